@@ -1,0 +1,30 @@
+//! Fixed-point numbers, dice and the calendar: arithmetic that is the same on every machine.
+
+mod binary;
+mod calendar;
+mod decimal;
+mod dice;
+
+pub use binary::Fixed;
+pub use calendar::{Calendar, CalendarError, Date, Now, ParseDateError, Tick};
+pub use decimal::{Decimal, ParseDecimalError};
+pub use dice::{Dice, Seed};
+pub(crate) use dice::{name_hash, scramble};
+
+/// Derives `+=`, `-=`, `*=` and `/=` from the plain operators.
+macro_rules! assign_operators {
+    ($number:ty) => {
+        assign_operators!($number: AddAssign add_assign +, SubAssign sub_assign -,
+            MulAssign mul_assign *, DivAssign div_assign /);
+    };
+    ($number:ty: $($trait:ident $method:ident $operator:tt),*) => {$(
+        impl std::ops::$trait for $number {
+            #[inline]
+            fn $method(&mut self, other: Self) {
+                *self = *self $operator other;
+            }
+        }
+    )*};
+}
+assign_operators!(Decimal);
+assign_operators!(Fixed);
