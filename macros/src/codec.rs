@@ -1,0 +1,262 @@
+//! Implementing `Field` for a struct or enum: packing, changes and inspection.
+
+use proc_macro2::TokenStream as Tokens;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Fields, Generics, Ident, Member, Result};
+
+use crate::attributes;
+
+/// One field of a struct or variant.
+pub struct Part {
+    pub member: Member,
+    pub ty: Tokens,
+    pub span: Tokens,
+    /// It is an `Option` that is empty when the faction does not know it.
+    pub may_be_hidden: bool,
+}
+
+impl Part {
+    pub fn all(fields: &Fields) -> Result<Vec<Self>> {
+        let part = |(field, member): (&syn::Field, Member)| {
+            let (ty, span) = (field.ty.to_token_stream(), attributes::span(&field.attrs)?);
+            Ok(Self { member, ty, span, may_be_hidden: false })
+        };
+        fields.iter().zip(fields.members()).map(part).collect()
+    }
+
+    fn name(&self) -> String {
+        match &self.member {
+            Member::Named(ident) => ident.unraw().to_string(),
+            Member::Unnamed(index) => index.index.to_string(),
+        }
+    }
+
+    /// The local that a pattern binds it to.
+    fn binding(&self) -> Ident {
+        format_ident!("part_{}", self.name())
+    }
+
+    /// Its type as a `Field`, placed so that an error points at the type.
+    pub fn as_field(&self) -> Tokens {
+        let ty = &self.ty;
+        quote_spanned!(ty.span()=> <#ty as ::fogline::Field>)
+    }
+}
+
+pub enum Body {
+    Struct(Vec<Part>),
+    Enum(Vec<(Ident, Vec<Part>)>),
+}
+
+impl Body {
+    pub fn of(input: &DeriveInput) -> Result<Self> {
+        match &input.data {
+            Data::Struct(data) => Part::all(&data.fields).map(Self::Struct),
+            Data::Enum(data) if !data.variants.is_empty() => (data.variants.iter())
+                .map(|variant| Ok((variant.ident.clone(), Part::all(&variant.fields)?)))
+                .collect::<Result<_>>()
+                .map(Self::Enum),
+            _ => {
+                Err(Error::new_spanned(&input.ident, "expected a struct, or an enum with variants"))
+            }
+        }
+    }
+
+    /// The struct as the one variant, or each variant of the enum.
+    fn variants(&self) -> Vec<(Option<&Ident>, &[Part])> {
+        match self {
+            Self::Struct(parts) => vec![(None, parts)],
+            Self::Enum(variants) => {
+                variants.iter().map(|(ident, parts)| (Some(ident), &parts[..])).collect()
+            }
+        }
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.variants().into_iter().flat_map(|(_, parts)| parts)
+    }
+
+    /// A `match self` with one arm for each variant, in which the parts are bound.
+    fn for_each_variant(&self, arm: impl Fn(u64, Option<&Ident>, &[Part]) -> Tokens) -> Tokens {
+        let arms = self.variants().into_iter().zip(0..).map(|((ident, parts), index)| {
+            let (path, body) = (ident.iter(), arm(index, ident, parts));
+            let members = parts.iter().map(|part| &part.member);
+            let bindings = parts.iter().map(Part::binding);
+            quote!(Self #(::#path)* { #(#members: #bindings),* } => { #body })
+        });
+        quote!(match self { #(#arms)* })
+    }
+}
+
+/// What a faction is shown of the type.
+pub enum Shown {
+    AsIs,
+    /// A value of type `ty`, made from `self` and `lens`; `is_blank` is a test of it, as `seen`.
+    As {
+        ty: Tokens,
+        value: Tokens,
+        is_blank: Tokens,
+    },
+}
+
+pub fn implement(ident: &Ident, generics: &Generics, body: &Body, shown: Shown) -> Tokens {
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let (seen_type, seen, is_blank, check) = match shown {
+        Shown::As { ty, value, is_blank } => (ty, value, is_blank, None),
+        Shown::AsIs => {
+            let plain = quote_spanned! {ident.span()=>
+                ::core::assert!(
+                    <#ident #arguments as ::fogline::Field>::SHAPE.is_plain(),
+                    "this type is shown to factions as it is, so it cannot hold an `Id` or a \
+                     `Keyed`: use a `Handle` or `PublicId`, or put the field in the component"
+                )
+            };
+            let eagerly = generics.params.is_empty().then(|| quote!(const _: () = #plain;));
+            let copy = quote!(const { #plain }; ::core::clone::Clone::clone(self));
+            (quote!(Self), copy, quote!(false), eagerly)
+        }
+    };
+    let (shape, whole, changes) = (shape(body), whole(body), changes(body));
+    let retain = body.for_each_variant(|_, _, parts| {
+        let (fields, bindings) =
+            (parts.iter().map(Part::as_field), parts.iter().map(Part::binding));
+        quote!(#(#fields::retain_references(#bindings, keep);)*)
+    });
+    let inspect = body.for_each_variant(|_, variant, parts| inspect(variant, parts));
+    quote! {
+        #check
+
+        #[automatically_derived]
+        #[allow(unused_variables)]
+        impl #parameters ::fogline::Field for #ident #arguments #bounds {
+            type Seen = #seen_type;
+            const SHAPE: ::fogline::__derive::Shape = #shape;
+
+            #[inline]
+            fn seen(&self, lens: &::fogline::__derive::Lens<'_>) -> Self::Seen { #seen }
+
+            #[inline]
+            fn shows_nothing(seen: &Self::Seen) -> bool { #is_blank }
+
+            #whole
+            #changes
+
+            fn retain_references(&mut self, keep: &mut ::fogline::__derive::KeepReference<'_>) {
+                #retain
+            }
+
+            fn inspect(&self, schema: &::fogline::__derive::Schema) -> ::fogline::__derive::Value {
+                #inspect
+            }
+        }
+    }
+}
+
+fn shape(body: &Body) -> Tokens {
+    let named = |name: String| quote!(::fogline::__derive::Shape::named(#name));
+    let mut shape = named(String::new());
+    for (variant, parts) in body.variants() {
+        let variant = variant.map(|ident| named(ident.to_string())).into_iter();
+        shape.extend(quote!(#(.with(#variant))*));
+        for part in parts {
+            let (name, span, field) = (named(part.name()), &part.span, part.as_field());
+            shape.extend(quote!(.with(#name).with((#span).shape(#field::SHAPE))));
+        }
+    }
+    shape
+}
+
+/// `write` and `read`: the variant's index in as few bits as tell them apart, then each part.
+fn whole(body: &Body) -> Tokens {
+    let variants = body.variants();
+    let width = usize::BITS - (variants.len() - 1).leading_zeros();
+    let write = body.for_each_variant(|index, variant, parts| {
+        let index = variant.map(|_| quote!(out.bits(#index, #width);));
+        let parts = parts.iter().map(|part| {
+            let (field, binding, span) = (part.as_field(), part.binding(), &part.span);
+            quote!(#field::write(#binding, #span, out);)
+        });
+        quote!(#index #(#parts)*)
+    });
+    let reads = variants.iter().zip(0_u64..).map(|((variant, parts), index)| {
+        let path = variant.iter();
+        let parts = parts.iter().map(|part| {
+            let (field, member, span) = (part.as_field(), &part.member, &part.span);
+            quote!(#member: #field::read(#span, input)?)
+        });
+        quote!(#index => ::core::result::Result::Ok(Self #(::#path)* { #(#parts),* }),)
+    });
+    quote! {
+        #[inline]
+        fn write(&self, _: ::fogline::__derive::Span, out: &mut ::fogline::__derive::BitWriter) {
+            #write
+        }
+
+        fn read(
+            _: ::fogline::__derive::Span,
+            input: &mut ::fogline::__derive::BitReader<'_>,
+        ) -> ::core::result::Result<Self, ::fogline::DecodeError> {
+            match input.bits(#width)? {
+                #(#reads)*
+                _ => ::core::result::Result::Err(::fogline::DecodeError::Invalid("variant")),
+            }
+        }
+    }
+}
+
+/// `write_change` and `read_change` for a struct: a mask bit for each part, unless it has just one.
+fn changes(body: &Body) -> Option<Tokens> {
+    let Body::Struct(parts) = body else { return None };
+    let (writes, reads): (Vec<Tokens>, Vec<Tokens>) = (parts.iter())
+        .map(|part @ Part { member, span, .. }| {
+            let (write, read) = if parts.len() == 1 {
+                let field = part.as_field();
+                (quote!(#field::write_change), quote!(#field::read_change))
+            } else {
+                let module = quote!(::fogline::__derive);
+                (quote!(#module::write_if_changed), quote!(#module::read_if_changed))
+            };
+            (
+                quote!(#write(&self.#member, &old.#member, #span, out);),
+                quote!(#read(&mut self.#member, #span, input)?;),
+            )
+        })
+        .unzip();
+    Some(quote! {
+        #[inline]
+        fn write_change(
+            &self,
+            old: &Self,
+            _: ::fogline::__derive::Span,
+            out: &mut ::fogline::__derive::BitWriter,
+        ) {
+            #(#writes)*
+        }
+
+        fn read_change(
+            &mut self,
+            _: ::fogline::__derive::Span,
+            input: &mut ::fogline::__derive::BitReader<'_>,
+        ) -> ::core::result::Result<(), ::fogline::DecodeError> {
+            #(#reads)*
+            ::core::result::Result::Ok(())
+        }
+    })
+}
+
+/// An object of the known parts, under the variant's name if there is one.
+fn inspect(variant: Option<&Ident>, parts: &[Part]) -> Tokens {
+    let entries = parts.iter().map(|part| {
+        let (name, field, binding) = (part.name(), part.as_field(), part.binding());
+        let known = if part.may_be_hidden { quote!(#binding.is_some()) } else { quote!(true) };
+        quote!((#name, #known.then(|| #field::inspect(#binding, schema))))
+    });
+    let object = quote!(::fogline::__derive::object([#(#entries),*]));
+    match variant.map(attributes::snake_case) {
+        None => object,
+        Some(name) if parts.is_empty() => quote!(#name.into()),
+        Some(name) => quote!(::fogline::__derive::object([(#name, #object.into())])),
+    }
+}

@@ -1,0 +1,173 @@
+//! `#[derive(Component)]`: the view type, and what each level is shown.
+
+use proc_macro2::TokenStream as Tokens;
+use quote::{format_ident, quote};
+use syn::{Data, DeriveInput, Error, Fields, Generics, Ident, Member, Result};
+
+use crate::attributes::{self, FieldFog, Level};
+use crate::codec::{self, Body, Part, Shown};
+
+pub fn derive(input: &DeriveInput) -> Result<Tokens> {
+    let Data::Struct(data) = &input.data else {
+        return Err(Error::new_spanned(&input.ident, "a component is a struct"));
+    };
+    let (kind, name) = attributes::kind_and_name(input)?;
+    let parts = Part::all(&data.fields)?;
+    let (view, fog, shown) = match attributes::component_fog(&input.attrs)? {
+        Some((level, remember)) => {
+            let view = View::new(&input.ident, &data.fields, &parts, &level)?;
+            let (levels, shown) = (&view.levels, view.shown());
+            let fog = quote!(from_level(#level, #remember) #(.with_field(#levels))*);
+            (Some(view), fog, shown)
+        }
+        None => {
+            refuse_shown_fields(&data.fields)?;
+            let nothing = Shown::As { ty: quote!(()), value: quote!(), is_blank: quote!(true) };
+            (None, quote!(SERVER_ONLY), nothing)
+        }
+    };
+    let owner = owner_field(&data.fields, view.as_ref())?;
+    let view = view.map(|view| view.declare(input, &data.fields));
+    let ident = &input.ident;
+    let field = codec::implement(ident, &input.generics, &Body::Struct(parts), shown);
+    let (parameters, arguments, bounds) = input.generics.split_for_impl();
+    Ok(quote! {
+        #view
+        #field
+
+        #[automatically_derived]
+        impl #parameters ::fogline::Component for #ident #arguments #bounds {
+            type Kind = #kind;
+            const NAME: &'static str = #name;
+            const FOG: ::fogline::__derive::Fog = ::fogline::__derive::Fog::#fog;
+            const OWNER: ::core::option::Option<::fogline::__derive::OwnerField<Self>> = #owner;
+        }
+    })
+}
+
+fn refuse_shown_fields(fields: &Fields) -> Result<()> {
+    for field in fields {
+        if let Some(attribute) = attributes::find(&field.attrs, "know")? {
+            let advice = "the struct has no `#[know(LEVEL)]`, so none of it leaves the server";
+            return Err(Error::new_spanned(attribute, advice));
+        }
+    }
+    Ok(())
+}
+
+fn owner_field(fields: &Fields, view: Option<&View>) -> Result<Tokens> {
+    let mut owner = None;
+    for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
+        if let Some(attribute) = attributes::find(&field.attrs, "owner")?
+            && owner.replace((index, member)).is_some()
+        {
+            return Err(Error::new_spanned(attribute, "an entity has one owner"));
+        }
+    }
+    let Some((index, member)) = owner else { return Ok(quote!(::core::option::Option::None)) };
+    let read = |member| quote!(|value| ::fogline::__derive::MaybeFaction::faction(&value.#member));
+    let shown = view.and_then(|view| view.fields.iter().find(|field| field.source == index));
+    let in_world = read(&member);
+    let in_view =
+        shown.map_or(quote!(|_| ::core::option::Option::None), |field| read(&field.part.member));
+    Ok(quote! {
+        ::core::option::Option::Some(::fogline::__derive::OwnerField {
+            in_world: #in_world,
+            in_view: #in_view,
+        })
+    })
+}
+
+/// The struct that factions are shown in place of a component.
+struct View {
+    ident: Ident,
+    fields: Vec<ViewField>,
+    /// The levels at which some field shows more.
+    levels: Vec<Level>,
+}
+
+struct ViewField {
+    /// The index of the component's field that it shows.
+    source: usize,
+    part: Part,
+    value: Tokens,
+    is_blank: Tokens,
+}
+
+impl View {
+    fn new(component: &Ident, fields: &Fields, parts: &[Part], base: &Level) -> Result<Self> {
+        let ident = format_ident!("{component}View");
+        let mut view = Self { ident, fields: Vec::new(), levels: Vec::new() };
+        for (source, (field, part)) in fields.iter().zip(parts).enumerate() {
+            let fog = attributes::find(&field.attrs, "know")?.map(attributes::field_fog);
+            let (Part { member, ty, .. }, as_field) = (part, part.as_field());
+            let fog = fog.transpose()?.unwrap_or(FieldFog::Exact(base.clone()));
+            let is_plain = matches!(&fog, FieldFog::Exact(from) if from == base);
+            let (from, mut ty, mut value) = match fog {
+                FieldFog::Never => continue,
+                FieldFog::Exact(from) => {
+                    (from, quote!(#as_field::Seen), quote!(#as_field::seen(&self.#member, lens)))
+                }
+                FieldFog::Estimated { from, exact } => {
+                    let value = quote!(::fogline::Estimate::through(lens, self.#member, #exact));
+                    view.levels.push(exact);
+                    (from, quote!(::fogline::Estimate<#ty>), value)
+                }
+            };
+            let may_be_hidden = from != *base;
+            if may_be_hidden {
+                ty = quote!(::core::option::Option<#ty>);
+                value = quote!(lens.reaches(#from).then(|| #value));
+                view.levels.push(from);
+            }
+            let member = field.ident.clone().map_or(view.fields.len().into(), Member::Named);
+            let is_blank = if is_plain {
+                quote!(#as_field::shows_nothing(&seen.#member))
+            } else {
+                quote!(false)
+            };
+            let part = Part { member, ty, span: part.span.clone(), may_be_hidden };
+            view.fields.push(ViewField { source, part, value, is_blank });
+        }
+        Ok(view)
+    }
+
+    fn shown(&self) -> Shown {
+        let ident = &self.ident;
+        let members = self.fields.iter().map(|field| &field.part.member);
+        let values = self.fields.iter().map(|field| &field.value);
+        let (has_fields, blanks) =
+            (!self.fields.is_empty(), self.fields.iter().map(|f| &f.is_blank));
+        Shown::As {
+            ty: quote!(#ident),
+            value: quote!(#ident { #(#members: #values),* }),
+            is_blank: quote!(#has_fields #(&& #blanks)*),
+        }
+    }
+
+    fn declare(self, input: &DeriveInput, sources: &Fields) -> Tokens {
+        let (ident, visibility) = (&self.ident, &input.vis);
+        let summary = format!("What a faction knows of a [`{}`].", input.ident);
+        let extensible = input.attrs.iter().filter(|item| item.path().is_ident("non_exhaustive"));
+        let sources_by_index: Vec<&syn::Field> = sources.iter().collect();
+        let fields = self.fields.iter().map(|field| {
+            let syn::Field { attrs, vis, ident, colon_token, .. } = sources_by_index[field.source];
+            let (docs, ty) =
+                (attrs.iter().filter(|item| item.path().is_ident("doc")), &field.part.ty);
+            quote!(#(#docs)* #vis #ident #colon_token #ty)
+        });
+        let fields = match sources {
+            Fields::Unnamed(_) => quote!((#(#fields),*);),
+            _ => quote!({ #(#fields),* }),
+        };
+        let body = Body::Struct(self.fields.into_iter().map(|field| field.part).collect());
+        let field = codec::implement(ident, &Generics::default(), &body, Shown::AsIs);
+        quote! {
+            #[doc = #summary]
+            #[derive(Clone, Debug, PartialEq)]
+            #(#extensible)*
+            #visibility struct #ident #fields
+            #field
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! What a command is.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::ecs::{BitWriter, Bundle, Faction, Field, Handle, Id, Kind, Span};
+use crate::num::name_hash;
+use crate::systems::World;
+use crate::visibility::{Knowledge, View};
+
+/// The name that `#[derive(Command)]` gives a type.
+#[diagnostic::on_unimplemented(message = "`{Self}` needs `#[derive(Command)]`")]
+pub trait Named {
+    /// The type's name in snake case.
+    const NAME: &'static str;
+}
+
+/// An order from a player or an AI.
+///
+/// `#[derive(Command)]` names and packs it; this trait gives its rules. It names entities by
+/// [`Handle`] or [`PublicId`](crate::PublicId), as its issuer knows them.
+///
+/// ```
+/// use fogline::{Command, Component, Field, Global, Issuer, Sim, View, World};
+///
+/// #[derive(Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+/// #[component(Global)]
+/// #[know(public)]
+/// struct Granary { sacks: u32 }
+///
+/// #[derive(Command, Clone, Debug, PartialEq)]
+/// struct Take { sacks: u32 }
+///
+/// #[derive(Field, Clone, Debug, PartialEq, thiserror::Error)]
+/// #[error("only {left} sacks are left")]
+/// struct TooMany { left: u32 }
+///
+/// impl Command for Take {
+///     type Refusal = TooMany;
+///
+///     fn check(&self, view: &View) -> Result<(), TooMany> {
+///         let left = view.resource::<Granary>().map_or(0, |granary| granary.sacks);
+///         if self.sacks <= left { Ok(()) } else { Err(TooMany { left }) }
+///     }
+///
+///     fn apply(&self, world: &mut World, _: &Issuer) {
+///         world.resource_mut::<Granary>().sacks -= self.sacks;
+///     }
+/// }
+///
+/// let builder = Sim::builder().factions(["Ur"]).resource(Granary { sacks: 10 });
+/// let mut sim = builder.command::<Take>().build()?;
+/// let ur = sim.faction("Ur").unwrap();
+/// sim.submit(ur, Take { sacks: 7 })?;
+/// sim.submit(ur, Take { sacks: 7 })?;
+/// sim.step();
+/// let refusal = sim.outcomes()[1].refusal.as_ref().unwrap();
+/// assert_eq!(refusal.reason(), Some(&TooMany { left: 3 }));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub trait Command: Named + Field<Seen = Self> {
+    /// Why it can be refused. This is sent to the issuer.
+    type Refusal: Field<Seen = Self::Refusal> + fmt::Display + fmt::Debug;
+
+    /// The same in every build and every order of registration.
+    const ID: CommandId = CommandId(name_hash(Self::NAME) as u32);
+
+    /// Decides from the issuer's view alone, so a refusal cannot give a secret away.
+    ///
+    /// It runs just before [`apply`](Self::apply), and sees what earlier commands did.
+    fn check(&self, view: &View<'_>) -> Result<(), Self::Refusal>;
+
+    /// Carries it out. If hidden facts prevent that, it does nothing; it cannot refuse.
+    fn apply(&self, world: &mut World, issuer: &Issuer<'_>);
+}
+
+/// Identifies a type of command, by a hash of its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CommandId(u32);
+
+/// Who gave the command that is being applied.
+pub struct Issuer<'a> {
+    pub(super) faction: Faction,
+    pub(super) sequence: u64,
+    pub(super) knowledge: &'a Knowledge,
+}
+
+impl Issuer<'_> {
+    /// The faction, as the connection established it.
+    pub fn faction(&self) -> Faction {
+        self.faction
+    }
+
+    /// The entity behind one of the faction's handles. If it is only remembered, it may be gone.
+    #[track_caller]
+    pub fn resolve<K: Kind>(&self, world: &World, handle: Handle<K>) -> Option<Id<K>> {
+        self.knowledge.key_behind(self.faction, world.schema.kind::<K>(), handle.0).map(Id::wrap)
+    }
+
+    /// Creates an entity whose key follows from this command's sequence number.
+    #[track_caller]
+    pub fn spawn<K: Kind>(&self, world: &mut World, components: impl Bundle<K>) -> Id<K> {
+        world.spawn_from([self.faction.into(), name_hash("command"), self.sequence], components)
+    }
+}
+
+pub(super) trait Reason: Any + fmt::Display + fmt::Debug + Send + Sync {
+    fn pack(&self, out: &mut BitWriter);
+}
+
+impl<T: Field + fmt::Display + fmt::Debug> Reason for T {
+    fn pack(&self, out: &mut BitWriter) {
+        self.write(Span::ANY, out);
+    }
+}
+
+/// Why a command's check said no. It prints as the command's own reason does.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{reason}")]
+pub struct Refusal {
+    pub(super) command: CommandId,
+    pub(super) reason: Arc<dyn Reason>,
+}
+
+impl Refusal {
+    pub(super) fn of<C: Command>(reason: C::Refusal) -> Self {
+        Self { command: C::ID, reason: Arc::new(reason) }
+    }
+
+    /// The type of command that was refused.
+    pub fn command(&self) -> CommandId {
+        self.command
+    }
+
+    /// The reason, if it is of type `R`.
+    pub fn reason<R: Any>(&self) -> Option<&R> {
+        (&*self.reason as &dyn Any).downcast_ref()
+    }
+}

@@ -1,0 +1,13 @@
+//! Commands, the only way into a running match: what one is, sequence numbers, and the log.
+
+mod command;
+mod orders;
+mod queue;
+mod registry;
+
+pub use command::{Command, CommandId, Issuer, Named, Refusal};
+pub use orders::Orders;
+pub(crate) use queue::CommandQueue;
+pub use queue::{Logged, Outcome};
+pub use registry::SubmitError;
+pub(crate) use registry::{CommandInfo, CommandSet, Packed};

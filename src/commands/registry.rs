@@ -1,0 +1,155 @@
+//! The commands of a game, with their types erased.
+
+use smallvec::SmallVec;
+
+use super::{Command, CommandId, Issuer, Refusal};
+use crate::ecs::{BitReader, BitWriter, BuildError, DecodeError, Field, Schema, Span, width_of};
+use crate::systems::World;
+use crate::visibility::View;
+
+/// Why a command was not even queued. For what its check says, see [`Refusal`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SubmitError {
+    /// Its type was never given to the builder.
+    #[error("the command `{0}` is not registered")]
+    Unregistered(&'static str),
+    /// Its issuer, or a faction or public id in it, is not in the game.
+    #[error("the command names a faction or scenario entity that does not exist")]
+    Malformed,
+    /// It is too large to send.
+    #[error("the command takes more than {} bytes", Packed::BYTE_LIMIT)]
+    TooLarge,
+    /// The client has not joined, or has left.
+    #[error("the client is not in a match")]
+    NotPlaying,
+}
+
+/// A command as bits that are known to decode.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Packed {
+    pub id: CommandId,
+    bit_count: u32,
+    bytes: SmallVec<[u8; 16]>,
+}
+
+impl Packed {
+    pub const BYTE_LIMIT: usize = 16 * 1024;
+
+    fn of<C: Command>(command: &C) -> Self {
+        let mut out = BitWriter::default();
+        command.write(Span::ANY, &mut out);
+        Self { id: C::ID, bit_count: out.position() as u32, bytes: out.into_bytes().into() }
+    }
+
+    pub fn unpack<C: Command>(&self, schema: &Schema) -> Option<C> {
+        let mut input = BitReader::new(&self.bytes, schema);
+        (self.id == C::ID).then(|| C::read(Span::ANY, &mut input).ok())?
+    }
+}
+
+pub(crate) struct CommandInfo {
+    pub name: &'static str,
+    id: CommandId,
+    layouts: (u64, u64),
+    read: fn(&mut BitReader<'_>) -> Result<Packed, DecodeError>,
+    read_refusal: fn(&mut BitReader<'_>) -> Result<Refusal, DecodeError>,
+    pub execute: fn(&Packed, &mut World, &Issuer<'_>) -> Result<(), Refusal>,
+}
+
+impl CommandInfo {
+    pub fn of<C: Command>() -> Self {
+        Self {
+            name: C::NAME,
+            id: C::ID,
+            layouts: (C::SHAPE.layout, C::Refusal::SHAPE.layout),
+            read: |input| Ok(Packed::of(&C::read(Span::ANY, input)?)),
+            read_refusal: |input| C::Refusal::read(Span::ANY, input).map(Refusal::of::<C>),
+            execute: |packed, world, issuer| {
+                let command: C =
+                    packed.unpack(&world.schema).expect("it decoded when it was packed");
+                let view = View::on_server(world, issuer.knowledge, issuer.faction);
+                command.check(&view).map_err(Refusal::of::<C>)?;
+                command.apply(world, issuer);
+                Ok(())
+            },
+        }
+    }
+}
+
+/// Every command, in order of id. On the wire a command is named by its place in this list.
+pub(crate) struct CommandSet(Vec<CommandInfo>);
+
+impl CommandSet {
+    pub fn new(mut commands: Vec<CommandInfo>) -> Result<Self, BuildError> {
+        BuildError::unless_unique("command", commands.iter().map(|info| info.name))?;
+        commands.sort_by_key(|info| info.id);
+        if let Some([a, b]) = commands.array_windows().find(|[a, b]| a.id == b.id) {
+            let problem = format!("`{}` and `{}` have the same id; rename one", a.name, b.name);
+            return Err(BuildError::Invalid(problem));
+        }
+        Ok(Self(commands))
+    }
+
+    fn position(&self, id: CommandId) -> Option<usize> {
+        self.0.binary_search_by_key(&id, |info| info.id).ok()
+    }
+
+    pub fn info(&self, id: CommandId) -> Option<&CommandInfo> {
+        Some(&self.0[self.position(id)?])
+    }
+
+    pub fn pack<C: Command>(&self, command: &C, schema: &Schema) -> Result<Packed, SubmitError> {
+        self.position(C::ID).ok_or(SubmitError::Unregistered(C::NAME))?;
+        self.validate(Packed::of(command), schema)
+    }
+
+    /// Checks that a command can be read by this game.
+    pub fn validate(&self, packed: Packed, schema: &Schema) -> Result<Packed, SubmitError> {
+        if packed.bytes.len() > Packed::BYTE_LIMIT {
+            return Err(SubmitError::TooLarge);
+        }
+        let read = self.info(packed.id).ok_or(SubmitError::Malformed)?.read;
+        read(&mut BitReader::new(&packed.bytes, schema)).map_err(|_| SubmitError::Malformed)
+    }
+
+    fn write_id(&self, id: CommandId, out: &mut BitWriter) {
+        let position = self.position(id).expect("only registered commands are packed");
+        out.bits(position as u64, width_of(self.0.len()));
+    }
+
+    fn read_id(&self, input: &mut BitReader<'_>) -> Result<&CommandInfo, DecodeError> {
+        let position = input.bits(width_of(self.0.len()))? as usize;
+        self.0.get(position).ok_or(DecodeError::Invalid("command type"))
+    }
+
+    pub fn write(&self, packed: &Packed, out: &mut BitWriter) {
+        self.write_id(packed.id, out);
+        for (&byte, written) in packed.bytes.iter().zip((0..).step_by(8)) {
+            out.bits(byte.into(), (packed.bit_count - written).min(8));
+        }
+    }
+
+    pub fn read(&self, input: &mut BitReader<'_>) -> Result<Packed, DecodeError> {
+        let packed = (self.read_id(input)?.read)(input)?;
+        let fits = packed.bytes.len() <= Packed::BYTE_LIMIT;
+        fits.then_some(packed).ok_or(DecodeError::Invalid("command size"))
+    }
+
+    pub fn write_refusal(&self, refusal: &Refusal, out: &mut BitWriter) {
+        self.write_id(refusal.command, out);
+        refusal.reason.pack(out);
+    }
+
+    pub fn read_refusal(&self, input: &mut BitReader<'_>) -> Result<Refusal, DecodeError> {
+        (self.read_id(input)?.read_refusal)(input)
+    }
+
+    /// Writes all that two builds must agree on to read each other's commands.
+    pub fn describe(&self, out: &mut BitWriter) {
+        for info in &self.0 {
+            out.bytes(info.name.as_bytes());
+            info.layouts.write(Span::ANY, out);
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Reading and writing values that do not end on byte boundaries.
+
+use super::Schema;
+
+/// Why bytes from outside are not a valid message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DecodeError {
+    /// The bytes end in the middle of a value.
+    #[error("the message ends too early")]
+    Truncated,
+    /// Bytes remain after the last value.
+    #[error("the message has bytes left over")]
+    Trailing,
+    /// A value of this sort is impossible, or out of place.
+    #[error("the message holds an invalid {0}")]
+    Invalid(&'static str),
+}
+
+/// The bits needed to tell `choices` things apart.
+pub const fn width_of(choices: usize) -> u32 {
+    usize::BITS - choices.saturating_sub(1).leading_zeros()
+}
+
+#[inline]
+const fn low_bits(value: u64, count: u32) -> u64 {
+    if count < 64 { value & ((1 << count) - 1) } else { value }
+}
+
+/// Packs bits, least significant first.
+#[derive(Debug, Default)]
+pub struct BitWriter {
+    words: Vec<u64>,
+    open_word: u64,
+    open_bits: u32,
+}
+
+impl BitWriter {
+    /// Appends `value`, which must fit in `count` bits.
+    #[inline]
+    pub fn bits(&mut self, value: u64, count: u32) {
+        debug_assert_eq!(value, low_bits(value, count));
+        self.open_word |= value << self.open_bits;
+        self.open_bits += count;
+        if self.open_bits >= 64 {
+            self.words.push(self.open_word);
+            self.open_bits -= 64;
+            self.open_word = value.checked_shr(count - self.open_bits).unwrap_or(0);
+        }
+    }
+
+    /// Appends one bit, and returns it so that a caller can branch on it.
+    #[inline]
+    pub fn flag(&mut self, set: bool) -> bool {
+        self.bits(set.into(), 1);
+        set
+    }
+
+    /// Appends a number of up to `max_bits` bits: the place of its top bit, then the bits below.
+    #[inline]
+    pub(crate) fn number(&mut self, value: u64, max_bits: u32) {
+        let top = (value | 1).ilog2();
+        self.bits(top.into(), max_bits.ilog2());
+        self.bits(low_bits(value, top.max(1)), top.max(1));
+    }
+
+    /// Appends an exponential Golomb code, which is shortest for values below `2^scale`.
+    #[inline]
+    pub(crate) fn golomb(&mut self, value: u32, scale: u32) {
+        let shifted = u64::from(value) + (1 << scale);
+        let top = shifted.ilog2();
+        self.bits(1 << (top - scale), top - scale + 1);
+        self.bits(low_bits(shifted, top), top);
+    }
+
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) {
+        self.number(bytes.len() as u64, 32);
+        bytes.iter().for_each(|&byte| self.bits(byte.into(), 8));
+    }
+
+    /// The number of bits written.
+    #[inline]
+    pub(crate) fn position(&self) -> usize {
+        self.words.len() * 64 + self.open_bits as usize
+    }
+
+    /// Takes back everything written after `position`.
+    #[inline]
+    pub(crate) fn rewind(&mut self, position: usize) {
+        let word = self.words.get(position / 64).copied().unwrap_or(self.open_word);
+        self.words.truncate(position / 64);
+        self.open_bits = (position % 64) as u32;
+        self.open_word = low_bits(word, self.open_bits);
+    }
+
+    /// Moves the bits to the end of `bytes`, padded with zeros.
+    pub(crate) fn drain_into(&mut self, bytes: &mut Vec<u8>) {
+        bytes.extend(self.words.iter().flat_map(|word| word.to_le_bytes()));
+        bytes.extend(&self.open_word.to_le_bytes()[..self.open_bits.div_ceil(8) as usize]);
+        self.rewind(0);
+    }
+
+    pub(crate) fn into_bytes(mut self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.drain_into(&mut bytes);
+        bytes
+    }
+
+    pub(crate) fn digest(self) -> blake3::Hash {
+        blake3::hash(&self.into_bytes())
+    }
+}
+
+/// Unpacks what a [`BitWriter`] packed, trusting none of it.
+pub struct BitReader<'a> {
+    bytes: &'a [u8],
+    position: usize,
+    /// Says which factions and public ids exist.
+    pub(crate) schema: &'a Schema,
+}
+
+impl<'a> BitReader<'a> {
+    pub(crate) fn new(bytes: &'a [u8], schema: &'a Schema) -> Self {
+        Self { bytes, position: 0, schema }
+    }
+
+    fn remaining(&self) -> usize {
+        self.bytes.len() * 8 - self.position
+    }
+
+    /// Takes `count` bits, at most 64.
+    #[inline]
+    pub fn bits(&mut self, count: u32) -> Result<u64, DecodeError> {
+        if count as usize > self.remaining() {
+            return Err(DecodeError::Truncated);
+        }
+        let rest = &self.bytes[self.position / 8..];
+        let window = rest.first_chunk().copied().unwrap_or_else(|| {
+            let mut padded = [0; 16];
+            padded[..rest.len()].copy_from_slice(rest);
+            padded
+        });
+        let value = u128::from_le_bytes(window) >> (self.position % 8);
+        self.position += count as usize;
+        Ok(low_bits(value as u64, count))
+    }
+
+    /// Takes one bit.
+    #[inline]
+    pub fn flag(&mut self) -> Result<bool, DecodeError> {
+        Ok(self.bits(1)? == 1)
+    }
+
+    #[inline]
+    pub(crate) fn number(&mut self, max_bits: u32) -> Result<u64, DecodeError> {
+        match self.bits(max_bits.ilog2())? as u32 {
+            0 => self.bits(1),
+            top => Ok(1 << top | self.bits(top)?),
+        }
+    }
+
+    pub(crate) fn golomb(&mut self, scale: u32) -> Result<u32, DecodeError> {
+        let too_large = DecodeError::Invalid("number");
+        let mut top = scale;
+        while !self.flag()? {
+            top = Some(top + 1).filter(|&top| top <= 32).ok_or(too_large)?;
+        }
+        u32::try_from((1 << top | self.bits(top)?) - (1 << scale)).map_err(|_| too_large)
+    }
+
+    pub(crate) fn bytes(&mut self) -> Result<Vec<u8>, DecodeError> {
+        let length = self.number(32)?;
+        if length > self.remaining() as u64 / 8 {
+            return Err(DecodeError::Truncated);
+        }
+        (0..length).map(|_| Ok(self.bits(8)? as u8)).collect()
+    }
+
+    /// Checks that only padding is left.
+    pub(crate) fn finish(mut self) -> Result<(), DecodeError> {
+        match self.remaining() {
+            padding @ 0..8 if self.bits(padding as u32)? == 0 => Ok(()),
+            _ => Err(DecodeError::Trailing),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::num::{Seed, Tick};
+
+    #[test]
+    fn every_code_reads_back_around_rewinds() {
+        let mut dice = Seed::from(1).dice(Tick(0), "bits", 0_u64);
+        let values: Vec<(u64, u32)> = (0..5_000)
+            .map(|_| dice.roll(0..=64) as u32)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|count| (low_bits(dice.bits(), count), count))
+            .chain([(u64::MAX, 64), (u32::MAX.into(), 40)])
+            .collect();
+        let mut out = BitWriter::default();
+        for &(value, count) in &values {
+            let mark = out.position();
+            out.number(!value, 64);
+            out.rewind(mark);
+            out.bits(value, count);
+            out.number(value, 64);
+            out.golomb(value as u32, count % 20);
+        }
+        let (bytes, schema) = (out.into_bytes(), Schema::default());
+        let mut input = BitReader::new(&bytes, &schema);
+        for &(value, count) in &values {
+            assert_eq!(input.bits(count), Ok(value));
+            assert_eq!(input.number(64), Ok(value));
+            assert_eq!(input.golomb(count % 20), Ok(value as u32));
+        }
+        assert_eq!(input.finish(), Ok(()));
+    }
+
+    #[test]
+    fn impossible_input_is_refused() {
+        let schema = Schema::default();
+        let reader = |bytes| BitReader::new(bytes, &schema);
+        assert_eq!(reader(&[0xff; 6]).bytes(), Err(DecodeError::Truncated));
+        assert_eq!(reader(&[0; 9]).golomb(0), Err(DecodeError::Invalid("number")));
+        assert_eq!(reader(&[0]).bits(9), Err(DecodeError::Truncated));
+        assert_eq!(reader(&[0]).finish(), Err(DecodeError::Trailing));
+    }
+}

@@ -1,0 +1,104 @@
+//! The shadow copy of one component, against which changes are found.
+
+use std::any::Any;
+
+use serde_json::Value;
+
+use super::{BitWriter, Component, Field, Identity, Roster, Schema, Slot, SlotSet, Span};
+
+/// Which of a column's slots may have changed, and which did.
+#[derive(Default)]
+pub(crate) struct Marks {
+    /// A system borrowed the whole column mutably.
+    pub lent: bool,
+    /// These rows were written one by one.
+    pub touched: SlotSet,
+    /// These changed when the world last settled.
+    pub fresh: SlotSet,
+    /// These changed in this step.
+    pub step: SlotSet,
+}
+
+/// A component's values by slot, as of when the world last settled.
+pub(crate) struct Column<T> {
+    now: Vec<Option<T>>,
+    /// The value that `now` replaced; meaningful for fresh slots only.
+    before: Vec<Option<T>>,
+}
+
+impl<T> Default for Column<T> {
+    fn default() -> Self {
+        Self { now: Vec::new(), before: Vec::new() }
+    }
+}
+
+impl<T: Component> Column<T> {
+    #[inline]
+    pub fn from_any(column: &dyn AnyColumn) -> &Self {
+        (column as &dyn Any).downcast_ref().expect("columns are made from the schema")
+    }
+
+    #[inline]
+    pub fn now(&self, slot: Slot) -> Option<&T> {
+        self.now.get(slot)?.as_ref()
+    }
+
+    #[inline]
+    pub fn before(&self, slot: Slot) -> Option<&T> {
+        self.before.get(slot)?.as_ref()
+    }
+
+    #[inline]
+    fn compare(&mut self, slot: Slot, live: Option<&T>, changed: &mut SlotSet) {
+        if self.now[slot].as_ref() == live {
+            return;
+        }
+        std::mem::swap(&mut self.now[slot], &mut self.before[slot]);
+        match (&mut self.now[slot], live) {
+            (Some(reused), Some(live)) => reused.clone_from(live),
+            (shadow, live) => *shadow = live.cloned(),
+        }
+        changed.insert(slot);
+    }
+}
+
+pub(crate) trait AnyColumn: Any + Send + Sync {
+    /// Brings the shadow, the marks and the roster's owners up to date with the world.
+    fn settle(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks);
+
+    fn write(&self, slot: Slot, out: &mut BitWriter);
+
+    fn inspect(&self, slot: Slot, schema: &Schema) -> Option<Value>;
+}
+
+impl<T: Component> AnyColumn for Column<T> {
+    fn settle(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks) {
+        self.now.resize(roster.occupants.len(), None);
+        self.before.resize(roster.occupants.len(), None);
+        if std::mem::take(&mut marks.lent) {
+            for (identity, live) in world.query_mut::<(&Identity<T::Kind>, &T)>() {
+                self.compare(identity.slot(), Some(live), &mut marks.fresh);
+            }
+        }
+        for slot in marks.touched.iter() {
+            let entity = roster.occupants[slot].entity;
+            let live = entity.and_then(|entity| world.query_one_mut::<&T>(entity).ok());
+            self.compare(slot, live, &mut marks.fresh);
+        }
+        marks.touched.clear();
+        marks.step.extend(marks.fresh.iter());
+        if let Some(owner) = T::OWNER {
+            for slot in marks.fresh.iter() {
+                roster.set_owner(slot, self.now(slot).and_then(owner.in_world));
+            }
+        }
+    }
+
+    fn write(&self, slot: Slot, out: &mut BitWriter) {
+        self.now.get(slot).unwrap_or(&None).write(Span::ANY, out);
+    }
+
+    fn inspect(&self, slot: Slot, schema: &Schema) -> Option<Value> {
+        Some(self.now(slot)?.inspect(schema))
+    }
+}

@@ -1,0 +1,254 @@
+//! The hecs world, and the bookkeeping that makes its storage order unobservable.
+
+use std::any::{Any, TypeId};
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::column::{AnyColumn, Marks};
+use super::links::AnyLinkIndex;
+use super::{Bundle, Component, Global, Id, Key, Kind, Link, Linked, Owned, Roster, Schema};
+use super::{Settled, registered};
+use crate::num::{Dice, Now, Seed, Tick, name_hash};
+
+/// Every entity of a match, hidden or not. A [`World`](crate::World) dereferences to it.
+///
+/// Its methods panic if given a type that was never registered, which is a bug in the game.
+pub struct Entities {
+    pub(crate) schema: Arc<Schema>,
+    pub(crate) hecs: hecs::World,
+    pub(crate) rosters: Vec<Roster>,
+    pub(crate) columns: Vec<Box<dyn AnyColumn>>,
+    pub(crate) marks: Vec<Marks>,
+    links: Vec<Box<dyn AnyLinkIndex>>,
+    builder: hecs::EntityBuilder,
+    pub(crate) seed: Seed,
+    key_seed: Seed,
+    pub(crate) tick: Tick,
+}
+
+impl Entities {
+    /// A world of the scenario's entities, with no components yet.
+    pub(crate) fn new(schema: Arc<Schema>, seed: Seed) -> Self {
+        let factions = schema.factions.len();
+        let mut world = Self {
+            hecs: hecs::World::new(),
+            rosters: (schema.kinds.iter())
+                .map(|kind| Roster::new(kind.public_names.len(), factions))
+                .collect(),
+            columns: schema.components.iter().map(|info| (info.new_column)()).collect(),
+            marks: schema.components.iter().map(|_| Marks::default()).collect(),
+            links: schema.links.iter().map(|link| (link.new_index)()).collect(),
+            builder: hecs::EntityBuilder::new(),
+            seed,
+            key_seed: seed.derive("keys", 0),
+            tick: Tick(0),
+            schema: schema.clone(),
+        };
+        for kind in &schema.kinds {
+            for index in 0..kind.public_count() {
+                world.admit(kind.index, Key::public(kind.name, index));
+            }
+            for faction in schema.all_factions().filter(|_| kind.stands_for_factions) {
+                world.rosters[kind.index].set_owner(faction.index(), Some(faction));
+            }
+        }
+        world
+    }
+
+    /// The present moment.
+    pub fn now(&self) -> Now<'_> {
+        self.schema.calendar.at(self.tick)
+    }
+
+    /// The dice of `subject` for one purpose on this tick.
+    pub fn dice(&self, purpose: &str, subject: impl Into<u64>) -> Dice {
+        self.seed.dice(self.tick, purpose, subject)
+    }
+
+    /// Something given to [`SimBuilder::content`](crate::SimBuilder::content).
+    #[track_caller]
+    pub fn content<T: Any>(&self) -> &T {
+        self.schema.content()
+    }
+
+    /// Creates an entity.
+    ///
+    /// Its key follows from the `parent` that caused it, the `purpose` and the tick, so no other
+    /// spawn, seen or unseen, changes it.
+    #[track_caller]
+    pub fn spawn<K: Kind>(
+        &mut self,
+        parent: impl Into<u64>,
+        purpose: &str,
+        components: impl Bundle<K>,
+    ) -> Id<K> {
+        self.spawn_from([parent.into(), name_hash(purpose), self.tick.0.into()], components)
+    }
+
+    #[track_caller]
+    pub(crate) fn spawn_from<K: Kind>(&mut self, cause: [u64; 3], bundle: impl Bundle<K>) -> Id<K> {
+        let kind = self.schema.kind::<K>().index;
+        let key = self.unused_key(kind, [cause[0], cause[1] ^ name_hash(K::NAME), cause[2]]);
+        self.admit(kind, key);
+        self.insert(Id::<K>::wrap(key), bundle);
+        Id::wrap(key)
+    }
+
+    /// Spawns with one cause take its indexes in turn. Since those taken form a run from zero,
+    /// the next is found by doubling and halving, and a mass spawn stays cheap.
+    fn unused_key(&self, kind: usize, [a, b, c]: [u64; 3]) -> Key {
+        let key = |index| Key::spawned(self.key_seed.hash([a, b, c, index]));
+        let is_taken = |index| self.rosters[kind].slot(key(index)).is_some();
+        let (mut low, mut unused) = (0, 0);
+        while is_taken(unused) {
+            (low, unused) = (unused + 1, unused * 2 + 1);
+        }
+        while low < unused {
+            let middle = low.midpoint(unused);
+            if is_taken(middle) { low = middle + 1 } else { unused = middle }
+        }
+        key(unused)
+    }
+
+    fn admit(&mut self, kind: usize, key: Key) {
+        let info = &self.schema.kinds[kind];
+        self.rosters[kind].admit(key, |slot| {
+            (info.identify)(&mut self.builder, key, slot);
+            info.equipment.iter().for_each(|equip| equip(&mut self.builder));
+            self.hecs.spawn(self.builder.build())
+        });
+    }
+
+    /// Removes an entity, and says whether it was there.
+    #[track_caller]
+    pub fn despawn<K: Kind>(&mut self, id: impl Into<Id<K>>) -> bool {
+        let kind = self.schema.kind::<K>();
+        let Some((slot, entity)) = self.rosters[kind.index].find(id.into().0) else { return false };
+        for &component in &kind.components {
+            self.marks[component].touched.insert(slot);
+        }
+        self.rosters[kind.index].dismiss(slot);
+        self.hecs.despawn(entity).is_ok()
+    }
+
+    /// Whether the entity exists.
+    #[track_caller]
+    pub fn contains<K: Kind>(&self, id: impl Into<Id<K>>) -> bool {
+        self.roster::<K>().find(id.into().0).is_some()
+    }
+
+    /// Every entity of a kind, in key order.
+    #[track_caller]
+    pub fn all<K: Kind>(&self) -> impl Iterator<Item = Id<K>> {
+        self.roster::<K>().in_key_order().map(|(_, key, _)| Id::wrap(key))
+    }
+
+    /// Adds or replaces components, and says whether the entity exists.
+    #[track_caller]
+    pub fn insert<K: Kind>(&mut self, id: impl Into<Id<K>>, components: impl Bundle<K>) -> bool {
+        let Some((slot, entity)) = self.roster::<K>().find(id.into().0) else { return false };
+        components.unpack(&mut self.builder, &self.schema, &mut |component| {
+            self.marks[component].touched.insert(slot);
+        });
+        self.hecs.insert(entity, self.builder.build()).is_ok()
+    }
+
+    /// Takes a component off an entity.
+    #[track_caller]
+    pub fn remove<T: Component>(&mut self, id: impl Into<Id<T::Kind>>) -> Option<T> {
+        let entity = self.touch::<T>(id.into())?;
+        self.hecs.remove_one(entity).ok()
+    }
+
+    /// A copy of an entity's component.
+    #[track_caller]
+    pub fn get<T: Component>(&self, id: impl Into<Id<T::Kind>>) -> Option<T> {
+        let (_, entity) = self.rosters[self.schema.component::<T>().kind].find(id.into().0)?;
+        self.hecs.get::<&T>(entity).ok().map(|value| T::clone(&value))
+    }
+
+    /// An entity's component, to change.
+    #[inline]
+    #[track_caller]
+    pub fn get_mut<T: Component>(&mut self, id: impl Into<Id<T::Kind>>) -> Option<&mut T> {
+        let entity = self.touch::<T>(id.into())?;
+        self.hecs.query_one_mut::<&mut T>(entity).ok()
+    }
+
+    /// A resource, to change.
+    #[track_caller]
+    pub fn resource_mut<T: Component<Kind = Global>>(&mut self) -> &mut T {
+        registered::<T, _>(self.get_mut(Global::ID), "resource")
+    }
+
+    /// What each faction owned of a kind, before the present command or tick began.
+    #[track_caller]
+    pub fn owned<K: Kind>(&self) -> Owned<'_, K> {
+        Owned(&self.roster::<K>().owned, PhantomData)
+    }
+
+    /// What was linked to each entity, before the present command or tick began.
+    #[track_caller]
+    pub fn linked<L: Link>(&self) -> Linked<'_, L> {
+        let index = self.schema.links.iter().position(|link| link.type_id == TypeId::of::<L>());
+        Linked(self.links[registered::<L, _>(index, "link")].sources(), PhantomData)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn roster<K: Kind>(&self) -> &Roster {
+        &self.rosters[self.schema.kind::<K>().index]
+    }
+
+    #[inline]
+    #[track_caller]
+    fn touch<T: Component>(&mut self, id: Id<T::Kind>) -> Option<hecs::Entity> {
+        let info = self.schema.component::<T>();
+        let (slot, entity) = self.rosters[info.kind].find(id.0)?;
+        self.marks[info.index].touched.insert(slot);
+        Some(entity)
+    }
+
+    /// Forgets the last step's change set, and frees the slots of its dead.
+    pub(crate) fn begin_step(&mut self) {
+        self.marks.iter_mut().for_each(|marks| marks.step.clear());
+        self.rosters.iter_mut().for_each(Roster::release_dead);
+    }
+
+    /// Finds what changed by comparing with the shadows, and updates the indexes from that.
+    /// Says whether there was anything.
+    pub(crate) fn find_changes(&mut self) -> bool {
+        for (info, marks) in self.schema.components.iter().zip(&mut self.marks) {
+            if marks.lent || !marks.touched.is_empty() {
+                self.columns[info.index].settle(
+                    &mut self.hecs,
+                    &mut self.rosters[info.kind],
+                    marks,
+                );
+            }
+        }
+        let mut links = std::mem::take(&mut self.links);
+        links.iter_mut().for_each(|link| link.update(Settled::new(self)));
+        self.links = links;
+        self.marks.iter().any(|marks| !marks.fresh.is_empty())
+            || self.rosters.iter().any(|roster| !roster.stirred.is_empty())
+    }
+
+    /// Ends what [`Self::find_changes`] began, once every cache has caught up.
+    pub(crate) fn accept_changes(&mut self) {
+        self.marks.iter_mut().for_each(|marks| marks.fresh.clear());
+        self.rosters.iter_mut().for_each(Roster::accept_changes);
+    }
+
+    /// Moves every entity to a new hecs world, in an order that `dice` picks.
+    pub(crate) fn shuffle_storage(&mut self, dice: &mut Dice) {
+        let mut old = std::mem::take(&mut self.hecs);
+        let occupants = self.rosters.iter_mut().flat_map(|roster| &mut roster.occupants);
+        let mut entities: Vec<_> = occupants.filter_map(|slot| slot.entity.as_mut()).collect();
+        entities.sort_by_cached_key(|_| dice.bits());
+        for entity in entities {
+            *entity = self.hecs.spawn(old.take(*entity).expect("rosters hold living entities"));
+        }
+        self.rosters.iter_mut().for_each(|roster| roster.shuffle_free_slots(dice));
+    }
+}

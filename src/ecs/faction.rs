@@ -1,0 +1,155 @@
+//! The sides of a match, and how well one of them knows an entity.
+
+use std::fmt;
+use std::num::NonZeroU16;
+
+use bitvec::vec::BitVec;
+use serde::{Deserialize, Serialize};
+
+/// One side of a match, by its place in the game's list. `Option<Faction>` takes two bytes too.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Faction(NonZeroU16);
+
+impl Faction {
+    /// The most factions in a match. Every entity carries a bit for each, at each level.
+    pub const LIMIT: usize = 4096;
+
+    /// The faction at `index`, from zero.
+    #[inline]
+    pub const fn new(index: u16) -> Self {
+        Self(NonZeroU16::MIN.saturating_add(index))
+    }
+
+    /// Its place in the game's list.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+impl fmt::Debug for Faction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Faction({})", self.index())
+    }
+}
+
+/// The faction as the subject of dice or the cause of a spawn.
+impl From<Faction> for u64 {
+    fn from(faction: Faction) -> Self {
+        faction.index() as u64
+    }
+}
+
+/// A set of factions, a bit each.
+#[derive(Clone, Debug, Default)]
+pub struct FactionSet(BitVec<u64>);
+
+impl FactionSet {
+    /// Adds a faction.
+    #[inline]
+    pub fn insert(&mut self, faction: Faction) {
+        if faction.index() >= self.0.len() {
+            self.0.resize((faction.index() + 1).next_multiple_of(64), false);
+        }
+        self.0.as_raw_mut_slice()[faction.index() / 64] |= 1 << (faction.index() % 64);
+    }
+
+    /// Whether it holds this faction.
+    pub fn contains(&self, faction: Faction) -> bool {
+        self.0.get(faction.index()).is_some_and(|bit| *bit)
+    }
+
+    /// Empties the set, keeping its memory.
+    pub fn clear(&mut self) {
+        self.0.as_raw_mut_slice().fill(0);
+    }
+
+    /// Its factions, in order.
+    pub fn iter(&self) -> impl Iterator<Item = Faction> {
+        self.words().iter().enumerate().flat_map(|(word, &bits)| factions_in(word, bits))
+    }
+
+    #[inline]
+    pub(crate) fn words(&self) -> &[u64] {
+        self.0.as_raw_slice()
+    }
+}
+
+impl Extend<Faction> for FactionSet {
+    fn extend<I: IntoIterator<Item = Faction>>(&mut self, factions: I) {
+        factions.into_iter().for_each(|faction| self.insert(faction));
+    }
+}
+
+impl FromIterator<Faction> for FactionSet {
+    fn from_iter<I: IntoIterator<Item = Faction>>(factions: I) -> Self {
+        let mut set = Self::default();
+        set.extend(factions);
+        set
+    }
+}
+
+/// The places of the set bits, lowest first.
+#[inline]
+pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(place)
+    })
+}
+
+/// The factions that one word of a set stands for.
+#[inline]
+pub(crate) fn factions_in(word: usize, bits: u64) -> impl Iterator<Item = Faction> {
+    ones(bits).map(move |bit| Faction::new((word * 64 + bit) as u16))
+}
+
+/// How well a faction knows an entity. A higher level shows all that a lower one does.
+///
+/// The constants are the default list. A game names its own with
+/// [`SimBuilder::levels`](crate::SimBuilder::levels), and uses its own constants in `#[know]`.
+/// The last level of any list belongs to an entity's owner alone.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct Level(pub(crate) u8);
+
+impl Level {
+    /// The faction does not know that the entity exists now.
+    pub const UNKNOWN: Self = Self(0);
+    /// Common knowledge.
+    pub const PUBLIC: Self = Self(1);
+    /// Noticed, but not made out.
+    pub const DETECTED: Self = Self(2);
+    /// In sight.
+    pub const SEEN: Self = Self(3);
+    /// An ally's.
+    pub const ALLY: Self = Self(4);
+    /// The faction's own.
+    pub const OWNER: Self = Self(5);
+
+    pub(crate) const BITS: u32 = 3;
+    pub(crate) const LIMIT: usize = (1 << Self::BITS) - 1;
+
+    /// The level at `rank` in the game's list, from 1.
+    ///
+    /// # Panics
+    /// If `rank` is above 7.
+    pub const fn new(rank: u8) -> Self {
+        assert!(rank as usize <= Self::LIMIT, "a game has at most 7 levels");
+        Self(rank)
+    }
+
+    /// Its place in the game's list, from 1; zero for unknown.
+    pub const fn rank(self) -> u8 {
+        self.0
+    }
+
+    /// A bit for each level above `self`, up to and including `higher`.
+    #[inline]
+    pub(crate) const fn steps_to(self, higher: Self) -> u8 {
+        (0xfe << self.0) & !(0xfe << higher.0)
+    }
+}

@@ -1,0 +1,283 @@
+//! Fields made of other fields.
+//!
+//! A list has a bit before each item in place of a length, so no message can ask for more memory
+//! than its own size warrants.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Debug;
+
+use serde_json::Value;
+
+use super::{Field, KeepReference, Lens, Shape, Span, read_if_changed, write_if_changed};
+use crate::ecs::{BitReader, BitWriter, DecodeError, Schema};
+
+pub(super) fn write_list<T>(
+    items: impl IntoIterator<Item = T>,
+    out: &mut BitWriter,
+    mut write: impl FnMut(T, &mut BitWriter),
+) {
+    for item in items {
+        out.flag(true);
+        write(item, out);
+    }
+    out.flag(false);
+}
+
+pub(super) fn read_list<T: Field, List: FromIterator<T>>(
+    span: Span,
+    input: &mut BitReader<'_>,
+) -> Result<List, DecodeError> {
+    std::iter::from_fn(|| Option::<T>::read(span, input).transpose()).collect()
+}
+
+/// Text keys make an object; any others a list of pairs.
+pub(super) fn inspect_entries<'a, K: Field, V: Field>(
+    entries: impl Iterator<Item = (&'a K, &'a V)>,
+    schema: &Schema,
+) -> Value {
+    let pairs: Vec<[Value; 2]> =
+        entries.map(|(key, value)| [key.inspect(schema), value.inspect(schema)]).collect();
+    let named = pairs.iter().map(|[key, value]| Some((key.as_str()?.to_owned(), value.clone())));
+    named.collect::<Option<_>>().map_or_else(|| pairs.into(), Value::Object)
+}
+
+impl<T: Field> Field for Option<T> {
+    type Seen = Option<T::Seen>;
+    const SHAPE: Shape = Shape::named("Option").with(T::SHAPE);
+
+    #[inline]
+    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
+        self.as_ref().map(|value| value.seen(lens))
+    }
+
+    #[inline]
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        out.flag(self.is_some());
+        self.iter().for_each(|value| value.write(span, out));
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        input.flag()?.then(|| T::read(span, input)).transpose()
+    }
+
+    #[inline]
+    fn write_change(&self, old: &Self, span: Span, out: &mut BitWriter) {
+        if old.is_some() {
+            out.flag(self.is_some());
+        }
+        match (self, old) {
+            (Some(new), Some(old)) => new.write_change(old, span, out),
+            (Some(new), None) => new.write(span, out),
+            (None, _) => {}
+        }
+    }
+
+    fn read_change(&mut self, span: Span, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        match self {
+            None => *self = Some(T::read(span, input)?),
+            Some(value) if input.flag()? => value.read_change(span, input)?,
+            Some(_) => *self = None,
+        }
+        Ok(())
+    }
+
+    fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
+        self.iter_mut().for_each(|value| value.retain_references(keep));
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        self.as_ref().map(|value| value.inspect(schema)).into()
+    }
+}
+
+impl<A: Field, B: Field> Field for (A, B) {
+    type Seen = (A::Seen, B::Seen);
+    const SHAPE: Shape = A::SHAPE.with(B::SHAPE);
+
+    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
+        (self.0.seen(lens), self.1.seen(lens))
+    }
+
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        self.0.write(span, out);
+        self.1.write(span, out);
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        Ok((A::read(span, input)?, B::read(span, input)?))
+    }
+
+    fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
+        self.0.retain_references(keep);
+        self.1.retain_references(keep);
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        [self.0.inspect(schema), self.1.inspect(schema)].into()
+    }
+}
+
+impl<T: Field, const N: usize> Field for [T; N] {
+    type Seen = [T::Seen; N];
+    const SHAPE: Shape = T::SHAPE.with_number(N as u64);
+
+    #[inline]
+    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
+        self.each_ref().map(|item| item.seen(lens))
+    }
+
+    #[inline]
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        self.iter().for_each(|item| item.write(span, out));
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let items = (0..N).map(|_| T::read(span, input));
+        let items: smallvec::SmallVec<[T; N]> = items.collect::<Result<_, _>>()?;
+        items.into_inner().map_err(|_| DecodeError::Truncated)
+    }
+
+    #[inline]
+    fn write_change(&self, old: &Self, span: Span, out: &mut BitWriter) {
+        self.iter().zip(old).for_each(|(new, old)| write_if_changed(new, old, span, out));
+    }
+
+    fn read_change(&mut self, span: Span, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        self.iter_mut().try_for_each(|item| read_if_changed(item, span, input))
+    }
+
+    fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
+        self.iter_mut().for_each(|item| item.retain_references(keep));
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        self.iter().map(|item| item.inspect(schema)).collect()
+    }
+}
+
+impl<T: Field> Field for Vec<T> {
+    type Seen = Vec<T::Seen>;
+    const SHAPE: Shape = Shape::named("Vec").with(T::SHAPE);
+
+    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
+        self.iter().map(|item| item.seen(lens)).collect()
+    }
+
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        write_list(self, out, |item, out| item.write(span, out));
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        read_list(span, input)
+    }
+
+    // Keeps the common start and end, so a queue or a stack pays only for what moved.
+    fn write_change(&self, old: &Self, span: Span, out: &mut BitWriter) {
+        let same = |(new, old): &(&T, &T)| new == old;
+        let head = self.iter().zip(old).take_while(same).count();
+        let tail = self[head..].iter().rev().zip(old[head..].iter().rev()).take_while(same).count();
+        out.golomb(head as u32, 0);
+        out.golomb((old.len() - head - tail) as u32, 0);
+        write_list(&self[head..self.len() - tail], out, |item, out| item.write(span, out));
+    }
+
+    fn read_change(&mut self, span: Span, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        let head = input.golomb(0)? as usize;
+        let replaced = head..head.saturating_add(input.golomb(0)? as usize);
+        self.get(replaced.clone()).ok_or(DecodeError::Invalid("list edit"))?;
+        self.splice(replaced, Self::read(span, input)?);
+        Ok(())
+    }
+
+    fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
+        self.iter_mut().for_each(|item| item.retain_references(keep));
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        self.iter().map(|item| item.inspect(schema)).collect()
+    }
+}
+
+impl<T: Field<Seen = T> + Ord + Debug> Field for BTreeSet<T> {
+    type Seen = Self;
+    const SHAPE: Shape = Shape::named("Set").with(T::SHAPE);
+
+    fn seen(&self, _: &Lens<'_>) -> Self {
+        self.clone()
+    }
+
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        write_list(self, out, |item, out| item.write(span, out));
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        read_list(span, input)
+    }
+
+    fn write_change(&self, old: &Self, span: Span, out: &mut BitWriter) {
+        write_list(self.symmetric_difference(old), out, |item, out| item.write(span, out));
+    }
+
+    fn read_change(&mut self, span: Span, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        *self = &*self ^ &Self::read(span, input)?;
+        Ok(())
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        self.iter().map(|item| item.inspect(schema)).collect()
+    }
+}
+
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for BTreeMap<K, V> {
+    type Seen = BTreeMap<K, V::Seen>;
+    const SHAPE: Shape = Shape::named("Map").with(K::SHAPE).with(V::SHAPE);
+
+    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
+        self.iter().map(|(key, value)| (key.clone(), value.seen(lens))).collect()
+    }
+
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        write_list(self, out, |(key, value), out| {
+            key.write(span, out);
+            value.write(span, out);
+        });
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        read_list::<(K, V), _>(span, input)
+    }
+
+    fn write_change(&self, old: &Self, span: Span, out: &mut BitWriter) {
+        let removed = old.keys().filter(|key| !self.contains_key(key));
+        write_list(removed, out, |key, out| key.write(span, out));
+        let changed = self.iter().filter(|(key, value)| old.get(key) != Some(value));
+        write_list(changed, out, |(key, value), out| {
+            key.write(span, out);
+            match old.get(key) {
+                Some(old) => value.write_change(old, span, out),
+                None => value.write(span, out),
+            }
+        });
+    }
+
+    fn read_change(&mut self, span: Span, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        while let Some(key) = Option::<K>::read(span, input)? {
+            self.remove(&key);
+        }
+        while let Some(key) = Option::<K>::read(span, input)? {
+            match self.get_mut(&key) {
+                Some(value) => value.read_change(span, input)?,
+                None => drop(self.insert(key, V::read(span, input)?)),
+            }
+        }
+        Ok(())
+    }
+
+    fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
+        self.values_mut().for_each(|value| value.retain_references(keep));
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        inspect_entries(self.iter(), schema)
+    }
+}

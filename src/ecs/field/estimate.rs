@@ -1,0 +1,126 @@
+//! Numbers that a faction knows only roughly.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use super::{Field, Lens, Quantity, Shape, Span};
+use crate::ecs::{BitReader, BitWriter, DecodeError, Level, Schema};
+use crate::num::scramble;
+
+/// A band that holds the true value. Where the faction knows the value, the band is a point.
+///
+/// Bands do not overlap, and each spans a third to a half of its lower edge. A value that moves
+/// inside its band changes nothing in the view, so watching for longer teaches nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Estimate<T> {
+    low: T,
+    high: T,
+}
+
+/// How many ways there are to place the edges. Few, so that they cannot identify an entity.
+const PLACINGS: u64 = 4;
+/// Added to a value before it is banded, so that the smallest are blurred too.
+const MARGIN_UNITS: i128 = 8;
+
+impl<T: Quantity> Estimate<T> {
+    /// The least that the value can be.
+    pub fn low(&self) -> T {
+        self.low
+    }
+
+    /// The most that the value can be.
+    pub fn high(&self) -> T {
+        self.high
+    }
+
+    /// The middle of the band, rounded down: the best guess.
+    pub fn middle(&self) -> T {
+        T::narrow((self.low.widen() + self.high.widen()).div_euclid(2))
+    }
+
+    /// The value, if the faction knows it exactly.
+    pub fn exact(&self) -> Option<T> {
+        (self.low == self.high).then_some(self.low)
+    }
+
+    /// What a faction sees of a value that is exact from the level `exact` up.
+    #[doc(hidden)]
+    pub fn through(lens: &Lens<'_>, value: T, exact: Level) -> Self {
+        if lens.reaches(exact) {
+            return Self { low: value, high: value };
+        }
+        Self::band(value, scramble(lens.observer.salt() ^ lens.key.0) % PLACINGS)
+    }
+
+    fn band(value: T, placing: u64) -> Self {
+        let raw = value.widen();
+        let (scale, margin) = (i128::from(PLACINGS * 2 + placing), MARGIN_UNITS * T::UNIT);
+        // `!` mirrors the negative numbers onto the others, so no band crosses zero.
+        let mirror = |number: i128| if raw < 0 { !number } else { number };
+        let scaled = (mirror(raw) + margin) * scale;
+        let step = 1 << (scaled.ilog2() - 1);
+        let edge = |scaled: i128| (scaled + scale - 1) / scale - margin;
+        let start = scaled - scaled % step;
+        let [near, far] = [edge(start).max(0), edge(start + step) - 1].map(mirror).map(T::narrow);
+        Self { low: near.min(far), high: near.max(far) }
+    }
+}
+
+impl<T: Quantity + fmt::Display> fmt::Display for Estimate<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.exact() {
+            Some(value) => fmt::Display::fmt(&value, f),
+            None => write!(f, "{} to {}", self.low, self.high),
+        }
+    }
+}
+
+impl<T: Quantity> Field for Estimate<T> {
+    type Seen = Self;
+    const SHAPE: Shape = Shape::named("Estimate").with(T::SHAPE);
+
+    fn seen(&self, _: &Lens<'_>) -> Self {
+        *self
+    }
+
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        (self.low, Some(self.high).filter(|&high| high != self.low)).write(span, out);
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let (low, high) = <(T, Option<T>)>::read(span, input)?;
+        Ok(Self { low, high: high.unwrap_or(low).max(low) })
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        match self.exact() {
+            Some(value) => value.inspect(schema),
+            None => json!({ "low": self.low.inspect(schema), "high": self.high.inspect(schema) }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::num::Decimal;
+
+    fn assert_bands<T: Quantity>(values: impl Iterator<Item = T> + Clone) {
+        for (value, placing) in values.flat_map(|value| (0..PLACINGS).map(move |n| (value, n))) {
+            let band = Estimate::band(value, placing);
+            assert!(band.low <= value && value <= band.high, "{value:?} is outside {band:?}");
+            assert_eq!(band.exact(), None, "{value:?} is given away");
+            assert_eq!(Estimate::band(band.low, placing), band);
+            assert_eq!(Estimate::band(band.high, placing), band);
+        }
+    }
+
+    #[test]
+    fn a_band_holds_its_value_and_is_the_same_for_all_that_it_holds() {
+        assert_bands(i16::MIN..=i16::MAX);
+        assert_bands(0..=u8::MAX);
+        assert_bands([0, 1, u64::MAX].into_iter());
+        assert_bands([Decimal::MIN, Decimal::ZERO, Decimal::ONE, Decimal::MAX].into_iter());
+    }
+}

@@ -1,0 +1,107 @@
+//! Fields that name a faction or an entity.
+
+use std::any::TypeId;
+
+use serde_json::Value;
+
+use super::scalars::shown_as_is;
+use super::{Field, KeepReference, Lens, Shape, Span};
+use crate::ecs::{
+    BitReader, BitWriter, DecodeError, Faction, Handle, Id, Key, Kind, PublicId, Reference, Schema,
+};
+
+impl Field for Faction {
+    shown_as_is!("Faction");
+
+    #[inline]
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        (self.index() as u16).write(span, out);
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let index = u16::read(span, input)?;
+        let exists = usize::from(index) < input.schema.factions.len();
+        exists.then_some(Self::new(index)).ok_or(DecodeError::Invalid("faction"))
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        schema.faction_name(*self).into()
+    }
+}
+
+impl<K: Kind> Field for PublicId<K> {
+    shown_as_is!(K::NAME);
+
+    #[inline]
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        self.0.write(span, out);
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let index = u32::read(span, input)?;
+        let exists = input.schema.find_kind::<K>().is_some_and(|kind| index < kind.public_count());
+        exists.then_some(Self::new(index)).ok_or(DecodeError::Invalid("public id"))
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        Handle::from(*self).inspect(schema)
+    }
+}
+
+impl<K: Kind> Field for Handle<K> {
+    shown_as_is!(K::NAME);
+
+    #[inline]
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        self.0.write(span, out);
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        u32::read(span, input).map(Self::wrap)
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        schema.find_kind::<K>().map(|kind| kind.handle_name(self.0)).into()
+    }
+}
+
+impl<K: Kind> Field for Id<K> {
+    type Seen = Reference<K>;
+    const SHAPE: Shape = Shape { has_ids: true, ..Shape::named(K::NAME) };
+
+    fn seen(&self, lens: &Lens<'_>) -> Reference<K> {
+        Reference::wrap(lens.observer.handle_of(TypeId::of::<K>(), self.0))
+    }
+
+    fn write(&self, _: Span, out: &mut BitWriter) {
+        out.bits(self.0.0, 64);
+    }
+
+    fn read(_: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        Ok(Self::wrap(Key(input.bits(64)?)))
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        schema.find_kind::<K>().map(|kind| kind.key_name(self.0)).into()
+    }
+}
+
+impl<K: Kind> Field for Reference<K> {
+    shown_as_is!(K::NAME);
+
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        self.0.write(span, out);
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        Field::read(span, input).map(Self::wrap)
+    }
+
+    fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
+        self.0 = self.0.filter(|&handle| keep(TypeId::of::<K>(), handle));
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        self.handle().map_or("unknown".into(), |handle| handle.inspect(schema))
+    }
+}

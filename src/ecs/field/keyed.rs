@@ -1,0 +1,108 @@
+//! A sparse collection whose entries are fogged one by one.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::collections::{inspect_entries, write_list};
+use super::{Field, Lens, Shape, Span};
+use crate::ecs::{BitReader, BitWriter, DecodeError, Level, Schema};
+
+/// A map in which each entry has its own knowledge level.
+///
+/// A view holds a `BTreeMap` of the entries that the faction's level reaches, with no trace of the
+/// others: a component with nothing else to show is left out. Only entries that change are sent.
+///
+/// ```
+/// use fogline::{Keyed, Level};
+///
+/// let mut cargo = Keyed::default();
+/// cargo.insert(String::from("grain"), 40_u32, Level::SEEN);
+/// cargo.insert(String::from("rifles"), 5, Level::OWNER);
+/// assert_eq!(cargo.get(&String::from("rifles")), Some(&5));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Keyed<K, V>(Vec<(K, V, Level)>);
+
+impl<K, V> Default for Keyed<K, V> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<K: Ord, V> Keyed<K, V> {
+    fn position(&self, key: &K) -> Result<usize, usize> {
+        self.0.binary_search_by(|entry| entry.0.cmp(key))
+    }
+
+    /// Sets an entry, which factions will know from `level` up.
+    pub fn insert(&mut self, key: K, value: V, level: Level) {
+        match self.position(&key) {
+            Ok(place) => self.0[place] = (key, value, level),
+            Err(place) => self.0.insert(place, (key, value, level)),
+        }
+    }
+
+    /// Takes an entry out.
+    pub fn remove(&mut self, key: &K) -> Option<V> {
+        Some(self.0.remove(self.position(key).ok()?).1)
+    }
+
+    /// Keeps the entries for which `keep` says yes.
+    pub fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
+        self.0.retain(|(key, value, _)| keep(key, value));
+    }
+
+    /// An entry's value.
+    pub fn get(&self, key: &K) -> Option<&V> {
+        Some(&self.0[self.position(key).ok()?].1)
+    }
+
+    /// An entry's value, to change.
+    pub fn get_mut(&mut self, key: &K) -> Option<&mut V> {
+        let place = self.position(key).ok()?;
+        Some(&mut self.0[place].1)
+    }
+
+    /// The entries in key order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&K, &V)> {
+        self.0.iter().map(|(key, value, _)| (key, value))
+    }
+}
+
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for Keyed<K, V> {
+    type Seen = BTreeMap<K, V::Seen>;
+    const SHAPE: Shape = Shape { has_levels: true, ..BTreeMap::<K, V>::SHAPE };
+
+    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
+        let known = self.0.iter().filter(|(.., level)| lens.reaches(*level));
+        known.map(|(key, value, _)| (key.clone(), value.seen(lens))).collect()
+    }
+
+    fn shows_nothing(seen: &Self::Seen) -> bool {
+        seen.is_empty()
+    }
+
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        write_list(&self.0, out, |(key, value, level), out| {
+            key.write(span, out);
+            value.write(span, out);
+            out.bits(level.0.into(), Level::BITS);
+        });
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let mut entries = Self::default();
+        while let Some((key, value)) = Field::read(span, input)? {
+            entries.insert(key, value, Level(input.bits(Level::BITS)? as u8));
+        }
+        Ok(entries)
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        inspect_entries(self.iter(), schema)
+    }
+}

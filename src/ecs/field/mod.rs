@@ -1,0 +1,176 @@
+//! What may be stored in simulated state, and how it is shown, packed and compared.
+
+mod collections;
+mod estimate;
+mod ids;
+mod keyed;
+mod scalars;
+
+use std::any::TypeId;
+use std::fmt::Debug;
+
+pub use estimate::Estimate;
+pub use keyed::Keyed;
+pub use scalars::{Quantity, Span};
+use serde_json::Value;
+
+use super::{BitReader, BitWriter, DecodeError, Key, Level, Schema};
+use crate::num::{name_hash, scramble};
+
+/// A type that components, commands and events may hold.
+///
+/// It is implemented for integers, `bool`, strings, [`Decimal`](crate::Decimal),
+/// [`Fixed`](crate::Fixed), [`Tick`](crate::Tick), [`Faction`](crate::Faction), ids, [`Keyed`],
+/// and for options, pairs, arrays, vectors and B-tree collections of fields. Derive it for a
+/// struct or enum of your own; do not implement it by hand.
+///
+/// ```
+/// #[derive(fogline::Field, Clone, Debug, PartialEq)]
+/// enum Stance {
+///     Resting,
+///     DugIn { #[range(0..=30)] days: u8 },
+/// }
+/// ```
+///
+/// A float gives different results on different machines, so it is not a field:
+///
+/// ```compile_fail,E0277
+/// #[derive(fogline::Field, Clone, Debug, PartialEq)]
+/// enum Stance {
+///     Resting,
+///     DugIn { days: f32 },
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be part of simulated state",
+    label = "not a `fogline::Field`",
+    note = "for a float use `Decimal` or `Fixed`; for `usize` a sized integer; for `HashMap` a \
+            `BTreeMap`; for a type of your own `#[derive(Field)]`"
+)]
+pub trait Field: Clone + PartialEq + Send + Sync + 'static {
+    /// What a faction is shown of it.
+    type Seen: Field + Debug;
+
+    #[doc(hidden)]
+    const SHAPE: Shape;
+
+    #[doc(hidden)]
+    fn seen(&self, lens: &Lens<'_>) -> Self::Seen;
+
+    /// Whether `seen` is only collections with no known entry. Such a component is left out of
+    /// the view, or its presence would hint at the hidden entries.
+    #[doc(hidden)]
+    #[inline]
+    fn shows_nothing(_seen: &Self::Seen) -> bool {
+        false
+    }
+
+    /// Packs the whole value. Different values give different bits, so hashes use this too.
+    #[doc(hidden)]
+    fn write(&self, span: Span, out: &mut BitWriter);
+
+    #[doc(hidden)]
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError>;
+
+    /// Packs how the value differs from `old`, which it must.
+    #[doc(hidden)]
+    #[inline]
+    fn write_change(&self, _old: &Self, span: Span, out: &mut BitWriter) {
+        self.write(span, out);
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn read_change(&mut self, span: Span, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        *self = Self::read(span, input)?;
+        Ok(())
+    }
+
+    /// Makes unknown each reference for whose kind and handle `keep` says no.
+    #[doc(hidden)]
+    fn retain_references(&mut self, _keep: &mut KeepReference<'_>) {}
+
+    #[doc(hidden)]
+    fn inspect(&self, schema: &Schema) -> Value;
+}
+
+/// Decides, from a kind and a handle, whether a reference stays known.
+pub type KeepReference<'a> = dyn FnMut(TypeId, u32) -> bool + 'a;
+
+/// Packs one bit of a field mask, and after it the change if there is one.
+#[inline]
+pub fn write_if_changed<T: Field>(new: &T, old: &T, span: Span, out: &mut BitWriter) {
+    if out.flag(new != old) {
+        new.write_change(old, span, out);
+    }
+}
+
+/// Unpacks what [`write_if_changed`] packed.
+#[inline]
+pub fn read_if_changed<T: Field>(
+    value: &mut T,
+    span: Span,
+    input: &mut BitReader<'_>,
+) -> Result<(), DecodeError> {
+    if input.flag()? { value.read_change(span, input) } else { Ok(()) }
+}
+
+/// What is known of a field's type at compile time.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// Differs between types that pack differently, so that mismatched builds notice.
+    pub(crate) layout: u64,
+    /// It holds an `Id`, which must not leave the server.
+    pub(crate) has_ids: bool,
+    /// It holds entries with levels of their own.
+    pub(crate) has_levels: bool,
+}
+
+impl Shape {
+    /// The shape of a type with no parts, or the start of one with parts.
+    pub const fn named(name: &str) -> Self {
+        Self { layout: name_hash(name), has_ids: false, has_levels: false }
+    }
+
+    /// Adds a part.
+    pub const fn with(self, part: Self) -> Self {
+        Self {
+            layout: scramble(self.layout) ^ part.layout,
+            has_ids: self.has_ids | part.has_ids,
+            has_levels: self.has_levels | part.has_levels,
+        }
+    }
+
+    const fn with_number(self, number: u64) -> Self {
+        Self { layout: scramble(self.layout) ^ number, ..self }
+    }
+
+    /// Whether a value can be shown to a faction as it is.
+    pub const fn is_plain(self) -> bool {
+        !self.has_ids && !self.has_levels
+    }
+}
+
+/// How one faction looks at one entity.
+pub struct Lens<'a> {
+    pub(crate) level: Level,
+    pub(crate) key: Key,
+    pub(crate) observer: &'a dyn Observer,
+}
+
+impl Lens<'_> {
+    /// Whether the faction's knowledge reaches `level`.
+    #[inline]
+    pub fn reaches(&self, level: Level) -> bool {
+        self.level >= level
+    }
+}
+
+/// What a [`Lens`] needs to know of the faction behind it.
+pub(crate) trait Observer {
+    /// The faction's handle for an entity, if it knows of it.
+    fn handle_of(&self, kind: TypeId, key: Key) -> Option<u32>;
+
+    /// A secret of this faction's, which places the edges of its estimates.
+    fn salt(&self) -> u64;
+}

@@ -1,0 +1,114 @@
+//! Indexes that follow references backward: what is in this place, what this faction owns.
+
+use std::any::Any;
+use std::marker::PhantomData;
+
+use smallvec::SmallVec;
+
+use super::{Component, Faction, FastMap, Id, Key, Kind, Settled};
+
+/// A relation that a component states, such as where a unit is or which systems a star adjoins.
+///
+/// Once it is registered with [`SimBuilder::link`](crate::SimBuilder::link), [`Linked`] follows it
+/// backward.
+///
+/// ```
+/// # use fogline::{Component, Id, Kind, Link};
+/// # #[derive(Kind)] struct Ship;
+/// # #[derive(Kind)] struct Port;
+/// # #[derive(Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+/// # #[component(Ship)]
+/// # struct Berth { port: Option<Id<Port>> }
+/// struct DockedAt;
+///
+/// impl Link for DockedAt {
+///     type Via = Berth;
+///     type To = Port;
+///
+///     fn targets(berth: &Berth) -> impl IntoIterator<Item = Id<Port>> {
+///         berth.port
+///     }
+/// }
+/// ```
+pub trait Link: 'static {
+    /// The component that holds the reference.
+    type Via: Component;
+    /// The kind that it refers to.
+    type To: Kind;
+
+    /// The entities that one component refers to.
+    fn targets(via: &Self::Via) -> impl IntoIterator<Item = Id<Self::To>>;
+}
+
+type Sources = FastMap<Key, SmallVec<[Key; 2]>>;
+
+pub(crate) struct LinkIndex<L>(Sources, PhantomData<fn() -> L>);
+
+impl<L> Default for LinkIndex<L> {
+    fn default() -> Self {
+        Self(Sources::default(), PhantomData)
+    }
+}
+
+pub(crate) trait AnyLinkIndex: Any + Send + Sync {
+    fn update(&mut self, world: Settled<'_>);
+
+    fn sources(&self) -> &Sources;
+}
+
+impl<L: Link> AnyLinkIndex for LinkIndex<L> {
+    fn update(&mut self, world: Settled<'_>) {
+        for change in world.values::<L::Via>().changes_in_any_order() {
+            let targets = |via: Option<_>| via.into_iter().flat_map(L::targets).map(|id| id.0);
+            if targets(change.before).eq(targets(change.after)) {
+                continue;
+            }
+            for target in targets(change.before) {
+                let Some(sources) = self.0.get_mut(&target) else { continue };
+                sources.retain(|source| *source != change.id.0);
+                if sources.is_empty() {
+                    self.0.remove(&target);
+                }
+            }
+            for target in targets(change.after) {
+                let sources = self.0.entry(target).or_default();
+                if let Err(place) = sources.binary_search(&change.id.0) {
+                    sources.insert(place, change.id.0);
+                }
+            }
+        }
+    }
+
+    fn sources(&self) -> &Sources {
+        &self.0
+    }
+}
+
+/// Follows a [`Link`] backward. As a system's parameter, it is as of the start of the tick.
+pub struct Linked<'w, L>(pub(crate) &'w Sources, pub(crate) PhantomData<fn() -> L>);
+
+impl<'w, L: Link> Linked<'w, L> {
+    /// The entities that refer to `target`, in key order.
+    #[inline]
+    pub fn to(
+        &self,
+        target: impl Into<Id<L::To>>,
+    ) -> impl ExactSizeIterator<Item = Id<<L::Via as Component>::Kind>> + Clone {
+        let sources = self.0.get(&target.into().0).map_or(&[][..], |sources| sources);
+        sources.iter().map(|&key| Id::wrap(key))
+    }
+}
+
+/// What each faction owns of one kind. As a system's parameter, it is as of the start of the tick.
+pub struct Owned<'w, K>(pub(crate) &'w [Vec<Key>], pub(crate) PhantomData<fn() -> K>);
+
+impl<'w, K> Owned<'w, K> {
+    /// The faction's entities, in key order.
+    pub fn by(
+        &self,
+        faction: Faction,
+    ) -> impl ExactSizeIterator<Item = Id<K>> + Clone + use<'w, K> {
+        let keys = self.0.get(faction.index()).map_or(&[][..], |keys| keys);
+        keys.iter().map(|&key| Id::wrap(key))
+    }
+}

@@ -1,0 +1,40 @@
+//! The hecs world: keys, kinds, links and factions; what a component is; changes and hashes.
+
+mod bits;
+mod column;
+mod component;
+mod entities;
+mod faction;
+mod field;
+mod id;
+mod links;
+mod roster;
+mod schema;
+mod seen;
+mod settled;
+mod slots;
+
+pub(crate) use bits::width_of;
+pub use bits::{BitReader, BitWriter, DecodeError};
+pub(crate) use column::Column;
+pub(crate) use component::for_each_tuple;
+pub use component::{Bundle, Component, Fog, MaybeFaction, OwnerField};
+pub use entities::Entities;
+pub use faction::{Faction, FactionSet, Level};
+pub(crate) use faction::{factions_in, ones};
+pub(crate) use field::Observer;
+pub use field::{
+    Estimate, Field, KeepReference, Keyed, Lens, Quantity, Shape, Span, read_if_changed,
+    write_if_changed,
+};
+pub(crate) use id::FastMap;
+pub use id::{Global, Handle, Id, Key, Kind, PublicId, Reference};
+pub use links::{Link, Linked, Owned};
+pub use roster::Identity;
+pub(crate) use roster::Roster;
+pub use schema::{BuildError, Schema};
+pub(crate) use schema::{ComponentInfo, KindInfo, LinkInfo, registered};
+pub(crate) use seen::{SeenRows, Source};
+
+pub use settled::{Change, Settled, StateHash, Values, object_of};
+pub(crate) use slots::{Slot, SlotSet};

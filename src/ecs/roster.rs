@@ -1,0 +1,158 @@
+//! The entities of one kind: their keys, slots and owners.
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+
+use super::{Faction, FastMap, Id, Key, Kind, Slot, SlotSet};
+use crate::num::Dice;
+
+/// The hecs component that says which entity a row is.
+pub struct Identity<K> {
+    key: Key,
+    slot: u32,
+    kind: PhantomData<fn() -> K>,
+}
+
+impl<K: Kind> Identity<K> {
+    pub(crate) fn add_to(builder: &mut hecs::EntityBuilder, key: Key, slot: Slot) {
+        builder.add(Self { key, slot: slot as u32, kind: PhantomData });
+    }
+
+    #[inline]
+    pub(crate) fn id(&self) -> Id<K> {
+        Id::wrap(self.key)
+    }
+
+    #[inline]
+    pub(crate) fn slot(&self) -> Slot {
+        self.slot as Slot
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Occupant {
+    pub key: Key,
+    /// Empty once the entity is gone.
+    pub entity: Option<hecs::Entity>,
+    pub owner: Option<Faction>,
+}
+
+/// A scenario entity's slot is its public id; spawned entities follow.
+///
+/// A dead entity keeps its slot and key until the next step begins, so that memories and change
+/// sets can still name it.
+#[derive(Default)]
+pub(crate) struct Roster {
+    pub occupants: Vec<Occupant>,
+    public_count: usize,
+    spawned: FastMap<Key, u32>,
+    spawned_in_order: BTreeMap<Key, u32>,
+    free: Vec<Slot>,
+    /// The dead whose passing every cache has seen.
+    dead: Vec<Slot>,
+    living: usize,
+    /// The keys that each faction owns, sorted.
+    pub owned: Vec<Vec<Key>>,
+    /// Slots whose entity came, went or changed owner since the world last settled.
+    pub stirred: SlotSet,
+}
+
+impl Roster {
+    const VACANT: Occupant = Occupant { key: Key(0), entity: None, owner: None };
+
+    pub fn new(public_count: usize, factions: usize) -> Self {
+        let occupants = vec![Self::VACANT; public_count];
+        Self { occupants, public_count, owned: vec![Vec::new(); factions], ..Self::default() }
+    }
+
+    pub fn living(&self) -> usize {
+        self.living
+    }
+
+    /// The slot of an entity that lives, or died in this step.
+    #[inline]
+    pub fn slot(&self, key: Key) -> Option<Slot> {
+        match key.public_index() {
+            Some(index) => Some(index as Slot).filter(|&slot| slot < self.public_count),
+            None => self.spawned.get(&key).map(|&slot| slot as Slot),
+        }
+    }
+
+    /// The slot and hecs handle of a living entity.
+    #[inline]
+    pub fn find(&self, key: Key) -> Option<(Slot, hecs::Entity)> {
+        let slot = self.slot(key)?;
+        Some((slot, self.occupants[slot].entity?))
+    }
+
+    /// The living entities in key order.
+    pub fn in_key_order(&self) -> impl Iterator<Item = (Slot, Key, hecs::Entity)> {
+        let spawned = self.spawned_in_order.values().map(|&slot| slot as Slot);
+        (0..self.public_count).chain(spawned).filter_map(|slot| {
+            let Occupant { key, entity, .. } = self.occupants[slot];
+            Some((slot, key, entity?))
+        })
+    }
+
+    pub fn admit(&mut self, key: Key, spawn: impl FnOnce(Slot) -> hecs::Entity) -> Slot {
+        let slot = self.slot(key).unwrap_or_else(|| {
+            let slot = self.free.pop().unwrap_or_else(|| self.add_slot());
+            self.spawned.insert(key, slot as u32);
+            self.spawned_in_order.insert(key, slot as u32);
+            slot
+        });
+        self.occupants[slot] = Occupant { key, entity: Some(spawn(slot)), owner: None };
+        self.living += 1;
+        self.stirred.insert(slot);
+        slot
+    }
+
+    fn add_slot(&mut self) -> Slot {
+        self.occupants.push(Self::VACANT);
+        self.occupants.len() - 1
+    }
+
+    pub fn dismiss(&mut self, slot: Slot) {
+        self.occupants[slot].entity = None;
+        self.living -= 1;
+        self.stirred.insert(slot);
+    }
+
+    pub fn accept_changes(&mut self) {
+        self.dead.extend(self.stirred.iter().filter(|&slot| self.occupants[slot].entity.is_none()));
+        self.stirred.clear();
+    }
+
+    pub fn release_dead(&mut self) {
+        for slot in self.dead.drain(..).filter(|&slot| slot >= self.public_count) {
+            self.spawned.remove(&self.occupants[slot].key);
+            self.spawned_in_order.remove(&self.occupants[slot].key);
+            self.free.push(slot);
+        }
+    }
+
+    pub fn set_owner(&mut self, slot: Slot, owner: Option<Faction>) {
+        let owner = owner.filter(|owner| owner.index() < self.owned.len());
+        let Occupant { key, owner: former, .. } = self.occupants[slot];
+        if owner == former {
+            return;
+        }
+        if let Some(keys) = former.map(|former| &mut self.owned[former.index()]) {
+            keys.remove(keys.partition_point(|&other| other < key));
+        }
+        if let Some(keys) = owner.map(|owner| &mut self.owned[owner.index()]) {
+            keys.insert(keys.partition_point(|&other| other < key), key);
+        }
+        self.occupants[slot].owner = owner;
+        self.stirred.insert(slot);
+    }
+
+    /// Changes which slots later spawns will get.
+    pub fn shuffle_free_slots(&mut self, dice: &mut Dice) {
+        while self.free.len() < 16 {
+            let slot = self.add_slot();
+            self.free.push(slot);
+        }
+        self.free.sort_by_cached_key(|_| dice.bits());
+    }
+}

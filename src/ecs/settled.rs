@@ -1,0 +1,202 @@
+//! Reading the world between changes: values, what just changed, hashes and dumps.
+
+use std::any::Any;
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use super::column::Marks;
+use super::{BitWriter, Column, Component, Entities, Faction, Global, Id, Kind, Link, Linked};
+use super::{Owned, Roster, Slot, registered};
+use crate::num::Now;
+
+/// A blake3 digest of simulated state. It prints as hexadecimal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StateHash(pub(crate) blake3::Hash);
+
+impl fmt::Display for StateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// The whole world, read-only, at a moment when nothing is half done.
+///
+/// Sight systems are given one, and [`Sim::world`](crate::Sim::world) returns one. Its methods
+/// panic if given a type that was never registered.
+#[derive(Clone, Copy)]
+pub struct Settled<'w> {
+    pub(crate) entities: &'w Entities,
+    /// Everything counts as new, so that an incremental computation starts afresh.
+    all_new: bool,
+}
+
+impl<'w> Settled<'w> {
+    pub(crate) fn new(entities: &'w Entities) -> Self {
+        Self { entities, all_new: false }
+    }
+
+    pub(crate) fn as_all_new(self) -> Self {
+        Self { all_new: true, ..self }
+    }
+
+    /// The present moment.
+    pub fn now(&self) -> Now<'w> {
+        self.entities.now()
+    }
+
+    /// Something given to [`SimBuilder::content`](crate::SimBuilder::content).
+    #[track_caller]
+    pub fn content<T: Any>(&self) -> &'w T {
+        self.entities.content()
+    }
+
+    /// A resource.
+    #[track_caller]
+    pub fn resource<T: Component<Kind = Global>>(&self) -> &'w T {
+        registered::<T, _>(self.get(Global::ID), "resource")
+    }
+
+    /// An entity's component.
+    #[track_caller]
+    pub fn get<T: Component>(&self, id: impl Into<Id<T::Kind>>) -> Option<&'w T> {
+        self.values().get(id)
+    }
+
+    /// Every value of one component.
+    #[inline]
+    #[track_caller]
+    pub fn values<T: Component>(&self) -> Values<'w, T> {
+        let info = self.entities.schema.component::<T>();
+        Values {
+            column: Column::from_any(&*self.entities.columns[info.index]),
+            roster: &self.entities.rosters[info.kind],
+            marks: &self.entities.marks[info.index],
+            all_new: self.all_new,
+        }
+    }
+
+    /// How many entities of a kind there are.
+    #[track_caller]
+    pub fn count<K: Kind>(&self) -> usize {
+        self.entities.roster::<K>().living()
+    }
+
+    /// Who owns an entity.
+    #[track_caller]
+    pub fn owner<K: Kind>(&self, id: impl Into<Id<K>>) -> Option<Faction> {
+        let roster = self.entities.roster::<K>();
+        roster.occupants[roster.find(id.into().0)?.0].owner
+    }
+
+    /// What each faction owns of a kind.
+    #[track_caller]
+    pub fn owned<K: Kind>(&self) -> Owned<'w, K> {
+        self.entities.owned()
+    }
+
+    /// What is linked to each entity.
+    #[track_caller]
+    pub fn linked<L: Link>(&self) -> Linked<'w, L> {
+        self.entities.linked()
+    }
+
+    /// Every entity, secrets included: `{"date": …, "entities": {KIND: {ID: {COMPONENT: …}}}}`.
+    pub fn to_json(&self) -> Value {
+        let Entities { schema, rosters, columns, .. } = self.entities;
+        let kinds = schema.kinds.iter().map(|kind| {
+            let entities = rosters[kind.index].in_key_order().map(|(slot, key, _)| {
+                let components = kind.components.iter().map(|&index| {
+                    (schema.components[index].name, columns[index].inspect(slot, schema))
+                });
+                (kind.key_name(key), object_of(components))
+            });
+            (kind.name, entities.collect::<Value>())
+        });
+        json!({ "date": self.now().date().to_string(), "entities": kinds.collect::<Value>() })
+    }
+
+    /// Writes every entity and component in key order, for the state hash.
+    pub(crate) fn write_state(&self, out: &mut BitWriter) {
+        let Entities { schema, rosters, columns, tick, seed, .. } = self.entities;
+        out.bits(seed.hash([0; 4]), 64);
+        out.bits(tick.0.into(), 32);
+        for kind in &schema.kinds {
+            for (slot, key, _) in rosters[kind.index].in_key_order() {
+                out.flag(true);
+                out.bits(key.0, 64);
+                kind.components.iter().for_each(|&index| columns[index].write(slot, out));
+            }
+            out.flag(false);
+        }
+    }
+}
+
+/// A JSON object of those entries that have a value.
+pub fn object_of<'a>(entries: impl IntoIterator<Item = (&'a str, Option<Value>)>) -> Value {
+    entries.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+}
+
+/// Every value of one component, from [`Settled::values`].
+pub struct Values<'w, T> {
+    column: &'w Column<T>,
+    roster: &'w Roster,
+    marks: &'w Marks,
+    all_new: bool,
+}
+
+/// How one entity's component changed.
+#[non_exhaustive]
+pub struct Change<'w, T: Component> {
+    /// The entity.
+    pub id: Id<T::Kind>,
+    /// The old value; empty if the component is new.
+    pub before: Option<&'w T>,
+    /// The new value; empty if the component or the entity is gone.
+    pub after: Option<&'w T>,
+}
+
+impl<'w, T: Component> Values<'w, T> {
+    /// One entity's value.
+    #[inline]
+    pub fn get(&self, id: impl Into<Id<T::Kind>>) -> Option<&'w T> {
+        self.column.now(self.roster.slot(id.into().0)?)
+    }
+
+    /// Each entity that has the component, in key order.
+    pub fn iter(&self) -> impl Iterator<Item = (Id<T::Kind>, &'w T)> + use<'w, T> {
+        let column = self.column;
+        let slots = self.roster.in_key_order();
+        slots.filter_map(move |(slot, key, _)| Some((Id::wrap(key), column.now(slot)?)))
+    }
+
+    /// For a sight system, what changed since it last ran, in key order. When sight is computed
+    /// afresh, every value is new. Elsewhere there are none; see [`Self::changed_in_step`].
+    pub fn changes(&self) -> impl Iterator<Item = Change<'w, T>> + use<'w, T> {
+        let mut changes: Vec<_> = self.changes_in_any_order().collect();
+        changes.sort_unstable_by_key(|change| change.id);
+        changes.into_iter()
+    }
+
+    pub(crate) fn changes_in_any_order(&self) -> impl Iterator<Item = Change<'w, T>> + use<'w, T> {
+        let Self { column, roster, marks, all_new } = *self;
+        let all = all_new.then(|| self.iter()).into_iter().flatten();
+        let fresh = (!all_new).then(|| marks.fresh.iter()).into_iter().flatten();
+        all.map(|(id, value)| Change { id, before: None, after: Some(value) }).chain(fresh.map(
+            move |slot: Slot| Change {
+                id: Id::wrap(roster.occupants[slot].key),
+                before: column.before(slot),
+                after: column.now(slot),
+            },
+        ))
+    }
+
+    /// The change set: the entities whose component came, changed or went in the last step, in key
+    /// order. Writing the value that it already had is no change.
+    pub fn changed_in_step(&self) -> Vec<Id<T::Kind>> {
+        let key_of = |slot: Slot| Id::wrap(self.roster.occupants[slot].key);
+        let mut ids: Vec<_> = self.marks.step.iter().map(key_of).collect();
+        ids.sort_unstable();
+        ids
+    }
+}

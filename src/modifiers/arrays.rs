@@ -1,0 +1,139 @@
+//! A modifier's name, and the arrays that hold modifiers' values.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use crate::ecs::{Entities, FastMap, Id, Kind};
+use crate::num::{Decimal, name_hash};
+use crate::systems::{Access, Need, QueryData};
+
+/// A kind whose entities carry an array of [`Modifiers`].
+pub trait Modified: Kind {
+    /// The array, such as `[i32; 128]`. Its length is the most modifiers that the kind can have.
+    type Slots: Slots;
+}
+
+/// `[i32; N]`.
+pub trait Slots: AsRef<[i32]> + AsMut<[i32]> + Clone + Send + Sync + 'static {
+    /// All zeros.
+    const EMPTY: Self;
+}
+
+impl<const N: usize> Slots for [i32; N] {
+    const EMPTY: Self = [0; N];
+}
+
+/// A named number on each entity of kind `K`.
+///
+/// Its value is `(base + additions) × (1 + multipliers)`, from the effects on the entity, on its
+/// owner and on the whole match. It has four decimal places, and saturates at about ±214,748.
+///
+/// ```
+/// use fogline::{Decimal, Effect, EffectTemplate, Kind, Modified, Modifier, PublicId, Sim};
+///
+/// #[derive(Kind)]
+/// struct Town;
+/// impl Modified for Town {
+///     type Slots = [i32; 16];
+/// }
+/// const HARVEST: Modifier<Town> = Modifier::new("harvest", Decimal::from_int(10));
+///
+/// let town = PublicId::<Town>::new(0);
+/// let mut sim = Sim::builder()
+///     .scenario_entities::<Town>(["Ur"])
+///     .modifier(HARVEST)
+///     .effect(EffectTemplate::new("drought").multiply(HARVEST, Decimal::percent(-30)))
+///     .build()?;
+/// let in_a_week = sim.now().in_days(7);
+/// sim.world_mut().add_effect(town, Effect::new("drought").until(in_a_week))?;
+/// sim.run_days(6);
+/// assert_eq!(sim.world().explain(town, HARVEST).value, Decimal::from(7));
+/// sim.run_days(1);
+/// assert_eq!(sim.world().explain(town, HARVEST).value, Decimal::from(10));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Modifier<K> {
+    pub(crate) definition: Definition,
+    kind: PhantomData<fn() -> K>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Definition {
+    pub name: &'static str,
+    pub hash: u64,
+    pub base: Decimal,
+}
+
+impl<K> Modifier<K> {
+    /// A modifier that has the value `base` when no effect touches it.
+    pub const fn new(name: &'static str, base: Decimal) -> Self {
+        Self { definition: Definition { name, hash: name_hash(name), base }, kind: PhantomData }
+    }
+}
+
+impl<K> Clone for Modifier<K> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<K> Copy for Modifier<K> {}
+
+/// Which modifier each slot of a kind's arrays holds.
+pub(crate) struct Layout<K> {
+    pub definitions: Vec<Definition>,
+    pub slots: FastMap<u64, usize>,
+    kind: PhantomData<fn() -> K>,
+}
+
+impl<K> Layout<K> {
+    pub fn new(definitions: Vec<Definition>) -> Self {
+        let slots = definitions.iter().enumerate().map(|(slot, it)| (it.hash, slot)).collect();
+        Self { definitions, slots, kind: PhantomData }
+    }
+}
+
+/// The values of an entity's modifiers, which a system reads by asking for `&Modifiers<K>`.
+///
+/// They are a cache of the entity's effects, as of the start of the tick, and are never sent.
+pub struct Modifiers<K: Modified> {
+    pub(super) values: K::Slots,
+    pub(super) layout: Arc<Layout<K>>,
+}
+
+impl<K: Modified> Modifiers<K> {
+    /// The value of one modifier.
+    ///
+    /// # Panics
+    /// If it was never registered.
+    #[inline]
+    #[track_caller]
+    pub fn get(&self, modifier: Modifier<K>) -> Decimal {
+        let Definition { name, hash, .. } = modifier.definition;
+        let Some(&slot) = self.layout.slots.get(&hash) else {
+            panic!("`{name}` is not registered; add it with `SimBuilder::modifier`")
+        };
+        Decimal::from_raw(self.values.as_ref()[slot].into())
+    }
+}
+
+impl<K: Modified> QueryData for &Modifiers<K> {
+    type Kind = K;
+
+    fn declare(access: &mut Access) {
+        access.needs.push((Need::Modifiers, std::any::TypeId::of::<Arc<Layout<K>>>(), K::NAME));
+    }
+}
+
+impl Entities {
+    /// The value of an entity's modifier, before the present command or tick began.
+    #[track_caller]
+    pub fn modifier<K: Modified>(
+        &self,
+        id: impl Into<Id<K>>,
+        modifier: Modifier<K>,
+    ) -> Option<Decimal> {
+        let (_, entity) = self.roster::<K>().find(id.into().0)?;
+        Some(self.hecs.get::<&Modifiers<K>>(entity).ok()?.get(modifier))
+    }
+}

@@ -1,0 +1,129 @@
+//! The effects that are active on an entity.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use fogline_macros::{Component, Field};
+use serde::{Deserialize, Serialize};
+
+use super::Templates;
+use crate::ecs::{Entities, Id, Keyed, Kind};
+use crate::num::{Decimal, Tick};
+
+/// One application of an [`EffectTemplate`](crate::EffectTemplate).
+///
+/// An entity has at most one effect of a template from each source, and any number in all.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Effect {
+    key: EffectKey,
+    active: Active,
+}
+
+/// The template's name, and the source's.
+pub(crate) type EffectKey = (Arc<str>, Arc<str>);
+
+#[derive(Field, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Active {
+    pub strength: Decimal,
+    pub until: Option<Tick>,
+}
+
+impl Effect {
+    /// The template of this name, at full strength and for good.
+    pub fn new(template: &str) -> Self {
+        let active = Active { strength: Decimal::ONE, until: None };
+        Self { key: (template.into(), "".into()), active }
+    }
+
+    /// Names what caused it. Effects of one template from different sources add up.
+    #[must_use]
+    pub fn source(self, source: &str) -> Self {
+        Self { key: (self.key.0, source.into()), ..self }
+    }
+
+    /// Scales each of the template's entries.
+    #[must_use]
+    pub fn strength(self, strength: Decimal) -> Self {
+        Self { active: Active { strength, ..self.active }, ..self }
+    }
+
+    /// Ends it as tick `end` begins.
+    #[must_use]
+    pub fn until(self, end: Tick) -> Self {
+        Self { active: Active { until: Some(end), ..self.active }, ..self }
+    }
+}
+
+/// Why an effect was not added.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EffectError {
+    /// No template has this name.
+    #[error("there is no effect template named `{0}`")]
+    UnknownTemplate(String),
+    /// The entity does not exist.
+    #[error("the entity does not exist")]
+    NoSuchEntity,
+}
+
+pub(crate) type ActiveEffects = Keyed<EffectKey, Active>;
+
+const LOWEST: crate::ecs::Level = crate::ecs::Level::new(1);
+
+#[derive(Component, Serialize, Deserialize)]
+#[component(K)]
+#[know(LOWEST, remember)]
+#[serde(bound = "")]
+pub(crate) struct Effects<K: Kind> {
+    pub active: ActiveEffects,
+    #[know(never)]
+    #[serde(skip)]
+    kind: PhantomData<K>,
+}
+
+impl<K: Kind> Clone for Effects<K> {
+    fn clone(&self) -> Self {
+        Self { active: self.active.clone(), kind: PhantomData }
+    }
+}
+
+impl<K: Kind> PartialEq for Effects<K> {
+    fn eq(&self, other: &Self) -> bool {
+        self.active == other.active
+    }
+}
+
+impl Entities {
+    /// Puts an effect on an entity, in place of any with the same template and source.
+    ///
+    /// An effect on [`Global::ID`](crate::Global::ID) reaches every entity, and one on the entity
+    /// that stands for a faction reaches all that the faction owns.
+    #[track_caller]
+    pub fn add_effect<K: Kind>(
+        &mut self,
+        id: impl Into<Id<K>>,
+        effect: Effect,
+    ) -> Result<(), EffectError> {
+        let (id, Effect { key, active }) = (id.into(), effect);
+        let template = self.content::<Templates>().by_name.get(&key.0);
+        let template = template.ok_or_else(|| EffectError::UnknownTemplate(key.0.to_string()))?;
+        let level = template.level.unwrap_or(self.schema.top_level());
+        if self.get_mut::<Effects<K>>(id).is_none() {
+            self.insert(id, Effects::<K> { active: Keyed::default(), kind: PhantomData });
+        }
+        let is_over = active.until.is_some_and(|end| end <= self.tick);
+        let effects = self.get_mut::<Effects<K>>(id).ok_or(EffectError::NoSuchEntity)?;
+        if is_over {
+            effects.active.remove(&key);
+        } else {
+            effects.active.insert(key, active, level);
+        }
+        Ok(())
+    }
+
+    /// Ends the effect with this one's template and source, and says whether it was active.
+    #[track_caller]
+    pub fn remove_effect<K: Kind>(&mut self, id: impl Into<Id<K>>, effect: &Effect) -> bool {
+        self.get_mut::<Effects<K>>(id).and_then(|it| it.active.remove(&effect.key)).is_some()
+    }
+}

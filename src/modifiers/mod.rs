@@ -1,0 +1,16 @@
+//! Modifiers: numbers that active effects raise and lower, cached in fixed-size arrays.
+
+mod arrays;
+mod cache;
+mod effects;
+mod explain;
+mod registry;
+
+use arrays::Layout;
+pub use arrays::{Modified, Modifier, Modifiers};
+pub(crate) use cache::{AnyModifierCache, Expiries};
+pub(crate) use effects::{Active, EffectKey, Effects, EffectsView};
+pub use effects::{Effect, EffectError};
+pub use explain::{Contribution, Explanation, Scope};
+pub use registry::{EffectTemplate, Operation};
+pub(crate) use registry::{ModifierSetup, Templates};

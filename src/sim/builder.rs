@@ -1,0 +1,325 @@
+//! Putting a game together.
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+
+use super::ruleset::Ai;
+use super::{Ruleset, Sim};
+use crate::commands::{Command, CommandInfo, CommandSet, Orders};
+use crate::ecs::{BuildError, Component, ComponentInfo, Entities, Global, Kind, Level, Link};
+use crate::ecs::{LinkInfo, Schema, Settled};
+use crate::modifiers::ModifierSetup;
+use crate::modifiers::{AnyModifierCache, EffectTemplate, Effects, Expiries, Modified, Modifier};
+use crate::num::{Calendar, Seed};
+use crate::systems::{Event, EventBus, EventInfo, IntoSystem, Rate, Schedule, System, Trigger};
+use crate::systems::{Workers, World};
+use crate::visibility::{EntityRule, FactionEffectsInView, Knowledge, Known, Priority, Sight};
+use crate::visibility::{SightSystem, View, entity_rule};
+
+/// A part of a game that registers itself. Any `fn(SimBuilder) -> SimBuilder` is one.
+pub trait Plugin {
+    /// Registers the plugin's components, systems and commands.
+    fn install(self, builder: SimBuilder) -> SimBuilder;
+}
+
+impl<F: FnOnce(SimBuilder) -> SimBuilder> Plugin for F {
+    fn install(self, builder: SimBuilder) -> SimBuilder {
+        self(builder)
+    }
+}
+
+type SetUp = Box<dyn FnOnce(&mut World) + Send>;
+
+/// Collects a game's parts. Mistakes are reported by [`build`](Self::build).
+///
+/// Registering a type twice is harmless, so plugins need not know of each other. Order matters
+/// only among set-up functions, and among systems that conflict.
+#[must_use]
+#[derive(Default)]
+pub struct SimBuilder {
+    schema: Schema,
+    commands: Vec<(TypeId, CommandInfo)>,
+    events: Vec<EventInfo>,
+    systems: Vec<(Trigger, System)>,
+    sight: Vec<SightSystem>,
+    forgetting: Vec<(TypeId, EntityRule<bool>)>,
+    priorities: Vec<(TypeId, EntityRule<Priority>)>,
+    modifiers: ModifierSetup,
+    caches: Vec<Box<dyn AnyModifierCache>>,
+    resources: Vec<SetUp>,
+    set_ups: Vec<SetUp>,
+    ai: Option<Ai>,
+    content_hash: [u8; 32],
+    seed: Option<Seed>,
+    threads: Option<usize>,
+}
+
+fn names(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    names.into_iter().map(Into::into).collect()
+}
+
+/// The rule given last for each kind.
+fn by_kind<R>(rules: Vec<(TypeId, R)>, schema: &Schema) -> Vec<Option<R>> {
+    let mut by_kind: Vec<_> = schema.kinds.iter().map(|_| None).collect();
+    for (kind, rule) in rules {
+        by_kind[schema.kind_index(kind).expect("a rule declares its kind")] = Some(rule);
+    }
+    by_kind
+}
+
+/// The world's shape.
+impl SimBuilder {
+    /// Adds a plugin.
+    pub fn plugin(self, plugin: impl Plugin) -> Self {
+        plugin.install(self)
+    }
+
+    /// Names the factions, in order.
+    pub fn factions(mut self, factions: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.schema.factions = names(factions);
+        self
+    }
+
+    /// Replaces the common calendar.
+    pub fn calendar(mut self, calendar: Calendar) -> Self {
+        self.schema.calendar = calendar;
+        self
+    }
+
+    /// Registers a kind. Registering one of its components does this too.
+    pub fn kind<K: Kind>(mut self) -> Self {
+        self.schema.declare_kind::<K>();
+        self
+    }
+
+    /// Gives a kind one entity for each name, from the start. These are the scenario's: every
+    /// client has the list, and knows them by [`PublicId`](crate::PublicId).
+    pub fn scenario_entities<K: Kind>(
+        mut self,
+        entities: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.schema.declare_kind::<K>().public_names = names(entities);
+        self
+    }
+
+    /// Gives each faction a scenario entity of kind `K` that stands for it, with the same index.
+    /// The faction owns it, and effects on it reach all else that the faction owns.
+    pub fn faction_kind<K: Kind>(mut self) -> Self {
+        self.schema.kinds.iter_mut().for_each(|kind| kind.stands_for_factions = false);
+        self.schema.declare_kind::<K>().stands_for_factions = true;
+        self.modifiers.set_faction_kind::<K>();
+        self.content(FactionEffectsInView::of::<K>()).effects_on::<K>()
+    }
+
+    /// Registers a component.
+    pub fn component<T: Component>(mut self) -> Self {
+        if !self.has_component::<T>() {
+            self.schema.components.push(ComponentInfo::of::<T>());
+        }
+        self.kind::<T::Kind>()
+    }
+
+    fn has_component<T: Component>(&self) -> bool {
+        self.schema.components.iter().any(|info| info.type_id == TypeId::of::<T>())
+    }
+
+    /// Registers a resource, with its first value.
+    pub fn resource<T: Component<Kind = Global>>(mut self, first: T) -> Self {
+        self.resources.push(Box::new(|world| _ = world.insert(Global::ID, first)));
+        self.component::<T>()
+    }
+
+    /// Keeps an index of a link.
+    pub fn link<L: Link>(mut self) -> Self {
+        if !self.schema.links.iter().any(|info| info.type_id == TypeId::of::<L>()) {
+            self.schema.links.push(LinkInfo::of::<L>());
+        }
+        self.component::<L::Via>().kind::<L::To>()
+    }
+
+    /// Adds something fixed and public, such as a map. Systems and views can read it; it is never
+    /// sent, since each client builds its own.
+    pub fn content<T: Any + Send + Sync>(mut self, content: T) -> Self {
+        self.schema.content.insert(TypeId::of::<T>(), Box::new(content));
+        self
+    }
+
+    /// Adds bytes that identify some content. A client whose content differs is turned away.
+    pub fn content_hash(mut self, identity: &[u8]) -> Self {
+        self.content_hash = blake3::keyed_hash(&self.content_hash, identity).into();
+        self
+    }
+
+    /// Adds a function that fills the world before the first step. Clients never run it.
+    pub fn set_up(mut self, fill: impl FnOnce(&mut World) + Send + 'static) -> Self {
+        self.set_ups.push(Box::new(fill));
+        self
+    }
+}
+
+/// The rules.
+impl SimBuilder {
+    /// Runs a system at a rate.
+    pub fn system<S>(mut self, rate: Rate, system: impl IntoSystem<S>) -> Self {
+        self.systems.push((Trigger::Every(rate), system.into_system()));
+        self
+    }
+
+    /// Runs a row system on every tick, over a share of its entities, so that it visits each
+    /// exactly once in any `period`.
+    pub fn bucketed<S>(mut self, period: Rate, system: impl IntoSystem<S>) -> Self {
+        self.systems.push((Trigger::Bucketed(period), system.into_system()));
+        self
+    }
+
+    /// Registers an event. Adding a handler does this too.
+    pub fn event<E: Event>(mut self) -> Self {
+        if !self.events.iter().any(|info| info.type_id == TypeId::of::<E>()) {
+            self.events.push(EventInfo::of::<E>());
+        }
+        self
+    }
+
+    /// Runs a system whenever events of type `E` were sent; it reads them as
+    /// [`Events<E>`](crate::Events). Handlers run after the command, timers or systems that sent
+    /// the events, in the same step. A chain of events is cut, with an error in the log, at 64.
+    pub fn on<E: Event, S>(mut self, handler: impl IntoSystem<S>) -> Self {
+        self.systems.push((Trigger::On(TypeId::of::<E>()), handler.into_system()));
+        self.event::<E>()
+    }
+
+    /// Registers a command.
+    pub fn command<C: Command>(mut self) -> Self {
+        if !self.commands.iter().any(|(id, _)| *id == TypeId::of::<C>()) {
+            self.commands.push((TypeId::of::<C>(), CommandInfo::of::<C>()));
+        }
+        self
+    }
+
+    /// Gives a modifier a slot in the arrays of its kind.
+    pub fn modifier<K: Modified>(mut self, modifier: Modifier<K>) -> Self {
+        self.modifiers.add_modifier(modifier);
+        self.effects_on::<K>().effects_on::<Global>()
+    }
+
+    fn effects_on<K: Kind>(mut self) -> Self {
+        if !self.has_component::<Effects<K>>() {
+            self.caches.push(Box::new(Expiries::<K>::default()));
+        }
+        self.component::<Effects<K>>()
+    }
+
+    /// Registers an effect template.
+    pub fn effect(mut self, template: EffectTemplate) -> Self {
+        self.modifiers.add_template(template);
+        self
+    }
+
+    /// Sets the AI, which plays each vacant faction once in so many ticks, from its view alone.
+    pub fn ai(
+        mut self,
+        every_ticks: u32,
+        play: impl Fn(&View<'_>, &mut Orders<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        self.ai = Some(Ai { period: every_ticks.max(1), play: Box::new(play) });
+        self
+    }
+}
+
+/// Fog.
+impl SimBuilder {
+    /// Names two to seven knowledge levels, lowest first, in place of `public`, `detected`, `seen`,
+    /// `ally` and `owner`. The last is the level of an entity's owner.
+    pub fn levels(mut self, levels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.schema.levels = names(levels);
+        self
+    }
+
+    /// Lets every faction know every entity of a kind at `level` at least.
+    pub fn known_to_all<K: Kind>(mut self, level: Level) -> Self {
+        self.schema.declare_kind::<K>().floor = level;
+        self
+    }
+
+    /// Adds a sight system; see [`Sight`]. It runs whenever the world has changed, so it should
+    /// depend on components and content, and not on the date.
+    pub fn sight(
+        mut self,
+        system: impl Fn(&Settled<'_>, &mut Sight<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        self.sight.push(Box::new(system));
+        self
+    }
+
+    /// Sets when a memory of an entity of kind `K` is forgotten, which is otherwise never. The rule
+    /// is asked after each tick. An entity that is forgotten and then seen gets a new handle.
+    pub fn forget<K: Kind>(
+        mut self,
+        rule: impl Fn(&Known<'_, K>) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.forgetting.push((TypeId::of::<K>(), entity_rule(rule)));
+        self.kind::<K>()
+    }
+
+    /// Sets how soon changes to entities of kind `K` are sent.
+    pub fn priority<K: Kind>(
+        mut self,
+        rule: impl Fn(&Known<'_, K>) -> Priority + Send + Sync + 'static,
+    ) -> Self {
+        self.priorities.push((TypeId::of::<K>(), entity_rule(rule)));
+        self.kind::<K>()
+    }
+}
+
+/// Finishing.
+impl SimBuilder {
+    /// Fixes the seed, which otherwise comes from the operating system.
+    pub fn seed(mut self, seed: impl Into<Seed>) -> Self {
+        self.seed = Some(seed.into());
+        self
+    }
+
+    /// Gives the match threads of its own in place of rayon's global pool. Results do not change.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = Some(threads);
+        self
+    }
+
+    /// Builds what a client needs, and no world.
+    pub fn ruleset(mut self) -> Result<Ruleset, BuildError> {
+        self.seal()
+    }
+
+    /// Builds a match, and runs its set-up functions.
+    pub fn build(mut self) -> Result<Sim, BuildError> {
+        let ruleset = self.seal()?;
+        let seed = self.seed.map_or_else(Seed::from_os, Ok);
+        let seed = seed.map_err(|error| BuildError::Invalid(format!("no random seed: {error}")))?;
+        BuildError::unless_unique("event", self.events.iter().map(|info| info.name))?;
+        let entities = Entities::new(ruleset.schema.clone(), seed);
+        let mut world = World { entities, bus: EventBus::new(self.events) };
+        self.resources.into_iter().for_each(|insert| insert(&mut world));
+        let schedule = Schedule::new(self.systems, &world)?;
+        self.set_ups.into_iter().for_each(|fill| fill(&mut world));
+        let knowledge = Knowledge::new(&world, self.sight, by_kind(self.forgetting, &world.schema));
+        Ok(Sim::new(ruleset, world, schedule, self.caches, knowledge, Workers::new(self.threads)?))
+    }
+
+    fn seal(&mut self) -> Result<Ruleset, BuildError> {
+        let mut schema = std::mem::take(&mut self.schema);
+        if schema.levels.is_empty() {
+            schema.levels = names(["public", "detected", "seen", "ally", "owner"]);
+        }
+        let global = schema.declare_kind::<Global>();
+        (global.public_names, global.floor) = (names([Global::NAME]), Level::new(1));
+        self.caches.extend(std::mem::take(&mut self.modifiers).install(&mut schema)?);
+        schema.seal()?;
+        Ok(Ruleset {
+            commands: Arc::new(CommandSet::new(self.commands.drain(..).map(|it| it.1).collect())?),
+            ai: self.ai.take().map(Arc::new),
+            priorities: by_kind(std::mem::take(&mut self.priorities), &schema).into(),
+            content_hash: self.content_hash,
+            schema: Arc::new(schema),
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! All that the command line knows of a game.
+
+use std::path::{Path, PathBuf};
+
+use super::SimBuilder;
+use crate::ecs::Settled;
+use crate::num::Date;
+
+/// Any error of a game's own.
+pub type GameError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Which content to load.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct GameSource {
+    /// The scenario's folder; empty for the game's built-in one.
+    pub scenario: Option<PathBuf>,
+    /// Folders laid over it; later ones win.
+    pub mods: Vec<PathBuf>,
+    /// The first day, in place of the scenario's own.
+    pub start: Option<Date>,
+}
+
+/// How large a synthetic scenario should be.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct SyntheticSize {
+    /// How many places it has.
+    pub provinces: u32,
+    /// How many factions.
+    pub nations: u32,
+    /// How many units at the start.
+    pub units: u32,
+    /// Picks one of the scenarios of that size.
+    pub seed: u64,
+}
+
+/// A loaded game. With this, [`cli::main`](crate::cli::main) gives it Fogline's command line.
+pub trait Game: Sized {
+    /// Reads the game's content.
+    fn load(source: &GameSource) -> Result<Self, GameError>;
+
+    /// A builder that holds the whole game, its AI included.
+    fn builder(&self) -> SimBuilder;
+
+    /// The names of the factions that are worth playing, the most interesting first.
+    fn seats(&self) -> Vec<String>;
+
+    /// Figures that sum a match up, such as `("units", 3120)`.
+    fn summary(&self, world: Settled<'_>) -> Vec<(&'static str, u64)>;
+
+    /// Writes a synthetic scenario into `folder`.
+    fn generate(_folder: &Path, _size: SyntheticSize) -> Result<(), GameError> {
+        Err("this game cannot generate scenarios".into())
+    }
+}

@@ -1,0 +1,62 @@
+//! The part of a game that a server and its clients share.
+
+use std::sync::Arc;
+
+use crate::commands::{CommandSet, Orders, Packed};
+use crate::ecs::{BitWriter, Faction, Schema};
+use crate::num::Seed;
+use crate::visibility::{EntityRule, Priority, View};
+
+pub(crate) struct Ai {
+    /// The ticks between one faction's turns.
+    pub period: u32,
+    pub play: Box<dyn Fn(&View<'_>, &mut Orders<'_>) + Send + Sync>,
+}
+
+/// A game without a match: its kinds, components, commands, content and AI.
+///
+/// It is all that a client needs, and holds nothing secret. It is cheap to clone.
+#[derive(Clone)]
+pub struct Ruleset {
+    pub(crate) schema: Arc<Schema>,
+    pub(crate) commands: Arc<CommandSet>,
+    pub(crate) ai: Option<Arc<Ai>>,
+    /// For each kind, the game's rule if it gave one.
+    pub(crate) priorities: Arc<[Option<EntityRule<Priority>>]>,
+    pub(crate) content_hash: [u8; 32],
+}
+
+impl Ruleset {
+    /// The faction with this name. Letter case counts only where two names differ in nothing else.
+    pub fn faction(&self, name: &str) -> Option<Faction> {
+        let find = |matches: fn(&str, &str) -> bool| {
+            self.factions().find(|&faction| matches(self.faction_name(faction), name))
+        };
+        find(|a, b| a == b).or_else(|| find(str::eq_ignore_ascii_case))
+    }
+
+    /// A faction's name.
+    pub fn faction_name(&self, faction: Faction) -> &str {
+        self.schema.faction_name(faction)
+    }
+
+    /// Every faction, in order.
+    pub fn factions(&self) -> impl ExactSizeIterator<Item = Faction> + use<> {
+        self.schema.all_factions()
+    }
+
+    /// Differs between builds that could not read each other's messages.
+    pub(crate) fn fingerprint(&self) -> [u8; 32] {
+        let mut out = BitWriter::default();
+        self.schema.describe(&mut out);
+        self.commands.describe(&mut out);
+        out.digest().into()
+    }
+
+    /// The commands of one turn of the AI.
+    pub(crate) fn play_ai(&self, view: View<'_>, seed: Seed) -> Vec<Packed> {
+        let mut orders = Orders::new(view, &self.commands, seed);
+        self.ai.iter().for_each(|ai| (ai.play)(&view, &mut orders));
+        orders.given
+    }
+}

@@ -1,0 +1,53 @@
+//! What a system reads and writes.
+
+use std::any::{TypeId, type_name};
+
+use crate::ecs::Schema;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Need {
+    Read,
+    Write,
+    /// A modifier array of the kind.
+    Modifiers,
+    Resource,
+    Content,
+    Link,
+    Kind,
+    Event,
+}
+
+/// Everything that one system's parameters borrow.
+#[derive(Default)]
+pub struct Access {
+    pub(crate) needs: Vec<(Need, TypeId, &'static str)>,
+}
+
+impl Access {
+    pub(crate) fn need<T: 'static>(&mut self, need: Need) {
+        self.needs.push((need, TypeId::of::<T>(), type_name::<T>()));
+    }
+
+    pub(crate) fn of(&self, wanted: Need) -> impl Iterator<Item = (TypeId, &'static str)> {
+        self.needs.iter().filter(move |need| need.0 == wanted).map(|need| (need.1, need.2))
+    }
+
+    fn borrows(&self, component: TypeId) -> usize {
+        self.of(Need::Read).chain(self.of(Need::Write)).filter(|(id, _)| *id == component).count()
+    }
+
+    /// A component that it writes and also borrows otherwise, on which hecs would panic.
+    pub(crate) fn self_conflict(&self) -> Option<&'static str> {
+        self.of(Need::Write).find(|(id, _)| self.borrows(*id) > 1).map(|(_, name)| name)
+    }
+
+    pub(crate) fn conflicts_with(&self, other: &Self) -> bool {
+        let disturbs = |a: &Self, b: &Self| a.of(Need::Write).any(|(id, _)| b.borrows(id) > 0);
+        disturbs(self, other) || disturbs(other, self)
+    }
+
+    /// The schema's indexes of the components that it reads, or writes.
+    pub(crate) fn components(&self, need: Need, schema: &Schema) -> Vec<usize> {
+        self.of(need).filter_map(|(id, _)| schema.component_index(id)).collect()
+    }
+}

@@ -1,0 +1,25 @@
+//! Plain functions as systems: their parameters, the schedule, buckets, timers and the event bus.
+
+mod access;
+mod deferred;
+mod events;
+mod function;
+mod params;
+mod query;
+mod rate;
+mod row;
+mod schedule;
+mod world;
+
+pub use access::Access;
+pub(crate) use access::Need;
+pub use deferred::Deferred;
+pub use events::Event;
+pub(crate) use events::{EventBus, EventInfo};
+pub use function::{IntoSystem, System};
+pub use params::{Content, Events, Res, ResMut, Rolls, SystemParam};
+pub use query::{Query, QueryData};
+pub use rate::Rate;
+pub use row::Row;
+pub(crate) use schedule::{Schedule, Trigger, Workers};
+pub use world::World;

@@ -1,0 +1,187 @@
+//! What a system may take as a parameter, besides a query.
+
+use std::any::Any;
+use std::ops::{Deref, DerefMut};
+
+use super::function::Context;
+use super::{Access, Deferred, Event, Need};
+use crate::ecs::{Component, Entities, Global, Id, Kind, Link, Linked, Owned, registered};
+use crate::num::{Dice, Now};
+
+/// A parameter of a system: [`Query`](crate::Query), [`Res`], [`ResMut`], [`Content`], [`Now`],
+/// [`Rolls`], [`Owned`], [`Linked`], [`Events`] or [`Deferred`].
+pub trait SystemParam {
+    #[doc(hidden)]
+    type Item<'w>;
+
+    #[doc(hidden)]
+    fn declare(_access: &mut Access) {}
+
+    #[doc(hidden)]
+    fn fetch<'w>(context: &Context<'w>) -> Self::Item<'w>;
+}
+
+/// Reads a resource: simulated state of which the match has one.
+pub struct Res<'w, T: Component<Kind = Global>>(hecs::Ref<'w, T>);
+
+/// Changes a resource.
+pub struct ResMut<'w, T: Component<Kind = Global>>(hecs::RefMut<'w, T>);
+
+fn global_row(world: &Entities) -> Option<hecs::EntityRef<'_>> {
+    world.hecs.entity(world.roster::<Global>().find(Id::from(Global::ID).0)?.1).ok()
+}
+
+impl<T: Component<Kind = Global>> SystemParam for Res<'_, T> {
+    type Item<'w> = Res<'w, T>;
+
+    fn declare(access: &mut Access) {
+        access.need::<T>(Need::Read);
+        access.need::<T>(Need::Resource);
+    }
+
+    fn fetch<'w>(context: &Context<'w>) -> Res<'w, T> {
+        let resource = global_row(context.world).and_then(|row| row.get::<&T>());
+        Res(registered::<T, _>(resource, "resource"))
+    }
+}
+
+impl<T: Component<Kind = Global>> SystemParam for ResMut<'_, T> {
+    type Item<'w> = ResMut<'w, T>;
+
+    fn declare(access: &mut Access) {
+        access.need::<T>(Need::Write);
+        access.need::<T>(Need::Resource);
+    }
+
+    fn fetch<'w>(context: &Context<'w>) -> ResMut<'w, T> {
+        let resource = global_row(context.world).and_then(|row| row.get::<&mut T>());
+        ResMut(registered::<T, _>(resource, "resource"))
+    }
+}
+
+impl<T: Component<Kind = Global>> Deref for Res<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Component<Kind = Global>> Deref for ResMut<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Component<Kind = Global>> DerefMut for ResMut<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+/// Reads something fixed and public, such as the map, that was given to
+/// [`SimBuilder::content`](crate::SimBuilder::content).
+pub struct Content<'w, T>(&'w T);
+
+impl<T: Any> SystemParam for Content<'_, T> {
+    type Item<'w> = Content<'w, T>;
+
+    fn declare(access: &mut Access) {
+        access.need::<T>(Need::Content);
+    }
+
+    fn fetch<'w>(context: &Context<'w>) -> Content<'w, T> {
+        Content(context.world.content())
+    }
+}
+
+impl<T> Deref for Content<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+/// The events that a handler was woken for, in the order in which they were sent.
+pub struct Events<'w, E>(&'w [E]);
+
+impl<E: Event> SystemParam for Events<'_, E> {
+    type Item<'w> = Events<'w, E>;
+
+    fn declare(access: &mut Access) {
+        access.need::<E>(Need::Event);
+    }
+
+    fn fetch<'w>(context: &Context<'w>) -> Events<'w, E> {
+        Events(context.world.bus.this_round())
+    }
+}
+
+impl<E> Deref for Events<'_, E> {
+    type Target = [E];
+
+    fn deref(&self) -> &[E] {
+        self.0
+    }
+}
+
+/// Gives a system dice.
+pub struct Rolls<'w>(&'w Entities);
+
+impl Rolls<'_> {
+    /// The dice of `subject` for one purpose on this tick.
+    pub fn dice(&self, purpose: &str, subject: impl Into<u64>) -> Dice {
+        self.0.dice(purpose, subject)
+    }
+}
+
+impl SystemParam for Rolls<'_> {
+    type Item<'w> = Rolls<'w>;
+
+    fn fetch<'w>(context: &Context<'w>) -> Rolls<'w> {
+        Rolls(context.world)
+    }
+}
+
+impl SystemParam for Now<'_> {
+    type Item<'w> = Now<'w>;
+
+    fn fetch<'w>(context: &Context<'w>) -> Now<'w> {
+        context.world.now()
+    }
+}
+
+impl SystemParam for Deferred<'_> {
+    type Item<'w> = Deferred<'w>;
+
+    fn fetch<'w>(context: &Context<'w>) -> Deferred<'w> {
+        Deferred::new(context.writes)
+    }
+}
+
+impl<K: Kind> SystemParam for Owned<'_, K> {
+    type Item<'w> = Owned<'w, K>;
+
+    fn declare(access: &mut Access) {
+        access.need::<K>(Need::Kind);
+    }
+
+    fn fetch<'w>(context: &Context<'w>) -> Owned<'w, K> {
+        context.world.owned()
+    }
+}
+
+impl<L: Link> SystemParam for Linked<'_, L> {
+    type Item<'w> = Linked<'w, L>;
+
+    fn declare(access: &mut Access) {
+        access.need::<L>(Need::Link);
+    }
+
+    fn fetch<'w>(context: &Context<'w>) -> Linked<'w, L> {
+        context.world.linked()
+    }
+}

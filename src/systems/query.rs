@@ -1,0 +1,111 @@
+//! Borrowing components of many entities.
+
+use super::function::Context;
+use super::{Access, Need, SystemParam};
+use crate::ecs::{Component, Id, Identity, Kind, Roster, for_each_tuple};
+
+/// What a system borrows of each entity: `&T`, `&mut T`, an `Option` of one, or a tuple of them,
+/// all of one kind.
+pub trait QueryData: hecs::Query {
+    /// The kind of those entities.
+    type Kind: Kind;
+
+    #[doc(hidden)]
+    fn declare(access: &mut Access);
+}
+
+impl<T: Component> QueryData for &T {
+    type Kind = T::Kind;
+
+    fn declare(access: &mut Access) {
+        access.need::<T>(Need::Read);
+    }
+}
+
+impl<T: Component> QueryData for &mut T {
+    type Kind = T::Kind;
+
+    fn declare(access: &mut Access) {
+        access.need::<T>(Need::Write);
+    }
+}
+
+impl<Q: QueryData> QueryData for Option<Q> {
+    type Kind = Q::Kind;
+
+    fn declare(access: &mut Access) {
+        Q::declare(access);
+    }
+}
+
+macro_rules! tuple_query {
+    ($first:ident $(, $rest:ident)*) => {
+        impl<$first: QueryData $(, $rest: QueryData<Kind = $first::Kind>)*> QueryData
+            for ($first, $($rest,)*)
+        {
+            type Kind = $first::Kind;
+
+            fn declare(access: &mut Access) {
+                $first::declare(access);
+                $($rest::declare(access);)*
+            }
+        }
+    };
+}
+for_each_tuple!(tuple_query);
+
+pub(super) type WithIdentity<Q> = (&'static Identity<<Q as QueryData>::Kind>, Q);
+
+/// A system's access to every entity that has the components in `Q`.
+///
+/// It iterates in key order, so nothing that a system does can depend on how hecs stores them.
+pub struct Query<'w, Q: QueryData> {
+    rows: hecs::ViewBorrow<'w, WithIdentity<Q>>,
+    roster: &'w Roster,
+}
+
+impl<Q: QueryData> Query<'_, Q> {
+    /// One entity's components, where `Q` only reads.
+    #[inline]
+    pub fn get(&self, id: impl Into<Id<Q::Kind>>) -> Option<Q::Item<'_>>
+    where
+        Q: hecs::QueryShared,
+    {
+        Some(self.rows.get(self.roster.find(id.into().0)?.1)?.1)
+    }
+
+    /// One entity's components.
+    #[inline]
+    pub fn get_mut(&mut self, id: impl Into<Id<Q::Kind>>) -> Option<Q::Item<'_>> {
+        Some(self.rows.get_mut(self.roster.find(id.into().0)?.1)?.1)
+    }
+
+    /// Each entity in key order, where `Q` only reads.
+    pub fn iter(&self) -> impl Iterator<Item = (Id<Q::Kind>, Q::Item<'_>)>
+    where
+        Q: hecs::QueryShared,
+    {
+        let rows = self.roster.in_key_order().filter_map(|(.., entity)| self.rows.get(entity));
+        rows.map(|(identity, item)| (identity.id(), item))
+    }
+
+    /// Each entity in key order. This sorts them first; a row system is quicker.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Id<Q::Kind>, Q::Item<'_>)> {
+        let rows = self.rows.iter_mut().map(|(identity, item)| (identity.id(), item));
+        let mut rows: Vec<_> = rows.collect();
+        rows.sort_unstable_by_key(|(id, _)| *id);
+        rows.into_iter()
+    }
+}
+
+impl<Q: QueryData> SystemParam for Query<'_, Q> {
+    type Item<'w> = Query<'w, Q>;
+
+    fn declare(access: &mut Access) {
+        Q::declare(access);
+    }
+
+    fn fetch<'w>(context: &Context<'w>) -> Query<'w, Q> {
+        Query { rows: context.world.hecs.view(), roster: context.world.roster::<Q::Kind>() }
+    }
+}

@@ -1,0 +1,96 @@
+//! Visiting entities one by one, on as many threads as is worth it.
+
+use std::ops::{Deref, DerefMut};
+
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use super::function::Context;
+use super::query::WithIdentity;
+use super::{Deferred, QueryData};
+use crate::ecs::{Entities, Id};
+use crate::num::{Dice, Now};
+
+/// The entity that a row system is visiting. It dereferences to [`Deferred`].
+///
+/// A row system takes this, then the entity's components, then references to any read-only
+/// parameters. It shares nothing that can change, so rows are visited in parallel.
+///
+/// ```
+/// # use fogline::{Component, Decimal, Kind, Row};
+/// # #[derive(Kind)] struct Town;
+/// # #[derive(Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+/// # #[component(Town)]
+/// # struct People(u32);
+/// fn plague(row: &mut Row<Town>, people: &mut People) {
+///     if row.dice("plague").chance(Decimal::percent(2)) {
+///         people.0 /= 2;
+///     }
+/// }
+/// # fogline::Sim::builder().component::<People>().bucketed(fogline::Rate::Days(30), plague).build()?;
+/// # Ok::<(), fogline::BuildError>(())
+/// ```
+pub struct Row<'w, K> {
+    id: Id<K>,
+    entities: &'w Entities,
+    deferred: Deferred<'w>,
+}
+
+impl<'w, K> Row<'w, K> {
+    /// The entity.
+    pub fn id(&self) -> Id<K> {
+        self.id
+    }
+
+    /// The tick being simulated.
+    pub fn now(&self) -> Now<'w> {
+        self.entities.now()
+    }
+
+    /// The entity's dice for one purpose on this tick.
+    pub fn dice(&self, purpose: &str) -> Dice {
+        self.entities.dice(purpose, self.id)
+    }
+}
+
+impl<'w, K> Deref for Row<'w, K> {
+    type Target = Deferred<'w>;
+
+    fn deref(&self) -> &Deferred<'w> {
+        &self.deferred
+    }
+}
+
+impl<K> DerefMut for Row<'_, K> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.deferred
+    }
+}
+
+const ROWS_PER_JOB: u32 = 1024;
+
+pub(super) fn visit_rows<Q: QueryData>(
+    context: &Context<'_>,
+    visit: impl Fn(&mut Row<'_, Q::Kind>, Q::Item<'_>) + Sync,
+) where
+    for<'a> Q::Item<'a>: Send,
+{
+    let (buckets, due) = (context.buckets, context.world.tick.0 % context.buckets);
+    let visit_batch = |batch: hecs::Batch<'_, WithIdentity<Q>>| {
+        let deferred = Deferred::new(context.writes);
+        let mut row = Row { id: Id::wrap(crate::ecs::Key(0)), entities: context.world, deferred };
+        for (identity, item) in batch {
+            if buckets == 1 || identity.id().0.bucket(buckets) == due {
+                row.id = identity.id();
+                row.deferred.key = row.id.into();
+                visit(&mut row, item);
+            }
+        }
+    };
+    let mut rows = context.world.hecs.query::<WithIdentity<Q>>();
+    let batches = rows.iter_batched(ROWS_PER_JOB);
+    if context.parallel {
+        batches.par_bridge().for_each(visit_batch);
+    } else {
+        batches.for_each(visit_batch);
+    }
+}

@@ -1,0 +1,250 @@
+//! Ordering systems into stages, and running them.
+
+use std::any::TypeId;
+
+use rayon::prelude::*;
+
+use super::deferred::WriteQueue;
+use super::function::Context;
+use super::{Need, Rate, System, World};
+use crate::ecs::{BuildError, Global, Id, Schema};
+
+/// Below this many rows, waking other threads costs more than it saves.
+const PARALLEL_ROWS: usize = 4096;
+/// How many times handlers may answer events with further events in one step.
+const EVENT_ROUNDS: usize = 64;
+const THREAD_LIMIT: usize = 1024;
+
+/// When a system runs.
+#[derive(Clone, Copy)]
+pub(crate) enum Trigger {
+    Every(Rate),
+    Bucketed(Rate),
+    On(TypeId),
+}
+
+/// The threads that a match may use.
+pub(crate) enum Workers {
+    One,
+    /// Rayon's global pool.
+    Shared,
+    Own(rayon::ThreadPool),
+}
+
+impl Workers {
+    pub fn new(threads: Option<usize>) -> Result<Self, BuildError> {
+        let Some(threads) = threads else { return Ok(Self::Shared) };
+        BuildError::unless_within("threads", threads, THREAD_LIMIT)?;
+        if threads <= 1 {
+            return Ok(Self::One);
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        pool.map(Self::Own).map_err(|error| BuildError::Invalid(format!("no threads: {error}")))
+    }
+
+    /// Calls `job`, telling it whether it may use rayon.
+    pub fn run<R: Send>(&self, is_large: bool, job: impl FnOnce(bool) -> R + Send) -> R {
+        match self {
+            Self::Shared if is_large => job(true),
+            Self::Own(pool) if is_large => pool.install(|| job(true)),
+            _ => job(false),
+        }
+    }
+}
+
+struct Scheduled {
+    system: System,
+    trigger: Trigger,
+    buckets: u32,
+    written_columns: Vec<usize>,
+    /// The kinds whose size is a measure of its work.
+    kinds: Vec<usize>,
+    writes: WriteQueue,
+    /// The rows that it will visit, if it is due.
+    due: Option<usize>,
+}
+
+impl Scheduled {
+    fn new(trigger: Trigger, system: System, world: &World) -> Result<Self, BuildError> {
+        check_needs(&system, trigger, world)?;
+        let schema = &*world.schema;
+        let written_columns = system.access.components(Need::Write, schema);
+        let read_columns = system.access.components(Need::Read, schema);
+        let mut kinds: Vec<usize> = match system.rows_of {
+            Some(kind) => schema.kind_index(kind).into_iter().collect(),
+            None => (written_columns.iter().chain(&read_columns))
+                .map(|&column| schema.components[column].kind)
+                .collect(),
+        };
+        kinds.sort_unstable();
+        kinds.dedup();
+        let buckets = buckets(&system, trigger, schema)?;
+        let writes = WriteQueue::default();
+        Ok(Self { system, trigger, buckets, written_columns, kinds, writes, due: None })
+    }
+
+    fn run(&self, world: &World, may_use_threads: bool) {
+        let Some(rows) = self.due else { return };
+        let parallel = may_use_threads && rows >= PARALLEL_ROWS;
+        (self.system.run)(&Context {
+            world,
+            writes: &self.writes,
+            buckets: self.buckets,
+            parallel,
+        });
+    }
+}
+
+fn buckets(system: &System, trigger: Trigger, schema: &Schema) -> Result<u32, BuildError> {
+    let invalid = |problem| Err(BuildError::Invalid(format!("`{}` {problem}", system.name)));
+    match trigger {
+        Trigger::On(_) | Trigger::Every(Rate::Monthly) => Ok(1),
+        Trigger::Bucketed(_) if system.rows_of.is_none() => {
+            invalid("is bucketed, so it must be a row system")
+        }
+        Trigger::Bucketed(Rate::Monthly) => {
+            invalid("is bucketed, and months differ in length; use `Rate::Days(30)`")
+        }
+        Trigger::Every(rate) | Trigger::Bucketed(rate) => match rate.period(&schema.calendar) {
+            None => invalid("has a period of zero"),
+            Some(ticks) => Ok(if matches!(trigger, Trigger::Bucketed(_)) { ticks } else { 1 }),
+        },
+    }
+}
+
+fn check_needs(system: &System, trigger: Trigger, world: &World) -> Result<(), BuildError> {
+    if let Some(data) = system.access.self_conflict() {
+        return Err(BuildError::Conflict { system: system.name.clone(), data });
+    }
+    let schema = &*world.schema;
+    let is_resource = |id| {
+        let global = world.roster::<Global>().find(Id::from(Global::ID).0);
+        let row = global.and_then(|(_, entity)| world.hecs.entity(entity).ok());
+        row.is_some_and(|row| row.component_types().any(|held| held == id))
+    };
+    for &(need, id, name) in &system.access.needs {
+        let (is_met, sort) = match need {
+            Need::Read | Need::Write => (schema.component_index(id).is_some(), "component"),
+            Need::Modifiers => (schema.content.contains_key(&id), "modifier array"),
+            Need::Resource => (is_resource(id), "resource"),
+            Need::Content => (schema.content.contains_key(&id), "content"),
+            Need::Link => (schema.links.iter().any(|link| link.type_id == id), "link"),
+            Need::Kind => (schema.kind_index(id).is_some(), "kind"),
+            Need::Event if matches!(trigger, Trigger::On(event) if event == id) => continue,
+            Need::Event => {
+                let problem = format!("`{}` reads `{name}`, so add it with `on`", system.name);
+                return Err(BuildError::Invalid(problem));
+            }
+        };
+        if !is_met {
+            return Err(BuildError::unregistered(&system.name, sort, name));
+        }
+    }
+    Ok(())
+}
+
+/// For each system, those that it is ordered after.
+fn predecessors(systems: &[Scheduled]) -> Result<Vec<Vec<usize>>, BuildError> {
+    let mut predecessors = vec![Vec::new(); systems.len()];
+    for (index, Scheduled { system, .. }) in systems.iter().enumerate() {
+        let find = |name: &String| {
+            let mut named = (0..systems.len()).filter(|&other| systems[other].system.name == *name);
+            match (named.next(), named.next()) {
+                (Some(other), None) => Ok(other),
+                (None, _) => Err(BuildError::unregistered(&system.name, "system", name)),
+                _ => Err(BuildError::Duplicate { sort: "system", name: name.clone() }),
+            }
+        };
+        for name in &system.after {
+            predecessors[index].push(find(name)?);
+        }
+        for name in &system.before {
+            predecessors[find(name)?].push(index);
+        }
+    }
+    Ok(predecessors)
+}
+
+/// Systems in stages. Those of one stage do not conflict, and run side by side.
+pub(crate) struct Schedule {
+    stages: Vec<Vec<Scheduled>>,
+}
+
+impl Schedule {
+    pub fn new(systems: Vec<(Trigger, System)>, world: &World) -> Result<Self, BuildError> {
+        let systems = systems.into_iter().map(|(when, system)| Scheduled::new(when, system, world));
+        let systems: Vec<Scheduled> = systems.collect::<Result<_, _>>()?;
+        let predecessors = predecessors(&systems)?;
+        let mut stage_of: Vec<Option<usize>> = vec![None; systems.len()];
+        let everyone = || 0..systems.len();
+        while let Some(next) = everyone().find(|&index| {
+            stage_of[index].is_none() && predecessors[index].iter().all(|&p| stage_of[p].is_some())
+        }) {
+            let access = &systems[next].system.access;
+            let waits_for = everyone().filter(|other| {
+                predecessors[next].contains(other)
+                    || access.conflicts_with(&systems[*other].system.access)
+            });
+            let last = waits_for.filter_map(|other| stage_of[other]).max();
+            stage_of[next] = Some(last.map_or(0, |stage| stage + 1));
+        }
+        let (mut stages, mut stuck) = (Vec::<Vec<Scheduled>>::new(), Vec::new());
+        for (scheduled, stage) in systems.into_iter().zip(stage_of) {
+            let Some(stage) = stage else {
+                stuck.push(scheduled.system.name);
+                continue;
+            };
+            stages.resize_with(stages.len().max(stage + 1), Vec::new);
+            stages[stage].push(scheduled);
+        }
+        if stuck.is_empty() { Ok(Self { stages }) } else { Err(BuildError::Cycle(stuck)) }
+    }
+
+    /// Runs the systems that are due on the world's present tick.
+    pub fn run_tick(&mut self, world: &mut World, workers: &Workers) {
+        self.run(world, workers, |trigger, world| match trigger {
+            Trigger::Every(rate) => rate.is_due(world.now()),
+            Trigger::Bucketed(_) => true,
+            Trigger::On(_) => false,
+        });
+    }
+
+    /// Runs handlers until no event is left waiting.
+    pub fn handle_events(&mut self, world: &mut World, workers: &Workers) {
+        for round in 0.. {
+            let Some(event) = world.bus.begin_round() else { return };
+            if round == EVENT_ROUNDS {
+                tracing::error!("a chain of {EVENT_ROUNDS} events was cut short at `{event}`");
+                return;
+            }
+            self.run(world, workers, |trigger, world| {
+                matches!(trigger, Trigger::On(event) if world.bus.round_has(event))
+            });
+        }
+    }
+
+    fn run(&mut self, world: &mut World, workers: &Workers, is_due: fn(Trigger, &World) -> bool) {
+        for stage in &mut self.stages {
+            for scheduled in stage.iter_mut() {
+                scheduled.due = is_due(scheduled.trigger, world).then(|| {
+                    scheduled
+                        .written_columns
+                        .iter()
+                        .for_each(|&index| world.marks[index].lent = true);
+                    let rows = scheduled.kinds.iter().map(|&kind| world.rosters[kind].living());
+                    rows.sum::<usize>() / scheduled.buckets as usize
+                });
+            }
+            let rows: usize = stage.iter().filter_map(|scheduled| scheduled.due).sum();
+            let (systems, shared) = (&stage[..], &*world);
+            workers.run(rows >= PARALLEL_ROWS, |threaded| {
+                if threaded {
+                    systems.par_iter().for_each(|system| system.run(shared, true));
+                } else {
+                    systems.iter().for_each(|system| system.run(shared, false));
+                }
+            });
+            stage.iter_mut().for_each(|scheduled| scheduled.writes.apply(world));
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Full access to a match: its entities and its event bus.
+
+use std::ops::{Deref, DerefMut};
+
+use super::{Event, EventBus};
+use crate::ecs::Entities;
+use crate::num::Tick;
+
+/// The whole of a match, to change. Set-up functions, commands and deferred writes are given it.
+///
+/// It dereferences to [`Entities`], which has the methods for entities and components.
+pub struct World {
+    pub(crate) entities: Entities,
+    pub(crate) bus: EventBus,
+}
+
+impl World {
+    /// Sends an event. Its handlers run later in this step, even if the match is paused.
+    #[track_caller]
+    pub fn emit<E: Event>(&mut self, event: E) {
+        self.bus.emit(event);
+    }
+
+    /// Sets a timer that sends the event as tick `when` begins, or on the next tick if that is
+    /// past. [`Calendar::tick`](crate::Calendar::tick) gives the tick of a date.
+    #[track_caller]
+    pub fn schedule<E: Event>(&mut self, when: Tick, event: E) {
+        self.bus.schedule(when, event);
+    }
+}
+
+impl Deref for World {
+    type Target = Entities;
+
+    #[inline]
+    fn deref(&self) -> &Entities {
+        &self.entities
+    }
+}
+
+impl DerefMut for World {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Entities {
+        &mut self.entities
+    }
+}

@@ -1,0 +1,128 @@
+//! One entity, as a faction knows and remembers it.
+
+use std::marker::PhantomData;
+
+use super::{Entry, Stamp, View};
+use crate::ecs::{Component, Handle, Kind, Level, Schema, Source};
+use crate::num::Tick;
+
+/// An entity in a [`View`]: what the faction knows of it now, and what it remembers.
+pub struct Known<'a, K> {
+    pub(super) view: View<'a>,
+    handle: Handle<K>,
+    pub(super) entry: Entry<'a>,
+}
+
+impl<'a, K: Kind> Known<'a, K> {
+    #[inline]
+    pub(super) fn new(view: View<'a>, handle: Handle<K>, entry: Entry<'a>) -> Self {
+        Self { view, handle, entry }
+    }
+
+    /// The view that it is part of.
+    pub fn view(&self) -> View<'a> {
+        self.view
+    }
+
+    /// The faction's name for it.
+    pub fn handle(&self) -> Handle<K> {
+        self.handle
+    }
+
+    /// How well the faction knows it now; unknown if it only remembers it.
+    pub fn level(&self) -> Level {
+        self.entry.standing.level
+    }
+
+    /// What the faction knows now of a component.
+    #[inline]
+    #[track_caller]
+    pub fn get<T: Component<Kind = K>>(&self) -> Option<T::Seen> {
+        self.view.read::<T>(&self.entry)
+    }
+
+    /// What the faction knew when its level last fell.
+    pub fn memory(&self) -> Option<Memory<'a, K>> {
+        let (stamp, (rows, row)) = self.entry.standing.memory.zip(self.entry.memory)?;
+        let source = Source::Stored(rows, row);
+        Some(Memory { schema: self.view.schema, stamp, source, kind: PhantomData })
+    }
+
+    /// A component as it is now if the faction knows that, or else as it is remembered.
+    #[track_caller]
+    pub fn latest<T: Component<Kind = K>>(&self) -> Option<T::Seen> {
+        self.get::<T>().or_else(|| self.memory()?.get::<T>())
+    }
+
+    /// The priority that it has unless the game gives a rule.
+    pub fn default_priority(&self) -> Priority {
+        Priority::by_default(self.view.schema, self.view.schema.kind::<K>().index, self.level())
+    }
+}
+
+/// An entity's remembered components, all as they were on one tick.
+///
+/// It stays frozen whatever becomes of the entity, until the faction sees as much again, its level
+/// falls once more, or the kind's [rule](crate::SimBuilder::forget) forgets it.
+pub struct Memory<'a, K> {
+    schema: &'a Schema,
+    stamp: Stamp,
+    source: Source<'a>,
+    kind: PhantomData<fn() -> K>,
+}
+
+impl<K: Kind> Memory<'_, K> {
+    /// When it was true.
+    pub fn tick(&self) -> Tick {
+        self.stamp.tick
+    }
+
+    /// How well the faction knew the entity then.
+    pub fn level(&self) -> Level {
+        self.stamp.level
+    }
+
+    /// A component as it was then.
+    #[track_caller]
+    pub fn get<T: Component<Kind = K>>(&self) -> Option<T::Seen> {
+        self.source.get::<T>(self.schema.component::<T>())
+    }
+}
+
+/// How soon a change to an entity reaches a client. A server sends ten times a second.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Priority {
+    /// In every 20th send. By default: what is remembered, or known only as everyone knows it.
+    #[default]
+    Low,
+    /// In every 5th send. By default: what is in sight.
+    Normal,
+    /// In every send. By default: the faction's own, and resources.
+    Top,
+}
+
+impl Priority {
+    #[inline]
+    pub(crate) fn by_default(schema: &Schema, kind: usize, level: Level) -> Self {
+        let kind = &schema.kinds[kind];
+        if level == schema.top_level()
+            || kind.type_id == std::any::TypeId::of::<crate::ecs::Global>()
+        {
+            Self::Top
+        } else if level > kind.floor {
+            Self::Normal
+        } else {
+            Self::Low
+        }
+    }
+}
+
+/// A game's function of a [`Known`], with the kind erased.
+pub(crate) type EntityRule<R> = Box<dyn Fn(&View<'_>, u32, Entry<'_>) -> R + Send + Sync>;
+
+pub(crate) fn entity_rule<K: Kind, R>(
+    rule: impl Fn(&Known<'_, K>) -> R + Send + Sync + 'static,
+) -> EntityRule<R> {
+    Box::new(move |view, handle, entry| rule(&Known::new(*view, Handle::wrap(handle), entry)))
+}

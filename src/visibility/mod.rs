@@ -1,0 +1,21 @@
+//! Sight, each faction's knowledge, and the read-only view of it.
+
+mod contacts;
+mod copy;
+mod explain;
+mod knowledge;
+mod known;
+mod levels;
+mod pages;
+mod sight;
+mod view;
+
+pub(crate) use copy::{KindCopy, Stamp, Standing, ViewCopy};
+pub(crate) use explain::FactionEffectsInView;
+pub(crate) use knowledge::{Knowledge, News};
+pub(crate) use known::{EntityRule, entity_rule};
+pub use known::{Known, Memory, Priority};
+pub(crate) use sight::SightSystem;
+pub use sight::{Grants, Sight};
+pub use view::View;
+pub(crate) use view::{Entry, Live};
