@@ -6,6 +6,7 @@ extern crate self as fogline;
 mod commands;
 mod ecs;
 mod modifiers;
+pub mod net;
 mod num;
 mod sim;
 mod systems;

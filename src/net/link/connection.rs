@@ -1,0 +1,268 @@
+//! The life of one connection, in plain frames: what to send when, and how it ends.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::frame::{Body, Channel, Frame, Violation};
+use super::limits::{self, MessageLimits};
+use super::pace::Pace;
+use super::reliable::Reliable;
+use super::{Delivery, DisconnectReason, SendError};
+
+/// An acknowledgement covers 33 packets, so at this rate three in a row can be lost unnoticed.
+const CHUNKS_PER_ACK: usize = 8;
+const FAREWELL_RETRY: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Open,
+    /// `close` is not told the time, so the next flush sets the deadline.
+    Draining {
+        until: Option<Duration>,
+    },
+    Leaving {
+        until: Duration,
+        next_farewell: Duration,
+    },
+}
+
+pub struct Connection {
+    limits: MessageLimits,
+    phase: Phase,
+    reliable: Reliable,
+    unreliable: VecDeque<Vec<u8>>,
+    pace: Pace,
+}
+
+impl Connection {
+    pub fn new(now: Duration, limits: MessageLimits) -> Self {
+        Self {
+            limits,
+            phase: Phase::Open,
+            reliable: Reliable::new(now, limits.incoming),
+            unreliable: VecDeque::new(),
+            pace: Pace::new(now),
+        }
+    }
+
+    pub fn send(&mut self, delivery: Delivery, message: &[u8]) -> Result<(), SendError> {
+        let size = message.len();
+        let (limit, is_full) = match delivery {
+            Delivery::Unreliable => {
+                (limits::CHUNK_BYTES, self.unreliable.len() >= limits::UNRELIABLE_QUEUE)
+            }
+            _ => (self.limits.outgoing, self.backlog() + size >= self.limits.backlog()),
+        };
+        if self.phase != Phase::Open {
+            return Err(SendError::NotConnected);
+        } else if size > limit {
+            return Err(SendError::TooLarge { size, limit });
+        } else if is_full {
+            return Err(SendError::QueueFull);
+        }
+        match delivery {
+            Delivery::Unreliable => self.unreliable.push_back(message.to_vec()),
+            Delivery::Unordered => self.reliable.queue(Channel::Unordered, message),
+            Delivery::Ordered => self.reliable.queue(Channel::Ordered, message),
+        }
+        Ok(())
+    }
+
+    pub fn close(&mut self) {
+        if self.phase == Phase::Open {
+            self.phase = Phase::Draining { until: None };
+        }
+    }
+
+    pub fn backlog(&self) -> usize {
+        self.reliable.backlog()
+    }
+
+    pub fn round_trip(&self) -> Duration {
+        self.pace.round_trip()
+    }
+
+    pub fn resends(&self) -> u64 {
+        self.reliable.resends()
+    }
+
+    /// Takes an authentic frame. An error is the end of the connection.
+    pub fn read(
+        &mut self,
+        now: Duration,
+        frame: &[u8],
+        deliver: &mut impl FnMut(Vec<u8>),
+        transmit: &mut impl FnMut(&[u8]),
+    ) -> Result<(), DisconnectReason> {
+        let body = self.absorb(now, frame, deliver).map_err(|Violation| {
+            transmit(&self.frame(Body::CloseForViolation));
+            DisconnectReason::ProtocolViolation
+        })?;
+        match (body, self.phase) {
+            (Body::Close, Phase::Open) => {
+                transmit(&self.frame(Body::Close));
+                return Err(DisconnectReason::ClosedByPeer);
+            }
+            (Body::Close, Phase::Leaving { .. }) => {
+                transmit(&self.frame(Body::Close));
+                return Err(DisconnectReason::Closed);
+            }
+            (Body::CloseForViolation, _) => return Err(DisconnectReason::ProtocolViolation),
+            (Body::CloseForFullServer, _) => return Err(DisconnectReason::ServerFull),
+            // When both sides close, the one that is still draining lets the other wait.
+            _ => {}
+        }
+        if self.reliable.unreported_chunks() >= CHUNKS_PER_ACK {
+            transmit(&self.frame(Body::Empty));
+        }
+        Ok(())
+    }
+
+    fn absorb<'a>(
+        &mut self,
+        now: Duration,
+        frame: &'a [u8],
+        deliver: &mut impl FnMut(Vec<u8>),
+    ) -> Result<Body<'a>, Violation> {
+        let Frame { ack, body } = Frame::decode(frame)?;
+        if let Some(ack) = ack {
+            self.reliable.read_ack(now, ack, &mut self.pace)?;
+        }
+        match body {
+            Body::Unreliable(message) => deliver(message.to_vec()),
+            Body::Reliable(chunk) => self.reliable.read_chunk(chunk, deliver)?,
+            _ => {}
+        }
+        Ok(body)
+    }
+
+    /// Runs the timers and transmits. An error is the end of the connection.
+    pub fn flush(
+        &mut self,
+        now: Duration,
+        transmit: &mut impl FnMut(&[u8]),
+    ) -> Result<(), DisconnectReason> {
+        let silence = self.reliable.silence(now);
+        if silence >= limits::TIMEOUT {
+            return Err(DisconnectReason::TimedOut);
+        }
+        if let Phase::Draining { until } = &mut self.phase {
+            let is_late = now >= *until.get_or_insert(now + limits::DRAIN_TIME);
+            if is_late || (self.backlog() == 0 && self.unreliable.is_empty()) {
+                let until = now + limits::FAREWELL_TIME;
+                self.phase = Phase::Leaving { until, next_farewell: now };
+            }
+        }
+        match self.phase {
+            Phase::Leaving { until, .. } if now >= until => return Err(DisconnectReason::Closed),
+            Phase::Leaving { until, next_farewell } if now >= next_farewell => {
+                self.phase = Phase::Leaving { until, next_farewell: now + FAREWELL_RETRY };
+                transmit(&self.frame(Body::Close));
+            }
+            Phase::Leaving { .. } => {}
+            Phase::Open | Phase::Draining { .. } => {
+                self.pace.refill(now, silence);
+                self.reliable.resend_overdue(now, self.pace.patience(silence));
+                self.transmit_messages(now, transmit);
+            }
+        }
+        if self.reliable.unreported_chunks() > 0 {
+            transmit(&self.frame(Body::Empty));
+        }
+        Ok(())
+    }
+
+    /// Reliable and unreliable frames take turns, so that neither can starve the other.
+    fn transmit_messages(&mut self, now: Duration, transmit: &mut impl FnMut(&[u8])) {
+        while self.pace.has_credit() {
+            let reliable = (self.reliable.depart(now, &mut self.pace))
+                .map(|(ack, chunk)| Frame { ack, body: Body::Reliable(chunk) }.encode());
+            let unreliable =
+                self.unreliable.pop_front().map(|message| self.frame(Body::Unreliable(&message)));
+            if reliable.is_none() && unreliable.is_none() {
+                break;
+            }
+            for frame in [reliable, unreliable].into_iter().flatten() {
+                self.pace.spend(frame.len());
+                transmit(&frame);
+            }
+        }
+    }
+
+    fn frame(&mut self, body: Body) -> Vec<u8> {
+        Frame { ack: self.reliable.report(), body }.encode()
+    }
+}
+
+/// What a peer that holds the keys could send, and no honest link can be made to.
+#[cfg(test)]
+mod tests {
+    use super::super::frame::{Ack, Chunk};
+    use super::*;
+    use crate::{Seed, Tick};
+
+    const VIOLATION: Result<(), DisconnectReason> = Err(DisconnectReason::ProtocolViolation);
+
+    fn chunk(channel: Channel, id: u16, bytes: &[u8]) -> Vec<u8> {
+        let body = Body::Reliable(Chunk { channel, sequence: id, id, bytes });
+        Frame { ack: None, body }.encode()
+    }
+
+    fn server_reads(frames: impl IntoIterator<Item = Vec<u8>>) -> Result<(), DisconnectReason> {
+        let mut server = Connection::new(Duration::ZERO, MessageLimits::SERVER);
+        let mut read = |frame: Vec<u8>| server.read(Duration::ZERO, &frame, &mut drop, &mut |_| {});
+        frames.into_iter().try_for_each(&mut read)
+    }
+
+    #[test]
+    fn a_gap_in_the_ordered_stream_buffers_one_span_at_most() {
+        let after_gap = |end| (1..end).map(|id| chunk(Channel::Ordered, id, &[0; 1024]));
+        assert_eq!(server_reads(after_gap(limits::CHUNK_SPAN)), Ok(()));
+        assert_eq!(server_reads(after_gap(limits::CHUNK_SPAN + 1)), VIOLATION);
+    }
+
+    #[test]
+    fn lengths_are_checked_before_anything_is_buffered() {
+        assert_eq!(server_reads([chunk(Channel::Ordered, 0, &[0x80, 0x80, 0x40])]), Ok(()));
+        assert_eq!(server_reads([chunk(Channel::Ordered, 0, &[0x81, 0x80, 0x40])]), VIOLATION);
+        assert_eq!(server_reads([chunk(Channel::Ordered, 0, &[0x80; 20])]), VIOLATION);
+        assert_eq!(server_reads([chunk(Channel::Ordered, 0, &[0; 1025])]), VIOLATION);
+        assert_eq!(server_reads([chunk(Channel::Unordered, 0, &[5, 1, 2])]), VIOLATION);
+    }
+
+    #[test]
+    fn acknowledging_what_was_never_sent_is_a_violation() {
+        let ack = Some(Ack { newest: 0, earlier: 0, is_prompt: true });
+        assert_eq!(server_reads([Frame { ack, body: Body::Empty }.encode()]), VIOLATION);
+    }
+
+    #[test]
+    fn random_frames_end_a_busy_connection_or_leave_it_within_its_limits() {
+        let mut dice = Seed::from(1).dice(Tick(0), "frames", 0_u64);
+        let mut survived = 0;
+        for _ in 0..200 {
+            let mut server = Connection::new(Duration::ZERO, MessageLimits::SERVER);
+            server.send(Delivery::Ordered, &[7; 200_000]).unwrap();
+            for step in 0..100 {
+                let now = Duration::from_millis(step * 40);
+                server.flush(now, &mut |_| {}).unwrap();
+                let (newest, earlier) = (dice.below(step + 1) as u16, dice.bits() as u32);
+                let ack = Some(Ack { newest, earlier, is_prompt: true });
+                let (sequence, id) = (dice.bits() as u16, dice.below(8) as u16);
+                let bytes = &dice.bits().to_le_bytes().map(|byte| byte % 130);
+                let body = Body::Reliable(Chunk { channel: Channel::Ordered, sequence, id, bytes });
+                let mut frame = Frame { ack, body }.encode();
+                if dice.below(10) == 0 {
+                    frame[0] = dice.bits() as u8;
+                    frame.truncate(dice.below(24) as usize);
+                }
+                if server.read(now, &frame, &mut drop, &mut |_| {}).is_err() {
+                    break;
+                }
+                assert!(server.backlog() <= 200_003);
+                survived += 1;
+            }
+        }
+        assert!(survived > 1000, "only {survived} frames got past the checks");
+    }
+}

@@ -1,0 +1,341 @@
+//! One end of a link: sorts datagrams to handshakes and connections, and reports what happens.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::io;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::cipher::{Cipher, is_sealed};
+use super::connection::Connection;
+use super::frame::{Body, Frame};
+use super::handshake::{Attempt, Dialer, Gate};
+use super::limits::{self, MessageLimits};
+use super::{
+    Delivery, DisconnectReason, LinkEvent, LinkStats, PeerId, PublicKey, SendError, ServerKey,
+};
+
+/// The only peer of a client.
+const SERVER: PeerId = PeerId(0);
+
+/// Carries datagrams without blocking or promising anything.
+pub(crate) trait Wire {
+    fn transmit(&mut self, to: SocketAddr, datagram: &[u8]);
+
+    /// Fills `buffer` with the next datagram, cut short if need be, and gives its length and sender.
+    fn poll(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)>;
+}
+
+enum Role {
+    Server(Gate),
+    Client { dialer: Option<Box<Dialer>>, pinned: Option<PublicKey> },
+}
+
+/// Where a connection's frames go.
+struct Route {
+    address: SocketAddr,
+    cipher: Cipher,
+    traffic: LinkStats,
+}
+
+impl Route {
+    fn transmit(&mut self, frame: &[u8], wire: &mut impl Wire) {
+        let datagram = self.cipher.seal(frame);
+        self.traffic.bytes_sent += datagram.len() as u64;
+        self.traffic.datagrams_sent += 1;
+        wire.transmit(self.address, &datagram);
+    }
+}
+
+struct Peer {
+    route: Route,
+    connection: Connection,
+    /// The handshake by which a client came in.
+    attempt: Option<Attempt>,
+    /// A client waits for the server's first frame, which may be a refusal.
+    is_announced: bool,
+}
+
+/// All of a link but its wire.
+pub(crate) struct Endpoint {
+    role: Role,
+    server_key: Option<PublicKey>,
+    peers: BTreeMap<PeerId, Peer>,
+    by_address: BTreeMap<SocketAddr, PeerId>,
+    peer_limit: usize,
+    next_id: PeerId,
+    events: VecDeque<LinkEvent>,
+    polled: usize,
+}
+
+impl Endpoint {
+    pub fn server(key: &ServerKey) -> io::Result<Self> {
+        Ok(Self::new(Role::Server(Gate::new(key)?), Some(key.public())))
+    }
+
+    pub fn client(server: SocketAddr, pinned: Option<PublicKey>) -> io::Result<Self> {
+        Ok(Self::new(Role::Client { dialer: Some(Box::new(Dialer::new(server)?)), pinned }, None))
+    }
+
+    fn new(role: Role, server_key: Option<PublicKey>) -> Self {
+        Self {
+            role,
+            server_key,
+            peers: BTreeMap::new(),
+            by_address: BTreeMap::new(),
+            peer_limit: limits::PEERS,
+            next_id: SERVER,
+            events: VecDeque::new(),
+            polled: 0,
+        }
+    }
+
+    pub fn server_key(&self) -> Option<PublicKey> {
+        self.server_key
+    }
+
+    pub fn send(
+        &mut self,
+        id: PeerId,
+        delivery: Delivery,
+        message: &[u8],
+    ) -> Result<(), SendError> {
+        let peer = self.peers.get_mut(&id).filter(|peer| peer.is_announced);
+        peer.ok_or(SendError::NotConnected)?.connection.send(delivery, message)
+    }
+
+    pub fn backlog(&self, id: PeerId) -> usize {
+        self.peers.get(&id).map_or(0, |peer| peer.connection.backlog())
+    }
+
+    pub fn stats(&self, id: PeerId) -> Option<LinkStats> {
+        let Peer { route, connection, .. } = self.peers.get(&id)?;
+        let (round_trip, resends) = (connection.round_trip(), connection.resends());
+        Some(LinkStats { round_trip, resends, ..route.traffic })
+    }
+
+    pub fn close(&mut self, id: PeerId) {
+        if let Some(peer) = self.peers.get_mut(&id) {
+            peer.connection.close();
+        }
+    }
+
+    /// Reads only while no event waits, so unread input stays in the wire's bounded buffer.
+    pub fn receive(&mut self, now: Duration, wire: &mut impl Wire) -> Option<LinkEvent> {
+        let mut buffer = [0; limits::DATAGRAM_BYTES];
+        while self.events.is_empty() && self.polled < limits::DATAGRAMS_PER_POLL {
+            let Some((length, from)) = wire.poll(&mut buffer) else { break };
+            self.polled += 1;
+            match &buffer[..length] {
+                datagram if is_sealed(datagram) => self.read_sealed(now, from, datagram, wire),
+                datagram => self.read_handshake(now, from, datagram, wire),
+            }
+        }
+        if self.events.is_empty() {
+            self.polled = 0;
+        }
+        self.events.pop_front()
+    }
+
+    pub fn flush(&mut self, now: Duration, wire: &mut impl Wire) {
+        match &mut self.role {
+            Role::Server(gate) => gate.forget_expired(now),
+            Role::Client { dialer, .. } => {
+                if dialer.take_if(|dialer| dialer.has_expired(now)).is_some() {
+                    self.disconnect(SERVER, DisconnectReason::NoAnswer);
+                } else if let Some(dialer) = dialer
+                    && let Some(hello) = dialer.hello(now)
+                {
+                    wire.transmit(dialer.server, &hello);
+                }
+            }
+        }
+        let mut ended = Vec::new();
+        for (&id, Peer { route, connection, is_announced, .. }) in &mut self.peers {
+            if let Err(reason) = connection.flush(now, &mut |frame| route.transmit(frame, wire)) {
+                ended.push((id, if *is_announced { reason } else { DisconnectReason::NoAnswer }));
+            }
+        }
+        for (id, reason) in ended {
+            self.disconnect(id, reason);
+        }
+    }
+
+    fn read_handshake(
+        &mut self,
+        now: Duration,
+        from: SocketAddr,
+        datagram: &[u8],
+        wire: &mut impl Wire,
+    ) {
+        match &mut self.role {
+            Role::Server(gate) => {
+                let connected = self.by_address.get(&from).and_then(|id| self.peers[id].attempt);
+                if let Some(answer) = gate.answer(now, from, datagram, connected) {
+                    wire.transmit(from, &answer);
+                }
+            }
+            Role::Client { dialer, pinned } => {
+                let addressed = dialer.as_mut().filter(|dialer| dialer.server == from);
+                let Some(found) = addressed.and_then(|dialer| dialer.read(datagram)) else {
+                    return;
+                };
+                let Some(cipher) = dialer.take().and_then(|dialer| dialer.finish()) else { return };
+                if let Some(pinned) = pinned.filter(|&pinned| pinned != found) {
+                    self.disconnect(SERVER, DisconnectReason::KeyChanged { pinned, found });
+                } else {
+                    self.server_key = Some(found);
+                    self.add_peer(from, cipher, Connection::new(now, MessageLimits::CLIENT), None);
+                }
+            }
+        }
+    }
+
+    fn read_sealed(
+        &mut self,
+        now: Duration,
+        from: SocketAddr,
+        datagram: &[u8],
+        wire: &mut impl Wire,
+    ) {
+        let known = self.by_address.get(&from).copied();
+        let opened = known
+            .and_then(|id| Some((id, self.peers.get_mut(&id)?.route.cipher.open(datagram)?)))
+            .or_else(|| self.admit(now, from, datagram, wire));
+        let Some((id, frame)) = opened else { return };
+        let Some(Peer { route, connection, is_announced, .. }) = self.peers.get_mut(&id) else {
+            return;
+        };
+        route.traffic.bytes_received += datagram.len() as u64;
+        route.traffic.datagrams_received += 1;
+        if !*is_announced
+            && Frame::decode(&frame).is_ok_and(|it| it.body != Body::CloseForFullServer)
+        {
+            *is_announced = true;
+            self.events.push_back(LinkEvent::Connected(id));
+        }
+        let deliver = &mut |message| self.events.push_back(LinkEvent::Message(id, message));
+        let outcome = connection.read(now, &frame, deliver, &mut |it| route.transmit(it, wire));
+        if let Err(reason) = outcome {
+            self.disconnect(id, reason);
+        }
+    }
+
+    /// Makes a peer of a client whose datagram is the first under the keys of a new handshake.
+    fn admit(
+        &mut self,
+        now: Duration,
+        from: SocketAddr,
+        datagram: &[u8],
+        wire: &mut impl Wire,
+    ) -> Option<(PeerId, Vec<u8>)> {
+        let Role::Server(gate) = &mut self.role else { return None };
+        let (mut handshake, frame) = gate.confirm(from, datagram)?;
+        if let Some(&former) = self.by_address.get(&from) {
+            self.disconnect(former, DisconnectReason::Replaced);
+        } else if self.peers.len() >= self.peer_limit {
+            let refusal = Frame { ack: None, body: Body::CloseForFullServer }.encode();
+            wire.transmit(from, &handshake.cipher.seal(&refusal));
+            gate.keep(handshake);
+            return None;
+        }
+        let connection = Connection::new(now, MessageLimits::SERVER);
+        Some((self.add_peer(from, handshake.cipher, connection, Some(handshake.attempt)), frame))
+    }
+
+    fn add_peer(
+        &mut self,
+        address: SocketAddr,
+        cipher: Cipher,
+        connection: Connection,
+        attempt: Option<Attempt>,
+    ) -> PeerId {
+        let id = self.next_id;
+        self.next_id.0 += 1;
+        let route = Route { address, cipher, traffic: LinkStats::default() };
+        self.peers.insert(id, Peer { route, connection, attempt, is_announced: false });
+        self.by_address.insert(address, id);
+        id
+    }
+
+    fn disconnect(&mut self, id: PeerId, reason: DisconnectReason) {
+        let peer = self.peers.remove(&id);
+        if let Some(peer) = &peer {
+            self.by_address.remove(&peer.route.address);
+        }
+        // A server's user need not hear the end of a client that it was never told about.
+        if matches!(self.role, Role::Client { .. }) || peer.is_some_and(|peer| peer.is_announced) {
+            self.events.push_back(LinkEvent::Disconnected(id, reason));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NOW: Duration = Duration::ZERO;
+
+    /// A wire whose other end is the test.
+    struct Tray {
+        remote: SocketAddr,
+        incoming: VecDeque<Vec<u8>>,
+        outgoing: VecDeque<Vec<u8>>,
+    }
+
+    impl Tray {
+        fn new(port: u16) -> Self {
+            Self { remote: ([127, 0, 0, 1], port).into(), incoming: [].into(), outgoing: [].into() }
+        }
+
+        fn turn_around(&mut self) {
+            self.incoming = std::mem::take(&mut self.outgoing);
+        }
+    }
+
+    impl Wire for Tray {
+        fn transmit(&mut self, _: SocketAddr, datagram: &[u8]) {
+            self.outgoing.push_back(datagram.to_vec());
+        }
+
+        fn poll(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)> {
+            let datagram = self.incoming.pop_front()?;
+            buffer[..datagram.len()].copy_from_slice(&datagram);
+            Some((datagram.len(), self.remote))
+        }
+    }
+
+    fn server() -> Endpoint {
+        Endpoint::server(&ServerKey::from_bytes([1; 32])).unwrap()
+    }
+
+    /// The real limit would take a gigabyte to reach.
+    #[test]
+    fn a_full_server_says_so() {
+        let mut server = Endpoint { peer_limit: 2, ..server() };
+        let outcomes = [1, 2, 3].map(|port| {
+            let mut tray = Tray::new(port);
+            let mut client = Endpoint::client(tray.remote, None).unwrap();
+            (0..3).find_map(|_| {
+                client.flush(NOW, &mut tray);
+                tray.turn_around();
+                while server.receive(NOW, &mut tray).is_some() {}
+                server.flush(NOW, &mut tray);
+                tray.turn_around();
+                client.receive(NOW, &mut tray)
+            })
+        });
+        let connected = Some(LinkEvent::Connected(SERVER));
+        let refused = Some(LinkEvent::Disconnected(SERVER, DisconnectReason::ServerFull));
+        assert_eq!(outcomes, [connected.clone(), connected, refused]);
+    }
+
+    #[test]
+    fn a_flood_does_not_hold_the_caller() {
+        let (mut server, mut tray) = (server(), Tray::new(1));
+        tray.incoming = vec![vec![0]; limits::DATAGRAMS_PER_POLL + 1].into();
+        for left in [1, 0] {
+            assert_eq!(server.receive(NOW, &mut tray), None);
+            assert_eq!(tray.incoming.len(), left);
+        }
+    }
+}

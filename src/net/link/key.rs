@@ -1,0 +1,92 @@
+//! The long-lived key by which clients recognise a server.
+
+use std::str::FromStr;
+use std::{fmt, io};
+
+use snow::params::DHChoice;
+use snow::resolvers::{CryptoResolver, DefaultResolver};
+
+/// A server's secret X25519 key. Keep it between runs, or clients that pinned it will refuse the
+/// server. It prints as its public half.
+#[derive(Clone)]
+pub struct ServerKey {
+    secret: [u8; 32],
+    public: PublicKey,
+}
+
+impl ServerKey {
+    /// A new key from the operating system's randomness.
+    pub fn generate() -> io::Result<Self> {
+        let mut secret = [0; 32];
+        getrandom::fill(&mut secret)?;
+        Ok(Self::from_bytes(secret))
+    }
+
+    /// The key that [`to_bytes`](Self::to_bytes) stored.
+    pub fn from_bytes(secret: [u8; 32]) -> Self {
+        let mut curve =
+            DefaultResolver.resolve_dh(&DHChoice::Curve25519).expect("snow is built with X25519");
+        curve.set(&secret);
+        let public = curve.pubkey().try_into().expect("X25519 keys have 32 bytes");
+        Self { secret, public: PublicKey(public) }
+    }
+
+    /// The secret, for storage.
+    pub fn to_bytes(&self) -> [u8; 32] {
+        self.secret
+    }
+
+    /// The half that clients pin.
+    pub fn public(&self) -> PublicKey {
+        self.public
+    }
+}
+
+impl fmt::Debug for ServerKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ServerKey").field("public", &self.public).finish_non_exhaustive()
+    }
+}
+
+/// The public half of a [`ServerKey`]. It prints and parses as 64 hexadecimal digits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PublicKey([u8; 32]);
+
+impl PublicKey {
+    /// The key that [`to_bytes`](Self::to_bytes) stored.
+    pub fn from_bytes(bytes: [u8; 32]) -> Self {
+        Self(bytes)
+    }
+
+    /// The key, for storage.
+    pub fn to_bytes(self) -> [u8; 32] {
+        self.0
+    }
+}
+
+impl fmt::Display for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
+impl fmt::Debug for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "PublicKey({self})")
+    }
+}
+
+impl FromStr for PublicKey {
+    type Err = ParseKeyError;
+
+    fn from_str(text: &str) -> Result<Self, ParseKeyError> {
+        // A blake3 hash is written the same way, and comes with a parser.
+        blake3::Hash::from_hex(text).map(|bytes| Self(bytes.into())).map_err(|_| ParseKeyError)
+    }
+}
+
+/// The text is not a [`PublicKey`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a public key is 64 hexadecimal digits")]
+#[non_exhaustive]
+pub struct ParseKeyError;

@@ -1,0 +1,150 @@
+//! Links: encrypted connections that carry whole messages.
+//!
+//! A link knows nothing of matches or worlds. Only `udp` may name a socket, and nothing here reads
+//! the time, so the same code runs on the simulated network. `docs/transport.md` has the formats.
+
+mod chunks;
+mod cipher;
+mod connection;
+mod endpoint;
+mod frame;
+mod handshake;
+mod key;
+mod laminar;
+mod limits;
+mod pace;
+mod reliable;
+mod seen;
+mod udp;
+
+use std::time::Duration;
+
+pub(crate) use endpoint::{Endpoint, Wire};
+pub use key::{ParseKeyError, PublicKey, ServerKey};
+pub use udp::UdpLink;
+
+/// Connections to any number of peers: a server's clients, or a client's one server.
+///
+/// `now` is the time since any fixed start, and must not go backwards. See [`UdpLink`] for an
+/// example.
+pub trait Link: Send {
+    /// Queues a message for the next [`flush`](Self::flush). A refused message changes nothing.
+    fn send(&mut self, peer: PeerId, delivery: Delivery, message: &[u8]) -> Result<(), SendError>;
+
+    /// The next event, without blocking. Call it until it returns `None`.
+    fn receive(&mut self, now: Duration) -> Option<LinkEvent>;
+
+    /// Runs timers and transmits what the pace allows. Call it every few milliseconds.
+    fn flush(&mut self, now: Duration);
+
+    /// Reliable bytes that are queued or not yet acknowledged, length prefixes included.
+    fn backlog(&self, peer: PeerId) -> usize;
+
+    /// Measurements of a connection, for as long as it lasts.
+    fn stats(&self, peer: PeerId) -> Option<LinkStats>;
+
+    /// Delivers what is queued, for a bounded time, and then tells the peer. Both sides get
+    /// [`LinkEvent::Disconnected`]; until then, messages may still arrive.
+    fn close(&mut self, peer: PeerId);
+}
+
+/// What a link promises about a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Delivery {
+    /// At most once, in any order. The message must fit one datagram.
+    Unreliable,
+    /// Exactly once, in any order.
+    Unordered,
+    /// Exactly once, after every earlier ordered message.
+    Ordered,
+}
+
+/// One connection of a link. A link never uses an id again, even for the same address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PeerId(pub u64);
+
+/// Something that happened on a link.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LinkEvent {
+    /// The peer has finished the handshake and can be sent messages.
+    Connected(PeerId),
+    /// A whole message.
+    Message(PeerId, Vec<u8>),
+    /// The last event of a peer. A client that fails to connect gets this one alone.
+    Disconnected(PeerId, DisconnectReason),
+}
+
+/// Why a connection ended, or never began.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DisconnectReason {
+    /// This side called [`Link::close`].
+    #[error("the connection was closed")]
+    Closed,
+    /// The other side called [`Link::close`].
+    #[error("the peer closed the connection")]
+    ClosedByPeer,
+    /// The peer stopped acknowledging.
+    #[error("the connection timed out")]
+    TimedOut,
+    /// The handshake was not completed in time.
+    #[error("the server did not answer")]
+    NoAnswer,
+    /// The server proved a key other than the pinned one.
+    #[error("the server's key has changed: expected {pinned}, found {found}")]
+    KeyChanged {
+        /// The key that the client asked for.
+        pinned: PublicKey,
+        /// The key that the server holds.
+        found: PublicKey,
+    },
+    /// One side sent, under the connection's keys, something that the protocol forbids.
+    #[error("the link's protocol was violated")]
+    ProtocolViolation,
+    /// A new connection was made from the peer's address, as happens when it restarts.
+    #[error("a new connection from the same address replaced this one")]
+    Replaced,
+    /// The server has as many peers as it can hold.
+    #[error("the server is full")]
+    ServerFull,
+}
+
+/// Why a message was not queued.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SendError {
+    /// The peer is unknown, gone or being closed.
+    #[error("the peer is not connected")]
+    NotConnected,
+    /// The message can never be sent with this delivery.
+    #[error("a message of {size} bytes exceeds the limit of {limit}")]
+    TooLarge {
+        /// The message's length in bytes.
+        size: usize,
+        /// The greatest length allowed.
+        limit: usize,
+    },
+    /// Too much is waiting for this peer already.
+    #[error("the peer's send queue is full")]
+    QueueFull,
+}
+
+/// Measurements of one connection. Bytes are UDP payload after the handshake, overhead included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LinkStats {
+    /// The smoothed round trip; a guess of 200 ms until the first acknowledgement.
+    pub round_trip: Duration,
+    /// Bytes sent.
+    pub bytes_sent: u64,
+    /// Authentic bytes received, duplicates aside.
+    pub bytes_received: u64,
+    /// Datagrams sent.
+    pub datagrams_sent: u64,
+    /// Authentic datagrams received, duplicates aside.
+    pub datagrams_received: u64,
+    /// Reliable chunks that were given up as lost and sent again.
+    pub resends: u64,
+}

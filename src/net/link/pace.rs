@@ -1,0 +1,129 @@
+//! How long to wait and how fast to send, both from the measured round trip.
+//!
+//! The window answers to delay, not to loss: a radio link that loses a fifth of its datagrams is
+//! not congested, whereas a queue that grows is.
+
+use std::time::Duration;
+
+use super::limits::{CHUNK_BYTES, CHUNKS_IN_FLIGHT};
+
+const MIN_WINDOW: usize = 4 * CHUNK_BYTES;
+const FIRST_WINDOW: usize = 16 * CHUNK_BYTES;
+const MAX_WINDOW: usize = CHUNKS_IN_FLIGHT * CHUNK_BYTES;
+/// Well inside a default socket buffer.
+const BURST_BYTES: i64 = 16 * CHUNK_BYTES as i64;
+const FIRST_ROUND_TRIP: Duration = Duration::from_millis(200);
+/// Allows for the gaps between the two sides' flushes.
+const SLACK: Duration = Duration::from_millis(25);
+const MAX_BACKOFF: Duration = Duration::from_secs(1);
+/// The path's own delay is the least round trip in two such periods, since routes change.
+const FLOOR_PERIOD: Duration = Duration::from_secs(10);
+
+/// The least round trip seen since some moment.
+#[derive(Clone, Copy)]
+struct Least {
+    since: Duration,
+    round_trip: Duration,
+}
+
+impl Least {
+    fn since(since: Duration) -> Self {
+        Self { since, round_trip: Duration::MAX }
+    }
+}
+
+pub struct Pace {
+    round_trip: Duration,
+    deviation: Duration,
+    is_measured: bool,
+    this_round: Least,
+    this_period: Least,
+    last_period: Least,
+    window: usize,
+    window_was_used: bool,
+    credit: i64,
+    refilled: Duration,
+}
+
+impl Pace {
+    pub fn new(now: Duration) -> Self {
+        Self {
+            round_trip: FIRST_ROUND_TRIP,
+            deviation: FIRST_ROUND_TRIP / 4,
+            is_measured: false,
+            this_round: Least::since(now),
+            this_period: Least::since(now),
+            last_period: Least::since(now),
+            window: FIRST_WINDOW,
+            window_was_used: false,
+            credit: BURST_BYTES,
+            refilled: now,
+        }
+    }
+
+    pub fn round_trip(&self) -> Duration {
+        self.round_trip
+    }
+
+    /// How long an acknowledgement may take, when none has come for `silence`.
+    pub fn patience(&self, silence: Duration) -> Duration {
+        let usual = self.round_trip + (4 * self.deviation).max(self.round_trip / 4).max(SLACK);
+        usual.max((silence / 3).min(MAX_BACKOFF))
+    }
+
+    pub fn measure(&mut self, now: Duration, sample: Duration) {
+        if self.is_measured {
+            self.deviation = (3 * self.deviation + self.round_trip.abs_diff(sample)) / 4;
+            self.round_trip = (7 * self.round_trip + sample) / 8;
+        } else {
+            (self.round_trip, self.deviation, self.is_measured) = (sample, sample / 4, true);
+        }
+        if now >= self.this_period.since + FLOOR_PERIOD {
+            (self.last_period, self.this_period) = (self.this_period, Least::since(now));
+        }
+        self.this_period.round_trip = self.this_period.round_trip.min(sample);
+        self.this_round.round_trip = self.this_round.round_trip.min(sample);
+        if now >= self.this_round.since + self.round_trip {
+            self.resize_window();
+            (self.this_round, self.window_was_used) = (Least::since(now), false);
+        }
+    }
+
+    /// A queue delays even the quickest datagram of a round, which jitter seldom does.
+    fn resize_window(&mut self) {
+        let floor = self.this_period.round_trip.min(self.last_period.round_trip);
+        let queueing = self.this_round.round_trip - floor;
+        let tolerated = (floor / 4).max(SLACK) + self.deviation;
+        if queueing > 2 * tolerated {
+            self.window = (self.window * 3 / 4).max(MIN_WINDOW);
+        } else if self.window_was_used && queueing < tolerated {
+            self.window = (self.window * 5 / 4).min(MAX_WINDOW);
+        }
+    }
+
+    /// Earns the right to send, at a little over one window a round trip.
+    pub fn refill(&mut self, now: Duration, silence: Duration) {
+        if silence > 4 * self.patience(Duration::ZERO) {
+            self.window = MIN_WINDOW;
+        }
+        let elapsed = now.saturating_sub(self.refilled).as_nanos();
+        let earned = elapsed * (self.window as u128 * 5 / 4) / self.round_trip.as_nanos().max(1);
+        if earned > 0 {
+            let earned = earned.min(2 * BURST_BYTES as u128) as i64;
+            (self.credit, self.refilled) = ((self.credit + earned).min(BURST_BYTES), now);
+        }
+    }
+
+    pub fn has_credit(&self) -> bool {
+        self.credit > 0
+    }
+
+    pub fn has_room(&mut self, bytes_in_flight: usize) -> bool {
+        self.window_was_used |= bytes_in_flight >= self.window / 2;
+        bytes_in_flight < self.window
+    }
+
+    pub fn spend(&mut self, bytes: usize) {
+        self.credit -= bytes as i64;
+    }
+}

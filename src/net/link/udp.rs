@@ -1,0 +1,139 @@
+//! The link on a real socket.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::time::Duration;
+use std::{fmt, io};
+
+use super::{
+    Delivery, Endpoint, Link, LinkEvent, LinkStats, PeerId, PublicKey, SendError, ServerKey, Wire,
+};
+
+/// An encrypted [`Link`] over UDP. It has no thread, and works only while it is called.
+///
+/// ```
+/// use fogline::net::{Delivery, Link, LinkEvent, ServerKey, UdpLink};
+///
+/// let key = ServerKey::generate()?;
+/// let mut server = UdpLink::listen("127.0.0.1:0".parse()?, &key)?;
+/// let mut client = UdpLink::connect(server.local_address(), Some(key.public()))?;
+///
+/// let start = std::time::Instant::now();
+/// let greeting = 'talk: loop {
+///     let now = start.elapsed();
+///     while let Some(event) = server.receive(now) {
+///         if let LinkEvent::Connected(peer) = event {
+///             server.send(peer, Delivery::Ordered, b"welcome")?;
+///         }
+///     }
+///     while let Some(event) = client.receive(now) {
+///         match event {
+///             LinkEvent::Message(_, message) => break 'talk message,
+///             LinkEvent::Disconnected(_, reason) => return Err(reason.into()),
+///             _ => {}
+///         }
+///     }
+///     server.flush(now);
+///     client.flush(now);
+///     std::thread::sleep(std::time::Duration::from_millis(2));
+/// };
+/// assert_eq!(greeting, b"welcome");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct UdpLink {
+    socket: UdpSocket,
+    address: SocketAddr,
+    endpoint: Endpoint,
+}
+
+impl UdpLink {
+    /// A server on `address`. With port zero, the system picks one.
+    pub fn listen(address: SocketAddr, key: &ServerKey) -> io::Result<Self> {
+        Self::bind(address, Endpoint::server(key)?)
+    }
+
+    /// A client, which starts its handshake at the first flush. With no `pinned` key it accepts
+    /// any server; store [`server_key`](Self::server_key) to pin it next time.
+    ///
+    /// An unspecified address, such as a server on `0.0.0.0` reports, stands for loopback.
+    pub fn connect(mut server: SocketAddr, pinned: Option<PublicKey>) -> io::Result<Self> {
+        match server.ip() {
+            IpAddr::V4(Ipv4Addr::UNSPECIFIED) => server.set_ip(Ipv4Addr::LOCALHOST.into()),
+            IpAddr::V6(Ipv6Addr::UNSPECIFIED) => server.set_ip(Ipv6Addr::LOCALHOST.into()),
+            _ => {}
+        }
+        let local: IpAddr = match server.ip() {
+            IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(ip) if ip.to_canonical().is_loopback() => ip.into(),
+            IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+            IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+        };
+        Self::bind((local, 0).into(), Endpoint::client(server, pinned)?)
+    }
+
+    fn bind(address: SocketAddr, endpoint: Endpoint) -> io::Result<Self> {
+        let socket = UdpSocket::bind(address)?;
+        socket.set_nonblocking(true)?;
+        Ok(Self { address: socket.local_addr()?, socket, endpoint })
+    }
+
+    /// The address that the socket is bound to.
+    pub fn local_address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// A server's own key; for a client, the key that its server has proved, once it has.
+    pub fn server_key(&self) -> Option<PublicKey> {
+        self.endpoint.server_key()
+    }
+}
+
+impl Link for UdpLink {
+    fn send(&mut self, peer: PeerId, delivery: Delivery, message: &[u8]) -> Result<(), SendError> {
+        self.endpoint.send(peer, delivery, message)
+    }
+
+    fn receive(&mut self, now: Duration) -> Option<LinkEvent> {
+        self.endpoint.receive(now, &mut self.socket)
+    }
+
+    fn flush(&mut self, now: Duration) {
+        self.endpoint.flush(now, &mut self.socket);
+    }
+
+    fn backlog(&self, peer: PeerId) -> usize {
+        self.endpoint.backlog(peer)
+    }
+
+    fn stats(&self, peer: PeerId) -> Option<LinkStats> {
+        self.endpoint.stats(peer)
+    }
+
+    fn close(&mut self, peer: PeerId) {
+        self.endpoint.close(peer);
+    }
+}
+
+impl fmt::Debug for UdpLink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("UdpLink").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
+/// A socket's errors count as loss: most pass, and those that last end in a timeout.
+impl Wire for UdpSocket {
+    fn transmit(&mut self, to: SocketAddr, datagram: &[u8]) {
+        if let Err(error) = self.send_to(datagram, to) {
+            tracing::trace!(%to, %error, "datagram not sent");
+        }
+    }
+
+    fn poll(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)> {
+        match self.recv_from(buffer) {
+            Ok(received) => Some(received),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => None,
+            // Windows reports oversized datagrams and closed ports here. Passing them on as empty
+            // datagrams keeps them from delaying those behind.
+            Err(_) => Some((0, (Ipv4Addr::UNSPECIFIED, 0).into())),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Links, replication, matches and the client.
+
+mod link;
+
+pub use link::*;
