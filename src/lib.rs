@@ -10,6 +10,7 @@ pub mod net;
 mod num;
 mod sim;
 mod systems;
+pub mod testing;
 mod visibility;
 
 pub use commands::{Command, CommandId, Issuer, Logged, Orders, Outcome, Refusal, SubmitError};

@@ -1,0 +1,5 @@
+//! What games are tested with.
+
+mod network;
+
+pub use network::*;

@@ -1,0 +1,124 @@
+//! The link on a simulated network.
+
+use std::fmt;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::Network;
+use crate::net::{
+    Delivery, Endpoint, Link, LinkEvent, LinkStats, PeerId, PublicKey, SendError, ServerKey, Wire,
+};
+
+const NEEDS_RANDOMNESS: &str = "the operating system supplies randomness";
+
+/// A [`Link`] on a [`Network`]. Dropping it is a crash: its peers are told nothing.
+pub struct SimulatedLink {
+    port: Port,
+    role: Role,
+    endpoint: Endpoint,
+}
+
+/// What a process would find again after a restart.
+enum Role {
+    Server(ServerKey),
+    Client(SocketAddr, Option<PublicKey>),
+}
+
+impl Role {
+    fn start(&self) -> Endpoint {
+        let endpoint = match self {
+            Self::Server(key) => Endpoint::server(key),
+            Self::Client(server, pinned) => Endpoint::client(*server, *pinned),
+        };
+        endpoint.expect(NEEDS_RANDOMNESS)
+    }
+}
+
+impl SimulatedLink {
+    pub(super) fn server(network: &Network) -> Self {
+        Self::new(network, Role::Server(ServerKey::generate().expect(NEEDS_RANDOMNESS)))
+    }
+
+    pub(super) fn client(network: &Network, server: &Self) -> Self {
+        Self::new(network, Role::Client(server.local_address(), server.server_key()))
+    }
+
+    fn new(network: &Network, role: Role) -> Self {
+        let address = network.medium().new_address();
+        network.medium().inboxes.entry(address).or_default();
+        Self { port: Port { network: network.clone(), address }, endpoint: role.start(), role }
+    }
+
+    /// The link's address, which means nothing outside its network.
+    pub fn local_address(&self) -> SocketAddr {
+        self.port.address
+    }
+
+    /// A server's own key; for a client, the key that its server has proved, once it has.
+    pub fn server_key(&self) -> Option<PublicKey> {
+        self.endpoint.server_key()
+    }
+
+    /// The link that a process would have after crashing and starting again on the same address.
+    /// A server keeps its key, and a client connects anew.
+    #[must_use]
+    pub fn restart(self) -> Self {
+        Self { endpoint: self.role.start(), ..self }
+    }
+}
+
+impl Link for SimulatedLink {
+    fn send(&mut self, peer: PeerId, delivery: Delivery, message: &[u8]) -> Result<(), SendError> {
+        self.endpoint.send(peer, delivery, message)
+    }
+
+    fn receive(&mut self, now: Duration) -> Option<LinkEvent> {
+        self.endpoint.receive(now, &mut self.port)
+    }
+
+    fn flush(&mut self, now: Duration) {
+        self.endpoint.flush(now, &mut self.port);
+    }
+
+    fn backlog(&self, peer: PeerId) -> usize {
+        self.endpoint.backlog(peer)
+    }
+
+    fn stats(&self, peer: PeerId) -> Option<LinkStats> {
+        self.endpoint.stats(peer)
+    }
+
+    fn close(&mut self, peer: PeerId) {
+        self.endpoint.close(peer);
+    }
+}
+
+impl fmt::Debug for SimulatedLink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SimulatedLink").field("address", &self.port.address).finish_non_exhaustive()
+    }
+}
+
+struct Port {
+    network: Network,
+    address: SocketAddr,
+}
+
+impl Wire for Port {
+    fn transmit(&mut self, to: SocketAddr, datagram: &[u8]) {
+        self.network.inject(self.address, to, datagram);
+    }
+
+    fn poll(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)> {
+        let (from, datagram) = self.network.medium().next_arrival(self.address)?;
+        let length = datagram.len().min(buffer.len());
+        buffer[..length].copy_from_slice(&datagram[..length]);
+        Some((length, from))
+    }
+}
+
+impl Drop for Port {
+    fn drop(&mut self) {
+        self.network.medium().inboxes.remove(&self.address);
+    }
+}

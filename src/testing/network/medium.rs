@@ -1,0 +1,87 @@
+//! The datagrams under way in a simulated network, and its clock.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::conditions::{Conditions, Path};
+use crate::{Seed, Tick};
+
+/// A datagram that a [`Network`](super::Network) recorded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Datagram {
+    /// The sender.
+    pub from: SocketAddr,
+    /// The receiver.
+    pub to: SocketAddr,
+    /// When it was sent.
+    pub sent: Duration,
+    /// When it arrives: never if it was lost, twice if it was duplicated.
+    pub arrivals: Vec<Duration>,
+    /// The UDP payload. Keys are fresh in every run, so only its length repeats.
+    pub bytes: Vec<u8>,
+}
+
+/// Senders and payloads by time of arrival, and then by order of sending.
+type Inbox = BTreeMap<(Duration, u64), (SocketAddr, Vec<u8>)>;
+
+pub(super) struct Medium {
+    pub now: Duration,
+    pub conditions: Conditions,
+    pub recording: Option<Vec<Datagram>>,
+    /// How many of each sender's next datagrams to lose.
+    pub doomed: BTreeMap<SocketAddr, usize>,
+    pub inboxes: BTreeMap<SocketAddr, Inbox>,
+    seed: Seed,
+    paths: BTreeMap<(SocketAddr, SocketAddr), Path>,
+    addresses_given: u32,
+    copies_sent: u64,
+}
+
+impl Medium {
+    pub fn new(seed: Seed, conditions: Conditions) -> Self {
+        Self {
+            now: Duration::ZERO,
+            conditions,
+            recording: None,
+            doomed: BTreeMap::new(),
+            inboxes: BTreeMap::new(),
+            seed,
+            paths: BTreeMap::new(),
+            addresses_given: 0,
+            copies_sent: 0,
+        }
+    }
+
+    pub fn new_address(&mut self) -> SocketAddr {
+        self.addresses_given += 1;
+        let [_, high, middle, low] = self.addresses_given.to_be_bytes();
+        ([127, high, middle, low], 1).into()
+    }
+
+    pub fn transmit(&mut self, from: SocketAddr, to: SocketAddr, bytes: &[u8]) {
+        let arrivals = if let Some(left @ 1..) = self.doomed.get_mut(&from) {
+            *left -= 1;
+            Vec::new()
+        } else {
+            let dice = || self.seed.dice(Tick(0), &format!("{from} to {to}"), 0_u64);
+            let path = self.paths.entry((from, to)).or_insert_with(|| Path::new(dice()));
+            path.carry(&self.conditions, self.now, bytes.len())
+        };
+        if let Some(inbox) = self.inboxes.get_mut(&to) {
+            for &arrival in &arrivals {
+                self.copies_sent += 1;
+                inbox.insert((arrival, self.copies_sent), (from, bytes.to_vec()));
+            }
+        }
+        if let Some(recording) = &mut self.recording {
+            recording.push(Datagram { from, to, sent: self.now, arrivals, bytes: bytes.to_vec() });
+        }
+    }
+
+    pub fn next_arrival(&mut self, at: SocketAddr) -> Option<(SocketAddr, Vec<u8>)> {
+        let first = self.inboxes.get_mut(&at)?.first_entry()?;
+        (first.key().0 <= self.now).then(|| first.remove())
+    }
+}
