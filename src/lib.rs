@@ -8,6 +8,7 @@ mod ecs;
 mod modifiers;
 pub mod net;
 mod num;
+pub mod script;
 mod sim;
 mod systems;
 pub mod testing;

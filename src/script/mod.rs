@@ -1,0 +1,5 @@
+//! Paradox script.
+
+mod syntax;
+
+pub use syntax::*;

@@ -1,0 +1,72 @@
+//! A problem in a file, and where it is.
+
+use std::fmt::{self, Write};
+
+use serde::Serialize;
+
+/// How bad a [`Diagnostic`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Reading went on, in the way that the message states.
+    Warning,
+    /// The input cannot be used.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+/// A problem in a file. It prints as `file:line:column: warning: message`, with control
+/// characters escaped so that a mod cannot write to the terminal.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// Whether the input is still usable.
+    pub severity: Severity,
+    /// The file's name.
+    pub file: String,
+    /// The line, from 1. A problem with the whole file is at line 1, column 1.
+    pub line: u32,
+    /// The column in characters, from 1.
+    pub column: u32,
+    /// What is wrong, and what was done about it.
+    pub message: String,
+}
+
+impl Diagnostic {
+    /// A problem with the whole of `file`.
+    pub fn new(severity: Severity, file: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { severity, file: file.into(), line: 1, column: 1, message: message.into() }
+    }
+
+    /// The same problem at this place.
+    #[must_use]
+    pub fn at(self, line: u32, column: u32) -> Self {
+        Self { line, column, ..self }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_escaped(f, &self.file)?;
+        write!(f, ":{}:{}: {}: ", self.line, self.column, self.severity)?;
+        write_escaped(f, &self.message)
+    }
+}
+
+fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+    text.chars().try_for_each(|character| {
+        if character.is_control() {
+            write!(f, "{}", character.escape_default())
+        } else {
+            f.write_char(character)
+        }
+    })
+}

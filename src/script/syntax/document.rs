@@ -1,0 +1,122 @@
+//! One parsed file: its text, its tree, and the lines on which things are.
+
+use std::sync::OnceLock;
+
+use super::tree::{Block, Node};
+use super::{Diagnostic, Severity, decode, parser};
+
+/// A script file and its tree.
+///
+/// ```
+/// use fogline::script::Document;
+///
+/// let (document, problems) = Document::parse("laws.txt", b"tithe = { cost >= 5 } }");
+/// let tithe = document.root().get("Tithe").and_then(|law| law.value().block()).unwrap();
+/// let cost = tithe.get("cost").unwrap();
+/// assert_eq!(cost.source(), "cost >= 5");
+/// assert_eq!(cost.value().scalar().unwrap().raw(), "5");
+/// assert_eq!(problems[0].to_string(), "laws.txt:1:23: warning: stray `}`; ignored");
+/// ```
+#[derive(Clone, Debug)]
+pub struct Document {
+    file: String,
+    pub(super) text: String,
+    pub(super) nodes: Vec<Node>,
+    /// Found on demand, since most files never need a position.
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl Document {
+    /// The size of the largest file that is read.
+    pub const MAX_BYTES: usize = 32 << 20;
+    /// The deepest nesting of blocks, so that code may walk a tree recursively.
+    pub const MAX_DEPTH: usize = 128;
+    /// The most warnings for one file. With more, it is taken not to be a script.
+    pub const MAX_WARNINGS: usize = 1000;
+
+    /// Decodes and parses a file. Faults that can be read past are warnings. Passing a limit is
+    /// an error, and leaves the document without entries.
+    pub fn parse(file: impl Into<String>, bytes: &[u8]) -> (Self, Vec<Diagnostic>) {
+        if bytes.len() > Self::MAX_BYTES {
+            return Self::too_large(file.into());
+        }
+        Self::parse_decoded(file.into(), decode(bytes).into_owned())
+    }
+
+    /// Parses text that is already decoded, such as the result of substituting parameters.
+    pub fn parse_text(file: impl Into<String>, text: String) -> (Self, Vec<Diagnostic>) {
+        if text.len() > Self::MAX_BYTES {
+            return Self::too_large(file.into());
+        }
+        Self::parse_decoded(file.into(), text)
+    }
+
+    fn parse_decoded(file: String, text: String) -> (Self, Vec<Diagnostic>) {
+        let (nodes, faults) = parser::parse(&text);
+        let document = Self { file, text, nodes, line_starts: OnceLock::new() };
+        let diagnostics = faults
+            .into_iter()
+            .map(|fault| document.diagnostic(fault.severity, fault.offset as usize, fault.message))
+            .collect();
+        (document, diagnostics)
+    }
+
+    fn too_large(file: String) -> (Self, Vec<Diagnostic>) {
+        let (document, _) = Self::parse_decoded(file, String::new());
+        let message = format!("a script file may hold at most {} MiB", Self::MAX_BYTES >> 20);
+        let refusal = document.diagnostic(Severity::Error, 0, message);
+        (document, vec![refusal])
+    }
+
+    /// The name under which the file was parsed.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The decoded text. All offsets count its bytes.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The entries at the top of the file.
+    pub fn root(&self) -> Block<'_> {
+        Block::root(self)
+    }
+
+    /// The line and column of a byte offset, both from 1. Columns count characters.
+    pub fn position(&self, offset: usize) -> (u32, u32) {
+        let offset = self.text.floor_char_boundary(offset);
+        let starts = self.line_starts();
+        let line = starts.partition_point(|&start| start as usize <= offset);
+        let column = self.text[starts[line - 1] as usize..offset].chars().count() + 1;
+        (line as u32, column as u32)
+    }
+
+    /// The text of a line, counted from 1, without its end.
+    pub fn line(&self, line: u32) -> Option<&str> {
+        let start = *self.line_starts().get(line.checked_sub(1)? as usize)?;
+        self.text[start as usize..].split(['\r', '\n']).next()
+    }
+
+    /// A diagnostic at a byte offset of this file.
+    pub fn diagnostic(
+        &self,
+        severity: Severity,
+        offset: usize,
+        message: impl Into<String>,
+    ) -> Diagnostic {
+        let (line, column) = self.position(offset);
+        Diagnostic::new(severity, &self.file, message).at(line, column)
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let bytes = self.text.as_bytes();
+            let ends_line = |&at: &usize| {
+                bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
+            };
+            let later = (0..bytes.len()).filter(ends_line).map(|end| end as u32 + 1);
+            std::iter::once(0).chain(later).collect()
+        })
+    }
+}

@@ -1,0 +1,15 @@
+//! The reader of Paradox script: bytes in, a tree with positions out. It knows no keywords.
+
+mod decode;
+mod diagnostic;
+mod document;
+mod lexer;
+mod parser;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+pub use decode::decode;
+pub use diagnostic::{Diagnostic, Severity};
+pub use document::Document;
+pub use tree::{Block, Entries, Entry, Operator, Scalar, Value};
