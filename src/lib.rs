@@ -10,6 +10,7 @@ pub mod net;
 mod num;
 pub mod script;
 mod sim;
+pub mod strategy;
 mod systems;
 pub mod testing;
 mod visibility;

@@ -1,0 +1,5 @@
+//! The starter game.
+
+mod scenario;
+
+pub use scenario::*;

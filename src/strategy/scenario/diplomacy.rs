@@ -1,0 +1,103 @@
+//! The alliances and wars of the first day.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::error::Result;
+use super::files::{Files, stem};
+use super::report::{Report, keyword};
+use super::{NationSetup, WarSetup, timeline};
+use crate::Date;
+use crate::script::{Document, Entry};
+
+pub(super) fn alliances(
+    files: &Files,
+    start: Date,
+    nations: &[NationSetup],
+    report: &mut Report,
+) -> Result<Vec<(usize, usize)>> {
+    const FOLDER: &str = "history/diplomacy";
+    let documents = files.scripts_in(FOLDER, report)?;
+    let mut alliances = BTreeSet::new();
+    for relation in timeline::until(start, documents.iter().flat_map(Document::root), report) {
+        if !relation.has_key("alliance") {
+            report.unused(FOLDER, relation);
+            continue;
+        }
+        let (mut first, mut second, mut is_in_force) = (None, None, true);
+        for entry in report.block(relation).into_iter().flatten() {
+            match keyword(entry).as_str() {
+                "first" => first = report.nation(entry, nations),
+                "second" => second = report.nation(entry, nations),
+                "start_date" => is_in_force &= report.date(entry).is_some_and(|day| day <= start),
+                "end_date" => is_in_force &= report.date(entry).is_some_and(|day| day > start),
+                _ => report.unused(FOLDER, entry),
+            }
+        }
+        match first.zip(second).filter(|(first, second)| first != second) {
+            Some((a, b)) => alliances.extend(is_in_force.then_some((a.min(b), a.max(b)))),
+            None => report.warn(relation, "an alliance needs two nations, `first` and `second`"),
+        }
+    }
+    Ok(alliances.into_iter().collect())
+}
+
+const WARS: &str = "history/wars";
+
+/// A file is one war, and may hold others as `war = { ... }`.
+pub(super) fn wars(
+    files: &Files,
+    start: Date,
+    nations: &[NationSetup],
+    report: &mut Report,
+) -> Result<Vec<WarSetup>> {
+    let mut wars = Vec::new();
+    for document in files.scripts_in(WARS, report)? {
+        let (others, own): (Vec<_>, Vec<_>) =
+            document.root().entries().partition(|entry| entry.has_key("war"));
+        let mut histories = vec![own];
+        histories
+            .extend(others.into_iter().filter_map(|war| report.block(war)).map(Vec::from_iter));
+        for history in histories {
+            let history = timeline::until(start, history, report);
+            wars.extend(war(stem(document.file()), history, nations, report));
+        }
+    }
+    Ok(wars)
+}
+
+fn war(
+    name: &str,
+    history: Vec<Entry>,
+    nations: &[NationSetup],
+    report: &mut Report,
+) -> Option<WarSetup> {
+    let mut war = WarSetup { name: name.to_owned(), attackers: Vec::new(), defenders: Vec::new() };
+    // When each nation joined, and whether it attacks. Joining one side leaves the other.
+    let mut members = BTreeMap::new();
+    for (moment, entry) in history.into_iter().enumerate() {
+        let key = keyword(entry);
+        let attacks = key.ends_with("attacker");
+        match key.as_str() {
+            "name" => war.name = report.text(entry).unwrap_or(war.name),
+            "add_attacker" | "add_defender" => {
+                members.extend(
+                    report.nation(entry, nations).map(|nation| (nation, (moment, attacks))),
+                );
+            }
+            "rem_attacker" | "rem_defender" => {
+                if let Some(nation) = report.nation(entry, nations)
+                    && members.get(&nation).is_some_and(|&(_, side)| side == attacks)
+                {
+                    members.remove(&nation);
+                }
+            }
+            _ => report.unused(WARS, entry),
+        }
+    }
+    let mut members = Vec::from_iter(members);
+    members.sort_unstable_by_key(|&(_, (moment, _))| moment);
+    for (nation, (_, attacks)) in members {
+        if attacks { &mut war.attackers } else { &mut war.defenders }.push(nation);
+    }
+    (!war.attackers.is_empty() && !war.defenders.is_empty()).then_some(war)
+}

@@ -1,0 +1,131 @@
+//! Tags, the definitions of countries, and their history.
+
+use std::collections::BTreeMap;
+
+use super::error::Result;
+use super::files::{File, Files, parse_all, stem};
+use super::report::{Report, excerpt, keyword, refuse};
+use super::setup::nation_index;
+use super::{NationSetup, ProvinceSetup, Scenario, timeline};
+use crate::script::{Block, Document, Entry};
+use crate::{Date, Decimal};
+
+/// Tags that scripts would read as keywords.
+const KEYWORDS: [&str; 10] =
+    ["AND", "OR", "NOT", "IF", "YES", "NO", "ROOT", "FROM", "PREV", "THIS"];
+
+pub(super) fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSetup>> {
+    let documents = files.scripts_in("common/country_tags", report)?;
+    let tags = tags(&documents, report)?;
+
+    // Tags may share a file, which is then read once.
+    let file_of = |entry: Entry| files.find(&format!("common/{}", entry.value().scalar()?.raw()));
+    let named = tags.values().filter_map(|&entry| file_of(entry));
+    let named: BTreeMap<&str, &File> = named.map(|file| (file.name.as_str(), file)).collect();
+    let countries = parse_all(&Vec::from_iter(named.into_values()), report)?;
+    let looks: BTreeMap<&str, Look> = countries
+        .iter()
+        .map(|country| (country.file(), Look::read(country.root(), report)))
+        .collect();
+
+    let nation = |(tag, entry): (String, Entry)| {
+        let path = entry.value().scalar().map(|path| path.raw());
+        let look = match (entry.value().block(), file_of(entry)) {
+            (Some(block), _) => Look::read(block, report),
+            (_, Some(file)) => looks[file.name.as_str()].clone(),
+            (None, None) => {
+                report
+                    .warn(entry, format!("the file of {tag} is not found; its colour is made up"));
+                Look::default()
+            }
+        };
+        let [red, green, blue, ..] = *blake3::hash(tag.as_bytes()).as_bytes();
+        NationSetup {
+            name: look.name.unwrap_or_else(|| path.map_or(tag.as_str(), stem).to_owned()),
+            colour: look.colour.unwrap_or([red, green, blue]),
+            tag,
+            capital: None,
+            treasury: None,
+        }
+    };
+    Ok(tags.into_iter().map(nation).collect())
+}
+
+fn tags<'a>(documents: &'a [Document], report: &mut Report) -> Result<BTreeMap<String, Entry<'a>>> {
+    let mut tags = BTreeMap::new();
+    for entry in documents.iter().flat_map(Document::root) {
+        let tag = keyword(entry).to_ascii_uppercase();
+        let is_well_formed = (2..=8).contains(&tag.len())
+            && tag.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && tag.bytes().any(|byte| byte.is_ascii_alphabetic());
+        if !is_well_formed {
+            let found = excerpt(entry.source());
+            report.warn(entry, format!("a tag is 2 to 8 letters and digits; `{found}` is ignored"));
+            continue;
+        }
+        if KEYWORDS.contains(&tag.as_str()) {
+            report.warn(entry, format!("scripts read {tag} as a keyword, so they cannot name it"));
+        }
+        if tags.insert(tag.clone(), entry).is_some() {
+            report.warn(entry, format!("{tag} is defined again; this one counts"));
+        }
+        if tags.len() > Scenario::MAX_NATIONS {
+            return Err(refuse(entry, format!("more than {} nations", Scenario::MAX_NATIONS)));
+        }
+    }
+    Ok(tags)
+}
+
+/// What a country's definition says of how it is shown.
+#[derive(Clone, Default)]
+struct Look {
+    name: Option<String>,
+    colour: Option<[u8; 3]>,
+}
+
+impl Look {
+    fn read(definition: Block, report: &mut Report) -> Self {
+        let mut look = Self::default();
+        for entry in definition {
+            match keyword(entry).as_str() {
+                "name" => look.name = report.text(entry).map(|name| excerpt(&name).to_owned()),
+                "color" => look.colour = report.colour(entry),
+                _ => report.unused("common/countries", entry),
+            }
+        }
+        look
+    }
+}
+
+pub(super) fn apply_history(
+    files: &Files,
+    start: Date,
+    nations: &mut [NationSetup],
+    provinces: &[ProvinceSetup],
+    report: &mut Report,
+) -> Result<()> {
+    const FOLDER: &str = "history/countries";
+    let documents = files.scripts_in(FOLDER, report)?;
+    let find = |tag: &str| nation_index(nations, tag);
+    let histories =
+        timeline::by_subject(&documents, "nation", nations.len(), split_tag, find, report);
+    for (nation, history) in nations.iter_mut().zip(histories) {
+        for entry in timeline::until(start, history.entries, report) {
+            match keyword(entry).as_str() {
+                "capital" => nation.capital = report.province(entry, provinces).or(nation.capital),
+                "treasury" => nation.treasury = report.number(entry).or(nation.treasury),
+                "add_treasury" => {
+                    if let Some(amount) = report.number(entry) {
+                        nation.treasury = Some(nation.treasury.unwrap_or(Decimal::ZERO) + amount);
+                    }
+                }
+                _ => report.unused(FOLDER, entry),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn split_tag(name: &str) -> (&str, &str) {
+    name.split_at(name.bytes().take_while(u8::is_ascii_alphanumeric).count())
+}

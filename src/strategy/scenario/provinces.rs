@@ -1,0 +1,92 @@
+//! The history of provinces.
+
+use super::error::Result;
+use super::files::Files;
+use super::report::{Report, keyword};
+use super::setup::province_index;
+use super::{NationSetup, ProvinceSetup, timeline};
+use crate::script::Entry;
+use crate::{Date, Decimal};
+
+const FOLDER: &str = "history/provinces";
+const MEN_IN_A_REGIMENT: u32 = 1000;
+const FORT_LEVELS: [(&str, u8); 5] =
+    [("fort_14th", 1), ("fort_15th", 1), ("fort_16th", 2), ("fort_17th", 3), ("fort_18th", 4)];
+
+pub(super) fn apply_history(
+    files: &Files,
+    start: Date,
+    provinces: &mut [ProvinceSetup],
+    nations: &[NationSetup],
+    report: &mut Report,
+) -> Result<()> {
+    let documents = files.scripts_in(FOLDER, report)?;
+    let find = |number: &str| province_index(provinces, number.parse().ok()?);
+    let histories =
+        timeline::by_subject(&documents, "province", provinces.len(), split_number, find, report);
+    for (province, history) in provinces.iter_mut().zip(histories) {
+        // Mods recycle rows of the definitions and leave the old names in them.
+        if let Some(title) = history.title {
+            province.name = title.to_owned();
+        }
+        let mut forts = [false; FORT_LEVELS.len()];
+        for entry in timeline::until(start, history.entries, report) {
+            let key = keyword(entry);
+            match FORT_LEVELS.iter().position(|&(name, _)| name == key) {
+                Some(fort) => forts[fort] = report.flag(entry).unwrap_or(forts[fort]),
+                None => _ = apply(province, &key, entry, nations, report),
+            }
+        }
+        province.fort =
+            forts.iter().rposition(|&built| built).map_or(0, |best| FORT_LEVELS[best].1);
+        province.controller = province.owner.and(province.controller.or(province.owner));
+    }
+    Ok(())
+}
+
+fn split_number(name: &str) -> (&str, &str) {
+    name.split_at(name.bytes().take_while(u8::is_ascii_digit).count())
+}
+
+/// `None` if the value is wrong, which has then been reported.
+fn apply(
+    province: &mut ProvinceSetup,
+    key: &str,
+    entry: Entry,
+    nations: &[NationSetup],
+    report: &mut Report,
+) -> Option<()> {
+    let development = match key.strip_prefix("add_").unwrap_or(key) {
+        "base_tax" => Some(&mut province.base_tax),
+        "base_production" => Some(&mut province.base_production),
+        "base_manpower" => Some(&mut province.base_manpower),
+        _ => None,
+    };
+    if let Some(development) = development {
+        let before = if key.starts_with("add_") { *development } else { Decimal::ZERO };
+        *development = (before + report.number(entry)?).max(Decimal::ZERO);
+        return Some(());
+    }
+    match key {
+        "owner" => {
+            let owner = holder(entry, nations, report)?;
+            // Control passes with ownership, unless someone else has taken it.
+            province.controller.take_if(|&mut controller| Some(controller) == province.owner);
+            province.owner = owner;
+        }
+        "controller" => province.controller = holder(entry, nations, report)?,
+        "infantry" | "cavalry" | "artillery" => {
+            province.armies.push((report.nation(entry, nations)?, MEN_IN_A_REGIMENT));
+        }
+        _ => report.unused(FOLDER, entry),
+    }
+    Some(())
+}
+
+/// A nation, or nobody, which is written `---`.
+fn holder(entry: Entry, nations: &[NationSetup], report: &mut Report) -> Option<Option<usize>> {
+    if entry.value().scalar().is_some_and(|word| word.is("---")) {
+        return Some(None);
+    }
+    report.nation(entry, nations).map(Some)
+}

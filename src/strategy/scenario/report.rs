@@ -1,0 +1,187 @@
+//! What loading notes on its way, and the reading of values that may be wrong.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use super::error::{Result, ScenarioError};
+use super::setup::{nation_index, province_index};
+use super::{NationSetup, ProvinceSetup};
+use crate::script::{Block, Diagnostic, Entry, Severity, Value};
+use crate::{Date, Decimal};
+
+/// Beyond this many warnings, further ones are only counted.
+const MAX_WARNINGS: usize = 10_000;
+
+#[derive(Default)]
+pub(super) struct Report {
+    warnings: Vec<Diagnostic>,
+    omitted: usize,
+    pub unused_keys: BTreeMap<String, usize>,
+    /// The hash of each file read, by its name in lower case.
+    pub digests: BTreeMap<String, blake3::Hash>,
+    pub script_files: usize,
+}
+
+/// The start of `text`, short enough for a message.
+pub(super) fn excerpt(text: &str) -> &str {
+    &text[..text.floor_char_boundary(60)]
+}
+
+pub(super) fn refuse(entry: Entry, message: String) -> ScenarioError {
+    ScenarioError::Invalid(entry.document().diagnostic(
+        Severity::Error,
+        entry.span().start,
+        message,
+    ))
+}
+
+/// The key in lower case; empty for a value alone.
+pub(super) fn keyword(entry: Entry) -> String {
+    entry.key().map_or_else(String::new, |key| key.raw().to_lowercase())
+}
+
+impl Report {
+    fn note(&mut self, warning: impl FnOnce() -> Diagnostic) {
+        if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push(warning());
+        } else {
+            self.omitted += 1;
+        }
+    }
+
+    /// Keeps the warnings, and fails on an error.
+    pub fn accept(&mut self, problems: Vec<Diagnostic>) -> Result<()> {
+        for problem in problems {
+            match problem.severity {
+                Severity::Warning => self.note(|| problem),
+                Severity::Error => return Err(ScenarioError::Invalid(problem)),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        other.warnings.into_iter().for_each(|warning| self.note(|| warning));
+        for (key, count) in other.unused_keys {
+            *self.unused_keys.entry(key).or_default() += count;
+        }
+        self.digests.extend(other.digests);
+        self.omitted += other.omitted;
+        self.script_files += other.script_files;
+    }
+
+    pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
+        let mut warnings = std::mem::take(&mut self.warnings);
+        warnings.sort_by(|a, b| (&a.file, a.line, a.column).cmp(&(&b.file, b.line, b.column)));
+        if self.omitted > 0 {
+            let message = format!("{} more warnings are not shown", self.omitted);
+            warnings.push(Diagnostic::new(Severity::Warning, ".", message));
+        }
+        warnings
+    }
+
+    pub fn warn(&mut self, entry: Entry, message: impl Into<String>) {
+        self.note(|| entry.document().diagnostic(Severity::Warning, entry.span().start, message));
+    }
+
+    pub fn warn_line(&mut self, file: &str, line: u32, message: impl Into<String>) {
+        self.note(|| Diagnostic::new(Severity::Warning, file, message).at(line, 1));
+    }
+
+    /// Counts an entry that the game has no use for.
+    pub fn unused(&mut self, place: &str, entry: Entry) {
+        if entry.key().is_none() {
+            return self.unexpected(entry, "`key = value`");
+        }
+        *self.unused_keys.entry(format!("{place}: {}", excerpt(&keyword(entry)))).or_default() += 1;
+    }
+
+    pub fn unexpected(&mut self, entry: Entry, wanted: &str) {
+        let found = excerpt(&entry.document().text()[entry.value_span()]);
+        let found = found.split(['\r', '\n']).next().unwrap_or(found);
+        self.warn(entry, format!("expected {wanted}, found `{found}`; ignored"));
+    }
+
+    /// The entry's word as `convert` reads it, or else a warning that names what was `wanted`.
+    pub fn value<T>(
+        &mut self,
+        entry: Entry,
+        wanted: &str,
+        convert: impl FnOnce(&str) -> Option<T>,
+    ) -> Option<T> {
+        let value = entry.value().scalar().and_then(|word| convert(word.text().trim()));
+        if value.is_none() {
+            self.unexpected(entry, wanted);
+        }
+        value
+    }
+
+    pub fn parsed<T: FromStr>(&mut self, entry: Entry, wanted: &str) -> Option<T> {
+        self.value(entry, wanted, |word| word.parse().ok())
+    }
+
+    pub fn text(&mut self, entry: Entry) -> Option<String> {
+        self.parsed(entry, "a word or a quoted text")
+    }
+
+    pub fn number(&mut self, entry: Entry) -> Option<Decimal> {
+        self.parsed(entry, "a number such as 2.5")
+    }
+
+    pub fn date(&mut self, entry: Entry) -> Option<Date> {
+        self.parsed(entry, "a date such as 1444.11.11")
+    }
+
+    pub fn flag(&mut self, entry: Entry) -> Option<bool> {
+        self.value(entry, "`yes` or `no`", |word| match word.to_ascii_lowercase().as_str() {
+            "yes" => Some(true),
+            "no" => Some(false),
+            _ => None,
+        })
+    }
+
+    pub fn province(&mut self, entry: Entry, provinces: &[ProvinceSetup]) -> Option<usize> {
+        let find = |word: &str| province_index(provinces, word.parse().ok()?);
+        self.value(entry, "the number of a defined province", find)
+    }
+
+    pub fn nation(&mut self, entry: Entry, nations: &[NationSetup]) -> Option<usize> {
+        self.value(entry, "a tag from common/country_tags", |tag| nation_index(nations, tag))
+    }
+
+    pub fn block<'a>(&mut self, entry: Entry<'a>) -> Option<Block<'a>> {
+        let block = entry.value().block();
+        if block.is_none() {
+            self.unexpected(entry, "`{ ... }`");
+        }
+        block
+    }
+
+    /// The provinces that a block lists.
+    pub fn province_list(&mut self, entry: Entry, provinces: &[ProvinceSetup]) -> Vec<usize> {
+        let items = self.block(entry).into_iter().flatten();
+        items.filter_map(|item| self.province(item, provinces)).collect()
+    }
+
+    /// `{ 255 128 0 }` or `{ 1.0 0.5 0 }`, either perhaps after `rgb`.
+    pub fn colour(&mut self, entry: Entry) -> Option<[u8; 3]> {
+        let colour = match entry.value() {
+            Value::Block(block) => channels(block),
+            Value::Tagged { tag, block } if tag.is("rgb") => channels(block),
+            _ => None,
+        };
+        if colour.is_none() {
+            self.unexpected(entry, "a colour such as `{ 255 128 0 }`");
+        }
+        colour
+    }
+}
+
+fn channels(block: Block) -> Option<[u8; 3]> {
+    let number = |entry: Entry| entry.value().scalar()?.raw().trim_end_matches(',').parse().ok();
+    let numbers: Vec<Decimal> = block.entries().map(number).collect::<Option<_>>()?;
+    let are_shares = block.source().contains('.') && numbers.iter().all(|&n| n <= Decimal::ONE);
+    let scale = Decimal::from_int(if are_shares { 255 } else { 1 });
+    let numbers: [Decimal; 3] = numbers.try_into().ok()?;
+    Some(numbers.map(|number| (number * scale).floor().clamp(0, 255) as u8))
+}

@@ -1,0 +1,111 @@
+//! Tables of numbers, however a spreadsheet saved them.
+//!
+//! A row is a line. General CSV lets a quote run on over lines, but these files are typed with
+//! no thought of quoting, and one `"` in a comment must not swallow the provinces after it.
+
+use super::error::Result;
+use super::files::File;
+use super::report::{Report, excerpt};
+use crate::script::{Document, decode};
+
+const SEPARATORS: [char; 4] = ['|', '\t', ',', ';'];
+/// How many lines decide which separator a file uses.
+const SAMPLE_LINES: usize = 200;
+
+pub(super) struct Row<const N: usize> {
+    pub line: u32,
+    pub numbers: [i64; N],
+    /// The cell that follows the numbers, or the one under the heading `name`.
+    pub label: String,
+}
+
+/// Where the cells of a row are.
+struct Columns<const N: usize> {
+    numbers: [usize; N],
+    label: usize,
+}
+
+impl<const N: usize> Columns<N> {
+    fn headed(cells: &[String], headings: [&str; N]) -> Option<Self> {
+        let find = |heading: &str| cells.iter().position(|cell| cell.eq_ignore_ascii_case(heading));
+        let numbers: Vec<usize> = headings.into_iter().map(find).collect::<Option<_>>()?;
+        let after_numbers = numbers.iter().max()? + 1;
+        let label = find("name").or(find("x")).unwrap_or(after_numbers);
+        Some(Self { numbers: numbers.try_into().ok()?, label })
+    }
+}
+
+/// The rows that have a whole number under each of `headings`. With no row of headings, those
+/// are the first columns. Titles above the table, blank rows and `#` comments are skipped.
+pub(super) fn read<const N: usize>(
+    file: &File,
+    headings: [&str; N],
+    report: &mut Report,
+) -> Result<Vec<Row<N>>> {
+    let text = decode(&file.read(Document::MAX_BYTES, report)?).replace("\r\n", "\n");
+    let lines = || text.split(['\n', '\r']).zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    let numeric_rows = |&separator: &char| {
+        let numbers = |line| cells(line, separator).iter().filter_map(|cell| whole(cell)).count();
+        lines().take(SAMPLE_LINES).filter(|(line, _)| numbers(line) >= N).count()
+    };
+    let separator = SEPARATORS.into_iter().max_by_key(numeric_rows).unwrap_or(';');
+
+    let mut columns = Columns { numbers: std::array::from_fn(|column| column), label: N };
+    let (mut rows, mut has_begun) = (Vec::new(), false);
+    for (source, line) in lines() {
+        let cells = cells(source, separator);
+        if cells.iter().all(String::is_empty) || cells[0].starts_with('#') {
+            continue;
+        }
+        let numbers = columns.numbers.map(|column| whole(cells.get(column)?));
+        if numbers.iter().all(Option::is_some) {
+            let label = cells.get(columns.label).cloned().unwrap_or_default();
+            rows.push(Row { line, numbers: numbers.map(Option::unwrap_or_default), label });
+            has_begun = true;
+        } else if let Some(headed) = Columns::headed(&cells, headings) {
+            (columns, has_begun) = (headed, true);
+        } else if has_begun || numbers.iter().any(Option::is_some) {
+            let (wanted, found) = (headings.join(", "), excerpt(source));
+            let message = format!("expected whole numbers for {wanted}, found `{found}`; ignored");
+            report.warn_line(&file.name, line, message);
+        }
+    }
+    if !has_begun && lines().any(|(line, _)| !line.starts_with('#')) {
+        let message = format!("no row gives {}, separated by `;`", headings.join(", "));
+        report.warn_line(&file.name, 1, message);
+    }
+    Ok(rows)
+}
+
+/// `12`, or `12.0` as a spreadsheet may write it. `1.000` could be a thousand, so it is neither.
+fn whole(cell: &str) -> Option<i64> {
+    match cell.split_once(['.', ',']) {
+        None => cell.parse().ok(),
+        Some((whole, "0" | "00")) => whole.parse().ok(),
+        Some(_) => None,
+    }
+}
+
+/// The cells of a line, trimmed and without their quotes. There is always at least one.
+fn cells(line: &str, separator: char) -> Vec<String> {
+    let (mut cells, mut cell) = (Vec::new(), String::new());
+    let (mut is_quoted, mut is_blank) = (false, true);
+    let mut characters = line.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '"' if is_quoted && characters.next_if_eq(&'"').is_some() => cell.push('"'),
+            '"' if is_quoted || is_blank => is_quoted = !is_quoted,
+            '\u{feff}' => {}
+            _ if character == separator && !is_quoted => {
+                cells.push(std::mem::take(&mut cell).trim().to_owned());
+                is_blank = true;
+            }
+            _ => {
+                is_blank &= character.is_whitespace();
+                cell.push(character);
+            }
+        }
+    }
+    cells.push(cell.trim().to_owned());
+    cells
+}

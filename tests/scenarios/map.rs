@@ -1,0 +1,174 @@
+//! The map folder, mods and the content hash.
+
+use fogline::strategy::{ProvinceGroup, ProvinceKind, Scenario};
+use fogline::{Date, Decimal};
+
+use crate::support::{DEFINITIONS, Folder, assert_warnings, owner};
+
+fn neighbours(scenario: &Scenario) -> Vec<&[usize]> {
+    scenario.provinces.iter().map(|province| province.neighbours.as_slice()).collect()
+}
+
+#[test]
+fn borders_are_pixel_edges_with_east_joined_to_west() {
+    let scenario = Folder::small().load();
+    assert_eq!(neighbours(&scenario), [[1, 3], [0, 2], [1, 3], [0, 2]]);
+    assert_warnings(&scenario, &[]);
+
+    let corners = Folder::small().with_image("map/provinces.bmp", &["129", "349"]).load();
+    assert_eq!(neighbours(&corners), [[1, 2], [0, 3], [0, 3], [1, 2]]);
+    assert_warnings(&corners, &["map/provinces.bmp:1:1: warning: 2 pixels have a colour"]);
+}
+
+#[test]
+fn centre_is_in_the_province_even_across_the_seam() {
+    let folder =
+        Folder::small().with_image("map/provinces.bmp", &["11222221", "11233321", "11222221"]);
+    let scenario = folder.load();
+    let measures: Vec<_> = scenario.provinces.iter().map(|p| (p.pixels, p.centre)).collect();
+    assert_eq!(measures, [(9, Some((0, 1))), (12, Some((4, 0))), (3, Some((4, 1))), (0, None)]);
+    let map = scenario.province_map().unwrap().unwrap();
+    assert_eq!([map.at(4, 1), map.at(8, 0), map.at(0, 3)], [Some(2), None, None]);
+
+    let _changed = folder.with_image("map/provinces.bmp", &["1"]);
+    assert!(scenario.province_map().unwrap_err().to_string().contains("has changed"));
+}
+
+#[test]
+fn png_reads_as_bmp_does() {
+    let png =
+        Folder::small().without("map/provinces.bmp").with_image("map/Provinces.png", &["1234"]);
+    assert_eq!(png.load().provinces, Folder::small().load().provinces);
+}
+
+#[test]
+fn no_image_means_only_straits() {
+    let straits = "From;To;Type\n1;3;sea\n1;9;sea\n-1;-1;\n";
+    let scenario =
+        Folder::small().without("map/provinces.bmp").with("map/adjacencies.csv", straits).load();
+    assert!(!scenario.has_borders && scenario.province_map().unwrap().is_none());
+    assert_eq!(neighbours(&scenario), [&[2][..], &[], &[0], &[]]);
+    assert_warnings(
+        &scenario,
+        &[
+            "map/adjacencies.csv:3:1: warning: 1 and 9",
+            "map/provinces.bmp:1:1: warning: no province",
+        ],
+    );
+}
+
+#[test]
+fn definitions_read_alike_however_saved() {
+    let expected = Folder::small().load().provinces;
+    let quoted = |line: &str| format!("\"{}\"\n", line.replace(';', "\",\""));
+    let reordered =
+        "Name;Blue;Green;Red;Province\nKöln;0;0;1;1\nTwo;0;0;2.0;2\nFour;0;0;4;4\nThree;0;0;3;3";
+    let forms: [Vec<u8>; 7] = [
+        DEFINITIONS.replace(';', "\t").replace('\n', "\r").into(),
+        DEFINITIONS.lines().map(quoted).collect::<String>().into(),
+        format!("\u{feff}Our map, 2nd draft\r\n;;;\r\n{}", DEFINITIONS.replace('\n', "\r\n\r\n"))
+            .into(),
+        DEFINITIONS.chars().map(|character| character as u8).collect(),
+        format!("\u{feff}{DEFINITIONS}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        DEFINITIONS.split_once('\n').unwrap().1.replace("Two;x", " Two ;\"x").into(),
+        reordered.into(),
+    ];
+    for form in forms {
+        let scenario = Folder::small().with("map/definition.csv", &form).load();
+        assert_eq!(scenario.provinces, expected, "{}", form.escape_ascii());
+        assert_warnings(&scenario, &[]);
+    }
+}
+
+#[test]
+fn bad_and_repeated_rows_are_located() {
+    let rows = format!("{DEFINITIONS}5;300;0;0\n6;red;0;0\n7;4;0;0\n");
+    let scenario = Folder::small().with("map/definition.csv", rows).load();
+    assert_warnings(
+        &scenario,
+        &["map/definition.csv:6:", "map/definition.csv:7:", "map/definition.csv:8:"],
+    );
+    assert_eq!([scenario.provinces[3].pixels, scenario.provinces[4].pixels], [0, 1]);
+}
+
+#[test]
+fn kinds_terrain_and_groups() {
+    let terrain = "categories = { ocean = { is_water = yes } \
+                   Hills = { movement_cost = 1.5 defence = 2 supply = 1 terrain_override = { 2 } } }";
+    let scenario = Folder::small()
+        .with("map/default.map", "SEA_STARTS = { 3 } area = \"Areas.TXT\"")
+        .with("map/climate.txt", "impassable = { 4 }")
+        .with("map/terrain.txt", terrain)
+        .with("map/areas.txt", "west = { color = { 1 2 3 } 2 1 } East = { 3 }")
+        .with("map/region.txt", "all = { areas = { WEST east north } }")
+        .with("map/superregion.txt", "world = { restrict_charter all }")
+        .with("map/continent.txt", "land = { 1 2 } island_check_provinces = { 1 }")
+        .load();
+    use ProvinceKind::{Impassable, Land, Sea};
+    let kinds: Vec<_> = scenario.provinces.iter().map(|p| (p.kind, p.terrain)).collect();
+    assert_eq!(kinds, [(Land, 0), (Land, 2), (Sea, 1), (Impassable, 0)]);
+    let hills = &scenario.terrains[2];
+    assert_eq!(
+        (&*hills.name, hills.movement_cost, hills.defence),
+        ("hills", Decimal::percent(150), 2)
+    );
+    let lists =
+        |groups: &[ProvinceGroup]| Vec::from_iter(groups.iter().map(|g| g.provinces.clone()));
+    assert_eq!(lists(&scenario.areas), [vec![2], vec![0, 1]]);
+    assert_eq!(lists(&scenario.superregions), [[0, 1, 2]]);
+    assert_eq!(lists(&scenario.continents), [[0, 1]]);
+    assert_eq!(scenario.unused_keys["map/terrain.txt: supply"], 1);
+    assert_warnings(&scenario, &["map/region.txt:1:29: warning: expected a defined area"]);
+}
+
+#[test]
+fn refusals_name_the_place_and_cause() {
+    let refuses = |folder: Folder, beginning: &str| {
+        assert!(folder.error().starts_with(beginning), "{}", folder.error());
+    };
+    refuses(Folder::empty(), "map/default.map:1:1: error: not found");
+    for name in ["../common/x.csv", "/x.csv", "C:x.csv", "a\\..\\..\\x.csv"] {
+        let folder = Folder::small().with("map/default.map", format!("\ndefinitions = \"{name}\""));
+        refuses(folder, &format!("map/default.map:2:1: error: `{name}` is outside"));
+    }
+    let rows: String = (1..=65_001).map(|number| format!("{number};0;0;0\n")).collect();
+    refuses(Folder::small().with("map/definition.csv", rows), "map/definition.csv:65001:1: error");
+    refuses(
+        Folder::small().with("map/definition.csv", "x"),
+        "map/definition.csv:1:1: error: no prov",
+    );
+    refuses(Folder::small().with("map/area.txt", "{".repeat(999)), "map/area.txt:1:129: error");
+    refuses(Folder::small().with("map/provinces.bmp", "BM"), "map/provinces.bmp:1:1: error: not a");
+
+    let mut huge = std::fs::read(Folder::small().path().join("map/provinces.bmp")).unwrap();
+    huge[18..26].copy_from_slice([30_000_u32.to_le_bytes(); 2].as_flattened());
+    let claim = "map/provinces.bmp:1:1: error: the image claims 30000 x 30000";
+    refuses(Folder::small().with("map/provinces.bmp", huge), claim);
+}
+
+#[test]
+fn later_mods_win_file_by_file() {
+    let base = Folder::small().with("history/provinces/1.txt", "owner = AAA base_tax = 3");
+    let first = Folder::empty()
+        .with("history/provinces/1.txt", "owner = BBB")
+        .with("history/provinces/2.txt", "owner = BBB");
+    let second = Folder::empty().with("History/Provinces/1.TXT", "owner = CCC");
+    let scenario = base.source().with_mod(first.path()).with_mod(second.path()).load().unwrap();
+    assert_eq!([owner(&scenario, 0), owner(&scenario, 1)], [Some("CCC"), Some("BBB")]);
+    assert_eq!(scenario.provinces[0].base_tax, Decimal::ZERO);
+    let absent = base.source().with_mod(base.path().join("absent")).load().unwrap_err();
+    assert!(absent.to_string().contains("absent"));
+}
+
+#[test]
+fn content_hash_follows_what_was_read_and_the_start() {
+    let hash = Folder::small().load().content_hash;
+    assert_eq!(Folder::small().with("map/notes.txt", "unread").load().content_hash, hash);
+    assert_ne!(Folder::small().with("map/default.map", " ").load().content_hash, hash);
+    assert_ne!(
+        Folder::small().with_image("map/provinces.bmp", &["4321"]).load().content_hash,
+        hash
+    );
+    let later = Folder::small().source().starting(Date::new(1501, 1, 1)).load().unwrap();
+    assert_ne!(later.content_hash, hash);
+}
