@@ -61,8 +61,7 @@ fn no_image_means_only_straits() {
 fn definitions_read_alike_however_saved() {
     let expected = Folder::small().load().provinces;
     let quoted = |line: &str| format!("\"{}\"\n", line.replace(';', "\",\""));
-    let reordered =
-        "Name;Blue;Green;Red;Province\nKöln;0;0;1;1\nTwo;0;0;2.0;2\nFour;0;0;4;4\nThree;0;0;3;3";
+    let reordered = "Name;Blue;Green;Red;Province\nKöln;0;0;1;1\nTwo;0;0;2.0;2\nFour;0;0;4;4.0E+00\nThree;0;0;3;3";
     let forms: [Vec<u8>; 7] = [
         DEFINITIONS.replace(';', "\t").replace('\n', "\r").into(),
         DEFINITIONS.lines().map(quoted).collect::<String>().into(),
@@ -82,7 +81,7 @@ fn definitions_read_alike_however_saved() {
 
 #[test]
 fn bad_and_repeated_rows_are_located() {
-    let rows = format!("{DEFINITIONS}5;300;0;0\n6;red;0;0\n7;4;0;0\n");
+    let rows = format!("{DEFINITIONS}5;300;0;0\n#N/A;6;0;0\n7;4;0;0\n");
     let scenario = Folder::small().with("map/definition.csv", rows).load();
     assert_warnings(
         &scenario,

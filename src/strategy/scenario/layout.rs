@@ -103,8 +103,7 @@ impl<'a> Layout<'a> {
                 report.warn_line(&file.name, row.line, message);
                 continue;
             };
-            let is_nameless = matches!(row.label.as_str(), "" | "x");
-            let name = if is_nameless { format!("Province {number}") } else { row.label };
+            let name = row.label.unwrap_or_else(|| format!("Province {number}"));
             let province =
                 ProvinceSetup { number, name, colour: [red, green, blue], ..Default::default() };
             if let Some((line, _)) = defined.insert(number, (row.line, province)) {

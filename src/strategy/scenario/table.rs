@@ -11,27 +11,36 @@ use crate::script::{Document, decode};
 const SEPARATORS: [char; 4] = ['|', '\t', ',', ';'];
 /// How many lines decide which separator a file uses.
 const SAMPLE_LINES: usize = 200;
+/// The customary heading and content of a column that the original game does not read.
+const FILLER: &str = "x";
 
 pub(super) struct Row<const N: usize> {
     pub line: u32,
     pub numbers: [i64; N],
     /// The cell that follows the numbers, or the one under the heading `name`.
-    pub label: String,
+    pub label: Option<String>,
 }
 
 /// Where the cells of a row are.
 struct Columns<const N: usize> {
     numbers: [usize; N],
-    label: usize,
+    labels: Vec<usize>,
 }
 
 impl<const N: usize> Columns<N> {
     fn headed(cells: &[String], headings: [&str; N]) -> Option<Self> {
-        let find = |heading: &str| cells.iter().position(|cell| cell.eq_ignore_ascii_case(heading));
-        let numbers: Vec<usize> = headings.into_iter().map(find).collect::<Option<_>>()?;
+        let under =
+            |heading| (0..cells.len()).filter(move |&i| cells[i].eq_ignore_ascii_case(heading));
+        let numbers: Vec<usize> =
+            headings.iter().map(|&heading| under(heading).next()).collect::<Option<_>>()?;
         let after_numbers = numbers.iter().max()? + 1;
-        let label = find("name").or(find("x")).unwrap_or(after_numbers);
-        Some(Self { numbers: numbers.try_into().ok()?, label })
+        let labels = under("name").chain(under(FILLER)).take(4).chain([after_numbers]).collect();
+        Some(Self { numbers: numbers.try_into().ok()?, labels })
+    }
+
+    fn label(&self, cells: &[String]) -> Option<String> {
+        let mut candidates = self.labels.iter().filter_map(|&column| cells.get(column));
+        candidates.find(|cell| !cell.is_empty() && *cell != FILLER).cloned()
     }
 }
 
@@ -50,16 +59,16 @@ pub(super) fn read<const N: usize>(
     };
     let separator = SEPARATORS.into_iter().max_by_key(numeric_rows).unwrap_or(';');
 
-    let mut columns = Columns { numbers: std::array::from_fn(|column| column), label: N };
+    let mut columns = Columns { numbers: std::array::from_fn(|column| column), labels: vec![N] };
     let (mut rows, mut has_begun) = (Vec::new(), false);
     for (source, line) in lines() {
         let cells = cells(source, separator);
-        if cells.iter().all(String::is_empty) || cells[0].starts_with('#') {
+        if cells.iter().all(String::is_empty) || is_comment(&cells[0]) {
             continue;
         }
         let numbers = columns.numbers.map(|column| whole(cells.get(column)?));
         if numbers.iter().all(Option::is_some) {
-            let label = cells.get(columns.label).cloned().unwrap_or_default();
+            let label = columns.label(&cells);
             rows.push(Row { line, numbers: numbers.map(Option::unwrap_or_default), label });
             has_begun = true;
         } else if let Some(headed) = Columns::headed(&cells, headings) {
@@ -77,13 +86,26 @@ pub(super) fn read<const N: usize>(
     Ok(rows)
 }
 
-/// `12`, or `12.0` as a spreadsheet may write it. `1.000` could be a thousand, so it is neither.
+/// `12`, or `12.0` or `1.2E+01` as a spreadsheet may write it. `1.000` could be a thousand, so
+/// it is not read.
 fn whole(cell: &str) -> Option<i64> {
-    match cell.split_once(['.', ',']) {
-        None => cell.parse().ok(),
-        Some((whole, "0" | "00")) => whole.parse().ok(),
-        Some(_) => None,
-    }
+    let Some((mantissa, exponent)) = cell.split_once(['E', 'e']) else {
+        return match cell.split_once(['.', ',']) {
+            None => cell.parse().ok(),
+            Some((whole, "0" | "00")) => whole.parse().ok(),
+            Some(_) => None,
+        };
+    };
+    let (units, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
+    let fraction = fraction.trim_end_matches('0');
+    let zeros = exponent.parse::<u32>().ok()?.checked_sub(fraction.len() as u32)?;
+    format!("{units}{fraction}").parse::<i64>().ok()?.checked_mul(10_i64.checked_pow(zeros)?)
+}
+
+/// A spreadsheet's `#N/A` or `#REF!` is a broken cell, which must be reported.
+fn is_comment(cell: &str) -> bool {
+    const ERRORS: [&str; 7] = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
+    cell.starts_with('#') && !ERRORS.contains(&cell)
 }
 
 /// The cells of a line, trimmed and without their quotes. There is always at least one.
@@ -100,6 +122,7 @@ fn cells(line: &str, separator: char) -> Vec<String> {
                 cells.push(std::mem::take(&mut cell).trim().to_owned());
                 is_blank = true;
             }
+            _ if character.is_control() => cell.push(' '),
             _ => {
                 is_blank &= character.is_whitespace();
                 cell.push(character);
