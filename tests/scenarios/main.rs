@@ -1,5 +1,6 @@
 //! Loading and generating scenarios, through the public API.
 
+mod earth;
 mod history;
 mod map;
 mod real_mods;

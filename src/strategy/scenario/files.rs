@@ -6,6 +6,7 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use include_dir::{Dir, DirEntry};
 use rayon::prelude::*;
 
 use super::error::{Result, ScenarioError};
@@ -20,6 +21,7 @@ const MAX_LISTED: usize = 500_000;
 #[derive(Clone, Debug)]
 enum Content {
     Disk(PathBuf),
+    Embedded(&'static [u8]),
 }
 
 #[derive(Clone, Debug)]
@@ -32,6 +34,7 @@ pub(super) struct File {
 impl File {
     pub fn read(&self, max_bytes: usize, report: &mut Report) -> Result<Cow<'static, [u8]>> {
         let bytes: Cow<[u8]> = match &self.content {
+            Content::Embedded(bytes) => Cow::Borrowed(*bytes),
             Content::Disk(path) => {
                 let failed = ScenarioError::io(path);
                 let file = fs::File::open(path).map_err(&failed)?;
@@ -76,6 +79,18 @@ impl Files {
         // Absolute, so that the image can be read again after the working folder changes.
         let root = std::path::absolute(root).map_err(ScenarioError::io(root))?;
         self.walk(&root, "", 0)
+    }
+
+    pub fn add_embedded(&mut self, folder: &Dir<'static>) {
+        for entry in folder.entries() {
+            match entry {
+                DirEntry::Dir(inner) => self.add_embedded(inner),
+                DirEntry::File(file) => {
+                    let name = file.path().to_string_lossy().replace('\\', "/");
+                    self.add(name, Content::Embedded(file.contents()));
+                }
+            }
+        }
     }
 
     fn walk(&mut self, folder: &Path, prefix: &str, depth: usize) -> Result<()> {

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use include_dir::{Dir, include_dir};
+
 use super::error::{Result, ScenarioError};
 use super::files::{File, Files};
 use super::geography::{self, Members};
@@ -13,18 +15,35 @@ use super::survey::{self, MAX_BORDERS, Survey};
 use super::{ProvinceSetup, Scenario, diplomacy, nations, provinces, timeline};
 use crate::Date;
 
+static EARTH: Dir = include_dir!("$CARGO_MANIFEST_DIR/data/earth");
+
 /// A scenario that is yet to be loaded, with its mods and its start date.
+///
+/// ```
+/// use fogline::strategy::ScenarioSource;
+///
+/// let earth = ScenarioSource::earth().load()?;
+/// let france = &earth.nations[earth.nation_index("FRA").unwrap()];
+/// assert_eq!(earth.provinces[france.capital.unwrap()].name, "Paris");
+/// # Ok::<(), fogline::strategy::ScenarioError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ScenarioSource {
-    base: PathBuf,
+    /// `None` for the built-in Earth.
+    base: Option<PathBuf>,
     mods: Vec<PathBuf>,
     start: Option<Date>,
 }
 
 impl ScenarioSource {
+    /// The built-in Earth of 2020.
+    pub fn earth() -> Self {
+        Self { base: None, mods: Vec::new(), start: None }
+    }
+
     /// The scenario in a folder.
     pub fn folder(path: impl Into<PathBuf>) -> Self {
-        Self { base: path.into(), mods: Vec::new(), start: None }
+        Self { base: Some(path.into()), mods: Vec::new(), start: None }
     }
 
     /// Adds a folder whose files replace those of the same name, also in earlier mods.
@@ -75,7 +94,10 @@ impl ScenarioSource {
 
     fn files(&self) -> Result<Files> {
         let mut files = Files::default();
-        files.add_folder(&self.base)?;
+        match &self.base {
+            Some(folder) => files.add_folder(folder)?,
+            None => files.add_embedded(&EARTH),
+        }
         self.mods.iter().try_for_each(|folder| files.add_folder(folder))?;
         Ok(files)
     }
