@@ -38,6 +38,15 @@ pub(crate) struct Record {
     pub priority: Priority,
 }
 
+impl Record {
+    /// The live row and the memory's, where they are in use.
+    #[inline]
+    fn rows(&self) -> [Option<u32>; 2] {
+        let live = (self.standing.level != Level::UNKNOWN).then_some(self.live_row);
+        [live, self.standing.memory.map(|_| self.memory_row)]
+    }
+}
+
 pub(crate) struct KindCopy {
     records: PagedMap<Record>,
     pub rows: SeenRows,
@@ -54,11 +63,12 @@ impl KindCopy {
     }
 
     pub(super) fn entry(&self, handle: u32) -> Option<Entry<'_>> {
-        let Record { standing, live_row, memory_row, .. } = *self.record(handle)?;
+        let record = self.record(handle)?;
+        let [live, memory] = record.rows();
         Some(Entry {
-            standing,
-            live: (standing.level != Level::UNKNOWN).then_some(Live::Stored(&self.rows, live_row)),
-            memory: standing.memory.map(|_| (&self.rows, memory_row)),
+            standing: record.standing,
+            live: live.map(|row| Live::Stored(&self.rows, row)),
+            memory: memory.map(|row| (&self.rows, row)),
         })
     }
 
@@ -69,8 +79,7 @@ impl KindCopy {
     pub fn restate(&mut self, handle: u32, new: Standing, priority: Priority) -> Record {
         let (place, rows) = (self.records.entry(handle), &mut self.rows);
         let old = place.unwrap_or_default();
-        let mut live = (old.standing.level != Level::UNKNOWN).then_some(old.live_row);
-        let mut memory = old.standing.memory.map(|_| old.memory_row);
+        let [mut live, mut memory] = old.rows();
         let (is_live, is_remembered) = (new.level != Level::UNKNOWN, new.memory.is_some());
         match live {
             Some(row) if is_remembered && new.memory != old.standing.memory => {
@@ -119,7 +128,20 @@ impl ViewCopy {
         Self { kinds: schema.kinds.iter().map(empty).collect(), schema }
     }
 
-    pub fn holds(&self, kind: std::any::TypeId, handle: u32) -> bool {
+    /// The kind and handle of each entity that this one refers to.
+    pub fn references(&mut self, kind: usize, handle: u32) -> Vec<(usize, u32)> {
+        let (copy, mut found) = (&mut self.kinds[kind], Vec::new());
+        let record = copy.record(handle).copied().unwrap_or_default();
+        for row in record.rows().into_iter().flatten() {
+            copy.rows.retain_references(row, &mut |kind, handle| {
+                found.extend(self.schema.kind_index(kind).map(|kind| (kind, handle)));
+                true
+            });
+        }
+        found
+    }
+
+    fn holds(&self, kind: std::any::TypeId, handle: u32) -> bool {
         self.schema.kind_index(kind).is_some_and(|kind| self.kinds[kind].record(handle).is_some())
     }
 

@@ -10,7 +10,7 @@ mod pages;
 mod sight;
 mod view;
 
-pub(crate) use copy::{KindCopy, Stamp, Standing, ViewCopy};
+pub(crate) use copy::{Stamp, Standing, ViewCopy};
 pub(crate) use explain::FactionEffectsInView;
 pub(crate) use knowledge::{Knowledge, News};
 pub(crate) use known::{EntityRule, entity_rule};

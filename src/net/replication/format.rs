@@ -1,0 +1,135 @@
+//! How a diff names entities and their standing. Their values are packed by the derive.
+//!
+//! A diff is runs of entities of one kind, in rising order of handle. Each entity has its handle
+//! as a gap from the last, its standing if that changed, its memory's changes if it has a memory,
+//! and its live changes if it is known now.
+
+use crate::ecs::{BitReader, BitWriter, DecodeError, Level, width_of};
+use crate::num::Tick;
+use crate::visibility::{Stamp, Standing};
+
+/// Bounds the table that a server can make a client allocate. A faction that met a hundred new
+/// entities on every tick would take 670,000 ticks to get here.
+const HANDLE_LIMIT: u32 = 1 << 26;
+
+/// An entity's kind and handle, ordered by kind first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Place(u64);
+
+impl Place {
+    #[inline]
+    pub fn new(kind: usize, handle: u32) -> Self {
+        Self((kind as u64) << 32 | u64::from(handle))
+    }
+
+    #[inline]
+    pub fn kind(self) -> usize {
+        (self.0 >> 32) as usize
+    }
+
+    #[inline]
+    pub fn handle(self) -> u32 {
+        self.0 as u32
+    }
+
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+/// Where a diff has got to.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor {
+    kind_bits: u32,
+    last: Option<Place>,
+    /// A running mean of the gaps, which picks the code for the next.
+    usual_gap: u32,
+}
+
+impl Cursor {
+    pub fn new(kinds: usize) -> Self {
+        Self { kind_bits: width_of(kinds), last: None, usual_gap: 32 }
+    }
+
+    #[inline]
+    fn scale(&self) -> u32 {
+        (self.usual_gap | 1).ilog2()
+    }
+
+    #[inline]
+    fn pass(&mut self, place: Place, gap: u32) {
+        self.last = Some(place);
+        self.usual_gap = (self.usual_gap * 3 + gap.min(self.usual_gap * 4 + 16)) / 4;
+    }
+
+    #[inline]
+    pub fn write_place(&mut self, place: Place, out: &mut BitWriter) {
+        let continues = |last: &Place| out.flag(last.kind() == place.kind() && *last < place);
+        let gap = match self.last.filter(continues) {
+            Some(last) => place.handle() - last.handle() - 1,
+            None => {
+                out.flag(true);
+                out.bits(place.kind() as u64, self.kind_bits);
+                place.handle()
+            }
+        };
+        out.golomb(gap, self.scale());
+        self.pass(place, gap);
+    }
+
+    /// Ends the last run and the diff, and says whether it has any entity.
+    pub fn finish(self, out: &mut BitWriter) -> bool {
+        out.bits(0, 2);
+        self.last.is_some()
+    }
+
+    pub fn read_place(&mut self, input: &mut BitReader<'_>) -> Result<Option<Place>, DecodeError> {
+        let (kind, first) = match self.last {
+            Some(last) if input.flag()? => (last.kind(), last.handle() + 1),
+            _ if input.flag()? => (input.bits(self.kind_bits)? as usize, 0),
+            _ => return Ok(None),
+        };
+        let gap = input.golomb(self.scale())?;
+        let handle = first.saturating_add(gap);
+        if kind >= input.schema.kinds.len() || handle >= HANDLE_LIMIT {
+            return Err(DecodeError::Invalid("entity"));
+        }
+        self.pass(Place::new(kind, handle), gap);
+        Ok(self.last)
+    }
+}
+
+#[inline]
+pub(super) fn write_standing(new: Standing, held: Standing, now: Tick, out: &mut BitWriter) {
+    if !out.flag(new != held) {
+        return;
+    }
+    out.bits(new.level.0.into(), Level::BITS);
+    out.flag(new.memory.is_some());
+    let Some(stamp) = new.memory else { return };
+    if out.flag(stamp.level != held.level) {
+        out.bits(stamp.level.0.into(), Level::BITS);
+    }
+    out.golomb(now - stamp.tick, 1);
+}
+
+pub(super) fn read_standing(
+    held: Standing,
+    now: Tick,
+    input: &mut BitReader<'_>,
+) -> Result<Standing, DecodeError> {
+    let read_level = |input: &mut BitReader<'_>| {
+        let level = Level(input.bits(Level::BITS)? as u8);
+        (level <= input.schema.top_level()).then_some(level).ok_or(DecodeError::Invalid("level"))
+    };
+    if !input.flag()? {
+        return Ok(held);
+    }
+    let level = read_level(input)?;
+    if !input.flag()? {
+        return Ok(Standing { level, memory: None });
+    }
+    let remembered = if input.flag()? { read_level(input)? } else { held.level };
+    let tick = now.0.checked_sub(input.golomb(1)?).ok_or(DecodeError::Invalid("date"))?;
+    Ok(Standing { level, memory: Some(Stamp { tick: Tick(tick), level: remembered }) })
+}

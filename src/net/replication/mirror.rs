@@ -1,0 +1,63 @@
+//! The client's side of replication.
+
+use super::format::{Cursor, read_standing};
+use crate::ecs::{BitReader, DecodeError, Faction, Level};
+use crate::net::protocol::ToClient;
+use crate::num::Tick;
+use crate::sim::Ruleset;
+use crate::visibility::{Priority, Standing, View, ViewCopy};
+
+/// A client's copy of its faction's view, kept up by the diffs of a
+/// [`Replicator`](super::Replicator).
+pub struct Mirror {
+    copy: ViewCopy,
+    faction: Faction,
+    tick: Tick,
+}
+
+impl Mirror {
+    /// An empty copy.
+    pub fn new(ruleset: &Ruleset, faction: Faction) -> Self {
+        Self { copy: ViewCopy::new(ruleset.schema.clone()), faction, tick: Tick(0) }
+    }
+
+    /// What the client knows.
+    pub fn view(&self) -> View<'_> {
+        View::of_copy(&self.copy, self.faction, self.tick)
+    }
+
+    /// Applies the next diff. After an error the copy is incomplete, and the client must rejoin.
+    pub fn apply(&mut self, diff: &[u8]) -> Result<(), DecodeError> {
+        let (ToClient::Diff, tick, body) = ToClient::split(diff)? else {
+            return Err(DecodeError::Invalid("message type"));
+        };
+        self.advance_to(tick);
+        let mut input = BitReader::new(body, &self.copy.schema);
+        let (mut cursor, mut has_removals) = (Cursor::new(self.copy.kinds.len()), false);
+        while let Some(place) = cursor.read_place(&mut input)? {
+            let copy = &mut self.copy.kinds[place.kind()];
+            let mut record = copy.record(place.handle()).copied().unwrap_or_default();
+            let standing = read_standing(record.standing, tick, &mut input)?;
+            if standing != record.standing {
+                record = copy.restate(place.handle(), standing, Priority::default());
+                has_removals |= standing == Standing::default();
+            }
+            if standing.memory.is_some() && input.flag()? {
+                copy.rows.apply(record.memory_row, &mut input)?;
+            }
+            if standing.level != Level::UNKNOWN {
+                copy.rows.apply(record.live_row, &mut input)?;
+            }
+        }
+        input.finish()?;
+        if has_removals {
+            self.copy.drop_lost_references();
+        }
+        Ok(())
+    }
+
+    /// Heartbeats can overtake diffs, so the date never goes back.
+    pub(in crate::net) fn advance_to(&mut self, tick: Tick) {
+        self.tick = self.tick.max(tick);
+    }
+}

@@ -1,0 +1,160 @@
+//! The server's side of replication, for any number of clients.
+
+use smallvec::SmallVec;
+
+use super::Urgency;
+use super::feed::{EVERYTHING, Feed};
+use super::format::Place;
+use crate::ecs::{BitWriter, Faction, FactionSet};
+use crate::net::protocol::ToClient;
+use crate::sim::Sim;
+use crate::visibility::News;
+
+/// One client of a [`Replicator`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FeedId(usize);
+
+/// Writes the diffs that keep each client's [`Mirror`](super::Mirror) equal to its faction's view.
+///
+/// A [`Server`](crate::net::Server) has one inside. Use it directly to carry diffs yourself; each
+/// must arrive exactly once, and in order.
+///
+/// ```
+/// use fogline::Sim;
+/// use fogline::net::{Mirror, Replicator};
+///
+/// let mut sim = Sim::builder().factions(["Ur", "Kish"]).build()?;
+/// let ur = sim.faction("Ur").unwrap();
+/// let mut replicator = Replicator::new(&sim);
+/// let (feed, mut mirror) = (replicator.add(&sim, ur), Mirror::new(sim.ruleset(), ur));
+///
+/// sim.tick();
+/// replicator.note_step(&sim);
+/// if let Some(diff) = replicator.catch_up(feed, &sim) {
+///     mirror.apply(diff)?;
+/// }
+/// assert_eq!(mirror.view().hash(), sim.view(ur).hash());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Replicator {
+    feeds: Vec<Option<Feed>>,
+    feeds_by_faction: Vec<SmallVec<[usize; 2]>>,
+    fed_factions: FactionSet,
+    noted_step: u64,
+    bits: BitWriter,
+    message: Vec<u8>,
+}
+
+impl Replicator {
+    /// A replicator for this match, with no clients.
+    pub fn new(sim: &Sim) -> Self {
+        Self {
+            feeds: Vec::new(),
+            feeds_by_faction: vec![SmallVec::new(); sim.ruleset().factions().len()],
+            fed_factions: FactionSet::default(),
+            noted_step: sim.steps(),
+            bits: BitWriter::default(),
+            message: Vec::new(),
+        }
+    }
+
+    /// Adds a client that holds nothing yet.
+    pub fn add(&mut self, sim: &Sim, faction: Faction) -> FeedId {
+        let id = self.feeds.iter().position(Option::is_none).unwrap_or(self.feeds.len());
+        self.feeds.resize_with(self.feeds.len().max(id + 1), || None);
+        self.feeds[id] = Some(Feed::new(&sim.view(faction), sim.ruleset()));
+        self.feeds_by_faction[faction.index()].push(id);
+        self.fed_factions.insert(faction);
+        FeedId(id)
+    }
+
+    /// Removes a client. Its id may be given to a later one.
+    pub fn remove(&mut self, FeedId(id): FeedId) {
+        if let Some(feed) = self.feeds[id].take() {
+            self.feeds_by_faction[feed.faction.index()].retain(|other| *other != id);
+            self.fed_factions = self.feeds.iter().flatten().map(|feed| feed.faction).collect();
+        }
+    }
+
+    /// Takes note of the last step's changes. Call it after every step or tick: if one is missed,
+    /// the diffs are the same, but finding them means comparing everything.
+    pub fn note_step(&mut self, sim: &Sim) {
+        match sim.steps().wrapping_sub(std::mem::replace(&mut self.noted_step, sim.steps())) {
+            0 => {}
+            1 => self.nominate_changes(sim),
+            _ => self
+                .feeds
+                .iter_mut()
+                .flatten()
+                .for_each(|it| it.nominate_all(&sim.view(it.faction))),
+        }
+    }
+
+    fn nominate_changes(&mut self, sim: &Sim) {
+        let mut each_feed = |faction: Faction, act: &dyn Fn(&mut Feed)| {
+            for &id in &self.feeds_by_faction[faction.index()] {
+                self.feeds[id].iter_mut().for_each(act);
+            }
+        };
+        for &News { faction, kind, handle } in &sim.knowledge.news {
+            each_feed(faction, &|feed| {
+                feed.nominate(Place::new(kind.into(), handle), EVERYTHING);
+                feed.references_may_differ = true;
+            });
+        }
+        let world = &sim.world;
+        for (component, marks) in world.schema.components.iter().zip(&world.marks) {
+            let Some(column) = component.shown_index else { continue };
+            let (kind, level, fed) =
+                (component.kind, component.fog.level, self.fed_factions.words());
+            for slot in marks.step.iter() {
+                let entity = (kind, slot, world.rosters[kind].occupants[slot].key);
+                sim.knowledge.watchers(entity, level, fed, |faction, handle| {
+                    each_feed(faction, &|feed| {
+                        feed.nominate(Place::new(kind, handle), 1 << column)
+                    });
+                });
+            }
+        }
+    }
+
+    /// One send: the changes whose [`Priority`](crate::Priority) is due, if there are any.
+    ///
+    /// The diff ends with the entity that takes it to `bytes`. What is left waits for a later call.
+    ///
+    /// # Panics
+    /// If the feed was removed.
+    pub fn diff(&mut self, feed: FeedId, sim: &Sim, bytes: usize) -> Option<&[u8]> {
+        self.write(feed, sim, Urgency::ByPriority, bytes)
+    }
+
+    /// Every change that is waiting, whatever its priority or size.
+    ///
+    /// # Panics
+    /// If the feed was removed.
+    pub fn catch_up(&mut self, feed: FeedId, sim: &Sim) -> Option<&[u8]> {
+        self.write(feed, sim, Urgency::AllNow, usize::MAX)
+    }
+
+    pub(in crate::net) fn write(
+        &mut self,
+        FeedId(id): FeedId,
+        sim: &Sim,
+        urgency: Urgency,
+        bytes: usize,
+    ) -> Option<&[u8]> {
+        self.note_step(sim);
+        let feed = self.feeds[id].as_mut().expect("the feed was removed");
+        let has_changes =
+            feed.write((sim.view(feed.faction), sim.ruleset()), urgency, bytes, &mut self.bits);
+        self.message.clear();
+        self.message.extend(ToClient::Diff.header(sim.now().tick()));
+        self.bits.drain_into(&mut self.message);
+        has_changes.then_some(&self.message)
+    }
+
+    /// Whether the feed's last diff was cut short.
+    pub(in crate::net) fn is_behind(&self, FeedId(id): FeedId) -> bool {
+        self.feeds[id].as_ref().is_some_and(|feed| feed.is_behind)
+    }
+}

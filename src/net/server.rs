@@ -1,0 +1,351 @@
+//! Hosting a match: seats, the clock, and the end.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::player::{Outlet, Player, SENDS_PER_SECOND, Stage};
+use super::protocol::{Hello, ToClient, ToServer, Welcome, pack};
+use super::{Delivery, JoinRefusal, Link, LinkEvent, PeerId, Replicator};
+use crate::ecs::{DecodeError, Faction};
+use crate::num::Tick;
+use crate::sim::Sim;
+
+/// How long a connection may last without asking for a seat.
+const HELLO_TIME: Duration = Duration::from_secs(10);
+/// How long a finished match waits for its slowest client.
+const ENDING_TIME: Duration = Duration::from_secs(60);
+/// A clock that falls further behind than this slows down; it does not race to catch up.
+const CATCH_UP_TIME: Duration = Duration::from_millis(250);
+
+/// How a [`Server`] runs its match.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ServerOptions {
+    /// The speed; 10 by default. A server runs at most one tick in each [`update`](Server::update).
+    pub days_per_second: f64,
+    /// The clock starts once this many players are in; none by default.
+    pub wait_for: usize,
+    /// Lets anyone take a vacant seat, and so learn its secrets, after the clock has started.
+    pub open_seats: bool,
+    /// The match ends when it is this many days old.
+    pub days: Option<u32>,
+    /// What each client may be sent, once it has joined; 5,000 by default, and 1,000 at least.
+    pub bytes_per_second: u32,
+}
+
+impl Default for ServerOptions {
+    fn default() -> Self {
+        Self {
+            days_per_second: 10.0,
+            wait_for: 0,
+            open_seats: false,
+            days: None,
+            bytes_per_second: 5_000,
+        }
+    }
+}
+
+/// Something that happened during an [`update`](Server::update).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ServerEvent {
+    /// A player holds its faction's whole view.
+    Joined(Faction),
+    /// A player has gone, and the AI has the seat.
+    Left(Faction),
+    /// Enough players are in, and the clock has started.
+    Started,
+}
+
+enum Peer {
+    /// Connected at this time, and yet to ask for a seat.
+    Greeting(Duration),
+    Seated(Box<Player>),
+    /// Being closed; whatever it sends is ignored.
+    Dismissed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Gathering,
+    Running,
+    /// Since this time.
+    Ending(Duration),
+    Over,
+}
+
+/// An authoritative server. It sends each client its faction's view, and nothing else.
+///
+/// ```
+/// use std::time::Duration;
+/// use fogline::Sim;
+/// use fogline::net::{Client, ClientStatus, Server, ServerOptions};
+/// use fogline::testing::{Conditions, Network};
+///
+/// let game = || Sim::builder().factions(["Ur", "Kish"]);
+/// let network = Network::new(1, Conditions::default().loss(0.2));
+/// let link = network.listen();
+/// let mut client = Client::new(game().ruleset()?, network.connect(&link), "Ur");
+/// let mut options = ServerOptions::default();
+/// (options.wait_for, options.days) = (1, Some(30));
+/// let mut server = Server::new(game().build()?, link, options);
+///
+/// while client.status() != ClientStatus::Finished {
+///     network.advance(Duration::from_millis(5));
+///     server.update(network.now());
+///     client.update(network.now())?;
+/// }
+/// assert_eq!(client.view().unwrap().now().date().to_string(), "1.1.31");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Server {
+    sim: Sim,
+    link: Box<dyn Link>,
+    options: ServerOptions,
+    replicator: Replicator,
+    peers: BTreeMap<PeerId, Peer>,
+    phase: Phase,
+    is_paused: bool,
+    next_tick: Duration,
+    next_send: Duration,
+    events: Vec<ServerEvent>,
+}
+
+impl Server {
+    /// Hosts `sim` on `link`.
+    pub fn new(sim: Sim, link: impl Link + 'static, mut options: ServerOptions) -> Self {
+        options.bytes_per_second = options.bytes_per_second.max(1_000);
+        Self {
+            replicator: Replicator::new(&sim),
+            sim,
+            link: Box::new(link),
+            options,
+            peers: BTreeMap::new(),
+            phase: Phase::Gathering,
+            is_paused: false,
+            next_tick: Duration::ZERO,
+            next_send: Duration::ZERO,
+            events: Vec::new(),
+        }
+    }
+
+    /// Receives, simulates and sends whatever is due. Call it every few milliseconds, with the time
+    /// since any fixed start. It never blocks.
+    pub fn update(&mut self, now: Duration) -> &[ServerEvent] {
+        self.events.clear();
+        while let Some(event) = self.link.receive(now) {
+            self.handle(event, now);
+        }
+        self.change_phase(now);
+        let is_sending = now >= self.next_send;
+        if self.phase == Phase::Running && !self.is_paused && now >= self.next_tick {
+            self.next_tick = after(self.next_tick, self.tick_time(), now);
+            self.simulate(Sim::tick);
+        } else if is_sending && matches!(self.phase, Phase::Gathering | Phase::Running) {
+            self.simulate(|sim| sim.commands.has_waiting().then(|| sim.step()).unwrap_or_default());
+        }
+        if is_sending {
+            let interval = Duration::from_secs(1) / SENDS_PER_SECOND;
+            // Sends are never made up for, which would overspend the budget.
+            self.next_send = (self.next_send + interval).max(now + interval / 2);
+            self.send(now);
+        }
+        self.link.flush(now);
+        &self.events
+    }
+
+    /// The match.
+    pub fn sim(&self) -> &Sim {
+        &self.sim
+    }
+
+    /// The match, for the host to act on between updates.
+    pub fn sim_mut(&mut self) -> &mut Sim {
+        &mut self.sim
+    }
+
+    /// Stops or restarts the clock. Commands still run while it is stopped.
+    pub fn set_paused(&mut self, paused: bool) {
+        self.is_paused = paused;
+    }
+
+    /// Ends the match now, as reaching [`ServerOptions::days`] does: every client is brought fully
+    /// up to date, and then released.
+    pub fn finish(&mut self) {
+        self.options.days = Some(0);
+        self.options.wait_for = 0;
+    }
+
+    /// Whether the match has ended and every client has been released.
+    pub fn is_finished(&self) -> bool {
+        self.phase == Phase::Over
+    }
+
+    /// The factions whose players have joined.
+    pub fn players(&self) -> impl Iterator<Item = Faction> {
+        self.seated().filter(|player| player.stage != Stage::Joining).map(|player| player.faction)
+    }
+
+    fn seated(&self) -> impl Iterator<Item = &Player> {
+        self.peers.values().filter_map(|peer| match peer {
+            Peer::Seated(player) => Some(&**player),
+            _ => None,
+        })
+    }
+
+    fn tick_time(&self) -> Duration {
+        let per_second =
+            self.options.days_per_second * f64::from(self.sim.now().calendar().ticks_in(1));
+        Duration::try_from_secs_f64(per_second.recip()).unwrap_or(Duration::MAX)
+    }
+
+    fn change_phase(&mut self, now: Duration) {
+        if self.phase == Phase::Gathering && self.players().count() >= self.options.wait_for {
+            (self.phase, self.next_tick) = (Phase::Running, now.saturating_add(self.tick_time()));
+            self.events.push(ServerEvent::Started);
+        }
+        let age = self.sim.now().days_since(Tick(0));
+        if self.phase == Phase::Running && self.options.days.is_some_and(|days| age >= days) {
+            self.phase = Phase::Ending(now);
+        }
+        if let Phase::Ending(since) = self.phase
+            && (self.seated().next().is_none() || now > since + ENDING_TIME)
+        {
+            self.phase = Phase::Over;
+        }
+    }
+
+    fn simulate(&mut self, advance: impl FnOnce(&mut Sim)) {
+        players_mut(&mut self.peers).for_each(|(_, player)| player.submit_commands(&mut self.sim));
+        let steps = self.sim.steps();
+        advance(&mut self.sim);
+        if self.sim.steps() != steps {
+            self.replicator.note_step(&self.sim);
+            players_mut(&mut self.peers).for_each(|(_, player)| player.collect_outcomes(&self.sim));
+        }
+    }
+
+    fn send(&mut self, now: Duration) {
+        let mut outlet = Outlet {
+            sim: &self.sim,
+            link: &mut *self.link,
+            bytes_per_second: self.options.bytes_per_second,
+            is_ending: matches!(self.phase, Phase::Ending(_)),
+        };
+        let mut failed = Vec::new();
+        for (peer, player) in
+            players_mut(&mut self.peers).filter(|it| it.1.stage != Stage::Released)
+        {
+            let was_joining = player.stage == Stage::Joining;
+            if let Err(error) = player.send(&mut self.replicator, &mut outlet) {
+                tracing::warn!(peer = peer.0, %error, "a client cannot be sent its view");
+                failed.push(peer);
+            } else if was_joining && player.stage != Stage::Joining {
+                self.events.push(ServerEvent::Joined(player.faction));
+            }
+        }
+        let is_silent =
+            |peer: &Peer| matches!(peer, Peer::Greeting(since) if now > *since + HELLO_TIME);
+        failed.extend(self.peers.iter().filter(|(_, peer)| is_silent(peer)).map(|(&id, _)| id));
+        failed.into_iter().for_each(|peer| self.dismiss(peer));
+    }
+
+    fn handle(&mut self, event: LinkEvent, now: Duration) {
+        match event {
+            LinkEvent::Connected(peer) => _ = self.peers.insert(peer, Peer::Greeting(now)),
+            LinkEvent::Message(peer, message) => {
+                if let Err(error) = self.read(peer, &message) {
+                    tracing::warn!(peer = peer.0, %error, "a client broke the protocol");
+                    self.dismiss(peer);
+                }
+            }
+            LinkEvent::Disconnected(peer, reason) => {
+                tracing::debug!(peer = peer.0, %reason, "a connection ended");
+                let state = self.peers.remove(&peer);
+                self.vacate(state);
+            }
+        }
+    }
+
+    fn read(&mut self, peer: PeerId, message: &[u8]) -> Result<(), DecodeError> {
+        let state = self.peers.get_mut(&peer).filter(|state| !matches!(state, Peer::Dismissed));
+        let Some(state) = state else { return Ok(()) };
+        match (state, ToServer::read(message, self.sim.ruleset())?) {
+            (Peer::Greeting(_), ToServer::Hello(hello)) => {
+                self.greet(peer, hello);
+                Ok(())
+            }
+            (Peer::Seated(player), ToServer::Commands { first, commands }) => {
+                player.receive(first, commands)
+            }
+            _ => Err(DecodeError::Invalid("message type")),
+        }
+    }
+
+    fn greet(&mut self, peer: PeerId, hello: Result<Hello, JoinRefusal>) {
+        let tick = self.sim.now().tick();
+        // If the reply cannot be queued the peer is gone, and the link will say so.
+        match hello.and_then(|hello| self.vacant_seat(&hello)) {
+            Ok(faction) => {
+                let sequence = self.sim.commands.next_sequence(faction);
+                let welcome =
+                    ToClient::Welcome.message(tick, &pack(&Welcome { faction, sequence }));
+                _ = self.link.send(peer, Delivery::Ordered, &welcome);
+                self.sim.set_ai(faction, false);
+                let feed = self.replicator.add(&self.sim, faction);
+                self.peers.insert(
+                    peer,
+                    Peer::Seated(Box::new(Player::new(peer, faction, feed, sequence))),
+                );
+            }
+            Err(refusal) => {
+                tracing::info!(peer = peer.0, %refusal, "a client was turned away");
+                _ = self.link.send(
+                    peer,
+                    Delivery::Ordered,
+                    &ToClient::Refused.message(tick, &pack(&refusal)),
+                );
+                self.dismiss(peer);
+            }
+        }
+    }
+
+    fn vacant_seat(&self, hello: &Hello) -> Result<Faction, JoinRefusal> {
+        let faction = hello.faction(self.sim.ruleset())?;
+        match self.phase {
+            Phase::Ending(_) | Phase::Over => Err(JoinRefusal::Over),
+            _ if self.seated().any(|player| player.faction == faction) => {
+                Err(JoinRefusal::SeatTaken)
+            }
+            Phase::Running if !self.options.open_seats => Err(JoinRefusal::Started),
+            Phase::Gathering | Phase::Running => Ok(faction),
+        }
+    }
+
+    fn dismiss(&mut self, peer: PeerId) {
+        self.link.close(peer);
+        let state = self.peers.insert(peer, Peer::Dismissed);
+        self.vacate(state);
+    }
+
+    fn vacate(&mut self, peer: Option<Peer>) {
+        let Some(Peer::Seated(player)) = peer else { return };
+        self.replicator.remove(player.feed);
+        self.sim.set_ai(player.faction, true);
+        if player.stage == Stage::Playing {
+            self.events.push(ServerEvent::Left(player.faction));
+        }
+    }
+}
+
+fn players_mut(peers: &mut BTreeMap<PeerId, Peer>) -> impl Iterator<Item = (PeerId, &mut Player)> {
+    peers.iter_mut().filter_map(|(&id, peer)| match peer {
+        Peer::Seated(player) => Some((id, &mut **player)),
+        _ => None,
+    })
+}
+
+/// When a tick is next due, after one that was due at `due`.
+fn after(due: Duration, interval: Duration, now: Duration) -> Duration {
+    due.saturating_add(interval).max(now.saturating_sub(CATCH_UP_TIME))
+}
