@@ -82,6 +82,11 @@ impl Decimal {
         self.raw().div_euclid(SCALE)
     }
 
+    /// The least whole number that is not below this one.
+    pub const fn ceil(self) -> i64 {
+        self.floor() + (self.raw().rem_euclid(SCALE) != 0) as i64
+    }
+
     /// The distance from zero, saturating.
     #[must_use]
     pub const fn abs(self) -> Self {
@@ -250,7 +255,7 @@ mod tests {
         assert_eq!(number("0.0001") * number("0.9"), Decimal::ZERO);
         assert_eq!(number("-0.0001") * number("0.9"), Decimal::ZERO);
         assert_eq!(number("-2") / number("3"), number("-0.6666"));
-        assert_eq!(number("-0.5").floor(), -1);
+        assert_eq!([number("-0.5").floor(), number("-0.5").ceil(), number("2").ceil()], [-1, 0, 2]);
     }
 
     #[test]

@@ -28,6 +28,11 @@ impl Access {
         self.needs.push((need, TypeId::of::<T>(), type_name::<T>()));
     }
 
+    /// Notes that all borrowed so far is borrowed once for each thread, so none of it may be written.
+    pub(crate) fn share(&mut self) {
+        self.needs.extend_from_within(..);
+    }
+
     pub(crate) fn of(&self, wanted: Need) -> impl Iterator<Item = (TypeId, &'static str)> {
         self.needs.iter().filter(move |need| need.0 == wanted).map(|need| (need.1, need.2))
     }

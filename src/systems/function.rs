@@ -4,7 +4,7 @@ use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
 use super::deferred::WriteQueue;
-use super::row::visit_rows;
+use super::row::for_each_job;
 use super::{Access, QueryData, Row, SystemParam, World};
 
 /// What one run of a system is given.
@@ -110,8 +110,6 @@ macro_rules! systems {
         where
             Function: Fn(&mut Row<'_, Q::Kind>, Q, $(&$param),*) + Send + Sync + 'static,
             Function: for<'a, 'w> Fn(&mut Row<'_, Q::Kind>, Q::Item<'a>, $(&$param::Item<'w>),*),
-            for<'a> Q::Item<'a>: Send,
-            $(for<'w> $param::Item<'w>: Sync,)*
         {
             fn into_system(self) -> System {
                 #[inline(always)]
@@ -124,11 +122,15 @@ macro_rules! systems {
                     function(row, item, $($param),*);
                 }
                 let mut access = Access::default();
-                Q::declare(&mut access);
                 $($param::declare(&mut access);)*
+                access.share();
+                Q::declare(&mut access);
                 System::new::<Self>(access, Some(TypeId::of::<Q::Kind>()), move |context| {
-                    $(let $param = $param::fetch(context);)*
-                    visit_rows::<Q>(context, |row, item| call(&self, row, item, $(&$param),*));
+                    // hecs's borrows cannot cross threads, so each job makes its own.
+                    for_each_job::<Q>(context, |job| {
+                        $(let $param = $param::fetch(context);)*
+                        job.visit(|row, item| call(&self, row, item, $(&$param),*));
+                    });
                 })
             }
         }

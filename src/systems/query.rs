@@ -6,7 +6,7 @@ use crate::ecs::{Component, Id, Identity, Kind, Roster, for_each_tuple};
 
 /// What a system borrows of each entity: `&T`, `&mut T`, an `Option` of one, or a tuple of them,
 /// all of one kind.
-pub trait QueryData: hecs::Query {
+pub trait QueryData: for<'a> hecs::Query<Item<'a>: Send> {
     /// The kind of those entities.
     type Kind: Kind;
 

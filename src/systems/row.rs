@@ -7,7 +7,7 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use super::function::Context;
 use super::query::WithIdentity;
 use super::{Deferred, QueryData};
-use crate::ecs::{Entities, Id};
+use crate::ecs::{Entities, Id, Key};
 use crate::num::{Dice, Now};
 
 /// The entity that a row system is visiting. It dereferences to [`Deferred`].
@@ -68,29 +68,38 @@ impl<K> DerefMut for Row<'_, K> {
 
 const ROWS_PER_JOB: u32 = 1024;
 
-pub(super) fn visit_rows<Q: QueryData>(
-    context: &Context<'_>,
-    visit: impl Fn(&mut Row<'_, Q::Kind>, Q::Item<'_>) + Sync,
-) where
-    for<'a> Q::Item<'a>: Send,
-{
-    let (buckets, due) = (context.buckets, context.world.tick.0 % context.buckets);
-    let visit_batch = |batch: hecs::Batch<'_, WithIdentity<Q>>| {
-        let deferred = Deferred::new(context.writes);
-        let mut row = Row { id: Id::wrap(crate::ecs::Key(0)), entities: context.world, deferred };
-        for (identity, item) in batch {
+/// Some of the rows that a row system visits, all on one thread.
+pub(super) struct Job<'a, 'w, Q: QueryData> {
+    context: &'a Context<'w>,
+    batch: hecs::Batch<'a, WithIdentity<Q>>,
+}
+
+impl<Q: QueryData> Job<'_, '_, Q> {
+    #[inline]
+    pub fn visit(self, visit: impl Fn(&mut Row<'_, Q::Kind>, Q::Item<'_>)) {
+        let Context { world, writes, buckets, .. } = *self.context;
+        let due = world.tick.0 % buckets;
+        let mut row =
+            Row { id: Id::wrap(Key(0)), entities: world, deferred: Deferred::new(writes) };
+        for (identity, item) in self.batch {
             if buckets == 1 || identity.id().0.bucket(buckets) == due {
                 row.id = identity.id();
                 row.deferred.key = row.id.into();
                 visit(&mut row, item);
             }
         }
-    };
+    }
+}
+
+pub(super) fn for_each_job<Q: QueryData>(
+    context: &Context<'_>,
+    run: impl Fn(Job<'_, '_, Q>) + Sync,
+) {
     let mut rows = context.world.hecs.query::<WithIdentity<Q>>();
-    let batches = rows.iter_batched(ROWS_PER_JOB);
+    let (batches, run) = (rows.iter_batched(ROWS_PER_JOB), |batch| run(Job { context, batch }));
     if context.parallel {
-        batches.par_bridge().for_each(visit_batch);
+        batches.par_bridge().for_each(run);
     } else {
-        batches.for_each(visit_batch);
+        batches.for_each(run);
     }
 }
