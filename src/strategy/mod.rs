@@ -1,5 +1,54 @@
-//! The starter game.
+//! The starter game: provinces, nations and armies on a map, with an AI that plays under fog.
+//!
+//! It is built on the public API alone, and is meant to be read and copied.
+//!
+//! ```
+//! use fogline::Sim;
+//! use fogline::strategy::{Nation, Strategy, Treasury};
+//!
+//! let mut sim = Sim::builder().plugin(&Strategy::earth()).seed(1).build()?;
+//! sim.run_days(31);
+//!
+//! let [france, germany] = ["FRA", "DEU"].map(|tag| sim.faction(tag).unwrap());
+//! let view = sim.view(france);
+//! assert!(view.get::<Treasury>(Nation::of(france)).is_some());
+//! assert!(view.get::<Treasury>(Nation::of(germany)).is_none());
+//! # Ok::<(), fogline::BuildError>(())
+//! ```
 
+mod ai;
+mod battles;
+mod diplomacy;
+mod economy;
+mod game;
+mod map;
+pub mod modifiers;
+mod movement;
+mod objection;
+mod routes;
 mod scenario;
+mod set_up;
+mod sieges;
+mod sight;
+mod state;
+mod territory;
 
-pub use scenario::*;
+pub use battles::ArmyDestroyed;
+pub use diplomacy::{Accept, BreakAlliance, DeclareWar, Propose, WarDeclared};
+pub use economy::{Disband, Recruit};
+pub use game::Strategy;
+pub use map::Map;
+pub use movement::Move;
+pub use objection::Objection;
+pub use routes::Route;
+pub use scenario::{
+    NationSetup, ProvinceGroup, ProvinceKind, ProvinceMap, ProvinceSetup, Scenario, ScenarioError,
+    ScenarioSource, Synthetic, Terrain, WarSetup,
+};
+pub use sieges::SiegeWon;
+pub use state::{
+    Activity, Army, ArmyView, Diplomacy, DiplomacyView, Economy, EconomyView, Holding, HoldingView,
+    Location, March, MarchView, Nation, Offers, OffersView, Province, ProvinceId, Treasury,
+    TreasuryView, Treaty, Unit,
+};
+pub use territory::{CedeProvince, ProvinceChangedHands};

@@ -138,11 +138,13 @@ fn province_history(world: &World) -> String {
         let owner = &world.nations[province.owner?];
         let [wealth, manpower] =
             [province.wealth, province.manpower].map(|n| format!("{}.{}", n / 10, n % 10));
-        let fort = if owner.capital == Some(index) { " fort_15th = yes" } else { "" };
         let (number, tag, name) = (index + 1, &owner.tag, &province.name);
+        let garrison = (owner.capital == Some(index))
+            .then(|| format!(" fort_15th = yes infantry = {tag}"))
+            .unwrap_or_default();
         Some(format!(
             "{number} = {{ owner = {tag} base_tax = {wealth} base_production = {wealth} \
-             base_manpower = {manpower}{fort} }} # {name}\n"
+             base_manpower = {manpower}{garrison} }} # {name}\n"
         ))
     };
     world.provinces.iter().enumerate().filter_map(line).collect()

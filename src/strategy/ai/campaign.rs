@@ -1,0 +1,67 @@
+//! Giving idle armies somewhere to go.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::super::routes::Crossings;
+use super::super::{Activity, Army, Holding, March, Move, ProvinceId, Unit};
+use super::Realm;
+use crate::{Handle, Orders};
+
+/// The most provinces looked at for one army, which bounds the cost of a turn.
+const SEARCH_LIMIT: usize = 150;
+/// The most armies given orders in one turn.
+const ORDERS_A_TURN: usize = 12;
+
+pub(super) fn direct(realm: &Realm<'_>, disbanded: Option<Handle<Unit>>, orders: &mut Orders<'_>) {
+    let (view, wars, own) = (&realm.view, &realm.diplomacy.wars, Some(realm.view.faction()));
+    let controller =
+        |province| view.get::<Holding>(province).and_then(|holding| holding.controller);
+    let mut idle: Vec<_> = (realm.armies.iter())
+        .filter(|(handle, army)| army.activity == Activity::Resting && Some(*handle) != disbanded)
+        .filter(|(_, army)| !wars.is_empty() || controller(army.location) != own)
+        .collect();
+    if idle.is_empty() {
+        return;
+    }
+    // Armies with nowhere to go must not use up every turn.
+    let first = orders.dice("campaign").below(idle.len() as u64) as usize;
+    idle.rotate_left(first);
+
+    let (crossings, enemy_men) = (Crossings::new(view), enemy_men(realm));
+    let mut claimed = claimed_provinces(realm);
+    for &(army, ref seen) in idle.into_iter().take(ORDERS_A_TURN) {
+        let is_goal = |province: ProvinceId| match enemy_men.get(&province) {
+            _ if wars.is_empty() => controller(province) == own,
+            Some(&men) => men < u64::from(seen.men.middle()),
+            None => {
+                !claimed.contains(&province)
+                    && controller(province).is_some_and(|it| wars.contains_key(&it))
+            }
+        };
+        let route = crossings.search(seen.location, SEARCH_LIMIT, is_goal, |_| 0);
+        if let Some(route) = route.map(|it| it.provinces).filter(|route| !route.is_empty()) {
+            claimed.extend(route.last());
+            orders.give(Move { army, route, queued: false });
+        }
+    }
+}
+
+/// The best guess at the enemy's men in each province, from sight and from memory.
+fn enemy_men(realm: &Realm<'_>) -> BTreeMap<ProvinceId, u64> {
+    let mut men = BTreeMap::new();
+    let armies = realm.view.all::<Unit>().filter_map(|unit| unit.latest::<Army>());
+    for army in armies.filter(|army| realm.diplomacy.wars.contains_key(&army.owner)) {
+        *men.entry(army.location).or_default() += u64::from(army.men.middle());
+    }
+    men
+}
+
+/// Where the nation's armies are besieging, or heading.
+fn claimed_provinces(realm: &Realm<'_>) -> BTreeSet<ProvinceId> {
+    let busy = realm.armies.iter().filter(|(_, army)| army.activity != Activity::Resting);
+    busy.map(|(handle, army)| {
+        let destination = realm.view.get::<March>(*handle).and_then(|it| it.route.last().copied());
+        destination.unwrap_or(army.location)
+    })
+    .collect()
+}

@@ -1,0 +1,32 @@
+//! The AI: a function of one nation's view, which acts only through commands.
+
+mod campaign;
+mod levy;
+mod statecraft;
+
+use super::{Army, ArmyView, Diplomacy, DiplomacyView, Holding, HoldingView, Nation, Province};
+use super::{ProvinceId, Unit};
+use crate::{Handle, Orders, View};
+
+pub(super) const DAYS_A_TURN: u32 = 10;
+
+/// What every part of the AI needs to know of its own nation.
+struct Realm<'a> {
+    view: View<'a>,
+    diplomacy: DiplomacyView,
+    provinces: Vec<(ProvinceId, HoldingView)>,
+    armies: Vec<(Handle<Unit>, ArmyView)>,
+}
+
+pub(super) fn play(view: &View<'_>, orders: &mut Orders<'_>) {
+    let own = view.get::<Diplomacy>(Nation::of(view.faction()));
+    let Some(diplomacy) = own.filter(|diplomacy| diplomacy.exists) else { return };
+    let provinces = (view.owned::<Province>())
+        .filter_map(|it| Some((ProvinceId::new(it.handle().number()), it.get::<Holding>()?)));
+    let armies = view.owned::<Unit>().filter_map(|it| Some((it.handle(), it.get::<Army>()?)));
+    let realm =
+        Realm { view: *view, diplomacy, provinces: provinces.collect(), armies: armies.collect() };
+    statecraft::conduct(&realm, orders);
+    let disbanded = levy::maintain(&realm, orders);
+    campaign::direct(&realm, disbanded, orders);
+}

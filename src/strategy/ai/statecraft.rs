@@ -1,0 +1,75 @@
+//! Choosing wars, peaces and allies.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::super::{Accept, DeclareWar, Diplomacy, Holding, Map, Nation, Offers, Propose};
+use super::super::{Province, Treaty};
+use super::Realm;
+use crate::{Decimal, Faction, Orders};
+
+const MOST_ALLIES: usize = 2;
+/// The chances in each turn.
+const SEEKS_ALLY: Decimal = Decimal::percent(2);
+const SEEKS_WAR: Decimal = Decimal::percent(1);
+const SEEKS_PEACE: Decimal = Decimal::percent(15);
+/// A war is tiring after this many days, and unbearable after twice as many.
+const DAYS_TO_TIRE: u32 = 300;
+
+pub(super) fn conduct(realm: &Realm<'_>, orders: &mut Orders<'_>) {
+    let Realm { view, diplomacy, .. } = realm;
+    let days_at_war = |enemy| diplomacy.wars.get(&enemy).map_or(0, |&it| view.now().days_since(it));
+    let wants_ally = diplomacy.allies.len() < MOST_ALLIES;
+    let offers =
+        view.get::<Offers>(Nation::of(view.faction())).map(|it| it.from).unwrap_or_default();
+    for (from, (treaty, _)) in offers {
+        let is_losing = || realm.provinces.iter().any(|(_, it)| it.controller == Some(from));
+        let is_welcome = match treaty {
+            Treaty::Alliance => wants_ally,
+            Treaty::Peace => days_at_war(from) > DAYS_TO_TIRE * if is_losing() { 1 } else { 2 },
+        };
+        if is_welcome && orders.give(Accept { from, treaty }) {
+            return;
+        }
+    }
+
+    let mut dice = orders.dice("statecraft");
+    for &enemy in diplomacy.wars.keys() {
+        if days_at_war(enemy) > DAYS_TO_TIRE && dice.chance(SEEKS_PEACE) {
+            orders.give(Propose { to: enemy, treaty: Treaty::Peace });
+        }
+    }
+    if wants_ally && dice.chance(SEEKS_ALLY) {
+        if let Some(&to) = dice.pick(&neighbours(realm)) {
+            orders.give(Propose { to, treaty: Treaty::Alliance });
+        }
+    } else if diplomacy.wars.is_empty() && !realm.armies.is_empty() && dice.chance(SEEKS_WAR) {
+        if let Some(&on) = dice.pick(&weaker_neighbours(realm)) {
+            orders.give(DeclareWar { on });
+        }
+    }
+}
+
+/// The nations across a land border or a strait, other than allies.
+fn neighbours(realm: &Realm<'_>) -> Vec<Faction> {
+    let (view, map) = (&realm.view, realm.view.content::<Map>());
+    let across = realm.provinces.iter().flat_map(|&(province, _)| map.neighbours(province));
+    let owners: BTreeSet<Faction> =
+        across.filter_map(|it| view.get::<Holding>(it)?.owner).collect();
+    owners.difference(&realm.diplomacy.allies).copied().filter(|&it| it != view.faction()).collect()
+}
+
+/// Armies and treasuries are hidden, so strength is judged by development, which is public.
+fn weaker_neighbours(realm: &Realm<'_>) -> Vec<Faction> {
+    let view = &realm.view;
+    let mut development = BTreeMap::<Option<Faction>, u64>::new();
+    for holding in view.all::<Province>().filter_map(|province| province.get::<Holding>()) {
+        *development.entry(holding.owner).or_default() += u64::from(holding.development);
+    }
+    let strength = |nation: Faction| development.get(&Some(nation)).copied().unwrap_or(0);
+    let with_allies = |nation: Faction| {
+        let allies =
+            view.get::<Diplomacy>(Nation::of(nation)).map(|it| it.allies).unwrap_or_default();
+        strength(nation) + allies.into_iter().map(strength).sum::<u64>() / 2
+    };
+    neighbours(realm).into_iter().filter(|&it| with_allies(it) < strength(view.faction())).collect()
+}

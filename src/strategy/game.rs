@@ -1,0 +1,172 @@
+//! Putting the starter game together.
+
+use std::cmp::Reverse;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Accept, BreakAlliance, CedeProvince, DeclareWar, Disband, Move, Propose, Recruit};
+use super::{Army, Diplomacy, Economy, Holding, Location, March, Offers, Treasury};
+use super::{ArmyDestroyed, ProvinceChangedHands, SiegeWon, WarDeclared};
+use super::{Map, Nation, Province, Scenario, ScenarioError, ScenarioSource, Synthetic, Unit};
+use super::{ai, battles, diplomacy, economy, modifiers, movement, set_up, sieges, sight};
+use crate::{Calendar, Decimal, Game, GameError, GameSource, IntoSystem, Level, Plugin, Rate};
+use crate::{Settled, Sim, SimBuilder, SyntheticSize};
+
+/// How many of a scenario's warnings, and of its unused keys, the log names at first.
+const NAMED_IN_LOG: usize = 5;
+
+/// The starter game on some scenario. A reference to it is a [`Plugin`].
+#[derive(Clone, Debug)]
+pub struct Strategy {
+    scenario: Arc<Scenario>,
+    calendar: Calendar,
+}
+
+impl Strategy {
+    /// The game on the built-in Earth.
+    pub fn earth() -> Self {
+        ScenarioSource::earth().load().and_then(Self::new).expect("the built-in Earth is valid")
+    }
+
+    /// The game on a scenario.
+    pub fn new(scenario: Scenario) -> Result<Self, ScenarioError> {
+        let calendar = Calendar::starting(scenario.start);
+        let calendar = calendar.map_err(|_| ScenarioError::NoSuchDay(scenario.start))?;
+        Ok(Self { scenario: Arc::new(scenario), calendar })
+    }
+
+    /// The scenario.
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+}
+
+impl Plugin for &Strategy {
+    fn install(self, builder: SimBuilder) -> SimBuilder {
+        let scenario = self.scenario.clone();
+        builder
+            .calendar(self.calendar.clone())
+            .factions(scenario.nations.iter().map(|nation| &nation.tag))
+            .faction_kind::<Nation>()
+            .scenario_entities::<Province>(
+                scenario.provinces.iter().map(|it| it.number.to_string()),
+            )
+            .content(Map::new(scenario.clone()))
+            .content_hash(&scenario.content_hash)
+            .set_up(move |world| set_up::fill(world, &scenario))
+            .plugin(state)
+            .plugin(modifiers::install)
+            .plugin(commands)
+            .plugin(rules)
+            .plugin(fog)
+            .ai(ai::DAYS_A_TURN, ai::play)
+    }
+}
+
+fn state(builder: SimBuilder) -> SimBuilder {
+    builder
+        .component::<Holding>()
+        .component::<Economy>()
+        .component::<Treasury>()
+        .component::<Diplomacy>()
+        .component::<Offers>()
+        .component::<Army>()
+        .component::<March>()
+        .link::<Location>()
+}
+
+fn commands(builder: SimBuilder) -> SimBuilder {
+    builder
+        .command::<Recruit>()
+        .command::<Disband>()
+        .command::<Move>()
+        .command::<DeclareWar>()
+        .command::<Propose>()
+        .command::<Accept>()
+        .command::<BreakAlliance>()
+        .command::<CedeProvince>()
+}
+
+fn rules(builder: SimBuilder) -> SimBuilder {
+    builder
+        .system(Rate::Daily, battles::fight)
+        .system(Rate::Daily, movement::march.after(battles::fight))
+        .system(Rate::Daily, sieges::besiege.after(movement::march))
+        .system(Rate::Monthly, economy::collect_taxes)
+        .bucketed(Rate::Days(30), economy::desert)
+        .on::<SiegeWon, _>(sieges::occupy)
+        .on::<diplomacy::OfferLapses, _>(diplomacy::lapse)
+        .event::<ArmyDestroyed>()
+        .event::<ProvinceChangedHands>()
+        .event::<WarDeclared>()
+}
+
+fn fog(builder: SimBuilder) -> SimBuilder {
+    builder
+        .known_to_all::<Province>(Level::PUBLIC)
+        .known_to_all::<Nation>(Level::PUBLIC)
+        .sight(sight::watch)
+        .forget(sight::forget_army)
+        .priority(sight::army_priority)
+}
+
+impl Game for Strategy {
+    fn load(source: &GameSource) -> Result<Self, GameError> {
+        let base =
+            source.scenario.as_ref().map_or_else(ScenarioSource::earth, ScenarioSource::folder);
+        let files = source.mods.iter().fold(base, ScenarioSource::with_mod);
+        let scenario = source.start.into_iter().fold(files, ScenarioSource::starting).load()?;
+        report(&scenario);
+        Ok(Self::new(scenario)?)
+    }
+
+    fn builder(&self) -> SimBuilder {
+        Sim::builder().plugin(self)
+    }
+
+    fn seats(&self) -> Vec<String> {
+        let mut wealth: Vec<_> = self.scenario.nations.iter().map(|it| (None, &it.tag)).collect();
+        for province in &self.scenario.provinces {
+            if let Some(owner) = province.owner {
+                *wealth[owner].0.get_or_insert(Decimal::ZERO) += province.base_tax;
+            }
+        }
+        wealth.sort_by_key(|&(tax, _)| Reverse(tax));
+        wealth.into_iter().filter_map(|(tax, tag)| tax.map(|_| tag.clone())).collect()
+    }
+
+    fn summary(&self, world: Settled<'_>) -> Vec<(&'static str, u64)> {
+        let counts = [world.count::<Province>(), world.count::<Nation>(), world.count::<Unit>()];
+        ["provinces", "nations", "units"].into_iter().zip(counts.map(|it| it as u64)).collect()
+    }
+
+    fn generate(folder: &Path, size: SyntheticSize) -> Result<(), GameError> {
+        let scenario = Synthetic::new(size.provinces as usize, size.nations as usize);
+        Ok(scenario.units(size.units as usize).seed(size.seed).write(folder)?)
+    }
+}
+
+/// Logs what the loader read past: the first few of each sort, and the rest at debug level.
+fn report(scenario: &Scenario) {
+    let (named, rest) = scenario.diagnostics.split_at(scenario.diagnostics.len().min(NAMED_IN_LOG));
+    named.iter().for_each(|warning| tracing::warn!("{warning}"));
+    rest.iter().for_each(|warning| tracing::debug!("{warning}"));
+    if !rest.is_empty() {
+        tracing::warn!("{} more warnings; RUST_LOG=debug shows them", rest.len());
+    }
+    if !scenario.has_borders {
+        tracing::warn!("the scenario has no province image, so it has no borders");
+    }
+    let mut unused: Vec<_> = scenario.unused_keys.iter().collect();
+    unused.sort_by_key(|&(_, count)| Reverse(count));
+    let describe = |(key, count): &(&String, &usize)| format!("{} ({count})", key.escape_debug());
+    unused.iter().for_each(|key| tracing::debug!("unused key {}", describe(key)));
+    if !unused.is_empty() {
+        let commonest: Vec<_> = unused.iter().take(NAMED_IN_LOG).map(describe).collect();
+        tracing::info!(
+            "the game has no use for {} keys, such as {}",
+            unused.len(),
+            commonest.join(", ")
+        );
+    }
+}

@@ -1,0 +1,94 @@
+//! The fixed shape of the world: which provinces touch, and how far apart they are.
+
+use std::sync::Arc;
+
+use super::{ProvinceId, ProvinceKind, ProvinceSetup, Scenario};
+use crate::{Decimal, Fixed};
+
+/// Every march takes this long at least, however small the provinces.
+const DAYS_TO_SET_OUT: u32 = 2;
+const DAYS_TO_EMBARK: u32 = 10;
+const PIXELS_A_DAY_ON_LAND: u32 = 8;
+const PIXELS_A_DAY_AT_SEA: u32 = 24;
+
+/// The map, which systems and views reach as content.
+#[derive(Debug)]
+pub struct Map {
+    scenario: Arc<Scenario>,
+    /// For each province, its neighbours and the days that it takes to reach each.
+    borders: Vec<Vec<(ProvinceId, u32)>>,
+}
+
+impl Map {
+    pub(super) fn new(scenario: Arc<Scenario>) -> Self {
+        let borders_of = |from: &ProvinceSetup| {
+            let border = |&to: &usize| {
+                (ProvinceId::new(to as u32), travel_days(&scenario, from, &scenario.provinces[to]))
+            };
+            from.neighbours.iter().map(border).collect()
+        };
+        Self { borders: scenario.provinces.iter().map(borders_of).collect(), scenario }
+    }
+
+    /// The scenario as it was loaded, with names, colours and groups.
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
+    /// The province with this number in the scenario's files.
+    pub fn province(&self, number: u32) -> Option<ProvinceId> {
+        self.scenario.province_index(number).map(|index| ProvinceId::new(index as u32))
+    }
+
+    /// Every province.
+    pub fn provinces(&self) -> impl ExactSizeIterator<Item = ProvinceId> + use<> {
+        (0..self.borders.len() as u32).map(ProvinceId::new)
+    }
+
+    /// The provinces that share a border or a strait with this one.
+    pub fn neighbours(&self, province: ProvinceId) -> impl Iterator<Item = ProvinceId> {
+        self.borders(province).iter().map(|&(neighbour, _)| neighbour)
+    }
+
+    /// The days that an army of ordinary speed takes to cross a border, if there is one.
+    pub fn days_between(&self, from: ProvinceId, to: ProvinceId) -> Option<u32> {
+        self.borders(from).iter().find(|(neighbour, _)| *neighbour == to).map(|&(_, days)| days)
+    }
+
+    pub(super) fn borders(&self, province: ProvinceId) -> &[(ProvinceId, u32)] {
+        self.borders.get(province.index()).map_or(&[], |borders| borders)
+    }
+
+    /// No route between the two takes fewer days, which A* relies on.
+    pub(super) fn fewest_days(&self, from: ProvinceId, to: ProvinceId) -> u32 {
+        let [from, to] = [from, to].map(|id| &self.scenario.provinces[id.index()]);
+        pixels_between(&self.scenario, from, to) / PIXELS_A_DAY_AT_SEA
+    }
+}
+
+/// The distance between two centres, the shorter way round the world.
+fn pixels_between(scenario: &Scenario, from: &ProvinceSetup, to: &ProvinceSetup) -> u32 {
+    let (Some(from), Some(to), Some((width, _))) = (from.centre, to.centre, scenario.image_size)
+    else {
+        return 0;
+    };
+    let across = from.0.abs_diff(to.0);
+    let sides = [across.min(width.saturating_sub(across)), from.1.abs_diff(to.1)];
+    let [across, down] = sides.map(|side| Fixed::from(side as i32));
+    across.hypot(down).floor() as u32
+}
+
+fn travel_days(scenario: &Scenario, from: &ProvinceSetup, to: &ProvinceSetup) -> u32 {
+    let pixels = pixels_between(scenario, from, to);
+    let travel = match [from, to].map(|end| end.kind == ProvinceKind::Sea) {
+        [true, _] => pixels / PIXELS_A_DAY_AT_SEA,
+        [false, true] => pixels / PIXELS_A_DAY_AT_SEA + DAYS_TO_EMBARK,
+        [false, false] => {
+            // Land is never quicker than the sea, or `fewest_days` would be wrong.
+            let cost = scenario.terrains[usize::from(to.terrain)].movement_cost;
+            let cost = cost.clamp(Decimal::percent(50), Decimal::from(100));
+            (Decimal::from(pixels) * cost).floor() as u32 / PIXELS_A_DAY_ON_LAND
+        }
+    };
+    DAYS_TO_SET_OUT + travel
+}

@@ -1,0 +1,143 @@
+//! Ordering armies to march, and marching them.
+
+use super::modifiers::SPEED;
+use super::routes::{Crossings, Passage};
+use super::{Activity, Army, ArmyView, Diplomacy, Holding, Map, March, Nation, Objection};
+use super::{ProvinceId, Route, Unit};
+use crate::World;
+use crate::{Command, Content, Decimal, Handle, Issuer, Modifiers, Now, Query, Row, Tick, View};
+
+/// Sends an army along a route. An empty route halts it.
+///
+/// The issuer finds the route, so checking an order costs the server only its length.
+#[derive(Command, Clone, Debug, PartialEq, Eq)]
+pub struct Move {
+    /// The army.
+    pub army: Handle<Unit>,
+    /// Each province to be entered.
+    pub route: Vec<ProvinceId>,
+    /// Whether this follows the army's present route, rather than replacing it.
+    pub queued: bool,
+}
+
+impl Move {
+    /// The most provinces that an army can have ahead of it.
+    pub const LONGEST_ROUTE: usize = 2048;
+
+    /// An order to take the quickest way to `destination`.
+    pub fn to(
+        view: &View<'_>,
+        army: Handle<Unit>,
+        destination: ProvinceId,
+    ) -> Result<Self, Objection> {
+        Self::plan(view, army, destination, false)
+    }
+
+    /// An order to go on to `destination` from the end of the army's present route.
+    pub fn then_to(
+        view: &View<'_>,
+        army: Handle<Unit>,
+        destination: ProvinceId,
+    ) -> Result<Self, Objection> {
+        Self::plan(view, army, destination, true)
+    }
+
+    fn plan(
+        view: &View<'_>,
+        army: Handle<Unit>,
+        to: ProvinceId,
+        queued: bool,
+    ) -> Result<Self, Objection> {
+        let location = own_army(view, army)?.location;
+        let last =
+            view.get::<March>(army).filter(|_| queued).and_then(|it| it.route.last().copied());
+        let route = Route::find(view, last.unwrap_or(location), to).ok_or(Objection::NoWay)?;
+        Ok(Self { army, route: route.provinces, queued })
+    }
+
+    /// The army's whole route, once this order is given.
+    fn whole_route(&self, location: ProvinceId, present: &[ProvinceId]) -> Vec<ProvinceId> {
+        if self.queued {
+            return [present, &self.route].concat();
+        }
+        // The army may have taken the first steps while the order was on its way.
+        let reached = self.route.iter().position(|&step| step == location);
+        self.route[reached.map_or(0, |step| step + 1)..].to_vec()
+    }
+}
+
+pub(super) fn own_army(view: &View<'_>, army: Handle<Unit>) -> Result<ArmyView, Objection> {
+    view.get::<Army>(army).filter(|army| army.owner == view.faction()).ok_or(Objection::NotYourArmy)
+}
+
+impl Command for Move {
+    type Refusal = Objection;
+
+    fn check(&self, view: &View<'_>) -> Result<(), Objection> {
+        let location = own_army(view, self.army)?.location;
+        let present = view.get::<March>(self.army).map(|march| march.route).unwrap_or_default();
+        let route = self.whole_route(location, &present);
+        Objection::RouteTooLong.unless(route.len() <= Self::LONGEST_ROUTE)?;
+        let crossings = Crossings::new(view);
+        let mut steps = std::iter::once(&location).chain(&route).zip(&route);
+        Objection::NoWay
+            .unless(steps.all(|(&from, &to)| crossings.from(from).any(|(it, _)| it == to)))
+    }
+
+    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
+        let Some(id) = issuer.resolve(world, self.army) else { return };
+        let (Some(mut army), Some(old)) = (world.get::<Army>(id), world.get::<March>(id)) else {
+            return;
+        };
+        let mut march = March { route: self.whole_route(army.location, &old.route), ..old };
+        if march.route.first() != old.route.first() {
+            let speed = world.modifier(id, SPEED).unwrap_or(Decimal::ONE);
+            march.arrives = arrival(world.now(), world.content(), army.location, &march, speed);
+        }
+        army.activity = activity_on(&march, army.activity);
+        world.insert(id, (army, march));
+    }
+}
+
+/// When an army that sets out now will reach the first province of its route.
+fn arrival(now: Now<'_>, map: &Map, from: ProvinceId, march: &March, speed: Decimal) -> Tick {
+    let days = march.route.first().and_then(|&to| map.days_between(from, to)).unwrap_or(0);
+    now.in_days((Decimal::from(days) / speed.max(Decimal::percent(10))).floor() as u32)
+}
+
+/// What an army that was doing `activity` does with these marching orders.
+pub(super) fn activity_on(march: &March, activity: Activity) -> Activity {
+    match activity {
+        Activity::Fighting => activity,
+        _ if !march.route.is_empty() => Activity::Marching,
+        Activity::Marching => Activity::Resting,
+        _ => activity,
+    }
+}
+
+pub(super) fn march(
+    row: &mut Row<'_, Unit>,
+    (army, march, modifiers): (&mut Army, &mut March, &Modifiers<Unit>),
+    map: &Content<'_, Map>,
+    holdings: &Query<'_, &Holding>,
+    nations: &Query<'_, &Diplomacy>,
+) {
+    army.activity = activity_on(march, army.activity);
+    if army.activity != Activity::Marching || row.now().tick() < march.arrives {
+        return;
+    }
+    let next = march.route.remove(0);
+    // Rights of passage can lapse on the way.
+    let may_enter = || {
+        let (own, there) = (nations.get(Nation::of(army.owner))?, holdings.get(next)?);
+        let passage = Passage { nation: army.owner, allies: &own.allies, wars: &own.wars };
+        Some(passage.allows(holdings.get(army.location)?.controller, there.controller, there.flags))
+    };
+    if may_enter() == Some(true) {
+        army.location = next;
+        march.arrives = arrival(row.now(), map, next, march, modifiers.get(SPEED));
+    } else {
+        march.route.clear();
+    }
+    army.activity = activity_on(march, army.activity);
+}

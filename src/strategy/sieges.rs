@@ -1,0 +1,71 @@
+//! An army that stands long enough in an enemy's province takes control of it.
+
+use serde::{Deserialize, Serialize};
+
+use super::modifiers::DEVASTATION;
+use super::territory::dissolve_if_beaten;
+use super::{Activity, Army, Diplomacy, Holding, Nation, ProvinceId, Unit};
+use crate::{Deferred, Effect, Event, Events, Faction, Query, Row, World};
+
+const DAYS_WITHOUT_FORT: u32 = 15;
+const DAYS_A_FORT_LEVEL: u32 = 60;
+const DAYS_OF_DEVASTATION: u32 = 730;
+
+/// A siege has ended.
+#[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SiegeWon {
+    /// The province that fell.
+    pub province: ProvinceId,
+    /// Whose army took it.
+    pub by: Faction,
+}
+
+/// A nation besieges what its enemies hold, and what is its own whoever holds it.
+fn may_besiege(nation: Faction, own: &Diplomacy, holding: &Holding) -> bool {
+    holding.controller.is_some_and(|holder| {
+        own.wars.contains_key(&holder) || holding.owner == Some(nation) && holder != nation
+    })
+}
+
+pub(super) fn besiege(
+    row: &mut Row<'_, Unit>,
+    army: &mut Army,
+    holdings: &Query<'_, &Holding>,
+    nations: &Query<'_, &Diplomacy>,
+) {
+    let besieged = holdings.get(army.location).filter(|holding| {
+        nations.get(Nation::of(army.owner)).is_some_and(|own| may_besiege(army.owner, own, holding))
+    });
+    army.activity = match (army.activity, besieged) {
+        (Activity::Resting, Some(holding)) => {
+            let days = DAYS_WITHOUT_FORT + DAYS_A_FORT_LEVEL * u32::from(holding.fort);
+            Activity::Besieging { until: row.now().in_days(days) }
+        }
+        (Activity::Besieging { until }, Some(_)) if row.now().tick() >= until => {
+            row.emit(SiegeWon { province: army.location, by: army.owner });
+            Activity::Resting
+        }
+        (Activity::Besieging { .. }, None) => Activity::Resting,
+        (activity, _) => activity,
+    };
+}
+
+pub(super) fn occupy(sieges: Events<'_, SiegeWon>, mut deferred: Deferred<'_>) {
+    for &siege in sieges.iter() {
+        deferred.write(move |world| _ = take_control(world, siege));
+    }
+}
+
+fn take_control(world: &mut World, SiegeWon { province, by }: SiegeWon) -> Option<()> {
+    let own = world.get::<Diplomacy>(Nation::of(by))?;
+    // Another army may have taken it earlier today.
+    let holding = world.get_mut::<Holding>(province).filter(|it| may_besiege(by, &own, it))?;
+    let owner = holding.owner;
+    // What is won back from an enemy for a third nation goes to that nation.
+    holding.controller = owner.filter(|owner| !own.wars.contains_key(owner)).or(Some(by));
+    let damage = Effect::new(DEVASTATION).until(world.now().in_days(DAYS_OF_DEVASTATION));
+    world.add_effect(province, damage).ok()?;
+    dissolve_if_beaten(world, owner?);
+    Some(())
+}

@@ -1,0 +1,87 @@
+//! Who sees what: a nation and its allies see in and next to its provinces and armies.
+
+use super::{
+    Activity, Army, Diplomacy, Holding, Location, Map, Nation, Province, ProvinceId, Unit,
+};
+use crate::{Faction, FactionSet, Known, Level, Priority, Settled, Sight};
+
+const DAYS_TO_FORGET: u32 = 180;
+
+pub(super) fn watch(world: &Settled<'_>, sight: &mut Sight<'_>) {
+    let (map, armies_in) = (world.content::<Map>(), world.linked::<Location>());
+    let (holdings, armies) = (world.values::<Holding>(), world.values::<Army>());
+    let nations = world.values::<Diplomacy>();
+    let allies =
+        |nation: Faction| nations.get(Nation::of(nation)).into_iter().flat_map(|it| &it.allies);
+    let owner = |province: ProvinceId| holdings.get(province).and_then(|holding| holding.owner);
+    let (mut present, mut watchers) = (FactionSet::default(), FactionSet::default());
+    for province in affected_provinces(world) {
+        present.clear();
+        for near in map.neighbours(province).chain([province]) {
+            present.extend(owner(near));
+            present
+                .extend(armies_in.to(near).filter_map(|id| armies.get(id)).map(|army| army.owner));
+        }
+        watchers.clear();
+        watchers.extend(present.iter().flat_map(|nation| allies(nation).copied().chain([nation])));
+
+        let mut grants = sight.of(province);
+        grants.grant_all(Level::SEEN, &watchers);
+        owner(province)
+            .into_iter()
+            .flat_map(allies)
+            .for_each(|&ally| _ = grants.grant(Level::ALLY, ally));
+        for (id, army) in armies_in.to(province).filter_map(|id| Some((id, armies.get(id)?))) {
+            let mut grants = sight.of(id);
+            grants.grant_all(Level::SEEN, &watchers);
+            allies(army.owner).for_each(|&ally| _ = grants.grant(Level::ALLY, ally));
+        }
+    }
+}
+
+/// The provinces in or next to which a watcher came, went, or changed its allies.
+fn affected_provinces(world: &Settled<'_>) -> Vec<ProvinceId> {
+    let (map, armies) = (world.content::<Map>(), world.values::<Army>());
+    let mut changed = Vec::new();
+    for change in armies.changes() {
+        let [before, after] =
+            [change.before, change.after].map(|it| it.map(|it| (it.location, it.owner)));
+        changed.extend(
+            [before, after].into_iter().flatten().filter(|_| before != after).map(|it| it.0),
+        );
+    }
+    for change in world.values::<Holding>().changes() {
+        let [before, after] = [change.before, change.after].map(|it| it.map(|it| it.owner));
+        changed.extend(change.id.public().filter(|_| before != after));
+    }
+    for change in world.values::<Diplomacy>().changes() {
+        let [before, after] = [change.before, change.after].map(|it| it.map(|it| &it.allies));
+        let Some(nation) = world.owner(change.id).filter(|_| before != after) else { continue };
+        changed.extend(world.owned::<Province>().by(nation).filter_map(|id| id.public()));
+        changed.extend(
+            world.owned::<Unit>().by(nation).filter_map(|id| Some(armies.get(id)?.location)),
+        );
+    }
+    let around =
+        changed.into_iter().flat_map(|province| map.neighbours(province).chain([province]));
+    let mut affected: Vec<ProvinceId> = around.collect();
+    affected.sort_unstable();
+    affected.dedup();
+    affected
+}
+
+/// An army is forgotten after half a year, or once the place where it was is seen without it.
+pub(super) fn forget_army(army: &Known<'_, Unit>) -> bool {
+    let (view, Some(memory)) = (army.view(), army.memory()) else { return false };
+    let place = memory.get::<Army>().and_then(|remembered| view.entity(remembered.location));
+    place.is_none_or(|place| place.level() >= Level::SEEN)
+        || view.now().days_since(memory.tick()) > DAYS_TO_FORGET
+}
+
+/// A battle is as urgent as one's own armies, whoever is in it.
+pub(super) fn army_priority(army: &Known<'_, Unit>) -> Priority {
+    match army.get::<Army>() {
+        Some(seen) if seen.activity == Activity::Fighting => Priority::Top,
+        _ => army.default_priority(),
+    }
+}

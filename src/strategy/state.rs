@@ -1,0 +1,197 @@
+//! The starter game's kinds and components, and who may know what of them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Component, Decimal, Faction, Field, Id, Kind, Link, Modified, PublicId, Tick};
+
+/// A piece of land or water. Dumps name it by its number in the scenario.
+#[derive(Kind, Debug)]
+pub struct Province;
+
+/// The entity that stands for a faction. Dumps name it by its tag.
+#[derive(Kind, Debug)]
+pub struct Nation;
+
+/// An army.
+#[derive(Kind, Debug)]
+pub struct Unit;
+
+/// A province, by its index in [`Scenario::provinces`](super::Scenario::provinces).
+pub type ProvinceId = PublicId<Province>;
+
+impl Nation {
+    /// The nation that stands for `faction`.
+    pub const fn of(faction: Faction) -> PublicId<Self> {
+        PublicId::new(faction.index() as u32)
+    }
+}
+
+impl Modified for Nation {
+    type Slots = [i32; 512];
+}
+
+impl Modified for Province {
+    type Slots = [i32; 128];
+}
+
+impl Modified for Unit {
+    type Slots = [i32; 32];
+}
+
+/// What rules, routes and maps read most often of a province, in eight bytes.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Province)]
+#[know(public, remember)]
+pub struct Holding {
+    /// Whose it is.
+    #[owner]
+    pub owner: Option<Faction>,
+    /// Who holds it: the owner, unless it is occupied.
+    pub controller: Option<Faction>,
+    /// The sum of its [`Economy`], rounded up and capped at 255.
+    pub development: u8,
+    /// The level of its fort, which lengthens sieges.
+    #[know(seen)]
+    pub fort: u8,
+    /// An index into [`Scenario::terrains`](super::Scenario::terrains).
+    pub terrain: u8,
+    /// [`Holding::SEA`], [`Holding::IMPASSABLE`] and [`Holding::CAPITAL`].
+    pub flags: u8,
+}
+
+impl Holding {
+    /// The flag of water that armies can cross.
+    pub const SEA: u8 = 1;
+    /// The flag of a province that no army can enter.
+    pub const IMPASSABLE: u8 = 2;
+    /// The flag of its owner's capital.
+    pub const CAPITAL: u8 = 4;
+}
+
+/// What a province yields, before modifiers.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Province)]
+#[know(seen, remember)]
+pub struct Economy {
+    /// Its base tax.
+    pub tax: Decimal,
+    /// Its base production.
+    pub production: Decimal,
+    /// Its base manpower.
+    pub manpower: Decimal,
+}
+
+/// A nation's means.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Nation)]
+#[know(owner)]
+#[non_exhaustive]
+pub struct Treasury {
+    /// Its money. While this is below zero, its soldiers desert.
+    pub treasury: Decimal,
+    /// What its provinces paid last month.
+    pub income: Decimal,
+    /// The men that it can recruit.
+    pub manpower: u32,
+}
+
+/// A nation's standing with the others.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Nation)]
+#[know(public)]
+#[non_exhaustive]
+pub struct Diplomacy {
+    /// Whether it owns any land.
+    pub exists: bool,
+    /// They share sight and passage with it, and defend it.
+    pub allies: BTreeSet<Faction>,
+    /// Each enemy, and since when.
+    pub wars: BTreeMap<Faction, Tick>,
+}
+
+/// What one nation can propose to another.
+#[derive(Field, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Treaty {
+    /// The war ends, and each keeps what it occupies of the other.
+    Peace,
+    /// Each sees what the other sees, and defends it.
+    Alliance,
+}
+
+/// The proposals that a nation has yet to accept.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Nation)]
+#[know(owner)]
+pub struct Offers {
+    /// What each nation proposes, and when that lapses.
+    pub from: BTreeMap<Faction, (Treaty, Tick)>,
+}
+
+/// What an army is doing.
+#[derive(Field, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Activity {
+    /// Nothing.
+    Resting,
+    /// Following its [`March`].
+    Marching,
+    /// Held in a battle.
+    Fighting,
+    /// Taking the province that it stands in.
+    Besieging {
+        /// When the province will fall.
+        until: Tick,
+    },
+}
+
+/// An army, as far as others can see it.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Unit)]
+#[know(seen, remember)]
+#[non_exhaustive]
+pub struct Army {
+    /// Whose it is.
+    #[owner]
+    pub owner: Faction,
+    /// Where it is.
+    pub location: ProvinceId,
+    /// Its size.
+    #[know(estimate = seen, exact = ally)]
+    pub men: u32,
+    /// What it is doing.
+    pub activity: Activity,
+}
+
+impl Army {
+    /// The components of a new unit that stands at rest.
+    pub fn raise(owner: Faction, location: ProvinceId, men: u32) -> (Self, March) {
+        (Self { owner, location, men, activity: Activity::Resting }, March::default())
+    }
+}
+
+/// Where an army is going.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Unit)]
+#[know(ally)]
+pub struct March {
+    /// The provinces ahead of it, nearest first.
+    pub route: Vec<ProvinceId>,
+    /// When it will reach the first of them.
+    pub arrives: Tick,
+}
+
+/// The link from an army to the province that it is in.
+#[derive(Debug)]
+pub struct Location;
+
+impl Link for Location {
+    type Via = Army;
+    type To = Province;
+
+    fn targets(army: &Army) -> impl IntoIterator<Item = Id<Province>> {
+        [army.location.into()]
+    }
+}
