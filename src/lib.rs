@@ -3,6 +3,8 @@
 // The derives name this crate, and are used inside it too.
 extern crate self as fogline;
 
+#[cfg(feature = "cli")]
+pub mod cli;
 mod commands;
 mod ecs;
 mod modifiers;

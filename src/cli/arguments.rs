@@ -1,0 +1,75 @@
+//! The commands, and the arguments that several of them share.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use super::{demo, generate, join, run, serve};
+use crate::num::Date;
+use crate::sim::{Game, GameError, GameSource};
+
+/// Deterministic strategy simulations, served under fog of war.
+///
+/// With no command, it runs the demo. RUST_LOG sets how much is logged.
+#[derive(Parser)]
+#[command(version)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub task: Option<Task>,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Task {
+    Demo(demo::Demo),
+    Run(run::Run),
+    Serve(serve::Serve),
+    Join(join::Join),
+    Generate(generate::Generate),
+}
+
+/// What may be laid over a scenario.
+#[derive(Args)]
+pub(super) struct Overrides {
+    /// A folder laid over the scenario; repeat it for several, and later ones win
+    #[arg(long = "mod", value_name = "DIR")]
+    mods: Vec<PathBuf>,
+    /// The first day, in place of the scenario's
+    #[arg(long, value_name = "Y.M.D", allow_hyphen_values = true)]
+    start: Option<Date>,
+}
+
+impl Overrides {
+    pub fn load<G: Game>(self, scenario: Option<PathBuf>) -> Result<G, GameError> {
+        G::load(&GameSource { scenario, mods: self.mods, start: self.start })
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Content {
+    /// The scenario's folder; left out, the built-in one
+    scenario: Option<PathBuf>,
+    #[command(flatten)]
+    overrides: Overrides,
+}
+
+impl Content {
+    pub fn load<G: Game>(self) -> Result<G, GameError> {
+        self.overrides.load(self.scenario)
+    }
+}
+
+/// Reads `HOST:PORT`. A bare port, or `:PORT`, is on loopback.
+pub(super) fn address(text: &str) -> Result<SocketAddr, String> {
+    if let Ok(port) = text.strip_prefix(':').unwrap_or(text).parse() {
+        return Ok(([127, 0, 0, 1], port).into());
+    }
+    let found = text.to_socket_addrs().map_err(|error| format!("{error}; write HOST:PORT"))?;
+    // `localhost` may be listed as IPv6 first, while a server on it most often has IPv4.
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the host has no address".into())
+}
+
+pub(super) fn speed(text: &str) -> Result<f64, String> {
+    let speed = text.parse().ok().filter(|speed: &f64| speed.is_finite() && *speed > 0.0);
+    speed.ok_or_else(|| "write a number above zero".into())
+}

@@ -1,0 +1,52 @@
+//! The command line, for any [`Game`].
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     fogline::cli::main::<fogline::strategy::Strategy>()
+//! }
+//! ```
+
+mod arguments;
+mod demo;
+mod generate;
+mod join;
+mod run;
+mod serve;
+mod terminal;
+
+use std::io::{ErrorKind, IsTerminal};
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+use crate::sim::{Game, GameError};
+use arguments::{Arguments, Task};
+
+/// Parses the process's arguments, sets up logging, and runs the command that they name.
+///
+/// The status is 0 for success, 1 for a reported failure, and 2 for wrong usage.
+pub fn main<G: Game>() -> ExitCode {
+    let task =
+        Arguments::parse().task.unwrap_or_else(|| Task::Demo(demo::Demo::parse_from(["demo"])));
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info"));
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    // This fails only if the game has set up logging of its own, which then stands.
+    _ = logs.with_ansi(std::io::stderr().is_terminal()).with_target(false).try_init();
+    let result = match task {
+        Task::Demo(task) => task.execute::<G>(),
+        Task::Run(task) => task.execute::<G>(),
+        Task::Serve(task) => task.execute::<G>(),
+        Task::Join(task) => task.execute::<G>(),
+        Task::Generate(task) => task.execute::<G>(),
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    if !is_closed_pipe(&error) {
+        eprintln!("error: {error}");
+    }
+    ExitCode::FAILURE
+}
+
+fn is_closed_pipe(error: &GameError) -> bool {
+    error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,88 @@
+//! `fogline serve`.
+
+use std::net::SocketAddr;
+
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::arguments::{Content, address, speed};
+use super::terminal::{Pacer, print};
+use crate::net::{Server, ServerEvent, ServerKey, ServerOptions, UdpLink};
+use crate::sim::{Game, GameError};
+
+/// Host a match as a dedicated server
+#[derive(Args)]
+pub(super) struct Serve {
+    #[command(flatten)]
+    content: Content,
+    /// HOST:PORT, or a port on loopback; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", value_parser = address, default_value = "127.0.0.1:7777")]
+    listen: SocketAddr,
+    /// The seed of the dice; left out, a secret one from the operating system
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Let anyone take a vacant nation, also after the clock has started
+    #[arg(long)]
+    open_seats: bool,
+    /// Start the clock once this many players are in
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    wait_for: usize,
+    /// End the match when it is this many days old
+    #[arg(long, value_name = "N")]
+    days: Option<u32>,
+    /// The speed
+    #[arg(long, value_name = "N", value_parser = speed, default_value_t = 10.0)]
+    days_per_second: f64,
+    /// Print each event as a line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn listen(address: SocketAddr, key: &ServerKey) -> Result<UdpLink, GameError> {
+    Ok(UdpLink::listen(address, key)
+        .map_err(|error| format!("cannot listen on {address}: {error}"))?)
+}
+
+impl Serve {
+    pub fn execute<G: Game>(self) -> Result<(), GameError> {
+        let Self { open_seats, wait_for, days, days_per_second, json, .. } = self;
+        let report = |text: String, event: Value| if json { print(event) } else { print(text) };
+        let game: G = self.content.load()?;
+        let sim = self.seed.into_iter().fold(game.builder(), |it, seed| it.seed(seed)).build()?;
+        let ruleset = sim.ruleset().clone();
+        if wait_for > ruleset.factions().len() {
+            let seats = ruleset.factions().len();
+            return Err(format!("--wait-for is {wait_for}, but the match has {seats} seats").into());
+        }
+        let link = listen(self.listen, &ServerKey::generate()?)?;
+        let address = link.local_address();
+        report(
+            format!("listening on {address}"),
+            json!({ "event": "listening", "address": address }),
+        )?;
+        if wait_for == 0 && !open_seats {
+            tracing::warn!(
+                "the clock starts at once, so nobody can join without --open-seats or --wait-for"
+            );
+        }
+
+        let options =
+            ServerOptions { days_per_second, wait_for, open_seats, days, ..Default::default() };
+        let (mut server, mut pacer) = (Server::new(sim, link, options), Pacer::new());
+        while !server.is_finished() {
+            for event in server.update(pacer.next()) {
+                let (name, faction) = match *event {
+                    ServerEvent::Joined(faction) => ("joined", Some(ruleset.faction_name(faction))),
+                    ServerEvent::Left(faction) => ("left", Some(ruleset.faction_name(faction))),
+                    ServerEvent::Started => ("started", None),
+                };
+                let text = format!("{} {name}", faction.unwrap_or("the clock has"));
+                report(text, json!({ "event": name, "faction": faction }))?;
+            }
+            server.sim_mut().take_log();
+        }
+        let (now, hash) = (server.sim().now(), server.sim().hash().to_string());
+        let text = format!("finished on {} with hash {hash}", now.date());
+        Ok(report(text, json!({ "event": "finished", "tick": now.tick().0, "hash": hash }))?)
+    }
+}
