@@ -1,0 +1,13 @@
+//! The framework, tested through its public API on a small space game.
+
+mod commands;
+mod determinism;
+mod entities;
+mod fog;
+mod matches;
+mod modifiers;
+mod packing;
+mod replication;
+mod systems;
+mod toy;
+mod workload;
