@@ -15,22 +15,23 @@ pub struct Nation;
 pub struct Unit;
 
 /// Sight follows from the world, so who sees an entity is a component: a bit for each client.
-trait Watched: Component + AsRef<[u64]> + AsMut<[u64]> + Default {}
+trait Watched: Component {
+    fn clients(&self) -> u64;
+    fn clients_mut(&mut self) -> &mut u64;
+}
 
 macro_rules! watched {
     ($($name:ident on $kind:ident),*) => {$(
         #[derive(Component, Clone, Default, PartialEq, Serialize, Deserialize)]
         #[component($kind)]
-        struct $name([u64; 4]);
+        struct $name(u64);
 
-        impl Watched for $name {}
-        impl AsRef<[u64]> for $name {
-            fn as_ref(&self) -> &[u64] {
-                &self.0
+        impl Watched for $name {
+            fn clients(&self) -> u64 {
+                self.0
             }
-        }
-        impl AsMut<[u64]> for $name {
-            fn as_mut(&mut self) -> &mut [u64] {
+
+            fn clients_mut(&mut self) -> &mut u64 {
                 &mut self.0
             }
         }
@@ -40,19 +41,17 @@ watched!(ProvinceWatchers on Province, UnitWatchers on Unit);
 
 fn watch<W: Watched>(world: &Settled<'_>, sight: &mut Sight<'_>) {
     for change in world.values::<W>().changes() {
-        let mut grants = sight.of(change.id);
-        for (word, mut bits) in (0..).zip(change.after.map_or(&[][..], W::as_ref).iter().copied()) {
-            while bits != 0 {
-                grants.grant(Level::SEEN, Faction::new(word * 64 + bits.trailing_zeros() as u16));
-                bits &= bits - 1;
-            }
+        let (mut grants, mut clients) = (sight.of(change.id), change.after.map_or(0, W::clients));
+        while clients != 0 {
+            grants.grant(Level::SEEN, Faction::new(clients.trailing_zeros() as u16));
+            clients &= clients - 1;
         }
     }
 }
 
 fn set_watcher<W: Watched>(world: &mut World, id: Id<W::Kind>, client: usize, is_seen: bool) {
-    let word = &mut world.get_mut::<W>(id).expect("it was given one").as_mut()[client / 64];
-    *word = *word & !(1 << (client % 64)) | u64::from(is_seen) << (client % 64);
+    let clients = world.get_mut::<W>(id).expect("it was given one").clients_mut();
+    *clients = *clients & !(1 << client) | u64::from(is_seen) << client;
 }
 
 /// The workload's components, with or without `#[range]`.

@@ -95,7 +95,9 @@ impl Issuer<'_> {
     /// The entity behind one of the faction's handles. If it is only remembered, it may be gone.
     #[track_caller]
     pub fn resolve<K: Kind>(&self, world: &World, handle: Handle<K>) -> Option<Id<K>> {
-        self.knowledge.key_behind(self.faction, world.schema.kind::<K>(), handle.0).map(Id::wrap)
+        self.knowledge
+            .key_behind(world, self.faction, world.schema.kind::<K>(), handle.0)
+            .map(Id::wrap)
     }
 
     /// Creates an entity whose key follows from this command's sequence number.

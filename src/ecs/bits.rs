@@ -37,31 +37,41 @@ pub struct BitWriter {
 
 impl BitWriter {
     /// Appends `value`, which must fit in `count` bits.
-    #[inline]
+    #[inline(always)]
     pub fn bits(&mut self, value: u64, count: u32) {
         debug_assert_eq!(value, low_bits(value, count));
         self.open_word |= value << self.open_bits;
         self.open_bits += count;
         if self.open_bits >= 64 {
-            self.words.push(self.open_word);
-            self.open_bits -= 64;
-            self.open_word = value.checked_shr(count - self.open_bits).unwrap_or(0);
+            self.close_word(value, count);
         }
     }
 
+    #[inline(never)]
+    fn close_word(&mut self, value: u64, count: u32) {
+        self.words.push(self.open_word);
+        self.open_bits -= 64;
+        self.open_word = value.checked_shr(count - self.open_bits).unwrap_or(0);
+    }
+
     /// Appends one bit, and returns it so that a caller can branch on it.
-    #[inline]
+    #[inline(always)]
     pub fn flag(&mut self, set: bool) -> bool {
         self.bits(set.into(), 1);
         set
     }
 
     /// Appends a number of up to `max_bits` bits: the place of its top bit, then the bits below.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(&mut self, value: u64, max_bits: u32) {
         let top = (value | 1).ilog2();
-        self.bits(top.into(), max_bits.ilog2());
-        self.bits(low_bits(value, top.max(1)), top.max(1));
+        let (prefix, rest) = (max_bits.ilog2(), top.max(1));
+        if max_bits < 64 {
+            self.bits(u64::from(top) | low_bits(value, rest) << prefix, prefix + rest);
+        } else {
+            self.bits(top.into(), prefix);
+            self.bits(low_bits(value, rest), rest);
+        }
     }
 
     /// Appends an exponential Golomb code, which is shortest for values below `2^scale`.
@@ -69,8 +79,13 @@ impl BitWriter {
     pub(crate) fn golomb(&mut self, value: u32, scale: u32) {
         let shifted = u64::from(value) + (1 << scale);
         let top = shifted.ilog2();
-        self.bits(1 << (top - scale), top - scale + 1);
-        self.bits(low_bits(shifted, top), top);
+        let (prefix, rest) = (top - scale + 1, low_bits(shifted, top));
+        if prefix + top < 64 {
+            self.bits(1 << (prefix - 1) | rest << prefix, prefix + top);
+        } else {
+            self.bits(1 << (prefix - 1), prefix);
+            self.bits(rest, top);
+        }
     }
 
     pub(crate) fn bytes(&mut self, bytes: &[u8]) {

@@ -2,9 +2,10 @@
 
 use std::any::Any;
 
+use prefetch_index::prefetch_index;
 use serde_json::Value;
 
-use super::{BitWriter, Component, Field, Identity, Roster, Schema, Slot, SlotSet, Span};
+use super::{BitWriter, Component, Field, Identity, Level, Roster, Schema, Slot, SlotSet, Span};
 
 /// Which of a column's slots may have changed, and which did.
 #[derive(Default)]
@@ -44,11 +45,16 @@ impl<T: Component> Column<T> {
     }
 
     #[inline]
+    pub fn prefetch(&self, slot: Slot) {
+        prefetch_index(&self.now, slot);
+    }
+
+    #[inline]
     pub fn before(&self, slot: Slot) -> Option<&T> {
         self.before.get(slot)?.as_ref()
     }
 
-    #[inline]
+    #[inline(always)]
     fn compare(&mut self, slot: Slot, live: Option<&T>, changed: &mut SlotSet) {
         if self.now[slot].as_ref() == live {
             return;
@@ -80,13 +86,22 @@ impl<T: Component> AnyColumn for Column<T> {
                 self.compare(identity.slot(), Some(live), &mut marks.fresh);
             }
         }
-        for slot in marks.touched.iter() {
-            let entity = roster.occupants[slot].entity;
-            let live = entity.and_then(|entity| world.query_one_mut::<&T>(entity).ok());
-            self.compare(slot, live, &mut marks.fresh);
+        if !marks.touched.is_empty() {
+            marks.touched.iter().for_each(|slot| {
+                prefetch_index(&self.now, slot);
+                prefetch_index(&self.before, slot);
+            });
+            let rows = world.view_mut::<&T>();
+            marks.touched.iter().for_each(|slot| {
+                let live = roster.occupants[slot].entity.and_then(|entity| rows.get(entity));
+                self.compare(slot, live, &mut marks.fresh);
+            });
+            marks.touched.clear();
         }
-        marks.touched.clear();
-        marks.step.extend(marks.fresh.iter());
+        marks.step.insert_all(&marks.fresh);
+        if T::FOG.level != Level::UNKNOWN {
+            roster.shown_changes.insert_all(&marks.fresh);
+        }
         if let Some(owner) = T::OWNER {
             for slot in marks.fresh.iter() {
                 roster.set_owner(slot, self.now(slot).and_then(owner.in_world));

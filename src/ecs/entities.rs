@@ -212,7 +212,7 @@ impl Entities {
     /// Forgets the last step's change set, and frees the slots of its dead.
     pub(crate) fn begin_step(&mut self) {
         self.marks.iter_mut().for_each(|marks| marks.step.clear());
-        self.rosters.iter_mut().for_each(Roster::release_dead);
+        self.rosters.iter_mut().for_each(Roster::begin_step);
     }
 
     /// Finds what changed by comparing with the shadows, and updates the indexes from that.

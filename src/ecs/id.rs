@@ -37,7 +37,9 @@ impl Kind for Global {
 }
 
 /// An entity's lasting identity, whatever its kind. Scenario entities come first, in their order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Key(pub(crate) u64);
 
 impl Key {

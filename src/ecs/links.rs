@@ -58,7 +58,7 @@ pub(crate) trait AnyLinkIndex: Any + Send + Sync {
 
 impl<L: Link> AnyLinkIndex for LinkIndex<L> {
     fn update(&mut self, world: Settled<'_>) {
-        for change in world.values::<L::Via>().changes_in_any_order() {
+        for change in world.values::<L::Via>().changes() {
             let targets = |via: Option<_>| via.into_iter().flat_map(L::targets).map(|id| id.0);
             if targets(change.before).eq(targets(change.after)) {
                 continue;

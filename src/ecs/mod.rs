@@ -34,7 +34,7 @@ pub use roster::Identity;
 pub(crate) use roster::Roster;
 pub use schema::{BuildError, Schema};
 pub(crate) use schema::{ComponentInfo, KindInfo, LinkInfo, registered};
-pub(crate) use seen::{SeenRows, Source};
+pub(crate) use seen::{Fall, SeenRows, Source};
 
 pub use settled::{Change, Settled, StateHash, Values, object_of};
 pub(crate) use slots::{Slot, SlotSet};

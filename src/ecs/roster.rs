@@ -55,6 +55,8 @@ pub(crate) struct Roster {
     pub owned: Vec<Vec<Key>>,
     /// Slots whose entity came, went or changed owner since the world last settled.
     pub stirred: SlotSet,
+    /// Slots in which a component that can leave the server changed in this step.
+    pub shown_changes: SlotSet,
 }
 
 impl Roster {
@@ -123,7 +125,9 @@ impl Roster {
         self.stirred.clear();
     }
 
-    pub fn release_dead(&mut self) {
+    /// Frees the slots of the dead.
+    pub fn begin_step(&mut self) {
+        self.shown_changes.clear();
         for slot in self.dead.drain(..).filter(|&slot| slot >= self.public_count) {
             self.spawned.remove(&self.occupants[slot].key);
             self.spawned_in_order.remove(&self.occupants[slot].key);

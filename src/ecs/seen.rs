@@ -2,11 +2,13 @@
 
 use std::any::Any;
 
+use prefetch_index::prefetch_index;
 use serde_json::Value;
 
 use super::column::AnyColumn;
 use super::{BitReader, BitWriter, Column, Component, DecodeError, Faction, Field, KeepReference};
 use super::{ComponentInfo, Entities, KindInfo, Lens, Level, Schema, Slot, Span, object_of, ones};
+use super::{Key, Observer, SlotSet};
 
 /// Where the seen values of one entity come from.
 #[derive(Clone, Copy)]
@@ -37,13 +39,29 @@ impl Source<'_> {
     }
 }
 
+/// A faction's level for an entity has fallen, and what it saw is to be kept in `row`.
+pub(crate) struct Fall {
+    pub key: Key,
+    pub slot: u32,
+    pub row: u32,
+    pub faction: Faction,
+    pub from: Level,
+    pub to: Level,
+    /// Set if the lower level shows less of some remembered component.
+    pub is_loss: bool,
+}
+
 /// Rows of seen values for one kind: a column for each component that can leave the server.
 #[derive(Default)]
 pub(crate) struct SeenRows {
     /// Each column, with its component's index in the schema.
     columns: Vec<(usize, Box<dyn AnySeenColumn>)>,
+    /// A bit for each column.
+    all: u64,
     /// A bit for each column that can hold a reference.
     referring: u64,
+    /// A bit for each column that a memory leaves out.
+    unremembered: u64,
     free: Vec<u32>,
     length: u32,
 }
@@ -51,11 +69,14 @@ pub(crate) struct SeenRows {
 impl SeenRows {
     pub fn new(schema: &Schema, kind: &KindInfo) -> Self {
         let shown = || kind.shown.iter().map(|&index| &schema.components[index]);
+        let those = |test: fn(&ComponentInfo) -> bool| {
+            shown().rev().fold(0, |bits, info| bits << 1 | u64::from(test(info)))
+        };
         Self {
             columns: shown().map(|info| (info.index, (info.new_seen_column)())).collect(),
-            referring: shown()
-                .rev()
-                .fold(0, |bits, info| bits << 1 | u64::from(info.shape.has_ids)),
+            all: those(|_| true),
+            referring: those(|info| info.shape.has_ids),
+            unremembered: those(|info| !info.fog.remember),
             free: Vec::new(),
             length: 0,
         }
@@ -64,6 +85,11 @@ impl SeenRows {
     /// A bit for each column that can hold a reference.
     pub fn referring(&self) -> u64 {
         self.referring
+    }
+
+    /// A bit for each column in which a new memory can differ from what was last seen.
+    pub fn altered_by_remembering(&self) -> u64 {
+        self.referring | self.unremembered
     }
 
     /// One more than the highest row.
@@ -94,25 +120,29 @@ impl SeenRows {
         self.sync(row, u64::MAX, source, &mut BitWriter::default());
     }
 
-    /// Fills a row with the remembered components as they were before the latest changes, and
-    /// says whether the `lower` level would have shown less of them.
-    pub fn remember(
-        &mut self,
-        row: u32,
-        world: &Entities,
-        slot: Slot,
-        lens: &Lens<'_>,
-        lower: Level,
-    ) -> bool {
-        self.columns.iter_mut().fold(false, |any, (index, column)| {
-            let has_changed = world.marks[*index].fresh.contains(slot);
-            column.remember(row, &*world.columns[*index], slot, has_changed, lens, lower) | any
-        })
+    /// Gives a row back without emptying it, where every row is filled by [`Self::remember`].
+    #[inline]
+    pub fn abandon_row(&mut self, row: u32) {
+        self.free.push(row);
+    }
+
+    /// Fills each fall's row with the remembered components, as they were before the latest changes.
+    pub fn remember(&mut self, falls: &mut [Fall], world: &Entities, observer: &dyn Observer) {
+        for (index, column) in &mut self.columns {
+            column.remember(falls, &*world.columns[*index], &world.marks[*index].fresh, observer);
+        }
+    }
+
+    /// Starts fetching what [`Self::sync`] will read, for each slot, row and mask of columns.
+    pub fn prefetch(&self, world: &Entities, wanted: &[(u32, u32, u64)]) {
+        for (place, (index, column)) in self.columns.iter().enumerate() {
+            column.prefetch(&*world.columns[*index], wanted, place);
+        }
     }
 
     /// Makes the `nominated` columns of a row equal to `source`. Writes a bit for every column and
     /// after it any change, and says whether there was one.
-    #[inline]
+    #[inline(always)]
     pub fn sync(
         &mut self,
         row: u32,
@@ -120,10 +150,14 @@ impl SeenRows {
         source: Source<'_>,
         out: &mut BitWriter,
     ) -> bool {
-        let mut any = false;
-        for (place, (index, column)) in self.columns.iter_mut().enumerate() {
+        let (count, mut passed, mut any) = (self.columns.len(), 0, false);
+        for place in ones(nominated & self.all) {
+            if place > passed {
+                out.bits(0, (place - passed) as u32);
+            }
+            passed = place + 1;
+            let (index, column) = &mut self.columns[place];
             any |= match source {
-                _ if nominated >> place & 1 == 0 => out.flag(false),
                 Source::World(world, slot, lens) => {
                     column.sync_with_world(row, &*world.columns[*index], slot, lens, out)
                 }
@@ -132,6 +166,7 @@ impl SeenRows {
                 }
             };
         }
+        out.bits(0, (count - passed) as u32);
         any
     }
 
@@ -178,20 +213,25 @@ impl<T: Component> SeenColumn<T> {
     #[inline]
     fn cell(&mut self, row: u32) -> &mut Option<T::Seen> {
         if row as usize >= self.0.len() {
-            self.0.resize((row as usize + 1).next_multiple_of(16), None);
+            self.grow_to(row);
         }
         &mut self.0[row as usize]
     }
 
-    #[inline]
+    #[cold]
+    fn grow_to(&mut self, row: u32) {
+        self.0.resize((row as usize + 1).next_multiple_of(64), None);
+    }
+
+    #[inline(always)]
     fn sync(&mut self, row: u32, seen: Option<T::Seen>, out: &mut BitWriter) -> bool {
         let held = self.cell(row);
-        let differs = out.flag(seen != *held);
-        if differs {
-            seen.write_change(held, Span::ANY, out);
-            *held = seen;
+        if !out.flag(seen != *held) {
+            return false;
         }
-        differs
+        seen.write_change(held, Span::ANY, out);
+        *held = seen;
+        true
     }
 }
 
@@ -213,13 +253,13 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
 
     fn remember(
         &mut self,
-        row: u32,
+        falls: &mut [Fall],
         column: &dyn AnyColumn,
-        slot: Slot,
-        has_changed: bool,
-        lens: &Lens<'_>,
-        lower: Level,
-    ) -> bool;
+        fresh: &SlotSet,
+        observer: &dyn Observer,
+    );
+
+    fn prefetch(&self, column: &dyn AnyColumn, wanted: &[(u32, u32, u64)], place: usize);
 
     fn sync_with_world(
         &mut self,
@@ -254,21 +294,33 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
 
     fn remember(
         &mut self,
-        row: u32,
+        falls: &mut [Fall],
         column: &dyn AnyColumn,
-        slot: Slot,
-        has_changed: bool,
-        lens: &Lens<'_>,
-        lower: Level,
-    ) -> bool {
+        fresh: &SlotSet,
+        observer: &dyn Observer,
+    ) {
         if !T::FOG.remember {
-            return false;
+            return;
         }
         let column = Column::<T>::from_any(column);
-        let value = if has_changed { column.before(slot) } else { column.now(slot) };
-        let cell = self.cell(row);
-        *cell = lens.see(value);
-        *cell != Lens { level: lower, ..*lens }.see(value)
+        for fall in falls {
+            let slot = fall.slot as Slot;
+            let value = if fresh.contains(slot) { column.before(slot) } else { column.now(slot) };
+            let lens = Lens { faction: fall.faction, level: fall.from, key: &fall.key, observer };
+            let seen = lens.see(value);
+            fall.is_loss |= seen != Lens { level: fall.to, ..lens }.see(value);
+            *self.cell(fall.row) = seen;
+        }
+    }
+
+    fn prefetch(&self, column: &dyn AnyColumn, wanted: &[(u32, u32, u64)], place: usize) {
+        let column = Column::<T>::from_any(column);
+        for &(slot, row, columns) in wanted {
+            // Fetching entry zero in place of the unwanted ones avoids an unpredictable branch.
+            let is_wanted = (columns >> place & 1) as u32;
+            column.prefetch((slot * is_wanted) as Slot);
+            prefetch_index(&self.0, (row * is_wanted) as usize);
+        }
     }
 
     fn sync_with_world(

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::column::Marks;
 use super::{BitWriter, Column, Component, Entities, Faction, Global, Id, Kind, Link, Linked};
-use super::{Owned, Roster, Slot, registered};
+use super::{Key, Owned, Roster, Slot, registered};
 use crate::num::Now;
 
 /// A blake3 digest of simulated state. It prints as hexadecimal.
@@ -173,22 +173,20 @@ impl<'w, T: Component> Values<'w, T> {
     /// For a sight system, what changed since it last ran, in key order. When sight is computed
     /// afresh, every value is new. Elsewhere there are none; see [`Self::changed_in_step`].
     pub fn changes(&self) -> impl Iterator<Item = Change<'w, T>> + use<'w, T> {
-        let mut changes: Vec<_> = self.changes_in_any_order().collect();
-        changes.sort_unstable_by_key(|change| change.id);
-        changes.into_iter()
-    }
-
-    pub(crate) fn changes_in_any_order(&self) -> impl Iterator<Item = Change<'w, T>> + use<'w, T> {
         let Self { column, roster, marks, all_new } = *self;
-        let all = all_new.then(|| self.iter()).into_iter().flatten();
-        let fresh = (!all_new).then(|| marks.fresh.iter()).into_iter().flatten();
-        all.map(|(id, value)| Change { id, before: None, after: Some(value) }).chain(fresh.map(
-            move |slot: Slot| Change {
-                id: Id::wrap(roster.occupants[slot].key),
-                before: column.before(slot),
-                after: column.now(slot),
-            },
-        ))
+        let mut changed: Vec<(Key, Slot)> = Vec::new();
+        if all_new {
+            let everyone = roster.in_key_order().filter(|&(slot, ..)| column.now(slot).is_some());
+            changed.extend(everyone.map(|(slot, key, _)| (key, slot)));
+        } else {
+            marks.fresh.iter().for_each(|slot| changed.push((roster.occupants[slot].key, slot)));
+            changed.sort_unstable_by_key(|&(key, _)| key);
+        }
+        changed.into_iter().map(move |(key, slot)| Change {
+            id: Id::wrap(key),
+            before: column.before(slot).filter(|_| !all_new),
+            after: column.now(slot),
+        })
     }
 
     /// The change set: the entities whose component came, changed or went in the last step, in key

@@ -1,30 +1,46 @@
 //! Sets of storage slots.
 
+use std::ops::Range;
+
 use bitvec::vec::BitVec;
+
+use super::ones;
 
 /// Where an entity's data lies among that of its kind. Slots are reused, and mean nothing else.
 pub(crate) type Slot = usize;
 
-/// A bit for each slot, with a list beside it so that the cost of a pass follows the set's size.
+/// A bit for each slot.
 #[derive(Debug, Default)]
 pub(crate) struct SlotSet {
     bits: BitVec<u64>,
-    members: Vec<u32>,
+    /// The words that may have a bit set, so that a set of one costs next to nothing.
+    used: Range<usize>,
 }
 
 impl SlotSet {
-    /// Returns whether the slot is new to the set.
     #[inline]
-    pub fn insert(&mut self, slot: Slot) -> bool {
-        if slot >= self.bits.len() {
-            self.bits.resize((slot + 1).next_power_of_two(), false);
+    fn word_mut(&mut self, word: usize) -> &mut u64 {
+        if !self.used.contains(&word) {
+            self.widen_to(word);
         }
-        let is_new = !self.contains(slot);
-        if is_new {
-            self.bits.as_raw_mut_slice()[slot / 64] |= 1 << (slot % 64);
-            self.members.push(slot as u32);
+        &mut self.bits.as_raw_mut_slice()[word]
+    }
+
+    fn widen_to(&mut self, word: usize) {
+        if word * 64 >= self.bits.len() {
+            self.bits.resize((word + 1).next_power_of_two() * 64, false);
         }
-        is_new
+        let start = if self.is_empty() { word } else { self.used.start.min(word) };
+        self.used = start..self.used.end.max(word + 1);
+    }
+
+    #[inline]
+    pub fn insert(&mut self, slot: Slot) {
+        *self.word_mut(slot / 64) |= 1 << (slot % 64);
+    }
+
+    pub fn insert_all(&mut self, other: &Self) {
+        other.words().for_each(|(word, bits)| *self.word_mut(word) |= bits);
     }
 
     #[inline]
@@ -32,26 +48,30 @@ impl SlotSet {
         self.bits.as_raw_slice().get(slot / 64).is_some_and(|word| word >> (slot % 64) & 1 == 1)
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.members.is_empty()
+        self.used.is_empty()
     }
 
+    #[inline]
     pub fn clear(&mut self) {
-        let words = self.bits.as_raw_mut_slice();
-        self.members.drain(..).for_each(|slot| words[slot as usize / 64] = 0);
+        self.bits.as_raw_mut_slice()[std::mem::take(&mut self.used)].fill(0);
     }
 
-    /// In order of insertion, which depends on storage and so must never reach a result.
+    #[inline]
+    fn words(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.used.clone().zip(self.bits.as_raw_slice()[self.used.clone()].iter().copied())
+    }
+
+    /// In order of slot, which depends on storage and so must never reach a result.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Slot> {
-        self.members.iter().map(|&slot| slot as Slot)
+        self.words().flat_map(|(word, bits)| ones(bits).map(move |bit| word * 64 + bit))
     }
 }
 
 impl Extend<Slot> for SlotSet {
     fn extend<I: IntoIterator<Item = Slot>>(&mut self, slots: I) {
-        for slot in slots {
-            self.insert(slot);
-        }
+        slots.into_iter().for_each(|slot| self.insert(slot));
     }
 }

@@ -36,7 +36,7 @@ impl<K> Default for Expiries<K> {
 impl<K: Kind> AnyModifierCache for Expiries<K> {
     fn update(&mut self, world: &Entities) -> usize {
         let first_end = |it: &Effects<K>| it.active.iter().filter_map(|(_, it)| it.until).min();
-        for change in Settled::new(world).values::<Effects<K>>().changes_in_any_order() {
+        for change in Settled::new(world).values::<Effects<K>>().changes() {
             if let Some(end) = change.before.and_then(first_end) {
                 self.0.remove(&(end, change.id));
             }
@@ -81,8 +81,8 @@ impl<K: Modified> ModifierCache<K> {
         let (schema, roster) = (&world.schema, world.roster::<K>());
         let fresh = |column: usize| &world.marks[column].fresh;
         self.dirty.clear();
-        self.dirty.extend(roster.stirred.iter());
-        self.dirty.extend(fresh(schema.component::<Effects<K>>().index).iter());
+        self.dirty.insert_all(&roster.stirred);
+        self.dirty.insert_all(fresh(schema.component::<Effects<K>>().index));
         if !fresh(schema.component::<Effects<Global>>().index).is_empty() {
             self.dirty.extend(0..roster.occupants.len());
         }

@@ -249,7 +249,7 @@ impl Sim {
         let mut out = BitWriter::default();
         self.world().write_state(&mut out);
         self.world.bus.write_state(&mut out);
-        self.knowledge.write_state(&mut out);
+        self.knowledge.write_state(&self.world, &mut out);
         self.commands.write_state(&mut out);
         StateHash(out.digest())
     }

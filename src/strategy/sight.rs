@@ -3,7 +3,7 @@
 use super::{
     Activity, Army, Diplomacy, Holding, Location, Map, Nation, Province, ProvinceId, Unit,
 };
-use crate::{Faction, FactionSet, Known, Level, Priority, Settled, Sight};
+use crate::{Faction, FactionSet, Grants, Known, Level, Priority, Settled, Sight};
 
 const DAYS_TO_FORGET: u32 = 180;
 
@@ -25,16 +25,16 @@ pub(super) fn watch(world: &Settled<'_>, sight: &mut Sight<'_>) {
         watchers.clear();
         watchers.extend(present.iter().flat_map(|nation| allies(nation).copied().chain([nation])));
 
-        let mut grants = sight.of(province);
-        grants.grant_all(Level::SEEN, &watchers);
-        owner(province)
-            .into_iter()
-            .flat_map(allies)
-            .for_each(|&ally| _ = grants.grant(Level::ALLY, ally));
-        for (id, army) in armies_in.to(province).filter_map(|id| Some((id, armies.get(id)?))) {
-            let mut grants = sight.of(id);
+        let reveal = |mut grants: Grants<'_>, owner: Option<Faction>| {
             grants.grant_all(Level::SEEN, &watchers);
-            allies(army.owner).for_each(|&ally| _ = grants.grant(Level::ALLY, ally));
+            owner
+                .into_iter()
+                .flat_map(allies)
+                .for_each(|&ally| _ = grants.grant(Level::ALLY, ally));
+        };
+        reveal(sight.of(province), owner(province));
+        for (id, army) in armies_in.to(province).filter_map(|id| Some((id, armies.get(id)?))) {
+            reveal(sight.of(id), Some(army.owner));
         }
     }
 }

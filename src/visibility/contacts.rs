@@ -1,32 +1,32 @@
 //! One faction's handles and memories for one kind. Both are simulation state.
 
-use super::Stamp;
+use super::Standing;
 use super::pages::PagedMap;
-use crate::ecs::{BitWriter, FastMap, Key, KindInfo, Schema, SeenRows, Slot};
+use crate::ecs::{FastMap, Key, KindInfo};
 
 /// A spawned entity that the faction knows of, or any entity that it remembers.
-#[derive(Clone, Copy)]
+// Sixteen bytes, so that one never straddles two cache lines.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Contact {
-    pub key: Key,
-    /// Where the entity is stored, while the faction's level is above unknown.
-    pub slot: Option<u32>,
-    pub memory: Option<(Stamp, u32)>,
+    pub standing: Standing,
+    /// Where the entity is stored; meaningful only while it is live.
+    pub slot: u32,
+    /// Meaningful only while there is a memory.
+    pub memory_row: u32,
 }
 
 pub(super) struct Contacts {
     pub by_handle: PagedMap<Contact>,
     handles: FastMap<Key, u32>,
-    next_handle: u32,
-    pub memories: SeenRows,
+    pub next_handle: u32,
 }
 
 impl Contacts {
-    pub fn new(schema: &Schema, kind: &KindInfo) -> Self {
+    pub fn new(kind: &KindInfo) -> Self {
         Self {
             by_handle: PagedMap::default(),
             handles: FastMap::default(),
             next_handle: kind.public_count(),
-            memories: SeenRows::new(schema, kind),
         }
     }
 
@@ -36,57 +36,24 @@ impl Contacts {
         key.public_index().or_else(|| self.handles.get(&key).copied())
     }
 
-    /// Like [`Self::handle`], but gives the next handle to an entity that has none.
-    #[inline]
-    pub fn handle_or_next(&mut self, key: Key) -> u32 {
-        key.public_index().unwrap_or_else(|| {
-            *self.handles.entry(key).or_insert_with(|| {
-                self.next_handle += 1;
-                self.next_handle - 1
-            })
-        })
+    pub fn give_next_handle(&mut self, key: Key) -> u32 {
+        self.handles.insert(key, self.next_handle);
+        self.next_handle += 1;
+        self.next_handle - 1
     }
 
-    /// Records where an entity is, if it is known now, and lets `memory` revise its memory.
-    /// Returns whether the faction still knows of it; if not, its handle is gone for good.
+    /// Stores a contact. If the faction no longer knows of the entity, its handle is gone for good.
     #[inline]
-    pub fn revise(
-        &mut self,
-        handle: u32,
-        key: Key,
-        slot: Option<Slot>,
-        memory: impl FnOnce(Option<(Stamp, u32)>) -> Option<(Stamp, u32)>,
-    ) -> bool {
-        let old = self.by_handle.get(handle).and_then(|contact| contact.memory);
-        let new = memory(old);
-        if let Some((_, row)) = old.filter(|_| new != old) {
-            self.memories.free_row(row);
-        }
+    pub fn store(&mut self, handle: u32, key: Key, contact: Contact) {
+        let is_spawned = key.public_index().is_none();
         // A scenario entity's slot is its handle, so it needs a contact only for a memory.
-        if new.is_some() || slot.is_some() && key.public_index().is_none() {
-            let slot = slot.map(|slot| slot as u32);
-            *self.by_handle.entry(handle) = Some(Contact { key, slot, memory: new });
+        if contact.standing.has_memory() || contact.standing.is_live() && is_spawned {
+            self.by_handle.insert(handle, contact);
         } else {
             self.by_handle.remove(handle);
-            if key.public_index().is_none() {
+            if is_spawned {
                 self.handles.remove(&key);
             }
         }
-        new.is_some() || slot.is_some()
-    }
-
-    pub fn write_state(&self, out: &mut BitWriter) {
-        out.number(self.next_handle.into(), 32);
-        for (handle, contact) in self.by_handle.iter() {
-            out.flag(true);
-            out.number(handle.into(), 32);
-            out.bits(contact.key.0, 64);
-            out.flag(contact.memory.is_some());
-            if let Some((stamp, row)) = contact.memory {
-                stamp.write(out);
-                self.memories.write(row, out);
-            }
-        }
-        out.flag(false);
     }
 }

@@ -1,49 +1,43 @@
 //! A stored copy of one faction's view: what a client holds, and the server's record of that.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
 use super::pages::PagedMap;
-use super::{Entry, Live, Priority};
-use crate::ecs::{BitWriter, Level, Schema, SeenRows};
-use crate::num::Tick;
-
-/// When a memory was true, and the level at which it was seen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Stamp {
-    pub tick: Tick,
-    pub level: Level,
-}
-
-impl Stamp {
-    pub fn write(self, out: &mut BitWriter) {
-        out.bits(self.tick.0.into(), 32);
-        out.bits(self.level.0.into(), Level::BITS);
-    }
-}
-
-/// How a faction knows an entity, apart from its values. By default, not at all.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Standing {
-    pub level: Level,
-    pub memory: Option<Stamp>,
-}
+use super::{Priority, Standing};
+use crate::ecs::{Schema, SeenRows};
 
 /// Each row is meaningful only while the standing has a level, or a memory.
+// Sixteen bytes, so that one never straddles two cache lines.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Record {
     pub standing: Standing,
     pub live_row: u32,
-    pub memory_row: u32,
-    /// On the server, the priority with which it was last sent.
-    pub priority: Priority,
+    /// The memory's row, above two bits for the priority with which the server last sent it.
+    memory_and_priority: u32,
 }
 
 impl Record {
+    #[inline]
+    pub fn memory_row(&self) -> u32 {
+        self.memory_and_priority >> 2
+    }
+
+    #[inline]
+    pub fn was_sent_with(&self) -> u8 {
+        self.memory_and_priority as u8 & 3
+    }
+
+    #[inline]
+    pub fn sent_with(self, priority: Priority) -> Self {
+        Self { memory_and_priority: self.memory_and_priority & !3 | priority as u32, ..self }
+    }
+
     /// The live row and the memory's, where they are in use.
     #[inline]
-    fn rows(&self) -> [Option<u32>; 2] {
-        let live = (self.standing.level != Level::UNKNOWN).then_some(self.live_row);
-        [live, self.standing.memory.map(|_| self.memory_row)]
+    pub fn rows(&self) -> [Option<u32>; 2] {
+        let live = self.standing.is_live().then_some(self.live_row);
+        [live, self.standing.has_memory().then_some(self.memory_row())]
     }
 }
 
@@ -53,66 +47,60 @@ pub(crate) struct KindCopy {
 }
 
 impl KindCopy {
+    /// The entity's record; the default if it is not held.
     #[inline]
-    pub fn record(&self, handle: u32) -> Option<&Record> {
-        self.records.get(handle)
+    pub fn record(&self, handle: u32) -> Record {
+        self.records.get(handle).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn store(&mut self, handle: u32, record: Record) {
+        if record.standing.is_known() {
+            self.records.insert(handle, record);
+        } else {
+            self.records.remove(handle);
+        }
+    }
+
+    #[inline]
+    pub fn prefetch_record(&self, handle: u32) {
+        self.records.prefetch(handle);
     }
 
     pub fn handles(&self) -> impl Iterator<Item = u32> {
         self.records.iter().map(|(handle, _)| handle)
     }
 
-    pub(super) fn entry(&self, handle: u32) -> Option<Entry<'_>> {
-        let record = self.record(handle)?;
-        let [live, memory] = record.rows();
-        Some(Entry {
-            standing: record.standing,
-            live: live.map(|row| Live::Stored(&self.rows, row)),
-            memory: memory.map(|row| (&self.rows, row)),
-        })
-    }
-
-    /// Gives an entity a new standing, and starts its rows from the nearest values that were held:
+    /// Gives a record a new standing, and starts its rows from the nearest values that were held:
     /// a new memory from what was last seen, and a new sighting from the memory. Server and client
     /// both call this, so the changes that follow apply to the same values on each side.
-    #[inline]
-    pub fn restate(&mut self, handle: u32, new: Standing, priority: Priority) -> Record {
-        let (place, rows) = (self.records.entry(handle), &mut self.rows);
-        let old = place.unwrap_or_default();
-        let [mut live, mut memory] = old.rows();
-        let (is_live, is_remembered) = (new.level != Level::UNKNOWN, new.memory.is_some());
+    #[inline(always)]
+    pub fn restate(&mut self, record: &mut Record, new: Standing) {
+        let (rows, [mut live, mut memory]) = (&mut self.rows, record.rows());
         match live {
-            Some(row) if is_remembered && new.memory != old.standing.memory => {
-                if is_live {
+            Some(row) if new.has_memory() && !new.has_same_memory(record.standing) => {
+                if new.is_live() {
                     let copy = *memory.get_or_insert_with(|| rows.add_row());
                     rows.copy_row(row, copy);
                 } else {
                     std::mem::swap(&mut live, &mut memory);
                 }
             }
-            None if !is_remembered => std::mem::swap(&mut live, &mut memory),
+            None if !new.has_memory() => std::mem::swap(&mut live, &mut memory),
             _ => {}
         }
-        let [live_row, memory_row] =
-            [(live, is_live), (memory, is_remembered)].map(|wanted| match wanted {
-                (Some(row), true) => row,
-                (None, true) => rows.add_row(),
-                (unwanted, false) => {
-                    unwanted.into_iter().for_each(|row| rows.free_row(row));
-                    0
-                }
-            });
-        let record = *place.insert(Record { standing: new, live_row, memory_row, priority });
-        if new == Standing::default() {
-            self.records.remove(handle);
-        }
-        record
-    }
-
-    pub fn set_priority(&mut self, handle: u32, priority: Priority) {
-        if let Some(record) = self.records.entry(handle) {
-            record.priority = priority;
-        }
+        let mut provide = |row: Option<u32>, is_needed: bool| match row {
+            Some(row) if !is_needed => {
+                rows.free_row(row);
+                0
+            }
+            None if is_needed => rows.add_row(),
+            row => row.unwrap_or(0),
+        };
+        record.live_row = provide(live, new.is_live());
+        record.memory_and_priority =
+            provide(memory, new.has_memory()) << 2 | record.memory_and_priority & 3;
+        record.standing = new;
     }
 }
 
@@ -131,8 +119,7 @@ impl ViewCopy {
     /// The kind and handle of each entity that this one refers to.
     pub fn references(&mut self, kind: usize, handle: u32) -> Vec<(usize, u32)> {
         let (copy, mut found) = (&mut self.kinds[kind], Vec::new());
-        let record = copy.record(handle).copied().unwrap_or_default();
-        for row in record.rows().into_iter().flatten() {
+        for row in copy.record(handle).rows().into_iter().flatten() {
             copy.rows.retain_references(row, &mut |kind, handle| {
                 found.extend(self.schema.kind_index(kind).map(|kind| (kind, handle)));
                 true
@@ -141,8 +128,10 @@ impl ViewCopy {
         found
     }
 
-    fn holds(&self, kind: std::any::TypeId, handle: u32) -> bool {
-        self.schema.kind_index(kind).is_some_and(|kind| self.kinds[kind].record(handle).is_some())
+    fn holds(&self, kind: TypeId, handle: u32) -> bool {
+        self.schema
+            .kind_index(kind)
+            .is_some_and(|kind| self.kinds[kind].record(handle).standing.is_known())
     }
 
     /// Makes unknown each reference to an entity that the copy no longer holds.

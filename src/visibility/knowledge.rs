@@ -1,12 +1,11 @@
 //! What every faction knows, and how that follows sight.
 
-use super::contacts::Contacts;
-use super::levels::{LevelTable, level_in};
+use super::contacts::{Contact, Contacts};
+use super::levels::LevelTable;
 use super::sight::Granted;
-use super::{EntityRule, SightSystem, Stamp, View};
-use crate::ecs::{
-    BitWriter, Entities, Faction, Key, KindInfo, Lens, Level, Settled, Slot, factions_in,
-};
+use super::{EntityRule, SightSystem, Standing, View};
+use crate::ecs::{BitWriter, Entities, Faction, FactionSet, Fall, Key, KindInfo, Level, SeenRows};
+use crate::ecs::{Settled, Slot, SlotSet, factions_in};
 use crate::num::Tick;
 
 /// One faction's level for one entity is changing.
@@ -14,12 +13,20 @@ use crate::num::Tick;
 struct Shift {
     key: Key,
     slot: u32,
-    kind: u16,
     faction: Faction,
     from: Level,
     to: Level,
-    /// The row of the memory that the fall leaves.
-    memory: Option<u32>,
+    /// Empty if the entity is a stranger to the faction.
+    handle: Option<u32>,
+    /// Its place among the falls, if it may leave a memory.
+    fall: Option<u32>,
+}
+
+/// The levels that are changing for one kind.
+#[derive(Default)]
+struct Shifts {
+    all: Vec<Shift>,
+    falls: Vec<Fall>,
 }
 
 /// A faction's level or memory for an entity changed in this step.
@@ -28,6 +35,8 @@ pub(crate) struct News {
     pub faction: Faction,
     pub kind: u16,
     pub handle: u32,
+    /// It went out of sight unchanged, so its memory is what the faction saw on the step before.
+    pub is_mere_loss: bool,
 }
 
 pub(crate) struct Knowledge {
@@ -38,8 +47,13 @@ pub(crate) struct Knowledge {
     pub(super) levels: Vec<LevelTable>,
     /// By faction, then kind.
     contacts: Vec<Contacts>,
+    /// By kind, the rows of every faction's memories.
+    pub(super) memories: Vec<SeenRows>,
+    /// By kind and row, the entity that a memory is of.
+    remembered: Vec<Vec<Key>>,
     pub(super) salts: Vec<u64>,
-    shifts: Vec<Shift>,
+    /// By kind.
+    shifts: Vec<Shifts>,
     /// Factions that have just lost a handle, to which their memories may refer.
     bereft: Vec<Faction>,
     pub news: Vec<News>,
@@ -54,7 +68,7 @@ impl Knowledge {
         forgetting: Vec<Option<EntityRule<bool>>>,
     ) -> Self {
         let (schema, secret) = (&*world.schema, world.seed.derive("estimates", 0));
-        let contacts = |_| schema.kinds.iter().map(|kind| Contacts::new(schema, kind));
+        let contacts = |_| schema.kinds.iter().map(Contacts::new);
         Self {
             granted: Granted::new(schema, systems.len()),
             systems,
@@ -62,7 +76,9 @@ impl Knowledge {
             levels: vec![LevelTable::new(schema); schema.kinds.len()],
             contacts: schema.all_factions().flat_map(contacts).collect(),
             salts: schema.all_factions().map(|it| secret.hash([it.into(), 0, 0, 0])).collect(),
-            shifts: Vec::new(),
+            memories: schema.kinds.iter().map(|kind| SeenRows::new(schema, kind)).collect(),
+            remembered: vec![Vec::new(); schema.kinds.len()],
+            shifts: schema.kinds.iter().map(|_| Shifts::default()).collect(),
             bereft: Vec::new(),
             news: Vec::new(),
             seen_at: world.tick,
@@ -74,32 +90,70 @@ impl Knowledge {
         &self.contacts[faction.index() * self.levels.len() + kind]
     }
 
-    #[inline]
-    fn contacts_mut(&mut self, faction: Faction, kind: usize) -> &mut Contacts {
-        &mut self.contacts[faction.index() * self.levels.len() + kind]
+    /// Replaces a contact with what `revise` makes of it.
+    #[inline(always)]
+    fn revise(
+        &mut self,
+        (faction, kind, handle, key): (Faction, usize, u32, Key),
+        revise: impl FnOnce(Contact) -> Contact,
+    ) {
+        let contacts = &mut self.contacts[faction.index() * self.levels.len() + kind];
+        let old = contacts.by_handle.get(handle).copied().unwrap_or_default();
+        let new = revise(old);
+        contacts.store(handle, key, new);
+        if old.standing.has_memory()
+            && !(new.standing.has_memory() && new.memory_row == old.memory_row)
+        {
+            self.memories[kind].abandon_row(old.memory_row);
+        }
+        if !new.standing.is_known() {
+            self.bereft.push(faction);
+        }
     }
 
-    pub fn key_behind(&self, faction: Faction, kind: &KindInfo, handle: u32) -> Option<Key> {
-        let contact = || Some(self.contacts(faction, kind.index).by_handle.get(handle)?.key);
-        kind.public_key(handle).or_else(contact)
+    fn key_of(&self, world: &Entities, kind: usize, contact: &Contact) -> Key {
+        if contact.standing.is_live() {
+            world.rosters[kind].occupants[contact.slot as Slot].key
+        } else {
+            self.remembered[kind][contact.memory_row as usize]
+        }
     }
 
-    /// The factions among `wanted` that know an entity at `level` or above, with their handles.
-    #[inline]
+    pub fn key_behind(
+        &self,
+        world: &Entities,
+        faction: Faction,
+        kind: &KindInfo,
+        handle: u32,
+    ) -> Option<Key> {
+        let contact = || self.contacts(faction, kind.index).by_handle.get(handle);
+        kind.public_key(handle).or_else(|| Some(self.key_of(world, kind.index, contact()?)))
+    }
+
+    /// Lists each faction in `wanted` that knows one of these entities at `level` or above, with
+    /// its handle for it.
     pub fn watchers(
         &self,
-        (kind, slot, key): (usize, Slot, Key),
+        (world, kind, slots): (&Entities, usize, &SlotSet),
         level: Level,
-        wanted: &[u64],
-        mut visit: impl FnMut(Faction, u32),
+        wanted: &FactionSet,
+        found: &mut Vec<(Faction, u64)>,
     ) {
-        for (word, wanted) in wanted.iter().enumerate() {
-            let at_level = self.levels[kind].word(slot, word).get(usize::from(level.0) - 1);
-            for faction in factions_in(word, at_level.unwrap_or(&0) & wanted) {
-                if let Some(handle) = self.contacts(faction, kind).handle(key) {
-                    visit(faction, handle);
-                }
+        let (table, occupants) = (&self.levels[kind], &world.rosters[kind].occupants);
+        found.clear();
+        slots.iter().for_each(|slot| {
+            for (word, wanted) in wanted.words().iter().enumerate().take(table.words) {
+                let watchers = factions_in(word, table.word(slot, word).at_least(level) & wanted);
+                watchers.for_each(|faction| found.push((faction, occupants[slot].key.0)));
             }
+        });
+        for (faction, entity) in found {
+            let (contacts, key) = (self.contacts(*faction, kind), Key(*entity));
+            let handle = contacts.handle(key).expect("a faction has a handle for whatever it sees");
+            if key.public_index().is_none() {
+                contacts.by_handle.prefetch(handle);
+            }
+            *entity = handle.into();
         }
     }
 
@@ -110,94 +164,141 @@ impl Knowledge {
 
     /// Runs the sight systems over the world's latest changes, and moves every level to match.
     pub fn update(&mut self, world: &Entities, is_first: bool) {
+        // Whoever sees a changed entity is asked soon: by sight, and then by replication.
+        for (info, marks) in world.schema.components.iter().zip(&world.marks) {
+            marks.fresh.iter().for_each(|slot| self.levels[info.kind].prefetch(slot));
+        }
         self.granted.run(&self.systems, Settled::new(world));
-        self.find_shifts(world, is_first);
         let mut shifts = std::mem::take(&mut self.shifts);
         // Memories are taken before any level moves, so that they refer to what was known then.
-        for shift in shifts.iter_mut().filter(|shift| shift.to < shift.from) {
-            shift.memory = self.take_memory(world, shift);
-        }
-        // Entities that are first seen together get their handles in key order.
-        let mut strangers = 0;
-        for index in 0..shifts.len() {
-            let shift = shifts[index];
-            match self.contacts(shift.faction, shift.kind.into()).handle(shift.key) {
-                Some(handle) => self.apply(world, shift, handle),
-                None => (shifts[strangers], strangers) = (shift, strangers + 1),
+        for (kind, shifts) in world.schema.kinds.iter().zip(&mut shifts) {
+            if !self.granted.revisited[kind.index].is_empty() {
+                self.find_shifts(world, kind, is_first, shifts);
+                for shift in &mut shifts.all {
+                    let contacts = self.contacts(shift.faction, kind.index);
+                    shift.handle =
+                        contacts.handle(shift.key).inspect(|&it| contacts.by_handle.prefetch(it));
+                }
+                self.take_memories(world, kind.index, &mut shifts.falls);
             }
         }
-        shifts[..strangers].sort_unstable_by_key(|shift| shift.key);
-        for &shift in &shifts[..strangers] {
-            let handle =
-                self.contacts_mut(shift.faction, shift.kind.into()).handle_or_next(shift.key);
-            self.apply(world, shift, handle);
+        for (kind, shifts) in world.schema.kinds.iter().zip(&mut shifts) {
+            self.make_shifts(world, kind, shifts);
         }
-        shifts.clear();
         self.shifts = shifts;
         self.drop_lost_references(world);
     }
 
-    fn find_shifts(&mut self, world: &Entities, is_first: bool) {
-        for (kind, table) in self.levels.iter_mut().enumerate() {
-            for slot in self.granted.revisited[kind].iter() {
-                let key = world.rosters[kind].occupants[slot].key;
-                for word in 0..table.words {
-                    let (count, new) = (table.levels, self.granted.levels(world, kind, slot, word));
-                    let (old, new) =
-                        (&mut table.row_mut(slot)[word * count..][..count], &new[..count]);
-                    // Every faction learns of every public province; that needs no record each.
-                    if is_first && key.public_index().is_some() {
-                        old.copy_from_slice(new);
-                    }
-                    let moved = old.iter().zip(new).fold(0, |bits, (old, new)| bits | (old ^ new));
-                    self.shifts.extend(factions_in(word, moved).map(|faction| Shift {
-                        key,
-                        slot: slot as u32,
-                        kind: kind as u16,
-                        faction,
-                        from: level_in(old, faction),
-                        to: level_in(new, faction),
-                        memory: None,
-                    }));
+    fn find_shifts(
+        &mut self,
+        world: &Entities,
+        kind: &KindInfo,
+        is_first: bool,
+        shifts: &mut Shifts,
+    ) {
+        let (table, revisited) =
+            (&mut self.levels[kind.index], &self.granted.revisited[kind.index]);
+        let (combined, top) = (self.granted.combined(world, kind), world.schema.top_level());
+        for slot in revisited.iter() {
+            let occupant = &world.rosters[kind.index].occupants[slot];
+            for (word, old) in table.row_mut(slot).iter_mut().enumerate() {
+                let (key, new) = (occupant.key, combined(slot, word));
+                // Every faction learns of every public province; that needs no record each.
+                if is_first && key.public_index().is_some() {
+                    *old = new;
+                }
+                for faction in factions_in(word, old.differences(new)) {
+                    let (slot, from, to) = (slot as u32, old.of(faction), new.of(faction));
+                    // An owner knows that its entity is gone. Others only stop seeing it.
+                    let is_own_death = from == top && occupant.entity.is_none();
+                    let fall = (kind.memory_thresholds & to.steps_to(from) != 0 && !is_own_death)
+                        .then(|| {
+                            let row = self.memories[kind.index].add_row();
+                            shifts.falls.push(Fall {
+                                key,
+                                slot,
+                                row,
+                                faction,
+                                from,
+                                to,
+                                is_loss: false,
+                            });
+                            shifts.falls.len() as u32 - 1
+                        });
+                    shifts.all.push(Shift { key, slot, faction, from, to, handle: None, fall });
                 }
             }
         }
     }
 
-    fn take_memory(&mut self, world: &Entities, shift: &Shift) -> Option<u32> {
-        let Shift { key, faction, from, to, .. } = *shift;
-        let (kind, slot) = (usize::from(shift.kind), shift.slot as Slot);
-        // An owner knows that its entity is gone. Others only know that they no longer see it.
-        let is_own_loss = from == world.schema.top_level()
-            && world.rosters[kind].occupants[slot].entity.is_none();
-        if is_own_loss || world.schema.kinds[kind].memory_thresholds & to.steps_to(from) == 0 {
-            return None;
+    fn take_memories(&mut self, world: &Entities, kind: usize, falls: &mut [Fall]) {
+        let Some(first) = falls.first() else { return };
+        let mut memories = std::mem::take(&mut self.memories[kind]);
+        let observer = View::on_server(world, self, first.faction);
+        memories.remember(falls, world, &observer);
+        self.remembered[kind].resize(memories.len() as usize, Key::default());
+        for fall in falls {
+            self.remembered[kind][fall.row as usize] = fall.key;
+            if !fall.is_loss {
+                memories.abandon_row(fall.row);
+            }
         }
-        let mut memories = std::mem::take(&mut self.contacts_mut(faction, kind).memories);
-        let row = memories.add_row();
-        let lens = Lens { level: from, key, observer: &View::on_server(world, self, faction) };
-        let is_lost = memories.remember(row, world, slot, &lens, to);
-        if !is_lost {
-            memories.free_row(row);
-        }
-        self.contacts_mut(faction, kind).memories = memories;
-        is_lost.then_some(row)
+        self.memories[kind] = memories;
     }
 
-    #[inline]
-    fn apply(&mut self, world: &Entities, shift: Shift, handle: u32) {
-        let Shift { key, faction, from, to, .. } = shift;
-        let (kind, slot) = (usize::from(shift.kind), shift.slot as Slot);
-        self.levels[kind].set_level(slot, faction, to);
-        let thresholds = world.schema.kinds[kind].memory_thresholds;
-        let taken = shift.memory.map(|row| (Stamp { tick: self.seen_at, level: from }, row));
-        let still_tells = |(stamp, _): &(Stamp, u32)| thresholds & to.steps_to(stamp.level) != 0;
-        let slot = (to != Level::UNKNOWN).then_some(slot);
-        let contacts = self.contacts_mut(faction, kind);
-        if !contacts.revise(handle, key, slot, |old| taken.or(old.filter(still_tells))) {
-            self.bereft.push(faction);
+    fn make_shifts(
+        &mut self,
+        world: &Entities,
+        kind: &KindInfo,
+        Shifts { all, falls }: &mut Shifts,
+    ) {
+        let mut strangers = 0;
+        for index in 0..all.len() {
+            match all[index].handle {
+                Some(handle) => self.make_shift(world, kind, &all[index], handle, falls),
+                None => (all[strangers], strangers) = (all[index], strangers + 1),
+            }
         }
-        self.news.push(News { faction, kind: shift.kind, handle });
+        // Entities that are first seen together get their handles in key order.
+        all[..strangers].sort_unstable_by_key(|shift| shift.key);
+        for shift in &mut all[..strangers] {
+            let contacts =
+                &mut self.contacts[shift.faction.index() * self.levels.len() + kind.index];
+            shift.handle = Some(contacts.give_next_handle(shift.key));
+        }
+        for shift in &all[..strangers] {
+            self.make_shift(world, kind, shift, shift.handle.unwrap_or_default(), falls);
+        }
+        all.clear();
+        falls.clear();
+    }
+
+    #[inline(always)]
+    fn make_shift(
+        &mut self,
+        world: &Entities,
+        kind: &KindInfo,
+        shift: &Shift,
+        handle: u32,
+        falls: &[Fall],
+    ) {
+        let (Shift { key, slot, faction, from, to, .. }, tick) = (*shift, self.seen_at);
+        self.levels[kind.index].set_level(slot as Slot, faction, to);
+        let loss = shift.fall.map(|fall| &falls[fall as usize]).filter(|fall| fall.is_loss);
+        let is_live = to != Level::UNKNOWN;
+        self.revise((faction, kind.index, handle, key), |old| {
+            let still_tells =
+                kind.memory_thresholds & to.steps_to(old.standing.memory_level()) != 0;
+            let (memory, memory_row) = match loss {
+                Some(fall) => (Standing::remembering(tick, from), fall.row),
+                None if still_tells => (old.standing, old.memory_row),
+                None => Default::default(),
+            };
+            Contact { standing: memory.at(to), slot, memory_row }
+        });
+        let has_changed = world.rosters[kind.index].shown_changes.contains(slot as Slot);
+        let is_mere_loss = !is_live & loss.is_some() & !has_changed;
+        self.news.push(News { faction, kind: kind.index as u16, handle, is_mere_loss });
     }
 
     /// Drops each memory that its kind's rule no longer wants.
@@ -209,19 +310,22 @@ impl Knowledge {
             for faction in world.schema.all_factions() {
                 let view = View::on_server(world, self, faction);
                 for (handle, contact) in self.contacts(faction, kind).by_handle.iter() {
-                    let entry = contact.memory.and_then(|_| view.entry(kind, handle));
+                    let entry =
+                        contact.standing.has_memory().then(|| view.entry(kind, handle)).flatten();
                     if entry.is_some_and(|entry| rule(&view, handle, entry)) {
-                        news.push(News { faction, kind: kind as u16, handle });
+                        news.push(News { faction, kind: kind as u16, handle, is_mere_loss: false });
                     }
                 }
             }
         }
-        for &News { faction, kind, handle } in &news[first..] {
-            let contacts = self.contacts_mut(faction, kind.into());
-            let Some(&contact) = contacts.by_handle.get(handle) else { continue };
-            if !contacts.revise(handle, contact.key, contact.slot.map(|it| it as Slot), |_| None) {
-                self.bereft.push(faction);
-            }
+        for &News { faction, kind, handle, .. } in &news[first..] {
+            let kind = &world.schema.kinds[usize::from(kind)];
+            let key =
+                self.key_behind(world, faction, kind, handle).expect("it was just remembered");
+            self.revise((faction, kind.index, handle, key), |old| Contact {
+                standing: Standing::default().at(old.standing.level()),
+                ..old
+            });
         }
         self.news = news;
         self.drop_lost_references(world);
@@ -233,15 +337,18 @@ impl Knowledge {
         self.bereft.dedup();
         while let Some(faction) = self.bereft.pop() {
             for kind in 0..self.levels.len() {
-                if self.contacts(faction, kind).memories.referring() == 0 {
+                if self.memories[kind].referring() == 0 {
                     continue;
                 }
-                let mut memories = std::mem::take(&mut self.contacts_mut(faction, kind).memories);
+                let mut memories = std::mem::take(&mut self.memories[kind]);
                 let view = View::on_server(world, self, faction);
-                for row in 0..memories.len() {
-                    memories.retain_references(row, &mut |kind, handle| view.knows(kind, handle));
+                let contacts = self.contacts(faction, kind).by_handle.iter();
+                for (_, contact) in contacts.filter(|(_, contact)| contact.standing.has_memory()) {
+                    memories.retain_references(contact.memory_row, &mut |kind, it| {
+                        view.knows(kind, it)
+                    });
                 }
-                self.contacts_mut(faction, kind).memories = memories;
+                self.memories[kind] = memories;
             }
         }
     }
@@ -252,17 +359,26 @@ impl Knowledge {
         afresh.run(&self.systems, Settled::new(world).as_all_new());
         world.schema.kinds.iter().zip(&self.levels).find_map(|(kind, table)| {
             let (_, key, _) = world.rosters[kind.index].in_key_order().find(|&(slot, ..)| {
-                (0..table.words).any(|word| {
-                    !afresh
-                        .levels(world, kind.index, slot, word)
-                        .starts_with(table.word(slot, word))
-                })
+                (0..table.words)
+                    .any(|word| afresh.combined(world, kind)(slot, word) != table.word(slot, word))
             })?;
             Some(format!("who sees {} {}", kind.name, kind.key_name(key)))
         })
     }
 
-    pub fn write_state(&self, out: &mut BitWriter) {
-        self.contacts.iter().for_each(|contacts| contacts.write_state(out));
+    pub fn write_state(&self, world: &Entities, out: &mut BitWriter) {
+        for (contacts, kind) in self.contacts.iter().zip((0..self.levels.len()).cycle()) {
+            out.number(contacts.next_handle.into(), 32);
+            for (handle, contact) in contacts.by_handle.iter() {
+                out.flag(true);
+                out.number(handle.into(), 32);
+                out.bits(self.key_of(world, kind, contact).0, 64);
+                contact.standing.write(out);
+                if contact.standing.has_memory() {
+                    self.memories[kind].write(contact.memory_row, out);
+                }
+            }
+            out.flag(false);
+        }
     }
 }

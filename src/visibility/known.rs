@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Entry, Stamp, View};
+use super::{Entry, Standing, View};
 use crate::ecs::{Component, Handle, Kind, Level, Schema, Source};
 use crate::num::Tick;
 
@@ -10,12 +10,12 @@ use crate::num::Tick;
 pub struct Known<'a, K> {
     pub(super) view: View<'a>,
     handle: Handle<K>,
-    pub(super) entry: Entry<'a>,
+    pub(super) entry: Entry,
 }
 
 impl<'a, K: Kind> Known<'a, K> {
     #[inline]
-    pub(super) fn new(view: View<'a>, handle: Handle<K>, entry: Entry<'a>) -> Self {
+    pub(super) fn new(view: View<'a>, handle: Handle<K>, entry: Entry) -> Self {
         Self { view, handle, entry }
     }
 
@@ -31,7 +31,7 @@ impl<'a, K: Kind> Known<'a, K> {
 
     /// How well the faction knows it now; unknown if it only remembers it.
     pub fn level(&self) -> Level {
-        self.entry.standing.level
+        self.entry.standing.level()
     }
 
     /// What the faction knows now of a component.
@@ -43,9 +43,9 @@ impl<'a, K: Kind> Known<'a, K> {
 
     /// What the faction knew when its level last fell.
     pub fn memory(&self) -> Option<Memory<'a, K>> {
-        let (stamp, (rows, row)) = self.entry.standing.memory.zip(self.entry.memory)?;
-        let source = Source::Stored(rows, row);
-        Some(Memory { schema: self.view.schema, stamp, source, kind: PhantomData })
+        let (rows, row) = self.view.memory(&self.entry)?;
+        let (standing, source) = (self.entry.standing, Source::Stored(rows, row));
+        Some(Memory { schema: self.view.schema, standing, source, kind: PhantomData })
     }
 
     /// A component as it is now if the faction knows that, or else as it is remembered.
@@ -66,7 +66,7 @@ impl<'a, K: Kind> Known<'a, K> {
 /// falls once more, or the kind's [rule](crate::SimBuilder::forget) forgets it.
 pub struct Memory<'a, K> {
     schema: &'a Schema,
-    stamp: Stamp,
+    standing: Standing,
     source: Source<'a>,
     kind: PhantomData<fn() -> K>,
 }
@@ -74,12 +74,12 @@ pub struct Memory<'a, K> {
 impl<K: Kind> Memory<'_, K> {
     /// When it was true.
     pub fn tick(&self) -> Tick {
-        self.stamp.tick
+        self.standing.memory_tick()
     }
 
     /// How well the faction knew the entity then.
     pub fn level(&self) -> Level {
-        self.stamp.level
+        self.standing.memory_level()
     }
 
     /// A component as it was then.
@@ -119,7 +119,7 @@ impl Priority {
 }
 
 /// A game's function of a [`Known`], with the kind erased.
-pub(crate) type EntityRule<R> = Box<dyn Fn(&View<'_>, u32, Entry<'_>) -> R + Send + Sync>;
+pub(crate) type EntityRule<R> = Box<dyn Fn(&View<'_>, u32, Entry) -> R + Send + Sync>;
 
 pub(crate) fn entity_rule<K: Kind, R>(
     rule: impl Fn(&Known<'_, K>) -> R + Send + Sync + 'static,

@@ -1,57 +1,122 @@
 //! Knowledge levels as bitsets over factions.
 
+use prefetch_index::prefetch_index;
+
 use crate::ecs::{Faction, Level, Schema, Slot};
 
-/// For each entity of a kind and each 64 factions, a word for each level.
+/// The levels of 64 factions: a bitset for each bit of the level, lowest first.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Levels([u64; Level::BITS as usize]);
+
+impl Levels {
+    /// `factions` have this level, and the others none.
+    #[inline]
+    pub fn uniform(level: Level, factions: u64) -> Self {
+        Self([0, 1, 2].map(|bit| factions * u64::from(level.0 >> bit & 1)))
+    }
+
+    #[inline]
+    pub fn of(self, faction: Faction) -> Level {
+        let [a, b, c] = self.0.map(|bits| (bits >> (faction.index() % 64) & 1) as u8);
+        Level(a | b << 1 | c << 2)
+    }
+
+    /// The factions whose level is at least what it is in `other`.
+    #[inline]
+    fn reaching(self, other: Self) -> u64 {
+        (self.0.into_iter().zip(other.0)).fold(u64::MAX, |below, (a, b)| a & !b | !(a ^ b) & below)
+    }
+
+    /// The factions that have at least this level.
+    #[inline]
+    pub fn at_least(self, level: Level) -> u64 {
+        self.reaching(Self::uniform(level, u64::MAX))
+    }
+
+    /// These levels for `factions`, and those of `other` for the rest.
+    #[inline]
+    pub fn or_else(self, factions: u64, other: Self) -> Self {
+        Self([0, 1, 2].map(|bit| self.0[bit] & factions | other.0[bit] & !factions))
+    }
+
+    /// The higher level for each faction.
+    #[inline]
+    pub fn max(self, other: Self) -> Self {
+        self.or_else(self.reaching(other), other)
+    }
+
+    /// The factions whose level differs.
+    #[inline]
+    pub fn differences(self, other: Self) -> u64 {
+        self.0.into_iter().zip(other.0).fold(0, |moved, (a, b)| moved | a ^ b)
+    }
+}
+
+/// Every faction's level for each entity of a kind.
 ///
-/// Entities come first in the layout, so "who sees this?" reads one or two cache lines, and a
-/// change costs only as much as it has watchers.
+/// An entity's levels lie together, so "who sees this?" reads one or two cache lines, and a change
+/// costs only as much as it has watchers.
 #[derive(Clone)]
 pub(super) struct LevelTable {
-    bits: Vec<u64>,
+    levels: Vec<Levels>,
+    /// How many times 64 factions there are.
     pub words: usize,
-    pub levels: usize,
 }
 
 impl LevelTable {
     pub fn new(schema: &Schema) -> Self {
-        let words = schema.factions.len().div_ceil(64);
-        Self { bits: Vec::new(), words, levels: schema.levels.len() }
+        Self { levels: Vec::new(), words: schema.factions.len().div_ceil(64) }
     }
 
-    /// The words of one entity and 64 factions, lowest level first; none if nothing was ever set.
-    #[inline]
-    pub fn word(&self, slot: Slot, word: usize) -> &[u64] {
-        let start = (slot * self.words + word) * self.levels;
-        self.bits.get(start..start + self.levels).unwrap_or(&[])
+    pub fn is_empty(&self) -> bool {
+        self.levels.is_empty()
     }
 
     #[inline]
-    pub fn row_mut(&mut self, slot: Slot) -> &mut [u64] {
-        let length = self.words * self.levels;
-        if (slot + 1) * length > self.bits.len() {
-            self.bits.resize((slot + 1).next_multiple_of(256) * length, 0);
+    pub fn word(&self, slot: Slot, word: usize) -> Levels {
+        self.levels.get(slot * self.words + word).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn prefetch(&self, slot: Slot) {
+        // An entity's levels may straddle two cache lines.
+        prefetch_index(&self.levels, slot * self.words);
+        prefetch_index(&self.levels, (slot + 1) * self.words);
+    }
+
+    #[inline]
+    pub fn row_mut(&mut self, slot: Slot) -> &mut [Levels] {
+        let end = (slot + 1) * self.words;
+        if end > self.levels.len() {
+            self.levels.resize(end.next_multiple_of(256), Levels::default());
         }
-        &mut self.bits[slot * length..][..length]
+        &mut self.levels[end - self.words..end]
     }
 
-    /// One faction's level, in a table where each level's bits include those of the next.
     #[inline]
     pub fn level(&self, slot: Slot, faction: Faction) -> Level {
-        level_in(self.word(slot, faction.index() / 64), faction)
+        self.word(slot, faction.index() / 64).of(faction)
     }
 
     #[inline]
     pub fn set_level(&mut self, slot: Slot, faction: Faction, level: Level) {
-        let (levels, bit) = (self.levels, faction.index() % 64);
-        let words = &mut self.row_mut(slot)[faction.index() / 64 * levels..][..levels];
-        for (rank, word) in (1..).zip(words) {
-            *word = *word & !(1 << bit) | u64::from(rank <= level.0) << bit;
-        }
+        let levels = &mut self.row_mut(slot)[faction.index() / 64];
+        *levels = Levels::uniform(level, u64::MAX).or_else(1 << (faction.index() % 64), *levels);
     }
 }
 
-#[inline]
-pub(super) fn level_in(words: &[u64], faction: Faction) -> Level {
-    Level(words.iter().map(|word| (word >> (faction.index() % 64) & 1) as u8).sum())
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bitsets_compare_as_the_levels_do() {
+        let faction = Faction::new(69);
+        for (a, b) in (0..8).flat_map(|a| (0..8).map(move |b| (Level(a), Level(b)))) {
+            let [x, y] = [a, b].map(|level| Levels::uniform(level, 1 << 5));
+            assert_eq!(x.max(y).of(faction), a.max(b));
+            assert_eq!(x.at_least(b) >> 5 & 1 == 1, a >= b);
+            assert_eq!(x.differences(y) != 0, a != b);
+        }
+    }
 }

@@ -1,48 +1,76 @@
-//! A map from handles, as quick as an array and about as small as its contents.
+//! A map from handles, nearly as quick as an array and not much larger than its contents.
 
-const PAGE: usize = 16;
+use prefetch_index::prefetch_index;
 
-type Page<T> = Box<[Option<T>; PAGE]>;
+use crate::ecs::ones;
 
-/// Handles only grow, so old pages empty out and are freed.
-pub(super) struct PagedMap<T>(Vec<Option<Page<T>>>);
+const PAGE: usize = u64::BITS as usize;
 
-impl<T> Default for PagedMap<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
+struct Page<T> {
+    /// A bit for each entry. It lies outside the page, so a miss reads no more memory.
+    filled: u64,
+    entries: Option<Box<[T; PAGE]>>,
 }
 
-impl<T: Copy> PagedMap<T> {
+/// Handles only grow, so old pages empty out and are freed.
+#[derive(Default)]
+pub(super) struct PagedMap<T>(Vec<Page<T>>);
+
+#[inline]
+fn locate(handle: u32) -> (usize, usize) {
+    (handle as usize / PAGE, handle as usize % PAGE)
+}
+
+impl<T: Copy + Default> PagedMap<T> {
     #[inline]
     pub fn get(&self, handle: u32) -> Option<&T> {
-        self.0.get(handle as usize / PAGE)?.as_ref()?[handle as usize % PAGE].as_ref()
+        let (page, place) = locate(handle);
+        let page = self.0.get(page).filter(|page| page.filled >> place & 1 == 1)?;
+        Some(&page.entries.as_ref()?[place])
     }
 
-    /// The handle's place, whether or not it is filled. To empty it, use [`Self::remove`].
+    /// Starts fetching the handle's place, whether or not it is filled.
     #[inline]
-    pub fn entry(&mut self, handle: u32) -> &mut Option<T> {
-        let page = handle as usize / PAGE;
-        if page >= self.0.len() {
-            self.0.resize_with(page + 1, || None);
+    pub fn prefetch(&self, handle: u32) {
+        let (page, place) = locate(handle);
+        if let Some(entries) = self.0.get(page).and_then(|page| page.entries.as_deref()) {
+            prefetch_index(entries, place);
         }
-        &mut self.0[page].get_or_insert_with(|| Box::new([None; PAGE]))[handle as usize % PAGE]
     }
 
+    #[inline]
+    pub fn insert(&mut self, handle: u32, value: T) {
+        let (page, place) = locate(handle);
+        if page >= self.0.len() {
+            self.0.resize_with(page + 1, || Page { filled: 0, entries: None });
+        }
+        let page = &mut self.0[page];
+        page.filled |= 1 << place;
+        page.entries.get_or_insert_with(Self::new_page)[place] = value;
+    }
+
+    #[cold]
+    fn new_page() -> Box<[T; PAGE]> {
+        Box::new([T::default(); PAGE])
+    }
+
+    #[inline]
     pub fn remove(&mut self, handle: u32) {
-        let Some(place) = self.0.get_mut(handle as usize / PAGE) else { return };
-        place.take_if(|page| {
-            page[handle as usize % PAGE] = None;
-            page.iter().all(Option::is_none)
-        });
+        let (page, place) = locate(handle);
+        let Some(page) = self.0.get_mut(page) else { return };
+        page.filled &= !(1 << place);
+        if page.filled == 0 {
+            page.entries = None;
+        }
     }
 
     /// The entries in order of handle.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
-        let pages = self.0.iter().enumerate().filter_map(|(n, page)| Some((n, page.as_ref()?)));
-        pages.flat_map(|(page, entries)| {
-            let handles = (page * PAGE) as u32..;
-            handles.zip(entries.iter()).filter_map(|(handle, it)| Some((handle, it.as_ref()?)))
+        let pages = self.0.iter().enumerate();
+        let pages =
+            pages.filter_map(|(index, it)| Some((index * PAGE, it.filled, it.entries.as_ref()?)));
+        pages.flat_map(|(first, filled, entries)| {
+            ones(filled).map(move |place| ((first + place) as u32, &entries[place]))
         })
     }
 }

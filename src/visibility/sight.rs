@@ -1,7 +1,11 @@
 //! Sight systems: plain functions that decide who knows each entity, and how well.
 
-use super::levels::LevelTable;
-use crate::ecs::{Entities, Faction, FactionSet, Id, Kind, Level, Schema, Settled, Slot, SlotSet};
+use smallvec::SmallVec;
+
+use super::levels::{LevelTable, Levels};
+use crate::ecs::{
+    Entities, Faction, FactionSet, Id, Kind, KindInfo, Level, Schema, Settled, Slot, SlotSet,
+};
 
 pub(crate) type SightSystem = Box<dyn Fn(&Settled<'_>, &mut Sight<'_>) + Send + Sync>;
 
@@ -13,7 +17,7 @@ pub(crate) type SightSystem = Box<dyn Fn(&Settled<'_>, &mut Sight<'_>) + Send + 
 /// [`Sim::check_caches`](crate::Sim::check_caches) finds a system that missed a change.
 ///
 /// ```
-/// # use fogline::{Component, Faction, Kind, Level, Settled, Sight};
+/// # use fogline::{Component, Faction, Kind, KindInfo, Level, Settled, Sight};
 /// # #[derive(Kind)] struct Ship;
 /// # #[derive(Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 /// # #[component(Ship)]
@@ -41,21 +45,20 @@ impl Sight<'_> {
     #[track_caller]
     pub fn of<K: Kind>(&mut self, id: impl Into<Id<K>>) -> Grants<'_> {
         let kind = self.world.schema.kind::<K>().index;
-        let levels = self.granted[kind].levels;
-        let Some((slot, _)) = self.world.rosters[kind].find(id.into().0) else {
-            return Grants { row: &mut [], levels };
-        };
-        self.revisited[kind].insert(slot);
-        let row = self.granted[kind].row_mut(slot);
-        row.fill(0);
-        Grants { row, levels }
+        let highest = Level(self.world.schema.top_level().0 - 1);
+        let row = self.world.rosters[kind].find(id.into().0).map_or(&mut [][..], |(slot, _)| {
+            self.revisited[kind].insert(slot);
+            self.granted[kind].row_mut(slot)
+        });
+        row.fill(Levels::default());
+        Grants { row, highest }
     }
 }
 
 /// Grants knowledge of one entity. The owner's level cannot be granted; the one below it is.
 pub struct Grants<'a> {
-    row: &'a mut [u64],
-    levels: usize,
+    row: &'a mut [Levels],
+    highest: Level,
 }
 
 impl Grants<'_> {
@@ -75,10 +78,8 @@ impl Grants<'_> {
 
     #[inline]
     fn add(&mut self, level: Level, word: usize, bits: u64) {
-        let plane = usize::from(level.0).min(self.levels - 1).checked_sub(1);
-        if let Some(granted) = plane.and_then(|plane| self.row.get_mut(word * self.levels + plane))
-        {
-            *granted |= bits;
+        if let Some(granted) = self.row.get_mut(word) {
+            *granted = granted.max(Levels::uniform(level.min(self.highest), bits));
         }
     }
 }
@@ -101,45 +102,44 @@ impl Granted {
     pub fn run(&mut self, systems: &[SightSystem], world: Settled<'_>) {
         for (kind, roster) in world.entities.rosters.iter().enumerate() {
             self.revisited[kind].clear();
-            self.revisited[kind].extend(roster.stirred.iter());
+            self.revisited[kind].insert_all(&roster.stirred);
             for slot in roster.stirred.iter().filter(|&it| roster.occupants[it].entity.is_none()) {
-                self.by_system.iter_mut().for_each(|tables| tables[kind].row_mut(slot).fill(0));
+                let tables =
+                    self.by_system.iter_mut().map(|it| &mut it[kind]).filter(|it| !it.is_empty());
+                tables.for_each(|table| table.row_mut(slot).fill(Levels::default()));
             }
         }
         for (system, granted) in systems.iter().zip(&mut self.by_system) {
+            // A sight system mostly revisits the entities that changed.
+            for (info, marks) in world.entities.schema.components.iter().zip(&world.entities.marks)
+            {
+                if !granted[info.kind].is_empty() {
+                    marks.fresh.iter().for_each(|slot| granted[info.kind].prefetch(slot));
+                }
+            }
             let revisited = &mut self.revisited;
             system(&world, &mut Sight { world: world.entities, granted, revisited });
         }
     }
 
-    /// For one entity and 64 factions, who has at least each level, lowest first.
+    /// A function that gives the levels of 64 factions, by slot and word, for entities of a kind.
     #[inline]
-    pub fn levels(
-        &self,
-        world: &Entities,
-        kind: usize,
-        slot: Slot,
-        word: usize,
-    ) -> [u64; Level::LIMIT] {
-        let (schema, occupant) = (&world.schema, world.rosters[kind].occupants[slot]);
-        let mut levels = [0; Level::LIMIT];
-        if occupant.entity.is_none() {
-            return levels;
+    pub fn combined(&self, world: &Entities, kind: &KindInfo) -> impl Fn(Slot, usize) -> Levels {
+        let tables = self.by_system.iter().map(|tables| &tables[kind.index]);
+        let tables: SmallVec<[&LevelTable; 4]> = tables.filter(|table| !table.is_empty()).collect();
+        let [floor, top] =
+            [kind.floor, world.schema.top_level()].map(|it| Levels::uniform(it, u64::MAX));
+        let (occupants, factions) =
+            (&world.rosters[kind.index].occupants, world.schema.factions.len());
+        move |slot, word| {
+            let occupant = &occupants[slot];
+            let mut levels =
+                tables.iter().fold(floor, |all, table| all.max(table.word(slot, word)));
+            if let Some(owner) = occupant.owner.filter(|owner| owner.index() / 64 == word) {
+                levels = top.or_else(1 << (owner.index() % 64), levels);
+            }
+            let existing = u64::MAX >> (64 - (factions - word * 64).min(64));
+            levels.or_else(if occupant.entity.is_some() { existing } else { 0 }, Levels::default())
         }
-        for tables in &self.by_system {
-            levels.iter_mut().zip(tables[kind].word(slot, word)).for_each(|(all, one)| *all |= one);
-        }
-        if let Some(owner) = occupant.owner.filter(|owner| owner.index() / 64 == word) {
-            levels[schema.levels.len() - 1] = 1 << (owner.index() % 64);
-        }
-        if let Some(floor) = schema.kinds[kind].floor.0.checked_sub(1) {
-            levels[usize::from(floor)] = u64::MAX;
-        }
-        let existing = u64::MAX >> (64 - (schema.factions.len() - word * 64).min(64));
-        levels.iter_mut().rev().fold(0, |higher, level| {
-            *level = (*level | higher) & existing;
-            *level
-        });
-        levels
     }
 }

@@ -4,8 +4,8 @@ use std::any::{Any, TypeId};
 
 use serde_json::{Value, json};
 
-use super::{Knowledge, Known, Standing, ViewCopy};
-use crate::ecs::{BitWriter, Component, Entities, Faction, Global, Handle, Key, Kind, Lens, Level};
+use super::{Knowledge, Known, Lookup, Standing, ViewCopy};
+use crate::ecs::{BitWriter, Component, Entities, Faction, Global, Handle, Key, Kind, Lens};
 use crate::ecs::{Observer, Schema, SeenRows, Slot, Source, StateHash};
 use crate::num::{Now, Tick};
 
@@ -29,17 +29,13 @@ enum Origin<'a> {
 }
 
 /// Where to find all that a faction knows of one entity.
-#[derive(Clone, Copy)]
-pub(crate) struct Entry<'a> {
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Entry {
     pub standing: Standing,
-    pub live: Option<Live<'a>>,
-    pub memory: Option<(&'a SeenRows, u32)>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Live<'a> {
-    World(&'a Entities, Slot, Key),
-    Stored(&'a SeenRows, u32),
+    pub(super) kind: u32,
+    /// Its slot in the world, or its row in a copy; meaningful while it is live.
+    pub live_at: u32,
+    pub memory_row: u32,
 }
 
 impl<'a> View<'a> {
@@ -112,7 +108,7 @@ impl<'a> View<'a> {
                 .filter_map(|id| knowledge.contacts(self.faction, kind).handle(id.0))
                 .collect(),
             Origin::Copy(_) => (self.entries(kind))
-                .filter(|(_, entry)| entry.standing.level == self.schema.top_level())
+                .filter(|(_, entry)| entry.standing.level() == self.schema.top_level())
                 .map(|(handle, _)| handle)
                 .collect(),
         };
@@ -124,13 +120,12 @@ impl<'a> View<'a> {
     /// everything has the same digest as the server's view for it.
     pub fn hash(&self) -> StateHash {
         let mut out = BitWriter::default();
-        self.for_each_stored(|_, handle, standing, live, memory| {
-            out.flag(true);
-            out.number(handle.into(), 32);
-            out.bits(standing.level.0.into(), Level::BITS);
-            out.flag(memory.is_some());
-            standing.memory.into_iter().for_each(|stamp| stamp.write(&mut out));
-            live.into_iter().chain(memory).for_each(|(rows, row)| rows.write(row, &mut out));
+        self.for_each_stored(|handle, entry, live| {
+            out.number(u64::from(entry.kind) << 32 | u64::from(handle), 64);
+            entry.standing.write(&mut out);
+            live.into_iter()
+                .chain(self.memory(entry))
+                .for_each(|(rows, row)| rows.write(row, &mut out));
         });
         StateHash(out.digest())
     }
@@ -142,58 +137,48 @@ impl<'a> View<'a> {
     pub fn to_json(&self) -> Value {
         let schema = self.schema;
         let mut kinds: Value = schema.kinds.iter().map(|kind| (kind.name, json!({}))).collect();
-        self.for_each_stored(|kind, handle, standing, live, memory| {
+        self.for_each_stored(|handle, entry, live| {
+            let (kind, standing) = (&schema.kinds[entry.kind as usize], entry.standing);
             let mut entity = live.map_or(json!({}), |(rows, row)| rows.inspect(row, schema));
-            entity["knowledge"] = json!({ "level": schema.level_name(standing.level) });
-            if let Some((stamp, (rows, row))) = standing.memory.zip(memory) {
+            entity["knowledge"] = json!({ "level": schema.level_name(standing.level()) });
+            if let Some((rows, row)) = self.memory(entry) {
                 entity["memory"] = rows.inspect(row, schema);
-                entity["memory"]["date"] = schema.calendar.date(stamp.tick).to_string().into();
-                entity["memory"]["level"] = schema.level_name(stamp.level).into();
+                entity["memory"]["date"] =
+                    schema.calendar.date(standing.memory_tick()).to_string().into();
+                entity["memory"]["level"] = schema.level_name(standing.memory_level()).into();
             }
-            kinds[schema.kinds[kind].name][schema.kinds[kind].handle_name(handle)] = entity;
+            kinds[kind.name][kind.handle_name(handle)] = entity;
         });
         json!({ "date": self.now().date().to_string(), "entities": kinds })
     }
 
-    /// Visits every entity with its live values and its memory as stored rows.
-    fn for_each_stored(
-        &self,
-        mut visit: impl FnMut(usize, u32, Standing, Option<(&SeenRows, u32)>, Option<(&SeenRows, u32)>),
-    ) {
+    /// Visits every entity, with its live values as a stored row.
+    fn for_each_stored(&self, mut visit: impl FnMut(u32, &Entry, Option<(&SeenRows, u32)>)) {
         for kind in &self.schema.kinds {
             let mut scratch = SeenRows::new(self.schema, kind);
             for (handle, entry) in self.entries(kind.index) {
-                self.with_source(&entry, |source| scratch.fill(0, source));
-                let live = entry.live.map(|_| (&scratch, 0));
-                visit(kind.index, handle, entry.standing, live, entry.memory);
+                let is_live = self.with_source(&entry, |source| scratch.fill(0, source));
+                visit(handle, &entry, is_live.map(|()| (&scratch, 0)));
             }
         }
     }
 
-    #[inline]
-    pub(crate) fn entry(&self, kind: usize, handle: u32) -> Option<Entry<'a>> {
-        let (world, knowledge) = match self.origin {
-            Origin::Server(world, knowledge) => (world, knowledge),
-            Origin::Copy(copy) => return copy.kinds[kind].entry(handle),
+    #[inline(always)]
+    pub(crate) fn entry(&self, kind: usize, handle: u32) -> Option<Entry> {
+        let entry = match self.origin {
+            Origin::Server(world, knowledge) => {
+                Lookup::new(world, knowledge, self.faction, kind).entry(handle)
+            }
+            Origin::Copy(copy) => {
+                let record = copy.kinds[kind].record(handle);
+                let (live_at, memory_row) = (record.live_row, record.memory_row());
+                Entry { standing: record.standing, kind: kind as u32, live_at, memory_row }
+            }
         };
-        let (info, contacts) = (&self.schema.kinds[kind], knowledge.contacts(self.faction, kind));
-        let contact = contacts.by_handle.get(handle);
-        let place = match info.public_key(handle) {
-            Some(key) => Some((handle as Slot, key)),
-            None => contact.and_then(|contact| Some((contact.slot? as Slot, contact.key))),
-        };
-        let level_of = |(slot, _)| knowledge.levels[kind].level(slot, self.faction);
-        let (level, memory) =
-            (place.map(level_of).unwrap_or_default(), contact.and_then(|it| it.memory));
-        let place = place.filter(|_| level != Level::UNKNOWN);
-        (place.is_some() || memory.is_some()).then(|| Entry {
-            standing: Standing { level, memory: memory.map(|(stamp, _)| stamp) },
-            live: place.map(|(slot, key)| Live::World(world, slot, key)),
-            memory: memory.map(|(_, row)| (&contacts.memories, row)),
-        })
+        entry.standing.is_known().then_some(entry)
     }
 
-    pub(crate) fn entries(&self, kind: usize) -> impl Iterator<Item = (u32, Entry<'a>)> + use<'a> {
+    pub(crate) fn entries(&self, kind: usize) -> impl Iterator<Item = (u32, Entry)> + use<'a> {
         let (view, public) = (*self, self.schema.kinds[kind].public_count());
         let handles: Box<dyn Iterator<Item = u32>> = match self.origin {
             Origin::Server(_, knowledge) => {
@@ -210,38 +195,59 @@ impl<'a> View<'a> {
     }
 
     /// Calls `read` with the entry's live values, if it has any.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_source<R>(
         &self,
-        entry: &Entry<'_>,
+        entry: &Entry,
         read: impl FnOnce(Source<'_>) -> R,
     ) -> Option<R> {
-        Some(match entry.live? {
-            Live::World(world, slot, key) => {
-                let lens = Lens { level: entry.standing.level, key, observer: self };
-                read(Source::World(world, slot, &lens))
+        if !entry.standing.is_live() {
+            return None;
+        }
+        Some(match self.origin {
+            Origin::Server(world, _) => {
+                read(Source::World(world, entry.live_at as Slot, &self.lens(world, entry)))
             }
-            Live::Stored(rows, row) => read(Source::Stored(rows, row)),
+            Origin::Copy(copy) => {
+                read(Source::Stored(&copy.kinds[entry.kind as usize].rows, entry.live_at))
+            }
         })
+    }
+
+    /// How the faction sees an entity that is live in the world.
+    #[inline(always)]
+    pub(crate) fn lens<'l>(&'l self, world: &'l Entities, entry: &Entry) -> Lens<'l> {
+        let key = &world.rosters[entry.kind as usize].occupants[entry.live_at as Slot].key;
+        Lens { faction: self.faction, level: entry.standing.level(), key, observer: self }
+    }
+
+    /// The row of the entry's memory, if it has one.
+    #[inline]
+    pub(crate) fn memory(&self, entry: &Entry) -> Option<(&'a SeenRows, u32)> {
+        let rows = |kind: usize| match self.origin {
+            Origin::Server(_, knowledge) => &knowledge.memories[kind],
+            Origin::Copy(copy) => &copy.kinds[kind].rows,
+        };
+        entry.standing.has_memory().then(|| (rows(entry.kind as usize), entry.memory_row))
     }
 
     #[inline]
     #[track_caller]
-    pub(super) fn read<T: Component>(&self, entry: &Entry<'_>) -> Option<T::Seen> {
+    pub(super) fn read<T: Component>(&self, entry: &Entry) -> Option<T::Seen> {
         let info = self.schema.component::<T>();
         self.with_source(entry, |source| source.get::<T>(info))?
     }
 }
 
 impl Observer for View<'_> {
-    fn handle_of(&self, kind: TypeId, key: Key) -> Option<u32> {
+    fn handle_of(&self, faction: Faction, kind: TypeId, key: Key) -> Option<u32> {
         let Origin::Server(_, knowledge) = self.origin else { return None };
-        let handle = knowledge.contacts(self.faction, self.schema.kind_index(kind)?).handle(key)?;
-        self.knows(kind, handle).then_some(handle)
+        let handle = knowledge.contacts(faction, self.schema.kind_index(kind)?).handle(key)?;
+        Self { faction, ..*self }.knows(kind, handle).then_some(handle)
     }
 
-    fn salt(&self) -> u64 {
+    fn salt(&self, faction: Faction) -> u64 {
         let Origin::Server(_, knowledge) = self.origin else { return 0 };
-        knowledge.salts[self.faction.index()]
+        knowledge.salts[faction.index()]
     }
 }

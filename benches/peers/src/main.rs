@@ -9,6 +9,7 @@ mod replicon;
 mod workload;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use ours::{Fogline, Plain, Ranged};
 use replicon::Replicon;
@@ -24,35 +25,73 @@ struct Figures {
     join_bytes: f64,
 }
 
-fn measure<C: Contender>(clients: usize) -> Figures {
-    let mut run = Run::<C>::new(clients);
-    let mut phase = |ticks: usize, changes: bool| {
-        let (mut times, bytes): (Vec<_>, Vec<_>) = (0..ticks).map(|_| run.tick(changes)).unzip();
-        times.sort_unstable();
-        let mean_bytes = bytes.iter().sum::<usize>() as f64 / (ticks * clients) as f64;
-        (times[ticks / 2].as_secs_f64() * 1e3, mean_bytes)
-    };
-    let ((tick_ms, tick_bytes), (idle_ms, idle_bytes)) = (phase(TICKS, true), phase(IDLE_TICKS, false));
-    Figures { tick_ms, idle_ms, tick_bytes, idle_bytes, join_bytes: run.join_bytes as f64 }
+/// One library's run, and the time and bytes of each of its ticks.
+struct Entrant {
+    tick: Box<dyn FnMut(bool) -> (Duration, usize)>,
+    join_bytes: usize,
+    ticks: Vec<(Duration, usize)>,
+}
+
+impl Entrant {
+    fn new<C: Contender + 'static>(clients: usize) -> Self {
+        let mut run = Run::<C>::new(clients);
+        Self {
+            join_bytes: run.join_bytes,
+            tick: Box::new(move |it| run.tick(it)),
+            ticks: Vec::new(),
+        }
+    }
+
+    fn figures(mut self, clients: usize) -> Figures {
+        let (busy, idle) = self.ticks.split_at_mut(TICKS);
+        let [(tick_ms, tick_bytes), (idle_ms, idle_bytes)] = [busy, idle].map(|ticks| {
+            ticks.sort_unstable();
+            let bytes: usize = ticks.iter().map(|&(_, bytes)| bytes).sum();
+            (
+                ticks[ticks.len() / 2].0.as_secs_f64() * 1e3,
+                bytes as f64 / (ticks.len() * clients) as f64,
+            )
+        });
+        Figures { tick_ms, idle_ms, tick_bytes, idle_bytes, join_bytes: self.join_bytes as f64 }
+    }
+}
+
+/// The libraries take turns of ten ticks, so that a busy spell on the machine slows them all.
+fn measure(clients: usize) -> [Figures; 3] {
+    let new =
+        [Entrant::new::<Replicon>, Entrant::new::<Fogline<Plain>>, Entrant::new::<Fogline<Ranged>>];
+    let mut entrants = new.map(|new| new(clients));
+    for first in (0..TICKS + IDLE_TICKS).step_by(10) {
+        for Entrant { tick, ticks, .. } in &mut entrants {
+            ticks.extend((0..10).map(|_| tick(first < TICKS)));
+        }
+    }
+    entrants.map(|entrant| entrant.figures(clients))
 }
 
 fn main() -> ExitCode {
     let clients = std::env::args().nth(1).map_or(Some(32), |text| text.parse().ok());
-    let Some(clients) = clients.filter(|clients| (1..=256).contains(clients)) else {
-        eprintln!("usage: fogline-peers [CLIENTS], with 1 to 256 clients");
+    let Some(clients) = clients.filter(|clients| (1..=64).contains(clients)) else {
+        eprintln!("usage: fogline-peers [CLIENTS], with 1 to 64 clients");
         return ExitCode::from(2);
     };
-    println!("{clients} clients, {TICKS} ticks, one thread. Times are medians; bytes are for one client.\n");
-    let peer = measure::<Replicon>(clients);
-    let ours = [
-        ("Fogline", measure::<Fogline<Plain>>(clients)),
-        ("Fogline, with ranges", measure::<Fogline<Ranged>>(clients)),
-    ];
+    println!(
+        "{clients} clients, {TICKS} ticks, one thread. Times are medians; bytes are for one client.\n"
+    );
+    let [peer, plain, ranged] = measure(clients);
+    let ours = [("Fogline", plain), ("Fogline, with ranges", ranged)];
 
-    println!("{:22}{:>10}{:>10}{:>10}{:>10}{:>10}", "", "tick ms", "idle ms", "tick B", "idle B", "join B");
-    for (name, it) in [("bevy_replicon", &peer)].into_iter().chain(ours.iter().map(|(name, it)| (*name, it))) {
+    println!(
+        "{:22}{:>10}{:>10}{:>10}{:>10}{:>10}",
+        "", "tick ms", "idle ms", "tick B", "idle B", "join B"
+    );
+    for (name, it) in
+        [("bevy_replicon", &peer)].into_iter().chain(ours.iter().map(|(name, it)| (*name, it)))
+    {
         let Figures { tick_ms, idle_ms, tick_bytes, idle_bytes, join_bytes } = it;
-        println!("{name:22}{tick_ms:10.3}{idle_ms:10.3}{tick_bytes:10.1}{idle_bytes:10.1}{join_bytes:10}");
+        println!(
+            "{name:22}{tick_ms:10.3}{idle_ms:10.3}{tick_bytes:10.1}{idle_bytes:10.1}{join_bytes:10}"
+        );
     }
     println!();
     for (name, it) in ours {

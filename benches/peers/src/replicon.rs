@@ -55,11 +55,16 @@ pub struct Replicon {
 impl Contender for Replicon {
     fn new(workload: &Workload) -> Self {
         let mut server = new_app();
-        let fog = server.world_mut().resource_scope(|world, mut filters: Mut<'_, FilterRegistry>| {
-            world.resource_scope(|world, mut registry: Mut<'_, ReplicationRegistry>| {
-                filters.register_scope::<Entity>(world, &mut registry, ScopeLifetime::WhileVisible)
-            })
-        });
+        let fog =
+            server.world_mut().resource_scope(|world, mut filters: Mut<'_, FilterRegistry>| {
+                world.resource_scope(|world, mut registry: Mut<'_, ReplicationRegistry>| {
+                    filters.register_scope::<Entity>(
+                        world,
+                        &mut registry,
+                        ScopeLifetime::WhileVisible,
+                    )
+                })
+            });
         server.world_mut().resource_mut::<NextState<ServerState>>().set(ServerState::Running);
         server.update();
 
@@ -69,7 +74,9 @@ impl Contender for Replicon {
                 let held = (Owner(0), Controller(0), Development::default());
                 world.spawn((Replicated, held, Unrest(0), Garrison(0))).id()
             }
-            _ if NATIONS.contains(&entity) => world.spawn((Replicated, Treasury(0), Manpower(0))).id(),
+            _ if NATIONS.contains(&entity) => {
+                world.spawn((Replicated, Treasury(0), Manpower(0))).id()
+            }
             _ => world.spawn((Replicated, Location(0), Strength(0), Morale(0))).id(),
         };
         let entities = (0..workload.values.len()).map(spawn).collect();
@@ -113,7 +120,8 @@ impl Contender for Replicon {
     }
 
     fn set_seen(&mut self, client: usize, entity: usize, is_seen: bool) {
-        let visibility = self.server.world_mut().get_mut::<ClientVisibility>(self.clients[client].0);
+        let visibility =
+            self.server.world_mut().get_mut::<ClientVisibility>(self.clients[client].0);
         visibility.expect("every client has one").set(self.entities[entity], self.fog, is_seen);
     }
 
@@ -126,7 +134,8 @@ impl Contender for Replicon {
         let mut size = 0;
         for (to, channel, bytes) in messages.drain_sent() {
             size += bytes.len();
-            let (_, app) = self.clients.iter_mut().find(|(id, _)| *id == to).expect("it is a client");
+            let (_, app) =
+                self.clients.iter_mut().find(|(id, _)| *id == to).expect("it is a client");
             app.world_mut().resource_mut::<ClientMessages>().insert_received(channel, bytes);
         }
         for (id, app) in &mut self.clients {
@@ -143,7 +152,10 @@ impl Contender for Replicon {
             let copies = app.world().resource::<ServerEntityMap>().to_client();
             assert_eq!(copies.len(), seen.len() + NATIONS.len());
             for entity in seen.iter().copied().chain(NATIONS).map(|it| self.entities[it]) {
-                assert!(are_equal(self.server.world().entity(entity), app.world().entity(copies[&entity])));
+                assert!(are_equal(
+                    self.server.world().entity(entity),
+                    app.world().entity(copies[&entity])
+                ));
             }
         }
     }

@@ -60,7 +60,7 @@ impl<T: Field> Field for Option<T> {
         input.flag()?.then(|| T::read(span, input)).transpose()
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_change(&self, old: &Self, span: Span, out: &mut BitWriter) {
         if old.is_some() {
             out.flag(self.is_some());

@@ -50,7 +50,7 @@ impl<T: Quantity> Estimate<T> {
         if lens.reaches(exact) {
             return Self { low: value, high: value };
         }
-        Self::band(value, scramble(lens.observer.salt() ^ lens.key.0) % PLACINGS)
+        Self::band(value, scramble(lens.observer.salt(lens.faction) ^ lens.key.0) % PLACINGS)
     }
 
     fn band(value: T, placing: u64) -> Self {

@@ -70,7 +70,7 @@ impl<K: Kind> Field for Id<K> {
     const SHAPE: Shape = Shape { has_ids: true, ..Shape::named(K::NAME) };
 
     fn seen(&self, lens: &Lens<'_>) -> Reference<K> {
-        Reference::wrap(lens.observer.handle_of(TypeId::of::<K>(), self.0))
+        Reference::wrap(lens.observer.handle_of(lens.faction, TypeId::of::<K>(), self.0))
     }
 
     fn write(&self, _: Span, out: &mut BitWriter) {

@@ -14,7 +14,7 @@ pub use keyed::Keyed;
 pub use scalars::{Quantity, Span};
 use serde_json::Value;
 
-use super::{BitReader, BitWriter, DecodeError, Key, Level, Schema};
+use super::{BitReader, BitWriter, DecodeError, Faction, Key, Level, Schema};
 use crate::num::{name_hash, scramble};
 
 /// A type that components, commands and events may hold.
@@ -153,8 +153,10 @@ impl Shape {
 
 /// How one faction looks at one entity.
 pub struct Lens<'a> {
+    pub(crate) faction: Faction,
     pub(crate) level: Level,
-    pub(crate) key: Key,
+    /// By reference, so that only an estimate pays to fetch it.
+    pub(crate) key: &'a Key,
     pub(crate) observer: &'a dyn Observer,
 }
 
@@ -166,11 +168,11 @@ impl Lens<'_> {
     }
 }
 
-/// What a [`Lens`] needs to know of the faction behind it.
+/// What a [`Lens`] needs to know of factions.
 pub(crate) trait Observer {
-    /// The faction's handle for an entity, if it knows of it.
-    fn handle_of(&self, kind: TypeId, key: Key) -> Option<u32>;
+    /// A faction's handle for an entity, if it knows of it.
+    fn handle_of(&self, faction: Faction, kind: TypeId, key: Key) -> Option<u32>;
 
-    /// A secret of this faction's, which places the edges of its estimates.
-    fn salt(&self) -> u64;
+    /// A secret of a faction's, which places the edges of its estimates.
+    fn salt(&self, faction: Faction) -> u64;
 }

@@ -6,15 +6,15 @@
 
 use crate::ecs::{BitReader, BitWriter, DecodeError, Level, width_of};
 use crate::num::Tick;
-use crate::visibility::{Stamp, Standing};
+use crate::visibility::Standing;
 
 /// Bounds the table that a server can make a client allocate. A faction that met a hundred new
 /// entities on every tick would take 670,000 ticks to get here.
 const HANDLE_LIMIT: u32 = 1 << 26;
 
-/// An entity's kind and handle, ordered by kind first.
+/// An entity's kind and handle, ordered by kind first. It takes the low 56 bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place(u64);
+pub(super) struct Place(pub u64);
 
 impl Place {
     #[inline]
@@ -30,10 +30,6 @@ impl Place {
     #[inline]
     pub fn handle(self) -> u32 {
         self.0 as u32
-    }
-
-    pub fn next(self) -> Self {
-        Self(self.0 + 1)
     }
 }
 
@@ -62,7 +58,7 @@ impl Cursor {
         self.usual_gap = (self.usual_gap * 3 + gap.min(self.usual_gap * 4 + 16)) / 4;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_place(&mut self, place: Place, out: &mut BitWriter) {
         let continues = |last: &Place| out.flag(last.kind() == place.kind() && *last < place);
         let gap = match self.last.filter(continues) {
@@ -99,18 +95,22 @@ impl Cursor {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn write_standing(new: Standing, held: Standing, now: Tick, out: &mut BitWriter) {
     if !out.flag(new != held) {
         return;
     }
-    out.bits(new.level.0.into(), Level::BITS);
-    out.flag(new.memory.is_some());
-    let Some(stamp) = new.memory else { return };
-    if out.flag(stamp.level != held.level) {
-        out.bits(stamp.level.0.into(), Level::BITS);
+    out.bits(
+        u64::from(new.level().0) | u64::from(new.has_memory()) << Level::BITS,
+        Level::BITS + 1,
+    );
+    if !new.has_memory() {
+        return;
     }
-    out.golomb(now - stamp.tick, 1);
+    if out.flag(new.memory_level() != held.level()) {
+        out.bits(new.memory_level().0.into(), Level::BITS);
+    }
+    out.golomb(now - new.memory_tick(), 1);
 }
 
 pub(super) fn read_standing(
@@ -127,9 +127,10 @@ pub(super) fn read_standing(
     }
     let level = read_level(input)?;
     if !input.flag()? {
-        return Ok(Standing { level, memory: None });
+        return Ok(Standing::default().at(level));
     }
-    let remembered = if input.flag()? { read_level(input)? } else { held.level };
+    let remembered = if input.flag()? { read_level(input)? } else { held.level() };
     let tick = now.0.checked_sub(input.golomb(1)?).ok_or(DecodeError::Invalid("date"))?;
-    Ok(Standing { level, memory: Some(Stamp { tick: Tick(tick), level: remembered }) })
+    let standing = Standing::remembering(Tick(tick), remembered).at(level);
+    standing.has_memory().then_some(standing).ok_or(DecodeError::Invalid("level"))
 }

@@ -1,11 +1,11 @@
 //! The client's side of replication.
 
 use super::format::{Cursor, read_standing};
-use crate::ecs::{BitReader, DecodeError, Faction, Level};
+use crate::ecs::{BitReader, DecodeError, Faction};
 use crate::net::protocol::ToClient;
 use crate::num::Tick;
 use crate::sim::Ruleset;
-use crate::visibility::{Priority, Standing, View, ViewCopy};
+use crate::visibility::{View, ViewCopy};
 
 /// A client's copy of its faction's view, kept up by the diffs of a
 /// [`Replicator`](super::Replicator).
@@ -36,16 +36,17 @@ impl Mirror {
         let (mut cursor, mut has_removals) = (Cursor::new(self.copy.kinds.len()), false);
         while let Some(place) = cursor.read_place(&mut input)? {
             let copy = &mut self.copy.kinds[place.kind()];
-            let mut record = copy.record(place.handle()).copied().unwrap_or_default();
+            let mut record = copy.record(place.handle());
             let standing = read_standing(record.standing, tick, &mut input)?;
             if standing != record.standing {
-                record = copy.restate(place.handle(), standing, Priority::default());
-                has_removals |= standing == Standing::default();
+                copy.restate(&mut record, standing);
+                copy.store(place.handle(), record);
+                has_removals |= !standing.is_known();
             }
-            if standing.memory.is_some() && input.flag()? {
-                copy.rows.apply(record.memory_row, &mut input)?;
+            if standing.has_memory() && input.flag()? {
+                copy.rows.apply(record.memory_row(), &mut input)?;
             }
-            if standing.level != Level::UNKNOWN {
+            if standing.is_live() {
                 copy.rows.apply(record.live_row, &mut input)?;
             }
         }

@@ -7,7 +7,9 @@
 mod feed;
 mod format;
 mod mirror;
+mod nominations;
 mod replicator;
+mod writer;
 
 pub(super) use feed::Urgency;
 pub use mirror::Mirror;

@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 
 use super::Urgency;
-use super::feed::{EVERYTHING, Feed};
+use super::feed::{Feed, Scratch};
 use super::format::Place;
+use super::nominations::Nomination;
 use crate::ecs::{BitWriter, Faction, FactionSet};
 use crate::net::protocol::ToClient;
 use crate::sim::Sim;
@@ -41,6 +42,8 @@ pub struct Replicator {
     feeds_by_faction: Vec<SmallVec<[usize; 2]>>,
     fed_factions: FactionSet,
     noted_step: u64,
+    watchers: Vec<(Faction, u64)>,
+    scratch: Scratch,
     bits: BitWriter,
     message: Vec<u8>,
 }
@@ -53,6 +56,8 @@ impl Replicator {
             feeds_by_faction: vec![SmallVec::new(); sim.ruleset().factions().len()],
             fed_factions: FactionSet::default(),
             noted_step: sim.steps(),
+            watchers: Vec::new(),
+            scratch: Scratch::default(),
             bits: BitWriter::default(),
             message: Vec::new(),
         }
@@ -91,29 +96,32 @@ impl Replicator {
     }
 
     fn nominate_changes(&mut self, sim: &Sim) {
-        let mut each_feed = |faction: Faction, act: &dyn Fn(&mut Feed)| {
+        let mut nominate = |faction: Faction, nomination: Nomination| {
             for &id in &self.feeds_by_faction[faction.index()] {
-                self.feeds[id].iter_mut().for_each(act);
+                if let Some(feed) = &mut self.feeds[id] {
+                    feed.nominate(nomination);
+                }
             }
         };
-        for &News { faction, kind, handle } in &sim.knowledge.news {
-            each_feed(faction, &|feed| {
-                feed.nominate(Place::new(kind.into(), handle), EVERYTHING);
-                feed.references_may_differ = true;
-            });
+        for &News { faction, kind, handle, is_mere_loss } in &sim.knowledge.news {
+            let cause = if is_mere_loss { Nomination::MERE_LOSS } else { Nomination::EVERYTHING };
+            nominate(faction, Nomination::new(Place::new(kind.into(), handle), cause));
         }
         let world = &sim.world;
         for (component, marks) in world.schema.components.iter().zip(&world.marks) {
             let Some(column) = component.shown_index else { continue };
-            let (kind, level, fed) =
-                (component.kind, component.fog.level, self.fed_factions.words());
-            for slot in marks.step.iter() {
-                let entity = (kind, slot, world.rosters[kind].occupants[slot].key);
-                sim.knowledge.watchers(entity, level, fed, |faction, handle| {
-                    each_feed(faction, &|feed| {
-                        feed.nominate(Place::new(kind, handle), 1 << column)
-                    });
-                });
+            let changed = (&world.entities, component.kind, &marks.step);
+            sim.knowledge.watchers(
+                changed,
+                component.fog.level,
+                &self.fed_factions,
+                &mut self.watchers,
+            );
+            for &(faction, handle) in &self.watchers {
+                nominate(
+                    faction,
+                    Nomination::new(Place::new(component.kind, handle as u32), column as u8),
+                );
             }
         }
     }
@@ -145,8 +153,7 @@ impl Replicator {
     ) -> Option<&[u8]> {
         self.note_step(sim);
         let feed = self.feeds[id].as_mut().expect("the feed was removed");
-        let has_changes =
-            feed.write((sim.view(feed.faction), sim.ruleset()), urgency, bytes, &mut self.bits);
+        let has_changes = feed.write(sim, urgency, bytes, (&mut self.bits, &mut self.scratch));
         self.message.clear();
         self.message.extend(ToClient::Diff.header(sim.now().tick()));
         self.bits.drain_into(&mut self.message);

@@ -1,0 +1,108 @@
+//! Writing how entities differ from what a client holds.
+
+use super::format::{Cursor, Place, write_standing};
+use super::nominations::Nominee;
+use crate::ecs::{BitWriter, Slot, Source};
+use crate::sim::{Ruleset, Sim};
+use crate::visibility::{Entry, KindCopy, Lookup, Priority, View, ViewCopy};
+
+/// An entity whose turn it is, with what the view has of it.
+#[derive(Clone, Copy)]
+pub(super) struct Due {
+    pub nominee: Nominee,
+    pub entry: Entry,
+    pub priority: Priority,
+}
+
+/// One diff in the making.
+pub(super) struct Writer<'a> {
+    sim: &'a Sim,
+    view: View<'a>,
+    pub out: &'a mut BitWriter,
+    cursor: Cursor,
+    has_removals: bool,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(sim: &'a Sim, view: View<'a>, out: &'a mut BitWriter) -> Self {
+        Self { sim, view, out, cursor: Cursor::new(view.schema.kinds.len()), has_removals: false }
+    }
+
+    pub fn lookup(&self, kind: usize) -> Lookup<'a> {
+        Lookup::new(&self.sim.world, &self.sim.knowledge, self.view.faction(), kind)
+    }
+
+    #[inline(always)]
+    pub fn due(&self, nominee: Nominee, lookup: &Lookup<'_>) -> Due {
+        let (Ruleset { schema, priorities, .. }, place) = (self.sim.ruleset(), nominee.place);
+        let entry = lookup.entry(place.handle());
+        let priority = match &priorities[place.kind()] {
+            _ if !entry.standing.is_known() => Priority::Low,
+            Some(rule) => rule(&self.view, place.handle(), entry),
+            None => Priority::by_default(schema, place.kind(), entry.standing.level()),
+        };
+        Due { nominee, entry, priority }
+    }
+
+    /// Writes how an entity differs from `held`, brings that up to date, and says whether it did.
+    #[inline(always)]
+    pub fn entity(&mut self, due: &Due, lookup: &Lookup<'_>, held: &mut KindCopy) -> bool {
+        let (Due { nominee, entry, priority }, out) = (due, &mut *self.out);
+        let (start, cursor_before) = (out.position(), self.cursor);
+        let mut record = held.record(nominee.place.handle()).sent_with(*priority);
+        self.cursor.write_place(nominee.place, out);
+        write_standing(entry.standing, record.standing, lookup.world.tick, out);
+        let mut differs = entry.standing != record.standing;
+        if differs {
+            held.restate(&mut record, entry.standing);
+        }
+        if entry.standing.has_memory() {
+            let columns = nominee.columns | held.rows.altered_by_remembering();
+            let (before, memory) =
+                (out.position(), Source::Stored(lookup.memories, entry.memory_row));
+            if out.flag(nominee.is_of_standing && columns != 0) {
+                if held.rows.sync(record.memory_row(), columns, memory, out) {
+                    differs = true;
+                } else {
+                    out.rewind(before);
+                    out.flag(false);
+                }
+            }
+        }
+        if entry.standing.is_live() {
+            let lens = self.view.lens(lookup.world, entry);
+            let live = Source::World(lookup.world, entry.live_at as Slot, &lens);
+            differs |= held.rows.sync(record.live_row, nominee.columns, live, out);
+        }
+        if differs {
+            held.store(nominee.place.handle(), record);
+            self.has_removals |= !entry.standing.is_known();
+        } else {
+            out.rewind(start);
+            self.cursor = cursor_before;
+        }
+        differs
+    }
+
+    /// Writes each entity that this one refers to and the client lacks, and so on from those.
+    #[inline(never)]
+    pub fn introduce_references(&mut self, from: Place, held: &mut ViewCopy) {
+        let mut targets = held.references(from.kind(), from.handle());
+        while let Some((kind, handle)) = targets.pop() {
+            if !held.kinds[kind].record(handle).standing.is_known() {
+                let lookup = self.lookup(kind);
+                let due = self.due(Nominee::whole(Place::new(kind, handle)), &lookup);
+                self.entity(&due, &lookup, &mut held.kinds[kind]);
+                targets.extend(held.references(kind, handle));
+            }
+        }
+    }
+
+    /// Ends the diff, and says whether it has anything in it.
+    pub fn finish(self, held: &mut ViewCopy) -> bool {
+        if self.has_removals {
+            held.drop_lost_references();
+        }
+        self.cursor.finish(self.out)
+    }
+}

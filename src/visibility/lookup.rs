@@ -1,0 +1,52 @@
+//! Finding what one faction knows of the entities of one kind, on the server.
+
+use super::contacts::Contact;
+use super::levels::LevelTable;
+use super::pages::PagedMap;
+use super::{Entry, Knowledge, Standing};
+use crate::ecs::{Entities, Faction, SeenRows, Slot};
+
+/// Everything that a lookup needs, found once for many.
+#[derive(Clone, Copy)]
+pub(crate) struct Lookup<'a> {
+    pub world: &'a Entities,
+    pub memories: &'a SeenRows,
+    contacts: &'a PagedMap<Contact>,
+    levels: &'a LevelTable,
+    faction: Faction,
+    kind: u32,
+    public_count: u32,
+}
+
+impl<'a> Lookup<'a> {
+    #[inline]
+    pub fn new(
+        world: &'a Entities,
+        knowledge: &'a Knowledge,
+        faction: Faction,
+        kind: usize,
+    ) -> Self {
+        Self {
+            world,
+            memories: &knowledge.memories[kind],
+            contacts: &knowledge.contacts(faction, kind).by_handle,
+            levels: &knowledge.levels[kind],
+            faction,
+            kind: kind as u32,
+            public_count: world.schema.kinds[kind].public_count(),
+        }
+    }
+
+    /// The entity's entry, whose standing says whether the faction knows of it.
+    #[inline(always)]
+    pub fn entry(&self, handle: u32) -> Entry {
+        let (standing, live_at, memory_row) = match self.contacts.get(handle) {
+            Some(contact) => (contact.standing, contact.slot, contact.memory_row),
+            None if handle < self.public_count => {
+                (Standing::default().at(self.levels.level(handle as Slot, self.faction)), handle, 0)
+            }
+            None => Default::default(),
+        };
+        Entry { standing, kind: self.kind, live_at, memory_row }
+    }
+}
