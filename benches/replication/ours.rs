@@ -1,7 +1,7 @@
 //! The workload on Fogline's public API, with memories on and every entity at top priority.
 
 use fogline::net::{FeedId, Mirror, Replicator};
-use fogline::{Component, Faction, Id, Kind, Level, Priority, PublicId, Settled, Sight, Sim};
+use fogline::{Component, Faction, Id, Kind, Level, Priority, PublicId, Sim};
 use fogline::{SimBuilder, View, World};
 use serde::{Deserialize, Serialize};
 
@@ -13,46 +13,6 @@ pub struct Province;
 pub struct Nation;
 #[derive(Kind)]
 pub struct Unit;
-
-/// Sight follows from the world, so who sees an entity is a component: a bit for each client.
-trait Watched: Component {
-    fn clients(&self) -> u64;
-    fn clients_mut(&mut self) -> &mut u64;
-}
-
-macro_rules! watched {
-    ($($name:ident on $kind:ident),*) => {$(
-        #[derive(Component, Clone, Default, PartialEq, Serialize, Deserialize)]
-        #[component($kind)]
-        struct $name(u64);
-
-        impl Watched for $name {
-            fn clients(&self) -> u64 {
-                self.0
-            }
-
-            fn clients_mut(&mut self) -> &mut u64 {
-                &mut self.0
-            }
-        }
-    )*};
-}
-watched!(ProvinceWatchers on Province, UnitWatchers on Unit);
-
-fn watch<W: Watched>(world: &Settled<'_>, sight: &mut Sight<'_>) {
-    for change in world.values::<W>().changes() {
-        let (mut grants, mut clients) = (sight.of(change.id), change.after.map_or(0, W::clients));
-        while clients != 0 {
-            grants.grant(Level::SEEN, Faction::new(clients.trailing_zeros() as u16));
-            clients &= clients - 1;
-        }
-    }
-}
-
-fn set_watcher<W: Watched>(world: &mut World, id: Id<W::Kind>, client: usize, is_seen: bool) {
-    let clients = world.get_mut::<W>(id).expect("it was given one").clients_mut();
-    *clients = *clients & !(1 << client) | u64::from(is_seen) << client;
-}
 
 /// The workload's components, with or without `#[range]`.
 pub trait Layout {
@@ -174,27 +134,18 @@ impl<L: Layout> Contender for Fogline<L> {
             .factions(names(workload.seen.len()))
             .scenario_entities::<Province>(names(PROVINCES.len()))
             .scenario_entities::<Nation>(names(NATIONS.len()))
-            .component::<ProvinceWatchers>()
-            .component::<UnitWatchers>()
             .known_to_all::<Nation>(Level::PUBLIC)
-            .sight(watch::<ProvinceWatchers>)
-            .sight(watch::<UnitWatchers>)
             .priority::<Province>(|_| Priority::Top)
             .priority::<Nation>(|_| Priority::Top)
             .priority::<Unit>(|_| Priority::Top);
         let mut sim = builder.seed(1).threads(1).build().expect("the game is valid");
 
         let world = sim.world_mut();
-        let mut entities = Vec::new();
-        for id in (0..PROVINCES.len() as u32).map(PublicId::new) {
-            world.insert(id, ProvinceWatchers::default());
-            entities.push(Entity::Province(id.into()));
-        }
-        entities
-            .extend((0..NATIONS.len() as u32).map(|it| Entity::Nation(PublicId::new(it).into())));
-        entities.extend(
-            UNITS.map(|it| Entity::Unit(world.spawn(it as u64, "", UnitWatchers::default()))),
-        );
+        let provinces =
+            (0..PROVINCES.len() as u32).map(|it| Entity::Province(PublicId::new(it).into()));
+        let nations = (0..NATIONS.len() as u32).map(|it| Entity::Nation(PublicId::new(it).into()));
+        let units = UNITS.map(|cause| Entity::Unit(world.spawn(cause as u64, "unit", ())));
+        let entities: Vec<Entity> = provinces.chain(nations).chain(units).collect();
         entities.iter().zip(&workload.values).for_each(|(&it, values)| L::fill(world, it, values));
 
         let mut replicator = Replicator::new(&sim);
@@ -215,12 +166,13 @@ impl<L: Layout> Contender for Fogline<L> {
     }
 
     fn set_seen(&mut self, client: usize, entity: usize, is_seen: bool) {
-        let world = self.sim.world_mut();
+        let (world, faction) = (self.sim.world_mut(), Faction::new(client as u16));
+        let level = if is_seen { Level::SEEN } else { Level::UNKNOWN };
         match self.entities[entity] {
-            Entity::Province(id) => set_watcher::<ProvinceWatchers>(world, id, client, is_seen),
-            Entity::Unit(id) => set_watcher::<UnitWatchers>(world, id, client, is_seen),
+            Entity::Province(id) => world.reveal(id, faction, level),
+            Entity::Unit(id) => world.reveal(id, faction, level),
             Entity::Nation(_) => unreachable!("every client sees every nation"),
-        }
+        };
     }
 
     fn serve(&mut self) {

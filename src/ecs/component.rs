@@ -148,6 +148,11 @@ impl<T: Component> Bundle<T::Kind> for T {
     }
 }
 
+/// No components.
+impl<K> Bundle<K> for () {
+    fn unpack(self, _: &mut hecs::EntityBuilder, _: &Schema, _: &mut dyn FnMut(usize)) {}
+}
+
 /// Calls a macro with each list of one to eight type names.
 macro_rules! for_each_tuple {
     ($apply:ident) => {

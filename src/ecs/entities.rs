@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::column::{AnyColumn, Marks};
 use super::links::AnyLinkIndex;
 use super::{Bundle, Component, Global, Id, Key, Kind, Link, Linked, Owned, Roster, Schema};
-use super::{Settled, registered};
+use super::{Faction, Level, Settled, registered};
 use crate::num::{Dice, Now, Seed, Tick, name_hash};
 
 /// Every entity of a match, hidden or not. A [`World`](crate::World) dereferences to it.
@@ -181,6 +181,19 @@ impl Entities {
         registered::<T, _>(self.get_mut(Global::ID), "resource")
     }
 
+    /// Lets a faction know an entity at `level` from now on, whatever it can see, as a spy or a
+    /// traded map would. [`Level::UNKNOWN`] ends that. The owner's level cannot be given; the one
+    /// below it is. Says whether the entity and the faction exist.
+    #[track_caller]
+    pub fn reveal<K: Kind>(&mut self, id: impl Into<Id<K>>, to: Faction, level: Level) -> bool {
+        let roster = &mut self.rosters[self.schema.kind::<K>().index];
+        let found = roster.find(id.into().0).filter(|_| to.index() < self.schema.factions.len());
+        let Some((slot, _)) = found else { return false };
+        roster.revealed.set_level(slot, to, level.min(self.schema.highest_grant()));
+        roster.newly_revealed.insert(slot);
+        true
+    }
+
     /// What each faction owned of a kind, before the present command or tick began.
     #[track_caller]
     pub fn owned<K: Kind>(&self) -> Owned<'_, K> {
@@ -231,7 +244,10 @@ impl Entities {
         links.iter_mut().for_each(|link| link.update(Settled::new(self)));
         self.links = links;
         self.marks.iter().any(|marks| !marks.fresh.is_empty())
-            || self.rosters.iter().any(|roster| !roster.stirred.is_empty())
+            || self
+                .rosters
+                .iter()
+                .any(|roster| !(roster.stirred.is_empty() && roster.newly_revealed.is_empty()))
     }
 
     /// Ends what [`Self::find_changes`] began, once every cache has caught up.

@@ -7,6 +7,7 @@ mod entities;
 mod faction;
 mod field;
 mod id;
+mod levels;
 mod links;
 mod roster;
 mod schema;
@@ -29,6 +30,7 @@ pub use field::{
 };
 pub(crate) use id::FastMap;
 pub use id::{Global, Handle, Id, Key, Kind, PublicId, Reference};
+pub(crate) use levels::{LevelTable, Levels};
 pub use links::{Link, Linked, Owned};
 pub use roster::Identity;
 pub(crate) use roster::Roster;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
-use super::{Faction, FastMap, Id, Key, Kind, Slot, SlotSet};
+use super::{Faction, FastMap, Id, Key, Kind, LevelTable, Slot, SlotSet};
 use crate::num::Dice;
 
 /// The hecs component that says which entity a row is.
@@ -55,6 +55,9 @@ pub(crate) struct Roster {
     pub owned: Vec<Vec<Key>>,
     /// Slots whose entity came, went or changed owner since the world last settled.
     pub stirred: SlotSet,
+    /// Levels that were given outright. Unlike those that follow from sight, they are state.
+    pub revealed: LevelTable,
+    pub newly_revealed: SlotSet,
     /// Slots in which a component that can leave the server changed in this step.
     pub shown_changes: SlotSet,
 }
@@ -64,7 +67,8 @@ impl Roster {
 
     pub fn new(public_count: usize, factions: usize) -> Self {
         let occupants = vec![Self::VACANT; public_count];
-        Self { occupants, public_count, owned: vec![Vec::new(); factions], ..Self::default() }
+        let (owned, revealed) = (vec![Vec::new(); factions], LevelTable::new(factions));
+        Self { occupants, public_count, owned, revealed, ..Self::default() }
     }
 
     pub fn living(&self) -> usize {
@@ -117,12 +121,14 @@ impl Roster {
     pub fn dismiss(&mut self, slot: Slot) {
         self.occupants[slot].entity = None;
         self.living -= 1;
+        self.revealed.clear(slot);
         self.stirred.insert(slot);
     }
 
     pub fn accept_changes(&mut self) {
         self.dead.extend(self.stirred.iter().filter(|&slot| self.occupants[slot].entity.is_none()));
         self.stirred.clear();
+        self.newly_revealed.clear();
     }
 
     /// Frees the slots of the dead.

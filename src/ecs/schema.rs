@@ -301,6 +301,12 @@ impl Schema {
         Level(self.levels.len() as u8)
     }
 
+    /// The highest level of a faction that does not own the entity.
+    #[inline]
+    pub(crate) fn highest_grant(&self) -> Level {
+        Level(self.top_level().0 - 1)
+    }
+
     pub(crate) fn level_name(&self, level: Level) -> &str {
         level
             .0

@@ -125,6 +125,7 @@ impl<'w> Settled<'w> {
             for (slot, key, _) in rosters[kind.index].in_key_order() {
                 out.flag(true);
                 out.bits(key.0, 64);
+                rosters[kind.index].revealed.write(slot, out);
                 kind.components.iter().for_each(|&index| columns[index].write(slot, out));
             }
             out.flag(false);

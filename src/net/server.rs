@@ -142,7 +142,11 @@ impl Server {
             self.next_tick = after(self.next_tick, self.tick_time(), now);
             self.simulate(Sim::tick);
         } else if is_sending && matches!(self.phase, Phase::Gathering | Phase::Running) {
-            self.simulate(|sim| sim.commands.has_waiting().then(|| sim.step()).unwrap_or_default());
+            self.simulate(|sim| {
+                if sim.commands.has_waiting() {
+                    sim.step();
+                }
+            });
         }
         if is_sending {
             let interval = Duration::from_secs(1) / SENDS_PER_SECOND;

@@ -7,10 +7,12 @@ use crate::ecs::{BitWriter, Faction, Schema};
 use crate::num::Seed;
 use crate::visibility::{EntityRule, Priority, View};
 
+type Play = Box<dyn Fn(&View<'_>, &mut Orders<'_>) + Send + Sync>;
+
 pub(crate) struct Ai {
     /// The ticks between one faction's turns.
     pub period: u32,
-    pub play: Box<dyn Fn(&View<'_>, &mut Orders<'_>) + Send + Sync>,
+    pub play: Play,
 }
 
 /// A game without a match: its kinds, components, commands, content and AI.

@@ -3,9 +3,11 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
+use prefetch_index::prefetch_index;
+
 use super::pages::PagedMap;
 use super::{Priority, Standing};
-use crate::ecs::{Schema, SeenRows};
+use crate::ecs::{KindInfo, Schema, SeenRows};
 
 /// Each row is meaningful only while the standing has a level, or a memory.
 // Sixteen bytes, so that one never straddles two cache lines.
@@ -42,7 +44,9 @@ impl Record {
 }
 
 pub(crate) struct KindCopy {
-    records: PagedMap<Record>,
+    /// A client knows of most scenario entities, so they need no pages.
+    public: Vec<Record>,
+    spawned: PagedMap<Record>,
     pub rows: SeenRows,
 }
 
@@ -50,25 +54,35 @@ impl KindCopy {
     /// The entity's record; the default if it is not held.
     #[inline]
     pub fn record(&self, handle: u32) -> Record {
-        self.records.get(handle).copied().unwrap_or_default()
+        self.public
+            .get(handle as usize)
+            .or_else(|| self.spawned.get(handle))
+            .copied()
+            .unwrap_or_default()
     }
 
     #[inline]
     pub fn store(&mut self, handle: u32, record: Record) {
-        if record.standing.is_known() {
-            self.records.insert(handle, record);
-        } else {
-            self.records.remove(handle);
+        let record = if record.standing.is_known() { record } else { Record::default() };
+        match self.public.get_mut(handle as usize) {
+            Some(place) => *place = record,
+            None if record.standing.is_known() => self.spawned.insert(handle, record),
+            None => self.spawned.remove(handle),
         }
     }
 
     #[inline]
     pub fn prefetch_record(&self, handle: u32) {
-        self.records.prefetch(handle);
+        if (handle as usize) < self.public.len() {
+            prefetch_index(&self.public, handle as usize);
+        } else {
+            self.spawned.prefetch(handle);
+        }
     }
 
     pub fn handles(&self) -> impl Iterator<Item = u32> {
-        self.records.iter().map(|(handle, _)| handle)
+        let public = (0..).zip(&self.public).filter(|(_, record)| record.standing.is_known());
+        public.chain(self.spawned.iter()).map(|(handle, _)| handle)
     }
 
     /// Gives a record a new standing, and starts its rows from the nearest values that were held:
@@ -111,8 +125,11 @@ pub(crate) struct ViewCopy {
 
 impl ViewCopy {
     pub fn new(schema: Arc<Schema>) -> Self {
-        let empty =
-            |kind| KindCopy { records: PagedMap::default(), rows: SeenRows::new(&schema, kind) };
+        let empty = |kind: &KindInfo| KindCopy {
+            public: vec![Record::default(); kind.public_count() as usize],
+            spawned: PagedMap::default(),
+            rows: SeenRows::new(&schema, kind),
+        };
         Self { kinds: schema.kinds.iter().map(empty).collect(), schema }
     }
 

@@ -1,9 +1,11 @@
 //! What every faction knows, and how that follows sight.
 
+use prefetch_index::prefetch_index;
+
 use super::contacts::{Contact, Contacts};
-use super::levels::LevelTable;
 use super::sight::Granted;
 use super::{EntityRule, SightSystem, Standing, View};
+use crate::ecs::LevelTable;
 use crate::ecs::{BitWriter, Entities, Faction, FactionSet, Fall, Key, KindInfo, Level, SeenRows};
 use crate::ecs::{Settled, Slot, SlotSet, factions_in};
 use crate::num::Tick;
@@ -73,7 +75,7 @@ impl Knowledge {
             granted: Granted::new(schema, systems.len()),
             systems,
             forgetting,
-            levels: vec![LevelTable::new(schema); schema.kinds.len()],
+            levels: vec![LevelTable::new(schema.factions.len()); schema.kinds.len()],
             contacts: schema.all_factions().flat_map(contacts).collect(),
             salts: schema.all_factions().map(|it| secret.hash([it.into(), 0, 0, 0])).collect(),
             memories: schema.kinds.iter().map(|kind| SeenRows::new(schema, kind)).collect(),
@@ -141,6 +143,7 @@ impl Knowledge {
     ) {
         let (table, occupants) = (&self.levels[kind], &world.rosters[kind].occupants);
         found.clear();
+        slots.iter().for_each(|slot| table.prefetch(slot));
         slots.iter().for_each(|slot| {
             for (word, wanted) in wanted.words().iter().enumerate().take(table.words) {
                 let watchers = factions_in(word, table.word(slot, word).at_least(level) & wanted);
@@ -148,11 +151,8 @@ impl Knowledge {
             }
         });
         for (faction, entity) in found {
-            let (contacts, key) = (self.contacts(*faction, kind), Key(*entity));
-            let handle = contacts.handle(key).expect("a faction has a handle for whatever it sees");
-            if key.public_index().is_none() {
-                contacts.by_handle.prefetch(handle);
-            }
+            let handle = self.contacts(*faction, kind).handle(Key(*entity));
+            let handle = handle.expect("a faction has a handle for whatever it sees");
             *entity = handle.into();
         }
     }
@@ -164,21 +164,12 @@ impl Knowledge {
 
     /// Runs the sight systems over the world's latest changes, and moves every level to match.
     pub fn update(&mut self, world: &Entities, is_first: bool) {
-        // Whoever sees a changed entity is asked soon: by sight, and then by replication.
-        for (info, marks) in world.schema.components.iter().zip(&world.marks) {
-            marks.fresh.iter().for_each(|slot| self.levels[info.kind].prefetch(slot));
-        }
         self.granted.run(&self.systems, Settled::new(world));
         let mut shifts = std::mem::take(&mut self.shifts);
         // Memories are taken before any level moves, so that they refer to what was known then.
         for (kind, shifts) in world.schema.kinds.iter().zip(&mut shifts) {
             if !self.granted.revisited[kind.index].is_empty() {
                 self.find_shifts(world, kind, is_first, shifts);
-                for shift in &mut shifts.all {
-                    let contacts = self.contacts(shift.faction, kind.index);
-                    shift.handle =
-                        contacts.handle(shift.key).inspect(|&it| contacts.by_handle.prefetch(it));
-                }
                 self.take_memories(world, kind.index, &mut shifts.falls);
             }
         }
@@ -199,8 +190,14 @@ impl Knowledge {
         let (table, revisited) =
             (&mut self.levels[kind.index], &self.granted.revisited[kind.index]);
         let (combined, top) = (self.granted.combined(world, kind), world.schema.top_level());
+        let roster = &world.rosters[kind.index];
+        revisited.iter().for_each(|slot| {
+            table.prefetch(slot);
+            roster.revealed.prefetch(slot);
+            prefetch_index(&roster.occupants, slot);
+        });
         for slot in revisited.iter() {
-            let occupant = &world.rosters[kind.index].occupants[slot];
+            let occupant = &roster.occupants[slot];
             for (word, old) in table.row_mut(slot).iter_mut().enumerate() {
                 let (key, new) = (occupant.key, combined(slot, word));
                 // Every faction learns of every public province; that needs no record each.
@@ -252,6 +249,18 @@ impl Knowledge {
         kind: &KindInfo,
         Shifts { all, falls }: &mut Shifts,
     ) {
+        for shift in all.iter_mut() {
+            let contacts = self.contacts(shift.faction, kind.index);
+            shift.handle = contacts.handle(shift.key);
+            // A scenario entity that is neither lost nor remembered has no contact to fetch.
+            let has_contact =
+                |&it: &u32| shift.fall.is_some() || contacts.by_handle.get(it).is_some();
+            shift
+                .handle
+                .filter(has_contact)
+                .into_iter()
+                .for_each(|it| contacts.by_handle.prefetch(it));
+        }
         let mut strangers = 0;
         for index in 0..all.len() {
             match all[index].handle {

@@ -1,9 +1,11 @@
 //! Finding what one faction knows of the entities of one kind, on the server.
 
+use prefetch_index::prefetch_index;
+
 use super::contacts::Contact;
-use super::levels::LevelTable;
 use super::pages::PagedMap;
 use super::{Entry, Knowledge, Standing};
+use crate::ecs::LevelTable;
 use crate::ecs::{Entities, Faction, SeenRows, Slot};
 
 /// Everything that a lookup needs, found once for many.
@@ -34,6 +36,15 @@ impl<'a> Lookup<'a> {
             faction,
             kind: kind as u32,
             public_count: world.schema.kinds[kind].public_count(),
+        }
+    }
+
+    /// Starts fetching what [`Self::entry`] will read.
+    #[inline]
+    pub fn prefetch(&self, handle: u32) {
+        match self.contacts.get(handle) {
+            Some(contact) => prefetch_index(std::slice::from_ref(contact), 0),
+            None => self.levels.prefetch(handle as Slot),
         }
     }
 

@@ -5,14 +5,13 @@ mod copy;
 mod explain;
 mod knowledge;
 mod known;
-mod levels;
 mod lookup;
 mod pages;
 mod sight;
 mod standing;
 mod view;
 
-pub(crate) use copy::{KindCopy, ViewCopy};
+pub(crate) use copy::{KindCopy, Record, ViewCopy};
 pub(crate) use explain::FactionEffectsInView;
 pub(crate) use knowledge::{Knowledge, News};
 pub(crate) use known::{EntityRule, entity_rule};

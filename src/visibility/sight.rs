@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::levels::{LevelTable, Levels};
 use crate::ecs::{
     Entities, Faction, FactionSet, Id, Kind, KindInfo, Level, Schema, Settled, Slot, SlotSet,
 };
+use crate::ecs::{LevelTable, Levels};
 
 pub(crate) type SightSystem = Box<dyn Fn(&Settled<'_>, &mut Sight<'_>) + Send + Sync>;
 
@@ -13,11 +13,12 @@ pub(crate) type SightSystem = Box<dyn Fn(&Settled<'_>, &mut Sight<'_>) + Send + 
 ///
 /// What a system grants for an entity stands until it calls [`of`](Self::of) for that entity
 /// again, so it need only revisit what [changed](crate::Values::changes). A faction's level is the
-/// highest that any sight system grants. An entity's owner always has the last level.
+/// highest that any sight system grants or the world [reveals](crate::Entities::reveal).
+/// An entity's owner always has the last level.
 /// [`Sim::check_caches`](crate::Sim::check_caches) finds a system that missed a change.
 ///
 /// ```
-/// # use fogline::{Component, Faction, Kind, KindInfo, Level, Settled, Sight};
+/// # use fogline::{Component, Faction, Kind, Level, Settled, Sight};
 /// # #[derive(Kind)] struct Ship;
 /// # #[derive(Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 /// # #[component(Ship)]
@@ -45,7 +46,7 @@ impl Sight<'_> {
     #[track_caller]
     pub fn of<K: Kind>(&mut self, id: impl Into<Id<K>>) -> Grants<'_> {
         let kind = self.world.schema.kind::<K>().index;
-        let highest = Level(self.world.schema.top_level().0 - 1);
+        let highest = self.world.schema.highest_grant();
         let row = self.world.rosters[kind].find(id.into().0).map_or(&mut [][..], |(slot, _)| {
             self.revisited[kind].insert(slot);
             self.granted[kind].row_mut(slot)
@@ -94,7 +95,10 @@ pub(super) struct Granted {
 impl Granted {
     pub fn new(schema: &Schema, systems: usize) -> Self {
         Self {
-            by_system: vec![vec![LevelTable::new(schema); schema.kinds.len()]; systems],
+            by_system: vec![
+                vec![LevelTable::new(schema.factions.len()); schema.kinds.len()];
+                systems
+            ],
             revisited: schema.kinds.iter().map(|_| SlotSet::default()).collect(),
         }
     }
@@ -103,10 +107,9 @@ impl Granted {
         for (kind, roster) in world.entities.rosters.iter().enumerate() {
             self.revisited[kind].clear();
             self.revisited[kind].insert_all(&roster.stirred);
+            self.revisited[kind].insert_all(&roster.newly_revealed);
             for slot in roster.stirred.iter().filter(|&it| roster.occupants[it].entity.is_none()) {
-                let tables =
-                    self.by_system.iter_mut().map(|it| &mut it[kind]).filter(|it| !it.is_empty());
-                tables.for_each(|table| table.row_mut(slot).fill(Levels::default()));
+                self.by_system.iter_mut().for_each(|tables| tables[kind].clear(slot));
             }
         }
         for (system, granted) in systems.iter().zip(&mut self.by_system) {
@@ -124,8 +127,13 @@ impl Granted {
 
     /// A function that gives the levels of 64 factions, by slot and word, for entities of a kind.
     #[inline]
-    pub fn combined(&self, world: &Entities, kind: &KindInfo) -> impl Fn(Slot, usize) -> Levels {
+    pub fn combined<'a>(
+        &'a self,
+        world: &'a Entities,
+        kind: &KindInfo,
+    ) -> impl Fn(Slot, usize) -> Levels + use<'a> {
         let tables = self.by_system.iter().map(|tables| &tables[kind.index]);
+        let tables = tables.chain([&world.rosters[kind.index].revealed]);
         let tables: SmallVec<[&LevelTable; 4]> = tables.filter(|table| !table.is_empty()).collect();
         let [floor, top] =
             [kind.floor, world.schema.top_level()].map(|it| Levels::uniform(it, u64::MAX));

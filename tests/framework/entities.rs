@@ -77,7 +77,7 @@ fn the_owner_and_link_indexes_match_the_components() {
 #[test]
 fn changing_or_swapping_any_state_changes_the_hash() {
     type Change = fn(&mut Sim, [Id<Ship>; 2]);
-    let changes: [Change; 11] = [
+    let changes: [Change; 12] = [
         |_, _| (),
         |sim, [a, _]| edit(sim, a, |hull| hull.crew += 1),
         |sim, [_, b]| edit(sim, b, |hull| hull.crew += 1),
@@ -85,6 +85,7 @@ fn changing_or_swapping_any_state_changes_the_hash() {
         |sim, [a, _]| _ = sim.world_mut().insert(a, Cargo::default()),
         |sim, [a, _]| _ = sim.world_mut().despawn(a),
         |sim, _| sim.tick(),
+        |sim, _| _ = sim.world_mut().reveal(SOL, BLUE, Level::SEEN),
         // A memory, a used-up handle and a used-up sequence number are state too.
         |sim, [a, _]| {
             show(sim, a, BLUE, Level::SEEN);

@@ -172,6 +172,25 @@ fn a_level_is_the_highest_that_any_sight_system_grants() {
 }
 
 #[test]
+fn a_revealed_entity_stays_known_until_that_is_taken_back_and_passes_nothing_on() {
+    let mut sim = sim();
+    let ship = launch(&mut sim, RED, 1);
+    assert!(sim.world_mut().reveal(ship, BLUE, Level::OWNER));
+    assert!(!sim.world_mut().reveal(ship, Faction::new(3), Level::SEEN));
+    show(&mut sim, ship, BLUE, Level::DETECTED);
+    assert_eq!(only_ship(&sim.view(BLUE)).level(), Level::ALLY);
+    sim.world_mut().reveal(ship, BLUE, Level::UNKNOWN);
+    sim.step();
+    assert_eq!(only_ship(&sim.view(BLUE)).level(), Level::DETECTED);
+
+    sim.world_mut().reveal(ship, GREEN, Level::SEEN);
+    sim.world_mut().despawn(ship);
+    sim.run_days(2);
+    launch(&mut sim, RED, 2);
+    assert_eq!((handles(&sim.view(GREEN)), sim.check_caches()), (vec![], Ok(())));
+}
+
+#[test]
 fn a_sight_system_that_misses_a_change_is_caught() {
     let forgetful = |world: &Settled, sight: &mut Sight| {
         for change in world.values::<Hull>().changes() {

@@ -71,8 +71,8 @@ fn measure(clients: usize) -> [Figures; 3] {
 
 fn main() -> ExitCode {
     let clients = std::env::args().nth(1).map_or(Some(32), |text| text.parse().ok());
-    let Some(clients) = clients.filter(|clients| (1..=64).contains(clients)) else {
-        eprintln!("usage: fogline-peers [CLIENTS], with 1 to 64 clients");
+    let Some(clients) = clients.filter(|clients| (1..=256).contains(clients)) else {
+        eprintln!("usage: fogline-peers [CLIENTS], with 1 to 256 clients");
         return ExitCode::from(2);
     };
     println!(

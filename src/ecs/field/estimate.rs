@@ -58,11 +58,13 @@ impl<T: Quantity> Estimate<T> {
         let (scale, margin) = (i128::from(PLACINGS * 2 + placing), MARGIN_UNITS * T::UNIT);
         // `!` mirrors the negative numbers onto the others, so no band crosses zero.
         let mirror = |number: i128| if raw < 0 { !number } else { number };
-        let scaled = (mirror(raw) + margin) * scale;
+        // The first band reaches from zero to beyond one, so that it is never a point.
+        let [scaled, one] = [mirror(raw).max(T::UNIT), T::UNIT].map(|size| (size + margin) * scale);
         let step = 1 << (scaled.ilog2() - 1);
         let edge = |scaled: i128| (scaled + scale - 1) / scale - margin;
         let start = scaled - scaled % step;
-        let [near, far] = [edge(start).max(0), edge(start + step) - 1].map(mirror).map(T::narrow);
+        let near = if start <= one { 0 } else { edge(start) };
+        let [near, far] = [near, edge(start + step) - 1].map(mirror).map(T::narrow);
         Self { low: near.min(far), high: near.max(far) }
     }
 }

@@ -69,7 +69,6 @@ impl Feed {
 
     #[inline]
     pub fn nominate(&mut self, nomination: Nomination) {
-        self.held.kinds[nomination.place().kind()].prefetch_record(nomination.place().handle());
         self.nominations.add(nomination);
         self.references_may_differ |= nomination.is_of_standing();
     }
@@ -155,12 +154,15 @@ impl Feed {
         scratch: &mut Scratch,
     ) {
         let (held, lookup) = (&self.held.kinds[kind], writer.lookup(kind));
+        for handle in self.nominations.handles(batch.clone()) {
+            held.prefetch_record(handle);
+            lookup.prefetch(handle);
+        }
         scratch.due.clear();
         scratch.values.clear();
         for nominee in self.nominations.nominees(batch) {
-            let (due, record) = (writer.due(nominee, &lookup), held.record(nominee.place.handle()));
-            // Losing an entity is as urgent as having it was.
-            if (due.priority as u8).max(record.was_sent_with()) == priority as u8 {
+            let due @ Due { record, .. } = writer.due(nominee, &lookup, held);
+            if due.urgency == priority as u8 {
                 scratch.due.push(due);
                 if nominee.columns != 0 {
                     let row = if record.standing.is_live() {
@@ -187,7 +189,10 @@ impl Feed {
             (writer.lookup(kind), self.held.kinds[kind].rows.referring() != 0);
         for due in due {
             self.nominations.dismiss(&due.nominee);
-            if writer.entity(due, &lookup, &mut self.held.kinds[kind]) {
+            // An earlier entity of the batch may have referred to this one, and so introduced it.
+            let renewed =
+                has_references.then(|| writer.due(due.nominee, &lookup, &self.held.kinds[kind]));
+            if writer.entity(renewed.as_ref().unwrap_or(due), &lookup, &mut self.held.kinds[kind]) {
                 if has_references {
                     writer.introduce_references(due.nominee.place, &mut self.held);
                 }

@@ -23,7 +23,7 @@ impl Nomination {
     }
 
     #[inline]
-    pub fn place(self) -> Place {
+    fn place(self) -> Place {
         Place(self.0 >> 8)
     }
 
@@ -100,6 +100,11 @@ impl Nominations {
         let length = rest.partition_point(|it| it.place().kind() == kind && it.place() <= last);
         part.start += length;
         Some((kind, part.start - length..part.start))
+    }
+
+    #[inline]
+    pub fn handles(&self, batch: Range<usize>) -> impl Iterator<Item = u32> {
+        self.list[batch].iter().map(|nomination| nomination.place().handle())
     }
 
     #[inline]

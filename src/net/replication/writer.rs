@@ -4,14 +4,17 @@ use super::format::{Cursor, Place, write_standing};
 use super::nominations::Nominee;
 use crate::ecs::{BitWriter, Slot, Source};
 use crate::sim::{Ruleset, Sim};
-use crate::visibility::{Entry, KindCopy, Lookup, Priority, View, ViewCopy};
+use crate::visibility::{Entry, KindCopy, Lookup, Priority, Record, View, ViewCopy};
 
 /// An entity whose turn it is, with what the view has of it.
 #[derive(Clone, Copy)]
 pub(super) struct Due {
     pub nominee: Nominee,
     pub entry: Entry,
-    pub priority: Priority,
+    /// What the client holds, marked with the priority that the entity has now.
+    pub record: Record,
+    /// Losing an entity is as urgent as having it was, so this is the higher of then and now.
+    pub urgency: u8,
 }
 
 /// One diff in the making.
@@ -33,7 +36,7 @@ impl<'a> Writer<'a> {
     }
 
     #[inline(always)]
-    pub fn due(&self, nominee: Nominee, lookup: &Lookup<'_>) -> Due {
+    pub fn due(&self, nominee: Nominee, lookup: &Lookup<'_>, held: &KindCopy) -> Due {
         let (Ruleset { schema, priorities, .. }, place) = (self.sim.ruleset(), nominee.place);
         let entry = lookup.entry(place.handle());
         let priority = match &priorities[place.kind()] {
@@ -41,15 +44,16 @@ impl<'a> Writer<'a> {
             Some(rule) => rule(&self.view, place.handle(), entry),
             None => Priority::by_default(schema, place.kind(), entry.standing.level()),
         };
-        Due { nominee, entry, priority }
+        let record = held.record(place.handle());
+        let urgency = record.was_sent_with().max(priority as u8);
+        Due { nominee, entry, record: record.sent_with(priority), urgency }
     }
 
     /// Writes how an entity differs from `held`, brings that up to date, and says whether it did.
     #[inline(always)]
     pub fn entity(&mut self, due: &Due, lookup: &Lookup<'_>, held: &mut KindCopy) -> bool {
-        let (Due { nominee, entry, priority }, out) = (due, &mut *self.out);
+        let (Due { nominee, entry, mut record, .. }, out) = (*due, &mut *self.out);
         let (start, cursor_before) = (out.position(), self.cursor);
-        let mut record = held.record(nominee.place.handle()).sent_with(*priority);
         self.cursor.write_place(nominee.place, out);
         write_standing(entry.standing, record.standing, lookup.world.tick, out);
         let mut differs = entry.standing != record.standing;
@@ -60,17 +64,16 @@ impl<'a> Writer<'a> {
             let columns = nominee.columns | held.rows.altered_by_remembering();
             let (before, memory) =
                 (out.position(), Source::Stored(lookup.memories, entry.memory_row));
-            if out.flag(nominee.is_of_standing && columns != 0) {
-                if held.rows.sync(record.memory_row(), columns, memory, out) {
-                    differs = true;
-                } else {
-                    out.rewind(before);
-                    out.flag(false);
-                }
+            let may_differ = out.flag(nominee.is_of_standing && columns != 0);
+            if may_differ && held.rows.sync(record.memory_row(), columns, memory, out) {
+                differs = true;
+            } else if may_differ {
+                out.rewind(before);
+                out.flag(false);
             }
         }
         if entry.standing.is_live() {
-            let lens = self.view.lens(lookup.world, entry);
+            let lens = self.view.lens(lookup.world, &entry);
             let live = Source::World(lookup.world, entry.live_at as Slot, &lens);
             differs |= held.rows.sync(record.live_row, nominee.columns, live, out);
         }
@@ -91,7 +94,8 @@ impl<'a> Writer<'a> {
         while let Some((kind, handle)) = targets.pop() {
             if !held.kinds[kind].record(handle).standing.is_known() {
                 let lookup = self.lookup(kind);
-                let due = self.due(Nominee::whole(Place::new(kind, handle)), &lookup);
+                let due =
+                    self.due(Nominee::whole(Place::new(kind, handle)), &lookup, &held.kinds[kind]);
                 self.entity(&due, &lookup, &mut held.kinds[kind]);
                 targets.extend(held.references(kind, handle));
             }

@@ -2,11 +2,11 @@
 
 use prefetch_index::prefetch_index;
 
-use crate::ecs::{Faction, Level, Schema, Slot};
+use super::{BitWriter, Faction, Level, Slot};
 
 /// The levels of 64 factions: a bitset for each bit of the level, lowest first.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Levels([u64; Level::BITS as usize]);
+pub(crate) struct Levels([u64; Level::BITS as usize]);
 
 impl Levels {
     /// `factions` have this level, and the others none.
@@ -56,16 +56,16 @@ impl Levels {
 ///
 /// An entity's levels lie together, so "who sees this?" reads one or two cache lines, and a change
 /// costs only as much as it has watchers.
-#[derive(Clone)]
-pub(super) struct LevelTable {
+#[derive(Clone, Default)]
+pub(crate) struct LevelTable {
     levels: Vec<Levels>,
     /// How many times 64 factions there are.
     pub words: usize,
 }
 
 impl LevelTable {
-    pub fn new(schema: &Schema) -> Self {
-        Self { levels: Vec::new(), words: schema.factions.len().div_ceil(64) }
+    pub fn new(factions: usize) -> Self {
+        Self { levels: Vec::new(), words: factions.div_ceil(64) }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -91,6 +91,21 @@ impl LevelTable {
             self.levels.resize(end.next_multiple_of(256), Levels::default());
         }
         &mut self.levels[end - self.words..end]
+    }
+
+    /// Takes every faction's level for an entity away.
+    pub fn clear(&mut self, slot: Slot) {
+        if !self.is_empty() {
+            self.row_mut(slot).fill(Levels::default());
+        }
+    }
+
+    pub fn write(&self, slot: Slot, out: &mut BitWriter) {
+        for levels in (0..self.words).map(|word| self.word(slot, word)) {
+            if out.flag(levels != Levels::default()) {
+                levels.0.into_iter().for_each(|bits| out.bits(bits, 64));
+            }
+        }
     }
 
     #[inline]
