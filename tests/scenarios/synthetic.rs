@@ -38,7 +38,7 @@ fn every_size_is_connected_with_whole_nations_at_war() {
 fn the_largest_size_loads() {
     let scenario = generate(Synthetic::new(Scenario::MAX_PROVINCES, Scenario::MAX_NATIONS));
     assert_warnings(&scenario, &[]);
-    assert_eq!((scenario.provinces.len(), scenario.nations.len()), (65_000, 60_000));
+    assert_eq!((scenario.provinces.len(), scenario.nations.len()), (65_000, 4_096));
     assert!(is_connected(&scenario, |_| true));
 }
 
@@ -56,7 +56,7 @@ fn impossible_numbers_and_full_folders_are_refused() {
         refusal(Synthetic::new(65_001, 1)),
         "a scenario has 1 to 65000 provinces, not 65001"
     );
-    assert_eq!(refusal(Synthetic::new(5, 0)), "a scenario has 1 to 60000 nations, not 0");
+    assert_eq!(refusal(Synthetic::new(5, 0)), "a scenario has 1 to 4096 nations, not 0");
     assert_eq!(refusal(Synthetic::new(5, 6)), "6 nations need as many provinces, not 5");
     assert!(refusal(Synthetic::new(5, 2).units(usize::MAX)).contains("0 to 1000000 units"));
     assert!(refusal(Synthetic::new(5, 2)).contains("is not empty"));

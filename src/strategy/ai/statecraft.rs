@@ -38,14 +38,17 @@ pub(super) fn conduct(realm: &Realm<'_>, orders: &mut Orders<'_>) {
             orders.give(Propose { to: enemy, treaty: Treaty::Peace });
         }
     }
-    if wants_ally && dice.chance(SEEKS_ALLY) {
-        if let Some(&to) = dice.pick(&neighbours(realm)) {
-            orders.give(Propose { to, treaty: Treaty::Alliance });
-        }
-    } else if diplomacy.wars.is_empty() && !realm.armies.is_empty() && dice.chance(SEEKS_WAR) {
-        if let Some(&on) = dice.pick(&weaker_neighbours(realm)) {
-            orders.give(DeclareWar { on });
-        }
+    if wants_ally
+        && dice.chance(SEEKS_ALLY)
+        && let Some(&to) = dice.pick(&neighbours(realm))
+    {
+        orders.give(Propose { to, treaty: Treaty::Alliance });
+    } else if diplomacy.wars.is_empty()
+        && !realm.armies.is_empty()
+        && dice.chance(SEEKS_WAR)
+        && let Some(&on) = dice.pick(&weaker_neighbours(realm))
+    {
+        orders.give(DeclareWar { on });
     }
 }
 

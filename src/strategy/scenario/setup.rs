@@ -51,7 +51,7 @@ impl Scenario {
     /// The most provinces in a scenario.
     pub const MAX_PROVINCES: usize = 65_000;
     /// The most nations in a scenario.
-    pub const MAX_NATIONS: usize = 60_000;
+    pub const MAX_NATIONS: usize = crate::Faction::LIMIT;
     /// The most kinds of terrain in a scenario.
     pub const MAX_TERRAINS: usize = 255;
 

@@ -139,9 +139,9 @@ fn province_history(world: &World) -> String {
         let [wealth, manpower] =
             [province.wealth, province.manpower].map(|n| format!("{}.{}", n / 10, n % 10));
         let (number, tag, name) = (index + 1, &owner.tag, &province.name);
-        let garrison = (owner.capital == Some(index))
-            .then(|| format!(" fort_15th = yes infantry = {tag}"))
-            .unwrap_or_default();
+        let is_capital = owner.capital == Some(index);
+        let garrison =
+            if is_capital { format!(" fort_15th = yes infantry = {tag}") } else { String::new() };
         Some(format!(
             "{number} = {{ owner = {tag} base_tax = {wealth} base_production = {wealth} \
              base_manpower = {manpower}{garrison} }} # {name}\n"

@@ -1,0 +1,77 @@
+//! The rules of `docs/architecture.md` that a machine can check.
+
+use std::path::Path;
+
+// The starter game, compiled outside the library: this fails if it uses anything private.
+use fogline::*;
+#[allow(dead_code, unused_imports)]
+#[path = "../src/strategy/mod.rs"]
+mod strategy;
+
+const LAYERS: [&str; 12] = [
+    "num",
+    "ecs",
+    "systems",
+    "modifiers",
+    "visibility",
+    "commands",
+    "script",
+    "sim",
+    "net",
+    "strategy",
+    "testing",
+    "cli",
+];
+
+/// The later layers that a file of this layer names in its code.
+fn later_layers_named(layer: usize, source: &str) -> Vec<&'static str> {
+    let code: String = source.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+    LAYERS[layer + 1..]
+        .iter()
+        .copied()
+        .filter(|it| code.contains(&format!("crate::{it}")))
+        .collect()
+}
+
+fn for_each_source(folder: &Path, visit: &mut dyn FnMut(&Path, &str)) {
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            for_each_source(&path, visit);
+        } else {
+            visit(&path, &std::fs::read_to_string(&path).unwrap());
+        }
+    }
+}
+
+#[test]
+fn no_layer_uses_a_later_one() {
+    for (index, layer) in LAYERS.iter().enumerate() {
+        for_each_source(
+            &Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(layer),
+            &mut |path, source| {
+                assert_eq!(later_layers_named(index, source), [""; 0], "{}", path.display());
+            },
+        );
+    }
+}
+
+#[test]
+fn a_use_of_a_later_layer_is_noticed() {
+    assert_eq!(
+        later_layers_named(1, "use crate::num::Tick;\nuse crate::sim::Sim;\n/// crate::net"),
+        ["sim"]
+    );
+}
+
+#[test]
+fn the_starter_game_plays_the_same_outside_the_library() {
+    let hash = |builder: SimBuilder| {
+        let mut sim = builder.seed(1).build().unwrap();
+        sim.run_days(30);
+        sim.hash()
+    };
+    assert_eq!(
+        hash(strategy::Strategy::earth().builder()),
+        hash(fogline::strategy::Strategy::earth().builder())
+    );
+}

@@ -1,0 +1,94 @@
+//! A small scenario: ten provinces in a row, and a way round through the sea.
+//!
+//! ```text
+//! province   1   2   3   4   5   6   7   8   9   10
+//! owner      AAA AAA AAA BBB BBB CCC CCC DDD --- ---     11 is a sea beside 1 and 9
+//! ```
+
+use fogline::strategy::*;
+use fogline::*;
+
+pub const A: Faction = Faction::new(0);
+pub const B: Faction = Faction::new(1);
+pub const C: Faction = Faction::new(2);
+pub const D: Faction = Faction::new(3);
+
+pub fn province(number: u32) -> ProvinceId {
+    ProvinceId::new(number - 1)
+}
+
+pub struct Strip(pub Sim);
+
+impl Strip {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |name: &str, text: String| {
+            let path = folder.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        };
+        let owners = ["AAA", "AAA", "AAA", "BBB", "BBB", "CCC", "CCC", "DDD"];
+        let history =
+            |(n, tag)| format!("{n} = {{ owner = {tag} base_tax = 24 base_manpower = 40 }}\n");
+        let borders = (1..10).map(|n| (n, n + 1)).chain([(1, 11), (9, 11)]);
+        write("map/default.map", "sea_starts = { 11 }".into());
+        write("map/definition.csv", (1..=11).map(|n| format!("{n};{n};0;0;P{n}\n")).collect());
+        write("map/adjacencies.csv", borders.map(|(a, b)| format!("{a};{b}\n")).collect());
+        write("common/country_tags/tags.txt", "AAA = {} BBB = {} CCC = {} DDD = {}".into());
+        write("history/countries/all.txt", "AAA = { treasury = 100 }".into());
+        write("history/provinces/all.txt", (1..).zip(owners).map(history).collect());
+        let game = Strategy::new(ScenarioSource::folder(folder.path()).load().unwrap()).unwrap();
+        let mut sim = game.builder().seed(1).build().unwrap();
+        [A, B, C, D].into_iter().for_each(|nation| sim.set_ai(nation, false));
+        Self(sim)
+    }
+
+    pub fn order(&mut self, nation: Faction, command: impl Command) -> Result<(), Objection> {
+        self.0.submit(nation, command).unwrap();
+        self.0.step();
+        assert_eq!(self.0.check_caches(), Ok(()));
+        self.0.outcomes()[0].refusal.as_ref().map_or(Ok(()), |it| Err(*it.reason().unwrap()))
+    }
+
+    pub fn sign(&mut self, from: Faction, to: Faction, treaty: Treaty) {
+        self.order(from, Propose { to, treaty }).unwrap();
+        self.order(to, Accept { from, treaty }).unwrap();
+    }
+
+    /// Puts a trained army on the map, and returns its owner's handle for it.
+    pub fn army(&mut self, owner: Faction, at: u32, men: u32) -> Handle<Unit> {
+        self.0.world_mut().spawn(owner, "test", Army::raise(owner, province(at), men));
+        self.0.step();
+        self.0.view(owner).owned().last().unwrap().handle()
+    }
+
+    pub fn send(&mut self, owner: Faction, army: Handle<Unit>, to: u32) {
+        let order = Move::to(&self.0.view(owner), army, province(to)).unwrap();
+        self.order(owner, order).unwrap();
+    }
+
+    pub fn location(&self, owner: Faction, army: Handle<Unit>) -> usize {
+        self.0.view(owner).get::<Army>(army).unwrap().location.index() + 1
+    }
+
+    pub fn holders(&self, number: u32) -> [Option<Faction>; 2] {
+        let holding = self.0.world().get::<Holding>(province(number)).unwrap();
+        [holding.owner, holding.controller]
+    }
+
+    pub fn means(&self, nation: Faction) -> Treasury {
+        *self.0.world().get(Nation::of(nation)).unwrap()
+    }
+
+    pub fn diplomacy(&self, nation: Faction) -> &Diplomacy {
+        self.0.world().get(Nation::of(nation)).unwrap()
+    }
+
+    /// The numbers of the provinces in which `nation` sees an army now.
+    pub fn armies_seen_by(&self, nation: Faction) -> Vec<usize> {
+        let armies = self.0.view(nation).all::<Unit>().filter_map(|unit| unit.get::<Army>());
+        let mut places: Vec<_> = armies.map(|army| army.location.index() + 1).collect();
+        places.sort_unstable();
+        places
+    }
+}
