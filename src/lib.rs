@@ -1,4 +1,31 @@
 //! Deterministic strategy simulations in which players know different things.
+//!
+//! A game is [`Component`]s on entities of some [`Kind`], plain functions as
+//! [systems](IntoSystem), and [`Command`]s. A [`SimBuilder`] joins them into a [`Sim`], which keeps
+//! a [`View`] for each [`Faction`]. A [`net::Server`] sends each player its view and nothing else.
+//!
+//! ```
+//! use fogline::Sim;
+//! use fogline::strategy::{DeclareWar, Diplomacy, Nation, Strategy};
+//!
+//! let mut sim = Sim::builder().plugin(&Strategy::earth()).seed(1).build()?;
+//! let [france, spain] = ["FRA", "ESP"].map(|tag| sim.faction(tag).unwrap());
+//! sim.submit(france, DeclareWar { on: spain })?;
+//! sim.run_days(10);
+//!
+//! let diplomacy = sim.view(spain).get::<Diplomacy>(Nation::of(spain)).unwrap();
+//! assert!(diplomacy.wars.contains_key(&france));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Hold state, and say who may know it | [`Component`], [`Field`], [`Keyed`], [`Link`] |
+//! | Change it over time | [`IntoSystem`], [`Row`], [`Rate`], [`Event`] |
+//! | Let players and an AI act | [`Command`], [`Orders`] |
+//! | Raise and lower numbers | [`Modifier`], [`Effect`] |
+//! | Decide who sees what | [`Sight`], [`Known`], [`Memory`] |
+//! | Host, join and test a match | [`net`], [`testing`] |
 
 // The derives name this crate, and are used inside it too.
 extern crate self as fogline;
@@ -52,3 +79,7 @@ pub mod __derive {
         Span, object_of as object, read_if_changed, write_if_changed,
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
