@@ -116,7 +116,7 @@ impl Hosted {
 
 fn at_war() -> Sim {
     let mut sim = earth().build().unwrap();
-    for [attacker, on] in [["FRA", "DEU"], ["DEU", "POL"], ["CZE", "DEU"], ["CHN", "IND"]] {
+    for [attacker, on] in [["DEU", "POL"], ["CZE", "DEU"], ["FRA", "ESP"], ["CHN", "IND"]] {
         sim.submit(sim.faction(attacker).unwrap(), DeclareWar { on: sim.faction(on).unwrap() })
             .unwrap();
     }
@@ -176,14 +176,11 @@ fn unseen_units_change_no_byte_in_a_year_of_war() {
     assert!(haunted == plain, "unseen units changed what Germany was sent");
 
     // The same comparison fails for one ghost that Germany can see.
-    let berlin = EARTH.scenario().nations[played.faction("DEU").unwrap().index()].capital.unwrap();
+    let german = played.world().owned::<Province>().by(played.faction("DEU").unwrap()).next();
+    let german = german.expect("Germany survives the year").public().unwrap();
     let (seen, _) = plaintext(log, |world| {
         if world.now().tick() == Tick(360) {
-            world.spawn(
-                ghostly,
-                "ghost",
-                Army::raise(ghostly, ProvinceId::new(berlin as u32), 5_000),
-            );
+            world.spawn(ghostly, "ghost", Army::raise(ghostly, german, 5_000));
         }
     });
     assert!(seen != plain);
