@@ -6,6 +6,8 @@ use super::{BitWriter, Faction, Level, Slot};
 
 /// The levels of 64 factions: a bitset for each bit of the level, lowest first.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
+// Padded, so that one never straddles two cache lines.
+#[repr(align(32))]
 pub(crate) struct Levels([u64; Level::BITS as usize]);
 
 impl Levels {
@@ -79,9 +81,7 @@ impl LevelTable {
 
     #[inline]
     pub fn prefetch(&self, slot: Slot) {
-        // An entity's levels may straddle two cache lines.
         prefetch_index(&self.levels, slot * self.words);
-        prefetch_index(&self.levels, (slot + 1) * self.words);
     }
 
     #[inline]

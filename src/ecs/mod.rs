@@ -33,7 +33,7 @@ pub use id::{Global, Handle, Id, Key, Kind, PublicId, Reference};
 pub(crate) use levels::{LevelTable, Levels};
 pub use links::{Link, Linked, Owned};
 pub use roster::Identity;
-pub(crate) use roster::Roster;
+pub(crate) use roster::{Occupant, Roster};
 pub use schema::{BuildError, Schema};
 pub(crate) use schema::{ComponentInfo, KindInfo, LinkInfo, registered};
 pub(crate) use seen::{Fall, SeenRows, Source};

@@ -303,6 +303,10 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
             return;
         }
         let column = Column::<T>::from_any(column);
+        for fall in falls.iter() {
+            column.prefetch(fall.slot as Slot);
+            prefetch_index(&self.0, fall.row as usize);
+        }
         for fall in falls {
             let slot = fall.slot as Slot;
             let value = if fresh.contains(slot) { column.before(slot) } else { column.now(slot) };

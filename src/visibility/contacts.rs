@@ -43,7 +43,7 @@ impl Contacts {
     }
 
     /// Stores a contact. If the faction no longer knows of the entity, its handle is gone for good.
-    #[inline]
+    #[inline(always)]
     pub fn store(&mut self, handle: u32, key: Key, contact: Contact) {
         let is_spawned = key.public_index().is_none();
         // A scenario entity's slot is its handle, so it needs a contact only for a memory.

@@ -1,5 +1,7 @@
 //! What every faction knows, and how that follows sight.
 
+use std::iter::repeat;
+
 use prefetch_index::prefetch_index;
 
 use super::contacts::{Contact, Contacts};
@@ -7,7 +9,7 @@ use super::sight::Granted;
 use super::{EntityRule, SightSystem, Standing, View};
 use crate::ecs::LevelTable;
 use crate::ecs::{BitWriter, Entities, Faction, FactionSet, Fall, Key, KindInfo, Level, SeenRows};
-use crate::ecs::{Settled, Slot, SlotSet, factions_in};
+use crate::ecs::{Occupant, Settled, Slot, SlotSet, factions_in};
 use crate::num::Tick;
 
 /// One faction's level for one entity is changing.
@@ -51,7 +53,7 @@ pub(crate) struct Knowledge {
     contacts: Vec<Contacts>,
     /// By kind, the rows of every faction's memories.
     pub(super) memories: Vec<SeenRows>,
-    /// By kind and row, the entity that a memory is of.
+    /// By kind and row, the spawned entity that a memory is of.
     remembered: Vec<Vec<Key>>,
     pub(super) salts: Vec<u64>,
     /// By kind.
@@ -113,14 +115,6 @@ impl Knowledge {
         }
     }
 
-    fn key_of(&self, world: &Entities, kind: usize, contact: &Contact) -> Key {
-        if contact.standing.is_live() {
-            world.rosters[kind].occupants[contact.slot as Slot].key
-        } else {
-            self.remembered[kind][contact.memory_row as usize]
-        }
-    }
-
     pub fn key_behind(
         &self,
         world: &Entities,
@@ -128,8 +122,14 @@ impl Knowledge {
         kind: &KindInfo,
         handle: u32,
     ) -> Option<Key> {
-        let contact = || self.contacts(faction, kind.index).by_handle.get(handle);
-        kind.public_key(handle).or_else(|| Some(self.key_of(world, kind.index, contact()?)))
+        kind.public_key(handle).or_else(|| {
+            let contact = self.contacts(faction, kind.index).by_handle.get(handle)?;
+            Some(if contact.standing.is_live() {
+                world.rosters[kind.index].occupants[contact.slot as Slot].key
+            } else {
+                self.remembered[kind.index][contact.memory_row as usize]
+            })
+        })
     }
 
     /// Lists each faction in `wanted` that knows one of these entities at `level` or above, with
@@ -196,10 +196,11 @@ impl Knowledge {
             roster.revealed.prefetch(slot);
             prefetch_index(&roster.occupants, slot);
         });
-        for slot in revisited.iter() {
-            let occupant = &roster.occupants[slot];
+        let memories = &mut self.memories[kind.index];
+        revisited.iter().for_each(|slot| {
+            let Occupant { key, entity, .. } = roster.occupants[slot];
             for (word, old) in table.row_mut(slot).iter_mut().enumerate() {
-                let (key, new) = (occupant.key, combined(slot, word));
+                let new = combined(slot, word);
                 // Every faction learns of every public province; that needs no record each.
                 if is_first && key.public_index().is_some() {
                     *old = new;
@@ -207,25 +208,25 @@ impl Knowledge {
                 for faction in factions_in(word, old.differences(new)) {
                     let (slot, from, to) = (slot as u32, old.of(faction), new.of(faction));
                     // An owner knows that its entity is gone. Others only stop seeing it.
-                    let is_own_death = from == top && occupant.entity.is_none();
-                    let fall = (kind.memory_thresholds & to.steps_to(from) != 0 && !is_own_death)
-                        .then(|| {
-                            let row = self.memories[kind.index].add_row();
-                            shifts.falls.push(Fall {
-                                key,
-                                slot,
-                                row,
-                                faction,
-                                from,
-                                to,
-                                is_loss: false,
-                            });
-                            shifts.falls.len() as u32 - 1
+                    let is_own_death = from == top && entity.is_none();
+                    let may_lose = kind.memory_thresholds & to.steps_to(from) != 0 && !is_own_death;
+                    let fall = may_lose.then(|| {
+                        let row = memories.add_row();
+                        shifts.falls.push(Fall {
+                            key,
+                            slot,
+                            row,
+                            faction,
+                            from,
+                            to,
+                            is_loss: false,
                         });
+                        shifts.falls.len() as u32 - 1
+                    });
                     shifts.all.push(Shift { key, slot, faction, from, to, handle: None, fall });
                 }
             }
-        }
+        });
     }
 
     fn take_memories(&mut self, world: &Entities, kind: usize, falls: &mut [Fall]) {
@@ -233,11 +234,12 @@ impl Knowledge {
         let mut memories = std::mem::take(&mut self.memories[kind]);
         let observer = View::on_server(world, self, first.faction);
         memories.remember(falls, world, &observer);
-        self.remembered[kind].resize(memories.len() as usize, Key::default());
         for fall in falls {
-            self.remembered[kind][fall.row as usize] = fall.key;
             if !fall.is_loss {
                 memories.abandon_row(fall.row);
+            } else if fall.key.public_index().is_none() {
+                self.remembered[kind].resize(memories.len() as usize, Key::default());
+                self.remembered[kind][fall.row as usize] = fall.key;
             }
         }
         self.memories[kind] = memories;
@@ -376,15 +378,17 @@ impl Knowledge {
     }
 
     pub fn write_state(&self, world: &Entities, out: &mut BitWriter) {
-        for (contacts, kind) in self.contacts.iter().zip((0..self.levels.len()).cycle()) {
+        let schema = &world.schema;
+        for (faction, kind) in schema.all_factions().flat_map(|it| repeat(it).zip(&schema.kinds)) {
+            let contacts = self.contacts(faction, kind.index);
             out.number(contacts.next_handle.into(), 32);
             for (handle, contact) in contacts.by_handle.iter() {
                 out.flag(true);
                 out.number(handle.into(), 32);
-                out.bits(self.key_of(world, kind, contact).0, 64);
+                out.bits(self.key_behind(world, faction, kind, handle).unwrap_or_default().0, 64);
                 contact.standing.write(out);
                 if contact.standing.has_memory() {
-                    self.memories[kind].write(contact.memory_row, out);
+                    self.memories[kind.index].write(contact.memory_row, out);
                 }
             }
             out.flag(false);

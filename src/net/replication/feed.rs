@@ -9,6 +9,9 @@ use crate::ecs::{BitWriter, Faction};
 use crate::sim::{Ruleset, Sim};
 use crate::visibility::{Priority, View, ViewCopy};
 
+/// The most entities fetched ahead. A longer list is dense enough for the hardware to follow.
+const PREFETCHED: usize = 256;
+
 /// Whether priorities hold anything back.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::net) enum Urgency {
@@ -100,6 +103,16 @@ impl Feed {
                 }
             }
         }
+        let mut writer = Writer::new(sim, sim.view(self.faction), out);
+        // These arrive from memory while the list is sorted.
+        let (mut kind, mut lookup) = (0, writer.lookup(0));
+        for place in self.nominations.places().take(PREFETCHED) {
+            if place.kind() != kind {
+                (kind, lookup) = (place.kind(), writer.lookup(place.kind()));
+            }
+            self.held.kinds[kind].prefetch_record(place.handle());
+            lookup.prefetch(place.handle());
+        }
         self.nominations.merge();
         self.sends += 1;
         for sweep in &mut self.sweeps {
@@ -111,7 +124,6 @@ impl Feed {
             7 if self.is_behind => [2, 0, 1],
             _ => [0, 1, 2],
         };
-        let mut writer = Writer::new(sim, sim.view(self.faction), out);
         self.is_behind = !order.into_iter().all(|it| self.sweep(it, bytes, &mut writer, scratch));
         writer.finish(&mut self.held)
     }
@@ -154,10 +166,6 @@ impl Feed {
         scratch: &mut Scratch,
     ) {
         let (held, lookup) = (&self.held.kinds[kind], writer.lookup(kind));
-        for handle in self.nominations.handles(batch.clone()) {
-            held.prefetch_record(handle);
-            lookup.prefetch(handle);
-        }
         scratch.due.clear();
         scratch.values.clear();
         for nominee in self.nominations.nominees(batch) {

@@ -50,13 +50,14 @@ pub(super) struct Nominee {
     /// Its level or its memory may have changed.
     pub is_of_standing: bool,
     /// Where its nominations lie in the list.
-    at: [u32; 2],
+    at: u32,
+    count: u8,
 }
 
 impl Nominee {
     /// An entity to be compared in full, whether or not it was nominated.
     pub fn whole(place: Place) -> Self {
-        Self { place, columns: u64::MAX, is_of_standing: true, at: [0; 2] }
+        Self { place, columns: u64::MAX, is_of_standing: true, at: 0, count: 0 }
     }
 }
 
@@ -103,31 +104,38 @@ impl Nominations {
     }
 
     #[inline]
-    pub fn handles(&self, batch: Range<usize>) -> impl Iterator<Item = u32> {
-        self.list[batch].iter().map(|nomination| nomination.place().handle())
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        self.list.iter().map(|nomination| nomination.place())
     }
 
     #[inline]
     pub fn nominees(&self, batch: Range<usize>) -> impl Iterator<Item = Nominee> {
-        let mut end = batch.start as u32;
-        self.list[batch].chunk_by(|a, b| a.place() == b.place()).map(move |group| {
-            let start = end;
-            end += group.len() as u32;
-            let last = group[group.len() - 1];
-            let columns = group.iter().fold(0, |columns, it| columns | it.columns());
-            Nominee {
-                place: last.place(),
-                columns,
-                is_of_standing: last.is_of_standing(),
-                at: [start, end],
+        let (list, mut next) = (&self.list[..batch.end], batch.start);
+        std::iter::from_fn(move || {
+            let (start, mut last) = (next, *list.get(next)?);
+            let mut columns = last.columns();
+            next += 1;
+            while let Some(&more) = list.get(next).filter(|it| it.place() == last.place()) {
+                (columns, last, next) = (columns | more.columns(), more, next + 1);
             }
+            let (place, is_of_standing) = (last.place(), last.is_of_standing());
+            Some(Nominee {
+                place,
+                columns,
+                is_of_standing,
+                at: start as u32,
+                count: (next - start) as u8,
+            })
         })
     }
 
     /// Marks a nominee as dealt with. The list cannot be searched until it is [tidied](Self::tidy).
     #[inline]
     pub fn dismiss(&mut self, nominee: &Nominee) {
-        (nominee.at[0]..nominee.at[1]).for_each(|at| self.list[at as usize] = Nomination::DONE);
+        self.list[nominee.at as usize] = Nomination::DONE;
+        if nominee.count > 1 {
+            self.list[nominee.at as usize..][..nominee.count.into()].fill(Nomination::DONE);
+        }
     }
 
     pub fn tidy(&mut self) {

@@ -109,7 +109,9 @@ impl Replicator {
         }
         let world = &sim.world;
         for (component, marks) in world.schema.components.iter().zip(&world.marks) {
-            let Some(column) = component.shown_index else { continue };
+            let Some(column) = component.shown_index.filter(|_| !marks.step.is_empty()) else {
+                continue;
+            };
             let changed = (&world.entities, component.kind, &marks.step);
             sim.knowledge.watchers(
                 changed,

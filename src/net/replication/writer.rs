@@ -15,6 +15,7 @@ pub(super) struct Due {
     pub record: Record,
     /// Losing an entity is as urgent as having it was, so this is the higher of then and now.
     pub urgency: u8,
+    has_new_priority: bool,
 }
 
 /// One diff in the making.
@@ -31,6 +32,7 @@ impl<'a> Writer<'a> {
         Self { sim, view, out, cursor: Cursor::new(view.schema.kinds.len()), has_removals: false }
     }
 
+    #[inline]
     pub fn lookup(&self, kind: usize) -> Lookup<'a> {
         Lookup::new(&self.sim.world, &self.sim.knowledge, self.view.faction(), kind)
     }
@@ -46,7 +48,8 @@ impl<'a> Writer<'a> {
         };
         let record = held.record(place.handle());
         let urgency = record.was_sent_with().max(priority as u8);
-        Due { nominee, entry, record: record.sent_with(priority), urgency }
+        let has_new_priority = record.was_sent_with() != priority as u8;
+        Due { nominee, entry, record: record.sent_with(priority), urgency, has_new_priority }
     }
 
     /// Writes how an entity differs from `held`, brings that up to date, and says whether it did.
@@ -56,8 +59,9 @@ impl<'a> Writer<'a> {
         let (start, cursor_before) = (out.position(), self.cursor);
         self.cursor.write_place(nominee.place, out);
         write_standing(entry.standing, record.standing, lookup.world.tick, out);
-        let mut differs = entry.standing != record.standing;
-        if differs {
+        let is_restated = entry.standing != record.standing;
+        let mut differs = is_restated;
+        if is_restated {
             held.restate(&mut record, entry.standing);
         }
         if entry.standing.has_memory() {
@@ -78,7 +82,9 @@ impl<'a> Writer<'a> {
             differs |= held.rows.sync(record.live_row, nominee.columns, live, out);
         }
         if differs {
-            held.store(nominee.place.handle(), record);
+            if is_restated || due.has_new_priority {
+                held.store(nominee.place.handle(), record);
+            }
             self.has_removals |= !entry.standing.is_known();
         } else {
             out.rewind(start);
