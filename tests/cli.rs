@@ -116,6 +116,8 @@ fn a_client_joins_a_server_and_dumps_only_what_it_knows() {
     let folder = tempfile::tempdir().unwrap();
     assert_fails(join("--as FRA --dump").arg(folder.path()), 1, "cannot write");
     let dump = folder.path().join("view.json");
+    assert_fails(join("--as XYZ --dump").arg(&dump), 1, "no faction");
+    assert!(!dump.exists());
     let reports = json_lines(join("--as fra --bot --json --dump").arg(&dump));
     assert_eq!((&reports[0]["event"], &reports[0]["tick"]), (&"joined".into(), &0.into()));
     assert_eq!((&reports[1]["event"], &reports[1]["repairs"]), (&"finished".into(), &0.into()));

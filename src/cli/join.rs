@@ -74,12 +74,15 @@ impl Join {
             |path: &PathBuf, error| format!("cannot write {}: {error}", path.display());
         // A bad path is found now, and not when a long match has ended.
         if let Some(path) = &dump {
-            let mut options = std::fs::File::options();
+            let (existed, mut options) = (path.exists(), std::fs::File::options());
             options
                 .create(true)
                 .append(true)
                 .open(path)
                 .map_err(|error| cannot_write(path, error))?;
+            if !existed {
+                std::fs::remove_file(path).map_err(|error| cannot_write(path, error))?;
+            }
         }
         let link = UdpLink::connect(address, None)
             .map_err(|error| format!("cannot reach {address}: {error}"))?;

@@ -35,7 +35,7 @@ impl Run {
         let builder = game.builder().seed(self.seed);
         let mut sim =
             self.threads.into_iter().fold(builder, |it, n| it.threads(n.into())).build()?;
-        sim.ruleset().factions().for_each(|faction| sim.set_ai(faction, !self.no_ai));
+        sim.ruleset().factions().for_each(|faction| _ = sim.set_ai(faction, !self.no_ai));
         let bar = day_bar(self.days);
         for _ in 0..self.days {
             sim.run_days(1);

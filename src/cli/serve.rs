@@ -79,7 +79,6 @@ impl Serve {
                 let text = format!("{} {name}", faction.unwrap_or("the clock has"));
                 report(text, json!({ "event": name, "faction": faction }))?;
             }
-            server.sim_mut().take_log();
         }
         let (now, hash) = (server.sim().now(), server.sim().hash().to_string());
         let text = format!("finished on {} with hash {hash}", now.date());

@@ -82,7 +82,6 @@ pub struct CommandId(u32);
 /// Who gave the command that is being applied.
 pub struct Issuer<'a> {
     pub(super) faction: Faction,
-    pub(super) sequence: u64,
     pub(super) knowledge: &'a Knowledge,
 }
 
@@ -100,10 +99,18 @@ impl Issuer<'_> {
             .map(Id::wrap)
     }
 
-    /// Creates an entity whose key follows from this command's sequence number.
+    /// Creates an entity whose key follows from the issuer, the tick and `subject`, such as the
+    /// place where it appears.
+    // Not from the sequence number: a hidden command would then shift a visible entity's key, and
+    // with it the edges of its estimates.
     #[track_caller]
-    pub fn spawn<K: Kind>(&self, world: &mut World, components: impl Bundle<K>) -> Id<K> {
-        world.spawn_from([self.faction.into(), name_hash("command"), self.sequence], components)
+    pub fn spawn<K: Kind>(
+        &self,
+        world: &mut World,
+        subject: impl Into<u64>,
+        components: impl Bundle<K>,
+    ) -> Id<K> {
+        world.spawn_from(subject.into(), name_hash("command") ^ u64::from(self.faction), components)
     }
 }
 

@@ -92,8 +92,7 @@ impl CommandQueue {
         self.seats[issuer.index()].executed += 1;
         let execute =
             commands.info(packed.id).expect("only registered commands are packed").execute;
-        let refusal =
-            execute(&packed, world, &Issuer { faction: issuer, sequence, knowledge }).err();
+        let refusal = execute(&packed, world, &Issuer { faction: issuer, knowledge }).err();
         let was_applied = refusal.is_none();
         self.log.push(Logged { step, tick: world.tick, issuer, sequence, was_applied, packed });
         self.outcomes.push(Outcome { issuer, sequence, refusal });

@@ -1,6 +1,7 @@
 //! The hecs world, and the bookkeeping that makes its storage order unobservable.
 
 use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use super::column::{AnyColumn, Marks};
 use super::links::AnyLinkIndex;
 use super::{Bundle, Component, Global, Id, Key, Kind, Link, Linked, Owned, Roster, Schema};
 use super::{Faction, Level, Settled, registered};
-use crate::num::{Dice, Now, Seed, Tick, name_hash};
+use crate::num::{Dice, Now, Seed, Tick, name_hash, scramble};
 
 /// Every entity of a match, hidden or not. A [`World`](crate::World) dereferences to it.
 ///
@@ -23,6 +24,8 @@ pub struct Entities {
     builder: hecs::EntityBuilder,
     pub(crate) seed: Seed,
     key_seed: Seed,
+    /// How many spawns each parent and purpose has caused. It is state, since keys depend on it.
+    pub(crate) spawns_this_tick: BTreeMap<(u64, u64), u64>,
     pub(crate) tick: Tick,
 }
 
@@ -41,6 +44,7 @@ impl Entities {
             builder: hecs::EntityBuilder::new(),
             seed,
             key_seed: seed.derive("keys", 0),
+            spawns_this_tick: BTreeMap::new(),
             tick: Tick(0),
             schema: schema.clone(),
         };
@@ -73,8 +77,8 @@ impl Entities {
 
     /// Creates an entity.
     ///
-    /// Its key follows from the `parent` that caused it, the `purpose` and the tick, so no other
-    /// spawn, seen or unseen, changes it.
+    /// Its key follows from the `parent` that caused it, the `purpose`, the tick, and how many
+    /// spawns had that very cause before. No other spawn, seen or unseen, changes it.
     #[track_caller]
     pub fn spawn<K: Kind>(
         &mut self,
@@ -82,32 +86,29 @@ impl Entities {
         purpose: &str,
         components: impl Bundle<K>,
     ) -> Id<K> {
-        self.spawn_from([parent.into(), name_hash(purpose), self.tick.0.into()], components)
+        self.spawn_from(parent.into(), name_hash(purpose), components)
     }
 
     #[track_caller]
-    pub(crate) fn spawn_from<K: Kind>(&mut self, cause: [u64; 3], bundle: impl Bundle<K>) -> Id<K> {
-        let kind = self.schema.kind::<K>().index;
-        let key = self.unused_key(kind, [cause[0], cause[1] ^ name_hash(K::NAME), cause[2]]);
+    pub(crate) fn spawn_from<K: Kind>(
+        &mut self,
+        parent: u64,
+        purpose: u64,
+        bundle: impl Bundle<K>,
+    ) -> Id<K> {
+        let (kind, purpose) =
+            (self.schema.kind::<K>().index, scramble(purpose) ^ name_hash(K::NAME));
+        let earlier = self.spawns_this_tick.entry((parent, purpose)).or_default();
+        let key = Key::spawned(self.key_seed.hash([parent, purpose, self.tick.0.into(), *earlier]));
+        *earlier += 1;
         self.admit(kind, key);
         self.insert(Id::<K>::wrap(key), bundle);
         Id::wrap(key)
     }
 
-    /// Spawns with one cause take its indexes in turn. Since those taken form a run from zero,
-    /// the next is found by doubling and halving, and a mass spawn stays cheap.
-    fn unused_key(&self, kind: usize, [a, b, c]: [u64; 3]) -> Key {
-        let key = |index| Key::spawned(self.key_seed.hash([a, b, c, index]));
-        let is_taken = |index| self.rosters[kind].slot(key(index)).is_some();
-        let (mut low, mut unused) = (0, 0);
-        while is_taken(unused) {
-            (low, unused) = (unused + 1, unused * 2 + 1);
-        }
-        while low < unused {
-            let middle = low.midpoint(unused);
-            if is_taken(middle) { low = middle + 1 } else { unused = middle }
-        }
-        key(unused)
+    pub(crate) fn advance_tick(&mut self) {
+        self.tick = self.tick + 1;
+        self.spawns_this_tick.clear();
     }
 
     fn admit(&mut self, kind: usize, key: Key) {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::column::Marks;
 use super::{BitWriter, Column, Component, Entities, Faction, Global, Id, Kind, Link, Linked};
-use super::{Key, Owned, Roster, Slot, registered};
+use super::{Field, Key, Owned, Roster, Slot, Span, registered};
 use crate::num::Now;
 
 /// A blake3 digest of simulated state. It prints as hexadecimal.
@@ -121,6 +121,7 @@ impl<'w> Settled<'w> {
         let Entities { schema, rosters, columns, tick, seed, .. } = self.entities;
         out.bits(seed.hash([0; 4]), 64);
         out.bits(tick.0.into(), 32);
+        self.entities.spawns_this_tick.write(Span::ANY, out);
         for kind in &schema.kinds {
             for (slot, key, _) in rosters[kind.index].in_key_order() {
                 out.flag(true);

@@ -49,7 +49,7 @@ impl<K: Kind> AnyModifierCache for Expiries<K> {
         let now = world.tick;
         for &(_, id) in self.0.iter().take_while(|(end, _)| *end <= now) {
             if let Some(effects) = world.get_mut::<Effects<K>>(id) {
-                effects.active.retain(|_, effect| effect.until.is_none_or(|end| end > now));
+                effects.active.retain(|_, effect| effect.lasts_into(now));
             }
         }
     }
@@ -79,16 +79,19 @@ impl<K: Modified> ModifierCache<K> {
 
     fn mark_dirty(&mut self, world: &Entities) {
         let (schema, roster) = (&world.schema, world.roster::<K>());
-        let fresh = |column: usize| &world.marks[column].fresh;
+        // Effects that end as a tick begins are touched, but not yet settled.
+        let changed = |column: usize| [&world.marks[column].fresh, &world.marks[column].touched];
         self.dirty.clear();
         self.dirty.insert_all(&roster.stirred);
-        self.dirty.insert_all(fresh(schema.component::<Effects<K>>().index));
-        if !fresh(schema.component::<Effects<Global>>().index).is_empty() {
+        for slots in changed(schema.component::<Effects<K>>().index) {
+            self.dirty.insert_all(slots);
+        }
+        if changed(schema.component::<Effects<Global>>().index).iter().any(|it| !it.is_empty()) {
             self.dirty.extend(0..roster.occupants.len());
         }
         let factions = world.content::<Templates>().faction_effects;
-        let factions = factions.and_then(|it| schema.component_index(it.component)).map(fresh);
-        for faction in factions.into_iter().flat_map(SlotSet::iter) {
+        let factions = factions.and_then(|it| schema.component_index(it.component)).map(changed);
+        for faction in factions.into_iter().flatten().flat_map(SlotSet::iter) {
             let owned = world.owned::<K>().by(Faction::new(faction as u16));
             self.dirty.extend(owned.filter_map(|id| roster.slot(id.0)));
         }

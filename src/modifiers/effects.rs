@@ -28,6 +28,12 @@ pub(crate) struct Active {
     pub until: Option<Tick>,
 }
 
+impl Active {
+    pub fn lasts_into(&self, tick: Tick) -> bool {
+        self.until.is_none_or(|end| end > tick)
+    }
+}
+
 impl Effect {
     /// The template of this name, at full strength and for good.
     pub fn new(template: &str) -> Self {
@@ -111,7 +117,7 @@ impl Entities {
         if self.get_mut::<Effects<K>>(id).is_none() {
             self.insert(id, Effects::<K> { active: Keyed::default(), kind: PhantomData });
         }
-        let is_over = active.until.is_some_and(|end| end <= self.tick);
+        let is_over = !active.lasts_into(self.tick);
         let effects = self.get_mut::<Effects<K>>(id).ok_or(EffectError::NoSuchEntity)?;
         if is_over {
             effects.active.remove(&key);

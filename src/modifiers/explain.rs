@@ -134,9 +134,10 @@ pub(super) fn effects_reaching<K: Kind>(
         (Scope::Owner, owners),
         (Scope::Own, world.get::<Effects<K>>(id).map(|it| &it.active)),
     ];
-    scopes.into_iter().flat_map(|(scope, effects)| {
+    let all = scopes.into_iter().flat_map(|(scope, effects)| {
         effects.into_iter().flat_map(ActiveEffects::iter).map(move |(key, it)| (scope, key, it))
-    })
+    });
+    all.filter(move |(.., active)| active.lasts_into(world.now().tick()))
 }
 
 impl Settled<'_> {

@@ -129,7 +129,7 @@ impl Client {
     }
 
     /// Queues a command, and returns the sequence number that its [`Outcome`] will have.
-    /// It is sent once the client has joined.
+    /// It is sent once the client has joined. If the match ends before it runs, it has no outcome.
     pub fn submit(&mut self, command: impl Command) -> Result<u64, SubmitError> {
         let is_seated = matches!(self.status, ClientStatus::Joining | ClientStatus::Playing);
         if !is_seated || self.failure.is_some() {

@@ -121,7 +121,7 @@ impl Player {
             if let Some(diff) = replicator.write(self.feed, to.sim, urgency, bytes) {
                 self.transmit(Delivery::Ordered, diff, to)?;
             }
-            // Outcomes follow the diff, so a client that hears "applied" can see the result.
+            // Outcomes follow the diff, so results of top priority arrive first, budget allowing.
             if !self.outcomes.is_empty() {
                 let body = write_outcomes(&self.outcomes, to.sim.ruleset());
                 self.unanswered -= self.outcomes.drain(..).count();

@@ -1,6 +1,6 @@
 //! Hosting a match: seats, the clock, and the end.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::player::{Outlet, Player, SENDS_PER_SECOND, Stage};
@@ -31,6 +31,9 @@ pub struct ServerOptions {
     pub days: Option<u32>,
     /// What each client may be sent, once it has joined; 5,000 by default, and 1,000 at least.
     pub bytes_per_second: u32,
+    /// Leaves commands in the match's [log](Sim::log), which clients can then grow without bound
+    /// unless the host [takes](Sim::take_log) it. By default it is emptied after each step.
+    pub keeps_log: bool,
 }
 
 impl Default for ServerOptions {
@@ -41,6 +44,7 @@ impl Default for ServerOptions {
             open_seats: false,
             days: None,
             bytes_per_second: 5_000,
+            keeps_log: false,
         }
     }
 }
@@ -51,7 +55,7 @@ impl Default for ServerOptions {
 pub enum ServerEvent {
     /// A player holds its faction's whole view.
     Joined(Faction),
-    /// A player has gone, and the AI has the seat.
+    /// A player has gone. If the AI had the seat before, it has it again.
     Left(Faction),
     /// Enough players are in, and the clock has started.
     Started,
@@ -104,6 +108,7 @@ pub struct Server {
     options: ServerOptions,
     replicator: Replicator,
     peers: BTreeMap<PeerId, Peer>,
+    taken_from_ai: BTreeSet<Faction>,
     phase: Phase,
     is_paused: bool,
     next_tick: Duration,
@@ -121,6 +126,7 @@ impl Server {
             link: Box::new(link),
             options,
             peers: BTreeMap::new(),
+            taken_from_ai: BTreeSet::new(),
             phase: Phase::Gathering,
             is_paused: false,
             next_tick: Duration::ZERO,
@@ -224,6 +230,9 @@ impl Server {
         let steps = self.sim.steps();
         advance(&mut self.sim);
         if self.sim.steps() != steps {
+            if !self.options.keeps_log {
+                self.sim.commands.log.clear();
+            }
             self.replicator.note_step(&self.sim);
             players_mut(&mut self.peers).for_each(|(_, player)| player.collect_outcomes(&self.sim));
         }
@@ -295,7 +304,9 @@ impl Server {
                 let welcome =
                     ToClient::Welcome.message(tick, &pack(&Welcome { faction, sequence }));
                 _ = self.link.send(peer, Delivery::Ordered, &welcome);
-                self.sim.set_ai(faction, false);
+                if self.sim.set_ai(faction, false) {
+                    self.taken_from_ai.insert(faction);
+                }
                 let feed = self.replicator.add(&self.sim, faction);
                 self.peers.insert(
                     peer,
@@ -335,7 +346,7 @@ impl Server {
     fn vacate(&mut self, peer: Option<Peer>) {
         let Some(Peer::Seated(player)) = peer else { return };
         self.replicator.remove(player.feed);
-        self.sim.set_ai(player.faction, true);
+        self.sim.set_ai(player.faction, self.taken_from_ai.remove(&player.faction));
         if player.stage == Stage::Playing {
             self.events.push(ServerEvent::Left(player.faction));
         }

@@ -100,6 +100,8 @@ pub struct Calendar {
     first_day: i64,
 }
 
+/// A start within this many years of zero leaves room for the longest match.
+const YEAR_LIMIT: u32 = 1_000_000_000;
 const COMMON_MONTHS: [u8; 12] = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 impl Calendar {
@@ -118,7 +120,9 @@ impl Calendar {
             month_starts.push(month_starts[month] + u32::from(days));
         }
         let mut calendar = Self { month_starts, ticks_per_day, first_day: 0 };
-        calendar.first_day = calendar.day_number(start).ok_or(CalendarError::NoSuchDay(start))?;
+        let first_day =
+            calendar.day_number(start).filter(|_| start.year.unsigned_abs() <= YEAR_LIMIT);
+        calendar.first_day = first_day.ok_or(CalendarError::NoSuchDay(start))?;
         Ok(calendar)
     }
 
@@ -219,7 +223,7 @@ mod tests {
 
     #[test]
     fn days_that_do_not_exist_are_refused() {
-        for text in ["2024.2.29", "1.13.1", "1.0.1", "1.1.0"] {
+        for text in ["2024.2.29", "1.13.1", "1.0.1", "1.1.0", "2147483647.12.31"] {
             let date = text.parse().unwrap();
             assert_eq!(Calendar::starting(date), Err(CalendarError::NoSuchDay(date)));
         }

@@ -84,9 +84,9 @@ impl Sim {
         exists.then(|| self.commands.push(issuer, command)).ok_or(SubmitError::Malformed)
     }
 
-    /// Says whether the AI plays a faction. At first it plays them all.
-    pub fn set_ai(&mut self, faction: Faction, plays: bool) {
-        self.played_by_ai.get_mut(faction.index()).into_iter().for_each(|it| *it = plays);
+    /// Sets whether the AI plays a faction, and returns whether it did. At first it plays them all.
+    pub fn set_ai(&mut self, faction: Faction, plays: bool) -> bool {
+        self.played_by_ai.get_mut(faction.index()).is_some_and(|it| std::mem::replace(it, plays))
     }
 
     /// Runs the queued commands without advancing the date, as a paused match does.
@@ -101,10 +101,12 @@ impl Sim {
         self.begin_step();
         self.play_ai();
         self.execute_commands();
-        self.world.tick = self.world.tick + 1;
+        self.world.advance_tick();
+        // The world does not settle until the tick is over, so a memory is always of a whole day.
         self.caches.iter_mut().for_each(|cache| cache.expire(&mut self.world));
+        self.update_modifiers();
         self.world.bus.fire_timers(self.world.tick);
-        self.settle();
+        self.schedule.handle_events(&mut self.world, &self.workers);
         self.schedule.run_tick(&mut self.world, &self.workers);
         self.settle();
         self.knowledge.forget(&self.world);
@@ -167,12 +169,15 @@ impl Sim {
     fn settle(&mut self) {
         self.schedule.handle_events(&mut self.world, &self.workers);
         if self.world.find_changes() {
-            for cache in &mut self.caches {
-                self.arrays_recomputed += cache.update(&self.world);
-            }
+            self.update_modifiers();
             self.knowledge.update(&self.world, self.steps == 0);
             self.world.accept_changes();
         }
+    }
+
+    fn update_modifiers(&mut self) {
+        self.arrays_recomputed +=
+            self.caches.iter_mut().map(|it| it.update(&self.world)).sum::<usize>();
     }
 
     /// The whole world, as of the last step.

@@ -116,7 +116,11 @@ impl Command for Recruit {
         let Some(means) = world.get_mut::<Treasury>(nation) else { return };
         means.treasury -= price;
         means.manpower -= self.men();
-        let army = issuer.spawn(world, Army::raise(issuer.faction(), self.province, self.men()));
+        let army = issuer.spawn(
+            world,
+            self.province,
+            Army::raise(issuer.faction(), self.province, self.men()),
+        );
         let training = Effect::new(RAW_RECRUITS).until(world.now().in_days(DAYS_OF_TRAINING));
         world.add_effect(army, training).expect("the army was just raised");
     }

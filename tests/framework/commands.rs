@@ -34,16 +34,20 @@ fn a_hidden_entity_is_refused_like_one_that_does_not_exist() {
 }
 
 #[test]
-fn sequence_numbers_are_per_seat_and_name_what_a_command_creates() {
+fn sequence_numbers_are_per_seat_and_other_commands_shift_no_key() {
     let (mut alone, mut crowded) = (sim(), sim());
+    let ship = {
+        launch(&mut crowded, GREEN, 1);
+        only_ship(&crowded.view(GREEN)).handle()
+    };
     crowded.submit(BLUE, Launch).unwrap();
-    crowded.run_days(3);
-    let reds = [&mut alone, &mut crowded].map(|sim| {
-        assert_eq!(sim.submit(RED, Launch), Ok(0));
+    crowded.submit(RED, Jump { ship, to: SOL }).unwrap();
+    let [(first, id), (second, same_id)] = [&mut alone, &mut crowded].map(|sim| {
+        let sequence = sim.submit(RED, Launch).unwrap();
         sim.step();
-        sim.world().owned::<Ship>().by(RED).next().unwrap()
+        (sequence, sim.world().owned::<Ship>().by(RED).next().unwrap())
     });
-    assert_eq!(reds[0], reds[1]);
+    assert_eq!((first, second, id), (0, 1, same_id));
 }
 
 #[test]

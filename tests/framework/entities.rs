@@ -10,8 +10,8 @@ fn an_id_never_names_a_later_entity() {
     let mut sim = sim();
     let old = launch(&mut sim, RED, 1);
     assert!(sim.world_mut().despawn(old));
-    sim.tick();
-    sim.tick();
+    sim.step();
+    sim.step();
     let new = launch(&mut sim, BLUE, 1);
     assert_ne!(old, new);
     assert_eq!(sim.world().get::<Hull>(old), None);

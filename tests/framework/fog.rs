@@ -72,6 +72,20 @@ fn a_memory_is_dated_and_frozen_and_holds_what_was_last_seen() {
 }
 
 #[test]
+fn a_memory_holds_nothing_of_the_tick_on_which_sight_was_lost() {
+    #[derive(Event, serde::Serialize, serde::Deserialize)]
+    struct Depart;
+    let depart = |_: &mut Row<Ship>, hull: &mut Hull| hull.at = VEGA;
+    let cloak = |_: &mut Row<Ship>, radar: &mut Radar| radar.0.clear();
+    let (mut sim, _) =
+        red_ship_seen_by_blue(game().on::<Depart, _>(depart).system(Rate::Days(2), cloak));
+    sim.world_mut().schedule(Tick(2), Depart);
+    sim.run_days(2);
+    let memory = only_ship(&sim.view(BLUE)).memory().unwrap();
+    assert_eq!((memory.tick(), memory.get::<Hull>().unwrap().at), (Tick(1), SOL));
+}
+
+#[test]
 fn a_lower_level_keeps_the_old_record_apart_from_the_new() {
     let (mut sim, ship) = red_ship_seen_by_blue(game());
     show(&mut sim, ship, BLUE, Level::DETECTED);
@@ -141,6 +155,7 @@ fn hidden_entries_leave_no_trace() {
     let (mut sim, ship) = red_ship_seen_by_blue(game());
     let (before, mut cargo) = (sim.view(BLUE).hash(), Cargo::default());
     cargo.0.insert(1, 50, Level::ALLY);
+    cargo.0.insert(3, 777, Level::UNKNOWN);
     sim.world_mut().insert(ship, cargo);
     sim.step();
     assert_eq!(sim.view(BLUE).hash(), before);

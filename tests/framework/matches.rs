@@ -23,7 +23,7 @@ struct Table {
 
 fn options(change: impl FnOnce(&mut ServerOptions)) -> ServerOptions {
     let mut options = ServerOptions::default();
-    options.open_seats = true;
+    (options.open_seats, options.keeps_log) = (true, true);
     change(&mut options);
     options
 }
@@ -334,6 +334,24 @@ fn a_stalled_client_is_not_queued_for_and_its_seat_goes_back_to_the_ai() {
     assert!(!red_plays(&table));
     table.run_until(red_plays);
     assert_eq!(table.events.last(), Some(&ServerEvent::Left(RED)));
+}
+
+#[test]
+fn by_default_a_server_keeps_no_log_and_a_seat_with_no_ai_gets_none() {
+    let game = game().ai(1, |_, orders| _ = orders.give(Launch));
+    let mut table = Table::new(
+        game,
+        options(|it| it.keeps_log = false),
+        Network::new(1, Conditions::default()),
+    );
+    table.server.sim_mut().set_ai(RED, false);
+    table.join("red");
+    table.clients[0].leave();
+    table.run(2);
+    let sim = table.server.sim();
+    assert_eq!(table.events.last(), Some(&ServerEvent::Left(RED)));
+    assert_eq!([RED, BLUE].map(|it| sim.world().owned::<Ship>().by(it).len() > 0), [false, true]);
+    assert!(sim.log().is_empty());
 }
 
 #[test]

@@ -186,6 +186,21 @@ fn the_loss_of_one_s_own_entity_is_sent_at_once() {
 }
 
 #[test]
+fn a_chain_of_references_stays_within_the_budget() {
+    let mut pipe = Pipe::new(game());
+    let world = pipe.sim.world_mut();
+    let ships: Vec<_> = (0..500_u64).map(|cause| world.spawn(cause, "line", hull(BLUE))).collect();
+    ships.windows(2).for_each(|pair| _ = world.insert(pair[0], Escort(pair[1])));
+    pipe.tick();
+    while let Some(diff) = pipe.send(100) {
+        assert!(diff.len() < 130, "{}", diff.len());
+        assert_references_resolve(&pipe.mirror.view());
+    }
+    pipe.catch_up();
+    pipe.assert_equal();
+}
+
+#[test]
 fn a_damaged_diff_is_an_error_or_some_view_and_never_a_panic() {
     let (diffs, ruleset) = (sends(1_000, |_, _| ()), game().ruleset().unwrap());
     let (mut dice, mut errors) = (dice(3), 0);

@@ -91,7 +91,7 @@ impl Command for Launch {
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer) {
-        issuer.spawn(world, (hull(issuer.faction()), Radar::default()));
+        issuer.spawn(world, SOL, (hull(issuer.faction()), Radar::default()));
     }
 }
 

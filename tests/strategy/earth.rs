@@ -94,7 +94,7 @@ struct Hosted {
 
 impl Hosted {
     fn new(mut sim: Sim) -> Self {
-        sim.ruleset().factions().for_each(|faction| sim.set_ai(faction, false));
+        sim.ruleset().factions().for_each(|faction| _ = sim.set_ai(faction, false));
         let network = Network::new(1, Conditions::default());
         let link = network.listen();
         let (client_link, to_server) = Tap::new(network.connect(&link));

@@ -39,7 +39,7 @@ impl Strip {
         write("history/provinces/all.txt", (1..).zip(owners).map(history).collect());
         let game = Strategy::new(ScenarioSource::folder(folder.path()).load().unwrap()).unwrap();
         let mut sim = game.builder().seed(1).build().unwrap();
-        [A, B, C, D].into_iter().for_each(|nation| sim.set_ai(nation, false));
+        [A, B, C, D].into_iter().for_each(|nation| _ = sim.set_ai(nation, false));
         Self(sim)
     }
 

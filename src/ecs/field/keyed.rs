@@ -38,7 +38,7 @@ impl<K: Ord, V> Keyed<K, V> {
         self.0.binary_search_by(|entry| entry.0.cmp(key))
     }
 
-    /// Sets an entry, which factions will know from `level` up.
+    /// Sets an entry, which factions will know from `level` up. None knows an unknown one.
     pub fn insert(&mut self, key: K, value: V, level: Level) {
         match self.position(&key) {
             Ok(place) => self.0[place] = (key, value, level),
@@ -78,7 +78,8 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for Keyed<K, V> {
     const SHAPE: Shape = Shape { has_levels: true, ..BTreeMap::<K, V>::SHAPE };
 
     fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
-        let known = self.0.iter().filter(|(.., level)| lens.reaches(*level));
+        let known =
+            self.0.iter().filter(|&&(.., level)| level != Level::UNKNOWN && lens.reaches(level));
         known.map(|(key, value, _)| (key.clone(), value.seen(lens))).collect()
     }
 

@@ -55,9 +55,9 @@ pub(super) struct Nominee {
 }
 
 impl Nominee {
-    /// An entity to be compared in full, whether or not it was nominated.
-    pub fn whole(place: Place) -> Self {
-        Self { place, columns: u64::MAX, is_of_standing: true, at: 0, count: 0 }
+    /// An entity of which only the standing is to be written.
+    pub fn bare(place: Place) -> Self {
+        Self { place, columns: 0, is_of_standing: false, at: 0, count: 0 }
     }
 }
 

@@ -93,17 +93,16 @@ impl<'a> Writer<'a> {
         differs
     }
 
-    /// Writes each entity that this one refers to and the client lacks, and so on from those.
+    /// Writes the standing of each entity that this one refers to and the client lacks. Their
+    /// values wait their turn, or one chain of references could overrun any budget.
     #[inline(never)]
     pub fn introduce_references(&mut self, from: Place, held: &mut ViewCopy) {
-        let mut targets = held.references(from.kind(), from.handle());
-        while let Some((kind, handle)) = targets.pop() {
+        for (kind, handle) in held.references(from.kind(), from.handle()) {
             if !held.kinds[kind].record(handle).standing.is_known() {
                 let lookup = self.lookup(kind);
                 let due =
-                    self.due(Nominee::whole(Place::new(kind, handle)), &lookup, &held.kinds[kind]);
+                    self.due(Nominee::bare(Place::new(kind, handle)), &lookup, &held.kinds[kind]);
                 self.entity(&due, &lookup, &mut held.kinds[kind]);
-                targets.extend(held.references(kind, handle));
             }
         }
     }
