@@ -155,7 +155,7 @@ impl Div for Decimal {
     type Output = Self;
     fn div(self, divisor: Self) -> Self {
         let scaled = self.0.wide_mul(Self::ONE.0).to_bits();
-        let infinity = scaled.signum() * i128::MAX;
+        let infinity = scaled.saturating_mul(i128::MAX);
         Self::saturate(scaled.checked_div(divisor.raw().into()).unwrap_or(infinity))
     }
 }

@@ -133,8 +133,8 @@ impl ViewCopy {
         Self { kinds: schema.kinds.iter().map(empty).collect(), schema }
     }
 
-    /// The kind and handle of each entity that this one refers to.
-    pub fn references(&mut self, kind: usize, handle: u32) -> Vec<(usize, u32)> {
+    /// The kind of each of this entity's references, and its handle unless it is unknown.
+    pub fn references(&mut self, kind: usize, handle: u32) -> Vec<(usize, Option<u32>)> {
         let (copy, mut found) = (&mut self.kinds[kind], Vec::new());
         for row in copy.record(handle).rows().into_iter().flatten() {
             copy.rows.retain_references(row, &mut |kind, handle| {
@@ -159,7 +159,9 @@ impl ViewCopy {
             }
             let mut rows = std::mem::take(&mut self.kinds[kind].rows);
             for row in 0..rows.len() {
-                rows.retain_references(row, &mut |kind, handle| self.holds(kind, handle));
+                rows.retain_references(row, &mut |kind, handle| {
+                    handle.is_some_and(|it| self.holds(kind, it))
+                });
             }
             self.kinds[kind].rows = rows;
         }

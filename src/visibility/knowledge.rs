@@ -7,9 +7,8 @@ use prefetch_index::prefetch_index;
 use super::contacts::{Contact, Contacts};
 use super::sight::Granted;
 use super::{EntityRule, SightSystem, Standing, View};
-use crate::ecs::LevelTable;
 use crate::ecs::{BitWriter, Entities, Faction, FactionSet, Fall, Key, KindInfo, Level, SeenRows};
-use crate::ecs::{Occupant, Settled, Slot, SlotSet, factions_in};
+use crate::ecs::{LevelTable, Occupant, Settled, Slot, SlotSet, factions_in};
 use crate::num::Tick;
 
 /// One faction's level for one entity is changing.
@@ -355,8 +354,8 @@ impl Knowledge {
                 let view = View::on_server(world, self, faction);
                 let contacts = self.contacts(faction, kind).by_handle.iter();
                 for (_, contact) in contacts.filter(|(_, contact)| contact.standing.has_memory()) {
-                    memories.retain_references(contact.memory_row, &mut |kind, it| {
-                        view.knows(kind, it)
+                    memories.retain_references(contact.memory_row, &mut |kind, handle| {
+                        handle.is_some_and(|it| view.knows(kind, it))
                     });
                 }
                 self.memories[kind] = memories;

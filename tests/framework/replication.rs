@@ -1,3 +1,5 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use fogline::net::{FeedId, Mirror, Replicator};
 use fogline::*;
 
@@ -60,7 +62,7 @@ fn assert_references_resolve(view: &View) {
 
 #[test]
 fn a_client_converges_whatever_happens_and_however_little_it_is_sent() {
-    for seed in 0..30 {
+    for seed in 0..90 {
         let (mut pipe, mut ships, mut dice) = (Pipe::new(game()), Vec::new(), dice(seed));
         for round in 1..=300 {
             churn(pipe.sim.world_mut(), &mut ships, &mut dice);
@@ -198,6 +200,27 @@ fn a_chain_of_references_stays_within_the_budget() {
     }
     pipe.catch_up();
     pipe.assert_equal();
+}
+
+#[test]
+fn meeting_an_entity_looks_only_at_what_may_refer_to_it() {
+    static LOOKED_AT: AtomicUsize = AtomicUsize::new(0);
+    let mut pipe = Pipe::new(game().priority::<Ship>(|_| {
+        LOOKED_AT.fetch_add(1, Ordering::Relaxed);
+        Priority::Top
+    }));
+    let (flagship, stranger) = (launch(&mut pipe.sim, BLUE, 1), launch(&mut pipe.sim, RED, 2));
+    for cause in 0..500_u64 {
+        let escorted = if cause == 0 { stranger } else { flagship };
+        pipe.sim.world_mut().spawn(cause, "fleet", (hull(BLUE), Escort(escorted)));
+    }
+    pipe.tick();
+    pipe.catch_up();
+    LOOKED_AT.store(0, Ordering::Relaxed);
+    show(&mut pipe.sim, stranger, BLUE, Level::SEEN);
+    pipe.send(1_000);
+    pipe.assert_equal();
+    assert!(LOOKED_AT.load(Ordering::Relaxed) < 10);
 }
 
 #[test]

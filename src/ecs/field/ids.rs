@@ -98,7 +98,9 @@ impl<K: Kind> Field for Reference<K> {
     }
 
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
-        self.0 = self.0.filter(|&handle| keep(TypeId::of::<K>(), handle));
+        if !keep(TypeId::of::<K>(), self.0) {
+            self.0 = None;
+        }
     }
 
     fn inspect(&self, schema: &Schema) -> Value {

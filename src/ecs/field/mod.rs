@@ -94,8 +94,8 @@ pub trait Field: Clone + PartialEq + Send + Sync + 'static {
     fn inspect(&self, schema: &Schema) -> Value;
 }
 
-/// Decides, from a kind and a handle, whether a reference stays known.
-pub type KeepReference<'a> = dyn FnMut(TypeId, u32) -> bool + 'a;
+/// Decides whether a reference stays known, from its kind and, unless it is unknown, its handle.
+pub type KeepReference<'a> = dyn FnMut(TypeId, Option<u32>) -> bool + 'a;
 
 /// Packs one bit of a field mask, and after it the change if there is one.
 #[inline]

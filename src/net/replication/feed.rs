@@ -1,9 +1,11 @@
 //! What one client is sent: which entities, in what order, and within what budget.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::format::Place;
 use super::nominations::{Nomination, Nominations};
+use super::referrers::{Referrers, unknown};
 use super::writer::{Due, Writer};
 use crate::ecs::{BitWriter, Faction};
 use crate::sim::{Ruleset, Sim};
@@ -33,8 +35,11 @@ pub(super) struct Feed {
     pub faction: Faction,
     held: ViewCopy,
     nominations: Nominations,
-    /// The faction met or lost some entity, so references to it may read differently.
-    references_may_differ: bool,
+    referrers: Referrers,
+    /// The kinds of which the faction may have met an entity, that an unknown reference may name.
+    kinds_met: BTreeSet<usize>,
+    /// The diff being written removes an entity to which others refer.
+    has_lost_target: bool,
     sweeps: [Sweep; 3],
     sends: u64,
     /// The last send ran out of budget.
@@ -61,7 +66,9 @@ impl Feed {
             faction: view.faction(),
             held: ViewCopy::new(ruleset.schema.clone()),
             nominations: Nominations::default(),
-            references_may_differ: false,
+            referrers: Referrers::default(),
+            kinds_met: BTreeSet::new(),
+            has_lost_target: false,
             sweeps: [(Priority::Top, 1), (Priority::Normal, 5), (Priority::Low, 20)].map(sweep),
             sends: 0,
             is_behind: false,
@@ -73,18 +80,23 @@ impl Feed {
     #[inline]
     pub fn nominate(&mut self, nomination: Nomination) {
         self.nominations.add(nomination);
-        self.references_may_differ |= nomination.is_of_standing();
+        if nomination.is_of_standing() && !self.referrers.is_empty() {
+            self.nominate_referrers(nomination.place());
+            self.kinds_met.insert(nomination.place().kind());
+        }
+    }
+
+    fn nominate_referrers(&mut self, target: Place) {
+        for holder in self.referrers.of(target) {
+            self.nominations.add(Nomination::new(holder, Nomination::EVERYTHING));
+        }
     }
 
     pub fn nominate_all(&mut self, view: &View<'_>) {
         for kind in 0..self.held.kinds.len() {
-            self.nominate_held(kind);
+            self.nominations.add_whole(kind, self.held.kinds[kind].handles());
             self.nominations.add_whole(kind, view.entries(kind).map(|(handle, _)| handle));
         }
-    }
-
-    fn nominate_held(&mut self, kind: usize) {
-        self.nominations.add_whole(kind, self.held.kinds[kind].handles());
     }
 
     /// Writes a diff and says whether it has anything in it. It stops after the entity that takes
@@ -96,12 +108,8 @@ impl Feed {
         bytes: usize,
         (out, scratch): (&mut BitWriter, &mut Scratch),
     ) -> bool {
-        if std::mem::take(&mut self.references_may_differ) {
-            for kind in 0..self.held.kinds.len() {
-                if self.held.kinds[kind].rows.referring() != 0 {
-                    self.nominate_held(kind);
-                }
-            }
+        while let Some(kind) = self.kinds_met.pop_first() {
+            self.nominate_referrers(unknown(kind));
         }
         let mut writer = Writer::new(sim, sim.view(self.faction), out);
         // These arrive from memory while the list is sorted.
@@ -125,7 +133,11 @@ impl Feed {
             _ => [0, 1, 2],
         };
         self.is_behind = !order.into_iter().all(|it| self.sweep(it, bytes, &mut writer, scratch));
-        writer.finish(&mut self.held)
+        // The client does the same once it has read the diff.
+        if std::mem::take(&mut self.has_lost_target) {
+            self.held.drop_lost_references();
+        }
+        writer.finish()
     }
 
     /// Carries on one sweep, and says whether there is budget left.
@@ -200,15 +212,31 @@ impl Feed {
             // An earlier entity of the batch may have referred to this one, and so introduced it.
             let renewed =
                 has_references.then(|| writer.due(due.nominee, &lookup, &self.held.kinds[kind]));
-            if writer.entity(renewed.as_ref().unwrap_or(due), &lookup, &mut self.held.kinds[kind]) {
-                if has_references {
-                    writer.introduce_references(due.nominee.place, &mut self.held);
-                }
+            let (due, place) = (renewed.as_ref().unwrap_or(due), due.nominee.place);
+            let was_written = writer.entity(due, &lookup, &mut self.held.kinds[kind]);
+            if has_references {
+                self.follow_references(place, writer);
+            }
+            if was_written {
+                let is_removal = !due.entry.standing.is_known();
+                self.has_lost_target |= is_removal && self.referrers.of(place).next().is_some();
                 if writer.out.position() / 8 >= bytes {
-                    return Some(due.nominee.place);
+                    return Some(place);
                 }
             }
         }
         None
+    }
+
+    /// Records what an entity refers to, and introduces those that the client lacks.
+    fn follow_references(&mut self, holder: Place, writer: &mut Writer<'_>) {
+        let references = self.held.references(holder.kind(), holder.handle());
+        let follow = |(kind, handle): (usize, Option<u32>)| {
+            let target = handle.map(|handle| Place::new(kind, handle));
+            target
+                .inspect(|&it| writer.introduce(it, &mut self.held.kinds[kind]))
+                .unwrap_or(unknown(kind))
+        };
+        self.referrers.set(holder, references.into_iter().map(follow).collect());
     }
 }

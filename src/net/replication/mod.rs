@@ -8,6 +8,7 @@ mod feed;
 mod format;
 mod mirror;
 mod nominations;
+mod referrers;
 mod replicator;
 mod writer;
 

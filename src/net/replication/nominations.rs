@@ -23,7 +23,7 @@ impl Nomination {
     }
 
     #[inline]
-    fn place(self) -> Place {
+    pub fn place(self) -> Place {
         Place(self.0 >> 8)
     }
 

@@ -4,7 +4,7 @@ use super::format::{Cursor, Place, write_standing};
 use super::nominations::Nominee;
 use crate::ecs::{BitWriter, Slot, Source};
 use crate::sim::{Ruleset, Sim};
-use crate::visibility::{Entry, KindCopy, Lookup, Priority, Record, View, ViewCopy};
+use crate::visibility::{Entry, KindCopy, Lookup, Priority, Record, View};
 
 /// An entity whose turn it is, with what the view has of it.
 #[derive(Clone, Copy)]
@@ -24,12 +24,11 @@ pub(super) struct Writer<'a> {
     view: View<'a>,
     pub out: &'a mut BitWriter,
     cursor: Cursor,
-    has_removals: bool,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(sim: &'a Sim, view: View<'a>, out: &'a mut BitWriter) -> Self {
-        Self { sim, view, out, cursor: Cursor::new(view.schema.kinds.len()), has_removals: false }
+        Self { sim, view, out, cursor: Cursor::new(view.schema.kinds.len()) }
     }
 
     #[inline]
@@ -85,7 +84,6 @@ impl<'a> Writer<'a> {
             if is_restated || due.has_new_priority {
                 held.store(nominee.place.handle(), record);
             }
-            self.has_removals |= !entry.standing.is_known();
         } else {
             out.rewind(start);
             self.cursor = cursor_before;
@@ -93,25 +91,19 @@ impl<'a> Writer<'a> {
         differs
     }
 
-    /// Writes the standing of each entity that this one refers to and the client lacks. Their
-    /// values wait their turn, or one chain of references could overrun any budget.
+    /// Writes an entity's standing if the client lacks it. Its values wait their turn, or one chain
+    /// of references could overrun any budget.
     #[inline(never)]
-    pub fn introduce_references(&mut self, from: Place, held: &mut ViewCopy) {
-        for (kind, handle) in held.references(from.kind(), from.handle()) {
-            if !held.kinds[kind].record(handle).standing.is_known() {
-                let lookup = self.lookup(kind);
-                let due =
-                    self.due(Nominee::bare(Place::new(kind, handle)), &lookup, &held.kinds[kind]);
-                self.entity(&due, &lookup, &mut held.kinds[kind]);
-            }
+    pub fn introduce(&mut self, place: Place, held: &mut KindCopy) {
+        if !held.record(place.handle()).standing.is_known() {
+            let lookup = self.lookup(place.kind());
+            let due = self.due(Nominee::bare(place), &lookup, held);
+            self.entity(&due, &lookup, held);
         }
     }
 
     /// Ends the diff, and says whether it has anything in it.
-    pub fn finish(self, held: &mut ViewCopy) -> bool {
-        if self.has_removals {
-            held.drop_lost_references();
-        }
+    pub fn finish(self) -> bool {
         self.cursor.finish(self.out)
     }
 }
