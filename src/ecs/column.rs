@@ -5,7 +5,7 @@ use std::any::Any;
 use prefetch_index::prefetch_index;
 use serde_json::Value;
 
-use super::{BitWriter, Component, Field, Identity, Level, Roster, Schema, Slot, SlotSet, Span};
+use super::{BitWriter, Component, Field, Identity, Roster, Schema, Slot, SlotSet, Span};
 
 /// Which of a column's slots may have changed, and which did.
 #[derive(Default)]
@@ -99,7 +99,7 @@ impl<T: Component> AnyColumn for Column<T> {
             marks.touched.clear();
         }
         marks.step.insert_all(&marks.fresh);
-        if T::FOG.level != Level::UNKNOWN {
+        if T::FOG.is_shown() {
             roster.shown_changes.insert_all(&marks.fresh);
         }
         if let Some(owner) = T::OWNER {

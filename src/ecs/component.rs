@@ -94,6 +94,12 @@ impl Fog {
     /// Never shown.
     pub const SERVER_ONLY: Self = Self { level: Level::UNKNOWN, remember: false, thresholds: 0 };
 
+    /// Whether the component ever leaves the server.
+    #[inline]
+    pub(crate) const fn is_shown(self) -> bool {
+        self.level.0 != Level::UNKNOWN.0
+    }
+
     /// Shown from `level` up.
     pub const fn from_level(level: Level, remember: bool) -> Self {
         assert!(level.0 > 0, "a component cannot be shown to factions that do not know the entity");

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::num::name_hash;
+use crate::num::{Tick, name_hash};
 
 /// A sort of entity, such as a province or a fleet. Derive it on a unit struct.
 ///
@@ -60,10 +60,12 @@ impl Key {
         if self.0 & Self::SPAWNED == 0 { Some(self.0 as u32) } else { None }
     }
 
-    /// Which of `buckets` this entity falls in. Consecutive keys spread evenly.
+    /// Whether its turn falls on `tick`, as it does once in any `period` ticks. Consecutive keys
+    /// spread evenly.
     #[inline]
-    pub(crate) const fn bucket(self, buckets: u32) -> u32 {
-        (((self.0.wrapping_mul(GOLDEN_RATIO) >> 32) * buckets as u64) >> 32) as u32
+    pub(crate) const fn is_due(self, tick: Tick, period: u32) -> bool {
+        let bucket = ((self.0.wrapping_mul(GOLDEN_RATIO) >> 32) * period as u64) >> 32;
+        bucket as u32 == tick.0 % period
     }
 }
 

@@ -270,7 +270,7 @@ impl Schema {
             let problem = format!("`{name}` names a level above the game's last, {}", top.0);
             return Err(BuildError::Invalid(problem));
         }
-        if fog.level != Level::UNKNOWN {
+        if fog.is_shown() {
             component.shown_index = Some(kind.shown.len());
             kind.shown.push(index);
         }

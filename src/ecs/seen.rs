@@ -239,7 +239,7 @@ impl Lens<'_> {
     /// The one place where a component becomes something that a faction may know.
     #[inline]
     pub(crate) fn see<T: Component>(&self, value: Option<&T>) -> Option<T::Seen> {
-        let is_shown = T::FOG.level != Level::UNKNOWN && self.reaches(T::FOG.level);
+        let is_shown = T::FOG.is_shown() && self.reaches(T::FOG.level);
         value
             .filter(|_| is_shown)
             .map(|value| value.seen(self))

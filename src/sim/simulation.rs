@@ -132,7 +132,7 @@ impl Sim {
         let Some(ai) = &ruleset.ai else { return };
         let is_due = |faction: &Faction| {
             self.played_by_ai[faction.index()]
-                && Key((*faction).into()).bucket(ai.period) == world.tick.0 % ai.period
+                && Key((*faction).into()).is_due(world.tick, ai.period)
         };
         let due: Vec<Faction> = ruleset.factions().filter(is_due).collect();
         let play = |&faction: &Faction| {

@@ -78,11 +78,11 @@ impl<Q: QueryData> Job<'_, '_, Q> {
     #[inline]
     pub fn visit(self, visit: impl Fn(&mut Row<'_, Q::Kind>, Q::Item<'_>)) {
         let Context { world, writes, buckets, .. } = *self.context;
-        let due = world.tick.0 % buckets;
+        let tick = world.tick;
         let mut row =
             Row { id: Id::wrap(Key(0)), entities: world, deferred: Deferred::new(writes) };
         for (identity, item) in self.batch {
-            if buckets == 1 || identity.id().0.bucket(buckets) == due {
+            if buckets == 1 || identity.id().0.is_due(tick, buckets) {
                 row.id = identity.id();
                 row.deferred.key = row.id.into();
                 visit(&mut row, item);

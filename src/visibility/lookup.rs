@@ -5,8 +5,7 @@ use prefetch_index::prefetch_index;
 use super::contacts::Contact;
 use super::pages::PagedMap;
 use super::{Entry, Knowledge, Standing};
-use crate::ecs::LevelTable;
-use crate::ecs::{Entities, Faction, SeenRows, Slot};
+use crate::ecs::{Entities, Faction, LevelTable, SeenRows, Slot};
 
 /// Everything that a lookup needs, found once for many.
 #[derive(Clone, Copy)]
