@@ -196,3 +196,27 @@ fn an_army_is_remembered_until_its_place_is_seen_empty_or_half_a_year_passes() {
     strip.0.run_days(1);
     assert!(remembered(&strip).is_empty());
 }
+
+#[test]
+fn a_battle_in_sight_is_sent_in_every_send_and_a_quiet_army_in_every_fifth() {
+    let sends_that_keep_up = |is_at_war: bool| {
+        let mut strip = Strip::new();
+        [B, C].into_iter().for_each(|owner| _ = strip.army(owner, 4, 100_000));
+        if is_at_war {
+            strip.order(B, DeclareWar { on: C }).unwrap();
+        }
+        let mut replicator = net::Replicator::new(&strip.0);
+        let feed = replicator.add(&strip.0, A);
+        replicator.catch_up(feed, &strip.0).unwrap();
+        let army = strip.0.world().owned::<Unit>().by(B).next().unwrap();
+        let has_diff = |&day: &u32| {
+            // Far enough apart for A's estimate to move each day.
+            let men = [20_000, 60_000][day as usize % 2] << (day / 4);
+            strip.0.world_mut().get_mut::<Army>(army).unwrap().men = men;
+            strip.0.tick();
+            replicator.diff(feed, &strip.0, usize::MAX).is_some()
+        };
+        (0..10).filter(has_diff).count()
+    };
+    assert_eq!([true, false].map(sends_that_keep_up), [10, 2]);
+}
