@@ -158,7 +158,7 @@ impl Sim {
             &self.knowledge,
         ) {
             // The next check must see this command's results, and only through up-to-date fog.
-            // That costs just the rows that it touched: no whole column is compared here.
+            // That costs the rows that it touched, and any column that a handler borrowed mutably.
             if was_applied {
                 self.settle();
             }
