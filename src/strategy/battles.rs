@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::modifiers::DISCIPLINE;
+use super::modifiers::{DISCIPLINE, FIRE_DAMAGE, MORALE_DAMAGE, SHOCK_DAMAGE};
+use super::modifiers::{LAND_MORALE, NAVAL_MORALE};
 use super::{Activity, Army, Diplomacy, Holding, Map, Nation, ProvinceId, Unit};
-use crate::{Content, Decimal, Deferred, Event, Faction, Id, Modifiers, Query, Rolls};
+use crate::{Content, Decimal, Deferred, Event, Faction, Id, Modifier, Modifiers, Now, Query};
+use crate::{Rolls, Tick};
 
 /// An army with fewer men than this is gone.
 pub(super) const FEWEST_MEN: u32 = 100;
+const LOWEST_MORALE: Decimal = Decimal::percent(10);
 
 /// An army was destroyed in battle.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,26 +41,30 @@ pub(super) fn fight(
     holdings: Query<'_, &Holding>,
     map: Content<'_, Map>,
     rolls: Rolls<'_>,
+    now: Now<'_>,
     mut deferred: Deferred<'_>,
 ) {
+    // The calendar sets the phase, so that a battle needs no state of its own.
+    let phase = if now.days_since(Tick(0)).is_multiple_of(2) { FIRE_DAMAGE } else { SHOCK_DAMAGE };
     let mut armies: Vec<Present<'_>> = armies.iter_mut().collect();
     armies.sort_by_key(|(_, (army, _))| army.location);
     for present in armies.chunk_by_mut(|(_, (a, _)), (_, (b, _))| a.location == b.location) {
         let (province, first_owner) = (present[0].1.0.location, present[0].1.0.owner);
         let is_shared = present.iter().any(|(_, (army, _))| army.owner != first_owner);
-        let sides =
-            if is_shared { exchange_blows(present, &nations, &rolls) } else { BTreeMap::new() };
-        for (id, (army, _)) in present {
+        let sides = if is_shared {
+            exchange_blows(present, phase, &nations, &rolls)
+        } else {
+            BTreeMap::new()
+        };
+        for (id, (army, modifiers)) in present {
             let Some(losses) = sides.get(&army.owner).and_then(|side| side.losses) else {
                 if army.activity == Activity::Fighting {
                     army.activity = Activity::Resting;
                 }
                 continue;
             };
-            let defended = holdings.get(province).filter(|it| it.controller == Some(army.owner));
-            let cover =
-                defended.map_or(0, |it| map.scenario().terrains[usize::from(it.terrain)].defence);
-            let losses = losses * Decimal::percent(100 - 15 * i64::from(cover.clamp(0, 5)));
+            let field = holdings.get(province);
+            let losses = field.map_or(losses, |it| losses * exposure(army, modifiers, it, &map));
             let fallen = (Decimal::from(army.men) * losses.min(Decimal::ONE)).floor() as u32;
             (army.men, army.activity) =
                 (army.men.saturating_sub(fallen.max(1)), Activity::Fighting);
@@ -69,9 +76,18 @@ pub(super) fn fight(
     }
 }
 
+/// The factor that terrain and morale put on an army's losses.
+fn exposure(army: &Army, modifiers: &Modifiers<Unit>, field: &Holding, map: &Map) -> Decimal {
+    let defence = map.scenario().terrains[usize::from(field.terrain)].defence;
+    let cover = if field.controller == Some(army.owner) { defence.clamp(0, 5) } else { 0 };
+    let morale = if field.flags & Holding::SEA == 0 { LAND_MORALE } else { NAVAL_MORALE };
+    Decimal::percent(100 - 15 * i64::from(cover)) / modifiers.get(morale).max(LOWEST_MORALE)
+}
+
 /// Each army kills 4% to 13% of its own number, spread over all its enemies' men.
 fn exchange_blows(
     present: &[Present<'_>],
+    phase: Modifier<Unit>,
     nations: &Query<'_, &Diplomacy>,
     rolls: &Rolls<'_>,
 ) -> BTreeMap<Faction, Side> {
@@ -80,7 +96,10 @@ fn exchange_blows(
         let luck = Decimal::percent(rolls.dice("battle", *id).roll(4..=13).into());
         let side = sides.entry(army.owner).or_default();
         side.men += army.men.into();
-        side.power += Decimal::from(army.men) * luck * modifiers.get(DISCIPLINE).max(Decimal::ZERO);
+        let factors =
+            [DISCIPLINE, phase, MORALE_DAMAGE].map(|it| modifiers.get(it).max(Decimal::ZERO));
+        side.power +=
+            factors.into_iter().fold(Decimal::from(army.men) * luck, |power, it| power * it);
     }
     for (nation, attacker) in sides.clone() {
         let Some(own) = nations.get(Nation::of(nation)) else { continue };

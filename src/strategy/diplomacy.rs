@@ -62,9 +62,7 @@ pub(super) fn begin_war(world: &mut World, enemies: [Faction; 2]) {
         diplomacy.wars.entry(enemy).or_insert(today);
     });
     for nation in enemies.map(Nation::of) {
-        world
-            .add_effect(nation, Effect::new(MOBILISATION).until(until))
-            .expect("nations are never removed");
+        _ = world.add_effect(nation, Effect::new(MOBILISATION).until(until));
     }
 }
 

@@ -1,16 +1,20 @@
 //! Money and men: where they come from, and the armies that they pay for.
 
-use super::modifiers::{MANPOWER, PRODUCTION, RAW_RECRUITS, REGIMENT_COST, TAX, UPKEEP};
+use super::modifiers::{GLOBAL_UNREST, GOODS_SIZE, LOCAL_UNREST, MANPOWER, PRODUCTION, TAX};
+use super::modifiers::{RAW_RECRUITS, REGIMENT_COST, TRADE_EFFICIENCY, TRADE_POWER, UPKEEP};
 use super::movement::own_army;
 use super::territory::holds;
 use super::{Activity, Army, Economy, Holding, Nation, Objection, Province, ProvinceId};
-use super::{Treasury, Unit};
+use super::{Treasury, Unit, Unrest};
 use crate::{Command, Decimal, Effect, Faction, Handle, Issuer, Modifiers, Owned, Query, Row};
-use crate::{View, World};
+use crate::{Modifier, View, World};
 
 pub(super) const REGIMENT: u32 = 1_000;
-/// A province pays its tax and production over this many months.
+/// A province pays its tax, production and trade over this many months.
 const MONTHS_TO_PAY: i64 = 24;
+/// The trade power of the foreign merchants with whom a province's owner shares its goods.
+const FOREIGN_TRADE_POWER: Decimal = Decimal::from_int(3);
+const LOSS_A_POINT_OF_UNREST: Decimal = Decimal::percent(2);
 /// The men that a point of base manpower keeps in reserve.
 const MEN_A_POINT: i64 = 250;
 const MONTHS_TO_REFILL: u32 = 60;
@@ -20,18 +24,30 @@ const DAYS_OF_TRAINING: u32 = 90;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Yield {
     revenue: Decimal,
+    trade: Decimal,
     manpower: Decimal,
 }
 
 impl Yield {
-    /// Counts a province, given its tax, production and manpower modifiers.
-    pub fn add(&mut self, economy: &Economy, [tax, production, manpower]: [Decimal; 3]) {
-        self.revenue += (economy.tax * tax + economy.production * production).max(Decimal::ZERO);
-        self.manpower += (economy.manpower * manpower).max(Decimal::ZERO);
+    /// Counts a province, given the value of each of its factors.
+    pub fn add(
+        &mut self,
+        economy: &Economy,
+        value: impl Fn(Modifier<Province>) -> Decimal,
+        unrest: Decimal,
+    ) {
+        let factor = |modifier| value(modifier).max(Decimal::ZERO);
+        let calm =
+            (Decimal::ONE - unrest * LOSS_A_POINT_OF_UNREST).clamp(Decimal::ZERO, Decimal::ONE);
+        let (goods, power) = (economy.production * factor(GOODS_SIZE), factor(TRADE_POWER));
+        self.revenue += (economy.tax * factor(TAX) + goods * factor(PRODUCTION)) * calm;
+        self.trade += goods * power / (power + FOREIGN_TRADE_POWER) * calm;
+        self.manpower += economy.manpower * factor(MANPOWER) * calm;
     }
 
-    pub fn monthly_income(self) -> Decimal {
-        self.revenue / Decimal::from_int(MONTHS_TO_PAY)
+    pub fn monthly_income(self, trade_efficiency: Decimal) -> Decimal {
+        (self.revenue + self.trade * trade_efficiency.max(Decimal::ZERO))
+            / Decimal::from_int(MONTHS_TO_PAY)
     }
 
     /// Even the smallest nation can raise a regiment.
@@ -41,24 +57,28 @@ impl Yield {
     }
 }
 
+type Land<'a> = (&'a Holding, &'a Economy, Option<&'a Unrest>, &'a Modifiers<Province>);
+
 pub(super) fn collect_taxes(
     row: &mut Row<'_, Nation>,
     (means, modifiers): (&mut Treasury, &Modifiers<Nation>),
     lands: &Owned<'_, Province>,
-    provinces: &Query<'_, (&Holding, &Economy, &Modifiers<Province>)>,
+    provinces: &Query<'_, Land<'_>>,
     forces: &Owned<'_, Unit>,
     armies: &Query<'_, &Army>,
 ) {
     let Some(nation) = row.id().public().map(|id| Faction::new(id.index() as u16)) else { return };
     let mut total = Yield::default();
-    for (holding, economy, modifiers) in lands.by(nation).filter_map(|id| provinces.get(id)) {
+    for (holding, economy, stirred, local) in lands.by(nation).filter_map(|id| provinces.get(id)) {
         if holding.controller == Some(nation) {
-            total.add(economy, [TAX, PRODUCTION, MANPOWER].map(|it| modifiers.get(it)));
+            let unrest =
+                Unrest::total(stirred, local.get(LOCAL_UNREST), modifiers.get(GLOBAL_UNREST));
+            total.add(economy, |it| local.get(it), unrest);
         }
     }
     let men: Decimal =
         forces.by(nation).filter_map(|id| armies.get(id)).map(|it| it.men.into()).sum();
-    means.income = total.monthly_income();
+    means.income = total.monthly_income(modifiers.get(TRADE_EFFICIENCY));
     means.treasury += means.income - men * modifiers.get(UPKEEP) / REGIMENT.into();
     let most = total.most_manpower();
     means.manpower = means.manpower.saturating_add(most / MONTHS_TO_REFILL).min(most);
@@ -122,7 +142,7 @@ impl Command for Recruit {
             Army::raise(issuer.faction(), self.province, self.men()),
         );
         let training = Effect::new(RAW_RECRUITS).until(world.now().in_days(DAYS_OF_TRAINING));
-        world.add_effect(army, training).expect("the army was just raised");
+        _ = world.add_effect(army, training);
     }
 }
 

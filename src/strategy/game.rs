@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Accept, BreakAlliance, CedeProvince, DeclareWar, Disband, Move, Propose, Recruit};
-use super::{Army, Diplomacy, Economy, Holding, Location, March, Offers, Treasury};
+use super::{Army, Diplomacy, Economy, Holding, Location, March, Offers, Treasury, Unrest};
 use super::{ArmyDestroyed, ProvinceChangedHands, SiegeWon, WarDeclared};
 use super::{Map, Nation, Province, Scenario, ScenarioError, ScenarioSource, Synthetic, Unit};
-use super::{ai, battles, diplomacy, economy, modifiers, movement, set_up, sieges, sight};
+use super::{ai, battles, diplomacy, economy, modifiers, movement, set_up, sieges, sight, unrest};
 use crate::{Calendar, Decimal, Game, GameError, GameSource, IntoSystem, Level, Plugin, Rate};
 use crate::{Settled, Sim, SimBuilder, SyntheticSize};
 
@@ -67,6 +67,7 @@ fn state(builder: SimBuilder) -> SimBuilder {
     builder
         .component::<Holding>()
         .component::<Economy>()
+        .component::<Unrest>()
         .component::<Treasury>()
         .component::<Diplomacy>()
         .component::<Offers>()
@@ -93,6 +94,7 @@ fn rules(builder: SimBuilder) -> SimBuilder {
         .system(Rate::Daily, movement::march.after(battles::fight))
         .system(Rate::Daily, sieges::besiege.after(movement::march))
         .system(Rate::Monthly, economy::collect_taxes)
+        .system(Rate::Monthly, unrest::fade.after(economy::collect_taxes))
         .bucketed(Rate::Days(30), economy::desert)
         .on::<SiegeWon, _>(sieges::occupy)
         .on::<diplomacy::OfferLapses, _>(diplomacy::lapse)

@@ -32,6 +32,7 @@ mod sieges;
 mod sight;
 mod state;
 mod territory;
+mod unrest;
 
 pub use battles::ArmyDestroyed;
 pub use diplomacy::{Accept, BreakAlliance, DeclareWar, Propose, WarDeclared};
@@ -49,6 +50,6 @@ pub use sieges::SiegeWon;
 pub use state::{
     Activity, Army, ArmyView, Diplomacy, DiplomacyView, Economy, EconomyView, Holding, HoldingView,
     Location, March, MarchView, Nation, Offers, OffersView, Province, ProvinceId, Treasury,
-    TreasuryView, Treaty, Unit,
+    TreasuryView, Treaty, Unit, Unrest, UnrestView,
 };
 pub use territory::{CedeProvince, ProvinceChangedHands};

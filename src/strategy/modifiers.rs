@@ -1,22 +1,65 @@
 //! The modifiers that the starter game's rules read.
+//!
+//! A factor has the base 1 and a sum the base 0, so an effect can simply add to either.
 
 use super::{Nation, Province, Unit};
 use crate::{Decimal, EffectTemplate, Level, Modifier, SimBuilder};
 
+const fn factor<K>(name: &'static str) -> Modifier<K> {
+    Modifier::new(name, Decimal::ONE)
+}
+
+const fn sum<K>(name: &'static str) -> Modifier<K> {
+    Modifier::new(name, Decimal::ZERO)
+}
+
 /// Multiplies a province's base tax.
-pub const TAX: Modifier<Province> = Modifier::new("tax", Decimal::ONE);
-/// Multiplies a province's base production.
-pub const PRODUCTION: Modifier<Province> = Modifier::new("production", Decimal::ONE);
+pub const TAX: Modifier<Province> = factor("tax");
+/// Multiplies a province's base production, to give its goods.
+pub const GOODS_SIZE: Modifier<Province> = factor("goods_size");
+/// Multiplies what a province pays for making its goods.
+pub const PRODUCTION: Modifier<Province> = factor("production_efficiency");
+/// Raises the share of a province's goods that its owner trades, which is a quarter at 1.
+pub const TRADE_POWER: Modifier<Province> = factor("trade_power");
 /// Multiplies a province's base manpower.
-pub const MANPOWER: Modifier<Province> = Modifier::new("manpower", Decimal::ONE);
+pub const MANPOWER: Modifier<Province> = factor("manpower");
+/// Adds to a province's unrest.
+pub const LOCAL_UNREST: Modifier<Province> = sum("local_unrest");
+/// Multiplies the price of a building.
+pub const BUILD_COST: Modifier<Province> = factor("build_cost");
+
+/// Multiplies a nation's income from trade.
+pub const TRADE_EFFICIENCY: Modifier<Nation> = factor("trade_efficiency");
 /// The price of a regiment of 1,000 men.
 pub const REGIMENT_COST: Modifier<Nation> = Modifier::new("regiment_cost", Decimal::from_int(10));
 /// What 1,000 men cost a month.
 pub const UPKEEP: Modifier<Nation> = Modifier::new("upkeep", Decimal::percent(50));
+/// Adds to the unrest of each of a nation's provinces.
+pub const GLOBAL_UNREST: Modifier<Nation> = sum("global_unrest");
+
 /// Multiplies the losses that an army inflicts.
-pub const DISCIPLINE: Modifier<Unit> = Modifier::new("discipline", Decimal::ONE);
+pub const DISCIPLINE: Modifier<Unit> = factor("discipline");
+/// Multiplies the losses that an army inflicts on a day of fire.
+pub const FIRE_DAMAGE: Modifier<Unit> = factor("fire_damage");
+/// Multiplies the losses that an army inflicts on a day of shock.
+pub const SHOCK_DAMAGE: Modifier<Unit> = factor("shock_damage");
+/// Multiplies the losses that an army inflicts, which its enemies' morale divides.
+pub const MORALE_DAMAGE: Modifier<Unit> = factor("morale_damage");
+/// Divides an army's losses on land.
+pub const LAND_MORALE: Modifier<Unit> = factor("land_morale");
+/// Divides an army's losses at sea.
+pub const NAVAL_MORALE: Modifier<Unit> = factor("naval_morale");
 /// Divides an army's travel time.
-pub const SPEED: Modifier<Unit> = Modifier::new("speed", Decimal::ONE);
+pub const SPEED: Modifier<Unit> = factor("speed");
+
+pub(super) const OF_PROVINCES: &[Modifier<Province>] =
+    &[TAX, GOODS_SIZE, PRODUCTION, TRADE_POWER, MANPOWER, LOCAL_UNREST, BUILD_COST];
+pub(super) const OF_NATIONS: &[Modifier<Nation>] =
+    &[TRADE_EFFICIENCY, REGIMENT_COST, UPKEEP, GLOBAL_UNREST];
+pub(super) const OF_UNITS: &[Modifier<Unit>] =
+    &[DISCIPLINE, FIRE_DAMAGE, SHOCK_DAMAGE, MORALE_DAMAGE, LAND_MORALE, NAVAL_MORALE, SPEED];
+
+// A mod may delete any of these templates, so the rules ignore a failure to add an effect.
 
 /// On a nation's capital.
 pub(super) const CAPITAL: &str = "capital";
@@ -28,18 +71,17 @@ pub(super) const MOBILISATION: &str = "mobilisation";
 pub(super) const RAW_RECRUITS: &str = "raw_recruits";
 
 pub(super) fn install(builder: SimBuilder) -> SimBuilder {
+    let builder = OF_PROVINCES.iter().copied().fold(builder, SimBuilder::modifier);
+    let builder = OF_NATIONS.iter().copied().fold(builder, SimBuilder::modifier);
+    OF_UNITS.iter().copied().fold(builder, SimBuilder::modifier).plugin(templates)
+}
+
+fn templates(builder: SimBuilder) -> SimBuilder {
     let (percent, template) = (Decimal::percent, EffectTemplate::new);
-    let devastation = [TAX, PRODUCTION, MANPOWER]
+    let devastation = [TAX, GOODS_SIZE, MANPOWER]
         .into_iter()
         .fold(template(DEVASTATION), |effect, modifier| effect.multiply(modifier, percent(-50)));
     builder
-        .modifier(TAX)
-        .modifier(PRODUCTION)
-        .modifier(MANPOWER)
-        .modifier(REGIMENT_COST)
-        .modifier(UPKEEP)
-        .modifier(DISCIPLINE)
-        .modifier(SPEED)
         .effect(devastation.known_at(Level::SEEN))
         .effect(template(CAPITAL).add(TAX, percent(25)).known_at(Level::PUBLIC))
         .effect(template(RAW_RECRUITS).multiply(DISCIPLINE, percent(-25)))

@@ -19,11 +19,11 @@ pub(super) fn fill(world: &mut World, scenario: &Scenario) {
     for index in 0..scenario.provinces.len() {
         let economy = add_province(world, scenario, index);
         if let Some(owner) = scenario.provinces[index].owner {
-            yields[owner].get_or_insert_default().add(&economy, [Decimal::ONE; 3]);
+            yields[owner].get_or_insert_default().add(&economy, |_| Decimal::ONE, Decimal::ZERO);
         }
     }
     for (index, (setup, total)) in scenario.nations.iter().zip(&yields).enumerate() {
-        let income = total.map(Yield::monthly_income).unwrap_or_default();
+        let income = total.map(|it| it.monthly_income(Decimal::ONE)).unwrap_or_default();
         let means = Treasury {
             treasury: setup.treasury.unwrap_or(income * Decimal::from_int(MONTHS_IN_HAND)),
             income,
@@ -74,7 +74,7 @@ fn add_province(world: &mut World, scenario: &Scenario, index: usize) -> Economy
     };
     world.insert(id, (holding, economy));
     if is_capital {
-        world.add_effect(id, Effect::new(CAPITAL)).expect("the scenario's provinces exist");
+        _ = world.add_effect(id, Effect::new(CAPITAL));
     }
     for &(owner, men) in &setup.armies {
         world.spawn(id, "starting army", Army::raise(faction(owner), id, men));

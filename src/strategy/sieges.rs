@@ -65,7 +65,7 @@ fn take_control(world: &mut World, SiegeWon { province, by }: SiegeWon) -> Optio
     // What is won back from an enemy for a third nation goes to that nation.
     holding.controller = owner.filter(|owner| !own.wars.contains_key(owner)).or(Some(by));
     let damage = Effect::new(DEVASTATION).until(world.now().in_days(DAYS_OF_DEVASTATION));
-    world.add_effect(province, damage).ok()?;
+    _ = world.add_effect(province, damage);
     dissolve_if_beaten(world, owner?);
     Some(())
 }

@@ -83,6 +83,22 @@ pub struct Economy {
     pub manpower: Decimal,
 }
 
+/// The unrest that was stirred up in a province, and has yet to fade. Most provinces have none.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Province)]
+#[know(seen)]
+pub struct Unrest {
+    /// From -50 to 50.
+    pub stirred: Decimal,
+}
+
+impl Unrest {
+    /// A province's whole unrest, given its `local_unrest` and its owner's `global_unrest`.
+    pub fn total(stored: Option<&Self>, local: Decimal, global: Decimal) -> Decimal {
+        stored.map_or(Decimal::ZERO, |it| it.stirred) + local + global
+    }
+}
+
 /// A nation's means.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Nation)]

@@ -21,6 +21,19 @@ pub struct Strip(pub Sim);
 
 impl Strip {
     pub fn new() -> Self {
+        Self::with(|builder| builder)
+    }
+
+    /// The strip, with an effect on `nation` that adds to one modifier.
+    pub fn modified<K>(nation: Faction, modifier: Modifier<K>, percent: i64) -> Self {
+        let template = EffectTemplate::new("test").add(modifier, Decimal::percent(percent));
+        let mut strip = Self::with(|builder| builder.effect(template));
+        strip.0.world_mut().add_effect(Nation::of(nation), Effect::new("test")).unwrap();
+        strip.0.step();
+        strip
+    }
+
+    fn with(extend: impl FnOnce(SimBuilder) -> SimBuilder) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let write = |name: &str, text: String| {
             let path = folder.path().join(name);
@@ -38,7 +51,7 @@ impl Strip {
         write("history/countries/all.txt", "AAA = { treasury = 100 }".into());
         write("history/provinces/all.txt", (1..).zip(owners).map(history).collect());
         let game = Strategy::new(ScenarioSource::folder(folder.path()).load().unwrap()).unwrap();
-        let mut sim = game.builder().seed(1).build().unwrap();
+        let mut sim = extend(game.builder()).seed(1).build().unwrap();
         [A, B, C, D].into_iter().for_each(|nation| _ = sim.set_ai(nation, false));
         Self(sim)
     }
@@ -48,6 +61,21 @@ impl Strip {
         self.0.step();
         assert_eq!(self.0.check_caches(), Ok(()));
         self.0.outcomes()[0].refusal.as_ref().map_or(Ok(()), |it| Err(*it.reason().unwrap()))
+    }
+
+    /// Runs until the first of a month has begun, this many times.
+    pub fn run_months(&mut self, months: u32) {
+        for _ in 0..months {
+            self.0.tick();
+            while self.0.now().date().day != 1 {
+                self.0.tick();
+            }
+        }
+    }
+
+    /// A nation's component, to change.
+    pub fn edit<T: Component<Kind = Nation>>(&mut self, nation: Faction) -> &mut T {
+        self.0.world_mut().get_mut(Nation::of(nation)).unwrap()
     }
 
     pub fn sign(&mut self, from: Faction, to: Faction, treaty: Treaty) {
