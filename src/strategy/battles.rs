@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::modifiers::{DISCIPLINE, FIRE_DAMAGE, MORALE_DAMAGE, SHOCK_DAMAGE};
 use super::modifiers::{LAND_MORALE, NAVAL_MORALE};
+use super::standing::add_prestige;
 use super::{Activity, Army, Diplomacy, Holding, Map, Nation, ProvinceId, Unit};
 use crate::{Content, Decimal, Deferred, Event, Faction, Id, Modifier, Modifiers, Now, Query};
 use crate::{Rolls, Tick};
@@ -13,6 +14,7 @@ use crate::{Rolls, Tick};
 /// An army with fewer men than this is gone.
 pub(super) const FEWEST_MEN: u32 = 100;
 const LOWEST_MORALE: Decimal = Decimal::percent(10);
+const PRESTIGE_AN_ARMY: Decimal = Decimal::ONE;
 
 /// An army was destroyed in battle.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,6 +73,11 @@ pub(super) fn fight(
             if army.men < FEWEST_MEN {
                 deferred.despawn(*id);
                 deferred.emit(ArmyDestroyed { owner: army.owner, province });
+                let enemies =
+                    nations.get(Nation::of(army.owner)).into_iter().flat_map(|it| it.wars.keys());
+                for &victor in enemies.filter(|enemy| sides.contains_key(enemy)) {
+                    deferred.write(move |world| add_prestige(world, victor, PRESTIGE_AN_ARMY));
+                }
             }
         }
     }

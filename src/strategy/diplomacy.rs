@@ -1,27 +1,15 @@
-//! War, peace and alliances.
+//! The commands of war, peace and alliance.
 
 use serde::{Deserialize, Serialize};
 
-use super::modifiers::MOBILISATION;
-use super::territory::annex_occupied;
+use super::relations::{break_alliance, declare_war, make_alliance, make_peace};
 use super::{Diplomacy, DiplomacyView, Nation, Objection, Offers, Treaty};
-use crate::{Command, Effect, Event, Events, Faction, Issuer, Now, Query, View, World};
+use crate::{Command, Event, Events, Faction, Issuer, Now, Query, View, World};
 
-const DAYS_OF_MOBILISATION: u32 = 730;
 const DAYS_TO_ACCEPT: u32 = 60;
 
-/// One nation has attacked another.
-#[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct WarDeclared {
-    /// Who declared it.
-    pub attacker: Faction,
-    /// On whom.
-    pub defender: Faction,
-}
-
 /// The issuer's own diplomacy, if it can deal with `other` at all.
-fn dealing_with(view: &View<'_>, other: Faction) -> Result<DiplomacyView, Objection> {
+pub(super) fn dealing_with(view: &View<'_>, other: Faction) -> Result<DiplomacyView, Objection> {
     Objection::Yourself.unless(other != view.faction())?;
     let existing = |nation| view.get::<Diplomacy>(Nation::of(nation)).filter(|it| it.exists);
     existing(other).and(existing(view.faction())).ok_or(Objection::Landless)
@@ -43,29 +31,6 @@ fn may_sign(view: &View<'_>, other: Faction, treaty: Treaty) -> Result<(), Objec
     }
 }
 
-/// Changes how each of two nations stands with the other, which voids their proposals.
-pub(super) fn relate(
-    world: &mut World,
-    [a, b]: [Faction; 2],
-    change: impl Fn(&mut Diplomacy, Faction),
-) {
-    for (nation, other) in [(Nation::of(a), b), (Nation::of(b), a)] {
-        world.get_mut::<Diplomacy>(nation).into_iter().for_each(|it| change(it, other));
-        world.get_mut::<Offers>(nation).into_iter().for_each(|it| _ = it.from.remove(&other));
-    }
-}
-
-pub(super) fn begin_war(world: &mut World, enemies: [Faction; 2]) {
-    let (today, until) = (world.now().tick(), world.now().in_days(DAYS_OF_MOBILISATION));
-    relate(world, enemies, |diplomacy, enemy| {
-        diplomacy.allies.remove(&enemy);
-        diplomacy.wars.entry(enemy).or_insert(today);
-    });
-    for nation in enemies.map(Nation::of) {
-        _ = world.add_effect(nation, Effect::new(MOBILISATION).until(until));
-    }
-}
-
 /// Attacks a nation. Its allies join it, unless they are the attacker's too.
 #[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DeclareWar {
@@ -81,12 +46,7 @@ impl Command for DeclareWar {
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
-        let attacker = issuer.faction();
-        let allies = |nation| world.get::<Diplomacy>(Nation::of(nation)).unwrap_or_default().allies;
-        for defender in (&allies(self.on) - &allies(attacker)).into_iter().chain([self.on]) {
-            begin_war(world, [attacker, defender]);
-        }
-        world.emit(WarDeclared { attacker, defender: self.on });
+        declare_war(world, issuer.faction(), self.on);
     }
 }
 
@@ -153,14 +113,10 @@ impl Command for Accept {
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
-        let [a, b] = [issuer.faction(), self.from];
+        let between = [issuer.faction(), self.from];
         match self.treaty {
-            Treaty::Alliance => relate(world, [a, b], |it, ally| _ = it.allies.insert(ally)),
-            Treaty::Peace => {
-                relate(world, [a, b], |it, enemy| _ = it.wars.remove(&enemy));
-                annex_occupied(world, a, b);
-                annex_occupied(world, b, a);
-            }
+            Treaty::Alliance => make_alliance(world, between),
+            Treaty::Peace => make_peace(world, between),
         }
     }
 }
@@ -180,6 +136,6 @@ impl Command for BreakAlliance {
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
-        relate(world, [issuer.faction(), self.with], |it, ally| _ = it.allies.remove(&ally));
+        break_alliance(world, [issuer.faction(), self.with]);
     }
 }

@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use super::{Accept, BreakAlliance, CedeProvince, DeclareWar, Disband, Move, Propose, Recruit};
 use super::{Army, Diplomacy, Economy, Holding, Location, March, Offers, Treasury, Unrest};
-use super::{ArmyDestroyed, ProvinceChangedHands, SiegeWon, WarDeclared};
+use super::{ArmyDestroyed, PeaceMade, ProvinceChangedHands, SiegeWon, WarDeclared};
+use super::{Domestic, Standing};
 use super::{Map, Nation, Province, Scenario, ScenarioError, ScenarioSource, Synthetic, Unit};
-use super::{ai, battles, diplomacy, economy, modifiers, movement, set_up, sieges, sight, unrest};
+use super::{ai, battles, conditions, diplomacy, domestic, economy, modifiers, movement};
+use super::{set_up, sieges, sight, standing, unrest};
 use crate::{Calendar, Decimal, Game, GameError, GameSource, IntoSystem, Level, Plugin, Rate};
 use crate::{Settled, Sim, SimBuilder, SyntheticSize};
 
@@ -71,6 +73,9 @@ fn state(builder: SimBuilder) -> SimBuilder {
         .component::<Treasury>()
         .component::<Diplomacy>()
         .component::<Offers>()
+        .component::<Standing>()
+        .component::<Domestic>()
+        .component::<conditions::Conditions>()
         .component::<Army>()
         .component::<March>()
         .link::<Location>()
@@ -95,12 +100,16 @@ fn rules(builder: SimBuilder) -> SimBuilder {
         .system(Rate::Daily, sieges::besiege.after(movement::march))
         .system(Rate::Monthly, economy::collect_taxes)
         .system(Rate::Monthly, unrest::fade.after(economy::collect_taxes))
+        .system(Rate::Monthly, standing::drift)
+        .system(Rate::Monthly, domestic::tire)
+        .system(Rate::Monthly, conditions::refresh.after(standing::drift).after(domestic::tire))
         .bucketed(Rate::Days(30), economy::desert)
         .on::<SiegeWon, _>(sieges::occupy)
         .on::<diplomacy::OfferLapses, _>(diplomacy::lapse)
         .event::<ArmyDestroyed>()
         .event::<ProvinceChangedHands>()
         .event::<WarDeclared>()
+        .event::<PeaceMade>()
 }
 
 fn fog(builder: SimBuilder) -> SimBuilder {

@@ -18,29 +18,35 @@
 
 mod ai;
 mod battles;
+mod capital;
+mod conditions;
 mod diplomacy;
+mod domestic;
 mod economy;
 mod game;
 mod map;
 pub mod modifiers;
 mod movement;
 mod objection;
+mod relations;
 mod routes;
 mod scenario;
 mod set_up;
 mod sieges;
 mod sight;
+mod standing;
 mod state;
 mod territory;
 mod unrest;
 
 pub use battles::ArmyDestroyed;
-pub use diplomacy::{Accept, BreakAlliance, DeclareWar, Propose, WarDeclared};
+pub use diplomacy::{Accept, BreakAlliance, DeclareWar, Propose};
 pub use economy::{Disband, Recruit};
 pub use game::Strategy;
 pub use map::Map;
 pub use movement::Move;
 pub use objection::Objection;
+pub use relations::{PeaceMade, WarDeclared};
 pub use routes::Route;
 pub use scenario::{
     NationSetup, ProvinceGroup, ProvinceKind, ProvinceMap, ProvinceSetup, Scenario, ScenarioError,
@@ -48,8 +54,9 @@ pub use scenario::{
 };
 pub use sieges::SiegeWon;
 pub use state::{
-    Activity, Army, ArmyView, Diplomacy, DiplomacyView, Economy, EconomyView, Holding, HoldingView,
-    Location, March, MarchView, Nation, Offers, OffersView, Province, ProvinceId, Treasury,
-    TreasuryView, Treaty, Unit, Unrest, UnrestView,
+    Activity, Army, ArmyView, Diplomacy, DiplomacyView, Domestic, DomesticView, Economy,
+    EconomyView, Holding, HoldingView, Location, March, MarchView, Nation, Offers, OffersView,
+    Province, ProvinceId, Standing, StandingView, Treasury, TreasuryView, Treaty, Unit, Unrest,
+    UnrestView,
 };
 pub use territory::{CedeProvince, ProvinceChangedHands};

@@ -36,6 +36,14 @@ pub const REGIMENT_COST: Modifier<Nation> = Modifier::new("regiment_cost", Decim
 pub const UPKEEP: Modifier<Nation> = Modifier::new("upkeep", Decimal::percent(50));
 /// Adds to the unrest of each of a nation's provinces.
 pub const GLOBAL_UNREST: Modifier<Nation> = sum("global_unrest");
+/// The prestige that a nation gains in a year.
+pub const YEARLY_PRESTIGE: Modifier<Nation> = sum("yearly_prestige");
+/// Makes the AI readier to ally with a nation. A point outweighs a point of infamy.
+pub const DIPLOMATIC_REPUTATION: Modifier<Nation> = sum("diplomatic_reputation");
+/// Multiplies the rate at which a nation's infamy fades.
+pub const IMPROVE_RELATIONS: Modifier<Nation> = factor("improve_relation_modifier");
+/// Multiplies the infamy that a nation's conquests earn.
+pub const AE_IMPACT: Modifier<Nation> = factor("ae_impact");
 
 /// Multiplies the losses that an army inflicts.
 pub const DISCIPLINE: Modifier<Unit> = factor("discipline");
@@ -54,8 +62,16 @@ pub const SPEED: Modifier<Unit> = factor("speed");
 
 pub(super) const OF_PROVINCES: &[Modifier<Province>] =
     &[TAX, GOODS_SIZE, PRODUCTION, TRADE_POWER, MANPOWER, LOCAL_UNREST, BUILD_COST];
-pub(super) const OF_NATIONS: &[Modifier<Nation>] =
-    &[TRADE_EFFICIENCY, REGIMENT_COST, UPKEEP, GLOBAL_UNREST];
+pub(super) const OF_NATIONS: &[Modifier<Nation>] = &[
+    TRADE_EFFICIENCY,
+    REGIMENT_COST,
+    UPKEEP,
+    GLOBAL_UNREST,
+    YEARLY_PRESTIGE,
+    DIPLOMATIC_REPUTATION,
+    IMPROVE_RELATIONS,
+    AE_IMPACT,
+];
 pub(super) const OF_UNITS: &[Modifier<Unit>] =
     &[DISCIPLINE, FIRE_DAMAGE, SHOCK_DAMAGE, MORALE_DAMAGE, LAND_MORALE, NAVAL_MORALE, SPEED];
 
@@ -69,6 +85,12 @@ pub(super) const DEVASTATION: &str = "devastation";
 pub(super) const MOBILISATION: &str = "mobilisation";
 /// On a new army.
 pub(super) const RAW_RECRUITS: &str = "raw_recruits";
+/// On a nation, once for each point of its stability.
+pub(super) const STABILITY: &str = "stability";
+/// On a nation, in full at 100 prestige.
+pub(super) const PRESTIGE: &str = "prestige";
+/// On a nation, once for each point of its war exhaustion.
+pub(super) const WAR_EXHAUSTION: &str = "war_exhaustion";
 
 pub(super) fn install(builder: SimBuilder) -> SimBuilder {
     let builder = OF_PROVINCES.iter().copied().fold(builder, SimBuilder::modifier);
@@ -90,5 +112,20 @@ fn templates(builder: SimBuilder) -> SimBuilder {
                 .multiply(TAX, percent(20))
                 .multiply(MANPOWER, percent(25))
                 .multiply(REGIMENT_COST, percent(-20)),
+        )
+        .effect(template(STABILITY).add(TAX, percent(5)).add(GLOBAL_UNREST, percent(-100)))
+        .effect(
+            template(PRESTIGE)
+                .add(TRADE_POWER, percent(15))
+                .add(LAND_MORALE, percent(10))
+                .add(NAVAL_MORALE, percent(10))
+                .add(IMPROVE_RELATIONS, percent(50))
+                .known_at(Level::PUBLIC),
+        )
+        .effect(
+            template(WAR_EXHAUSTION)
+                .add(GLOBAL_UNREST, percent(100))
+                .add(LAND_MORALE, percent(-1))
+                .add(NAVAL_MORALE, percent(-1)),
         )
 }

@@ -1,11 +1,12 @@
 //! Filling the world from a scenario.
 
-use super::diplomacy::{begin_war, relate};
+use super::capital::{choose_capital, historical_capital, move_capital};
+use super::conditions::Conditions;
 use super::economy::Yield;
-use super::modifiers::CAPITAL;
-use super::{Army, Diplomacy, Economy, Holding, Nation, Offers, ProvinceId, ProvinceKind};
-use super::{Scenario, Treasury};
-use crate::{Decimal, Effect, Faction, World};
+use super::relations::{begin_war, make_alliance};
+use super::{Army, Diplomacy, Domestic, Economy, Holding, Nation, Offers, ProvinceId};
+use super::{ProvinceKind, ProvinceSetup, Scenario, Standing, Treasury};
+use crate::{Decimal, Faction, World};
 
 /// A nation with no treasury in its history starts with this many months of income.
 const MONTHS_IN_HAND: i64 = 36;
@@ -15,69 +16,64 @@ fn faction(index: usize) -> Faction {
 }
 
 pub(super) fn fill(world: &mut World, scenario: &Scenario) {
-    let mut yields: Vec<Option<Yield>> = vec![None; scenario.nations.len()];
-    for index in 0..scenario.provinces.len() {
-        let economy = add_province(world, scenario, index);
-        if let Some(owner) = scenario.provinces[index].owner {
-            yields[owner].get_or_insert_default().add(&economy, |_| Decimal::ONE, Decimal::ZERO);
-        }
+    let mut lands = vec![Vec::new(); scenario.nations.len()];
+    for (index, setup) in scenario.provinces.iter().enumerate() {
+        let id = ProvinceId::new(index as u32);
+        add_province(world, id, setup);
+        setup.owner.into_iter().for_each(|owner| lands[owner].push(id));
     }
-    for (index, (setup, total)) in scenario.nations.iter().zip(&yields).enumerate() {
-        let income = total.map(|it| it.monthly_income(Decimal::ONE)).unwrap_or_default();
-        let means = Treasury {
-            treasury: setup.treasury.unwrap_or(income * Decimal::from_int(MONTHS_IN_HAND)),
-            income,
-            manpower: total.map_or(0, Yield::most_manpower),
-        };
-        let diplomacy = Diplomacy { exists: total.is_some(), ..Diplomacy::default() };
-        world.insert(Nation::of(faction(index)), (means, diplomacy, Offers::default()));
+    for (index, (setup, land)) in scenario.nations.iter().zip(&lands).enumerate() {
+        add_nation(world, faction(index), setup.treasury, land);
     }
-    // A landless nation could never make peace, or break an alliance.
-    let pair = |a: usize, b: usize| {
-        (a != b && yields[a].and(yields[b]).is_some()).then(|| [a, b].map(faction))
-    };
-    for allies in scenario.alliances.iter().filter_map(|&(a, b)| pair(a, b)) {
-        relate(world, allies, |diplomacy, ally| _ = diplomacy.allies.insert(ally));
+    for &(a, b) in &scenario.alliances {
+        make_alliance(world, [a, b].map(faction));
     }
     for war in &scenario.wars {
         for &attacker in &war.attackers {
-            war.defenders
-                .iter()
-                .filter_map(|&it| pair(attacker, it))
-                .for_each(|it| begin_war(world, it));
+            war.defenders.iter().for_each(|&it| begin_war(world, [attacker, it].map(faction)));
         }
     }
 }
 
-fn add_province(world: &mut World, scenario: &Scenario, index: usize) -> Economy {
-    let (id, setup) = (ProvinceId::new(index as u32), &scenario.provinces[index]);
+fn add_nation(world: &mut World, nation: Faction, treasury: Option<Decimal>, land: &[ProvinceId]) {
+    let (id, exists, mut total) = (Nation::of(nation), !land.is_empty(), Yield::default());
+    for economy in land.iter().filter_map(|&province| world.get(province)) {
+        total.add(&economy, |_| Decimal::ONE, Decimal::ZERO);
+    }
+    let income = total.monthly_income(Decimal::ONE);
+    let means = Treasury {
+        treasury: treasury.unwrap_or(income * Decimal::from_int(MONTHS_IN_HAND)),
+        income,
+        manpower: if exists { total.most_manpower() } else { 0 },
+    };
+    world.insert(id, (means, Diplomacy { exists, ..Diplomacy::default() }, Offers::default()));
+    world.insert(id, (Standing::default(), Domestic::default(), Conditions::default()));
+    match historical_capital(world, nation).filter(|capital| land.contains(capital)) {
+        Some(capital) => move_capital(world, nation, capital),
+        None => choose_capital(world, nation, land),
+    }
+}
+
+fn add_province(world: &mut World, id: ProvinceId, setup: &ProvinceSetup) {
     let economy = Economy {
         tax: setup.base_tax,
         production: setup.base_production,
         manpower: setup.base_manpower,
     };
-    let is_capital =
-        setup.owner.is_some_and(|owner| scenario.nations[owner].capital == Some(index));
     let holding = Holding {
         owner: setup.owner.map(faction),
         controller: setup.controller.map(faction),
-        development: (economy.tax + economy.production + economy.manpower).ceil().clamp(0, 255)
-            as u8,
+        development: economy.development(),
         fort: setup.fort,
         terrain: setup.terrain,
         flags: match setup.kind {
             ProvinceKind::Sea => Holding::SEA,
-            ProvinceKind::Land if is_capital => Holding::CAPITAL,
             ProvinceKind::Land => 0,
             ProvinceKind::Impassable => Holding::IMPASSABLE,
         },
     };
     world.insert(id, (holding, economy));
-    if is_capital {
-        _ = world.add_effect(id, Effect::new(CAPITAL));
-    }
     for &(owner, men) in &setup.armies {
         world.spawn(id, "starting army", Army::raise(faction(owner), id, men));
     }
-    economy
 }

@@ -3,13 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::modifiers::DEVASTATION;
-use super::territory::dissolve_if_beaten;
+use super::standing::add_prestige;
+use super::territory::change_controller;
 use super::{Activity, Army, Diplomacy, Holding, Nation, ProvinceId, Unit};
-use crate::{Deferred, Effect, Event, Events, Faction, Query, Row, World};
+use crate::{Decimal, Deferred, Effect, Event, Events, Faction, Query, Row, World};
 
 const DAYS_WITHOUT_FORT: u32 = 15;
 const DAYS_A_FORT_LEVEL: u32 = 60;
 const DAYS_OF_DEVASTATION: u32 = 730;
+const PRESTIGE_A_SIEGE: Decimal = Decimal::percent(50);
 
 /// A siege has ended.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,12 +62,12 @@ pub(super) fn occupy(sieges: Events<'_, SiegeWon>, mut deferred: Deferred<'_>) {
 fn take_control(world: &mut World, SiegeWon { province, by }: SiegeWon) -> Option<()> {
     let own = world.get::<Diplomacy>(Nation::of(by))?;
     // Another army may have taken it earlier today.
-    let holding = world.get_mut::<Holding>(province).filter(|it| may_besiege(by, &own, it))?;
-    let owner = holding.owner;
+    let holding = world.get::<Holding>(province).filter(|it| may_besiege(by, &own, it))?;
     // What is won back from an enemy for a third nation goes to that nation.
-    holding.controller = owner.filter(|owner| !own.wars.contains_key(owner)).or(Some(by));
+    let holder = holding.owner.filter(|owner| !own.wars.contains_key(owner)).unwrap_or(by);
+    change_controller(world, province, holder);
     let damage = Effect::new(DEVASTATION).until(world.now().in_days(DAYS_OF_DEVASTATION));
     _ = world.add_effect(province, damage);
-    dissolve_if_beaten(world, owner?);
+    add_prestige(world, by, PRESTIGE_A_SIEGE);
     Some(())
 }

@@ -83,6 +83,17 @@ pub struct Economy {
     pub manpower: Decimal,
 }
 
+impl Economy {
+    pub(super) fn total(self) -> Decimal {
+        self.tax + self.production + self.manpower
+    }
+
+    /// The value of [`Holding::development`] that goes with this.
+    pub(super) fn development(self) -> u8 {
+        self.total().ceil().clamp(0, 255) as u8
+    }
+}
+
 /// The unrest that was stirred up in a province, and has yet to fade. Most provinces have none.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Province)]
@@ -113,7 +124,7 @@ pub struct Treasury {
     pub manpower: u32,
 }
 
-/// A nation's standing with the others.
+/// A nation's relations with the others.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Nation)]
 #[know(public)]
@@ -125,6 +136,40 @@ pub struct Diplomacy {
     pub allies: BTreeSet<Faction>,
     /// Each enemy, and since when.
     pub wars: BTreeMap<Faction, Tick>,
+}
+
+/// What the world knows of a nation, and thinks of it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Nation)]
+#[know(public)]
+#[non_exhaustive]
+pub struct Standing {
+    /// One of its provinces, or while it has none, the capital that its history names.
+    pub capital: Option<ProvinceId>,
+    /// From -100 to 100. Victories raise it.
+    pub prestige: Decimal,
+    /// From 0 to 100. Conquests raise it.
+    pub infamy: Decimal,
+    /// Its `diplomatic_reputation` as the month began. Others cannot work that out for
+    /// themselves, because the effects behind it may be secret.
+    pub reputation: Decimal,
+}
+
+/// How a nation fares at home.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Nation)]
+#[know(owner)]
+#[non_exhaustive]
+pub struct Domestic {
+    /// From -3 to 3.
+    pub stability: i32,
+    /// From 0 to 20. It grows at war and fades in peace.
+    pub war_exhaustion: Decimal,
+}
+
+impl Domestic {
+    /// The highest stability. The lowest is as far below zero.
+    pub const MOST_STABILITY: i32 = 3;
 }
 
 /// What one nation can propose to another.

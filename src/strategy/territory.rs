@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::modifiers::CAPITAL;
-use super::{Diplomacy, Holding, Nation, Objection, Offers, Province, ProvinceId, Unit};
-use crate::{Command, Effect, Event, Faction, Issuer, View, World};
+use super::capital::{choose_capital, demote, has_capital, move_capital};
+use super::relations::exists;
+use super::standing::blame_for_conquest;
+use super::{Diplomacy, Holding, Map, Nation, Objection, Offers, Province, ProvinceId, Unit};
+use crate::{Command, Event, Faction, Issuer, View, World};
 
 /// A province has a new owner.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,7 +17,7 @@ pub struct ProvinceChangedHands {
     /// Its old owner.
     pub from: Option<Faction>,
     /// Its new one.
-    pub to: Faction,
+    pub to: Option<Faction>,
 }
 
 /// Gives a province away.
@@ -35,9 +37,8 @@ impl Command for CedeProvince {
         holds(view, self.province)
     }
 
-    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
-        change_owner(world, self.province, self.to);
-        dissolve_if_beaten(world, issuer.faction());
+    fn apply(&self, world: &mut World, _: &Issuer<'_>) {
+        change_owner(world, self.province, Some(self.to));
     }
 }
 
@@ -49,41 +50,103 @@ pub(super) fn holds(view: &View<'_>, province: ProvinceId) -> Result<(), Objecti
         .unless(holding.is_some_and(|it| it.owner == own && it.controller == own))
 }
 
-fn change_owner(world: &mut World, province: ProvinceId, to: Faction) {
+/// Gives a province and its control to a nation, which may have been landless, or to nobody.
+/// Sea and impassable provinces stay as they are.
+pub(super) fn change_owner(world: &mut World, province: ProvinceId, to: Option<Faction>) {
+    let Some(Holding { owner, flags, .. }) = world.get(province) else { return };
+    if owner != to && flags & (Holding::SEA | Holding::IMPASSABLE) == 0 {
+        transfer(world, province, to);
+        owner.into_iter().for_each(|giver| take_stock(world, giver));
+    }
+}
+
+/// Gives control of an owned province to a nation that has land, at war with the owner or not.
+pub(super) fn change_controller(world: &mut World, province: ProvinceId, to: Faction) {
+    let owner = world.get::<Holding>(province).and_then(|holding| holding.owner);
+    let Some(owner) = owner.filter(|_| exists(world, to)) else { return };
+    world.get_mut::<Holding>(province).into_iter().for_each(|it| it.controller = Some(to));
+    take_stock(world, owner);
+}
+
+/// Gives each of two nations the provinces of the other that it controls.
+pub(super) fn annex_occupied(world: &mut World, [a, b]: [Faction; 2]) {
+    for (owner, occupier) in [(a, b), (b, a)] {
+        for province in held_by(world, owner, occupier).collect::<Vec<_>>() {
+            conquer(world, province, occupier);
+        }
+    }
+    [a, b].into_iter().for_each(|nation| take_stock(world, nation));
+}
+
+/// Gives each of two nations control of its provinces that the other controls.
+pub(super) fn return_occupied(world: &mut World, [a, b]: [Faction; 2]) {
+    for province in held_by(world, a, b).chain(held_by(world, b, a)).collect::<Vec<_>>() {
+        liberate(world, province);
+    }
+}
+
+/// The provinces of `owner` that `holder` controls, but for any gained in this step.
+fn held_by(world: &World, owner: Faction, holder: Faction) -> impl Iterator<Item = ProvinceId> {
+    world.owned::<Province>().by(owner).filter_map(|id| id.public()).filter(move |&id| {
+        let holding = world.get::<Holding>(id);
+        holding.is_some_and(|it| it.owner == Some(owner) && it.controller == Some(holder))
+    })
+}
+
+/// Every province that passes a test. It reads the whole map, so it misses nothing that changed
+/// in this step, and is for rare occasions.
+fn search_map(world: &World, test: impl Fn(Holding) -> bool) -> Vec<ProvinceId> {
+    world.content::<Map>().provinces().filter(|&id| world.get(id).is_some_and(&test)).collect()
+}
+
+fn controller(world: &World, province: ProvinceId) -> Option<Faction> {
+    world.get::<Holding>(province)?.controller
+}
+
+fn liberate(world: &mut World, province: ProvinceId) {
+    world.get_mut::<Holding>(province).into_iter().for_each(|it| it.controller = it.owner);
+}
+
+fn conquer(world: &mut World, province: ProvinceId, by: Faction) {
+    transfer(world, province, Some(by));
+    blame_for_conquest(world, by, province);
+}
+
+/// Changes a province's owner. The old one must then [`take_stock`].
+fn transfer(world: &mut World, province: ProvinceId, to: Option<Faction>) {
     let Some(holding) = world.get_mut::<Holding>(province) else { return };
-    let from = holding.owner.replace(to);
-    (holding.controller, holding.flags) = (Some(to), holding.flags & !Holding::CAPITAL);
-    world.remove_effect(province, &Effect::new(CAPITAL));
-    world.get_mut::<Diplomacy>(Nation::of(to)).into_iter().for_each(|it| it.exists = true);
+    let from = std::mem::replace(&mut holding.owner, to);
+    holding.controller = to;
+    demote(world, province);
+    if let Some(founded) = to.filter(|&to| !exists(world, to)) {
+        world.get_mut::<Diplomacy>(Nation::of(founded)).into_iter().for_each(|it| it.exists = true);
+        move_capital(world, founded, province);
+    }
     world.emit(ProvinceChangedHands { province, from, to });
 }
 
-/// A nation's provinces and their controllers, less any that it has lost in this step.
-fn provinces_of(world: &World, nation: Faction) -> Vec<(ProvinceId, Option<Faction>)> {
-    let holdings =
-        world.owned::<Province>().by(nation).filter_map(|id| id.public().zip(world.get(id)));
-    let still_owned = holdings.filter(|(_, it): &(_, Holding)| it.owner == Some(nation));
-    still_owned.map(|(id, holding)| (id, holding.controller)).collect()
-}
-
-/// Gives `occupier` each province of `owner` that it controls.
-pub(super) fn annex_occupied(world: &mut World, owner: Faction, occupier: Faction) {
-    for (province, controller) in provinces_of(world, owner) {
-        if controller == Some(occupier) {
-            change_owner(world, province, occupier);
-        }
-    }
-}
-
-/// A nation that controls none of its land is divided among its occupiers, and its armies go home.
-pub(super) fn dissolve_if_beaten(world: &mut World, nation: Faction) {
-    let provinces = provinces_of(world, nation);
-    if provinces.iter().any(|&(_, controller)| controller == Some(nation)) {
+/// After a loss, ends a nation that controls none of its land, or replaces a capital that is gone.
+fn take_stock(world: &mut World, nation: Faction) {
+    if has_capital(world, nation) && held_by(world, nation, nation).next().is_some() {
         return;
     }
-    for (province, controller) in provinces {
-        controller.into_iter().for_each(|occupier| change_owner(world, province, occupier));
+    let provinces = search_map(world, |holding| holding.owner == Some(nation));
+    if provinces.iter().all(|&province| controller(world, province) != Some(nation)) {
+        dissolve(world, nation, &provinces);
+    } else if !has_capital(world, nation) {
+        choose_capital(world, nation, &provinces);
     }
+}
+
+/// Divides a nation among its occupiers, and sends its armies home.
+fn dissolve(world: &mut World, nation: Faction, provinces: &[ProvinceId]) {
+    for &province in provinces {
+        controller(world, province).into_iter().for_each(|it| conquer(world, province, it));
+    }
+    for province in search_map(world, |holding| holding.controller == Some(nation)) {
+        liberate(world, province);
+    }
+    choose_capital(world, nation, &[]);
     for army in world.owned::<Unit>().by(nation).collect::<Vec<_>>() {
         world.despawn(army);
     }
@@ -93,11 +156,6 @@ pub(super) fn dissolve_if_beaten(world: &mut World, nation: Faction) {
         if let Some(theirs) = world.get_mut::<Diplomacy>(Nation::of(other)) {
             theirs.allies.remove(&nation);
             theirs.wars.remove(&nation);
-        }
-        for (province, _) in
-            provinces_of(world, other).into_iter().filter(|it| it.1 == Some(nation))
-        {
-            world.get_mut::<Holding>(province).into_iter().for_each(|it| it.controller = it.owner);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod earth;
 mod modifiers;
+mod nations;
 mod real_mods;
 mod rules;
 mod strip;

@@ -13,12 +13,12 @@ fn a_province_s_hot_fields_take_eight_bytes() {
 fn taxes_come_through_modifiers_and_armies_cost_upkeep() {
     let mut strip = Strip::new();
     strip.0.run_days(20);
-    assert_eq!(strip.means(A).treasury, Decimal::from(103));
+    assert_eq!(strip.means(A).treasury.to_string(), "103.25");
     strip.army(A, 1, 2_000);
     strip.order(A, DeclareWar { on: D }).unwrap();
-    assert_eq!(strip.0.world().explain(province(1), TAX).value, Decimal::percent(120));
+    assert_eq!(strip.0.world().explain(province(2), TAX).value, Decimal::percent(120));
     strip.0.run_days(31);
-    assert_eq!(strip.means(A).treasury.to_string(), "105.6");
+    assert_eq!(strip.means(A).treasury.to_string(), "106.15");
 }
 
 #[test]
@@ -132,11 +132,14 @@ fn the_stronger_army_wins_occupies_and_keeps_the_province_at_the_peace() {
     let men = strip.0.view(A).get::<Army>(attacker).unwrap().men.middle();
     assert!((4_500..5_000).contains(&men) && strip.0.world().count::<Unit>() == 1, "{men}");
     assert_eq!(strip.holders(4), [Some(B), Some(A)]);
-    assert_eq!(&*strip.0.world().explain(province(4), TAX).contributions[1].effect, "devastation");
+    assert_eq!(&*strip.0.world().explain(province(4), TAX).contributions[2].effect, "devastation");
 
     strip.sign(B, A, Treaty::Peace);
     assert_eq!([strip.holders(4), strip.holders(5)], [[Some(A); 2], [Some(B); 2]]);
     assert_eq!(strip.0.events::<ProvinceChangedHands>()[0].from, Some(B));
+    assert_eq!(strip.0.events::<PeaceMade>()[0].between, [A, B]);
+    assert_eq!([A, B].map(|it| strip.standing(it).prestige.ceil()), [2, 0]);
+    assert_eq!([A, B].map(|it| strip.capital(it)), [Some(1), Some(5)]);
 }
 
 #[test]

@@ -48,7 +48,7 @@ impl Strip {
         write("map/definition.csv", (1..=11).map(|n| format!("{n};{n};0;0;P{n}\n")).collect());
         write("map/adjacencies.csv", borders.map(|(a, b)| format!("{a};{b}\n")).collect());
         write("common/country_tags/tags.txt", "AAA = {} BBB = {} CCC = {} DDD = {}".into());
-        write("history/countries/all.txt", "AAA = { treasury = 100 }".into());
+        write("history/countries/all.txt", "AAA = { treasury = 100 } DDD = { capital = 7 }".into());
         write("history/provinces/all.txt", (1..).zip(owners).map(history).collect());
         let game = Strategy::new(ScenarioSource::folder(folder.path()).load().unwrap()).unwrap();
         let mut sim = extend(game.builder()).seed(1).build().unwrap();
@@ -110,6 +110,26 @@ impl Strip {
 
     pub fn diplomacy(&self, nation: Faction) -> &Diplomacy {
         self.0.world().get(Nation::of(nation)).unwrap()
+    }
+
+    pub fn standing(&self, nation: Faction) -> Standing {
+        *self.0.world().get(Nation::of(nation)).unwrap()
+    }
+
+    pub fn domestic(&self, nation: Faction) -> Domestic {
+        *self.0.world().get(Nation::of(nation)).unwrap()
+    }
+
+    /// The number of a nation's capital, after checking that no other province is marked as that.
+    pub fn capital(&self, nation: Faction) -> Option<usize> {
+        let (world, capital) = (self.0.world(), self.standing(nation).capital);
+        for id in world.owned::<Province>().by(nation) {
+            let has_flag = world.get::<Holding>(id).unwrap().flags & Holding::CAPITAL != 0;
+            let sources = world.explain(id, fogline::strategy::modifiers::TAX).contributions;
+            let has_effect = sources.iter().any(|it| &*it.effect == "capital");
+            assert_eq!([has_flag, has_effect], [id.public() == capital; 2]);
+        }
+        capital.map(|it| it.index() + 1)
     }
 
     /// The numbers of the provinces in which `nation` sees an army now.

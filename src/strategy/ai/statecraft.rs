@@ -3,15 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::super::{Accept, DeclareWar, Diplomacy, Holding, Map, Nation, Offers, Propose};
-use super::super::{Province, Treaty};
+use super::super::{Province, Standing, Treaty};
 use super::Realm;
-use crate::{Decimal, Faction, Orders};
+use crate::{Decimal, Dice, Faction, Orders, View};
 
 const MOST_ALLIES: usize = 2;
 /// The chances in each turn.
-const SEEKS_ALLY: Decimal = Decimal::percent(2);
+const SEEKS_ALLY: Decimal = Decimal::percent(4);
 const SEEKS_WAR: Decimal = Decimal::percent(1);
 const SEEKS_PEACE: Decimal = Decimal::percent(15);
+/// The chance of trusting a nation is even, plus this for each point of reputation less infamy.
+const TRUST_A_POINT: Decimal = Decimal::percent(5);
+/// Each point of a nation's infamy adds this to the AI's daring, and to its wish to attack it.
+const ANGER_A_POINT: Decimal = Decimal::percent(2);
 /// A war is tiring after this many days, and unbearable after twice as many.
 const DAYS_TO_TIRE: u32 = 300;
 
@@ -19,12 +23,13 @@ pub(super) fn conduct(realm: &Realm<'_>, orders: &mut Orders<'_>) {
     let Realm { view, diplomacy, .. } = realm;
     let days_at_war = |enemy| diplomacy.wars.get(&enemy).map_or(0, |&it| view.now().days_since(it));
     let wants_ally = diplomacy.allies.len() < MOST_ALLIES;
+    let mut dice = orders.dice("statecraft");
     let offers =
         view.get::<Offers>(Nation::of(view.faction())).map(|it| it.from).unwrap_or_default();
     for (from, (treaty, _)) in offers {
         let is_losing = || realm.provinces.iter().any(|(_, it)| it.controller == Some(from));
         let is_welcome = match treaty {
-            Treaty::Alliance => wants_ally,
+            Treaty::Alliance => wants_ally && dice.chance(trust(view, from)),
             Treaty::Peace => days_at_war(from) > DAYS_TO_TIRE * if is_losing() { 1 } else { 2 },
         };
         if is_welcome && orders.give(Accept { from, treaty }) {
@@ -32,7 +37,6 @@ pub(super) fn conduct(realm: &Realm<'_>, orders: &mut Orders<'_>) {
         }
     }
 
-    let mut dice = orders.dice("statecraft");
     for &enemy in diplomacy.wars.keys() {
         if days_at_war(enemy) > DAYS_TO_TIRE && dice.chance(SEEKS_PEACE) {
             orders.give(Propose { to: enemy, treaty: Treaty::Peace });
@@ -41,15 +45,35 @@ pub(super) fn conduct(realm: &Realm<'_>, orders: &mut Orders<'_>) {
     if wants_ally
         && dice.chance(SEEKS_ALLY)
         && let Some(&to) = dice.pick(&neighbours(realm))
+        && dice.chance(trust(view, to))
     {
         orders.give(Propose { to, treaty: Treaty::Alliance });
     } else if diplomacy.wars.is_empty()
         && !realm.armies.is_empty()
         && dice.chance(SEEKS_WAR)
-        && let Some(&on) = dice.pick(&weaker_neighbours(realm))
+        && let Some(on) = pick_victim(realm, &mut dice)
     {
         orders.give(DeclareWar { on });
     }
+}
+
+/// The chance that the AI will have a nation as an ally.
+fn trust(view: &View<'_>, nation: Faction) -> Decimal {
+    let standing = view.get::<Standing>(Nation::of(nation));
+    let esteem = standing.map_or(Decimal::ZERO, |it| it.reputation - it.infamy);
+    Decimal::percent(50) + esteem * TRUST_A_POINT
+}
+
+/// A factor from 1 for a blameless nation to 3 for the most infamous.
+fn anger(view: &View<'_>, nation: Faction) -> Decimal {
+    let infamy = view.get::<Standing>(Nation::of(nation)).map_or(Decimal::ZERO, |it| it.infamy);
+    Decimal::ONE + infamy * ANGER_A_POINT
+}
+
+fn pick_victim(realm: &Realm<'_>, dice: &mut Dice) -> Option<Faction> {
+    let wish = |nation| anger(&realm.view, nation) * dice.roll(1..=100).into();
+    let victims = beatable_neighbours(realm);
+    victims.iter().copied().map(wish).zip(&victims).max().map(|(_, &victim)| victim)
 }
 
 /// The nations across a land border or a strait, other than allies.
@@ -62,17 +86,20 @@ fn neighbours(realm: &Realm<'_>) -> Vec<Faction> {
 }
 
 /// Armies and treasuries are hidden, so strength is judged by development, which is public.
-fn weaker_neighbours(realm: &Realm<'_>) -> Vec<Faction> {
+fn beatable_neighbours(realm: &Realm<'_>) -> Vec<Faction> {
     let view = &realm.view;
-    let mut development = BTreeMap::<Option<Faction>, u64>::new();
+    let mut development = BTreeMap::<Option<Faction>, i64>::new();
     for holding in view.all::<Province>().filter_map(|province| province.get::<Holding>()) {
-        *development.entry(holding.owner).or_default() += u64::from(holding.development);
+        *development.entry(holding.owner).or_default() += i64::from(holding.development);
     }
     let strength = |nation: Faction| development.get(&Some(nation)).copied().unwrap_or(0);
     let with_allies = |nation: Faction| {
         let allies =
             view.get::<Diplomacy>(Nation::of(nation)).map(|it| it.allies).unwrap_or_default();
-        strength(nation) + allies.into_iter().map(strength).sum::<u64>() / 2
+        strength(nation) + allies.into_iter().map(strength).sum::<i64>() / 2
     };
-    neighbours(realm).into_iter().filter(|&it| with_allies(it) < strength(view.faction())).collect()
+    let own = Decimal::from_int(strength(view.faction()));
+    let dares =
+        |&nation: &Faction| Decimal::from_int(with_allies(nation)) < own * anger(view, nation);
+    neighbours(realm).into_iter().filter(dares).collect()
 }

@@ -1,0 +1,113 @@
+//! Beginning and ending wars and alliances. A change that makes no sense does nothing.
+
+use serde::{Deserialize, Serialize};
+
+use super::modifiers::MOBILISATION;
+use super::territory::{annex_occupied, return_occupied};
+use super::{Diplomacy, Nation, Offers};
+use crate::{Effect, Event, Faction, World};
+
+const DAYS_OF_MOBILISATION: u32 = 730;
+
+/// One nation has attacked another.
+#[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WarDeclared {
+    /// Who declared it.
+    pub attacker: Faction,
+    /// On whom.
+    pub defender: Faction,
+}
+
+/// Two nations have made peace. A war that ends with one of them sends no such event.
+#[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PeaceMade {
+    /// The two.
+    pub between: [Faction; 2],
+}
+
+fn diplomacy(world: &World, nation: Faction) -> Diplomacy {
+    world.get(Nation::of(nation)).unwrap_or_default()
+}
+
+/// Whether a nation owns any land.
+pub(super) fn exists(world: &World, nation: Faction) -> bool {
+    diplomacy(world, nation).exists
+}
+
+fn are_at_war(world: &World, [a, b]: [Faction; 2]) -> bool {
+    diplomacy(world, a).wars.contains_key(&b)
+}
+
+/// A landless nation is left out of wars and alliances, because it could never end them.
+fn are_at_peace(world: &World, [a, b]: [Faction; 2]) -> bool {
+    a != b && exists(world, a) && exists(world, b) && !are_at_war(world, [a, b])
+}
+
+/// Changes how each of two nations stands with the other, which voids their proposals.
+fn relate(world: &mut World, [a, b]: [Faction; 2], change: impl Fn(&mut Diplomacy, Faction)) {
+    for (nation, other) in [(Nation::of(a), b), (Nation::of(b), a)] {
+        world.get_mut::<Diplomacy>(nation).into_iter().for_each(|it| change(it, other));
+        world.get_mut::<Offers>(nation).into_iter().for_each(|it| _ = it.from.remove(&other));
+    }
+}
+
+/// Attacks a nation, and those of its allies that are not the attacker's too. An alliance between
+/// the two ends.
+pub(super) fn declare_war(world: &mut World, attacker: Faction, defender: Faction) {
+    if !are_at_peace(world, [attacker, defender]) {
+        return;
+    }
+    let called = &diplomacy(world, defender).allies - &diplomacy(world, attacker).allies;
+    for enemy in called.into_iter().chain([defender]) {
+        begin_war(world, [attacker, enemy]);
+    }
+    world.emit(WarDeclared { attacker, defender });
+}
+
+/// Sets two nations at war, with no allies called and no event.
+pub(super) fn begin_war(world: &mut World, enemies: [Faction; 2]) {
+    if !are_at_peace(world, enemies) {
+        return;
+    }
+    let (today, until) = (world.now().tick(), world.now().in_days(DAYS_OF_MOBILISATION));
+    relate(world, enemies, |diplomacy, enemy| {
+        diplomacy.allies.remove(&enemy);
+        diplomacy.wars.insert(enemy, today);
+    });
+    for nation in enemies.map(Nation::of) {
+        _ = world.add_effect(nation, Effect::new(MOBILISATION).until(until));
+    }
+}
+
+/// Ends a war, and each keeps what it occupies of the other.
+pub(super) fn make_peace(world: &mut World, between: [Faction; 2]) {
+    end_war(world, between, annex_occupied);
+}
+
+/// Ends a war, and each gives back what it occupies of the other.
+#[allow(dead_code)]
+pub(super) fn make_white_peace(world: &mut World, between: [Faction; 2]) {
+    end_war(world, between, return_occupied);
+}
+
+fn end_war(world: &mut World, between: [Faction; 2], settle_land: fn(&mut World, [Faction; 2])) {
+    if are_at_war(world, between) {
+        relate(world, between, |it, enemy| _ = it.wars.remove(&enemy));
+        settle_land(world, between);
+        world.emit(PeaceMade { between });
+    }
+}
+
+pub(super) fn make_alliance(world: &mut World, between: [Faction; 2]) {
+    if are_at_peace(world, between) {
+        relate(world, between, |it, ally| _ = it.allies.insert(ally));
+    }
+}
+
+pub(super) fn break_alliance(world: &mut World, [a, b]: [Faction; 2]) {
+    if diplomacy(world, a).allies.contains(&b) {
+        relate(world, [a, b], |it, ally| _ = it.allies.remove(&ally));
+    }
+}
