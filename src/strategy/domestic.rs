@@ -1,8 +1,11 @@
 //! Stability and war exhaustion: how a nation fares at home.
 
-use super::{Diplomacy, Domestic, Nation};
-use crate::{Decimal, Faction, Row, World};
+use super::economy::{affords, pay};
+use super::{Diplomacy, Domestic, Nation, Objection, Treasury};
+use crate::{Command, Decimal, Faction, Issuer, Row, View, World};
 
+const LOWEST_PRICE_OF_STABILITY: Decimal = Decimal::from_int(10);
+const MONTHS_OF_INCOME_FOR_STABILITY: Decimal = Decimal::from_int(6);
 const MOST_WAR_EXHAUSTION: Decimal = Decimal::from_int(20);
 /// A month of war adds this much, and a month of peace takes it away.
 const WAR_EXHAUSTION_A_MONTH: Decimal = Decimal::percent(20);
@@ -14,7 +17,35 @@ impl Domestic {
     }
 }
 
-#[allow(dead_code)]
+/// Buys a point of stability.
+#[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stabilise;
+
+impl Stabilise {
+    /// What this costs a nation with this [`Treasury::income`].
+    pub fn price(income: Decimal) -> Decimal {
+        LOWEST_PRICE_OF_STABILITY + income * MONTHS_OF_INCOME_FOR_STABILITY
+    }
+}
+
+impl Command for Stabilise {
+    type Refusal = Objection;
+
+    fn check(&self, view: &View<'_>) -> Result<(), Objection> {
+        let nation = Nation::of(view.faction());
+        let state = view.get::<Domestic>(nation).zip(view.get::<Treasury>(nation));
+        let (domestic, means) = state.ok_or(Objection::Landless)?;
+        Objection::FullyStable.unless(domestic.stability < Domestic::MOST_STABILITY)?;
+        affords(view, Self::price(means.income))
+    }
+
+    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
+        let means = world.get::<Treasury>(Nation::of(issuer.faction())).unwrap_or_default();
+        pay(world, issuer.faction(), Self::price(means.income));
+        add_stability(world, issuer.faction(), 1);
+    }
+}
+
 pub(super) fn add_stability(world: &mut World, nation: Faction, points: i32) {
     if let Some(domestic) = world.get_mut::<Domestic>(Nation::of(nation)) {
         let most = Domestic::MOST_STABILITY;

@@ -95,6 +95,16 @@ pub(super) fn desert(row: &mut Row<'_, Unit>, army: &mut Army, nations: &Query<'
     }
 }
 
+/// Objects unless the view's faction has this much money.
+pub(super) fn affords(view: &View<'_>, price: Decimal) -> Result<(), Objection> {
+    let means = view.get::<Treasury>(Nation::of(view.faction()));
+    Objection::TooPoor.unless(means.is_some_and(|means| means.treasury >= price))
+}
+
+pub(super) fn pay(world: &mut World, nation: Faction, price: Decimal) {
+    world.get_mut::<Treasury>(Nation::of(nation)).into_iter().for_each(|it| it.treasury -= price);
+}
+
 /// Raises an army, for money and manpower.
 #[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Recruit {
@@ -125,8 +135,7 @@ impl Command for Recruit {
         holds(view, self.province)?;
         let nation = view.entity(Nation::of(view.faction())).ok_or(Objection::Landless)?;
         let means = nation.get::<Treasury>().ok_or(Objection::Landless)?;
-        Objection::TooPoor
-            .unless(means.treasury >= self.price(nation.explain(REGIMENT_COST).value))?;
+        affords(view, self.price(nation.explain(REGIMENT_COST).value))?;
         Objection::TooFewMen.unless(means.manpower >= self.men())
     }
 

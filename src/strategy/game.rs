@@ -7,9 +7,11 @@ use std::sync::Arc;
 use super::{Accept, BreakAlliance, CedeProvince, DeclareWar, Disband, Move, Propose, Recruit};
 use super::{Army, Diplomacy, Economy, Holding, Location, March, Offers, Treasury, Unrest};
 use super::{ArmyDestroyed, PeaceMade, ProvinceChangedHands, SiegeWon, WarDeclared};
-use super::{Domestic, Standing};
+use super::{Develop, Domestic, Spies, Spy, Stabilise, Standing};
 use super::{Map, Nation, Province, Scenario, ScenarioError, ScenarioSource, Synthetic, Unit};
-use super::{ai, battles, conditions, diplomacy, domestic, economy, modifiers, movement};
+use super::{
+    ai, battles, conditions, diplomacy, domestic, economy, espionage, modifiers, movement,
+};
 use super::{set_up, sieges, sight, standing, unrest};
 use crate::{Calendar, Decimal, Game, GameError, GameSource, IntoSystem, Level, Plugin, Rate};
 use crate::{Settled, Sim, SimBuilder, SyntheticSize};
@@ -73,6 +75,7 @@ fn state(builder: SimBuilder) -> SimBuilder {
         .component::<Treasury>()
         .component::<Diplomacy>()
         .component::<Offers>()
+        .component::<Spies>()
         .component::<Standing>()
         .component::<Domestic>()
         .component::<conditions::Conditions>()
@@ -91,6 +94,9 @@ fn commands(builder: SimBuilder) -> SimBuilder {
         .command::<Accept>()
         .command::<BreakAlliance>()
         .command::<CedeProvince>()
+        .command::<Develop>()
+        .command::<Stabilise>()
+        .command::<Spy>()
 }
 
 fn rules(builder: SimBuilder) -> SimBuilder {
@@ -106,6 +112,7 @@ fn rules(builder: SimBuilder) -> SimBuilder {
         .bucketed(Rate::Days(30), economy::desert)
         .on::<SiegeWon, _>(sieges::occupy)
         .on::<diplomacy::OfferLapses, _>(diplomacy::lapse)
+        .on::<espionage::SpyReturns, _>(espionage::recall)
         .event::<ArmyDestroyed>()
         .event::<ProvinceChangedHands>()
         .event::<WarDeclared>()

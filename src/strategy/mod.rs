@@ -20,9 +20,11 @@ mod ai;
 mod battles;
 mod capital;
 mod conditions;
+mod development;
 mod diplomacy;
 mod domestic;
 mod economy;
+mod espionage;
 mod game;
 mod map;
 pub mod modifiers;
@@ -37,11 +39,16 @@ mod sight;
 mod standing;
 mod state;
 mod territory;
+#[cfg(test)]
+mod tests;
 mod unrest;
 
 pub use battles::ArmyDestroyed;
+pub use development::{Aspect, Develop};
 pub use diplomacy::{Accept, BreakAlliance, DeclareWar, Propose};
+pub use domestic::Stabilise;
 pub use economy::{Disband, Recruit};
+pub use espionage::Spy;
 pub use game::Strategy;
 pub use map::Map;
 pub use movement::Move;
@@ -56,7 +63,7 @@ pub use sieges::SiegeWon;
 pub use state::{
     Activity, Army, ArmyView, Diplomacy, DiplomacyView, Domestic, DomesticView, Economy,
     EconomyView, Holding, HoldingView, Location, March, MarchView, Nation, Offers, OffersView,
-    Province, ProvinceId, Standing, StandingView, Treasury, TreasuryView, Treaty, Unit, Unrest,
-    UnrestView,
+    Province, ProvinceId, Spies, SpiesView, Standing, StandingView, Treasury, TreasuryView, Treaty,
+    Unit, Unrest, UnrestView,
 };
 pub use territory::{CedeProvince, ProvinceChangedHands};

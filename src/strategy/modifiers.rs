@@ -25,6 +25,8 @@ pub const TRADE_POWER: Modifier<Province> = factor("trade_power");
 pub const MANPOWER: Modifier<Province> = factor("manpower");
 /// Adds to a province's unrest.
 pub const LOCAL_UNREST: Modifier<Province> = sum("local_unrest");
+/// Multiplies the price of developing a province.
+pub const DEVELOPMENT_COST: Modifier<Province> = factor("development_cost");
 /// Multiplies the price of a building.
 pub const BUILD_COST: Modifier<Province> = factor("build_cost");
 
@@ -44,6 +46,8 @@ pub const DIPLOMATIC_REPUTATION: Modifier<Nation> = sum("diplomatic_reputation")
 pub const IMPROVE_RELATIONS: Modifier<Nation> = factor("improve_relation_modifier");
 /// Multiplies the infamy that a nation's conquests earn.
 pub const AE_IMPACT: Modifier<Nation> = factor("ae_impact");
+/// Multiplies the price of a spy.
+pub const SPY_COST: Modifier<Nation> = factor("spy_cost");
 
 /// Multiplies the losses that an army inflicts.
 pub const DISCIPLINE: Modifier<Unit> = factor("discipline");
@@ -60,8 +64,16 @@ pub const NAVAL_MORALE: Modifier<Unit> = factor("naval_morale");
 /// Divides an army's travel time.
 pub const SPEED: Modifier<Unit> = factor("speed");
 
-pub(super) const OF_PROVINCES: &[Modifier<Province>] =
-    &[TAX, GOODS_SIZE, PRODUCTION, TRADE_POWER, MANPOWER, LOCAL_UNREST, BUILD_COST];
+pub(super) const OF_PROVINCES: &[Modifier<Province>] = &[
+    TAX,
+    GOODS_SIZE,
+    PRODUCTION,
+    TRADE_POWER,
+    MANPOWER,
+    LOCAL_UNREST,
+    DEVELOPMENT_COST,
+    BUILD_COST,
+];
 pub(super) const OF_NATIONS: &[Modifier<Nation>] = &[
     TRADE_EFFICIENCY,
     REGIMENT_COST,
@@ -71,6 +83,7 @@ pub(super) const OF_NATIONS: &[Modifier<Nation>] = &[
     DIPLOMATIC_REPUTATION,
     IMPROVE_RELATIONS,
     AE_IMPACT,
+    SPY_COST,
 ];
 pub(super) const OF_UNITS: &[Modifier<Unit>] =
     &[DISCIPLINE, FIRE_DAMAGE, SHOCK_DAMAGE, MORALE_DAMAGE, LAND_MORALE, NAVAL_MORALE, SPEED];

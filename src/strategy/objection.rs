@@ -51,6 +51,9 @@ pub enum Objection {
     /// There is no such proposal to accept.
     #[error("they have not proposed that")]
     NoOffer,
+    /// Stability can rise no further.
+    #[error("stability is at its highest")]
+    FullyStable,
 }
 
 impl Objection {

@@ -191,6 +191,16 @@ pub struct Offers {
     pub from: BTreeMap<Faction, (Treaty, Tick)>,
 }
 
+/// The spies that a nation has abroad.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Nation)]
+#[know(owner)]
+#[non_exhaustive]
+pub struct Spies {
+    /// Each nation that it spies on, and when that ends.
+    pub until: BTreeMap<Faction, Tick>,
+}
+
 /// What an army is doing.
 #[derive(Field, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

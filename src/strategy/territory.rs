@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::capital::{choose_capital, demote, has_capital, move_capital};
+use super::espionage::follow_transfer;
 use super::relations::exists;
 use super::standing::blame_for_conquest;
 use super::{Diplomacy, Holding, Map, Nation, Objection, Offers, Province, ProvinceId, Unit};
@@ -95,7 +96,7 @@ fn held_by(world: &World, owner: Faction, holder: Faction) -> impl Iterator<Item
 
 /// Every province that passes a test. It reads the whole map, so it misses nothing that changed
 /// in this step, and is for rare occasions.
-fn search_map(world: &World, test: impl Fn(Holding) -> bool) -> Vec<ProvinceId> {
+pub(super) fn search_map(world: &World, test: impl Fn(Holding) -> bool) -> Vec<ProvinceId> {
     world.content::<Map>().provinces().filter(|&id| world.get(id).is_some_and(&test)).collect()
 }
 
@@ -122,6 +123,7 @@ fn transfer(world: &mut World, province: ProvinceId, to: Option<Faction>) {
         world.get_mut::<Diplomacy>(Nation::of(founded)).into_iter().for_each(|it| it.exists = true);
         move_capital(world, founded, province);
     }
+    follow_transfer(world, province, from, to);
     world.emit(ProvinceChangedHands { province, from, to });
 }
 

@@ -17,10 +17,22 @@ fn owners(sim: &Sim) -> Vec<Option<Faction>> {
     sim.world().values::<Holding>().iter().map(|(_, holding)| holding.owner).collect()
 }
 
+/// All nations' monthly income and money, and all provinces' development.
+fn wealth(sim: &Sim) -> [i64; 3] {
+    let (nations, provinces) = (sim.world().values::<Treasury>(), sim.world().values::<Economy>());
+    let sums: [Decimal; 3] = [
+        nations.iter().map(|(_, it)| it.income).sum(),
+        nations.iter().map(|(_, it)| it.treasury).sum(),
+        provinces.iter().map(|(_, it)| it.tax + it.production + it.manpower).sum(),
+    ];
+    sums.map(Decimal::floor)
+}
+
 #[test]
 fn in_ten_years_there_are_wars_and_borders_move() {
     let mut sim = earth().build().unwrap();
     let (first_owners, mut wars, mut fallen) = (owners(&sim), 0, 0);
+    let [first_income, _, first_development] = wealth(&sim);
     for day in 0..3_650 {
         sim.tick();
         wars += sim.events::<WarDeclared>().len();
@@ -36,6 +48,26 @@ fn in_ten_years_there_are_wars_and_borders_move() {
     );
     assert!(wars > 50 && fallen > 100 && moved > 100 && nations > 100);
     assert!(sim.world().values::<Diplomacy>().iter().any(|(_, it)| !it.allies.is_empty()));
+
+    let [income, money, development] = wealth(&sim);
+    println!(
+        "income {first_income} to {income}, development {first_development} to {development}, money {money}"
+    );
+    assert!((first_income * 3 / 4..first_income * 3 / 2).contains(&income));
+    assert!((first_development + 1..first_development * 3 / 2).contains(&development));
+    assert!((0..income * 120).contains(&money));
+    for (id, holding) in sim.world().values::<Holding>().iter() {
+        let standing = holding.owner.and_then(|it| sim.world().get::<Standing>(Nation::of(it)));
+        let is_capital = standing.is_some_and(|it| it.capital == id.public());
+        assert_eq!(holding.flags & Holding::CAPITAL != 0, is_capital);
+    }
+    let capitals = sim
+        .world()
+        .values::<Holding>()
+        .iter()
+        .filter(|(_, it)| it.flags & Holding::CAPITAL != 0)
+        .count();
+    assert_eq!(capitals, nations);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod earth;
 mod modifiers;
 mod nations;
+mod purchases;
 mod real_mods;
 mod rules;
 mod strip;

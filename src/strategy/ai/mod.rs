@@ -1,6 +1,7 @@
 //! The AI: a function of one nation's view, which acts only through commands.
 
 mod campaign;
+mod investment;
 mod levy;
 mod statecraft;
 
@@ -29,4 +30,5 @@ pub(super) fn play(view: &View<'_>, orders: &mut Orders<'_>) {
     statecraft::conduct(&realm, orders);
     let disbanded = levy::maintain(&realm, orders);
     campaign::direct(&realm, disbanded, orders);
+    investment::spend(&realm, orders);
 }

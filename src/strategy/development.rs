@@ -1,0 +1,77 @@
+//! Changing what a province yields.
+
+use super::economy::{affords, pay};
+use super::modifiers::DEVELOPMENT_COST;
+use super::territory::holds;
+use super::{Economy, Holding, Objection, ProvinceId};
+use crate::{Command, Decimal, Field, Issuer, View, World};
+
+const LOWEST_PRICE: Decimal = Decimal::from_int(10);
+/// What each point that a province already has adds to the price of the next.
+const PRICE_A_POINT: Decimal = Decimal::percent(50);
+
+/// One of the three parts of an [`Economy`].
+#[derive(Field, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Aspect {
+    /// Base tax.
+    Tax,
+    /// Base production.
+    Production,
+    /// Base manpower.
+    Manpower,
+}
+
+/// Buys a province a point of development.
+#[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Develop {
+    /// The province; the issuer must own and control it.
+    pub province: ProvinceId,
+    /// The part of its economy that grows.
+    pub aspect: Aspect,
+}
+
+impl Develop {
+    /// What this would cost the view's faction.
+    pub fn price(&self, view: &View<'_>) -> Result<Decimal, Objection> {
+        holds(view, self.province)?;
+        let province = view.entity(self.province).ok_or(Objection::NotYourProvince)?;
+        let seen = province.get::<Economy>().ok_or(Objection::NotYourProvince)?;
+        let economy =
+            Economy { tax: seen.tax, production: seen.production, manpower: seen.manpower };
+        Ok(price(economy, province.explain(DEVELOPMENT_COST).value))
+    }
+}
+
+fn price(economy: Economy, development_cost: Decimal) -> Decimal {
+    (LOWEST_PRICE + economy.total() * PRICE_A_POINT) * development_cost.max(Decimal::ZERO)
+}
+
+impl Command for Develop {
+    type Refusal = Objection;
+
+    fn check(&self, view: &View<'_>) -> Result<(), Objection> {
+        affords(view, self.price(view)?)
+    }
+
+    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
+        let Some(mut economy) = world.get::<Economy>(self.province) else { return };
+        let cost = world.modifier(self.province, DEVELOPMENT_COST).unwrap_or_default();
+        pay(world, issuer.faction(), price(economy, cost));
+        match self.aspect {
+            Aspect::Tax => economy.tax += Decimal::ONE,
+            Aspect::Production => economy.production += Decimal::ONE,
+            Aspect::Manpower => economy.manpower += Decimal::ONE,
+        }
+        set_economy(world, self.province, economy);
+    }
+}
+
+/// Sets a province's economy, with no part below zero, and its development to match.
+pub(super) fn set_economy(world: &mut World, province: ProvinceId, economy: Economy) {
+    let [tax, production, manpower] =
+        [economy.tax, economy.production, economy.manpower].map(|it| it.max(Decimal::ZERO));
+    let economy = Economy { tax, production, manpower };
+    let Some(holding) = world.get::<Holding>(province) else { return };
+    world.insert(province, (economy, Holding { development: economy.development(), ..holding }));
+}

@@ -1,0 +1,93 @@
+//! Spies, who show a nation another's provinces for a year.
+
+use serde::{Deserialize, Serialize};
+
+use super::diplomacy::dealing_with;
+use super::economy::{affords, pay};
+use super::modifiers::SPY_COST;
+use super::territory::search_map;
+use super::{Map, Nation, Objection, ProvinceId, Spies};
+use crate::{Command, Decimal, Deferred, Event, Events, Faction, Issuer, Level, View, World};
+
+const PRICE: Decimal = Decimal::from_int(20);
+const DAYS_OF_SPYING: u32 = 365;
+
+/// Shows the issuer a nation's provinces, but not the armies in them, for a year from now.
+#[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spy {
+    /// The nation, which is not told.
+    pub on: Faction,
+}
+
+/// A timer: one nation's spying on another may be over.
+#[derive(Event, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct SpyReturns {
+    by: Faction,
+    on: Faction,
+}
+
+fn price(spy_cost: Decimal) -> Decimal {
+    PRICE * spy_cost.max(Decimal::ZERO)
+}
+
+impl Command for Spy {
+    type Refusal = Objection;
+
+    fn check(&self, view: &View<'_>) -> Result<(), Objection> {
+        dealing_with(view, self.on)?;
+        let nation = view.entity(Nation::of(view.faction())).ok_or(Objection::Landless)?;
+        affords(view, price(nation.explain(SPY_COST).value))
+    }
+
+    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
+        let (by, on, until) = (issuer.faction(), self.on, world.now().in_days(DAYS_OF_SPYING));
+        let cost = world.modifier(Nation::of(by), SPY_COST).unwrap_or_default();
+        pay(world, by, price(cost));
+        let Some(spies) = world.get_mut::<Spies>(Nation::of(by)) else { return };
+        let earlier = spies.until.insert(on, until);
+        if earlier != Some(until) {
+            world.schedule(until, SpyReturns { by, on });
+        }
+        if earlier.is_none() {
+            reveal_land(world, on, by, Level::SEEN);
+        }
+    }
+}
+
+pub(super) fn recall(timers: Events<'_, SpyReturns>, mut deferred: Deferred<'_>) {
+    for &SpyReturns { by, on } in timers.iter() {
+        deferred.write(move |world| {
+            let today = world.now().tick();
+            let Some(spies) = world.get_mut::<Spies>(Nation::of(by)) else { return };
+            // A renewal has a later timer of its own.
+            if spies.until.get(&on).is_some_and(|&until| until <= today) {
+                spies.until.remove(&on);
+                reveal_land(world, on, by, Level::UNKNOWN);
+            }
+        });
+    }
+}
+
+fn reveal_land(world: &mut World, owner: Faction, to: Faction, level: Level) {
+    for province in search_map(world, |holding| holding.owner == Some(owner)) {
+        world.reveal(province, to, level);
+    }
+}
+
+/// Hides a province from those who spy on its old owner, and shows it to those who spy on its new.
+pub(super) fn follow_transfer(
+    world: &mut World,
+    province: ProvinceId,
+    from: Option<Faction>,
+    to: Option<Faction>,
+) {
+    let nations = world.content::<Map>().scenario().nations.len();
+    for nation in (0..nations as u16).map(Faction::new) {
+        let spies = world.get::<Spies>(Nation::of(nation)).unwrap_or_default();
+        let watches =
+            |owner: Option<Faction>| owner.is_some_and(|it| spies.until.contains_key(&it));
+        if watches(from) != watches(to) {
+            world.reveal(province, nation, if watches(to) { Level::SEEN } else { Level::UNKNOWN });
+        }
+    }
+}
