@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 /// Reads UTF-16 if a byte-order mark says so, and otherwise UTF-8, with Windows-1252 for each
-/// line that is not valid UTF-8. The mark is dropped and line ends are kept.
+/// stretch that is not valid UTF-8. A stretch ends at a line end, a `"` or a `#`. The mark is
+/// dropped and line ends are kept.
 ///
 /// ```
 /// assert_eq!(fogline::script::decode(b"K\xF6ln"), "Köln");
@@ -20,14 +21,15 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes) {
         return text.into();
     }
-    // Line by line, since a file that passed through several editors holds both encodings.
-    let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
+    // A file that passed through several editors holds both encodings, even on one line. A word
+    // would be too little to judge by: `É§` in Windows-1252 is also valid UTF-8.
+    let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r' | b'"' | b'#');
     let mut text = String::with_capacity(bytes.len() + bytes.len() / 16);
     let mut rest = bytes;
     while !rest.is_empty() {
         let valid = Encoding::utf8_valid_up_to(rest);
-        let start = rest[..valid].iter().rposition(is_line_end).map_or(0, |end| end + 1);
-        let end = rest[valid..].iter().position(is_line_end).map_or(rest.len(), |end| valid + end);
+        let start = rest[..valid].iter().rposition(is_break).map_or(0, |end| end + 1);
+        let end = rest[valid..].iter().position(is_break).map_or(rest.len(), |end| valid + end);
         let encoding = if valid == rest.len() { UTF_8 } else { WINDOWS_1252 };
         text += &UTF_8.decode_without_bom_handling(&rest[..start]).0;
         text += &encoding.decode_without_bom_handling(&rest[start..end]).0;

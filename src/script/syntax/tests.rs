@@ -109,6 +109,12 @@ fn encodings_give_the_same_text() {
 }
 
 #[test]
+fn each_string_and_comment_has_its_own_encoding() {
+    assert_reads(b"\"K\xC3\xB6ln\" \"K\xF6ln\" K\xC3\xB6ln # K\xF6ln", "Köln,Köln,Köln", &[]);
+    assert_reads(b"\"\xA7Y CAF\xC9\xA7!\"", "§Y CAFÉ§!", &[]);
+}
+
+#[test]
 fn positions_count_characters_and_any_line_end() {
     for end in ["\n", "\r\n", "\r"] {
         let source = format!("a = 1{end}{end}ö = 2 }}{end}");
