@@ -3,6 +3,7 @@
 mod earth;
 mod history;
 mod map;
+mod oracle;
 mod real_mods;
 mod support;
 mod synthetic;

@@ -3,17 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use fogline::Date;
 use fogline::script::{Diagnostic, Document, Severity};
 use fogline::strategy::{ProvinceMap, Scenario, ScenarioSource};
 
-use crate::support::owner;
-
-fn folder(name: &str) -> PathBuf {
-    Path::new(&std::env::var_os("FOGLINE_MODS").expect("FOGLINE_MODS is not set")).join(name)
-}
+use crate::support::{files_below, owner, real_mod};
 
 fn count(diagnostics: &[Diagnostic], words: &str) -> usize {
     diagnostics.iter().filter(|diagnostic| diagnostic.message.contains(words)).count()
@@ -33,12 +29,8 @@ fn owners(scenario: &Scenario, indexes: impl Iterator<Item = usize>) -> Vec<(&st
 /// The faults in every script file below a folder.
 fn syntax_faults(folder: &Path) -> Vec<Diagnostic> {
     let mut faults = Vec::new();
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        if path.is_dir() {
-            faults.extend(syntax_faults(&path));
-        } else if path.extension().is_some_and(|extension| extension == "txt") {
-            faults.extend(Document::parse(path.to_string_lossy(), &fs::read(&path).unwrap()).1);
-        }
+    for path in files_below(folder, &["txt"]) {
+        faults.extend(Document::parse(path.to_string_lossy(), &fs::read(&path).unwrap()).1);
     }
     assert!(faults.iter().all(|fault| fault.severity == Severity::Warning));
     faults
@@ -60,7 +52,7 @@ fn touching(map: &ProvinceMap, joins_east_to_west: bool) -> BTreeSet<(usize, usi
 #[test]
 #[ignore = "needs FOGLINE_MODS"]
 fn aveia_loads() {
-    let scenario = ScenarioSource::folder(folder("aveia")).load().unwrap();
+    let scenario = ScenarioSource::folder(real_mod("aveia")).load().unwrap();
     assert_eq!((scenario.start, scenario.nations.len()), (Date::new(1272, 8, 6), 619));
     let owners = owners(&scenario, 0..scenario.provinces.len());
     assert_eq!(owners.iter().map(|(_, count)| count).sum::<usize>(), 2559);
@@ -73,14 +65,15 @@ fn aveia_loads() {
     let map = scenario.province_map().unwrap().unwrap();
     assert_eq!([false, true].map(|joined| touching(&map, joined).len()), [16_827, 16_850]);
     let no_straits = crate::support::Folder::empty().with("map/adjacencies.csv", "");
-    let bare = ScenarioSource::folder(folder("aveia")).with_mod(no_straits.path()).load().unwrap();
+    let bare =
+        ScenarioSource::folder(real_mod("aveia")).with_mod(no_straits.path()).load().unwrap();
     assert_eq!(bare.provinces.iter().map(|p| p.neighbours.len()).sum::<usize>(), 2 * 16_850);
 }
 
 #[test]
 #[ignore = "needs FOGLINE_MODS"]
 fn anbennar_loads() {
-    let scenario = ScenarioSource::folder(folder("anbennar")).load().unwrap();
+    let scenario = ScenarioSource::folder(real_mod("anbennar")).load().unwrap();
     assert_eq!((scenario.start, scenario.nations.len()), (Date::new(1444, 11, 11), 1049));
     assert!(!scenario.has_borders);
     assert_eq!(count(&scenario.diagnostics, "there are no borders"), 1);
@@ -100,7 +93,7 @@ fn anbennar_loads() {
 fn the_known_syntax_faults_are_found() {
     let kinds = ["stray `}`", "missing `=`", "missing value", "unclosed `{`"];
     for (name, expected) in [("aveia", [2, 3, 1, 0]), ("anbennar", [0, 115, 0, 1])] {
-        let faults = syntax_faults(&folder(name));
+        let faults = syntax_faults(&real_mod(name));
         assert_eq!(kinds.map(|kind| count(&faults, kind)), expected, "{name}");
     }
 }

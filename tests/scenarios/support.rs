@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fogline::strategy::{Scenario, ScenarioSource};
 use image::{Rgb, RgbImage};
@@ -65,6 +65,25 @@ impl Folder {
     pub fn error(&self) -> String {
         self.source().load().unwrap_err().to_string()
     }
+}
+
+/// The folder of a mod that is unpacked in `FOGLINE_MODS`.
+pub fn real_mod(name: &str) -> PathBuf {
+    Path::new(&std::env::var_os("FOGLINE_MODS").expect("FOGLINE_MODS is not set")).join(name)
+}
+
+/// The files at any depth that have one of these extensions, in order.
+pub fn files_below(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            files.extend(files_below(&path, extensions));
+        } else if extensions.iter().any(|wanted| path.extension() == Some(wanted.as_ref())) {
+            files.push(path);
+        }
+    }
+    files.sort();
+    files
 }
 
 #[track_caller]
