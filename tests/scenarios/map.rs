@@ -138,11 +138,41 @@ fn refusals_name_the_place_and_cause() {
     );
     refuses(Folder::small().with("map/area.txt", "{".repeat(999)), "map/area.txt:1:129: error");
     refuses(Folder::small().with("map/provinces.bmp", "BM"), "map/provinces.bmp:1:1: error: not a");
+}
 
-    let mut huge = std::fs::read(Folder::small().path().join("map/provinces.bmp")).unwrap();
-    huge[18..26].copy_from_slice([30_000_u32.to_le_bytes(); 2].as_flattened());
-    let claim = "map/provinces.bmp:1:1: error: the image claims 30000 x 30000";
-    refuses(Folder::small().with("map/provinces.bmp", huge), claim);
+#[test]
+fn a_million_braces_are_refused_at_the_first_too_many() {
+    let folder = Folder::small().with("history/provinces/1.txt", "{".repeat(1_000_000));
+    let error = folder.error();
+    assert!(
+        error.starts_with("history/provinces/1.txt:1:129: error: blocks are nested"),
+        "{error}"
+    );
+}
+
+/// The checksum that ends each chunk of a PNG.
+fn crc32(bytes: &[u8]) -> u32 {
+    let shift = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * 0xEDB8_8320);
+    !bytes.iter().fold(!0, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), shift))
+}
+
+/// The files hold four pixels, so only a refusal that precedes decoding can name the claim.
+#[test]
+fn an_image_that_claims_a_huge_size_is_refused_from_its_header() {
+    let small = Folder::small().with_image("map/provinces.png", &["1234"]);
+    let read = |name| std::fs::read(small.path().join(name)).unwrap();
+    for size in [[30_000_u32, 30_000], [40_000, 1], [1 << 30, 1 << 30]] {
+        let (mut bmp, mut png) = (read("map/provinces.bmp"), read("map/provinces.png"));
+        bmp[18..26].copy_from_slice(size.map(u32::to_le_bytes).as_flattened());
+        png[16..24].copy_from_slice(size.map(u32::to_be_bytes).as_flattened());
+        let checksum = crc32(&png[12..29]);
+        png[29..33].copy_from_slice(&checksum.to_be_bytes());
+        for (name, bytes) in [("map/provinces.bmp", bmp), ("map/provinces.png", png)] {
+            let error = Folder::small().without("map/provinces.bmp").with(name, bytes).error();
+            let claim = format!("{name}:1:1: error: the image claims {} x {}", size[0], size[1]);
+            assert!(error.starts_with(&claim), "{error}");
+        }
+    }
 }
 
 #[test]

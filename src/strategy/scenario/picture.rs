@@ -14,6 +14,7 @@ use super::report::Report;
 const MAX_SIDE: u32 = 32_768;
 const MAX_PIXELS: u64 = 1 << 26;
 const MAX_FILE_BYTES: usize = 272 << 20;
+const BMP_HEADER_SIZES: std::ops::RangeInclusive<u32> = 40..=124;
 
 /// The province at each pixel of a scenario's image.
 #[derive(Clone, PartialEq, Eq)]
@@ -96,11 +97,29 @@ impl Picture {
 
 fn decode(bytes: &[u8]) -> std::result::Result<RgbImage, String> {
     let unreadable = |cause: &dyn std::error::Error| format!("not a readable BMP or PNG: {cause}");
+    // The decoders have wider limits of their own, whose refusals name neither claim nor limit.
+    claimed_size(bytes).map_or(Ok(()), check_size)?;
     let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format();
     let decoder = reader.map_err(|cause| unreadable(&cause))?.into_decoder();
     let decoder = decoder.map_err(|cause| unreadable(&cause))?;
     // Only the header has been read so far, so a false claim costs nothing.
-    let (width, height) = decoder.dimensions();
+    check_size(decoder.dimensions())?;
+    Ok(DynamicImage::from_decoder(decoder).map_err(|cause| unreadable(&cause))?.into_rgb8())
+}
+
+/// The width and height in the header of a PNG, or of any BMP but the oldest kind.
+fn claimed_size(bytes: &[u8]) -> Option<(u32, u32)> {
+    let field = |at: usize| bytes.get(at..)?.first_chunk().copied();
+    if bytes.starts_with(b"\x89PNG") && field(12)? == *b"IHDR" {
+        return Some((u32::from_be_bytes(field(16)?), u32::from_be_bytes(field(20)?)));
+    }
+    // A negative height means that the top row comes first.
+    let number = |at| Some(i32::from_le_bytes(field(at)?).unsigned_abs());
+    let is_bmp = bytes.starts_with(b"BM") && BMP_HEADER_SIZES.contains(&number(14)?);
+    number(18).zip(number(22)).filter(|_| is_bmp)
+}
+
+fn check_size((width, height): (u32, u32)) -> std::result::Result<(), String> {
     let pixels = u64::from(width) * u64::from(height);
     if width.max(height) > MAX_SIDE || !(1..=MAX_PIXELS).contains(&pixels) {
         return Err(format!(
@@ -108,7 +127,7 @@ fn decode(bytes: &[u8]) -> std::result::Result<RgbImage, String> {
              the limits are {MAX_SIDE} a side and {MAX_PIXELS} in all"
         ));
     }
-    Ok(DynamicImage::from_decoder(decoder).map_err(|cause| unreadable(&cause))?.into_rgb8())
+    Ok(())
 }
 
 fn index(image: &RgbImage, palette: &Palette) -> ProvinceMap {
