@@ -80,6 +80,40 @@ fn definitions_read_alike_however_saved() {
 }
 
 #[test]
+fn straits_read_alike_however_saved() {
+    let load = |straits: &[u8]| {
+        let definitions = format!("{DEFINITIONS}1200;5;0;0\n");
+        let folder = Folder::small().with("map/definition.csv", definitions);
+        folder.with("map/adjacencies.csv", straits).load()
+    };
+    let expected = load(b"From;To;Type\n1;3;sea\n2;1200;canal\n-1;-1;\n");
+    assert_eq!(neighbours(&expected)[..2], [&[1, 2, 3], &[0, 2, 4]]);
+    for form in [
+        &b"\xEF\xBB\xBFsep=,\r\nType,To,From\r\nsea,3.0,1\r\ncanal,\"1,200\",2\r\n,,\r\n"[..],
+        b"1;3;\"\xD8resund\n\nand Belt\"\n2;1.200",
+        b"1\t3\r2\t1\xA0200\r",
+        b"1;3;\"stray\n2;1'200;stray\"\n",
+    ] {
+        let scenario = load(form);
+        assert_eq!(scenario.provinces, expected.provinces, "{}", form.escape_ascii());
+        assert_warnings(&scenario, &[]);
+    }
+    let doubtful = load(b"From;To\n1;3.000\n2;1.20\n2;0.004");
+    assert_eq!(neighbours(&doubtful)[..2], [&[1, 3], &[0, 2]]);
+    assert_warnings(&doubtful, &["map/adjacencies.csv:"; 3]);
+    assert!(doubtful.diagnostics[0].message.contains("`3.000` may mean units or thousands"));
+}
+
+#[test]
+fn a_quoted_name_may_hold_line_breaks() {
+    let rows = DEFINITIONS.replace("Two", "\"Upper\r\nTwo; \"\"2\"\"\"") + "5;x";
+    let scenario = Folder::small().with("map/definition.csv", rows).load();
+    let names = Vec::from_iter(scenario.provinces.iter().map(|province| &*province.name));
+    assert_eq!(names, ["Köln", "Upper Two; \"2\"", "Three", "Four"]);
+    assert_warnings(&scenario, &["map/definition.csv:7:1: warning: expected whole numbers"]);
+}
+
+#[test]
 fn bad_and_repeated_rows_are_located() {
     let rows = format!("{DEFINITIONS}5;300;0;0\n#N/A;6;0;0\n7;4;0;0\n");
     let scenario = Folder::small().with("map/definition.csv", rows).load();

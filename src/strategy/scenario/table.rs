@@ -1,7 +1,8 @@
 //! Tables of numbers, however a spreadsheet saved them.
 //!
-//! A row is a line. General CSV lets a quote run on over lines, but these files are typed with
-//! no thought of quoting, and one `"` in a comment must not swallow the provinces after it.
+//! General CSV lets a quote run on over any lines, but these files are often typed with no
+//! thought of quoting, and one `"` in a comment must not swallow the provinces after it. So a
+//! quote runs on only if it soon closes, and only over lines that are not rows themselves.
 
 use super::error::Result;
 use super::files::File;
@@ -11,6 +12,8 @@ use crate::script::{Document, decode};
 const SEPARATORS: [char; 4] = ['|', '\t', ',', ';'];
 /// How many lines decide which separator a file uses.
 const SAMPLE_LINES: usize = 200;
+/// The most line breaks in the cells of one row.
+const MAX_BREAKS: usize = 8;
 /// The customary heading and content of a column that the original game does not read.
 const FILLER: &str = "x";
 
@@ -38,6 +41,30 @@ impl<const N: usize> Columns<N> {
         Some(Self { numbers: numbers.try_into().ok()?, labels })
     }
 
+    fn numbers_in(&self, cells: &[String]) -> [Option<i64>; N] {
+        self.numbers.map(|column| whole(cells.get(column)?))
+    }
+
+    /// A line that ends within quotes, joined to those that `rest` gives until the quotes close.
+    fn run_on<'a>(
+        &self,
+        first: &str,
+        rest: &mut (impl Iterator<Item = (&'a str, u32)> + Clone),
+        separator: char,
+    ) -> Option<String> {
+        let is_row = |line| self.numbers_in(&cells(line, separator)).iter().all(Option::is_some);
+        let (mut joined, mut ahead) = (first.to_owned(), rest.clone());
+        for _ in 0..MAX_BREAKS {
+            let (line, _) = ahead.next().filter(|&(line, _)| !is_row(line))?;
+            joined = format!("{joined} {line}");
+            if !split(&joined, separator).1 {
+                *rest = ahead;
+                return Some(joined);
+            }
+        }
+        None
+    }
+
     fn label(&self, cells: &[String]) -> Option<String> {
         let mut candidates = self.labels.iter().filter_map(|&column| cells.get(column));
         candidates.find(|cell| !cell.is_empty() && *cell != FILLER).cloned()
@@ -61,12 +88,19 @@ pub(super) fn read<const N: usize>(
 
     let mut columns = Columns { numbers: std::array::from_fn(|column| column), labels: vec![N] };
     let (mut rows, mut has_begun) = (Vec::new(), false);
-    for (source, line) in lines() {
-        let cells = cells(source, separator);
-        if cells.iter().all(String::is_empty) || is_comment(&cells[0]) {
+    let mut rest = lines();
+    while let Some((source, line)) = rest.next() {
+        let (mut cells, is_open) = split(source, separator);
+        if is_comment(&cells[0]) {
             continue;
         }
-        let numbers = columns.numbers.map(|column| whole(cells.get(column)?));
+        if is_open && let Some(joined) = columns.run_on(source, &mut rest, separator) {
+            cells = split(&joined, separator).0;
+        }
+        if cells.iter().all(String::is_empty) {
+            continue;
+        }
+        let numbers = columns.numbers_in(&cells);
         if numbers.iter().all(Option::is_some) {
             let label = columns.label(&cells);
             rows.push(Row { line, numbers: numbers.map(Option::unwrap_or_default), label });
@@ -75,7 +109,11 @@ pub(super) fn read<const N: usize>(
             (columns, has_begun) = (headed, true);
         } else if has_begun || numbers.iter().any(Option::is_some) {
             let (wanted, found) = (headings.join(", "), excerpt(source));
-            let message = format!("expected whole numbers for {wanted}, found `{found}`; ignored");
+            let mut message =
+                format!("expected whole numbers for {wanted}, found `{found}`; ignored");
+            if let Some(cell) = cells.iter().find(|cell| is_ambiguous(cell)) {
+                message += &format!(". `{cell}` may mean units or thousands; write only digits");
+            }
             report.warn_line(&file.name, line, message);
         }
     }
@@ -86,9 +124,11 @@ pub(super) fn read<const N: usize>(
     Ok(rows)
 }
 
-/// `12`, or `12.0` or `1.2E+01` as a spreadsheet may write it. `1.000` could be a thousand, so
-/// it is not read.
+/// `1200`, or `1200.0`, `1,200` or `1.2E+03` as a spreadsheet may write it.
 fn whole(cell: &str) -> Option<i64> {
+    if let Some(number) = grouped(cell) {
+        return (!is_ambiguous(cell)).then_some(number);
+    }
     let Some((mantissa, exponent)) = cell.split_once(['E', 'e']) else {
         return match cell.split_once(['.', ',']) {
             None => cell.parse().ok(),
@@ -102,14 +142,33 @@ fn whole(cell: &str) -> Option<i64> {
     format!("{units}{fraction}").parse::<i64>().ok()?.checked_mul(10_i64.checked_pow(zeros)?)
 }
 
+/// Digits in threes. `1.200` can only be this, since as a fraction it would not be whole.
+fn grouped(cell: &str) -> Option<i64> {
+    let mark = cell.chars().find(|mark| ",.'\u{2019} \u{a0}\u{202f}".contains(*mark))?;
+    let (first, rest) = cell.split_once(mark)?;
+    let is_group = |group: &str| group.len() == 3 && group.bytes().all(|it| it.is_ascii_digit());
+    let leads = first.len() <= 3 && first.starts_with(|digit| matches!(digit, '1'..='9'));
+    (leads && rest.split(mark).all(is_group)).then(|| cell.replace(mark, "").parse().ok())?
+}
+
+/// `1.000` is whole whether it is one or a thousand, so it is not read.
+fn is_ambiguous(cell: &str) -> bool {
+    grouped(cell).is_some() && matches!(cell.split_once(['.', ',']), Some((_, "000")))
+}
+
 /// A spreadsheet's `#N/A` or `#REF!` is a broken cell, which must be reported.
 fn is_comment(cell: &str) -> bool {
     const ERRORS: [&str; 7] = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
     cell.starts_with('#') && !ERRORS.contains(&cell)
 }
 
-/// The cells of a line, trimmed and without their quotes. There is always at least one.
 fn cells(line: &str, separator: char) -> Vec<String> {
+    split(line, separator).0
+}
+
+/// The cells of a line, trimmed and without their quotes, and whether a quote is left open.
+/// There is always at least one cell.
+fn split(line: &str, separator: char) -> (Vec<String>, bool) {
     let (mut cells, mut cell) = (Vec::new(), String::new());
     let (mut is_quoted, mut is_blank) = (false, true);
     let mut characters = line.chars().peekable();
@@ -130,5 +189,5 @@ fn cells(line: &str, separator: char) -> Vec<String> {
         }
     }
     cells.push(cell.trim().to_owned());
-    cells
+    (cells, is_quoted)
 }
