@@ -22,6 +22,15 @@ pub(super) struct Generate {
     /// How many armies at the start; left out, one for each nation
     #[arg(long, value_name = "N")]
     units: Option<u32>,
+    /// How many events
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    events: u32,
+    /// How many decisions
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    decisions: u32,
+    /// How many effect templates
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    effects: u32,
     /// Picks one of the scenarios of that size
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -29,10 +38,15 @@ pub(super) struct Generate {
 
 impl Generate {
     pub fn execute<G: Game>(self) -> Result<(), GameError> {
-        let Self { folder, provinces, nations, seed, .. } = self;
+        let Self { folder, provinces, nations, events, decisions, effects, seed, .. } = self;
         let units = self.units.unwrap_or(nations);
-        G::generate(&folder, SyntheticSize { provinces, nations, units, seed })?;
-        let size = format!("{provinces} provinces, {nations} nations and {units} units");
+        let asked = SyntheticSize { provinces, nations, units, events, decisions, effects, seed };
+        G::generate(&folder, asked)?;
+        let mut size = format!("{provinces} provinces, {nations} nations and {units} units");
+        if [events, decisions, effects] != [0; 3] {
+            size +=
+                &format!(", with {events} events, {decisions} decisions and {effects} effects,");
+        }
         Ok(print(format_args!("wrote {size} to {}", folder.display()))?)
     }
 }

@@ -31,6 +31,12 @@ pub struct SyntheticSize {
     pub nations: u32,
     /// How many units at the start.
     pub units: u32,
+    /// How many scripted events.
+    pub events: u32,
+    /// How many scripted decisions.
+    pub decisions: u32,
+    /// How many effect templates.
+    pub effects: u32,
     /// Picks one of the scenarios of that size.
     pub seed: u64,
 }

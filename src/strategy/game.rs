@@ -159,8 +159,12 @@ impl Game for Strategy {
     }
 
     fn generate(folder: &Path, size: SyntheticSize) -> Result<(), GameError> {
-        let scenario = Synthetic::new(size.provinces as usize, size.nations as usize);
-        Ok(scenario.units(size.units as usize).seed(size.seed).write(folder)?)
+        let scenario = Synthetic::new(size.provinces as usize, size.nations as usize)
+            .units(size.units as usize)
+            .events(size.events as usize)
+            .decisions(size.decisions as usize)
+            .effects(size.effects as usize);
+        Ok(scenario.seed(size.seed).write(folder)?)
     }
 }
 

@@ -7,3 +7,4 @@ mod oracle;
 mod real_mods;
 mod support;
 mod synthetic;
+mod synthetic_scripts;

@@ -59,6 +59,13 @@ fn impossible_numbers_and_full_folders_are_refused() {
     assert_eq!(refusal(Synthetic::new(5, 0)), "a scenario has 1 to 4096 nations, not 0");
     assert_eq!(refusal(Synthetic::new(5, 6)), "6 nations need as many provinces, not 5");
     assert!(refusal(Synthetic::new(5, 2).units(usize::MAX)).contains("0 to 1000000 units"));
+    for (plan, noun) in [
+        (Synthetic::new(5, 2).events(100_001), "events"),
+        (Synthetic::new(5, 2).decisions(100_001), "decisions"),
+        (Synthetic::new(5, 2).effects(100_001), "effect templates"),
+    ] {
+        assert_eq!(refusal(plan), format!("a scenario has 0 to 100000 {noun}, not 100001"));
+    }
     assert!(refusal(Synthetic::new(5, 2)).contains("is not empty"));
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
 }

@@ -1,5 +1,6 @@
 //! Made-up scenarios of any size, for tests and benchmarks.
 
+mod scripts;
 mod world;
 mod write;
 
@@ -25,16 +26,21 @@ pub struct Synthetic {
     provinces: usize,
     nations: usize,
     units: usize,
+    events: usize,
+    decisions: usize,
+    effects: usize,
     seed: u64,
 }
 
 impl Synthetic {
     /// The most starting armies.
     pub const MAX_UNITS: usize = 1_000_000;
+    /// The most events, and likewise the most decisions and the most effect templates.
+    pub const MAX_SCRIPTS: usize = 100_000;
 
-    /// A scenario of this size, with one army for each nation and seed 1.
+    /// A scenario of this size, with one army for each nation, no scripts and seed 1.
     pub fn new(provinces: usize, nations: usize) -> Self {
-        Self { provinces, nations, units: nations, seed: 1 }
+        Self { provinces, nations, units: nations, events: 0, decisions: 0, effects: 0, seed: 1 }
     }
 
     /// Sets the number of starting armies, which are shared evenly among the nations.
@@ -43,7 +49,26 @@ impl Synthetic {
         Self { units, ..self }
     }
 
-    /// Sets the seed from which the map, the nations and their wars follow.
+    /// Sets the number of events. A tenth are for provinces, and about a fifth are triggered only.
+    #[must_use]
+    pub fn events(self, events: usize) -> Self {
+        Self { events, ..self }
+    }
+
+    /// Sets the number of decisions.
+    #[must_use]
+    pub fn decisions(self, decisions: usize) -> Self {
+        Self { decisions, ..self }
+    }
+
+    /// Sets the number of effect templates. Three quarters are modifiers that events and
+    /// decisions give, and the rest have a cost and conditions of their own.
+    #[must_use]
+    pub fn effects(self, effects: usize) -> Self {
+        Self { effects, ..self }
+    }
+
+    /// Sets the seed from which the map, the nations, their wars and the scripts follow.
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -59,15 +84,18 @@ impl Synthetic {
         if fs::read_dir(folder).map_err(ScenarioError::io(folder))?.next().is_some() {
             return Err(ScenarioError::NotEmpty(folder.to_owned()));
         }
-        write::write(&world::World::new(self), folder)
+        write::write(&world::World::new(self), scripts::files(self), folder)
     }
 
     fn check(&self) -> Result<(), ScenarioError> {
-        let Self { provinces, nations, units, .. } = *self;
+        let Self { provinces, nations, units, events, decisions, effects, .. } = *self;
         let ranges = [
             ("provinces", provinces, 1, Scenario::MAX_PROVINCES),
             ("nations", nations, 1, Scenario::MAX_NATIONS),
             ("units", units, 0, Self::MAX_UNITS),
+            ("events", events, 0, Self::MAX_SCRIPTS),
+            ("decisions", decisions, 0, Self::MAX_SCRIPTS),
+            ("effect templates", effects, 0, Self::MAX_SCRIPTS),
         ];
         for (noun, asked, least, most) in ranges {
             if !(least..=most).contains(&asked) {

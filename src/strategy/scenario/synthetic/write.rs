@@ -11,11 +11,11 @@ use super::world::{TERRAINS, World, colour};
 
 const START: &str = "1444.11.11";
 /// How many provinces make an area, areas a region, and regions a superregion.
-const GROUP: usize = 5;
+pub(super) const GROUP: usize = 5;
 const PROVINCES_IN_A_FILE: usize = 500;
 
-pub(super) fn write(world: &World, folder: &Path) -> Result<()> {
-    for (name, text) in map_files(world).into_iter().chain(history_files(world)) {
+pub(super) fn write(world: &World, scripts: Vec<(String, String)>, folder: &Path) -> Result<()> {
+    for (name, text) in map_files(world).into_iter().chain(history_files(world)).chain(scripts) {
         let path = folder.join(name);
         let parent = path.parent().unwrap_or(folder);
         fs::create_dir_all(parent).map_err(ScenarioError::io(parent))?;
@@ -28,7 +28,7 @@ pub(super) fn write(world: &World, folder: &Path) -> Result<()> {
 }
 
 /// `A00`, `B00` and so on. The digits keep a tag from being a keyword.
-fn tag(nation: usize) -> String {
+pub(super) fn tag(nation: usize) -> String {
     format!("{}{:02}", char::from(b'A' + (nation % 26) as u8), nation / 26)
 }
 

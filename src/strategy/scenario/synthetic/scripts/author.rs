@@ -1,0 +1,69 @@
+//! The choices that go into one script.
+
+use std::ops::RangeInclusive;
+
+use super::super::write::tag;
+use super::cast::{Cast, Scope};
+use crate::{Dice, Seed, Tick};
+
+const MOODS: [&str; 6] = ["Sudden", "Bitter", "Quiet", "Costly", "Welcome", "Strange"];
+const MATTERS: [&str; 6] = ["Harvest", "Petition", "Quarrel", "Charter", "Rumour", "Bargain"];
+
+pub(super) struct Author<'a> {
+    pub cast: &'a Cast<'a>,
+    dice: Dice,
+    /// Lines of localisation.
+    phrases: &'a mut Vec<String>,
+}
+
+impl<'a> Author<'a> {
+    pub fn new(cast: &'a Cast, kind: &str, index: usize, phrases: &'a mut Vec<String>) -> Self {
+        Self { cast, dice: Seed::from(cast.plan.seed).dice(Tick(0), kind, index as u64), phrases }
+    }
+
+    pub fn roll(&mut self, range: RangeInclusive<i32>) -> i32 {
+        self.dice.roll(range)
+    }
+
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.dice.below(limit as u64) as usize
+    }
+
+    pub fn percent(&mut self, chance: usize) -> bool {
+        self.below(100) < chance
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+
+    pub fn several(
+        &mut self,
+        count: RangeInclusive<i32>,
+        mut write: impl FnMut(&mut Self) -> String,
+    ) -> Vec<String> {
+        (0..self.roll(count)).map(|_| write(self)).collect()
+    }
+
+    pub fn tag(&mut self) -> String {
+        tag(self.below(self.cast.plan.nations))
+    }
+
+    /// One of the first `count` stories or modifiers that is for this scope, if any is.
+    pub fn index_for(&mut self, scope: Scope, count: usize) -> Option<usize> {
+        let near = self.below(count);
+        (near..count).chain((0..near).rev()).find(|&index| Scope::of(index) == scope)
+    }
+
+    /// A whole story for this scope, if there is one.
+    pub fn story(&mut self, scope: Scope) -> Option<usize> {
+        self.index_for(scope, self.cast.stories)
+    }
+
+    /// Gives `key` a text, with a made-up subject in place of `%`, and returns the key.
+    pub fn phrase(&mut self, key: String, pattern: &str) -> String {
+        let subject = format!("{} {}", self.pick(&MOODS), self.pick(&MATTERS));
+        self.phrases.push(format!(" {key}:0 \"{}\"\n", pattern.replace('%', &subject)));
+        key
+    }
+}
