@@ -25,6 +25,7 @@
 //! | Let players and an AI act | [`Command`], [`Orders`] |
 //! | Raise and lower numbers | [`Modifier`], [`Effect`] |
 //! | Decide who sees what | [`Sight`], [`Known`], [`Memory`] |
+//! | Let modders change the game | [`script`], [`Watcher`] |
 //! | Host, join and test a match | [`net`], [`testing`] |
 
 // The derives name this crate, and are used inside it too.
@@ -47,8 +48,8 @@ mod visibility;
 pub use commands::{Command, CommandId, Issuer, Logged, Orders, Outcome, Refusal, SubmitError};
 pub use ecs::{
     BuildError, Bundle, Change, Component, DecodeError, Entities, Estimate, Faction, FactionSet,
-    Field, Global, Handle, Id, Keyed, Kind, Level, Link, Linked, Owned, PublicId, Quantity,
-    Reference, Settled, StateHash, Values,
+    Field, FieldOf, Global, Handle, Id, Keyed, Kind, Level, Link, Linked, Owned, PublicId,
+    Quantity, Reference, Settled, StateHash, Values,
 };
 pub use fogline_macros::{Command, Component, Event, Field, Kind};
 pub use modifiers::{
@@ -60,7 +61,8 @@ pub use num::{
     Seed, Tick,
 };
 pub use sim::{
-    Game, GameError, GameSource, Plugin, Ruleset, Sim, SimBuilder, StaleCache, SyntheticSize,
+    ContentCheck, Game, GameError, GameSource, Plugin, Ruleset, Sim, SimBuilder, StaleCache,
+    SyntheticSize, Watcher,
 };
 pub use systems::{
     Content, Deferred, Event, Events, IntoSystem, Query, QueryData, Rate, Res, ResMut, Rolls, Row,
@@ -76,7 +78,7 @@ pub mod __derive {
     pub use crate::commands::Named;
     pub use crate::ecs::{
         BitReader, BitWriter, Fog, KeepReference, Lens, MaybeFaction, OwnerField, Schema, Shape,
-        Span, object_of as object, read_if_changed, write_if_changed,
+        Span, object_of as object, place_of_field, projection, read_if_changed, write_if_changed,
     };
 }
 

@@ -27,6 +27,7 @@ pub fn derive(input: &DeriveInput) -> Result<Tokens> {
         }
     };
     let owner = owner_field(&data.fields, view.as_ref())?;
+    let by_place = fields_by_place(&data.fields, view.as_ref());
     let view = view.map(|view| view.declare(input, &data.fields));
     let ident = &input.ident;
     let field = codec::implement(ident, &input.generics, &Body::Struct(parts), shown);
@@ -41,8 +42,45 @@ pub fn derive(input: &DeriveInput) -> Result<Tokens> {
             const NAME: &'static str = #name;
             const FOG: ::fogline::__derive::Fog = ::fogline::__derive::Fog::#fog;
             const OWNER: ::core::option::Option<::fogline::__derive::OwnerField<Self>> = #owner;
+            #by_place
         }
     })
+}
+
+/// The items that let a field be found by its place.
+fn fields_by_place(fields: &Fields, view: Option<&View>) -> Tokens {
+    let shown = || view.iter().flat_map(|view| &view.fields);
+    let levels = fields.members().enumerate().map(|(place, member)| {
+        let name = quote!(#member).to_string();
+        match shown().find(|field| field.source == place) {
+            Some(ViewField { exact_from, .. }) => quote!((#name, #exact_from)),
+            None => quote!((#name, ::fogline::Level::UNKNOWN)),
+        }
+    });
+    let arms = shown().map(|ViewField { source, part, is_estimate, .. }| {
+        let member = &part.member;
+        let known = if part.may_be_hidden { quote!(.as_ref()?) } else { quote!() };
+        let value = quote!(seen.#member #known);
+        match (is_estimate, part.may_be_hidden) {
+            (true, _) => quote!(#source => ::core::option::Option::Some(#value.exact_ref()?),),
+            (false, true) => quote!(#source => ::core::option::Option::Some(#value),),
+            (false, false) => quote!(#source => ::core::option::Option::Some(&#value),),
+        }
+    });
+    quote! {
+        const FIELDS: &'static [(&'static str, ::fogline::Level)] = &[#(#levels),*];
+
+        #[allow(unused_variables)]
+        fn seen_field(
+            seen: &Self::Seen,
+            place: usize,
+        ) -> ::core::option::Option<&dyn ::core::any::Any> {
+            match place {
+                #(#arms)*
+                _ => ::core::option::Option::None,
+            }
+        }
+    }
 }
 
 fn refuse_shown_fields(fields: &Fields) -> Result<()> {
@@ -72,6 +110,7 @@ fn owner_field(fields: &Fields, view: Option<&View>) -> Result<Tokens> {
         shown.map_or(quote!(|_| ::core::option::Option::None), |field| read(&field.part.member));
     Ok(quote! {
         ::core::option::Option::Some(::fogline::__derive::OwnerField {
+            place: #index,
             in_world: #in_world,
             in_view: #in_view,
         })
@@ -92,6 +131,8 @@ struct ViewField {
     part: Part,
     value: Tokens,
     is_blank: Tokens,
+    exact_from: Level,
+    is_estimate: bool,
 }
 
 impl View {
@@ -103,15 +144,17 @@ impl View {
             let (Part { member, ty, .. }, as_field) = (part, part.as_field());
             let fog = fog.transpose()?.unwrap_or(FieldFog::Exact(base.clone()));
             let is_plain = matches!(&fog, FieldFog::Exact(from) if from == base);
-            let (from, mut ty, mut value) = match fog {
+            let is_estimate = matches!(fog, FieldFog::Estimated { .. });
+            let (from, exact_from, mut ty, mut value) = match fog {
                 FieldFog::Never => continue,
                 FieldFog::Exact(from) => {
-                    (from, quote!(#as_field::Seen), quote!(#as_field::seen(&self.#member, lens)))
+                    let value = quote!(#as_field::seen(&self.#member, lens));
+                    (from.clone(), from, quote!(#as_field::Seen), value)
                 }
                 FieldFog::Estimated { from, exact } => {
                     let value = quote!(::fogline::Estimate::through(lens, self.#member, #exact));
-                    view.levels.push(exact);
-                    (from, quote!(::fogline::Estimate<#ty>), value)
+                    view.levels.push(exact.clone());
+                    (from, exact, quote!(::fogline::Estimate<#ty>), value)
                 }
             };
             let may_be_hidden = from != *base;
@@ -127,7 +170,7 @@ impl View {
                 quote!(false)
             };
             let part = Part { member, ty, span: part.span.clone(), may_be_hidden };
-            view.fields.push(ViewField { source, part, value, is_blank });
+            view.fields.push(ViewField { source, part, value, is_blank, exact_from, is_estimate });
         }
         Ok(view)
     }

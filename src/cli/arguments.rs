@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{demo, generate, join, run, serve};
+use super::{check, demo, eval, generate, join, keywords, run, serve};
 use crate::num::Date;
 use crate::sim::{Game, GameError, GameSource};
 
@@ -25,6 +25,9 @@ pub(super) enum Task {
     Run(run::Run),
     Serve(serve::Serve),
     Join(join::Join),
+    Check(check::Check),
+    Eval(eval::Eval),
+    Keywords(keywords::Keywords),
     Generate(generate::Generate),
 }
 
@@ -41,7 +44,11 @@ pub(super) struct Overrides {
 
 impl Overrides {
     pub fn load<G: Game>(self, scenario: Option<PathBuf>) -> Result<G, GameError> {
-        G::load(&GameSource { scenario, mods: self.mods, start: self.start })
+        G::load(&self.source(scenario))
+    }
+
+    fn source(self, scenario: Option<PathBuf>) -> GameSource {
+        GameSource { scenario, mods: self.mods, start: self.start }
     }
 }
 
@@ -55,7 +62,11 @@ pub(super) struct Content {
 
 impl Content {
     pub fn load<G: Game>(self) -> Result<G, GameError> {
-        self.overrides.load(self.scenario)
+        G::load(&self.source())
+    }
+
+    pub fn source(self) -> GameSource {
+        self.overrides.source(self.scenario)
     }
 }
 

@@ -7,9 +7,12 @@
 //! ```
 
 mod arguments;
+mod check;
 mod demo;
+mod eval;
 mod generate;
 mod join;
+mod keywords;
 mod run;
 mod serve;
 mod terminal;
@@ -38,6 +41,9 @@ pub fn main<G: Game>() -> ExitCode {
         Task::Run(task) => task.execute::<G>(),
         Task::Serve(task) => task.execute::<G>(),
         Task::Join(task) => task.execute::<G>(),
+        Task::Check(task) => task.execute::<G>(),
+        Task::Eval(task) => task.execute::<G>(),
+        Task::Keywords(task) => task.execute::<G>(),
         Task::Generate(task) => task.execute::<G>(),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };

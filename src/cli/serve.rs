@@ -1,14 +1,15 @@
 //! `fogline serve`.
 
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use clap::Args;
 use serde_json::{Value, json};
 
 use super::arguments::{Content, address, speed};
-use super::terminal::{Pacer, print};
+use super::terminal::{Pacer, log_broken_edit, print};
 use crate::net::{Server, ServerEvent, ServerKey, ServerOptions, UdpLink};
-use crate::sim::{Game, GameError};
+use crate::sim::{Game, GameError, Watcher};
 
 /// Host a match as a dedicated server
 #[derive(Args)]
@@ -33,6 +34,12 @@ pub(super) struct Serve {
     /// The speed
     #[arg(long, value_name = "N", value_parser = speed, default_value_t = 10.0)]
     days_per_second: f64,
+    /// Reload scripts whenever their files are saved
+    #[arg(long)]
+    watch: bool,
+    /// Stop the clock for up to this many seconds while a player has a major event to answer
+    #[arg(long, value_name = "SECONDS")]
+    pause_for_major: Option<u32>,
     /// Print each event as a line of JSON
     #[arg(long)]
     json: bool,
@@ -66,11 +73,34 @@ impl Serve {
             );
         }
 
-        let options =
-            ServerOptions { days_per_second, wait_for, open_seats, days, ..Default::default() };
+        let pause_for_major_events = self.pause_for_major.map(|it| Duration::from_secs(it.into()));
+        let options = ServerOptions {
+            days_per_second,
+            wait_for,
+            open_seats,
+            days,
+            pause_for_major_events,
+            ..Default::default()
+        };
+        let mut watcher = self.watch.then(Watcher::default);
         let (mut server, mut pacer) = (Server::new(sim, link, options), Pacer::new());
         while !server.is_finished() {
-            for event in server.update(pacer.next()) {
+            let now = pacer.next();
+            match watcher.as_mut().map(|watcher| watcher.update(server.sim_mut(), now)) {
+                Some(Ok(true)) => {
+                    report("reloaded the scripts".into(), json!({ "event": "reloaded" }))?
+                }
+                Some(Err(error)) => {
+                    log_broken_edit(&error);
+                    if json {
+                        print(
+                            json!({ "event": "reload_failed", "diagnostics": error.diagnostics() }),
+                        )?;
+                    }
+                }
+                _ => {}
+            }
+            for event in server.update(now) {
                 let (name, faction) = match *event {
                     ServerEvent::Joined(faction) => ("joined", Some(ruleset.faction_name(faction))),
                     ServerEvent::Left(faction) => ("left", Some(ruleset.faction_name(faction))),

@@ -5,9 +5,16 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::script::ScriptError;
+
 /// Prints a line at once. Unlike `println!`, it does not panic if the reader has gone.
 pub(super) fn print(line: impl std::fmt::Display) -> io::Result<()> {
     writeln!(io::stdout(), "{line}")
+}
+
+pub(super) fn log_broken_edit(error: &ScriptError) {
+    error.diagnostics().iter().for_each(|problem| tracing::error!("{problem}"));
+    tracing::error!("the edit is not reloaded, and the old scripts go on");
 }
 
 /// A bar of days, drawn only if stderr is a terminal.

@@ -7,7 +7,7 @@ mod registry;
 
 pub use command::{Command, CommandId, Issuer, Named, Refusal};
 pub use orders::Orders;
-pub(crate) use queue::CommandQueue;
+pub(crate) use queue::{CommandQueue, Executed, Order};
 pub use queue::{Logged, Outcome};
 pub use registry::SubmitError;
 pub(crate) use registry::{CommandInfo, CommandSet, Packed};

@@ -1,6 +1,7 @@
 //! Commands waiting for the next step, each seat's sequence numbers, and the log.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::{CommandId, CommandSet, Issuer, Packed, Refusal};
 use crate::ecs::{BitWriter, Faction};
@@ -27,19 +28,37 @@ pub struct Logged {
     pub step: u64,
     /// The tick on which it was checked.
     pub tick: Tick,
-    /// Who gave it.
-    pub issuer: Faction,
+    /// Who gave it; empty for the operator, who seats players and reloads scripts.
+    pub issuer: Option<Faction>,
     /// Its number among the issuer's commands, from zero.
     pub sequence: u64,
     /// Whether its check let it through.
     pub was_applied: bool,
-    pub(crate) packed: Packed,
+    pub(crate) order: Order,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Order {
+    Command(Faction, Packed),
+    /// The operator's, in a form that only a later layer reads.
+    Directive(Arc<[u8]>),
+}
+
+/// What became of the order that was next.
+pub(crate) enum Executed {
+    Applied,
+    Refused,
+    /// It is for the caller to carry out.
+    Directive,
 }
 
 impl Logged {
-    /// The command's type.
-    pub fn command(&self) -> CommandId {
-        self.packed.id
+    /// The command's type, unless it is the operator's.
+    pub fn command(&self) -> Option<CommandId> {
+        match &self.order {
+            Order::Command(_, packed) => Some(packed.id),
+            Order::Directive(_) => None,
+        }
     }
 }
 
@@ -50,9 +69,18 @@ struct Seat {
     submitted: u64,
 }
 
+impl Seat {
+    /// Uses up a sequence number.
+    fn execute(&mut self) -> u64 {
+        self.executed += 1;
+        self.executed - 1
+    }
+}
+
 pub(crate) struct CommandQueue {
     seats: Vec<Seat>,
-    waiting: VecDeque<(Faction, Packed)>,
+    operator: Seat,
+    waiting: VecDeque<Order>,
     pub log: Vec<Logged>,
     pub outcomes: Vec<Outcome>,
 }
@@ -60,7 +88,8 @@ pub(crate) struct CommandQueue {
 impl CommandQueue {
     pub fn new(factions: usize) -> Self {
         let seats = vec![Seat::default(); factions];
-        Self { seats, waiting: VecDeque::new(), log: Vec::new(), outcomes: Vec::new() }
+        let (operator, waiting) = (Seat::default(), VecDeque::new());
+        Self { seats, operator, waiting, log: Vec::new(), outcomes: Vec::new() }
     }
 
     /// The number that the faction's next command will get.
@@ -75,28 +104,38 @@ impl CommandQueue {
     pub fn push(&mut self, faction: Faction, command: Packed) -> u64 {
         let sequence = self.next_sequence(faction);
         self.seats[faction.index()].submitted += 1;
-        self.waiting.push_back((faction, command));
+        self.waiting.push_back(Order::Command(faction, command));
         sequence
     }
 
-    /// Checks and applies the oldest waiting command, if any, and says whether it was applied.
+    pub fn push_directive(&mut self, directive: Arc<[u8]>) -> u64 {
+        self.waiting.push_back(Order::Directive(directive));
+        self.operator.submitted += 1;
+        self.operator.submitted - 1
+    }
+
+    /// Checks and applies the oldest waiting command, if any.
     pub fn execute_next(
         &mut self,
         step: u64,
         commands: &CommandSet,
         world: &mut World,
         knowledge: &Knowledge,
-    ) -> Option<bool> {
-        let (issuer, packed) = self.waiting.pop_front()?;
-        let sequence = self.seats[issuer.index()].executed;
-        self.seats[issuer.index()].executed += 1;
+    ) -> Option<Executed> {
+        let (order, tick) = (self.waiting.pop_front()?, world.tick);
+        let Order::Command(issuer, packed) = &order else {
+            let sequence = self.operator.execute();
+            self.log.push(Logged { step, tick, issuer: None, sequence, was_applied: true, order });
+            return Some(Executed::Directive);
+        };
+        let (issuer, sequence) = (*issuer, self.seats[issuer.index()].execute());
         let execute =
             commands.info(packed.id).expect("only registered commands are packed").execute;
-        let refusal = execute(&packed, world, &Issuer { faction: issuer, knowledge }).err();
+        let refusal = execute(packed, world, &Issuer { faction: issuer, knowledge }).err();
         let was_applied = refusal.is_none();
-        self.log.push(Logged { step, tick: world.tick, issuer, sequence, was_applied, packed });
+        self.log.push(Logged { step, tick, issuer: Some(issuer), sequence, was_applied, order });
         self.outcomes.push(Outcome { issuer, sequence, refusal });
-        Some(was_applied)
+        Some(if was_applied { Executed::Applied } else { Executed::Refused })
     }
 
     pub fn write_state(&self, out: &mut BitWriter) {

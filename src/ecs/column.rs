@@ -54,23 +54,35 @@ impl<T: Component> Column<T> {
         self.before.get(slot)?.as_ref()
     }
 
+    /// The values of the slots from `first` on.
+    #[inline]
+    pub fn now_from(&self, first: Slot) -> &[Option<T>] {
+        self.now.get(first..).unwrap_or_default()
+    }
+
     #[inline(always)]
-    fn compare(&mut self, slot: Slot, live: Option<&T>, changed: &mut SlotSet) {
+    fn compare(&mut self, slot: Slot, live: Option<&T>, roster: &mut Roster, fresh: &mut SlotSet) {
         if self.now[slot].as_ref() == live {
             return;
         }
-        std::mem::swap(&mut self.now[slot], &mut self.before[slot]);
+        // After a second change, `before` is still what the world last settled on.
+        if !fresh.contains(slot) {
+            std::mem::swap(&mut self.now[slot], &mut self.before[slot]);
+        }
         match (&mut self.now[slot], live) {
             (Some(reused), Some(live)) => reused.clone_from(live),
             (shadow, live) => *shadow = live.cloned(),
         }
-        changed.insert(slot);
+        fresh.insert(slot);
+        if let Some(owner) = T::OWNER {
+            roster.set_owner(slot, live.and_then(owner.in_world));
+        }
     }
 }
 
 pub(crate) trait AnyColumn: Any + Send + Sync {
     /// Brings the shadow, the marks and the roster's owners up to date with the world.
-    fn settle(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks);
+    fn refresh(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks);
 
     fn write(&self, slot: Slot, out: &mut BitWriter);
 
@@ -78,12 +90,12 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
 }
 
 impl<T: Component> AnyColumn for Column<T> {
-    fn settle(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks) {
+    fn refresh(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks) {
         self.now.resize(roster.occupants.len(), None);
         self.before.resize(roster.occupants.len(), None);
         if std::mem::take(&mut marks.lent) {
             for (identity, live) in world.query_mut::<(&Identity<T::Kind>, &T)>() {
-                self.compare(identity.slot(), Some(live), &mut marks.fresh);
+                self.compare(identity.slot(), Some(live), roster, &mut marks.fresh);
             }
         }
         if !marks.touched.is_empty() {
@@ -94,18 +106,9 @@ impl<T: Component> AnyColumn for Column<T> {
             let rows = world.view_mut::<&T>();
             marks.touched.iter().for_each(|slot| {
                 let live = roster.occupants[slot].entity.and_then(|entity| rows.get(entity));
-                self.compare(slot, live, &mut marks.fresh);
+                self.compare(slot, live, roster, &mut marks.fresh);
             });
             marks.touched.clear();
-        }
-        marks.step.insert_all(&marks.fresh);
-        if T::FOG.is_shown() {
-            roster.shown_changes.insert_all(&marks.fresh);
-        }
-        if let Some(owner) = T::OWNER {
-            for slot in marks.fresh.iter() {
-                roster.set_owner(slot, self.now(slot).and_then(owner.in_world));
-            }
         }
     }
 

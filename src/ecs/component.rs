@@ -1,5 +1,7 @@
 //! What a component is.
 
+use std::any::Any;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -78,6 +80,14 @@ pub trait Component: Field + Serialize + DeserializeOwned {
 
     #[doc(hidden)]
     const OWNER: Option<OwnerField<Self>>;
+
+    /// Each field's name, and the level from which it is shown exactly; unknown if it never is.
+    #[doc(hidden)]
+    const FIELDS: &'static [(&'static str, Level)];
+
+    /// The exact value of the field at this place, if the view holds it.
+    #[doc(hidden)]
+    fn seen_field(seen: &Self::Seen, place: usize) -> Option<&dyn Any>;
 }
 
 /// When a component is shown.
@@ -115,6 +125,8 @@ impl Fog {
 
 /// Reads the `#[owner]` field of a component, and of its view.
 pub struct OwnerField<T: Field> {
+    #[doc(hidden)]
+    pub place: usize,
     #[doc(hidden)]
     pub in_world: fn(&T) -> Option<Faction>,
     #[doc(hidden)]

@@ -24,9 +24,12 @@ pub struct Entities {
     builder: hecs::EntityBuilder,
     pub(crate) seed: Seed,
     key_seed: Seed,
-    /// How many spawns each parent and purpose has caused. It is state, since keys depend on it.
-    pub(crate) spawns_this_tick: BTreeMap<(u64, u64), u64>,
+    /// How often each parent and purpose has caused a spawn or a script's roll. It is state, since
+    /// keys and dice depend on it.
+    pub(crate) causes_this_tick: BTreeMap<(u64, u64), u64>,
     pub(crate) tick: Tick,
+    /// The caches of the script layer, which this one cannot name.
+    pub(crate) attachment: Box<dyn Any + Send + Sync>,
 }
 
 impl Entities {
@@ -44,7 +47,8 @@ impl Entities {
             builder: hecs::EntityBuilder::new(),
             seed,
             key_seed: seed.derive("keys", 0),
-            spawns_this_tick: BTreeMap::new(),
+            causes_this_tick: BTreeMap::new(),
+            attachment: Box::new(()),
             tick: Tick(0),
             schema: schema.clone(),
         };
@@ -98,17 +102,27 @@ impl Entities {
     ) -> Id<K> {
         let (kind, purpose) =
             (self.schema.kind::<K>().index, scramble(purpose) ^ name_hash(K::NAME));
-        let earlier = self.spawns_this_tick.entry((parent, purpose)).or_default();
-        let key = Key::spawned(self.key_seed.hash([parent, purpose, self.tick.0.into(), *earlier]));
-        *earlier += 1;
+        let earlier = self.count_cause(parent, purpose);
+        let key = Key::spawned(self.key_seed.hash([parent, purpose, self.tick.0.into(), earlier]));
         self.admit(kind, key);
         self.insert(Id::<K>::wrap(key), bundle);
         Id::wrap(key)
     }
 
+    /// Dice that differ each time that the same subject rolls for the same purpose on one tick.
+    pub(crate) fn fresh_dice(&mut self, purpose: &str, subject: Key) -> Dice {
+        let earlier = self.count_cause(subject.0, name_hash(purpose));
+        self.dice(purpose, subject.0 ^ scramble(earlier + 1))
+    }
+
+    fn count_cause(&mut self, parent: u64, purpose: u64) -> u64 {
+        let count = self.causes_this_tick.entry((parent, purpose)).or_default();
+        std::mem::replace(count, *count + 1)
+    }
+
     pub(crate) fn advance_tick(&mut self) {
         self.tick = self.tick + 1;
-        self.spawns_this_tick.clear();
+        self.causes_this_tick.clear();
     }
 
     fn admit(&mut self, kind: usize, key: Key) {
@@ -229,16 +243,24 @@ impl Entities {
         self.rosters.iter_mut().for_each(Roster::begin_step);
     }
 
+    /// Brings the shadows and the owners up to date, for a script that reads what it has written.
+    pub(crate) fn refresh_shadows(&mut self) {
+        for (index, marks) in self.marks.iter_mut().enumerate() {
+            if marks.lent || !marks.touched.is_empty() {
+                let roster = &mut self.rosters[self.schema.components[index].kind];
+                self.columns[index].refresh(&mut self.hecs, roster, marks);
+            }
+        }
+    }
+
     /// Finds what changed by comparing with the shadows, and updates the indexes from that.
     /// Says whether there was anything.
     pub(crate) fn find_changes(&mut self) -> bool {
+        self.refresh_shadows();
         for (info, marks) in self.schema.components.iter().zip(&mut self.marks) {
-            if marks.lent || !marks.touched.is_empty() {
-                self.columns[info.index].settle(
-                    &mut self.hecs,
-                    &mut self.rosters[info.kind],
-                    marks,
-                );
+            marks.step.insert_all(&marks.fresh);
+            if info.fog.is_shown() {
+                self.rosters[info.kind].shown_changes.insert_all(&marks.fresh);
             }
         }
         let mut links = std::mem::take(&mut self.links);

@@ -6,6 +6,7 @@ mod component;
 mod entities;
 mod faction;
 mod field;
+mod field_of;
 mod id;
 mod levels;
 mod links;
@@ -17,7 +18,7 @@ mod slots;
 
 pub(crate) use bits::width_of;
 pub use bits::{BitReader, BitWriter, DecodeError};
-pub(crate) use column::Column;
+pub(crate) use column::{AnyColumn, Column};
 pub(crate) use component::for_each_tuple;
 pub use component::{Bundle, Component, Fog, MaybeFaction, OwnerField};
 pub use entities::Entities;
@@ -28,6 +29,7 @@ pub use field::{
     Estimate, Field, KeepReference, Keyed, Lens, Quantity, Shape, Span, read_if_changed,
     write_if_changed,
 };
+pub use field_of::{FieldOf, place_of_field, projection};
 pub(crate) use id::FastMap;
 pub use id::{Global, Handle, Id, Key, Kind, PublicId, Reference};
 pub(crate) use levels::{LevelTable, Levels};

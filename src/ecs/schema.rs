@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId, type_name};
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::column::{AnyColumn, Column};
 use super::links::{AnyLinkIndex, LinkIndex};
@@ -77,8 +78,9 @@ impl BuildError {
     }
 }
 
-type Equip = Box<dyn Fn(&mut hecs::EntityBuilder) + Send + Sync>;
+type Equip = Arc<dyn Fn(&mut hecs::EntityBuilder) + Send + Sync>;
 
+#[derive(Clone)]
 pub(crate) struct KindInfo {
     pub name: &'static str,
     pub index: usize,
@@ -141,6 +143,7 @@ impl KindInfo {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct ComponentInfo {
     pub name: &'static str,
     pub index: usize,
@@ -152,6 +155,8 @@ pub(crate) struct ComponentInfo {
     pub new_column: fn() -> Box<dyn AnyColumn>,
     pub new_seen_column: fn() -> Box<dyn AnySeenColumn>,
     pub shown_owner: fn(Source<'_>, &Self) -> Option<Faction>,
+    /// The level from which its `#[owner]` field is shown; unknown if it never is.
+    pub owner_level: Level,
     pub type_id: TypeId,
     kind_name: &'static str,
     has_owner: bool,
@@ -169,6 +174,7 @@ impl ComponentInfo {
             new_column: || Box::new(Column::<T>::default()),
             new_seen_column: || Box::new(SeenColumn::<T>::default()),
             shown_owner: |source, info| (T::OWNER?.in_view)(&source.get::<T>(info)?),
+            owner_level: T::OWNER.map_or(Level::UNKNOWN, |owner| T::FIELDS[owner.place].1),
             type_id: TypeId::of::<T>(),
             kind_name: <T::Kind as Kind>::NAME,
             has_owner: T::OWNER.is_some(),
@@ -176,6 +182,7 @@ impl ComponentInfo {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct LinkInfo {
     pub type_id: TypeId,
     pub new_index: fn() -> Box<dyn AnyLinkIndex>,
@@ -195,7 +202,7 @@ impl LinkInfo {
 }
 
 /// What a game consists of. It holds no state of a match, and nothing secret.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Schema {
     pub(crate) kinds: Vec<KindInfo>,
     pub(crate) components: Vec<ComponentInfo>,
@@ -203,7 +210,7 @@ pub struct Schema {
     pub(crate) factions: Vec<String>,
     pub(crate) levels: Vec<String>,
     pub(crate) calendar: Calendar,
-    pub(crate) content: FastMap<TypeId, Box<dyn Any + Send + Sync>>,
+    pub(crate) content: FastMap<TypeId, Arc<dyn Any + Send + Sync>>,
     kind_indexes: FastMap<TypeId, usize>,
     component_indexes: FastMap<TypeId, usize>,
 }
@@ -315,6 +322,12 @@ impl Schema {
             .map_or("unknown", |name| name)
     }
 
+    /// The level with this name; unknown for `never`.
+    pub(crate) fn level_named(&self, name: &str) -> Option<Level> {
+        let names = std::iter::once("never").chain(self.levels.iter().map(String::as_str));
+        (0..).map(Level).zip(names).find(|it| it.1.eq_ignore_ascii_case(name)).map(|it| it.0)
+    }
+
     pub(crate) fn faction_name(&self, faction: Faction) -> &str {
         self.factions.get(faction.index()).map_or("?", |name| name)
     }
@@ -357,8 +370,16 @@ impl Schema {
     #[inline]
     #[track_caller]
     pub(crate) fn content<T: Any>(&self) -> &T {
-        let content = self.content.get(&TypeId::of::<T>());
-        registered::<T, _>(content.and_then(|content| content.downcast_ref()), "content")
+        registered::<T, _>(self.find_content(), "content")
+    }
+
+    #[inline]
+    pub(crate) fn find_content<T: Any>(&self) -> Option<&T> {
+        self.content.get(&TypeId::of::<T>())?.downcast_ref()
+    }
+
+    pub(crate) fn set_content<T: Any + Send + Sync>(&mut self, content: T) {
+        self.content.insert(TypeId::of::<T>(), Arc::new(content));
     }
 
     /// Writes all that two builds must agree on to read each other's messages.

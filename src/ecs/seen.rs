@@ -26,9 +26,7 @@ impl Source<'_> {
             Self::World(world, slot, lens) => {
                 lens.see(Column::<T>::from_any(&*world.columns[info.index]).now(slot))
             }
-            Self::Stored(rows, row) => {
-                SeenColumn::<T>::from_any(&*rows.columns[info.shown_index?].1).get(row).cloned()
-            }
+            Self::Stored(rows, row) => rows.get::<T>(info, row).cloned(),
         }
     }
 
@@ -80,6 +78,11 @@ impl SeenRows {
             free: Vec::new(),
             length: 0,
         }
+    }
+
+    #[inline]
+    pub fn get<T: Component>(&self, info: &ComponentInfo, row: u32) -> Option<&T::Seen> {
+        SeenColumn::<T>::from_any(&*self.columns[info.shown_index?].1).get(row)
     }
 
     /// A bit for each column that can hold a reference.

@@ -121,7 +121,7 @@ impl<'w> Settled<'w> {
         let Entities { schema, rosters, columns, tick, seed, .. } = self.entities;
         out.bits(seed.hash([0; 4]), 64);
         out.bits(tick.0.into(), 32);
-        self.entities.spawns_this_tick.write(Span::ANY, out);
+        self.entities.causes_this_tick.write(Span::ANY, out);
         for kind in &schema.kinds {
             for (slot, key, _) in rosters[kind.index].in_key_order() {
                 out.flag(true);

@@ -1,6 +1,5 @@
 //! Keeping modifier arrays up to date, and ending effects on time.
 
-use std::any::TypeId;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -17,6 +16,9 @@ pub(crate) trait AnyModifierCache: Send + Sync {
 
     /// Ends the effects whose time has come.
     fn expire(&mut self, _world: &mut Entities) {}
+
+    /// Makes the next update recompute everything, since the templates have changed.
+    fn invalidate(&mut self) {}
 
     /// Describes an entity for which the cache is wrong.
     fn find_stale(&self, _world: &Entities) -> Option<String> {
@@ -59,6 +61,7 @@ impl<K: Kind> AnyModifierCache for Expiries<K> {
 pub(super) struct ModifierCache<K> {
     layout: Arc<Layout<K>>,
     dirty: SlotSet,
+    is_invalid: bool,
     totals: Vec<Totals>,
 }
 
@@ -69,12 +72,12 @@ impl<K: Modified> ModifierCache<K> {
         for (value, definition) in bases.as_mut().iter_mut().zip(&layout.definitions) {
             *value = Totals::default().slot_value(definition.base);
         }
-        schema.content.insert(TypeId::of::<Arc<Layout<K>>>(), Box::new(layout.clone()));
+        schema.set_content(layout.clone());
         let shared = layout.clone();
-        schema.declare_kind::<K>().equipment.push(Box::new(move |entity| {
+        schema.declare_kind::<K>().equipment.push(Arc::new(move |entity| {
             entity.add(Modifiers::<K> { values: bases.clone(), layout: shared.clone() });
         }));
-        Box::new(Self { layout, dirty: SlotSet::default(), totals: Vec::new() })
+        Box::new(Self { layout, dirty: SlotSet::default(), is_invalid: false, totals: Vec::new() })
     }
 
     fn mark_dirty(&mut self, world: &Entities) {
@@ -86,7 +89,8 @@ impl<K: Modified> ModifierCache<K> {
         for slots in changed(schema.component::<Effects<K>>().index) {
             self.dirty.insert_all(slots);
         }
-        if changed(schema.component::<Effects<Global>>().index).iter().any(|it| !it.is_empty()) {
+        let global = changed(schema.component::<Effects<Global>>().index);
+        if std::mem::take(&mut self.is_invalid) || global.iter().any(|it| !it.is_empty()) {
             self.dirty.extend(0..roster.occupants.len());
         }
         let factions = world.content::<Templates>().faction_effects;
@@ -132,6 +136,10 @@ impl<K: Modified> AnyModifierCache for ModifierCache<K> {
             recomputed += 1;
         }
         recomputed
+    }
+
+    fn invalidate(&mut self) {
+        self.is_invalid = true;
     }
 
     fn find_stale(&self, world: &Entities) -> Option<String> {

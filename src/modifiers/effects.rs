@@ -87,6 +87,12 @@ pub(crate) struct Effects<K: Kind> {
     kind: PhantomData<K>,
 }
 
+impl<K: Kind> Default for Effects<K> {
+    fn default() -> Self {
+        Self { active: Keyed::default(), kind: PhantomData }
+    }
+}
+
 impl<K: Kind> Clone for Effects<K> {
     fn clone(&self) -> Self {
         Self { active: self.active.clone(), kind: PhantomData }
@@ -115,7 +121,7 @@ impl Entities {
         let template = template.ok_or_else(|| EffectError::UnknownTemplate(key.0.to_string()))?;
         let level = template.level.unwrap_or(self.schema.top_level());
         if self.get_mut::<Effects<K>>(id).is_none() {
-            self.insert(id, Effects::<K> { active: Keyed::default(), kind: PhantomData });
+            self.insert(id, Effects::<K>::default());
         }
         let is_over = !active.lasts_into(self.tick);
         let effects = self.get_mut::<Effects<K>>(id).ok_or(EffectError::NoSuchEntity)?;

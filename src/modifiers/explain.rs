@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::effects::ActiveEffects;
 use super::registry::Entry;
-use super::{Active, EffectKey, Effects, Modified, Modifier, Operation, Templates};
+use super::{Active, Definition, EffectKey, Effects, Modified, Modifier, Operation, Templates};
 use crate::ecs::{Global, Id, Kind, Settled};
 use crate::num::{Decimal, Tick};
 
@@ -53,7 +53,7 @@ pub struct Explanation {
 
 /// The sums of one modifier's entries, wide enough that their order cannot matter.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Totals {
+pub(crate) struct Totals {
     added: i128,
     factor: i128,
 }
@@ -69,6 +69,11 @@ impl Totals {
         amount
     }
 
+    /// All that was counted, whatever its operation.
+    pub fn sum(self) -> Decimal {
+        Decimal::from_raw((self.added + self.factor).clamp(i64::MIN.into(), i64::MAX.into()) as i64)
+    }
+
     /// The value as a slot holds it.
     pub fn slot_value(self, base: Decimal) -> i32 {
         let plus = |start: Decimal, sum: i128| {
@@ -81,15 +86,15 @@ impl Totals {
 }
 
 impl Explanation {
-    pub(crate) fn new<'a, K>(
-        modifier: Modifier<K>,
+    pub(crate) fn new<'a>(
+        modifier: Definition,
         templates: &Templates,
         effects: impl Iterator<Item = (Scope, &'a EffectKey, &'a Active)>,
     ) -> Self {
         let (mut totals, mut contributions) = (Totals::default(), Vec::new());
         for (scope, (effect, source), active) in effects {
             let entries = templates.entries(effect).iter();
-            for entry in entries.filter(|entry| entry.modifier.hash == modifier.definition.hash) {
+            for entry in entries.filter(|entry| entry.modifier.hash == modifier.hash) {
                 contributions.push(Contribution {
                     effect: effect.clone(),
                     source: source.clone(),
@@ -100,7 +105,7 @@ impl Explanation {
                 });
             }
         }
-        let base = modifier.definition.base;
+        let base = modifier.base;
         Self { base, contributions, value: Decimal::from_raw(totals.slot_value(base).into()) }
     }
 }
@@ -144,6 +149,6 @@ impl Settled<'_> {
     /// The value of an entity's modifier, with every source.
     #[track_caller]
     pub fn explain<K: Modified>(&self, id: impl Into<Id<K>>, modifier: Modifier<K>) -> Explanation {
-        Explanation::new(modifier, self.content(), effects_reaching(*self, id.into()))
+        Explanation::new(modifier.definition, self.content(), effects_reaching(*self, id.into()))
     }
 }

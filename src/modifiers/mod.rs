@@ -6,11 +6,13 @@ mod effects;
 mod explain;
 mod registry;
 
+pub(crate) use arrays::Definition;
 use arrays::Layout;
 pub use arrays::{Modified, Modifier, Modifiers};
 pub(crate) use cache::{AnyModifierCache, Expiries};
 pub(crate) use effects::{Active, EffectKey, Effects, EffectsView};
 pub use effects::{Effect, EffectError};
+pub(crate) use explain::Totals;
 pub use explain::{Contribution, Explanation, Scope};
 pub use registry::{EffectTemplate, Operation};
-pub(crate) use registry::{ModifierSetup, Templates};
+pub(crate) use registry::{Entry, ModifierSetup, Templates};

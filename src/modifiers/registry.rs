@@ -31,9 +31,9 @@ pub(crate) struct Entry {
 /// What an [`Effect`](crate::Effect) of some name does to modifiers.
 #[derive(Clone, Debug)]
 pub struct EffectTemplate {
-    pub(super) name: Arc<str>,
-    pub(super) entries: Vec<Entry>,
-    pub(super) level: Option<Level>,
+    pub(crate) name: Arc<str>,
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) level: Option<Level>,
 }
 
 impl EffectTemplate {
@@ -74,14 +74,16 @@ pub(super) struct FactionEffects {
 }
 
 /// Every effect template, kept as content so that views can use them too.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Templates {
-    pub(super) by_name: BTreeMap<Arc<str>, EffectTemplate>,
+    /// Every modifier that has a slot.
+    pub modifiers: Vec<Definition>,
+    pub by_name: BTreeMap<Arc<str>, EffectTemplate>,
     pub(super) faction_effects: Option<FactionEffects>,
 }
 
 impl Templates {
-    pub(super) fn entries(&self, template: &str) -> &[Entry] {
+    pub fn entries(&self, template: &str) -> &[Entry] {
         self.by_name.get(template).map_or(&[], |template| &template.entries)
     }
 }
@@ -142,8 +144,8 @@ impl ModifierSetup {
             }
         }
         let by_name = self.templates.into_iter().map(|it| (it.name.clone(), it)).collect();
-        let templates = Templates { by_name, faction_effects: self.faction_effects };
-        schema.content.insert(TypeId::of::<Templates>(), Box::new(templates));
+        let modifiers = self.kinds.iter().flat_map(|kind| &kind.definitions).copied().collect();
+        schema.set_content(Templates { modifiers, by_name, faction_effects: self.faction_effects });
         let install = |KindSetup { name, capacity, mut definitions, install }| {
             // Two plugins may share a modifier, if they agree on its base.
             definitions.sort_by_key(|it| (it.name, it.base));

@@ -9,6 +9,7 @@ use super::{Delivery, DisconnectReason, JoinRefusal, Link, LinkEvent, LinkStats,
 use crate::commands::{Command, Outcome, Packed, SubmitError};
 use crate::ecs::DecodeError;
 use crate::num::{Seed, Tick};
+use crate::script::Scripts;
 use crate::sim::Ruleset;
 use crate::visibility::View;
 
@@ -201,6 +202,11 @@ impl Client {
             // Being unreliable, it can overtake the welcome.
             (ToClient::Heartbeat, _) => {}
             (ToClient::Diff, Some(mirror)) => mirror.apply(message)?,
+            (ToClient::Scripts, Some(mirror)) => {
+                let schema = Scripts::updated(&self.ruleset.schema, &unpack(body)?);
+                self.ruleset.schema = schema.ok_or(DecodeError::Invalid("scripts"))?.into();
+                mirror.adopt(&self.ruleset);
+            }
             (ToClient::Synchronised, Some(_)) => self.status = ClientStatus::Playing,
             (ToClient::Outcomes, Some(mirror)) => {
                 let issuer = mirror.view().faction();

@@ -1,13 +1,15 @@
 //! The server's side of one seated client: its commands in, its diffs out, and its byte budget.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
-use super::protocol::{COMMAND_WINDOW, ToClient, write_outcomes};
+use super::protocol::{COMMAND_WINDOW, ToClient, pack, write_outcomes};
 use super::replication::Urgency;
 use super::{Delivery, FeedId, Link, PeerId, Replicator, SendError};
 use crate::commands::{Packed, Refusal};
 use crate::ecs::{DecodeError, Faction};
 use crate::num::Tick;
+use crate::script::{Names, Scripts};
 use crate::sim::Sim;
 
 pub(super) const SENDS_PER_SECOND: u32 = 10;
@@ -42,6 +44,11 @@ pub(super) struct Player {
     credit: isize,
     told_tick: Tick,
     quiet_sends: u32,
+    /// The revision of the scripts that it has, and how many of the match's names it is known to
+    /// have. One that compiled edited files for itself has numbered the names differently.
+    scripts: (usize, usize),
+    /// The latest major event for which the clock has stopped, and when it did.
+    pub paused_for: Option<(u32, Duration)>,
 }
 
 /// What a player needs of its server in order to send.
@@ -53,7 +60,13 @@ pub(super) struct Outlet<'a> {
 }
 
 impl Player {
-    pub fn new(peer: PeerId, faction: Faction, feed: FeedId, sequence: u64) -> Self {
+    pub fn new(
+        peer: PeerId,
+        faction: Faction,
+        feed: FeedId,
+        sequence: u64,
+        revision: usize,
+    ) -> Self {
         Self {
             peer,
             faction,
@@ -67,6 +80,8 @@ impl Player {
             credit: 0,
             told_tick: Tick(0),
             quiet_sends: 0,
+            scripts: (revision, 0),
+            paused_for: None,
         }
     }
 
@@ -117,6 +132,7 @@ impl Player {
             (Urgency::ByPriority, self.credit.max(0) as usize)
         };
         if room > 0 {
+            self.send_scripts(to)?;
             let bytes = room.saturating_sub(DATAGRAM_OVERHEAD);
             if let Some(diff) = replicator.write(self.feed, to.sim, urgency, bytes) {
                 self.transmit(Delivery::Ordered, diff, to)?;
@@ -139,6 +155,22 @@ impl Player {
             self.transmit(Delivery::Unreliable, &ToClient::Heartbeat.header(tick), to)?;
         }
         Ok(())
+    }
+
+    /// Sends reloaded scripts, ahead of any diff that could use their names.
+    fn send_scripts(&mut self, to: &mut Outlet<'_>) -> Result<(), SendError> {
+        let Some(scripts) = to.sim.ruleset().scripts() else { return Ok(()) };
+        let (schema, (revision, names)) = (&to.sim.ruleset().schema, self.scripts);
+        let latest = (scripts.revision(), schema.content::<Names>().len());
+        let is_current = self.scripts == latest || self.scripts == (0, 0) && latest.0 == 0;
+        self.scripts = latest;
+        if is_current {
+            return Ok(());
+        }
+        let message = ToClient::Scripts
+            .message(to.sim.now().tick(), &pack(&Scripts::update_for(schema, revision, names)));
+        // It is not charged to the budget, or an edit of a large file would hold diffs up for minutes.
+        to.link.send(self.peer, Delivery::Ordered, &message)
     }
 
     fn announce_up_to_date(&mut self, to: &mut Outlet<'_>) -> Result<(), SendError> {

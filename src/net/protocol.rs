@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::commands::{Packed, Refusal};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Faction};
 use crate::num::Tick;
+use crate::script::Scripts;
 use crate::sim::Ruleset;
 
 /// Raised whenever a message changes.
@@ -24,6 +25,7 @@ pub(super) enum ToClient {
     Heartbeat,
     Outcomes,
     Finished,
+    Scripts,
 }
 
 impl ToClient {
@@ -40,7 +42,7 @@ impl ToClient {
         use ToClient::*;
         let (&[code, ref tick @ ..], body) =
             message.split_first_chunk::<5>().ok_or(DecodeError::Truncated)?;
-        let all = [Refused, Welcome, Diff, Synchronised, Heartbeat, Outcomes, Finished];
+        let all = [Refused, Welcome, Diff, Synchronised, Heartbeat, Outcomes, Finished, Scripts];
         let kind = all.get(usize::from(code)).ok_or(DecodeError::Invalid("message type"))?;
         Ok((*kind, Tick(u32::from_le_bytes(*tick)), body))
     }
@@ -82,6 +84,7 @@ pub enum JoinRefusal {
 pub(super) struct Hello {
     content: [u8; 32],
     rules: [u8; 32],
+    scripts: Option<[u8; 32]>,
     faction: String,
 }
 
@@ -91,7 +94,8 @@ impl Hello {
 
     pub fn message(ruleset: &Ruleset, faction: &str) -> Vec<u8> {
         let (content, rules) = (ruleset.content_hash, ruleset.fingerprint());
-        let hello = Self { content, rules, faction: faction.into() };
+        let scripts = ruleset.scripts().map(Scripts::digest);
+        let hello = Self { content, rules, scripts, faction: faction.into() };
         [&[HELLO][..], &VERSION.to_le_bytes(), &pack(&hello)].concat()
     }
 
@@ -101,6 +105,18 @@ impl Hello {
             VERSION if rest.len() > Self::BYTE_LIMIT => Ok(Err(JoinRefusal::NoSuchFaction)),
             VERSION => unpack(rest).map(Ok),
             client => Ok(Err(JoinRefusal::Version { server: VERSION, client })),
+        }
+    }
+
+    /// Which revision of the match's scripts the client's files are. One who joins after a reload
+    /// may have loaded the files before the edit, or after it.
+    pub fn revision(&self, ruleset: &Ruleset) -> Result<usize, JoinRefusal> {
+        match (ruleset.scripts(), self.scripts) {
+            (Some(scripts), Some(digest)) => {
+                scripts.revision_with(digest).ok_or(JoinRefusal::Content)
+            }
+            (None, None) => Ok(0),
+            _ => Err(JoinRefusal::Rules),
         }
     }
 

@@ -8,6 +8,7 @@ use super::protocol::{Hello, ToClient, ToServer, Welcome, pack};
 use super::{Delivery, JoinRefusal, Link, LinkEvent, PeerId, Replicator};
 use crate::ecs::{DecodeError, Faction};
 use crate::num::Tick;
+use crate::script::play;
 use crate::sim::Sim;
 
 /// How long a connection may last without asking for a seat.
@@ -34,6 +35,9 @@ pub struct ServerOptions {
     /// Leaves commands in the match's [log](Sim::log), which clients can then grow without bound
     /// unless the host [takes](Sim::take_log) it. By default it is emptied after each step.
     pub keeps_log: bool,
+    /// Stops the clock while a player has a `major` event to answer, for at most this long. By
+    /// default it never does, since a pause tells everyone that something has happened.
+    pub pause_for_major_events: Option<Duration>,
 }
 
 impl Default for ServerOptions {
@@ -45,6 +49,7 @@ impl Default for ServerOptions {
             days: None,
             bytes_per_second: 5_000,
             keeps_log: false,
+            pause_for_major_events: None,
         }
     }
 }
@@ -144,7 +149,8 @@ impl Server {
         }
         self.change_phase(now);
         let is_sending = now >= self.next_send;
-        if self.phase == Phase::Running && !self.is_paused && now >= self.next_tick {
+        let is_stopped = self.is_paused | self.awaits_major_event(now);
+        if self.phase == Phase::Running && !is_stopped && now >= self.next_tick {
             self.next_tick = after(self.next_tick, self.tick_time(), now);
             self.simulate(Sim::tick);
         } else if is_sending && matches!(self.phase, Phase::Gathering | Phase::Running) {
@@ -200,6 +206,18 @@ impl Server {
         self.peers.values().filter_map(|peer| match peer {
             Peer::Seated(player) => Some(&**player),
             _ => None,
+        })
+    }
+
+    fn awaits_major_event(&mut self, now: Duration) -> bool {
+        let Some(patience) = self.options.pause_for_major_events else { return false };
+        players_mut(&mut self.peers).fold(false, |awaits, (_, player)| {
+            let Some(event) = play::major_event_of(&self.sim.world, player.faction) else {
+                return awaits;
+            };
+            player.paused_for.take_if(|(earlier, _)| *earlier < event);
+            let (_, since) = *player.paused_for.get_or_insert((event, now));
+            awaits || now < since.saturating_add(patience)
         })
     }
 
@@ -299,7 +317,7 @@ impl Server {
         let tick = self.sim.now().tick();
         // If the reply cannot be queued the peer is gone, and the link will say so.
         match hello.and_then(|hello| self.vacant_seat(&hello)) {
-            Ok(faction) => {
+            Ok((faction, revision)) => {
                 let sequence = self.sim.commands.next_sequence(faction);
                 let welcome =
                     ToClient::Welcome.message(tick, &pack(&Welcome { faction, sequence }));
@@ -307,10 +325,11 @@ impl Server {
                 if self.sim.set_ai(faction, false) {
                     self.taken_from_ai.insert(faction);
                 }
+                self.sim.set_player(faction, true);
                 let feed = self.replicator.add(&self.sim, faction);
                 self.peers.insert(
                     peer,
-                    Peer::Seated(Box::new(Player::new(peer, faction, feed, sequence))),
+                    Peer::Seated(Box::new(Player::new(peer, faction, feed, sequence, revision))),
                 );
             }
             Err(refusal) => {
@@ -325,15 +344,16 @@ impl Server {
         }
     }
 
-    fn vacant_seat(&self, hello: &Hello) -> Result<Faction, JoinRefusal> {
-        let faction = hello.faction(self.sim.ruleset())?;
+    fn vacant_seat(&self, hello: &Hello) -> Result<(Faction, usize), JoinRefusal> {
+        let (faction, revision) =
+            (hello.faction(self.sim.ruleset())?, hello.revision(self.sim.ruleset())?);
         match self.phase {
             Phase::Ending(_) | Phase::Over => Err(JoinRefusal::Over),
             _ if self.seated().any(|player| player.faction == faction) => {
                 Err(JoinRefusal::SeatTaken)
             }
             Phase::Running if !self.options.open_seats => Err(JoinRefusal::Started),
-            Phase::Gathering | Phase::Running => Ok(faction),
+            Phase::Gathering | Phase::Running => Ok((faction, revision)),
         }
     }
 
@@ -347,6 +367,7 @@ impl Server {
         let Some(Peer::Seated(player)) = peer else { return };
         self.replicator.remove(player.feed);
         self.sim.set_ai(player.faction, self.taken_from_ai.remove(&player.faction));
+        self.sim.set_player(player.faction, false);
         if player.stage == Stage::Playing {
             self.events.push(ServerEvent::Left(player.faction));
         }

@@ -131,6 +131,10 @@ impl Calendar {
         days.saturating_mul(self.ticks_per_day)
     }
 
+    pub(crate) fn months(&self) -> u32 {
+        self.month_starts.len() as u32 - 1
+    }
+
     /// The days in a year.
     pub fn year_days(&self) -> u32 {
         self.month_starts[self.month_starts.len() - 1]

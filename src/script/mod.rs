@@ -1,7 +1,94 @@
-//! Paradox script: the language of scenarios and mods.
+//! Paradox script: the reader, the compiler, the evaluators, and events, decisions and effects.
+//!
+//! A game names the kinds that scripts can be about with
+//! [`SimBuilder::script_scope`](crate::SimBuilder::script_scope), binds its [`Keywords`], and gives
+//! the builder its [`Files`]. `docs/modding.md` describes the language.
+//!
+//! ```
+//! use fogline::script::{Files, Reader, Truth};
+//! use fogline::{Kind, PublicId, Sim};
+//!
+//! #[derive(Kind)]
+//! struct Realm;
+//!
+//! let mut files = Files::default();
+//! files.add_texts("the game", [("events/comet.txt", "
+//!     realm_event = {
+//!         id = comet  fire_only_once = yes
+//!         mean_time_to_happen = { days = 10 }
+//!         option = { name = omen  set_realm_flag = afraid }
+//!     }
+//! ")]);
+//! let mut sim = Sim::builder().factions(["UR"]).faction_kind::<Realm>()
+//!     .script_scope::<Realm>("realm").scripts(files).seed(1).build()?;
+//! sim.run_days(200);
+//!
+//! let is_afraid = sim.condition::<Realm>("has_realm_flag = afraid")?;
+//! assert_eq!(is_afraid.test(&Reader::from(sim.world()), PublicId::new(0)), Truth::Yes);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod bytecode;
+mod compile;
+mod condition;
+mod definitions;
+mod evaluate;
+mod files;
+mod keywords;
+mod lexicon;
+mod limits;
+mod load;
+mod localisation;
+pub(crate) mod play;
+mod problems;
+mod reader;
+mod reference;
+mod report;
+mod scripts;
+mod sources;
+mod state;
 mod syntax;
+mod truth;
 
-pub use syntax::{
-    Block, Diagnostic, Document, Entries, Entry, Operator, Scalar, Severity, Value, decode,
+use std::borrow::Cow;
+
+pub use condition::{Condition, ScriptError};
+pub(crate) use condition::{Snippet, UntypedCondition};
+pub use evaluate::{Columns, Verdict};
+pub use files::{File, FileError, Files};
+pub use keywords::{Argument, Keyword, Keywords, Members, Switches, Word};
+pub(crate) use load::{History, Setup, Thoroughness};
+pub use play::{
+    AnswerEvent, Decision, DecisionTaken, EventFired, EventOption, OpenEvent, ScriptRefusal,
+    ScriptsReloaded, SwitchOff, SwitchOn, TakeDecision, play_scripts,
 };
+pub use reader::Reader;
+pub use report::{Count, KeywordCounts, Report, SwitchedOff};
+pub use scripts::Scripts;
+pub(crate) use sources::{Patch, Stamps};
+pub use state::{Name, Names};
+pub(crate) use state::{Runtime, Subject};
+#[cfg(feature = "cli")]
+pub(crate) use syntax::write_escaped;
+pub use syntax::{
+    Block, Diagnostic, Document, Entries, Entry, Operator, OwnedEntry, Scalar, Severity, Value,
+    decode,
+};
+pub use truth::Truth;
+
+/// Most words already are, and then this allocates nothing.
+fn lower_case(word: &str) -> Cow<'_, str> {
+    let is_plain = word.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    if is_plain { word.into() } else { word.to_lowercase().into() }
+}
+
+fn yes_or_no(word: &str) -> Option<bool> {
+    let answers = [("yes", true), ("no", false), ("true", true), ("false", false)];
+    answers.into_iter().find(|(text, _)| word.eq_ignore_ascii_case(text)).map(|(_, answer)| answer)
+}
+
+/// Each `NAME = { … }` in a block, with its name in lower case.
+fn named_blocks(block: Block<'_>) -> impl Iterator<Item = (String, Entry<'_>, Block<'_>)> {
+    let named = |entry: Entry<'_>| Some(entry.key()?.raw().to_lowercase());
+    block.entries().filter_map(move |entry| Some((named(entry)?, entry, entry.value().block()?)))
+}

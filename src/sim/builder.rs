@@ -11,6 +11,7 @@ use crate::ecs::{LinkInfo, Schema, Settled};
 use crate::modifiers::ModifierSetup;
 use crate::modifiers::{AnyModifierCache, EffectTemplate, Effects, Expiries, Modified, Modifier};
 use crate::num::{Calendar, Seed};
+use crate::script::{History, Runtime, Scripts, Setup, Thoroughness};
 use crate::systems::{Event, EventBus, EventInfo, IntoSystem, Rate, Schedule, System, Trigger};
 use crate::systems::{Workers, World};
 use crate::visibility::{EntityRule, FactionEffectsInView, Knowledge, Known, Priority, Sight};
@@ -28,7 +29,7 @@ impl<F: FnOnce(SimBuilder) -> SimBuilder> Plugin for F {
     }
 }
 
-type SetUp = Box<dyn FnOnce(&mut World) + Send>;
+pub(super) type SetUp = Box<dyn FnOnce(&mut World) + Send>;
 
 /// Collects a game's parts. Mistakes are reported by [`build`](Self::build).
 ///
@@ -48,6 +49,9 @@ pub struct SimBuilder {
     caches: Vec<Box<dyn AnyModifierCache>>,
     resources: Vec<SetUp>,
     set_ups: Vec<SetUp>,
+    clean_ups: Vec<SetUp>,
+    pub(super) scripts: Option<Setup>,
+    pub(super) history: History,
     ai: Option<Ai>,
     content_hash: [u8; 32],
     seed: Option<Seed>,
@@ -140,7 +144,7 @@ impl SimBuilder {
     /// Adds something fixed and public, such as a map. Systems and views can read it; it is never
     /// sent, since each client builds its own.
     pub fn content<T: Any + Send + Sync>(mut self, content: T) -> Self {
-        self.schema.content.insert(TypeId::of::<T>(), Box::new(content));
+        self.schema.set_content(content);
         self
     }
 
@@ -153,6 +157,13 @@ impl SimBuilder {
     /// Adds a function that fills the world before the first step. Clients never run it.
     pub fn set_up(mut self, fill: impl FnOnce(&mut World) + Send + 'static) -> Self {
         self.set_ups.push(Box::new(fill));
+        self
+    }
+
+    /// Adds a function that is given the world as the [`Sim`] is dropped, to release or record
+    /// something outside it. The last that was added runs first.
+    pub fn clean_up(mut self, finish: impl FnOnce(&mut World) + Send + 'static) -> Self {
+        self.clean_ups.push(Box::new(finish));
         self
     }
 }
@@ -202,7 +213,7 @@ impl SimBuilder {
         self.effects_on::<K>().effects_on::<Global>()
     }
 
-    fn effects_on<K: Kind>(mut self) -> Self {
+    pub(super) fn effects_on<K: Kind>(mut self) -> Self {
         if !self.has_component::<Effects<K>>() {
             self.caches.push(Box::new(Expiries::<K>::default()));
         }
@@ -287,26 +298,47 @@ impl SimBuilder {
 
     /// Builds what a client needs, and no world.
     pub fn ruleset(mut self) -> Result<Ruleset, BuildError> {
-        self.seal()
+        self.seal_for_play()
     }
 
     /// Builds a match, and runs its set-up functions.
     pub fn build(mut self) -> Result<Sim, BuildError> {
-        let ruleset = self.seal()?;
+        let ruleset = self.seal_for_play()?;
         let seed = self.seed.map_or_else(Seed::from_os, Ok);
         let seed = seed.map_err(|error| BuildError::Invalid(format!("no random seed: {error}")))?;
         BuildError::unless_unique("event", self.events.iter().map(|info| info.name))?;
         let entities = Entities::new(ruleset.schema.clone(), seed);
         let mut world = World { entities, bus: EventBus::new(self.events) };
+        if world.schema.find_content::<Scripts>().is_some() {
+            world.attachment = Box::new(Runtime::default());
+        }
         self.resources.into_iter().for_each(|insert| insert(&mut world));
         let schedule = Schedule::new(self.systems, &world)?;
         self.set_ups.into_iter().for_each(|fill| fill(&mut world));
         let knowledge = Knowledge::new(&world, self.sight, by_kind(self.forgetting, &world.schema));
-        Ok(Sim::new(ruleset, world, schedule, self.caches, knowledge, Workers::new(self.threads)?))
+        let mut sim =
+            Sim::new(ruleset, world, schedule, self.caches, knowledge, Workers::new(self.threads)?);
+        sim.start(self.history, self.clean_ups);
+        Ok(sim)
     }
 
-    fn seal(&mut self) -> Result<Ruleset, BuildError> {
+    fn seal_for_play(&mut self) -> Result<Ruleset, BuildError> {
+        let ruleset = self.seal(Thoroughness::Play)?;
+        if let Some(scripts) = ruleset.schema.find_content::<Scripts>() {
+            scripts
+                .errors()
+                .next()
+                .map_or(Ok(()), |error| Err(BuildError::Invalid(error.to_string())))?;
+            scripts.log_summary();
+        }
+        Ok(ruleset)
+    }
+
+    pub(super) fn seal(&mut self, thoroughness: Thoroughness) -> Result<Ruleset, BuildError> {
         let mut schema = std::mem::take(&mut self.schema);
+        let components =
+            self.scripts.iter().flat_map(|setup| setup.components(&schema)).collect::<Vec<_>>();
+        schema.components.extend(components);
         if schema.levels.is_empty() {
             schema.levels = names(["public", "detected", "seen", "ally", "owner"]);
         }
@@ -314,6 +346,9 @@ impl SimBuilder {
         (global.public_names, global.floor) = (names([Global::NAME]), Level::new(1));
         self.caches.extend(std::mem::take(&mut self.modifiers).install(&mut schema)?);
         schema.seal()?;
+        if let Some(setup) = self.scripts.take() {
+            setup.install(&mut schema, &mut self.history, thoroughness)?;
+        }
         Ok(Ruleset {
             commands: Arc::new(CommandSet::new(self.commands.drain(..).map(|it| it.1).collect())?),
             ai: self.ai.take().map(Arc::new),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::SimBuilder;
 use crate::ecs::Settled;
 use crate::num::Date;
+use crate::script::Diagnostic;
 
 /// Any error of a game's own.
 pub type GameError = Box<dyn std::error::Error + Send + Sync>;
@@ -41,10 +42,28 @@ pub struct SyntheticSize {
     pub seed: u64,
 }
 
+/// What a game found as it read its own content, apart from its scripts.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ContentCheck {
+    /// How many files it read as script.
+    pub files: usize,
+    /// How many of each thing there are, such as `("provinces", 4596)`.
+    pub counts: Vec<(&'static str, u64)>,
+    /// The problems.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
 /// A loaded game. With this, [`cli::main`](crate::cli::main) gives it Fogline's command line.
 pub trait Game: Sized {
     /// Reads the game's content.
     fn load(source: &GameSource) -> Result<Self, GameError>;
+
+    /// As [`load`](Self::load), for the `check` command: it notes problems rather than logging
+    /// them, and reads past as many as it can.
+    fn load_for_check(source: &GameSource, _check: &mut ContentCheck) -> Result<Self, GameError> {
+        Self::load(source)
+    }
 
     /// A builder that holds the whole game, its AI included.
     fn builder(&self) -> SimBuilder;

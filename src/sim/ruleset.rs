@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::commands::{CommandSet, Orders, Packed};
 use crate::ecs::{BitWriter, Faction, Schema};
 use crate::num::Seed;
+use crate::script::Scripts;
 use crate::visibility::{EntityRule, Priority, View};
 
 type Play = Box<dyn Fn(&View<'_>, &mut Orders<'_>) + Send + Sync>;
@@ -45,6 +46,11 @@ impl Ruleset {
     /// Every faction, in order.
     pub fn factions(&self) -> impl ExactSizeIterator<Item = Faction> + use<> {
         self.schema.all_factions()
+    }
+
+    /// The game's scripts, if it has any.
+    pub fn scripts(&self) -> Option<&Scripts> {
+        self.schema.find_content()
     }
 
     /// Differs between builds that could not read each other's messages.

@@ -1,17 +1,27 @@
 //! A match: the order of things within a step.
 
+use std::collections::VecDeque;
+
 use rayon::prelude::*;
 
+use super::builder::SetUp;
+use super::directives::Prepared;
 use super::{Ruleset, SimBuilder};
-use crate::commands::{Command, CommandQueue, Logged, Outcome, Packed, SubmitError};
+use crate::commands::{
+    Command, CommandQueue, Executed, Logged, Order, Outcome, Packed, SubmitError,
+};
 use crate::ecs::{BitWriter, Faction, Key, Settled, StateHash};
 use crate::modifiers::AnyModifierCache;
 use crate::num::{Now, Seed};
+use crate::script::{History, Scripts, play};
 use crate::systems::{Event, Schedule, Workers, World};
 use crate::visibility::{Knowledge, View};
 
 /// With fewer AI turns than this in a tick, they stay on one thread.
 const PARALLEL_TURNS: usize = 8;
+/// How many times in one step the AI's answers may lead to events that it must answer. Any more
+/// wait for the next step.
+const ANSWER_ROUNDS: usize = 16;
 
 /// A cache differs from what the world implies. The text says which.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -23,10 +33,10 @@ pub struct StaleCache(String);
 /// Content, seed and commands fix its every [`hash`](Self::hash). It has no clock or socket; a
 /// [`Server`](crate::net::Server) adds those.
 pub struct Sim {
-    ruleset: Ruleset,
+    pub(super) ruleset: Ruleset,
     pub(crate) world: World,
     schedule: Schedule,
-    caches: Vec<Box<dyn AnyModifierCache>>,
+    pub(super) caches: Vec<Box<dyn AnyModifierCache>>,
     pub(crate) knowledge: Knowledge,
     pub(crate) commands: CommandQueue,
     workers: Workers,
@@ -34,6 +44,17 @@ pub struct Sim {
     ai_seed: Seed,
     steps: u64,
     arrays_recomputed: usize,
+    /// The operator's orders among the queued commands, ready to be carried out.
+    pub(super) directives: VecDeque<Prepared>,
+    clean_ups: Vec<SetUp>,
+}
+
+impl Drop for Sim {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.clean_ups.drain(..).rev().for_each(|finish| finish(&mut self.world));
+        }
+    }
 }
 
 impl Sim {
@@ -51,7 +72,7 @@ impl Sim {
         workers: Workers,
     ) -> Self {
         let factions = ruleset.factions().len();
-        let mut sim = Self {
+        Self {
             commands: CommandQueue::new(factions),
             played_by_ai: vec![true; factions],
             ai_seed: world.seed.derive("ai", 0),
@@ -63,9 +84,16 @@ impl Sim {
             caches,
             knowledge,
             workers,
-        };
-        sim.settle();
-        sim
+            directives: VecDeque::new(),
+            clean_ups: Vec::new(),
+        }
+    }
+
+    pub(super) fn start(&mut self, history: History, clean_ups: Vec<SetUp>) {
+        self.clean_ups = clean_ups;
+        self.settle();
+        play::start(&mut self.world, history);
+        self.conclude(false);
     }
 
     /// Queues a command for the next step, and returns its sequence number.
@@ -75,8 +103,13 @@ impl Sim {
 
     /// Queues a command from the log of this match, or of another with the same game.
     pub fn resubmit(&mut self, logged: &Logged) -> Result<u64, SubmitError> {
-        let packed = self.ruleset.commands.validate(logged.packed.clone(), &self.world.schema)?;
-        self.queue(logged.issuer, packed)
+        match &logged.order {
+            Order::Command(issuer, packed) => self.queue(
+                *issuer,
+                self.ruleset.commands.validate(packed.clone(), &self.world.schema)?,
+            ),
+            Order::Directive(bytes) => self.resubmit_directive(bytes).ok_or(SubmitError::Malformed),
+        }
     }
 
     fn queue(&mut self, issuer: Faction, command: Packed) -> Result<u64, SubmitError> {
@@ -93,22 +126,26 @@ impl Sim {
     pub fn step(&mut self) {
         self.begin_step();
         self.execute_commands();
+        self.conclude(false);
     }
 
     /// Lets the AI give its commands, runs all that are queued, advances the date, ends effects,
-    /// fires timers, and runs the systems that are due.
+    /// fires timers, runs the systems that are due, and then the scripts.
     pub fn tick(&mut self) {
         self.begin_step();
         self.play_ai();
         self.execute_commands();
         self.world.advance_tick();
         // The world does not settle until the tick is over, so a memory is always of a whole day.
+        play::end_lapsed(&mut self.world);
         self.caches.iter_mut().for_each(|cache| cache.expire(&mut self.world));
         self.update_modifiers();
         self.world.bus.fire_timers(self.world.tick);
         self.schedule.handle_events(&mut self.world, &self.workers);
         self.schedule.run_tick(&mut self.world, &self.workers);
-        self.settle();
+        self.handle_events();
+        play::run_tick(&mut self.world);
+        self.conclude(true);
         self.knowledge.forget(&self.world);
     }
 
@@ -117,12 +154,13 @@ impl Sim {
         (0..self.now().calendar().ticks_in(days)).for_each(|_| self.tick());
     }
 
-    fn begin_step(&mut self) {
+    pub(super) fn begin_step(&mut self) {
         self.steps += 1;
         self.arrays_recomputed = 0;
         self.commands.outcomes.clear();
         self.world.bus.begin_step();
         self.world.entities.begin_step();
+        play::begin_step(&mut self.world);
         self.knowledge.begin_step(self.world.tick);
         self.settle();
     }
@@ -150,8 +188,8 @@ impl Sim {
         }
     }
 
-    fn execute_commands(&mut self) {
-        while let Some(was_applied) = self.commands.execute_next(
+    pub(super) fn execute_commands(&mut self) {
+        while let Some(executed) = self.commands.execute_next(
             self.steps,
             &self.ruleset.commands,
             &mut self.world,
@@ -159,15 +197,41 @@ impl Sim {
         ) {
             // The next check must see this command's results, and only through up-to-date fog.
             // That costs the rows that it touched, and any column that a handler borrowed mutably.
-            if was_applied {
-                self.settle();
+            match executed {
+                Executed::Refused => continue,
+                Executed::Directive => self.carry_out_directive(),
+                Executed::Applied => {}
+            }
+            self.settle();
+        }
+    }
+
+    /// Settles, and does what scripts must do from up-to-date views.
+    pub(super) fn conclude(&mut self, is_tick: bool) {
+        self.settle();
+        for _ in 0..ANSWER_ROUNDS {
+            if !play::answer_due(&mut self.world, &self.knowledge) {
+                break;
+            }
+            self.settle();
+        }
+        play::list_decisions(&mut self.world, &self.knowledge, is_tick);
+        self.settle();
+    }
+
+    /// Runs handlers, and the scripts that they ask for, until neither has anything left to do.
+    fn handle_events(&mut self) {
+        for rounds in 0.. {
+            self.schedule.handle_events(&mut self.world, &self.workers);
+            if !play::run_jobs(&mut self.world, rounds) {
+                break;
             }
         }
     }
 
     /// Handles waiting events, finds what changed, and brings every cache and view up to date.
-    fn settle(&mut self) {
-        self.schedule.handle_events(&mut self.world, &self.workers);
+    pub(super) fn settle(&mut self) {
+        self.handle_events();
         if self.world.find_changes() {
             self.update_modifiers();
             self.knowledge.update(&self.world, self.steps == 0);
@@ -175,7 +239,7 @@ impl Sim {
         }
     }
 
-    fn update_modifiers(&mut self) {
+    pub(super) fn update_modifiers(&mut self) {
         self.arrays_recomputed +=
             self.caches.iter_mut().map(|it| it.update(&self.world)).sum::<usize>();
     }
@@ -249,22 +313,28 @@ impl Sim {
     }
 
     /// A digest of all that the future depends on: entities, timers, handles, memories, sequence
-    /// numbers, the tick and the seed. It would tell players about hidden things; keep it from them.
+    /// numbers, reloads, the tick and the seed. It would tell players about hidden things; keep it from them.
     pub fn hash(&self) -> StateHash {
         let mut out = BitWriter::default();
         self.world().write_state(&mut out);
         self.world.bus.write_state(&mut out);
         self.knowledge.write_state(&self.world, &mut out);
         self.commands.write_state(&mut out);
+        if let Some(scripts) =
+            self.world.schema.find_content::<Scripts>().filter(|it| it.revision() > 0)
+        {
+            out.bytes(&scripts.digest());
+        }
         StateHash(out.digest())
     }
 
-    /// Computes sight and modifiers afresh, and compares them with what was kept up step by step.
+    /// Computes sight, modifiers and the index of flags afresh, and compares them with what was kept up step by step.
     pub fn check_caches(&self) -> Result<(), StaleCache> {
         let modifiers = || self.caches.iter().find_map(|cache| cache.find_stale(&self.world));
         self.knowledge
             .find_stale(&self.world)
             .or_else(modifiers)
+            .or_else(|| play::find_stale(&self.world))
             .map(StaleCache)
             .map_or(Ok(()), Err)
     }

@@ -3,9 +3,10 @@
 use super::modifiers::{GLOBAL_UNREST, GOODS_SIZE, LOCAL_UNREST, MANPOWER, PRODUCTION, TAX};
 use super::modifiers::{RAW_RECRUITS, REGIMENT_COST, TRADE_EFFICIENCY, TRADE_POWER, UPKEEP};
 use super::movement::own_army;
+use super::religion::dissent;
 use super::territory::holds;
 use super::{Activity, Army, Economy, Holding, Nation, Objection, Province, ProvinceId};
-use super::{Treasury, Unit, Unrest};
+use super::{Faith, StateFaith, Treasury, Unit, Unrest};
 use crate::{Command, Decimal, Effect, Faction, Handle, Issuer, Modifiers, Owned, Query, Row};
 use crate::{Modifier, View, World};
 
@@ -57,11 +58,12 @@ impl Yield {
     }
 }
 
-type Land<'a> = (&'a Holding, &'a Economy, Option<&'a Unrest>, &'a Modifiers<Province>);
+type Land<'a> =
+    (&'a Holding, &'a Economy, (Option<&'a Unrest>, Option<&'a Faith>), &'a Modifiers<Province>);
 
 pub(super) fn collect_taxes(
     row: &mut Row<'_, Nation>,
-    (means, modifiers): (&mut Treasury, &Modifiers<Nation>),
+    (means, official, modifiers): (&mut Treasury, &StateFaith, &Modifiers<Nation>),
     lands: &Owned<'_, Province>,
     provinces: &Query<'_, Land<'_>>,
     forces: &Owned<'_, Unit>,
@@ -69,10 +71,13 @@ pub(super) fn collect_taxes(
 ) {
     let Some(nation) = row.id().public().map(|id| Faction::new(id.index() as u16)) else { return };
     let mut total = Yield::default();
-    for (holding, economy, stirred, local) in lands.by(nation).filter_map(|id| provinces.get(id)) {
+    for (holding, economy, (stirred, faith), local) in
+        lands.by(nation).filter_map(|id| provinces.get(id))
+    {
         if holding.controller == Some(nation) {
             let unrest =
-                Unrest::total(stirred, local.get(LOCAL_UNREST), modifiers.get(GLOBAL_UNREST));
+                Unrest::total(stirred, local.get(LOCAL_UNREST), modifiers.get(GLOBAL_UNREST))
+                    + dissent(faith.map(|it| it.religion), official.religion);
             total.add(economy, |it| local.get(it), unrest);
         }
     }

@@ -12,9 +12,9 @@ use super::{Map, Nation, Province, Scenario, ScenarioError, ScenarioSource, Synt
 use super::{
     ai, battles, conditions, diplomacy, domestic, economy, espionage, modifiers, movement,
 };
-use super::{set_up, sieges, sight, standing, unrest};
+use super::{fervor, keywords, religion, set_up, sieges, sight, standing, unrest};
 use crate::{Calendar, Decimal, Game, GameError, GameSource, IntoSystem, Level, Plugin, Rate};
-use crate::{Settled, Sim, SimBuilder, SyntheticSize};
+use crate::{ContentCheck, Settled, Sim, SimBuilder, SyntheticSize};
 
 /// How many of a scenario's warnings, and of its unused keys, the log names at first.
 const NAMED_IN_LOG: usize = 5;
@@ -49,6 +49,8 @@ impl Plugin for &Strategy {
     fn install(self, builder: SimBuilder) -> SimBuilder {
         let scenario = self.scenario.clone();
         builder
+            .plugin(|builder| keywords::install(builder, &scenario))
+            .plugin(fervor::install)
             .calendar(self.calendar.clone())
             .factions(scenario.nations.iter().map(|nation| &nation.tag))
             .faction_kind::<Nation>()
@@ -81,6 +83,8 @@ fn state(builder: SimBuilder) -> SimBuilder {
         .component::<conditions::Conditions>()
         .component::<Army>()
         .component::<March>()
+        .component::<religion::Faith>()
+        .component::<religion::StateFaith>()
         .link::<Location>()
 }
 
@@ -117,6 +121,7 @@ fn rules(builder: SimBuilder) -> SimBuilder {
         .event::<ProvinceChangedHands>()
         .event::<WarDeclared>()
         .event::<PeaceMade>()
+        .event::<religion::Converted>()
 }
 
 fn fog(builder: SimBuilder) -> SimBuilder {
@@ -130,11 +135,23 @@ fn fog(builder: SimBuilder) -> SimBuilder {
 
 impl Game for Strategy {
     fn load(source: &GameSource) -> Result<Self, GameError> {
-        let base =
-            source.scenario.as_ref().map_or_else(ScenarioSource::earth, ScenarioSource::folder);
-        let files = source.mods.iter().fold(base, ScenarioSource::with_mod);
-        let scenario = source.start.into_iter().fold(files, ScenarioSource::starting).load()?;
+        let scenario = scenario_source(source).load()?;
         report(&scenario);
+        Ok(Self::new(scenario)?)
+    }
+
+    fn load_for_check(source: &GameSource, check: &mut ContentCheck) -> Result<Self, GameError> {
+        let surveyed = scenario_source(source).survey();
+        if let Err(ScenarioError::Invalid(error)) = &surveyed {
+            check.diagnostics.push(error.clone());
+        }
+        let scenario = surveyed?;
+        check.files = scenario.script_files;
+        check.counts = vec![
+            ("provinces", scenario.provinces.len() as u64),
+            ("nations", scenario.nations.len() as u64),
+        ];
+        check.diagnostics.clone_from(&scenario.diagnostics);
         Ok(Self::new(scenario)?)
     }
 
@@ -166,6 +183,12 @@ impl Game for Strategy {
             .effects(size.effects as usize);
         Ok(scenario.seed(size.seed).write(folder)?)
     }
+}
+
+fn scenario_source(source: &GameSource) -> ScenarioSource {
+    let base = source.scenario.as_ref().map_or_else(ScenarioSource::earth, ScenarioSource::folder);
+    let files = source.mods.iter().fold(base, ScenarioSource::with_mod);
+    source.start.into_iter().fold(files, ScenarioSource::starting)
 }
 
 /// Logs what the loader read past: the first few of each sort, and the rest at debug level.

@@ -25,12 +25,15 @@ mod diplomacy;
 mod domestic;
 mod economy;
 mod espionage;
+pub mod fervor;
 mod game;
+mod keywords;
 mod map;
 pub mod modifiers;
 mod movement;
 mod objection;
 mod relations;
+mod religion;
 mod routes;
 mod scenario;
 mod set_up;
@@ -54,6 +57,7 @@ pub use map::Map;
 pub use movement::Move;
 pub use objection::Objection;
 pub use relations::{PeaceMade, WarDeclared};
+pub use religion::{Converted, Faith, FaithView, StateFaith, StateFaithView};
 pub use routes::Route;
 pub use scenario::{
     NationSetup, ProvinceGroup, ProvinceKind, ProvinceMap, ProvinceSetup, Scenario, ScenarioError,

@@ -3,7 +3,7 @@
 //! A factor has the base 1 and a sum the base 0, so an effect can simply add to either.
 
 use super::{Nation, Province, Unit};
-use crate::{Decimal, EffectTemplate, Level, Modifier, SimBuilder};
+use crate::{Decimal, Modifier, SimBuilder};
 
 const fn factor<K>(name: &'static str) -> Modifier<K> {
     Modifier::new(name, Decimal::ONE)
@@ -88,7 +88,7 @@ pub(super) const OF_NATIONS: &[Modifier<Nation>] = &[
 pub(super) const OF_UNITS: &[Modifier<Unit>] =
     &[DISCIPLINE, FIRE_DAMAGE, SHOCK_DAMAGE, MORALE_DAMAGE, LAND_MORALE, NAVAL_MORALE, SPEED];
 
-// A mod may delete any of these templates, so the rules ignore a failure to add an effect.
+// These templates are in `data/base`. A mod may delete any, so the rules ignore a failure to add an effect.
 
 /// On a nation's capital.
 pub(super) const CAPITAL: &str = "capital";
@@ -108,37 +108,5 @@ pub(super) const WAR_EXHAUSTION: &str = "war_exhaustion";
 pub(super) fn install(builder: SimBuilder) -> SimBuilder {
     let builder = OF_PROVINCES.iter().copied().fold(builder, SimBuilder::modifier);
     let builder = OF_NATIONS.iter().copied().fold(builder, SimBuilder::modifier);
-    OF_UNITS.iter().copied().fold(builder, SimBuilder::modifier).plugin(templates)
-}
-
-fn templates(builder: SimBuilder) -> SimBuilder {
-    let (percent, template) = (Decimal::percent, EffectTemplate::new);
-    let devastation = [TAX, GOODS_SIZE, MANPOWER]
-        .into_iter()
-        .fold(template(DEVASTATION), |effect, modifier| effect.multiply(modifier, percent(-50)));
-    builder
-        .effect(devastation.known_at(Level::SEEN))
-        .effect(template(CAPITAL).add(TAX, percent(25)).known_at(Level::PUBLIC))
-        .effect(template(RAW_RECRUITS).multiply(DISCIPLINE, percent(-25)))
-        .effect(
-            template(MOBILISATION)
-                .multiply(TAX, percent(20))
-                .multiply(MANPOWER, percent(25))
-                .multiply(REGIMENT_COST, percent(-20)),
-        )
-        .effect(template(STABILITY).add(TAX, percent(5)).add(GLOBAL_UNREST, percent(-100)))
-        .effect(
-            template(PRESTIGE)
-                .add(TRADE_POWER, percent(15))
-                .add(LAND_MORALE, percent(10))
-                .add(NAVAL_MORALE, percent(10))
-                .add(IMPROVE_RELATIONS, percent(50))
-                .known_at(Level::PUBLIC),
-        )
-        .effect(
-            template(WAR_EXHAUSTION)
-                .add(GLOBAL_UNREST, percent(100))
-                .add(LAND_MORALE, percent(-1))
-                .add(NAVAL_MORALE, percent(-1)),
-        )
+    OF_UNITS.iter().copied().fold(builder, SimBuilder::modifier)
 }

@@ -5,7 +5,7 @@ use super::conditions::Conditions;
 use super::economy::Yield;
 use super::relations::{begin_war, make_alliance};
 use super::{Army, Diplomacy, Domestic, Economy, Holding, Nation, Offers, ProvinceId};
-use super::{ProvinceKind, ProvinceSetup, Scenario, Spies, Standing, Treasury};
+use super::{ProvinceKind, ProvinceSetup, Scenario, Spies, Standing, StateFaith, Treasury};
 use crate::{Decimal, Faction, World};
 
 /// A nation with no treasury in its history starts with this many months of income.
@@ -47,6 +47,7 @@ fn add_nation(world: &mut World, nation: Faction, treasury: Option<Decimal>, lan
         manpower: if exists { total.most_manpower() } else { 0 },
     };
     world.insert(id, (means, Diplomacy { exists, ..Diplomacy::default() }, Offers::default()));
+    world.insert(id, StateFaith::default());
     world.insert(
         id,
         (Standing::default(), Domestic::default(), Conditions::default(), Spies::default()),

@@ -31,6 +31,6 @@ impl<K: Modified> Known<'_, K> {
         let effects = scopes.iter().flat_map(|(scope, effects)| {
             effects.iter().flat_map(|it| &it.active).map(|(key, active)| (*scope, key, active))
         });
-        Explanation::new(modifier, view.content(), effects)
+        Explanation::new(modifier.definition, view.content(), effects)
     }
 }

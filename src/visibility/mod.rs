@@ -20,5 +20,5 @@ pub(crate) use lookup::Lookup;
 pub(crate) use sight::SightSystem;
 pub use sight::{Grants, Sight};
 pub(crate) use standing::Standing;
-pub(crate) use view::Entry;
 pub use view::View;
+pub(crate) use view::{Entry, Origin};

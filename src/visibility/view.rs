@@ -19,11 +19,11 @@ pub struct View<'a> {
     pub(crate) schema: &'a Schema,
     faction: Faction,
     tick: Tick,
-    origin: Origin<'a>,
+    pub(crate) origin: Origin<'a>,
 }
 
 #[derive(Clone, Copy)]
-enum Origin<'a> {
+pub(crate) enum Origin<'a> {
     Server(&'a Entities, &'a Knowledge),
     Copy(&'a ViewCopy),
 }
@@ -51,6 +51,15 @@ impl<'a> View<'a> {
 
     pub(crate) fn of_copy(copy: &'a ViewCopy, faction: Faction, tick: Tick) -> Self {
         Self { schema: &copy.schema, faction, tick, origin: Origin::Copy(copy) }
+    }
+
+    /// The world behind a view on the server, for reads that are known to show nothing hidden.
+    #[inline]
+    pub(crate) fn server_world(&self) -> Option<&'a Entities> {
+        match self.origin {
+            Origin::Server(world, _) => Some(world),
+            Origin::Copy(_) => None,
+        }
     }
 
     /// Whose view it is.

@@ -25,7 +25,10 @@ fn undated_keys_come_first_then_dates_in_order() {
     let province = &scenario.provinces[0];
     assert_eq!((&*province.name, province.owner, province.controller), ("Bonn", Some(2), Some(2)));
     assert_eq!(province.base_tax, Decimal::percent(350));
-    assert_eq!(scenario.unused_keys["history/provinces: culture"], 1);
+    assert_eq!(
+        Vec::from_iter(province.history.iter().map(|it| it.entry().source())),
+        ["culture = x"]
+    );
     let on = |year| folder.source().starting(Date::new(year, 1, 1)).load().unwrap();
     assert_eq!(
         [1300, 1450, 1600].map(|year| on(year).provinces[0].owner),

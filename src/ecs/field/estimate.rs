@@ -44,6 +44,11 @@ impl<T: Quantity> Estimate<T> {
         (self.low == self.high).then_some(self.low)
     }
 
+    #[doc(hidden)]
+    pub fn exact_ref(&self) -> Option<&T> {
+        (self.low == self.high).then_some(&self.low)
+    }
+
     /// What a faction sees of a value that is exact from the level `exact` up.
     #[doc(hidden)]
     pub fn through(lens: &Lens<'_>, value: T, exact: Level) -> Self {

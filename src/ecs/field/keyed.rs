@@ -67,6 +67,11 @@ impl<K: Ord, V> Keyed<K, V> {
         Some(&mut self.0[place].1)
     }
 
+    /// The entries in key order, with their levels.
+    pub(crate) fn entries(&self) -> &[(K, V, Level)] {
+        &self.0
+    }
+
     /// The entries in key order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&K, &V)> {
         self.0.iter().map(|(key, value, _)| (key, value))

@@ -57,6 +57,11 @@ impl Mirror {
         Ok(())
     }
 
+    /// Takes the content of the same game, after its scripts have been reloaded.
+    pub(in crate::net) fn adopt(&mut self, ruleset: &Ruleset) {
+        self.copy.schema = ruleset.schema.clone();
+    }
+
     /// Heartbeats can overtake diffs, so the date never goes back.
     pub(in crate::net) fn advance_to(&mut self, tick: Tick) {
         self.tick = self.tick.max(tick);

@@ -53,6 +53,20 @@ impl Diagnostic {
     }
 }
 
+/// By file and position.
+impl Ord for Diagnostic {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        let key = |it: &Self| (it.line, it.column, it.severity);
+        (&self.file, key(self), &self.message).cmp(&(&other.file, key(other), &other.message))
+    }
+}
+
+impl PartialOrd for Diagnostic {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_escaped(f, &self.file)?;
@@ -61,7 +75,7 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+pub(crate) fn write_escaped(f: &mut impl Write, text: &str) -> fmt::Result {
     text.chars().try_for_each(|character| {
         if character.is_control() {
             write!(f, "{}", character.escape_default())

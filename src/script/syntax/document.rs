@@ -1,11 +1,11 @@
 //! One parsed file: its text, its tree, and the lines on which things are.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::tree::{Block, Node};
 use super::{Diagnostic, Severity, decode, parser};
 
-/// A script file and its tree.
+/// A script file and its tree. It is cheap to clone.
 ///
 /// ```
 /// use fogline::script::Document;
@@ -18,10 +18,13 @@ use super::{Diagnostic, Severity, decode, parser};
 /// assert_eq!(problems[0].to_string(), "laws.txt:1:23: warning: stray `}`; ignored");
 /// ```
 #[derive(Clone, Debug)]
-pub struct Document {
+pub struct Document(pub(super) Arc<Contents>);
+
+#[derive(Debug)]
+pub(super) struct Contents {
     file: String,
-    pub(super) text: String,
-    pub(super) nodes: Vec<Node>,
+    pub text: String,
+    pub nodes: Vec<Node>,
     /// Found on demand, since most files never need a position.
     line_starts: OnceLock<Vec<u32>>,
 }
@@ -53,7 +56,7 @@ impl Document {
 
     fn parse_decoded(file: String, text: String) -> (Self, Vec<Diagnostic>) {
         let (nodes, faults) = parser::parse(&text);
-        let document = Self { file, text, nodes, line_starts: OnceLock::new() };
+        let document = Self(Arc::new(Contents { file, text, nodes, line_starts: OnceLock::new() }));
         let diagnostics = faults
             .into_iter()
             .map(|fault| document.diagnostic(fault.severity, fault.offset as usize, fault.message))
@@ -70,12 +73,12 @@ impl Document {
 
     /// The name under which the file was parsed.
     pub fn file(&self) -> &str {
-        &self.file
+        &self.0.file
     }
 
     /// The decoded text. All offsets count its bytes.
     pub fn text(&self) -> &str {
-        &self.text
+        &self.0.text
     }
 
     /// The entries at the top of the file.
@@ -85,17 +88,17 @@ impl Document {
 
     /// The line and column of a byte offset, both from 1. Columns count characters.
     pub fn position(&self, offset: usize) -> (u32, u32) {
-        let offset = self.text.floor_char_boundary(offset);
+        let offset = self.0.text.floor_char_boundary(offset);
         let starts = self.line_starts();
         let line = starts.partition_point(|&start| start as usize <= offset);
-        let column = self.text[starts[line - 1] as usize..offset].chars().count() + 1;
+        let column = self.0.text[starts[line - 1] as usize..offset].chars().count() + 1;
         (line as u32, column as u32)
     }
 
     /// The text of a line, counted from 1, without its end.
     pub fn line(&self, line: u32) -> Option<&str> {
         let start = *self.line_starts().get(line.checked_sub(1)? as usize)?;
-        self.text[start as usize..].split(['\r', '\n']).next()
+        self.0.text[start as usize..].split(['\r', '\n']).next()
     }
 
     /// A diagnostic at a byte offset of this file.
@@ -106,12 +109,12 @@ impl Document {
         message: impl Into<String>,
     ) -> Diagnostic {
         let (line, column) = self.position(offset);
-        Diagnostic::new(severity, &self.file, message).at(line, column)
+        Diagnostic::new(severity, &self.0.file, message).at(line, column)
     }
 
     fn line_starts(&self) -> &[u32] {
-        self.line_starts.get_or_init(|| {
-            let bytes = self.text.as_bytes();
+        self.0.line_starts.get_or_init(|| {
+            let bytes = self.0.text.as_bytes();
             let ends_line = |&at: &usize| {
                 bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
             };

@@ -10,6 +10,7 @@ mod tests;
 mod tree;
 
 pub use decode::decode;
+pub(crate) use diagnostic::write_escaped;
 pub use diagnostic::{Diagnostic, Severity};
 pub use document::Document;
-pub use tree::{Block, Entries, Entry, Operator, Scalar, Value};
+pub use tree::{Block, Entries, Entry, Operator, OwnedEntry, Scalar, Value};

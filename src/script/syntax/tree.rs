@@ -62,7 +62,7 @@ pub struct Scalar<'a> {
 
 impl<'a> Scalar<'a> {
     fn new(document: &'a Document, start: u32, end: u32) -> Self {
-        Self { source: &document.text[start as usize..end as usize], start }
+        Self { source: &document.0.text[start as usize..end as usize], start }
     }
 
     /// The text without its quotes, escapes untouched.
@@ -162,7 +162,7 @@ pub struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     fn node(self) -> &'a Node {
-        &self.document.nodes[self.index as usize]
+        &self.document.0.nodes[self.index as usize]
     }
 
     /// The key; `None` for a value alone.
@@ -189,10 +189,10 @@ impl<'a> Entry<'a> {
             nodes: (self.index + 1, node.next),
             body: (node.body_start, node.end - u32::from(node.closed)),
         };
-        let opening = || &document.text[node.value_start as usize..node.body_start as usize];
+        let opening = || &document.0.text[node.value_start as usize..node.body_start as usize];
         match node.shape {
             Shape::Scalar => Value::Scalar(Scalar::new(document, node.value_start, node.end)),
-            Shape::Arithmetic => Value::Arithmetic(&document.text[self.value_span()]),
+            Shape::Arithmetic => Value::Arithmetic(&document.0.text[self.value_span()]),
             Shape::Block => Value::Block(block()),
             Shape::Tagged => {
                 let length = opening().bytes().take_while(u8::is_ascii_alphanumeric).count();
@@ -219,12 +219,46 @@ impl<'a> Entry<'a> {
 
     /// The entry as it was written.
     pub fn source(self) -> &'a str {
-        &self.document.text[self.span()]
+        &self.document.0.text[self.span()]
     }
 
     /// The file that it is in.
     pub fn document(self) -> &'a Document {
         self.document
+    }
+}
+
+/// An [`Entry`] that keeps its document alive.
+#[derive(Clone)]
+pub struct OwnedEntry {
+    document: Document,
+    index: u32,
+}
+
+impl OwnedEntry {
+    /// The entry.
+    pub fn entry(&self) -> Entry<'_> {
+        Entry { document: &self.document, index: self.index }
+    }
+}
+
+impl From<Entry<'_>> for OwnedEntry {
+    fn from(entry: Entry<'_>) -> Self {
+        Self { document: entry.document.clone(), index: entry.index }
+    }
+}
+
+impl PartialEq for OwnedEntry {
+    fn eq(&self, other: &Self) -> bool {
+        self.entry().source() == other.entry().source()
+    }
+}
+
+impl Eq for OwnedEntry {}
+
+impl fmt::Debug for OwnedEntry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.entry().fmt(f)
     }
 }
 
@@ -244,7 +278,7 @@ pub struct Block<'a> {
 
 impl<'a> Block<'a> {
     pub(super) fn root(document: &'a Document) -> Self {
-        let (nodes, bytes) = (document.nodes.len() as u32, document.text.len() as u32);
+        let (nodes, bytes) = (document.0.nodes.len() as u32, document.0.text.len() as u32);
         Self { document, nodes: (0, nodes), body: (0, bytes) }
     }
 
@@ -265,7 +299,7 @@ impl<'a> Block<'a> {
 
     /// The inside of the brackets as it was written, comments included.
     pub fn source(self) -> &'a str {
-        &self.document.text[self.span()]
+        &self.document.0.text[self.span()]
     }
 }
 

@@ -31,4 +31,5 @@ pub(super) fn play(view: &View<'_>, orders: &mut Orders<'_>) {
     let disbanded = levy::maintain(&realm, orders);
     campaign::direct(&realm, disbanded, orders);
     investment::spend(&realm, orders);
+    crate::script::play_scripts(view, orders);
 }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::error::Result;
-use super::files::{Files, stem};
+use super::files::{scripts_in, stem};
 use super::report::{Report, keyword};
 use super::{NationSetup, WarSetup, timeline};
 use crate::Date;
+use crate::script::Files;
 use crate::script::{Document, Entry};
 
 pub(super) fn alliances(
@@ -16,7 +17,7 @@ pub(super) fn alliances(
     report: &mut Report,
 ) -> Result<Vec<(usize, usize)>> {
     const FOLDER: &str = "history/diplomacy";
-    let documents = files.scripts_in(FOLDER, report)?;
+    let documents = scripts_in(files, FOLDER, report)?;
     let mut alliances = BTreeSet::new();
     for relation in timeline::until(start, documents.iter().flat_map(Document::root), report) {
         if !relation.has_key("alliance") {
@@ -51,7 +52,7 @@ pub(super) fn wars(
     report: &mut Report,
 ) -> Result<Vec<WarSetup>> {
     let mut wars = Vec::new();
-    for document in files.scripts_in(WARS, report)? {
+    for document in scripts_in(files, WARS, report)? {
         let (others, own): (Vec<_>, Vec<_>) =
             document.root().entries().partition(|entry| entry.has_key("war"));
         let mut histories = vec![own];

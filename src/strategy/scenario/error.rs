@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::Date;
-use crate::script::{Diagnostic, Severity};
+use crate::script::{Diagnostic, FileError, Severity};
 
 /// Why a scenario could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +39,15 @@ impl ScenarioError {
 
     pub(super) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+}
+
+impl From<FileError> for ScenarioError {
+    fn from(error: FileError) -> Self {
+        match error {
+            FileError::Io { path, cause } => Self::Io { path, cause },
+            other => Self::Invalid(other.into()),
+        }
     }
 }
 

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::error::{Result, ScenarioError};
-use super::files::{File, Files};
+use super::files::script;
 use super::report::{Report, excerpt, keyword, refuse};
 use super::setup::province_index;
 use super::{ProvinceKind, ProvinceSetup, Scenario, table};
 use crate::script::{Diagnostic, Document, Severity};
+use crate::script::{File, Files};
 
 const DEFAULT_MAP: &str = "map/default.map";
 
@@ -34,7 +35,7 @@ pub(super) struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn read(files: &'a Files, report: &mut Report) -> Result<Self> {
         let missing = || ScenarioError::invalid(DEFAULT_MAP, "not found; every scenario has one");
-        let document = files.find(DEFAULT_MAP).ok_or_else(missing)?.script(report)?;
+        let document = script(files.find(DEFAULT_MAP).ok_or_else(missing)?, report)?;
         let mut paths = BTreeMap::from(PARTS.map(|(key, name)| (key, format!("map/{name}"))));
         for entry in document.root() {
             let key = keyword(entry);
@@ -61,7 +62,7 @@ impl<'a> Layout<'a> {
     }
 
     pub fn script(&self, part: &str, report: &mut Report) -> Result<Option<Document>> {
-        self.file(part).map(|file| file.script(report)).transpose()
+        self.file(part).map(|file| script(file, report)).transpose()
     }
 
     /// The province image under its stated name, or else under that name in the other format.
@@ -100,7 +101,7 @@ impl<'a> Layout<'a> {
                 (u32::try_from(number), channels.map(u8::try_from))
             else {
                 let message = "a number is negative, or a colour is above 255; the row is ignored";
-                report.warn_line(&file.name, row.line, message);
+                report.warn_line(file.name(), row.line, message);
                 continue;
             };
             let name = row.label.unwrap_or_else(|| format!("Province {number}"));
@@ -108,20 +109,20 @@ impl<'a> Layout<'a> {
                 ProvinceSetup { number, name, colour: [red, green, blue], ..Default::default() };
             if let Some((line, _)) = defined.insert(number, (row.line, province)) {
                 let message = format!("province {number} is also on line {line}; this row counts");
-                report.warn_line(&file.name, row.line, message);
+                report.warn_line(file.name(), row.line, message);
             }
             if defined.len() > Scenario::MAX_PROVINCES {
                 let message = format!("more than {} provinces", Scenario::MAX_PROVINCES);
-                let refusal = Diagnostic::new(Severity::Error, &file.name, message);
+                let refusal = Diagnostic::new(Severity::Error, file.name(), message);
                 return Err(ScenarioError::Invalid(refusal.at(row.line, 1)));
             }
         }
         if defined.is_empty() {
             let message = "no provinces; write each as `number;red;green;blue;name`";
-            return Err(ScenarioError::invalid(&file.name, message));
+            return Err(ScenarioError::invalid(file.name(), message));
         }
         let (lines, mut provinces): (Vec<u32>, Vec<ProvinceSetup>) = defined.into_values().unzip();
-        let palette = palette(&provinces, &lines, &file.name, report);
+        let palette = palette(&provinces, &lines, file.name(), report);
         for (key, kind) in [("sea_starts", ProvinceKind::Sea), ("lakes", ProvinceKind::Impassable)]
         {
             for list in self.document.root().entries().filter(|entry| entry.has_key(key)) {
@@ -148,7 +149,7 @@ impl<'a> Layout<'a> {
                 (_, [Some(from), Some(to)]) if from != to => straits.push([from, to]),
                 ([from, to], _) => {
                     let message = format!("{from} and {to} are not two defined provinces; ignored");
-                    report.warn_line(&file.name, row.line, message);
+                    report.warn_line(file.name(), row.line, message);
                 }
             }
         }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::error::Result;
-use super::files::{File, Files, parse_all, stem};
+use super::files::{parse_all, scripts_in, stem};
 use super::report::{Report, excerpt, keyword, refuse};
 use super::setup::nation_index;
 use super::{NationSetup, ProvinceSetup, Scenario, timeline};
 use crate::script::{Block, Document, Entry};
+use crate::script::{File, Files};
 use crate::{Date, Decimal};
 
 /// Tags that scripts would read as keywords.
@@ -15,13 +16,13 @@ const KEYWORDS: [&str; 10] =
     ["AND", "OR", "NOT", "IF", "YES", "NO", "ROOT", "FROM", "PREV", "THIS"];
 
 pub(super) fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSetup>> {
-    let documents = files.scripts_in("common/country_tags", report)?;
+    let documents = scripts_in(files, "common/country_tags", report)?;
     let tags = tags(&documents, report)?;
 
     // Tags may share a file, which is then read once.
     let file_of = |entry: Entry| files.find(&format!("common/{}", entry.value().scalar()?.raw()));
     let named = tags.values().filter_map(|&entry| file_of(entry));
-    let named: BTreeMap<&str, &File> = named.map(|file| (file.name.as_str(), file)).collect();
+    let named: BTreeMap<&str, &File> = named.map(|file| (file.name(), file)).collect();
     let countries = parse_all(&Vec::from_iter(named.into_values()), report)?;
     let looks: BTreeMap<&str, Look> = countries
         .iter()
@@ -32,7 +33,7 @@ pub(super) fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSet
         let path = entry.value().scalar().map(|path| path.raw());
         let look = match (entry.value().block(), file_of(entry)) {
             (Some(block), _) => Look::read(block, report),
-            (_, Some(file)) => looks[file.name.as_str()].clone(),
+            (_, Some(file)) => looks[file.name()].clone(),
             (None, None) => {
                 report
                     .warn(entry, format!("the file of {tag} is not found; its colour is made up"));
@@ -46,6 +47,7 @@ pub(super) fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSet
             tag,
             capital: None,
             treasury: None,
+            history: Vec::new(),
         }
     };
     Ok(tags.into_iter().map(nation).collect())
@@ -105,7 +107,7 @@ pub(super) fn apply_history(
     report: &mut Report,
 ) -> Result<()> {
     const FOLDER: &str = "history/countries";
-    let documents = files.scripts_in(FOLDER, report)?;
+    let documents = scripts_in(files, FOLDER, report)?;
     let find = |tag: &str| nation_index(nations, tag);
     let histories =
         timeline::by_subject(&documents, "nation", nations.len(), split_tag, find, report);
@@ -119,7 +121,8 @@ pub(super) fn apply_history(
                         nation.treasury = Some(nation.treasury.unwrap_or(Decimal::ZERO) + amount);
                     }
                 }
-                _ => report.unused(FOLDER, entry),
+                "" => report.unused(FOLDER, entry),
+                _ => nation.history.push(entry.into()),
             }
         }
     }

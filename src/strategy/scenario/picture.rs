@@ -7,9 +7,10 @@ use image::{DynamicImage, ImageDecoder, ImageReader, RgbImage};
 use rayon::prelude::*;
 
 use super::error::{Result, ScenarioError};
-use super::files::File;
+use super::files::read as read_file;
 use super::layout::Palette;
 use super::report::Report;
+use crate::script::File;
 
 const MAX_SIDE: u32 = 32_768;
 const MAX_PIXELS: u64 = 1 << 26;
@@ -56,7 +57,7 @@ pub(super) struct Picture {
 
 impl std::fmt::Debug for Picture {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Picture").field(&self.file.name).finish()
+        f.debug_tuple("Picture").field(&self.file.name()).finish()
     }
 }
 
@@ -66,8 +67,8 @@ impl Picture {
         palette: Arc<Palette>,
         report: &mut Report,
     ) -> Result<(Self, ProvinceMap)> {
-        let image = decode(&file.read(MAX_FILE_BYTES, report)?)
-            .map_err(|cause| ScenarioError::invalid(&file.name, cause))?;
+        let image = decode(&read_file(file, MAX_FILE_BYTES, report)?)
+            .map_err(|cause| ScenarioError::invalid(file.name(), cause))?;
         let map = index(&image, &palette);
         let is_undefined = |&&index: &&u16| index == ProvinceMap::NONE;
         let undefined = map.indexes.iter().filter(is_undefined).count();
@@ -79,9 +80,9 @@ impl Picture {
                 "{undefined} pixels have a colour that no province has; \
                  the first is {red};{green};{blue} at x {x}, y {y}"
             );
-            report.warn_line(&file.name, 1, message);
+            report.warn_line(file.name(), 1, message);
         }
-        let digest = report.digests[&file.name.to_lowercase()];
+        let digest = report.digests[&file.name().to_lowercase()];
         Ok((Self { file: file.clone(), palette, digest }, map))
     }
 
@@ -89,7 +90,7 @@ impl Picture {
         let (now, map) = Self::read(&self.file, self.palette.clone(), &mut Report::default())?;
         if now.digest != self.digest {
             let message = "the image has changed since the scenario was loaded";
-            return Err(ScenarioError::invalid(&self.file.name, message));
+            return Err(ScenarioError::invalid(self.file.name(), message));
         }
         Ok(map)
     }

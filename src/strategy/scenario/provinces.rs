@@ -1,11 +1,12 @@
 //! The history of provinces.
 
 use super::error::Result;
-use super::files::Files;
+use super::files::scripts_in;
 use super::report::{Report, keyword};
 use super::setup::province_index;
 use super::{NationSetup, ProvinceSetup, timeline};
 use crate::script::Entry;
+use crate::script::Files;
 use crate::{Date, Decimal};
 
 const FOLDER: &str = "history/provinces";
@@ -20,7 +21,7 @@ pub(super) fn apply_history(
     nations: &[NationSetup],
     report: &mut Report,
 ) -> Result<()> {
-    let documents = files.scripts_in(FOLDER, report)?;
+    let documents = scripts_in(files, FOLDER, report)?;
     let find = |number: &str| province_index(provinces, number.parse().ok()?);
     let histories =
         timeline::by_subject(&documents, "province", provinces.len(), split_number, find, report);
@@ -78,7 +79,8 @@ fn apply(
         "infantry" | "cavalry" | "artillery" => {
             province.armies.push((report.nation(entry, nations)?, MEN_IN_A_REGIMENT));
         }
-        _ => report.unused(FOLDER, entry),
+        "" => report.unused(FOLDER, entry),
+        _ => province.history.push(entry.into()),
     }
     Some(())
 }

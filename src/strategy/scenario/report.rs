@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use super::error::{Result, ScenarioError};
+use super::error::ScenarioError;
 use super::setup::{nation_index, province_index};
 use super::{NationSetup, ProvinceSetup};
 use crate::script::{Block, Diagnostic, Entry, Severity, Value};
@@ -16,6 +16,8 @@ const MAX_WARNINGS: usize = 10_000;
 pub(super) struct Report {
     warnings: Vec<Diagnostic>,
     omitted: usize,
+    /// The files that were refused, and read as if they were empty.
+    pub errors: Vec<Diagnostic>,
     pub unused_keys: BTreeMap<String, usize>,
     /// The hash of each file read, by its name in lower case.
     pub digests: BTreeMap<String, blake3::Hash>,
@@ -49,15 +51,13 @@ impl Report {
         }
     }
 
-    /// Keeps the warnings, and fails on an error.
-    pub fn accept(&mut self, problems: Vec<Diagnostic>) -> Result<()> {
+    pub fn accept(&mut self, problems: Vec<Diagnostic>) {
         for problem in problems {
             match problem.severity {
                 Severity::Warning => self.note(|| problem),
-                Severity::Error => return Err(ScenarioError::Invalid(problem)),
+                Severity::Error => self.errors.push(problem),
             }
         }
-        Ok(())
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -65,6 +65,7 @@ impl Report {
         for (key, count) in other.unused_keys {
             *self.unused_keys.entry(key).or_default() += count;
         }
+        self.errors.extend(other.errors);
         self.digests.extend(other.digests);
         self.omitted += other.omitted;
         self.script_files += other.script_files;
@@ -72,7 +73,8 @@ impl Report {
 
     pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
         let mut warnings = std::mem::take(&mut self.warnings);
-        warnings.sort_by(|a, b| (&a.file, a.line, a.column).cmp(&(&b.file, b.line, b.column)));
+        warnings.append(&mut self.errors);
+        warnings.sort();
         if self.omitted > 0 {
             let message = format!("{} more warnings are not shown", self.omitted);
             warnings.push(Diagnostic::new(Severity::Warning, ".", message));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::picture::Picture;
 use super::{ProvinceMap, ScenarioError};
-use crate::script::Diagnostic;
+use crate::script::{Diagnostic, Files, OwnedEntry};
 use crate::{Date, Decimal};
 
 /// The world on the first day of a match. Every `usize` in it is an index into
@@ -40,10 +40,14 @@ pub struct Scenario {
     pub content_hash: [u8; 32],
     /// How many files were read as script.
     pub script_files: usize,
-    /// The faults that were read past, by file and position. All are warnings.
+    /// The faults that were read past, by file and position. All are warnings, unless the scenario
+    /// was [surveyed](super::ScenarioSource::survey).
     pub diagnostics: Vec<Diagnostic>,
-    /// How often each key that the game has no use for occurs, as `history/provinces: culture`.
+    /// How often each key that the game has no use for occurs in the map, the countries and their wars,
+    /// as `map/terrain.txt: supply`.
     pub unused_keys: BTreeMap<String, usize>,
+    /// All its files and its mods', for the scripts among them.
+    pub files: Files,
     pub(super) picture: Option<Picture>,
 }
 
@@ -129,6 +133,8 @@ pub struct ProvinceSetup {
     pub neighbours: Vec<usize>,
     /// The armies that start here, as nation and men.
     pub armies: Vec<(usize, u32)>,
+    /// The rest of its history up to the first day, which is run as script.
+    pub history: Vec<OwnedEntry>,
 }
 
 /// A nation on the first day.
@@ -145,6 +151,8 @@ pub struct NationSetup {
     pub capital: Option<usize>,
     /// Its money, if its history gives any.
     pub treasury: Option<Decimal>,
+    /// The rest of its history up to the first day, which is run as script.
+    pub history: Vec<OwnedEntry>,
 }
 
 /// A kind of terrain.

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use include_dir::{Dir, include_dir};
+use include_dir::{Dir, DirEntry, include_dir};
 
 use super::error::{Result, ScenarioError};
-use super::files::{File, Files};
 use super::geography::{self, Members};
 use super::layout::{Layout, Palette};
 use super::picture::Picture;
@@ -14,7 +13,10 @@ use super::report::Report;
 use super::survey::{self, MAX_BORDERS, Survey};
 use super::{ProvinceSetup, Scenario, diplomacy, nations, provinces, timeline};
 use crate::Date;
+use crate::script::{File, Files, Severity};
 
+/// The vocabulary and the static modifiers, which lie under every scenario.
+static BASE: Dir = include_dir!("$CARGO_MANIFEST_DIR/data/base");
 static EARTH: Dir = include_dir!("$CARGO_MANIFEST_DIR/data/earth");
 
 /// A scenario that is yet to be loaded, with its mods and its start date.
@@ -61,22 +63,40 @@ impl ScenarioSource {
 
     /// Reads the scenario. Faults that can be read past end up in [`Scenario::diagnostics`].
     pub fn load(&self) -> std::result::Result<Scenario, ScenarioError> {
+        let scenario = self.survey()?;
+        match scenario.diagnostics.iter().find(|it| it.severity == Severity::Error) {
+            Some(error) => Err(ScenarioError::Invalid(error.clone())),
+            None => Ok(scenario),
+        }
+    }
+
+    /// As [`load`](Self::load), but reads past a script that is refused, so as to find every
+    /// problem. The scenario is fit to play only if none of its diagnostics is an error.
+    pub fn survey(&self) -> std::result::Result<Scenario, ScenarioError> {
+        let mut report = Report::default();
+        // A refused file is the cause of whatever is then found to be missing.
+        self.read(&mut report)
+            .map_err(|it| report.errors.into_iter().next().map_or(it, ScenarioError::Invalid))
+    }
+
+    fn read(&self, report: &mut Report) -> Result<Scenario> {
         if let Some(date) = self.start.filter(|&date| !timeline::exists(date)) {
             return Err(ScenarioError::NoSuchDay(date));
         }
         let files = self.files()?;
-        let (mut report, mut image_report) = (Report::default(), Report::default());
-        let layout = Layout::read(&files, &mut report)?;
-        let (provinces, palette) = layout.provinces(&mut report)?;
-        let (image, count) = (layout.image(&mut report), provinces.len());
+        let mut image_report = Report::default();
+        report.accept(files.replacements().collect());
+        let layout = Layout::read(&files, report)?;
+        let (provinces, palette) = layout.provinces(report)?;
+        let (image, count) = (layout.image(report), provinces.len());
         let (drawing, scenario) = rayon::join(
             || image.map(|file| Drawing::read(file, palette, count, &mut image_report)).transpose(),
-            || self.read_texts(&files, &layout, provinces, &mut report),
+            || self.read_texts(&files, &layout, provinces, report),
         );
         let (drawing, mut scenario) = (drawing?, scenario?);
         report.merge(image_report);
         if let Some(Drawing { picture, size, survey }) = drawing {
-            layout.check_size(size, &mut report);
+            layout.check_size(size, report);
             survey.record(&mut scenario.provinces);
             survey::join(&mut scenario.provinces, &survey.borders);
             scenario.has_borders = true;
@@ -84,19 +104,21 @@ impl ScenarioSource {
             scenario.picture = Some(picture);
         }
         Ok(Scenario {
-            content_hash: content_hash(scenario.start, &report),
+            content_hash: content_hash(scenario.start, report),
             diagnostics: report.take_warnings(),
             script_files: report.script_files,
-            unused_keys: report.unused_keys,
+            unused_keys: std::mem::take(&mut report.unused_keys),
+            files,
             ..scenario
         })
     }
 
     fn files(&self) -> Result<Files> {
         let mut files = Files::default();
+        files.add_texts("the starter game", embedded(&BASE));
         match &self.base {
             Some(folder) => files.add_folder(folder)?,
-            None => files.add_embedded(&EARTH),
+            None => files.add_texts("the built-in Earth", embedded(&EARTH)),
         }
         self.mods.iter().try_for_each(|folder| files.add_folder(folder))?;
         Ok(files)
@@ -139,12 +161,23 @@ impl ScenarioSource {
             has_borders: false,
             image_size: None,
             picture: None,
+            files: Files::default(),
             content_hash: [0; 32],
             script_files: 0,
             diagnostics: Vec::new(),
             unused_keys: Default::default(),
         })
     }
+}
+
+fn embedded(folder: &Dir<'static>) -> Vec<(String, &'static [u8])> {
+    let within = |entry: &'static DirEntry<'static>| match entry {
+        DirEntry::Dir(inner) => embedded(inner),
+        DirEntry::File(file) => {
+            vec![(file.path().to_string_lossy().replace('\\', "/"), file.contents())]
+        }
+    };
+    folder.entries().iter().flat_map(within).collect()
 }
 
 /// All that is learnt from the province image.
@@ -159,7 +192,7 @@ impl Drawing {
         let (picture, map) = Picture::read(file, Arc::new(palette), report)?;
         let survey = Survey::of(&map, provinces).ok_or_else(|| {
             let message = format!("more than {MAX_BORDERS} pairs of provinces touch");
-            ScenarioError::invalid(&file.name, message)
+            ScenarioError::invalid(file.name(), message)
         })?;
         Ok(Self { picture, size: (map.width, map.height), survey })
     }

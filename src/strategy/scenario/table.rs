@@ -5,8 +5,9 @@
 //! quote runs on only if it soon closes, and only over lines that are not rows themselves.
 
 use super::error::Result;
-use super::files::File;
+use super::files::read as read_file;
 use super::report::{Report, excerpt};
+use crate::script::File;
 use crate::script::{Document, decode};
 
 const SEPARATORS: [char; 4] = ['|', '\t', ',', ';'];
@@ -78,7 +79,7 @@ pub(super) fn read<const N: usize>(
     headings: [&str; N],
     report: &mut Report,
 ) -> Result<Vec<Row<N>>> {
-    let text = decode(&file.read(Document::MAX_BYTES, report)?).replace("\r\n", "\n");
+    let text = decode(&read_file(file, Document::MAX_BYTES, report)?).replace("\r\n", "\n");
     let lines = || text.split(['\n', '\r']).zip(1..).filter(|(line, _)| !line.trim().is_empty());
     let numeric_rows = |&separator: &char| {
         let numbers = |line| cells(line, separator).iter().filter_map(|cell| whole(cell)).count();
@@ -114,12 +115,12 @@ pub(super) fn read<const N: usize>(
             if let Some(cell) = cells.iter().find(|cell| is_ambiguous(cell)) {
                 message += &format!(". `{cell}` may mean units or thousands; write only digits");
             }
-            report.warn_line(&file.name, line, message);
+            report.warn_line(file.name(), line, message);
         }
     }
     if !has_begun && lines().any(|(line, _)| !line.starts_with('#')) {
         let message = format!("no row gives {}, separated by `;`", headings.join(", "));
-        report.warn_line(&file.name, 1, message);
+        report.warn_line(file.name(), 1, message);
     }
     Ok(rows)
 }

@@ -1,8 +1,9 @@
 //! When a scenario starts, and which parts of a history have happened by then.
 
 use super::error::Result;
-use super::files::{Files, stem};
+use super::files::{scripts_in, stem};
 use super::report::{Report, excerpt, keyword};
+use crate::script::Files;
 use crate::script::{Document, Entry};
 use crate::{Calendar, Date};
 
@@ -16,7 +17,7 @@ pub(super) fn exists(date: Date) -> bool {
 pub(super) fn start(files: &Files, asked: Option<Date>, report: &mut Report) -> Result<Date> {
     const FOLDER: &str = "common/bookmarks";
     let mut candidates = Vec::new();
-    for bookmark in files.scripts_in(FOLDER, report)?.iter().flat_map(Document::root) {
+    for bookmark in scripts_in(files, FOLDER, report)?.iter().flat_map(Document::root) {
         let (mut date, mut is_default) = (None, false);
         for entry in report.block(bookmark).into_iter().flatten() {
             match keyword(entry).as_str() {

@@ -1,0 +1,280 @@
+//! What scripts compile to: flat arrays of instructions, each followed by its operands' code.
+
+use std::sync::Arc;
+
+use super::keywords::Sort;
+use super::state::{Datum, FactKey, Name, Subject};
+use crate::ecs::Level;
+use crate::modifiers::EffectKey;
+use crate::num::Decimal;
+
+/// Indexes into the [`Lexicon`](super::lexicon::Lexicon)'s lists.
+pub(super) type ReadingId = u32;
+pub(super) type ListId = u32;
+pub(super) type TableId = u32;
+pub(super) type KeywordId = u32;
+
+pub(super) struct Instruction<Op> {
+    pub op: Op,
+    /// How many instructions it spans, with its children. Skipping them is a short circuit.
+    pub length: u32,
+}
+
+/// The code of each child of the first instruction.
+#[inline]
+pub(super) fn children<Op>(code: &[Instruction<Op>]) -> impl Iterator<Item = &[Instruction<Op>]> {
+    let mut rest = &code[1..];
+    std::iter::from_fn(move || rest.split_off(..rest.first()?.length as usize))
+}
+
+/// One instruction and its children. Calls share it, so a scripted trigger is compiled once.
+pub(super) struct Routine<Op> {
+    pub code: Box<[Instruction<Op>]>,
+    /// A line of the script for each instruction, for explanations.
+    pub labels: Box<str>,
+    /// How deep it nests, through calls too.
+    pub depth: u32,
+    /// How many instructions it would have if every call were written out.
+    pub unfolded: u64,
+}
+
+pub(super) type Trigger = Arc<Routine<Test>>;
+pub(super) type Script = Arc<Routine<Act>>;
+
+/// A word that stands for an entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Target {
+    This,
+    Root,
+    From,
+    Prev,
+    Fixed(Subject),
+    Saved(Name),
+    /// What a keyword such as `owner` gives for the present scope.
+    Link(KeywordId),
+}
+
+/// Picks out facts of one table.
+#[derive(Clone)]
+pub(super) struct FactQuery {
+    /// Empty for the variables of whatever kind the holder is.
+    pub table: Option<TableId>,
+    pub holder: Target,
+    pub about: Option<Target>,
+    pub name: Option<Operand>,
+}
+
+#[derive(Clone)]
+pub(super) enum Operand {
+    Constant(Datum),
+    /// The entity, or its owner if the kind that is wanted stands for factions.
+    Target(Target, Option<u8>),
+    /// A scope's value of a keyword.
+    Keyword(Target, KeywordId),
+    Fact(Box<FactQuery>),
+    /// The sum of what effects give a modifier, by the hash of its name.
+    Modifier(Target, u64),
+    Local(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Arithmetic {
+    Set,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+}
+
+impl Arithmetic {
+    pub fn apply(self, old: Datum, operand: Datum) -> Datum {
+        let (a, b) = (old.number(), operand.number());
+        Datum::Number(match self {
+            Self::Set => return operand,
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide if b == Decimal::ZERO => a,
+            Self::Divide => a / b,
+        })
+    }
+}
+
+/// The raw values from `low` to `low + span`, so that any comparison is one subtraction.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Interval {
+    pub low: i64,
+    pub span: u64,
+}
+
+impl Interval {
+    #[inline(always)]
+    pub fn contains(self, raw: i64) -> bool {
+        raw.wrapping_sub(self.low) as u64 <= self.span
+    }
+}
+
+/// The most variables inside one `variable_arithmetic_trigger`.
+pub(super) const MOST_LOCALS: usize = 16;
+
+/// An instruction of a condition. Where one has children, they must all hold unless it says
+/// otherwise.
+pub(super) enum Test {
+    Always(bool),
+    All,
+    Any,
+    Neither,
+    /// The children are limits and bodies by turns, and may end with a body alone.
+    Branch,
+    /// Compares how many children hold, where a `Count` is worth its members.
+    Tally(Comparison, Operand),
+    IsKind(u8),
+    Within(Target),
+    /// Goes to the scope's owner or to the world, without moving `PREV`.
+    As(u8),
+    Some(ListId),
+    Every(ListId),
+    /// Only as a child of `Tally`. Each member counts as one, or as its value of the keyword.
+    Count(ListId, Option<KeywordId>),
+    Call(Trigger),
+    Inside(ReadingId, Interval),
+    Compare(Box<(Operand, Comparison, Operand)>),
+    /// A fact whose key is constant, which the world tests as a bit.
+    Flag(TableId, FactKey),
+    /// Some fact matches, and has stood for so many ticks.
+    Holds(Box<FactQuery>, u32),
+    /// The scope is in this group of the list's.
+    InGroup(ListId),
+    /// An empty source matches any.
+    Affected(u8, Box<EffectKey>, Level),
+    Native(u32, Box<[Operand]>),
+    IsSomebody(Target),
+    /// As `All`, for children that use locals.
+    Scratch,
+    /// Changes a local, and holds.
+    Calculate(u8, Arithmetic, Operand),
+}
+
+/// A number that conditions multiply, as in `ai_will_do`.
+#[derive(Clone)]
+pub(super) struct Weight {
+    pub base: Decimal,
+    pub factors: Vec<(Decimal, Trigger)>,
+}
+
+impl Weight {
+    pub fn constant(base: Decimal) -> Self {
+        Self { base, factors: Vec::new() }
+    }
+}
+
+/// What an effect does to the facts that its query picks out.
+#[derive(Clone)]
+pub(super) enum Change {
+    Insert,
+    Remove,
+    Calculate(Arithmetic, Operand),
+}
+
+/// An instruction of an effect. Children run in order.
+pub(super) enum Act {
+    Sequence,
+    /// Runs the first `Case` whose limit holds.
+    Branch,
+    Case(Option<Trigger>),
+    While(Trigger),
+    Within(Target),
+    As(u8),
+    /// Runs for each member that meets the limit, or for so many of them at random.
+    Each(ListId, Option<Trigger>, Option<u32>),
+    /// Runs with this chance in a hundred.
+    Chance(Operand),
+    /// Runs one `Ticket`.
+    Lottery,
+    Ticket(Box<Weight>),
+    Call(Script),
+    Native(u32, Box<[Operand]>),
+    /// With the ticks for which it lasts.
+    Store(Box<(FactQuery, Change)>, Option<u32>),
+    /// The event of a kind, after so many ticks and up to so many more.
+    Fire(u8, Name, u32, u32),
+    SaveTarget(Name),
+    AddEffect(u8, Box<EffectKey>, Option<u32>),
+    RemoveEffect(u8, Box<EffectKey>),
+}
+
+impl Datum {
+    /// Anything but a number counts as zero.
+    #[inline]
+    pub(super) fn number(self) -> Decimal {
+        match self {
+            Self::Number(number) => number,
+            _ => Decimal::ZERO,
+        }
+    }
+
+    pub(super) fn from_raw(sort: Sort<u8>, raw: i64) -> Self {
+        match sort {
+            _ if raw == super::keywords::ABSENT => Self::Nothing,
+            Sort::YesOrNo | Sort::Number => Self::Number(Decimal::from_raw(raw)),
+            Sort::Name => Self::Name(Name(raw as u32)),
+            Sort::Subject(kind) => Self::Subject(Subject::new(kind, raw as u32)),
+        }
+    }
+
+    /// A value of another sort is absent.
+    pub(super) fn to_raw(self, sort: Sort<u8>) -> i64 {
+        use super::keywords::{ABSENT, Word};
+        match (self, sort) {
+            (Self::Number(number), Sort::YesOrNo | Sort::Number) => number.to_raw(),
+            (Self::Name(name), Sort::Name) => name.to_raw(),
+            (Self::Subject(it), Sort::Subject(kind)) if it.kind() == kind => it.index().into(),
+            _ => ABSENT,
+        }
+    }
+}
+
+impl Comparison {
+    /// Nothing equals nothing else, and only numbers have an order.
+    pub fn holds(self, left: Datum, right: Datum) -> bool {
+        let order = match (left, right) {
+            (Datum::Number(left), Datum::Number(right)) => left.cmp(&right),
+            _ => {
+                let is_equal = left == right && left != Datum::Nothing;
+                return if is_equal { self == Self::Equal } else { self == Self::NotEqual };
+            }
+        };
+        match self {
+            Self::Equal => order.is_eq(),
+            Self::NotEqual => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::AtLeast => order.is_ge(),
+        }
+    }
+
+    /// The raw values that stand in this relation to `raw`, unless they are no interval.
+    pub fn interval(self, raw: i64) -> Option<Interval> {
+        let least = super::keywords::ABSENT + 1;
+        let (low, high) = match self {
+            Self::Equal => (raw, raw),
+            Self::NotEqual => return None,
+            Self::Less => (least, raw.checked_sub(1)?),
+            Self::AtMost => (least, raw),
+            Self::Greater => (raw.checked_add(1)?, i64::MAX),
+            Self::AtLeast => (raw, i64::MAX),
+        };
+        (least <= low && low <= high).then_some(Interval { low, span: high.abs_diff(low) })
+    }
+}

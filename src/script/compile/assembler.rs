@@ -1,0 +1,159 @@
+//! Writing one routine's instructions.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::Clause;
+use crate::script::bytecode::{Act, Instruction, Routine, Test};
+use crate::script::problems::excerpt;
+use crate::script::{Operator, Value};
+
+pub(in crate::script) struct Assembler<Op> {
+    code: Vec<Instruction<Op>>,
+    labels: String,
+    open: u32,
+    depth: u32,
+    /// The instructions of the routines that it calls.
+    called: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    code: usize,
+    labels: usize,
+    open: u32,
+}
+
+impl<Op> Default for Assembler<Op> {
+    fn default() -> Self {
+        Self { code: Vec::new(), labels: String::new(), open: 0, depth: 0, called: 0 }
+    }
+}
+
+impl<Op: Branching> Assembler<Op> {
+    /// Writes an instruction whose children follow, until it is closed.
+    pub(super) fn open(&mut self, op: Op, clause: Option<&Clause<'_>>) -> usize {
+        if Op::IS_EXPLAINED {
+            clause.into_iter().for_each(|clause| self.label(clause, false));
+            self.labels.push('\n');
+        }
+        self.code.push(Instruction { op, length: 1 });
+        self.open += 1;
+        self.depth = self.depth.max(self.open);
+        self.code.len() - 1
+    }
+
+    pub(super) fn close(&mut self, opened: usize) {
+        self.code[opened].length = (self.code.len() - opened) as u32;
+        self.open -= 1;
+    }
+
+    /// Writes an instruction with no children, labelled with the whole clause.
+    pub(super) fn leaf(&mut self, op: Op, clause: Option<&Clause<'_>>) {
+        if Op::IS_EXPLAINED {
+            clause.into_iter().for_each(|clause| self.label(clause, true));
+        }
+        let opened = self.open(op, None);
+        self.close(opened);
+    }
+
+    /// Counts a routine that the next instruction calls, and returns the depth and size so far.
+    pub(super) fn count_call(&mut self, routine: &Routine<Op>) -> (u32, u64) {
+        self.depth = self.depth.max(self.open + 1 + routine.depth);
+        self.called = self.called.saturating_add(routine.unfolded);
+        (self.depth, self.called)
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        Mark { code: self.code.len(), labels: self.labels.len(), open: self.open }
+    }
+
+    pub(super) fn rewind(&mut self, mark: Mark) {
+        self.code.truncate(mark.code);
+        self.labels.truncate(mark.labels);
+        self.open = mark.open;
+    }
+
+    pub(super) fn finish(self) -> Arc<Routine<Op>> {
+        let unfolded = self.called.saturating_add(self.code.len() as u64);
+        let (code, labels) = (self.code.into(), self.labels.into());
+        Arc::new(Routine { code, labels, depth: self.depth, unfolded })
+    }
+
+    fn label(&mut self, clause: &Clause<'_>, with_block: bool) {
+        self.labels += excerpt(clause.key.raw());
+        let operator = match clause.operator {
+            Operator::Assign => " = ",
+            Operator::Equal => " == ",
+            Operator::NotEqual => " != ",
+            Operator::Less => " < ",
+            Operator::LessOrEqual => " <= ",
+            Operator::Greater => " > ",
+            Operator::GreaterOrEqual => " >= ",
+        };
+        match clause.value {
+            Value::Scalar(word) => self.labels.extend([operator, excerpt(word.raw())]),
+            Value::Block(block) if with_block => {
+                _ = write!(self.labels, "{operator}{{");
+                for part in block.entries().filter_map(Clause::of).take(8) {
+                    self.labels.push(' ');
+                    self.label(&part, false);
+                }
+                self.labels += " }";
+            }
+            _ => {}
+        }
+    }
+}
+
+/// How conditions and effects each branch on the kind of the scope.
+pub(in crate::script) trait Branching: Sized {
+    const IS_EXPLAINED: bool;
+    const BRANCH: Self;
+
+    /// Writes the arm for one kind.
+    fn for_kind<R>(
+        out: &mut Assembler<Self>,
+        kind: u8,
+        arm: impl FnOnce(&mut Assembler<Self>) -> R,
+    ) -> R;
+
+    /// Writes what happens if no arm is for the scope's kind.
+    fn for_no_kind(_: &mut Assembler<Self>) {}
+}
+
+impl Branching for Test {
+    const IS_EXPLAINED: bool = true;
+    const BRANCH: Self = Self::Branch;
+
+    fn for_kind<R>(
+        out: &mut Assembler<Self>,
+        kind: u8,
+        arm: impl FnOnce(&mut Assembler<Self>) -> R,
+    ) -> R {
+        out.leaf(Self::IsKind(kind), None);
+        arm(out)
+    }
+
+    fn for_no_kind(out: &mut Assembler<Self>) {
+        out.leaf(Self::Always(false), None);
+    }
+}
+
+impl Branching for Act {
+    const IS_EXPLAINED: bool = false;
+    const BRANCH: Self = Self::Branch;
+
+    fn for_kind<R>(
+        out: &mut Assembler<Self>,
+        kind: u8,
+        arm: impl FnOnce(&mut Assembler<Self>) -> R,
+    ) -> R {
+        let mut limit = Assembler::default();
+        limit.leaf(Test::IsKind(kind), None);
+        let case = out.open(Self::Case(Some(limit.finish())), None);
+        let result = arm(out);
+        out.close(case);
+        result
+    }
+}

@@ -1,0 +1,89 @@
+//! Sorting the entries of a block: its limits, its chains of `if` and `else`, and the rest.
+
+use crate::script::Entry;
+
+pub(in crate::script) enum Statement<'d> {
+    One(Entry<'d>),
+    /// An `if`, and each `else_if` and `else` that follows it.
+    Chain(Vec<Entry<'d>>),
+}
+
+impl<'d> Statement<'d> {
+    pub fn first(&self) -> Entry<'d> {
+        match self {
+            Self::One(entry) => *entry,
+            Self::Chain(entries) => entries[0],
+        }
+    }
+}
+
+#[derive(Default)]
+pub(in crate::script) struct Body<'d> {
+    pub statements: Vec<Statement<'d>>,
+    /// A limit need not come first, and there may be several.
+    pub limits: Vec<Entry<'d>>,
+    /// In the body of a branch, the branches that are written inside it.
+    inner_branches: Vec<Entry<'d>>,
+}
+
+/// A parameter that stands for statements, and was not given, stands for none.
+pub(super) fn is_blank(entry: Entry<'_>) -> bool {
+    let word = entry.value().scalar().filter(|_| entry.key().is_none());
+    word.is_some_and(|word| word.raw().starts_with('$') && word.raw().ends_with('$'))
+}
+
+fn is_else(entry: Entry<'_>) -> bool {
+    entry.has_key("else") || entry.has_key("else_if")
+}
+
+impl<'d> Body<'d> {
+    /// Leaves out the entries with one of the `own_keys`, which belong to the construct.
+    pub fn of(entries: impl IntoIterator<Item = Entry<'d>>, own_keys: &[&str]) -> Self {
+        Self::sort(entries, own_keys, false)
+    }
+
+    fn sort(
+        entries: impl IntoIterator<Item = Entry<'d>>,
+        own_keys: &[&str],
+        is_branch: bool,
+    ) -> Self {
+        let mut body = Self::default();
+        for entry in entries.into_iter().filter(|&entry| !is_blank(entry)) {
+            if entry.has_key("limit") {
+                body.limits.push(entry);
+            } else if entry.has_key("if") {
+                body.statements.push(Statement::Chain(vec![entry]));
+            } else if is_else(entry) {
+                body.add_else(entry, is_branch);
+            } else if !own_keys.iter().any(|key| entry.has_key(key)) {
+                body.statements.push(Statement::One(entry));
+            }
+        }
+        body
+    }
+
+    fn add_else(&mut self, entry: Entry<'d>, is_branch: bool) {
+        // Outside a branch, other statements may come between an `if` and its `else`.
+        let reach = if is_branch { 1 } else { usize::MAX };
+        let chain = self.statements.iter_mut().rev().take(reach).find_map(|it| match it {
+            Statement::Chain(chain) => Some(chain),
+            Statement::One(_) => None,
+        });
+        match chain.filter(|chain| !chain[chain.len() - 1].has_key("else")) {
+            Some(chain) => chain.push(entry),
+            None if is_branch => self.inner_branches.push(entry),
+            None => self.statements.push(Statement::Chain(vec![entry])),
+        }
+    }
+
+    /// Each branch of a chain in the order in which it is tried, with its body.
+    pub fn branches(chain: &[Entry<'d>]) -> Vec<(Entry<'d>, Self)> {
+        let (mut waiting, mut branches) = (Vec::from_iter(chain.iter().rev().copied()), Vec::new());
+        while let Some(branch) = waiting.pop() {
+            let mut body = Self::sort(branch.value().block().into_iter().flatten(), &[], true);
+            waiting.extend(body.inner_branches.drain(..).rev());
+            branches.push((branch, body));
+        }
+        branches
+    }
+}

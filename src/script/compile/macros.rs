@@ -1,0 +1,402 @@
+//! Scripted triggers and effects: their parameters are substituted as text, and each distinct
+//! expansion is compiled once.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::assembler::Branching;
+use super::{Assembler, Cause, Clause, Compiled, Compiler, Fault, Scopes};
+use crate::script::bytecode::{Act, Routine, Test};
+use crate::script::lexicon::{Macro, Role};
+use crate::script::{Document, Severity, Value, limits, lower_case, yes_or_no};
+
+/// Each parameter's name in lower case, and its text.
+type Arguments = Vec<(Box<str>, Box<str>)>;
+
+/// A macro, its arguments, and the kind of the scope if that is known.
+pub(super) type Call = (u32, Arguments, Option<u8>);
+pub(super) type Memo<Op> = Result<Arc<Routine<Op>>, Arc<[Fault]>>;
+
+/// The most faults of one macro that are repeated at each call.
+const FAULTS_SHOWN: usize = 8;
+/// What an expansion is charged at least, so that tiny ones are bounded too.
+const LEAST_BYTES: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Calls {
+    /// The macros being expanded, outermost first.
+    open: Vec<u32>,
+    /// Those that have failed in this definition.
+    failed: HashMap<u32, Arc<[Fault]>>,
+    bytes: usize,
+    bytes_before_definition: usize,
+}
+
+impl Calls {
+    pub fn begin_definition(&mut self) {
+        self.bytes_before_definition = self.bytes;
+        self.failed.clear();
+    }
+
+    fn bytes_left(&self) -> usize {
+        let of_all = limits::EXPANSION_BYTES.saturating_sub(self.bytes);
+        of_all.min(
+            limits::EXPANSION_BYTES_EACH.saturating_sub(self.bytes - self.bytes_before_definition),
+        )
+    }
+}
+
+/// The name in `$name$` at the start of `text`, and what follows it.
+fn parameter(text: &str) -> Option<(&str, &str)> {
+    let inside = text.strip_prefix('$')?;
+    let (name, rest) = inside.split_at(inside.find(|it: char| !it.is_alphanumeric() && it != '_')?);
+    Some((name, rest.strip_prefix('$').filter(|_| !name.is_empty())?))
+}
+
+/// The parameters that a body uses, in order of first use.
+fn parameters(body: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for (start, mark) in body.match_indices(['$', '[']) {
+        let name = match mark {
+            "$" => parameter(&body[start..]).map(|(name, _)| name),
+            _ => optional(&body[start..]).map(|(name, _)| name.trim_start_matches('!')),
+        };
+        names.extend(name.map(str::to_lowercase).filter(|name| !names.contains(name)));
+    }
+    names
+}
+
+/// How a macro's value is written.
+pub(in crate::script) fn form_of_macro(body: &str) -> String {
+    match &parameters(body)[..] {
+        [] => "yes".into(),
+        [only] if only == "value" => "VALUE".into(),
+        all => format!(
+            "{{ {} }}",
+            all.iter().map(|it| format!("{it} = …")).collect::<Vec<_>>().join(" ")
+        ),
+    }
+}
+
+/// The name in `[[name]` at the start of `text`, and what follows it.
+fn optional(text: &str) -> Option<(&str, &str)> {
+    let inside = text.strip_prefix("[[")?;
+    let (name, rest) = inside.split_at(inside.find([']', '[', '\n'])?);
+    Some((name.trim(), rest.strip_prefix(']')?))
+}
+
+/// The length of an optional block's contents, up to the `]` that closes it.
+fn optional_length(text: &str) -> usize {
+    let (mut depth, mut is_quoted, mut is_comment) = (0_usize, false, false);
+    for (at, byte) in text.bytes().enumerate() {
+        match byte {
+            b'\n' | b'\r' => is_comment = false,
+            _ if is_comment => {}
+            b'"' => is_quoted = !is_quoted,
+            _ if is_quoted => {}
+            b'#' => is_comment = true,
+            b'[' => depth += 1,
+            b']' if depth == 0 => return at,
+            b']' => depth -= 1,
+            _ => {}
+        }
+    }
+    text.len()
+}
+
+/// Appends a body with its parameters filled in, and its lines where they were. Says whether the
+/// result stayed within `most` bytes.
+fn substitute(
+    mut rest: &str,
+    arguments: &Arguments,
+    depth: usize,
+    (most, out): (usize, &mut String),
+) -> bool {
+    let given = |name: &str| arguments.iter().rev().find(|(key, _)| key.eq_ignore_ascii_case(name));
+    let mut is_quoted = false;
+    while let Some(mark) = rest.find(['$', '[', '#', '"']).filter(|_| out.len() <= most) {
+        out.push_str(&rest[..mark]);
+        rest = &rest[mark..];
+        if let Some(((_, text), after)) = parameter(rest).and_then(|it| Some((given(it.0)?, it.1)))
+        {
+            out.push_str(text);
+            rest = after;
+        } else if let Some((name, after)) = optional(rest).filter(|_| depth < Document::MAX_DEPTH) {
+            let (inside, after) = after.split_at(optional_length(after));
+            let wanted = name.trim_start_matches('!');
+            // `no` leaves a block out, unless the block passes that `no` on.
+            let is_given = given(wanted).is_some_and(|(key, text)| {
+                yes_or_no(text) != Some(false) || lower_case(inside).contains(&format!("${key}$"))
+            });
+            out.push(' ');
+            if is_given == (wanted == name) {
+                substitute(inside, arguments, depth + 1, (most, out));
+            } else {
+                out.extend(inside.matches('\n'));
+            }
+            rest = after.get(1..).unwrap_or_default();
+        } else if rest.starts_with('#') && !is_quoted {
+            rest = &rest[rest.find(['\n', '\r']).unwrap_or(rest.len())..];
+        } else {
+            is_quoted ^= rest.starts_with('"');
+            out.push_str(&rest[..1]);
+            rest = &rest[1..];
+        }
+    }
+    out.push_str(rest);
+    out.len() <= most
+}
+
+/// What conditions and effects each do with a macro.
+trait Expandable: Branching {
+    fn compile(
+        compiler: &mut Compiler<'_>,
+        document: &Document,
+        scopes: Scopes,
+    ) -> Arc<Routine<Self>>;
+    fn memo<'c>(compiler: &'c mut Compiler<'_>) -> &'c mut HashMap<Call, Memo<Self>>;
+}
+
+impl Expandable for Test {
+    fn compile(
+        compiler: &mut Compiler<'_>,
+        document: &Document,
+        scopes: Scopes,
+    ) -> Arc<Routine<Self>> {
+        compiler.trigger(document.root(), scopes)
+    }
+
+    fn memo<'c>(compiler: &'c mut Compiler<'_>) -> &'c mut HashMap<Call, Memo<Self>> {
+        &mut compiler.trigger_memo
+    }
+}
+
+impl Expandable for Act {
+    fn compile(
+        compiler: &mut Compiler<'_>,
+        document: &Document,
+        scopes: Scopes,
+    ) -> Arc<Routine<Self>> {
+        compiler.script(document.root(), scopes)
+    }
+
+    fn memo<'c>(compiler: &'c mut Compiler<'_>) -> &'c mut HashMap<Call, Memo<Self>> {
+        &mut compiler.effect_memo
+    }
+}
+
+impl Compiler<'_> {
+    /// A call's arguments, and whether it says `yes` rather than `no`.
+    fn macro_arguments(
+        &mut self,
+        clause: &Clause<'_>,
+        called: &Macro,
+    ) -> Compiled<(Arguments, bool)> {
+        let is_declared = called.texts.is_some();
+        let block = match clause.value {
+            Value::Block(block) => block,
+            _ if called.body.contains("$value$")
+                && (is_declared || self.yes_or_no(clause).is_err()) =>
+            {
+                return Ok((vec![("value".into(), self.word(clause, "a word")?.into())], true));
+            }
+            _ => return Ok((Vec::new(), self.yes_or_no(clause)?)),
+        };
+        let known = called.texts.as_ref().map(|texts| (texts, parameters(&called.body)));
+        let mut arguments = Arguments::new();
+        for part in self.parts(block) {
+            let key = lower_case(part.key.raw());
+            match &known {
+                Some((texts, _)) if texts.iter().any(|text| **text == *key) => continue,
+                Some((_, known)) if !known.iter().any(|it| *it == *key) => {
+                    return Err(self.unknown_key(&part, clause.name(), None));
+                }
+                _ => self.only_equals(&part)?,
+            }
+            let text = match part.value {
+                Value::Scalar(word) if is_declared && word.is_quoted() => {
+                    format!("\"{}\"", word.raw()).into()
+                }
+                Value::Scalar(word) => word.text().into(),
+                Value::Block(block) => format!("{{{}}}", block.source()).into(),
+                _ => return Err(self.expected(&part, "a word or a block")),
+            };
+            arguments.push((key.into(), text));
+        }
+        Ok((arguments, true))
+    }
+
+    fn expand<Op: Expandable>(&mut self, clause: &Clause<'_>, call: &Call) -> Compiled<Memo<Op>> {
+        let (called, mut text) = (&self.lexicon.macros[call.0 as usize], String::new());
+        let most = self.calls.bytes_left().min(Document::MAX_BYTES);
+        // Parameters can end a recursion, so only its depth and size show that they do not.
+        let is_endless =
+            call.1.is_empty() && self.calls.open.contains(&call.0) && !called.body.contains("[[");
+        let fits = !is_endless
+            && most >= LEAST_BYTES
+            && substitute(&called.body, &call.1, 0, (most, &mut text));
+        self.calls.bytes += text.len().max(LEAST_BYTES);
+        if !fits || self.nesting + 1 >= limits::NESTING {
+            let message = format!("`{}` expands without end, or to too much text", called.name);
+            // Nothing more is expanded for this definition, or its other calls would take as long.
+            self.calls.bytes_before_definition =
+                self.calls.bytes.saturating_sub(limits::EXPANSION_BYTES_EACH);
+            self.calls.bytes = self.calls.bytes.max(limits::EXPANSION_BYTES_EACH);
+            return Err(self.fault(clause, Cause::Limit, message));
+        }
+        let (document, problems) = Document::parse_text(&*called.file, text);
+        if let Some(refusal) = problems.iter().find(|it| it.severity == Severity::Error) {
+            return Err(self.fault(
+                clause,
+                Cause::Limit,
+                format!("in `{}`, {}", called.name, refusal.message),
+            ));
+        }
+        let outer_faults = std::mem::take(&mut self.faults);
+        let outer_origin = std::mem::replace(&mut self.origin, called.position);
+        self.calls.open.push(call.0);
+        let routine = Op::compile(self, &document, Scopes { this: call.2, ..Scopes::default() });
+        self.calls.open.pop();
+        self.origin = outer_origin;
+        let mut shown: Vec<Fault> = Vec::new();
+        for fault in std::mem::replace(&mut self.faults, outer_faults) {
+            let is_new = !shown.iter().any(|it| it.cause == fault.cause);
+            if is_new && (shown.len() < FAULTS_SHOWN || fault.cause == Cause::Limit) {
+                shown.push(fault);
+            }
+        }
+        Ok(if shown.is_empty() { Ok(routine) } else { Err(shown.into()) })
+    }
+
+    /// The routine of a call. Faults inside the macro are noted at the call.
+    fn routine<Op: Expandable>(
+        &mut self,
+        clause: &Clause<'_>,
+        call: Call,
+        out: &mut Assembler<Op>,
+    ) -> Compiled<Arc<Routine<Op>>> {
+        let is_declared = self.lexicon.macros[call.0 as usize].texts.is_some();
+        let index = call.0;
+        // The definition is lost anyway, and some mods call a macro in thousands of ways.
+        let earlier = self.calls.failed.get(&index).filter(|_| !is_declared).cloned();
+        let memo = match Op::memo(self).get(&call).cloned().or(earlier.map(Err)) {
+            Some(memo) => memo,
+            None => {
+                let memo = self.expand(clause, &call)?;
+                Op::memo(self).insert(call, memo.clone());
+                memo
+            }
+        };
+        let faults = match memo {
+            Ok(routine) => {
+                let (depth, unfolded) = out.count_call(&routine);
+                // A block compiles to at most four levels of instructions.
+                if depth > 4 * limits::NESTING {
+                    return Err(self.too_deep(clause));
+                } else if unfolded > limits::UNFOLDED {
+                    let message = format!(
+                        "`{}` expands to more than {} instructions",
+                        clause.name(),
+                        limits::UNFOLDED
+                    );
+                    return Err(self.fault(clause, Cause::Limit, message));
+                }
+                return Ok(routine);
+            }
+            Err(faults) => faults,
+        };
+        self.calls.failed.insert(index, faults.clone());
+        let mut at_call = faults.iter().map(|inner| {
+            let place = &inner.diagnostic;
+            let own_place = || format!("{}:{}:{}", place.file, place.line, place.column).into();
+            let inside = inner.inside.clone().or_else(|| (!is_declared).then(own_place));
+            let fault = self.fault(clause, inner.cause.clone(), place.message.clone());
+            Fault { inside, misspelt: inner.misspelt.clone(), ..*fault }
+        });
+        let first = at_call.next().expect("a memo without a routine has a fault");
+        if !is_declared {
+            let others: Vec<_> = at_call.collect();
+            self.faults.extend(others);
+        }
+        Err(Box::new(first))
+    }
+
+    pub(super) fn call_trigger(
+        &mut self,
+        clause: &Clause<'_>,
+        (index, kind): (u32, Option<u8>),
+        scopes: Scopes,
+        out: &mut Assembler<Test>,
+    ) -> Compiled {
+        let (arguments, is_yes) =
+            self.macro_arguments(clause, &self.lexicon.macros[index as usize])?;
+        let routine = self.routine(clause, (index, arguments, kind.or(scopes.this)), out)?;
+        let hop = kind.filter(|_| kind != scopes.this).map(|kind| out.open(Test::As(kind), None));
+        Self::negated_if(!is_yes, Test::Call(routine), clause, out);
+        hop.into_iter().for_each(|hop| out.close(hop));
+        Ok(())
+    }
+
+    /// Calls the macro that a list's members must pass.
+    pub(super) fn call_filter(
+        &mut self,
+        clause: &Clause<'_>,
+        index: u32,
+        scopes: Scopes,
+        out: &mut Assembler<Test>,
+    ) -> Compiled {
+        let routine = self.routine(clause, (index, Vec::new(), scopes.this), out)?;
+        out.leaf(Test::Call(routine), None);
+        Ok(())
+    }
+
+    pub(super) fn call_effect(
+        &mut self,
+        clause: &Clause<'_>,
+        (index, kind): (u32, Option<u8>),
+        scopes: Scopes,
+        out: &mut Assembler<Act>,
+    ) -> Compiled {
+        let (arguments, is_yes) =
+            self.macro_arguments(clause, &self.lexicon.macros[index as usize])?;
+        if is_yes {
+            let routine = self.routine(clause, (index, arguments, kind.or(scopes.this)), out)?;
+            let hop =
+                kind.filter(|_| kind != scopes.this).map(|kind| out.open(Act::As(kind), None));
+            out.leaf(Act::Call(routine), None);
+            hop.into_iter().for_each(|hop| out.close(hop));
+        }
+        Ok(())
+    }
+
+    /// Compiles each macro that nothing has called and that takes no parameters, only to find its
+    /// faults.
+    pub fn check_unused_macros(&mut self, mut found: impl FnMut(&mut Self, &Macro, Vec<Fault>)) {
+        let lexicon = self.lexicon;
+        let calls = self.trigger_memo.keys().chain(self.effect_memo.keys());
+        let used: std::collections::HashSet<u32> = calls.map(|call| call.0).collect();
+        for (role, word) in
+            lexicon.words.iter().flat_map(|word| [(Role::Trigger, word), (Role::Effect, word)])
+        {
+            for binding in word.bindings(role) {
+                let crate::script::lexicon::Meaning::Macro(index) = binding.meaning else {
+                    continue;
+                };
+                let called = &lexicon.macros[index as usize];
+                if used.contains(&index) || !parameters(&called.body).is_empty() {
+                    continue;
+                }
+                let (document, _) = Document::parse_text(&*called.file, called.body.to_string());
+                let scopes = Scopes { this: binding.kind, ..Scopes::default() };
+                (self.origin, self.calls.open) = (called.position, vec![index]);
+                match role {
+                    Role::Trigger => _ = self.trigger(document.root(), scopes),
+                    _ => _ = self.script(document.root(), scopes),
+                }
+                (self.origin, self.calls.open) = ((1, 1), Vec::new());
+                let faults = self.take_faults();
+                found(self, called, faults);
+            }
+        }
+    }
+}

@@ -1,0 +1,322 @@
+//! From script to bytecode. A definition with any fault is switched off whole, since a placeholder
+//! that is false would turn true under `NOT`.
+
+mod assembler;
+mod body;
+mod conditions;
+mod effects;
+mod macros;
+mod operands;
+mod stored;
+mod variables;
+mod weights;
+
+use std::collections::HashMap;
+
+use assembler::Assembler;
+pub(super) use body::{Body, Statement};
+pub(super) use macros::form_of_macro;
+
+use super::bytecode::{Act, Test};
+use super::lexicon::{Binding, Lexicon, Role};
+use super::problems::{Pool, Problems, Weight, excerpt};
+use super::state::{Name, Names};
+use super::{Block, Diagnostic, Document, Entry, Operator, Scalar, Severity, Value, limits};
+use crate::ecs::Schema;
+
+/// Why something could not be compiled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Cause {
+    /// The game lacks this keyword, or this use of it.
+    Keyword(Box<str>),
+    /// The keyword takes a word and was given a block, or the other way round.
+    Form(Box<str>),
+    /// Nothing of this name is defined.
+    Definition(Box<str>),
+    /// It is not written as the language requires.
+    Malformed,
+    Limit,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Fault {
+    pub cause: Cause,
+    pub diagnostic: Diagnostic,
+    pub misspelt: Option<(Box<str>, Pool)>,
+    /// Where it really is, if that is inside a scripted trigger or effect.
+    pub inside: Option<Box<str>>,
+}
+
+type Compiled<T = ()> = Result<T, Box<Fault>>;
+
+/// `key = value`, which may be put together from two places, as in a `trigger_switch`.
+#[derive(Clone, Copy)]
+pub(super) struct Clause<'d> {
+    pub key: Scalar<'d>,
+    pub operator: Operator,
+    pub value: Value<'d>,
+    pub document: &'d Document,
+}
+
+impl<'d> Clause<'d> {
+    /// Empty for a value alone.
+    pub fn of(entry: Entry<'d>) -> Option<Self> {
+        let (key, operator) = (entry.key()?, entry.operator()?);
+        Some(Self { key, operator, value: entry.value(), document: entry.document() })
+    }
+
+    fn name(&self) -> &'d str {
+        excerpt(self.key.raw())
+    }
+}
+
+/// The kinds of the scopes, where they are known before the script runs.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Scopes {
+    this: Option<u8>,
+    root: Option<u8>,
+    prev: Option<u8>,
+}
+
+impl Scopes {
+    pub fn rooted_in(kind: u8) -> Self {
+        Self { this: Some(kind), root: Some(kind), prev: None }
+    }
+
+    fn entering(self, kind: Option<u8>) -> Self {
+        Self { this: kind, prev: self.this, ..self }
+    }
+}
+
+pub(super) struct Compiler<'a> {
+    pub lexicon: &'a Lexicon,
+    pub schema: &'a Schema,
+    pub names: &'a mut Names,
+    pub problems: &'a mut Problems,
+    /// What is wrong with the definition being compiled.
+    faults: Vec<Fault>,
+    /// Where the text being compiled begins in its file, if it is a macro's.
+    origin: (u32, u32),
+    nesting: u32,
+    calls: macros::Calls,
+    trigger_memo: HashMap<macros::Call, macros::Memo<Test>>,
+    effect_memo: HashMap<macros::Call, macros::Memo<Act>>,
+    /// The variables of the `variable_arithmetic_trigger` being compiled.
+    locals: Vec<Name>,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(
+        (lexicon, schema): (&'a Lexicon, &'a Schema),
+        names: &'a mut Names,
+        problems: &'a mut Problems,
+    ) -> Self {
+        Self {
+            lexicon,
+            schema,
+            names,
+            problems,
+            faults: Vec::new(),
+            origin: (1, 1),
+            nesting: 0,
+            calls: macros::Calls::default(),
+            trigger_memo: HashMap::new(),
+            effect_memo: HashMap::new(),
+            locals: Vec::new(),
+        }
+    }
+
+    /// Ends a definition, and returns what was wrong with it.
+    pub fn take_faults(&mut self) -> Vec<Fault> {
+        self.calls.begin_definition();
+        std::mem::take(&mut self.faults)
+    }
+
+    /// Notes a fault, so that compiling can go on and find the others.
+    pub fn note<T>(&mut self, result: Compiled<T>) -> Option<T> {
+        result.map_err(|fault| self.faults.push(*fault)).ok()
+    }
+
+    fn locate(&self, document: &Document, offset: usize, message: String) -> Diagnostic {
+        let ((line, column), origin) = (document.position(offset), self.origin);
+        let column = if line == 1 { column + origin.1 - 1 } else { column };
+        Diagnostic::new(Severity::Warning, document.file(), message).at(line + origin.0 - 1, column)
+    }
+
+    #[cold]
+    fn fault_at(&self, at: (&Document, usize), cause: Cause, message: String) -> Box<Fault> {
+        let mut diagnostic = self.locate(at.0, at.1, message);
+        if cause == Cause::Limit {
+            diagnostic.severity = Severity::Error;
+        }
+        Box::new(Fault { cause, diagnostic, misspelt: None, inside: None })
+    }
+
+    fn fault(&self, clause: &Clause<'_>, cause: Cause, message: String) -> Box<Fault> {
+        self.fault_at((clause.document, clause.key.span().start), cause, message)
+    }
+
+    /// The value is not what the key takes.
+    pub fn expected(&self, clause: &Clause<'_>, wanted: &str) -> Box<Fault> {
+        let (offset, found) = match clause.value {
+            Value::Scalar(word) => (word.span().start, excerpt(word.raw())),
+            Value::Arithmetic(text) => (clause.key.span().start, excerpt(text)),
+            _ => (clause.key.span().start, "{ … }"),
+        };
+        let message = format!("`{}` takes {wanted}, not `{found}`", clause.name());
+        self.fault_at((clause.document, offset), Cause::Malformed, message)
+    }
+
+    pub fn malformed(&self, entry: Entry<'_>, message: String) -> Box<Fault> {
+        self.fault_at((entry.document(), entry.span().start), Cause::Malformed, message)
+    }
+
+    /// Nothing of this sort has the name that the clause's value gives.
+    pub fn undefined(&self, clause: &Clause<'_>, sort: &str, pool: Pool) -> Box<Fault> {
+        let word = clause.value.scalar().unwrap_or(clause.key);
+        let (name, at) = (excerpt(word.raw()), (clause.document, word.span().start));
+        let message = format!("no {sort} `{name}` is defined");
+        let mut fault = self.fault_at(at, Cause::Definition(name.into()), message);
+        fault.misspelt = Some((name.into(), pool));
+        fault
+    }
+
+    /// The key is none that `within` has.
+    pub fn unknown_key(&self, clause: &Clause<'_>, within: &str, pool: Option<Pool>) -> Box<Fault> {
+        let (key, within) = (clause.name(), super::lower_case(within));
+        let cause = Cause::Keyword(format!("{within}.{}", key.to_lowercase()).into());
+        let mut fault = self.fault(clause, cause, format!("`{within}` has no `{key}`"));
+        fault.misspelt = pool.map(|pool| (key.into(), pool));
+        fault
+    }
+
+    fn unknown_keyword(&self, clause: &Clause<'_>, role: Role) -> Box<Fault> {
+        let key = clause.name();
+        let (sort, pool, other) = match role {
+            Role::Trigger => ("trigger", Pool::Triggers, Role::Effect),
+            _ => ("effect", Pool::Effects, Role::Trigger),
+        };
+        // A tag is in capitals, and a province is a number.
+        let names_subject = clause.value.block().is_some() && !key.contains(char::is_lowercase);
+        let word = self.lexicon.word(&super::lower_case(key));
+        let mut fault = if key.contains('$') {
+            self.fault(clause, Cause::Definition(key.into()), missing_parameter(key))
+        } else if word.is_some_and(|(_, word)| !word.bindings(other).is_empty()) {
+            let article = if sort == "effect" { "an" } else { "a" };
+            let message = format!("`{key}` cannot be used as {article} {sort}");
+            self.fault(clause, Cause::Keyword(key.to_lowercase().into()), message)
+        } else if names_subject {
+            self.fault(
+                clause,
+                Cause::Definition(key.into()),
+                format!("no scope `{key}` is defined"),
+            )
+        } else {
+            let message = format!("unknown {sort} `{key}`");
+            self.fault(clause, Cause::Keyword(key.to_lowercase().into()), message)
+        };
+        fault.misspelt = word.is_none().then(|| (key.into(), pool));
+        fault
+    }
+
+    /// Notes something odd that does not switch the definition off.
+    fn warn(&mut self, at: (&Document, usize), message: String, misspelt: Option<(&str, Pool)>) {
+        let warning = self.locate(at.0, at.1, message);
+        self.problems.add(warning, Weight::Mistake, misspelt);
+    }
+
+    pub fn block<'d>(&self, clause: &Clause<'d>) -> Compiled<Block<'d>> {
+        clause.value.block().ok_or_else(|| self.expected(clause, "`{ … }`"))
+    }
+
+    /// Compiles something that lies one level deeper.
+    fn nested(
+        &mut self,
+        clause: &Clause<'_>,
+        compile: impl FnOnce(&mut Self) -> Compiled,
+    ) -> Compiled {
+        if self.nesting == limits::NESTING {
+            return Err(self.too_deep(clause));
+        }
+        self.nesting += 1;
+        let result = compile(self);
+        self.nesting -= 1;
+        result
+    }
+
+    fn too_deep(&self, clause: &Clause<'_>) -> Box<Fault> {
+        let message = format!("`{}` nests more than {} deep", clause.name(), limits::NESTING);
+        self.fault(clause, Cause::Limit, message)
+    }
+
+    /// Compiles a keyword by the first of its bindings that suits the scope and the value. Where
+    /// the scope's kind is known only at run time, there is a branch for each kind.
+    fn dispatch<Op: assembler::Branching>(
+        &mut self,
+        (clause, bindings): (&Clause<'_>, &[Binding]),
+        scopes: Scopes,
+        out: &mut Assembler<Op>,
+        compile: impl Fn(&mut Self, &Binding, Scopes, &mut Assembler<Op>) -> Compiled,
+    ) -> Compiled {
+        let lexicon = self.lexicon;
+        let attempt = |compiler: &mut Self, scopes: Scopes, out: &mut Assembler<Op>| {
+            let suits = |binding: &&Binding, kind: Option<u8>| binding.kind == kind;
+            let kinds = scopes.this.into_iter().flat_map(|this| lexicon.reachable_from(this));
+            let kinds =
+                kinds.map(Some).chain([None, bindings[0].kind.filter(|_| scopes.this.is_none())]);
+            let mut first_fault = None;
+            for binding in kinds.flat_map(|kind| bindings.iter().filter(move |it| suits(it, kind)))
+            {
+                let mark = out.mark();
+                match compile(compiler, binding, scopes, out) {
+                    Ok(()) => return Ok(()),
+                    Err(fault) => first_fault = more_telling(first_fault, Some(fault)),
+                }
+                out.rewind(mark);
+            }
+            Err(first_fault)
+        };
+        let is_one_kind = bindings.iter().all(|binding| binding.kind == bindings[0].kind);
+        let result = if scopes.this.is_some() || is_one_kind {
+            attempt(self, scopes, out)
+        } else {
+            let (branch, mut result) = (out.open(Op::BRANCH, Some(clause)), Err(None));
+            for scope in lexicon.scopes() {
+                let mark = out.mark();
+                let arm = Op::for_kind(out, scope.kind, |out| {
+                    attempt(self, Scopes { this: Some(scope.kind), ..scopes }, out)
+                });
+                if arm.is_err() {
+                    out.rewind(mark);
+                }
+                result = match (result, arm) {
+                    (Err(first), Err(later)) => Err(more_telling(first, later)),
+                    _ => Ok(()),
+                };
+            }
+            Op::for_no_kind(out);
+            out.close(branch);
+            result
+        };
+        result.map_err(|fault| fault.unwrap_or_else(|| self.wrong_scope(clause, bindings, scopes)))
+    }
+
+    fn wrong_scope(&self, clause: &Clause<'_>, bindings: &[Binding], scopes: Scopes) -> Box<Fault> {
+        let name = |kind: Option<u8>| kind.map_or("scope", |kind| self.lexicon.scope_name(kind));
+        let (key, wanted, found) = (clause.name(), name(bindings[0].kind), name(scopes.this));
+        let cause = Cause::Keyword(format!("{} in {found}", key.to_lowercase()).into());
+        self.fault(clause, cause, format!("`{key}` needs a {wanted} scope, and this is {found}"))
+    }
+}
+
+/// Of two ways in which a keyword failed, the first, unless that binding was for another form.
+fn more_telling(first: Option<Box<Fault>>, later: Option<Box<Fault>>) -> Option<Box<Fault>> {
+    match first {
+        Some(first) if !matches!(first.cause, Cause::Form(_)) => Some(first),
+        first => later.or(first),
+    }
+}
+
+fn missing_parameter(word: &str) -> String {
+    format!("`{word}` has a parameter that was not given")
+}

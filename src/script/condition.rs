@@ -1,0 +1,208 @@
+//! Conditions and effects that are compiled from text, for tools and tests.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::bytecode::{Script, Trigger};
+use super::compile::{Compiler, Scopes};
+use super::definitions::Origin;
+use super::evaluate::{Machine, Run, indexes};
+use super::problems::{Problems, Weight};
+use super::state::{Context, Name};
+use super::{Block, Columns, Diagnostic, Document, Names, Reader, Scripts, Severity, Subject};
+use super::{Truth, Verdict};
+use crate::ecs::{Kind, PublicId, Schema, Settled};
+use crate::modifiers::{Definition, Explanation, Templates};
+use crate::num::{Decimal, name_hash};
+use crate::systems::World;
+
+/// Why some script was not accepted. It prints each problem on a line.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct ScriptError(pub(super) Vec<Diagnostic>);
+
+impl ScriptError {
+    pub(crate) fn of(file: &str, message: impl Into<String>) -> Self {
+        Self(vec![Diagnostic::new(Severity::Error, file, message)])
+    }
+
+    /// The problems, by file and position.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0
+    }
+}
+
+impl fmt::Display for ScriptError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+/// Some script that is in no file.
+pub(crate) struct Snippet<'t> {
+    /// What diagnostics call it.
+    pub label: &'t str,
+    pub text: &'t str,
+    pub kind: usize,
+}
+
+impl Snippet<'_> {
+    /// Compiles it, and gives the schema any new names.
+    fn compile<T>(
+        &self,
+        schema: &mut Arc<Schema>,
+        compile: impl FnOnce(&mut Compiler<'_>, Block<'_>, Scopes) -> T,
+    ) -> Result<T, ScriptError> {
+        let scripts = schema
+            .find_content::<Scripts>()
+            .filter(|it| it.lexicon.scope(self.kind as u8).is_some());
+        let scripts = scripts
+            .ok_or_else(|| ScriptError::of(self.label, "this kind is not a script scope"))?;
+        let (mut names, mut problems) = (schema.content::<Names>().clone(), Problems::default());
+        let (document, syntax) = Document::parse_text(self.label, self.text.into());
+        syntax.into_iter().for_each(|fault| problems.add(fault, Weight::Mistake, None));
+        let mut compiler = Compiler::new((&scripts.lexicon, schema), &mut names, &mut problems);
+        let compiled = compile(&mut compiler, document.root(), Scopes::rooted_in(self.kind as u8));
+        let faults = compiler.take_faults();
+        if faults.is_empty()
+            && !problems.all.iter().any(|it| it.diagnostic.severity == Severity::Error)
+        {
+            scripts
+                .render(problems.all.iter())
+                .iter()
+                .for_each(|warning| tracing::warn!("{warning}"));
+        } else {
+            super::load::report_faults(&mut problems, &faults, "");
+            problems.all.iter_mut().for_each(|it| it.diagnostic.severity = Severity::Error);
+            return Err(ScriptError(scripts.render(problems.all.iter())));
+        }
+        if names.len() > schema.content::<Names>().len() {
+            Arc::make_mut(schema).set_content(names);
+        }
+        Ok(compiled)
+    }
+
+    pub fn condition(&self, schema: &mut Arc<Schema>) -> Result<UntypedCondition, ScriptError> {
+        let trigger =
+            self.compile(schema, |compiler, block, scopes| compiler.trigger(block, scopes))?;
+        Ok(UntypedCondition { trigger, digest: schema.content::<Scripts>().digest() })
+    }
+
+    /// Runs it as an effect. The world must be given the schema that this leaves.
+    pub fn run(&self, world: &mut World, index: u32) -> Result<(), ScriptError> {
+        let script: Script = self
+            .compile(&mut world.schema, |compiler, block, scopes| compiler.script(block, scopes))?;
+        let origin = Origin::new(Name::NONE, "the effect".into(), self.label, (1, 1));
+        let (schema, root) = (world.schema.clone(), Subject::new(self.kind as u8, index));
+        if root.key(&schema).is_some() {
+            Run::start(world, (schema.content(), &origin), Context::of(root), |run| {
+                run.perform(Some(&script))
+            });
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct UntypedCondition {
+    trigger: Trigger,
+    /// Its instructions index the lists of these very scripts.
+    digest: [u8; 32],
+}
+
+impl UntypedCondition {
+    #[inline]
+    #[track_caller]
+    fn trigger(&self, reader: &Reader<'_>) -> &Trigger {
+        assert!(
+            reader.scripts.digest() == self.digest,
+            "the scripts have changed; compile the condition again"
+        );
+        &self.trigger
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn test(&self, reader: &Reader<'_>, subject: Subject) -> Truth {
+        Machine::new(reader, &Context::of(subject)).holds(Some(self.trigger(reader)))
+    }
+
+    #[track_caller]
+    pub fn explain(&self, reader: &Reader<'_>, subject: Subject) -> Verdict {
+        Machine::new(reader, &Context::of(subject)).explain(self.trigger(reader))
+    }
+}
+
+/// A compiled trigger for entities of kind `K`, from [`Sim::condition`](crate::Sim::condition).
+///
+/// Its methods panic if the scripts have been reloaded since it was compiled.
+pub struct Condition<K> {
+    untyped: UntypedCondition,
+    kind: u8,
+    count: u32,
+    marker: PhantomData<fn(K)>,
+}
+
+impl<K: Kind> Condition<K> {
+    pub(crate) fn new(untyped: UntypedCondition, schema: &Schema) -> Self {
+        let kind = schema.kind::<K>();
+        Self { untyped, kind: kind.index as u8, count: kind.public_count(), marker: PhantomData }
+    }
+
+    #[inline]
+    fn subject(&self, id: PublicId<K>) -> Subject {
+        if id.0 < self.count { Subject::new(self.kind, id.0) } else { Subject::NOBODY }
+    }
+
+    /// Tests one entity on the stack machine. It allocates nothing.
+    #[inline]
+    #[track_caller]
+    pub fn test(&self, reader: &Reader<'_>, id: PublicId<K>) -> Truth {
+        self.untyped.test(reader, self.subject(id))
+    }
+
+    /// Tests one entity, and says how each clause came out.
+    #[track_caller]
+    pub fn explain(&self, reader: &Reader<'_>, id: PublicId<K>) -> Verdict {
+        self.untyped.explain(reader, self.subject(id))
+    }
+
+    /// The entities in play for which it holds, found as the polling of events finds them: all at
+    /// once, in columns. Empty if that took more steps than a poll may.
+    #[track_caller]
+    pub fn select<'c>(
+        &self,
+        world: Settled<'_>,
+        columns: &'c mut Columns,
+    ) -> Option<impl Iterator<Item = PublicId<K>> + use<'c, K>> {
+        let reader = Reader::from(world);
+        columns.begin_poll();
+        let mask = columns.select(
+            (&reader, world.entities),
+            self.kind,
+            Some(self.untyped.trigger(&reader)),
+        );
+        Some(indexes(mask.ok()?).map(PublicId::new))
+    }
+}
+
+impl Reader<'_> {
+    /// Each modifier that some effect on a subject touches, with its sources. Keys that no rule
+    /// reads are among them.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) fn explain_modifiers(&self, subject: Subject) -> BTreeMap<String, Explanation> {
+        let (templates, effects) =
+            (self.content::<Templates>(), || self.effects_reaching(subject).into_iter().flatten());
+        let read = templates.modifiers.iter().map(|it| (it.name.to_owned(), *it));
+        let unread = self.scripts.findings.unread_modifiers.keys().map(|key| {
+            (
+                format!("{key} (no rule reads it)"),
+                Definition { name: "", hash: name_hash(key), base: Decimal::ZERO },
+            )
+        });
+        let explained =
+            read.chain(unread).map(|(name, it)| (name, Explanation::new(it, templates, effects())));
+        explained.filter(|(_, it)| !it.contributions.is_empty()).collect()
+    }
+}

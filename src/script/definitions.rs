@@ -1,0 +1,173 @@
+//! Events, decisions, on-actions and effects, as they are once compiled.
+
+use std::sync::Arc;
+
+use super::bytecode::{Script, Trigger, Weight};
+use super::keywords::Schedule;
+use super::state::{Name, Runtime, Subject};
+use super::{Diagnostic, Severity};
+use crate::ecs::Entities;
+use crate::num::{Decimal, name_hash, scramble};
+
+/// The most faults that one step keeps.
+const FAULTS_A_STEP: usize = 100;
+
+/// What a script is called, and where it is.
+pub(super) struct Origin {
+    pub name: Name,
+    /// Such as "the event `comet.1`".
+    pub title: Box<str>,
+    pub file: Arc<str>,
+    pub position: (u32, u32),
+    /// A hash of the title, which places it in buckets and keys its dice.
+    pub bucket: u64,
+}
+
+impl Origin {
+    pub fn new(name: Name, title: String, file: &str, position: (u32, u32)) -> Self {
+        let bucket = scramble(name_hash(&title));
+        Self { name, title: title.into(), file: file.into(), position, bucket }
+    }
+
+    /// Notes that the script reached a limit. The log has only each script's first.
+    pub fn report(&self, world: &mut Entities, root: Subject, what: impl std::fmt::Display) {
+        let subject =
+            root.name(&world.schema).map(|name| format!(", for {name},")).unwrap_or_default();
+        let fault = Diagnostic::new(
+            Severity::Error,
+            &*self.file,
+            format!("{}{subject} {what}", self.title),
+        );
+        let (fault, runtime) = (fault.at(self.position.0, self.position.1), Runtime::of_mut(world));
+        if runtime.logged.insert(self.bucket) {
+            tracing::warn!("{fault}");
+        }
+        if runtime.faults.len() < FAULTS_A_STEP {
+            runtime.faults.push(fault);
+        }
+    }
+}
+
+pub(super) struct Choice {
+    pub text: Box<str>,
+    pub trigger: Option<Trigger>,
+    pub weight: Weight,
+    pub effect: Script,
+}
+
+/// How an event that no script fires comes to happen.
+pub(super) struct Polling {
+    /// The ticks between checks.
+    pub period: u32,
+    /// In ticks. Without one, the event fires at the first check that it passes.
+    pub mean_time: Option<Weight>,
+    /// The least that the mean time can be.
+    pub soonest: Decimal,
+}
+
+pub(super) struct EventScript {
+    pub origin: Origin,
+    pub kind: u8,
+    /// Keys of texts. The first whose condition holds is shown.
+    pub titles: Vec<(Option<Trigger>, Box<str>)>,
+    pub descriptions: Vec<(Option<Trigger>, Box<str>)>,
+    pub trigger: Option<Trigger>,
+    pub polling: Option<Polling>,
+    pub immediate: Option<Script>,
+    pub options: Vec<Choice>,
+    pub after: Option<Script>,
+    pub fires_once: bool,
+    pub is_hidden: bool,
+    pub is_major: bool,
+}
+
+impl EventScript {
+    /// Whether the AI's choice depends on what its faction knows.
+    pub fn needs_view(&self) -> bool {
+        let is_weighed =
+            |option: &Choice| self.options.len() > 1 && !option.weight.factors.is_empty();
+        self.options.iter().any(|option| option.trigger.is_some() || is_weighed(option))
+    }
+}
+
+pub(super) struct DecisionScript {
+    pub origin: Origin,
+    pub potential: Option<Trigger>,
+    pub allow: Option<Trigger>,
+    pub effect: Option<Script>,
+    /// In ticks.
+    pub cooldown: u32,
+    pub is_major: bool,
+    pub category: Option<Box<str>>,
+    pub weight: Weight,
+    pub importance: Decimal,
+}
+
+/// What makes an effect template go on and off.
+pub(super) enum Control {
+    /// Commands, in the family with this index.
+    Switched { family: usize, cost: Decimal, weight: Weight },
+    /// Its `trigger`, which includes its potential.
+    Triggered,
+}
+
+pub(super) struct ControlledEffect {
+    pub origin: Origin,
+    pub template: Arc<str>,
+    pub kind: u8,
+    pub control: Control,
+    pub potential: Option<Trigger>,
+    pub trigger: Option<Trigger>,
+    pub on_start: Option<Script>,
+    pub on_end: Option<Script>,
+}
+
+pub(super) struct OnActionScript {
+    pub origin: Origin,
+    pub kind: u8,
+    pub schedule: Schedule,
+    pub effect: Script,
+    /// Each is fired, with the action's `FROM`.
+    pub events: Vec<Name>,
+    /// Of each list, one whose trigger holds is fired. An empty name fires nothing.
+    pub lotteries: Vec<Vec<(Name, Decimal)>>,
+}
+
+/// Definitions of one sort, in the order of their files, and by name.
+pub(super) struct Catalogue<T> {
+    pub all: Vec<T>,
+    places: crate::ecs::FastMap<u64, usize>,
+}
+
+impl<T> Default for Catalogue<T> {
+    fn default() -> Self {
+        Self { all: Vec::new(), places: Default::default() }
+    }
+}
+
+impl<T> Catalogue<T> {
+    pub fn add(&mut self, name: Name, definition: T) {
+        self.places.insert(name.0.into(), self.all.len());
+        self.all.push(definition);
+    }
+
+    #[inline]
+    pub fn get(&self, name: Name) -> Option<&T> {
+        Some(&self.all[*self.places.get(&name.0.into())?])
+    }
+}
+
+/// Every definition that is not switched off.
+#[derive(Default)]
+pub(super) struct Definitions {
+    pub events: Catalogue<EventScript>,
+    pub decisions: Catalogue<DecisionScript>,
+    pub effects: Catalogue<ControlledEffect>,
+    pub on_actions: Catalogue<OnActionScript>,
+    /// By the name of their template.
+    pub controlled: std::collections::HashMap<Arc<str>, Name>,
+    /// For each family of switches, its kind and its effects.
+    pub families: Vec<(u8, Vec<Name>)>,
+    /// Each with its template, and its kind.
+    pub hooks: Vec<(Arc<str>, u8, super::keywords::Hook)>,
+}

@@ -1,0 +1,362 @@
+//! Running effects on the world.
+
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
+
+use super::Machine;
+use super::values::{Frame, Selection, with_spare_list};
+use crate::modifiers::{Active, EffectKey};
+use crate::num::{Decimal, Dice, Tick};
+use crate::script::bytecode::{
+    Act, Change, FactQuery, Instruction, ListId, Script, Trigger, children,
+};
+use crate::script::definitions::Origin;
+use crate::script::lexicon::Table;
+use crate::script::play::Next;
+use crate::script::state::{Context, Datum, Fact, FactKey, Runtime, Subject};
+use crate::script::{Reader, Scripts, Truth, limits};
+use crate::systems::World;
+
+type Code = [Instruction<Act>];
+
+/// The run has reached a limit, and has said so.
+pub(in crate::script) struct Halt;
+
+/// One effect, and all the events that it fires at once.
+pub(in crate::script) struct Run<'a> {
+    pub world: &'a mut World,
+    pub scripts: &'a Scripts,
+    /// The script that is running, and its scopes.
+    pub origin: &'a Origin,
+    pub context: Context,
+    /// How many events in a row led to it.
+    pub chain: u32,
+    /// The events that fire once the script ends, each with its chain.
+    pub fired: VecDeque<(Next<'a>, Context, u32)>,
+    steps: u32,
+}
+
+impl<'a> Run<'a> {
+    /// Does some work for a script, and then fires the events that it asked for.
+    pub fn start(
+        world: &'a mut World,
+        (scripts, origin): (&'a Scripts, &'a Origin),
+        context: Context,
+        work: impl FnOnce(&mut Self) -> Result<(), Halt>,
+    ) {
+        world.refresh_shadows();
+        let (fired, steps) = (VecDeque::new(), limits::RUN_STEPS);
+        let mut run = Self { world, scripts, origin, context, chain: 0, fired, steps };
+        _ = work(&mut run).and_then(|()| run.fire_queued());
+    }
+
+    #[inline]
+    pub fn reader(&self) -> Reader<'_> {
+        Reader::of_world(self.world, self.scripts)
+    }
+
+    /// Reports that the running script has reached a limit.
+    pub fn fault(&mut self, what: impl std::fmt::Display) -> Halt {
+        self.origin.report(self.world, self.context.root, what);
+        Halt
+    }
+
+    pub fn spend(&mut self, steps: u32) -> Result<(), Halt> {
+        let left = self.steps.checked_sub(steps);
+        let message = format_args!("took more than {} steps, and was stopped", limits::RUN_STEPS);
+        self.steps = left.ok_or_else(|| self.fault(message))?;
+        Ok(())
+    }
+
+    /// Works something out on the stack machine, and counts its steps.
+    pub fn evaluate<R>(&mut self, work: impl FnOnce(&mut Machine<'_, '_>) -> R) -> Result<R, Halt> {
+        let reader = self.reader();
+        let mut machine = Machine::new(&reader, &self.context);
+        let (result, left) = (work(&mut machine), machine.steps);
+        if left == 0 {
+            let limit = limits::CONDITION_STEPS;
+            return Err(self.fault(format_args!(
+                "has a condition of more than {limit} steps, and was stopped"
+            )));
+        }
+        self.spend(limits::CONDITION_STEPS - left).map(|()| result)
+    }
+
+    /// Whether a condition holds for the root.
+    pub fn holds(&mut self, trigger: Option<&Trigger>) -> Result<bool, Halt> {
+        self.holds_in(trigger, Frame::of(self.context.root))
+    }
+
+    fn holds_in(&mut self, trigger: Option<&Trigger>, frame: Frame) -> Result<bool, Halt> {
+        let Some(trigger) = trigger else { return Ok(true) };
+        self.evaluate(|machine| machine.test(&trigger.code, frame) == Truth::Yes)
+    }
+
+    /// Runs an effect for the root.
+    pub fn perform(&mut self, script: Option<&Script>) -> Result<(), Halt> {
+        script.map_or(Ok(()), |script| self.act(&script.code, Frame::of(self.context.root)))
+    }
+
+    /// Dice that no other script, and no other entity's rolls in this one, can shift.
+    pub fn dice(&mut self, subject: Subject) -> Dice {
+        let key = subject.key(&self.world.schema).unwrap_or_default();
+        self.world.fresh_dice(&self.origin.title, key)
+    }
+
+    fn in_order(&mut self, code: &Code, frame: Frame) -> Result<(), Halt> {
+        if frame.this == Subject::NOBODY {
+            return Ok(());
+        }
+        children(code).try_for_each(|child| self.act(child, frame))
+    }
+
+    fn as_kind(&self, subject: Subject, kind: u8) -> Subject {
+        self.reader().as_kind(subject, kind).unwrap_or_default()
+    }
+
+    fn act(&mut self, code: &Code, frame: Frame) -> Result<(), Halt> {
+        self.spend(1)?;
+        match code[0].op {
+            Act::Sequence | Act::Case(_) | Act::Ticket(_) => self.in_order(code, frame)?,
+            Act::Call(ref routine) => self.act(&routine.code, frame)?,
+            Act::Branch => {
+                for case in children(code) {
+                    if let Act::Case(limit) = &case[0].op
+                        && self.holds_in(limit.as_ref(), frame)?
+                    {
+                        return self.in_order(case, frame);
+                    }
+                }
+            }
+            Act::While(ref limit) => self.repeat(code, limit, frame)?,
+            Act::Within(target) => {
+                let subject =
+                    self.reader().target(target, frame, &self.context).unwrap_or_default();
+                self.in_order(code, frame.entering(subject))?;
+            }
+            Act::As(kind) => {
+                self.in_order(code, Frame { this: self.as_kind(frame.this, kind), ..frame })?
+            }
+            Act::Each(list, ref limit, most) => {
+                self.each(code, (list, limit.as_ref(), most), frame)?
+            }
+            Act::Chance(ref chance) => {
+                let chance = self.reader().operand(chance, frame, &self.context).map(Datum::number);
+                let roll = self.dice(frame.this).below(100 * Decimal::ONE.raw() as u64) as i64;
+                if roll < chance.unwrap_or_default().raw() {
+                    self.in_order(code, frame)?;
+                }
+            }
+            Act::Lottery => self.lottery(code, frame)?,
+            _ => self.change(&code[0].op, frame)?,
+        }
+        Ok(())
+    }
+
+    /// Runs an instruction that has no children.
+    #[inline(never)]
+    fn change(&mut self, act: &Act, frame: Frame) -> Result<(), Halt> {
+        let (scripts, now) = (self.scripts, self.world.tick);
+        // What lasts no time at all ends as the next tick begins.
+        let until = |ticks: Option<u32>| ticks.map(|ticks| now + ticks.max(1));
+        match *act {
+            Act::Native(effect, ref operands) => {
+                let effect = &scripts.lexicon.effects[effect as usize];
+                let raws =
+                    self.reader().arguments((operands, &effect.parameters), frame, &self.context);
+                let subject = self.as_kind(frame.this, effect.kind);
+                if let Some(raws) = raws.flatten().filter(|_| subject != Subject::NOBODY) {
+                    (effect.call)(self.world, subject.index(), raws);
+                    self.world.refresh_shadows();
+                }
+            }
+            Act::Store(ref store, ticks) => self.store(store, until(ticks), frame),
+            Act::Fire(kind, event, ticks, spread) => {
+                let root = self.as_kind(frame.this, kind);
+                let extra = if spread > 0 {
+                    self.dice(root).below(u64::from(spread) + 1) as u32
+                } else {
+                    0
+                };
+                let context = Context {
+                    root,
+                    from: self.context.root,
+                    targets: self.context.targets.clone(),
+                };
+                self.send(event, context, ticks.saturating_add(extra))?;
+            }
+            Act::SaveTarget(name) => {
+                self.context.targets.retain(|saved| saved.0 != name);
+                if self.context.targets.len() == limits::SAVED_TARGETS {
+                    self.context.targets.remove(0);
+                }
+                self.context.targets.push((name, frame.this));
+            }
+            Act::AddEffect(kind, ref key, ticks) => {
+                self.add_effect(self.as_kind(frame.this, kind), key, until(ticks))?
+            }
+            Act::RemoveEffect(kind, ref key) => {
+                self.remove_effect(self.as_kind(frame.this, kind), key)?
+            }
+            _ => unreachable!("the others have children"),
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self, code: &Code, limit: &Trigger, frame: Frame) -> Result<(), Halt> {
+        for _ in 0..limits::LOOP_ROUNDS {
+            if !self.holds_in(Some(limit), frame)? {
+                return Ok(());
+            }
+            self.in_order(code, frame)?;
+        }
+        if self.holds_in(Some(limit), frame)? {
+            self.fault(format_args!(
+                "has a `while` of more than {} rounds, which was left",
+                limits::LOOP_ROUNDS
+            ));
+        }
+        Ok(())
+    }
+
+    fn each(
+        &mut self,
+        code: &Code,
+        (list, limit, most): (ListId, Option<&Trigger>, Option<u32>),
+        frame: Frame,
+    ) -> Result<(), Halt> {
+        let kind = self.scripts.lexicon.lists[list as usize].of;
+        let inner = |index: u32| frame.entering(Subject::new(kind, index));
+        with_spare_list(|members| {
+            _ = self.reader().members(list, frame.this, &mut |member| {
+                members.push(member.index());
+                ControlFlow::Continue(())
+            });
+            self.spend(members.len() as u32)?;
+            // The members are chosen first, so that what is done to one cannot rule another out.
+            let mut chosen = 0;
+            for place in 0..members.len() {
+                if self.holds_in(limit, inner(members[place]))? {
+                    members.swap(chosen, place);
+                    chosen += 1;
+                }
+            }
+            members.truncate(chosen);
+            if let Some(most) = most.filter(|&most| (most as usize) < chosen) {
+                let mut dice = self.dice(frame.this);
+                for place in 0..most as usize {
+                    members.swap(place, place + dice.below((chosen - place) as u64) as usize);
+                }
+                members.truncate(most as usize);
+            }
+            members.iter().try_for_each(|&member| self.in_order(code, inner(member)))
+        })
+    }
+
+    fn lottery(&mut self, code: &Code, frame: Frame) -> Result<(), Halt> {
+        let dice = self.dice(frame.this);
+        let winner = self.evaluate(|machine| {
+            let weighed = children(code).map(|ticket| match &ticket[0].op {
+                Act::Ticket(weight) => (ticket, machine.weigh_in(weight, frame)),
+                _ => (ticket, Decimal::ZERO),
+            });
+            crate::script::play::draw(dice, weighed)
+        })?;
+        winner.map_or(Ok(()), |ticket| self.in_order(ticket, frame))
+    }
+
+    fn store(&mut self, (query, change): &(FactQuery, Change), until: Option<Tick>, frame: Frame) {
+        let (reader, scripts) = (self.reader(), self.scripts);
+        let Some(Some(found)) = reader.select(query, frame, &self.context) else { return };
+        let (holder, key) = (found.holder, found.key());
+        let table = &scripts.lexicon.tables[found.table_id as usize];
+        let (outgoing, value) = match change {
+            Change::Remove => (Some(found), None),
+            Change::Insert => {
+                let others = Selection { about: None, name: None, ..found };
+                (table.is_single.then_some(others), Some(Datum::Since(reader.tick)))
+            }
+            Change::Calculate(operation, operand) => {
+                let operand =
+                    reader.operand(operand, frame, &self.context).unwrap_or(Datum::Nothing);
+                if operand == Datum::Nothing {
+                    return;
+                }
+                (
+                    None,
+                    reader
+                        .value(found)
+                        .map(|old| table.within_bounds(operation.apply(old, operand))),
+                )
+            }
+        };
+        let outgoing: Vec<FactKey> = outgoing
+            .and_then(|it| reader.facts(it))
+            .into_iter()
+            .flatten()
+            .map(|it| *it.0)
+            .collect();
+        outgoing.into_iter().for_each(|key| self.write_both_ways(table, holder, key, None));
+        if let Some(value) = value {
+            self.write_both_ways(
+                table,
+                holder,
+                key,
+                (value != table.default).then_some(Fact { value, until }),
+            );
+        }
+    }
+
+    fn write_both_ways(
+        &mut self,
+        table: &Table,
+        holder: Subject,
+        key: FactKey,
+        fact: Option<Fact>,
+    ) {
+        self.scripts.write_fact(self.world, table, holder, key, fact);
+        if table.is_mutual && key.about.kind() == table.kind {
+            self.scripts.write_fact(
+                self.world,
+                table,
+                key.about,
+                FactKey { about: holder, ..key },
+                fact,
+            );
+        }
+    }
+
+    pub fn add_effect(
+        &mut self,
+        subject: Subject,
+        key: &EffectKey,
+        until: Option<Tick>,
+    ) -> Result<(), Halt> {
+        let Some(scope) = self.scripts.lexicon.scope(subject.kind()) else { return Ok(()) };
+        let level = self.scripts.lexicon.effect_level(&self.world.schema, scope.kind, &key.0);
+        let is_new = scope.stores.effects.edit(self.world, subject.index(), |effects| {
+            let is_new = !effects.iter().any(|((template, _), _)| *template == key.0);
+            effects.insert(key.clone(), Active { strength: Decimal::ONE, until }, level);
+            is_new
+        });
+        if self.scripts.has_consequences(&key.0) {
+            Runtime::of_mut(self.world).endings.extend(until.map(|until| (until, subject)));
+        }
+        if is_new == Some(true) { self.consequences(subject, &key.0, true) } else { Ok(()) }
+    }
+
+    /// An empty source is any.
+    pub fn remove_effect(&mut self, subject: Subject, key: &EffectKey) -> Result<(), Halt> {
+        let Some(scope) = self.scripts.lexicon.scope(subject.kind()) else { return Ok(()) };
+        if self.reader().is_affected(subject, key, crate::ecs::Level::UNKNOWN) != Some(true) {
+            return Ok(());
+        }
+        let is_gone = scope.stores.effects.edit(self.world, subject.index(), |effects| {
+            effects.retain(|(template, source), _| {
+                *template != key.0 || !key.1.is_empty() && *source != key.1
+            });
+            !effects.iter().any(|((template, _), _)| *template == key.0)
+        });
+        if is_gone == Some(true) { self.consequences(subject, &key.0, false) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,300 @@
+//! The stack machine, which tests one entity and short-circuits. Its stack holds the scopes.
+
+use std::ops::ControlFlow;
+
+use super::values::Frame;
+use crate::ecs::Level;
+use crate::modifiers::EffectKey;
+use crate::num::Decimal;
+use crate::script::bytecode::{Comparison, Instruction, KeywordId, ListId, MOST_LOCALS, Operand};
+use crate::script::bytecode::{Test, Trigger, Weight, children};
+use crate::script::lexicon::ListSource;
+use crate::script::state::{Context, Datum, Subject};
+use crate::script::{Reader, Truth, limits};
+
+pub(super) type Code = [Instruction<Test>];
+
+pub(in crate::script) struct Machine<'r, 'a> {
+    pub(super) reader: &'r Reader<'a>,
+    pub(super) context: &'r Context,
+    /// Once these are used up, every answer is unknown, which on the world nothing else is.
+    pub(super) steps: u32,
+}
+
+impl<'r, 'a> Machine<'r, 'a> {
+    #[inline]
+    pub fn new(reader: &'r Reader<'a>, context: &'r Context) -> Self {
+        Self { reader, context, steps: limits::CONDITION_STEPS }
+    }
+
+    /// Whether a condition holds for the root. One that is left out does.
+    #[inline]
+    pub fn holds(&mut self, trigger: Option<&Trigger>) -> Truth {
+        trigger.map_or(Truth::Yes, |it| self.test(&it.code, Frame::of(self.context.root)))
+    }
+
+    /// A weight for the root. A factor counts only if its condition is known to hold.
+    pub fn weigh(&mut self, weight: &Weight) -> Decimal {
+        self.weigh_in(weight, Frame::of(self.context.root))
+    }
+
+    pub(super) fn weigh_in(&mut self, weight: &Weight, frame: Frame) -> Decimal {
+        let counting =
+            weight.factors.iter().filter(|(_, it)| self.test(&it.code, frame) == Truth::Yes);
+        counting.fold(weight.base, |product, &(factor, _)| product * factor).max(Decimal::ZERO)
+    }
+
+    /// The commonest instructions are tested here, in their parent's loop.
+    #[inline(always)]
+    pub(super) fn test(&mut self, code: &Code, frame: Frame) -> Truth {
+        let Some(steps) = self.steps.checked_sub(1) else { return Truth::Unknown };
+        self.steps = steps;
+        match code[0].op {
+            Test::Inside(reading, interval) => {
+                self.reader.reading(reading, frame.this).map(|raw| interval.contains(raw)).into()
+            }
+            Test::Flag(table, ref key) => self.reader.has_flag(table, key, frame.this).into(),
+            Test::All => self.all(code, frame),
+            Test::Any => self.any(code, frame),
+            Test::Neither => !self.any(code, frame),
+            _ => self.test_rarer(code, frame).unwrap_or(Truth::Unknown),
+        }
+    }
+
+    pub(super) fn all(&mut self, code: &Code, frame: Frame) -> Truth {
+        let mut all = Truth::Yes;
+        for child in children(code) {
+            match self.test(child, frame) {
+                Truth::No => return Truth::No,
+                truth => all = all.min(truth),
+            }
+        }
+        all
+    }
+
+    fn any(&mut self, code: &Code, frame: Frame) -> Truth {
+        let mut any = Truth::No;
+        for child in children(code) {
+            match self.test(child, frame) {
+                Truth::Yes => return Truth::Yes,
+                truth => any = any.max(truth),
+            }
+        }
+        any
+    }
+
+    #[inline(never)]
+    fn test_rarer(&mut self, code: &Code, frame: Frame) -> Option<Truth> {
+        let (reader, context) = (self.reader, self.context);
+        let operand = |operand| reader.operand(operand, frame, context);
+        Some(match code[0].op {
+            Test::Always(holds) => holds.into(),
+            Test::IsKind(kind) => (frame.this.kind() == kind).into(),
+            Test::Branch => self.branch(code, frame),
+            Test::Call(ref routine) => self.test(&routine.code, frame),
+            Test::Within(_) | Test::As(_) => match self.enter(&code[0].op, frame)? {
+                Frame { this: Subject::NOBODY, .. } => Truth::No,
+                inner => self.all(code, inner),
+            },
+            Test::Some(list) => self.some(list, frame, |machine, inner| machine.all(code, inner)),
+            Test::Every(list) => {
+                !self.some(list, frame, |machine, inner| !machine.all(code, inner))
+            }
+            Test::Tally(comparison, ref amount) => {
+                self.tally(code, (comparison, operand(amount)?), frame)
+            }
+            Test::Compare(ref parts) => {
+                parts.1.holds(operand(&parts.0)?, operand(&parts.2)?).into()
+            }
+            Test::Holds(ref query, age) => {
+                let Some(selection) = reader.select(query, frame, context)? else {
+                    return Some(Truth::No);
+                };
+                let is_old_enough =
+                    |value| !matches!(value, Datum::Since(it) if reader.tick - it < age);
+                reader.facts(selection)?.any(|(_, fact)| is_old_enough(fact.value)).into()
+            }
+            Test::InGroup(list) => {
+                let list = &reader.scripts.lexicon.lists[list as usize];
+                let is_member = |it: &[u32]| it.binary_search(&frame.this.index()).is_ok();
+                (frame.this.kind() == list.of
+                    && matches!(&list.source, ListSource::Group(it) if is_member(it)))
+                .into()
+            }
+            Test::Affected(kind, ref key, level) => {
+                reader.is_affected(reader.as_kind(frame.this, kind)?, key, level)?.into()
+            }
+            Test::Native(test, ref operands) => {
+                let test = &reader.scripts.lexicon.tests[test as usize];
+                let subject = reader.as_kind(frame.this, test.kind)?;
+                match reader.arguments((operands, &test.parameters), frame, context)? {
+                    Some(raws) if subject != Subject::NOBODY => {
+                        (test.call)(reader, subject.index(), raws)
+                            .or(reader.absent().map(|_| false))?
+                            .into()
+                    }
+                    _ => Truth::No,
+                }
+            }
+            Test::IsSomebody(target) => {
+                (reader.target(target, frame, context)? != Subject::NOBODY).into()
+            }
+            Test::Scratch => self.scratch(code, frame),
+            Test::Inside(..) | Test::Flag(..) | Test::All | Test::Any | Test::Neither => {
+                self.test(code, frame)
+            }
+            Test::Count(..) | Test::Calculate(..) => unreachable!("their parents run them"),
+        })
+    }
+
+    /// The frame of the children of `Within` or `As`.
+    pub(super) fn enter(&self, test: &Test, frame: Frame) -> Option<Frame> {
+        Some(match *test {
+            Test::Within(target) => {
+                frame.entering(self.reader.target(target, frame, self.context)?)
+            }
+            Test::As(kind) => Frame { this: self.reader.as_kind(frame.this, kind)?, ..frame },
+            _ => frame,
+        })
+    }
+
+    /// Where a limit is unknown, the answer is known only if every way gives the same.
+    fn branch(&mut self, code: &Code, frame: Frame) -> Truth {
+        let (mut parts, mut so_far) = (children(code), None);
+        let agree = |so_far: Option<Truth>, truth| match so_far {
+            Some(other) if other != truth => Truth::Unknown,
+            _ => truth,
+        };
+        while let Some(first) = parts.next() {
+            let truth = self.test(first, frame);
+            let Some(body) = parts.next() else { return agree(so_far, truth) };
+            match truth {
+                Truth::No => {}
+                Truth::Yes => return agree(so_far, self.test(body, frame)),
+                Truth::Unknown => so_far = Some(agree(so_far, self.test(body, frame))),
+            }
+        }
+        agree(so_far, Truth::Yes)
+    }
+
+    /// Whether some member of a list passes.
+    fn some(
+        &mut self,
+        list: ListId,
+        frame: Frame,
+        passes: impl Fn(&mut Self, Frame) -> Truth,
+    ) -> Truth {
+        let (reader, mut some) = (self.reader, Truth::No);
+        let is_whole = reader.members(list, frame.this, &mut |member| {
+            self.steps = self.steps.saturating_sub(1);
+            some = some.max(if self.steps == 0 {
+                Truth::Unknown
+            } else {
+                passes(self, frame.entering(member))
+            });
+            if some == Truth::Yes || self.steps == 0 {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        });
+        if is_whole.is_some() { some } else { some.max(Truth::Unknown) }
+    }
+
+    /// The least and the most that the children of a tally can come to.
+    pub(super) fn count(&mut self, code: &Code, frame: Frame) -> (Decimal, Decimal) {
+        let (mut least, mut most) = (Decimal::ZERO, Decimal::ZERO);
+        let mut add = |truth: Truth, worth: Option<Decimal>| match (truth, worth) {
+            (Truth::No, _) => {}
+            (Truth::Yes, Some(worth)) => (least, most) = (least + worth, most + worth),
+            (_, Some(worth)) => {
+                (least, most) = (least + worth.min(Decimal::ZERO), most + worth.max(Decimal::ZERO))
+            }
+            (_, None) => (least, most) = (Decimal::MIN, Decimal::MAX),
+        };
+        for child in children(code) {
+            match child[0].op {
+                Test::Count(list, weight) => {
+                    self.count_members(child, (list, weight), frame, &mut add)
+                }
+                _ => add(self.test(child, frame), Some(Decimal::ONE)),
+            }
+        }
+        (least, most)
+    }
+
+    fn count_members(
+        &mut self,
+        code: &Code,
+        (list, weight): (ListId, Option<KeywordId>),
+        frame: Frame,
+        add: &mut impl FnMut(Truth, Option<Decimal>),
+    ) {
+        let reader = self.reader;
+        let is_whole = reader.members(list, frame.this, &mut |member| {
+            self.steps = self.steps.saturating_sub(1);
+            let worth =
+                weight.map_or(Some(Decimal::ONE), |it| Some(reader.keyword(it, member)?.number()));
+            add(self.all(code, frame.entering(member)), worth);
+            if self.steps == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        if is_whole.is_none() || self.steps == 0 {
+            add(Truth::Unknown, weight.is_none().then_some(Decimal::from(u32::MAX)));
+        }
+    }
+
+    fn tally(
+        &mut self,
+        code: &Code,
+        (comparison, amount): (Comparison, Datum),
+        frame: Frame,
+    ) -> Truth {
+        let (least, most) = self.count(code, frame);
+        let [low, high] = [least, most].map(|count| comparison.holds(Datum::Number(count), amount));
+        let is_point = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let straddles = is_point && least < amount.number() && amount.number() < most;
+        if low == high && !straddles { low.into() } else { Truth::Unknown }
+    }
+
+    fn scratch(&mut self, code: &Code, frame: Frame) -> Truth {
+        let (mut locals, mut all) = ([Some(Datum::Nothing); MOST_LOCALS], Truth::Yes);
+        for child in children(code) {
+            self.steps = self.steps.saturating_sub(1);
+            let value = |operand: &Operand| match *operand {
+                Operand::Local(local) => locals[usize::from(local)],
+                _ => self.reader.operand(operand, frame, self.context),
+            };
+            match &child[0].op {
+                &Test::Calculate(local, operation, ref operand) => {
+                    let is_set = operation == crate::script::bytecode::Arithmetic::Set;
+                    let old = locals[usize::from(local)].or(is_set.then_some(Datum::Nothing));
+                    locals[usize::from(local)] =
+                        old.zip(value(operand)).map(|(old, new)| operation.apply(old, new));
+                }
+                Test::Compare(parts) => {
+                    let both = value(&parts.0).zip(value(&parts.2));
+                    all = all.min(both.map(|(left, right)| parts.1.holds(left, right)).into());
+                }
+                _ => unreachable!("nothing else is compiled here"),
+            }
+        }
+        all
+    }
+}
+
+impl Reader<'_> {
+    /// Whether a subject has an effect that is known from `level` up. An empty source is any.
+    pub(in crate::script) fn is_affected(
+        &self,
+        subject: Subject,
+        key: &EffectKey,
+        level: Level,
+    ) -> Option<bool> {
+        let mut effects = self.entries(subject, level, |stores| &stores.effects)?.from(Some(key));
+        Some(
+            effects.next().is_some_and(|(found, _)| {
+                found.0 == key.0 && (key.1.is_empty() || found.1 == key.1)
+            }),
+        )
+    }
+}

@@ -1,0 +1,413 @@
+//! What the words of a script stand for in the world or in a view. `None` is always "unknown".
+
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+
+use crate::ecs::Level;
+use crate::num::Decimal;
+use crate::script::Reader;
+use crate::script::bytecode::{FactQuery, KeywordId, ListId, Operand, ReadingId, TableId, Target};
+use crate::script::keywords::{ABSENT, MOST_ARGUMENTS, Parameter, Sort, Word};
+use crate::script::lexicon::{ListSource, ReadingSource, Shape, Table};
+use crate::script::reader::Place;
+use crate::script::state::{Context, Datum, Fact, FactKey, Name, Runtime, Subject, bit_is_set};
+
+/// The scopes that change as a script goes deeper.
+#[derive(Clone, Copy)]
+pub(in crate::script) struct Frame {
+    pub this: Subject,
+    pub prev: Subject,
+}
+
+impl Frame {
+    pub fn of(this: Subject) -> Self {
+        Self { this, prev: Subject::NOBODY }
+    }
+
+    #[inline]
+    pub fn entering(self, subject: Subject) -> Self {
+        Self { this: subject, prev: self.this }
+    }
+}
+
+/// The facts of one holder that a query picks out. A part that is empty matches any.
+#[derive(Clone, Copy)]
+pub(super) struct Selection<'a> {
+    pub table_id: TableId,
+    pub table: &'a Table,
+    pub holder: Subject,
+    pub about: Option<Subject>,
+    pub name: Option<Name>,
+}
+
+impl Selection<'_> {
+    /// The first key that it can match, and the only one if nothing is left open.
+    pub fn key(&self) -> FactKey {
+        let (about, name) = (self.about.unwrap_or_default(), self.name.unwrap_or_default());
+        FactKey { table: self.table.name, about, name }
+    }
+}
+
+thread_local! {
+    /// Lists that earlier iterators have finished with, so that evaluation does not allocate.
+    static SPARE_LISTS: RefCell<Vec<Vec<u32>>> = const { RefCell::new(Vec::new()) };
+}
+
+pub(super) fn with_spare_list<R>(work: impl FnOnce(&mut Vec<u32>) -> R) -> R {
+    let mut list = SPARE_LISTS.with_borrow_mut(Vec::pop).unwrap_or_default();
+    list.clear();
+    let result = work(&mut list);
+    SPARE_LISTS.with_borrow_mut(|spare| spare.push(list));
+    result
+}
+
+impl<'a> Reader<'a> {
+    /// The entity of a kind that a subject stands for: itself, its owner's, or the world.
+    #[inline]
+    pub(in crate::script) fn as_kind(&self, subject: Subject, kind: u8) -> Option<Subject> {
+        if subject.kind() == kind { Some(subject) } else { self.as_other_kind(subject, kind) }
+    }
+
+    fn as_other_kind(&self, subject: Subject, kind: u8) -> Option<Subject> {
+        let lexicon = &self.scripts.lexicon;
+        Some(match kind {
+            _ if kind == lexicon.global_kind => lexicon.global(),
+            _ if Some(kind) == lexicon.faction_kind => {
+                lexicon.faction_subject(self.owner_of(subject)?)
+            }
+            _ => Subject::NOBODY,
+        })
+    }
+
+    #[inline]
+    pub(in crate::script) fn reading(&self, reading: ReadingId, subject: Subject) -> Option<i64> {
+        let reading = &self.scripts.lexicon.readings[reading as usize];
+        let subject = self.as_kind(subject, reading.kind)?;
+        match &reading.source {
+            _ if subject == Subject::NOBODY => Some(ABSENT),
+            ReadingSource::Native(read, at) => {
+                read.one(self, *at, subject.index()).or(self.absent())
+            }
+            ReadingSource::Identity => Some(subject.index().into()),
+            source => self.derived_reading(source, reading.sort, subject),
+        }
+    }
+
+    /// Where native code has no answer, the world has nothing, while a view does not know.
+    #[inline]
+    pub(super) fn absent(&self) -> Option<i64> {
+        matches!(self.source, Place::World(..)).then_some(ABSENT)
+    }
+
+    fn derived_reading(
+        &self,
+        source: &ReadingSource,
+        sort: Sort<u8>,
+        subject: Subject,
+    ) -> Option<i64> {
+        let count = |count: usize| match sort {
+            Sort::YesOrNo => (count > 0).to_raw(),
+            _ => (count as u32).to_raw(),
+        };
+        let whole = |table| self.select_all(table, subject);
+        Some(match *source {
+            ReadingSource::Stored(table) => self.value(whole(table))?.to_raw(sort),
+            ReadingSource::Facts(table) => count(self.facts(whole(table))?.count()),
+            ReadingSource::Members(list) => {
+                let mut members = 0;
+                self.members(list, subject, &mut |_| {
+                    members += 1;
+                    ControlFlow::Continue(())
+                })?;
+                count(members)
+            }
+            ReadingSource::First(list) => {
+                let mut first = ABSENT;
+                self.members(list, subject, &mut |member| {
+                    first = member.index().into();
+                    ControlFlow::Break(())
+                })?;
+                first
+            }
+            ReadingSource::Fixed(ref names) => {
+                Some(names[subject.index() as usize]).filter(|&it| it != Name::NONE).to_raw()
+            }
+            ReadingSource::Class(of, ref classes) => {
+                classes.get(&(self.reading(of, subject)? as u64)).copied().to_raw()
+            }
+            ReadingSource::Native(..) | ReadingSource::Identity => unreachable!("read directly"),
+        })
+    }
+
+    pub(super) fn keyword(&self, keyword: KeywordId, subject: Subject) -> Option<Datum> {
+        let lexicon = &self.scripts.lexicon;
+        let Some(&Some(reading)) =
+            lexicon.words[keyword as usize].readings.get(usize::from(subject.kind()))
+        else {
+            return Some(Datum::Nothing);
+        };
+        let (sort, raw) =
+            (lexicon.readings[reading as usize].sort, self.reading(reading, subject)?);
+        // Native code may give an id that the scenario does not have.
+        let exists =
+            |kind| lexicon.scope(kind).is_some_and(|it| (0..it.count.into()).contains(&raw));
+        let is_valid = if let Sort::Subject(kind) = sort { exists(kind) } else { true };
+        Some(if is_valid { Datum::from_raw(sort, raw) } else { Datum::Nothing })
+    }
+
+    pub(in crate::script) fn is_in_play(&self, subject: Subject) -> Option<bool> {
+        match self.scripts.lexicon.scope(subject.kind()) {
+            None => Some(false),
+            Some(scope) => {
+                scope.in_play.map_or(Some(true), |it| Some(self.reading(it, subject)? > 0))
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn target(
+        &self,
+        target: Target,
+        frame: Frame,
+        context: &Context,
+    ) -> Option<Subject> {
+        let subject = |datum| if let Datum::Subject(it) = datum { it } else { Subject::NOBODY };
+        Some(match target {
+            Target::This => frame.this,
+            Target::Root => context.root,
+            Target::From => context.from,
+            Target::Prev => frame.prev,
+            Target::Fixed(subject) => subject,
+            Target::Link(keyword) => subject(self.keyword(keyword, frame.this)?),
+            Target::Saved(name) => match context.targets.iter().find(|saved| saved.0 == name) {
+                Some(saved) => saved.1,
+                None => {
+                    let lexicon = &self.scripts.lexicon;
+                    subject(self.value(self.select_one(
+                        lexicon.own.saved_targets,
+                        lexicon.global(),
+                        name,
+                    ))?)
+                }
+            },
+        })
+    }
+
+    pub(super) fn operand(
+        &self,
+        operand: &Operand,
+        frame: Frame,
+        context: &Context,
+    ) -> Option<Datum> {
+        let target = |target| self.target(target, frame, context);
+        Some(match *operand {
+            Operand::Constant(datum) => datum,
+            Operand::Target(which, kind) => {
+                let found = target(which)?;
+                let subject = kind.map_or(Some(found), |kind| self.as_kind(found, kind))?;
+                if subject == Subject::NOBODY { Datum::Nothing } else { Datum::Subject(subject) }
+            }
+            Operand::Keyword(of, keyword) => self.keyword(keyword, target(of)?)?,
+            Operand::Fact(ref query) => match self.select(query, frame, context)? {
+                Some(selection) => self.value(selection)?,
+                None => Datum::Nothing,
+            },
+            Operand::Modifier(of, hash) => {
+                Datum::Number(self.modifier_totals(target(of)?, hash)?.sum())
+            }
+            Operand::Local(_) => Datum::Number(Decimal::ZERO),
+        })
+    }
+
+    /// The raw arguments of native code; `Some(None)` if one that it needs is missing.
+    pub(super) fn arguments(
+        &self,
+        (operands, parameters): (&[Operand], &[Parameter<u8>]),
+        frame: Frame,
+        context: &Context,
+    ) -> Option<Option<[i64; MOST_ARGUMENTS]>> {
+        let mut raws = [ABSENT; MOST_ARGUMENTS];
+        for ((raw, operand), parameter) in raws.iter_mut().zip(operands).zip(parameters) {
+            *raw = self.operand(operand, frame, context)?.to_raw(parameter.sort);
+            let is_left_out =
+                matches!(operand, Operand::Constant(_) | Operand::Target(Target::Fixed(_), _));
+            if *raw == ABSENT && !(parameter.is_optional && is_left_out) {
+                return Some(None);
+            }
+        }
+        Some(Some(raws))
+    }
+
+    fn select_all(&self, table_id: TableId, holder: Subject) -> Selection<'a> {
+        let table = &self.scripts.lexicon.tables[table_id as usize];
+        Selection { table_id, table, holder, about: None, name: None }
+    }
+
+    fn select_one(&self, table: TableId, holder: Subject, name: Name) -> Selection<'a> {
+        Selection {
+            about: Some(Subject::NOBODY),
+            name: Some(name),
+            ..self.select_all(table, holder)
+        }
+    }
+
+    /// What a query picks out; `Some(None)` if a scope or name in it is nothing.
+    pub(super) fn select(
+        &self,
+        query: &FactQuery,
+        frame: Frame,
+        context: &Context,
+    ) -> Option<Option<Selection<'a>>> {
+        let (lexicon, holder) = (&self.scripts.lexicon, self.target(query.holder, frame, context)?);
+        let Some(table_id) = query.table.or_else(|| Some(lexicon.scope(holder.kind())?.variables))
+        else {
+            return Some(None);
+        };
+        let table = &lexicon.tables[table_id as usize];
+        let name = match query.name.as_ref().map(|name| self.operand(name, frame, context)) {
+            None => None,
+            Some(None) => return None,
+            Some(Some(Datum::Name(name))) => Some(name),
+            Some(Some(_)) => return Some(None),
+        };
+        let about = match query.about {
+            Some(about) => {
+                let about = self.target(about, frame, context)?;
+                Some(table.partner.map_or(Some(about), |kind| self.as_kind(about, kind))?)
+            }
+            None => None,
+        };
+        let holder = self.as_kind(holder, table.kind)?;
+        if holder == Subject::NOBODY || about == Some(Subject::NOBODY) {
+            return Some(None);
+        }
+        // A name without `@` is about nobody, rather than about anybody.
+        let about =
+            about.or((table.partner.is_none() && name.is_some()).then_some(Subject::NOBODY));
+        Some(Some(Selection { table_id, table, holder, about, name }))
+    }
+
+    pub(super) fn facts(
+        &self,
+        selection: Selection<'a>,
+    ) -> Option<impl Iterator<Item = (&'a FactKey, &'a Fact)> + use<'a>> {
+        let (Selection { table, holder, about, name, .. }, first) = (selection, selection.key());
+        let is_exact = about.is_some() && name.is_some();
+        let all = self.entries(holder, table.level, |stores| &stores.facts)?.from(Some(&first));
+        let in_range = move |key: &FactKey| {
+            key.table == table.name
+                && about.is_none_or(|it| it == key.about)
+                && (!is_exact || *key == first)
+        };
+        Some(
+            all.take_while(move |it| in_range(it.0))
+                .filter(move |it| name.is_none_or(|name| name == it.0.name)),
+        )
+    }
+
+    pub(super) fn value(&self, selection: Selection<'a>) -> Option<Datum> {
+        let facts =
+            self.entries(selection.holder, selection.table.level, |stores| &stores.facts)?;
+        Some(facts.get(&selection.key()).map_or(selection.table.default, |fact| fact.value))
+    }
+
+    /// A number or a yes of one of the language's own tables.
+    pub(in crate::script) fn own_number(&self, table: TableId, holder: Subject) -> Option<Decimal> {
+        Some(self.value(self.select_one(table, holder, Name::NONE))?.number())
+    }
+
+    #[inline]
+    pub(in crate::script) fn has_flag(
+        &self,
+        table: TableId,
+        key: &FactKey,
+        subject: Subject,
+    ) -> Option<bool> {
+        let table = &self.scripts.lexicon.tables[table as usize];
+        let holder = self.as_kind(subject, table.kind)?;
+        Some(match self.source {
+            _ if holder == Subject::NOBODY => false,
+            Place::World(_, runtime) => bit_is_set(runtime.holders(key), holder.index()),
+            Place::View(_) => self.entries(holder, table.level, |it| &it.facts)?.get(key).is_some(),
+        })
+    }
+
+    /// The bits of a table's holders, if the reader may know them all.
+    fn index_of(&self, table: &Table) -> Option<&'a Runtime> {
+        let is_indexed = table.shape == Shape::Relation;
+        let floor = self.schema.kinds[usize::from(table.kind)].floor;
+        let is_common = table.level != Level::UNKNOWN && table.level <= floor;
+        match self.source {
+            Place::World(_, runtime) => Some(runtime),
+            Place::View(view) => view.server_world().filter(|_| is_common).map(Runtime::of),
+        }
+        .filter(|_| is_indexed)
+    }
+
+    /// Visits the known members of a list in order, until `visit` breaks. `None` means that there
+    /// may be others.
+    pub(super) fn members(
+        &self,
+        list: ListId,
+        subject: Subject,
+        visit: &mut dyn FnMut(Subject) -> ControlFlow<()>,
+    ) -> Option<()> {
+        let lexicon = &self.scripts.lexicon;
+        let list = &lexicon.lists[list as usize];
+        let from = list.from.map_or(Some(subject), |kind| self.as_kind(subject, kind))?;
+        if from == Subject::NOBODY {
+            return Some(());
+        }
+        let count = lexicon.scope(list.of).map_or(0, |scope| scope.count);
+        let mut visit = |index: u32| visit(Subject::new(list.of, index));
+        let mut those_for_which = |test: &dyn Fn(Subject) -> Option<bool>| {
+            let mut is_whole = true;
+            _ = (0..count).try_for_each(|index| {
+                let passes = test(Subject::new(list.of, index));
+                is_whole &= passes.is_some();
+                if passes == Some(true) { visit(index) } else { ControlFlow::Continue(()) }
+            });
+            is_whole.then_some(())
+        };
+        let about = |table, holder, about| Selection { about, ..self.select_all(table, holder) };
+        match list.source {
+            ListSource::Everyone => return those_for_which(&|member| self.is_in_play(member)),
+            ListSource::Holders(table) => match self.index_of(&lexicon.tables[table as usize]) {
+                None => {
+                    return those_for_which(&|it| {
+                        Some(self.facts(about(table, it, Some(from)))?.next().is_some())
+                    });
+                }
+                Some(runtime) => {
+                    let key =
+                        FactKey { name: Runtime::ANY_NAME, ..about(table, from, Some(from)).key() };
+                    _ = super::indexes(runtime.holders(&key)).try_for_each(visit);
+                }
+            },
+            ListSource::Partners(table) => {
+                let mut last = Subject::NOBODY;
+                let partners = self.facts(about(table, from, None))?.map(|(key, _)| key.about);
+                let distinct = partners
+                    .filter(|&it| std::mem::replace(&mut last, it) != it && it.kind() == list.of);
+                _ = distinct.map(Subject::index).try_for_each(visit);
+            }
+            ListSource::Group(ref members) => _ = members.iter().copied().try_for_each(visit),
+            ListSource::Fellows(reading, ref groups) => {
+                if let Some(&group) = groups.get(&(self.reading(reading, from)? as u64)) {
+                    return self.members(group, from, &mut |member| visit(member.index()));
+                }
+            }
+            ListSource::Native(ref fill) => {
+                return with_spare_list(|members| {
+                    let is_whole =
+                        fill(self, from.index(), members).is_some() || self.absent().is_some();
+                    members.sort_unstable();
+                    members.dedup();
+                    _ = members.iter().copied().take_while(|&it| it < count).try_for_each(visit);
+                    is_whole.then_some(())
+                });
+            }
+        }
+        Some(())
+    }
+}

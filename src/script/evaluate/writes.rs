@@ -1,0 +1,58 @@
+//! Changing facts, so that the bits of their holders follow.
+
+use crate::ecs::Entities;
+use crate::script::Scripts;
+use crate::script::bytecode::TableId;
+use crate::script::lexicon::{Shape, Table};
+use crate::script::state::{Datum, Fact, FactKey, Name, Runtime, Subject};
+
+impl Scripts {
+    /// Sets or removes a fact of one of the language's own tables.
+    pub(in crate::script) fn write_own(
+        &self,
+        world: &mut Entities,
+        table: TableId,
+        holder: Subject,
+        name: Name,
+        value: Option<Datum>,
+    ) {
+        let table = &self.lexicon.tables[table as usize];
+        let fact =
+            value.filter(|&value| value != table.default).map(|value| Fact { value, until: None });
+        self.write_fact(world, table, holder, FactKey { name, ..FactKey::of(table.name) }, fact);
+    }
+
+    /// The one place where a fact changes.
+    pub(in crate::script) fn write_fact(
+        &self,
+        world: &mut Entities,
+        table: &Table,
+        holder: Subject,
+        key: FactKey,
+        fact: Option<Fact>,
+    ) {
+        let Some(scope) = self.lexicon.scope(holder.kind()) else { return };
+        let (store, index) = (&scope.stores.facts, holder.index());
+        if store.in_world(world, index, None).get(&key).copied() == fact {
+            return;
+        }
+        let exists = store.edit(world, index, |facts| match fact {
+            Some(fact) => facts.insert(key, fact, table.level),
+            None => _ = facts.remove(&key),
+        });
+        let any_name = FactKey { name: Name::NONE, ..key };
+        let is_related = table.shape == Shape::Relation && {
+            let next = store.in_world(world, index, None).from(Some(&any_name)).next();
+            next.is_some_and(|(next, _)| (next.table, next.about) == (key.table, key.about))
+        };
+        let (runtime, fact) = (Runtime::of_mut(world), exists.and(fact));
+        runtime.endings.extend(fact.and_then(|fact| fact.until).map(|until| (until, holder)));
+        match table.shape {
+            Shape::Set => runtime.set_holder(key, index, fact.is_some()),
+            Shape::Relation => {
+                runtime.set_holder(FactKey { name: Runtime::ANY_NAME, ..key }, index, is_related)
+            }
+            _ => {}
+        }
+    }
+}

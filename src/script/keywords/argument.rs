@@ -1,0 +1,158 @@
+//! The Rust types that keywords take and give.
+
+use std::any::TypeId;
+
+use crate::ecs::{Faction, Kind, PublicId};
+use crate::num::Decimal;
+use crate::script::Name;
+
+/// Stands for no value, whatever the type.
+pub(in crate::script) const ABSENT: i64 = i64::MIN;
+
+/// A kind, before the schema has numbered them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KindName {
+    Of(TypeId, &'static str),
+    /// Whichever kind stands for factions.
+    Faction,
+}
+
+impl KindName {
+    pub(in crate::script) fn of<K: Kind>() -> Self {
+        Self::Of(TypeId::of::<K>(), K::NAME)
+    }
+}
+
+/// The type of a value in a script. `K` names a kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort<K> {
+    YesOrNo,
+    Number,
+    Name,
+    Subject(K),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter<K> {
+    pub(in crate::script) sort: Sort<K>,
+    pub(in crate::script) is_optional: bool,
+}
+
+/// A type that a script writes as one word.
+///
+/// | Type | In a script |
+/// |---|---|
+/// | `bool` | `yes` or `no` |
+/// | [`Decimal`], `u8`, `u16`, `u32`, `i8`, `i16`, `i32` | A number. An integer is rounded down and saturates |
+/// | [`Name`] | Any word |
+/// | [`PublicId`], [`Faction`] | A scope, such as `ROOT`, a tag or a province's number |
+/// | `Option` of one | As a result, it may be nothing. As an argument, it may be left out |
+pub trait Word: Copy + Send + Sync + 'static {
+    #[doc(hidden)]
+    const IS_OPTIONAL: bool = false;
+    #[doc(hidden)]
+    fn sort() -> Sort<KindName>;
+    #[doc(hidden)]
+    fn to_raw(self) -> i64;
+    #[doc(hidden)]
+    fn from_raw(raw: i64) -> Self;
+}
+
+macro_rules! words {
+    ($([$($generics:tt)*] $type:ty: $sort:expr, $to_raw:expr, $from_raw:expr;)*) => {$(
+        impl<$($generics)*> Word for $type {
+            fn sort() -> Sort<KindName> {
+                $sort
+            }
+
+            #[inline]
+            fn to_raw(self) -> i64 {
+                let convert: fn(Self) -> i64 = $to_raw;
+                convert(self)
+            }
+
+            #[inline]
+            fn from_raw(raw: i64) -> Self {
+                let convert: fn(i64) -> Self = $from_raw;
+                convert(raw)
+            }
+        }
+    )*};
+    ($($integer:ty),*) => {$(
+        words! {
+            [] $integer: Sort::Number, |it| i64::from(it) * Decimal::ONE.raw(),
+                |raw| Decimal::from_raw(raw).floor().clamp(Self::MIN.into(), Self::MAX.into()) as _;
+        }
+    )*};
+}
+
+words!(u8, u16, u32, i8, i16, i32);
+words! {
+    [] bool: Sort::YesOrNo, |it| i64::from(it) * Decimal::ONE.raw(), |raw| raw != 0;
+    [] Decimal: Sort::Number, |it| it.raw().max(ABSENT + 1), Decimal::from_raw;
+    [] Name: Sort::Name, |it| it.0.into(), |raw| Name(raw as u32);
+    [] Faction: Sort::Subject(KindName::Faction), |it| it.index() as i64,
+        |raw| Faction::new(raw as u16);
+    [K: Kind] PublicId<K>: Sort::Subject(KindName::of::<K>()), |it| it.0.into(),
+        |raw| PublicId::new(raw as u32);
+}
+
+impl<W: Word> Word for Option<W> {
+    const IS_OPTIONAL: bool = true;
+
+    fn sort() -> Sort<KindName> {
+        W::sort()
+    }
+
+    #[inline]
+    fn to_raw(self) -> i64 {
+        self.map_or(ABSENT, W::to_raw)
+    }
+
+    fn from_raw(raw: i64) -> Self {
+        (raw != ABSENT).then(|| W::from_raw(raw))
+    }
+}
+
+/// The most arguments of a keyword.
+pub(in crate::script) const MOST_ARGUMENTS: usize = 4;
+
+/// What a keyword takes: a [`Word`]; `()`, which scripts write `yes`; or a tuple of up to four
+/// words, which they write as a block with the [keys](super::Keyword::keys) that it is given.
+pub trait Argument: 'static {
+    #[doc(hidden)]
+    fn parameters() -> Vec<Parameter<KindName>>;
+    #[doc(hidden)]
+    fn from_raws(raws: [i64; MOST_ARGUMENTS]) -> Self;
+}
+
+fn parameter<W: Word>() -> Parameter<KindName> {
+    Parameter { sort: W::sort(), is_optional: W::IS_OPTIONAL }
+}
+
+impl<W: Word> Argument for W {
+    fn parameters() -> Vec<Parameter<KindName>> {
+        vec![parameter::<W>()]
+    }
+
+    #[inline]
+    fn from_raws(raws: [i64; MOST_ARGUMENTS]) -> Self {
+        W::from_raw(raws[0])
+    }
+}
+
+macro_rules! tuples {
+    ($(($($part:ident $place:tt),*))*) => {$(
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<$($part: Word),*> Argument for ($($part,)*) {
+            fn parameters() -> Vec<Parameter<KindName>> {
+                vec![$(parameter::<$part>()),*]
+            }
+
+            fn from_raws(raws: [i64; MOST_ARGUMENTS]) -> Self {
+                ($($part::from_raw(raws[$place]),)*)
+            }
+        }
+    )*};
+}
+tuples!(() (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));

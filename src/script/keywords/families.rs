@@ -1,0 +1,140 @@
+//! Folders of definitions that a game gives a meaning: on-actions, and effects that go on and off.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::{Keywords, KindName};
+use crate::ecs::{Faction, Kind, Level, PublicId};
+use crate::num::Decimal;
+use crate::script::Reader;
+use crate::systems::World;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::script) enum Schedule {
+    WhenCalled,
+    AtStart,
+    EveryDays(u32),
+}
+
+pub(in crate::script) struct OnAction {
+    pub name: String,
+    pub about: String,
+    pub kind: KindName,
+    pub schedule: Schedule,
+}
+
+type Price = Arc<dyn Fn(&Reader<'_>, u32, Decimal) -> Option<Decimal> + Send + Sync>;
+type Funds = Arc<dyn Fn(&Reader<'_>, Faction) -> Option<Decimal> + Send + Sync>;
+type Pay = Arc<dyn Fn(&mut World, Faction, Decimal) + Send + Sync>;
+
+pub(in crate::script) struct Family {
+    pub folder: String,
+    pub kind: KindName,
+    pub level: Option<Level>,
+    pub price: Option<Price>,
+    pub funds: Funds,
+    pub pay: Pay,
+}
+
+/// A folder of effects that has just been added to [`Keywords`], to say more about.
+pub struct Switches<'a, K>(&'a mut Family, PhantomData<fn(K)>);
+
+impl<K: Kind> Switches<'_, K> {
+    /// Lets factions know of these effects from this level up. Otherwise only the owner does.
+    pub fn known_at(self, level: Level) -> Self {
+        self.0.level = Some(level);
+        self
+    }
+
+    /// Works out what an entity's owner pays, from the `cost` in the script.
+    pub fn priced(
+        self,
+        price: impl Fn(&Reader<'_>, PublicId<K>, Decimal) -> Option<Decimal> + Send + Sync + 'static,
+    ) -> Self {
+        self.0.price =
+            Some(Arc::new(move |reader, index, cost| price(reader, PublicId::new(index), cost)));
+        self
+    }
+}
+
+pub(in crate::script) struct Automatic {
+    pub folder: String,
+    pub kind: KindName,
+    pub only_where: Option<String>,
+}
+
+type Callback = Arc<dyn Fn(&mut World, u32) + Send + Sync>;
+
+#[derive(Clone)]
+pub(in crate::script) struct Hook {
+    pub template: String,
+    pub kind: KindName,
+    pub apply: Callback,
+    pub remove: Callback,
+}
+
+impl Keywords {
+    fn add_on_action<K: Kind>(&mut self, name: &str, about: &str, schedule: Schedule) {
+        let (name, about, kind) = (name.into(), about.into(), KindName::of::<K>());
+        self.on_actions.push(OnAction { name, about, kind, schedule });
+    }
+
+    /// An on-action that the game runs with [`World::run_on_action`]. `about` says when.
+    pub fn on_action<K: Kind>(&mut self, name: &str, about: &str) {
+        self.add_on_action::<K>(name, about, Schedule::WhenCalled);
+    }
+
+    /// An on-action that runs for each entity in play as the match is set up.
+    pub fn on_start<K: Kind>(&mut self, name: &str) {
+        self.add_on_action::<K>(name, "Once, as the match is set up.", Schedule::AtStart);
+    }
+
+    /// An on-action that runs for each entity in play once in so many days, in buckets.
+    pub fn pulse<K: Kind>(&mut self, name: &str, days: u32) {
+        let about = format!("Every {days} days.");
+        self.add_on_action::<K>(name, &about, Schedule::EveryDays(days.max(1)));
+    }
+
+    /// Makes each definition in a folder an effect that an entity's owner can
+    /// [switch on](crate::script::SwitchOn), for its `cost`, and [off](crate::script::SwitchOff).
+    /// `funds` is what a faction has to pay with, and `pay` takes from that.
+    pub fn switches<K: Kind>(
+        &mut self,
+        folder: &str,
+        funds: impl Fn(&Reader<'_>, Faction) -> Option<Decimal> + Send + Sync + 'static,
+        pay: impl Fn(&mut World, Faction, Decimal) + Send + Sync + 'static,
+    ) -> Switches<'_, K> {
+        let family = Family {
+            folder: folder.into(),
+            kind: KindName::of::<K>(),
+            level: None,
+            price: None,
+            funds: Arc::new(funds),
+            pay: Arc::new(pay),
+        };
+        Switches(self.families.push_mut(family), PhantomData)
+    }
+
+    /// Makes each definition in a folder an effect that an entity has while its `potential` and
+    /// `trigger` hold. With `only_where`, the trigger `KEYWORD = NAME` must hold too.
+    pub fn triggered_effects<K: Kind>(&mut self, folder: &str, only_where: Option<&str>) {
+        let (kind, only_where) = (KindName::of::<K>(), only_where.map(String::from));
+        self.automatic.push(Automatic { folder: folder.into(), kind, only_where });
+    }
+
+    /// Runs native code as a command or a script gives an entity the effect of this name, and as
+    /// that ends.
+    pub fn on_effect<K: Kind>(
+        &mut self,
+        template: &str,
+        apply: impl Fn(&mut World, PublicId<K>) + Send + Sync + 'static,
+        remove: impl Fn(&mut World, PublicId<K>) + Send + Sync + 'static,
+    ) {
+        self.hooks.push(Hook {
+            template: template.into(),
+            kind: KindName::of::<K>(),
+            apply: Arc::new(move |world, index| apply(world, PublicId::new(index))),
+            remove: Arc::new(move |world, index| remove(world, PublicId::new(index))),
+        });
+    }
+}

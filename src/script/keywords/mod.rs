@@ -1,0 +1,267 @@
+//! How a game binds words of the script language to Rust.
+
+mod argument;
+mod families;
+mod reading;
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+pub(super) use argument::{ABSENT, KindName, MOST_ARGUMENTS, Parameter, Sort};
+pub use argument::{Argument, Word};
+pub use families::Switches;
+pub(super) use families::{Automatic, Family, Hook, OnAction, Schedule};
+use reading::{Computed, Plain};
+pub(super) use reading::{Location, Read};
+
+use super::Reader;
+use super::state::Stores;
+use crate::ecs::{Component, FieldOf, Kind, Level, PublicId};
+use crate::modifiers::{Definition, Modifier, Operation};
+use crate::systems::World;
+
+type Raws = [i64; MOST_ARGUMENTS];
+pub(super) type NativeTest = Arc<dyn Fn(&Reader<'_>, u32, Raws) -> Option<bool> + Send + Sync>;
+pub(super) type NativeEffect = Arc<dyn Fn(&mut World, u32, Raws) + Send + Sync>;
+pub(super) type NativeList =
+    Arc<dyn Fn(&Reader<'_>, u32, &mut Vec<u32>) -> Option<()> + Send + Sync>;
+
+pub(super) enum Native {
+    Value(Sort<KindName>, Arc<dyn Read>),
+    Test(Vec<Parameter<KindName>>, NativeTest),
+    Effect(Vec<Parameter<KindName>>, NativeEffect),
+    List(KindName, NativeList),
+    /// Each group's name and members.
+    Groups(Vec<(String, Vec<u32>)>),
+}
+
+/// A keyword that has just been added to [`Keywords`], to say more about.
+pub struct Keyword {
+    pub(super) names: Vec<String>,
+    pub(super) about: String,
+    pub(super) kind: KindName,
+    pub(super) native: Native,
+    pub(super) keys: Vec<String>,
+    pub(super) texts: Vec<String>,
+    pub(super) like: Option<String>,
+    pub(super) is_for_history: bool,
+}
+
+impl Keyword {
+    /// Describes it in a sentence, for the keyword reference.
+    pub fn about(&mut self, sentence: &str) -> &mut Self {
+        self.about = sentence.into();
+        self
+    }
+
+    /// Gives it another name.
+    pub fn also(&mut self, name: &str) -> &mut Self {
+        self.names.push(name.into());
+        self
+    }
+
+    /// Lets scripts write a block, with these keys for its arguments in order. A word alone still
+    /// stands for the first.
+    pub fn keys<const N: usize>(&mut self, keys: [&str; N]) -> &mut Self {
+        self.keys = keys.map(String::from).into();
+        self
+    }
+
+    /// Allows keys in its block that hold only text or pictures. Any other key is a keyword that
+    /// the game lacks.
+    pub fn texts<const N: usize>(&mut self, keys: [&str; N]) -> &mut Self {
+        self.texts = keys.map(String::from).into();
+        self
+    }
+
+    /// Lets a scope stand for its number or name, as in `change_religion = ROOT`: the scope's
+    /// value of this other keyword is taken.
+    pub fn like(&mut self, keyword: &str) -> &mut Self {
+        self.like = Some(keyword.into());
+        self
+    }
+
+    /// Makes an effect one that only [history](crate::SimBuilder::history) can use.
+    pub fn only_in_history(&mut self) -> &mut Self {
+        self.is_for_history = true;
+        self
+    }
+}
+
+/// Where a [list](Keywords::list) puts its members. Order and repeats do not matter.
+pub struct Members<'a, K>(&'a mut Vec<u32>, PhantomData<fn(K)>);
+
+impl<K> Members<'_, K> {
+    /// Adds one.
+    #[inline]
+    pub fn push(&mut self, member: PublicId<K>) {
+        self.0.push(member.0);
+    }
+}
+
+impl<K> Extend<PublicId<K>> for Members<'_, K> {
+    fn extend<I: IntoIterator<Item = PublicId<K>>>(&mut self, members: I) {
+        self.0.extend(members.into_iter().map(|member| member.0));
+    }
+}
+
+/// A kind whose scenario entities scripts can be about.
+pub(crate) struct ScopeKind {
+    pub(super) name: String,
+    pub(super) kind: KindName,
+    pub(super) stores: Stores,
+    /// The level of its flags and variables; empty for the owner's.
+    pub(super) level: Option<Level>,
+}
+
+/// A game's simulated keywords, from [`SimBuilder::keywords`](crate::SimBuilder::keywords).
+///
+/// A keyword belongs to the kind of its closure's id. Scripts may also use one for a faction's
+/// entity on anything that the faction owns, and one for [`Global`](crate::Global) anywhere. One
+/// name may be bound for several kinds, and both as a trigger and as an effect.
+///
+/// ```
+/// use fogline::script::{Keywords, Reader, Truth};
+/// use fogline::{Component, Decimal, Kind, PublicId, Sim, field};
+///
+/// #[derive(Kind)]
+/// struct Town;
+///
+/// #[derive(Component, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+/// #[component(Town)]
+/// struct Granary { grain: Decimal }
+///
+/// fn keywords(words: &mut Keywords) {
+///     words.field("grain", field!(Granary.grain)).about("The sacks in store.");
+///     words.effect("add_grain", |world, town: PublicId<Town>, sacks: Decimal| {
+///         world.get_mut::<Granary>(town).into_iter().for_each(|it| it.grain += sacks);
+///     });
+/// }
+///
+/// let ur = PublicId::<Town>::new(0);
+/// let mut sim = Sim::builder()
+///     .scenario_entities::<Town>(["Ur"])
+///     .component::<Granary>()
+///     .set_up(move |world| _ = world.insert(ur, Granary::default()))
+///     .script_scope::<Town>("town")
+///     .keywords(keywords)
+///     .build()?;
+/// sim.run_effect(ur, "add_grain = 5  if = { limit = { grain > 4 } set_town_flag = fed }")?;
+/// let is_fed = sim.condition("has_town_flag = fed")?;
+/// assert_eq!(is_fed.test(&Reader::from(sim.world()), ur), Truth::Yes);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Default)]
+pub struct Keywords {
+    pub(super) scopes: Vec<ScopeKind>,
+    pub(super) natives: Vec<Keyword>,
+    pub(super) in_play: Vec<(KindName, String)>,
+    pub(super) modifier_keys: Vec<(String, Definition, Operation)>,
+    pub(super) on_actions: Vec<OnAction>,
+    pub(super) families: Vec<Family>,
+    pub(super) automatic: Vec<Automatic>,
+    pub(super) hooks: Vec<Hook>,
+}
+
+impl Keywords {
+    fn add<K: Kind>(&mut self, name: &str, native: Native) -> &mut Keyword {
+        self.natives.push_mut(Keyword {
+            names: vec![name.into()],
+            about: String::new(),
+            kind: KindName::of::<K>(),
+            native,
+            keys: Vec::new(),
+            texts: Vec::new(),
+            like: None,
+            is_for_history: false,
+        })
+    }
+
+    /// A trigger that compares a field with the script's value. This is the quickest sort to poll.
+    ///
+    /// A number holds if it is at least the value, and takes the other comparisons too. The value
+    /// may be a scope, to compare with. A field that names an entity is also a scope.
+    pub fn field<F: FieldOf<Value: Word>>(&mut self, name: &str, field: F) -> &mut Keyword {
+        let native = Native::Value(F::Value::sort(), Arc::new(Plain(field)));
+        self.add::<<F::Component as Component>::Kind>(name, native)
+    }
+
+    /// As [`field`](Self::field), for a value that is worked out.
+    pub fn value<K: Kind, W: Word>(
+        &mut self,
+        name: &str,
+        read: impl Fn(&Reader<'_>, PublicId<K>) -> Option<W> + Send + Sync + 'static,
+    ) -> &mut Keyword {
+        self.add::<K>(name, Native::Value(W::sort(), Arc::new(Computed(read, PhantomData))))
+    }
+
+    /// Any other trigger.
+    pub fn test<K: Kind, A: Argument>(
+        &mut self,
+        name: &str,
+        test: impl Fn(&Reader<'_>, PublicId<K>, A) -> Option<bool> + Send + Sync + 'static,
+    ) -> &mut Keyword {
+        let test: NativeTest = Arc::new(move |reader, index, raws| {
+            test(reader, PublicId::new(index), A::from_raws(raws))
+        });
+        self.add::<K>(name, Native::Test(A::parameters(), test))
+    }
+
+    /// An effect. If a scope among its arguments is nobody, it is not called.
+    pub fn effect<K: Kind, A: Argument>(
+        &mut self,
+        name: &str,
+        apply: impl Fn(&mut World, PublicId<K>, A) + Send + Sync + 'static,
+    ) -> &mut Keyword {
+        let apply: NativeEffect = Arc::new(move |world, index, raws| {
+            apply(world, PublicId::new(index), A::from_raws(raws));
+        });
+        self.add::<K>(name, Native::Effect(A::parameters(), apply))
+    }
+
+    /// The iterators `any_NAME`, `all_NAME`, `every_NAME` and `random_NAME`. On a view, `fill` adds
+    /// those that are known to be members, and returns `None` if there may be others.
+    pub fn list<K: Kind, Of: Kind>(
+        &mut self,
+        name: &str,
+        fill: impl Fn(&Reader<'_>, PublicId<K>, &mut Members<'_, Of>) -> Option<()>
+        + Send
+        + Sync
+        + 'static,
+    ) -> &mut Keyword {
+        let fill: NativeList = Arc::new(move |reader, index, members| {
+            fill(reader, PublicId::new(index), &mut Members(members, PhantomData))
+        });
+        self.add::<K>(name, Native::List(KindName::of::<Of>(), fill))
+    }
+
+    /// Fixed groups of entities, such as areas. `NAME = GROUP` tests for a member, and
+    /// `GROUP = { … }` is a scope over its members, as `NAME = { … }` is over an entity's fellows.
+    pub fn groups<K: Kind, Group: IntoIterator<Item = PublicId<K>>>(
+        &mut self,
+        name: &str,
+        groups: impl IntoIterator<Item = (impl Into<String>, Group)>,
+    ) -> &mut Keyword {
+        let groups = groups.into_iter().map(|(name, members)| {
+            (name.into(), members.into_iter().map(|member| member.0).collect())
+        });
+        self.add::<K>(name, Native::Groups(groups.collect()))
+    }
+
+    /// Names the yes-or-no keyword that says which entities of a kind are in play. Only those
+    /// have events, decisions and pulses, and are met by iterators over the whole kind.
+    pub fn in_play<K: Kind>(&mut self, keyword: &str) {
+        self.in_play.push((KindName::of::<K>(), keyword.into()));
+    }
+
+    /// Lets effect templates act on a modifier by another key. Its own name always adds to it.
+    pub fn modifier<K>(&mut self, key: &str, modifier: Modifier<K>, operation: Operation) {
+        self.modifier_keys.push((key.into(), modifier.definition, operation));
+    }
+
+    pub(crate) fn add_scope<K: Kind>(&mut self, name: &str, level: Option<Level>) {
+        let kind = KindName::of::<K>();
+        self.scopes.retain(|scope| scope.kind != kind);
+        self.scopes.push(ScopeKind { name: name.into(), kind, stores: Stores::of::<K>(), level });
+    }
+}

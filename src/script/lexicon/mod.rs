@@ -1,0 +1,389 @@
+//! Every word that scripts may use, linked to what it means. The compiler looks words up here, and
+//! the evaluators index its lists.
+
+mod language;
+mod natives;
+mod stored;
+mod vocabulary;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub(super) use language::Construct;
+pub(super) use stored::{Shape, Slot, StoredUse, Table, Verb};
+pub(super) use vocabulary::{VOCABULARY, paths_named_in};
+
+use super::bytecode::{KeywordId, ListId, ReadingId, TableId};
+use super::keywords::{Location, NativeEffect, NativeList, NativeTest, Parameter, Read, Sort};
+use super::state::{Name, Stores, Subject};
+use super::{Block, Entry};
+use crate::ecs::{Faction, FastMap, Level, Schema};
+use crate::modifiers::{Definition, Operation};
+
+/// What stands behind a keyword.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Class {
+    Simulated,
+    Stored,
+    Cosmetic,
+    /// Part of the language, and so no keyword of the game's.
+    Language,
+    /// A mod's scripted trigger or effect.
+    Scripted,
+}
+
+/// Whether a word is used in a condition, in an effect, or in history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Role {
+    Trigger,
+    Effect,
+    History,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Quantifier {
+    Any,
+    All,
+    Every,
+    Random,
+}
+
+/// Which argument each part of a keyword's value is.
+#[derive(Clone, Default)]
+pub(super) struct Signature {
+    /// Whether a word alone will do: for an argument, or else as `yes`.
+    pub word: Option<Option<u8>>,
+    /// The keys of its block. One without an argument holds only text.
+    pub keys: Vec<(Box<str>, Option<u8>)>,
+    /// The keyword whose value a scope stands for.
+    pub like: Option<Box<str>>,
+}
+
+#[derive(Clone)]
+pub(super) enum Meaning {
+    Language(Construct),
+    Value(ReadingId),
+    /// An index among the tests or the effects.
+    Native(u32, Arc<Signature>),
+    Stored(Arc<StoredUse>),
+    /// Gives, ends or tests for an effect from this source.
+    Effects(Verb, Arc<str>, Arc<Signature>),
+    Macro(u32),
+    /// With a macro that members must pass.
+    Iterator(Quantifier, ListId, Option<u32>),
+    /// Counts members, or adds up their values of a keyword.
+    Tally(ListId, Option<u32>, Option<KeywordId>),
+    /// Tests for a group, and is the scope of an entity's fellows.
+    Grouping(ListId),
+    Fire,
+    Cosmetic,
+}
+
+#[derive(Clone)]
+pub(super) struct Binding {
+    /// The kind that it applies to; empty for any.
+    pub kind: Option<u8>,
+    pub meaning: Meaning,
+    pub class: Class,
+    /// How its value is written, and what it does, for the reference.
+    pub form: Arc<str>,
+    pub about: Arc<str>,
+}
+
+#[derive(Default)]
+pub(super) struct Word {
+    pub name: Box<str>,
+    /// By role, in the order in which they are tried.
+    bindings: [Vec<Binding>; 3],
+    /// By kind, the reading that gives its value.
+    pub readings: Vec<Option<ReadingId>>,
+}
+
+impl Word {
+    pub fn bindings(&self, role: Role) -> &[Binding] {
+        &self.bindings[role as usize]
+    }
+}
+
+/// A value that each entity of a kind has.
+pub(super) struct Reading {
+    pub kind: u8,
+    pub sort: Sort<u8>,
+    pub source: ReadingSource,
+}
+
+impl Reading {
+    /// Whether a column of it is gathered without running code for each entity.
+    pub fn is_cheap(&self) -> bool {
+        match &self.source {
+            ReadingSource::Native(read, _) => read.component().is_some(),
+            source => matches!(source, ReadingSource::Identity | ReadingSource::Fixed(_)),
+        }
+    }
+}
+
+pub(super) enum ReadingSource {
+    Native(Arc<dyn Read>, Location),
+    Identity,
+    Stored(TableId),
+    /// How many facts of a table an entity has, or as yes or no, whether it has any.
+    Facts(TableId),
+    /// Likewise for a list's members.
+    Members(ListId),
+    /// The first member of a list.
+    First(ListId),
+    /// By entity.
+    Fixed(Box<[Name]>),
+    /// The class of another reading's name, such as a culture's group.
+    Class(ReadingId, Arc<FastMap<u64, Name>>),
+}
+
+pub(super) struct List {
+    /// The kind that it starts from; empty if it is the same from anywhere.
+    pub from: Option<u8>,
+    pub of: u8,
+    pub source: ListSource,
+}
+
+pub(super) enum ListSource {
+    Native(NativeList),
+    /// Those in play.
+    Everyone,
+    /// In order.
+    Group(Box<[u32]>),
+    /// The group that the reading names.
+    Fellows(ReadingId, FastMap<u64, ListId>),
+    /// Those that an entity's facts are about.
+    Partners(TableId),
+    /// Those with a fact about an entity.
+    Holders(TableId),
+}
+
+pub(super) struct NativeCall<F> {
+    pub kind: u8,
+    pub parameters: Vec<Parameter<u8>>,
+    pub call: F,
+}
+
+/// A scripted trigger or effect, or a keyword that a vocabulary file defines as one.
+pub(super) struct Macro {
+    pub name: Box<str>,
+    pub body: Box<str>,
+    pub file: Arc<str>,
+    /// Where its body begins.
+    pub position: (u32, u32),
+    /// If given, the only keys that it takes besides its parameters.
+    pub texts: Option<Vec<Box<str>>>,
+}
+
+impl Macro {
+    pub fn new(name: &str, entry: Entry<'_>, body: Block<'_>) -> Self {
+        Self {
+            name: name.into(),
+            body: body.source().into(),
+            file: entry.document().file().into(),
+            position: entry.document().position(body.span().start),
+            texts: None,
+        }
+    }
+}
+
+/// A kind that scripts can be about.
+pub(super) struct Scope {
+    pub name: Box<str>,
+    pub kind: u8,
+    pub count: u32,
+    pub has_owner: bool,
+    pub stores: Stores,
+    pub variables: TableId,
+    /// The triggered effects that each entity has.
+    pub triggered: TableId,
+    pub in_play: Option<ReadingId>,
+}
+
+/// The tables in which the language keeps its own state.
+#[derive(Default)]
+pub(super) struct OwnTables {
+    pub saved_targets: TableId,
+    pub fired_events: TableId,
+    /// Whether each faction has a player, and how many events it has had to answer.
+    pub seats: Option<(TableId, TableId)>,
+}
+
+#[derive(Default)]
+pub(super) struct Lexicon {
+    /// By kind.
+    scopes: Vec<Option<Scope>>,
+    pub global_kind: u8,
+    pub faction_kind: Option<u8>,
+    pub words: Vec<Word>,
+    word_ids: HashMap<Box<str>, KeywordId>,
+    pub readings: Vec<Reading>,
+    pub lists: Vec<List>,
+    pub tables: Vec<Table>,
+    pub own: OwnTables,
+    pub tests: Vec<NativeCall<NativeTest>>,
+    pub effects: Vec<NativeCall<NativeEffect>>,
+    pub macros: Vec<Macro>,
+    /// By name in lower case.
+    pub subjects: HashMap<Box<str>, Subject>,
+    pub groups: HashMap<Box<str>, ListId>,
+    pub modifier_keys: HashMap<Box<str>, (Definition, Operation)>,
+    /// What is defined, switched off or not: each event's kind, and each effect template.
+    pub events: HashMap<Box<str>, u8>,
+    pub templates: HashMap<Box<str>, (Arc<str>, Option<Level>)>,
+}
+
+/// Adds an item to a list, and returns its index.
+fn append<T>(list: &mut Vec<T>, item: T) -> u32 {
+    list.push(item);
+    list.len() as u32 - 1
+}
+
+impl Lexicon {
+    #[inline]
+    pub fn scope(&self, kind: u8) -> Option<&Scope> {
+        self.scopes.get(usize::from(kind))?.as_ref()
+    }
+
+    pub fn scopes(&self) -> impl Iterator<Item = &Scope> + Clone {
+        self.scopes.iter().flatten()
+    }
+
+    pub fn scope_named(&self, name: &str) -> Option<&Scope> {
+        self.scopes().find(|scope| scope.name.eq_ignore_ascii_case(name))
+    }
+
+    pub fn scope_name(&self, kind: u8) -> &str {
+        self.scope(kind).map_or("?", |scope| &scope.name)
+    }
+
+    pub fn global(&self) -> Subject {
+        Subject::new(self.global_kind, 0)
+    }
+
+    /// The entity that stands for a faction.
+    #[inline]
+    pub fn faction_subject(&self, faction: Option<Faction>) -> Subject {
+        let both = self.faction_kind.zip(faction);
+        both.map_or(Subject::NOBODY, |(kind, faction)| Subject::new(kind, faction.index() as u32))
+    }
+
+    /// The level at which an effect that a script gives is known. The world's are public.
+    pub fn effect_level(&self, schema: &Schema, kind: u8, template: &str) -> Level {
+        let stated = self.templates.get(&*super::lower_case(template)).and_then(|it| it.1);
+        if kind == self.global_kind { Level::new(1) } else { stated.unwrap_or(schema.top_level()) }
+    }
+
+    /// `name` must be in lower case.
+    pub fn word(&self, name: &str) -> Option<(KeywordId, &Word)> {
+        self.word_ids.get(name).map(|&id| (id, &self.words[id as usize]))
+    }
+
+    /// The entity with this tag or number. `name` must be in lower case.
+    pub fn subject(&self, name: &str) -> Option<Subject> {
+        let unpadded = || name.trim_start_matches('0');
+        self.subjects.get(name).or_else(|| self.subjects.get(unpadded())).copied()
+    }
+
+    /// The kinds whose keywords an entity of this kind can use, nearest first.
+    pub fn reachable_from(&self, kind: u8) -> impl Iterator<Item = u8> + use<> {
+        let has_owner = self.scope(kind).is_some_and(|scope| scope.has_owner);
+        let global = Some(self.global_kind).filter(|&global| global != kind);
+        [Some(kind), self.faction_kind.filter(|_| has_owner), global].into_iter().flatten()
+    }
+
+    /// The kind of entity that a keyword gives, if it is a link such as `owner`.
+    pub fn link_kind(&self, word: &Word) -> Option<u8> {
+        match self.readings[word.readings.iter().find_map(|it| *it)? as usize].sort {
+            Sort::Subject(kind) => Some(kind),
+            _ => None,
+        }
+    }
+
+    fn word_mut(&mut self, name: &str) -> &mut Word {
+        let name: Box<str> = super::lower_case(name).into();
+        let id = *self.word_ids.entry(name.clone()).or_insert(self.words.len() as u32);
+        if id as usize == self.words.len() {
+            self.words.push(Word { name, ..Word::default() });
+        }
+        &mut self.words[id as usize]
+    }
+
+    fn bind(&mut self, name: &str, role: Role, binding: Binding) {
+        self.word_mut(name).bindings[role as usize].push(binding);
+    }
+
+    /// Binds the four iterators of a list.
+    fn bind_list(&mut self, name: &str, list: ListId, filter: Option<u32>, like: &Binding) {
+        let List { from, of, .. } = self.lists[list as usize];
+        let form: Arc<str> = format!("{{ {} }}", self.scope_name(of)).into();
+        for (prefix, quantifier, role) in [
+            ("any", Quantifier::Any, Role::Trigger),
+            ("all", Quantifier::All, Role::Trigger),
+            ("every", Quantifier::Every, Role::Effect),
+            ("random", Quantifier::Random, Role::Effect),
+        ] {
+            let meaning = Meaning::Iterator(quantifier, list, filter);
+            let binding = Binding { kind: from, meaning, form: form.clone(), ..like.clone() };
+            self.bind(&format!("{prefix}_{name}"), role, binding);
+        }
+    }
+
+    fn bind_reading(&mut self, name: &str, reading: Reading, like: &Binding) -> ReadingId {
+        let (kind, form) = (Some(reading.kind), self.form_of(reading.sort).into());
+        let id = append(&mut self.readings, reading);
+        let binding = Binding { kind, meaning: Meaning::Value(id), form, ..like.clone() };
+        self.bind(name, Role::Trigger, binding);
+        id
+    }
+
+    /// Lets a mod's scripted trigger or effect replace whatever had its name.
+    pub fn define_macro(&mut self, role: Role, definition: Macro) {
+        let name = definition.name.clone();
+        let meaning = Meaning::Macro(append(&mut self.macros, definition));
+        self.word_mut(&name).bindings[role as usize] =
+            vec![Binding { meaning, ..Binding::new(Class::Scripted, "") }];
+    }
+
+    fn form_of(&self, sort: Sort<u8>) -> String {
+        match sort {
+            Sort::YesOrNo => "yes".into(),
+            Sort::Number => "NUMBER".into(),
+            Sort::Name => "NAME".into(),
+            Sort::Subject(kind) => self.scope_name(kind).to_uppercase(),
+        }
+    }
+
+    /// Finds each word's reading for each kind, once all are bound.
+    fn index_readings(&mut self) {
+        let mut words = std::mem::take(&mut self.words);
+        for word in &mut words {
+            let values =
+                || word.bindings(Role::Trigger).iter().filter_map(|it| self.reading_of(it));
+            let for_kind = |kind: u8| values().find(|&it| self.readings[it as usize].kind == kind);
+            let by_kind = (0..self.scopes.len() as u8)
+                .map(|kind| self.reachable_from(kind).find_map(for_kind));
+            word.readings = if values().next().is_some() { by_kind.collect() } else { Vec::new() };
+        }
+        self.words = words;
+    }
+
+    fn reading_of(&self, binding: &Binding) -> Option<ReadingId> {
+        match binding.meaning {
+            Meaning::Value(reading) => Some(reading),
+            Meaning::Grouping(list) => match self.lists[list as usize].source {
+                ListSource::Fellows(reading, _) => Some(reading),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+impl Binding {
+    /// One to fill in.
+    fn new(class: Class, about: &str) -> Self {
+        Self { kind: None, meaning: Meaning::Cosmetic, class, form: "".into(), about: about.into() }
+    }
+}

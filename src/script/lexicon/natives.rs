@@ -1,0 +1,261 @@
+//! Linking what a game registered in Rust to the schema.
+
+use std::sync::Arc;
+
+use super::{Binding, Class, Lexicon, List, ListSource, Meaning, NativeCall, Reading};
+use super::{ReadingSource, Role, Scope, Shape, Signature, Table, append};
+use crate::ecs::{BuildError, FastMap, Global, Schema};
+use crate::modifiers::{Operation, Templates};
+use crate::script::keywords::{Keyword, Keywords, KindName, Native, Parameter, Sort};
+use crate::script::problems::Problems;
+use crate::script::sources::Parsed;
+use crate::script::state::{Name, Names, Subject};
+use crate::script::{Document, lower_case};
+
+impl Lexicon {
+    /// The language, the game's keywords, and those that vocabulary files declare.
+    pub fn link(
+        (schema, keywords): (&Schema, &Keywords),
+        files: &Parsed,
+        names: &mut Names,
+        problems: &mut Problems,
+    ) -> Result<Self, BuildError> {
+        BuildError::unless_within("kinds", schema.kinds.len(), Subject::KIND_LIMIT)?;
+        let global_kind = schema.kind::<Global>().index as u8;
+        let mut lexicon = Self { global_kind, ..Self::default() };
+        lexicon.add_language();
+        let own_vocabulary = lexicon.add_scopes(schema, keywords, names)?;
+        lexicon.add_own_tables(schema, names);
+        for keyword in &keywords.natives {
+            lexicon.add_native(schema, keyword, names)?;
+        }
+        lexicon.add_modifier_keys(schema, keywords)?;
+        let (own_vocabulary, _) = Document::parse_text("the language", own_vocabulary);
+        lexicon.add_vocabulary(schema, &own_vocabulary, files, names, problems);
+        lexicon.index_readings();
+        for (kind, keyword) in &keywords.in_play {
+            let kind = lexicon.kind_of(schema, *kind, keyword)?;
+            let word = lexicon.word(&lower_case(keyword)).map(|(_, word)| &word.readings[..]);
+            let reading = word.and_then(|readings| *readings.get(usize::from(kind))?);
+            let missing = || BuildError::unregistered("in_play", "keyword", keyword);
+            let reading = Some(reading.ok_or_else(missing)?);
+            lexicon.scopes[usize::from(kind)].iter_mut().for_each(|it| it.in_play = reading);
+        }
+        Ok(lexicon)
+    }
+
+    /// The number of a kind that `user` needs as a scope.
+    pub fn kind_of(&self, schema: &Schema, kind: KindName, user: &str) -> Result<u8, BuildError> {
+        let (index, name) = match kind {
+            KindName::Of(type_id, name) => (schema.kind_index(type_id).map(|it| it as u8), name),
+            KindName::Faction => (self.faction_kind, "for factions"),
+        };
+        let index = index.filter(|&index| self.scope(index).is_some());
+        index.ok_or_else(|| BuildError::unregistered(user, "script scope", name))
+    }
+
+    fn add_scopes(
+        &mut self,
+        schema: &Schema,
+        keywords: &Keywords,
+        names: &mut Names,
+    ) -> Result<String, BuildError> {
+        BuildError::unless_unique("script scope", keywords.scopes.iter().map(|it| &*it.name))?;
+        self.scopes.resize_with(schema.kinds.len(), || None);
+        let mut vocabulary = String::new();
+        for info in &schema.kinds {
+            let is_this = |kind| matches!(kind, KindName::Of(id, _) if id == info.type_id);
+            let Some(scope) = keywords.scopes.iter().find(|it| is_this(it.kind)) else { continue };
+            let (kind, name) = (info.index as u8, lower_case(&scope.name));
+            BuildError::unless_within(&name, info.public_names.len(), Subject::LIMIT)?;
+            let level = scope.level.unwrap_or(schema.top_level());
+            let variables = Table::new(names.intern("variable"), kind, level, Shape::Number);
+            let triggered = names.intern(&format!("{name}_triggered_effect"));
+            let triggered = Table::new(triggered, kind, crate::ecs::Level::UNKNOWN, Shape::Set);
+            self.scopes[info.index] = Some(Scope {
+                name: name.into(),
+                kind,
+                count: info.public_count(),
+                has_owner: info.owner_component.is_some(),
+                stores: scope.stores.clone().linked(schema),
+                variables: append(&mut self.tables, variables),
+                triggered: append(&mut self.tables, triggered),
+                in_play: None,
+            });
+            if info.stands_for_factions {
+                self.faction_kind = Some(kind);
+            }
+            for (index, name) in (0..).zip(&info.public_names) {
+                self.subjects.insert(lower_case(name).into(), Subject::new(kind, index));
+            }
+            vocabulary += &self.add_scope_words(kind, &format!("{:?}", schema.level_name(level)));
+        }
+        Ok(vocabulary)
+    }
+
+    fn add_native(
+        &mut self,
+        schema: &Schema,
+        keyword: &Keyword,
+        names: &mut Names,
+    ) -> Result<(), BuildError> {
+        let name = &keyword.names[0];
+        let kind = self.kind_of(schema, keyword.kind, name)?;
+        let binding =
+            Binding { kind: Some(kind), ..Binding::new(Class::Simulated, &keyword.about) };
+        match &keyword.native {
+            Native::Value(sort, read) => {
+                let component = read.component().map_or(Some(0), |id| schema.component_index(id));
+                let missing = || BuildError::unregistered(name, "component", "that it reads");
+                let location = (component.ok_or_else(missing)?, kind.into());
+                let sort = self.sort_of(schema, *sort, name)?;
+                for name in &keyword.names {
+                    let source = ReadingSource::Native(read.clone(), location);
+                    self.bind_reading(name, Reading { kind, sort, source }, &binding);
+                }
+            }
+            Native::Test(parameters, call) => {
+                let parameters = self.parameters_of(schema, parameters, keyword)?;
+                self.bind_call(keyword, Role::Trigger, self.tests.len(), &parameters, binding);
+                self.tests.push(NativeCall { kind, parameters, call: call.clone() });
+            }
+            Native::Effect(parameters, call) => {
+                let parameters = self.parameters_of(schema, parameters, keyword)?;
+                let role = if keyword.is_for_history { Role::History } else { Role::Effect };
+                self.bind_call(keyword, role, self.effects.len(), &parameters, binding);
+                self.effects.push(NativeCall { kind, parameters, call: call.clone() });
+            }
+            Native::List(of, fill) => {
+                let (of, source) =
+                    (self.kind_of(schema, *of, name)?, ListSource::Native(fill.clone()));
+                let list = append(&mut self.lists, List { from: Some(kind), of, source });
+                keyword.names.iter().for_each(|name| self.bind_list(name, list, None, &binding));
+            }
+            Native::Groups(groups) => self.add_groups(&keyword.names, kind, groups, names, binding),
+        }
+        Ok(())
+    }
+
+    fn sort_of(
+        &self,
+        schema: &Schema,
+        sort: Sort<KindName>,
+        user: &str,
+    ) -> Result<Sort<u8>, BuildError> {
+        Ok(match sort {
+            Sort::YesOrNo => Sort::YesOrNo,
+            Sort::Number => Sort::Number,
+            Sort::Name => Sort::Name,
+            Sort::Subject(kind) => Sort::Subject(self.kind_of(schema, kind, user)?),
+        })
+    }
+
+    fn parameters_of(
+        &self,
+        schema: &Schema,
+        parameters: &[Parameter<KindName>],
+        Keyword { names, keys, .. }: &Keyword,
+    ) -> Result<Vec<Parameter<u8>>, BuildError> {
+        if keys.len() != parameters.len() && (parameters.len() > 1 || !keys.is_empty()) {
+            let problem = format!("the keyword `{}` needs a key for each argument", names[0]);
+            return Err(BuildError::Invalid(problem));
+        }
+        let link = |&Parameter { sort, is_optional }: &Parameter<KindName>| {
+            Ok(Parameter { sort: self.sort_of(schema, sort, &names[0])?, is_optional })
+        };
+        parameters.iter().map(link).collect()
+    }
+
+    fn bind_call(
+        &mut self,
+        keyword: &Keyword,
+        role: Role,
+        index: usize,
+        parameters: &[Parameter<u8>],
+        binding: Binding,
+    ) {
+        let keys = keyword.keys.iter().zip((0..).map(Some));
+        let keys = keys.chain(keyword.texts.iter().map(|text| (text, None)));
+        let signature = Signature {
+            word: Some((!parameters.is_empty()).then_some(0)),
+            keys: keys.map(|(key, argument)| (lower_case(key).into(), argument)).collect(),
+            like: keyword.like.as_deref().map(|like| lower_case(like).into()),
+        };
+        let form = signature.form(|slot| self.form_of(parameters[usize::from(slot)].sort)).into();
+        let binding = Binding {
+            meaning: Meaning::Native(index as u32, Arc::new(signature)),
+            form,
+            ..binding
+        };
+        keyword.names.iter().for_each(|name| self.bind(name, role, binding.clone()));
+    }
+
+    pub(super) fn add_groups(
+        &mut self,
+        keywords: &[String],
+        kind: u8,
+        groups: &[(String, Vec<u32>)],
+        names: &mut Names,
+        binding: Binding,
+    ) {
+        let count = self.scope(kind).map_or(0, |scope| scope.count);
+        let (mut first, mut by_name) = (vec![Name::NONE; count as usize], FastMap::default());
+        for (text, members) in groups {
+            let (name, mut members) = (names.intern(text), members.clone());
+            members.retain(|&member| member < count);
+            members.sort_unstable();
+            members.dedup();
+            for &member in &members {
+                if first[member as usize] == Name::NONE {
+                    first[member as usize] = name;
+                }
+            }
+            let group = List { from: None, of: kind, source: ListSource::Group(members.into()) };
+            let list = append(&mut self.lists, group);
+            by_name.insert(name.0.into(), list);
+            self.groups.entry(lower_case(text).into()).or_insert(list);
+        }
+        let reading =
+            Reading { kind, sort: Sort::Name, source: ReadingSource::Fixed(first.into()) };
+        let source = ListSource::Fellows(append(&mut self.readings, reading), by_name);
+        let meaning =
+            Meaning::Grouping(append(&mut self.lists, List { from: Some(kind), of: kind, source }));
+        let binding = Binding { kind: Some(kind), meaning, ..binding };
+        for keyword in keywords {
+            self.bind(keyword, Role::Trigger, Binding { form: "NAME".into(), ..binding.clone() });
+            self.bind(keyword, Role::Effect, Binding { form: "{ … }".into(), ..binding.clone() });
+        }
+    }
+
+    fn add_modifier_keys(
+        &mut self,
+        schema: &Schema,
+        keywords: &Keywords,
+    ) -> Result<(), BuildError> {
+        let registered = &schema.content::<Templates>().modifiers;
+        for modifier in registered {
+            self.modifier_keys
+                .insert(lower_case(modifier.name).into(), (*modifier, Operation::Add));
+        }
+        for (key, modifier, operation) in &keywords.modifier_keys {
+            if !registered.contains(modifier) {
+                return Err(BuildError::unregistered(key, "modifier", modifier.name));
+            }
+            self.modifier_keys.insert(lower_case(key).into(), (*modifier, *operation));
+        }
+        Ok(())
+    }
+}
+
+impl Signature {
+    /// How a script writes its value, given how it writes each argument.
+    pub(super) fn form(&self, of_slot: impl Fn(u8) -> String) -> String {
+        if self.keys.is_empty() {
+            return self.word.flatten().map_or("yes".into(), of_slot);
+        }
+        let pair = |(key, slot): &(Box<str>, Option<u8>)| {
+            format!("{key} = {}", slot.map_or("TEXT".into(), &of_slot))
+        };
+        format!("{{ {} }}", self.keys.iter().map(pair).collect::<Vec<_>>().join(" "))
+    }
+}

@@ -1,0 +1,95 @@
+//! Reading `common/on_actions`. An on-action gathers unrelated things, so a fault in one of its
+//! statements switches off only that statement.
+
+use super::{Loader, report_faults};
+use crate::ecs::BuildError;
+use crate::num::Decimal;
+use crate::script::compile::{Body, Clause, Scopes};
+use crate::script::definitions::OnActionScript;
+use crate::script::lexicon::Role;
+use crate::script::problems::{Pool, Weight, excerpt, warning_at};
+use crate::script::report::SwitchedOff;
+use crate::script::sources::Parsed;
+use crate::script::state::Name;
+use crate::script::{Entry, Operator, Value};
+
+pub(super) const FOLDER: &str = "common/on_actions";
+const LEFT_OUT: &str = "; this statement is left out";
+
+impl Loader<'_, '_> {
+    pub(super) fn load_on_actions(&mut self, files: &Parsed) -> Result<(), BuildError> {
+        let (lexicon, schema) = (self.compiler.lexicon, self.compiler.schema);
+        let blocks = self.compiler.problems.blocks_of(files.within(FOLDER));
+        for (name, entry, block) in self.compiler.problems.keep_last("on-action", blocks) {
+            let known =
+                self.keywords.on_actions.iter().find(|it| it.name.eq_ignore_ascii_case(&name));
+            let Some(action) = known else {
+                if block.entries().next().is_some() {
+                    let warning =
+                        warning_at(entry, format!("the game never runs `{}`", excerpt(&name)));
+                    self.compiler.problems.add(
+                        warning,
+                        Weight::Mistake,
+                        Some((&name, Pool::OnActions)),
+                    );
+                }
+                continue;
+            };
+            let kind = lexicon.kind_of(schema, action.kind, &action.name)?;
+            let body = Body::of(block, &["events", "random_events"]);
+            let switched_off = &mut self.findings.switched_off;
+            let effect = self.compiler.script_of_statements(
+                (&body, Role::Effect),
+                Scopes::rooted_in(kind),
+                |compiler, _, faults| {
+                    report_faults(compiler.problems, &faults, LEFT_OUT);
+                    switched_off.push(SwitchedOff::new("statement", &name, &faults));
+                },
+            );
+            let mut lists = |key| {
+                let lists = block.entries().filter(|it| it.has_key(key));
+                lists.map(|list| self.event_list(list)).collect::<Vec<_>>()
+            };
+            let events = lists("events").into_iter().flatten().map(|(event, _)| event).collect();
+            let (lotteries, origin) =
+                (lists("random_events"), self.origin("on-action", &name, entry));
+            let action = OnActionScript {
+                origin,
+                kind,
+                schedule: action.schedule,
+                effect,
+                events,
+                lotteries,
+            };
+            self.definitions.on_actions.add(action.origin.name, action);
+        }
+        Ok(())
+    }
+
+    /// `{ ID … }` or `{ WEIGHT = ID … }`, where the id 0 stands for no event.
+    fn event_list(&mut self, list: Entry<'_>) -> Vec<(Name, Decimal)> {
+        let (compiler, mut events) = (&mut *self.compiler, Vec::new());
+        for item in compiler.contents(&[list]) {
+            let Some(key) = list.key() else { continue };
+            let clause = |value| Clause {
+                key,
+                operator: Operator::Assign,
+                value,
+                document: item.document(),
+            };
+            let weight = item
+                .key()
+                .map_or(Ok(Decimal::ONE), |it| compiler.number(&clause(Value::Scalar(it))));
+            let event = match item.value().scalar() {
+                Some(word) if word.is("0") => Ok(Name::NONE),
+                _ => compiler.event_named(&clause(item.value())).map(|(event, _)| event),
+            };
+            // An event that is missing keeps its share, or the others would come too often.
+            let event = compiler.note(event).unwrap_or_default();
+            events.extend(compiler.note(weight).map(|weight| (event, weight)));
+        }
+        let faults = compiler.take_faults();
+        report_faults(compiler.problems, &faults, "; it is left out");
+        events
+    }
+}

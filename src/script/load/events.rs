@@ -1,0 +1,147 @@
+//! Reading `events/`.
+
+use super::{Loader, Parts};
+use crate::num::Decimal;
+use crate::script::bytecode::{Trigger, Weight};
+use crate::script::compile::{Clause, Scopes};
+use crate::script::definitions::{Choice, EventScript, Polling};
+use crate::script::lexicon::Lexicon;
+use crate::script::problems::{Problems, excerpt};
+use crate::script::sources::Parsed;
+use crate::script::{Document, Entry, lower_case};
+
+pub(super) const FOLDER: &str = "events";
+/// The days over which polling is spread.
+const POLL_DAYS: u32 = 30;
+
+#[rustfmt::skip]
+const KEYS: &[&str] = &[
+    "id", "title", "desc", "trigger", "mean_time_to_happen", "immediate", "option", "after",
+    "fire_only_once", "is_triggered_only", "hidden", "major", "instant",
+    // These are only for show.
+    "name", "picture", "goto", "major_trigger",
+];
+const OPTION_KEYS: &[&str] = &["name", "trigger", "ai_chance", "highlight", "goto"];
+
+/// An event's id in lower case, its entry and its kind.
+pub(super) type Found<'d> = (String, Entry<'d>, u8);
+
+/// Finds every event, so that any script can name any.
+pub(super) fn find<'d>(
+    files: &'d Parsed,
+    lexicon: &mut Lexicon,
+    problems: &mut Problems,
+) -> Vec<Found<'d>> {
+    let mut found = Vec::new();
+    for entry in files.within(FOLDER).flat_map(Document::root).filter(|it| !it.has_key("namespace"))
+    {
+        let key = lower_case(entry.key().map_or("", |key| key.raw()));
+        let scope = key.strip_suffix("_event").and_then(|name| lexicon.scope_named(name));
+        let id = entry.value().block().and_then(|block| block.get("id")?.value().scalar());
+        match (scope, id) {
+            (Some(scope), Some(id)) => found.push((id.raw().to_lowercase(), entry, scope.kind)),
+            (Some(_), None) => problems.mistake(entry, "an event needs an `id`; ignored"),
+            (None, _) => {
+                let sorts: Vec<_> =
+                    lexicon.scopes().map(|it| format!("`{}_event`", it.name)).collect();
+                let (sorts, found) = (sorts.join(" or "), excerpt(entry.source()));
+                problems.mistake(entry, format!("expected {sorts}, found `{found}`; ignored"));
+            }
+        }
+    }
+    let found = problems.keep_last("event", found);
+    lexicon.events = found.iter().map(|(id, _, kind)| (id[..].into(), *kind)).collect();
+    found
+}
+
+impl Loader<'_, '_> {
+    pub(super) fn load_events(&mut self, found: Vec<Found<'_>>) {
+        self.findings.events = found.len();
+        for (id, entry, kind) in found {
+            let (parts, scopes) = (self.parts(entry, "event", KEYS), Scopes::rooted_in(kind));
+            let mut event = EventScript {
+                origin: self.origin("event", &id, entry),
+                kind,
+                trigger: self.compiler.trigger_of_blocks(parts.all("trigger"), scopes),
+                polling: self.polling(&parts, scopes),
+                immediate: self.compiler.script_of_blocks(parts.all("immediate"), scopes),
+                options: parts.all("option").iter().map(|&it| self.option(it, scopes)).collect(),
+                after: self.compiler.script_of_blocks(parts.all("after"), scopes),
+                fires_once: self.is_yes(parts.last("fire_only_once")),
+                is_hidden: self.is_yes(parts.last("hidden")),
+                is_major: self.is_yes(parts.last("major")),
+                titles: Vec::new(),
+                descriptions: Vec::new(),
+            };
+            if self.finish("event", &id) {
+                event.titles = self.texts(parts.all("title"), "title", scopes);
+                event.descriptions = self.texts(parts.all("desc"), "desc", scopes);
+                self.definitions.events.add(event.origin.name, event);
+            }
+        }
+    }
+
+    /// One whose condition cannot be compiled is left out, since it is only text.
+    fn texts(
+        &mut self,
+        entries: &[Entry<'_>],
+        key: &str,
+        scopes: Scopes,
+    ) -> Vec<(Option<Trigger>, Box<str>)> {
+        let text = |entry: &Entry<'_>| {
+            let Some(block) = entry.value().block() else {
+                return Some((None, entry.value().scalar()?.text().into()));
+            };
+            let conditions: Vec<_> = block.entries().filter(|it| it.has_key("trigger")).collect();
+            let trigger = self.compiler.trigger_of_blocks(&conditions, scopes);
+            let faults = self.compiler.take_faults();
+            super::report_faults(self.compiler.problems, &faults, "; this text is never shown");
+            Some((trigger, block.get(key)?.value().scalar()?.text().into()))
+                .filter(|_| faults.is_empty())
+        };
+        entries.iter().filter_map(text).collect()
+    }
+
+    fn polling(&mut self, parts: &Parts<'_>, scopes: Scopes) -> Option<Polling> {
+        if self.is_yes(parts.last("is_triggered_only")) {
+            return None;
+        }
+        let mean_time =
+            parts.last("mean_time_to_happen").and_then(|it| self.compiler.mean_time(&it, scopes));
+        let least = |weight: &Weight| {
+            let hastening =
+                weight.factors.iter().map(|it| it.0).filter(|&factor| factor < Decimal::ONE);
+            // Rounding may take a little more off in another order.
+            hastening.fold(weight.base, |time, factor| time * factor.max(Decimal::ZERO))
+        };
+        let soonest = mean_time.as_ref().map_or(Decimal::MAX, least);
+        let longest = match self.is_yes(parts.last("instant")) {
+            true => 1,
+            false => self.compiler.schema.calendar.ticks_in(POLL_DAYS),
+        };
+        // A check can start one wait, so checks must come at least as often as the event.
+        Some(Polling {
+            period: soonest.floor().clamp(1, longest.into()) as u32,
+            mean_time,
+            soonest,
+        })
+    }
+
+    fn option(&mut self, entry: Entry<'_>, scopes: Scopes) -> Choice {
+        let inside = self.compiler.contents(&[entry]);
+        let with_key = |key| Vec::from_iter(inside.iter().copied().filter(|it| it.has_key(key)));
+        let last = |key| with_key(key).pop().and_then(Clause::of);
+        let effects =
+            inside.iter().copied().filter(|it| !OPTION_KEYS.iter().any(|key| it.has_key(key)));
+        Choice {
+            text: last("name")
+                .and_then(|it| it.value.scalar())
+                .map(|it| it.text().into())
+                .unwrap_or_default(),
+            trigger: self.compiler.trigger_of_blocks(&with_key("trigger"), scopes),
+            weight: last("ai_chance")
+                .map_or(Weight::constant(Decimal::ONE), |it| self.compiler.weight(&it, scopes)),
+            effect: self.compiler.script(effects, scopes),
+        }
+    }
+}

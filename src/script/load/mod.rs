@@ -1,0 +1,243 @@
+//! From files to [`Scripts`]: parse in parallel, link names, then compile in the order of the files,
+//! so that no id depends on which thread finished first.
+
+mod actions;
+mod decisions;
+mod events;
+mod history;
+mod templates;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(crate) use history::History;
+
+use super::compile::{Cause, Clause, Compiler, Fault};
+use super::definitions::{Definitions, Origin};
+use super::keywords::Keywords;
+use super::lexicon::{Lexicon, Macro, Role, VOCABULARY};
+use super::localisation::Localisation;
+use super::problems::{Pool, Problems, Weight, excerpt};
+use super::report::{Findings, SwitchedOff};
+use super::sources::{LOCALISATION, Sources};
+use super::state::Names;
+use super::{Diagnostic, Entry, Files, Scripts};
+use crate::ecs::{BuildError, ComponentInfo, Schema};
+use crate::modifiers::Templates;
+
+const MACROS: [(&str, Role, &str); 2] = [
+    ("common/scripted_triggers", Role::Trigger, "scripted trigger"),
+    ("common/scripted_effects", Role::Effect, "scripted effect"),
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Thoroughness {
+    /// Only what a match can come to run.
+    Play,
+    /// Also scripted triggers and effects that nothing uses.
+    Check,
+}
+
+/// All that a game gives scripts in Rust. It is the same for every reload.
+#[derive(Default)]
+pub(crate) struct Setup {
+    pub keywords: Keywords,
+    pub files: Files,
+    /// The templates that were registered in Rust.
+    templates: Templates,
+}
+
+/// The state of loading, besides the compiler's.
+struct Loader<'a, 'c> {
+    compiler: &'c mut Compiler<'a>,
+    keywords: &'a Keywords,
+    definitions: Definitions,
+    findings: Findings,
+}
+
+impl Setup {
+    /// The components that scripts keep their state in.
+    pub fn components(&self, schema: &Schema) -> Vec<ComponentInfo> {
+        let faction_kind = schema.faction_kind().map(|kind| kind.type_id);
+        let is_faction =
+            |kind| matches!(kind, super::keywords::KindName::Of(id, _) if Some(id) == faction_kind);
+        self.keywords
+            .scopes
+            .iter()
+            .flat_map(|it| it.stores.components(is_faction(it.kind)))
+            .collect()
+    }
+
+    pub(super) fn folders(&self) -> Vec<String> {
+        let Keywords { families, automatic, .. } = &self.keywords;
+        let own = [VOCABULARY, LOCALISATION, events::FOLDER, decisions::FOLDER, actions::FOLDER];
+        let own = own.into_iter().chain(MACROS.map(|it| it.0)).chain(templates::FOLDERS);
+        let games =
+            families.iter().map(|it| &*it.folder).chain(automatic.iter().map(|it| &*it.folder));
+        own.chain(games).map(str::to_lowercase).collect()
+    }
+
+    /// Compiles the files, and leaves in a sealed schema what worlds and views need.
+    pub fn install(
+        mut self,
+        schema: &mut Schema,
+        history: &mut History,
+        thoroughness: Thoroughness,
+    ) -> Result<(), BuildError> {
+        self.templates = schema.content::<Templates>().clone();
+        let mut errors = Vec::new();
+        let sources = Sources::read(&self.files, &self.folders(), &mut errors);
+        let first = FirstLoad { history, thoroughness, errors };
+        let scripts = Arc::new(self).compile(schema, sources, Names::default(), Some(first))?;
+        schema.set_content(scripts);
+        Ok(())
+    }
+
+    /// Leaves the names and templates in `schema`, and returns the scripts.
+    pub(super) fn compile(
+        self: Arc<Self>,
+        schema: &mut Schema,
+        sources: Sources,
+        mut names: Names,
+        first: Option<FirstLoad<'_>>,
+    ) -> Result<Scripts, BuildError> {
+        let (mut problems, keywords) = (Problems::default(), &self.keywords);
+        let (files, digest) = rayon::join(|| sources.parse(&mut problems), || sources.digest());
+        schema.set_content(self.templates.clone());
+        let mut lexicon = Lexicon::link((schema, keywords), &files, &mut names, &mut problems)?;
+        for (folder, role, sort) in MACROS {
+            let blocks = problems.blocks_of(files.within(folder));
+            for (name, entry, body) in problems.keep_last(sort, blocks) {
+                lexicon.define_macro(role, Macro::new(&name, entry, body));
+            }
+        }
+        let events = events::find(&files, &mut lexicon, &mut problems);
+        let effects = templates::find((schema, keywords), &files, &mut lexicon, &mut problems)?;
+
+        let mut compiler = Compiler::new((&lexicon, schema), &mut names, &mut problems);
+        let findings = Findings { files: files.len(), ..Findings::default() };
+        let mut loader = Loader {
+            compiler: &mut compiler,
+            keywords,
+            definitions: Definitions::default(),
+            findings,
+        };
+        let templates = loader.load_templates(effects, self.templates.clone())?;
+        loader.load_events(events);
+        loader.load_decisions(&files);
+        loader.load_on_actions(&files)?;
+        if let Some(first) = first {
+            loader.finish_first_load(first)?;
+        }
+        let Loader { definitions, findings, .. } = loader;
+        schema.set_content(templates);
+        schema.set_content(names);
+        let localisation = Localisation::new(sources.localisation());
+        let findings = Findings { problems, ..findings };
+        Ok(Scripts::new(self, (sources, digest), lexicon, definitions, localisation, findings))
+    }
+}
+
+/// What only the first load of a match does.
+pub(super) struct FirstLoad<'h> {
+    history: &'h mut History,
+    thoroughness: Thoroughness,
+    /// The files that could not be read.
+    errors: Vec<Diagnostic>,
+}
+
+/// Turns faults into problems, each of which ends with what came of it.
+pub(super) fn report_faults(problems: &mut Problems, faults: &[Fault], outcome: &str) {
+    for Fault { diagnostic, misspelt, inside, .. } in faults {
+        let inside = inside.as_ref().map(|place| format!(" (in {place})")).unwrap_or_default();
+        let mut diagnostic = diagnostic.clone();
+        diagnostic.message += &format!("{inside}{outcome}");
+        problems.add(diagnostic, Weight::Mistake, misspelt.as_ref().map(|it| (&*it.0, it.1)));
+    }
+}
+
+impl Loader<'_, '_> {
+    fn finish_first_load(&mut self, first: FirstLoad<'_>) -> Result<(), BuildError> {
+        for error in first.errors {
+            self.compiler.problems.add(error, Weight::Mistake, None);
+        }
+        self.load_history(first.history)?;
+        if first.thoroughness == Thoroughness::Check {
+            self.compiler.check_unused_macros(|compiler, called, faults| {
+                let outcome =
+                    format!("; whatever uses `{}` would be switched off", excerpt(&called.name));
+                report_faults(compiler.problems, &faults, &outcome);
+            });
+        }
+        Ok(())
+    }
+
+    fn origin(&mut self, sort: &str, name: &str, entry: Entry<'_>) -> Origin {
+        let (title, document) = (format!("the {sort} `{}`", excerpt(name)), entry.document());
+        let position = document.position(entry.span().start);
+        Origin::new(self.compiler.names.intern(name), title, document.file(), position)
+    }
+
+    /// Ends a definition, and says whether it is active. If not, it reports why.
+    fn finish(&mut self, sort: &'static str, name: &str) -> bool {
+        let faults = self.compiler.take_faults();
+        if !faults.is_empty() {
+            let outcome = format!("; the {sort} `{}` is switched off", excerpt(name));
+            report_faults(self.compiler.problems, &faults, &outcome);
+            self.findings.switched_off.push(SwitchedOff::new(sort, name, &faults));
+        }
+        faults.is_empty()
+    }
+
+    /// The parts of a definition by key. A key that is not `known` is a fault.
+    fn parts<'d>(
+        &mut self,
+        entry: Entry<'d>,
+        sort: &str,
+        known: &'static [&'static str],
+    ) -> Parts<'d> {
+        let mut parts = Parts::default();
+        for entry in entry.value().block().into_iter().flatten() {
+            match (known.iter().find(|key| entry.has_key(key)), Clause::of(entry)) {
+                (Some(key), _) => parts.0.entry(key).or_default().push(entry),
+                (None, Some(part)) => {
+                    let fault = self.compiler.unknown_key(&part, sort, Some(Pool::Words(known)));
+                    self.compiler.note::<()>(Err(fault));
+                }
+                (None, None) => self.compiler.problems.unknown_key(entry, &format!("`{sort}`"), known),
+            }
+        }
+        parts
+    }
+
+    fn is_yes(&mut self, part: Option<Clause<'_>>) -> bool {
+        part.and_then(|part| self.compiler.note(self.compiler.yes_or_no(&part))).unwrap_or(false)
+    }
+}
+
+#[derive(Default)]
+struct Parts<'d>(BTreeMap<&'static str, Vec<Entry<'d>>>);
+
+impl<'d> Parts<'d> {
+    fn all(&self, key: &str) -> &[Entry<'d>] {
+        self.0.get(key).map_or(&[], |entries| entries)
+    }
+
+    fn last(&self, key: &str) -> Option<Clause<'d>> {
+        Clause::of(*self.all(key).last()?)
+    }
+}
+
+impl SwitchedOff {
+    fn new(sort: &'static str, name: &str, faults: &[Fault]) -> Self {
+        let mut item = Self { sort, name: name.into(), ..Self::default() };
+        for fault in faults {
+            match &fault.cause {
+                Cause::Keyword(word) | Cause::Form(word) => _ = item.keywords.insert(word.to_string()),
+                Cause::Definition(word) => _ = item.definitions.insert(word.to_string()),
+                Cause::Malformed | Cause::Limit => item.is_malformed = true,
+            }
+        }
+        item
+    }
+}

@@ -1,0 +1,79 @@
+//! The part of an AI that scripts' own weights drive.
+
+use super::switches::Switch;
+use super::{AnswerEvent, SwitchOff, SwitchOn, TakeDecision, draw};
+use crate::commands::Orders;
+use crate::num::Decimal;
+use crate::script::definitions::Control;
+use crate::script::evaluate::Machine;
+use crate::script::state::{Context, Subject};
+use crate::script::{Reader, Scripts, Truth};
+use crate::visibility::View;
+
+/// The most effects of one folder that are weighed in a turn, which bounds its cost.
+const SWITCHES_A_TURN: usize = 4;
+
+/// One turn of the AI for scripts, for a game's own AI to call. It answers open events, takes a
+/// decision, and switches effects on and off, by `ai_chance` and `ai_will_do` on the view.
+///
+/// A weight below 1 is the chance of acting. It pays for an effect only out of twice its price.
+pub fn play_scripts(view: &View<'_>, orders: &mut Orders<'_>) {
+    if view.schema.find_content::<Scripts>().is_none() {
+        return;
+    }
+    let reader = Reader::from(*view);
+    for (&number, open) in reader.desk(view.faction()).from(None) {
+        let option = reader.ai_choice(open, orders.dice(&format!("event {number}")));
+        orders.give(AnswerEvent { number, option });
+    }
+    decide(&reader, reader.scripts.lexicon.faction_subject(Some(view.faction())), orders);
+    (0..reader.scripts.definitions.families.len()).for_each(|it| _ = switch(view, it, orders));
+}
+
+fn decide(reader: &Reader<'_>, owner: Subject, orders: &mut Orders<'_>) {
+    let (context, mut dice) = (Context::of(owner), orders.dice("decisions"));
+    let listings = reader.listings(owner).from(None);
+    let open =
+        listings.filter(|(_, it)| it.allowed > Some(Truth::No) && reader.cooldown(it).is_none());
+    let wanted = open.filter_map(|(&name, _)| {
+        let decision = reader.scripts.definitions.decisions.get(name)?;
+        let weight = Machine::new(reader, &context).weigh(&decision.weight);
+        dice.chance(weight).then(|| (name, weight * decision.importance))
+    });
+    if let Some(decision) = draw(orders.dice("decision"), wanted) {
+        orders.give(TakeDecision { decision });
+    }
+}
+
+fn switch(view: &View<'_>, family: usize, orders: &mut Orders<'_>) -> Option<()> {
+    let reader = Reader::from(*view);
+    let (kind, effects) = &reader.scripts.definitions.families[family];
+    let mut dice = orders.dice(&reader.scripts.setup.keywords.families[family].folder);
+    let first = effects.len().checked_sub(1).map(|last| dice.below(last as u64 + 1) as usize)?;
+    let mut owned = Vec::new();
+    reader.owned_of_kind((*kind).into(), view.faction(), |index| owned.push(index));
+    let &entity = dice.pick(&owned)?;
+    let mut wanted = Vec::new();
+    for &effect in effects.iter().cycle().skip(first).take(effects.len().min(SWITCHES_A_TURN)) {
+        let switch =
+            Switch::find(&reader, reader.scripts, (effect, entity), view.faction()).ok()?;
+        let Control::Switched { weight, .. } = &switch.effect.control else { continue };
+        let weight = Machine::new(&reader, &switch.context).weigh(weight);
+        let is_cheap = |(price, funds)| price + price <= funds || price == Decimal::ZERO;
+        match switch.is_on(&reader) {
+            Some(true) if weight == Decimal::ZERO && switch.is_dispensable() => {
+                _ = orders.give(SwitchOff { effect, entity })
+            }
+            Some(false) if switch.means(&reader).is_some_and(is_cheap) && dice.chance(weight) => {
+                let command = SwitchOn { effect, entity };
+                wanted.extend(
+                    crate::commands::Command::check(&command, view)
+                        .ok()
+                        .map(|()| (command, weight)),
+                );
+            }
+            _ => {}
+        }
+    }
+    orders.give(draw(dice, wanted.into_iter())?).then_some(())
+}

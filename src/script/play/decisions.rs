@@ -1,0 +1,203 @@
+//! Decisions: listing them from each faction's view, and taking one.
+
+use fogline_macros::{Command, Event};
+use serde::{Deserialize, Serialize};
+
+use super::{ScriptRefusal, is_due, subjects, with_scripts};
+use crate::commands::{Command, Issuer};
+use crate::ecs::{Faction, Keyed};
+use crate::num::Tick;
+use crate::script::definitions::DecisionScript;
+use crate::script::evaluate::{Machine, Run};
+use crate::script::state::{Context, Entries, Listing, Name, Runtime, Subject};
+use crate::script::{Names, Reader, Scripts, Truth};
+use crate::systems::World;
+use crate::visibility::{Knowledge, View};
+
+const DAYS_BETWEEN_LISTS: u32 = 7;
+/// After hidden facts prevent a decision. Trying it is a question that the faction can ask no
+/// more often than this.
+const DAYS_AFTER_FIZZLING: u32 = 30;
+
+/// A decision whose potential may hold for a faction, from [`View::decisions`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Decision {
+    /// What [`TakeDecision`] knows it by.
+    pub name: Name,
+    /// The text `NAME_title`, or that key if there is none.
+    pub title: String,
+    /// The text `NAME_desc`, likewise.
+    pub description: String,
+    /// Its `category`.
+    pub category: Option<String>,
+    /// Whether its script says `major = yes`.
+    pub is_major: bool,
+    /// Whether its conditions held when the list was made, at most a week ago.
+    pub allowed: Truth,
+    /// When it may next be tried, if that is still to come.
+    pub cooldown: Option<Tick>,
+}
+
+/// A faction has taken a decision.
+#[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DecisionTaken {
+    /// Who took it.
+    pub faction: Faction,
+    /// Its name.
+    pub decision: Name,
+    /// Whether its script says `major = yes`.
+    pub is_major: bool,
+}
+
+impl DecisionScript {
+    /// Whether it can be taken; empty if its potential is known not to hold.
+    fn allowed(&self, reader: &Reader<'_>, context: &Context) -> Option<Truth> {
+        let mut machine = Machine::new(reader, context);
+        let potential =
+            Some(machine.holds(self.potential.as_ref())).filter(|&it| it != Truth::No)?;
+        Some(potential.min(machine.holds(self.allow.as_ref())))
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn listings(&self, owner: Subject) -> Entries<'a, Name, Listing> {
+        self.entries(owner, self.schema.top_level(), |it| &it.decisions).unwrap_or(Entries::EMPTY)
+    }
+
+    pub(super) fn cooldown(&self, listing: &Listing) -> Option<Tick> {
+        listing.cooldown.filter(|&end| end > self.tick)
+    }
+
+    /// A faction's list as it should be now.
+    fn list_for(&self, owner: Subject) -> Keyed<Name, Listing> {
+        let (mut list, level, context) =
+            (Keyed::default(), self.schema.top_level(), Context::of(owner));
+        for (&name, listing) in
+            self.listings(owner).from(None).filter(|it| self.cooldown(it.1).is_some())
+        {
+            list.insert(name, Listing { allowed: None, ..*listing }, level);
+        }
+        let decisions = &self.scripts.definitions.decisions.all;
+        for decision in if self.is_in_play(owner) == Some(false) { &[][..] } else { decisions } {
+            if let allowed @ Some(_) = decision.allowed(self, &context) {
+                let cooldown = list.get(&decision.origin.name).and_then(|it: &Listing| it.cooldown);
+                list.insert(decision.origin.name, Listing { allowed, cooldown }, level);
+            }
+        }
+        list
+    }
+}
+
+impl View<'_> {
+    /// The faction's decisions, in the order of their files. The list is made from the view once a
+    /// week, and after the faction takes one.
+    pub fn decisions(&self) -> Vec<Decision> {
+        let Some(scripts) = self.schema.find_content::<Scripts>() else { return Vec::new() };
+        let reader = Reader::from(*self);
+        let listings = reader.listings(scripts.lexicon.faction_subject(Some(self.faction())));
+        let describe = |decision: &DecisionScript| {
+            let (name, listing) = (decision.origin.name, listings.get(&decision.origin.name)?);
+            let text = |suffix| {
+                scripts.text_or_key(&format!("{}_{suffix}", self.content::<Names>().text(name)))
+            };
+            Some(Decision {
+                name,
+                allowed: listing.allowed?,
+                title: text("title"),
+                description: text("desc"),
+                category: decision.category.as_deref().map(String::from),
+                is_major: decision.is_major,
+                cooldown: reader.cooldown(listing),
+            })
+        };
+        scripts.definitions.decisions.all.iter().filter_map(describe).collect()
+    }
+}
+
+/// Takes a decision. It is refused only if the issuer knows that it cannot be taken. If hidden facts
+/// prevent it, nothing happens, and it cannot be tried again for 30 days.
+#[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TakeDecision {
+    /// The decision's name.
+    pub decision: Name,
+}
+
+impl Command for TakeDecision {
+    type Refusal = ScriptRefusal;
+
+    fn check(&self, view: &View<'_>) -> Result<(), ScriptRefusal> {
+        let reader = Reader::from(*view);
+        let decision = reader
+            .scripts
+            .definitions
+            .decisions
+            .get(self.decision)
+            .ok_or(ScriptRefusal::NoSuchThing)?;
+        let owner = reader.scripts.lexicon.faction_subject(Some(view.faction()));
+        let cooldown =
+            reader.listings(owner).get(&self.decision).and_then(|it| reader.cooldown(it));
+        ScriptRefusal::TooSoon.unless(cooldown.is_none())?;
+        let allowed = decision.allowed(&reader, &Context::of(owner)).unwrap_or(Truth::No);
+        ScriptRefusal::NotAllowed.unless(allowed.min(reader.is_in_play(owner).into()) != Truth::No)
+    }
+
+    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
+        with_scripts(world, |world, scripts| {
+            let owner = scripts.lexicon.faction_subject(Some(issuer.faction()));
+            let (decision, scope) = (
+                scripts.definitions.decisions.get(self.decision)?,
+                scripts.lexicon.scope(owner.kind())?,
+            );
+            Runtime::of_mut(world).stale_lists.insert(owner);
+            Run::start(world, (scripts, &decision.origin), Context::of(owner), |run| {
+                let is_possible = run.holds(decision.potential.as_ref())?
+                    && run.holds(decision.allow.as_ref())?;
+                let (now, level) = (run.world.now(), run.world.schema.top_level());
+                let end = if is_possible {
+                    now.tick() + decision.cooldown
+                } else {
+                    now.in_days(DAYS_AFTER_FIZZLING)
+                };
+                let listing = Listing { allowed: None, cooldown: Some(end) };
+                scope
+                    .stores
+                    .decisions
+                    .edit(run.world, owner.index(), |it| it.insert(self.decision, listing, level));
+                if !is_possible {
+                    return Ok(());
+                }
+                run.world.emit(DecisionTaken {
+                    faction: issuer.faction(),
+                    decision: self.decision,
+                    is_major: decision.is_major,
+                });
+                run.perform(decision.effect.as_ref())
+            });
+            Some(())
+        });
+    }
+}
+
+/// Makes anew the lists that are out of date, and after a tick those whose weekly turn it is. The
+/// world must be settled.
+pub(crate) fn list_decisions(world: &mut World, knowledge: &Knowledge, is_tick: bool) {
+    with_scripts(world, |world, scripts| {
+        let scope = scripts.lexicon.scope(scripts.lexicon.faction_kind?)?;
+        let stale = std::mem::take(&mut Runtime::of_mut(world).stale_lists);
+        let is_wanted = |owner: &Subject| {
+            stale.contains(owner) || is_tick && is_due(world, *owner, DAYS_BETWEEN_LISTS)
+        };
+        let changed = subjects(scripts, scope.kind).filter(is_wanted).filter_map(|owner| {
+            let reader =
+                Reader::from(View::on_server(world, knowledge, Faction::new(owner.index() as u16)));
+            let list = reader.list_for(owner);
+            (!list.iter().eq(reader.listings(owner).from(None))).then_some((owner, list))
+        });
+        for (owner, list) in changed.collect::<Vec<_>>() {
+            scope.stores.decisions.edit(world, owner.index(), |held| *held = list);
+        }
+        Some(())
+    });
+}

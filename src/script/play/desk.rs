@@ -1,0 +1,295 @@
+//! Events that wait for an answer. A faction's options and the AI's choice come from its view.
+
+use fogline_macros::Command;
+
+use super::{ScriptRefusal, subjects, with_scripts};
+use crate::commands::{Command, Issuer};
+use crate::ecs::{Entities, Faction, Kind, PublicId};
+use crate::num::{Decimal, Dice, Tick, scramble};
+use crate::script::bytecode::Trigger;
+use crate::script::definitions::EventScript;
+use crate::script::evaluate::{Machine, Run};
+use crate::script::state::{Context, Datum, Entries, Name, Open, Runtime, Subject};
+use crate::script::{Reader, Scripts, Truth, limits};
+use crate::systems::World;
+use crate::visibility::{Knowledge, View};
+
+/// How long a player has to answer.
+const DAYS_TO_ANSWER: u32 = 90;
+
+/// An event that a faction has yet to answer, from [`View::open_events`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OpenEvent {
+    /// What [`AnswerEvent`] knows it by.
+    pub number: u32,
+    /// Its id.
+    pub event: Name,
+    /// Its title, or the key of that if there is no such text.
+    pub title: String,
+    /// Its description, likewise.
+    pub description: String,
+    /// The options that are not known to be out of reach. News of the world has none.
+    pub options: Vec<EventOption>,
+    /// When the AI's choice applies.
+    pub deadline: Tick,
+    /// Whether its script says `major = yes`.
+    pub is_major: bool,
+    subject: Subject,
+}
+
+impl OpenEvent {
+    /// The entity that it is about, if that is of this kind.
+    pub fn subject<K: Kind>(&self, view: &View<'_>) -> Option<PublicId<K>> {
+        self.subject.id(view.schema)
+    }
+}
+
+/// One option of an [`OpenEvent`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EventOption {
+    /// Its place among all of the event's options, from zero.
+    pub place: u16,
+    /// Its text, or the key of that.
+    pub text: String,
+    /// Whether its condition holds: yes, or unknown.
+    pub allowed: Truth,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn desk(&self, faction: Faction) -> Entries<'a, u32, Open> {
+        let owner = self.scripts.lexicon.faction_subject(Some(faction));
+        self.entries(owner, self.schema.top_level(), |it| &it.events).unwrap_or(Entries::EMPTY)
+    }
+
+    /// The script of an open event, unless it has no options to offer: it is news of the world,
+    /// which has already been decided, or a reload has taken it away.
+    fn script_to_answer(&self, open: &Open) -> Option<&'a EventScript> {
+        let event = self.scripts.definitions.events.get(open.event)?;
+        Some(event).filter(|it| {
+            it.kind == open.context.root.kind() && it.kind != self.scripts.lexicon.global_kind
+        })
+    }
+
+    pub(super) fn ai_choice(&self, open: &Open, dice: Dice) -> Option<u16> {
+        self.script_to_answer(open)?.choose(
+            &mut Machine::new(self, &open.context),
+            &open.barred,
+            dice,
+        )
+    }
+
+    fn available(&self, open: &Open) -> Vec<(u16, Truth)> {
+        let available = |event: &EventScript| {
+            event.available(&mut Machine::new(self, &open.context), &open.barred)
+        };
+        self.script_to_answer(open).map(available).unwrap_or_default()
+    }
+
+    fn has_player(&self, owner: Subject) -> bool {
+        self.scripts
+            .lexicon
+            .own
+            .seats
+            .is_some_and(|(ai, _)| self.own_number(ai, owner) == Some(Decimal::ZERO))
+    }
+}
+
+impl Scripts {
+    pub(super) fn text_or_key(&self, key: &str) -> String {
+        self.text(key).unwrap_or_else(|| key.into())
+    }
+}
+
+impl View<'_> {
+    /// The events that the faction has yet to answer, oldest first. Only a faction with a
+    /// [player](crate::Sim::set_player) has any between steps.
+    pub fn open_events(&self) -> Vec<OpenEvent> {
+        let Some(scripts) = self.schema.find_content::<Scripts>() else { return Vec::new() };
+        let reader = Reader::from(*self);
+        let describe = |(&number, open): (&u32, &Open)| {
+            let event = scripts.definitions.events.get(open.event)?;
+            let first_fitting = |texts: &[(Option<Trigger>, Box<str>)]| {
+                let fits = |it: &&(Option<Trigger>, _)| {
+                    Machine::new(&reader, &open.context).holds(it.0.as_ref()) == Truth::Yes
+                };
+                texts.iter().find(fits).map(|(_, key)| scripts.text_or_key(key)).unwrap_or_default()
+            };
+            let option = |(place, allowed): (u16, Truth)| EventOption {
+                place,
+                text: scripts.text_or_key(&event.options[usize::from(place)].text),
+                allowed,
+            };
+            Some(OpenEvent {
+                number,
+                event: open.event,
+                title: first_fitting(&event.titles),
+                description: first_fitting(&event.descriptions),
+                options: reader.available(open).into_iter().map(option).collect(),
+                deadline: open.deadline,
+                is_major: event.is_major,
+                subject: open.context.root,
+            })
+        };
+        reader.desk(self.faction()).from(None).filter_map(describe).collect()
+    }
+}
+
+/// Answers an [`OpenEvent`]. If hidden facts prevent the option, the event stays open without it.
+#[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AnswerEvent {
+    /// The event's [number](OpenEvent::number).
+    pub number: u32,
+    /// The option's [place](EventOption::place). Empty closes an event that has none to offer.
+    pub option: Option<u16>,
+}
+
+impl Command for AnswerEvent {
+    type Refusal = ScriptRefusal;
+
+    fn check(&self, view: &View<'_>) -> Result<(), ScriptRefusal> {
+        let reader = Reader::from(*view);
+        let open =
+            reader.desk(view.faction()).get(&self.number).ok_or(ScriptRefusal::NoSuchThing)?;
+        let available = reader.available(open);
+        let is_offered = |option| available.iter().any(|&(place, _)| place == option);
+        ScriptRefusal::NotAllowed.unless(self.option.map_or(available.is_empty(), is_offered))
+    }
+
+    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
+        with_scripts(world, |world, scripts| self.carry_out(world, scripts, issuer.faction()));
+    }
+}
+
+impl AnswerEvent {
+    fn carry_out(self, world: &mut World, scripts: &Scripts, faction: Faction) {
+        let (reader, owner) =
+            (Reader::of_world(world, scripts), scripts.lexicon.faction_subject(Some(faction)));
+        let (Some(open), Some(scope)) =
+            (reader.desk(faction).get(&self.number), scripts.lexicon.scope(owner.kind()))
+        else {
+            return;
+        };
+        let event = reader.script_to_answer(open).and(scripts.definitions.events.get(open.event));
+        let is_possible = |option| reader.available(open).contains(&(option, Truth::Yes));
+        let (barred, context) =
+            (self.option.filter(|&option| !is_possible(option)), open.context.clone());
+        let is_clear = scope.stores.events.edit(world, owner.index(), |desk| {
+            match barred {
+                Some(option) => {
+                    desk.get_mut(&self.number).into_iter().for_each(|it| it.barred.push(option))
+                }
+                None => _ = desk.remove(&self.number),
+            }
+            desk.iter().len() == 0
+        });
+        if is_clear == Some(true) {
+            Runtime::of_mut(world).desks.remove(&owner);
+        }
+        if let Some(event) = event.filter(|_| barred.is_none()) {
+            Run::start(world, (scripts, &event.origin), context, |run| {
+                run.conclude(event, self.option)
+            });
+        }
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn is_open(&self, event: Name, root: Subject) -> bool {
+        let reader = self.reader();
+        let Some(faction) = reader.owner_of(root).flatten() else { return false };
+        reader
+            .desk(faction)
+            .from(None)
+            .any(|(_, open)| open.event == event && open.context.root == root)
+    }
+
+    /// Shows the running event to those who should see it, and says whether its choice is theirs.
+    pub(super) fn present(&mut self, event: &EventScript, owner: Subject) -> bool {
+        let lexicon = &self.scripts.lexicon;
+        if event.kind != lexicon.global_kind {
+            let is_asked =
+                owner != Subject::NOBODY && (event.needs_view() || self.reader().has_player(owner));
+            return is_asked && self.open(event, owner, self.context.clone());
+        }
+        for owner in lexicon.faction_kind.into_iter().flat_map(|kind| subjects(self.scripts, kind))
+        {
+            if self.reader().has_player(owner) {
+                self.open(event, owner, Context::of(self.context.root));
+            }
+        }
+        false
+    }
+
+    fn open(&mut self, event: &EventScript, owner: Subject, context: Context) -> bool {
+        let lexicon = &self.scripts.lexicon;
+        let (Some((_, counter)), Some(scope)) = (lexicon.own.seats, lexicon.scope(owner.kind()))
+        else {
+            return false;
+        };
+        let number = self.reader().own_number(counter, owner).unwrap_or_default().floor() as u32;
+        let (deadline, level) =
+            (self.world.now().in_days(DAYS_TO_ANSWER), self.world.schema.top_level());
+        let open = Open { event: event.origin.name, context, deadline, barred: Vec::new() };
+        let is_added = scope.stores.events.edit(self.world, owner.index(), |desk| {
+            let has_room = desk.iter().len() < limits::PENDING_EVENTS;
+            has_room.then(|| desk.insert(number, open, level))
+        });
+        if is_added.flatten().is_some() {
+            self.scripts.write_own(
+                self.world,
+                counter,
+                owner,
+                Name::NONE,
+                Some(Datum::Number(number.wrapping_add(1).into())),
+            );
+            Runtime::of_mut(self.world).desks.insert(owner);
+        }
+        is_added.flatten().is_some()
+    }
+}
+
+/// Applies the AI's choice to each open event that has no player, or whose deadline has come. The
+/// world must be settled. Says whether there were any.
+pub(crate) fn answer_due(world: &mut World, knowledge: &Knowledge) -> bool {
+    with_scripts(world, |world, scripts| {
+        let mut answers = Vec::new();
+        for &owner in &Runtime::of(world).desks {
+            let faction = Faction::new(owner.index() as u16);
+            let reader = Reader::from(View::on_server(world, knowledge, faction));
+            let is_vacant = !reader.has_player(owner);
+            for (&number, open) in reader
+                .desk(faction)
+                .from(None)
+                .filter(|it| is_vacant || it.1.deadline <= world.tick)
+            {
+                let subject = u64::from(faction)
+                    ^ scramble(u64::from(number) << 16 | open.barred.len() as u64);
+                let option = reader.ai_choice(open, world.dice("answer", subject));
+                answers.push((faction, AnswerEvent { number, option }));
+            }
+        }
+        answers.iter().for_each(|&(faction, answer)| answer.carry_out(world, scripts, faction));
+        !answers.is_empty()
+    })
+}
+
+/// Records whether a faction has a player.
+pub(crate) fn seat(world: &mut World, faction: Faction, has_player: bool) {
+    with_scripts(world, |world, scripts| {
+        let Some((ai, _)) = scripts.lexicon.own.seats else { return };
+        let (owner, is_ai) =
+            (scripts.lexicon.faction_subject(Some(faction)), i32::from(!has_player));
+        scripts.write_own(world, ai, owner, Name::NONE, Some(Datum::Number(is_ai.into())));
+    });
+}
+
+/// The number of the latest major event that a faction has open.
+pub(crate) fn major_event_of(world: &Entities, faction: Faction) -> Option<u32> {
+    let scripts = world.schema.find_content::<Scripts>()?;
+    let is_major =
+        |open: &Open| scripts.definitions.events.get(open.event).is_some_and(|it| it.is_major);
+    let desk = Reader::of_world(world, scripts).desk(faction);
+    desk.from(None).filter(|(_, open)| is_major(open)).map(|(&number, _)| number).last()
+}

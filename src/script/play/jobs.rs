@@ -1,0 +1,173 @@
+//! Scripts that native code asks for: history, on-actions and events by name.
+
+use super::{Next, draw, subjects, with_scripts};
+use crate::ecs::{Kind, PublicId};
+use crate::script::definitions::OnActionScript;
+use crate::script::evaluate::Run;
+use crate::script::keywords::Schedule;
+use crate::script::state::{Context, Job, Name, Runtime, Subject};
+use crate::script::{History, Names, Reader, Scripts, limits};
+use crate::systems::World;
+
+impl Scripts {
+    /// Fires an event now, or after so many ticks, if its trigger then holds.
+    pub(super) fn fire(&self, world: &mut World, event: Name, context: Context, ticks: u32) {
+        if let Some(script) = self.definitions.events.get(event) {
+            Run::start(world, (self, &script.origin), Context::of(context.root), |run| {
+                run.send(event, context, ticks)
+            });
+        }
+    }
+}
+
+impl OnActionScript {
+    pub(super) fn run(&self, world: &mut World, scripts: &Scripts, context: Context) {
+        if context.root.kind() != self.kind
+            || Reader::of_world(world, scripts).is_in_play(context.root) != Some(true)
+        {
+            return;
+        }
+        Run::start(world, (scripts, &self.origin), context, |run| {
+            run.perform(Some(&self.effect))?;
+            let context = run.context.clone();
+            // An event for a faction, in the on-action of what it owns, goes to the faction.
+            let for_event = |run: &Run<'_>, name| {
+                let event = scripts.definitions.events.get(name)?;
+                Some((
+                    event,
+                    Context {
+                        root: run.reader().as_kind(context.root, event.kind)?,
+                        ..context.clone()
+                    },
+                ))
+            };
+            let mut chosen = self.events.clone();
+            for lottery in &self.lotteries {
+                let mut tickets = Vec::new();
+                for &(name, weight) in lottery {
+                    // One that is switched off keeps its share, or the others would come too often.
+                    let is_possible = match for_event(run, name) {
+                        Some((event, its_context)) => {
+                            run.context = its_context;
+                            run.may_fire(event)?
+                        }
+                        None => true,
+                    };
+                    tickets.extend(is_possible.then_some((name, weight)));
+                }
+                chosen.extend(draw(run.dice(context.root), tickets.into_iter()));
+            }
+            for name in chosen {
+                for_event(run, name)
+                    .into_iter()
+                    .for_each(|(_, context)| run.queue(Next::Event(name), context));
+            }
+            Ok(())
+        });
+    }
+}
+
+impl World {
+    fn add_job(&mut self, name: &str, job: impl FnOnce(Name) -> Job) {
+        if let Some(name) = self.schema.find_content::<Names>().and_then(|names| names.find(name)) {
+            Runtime::of_mut(self).jobs.push_back(job(name));
+        }
+    }
+
+    /// Fires a scripted event for an entity before the world next settles, if its trigger then
+    /// holds. Nothing happens if no such event is active.
+    #[track_caller]
+    pub fn fire_event<K: Kind>(&mut self, id: PublicId<K>, event: &str) {
+        let context = Context::of(Subject::of(&self.schema, id));
+        self.add_job(event, |event| Job::Event(event, context));
+    }
+
+    /// Runs an [on-action](crate::script::Keywords::on_action) for an entity before the world next
+    /// settles, if scripts define it. `from` is its `FROM`.
+    #[track_caller]
+    pub fn run_on_action<K: Kind, From: Kind>(
+        &mut self,
+        action: &str,
+        id: PublicId<K>,
+        from: Option<PublicId<From>>,
+    ) {
+        let from = from.map_or(Subject::NOBODY, |from| Subject::of(&self.schema, from));
+        let context = Context { from, ..Context::of(Subject::of(&self.schema, id)) };
+        self.add_job(action, |action| Job::OnAction(action, context));
+    }
+
+    /// Ends a [switched](crate::script::Keywords::switches) effect before the world next settles,
+    /// with all that [`SwitchOff`](crate::script::SwitchOff) would do.
+    #[track_caller]
+    pub fn switch_off<K: Kind>(&mut self, id: PublicId<K>, effect: &str) {
+        let subject = Subject::of(&self.schema, id);
+        self.add_job(effect, |effect| Job::End(effect, subject));
+    }
+}
+
+/// Does what native code has asked for, and says whether there was anything. `rounds` is how many
+/// times in a row that has been so: handlers and scripts can set each other off without end.
+pub(crate) fn run_jobs(world: &mut World, rounds: u32) -> bool {
+    if Runtime::find(world).is_none_or(|runtime| runtime.jobs.is_empty()) {
+        return false;
+    }
+    with_scripts(world, |world, scripts| {
+        let (definitions, jobs) =
+            (&scripts.definitions, std::mem::take(&mut Runtime::of_mut(world).jobs));
+        let is_endless = rounds >= limits::CHAIN_LENGTH || jobs.len() > limits::JOBS;
+        world.refresh_shadows();
+        for job in jobs {
+            let origin = match job {
+                Job::Event(name, _) => definitions.events.get(name).map(|it| &it.origin),
+                Job::OnAction(name, _) => definitions.on_actions.get(name).map(|it| &it.origin),
+                Job::End(name, _) => definitions.effects.get(name).map(|it| &it.origin),
+            };
+            match (origin, job) {
+                (None, _) => {}
+                (Some(origin), _) if is_endless => {
+                    origin.report(
+                        world,
+                        Subject::NOBODY,
+                        "and the game's rules set each other off without end, and were stopped",
+                    );
+                    return false;
+                }
+                (_, Job::Event(name, context)) => scripts.fire(world, name, context, 0),
+                (_, Job::OnAction(name, context)) => {
+                    definitions
+                        .on_actions
+                        .get(name)
+                        .into_iter()
+                        .for_each(|it| it.run(world, scripts, context.clone()));
+                }
+                (_, Job::End(name, subject)) => {
+                    definitions
+                        .effects
+                        .get(name)
+                        .into_iter()
+                        .for_each(|it| it.end(world, scripts, subject));
+                }
+            }
+        }
+        true
+    })
+}
+
+/// Runs history, and then the on-actions of a match's start.
+pub(crate) fn start(world: &mut World, history: History) {
+    with_scripts(world, |world, scripts| {
+        for (subject, origin, script) in &history.compiled {
+            Run::start(world, (scripts, origin), Context::of(*subject), |run| {
+                run.perform(Some(script))
+            });
+        }
+        world.refresh_shadows();
+        for action in
+            scripts.definitions.on_actions.all.iter().filter(|it| it.schedule == Schedule::AtStart)
+        {
+            subjects(scripts, action.kind)
+                .for_each(|it| action.run(world, scripts, Context::of(it)));
+        }
+        super::upkeep::mark_lists_stale(world, scripts);
+    });
+}

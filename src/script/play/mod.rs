@@ -1,0 +1,61 @@
+//! Scripts in a running match: events, decisions, on-actions, and effects that go on and off.
+
+mod ai;
+mod decisions;
+mod desk;
+mod events;
+mod jobs;
+mod poll;
+mod refusal;
+mod switches;
+mod upkeep;
+
+pub use ai::play_scripts;
+pub(crate) use decisions::list_decisions;
+pub use decisions::{Decision, DecisionTaken, TakeDecision};
+pub use desk::{AnswerEvent, EventOption, OpenEvent};
+pub(crate) use desk::{answer_due, major_event_of, seat};
+pub use events::EventFired;
+pub(super) use events::Next;
+pub(crate) use jobs::{run_jobs, start};
+pub(crate) use poll::run_tick;
+pub use refusal::ScriptRefusal;
+pub use switches::{SwitchOff, SwitchOn};
+pub use upkeep::ScriptsReloaded;
+pub(crate) use upkeep::{after_reload, begin_step, end_lapsed, find_stale};
+
+use super::Scripts;
+use super::state::Subject;
+use crate::ecs::Entities;
+use crate::num::{Decimal, Dice};
+use crate::systems::World;
+
+/// Does some work, if the game has scripts.
+fn with_scripts<R: Default>(world: &mut World, work: impl FnOnce(&mut World, &Scripts) -> R) -> R {
+    let schema = world.schema.clone();
+    schema.find_content().map(|scripts| work(world, scripts)).unwrap_or_default()
+}
+
+/// Whether a subject's turn falls on this tick, as it does once in any so many days.
+fn is_due(world: &Entities, subject: Subject, days: u32) -> bool {
+    let period = world.schema.calendar.ticks_in(days);
+    subject.key(&world.schema).is_some_and(|key| key.is_due(world.tick, period))
+}
+
+/// Every entity of a kind.
+fn subjects(scripts: &Scripts, kind: u8) -> impl Iterator<Item = Subject> + use<> {
+    let count = scripts.lexicon.scope(kind).map_or(0, |scope| scope.count);
+    (0..count).map(move |index| Subject::new(kind, index))
+}
+
+/// One of the choices, by weight; empty if none has any.
+pub(super) fn draw<T>(mut dice: Dice, choices: impl Iterator<Item = (T, Decimal)>) -> Option<T> {
+    let (mut total, mut chosen) = (0_u64, None);
+    for (choice, weight) in choices.filter(|(_, weight)| *weight > Decimal::ZERO) {
+        total = total.saturating_add(weight.raw() as u64);
+        if dice.below(total) < weight.raw() as u64 {
+            chosen = Some(choice);
+        }
+    }
+    chosen
+}

@@ -1,0 +1,208 @@
+//! Effects that an entity's owner pays to switch on, and what follows from any effect's start or end.
+
+use fogline_macros::Command;
+
+use super::{Next, ScriptRefusal, with_scripts};
+use crate::commands::{Command, Issuer};
+use crate::ecs::{Faction, PublicId};
+use crate::modifiers::EffectKey;
+use crate::num::Decimal;
+use crate::script::definitions::{Control, ControlledEffect};
+use crate::script::evaluate::{Halt, Machine, Run};
+use crate::script::keywords::Family;
+use crate::script::state::{Context, Name, Subject};
+use crate::script::{Reader, Scripts, Truth};
+use crate::systems::World;
+use crate::visibility::View;
+
+impl ControlledEffect {
+    pub(super) fn key(&self) -> EffectKey {
+        (self.template.clone(), "".into())
+    }
+}
+
+/// One effect of a family, on one entity.
+pub(super) struct Switch<'a> {
+    pub effect: &'a ControlledEffect,
+    family: &'a Family,
+    cost: Decimal,
+    faction: Faction,
+    /// The entity, with its owner as `FROM`.
+    pub context: Context,
+}
+
+impl<'a> Switch<'a> {
+    pub fn find(
+        reader: &Reader<'_>,
+        scripts: &'a Scripts,
+        (name, index): (Name, u32),
+        faction: Faction,
+    ) -> Result<Self, ScriptRefusal> {
+        let effect = scripts.definitions.effects.get(name).ok_or(ScriptRefusal::NoSuchThing)?;
+        let Control::Switched { family, cost, .. } = effect.control else {
+            return Err(ScriptRefusal::NoSuchThing);
+        };
+        ScriptRefusal::NotYours
+            .unless(scripts.lexicon.scope(effect.kind).is_some_and(|it| index < it.count))?;
+        let (root, from) =
+            (Subject::new(effect.kind, index), scripts.lexicon.faction_subject(Some(faction)));
+        ScriptRefusal::NotYours.unless(reader.owner_of(root) == Some(Some(faction)))?;
+        let family = &scripts.setup.keywords.families[family];
+        Ok(Self { effect, family, cost, faction, context: Context { from, ..Context::of(root) } })
+    }
+
+    pub fn is_on(&self, reader: &Reader<'_>) -> Option<bool> {
+        let level = reader.scripts.lexicon.effect_level(
+            reader.schema,
+            self.effect.kind,
+            &self.effect.template,
+        );
+        reader.is_affected(self.context.root, &self.effect.key(), level)
+    }
+
+    /// Whether the AI may switch it off. What is on a place, such as a building, it keeps.
+    pub fn is_dispensable(&self) -> bool {
+        self.context.root == self.context.from
+    }
+
+    /// The price, and what the owner has to pay it with.
+    pub fn means(&self, reader: &Reader<'_>) -> Option<(Decimal, Decimal)> {
+        let price = self
+            .family
+            .price
+            .as_ref()
+            .map_or(Some(self.cost), |it| it(reader, self.context.root.index(), self.cost));
+        price.map(|price| price.max(Decimal::ZERO)).zip((self.family.funds)(reader, self.faction))
+    }
+
+    /// Refuses only what is known to be impossible.
+    fn check_on(&self, reader: &Reader<'_>) -> Result<Truth, ScriptRefusal> {
+        ScriptRefusal::NoChange.unless(self.is_on(reader) != Some(true))?;
+        let mut machine = Machine::new(reader, &self.context);
+        let allowed = machine
+            .holds(self.effect.potential.as_ref())
+            .min(machine.holds(self.effect.trigger.as_ref()));
+        let allowed = allowed.min(reader.is_in_play(self.context.root).into());
+        ScriptRefusal::NotAllowed.unless(allowed != Truth::No)?;
+        let can_pay = Truth::from(
+            self.means(reader).map(|(price, funds)| price <= funds || price == Decimal::ZERO),
+        );
+        ScriptRefusal::TooDear.unless(can_pay != Truth::No).map(|()| allowed.min(can_pay))
+    }
+}
+
+/// Pays for an effect of a folder of [switches](crate::script::Keywords::switches), and switches it
+/// on. If hidden facts prevent that, nothing is paid.
+#[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SwitchOn {
+    pub(super) effect: Name,
+    pub(super) entity: u32,
+}
+
+/// Switches such an effect off. Nothing is paid back.
+#[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SwitchOff {
+    pub(super) effect: Name,
+    pub(super) entity: u32,
+}
+
+impl SwitchOn {
+    /// The effect of this name, on an entity of its folder's kind.
+    pub fn new<K>(effect: Name, entity: PublicId<K>) -> Self {
+        Self { effect, entity: entity.0 }
+    }
+}
+
+impl SwitchOff {
+    /// The effect of this name, on an entity of its folder's kind.
+    pub fn new<K>(effect: Name, entity: PublicId<K>) -> Self {
+        Self { effect, entity: entity.0 }
+    }
+}
+
+impl Command for SwitchOn {
+    type Refusal = ScriptRefusal;
+
+    fn check(&self, view: &View<'_>) -> Result<(), ScriptRefusal> {
+        let reader = Reader::from(*view);
+        Switch::find(&reader, reader.scripts, (self.effect, self.entity), view.faction())?
+            .check_on(&reader)
+            .map(drop)
+    }
+
+    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
+        with_scripts(world, |world, scripts| {
+            let reader = Reader::of_world(world, scripts);
+            let switch =
+                Switch::find(&reader, scripts, (self.effect, self.entity), issuer.faction())
+                    .ok()?;
+            let (price, _) =
+                switch.means(&reader).filter(|_| switch.check_on(&reader) == Ok(Truth::Yes))?;
+            (switch.family.pay)(world, issuer.faction(), price);
+            let (effect, root) = (switch.effect, switch.context.root);
+            Run::start(world, (scripts, &effect.origin), switch.context, |run| {
+                run.add_effect(root, &effect.key(), None)
+            });
+            Some(())
+        });
+    }
+}
+
+impl Command for SwitchOff {
+    type Refusal = ScriptRefusal;
+
+    fn check(&self, view: &View<'_>) -> Result<(), ScriptRefusal> {
+        let reader = Reader::from(*view);
+        let switch =
+            Switch::find(&reader, reader.scripts, (self.effect, self.entity), view.faction())?;
+        ScriptRefusal::NoChange.unless(switch.is_on(&reader) != Some(false))
+    }
+
+    fn apply(&self, world: &mut World, _: &Issuer<'_>) {
+        with_scripts(world, |world, scripts| {
+            let effect = scripts.definitions.effects.get(self.effect)?;
+            effect.end(world, scripts, Subject::new(effect.kind, self.entity));
+            Some(())
+        });
+    }
+}
+
+impl ControlledEffect {
+    pub(super) fn end(&self, world: &mut World, scripts: &Scripts, subject: Subject) {
+        Run::start(world, (scripts, &self.origin), Context::of(subject), |run| {
+            run.remove_effect(subject, &self.key())
+        });
+    }
+}
+
+impl Run<'_> {
+    /// Runs native hooks for an effect that has just started or ended, and queues its script.
+    pub(in crate::script) fn consequences(
+        &mut self,
+        subject: Subject,
+        template: &str,
+        has_started: bool,
+    ) -> Result<(), Halt> {
+        let (scripts, definitions) = (self.scripts, &self.scripts.definitions);
+        for (.., hook) in
+            definitions.hooks.iter().filter(|it| *it.0 == *template && it.1 == subject.kind())
+        {
+            (if has_started { &hook.apply } else { &hook.remove })(self.world, subject.index());
+            self.world.refresh_shadows();
+        }
+        let effect =
+            definitions.controlled.get(template).and_then(|&name| definitions.effects.get(name));
+        let Some(effect) = effect.filter(|effect| effect.kind == subject.kind()) else {
+            return Ok(());
+        };
+        if let Some(script) = if has_started { &effect.on_start } else { &effect.on_end } {
+            let from = scripts.lexicon.faction_subject(self.reader().owner_of(subject).flatten());
+            self.spend(super::events::STEPS_TO_SEND)?;
+            self.queue(
+                Next::Effect(&effect.origin, script),
+                Context { from, ..Context::of(subject) },
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,157 @@
+//! Keeping scripts' state in order: ending what has lapsed, and catching up after a reload.
+
+use fogline_macros::Event;
+use serde::{Deserialize, Serialize};
+
+use super::{subjects, with_scripts};
+use crate::ecs::Entities;
+use crate::script::Scripts;
+use crate::script::definitions::Origin;
+use crate::script::evaluate::Run;
+use crate::script::lexicon::{Shape, Table};
+use crate::script::state::{Context, FactKey, Name, Runtime, Subject};
+use crate::systems::World;
+
+/// The scripts have been replaced. A mechanic that keeps something worked out from them can
+/// [handle](crate::SimBuilder::on) this.
+#[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ScriptsReloaded {
+    /// How many reloads there have been, this one included.
+    pub revision: u32,
+}
+
+pub(crate) fn begin_step(world: &mut Entities) {
+    if Runtime::find(world).is_some() {
+        Runtime::of_mut(world).faults.clear();
+    }
+}
+
+impl Scripts {
+    /// The table of a fact, unless a reload has taken it away.
+    fn table_of(&self, kind: u8, name: Name) -> Option<&Table> {
+        self.lexicon.tables.iter().find(|table| table.kind == kind && table.name == name)
+    }
+}
+
+/// Ends the facts whose time has come, and the effects whose end has consequences.
+pub(crate) fn end_lapsed(world: &mut World) {
+    if Runtime::find(world)
+        .is_none_or(|it| it.endings.first().is_none_or(|first| first.0 > world.tick))
+    {
+        return;
+    }
+    with_scripts(world, |world, scripts| {
+        let now = world.tick;
+        while let Some(&(_, subject)) = Runtime::of(world).endings.first().filter(|it| it.0 <= now)
+        {
+            Runtime::of_mut(world).endings.pop_first();
+            let Some(scope) = scripts.lexicon.scope(subject.kind()) else { continue };
+            let facts = scope.stores.facts.in_world(world, subject.index(), None).from(None);
+            let lapsed: Vec<FactKey> = facts
+                .filter(|it| it.1.until.is_some_and(|end| end <= now))
+                .map(|it| *it.0)
+                .collect();
+            for key in lapsed {
+                match scripts.table_of(scope.kind, key.table) {
+                    Some(table) => scripts.write_fact(world, table, subject, key, None),
+                    None => {
+                        _ = scope
+                            .stores
+                            .facts
+                            .edit(world, subject.index(), |facts| facts.remove(&key))
+                    }
+                }
+            }
+            let effects = scope.stores.effects.in_world(world, subject.index(), None).from(None);
+            let lapsed = effects.filter(|(key, active)| {
+                !active.lasts_into(now) && scripts.has_consequences(&key.0)
+            });
+            for key in lapsed.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+                let origin = Origin::new(Name::NONE, format!("the end of `{}`", key.0), "", (1, 1));
+                Run::start(world, (scripts, &origin), Context::of(subject), |run| {
+                    run.remove_effect(subject, &key)
+                });
+            }
+        }
+    });
+}
+
+/// The caches that follow from the world.
+fn fresh_runtime(world: &Entities, scripts: &Scripts) -> Runtime {
+    let mut runtime = Runtime::default();
+    for (scope, subject) in scripts
+        .lexicon
+        .scopes()
+        .flat_map(|it| subjects(scripts, it.kind).map(move |subject| (it, subject)))
+    {
+        let (stores, index) = (&scope.stores, subject.index());
+        for (&key, fact) in stores.facts.in_world(world, index, None).from(None) {
+            runtime.endings.extend(fact.until.map(|until| (until, subject)));
+            match scripts.table_of(scope.kind, key.table).map(|table| table.shape) {
+                Some(Shape::Set) => runtime.set_holder(key, index, true),
+                Some(Shape::Relation) => {
+                    runtime.set_holder(FactKey { name: Runtime::ANY_NAME, ..key }, index, true)
+                }
+                _ => {}
+            }
+        }
+        let effects = stores.effects.in_world(world, index, None).from(None);
+        let ends = effects
+            .filter(|(key, _)| scripts.has_consequences(&key.0))
+            .filter_map(|(_, it)| it.until);
+        runtime.endings.extend(ends.map(|until| (until, subject)));
+        runtime.wakings.extend(
+            stores.agenda.in_world(world, index, None).from(None).map(|(key, _)| (key.0, subject)),
+        );
+        runtime
+            .desks
+            .extend(stores.events.in_world(world, index, None).from(None).next().map(|_| subject));
+    }
+    runtime
+}
+
+/// Describes a cache of the scripts' that is wrong.
+pub(crate) fn find_stale(world: &Entities) -> Option<String> {
+    let fresh = fresh_runtime(world, world.schema.find_content()?);
+    (!Runtime::of(world).covers(&fresh)).then(|| "the index of flags and pending events".into())
+}
+
+pub(super) fn mark_lists_stale(world: &mut Entities, scripts: &Scripts) {
+    let owners = scripts.lexicon.faction_kind.into_iter().flat_map(|kind| subjects(scripts, kind));
+    Runtime::of_mut(world).stale_lists.extend(owners);
+}
+
+/// Brings what the world holds in line with new scripts. State is kept by name even where nothing
+/// defines it any more, so that undoing an edit loses nothing.
+pub(crate) fn after_reload(world: &mut World) {
+    with_scripts(world, |world, scripts| {
+        for (scope, subject) in scripts
+            .lexicon
+            .scopes()
+            .flat_map(|it| subjects(scripts, it.kind).map(move |subject| (it, subject)))
+        {
+            relevel(world, scripts, scope, subject);
+        }
+        let fresh = fresh_runtime(world, scripts);
+        Runtime::of_mut(world).adopt(fresh);
+        mark_lists_stale(world, scripts);
+        world.emit(ScriptsReloaded { revision: scripts.revision() as u32 });
+    });
+}
+
+/// Gives facts and effects the levels that are now declared for them.
+fn relevel(
+    world: &mut World,
+    scripts: &Scripts,
+    scope: &crate::script::lexicon::Scope,
+    subject: Subject,
+) {
+    let (stores, index, schema) = (&scope.stores, subject.index(), world.schema.clone());
+    stores.facts.relevel(world, index, |key| Some(scripts.table_of(scope.kind, key.table)?.level));
+    if scope.kind != scripts.lexicon.global_kind {
+        stores.effects.relevel(world, index, |key| {
+            Some(scripts.lexicon.effect_level(&schema, scope.kind, &key.0))
+        });
+    }
+}

@@ -1,0 +1,149 @@
+//! What loading notes about scripts, and the suggestions that go with it.
+
+use std::collections::HashMap;
+
+use super::{Block, Diagnostic, Document, Entry, Severity, limits};
+
+/// The words that a misspelt one may have been meant for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Pool {
+    Triggers,
+    Effects,
+    Events,
+    Templates,
+    Subjects,
+    Groups,
+    ModifierKeys,
+    OnActions,
+    Words(&'static [&'static str]),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Problem {
+    pub diagnostic: Diagnostic,
+    /// Looked up only when the problem is shown, since that compares it with the whole pool.
+    pub misspelt: Option<(Box<str>, Pool)>,
+    pub weight: Weight,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Weight {
+    /// Worth showing only if something close to the word exists.
+    Doubt,
+    /// Probably meant.
+    Remark,
+    /// Something will not work as written, so an edit that adds one is not reloaded.
+    Mistake,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Problems {
+    pub all: Vec<Problem>,
+    pub omitted: usize,
+}
+
+/// The start of `text`, short enough for a message.
+pub(super) fn excerpt(text: &str) -> &str {
+    let line = text.split(['\r', '\n']).next().unwrap_or(text);
+    &line[..line.floor_char_boundary(80)]
+}
+
+pub(super) fn warning_at(entry: Entry<'_>, message: impl Into<String>) -> Diagnostic {
+    entry.document().diagnostic(Severity::Warning, entry.span().start, message)
+}
+
+/// `FILE:LINE` of an entry.
+pub(super) fn place_of(entry: Entry<'_>) -> String {
+    let document: &Document = entry.document();
+    format!("{}:{}", document.file(), document.position(entry.span().start).0)
+}
+
+impl Problems {
+    pub fn add(&mut self, diagnostic: Diagnostic, weight: Weight, misspelt: Option<(&str, Pool)>) {
+        if self.all.len() < limits::PROBLEMS || diagnostic.severity == Severity::Error {
+            let misspelt = misspelt.map(|(word, pool)| (word.into(), pool));
+            self.all.push(Problem { diagnostic, misspelt, weight });
+        } else {
+            self.omitted += 1;
+        }
+    }
+
+    pub fn mistake(&mut self, entry: Entry<'_>, message: impl Into<String>) {
+        self.add(warning_at(entry, message), Weight::Mistake, None);
+    }
+
+    /// Notes a key that is none of `known`, in something called `within`.
+    pub fn unknown_key(&mut self, entry: Entry<'_>, within: &str, known: &'static [&'static str]) {
+        let key = excerpt(entry.key().map_or(entry.source(), |key| key.raw()));
+        let warning = warning_at(entry, format!("{within} has no `{key}`; ignored"));
+        self.add(warning, Weight::Mistake, Some((key, Pool::Words(known))));
+    }
+
+    /// Each `NAME = { … }` at the top of these files, with its name in lower case.
+    pub fn blocks_of<'d>(
+        &mut self,
+        documents: impl IntoIterator<Item = &'d Document>,
+    ) -> Vec<(String, Entry<'d>, Block<'d>)> {
+        self.blocks_among(documents.into_iter().flat_map(Document::root))
+    }
+
+    pub fn blocks_among<'d>(
+        &mut self,
+        entries: impl IntoIterator<Item = Entry<'d>>,
+    ) -> Vec<(String, Entry<'d>, Block<'d>)> {
+        let mut blocks = Vec::new();
+        for entry in entries {
+            match (entry.key(), entry.value().block()) {
+                (Some(key), Some(block)) => blocks.push((key.raw().to_lowercase(), entry, block)),
+                _ => self.mistake(
+                    entry,
+                    format!(
+                        "expected `NAME = {{ … }}`, found `{}`; ignored",
+                        excerpt(entry.source())
+                    ),
+                ),
+            }
+        }
+        blocks
+    }
+
+    /// Keeps the last entry of each name, in the place of the first, and notes each replacement.
+    pub fn keep_last<'d, T>(
+        &mut self,
+        sort: &str,
+        definitions: impl IntoIterator<Item = (String, Entry<'d>, T)>,
+    ) -> Vec<(String, Entry<'d>, T)> {
+        let (mut kept, mut places) = (Vec::<(String, Entry<'_>, T)>::new(), HashMap::new());
+        for definition in definitions {
+            let place = *places.entry(definition.0.clone()).or_insert(kept.len());
+            if let Some(earlier) = kept.get_mut(place) {
+                let (name, replaced) = (excerpt(&earlier.0), place_of(earlier.1));
+                let message = format!("the {sort} `{name}` replaces the one at {replaced}");
+                self.add(warning_at(definition.1, message), Weight::Remark, None);
+                *earlier = definition;
+            } else {
+                kept.push(definition);
+            }
+        }
+        kept
+    }
+}
+
+/// The candidate that `word` is most likely a slip for.
+pub(super) fn closest<'a>(
+    word: &str,
+    candidates: impl Iterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let word = super::lower_case(word);
+    let most_slips = (word.len() / 4).clamp(1, 2);
+    // A slip changes the count of at most two letters, which is far quicker to test.
+    let letters = |text: &str| text.bytes().fold(0_u64, |set, byte| set | 1 << (byte % 64));
+    let own_letters = letters(&word);
+    candidates
+        .filter(|it| it.len().abs_diff(word.len()) <= most_slips && **it != *word)
+        .filter(|it| (letters(it) ^ own_letters).count_ones() as usize <= 2 * most_slips)
+        .map(|it| (strsim::osa_distance(&word, it), it))
+        .filter(|&(slips, _)| slips <= most_slips)
+        .min()
+        .map(|(_, it)| it)
+}

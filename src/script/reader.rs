@@ -1,0 +1,312 @@
+//! One way to read the world or a view, so that a trigger is written once.
+
+use std::any::Any;
+use std::fmt::Debug;
+
+use super::Scripts;
+use super::state::{Entries, Runtime, Store, Stores, Subject};
+use crate::ecs::{Column, Component, Entities, Faction, Field, FieldOf, Global, Kind, Level};
+use crate::ecs::{PublicId, Schema, SeenRows, Settled, Slot, Source};
+use crate::modifiers::{Active, Definition, EffectKey, Modifier, Scope, Templates, Totals};
+use crate::num::{Decimal, Now, Tick};
+use crate::visibility::{Origin, View};
+
+/// What a trigger reads: the world, or one faction's view of it.
+///
+/// Each method returns `None` where the faction does not know the answer, so a trigger that passes
+/// that on with `?` is right on both. Nothing here allocates, and memories are not consulted.
+///
+/// ```
+/// # use fogline::{Component, Kind, PublicId, field};
+/// # use fogline::script::Reader;
+/// # #[derive(Kind)] struct Town;
+/// # #[derive(Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+/// # #[component(Town)]
+/// # #[know(seen)]
+/// # struct Stores { grain: u32, mouths: u32 }
+/// fn is_starving(reader: &Reader, town: PublicId<Town>) -> Option<bool> {
+///     Some(reader.get(town, field!(Stores.grain))? < reader.get(town, field!(Stores.mouths))?)
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub(super) schema: &'a Schema,
+    pub(super) scripts: &'a Scripts,
+    pub(super) tick: Tick,
+    pub(super) source: Place<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Place<'a> {
+    World(&'a Entities, &'a Runtime),
+    View(View<'a>),
+}
+
+/// Where the values of an entity lie that a reader may see.
+enum Held<'a> {
+    World(&'a Entities, Slot, Option<Level>),
+    Copy(&'a SeenRows, u32),
+}
+
+/// # Panics
+/// If the game has no scripts.
+impl<'a> From<Settled<'a>> for Reader<'a> {
+    #[track_caller]
+    fn from(world: Settled<'a>) -> Self {
+        Self::of_world(world.entities, world.content())
+    }
+}
+
+/// # Panics
+/// If the game has no scripts.
+impl<'a> From<View<'a>> for Reader<'a> {
+    #[track_caller]
+    fn from(view: View<'a>) -> Self {
+        let (scripts, tick) = (view.content(), view.now().tick());
+        Self { schema: view.schema, scripts, tick, source: Place::View(view) }
+    }
+}
+
+impl<'a> Reader<'a> {
+    #[inline]
+    pub(super) fn of_world(world: &'a Entities, scripts: &'a Scripts) -> Self {
+        let source = Place::World(world, Runtime::of(world));
+        Self { schema: &world.schema, scripts, tick: world.tick, source }
+    }
+
+    /// The present moment.
+    pub fn now(&self) -> Now<'a> {
+        self.schema.calendar.at(self.tick)
+    }
+
+    /// Something given to [`SimBuilder::content`](crate::SimBuilder::content).
+    #[track_caller]
+    pub fn content<T: Any>(&self) -> &'a T {
+        self.schema.content()
+    }
+
+    /// A field of an entity's component, if the entity has it and the faction knows it exactly.
+    #[inline]
+    #[track_caller]
+    pub fn get<F: FieldOf>(
+        &self,
+        id: PublicId<<F::Component as Component>::Kind>,
+        field: F,
+    ) -> Option<&'a F::Value> {
+        let info = self.schema.component::<F::Component>();
+        if id.0 >= self.schema.kinds[info.kind].public_count() {
+            return None;
+        }
+        self.field_at(info.index, info.kind, id.0, field)
+    }
+
+    #[inline]
+    pub(super) fn field_at<F: FieldOf>(
+        &self,
+        component: usize,
+        kind: usize,
+        handle: u32,
+        field: F,
+    ) -> Option<&'a F::Value> {
+        match self.reach(kind, handle, F::Component::FIELDS[F::PLACE].1)? {
+            Held::World(world, slot, _) => {
+                Some(field.of(Column::from_any(&*world.columns[component]).now(slot)?))
+            }
+            Held::Copy(rows, row) => {
+                let seen = rows.get::<F::Component>(&self.schema.components[component], row)?;
+                F::Component::seen_field(seen, F::PLACE)?.downcast_ref()
+            }
+        }
+    }
+
+    /// Who owns an entity; `Some(None)` if nobody does.
+    #[track_caller]
+    pub fn owner<K: Kind>(&self, id: PublicId<K>) -> Option<Option<Faction>> {
+        self.owner_of(Subject::of(self.schema, id))
+    }
+
+    /// Visits each of the scenario's entities of a kind that a faction owns, in order. `None`
+    /// means that there may be others.
+    #[track_caller]
+    pub fn owned<K: Kind>(&self, by: Faction, mut visit: impl FnMut(PublicId<K>)) -> Option<()> {
+        self.owned_of_kind(self.schema.kind::<K>().index, by, |index| visit(PublicId::new(index)))
+    }
+
+    #[inline]
+    pub(super) fn owned_of_kind(
+        &self,
+        kind: usize,
+        by: Faction,
+        visit: impl FnMut(u32),
+    ) -> Option<()> {
+        let kind = &self.schema.kinds[kind];
+        let owner_level = self.owner_level(kind.index);
+        let is_common = owner_level != Level::UNKNOWN && owner_level <= kind.floor;
+        let (world, is_whole) = match self.source {
+            Place::World(world, _) => (Some(world), true),
+            Place::View(view) => (view.server_world(), is_common || view.faction() == by),
+        };
+        match world.filter(|_| is_whole) {
+            Some(world) => {
+                let owned = world.rosters[kind.index].owned.get(by.index()).into_iter().flatten();
+                owned.map_while(|key| key.public_index()).for_each(visit);
+            }
+            None => (0..kind.public_count())
+                .filter(|&it| self.owner_of(Subject::new(kind.index as u8, it)) == Some(Some(by)))
+                .for_each(visit),
+        }
+        is_whole.then_some(())
+    }
+
+    /// The sum of a number from a field, over all that a faction owns, spawned entities included.
+    /// A view knows it for its own faction, and for any if the field is common knowledge.
+    #[track_caller]
+    pub fn total<F: FieldOf>(
+        &self,
+        owner: Faction,
+        field: F,
+        number: impl Fn(&F::Value) -> Decimal,
+    ) -> Option<Decimal> {
+        let info = self.schema.component::<F::Component>();
+        let (kind, needed) = (&self.schema.kinds[info.kind], F::Component::FIELDS[F::PLACE].1);
+        let in_world = |world: &'a Entities| {
+            let values = Settled::new(world).values::<F::Component>();
+            let owned = world.owned().by(owner).filter_map(|id| values.get(id));
+            owned.map(|component| number(field.of(component))).sum()
+        };
+        let view = match self.source {
+            Place::World(world, _) => return Some(in_world(world)),
+            Place::View(view) => view,
+        };
+        let is_common = |level| level != Level::UNKNOWN && level <= kind.floor;
+        let is_own = view.faction() == owner && needed != Level::UNKNOWN;
+        if !(is_own || is_common(needed) && is_common(self.owner_level(kind.index))) {
+            return None;
+        }
+        Some(match view.origin {
+            Origin::Server(world, _) => in_world(world),
+            Origin::Copy(copy) => (copy.kinds[kind.index].handles())
+                .filter(|&handle| self.owner_at(kind.index, handle) == Some(Some(owner)))
+                .filter_map(|handle| self.field_at(info.index, kind.index, handle, field))
+                .map(&number)
+                .sum(),
+        })
+    }
+
+    /// The value of a modifier, from the effects that are active at this moment. A view knows it
+    /// for the faction's own entities, apart from any hidden effect on the whole match.
+    #[track_caller]
+    pub fn modifier<K: Kind>(&self, id: PublicId<K>, modifier: Modifier<K>) -> Option<Decimal> {
+        self.modifier_of(Subject::of(self.schema, id), modifier.definition)
+    }
+
+    /// Whether an entity has an effect of this template, from any source.
+    #[track_caller]
+    pub fn has_effect<K: Kind>(&self, id: PublicId<K>, template: &str) -> Option<bool> {
+        let level = self.content::<Templates>().by_name.get(template).and_then(|it| it.level);
+        let level = level.unwrap_or(self.schema.top_level());
+        let effects = self.entries(Subject::of(self.schema, id), level, |it| &it.effects)?;
+        Some(effects.from(None).any(|((name, _), _)| **name == *template))
+    }
+
+    /// The entity's values, if the reader knows it at `level`.
+    #[inline]
+    fn reach(&self, kind: usize, handle: u32, level: Level) -> Option<Held<'a>> {
+        let view = match &self.source {
+            Place::World(world, _) => return Some(Held::World(world, handle as Slot, None)),
+            Place::View(view) => view,
+        };
+        let entry = view.entry(kind, handle)?;
+        let known = entry.standing.level();
+        (level != Level::UNKNOWN && known >= level).then(|| match view.origin {
+            Origin::Server(world, _) => Held::World(world, entry.live_at as Slot, Some(known)),
+            Origin::Copy(copy) => Held::Copy(&copy.kinds[kind].rows, entry.live_at),
+        })
+    }
+
+    /// One of a subject's collections, if the reader knows the subject at `level`.
+    #[inline]
+    pub(super) fn entries<K: Field + Ord + Debug, V: Field>(
+        &self,
+        subject: Subject,
+        level: Level,
+        store: impl FnOnce(&Stores) -> &Store<K, V>,
+    ) -> Option<Entries<'a, K, V>> {
+        let Some(scope) = self.scripts.lexicon.scope(subject.kind()) else {
+            return Some(Entries::EMPTY);
+        };
+        let store = store(&scope.stores);
+        Some(match self.reach(subject.kind().into(), subject.index(), level)? {
+            Held::World(world, slot, viewer) => store.in_world(world, slot as u32, viewer),
+            Held::Copy(rows, row) => store.in_copy(self.schema, rows, row),
+        })
+    }
+
+    fn owner_level(&self, kind: usize) -> Level {
+        let component = self.schema.kinds[kind].owner_component;
+        component.map_or(Level::UNKNOWN, |index| self.schema.components[index].owner_level)
+    }
+
+    pub(super) fn owner_of(&self, subject: Subject) -> Option<Option<Faction>> {
+        match self.schema.kinds.get(usize::from(subject.kind())) {
+            Some(kind) if kind.stands_for_factions => {
+                Some(Some(Faction::new(subject.index() as u16)))
+            }
+            Some(kind) if kind.owner_component.is_some() => {
+                self.owner_at(kind.index, subject.index())
+            }
+            _ => Some(None),
+        }
+    }
+
+    fn owner_at(&self, kind: usize, handle: u32) -> Option<Option<Faction>> {
+        if let Place::View(view) = self.source
+            && view.entry(kind, handle)?.standing.level() == self.schema.top_level()
+        {
+            return Some(Some(view.faction()));
+        }
+        Some(match self.reach(kind, handle, self.owner_level(kind))? {
+            Held::World(world, slot, _) => world.rosters[kind].occupants[slot].owner,
+            Held::Copy(rows, row) => {
+                Source::Stored(rows, row).owner(self.schema, &self.schema.kinds[kind])
+            }
+        })
+    }
+
+    /// Every effect that reaches a subject, widest scope first.
+    pub(super) fn effects_reaching(
+        &self,
+        subject: Subject,
+    ) -> Option<impl Iterator<Item = (Scope, &'a EffectKey, &'a Active)> + use<'a>> {
+        let (lexicon, top) = (&self.scripts.lexicon, self.schema.top_level());
+        let global = Subject::of(self.schema, Global::ID);
+        let owner = lexicon.faction_subject(self.owner_of(subject)?);
+        let of = |holder: Subject, level| self.entries(holder, level, |it| &it.effects);
+        let unless_own = |holder| if holder == subject { Subject::NOBODY } else { holder };
+        let own = if subject == global { Subject::NOBODY } else { subject };
+        let scopes = [
+            (Scope::Global, of(global, Level::new(1))?),
+            (Scope::Owner, of(unless_own(owner), top)?),
+            (Scope::Own, of(own, top)?),
+        ];
+        Some(scopes.into_iter().flat_map(|(scope, effects)| {
+            effects.from(None).map(move |(key, active)| (scope, key, active))
+        }))
+    }
+
+    pub(super) fn modifier_of(&self, subject: Subject, modifier: Definition) -> Option<Decimal> {
+        let totals = self.modifier_totals(subject, modifier.hash)?;
+        Some(Decimal::from_raw(totals.slot_value(modifier.base).into()))
+    }
+
+    pub(super) fn modifier_totals(&self, subject: Subject, modifier: u64) -> Option<Totals> {
+        let (templates, mut totals) = (self.content::<Templates>(), Totals::default());
+        for (_, (template, _), active) in self.effects_reaching(subject)? {
+            let entries = templates.entries(template).iter();
+            for entry in entries.filter(|entry| entry.modifier.hash == modifier) {
+                totals.count(entry, active);
+            }
+        }
+        Some(totals)
+    }
+}

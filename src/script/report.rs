@@ -1,0 +1,200 @@
+//! What loading found, for `check` and for a game's own tools.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde::Serialize;
+
+use super::lexicon::{Class, Role};
+use super::problems::{Pool, Problem, Problems, Weight, closest};
+use super::{Diagnostic, Scripts, Severity};
+
+/// What the loader notes as it goes.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub problems: Problems,
+    pub files: usize,
+    pub events: usize,
+    pub decisions: usize,
+    pub effects: usize,
+    pub switched_off: Vec<SwitchedOff>,
+    pub unread_modifiers: BTreeMap<String, usize>,
+    pub unused_history: BTreeMap<String, usize>,
+}
+
+/// How many definitions of a sort there are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Count {
+    /// With distinct names.
+    pub defined: usize,
+    /// Of those, the ones that are not switched off.
+    pub active: usize,
+}
+
+/// How many keywords there are, apart from the language's own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct KeywordCounts {
+    /// Bound in Rust, to state that the game's rules act on.
+    pub simulated: usize,
+    /// Declared in vocabulary files, for state that only scripts read and write.
+    pub stored: usize,
+    /// Text and pictures.
+    pub cosmetic: usize,
+    /// Used by the scripts, and lacking.
+    pub unknown: usize,
+}
+
+/// A definition that never runs, and why.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SwitchedOff {
+    /// `event`, `decision`, `effect`, or a `statement` of an on-action.
+    pub sort: &'static str,
+    /// Its name, in lower case.
+    pub name: String,
+    /// The keywords that it needs, or uses of them, which the game lacks.
+    pub keywords: BTreeSet<String>,
+    /// What it names that is not defined.
+    pub definitions: BTreeSet<String>,
+    /// Whether some of it is not written as the language requires.
+    pub is_malformed: bool,
+}
+
+/// All that is known of a game's scripts before they run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// How many script files were read.
+    pub files: usize,
+    /// The events.
+    pub events: Count,
+    /// The decisions.
+    pub decisions: Count,
+    /// The effect templates in files. One that is not active can still be given by a script.
+    pub effects: Count,
+    /// The keywords.
+    pub keywords: KeywordCounts,
+    /// What is switched off.
+    pub switched_off: Vec<SwitchedOff>,
+    /// How often templates use each modifier key that no rule reads.
+    pub unread_modifiers: BTreeMap<String, usize>,
+    /// How often history uses each key that has no meaning here, as `province: extra_cost`.
+    pub unused_history: BTreeMap<String, usize>,
+    /// Every problem, by file and position.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Scripts {
+    /// What loading found.
+    pub fn report(&self) -> Report {
+        let (findings, definitions) = (&self.findings, &self.definitions);
+        let mut diagnostics = self.render(findings.problems.all.iter());
+        if findings.problems.omitted > 0 {
+            let message = format!("{} more warnings are not shown", findings.problems.omitted);
+            diagnostics.push(Diagnostic::new(Severity::Warning, ".", message));
+        }
+        let effects_off = findings.switched_off.iter().filter(|it| it.sort == "effect").count();
+        Report {
+            files: findings.files,
+            events: Count { defined: findings.events, active: definitions.events.all.len() },
+            decisions: Count {
+                defined: findings.decisions,
+                active: definitions.decisions.all.len(),
+            },
+            effects: Count { defined: findings.effects, active: findings.effects - effects_off },
+            keywords: self.keyword_counts(),
+            switched_off: findings.switched_off.clone(),
+            unread_modifiers: findings.unread_modifiers.clone(),
+            unused_history: findings.unused_history.clone(),
+            diagnostics,
+        }
+    }
+
+    /// Says in the log whether anything will not work as written.
+    pub(crate) fn log_summary(&self) {
+        let Findings { problems, switched_off, .. } = &self.findings;
+        let mistakes = problems.all.iter().filter(|it| it.weight == Weight::Mistake);
+        if let Some(first) = self.render(mistakes.clone().take(1)).first() {
+            let (count, off) = (mistakes.count() + problems.omitted, switched_off.len());
+            tracing::warn!("{first}");
+            tracing::warn!(
+                "the scripts have {count} such warnings, which switch off {off} items; `check` lists them"
+            );
+        }
+    }
+
+    fn keyword_counts(&self) -> KeywordCounts {
+        let classes = self.lexicon.words.iter().filter_map(|word| {
+            let bindings = [Role::Trigger, Role::Effect, Role::History].map(|it| word.bindings(it));
+            bindings.into_iter().flatten().map(|binding| binding.class).min()
+        });
+        let count = |class| classes.clone().filter(|&it| it == class).count();
+        let unknown: BTreeSet<_> =
+            self.findings.switched_off.iter().flat_map(|it| &it.keywords).collect();
+        KeywordCounts {
+            simulated: count(Class::Simulated),
+            stored: count(Class::Stored),
+            cosmetic: count(Class::Cosmetic),
+            unknown: unknown.len(),
+        }
+    }
+
+    /// The problems' diagnostics in order, each once, with what may have been meant.
+    pub(super) fn render<'p>(
+        &self,
+        problems: impl Iterator<Item = &'p Problem>,
+    ) -> Vec<Diagnostic> {
+        let mut suggestions = HashMap::new();
+        let mut diagnostics: Vec<Diagnostic> = problems
+            .filter_map(|Problem { diagnostic, misspelt, weight }| {
+                let suggest = |(word, pool): &'p (Box<str>, Pool)| {
+                    *suggestions.entry((word, *pool)).or_insert_with(|| self.suggest(word, *pool))
+                };
+                let mut diagnostic = diagnostic.clone();
+                match misspelt.as_ref().and_then(suggest) {
+                    Some(meant) => diagnostic.message += &format!("; did you mean `{meant}`?"),
+                    None if *weight == Weight::Doubt => return None,
+                    None => {}
+                }
+                Some(diagnostic)
+            })
+            .collect();
+        diagnostics.sort();
+        diagnostics.dedup();
+        diagnostics
+    }
+
+    fn suggest(&self, word: &str, pool: Pool) -> Option<&str> {
+        let lexicon = &self.lexicon;
+        fn keys<V>(map: &HashMap<Box<str>, V>) -> impl Iterator<Item = &str> {
+            map.keys().map(|key| &**key)
+        }
+        let in_role = |role| {
+            let words = lexicon.words.iter().filter(move |word| !word.bindings(role).is_empty());
+            words.map(|word| &*word.name).chain(keys(&lexicon.groups))
+        };
+        match pool {
+            Pool::Triggers => {
+                closest(word, in_role(Role::Trigger).chain(["limit", "else", "else_if"]))
+            }
+            Pool::Effects => {
+                closest(word, in_role(Role::Effect).chain(["limit", "else", "else_if"]))
+            }
+            Pool::Events => closest(word, keys(&lexicon.events)),
+            Pool::Templates => closest(word, keys(&lexicon.templates)),
+            // Every short tag is one slip from many others.
+            Pool::Subjects => closest(
+                word,
+                keys(&lexicon.subjects).chain(["root", "from", "prev", "this", "owner"]),
+            )
+            .filter(|it| it.len() > 3),
+            Pool::Groups => closest(word, keys(&lexicon.groups)),
+            Pool::ModifierKeys => closest(word, keys(&lexicon.modifier_keys)),
+            Pool::OnActions => {
+                closest(word, self.setup.keywords.on_actions.iter().map(|it| &*it.name))
+            }
+            Pool::Words(words) => closest(word, words.iter().copied()),
+        }
+    }
+}

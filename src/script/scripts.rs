@@ -1,0 +1,218 @@
+//! A match's compiled scripts, and how one revision of them leads to the next.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::definitions::Definitions;
+use super::lexicon::Lexicon;
+use super::localisation::Localisation;
+use super::problems::{Problem, Weight};
+use super::report::Findings;
+use super::sources::{Patch, Sources, Stamps};
+use super::{Diagnostic, Files, Names, ScriptError, Setup, Severity, files, limits};
+use crate::ecs::Schema;
+
+/// One state of the scripts in the life of a match.
+#[derive(Clone)]
+struct Revision {
+    digest: [u8; 32],
+    /// The files that differ from the revision before.
+    changed: Vec<String>,
+}
+
+/// What brings a client's scripts up to date.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Update {
+    patch: Patch,
+    digest: [u8; 32],
+    /// How many of the client's names stay, and those that follow them.
+    names: (u32, Vec<Arc<str>>),
+}
+
+/// A game's compiled scripts, which worlds and views reach as content. A reload replaces them.
+pub struct Scripts {
+    pub(super) setup: Arc<Setup>,
+    sources: Sources,
+    revisions: Vec<Revision>,
+    pub(super) lexicon: Lexicon,
+    pub(super) definitions: Definitions,
+    localisation: Localisation,
+    pub(super) findings: Findings,
+}
+
+impl Scripts {
+    pub(super) fn new(
+        setup: Arc<Setup>,
+        (sources, digest): (Sources, [u8; 32]),
+        lexicon: Lexicon,
+        definitions: Definitions,
+        localisation: Localisation,
+        findings: Findings,
+    ) -> Self {
+        let revisions = vec![Revision { digest, changed: Vec::new() }];
+        Self { setup, sources, revisions, lexicon, definitions, localisation, findings }
+    }
+
+    /// The text that `localisation` has for a key.
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.localisation.text(key)
+    }
+
+    /// The names of the effects in a folder of [switches](super::Keywords::switches), apart from
+    /// those that are switched off for a fault.
+    pub fn switches_in(&self, folder: &str) -> impl Iterator<Item = &str> {
+        let family = self.setup.keywords.families.iter().position(|it| it.folder == folder);
+        let names = family.into_iter().flat_map(|family| &self.definitions.families[family].1);
+        names.filter_map(|&name| Some(&*self.definitions.effects.get(name)?.template))
+    }
+
+    /// The files that they were first loaded from.
+    pub fn files(&self) -> &Files {
+        &self.setup.files
+    }
+
+    /// How many reloads have led to them.
+    pub fn revision(&self) -> usize {
+        self.revisions.len() - 1
+    }
+
+    pub(crate) fn digest(&self) -> [u8; 32] {
+        self.revisions[self.revision()].digest
+    }
+
+    /// The latest revision whose files have this digest.
+    pub(crate) fn revision_with(&self, digest: [u8; 32]) -> Option<usize> {
+        self.revisions.iter().rposition(|revision| revision.digest == digest)
+    }
+
+    /// The entity that scripts call this, such as a tag.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) fn subject(&self, name: &str) -> Option<super::Subject> {
+        self.lexicon.subject(&super::lower_case(name))
+    }
+
+    /// The errors, with which a match cannot start.
+    pub(crate) fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        let all = self.findings.problems.all.iter().map(|problem| &problem.diagnostic);
+        all.filter(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// Whether anything happens as an effect of this template starts or ends.
+    pub(super) fn has_consequences(&self, template: &str) -> bool {
+        let Definitions { controlled, hooks, .. } = &self.definitions;
+        controlled.contains_key(template) || hooks.iter().any(|hook| *hook.0 == *template)
+    }
+
+    /// The files and folders that they are read from.
+    pub(crate) fn paths(&self) -> Vec<String> {
+        self.setup.folders().into_iter().chain(self.sources.named_paths()).collect()
+    }
+
+    pub(crate) fn stamps(&self, paths: &[String]) -> Stamps {
+        Stamps::of(&self.setup.files, paths)
+    }
+
+    /// Reads the files again, and returns how they differ.
+    pub(crate) fn edits(&self) -> Result<Patch, ScriptError> {
+        let folders: Vec<&str> = files::FOLDERS.into_iter().filter(|&it| it != "history").collect();
+        let files =
+            self.setup.files.relisted(&folders).map_err(|error| ScriptError(vec![error.into()]))?;
+        self.patch_to(&files)
+    }
+
+    /// What turns them into the scripts among these files.
+    pub(crate) fn patch_to(&self, files: &Files) -> Result<Patch, ScriptError> {
+        let mut errors = Vec::new();
+        let sources = Sources::read(files, &self.setup.folders(), &mut errors);
+        if errors.is_empty() {
+            Ok(self.sources.patch_to(&sources))
+        } else {
+            Err(ScriptError(errors))
+        }
+    }
+
+    fn compile(
+        schema: &Schema,
+        patch: &Patch,
+        names: Names,
+    ) -> Result<(Schema, Self), ScriptError> {
+        let (old, mut schema) = (schema.content::<Self>(), schema.clone());
+        let compiled =
+            old.setup.clone().compile(&mut schema, old.sources.patched(patch), names, None);
+        let mut new = compiled.map_err(|error| ScriptError::of("the game", error.to_string()))?;
+        let revision = Revision { digest: new.digest(), changed: patch.names().cloned().collect() };
+        new.revisions = old.revisions.iter().cloned().chain([revision]).collect();
+        Ok((schema, new))
+    }
+
+    /// The schema with its scripts patched, unless that brings in any mistake that was not there.
+    pub(crate) fn reload(schema: &Schema, patch: &Patch) -> Result<Schema, ScriptError> {
+        let (mut reloaded, new) = Self::compile(schema, patch, schema.content::<Names>().clone())?;
+        if new.patch_since(0).bytes() > limits::PATCH_BYTES {
+            let message = format!(
+                "reloads have changed over {} MiB of files; restart",
+                limits::PATCH_BYTES >> 20
+            );
+            return Err(ScriptError::of(patch.names().next().map_or("", |name| name), message));
+        }
+        let mut known = HashMap::<_, usize>::new();
+        schema
+            .content::<Self>()
+            .mistakes()
+            .for_each(|it| *known.entry(it.identity()).or_default() += 1);
+        let mistakes = new.render(new.mistakes().filter(|it| {
+            known.get_mut(&it.identity()).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
+        }));
+        if !mistakes.is_empty() {
+            return Err(ScriptError(mistakes));
+        }
+        reloaded.set_content(new);
+        Ok(reloaded)
+    }
+
+    fn mistakes(&self) -> impl Iterator<Item = &Problem> {
+        self.findings.problems.all.iter().filter(|problem| problem.weight == Weight::Mistake)
+    }
+
+    fn patch_since(&self, revision: usize) -> Patch {
+        let later = self.revisions.iter().skip(revision + 1);
+        self.sources.patch_of(later.flat_map(|it| &it.changed).collect::<BTreeSet<_>>().into_iter())
+    }
+
+    /// For a client that has the files of `revision`, and the first so many of the match's names.
+    pub(crate) fn update_for(schema: &Schema, revision: usize, names: usize) -> Update {
+        let (scripts, later) =
+            (schema.content::<Self>(), &schema.content::<Names>().texts()[names..]);
+        Update {
+            patch: scripts.patch_since(revision),
+            digest: scripts.digest(),
+            names: (names as u32, later.to_vec()),
+        }
+    }
+
+    /// A client's schema after an update; empty if that does not give it the server's scripts.
+    pub(crate) fn updated(schema: &Schema, update: &Update) -> Option<Schema> {
+        let kept = schema.find_content::<Names>()?.texts().get(..update.names.0 as usize)?;
+        let mut names = Names::default();
+        kept.iter().chain(&update.names.1).for_each(|text| _ = names.intern(text));
+        let (mut updated, scripts) = Self::compile(schema, &update.patch, names).ok()?;
+        let is_right = scripts.digest() == update.digest;
+        updated.set_content(scripts);
+        is_right.then_some(updated)
+    }
+}
+
+impl Problem {
+    /// What stays the same when an edit moves it: its file, and its message without a place.
+    fn identity(&self) -> (&str, String) {
+        let mut message = self.diagnostic.message.clone();
+        if let Some((start, length)) =
+            message.find(" (in ").and_then(|it| Some((it, message[it..].find(')')?)))
+        {
+            message.replace_range(start..start + length, "");
+        }
+        (&self.diagnostic.file, message)
+    }
+}

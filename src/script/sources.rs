@@ -1,0 +1,219 @@
+//! The text of every script, and the patches that reloads make to it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::files::load_order;
+use super::lexicon::{VOCABULARY, paths_named_in};
+use super::problems::{Problems, Weight};
+use super::{Diagnostic, Document, File, FileError, Files, Severity, decode, limits};
+
+pub(super) const LOCALISATION: &str = "localisation";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Source {
+    pub name: Arc<str>,
+    layer: u32,
+    pub text: Arc<str>,
+}
+
+/// By name in lower case.
+#[derive(Clone, Default)]
+pub(super) struct Sources(BTreeMap<String, Source>);
+
+/// The files that an edit changed: each one's new text, or that it is gone.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Patch(BTreeMap<String, Option<Source>>);
+
+impl Patch {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &String> {
+        self.0.keys()
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.0.iter().map(|(name, it)| name.len() + it.as_ref().map_or(0, |it| it.text.len())).sum()
+    }
+}
+
+impl From<FileError> for Diagnostic {
+    fn from(error: FileError) -> Self {
+        match error {
+            FileError::TooLarge(refusal) => refusal,
+            FileError::Io { path, cause } => {
+                Self::new(Severity::Error, path.display().to_string(), cause.to_string())
+            }
+        }
+    }
+}
+
+/// The scripts in these folders or with these names.
+fn files_at<'f>(
+    files: &'f Files,
+    paths: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Vec<&'f File> {
+    let at = |path: &str| match path {
+        LOCALISATION => {
+            files.under(path).filter(|it| it.0.ends_with(".yml")).map(|it| it.1).collect()
+        }
+        _ => files.find(path).map_or_else(|| files.scripts_in(path), |file| vec![file]),
+    };
+    paths.into_iter().flat_map(|path| at(path.as_ref())).collect()
+}
+
+impl Sources {
+    /// Reads the scripts in these folders, and in those that vocabulary files name.
+    pub fn read(files: &Files, folders: &[String], errors: &mut Vec<Diagnostic>) -> Self {
+        let mut sources = Self::default();
+        sources.add(files_at(files, folders), errors);
+        let mut named = files_at(files, sources.named_paths());
+        named.retain(|file| !sources.0.contains_key(&file.name().to_lowercase()));
+        sources.add(named, errors);
+        sources
+    }
+
+    /// The further files and folders that its vocabulary files read.
+    pub fn named_paths(&self) -> BTreeSet<String> {
+        let vocabulary = self.0.iter().filter(|(name, _)| is_within(name, VOCABULARY));
+        let documents: Vec<_> = vocabulary.map(|(_, source)| source.parse().0).collect();
+        documents.iter().flat_map(paths_named_in).collect()
+    }
+
+    fn add(&mut self, files: Vec<&File>, errors: &mut Vec<Diagnostic>) {
+        let mut total: usize = self.0.values().map(|source| source.text.len()).sum();
+        let read = |file: &&File| {
+            let text = decode(&file.read(Document::MAX_BYTES)?).into();
+            Ok::<_, FileError>(Source { name: file.name().into(), layer: file.layer, text })
+        };
+        // In batches, so that the limit is met before much more than it has been read.
+        for result in files.chunks(16).flat_map(|it| it.par_iter().map(read).collect::<Vec<_>>()) {
+            let Ok(source) = result.map_err(|error| errors.push(error.into())) else { continue };
+            total += source.text.len();
+            if total > limits::SOURCE_BYTES {
+                let message =
+                    format!("the scripts are over {} MiB in all", limits::SOURCE_BYTES >> 20);
+                return errors.push(Diagnostic::new(Severity::Error, &*source.name, message));
+            }
+            self.0.insert(source.name.to_lowercase(), source);
+        }
+    }
+
+    fn in_order(&self) -> Vec<(&str, &Source)> {
+        let mut all: Vec<_> = self.0.iter().map(|(name, source)| (name.as_str(), source)).collect();
+        all.sort_by_key(|&(_, source)| load_order(source.layer, &source.name));
+        all
+    }
+
+    /// The same for the same texts in the same order, however they were encoded or layered.
+    pub fn digest(&self) -> [u8; 32] {
+        let mut all = self.in_order();
+        all.sort_by_key(|(name, _)| name.rsplit_once('/').map(|(folder, _)| folder));
+        let hashes: Vec<_> = all.par_iter().map(|it| blake3::hash(it.1.text.as_bytes())).collect();
+        let mut hasher = blake3::Hasher::new();
+        for ((name, _), hash) in all.iter().zip(hashes) {
+            hasher.update(name.as_bytes()).update(&[0]).update(hash.as_bytes());
+        }
+        hasher.finalize().into()
+    }
+
+    pub fn localisation(&self) -> Vec<Arc<str>> {
+        let files = self.in_order().into_iter().filter(|(name, _)| is_localisation(name));
+        files.map(|(_, source)| source.text.clone()).collect()
+    }
+
+    /// Parses in parallel. Results follow the order of loading.
+    pub fn parse(&self, problems: &mut Problems) -> Parsed {
+        let mut scripts = self.in_order();
+        scripts.retain(|(name, _)| !is_localisation(name));
+        let parsed: Vec<_> = scripts.par_iter().map(|(_, source)| source.parse()).collect();
+        let documents = scripts.iter().zip(parsed).map(|((name, _), (document, faults))| {
+            faults.into_iter().for_each(|fault| problems.add(fault, Weight::Mistake, None));
+            (name.to_string(), document)
+        });
+        Parsed(documents.collect())
+    }
+
+    /// What turns these into `new`.
+    pub fn patch_to(&self, new: &Self) -> Patch {
+        let names = self.0.keys().chain(new.0.keys());
+        new.patch_of(names.filter(|name| self.0.get(*name) != new.0.get(*name)))
+    }
+
+    /// What gives the files with these names their present text.
+    pub fn patch_of<'n>(&self, names: impl Iterator<Item = &'n String>) -> Patch {
+        Patch(names.map(|name| (name.clone(), self.0.get(name).cloned())).collect())
+    }
+
+    pub fn patched(&self, patch: &Patch) -> Self {
+        let mut sources = self.clone();
+        for (name, source) in &patch.0 {
+            match source {
+                Some(source) => sources.0.insert(name.clone(), source.clone()),
+                None => sources.0.remove(name),
+            };
+        }
+        sources
+    }
+}
+
+impl Source {
+    fn parse(&self) -> (Document, Vec<Diagnostic>) {
+        Document::parse_text(&*self.name, self.text.to_string())
+    }
+}
+
+fn is_localisation(name: &str) -> bool {
+    name.starts_with(LOCALISATION) && name.ends_with(".yml")
+}
+
+/// Whether a file is the one at `path`, or directly in that folder.
+fn is_within(name: &str, path: &str) -> bool {
+    name == path || name.rsplit_once('/').is_some_and(|(folder, _)| folder == path)
+}
+
+/// Every script's tree, in the order of loading.
+pub(super) struct Parsed(Vec<(String, Document)>);
+
+impl Parsed {
+    /// `path` must be in lower case.
+    pub fn within<'p>(&'p self, path: &str) -> impl Iterator<Item = &'p Document> + use<'p> {
+        let path = path.trim_end_matches('/').to_owned();
+        self.0.iter().filter(move |(name, _)| is_within(name, &path)).map(|(_, document)| document)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Document> {
+        self.0.iter().map(|(_, document)| document)
+    }
+
+    pub fn is_in(document: &Document, folder: &str) -> bool {
+        is_within(&document.file().to_lowercase(), &folder.to_lowercase())
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+/// The size and date of each script on disk, which show cheaply that none has been saved.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Stamps(Vec<(PathBuf, Option<(u64, SystemTime)>)>);
+
+impl Stamps {
+    pub(super) fn of(files: &Files, paths: &[String]) -> Self {
+        let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
+        let stamp = |path: &std::path::Path| {
+            let found = path.metadata().and_then(|it| Ok((it.len(), it.modified()?)));
+            (path.to_owned(), found.ok())
+        };
+        let listed = files.relisted(&paths).unwrap_or_default();
+        Self(listed.all().filter_map(File::path).map(stamp).collect())
+    }
+}

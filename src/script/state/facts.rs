@@ -1,0 +1,86 @@
+//! The one form of every flag, variable and stored keyword.
+
+use std::hash::{Hash, Hasher};
+
+use fogline_macros::Field;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Name, Names, Subject};
+use crate::num::{Decimal, Tick};
+
+/// Which fact: its table, and where the table has many to an entity, about whom and of what name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(in crate::script) struct FactKey {
+    pub table: Name,
+    pub about: Subject,
+    pub name: Name,
+}
+
+impl FactKey {
+    pub fn of(table: Name) -> Self {
+        Self { table, ..Self::default() }
+    }
+}
+
+impl Hash for FactKey {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // Tables pick their bucket by the low bits, so every part must reach those.
+        let spread = |part: u32, factor: u64| u64::from(part).wrapping_mul(factor);
+        let rest = spread(self.table.0, 0x85eb_ca6b) ^ spread(self.about.bits(), 0x9e37_79b1);
+        state.write_u64(rest ^ u64::from(self.name.0));
+    }
+}
+
+field_packed_as!(
+    FactKey,
+    (Name, (Subject, Name)),
+    |key| (key.table, (key.about, key.name)),
+    |(table, (about, name)), _| Some(FactKey { table, about, name }),
+    |key, schema| {
+        let names = schema.content::<Names>();
+        let name = Some(names.text(key.name)).filter(|name| !name.is_empty());
+        let parts = [Some(names.text(key.table)), key.about.name(schema), name];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("/").into()
+    }
+);
+
+/// A value in a script.
+#[derive(Field, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::script) enum Datum {
+    Nothing,
+    /// Yes and no are 1 and 0.
+    Number(Decimal),
+    Name(Name),
+    Subject(Subject),
+    /// A member of a set, and when it became one.
+    Since(Tick),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::script) struct Fact {
+    pub value: Datum,
+    pub until: Option<Tick>,
+}
+
+field_packed_as!(
+    Fact,
+    (Datum, Option<Tick>),
+    |fact| (fact.value, fact.until),
+    |(value, until), _| Some(Fact { value, until }),
+    |fact, schema| {
+        let date = |tick| schema.calendar.date(tick).to_string();
+        let value = match fact.value {
+            Datum::Nothing => json!(null),
+            Datum::Number(number) => number.inspect(schema),
+            Datum::Name(name) => name.inspect(schema),
+            Datum::Subject(subject) => subject.inspect(schema),
+            Datum::Since(tick) => json!({ "since": date(tick) }),
+        };
+        match fact.until {
+            Some(end) => json!({ "value": value, "until": date(end) }),
+            None => value,
+        }
+    }
+);

@@ -1,0 +1,50 @@
+//! What scripts keep in the world: names, flags and other facts, and events that wait.
+
+/// Implements `Field` for a type that packs as another, but has a form of its own in dumps.
+macro_rules! field_packed_as {
+    ($type:ty, $packed:ty, $pack:expr, $unpack:expr, $inspect:expr) => {
+        impl crate::ecs::Field for $type {
+            type Seen = Self;
+            const SHAPE: crate::ecs::Shape =
+                crate::ecs::Shape::named(stringify!($type)).with(<$packed>::SHAPE);
+
+            fn seen(&self, _: &crate::ecs::Lens<'_>) -> Self {
+                *self
+            }
+
+            fn write(&self, span: crate::ecs::Span, out: &mut crate::ecs::BitWriter) {
+                let pack: fn(Self) -> $packed = $pack;
+                pack(*self).write(span, out);
+            }
+
+            fn read(
+                span: crate::ecs::Span,
+                input: &mut crate::ecs::BitReader<'_>,
+            ) -> Result<Self, crate::ecs::DecodeError> {
+                let unpack: fn($packed, &crate::ecs::Schema) -> Option<Self> = $unpack;
+                unpack(<$packed>::read(span, input)?, input.schema)
+                    .ok_or(crate::ecs::DecodeError::Invalid(stringify!($type)))
+            }
+
+            fn inspect(&self, schema: &crate::ecs::Schema) -> serde_json::Value {
+                let inspect: fn(Self, &crate::ecs::Schema) -> serde_json::Value = $inspect;
+                inspect(*self, schema)
+            }
+        }
+    };
+}
+
+mod facts;
+mod names;
+mod pending;
+mod runtime;
+mod stores;
+mod subject;
+
+pub(super) use facts::{Datum, Fact, FactKey};
+pub use names::{Name, Names};
+pub(super) use pending::{Context, Listing, Open, Waiting};
+pub(crate) use runtime::Runtime;
+pub(super) use runtime::{Job, bit_is_set};
+pub(super) use stores::{Entries, Store, Stores};
+pub(crate) use subject::Subject;

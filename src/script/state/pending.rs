@@ -1,0 +1,49 @@
+//! Events that wait for a date or an answer, and the decisions that a faction may take.
+
+use fogline_macros::Field;
+use serde::{Deserialize, Serialize};
+
+use super::{Name, Subject};
+use crate::num::Tick;
+use crate::script::Truth;
+
+/// The scopes that a script starts with.
+#[derive(Field, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::script) struct Context {
+    pub root: Subject,
+    pub from: Subject,
+    /// The saved event targets.
+    pub targets: Vec<(Name, Subject)>,
+}
+
+impl Context {
+    pub fn of(root: Subject) -> Self {
+        Self { root, from: Subject::NOBODY, targets: Vec::new() }
+    }
+}
+
+/// An event that will fire on a tick, if its trigger then holds.
+#[derive(Field, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::script) struct Waiting {
+    pub event: Name,
+    pub context: Context,
+}
+
+/// An event that a faction has yet to answer. Showing it discloses its scopes.
+#[derive(Field, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::script) struct Open {
+    pub event: Name,
+    pub context: Context,
+    pub deadline: Tick,
+    /// The options that were tried, and that hidden facts prevented.
+    pub barred: Vec<u16>,
+}
+
+/// How a decision stands for a faction.
+#[derive(Field, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::script) struct Listing {
+    /// Whether it can be taken; empty if its potential is known not to hold.
+    pub allowed: Option<Truth>,
+    /// When it may next be tried.
+    pub cooldown: Option<Tick>,
+}

@@ -1,0 +1,93 @@
+//! The caches and queues of a match's scripts. Between steps, nothing here is state.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use super::{Context, FactKey, Name, Subject};
+use crate::ecs::{Entities, FastMap};
+use crate::num::Tick;
+use crate::script::{Columns, Diagnostic};
+
+/// What native code has asked scripts to do before the world next settles.
+pub(in crate::script) enum Job {
+    Event(Name, Context),
+    OnAction(Name, Context),
+    /// Ends a switched effect.
+    End(Name, Subject),
+}
+
+#[derive(Default)]
+pub(crate) struct Runtime {
+    /// For each flag, and each member of a stored set or relation, a bit for each entity that has it.
+    holders: FastMap<FactKey, Vec<u64>>,
+    /// When an entity may have a fact or an effect to end.
+    pub(in crate::script) endings: BTreeSet<(Tick, Subject)>,
+    /// When an entity may have an event to fire.
+    pub(in crate::script) wakings: BTreeSet<(Tick, Subject)>,
+    pub(in crate::script) jobs: VecDeque<Job>,
+    /// The factions' entities whose decisions must be listed anew in this step.
+    pub(in crate::script) stale_lists: BTreeSet<Subject>,
+    /// The factions' entities that have open events.
+    pub(in crate::script) desks: BTreeSet<Subject>,
+    pub(in crate::script) columns: Columns,
+    /// The limits that scripts reached in this step.
+    pub faults: Vec<Diagnostic>,
+    /// The scripts whose faults have been logged.
+    pub(in crate::script) logged: BTreeSet<u64>,
+}
+
+#[inline]
+pub(in crate::script) fn bit_is_set(bits: &[u64], index: u32) -> bool {
+    bits.get(index as usize / 64).is_some_and(|word| word >> (index % 64) & 1 == 1)
+}
+
+impl Runtime {
+    /// Stands for every name, among the keys of the holders of a relation.
+    pub(in crate::script) const ANY_NAME: Name = Name(u32::MAX);
+
+    /// Empty in a game without scripts.
+    #[inline]
+    pub fn find(world: &Entities) -> Option<&Self> {
+        world.attachment.downcast_ref()
+    }
+
+    #[inline]
+    pub(in crate::script) fn of(world: &Entities) -> &Self {
+        Self::find(world).expect("the game has scripts")
+    }
+
+    #[inline]
+    pub(in crate::script) fn of_mut(world: &mut Entities) -> &mut Self {
+        world.attachment.downcast_mut().expect("the game has scripts")
+    }
+
+    /// A bit for each entity that has the fact. The words after the last set bit are left out.
+    #[inline]
+    pub(in crate::script) fn holders(&self, key: &FactKey) -> &[u64] {
+        self.holders.get(key).map_or(&[], |bits| bits)
+    }
+
+    pub(in crate::script) fn set_holder(&mut self, key: FactKey, index: u32, holds: bool) {
+        let (bits, word) = (self.holders.entry(key).or_default(), index as usize / 64);
+        bits.resize(bits.len().max(word + 1), 0);
+        bits[word] = bits[word] & !(1 << (index % 64)) | u64::from(holds) << (index % 64);
+        bits.truncate(bits.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
+        if bits.is_empty() {
+            self.holders.remove(&key);
+        }
+    }
+
+    /// Takes over the caches of `fresh`, and keeps the rest.
+    pub(in crate::script) fn adopt(&mut self, fresh: Self) {
+        (self.holders, self.desks) = (fresh.holders, fresh.desks);
+        (self.endings, self.wakings) = (fresh.endings, fresh.wakings);
+        self.logged.clear();
+    }
+
+    /// Whether its caches say all that those of `fresh` do. A needless date is harmless.
+    pub(in crate::script) fn covers(&self, fresh: &Self) -> bool {
+        self.holders == fresh.holders
+            && self.desks == fresh.desks
+            && self.endings.is_superset(&fresh.endings)
+            && self.wakings.is_superset(&fresh.wakings)
+    }
+}

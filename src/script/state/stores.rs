@@ -1,0 +1,247 @@
+//! The components that scripts add to a kind, and access to them without naming the kind.
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::marker::PhantomData;
+
+use fogline_macros::Component;
+use serde::{Deserialize, Serialize};
+
+use super::{Fact, FactKey, Listing, Name, Open, Waiting};
+use crate::ecs::{AnyColumn, Column, Component, ComponentInfo, Entities, Field, Keyed, Kind};
+use crate::ecs::{Level, PublicId, Schema, SeenRows};
+use crate::modifiers::{Active, EffectKey, Effects};
+use crate::num::Tick;
+
+/// Each entry has a level of its own.
+const LOWEST: Level = Level::new(1);
+
+/// A component that is one keyed collection, whose type does not depend on the kind.
+trait Wrapper<K, V>: Component + Default {
+    fn entries(&self) -> &Keyed<K, V>;
+    fn entries_mut(&mut self) -> &mut Keyed<K, V>;
+    fn seen_entries(seen: &Self::Seen) -> &BTreeMap<K, V>;
+}
+
+macro_rules! wraps {
+    ($name:ident . $field:ident : $key:ty => $value:ty) => {
+        impl<K: Kind> Wrapper<$key, $value> for $name<K> {
+            #[inline]
+            fn entries(&self) -> &Keyed<$key, $value> {
+                &self.$field
+            }
+
+            fn entries_mut(&mut self) -> &mut Keyed<$key, $value> {
+                &mut self.$field
+            }
+
+            fn seen_entries(seen: &Self::Seen) -> &BTreeMap<$key, $value> {
+                &seen.$field
+            }
+        }
+    };
+}
+
+// Derives would demand each trait of `K`, which is only a label.
+macro_rules! components {
+    ($($name:ident . $field:ident : $key:ty => $value:ty;)*) => {$(
+        #[derive(Component, Serialize, Deserialize)]
+        #[component(K)]
+        #[know(LOWEST)]
+        #[serde(bound = "")]
+        struct $name<K: Kind> {
+            $field: Keyed<$key, $value>,
+            #[know(never)]
+            #[serde(skip)]
+            kind: PhantomData<K>,
+        }
+
+        impl<K: Kind> Default for $name<K> {
+            fn default() -> Self {
+                Self { $field: Keyed::default(), kind: PhantomData }
+            }
+        }
+
+        impl<K: Kind> Clone for $name<K> {
+            fn clone(&self) -> Self {
+                Self { $field: self.$field.clone(), kind: PhantomData }
+            }
+        }
+
+        impl<K: Kind> PartialEq for $name<K> {
+            fn eq(&self, other: &Self) -> bool {
+                self.$field == other.$field
+            }
+        }
+
+        wraps!($name.$field: $key => $value);
+    )*};
+}
+
+components! {
+    Facts.known: FactKey => Fact;
+    Agenda.waiting: (Tick, u32) => Waiting;
+    Events.open: u32 => Open;
+    Decisions.listed: Name => Listing;
+}
+wraps!(Effects.active: EffectKey => Active);
+
+/// The entries of one entity's collection that a reader may see.
+pub(in crate::script) enum Entries<'a, K, V> {
+    /// The world's, with the level of the faction that is looking, if one is.
+    World(&'a [(K, V, Level)], Option<Level>),
+    Copy(&'a BTreeMap<K, V>),
+}
+
+impl<'a, K: Ord, V> Entries<'a, K, V> {
+    pub const EMPTY: Self = Self::World(&[], None);
+
+    #[inline]
+    fn shows(viewer: Option<Level>, level: Level) -> bool {
+        viewer.is_none_or(|viewer| level != Level::UNKNOWN && viewer >= level)
+    }
+
+    #[inline]
+    pub fn get(&self, key: &K) -> Option<&'a V> {
+        match *self {
+            Self::World(entries, viewer) => {
+                let entry = &entries[entries.binary_search_by(|it| it.0.cmp(key)).ok()?];
+                Self::shows(viewer, entry.2).then_some(&entry.1)
+            }
+            Self::Copy(entries) => entries.get(key),
+        }
+    }
+
+    /// The entries in order, from `first` on if it is given.
+    #[inline]
+    pub fn from(&self, first: Option<&K>) -> impl Iterator<Item = (&'a K, &'a V)> + use<'a, K, V> {
+        let (world, viewer, copy) = match (self, first) {
+            (&Self::World(all, viewer), None) => (all, viewer, None),
+            (&Self::World(all, viewer), Some(first)) => {
+                (&all[all.partition_point(|it| it.0 < *first)..], viewer, None)
+            }
+            (&Self::Copy(all), None) => (&[][..], None, Some(all.range(..))),
+            (&Self::Copy(all), Some(first)) => (&[][..], None, Some(all.range(first..))),
+        };
+        let shown = world.iter().filter(move |entry| Self::shows(viewer, entry.2));
+        shown.map(|(key, value, _)| (key, value)).chain(copy.into_iter().flatten())
+    }
+}
+
+/// Reaches one of those components for one kind.
+#[derive(Clone)]
+pub(in crate::script) struct Store<K: 'static, V: 'static> {
+    info: fn() -> ComponentInfo,
+    type_id: TypeId,
+    /// The component's index, once the schema is sealed, if the kind has it.
+    index: Option<usize>,
+    settled: fn(&dyn AnyColumn, u32) -> Option<&Keyed<K, V>>,
+    seen: for<'a> fn(&'a SeenRows, &ComponentInfo, u32) -> Option<&'a BTreeMap<K, V>>,
+    live: fn(&mut Entities, u32) -> Option<&mut Keyed<K, V>>,
+}
+
+impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
+    fn of<T: Wrapper<K, V>>() -> Self {
+        Self {
+            info: ComponentInfo::of::<T>,
+            type_id: TypeId::of::<T>(),
+            index: None,
+            settled: |column, index| Some(Column::<T>::from_any(column).now(index as _)?.entries()),
+            seen: |rows, info, row| rows.get::<T>(info, row).map(T::seen_entries),
+            live: |world, index| {
+                let id = PublicId::<T::Kind>::new(index);
+                if world.get_mut::<T>(id).is_none() {
+                    world.insert(id, T::default());
+                }
+                world.get_mut::<T>(id).map(T::entries_mut)
+            },
+        }
+    }
+
+    #[inline]
+    pub fn in_world<'a>(
+        &self,
+        world: &'a Entities,
+        index: u32,
+        viewer: Option<Level>,
+    ) -> Entries<'a, K, V> {
+        let held = self.index.and_then(|column| (self.settled)(&*world.columns[column], index));
+        Entries::World(held.map_or(&[], Keyed::entries), viewer)
+    }
+
+    pub fn in_copy<'a>(&self, schema: &Schema, rows: &'a SeenRows, row: u32) -> Entries<'a, K, V> {
+        let held = self.index.and_then(|index| (self.seen)(rows, &schema.components[index], row));
+        held.map_or(Entries::EMPTY, Entries::Copy)
+    }
+
+    /// Changes an entity's collection, if the entity exists, so that the next read sees it.
+    pub fn edit<R>(
+        &self,
+        world: &mut Entities,
+        index: u32,
+        change: impl FnOnce(&mut Keyed<K, V>) -> R,
+    ) -> Option<R> {
+        let result = (self.live)(world, index).map(change);
+        world.refresh_shadows();
+        result
+    }
+
+    /// Gives each of an entity's entries the level that `level_of` has for it, if any.
+    pub fn relevel(
+        &self,
+        world: &mut Entities,
+        index: u32,
+        level_of: impl Fn(&K) -> Option<Level>,
+    ) {
+        let Entries::World(entries, _) = self.in_world(world, index, None) else { return };
+        let moved = entries.iter().filter_map(|(key, value, old)| {
+            level_of(key).filter(|new| new != old).map(|new| (key.clone(), value.clone(), new))
+        });
+        for (key, value, level) in moved.collect::<Vec<_>>() {
+            self.edit(world, index, |entries| entries.insert(key, value, level));
+        }
+    }
+
+    fn link(&mut self, schema: &Schema) {
+        self.index = schema.component_index(self.type_id);
+    }
+}
+
+/// Everything that scripts keep on the entities of one kind.
+#[derive(Clone)]
+pub(in crate::script) struct Stores {
+    pub facts: Store<FactKey, Fact>,
+    /// By date, and then in the order in which they were sent.
+    pub agenda: Store<(Tick, u32), Waiting>,
+    pub effects: Store<EffectKey, Active>,
+    pub events: Store<u32, Open>,
+    pub decisions: Store<Name, Listing>,
+}
+
+impl Stores {
+    pub fn of<K: Kind>() -> Self {
+        Self {
+            facts: Store::of::<Facts<K>>(),
+            agenda: Store::of::<Agenda<K>>(),
+            effects: Store::of::<Effects<K>>(),
+            events: Store::of::<Events<K>>(),
+            decisions: Store::of::<Decisions<K>>(),
+        }
+    }
+
+    /// The components to register, apart from the effects, which modifiers need too.
+    pub fn components(&self, stands_for_factions: bool) -> impl Iterator<Item = ComponentInfo> {
+        let all = [self.facts.info, self.agenda.info, self.events.info, self.decisions.info];
+        all.into_iter().take(if stands_for_factions { 4 } else { 2 }).map(|info| info())
+    }
+
+    pub fn linked(mut self, schema: &Schema) -> Self {
+        self.facts.link(schema);
+        self.agenda.link(schema);
+        self.effects.link(schema);
+        self.events.link(schema);
+        self.decisions.link(schema);
+        self
+    }
+}

@@ -1,0 +1,42 @@
+//! Noticing that script files have been saved.
+
+use std::time::Duration;
+
+use super::Sim;
+use crate::script::{ScriptError, Stamps};
+
+/// How often the files are looked at. Asking for their dates works on every system and with every
+/// editor's way of saving, which notifications do not.
+const INTERVAL: Duration = Duration::from_millis(100);
+
+/// [Reloads](Sim::reload) a match's scripts when their files are saved.
+#[derive(Debug, Default)]
+pub struct Watcher {
+    next_look: Duration,
+    /// Where scripts are read from, and the revision of which that is so.
+    paths: Option<(usize, Vec<String>)>,
+    seen: Option<Stamps>,
+    tried: Option<Stamps>,
+}
+
+impl Watcher {
+    /// Call it between steps, with the time since any fixed start. It says whether a reload was
+    /// queued, and reports a broken edit once.
+    ///
+    /// Files are read only when two looks in a row find them the same, so that one that is half
+    /// written, or the first of several that are saved together, is not taken for the edit.
+    pub fn update(&mut self, sim: &mut Sim, now: Duration) -> Result<bool, ScriptError> {
+        let Some(scripts) = sim.latest_scripts().filter(|_| now >= self.next_look) else {
+            return Ok(false);
+        };
+        self.next_look = now + INTERVAL;
+        self.paths.take_if(|(revision, _)| *revision != scripts.revision());
+        let (_, paths) = self.paths.get_or_insert_with(|| (scripts.revision(), scripts.paths()));
+        let stamps = Some(scripts.stamps(paths));
+        if std::mem::replace(&mut self.seen, stamps) != self.seen || self.tried == self.seen {
+            return Ok(false);
+        }
+        self.tried.clone_from(&self.seen);
+        sim.reload()
+    }
+}
