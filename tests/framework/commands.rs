@@ -64,8 +64,8 @@ fn the_log_replays_a_match_without_its_ai() {
     played.set_ai(GREEN, false);
     played.run_days(30);
     let log = played.take_log();
-    assert_eq!(log.iter().filter(|it| it.command() == Launch::ID).count(), 20);
-    assert!(log.iter().any(|it| !it.was_applied) && log.iter().all(|it| it.issuer != GREEN));
+    assert_eq!(log.iter().filter(|it| it.command() == Some(Launch::ID)).count(), 20);
+    assert!(log.iter().any(|it| !it.was_applied) && log.iter().all(|it| it.issuer != Some(GREEN)));
 
     let mut replayed = sim();
     for step in 1..=30 {

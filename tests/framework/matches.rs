@@ -210,7 +210,7 @@ fn the_order_of_registration_does_not_matter() {
     table.run(1);
     table.clients[0].submit(Launch).unwrap();
     table.run(1);
-    assert_eq!(table.server.sim().log()[0].command(), Launch::ID);
+    assert_eq!(table.server.sim().log()[0].command(), Some(Launch::ID));
     assert!(table.all_hold_their_views());
 }
 
@@ -292,7 +292,7 @@ fn one_client_s_burst_is_spread_out_and_delays_nobody() {
     let asked_at = table.server.sim().now().tick();
     table.run_until(|table| table.outcomes.len() == 1_001);
     let log = table.server.sim().log();
-    assert!(log.iter().any(|it| it.issuer == BLUE && it.tick - asked_at <= 1));
+    assert!(log.iter().any(|it| it.issuer == Some(BLUE) && it.tick - asked_at <= 1));
     assert!(log.chunk_by(|a, b| a.step == b.step).all(|step| step.len() <= 33));
 }
 
@@ -329,7 +329,7 @@ fn a_stalled_client_is_not_queued_for_and_its_seat_goes_back_to_the_ai() {
     table.sent.take();
     table.server.sim_mut().take_log();
     table.run(10);
-    let red_plays = |table: &Table| table.server.sim().log().iter().any(|it| it.issuer == RED);
+    let red_plays = |table: &Table| table.server.sim().log().iter().any(|it| it.issuer == Some(RED));
     assert!(table.sent.take().iter().map(|(_, message)| message.len()).sum::<usize>() < 7_000);
     assert!(!red_plays(&table));
     table.run_until(red_plays);
