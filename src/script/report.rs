@@ -90,6 +90,8 @@ impl Scripts {
     pub fn report(&self) -> Report {
         let (findings, definitions) = (&self.findings, &self.definitions);
         let mut diagnostics = self.render(findings.problems.all.iter());
+        diagnostics.extend(self.setup.files.replacements());
+        diagnostics.sort();
         if findings.problems.omitted > 0 {
             let message = format!("{} more warnings are not shown", findings.problems.omitted);
             diagnostics.push(Diagnostic::new(Severity::Warning, ".", message));

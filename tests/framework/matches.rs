@@ -329,7 +329,8 @@ fn a_stalled_client_is_not_queued_for_and_its_seat_goes_back_to_the_ai() {
     table.sent.take();
     table.server.sim_mut().take_log();
     table.run(10);
-    let red_plays = |table: &Table| table.server.sim().log().iter().any(|it| it.issuer == Some(RED));
+    let red_plays =
+        |table: &Table| table.server.sim().log().iter().any(|it| it.issuer == Some(RED));
     assert!(table.sent.take().iter().map(|(_, message)| message.len()).sum::<usize>() < 7_000);
     assert!(!red_plays(&table));
     table.run_until(red_plays);

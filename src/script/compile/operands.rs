@@ -191,9 +191,8 @@ impl Compiler<'_> {
         signature: &Signature,
     ) -> Compiled<Slots<'d>> {
         let mut slots = Slots::default();
-        let lacked = |form: &str| {
-            Cause::Form(format!("{} = {form}", clause.name().to_lowercase()).into())
-        };
+        let lacked =
+            |form: &str| Cause::Form(format!("{} = {form}", clause.name().to_lowercase()).into());
         match (clause.value.block(), signature.word) {
             (None, Some(Some(slot))) => slots[usize::from(slot)] = Some(*clause),
             (None, Some(None)) => _ = self.yes_or_no(clause)?,

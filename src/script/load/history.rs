@@ -57,7 +57,10 @@ impl Loader<'_, '_> {
                 (&body, Role::History),
                 Scopes::rooted_in(kind),
                 |compiler, entry, faults| {
-                    if faults.iter().any(|fault| matches!(fault.cause, Cause::Keyword(_) | Cause::Form(_))) {
+                    if faults
+                        .iter()
+                        .any(|fault| matches!(fault.cause, Cause::Keyword(_) | Cause::Form(_)))
+                    {
                         count_unused(&lower_case(entry.key().map_or("", |key| key.raw())));
                     } else {
                         report_faults(

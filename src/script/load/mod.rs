@@ -204,7 +204,9 @@ impl Loader<'_, '_> {
                     let fault = self.compiler.unknown_key(&part, sort, Some(Pool::Words(known)));
                     self.compiler.note::<()>(Err(fault));
                 }
-                (None, None) => self.compiler.problems.unknown_key(entry, &format!("`{sort}`"), known),
+                (None, None) => {
+                    self.compiler.problems.unknown_key(entry, &format!("`{sort}`"), known)
+                }
             }
         }
         parts
@@ -233,7 +235,9 @@ impl SwitchedOff {
         let mut item = Self { sort, name: name.into(), ..Self::default() };
         for fault in faults {
             match &fault.cause {
-                Cause::Keyword(word) | Cause::Form(word) => _ = item.keywords.insert(word.to_string()),
+                Cause::Keyword(word) | Cause::Form(word) => {
+                    _ = item.keywords.insert(word.to_string())
+                }
                 Cause::Definition(word) => _ = item.definitions.insert(word.to_string()),
                 Cause::Malformed | Cause::Limit => item.is_malformed = true,
             }

@@ -1,0 +1,11 @@
+//! The script language and what it drives, tested on a game of three countries and six provinces.
+
+mod decisions;
+mod diagnostics;
+mod events;
+mod language;
+mod limits;
+mod macros;
+mod realms;
+mod reloading;
+mod templates;
