@@ -198,7 +198,11 @@ impl Compiler<'_> {
             _ if called.body.contains("$value$")
                 && (is_declared || self.yes_or_no(clause).is_err()) =>
             {
-                return Ok((vec![("value".into(), self.word(clause, "a word")?.into())], true));
+                let word = self.word(clause, "a word")?;
+                let is_quoted =
+                    is_declared && clause.value.scalar().is_some_and(|it| it.is_quoted());
+                let text = if is_quoted { format!("\"{word}\"") } else { word.into() };
+                return Ok((vec![("value".into(), text.into())], true));
             }
             _ => return Ok((Vec::new(), self.yes_or_no(clause)?)),
         };
@@ -222,6 +226,9 @@ impl Compiler<'_> {
                 _ => return Err(self.expected(&part, "a word or a block")),
             };
             arguments.push((key.into(), text));
+        }
+        if let Some(look_up) = &called.look_up {
+            arguments.extend_from_slice(look_up.arguments(&arguments));
         }
         Ok((arguments, true))
     }

@@ -8,7 +8,7 @@ use super::values::{Frame, Selection, with_spare_list};
 use crate::modifiers::{Active, EffectKey};
 use crate::num::{Decimal, Dice, Tick};
 use crate::script::bytecode::{
-    Act, Change, FactQuery, Instruction, ListId, Script, Trigger, children,
+    Act, Change, FactQuery, Instruction, ListId, Operand, Script, Trigger, children,
 };
 use crate::script::definitions::Origin;
 use crate::script::lexicon::Table;
@@ -170,7 +170,12 @@ impl<'a> Run<'a> {
                     self.world.refresh_shadows();
                 }
             }
-            Act::Store(ref store, ticks) => self.store(store, until(ticks), frame),
+            Act::Store(ref store, ticks) => match self.each_named(&store.0, frame) {
+                Some(each) => {
+                    each.iter().for_each(|it| self.store(it, &store.1, until(ticks), frame))
+                }
+                None => self.store(&store.0, &store.1, until(ticks), frame),
+            },
             Act::Fire(kind, event, ticks, spread) => {
                 let root = self.as_kind(frame.this, kind);
                 let extra = if spread > 0 {
@@ -265,7 +270,18 @@ impl<'a> Run<'a> {
         winner.map_or(Ok(()), |ticket| self.in_order(ticket, frame))
     }
 
-    fn store(&mut self, (query, change): &(FactQuery, Change), until: Option<Tick>, frame: Frame) {
+    /// If a query names `all` of a table that allows that, a query for each name that it means.
+    fn each_named(&self, query: &FactQuery, frame: Frame) -> Option<Vec<FactQuery>> {
+        let (all, set) = self.scripts.lexicon.tables[query.table? as usize].all?;
+        let reader = self.reader();
+        reader.select(query, frame, &self.context)?.filter(|it| it.name == Some(all))?;
+        let members = FactQuery { table: Some(set), name: None, about: None, ..*query };
+        let members = reader.facts(reader.select(&members, frame, &self.context)??)?;
+        let named = |name| Some(Operand::Constant(Datum::Name(name)));
+        Some(members.map(|it| FactQuery { name: named(it.0.name), ..*query }).collect())
+    }
+
+    fn store(&mut self, query: &FactQuery, change: &Change, until: Option<Tick>, frame: Frame) {
         let (reader, scripts) = (self.reader(), self.scripts);
         let Some(Some(found)) = reader.select(query, frame, &self.context) else { return };
         let (holder, key) = (found.holder, found.key());

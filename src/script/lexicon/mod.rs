@@ -2,6 +2,7 @@
 //! the evaluators index its lists.
 
 mod language;
+mod look_up;
 mod natives;
 mod stored;
 mod vocabulary;
@@ -166,6 +167,7 @@ pub(super) struct NativeCall<F> {
 }
 
 /// A scripted trigger or effect, or a keyword that a vocabulary file defines as one.
+#[derive(Clone)]
 pub(super) struct Macro {
     pub name: Box<str>,
     pub body: Box<str>,
@@ -174,6 +176,7 @@ pub(super) struct Macro {
     pub position: (u32, u32),
     /// If given, the only keys that it takes besides its parameters.
     pub texts: Option<Vec<Box<str>>>,
+    pub look_up: Option<Arc<look_up::LookUp>>,
 }
 
 impl Macro {
@@ -184,6 +187,7 @@ impl Macro {
             file: entry.document().file().into(),
             position: entry.document().position(body.span().start),
             texts: None,
+            look_up: None,
         }
     }
 }

@@ -49,6 +49,8 @@ pub(in crate::script) struct Table {
     pub is_single: bool,
     /// Each fact has its mirror image on the partner.
     pub is_mutual: bool,
+    /// The name `all`, and the set whose members an effect means by it.
+    pub all: Option<(Name, TableId)>,
 }
 
 impl Table {
@@ -64,6 +66,7 @@ impl Table {
             partner: None,
             is_single: false,
             is_mutual: false,
+            all: None,
         }
     }
 
@@ -167,6 +170,13 @@ impl Declaration<'_, '_> {
             table.partner = Some(self.scope("to", at.0)?);
         }
         (table.is_single, table.is_mutual) = (self.is_yes("single")?, self.is_yes("mutual")?);
+        if let Some(entry) = self.entry("all") {
+            let name = entry.value().scalar().and_then(|word| names.find(word.raw()));
+            let is_it = |it: &Table| Some(it.name) == name && it.shape == Shape::Set;
+            let set = at.0.tables.iter().position(is_it);
+            let set = set.or_else(|| self.wrong(entry, "a set that is already declared"))?;
+            table.all = Some((names.intern("all"), set as TableId));
+        }
         let low = self.number("min", Decimal::MIN)?;
         table.bounds = (low, self.number("max", Decimal::MAX)?.max(low));
         table.default = match shape {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::look_up::LookUp;
 use super::{Binding, Class, Lexicon, Macro, Meaning, Reading, ReadingSource, Role, Shape, append};
 use crate::ecs::{FastMap, Schema};
 use crate::num::Decimal;
@@ -19,7 +20,7 @@ const KEYS: &[&str] = &[
     "test", "set", "add", "subtract", "remove", "history", "any", "count", "list", "link",
     "reverse_test", "reverse_set", "reverse_add", "reverse_subtract", "reverse_remove",
     "reverse_history", "reverse_any", "reverse_count", "reverse_list", "reverse_link",
-    "source", "is", "text", "from", "of", "where", "weight", "members",
+    "source", "is", "text", "from", "of", "where", "weight", "members", "called", "look_up", "all",
 ];
 
 /// The further files and folders that these vocabulary files read.
@@ -74,6 +75,12 @@ impl<'d> Declaration<'d, '_> {
 
     pub fn word(&mut self, key: &str) -> Option<&'d str> {
         self.words(key).pop()
+    }
+
+    /// The keywords that it is `called`, since two declarations cannot share a name.
+    fn keywords(&mut self) -> Vec<String> {
+        let called: Vec<_> = self.words("called").into_iter().map(str::to_lowercase).collect();
+        if called.is_empty() { vec![self.name.clone()] } else { called }
     }
 
     fn parsed<T>(
@@ -176,18 +183,18 @@ impl Lexicon {
             "class" => self.declare_class(declaration, files, names),
             "groups" => self.declare_groups(declaration, files, names),
             "alias" => {
+                let keywords = declaration.keywords();
                 for (role, other) in declaration.basis(self, "")? {
-                    self.bind(
-                        &declaration.name,
-                        role,
-                        Binding { about: binding.about.clone(), ..other },
-                    );
+                    let alias = Binding { about: binding.about.clone(), ..other };
+                    keywords.iter().for_each(|keyword| self.bind(keyword, role, alias.clone()));
                 }
                 Some(())
             }
             "cosmetic" => {
                 let binding = Binding { class: Class::Cosmetic, form: "TEXT".into(), ..binding };
-                self.bind(&declaration.name, Role::Effect, binding);
+                for keyword in declaration.keywords() {
+                    self.bind(&keyword, Role::Effect, binding.clone());
+                }
                 Some(())
             }
             _ => declaration.wrong(
@@ -209,20 +216,22 @@ impl Lexicon {
             None => None,
         };
         let texts = declaration.words("text").into_iter().map(|it| lower_case(it).into()).collect();
-        let pattern = Macro { texts: Some(texts), ..declaration.body("is")? };
-        let keywords = match declaration.entry("from") {
-            Some(_) => declaration.definitions(files)?.into_iter().map(|it| it.0).collect(),
-            None => vec![declaration.name.clone()],
+        let look_up = match declaration.word("look_up") {
+            Some(parameter) => {
+                Some(Arc::new(LookUp::new(parameter, declaration.definitions(files)?)))
+            }
+            None => None,
+        };
+        let pattern = Macro { texts: Some(texts), look_up, ..declaration.body("is")? };
+        let keywords = match (declaration.entry("from"), &pattern.look_up) {
+            (Some(_), None) => declaration.definitions(files)?.into_iter().map(|it| it.0).collect(),
+            _ => declaration.keywords(),
         };
         for keyword in keywords {
             let body: Box<str> = pattern.body.replace("$key$", &keyword).into();
             let form = crate::script::compile::form_of_macro(&body).into();
-            let (name, file, texts) =
-                (keyword[..].into(), pattern.file.clone(), pattern.texts.clone());
-            let meaning = Meaning::Macro(append(
-                &mut self.macros,
-                Macro { name, body, file, texts, ..pattern },
-            ));
+            let definition = Macro { name: keyword[..].into(), body, ..pattern.clone() };
+            let meaning = Meaning::Macro(append(&mut self.macros, definition));
             self.bind(&keyword, role, Binding { kind, meaning, form, ..declaration.binding() });
         }
         Some(())
@@ -234,7 +243,7 @@ impl Lexicon {
         declaration: &mut Declaration<'_, '_>,
         is_count: bool,
     ) -> Option<()> {
-        let basis = declaration.basis(self, "any_")?;
+        let (basis, keywords) = (declaration.basis(self, "any_")?, declaration.keywords());
         let filter = match declaration.entry("where") {
             Some(_) => Some(append(&mut self.macros, declaration.body("where")?)),
             None => None,
@@ -255,9 +264,9 @@ impl Lexicon {
                 let (meaning, form) =
                     (Meaning::Tally(list, filter, weight), "{ value = NUMBER … }".into());
                 let binding = Binding { kind: other.kind, meaning, form, ..binding };
-                self.bind(&declaration.name, Role::Trigger, binding);
+                keywords.iter().for_each(|it| self.bind(it, Role::Trigger, binding.clone()));
             } else {
-                self.bind_list(&declaration.name, list, filter, &binding);
+                keywords.iter().for_each(|it| self.bind_list(it, list, filter, &binding));
             }
         }
         Some(())
