@@ -10,17 +10,28 @@ use crate::Date;
 use crate::script::Files;
 use crate::script::{Document, Entry};
 
-pub(super) fn alliances(
+const FOLDER: &str = "history/diplomacy";
+/// Each relation in which `second` is the subject of `first`, and the subject's usual type.
+const DEPENDENCIES: [(&str, &str); 4] = [
+    ("vassal", "vassal"),
+    ("march", "march"),
+    ("union", "personal_union"),
+    ("dependency", "vassal"),
+];
+
+/// Returns the alliances. Only scripts know of subjects, so those go to their overlords' history.
+pub(super) fn relations(
     files: &Files,
     start: Date,
-    nations: &[NationSetup],
+    nations: &mut [NationSetup],
     report: &mut Report,
 ) -> Result<Vec<(usize, usize)>> {
-    const FOLDER: &str = "history/diplomacy";
     let documents = scripts_in(files, FOLDER, report)?;
     let mut alliances = BTreeSet::new();
     for relation in timeline::until(start, documents.iter().flat_map(Document::root), report) {
-        if !relation.has_key("alliance") {
+        let dependency = DEPENDENCIES.iter().find(|(key, _)| relation.has_key(key));
+        let mut subject_type = dependency.map(|&(_, usual)| usual);
+        if !relation.has_key("alliance") && dependency.is_none() {
             report.unused(FOLDER, relation);
             continue;
         }
@@ -31,12 +42,27 @@ pub(super) fn alliances(
                 "second" => second = report.nation(entry, nations),
                 "start_date" => is_in_force &= report.date(entry).is_some_and(|day| day <= start),
                 "end_date" => is_in_force &= report.date(entry).is_some_and(|day| day > start),
+                "subject_type" if dependency.is_some() => {
+                    subject_type = entry.value().scalar().map(|word| word.raw()).or(subject_type);
+                }
                 _ => report.unused(FOLDER, entry),
             }
         }
-        match first.zip(second).filter(|(first, second)| first != second) {
-            Some((a, b)) => alliances.extend(is_in_force.then_some((a.min(b), a.max(b)))),
-            None => report.warn(relation, "an alliance needs two nations, `first` and `second`"),
+        let Some((a, b)) = first.zip(second).filter(|(first, second)| first != second) else {
+            let what = if dependency.is_some() { "a dependency" } else { "an alliance" };
+            report.warn(relation, format!("{what} needs two nations, `first` and `second`"));
+            continue;
+        };
+        match subject_type {
+            _ if !is_in_force => {}
+            None => _ = alliances.insert((a.min(b), a.max(b))),
+            Some(sort) => {
+                let tag = &nations[b].tag;
+                let effect =
+                    format!("create_subject = {{ subject = {tag} subject_type = \"{sort}\" }}");
+                let (script, _) = Document::parse_text(relation.document().file(), effect);
+                nations[a].history.extend(script.root().entries().map(Into::into));
+            }
         }
     }
     Ok(alliances.into_iter().collect())

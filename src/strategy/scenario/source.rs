@@ -149,7 +149,7 @@ impl ScenarioSource {
         let superregions = groups("superregion", Members::Groups(&regions, "a defined region"))?;
         Ok(Scenario {
             start,
-            alliances: diplomacy::alliances(files, start, &nations, report)?,
+            alliances: diplomacy::relations(files, start, &mut nations, report)?,
             wars: diplomacy::wars(files, start, &nations, report)?,
             provinces,
             nations,
