@@ -53,7 +53,6 @@ pub(super) fn add_stability(world: &mut World, nation: Faction, points: i32) {
     }
 }
 
-#[allow(dead_code)]
 pub(super) fn add_war_exhaustion(world: &mut World, nation: Faction, amount: Decimal) {
     if let Some(domestic) = world.get_mut::<Domestic>(Nation::of(nation)) {
         domestic.add_war_exhaustion(amount);

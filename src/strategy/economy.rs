@@ -86,7 +86,20 @@ pub(super) fn collect_taxes(
     means.income = total.monthly_income(modifiers.get(TRADE_EFFICIENCY));
     means.treasury += means.income - men * modifiers.get(UPKEEP) / REGIMENT.into();
     let most = total.most_manpower();
+    means.most_manpower = most;
     means.manpower = means.manpower.saturating_add(most / MONTHS_TO_REFILL).min(most);
+}
+
+/// The men that a pool of this size regains in a year.
+pub(super) fn yearly_recruits(most_manpower: u32) -> Decimal {
+    (most_manpower / MONTHS_TO_REFILL * 12).into()
+}
+
+pub(super) fn add_manpower(world: &mut World, nation: Faction, men: Decimal) {
+    if let Some(means) = world.get_mut::<Treasury>(Nation::of(nation)) {
+        let total = (Decimal::from(means.manpower) + men).floor();
+        means.manpower = total.clamp(0, u32::MAX.into()) as u32;
+    }
 }
 
 /// An unpaid army loses a tenth of its men.

@@ -12,7 +12,7 @@ use super::{Map, Nation, Province, Scenario, ScenarioError, ScenarioSource, Synt
 use super::{
     ai, battles, conditions, diplomacy, domestic, economy, espionage, modifiers, movement,
 };
-use super::{fervor, keywords, religion, set_up, sieges, sight, standing, unrest};
+use super::{devastation, fervor, keywords, religion, set_up, sieges, sight, standing, unrest};
 use crate::{Calendar, Decimal, Game, GameError, GameSource, IntoSystem, Level, Plugin, Rate};
 use crate::{ContentCheck, Settled, Sim, SimBuilder, SyntheticSize};
 
@@ -74,6 +74,7 @@ fn state(builder: SimBuilder) -> SimBuilder {
         .component::<Holding>()
         .component::<Economy>()
         .component::<Unrest>()
+        .component::<devastation::Devastation>()
         .component::<Treasury>()
         .component::<Diplomacy>()
         .component::<Offers>()

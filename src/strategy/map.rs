@@ -61,8 +61,12 @@ impl Map {
 
     /// No route between the two takes fewer days, which A* relies on.
     pub(super) fn fewest_days(&self, from: ProvinceId, to: ProvinceId) -> u32 {
+        self.pixels_between(from, to) / PIXELS_A_DAY_AT_SEA
+    }
+
+    pub(super) fn pixels_between(&self, from: ProvinceId, to: ProvinceId) -> u32 {
         let [from, to] = [from, to].map(|id| &self.scenario.provinces[id.index()]);
-        pixels_between(&self.scenario, from, to) / PIXELS_A_DAY_AT_SEA
+        pixels_between(&self.scenario, from, to)
     }
 }
 

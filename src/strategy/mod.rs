@@ -20,6 +20,7 @@ mod ai;
 mod battles;
 mod capital;
 mod conditions;
+mod devastation;
 mod development;
 mod diplomacy;
 mod domestic;

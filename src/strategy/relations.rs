@@ -87,7 +87,6 @@ pub(super) fn make_peace(world: &mut World, between: [Faction; 2]) {
 }
 
 /// Ends a war, and each gives back what it occupies of the other.
-#[allow(dead_code)]
 pub(super) fn make_white_peace(world: &mut World, between: [Faction; 2]) {
     end_war(world, between, return_occupied);
 }

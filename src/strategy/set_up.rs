@@ -41,10 +41,12 @@ fn add_nation(world: &mut World, nation: Faction, treasury: Option<Decimal>, lan
         total.add(&economy, |_| Decimal::ONE, Decimal::ZERO);
     }
     let income = total.monthly_income(Decimal::ONE);
+    let most_manpower = if exists { total.most_manpower() } else { 0 };
     let means = Treasury {
         treasury: treasury.unwrap_or(income * Decimal::from_int(MONTHS_IN_HAND)),
         income,
-        manpower: if exists { total.most_manpower() } else { 0 },
+        manpower: most_manpower,
+        most_manpower,
     };
     world.insert(id, (means, Diplomacy { exists, ..Diplomacy::default() }, Offers::default()));
     world.insert(id, StateFaith::default());

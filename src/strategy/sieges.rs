@@ -2,15 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::modifiers::DEVASTATION;
+use super::devastation::{UTTER, add_devastation};
 use super::standing::add_prestige;
 use super::territory::change_controller;
 use super::{Activity, Army, Diplomacy, Holding, Nation, ProvinceId, Unit};
-use crate::{Decimal, Deferred, Effect, Event, Events, Faction, Query, Row, World};
+use crate::{Decimal, Deferred, Event, Events, Faction, Query, Row, World};
 
 const DAYS_WITHOUT_FORT: u32 = 15;
 const DAYS_A_FORT_LEVEL: u32 = 60;
-const DAYS_OF_DEVASTATION: u32 = 730;
 const PRESTIGE_A_SIEGE: Decimal = Decimal::percent(50);
 
 /// A siege has ended.
@@ -66,8 +65,7 @@ fn take_control(world: &mut World, SiegeWon { province, by }: SiegeWon) -> Optio
     // What is won back from an enemy for a third nation goes to that nation.
     let holder = holding.owner.filter(|owner| !own.wars.contains_key(owner)).unwrap_or(by);
     change_controller(world, province, holder);
-    let damage = Effect::new(DEVASTATION).until(world.now().in_days(DAYS_OF_DEVASTATION));
-    _ = world.add_effect(province, damage);
+    add_devastation(world, province, UTTER);
     add_prestige(world, by, PRESTIGE_A_SIEGE);
     Some(())
 }

@@ -68,6 +68,8 @@ impl Holding {
     pub const IMPASSABLE: u8 = 2;
     /// The flag of its owner's capital.
     pub const CAPITAL: u8 = 4;
+    /// The highest level of fort.
+    pub const STRONGEST_FORT: u8 = 4;
 }
 
 /// What a province yields, before modifiers.
@@ -122,6 +124,8 @@ pub struct Treasury {
     pub income: Decimal,
     /// The men that it can recruit.
     pub manpower: u32,
+    /// What that refills to, as of last month.
+    pub most_manpower: u32,
 }
 
 /// A nation's relations with the others.

@@ -61,6 +61,16 @@ pub(super) fn change_owner(world: &mut World, province: ProvinceId, to: Option<F
     }
 }
 
+/// Gives a nation all the provinces of another, with no infamy.
+pub(super) fn annex(world: &mut World, by: Faction, nation: Faction) {
+    if by != nation {
+        for province in search_map(world, |holding| holding.owner == Some(nation)) {
+            transfer(world, province, Some(by));
+        }
+        take_stock(world, nation);
+    }
+}
+
 /// Gives control of an owned province to a nation that has land, at war with the owner or not.
 pub(super) fn change_controller(world: &mut World, province: ProvinceId, to: Faction) {
     let owner = world.get::<Holding>(province).and_then(|holding| holding.owner);

@@ -6,8 +6,10 @@ use super::domestic::{add_stability, add_war_exhaustion};
 use super::relations::{declare_war, exists, make_alliance, make_white_peace};
 use super::standing::{add_infamy, add_prestige};
 use super::territory::{change_controller, change_owner, search_map};
-use super::unrest::{add_unrest, unrest};
-use super::{Diplomacy, Domestic, Economy, Holding, Nation, ProvinceId, Standing, Strategy};
+use super::unrest::add_unrest;
+use super::{
+    Diplomacy, Domestic, Economy, Holding, Nation, ProvinceId, Standing, Strategy, Unrest,
+};
 use crate::{Decimal, Faction, Sim, World};
 
 /// Runs a test on Earth with France, Spain and landless Antarctica. The world never settles in it.
@@ -96,7 +98,8 @@ fn amounts_stay_within_their_bounds() {
             );
             let Standing { prestige, infamy, .. } = world.get(nation).unwrap();
             let Domestic { stability, war_exhaustion } = world.get(nation).unwrap();
-            let amounts = [prestige, infamy, war_exhaustion, unrest(world, paris)];
+            let Unrest { stirred } = world.get(paris).unwrap();
+            let amounts = [prestige, infamy, war_exhaustion, stirred];
             (
                 amounts.map(Decimal::floor),
                 stability,

@@ -1,21 +1,10 @@
 //! Stirring up unrest in a province, and letting it fade.
 
-use super::modifiers::{GLOBAL_UNREST, LOCAL_UNREST};
-use super::{Holding, Nation, Province, ProvinceId, Unrest};
+use super::{Province, ProvinceId, Unrest};
 use crate::{Decimal, Row, World};
 
 const MOST_STIRRED: Decimal = Decimal::from_int(50);
 const FADES_A_MONTH: Decimal = Decimal::percent(10);
-
-/// A province's whole unrest, with its modifiers as they were before this command or tick.
-#[allow(dead_code)]
-pub(super) fn unrest(world: &World, province: ProvinceId) -> Decimal {
-    let owner = world.get::<Holding>(province).and_then(|holding| holding.owner);
-    let global = owner.and_then(|owner| world.modifier(Nation::of(owner), GLOBAL_UNREST));
-    let local = world.modifier(province, LOCAL_UNREST);
-    let stored = world.get::<Unrest>(province);
-    Unrest::total(stored.as_ref(), local.unwrap_or_default(), global.unwrap_or_default())
-}
 
 /// Stirs a province up, or with a negative amount calms it.
 pub(super) fn add_unrest(world: &mut World, province: ProvinceId, amount: Decimal) {

@@ -1,13 +1,19 @@
 //! The starter game's simulated keywords. The stored ones are in `data/base/common/vocabulary`.
 
 mod actions;
+mod armies;
 mod effects;
+mod geography;
+mod means;
 mod nations;
 mod provinces;
+mod relations;
+mod religions;
+mod territory;
 
 use super::{Nation, Province, ProvinceId, Scenario};
-use crate::script::Keywords;
-use crate::{Faction, Global, PublicId, SimBuilder};
+use crate::script::{Keywords, Reader};
+use crate::{Decimal, Faction, Global, PublicId, SimBuilder, World};
 
 type NationId = PublicId<Nation>;
 
@@ -15,14 +21,41 @@ fn faction(nation: NationId) -> Faction {
     Faction::new(nation.index() as u16)
 }
 
+/// Makes an effect of a rule that takes a faction.
+fn of_nation<A>(rule: fn(&mut World, Faction, A)) -> impl Fn(&mut World, NationId, A) {
+    move |world, nation, argument| rule(world, faction(nation), argument)
+}
+
+/// A share of nothing counts as none.
+fn ratio(part: Decimal, whole: Decimal) -> Decimal {
+    if whole == Decimal::ZERO { Decimal::ZERO } else { part / whole }
+}
+
+/// Unknown if any province's term is.
+fn sum_over_provinces(
+    reader: &Reader<'_>,
+    nation: NationId,
+    term: impl Fn(ProvinceId) -> Option<Decimal>,
+) -> Option<Decimal> {
+    let mut sum = Some(Decimal::ZERO);
+    reader.owned(faction(nation), |it| sum = sum.and_then(|sum| Some(sum + term(it)?)))?;
+    sum
+}
+
 pub(super) fn install(builder: SimBuilder, scenario: &Scenario) -> SimBuilder {
     let builder = builder
         .script_scope::<Nation>("country")
         .script_scope::<Province>("province")
         .scripts(scenario.files.clone())
-        .keywords(|words| provinces::groups(words, scenario))
+        .keywords(|words| geography::groups(words, scenario))
+        .keywords(geography::add)
+        .keywords(territory::add)
         .keywords(provinces::add)
         .keywords(nations::add)
+        .keywords(means::add)
+        .keywords(armies::add)
+        .keywords(relations::add)
+        .keywords(religions::add)
         .keywords(effects::add)
         .keywords(calendar)
         .plugin(actions::install);

@@ -1,86 +1,114 @@
-//! Keywords of provinces.
+//! Keywords for what a province yields, and what keeps it from yielding.
 
-use super::super::{Economy, Faith, Holding, Map, Province, ProvinceGroup, ProvinceId, Scenario};
-use super::super::{development, territory};
-use crate::script::{Keywords, Members, Name};
-use crate::{Decimal, Faction, field};
+use super::super::devastation::{Devastation, add_devastation};
+use super::super::development::set_economy;
+use super::super::modifiers::{GLOBAL_UNREST, LOCAL_UNREST};
+use super::super::religion::dissent;
+use super::super::unrest::add_unrest;
+use super::super::{Economy, Holding, Nation, ProvinceId, Unrest};
+use super::religions::faiths;
+use super::territory::size;
+use super::{NationId, faction, ratio, sum_over_provinces};
+use crate::script::{Keywords, Reader};
+use crate::{Decimal, World, field};
 
-pub(super) fn groups(words: &mut Keywords, scenario: &Scenario) {
-    for (name, groups) in [
-        ("area", &scenario.areas),
-        ("region", &scenario.regions),
-        ("superregion", &scenario.superregions),
-        ("continent", &scenario.continents),
-    ] {
-        let members = |group: &ProvinceGroup| {
-            Vec::from_iter(group.provinces.iter().map(|&it| ProvinceId::new(it as u32)))
-        };
-        words
-            .groups(name, groups.iter().map(|group| (&group.name, members(group))))
-            .about(&format!("The {name} that it is in."));
-    }
-}
+type Part = fn(&mut Economy) -> &mut Decimal;
+
+const PARTS: [(&str, Part); 3] = [
+    ("tax", |it| &mut it.tax),
+    ("production", |it| &mut it.production),
+    ("manpower", |it| &mut it.manpower),
+];
 
 pub(super) fn add(words: &mut Keywords) {
+    development(words);
+    troubles(words);
+    words.field("fort_level", field!(Holding.fort)).about("The level of its fort, 0 for none.");
     words
-        .value("is_land", |reader, province: ProvinceId| {
-            Some(
-                reader.get(province, field!(Holding.flags))? & (Holding::SEA | Holding::IMPASSABLE)
-                    == 0,
-            )
+        .effect("set_fort_level", |world, province: ProvinceId, level: u8| {
+            let holding = world.get_mut::<Holding>(province).into_iter();
+            holding.for_each(|it| it.fort = level.min(Holding::STRONGEST_FORT));
         })
-        .about("It is land that can be owned.");
-    words.in_play::<Province>("is_land");
+        .about("Gives it a fort of that level, up to 4.");
+}
 
-    words.field("owner", field!(Holding.owner)).also("owned_by").about("Its owner.");
-    words
-        .effect("cede_province", |world, province: ProvinceId, to: Option<Faction>| {
-            territory::change_owner(world, province, to);
-        })
-        .about("Gives it to a nation, or with `---` to nobody.");
-    words
-        .value("is_capital", |reader, province: ProvinceId| {
-            Some(reader.get(province, field!(Holding.flags))? & Holding::CAPITAL != 0)
-        })
-        .about("It is its owner's capital.");
-    words
-        .list(
-            "neighbor_province",
-            |reader, province: ProvinceId, members: &mut Members<'_, Province>| {
-                members.extend(reader.content::<Map>().neighbours(province));
-                Some(())
-            },
-        )
-        .about("The provinces across its borders and straits.");
-
+fn development(words: &mut Keywords) {
     words
         .field("development", field!(Holding.development))
         .about("The sum of its base values, rounded up.");
     words.field("base_tax", field!(Economy.tax)).about("Its base tax.");
     words.field("base_production", field!(Economy.production)).about("Its base production.");
     words.field("base_manpower", field!(Economy.manpower)).about("Its base manpower.");
-    let parts: [(&str, fn(&mut Economy) -> &mut Decimal); 3] = [
-        ("tax", |it| &mut it.tax),
-        ("production", |it| &mut it.production),
-        ("manpower", |it| &mut it.manpower),
-    ];
-    for (name, part) in parts {
+    for (name, part) in PARTS {
         words
-            .effect(
-                &format!("add_base_{name}"),
-                move |world, province: ProvinceId, amount: Decimal| {
-                    let Some(mut economy) = world.get::<Economy>(province) else { return };
-                    *part(&mut economy) += amount;
-                    development::set_economy(world, province, economy);
-                },
-            )
+            .effect(&format!("add_base_{name}"), move |world, province, amount: Decimal| {
+                change_economy(world, province, |it| *part(it) += amount);
+            })
             .about(&format!("Adds to its base {name}."));
+        words
+            .effect(&format!("set_base_{name}"), move |world, province, amount: Decimal| {
+                change_economy(world, province, |it| *part(it) = amount);
+            })
+            .about(&format!("Sets its base {name}."));
     }
+    words
+        .value("total_development", |reader, nation: NationId| {
+            reader.total(faction(nation), field!(Holding.development), |&it| u32::from(it).into())
+        })
+        .about("The development of its provinces.");
+    words
+        .value("total_base_tax", |reader, nation: NationId| {
+            reader.total(faction(nation), field!(Economy.tax), |&tax| tax)
+        })
+        .about("The base tax of its provinces.");
+}
 
-    words.field("religion", field!(Faith.religion)).about("Its religion.");
-    let convert = |world: &mut crate::World, province: ProvinceId, religion: Name| {
-        _ = world.insert(province, Faith { religion })
+fn troubles(words: &mut Keywords) {
+    words
+        .value("unrest", unrest)
+        .also("pure_unrest")
+        .about("Its whole unrest: stirred up, from modifiers, and from its religion.");
+    words
+        .effect("add_unrest", add_unrest)
+        .about("Stirs up unrest in it, which fades by 0.1 a month.");
+    words
+        .value("average_unrest", |reader, nation: NationId| {
+            let total = sum_over_provinces(reader, nation, |it| unrest(reader, it))?;
+            Some(ratio(total, size(reader, nation)?))
+        })
+        .also("average_effective_unrest")
+        .about("The mean unrest of its provinces.");
+    words
+        .value("devastation", |reader, province: ProvinceId| {
+            is_seen(reader, province)?;
+            let until = reader.get(province, field!(Devastation.until));
+            Some(until.map_or(Decimal::ZERO, |&until| Devastation { until }.points(reader.now())))
+        })
+        .about("From 100 after a siege to 0 two years later.");
+    words
+        .effect("add_devastation", add_devastation)
+        .about("Lengthens its devastation, by two years for 100 points.");
+}
+
+fn change_economy(world: &mut World, province: ProvinceId, change: impl FnOnce(&mut Economy)) {
+    let Some(mut economy) = world.get::<Economy>(province) else { return };
+    change(&mut economy);
+    set_economy(world, province, economy);
+}
+
+/// Every province has an economy, so this tells a component that is absent from one that is hidden.
+fn is_seen(reader: &Reader<'_>, province: ProvinceId) -> Option<()> {
+    reader.get(province, field!(Economy.tax)).map(drop)
+}
+
+fn unrest(reader: &Reader<'_>, province: ProvinceId) -> Option<Decimal> {
+    let local = reader.modifier(province, LOCAL_UNREST)?;
+    let global = match reader.owner(province)? {
+        Some(owner) => reader.modifier(Nation::of(owner), GLOBAL_UNREST)?,
+        None => Decimal::ZERO,
     };
-    words.effect("change_religion", convert).like("religion").about("Converts it.");
-    words.effect("religion", convert).only_in_history().about("Its religion.");
+    is_seen(reader, province)?;
+    let stirred = reader.get(province, field!(Unrest.stirred)).map(|&stirred| Unrest { stirred });
+    let [own, official] = faiths(reader, province)?;
+    Some(Unrest::total(stirred.as_ref(), local, global) + dissent(own, official))
 }
