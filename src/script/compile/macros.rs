@@ -119,7 +119,9 @@ fn substitute(
         rest = &rest[mark..];
         if let Some(((_, text), after)) = parameter(rest).and_then(|it| Some((given(it.0)?, it.1)))
         {
-            out.push_str(text);
+            // A second pair of quotes would end the first.
+            let bare = text.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+            out.push_str(bare.filter(|_| is_quoted).unwrap_or(text));
             rest = after;
         } else if let Some((name, after)) = optional(rest).filter(|_| depth < Document::MAX_DEPTH) {
             let (inside, after) = after.split_at(optional_length(after));

@@ -223,12 +223,16 @@ impl Lexicon {
             None => None,
         };
         let pattern = Macro { texts: Some(texts), look_up, ..declaration.body("is")? };
-        let keywords = match (declaration.entry("from"), &pattern.look_up) {
-            (Some(_), None) => declaration.definitions(files)?.into_iter().map(|it| it.0).collect(),
-            _ => declaration.keywords(),
+        let is_family = declaration.entry("from").is_some() && pattern.look_up.is_none();
+        let keywords = match is_family {
+            true => declaration.definitions(files)?.into_iter().map(|it| it.0).collect(),
+            false => declaration.keywords(),
         };
         for keyword in keywords {
-            let body: Box<str> = pattern.body.replace("$key$", &keyword).into();
+            let body: Box<str> = match is_family {
+                true => pattern.body.replace("$key$", &keyword).into(),
+                false => pattern.body.clone(),
+            };
             let form = crate::script::compile::form_of_macro(&body).into();
             let definition = Macro { name: keyword[..].into(), body, ..pattern.clone() };
             let meaning = Meaning::Macro(append(&mut self.macros, definition));
