@@ -165,6 +165,32 @@ impl Compiler<'_> {
         result
     }
 
+    /// A check under `NOT`. Only the trigger's own children see its variables, so the comparison
+    /// is turned round instead of being wrapped.
+    fn scratch_denial(
+        &mut self,
+        check: &Clause<'_>,
+        scopes: Scopes,
+        out: &mut Assembler<Test>,
+    ) -> Compiled {
+        let usual = match &*lower_case(check.key.raw()) {
+            "check_variable" => Comparison::AtLeast,
+            "is_variable_equal" => Comparison::Equal,
+            _ => return Err(self.unknown_key(check, "variable_arithmetic_trigger", None)),
+        };
+        let (variable, operand, part) = self.variable_operation(check, scopes)?;
+        let opposite = match self.comparison_of(&part, Sort::Number, usual)? {
+            Comparison::Less => Comparison::AtLeast,
+            Comparison::AtLeast => Comparison::Less,
+            Comparison::AtMost => Comparison::Greater,
+            Comparison::Greater => Comparison::AtMost,
+            Comparison::Equal => Comparison::NotEqual,
+            Comparison::NotEqual => Comparison::Equal,
+        };
+        out.leaf(Test::Compare(Box::new((self.value_of(variable), opposite, operand))), None);
+        Ok(())
+    }
+
     fn scratch_step(
         &mut self,
         part: &Clause<'_>,
@@ -194,6 +220,10 @@ impl Compiler<'_> {
                 };
                 out.leaf(self.variable_check(part, usual, scopes)?, Some(part));
                 return Ok(());
+            }
+            Some(Meaning::Language(Construct::Not)) => {
+                let checks = self.parts(self.block(part)?);
+                return checks.iter().try_for_each(|it| self.scratch_denial(it, scopes, out));
             }
             _ => return Err(self.unknown_key(part, "variable_arithmetic_trigger", None)),
         };
