@@ -403,9 +403,15 @@ impl Compiler<'_> {
         scopes: Scopes,
         out: &mut Out,
     ) -> Compiled {
+        // `value = KEY` asks for an amount that the game would work out from that key of the block.
+        let block = self.block(clause)?;
+        let key = block.get("value").and_then(|it| block.get(it.value().scalar()?.raw()));
+        if let Some(part) = key.and_then(Clause::of).filter(|it| it.value.scalar().is_some()) {
+            return Err(self.unknown_key(&part, clause.name(), None));
+        }
         let tally = self.open_tally(clause, "value", scopes, out)?;
         let inner = scopes.entering(Some(self.lexicon.lists[list as usize].of));
-        let body = Body::of(self.block(clause)?, &["value"]);
+        let body = Body::of(block, &["value"]);
         self.members(Test::Count(list, weight), (clause, &body), filter, inner, out)?;
         out.close(tally);
         Ok(())
