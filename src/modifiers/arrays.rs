@@ -69,6 +69,11 @@ impl<K> Modifier<K> {
     pub const fn new(name: &'static str, base: Decimal) -> Self {
         Self { definition: Definition { name, hash: name_hash(name), base }, kind: PhantomData }
     }
+
+    /// The key by which scripts set it.
+    pub const fn name(self) -> &'static str {
+        self.definition.name
+    }
 }
 
 impl<K> Clone for Modifier<K> {
