@@ -208,7 +208,11 @@ impl Compiler<'_> {
             }
             _ => return Ok((Vec::new(), self.yes_or_no(clause)?)),
         };
-        let known = called.texts.as_ref().map(|texts| (texts, parameters(&called.body)));
+        let known = called.texts.as_ref().map(|texts| {
+            let mut known = parameters(&called.body);
+            known.extend(called.look_up.iter().map(|it| it.parameter.to_string()));
+            (texts, known)
+        });
         let mut arguments = Arguments::new();
         for part in self.parts(block) {
             let key = lower_case(part.key.raw());

@@ -397,6 +397,25 @@ impl<'a> Reader<'a> {
                     return self.members(group, from, &mut |member| visit(member.index()));
                 }
             }
+            ListSource::Pooled(own, others) => {
+                return with_spare_list(|members| {
+                    let mut is_whole = true;
+                    let mut gather = |holder| {
+                        let mut keep = |member: Subject| {
+                            members.push(member.index());
+                            ControlFlow::Continue(())
+                        };
+                        is_whole &= self.members(own, holder, &mut keep).is_some();
+                        ControlFlow::Continue(())
+                    };
+                    _ = gather(from);
+                    let are_all_found = self.members(others, from, &mut gather).is_some();
+                    members.sort_unstable();
+                    members.dedup();
+                    _ = members.iter().copied().try_for_each(visit);
+                    (is_whole && are_all_found).then_some(())
+                });
+            }
             ListSource::Native(ref fill) => {
                 return with_spare_list(|members| {
                     let is_whole =

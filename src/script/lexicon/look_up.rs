@@ -8,7 +8,7 @@ use crate::script::{Block, Entry, lower_case};
 type Argument = (Box<str>, Box<str>);
 
 pub(in crate::script) struct LookUp {
-    parameter: Box<str>,
+    pub parameter: Box<str>,
     /// By definition, each of its `KEY = WORD` as the argument `PARAMETER_KEY`.
     definitions: HashMap<String, Vec<Argument>>,
 }

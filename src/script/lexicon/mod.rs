@@ -158,6 +158,8 @@ pub(super) enum ListSource {
     Partners(TableId),
     /// Those with a fact about an entity.
     Holders(TableId),
+    /// The members of the first list, for an entity and for each member of the second.
+    Pooled(ListId, ListId),
 }
 
 pub(super) struct NativeCall<F> {

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::look_up::LookUp;
 use super::{Binding, Class, Lexicon, Macro, Meaning, Reading, ReadingSource, Role, Shape, append};
+use super::{List, ListSource};
 use crate::ecs::{FastMap, Schema};
 use crate::num::Decimal;
+use crate::script::bytecode::ListId;
 use crate::script::keywords::Sort;
 use crate::script::problems::{Problems, excerpt};
 use crate::script::sources::Parsed;
@@ -21,6 +23,7 @@ const KEYS: &[&str] = &[
     "reverse_test", "reverse_set", "reverse_add", "reverse_subtract", "reverse_remove",
     "reverse_history", "reverse_any", "reverse_count", "reverse_list", "reverse_link",
     "source", "is", "text", "from", "of", "where", "weight", "members", "called", "look_up", "all",
+    "pooled_with",
 ];
 
 /// The further files and folders that these vocabulary files read.
@@ -241,7 +244,7 @@ impl Lexicon {
         Some(())
     }
 
-    /// A narrower list, or a trigger that counts a list's members.
+    /// A narrower or wider list, or a trigger that counts a list's members.
     fn declare_on_list(
         &mut self,
         declaration: &mut Declaration<'_, '_>,
@@ -258,8 +261,21 @@ impl Lexicon {
             }
             None => None,
         };
+        let pool = match declaration.entry("pooled_with") {
+            Some(entry) => Some(
+                declaration.parsed(entry, "a list with no `where`", |it| self.plain_list(it))?,
+            ),
+            None => None,
+        };
         for (_, other) in basis {
-            let Meaning::Iterator(_, list, inherited) = other.meaning else { continue };
+            let Meaning::Iterator(_, mut list, inherited) = other.meaning else { continue };
+            if let Some(pool) = pool {
+                let List { from, of, .. } = self.lists[list as usize];
+                list = append(
+                    &mut self.lists,
+                    List { from, of, source: ListSource::Pooled(list, pool) },
+                );
+            }
             if inherited.and(filter).is_some() {
                 return declaration.wrong(declaration.at, "a list that has no `where` of its own");
             }
@@ -274,6 +290,14 @@ impl Lexicon {
             }
         }
         Some(())
+    }
+
+    fn plain_list(&self, name: &str) -> Option<ListId> {
+        let (_, word) = self.word(&lower_case(&format!("any_{name}")))?;
+        match word.bindings(Role::Trigger).first()?.meaning {
+            Meaning::Iterator(_, list, None) => Some(list),
+            _ => None,
+        }
     }
 
     /// A trigger for the class of a name, from files that list each class's members.
