@@ -23,20 +23,18 @@ pub(super) fn add(words: &mut Keywords) {
         })
         .about("That nation has an army in it.");
 
-    for soldier in ["infantry", "cavalry", "artillery"] {
-        words.effect(soldier, raise).about("Raises a free regiment here, for that nation.");
-        words
-            .effect(soldier, |world, nation: NationId, province: ProvinceId| {
-                raise(world, province, faction(nation));
-            })
-            .about("Raises a free regiment for it in that province.");
-        words
-            .effect(soldier, |world, nation: NationId, owner: Faction| {
-                let capital = world.get::<Standing>(nation).and_then(|it| it.capital);
-                capital.into_iter().for_each(|capital| raise(world, capital, owner));
-            })
-            .about("Raises a free regiment in its capital, for that nation.");
-    }
+    words
+        .effect("raise_regiment", raise)
+        .also("infantry")
+        .also("cavalry")
+        .also("artillery")
+        .about("Raises a free regiment here, for that nation.");
+    words
+        .effect("raise_regiment", |world, nation: NationId, owner: Faction| {
+            let capital = world.get::<Standing>(nation).and_then(|it| it.capital);
+            capital.into_iter().for_each(|capital| raise(world, capital, owner));
+        })
+        .about("Raises a free regiment in its capital, for that nation.");
 }
 
 pub(super) fn regiments(reader: &Reader<'_>, nation: NationId) -> Option<Decimal> {
