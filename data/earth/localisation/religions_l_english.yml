@@ -1,0 +1,10 @@
+l_english:
+ catholic:0 "Catholic"
+ reformed:0 "Reformed"
+ protestant:0 "Protestant"
+ orthodox:0 "Orthodox"
+ muslim:0 "Muslim"
+ hindu:0 "Hindu"
+ buddhist:0 "Buddhist"
+ jewish:0 "Jewish"
+ secular:0 "Secular"
