@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use fogline::script::{Block, Document, Entry};
-use fogline::strategy::Synthetic;
+use fogline::Game;
+use fogline::script::{Block, Document, Entry, EventFired, Scripts};
+use fogline::strategy::{Strategy, Synthetic};
 
 use crate::support::{Folder, assert_warnings, files_below};
 
@@ -201,4 +202,16 @@ fn the_seed_fixes_the_scripts() {
         })
     });
     assert!(a == b && a.iter().zip(&c).all(|(a, c)| a != c));
+}
+
+#[test]
+fn all_of_the_reference_scenario_is_active_and_its_events_fire() {
+    let generated = Generated::reference();
+    let game = Strategy::new(generated.folder.load()).unwrap();
+    let mut sim = game.builder().seed(1).build().unwrap();
+    let report = sim.world().content::<Scripts>().report();
+    assert_eq!((report.diagnostics, report.switched_off), (vec![], vec![]));
+    assert_eq!([report.events.active, report.decisions.active], [1_000, 500]);
+    let fired: usize = (0..40).map(|_| (sim.tick(), sim.events::<EventFired>().len()).1).sum();
+    assert!(fired > 30, "{fired}");
 }

@@ -152,6 +152,8 @@ fn at_war() -> Sim {
         sim.submit(sim.faction(attacker).unwrap(), DeclareWar { on: sim.faction(on).unwrap() })
             .unwrap();
     }
+    // Whether a seat has a player is state, so every run must agree on it.
+    sim.set_player(sim.faction("DEU").unwrap(), true);
     sim.step();
     sim.take_log();
     sim

@@ -1,9 +1,15 @@
 //! The starter game: its rules on a small map, and long runs on Earth and on real mods.
 
+mod buildings;
 mod earth;
+mod earth_scripts;
+mod fervor;
+mod keywords;
 mod modifiers;
 mod nations;
 mod purchases;
 mod real_mods;
 mod rules;
+mod stored;
 mod strip;
+mod vocabulary;

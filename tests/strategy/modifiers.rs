@@ -90,3 +90,20 @@ fn morale_spares_an_army_on_land_or_at_sea() {
     let (usual, halved) = ([100, 100], [50, 100]);
     assert_eq!([LAND_MORALE, NAVAL_MORALE].map(taken), [[halved, usual], [usual, halved]]);
 }
+
+#[test]
+fn the_keys_of_real_mods_reach_the_same_modifiers() {
+    let template = "test = {
+        global_tax_modifier = 0.1 local_tax_modifier = 0.2 local_production_efficiency = 0.3
+        global_trade_goods_size_modifier = 0.4 global_trade_power = 0.5 local_build_cost = 0.6
+        local_development_cost = 0.7 global_spy_cost = 0.8 global_regiment_cost = 0.9
+    }";
+    let mut strip = Strip::with_files(&[("common/event_modifiers/test.txt", template)]);
+    strip.run("add_country_modifier = test");
+    let world = strip.0.world();
+    let local = [TAX, PRODUCTION, GOODS_SIZE, TRADE_POWER, BUILD_COST, DEVELOPMENT_COST]
+        .map(|it| world.explain(province(2), it).value.to_string());
+    assert_eq!(local, ["1.3", "1.3", "1.4", "1.5", "1.6", "1.7"]);
+    let national = [SPY_COST, REGIMENT_COST].map(|it| world.explain(Nation::of(A), it).value);
+    assert_eq!(national.map(|it| it.to_string()), ["1.8", "19"]);
+}

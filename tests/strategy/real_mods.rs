@@ -1,41 +1,100 @@
 //! Run with `FOGLINE_MODS` naming a folder that holds `aveia` and `anbennar`.
 
+use std::collections::HashSet;
+
+use fogline::script::{Count, DecisionTaken, EventFired, Severity};
 use fogline::strategy::*;
 use fogline::*;
 
-fn start(name: &str) -> Sim {
-    let folder = std::path::Path::new(&std::env::var_os("FOGLINE_MODS").expect("set FOGLINE_MODS"))
-        .join(name);
-    Strategy::new(ScenarioSource::folder(folder).load().unwrap())
-        .unwrap()
-        .builder()
-        .seed(1)
-        .build()
-        .unwrap()
+fn builder(name: &str) -> SimBuilder {
+    let mods = std::env::var_os("FOGLINE_MODS").expect("set FOGLINE_MODS");
+    let scenario = ScenarioSource::folder(std::path::Path::new(&mods).join(name)).load().unwrap();
+    Strategy::new(scenario).unwrap().builder().seed(1)
 }
 
 fn provinces_of(sim: &Sim, tag: &str) -> usize {
     sim.world().owned::<Province>().by(sim.faction(tag).unwrap()).len()
 }
 
-#[test]
-#[ignore = "needs the real mods"]
-fn aveia_runs_and_its_borders_move() {
-    let mut sim = start("aveia");
-    assert_eq!(["RAU", "SHE", "GUL"].map(|tag| provinces_of(&sim, tag)), [215, 118, 90]);
-    let ceded: usize =
-        (0..5 * 365).map(|_| (sim.tick(), sim.events::<ProvinceChangedHands>().len()).1).sum();
-    assert!(ceded > 20, "{ceded}");
-    assert_eq!((sim.now().date(), sim.check_caches()), (Date::new(1277, 8, 6), Ok(())));
+#[derive(Debug, Default)]
+struct Decade {
+    events: usize,
+    distinct_events: usize,
+    decisions: usize,
+    provinces_moved: usize,
+    limits_reached: usize,
+}
+
+fn play_ten_years(sim: &mut Sim) -> Decade {
+    let (mut decade, mut distinct) = (Decade::default(), HashSet::new());
+    for _ in 0..10 * 365 {
+        sim.tick();
+        distinct.extend(sim.events::<EventFired>().iter().map(|it| it.event));
+        decade.events += sim.events::<EventFired>().len();
+        decade.decisions += sim.events::<DecisionTaken>().len();
+        decade.provinces_moved += sim.events::<ProvinceChangedHands>().len();
+        decade.limits_reached += sim.script_faults().len();
+    }
+    decade.distinct_events = distinct.len();
+    println!("{decade:?}");
+    assert_eq!(sim.check_caches(), Ok(()));
+    decade
 }
 
 #[test]
 #[ignore = "needs the real mods"]
-fn anbennar_runs_with_no_borders() {
-    let mut sim = start("anbennar");
+fn enough_is_active_and_nothing_is_off_for_the_language() {
+    // Aveia's one malformed event gives a nation a core on another nation.
+    for (name, defined, least_percent, malformed) in [
+        ("aveia", [292, 88], [50, 35], &["strongholders_event.2"][..]),
+        ("anbennar", [8_706, 466], [35, 18], &[]),
+    ] {
+        let report = builder(name).check_scripts().unwrap();
+        let counts = [report.events, report.decisions];
+        println!("{name}: {counts:?} {:?}", report.keywords);
+        assert_eq!(counts.map(|it| it.defined), defined);
+        for (Count { defined, active, .. }, least) in counts.into_iter().zip(least_percent) {
+            assert!(100 * active >= least * defined, "{name}: {active} of {defined}");
+        }
+        let off = report.switched_off.iter();
+        let found = Vec::from_iter(off.filter(|it| it.is_malformed).map(|it| &it.name));
+        assert_eq!(found, malformed);
+        let errors = report.diagnostics.iter().filter(|it| it.severity == Severity::Error);
+        assert_eq!(errors.count(), 0, "{name}");
+
+        let needed: HashSet<_> = report.switched_off.iter().flat_map(|it| &it.keywords).collect();
+        for word in needed {
+            let keyword = word.split([' ', '.']).next().unwrap();
+            assert!(!LANGUAGE.split_whitespace().any(|it| it == keyword), "{name} needs {word}");
+        }
+    }
+}
+
+/// The language's own words, none of which may be what an item lacks.
+const LANGUAGE: &str = "and or not calc_true_if if else_if else limit trigger_switch while random
+    random_list hidden_effect hidden_trigger tooltip custom_tooltip custom_trigger_tooltip
+    root from prev this owner capital_scope set_variable change_variable check_variable
+    export_to_variable variable_arithmetic_trigger save_event_target_as country_event
+    province_event mean_time_to_happen ai_chance decision";
+
+#[test]
+#[ignore = "needs the real mods"]
+fn aveia_runs_ten_years_and_its_borders_move() {
+    let mut sim = builder("aveia").build().unwrap();
+    assert_eq!(["RAU", "SHE", "GUL"].map(|tag| provinces_of(&sim, tag)), [215, 118, 90]);
+    let decade = play_ten_years(&mut sim);
+    assert!(decade.provinces_moved > 20 && decade.distinct_events > 5);
+    assert_eq!(sim.now().date(), Date::new(1282, 8, 6));
+}
+
+#[test]
+#[ignore = "needs the real mods"]
+fn anbennar_runs_ten_years_with_no_borders() {
+    let mut sim = builder("anbennar").build().unwrap();
     assert_eq!(provinces_of(&sim, "A13"), 58);
     assert!(sim.world().values::<Diplomacy>().iter().any(|(_, it)| !it.wars.is_empty()));
-    sim.run_days(2 * 365);
+    let decade = play_ten_years(&mut sim);
+    assert!(decade.distinct_events > 100 && decade.decisions > 0);
     assert!(sim.world().count::<Unit>() > 100);
-    assert_eq!((sim.now().date(), sim.check_caches()), (Date::new(1446, 11, 11), Ok(())));
+    assert_eq!(sim.now().date(), Date::new(1454, 11, 11));
 }

@@ -5,6 +5,7 @@
 //! owner      AAA AAA AAA BBB BBB CCC CCC DDD --- ---     11 is a sea beside 1 and 9
 //! ```
 
+use fogline::script::{Names, Reader, Report, ScriptRefusal, SwitchOn, Truth};
 use fogline::strategy::*;
 use fogline::*;
 
@@ -21,19 +22,31 @@ pub struct Strip(pub Sim);
 
 impl Strip {
     pub fn new() -> Self {
-        Self::with(|builder| builder)
+        Self::with_files(&[])
     }
 
-    /// The strip, with an effect on `nation` that adds to one modifier.
+    /// The strip, where a script has given `nation` an effect that adds to one modifier.
     pub fn modified<K>(nation: Faction, modifier: Modifier<K>, percent: i64) -> Self {
-        let template = EffectTemplate::new("test").add(modifier, Decimal::percent(percent));
-        let mut strip = Self::with(|builder| builder.effect(template));
-        strip.0.world_mut().add_effect(Nation::of(nation), Effect::new("test")).unwrap();
-        strip.0.step();
+        let template = format!("test = {{ {} = {} }}", modifier.name(), Decimal::percent(percent));
+        let mut strip = Self::with_files(&[("common/event_modifiers/test.txt", &template)]);
+        strip.0.run_effect(Nation::of(nation), "add_country_modifier = test").unwrap();
         strip
     }
 
-    fn with(extend: impl FnOnce(SimBuilder) -> SimBuilder) -> Self {
+    /// The strip with further files, each a name and a text.
+    pub fn with_files(files: &[(&str, &str)]) -> Self {
+        let mut sim = Self::builder(files, |builder| builder.seed(1).build().unwrap());
+        [A, B, C, D].into_iter().for_each(|nation| _ = sim.set_ai(nation, false));
+        Self(sim)
+    }
+
+    /// What `check` says of the strip with further files.
+    pub fn report(files: &[(&str, &str)]) -> Report {
+        Self::builder(files, |builder| builder.check_scripts().unwrap())
+    }
+
+    /// The files last only while `finish` runs.
+    fn builder<T>(files: &[(&str, &str)], finish: impl FnOnce(SimBuilder) -> T) -> T {
         let folder = tempfile::tempdir().unwrap();
         let write = |name: &str, text: String| {
             let path = folder.path().join(name);
@@ -50,10 +63,49 @@ impl Strip {
         write("common/country_tags/tags.txt", "AAA = {} BBB = {} CCC = {} DDD = {}".into());
         write("history/countries/all.txt", "AAA = { treasury = 100 } DDD = { capital = 7 }".into());
         write("history/provinces/all.txt", (1..).zip(owners).map(history).collect());
+        files.iter().for_each(|&(name, text)| write(name, text.into()));
         let game = Strategy::new(ScenarioSource::folder(folder.path()).load().unwrap()).unwrap();
-        let mut sim = extend(game.builder()).seed(1).build().unwrap();
-        [A, B, C, D].into_iter().for_each(|nation| _ = sim.set_ai(nation, false));
-        Self(sim)
+        finish(game.builder())
+    }
+
+    /// Runs an effect for A.
+    #[track_caller]
+    pub fn run(&mut self, effect: &str) {
+        self.0
+            .run_effect(Nation::of(A), effect)
+            .unwrap_or_else(|error| panic!("{effect}: {error}"));
+        assert_eq!((self.0.check_caches(), self.0.script_faults()), (Ok(()), &[][..]), "{effect}");
+    }
+
+    /// Whether a trigger holds for A, in the world or as far as some nation knows.
+    #[track_caller]
+    pub fn truth(&mut self, trigger: &str, viewer: Option<Faction>) -> Truth {
+        let condition = self.0.condition(trigger).unwrap_or_else(|it| panic!("{trigger}: {it}"));
+        let reader = viewer.map_or(self.0.world().into(), |it| Reader::from(self.0.view(it)));
+        condition.test(&reader, Nation::of(A))
+    }
+
+    #[track_caller]
+    pub fn holds(&mut self, trigger: &str) -> bool {
+        self.truth(trigger, None) == Truth::Yes
+    }
+
+    /// Runs each effect in turn, and checks that it is what makes its trigger hold.
+    #[track_caller]
+    pub fn assert_causes(&mut self, steps: &[(&str, &str)]) {
+        for (effect, trigger) in steps {
+            assert!(!self.holds(trigger), "`{trigger}` holds before `{effect}`");
+            self.run(effect);
+            assert!(self.holds(trigger), "`{trigger}` fails after `{effect}`");
+        }
+    }
+
+    /// Orders A to switch an effect on.
+    pub fn switch_on<K>(&mut self, effect: &str, entity: PublicId<K>) -> Result<(), ScriptRefusal> {
+        let effect = self.0.world().content::<Names>().find(effect).unwrap();
+        self.0.submit(A, SwitchOn::new(effect, entity)).unwrap();
+        self.0.step();
+        self.0.outcomes()[0].refusal.as_ref().map_or(Ok(()), |it| Err(*it.reason().unwrap()))
     }
 
     pub fn order(&mut self, nation: Faction, command: impl Command) -> Result<(), Objection> {

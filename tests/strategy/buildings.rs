@@ -1,0 +1,48 @@
+//! Buildings come from files.
+
+use fogline::script::ScriptRefusal;
+use fogline::strategy::modifiers::TAX;
+
+use crate::strip::*;
+
+const FILES: &[(&str, &str)] = &[
+    (
+        "common/buildings/a.txt",
+        "mint = { cost = 40 trigger = { is_capital = no } modifier = { local_tax_modifier = 0.5 } }",
+    ),
+    ("common/event_modifiers/a.txt", "thrift = { build_cost = -0.25 }"),
+    ("history/provinces/more.txt", "5 = { mint = yes }"),
+];
+
+#[test]
+fn an_owner_pays_the_cost_times_build_cost() {
+    let mut strip = Strip::with_files(FILES);
+    strip.switch_on("mint", province(2)).unwrap();
+    assert_eq!(strip.means(A).treasury, 60.into());
+    strip.run("add_country_modifier = thrift");
+    strip.switch_on("mint", province(3)).unwrap();
+    assert_eq!(strip.means(A).treasury, 30.into());
+    strip.run_months(1);
+    assert_eq!(strip.means(A).income.to_string(), "4.25");
+}
+
+#[test]
+fn it_needs_the_province_its_trigger_and_the_money() {
+    let mut strip = Strip::with_files(FILES);
+    strip.run("add_treasury = -61");
+    let refusals = [4, 1, 2].map(|number| strip.switch_on("mint", province(number)).unwrap_err());
+    assert_eq!(
+        refusals,
+        [ScriptRefusal::NotYours, ScriptRefusal::NotAllowed, ScriptRefusal::TooDear]
+    );
+}
+
+#[test]
+fn history_and_scripts_build_and_destroy() {
+    let mut strip = Strip::with_files(FILES);
+    assert_eq!(strip.0.world().explain(province(5), TAX).value.to_string(), "1.5");
+    strip.assert_causes(&[
+        ("2 = { add_building = mint }", "2 = { has_building = mint mint = yes } treasury == 100"),
+        ("5 = { remove_building = mint }", "5 = { mint = no }"),
+    ]);
+}
