@@ -171,6 +171,7 @@ fn a_mistake_in_a_declaration_is_located() {
         ("x = { type = set scope = country\n tesst = y }", (2, 2), "did you mean `test`"),
         ("x = { type = set scope = country add = {\n y = $what$ } }", (2, 2), "one of $name$"),
         ("x = { type = number scope = country\n all = y }", (2, 2), "a set that is already"),
+        ("x = { type = number scope = country test = prestige }", (1, 1), "already a keyword"),
         ("x = { type = relation scope = country }", (1, 1), "`x` needs `to`"),
         ("x = { type = alias\n of = nothing }", (2, 2), "a keyword that is already declared"),
         ("x = { type = trigger is = {\n presteege = 1 } }", (2, 2), "unknown trigger"),

@@ -66,9 +66,20 @@ fn parameters(body: &str) -> Vec<String> {
     names
 }
 
+/// The parameters that a call may give.
+fn keys_of(called: &Macro) -> Vec<String> {
+    let mut keys = parameters(&called.body);
+    if let Some(look_up) = &called.look_up {
+        let (key, prefix) = (&*look_up.parameter, format!("{}_", look_up.parameter));
+        keys.retain(|it| it != key && !it.starts_with(&prefix));
+        keys.insert(0, key.into());
+    }
+    keys
+}
+
 /// How a macro's value is written.
-pub(in crate::script) fn form_of_macro(body: &str) -> String {
-    match &parameters(body)[..] {
+pub(in crate::script) fn form_of_macro(called: &Macro) -> String {
+    match &keys_of(called)[..] {
         [] => "yes".into(),
         [only] if only == "value" => "VALUE".into(),
         all => format!(
@@ -208,11 +219,7 @@ impl Compiler<'_> {
             }
             _ => return Ok((Vec::new(), self.yes_or_no(clause)?)),
         };
-        let known = called.texts.as_ref().map(|texts| {
-            let mut known = parameters(&called.body);
-            known.extend(called.look_up.iter().map(|it| it.parameter.to_string()));
-            (texts, known)
-        });
+        let known = called.texts.as_ref().map(|texts| (texts, keys_of(called)));
         let mut arguments = Arguments::new();
         for part in self.parts(block) {
             let key = lower_case(part.key.raw());

@@ -223,6 +223,8 @@ pub(super) struct Lexicon {
     pub global_kind: u8,
     pub faction_kind: Option<u8>,
     pub words: Vec<Word>,
+    /// Those that were bound again in a way that is never reached, for the vocabulary to report.
+    hidden_words: Vec<Box<str>>,
     word_ids: HashMap<Box<str>, KeywordId>,
     pub readings: Vec<Reading>,
     pub lists: Vec<List>,
@@ -317,7 +319,12 @@ impl Lexicon {
     }
 
     fn bind(&mut self, name: &str, role: Role, binding: Binding) {
-        self.word_mut(name).bindings[role as usize].push(binding);
+        let earlier = &mut self.word_mut(name).bindings[role as usize];
+        let is_hidden = earlier.iter().any(|it| it.hides(&binding));
+        earlier.push(binding);
+        if is_hidden {
+            self.hidden_words.push(name.into());
+        }
     }
 
     /// Binds the four iterators of a list.
@@ -388,6 +395,11 @@ impl Lexicon {
 }
 
 impl Binding {
+    /// Bindings are tried in order, so the first for a scope and a sort of value takes every use.
+    fn hides(&self, later: &Self) -> bool {
+        self.kind == later.kind && self.form.starts_with('{') == later.form.starts_with('{')
+    }
+
     /// One to fill in.
     fn new(class: Class, about: &str) -> Self {
         Self { kind: None, meaning: Meaning::Cosmetic, class, form: "".into(), about: about.into() }

@@ -153,11 +153,20 @@ impl Lexicon {
         let blocks = problems.blocks_of(documents);
         for (name, at, block) in problems.keep_last("declaration", blocks) {
             let mut declaration = Declaration { name, at, block, used: Vec::new(), problems };
+            self.hidden_words.clear();
             if self.declare(&mut declaration, (schema, names), files).is_some() {
                 let is_used =
                     |entry: &Entry<'_>| declaration.used.iter().any(|it| it.span() == entry.span());
                 for entry in block.entries().filter(|entry| !is_used(entry)) {
                     declaration.problems.unknown_key(entry, "this type of declaration", KEYS);
+                }
+                for word in &self.hidden_words {
+                    let message = format!(
+                        "`{}` is already a keyword here, and keeps its meaning; only a \
+                         declaration of the same name replaces another",
+                        excerpt(word)
+                    );
+                    declaration.problems.mistake(at, message);
                 }
             }
         }
@@ -236,8 +245,8 @@ impl Lexicon {
                 true => pattern.body.replace("$key$", &keyword).into(),
                 false => pattern.body.clone(),
             };
-            let form = crate::script::compile::form_of_macro(&body).into();
             let definition = Macro { name: keyword[..].into(), body, ..pattern.clone() };
+            let form = crate::script::compile::form_of_macro(&definition).into();
             let meaning = Meaning::Macro(append(&mut self.macros, definition));
             self.bind(&keyword, role, Binding { kind, meaning, form, ..declaration.binding() });
         }
