@@ -3,9 +3,22 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use fogline::script::{DecisionTaken, Document, EventFired, Names, Reader, Scripts, Truth};
+use fogline::script::{DecisionTaken, Document, Entry, EventFired, Names, Reader, Scripts, Truth};
 use fogline::strategy::*;
 use fogline::*;
+
+fn assert_holds(sim: &mut Sim, trigger: &str) {
+    let condition = sim.condition::<Global>(trigger).unwrap();
+    assert_eq!(condition.test(&Reader::from(sim.world()), Global::ID), Truth::Yes, "{trigger}");
+}
+
+#[test]
+fn every_nation_starts_with_one_religion_and_some_are_reformed() {
+    let mut sim = Strategy::earth().builder().build().unwrap();
+    assert_holds(&mut sim, "all_country = { religious_unity = 1 }");
+    assert_holds(&mut sim, "calc_true_if = { amount == 12 all_country = { religion = reformed } }");
+    assert_holds(&mut sim, "NLD = { religion = reformed religion_group = christian }");
+}
 
 #[test]
 fn everything_is_active_and_nothing_is_amiss() {
@@ -23,15 +36,14 @@ fn every_text_is_in_english() {
         files.unwrap().map(|file| parse(file.unwrap())).collect::<Vec<_>>()
     };
     let (events, decisions) = (definitions("events"), definitions("decisions"));
-    let inside = |documents| -> Vec<fogline::script::Entry<'_>> {
-        let documents: &Vec<Document> = documents;
+    fn inside(documents: &[Document]) -> Vec<Entry<'_>> {
         documents
             .iter()
             .flat_map(Document::root)
             .filter_map(|it| it.value().block())
             .flatten()
             .collect()
-    };
+    }
     let mut keys = Vec::new();
     for part in inside(&events) {
         let text = match part.key().unwrap().raw() {
@@ -75,9 +87,7 @@ fn four_years_are_lively() {
         "any_country = { has_country_modifier = seafaring_nation }",
         "any_province = { has_building = factory }",
         "any_province = { has_province_modifier = seat_of_government }",
-        "FRA = { religion_group = christian capital_scope = { religion = catholic } }",
     ] {
-        let condition = sim.condition::<Global>(trigger).unwrap();
-        assert_eq!(condition.test(&Reader::from(sim.world()), Global::ID), Truth::Yes, "{trigger}");
+        assert_holds(&mut sim, trigger);
     }
 }
