@@ -354,7 +354,7 @@ impl Lexicon {
         };
         let groups = declaration.definitions(files)?.into_iter();
         let groups: Vec<_> = groups.map(|(name, block)| (name, members(block))).collect();
-        self.add_groups(&[declaration.name.clone()], kind, &groups, names, declaration.binding());
+        self.add_groups(&declaration.keywords(), kind, &groups, names, declaration.binding());
         Some(())
     }
 }
