@@ -108,6 +108,23 @@ impl<'a> Reader<'a> {
         handle: u32,
         field: F,
     ) -> Option<&'a F::Value> {
+        match self.source {
+            Place::World(world, _) => {
+                Some(field.of(Column::from_any(&*world.columns[component]).now(handle as Slot)?))
+            }
+            Place::View(_) => self.field_if_known(component, kind, handle, field),
+        }
+    }
+
+    /// Out of line, so that reading the world does not pay for a view's registers.
+    #[inline(never)]
+    fn field_if_known<F: FieldOf>(
+        &self,
+        component: usize,
+        kind: usize,
+        handle: u32,
+        field: F,
+    ) -> Option<&'a F::Value> {
         match self.reach(kind, handle, F::Component::FIELDS[F::PLACE].1)? {
             Held::World(world, slot, _) => {
                 Some(field.of(Column::from_any(&*world.columns[component]).now(slot)?))
@@ -260,17 +277,18 @@ impl<'a> Reader<'a> {
     }
 
     fn owner_at(&self, kind: usize, handle: u32) -> Option<Option<Faction>> {
-        if let Place::View(view) = self.source
-            && view.entry(kind, handle)?.standing.level() == self.schema.top_level()
-        {
-            return Some(Some(view.faction()));
+        let own = || {
+            let Place::View(view) = self.source else { return None };
+            let is_own = view.entry(kind, handle)?.standing.level() == self.schema.top_level();
+            is_own.then_some(Some(view.faction()))
+        };
+        match self.reach(kind, handle, self.owner_level(kind)) {
+            Some(Held::World(world, slot, _)) => Some(world.rosters[kind].occupants[slot].owner),
+            Some(Held::Copy(rows, row)) => own().or_else(|| {
+                Some(Source::Stored(rows, row).owner(self.schema, &self.schema.kinds[kind]))
+            }),
+            None => own(),
         }
-        Some(match self.reach(kind, handle, self.owner_level(kind))? {
-            Held::World(world, slot, _) => world.rosters[kind].occupants[slot].owner,
-            Held::Copy(rows, row) => {
-                Source::Stored(rows, row).owner(self.schema, &self.schema.kinds[kind])
-            }
-        })
     }
 
     /// Every effect that reaches a subject, widest scope first.
