@@ -35,6 +35,7 @@ macro_rules! field_packed_as {
 }
 
 mod facts;
+mod holders;
 mod names;
 mod pending;
 mod runtime;

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use super::holders::Holders;
 use super::{Context, FactKey, Name, Subject};
-use crate::ecs::{Entities, FastMap};
+use crate::ecs::Entities;
 use crate::num::Tick;
 use crate::script::{Columns, Diagnostic};
 
@@ -17,8 +18,7 @@ pub(in crate::script) enum Job {
 
 #[derive(Default)]
 pub(crate) struct Runtime {
-    /// For each flag, and each member of a stored set or relation, a bit for each entity that has it.
-    holders: FastMap<FactKey, Vec<u64>>,
+    holders: Holders,
     /// When an entity may have a fact or an effect to end.
     pub(in crate::script) endings: BTreeSet<(Tick, Subject)>,
     /// When an entity may have an event to fire.
@@ -63,17 +63,11 @@ impl Runtime {
     /// A bit for each entity that has the fact. The words after the last set bit are left out.
     #[inline]
     pub(in crate::script) fn holders(&self, key: &FactKey) -> &[u64] {
-        self.holders.get(key).map_or(&[], |bits| bits)
+        self.holders.of(key)
     }
 
     pub(in crate::script) fn set_holder(&mut self, key: FactKey, index: u32, holds: bool) {
-        let (bits, word) = (self.holders.entry(key).or_default(), index as usize / 64);
-        bits.resize(bits.len().max(word + 1), 0);
-        bits[word] = bits[word] & !(1 << (index % 64)) | u64::from(holds) << (index % 64);
-        bits.truncate(bits.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
-        if bits.is_empty() {
-            self.holders.remove(&key);
-        }
+        self.holders.set(key, index, holds);
     }
 
     /// Takes over the caches of `fresh`, and keeps the rest.

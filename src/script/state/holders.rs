@@ -1,0 +1,71 @@
+//! For each flag, and each member of a stored set or relation, a bit for each entity that has it.
+
+use super::{FactKey, Name, Runtime, Subject};
+use crate::ecs::FastMap;
+
+/// No list of bits is empty, or ends with an empty word.
+#[derive(Default)]
+pub(super) struct Holders {
+    /// By name, each table that has a holder of it, in order. Most conditions start with a flag,
+    /// and hashing its key would take a third of their time.
+    by_name: Vec<Vec<(Name, Vec<u64>)>>,
+    /// The facts that are about somebody.
+    by_key: FastMap<FactKey, Vec<u64>>,
+}
+
+#[inline]
+fn is_name_alone(key: &FactKey) -> bool {
+    key.about == Subject::NOBODY && key.name != Runtime::ANY_NAME
+}
+
+fn set_bit(bits: &mut Vec<u64>, index: u32, holds: bool) {
+    let word = index as usize / 64;
+    bits.resize(bits.len().max(word + 1), 0);
+    bits[word] = bits[word] & !(1 << (index % 64)) | u64::from(holds) << (index % 64);
+    while bits.pop_if(|last| *last == 0).is_some() {}
+}
+
+impl PartialEq for Holders {
+    /// `by_name` never shrinks, so its length means nothing.
+    fn eq(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other]
+            .map(|it| it.by_name.iter().enumerate().filter(|(_, tables)| !tables.is_empty()));
+        ours.eq(theirs) && self.by_key == other.by_key
+    }
+}
+
+impl Holders {
+    #[inline]
+    pub fn of(&self, key: &FactKey) -> &[u64] {
+        if !is_name_alone(key) {
+            return self.of_other(key);
+        }
+        let tables = self.by_name.get(key.name.0 as usize).map_or(&[][..], |tables| tables);
+        tables.iter().find(|(table, _)| *table == key.table).map_or(&[], |(_, bits)| bits)
+    }
+
+    #[inline(never)]
+    fn of_other(&self, key: &FactKey) -> &[u64] {
+        self.by_key.get(key).map_or(&[], |bits| bits)
+    }
+
+    pub fn set(&mut self, key: FactKey, index: u32, holds: bool) {
+        if !is_name_alone(&key) {
+            let bits = self.by_key.entry(key).or_default();
+            set_bit(bits, index, holds);
+            if bits.is_empty() {
+                self.by_key.remove(&key);
+            }
+            return;
+        }
+        let name = key.name.0 as usize;
+        self.by_name.resize(self.by_name.len().max(name + 1), Vec::new());
+        let tables = &mut self.by_name[name];
+        let place = tables.partition_point(|(table, _)| *table < key.table);
+        if tables.get(place).is_none_or(|(table, _)| *table != key.table) {
+            tables.insert(place, (key.table, Vec::new()));
+        }
+        set_bit(&mut tables[place].1, index, holds);
+        tables.retain(|(_, bits)| !bits.is_empty());
+    }
+}
