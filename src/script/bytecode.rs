@@ -122,6 +122,13 @@ impl Interval {
     pub fn contains(self, raw: i64) -> bool {
         raw.wrapping_sub(self.low) as u64 <= self.span
     }
+
+    /// Its low end, if that is the only one that any value can lie beyond.
+    #[inline]
+    pub fn only_low(self) -> Option<i64> {
+        let is_bounded_below = self.low > super::keywords::ABSENT + 1;
+        (is_bounded_below && self.contains(i64::MAX)).then_some(self.low)
+    }
 }
 
 /// The most variables inside one `variable_arithmetic_trigger`.

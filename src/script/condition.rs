@@ -155,7 +155,8 @@ impl<K: Kind> Condition<K> {
         if id.0 < self.count { Subject::new(self.kind, id.0) } else { Subject::NOBODY }
     }
 
-    /// Tests one entity on the stack machine. It allocates nothing.
+    /// Tests one entity on the stack machine. It allocates nothing, except to grow the buffers
+    /// that a thread keeps for the members of [lists](super::Keywords::list).
     #[inline]
     #[track_caller]
     pub fn test(&self, reader: &Reader<'_>, id: PublicId<K>) -> Truth {
@@ -178,11 +179,8 @@ impl<K: Kind> Condition<K> {
     ) -> Option<impl Iterator<Item = PublicId<K>> + use<'c, K>> {
         let reader = Reader::from(world);
         columns.begin_poll();
-        let mask = columns.select(
-            (&reader, world.entities),
-            self.kind,
-            Some(self.untyped.trigger(&reader)),
-        );
+        let wanted = (self.kind, Some(self.untyped.trigger(&reader)));
+        let mask = columns.select((&reader, world.entities), wanted, &mut |_| {});
         Some(indexes(mask.ok()?).map(PublicId::new))
     }
 }

@@ -3,7 +3,7 @@
 use fogline::script::{Reader, Truth};
 use fogline::{Decimal, Faction, Level};
 
-use crate::game::{Crown, Holding, Marks, Model, Town, id};
+use crate::game::{Crown, Holding, Marks, Model, Realm, Town, id};
 
 const RED: Faction = Faction::new(0);
 const BLUE: Faction = Faction::new(1);
@@ -55,4 +55,27 @@ fn what_is_known_settles_a_condition_wherever_it_can() {
     ] {
         assert_red_finds(Level::DETECTED, script, expected);
     }
+}
+
+#[test]
+fn towns_that_are_in_play_by_their_owners_keyword_do_not_share_its_column() {
+    let mut model = blue_towns(3, Level::PUBLIC);
+    model.realms[0].0.exists = false;
+    let events = ["realm", "town"].map(|scope| {
+        format!(
+            "{scope}_event = {{
+                id = {scope}.1 instant = yes hidden = yes
+                immediate = {{ set_{scope}_flag = fired }} option = {{ name = fine }}
+            }}"
+        )
+    });
+    let builder = model.builder(&events.join("\n")).keywords(|words| {
+        words.value("stands", |_, realm: fogline::PublicId<Realm>| Some(realm.index() > 0));
+        words.in_play::<Realm>("stands");
+        words.in_play::<Town>("stands");
+    });
+    let mut sim = model.start(builder);
+    sim.tick();
+    let all_fired = sim.condition::<Town>("all_town = { has_town_flag = fired }").unwrap();
+    assert_eq!(all_fired.test(&Reader::from(sim.world()), id(0)), Truth::Yes);
 }

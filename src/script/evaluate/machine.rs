@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use super::Memo;
 use super::values::Frame;
 use crate::ecs::Level;
 use crate::modifiers::EffectKey;
@@ -19,12 +20,19 @@ pub(in crate::script) struct Machine<'r, 'a> {
     pub(super) context: &'r Context,
     /// Once these are used up, every answer is unknown, which on the world nothing else is.
     pub(super) steps: u32,
+    memo: Option<&'r mut Memo>,
 }
 
 impl<'r, 'a> Machine<'r, 'a> {
     #[inline]
     pub fn new(reader: &'r Reader<'a>, context: &'r Context) -> Self {
-        Self { reader, context, steps: limits::CONDITION_STEPS }
+        Self { reader, context, steps: limits::CONDITION_STEPS, memo: None }
+    }
+
+    /// Shares what it reads with other machines.
+    #[inline]
+    pub fn with(self, memo: &'r mut Memo) -> Self {
+        Self { memo: Some(memo), ..self }
     }
 
     /// Whether a condition holds for the root. One that is left out does.
@@ -51,7 +59,11 @@ impl<'r, 'a> Machine<'r, 'a> {
         self.steps = steps;
         match code[0].op {
             Test::Inside(reading, interval) => {
-                self.reader.reading(reading, frame.this).map(|raw| interval.contains(raw)).into()
+                let raw = match &mut self.memo {
+                    Some(memo) => memo.reading(self.reader, reading, frame.this),
+                    None => self.reader.reading(reading, frame.this),
+                };
+                raw.map(|raw| interval.contains(raw)).into()
             }
             Test::Flag(table, ref key) => self.reader.has_flag(table, key, frame.this).into(),
             Test::All => self.all(code, frame),
@@ -177,6 +189,34 @@ impl<'r, 'a> Machine<'r, 'a> {
         agree(so_far, Truth::Yes)
     }
 
+    /// As [`Reader::members`], for a step each. `None` also means that the steps ran out.
+    fn members(
+        &mut self,
+        list: ListId,
+        subject: Subject,
+        mut visit: impl FnMut(&mut Self, Subject) -> ControlFlow<()>,
+    ) -> Option<()> {
+        let reader = self.reader;
+        let mut visit = |machine: &mut Self, member| {
+            machine.steps = machine.steps.saturating_sub(1);
+            if machine.steps == 0 { ControlFlow::Break(()) } else { visit(machine, member) }
+        };
+        // Only native lists are made whole however early a loop ends, so only they gain by a memo.
+        let source = &reader.scripts.lexicon.lists[list as usize].source;
+        let memo = self.memo.as_mut().filter(|_| matches!(source, ListSource::Native(_)));
+        let is_whole = match memo.and_then(|memo| memo.list(reader, list, subject)) {
+            None => reader.members(list, subject, &mut |member| visit(self, member)).is_some(),
+            Some((mut places, is_whole)) => {
+                _ = places.try_for_each(|place| {
+                    let member = self.memo.as_ref().map_or(Subject::NOBODY, |it| it.member(place));
+                    visit(self, member)
+                });
+                is_whole
+            }
+        };
+        (is_whole && self.steps > 0).then_some(())
+    }
+
     /// Whether some member of a list passes.
     fn some(
         &mut self,
@@ -184,19 +224,10 @@ impl<'r, 'a> Machine<'r, 'a> {
         frame: Frame,
         passes: impl Fn(&mut Self, Frame) -> Truth,
     ) -> Truth {
-        let (reader, mut some) = (self.reader, Truth::No);
-        let is_whole = reader.members(list, frame.this, &mut |member| {
-            self.steps = self.steps.saturating_sub(1);
-            some = some.max(if self.steps == 0 {
-                Truth::Unknown
-            } else {
-                passes(self, frame.entering(member))
-            });
-            if some == Truth::Yes || self.steps == 0 {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+        let mut some = Truth::No;
+        let is_whole = self.members(list, frame.this, |machine, member| {
+            some = some.max(passes(machine, frame.entering(member)));
+            if some == Truth::Yes { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         if is_whole.is_some() { some } else { some.max(Truth::Unknown) }
     }
@@ -231,14 +262,13 @@ impl<'r, 'a> Machine<'r, 'a> {
         add: &mut impl FnMut(Truth, Option<Decimal>),
     ) {
         let reader = self.reader;
-        let is_whole = reader.members(list, frame.this, &mut |member| {
-            self.steps = self.steps.saturating_sub(1);
+        let is_whole = self.members(list, frame.this, |machine, member| {
             let worth =
                 weight.map_or(Some(Decimal::ONE), |it| Some(reader.keyword(it, member)?.number()));
-            add(self.all(code, frame.entering(member)), worth);
-            if self.steps == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            add(machine.all(code, frame.entering(member)), worth);
+            ControlFlow::Continue(())
         });
-        if is_whole.is_none() || self.steps == 0 {
+        if is_whole.is_none() {
             add(Truth::Unknown, weight.is_none().then_some(Decimal::from(u32::MAX)));
         }
     }

@@ -8,7 +8,7 @@ use crate::num::Decimal;
 use crate::script::Reader;
 use crate::script::bytecode::{FactQuery, KeywordId, ListId, Operand, ReadingId, TableId, Target};
 use crate::script::keywords::{ABSENT, MOST_ARGUMENTS, Parameter, Sort, Word};
-use crate::script::lexicon::{ListSource, ReadingSource, Shape, Table};
+use crate::script::lexicon::{ListSource, Reading, ReadingSource, Shape, Table};
 use crate::script::reader::Place;
 use crate::script::state::{Context, Datum, Fact, FactKey, Name, Runtime, Subject, bit_is_set};
 
@@ -79,9 +79,19 @@ impl<'a> Reader<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::script) fn reading(&self, reading: ReadingId, subject: Subject) -> Option<i64> {
         let reading = &self.scripts.lexicon.readings[reading as usize];
+        match &reading.source {
+            ReadingSource::Native(read, at) if subject.kind() == reading.kind => {
+                read.one(self, *at, subject.index()).or_else(|| self.absent())
+            }
+            _ => self.rarer_reading(reading, subject),
+        }
+    }
+
+    #[inline(never)]
+    fn rarer_reading(&self, reading: &Reading, subject: Subject) -> Option<i64> {
         let subject = self.as_kind(subject, reading.kind)?;
         match &reading.source {
             _ if subject == Subject::NOBODY => Some(ABSENT),
@@ -316,7 +326,7 @@ impl<'a> Reader<'a> {
         Some(self.value(self.select_one(table, holder, Name::NONE))?.number())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::script) fn has_flag(
         &self,
         table: TableId,
@@ -324,6 +334,16 @@ impl<'a> Reader<'a> {
         subject: Subject,
     ) -> Option<bool> {
         let table = &self.scripts.lexicon.tables[table as usize];
+        match self.source {
+            Place::World(_, runtime) if subject.kind() == table.kind => {
+                Some(bit_is_set(runtime.holders(key), subject.index()))
+            }
+            _ => self.has_rarer_flag(table, key, subject),
+        }
+    }
+
+    #[inline(never)]
+    fn has_rarer_flag(&self, table: &Table, key: &FactKey, subject: Subject) -> Option<bool> {
         let holder = self.as_kind(subject, table.kind)?;
         Some(match self.source {
             _ if holder == Subject::NOBODY => false,

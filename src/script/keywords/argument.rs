@@ -56,6 +56,13 @@ pub trait Word: Copy + Send + Sync + 'static {
     fn to_raw(self) -> i64;
     #[doc(hidden)]
     fn from_raw(raw: i64) -> Self;
+
+    /// `low` must be above the least raw value that is not absent.
+    #[doc(hidden)]
+    #[inline]
+    fn is_at_least(self, low: i64) -> bool {
+        self.to_raw() >= low
+    }
 }
 
 macro_rules! words {
@@ -89,12 +96,32 @@ macro_rules! words {
 words!(u8, u16, u32, i8, i16, i32);
 words! {
     [] bool: Sort::YesOrNo, |it| i64::from(it) * Decimal::ONE.raw(), |raw| raw != 0;
-    [] Decimal: Sort::Number, |it| it.raw().max(ABSENT + 1), Decimal::from_raw;
     [] Name: Sort::Name, |it| it.0.into(), |raw| Name(raw as u32);
     [] Faction: Sort::Subject(KindName::Faction), |it| it.index() as i64,
         |raw| Faction::new(raw as u16);
     [K: Kind] PublicId<K>: Sort::Subject(KindName::of::<K>()), |it| it.0.into(),
         |raw| PublicId::new(raw as u32);
+}
+
+impl Word for Decimal {
+    fn sort() -> Sort<KindName> {
+        Sort::Number
+    }
+
+    #[inline]
+    fn to_raw(self) -> i64 {
+        self.raw().max(ABSENT + 1)
+    }
+
+    #[inline]
+    fn from_raw(raw: i64) -> Self {
+        Self::from_raw(raw)
+    }
+
+    #[inline]
+    fn is_at_least(self, low: i64) -> bool {
+        self.raw() >= low
+    }
 }
 
 impl<W: Word> Word for Option<W> {

@@ -1,11 +1,15 @@
-//! Native code that gives one value for an entity, or for 64 at once.
+//! Native code that gives one value for an entity, or tests it for all at once.
 
 use std::any::TypeId;
 use std::marker::PhantomData;
 
-use super::{ABSENT, Word};
-use crate::ecs::{Column, Entities, FieldOf, Kind, PublicId, ones};
+use super::Word;
+use crate::ecs::{Column, Component, Entities, FieldOf, Kind, PublicId, ones};
 use crate::script::Reader;
+use crate::script::bytecode::Interval;
+
+/// With fewer of 64 entities than this in question, it is quicker to visit only those.
+const FEWEST_FOR_A_SWEEP: u32 = 34;
 
 /// The component that a reading's field is in, and its kind, by their indexes in the schema.
 pub(in crate::script) type Location = (usize, usize);
@@ -18,19 +22,55 @@ pub(in crate::script) trait Read: Send + Sync {
 
     fn one(&self, reader: &Reader<'_>, at: Location, index: u32) -> Option<i64>;
 
-    /// Reads the entities from `first` on whose bit is set in `lanes`, and maybe others of the 64.
-    /// Returns a bit for each that it read.
-    fn many(
-        &self,
-        (reader, _): (&Reader<'_>, &Entities),
-        at: Location,
-        (first, lanes): (u32, u64),
-        values: &mut [i64; 64],
-    ) -> u64 {
-        for lane in ones(lanes) {
-            values[lane] = self.one(reader, at, first + lane as u32).unwrap_or(ABSENT);
+    /// If it is a plain field, clears the bit of each entity whose value is not in the interval.
+    /// Says whether it did.
+    fn narrow(&self, _: &Entities, _: Location, _: Interval, _mask: &mut [u64]) -> bool {
+        false
+    }
+}
+
+/// Those of the `lanes` whose item passes. No branch depends on an answer, since a processor
+/// could not predict it.
+#[inline(always)]
+fn sift<T>(items: &[T], lanes: u64, passes: impl Fn(&T) -> bool) -> u64 {
+    let mut passing = 0;
+    match items.first_chunk::<64>() {
+        Some(all) if lanes.count_ones() >= FEWEST_FOR_A_SWEEP => {
+            // Eight at a time, so that the additions do not form one long chain.
+            for (place, eight) in all.as_chunks::<8>().0.iter().enumerate() {
+                let mut byte = 0;
+                for item in eight.iter().rev() {
+                    byte = byte * 2 + u64::from(passes(item));
+                }
+                passing |= byte << (8 * place);
+            }
         }
-        lanes
+        Some(all) => {
+            for lane in ones(lanes) {
+                passing |= u64::from(passes(&all[lane % 64])) << lane;
+            }
+        }
+        None => {
+            for lane in ones(lanes) {
+                passing |= u64::from(items.get(lane).is_some_and(&passes)) << lane;
+            }
+        }
+    }
+    lanes & passing
+}
+
+/// Clears the bit of each entity that lacks the component, or whose component does not pass.
+#[inline(always)]
+fn keep_rows<T: Component>(column: &Column<T>, mask: &mut [u64], passes: impl Fn(&T) -> bool) {
+    for (word, lanes) in mask.iter_mut().enumerate().filter(|(_, lanes)| **lanes != 0) {
+        *lanes = sift(column.now_from(word * 64), *lanes, |row| match row {
+            Some(row) => passes(row),
+            None => {
+                // A kind's entities mostly have the same components, so this may branch.
+                std::hint::cold_path();
+                false
+            }
+        });
     }
 }
 
@@ -56,18 +96,14 @@ impl<F: FieldOf<Value: Word>> Read for Plain<F> {
         reader.field_at(component, kind, index, self.0).map(|value| value.to_raw())
     }
 
-    fn many(
-        &self,
-        (_, world): (&Reader<'_>, &Entities),
-        (component, _): Location,
-        (first, _): (u32, u64),
-        values: &mut [i64; 64],
-    ) -> u64 {
-        let rows = Column::from_any(&*world.columns[component]).now_from(first as usize);
-        values[rows.len().min(64)..].fill(ABSENT);
-        for (value, row) in values.iter_mut().zip(rows) {
-            *value = row.as_ref().map_or(ABSENT, |row| self.0.of(row).to_raw());
+    fn narrow(&self, world: &Entities, at: Location, interval: Interval, mask: &mut [u64]) -> bool {
+        // The shadow is dense already, so copying a column out of it would only add work.
+        let (column, field) = (Column::from_any(&*world.columns[at.0]), self.0);
+        match interval.only_low() {
+            // `=` means at least, so this is by far the commonest, and it takes half the work.
+            Some(low) => keep_rows(column, mask, |row| field.of(row).is_at_least(low)),
+            None => keep_rows(column, mask, |row| interval.contains(field.of(row).to_raw())),
         }
-        u64::MAX
+        true
     }
 }

@@ -3,10 +3,10 @@
 
 use super::{is_due, subjects, with_scripts};
 use crate::ecs::{Entities, Key};
-use crate::num::Decimal;
+use crate::num::{Decimal, Dice};
 use crate::script::bytecode::Trigger;
 use crate::script::definitions::{Control, ControlledEffect, EventScript, Origin, Polling};
-use crate::script::evaluate::{Machine, Run, indexes};
+use crate::script::evaluate::{Machine, Run, indexes, retain};
 use crate::script::keywords::Schedule;
 use crate::script::state::{Context, Datum, FactKey, Runtime, Subject, bit_is_set};
 use crate::script::{Columns, Reader, Scripts, Truth, limits};
@@ -72,21 +72,20 @@ impl<'a> Poll<'_, 'a> {
             if let Some(polling) = &event.polling
                 && Key(event.origin.bucket).is_due(now, polling.period)
                 && !event.is_spent(&self.reader)
-                && let Some(mask) =
-                    self.select(columns, (&event.origin, event.kind), event.trigger.as_ref())
             {
-                for subject in indexes(mask).map(|index| Subject::new(event.kind, index)) {
-                    let wait = self.wait(&event.origin, polling, subject);
-                    self.findings.extend(wait.map(|ticks| Finding::Event(event, subject, ticks)));
-                }
+                self.poll_event(columns, event, polling);
             }
         }
         for effect in
             definitions.effects.all.iter().filter(|it| matches!(it.control, Control::Triggered))
         {
             if Key(effect.origin.bucket).is_due(now, effect_period)
-                && let Some(mask) =
-                    self.select(columns, (&effect.origin, effect.kind), effect.trigger.as_ref())
+                && let Some(mask) = self.select(
+                    columns,
+                    &effect.origin,
+                    (effect.kind, effect.trigger.as_ref()),
+                    |_| {},
+                )
             {
                 self.compare_holders(effect, mask);
             }
@@ -106,29 +105,32 @@ impl<'a> Poll<'_, 'a> {
     fn select<'c>(
         &mut self,
         columns: &'c mut Columns,
-        (origin, kind): (&'a Origin, u8),
-        trigger: Option<&Trigger>,
+        origin: &'a Origin,
+        wanted: (u8, Option<&Trigger>),
+        mut thin_out: impl FnMut(&mut [u64]),
     ) -> Option<&'c [u64]> {
-        let selected = columns.select((&self.reader, self.world), kind, trigger);
+        let selected = columns.select((&self.reader, self.world), wanted, &mut thin_out);
         selected.map_err(|_| self.findings.push(Finding::TooSlow(origin))).ok()
     }
 
-    /// The ticks until an event whose trigger holds happens, if that is before its next check.
-    ///
-    /// It does so with the chance `period / mean time`, on any of the period's ticks alike. The
-    /// wait for a check and the wait after it then add up to one period on average, which makes
-    /// the whole wait average the mean time.
-    fn wait(&self, origin: &Origin, polling: &Polling, subject: Subject) -> Option<u32> {
-        let Some(mean_time) = &polling.mean_time else { return Some(0) };
-        let mut dice =
-            self.world.dice("mean time", subject.key(&self.world.schema)?.0 ^ origin.bucket);
-        let (roll, period) =
-            (i128::from(dice.bits() >> 16), i128::from(Decimal::from(polling.period).raw()));
-        let succeeds = |mean: Decimal| roll * i128::from(mean.raw()) < period << 48;
-        // Most rolls fail whatever the factors are, and then those need no testing.
-        let is_due = succeeds(polling.soonest)
-            && succeeds(Machine::new(&self.reader, &Context::of(subject)).weigh(mean_time));
-        is_due.then(|| dice.below(polling.period.into()) as u32)
+    fn poll_event(&mut self, columns: &mut Columns, event: &'a EventScript, polling: &Polling) {
+        let (world, subject) = (self.world, |index| Subject::new(event.kind, index));
+        let roll = |index| Roll::new(world, &event.origin, polling, subject(index));
+        // Most rolls fail whatever the factors are, and then the dear clauses need no testing.
+        let thin_out = |mask: &mut [u64]| {
+            if polling.mean_time.is_some() {
+                retain(mask, |index| roll(index).is_some_and(|it| it.succeeds(polling.soonest)));
+            }
+        };
+        let wanted = (event.kind, event.trigger.as_ref());
+        let Some(mask) = self.select(columns, &event.origin, wanted, thin_out) else { return };
+        for index in indexes(mask) {
+            let wait = polling.mean_time.as_ref().map_or(Some(0), |mean_time| {
+                let context = Context::of(subject(index));
+                roll(index)?.wait(Machine::new(&self.reader, &context).weigh(mean_time))
+            });
+            self.findings.extend(wait.map(|ticks| Finding::Event(event, subject(index), ticks)));
+        }
     }
 
     fn compare_holders(&mut self, effect: &'a ControlledEffect, wanted: &[u64]) {
@@ -167,6 +169,35 @@ impl<'a> Poll<'_, 'a> {
                 self.findings.push(Finding::Effect(effect, subject, false));
             }
         }
+    }
+}
+
+/// Whether an event with a mean time happens to a subject before its next check.
+///
+/// It does so with the chance `period / mean time`, on any of the period's ticks alike. The wait
+/// for a check and the wait after it then add up to one period on average, which makes the whole
+/// wait average the mean time.
+struct Roll {
+    dice: Dice,
+    /// A fraction of 48 bits.
+    fraction: u64,
+    period: u32,
+}
+
+impl Roll {
+    fn new(world: &Entities, origin: &Origin, polling: &Polling, subject: Subject) -> Option<Self> {
+        let mut dice = world.dice("mean time", subject.key(&world.schema)?.0 ^ origin.bucket);
+        Some(Self { fraction: dice.bits() >> 16, dice, period: polling.period })
+    }
+
+    fn succeeds(&self, mean_time: Decimal) -> bool {
+        let period = i128::from(Decimal::from(self.period).raw());
+        i128::from(self.fraction) * i128::from(mean_time.raw()) < period << 48
+    }
+
+    /// The ticks until it happens.
+    fn wait(mut self, mean_time: Decimal) -> Option<u32> {
+        self.succeeds(mean_time).then(|| self.dice.below(self.period.into()) as u32)
     }
 }
 

@@ -1,0 +1,110 @@
+//! What has been read since the world last changed, so that many conditions ask native code once.
+
+use std::ops::{ControlFlow, Range};
+
+use crate::ecs::FastMap;
+use crate::script::Reader;
+use crate::script::bytecode::{ListId, ReadingId};
+use crate::script::keywords::ABSENT;
+use crate::script::reader::Place;
+use crate::script::state::Subject;
+
+/// Once the lists that are kept have this many members, no more are kept.
+const MOST_MEMBERS: usize = 1 << 20;
+
+/// One reading's value for one entity, as its latest reader found it.
+#[derive(Clone, Copy)]
+struct Value {
+    /// From [`Memo::stamp`].
+    stamp: u64,
+    raw: Option<i64>,
+}
+
+/// It changes no answer and no count of steps, provided that it is [cleared](Self::clear) whenever
+/// the world has changed. The world and any views of it may share one: none is given another's.
+#[derive(Default)]
+pub(in crate::script) struct Memo {
+    epoch: u64,
+    /// By reading, and by entity of the reading's kind.
+    values: Vec<Vec<Value>>,
+    /// By stamp, list and subject: where its members are, and whether those are all.
+    lists: FastMap<(u64, u64, u64), (Range<usize>, bool)>,
+    members: Vec<Subject>,
+}
+
+impl Memo {
+    /// Forgets everything, and keeps the room.
+    pub fn clear(&mut self) {
+        self.epoch += 1;
+        self.lists.clear();
+        self.members.clear();
+    }
+
+    /// Stands for this reader in this epoch. It is never zero.
+    #[inline]
+    fn stamp(&self, reader: &Reader<'_>) -> u64 {
+        let viewer = match &reader.source {
+            Place::World(..) => 1,
+            Place::View(view) => 2 + view.faction().index() as u64,
+        };
+        self.epoch << 17 | viewer
+    }
+
+    /// As [`Reader::reading`].
+    #[inline(always)]
+    pub(super) fn reading(
+        &mut self,
+        reader: &Reader<'_>,
+        reading: ReadingId,
+        subject: Subject,
+    ) -> Option<i64> {
+        let kind = reader.scripts.lexicon.readings[reading as usize].kind;
+        let subject = reader.as_kind(subject, kind)?;
+        match self.values.get(reading as usize).and_then(|it| it.get(subject.index() as usize)) {
+            _ if subject == Subject::NOBODY => Some(ABSENT),
+            Some(value) if value.stamp == self.stamp(reader) => value.raw,
+            _ => self.read(reader, reading, subject),
+        }
+    }
+
+    #[inline(never)]
+    fn read(&mut self, reader: &Reader<'_>, reading: ReadingId, subject: Subject) -> Option<i64> {
+        let value = Value { stamp: self.stamp(reader), raw: reader.reading(reading, subject) };
+        let (reading, index) = (reading as usize, subject.index() as usize);
+        if self.values.len() <= reading {
+            self.values.resize(reading + 1, Vec::new());
+        }
+        let column = &mut self.values[reading];
+        if column.len() <= index {
+            column.resize(index + 1, Value { stamp: 0, raw: None });
+        }
+        column[index] = value;
+        value.raw
+    }
+
+    /// The places of a list's known members, and whether those are all; empty if there is no room.
+    pub(super) fn list(
+        &mut self,
+        reader: &Reader<'_>,
+        list: ListId,
+        subject: Subject,
+    ) -> Option<(Range<usize>, bool)> {
+        let key = (self.stamp(reader), list.into(), subject.bits().into());
+        let start = self.members.len();
+        self.lists.get(&key).cloned().or_else(|| {
+            (start < MOST_MEMBERS).then(|| {
+                let is_whole = reader.members(list, subject, &mut |member| {
+                    self.members.push(member);
+                    ControlFlow::Continue(())
+                });
+                let found = (start..self.members.len(), is_whole.is_some());
+                self.lists.insert(key, found.clone());
+                found
+            })
+        })
+    }
+
+    pub(super) fn member(&self, place: usize) -> Subject {
+        self.members[place]
+    }
+}
