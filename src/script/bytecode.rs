@@ -18,6 +18,58 @@ pub(super) struct Instruction<Op> {
     pub op: Op,
     /// How many instructions it spans, with its children. Skipping them is a short circuit.
     pub length: u32,
+    /// In a condition, how far ahead to go on if it fails, and if it holds; see [`link_exits`].
+    pub exits: [u32; 2],
+}
+
+impl<Op> Instruction<Op> {
+    /// Where a whole routine, or the children of a scope, end: just beyond their code if they
+    /// hold, and one further if not.
+    pub fn last_exits(length: u32) -> [u32; 2] {
+        [length + 1, length]
+    }
+}
+
+impl Instruction<Test> {
+    /// Whether its children's exits do all its work.
+    #[inline]
+    fn is_connective(&self) -> bool {
+        matches!(self.op, Test::All | Test::Any | Test::Neither) && self.length > 1
+    }
+}
+
+/// The first instruction from `place` on that has work of its own.
+#[inline]
+pub(super) fn first_to_run(code: &[Instruction<Test>], mut place: usize) -> usize {
+    while code.get(place).is_some_and(Instruction::is_connective) {
+        place += 1;
+    }
+    place
+}
+
+/// Turns `AND`, `OR` and `NOT` into jumps: each child's exits lead to the next test that can still
+/// change the answer. The two exits of an instruction never coincide, so the place where a run
+/// leaves any part of the code tells whether that part holds.
+pub(super) fn link_exits(code: &mut [Instruction<Test>]) {
+    for parent in 0..code.len() {
+        let Instruction { ref op, length, exits } = code[parent];
+        let (needs_one, [fails, holds]) = match op {
+            Test::All => (false, exits),
+            Test::Any => (true, exits),
+            Test::Neither => (true, [exits[1], exits[0]]),
+            _ => (false, Instruction::<Test>::last_exits(length)),
+        };
+        let mut child = 1;
+        while child < length {
+            let (next, mut exits) = (child + code[parent + child as usize].length, [fails, holds]);
+            if next < length {
+                exits[usize::from(!needs_one)] =
+                    first_to_run(&code[parent..], next as usize) as u32;
+            }
+            code[parent + child as usize].exits = exits.map(|exit| exit - child);
+            child = next;
+        }
+    }
 }
 
 /// The code of each child of the first instruction.

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::Clause;
-use crate::script::bytecode::{Act, Instruction, Routine, Test};
+use crate::script::bytecode::{Act, Instruction, Routine, Test, link_exits};
 use crate::script::problems::excerpt;
 use crate::script::{Operator, Value};
 
@@ -37,14 +37,15 @@ impl<Op: Branching> Assembler<Op> {
             clause.into_iter().for_each(|clause| self.label(clause, false));
             self.labels.push('\n');
         }
-        self.code.push(Instruction { op, length: 1 });
+        self.code.push(Instruction { op, length: 1, exits: Instruction::<Op>::last_exits(1) });
         self.open += 1;
         self.depth = self.depth.max(self.open);
         self.code.len() - 1
     }
 
     pub(super) fn close(&mut self, opened: usize) {
-        self.code[opened].length = (self.code.len() - opened) as u32;
+        let (length, instruction) = ((self.code.len() - opened) as u32, &mut self.code[opened]);
+        (instruction.length, instruction.exits) = (length, Instruction::<Op>::last_exits(length));
         self.open -= 1;
     }
 
@@ -74,7 +75,8 @@ impl<Op: Branching> Assembler<Op> {
         self.open = mark.open;
     }
 
-    pub(super) fn finish(self) -> Arc<Routine<Op>> {
+    pub(super) fn finish(mut self) -> Arc<Routine<Op>> {
+        Op::link(&mut self.code);
         let unfolded = self.called.saturating_add(self.code.len() as u64);
         let (code, labels) = (self.code.into(), self.labels.into());
         Arc::new(Routine { code, labels, depth: self.depth, unfolded })
@@ -120,6 +122,9 @@ pub(in crate::script) trait Branching: Sized {
 
     /// Writes what happens if no arm is for the scope's kind.
     fn for_no_kind(_: &mut Assembler<Self>) {}
+
+    /// Works out the jumps of finished code.
+    fn link(_: &mut [Instruction<Self>]) {}
 }
 
 impl Branching for Test {
@@ -137,6 +142,10 @@ impl Branching for Test {
 
     fn for_no_kind(out: &mut Assembler<Self>) {
         out.leaf(Self::Always(false), None);
+    }
+
+    fn link(code: &mut [Instruction<Self>]) {
+        link_exits(code);
     }
 }
 

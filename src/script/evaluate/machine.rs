@@ -8,7 +8,7 @@ use crate::ecs::Level;
 use crate::modifiers::EffectKey;
 use crate::num::Decimal;
 use crate::script::bytecode::{Comparison, Instruction, KeywordId, ListId, MOST_LOCALS, Operand};
-use crate::script::bytecode::{Test, Trigger, Weight, children};
+use crate::script::bytecode::{Test, Trigger, Weight, children, first_to_run};
 use crate::script::lexicon::ListSource;
 use crate::script::state::{Context, Datum, Subject};
 use crate::script::{Reader, Truth, limits};
@@ -52,47 +52,88 @@ impl<'r, 'a> Machine<'r, 'a> {
         counting.fold(weight.base, |product, &(factor, _)| product * factor).max(Decimal::ZERO)
     }
 
-    /// The commonest instructions are tested here, in their parent's loop.
-    #[inline(always)]
+    /// Whether the first instruction holds.
+    #[inline]
     pub(super) fn test(&mut self, code: &Code, frame: Frame) -> Truth {
-        let Some(steps) = self.steps.checked_sub(1) else { return Truth::Unknown };
-        self.steps = steps;
-        match code[0].op {
-            Test::Inside(reading, interval) => {
-                let raw = match &mut self.memo {
-                    Some(memo) => memo.reading(self.reader, reading, frame.this),
-                    None => self.reader.reading(reading, frame.this),
-                };
-                raw.map(|raw| interval.contains(raw)).into()
-            }
-            Test::Flag(table, ref key) => self.reader.has_flag(table, key, frame.this).into(),
-            Test::All => self.all(code, frame),
-            Test::Any => self.any(code, frame),
-            Test::Neither => !self.any(code, frame),
-            _ => self.test_rarer(code, frame).unwrap_or(Truth::Unknown),
-        }
+        self.run(code, (0, code[0].exits[1] as usize), frame)
     }
 
+    /// Whether all the children of a scope or an iterator hold.
+    #[inline]
     pub(super) fn all(&mut self, code: &Code, frame: Frame) -> Truth {
-        let mut all = Truth::Yes;
-        for child in children(code) {
-            match self.test(child, frame) {
-                Truth::No => return Truth::No,
-                truth => all = all.min(truth),
-            }
-        }
-        all
+        self.run(code, (1, code.len()), frame)
     }
 
-    fn any(&mut self, code: &Code, frame: Frame) -> Truth {
-        let mut any = Truth::No;
+    /// Follows exits from `start` until one leaves the code, and says whether that was `success`.
+    #[inline]
+    fn run(&mut self, code: &Code, ends: (usize, usize), frame: Frame) -> Truth {
+        // A loop for each, since one that did both would not fit in the registers.
+        if self.memo.is_some() {
+            self.follow_exits::<true>(code, ends, frame)
+        } else {
+            self.follow_exits::<false>(code, ends, frame)
+        }
+    }
+
+    #[inline(never)]
+    fn follow_exits<const HAS_MEMO: bool>(
+        &mut self,
+        code: &Code,
+        (start, success): (usize, usize),
+        frame: Frame,
+    ) -> Truth {
+        let mut place = first_to_run(code, start);
+        while let Some(Instruction { op, length, exits }) = code.get(place) {
+            let Some(steps) = self.steps.checked_sub(1) else { return Truth::Unknown };
+            self.steps = steps;
+            // So few arms compile to branches, which are predicted better than a jump table.
+            let truth = match *op {
+                Test::Inside(reading, interval) => {
+                    let raw = match &mut self.memo {
+                        Some(memo) if HAS_MEMO => memo.reading(self.reader, reading, frame.this),
+                        _ => self.reader.reading(reading, frame.this),
+                    };
+                    raw.map(|raw| interval.contains(raw)).into()
+                }
+                Test::Flag(table, ref key) => self.reader.has_flag(table, key, frame.this).into(),
+                _ => {
+                    let clause = &code[place..][..*length as usize];
+                    self.test_rarer(clause, frame).unwrap_or(Truth::Unknown)
+                }
+            };
+            place += match truth {
+                Truth::No => exits[0] as usize,
+                Truth::Yes => exits[1] as usize,
+                Truth::Unknown => return self.settle_despite(place, code, frame),
+            };
+        }
+        (place == success).into()
+    }
+
+    /// Finishes a run in which the instruction at `unknown` had no answer, and so no exit. A later
+    /// clause may still settle each connective around it; no earlier one has.
+    #[inline(never)]
+    fn settle_despite(&mut self, unknown: usize, code: &Code, frame: Frame) -> Truth {
+        if unknown == 0 {
+            return Truth::Unknown;
+        }
+        let settling = Truth::from(matches!(code[0].op, Test::Any | Test::Neither));
+        let (mut start, mut answer) = (1, !settling);
         for child in children(code) {
-            match self.test(child, frame) {
-                Truth::Yes => return Truth::Yes,
-                truth => any = any.max(truth),
+            let truth = match unknown.checked_sub(start) {
+                Some(place) if place >= child.len() => !settling,
+                Some(place) => self.settle_despite(place, child, frame),
+                None => self.test(child, frame),
+            };
+            start += child.len();
+            if truth != !settling {
+                answer = truth;
+            }
+            if answer == settling {
+                break;
             }
         }
-        any
+        if matches!(code[0].op, Test::Neither) { !answer } else { answer }
     }
 
     #[inline(never)]
@@ -152,10 +193,12 @@ impl<'r, 'a> Machine<'r, 'a> {
                 (reader.target(target, frame, context)? != Subject::NOBODY).into()
             }
             Test::Scratch => self.scratch(code, frame),
-            Test::Inside(..) | Test::Flag(..) | Test::All | Test::Any | Test::Neither => {
-                self.test(code, frame)
+            // Any that has children is jumped over.
+            Test::All | Test::Neither => Truth::Yes,
+            Test::Any => Truth::No,
+            Test::Inside(..) | Test::Flag(..) | Test::Count(..) | Test::Calculate(..) => {
+                unreachable!("the loop or their parents run them")
             }
-            Test::Count(..) | Test::Calculate(..) => unreachable!("their parents run them"),
         })
     }
 
