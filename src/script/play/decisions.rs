@@ -8,7 +8,7 @@ use crate::commands::{Command, Issuer};
 use crate::ecs::{Faction, Keyed};
 use crate::num::Tick;
 use crate::script::definitions::DecisionScript;
-use crate::script::evaluate::{Machine, Run};
+use crate::script::evaluate::{Machine, Memo, Run};
 use crate::script::state::{Context, Entries, Listing, Name, Runtime, Subject};
 use crate::script::{Names, Reader, Scripts, Truth};
 use crate::systems::World;
@@ -53,8 +53,7 @@ pub struct DecisionTaken {
 
 impl DecisionScript {
     /// Whether it can be taken; empty if its potential is known not to hold.
-    fn allowed(&self, reader: &Reader<'_>, context: &Context) -> Option<Truth> {
-        let mut machine = Machine::new(reader, context);
+    fn allowed(&self, machine: &mut Machine<'_, '_>) -> Option<Truth> {
         let potential =
             Some(machine.holds(self.potential.as_ref())).filter(|&it| it != Truth::No)?;
         Some(potential.min(machine.holds(self.allow.as_ref())))
@@ -70,23 +69,44 @@ impl<'a> Reader<'a> {
         listing.cooldown.filter(|&end| end > self.tick)
     }
 
-    /// A faction's list as it should be now.
-    fn list_for(&self, owner: Subject) -> Keyed<Name, Listing> {
-        let (mut list, level, context) =
-            (Keyed::default(), self.schema.top_level(), Context::of(owner));
+    /// What a faction's list has whatever the conditions say: the cooldowns that are running.
+    fn cooldowns(&self, owner: Subject) -> Keyed<Name, Listing> {
+        let (mut list, level) = (Keyed::default(), self.schema.top_level());
         for (&name, listing) in
             self.listings(owner).from(None).filter(|it| self.cooldown(it.1).is_some())
         {
             list.insert(name, Listing { allowed: None, ..*listing }, level);
         }
-        let decisions = &self.scripts.definitions.decisions.all;
-        for decision in if self.is_in_play(owner) == Some(false) { &[][..] } else { decisions } {
-            if let allowed @ Some(_) = decision.allowed(self, &context) {
-                let cooldown = list.get(&decision.origin.name).and_then(|it: &Listing| it.cooldown);
-                list.insert(decision.origin.name, Listing { allowed, cooldown }, level);
-            }
-        }
         list
+    }
+}
+
+/// A faction's list, as it is being made anew from its view.
+struct Draft<'a> {
+    reader: Reader<'a>,
+    context: Context,
+    is_in_play: bool,
+    list: Keyed<Name, Listing>,
+}
+
+impl<'a> Draft<'a> {
+    fn new(reader: Reader<'a>, owner: Subject) -> Self {
+        let (is_in_play, list) = (reader.is_in_play(owner) != Some(false), reader.cooldowns(owner));
+        Self { reader, context: Context::of(owner), is_in_play, list }
+    }
+
+    fn consider(&mut self, decision: &DecisionScript, memo: &mut Memo) {
+        let (machine, name) = (Machine::new(&self.reader, &self.context), decision.origin.name);
+        if let allowed @ Some(_) = decision.allowed(&mut machine.with(memo)) {
+            let cooldown = self.list.get(&name).and_then(|it| it.cooldown);
+            self.list.insert(name, Listing { allowed, cooldown }, self.reader.schema.top_level());
+        }
+    }
+
+    /// The owner and its list, unless that is as it was.
+    fn into_change(self) -> Option<(Subject, Keyed<Name, Listing>)> {
+        let owner = self.context.root;
+        (!self.list.iter().eq(self.reader.listings(owner).from(None))).then_some((owner, self.list))
     }
 }
 
@@ -139,7 +159,8 @@ impl Command for TakeDecision {
         let cooldown =
             reader.listings(owner).get(&self.decision).and_then(|it| reader.cooldown(it));
         ScriptRefusal::TooSoon.unless(cooldown.is_none())?;
-        let allowed = decision.allowed(&reader, &Context::of(owner)).unwrap_or(Truth::No);
+        let context = Context::of(owner);
+        let allowed = decision.allowed(&mut Machine::new(&reader, &context)).unwrap_or(Truth::No);
         ScriptRefusal::NotAllowed.unless(allowed.min(reader.is_in_play(owner).into()) != Truth::No)
     }
 
@@ -186,18 +207,26 @@ pub(crate) fn list_decisions(world: &mut World, knowledge: &Knowledge, is_tick: 
     with_scripts(world, |world, scripts| {
         let scope = scripts.lexicon.scope(scripts.lexicon.faction_kind?)?;
         let stale = std::mem::take(&mut Runtime::of_mut(world).stale_lists);
+        let mut memo = std::mem::take(&mut Runtime::of_mut(world).columns.memo);
         let is_wanted = |owner: &Subject| {
             stale.contains(owner) || is_tick && is_due(world, *owner, DAYS_BETWEEN_LISTS)
         };
-        let changed = subjects(scripts, scope.kind).filter(is_wanted).filter_map(|owner| {
-            let reader =
-                Reader::from(View::on_server(world, knowledge, Faction::new(owner.index() as u16)));
-            let list = reader.list_for(owner);
-            (!list.iter().eq(reader.listings(owner).from(None))).then_some((owner, list))
-        });
-        for (owner, list) in changed.collect::<Vec<_>>() {
+        let draft = |owner: Subject| {
+            let view = View::on_server(world, knowledge, Faction::new(owner.index() as u16));
+            Draft::new(view.into(), owner)
+        };
+        let mut drafts: Vec<_> =
+            subjects(scripts, scope.kind).filter(is_wanted).map(draft).collect();
+        memo.clear();
+        // Decision by decision, so that its code is fetched from memory once for all factions.
+        for decision in &scripts.definitions.decisions.all {
+            let in_play = drafts.iter_mut().filter(|draft| draft.is_in_play);
+            in_play.for_each(|draft| draft.consider(decision, &mut memo));
+        }
+        for (owner, list) in drafts.into_iter().filter_map(Draft::into_change).collect::<Vec<_>>() {
             scope.stores.decisions.edit(world, owner.index(), |held| *held = list);
         }
+        Runtime::of_mut(world).columns.memo = memo;
         Some(())
     });
 }
