@@ -26,6 +26,7 @@
 //! | Raise and lower numbers | [`Modifier`], [`Effect`] |
 //! | Decide who sees what | [`Sight`], [`Known`], [`Memory`] |
 //! | Let modders change the game | [`script`], [`Watcher`] |
+//! | Stop, resume, replay and rewind | [`Save`], [`Replay`], [`StateFolder`], [`Sim::submit_late`] |
 //! | Host, join and test a match | [`net`], [`testing`] |
 
 // The derives name this crate, and are used inside it too.
@@ -49,7 +50,7 @@ pub use commands::{Command, CommandId, Issuer, Logged, Orders, Outcome, Refusal,
 pub use ecs::{
     BuildError, Bundle, Change, Component, DecodeError, Entities, Estimate, Faction, FactionSet,
     Field, FieldOf, Global, Handle, Id, Keyed, Kind, Level, Link, Linked, Owned, PublicId,
-    Quantity, Reference, Settled, StateHash, Values,
+    Quantity, Reference, SaveProblem, Settled, StateHash, Values,
 };
 pub use fogline_macros::{Command, Component, Event, Field, Kind};
 pub use modifiers::{
@@ -61,8 +62,8 @@ pub use num::{
     Seed, Tick,
 };
 pub use sim::{
-    ContentCheck, Game, GameError, GameSource, Plugin, Ruleset, Sim, SimBuilder, StaleCache,
-    SyntheticSize, Watcher,
+    ContentCheck, Game, GameError, GameSource, Plugin, Record, Recorder, Replay, RollbackError,
+    Ruleset, Save, SaveError, Sim, SimBuilder, StaleCache, StateFolder, SyntheticSize, Watcher,
 };
 pub use systems::{
     Content, Deferred, Event, Events, IntoSystem, Query, QueryData, Rate, Res, ResMut, Rolls, Row,
@@ -73,12 +74,14 @@ pub use visibility::{Grants, Known, Memory, Priority, Sight, View};
 /// What the derives expand to. It may change in any version.
 #[doc(hidden)]
 pub mod __derive {
+    pub use serde;
     pub use serde_json::Value;
 
     pub use crate::commands::Named;
     pub use crate::ecs::{
         BitReader, BitWriter, Fog, KeepReference, Lens, MaybeFaction, OwnerField, Schema, Shape,
-        Span, object_of as object, place_of_field, projection, read_if_changed, write_if_changed,
+        Span, maybe_hidden, object_of as object, place_of_field, projection, read_if_changed,
+        write_if_changed,
     };
 }
 

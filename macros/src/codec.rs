@@ -74,10 +74,6 @@ impl Body {
         }
     }
 
-    pub fn parts(&self) -> impl Iterator<Item = &Part> {
-        self.variants().into_iter().flat_map(|(_, parts)| parts)
-    }
-
     /// A `match self` with one arm for each variant, in which the parts are bound.
     fn for_each_variant(&self, arm: impl Fn(u64, Option<&Ident>, &[Part]) -> Tokens) -> Tokens {
         let arms = self.variants().into_iter().zip(0..).map(|((ident, parts), index)| {
@@ -99,6 +95,13 @@ pub enum Shown {
         value: Tokens,
         is_blank: Tokens,
     },
+}
+
+impl Shown {
+    /// It stays on the server.
+    pub fn never() -> Self {
+        Self::As { ty: quote!(()), value: quote!(), is_blank: quote!(true) }
+    }
 }
 
 pub fn implement(ident: &Ident, generics: &Generics, body: &Body, shown: Shown) -> Tokens {
@@ -164,6 +167,12 @@ fn shape(body: &Body) -> Tokens {
             let (name, span, field) = (named(part.name()), &part.span, part.as_field());
             shape.extend(quote!(.with(#name).with((#span).shape(#field::SHAPE))));
         }
+    }
+    if let Body::Struct(parts) = body
+        && let [only @ Part { member: Member::Unnamed(_), .. }] = &parts[..]
+    {
+        let field = only.as_field();
+        shape.extend(quote!(.stored_as(#field::SHAPE)));
     }
     shape
 }

@@ -6,6 +6,7 @@ use syn::{Data, DeriveInput, Error, Fields, Generics, Ident, Member, Result};
 
 use crate::attributes::{self, FieldFog, Level};
 use crate::codec::{self, Body, Part, Shown};
+use crate::stored::Stored;
 
 pub fn derive(input: &DeriveInput) -> Result<Tokens> {
     let Data::Struct(data) = &input.data else {
@@ -22,13 +23,12 @@ pub fn derive(input: &DeriveInput) -> Result<Tokens> {
         }
         None => {
             refuse_shown_fields(&data.fields)?;
-            let nothing = Shown::As { ty: quote!(()), value: quote!(), is_blank: quote!(true) };
-            (None, quote!(SERVER_ONLY), nothing)
+            (None, quote!(SERVER_ONLY), Shown::never())
         }
     };
     let owner = owner_field(&data.fields, view.as_ref())?;
     let by_place = fields_by_place(&data.fields, view.as_ref());
-    let view = view.map(|view| view.declare(input, &data.fields));
+    let view = view.map(|view| view.declare(input, &data.fields)).transpose()?;
     let ident = &input.ident;
     let field = codec::implement(ident, &input.generics, &Body::Struct(parts), shown);
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
@@ -129,6 +129,8 @@ struct ViewField {
     /// The index of the component's field that it shows.
     source: usize,
     part: Part,
+    /// Made from `lens` and the component's field, as `value`.
+    seen: Tokens,
     value: Tokens,
     is_blank: Tokens,
     exact_from: Level,
@@ -148,11 +150,11 @@ impl View {
             let (from, exact_from, mut ty, mut value) = match fog {
                 FieldFog::Never => continue,
                 FieldFog::Exact(from) => {
-                    let value = quote!(#as_field::seen(&self.#member, lens));
+                    let value = quote!(#as_field::seen(value, lens));
                     (from.clone(), from, quote!(#as_field::Seen), value)
                 }
                 FieldFog::Estimated { from, exact } => {
-                    let value = quote!(::fogline::Estimate::through(lens, self.#member, #exact));
+                    let value = quote!(::fogline::Estimate::through(lens, *value, #exact));
                     view.levels.push(exact.clone());
                     (from, exact, quote!(::fogline::Estimate<#ty>), value)
                 }
@@ -163,6 +165,7 @@ impl View {
                 value = quote!(lens.reaches(#from).then(|| #value));
                 view.levels.push(from);
             }
+            let (seen, value) = (value.clone(), quote!({ let value = &self.#member; #value }));
             let member = field.ident.clone().map_or(view.fields.len().into(), Member::Named);
             let is_blank = if is_plain {
                 quote!(#as_field::shows_nothing(&seen.#member))
@@ -170,7 +173,15 @@ impl View {
                 quote!(false)
             };
             let part = Part { member, ty, span: part.span.clone(), may_be_hidden };
-            view.fields.push(ViewField { source, part, value, is_blank, exact_from, is_estimate });
+            view.fields.push(ViewField {
+                source,
+                part,
+                seen,
+                value,
+                is_blank,
+                exact_from,
+                is_estimate,
+            });
         }
         Ok(view)
     }
@@ -188,29 +199,58 @@ impl View {
         }
     }
 
-    fn declare(self, input: &DeriveInput, sources: &Fields) -> Tokens {
+    fn declare(self, input: &DeriveInput, sources: &Fields) -> Result<Tokens> {
         let (ident, visibility) = (&self.ident, &input.vis);
         let summary = format!("What a faction knows of a [`{}`].", input.ident);
         let extensible = input.attrs.iter().filter(|item| item.path().is_ident("non_exhaustive"));
-        let sources_by_index: Vec<&syn::Field> = sources.iter().collect();
-        let fields = self.fields.iter().map(|field| {
-            let syn::Field { attrs, vis, ident, colon_token, .. } = sources_by_index[field.source];
-            let (docs, ty) =
-                (attrs.iter().filter(|item| item.path().is_ident("doc")), &field.part.ty);
-            quote!(#(#docs)* #vis #ident #colon_token #ty)
-        });
+        let sources_by_index: Vec<_> = sources.iter().zip(sources.members()).collect();
+        let (whole, mut fields, mut defaults) = (Stored::of(&input.attrs)?, Vec::new(), Vec::new());
+        for ViewField { source, part: Part { ty, may_be_hidden, .. }, seen, .. } in &self.fields {
+            let (source, member) = &sources_by_index[*source];
+            let syn::Field { attrs, vis, ident: name, colon_token, ty: source_type, .. } = source;
+            let Stored { names, default } = Stored::of(attrs)?;
+            let mut serde = Vec::from_iter(names.iter().map(|it| quote!(#it)));
+            let component = &input.ident;
+            let default = default.map(|it| quote!(#it())).or_else(|| {
+                whole
+                    .default
+                    .as_ref()
+                    .map(|it| quote!({ let all: #component = #it(); all.#member }))
+            });
+            if *may_be_hidden {
+                serde.push(quote!(with = "::fogline::__derive::maybe_hidden"));
+                serde.extend((name.is_some() || default.is_some()).then(|| quote!(default)));
+            } else if let Some(default) = default {
+                let function = format_ident!("default_of_field_{}", defaults.len());
+                let path = format!("{ident}::{function}");
+                serde.push(quote!(default = #path));
+                defaults.push(quote! {
+                    fn #function() -> #ty {
+                        let (value, lens): (&#source_type, _) = (&#default, &::fogline::__derive::Lens::blind());
+                        #seen
+                    }
+                });
+            }
+            let docs = attrs.iter().filter(|item| item.path().is_ident("doc"));
+            fields.push(quote!(#(#docs)* #(#[serde(#serde)])* #vis #name #colon_token #ty));
+        }
         let fields = match sources {
             Fields::Unnamed(_) => quote!((#(#fields),*);),
             _ => quote!({ #(#fields),* }),
         };
         let body = Body::Struct(self.fields.into_iter().map(|field| field.part).collect());
         let field = codec::implement(ident, &Generics::default(), &body, Shown::AsIs);
-        quote! {
+        let names = whole.names;
+        Ok(quote! {
             #[doc = #summary]
             #[derive(Clone, Debug, PartialEq)]
+            #[derive(::fogline::__derive::serde::Serialize, ::fogline::__derive::serde::Deserialize)]
+            #[serde(crate = "::fogline::__derive::serde" #(, #names)*)]
             #(#extensible)*
             #visibility struct #ident #fields
             #field
-        }
+
+            impl #ident { #(#defaults)* }
+        })
     }
 }

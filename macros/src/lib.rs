@@ -3,11 +3,11 @@
 mod attributes;
 mod codec;
 mod component;
+mod stored;
 
 use proc_macro::TokenStream;
 use proc_macro2::TokenStream as Tokens;
-use quote::{quote, quote_spanned};
-use syn::spanned::Spanned;
+use quote::quote;
 use syn::{DeriveInput, Result, parse_macro_input};
 
 use crate::codec::{Body, Shown};
@@ -44,12 +44,9 @@ pub fn derive_command(input: TokenStream) -> TokenStream {
 pub fn derive_event(input: TokenStream) -> TokenStream {
     expand(input, |input| {
         let event = named(input, quote!(::fogline::Event));
-        let body = Body::of(input)?;
-        let checks = body.parts().map(|part| {
-            let ty = &part.ty;
-            quote_spanned!(ty.span()=> let _ = <#ty as ::fogline::Field>::SHAPE;)
-        });
-        Ok(quote!(#event const _: () = { #(#checks)* };))
+        let field =
+            codec::implement(&input.ident, &input.generics, &Body::of(input)?, Shown::never());
+        Ok(quote!(#event #field))
     })
 }
 

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{check, demo, eval, generate, join, keywords, run, serve};
+use super::{check, demo, diff, eval, generate, inspect, join, keywords, replay, run, serve};
 use crate::num::Date;
-use crate::sim::{Game, GameError, GameSource};
+use crate::sim::{Game, GameError, GameSource, Save, SimBuilder};
 
 /// Deterministic strategy simulations, served under fog of war.
 ///
@@ -25,6 +25,9 @@ pub(super) enum Task {
     Run(run::Run),
     Serve(serve::Serve),
     Join(join::Join),
+    Inspect(inspect::Inspect),
+    Replay(replay::Replay),
+    Diff(diff::Diff),
     Check(check::Check),
     Eval(eval::Eval),
     Keywords(keywords::Keywords),
@@ -32,7 +35,7 @@ pub(super) enum Task {
 }
 
 /// What may be laid over a scenario.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(super) struct Overrides {
     /// A folder laid over the scenario; repeat it for several, and later ones win
     #[arg(long = "mod", value_name = "DIR")]
@@ -49,6 +52,39 @@ impl Overrides {
 
     fn source(self, scenario: Option<PathBuf>) -> GameSource {
         GameSource { scenario, mods: self.mods, start: self.start }
+    }
+
+    /// The game for a new match, or for a save, which says whatever the arguments do not.
+    fn game<G: Game>(
+        self,
+        scenario: Option<PathBuf>,
+        save: Option<&Save>,
+    ) -> Result<(G, SimBuilder), GameError> {
+        let (mut source, saved) =
+            (self.source(scenario), save.and_then(Save::source).unwrap_or_default());
+        let still_there = |path: PathBuf, sort, advice| match path.is_dir() {
+            true => Ok(path),
+            false => Err(format!(
+                "the save needs the {sort} {path:?}, which is missing; if it has moved, {advice}"
+            )),
+        };
+        if source.scenario.is_none() {
+            source.scenario = saved
+                .scenario
+                .map(|it| still_there(it, "scenario", "name its folder"))
+                .transpose()?;
+        }
+        if source.mods.is_empty() {
+            let mods = saved
+                .mods
+                .into_iter()
+                .map(|it| still_there(it, "mod", "name every mod with --mod"));
+            source.mods = mods.collect::<Result<_, _>>()?;
+        }
+        source.start = source.start.or(saved.start);
+        let game = G::load(&source)?;
+        let builder = game.builder().source(&source);
+        Ok((game, builder))
     }
 }
 
@@ -67,6 +103,39 @@ impl Content {
 
     pub fn source(self) -> GameSource {
         self.overrides.source(self.scenario)
+    }
+
+    pub fn game<G: Game>(self, save: Option<&Save>) -> Result<(G, SimBuilder), GameError> {
+        self.overrides.game(self.scenario, save)
+    }
+}
+
+/// The content of a command that is given a save or a record.
+#[derive(Args)]
+pub(super) struct Stored {
+    /// The scenario's folder, in place of the one that the file names
+    #[arg(long, value_name = "DIR")]
+    scenario: Option<PathBuf>,
+    #[command(flatten)]
+    overrides: Overrides,
+}
+
+impl Stored {
+    pub fn game<G: Game>(&self, save: &Save) -> Result<(G, SimBuilder), GameError> {
+        self.overrides.clone().game(self.scenario.clone(), Some(save))
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Threads {
+    /// How many threads, which never changes the result; left out, one for each core
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    pub fn apply(&self, builder: SimBuilder) -> SimBuilder {
+        self.threads.into_iter().fold(builder, |it, threads| it.threads(threads.into()))
     }
 }
 

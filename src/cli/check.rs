@@ -7,6 +7,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::arguments::Content;
+use super::reports::counted;
 use super::terminal::print;
 use crate::script::{Diagnostic, Document, Files, Report, Scripts, Severity, write_escaped};
 use crate::sim::{ContentCheck, Game, GameError};
@@ -53,7 +54,7 @@ impl Check {
         }
         match report.diagnostics.iter().filter(is_error).count() {
             0 => Ok(()),
-            errors => Err(format!("{}", counted(errors, "error")).into()),
+            errors => Err(counted(errors, "error").into()),
         }
     }
 }
@@ -91,10 +92,6 @@ fn with_sources(problems: &[Diagnostic], files: Option<&Files>) -> String {
         );
     }
     text
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The number of keys, and the commonest of them.

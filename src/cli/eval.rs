@@ -3,8 +3,8 @@
 use clap::Args;
 
 use super::arguments::Content;
-use super::terminal::print;
-use crate::script::{Reader, Snippet, Truth, write_escaped};
+use super::terminal::{print, print_escaped};
+use crate::script::{Reader, Snippet, Truth};
 use crate::sim::{Game, GameError};
 
 /// Apply effects, let some days pass without the AI, and say whether triggers hold
@@ -90,9 +90,5 @@ impl Eval {
 
 /// Only answers start a line, so that they can be picked out.
 fn print_indented(text: &str) -> std::io::Result<()> {
-    text.lines().try_for_each(|line| {
-        let mut escaped = String::from("  ");
-        _ = write_escaped(&mut escaped, line);
-        print(escaped)
-    })
+    text.lines().try_for_each(|line| print_escaped(&format!("  {line}")))
 }

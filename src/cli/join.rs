@@ -8,10 +8,11 @@ use clap::Args;
 use serde_json::json;
 
 use super::arguments::{Overrides, address};
+use super::outputs::{cannot_write, check_writable};
 use super::terminal::{Pacer, print};
 use crate::net::{Client, ClientError, ClientStatus, UdpLink};
 use crate::num::Seed;
-use crate::sim::{Game, GameError};
+use crate::sim::{Game, GameError, write_atomically};
 
 /// How long a client that is done stays, so that the server hears it go.
 const FAREWELL_TIME: Duration = Duration::from_secs(1);
@@ -70,20 +71,7 @@ impl Join {
     pub fn execute<G: Game>(self) -> Result<(), GameError> {
         let Self { address, faction, dump, json, .. } = self;
         let ruleset = self.overrides.load::<G>(self.scenario)?.builder().ruleset()?;
-        let cannot_write =
-            |path: &PathBuf, error| format!("cannot write {}: {error}", path.display());
-        // A bad path is found now, and not when a long match has ended.
-        if let Some(path) = &dump {
-            let (existed, mut options) = (path.exists(), std::fs::File::options());
-            options
-                .create(true)
-                .append(true)
-                .open(path)
-                .map_err(|error| cannot_write(path, error))?;
-            if !existed {
-                std::fs::remove_file(path).map_err(|error| cannot_write(path, error))?;
-            }
-        }
+        dump.iter().try_for_each(|path| check_writable(path))?;
         let link = UdpLink::connect(address, None)
             .map_err(|error| format!("cannot reach {address}: {error}"))?;
         let mut client = Client::new(ruleset, link, &faction);
@@ -104,8 +92,8 @@ impl Join {
 
         let view = client.view().ok_or("the match ended before this client had a seat")?;
         if let Some(path) = &dump {
-            std::fs::write(path, format!("{}\n", view.to_json()))
-                .map_err(|error| cannot_write(path, error))?;
+            write_atomically(path, format!("{}\n", view.to_json()).as_bytes())
+                .map_err(|error| cannot_write(path, &error))?;
         }
         printed?;
         if json {

@@ -9,10 +9,15 @@
 mod arguments;
 mod check;
 mod demo;
+mod diff;
 mod eval;
 mod generate;
+mod inspect;
 mod join;
 mod keywords;
+mod outputs;
+mod replay;
+mod reports;
 mod run;
 mod serve;
 mod terminal;
@@ -41,6 +46,9 @@ pub fn main<G: Game>() -> ExitCode {
         Task::Run(task) => task.execute::<G>(),
         Task::Serve(task) => task.execute::<G>(),
         Task::Join(task) => task.execute::<G>(),
+        Task::Inspect(task) => task.execute::<G>(),
+        Task::Replay(task) => task.execute::<G>(),
+        Task::Diff(task) => task.execute::<G>(),
         Task::Check(task) => task.execute::<G>(),
         Task::Eval(task) => task.execute::<G>(),
         Task::Keywords(task) => task.execute::<G>(),

@@ -1,14 +1,15 @@
 //! `fogline run`.
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use serde_json::json;
 
-use super::arguments::Content;
-use super::terminal::{day_bar, log_broken_edit, print};
-use crate::script::{DecisionTaken, EventFired};
-use crate::sim::{Game, GameError, Watcher};
+use super::arguments::{Content, Threads};
+use super::outputs::Outputs;
+use super::reports::{Tally, print_result};
+use super::terminal::{Interruption, day_bar, log_broken_edit};
+use crate::sim::{Game, GameError, Save, Watcher};
 
 /// Simulate some days as fast as possible, with no network
 #[derive(Args)]
@@ -18,18 +19,25 @@ pub(super) struct Run {
     /// How many days
     #[arg(long, value_name = "N")]
     days: u32,
-    /// The seed of the dice
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    seed: u64,
-    /// How many threads, which never changes the result; left out, one for each core
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
+    /// The seed of the dice; 1 unless given. A loaded match keeps its own
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    threads: Threads,
     /// Give no commands
     #[arg(long)]
     no_ai: bool,
+    /// Go on from this save, with its scenario and mods unless others are given
+    #[arg(long, value_name = "FILE")]
+    load: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
     /// Reload scripts whenever their files are saved
     #[arg(long)]
     watch: bool,
+    /// After every tick, compute each cache afresh and compare
+    #[arg(long)]
+    check_caches: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -37,14 +45,18 @@ pub(super) struct Run {
 
 impl Run {
     pub fn execute<G: Game>(self) -> Result<(), GameError> {
-        let game: G = self.content.load()?;
-        let builder = game.builder().seed(self.seed);
-        let mut sim =
-            self.threads.into_iter().fold(builder, |it, n| it.threads(n.into())).build()?;
+        let save = self.load.map(Save::read).transpose()?;
+        let (game, builder) = self.content.game::<G>(save.as_ref())?;
+        let builder = self.threads.apply(builder).seed(self.seed.unwrap_or(1));
+        let mut sim = match save {
+            Some(save) => builder.load(&save)?,
+            None => builder.build()?,
+        };
         sim.ruleset().factions().for_each(|faction| _ = sim.set_ai(faction, !self.no_ai));
-        let (bar, mut events, mut decisions) = (day_bar(self.days), 0, 0);
+        let (mut writing, interruption) = (self.outputs.start(&mut sim)?, Interruption::catch());
+        let (bar, mut tally) = (day_bar(self.days), Tally::default());
         let (mut watcher, start) = (self.watch.then(Watcher::default), Instant::now());
-        for _ in 0..self.days {
+        for _ in (0..self.days).take_while(|_| !interruption.has_come()) {
             match watcher.as_mut().map(|watcher| watcher.update(&mut sim, start.elapsed())) {
                 Some(Ok(true)) => tracing::info!("reloaded the scripts"),
                 Some(Err(error)) => log_broken_edit(&error),
@@ -52,35 +64,22 @@ impl Run {
             }
             for _ in 0..sim.now().calendar().ticks_in(1) {
                 sim.tick();
-                if sim.ruleset().scripts().is_some() {
-                    events += sim.events::<EventFired>().len();
-                    decisions += sim.events::<DecisionTaken>().len();
+                tally.add(&sim);
+                if self.check_caches {
+                    sim.check_caches()
+                        .map_err(|stale| format!("on {}, {stale}", sim.now().date()))?;
                 }
             }
             sim.take_log();
+            writing.update()?;
             bar.set_message(sim.now().date().to_string());
             bar.inc(1);
         }
         bar.finish_and_clear();
-
-        let (now, summary) = (sim.now(), game.summary(sim.world()));
-        let scripted = [("events_fired", events as u64), ("decisions_taken", decisions as u64)];
-        let summary: Vec<_> = summary.into_iter().chain(scripted).collect();
-        if self.json {
-            let (date, hash) = (now.date().to_string(), sim.hash().to_string());
-            let mut report = json!({ "date": date, "tick": now.tick().0, "hash": hash });
-            summary.into_iter().for_each(|(name, count)| report[name] = count.into());
-            return Ok(print(report)?);
+        writing.finish(&sim)?;
+        if interruption.has_come() {
+            return Err(format!("interrupted on {}", sim.now().date()).into());
         }
-        let counts: String = summary
-            .iter()
-            .map(|(name, count)| format!(", {count} {}", name.replace('_', " ")))
-            .collect();
-        Ok(print(format_args!(
-            "{} (tick {}){counts}\nhash {}",
-            now.date(),
-            now.tick().0,
-            sim.hash()
-        ))?)
+        Ok(print_result(&game, &sim, &tally, self.json)?)
     }
 }

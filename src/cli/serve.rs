@@ -1,15 +1,17 @@
 //! `fogline serve`.
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use serde_json::{Value, json};
 
 use super::arguments::{Content, address, speed};
-use super::terminal::{Pacer, log_broken_edit, print};
+use super::outputs::Outputs;
+use super::terminal::{Interruption, Pacer, log_broken_edit, print};
 use crate::net::{Server, ServerEvent, ServerKey, ServerOptions, UdpLink};
-use crate::sim::{Game, GameError, Watcher};
+use crate::sim::{Game, GameError, Save, StateFolder, Watcher};
 
 /// Host a match as a dedicated server
 #[derive(Args)]
@@ -34,6 +36,17 @@ pub(super) struct Serve {
     /// The speed
     #[arg(long, value_name = "N", value_parser = speed, default_value_t = 10.0)]
     days_per_second: f64,
+    /// Go on from this save, unless the state folder already holds a match
+    #[arg(long, value_name = "FILE")]
+    load: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
+    /// Keep autosaves and a journal in this folder, and resume the match that it holds
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+    /// The days between autosaves
+    #[arg(long, value_name = "N", default_value_t = 90, requires = "state")]
+    autosave_days: u32,
     /// Reload scripts whenever their files are saved
     #[arg(long)]
     watch: bool,
@@ -54,19 +67,40 @@ impl Serve {
     pub fn execute<G: Game>(self) -> Result<(), GameError> {
         let Self { open_seats, wait_for, days, days_per_second, json, .. } = self;
         let report = |text: String, event: Value| if json { print(event) } else { print(text) };
-        let game: G = self.content.load()?;
-        let sim = self.seed.into_iter().fold(game.builder(), |it, seed| it.seed(seed)).build()?;
+        let interruption = Interruption::catch();
+        let folder = self.state.map(StateFolder::open).transpose()?;
+        let mut folder = folder.map(|it| it.autosave_every(self.autosave_days));
+        let autosave = folder.as_ref().and_then(StateFolder::autosave);
+        let (is_resumed, save) = (autosave.is_some(), self.load.filter(|_| autosave.is_none()));
+        let save = save.map(Save::read).transpose()?;
+        let (_, builder) = self.content.game::<G>(autosave.or(save.as_ref()))?;
+        let builder = self.seed.into_iter().fold(builder, |it, seed| it.seed(seed));
+        let link = listen(self.listen, &ServerKey::generate()?)?;
+        let mut sim = match (save, &mut folder) {
+            (Some(save), _) => builder.load(&save)?,
+            (None, Some(folder)) if is_resumed => folder.resume(builder)?,
+            (None, _) => builder.build()?,
+        };
         let ruleset = sim.ruleset().clone();
         if wait_for > ruleset.factions().len() {
             let seats = ruleset.factions().len();
             return Err(format!("--wait-for is {wait_for}, but the match has {seats} seats").into());
         }
-        let link = listen(self.listen, &ServerKey::generate()?)?;
-        let address = link.local_address();
+        let (mut writing, address) = (self.outputs.start(&mut sim)?, link.local_address());
+        if let Some(folder) = folder.as_mut().filter(|_| !is_resumed) {
+            folder.save(&mut sim)?;
+        }
         report(
             format!("listening on {address}"),
             json!({ "event": "listening", "address": address }),
         )?;
+        if is_resumed {
+            let now = sim.now();
+            report(
+                format!("resumed on {}", now.date()),
+                json!({ "event": "resumed", "tick": now.tick().0 }),
+            )?;
+        }
         if wait_for == 0 && !open_seats {
             tracing::warn!(
                 "the clock starts at once, so nobody can join without --open-seats or --wait-for"
@@ -83,8 +117,10 @@ impl Serve {
             ..Default::default()
         };
         let mut watcher = self.watch.then(Watcher::default);
-        let (mut server, mut pacer) = (Server::new(sim, link, options), Pacer::new());
-        while !server.is_finished() {
+        let mut server = folder.into_iter().fold(Server::new(sim, link, options), Server::keeping);
+        let mut pacer = Pacer::new();
+        while !server.is_finished() && !interruption.has_come() {
+            writing.update()?;
             let now = pacer.next();
             match watcher.as_mut().map(|watcher| watcher.update(server.sim_mut(), now)) {
                 Some(Ok(true)) => {
@@ -110,8 +146,12 @@ impl Serve {
                 report(text, json!({ "event": name, "faction": faction }))?;
             }
         }
+        let ending = if server.is_finished() { "finished" } else { "stopped" };
+        let closed = server.close(pacer.next());
+        writing.finish(server.sim())?;
+        closed?;
         let (now, hash) = (server.sim().now(), server.sim().hash().to_string());
-        let text = format!("finished on {} with hash {hash}", now.date());
-        Ok(report(text, json!({ "event": "finished", "tick": now.tick().0, "hash": hash }))?)
+        let text = format!("{ending} on {} with hash {hash}", now.date());
+        Ok(report(text, json!({ "event": ending, "tick": now.tick().0, "hash": hash }))?)
     }
 }

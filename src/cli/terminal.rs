@@ -1,15 +1,43 @@
-//! Results on stdout, progress on stderr, and the pace of a network loop.
+//! Results on stdout, progress on stderr, signals, and the pace of a network loop.
 
 use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::script::ScriptError;
+use crate::script::{ScriptError, write_escaped};
 
 /// Prints a line at once. Unlike `println!`, it does not panic if the reader has gone.
 pub(super) fn print(line: impl std::fmt::Display) -> io::Result<()> {
     writeln!(io::stdout(), "{line}")
+}
+
+/// Prints a line that holds text from a file, with its control characters spelt out.
+pub(super) fn print_escaped(line: &str) -> io::Result<()> {
+    let mut escaped = String::new();
+    _ = write_escaped(&mut escaped, line);
+    print(escaped)
+}
+
+/// Whether the process has been asked to end, as by SIGINT or SIGTERM.
+pub(super) struct Interruption(Arc<AtomicBool>);
+
+impl Interruption {
+    /// From now on a signal only sets this, so that the match can be saved first.
+    pub fn catch() -> Self {
+        let has_come = Arc::new(AtomicBool::new(false));
+        let flag = has_come.clone();
+        if let Err(error) = ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed)) {
+            tracing::warn!("a signal will end the process without saving: {error}");
+        }
+        Self(has_come)
+    }
+
+    pub fn has_come(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
 }
 
 pub(super) fn log_broken_edit(error: &ScriptError) {

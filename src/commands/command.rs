@@ -77,7 +77,7 @@ pub trait Command: Named + Field<Seen = Self> {
 
 /// Identifies a type of command, by a hash of its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct CommandId(u32);
+pub struct CommandId(pub(super) u32);
 
 /// Who gave the command that is being applied.
 pub struct Issuer<'a> {

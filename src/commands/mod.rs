@@ -4,6 +4,7 @@ mod command;
 mod orders;
 mod queue;
 mod registry;
+mod stored;
 
 pub use command::{Command, CommandId, Issuer, Named, Refusal};
 pub use orders::Orders;
@@ -11,3 +12,4 @@ pub(crate) use queue::{CommandQueue, Executed, Order};
 pub use queue::{Logged, Outcome};
 pub use registry::SubmitError;
 pub(crate) use registry::{CommandInfo, CommandSet, Packed};
+pub(crate) use stored::{CommandLayouts, StoredOrder};

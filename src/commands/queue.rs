@@ -44,6 +44,15 @@ pub(crate) enum Order {
     Directive(Arc<[u8]>),
 }
 
+impl Order {
+    pub fn issuer(&self) -> Option<Faction> {
+        match self {
+            Self::Command(issuer, _) => Some(*issuer),
+            Self::Directive(_) => None,
+        }
+    }
+}
+
 /// What became of the order that was next.
 pub(crate) enum Executed {
     Applied,
@@ -101,6 +110,30 @@ impl CommandQueue {
         !self.waiting.is_empty()
     }
 
+    pub fn waiting(&self) -> impl Iterator<Item = &Order> {
+        self.waiting.iter()
+    }
+
+    /// Takes the waiting orders back, with their numbers.
+    pub fn take_waiting(&mut self) -> VecDeque<Order> {
+        self.seats.iter_mut().chain([&mut self.operator]).for_each(|it| it.submitted = it.executed);
+        std::mem::take(&mut self.waiting)
+    }
+
+    fn seat(&mut self, issuer: Option<Faction>) -> &mut Seat {
+        issuer.map_or(&mut self.operator, |it| &mut self.seats[it.index()])
+    }
+
+    /// How many orders of a faction, or of the operator, have run.
+    pub fn executed(&self, issuer: Option<Faction>) -> u64 {
+        issuer.map_or(self.operator, |it| self.seats[it.index()]).executed
+    }
+
+    /// Nothing may be waiting.
+    pub fn set_executed(&mut self, issuer: Option<Faction>, count: u64) {
+        *self.seat(issuer) = Seat { executed: count, submitted: count };
+    }
+
     pub fn push(&mut self, faction: Faction, command: Packed) -> u64 {
         let sequence = self.next_sequence(faction);
         self.seats[faction.index()].submitted += 1;
@@ -129,9 +162,9 @@ impl CommandQueue {
             return Some(Executed::Directive);
         };
         let (issuer, sequence) = (*issuer, self.seats[issuer.index()].execute());
-        let execute =
-            commands.info(packed.id).expect("only registered commands are packed").execute;
-        let refusal = execute(packed, world, &Issuer { faction: issuer, knowledge }).err();
+        let info = commands.info(packed.id).expect("only registered commands are packed");
+        let refusal = (info.execute)(packed, world, &Issuer { faction: issuer, knowledge }).err();
+        world.probe(|| format!("the command `{}`", info.name), &[]);
         let was_applied = refusal.is_none();
         self.log.push(Logged { step, tick, issuer: Some(issuer), sequence, was_applied, order });
         self.outcomes.push(Outcome { issuer, sequence, refusal });

@@ -42,6 +42,10 @@ impl Packed {
         Self { id: C::ID, bit_count: out.position() as u32, bytes: out.into_bytes().into() }
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     pub fn unpack<C: Command>(&self, schema: &Schema) -> Option<C> {
         let mut input = BitReader::new(&self.bytes, schema);
         (self.id == C::ID).then(|| C::read(Span::ANY, &mut input).ok())?
@@ -50,9 +54,9 @@ impl Packed {
 
 pub(crate) struct CommandInfo {
     pub name: &'static str,
-    id: CommandId,
-    layouts: (u64, u64),
-    read: fn(&mut BitReader<'_>) -> Result<Packed, DecodeError>,
+    pub(super) id: CommandId,
+    pub(super) layouts: (u64, u64),
+    pub(super) read: fn(&mut BitReader<'_>) -> Result<Packed, DecodeError>,
     read_refusal: fn(&mut BitReader<'_>) -> Result<Refusal, DecodeError>,
     pub execute: fn(&Packed, &mut World, &Issuer<'_>) -> Result<(), Refusal>,
 }
@@ -93,6 +97,10 @@ impl CommandSet {
 
     fn position(&self, id: CommandId) -> Option<usize> {
         self.0.binary_search_by_key(&id, |info| info.id).ok()
+    }
+
+    pub(super) fn all(&self) -> &[CommandInfo] {
+        &self.0
     }
 
     pub fn info(&self, id: CommandId) -> Option<&CommandInfo> {

@@ -1,6 +1,6 @@
 //! Reading and writing values that do not end on byte boundaries.
 
-use super::Schema;
+use super::{KindInfo, Schema, Translation};
 
 /// Why bytes from outside are not a valid message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -13,7 +13,7 @@ pub enum DecodeError {
     #[error("the message has bytes left over")]
     Trailing,
     /// A value of this sort is impossible, or out of place.
-    #[error("the message holds an invalid {0}")]
+    #[error("it holds an invalid {0}")]
     Invalid(&'static str),
 }
 
@@ -132,11 +132,24 @@ pub struct BitReader<'a> {
     position: usize,
     /// Says which factions and public ids exist.
     pub(crate) schema: &'a Schema,
+    /// Set if the bits come from a save, whose numbers may not be this game's.
+    pub(crate) translation: Option<&'a Translation>,
 }
 
 impl<'a> BitReader<'a> {
     pub(crate) fn new(bytes: &'a [u8], schema: &'a Schema) -> Self {
-        Self { bytes, position: 0, schema }
+        Self { bytes, position: 0, schema, translation: None }
+    }
+
+    pub(crate) fn through(self, translation: &'a Translation) -> Self {
+        Self { translation: Some(translation), ..self }
+    }
+
+    /// This game's number for a scenario entity, if there is one.
+    #[inline]
+    pub(crate) fn public_id(&self, kind: &KindInfo, index: u32) -> Option<u32> {
+        let index = self.translation.map_or(Some(index), |it| it.public_id(kind, index));
+        index.filter(|&index| index < kind.public_count())
     }
 
     fn remaining(&self) -> usize {

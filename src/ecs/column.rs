@@ -6,6 +6,7 @@ use prefetch_index::prefetch_index;
 use serde_json::Value;
 
 use super::{BitWriter, Component, Field, Identity, Roster, Schema, Slot, SlotSet, Span};
+use super::{Key, Misread, SaveProblem, StoredValues, Trail, Translation};
 
 /// Which of a column's slots may have changed, and which did.
 #[derive(Default)]
@@ -25,11 +26,20 @@ pub(crate) struct Column<T> {
     now: Vec<Option<T>>,
     /// The value that `now` replaced; meaningful for fresh slots only.
     before: Vec<Option<T>>,
+    /// For the undo log, the values that were replaced.
+    trail: Trail<(Key, Option<T>)>,
+    /// While steps are merged, the first value of each slot that has changed, and those slots.
+    origins: (Vec<(Slot, Option<T>)>, SlotSet),
 }
 
 impl<T> Default for Column<T> {
     fn default() -> Self {
-        Self { now: Vec::new(), before: Vec::new() }
+        Self {
+            now: Vec::new(),
+            before: Vec::new(),
+            trail: Trail::default(),
+            origins: Default::default(),
+        }
     }
 }
 
@@ -87,6 +97,55 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn write(&self, slot: Slot, out: &mut BitWriter);
 
     fn inspect(&self, slot: Slot, schema: &Schema) -> Option<Value>;
+
+    /// Packs the value that hecs has, and says whether there is one.
+    fn write_live(&self, world: &hecs::World, entity: hecs::Entity, out: &mut BitWriter) -> bool;
+
+    fn inspect_live(
+        &self,
+        world: &hecs::World,
+        entity: hecs::Entity,
+        schema: &Schema,
+    ) -> Option<Value>;
+
+    fn store(&self, slots: &[Slot], schema: &Schema) -> Result<StoredValues, SaveProblem>;
+
+    fn restore(
+        &self,
+        stored: &StoredValues,
+        rows: &[(Slot, hecs::Entity)],
+        into: (&mut hecs::World, &mut SlotSet),
+        game: (&Schema, &Translation),
+    ) -> Result<(), Misread>;
+
+    /// Gives a slot's value, if it has one, to an entity of another world.
+    fn copy_to(&self, slot: Slot, world: &mut hecs::World, entity: hecs::Entity);
+
+    /// Moves the values that the fresh ones replaced to the undo log.
+    fn log(&mut self, step: u64, fresh: &SlotSet, roster: &Roster);
+
+    fn forget_until(&mut self, step: u64);
+
+    fn undo_after(
+        &mut self,
+        step: u64,
+        world: &mut hecs::World,
+        roster: &Roster,
+        touched: &mut SlotSet,
+    );
+
+    fn keep_origins(&mut self, fresh: &SlotSet);
+
+    /// Makes `changed` the slots that differ from their origins, and drops those.
+    fn find_net_changes(&mut self, changed: &mut SlotSet);
+}
+
+fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, value: Option<T>) {
+    match (world.query_one_mut::<&mut T>(entity), value) {
+        (Ok(held), Some(value)) => *held = value,
+        (Err(_), Some(value)) => _ = world.insert_one(entity, value),
+        (_, None) => _ = world.remove_one::<T>(entity),
+    }
 }
 
 impl<T: Component> AnyColumn for Column<T> {
@@ -118,5 +177,80 @@ impl<T: Component> AnyColumn for Column<T> {
 
     fn inspect(&self, slot: Slot, schema: &Schema) -> Option<Value> {
         Some(self.now(slot)?.inspect(schema))
+    }
+
+    fn write_live(&self, world: &hecs::World, entity: hecs::Entity, out: &mut BitWriter) -> bool {
+        world.get::<&T>(entity).map(|value| T::write(&value, Span::ANY, out)).is_ok()
+    }
+
+    fn inspect_live(
+        &self,
+        world: &hecs::World,
+        entity: hecs::Entity,
+        schema: &Schema,
+    ) -> Option<Value> {
+        world.get::<&T>(entity).ok().map(|value| T::inspect(&value, schema))
+    }
+
+    fn store(&self, slots: &[Slot], schema: &Schema) -> Result<StoredValues, SaveProblem> {
+        StoredValues::of(T::NAME, &mut slots.iter().map(|&slot| self.now(slot)), schema)
+    }
+
+    fn restore(
+        &self,
+        stored: &StoredValues,
+        rows: &[(Slot, hecs::Entity)],
+        (world, touched): (&mut hecs::World, &mut SlotSet),
+        game: (&Schema, &Translation),
+    ) -> Result<(), Misread> {
+        stored.read::<T>(rows.len(), game, &mut |row, value| {
+            touched.insert(rows[row].0);
+            set(world, rows[row].1, Some(value));
+        })
+    }
+
+    fn copy_to(&self, slot: Slot, world: &mut hecs::World, entity: hecs::Entity) {
+        set(world, entity, self.now(slot).cloned());
+    }
+
+    fn log(&mut self, step: u64, fresh: &SlotSet, roster: &Roster) {
+        for slot in fresh.iter() {
+            self.trail.note(Some(step), || (roster.occupants[slot].key, self.before[slot].take()));
+        }
+    }
+
+    fn forget_until(&mut self, step: u64) {
+        self.trail.take_until(step);
+    }
+
+    fn undo_after(
+        &mut self,
+        step: u64,
+        world: &mut hecs::World,
+        roster: &Roster,
+        touched: &mut SlotSet,
+    ) {
+        // Only an entity's oldest record matters.
+        for (_, (key, value)) in self.trail.take_after(step) {
+            if let Some((slot, entity)) = roster.find(key).filter(|it| !touched.contains(it.0)) {
+                touched.insert(slot);
+                set(world, entity, value);
+            }
+        }
+    }
+
+    fn keep_origins(&mut self, fresh: &SlotSet) {
+        let (values, slots) = &mut self.origins;
+        let first_changes = fresh.iter().filter(|&slot| !slots.contains(slot));
+        values.extend(first_changes.map(|slot| (slot, self.before[slot].clone())));
+        slots.insert_all(fresh);
+    }
+
+    fn find_net_changes(&mut self, changed: &mut SlotSet) {
+        let differing =
+            self.origins.0.drain(..).filter(|(slot, origin)| self.now[*slot] != *origin);
+        changed.clear();
+        changed.extend(differing.map(|(slot, _)| slot));
+        self.origins.1.clear();
     }
 }

@@ -10,8 +10,9 @@ use super::{Faction, Field, Kind, Level, Schema};
 /// Simulated state that entities of one [`Kind`] may carry.
 ///
 /// Deriving it, and registering the type with
-/// [`SimBuilder::component`](crate::SimBuilder::component), makes it hashed, diffed, fogged and
-/// inspectable. Do not implement it by hand.
+/// [`SimBuilder::component`](crate::SimBuilder::component), makes it saved, hashed, diffed, fogged
+/// and inspectable. Do not implement it by hand. Saves go through serde, so `#[serde(default)]` adds a
+/// field and `#[serde(alias = "…")]` renames one, in memories too.
 ///
 /// ```
 /// use fogline::{Component, Estimate, Faction, Kind};
@@ -68,7 +69,9 @@ use super::{Faction, Field, Kind, Level, Schema};
 /// #[component(Global)]
 /// struct Weather { rain: Vec<f64> }
 /// ```
-pub trait Component: Field + Serialize + DeserializeOwned {
+pub trait Component:
+    Field<Seen: Serialize + DeserializeOwned> + Serialize + DeserializeOwned
+{
     /// The kind of entity that carries it.
     type Kind: Kind;
 

@@ -7,8 +7,10 @@ use std::sync::Arc;
 
 use super::column::{AnyColumn, Marks};
 use super::links::AnyLinkIndex;
+use super::probe::Probe;
+use super::undo::{EntityRecord, Happening};
 use super::{Bundle, Component, Global, Id, Key, Kind, Link, Linked, Owned, Roster, Schema};
-use super::{Faction, Level, Settled, registered};
+use super::{Faction, Level, Settled, Trail, registered};
 use crate::num::{Dice, Now, Seed, Tick, name_hash, scramble};
 
 /// Every entity of a match, hidden or not. A [`World`](crate::World) dereferences to it.
@@ -26,10 +28,16 @@ pub struct Entities {
     key_seed: Seed,
     /// How often each parent and purpose has caused a spawn or a script's roll. It is state, since
     /// keys and dice depend on it.
-    pub(crate) causes_this_tick: BTreeMap<(u64, u64), u64>,
+    pub(crate) causes_this_tick: BTreeMap<(u64, u64), u32>,
     pub(crate) tick: Tick,
     /// The caches of the script layer, which this one cannot name.
     pub(crate) attachment: Box<dyn Any + Send + Sync>,
+    /// The step that changes are filed under, if there is an undo log.
+    pub(crate) logged_step: Option<u64>,
+    pub(super) trail: Trail<EntityRecord>,
+    /// Steps do not clear the change set, and the dead keep their slots so that it can name them.
+    pub(super) is_merging: bool,
+    pub(crate) probe: Option<Box<Probe>>,
 }
 
 impl Entities {
@@ -49,6 +57,10 @@ impl Entities {
             key_seed: seed.derive("keys", 0),
             causes_this_tick: BTreeMap::new(),
             attachment: Box::new(()),
+            logged_step: None,
+            trail: Trail::default(),
+            is_merging: false,
+            probe: None,
             tick: Tick(0),
             schema: schema.clone(),
         };
@@ -117,7 +129,7 @@ impl Entities {
 
     fn count_cause(&mut self, parent: u64, purpose: u64) -> u64 {
         let count = self.causes_this_tick.entry((parent, purpose)).or_default();
-        std::mem::replace(count, *count + 1)
+        std::mem::replace(count, count.wrapping_add(1)).into()
     }
 
     pub(crate) fn advance_tick(&mut self) {
@@ -125,7 +137,8 @@ impl Entities {
         self.causes_this_tick.clear();
     }
 
-    fn admit(&mut self, kind: usize, key: Key) {
+    pub(super) fn admit(&mut self, kind: usize, key: Key) {
+        self.trail.note(self.logged_step, || (kind, key, Happening::Birth));
         let info = &self.schema.kinds[kind];
         self.rosters[kind].admit(key, |slot| {
             (info.identify)(&mut self.builder, key, slot);
@@ -137,12 +150,20 @@ impl Entities {
     /// Removes an entity, and says whether it was there.
     #[track_caller]
     pub fn despawn<K: Kind>(&mut self, id: impl Into<Id<K>>) -> bool {
-        let kind = self.schema.kind::<K>();
-        let Some((slot, entity)) = self.rosters[kind.index].find(id.into().0) else { return false };
-        for &component in &kind.components {
+        self.dismiss(self.schema.kind::<K>().index, id.into().0)
+    }
+
+    pub(super) fn dismiss(&mut self, kind: usize, key: Key) -> bool {
+        let roster = &mut self.rosters[kind];
+        let Some((slot, entity)) = roster.find(key) else { return false };
+        for &component in &self.schema.kinds[kind].components {
             self.marks[component].touched.insert(slot);
         }
-        self.rosters[kind.index].dismiss(slot);
+        for (faction, level) in roster.revealed.entries(slot) {
+            self.trail.note(self.logged_step, || (kind, key, Happening::Reveal(faction, level)));
+        }
+        self.trail.note(self.logged_step, || (kind, key, Happening::Death));
+        roster.dismiss(slot);
         self.hecs.despawn(entity).is_ok()
     }
 
@@ -201,9 +222,21 @@ impl Entities {
     /// below it is. Says whether the entity and the faction exist.
     #[track_caller]
     pub fn reveal<K: Kind>(&mut self, id: impl Into<Id<K>>, to: Faction, level: Level) -> bool {
-        let roster = &mut self.rosters[self.schema.kind::<K>().index];
-        let found = roster.find(id.into().0).filter(|_| to.index() < self.schema.factions.len());
+        self.set_revealed(self.schema.kind::<K>().index, id.into().0, to, level)
+    }
+
+    pub(super) fn set_revealed(
+        &mut self,
+        kind: usize,
+        key: Key,
+        to: Faction,
+        level: Level,
+    ) -> bool {
+        let roster = &mut self.rosters[kind];
+        let found = roster.find(key).filter(|_| to.index() < self.schema.factions.len());
         let Some((slot, _)) = found else { return false };
+        let before = roster.revealed.level(slot, to);
+        self.trail.note(self.logged_step, || (kind, key, Happening::Reveal(to, before)));
         roster.revealed.set_level(slot, to, level.min(self.schema.highest_grant()));
         roster.newly_revealed.insert(slot);
         true
@@ -239,8 +272,11 @@ impl Entities {
 
     /// Forgets the last step's change set, and frees the slots of its dead.
     pub(crate) fn begin_step(&mut self) {
-        self.marks.iter_mut().for_each(|marks| marks.step.clear());
-        self.rosters.iter_mut().for_each(Roster::begin_step);
+        self.rosters.iter_mut().for_each(|roster| roster.shown_changes.clear());
+        if !self.is_merging {
+            self.marks.iter_mut().for_each(|marks| marks.step.clear());
+            self.rosters.iter_mut().for_each(Roster::free_slots_of_the_dead);
+        }
     }
 
     /// Brings the shadows and the owners up to date, for a script that reads what it has written.
@@ -275,8 +311,29 @@ impl Entities {
 
     /// Ends what [`Self::find_changes`] began, once every cache has caught up.
     pub(crate) fn accept_changes(&mut self) {
-        self.marks.iter_mut().for_each(|marks| marks.fresh.clear());
+        for (info, marks) in self.schema.components.iter().zip(&mut self.marks) {
+            if marks.fresh.is_empty() {
+                continue;
+            }
+            let column = &mut self.columns[info.index];
+            if self.is_merging {
+                column.keep_origins(&marks.fresh);
+            }
+            if let Some(step) = self.logged_step {
+                column.log(step, &marks.fresh, &self.rosters[info.kind]);
+            }
+            marks.fresh.clear();
+        }
         self.rosters.iter_mut().for_each(Roster::accept_changes);
+    }
+
+    /// Describes an index of links that differs from one made afresh.
+    pub(crate) fn find_stale(&self) -> Option<String> {
+        self.schema.links.iter().zip(&self.links).find_map(|(info, kept)| {
+            let mut fresh = (info.new_index)();
+            fresh.update(Settled::new(self).as_all_new());
+            (fresh.sources() != kept.sources()).then(|| format!("the index of `{}`", info.name))
+        })
     }
 
     /// Moves every entity to a new hecs world, in an order that `dice` picks.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::num::NonZeroU16;
 
 use bitvec::vec::BitVec;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// One side of a match, by its place in the game's list. `Option<Faction>` takes two bytes too.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -114,7 +114,12 @@ pub(crate) fn factions_in(word: usize, bits: u64) -> impl Iterator<Item = Factio
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
-pub struct Level(pub(crate) u8);
+pub struct Level(#[serde(deserialize_with = "valid_rank")] pub(crate) u8);
+
+fn valid_rank<'de, D: Deserializer<'de>>(input: D) -> Result<u8, D::Error> {
+    let rank = Some(u8::deserialize(input)?).filter(|&rank| usize::from(rank) <= Level::LIMIT);
+    rank.ok_or_else(|| serde::de::Error::custom("a knowledge level is above 7"))
+}
 
 impl Level {
     /// The faction does not know that the entity exists now.

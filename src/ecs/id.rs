@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
+use std::convert::identity;
 use std::fmt;
 use std::hash::{BuildHasherDefault, Hash, Hasher};
 use std::marker::PhantomData;
@@ -152,19 +153,31 @@ macro_rules! typed_wrappers {
                 write!(f, "{}<{}>({:?})", stringify!($name), K::NAME, self.0)
             }
         }
+    )*};
+}
+typed_wrappers!(Id(Key), PublicId(u32), Handle(u32), Reference(Option<u32>));
+
+macro_rules! stored_as_numbers {
+    ($($name:ident: $write:expr, $read:expr;)*) => {$(
         impl<K> Serialize for $name<K> {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                self.0.serialize(serializer)
+                $write(self.0).serialize(serializer)
             }
         }
         impl<'de, K> Deserialize<'de> for $name<K> {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                Deserialize::deserialize(deserializer).map(Self::wrap)
+                Deserialize::deserialize(deserializer).map($read).map(Self::wrap)
             }
         }
     )*};
 }
-typed_wrappers!(Id(Key), PublicId(u32), Handle(u32), Reference(Option<u32>));
+stored_as_numbers! {
+    Id: identity, identity;
+    PublicId: identity, identity;
+    Handle: identity, identity;
+    // Not nil for unknown, which inside an `Option` would come back as `None`.
+    Reference: |it: Option<u32>| it.map_or(-1, i64::from), |it: i64| u32::try_from(it).ok();
+}
 
 impl<K> Id<K> {
     /// Its public id, if it belongs to the shared scenario.

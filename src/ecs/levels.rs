@@ -2,7 +2,7 @@
 
 use prefetch_index::prefetch_index;
 
-use super::{BitWriter, Faction, Level, Slot};
+use super::{BitWriter, Faction, Level, Slot, factions_in};
 
 /// The levels of 64 factions: a bitset for each bit of the level, lowest first.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -98,6 +98,15 @@ impl LevelTable {
         if !self.is_empty() {
             self.row_mut(slot).fill(Levels::default());
         }
+    }
+
+    /// Each faction that has a level for an entity.
+    pub fn entries(&self, slot: Slot) -> impl Iterator<Item = (Faction, Level)> {
+        (0..self.words).flat_map(move |word| {
+            let levels = self.word(slot, word);
+            factions_in(word, levels.differences(Levels::default()))
+                .map(move |it| (it, levels.of(it)))
+        })
     }
 
     pub fn write(&self, slot: Slot, out: &mut BitWriter) {

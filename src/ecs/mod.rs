@@ -10,11 +10,15 @@ mod field_of;
 mod id;
 mod levels;
 mod links;
+mod probe;
 mod roster;
 mod schema;
 mod seen;
 mod settled;
 mod slots;
+mod stored;
+mod trail;
+mod undo;
 
 pub(crate) use bits::width_of;
 pub use bits::{BitReader, BitWriter, DecodeError};
@@ -42,3 +46,8 @@ pub(crate) use seen::{Fall, SeenRows, Source};
 
 pub use settled::{Change, Settled, StateHash, Values, object_of};
 pub(crate) use slots::{Slot, SlotSet};
+pub(crate) use stored::{
+    Migrations, Misread, StoredValues, StoredWorld, Translation, from_message_pack,
+};
+pub use stored::{SaveProblem, maybe_hidden};
+pub(crate) use trail::Trail;

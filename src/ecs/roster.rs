@@ -107,7 +107,7 @@ impl Roster {
             self.spawned_in_order.insert(key, slot as u32);
             slot
         });
-        self.occupants[slot] = Occupant { key, entity: Some(spawn(slot)), owner: None };
+        self.occupants[slot] = Occupant { key, entity: Some(spawn(slot)), ..self.occupants[slot] };
         self.living += 1;
         self.stirred.insert(slot);
         slot
@@ -131,13 +131,14 @@ impl Roster {
         self.newly_revealed.clear();
     }
 
-    /// Frees the slots of the dead.
-    pub fn begin_step(&mut self) {
-        self.shown_changes.clear();
+    pub fn free_slots_of_the_dead(&mut self) {
         for slot in self.dead.drain(..).filter(|&slot| slot >= self.public_count) {
-            self.spawned.remove(&self.occupants[slot].key);
-            self.spawned_in_order.remove(&self.occupants[slot].key);
-            self.free.push(slot);
+            // A rollback may have brought it back, or seen it die twice.
+            let Occupant { key, entity, .. } = self.occupants[slot];
+            if entity.is_none() && self.spawned.remove(&key).is_some() {
+                self.spawned_in_order.remove(&key);
+                self.free.push(slot);
+            }
         }
     }
 

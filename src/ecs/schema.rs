@@ -73,6 +73,12 @@ impl BuildError {
         if count <= limit { Ok(()) } else { Err(Self::TooMany { what: what.into(), count, limit }) }
     }
 
+    pub(crate) fn unless_storable(name: &str, shape: Shape) -> Result<(), Self> {
+        let problem =
+            "holds an `Option` of an `Option`, which saves cannot tell from `None`; use an enum";
+        if shape.is_ambiguous { Err(Self::Invalid(format!("`{name}` {problem}"))) } else { Ok(()) }
+    }
+
     pub(crate) fn unregistered(user: &str, sort: &'static str, name: &str) -> Self {
         Self::Unregistered { user: user.into(), sort, name: name.into() }
     }
@@ -186,7 +192,7 @@ impl ComponentInfo {
 pub(crate) struct LinkInfo {
     pub type_id: TypeId,
     pub new_index: fn() -> Box<dyn AnyLinkIndex>,
-    name: &'static str,
+    pub name: &'static str,
     via: (TypeId, &'static str),
 }
 
@@ -277,6 +283,7 @@ impl Schema {
             let problem = format!("`{name}` names a level above the game's last, {}", top.0);
             return Err(BuildError::Invalid(problem));
         }
+        BuildError::unless_storable(name, component.shape)?;
         if fog.is_shown() {
             component.shown_index = Some(kind.shown.len());
             kind.shown.push(index);

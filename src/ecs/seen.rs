@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::column::AnyColumn;
 use super::{BitReader, BitWriter, Column, Component, DecodeError, Faction, Field, KeepReference};
 use super::{ComponentInfo, Entities, KindInfo, Lens, Level, Schema, Slot, Span, object_of, ones};
-use super::{Key, Observer, SlotSet};
+use super::{Key, Misread, Observer, SaveProblem, SlotSet, StoredValues, Translation};
 
 /// Where the seen values of one entity come from.
 #[derive(Clone, Copy)]
@@ -186,6 +186,27 @@ impl SeenRows {
         self.columns.iter().for_each(|(_, column)| column.write(row, out));
     }
 
+    /// These rows of the columns that memories have.
+    pub fn store(&self, rows: &[u32], schema: &Schema) -> Result<Vec<StoredValues>, SaveProblem> {
+        ones(self.all & !self.unremembered)
+            .map(|it| self.columns[it].1.store(rows, schema))
+            .collect()
+    }
+
+    /// Fills in one component of these memories, if the game still remembers it.
+    pub fn restore(
+        &mut self,
+        stored: &StoredValues,
+        rows: &[u32],
+        game @ (schema, _): (&Schema, &Translation),
+    ) -> Result<Result<(), Misread>, SaveProblem> {
+        let named =
+            |name: &str| self.columns.iter().position(|it| schema.components[it.0].name == name);
+        let place = stored.reader("remembered component", schema, named)?;
+        let place = place.filter(|place| self.unremembered >> place & 1 == 0);
+        Ok(place.map_or(Ok(()), |place| self.columns[place].1.restore(stored, rows, game)))
+    }
+
     pub fn inspect(&self, row: u32, schema: &Schema) -> Value {
         let name = |index: usize| schema.components[index].name;
         object_of(
@@ -288,6 +309,15 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
     fn write(&self, row: u32, out: &mut BitWriter);
 
     fn inspect(&self, row: u32, schema: &Schema) -> Option<Value>;
+
+    fn store(&self, rows: &[u32], schema: &Schema) -> Result<StoredValues, SaveProblem>;
+
+    fn restore(
+        &mut self,
+        stored: &StoredValues,
+        rows: &[u32],
+        game: (&Schema, &Translation),
+    ) -> Result<(), Misread>;
 }
 
 impl<T: Component> AnySeenColumn for SeenColumn<T> {
@@ -365,5 +395,18 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
 
     fn inspect(&self, row: u32, schema: &Schema) -> Option<Value> {
         Some(self.get(row)?.inspect(schema))
+    }
+
+    fn store(&self, rows: &[u32], schema: &Schema) -> Result<StoredValues, SaveProblem> {
+        StoredValues::of(T::NAME, &mut rows.iter().map(|&row| self.get(row)), schema)
+    }
+
+    fn restore(
+        &mut self,
+        stored: &StoredValues,
+        rows: &[u32],
+        game: (&Schema, &Translation),
+    ) -> Result<(), Misread> {
+        stored.read(rows.len(), game, &mut |row, seen| *self.cell(rows[row]) = Some(seen))
     }
 }

@@ -116,6 +116,20 @@ impl<'w> Settled<'w> {
         json!({ "date": self.now().date().to_string(), "entities": kinds.collect::<Value>() })
     }
 
+    /// `{KIND: {ID: {FACTION: LEVEL}}}`, for the levels that were given outright.
+    pub(crate) fn revealed_to_json(&self) -> Value {
+        let (schema, mut all) = (&self.entities.schema, json!({}));
+        for (kind, roster) in schema.kinds.iter().zip(&self.entities.rosters) {
+            for (slot, key, _) in roster.in_key_order() {
+                for (to, level) in roster.revealed.entries(slot) {
+                    all[kind.name][kind.key_name(key)][schema.faction_name(to)] =
+                        schema.level_name(level).into();
+                }
+            }
+        }
+        all
+    }
+
     /// Writes every entity and component in key order, for the state hash.
     pub(crate) fn write_state(&self, out: &mut BitWriter) {
         let Entities { schema, rosters, columns, tick, seed, .. } = self.entities;

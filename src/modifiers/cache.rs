@@ -20,6 +20,9 @@ pub(crate) trait AnyModifierCache: Send + Sync {
     /// Makes the next update recompute everything, since the templates have changed.
     fn invalidate(&mut self) {}
 
+    /// Forgets the world, which is about to be replaced.
+    fn reset(&mut self) {}
+
     /// Describes an entity for which the cache is wrong.
     fn find_stale(&self, _world: &Entities) -> Option<String> {
         None
@@ -45,6 +48,10 @@ impl<K: Kind> AnyModifierCache for Expiries<K> {
             self.0.extend(change.after.and_then(first_end).map(|end| (end, change.id)));
         }
         0
+    }
+
+    fn reset(&mut self) {
+        self.0.clear();
     }
 
     fn expire(&mut self, world: &mut Entities) {

@@ -44,8 +44,7 @@ pub(super) struct Player {
     credit: isize,
     told_tick: Tick,
     quiet_sends: u32,
-    /// The revision of the scripts that it has, and how many of the match's names it is known to
-    /// have. One that compiled edited files for itself has numbered the names differently.
+    /// The revision of the scripts that it has, and how many of the match's names.
     scripts: (usize, usize),
     /// The latest major event for which the clock has stopped, and when it did.
     pub paused_for: Option<(u32, Duration)>,
@@ -65,7 +64,7 @@ impl Player {
         faction: Faction,
         feed: FeedId,
         sequence: u64,
-        revision: usize,
+        scripts: (usize, usize),
     ) -> Self {
         Self {
             peer,
@@ -80,7 +79,7 @@ impl Player {
             credit: 0,
             told_tick: Tick(0),
             quiet_sends: 0,
-            scripts: (revision, 0),
+            scripts,
             paused_for: None,
         }
     }
@@ -111,6 +110,10 @@ impl Player {
             outcome.issuer == self.faction && self.running.contains(&outcome.sequence)
         });
         self.outcomes.extend(own.map(|outcome| outcome.refusal.clone()));
+    }
+
+    pub fn has_outcomes(&self) -> bool {
+        !self.outcomes.is_empty()
     }
 
     /// One send. A client that is behind is sent nothing, and its changes merge while they wait.
@@ -162,9 +165,7 @@ impl Player {
         let Some(scripts) = to.sim.ruleset().scripts() else { return Ok(()) };
         let (schema, (revision, names)) = (&to.sim.ruleset().schema, self.scripts);
         let latest = (scripts.revision(), schema.content::<Names>().len());
-        let is_current = self.scripts == latest || self.scripts == (0, 0) && latest.0 == 0;
-        self.scripts = latest;
-        if is_current {
+        if std::mem::replace(&mut self.scripts, latest) == latest {
             return Ok(());
         }
         let message = ToClient::Scripts

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::commands::{Packed, Refusal};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Faction};
 use crate::num::Tick;
-use crate::script::Scripts;
+use crate::script::{Names, Scripts};
 use crate::sim::Ruleset;
 
 /// Raised whenever a message changes.
@@ -85,6 +85,8 @@ pub(super) struct Hello {
     content: [u8; 32],
     rules: [u8; 32],
     scripts: Option<[u8; 32]>,
+    /// How many names its scripts have, and their digest.
+    names: (u32, Option<[u8; 32]>),
     faction: String,
 }
 
@@ -95,7 +97,15 @@ impl Hello {
     pub fn message(ruleset: &Ruleset, faction: &str) -> Vec<u8> {
         let (content, rules) = (ruleset.content_hash, ruleset.fingerprint());
         let scripts = ruleset.scripts().map(Scripts::digest);
-        let hello = Self { content, rules, scripts, faction: faction.into() };
+        let names =
+            ruleset.schema.find_content::<Names>().map(|it| (it.len() as u32, it.digest(it.len())));
+        let hello = Self {
+            content,
+            rules,
+            scripts,
+            names: names.unwrap_or_default(),
+            faction: faction.into(),
+        };
         [&[HELLO][..], &VERSION.to_le_bytes(), &pack(&hello)].concat()
     }
 
@@ -108,14 +118,18 @@ impl Hello {
         }
     }
 
-    /// Which revision of the match's scripts the client's files are. One who joins after a reload
-    /// may have loaded the files before the edit, or after it.
-    pub fn revision(&self, ruleset: &Ruleset) -> Result<usize, JoinRefusal> {
+    /// Which revision of the match's scripts the client's files are, and how many of the match's
+    /// names it has. One who joins after a reload may have loaded the files before the edit or after
+    /// it, and in a match that has been edited or modded may have numbered the names otherwise.
+    pub fn scripts(&self, ruleset: &Ruleset) -> Result<(usize, usize), JoinRefusal> {
         match (ruleset.scripts(), self.scripts) {
             (Some(scripts), Some(digest)) => {
-                scripts.revision_with(digest).ok_or(JoinRefusal::Content)
+                let count = self.names.0 as usize;
+                let names = ruleset.schema.content::<Names>().digest(count);
+                let shared = if names.is_some() && names == self.names.1 { count } else { 0 };
+                Ok((scripts.revision_with(digest).ok_or(JoinRefusal::Content)?, shared))
             }
-            (None, None) => Ok(0),
+            (None, None) => Ok((0, 0)),
             _ => Err(JoinRefusal::Rules),
         }
     }

@@ -9,7 +9,7 @@ use super::{Delivery, JoinRefusal, Link, LinkEvent, PeerId, Replicator};
 use crate::ecs::{DecodeError, Faction};
 use crate::num::Tick;
 use crate::script::play;
-use crate::sim::Sim;
+use crate::sim::{SaveError, Sim, StateFolder};
 
 /// How long a connection may last without asking for a seat.
 const HELLO_TIME: Duration = Duration::from_secs(10);
@@ -119,13 +119,25 @@ pub struct Server {
     next_tick: Duration,
     next_send: Duration,
     events: Vec<ServerEvent>,
+    /// The seats that had players when the match was saved. Their events wait until the clock starts.
+    awaited: Vec<Faction>,
+    folder: Option<StateFolder>,
+    failure: Option<SaveError>,
 }
 
 impl Server {
     /// Hosts `sim` on `link`.
-    pub fn new(sim: Sim, link: impl Link + 'static, mut options: ServerOptions) -> Self {
+    pub fn new(mut sim: Sim, link: impl Link + 'static, mut options: ServerOptions) -> Self {
         options.bytes_per_second = options.bytes_per_second.max(1_000);
+        sim.drop_undo_log();
         Self {
+            awaited: sim
+                .ruleset()
+                .factions()
+                .filter(|&it| play::has_player(&sim.world, it))
+                .collect(),
+            folder: None,
+            failure: None,
             replicator: Replicator::new(&sim),
             sim,
             link: Box::new(link),
@@ -137,6 +149,40 @@ impl Server {
             next_tick: Duration::ZERO,
             next_send: Duration::ZERO,
             events: Vec::new(),
+        }
+    }
+
+    /// Journals the match in the folder that it was [resumed](StateFolder::resume) from, before any
+    /// client hears of a step. If that fails the match stops, and [`close`](Self::close) says why.
+    #[must_use]
+    pub fn keeping(self, folder: StateFolder) -> Self {
+        Self { folder: Some(folder), ..self }
+    }
+
+    /// Stops the match where it is, hangs up on every client, and saves to any state folder.
+    pub fn close(&mut self, now: Duration) -> Result<(), SaveError> {
+        self.stop();
+        self.link.flush(now);
+        let saved = self.folder.take().map_or(Ok(()), |mut folder| folder.save(&mut self.sim));
+        self.failure.take().map_or(saved, Err)
+    }
+
+    /// Seats are not vacated, so that a resumed match finds them as they were.
+    fn stop(&mut self) {
+        self.phase = Phase::Over;
+        for (&peer, state) in &mut self.peers {
+            self.link.close(peer);
+            *state = Peer::Dismissed;
+        }
+    }
+
+    fn write_journal(&mut self) {
+        let is_acknowledging = self.seated().any(Player::has_outcomes);
+        if let Some(folder) = &mut self.folder
+            && let Err(error) = folder.append(&mut self.sim, is_acknowledging)
+        {
+            (self.folder, self.failure) = (None, Some(error));
+            self.stop();
         }
     }
 
@@ -164,6 +210,7 @@ impl Server {
             let interval = Duration::from_secs(1) / SENDS_PER_SECOND;
             // Sends are never made up for, which would overspend the budget.
             self.next_send = (self.next_send + interval).max(now + interval / 2);
+            self.write_journal();
             self.send(now);
         }
         self.link.flush(now);
@@ -231,6 +278,11 @@ impl Server {
         if self.phase == Phase::Gathering && self.players().count() >= self.options.wait_for {
             (self.phase, self.next_tick) = (Phase::Running, now.saturating_add(self.tick_time()));
             self.events.push(ServerEvent::Started);
+            for faction in std::mem::take(&mut self.awaited) {
+                if self.seated().all(|player| player.faction != faction) {
+                    self.sim.set_player(faction, false);
+                }
+            }
         }
         let age = self.sim.now().days_since(Tick(0));
         if self.phase == Phase::Running && self.options.days.is_some_and(|days| age >= days) {
@@ -317,7 +369,7 @@ impl Server {
         let tick = self.sim.now().tick();
         // If the reply cannot be queued the peer is gone, and the link will say so.
         match hello.and_then(|hello| self.vacant_seat(&hello)) {
-            Ok((faction, revision)) => {
+            Ok((faction, scripts)) => {
                 let sequence = self.sim.commands.next_sequence(faction);
                 let welcome =
                     ToClient::Welcome.message(tick, &pack(&Welcome { faction, sequence }));
@@ -329,7 +381,7 @@ impl Server {
                 let feed = self.replicator.add(&self.sim, faction);
                 self.peers.insert(
                     peer,
-                    Peer::Seated(Box::new(Player::new(peer, faction, feed, sequence, revision))),
+                    Peer::Seated(Box::new(Player::new(peer, faction, feed, sequence, scripts))),
                 );
             }
             Err(refusal) => {
@@ -344,16 +396,16 @@ impl Server {
         }
     }
 
-    fn vacant_seat(&self, hello: &Hello) -> Result<(Faction, usize), JoinRefusal> {
-        let (faction, revision) =
-            (hello.faction(self.sim.ruleset())?, hello.revision(self.sim.ruleset())?);
+    fn vacant_seat(&self, hello: &Hello) -> Result<(Faction, (usize, usize)), JoinRefusal> {
+        let (faction, scripts) =
+            (hello.faction(self.sim.ruleset())?, hello.scripts(self.sim.ruleset())?);
         match self.phase {
             Phase::Ending(_) | Phase::Over => Err(JoinRefusal::Over),
             _ if self.seated().any(|player| player.faction == faction) => {
                 Err(JoinRefusal::SeatTaken)
             }
             Phase::Running if !self.options.open_seats => Err(JoinRefusal::Started),
-            Phase::Gathering | Phase::Running => Ok((faction, revision)),
+            Phase::Gathering | Phase::Running => Ok((faction, scripts)),
         }
     }
 

@@ -131,6 +131,11 @@ impl Calendar {
         days.saturating_mul(self.ticks_per_day)
     }
 
+    /// All that it is, apart from its start.
+    pub(crate) fn shape(&self) -> (Vec<u32>, u32) {
+        (self.month_starts.clone(), self.ticks_per_day)
+    }
+
     pub(crate) fn months(&self) -> u32 {
         self.month_starts.len() as u32 - 1
     }

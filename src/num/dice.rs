@@ -36,6 +36,14 @@ impl Seed {
         Dice { seed: *self, cause: [tick.0.into(), name_hash(purpose), subject.into()], rolls: 0 }
     }
 
+    pub(crate) fn words(self) -> [u64; 2] {
+        self.0
+    }
+
+    pub(crate) fn from_words(words: [u64; 2]) -> Self {
+        Self(words)
+    }
+
     /// SipHash is a keyed pseudo-random function, so results do not give the seed away.
     pub(crate) fn hash(&self, words: [u64; 4]) -> u64 {
         let mut hasher = SipHasher13::new_with_keys(self.0[0], self.0[1]);

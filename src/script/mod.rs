@@ -44,6 +44,7 @@ mod problems;
 mod reader;
 mod reference;
 mod report;
+mod revisions;
 mod scripts;
 mod sources;
 mod state;
@@ -64,6 +65,7 @@ pub use play::{
 };
 pub use reader::Reader;
 pub use report::{Count, KeywordCounts, Report, SwitchedOff};
+pub(crate) use revisions::StoredScripts;
 pub use scripts::Scripts;
 pub(crate) use sources::{Patch, Stamps};
 pub use state::{Name, Names};

@@ -1,6 +1,6 @@
 //! A match's compiled scripts, and how one revision of them leads to the next.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -10,17 +10,10 @@ use super::lexicon::Lexicon;
 use super::localisation::Localisation;
 use super::problems::{Problem, Weight};
 use super::report::Findings;
+use super::revisions::Revisions;
 use super::sources::{Patch, Sources, Stamps};
 use super::{Diagnostic, Files, Names, ScriptError, Setup, Severity, files, limits};
 use crate::ecs::Schema;
-
-/// One state of the scripts in the life of a match.
-#[derive(Clone)]
-struct Revision {
-    digest: [u8; 32],
-    /// The files that differ from the revision before.
-    changed: Vec<String>,
-}
 
 /// What brings a client's scripts up to date.
 #[derive(Serialize, Deserialize)]
@@ -35,7 +28,7 @@ pub(crate) struct Update {
 pub struct Scripts {
     pub(super) setup: Arc<Setup>,
     sources: Sources,
-    revisions: Vec<Revision>,
+    pub(super) revisions: Revisions,
     pub(super) lexicon: Lexicon,
     pub(super) definitions: Definitions,
     localisation: Localisation,
@@ -51,7 +44,7 @@ impl Scripts {
         localisation: Localisation,
         findings: Findings,
     ) -> Self {
-        let revisions = vec![Revision { digest, changed: Vec::new() }];
+        let revisions = Revisions::starting(digest);
         Self { setup, sources, revisions, lexicon, definitions, localisation, findings }
     }
 
@@ -75,16 +68,17 @@ impl Scripts {
 
     /// How many reloads have led to them.
     pub fn revision(&self) -> usize {
-        self.revisions.len() - 1
+        self.revisions.latest()
     }
 
+    #[inline]
     pub(crate) fn digest(&self) -> [u8; 32] {
-        self.revisions[self.revision()].digest
+        self.revisions.digest()
     }
 
     /// The latest revision whose files have this digest.
     pub(crate) fn revision_with(&self, digest: [u8; 32]) -> Option<usize> {
-        self.revisions.iter().rposition(|revision| revision.digest == digest)
+        self.revisions.find(digest)
     }
 
     /// The entity that scripts call this, such as a tag.
@@ -142,8 +136,7 @@ impl Scripts {
         let compiled =
             old.setup.clone().compile(&mut schema, old.sources.patched(patch), names, None);
         let mut new = compiled.map_err(|error| ScriptError::of("the game", error.to_string()))?;
-        let revision = Revision { digest: new.digest(), changed: patch.names().cloned().collect() };
-        new.revisions = old.revisions.iter().cloned().chain([revision]).collect();
+        new.revisions = old.revisions.followed_by(&old.sources, patch, new.digest());
         Ok((schema, new))
     }
 
@@ -176,9 +169,13 @@ impl Scripts {
         self.findings.problems.all.iter().filter(|problem| problem.weight == Weight::Mistake)
     }
 
-    fn patch_since(&self, revision: usize) -> Patch {
-        let later = self.revisions.iter().skip(revision + 1);
-        self.sources.patch_of(later.flat_map(|it| &it.changed).collect::<BTreeSet<_>>().into_iter())
+    pub(super) fn patch_since(&self, revision: usize) -> Patch {
+        self.sources.patch_of(self.revisions.changed_since(revision).into_iter())
+    }
+
+    /// The patch that would take this one back.
+    pub(crate) fn undo_of(&self, patch: &Patch) -> Patch {
+        self.sources.patch_of(patch.names())
     }
 
     /// For a client that has the files of `revision`, and the first so many of the match's names.
@@ -195,8 +192,7 @@ impl Scripts {
     /// A client's schema after an update; empty if that does not give it the server's scripts.
     pub(crate) fn updated(schema: &Schema, update: &Update) -> Option<Schema> {
         let kept = schema.find_content::<Names>()?.texts().get(..update.names.0 as usize)?;
-        let mut names = Names::default();
-        kept.iter().chain(&update.names.1).for_each(|text| _ = names.intern(text));
+        let names = Names::of(kept.iter().chain(&update.names.1));
         let (mut updated, scripts) = Self::compile(schema, &update.patch, names).ok()?;
         let is_right = scripts.digest() == update.digest;
         updated.set_content(scripts);

@@ -39,6 +39,21 @@ impl Patch {
         self.0.keys()
     }
 
+    pub(super) fn filtered(&self, is_kept: impl Fn(&str) -> bool) -> Self {
+        Self(
+            self.0
+                .iter()
+                .filter(|it| is_kept(it.0))
+                .map(|(name, it)| (name.clone(), it.clone()))
+                .collect(),
+        )
+    }
+
+    /// Adds the files that it says nothing of.
+    pub(super) fn fill_from(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(name, source)| _ = self.0.entry(name).or_insert(source));
+    }
+
     pub(super) fn bytes(&self) -> usize {
         self.0.iter().map(|(name, it)| name.len() + it.as_ref().map_or(0, |it| it.text.len())).sum()
     }
@@ -122,6 +137,11 @@ impl Sources {
             hasher.update(name.as_bytes()).update(&[0]).update(hash.as_bytes());
         }
         hasher.finalize().into()
+    }
+
+    /// That of one file's text, if there is such a file.
+    pub fn digest_of(&self, name: &str) -> Option<[u8; 32]> {
+        Some(blake3::hash(self.0.get(name)?.text.as_bytes()).into())
     }
 
     pub fn localisation(&self) -> Vec<Arc<str>> {

@@ -4,10 +4,10 @@ use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use super::ruleset::Ai;
-use super::{Ruleset, Sim};
+use super::{GameSource, Ruleset, Sim};
 use crate::commands::{Command, CommandInfo, CommandSet, Orders};
 use crate::ecs::{BuildError, Component, ComponentInfo, Entities, Global, Kind, Level, Link};
-use crate::ecs::{LinkInfo, Schema, Settled};
+use crate::ecs::{LinkInfo, Migrations, Schema, Settled};
 use crate::modifiers::ModifierSetup;
 use crate::modifiers::{AnyModifierCache, EffectTemplate, Effects, Expiries, Modified, Modifier};
 use crate::num::{Calendar, Seed};
@@ -56,6 +56,11 @@ pub struct SimBuilder {
     content_hash: [u8; 32],
     seed: Option<Seed>,
     threads: Option<usize>,
+    pub(super) source: Option<GameSource>,
+    pub(super) migrations: Migrations,
+    pub(super) upgrades: Vec<SetUp>,
+    pub(super) undo_ticks: u32,
+    checks_caches: bool,
 }
 
 fn names(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
@@ -290,6 +295,18 @@ impl SimBuilder {
         self
     }
 
+    pub(crate) fn seed_unless_given(mut self, seed: u64) -> Self {
+        self.seed.get_or_insert(seed.into());
+        self
+    }
+
+    /// Makes the match [check its caches](Sim::check_caches) after every step, and panic at one that
+    /// is stale. This is slow, and for finding bugs.
+    pub fn check_caches_every_step(mut self) -> Self {
+        self.checks_caches = true;
+        self
+    }
+
     /// Gives the match threads of its own in place of rayon's global pool. Results do not change.
     pub fn threads(mut self, threads: usize) -> Self {
         self.threads = Some(threads);
@@ -307,6 +324,9 @@ impl SimBuilder {
         let seed = self.seed.map_or_else(Seed::from_os, Ok);
         let seed = seed.map_err(|error| BuildError::Invalid(format!("no random seed: {error}")))?;
         BuildError::unless_unique("event", self.events.iter().map(|info| info.name))?;
+        self.events
+            .iter()
+            .try_for_each(|info| BuildError::unless_storable(info.name, info.shape))?;
         let entities = Entities::new(ruleset.schema.clone(), seed);
         let mut world = World { entities, bus: EventBus::new(self.events) };
         if world.schema.find_content::<Scripts>().is_some() {
@@ -318,6 +338,8 @@ impl SimBuilder {
         let knowledge = Knowledge::new(&world, self.sight, by_kind(self.forgetting, &world.schema));
         let mut sim =
             Sim::new(ruleset, world, schedule, self.caches, knowledge, Workers::new(self.threads)?);
+        (sim.source, sim.undo.ticks, sim.checks_caches) =
+            (self.source, self.undo_ticks, self.checks_caches);
         sim.start(self.history, self.clean_ups);
         Ok(sim)
     }
@@ -346,6 +368,7 @@ impl SimBuilder {
         (global.public_names, global.floor) = (names([Global::NAME]), Level::new(1));
         self.caches.extend(std::mem::take(&mut self.modifiers).install(&mut schema)?);
         schema.seal()?;
+        schema.set_content(std::mem::take(&mut self.migrations));
         if let Some(setup) = self.scripts.take() {
             setup.install(&mut schema, &mut self.history, thoroughness)?;
         }

@@ -6,13 +6,32 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Sim;
-use crate::ecs::{Faction, Schema};
+use crate::ecs::{Faction, Schema, Translation, from_message_pack};
 use crate::script::{Files, Patch, ScriptError, Scripts, play};
 
 #[derive(Serialize, Deserialize)]
 enum Directive {
     Seat(Faction, bool),
-    Reload(Patch),
+    /// The edit, and what it replaces, which a replay needs and the disk no longer has.
+    Reload(Patch, Patch),
+}
+
+impl Directive {
+    fn bytes(&self) -> Arc<[u8]> {
+        rmp_serde::to_vec(self).expect("a directive can always be serialized").into()
+    }
+}
+
+/// A stored directive, with its faction as this game numbers it.
+pub(super) fn translate_directive(bytes: Arc<[u8]>, translation: &Translation) -> Arc<[u8]> {
+    let Ok(Directive::Seat(old, has_player)) = from_message_pack(&bytes) else { return bytes };
+    let seat = |new| Directive::Seat(Faction::new(new as u16), has_player).bytes();
+    translation.faction(old.index()).map_or(bytes, seat)
+}
+
+pub(super) fn undo_in_directive(bytes: &[u8]) -> Option<Patch> {
+    let Ok(Directive::Reload(_, undo)) = from_message_pack(bytes) else { return None };
+    Some(undo)
 }
 
 /// A directive that can no longer fail.
@@ -50,11 +69,11 @@ impl Sim {
     }
 
     fn queue_patch(&mut self, patch: Patch) -> Result<bool, ScriptError> {
-        if patch.is_empty() {
-            Ok(false)
-        } else {
-            self.queue_directive(&Directive::Reload(patch)).map(|_| true)
-        }
+        let Some(scripts) = self.latest_scripts().filter(|_| !patch.is_empty()) else {
+            return Ok(false);
+        };
+        let undo = scripts.undo_of(&patch);
+        self.queue_directive(&Directive::Reload(patch, undo)).map(|_| true)
     }
 
     /// The schema that there will be once the queued reloads have run.
@@ -80,26 +99,24 @@ impl Sim {
             Directive::Seat(..) => {
                 return Err(ScriptError::of("the match", "there is no such faction"));
             }
-            Directive::Reload(patch) => {
+            Directive::Reload(patch, _) => {
                 Prepared::Reload(Scripts::reload(self.latest_schema(), patch)?.into())
             }
         };
         self.directives.push_back(prepared);
-        let bytes = rmp_serde::to_vec(directive).expect("a directive can always be serialized");
-        Ok(self.commands.push_directive(bytes.into()))
+        Ok(self.commands.push_directive(directive.bytes()))
     }
 
-    pub(super) fn resubmit_directive(&mut self, bytes: &[u8]) -> Option<u64> {
-        self.ruleset.scripts()?;
-        self.queue_directive(&rmp_serde::from_slice(bytes).ok()?).ok()
+    pub(super) fn resubmit_directive(&mut self, bytes: &[u8]) -> Result<u64, String> {
+        self.ruleset.scripts().ok_or("the game has no scripts")?;
+        self.queue_directive(&from_message_pack(bytes)?).map_err(|error| error.to_string())
     }
 
     pub(super) fn carry_out_directive(&mut self) {
         match self.directives.pop_front().expect("each was prepared as it was queued") {
             Prepared::Seat(faction, has_player) => play::seat(&mut self.world, faction, has_player),
             Prepared::Reload(schema) => {
-                (self.world.schema, self.ruleset.schema) = (schema.clone(), schema);
-                self.caches.iter_mut().for_each(|cache| cache.invalidate());
+                self.set_schema(schema);
                 self.update_modifiers();
                 play::after_reload(&mut self.world);
             }

@@ -1,15 +1,24 @@
-//! A match and its builder, which join the layers before this one; and the `Game` trait.
+//! A match and its builder, which join the layers before this one; saves, replays and rollback; and
+//! the `Game` trait.
 
 mod builder;
+mod comparison;
 mod directives;
 mod game;
+mod rollback;
 mod ruleset;
 mod scripting;
 mod simulation;
+mod storage;
 mod watcher;
 
 pub use builder::{Plugin, SimBuilder};
+pub(crate) use comparison::{Difference, differences};
 pub use game::{ContentCheck, Game, GameError, GameSource, SyntheticSize};
+pub use rollback::RollbackError;
 pub use ruleset::Ruleset;
 pub use simulation::{Sim, StaleCache};
+#[cfg(feature = "cli")]
+pub(crate) use storage::{AtomicFile, write_atomically};
+pub use storage::{Record, Recorder, Replay, Save, SaveError, StateFolder};
 pub use watcher::Watcher;

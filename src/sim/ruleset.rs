@@ -61,6 +61,26 @@ impl Ruleset {
         out.digest().into()
     }
 
+    /// Differs between games whose files differ.
+    pub(crate) fn content_digest(&self) -> [u8; 32] {
+        blake3::keyed_hash(
+            &self.content_hash,
+            &self.scripts().map(Scripts::digest).unwrap_or_default(),
+        )
+        .into()
+    }
+
+    /// Differs between games whose factions, kinds, components or commands differ.
+    pub(crate) fn layout_digest(&self) -> [u8; 32] {
+        let mut out = BitWriter::default();
+        out.bytes(&self.fingerprint());
+        for component in &self.schema.components {
+            out.bytes(component.name.as_bytes());
+            out.bits(component.shape.layout, 64);
+        }
+        out.digest().into()
+    }
+
     /// The commands of one turn of the AI.
     pub(crate) fn play_ai(&self, view: View<'_>, seed: Seed) -> Vec<Packed> {
         let mut orders = Orders::new(view, &self.commands, seed);

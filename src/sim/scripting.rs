@@ -108,6 +108,7 @@ impl Sim {
         let result = snippet.run(&mut self.world, index);
         self.ruleset.schema = self.world.schema.clone();
         self.conclude(false);
+        self.end_step(false);
         result
     }
 }

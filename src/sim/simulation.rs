@@ -1,16 +1,19 @@
 //! A match: the order of things within a step.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::builder::SetUp;
 use super::directives::Prepared;
-use super::{Ruleset, SimBuilder};
+use super::rollback::UndoLog;
+use super::storage::{Entry, Tapes};
+use super::{GameSource, Ruleset, SimBuilder};
 use crate::commands::{
     Command, CommandQueue, Executed, Logged, Order, Outcome, Packed, SubmitError,
 };
-use crate::ecs::{BitWriter, Faction, Key, Settled, StateHash};
+use crate::ecs::{BitWriter, Faction, Key, Schema, Settled, StateHash};
 use crate::modifiers::AnyModifierCache;
 use crate::num::{Now, Seed};
 use crate::script::{History, Scripts, play};
@@ -22,6 +25,7 @@ const PARALLEL_TURNS: usize = 8;
 /// How many times in one step the AI's answers may lead to events that it must answer. Any more
 /// wait for the next step.
 const ANSWER_ROUNDS: usize = 16;
+const TICKS_BETWEEN_RECORDED_HASHES: u32 = 30;
 
 /// A cache differs from what the world implies. The text says which.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,11 +46,17 @@ pub struct Sim {
     workers: Workers,
     played_by_ai: Vec<bool>,
     ai_seed: Seed,
-    steps: u64,
+    pub(super) steps: u64,
+    /// Where in the log this step's commands start.
+    first_logged: usize,
     arrays_recomputed: usize,
     /// The operator's orders among the queued commands, ready to be carried out.
     pub(super) directives: VecDeque<Prepared>,
     clean_ups: Vec<SetUp>,
+    pub(super) source: Option<GameSource>,
+    pub(super) undo: UndoLog,
+    pub(super) tapes: Tapes,
+    pub(super) checks_caches: bool,
 }
 
 impl Drop for Sim {
@@ -86,6 +96,11 @@ impl Sim {
             workers,
             directives: VecDeque::new(),
             clean_ups: Vec::new(),
+            first_logged: 0,
+            source: None,
+            undo: UndoLog::default(),
+            tapes: Tapes::default(),
+            checks_caches: false,
         }
     }
 
@@ -94,6 +109,7 @@ impl Sim {
         self.settle();
         play::start(&mut self.world, history);
         self.conclude(false);
+        self.restart_undo_log();
     }
 
     /// Queues a command for the next step, and returns its sequence number.
@@ -103,13 +119,34 @@ impl Sim {
 
     /// Queues a command from the log of this match, or of another with the same game.
     pub fn resubmit(&mut self, logged: &Logged) -> Result<u64, SubmitError> {
-        match &logged.order {
-            Order::Command(issuer, packed) => self.queue(
+        let order = match &logged.order {
+            Order::Command(issuer, packed) => Order::Command(
                 *issuer,
                 self.ruleset.commands.validate(packed.clone(), &self.world.schema)?,
             ),
-            Order::Directive(bytes) => self.resubmit_directive(bytes).ok_or(SubmitError::Malformed),
+            directive => directive.clone(),
+        };
+        self.queue_order(&order).map_err(|_| SubmitError::Malformed)
+    }
+
+    /// A command must be known to decode.
+    pub(super) fn queue_order(&mut self, order: &Order) -> Result<u64, String> {
+        match order {
+            Order::Command(issuer, packed) => {
+                self.queue(*issuer, packed.clone()).map_err(|it| it.to_string())
+            }
+            Order::Directive(bytes) => self.resubmit_directive(bytes),
         }
+    }
+
+    pub(super) fn take_waiting(&mut self) -> VecDeque<Order> {
+        self.directives.clear();
+        self.commands.take_waiting()
+    }
+
+    /// The operator, and then each faction.
+    pub(super) fn issuers(&self) -> impl Iterator<Item = Option<Faction>> + use<> {
+        [None].into_iter().chain(self.ruleset.factions().map(Some))
     }
 
     fn queue(&mut self, issuer: Faction, command: Packed) -> Result<u64, SubmitError> {
@@ -124,9 +161,7 @@ impl Sim {
 
     /// Runs the queued commands without advancing the date, as a paused match does.
     pub fn step(&mut self) {
-        self.begin_step();
-        self.execute_commands();
-        self.conclude(false);
+        self.run_queued(false);
     }
 
     /// Lets the AI give its commands, runs all that are queued, advances the date, ends effects,
@@ -134,19 +169,64 @@ impl Sim {
     pub fn tick(&mut self) {
         self.begin_step();
         self.play_ai();
+        self.finish_step(true);
+    }
+
+    /// A step or a tick in which the AI has no turn.
+    pub(super) fn run_queued(&mut self, is_tick: bool) {
+        self.begin_step();
+        self.finish_step(is_tick);
+    }
+
+    fn finish_step(&mut self, is_tick: bool) {
         self.execute_commands();
+        if is_tick {
+            self.advance();
+        }
+        self.conclude(is_tick);
+        if is_tick {
+            self.knowledge.forget(&self.world);
+        }
+        self.end_step(is_tick);
+    }
+
+    fn advance(&mut self) {
         self.world.advance_tick();
         // The world does not settle until the tick is over, so a memory is always of a whole day.
         play::end_lapsed(&mut self.world);
         self.caches.iter_mut().for_each(|cache| cache.expire(&mut self.world));
         self.update_modifiers();
-        self.world.bus.fire_timers(self.world.tick);
+        self.world.bus.fire_timers(self.world.entities.tick, self.world.entities.logged_step);
+        self.world.probe(|| "the ending of effects".into(), &[]);
         self.schedule.handle_events(&mut self.world, &self.workers);
         self.schedule.run_tick(&mut self.world, &self.workers);
         self.handle_events();
         play::run_tick(&mut self.world);
-        self.conclude(true);
-        self.knowledge.forget(&self.world);
+    }
+
+    /// Passes a finished step on to the undo log, to records and to journals.
+    pub(super) fn end_step(&mut self, is_tick: bool) {
+        self.add_undo_point(self.first_logged);
+        if !self.tapes.is_empty() {
+            let orders = self.commands.log[self.first_logged..]
+                .iter()
+                .map(|it| (&it.order).into())
+                .collect();
+            self.tapes.send(&if is_tick { Entry::Tick(orders) } else { Entry::Step(orders) });
+            if is_tick && self.world.tick.0.is_multiple_of(TICKS_BETWEEN_RECORDED_HASHES) {
+                self.tapes.send(&Entry::Hash(self.hash().0.into()));
+            }
+        }
+        if self.checks_caches
+            && let Err(stale) = self.check_caches()
+        {
+            panic!("on tick {}, {stale}", self.world.tick.0);
+        }
+    }
+
+    pub(super) fn set_schema(&mut self, schema: Arc<Schema>) {
+        (self.world.schema, self.ruleset.schema) = (schema.clone(), schema);
+        self.caches.iter_mut().for_each(|cache| cache.invalidate());
     }
 
     /// Runs the ticks of so many days.
@@ -156,6 +236,7 @@ impl Sim {
 
     pub(super) fn begin_step(&mut self) {
         self.steps += 1;
+        self.first_logged = self.commands.log.len();
         self.arrays_recomputed = 0;
         self.commands.outcomes.clear();
         self.world.bus.begin_step();
@@ -222,6 +303,7 @@ impl Sim {
     /// Runs handlers, and the scripts that they ask for, until neither has anything left to do.
     fn handle_events(&mut self) {
         for rounds in 0.. {
+            self.world.probe(|| "the scripts".into(), &[]);
             self.schedule.handle_events(&mut self.world, &self.workers);
             if !play::run_jobs(&mut self.world, rounds) {
                 break;
@@ -328,12 +410,14 @@ impl Sim {
         StateHash(out.digest())
     }
 
-    /// Computes sight, modifiers and the index of flags afresh, and compares them with what was kept up step by step.
+    /// Computes sight, modifiers and the indexes of links and flags afresh, and compares them with what
+    /// was kept up step by step.
     pub fn check_caches(&self) -> Result<(), StaleCache> {
         let modifiers = || self.caches.iter().find_map(|cache| cache.find_stale(&self.world));
         self.knowledge
             .find_stale(&self.world)
             .or_else(modifiers)
+            .or_else(|| self.world.find_stale())
             .or_else(|| play::find_stale(&self.world))
             .map(StaleCache)
             .map_or(Ok(()), Err)

@@ -60,7 +60,7 @@ pub struct Propose {
 }
 
 /// A timer: some proposal to this nation may have lapsed.
-#[derive(Event, Serialize, Deserialize)]
+#[derive(Event, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct OfferLapses(Faction);
 
 impl Command for Propose {

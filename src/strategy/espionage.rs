@@ -20,7 +20,7 @@ pub struct Spy {
 }
 
 /// A timer: one nation's spying on another may be over.
-#[derive(Event, Clone, Copy, Serialize, Deserialize)]
+#[derive(Event, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct SpyReturns {
     by: Faction,
     on: Faction,

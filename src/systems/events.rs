@@ -3,10 +3,14 @@
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::ecs::{BitWriter, registered};
+use crate::ecs::{
+    BitWriter, Field, Misread, SaveProblem, Schema, Shape, Span, StoredValues, Trail,
+};
+use crate::ecs::{Translation, object_of, registered};
 use crate::num::Tick;
 
 /// Something that happened, for other systems to act on. Events stay on the server.
@@ -16,36 +20,45 @@ use crate::num::Tick;
 /// [`Field`](crate::Field)s, since a timer keeps it as simulated state.
 ///
 /// ```
-/// #[derive(fogline::Event, serde::Serialize, serde::Deserialize)]
+/// #[derive(fogline::Event, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 /// struct Harvest {
 ///     bushels: u32,
 /// }
 /// ```
 ///
 /// ```compile_fail,E0277
-/// #[derive(fogline::Event, serde::Serialize, serde::Deserialize)]
+/// #[derive(fogline::Event, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 /// struct Harvest {
 ///     bushels: f32,
 /// }
 /// ```
-pub trait Event: Serialize + DeserializeOwned + Send + Sync + 'static {
-    /// Identifies it in hashes and errors.
+pub trait Event: Field + Serialize + DeserializeOwned {
+    /// Identifies it in hashes, saves and errors.
     const NAME: &'static str;
 }
 
 pub(crate) struct EventInfo {
     pub name: &'static str,
     pub type_id: TypeId,
+    pub shape: Shape,
     new_queue: fn() -> Box<dyn AnyQueue>,
 }
 
 impl EventInfo {
     pub fn of<E: Event>() -> Self {
         let new_queue = || {
-            Box::new(Queue::<E> { events: Vec::new(), round: 0..0, timers: BTreeMap::new() }) as _
+            let (timers, trail) = Default::default();
+            Box::new(Queue::<E> { events: Vec::new(), round: 0..0, timers, trail }) as _
         };
-        Self { name: E::NAME, type_id: TypeId::of::<E>(), new_queue }
+        Self { name: E::NAME, type_id: TypeId::of::<E>(), shape: E::SHAPE, new_queue }
     }
+}
+
+/// The timers of one type, in a save.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StoredTimers {
+    dates: Vec<Tick>,
+    events: StoredValues,
 }
 
 struct Queue<E> {
@@ -53,12 +66,14 @@ struct Queue<E> {
     events: Vec<E>,
     round: std::ops::Range<usize>,
     timers: BTreeMap<Tick, Vec<E>>,
+    /// For the undo log: the timers of a date that have fired, or none if one has been set.
+    trail: Trail<(Tick, Vec<E>)>,
 }
 
 trait AnyQueue: Any + Send + Sync {
     fn drop_handled(&mut self);
 
-    fn fire_timers(&mut self, now: Tick);
+    fn fire_timers(&mut self, now: Tick, logged_step: Option<u64>);
 
     /// Hands the waiting events to handlers, and says whether there are any.
     fn begin_round(&mut self) -> bool;
@@ -66,6 +81,22 @@ trait AnyQueue: Any + Send + Sync {
     fn round_is_empty(&self) -> bool;
 
     fn write_timers(&self, out: &mut BitWriter);
+
+    fn write_events(&self, out: &mut BitWriter);
+
+    fn inspect(&self, schema: &Schema) -> Value;
+
+    fn store(&self, schema: &Schema) -> Result<StoredTimers, SaveProblem>;
+
+    fn restore(
+        &mut self,
+        stored: &StoredTimers,
+        game: (&Schema, &Translation),
+    ) -> Result<(), Misread>;
+
+    fn forget_until(&mut self, step: u64);
+
+    fn undo_after(&mut self, step: u64);
 }
 
 impl<E: Event> AnyQueue for Queue<E> {
@@ -74,9 +105,11 @@ impl<E: Event> AnyQueue for Queue<E> {
         self.round = 0..0;
     }
 
-    fn fire_timers(&mut self, now: Tick) {
+    fn fire_timers(&mut self, now: Tick, logged_step: Option<u64>) {
         while let Some(timer) = self.timers.first_entry().filter(|timer| *timer.key() <= now) {
-            self.events.append(&mut timer.remove());
+            let (date, events) = timer.remove_entry();
+            self.events.extend_from_slice(&events);
+            self.trail.note(logged_step, || (date, events));
         }
     }
 
@@ -90,7 +123,53 @@ impl<E: Event> AnyQueue for Queue<E> {
     }
 
     fn write_timers(&self, out: &mut BitWriter) {
-        out.bytes(&rmp_serde::to_vec(&self.timers).expect("fields can always be serialized"));
+        self.timers.write(Span::ANY, out);
+    }
+
+    fn write_events(&self, out: &mut BitWriter) {
+        self.events.write(Span::ANY, out);
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        self.timers
+            .iter()
+            .map(|(tick, events)| (format!("tick {}", tick.0), events.inspect(schema)))
+            .collect()
+    }
+
+    fn store(&self, schema: &Schema) -> Result<StoredTimers, SaveProblem> {
+        let dates = self.timers.iter().flat_map(|(&date, events)| events.iter().map(move |_| date));
+        let events =
+            StoredValues::of(E::NAME, &mut self.timers.values().flatten().map(Some), schema)?;
+        Ok(StoredTimers { dates: dates.collect(), events })
+    }
+
+    fn restore(
+        &mut self,
+        stored: &StoredTimers,
+        game: (&Schema, &Translation),
+    ) -> Result<(), Misread> {
+        stored.events.read(stored.dates.len(), game, &mut |row, event| {
+            self.timers.entry(stored.dates[row]).or_default().push(event);
+        })
+    }
+
+    fn forget_until(&mut self, step: u64) {
+        self.trail.take_until(step);
+    }
+
+    fn undo_after(&mut self, step: u64) {
+        for (_, (date, fired)) in self.trail.take_after(step).rev() {
+            let events = self.timers.entry(date).or_default();
+            if fired.is_empty() {
+                events.pop();
+            } else {
+                *events = fired;
+            }
+            if events.is_empty() {
+                self.timers.remove(&date);
+            }
+        }
     }
 }
 
@@ -130,8 +209,10 @@ impl EventBus {
     }
 
     #[track_caller]
-    pub fn schedule<E: Event>(&mut self, when: Tick, event: E) {
-        self.queue_mut().timers.entry(when).or_default().push(event);
+    pub fn schedule<E: Event>(&mut self, when: Tick, event: E, logged_step: Option<u64>) {
+        let queue = self.queue_mut();
+        queue.timers.entry(when).or_default().push(event);
+        queue.trail.note(logged_step, || (when, Vec::new()));
     }
 
     #[track_caller]
@@ -148,8 +229,8 @@ impl EventBus {
         self.0.iter_mut().for_each(|(_, queue)| queue.drop_handled());
     }
 
-    pub fn fire_timers(&mut self, now: Tick) {
-        self.0.iter_mut().for_each(|(_, queue)| queue.fire_timers(now));
+    pub fn fire_timers(&mut self, now: Tick, logged_step: Option<u64>) {
+        self.0.iter_mut().for_each(|(_, queue)| queue.fire_timers(now, logged_step));
     }
 
     /// Hands the waiting events to handlers, and names one of their types if there are any.
@@ -165,5 +246,42 @@ impl EventBus {
 
     pub fn write_state(&self, out: &mut BitWriter) {
         self.0.iter().for_each(|(_, queue)| queue.write_timers(out));
+    }
+
+    pub fn write_events(&self, out: &mut BitWriter) {
+        self.0.iter().for_each(|(_, queue)| queue.write_events(out));
+    }
+
+    pub fn to_json(&self, schema: &Schema) -> Value {
+        object_of(self.0.iter().map(|(info, queue)| (info.name, Some(queue.inspect(schema)))))
+    }
+
+    pub fn store(&self, schema: &Schema) -> Result<Vec<StoredTimers>, SaveProblem> {
+        self.0.iter().map(|(_, queue)| queue.store(schema)).collect()
+    }
+
+    pub fn restore(
+        &mut self,
+        stored: &[StoredTimers],
+        game: (&Schema, &Translation),
+    ) -> Result<(), SaveProblem> {
+        self.0.iter_mut().for_each(|(info, queue)| *queue = (info.new_queue)());
+        for timers in stored {
+            let named = |name: &str| self.0.iter().position(|(info, _)| info.name == name);
+            let Some(index) = timers.events.reader("event", game.0, named)? else { continue };
+            self.0[index].1.restore(timers, game).map_err(|Misread(_, cause)| {
+                SaveProblem::unusable(format!("a timer of `{}`", timers.events.name), cause)
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn forget_until(&mut self, step: u64) {
+        self.0.iter_mut().for_each(|(_, queue)| queue.forget_until(step));
+    }
+
+    pub fn undo_after(&mut self, step: u64) {
+        self.begin_step();
+        self.0.iter_mut().for_each(|(_, queue)| queue.undo_after(step));
     }
 }

@@ -15,7 +15,7 @@ pub use access::Access;
 pub(crate) use access::Need;
 pub use deferred::Deferred;
 pub use events::Event;
-pub(crate) use events::{EventBus, EventInfo};
+pub(crate) use events::{EventBus, EventInfo, StoredTimers};
 pub use function::{IntoSystem, System};
 pub use params::{Content, Events, Res, ResMut, Rolls, SystemParam};
 pub use query::{Query, QueryData};

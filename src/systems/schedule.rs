@@ -244,7 +244,15 @@ impl Schedule {
                     systems.iter().for_each(|system| system.run(shared, false));
                 }
             });
-            stage.iter_mut().for_each(|scheduled| scheduled.writes.apply(world));
+            for Scheduled { system, written_columns, .. } in
+                stage.iter().filter(|it| it.due.is_some())
+            {
+                world.probe(|| format!("the system `{}`", system.name), written_columns);
+            }
+            for Scheduled { system, writes, .. } in stage.iter_mut().filter(|it| it.due.is_some()) {
+                writes.apply(world);
+                world.probe(|| format!("the system `{}`", system.name), &[]);
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use super::{Event, EventBus};
-use crate::ecs::Entities;
+use crate::ecs::{BitWriter, Entities};
 use crate::num::Tick;
 
 /// The whole of a match, to change. Set-up functions, commands and deferred writes are given it.
@@ -25,7 +25,19 @@ impl World {
     /// past. [`Calendar::tick`](crate::Calendar::tick) gives the tick of a date.
     #[track_caller]
     pub fn schedule<E: Event>(&mut self, when: Tick, event: E) {
-        self.bus.schedule(when, event);
+        self.bus.schedule(when, event, self.entities.logged_step);
+    }
+
+    /// If a desync is being looked for, notes what a part of the step has just done. It may have
+    /// changed any row of these columns.
+    #[inline]
+    pub(crate) fn probe(&mut self, part: impl FnOnce() -> String, columns: &[usize]) {
+        if self.entities.probe.is_some() {
+            let mut events = BitWriter::default();
+            self.bus.write_events(&mut events);
+            self.bus.write_state(&mut events);
+            self.entities.look(part(), columns, events.digest());
+        }
     }
 }
 

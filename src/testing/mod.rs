@@ -1,8 +1,10 @@
-//! What a game is tested with: a simulated network, and ways to vary what should not matter.
+//! What a game is tested with: a determinism check, a simulated network, and a tap on a link.
 
+mod desync;
 mod network;
 mod tap;
 
+pub use desync::{Desync, check_determinism};
 pub use network::{Conditions, Datagram, Network, SimulatedLink};
 pub use tap::{Tap, Transcript};
 

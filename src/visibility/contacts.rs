@@ -15,6 +15,14 @@ pub(super) struct Contact {
     pub memory_row: u32,
 }
 
+impl Contact {
+    #[inline]
+    pub fn has_other_memory_than(self, other: Self) -> bool {
+        self.standing.has_memory()
+            && !(other.standing.has_memory() && other.memory_row == self.memory_row)
+    }
+}
+
 pub(super) struct Contacts {
     pub by_handle: PagedMap<Contact>,
     handles: FastMap<Key, u32>,
@@ -40,6 +48,14 @@ impl Contacts {
         self.handles.insert(key, self.next_handle);
         self.next_handle += 1;
         self.next_handle - 1
+    }
+
+    /// Stores a contact from a save or the undo log, whose handle may have been given up since.
+    pub fn put_back(&mut self, handle: u32, key: Key, contact: Contact) {
+        if key.public_index().is_none() {
+            self.handles.insert(key, handle);
+        }
+        self.store(handle, key, contact);
     }
 
     /// Stores a contact. If the faction no longer knows of the entity, its handle is gone for good.

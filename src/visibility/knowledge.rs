@@ -6,9 +6,10 @@ use prefetch_index::prefetch_index;
 
 use super::contacts::{Contact, Contacts};
 use super::sight::Granted;
+use super::undo::ContactRecord;
 use super::{EntityRule, SightSystem, Standing, View};
 use crate::ecs::{BitWriter, Entities, Faction, FactionSet, Fall, Key, KindInfo, Level, SeenRows};
-use crate::ecs::{LevelTable, Occupant, Settled, Slot, SlotSet, factions_in};
+use crate::ecs::{LevelTable, Occupant, Settled, Slot, SlotSet, Trail, factions_in};
 use crate::num::Tick;
 
 /// One faction's level for one entity is changing.
@@ -58,10 +59,11 @@ pub(crate) struct Knowledge {
     /// By kind.
     shifts: Vec<Shifts>,
     /// Factions that have just lost a handle, to which their memories may refer.
-    bereft: Vec<Faction>,
+    pub(super) bereft: Vec<Faction>,
     pub news: Vec<News>,
     /// The tick on which the last step ended: when the shadows were last seen.
     seen_at: Tick,
+    pub(super) trail: Trail<ContactRecord>,
 }
 
 impl Knowledge {
@@ -85,7 +87,21 @@ impl Knowledge {
             bereft: Vec::new(),
             news: Vec::new(),
             seen_at: world.tick,
+            trail: Trail::default(),
         }
+    }
+
+    pub(super) fn reset(&mut self, world: &Entities) {
+        *self = Self::new(
+            world,
+            std::mem::take(&mut self.systems),
+            std::mem::take(&mut self.forgetting),
+        );
+    }
+
+    #[inline]
+    pub(super) fn contacts_mut(&mut self, faction: Faction, kind: usize) -> &mut Contacts {
+        &mut self.contacts[faction.index() * self.levels.len() + kind]
     }
 
     #[inline]
@@ -98,15 +114,23 @@ impl Knowledge {
     fn revise(
         &mut self,
         (faction, kind, handle, key): (Faction, usize, u32, Key),
+        logged_step: Option<u64>,
         revise: impl FnOnce(Contact) -> Contact,
     ) {
-        let contacts = &mut self.contacts[faction.index() * self.levels.len() + kind];
+        let contacts = self.contacts_mut(faction, kind);
         let old = contacts.by_handle.get(handle).copied().unwrap_or_default();
         let new = revise(old);
         contacts.store(handle, key, new);
-        if old.standing.has_memory()
-            && !(new.standing.has_memory() && new.memory_row == old.memory_row)
-        {
+        let holds_row = old.has_other_memory_than(new);
+        self.trail.note(logged_step, || ContactRecord {
+            faction,
+            kind: kind as u16,
+            handle,
+            key,
+            old,
+            holds_row,
+        });
+        if holds_row && logged_step.is_none() {
             self.memories[kind].abandon_row(old.memory_row);
         }
         if !new.standing.is_known() {
@@ -177,6 +201,28 @@ impl Knowledge {
         }
         self.shifts = shifts;
         self.drop_lost_references(world);
+    }
+
+    /// Moves every level to match the world's latest changes, and leaves handles and memories alone.
+    pub(super) fn follow_sight(&mut self, world: &Entities) {
+        self.granted.run(&self.systems, Settled::new(world));
+        for (kind, table) in world.schema.kinds.iter().zip(&mut self.levels) {
+            let combined = self.granted.combined(world, kind);
+            for slot in self.granted.revisited[kind.index].iter() {
+                table
+                    .row_mut(slot)
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(word, it)| *it = combined(slot, word));
+            }
+        }
+    }
+
+    pub(super) fn add_memory_row(&mut self, kind: usize, of: Key) -> u32 {
+        let row = self.memories[kind].add_row();
+        self.remembered[kind].resize(self.memories[kind].len() as usize, Key::default());
+        self.remembered[kind][row as usize] = of;
+        row
     }
 
     fn find_shifts(
@@ -272,9 +318,8 @@ impl Knowledge {
         // Entities that are first seen together get their handles in key order.
         all[..strangers].sort_unstable_by_key(|shift| shift.key);
         for shift in &mut all[..strangers] {
-            let contacts =
-                &mut self.contacts[shift.faction.index() * self.levels.len() + kind.index];
-            shift.handle = Some(contacts.give_next_handle(shift.key));
+            shift.handle =
+                Some(self.contacts_mut(shift.faction, kind.index).give_next_handle(shift.key));
         }
         for shift in &all[..strangers] {
             self.make_shift(world, kind, shift, shift.handle.unwrap_or_default(), falls);
@@ -296,7 +341,7 @@ impl Knowledge {
         self.levels[kind.index].set_level(slot as Slot, faction, to);
         let loss = shift.fall.map(|fall| &falls[fall as usize]).filter(|fall| fall.is_loss);
         let is_live = to != Level::UNKNOWN;
-        self.revise((faction, kind.index, handle, key), |old| {
+        self.revise((faction, kind.index, handle, key), world.logged_step, |old| {
             let still_tells =
                 kind.memory_thresholds & to.steps_to(old.standing.memory_level()) != 0;
             let (memory, memory_row) = match loss {
@@ -332,7 +377,7 @@ impl Knowledge {
             let kind = &world.schema.kinds[usize::from(kind)];
             let key =
                 self.key_behind(world, faction, kind, handle).expect("it was just remembered");
-            self.revise((faction, kind.index, handle, key), |old| Contact {
+            self.revise((faction, kind.index, handle, key), world.logged_step, |old| Contact {
                 standing: Standing::default().at(old.standing.level()),
                 ..old
             });
@@ -342,24 +387,46 @@ impl Knowledge {
     }
 
     /// A memory's reference to something that the faction no longer knows of becomes unknown.
-    fn drop_lost_references(&mut self, world: &Entities) {
+    pub(super) fn drop_lost_references(&mut self, world: &Entities) {
         self.bereft.sort_unstable();
         self.bereft.dedup();
         while let Some(faction) = self.bereft.pop() {
-            for kind in 0..self.levels.len() {
-                if self.memories[kind].referring() == 0 {
-                    continue;
+            for kind in &world.schema.kinds {
+                if self.memories[kind.index].referring() != 0 {
+                    self.drop_lost_references_of(world, faction, kind);
                 }
-                let mut memories = std::mem::take(&mut self.memories[kind]);
-                let view = View::on_server(world, self, faction);
-                let contacts = self.contacts(faction, kind).by_handle.iter();
-                for (_, contact) in contacts.filter(|(_, contact)| contact.standing.has_memory()) {
-                    memories.retain_references(contact.memory_row, &mut |kind, handle| {
-                        handle.is_some_and(|it| view.knows(kind, it))
-                    });
-                }
-                self.memories[kind] = memories;
             }
+        }
+    }
+
+    fn drop_lost_references_of(&mut self, world: &Entities, faction: Faction, kind: &KindInfo) {
+        let mut memories = std::mem::take(&mut self.memories[kind.index]);
+        let (view, mut altered) = (View::on_server(world, self, faction), Vec::new());
+        let contacts = self.contacts(faction, kind.index).by_handle.iter();
+        for (handle, contact) in contacts.filter(|(_, contact)| contact.standing.has_memory()) {
+            let mut has_lost = false;
+            memories.retain_references(contact.memory_row, &mut |kind, handle| {
+                has_lost |= handle.is_some_and(|it| !view.knows(kind, it));
+                true
+            });
+            altered.extend(has_lost.then_some((handle, contact.memory_row)));
+        }
+        self.memories[kind.index] = memories;
+        // Each is altered in a copy, since the undo log may need the row as it was.
+        for (handle, old_row) in altered {
+            let key = self.key_behind(world, faction, kind, handle).expect("it is remembered");
+            let memory_row = self.add_memory_row(kind.index, key);
+            let mut memories = std::mem::take(&mut self.memories[kind.index]);
+            let view = View::on_server(world, self, faction);
+            memories.copy_row(old_row, memory_row);
+            memories.retain_references(memory_row, &mut |kind, it| {
+                it.is_some_and(|it| view.knows(kind, it))
+            });
+            self.memories[kind.index] = memories;
+            self.revise((faction, kind.index, handle, key), world.logged_step, |old| Contact {
+                memory_row,
+                ..old
+            });
         }
     }
 

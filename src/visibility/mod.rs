@@ -9,6 +9,8 @@ mod lookup;
 mod pages;
 mod sight;
 mod standing;
+mod stored;
+mod undo;
 mod view;
 
 pub(crate) use copy::{KindCopy, Record, ViewCopy};
@@ -20,5 +22,6 @@ pub(crate) use lookup::Lookup;
 pub(crate) use sight::SightSystem;
 pub use sight::{Grants, Sight};
 pub(crate) use standing::Standing;
+pub(crate) use stored::StoredKnowledge;
 pub use view::View;
 pub(crate) use view::{Entry, Origin};

@@ -73,7 +73,7 @@ fn a_memory_is_dated_and_frozen_and_holds_what_was_last_seen() {
 
 #[test]
 fn a_memory_holds_nothing_of_the_tick_on_which_sight_was_lost() {
-    #[derive(Event, serde::Serialize, serde::Deserialize)]
+    #[derive(Event, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
     struct Depart;
     let depart = |_: &mut Row<Ship>, hull: &mut Hull| hull.at = VEGA;
     let cloak = |_: &mut Row<Ship>, radar: &mut Radar| radar.0.clear();

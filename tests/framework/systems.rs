@@ -7,7 +7,7 @@ use crate::toy::*;
 #[component(Global)]
 struct Diary(Vec<String>);
 
-#[derive(Event, Serialize, Deserialize)]
+#[derive(Event, Clone, PartialEq, Serialize, Deserialize)]
 struct Signal(u32);
 
 fn with_diary() -> SimBuilder {

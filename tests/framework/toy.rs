@@ -91,7 +91,7 @@ impl Command for Launch {
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer) {
-        issuer.spawn(world, SOL, (hull(issuer.faction()), Radar::default()));
+        issuer.spawn(world, SOL, (hull(issuer.faction()), Radar::default(), Cargo::default()));
     }
 }
 
@@ -127,7 +127,7 @@ fn radar(world: &Settled, sight: &mut Sight) {
     for change in world.values::<Radar>().changes() {
         let mut grants = sight.of(change.id);
         for (&faction, &rank) in change.after.into_iter().flat_map(|radar| &radar.0) {
-            grants.grant(Level::new(rank), faction);
+            grants.grant(Level::new(rank.min(7)), faction);
         }
     }
 }

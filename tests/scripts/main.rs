@@ -8,4 +8,5 @@ mod limits;
 mod macros;
 mod realms;
 mod reloading;
+mod saving;
 mod templates;

@@ -43,7 +43,7 @@ pub(super) fn inspect_entries<'a, K: Field, V: Field>(
 
 impl<T: Field> Field for Option<T> {
     type Seen = Option<T::Seen>;
-    const SHAPE: Shape = Shape::named("Option").with(T::SHAPE);
+    const SHAPE: Shape = T::SHAPE.optional();
 
     #[inline]
     fn seen(&self, lens: &Lens<'_>) -> Self::Seen {

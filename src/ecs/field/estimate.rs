@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Field, Lens, Quantity, Shape, Span};
@@ -12,7 +13,7 @@ use crate::num::scramble;
 ///
 /// Bands do not overlap, and each spans a third to a half of its lower edge. A value that moves
 /// inside its band changes nothing in the view, so watching for longer teaches nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Estimate<T> {
     low: T,
     high: T,

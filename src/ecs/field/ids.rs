@@ -8,6 +8,7 @@ use super::scalars::shown_as_is;
 use super::{Field, KeepReference, Lens, Shape, Span};
 use crate::ecs::{
     BitReader, BitWriter, DecodeError, Faction, Handle, Id, Key, Kind, PublicId, Reference, Schema,
+    Translation,
 };
 
 impl Field for Faction {
@@ -19,9 +20,10 @@ impl Field for Faction {
     }
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        let index = u16::read(span, input)?;
-        let exists = usize::from(index) < input.schema.factions.len();
-        exists.then_some(Self::new(index)).ok_or(DecodeError::Invalid("faction"))
+        let index = usize::from(u16::read(span, input)?);
+        let index = input.translation.map_or(Some(index), |it| it.faction(index));
+        let existing = index.filter(|&index| index < input.schema.factions.len());
+        existing.map(|index| Self::new(index as u16)).ok_or(DecodeError::Invalid("faction"))
     }
 
     fn inspect(&self, schema: &Schema) -> Value {
@@ -39,8 +41,8 @@ impl<K: Kind> Field for PublicId<K> {
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
         let index = u32::read(span, input)?;
-        let exists = input.schema.find_kind::<K>().is_some_and(|kind| index < kind.public_count());
-        exists.then_some(Self::new(index)).ok_or(DecodeError::Invalid("public id"))
+        let existing = input.schema.find_kind::<K>().and_then(|kind| input.public_id(kind, index));
+        existing.map(Self::new).ok_or(DecodeError::Invalid("public id"))
     }
 
     fn inspect(&self, schema: &Schema) -> Value {
@@ -57,7 +59,9 @@ impl<K: Kind> Field for Handle<K> {
     }
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        u32::read(span, input).map(Self::wrap)
+        let handle = u32::read(span, input)?;
+        let translate = |it: &Translation| Some(it.handle(input.schema.find_kind::<K>()?, handle));
+        Ok(Self::wrap(input.translation.and_then(translate).unwrap_or(handle)))
     }
 
     fn inspect(&self, schema: &Schema) -> Value {
@@ -78,7 +82,9 @@ impl<K: Kind> Field for Id<K> {
     }
 
     fn read(_: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        Ok(Self::wrap(Key(input.bits(64)?)))
+        let key = Key(input.bits(64)?);
+        let translate = |it: &Translation| it.key(input.schema.find_kind::<K>()?, key);
+        Ok(Self::wrap(input.translation.and_then(translate).unwrap_or(key)))
     }
 
     fn inspect(&self, schema: &Schema) -> Value {
@@ -94,7 +100,7 @@ impl<K: Kind> Field for Reference<K> {
     }
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        Field::read(span, input).map(Self::wrap)
+        Ok(Self::wrap(Option::<Handle<K>>::read(span, input)?.map(Handle::number)))
     }
 
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {

@@ -103,7 +103,8 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for Keyed<K, V> {
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
         let mut entries = Self::default();
         while let Some((key, value)) = Field::read(span, input)? {
-            entries.insert(key, value, Level(input.bits(Level::BITS)? as u8));
+            let level = Level(input.bits(Level::BITS)? as u8);
+            entries.insert(key, value, input.translation.map_or(level, |it| it.level(level)));
         }
         Ok(entries)
     }

@@ -124,12 +124,22 @@ pub struct Shape {
     pub(crate) has_ids: bool,
     /// It holds entries with levels of their own.
     pub(crate) has_levels: bool,
+    /// Some value of it is nil in MessagePack.
+    may_be_nil: bool,
+    /// It holds an option of such a type, so a save could not tell two of its values apart.
+    pub(crate) is_ambiguous: bool,
 }
 
 impl Shape {
     /// The shape of a type with no parts, or the start of one with parts.
     pub const fn named(name: &str) -> Self {
-        Self { layout: name_hash(name), has_ids: false, has_levels: false }
+        Self {
+            layout: name_hash(name),
+            has_ids: false,
+            has_levels: false,
+            may_be_nil: false,
+            is_ambiguous: false,
+        }
     }
 
     /// Adds a part.
@@ -138,11 +148,27 @@ impl Shape {
             layout: scramble(self.layout) ^ part.layout,
             has_ids: self.has_ids | part.has_ids,
             has_levels: self.has_levels | part.has_levels,
+            may_be_nil: false,
+            is_ambiguous: self.is_ambiguous | part.is_ambiguous,
         }
     }
 
+    /// Makes it a wrapper, which serde stores as what it wraps.
+    pub const fn stored_as(self, inner: Self) -> Self {
+        Self { may_be_nil: inner.may_be_nil, ..self }
+    }
+
+    const fn nil(self) -> Self {
+        Self { may_be_nil: true, ..self }
+    }
+
+    const fn optional(self) -> Self {
+        let option = Self::named("Option").with(self).nil();
+        Self { is_ambiguous: self.is_ambiguous | self.may_be_nil, ..option }
+    }
+
     const fn with_number(self, number: u64) -> Self {
-        Self { layout: scramble(self.layout) ^ number, ..self }
+        Self { layout: scramble(self.layout) ^ number, may_be_nil: false, ..self }
     }
 
     /// Whether a value can be shown to a faction as it is.
@@ -161,6 +187,11 @@ pub struct Lens<'a> {
 }
 
 impl Lens<'_> {
+    /// That of a faction which knows as little as it can.
+    pub fn blind() -> Self {
+        Self { faction: Faction::new(0), level: Level::new(1), key: &Key(0), observer: &() }
+    }
+
     /// Whether the faction's knowledge reaches `level`.
     #[inline]
     pub fn reaches(&self, level: Level) -> bool {
@@ -175,4 +206,14 @@ pub(crate) trait Observer {
 
     /// A secret of a faction's, which places the edges of its estimates.
     fn salt(&self, faction: Faction) -> u64;
+}
+
+impl Observer for () {
+    fn handle_of(&self, _: Faction, _: TypeId, _: Key) -> Option<u32> {
+        None
+    }
+
+    fn salt(&self, _: Faction) -> u64 {
+        0
+    }
 }

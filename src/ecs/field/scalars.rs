@@ -211,7 +211,12 @@ texts!(String, Arc<str>);
 macro_rules! nothings {
     ($([$($generics:tt)*] $type:ty),*) => {$(
         impl<$($generics)*> Field for $type {
-            shown_as_is!("nothing");
+            type Seen = Self;
+            const SHAPE: Shape = Shape::named("nothing").nil();
+
+            fn seen(&self, _: &Lens<'_>) -> Self {
+                *self
+            }
 
             fn write(&self, _: Span, _: &mut BitWriter) {}
 

@@ -21,7 +21,7 @@ use super::problems::{Pool, Problems, Weight, excerpt};
 use super::report::{Findings, SwitchedOff};
 use super::sources::{LOCALISATION, Sources};
 use super::state::Names;
-use super::{Diagnostic, Entry, Files, Scripts};
+use super::{Diagnostic, Entry, Files, Scripts, StoredScripts};
 use crate::ecs::{BuildError, ComponentInfo, Schema};
 use crate::modifiers::Templates;
 
@@ -43,6 +43,8 @@ pub(crate) enum Thoroughness {
 pub(crate) struct Setup {
     pub keywords: Keywords,
     pub files: Files,
+    /// What the save that is being loaded has of them.
+    pub stored: Option<StoredScripts>,
     /// The templates that were registered in Rust.
     templates: Templates,
 }
@@ -88,7 +90,14 @@ impl Setup {
         let mut errors = Vec::new();
         let sources = Sources::read(&self.files, &self.folders(), &mut errors);
         let first = FirstLoad { history, thoroughness, errors };
-        let scripts = Arc::new(self).compile(schema, sources, Names::default(), Some(first))?;
+        let stored = self.stored.take();
+        let (patch, names) =
+            stored.as_ref().map(|it| (it.patch_for(&sources), it.names())).unwrap_or_default();
+        let mut scripts =
+            Arc::new(self).compile(schema, sources.patched(&patch), names, Some(first))?;
+        if let Some(stored) = stored {
+            scripts.revisions = stored.revisions(&sources, &patch, scripts.digest());
+        }
         schema.set_content(scripts);
         Ok(())
     }

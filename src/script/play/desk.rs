@@ -285,6 +285,12 @@ pub(crate) fn seat(world: &mut World, faction: Faction, has_player: bool) {
     });
 }
 
+pub(crate) fn has_player(world: &Entities, faction: Faction) -> bool {
+    world.schema.find_content::<Scripts>().is_some_and(|scripts| {
+        Reader::of_world(world, scripts).has_player(scripts.lexicon.faction_subject(Some(faction)))
+    })
+}
+
 /// The number of the latest major event that a faction has open.
 pub(crate) fn major_event_of(world: &Entities, faction: Faction) -> Option<u32> {
     let scripts = world.schema.find_content::<Scripts>()?;

@@ -14,7 +14,7 @@ pub use ai::play_scripts;
 pub(crate) use decisions::list_decisions;
 pub use decisions::{Decision, DecisionTaken, TakeDecision};
 pub use desk::{AnswerEvent, EventOption, OpenEvent};
-pub(crate) use desk::{answer_due, major_event_of, seat};
+pub(crate) use desk::{answer_due, has_player, major_event_of, seat};
 pub use events::EventFired;
 pub(super) use events::Next;
 pub(crate) use jobs::{run_jobs, start};
@@ -22,7 +22,7 @@ pub(crate) use poll::run_tick;
 pub use refusal::ScriptRefusal;
 pub use switches::{SwitchOff, SwitchOn};
 pub use upkeep::ScriptsReloaded;
-pub(crate) use upkeep::{after_reload, begin_step, end_lapsed, find_stale};
+pub(crate) use upkeep::{after_reload, begin_step, end_lapsed, find_stale, rebuild_caches};
 
 use super::Scripts;
 use super::state::Subject;

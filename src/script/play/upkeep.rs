@@ -111,6 +111,14 @@ fn fresh_runtime(world: &Entities, scripts: &Scripts) -> Runtime {
     runtime
 }
 
+/// Makes the scripts' caches anew, for a world that has been restored or rolled back.
+pub(crate) fn rebuild_caches(world: &mut World) {
+    with_scripts(world, |world, scripts| {
+        let fresh = fresh_runtime(world, scripts);
+        Runtime::of_mut(world).adopt(fresh);
+    });
+}
+
 /// Describes a cache of the scripts' that is wrong.
 pub(crate) fn find_stale(world: &Entities) -> Option<String> {
     let fresh = fresh_runtime(world, world.schema.find_content()?);
@@ -133,8 +141,8 @@ pub(crate) fn after_reload(world: &mut World) {
         {
             relevel(world, scripts, scope, subject);
         }
-        let fresh = fresh_runtime(world, scripts);
-        Runtime::of_mut(world).adopt(fresh);
+        rebuild_caches(world);
+        Runtime::of_mut(world).logged.clear();
         mark_lists_stale(world, scripts);
         world.emit(ScriptsReloaded { revision: scripts.revision() as u32 });
     });

@@ -21,8 +21,8 @@ macro_rules! field_packed_as {
                 span: crate::ecs::Span,
                 input: &mut crate::ecs::BitReader<'_>,
             ) -> Result<Self, crate::ecs::DecodeError> {
-                let unpack: fn($packed, &crate::ecs::Schema) -> Option<Self> = $unpack;
-                unpack(<$packed>::read(span, input)?, input.schema)
+                let unpack: fn($packed, &crate::ecs::BitReader<'_>) -> Option<Self> = $unpack;
+                unpack(<$packed>::read(span, input)?, input)
                     .ok_or(crate::ecs::DecodeError::Invalid(stringify!($type)))
             }
 

@@ -62,6 +62,18 @@ impl Names {
         })
     }
 
+    /// With ids in the order of these texts.
+    pub(in crate::script) fn of<'t>(texts: impl IntoIterator<Item = &'t Arc<str>>) -> Self {
+        let mut names = Self::default();
+        texts.into_iter().for_each(|text| _ = names.intern(text));
+        names
+    }
+
+    /// A digest of the first so many, if there are that many.
+    pub(crate) fn digest(&self, count: usize) -> Option<[u8; 32]> {
+        Some(blake3::hash(self.texts.get(..count)?.join("\0").as_bytes()).into())
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.texts.len()
     }

@@ -74,7 +74,6 @@ impl Runtime {
     pub(in crate::script) fn adopt(&mut self, fresh: Self) {
         (self.holders, self.desks) = (fresh.holders, fresh.desks);
         (self.endings, self.wakings) = (fresh.endings, fresh.wakings);
-        self.logged.clear();
     }
 
     /// Whether its caches say all that those of `fresh` do. A needless date is harmless.

@@ -65,11 +65,11 @@ field_packed_as!(
     Subject,
     Option<(u8, u32)>,
     |subject| (subject != Subject::NOBODY).then(|| (subject.kind(), subject.index())),
-    |packed, schema| match packed {
+    |packed, input| match packed {
         None => Some(Subject::NOBODY),
         Some((kind, index)) => {
-            schema.kinds.get(usize::from(kind))?.public_key(index)?;
-            Some(Subject::new(kind, index))
+            let kind = input.translation.map_or(Some(kind.into()), |it| it.kind(kind.into()))?;
+            Some(Subject::new(kind as u8, input.public_id(input.schema.kinds.get(kind)?, index)?))
         }
     },
     |subject, schema| subject.name(schema).into()

@@ -1,0 +1,55 @@
+//! What several commands print about a match.
+
+use serde_json::{Value, json};
+
+use super::terminal::print;
+use crate::script::{DecisionTaken, EventFired};
+use crate::sim::{Game, GameError, Sim};
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The world, or the view of the faction with this name.
+pub(super) fn dump(sim: &Sim, viewer: Option<&str>) -> Result<Value, GameError> {
+    let Some(name) = viewer else { return Ok(sim.world().to_json()) };
+    let faction = sim.faction(name).ok_or_else(|| format!("--as: the match has no {name:?}"))?;
+    Ok(sim.view(faction).to_json())
+}
+
+/// What scripts have done in the ticks that a command has run.
+#[derive(Default)]
+pub(super) struct Tally {
+    events: u64,
+    decisions: u64,
+}
+
+impl Tally {
+    /// Counts the last step.
+    pub fn add(&mut self, sim: &Sim) {
+        if sim.ruleset().scripts().is_some() {
+            self.events += sim.events::<EventFired>().len() as u64;
+            self.decisions += sim.events::<DecisionTaken>().len() as u64;
+        }
+    }
+}
+
+pub(super) fn print_result(
+    game: &impl Game,
+    sim: &Sim,
+    tally: &Tally,
+    json: bool,
+) -> std::io::Result<()> {
+    let (date, tick, hash) =
+        (sim.now().date().to_string(), sim.now().tick().0, sim.hash().to_string());
+    let scripted = [("events_fired", tally.events), ("decisions_taken", tally.decisions)];
+    let counts = game.summary(sim.world()).into_iter().chain(scripted);
+    if json {
+        let mut report = json!({ "date": date, "tick": tick, "hash": hash });
+        counts.for_each(|(name, count)| report[name] = count.into());
+        return print(report);
+    }
+    let counts: String =
+        counts.map(|(name, count)| format!(", {count} {}", name.replace('_', " "))).collect();
+    print(format_args!("{date} (tick {tick}){counts}\nhash {hash}"))
+}

@@ -1,0 +1,50 @@
+//! What a game says about its older saves.
+
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::values::Input;
+
+type Upgrade = Box<dyn Fn(&mut Input<'_>) -> Result<Box<dyn Any>, String> + Send + Sync>;
+
+/// It is part of the schema's content.
+#[derive(Default)]
+pub(crate) struct Migrations {
+    /// By the type that each makes, and the version that it reads.
+    upgrades: BTreeMap<(TypeId, u32), Upgrade>,
+    pub renamed: BTreeMap<String, String>,
+    pub retired: BTreeSet<String>,
+}
+
+impl Migrations {
+    pub fn add<Old: DeserializeOwned, New: Any>(
+        &mut self,
+        version: u32,
+        upgrade: impl Fn(Old) -> New + Send + Sync + 'static,
+    ) {
+        let read = move |input: &mut Input<'_>| match Deserialize::deserialize(input) {
+            Ok(old) => Ok(Box::new(upgrade(old)) as Box<dyn Any>),
+            Err(error) => Err(error.to_string()),
+        };
+        self.upgrades.insert((TypeId::of::<New>(), version), Box::new(read));
+    }
+
+    /// A type's present version: 1, or one more than the last that it has a migration from.
+    pub(super) fn version(&self, of: TypeId) -> u32 {
+        let last = self.upgrades.range((of, 0)..=(of, u32::MAX)).next_back();
+        last.map_or(1, |((_, version), _)| version.saturating_add(1))
+    }
+
+    pub(super) fn upgrade(&self, to: TypeId, version: u32) -> Option<&Upgrade> {
+        self.upgrades.get(&(to, version))
+    }
+
+    /// What goes by a stored name now, following any renames.
+    pub fn find<T>(&self, stored: &str, named: impl Fn(&str) -> Option<T>) -> Option<T> {
+        let names = std::iter::successors(Some(stored), |&it| Some(self.renamed.get(it)?));
+        names.take(self.renamed.len() + 1).find_map(named)
+    }
+}

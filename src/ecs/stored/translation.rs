@@ -1,0 +1,65 @@
+//! From the numbers in a save to those of the game that loads it. A mod may add factions or scenario
+//! entities anywhere in their lists, so numbers are matched by name.
+
+use std::collections::HashMap;
+
+use super::SaveProblem;
+use crate::ecs::{BitReader, BitWriter, DecodeError, Field, Key, KindInfo, Level, Schema, Span};
+
+/// Each list has the new number at the place of the old one.
+pub(crate) struct Translation {
+    pub(super) factions: Vec<u32>,
+    pub(super) levels: Vec<u32>,
+    pub(super) kinds: Vec<Option<usize>>,
+    /// By the kind's new index.
+    pub(super) public_ids: Vec<Vec<u32>>,
+}
+
+pub(super) fn match_names(
+    sort: &str,
+    old: &[String],
+    new: &[String],
+) -> Result<Vec<u32>, SaveProblem> {
+    let mut places: HashMap<&String, u32> = new.iter().zip(0..).collect();
+    old.iter()
+        .map(|name| places.remove(name).ok_or_else(|| SaveProblem::missing(sort, name)))
+        .collect()
+}
+
+impl Translation {
+    pub fn faction(&self, old: usize) -> Option<usize> {
+        Some(*self.factions.get(old)? as usize)
+    }
+
+    pub fn level(&self, old: Level) -> Level {
+        let new = usize::from(old.0).checked_sub(1).and_then(|it| self.levels.get(it));
+        new.map_or(old, |&index| Level(index as u8 + 1))
+    }
+
+    pub fn kind(&self, old: usize) -> Option<usize> {
+        *self.kinds.get(old)?
+    }
+
+    pub fn public_id(&self, kind: &KindInfo, old: u32) -> Option<u32> {
+        self.public_ids[kind.index].get(old as usize).copied()
+    }
+
+    /// Handles of spawned entities follow the public ids, and so move up with them.
+    pub fn handle(&self, kind: &KindInfo, old: u32) -> u32 {
+        let added = kind.public_count() - self.public_ids[kind.index].len() as u32;
+        self.public_id(kind, old).unwrap_or(old.saturating_add(added))
+    }
+
+    /// Empty for a scenario entity that the save does not list.
+    pub fn key(&self, kind: &KindInfo, old: Key) -> Option<Key> {
+        old.public_index().map_or(Some(old), |it| kind.public_key(self.public_id(kind, it)?))
+    }
+
+    /// A value with its numbers checked and translated. Unpacking does both to whatever comes from
+    /// outside, and puts collections in order, so the value is packed and unpacked.
+    pub fn apply<T: Field>(&self, value: &T, schema: &Schema) -> Result<T, DecodeError> {
+        let mut out = BitWriter::default();
+        value.write(Span::ANY, &mut out);
+        T::read(Span::ANY, &mut BitReader::new(&out.into_bytes(), schema).through(self))
+    }
+}

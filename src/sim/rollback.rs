@@ -1,0 +1,224 @@
+//! Going back a few ticks, and forward again with a command that came late.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use super::storage::Entry;
+use super::{Sim, SimBuilder};
+use crate::commands::{Command, Logged, Order, Outcome, SubmitError};
+use crate::ecs::{Faction, Schema};
+use crate::num::Tick;
+use crate::script::{Scripts, play};
+
+/// A paused match takes any number of steps in a tick, so they are limited too.
+const MOST_EXTRA_STEPS: usize = 4096;
+
+/// Why a match was not rolled back. It is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RollbackError {
+    /// The tick is not over, or is before the start of the [undo log](SimBuilder::undo_log).
+    #[error("tick {} is not among the past ticks that the undo log holds", .0.0)]
+    OutOfReach(Tick),
+    /// The command cannot be queued.
+    #[error(transparent)]
+    Submit(#[from] SubmitError),
+}
+
+/// The end of a step: what the trails of entities, timers and knowledge do not cover.
+struct Point {
+    steps: u64,
+    tick: Tick,
+    causes: BTreeMap<(u64, u64), u32>,
+    schema: Arc<Schema>,
+    /// How many orders the step ran.
+    orders: usize,
+}
+
+/// It is off while it has no points.
+#[derive(Default)]
+pub(super) struct UndoLog {
+    pub ticks: u32,
+    points: VecDeque<Point>,
+    /// Those of every point but the first.
+    orders: VecDeque<Order>,
+}
+
+/// Whether a step that was undone was a tick, and its orders.
+type Undone = (bool, Vec<Order>);
+
+impl SimBuilder {
+    /// Keeps what [`Sim::rewind`] and [`Sim::submit_late`] need to go back so many ticks; 30 is usual.
+    ///
+    /// A [`Server`](crate::net::Server) drops it, since what a fogged player has seen cannot be
+    /// taken back.
+    pub fn undo_log(mut self, ticks: u32) -> Self {
+        self.undo_ticks = ticks;
+        self
+    }
+}
+
+/// Rollback.
+impl Sim {
+    /// Goes back to the end of a past tick. Commands that have run since are dropped, from the
+    /// [log](Self::log) too, and those that are waiting go on waiting.
+    ///
+    /// The [change set](crate::Values::changed_in_step) is then what differs from before the call.
+    pub fn rewind(&mut self, tick: Tick) -> Result<(), RollbackError> {
+        self.roll_back(tick, |_, _| ())
+    }
+
+    /// Gives the match the future that it would have had if a command had been the last one submitted
+    /// on a past tick. The AI does not run again; its logged commands do.
+    ///
+    /// The [change set](crate::Values::changed_in_step) is then what differs from before the call.
+    /// The issuer's later commands each get the next sequence number.
+    ///
+    /// ```
+    /// use fogline::strategy::{DeclareWar, Strategy};
+    /// use fogline::{Game, Tick};
+    ///
+    /// let mut sim = Strategy::earth().builder().seed(1).undo_log(30).build()?;
+    /// let [france, spain] = ["FRA", "ESP"].map(|tag| sim.faction(tag).unwrap());
+    /// sim.run_days(20);
+    /// let outcome = sim.submit_late(Tick(12), france, DeclareWar { on: spain })?;
+    /// assert!(outcome.refusal.is_none());
+    /// assert_eq!(sim.now().tick(), Tick(20));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn submit_late(
+        &mut self,
+        tick: Tick,
+        issuer: Faction,
+        command: impl Command,
+    ) -> Result<Outcome, RollbackError> {
+        let late =
+            Order::Command(issuer, self.ruleset.commands.pack(&command, &self.world.schema)?);
+        if issuer.index() >= self.ruleset.factions().len() {
+            return Err(SubmitError::Malformed.into());
+        }
+        self.roll_back(tick, |sim, mut undone| {
+            undone[0].1.push(late);
+            let mut outcome = None;
+            for (is_tick, orders) in undone {
+                sim.queue_again(orders);
+                sim.run_queued(is_tick);
+                outcome = outcome.or_else(|| sim.outcomes().last().cloned());
+            }
+            outcome.expect("the late command has run")
+        })
+    }
+
+    fn roll_back<R>(
+        &mut self,
+        tick: Tick,
+        go_on: impl FnOnce(&mut Self, Vec<Undone>) -> R,
+    ) -> Result<R, RollbackError> {
+        let place = self.undo.points.iter().rposition(|point| point.tick == tick);
+        let place =
+            place.filter(|_| tick < self.world.tick).ok_or(RollbackError::OutOfReach(tick))?;
+        let waiting = self.take_waiting();
+        self.world.begin_merging();
+        self.settle();
+        let undone = self.take_steps_after(place);
+        self.return_to_last_point();
+        let result = go_on(self, undone);
+        self.world.end_merging();
+        self.queue_again(waiting);
+        Ok(result)
+    }
+
+    fn queue_again(&mut self, orders: impl IntoIterator<Item = Order>) {
+        for order in orders {
+            // Only a reload can fail, if one that it builds on has been dropped.
+            if let Err(error) = self.queue_order(&order) {
+                tracing::warn!("a reload is dropped by a rollback: {error}");
+            }
+        }
+    }
+
+    fn take_steps_after(&mut self, place: usize) -> Vec<Undone> {
+        let UndoLog { points, orders, .. } = &mut self.undo;
+        let mut later = orders.drain(points.range(1..=place).map(|it| it.orders).sum::<usize>()..);
+        let pairs = points.range(place..).zip(points.range(place + 1..));
+        let undone = pairs
+            .map(|(before, it)| (it.tick != before.tick, later.by_ref().take(it.orders).collect()));
+        let undone: Vec<Undone> = undone.collect();
+        points.truncate(place + 1);
+        for issuer in undone.iter().flat_map(|(_, orders)| orders).map(Order::issuer) {
+            self.commands.set_executed(issuer, self.commands.executed(issuer) - 1);
+        }
+        self.tapes.send(&Entry::Undo(undone.len() as u64));
+        undone
+    }
+
+    fn return_to_last_point(&mut self) {
+        let point = self.undo.points.back().expect("one was found");
+        let (steps, schema) = (point.steps, point.schema.clone());
+        (self.steps, self.world.tick, self.world.logged_step) = (steps, point.tick, None);
+        self.world.causes_this_tick.clone_from(&point.causes);
+        // Otherwise the later schema stays, with any names that tools have added.
+        if schema.find_content().map(Scripts::revision)
+            != self.ruleset.scripts().map(Scripts::revision)
+        {
+            self.set_schema(schema);
+        }
+        self.commands.log.truncate(self.commands.log.partition_point(|it| it.step <= steps));
+        self.commands.outcomes.clear();
+        self.world.bus.undo_after(steps);
+        self.world.undo_after(steps);
+        self.world.find_changes();
+        self.update_modifiers();
+        self.knowledge.undo_after(steps, &self.world);
+        self.world.accept_changes();
+        play::rebuild_caches(&mut self.world);
+        self.world.logged_step = Some(steps + 1);
+    }
+
+    /// Empties the undo log, and if it is to be kept, starts it from the present.
+    pub(super) fn restart_undo_log(&mut self) {
+        self.forget_until(self.steps);
+        self.undo = UndoLog { ticks: self.undo.ticks, ..UndoLog::default() };
+        self.world.logged_step = None;
+        self.add_undo_point(self.commands.log.len());
+    }
+
+    pub(crate) fn drop_undo_log(&mut self) {
+        self.undo.ticks = 0;
+        self.restart_undo_log();
+    }
+
+    /// Ends a step whose orders are in the log from this place on.
+    pub(super) fn add_undo_point(&mut self, first_logged: usize) {
+        let UndoLog { ticks, points, orders } = &mut self.undo;
+        if *ticks == 0 {
+            return;
+        }
+        let (logged, world): (&[Logged], _) = (&self.commands.log[first_logged..], &mut self.world);
+        orders.extend(logged.iter().map(|it| it.order.clone()));
+        let (causes, schema) = (world.causes_this_tick.clone(), world.schema.clone());
+        points.push_back(Point {
+            steps: self.steps,
+            tick: world.tick,
+            causes,
+            schema,
+            orders: logged.len(),
+        });
+        while world.tick - points[0].tick > *ticks
+            || points.len() > *ticks as usize + MOST_EXTRA_STEPS
+        {
+            points.pop_front();
+            orders.drain(..points[0].orders);
+        }
+        // Changes that are made between steps are taken in by the next.
+        world.logged_step = Some(self.steps + 1);
+        let first = points[0].steps;
+        self.forget_until(first);
+    }
+
+    fn forget_until(&mut self, step: u64) {
+        self.world.entities.forget_until(step);
+        self.world.bus.forget_until(step);
+        self.knowledge.forget_until(step);
+    }
+}

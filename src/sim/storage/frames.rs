@@ -1,0 +1,196 @@
+//! The container of every stored format: a preamble, and frames of compressed MessagePack whose
+//! checksums are chained, so that none can be lost, repeated or moved unnoticed.
+
+use std::io::{Read, Write};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::ecs::{SaveProblem, from_message_pack};
+
+const MAGIC: &[u8; 7] = b"FOGLINE";
+/// Raised whenever a stored type changes. Each earlier format must stay readable.
+const FORMAT: u32 = 1;
+/// What all the frames of a file may unpack to.
+const LIMIT_MIB: usize = 512;
+/// A preamble, or the head of a frame, ends in so many bytes of its own hash. A damaged length or
+/// format is then never believed.
+const GUARD: usize = 4;
+const HEAD: usize = 8 + GUARD;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sort {
+    Save = b'S' as isize,
+    Record = b'R' as isize,
+    Journal = b'J' as isize,
+}
+
+impl Sort {
+    /// What it is called where it is wanted, and where it is found.
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Save => ("save", "a save"),
+            Self::Record => ("record", "a record"),
+            Self::Journal => ("journal", "a journal"),
+        }
+    }
+}
+
+fn guarded(bytes: &[u8]) -> Vec<u8> {
+    [bytes, &blake3::hash(bytes).as_bytes()[..GUARD]].concat()
+}
+
+fn is_guarded(bytes: &[u8]) -> bool {
+    let (body, guard) = bytes.split_at(bytes.len() - GUARD);
+    blake3::hash(body).as_bytes().starts_with(guard)
+}
+
+fn number_at(bytes: &[u8], place: usize) -> u32 {
+    u32::from_le_bytes(*bytes[place..].first_chunk().expect("heads have a fixed length"))
+}
+
+fn spend(budget: &mut usize, bytes: usize) -> Result<(), SaveProblem> {
+    *budget = budget.checked_sub(bytes).ok_or(SaveProblem::TooLarge { limit_mib: LIMIT_MIB })?;
+    Ok(())
+}
+
+/// One value, compressed. The default is the empty frame, which ends a file.
+#[derive(Clone, Default)]
+pub(super) struct Frame {
+    packed: Vec<u8>,
+    unpacked_length: u32,
+}
+
+impl Frame {
+    pub fn of(value: &impl Serialize) -> Result<Self, SaveProblem> {
+        let bytes =
+            rmp_serde::to_vec_named(value).map_err(|it| SaveProblem::unusable("the match", it))?;
+        spend(&mut (LIMIT_MIB << 20), bytes.len())?;
+        Ok(Self { packed: zstd::bulk::compress(&bytes, 1)?, unpacked_length: bytes.len() as u32 })
+    }
+
+    pub fn value<T: DeserializeOwned>(&self) -> Result<T, SaveProblem> {
+        let bytes = zstd::bulk::decompress(&self.packed, self.unpacked_length as usize);
+        let value = bytes.map_err(|error| error.to_string()).and_then(|it| from_message_pack(&it));
+        value.map_err(|cause| SaveProblem::unusable("its contents", cause))
+    }
+
+    fn cost(&self) -> usize {
+        self.packed.len().max(self.unpacked_length as usize)
+    }
+
+    fn head(&self) -> Vec<u8> {
+        guarded(
+            [self.packed.len() as u32, self.unpacked_length].map(u32::to_le_bytes).as_flattened(),
+        )
+    }
+
+    fn checksum(&self, previous: &[u8; 32]) -> [u8; 32] {
+        blake3::Hasher::new_keyed(previous)
+            .update(&self.head())
+            .update(&self.packed)
+            .finalize()
+            .into()
+    }
+}
+
+pub(super) struct FrameWriter<W> {
+    pub out: W,
+    checksum: [u8; 32],
+    /// Nothing is written that could not be read again.
+    budget: usize,
+}
+
+impl<W: Write> FrameWriter<W> {
+    pub fn new(mut out: W, sort: Sort) -> Result<Self, SaveProblem> {
+        let preamble = guarded(&[&MAGIC[..], &[sort as u8], &FORMAT.to_le_bytes()].concat());
+        out.write_all(&preamble)?;
+        Ok(Self { out, checksum: blake3::hash(&preamble).into(), budget: LIMIT_MIB << 20 })
+    }
+
+    pub fn write(&mut self, frame: &Frame) -> Result<(), SaveProblem> {
+        spend(&mut self.budget, frame.cost())?;
+        self.checksum = frame.checksum(&self.checksum);
+        Ok(self.out.write_all(&[&frame.head(), &frame.packed, &self.checksum[..]].concat())?)
+    }
+
+    pub fn finish(mut self) -> Result<W, SaveProblem> {
+        self.write(&Frame::default()).map(|()| self.out)
+    }
+}
+
+pub(super) struct FrameReader<R> {
+    input: R,
+    offset: u64,
+    checksum: [u8; 32],
+    budget: usize,
+}
+
+impl<R: Read> FrameReader<R> {
+    pub fn new(input: R, wanted: Sort) -> Result<Self, SaveProblem> {
+        let mut reader = Self { input, offset: 0, checksum: [0; 32], budget: LIMIT_MIB << 20 };
+        let foreign = |found| SaveProblem::Foreign { found, wanted: wanted.names().0 };
+        let mut preamble = reader.take_up_to(MAGIC.len())?;
+        if !MAGIC.starts_with(&preamble) {
+            return Err(foreign("a file of another program"));
+        }
+        preamble.extend(reader.take(5 + GUARD)?);
+        let (code, found) = (preamble[MAGIC.len()], number_at(&preamble, MAGIC.len() + 1));
+        match [Sort::Save, Sort::Record, Sort::Journal].into_iter().find(|&it| it as u8 == code) {
+            _ if !is_guarded(&preamble) => Err(SaveProblem::Damaged { offset: 0 }),
+            _ if found > FORMAT => Err(SaveProblem::Newer { found, known: FORMAT }),
+            Some(sort) if sort == wanted => {
+                Ok(Self { checksum: blake3::hash(&preamble).into(), ..reader })
+            }
+            other => Err(foreign(other.map_or("another of Fogline's files", |it| it.names().1))),
+        }
+    }
+
+    /// Memory grows with the bytes that are there, and not with the length that is claimed.
+    fn take_up_to(&mut self, length: usize) -> Result<Vec<u8>, SaveProblem> {
+        let mut bytes = Vec::new();
+        self.offset += (&mut self.input).take(length as u64).read_to_end(&mut bytes)? as u64;
+        Ok(bytes)
+    }
+
+    fn take(&mut self, length: usize) -> Result<Vec<u8>, SaveProblem> {
+        let bytes = Some(self.take_up_to(length)?).filter(|bytes| bytes.len() == length);
+        bytes.ok_or(SaveProblem::Truncated { length: self.offset })
+    }
+
+    /// The next frame; empty at the end of the file.
+    pub fn next(&mut self) -> Result<Option<Frame>, SaveProblem> {
+        let damaged = SaveProblem::Damaged { offset: self.offset };
+        let head = self.take(HEAD)?;
+        if !is_guarded(&head) {
+            return Err(damaged);
+        }
+        let (length, unpacked_length) = (number_at(&head, 0), number_at(&head, 4));
+        spend(&mut self.budget, length.max(unpacked_length) as usize)?;
+        let frame = Frame { packed: self.take(length as usize)?, unpacked_length };
+        self.checksum = frame.checksum(&self.checksum);
+        if self.take(32)? != self.checksum {
+            Err(damaged)
+        } else if length > 0 {
+            Ok(Some(frame))
+        } else if self.take_up_to(1)?.is_empty() {
+            Ok(None)
+        } else {
+            Err(SaveProblem::unusable("its end", "more bytes follow it"))
+        }
+    }
+
+    pub fn required(&mut self) -> Result<Frame, SaveProblem> {
+        self.next()?.ok_or_else(|| SaveProblem::unusable("its contents", "a part is missing"))
+    }
+
+    /// After a damaged frame, whether another follows. If so, the damage is not a torn last write.
+    pub fn has_later_frame(&mut self) -> Result<bool, SaveProblem> {
+        Ok(self.take_up_to(self.budget)?.windows(HEAD).any(is_guarded))
+    }
+
+    /// How many bytes have been read.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+}

@@ -1,0 +1,191 @@
+//! From a save to a running match, perhaps of a game that has changed since.
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+use super::error::{InFile, SaveError};
+use super::save::{Save, State};
+use crate::commands::{Order, StoredOrder};
+use crate::ecs::{Faction, Field, SaveProblem, Translation};
+use crate::script::{Patch, play};
+use crate::sim::directives::translate_directive;
+use crate::sim::{GameSource, Sim, SimBuilder};
+use crate::systems::World;
+
+/// No match comes near this, and counters that start below it cannot overflow.
+const MOST_COUNTED: u64 = 1 << 62;
+
+/// Saves.
+impl SimBuilder {
+    /// Says which scenario and mods the game was loaded from, for its saves to name.
+    pub fn source(mut self, source: &GameSource) -> Self {
+        let absolute = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+        let (scenario, mods) =
+            (source.scenario.as_ref().map(absolute), source.mods.iter().map(absolute));
+        self.source = Some(GameSource { scenario, mods: mods.collect(), start: source.start });
+        self
+    }
+
+    /// Reads a component, an event or a component's view as saves of an earlier `version` have it.
+    ///
+    /// A type's version is 1, or one more than the last that it has a migration from. Each
+    /// migration leads straight to the present type. Memories hold the view, so a remembered
+    /// component may need a second migration, to its `…View`.
+    ///
+    /// ```
+    /// # use fogline::{Component, Global, Sim};
+    /// # use serde::{Deserialize, Serialize};
+    /// #[derive(Component, Clone, PartialEq, Serialize, Deserialize)]
+    /// #[component(Global)]
+    /// struct Bank { pence: u64 }
+    ///
+    /// #[derive(Deserialize)]
+    /// struct FirstBank { pounds: u64 }
+    ///
+    /// let game = Sim::builder()
+    ///     .resource(Bank { pence: 0 })
+    ///     .migration(1, |old: FirstBank| Bank { pence: old.pounds * 100 });
+    /// ```
+    pub fn migration<Old: DeserializeOwned, New: Field>(
+        mut self,
+        version: u32,
+        migrate: impl Fn(Old) -> New + Send + Sync + 'static,
+    ) -> Self {
+        self.migrations.add(version, migrate);
+        self
+    }
+
+    /// Reads the component or event that saves call `old` as the one that is now called `new`.
+    pub fn renamed(mut self, old: &str, new: &str) -> Self {
+        self.migrations.renamed.insert(old.into(), new.into());
+        self
+    }
+
+    /// Lets a save load without a component, event or kind that the game no longer has.
+    pub fn retired(mut self, name: &str) -> Self {
+        self.migrations.retired.insert(name.into());
+        self
+    }
+
+    /// Adds a function that runs after a save has loaded into a game with other content or other
+    /// components, to fit the old world to them.
+    pub fn after_upgrade(mut self, adapt: impl FnOnce(&mut World) + Send + 'static) -> Self {
+        self.upgrades.push(Box::new(adapt));
+        self
+    }
+
+    /// Resumes a saved match, with its own seed and with the AI on every seat.
+    ///
+    /// The game is set up as for a new match, and the save then replaces all that it knows of. So
+    /// scenario entities, and their components, that have been added since start as they usually do.
+    pub fn load(self, save: &Save) -> Result<Sim, SaveError> {
+        Ok(self.load_pinned(save, None)?.0)
+    }
+
+    /// With `undos`, the scripts are as the match had them even if their files have been edited.
+    pub(super) fn load_pinned(
+        self,
+        save: &Save,
+        undos: Option<Vec<Patch>>,
+    ) -> Result<(Sim, Loaded), SaveError> {
+        self.resume(save, undos).in_file(save.file.as_deref())
+    }
+
+    fn resume(
+        mut self,
+        save: &Save,
+        undos: Option<Vec<Patch>>,
+    ) -> Result<(Sim, Loaded), SaveProblem> {
+        let (mut state, header) = (save.state.value::<State>()?, &save.header);
+        if let (Some(setup), Some(mut scripts)) = (&mut self.scripts, state.scripts.take()) {
+            undos.into_iter().for_each(|undos| scripts.pin(undos));
+            setup.stored = Some(scripts);
+        }
+        self.source = self.source.or_else(|| save.source());
+        let upgrades = std::mem::take(&mut self.upgrades);
+        let mut sim = self.seed(state.world.seed()).build()?;
+        let has_its_content = header.content == sim.ruleset.content_digest();
+        if let (false, Some(needed), Some(given)) = (has_its_content, save.source(), &sim.source) {
+            check_mods(&needed.mods, &given.mods)?;
+        }
+        let translation = state.world.translation(&sim.world.schema)?;
+        let is_same_game = has_its_content && header.layout == sim.ruleset.layout_digest();
+        let loaded = Loaded { state, translation, steps: header.steps, is_same_game };
+        loaded.restore(&mut sim)?;
+        if !is_same_game {
+            tracing::info!("the game's files or components have changed since the save");
+            play::after_reload(&mut sim.world);
+            upgrades.into_iter().for_each(|adapt| adapt(&mut sim.world));
+            sim.conclude(false);
+        } else if header.fogline == env!("CARGO_PKG_VERSION") && sim.hash() != save.hash() {
+            tracing::warn!(
+                "the match is not as it was saved: sight has changed, or serde skips a field"
+            );
+        }
+        sim.restart_undo_log();
+        Ok((sim, loaded))
+    }
+}
+
+/// A mod may have moved, so it is known by the name of its folder.
+fn check_mods(needed: &[PathBuf], given: &[PathBuf]) -> Result<(), SaveProblem> {
+    let is_given = |path: &Path| given.iter().any(|it| it.file_name() == path.file_name());
+    let missing = needed.iter().find(|path| !is_given(path));
+    missing.map_or(Ok(()), |path| Err(SaveProblem::missing("mod", &path.to_string_lossy())))
+}
+
+/// An unpacked save, matched with one game.
+pub(super) struct Loaded {
+    state: State,
+    translation: Translation,
+    steps: u64,
+    pub is_same_game: bool,
+}
+
+impl Loaded {
+    /// Replaces a match's state. It must have the schema that this was matched with.
+    pub fn restore(&self, sim: &mut Sim) -> Result<(), SaveProblem> {
+        let Self { state, translation, .. } = self;
+        if state.executed.iter().chain([&self.steps]).any(|&count| count > MOST_COUNTED) {
+            return Err(SaveProblem::unusable("its counters", "one is impossibly high"));
+        }
+        let mut entities = state.world.restore(&sim.world, translation)?;
+        std::mem::swap(&mut entities.attachment, &mut sim.world.attachment);
+        sim.world.bus.restore(&state.timers, (&entities.schema, translation))?;
+        (sim.world.entities, sim.steps) = (entities, self.steps);
+        sim.caches.iter_mut().for_each(|cache| cache.reset());
+        sim.world.find_changes();
+        sim.update_modifiers();
+        sim.knowledge.restore(&state.knowledge, &sim.world, translation)?;
+        sim.world.accept_changes();
+        play::rebuild_caches(&mut sim.world);
+
+        sim.take_waiting();
+        sim.commands.log.clear();
+        sim.commands.outcomes.clear();
+        sim.issuers().for_each(|issuer| sim.commands.set_executed(issuer, 0));
+        let factions = (0..).map_while(|old| translation.faction(old));
+        let issuers = [None].into_iter().chain(factions.map(|it| Some(Faction::new(it as u16))));
+        issuers
+            .zip(&state.executed)
+            .for_each(|(issuer, &count)| sim.commands.set_executed(issuer, count));
+        self.queue(&state.waiting, sim)
+    }
+
+    /// Queues orders that were stored by the match that was saved.
+    pub fn queue(&self, orders: &[StoredOrder], sim: &mut Sim) -> Result<(), SaveProblem> {
+        orders.iter().try_for_each(|stored| {
+            let game = (&*sim.world.schema, &self.translation);
+            let order = match stored.restore(&self.state.commands, &sim.ruleset.commands, game)? {
+                Order::Directive(bytes) => {
+                    Order::Directive(translate_directive(bytes, &self.translation))
+                }
+                command => command,
+            };
+            sim.queue_order(&order)
+                .map(drop)
+                .map_err(|error| SaveProblem::unusable("a stored command", error))
+        })
+    }
+}

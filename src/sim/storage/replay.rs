@@ -1,0 +1,108 @@
+//! Playing a record again, and checking that it comes out the same.
+
+use std::sync::Arc;
+
+use super::error::{InFile, SaveError};
+use super::loading::Loaded;
+use super::record::Record;
+use super::tape::Entry;
+use crate::ecs::{SaveProblem, Schema};
+use crate::num::Tick;
+use crate::sim::{Sim, SimBuilder};
+
+/// A recorded match that can be moved to any of its ticks. The AI does not run: its commands are in
+/// the record.
+///
+/// ```
+/// use fogline::strategy::Strategy;
+/// use fogline::{Game, Record, Recorder, Tick};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("earth.record");
+/// let earth = Strategy::earth();
+/// let mut sim = earth.builder().build()?;
+/// let recorder = Recorder::start(&mut sim, &path)?;
+/// sim.run_days(40);
+/// recorder.finish(&sim)?;
+///
+/// let mut replay = earth.builder().replay(Record::read(&path)?)?;
+/// replay.seek(replay.last_tick())?;
+/// assert_eq!(replay.sim().hash(), sim.hash());
+/// replay.seek(Tick(9))?;
+/// let as_france_knew_it = replay.sim().view(sim.faction("FRA").unwrap());
+/// assert_eq!(as_france_knew_it.now().date().to_string(), "2020.1.10");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Replay {
+    sim: Sim,
+    record: Record,
+    loaded: Loaded,
+    /// The scripts before any reload.
+    first_schema: Arc<Schema>,
+    played: usize,
+    /// The last tick whose hash has been compared.
+    agreed: Tick,
+}
+
+impl SimBuilder {
+    /// Loads the start of a record. The game must be the very one that was recorded.
+    pub fn replay(self, record: Record) -> Result<Replay, SaveError> {
+        let (sim, loaded) = self.load_pinned(&record.start, Some(record.steps.undos()))?;
+        if !loaded.is_same_game {
+            let cause =
+                "it was made with other files or another build, and a replay needs the same";
+            return Err(SaveProblem::unusable("the record", cause))
+                .in_file(record.start.file.as_deref());
+        }
+        let (first_schema, agreed) = (sim.world.schema.clone(), sim.now().tick());
+        Ok(Replay { sim, record, loaded, first_schema, played: 0, agreed })
+    }
+}
+
+impl Replay {
+    /// The match, at the tick that was last sought.
+    pub fn sim(&self) -> &Sim {
+        &self.sim
+    }
+
+    /// The tick on which the record starts.
+    pub fn first_tick(&self) -> Tick {
+        self.record.start.header.tick
+    }
+
+    /// The tick on which it ends.
+    pub fn last_tick(&self) -> Tick {
+        let ticks = self.record.steps.entries.iter().filter(|it| matches!(it, Entry::Tick(_)));
+        self.first_tick() + ticks.count() as u32
+    }
+
+    /// Moves to the end of a tick, or of the nearest that the record has, and compares every hash on
+    /// the way. To go back, it plays again from the start.
+    pub fn seek(&mut self, tick: Tick) -> Result<(), SaveError> {
+        self.play_to(tick).in_file(self.record.start.file.as_deref())
+    }
+
+    fn play_to(&mut self, tick: Tick) -> Result<(), SaveProblem> {
+        if tick < self.sim.now().tick() {
+            self.sim.set_schema(self.first_schema.clone());
+            self.loaded.restore(&mut self.sim)?;
+            self.sim.restart_undo_log();
+            (self.played, self.agreed) = (0, self.first_tick());
+        }
+        for entry in &self.record.steps.entries[self.played..] {
+            let now = self.sim.now();
+            if matches!(entry, Entry::Tick(_)) && now.tick() >= tick {
+                break;
+            }
+            let (tick, date) = (now.tick(), now.date());
+            self.sim.commands.log.clear();
+            if !entry.play(&mut self.sim, &self.loaded)? {
+                return Err(SaveProblem::Diverged { tick, date, agreed: self.agreed });
+            } else if matches!(entry, Entry::Hash(_)) {
+                self.agreed = tick;
+            }
+            self.played += 1;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,177 @@
+//! A match at the end of a step, and its file.
+
+use std::fs::File;
+use std::io::{BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::atomic::write_atomically;
+use super::error::{InFile, SaveError};
+use super::frames::{Frame, FrameReader, FrameWriter, Sort};
+use crate::commands::{CommandLayouts, StoredOrder};
+use crate::ecs::{SaveProblem, StateHash, StoredWorld};
+use crate::num::{Date, Tick};
+use crate::script::StoredScripts;
+use crate::sim::{GameSource, Sim};
+use crate::systems::StoredTimers;
+use crate::visibility::StoredKnowledge;
+
+/// What can be known of a save without its game.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Header {
+    /// The version that wrote it.
+    pub fogline: String,
+    source: Option<StoredSource>,
+    date: Date,
+    pub tick: Tick,
+    pub steps: u64,
+    hash: [u8; 32],
+    /// Digests of the game's files, and of its types and factions.
+    pub content: [u8; 32],
+    pub layout: [u8; 32],
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct StoredSource {
+    scenario: Option<String>,
+    mods: Vec<String>,
+    start: Option<Date>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct State {
+    pub world: StoredWorld,
+    pub timers: Vec<StoredTimers>,
+    pub knowledge: StoredKnowledge,
+    pub scripts: Option<StoredScripts>,
+    pub commands: CommandLayouts,
+    /// How many commands have run: the operator's, and then each faction's.
+    pub executed: Vec<u64>,
+    pub waiting: Vec<StoredOrder>,
+}
+
+/// All that a match's future depends on, secrets and seed included. [`SimBuilder::load`](crate::SimBuilder::load)
+/// resumes it.
+///
+/// ```
+/// use fogline::strategy::Strategy;
+/// use fogline::{Game, Save};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("earth.fog");
+/// let earth = Strategy::earth();
+/// let mut played = earth.builder().build()?;
+/// played.run_days(10);
+/// played.save()?.write(&path)?;
+///
+/// let mut resumed = earth.builder().load(&Save::read(&path)?)?;
+/// played.run_days(10);
+/// resumed.run_days(10);
+/// assert_eq!(resumed.hash(), played.hash());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Save {
+    pub(super) header: Header,
+    pub(super) state: Frame,
+    pub(super) file: Option<PathBuf>,
+}
+
+impl Sim {
+    /// Saves the match as of its last step, with any commands that are waiting for the next.
+    pub fn save(&self) -> Result<Save, SaveError> {
+        let (world, schema) = (&self.world, &*self.world.schema);
+        let state = State {
+            world: StoredWorld::of(world)?,
+            timers: world.bus.store(schema)?,
+            knowledge: self.knowledge.store(world)?,
+            scripts: StoredScripts::of(schema),
+            commands: CommandLayouts::of(&self.ruleset.commands),
+            executed: self.issuers().map(|it| self.commands.executed(it)).collect(),
+            waiting: self.commands.waiting().map(StoredOrder::from).collect(),
+        };
+        let text = |path: &PathBuf| path.to_string_lossy().into_owned();
+        let header = Header {
+            fogline: env!("CARGO_PKG_VERSION").into(),
+            source: self.source.as_ref().map(|it| StoredSource {
+                scenario: it.scenario.as_ref().map(text),
+                mods: it.mods.iter().map(text).collect(),
+                start: it.start,
+            }),
+            date: self.now().date(),
+            tick: world.tick,
+            steps: self.steps(),
+            hash: self.hash().0.into(),
+            content: self.ruleset.content_digest(),
+            layout: self.ruleset.layout_digest(),
+        };
+        Ok(Save { header, state: Frame::of(&state)?, file: None })
+    }
+}
+
+impl Save {
+    /// Reads a file, and checks that it is whole.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, SaveError> {
+        let path = path.as_ref();
+        let save =
+            Self::read_from(BufReader::new(File::open(path).in_file(path)?)).in_file(path)?;
+        Ok(Self { file: Some(path.into()), ..save })
+    }
+
+    /// Writes a file all at once. If that fails or is cut off, any earlier file is left whole.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<(), SaveError> {
+        write_atomically(path.as_ref(), &self.to_bytes()?).in_file(path.as_ref())
+    }
+
+    /// As [`read`](Self::read), from the bytes of a file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
+        Ok(Self::read_from(bytes)?)
+    }
+
+    /// The bytes of its file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, SaveError> {
+        let mut frames = FrameWriter::new(Vec::new(), Sort::Save)?;
+        self.write_frames(&mut frames)?;
+        Ok(frames.finish()?)
+    }
+
+    /// The scenario and mods that the match was [said](crate::SimBuilder::source) to be of.
+    pub fn source(&self) -> Option<GameSource> {
+        self.header.source.as_ref().map(|it| GameSource {
+            scenario: it.scenario.as_ref().map(PathBuf::from),
+            mods: it.mods.iter().map(PathBuf::from).collect(),
+            start: it.start,
+        })
+    }
+
+    /// The day on which it was saved.
+    pub fn date(&self) -> Date {
+        self.header.date
+    }
+
+    /// The match's [hash](Sim::hash) as it was saved.
+    pub fn hash(&self) -> StateHash {
+        StateHash(self.header.hash.into())
+    }
+
+    fn read_from(input: impl Read) -> Result<Self, SaveProblem> {
+        let mut frames = FrameReader::new(input, Sort::Save)?;
+        let save = Self::read_frames(&mut frames)?;
+        frames.next()?.map_or(Ok(save), |_| {
+            Err(SaveProblem::unusable("its contents", "there is a part too many"))
+        })
+    }
+
+    pub(super) fn read_frames(frames: &mut FrameReader<impl Read>) -> Result<Self, SaveProblem> {
+        Ok(Self { header: frames.required()?.value()?, state: frames.required()?, file: None })
+    }
+
+    pub(super) fn write_frames(
+        &self,
+        frames: &mut FrameWriter<impl Write>,
+    ) -> Result<(), SaveProblem> {
+        frames.write(&Frame::of(&self.header)?)?;
+        frames.write(&self.state)
+    }
+}

@@ -1,0 +1,117 @@
+//! The steps of a match, as records and journals hold them.
+
+use std::io::Write;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use serde::{Deserialize, Serialize};
+
+use super::frames::{Frame, FrameWriter};
+use super::loading::Loaded;
+use crate::commands::StoredOrder;
+use crate::ecs::SaveProblem;
+use crate::script::Patch;
+use crate::sim::Sim;
+use crate::sim::directives::undo_in_directive;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(in crate::sim) enum Entry {
+    Step(Vec<StoredOrder>),
+    Tick(Vec<StoredOrder>),
+    Hash(#[serde(with = "serde_bytes")] [u8; 32]),
+    /// A rollback has taken back so many steps.
+    Undo(u64),
+}
+
+/// Where a match sends its steps. A tape that has been dropped is forgotten.
+#[derive(Default)]
+pub(in crate::sim) struct Tapes(Vec<Sender<Entry>>);
+
+impl Tapes {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn send(&mut self, entry: &Entry) {
+        self.0.retain(|tape| tape.send(entry.clone()).is_ok());
+    }
+}
+
+/// Writes a match's steps from now on.
+pub(super) struct Tape<W> {
+    pub frames: FrameWriter<W>,
+    steps: Receiver<Entry>,
+    pub unwritten: Vec<Entry>,
+}
+
+impl<W: Write> Tape<W> {
+    pub fn new(sim: &mut Sim, frames: FrameWriter<W>) -> Self {
+        let (sender, steps) = channel();
+        sim.tapes.0.push(sender);
+        // A rollback could otherwise go back to before the tape starts.
+        sim.restart_undo_log();
+        Self { frames, steps, unwritten: Vec::new() }
+    }
+
+    /// Writes a frame, if there are at least so many entries for it.
+    pub fn write(&mut self, least: usize) -> Result<(), SaveProblem> {
+        self.unwritten.extend(self.steps.try_iter());
+        if self.unwritten.len() >= least {
+            self.frames.write(&Frame::of(&self.unwritten)?)?;
+            self.unwritten.clear();
+        }
+        Ok(())
+    }
+}
+
+/// What has been read of a tape, less what rollbacks took back.
+#[derive(Default)]
+pub(super) struct Steps {
+    pub entries: Vec<Entry>,
+    pub count: u64,
+}
+
+impl Steps {
+    pub fn add(&mut self, frame: &Frame) -> Result<(), SaveProblem> {
+        for entry in frame.value::<Vec<Entry>>()? {
+            let Entry::Undo(steps) = entry else {
+                self.count += u64::from(entry.orders().is_some());
+                self.entries.push(entry);
+                continue;
+            };
+            let kept = self.count.checked_sub(steps);
+            let kept = kept.ok_or_else(|| {
+                SaveProblem::unusable("a rollback", "it goes back to before the start")
+            })?;
+            while self.count > kept {
+                self.count -= u64::from(self.entries.pop().is_some_and(|it| it.orders().is_some()));
+            }
+        }
+        Ok(())
+    }
+
+    /// What each reload replaced.
+    pub fn undos(&self) -> Vec<Patch> {
+        let orders = self.entries.iter().filter_map(Entry::orders).flatten();
+        orders.filter_map(|order| undo_in_directive(order.directive()?)).collect()
+    }
+}
+
+impl Entry {
+    fn orders(&self) -> Option<&[StoredOrder]> {
+        match self {
+            Self::Step(orders) | Self::Tick(orders) => Some(orders),
+            Self::Hash(_) | Self::Undo(_) => None,
+        }
+    }
+
+    /// Runs a step without the AI, or compares a hash. Says whether the match still agrees.
+    pub(super) fn play(&self, sim: &mut Sim, loaded: &Loaded) -> Result<bool, SaveProblem> {
+        if let Some(orders) = self.orders() {
+            // Any that were waiting as the tape began are among its first step's.
+            sim.take_waiting();
+            loaded.queue(orders, sim)?;
+            sim.run_queued(matches!(self, Self::Tick(_)));
+        }
+        Ok(!matches!(self, Self::Hash(hash) if sim.hash().0 != *hash))
+    }
+}

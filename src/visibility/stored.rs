@@ -1,0 +1,202 @@
+//! Handles and memories, in saves and in dumps. Levels are not stored, since they follow from sight.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::contacts::Contact;
+use super::{Knowledge, Standing};
+use crate::ecs::{Entities, Faction, Key, KindInfo, Level, Misread, SaveProblem, StoredValues};
+use crate::ecs::{Translation, object_of};
+use crate::num::Tick;
+
+/// All factions' handles together. Each costs a little memory even once it is forgotten.
+const MOST_HANDLES: u64 = 1 << 30;
+
+/// By kind, in the order of the world's.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StoredKnowledge(Vec<StoredKind>);
+
+#[derive(Serialize, Deserialize)]
+struct StoredKind {
+    /// By faction, its next handle and its contacts.
+    factions: Vec<(u32, Vec<StoredContact>)>,
+    /// The rows are the contacts that have a memory.
+    memories: Vec<StoredValues>,
+}
+
+/// The handle, the entity, and the date and level of any memory.
+type StoredContact = (u32, Key, Option<(Tick, Level)>);
+
+impl Knowledge {
+    fn contacts_with_keys<'a>(
+        &'a self,
+        world: &'a Entities,
+        faction: Faction,
+        kind: &'a KindInfo,
+    ) -> impl Iterator<Item = (u32, Key, &'a Contact)> {
+        self.contacts(faction, kind.index).by_handle.iter().map(move |(handle, contact)| {
+            (handle, self.key_behind(world, faction, kind, handle).unwrap_or_default(), contact)
+        })
+    }
+
+    pub fn store(&self, world: &Entities) -> Result<StoredKnowledge, SaveProblem> {
+        let store_kind = |kind: &KindInfo| {
+            let mut rows = Vec::new();
+            let factions = Vec::from_iter(world.schema.all_factions().map(|faction| {
+                let contacts =
+                    self.contacts_with_keys(world, faction, kind).map(|(handle, key, it)| {
+                        let memory = it.standing.has_memory().then(|| {
+                            rows.push(it.memory_row);
+                            (it.standing.memory_tick(), it.standing.memory_level())
+                        });
+                        (handle, key, memory)
+                    });
+                (self.contacts(faction, kind.index).next_handle, contacts.collect())
+            }));
+            Ok(StoredKind {
+                factions,
+                memories: self.memories[kind.index].store(&rows, &world.schema)?,
+            })
+        };
+        world.schema.kinds.iter().map(store_kind).collect::<Result<_, _>>().map(StoredKnowledge)
+    }
+
+    /// Starts afresh for a restored world, whose every component is a fresh change.
+    pub fn restore(
+        &mut self,
+        stored: &StoredKnowledge,
+        world: &Entities,
+        translation: &Translation,
+    ) -> Result<(), SaveProblem> {
+        let handles = stored.0.iter().flat_map(|kind| &kind.factions).map(|it| u64::from(it.0));
+        if handles.sum::<u64>() > MOST_HANDLES {
+            return Err(SaveProblem::unusable(
+                "the handles",
+                format!("there are over {MOST_HANDLES}"),
+            ));
+        }
+        self.reset(world);
+        self.follow_sight(world);
+        for (old, stored) in stored.0.iter().enumerate() {
+            if let Some(kind) = translation.kind(old) {
+                self.restore_kind(stored, world, &world.schema.kinds[kind], translation)?;
+            }
+        }
+        world.schema.kinds.iter().for_each(|kind| self.meet_strangers(world, kind.index));
+        self.drop_lost_references(world);
+        Ok(())
+    }
+
+    fn restore_kind(
+        &mut self,
+        stored: &StoredKind,
+        world: &Entities,
+        kind: &KindInfo,
+        translation: &Translation,
+    ) -> Result<(), SaveProblem> {
+        let invalid = || {
+            SaveProblem::unusable(
+                format!("the handles for `{}`", kind.name),
+                "they contradict each other",
+            )
+        };
+        let mut rows = Vec::new();
+        for (old, (next_handle, contacts)) in stored.factions.iter().enumerate() {
+            let faction = Faction::new(translation.faction(old).ok_or_else(invalid)? as u16);
+            let next_handle = translation.handle(kind, *next_handle).max(kind.public_count());
+            self.contacts_mut(faction, kind.index).next_handle = next_handle;
+            for &(handle, key, memory) in contacts {
+                let (handle, key) = (
+                    translation.handle(kind, handle),
+                    translation.key(kind, key).ok_or_else(invalid)?,
+                );
+                let known = self.contacts(faction, kind.index);
+                let is_new = known.by_handle.get(handle).is_none() && handle < next_handle;
+                let fits =
+                    known.handle(key).map_or(handle >= kind.public_count(), |it| it == handle);
+                if !is_new || !fits || memory.is_some_and(|(_, level)| level == Level::UNKNOWN) {
+                    return Err(invalid());
+                }
+                let mut contact = self.contact_in_sight(world, faction, kind.index, key);
+                if let Some((tick, level)) = memory {
+                    contact.standing = Standing::remembering(tick, translation.level(level))
+                        .at(contact.standing.level());
+                    contact.memory_row = *rows.push_mut(self.add_memory_row(kind.index, key));
+                }
+                if !contact.standing.is_known() {
+                    self.bereft.push(faction);
+                }
+                self.contacts_mut(faction, kind.index).put_back(handle, key, contact);
+            }
+        }
+        for values in &stored.memories {
+            let restored =
+                self.memories[kind.index].restore(values, &rows, (&world.schema, translation));
+            restored?.map_err(|Misread(_, cause)| {
+                SaveProblem::unusable(
+                    format!("a memory of `{}` of a {}", values.name, kind.name),
+                    cause,
+                )
+            })?;
+        }
+        Ok(())
+    }
+
+    /// How a faction knows an entity, but for any memory.
+    fn contact_in_sight(
+        &self,
+        world: &Entities,
+        faction: Faction,
+        kind: usize,
+        key: Key,
+    ) -> Contact {
+        let in_sight = |(slot, _)| Contact {
+            standing: Standing::default().at(self.levels[kind].level(slot, faction)),
+            slot: slot as u32,
+            memory_row: 0,
+        };
+        world.rosters[kind].find(key).map(in_sight).unwrap_or_default()
+    }
+
+    /// Gives handles for what is in sight only because the game has changed since the save.
+    fn meet_strangers(&mut self, world: &Entities, kind: usize) {
+        let spawned = world.rosters[kind].in_key_order().filter(|it| it.1.public_index().is_none());
+        for (slot, key, _) in spawned {
+            for (faction, _) in Vec::from_iter(self.levels[kind].entries(slot)) {
+                if self.contacts(faction, kind).handle(key).is_none() {
+                    let contact = self.contact_in_sight(world, faction, kind, key);
+                    let contacts = self.contacts_mut(faction, kind);
+                    let handle = contacts.give_next_handle(key);
+                    contacts.store(handle, key, contact);
+                }
+            }
+        }
+    }
+
+    /// `{FACTION: {KIND: {ID: {"handle": …, "level": …, "memory": …}}}}`.
+    pub fn to_json(&self, world: &Entities) -> Value {
+        let schema = &*world.schema;
+        let of_kind = |faction, kind: &KindInfo| {
+            let contacts =
+                self.contacts_with_keys(world, faction, kind).map(|(handle, key, contact)| {
+                    let Contact { standing, memory_row, .. } = *contact;
+                    let mut entry =
+                        json!({ "handle": handle, "level": schema.level_name(standing.level()) });
+                    if standing.has_memory() {
+                        entry["memory"] = self.memories[kind.index].inspect(memory_row, schema);
+                        entry["memory"]["date"] =
+                            schema.calendar.date(standing.memory_tick()).to_string().into();
+                        entry["memory"]["level"] =
+                            schema.level_name(standing.memory_level()).into();
+                    }
+                    (kind.key_name(key), entry)
+                });
+            let next =
+                ("next_handle".into(), self.contacts(faction, kind.index).next_handle.into());
+            contacts.chain([next]).collect()
+        };
+        let of_faction =
+            |it| object_of(schema.kinds.iter().map(|kind| (kind.name, Some(of_kind(it, kind)))));
+        object_of(schema.all_factions().map(|it| (schema.faction_name(it), Some(of_faction(it)))))
+    }
+}

@@ -1,0 +1,49 @@
+//! Taking handles and memories back to the end of an earlier step.
+
+use super::Knowledge;
+use super::contacts::Contact;
+use crate::ecs::{Entities, Faction, Key};
+
+/// A contact as it was before a change.
+pub(super) struct ContactRecord {
+    pub faction: Faction,
+    pub kind: u16,
+    pub handle: u32,
+    pub key: Key,
+    pub old: Contact,
+    /// The change ended its memory. The row is held back for as long as that may be undone.
+    pub holds_row: bool,
+}
+
+impl Knowledge {
+    /// Drops the records of this step and earlier ones.
+    pub fn forget_until(&mut self, step: u64) {
+        for (_, record) in self.trail.take_until(step).filter(|(_, it)| it.holds_row) {
+            self.memories[usize::from(record.kind)].abandon_row(record.old.memory_row);
+        }
+    }
+
+    /// Undoes every later step, once the world has and its changes have been found.
+    pub fn undo_after(&mut self, step: u64, world: &Entities) {
+        self.news.clear();
+        self.follow_sight(world);
+        let mut trail = std::mem::take(&mut self.trail);
+        for (_, ContactRecord { faction, kind, handle, key, old, .. }) in
+            trail.take_after(step).rev()
+        {
+            let kind = usize::from(kind);
+            let contacts = self.contacts_mut(faction, kind);
+            let new = contacts.by_handle.get(handle).copied().unwrap_or_default();
+            // An entity that has come back to life may be stored elsewhere.
+            let slot = world.rosters[kind].slot(key).unwrap_or_default() as u32;
+            contacts.put_back(handle, key, Contact { slot, ..old });
+            if !old.standing.is_known() && key.public_index().is_none() {
+                contacts.next_handle = handle;
+            }
+            if new.has_other_memory_than(old) {
+                self.memories[kind].abandon_row(new.memory_row);
+            }
+        }
+        self.trail = trail;
+    }
+}

@@ -1,0 +1,58 @@
+//! Running the binary, and reading what it prints.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Output, Stdio};
+
+use serde_json::Value;
+
+pub fn fogline(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fogline"));
+    command.args(arguments.split_whitespace()).env_remove("RUST_LOG");
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+#[track_caller]
+pub fn stdout(output: Output) -> String {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+pub fn json_lines(command: &mut Command) -> Vec<Value> {
+    stdout(command.output().unwrap()).lines().map(|line| line.parse().unwrap()).collect()
+}
+
+#[track_caller]
+pub fn assert_fails(command: &mut Command, status: i32, message: &str) {
+    let output = command.output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.code() == Some(status) && stderr.contains(message),
+        "{}: {stderr}",
+        output.status
+    );
+    assert!(output.stdout.is_empty());
+}
+
+/// Starts a server with `--json`, and returns it with the lines that it prints.
+pub fn serve(command: &mut Command) -> (Running, impl Iterator<Item = Value> + use<>) {
+    let mut server = Running(command.stderr(Stdio::null()).spawn().unwrap());
+    let lines = BufReader::new(server.0.stdout.take().unwrap()).lines();
+    (server, lines.map(|line| line.unwrap().parse().unwrap()))
+}
+
+/// Ends the server if its test fails.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+pub fn write(folder: &std::path::Path, name: &str, text: &str) {
+    std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+    std::fs::write(folder.join(name), text).unwrap();
+}

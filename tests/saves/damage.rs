@@ -1,0 +1,139 @@
+//! Files that are not whole, not ours, or not honest.
+
+use fogline::*;
+
+use crate::lively::*;
+
+fn guarded(bytes: &[u8]) -> Vec<u8> {
+    [bytes, &blake3::hash(bytes).as_bytes()[..4]].concat()
+}
+
+fn frame_head(packed: usize, unpacked: usize) -> Vec<u8> {
+    guarded([packed as u32, unpacked as u32].map(u32::to_le_bytes).as_flattened())
+}
+
+/// The format as `docs/saves.md` gives it, with valid checksums around any contents.
+fn file_of(format: u32, frames: &[Vec<u8>]) -> Vec<u8> {
+    let mut file = guarded(&[b"FOGLINES", &format.to_le_bytes()[..]].concat());
+    let mut checksum = blake3::hash(&file);
+    for contents in frames.iter().map(Some).chain([None]) {
+        let packed = contents.map(|it| zstd::bulk::compress(it, 1).unwrap()).unwrap_or_default();
+        let frame = [frame_head(packed.len(), contents.map_or(0, Vec::len)), packed].concat();
+        checksum = blake3::keyed_hash(checksum.as_bytes(), &frame);
+        file.extend(frame.iter().chain(checksum.as_bytes()));
+    }
+    file
+}
+
+fn frames_of(file: &[u8]) -> Vec<Vec<u8>> {
+    let (mut frames, mut rest) = (Vec::new(), &file[16..]);
+    while let length @ 1.. = u32::from_le_bytes(*rest.first_chunk().unwrap()) as usize {
+        frames.push(zstd::decode_all(&rest[12..][..length]).unwrap());
+        rest = &rest[12 + length + 32..];
+    }
+    frames
+}
+
+fn whole() -> Vec<u8> {
+    after_days(1, 40).save().unwrap().to_bytes().unwrap()
+}
+
+#[test]
+fn every_truncation_and_every_flipped_bit_is_refused_with_its_cause() {
+    let whole = whole();
+    let problem = |bytes: &[u8], is_right: fn(&SaveProblem) -> bool| {
+        Save::from_bytes(bytes).is_err_and(|it| is_right(it.problem()))
+    };
+    for length in 0..whole.len() {
+        assert!(
+            problem(&whole[..length], |it| matches!(it, SaveProblem::Truncated { .. })),
+            "{length}"
+        );
+    }
+    for bit in 7 * 8..whole.len() * 8 {
+        let mut flipped = whole.clone();
+        flipped[bit / 8] ^= 1 << (bit % 8);
+        assert!(problem(&flipped, |it| matches!(it, SaveProblem::Damaged { .. })), "{bit}");
+    }
+    assert_refused(Save::from_bytes(&[&whole[..], b"x"].concat()), &["more bytes follow"]);
+}
+
+#[test]
+fn a_foreign_file_is_named_for_what_it_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("odd.fog");
+    assert_refused(Save::read(&path), &["odd.fog", "os error 2"]);
+    std::fs::write(&path, "{\"date\": 1}").unwrap();
+    assert_refused(Save::read(&path), &["odd.fog", "another program, not a save"]);
+    std::fs::write(&path, whole()).unwrap();
+    assert_refused(Record::read(&path), &["odd.fog", "a save, not a record"]);
+}
+
+#[test]
+fn a_newer_format_is_refused_clearly() {
+    let frames = frames_of(&whole());
+    assert_eq!(file_of(1, &frames), whole());
+    assert_refused(Save::from_bytes(&file_of(2, &frames)), &["format 2", "up to 1", "newer"]);
+}
+
+#[test]
+fn sizes_and_nesting_that_a_file_only_claims_cost_nothing() {
+    let preamble = &whole()[..16];
+    for (packed, unpacked, cause) in
+        [(9, 1 << 30, "512 MiB"), (1 << 30, 9, "512 MiB"), (500 << 20, 9, "cut short")]
+    {
+        assert_refused(
+            Save::from_bytes(&[preamble, &frame_head(packed, unpacked)].concat()),
+            &[cause],
+        );
+    }
+    let header = frames_of(&whole()).remove(0);
+    let under_unknown_key = |value: &[u8]| [b"\x81\xa1x", value].concat();
+    for state in [
+        under_unknown_key(&[0x91; 1_000_000]),
+        under_unknown_key(b"\xdb\xff\xff\xff\xff"),
+        b"\xdd\xff\xff\xff\xff".to_vec(),
+    ] {
+        let save = Save::from_bytes(&file_of(1, &[header.clone(), state])).unwrap();
+        assert_refused(lively(1).load(&save), &["its contents"]);
+    }
+}
+
+#[test]
+fn forged_contents_give_an_error_or_a_match_that_runs() {
+    let (frames, mut dice, mut loaded) = (frames_of(&whole()), dice(1), 0);
+    // The toy's own rules trust their state, so they are left out.
+    let game = || {
+        game()
+            .component::<crate::lively::Orders>()
+            .event::<Refuel>()
+            .retired("effects")
+            .forget(forget_after_five_days)
+    };
+    for _ in 0..6_000 {
+        let mut forged = frames.clone();
+        let place = dice.below(forged[1].len() as u64) as usize;
+        forged[1][place] =
+            *dice.pick(&[0, 1, 2, 3, 7, 9, 0x7f, 0xc0, 0xff, forged[1][place] ^ 1]).unwrap();
+        if let Ok(mut sim) = game().load(&Save::from_bytes(&file_of(1, &forged)).unwrap()) {
+            sim.run_days(7);
+            sim.ruleset().factions().for_each(|it| _ = sim.view(it).to_json());
+            assert_eq!(sim.check_caches(), Ok(()));
+            loaded += 1;
+        }
+    }
+    assert!((500..5_500).contains(&loaded), "{loaded}");
+}
+
+#[cfg(unix)]
+#[test]
+fn saving_through_a_link_keeps_the_link_and_a_failure_names_the_file() {
+    let (folder, save) = (tempfile::tempdir().unwrap(), after_days(1, 1).save().unwrap());
+    let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
+    std::fs::write(&file, "old").unwrap();
+    std::os::unix::fs::symlink(&file, &link).unwrap();
+    save.write(&link).unwrap();
+    assert!(link.is_symlink() && Save::read(&file).unwrap().hash() == save.hash());
+    assert_refused(save.write(folder.path().join("nowhere/a.fog")), &["a.fog", "not found"]);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+}

@@ -1,0 +1,14 @@
+//! Saves, records, state folders, rollback and the determinism check.
+
+mod damage;
+mod desyncs;
+mod lively;
+mod records;
+mod recovery;
+mod resuming;
+mod rollback;
+mod samples;
+#[allow(dead_code)]
+#[path = "../framework/toy.rs"]
+mod toy;
+mod upgrades;
