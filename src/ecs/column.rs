@@ -54,6 +54,10 @@ impl<T: Component> Column<T> {
         self.now.get(slot)?.as_ref()
     }
 
+    pub(super) fn now_mut(column: &mut dyn AnyColumn, slot: Slot) -> Option<&mut T> {
+        (column as &mut dyn Any).downcast_mut::<Self>()?.now.get_mut(slot)?.as_mut()
+    }
+
     #[inline]
     pub fn prefetch(&self, slot: Slot) {
         prefetch_index(&self.now, slot);

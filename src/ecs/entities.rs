@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::column::{AnyColumn, Marks};
+use super::column::{AnyColumn, Column, Marks};
 use super::links::AnyLinkIndex;
 use super::probe::Probe;
 use super::undo::{EntityRecord, Happening};
@@ -209,6 +209,26 @@ impl Entities {
     pub fn get_mut<T: Component>(&mut self, id: impl Into<Id<T::Kind>>) -> Option<&mut T> {
         let entity = self.touch::<T>(id.into())?;
         self.hecs.query_one_mut::<&mut T>(entity).ok()
+    }
+
+    /// Makes one change to a component and to its shadow, if the two are equal and already count as
+    /// changed. That spares comparing and copying a large one. Says whether it did.
+    pub(crate) fn edit_with_shadow<T: Component>(
+        &mut self,
+        id: Id<T::Kind>,
+        change: impl Fn(&mut T),
+    ) -> bool {
+        let info = self.schema.component::<T>();
+        let marks = &self.marks[info.index];
+        let is_fit = |&(slot, _): &_| {
+            !marks.lent && !marks.touched.contains(slot) && marks.fresh.contains(slot)
+        };
+        let Some((slot, entity)) = self.rosters[info.kind].find(id.0).filter(is_fit) else {
+            return false;
+        };
+        let shadow = Column::<T>::now_mut(&mut *self.columns[info.index], slot);
+        let both = shadow.zip(self.hecs.query_one_mut::<&mut T>(entity).ok());
+        both.map(|(shadow, live)| [shadow, live].map(change)).is_some()
     }
 
     /// A resource, to change.

@@ -36,7 +36,7 @@ impl Scripts {
         if store.in_world(world, index, None).get(&key).copied() == fact {
             return;
         }
-        let exists = store.edit(world, index, |facts| match fact {
+        let exists = store.edit_entry(world, index, &|facts| match fact {
             Some(fact) => facts.insert(key, fact, table.level),
             None => _ = facts.remove(&key),
         });
@@ -45,7 +45,7 @@ impl Scripts {
             let next = store.in_world(world, index, None).from(Some(&any_name)).next();
             next.is_some_and(|(next, _)| (next.table, next.about) == (key.table, key.about))
         };
-        let (runtime, fact) = (Runtime::of_mut(world), exists.and(fact));
+        let (runtime, fact) = (Runtime::of_mut(world), fact.filter(|_| exists));
         runtime.endings.extend(fact.and_then(|fact| fact.until).map(|until| (until, holder)));
         match table.shape {
             Shape::Set => runtime.set_holder(key, index, fact.is_some()),

@@ -139,7 +139,10 @@ pub(in crate::script) struct Store<K: 'static, V: 'static> {
     settled: fn(&dyn AnyColumn, u32) -> Option<&Keyed<K, V>>,
     seen: for<'a> fn(&'a SeenRows, &ComponentInfo, u32) -> Option<&'a BTreeMap<K, V>>,
     live: fn(&mut Entities, u32) -> Option<&mut Keyed<K, V>>,
+    with_shadow: fn(&mut Entities, u32, Edit<'_, K, V>) -> bool,
 }
+
+type Edit<'a, K, V> = &'a dyn Fn(&mut Keyed<K, V>);
 
 impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
     fn of<T: Wrapper<K, V>>() -> Self {
@@ -155,6 +158,11 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
                     world.insert(id, T::default());
                 }
                 world.get_mut::<T>(id).map(T::entries_mut)
+            },
+            with_shadow: |world, index, change| {
+                world.edit_with_shadow::<T>(PublicId::new(index).into(), |it| {
+                    change(it.entries_mut())
+                })
             },
         }
     }
@@ -185,6 +193,11 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         let result = (self.live)(world, index).map(change);
         world.refresh_shadows();
         result
+    }
+
+    /// As [`edit`](Self::edit), and quick however many entries there are. Says whether the entity exists.
+    pub fn edit_entry(&self, world: &mut Entities, index: u32, change: Edit<'_, K, V>) -> bool {
+        (self.with_shadow)(world, index, change) || self.edit(world, index, change).is_some()
     }
 
     /// Gives each of an entity's entries the level that `level_of` has for it, if any.
