@@ -7,10 +7,13 @@ use std::sync::{Arc, OnceLock};
 
 use super::lower_case;
 
+/// By key in lower case, the file and the place in it.
+type Index = HashMap<Box<str>, (usize, Range<usize>)>;
+
 pub(super) struct Localisation {
     files: Vec<Arc<str>>,
-    /// Made on first use, which a server never comes to. By key in lower case, the file and place.
-    index: OnceLock<HashMap<Box<str>, (usize, Range<usize>)>>,
+    /// Made on first use, which a server never comes to.
+    index: OnceLock<Index>,
 }
 
 /// The key of a line, and where in the line its text is.
@@ -45,7 +48,7 @@ impl Localisation {
         Some(self.files[*file][place.clone()].replace("\\n", "\n").replace("\\\"", "\""))
     }
 
-    fn index(&self) -> HashMap<Box<str>, (usize, Range<usize>)> {
+    fn index(&self) -> Index {
         let mut index = HashMap::new();
         for (number, file) in self.files.iter().enumerate() {
             let mut start = 0;

@@ -71,10 +71,7 @@ impl From<FileError> for Diagnostic {
 }
 
 /// The scripts in these folders or with these names.
-fn files_at<'f>(
-    files: &'f Files,
-    paths: impl IntoIterator<Item = impl AsRef<str>>,
-) -> Vec<&'f File> {
+fn files_at(files: &Files, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<&File> {
     let at = |path: &str| match path {
         LOCALISATION => {
             files.under(path).filter(|it| it.0.ends_with(".yml")).map(|it| it.1).collect()

@@ -24,6 +24,8 @@ const NAMED_IN_LOG: usize = 5;
 pub struct Strategy {
     scenario: Arc<Scenario>,
     calendar: Calendar,
+    /// What it was loaded from, if that is known, for saves to name.
+    source: Option<GameSource>,
 }
 
 impl Strategy {
@@ -36,7 +38,7 @@ impl Strategy {
     pub fn new(scenario: Scenario) -> Result<Self, ScenarioError> {
         let calendar = Calendar::starting(scenario.start);
         let calendar = calendar.map_err(|_| ScenarioError::NoSuchDay(scenario.start))?;
-        Ok(Self { scenario: Arc::new(scenario), calendar })
+        Ok(Self { scenario: Arc::new(scenario), calendar, source: None })
     }
 
     /// The scenario.
@@ -60,6 +62,8 @@ impl Plugin for &Strategy {
             .content(Map::new(scenario.clone()))
             .content_hash(&scenario.content_hash)
             .set_up(move |world| set_up::fill(world, &scenario))
+            .after_upgrade(set_up::reconcile)
+            .plugin(|builder| self.source.iter().fold(builder, SimBuilder::source))
             .plugin(state)
             .plugin(modifiers::install)
             .plugin(commands)
@@ -138,7 +142,7 @@ impl Game for Strategy {
     fn load(source: &GameSource) -> Result<Self, GameError> {
         let scenario = scenario_source(source).load()?;
         report(&scenario);
-        Ok(Self::new(scenario)?)
+        Ok(Self { source: Some(source.clone()), ..Self::new(scenario)? })
     }
 
     fn load_for_check(source: &GameSource, check: &mut ContentCheck) -> Result<Self, GameError> {

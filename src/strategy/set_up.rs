@@ -1,12 +1,14 @@
 //! Filling the world from a scenario.
 
-use super::capital::{choose_capital, historical_capital, move_capital};
+use super::capital::{choose_capital, has_capital, historical_capital, move_capital};
 use super::conditions::Conditions;
 use super::economy::Yield;
 use super::relations::{begin_war, make_alliance};
-use super::{Army, Diplomacy, Domestic, Economy, Holding, Nation, Offers, ProvinceId};
+use super::{
+    Army, Diplomacy, Domestic, Economy, Holding, Map, Nation, Offers, Province, ProvinceId,
+};
 use super::{ProvinceKind, ProvinceSetup, Scenario, Spies, Standing, StateFaith, Treasury};
-use crate::{Decimal, Faction, World};
+use crate::{Decimal, Faction, Id, World};
 
 /// A nation with no treasury in its history starts with this many months of income.
 const MONTHS_IN_HAND: i64 = 36;
@@ -31,6 +33,22 @@ pub(super) fn fill(world: &mut World, scenario: &Scenario) {
     for war in &scenario.wars {
         for &attacker in &war.attackers {
             war.defenders.iter().for_each(|&it| begin_war(world, [attacker, it].map(faction)));
+        }
+    }
+}
+
+/// A nation that a mod adds to a saved match starts as its history has it, but the provinces and the
+/// other nations are as they were saved.
+pub(super) fn reconcile(world: &mut World) {
+    for nation in (0..world.content::<Map>().scenario().nations.len()).map(faction) {
+        let land = Vec::from_iter(world.owned::<Province>().by(nation).filter_map(Id::public));
+        let of = |nation| world.get::<Diplomacy>(Nation::of(nation)).unwrap_or_default();
+        let mut own = Diplomacy { exists: !land.is_empty(), ..of(nation) };
+        own.allies.retain(|&it| of(it).allies.contains(&nation));
+        own.wars.retain(|&it, _| of(it).wars.contains_key(&nation));
+        world.insert(Nation::of(nation), own);
+        if !has_capital(world, nation) {
+            choose_capital(world, nation, &land);
         }
     }
 }

@@ -67,7 +67,7 @@ impl fmt::Debug for Desync {
 ///
 /// # Panics
 /// If the game cannot be built.
-pub fn check_determinism(days: u32, game: impl Fn() -> SimBuilder) -> Result<(), Desync> {
+pub fn check_determinism(days: u32, game: impl Fn() -> SimBuilder) -> Result<(), Box<Desync>> {
     let build = |threads| match game().seed_unless_given(1).threads(threads).build() {
         Ok(sim) => sim,
         Err(error) => panic!("the game cannot be built: {error}"),
@@ -109,7 +109,7 @@ fn desync(sim: &Sim, culprit: &str, difference: &Difference<'_>) -> Desync {
 fn compare_states(
     runs: &[Sim; 2],
     culprit: fn(&Difference<'_>) -> &'static str,
-) -> Result<(), Desync> {
+) -> Result<(), Box<Desync>> {
     let hashes = runs.each_ref().map(Sim::hash);
     if hashes[0] == hashes[1] {
         return Ok(());
@@ -121,10 +121,10 @@ fn compare_states(
         path: vec!["the hash".into()],
         values: hashes.each_ref().map(Some),
     });
-    Err(desync(&runs[0], culprit(&first), &first))
+    Err(desync(&runs[0], culprit(&first), &first).into())
 }
 
-fn compare_tick(runs: &mut [Sim; 2]) -> Result<(), Desync> {
+fn compare_tick(runs: &mut [Sim; 2]) -> Result<(), Box<Desync>> {
     let [plain, varied] = runs.each_mut().map(|sim| sim.world.take_probed_parts());
     let orders =
         runs.each_mut().map(|sim| Vec::from_iter(sim.take_log().into_iter().map(|it| it.order)));
@@ -133,17 +133,19 @@ fn compare_tick(runs: &mut [Sim; 2]) -> Result<(), Desync> {
     };
     let Err(at_end) = compare_states(runs, culprit) else { return Ok(()) };
     if orders[0] != orders[1] {
-        return Err(Desync { culprit: "the AI".into(), ..at_end });
+        return Err(Desync { culprit: "the AI".into(), ..*at_end }.into());
     }
     let Some((plain, varied)) = plain.iter().zip(&varied).find(|(a, b)| a != b) else {
         return Err(at_end);
     };
     let Some((entity, values)) = runs[0].world.first_difference([plain, varied]) else {
-        return Err(Desync { culprit: plain.name.clone(), ..at_end });
+        return Err(Desync { culprit: plain.name.clone(), ..*at_end }.into());
     };
     let mut first = differences(values.each_ref().map(Option::as_ref)).into_iter().next();
     first.iter_mut().for_each(|it| _ = it.path.splice(..0, entity.clone()));
-    Err(first.map_or(Desync { culprit: plain.name.clone(), ..at_end }, |it| {
-        desync(&runs[0], &plain.name, &it)
-    }))
+    Err(first
+        .map_or(Desync { culprit: plain.name.clone(), ..*at_end }, |it| {
+            desync(&runs[0], &plain.name, &it)
+        })
+        .into())
 }

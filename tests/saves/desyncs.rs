@@ -11,7 +11,7 @@ use crate::lively::*;
 
 #[track_caller]
 fn desync(fault: impl Fn(SimBuilder) -> SimBuilder) -> Desync {
-    check_determinism(60, || fault(lively(1))).unwrap_err()
+    *check_determinism(60, || fault(lively(1))).unwrap_err()
 }
 
 #[test]

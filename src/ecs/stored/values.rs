@@ -43,9 +43,9 @@ pub(crate) struct StoredValues {
 pub(crate) struct Misread(pub usize, pub String);
 
 impl StoredValues {
-    pub fn of<'a, T: Serialize + 'static>(
+    pub fn of<T: Serialize + 'static>(
         name: &str,
-        rows: &mut dyn Iterator<Item = Option<&'a T>>,
+        rows: &mut dyn Iterator<Item = Option<&T>>,
         schema: &Schema,
     ) -> Result<Self, SaveProblem> {
         let (mut gaps, mut gap) = (Vec::new(), 0);
