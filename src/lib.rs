@@ -24,7 +24,7 @@
 //! | Change it over time | [`IntoSystem`], [`Row`], [`Rate`], [`Event`] |
 //! | Let players and an AI act | [`Command`], [`Orders`] |
 //! | Raise and lower numbers | [`Modifier`], [`Effect`] |
-//! | Decide who sees what | [`Sight`], [`Known`], [`Memory`] |
+//! | Decide who sees what | [`Sight`], [`Known`], [`Memory`], [`PerFaction`], [`Derived`], [`World::report`] |
 //! | Let modders change the game | [`script`], [`Watcher`] |
 //! | Stop, resume, replay and rewind | [`Save`], [`Replay`], [`StateFolder`], [`Sim::submit_late`] |
 //! | Host, join and test a match | [`net`], [`testing`] |
@@ -48,9 +48,9 @@ mod visibility;
 
 pub use commands::{Command, CommandId, Issuer, Logged, Orders, Outcome, Refusal, SubmitError};
 pub use ecs::{
-    BuildError, Bundle, Change, Component, DecodeError, Entities, Estimate, Faction, FactionSet,
-    Field, FieldOf, Global, Handle, Id, Keyed, Kind, Level, Link, Linked, Owned, PublicId,
-    Quantity, Reference, SaveProblem, Settled, StateHash, Values,
+    BuildError, Bundle, Change, Component, DecodeError, Derived, Entities, Estimate, Faction,
+    FactionSet, Field, FieldOf, Global, Handle, Id, Keyed, Kind, Level, Link, Linked, Owned,
+    PerFaction, PublicId, Quantity, Reference, SaveProblem, Settled, StateHash, Values,
 };
 pub use fogline_macros::{Command, Component, Event, Field, Kind};
 pub use modifiers::{
@@ -66,8 +66,8 @@ pub use sim::{
     Ruleset, Save, SaveError, Sim, SimBuilder, StaleCache, StateFolder, SyntheticSize, Watcher,
 };
 pub use systems::{
-    Content, Deferred, Event, Events, IntoSystem, Query, QueryData, Rate, Res, ResMut, Rolls, Row,
-    System, SystemParam, World,
+    Content, Deferred, Derivations, Event, Events, IntoSystem, Query, QueryData, Rate, Res, ResMut,
+    Rolls, Row, System, SystemParam, World,
 };
 pub use visibility::{Grants, Known, Memory, Priority, Sight, View};
 
@@ -79,9 +79,9 @@ pub mod __derive {
 
     pub use crate::commands::Named;
     pub use crate::ecs::{
-        BitReader, BitWriter, Fog, KeepReference, Lens, MaybeFaction, OwnerField, Schema, Shape,
-        Span, maybe_hidden, object_of as object, place_of_field, projection, read_if_changed,
-        write_if_changed,
+        BitReader, BitWriter, Blur, Fog, KeepReference, Lens, MaybeFaction, OwnerField, Schema,
+        Shape, Span, maybe_hidden, object_of as object, place_of_field, projection,
+        read_if_changed, write_if_changed,
     };
 }
 

@@ -4,7 +4,9 @@ use proc_macro2::TokenStream as Tokens;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
-use syn::{Attribute, DeriveInput, Error, ExprRange, Ident, LitStr, Path, RangeLimits, Result};
+use syn::{
+    Attribute, DeriveInput, Error, Expr, ExprRange, Ident, LitStr, Path, RangeLimits, Result,
+};
 use syn::{Token, Type};
 
 /// The attribute of this name. A second would be silently ignored, so it is an error.
@@ -109,25 +111,50 @@ pub fn component_fog(attributes: &[Attribute]) -> Result<Option<(Level, bool)>> 
 pub enum FieldFog {
     Never,
     Exact(Level),
-    Estimated { from: Level, exact: Level },
+    Estimated(Box<Estimated>),
+}
+
+pub struct Estimated {
+    pub from: Level,
+    pub exact: Level,
+    /// The level from which the band holds the truth, if it may be wrong below that.
+    pub sure: Option<Level>,
+    /// The most that it is wrong by, as a number and in percent.
+    pub error: [Option<Expr>; 2],
 }
 
 pub fn field_fog(attribute: &Attribute) -> Result<FieldFog> {
     let (mut bare, mut estimate, mut exact) = (Vec::new(), None, None);
+    let (mut sure, mut error) = (None, [None, None]);
     attribute.parse_nested_meta(|item| {
         if item.path.is_ident("estimate") {
             estimate = Some(Level(item.value()?.parse()?));
         } else if item.path.is_ident("exact") {
             exact = Some(Level(item.value()?.parse()?));
+        } else if item.path.is_ident("sure") {
+            sure = Some(Level(item.value()?.parse()?));
+        } else if let Some(unit) =
+            ["error", "error_percent"].iter().position(|it| item.path.is_ident(it))
+        {
+            error[unit] = Some(item.value()?.parse()?);
         } else {
             bare.push(item.path);
         }
         Ok(())
     })?;
+    let has_error = error.iter().any(Option::is_some);
+    if has_error && estimate.is_none() || sure.is_some() && !has_error {
+        return Err(Error::new_spanned(
+            attribute,
+            "an error needs `estimate`, and `sure` needs an error",
+        ));
+    }
     match (&bare[..], estimate, exact) {
         ([never], None, None) if never.is_ident("never") => Ok(FieldFog::Never),
         ([level], None, None) => Ok(FieldFog::Exact(Level(level.clone()))),
-        ([], Some(from), Some(exact)) => Ok(FieldFog::Estimated { from, exact }),
+        ([], Some(from), Some(exact)) => {
+            Ok(FieldFog::Estimated(Estimated { from, exact, sure, error }.into()))
+        }
         _ => Err(Error::new_spanned(
             attribute,
             "expected a level, `never`, or `estimate = LEVEL, exact = LEVEL`",

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream as Tokens;
 use quote::{format_ident, quote};
 use syn::{Data, DeriveInput, Error, Fields, Generics, Ident, Member, Result};
 
-use crate::attributes::{self, FieldFog, Level};
+use crate::attributes::{self, Estimated, FieldFog, Level};
 use crate::codec::{self, Body, Part, Shown};
 use crate::stored::Stored;
 
@@ -28,6 +28,7 @@ pub fn derive(input: &DeriveInput) -> Result<Tokens> {
     };
     let owner = owner_field(&data.fields, view.as_ref())?;
     let by_place = fields_by_place(&data.fields, view.as_ref());
+    let vary = vary(&data.fields, view.as_ref());
     let view = view.map(|view| view.declare(input, &data.fields)).transpose()?;
     let ident = &input.ident;
     let field = codec::implement(ident, &input.generics, &Body::Struct(parts), shown);
@@ -43,6 +44,7 @@ pub fn derive(input: &DeriveInput) -> Result<Tokens> {
             const FOG: ::fogline::__derive::Fog = ::fogline::__derive::Fog::#fog;
             const OWNER: ::core::option::Option<::fogline::__derive::OwnerField<Self>> = #owner;
             #by_place
+            #vary
         }
     })
 }
@@ -57,11 +59,11 @@ fn fields_by_place(fields: &Fields, view: Option<&View>) -> Tokens {
             None => quote!((#name, ::fogline::Level::UNKNOWN)),
         }
     });
-    let arms = shown().map(|ViewField { source, part, is_estimate, .. }| {
+    let arms = shown().map(|ViewField { source, part, blur, .. }| {
         let member = &part.member;
         let known = if part.may_be_hidden { quote!(.as_ref()?) } else { quote!() };
         let value = quote!(seen.#member #known);
-        match (is_estimate, part.may_be_hidden) {
+        match (blur.is_some(), part.may_be_hidden) {
             (true, _) => quote!(#source => ::core::option::Option::Some(#value.exact_ref()?),),
             (false, true) => quote!(#source => ::core::option::Option::Some(#value),),
             (false, false) => quote!(#source => ::core::option::Option::Some(&#value),),
@@ -80,6 +82,27 @@ fn fields_by_place(fields: &Fields, view: Option<&View>) -> Tokens {
                 _ => ::core::option::Option::None,
             }
         }
+    }
+}
+
+/// Changes whatever a lens does not show, going by the attributes and not by `seen`, which the leak
+/// check is there to test.
+fn vary(fields: &Fields, view: Option<&View>) -> Tokens {
+    let changes = fields.members().enumerate().map(|(place, member)| {
+        let take = quote!(self.#member = ::core::clone::Clone::clone(&donor.#member););
+        match view.and_then(|view| view.fields.iter().find(|field| field.source == place)) {
+            None => take,
+            Some(ViewField { from, blur: Some(blur), .. }) => quote! {
+                if lens.reaches(#from) { ::fogline::Estimate::vary(lens, &mut self.#member, #blur, roll) } else { #take }
+            },
+            Some(ViewField { from, .. }) => quote! {
+                if lens.reaches(#from) { ::fogline::Field::vary_entries(&mut self.#member, &donor.#member, lens) } else { #take }
+            },
+        }
+    });
+    quote! {
+        #[allow(unused_variables)]
+        fn vary(&mut self, donor: &Self, lens: &::fogline::__derive::Lens<'_>, roll: u64) { #(#changes)* }
     }
 }
 
@@ -133,8 +156,10 @@ struct ViewField {
     seen: Tokens,
     value: Tokens,
     is_blank: Tokens,
+    from: Level,
     exact_from: Level,
-    is_estimate: bool,
+    /// How it is estimated, if it is.
+    blur: Option<Tokens>,
 }
 
 impl View {
@@ -145,17 +170,22 @@ impl View {
             let fog = attributes::find(&field.attrs, "know")?.map(attributes::field_fog);
             let (Part { member, ty, .. }, as_field) = (part, part.as_field());
             let fog = fog.transpose()?.unwrap_or(FieldFog::Exact(base.clone()));
-            let is_plain = matches!(&fog, FieldFog::Exact(from) if from == base);
-            let is_estimate = matches!(fog, FieldFog::Estimated { .. });
+            let mut blur = None;
             let (from, exact_from, mut ty, mut value) = match fog {
                 FieldFog::Never => continue,
                 FieldFog::Exact(from) => {
                     let value = quote!(#as_field::seen(value, lens));
                     (from.clone(), from, quote!(#as_field::Seen), value)
                 }
-                FieldFog::Estimated { from, exact } => {
-                    let value = quote!(::fogline::Estimate::through(lens, *value, #exact));
-                    view.levels.push(exact.clone());
+                FieldFog::Estimated(estimated) => {
+                    let Estimated { from, exact, sure, error } = *estimated;
+                    let [units, percent] = error.map(|it| it.map_or(quote!(0), |it| quote!(#it)));
+                    let sure = sure.unwrap_or(exact.clone());
+                    let blur = blur.insert(quote! {
+                        ::fogline::__derive::Blur { exact: #exact, sure: #sure, units: #units, percent: #percent, place: #source }
+                    });
+                    let value = quote!(::fogline::Estimate::through(lens, *value, #blur));
+                    view.levels.extend([exact.clone(), sure]);
                     (from, exact, quote!(::fogline::Estimate<#ty>), value)
                 }
             };
@@ -163,14 +193,16 @@ impl View {
             if may_be_hidden {
                 ty = quote!(::core::option::Option<#ty>);
                 value = quote!(lens.reaches(#from).then(|| #value));
-                view.levels.push(from);
+                view.levels.push(from.clone());
             }
             let (seen, value) = (value.clone(), quote!({ let value = &self.#member; #value }));
             let member = field.ident.clone().map_or(view.fields.len().into(), Member::Named);
-            let is_blank = if is_plain {
-                quote!(#as_field::shows_nothing(&seen.#member))
-            } else {
-                quote!(false)
+            let is_blank = match (&blur, may_be_hidden) {
+                (Some(_), _) => quote!(false),
+                (None, false) => quote!(#as_field::shows_nothing(&seen.#member)),
+                (None, true) => quote! {
+                    (#as_field::SHAPE.has_entries() && seen.#member.as_ref().is_none_or(#as_field::shows_nothing))
+                },
             };
             let part = Part { member, ty, span: part.span.clone(), may_be_hidden };
             view.fields.push(ViewField {
@@ -179,8 +211,9 @@ impl View {
                 seen,
                 value,
                 is_blank,
+                from,
                 exact_from,
-                is_estimate,
+                blur,
             });
         }
         Ok(view)

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{check, demo, diff, eval, generate, inspect, join, keywords, replay, run, serve};
+use super::{
+    audit, check, demo, diff, eval, generate, inspect, join, keywords, replay, run, serve,
+};
 use crate::num::Date;
 use crate::sim::{Game, GameError, GameSource, Save, SimBuilder};
 
@@ -28,6 +30,7 @@ pub(super) enum Task {
     Inspect(inspect::Inspect),
     Replay(replay::Replay),
     Diff(diff::Diff),
+    Audit(audit::Audit),
     Check(check::Check),
     Eval(eval::Eval),
     Keywords(keywords::Keywords),

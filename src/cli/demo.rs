@@ -59,7 +59,7 @@ impl Demo {
         std::thread::scope(|scope| {
             let threads: Vec<_> = clients
                 .iter_mut()
-                .map(|client| scope.spawn(|| play_to_end(client, |_| ())))
+                .map(|client| scope.spawn(|| play_to_end(client, |_, _| ())))
                 .collect();
             let (bar, mut pacer) = (day_bar(days), Pacer::new());
             while !server.is_finished() {

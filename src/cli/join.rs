@@ -8,14 +8,16 @@ use clap::Args;
 use serde_json::json;
 
 use super::arguments::{Overrides, address};
+use super::home::SeatFiles;
 use super::outputs::{cannot_write, check_writable};
-use super::terminal::{Pacer, print};
-use crate::net::{Client, ClientError, ClientStatus, UdpLink};
+use super::terminal::{Interruption, Pacer, print};
+use crate::net::{Client, ClientError, ClientEvent, ClientStatus, UdpLink};
 use crate::num::Seed;
 use crate::sim::{Game, GameError, write_atomically};
 
 /// How long a client that is done stays, so that the server hears it go.
 const FAREWELL_TIME: Duration = Duration::from_secs(1);
+const CACHE_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Take a seat in a match, and keep its view until the match ends
 #[derive(Args)]
@@ -37,24 +39,24 @@ pub(super) struct Join {
     /// Write the view here as JSON when the match ends
     #[arg(long, value_name = "FILE")]
     dump: Option<PathBuf>,
+    /// Neither read nor write a cache of the view
+    #[arg(long)]
+    no_cache: bool,
     /// Print each event as a line of JSON
     #[arg(long)]
     json: bool,
 }
 
-/// Updates a client until its match ends, calling `joined` once it has its view.
+/// Updates a client until its match ends, and gives it to `watch` after each update.
 pub(super) fn play_to_end(
     client: &mut Client,
-    mut joined: impl FnMut(&Client),
+    mut watch: impl FnMut(&mut Client, Duration),
 ) -> Result<(), ClientError> {
-    let (mut pacer, mut has_joined) = (Pacer::new(), false);
+    let mut pacer = Pacer::new();
     let result = loop {
-        let result = client.update(pacer.next()).map(drop);
-        if !has_joined && matches!(client.status(), ClientStatus::Playing | ClientStatus::Finished)
-        {
-            has_joined = true;
-            joined(client);
-        }
+        let now = pacer.next();
+        let result = client.update(now).map(drop);
+        watch(client, now);
         if result.is_err() || client.status() == ClientStatus::Finished {
             break result;
         }
@@ -79,16 +81,53 @@ impl Join {
             client = client.played_by_ai(Seed::from_os()?);
         }
 
-        let mut printed = Ok(());
-        play_to_end(&mut client, |client| {
-            let Some(now) = client.view().map(|view| view.now()) else { return };
-            printed = if json {
-                print(json!({ "event": "joined", "tick": now.tick().0 }))
-            } else {
-                print(format_args!("joined on {}", now.date()))
+        let files = SeatFiles::new(address, &faction);
+        let cache_files = files.as_ref().filter(|_| !self.no_cache);
+        client = cache_files
+            .and_then(SeatFiles::read_cache)
+            .iter()
+            .fold(client, |it, cache| it.with_cache(cache));
+        let keep_cache = |client: &Client| {
+            if let (Some(files), Some(cache)) = (cache_files, client.cache()) {
+                files.write_cache(&cache);
+            }
+        };
+
+        let (mut printed, mut next_cache, interruption) = (Ok(()), None, Interruption::catch());
+        let ended = play_to_end(&mut client, |client, time| {
+            if interruption.has_come() {
+                client.leave();
+            }
+            let has_joined =
+                matches!(client.status(), ClientStatus::Playing | ClientStatus::Finished);
+            let Some(now) = client.view().filter(|_| has_joined).map(|view| view.now()) else {
+                return;
             };
-        })
-        .map_err(|error| format!("{address}, as {faction:?}: {error}"))?;
+            let is_first = next_cache.is_none();
+            if next_cache.is_none_or(|due| time >= due) {
+                next_cache = Some(time + CACHE_INTERVAL);
+                keep_cache(client);
+            }
+            let mut report =
+                |text: String, event| printed = if json { print(event) } else { print(text) };
+            if is_first {
+                let bytes = client.traffic().join_bytes;
+                report(
+                    format!("joined on {}", now.date()),
+                    json!({ "event": "joined", "tick": now.tick().0, "bytes": bytes }),
+                );
+            }
+            for event in client.events() {
+                let ClientEvent::Repaired(repair) = event else { continue };
+                files.iter().for_each(|files| files.write_repair(now.tick().0, repair));
+                report(
+                    format!("repaired on {}", now.date()),
+                    json!({ "event": "repaired", "tick": now.tick().0 }),
+                );
+            }
+        });
+        keep_cache(&client);
+        ended.map_err(|error| format!("{address}, as {faction:?}: {error}"))?;
 
         let view = client.view().ok_or("the match ended before this client had a seat")?;
         if let Some(path) = &dump {
@@ -97,8 +136,9 @@ impl Join {
         }
         printed?;
         if json {
-            // A view that differs is an error, and is never mended, so there are no repairs.
-            print(json!({ "event": "finished", "tick": view.now().tick().0, "repairs": 0 }))?;
+            print(
+                json!({ "event": "finished", "tick": view.now().tick().0, "repairs": client.traffic().repairs }),
+            )?;
         } else {
             print(format_args!("finished on {}, with the server's view", view.now().date()))?;
         }

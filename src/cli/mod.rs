@@ -7,11 +7,13 @@
 //! ```
 
 mod arguments;
+mod audit;
 mod check;
 mod demo;
 mod diff;
 mod eval;
 mod generate;
+mod home;
 mod inspect;
 mod join;
 mod keywords;
@@ -49,6 +51,7 @@ pub fn main<G: Game>() -> ExitCode {
         Task::Inspect(task) => task.execute::<G>(),
         Task::Replay(task) => task.execute::<G>(),
         Task::Diff(task) => task.execute::<G>(),
+        Task::Audit(task) => task.execute::<G>(),
         Task::Check(task) => task.execute::<G>(),
         Task::Eval(task) => task.execute::<G>(),
         Task::Keywords(task) => task.execute::<G>(),

@@ -137,12 +137,19 @@ impl Serve {
                 _ => {}
             }
             for event in server.update(now) {
-                let (name, faction) = match *event {
-                    ServerEvent::Joined(faction) => ("joined", Some(ruleset.faction_name(faction))),
-                    ServerEvent::Left(faction) => ("left", Some(ruleset.faction_name(faction))),
-                    ServerEvent::Started => ("started", None),
+                let (name, faction, what) = match *event {
+                    ServerEvent::Joined(faction) => ("joined", Some(faction), "joined"),
+                    ServerEvent::Left(faction) => ("left", Some(faction), "left"),
+                    ServerEvent::Repairing(faction) => {
+                        ("repairing", Some(faction), "has a wrong copy")
+                    }
+                    ServerEvent::Repaired(faction) => {
+                        ("repaired", Some(faction), "has been repaired")
+                    }
+                    ServerEvent::Started => ("started", None, "has started"),
                 };
-                let text = format!("{} {name}", faction.unwrap_or("the clock has"));
+                let faction = faction.map(|it| ruleset.faction_name(it));
+                let text = format!("{} {what}", faction.unwrap_or("the clock"));
                 report(text, json!({ "event": name, "faction": faction }))?;
             }
         }

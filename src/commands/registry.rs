@@ -56,8 +56,9 @@ pub(crate) struct CommandInfo {
     pub name: &'static str,
     pub(super) id: CommandId,
     pub(super) layouts: (u64, u64),
-    pub(super) read: fn(&mut BitReader<'_>) -> Result<Packed, DecodeError>,
+    pub read: fn(&mut BitReader<'_>) -> Result<Packed, DecodeError>,
     read_refusal: fn(&mut BitReader<'_>) -> Result<Refusal, DecodeError>,
+    pub check: fn(&Packed, &View<'_>) -> Result<(), Refusal>,
     pub execute: fn(&Packed, &mut World, &Issuer<'_>) -> Result<(), Refusal>,
 }
 
@@ -69,6 +70,10 @@ impl CommandInfo {
             layouts: (C::SHAPE.layout, C::Refusal::SHAPE.layout),
             read: |input| Ok(Packed::of(&C::read(Span::ANY, input)?)),
             read_refusal: |input| C::Refusal::read(Span::ANY, input).map(Refusal::of::<C>),
+            check: |packed, view| {
+                let command: C = packed.unpack(view.schema).expect("it decoded when it was packed");
+                command.check(view).map_err(Refusal::of::<C>)
+            },
             execute: |packed, world, issuer| {
                 let command: C =
                     packed.unpack(&world.schema).expect("it decoded when it was packed");
@@ -99,7 +104,7 @@ impl CommandSet {
         self.0.binary_search_by_key(&id, |info| info.id).ok()
     }
 
-    pub(super) fn all(&self) -> &[CommandInfo] {
+    pub fn all(&self) -> &[CommandInfo] {
         &self.0
     }
 

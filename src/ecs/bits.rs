@@ -28,7 +28,7 @@ const fn low_bits(value: u64, count: u32) -> u64 {
 }
 
 /// Packs bits, least significant first.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct BitWriter {
     words: Vec<u64>,
     open_word: u64,

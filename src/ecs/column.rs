@@ -6,7 +6,7 @@ use prefetch_index::prefetch_index;
 use serde_json::Value;
 
 use super::{BitWriter, Component, Field, Identity, Roster, Schema, Slot, SlotSet, Span};
-use super::{Key, Misread, SaveProblem, StoredValues, Trail, Translation};
+use super::{Key, Lens, Misread, SaveProblem, StoredValues, Trail, Translation};
 
 /// Which of a column's slots may have changed, and which did.
 #[derive(Default)]
@@ -94,6 +94,8 @@ impl<T: Component> Column<T> {
     }
 }
 
+type Write = Box<dyn FnOnce(&mut hecs::World, hecs::Entity)>;
+
 pub(crate) trait AnyColumn: Any + Send + Sync {
     /// Brings the shadow, the marks and the roster's owners up to date with the world.
     fn refresh(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks);
@@ -124,6 +126,9 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
 
     /// Gives a slot's value, if it has one, to an entity of another world.
     fn copy_to(&self, slot: Slot, world: &mut hecs::World, entity: hecs::Entity);
+
+    /// A way to give the first slot's entity a value that looks the same, with help from the second's.
+    fn vary(&self, slots: [Slot; 2], lens: &Lens<'_>, roll: u64) -> Option<Write>;
 
     /// Moves the values that the fresh ones replaced to the undo log.
     fn log(&mut self, step: u64, fresh: &SlotSet, roster: &Roster);
@@ -215,6 +220,19 @@ impl<T: Component> AnyColumn for Column<T> {
 
     fn copy_to(&self, slot: Slot, world: &mut hecs::World, entity: hecs::Entity) {
         set(world, entity, self.now(slot).cloned());
+    }
+
+    fn vary(&self, slots: [Slot; 2], lens: &Lens<'_>, roll: u64) -> Option<Write> {
+        let [own, donor] = slots.map(|slot| self.now(slot));
+        let mut new = own.or(donor).cloned();
+        match (&mut new, own, donor) {
+            (Some(new), Some(own), _) => new.vary(donor.unwrap_or(own), lens, roll),
+            // That an entity has nothing but hidden entries is hidden too.
+            _ if T::SHAPE.has_levels && lens.see(donor).is_none() => {}
+            _ => return None,
+        }
+        (new.as_ref() != own)
+            .then(|| Box::new(|world: &mut _, entity| set(world, entity, new)) as _)
     }
 
     fn log(&mut self, step: u64, fresh: &SlotSet, roster: &Roster) {

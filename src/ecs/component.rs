@@ -5,7 +5,7 @@ use std::any::Any;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Faction, Field, Kind, Level, Schema};
+use super::{Faction, Field, Kind, Lens, Level, Schema};
 
 /// Simulated state that entities of one [`Kind`] may carry.
 ///
@@ -43,6 +43,7 @@ use super::{Faction, Field, Kind, Level, Schema};
 /// | `#[know(LEVEL, remember)]` | struct | Also kept as a dated memory when a faction's level falls |
 /// | `#[know(LEVEL)]` | field | Shown from a higher level up; an `Option` in the view |
 /// | `#[know(estimate = LEVEL, exact = LEVEL)]` | field | An [`Estimate`](crate::Estimate) in the view |
+/// | `#[know(estimate = …, exact = …, error_percent = N)]` | field | The estimate is of a value that is wrong by up to N%, always the same way for one faction and entity. `error = N` is wrong by up to N, in bands that wide. `sure = LEVEL` ends the error |
 /// | `#[know(never)]` | field | Not in the view at all |
 /// | `#[owner]` | field | This `Faction` or `Option<Faction>` owns the entity |
 /// | `#[range(LOW..=HIGH)]` | field | Its numbers usually lie here, and take fewer bits when they do |
@@ -91,6 +92,10 @@ pub trait Component:
     /// The exact value of the field at this place, if the view holds it.
     #[doc(hidden)]
     fn seen_field(seen: &Self::Seen, place: usize) -> Option<&dyn Any>;
+
+    /// For the leak check, changes what `lens` does not show, taking values from `donor`.
+    #[doc(hidden)]
+    fn vary(&mut self, donor: &Self, lens: &Lens<'_>, roll: u64);
 }
 
 /// When a component is shown.

@@ -6,11 +6,12 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::column::{AnyColumn, Column, Marks};
+use super::derived::Memo;
 use super::links::AnyLinkIndex;
 use super::probe::Probe;
 use super::undo::{EntityRecord, Happening};
 use super::{Bundle, Component, Global, Id, Key, Kind, Link, Linked, Owned, Roster, Schema};
-use super::{Faction, Level, Settled, Trail, registered};
+use super::{Disclosure, Faction, Level, Settled, Slot, Trail, registered};
 use crate::num::{Dice, Now, Seed, Tick, name_hash, scramble};
 
 /// Every entity of a match, hidden or not. A [`World`](crate::World) dereferences to it.
@@ -38,6 +39,8 @@ pub struct Entities {
     /// Steps do not clear the change set, and the dead keep their slots so that it can name them.
     pub(super) is_merging: bool,
     pub(crate) probe: Option<Box<Probe>>,
+    pub(crate) disclosures: Vec<Disclosure>,
+    pub(super) memo: Memo,
 }
 
 impl Entities {
@@ -61,6 +64,8 @@ impl Entities {
             trail: Trail::default(),
             is_merging: false,
             probe: None,
+            disclosures: Vec::new(),
+            memo: Memo::default(),
             tick: Tick(0),
             schema: schema.clone(),
         };
@@ -137,7 +142,7 @@ impl Entities {
         self.causes_this_tick.clear();
     }
 
-    pub(super) fn admit(&mut self, kind: usize, key: Key) {
+    pub(crate) fn admit(&mut self, kind: usize, key: Key) {
         self.trail.note(self.logged_step, || (kind, key, Happening::Birth));
         let info = &self.schema.kinds[kind];
         self.rosters[kind].admit(key, |slot| {
@@ -147,13 +152,23 @@ impl Entities {
         });
     }
 
+    /// Creates an entity with the settled components of another.
+    pub(crate) fn spawn_copy(&mut self, kind: usize, original: Slot, key: Key) {
+        self.admit(kind, key);
+        let (slot, entity) = self.rosters[kind].find(key).expect("it was just admitted");
+        for &component in &self.schema.kinds[kind].components {
+            self.columns[component].copy_to(original, &mut self.hecs, entity);
+            self.marks[component].touched.insert(slot);
+        }
+    }
+
     /// Removes an entity, and says whether it was there.
     #[track_caller]
     pub fn despawn<K: Kind>(&mut self, id: impl Into<Id<K>>) -> bool {
         self.dismiss(self.schema.kind::<K>().index, id.into().0)
     }
 
-    pub(super) fn dismiss(&mut self, kind: usize, key: Key) -> bool {
+    pub(crate) fn dismiss(&mut self, kind: usize, key: Key) -> bool {
         let roster = &mut self.rosters[kind];
         let Some((slot, entity)) = roster.find(key) else { return false };
         for &component in &self.schema.kinds[kind].components {
@@ -245,7 +260,7 @@ impl Entities {
         self.set_revealed(self.schema.kind::<K>().index, id.into().0, to, level)
     }
 
-    pub(super) fn set_revealed(
+    pub(crate) fn set_revealed(
         &mut self,
         kind: usize,
         key: Key,

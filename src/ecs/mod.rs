@@ -3,6 +3,8 @@
 mod bits;
 mod column;
 mod component;
+mod derived;
+mod disclosure;
 mod entities;
 mod faction;
 mod field;
@@ -10,6 +12,7 @@ mod field_of;
 mod id;
 mod levels;
 mod links;
+mod planted;
 mod probe;
 mod roster;
 mod schema;
@@ -25,19 +28,24 @@ pub use bits::{BitReader, BitWriter, DecodeError};
 pub(crate) use column::{AnyColumn, Column};
 pub(crate) use component::for_each_tuple;
 pub use component::{Bundle, Component, Fog, MaybeFaction, OwnerField};
+pub use derived::Derived;
+pub(crate) use disclosure::Disclosure;
 pub use entities::Entities;
 pub use faction::{Faction, FactionSet, Level};
 pub(crate) use faction::{factions_in, ones};
 pub(crate) use field::Observer;
 pub use field::{
-    Estimate, Field, KeepReference, Keyed, Lens, Quantity, Shape, Span, read_if_changed,
-    write_if_changed,
+    Blur, Estimate, Field, KeepReference, Keyed, Lens, PerFaction, Quantity, Shape, Span,
+    read_if_changed, write_if_changed,
 };
 pub use field_of::{FieldOf, place_of_field, projection};
 pub(crate) use id::FastMap;
 pub use id::{Global, Handle, Id, Key, Kind, PublicId, Reference};
 pub(crate) use levels::{LevelTable, Levels};
 pub use links::{Link, Linked, Owned};
+pub(crate) use planted::Fault;
+#[cfg(test)]
+pub(crate) use planted::PLANTED;
 pub use roster::Identity;
 pub(crate) use roster::{Occupant, Roster};
 pub use schema::{BuildError, Schema};

@@ -60,6 +60,8 @@ pub(crate) struct SeenRows {
     referring: u64,
     /// A bit for each column that a memory leaves out.
     unremembered: u64,
+    /// A bit for each column that shows each faction something of its own.
+    personal: u64,
     free: Vec<u32>,
     length: u32,
 }
@@ -75,6 +77,7 @@ impl SeenRows {
             all: those(|_| true),
             referring: those(|info| info.shape.has_ids),
             unremembered: those(|info| !info.fog.remember),
+            personal: those(|info| info.shape.is_personal),
             free: Vec::new(),
             length: 0,
         }
@@ -116,6 +119,31 @@ impl SeenRows {
 
     pub fn copy_row(&mut self, from: u32, to: u32) {
         self.columns.iter_mut().for_each(|(_, column)| column.copy(Some(from), to));
+    }
+
+    /// Copies a memory, less what means something only to the faction that has it.
+    pub fn copy_for_another(&mut self, from: u32, to: u32) {
+        self.copy_row(from, to);
+        ones(self.personal).for_each(|place| self.columns[place].1.copy(None, to));
+        self.retain_references(to, &mut |_, _| false);
+    }
+
+    /// How many columns there are.
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn write_column(&self, place: usize, row: u32, out: &mut BitWriter) {
+        self.columns[place].1.write(row, out);
+    }
+
+    pub fn read_column(
+        &mut self,
+        place: usize,
+        row: u32,
+        input: &mut BitReader<'_>,
+    ) -> Result<(), DecodeError> {
+        self.columns[place].1.read(row, input)
     }
 
     /// Makes a row equal to `source`.
@@ -308,6 +336,8 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
 
     fn write(&self, row: u32, out: &mut BitWriter);
 
+    fn read(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError>;
+
     fn inspect(&self, row: u32, schema: &Schema) -> Option<Value>;
 
     fn store(&self, rows: &[u32], schema: &Schema) -> Result<StoredValues, SaveProblem>;
@@ -391,6 +421,10 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
 
     fn write(&self, row: u32, out: &mut BitWriter) {
         self.0.get(row as usize).unwrap_or(&None).write(Span::ANY, out);
+    }
+
+    fn read(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        Field::read(Span::ANY, input).map(|seen| *self.cell(row) = seen)
     }
 
     fn inspect(&self, row: u32, schema: &Schema) -> Option<Value> {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::column::Marks;
 use super::{BitWriter, Column, Component, Entities, Faction, Global, Id, Kind, Link, Linked};
-use super::{Field, Key, Owned, Roster, Slot, Span, registered};
+use super::{Derived, Field, Key, Owned, Roster, Slot, Span, registered};
 use crate::num::Now;
 
 /// A blake3 digest of simulated state. It prints as hexadecimal.
@@ -61,6 +61,15 @@ impl<'w> Settled<'w> {
     #[track_caller]
     pub fn get<T: Component>(&self, id: impl Into<Id<T::Kind>>) -> Option<&'w T> {
         self.values().get(id)
+    }
+
+    /// A [`Derived`] value, from all that an owner knows of its component.
+    #[track_caller]
+    pub fn derived<D: Derived>(
+        &self,
+        id: impl Into<Id<<D::From as Component>::Kind>>,
+    ) -> Option<D> {
+        self.entities.derived(id)
     }
 
     /// Every value of one component.

@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::SendError;
 use super::protocol::{COMMAND_WINDOW, Hello, ToClient, ToServer, Welcome, read_outcomes, unpack};
+use super::repair::Repairs;
+use super::{Check, ClientEvent, SendError, cache};
 use super::{Delivery, DisconnectReason, JoinRefusal, Link, LinkEvent, LinkStats, Mirror, PeerId};
 use crate::commands::{Command, Outcome, Packed, SubmitError};
 use crate::ecs::DecodeError;
-use crate::num::{Seed, Tick};
+use crate::num::{Dice, Seed, Tick};
 use crate::script::Scripts;
 use crate::sim::Ruleset;
 use crate::visibility::View;
@@ -61,6 +62,8 @@ pub struct Traffic {
     pub play_bytes: u64,
     /// Diffs since it joined.
     pub diffs: u64,
+    /// How often its copy has been repaired.
+    pub repairs: u64,
     /// The link's own figures.
     pub link: LinkStats,
 }
@@ -74,6 +77,9 @@ pub struct Client {
     status: ClientStatus,
     failure: Option<ClientError>,
     mirror: Option<Mirror>,
+    /// The copy that it starts from once it has a seat.
+    cached: Option<Mirror>,
+    repairs: Repairs,
     unsent: VecDeque<Packed>,
     /// The sequence numbers of the commands that are sent and not yet answered.
     in_flight: std::ops::Range<u64>,
@@ -94,6 +100,8 @@ impl Client {
             status: ClientStatus::Connecting,
             failure: None,
             mirror: None,
+            cached: None,
+            repairs: Repairs::default(),
             unsent: VecDeque::new(),
             in_flight: 0..0,
             outcomes: Vec::new(),
@@ -108,12 +116,32 @@ impl Client {
         Self { bot: Some((seed.into(), Tick(0))), ..self }
     }
 
+    /// Starts from an earlier client's [cache](Self::cache), so that only what differs is fetched. One
+    /// that is stale is mended; one that is damaged, or of another game or faction, is dropped.
+    ///
+    /// Offer it only to the server that it came from, since its digests tell of its contents.
+    #[must_use]
+    pub fn with_cache(self, cache: &[u8]) -> Self {
+        let cached = cache::unpack(&self.ruleset, &self.faction_name, cache);
+        Self {
+            cached: cached.inspect_err(|why| tracing::info!("the cache is dropped: {why}")).ok(),
+            ..self
+        }
+    }
+
+    /// Its copy of its view as the bytes of a file, once it has a seat.
+    pub fn cache(&self) -> Option<Vec<u8>> {
+        cache::pack(&self.ruleset, self.mirror.as_ref()?).ok()
+    }
+
     /// Receives and sends, and returns the outcomes of commands that have just been answered. Call
     /// it every few milliseconds, with the time since any fixed start. It never blocks.
     ///
     /// An error is final, and every later call returns it again.
     pub fn update(&mut self, now: Duration) -> Result<&[Outcome], ClientError> {
         self.outcomes.clear();
+        self.repairs.events.clear();
+        self.mirror.iter_mut().for_each(|mirror| mirror.changed.clear());
         while let Some(event) = self.link.receive(now) {
             let result = self.handle(event);
             self.fail_on(result);
@@ -162,7 +190,30 @@ impl Client {
 
     /// What it has received.
     pub fn traffic(&self) -> Traffic {
-        self.traffic
+        Traffic { repairs: self.repairs.count, ..self.traffic }
+    }
+
+    /// What happened during the last update.
+    pub fn events(&self) -> &[ClientEvent] {
+        &self.repairs.events
+    }
+
+    /// The last 256 comparisons of its copy, oldest first.
+    pub fn checks(&self) -> impl ExactSizeIterator<Item = &Check> {
+        self.repairs.checks.iter()
+    }
+
+    pub(crate) fn submit_packed(&mut self, command: Packed) {
+        self.unsent.push_back(command);
+    }
+
+    pub(crate) fn corrupt(&mut self, dice: &mut Dice) -> bool {
+        self.repairs.is_trusted() && self.mirror.as_mut().is_some_and(|mirror| mirror.corrupt(dice))
+    }
+
+    /// The kind and handle of each entity in the last update's last diff.
+    pub(crate) fn last_changed(&self) -> Vec<(usize, u32)> {
+        self.mirror.as_ref().map(|mirror| mirror.changed.clone()).unwrap_or_default()
     }
 
     fn fail_on(&mut self, result: Result<(), ClientError>) {
@@ -178,7 +229,8 @@ impl Client {
             LinkEvent::Connected(server) => {
                 self.server = Some(server);
                 self.failure.clone().map_or(Ok(()), Err)?;
-                let hello = Hello::message(&self.ruleset, &self.faction_name);
+                let hello =
+                    Hello::message(&self.ruleset, &self.faction_name, self.cached.is_some());
                 Ok(self.link.send(server, Delivery::Ordered, &hello)?)
             }
             LinkEvent::Message(..) if is_done => Ok(()),
@@ -196,12 +248,16 @@ impl Client {
         let Traffic { join_bytes, play_bytes, diffs, .. } = &mut self.traffic;
         *(if has_joined { play_bytes } else { join_bytes }) += message.len() as u64;
         *diffs += u64::from(has_joined && kind == ToClient::Diff);
+        let mut reply = None;
         match (kind, &mut self.mirror) {
             (ToClient::Refused, None) => return Err(unpack::<JoinRefusal>(body)?.into()),
             (ToClient::Welcome, None) => self.take_seat(unpack(body)?)?,
             // Being unreliable, it can overtake the welcome.
             (ToClient::Heartbeat, _) => {}
-            (ToClient::Diff, Some(mirror)) => mirror.apply(message)?,
+            (ToClient::Diff, Some(mirror)) => reply = self.repairs.read_diff(mirror, message)?,
+            (ToClient::Check | ToClient::Digests | ToClient::Patch, Some(mirror)) => {
+                reply = Some(self.repairs.read(mirror, (kind, tick, body))?);
+            }
             (ToClient::Scripts, Some(mirror)) => {
                 let schema = Scripts::updated(&self.ruleset.schema, &unpack(body)?);
                 self.ruleset.schema = schema.ok_or(DecodeError::Invalid("scripts"))?.into();
@@ -222,14 +278,23 @@ impl Client {
             _ => return Err(DecodeError::Invalid("message type").into()),
         }
         self.mirror.iter_mut().for_each(|mirror| mirror.advance_to(tick));
-        Ok(())
+        match self
+            .server
+            .zip(reply)
+            .map(|(server, reply)| self.link.send(server, Delivery::Ordered, &reply))
+        {
+            // The server is closing the connection, and will say why.
+            None | Some(Ok(()) | Err(SendError::NotConnected)) => Ok(()),
+            Some(Err(error)) => Err(error.into()),
+        }
     }
 
     fn take_seat(&mut self, Welcome { faction, sequence }: Welcome) -> Result<(), DecodeError> {
         if Some(faction) != self.ruleset.faction(&self.faction_name) || sequence > u64::MAX / 2 {
             return Err(DecodeError::Invalid("seat"));
         }
-        self.mirror = Some(Mirror::new(&self.ruleset, faction));
+        self.repairs.is_from_cache = self.cached.is_some();
+        self.mirror = self.cached.take().or_else(|| Some(Mirror::new(&self.ruleset, faction)));
         (self.status, self.in_flight) = (ClientStatus::Joining, sequence..sequence);
         Ok(())
     }
@@ -243,7 +308,7 @@ impl Client {
         // Until its last orders are answered, its view does not show them.
         let (view, is_answered) =
             (mirror.view(), self.in_flight.is_empty() && self.unsent.is_empty());
-        if is_answered && view.now().tick() >= *due {
+        if is_answered && self.repairs.is_trusted() && view.now().tick() >= *due {
             *due = view.now().tick() + ai.period;
             self.unsent.extend(self.ruleset.play_ai(view, *seed));
         }

@@ -4,10 +4,13 @@
 //! same code runs over [`UdpLink`] and over [`testing::Network`](crate::testing::Network). To carry
 //! diffs some other way, use a [`Replicator`] and a [`Mirror`].
 
+mod cache;
+mod checks;
 mod client;
 mod link;
 mod player;
 mod protocol;
+mod repair;
 mod replication;
 mod server;
 
@@ -18,5 +21,7 @@ pub use link::{
 };
 pub(crate) use link::{Endpoint, Wire};
 pub use protocol::JoinRefusal;
+pub(crate) use protocol::describe_message;
+pub use repair::{Check, ClientEvent, Repair};
 pub use replication::{FeedId, Mirror, Replicator};
 pub use server::{Server, ServerEvent, ServerOptions};

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::checks::{Checks, Said};
 use super::protocol::{COMMAND_WINDOW, ToClient, pack, write_outcomes};
 use super::replication::Urgency;
 use super::{Delivery, FeedId, Link, PeerId, Replicator, SendError};
@@ -48,6 +49,10 @@ pub(super) struct Player {
     scripts: (usize, usize),
     /// The latest major event for which the clock has stopped, and when it did.
     pub paused_for: Option<(u32, Duration)>,
+    /// It has come with a copy of its own, which is yet to be compared.
+    pub has_cache: bool,
+    pub checks: Checks,
+    has_begun_ending: bool,
 }
 
 /// What a player needs of its server in order to send.
@@ -81,6 +86,9 @@ impl Player {
             quiet_sends: 0,
             scripts,
             paused_for: None,
+            has_cache: false,
+            checks: Checks::default(),
+            has_begun_ending: false,
         }
     }
 
@@ -127,27 +135,25 @@ impl Player {
         self.credit = allowance.min(self.credit + allowance);
         self.quiet_sends += 1;
         let is_streaming = self.stage == Stage::Joining || to.is_ending;
-        let (urgency, room) = if is_streaming {
-            (Urgency::AllNow, STREAM_WINDOW.saturating_sub(backlog))
+        let room = if is_streaming {
+            STREAM_WINDOW.saturating_sub(backlog)
         } else if backlog > to.bytes_per_second as usize {
-            (Urgency::ByPriority, 0)
+            0
         } else {
-            (Urgency::ByPriority, self.credit.max(0) as usize)
+            self.credit.max(0) as usize
         };
         if room > 0 {
             self.send_scripts(to)?;
-            let bytes = room.saturating_sub(DATAGRAM_OVERHEAD);
-            if let Some(diff) = replicator.write(self.feed, to.sim, urgency, bytes) {
-                self.transmit(Delivery::Ordered, diff, to)?;
-            }
-            // Outcomes follow the diff, so results of top priority arrive first, budget allowing.
-            if !self.outcomes.is_empty() {
-                let body = write_outcomes(&self.outcomes, to.sim.ruleset());
-                self.unanswered -= self.outcomes.drain(..).count();
-                self.transmit(Delivery::Ordered, &ToClient::Outcomes.message(tick, &body), to)?;
-            }
-            if is_streaming && !replicator.is_behind(self.feed) {
-                self.announce_up_to_date(to)?;
+            if is_streaming {
+                self.stream(replicator, room, to)?;
+            } else {
+                // The check goes first, so that the diff has what is left of the budget.
+                self.check(replicator, to)?;
+                self.send_changes(
+                    replicator,
+                    (Urgency::ByPriority, self.credit.max(0) as usize),
+                    to,
+                )?;
             }
         }
         if is_streaming {
@@ -158,6 +164,66 @@ impl Player {
             self.transmit(Delivery::Unreliable, &ToClient::Heartbeat.header(tick), to)?;
         }
         Ok(())
+    }
+
+    /// Brings a client that is joining or finishing fully up to date, as fast as its link allows.
+    fn stream(
+        &mut self,
+        replicator: &mut Replicator,
+        room: usize,
+        to: &mut Outlet<'_>,
+    ) -> Result<(), SendError> {
+        if std::mem::take(&mut self.has_cache) {
+            // This only fills the server's record, which the cache is then mended to match.
+            replicator.catch_up(self.feed, to.sim);
+            self.checks.distrust();
+        }
+        if to.is_ending && !std::mem::replace(&mut self.has_begun_ending, true) {
+            replicator.compare_all(self.feed, to.sim);
+            self.checks.is_current = false;
+        }
+        self.send_changes(replicator, (Urgency::AllNow, room), to)?;
+        if self.checks.is_calm() {
+            if replicator.is_behind(self.feed) {
+                return Ok(());
+            }
+            self.announce_up_to_date(to)?;
+        }
+        if self.stage == Stage::Released { Ok(()) } else { self.check(replicator, to) }
+    }
+
+    fn check(&mut self, replicator: &Replicator, to: &mut Outlet<'_>) -> Result<(), SendError> {
+        let said = self.checks.next((replicator, self.feed), to.sim.now().tick(), to.is_ending);
+        said.map_or(Ok(()), |said| self.say(said, to))
+    }
+
+    fn send_changes(
+        &mut self,
+        replicator: &mut Replicator,
+        (urgency, room): (Urgency, usize),
+        to: &mut Outlet<'_>,
+    ) -> Result<(), SendError> {
+        if !self.checks.is_calm() {
+            return Ok(());
+        }
+        if let Some(diff) =
+            replicator.write(self.feed, to.sim, urgency, room.saturating_sub(DATAGRAM_OVERHEAD))
+        {
+            self.checks.is_current = false;
+            self.transmit(Delivery::Ordered, diff, to)?;
+        }
+        replicator.sweep(self.feed, to.sim);
+        if self.outcomes.is_empty() {
+            return Ok(());
+        }
+        // Outcomes follow the diff, so results of top priority arrive first, budget allowing.
+        let body = write_outcomes(&self.outcomes, to.sim.ruleset());
+        self.unanswered -= self.outcomes.drain(..).count();
+        self.say((ToClient::Outcomes, body), to)
+    }
+
+    pub fn say(&mut self, (kind, body): Said, to: &mut Outlet<'_>) -> Result<(), SendError> {
+        self.transmit(Delivery::Ordered, &kind.message(to.sim.now().tick(), &body), to)
     }
 
     /// Sends reloaded scripts, ahead of any diff that could use their names.
@@ -180,7 +246,7 @@ impl Player {
             self.stage = Stage::Playing;
             self.transmit(Delivery::Ordered, &ToClient::Synchronised.header(tick), to)?;
         }
-        if to.is_ending {
+        if to.is_ending && self.checks.is_confirmed() {
             self.stage = Stage::Released;
             let digest = to.sim.view(self.faction).hash().0;
             self.transmit(

@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::replication::Root;
 use crate::commands::{Packed, Refusal};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Faction};
 use crate::num::Tick;
@@ -13,6 +14,8 @@ use crate::sim::Ruleset;
 const VERSION: u16 = 1;
 /// The most commands that a client may have sent and not yet heard about.
 pub(super) const COMMAND_WINDOW: usize = 256;
+/// The roots that each side keeps.
+pub(super) const CHECKS_KEPT: usize = 256;
 
 /// The type of a message from the server. A byte of it and the tick make the header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,10 +29,21 @@ pub(super) enum ToClient {
     Outcomes,
     Finished,
     Scripts,
+    Check,
+    Digests,
+    Patch,
+}
+
+/// The type of a message from the server.
+pub(crate) fn describe_message(message: &[u8]) -> String {
+    ToClient::split(message)
+        .map_or_else(|error| error.to_string(), |(kind, ..)| format!("{kind:?}"))
 }
 
 impl ToClient {
-    pub fn header(self, tick: Tick) -> [u8; 5] {
+    pub const HEADER: usize = 5;
+
+    pub fn header(self, tick: Tick) -> [u8; Self::HEADER] {
         let [a, b, c, d] = tick.0.to_le_bytes();
         [self as u8, a, b, c, d]
     }
@@ -41,8 +55,20 @@ impl ToClient {
     pub fn split(message: &[u8]) -> Result<(Self, Tick, &[u8]), DecodeError> {
         use ToClient::*;
         let (&[code, ref tick @ ..], body) =
-            message.split_first_chunk::<5>().ok_or(DecodeError::Truncated)?;
-        let all = [Refused, Welcome, Diff, Synchronised, Heartbeat, Outcomes, Finished, Scripts];
+            message.split_first_chunk::<{ Self::HEADER }>().ok_or(DecodeError::Truncated)?;
+        let all = [
+            Refused,
+            Welcome,
+            Diff,
+            Synchronised,
+            Heartbeat,
+            Outcomes,
+            Finished,
+            Scripts,
+            Check,
+            Digests,
+            Patch,
+        ];
         let kind = all.get(usize::from(code)).ok_or(DecodeError::Invalid("message type"))?;
         Ok((*kind, Tick(u32::from_le_bytes(*tick)), body))
     }
@@ -88,13 +114,14 @@ pub(super) struct Hello {
     /// How many names its scripts have, and their digest.
     names: (u32, Option<[u8; 32]>),
     faction: String,
+    pub has_cache: bool,
 }
 
 impl Hello {
     /// Ample for any faction's name.
     const BYTE_LIMIT: usize = 1024;
 
-    pub fn message(ruleset: &Ruleset, faction: &str) -> Vec<u8> {
+    pub fn message(ruleset: &Ruleset, faction: &str, has_cache: bool) -> Vec<u8> {
         let (content, rules) = (ruleset.content_hash, ruleset.fingerprint());
         let scripts = ruleset.scripts().map(Scripts::digest);
         let names =
@@ -105,6 +132,7 @@ impl Hello {
             scripts,
             names: names.unwrap_or_default(),
             faction: faction.into(),
+            has_cache,
         };
         [&[HELLO][..], &VERSION.to_le_bytes(), &pack(&hello)].concat()
     }
@@ -155,18 +183,38 @@ pub(super) struct Welcome {
 
 const HELLO: u8 = 0;
 const COMMANDS: u8 = 1;
+const VERDICT: u8 = 2;
+const UNREADABLE: u8 = 3;
+const DIGESTS: u8 = 4;
 
 /// A message from a client.
-pub(super) enum ToServer {
+pub(super) enum ToServer<'m> {
     Hello(Result<Hello, JoinRefusal>),
     /// Commands with consecutive sequence numbers.
     Commands {
         first: u64,
         commands: Vec<Packed>,
     },
+    /// The client's root, in answer to a check or a patch.
+    Verdict(Root),
+    /// A diff made no sense for the client's copy.
+    Unreadable,
+    Digests(&'m [u8]),
 }
 
-impl ToServer {
+impl<'m> ToServer<'m> {
+    pub fn verdict(root: Root) -> Vec<u8> {
+        [&[VERDICT], &root[..]].concat()
+    }
+
+    pub fn unreadable() -> Vec<u8> {
+        vec![UNREADABLE]
+    }
+
+    pub fn digests(turn: &[u8]) -> Vec<u8> {
+        [&[DIGESTS], turn].concat()
+    }
+
     pub fn commands(first: u64, commands: &[Packed], ruleset: &Ruleset) -> Vec<u8> {
         let mut out = BitWriter::default();
         out.bits(COMMANDS.into(), 8);
@@ -176,9 +224,17 @@ impl ToServer {
         out.into_bytes()
     }
 
-    pub fn read(message: &[u8], ruleset: &Ruleset) -> Result<Self, DecodeError> {
+    pub fn read(message: &'m [u8], ruleset: &Ruleset) -> Result<Self, DecodeError> {
         let mut input = match message.split_first().ok_or(DecodeError::Truncated)? {
             (&HELLO, body) => return Hello::read(body).map(Self::Hello),
+            (&VERDICT, root) => {
+                return root
+                    .try_into()
+                    .map(Self::Verdict)
+                    .map_err(|_| DecodeError::Invalid("root"));
+            }
+            (&UNREADABLE, []) => return Ok(Self::Unreadable),
+            (&DIGESTS, turn) => return Ok(Self::Digests(turn)),
             (&COMMANDS, body) => BitReader::new(body, &ruleset.schema),
             _ => return Err(DecodeError::Invalid("message type")),
         };

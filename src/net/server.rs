@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use super::checks::Finding;
 use super::player::{Outlet, Player, SENDS_PER_SECOND, Stage};
 use super::protocol::{Hello, ToClient, ToServer, Welcome, pack};
 use super::{Delivery, JoinRefusal, Link, LinkEvent, PeerId, Replicator};
@@ -64,6 +65,10 @@ pub enum ServerEvent {
     Left(Faction),
     /// Enough players are in, and the clock has started.
     Started,
+    /// A player's copy of its view is wrong. It is sent no changes until that is mended.
+    Repairing(Faction),
+    /// Its copy is right again.
+    Repaired(Faction),
 }
 
 enum Peer {
@@ -189,11 +194,7 @@ impl Server {
     /// Receives, simulates and sends whatever is due. Call it every few milliseconds, with the time
     /// since any fixed start. It never blocks.
     pub fn update(&mut self, now: Duration) -> &[ServerEvent] {
-        self.events.clear();
-        while let Some(event) = self.link.receive(now) {
-            self.handle(event, now);
-        }
-        self.change_phase(now);
+        self.receive(now);
         let is_sending = now >= self.next_send;
         let is_stopped = self.is_paused | self.awaits_major_event(now);
         if self.phase == Phase::Running && !is_stopped && now >= self.next_tick {
@@ -215,6 +216,26 @@ impl Server {
         }
         self.link.flush(now);
         &self.events
+    }
+
+    fn receive(&mut self, now: Duration) {
+        self.events.clear();
+        while let Some(event) = self.link.receive(now) {
+            self.handle(event, now);
+        }
+        self.change_phase(now);
+    }
+
+    /// Receives and ticks whatever the time, and sends nothing, for the leak check to act in between.
+    pub(crate) fn tick_now(&mut self, now: Duration) {
+        self.receive(now);
+        self.simulate(Sim::tick);
+    }
+
+    /// How often the slow comparison of clients' copies with their views has found a change that was
+    /// never noted. Each has been logged and sent, and is a bug in Fogline.
+    pub fn missed_changes(&self) -> u64 {
+        self.replicator.missed_changes
     }
 
     /// The match.
@@ -308,7 +329,7 @@ impl Server {
         }
     }
 
-    fn send(&mut self, now: Duration) {
+    pub(crate) fn send(&mut self, now: Duration) {
         let mut outlet = Outlet {
             sim: &self.sim,
             link: &mut *self.link,
@@ -353,21 +374,57 @@ impl Server {
     fn read(&mut self, peer: PeerId, message: &[u8]) -> Result<(), DecodeError> {
         let state = self.peers.get_mut(&peer).filter(|state| !matches!(state, Peer::Dismissed));
         let Some(state) = state else { return Ok(()) };
-        match (state, ToServer::read(message, self.sim.ruleset())?) {
-            (Peer::Greeting(_), ToServer::Hello(hello)) => {
+        let (player, message) = match (state, ToServer::read(message, self.sim.ruleset())?) {
+            (Peer::Seated(player), message) => (player, message),
+            (_, ToServer::Hello(hello)) => {
                 self.greet(peer, hello);
-                Ok(())
+                return Ok(());
             }
-            (Peer::Seated(player), ToServer::Commands { first, commands }) => {
-                player.receive(first, commands)
+            _ => return Err(DecodeError::Invalid("message type")),
+        };
+        let finding = match message {
+            ToServer::Hello(_) => return Err(DecodeError::Invalid("message type")),
+            ToServer::Commands { first, commands } => return player.receive(first, commands),
+            ToServer::Verdict(root) => player.checks.read_verdict(root)?,
+            ToServer::Unreadable => player.checks.distrust(),
+            // Answered at once, since a repair takes several turns.
+            ToServer::Digests(turn) => {
+                let said = player.checks.read_digests(
+                    (&self.replicator, player.feed),
+                    self.sim.now().tick(),
+                    turn,
+                )?;
+                let mut outlet = Outlet {
+                    sim: &self.sim,
+                    link: &mut *self.link,
+                    bytes_per_second: 0,
+                    is_ending: false,
+                };
+                return player
+                    .say(said, &mut outlet)
+                    .map_err(|_| DecodeError::Invalid("request, whose answer cannot be sent"));
             }
-            _ => Err(DecodeError::Invalid("message type")),
+        };
+        let (faction, name) = (player.faction, self.sim.ruleset().faction_name(player.faction));
+        match finding.filter(|_| player.stage != Stage::Joining) {
+            Some(Finding::Wrong(agreed)) => {
+                tracing::warn!(
+                    faction = name,
+                    last_agreed = agreed.map(|it| it.0),
+                    "a client's copy is wrong, and is being repaired"
+                );
+                self.events.push(ServerEvent::Repairing(faction));
+            }
+            Some(Finding::Mended) => self.events.push(ServerEvent::Repaired(faction)),
+            None => {}
         }
+        Ok(())
     }
 
     fn greet(&mut self, peer: PeerId, hello: Result<Hello, JoinRefusal>) {
         let tick = self.sim.now().tick();
         // If the reply cannot be queued the peer is gone, and the link will say so.
+        let has_cache = hello.as_ref().is_ok_and(|hello| hello.has_cache);
         match hello.and_then(|hello| self.vacant_seat(&hello)) {
             Ok((faction, scripts)) => {
                 let sequence = self.sim.commands.next_sequence(faction);
@@ -379,10 +436,9 @@ impl Server {
                 }
                 self.sim.set_player(faction, true);
                 let feed = self.replicator.add(&self.sim, faction);
-                self.peers.insert(
-                    peer,
-                    Peer::Seated(Box::new(Player::new(peer, faction, feed, sequence, scripts))),
-                );
+                let mut player = Player::new(peer, faction, feed, sequence, scripts);
+                player.has_cache = has_cache;
+                self.peers.insert(peer, Peer::Seated(player.into()));
             }
             Err(refusal) => {
                 tracing::info!(peer = peer.0, %refusal, "a client was turned away");

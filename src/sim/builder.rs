@@ -15,7 +15,7 @@ use crate::script::{History, Runtime, Scripts, Setup, Thoroughness};
 use crate::systems::{Event, EventBus, EventInfo, IntoSystem, Rate, Schedule, System, Trigger};
 use crate::systems::{Workers, World};
 use crate::visibility::{EntityRule, FactionEffectsInView, Knowledge, Known, Priority, Sight};
-use crate::visibility::{SightSystem, View, entity_rule};
+use crate::visibility::{ReportLapses, SharedSight, SightSystem, View, end_reports, entity_rule};
 
 /// A part of a game that registers itself. Any `fn(SimBuilder) -> SimBuilder` is one.
 pub trait Plugin {
@@ -320,6 +320,7 @@ impl SimBuilder {
 
     /// Builds a match, and runs its set-up functions.
     pub fn build(mut self) -> Result<Sim, BuildError> {
+        self = self.on::<ReportLapses, _>(end_reports);
         let ruleset = self.seal_for_play()?;
         let seed = self.seed.map_or_else(Seed::from_os, Ok);
         let seed = seed.map_err(|error| BuildError::Invalid(format!("no random seed: {error}")))?;
@@ -361,6 +362,7 @@ impl SimBuilder {
         let components =
             self.scripts.iter().flat_map(|setup| setup.components(&schema)).collect::<Vec<_>>();
         schema.components.extend(components);
+        schema.components.push(ComponentInfo::of::<SharedSight>());
         if schema.levels.is_empty() {
             schema.levels = names(["public", "detected", "seen", "ally", "owner"]);
         }

@@ -21,4 +21,5 @@ pub use simulation::{Sim, StaleCache};
 #[cfg(feature = "cli")]
 pub(crate) use storage::{AtomicFile, write_atomically};
 pub use storage::{Record, Recorder, Replay, Save, SaveError, StateFolder};
+pub(crate) use storage::{read_cache, write_cache};
 pub use watcher::Watcher;

@@ -155,7 +155,7 @@ impl Sim {
     fn return_to_last_point(&mut self) {
         let point = self.undo.points.back().expect("one was found");
         let (steps, schema) = (point.steps, point.schema.clone());
-        (self.steps, self.world.tick, self.world.logged_step) = (steps, point.tick, None);
+        (self.steps, self.world.tick) = (steps, point.tick);
         self.world.causes_this_tick.clone_from(&point.causes);
         // Otherwise the later schema stays, with any names that tools have added.
         if schema.find_content().map(Scripts::revision)
@@ -166,13 +166,19 @@ impl Sim {
         self.commands.log.truncate(self.commands.log.partition_point(|it| it.step <= steps));
         self.commands.outcomes.clear();
         self.world.bus.undo_after(steps);
+        self.undo_changes_after(steps);
+        self.world.logged_step = Some(steps + 1);
+    }
+
+    /// Takes entities and knowledge back, and stops logging their changes.
+    pub(crate) fn undo_changes_after(&mut self, steps: u64) {
+        self.world.logged_step = None;
         self.world.undo_after(steps);
         self.world.find_changes();
         self.update_modifiers();
         self.knowledge.undo_after(steps, &self.world);
         self.world.accept_changes();
         play::rebuild_caches(&mut self.world);
-        self.world.logged_step = Some(steps + 1);
     }
 
     /// Empties the undo log, and if it is to be kept, starts it from the present.

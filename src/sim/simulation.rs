@@ -46,6 +46,8 @@ pub struct Sim {
     workers: Workers,
     played_by_ai: Vec<bool>,
     ai_seed: Seed,
+    /// The commands that take the place of the AI's next turns.
+    stand_in: Option<Vec<(Faction, Packed)>>,
     pub(super) steps: u64,
     /// Where in the log this step's commands start.
     first_logged: usize,
@@ -97,6 +99,7 @@ impl Sim {
             directives: VecDeque::new(),
             clean_ups: Vec::new(),
             first_logged: 0,
+            stand_in: None,
             source: None,
             undo: UndoLog::default(),
             tapes: Tapes::default(),
@@ -234,7 +237,7 @@ impl Sim {
         (0..self.now().calendar().ticks_in(days)).for_each(|_| self.tick());
     }
 
-    pub(super) fn begin_step(&mut self) {
+    pub(crate) fn begin_step(&mut self) {
         self.steps += 1;
         self.first_logged = self.commands.log.len();
         self.arrays_recomputed = 0;
@@ -246,7 +249,21 @@ impl Sim {
         self.settle();
     }
 
+    /// Makes the next tick run another match's commands where it would ask the AI.
+    pub(crate) fn stand_in_for_ai(&mut self, log: &[Logged]) {
+        let command = |it: &Logged| match &it.order {
+            Order::Command(issuer, packed) => Some((*issuer, packed.clone())),
+            Order::Directive(_) => None,
+        };
+        self.stand_in = Some(log.iter().filter_map(command).collect());
+    }
+
     fn play_ai(&mut self) {
+        if let Some(commands) = self.stand_in.take() {
+            return commands
+                .into_iter()
+                .for_each(|(issuer, it)| _ = self.commands.push(issuer, it));
+        }
         let Self { ruleset, world, knowledge, ai_seed, .. } = &*self;
         let Some(ai) = &ruleset.ai else { return };
         let is_due = |faction: &Faction| {
@@ -312,8 +329,9 @@ impl Sim {
     }
 
     /// Handles waiting events, finds what changed, and brings every cache and view up to date.
-    pub(super) fn settle(&mut self) {
+    pub(crate) fn settle(&mut self) {
         self.handle_events();
+        self.knowledge.disclose(&mut self.world);
         if self.world.find_changes() {
             self.update_modifiers();
             self.knowledge.update(&self.world, self.steps == 0);

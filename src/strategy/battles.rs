@@ -8,13 +8,46 @@ use super::modifiers::{DISCIPLINE, FIRE_DAMAGE, MORALE_DAMAGE, SHOCK_DAMAGE};
 use super::modifiers::{LAND_MORALE, NAVAL_MORALE};
 use super::standing::add_prestige;
 use super::{Activity, Army, Diplomacy, Holding, Map, Nation, ProvinceId, Unit};
+use crate::{Component, Kind, Rolls, Tick};
 use crate::{Content, Decimal, Deferred, Event, Faction, Id, Modifier, Modifiers, Now, Query};
-use crate::{Rolls, Tick};
 
 /// An army with fewer men than this is gone.
 pub(super) const FEWEST_MEN: u32 = 100;
 const LOWEST_MORALE: Decimal = Decimal::percent(10);
 const PRESTIGE_AN_ARMY: Decimal = Decimal::ONE;
+const DAYS_OF_A_REPORT: u32 = 90;
+
+/// A piece of news, known to those who saw what it tells of.
+#[derive(Kind, Debug)]
+pub struct Dispatch;
+
+/// How one army came out of a battle. Each army has its own, so none tells of one that was not seen.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Dispatch)]
+#[know(seen)]
+#[non_exhaustive]
+pub struct BattleReport {
+    /// Whose army it was.
+    #[owner]
+    pub owner: Faction,
+    /// Where it fought.
+    pub province: ProvinceId,
+    /// When the battle ended for it.
+    pub ended: Tick,
+    /// Whether it is gone.
+    pub is_destroyed: bool,
+    /// The men that it has left.
+    #[know(estimate = seen, exact = ally)]
+    pub survivors: u32,
+}
+
+fn report(id: Id<Unit>, army: &Army, ended: Tick, deferred: &mut Deferred<'_>) {
+    let is_destroyed = army.men < FEWEST_MEN;
+    let survivors = if is_destroyed { 0 } else { army.men };
+    let report =
+        BattleReport { owner: army.owner, province: army.location, ended, is_destroyed, survivors };
+    deferred.write(move |world| _ = world.report(id, DAYS_OF_A_REPORT, report));
+}
 
 /// An army was destroyed in battle.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +95,7 @@ pub(super) fn fight(
             let Some(losses) = sides.get(&army.owner).and_then(|side| side.losses) else {
                 if army.activity == Activity::Fighting {
                     army.activity = Activity::Resting;
+                    report(*id, army, now.tick(), &mut deferred);
                 }
                 continue;
             };
@@ -71,6 +105,7 @@ pub(super) fn fight(
             (army.men, army.activity) =
                 (army.men.saturating_sub(fallen.max(1)), Activity::Fighting);
             if army.men < FEWEST_MEN {
+                report(*id, army, now.tick(), &mut deferred);
                 deferred.despawn(*id);
                 deferred.emit(ArmyDestroyed { owner: army.owner, province });
                 let enemies =

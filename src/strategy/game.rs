@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::naming;
 use super::{Accept, BreakAlliance, CedeProvince, DeclareWar, Disband, Move, Propose, Recruit};
 use super::{Army, Diplomacy, Economy, Holding, Location, March, Offers, Treasury, Unrest};
 use super::{ArmyDestroyed, PeaceMade, ProvinceChangedHands, SiegeWon, WarDeclared};
@@ -88,6 +89,8 @@ fn state(builder: SimBuilder) -> SimBuilder {
         .component::<conditions::Conditions>()
         .component::<Army>()
         .component::<March>()
+        .component::<battles::BattleReport>()
+        .component::<naming::PrivateName>()
         .component::<religion::Faith>()
         .component::<religion::StateFaith>()
         .link::<Location>()
@@ -106,6 +109,7 @@ fn commands(builder: SimBuilder) -> SimBuilder {
         .command::<Develop>()
         .command::<Stabilise>()
         .command::<Spy>()
+        .command::<naming::Rename>()
 }
 
 fn rules(builder: SimBuilder) -> SimBuilder {

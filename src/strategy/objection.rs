@@ -54,6 +54,9 @@ pub enum Objection {
     /// Stability can rise no further.
     #[error("stability is at its highest")]
     FullyStable,
+    /// The name is too long, or is not one line of text.
+    #[error("a name is one line of at most 64 characters")]
+    UnfitName,
 }
 
 impl Objection {

@@ -17,7 +17,7 @@ pub use deferred::Deferred;
 pub use events::Event;
 pub(crate) use events::{EventBus, EventInfo, StoredTimers};
 pub use function::{IntoSystem, System};
-pub use params::{Content, Events, Res, ResMut, Rolls, SystemParam};
+pub use params::{Content, Derivations, Events, Res, ResMut, Rolls, SystemParam};
 pub use query::{Query, QueryData};
 pub use rate::Rate;
 pub use row::Row;

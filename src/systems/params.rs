@@ -5,11 +5,11 @@ use std::ops::{Deref, DerefMut};
 
 use super::function::Context;
 use super::{Access, Deferred, Event, Need};
-use crate::ecs::{Component, Entities, Global, Id, Kind, Link, Linked, Owned, registered};
+use crate::ecs::{Component, Derived, Entities, Global, Id, Kind, Link, Linked, Owned, registered};
 use crate::num::{Dice, Now};
 
 /// A parameter of a system: [`Query`](crate::Query), [`Res`], [`ResMut`], [`Content`], [`Now`],
-/// [`Rolls`], [`Owned`], [`Linked`], [`Events`] or [`Deferred`].
+/// [`Rolls`], [`Derivations`], [`Owned`], [`Linked`], [`Events`] or [`Deferred`].
 pub trait SystemParam {
     #[doc(hidden)]
     type Item<'w>;
@@ -143,6 +143,25 @@ impl SystemParam for Rolls<'_> {
 
     fn fetch<'w>(context: &Context<'w>) -> Rolls<'w> {
         Rolls(context.world)
+    }
+}
+
+/// Gives a system [`Derived`] values for this tick, from components as they were when it began.
+pub struct Derivations<'w>(&'w Entities);
+
+impl Derivations<'_> {
+    /// One entity's value.
+    #[track_caller]
+    pub fn get<D: Derived>(&self, id: impl Into<Id<<D::From as Component>::Kind>>) -> Option<D> {
+        self.0.derived(id)
+    }
+}
+
+impl SystemParam for Derivations<'_> {
+    type Item<'w> = Derivations<'w>;
+
+    fn fetch<'w>(context: &Context<'w>) -> Derivations<'w> {
+        Derivations(context.world)
     }
 }
 

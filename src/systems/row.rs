@@ -7,7 +7,7 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use super::function::Context;
 use super::query::WithIdentity;
 use super::{Deferred, QueryData};
-use crate::ecs::{Entities, Id, Key};
+use crate::ecs::{Entities, Fault, Id, Key};
 use crate::num::{Dice, Now};
 
 /// The entity that a row system is visiting. It dereferences to [`Deferred`].
@@ -48,6 +48,10 @@ impl<'w, K> Row<'w, K> {
 
     /// The entity's dice for one purpose on this tick.
     pub fn dice(&self, purpose: &str) -> Dice {
+        if Fault::RollsBySlot.is_planted() {
+            let slot = self.entities.rosters.iter().find_map(|roster| roster.slot(self.id.0));
+            return self.entities.dice(purpose, slot.unwrap_or(0) as u64);
+        }
         self.entities.dice(purpose, self.id)
     }
 }

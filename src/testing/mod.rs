@@ -1,13 +1,16 @@
-//! What a game is tested with: a determinism check, a simulated network, and a tap on a link.
+//! What a game is tested with: checks for leaks and for determinism, a simulated network, and a tap on a link.
 
+mod audit;
 mod desync;
 mod network;
 mod tap;
 
+pub use audit::{Audit, AuditError, Leak, audit};
 pub use desync::{Desync, check_determinism};
 pub use network::{Conditions, Datagram, Network, SimulatedLink};
 pub use tap::{Tap, Transcript};
 
+use crate::net::Client;
 use crate::num::{Seed, Tick};
 use crate::sim::Sim;
 
@@ -24,4 +27,10 @@ use crate::sim::Sim;
 /// ```
 pub fn shuffle_storage(sim: &mut Sim, seed: u64) {
     sim.world.shuffle_storage(&mut Seed::from(seed).dice(Tick(0), "shuffle", 0_u64));
+}
+
+/// Damages one component in a client's copy of its view, as a bug or bad memory might, and says
+/// whether it found one. The next check finds that, and it is repaired.
+pub fn corrupt_copy(client: &mut Client, seed: u64) -> bool {
+    client.corrupt(&mut Seed::from(seed).dice(Tick(0), "corrupt", 0_u64))
 }

@@ -81,8 +81,22 @@ impl KindCopy {
     }
 
     pub fn handles(&self) -> impl Iterator<Item = u32> {
-        let public = (0..).zip(&self.public).filter(|(_, record)| record.standing.is_known());
-        public.chain(self.spawned.iter()).map(|(handle, _)| handle)
+        self.handles_from(0)
+    }
+
+    pub fn handles_from(&self, first: u32) -> impl Iterator<Item = u32> {
+        let public = (first..self.public.len() as u32)
+            .filter(|&it| self.public[it as usize].standing.is_known());
+        public.chain(self.spawned.iter().map(|it| it.0).filter(move |&it| it >= first))
+    }
+
+    /// Gives an entity a standing, and keeps each of its rows that is still needed as it is.
+    pub fn set_standing(&mut self, handle: u32, new: Standing) -> Record {
+        let mut record = self.record(handle);
+        let rows = record.rows();
+        self.provide_rows(&mut record, rows, new);
+        self.store(handle, record);
+        record
     }
 
     /// Gives a record a new standing, and starts its rows from the nearest values that were held:
@@ -103,6 +117,17 @@ impl KindCopy {
             None if !new.has_memory() => std::mem::swap(&mut live, &mut memory),
             _ => {}
         }
+        self.provide_rows(record, [live, memory], new);
+    }
+
+    #[inline(always)]
+    fn provide_rows(
+        &mut self,
+        record: &mut Record,
+        [live, memory]: [Option<u32>; 2],
+        new: Standing,
+    ) {
+        let rows = &mut self.rows;
         let mut provide = |row: Option<u32>, is_needed: bool| match row {
             Some(row) if !is_needed => {
                 rows.free_row(row);

@@ -8,7 +8,9 @@ use super::contacts::{Contact, Contacts};
 use super::sight::Granted;
 use super::undo::ContactRecord;
 use super::{EntityRule, SightSystem, Standing, View};
-use crate::ecs::{BitWriter, Entities, Faction, FactionSet, Fall, Key, KindInfo, Level, SeenRows};
+use crate::ecs::{
+    BitWriter, Entities, Faction, FactionSet, Fall, Fault, Key, KindInfo, Level, SeenRows,
+};
 use crate::ecs::{LevelTable, Occupant, Settled, Slot, SlotSet, Trail, factions_in};
 use crate::num::Tick;
 
@@ -46,7 +48,7 @@ pub(crate) struct News {
 pub(crate) struct Knowledge {
     systems: Vec<SightSystem>,
     /// For each kind, when a memory is forgotten.
-    forgetting: Vec<Option<EntityRule<bool>>>,
+    pub(super) forgetting: Vec<Option<EntityRule<bool>>>,
     granted: Granted,
     pub(super) levels: Vec<LevelTable>,
     /// By faction, then kind.
@@ -62,7 +64,7 @@ pub(crate) struct Knowledge {
     pub(super) bereft: Vec<Faction>,
     pub news: Vec<News>,
     /// The tick on which the last step ended: when the shadows were last seen.
-    seen_at: Tick,
+    pub(super) seen_at: Tick,
     pub(super) trail: Trail<ContactRecord>,
 }
 
@@ -111,7 +113,7 @@ impl Knowledge {
 
     /// Replaces a contact with what `revise` makes of it.
     #[inline(always)]
-    fn revise(
+    pub(super) fn revise(
         &mut self,
         (faction, kind, handle, key): (Faction, usize, u32, Key),
         logged_step: Option<u64>,
@@ -136,6 +138,10 @@ impl Knowledge {
         if !new.standing.is_known() {
             self.bereft.push(faction);
         }
+    }
+
+    pub fn level(&self, kind: usize, slot: Slot, faction: Faction) -> Level {
+        self.levels[kind].level(slot, faction)
     }
 
     pub fn key_behind(
@@ -318,8 +324,12 @@ impl Knowledge {
         // Entities that are first seen together get their handles in key order.
         all[..strangers].sort_unstable_by_key(|shift| shift.key);
         for shift in &mut all[..strangers] {
-            shift.handle =
-                Some(self.contacts_mut(shift.faction, kind.index).give_next_handle(shift.key));
+            let contacts = self.contacts_mut(shift.faction, kind.index);
+            if Fault::HandlesFromOneCounter.is_planted() {
+                contacts.next_handle =
+                    contacts.next_handle.max(world.rosters[kind.index].living() as u32);
+            }
+            shift.handle = Some(contacts.give_next_handle(shift.key));
         }
         for shift in &all[..strangers] {
             self.make_shift(world, kind, shift, shift.handle.unwrap_or_default(), falls);
@@ -354,80 +364,6 @@ impl Knowledge {
         let has_changed = world.rosters[kind.index].shown_changes.contains(slot as Slot);
         let is_mere_loss = !is_live & loss.is_some() & !has_changed;
         self.news.push(News { faction, kind: kind.index as u16, handle, is_mere_loss });
-    }
-
-    /// Drops each memory that its kind's rule no longer wants.
-    pub fn forget(&mut self, world: &Entities) {
-        let first = self.news.len();
-        let mut news = std::mem::take(&mut self.news);
-        for (kind, rule) in self.forgetting.iter().enumerate() {
-            let Some(rule) = rule else { continue };
-            for faction in world.schema.all_factions() {
-                let view = View::on_server(world, self, faction);
-                for (handle, contact) in self.contacts(faction, kind).by_handle.iter() {
-                    let entry =
-                        contact.standing.has_memory().then(|| view.entry(kind, handle)).flatten();
-                    if entry.is_some_and(|entry| rule(&view, handle, entry)) {
-                        news.push(News { faction, kind: kind as u16, handle, is_mere_loss: false });
-                    }
-                }
-            }
-        }
-        for &News { faction, kind, handle, .. } in &news[first..] {
-            let kind = &world.schema.kinds[usize::from(kind)];
-            let key =
-                self.key_behind(world, faction, kind, handle).expect("it was just remembered");
-            self.revise((faction, kind.index, handle, key), world.logged_step, |old| Contact {
-                standing: Standing::default().at(old.standing.level()),
-                ..old
-            });
-        }
-        self.news = news;
-        self.drop_lost_references(world);
-    }
-
-    /// A memory's reference to something that the faction no longer knows of becomes unknown.
-    pub(super) fn drop_lost_references(&mut self, world: &Entities) {
-        self.bereft.sort_unstable();
-        self.bereft.dedup();
-        while let Some(faction) = self.bereft.pop() {
-            for kind in &world.schema.kinds {
-                if self.memories[kind.index].referring() != 0 {
-                    self.drop_lost_references_of(world, faction, kind);
-                }
-            }
-        }
-    }
-
-    fn drop_lost_references_of(&mut self, world: &Entities, faction: Faction, kind: &KindInfo) {
-        let mut memories = std::mem::take(&mut self.memories[kind.index]);
-        let (view, mut altered) = (View::on_server(world, self, faction), Vec::new());
-        let contacts = self.contacts(faction, kind.index).by_handle.iter();
-        for (handle, contact) in contacts.filter(|(_, contact)| contact.standing.has_memory()) {
-            let mut has_lost = false;
-            memories.retain_references(contact.memory_row, &mut |kind, handle| {
-                has_lost |= handle.is_some_and(|it| !view.knows(kind, it));
-                true
-            });
-            altered.extend(has_lost.then_some((handle, contact.memory_row)));
-        }
-        self.memories[kind.index] = memories;
-        // Each is altered in a copy, since the undo log may need the row as it was.
-        for (handle, old_row) in altered {
-            let key = self.key_behind(world, faction, kind, handle).expect("it is remembered");
-            let memory_row = self.add_memory_row(kind.index, key);
-            let mut memories = std::mem::take(&mut self.memories[kind.index]);
-            let view = View::on_server(world, self, faction);
-            memories.copy_row(old_row, memory_row);
-            memories.retain_references(memory_row, &mut |kind, it| {
-                it.is_some_and(|it| view.knows(kind, it))
-            });
-            self.memories[kind.index] = memories;
-            self.revise((faction, kind.index, handle, key), world.logged_step, |old| Contact {
-                memory_row,
-                ..old
-            });
-        }
     }
 
     /// Describes an entity whose levels differ from those of sight computed afresh.

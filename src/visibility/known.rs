@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Entry, Standing, View};
-use crate::ecs::{Component, Handle, Kind, Level, Schema, Source};
+use crate::ecs::{Component, Derived, Handle, Kind, Level, Schema, Source};
 use crate::num::Tick;
 
 /// An entity in a [`View`]: what the faction knows of it now, and what it remembers.
@@ -39,6 +39,16 @@ impl<'a, K: Kind> Known<'a, K> {
     #[track_caller]
     pub fn get<T: Component<Kind = K>>(&self) -> Option<T::Seen> {
         self.view.read::<T>(&self.entry)
+    }
+
+    /// A [`Derived`] value for the present tick, from what the faction knows now.
+    #[track_caller]
+    pub fn derived<D: Derived<From: Component<Kind = K>>>(&self) -> Option<D> {
+        let known = self.get::<D::From>()?;
+        Some(match self.view.server_world() {
+            Some(world) => world.derive_once(*self.view.lens(world, &self.entry).key, known),
+            None => D::derive(&known, self.view.now()),
+        })
     }
 
     /// What the faction knew when its level last fell.
@@ -86,6 +96,12 @@ impl<K: Kind> Memory<'_, K> {
     #[track_caller]
     pub fn get<T: Component<Kind = K>>(&self) -> Option<T::Seen> {
         self.source.get::<T>(self.schema.component::<T>())
+    }
+
+    /// A [`Derived`] value as it was then.
+    #[track_caller]
+    pub fn derived<D: Derived<From: Component<Kind = K>>>(&self) -> Option<D> {
+        Some(D::derive(&self.get::<D::From>()?, self.schema.calendar.at(self.tick())))
     }
 }
 

@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 
+use super::SharedSight;
 use crate::ecs::{
     Entities, Faction, FactionSet, Id, Kind, KindInfo, Level, Schema, Settled, Slot, SlotSet,
 };
-use crate::ecs::{LevelTable, Levels};
+use crate::ecs::{Global, LevelTable, Levels};
 
 pub(crate) type SightSystem = Box<dyn Fn(&Settled<'_>, &mut Sight<'_>) + Send + Sync>;
 
@@ -13,8 +14,8 @@ pub(crate) type SightSystem = Box<dyn Fn(&Settled<'_>, &mut Sight<'_>) + Send + 
 ///
 /// What a system grants for an entity stands until it calls [`of`](Self::of) for that entity
 /// again, so it need only revisit what [changed](crate::Values::changes). A faction's level is the
-/// highest that any sight system grants or the world [reveals](crate::Entities::reveal).
-/// An entity's owner always has the last level.
+/// highest that any sight system grants, the world [reveals](crate::Entities::reveal), or another
+/// faction [shares](crate::Entities::share_sight). An entity's owner always has the last level.
 /// [`Sim::check_caches`](crate::Sim::check_caches) finds a system that missed a change.
 ///
 /// ```
@@ -104,8 +105,15 @@ impl Granted {
     }
 
     pub fn run(&mut self, systems: &[SightSystem], world: Settled<'_>) {
+        let is_shared_anew = !world.entities.marks
+            [world.entities.schema.component::<SharedSight>().index]
+            .fresh
+            .is_empty();
         for (kind, roster) in world.entities.rosters.iter().enumerate() {
             self.revisited[kind].clear();
+            if is_shared_anew {
+                self.revisited[kind].extend(0..roster.occupants.len());
+            }
             self.revisited[kind].insert_all(&roster.stirred);
             self.revisited[kind].insert_all(&roster.newly_revealed);
             for slot in roster.stirred.iter().filter(|&it| roster.occupants[it].entity.is_none()) {
@@ -139,7 +147,7 @@ impl Granted {
             [kind.floor, world.schema.top_level()].map(|it| Levels::uniform(it, u64::MAX));
         let (occupants, factions) =
             (&world.rosters[kind.index].occupants, world.schema.factions.len());
-        move |slot, word| {
+        let unshared = move |slot: Slot, word: usize| {
             let occupant = &occupants[slot];
             let mut levels =
                 tables.iter().fold(floor, |all, table| all.max(table.word(slot, word)));
@@ -148,6 +156,21 @@ impl Granted {
             }
             let existing = u64::MAX >> (64 - (factions - word * 64).min(64));
             levels.or_else(if occupant.entity.is_some() { existing } else { 0 }, Levels::default())
+        };
+        let shares = Settled::new(world).get::<SharedSight>(Global::ID).map(|it| &it.shares);
+        move |slot, word| {
+            let Some(shares) = shares else { return unshared(slot, word) };
+            let first = |word: usize| (Faction::new(word as u16 * 64), Faction::new(0));
+            shares.range(first(word)..first(word + 1)).fold(
+                unshared(slot, word),
+                |levels, (&(to, from), &up_to)| {
+                    let shared = unshared(slot, from.index() / 64)
+                        .of(from)
+                        .min(up_to)
+                        .min(world.schema.highest_grant());
+                    levels.max(Levels::uniform(shared, 1 << (to.index() % 64)))
+                },
+            )
         }
     }
 }

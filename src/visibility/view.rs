@@ -188,15 +188,26 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn entries(&self, kind: usize) -> impl Iterator<Item = (u32, Entry)> + use<'a> {
-        let (view, public) = (*self, self.schema.kinds[kind].public_count());
-        let handles: Box<dyn Iterator<Item = u32>> = match self.origin {
+        let view = *self;
+        self.handles_from(kind, 0)
+            .filter_map(move |handle| Some((handle, view.entry(kind, handle)?)))
+    }
+
+    /// In order, every handle from `first` on that may have an entry.
+    pub(crate) fn handles_from(
+        &self,
+        kind: usize,
+        first: u32,
+    ) -> Box<dyn Iterator<Item = u32> + 'a> {
+        let public = self.schema.kinds[kind].public_count();
+        match self.origin {
             Origin::Server(_, knowledge) => {
-                let contacts = knowledge.contacts(self.faction, kind).by_handle.iter();
-                Box::new((0..public).chain(contacts.map(|it| it.0).filter(move |&it| it >= public)))
+                let contacts =
+                    knowledge.contacts(self.faction, kind).by_handle.iter().map(|it| it.0);
+                Box::new((first..public).chain(contacts.filter(move |&it| it >= public.max(first))))
             }
-            Origin::Copy(copy) => Box::new(copy.kinds[kind].handles()),
-        };
-        handles.filter_map(move |handle| Some((handle, view.entry(kind, handle)?)))
+            Origin::Copy(copy) => Box::new(copy.kinds[kind].handles_from(first)),
+        }
     }
 
     pub(super) fn knows(&self, kind: TypeId, handle: u32) -> bool {

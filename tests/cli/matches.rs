@@ -111,3 +111,34 @@ fn wrong_usage_and_failures_are_told_apart() {
     assert_fails(&mut fogline("run --days 1 --start 2020.2.30"), 1, "2020.2.30");
     assert_fails(&mut fogline("serve --listen 0 --wait-for 999"), 1, "251 seats");
 }
+
+#[test]
+fn an_audit_reports_what_it_varied() {
+    let report = json_lines(&mut fogline("audit --as fra --days 5 --json")).remove(0);
+    assert!(report["inert_ticks"] == 5 && report["values_varied"].as_u64() > Some(20), "{report}");
+    assert_fails(&mut fogline("audit --as XYZ --days 5"), 1, "XYZ");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_client_that_comes_back_fetches_only_what_differs() {
+    let flags = "serve --listen 0 --open-seats --days-per-second 0.001 --json";
+    let (home, (_server, mut events)) = (tempfile::tempdir().unwrap(), serve(&mut fogline(flags)));
+    let join =
+        format!("join {} --as FRA --json", events.next().unwrap()["address"].as_str().unwrap());
+    let mut visit = || {
+        let (client, mut lines) = serve(fogline(&join).env("FOGLINE_HOME", home.path()));
+        let bytes = lines.next().unwrap()["bytes"].as_u64().unwrap();
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill {}", client.0.id())])
+            .status()
+            .unwrap();
+        assert!(lines.next().is_none() && events.any(|it| it["event"] == "left"));
+        bytes
+    };
+    let [fresh, again] = [visit(), visit()];
+    assert!(again * 10 < fresh, "{again} of {fresh}");
+    let cache = home.path().join("caches").read_dir().unwrap().next().unwrap().unwrap().path();
+    std::fs::write(cache, "damaged").unwrap();
+    assert!(visit() * 10 > fresh * 9);
+}

@@ -8,6 +8,7 @@ use serde_json::Value;
 pub fn fogline(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fogline"));
     command.args(arguments.split_whitespace()).env_remove("RUST_LOG");
+    command.env("FOGLINE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/home"));
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

@@ -9,6 +9,9 @@ use fogline::*;
 use crate::toy::*;
 
 const POLL: Duration = Duration::from_millis(5);
+/// The first bytes of some messages from a server.
+const DIFF: u8 = 2;
+const CHECK: u8 = 8;
 
 struct Table {
     network: Network,
@@ -31,7 +34,7 @@ fn options(change: impl FnOnce(&mut ServerOptions)) -> ServerOptions {
 impl Table {
     fn new(game: SimBuilder, options: ServerOptions, network: Network) -> Self {
         let link = network.listen();
-        let links = (0..8).map(|_| network.connect(&link)).collect();
+        let links = (0..12).map(|_| network.connect(&link)).collect();
         let (link, sent) = Tap::new(link);
         let server = Server::new(game.build().unwrap(), link, options);
         Self {
@@ -121,7 +124,8 @@ fn blue_s_messages() -> [Vec<u8>; 2] {
     table.run(1);
     table.clients[0].submit(Launch).unwrap();
     table.run(1);
-    sent.take().into_iter().map(|(_, message)| message).collect::<Vec<_>>().try_into().unwrap()
+    let [hello, _verdict, batch] = sent.take().try_into().unwrap();
+    [hello.1, batch.1]
 }
 
 #[test]
@@ -168,17 +172,18 @@ fn a_last_diff_that_is_lost_still_arrives() {
     table.network.set_conditions(Conditions::default());
     table.run(3);
     assert!(table.all_hold_their_views());
-    assert_eq!(table.sent.take().iter().filter(|(_, message)| message.len() > 5).count(), 1);
+    assert_eq!(table.sent.take().iter().filter(|(_, message)| message[0] == DIFF).count(), 1);
 }
 
 #[test]
-fn a_quiet_match_sends_only_heartbeats_which_carry_the_date() {
+fn a_quiet_match_sends_only_checks_and_heartbeats_which_carry_the_date() {
     let mut table = Table::calm(options(|_| ()));
     table.join("red");
     table.sent.take();
     table.run(5);
     let sent = table.sent.take();
-    assert!(sent.len() == 50 && sent.iter().all(|(_, header)| header.len() == 5));
+    let others = sent.iter().filter(|(_, message)| message.len() > 5);
+    assert!(sent.len() == 50 && others.map(|(_, message)| message[0]).eq([CHECK]));
     assert!(table.server.sim().now().tick() - table.clients[0].view().unwrap().now().tick() <= 1);
 }
 
@@ -263,7 +268,7 @@ fn a_repeated_batch_runs_once() {
 fn a_peer_that_talks_nonsense_or_not_at_all_is_dismissed() {
     let [hello, batch] = blue_s_messages();
     let padded = [&hello[..], &[0]].concat();
-    let scripts: [&[&[u8]]; 7] = [
+    let scripts: [&[&[u8]]; 11] = [
         &[],
         &[&[]],
         &[&batch],
@@ -271,6 +276,11 @@ fn a_peer_that_talks_nonsense_or_not_at_all_is_dismissed() {
         &[&hello, &hello],
         &[&hello, &[9, 9]],
         &[&hello, &[1; 40]],
+        // A verdict with no check, a short one, and turns of a repair that has not begun.
+        &[&hello, &[2; 33]],
+        &[&hello, &[2; 9]],
+        &[&hello, &[4]],
+        &[&hello, &[3], &[4, 0]],
     ];
     let mut table = Table::calm(options(|_| ()));
     table.join("red");

@@ -28,7 +28,7 @@ struct Everything {
     #[range(0..=100)]
     money: Decimal,
     distance: Fixed,
-    nested: Option<Option<bool>>,
+    nested: Option<[Option<bool>; 1]>,
     shapes: Vec<Shape>,
     set: BTreeSet<u8>,
     map: BTreeMap<u8, Option<bool>>,
@@ -46,7 +46,12 @@ fn everything() -> impl Strategy<Value = Everything> {
         btree_map(0..5_u8, any::<Option<bool>>(), 0..4),
     );
     let money = prop_oneof![-9..1_100_000_i64, any::<i64>()];
-    (any::<(u64, i64, i64, Option<Option<bool>>)>(), [-20..20_i16, -20..20], money, collections)
+    (
+        any::<(u64, i64, i64, Option<[Option<bool>; 1]>)>(),
+        [-20..20_i16, -20..20],
+        money,
+        collections,
+    )
         .prop_map(|((a, b, distance, nested), ranged, money, (shapes, set, map))| Everything {
             numbers: (a, b),
             ranged,

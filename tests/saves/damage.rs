@@ -108,6 +108,7 @@ fn forged_contents_give_an_error_or_a_match_that_runs() {
             .component::<crate::lively::Orders>()
             .event::<Refuel>()
             .retired("effects")
+            .retired("news")
             .forget(forget_after_five_days)
     };
     for _ in 0..6_000 {

@@ -18,6 +18,14 @@ pub struct Orders {
     pub target: Option<Id<Ship>>,
 }
 
+#[derive(Kind)]
+pub struct News;
+
+#[derive(Component, Clone, PartialEq, Serialize, Deserialize)]
+#[component(News)]
+#[know(seen)]
+pub struct Rumour(u8);
+
 impl Modified for Ship {
     type Slots = [i32; 1];
 }
@@ -34,6 +42,15 @@ fn stir(world: &mut World) {
     world.reveal(ship, *dice.pick(&[RED, BLUE]).unwrap(), Level::new(dice.below(4) as u8));
     world.add_effect(ship, Effect::new("tuned").until(soon + 3)).unwrap();
     world.insert(ship, Orders { enemy: None, target: other.copied() });
+    let [from, to] = [(); 2].map(|()| *dice.pick(&[RED, BLUE, GREEN]).unwrap());
+    match (dice.below(16), Level::new(dice.below(6) as u8)) {
+        (0, level) => world.share_sight(from, to, level),
+        (1..4, _) => world.share_sight(from, to, Level::UNKNOWN),
+        (4..8, level) => world.give_map::<Ship>(from, to, level),
+        (8, _) => world.lose_map::<Ship>(to),
+        (9 | 10, _) => _ = world.report(ship, 4, Rumour(dice.below(99) as u8)),
+        _ => {}
+    }
     if ships.len() > 12 {
         world.despawn(ship);
     }
@@ -65,6 +82,7 @@ pub fn lively(seed: u64) -> SimBuilder {
     game()
         .seed(seed)
         .component::<Orders>()
+        .component::<Rumour>()
         .modifier(THRIFT)
         .effect(EffectTemplate::new("tuned").add(THRIFT, 5.into()).known_at(Level::SEEN))
         .system(Rate::Daily, |mut deferred: Deferred| deferred.write(stir))

@@ -92,3 +92,19 @@ fn the_ai_takes_those_that_it_has_a_will_to() {
     sim.run_days(100);
     sim.assert("prestige == 2 BBB = { prestige == 2 } CCC = { prestige == 0 }");
 }
+
+#[test]
+fn a_tooltip_shows_a_clause_on_hidden_facts_as_unknown_and_never_its_value() {
+    let mut sim = sim(&TEXTS);
+    let tooltip =
+        |sim: &Sim, name| sim.view(AAA).explain_decision(sim.name(name)).unwrap()[0].to_string();
+    let poor = tooltip(&sim, "rob");
+    assert!(
+        poor.lines().last().unwrap().starts_with("unknown") && poor.ends_with("treasury = 500\n"),
+        "{poor}"
+    );
+    sim.effect("BBB = { add_treasury = 900 } add_treasury = -77");
+    assert_eq!(tooltip(&sim, "rob"), poor);
+    let own = tooltip(&sim, "feast");
+    assert!(own.starts_with("no") && own.contains("(23"), "{own}");
+}

@@ -36,6 +36,7 @@ fn a_player_is_shown_the_options_that_may_hold_and_answers_by_command() {
     assert_eq!((&*open.title, &*open.description, open.is_major), ("A comet", "comet_text", true));
     assert_eq!(options, [("Pray", Truth::Yes), ("spy", Truth::Unknown), ("study", Truth::Yes)]);
     assert_eq!(sim.view(BBB).open_events(), []);
+    assert_eq!(sim.view(AAA).explain_option(open.number, 2).unwrap()[0].truth, Truth::Unknown);
 
     let answer = |option| AnswerEvent { number: open.number, option };
     for option in [None, Some(1), Some(9)] {

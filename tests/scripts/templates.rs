@@ -64,6 +64,9 @@ fn a_switch_needs_its_conditions_its_price_and_its_owner() {
     assert_eq!(build("glory", 1), Err(ScriptRefusal::NoSuchThing));
     assert_eq!(build("mill", 2), Ok(()));
     assert_eq!(build("mill", 3), Err(ScriptRefusal::TooDear));
+    let tooltip =
+        |number| Some(sim.view(AAA).explain_switch(sim.name("mill"), province(number))?[0].truth);
+    assert_eq!([1, 3, 4].map(tooltip), [Some(Truth::No), Some(Truth::Yes), None]);
     assert_eq!(Reader::from(sim.view(BBB)).has_effect(province(2), "mill"), Some(true));
 }
 

@@ -5,6 +5,7 @@ mod determinism;
 mod earth;
 mod earth_scripts;
 mod fervor;
+mod fog;
 mod keywords;
 mod modifiers;
 mod nations;

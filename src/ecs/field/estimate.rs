@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::{Field, Lens, Quantity, Shape, Span};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Level, Schema};
-use crate::num::scramble;
+use crate::num::{Seed, scramble};
 
-/// A band that holds the true value. Where the faction knows the value, the band is a point.
+/// A band that holds the true value, unless its field has an error. Where the faction knows the
+/// value, the band is a point.
 ///
 /// Bands do not overlap, and each spans a third to a half of its lower edge. A value that moves
 /// inside its band changes nothing in the view, so watching for longer teaches nothing.
@@ -17,6 +18,21 @@ use crate::num::scramble;
 pub struct Estimate<T> {
     low: T,
     high: T,
+}
+
+/// What a field's `#[know]` says of its estimates.
+#[derive(Clone, Copy, Debug)]
+pub struct Blur {
+    /// The level from which the value is shown.
+    pub exact: Level,
+    /// The level from which there is no error.
+    pub sure: Level,
+    /// The greatest error, as a number. It is then also the width of every band.
+    pub units: u32,
+    /// The greatest error, as a share of the value.
+    pub percent: u32,
+    /// The field's place, so that two of one component err apart.
+    pub place: usize,
 }
 
 /// How many ways there are to place the edges. Few, so that they cannot identify an entity.
@@ -50,13 +66,45 @@ impl<T: Quantity> Estimate<T> {
         (self.low == self.high).then_some(&self.low)
     }
 
-    /// What a faction sees of a value that is exact from the level `exact` up.
+    /// What a faction sees of a value.
     #[doc(hidden)]
-    pub fn through(lens: &Lens<'_>, value: T, exact: Level) -> Self {
-        if lens.reaches(exact) {
+    #[inline]
+    pub fn through(lens: &Lens<'_>, mut value: T, blur: Blur) -> Self {
+        if lens.reaches(blur.exact) {
             return Self { low: value, high: value };
         }
-        Self::band(value, scramble(lens.observer.salt(lens.faction) ^ lens.key.0) % PLACINGS)
+        let (salt, width) = (lens.observer.salt(lens.faction), i128::from(blur.units) * T::UNIT);
+        if (blur.units | blur.percent) != 0 && !lens.reaches(blur.sure) {
+            // The same lean for as long as the entity lives, so that it cannot be averaged away.
+            let lean = Seed::from(salt).hash([lens.key.0, blur.place as u64, 0, 0]) % 201;
+            let most = width + value.widen().abs() * i128::from(blur.percent) / 100;
+            value = T::narrow(value.widen() + most * (i128::from(lean) - 100) / 100);
+        }
+        let placing = scramble(salt ^ lens.key.0) % PLACINGS;
+        if width == 0 {
+            Self::band(value, placing)
+        } else {
+            Self::even_band(value, width.max(2), placing)
+        }
+    }
+
+    /// For the leak check, moves a value as far as it easily can without changing what is seen.
+    #[doc(hidden)]
+    pub fn vary(lens: &Lens<'_>, value: &mut T, blur: Blur, roll: u64) {
+        let seen = Self::through(lens, *value, blur);
+        let width = seen.high.widen() - seen.low.widen();
+        let shift = i128::from(roll) % (2 * width + 1) - width;
+        let mut others = (0..8).map(|halvings| T::narrow(value.widen() + shift / (1 << halvings)));
+        *value = others.find(|&it| Self::through(lens, it, blur) == seen).unwrap_or(*value);
+    }
+
+    fn even_band(value: T, width: i128, placing: u64) -> Self {
+        let start = value.widen()
+            - (value.widen() - width * i128::from(placing) / i128::from(PLACINGS))
+                .rem_euclid(width);
+        // At the end of the type's range a band could be a point, which would claim to be exact.
+        let slack = i128::from(T::narrow(start) == T::narrow(start + width - 1));
+        Self { low: T::narrow(start - slack), high: T::narrow(start + width - 1 + slack) }
     }
 
     fn band(value: T, placing: u64) -> Self {

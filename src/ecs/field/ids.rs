@@ -1,4 +1,4 @@
-//! Fields that name a faction or an entity.
+//! Fields that name a faction, a level or an entity.
 
 use std::any::TypeId;
 
@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::scalars::shown_as_is;
 use super::{Field, KeepReference, Lens, Shape, Span};
 use crate::ecs::{
-    BitReader, BitWriter, DecodeError, Faction, Handle, Id, Key, Kind, PublicId, Reference, Schema,
-    Translation,
+    BitReader, BitWriter, DecodeError, Faction, Handle, Id, Key, Kind, Level, PublicId, Reference,
+    Schema, Translation,
 };
 
 impl Field for Faction {
@@ -28,6 +28,23 @@ impl Field for Faction {
 
     fn inspect(&self, schema: &Schema) -> Value {
         schema.faction_name(*self).into()
+    }
+}
+
+impl Field for Level {
+    shown_as_is!("Level");
+
+    fn write(&self, _: Span, out: &mut BitWriter) {
+        out.bits(self.0.into(), Self::BITS);
+    }
+
+    fn read(_: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let level = Self(input.bits(Self::BITS)? as u8);
+        Ok(input.translation.map_or(level, |it| it.level(level)))
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        schema.level_name(*self).into()
     }
 }
 

@@ -92,19 +92,28 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for Keyed<K, V> {
         seen.is_empty()
     }
 
+    fn vary_entries(&mut self, donor: &Self, lens: &Lens<'_>) {
+        let is_shown = |level| level != Level::UNKNOWN && lens.reaches(level);
+        self.0.retain(|entry| is_shown(entry.2));
+        for entry in donor.0.iter().filter(|entry| !is_shown(entry.2)) {
+            if let Err(place) = self.position(&entry.0) {
+                self.0.insert(place, entry.clone());
+            }
+        }
+    }
+
     fn write(&self, span: Span, out: &mut BitWriter) {
         write_list(&self.0, out, |(key, value, level), out| {
             key.write(span, out);
             value.write(span, out);
-            out.bits(level.0.into(), Level::BITS);
+            level.write(span, out);
         });
     }
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
         let mut entries = Self::default();
         while let Some((key, value)) = Field::read(span, input)? {
-            let level = Level(input.bits(Level::BITS)? as u8);
-            entries.insert(key, value, input.translation.map_or(level, |it| it.level(level)));
+            entries.insert(key, value, Level::read(span, input)?);
         }
         Ok(entries)
     }

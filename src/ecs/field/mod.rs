@@ -4,13 +4,15 @@ mod collections;
 mod estimate;
 mod ids;
 mod keyed;
+mod per_faction;
 mod scalars;
 
 use std::any::TypeId;
 use std::fmt::Debug;
 
-pub use estimate::Estimate;
+pub use estimate::{Blur, Estimate};
 pub use keyed::Keyed;
+pub use per_faction::PerFaction;
 pub use scalars::{Quantity, Span};
 use serde_json::Value;
 
@@ -20,8 +22,8 @@ use crate::num::{name_hash, scramble};
 /// A type that components, commands and events may hold.
 ///
 /// It is implemented for integers, `bool`, strings, [`Decimal`](crate::Decimal),
-/// [`Fixed`](crate::Fixed), [`Tick`](crate::Tick), [`Faction`](crate::Faction), ids, [`Keyed`],
-/// and for options, pairs, arrays, vectors and B-tree collections of fields. Derive it for a
+/// [`Fixed`](crate::Fixed), [`Tick`](crate::Tick), [`Faction`](crate::Faction), ids, levels,
+/// [`Keyed`], [`PerFaction`], and for options, pairs, arrays, vectors and B-tree collections of fields. Derive it for a
 /// struct or enum of your own; do not implement it by hand.
 ///
 /// ```
@@ -64,6 +66,10 @@ pub trait Field: Clone + PartialEq + Send + Sync + 'static {
     fn shows_nothing(_seen: &Self::Seen) -> bool {
         false
     }
+
+    /// For the leak check, replaces the entries that `lens` does not show with those of `donor`.
+    #[doc(hidden)]
+    fn vary_entries(&mut self, _donor: &Self, _lens: &Lens<'_>) {}
 
     /// Packs the whole value. Different values give different bits, so hashes use this too.
     #[doc(hidden)]
@@ -122,8 +128,10 @@ pub struct Shape {
     pub(crate) layout: u64,
     /// It holds an `Id`, which must not leave the server.
     pub(crate) has_ids: bool,
-    /// It holds entries with levels of their own.
+    /// It holds entries that are shown or hidden one by one.
     pub(crate) has_levels: bool,
+    /// It holds entries that are for one faction alone.
+    pub(crate) is_personal: bool,
     /// Some value of it is nil in MessagePack.
     may_be_nil: bool,
     /// It holds an option of such a type, so a save could not tell two of its values apart.
@@ -137,6 +145,7 @@ impl Shape {
             layout: name_hash(name),
             has_ids: false,
             has_levels: false,
+            is_personal: false,
             may_be_nil: false,
             is_ambiguous: false,
         }
@@ -148,6 +157,7 @@ impl Shape {
             layout: scramble(self.layout) ^ part.layout,
             has_ids: self.has_ids | part.has_ids,
             has_levels: self.has_levels | part.has_levels,
+            is_personal: self.is_personal | part.is_personal,
             may_be_nil: false,
             is_ambiguous: self.is_ambiguous | part.is_ambiguous,
         }
@@ -171,6 +181,11 @@ impl Shape {
         Self { layout: scramble(self.layout) ^ number, may_be_nil: false, ..self }
     }
 
+    /// Whether it holds entries that are shown or hidden one by one.
+    pub const fn has_entries(self) -> bool {
+        self.has_levels
+    }
+
     /// Whether a value can be shown to a faction as it is.
     pub const fn is_plain(self) -> bool {
         !self.has_ids && !self.has_levels
@@ -189,7 +204,7 @@ pub struct Lens<'a> {
 impl Lens<'_> {
     /// That of a faction which knows as little as it can.
     pub fn blind() -> Self {
-        Self { faction: Faction::new(0), level: Level::new(1), key: &Key(0), observer: &() }
+        Self { faction: Faction::new(u16::MAX), level: Level::new(1), key: &Key(0), observer: &() }
     }
 
     /// Whether the faction's knowledge reaches `level`.

@@ -6,13 +6,15 @@ use std::ops::Range;
 use super::format::Place;
 use super::nominations::{Nomination, Nominations};
 use super::referrers::{Referrers, unknown};
+use super::sweep::{is_current, next_places};
 use super::writer::{Due, Writer};
-use crate::ecs::{BitWriter, Faction};
+use crate::ecs::{BitWriter, Faction, SeenRows};
 use crate::sim::{Ruleset, Sim};
 use crate::visibility::{Priority, View, ViewCopy};
 
 /// The most entities fetched ahead. A longer list is dense enough for the hardware to follow.
 const PREFETCHED: usize = 256;
+const SWEPT_AT_ONCE: usize = 64;
 
 /// Whether priorities hold anything back.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,10 +23,10 @@ pub(in crate::net) enum Urgency {
     AllNow,
 }
 
-/// A pass over the nominees of one priority. It records only what was written, never which
+/// One turn through the nominees of one priority. It records only what was written, never which
 /// nominees remain, since false leads must not change when anything is sent.
 #[derive(Clone, Copy)]
-struct Sweep {
+struct Pass {
     priority: Priority,
     every: u64,
     is_owed: bool,
@@ -33,14 +35,15 @@ struct Sweep {
 
 pub(super) struct Feed {
     pub faction: Faction,
-    held: ViewCopy,
+    pub held: ViewCopy,
+    next_to_sweep: Place,
     nominations: Nominations,
     referrers: Referrers,
     /// The kinds of which the faction may have met an entity, that an unknown reference may name.
     kinds_met: BTreeSet<usize>,
     /// The diff being written removes an entity to which others refer.
     has_lost_target: bool,
-    sweeps: [Sweep; 3],
+    passes: [Pass; 3],
     sends: u64,
     /// The last send ran out of budget.
     pub is_behind: bool,
@@ -56,7 +59,7 @@ pub(super) struct Scratch {
 
 impl Feed {
     pub fn new(view: &View<'_>, ruleset: &Ruleset) -> Self {
-        let sweep = |(priority, every)| Sweep {
+        let pass = |(priority, every)| Pass {
             priority,
             every,
             is_owed: false,
@@ -65,11 +68,12 @@ impl Feed {
         let mut feed = Self {
             faction: view.faction(),
             held: ViewCopy::new(ruleset.schema.clone()),
+            next_to_sweep: Place::default(),
             nominations: Nominations::default(),
             referrers: Referrers::default(),
             kinds_met: BTreeSet::new(),
             has_lost_target: false,
-            sweeps: [(Priority::Top, 1), (Priority::Normal, 5), (Priority::Low, 20)].map(sweep),
+            passes: [(Priority::Top, 1), (Priority::Normal, 5), (Priority::Low, 20)].map(pass),
             sends: 0,
             is_behind: false,
         };
@@ -123,8 +127,8 @@ impl Feed {
         }
         self.nominations.merge();
         self.sends += 1;
-        for sweep in &mut self.sweeps {
-            sweep.is_owed |= urgency == Urgency::AllNow || self.sends.is_multiple_of(sweep.every);
+        for pass in &mut self.passes {
+            pass.is_owed |= urgency == Urgency::AllNow || self.sends.is_multiple_of(pass.every);
         }
         // Under a lasting overload each lower priority sometimes goes first, so that none starves.
         let order = match self.sends % 8 {
@@ -132,7 +136,7 @@ impl Feed {
             7 if self.is_behind => [2, 0, 1],
             _ => [0, 1, 2],
         };
-        self.is_behind = !order.into_iter().all(|it| self.sweep(it, bytes, &mut writer, scratch));
+        self.is_behind = !order.into_iter().all(|it| self.pass(it, bytes, &mut writer, scratch));
         // The client does the same once it has read the diff.
         if std::mem::take(&mut self.has_lost_target) {
             self.held.drop_lost_references();
@@ -140,22 +144,38 @@ impl Feed {
         writer.finish()
     }
 
-    /// Carries on one sweep, and says whether there is budget left.
-    fn sweep(
+    /// Compares a few more entities with the view, just after a diff. Nominates and returns those
+    /// that differ although nothing had nominated them.
+    pub fn sweep(&mut self, view: &View<'_>) -> Vec<Place> {
+        let kind = &view.schema.kinds[self.next_to_sweep.kind()];
+        let mut places = next_places(view, &self.held, self.next_to_sweep, SWEPT_AT_ONCE);
+        let next_kind = Place::new((kind.index + 1) % self.held.kinds.len(), 0);
+        self.next_to_sweep =
+            places.get(SWEPT_AT_ONCE - 1).map_or(next_kind, |last| Place(last.0 + 1));
+        let mut scratch = SeenRows::new(view.schema, kind);
+        places.retain(|&it| {
+            !self.nominations.has(it) && !is_current(view, &self.held, it, &mut scratch)
+        });
+        places.iter().for_each(|&it| self.nominate(Nomination::new(it, Nomination::EVERYTHING)));
+        places
+    }
+
+    /// Carries on one pass, and says whether there is budget left.
+    fn pass(
         &mut self,
         index: usize,
         bytes: usize,
         writer: &mut Writer<'_>,
         scratch: &mut Scratch,
     ) -> bool {
-        let sweep = self.sweeps[index];
-        if !sweep.is_owed {
+        let pass = self.passes[index];
+        if !pass.is_owed {
             return true;
         }
         let stopped_at =
-            self.nominations.split_at(sweep.resume_at).into_iter().find_map(|mut part| {
+            self.nominations.split_at(pass.resume_at).into_iter().find_map(|mut part| {
                 while let Some((kind, batch)) = self.nominations.next_batch(&mut part) {
-                    self.find_due(kind, batch, sweep.priority, writer, scratch);
+                    self.find_due(kind, batch, pass.priority, writer, scratch);
                     if let Some(last) = self.write_due(kind, &scratch.due, bytes, writer) {
                         return Some(last);
                     }
@@ -164,7 +184,7 @@ impl Feed {
             });
         self.nominations.tidy();
         let resume_at = stopped_at.map_or(Place::default(), |place| Place(place.0 + 1));
-        self.sweeps[index] = Sweep { is_owed: stopped_at.is_some(), resume_at, ..sweep };
+        self.passes[index] = Pass { is_owed: stopped_at.is_some(), resume_at, ..pass };
         stopped_at.is_none()
     }
 

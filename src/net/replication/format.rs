@@ -10,7 +10,8 @@ use crate::visibility::Standing;
 
 /// Bounds the table that a server can make a client allocate. A faction that met a hundred new
 /// entities on every tick would take 670,000 ticks to get here.
-const HANDLE_LIMIT: u32 = 1 << 26;
+const HANDLE_LIMIT: u32 = 1 << HANDLE_BITS;
+pub(super) const HANDLE_BITS: u32 = 26;
 
 /// An entity's kind and handle, ordered by kind first. It takes the low 56 bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -10,7 +10,9 @@ use crate::visibility::{View, ViewCopy};
 /// A client's copy of its faction's view, kept up by the diffs of a
 /// [`Replicator`](super::Replicator).
 pub struct Mirror {
-    copy: ViewCopy,
+    pub(super) copy: ViewCopy,
+    /// The kind and handle of each entity in the last diff.
+    pub(in crate::net) changed: Vec<(usize, u32)>,
     faction: Faction,
     tick: Tick,
 }
@@ -18,7 +20,12 @@ pub struct Mirror {
 impl Mirror {
     /// An empty copy.
     pub fn new(ruleset: &Ruleset, faction: Faction) -> Self {
-        Self { copy: ViewCopy::new(ruleset.schema.clone()), faction, tick: Tick(0) }
+        Self {
+            copy: ViewCopy::new(ruleset.schema.clone()),
+            changed: Vec::new(),
+            faction,
+            tick: Tick(0),
+        }
     }
 
     /// What the client knows.
@@ -32,9 +39,11 @@ impl Mirror {
             return Err(DecodeError::Invalid("message type"));
         };
         self.advance_to(tick);
+        self.changed.clear();
         let mut input = BitReader::new(body, &self.copy.schema);
         let (mut cursor, mut has_removals) = (Cursor::new(self.copy.kinds.len()), false);
         while let Some(place) = cursor.read_place(&mut input)? {
+            self.changed.push((place.kind(), place.handle()));
             let copy = &mut self.copy.kinds[place.kind()];
             let mut record = copy.record(place.handle());
             let standing = read_standing(record.standing, tick, &mut input)?;

@@ -4,14 +4,21 @@
 //! that record and the view, so it is a function of those two alone. The world's change set only
 //! says where to look, and a false lead must alter nothing: no bit, no order and no timing.
 
+mod damage;
 mod feed;
 mod format;
+mod mending;
 mod mirror;
 mod nominations;
+mod patch;
 mod referrers;
 mod replicator;
+mod sweep;
+mod tree;
 mod writer;
 
 pub(super) use feed::Urgency;
+pub(super) use mending::{Mending, Turn};
 pub use mirror::Mirror;
 pub use replicator::{FeedId, Replicator};
+pub(super) use tree::Root;

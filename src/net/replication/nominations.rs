@@ -88,6 +88,11 @@ impl Nominations {
         self.merge_at = self.list.len() * 2 + 1024;
     }
 
+    /// The list must be merged.
+    pub fn has(&self, place: Place) -> bool {
+        self.list.binary_search_by_key(&place, |nomination| nomination.place()).is_ok()
+    }
+
     /// The parts of a merged list from `first` to the end, and from the start to there.
     pub fn split_at(&self, first: Place) -> [Range<usize>; 2] {
         let start = self.list.partition_point(|nomination| nomination.place() < first);

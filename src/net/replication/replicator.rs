@@ -6,10 +6,10 @@ use super::Urgency;
 use super::feed::{Feed, Scratch};
 use super::format::Place;
 use super::nominations::Nomination;
-use crate::ecs::{BitWriter, Faction, FactionSet};
+use crate::ecs::{BitWriter, Faction, FactionSet, Fault};
 use crate::net::protocol::ToClient;
 use crate::sim::Sim;
-use crate::visibility::News;
+use crate::visibility::{News, ViewCopy};
 
 /// One client of a [`Replicator`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +46,7 @@ pub struct Replicator {
     scratch: Scratch,
     bits: BitWriter,
     message: Vec<u8>,
+    pub(in crate::net) missed_changes: u64,
 }
 
 impl Replicator {
@@ -60,6 +61,7 @@ impl Replicator {
             scratch: Scratch::default(),
             bits: BitWriter::default(),
             message: Vec::new(),
+            missed_changes: 0,
         }
     }
 
@@ -106,6 +108,9 @@ impl Replicator {
         for &News { faction, kind, handle, is_mere_loss } in &sim.knowledge.news {
             let cause = if is_mere_loss { Nomination::MERE_LOSS } else { Nomination::EVERYTHING };
             nominate(faction, Nomination::new(Place::new(kind.into(), handle), cause));
+        }
+        if Fault::MissedDirtyBits.is_planted() {
+            return;
         }
         let world = &sim.world;
         for (component, marks) in world.schema.components.iter().zip(&world.marks) {
@@ -160,6 +165,32 @@ impl Replicator {
         self.message.extend(ToClient::Diff.header(sim.now().tick()));
         self.bits.drain_into(&mut self.message);
         has_changes.then_some(&self.message)
+    }
+
+    pub(super) fn held(&self, FeedId(id): FeedId) -> &ViewCopy {
+        &self.feeds[id].as_ref().expect("the feed was removed").held
+    }
+
+    /// Looks over a little more of a feed for changes that were missed. Call it just after a diff.
+    pub(in crate::net) fn sweep(&mut self, FeedId(id): FeedId, sim: &Sim) {
+        let Some(feed) = &mut self.feeds[id] else { return };
+        for place in feed.sweep(&sim.view(feed.faction)) {
+            let kind = &sim.world.schema.kinds[place.kind()];
+            let (faction, entity) =
+                (sim.ruleset().faction_name(feed.faction), kind.handle_name(place.handle()));
+            tracing::error!(
+                faction,
+                kind = kind.name,
+                entity,
+                "a change was missed, and is sent now; this is a bug"
+            );
+            self.missed_changes += 1;
+        }
+    }
+
+    /// Makes the next diffs compare everything.
+    pub(in crate::net) fn compare_all(&mut self, FeedId(id): FeedId, sim: &Sim) {
+        self.feeds[id].iter_mut().for_each(|feed| feed.nominate_all(&sim.view(feed.faction)));
     }
 
     /// Whether the feed's last diff was cut short.

@@ -2,7 +2,7 @@
 
 use super::format::{Cursor, Place, write_standing};
 use super::nominations::Nominee;
-use crate::ecs::{BitWriter, Slot, Source};
+use crate::ecs::{BitWriter, Fault, Slot, Source};
 use crate::sim::{Ruleset, Sim};
 use crate::visibility::{Entry, KindCopy, Lookup, Priority, Record, View};
 
@@ -59,7 +59,7 @@ impl<'a> Writer<'a> {
         self.cursor.write_place(nominee.place, out);
         write_standing(entry.standing, record.standing, lookup.world.tick, out);
         let is_restated = entry.standing != record.standing;
-        let mut differs = is_restated;
+        let mut differs = is_restated || Fault::DiffsOfUnchangedEntities.is_planted();
         if is_restated {
             held.restate(&mut record, entry.standing);
         }

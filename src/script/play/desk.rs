@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
 
     /// The script of an open event, unless it has no options to offer: it is news of the world,
     /// which has already been decided, or a reload has taken it away.
-    fn script_to_answer(&self, open: &Open) -> Option<&'a EventScript> {
+    pub(super) fn script_to_answer(&self, open: &Open) -> Option<&'a EventScript> {
         let event = self.scripts.definitions.events.get(open.event)?;
         Some(event).filter(|it| {
             it.kind == open.context.root.kind() && it.kind != self.scripts.lexicon.global_kind

@@ -8,6 +8,7 @@ mod jobs;
 mod poll;
 mod refusal;
 mod switches;
+mod tooltips;
 mod upkeep;
 
 pub use ai::play_scripts;

@@ -23,6 +23,7 @@ pub(super) enum Sort {
     Save = b'S' as isize,
     Record = b'R' as isize,
     Journal = b'J' as isize,
+    Cache = b'C' as isize,
 }
 
 impl Sort {
@@ -32,6 +33,7 @@ impl Sort {
             Self::Save => ("save", "a save"),
             Self::Record => ("record", "a record"),
             Self::Journal => ("journal", "a journal"),
+            Self::Cache => ("cache", "a cache"),
         }
     }
 }
@@ -136,7 +138,10 @@ impl<R: Read> FrameReader<R> {
         }
         preamble.extend(reader.take(5 + GUARD)?);
         let (code, found) = (preamble[MAGIC.len()], number_at(&preamble, MAGIC.len() + 1));
-        match [Sort::Save, Sort::Record, Sort::Journal].into_iter().find(|&it| it as u8 == code) {
+        match [Sort::Save, Sort::Record, Sort::Journal, Sort::Cache]
+            .into_iter()
+            .find(|&it| it as u8 == code)
+        {
             _ if !is_guarded(&preamble) => Err(SaveProblem::Damaged { offset: 0 }),
             _ if found > FORMAT => Err(SaveProblem::Newer { found, known: FORMAT }),
             Some(sort) if sort == wanted => {
@@ -193,4 +198,15 @@ impl<R: Read> FrameReader<R> {
     pub fn offset(&self) -> u64 {
         self.offset
     }
+}
+
+/// The file of a client's cache, which is one frame.
+pub(crate) fn write_cache(cache: &impl Serialize) -> Result<Vec<u8>, SaveProblem> {
+    let mut frames = FrameWriter::new(Vec::new(), Sort::Cache)?;
+    frames.write(&Frame::of(cache)?)?;
+    frames.finish()
+}
+
+pub(crate) fn read_cache<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, SaveProblem> {
+    FrameReader::new(bytes, Sort::Cache)?.required()?.value()
 }

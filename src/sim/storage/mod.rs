@@ -14,6 +14,7 @@ mod tape;
 pub(crate) use atomic::{AtomicFile, write_atomically};
 pub use error::SaveError;
 pub use folder::StateFolder;
+pub(crate) use frames::{read_cache, write_cache};
 pub use record::{Record, Recorder};
 pub use replay::Replay;
 pub use save::Save;

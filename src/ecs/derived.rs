@@ -1,0 +1,92 @@
+//! Values that follow from what is known and the date, and so are never sent.
+
+use std::any::{Any, TypeId};
+use std::sync::{Mutex, PoisonError};
+
+use super::{Column, Component, Entities, FastMap, Field, Id, Key, Lens};
+use crate::num::{Now, Tick};
+
+type Input<D> = <<D as Derived>::From as Field>::Seen;
+type KindOf<D> = <<D as Derived>::From as Component>::Kind;
+
+/// A pure function of a component's known fields and the date, such as a position on an orbit.
+///
+/// It is never stored or sent: a client works it out. The server does so when it is first asked for
+/// on a tick, and keeps the result for its systems and for every faction that sees the same fields.
+///
+/// ```
+/// use fogline::{Component, Derived, Faction, Kind, Level, Now, PublicId, Sim};
+///
+/// #[derive(Kind)]
+/// struct Moon;
+///
+/// #[derive(Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+/// #[component(Moon)]
+/// #[know(public)]
+/// struct Orbit { degrees_a_day: u32 }
+///
+/// #[derive(Clone, Debug, PartialEq)]
+/// struct Angle(u32);
+///
+/// impl Derived for Angle {
+///     type From = Orbit;
+///
+///     fn derive(orbit: &OrbitView, now: Now) -> Self {
+///         Self(orbit.degrees_a_day * now.tick().0 % 360)
+///     }
+/// }
+///
+/// let io = PublicId::<Moon>::new(0);
+/// let mut sim = Sim::builder().factions(["Ur"]).scenario_entities::<Moon>(["Io"])
+///     .known_to_all::<Moon>(Level::PUBLIC).component::<Orbit>()
+///     .set_up(move |world| _ = world.insert(io, Orbit { degrees_a_day: 200 }))
+///     .build()?;
+/// sim.run_days(2);
+/// assert_eq!(sim.view(Faction::new(0)).entity(io).unwrap().derived(), Some(Angle(40)));
+/// # Ok::<(), fogline::BuildError>(())
+/// ```
+pub trait Derived: Clone + Send + 'static {
+    /// The component that it follows from.
+    type From: Component;
+
+    /// Works it out.
+    fn derive(from: &<Self::From as Field>::Seen, now: Now<'_>) -> Self;
+}
+
+/// For each derived type and entity, its inputs and results.
+type Results = FastMap<(TypeId, Key), Box<dyn Any + Send>>;
+
+/// This tick's results, in shards so that threads seldom wait. A result is found by its input, so
+/// none can be stale, or reach a faction that sees other fields.
+#[derive(Default)]
+pub(crate) struct Memo([Mutex<(Tick, Results)>; 16]);
+
+impl Entities {
+    /// A [`Derived`] value for the present tick, from all that an owner knew of its component before
+    /// the present command or tick began.
+    #[track_caller]
+    pub fn derived<D: Derived>(&self, id: impl Into<Id<KindOf<D>>>) -> Option<D> {
+        let (info, key) = (self.schema.component::<D::From>(), id.into().0);
+        let value = Column::<D::From>::from_any(&*self.columns[info.index])
+            .now(self.rosters[info.kind].slot(key)?);
+        let input = Lens { level: self.schema.top_level(), ..Lens::blind() }.see(value)?;
+        Some(self.derive_once(key, input))
+    }
+
+    pub(crate) fn derive_once<D: Derived>(&self, key: Key, input: Input<D>) -> D {
+        let shard = &self.memo.0[key.0 as usize % self.memo.0.len()];
+        let (tick, results) = &mut *shard.lock().unwrap_or_else(PoisonError::into_inner);
+        if std::mem::replace(tick, self.tick) != self.tick {
+            results.clear();
+        }
+        let known = results
+            .entry((TypeId::of::<D>(), key))
+            .or_insert_with(|| Box::new(Vec::<(Input<D>, D)>::new()));
+        let known: &mut Vec<(Input<D>, D)> = known.downcast_mut().expect("filed by type");
+        if let Some((_, result)) = known.iter().find(|(its, _)| *its == input) {
+            return result.clone();
+        }
+        let result = D::derive(&input, self.now());
+        known.push_mut((input, result)).1.clone()
+    }
+}

@@ -1,0 +1,43 @@
+//! A client's copy of its view, to keep between connections.
+
+use serde::{Deserialize, Serialize};
+
+use super::Mirror;
+use crate::ecs::SaveProblem;
+use crate::sim::{Ruleset, read_cache, write_cache};
+
+#[derive(Serialize, Deserialize)]
+struct Cache {
+    /// A digest of the game's content and types, and of the faction.
+    seat: [u8; 32],
+    #[serde(with = "serde_bytes")]
+    copy: Vec<u8>,
+}
+
+/// Not of the scripts, whose reloads change little of a view.
+fn seat(ruleset: &Ruleset, mirror: &Mirror) -> [u8; 32] {
+    let faction = u64::from(mirror.view().faction()).to_le_bytes();
+    blake3::keyed_hash(&ruleset.content_hash, &[&ruleset.fingerprint()[..], &faction].concat())
+        .into()
+}
+
+pub(super) fn pack(ruleset: &Ruleset, mirror: &Mirror) -> Result<Vec<u8>, SaveProblem> {
+    write_cache(&Cache { seat: seat(ruleset, mirror), copy: mirror.pack() })
+}
+
+pub(super) fn unpack(
+    ruleset: &Ruleset,
+    faction: &str,
+    bytes: &[u8],
+) -> Result<Mirror, SaveProblem> {
+    let mut mirror = Mirror::new(
+        ruleset,
+        ruleset.faction(faction).ok_or_else(|| SaveProblem::missing("faction", faction))?,
+    );
+    let cache: Cache = read_cache(bytes)?;
+    if cache.seat != seat(ruleset, &mirror) {
+        return Err(SaveProblem::unusable("it", "it is of another game or faction"));
+    }
+    mirror.unpack(&cache.copy).map_err(|error| SaveProblem::unusable("its contents", error))?;
+    Ok(mirror)
+}

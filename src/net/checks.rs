@@ -1,0 +1,146 @@
+//! The server's side of checking one client's copy, and of mending it.
+
+use std::collections::VecDeque;
+
+use super::player::SENDS_PER_SECOND;
+use super::protocol::{CHECKS_KEPT, ToClient};
+use super::replication::{Mending, Root, Turn};
+use super::{FeedId, Replicator};
+use crate::ecs::DecodeError;
+use crate::num::Tick;
+
+const TICKS_BETWEEN_CHECKS: u32 = 60;
+const SENDS_BETWEEN_CHECKS: u32 = 3 * SENDS_PER_SECOND;
+/// A patch fails by chance once in about a hundred large repairs. So many in a row is no chance.
+const MOST_FAILURES: u32 = 6;
+
+/// A message's type and body.
+pub(super) type Said = (ToClient, Vec<u8>);
+
+#[derive(Default)]
+enum State {
+    #[default]
+    Calm,
+    /// The copy is wrong, and the repair waits for the next send that the budget allows.
+    Wrong,
+    Descending(Box<Mending>),
+    Patched,
+}
+
+/// What a client's verdict has led to.
+pub(super) enum Finding {
+    /// With the last tick on which the two agreed.
+    Wrong(Option<Tick>),
+    Mended,
+}
+
+#[derive(Default)]
+pub(super) struct Checks {
+    /// The last roots that were sent, of which the newest are unanswered.
+    sent: VecDeque<(Tick, Root)>,
+    unanswered: usize,
+    agreed: Option<Tick>,
+    quiet_sends: u32,
+    state: State,
+    descents: u32,
+    failures: u32,
+    /// A check has been sent, and no diff since.
+    pub is_current: bool,
+}
+
+impl Checks {
+    /// While it is not, the client is sent no diffs, so that both copies hold still.
+    pub fn is_calm(&self) -> bool {
+        matches!(self.state, State::Calm)
+    }
+
+    /// Whether the client is known to hold all that it has been sent.
+    pub fn is_confirmed(&self) -> bool {
+        self.is_calm() && self.is_current && self.unanswered == 0
+    }
+
+    /// Takes the client's copy to be wrong, and says whether that is news.
+    pub fn distrust(&mut self) -> Option<Finding> {
+        self.is_calm().then(|| {
+            self.state = State::Wrong;
+            Finding::Wrong(self.agreed)
+        })
+    }
+
+    /// Called at each send that has room: a check if one is due, or the start of a repair.
+    pub fn next(
+        &mut self,
+        (replicator, feed): (&Replicator, FeedId),
+        tick: Tick,
+        is_ending: bool,
+    ) -> Option<Said> {
+        self.quiet_sends += 1;
+        let last = self.sent.back().map_or(tick, |it| it.0);
+        let is_due = match is_ending {
+            true => !self.is_current,
+            false => {
+                tick - last >= TICKS_BETWEEN_CHECKS
+                    || self.quiet_sends >= SENDS_BETWEEN_CHECKS
+                    || self.sent.is_empty()
+            }
+        };
+        match self.state {
+            State::Wrong => {
+                self.descents = self.descents.wrapping_add(1);
+                let (mending, turn) = replicator.begin_mending(feed, self.descents);
+                self.state = State::Descending(mending.into());
+                Some((ToClient::Digests, turn))
+            }
+            State::Calm if is_due && self.unanswered < CHECKS_KEPT => {
+                Some((ToClient::Check, self.note(tick, replicator.root(feed)).to_vec()))
+            }
+            _ => None,
+        }
+    }
+
+    fn note(&mut self, tick: Tick, root: Root) -> Root {
+        self.sent.drain(..(self.sent.len() + 1).saturating_sub(CHECKS_KEPT));
+        self.sent.push_back((tick, root));
+        (self.unanswered, self.quiet_sends, self.is_current) = (self.unanswered + 1, 0, true);
+        root
+    }
+
+    /// Takes in the client's root for the oldest unanswered check.
+    pub fn read_verdict(&mut self, theirs: Root) -> Result<Option<Finding>, DecodeError> {
+        let oldest = self.sent.len().checked_sub(self.unanswered).and_then(|it| self.sent.get(it));
+        let &(tick, ours) = oldest.ok_or(DecodeError::Invalid("verdict"))?;
+        self.unanswered -= 1;
+        let is_of_patch = matches!(self.state, State::Patched);
+        if theirs == ours {
+            (self.agreed, self.failures) = (Some(tick), 0);
+            self.state = if is_of_patch { State::Calm } else { std::mem::take(&mut self.state) };
+            Ok(is_of_patch.then_some(Finding::Mended))
+        } else if is_of_patch {
+            (self.state, self.failures) = (State::Wrong, self.failures + 1);
+            (self.failures < MOST_FAILURES)
+                .then_some(None)
+                .ok_or(DecodeError::Invalid("copy, which no patch mends"))
+        } else {
+            Ok(self.distrust())
+        }
+    }
+
+    pub fn read_digests(
+        &mut self,
+        (replicator, feed): (&Replicator, FeedId),
+        tick: Tick,
+        turn: &[u8],
+    ) -> Result<Said, DecodeError> {
+        // Every earlier check is answered by now, since both are on the ordered channel.
+        let (State::Descending(mending), 0) = (&mut self.state, self.unanswered) else {
+            return Err(DecodeError::Invalid("message type"));
+        };
+        Ok(match replicator.take_turn(feed, mending, turn)? {
+            Turn::Digests(turn) => (ToClient::Digests, turn),
+            Turn::Patch(patch, root) => {
+                self.state = State::Patched;
+                (ToClient::Patch, [&self.note(tick, root), &patch[..]].concat())
+            }
+        })
+    }
+}

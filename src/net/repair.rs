@@ -1,0 +1,159 @@
+//! The client's side of being checked and mended.
+
+use std::collections::VecDeque;
+
+use serde_json::Value;
+
+use super::Mirror;
+use super::protocol::{CHECKS_KEPT, ToClient, ToServer};
+use super::replication::Mending;
+use crate::ecs::{DecodeError, StateHash};
+use crate::num::Tick;
+
+/// One comparison of a client's copy with what the server has sent it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Check {
+    /// When the server made it.
+    pub tick: Tick,
+    /// The root of what the client should have held.
+    pub expected: StateHash,
+    /// The root of what it did hold.
+    pub found: StateHash,
+}
+
+/// Something that happened during an [`update`](super::Client::update).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ClientEvent {
+    /// Its copy has been found wrong. Until it is repaired, it stands still.
+    Repairing,
+    /// Its copy is right again.
+    Repaired(Box<Repair>),
+}
+
+/// What a repair changed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Repair {
+    /// The entities that were wrong, missing or left over.
+    pub entities: usize,
+    /// The components that were sent again.
+    pub components: usize,
+    /// The bytes of its messages, both ways.
+    pub bytes: usize,
+    /// The client's side, as [`View::to_json`](crate::View::to_json) gives it.
+    pub before: Value,
+    /// The server's side, which the client now has.
+    pub after: Value,
+}
+
+#[derive(Default)]
+pub(super) struct Repairs {
+    pub checks: VecDeque<Check>,
+    pub events: Vec<ClientEvent>,
+    pub count: u64,
+    /// The copy is from a cache, so that mending it is no repair.
+    pub is_from_cache: bool,
+    ongoing: Option<Box<Repair>>,
+    mending: Option<Mending>,
+}
+
+impl Repairs {
+    pub fn is_trusted(&self) -> bool {
+        self.ongoing.is_none() && !self.is_from_cache
+    }
+
+    /// Says whether that is news.
+    fn distrust(&mut self) -> bool {
+        let is_news = self.is_trusted();
+        if is_news {
+            self.ongoing = Some(Box::default());
+            self.events.push(ClientEvent::Repairing);
+        }
+        is_news
+    }
+
+    /// Applies a diff, and returns any reply. Diffs are packed against what the copy should hold, so
+    /// a wrong copy can make a sound one unreadable.
+    pub fn read_diff(
+        &mut self,
+        mirror: &mut Mirror,
+        diff: &[u8],
+    ) -> Result<Option<Vec<u8>>, DecodeError> {
+        if self.mending.is_some() || self.is_from_cache {
+            return Err(DecodeError::Invalid("message type"));
+        }
+        Ok((mirror.apply(diff).is_err() && self.distrust()).then(ToServer::unreadable))
+    }
+
+    /// Reads a check, a turn of digests or a patch, and returns the reply.
+    pub fn read(
+        &mut self,
+        mirror: &mut Mirror,
+        (kind, tick, body): (ToClient, Tick, &[u8]),
+    ) -> Result<Vec<u8>, DecodeError> {
+        if kind == ToClient::Digests {
+            self.distrust();
+            let reply = ToServer::digests(&mirror.take_turn(&mut self.mending, body)?);
+            self.count_bytes(body, &reply);
+            return Ok(reply);
+        }
+        let (&expected, patch) = body.split_first_chunk::<32>().ok_or(DecodeError::Truncated)?;
+        match (kind, self.mending.take()) {
+            (ToClient::Patch, Some(mending)) => self.patch(mirror, mending, patch)?,
+            (ToClient::Check, None) if patch.is_empty() => {}
+            _ => return Err(DecodeError::Invalid("message type")),
+        }
+        let root = mirror.root();
+        let [expected, found] = [expected, root].map(|it| StateHash(it.into()));
+        self.checks.drain(..(self.checks.len() + 1).saturating_sub(CHECKS_KEPT));
+        self.checks.push_back(Check { tick, expected, found });
+        let reply = ToServer::verdict(root);
+        if found != expected {
+            self.distrust();
+        }
+        self.count_bytes(body, &reply);
+        if found == expected && kind == ToClient::Patch {
+            self.finish(mirror);
+        }
+        Ok(reply)
+    }
+
+    fn count_bytes(&mut self, body: &[u8], reply: &[u8]) {
+        self.ongoing
+            .iter_mut()
+            .for_each(|it| it.bytes += ToClient::HEADER + body.len() + reply.len());
+    }
+
+    fn patch(
+        &mut self,
+        mirror: &mut Mirror,
+        mending: Mending,
+        patch: &[u8],
+    ) -> Result<(), DecodeError> {
+        if let Some(repair) = self.ongoing.as_mut().filter(|it| it.before.is_null()) {
+            repair.before = mirror.view().to_json();
+        }
+        let mended = mirror.apply_patch(mending, patch)?;
+        if let Some(repair) = &mut self.ongoing {
+            repair.entities += mended.entities;
+            repair.components += mended.components;
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, mirror: &Mirror) {
+        self.is_from_cache = false;
+        let Some(mut repair) = self.ongoing.take() else { return };
+        let Repair { entities, components, bytes, .. } = *repair;
+        tracing::warn!(
+            entities,
+            components,
+            bytes,
+            "this client's copy was wrong, and has been repaired"
+        );
+        (repair.after, self.count) = (mirror.view().to_json(), self.count + 1);
+        self.events.push(ClientEvent::Repaired(repair));
+    }
+}

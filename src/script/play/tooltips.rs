@@ -1,0 +1,52 @@
+//! Why a decision, an option or a switch is allowed or not, as far as a faction knows.
+
+use super::switches::Switch;
+use crate::ecs::PublicId;
+use crate::script::bytecode::Trigger;
+use crate::script::evaluate::Machine;
+use crate::script::state::{Context, Name};
+use crate::script::{Reader, Scripts, Verdict};
+use crate::visibility::View;
+
+fn explain<'t>(
+    reader: &Reader<'_>,
+    context: &Context,
+    triggers: impl IntoIterator<Item = &'t Option<Trigger>>,
+) -> Vec<Verdict> {
+    triggers
+        .into_iter()
+        .flatten()
+        .map(|trigger| Machine::new(reader, context).explain(trigger))
+        .collect()
+}
+
+/// Tooltips. Each is made from the view, so a clause on hidden facts is unknown and shows no value.
+impl<'a> View<'a> {
+    fn reader(&self) -> Option<Reader<'a>> {
+        self.schema.find_content::<Scripts>().map(|_| Reader::from(*self))
+    }
+
+    /// How a decision's `potential` and `allow` stand now; empty if there is no such decision.
+    pub fn explain_decision(&self, name: Name) -> Option<Vec<Verdict>> {
+        let reader = self.reader()?;
+        let decision = reader.scripts.definitions.decisions.get(name)?;
+        let context = Context::of(reader.scripts.lexicon.faction_subject(Some(self.faction())));
+        Some(explain(&reader, &context, [&decision.potential, &decision.allow]))
+    }
+
+    /// How the condition of an open event's option stands, by the event's number and the option's place.
+    pub fn explain_option(&self, number: u32, place: u16) -> Option<Vec<Verdict>> {
+        let reader = self.reader()?;
+        let open = reader.desk(self.faction()).get(&number)?;
+        let option = reader.script_to_answer(open)?.options.get(usize::from(place))?;
+        Some(explain(&reader, &open.context, [&option.trigger]))
+    }
+
+    /// How the conditions of a switched effect stand for one of the faction's entities.
+    pub fn explain_switch<K>(&self, name: Name, entity: PublicId<K>) -> Option<Vec<Verdict>> {
+        let reader = self.reader()?;
+        let switch =
+            Switch::find(&reader, reader.scripts, (name, entity.0), self.faction()).ok()?;
+        Some(explain(&reader, &switch.context, [&switch.effect.potential, &switch.effect.trigger]))
+    }
+}

@@ -1,0 +1,48 @@
+//! What each nation privately calls a province.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Objection, Province, ProvinceId};
+use crate::{Command, Component, Issuer, PerFaction, View, World};
+
+/// The names that nations have given a province. None learns of another's.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Province)]
+#[know(public)]
+pub struct PrivateName {
+    /// By nation.
+    pub name: PerFaction<String>,
+}
+
+/// Gives any province a name that only the issuer sees.
+#[derive(Command, Clone, Debug, PartialEq, Eq)]
+pub struct Rename {
+    /// The province.
+    pub province: ProvinceId,
+    /// One line of at most [`Self::LONGEST`] characters. An empty one takes the name away.
+    pub name: String,
+}
+
+impl Rename {
+    /// The most characters in a name.
+    pub const LONGEST: usize = 64;
+}
+
+impl Command for Rename {
+    type Refusal = Objection;
+
+    fn check(&self, _: &View<'_>) -> Result<(), Objection> {
+        let is_fit =
+            self.name.chars().count() <= Self::LONGEST && !self.name.contains(char::is_control);
+        is_fit.then_some(()).ok_or(Objection::UnfitName)
+    }
+
+    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
+        let mut names = world.get::<PrivateName>(self.province).unwrap_or_default();
+        match self.name.trim() {
+            "" => names.name.remove(issuer.faction()),
+            name => names.name.insert(issuer.faction(), name.into()),
+        };
+        world.insert(self.province, names);
+    }
+}

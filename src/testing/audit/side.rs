@@ -1,0 +1,86 @@
+//! One of the audit's two servers, with its client.
+
+use std::time::Duration;
+
+use super::pipe::Pipe;
+use crate::commands::Packed;
+use crate::ecs::Faction;
+use crate::net::{Client, Server, ServerOptions};
+use crate::num::Seed;
+use crate::sim::{Ruleset, Sim};
+use crate::visibility::View;
+
+pub(super) struct Side {
+    pub server: Server,
+    pub client: Client,
+    pub pipe: Pipe,
+    faction: Faction,
+    /// As a client has it before it joins.
+    ruleset: Ruleset,
+}
+
+fn client(ruleset: &Ruleset, pipe: &Pipe, faction: Faction) -> Client {
+    Client::new(ruleset.clone(), pipe.connect(), ruleset.faction_name(faction)).played_by_ai(1)
+}
+
+impl Side {
+    pub fn new(mut sim: Sim, faction: Faction) -> Self {
+        sim.set_ai(faction, false);
+        let (ruleset, pipe) = (sim.ruleset().clone(), Pipe::default());
+        let options =
+            ServerOptions { open_seats: true, keeps_log: true, ..ServerOptions::default() };
+        Self {
+            server: Server::new(sim, pipe.clone(), options),
+            client: client(&ruleset, &pipe, faction),
+            pipe,
+            faction,
+            ruleset,
+        }
+    }
+
+    pub fn reconnect(&mut self, with_cache: bool) {
+        let cache = self.client.cache().filter(|_| with_cache);
+        self.client =
+            cache.iter().fold(client(&self.ruleset, &self.pipe, self.faction), |it, cache| {
+                it.with_cache(cache)
+            });
+    }
+
+    pub fn view(&self) -> View<'_> {
+        self.server.sim().view(self.faction)
+    }
+
+    /// Sends, and lets the client read and reply.
+    pub fn exchange(&mut self) -> Vec<Vec<u8>> {
+        self.server.send(Duration::ZERO);
+        if let Err(error) = self.client.update(Duration::ZERO) {
+            panic!("the audit's client has failed: {error}");
+        }
+        self.pipe.take_sent()
+    }
+
+    pub fn refusal(&self, probe: &Packed) -> Option<String> {
+        let check = self.ruleset.commands.info(probe.id)?.check;
+        check(probe, &self.view()).err().map(|refusal| format!("{refusal:?}"))
+    }
+
+    /// All that the server works out from the view, each with what it is.
+    pub fn readings(&self, probes: &[Packed], decision: u64) -> Vec<(String, String)> {
+        let (view, commands) = (self.view(), &self.ruleset.commands);
+        let decisions = view.decisions();
+        let tooltip = decisions
+            .get(decision as usize % decisions.len().max(1))
+            .map(|it| view.explain_decision(it.name));
+        let mut readings = vec![
+            ("the AI's turn".into(), format!("{:?}", self.ruleset.play_ai(view, Seed::from(1)))),
+            ("the open events".into(), format!("{:?}", view.open_events())),
+            ("the list of decisions".into(), format!("{decisions:?}")),
+            ("a decision's tooltip".into(), format!("{tooltip:?}")),
+        ];
+        let name = |probe: &Packed| commands.info(probe.id).map_or("", |info| info.name);
+        readings.extend(probes.iter().map(|it| {
+            (format!("the refusal of `{}`", name(it)), format!("{:?}", self.refusal(it)))
+        }));
+        readings
+    }
+}

@@ -1,0 +1,210 @@
+//! Driving the two servers in step, and comparing what they say.
+
+use std::time::Duration;
+
+use super::side::Side;
+use super::variation::{self, Decoys};
+use super::{Audit, AuditError, Leak, probes};
+use crate::commands::Packed;
+use crate::ecs::Faction;
+use crate::net::{ClientEvent, ClientStatus, describe_message};
+use crate::num::{Dice, Seed, Tick};
+use crate::sim::{Difference, Sim, differences};
+use crate::testing::shuffle_storage;
+
+/// In so many ticks the clients are damaged once, and come back once.
+const CYCLE: u32 = 80;
+/// Enough for a change of the lowest priority to go out.
+const SENDS_TO_TELL_ALL: usize = 25;
+/// A probe that would be applied is seldom sent, or the faction would soon have ruined itself.
+const ODDS_OF_APPLYING: u64 = 30;
+
+/// What each server sent at one place in its stream, if anything.
+type Pair = [Option<Vec<u8>>; 2];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    /// Changes are put back before any rule but sight runs.
+    Inert,
+    Lasting,
+}
+
+pub(super) struct Twins {
+    sides: [Side; 2],
+    faction: Faction,
+    dice: Dice,
+    decoys: Decoys,
+}
+
+impl Twins {
+    pub fn new(sims: [Sim; 2], name: &str, round: u32) -> Result<Self, AuditError> {
+        let faction =
+            sims[0].faction(name).ok_or_else(|| AuditError::NoSuchFaction(name.into()))?;
+        let dice = sims[0].world.dice("audit", round);
+        Ok(Self {
+            sides: sims.map(|sim| Side::new(sim, faction)),
+            faction,
+            dice,
+            decoys: Decoys::default(),
+        })
+    }
+
+    pub fn first(&self) -> &Sim {
+        self.sides[0].server.sim()
+    }
+
+    pub fn play(&mut self, mode: Mode, days: u32, audit: &mut Audit) -> Result<(), AuditError> {
+        audit.joins += 1;
+        for tick in 0..self.first().now().calendar().ticks_in(days) {
+            self.disturb_clients(tick, audit);
+            let probes = self.tick(audit);
+            if mode == Mode::Lasting && !self.views_agree() {
+                break;
+            }
+            self.sides.iter_mut().for_each(|side| side.server.sim_mut().begin_step());
+            let count = if mode == Mode::Inert { 6 } else { 2 };
+            variation::vary(
+                self.sides[1].server.sim_mut(),
+                self.faction,
+                count,
+                &mut self.dice,
+                audit,
+            );
+            self.compare(&probes, audit).map_err(AuditError::Leak)?;
+            let (finish, ticks): (fn(&mut Sim), _) = match mode {
+                Mode::Inert => (variation::put_back, &mut audit.inert_ticks),
+                Mode::Lasting => (variation::keep, &mut audit.lasting_ticks),
+            };
+            finish(self.sides[1].server.sim_mut());
+            *ticks += 1;
+        }
+        Ok(())
+    }
+
+    fn disturb_clients(&mut self, tick: u32, audit: &mut Audit) {
+        let with_cache = tick / CYCLE % 3 != 2;
+        match tick % CYCLE {
+            3 => {
+                let dice = Seed::from(self.dice.bits()).dice(Tick(0), "damage", 0_u64);
+                self.sides.iter_mut().for_each(|side| _ = side.client.corrupt(&mut dice.clone()));
+            }
+            55 => {
+                self.sides.iter_mut().for_each(|side| side.reconnect(with_cache));
+                *(if with_cache { &mut audit.reconnections } else { &mut audit.joins }) += 1;
+            }
+            _ => {}
+        }
+    }
+
+    /// Runs a tick on both servers, and returns probes for after it.
+    fn tick(&mut self, audit: &mut Audit) -> Vec<Packed> {
+        let [first, twin] = &mut self.sides;
+        first.server.tick_now(Duration::ZERO);
+        let mut others = first.server.sim_mut().take_log();
+        others.retain(|it| it.issuer.is_some_and(|issuer| issuer != self.faction));
+        let sim = twin.server.sim_mut();
+        self.decoys.come_and_go(&mut sim.world, &mut self.dice, audit);
+        if self.dice.below(10) == 0 {
+            shuffle_storage(sim, self.dice.bits());
+        }
+        sim.stand_in_for_ai(&others);
+        twin.server.tick_now(Duration::ZERO);
+        twin.server.sim_mut().take_log();
+        probes::make(first.server.sim().ruleset(), &others, &mut self.dice)
+    }
+
+    fn views_agree(&self) -> bool {
+        self.sides[0].view().hash() == self.sides[1].view().hash()
+    }
+
+    fn leak(&self, message: String, difference: &Difference<'_>) -> Box<Leak> {
+        let (tick, (entity, field)) = (self.first().now().tick(), difference.entity_and_field());
+        Leak { tick, message, entity, field, values: difference.texts() }.into()
+    }
+
+    fn compare(&mut self, probes: &[Packed], audit: &mut Audit) -> Result<(), Box<Leak>> {
+        if !self.views_agree() {
+            let views = self.sides.each_ref().map(|side| side.view().to_json());
+            let message =
+                (0..SENDS_TO_TELL_ALL).find_map(|_| self.exchange(audit).err().map(|it| it.0));
+            let first = differences(views.each_ref().map(Some)).into_iter().next();
+            let first =
+                first.unwrap_or(Difference { path: vec!["the view".into()], values: [None; 2] });
+            return Err(
+                self.leak(message.unwrap_or("a message that is yet to be sent".into()), &first)
+            );
+        }
+        let decision = self.dice.bits();
+        let [first, twin] = self.sides.each_ref().map(|side| side.readings(probes, decision));
+        if let Some(((what, first), (_, twin))) = first.into_iter().zip(twin).find(|(a, b)| a != b)
+        {
+            let values = [first.into(), twin.into()];
+            return Err(self.leak(
+                what,
+                &Difference {
+                    path: vec!["the result".into()],
+                    values: values.each_ref().map(Some),
+                },
+            ));
+        }
+        audit.probes += probes.len() as u64;
+        for probe in probes.iter().take(4) {
+            let is_sent =
+                self.sides[0].refusal(probe).is_some() || self.dice.below(ODDS_OF_APPLYING) == 0;
+            if is_sent && self.sides[0].client.status() == ClientStatus::Playing {
+                self.sides.iter_mut().for_each(|side| side.client.submit_packed(probe.clone()));
+            }
+        }
+        self.exchange(audit).map_err(|(message, bytes)| self.blame(message, bytes))
+    }
+
+    /// One send. The error names the first message that differs, and has each server's bytes.
+    fn exchange(&mut self, audit: &mut Audit) -> Result<(), (String, Pair)> {
+        let sent = self.sides.each_mut().map(Side::exchange);
+        for place in 0..sent[0].len().max(sent[1].len()) {
+            audit.messages += 1;
+            match sent.each_ref().map(|messages| messages.get(place)) {
+                [Some(first), Some(twin)] if first == twin => audit.bytes += first.len() as u64,
+                pair => {
+                    let sorts =
+                        pair.map(|it| it.map_or("nothing".into(), |it| describe_message(it)));
+                    let sort =
+                        if sorts[0] == sorts[1] { sorts[0].clone() } else { sorts.join(" or ") };
+                    return Err((
+                        format!("message {} ({sort})", audit.messages),
+                        pair.map(|it| it.cloned()),
+                    ));
+                }
+            }
+        }
+        let events = self.sides[0].client.events().iter();
+        audit.repairs += events.filter(|it| matches!(it, ClientEvent::Repaired(_))).count() as u32;
+        Ok(())
+    }
+
+    /// The views are equal and the messages are not. Finds an entity that only one of them names,
+    /// and what is different about it in the two worlds.
+    fn blame(&self, message: String, bytes: Pair) -> Box<Leak> {
+        let [first, twin] = self.sides.each_ref().map(|side| side.client.last_changed());
+        let worlds = self.sides.each_ref().map(|side| side.server.sim().world().to_json());
+        let sim = self.first();
+        let odd = first.iter().chain(&twin).filter(|it| first.contains(it) != twin.contains(it));
+        let betrayed = odd.copied().find_map(|(kind, handle)| {
+            let kind = &sim.world.schema.kinds[kind];
+            let key =
+                kind.key_name(sim.knowledge.key_behind(&sim.world, self.faction, kind, handle)?);
+            let mut found =
+                differences(worlds.each_ref().map(|it| it["entities"][kind.name].get(&key)))
+                    .into_iter()
+                    .next()?;
+            found.path.splice(..0, ["entities".into(), kind.name.into(), kind.handle_name(handle)]);
+            Some(found)
+        });
+        let bytes = bytes.map(|it| it.map(serde_json::Value::from));
+        let plain = Difference {
+            path: vec!["the plaintext".into()],
+            values: bytes.each_ref().map(Option::as_ref),
+        };
+        self.leak(message, &betrayed.unwrap_or(plain))
+    }
+}

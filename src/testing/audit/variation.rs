@@ -1,0 +1,127 @@
+//! Changing what one faction cannot know, in any game. New values are other entities', or lie in the
+//! same band, so that they are ones which the game can have.
+
+use super::Audit;
+use crate::ecs::{Entities, Faction, Key, KindInfo, Lens, Level, Slot};
+use crate::num::Dice;
+use crate::script::play;
+use crate::sim::Sim;
+use crate::visibility::View;
+
+const ATTEMPTS: usize = 3;
+const MOST_DECOYS: usize = 40;
+
+type Change = Box<dyn FnOnce(&mut Entities)>;
+
+/// Makes hidden changes, which [`put_back`] or [`keep`] must follow. The match must have begun a step.
+///
+/// Sight is a rule too. If it reads the changes and so moves one of the faction's levels, they are
+/// not hidden, and others are tried.
+pub(super) fn vary(
+    sim: &mut Sim,
+    faction: Faction,
+    count: usize,
+    dice: &mut Dice,
+    audit: &mut Audit,
+) {
+    for _ in 0..ATTEMPTS {
+        let mut tally = *audit;
+        sim.world.logged_step = Some(sim.steps());
+        for change in choose(sim, faction, count, dice, &mut tally) {
+            change(&mut sim.world);
+        }
+        sim.settle();
+        if sim.knowledge.news.iter().all(|news| news.faction != faction) {
+            *audit = tally;
+            return play::rebuild_caches(&mut sim.world);
+        }
+        put_back(sim);
+    }
+}
+
+pub(super) fn put_back(sim: &mut Sim) {
+    sim.undo_changes_after(sim.steps() - 1);
+}
+
+pub(super) fn keep(sim: &mut Sim) {
+    sim.drop_undo_log();
+}
+
+fn choose(
+    sim: &Sim,
+    faction: Faction,
+    count: usize,
+    dice: &mut Dice,
+    tally: &mut Audit,
+) -> Vec<Change> {
+    let (world, view, mut changes) = (&sim.world, sim.view(faction), Vec::<Change>::new());
+    for kind in &world.schema.kinds {
+        let all = Vec::from_iter(world.rosters[kind.index].in_key_order().map(|(slot, ..)| slot));
+        let level = |slot| sim.knowledge.level(kind.index, slot, faction);
+        // What is in sight is rare, and is where a filter has most to get wrong.
+        let in_sight = Vec::from_iter(all.iter().copied().filter(|&slot| level(slot) > kind.floor));
+        let tries = (0..count * 4).filter_map(|attempt| {
+            let &slot = dice.pick(if attempt % 2 == 0 { &in_sight } else { &all })?;
+            vary_value(world, &view, kind, (slot, level(slot)), *dice.pick(&all)?, dice)
+        });
+        changes.extend(tries.take(count).inspect(|_| tally.values_varied += 1));
+
+        let is_unseen =
+            |&slot: &Slot| slot >= kind.public_names.len() && level(slot) == Level::UNKNOWN;
+        let unseen = Vec::from_iter(all.iter().copied().filter(is_unseen));
+        let Some((&original, &victim)) = dice.pick(&unseen).zip(dice.pick(&unseen)) else {
+            continue;
+        };
+        let (kind, key, victim) = (
+            kind.index,
+            Key::spawned(dice.bits()),
+            world.rosters[kind.index].occupants[victim].key,
+        );
+        changes.push(Box::new(move |world| {
+            world.spawn_copy(kind, original, key);
+            world.dismiss(kind, victim);
+        }));
+        (tally.hidden_spawns, tally.hidden_deaths) =
+            (tally.hidden_spawns + 1, tally.hidden_deaths + 1);
+    }
+    changes
+}
+
+fn vary_value(
+    world: &Entities,
+    view: &View<'_>,
+    kind: &KindInfo,
+    (slot, level): (Slot, Level),
+    donor: Slot,
+    dice: &mut Dice,
+) -> Option<Change> {
+    let (&component, occupant) =
+        (dice.pick(&kind.components)?, &world.rosters[kind.index].occupants[slot]);
+    let lens = Lens { faction: view.faction(), level, key: &occupant.key, observer: view };
+    let (entity, write) =
+        (occupant.entity?, world.columns[component].vary([slot, donor], &lens, dice.bits())?);
+    Some(Box::new(move |world| {
+        write(&mut world.hecs, entity);
+        world.marks[component].touched.insert(slot);
+    }))
+}
+
+/// Entities with no components, which no faction sees and no sound rule minds.
+#[derive(Default)]
+pub(super) struct Decoys(Vec<(usize, Key)>);
+
+impl Decoys {
+    pub fn come_and_go(&mut self, world: &mut Entities, dice: &mut Dice, audit: &mut Audit) {
+        let is_fit =
+            |kind: &&KindInfo| kind.floor == Level::UNKNOWN && kind.public_names.is_empty();
+        for kind in world.schema.clone().kinds.iter().filter(is_fit) {
+            let &mut (kind, key) = self.0.push_mut((kind.index, Key::spawned(dice.bits())));
+            world.admit(kind, key);
+            audit.hidden_spawns += 1;
+        }
+        while self.0.len() > dice.below(MOST_DECOYS as u64 * 2) as usize + MOST_DECOYS / 4 {
+            let (kind, key) = self.0.swap_remove(dice.below(self.0.len() as u64) as usize);
+            audit.hidden_deaths += u64::from(world.dismiss(kind, key));
+        }
+    }
+}

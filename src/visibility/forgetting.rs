@@ -1,0 +1,95 @@
+//! Dropping memories, and the references that other memories have to what is forgotten.
+
+use super::contacts::Contact;
+use super::{Entry, Knowledge, News, Standing, View};
+use crate::ecs::{Entities, Faction, KindInfo};
+
+impl Knowledge {
+    /// Drops each memory that its kind's rule no longer wants.
+    pub fn forget(&mut self, world: &Entities) {
+        let rules = std::mem::take(&mut self.forgetting);
+        let kinds = (0..rules.len()).filter(|&kind| rules[kind].is_some());
+        let all =
+            kinds.flat_map(|kind| world.schema.all_factions().map(move |faction| (kind, faction)));
+        self.forget_where(world, all, |kind, view, handle, entry| {
+            rules[kind].as_ref().is_some_and(|rule| rule(view, handle, entry))
+        });
+        self.forgetting = rules;
+    }
+
+    /// Of these factions' memories of these kinds, drops those that `rule` picks.
+    pub(super) fn forget_where(
+        &mut self,
+        world: &Entities,
+        among: impl Iterator<Item = (usize, Faction)>,
+        rule: impl Fn(usize, &View<'_>, u32, Entry) -> bool,
+    ) {
+        let first = self.news.len();
+        let mut news = std::mem::take(&mut self.news);
+        for (kind, faction) in among {
+            let view = View::on_server(world, self, faction);
+            for (handle, contact) in self.contacts(faction, kind).by_handle.iter() {
+                let entry =
+                    contact.standing.has_memory().then(|| view.entry(kind, handle)).flatten();
+                if entry.is_some_and(|entry| rule(kind, &view, handle, entry)) {
+                    news.push(News { faction, kind: kind as u16, handle, is_mere_loss: false });
+                }
+            }
+        }
+        for &News { faction, kind, handle, .. } in &news[first..] {
+            let kind = &world.schema.kinds[usize::from(kind)];
+            let key =
+                self.key_behind(world, faction, kind, handle).expect("it was just remembered");
+            self.revise((faction, kind.index, handle, key), world.logged_step, |old| Contact {
+                standing: Standing::default().at(old.standing.level()),
+                ..old
+            });
+        }
+        self.news = news;
+        self.drop_lost_references(world);
+    }
+
+    /// A memory's reference to something that the faction no longer knows of becomes unknown.
+    pub(super) fn drop_lost_references(&mut self, world: &Entities) {
+        self.bereft.sort_unstable();
+        self.bereft.dedup();
+        while let Some(faction) = self.bereft.pop() {
+            for kind in &world.schema.kinds {
+                if self.memories[kind.index].referring() != 0 {
+                    self.drop_lost_references_of(world, faction, kind);
+                }
+            }
+        }
+    }
+
+    fn drop_lost_references_of(&mut self, world: &Entities, faction: Faction, kind: &KindInfo) {
+        let mut memories = std::mem::take(&mut self.memories[kind.index]);
+        let (view, mut altered) = (View::on_server(world, self, faction), Vec::new());
+        let contacts = self.contacts(faction, kind.index).by_handle.iter();
+        for (handle, contact) in contacts.filter(|(_, contact)| contact.standing.has_memory()) {
+            let mut has_lost = false;
+            memories.retain_references(contact.memory_row, &mut |kind, handle| {
+                has_lost |= handle.is_some_and(|it| !view.knows(kind, it));
+                true
+            });
+            altered.extend(has_lost.then_some((handle, contact.memory_row)));
+        }
+        self.memories[kind.index] = memories;
+        // Each is altered in a copy, since the undo log may need the row as it was.
+        for (handle, old_row) in altered {
+            let key = self.key_behind(world, faction, kind, handle).expect("it is remembered");
+            let memory_row = self.add_memory_row(kind.index, key);
+            let mut memories = std::mem::take(&mut self.memories[kind.index]);
+            let view = View::on_server(world, self, faction);
+            memories.copy_row(old_row, memory_row);
+            memories.retain_references(memory_row, &mut |kind, it| {
+                it.is_some_and(|it| view.knows(kind, it))
+            });
+            self.memories[kind.index] = memories;
+            self.revise((faction, kind.index, handle, key), world.logged_step, |old| Contact {
+                memory_row,
+                ..old
+            });
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Knowing through others: shared sight, and maps that change hands.
+
+use std::collections::BTreeMap;
+
+use fogline_macros::Component;
+use serde::{Deserialize, Serialize};
+
+use super::contacts::Contact;
+use super::{Entry, Knowledge, News, Standing, View};
+use crate::ecs::{Disclosure, Entities, Faction, Fall, Global, Key, Kind, KindInfo, Level};
+
+/// By receiver and then giver, the highest level that is passed on.
+#[derive(Component, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[component(Global)]
+pub(crate) struct SharedSight {
+    pub(super) shares: BTreeMap<(Faction, Faction), Level>,
+}
+
+impl Entities {
+    /// From now on, lets `to` know each entity as well as `from` does, up to a level.
+    /// [`Level::UNKNOWN`] ends that, and leaves the usual memories.
+    ///
+    /// What is shared is not shared on, and the owner's level never is.
+    pub fn share_sight(&mut self, from: Faction, to: Faction, up_to: Level) {
+        let mut all = self.get::<SharedSight>(Global::ID).unwrap_or_default();
+        all.shares.insert((to, from), up_to.min(self.schema.highest_grant()));
+        let exists = |faction: Faction| faction.index() < self.schema.factions.len();
+        all.shares
+            .retain(|&(to, from), level| *level != Level::UNKNOWN && exists(to) && exists(from));
+        self.insert(Global::ID, all);
+    }
+
+    /// Gives `to`, as dated memories, what `from` knew and remembered of a kind before the present
+    /// command or tick began, up to a level below the owner's. It keeps its own where they are newer.
+    ///
+    /// Of `from`'s memories, those above that level stay behind, as do references and any component
+    /// with a [`PerFaction`](crate::PerFaction) field.
+    #[track_caller]
+    pub fn give_map<K: Kind>(&mut self, from: Faction, to: Faction, up_to: Level) {
+        let (kind, up_to) = (self.schema.kind::<K>().index, up_to.min(self.schema.highest_grant()));
+        if from.max(to).index() < self.schema.factions.len() {
+            self.disclosures.push(Disclosure::Map { kind, from, to, up_to });
+        }
+    }
+
+    /// Makes a faction forget all that it remembers of a kind.
+    #[track_caller]
+    pub fn lose_map<K: Kind>(&mut self, faction: Faction) {
+        if faction.index() < self.schema.factions.len() {
+            self.disclosures
+                .push(Disclosure::LossOfMap { kind: self.schema.kind::<K>().index, faction });
+        }
+    }
+}
+
+impl Knowledge {
+    /// Carries out what the rules have asked for. Levels must still be those of the last settling.
+    pub fn disclose(&mut self, world: &mut Entities) {
+        for disclosure in std::mem::take(&mut world.disclosures) {
+            match disclosure {
+                Disclosure::Map { kind, from, to, up_to } => {
+                    self.copy_map(world, &world.schema.kinds[kind], [from, to], up_to);
+                }
+                Disclosure::LossOfMap { kind, faction } => {
+                    self.forget_where(world, [(kind, faction)].into_iter(), |_, _, _, _| true);
+                }
+                Disclosure::Report { report, about } => self.deliver(world, report, about),
+            }
+        }
+    }
+
+    fn copy_map(
+        &mut self,
+        world: &Entities,
+        kind: &KindInfo,
+        [from, to]: [Faction; 2],
+        up_to: Level,
+    ) {
+        let with_key = |(handle, entry)| Some((self.key_behind(world, from, kind, handle)?, entry));
+        let mut entries = Vec::from_iter(
+            View::on_server(world, self, from).entries(kind.index).filter_map(with_key),
+        );
+        // The receiver's new handles must not tell in what order the giver met them.
+        entries.sort_unstable_by_key(|&(key, _)| key);
+        for (key, entry) in entries {
+            let handle = self.contacts(to, kind.index).handle(key);
+            let own = handle
+                .and_then(|it| View::on_server(world, self, to).entry(kind.index, it))
+                .unwrap_or_default();
+            let Some((standing, memory_row)) =
+                self.copy_memory(world, kind, (key, entry), (to, own.standing), up_to)
+            else {
+                continue;
+            };
+            let handle =
+                handle.unwrap_or_else(|| self.contacts_mut(to, kind.index).give_next_handle(key));
+            let contact = Contact { standing, slot: own.live_at, memory_row };
+            self.revise((to, kind.index, handle, key), world.logged_step, |_| contact);
+            self.news.push(News {
+                faction: to,
+                kind: kind.index as u16,
+                handle,
+                is_mere_loss: false,
+            });
+        }
+    }
+
+    /// The receiver's new standing and the row of its memory, if the giver's entry tells it anything.
+    fn copy_memory(
+        &mut self,
+        world: &Entities,
+        kind: &KindInfo,
+        (key, entry): (Key, Entry),
+        (to, own): (Faction, Standing),
+        up_to: Level,
+    ) -> Option<(Standing, u32)> {
+        let given = entry.standing;
+        let is_remembered = given.has_memory() && given.memory_level() <= up_to;
+        let (tick, level) = match is_remembered {
+            true => (given.memory_tick(), given.memory_level()),
+            false => (self.seen_at, given.level().min(up_to)),
+        };
+        let is_newer = !own.has_memory() || (tick, level) > (own.memory_tick(), own.memory_level());
+        if !is_newer || kind.memory_thresholds & own.level().steps_to(level) == 0 {
+            return None;
+        }
+        let row = self.add_memory_row(kind.index, key);
+        let mut memories = std::mem::take(&mut self.memories[kind.index]);
+        let mut fall = [Fall {
+            key,
+            slot: entry.live_at,
+            row,
+            faction: to,
+            from: level,
+            to: own.level(),
+            is_loss: is_remembered,
+        }];
+        if is_remembered {
+            memories.copy_for_another(entry.memory_row, row);
+        } else {
+            memories.remember(&mut fall, world, &View::on_server(world, self, to));
+        }
+        if !fall[0].is_loss {
+            memories.abandon_row(row);
+        }
+        self.memories[kind.index] = memories;
+        fall[0].is_loss.then_some((Standing::remembering(tick, level).at(own.level()), row))
+    }
+}
