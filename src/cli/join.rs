@@ -127,6 +127,9 @@ impl Join {
             }
         });
         keep_cache(&client);
+        if interruption.has_come() && ended.is_err() {
+            return Err("interrupted; the seat is given up".into());
+        }
         ended.map_err(|error| format!("{address}, as {faction:?}: {error}"))?;
 
         let view = client.view().ok_or("the match ended before this client had a seat")?;

@@ -106,5 +106,5 @@ fn a_tooltip_shows_a_clause_on_hidden_facts_as_unknown_and_never_its_value() {
     sim.effect("BBB = { add_treasury = 900 } add_treasury = -77");
     assert_eq!(tooltip(&sim, "rob"), poor);
     let own = tooltip(&sim, "feast");
-    assert!(own.starts_with("no") && own.contains("(23"), "{own}");
+    assert!(own.starts_with("no") && own.contains("it is 23"), "{own}");
 }
