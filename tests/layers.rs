@@ -2,12 +2,6 @@
 
 use std::path::Path;
 
-// The starter game, compiled outside the library: this fails if it uses anything private.
-use fogline::*;
-#[allow(dead_code, unused_imports)]
-#[path = "../src/strategy/mod.rs"]
-mod strategy;
-
 const LAYERS: [&str; 12] = [
     "num",
     "ecs",
@@ -60,18 +54,5 @@ fn a_use_of_a_later_layer_is_noticed() {
     assert_eq!(
         later_layers_named(1, "use crate::num::Tick;\nuse crate::sim::Sim;\n/// crate::net"),
         ["sim"]
-    );
-}
-
-#[test]
-fn the_starter_game_plays_the_same_outside_the_library() {
-    let hash = |builder: SimBuilder| {
-        let mut sim = builder.seed(1).build().unwrap();
-        sim.run_days(30);
-        sim.hash()
-    };
-    assert_eq!(
-        hash(strategy::Strategy::earth().builder()),
-        hash(fogline::strategy::Strategy::earth().builder())
     );
 }

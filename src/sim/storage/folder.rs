@@ -33,7 +33,7 @@ const AUTOSAVES_KEPT: usize = 3;
 ///     sim.run_days(5);
 ///     folder.commit(&mut sim)?;
 /// }
-/// # Ok::<(), fogline::SaveError>(())
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct StateFolder {
     path: PathBuf,
