@@ -68,7 +68,7 @@ impl Diff {
     fn read<G: Game>(&self, path: &Path) -> Result<Side, GameError> {
         match Save::read(path) {
             Ok(save) => Ok(Side::Save(self.content.game::<G>(&save)?.1.load(&save)?.into())),
-            Err(error) if matches!(error.problem(), SaveProblem::Foreign { .. }) => {
+            Err(error) if matches!(error.problem(), SaveProblem::Foreign { found, .. } if *found == SaveProblem::OF_ANOTHER_PROGRAM) => {
                 read_dump(path).map(Side::Dump).map_err(|it| {
                     format!("{}: this is no save, and no dump: {it}", path.display()).into()
                 })

@@ -30,6 +30,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use tracing_subscriber::EnvFilter;
 
+use crate::script::ScriptError;
 use crate::sim::{Game, GameError};
 use arguments::{Arguments, Task};
 
@@ -58,7 +59,10 @@ pub fn main<G: Game>() -> ExitCode {
         Task::Generate(task) => task.execute::<G>(),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
-    if !is_closed_pipe(&error) {
+    if error.is::<ScriptError>() {
+        // Each of its lines already says that it is an error.
+        eprintln!("{error}");
+    } else if !is_closed_pipe(&error) {
         eprintln!("error: {error}");
     }
     ExitCode::FAILURE

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use crate::sim::{AtomicFile, GameError, Recorder, Sim};
+use crate::sim::{AtomicFile, GameError, Recorder, SaveError, Sim};
 
 #[derive(Args)]
 pub(super) struct Outputs {
@@ -19,7 +19,8 @@ pub(super) struct Outputs {
 /// The outputs of a match that is running.
 pub(super) struct Writing {
     save: Option<PathBuf>,
-    recorder: Option<Recorder>,
+    /// A failure ends the record, but not the match, and is reported at the end.
+    recorder: Result<Option<Recorder>, SaveError>,
 }
 
 /// Finds a bad path now, and not when a long match has ended.
@@ -30,29 +31,56 @@ pub(super) fn check_writable(path: &Path) -> Result<(), String> {
     opened.map_err(|error| cannot_write(path, &error))
 }
 
+/// Or one would replace the other.
+pub(super) fn check_distinct(record: Option<&Path>, save: Option<&Path>) -> Result<(), String> {
+    let resolved = |path: &Path| {
+        let in_folder = || {
+            Some(
+                std::path::absolute(path)
+                    .ok()?
+                    .parent()?
+                    .canonicalize()
+                    .ok()?
+                    .join(path.file_name()?),
+            )
+        };
+        path.canonicalize().ok().or_else(in_folder).unwrap_or(path.into())
+    };
+    match record.zip(save).filter(|&(record, save)| resolved(record) == resolved(save)) {
+        Some((path, _)) => Err(format!("{} cannot be both a record and a save", path.display())),
+        None => Ok(()),
+    }
+}
+
 pub(super) fn cannot_write(path: &Path, error: &std::io::Error) -> String {
     format!("cannot write {}: {error}", path.display())
 }
 
 impl Outputs {
-    pub fn start(self, sim: &mut Sim) -> Result<Writing, GameError> {
-        if self.save.is_some() && self.save == self.record {
-            return Err("--save and --record name the same file".into());
-        }
+    /// `loaded` is the save that the match has come from, if any.
+    pub fn start(self, sim: &mut Sim, loaded: Option<&Path>) -> Result<Writing, GameError> {
+        check_distinct(self.record.as_deref(), self.save.as_deref())?;
+        check_distinct(self.record.as_deref(), loaded)?;
         self.save.iter().chain(&self.record).try_for_each(|path| check_writable(path))?;
         let recorder = self.record.map(|path| Recorder::start(sim, path)).transpose()?;
-        Ok(Writing { save: self.save, recorder })
+        Ok(Writing { save: self.save, recorder: Ok(recorder) })
     }
 }
 
 impl Writing {
-    pub fn update(&mut self) -> Result<(), GameError> {
-        Ok(self.recorder.as_mut().map_or(Ok(()), Recorder::update)?)
+    pub fn update(&mut self) {
+        if let Ok(Some(recorder)) = &mut self.recorder
+            && let Err(error) = recorder.update()
+        {
+            tracing::error!("the match goes on without its record: {error}");
+            self.recorder = Err(error);
+        }
     }
 
     /// Tries both files, even if one fails.
     pub fn finish(self, sim: &Sim) -> Result<(), GameError> {
         let saved = self.save.map_or(Ok(()), |path| sim.save()?.write(path));
-        Ok(saved.and(self.recorder.map_or(Ok(()), |recorder| recorder.finish(sim)))?)
+        Ok(saved
+            .and(self.recorder.and_then(|it| it.map_or(Ok(()), |recorder| recorder.finish(sim))))?)
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::arguments::{Stored, Threads};
+use super::outputs::check_distinct;
 use super::reports::{Tally, dump, print_result};
 use super::terminal::{day_bar, print};
 use crate::num::{Date, Tick};
@@ -35,6 +36,7 @@ pub(super) struct Replay {
 
 impl Replay {
     pub fn execute<G: Game>(self) -> Result<(), GameError> {
+        check_distinct(Some(&self.file), self.save.as_deref())?;
         let record = Record::read(&self.file)?;
         let (game, builder) = self.content.game::<G>(record.start())?;
         let mut replay = self.threads.apply(builder).replay(record)?;

@@ -45,7 +45,7 @@ pub(super) struct Run {
 
 impl Run {
     pub fn execute<G: Game>(self) -> Result<(), GameError> {
-        let save = self.load.map(Save::read).transpose()?;
+        let save = self.load.as_ref().map(Save::read).transpose()?;
         let (game, builder) = self.content.game::<G>(save.as_ref())?;
         let builder = self.threads.apply(builder).seed(self.seed.unwrap_or(1));
         let mut sim = match save {
@@ -53,7 +53,9 @@ impl Run {
             None => builder.build()?,
         };
         sim.ruleset().factions().for_each(|faction| _ = sim.set_ai(faction, !self.no_ai));
-        let (mut writing, interruption) = (self.outputs.start(&mut sim)?, Interruption::catch());
+        Vec::from_iter(sim.seated()).into_iter().for_each(|faction| sim.set_player(faction, false));
+        let (mut writing, interruption) =
+            (self.outputs.start(&mut sim, self.load.as_deref())?, Interruption::catch());
         let (bar, mut tally) = (day_bar(self.days), Tally::default());
         let (mut watcher, start) = (self.watch.then(Watcher::default), Instant::now());
         for _ in (0..self.days).take_while(|_| !interruption.has_come()) {
@@ -71,7 +73,7 @@ impl Run {
                 }
             }
             sim.take_log();
-            writing.update()?;
+            writing.update();
             bar.set_message(sim.now().date().to_string());
             bar.inc(1);
         }

@@ -66,13 +66,14 @@ pub(super) fn listen(address: SocketAddr, key: &ServerKey) -> Result<UdpLink, Ga
 impl Serve {
     pub fn execute<G: Game>(self) -> Result<(), GameError> {
         let Self { open_seats, wait_for, days, days_per_second, json, .. } = self;
-        let report = |text: String, event: Value| if json { print(event) } else { print(text) };
+        // A match does not end because nobody reads what is printed any more.
+        let report = |text: String, event: Value| _ = if json { print(event) } else { print(text) };
         let interruption = Interruption::catch();
         let folder = self.state.map(StateFolder::open).transpose()?;
         let mut folder = folder.map(|it| it.autosave_every(self.autosave_days));
         let autosave = folder.as_ref().and_then(StateFolder::autosave);
-        let (is_resumed, save) = (autosave.is_some(), self.load.filter(|_| autosave.is_none()));
-        let save = save.map(Save::read).transpose()?;
+        let (is_resumed, loaded) = (autosave.is_some(), self.load.filter(|_| autosave.is_none()));
+        let save = loaded.as_ref().map(Save::read).transpose()?;
         let (_, builder) = self.content.game::<G>(autosave.or(save.as_ref()))?;
         let builder = self.seed.into_iter().fold(builder, |it, seed| it.seed(seed));
         let link = listen(self.listen, &ServerKey::generate()?)?;
@@ -86,20 +87,21 @@ impl Serve {
             let seats = ruleset.factions().len();
             return Err(format!("--wait-for is {wait_for}, but the match has {seats} seats").into());
         }
-        let (mut writing, address) = (self.outputs.start(&mut sim)?, link.local_address());
+        let (mut writing, address) =
+            (self.outputs.start(&mut sim, loaded.as_deref())?, link.local_address());
         if let Some(folder) = folder.as_mut().filter(|_| !is_resumed) {
             folder.save(&mut sim)?;
         }
         report(
             format!("listening on {address}"),
             json!({ "event": "listening", "address": address }),
-        )?;
+        );
         if is_resumed {
             let now = sim.now();
             report(
                 format!("resumed on {}", now.date()),
                 json!({ "event": "resumed", "tick": now.tick().0 }),
-            )?;
+            );
         }
         if wait_for == 0 && !open_seats {
             tracing::warn!(
@@ -120,19 +122,17 @@ impl Serve {
         let mut server = folder.into_iter().fold(Server::new(sim, link, options), Server::keeping);
         let mut pacer = Pacer::new();
         while !server.is_finished() && !interruption.has_come() {
-            writing.update()?;
+            writing.update();
             let now = pacer.next();
             match watcher.as_mut().map(|watcher| watcher.update(server.sim_mut(), now)) {
                 Some(Ok(true)) => {
-                    report("reloaded the scripts".into(), json!({ "event": "reloaded" }))?
+                    report("reloaded the scripts".into(), json!({ "event": "reloaded" }))
                 }
                 Some(Err(error)) => {
                     log_broken_edit(&error);
-                    if json {
-                        print(
-                            json!({ "event": "reload_failed", "diagnostics": error.diagnostics() }),
-                        )?;
-                    }
+                    let event =
+                        json!({ "event": "reload_failed", "diagnostics": error.diagnostics() });
+                    report("the edit was not reloaded".into(), event);
                 }
                 _ => {}
             }
@@ -150,7 +150,7 @@ impl Serve {
                 };
                 let faction = faction.map(|it| ruleset.faction_name(it));
                 let text = format!("{} {what}", faction.unwrap_or("the clock"));
-                report(text, json!({ "event": name, "faction": faction }))?;
+                report(text, json!({ "event": name, "faction": faction }));
             }
         }
         let ending = if server.is_finished() { "finished" } else { "stopped" };
@@ -159,6 +159,7 @@ impl Serve {
         closed?;
         let (now, hash) = (server.sim().now(), server.sim().hash().to_string());
         let text = format!("{ending} on {} with hash {hash}", now.date());
-        Ok(report(text, json!({ "event": ending, "tick": now.tick().0, "hash": hash }))?)
+        report(text, json!({ "event": ending, "tick": now.tick().0, "hash": hash }));
+        Ok(())
     }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::script::{ScriptError, write_escaped};
 
@@ -21,16 +22,17 @@ pub(super) fn print_escaped(line: &str) -> io::Result<()> {
     print(escaped)
 }
 
-/// Whether the process has been asked to end, as by SIGINT or SIGTERM.
+/// Whether the process has been asked to end, by SIGINT or SIGTERM.
 pub(super) struct Interruption(Arc<AtomicBool>);
 
 impl Interruption {
     /// From now on a signal only sets this, so that the match can be saved first.
     pub fn catch() -> Self {
         let has_come = Arc::new(AtomicBool::new(false));
-        let flag = has_come.clone();
-        if let Err(error) = ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed)) {
-            tracing::warn!("a signal will end the process without saving: {error}");
+        for signal in [SIGINT, SIGTERM] {
+            if let Err(error) = signal_hook::flag::register(signal, has_come.clone()) {
+                tracing::warn!("a signal will end the process without saving: {error}");
+            }
         }
         Self(has_come)
     }

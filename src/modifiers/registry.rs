@@ -1,7 +1,7 @@
 //! The modifiers and effect templates that a game registers.
 
 use std::any::TypeId;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::arrays::{Definition, Slots};
@@ -78,7 +78,8 @@ pub(super) struct FactionEffects {
 pub(crate) struct Templates {
     /// Every modifier that has a slot.
     pub modifiers: Vec<Definition>,
-    pub by_name: BTreeMap<Arc<str>, EffectTemplate>,
+    /// Looked up for every effect whenever a modifier is worked out, which a tree makes slow.
+    pub by_name: HashMap<Arc<str>, EffectTemplate>,
     pub(super) faction_effects: Option<FactionEffects>,
 }
 

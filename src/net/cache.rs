@@ -1,15 +1,20 @@
 //! A client's copy of its view, to keep between connections.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::Mirror;
 use crate::ecs::SaveProblem;
+use crate::script::Scripts;
 use crate::sim::{Ruleset, read_cache, write_cache};
 
 #[derive(Serialize, Deserialize)]
 struct Cache {
     /// A digest of the game's content and types, and of the faction.
     seat: [u8; 32],
+    /// A match that has been edited or modded numbers them otherwise than a client's files do.
+    names: Vec<Arc<str>>,
     #[serde(with = "serde_bytes")]
     copy: Vec<u8>,
 }
@@ -22,11 +27,16 @@ fn seat(ruleset: &Ruleset, mirror: &Mirror) -> [u8; 32] {
 }
 
 pub(super) fn pack(ruleset: &Ruleset, mirror: &Mirror) -> Result<Vec<u8>, SaveProblem> {
-    write_cache(&Cache { seat: seat(ruleset, mirror), copy: mirror.pack() })
+    write_cache(&Cache {
+        seat: seat(ruleset, mirror),
+        names: Scripts::names_in(&ruleset.schema),
+        copy: mirror.pack(),
+    })
 }
 
+/// Gives the ruleset the cache's names.
 pub(super) fn unpack(
-    ruleset: &Ruleset,
+    ruleset: &mut Ruleset,
     faction: &str,
     bytes: &[u8],
 ) -> Result<Mirror, SaveProblem> {
@@ -39,5 +49,9 @@ pub(super) fn unpack(
         return Err(SaveProblem::unusable("it", "it is of another game or faction"));
     }
     mirror.unpack(&cache.copy).map_err(|error| SaveProblem::unusable("its contents", error))?;
+    if let Some(schema) = Scripts::renumbered(&ruleset.schema, cache.names) {
+        ruleset.schema = schema.into();
+        mirror.adopt(ruleset);
+    }
     Ok(mirror)
 }

@@ -59,6 +59,10 @@ impl Checks {
         self.is_calm() && self.is_current && self.unanswered == 0
     }
 
+    pub fn hasten(&mut self) {
+        self.quiet_sends = SENDS_BETWEEN_CHECKS;
+    }
+
     /// Takes the client's copy to be wrong, and says whether that is news.
     pub fn distrust(&mut self) -> Option<Finding> {
         self.is_calm().then(|| {

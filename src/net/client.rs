@@ -121,8 +121,8 @@ impl Client {
     ///
     /// Offer it only to the server that it came from, since its digests tell of its contents.
     #[must_use]
-    pub fn with_cache(self, cache: &[u8]) -> Self {
-        let cached = cache::unpack(&self.ruleset, &self.faction_name, cache);
+    pub fn with_cache(mut self, cache: &[u8]) -> Self {
+        let cached = cache::unpack(&mut self.ruleset, &self.faction_name, cache);
         Self {
             cached: cached.inspect_err(|why| tracing::info!("the cache is dropped: {why}")).ok(),
             ..self

@@ -104,6 +104,11 @@ pub enum JoinRefusal {
     /// The match is ending.
     #[error("the match is over")]
     Over,
+    /// The client's scripts are none that the match has had.
+    #[error(
+        "the server runs other scripts: load the same mods, with no edit that it has not reloaded"
+    )]
+    Scripts,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -155,7 +160,7 @@ impl Hello {
                 let count = self.names.0 as usize;
                 let names = ruleset.schema.content::<Names>().digest(count);
                 let shared = if names.is_some() && names == self.names.1 { count } else { 0 };
-                Ok((scripts.revision_with(digest).ok_or(JoinRefusal::Content)?, shared))
+                Ok((scripts.revision_with(digest).ok_or(JoinRefusal::Scripts)?, shared))
             }
             (None, None) => Ok((0, 0)),
             _ => Err(JoinRefusal::Rules),

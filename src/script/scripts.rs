@@ -189,6 +189,18 @@ impl Scripts {
         }
     }
 
+    /// The texts of a schema's names, in order.
+    pub(crate) fn names_in(schema: &Schema) -> Vec<Arc<str>> {
+        schema.find_content::<Names>().map(|names| names.texts().to_vec()).unwrap_or_default()
+    }
+
+    /// A client's schema with names numbered as a match had them; empty if they already are.
+    pub(crate) fn renumbered(schema: &Schema, names: Vec<Arc<str>>) -> Option<Schema> {
+        let digest =
+            schema.find_content::<Self>().filter(|_| names != Self::names_in(schema))?.digest();
+        Self::updated(schema, &Update { patch: Patch::default(), digest, names: (0, names) })
+    }
+
     /// A client's schema after an update; empty if that does not give it the server's scripts.
     pub(crate) fn updated(schema: &Schema, update: &Update) -> Option<Schema> {
         let kept = schema.find_content::<Names>()?.texts().get(..update.names.0 as usize)?;

@@ -51,6 +51,11 @@ impl Sim {
         }
     }
 
+    /// The factions that have [players](Self::set_player).
+    pub(crate) fn seated(&self) -> impl Iterator<Item = Faction> {
+        self.ruleset.factions().filter(|&it| play::has_player(&self.world, it))
+    }
+
     /// Reads the game's script files again, and queues any change for the next step. Says whether
     /// there was one. Maps and history are never reloaded.
     ///

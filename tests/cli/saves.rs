@@ -65,6 +65,12 @@ fn a_run_in_two_halves_or_replayed_equals_one_in_a_piece() {
     assert_eq!(then, desk.json(&format!("inspect half --as {tag}")));
     assert_eq!(desk.run("diff half sought"), "");
     assert_fails(&mut desk.command("replay all --until 9999.1.1"), 1, "the record runs from");
+    assert_fails(&mut desk.command("replay all --save ./all"), 1, "both a record and a save");
+    assert_fails(
+        &mut desk.command("run --days 1 --save x --record ./x"),
+        1,
+        "both a record and a save",
+    );
     assert_fails(&mut desk.command("replay half"), 1, "half: this is a save, not a record");
     assert_fails(&mut desk.command("inspect half --as NOBODY"), 1, "NOBODY");
     assert_fails(
@@ -99,11 +105,7 @@ fn a_save_finds_its_mods_takes_more_and_names_one_that_is_missing() {
         "history is not run again"
     );
 
-    assert_fails(
-        &mut desk.command("run --load b --mod new --days 1"),
-        1,
-        "old\", which is missing",
-    );
+    assert_fails(&mut desk.command("run --load b --mod new --days 1"), 1, "old\": it is missing");
     std::fs::rename(desk.path("old"), desk.path("moved")).unwrap();
     assert_fails(&mut desk.command("inspect a"), 1, "old\", which is missing");
     desk.run("inspect a --mod moved");
@@ -219,6 +221,16 @@ fn a_full_disk_or_a_kill_during_a_save_leaves_the_previous_one_whole() {
         );
         assert_eq!(std::fs::read(desk.path("kept")).unwrap(), before);
     }
+}
+
+#[test]
+fn a_server_whose_output_is_closed_still_ends_its_match_and_saves() {
+    let desk = Desk::new();
+    let (mut server, mut events) =
+        serve(&mut desk.command("serve world --listen 0 --days 9 --save end --json"));
+    assert_eq!(events.next().unwrap()["event"], "listening");
+    drop(events);
+    assert!(server.0.wait().unwrap().success() && desk.path("end").exists());
 }
 
 #[test]

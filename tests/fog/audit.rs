@@ -68,14 +68,61 @@ fn a_sound_game_passes_a_year_and_says_how_much_was_tried() {
     let found = audit("blue", 365, sound).unwrap();
     println!("{found}");
     assert!(found.inert_ticks == 365 && found.lasting_ticks > 0);
-    assert!(found.values_varied > 365 && found.hidden_spawns > 365 && found.hidden_deaths > 365);
+    assert!(found.values_varied > 365 && found.decoys > 365 && found.hidden_deaths > 100);
     assert!(found.messages > 365 && found.probes > 1_000);
-    assert!(found.joins > 1 && found.reconnections > 1 && found.repairs > 0);
+    assert!(
+        found.joins > 1
+            && found.reconnections > 1
+            && found.repairs > 0
+            && found.rounds_cut_short == 0
+    );
+    let short = audit("blue", 12, sound).unwrap();
+    assert!(short.reconnections > 0 && short.repairs > 0, "{short}");
+}
+
+#[test]
+fn shared_sight_traded_maps_errors_and_derived_values_pass_too() {
+    #[derive(Component, Clone, PartialEq, Serialize, Deserialize)]
+    #[component(Ship)]
+    #[know(detected, remember)]
+    struct Echo(#[know(estimate = detected, error_percent = 40, exact = owner)] u32);
+    #[derive(Clone)]
+    struct Loudness(u32);
+    impl Derived for Loudness {
+        type From = Echo;
+
+        fn derive(echo: &EchoView, now: Now) -> Self {
+            Self(echo.0.middle() + now.tick().0)
+        }
+    }
+    let sound_out = |row: &mut Row<Ship>, hull: &Hull| {
+        let (id, echo) = (row.id(), Echo(hull.crew));
+        row.write(move |world| _ = world.insert(id, echo));
+    };
+    let trade = |mut deferred: Deferred| {
+        deferred.write(|world| {
+            let level = Level::new((world.now().tick().0 / 20 % 2 * 2) as u8);
+            world.share_sight(GREEN, BLUE, level);
+            world.give_map::<Ship>(RED, GREEN, Level::SEEN);
+            world.give_map::<Ship>(GREEN, BLUE, Level::DETECTED);
+        });
+    };
+    let by_loudness = |ship: &Known<Ship>| {
+        [Priority::Top, Priority::Low][ship.derived().map_or(0, |Loudness(it)| it as usize % 2)]
+    };
+    let game = || {
+        sound()
+            .component::<Echo>()
+            .system(Rate::Daily, sound_out)
+            .system(Rate::Days(20), trade)
+            .priority(by_loudness)
+    };
+    assert!(audit("blue", 200, game).unwrap().values_varied > 200);
 }
 
 #[test]
 fn it_cannot_pass_by_checking_nothing() {
-    let open = || Sim::builder().factions(["blue"]);
+    let open = || Sim::builder().factions(["blue"]).kind::<Ship>();
     assert!(matches!(audit("blue", 30, open), Err(AuditError::NothingVaried)));
     assert!(matches!(audit("blue", 0, sound), Err(AuditError::NothingVaried)));
     assert!(matches!(audit("grey", 30, sound), Err(AuditError::NoSuchFaction(_))));

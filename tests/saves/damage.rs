@@ -135,6 +135,9 @@ fn saving_through_a_link_keeps_the_link_and_a_failure_names_the_file() {
     std::os::unix::fs::symlink(&file, &link).unwrap();
     save.write(&link).unwrap();
     assert!(link.is_symlink() && Save::read(&file).unwrap().hash() == save.hash());
-    assert_refused(save.write(folder.path().join("nowhere/a.fog")), &["a.fog", "not found"]);
+    assert_refused(
+        save.write(folder.path().join("nowhere/a.fog")),
+        &["a.fog", "folder does not exist"],
+    );
     assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 }

@@ -82,7 +82,7 @@ fn a_record_that_is_cut_short_or_of_another_game_is_refused() {
     let (path, _) = record(|_| ());
     assert_refused(
         lively(0).content_hash(b"modded").replay(Record::read(&path).unwrap()),
-        &["other files"],
+        &["files have changed"],
     );
     let whole = std::fs::read(&path).unwrap();
     // The last 44 bytes are the frame that ends it.

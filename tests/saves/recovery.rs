@@ -91,6 +91,22 @@ fn damage_that_would_lose_commands_is_an_error_and_changes_nothing() {
 }
 
 #[test]
+fn a_journal_is_never_played_in_a_game_that_has_changed() {
+    let (folder, busier) = (crash_after(35), |_: &mut Row<Ship>, hull: &mut Hull| hull.crew += 1);
+    let resume = |game| StateFolder::open(&folder).unwrap().resume(game);
+    assert_refused(
+        resume(lively(5).content_hash(b"edited")),
+        &["files have changed", "move the journal away"],
+    );
+    assert_refused(
+        resume(lively(5).system(Rate::Daily, busier)),
+        &["come out otherwise by 1.1.31"],
+    );
+    assert_same(&resume(lively(5)).unwrap(), &after_days(5, 35));
+    assert_eq!(resume(lively(5).content_hash(b"edited")).unwrap().now().tick(), Tick(35));
+}
+
+#[test]
 fn a_server_has_journalled_every_command_that_it_has_acknowledged() {
     let (path, mut acknowledged) = (tempfile::tempdir().unwrap(), 0);
     for life in 0..20 {

@@ -195,3 +195,53 @@ fn a_major_event_stops_the_clock_until_it_is_answered_or_patience_ends() {
     assert_eq!(ticks_in(&mut table, 8), 0);
     assert!(ticks_in(&mut table, 3) > 5);
 }
+
+#[test]
+fn a_cache_keeps_the_match_s_names_so_that_they_are_not_sent_again() {
+    let mut table = Table::new(|it| it.wait_for = 3);
+    table.server.sim_mut().reload_from(&files(&NEW)).unwrap();
+    table.run(1);
+    table.join(&NEW, "AAA");
+    let (cache, fresh) = (table.clients[0].cache().unwrap(), table.clients[0].traffic().join_bytes);
+    // Silent for so long, it is timed out.
+    table.clients.clear();
+    table.run(40);
+    table.clients.push(
+        Client::new(game(&NEW).ruleset().unwrap(), table.links.pop().unwrap(), "AAA")
+            .with_cache(&cache),
+    );
+    table.run(5);
+    assert!(
+        table.clients[0].traffic().join_bytes + 100 < fresh,
+        "{:?} of {fresh}",
+        table.clients[0].traffic()
+    );
+    assert_eq!(
+        table.clients[0].view().unwrap().decisions()[0].name,
+        table.server.sim().name("rejoice")
+    );
+}
+
+#[test]
+fn a_resumed_match_waits_for_its_own_players_and_admits_no_other() {
+    let (mut table, mut saved) = (Table::new(|_| ()), sim(&OLD));
+    saved.set_player(AAA, true);
+    saved.tick();
+    let (link, mut options) = (table.network.listen(), ServerOptions::default());
+    options.wait_for = 2;
+    let [mut spy, own] = ["BBB", "AAA"]
+        .map(|it| Client::new(game(&OLD).ruleset().unwrap(), table.network.connect(&link), it));
+    table.server = Server::new(game(&OLD).load(&saved.save().unwrap()).unwrap(), link, options);
+    let refusal = (0..2_000).find_map(|_| {
+        table.network.advance(Duration::from_millis(5));
+        table.server.update(table.network.now());
+        spy.update(table.network.now()).err()
+    });
+    assert_eq!(
+        (refusal, table.server.sim().now().tick()),
+        (Some(JoinRefusal::Started.into()), Tick(1))
+    );
+    table.clients.push(own);
+    table.run(5);
+    assert!(table.server.players().eq([AAA]) && table.server.sim().now().tick() > Tick(9));
+}

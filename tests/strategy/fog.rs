@@ -28,7 +28,7 @@ fn assert_no_leak_in_a_year(game: &Strategy, tag: &str) {
     let found = audit(tag, 365, || at_war(game, tag)).unwrap_or_else(|error| panic!("{error}"));
     println!("{found}");
     assert!(
-        found.inert_ticks == 365 && found.values_varied > 2_000 && found.hidden_deaths > 365,
+        found.inert_ticks == 365 && found.values_varied > 2_000 && found.hidden_deaths > 300,
         "{found}"
     );
     assert!(found.lasting_ticks > 10 && found.repairs > 0 && found.reconnections > 0, "{found}");

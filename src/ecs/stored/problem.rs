@@ -78,6 +78,8 @@ pub enum SaveProblem {
 }
 
 impl SaveProblem {
+    pub(crate) const OF_ANOTHER_PROGRAM: &str = "a file of another program";
+
     pub(crate) fn missing(sort: impl Into<String>, name: &str) -> Self {
         Self::Missing { sort: sort.into(), name: name.into() }
     }

@@ -96,6 +96,9 @@ impl Setup {
         let mut scripts =
             Arc::new(self).compile(schema, sources.patched(&patch), names, Some(first))?;
         if let Some(stored) = stored {
+            for file in sources.patch_to(&sources.patched(&patch)).names() {
+                tracing::info!(file, "this file is as the match had it, and not as it is on disk");
+            }
             scripts.revisions = stored.revisions(&sources, &patch, scripts.digest());
         }
         schema.set_content(scripts);

@@ -70,7 +70,9 @@ pub(super) fn find<'d>(
         let blocks = problems.blocks_of([document]).into_iter();
         found.extend(blocks.map(|(name, entry, block)| (name, entry, (block, folder, level))));
     }
-    for template in schema.content::<Templates>().by_name.values() {
+    let mut natives = Vec::from_iter(schema.content::<Templates>().by_name.values());
+    natives.sort_unstable_by_key(|template| &template.name);
+    for template in natives {
         lexicon
             .templates
             .insert(lower_case(&template.name).into(), (template.name.clone(), template.level));

@@ -26,7 +26,11 @@ impl AtomicFile {
         let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
         let file = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(folder);
         // Without the name of the temporary file, which would only puzzle.
-        Ok(Self::Beside(file.map_err(|error| error.kind())?, path))
+        let reworded = |error: io::Error| match error.kind() {
+            kind @ io::ErrorKind::NotFound => io::Error::new(kind, "its folder does not exist"),
+            kind => kind.into(),
+        };
+        Ok(Self::Beside(file.map_err(reworded)?, path))
     }
 
     fn file(&mut self) -> &mut File {

@@ -52,6 +52,9 @@ impl StateFolder {
     /// last frame is dropped. Any damage that would lose more is an error.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SaveError> {
         let path = path.as_ref();
+        if path.is_file() {
+            return Err(io::Error::other("this is a file, and not a folder")).in_file(path);
+        }
         let lock = fs::create_dir_all(path).and_then(|()| File::create(path.join("lock")));
         let lock = lock.and_then(|lock| match lock.try_lock() {
             Ok(()) => Ok(lock),
@@ -146,6 +149,7 @@ impl StateFolder {
         let file = options.write(true).create(true).truncate(true).open(&path).in_file(&*path)?;
         let mut frames = FrameWriter::new(file, Sort::Journal).in_file(&*path)?;
         Frame::of(&sim.ruleset.layout_digest()).and_then(|it| frames.write(&it)).in_file(&*path)?;
+        frames.out.sync_data().in_file(&*path)?;
         sync_folder(&self.path);
         self.journal = Some((Tape::new(sim, frames), path));
         self.tidy()
@@ -265,17 +269,28 @@ fn read_journal(path: &Path, save: &Save, steps: &mut Steps) -> Result<(), SaveP
     Ok(())
 }
 
+/// A journal's commands mean what they did only in the very game that ran them. In another, they
+/// would rewrite what players have been told.
 fn recover(game: SimBuilder, save: &Save, steps: &Steps) -> Result<Sim, SaveError> {
-    let undos = Some(steps.undos()).filter(|undos| !undos.is_empty());
-    let ((mut sim, loaded), mut agrees) = (game.load_pinned(save, undos)?, true);
-    for entry in &steps.entries {
-        agrees &= entry.play(&mut sim, &loaded).in_file(save.file.as_deref())?;
-        sim.commands.log.clear();
+    let (mut sim, loaded) = game.load_pinned(save, (steps.count > 0).then(|| steps.undos()))?;
+    let refuse = |why: &str| {
+        let advice = "move the journal away to resume from this autosave, and lose the steps since";
+        Err(SaveProblem::unusable("its journal", format!("{why}. Otherwise, {advice}")))
+            .in_file(save.file.as_deref())
+    };
+    if let Some(change) = loaded.change.filter(|_| steps.count > 0) {
+        return refuse(&format!(
+            "{change} since the crash. Start once as before, and stop cleanly"
+        ));
     }
-    if !agrees {
-        tracing::warn!(
-            "the journal's commands have run, but the match has come out otherwise than before"
-        );
+    for entry in &steps.entries {
+        if !entry.play(&mut sim, &loaded).in_file(save.file.as_deref())? {
+            return refuse(&format!(
+                "it has come out otherwise by {}. Start the build that wrote it",
+                sim.now().date()
+            ));
+        }
+        sim.commands.log.clear();
     }
     Ok(sim)
 }

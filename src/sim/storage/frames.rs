@@ -134,7 +134,7 @@ impl<R: Read> FrameReader<R> {
         let foreign = |found| SaveProblem::Foreign { found, wanted: wanted.names().0 };
         let mut preamble = reader.take_up_to(MAGIC.len())?;
         if !MAGIC.starts_with(&preamble) {
-            return Err(foreign("a file of another program"));
+            return Err(foreign(SaveProblem::OF_ANOTHER_PROGRAM));
         }
         preamble.extend(reader.take(5 + GUARD)?);
         let (code, found) = (preamble[MAGIC.len()], number_at(&preamble, MAGIC.len() + 1));

@@ -75,7 +75,8 @@ impl SimBuilder {
         self
     }
 
-    /// Resumes a saved match, with its own seed and with the AI on every seat.
+    /// Resumes a saved match, with its own seed. The AI [plays](Sim::set_ai) every seat, but scripts
+    /// go on waiting for any [players](Sim::set_player) that it had.
     ///
     /// The game is set up as for a new match, and the save then replaces all that it knows of. So
     /// scenario entities, and their components, that have been added since start as they usually do.
@@ -108,13 +109,25 @@ impl SimBuilder {
         let has_its_content = header.content == sim.ruleset.content_digest();
         if let (false, Some(needed), Some(given)) = (has_its_content, save.source(), &sim.source) {
             check_mods(&needed.mods, &given.mods)?;
+            let [saved, loaded] =
+                [&needed, given].map(|it| it.scenario.as_deref().and_then(Path::file_name));
+            if saved != loaded {
+                tracing::warn!(
+                    ?saved,
+                    ?loaded,
+                    "the save was made with a scenario of another name"
+                );
+            }
         }
         let translation = state.world.translation(&sim.world.schema)?;
-        let is_same_game = has_its_content && header.layout == sim.ruleset.layout_digest();
-        let loaded = Loaded { state, translation, steps: header.steps, is_same_game };
+        let has_its_layout = header.layout == sim.ruleset.layout_digest();
+        let change = (!has_its_content).then_some("the scenario's or a mod's files have changed");
+        let change = change
+            .or((!has_its_layout).then_some("the game's components or commands have changed"));
+        let loaded = Loaded { state, translation, steps: header.steps, change };
         loaded.restore(&mut sim)?;
-        if !is_same_game {
-            tracing::info!("the game's files or components have changed since the save");
+        if let Some(change) = change {
+            tracing::info!("{change} since the save");
             play::after_reload(&mut sim.world);
             upgrades.into_iter().for_each(|adapt| adapt(&mut sim.world));
             sim.conclude(false);
@@ -132,7 +145,10 @@ impl SimBuilder {
 fn check_mods(needed: &[PathBuf], given: &[PathBuf]) -> Result<(), SaveProblem> {
     let is_given = |path: &Path| given.iter().any(|it| it.file_name() == path.file_name());
     let missing = needed.iter().find(|path| !is_given(path));
-    missing.map_or(Ok(()), |path| Err(SaveProblem::missing("mod", &path.to_string_lossy())))
+    let cause = "it is missing from the mods that were given; name every mod of the save too";
+    missing.map_or(Ok(()), |path| {
+        Err(SaveProblem::unusable(format!("it without the mod {path:?}"), cause))
+    })
 }
 
 /// An unpacked save, matched with one game.
@@ -140,7 +156,8 @@ pub(super) struct Loaded {
     state: State,
     translation: Translation,
     steps: u64,
-    pub is_same_game: bool,
+    /// How the game differs from the one that was saved, if it does.
+    pub change: Option<&'static str>,
 }
 
 impl Loaded {

@@ -48,9 +48,9 @@ impl SimBuilder {
     /// Loads the start of a record. The game must be the very one that was recorded.
     pub fn replay(self, record: Record) -> Result<Replay, SaveError> {
         let (sim, loaded) = self.load_pinned(&record.start, Some(record.steps.undos()))?;
-        if !loaded.is_same_game {
+        if let Some(change) = loaded.change {
             let cause =
-                "it was made with other files or another build, and a replay needs the same";
+                format!("{change} since it was made, and a replay needs the very same game");
             return Err(SaveProblem::unusable("the record", cause))
                 .in_file(record.start.file.as_deref());
         }

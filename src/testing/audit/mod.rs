@@ -9,7 +9,6 @@ mod twins;
 mod variation;
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use twins::{Mode, Twins};
 
@@ -31,7 +30,9 @@ pub struct Audit {
     pub lasting_ticks: u32,
     /// Components in which a hidden field or entry was changed.
     pub values_varied: u64,
-    /// Entities that only the twin had.
+    /// Entities with no components that only the twin had.
+    pub decoys: u64,
+    /// Copies of hidden entities that only the twin had.
     pub hidden_spawns: u64,
     /// Entities that died only in the twin.
     pub hidden_deaths: u64,
@@ -47,6 +48,8 @@ pub struct Audit {
     pub reconnections: u32,
     /// Repairs of a copy that was damaged on purpose.
     pub repairs: u32,
+    /// Lasting rounds that ended early because a rule panicked at a changed value.
+    pub rounds_cut_short: u32,
 }
 
 impl fmt::Display for Audit {
@@ -55,9 +58,10 @@ impl fmt::Display for Audit {
             inert_ticks, lasting_ticks, values_varied, hidden_spawns, hidden_deaths, ..
         } = self;
         let Self { messages, bytes, probes, joins, reconnections, repairs, .. } = self;
+        let Self { decoys, rounds_cut_short, .. } = self;
         writeln!(
             f,
-            "varied: {values_varied} hidden values, {hidden_spawns} hidden spawns, {hidden_deaths} hidden deaths"
+            "varied: {values_varied} hidden values, {hidden_spawns} hidden spawns, {hidden_deaths} hidden deaths, {decoys} decoys"
         )?;
         writeln!(
             f,
@@ -67,7 +71,12 @@ impl fmt::Display for Audit {
             f,
             "identical: {messages} messages of {bytes} bytes, and the answers to {probes} probes"
         )?;
-        write!(f, "through: {joins} joins, {reconnections} reconnections, {repairs} repairs")
+        write!(f, "through: {joins} joins, {reconnections} reconnections, {repairs} repairs")?;
+        if *rounds_cut_short == 0 {
+            Ok(())
+        } else {
+            write!(f, "\ncut short by a rule's panic: {rounds_cut_short} rounds")
+        }
     }
 }
 
@@ -137,6 +146,8 @@ pub enum AuditError {
 /// # Ok::<(), fogline::testing::AuditError>(())
 /// ```
 pub fn audit(faction: &str, days: u32, game: impl Fn() -> SimBuilder) -> Result<Audit, AuditError> {
+    // Or each repair that is caused on purpose would be logged as a fault.
+    let _silence = tracing::dispatcher::set_default(&tracing::Dispatch::none());
     let game = || game().seed_unless_given(1).threads(1);
     let (mut audit, mut twins) =
         (Audit::default(), Twins::new([game().build()?, game().build()?], faction, 0)?);
@@ -144,10 +155,7 @@ pub fn audit(faction: &str, days: u32, game: impl Fn() -> SimBuilder) -> Result<
     for round in 0..days.div_ceil(DAYS_A_ROUND) {
         let save = twins.first().save()?;
         twins = Twins::new([game().load(&save)?, game().load(&save)?], faction, round + 1)?;
-        // A value from one entity may break what a rule takes for granted of another. That ends the
-        // round, and the first server, which nothing has touched, is still sound.
-        let play = AssertUnwindSafe(|| twins.play(Mode::Lasting, MOST_DAYS_OF_A_ROUND, &mut audit));
-        catch_unwind(play).unwrap_or(Ok(()))?;
+        twins.play(Mode::Lasting, MOST_DAYS_OF_A_ROUND, &mut audit)?;
     }
     let has_varied = audit.values_varied + audit.hidden_spawns > 0 && audit.inert_ticks > 0;
     has_varied.then_some(audit).ok_or(AuditError::NothingVaried)

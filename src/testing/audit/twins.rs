@@ -1,19 +1,23 @@
 //! Driving the two servers in step, and comparing what they say.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use super::side::Side;
 use super::variation::{self, Decoys};
 use super::{Audit, AuditError, Leak, probes};
-use crate::commands::Packed;
+use crate::commands::{Logged, Packed};
 use crate::ecs::Faction;
 use crate::net::{ClientEvent, ClientStatus, describe_message};
 use crate::num::{Dice, Seed, Tick};
 use crate::sim::{Difference, Sim, differences};
 use crate::testing::shuffle_storage;
 
-/// In so many ticks the clients are damaged once, and come back once.
-const CYCLE: u32 = 80;
+/// In so many ticks the clients are damaged once and come back once. Both are early, so that a short
+/// round has them too.
+const CYCLE: u32 = 60;
+const EARLY: u32 = 1;
+const LATER: u32 = 9;
 /// Enough for a change of the lowest priority to go out.
 const SENDS_TO_TELL_ALL: usize = 25;
 /// A probe that would be applied is seldom sent, or the faction would soon have ruined itself.
@@ -34,6 +38,7 @@ pub(super) struct Twins {
     faction: Faction,
     dice: Dice,
     decoys: Decoys,
+    round: u32,
 }
 
 impl Twins {
@@ -46,6 +51,7 @@ impl Twins {
             faction,
             dice,
             decoys: Decoys::default(),
+            round,
         })
     }
 
@@ -57,19 +63,22 @@ impl Twins {
         audit.joins += 1;
         for tick in 0..self.first().now().calendar().ticks_in(days) {
             self.disturb_clients(tick, audit);
-            let probes = self.tick(audit);
-            if mode == Mode::Lasting && !self.views_agree() {
-                break;
+            let first = &mut self.sides[0].server;
+            first.tick_now(Duration::ZERO);
+            let mut others = first.sim_mut().take_log();
+            others.retain(|it| it.issuer.is_some_and(|issuer| issuer != self.faction));
+            first.sim_mut().begin_step();
+            let probes = probes::make(first.sim().ruleset(), &others, &mut self.dice);
+            // A value from one entity may break what a rule takes for granted of another.
+            match catch_unwind(AssertUnwindSafe(|| self.follow(mode, &others, audit))) {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(panic) if mode == Mode::Inert => std::panic::resume_unwind(panic),
+                Err(_) => {
+                    audit.rounds_cut_short += 1;
+                    break;
+                }
             }
-            self.sides.iter_mut().for_each(|side| side.server.sim_mut().begin_step());
-            let count = if mode == Mode::Inert { 6 } else { 2 };
-            variation::vary(
-                self.sides[1].server.sim_mut(),
-                self.faction,
-                count,
-                &mut self.dice,
-                audit,
-            );
             self.compare(&probes, audit).map_err(AuditError::Leak)?;
             let (finish, ticks): (fn(&mut Sim), _) = match mode {
                 Mode::Inert => (variation::put_back, &mut audit.inert_ticks),
@@ -82,35 +91,40 @@ impl Twins {
     }
 
     fn disturb_clients(&mut self, tick: u32, audit: &mut Audit) {
-        let with_cache = tick / CYCLE % 3 != 2;
-        match tick % CYCLE {
-            3 => {
-                let dice = Seed::from(self.dice.bits()).dice(Tick(0), "damage", 0_u64);
-                self.sides.iter_mut().for_each(|side| _ = side.client.corrupt(&mut dice.clone()));
+        let turn = tick / CYCLE + self.round;
+        let [damage, reconnection] =
+            if turn.is_multiple_of(2) { [EARLY, LATER] } else { [LATER, EARLY] };
+        if tick % CYCLE == damage {
+            let dice = Seed::from(self.dice.bits()).dice(Tick(0), "damage", 0_u64);
+            for side in &mut self.sides {
+                side.client.corrupt(&mut dice.clone());
+                side.server.check_soon();
             }
-            55 => {
-                self.sides.iter_mut().for_each(|side| side.reconnect(with_cache));
-                *(if with_cache { &mut audit.reconnections } else { &mut audit.joins }) += 1;
-            }
-            _ => {}
+        } else if tick % CYCLE == reconnection {
+            let with_cache = tick / CYCLE % 3 != 2;
+            self.sides.iter_mut().for_each(|side| side.reconnect(with_cache));
+            *(if with_cache { &mut audit.reconnections } else { &mut audit.joins }) += 1;
         }
     }
 
-    /// Runs a tick on both servers, and returns probes for after it.
-    fn tick(&mut self, audit: &mut Audit) -> Vec<Packed> {
-        let [first, twin] = &mut self.sides;
-        first.server.tick_now(Duration::ZERO);
-        let mut others = first.server.sim_mut().take_log();
-        others.retain(|it| it.issuer.is_some_and(|issuer| issuer != self.faction));
-        let sim = twin.server.sim_mut();
-        self.decoys.come_and_go(&mut sim.world, &mut self.dice, audit);
+    /// Runs the first server's tick on the twin, and then varies it. Says whether the round goes on.
+    fn follow(&mut self, mode: Mode, commands: &[Logged], audit: &mut Audit) -> bool {
+        let twin = &mut self.sides[1].server;
+        self.decoys.come_and_go(&mut twin.sim_mut().world, &mut self.dice, audit);
         if self.dice.below(10) == 0 {
-            shuffle_storage(sim, self.dice.bits());
+            shuffle_storage(twin.sim_mut(), self.dice.bits());
         }
-        sim.stand_in_for_ai(&others);
-        twin.server.tick_now(Duration::ZERO);
-        twin.server.sim_mut().take_log();
-        probes::make(first.server.sim().ruleset(), &others, &mut self.dice)
+        twin.sim_mut().stand_in_for_ai(commands);
+        twin.tick_now(Duration::ZERO);
+        twin.sim_mut().take_log();
+        if mode == Mode::Lasting && !self.views_agree() {
+            return false;
+        }
+        let (sim, count) =
+            (self.sides[1].server.sim_mut(), if mode == Mode::Inert { 6 } else { 2 });
+        sim.begin_step();
+        variation::vary(sim, self.faction, count, &mut self.dice, audit);
+        true
     }
 
     fn views_agree(&self) -> bool {

@@ -117,11 +117,11 @@ impl Decoys {
         for kind in world.schema.clone().kinds.iter().filter(is_fit) {
             let &mut (kind, key) = self.0.push_mut((kind.index, Key::spawned(dice.bits())));
             world.admit(kind, key);
-            audit.hidden_spawns += 1;
+            audit.decoys += 1;
         }
         while self.0.len() > dice.below(MOST_DECOYS as u64 * 2) as usize + MOST_DECOYS / 4 {
             let (kind, key) = self.0.swap_remove(dice.below(self.0.len() as u64) as usize);
-            audit.hidden_deaths += u64::from(world.dismiss(kind, key));
+            world.dismiss(kind, key);
         }
     }
 }

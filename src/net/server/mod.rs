@@ -1,13 +1,16 @@
 //! Hosting a match: seats, the clock, and the end.
 
+mod options;
+mod peers;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::checks::Finding;
+pub use options::ServerOptions;
+
 use super::player::{Outlet, Player, SENDS_PER_SECOND, Stage};
-use super::protocol::{Hello, ToClient, ToServer, Welcome, pack};
-use super::{Delivery, JoinRefusal, Link, LinkEvent, PeerId, Replicator};
-use crate::ecs::{DecodeError, Faction};
+use super::{Link, PeerId, Replicator};
+use crate::ecs::Faction;
 use crate::num::Tick;
 use crate::script::play;
 use crate::sim::{SaveError, Sim, StateFolder};
@@ -18,42 +21,6 @@ const HELLO_TIME: Duration = Duration::from_secs(10);
 const ENDING_TIME: Duration = Duration::from_secs(60);
 /// A clock that falls further behind than this slows down; it does not race to catch up.
 const CATCH_UP_TIME: Duration = Duration::from_millis(250);
-
-/// How a [`Server`] runs its match.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ServerOptions {
-    /// The speed; 10 by default. A server runs at most one tick in each [`update`](Server::update).
-    pub days_per_second: f64,
-    /// The clock starts once this many players are in; none by default.
-    pub wait_for: usize,
-    /// Lets anyone take a vacant seat, and so learn its secrets, after the clock has started.
-    pub open_seats: bool,
-    /// The match ends when it is this many days old.
-    pub days: Option<u32>,
-    /// What each client may be sent, once it has joined; 5,000 by default, and 1,000 at least.
-    pub bytes_per_second: u32,
-    /// Leaves commands in the match's [log](Sim::log), which clients can then grow without bound
-    /// unless the host [takes](Sim::take_log) it. By default it is emptied after each step.
-    pub keeps_log: bool,
-    /// Stops the clock while a player has a `major` event to answer, for at most this long. By
-    /// default it never does, since a pause tells everyone that something has happened.
-    pub pause_for_major_events: Option<Duration>,
-}
-
-impl Default for ServerOptions {
-    fn default() -> Self {
-        Self {
-            days_per_second: 10.0,
-            wait_for: 0,
-            open_seats: false,
-            days: None,
-            bytes_per_second: 5_000,
-            keeps_log: false,
-            pause_for_major_events: None,
-        }
-    }
-}
 
 /// Something that happened during an [`update`](Server::update).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -124,7 +91,8 @@ pub struct Server {
     next_tick: Duration,
     next_send: Duration,
     events: Vec<ServerEvent>,
-    /// The seats that had players when the match was saved. Their events wait until the clock starts.
+    /// The seats that had players when the match was saved. Until the clock starts, their events
+    /// wait, and no other seat can be taken unless seats are open.
     awaited: Vec<Faction>,
     folder: Option<StateFolder>,
     failure: Option<SaveError>,
@@ -135,12 +103,12 @@ impl Server {
     pub fn new(mut sim: Sim, link: impl Link + 'static, mut options: ServerOptions) -> Self {
         options.bytes_per_second = options.bytes_per_second.max(1_000);
         sim.drop_undo_log();
+        let awaited = Vec::from_iter(sim.seated());
+        if !options.open_seats && !awaited.is_empty() {
+            options.wait_for = options.wait_for.min(awaited.len());
+        }
         Self {
-            awaited: sim
-                .ruleset()
-                .factions()
-                .filter(|&it| play::has_player(&sim.world, it))
-                .collect(),
+            awaited,
             folder: None,
             failure: None,
             replicator: Replicator::new(&sim),
@@ -230,6 +198,11 @@ impl Server {
     pub(crate) fn tick_now(&mut self, now: Duration) {
         self.receive(now);
         self.simulate(Sim::tick);
+    }
+
+    /// Makes every client's check due.
+    pub(crate) fn check_soon(&mut self) {
+        players_mut(&mut self.peers).for_each(|(_, player)| player.checks.hasten());
     }
 
     /// How often the slow comparison of clients' copies with their views has found a change that was
@@ -352,133 +325,6 @@ impl Server {
             |peer: &Peer| matches!(peer, Peer::Greeting(since) if now > *since + HELLO_TIME);
         failed.extend(self.peers.iter().filter(|(_, peer)| is_silent(peer)).map(|(&id, _)| id));
         failed.into_iter().for_each(|peer| self.dismiss(peer));
-    }
-
-    fn handle(&mut self, event: LinkEvent, now: Duration) {
-        match event {
-            LinkEvent::Connected(peer) => _ = self.peers.insert(peer, Peer::Greeting(now)),
-            LinkEvent::Message(peer, message) => {
-                if let Err(error) = self.read(peer, &message) {
-                    tracing::warn!(peer = peer.0, %error, "a client broke the protocol");
-                    self.dismiss(peer);
-                }
-            }
-            LinkEvent::Disconnected(peer, reason) => {
-                tracing::debug!(peer = peer.0, %reason, "a connection ended");
-                let state = self.peers.remove(&peer);
-                self.vacate(state);
-            }
-        }
-    }
-
-    fn read(&mut self, peer: PeerId, message: &[u8]) -> Result<(), DecodeError> {
-        let state = self.peers.get_mut(&peer).filter(|state| !matches!(state, Peer::Dismissed));
-        let Some(state) = state else { return Ok(()) };
-        let (player, message) = match (state, ToServer::read(message, self.sim.ruleset())?) {
-            (Peer::Seated(player), message) => (player, message),
-            (_, ToServer::Hello(hello)) => {
-                self.greet(peer, hello);
-                return Ok(());
-            }
-            _ => return Err(DecodeError::Invalid("message type")),
-        };
-        let finding = match message {
-            ToServer::Hello(_) => return Err(DecodeError::Invalid("message type")),
-            ToServer::Commands { first, commands } => return player.receive(first, commands),
-            ToServer::Verdict(root) => player.checks.read_verdict(root)?,
-            ToServer::Unreadable => player.checks.distrust(),
-            // Answered at once, since a repair takes several turns.
-            ToServer::Digests(turn) => {
-                let said = player.checks.read_digests(
-                    (&self.replicator, player.feed),
-                    self.sim.now().tick(),
-                    turn,
-                )?;
-                let mut outlet = Outlet {
-                    sim: &self.sim,
-                    link: &mut *self.link,
-                    bytes_per_second: 0,
-                    is_ending: false,
-                };
-                return player
-                    .say(said, &mut outlet)
-                    .map_err(|_| DecodeError::Invalid("request, whose answer cannot be sent"));
-            }
-        };
-        let (faction, name) = (player.faction, self.sim.ruleset().faction_name(player.faction));
-        match finding.filter(|_| player.stage != Stage::Joining) {
-            Some(Finding::Wrong(agreed)) => {
-                tracing::warn!(
-                    faction = name,
-                    last_agreed = agreed.map(|it| it.0),
-                    "a client's copy is wrong, and is being repaired"
-                );
-                self.events.push(ServerEvent::Repairing(faction));
-            }
-            Some(Finding::Mended) => self.events.push(ServerEvent::Repaired(faction)),
-            None => {}
-        }
-        Ok(())
-    }
-
-    fn greet(&mut self, peer: PeerId, hello: Result<Hello, JoinRefusal>) {
-        let tick = self.sim.now().tick();
-        // If the reply cannot be queued the peer is gone, and the link will say so.
-        let has_cache = hello.as_ref().is_ok_and(|hello| hello.has_cache);
-        match hello.and_then(|hello| self.vacant_seat(&hello)) {
-            Ok((faction, scripts)) => {
-                let sequence = self.sim.commands.next_sequence(faction);
-                let welcome =
-                    ToClient::Welcome.message(tick, &pack(&Welcome { faction, sequence }));
-                _ = self.link.send(peer, Delivery::Ordered, &welcome);
-                if self.sim.set_ai(faction, false) {
-                    self.taken_from_ai.insert(faction);
-                }
-                self.sim.set_player(faction, true);
-                let feed = self.replicator.add(&self.sim, faction);
-                let mut player = Player::new(peer, faction, feed, sequence, scripts);
-                player.has_cache = has_cache;
-                self.peers.insert(peer, Peer::Seated(player.into()));
-            }
-            Err(refusal) => {
-                tracing::info!(peer = peer.0, %refusal, "a client was turned away");
-                _ = self.link.send(
-                    peer,
-                    Delivery::Ordered,
-                    &ToClient::Refused.message(tick, &pack(&refusal)),
-                );
-                self.dismiss(peer);
-            }
-        }
-    }
-
-    fn vacant_seat(&self, hello: &Hello) -> Result<(Faction, (usize, usize)), JoinRefusal> {
-        let (faction, scripts) =
-            (hello.faction(self.sim.ruleset())?, hello.scripts(self.sim.ruleset())?);
-        match self.phase {
-            Phase::Ending(_) | Phase::Over => Err(JoinRefusal::Over),
-            _ if self.seated().any(|player| player.faction == faction) => {
-                Err(JoinRefusal::SeatTaken)
-            }
-            Phase::Running if !self.options.open_seats => Err(JoinRefusal::Started),
-            Phase::Gathering | Phase::Running => Ok((faction, scripts)),
-        }
-    }
-
-    fn dismiss(&mut self, peer: PeerId) {
-        self.link.close(peer);
-        let state = self.peers.insert(peer, Peer::Dismissed);
-        self.vacate(state);
-    }
-
-    fn vacate(&mut self, peer: Option<Peer>) {
-        let Some(Peer::Seated(player)) = peer else { return };
-        self.replicator.remove(player.feed);
-        self.sim.set_ai(player.faction, self.taken_from_ai.remove(&player.faction));
-        self.sim.set_player(player.faction, false);
-        if player.stage == Stage::Playing {
-            self.events.push(ServerEvent::Left(player.faction));
-        }
     }
 }
 

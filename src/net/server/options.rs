@@ -1,0 +1,39 @@
+//! How a server runs its match.
+
+use std::time::Duration;
+
+/// How a [`Server`](super::Server) runs its match.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ServerOptions {
+    /// The speed; 10 by default. A server runs at most one tick in each [`update`](super::Server::update).
+    pub days_per_second: f64,
+    /// The clock starts once this many players are in; none by default.
+    pub wait_for: usize,
+    /// Lets anyone take a vacant seat, and so learn its secrets, after the clock has started.
+    pub open_seats: bool,
+    /// The match ends when it is this many days old.
+    pub days: Option<u32>,
+    /// What each client may be sent, once it has joined; 5,000 by default, and 1,000 at least.
+    pub bytes_per_second: u32,
+    /// Leaves commands in the match's [log](crate::Sim::log), which clients can then grow without bound
+    /// unless the host [takes](crate::Sim::take_log) it. By default it is emptied after each step.
+    pub keeps_log: bool,
+    /// Stops the clock while a player has a `major` event to answer, for at most this long. By
+    /// default it never does, since a pause tells everyone that something has happened.
+    pub pause_for_major_events: Option<Duration>,
+}
+
+impl Default for ServerOptions {
+    fn default() -> Self {
+        Self {
+            days_per_second: 10.0,
+            wait_for: 0,
+            open_seats: false,
+            days: None,
+            bytes_per_second: 5_000,
+            keeps_log: false,
+            pause_for_major_events: None,
+        }
+    }
+}
