@@ -16,8 +16,8 @@ mod server;
 
 pub use client::{Client, ClientError, ClientStatus, Traffic};
 pub use link::{
-    Delivery, DisconnectReason, Link, LinkEvent, LinkStats, ParseKeyError, PeerId, PublicKey,
-    SendError, ServerKey, UdpLink,
+    Address, Delivery, DisconnectReason, Invitation, Link, LinkEvent, LinkStats, ParseKeyError,
+    PeerId, PublicKey, SendError, ServerKey, UdpLink,
 };
 pub(crate) use link::{Endpoint, Wire};
 pub use protocol::JoinRefusal;

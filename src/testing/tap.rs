@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::net::{Delivery, Link, LinkEvent, LinkStats, PeerId, SendError};
+use crate::net::{Address, Delivery, Invitation, Link, LinkEvent, LinkStats, PeerId, SendError};
 
 type Sent = Vec<(PeerId, Vec<u8>)>;
 
@@ -60,5 +60,17 @@ impl<L: Link> Link for Tap<L> {
 
     fn close(&mut self, peer: PeerId) {
         self.link.close(peer);
+    }
+
+    fn address(&self, peer: PeerId) -> Option<Address> {
+        self.link.address(peer)
+    }
+
+    fn invitation(&self) -> Option<Invitation> {
+        self.link.invitation()
+    }
+
+    fn dial(&mut self, server: Invitation) -> bool {
+        self.link.dial(server)
     }
 }

@@ -19,11 +19,13 @@ pub struct Cipher {
     keys: StatelessTransportState,
     next_nonce: u64,
     opened: Seen,
+    /// How many datagrams the peer has sent, as far as the newest tells.
+    pub sent_by_peer: u64,
 }
 
 impl Cipher {
     pub fn new(keys: StatelessTransportState) -> Self {
-        Self { keys, next_nonce: 0, opened: Seen::default() }
+        Self { keys, next_nonce: 0, opened: Seen::default(), sent_by_peer: 0 }
     }
 
     pub fn seal(&mut self, frame: &[u8]) -> Vec<u8> {
@@ -48,6 +50,7 @@ impl Cipher {
         let mut frame = vec![0; sealed.len().checked_sub(TAG_BYTES)?];
         self.keys.read_message(nonce, sealed, &mut frame).ok()?;
         self.opened.insert(nonce);
+        self.sent_by_peer = self.sent_by_peer.max(nonce + 1);
         Some(frame)
     }
 }

@@ -11,11 +11,9 @@ use super::frame::{Body, Frame};
 use super::handshake::{Attempt, Dialer, Gate};
 use super::limits::{self, MessageLimits};
 use super::{
-    Delivery, DisconnectReason, LinkEvent, LinkStats, PeerId, PublicKey, SendError, ServerKey,
+    Address, Delivery, DisconnectReason, Invitation, LinkEvent, LinkStats, PeerId, PublicKey,
+    SendError, ServerKey,
 };
-
-/// The only peer of a client.
-const SERVER: PeerId = PeerId(0);
 
 /// Carries datagrams without blocking or promising anything.
 pub(crate) trait Wire {
@@ -27,7 +25,7 @@ pub(crate) trait Wire {
 
 enum Role {
     Server(Gate),
-    Client { dialer: Option<Box<Dialer>>, pinned: Option<PublicKey> },
+    Client { server: SocketAddr, dialer: Option<Box<Dialer>>, pinned: Option<PublicKey> },
 }
 
 /// Where a connection's frames go.
@@ -73,7 +71,26 @@ impl Endpoint {
     }
 
     pub fn client(server: SocketAddr, pinned: Option<PublicKey>) -> io::Result<Self> {
-        Ok(Self::new(Role::Client { dialer: Some(Box::new(Dialer::new(server)?)), pinned }, None))
+        let dialer = Some(Box::new(Dialer::new(server)?));
+        Ok(Self::new(Role::Client { server, dialer, pinned }, None))
+    }
+
+    /// A new client in place of this one, with ids that this has not used.
+    pub fn redialled(&self, server: SocketAddr, pinned: Option<PublicKey>) -> Option<Self> {
+        let Role::Client { .. } = self.role else { return None };
+        Some(Self { next_id: PeerId(self.next_id.0 + 1), ..Self::client(server, pinned).ok()? })
+    }
+
+    pub fn invitation(&self, own: SocketAddr) -> Invitation {
+        let (address, pinned) = match self.role {
+            Role::Server(_) => (own, None),
+            Role::Client { server, pinned, .. } => (server, pinned),
+        };
+        Invitation::new(Address::Udp(address), self.server_key.or(pinned))
+    }
+
+    pub fn address(&self, id: PeerId) -> Option<Address> {
+        Some(Address::Udp(self.peers.get(&id)?.route.address))
     }
 
     fn new(role: Role, server_key: Option<PublicKey>) -> Self {
@@ -83,7 +100,7 @@ impl Endpoint {
             peers: BTreeMap::new(),
             by_address: BTreeMap::new(),
             peer_limit: limits::PEERS,
-            next_id: SERVER,
+            next_id: PeerId(0),
             events: VecDeque::new(),
             polled: 0,
         }
@@ -110,7 +127,8 @@ impl Endpoint {
     pub fn stats(&self, id: PeerId) -> Option<LinkStats> {
         let Peer { route, connection, .. } = self.peers.get(&id)?;
         let (round_trip, resends) = (connection.round_trip(), connection.resends());
-        Some(LinkStats { round_trip, resends, ..route.traffic })
+        let datagrams_lost = route.cipher.sent_by_peer - route.traffic.datagrams_received;
+        Some(LinkStats { round_trip, resends, datagrams_lost, ..route.traffic })
     }
 
     pub fn close(&mut self, id: PeerId) {
@@ -141,7 +159,7 @@ impl Endpoint {
             Role::Server(gate) => gate.forget_expired(now),
             Role::Client { dialer, .. } => {
                 if dialer.take_if(|dialer| dialer.has_expired(now)).is_some() {
-                    self.disconnect(SERVER, DisconnectReason::NoAnswer);
+                    self.disconnect(self.next_id, DisconnectReason::NoAnswer);
                 } else if let Some(dialer) = dialer
                     && let Some(hello) = dialer.hello(now)
                 {
@@ -174,14 +192,14 @@ impl Endpoint {
                     wire.transmit(from, &answer);
                 }
             }
-            Role::Client { dialer, pinned } => {
+            Role::Client { dialer, pinned, .. } => {
                 let addressed = dialer.as_mut().filter(|dialer| dialer.server == from);
                 let Some(found) = addressed.and_then(|dialer| dialer.read(datagram)) else {
                     return;
                 };
                 let Some(cipher) = dialer.take().and_then(|dialer| dialer.finish()) else { return };
                 if let Some(pinned) = pinned.filter(|&pinned| pinned != found) {
-                    self.disconnect(SERVER, DisconnectReason::KeyChanged { pinned, found });
+                    self.disconnect(self.next_id, DisconnectReason::KeyChanged { pinned, found });
                 } else {
                     self.server_key = Some(found);
                     self.add_peer(from, cipher, Connection::new(now, MessageLimits::CLIENT), None);
@@ -274,6 +292,7 @@ mod tests {
     use super::*;
 
     const NOW: Duration = Duration::ZERO;
+    const SERVER: PeerId = PeerId(0);
 
     /// A wire whose other end is the test.
     struct Tray {

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::{fmt, io};
 
+use serde::{Deserialize, Serialize};
 use snow::params::DHChoice;
 use snow::resolvers::{CryptoResolver, DefaultResolver};
 
@@ -49,7 +50,7 @@ impl fmt::Debug for ServerKey {
 }
 
 /// The public half of a [`ServerKey`]. It prints and parses as 64 hexadecimal digits.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PublicKey([u8; 32]);
 
 impl PublicKey {

@@ -9,6 +9,7 @@ mod connection;
 mod endpoint;
 mod frame;
 mod handshake;
+mod invitation;
 mod key;
 mod laminar;
 mod limits;
@@ -20,6 +21,7 @@ mod udp;
 use std::time::Duration;
 
 pub(crate) use endpoint::{Endpoint, Wire};
+pub use invitation::{Address, Invitation};
 pub use key::{ParseKeyError, PublicKey, ServerKey};
 pub use udp::UdpLink;
 
@@ -46,6 +48,23 @@ pub trait Link: Send {
     /// Delivers what is queued, for a bounded time, and then tells the peer. Both sides get
     /// [`LinkEvent::Disconnected`]; until then, messages may still arrive.
     fn close(&mut self, peer: PeerId);
+
+    /// Where a peer is, for as long as its connection lasts.
+    fn address(&self, _peer: PeerId) -> Option<Address> {
+        None
+    }
+
+    /// How to reach the server: this link if it is one, or else the one that it last dialled, with
+    /// any key that has been proved.
+    fn invitation(&self) -> Option<Invitation> {
+        None
+    }
+
+    /// Makes a client forget its connection, without a word or an event, and connect anew. Says
+    /// whether it can; a client whose link cannot does not reconnect.
+    fn dial(&mut self, _server: Invitation) -> bool {
+        false
+    }
 }
 
 /// What a link promises about a message.
@@ -109,6 +128,9 @@ pub enum DisconnectReason {
     /// The server has as many peers as it can hold.
     #[error("the server is full")]
     ServerFull,
+    /// The platform under the link would not vouch for the client.
+    #[error("the client's identity was not confirmed")]
+    Unauthenticated,
 }
 
 /// Why a message was not queued.
@@ -147,4 +169,13 @@ pub struct LinkStats {
     pub datagrams_received: u64,
     /// Reliable chunks that were given up as lost and sent again.
     pub resends: u64,
+    /// Datagrams that the peer is known to have sent, and that have not come.
+    pub datagrams_lost: u64,
+}
+
+impl LinkStats {
+    /// The share of the peer's datagrams that were lost, from 0 to 1.
+    pub fn loss(&self) -> f64 {
+        self.datagrams_lost as f64 / (self.datagrams_lost + self.datagrams_received).max(1) as f64
+    }
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use super::{
-    Delivery, Endpoint, Link, LinkEvent, LinkStats, PeerId, PublicKey, SendError, ServerKey, Wire,
+    Address, Delivery, Endpoint, Invitation, Link, LinkEvent, LinkStats, PeerId, PublicKey,
+    SendError, ServerKey, Wire,
 };
 
 /// An encrypted [`Link`] over UDP. It has no thread, and works only while it is called.
@@ -110,6 +111,25 @@ impl Link for UdpLink {
 
     fn close(&mut self, peer: PeerId) {
         self.endpoint.close(peer);
+    }
+
+    fn address(&self, peer: PeerId) -> Option<Address> {
+        self.endpoint.address(peer)
+    }
+
+    fn invitation(&self) -> Option<Invitation> {
+        Some(self.endpoint.invitation(self.address))
+    }
+
+    /// It takes a new socket, since the old one may be of an interface that has gone.
+    fn dial(&mut self, server: Invitation) -> bool {
+        let Address::Udp(address) = server.address else { return false };
+        let Some(endpoint) = self.endpoint.redialled(address, server.key) else { return false };
+        if let Ok(fresh) = Self::connect(address, server.key) {
+            *self = fresh;
+        }
+        self.endpoint = endpoint;
+        true
     }
 }
 

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use super::Network;
 use crate::net::{
-    Delivery, Endpoint, Link, LinkEvent, LinkStats, PeerId, PublicKey, SendError, ServerKey, Wire,
+    Address, Delivery, Endpoint, Invitation, Link, LinkEvent, LinkStats, PeerId, PublicKey,
+    SendError, ServerKey, Wire,
 };
 
 const NEEDS_RANDOMNESS: &str = "the operating system supplies randomness";
@@ -35,17 +36,22 @@ impl Role {
 }
 
 impl SimulatedLink {
-    pub(super) fn server(network: &Network) -> Self {
-        Self::new(network, Role::Server(ServerKey::generate().expect(NEEDS_RANDOMNESS)))
+    /// It has the key of any earlier server on that address.
+    pub(super) fn server(network: &Network, address: SocketAddr) -> Self {
+        let generate = || ServerKey::generate().expect(NEEDS_RANDOMNESS);
+        let key = network.medium().keys.entry(address).or_insert_with(generate).clone();
+        Self::new(network, address, Role::Server(key))
     }
 
-    pub(super) fn client(network: &Network, server: &Self) -> Self {
-        Self::new(network, Role::Client(server.local_address(), server.server_key()))
-    }
-
-    fn new(network: &Network, role: Role) -> Self {
+    pub(super) fn client(network: &Network, server: SocketAddr) -> Self {
+        let key = network.medium().keys.get(&server).map(ServerKey::public);
         let address = network.medium().new_address();
-        network.medium().inboxes.entry(address).or_default();
+        Self::new(network, address, Role::Client(server, key))
+    }
+
+    fn new(network: &Network, address: SocketAddr, role: Role) -> Self {
+        let is_free = network.medium().inboxes.insert(address, Default::default()).is_none();
+        assert!(is_free, "another link is on {address}");
         Self { port: Port { network: network.clone(), address }, endpoint: role.start(), role }
     }
 
@@ -90,6 +96,19 @@ impl Link for SimulatedLink {
 
     fn close(&mut self, peer: PeerId) {
         self.endpoint.close(peer);
+    }
+
+    fn address(&self, peer: PeerId) -> Option<Address> {
+        self.endpoint.address(peer)
+    }
+
+    fn invitation(&self) -> Option<Invitation> {
+        Some(self.endpoint.invitation(self.port.address))
+    }
+
+    fn dial(&mut self, server: Invitation) -> bool {
+        let Address::Udp(address) = server.address else { return false };
+        self.endpoint.redialled(address, server.key).map(|it| self.endpoint = it).is_some()
     }
 }
 

@@ -1,10 +1,11 @@
 //! The datagrams under way in a simulated network, and its clock.
 
-use std::collections::BTreeMap;
-use std::net::SocketAddr;
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use super::conditions::{Conditions, Path};
+use crate::net::ServerKey;
 use crate::{Seed, Tick};
 
 /// A datagram that a [`Network`](super::Network) recorded.
@@ -33,6 +34,10 @@ pub(super) struct Medium {
     /// How many of each sender's next datagrams to lose.
     pub doomed: BTreeMap<SocketAddr, usize>,
     pub inboxes: BTreeMap<SocketAddr, Inbox>,
+    pub keys: BTreeMap<SocketAddr, ServerKey>,
+    pub cut_off: BTreeSet<IpAddr>,
+    /// The links that others see elsewhere than they are.
+    pub outer_addresses: BTreeMap<SocketAddr, SocketAddr>,
     seed: Seed,
     paths: BTreeMap<(SocketAddr, SocketAddr), Path>,
     addresses_given: u32,
@@ -47,6 +52,9 @@ impl Medium {
             recording: None,
             doomed: BTreeMap::new(),
             inboxes: BTreeMap::new(),
+            keys: BTreeMap::new(),
+            cut_off: BTreeSet::new(),
+            outer_addresses: BTreeMap::new(),
             seed,
             paths: BTreeMap::new(),
             addresses_given: 0,
@@ -61,7 +69,12 @@ impl Medium {
     }
 
     pub fn transmit(&mut self, from: SocketAddr, to: SocketAddr, bytes: &[u8]) {
-        let arrivals = if let Some(left @ 1..) = self.doomed.get_mut(&from) {
+        let inner = self.outer_addresses.iter().find(|it| *it.1 == to).map(|it| *it.0);
+        let (has_moved, to) = (self.outer_addresses.contains_key(&to), inner.unwrap_or(to));
+        let is_cut = self.cut_off.contains(&from.ip()) != self.cut_off.contains(&to.ip());
+        let arrivals = if has_moved || is_cut {
+            Vec::new()
+        } else if let Some(left @ 1..) = self.doomed.get_mut(&from) {
             *left -= 1;
             Vec::new()
         } else {
@@ -69,6 +82,7 @@ impl Medium {
             let path = self.paths.entry((from, to)).or_insert_with(|| Path::new(dice()));
             path.carry(&self.conditions, self.now, bytes.len())
         };
+        let from = self.outer_addresses.get(&from).copied().unwrap_or(from);
         if let Some(inbox) = self.inboxes.get_mut(&to) {
             for &arrival in &arrivals {
                 self.copies_sent += 1;

@@ -5,7 +5,7 @@ mod link;
 mod medium;
 
 use std::fmt;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -71,12 +71,38 @@ impl Network {
 
     /// A server with a new address and key.
     pub fn listen(&self) -> SimulatedLink {
-        SimulatedLink::server(self)
+        let address = self.medium().new_address();
+        self.listen_on(address)
+    }
+
+    /// A server on a given address, with the key of any that was there before it.
+    ///
+    /// # Panics
+    /// If a link is still there.
+    pub fn listen_on(&self, address: SocketAddr) -> SimulatedLink {
+        SimulatedLink::server(self, address)
     }
 
     /// A client of `server` with a new address. It pins the server's key.
     pub fn connect(&self, server: &SimulatedLink) -> SimulatedLink {
+        self.connect_to(server.local_address())
+    }
+
+    /// As [`connect`](Self::connect), by the server's address.
+    pub fn connect_to(&self, server: SocketAddr) -> SimulatedLink {
         SimulatedLink::client(self, server)
+    }
+
+    /// Cuts these machines off from all others, in place of any earlier partition.
+    pub fn partition(&self, machines: impl IntoIterator<Item = IpAddr>) {
+        self.medium().cut_off = machines.into_iter().collect();
+    }
+
+    /// Makes others see a link at a new address, as its router might. The link is not told.
+    pub fn change_address(&self, link: SocketAddr) {
+        let mut medium = self.medium();
+        let outer = medium.new_address();
+        medium.outer_addresses.insert(link, outer);
     }
 
     /// Loses the next `count` datagrams that `sender` transmits.
