@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::{
-    audit, check, demo, diff, eval, generate, inspect, join, keywords, replay, run, serve,
+    admin, audit, check, demo, diff, eval, generate, inspect, join, keywords, play, replay, run,
+    serve,
 };
+use crate::net::PublicKey;
 use crate::num::Date;
 use crate::sim::{Game, GameError, GameSource, Save, SimBuilder};
 
@@ -19,6 +21,9 @@ use crate::sim::{Game, GameError, GameSource, Save, SimBuilder};
 pub(super) struct Arguments {
     #[command(subcommand)]
     pub task: Option<Task>,
+    /// Write each line of the log as JSON
+    #[arg(long, global = true)]
+    pub log_json: bool,
 }
 
 #[derive(Subcommand)]
@@ -27,6 +32,8 @@ pub(super) enum Task {
     Run(run::Run),
     Serve(serve::Serve),
     Join(join::Join),
+    Play(play::Play),
+    Admin(admin::Admin),
     Inspect(inspect::Inspect),
     Replay(replay::Replay),
     Diff(diff::Diff),
@@ -49,11 +56,7 @@ pub(super) struct Overrides {
 }
 
 impl Overrides {
-    pub fn load<G: Game>(self, scenario: Option<PathBuf>) -> Result<G, GameError> {
-        G::load(&self.source(scenario))
-    }
-
-    fn source(self, scenario: Option<PathBuf>) -> GameSource {
+    pub fn source(self, scenario: Option<PathBuf>) -> GameSource {
         GameSource { scenario, mods: self.mods, start: self.start }
     }
 
@@ -150,6 +153,12 @@ pub(super) fn address(text: &str) -> Result<SocketAddr, String> {
     let found = text.to_socket_addrs().map_err(|error| format!("{error}; write HOST:PORT"))?;
     // `localhost` may be listed as IPv6 first, while a server on it most often has IPv4.
     found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the host has no address".into())
+}
+
+/// Reads an address, with `KEY@` before it if it is an invitation.
+pub(super) fn invitation(text: &str) -> Result<(SocketAddr, Option<PublicKey>), String> {
+    let Some((key, place)) = text.split_once('@') else { return Ok((address(text)?, None)) };
+    Ok((address(place)?, Some(key.parse().map_err(|error| format!("before the @: {error}"))?)))
 }
 
 pub(super) fn speed(text: &str) -> Result<f64, String> {

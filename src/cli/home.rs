@@ -3,13 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::net::Repair;
 use crate::sim::write_atomically;
 
 /// In each folder, older files than these are removed.
 const FILES_KEPT: usize = 32;
 
-/// One seat's files, under `FOGLINE_HOME` or else `.fogline` in the user's home.
+/// `FOGLINE_HOME`, or else `.fogline` in the user's home.
+pub(super) fn home() -> Option<PathBuf> {
+    let given = std::env::var_os("FOGLINE_HOME").filter(|it| !it.is_empty()).map(PathBuf::from);
+    given.or_else(|| Some(std::env::home_dir()?.join(".fogline")))
+}
+
+/// One seat's files.
 pub(super) struct SeatFiles {
     home: PathBuf,
     name: String,
@@ -18,11 +23,10 @@ pub(super) struct SeatFiles {
 impl SeatFiles {
     /// A cache is offered only to the address that it came from, since its digests tell of its contents.
     pub fn new(server: std::net::SocketAddr, faction: &str) -> Option<Self> {
-        let given = std::env::var_os("FOGLINE_HOME").filter(|it| !it.is_empty()).map(PathBuf::from);
         let name = blake3::hash(format!("{server} {}", faction.to_lowercase()).as_bytes()).to_hex()
             [..16]
             .into();
-        Some(Self { home: given.or_else(|| Some(std::env::home_dir()?.join(".fogline")))?, name })
+        Some(Self { home: home()?, name })
     }
 
     pub fn read_cache(&self) -> Option<Vec<u8>> {
@@ -37,13 +41,9 @@ impl SeatFiles {
         self.write("caches", &self.name, cache);
     }
 
-    pub fn write_repair(&self, tick: u32, repair: &Repair) {
-        let paths = [("client", &repair.before), ("server", &repair.after)].map(|(side, dump)| {
-            self.write(
-                "repairs",
-                &format!("{}-{tick}-{side}.json", self.name),
-                dump.to_string().as_bytes(),
-            )
+    pub fn write_dumps(&self, tick: u32, extension: &str, [client, server]: [&[u8]; 2]) {
+        let paths = [("client", client), ("server", server)].map(|(side, dump)| {
+            self.write("repairs", &format!("{}-{tick}-{side}.{extension}", self.name), dump)
         });
         if let [Some(client), Some(server)] = paths {
             tracing::warn!("to see what was wrong, run: fogline diff {client:?} {server:?}");

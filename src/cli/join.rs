@@ -2,40 +2,78 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 use serde_json::json;
 
-use super::arguments::{Overrides, address};
+use super::arguments::{Overrides, address, invitation};
+use super::console::Console;
+use super::heir::Heir;
 use super::home::SeatFiles;
+use super::keys::{Pin, seat_password, server_password};
+use super::narrator::Narrator;
 use super::outputs::{cannot_write, check_writable};
-use super::terminal::{Interruption, Pacer, print};
-use crate::net::{Client, ClientError, ClientEvent, ClientStatus, UdpLink};
-use crate::num::Seed;
-use crate::sim::{Game, GameError, write_atomically};
+use super::play::Persona;
+use super::terminal::{FAREWELL_TIME, Interruption, Pacer, Reporter, join_bar};
+use crate::net::{Client, ClientError, ClientStatus, DisconnectReason};
+use crate::net::{JoinRefusal, Password, PublicKey, Role, UdpLink};
+use crate::sim::{Game, GameError, Ruleset, write_atomically};
 
-/// How long a client that is done stays, so that the server hears it go.
-const FAREWELL_TIME: Duration = Duration::from_secs(1);
 const CACHE_INTERVAL: Duration = Duration::from_secs(10);
+const BAR_INTERVAL: Duration = Duration::from_millis(100);
 
-/// Take a seat in a match, and keep its view until the match ends
+/// Take part in a match until it ends. A seat's password comes from FOGLINE_PASSWORD or a prompt
 #[derive(Args)]
+#[command(group(ArgGroup::new("role").required(true)))]
 pub(super) struct Join {
-    /// The server: HOST:PORT, or a port on loopback
-    #[arg(value_name = "ADDR", value_parser = address)]
-    address: SocketAddr,
+    /// The server: HOST:PORT, a port on loopback, or an invitation, which is KEY@HOST:PORT
+    #[arg(value_name = "ADDR", value_parser = invitation)]
+    server: (SocketAddr, Option<PublicKey>),
     /// The nation to play
-    #[arg(long = "as", value_name = "TAG")]
-    faction: String,
+    #[arg(long = "as", value_name = "TAG", group = "role")]
+    faction: Option<String>,
+    /// Go into the lobby, and pick a nation there
+    #[arg(long, group = "role")]
+    lobby: bool,
+    /// Ask to watch one nation's view, or `all`
+    #[arg(long, value_name = "TAG", group = "role")]
+    observe: Option<String>,
+    /// Ask to hold the whole match, and to take over if the host goes
+    #[arg(long, group = "role", conflicts_with = "no_host")]
+    standby: bool,
     /// The server's scenario; left out, the built-in one
     #[arg(long, value_name = "DIR")]
     scenario: Option<PathBuf>,
     #[command(flatten)]
     overrides: Overrides,
-    /// Let the AI play the seat, from this client's view
+    #[command(flatten)]
+    persona: Persona,
+    /// If the seat needs the operator's consent, wait for it
     #[arg(long)]
-    bot: bool,
+    ask: bool,
+    /// Show the lobby and the chat, and read lines from stdin
+    #[arg(long)]
+    console: bool,
+    /// How long to look for a host that is lost
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    patience: u32,
+    /// In lockstep, show commands at once and run this many ticks ahead of the host
+    #[arg(long, value_name = "TICKS", value_parser = clap::value_parser!(u32).range(..=30))]
+    run_ahead: Option<u32>,
+    /// Where a replica listens in case it takes over; left out, on a free port
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    listen: Option<SocketAddr>,
+    /// Never take over, so that no other player learns this address
+    #[arg(long, conflicts_with_all = ["listen", "state"])]
+    no_host: bool,
+    /// A new state folder, for if it takes over
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+    /// A replica saves the match here at the end
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
     /// Write the view here as JSON when the match ends
     #[arg(long, value_name = "FILE")]
     dump: Option<PathBuf>,
@@ -56,8 +94,9 @@ pub(super) fn play_to_end(
     let result = loop {
         let now = pacer.next();
         let result = client.update(now).map(drop);
+        let is_over = result.is_err() || client.status() == ClientStatus::Finished;
         watch(client, now);
-        if result.is_err() || client.status() == ClientStatus::Finished {
+        if is_over && client.server().is_none_or(|server| server.is_finished()) {
             break result;
         }
     };
@@ -70,81 +109,134 @@ pub(super) fn play_to_end(
 }
 
 impl Join {
-    pub fn execute<G: Game>(self) -> Result<(), GameError> {
-        let Self { address, faction, dump, json, .. } = self;
-        let ruleset = self.overrides.load::<G>(self.scenario)?.builder().ruleset()?;
-        dump.iter().try_for_each(|path| check_writable(path))?;
-        let link = UdpLink::connect(address, None)
-            .map_err(|error| format!("cannot reach {address}: {error}"))?;
-        let mut client = Client::new(ruleset, link, &faction);
-        if self.bot {
-            client = client.played_by_ai(Seed::from_os()?);
+    fn role(&self, ruleset: &Ruleset) -> Result<Role, String> {
+        let faction = |tag: &str| {
+            ruleset.faction(tag).ok_or(format!("{tag:?}: {}", JoinRefusal::NoSuchFaction))
+        };
+        match (&self.faction, &self.observe) {
+            (Some(tag), _) => faction(tag).map(Role::Player),
+            (_, Some(all)) if all == "all" => Ok(Role::Overseer),
+            (_, Some(tag)) => faction(tag).map(Role::Observer),
+            _ => Ok(if self.standby { Role::Standby } else { Role::Visitor }),
         }
+    }
 
-        let files = SeatFiles::new(address, &faction);
+    pub fn execute<G: Game>(self) -> Result<(), GameError> {
+        let ((address, invited), reporter) = (self.server, Reporter::new(self.json));
+        let source = self.overrides.clone().source(self.scenario.clone());
+        let game = Arc::new(G::load(&source)?);
+        let ruleset = game.builder().ruleset()?;
+        let (role, pin) = (self.role(&ruleset)?, Pin::of(address));
+        self.dump.iter().chain(&self.save).try_for_each(|path| check_writable(path))?;
+        let key = invited.map_or_else(|| pin.read(), |key| Ok(Some(key)))?;
+        let link =
+            UdpLink::connect(address, key).map_err(|it| format!("cannot reach {address}: {it}"))?;
+        let own = SocketAddr::new(link.local_address().ip(), 0);
+        let heir =
+            (!self.no_host).then(|| Heir::new(self.listen, own, self.state.as_deref(), reporter));
+        let mut heir = heir.transpose()?;
+        let password = if self.faction.is_some() || self.lobby {
+            seat_password()?
+        } else {
+            Password::default()
+        };
+        let (who, console) = (role.describe(&ruleset), self.console || self.lobby);
+        let files = SeatFiles::new(address, &who);
+        let mut client = (self.persona.apply(Client::in_role(ruleset, link, role), &password)?)
+            .with_server_password(server_password()?)
+            .with_patience(Duration::from_secs(self.patience.into()))
+            .replicating(move || game.builder().source(&source));
+        client = self.run_ahead.into_iter().fold(client, Client::running_ahead);
+        client = if self.ask { client.waiting_for_consent() } else { client };
+        // A cache is of one role at one address.
         let cache_files = files.as_ref().filter(|_| !self.no_cache);
         client = cache_files
             .and_then(SeatFiles::read_cache)
             .iter()
             .fold(client, |it, cache| it.with_cache(cache));
         let keep_cache = |client: &Client| {
-            if let (Some(files), Some(cache)) = (cache_files, client.cache()) {
+            if let (Some(files), Some(cache)) =
+                (cache_files.filter(|_| client.role() == role), client.cache())
+            {
                 files.write_cache(&cache);
             }
         };
 
-        let (mut printed, mut next_cache, interruption) = (Ok(()), None, Interruption::catch());
-        let ended = play_to_end(&mut client, |client, time| {
+        let console = console.then(|| Console::open(password, reporter));
+        let mut narrator = Narrator { reporter, files: files.as_ref(), has_joined: false };
+        let (bar, interruption) = (join_bar(), Interruption::catch());
+        let (mut next_cache, mut next_bar, mut is_pinned) = (Duration::ZERO, Duration::ZERO, false);
+        let mut last = Duration::ZERO;
+        let ended = play_to_end(&mut client, |client, now| {
+            last = now;
             if interruption.has_come() {
                 client.leave();
             }
-            let has_joined =
-                matches!(client.status(), ClientStatus::Playing | ClientStatus::Finished);
-            let Some(now) = client.view().filter(|_| has_joined).map(|view| view.now()) else {
-                return;
-            };
-            let is_first = next_cache.is_none();
-            if next_cache.is_none_or(|due| time >= due) {
-                next_cache = Some(time + CACHE_INTERVAL);
+            if !is_pinned
+                && let Some(key) = client.id().and(client.invitation()).and_then(|it| it.key)
+            {
+                pin.write(key);
+                is_pinned = true;
+            }
+            if client.status() == ClientStatus::Joining && !bar.is_finished() && now >= next_bar {
+                next_bar = now + BAR_INTERVAL;
+                bar.set_position((client.progress() * 100.0) as u64);
+            } else if client.status() == ClientStatus::Playing && now >= next_cache {
+                next_cache = now + CACHE_INTERVAL;
+                bar.finish_and_clear();
                 keep_cache(client);
             }
-            let mut report =
-                |text: String, event| printed = if json { print(event) } else { print(text) };
-            if is_first {
-                let bytes = client.traffic().join_bytes;
-                report(
-                    format!("joined on {}", now.date()),
-                    json!({ "event": "joined", "tick": now.tick().0, "bytes": bytes }),
-                );
-            }
-            for event in client.events() {
-                let ClientEvent::Repaired(repair) = event else { continue };
-                files.iter().for_each(|files| files.write_repair(now.tick().0, repair));
-                report(
-                    format!("repaired on {}", now.date()),
-                    json!({ "event": "repaired", "tick": now.tick().0 }),
-                );
-            }
+            client.events().iter().for_each(|event| narrator.tell(event, client));
+            console.iter().for_each(|console| console.attend(client));
+            heir.iter_mut().for_each(|heir| heir.attend(client, now));
         });
+        bar.finish_and_clear();
         keep_cache(&client);
+        let closed =
+            client.server_mut().map_or(Ok(()), |server| server.close(last + FAREWELL_TIME));
+        let sim = client.server().map(|server| server.sim()).or(client.sim());
+        if let (Some(path), Some(sim)) = (&self.save, sim) {
+            sim.save()?.write(path)?;
+        }
+        closed?;
         if interruption.has_come() && ended.is_err() {
             return Err("interrupted; the seat is given up".into());
         }
-        ended.map_err(|error| format!("{address}, as {faction:?}: {error}"))?;
+        ended.map_err(|error| format!("{address}, as {who}: {error}{}", advice(&error, &pin)))?;
 
-        let view = client.view().ok_or("the match ended before this client had a seat")?;
-        if let Some(path) = &dump {
-            write_atomically(path, format!("{}\n", view.to_json()).as_bytes())
-                .map_err(|error| cannot_write(path, &error))?;
+        let view = client.view();
+        if let Some(path) = &self.dump {
+            let dump = view.map(|it| it.to_json()).or_else(|| Some(sim?.world().to_json()));
+            let dump = dump.ok_or("the match ended before this client had a view to dump")?;
+            write_atomically(path, format!("{dump}\n").as_bytes())
+                .map_err(|it| cannot_write(path, &it))?;
         }
-        printed?;
-        if json {
-            print(
-                json!({ "event": "finished", "tick": view.now().tick().0, "repairs": client.traffic().repairs }),
-            )?;
-        } else {
-            print(format_args!("finished on {}, with the server's view", view.now().date()))?;
+        if self.save.is_some() && sim.is_none() {
+            return Err("only a replica can save the match, and this client was none".into());
         }
+        let now = view.map(|it| it.now()).or(sim.map(|it| it.now()));
+        let text = now.map_or("finished".into(), |it| {
+            format!("finished on {}, as the server has it", it.date())
+        });
+        let mut keys =
+            json!({ "tick": now.map(|it| it.tick().0), "repairs": client.traffic().repairs });
+        sim.iter().for_each(|sim| keys["hash"] = sim.hash().to_string().into());
+        reporter.report("finished", text, keys);
         Ok(())
+    }
+}
+
+fn advice(error: &ClientError, pin: &Pin) -> String {
+    match error {
+        ClientError::Disconnected(DisconnectReason::KeyChanged { .. }) => {
+            format!(". {}", pin.advice())
+        }
+        ClientError::Refused(JoinRefusal::Started | JoinRefusal::Barred) => {
+            "; wait for it with --ask".into()
+        }
+        ClientError::Refused(JoinRefusal::WrongServerPassword) => {
+            "; set FOGLINE_SERVER_PASSWORD".into()
+        }
+        _ => String::new(),
     }
 }

@@ -6,18 +6,27 @@
 //! }
 //! ```
 
+mod admin;
 mod arguments;
 mod audit;
 mod check;
+mod console;
+mod control;
 mod demo;
 mod diff;
 mod eval;
 mod generate;
+mod heir;
 mod home;
 mod inspect;
 mod join;
+mod keys;
 mod keywords;
+mod metrics;
+mod narrator;
+mod operator;
 mod outputs;
+mod play;
 mod replay;
 mod reports;
 mod run;
@@ -38,17 +47,22 @@ use arguments::{Arguments, Task};
 ///
 /// The status is 0 for success, 1 for a reported failure, and 2 for wrong usage.
 pub fn main<G: Game>() -> ExitCode {
-    let task =
-        Arguments::parse().task.unwrap_or_else(|| Task::Demo(demo::Demo::parse_from(["demo"])));
+    let Arguments { task, log_json } = Arguments::parse();
+    let task = task.unwrap_or_else(|| Task::Demo(demo::Demo::parse_from(["demo"])));
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     // This fails only if the game has set up logging of its own, which then stands.
-    _ = logs.with_ansi(std::io::stderr().is_terminal()).with_target(false).try_init();
+    _ = match logs.with_target(false) {
+        logs if log_json => logs.json().flatten_event(true).try_init(),
+        logs => logs.with_ansi(std::io::stderr().is_terminal()).try_init(),
+    };
     let result = match task {
         Task::Demo(task) => task.execute::<G>(),
         Task::Run(task) => task.execute::<G>(),
         Task::Serve(task) => task.execute::<G>(),
         Task::Join(task) => task.execute::<G>(),
+        Task::Play(task) => task.execute::<G>(),
+        Task::Admin(task) => task.execute(),
         Task::Inspect(task) => task.execute::<G>(),
         Task::Replay(task) => task.execute::<G>(),
         Task::Diff(task) => task.execute::<G>(),
@@ -59,7 +73,9 @@ pub fn main<G: Game>() -> ExitCode {
         Task::Generate(task) => task.execute::<G>(),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
-    if error.is::<ScriptError>() {
+    if log_json {
+        tracing::error!("{error}");
+    } else if error.is::<ScriptError>() {
         // Each of its lines already says that it is an error.
         eprintln!("{error}");
     } else if !is_closed_pipe(&error) {

@@ -5,15 +5,19 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::arguments::{Content, address, speed};
+use super::keys::{server_key, server_password};
+use super::metrics::Metrics;
+use super::operator::Operator;
 use super::outputs::Outputs;
-use super::terminal::{Interruption, Pacer, log_broken_edit, print};
-use crate::net::{Server, ServerEvent, ServerKey, ServerOptions, UdpLink};
+use super::play::HostingPlayer;
+use super::terminal::{FAREWELL_TIME, Interruption, Pacer, Reporter, log_broken_edit};
+use crate::net::{Server, ServerKey, ServerOptions, UdpLink};
 use crate::sim::{Game, GameError, Save, StateFolder, Watcher};
 
-/// Host a match as a dedicated server
+/// Host a match as a dedicated server. FOGLINE_SERVER_PASSWORD gives it a password
 #[derive(Args)]
 pub(super) struct Serve {
     #[command(flatten)]
@@ -27,9 +31,21 @@ pub(super) struct Serve {
     /// Let anyone take a vacant nation, also after the clock has started
     #[arg(long)]
     open_seats: bool,
-    /// Start the clock once this many players are in
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    wait_for: usize,
+    /// Start the clock once this many players are in, and all are ready
+    #[arg(long, value_name = "N")]
+    pub wait_for: Option<usize>,
+    /// Start the clock only on `admin start`
+    #[arg(long, conflicts_with = "wait_for")]
+    manual_start: bool,
+    /// Send every player the whole match to run: cheap, and with no secrets
+    #[arg(long)]
+    lockstep: bool,
+    /// Only report a player's request for a pause
+    #[arg(long)]
+    no_player_pauses: bool,
+    /// Serve /metrics and /health over HTTP here
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    metrics: Option<SocketAddr>,
     /// End the match when it is this many days old
     #[arg(long, value_name = "N")]
     days: Option<u32>,
@@ -41,7 +57,7 @@ pub(super) struct Serve {
     load: Option<PathBuf>,
     #[command(flatten)]
     outputs: Outputs,
-    /// Keep autosaves and a journal in this folder, and resume the match that it holds
+    /// Keep autosaves, a journal and accounts in this folder, and resume the match that it holds
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
     /// The days between autosaves
@@ -63,103 +79,116 @@ pub(super) fn listen(address: SocketAddr, key: &ServerKey) -> Result<UdpLink, Ga
         .map_err(|error| format!("cannot listen on {address}: {error}"))?)
 }
 
+pub(super) fn report_listening(
+    reporter: Reporter,
+    event: &str,
+    server: &Server,
+    metrics: Option<SocketAddr>,
+) {
+    let Some(invitation) = server.invitation() else { return };
+    let (address, invitation) = (invitation.address.to_string(), invitation.to_string());
+    let text = format!("{event} on {address}; the invitation is {invitation}");
+    reporter.report(
+        event,
+        text,
+        json!({ "address": address, "invitation": invitation, "metrics": metrics }),
+    );
+}
+
 impl Serve {
     pub fn execute<G: Game>(self) -> Result<(), GameError> {
-        let Self { open_seats, wait_for, days, days_per_second, json, .. } = self;
-        // A match does not end because nobody reads what is printed any more.
-        let report = |text: String, event: Value| _ = if json { print(event) } else { print(text) };
+        self.host::<G>(|_, _| Ok(None))
+    }
+
+    pub fn host<G: Game>(
+        self,
+        seat_host: impl FnOnce(&mut Server, Reporter) -> Result<Option<HostingPlayer>, GameError>,
+    ) -> Result<(), GameError> {
+        let (reporter, wait_for) = (Reporter::new(self.json), self.wait_for.unwrap_or(0));
+        let metrics = self.metrics.map(Metrics::listen).transpose()?;
         let interruption = Interruption::catch();
-        let folder = self.state.map(StateFolder::open).transpose()?;
+        let folder = self.state.as_ref().map(StateFolder::open).transpose()?;
         let mut folder = folder.map(|it| it.autosave_every(self.autosave_days));
         let autosave = folder.as_ref().and_then(StateFolder::autosave);
         let (is_resumed, loaded) = (autosave.is_some(), self.load.filter(|_| autosave.is_none()));
         let save = loaded.as_ref().map(Save::read).transpose()?;
         let (_, builder) = self.content.game::<G>(autosave.or(save.as_ref()))?;
         let builder = self.seed.into_iter().fold(builder, |it, seed| it.seed(seed));
-        let link = listen(self.listen, &ServerKey::generate()?)?;
+        let link = listen(self.listen, &server_key(self.state.as_deref())?)?;
         let mut sim = match (save, &mut folder) {
             (Some(save), _) => builder.load(&save)?,
             (None, Some(folder)) if is_resumed => folder.resume(builder)?,
             (None, _) => builder.build()?,
         };
-        let ruleset = sim.ruleset().clone();
-        if wait_for > ruleset.factions().len() {
-            let seats = ruleset.factions().len();
+        let seats = sim.ruleset().factions().len();
+        if wait_for > seats {
             return Err(format!("--wait-for is {wait_for}, but the match has {seats} seats").into());
         }
-        let (mut writing, address) =
-            (self.outputs.start(&mut sim, loaded.as_deref())?, link.local_address());
+        let mut writing = self.outputs.start(&mut sim, loaded.as_deref())?;
         if let Some(folder) = folder.as_mut().filter(|_| !is_resumed) {
             folder.save(&mut sim)?;
         }
-        report(
-            format!("listening on {address}"),
-            json!({ "event": "listening", "address": address }),
-        );
-        if is_resumed {
-            let now = sim.now();
-            report(
-                format!("resumed on {}", now.date()),
-                json!({ "event": "resumed", "tick": now.tick().0 }),
+        if wait_for == 0 && !(self.open_seats || self.manual_start || is_resumed) {
+            tracing::warn!(
+                "the clock starts at once, so each player will need `admin admit`; see --wait-for and --open-seats"
             );
         }
-        if wait_for == 0 && !open_seats {
-            tracing::warn!(
-                "the clock starts at once, so nobody can join without --open-seats or --wait-for"
+        let options = ServerOptions {
+            days_per_second: self.days_per_second,
+            wait_for: if self.manual_start { usize::MAX } else { wait_for },
+            open_seats: self.open_seats,
+            days: self.days,
+            pause_for_major_events: self.pause_for_major.map(|it| Duration::from_secs(it.into())),
+            lockstep: self.lockstep,
+            password: server_password()?,
+            grants_pauses: !self.no_player_pauses,
+            ..Default::default()
+        };
+        let mut server = Server::new(sim, link, options);
+        folder.into_iter().try_for_each(|folder| server.keep_in(folder))?;
+        let (mut player, scraped) =
+            (seat_host(&mut server, reporter)?, metrics.as_ref().map(|it| it.address));
+        let mut operator = Operator::new(&server, metrics, reporter);
+        report_listening(reporter, "listening", &server, scraped);
+        if is_resumed {
+            let now = server.sim().now();
+            reporter.report(
+                "resumed",
+                format!("resumed on {}", now.date()),
+                json!({ "tick": now.tick().0 }),
             );
         }
 
-        let pause_for_major_events = self.pause_for_major.map(|it| Duration::from_secs(it.into()));
-        let options = ServerOptions {
-            days_per_second,
-            wait_for,
-            open_seats,
-            days,
-            pause_for_major_events,
-            ..Default::default()
-        };
-        let mut watcher = self.watch.then(Watcher::default);
-        let mut server = folder.into_iter().fold(Server::new(sim, link, options), Server::keeping);
-        let mut pacer = Pacer::new();
+        let (mut watcher, mut pacer) = (self.watch.then(Watcher::default), Pacer::new());
         while !server.is_finished() && !interruption.has_come() {
             writing.update();
             let now = pacer.next();
             match watcher.as_mut().map(|watcher| watcher.update(server.sim_mut(), now)) {
-                Some(Ok(true)) => {
-                    report("reloaded the scripts".into(), json!({ "event": "reloaded" }))
-                }
+                Some(Ok(true)) => reporter.report("reloaded", "reloaded the scripts", json!({})),
                 Some(Err(error)) => {
                     log_broken_edit(&error);
-                    let event =
-                        json!({ "event": "reload_failed", "diagnostics": error.diagnostics() });
-                    report("the edit was not reloaded".into(), event);
+                    let keys = json!({ "diagnostics": error.diagnostics() });
+                    reporter.report("reload_failed", "the edit was not reloaded", keys);
                 }
                 _ => {}
             }
-            for event in server.update(now) {
-                let (name, faction, what) = match *event {
-                    ServerEvent::Joined(faction) => ("joined", Some(faction), "joined"),
-                    ServerEvent::Left(faction) => ("left", Some(faction), "left"),
-                    ServerEvent::Repairing(faction) => {
-                        ("repairing", Some(faction), "has a wrong copy")
-                    }
-                    ServerEvent::Repaired(faction) => {
-                        ("repaired", Some(faction), "has been repaired")
-                    }
-                    ServerEvent::Started => ("started", None, "has started"),
-                };
-                let faction = faction.map(|it| ruleset.faction_name(it));
-                let text = format!("{} {what}", faction.unwrap_or("the clock"));
-                report(text, json!({ "event": name, "faction": faction }));
-            }
+            server.update(now);
+            operator.attend(&mut server, now);
+            player.iter_mut().for_each(|player| player.attend(now));
         }
         let ending = if server.is_finished() { "finished" } else { "stopped" };
         let closed = server.close(pacer.next());
+        let deadline = pacer.next() + FAREWELL_TIME;
+        while let Some(now) =
+            Some(pacer.next()).filter(|&now| now < deadline && server.has_connections())
+        {
+            server.update(now);
+        }
         writing.finish(server.sim())?;
         closed?;
         let (now, hash) = (server.sim().now(), server.sim().hash().to_string());
         let text = format!("{ending} on {} with hash {hash}", now.date());
-        report(text, json!({ "event": ending, "tick": now.tick().0, "hash": hash }));
+        reporter.report(ending, text, json!({ "tick": now.tick().0, "hash": hash }));
         Ok(())
     }
 }

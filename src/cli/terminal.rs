@@ -6,9 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::Value;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::script::{ScriptError, write_escaped};
+
+/// How long a client or server that is done stays, so that its peers hear it go.
+pub(super) const FAREWELL_TIME: Duration = Duration::from_secs(1);
 
 /// Prints a line at once. Unlike `println!`, it does not panic if the reader has gone.
 pub(super) fn print(line: impl std::fmt::Display) -> io::Result<()> {
@@ -20,6 +24,30 @@ pub(super) fn print_escaped(line: &str) -> io::Result<()> {
     let mut escaped = String::new();
     _ = write_escaped(&mut escaped, line);
     print(escaped)
+}
+
+/// Prints a match's events, as text or as JSON.
+#[derive(Clone, Copy)]
+pub(super) struct Reporter {
+    is_json: bool,
+    prefix: &'static str,
+}
+
+impl Reporter {
+    pub fn new(is_json: bool) -> Self {
+        Self { is_json, prefix: "" }
+    }
+
+    /// Sets these events' names apart, in a process that is both server and client.
+    pub fn with_prefix(self, prefix: &'static str) -> Self {
+        Self { prefix, ..self }
+    }
+
+    /// A match does not end because nobody reads what is printed any more.
+    pub fn report(self, event: &str, text: impl std::fmt::Display, mut keys: Value) {
+        keys["event"] = format!("{}{event}", self.prefix).into();
+        _ = if self.is_json { print(keys) } else { print_escaped(&text.to_string()) };
+    }
 }
 
 /// Whether the process has been asked to end, by SIGINT or SIGTERM.
@@ -51,6 +79,12 @@ pub(super) fn log_broken_edit(error: &ScriptError) {
 pub(super) fn day_bar(days: u32) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg:>11} {wide_bar} {pos}/{len} days");
     ProgressBar::new(days.into()).with_style(style.expect("the template is valid"))
+}
+
+/// A bar out of 100, drawn once it moves and only if stderr is a terminal.
+pub(super) fn join_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("joining {wide_bar} {pos}%");
+    ProgressBar::new(100).with_style(style.expect("the template is valid"))
 }
 
 /// The clock of a loop that calls a server or a client.

@@ -55,7 +55,7 @@ impl Packed {
 pub(crate) struct CommandInfo {
     pub name: &'static str,
     pub(super) id: CommandId,
-    pub(super) layouts: (u64, u64),
+    pub layouts: (u64, u64),
     pub read: fn(&mut BitReader<'_>) -> Result<Packed, DecodeError>,
     read_refusal: fn(&mut BitReader<'_>) -> Result<Refusal, DecodeError>,
     pub check: fn(&Packed, &View<'_>) -> Result<(), Refusal>,

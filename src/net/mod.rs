@@ -4,24 +4,25 @@
 //! same code runs over [`UdpLink`] and over [`testing::Network`](crate::testing::Network). To carry
 //! diffs some other way, use a [`Replicator`] and a [`Mirror`].
 
-mod cache;
-mod checks;
 mod client;
 mod link;
-mod player;
+mod lobby;
+mod local;
+mod password;
 mod protocol;
-mod repair;
 mod replication;
 mod server;
 
-pub use client::{Client, ClientError, ClientStatus, Traffic};
+pub use client::{Check, Client, ClientError, ClientEvent, ClientStatus, Repair, Resync, Traffic};
 pub use link::{
     Address, Delivery, DisconnectReason, Invitation, Link, LinkEvent, LinkStats, ParseKeyError,
     PeerId, PublicKey, SendError, ServerKey, UdpLink,
 };
 pub(crate) use link::{Endpoint, Wire};
-pub use protocol::JoinRefusal;
+pub use lobby::{Chat, Clock, Lobby, Member, MemberId, Role};
+pub use local::LocalLink;
+pub use password::Password;
 pub(crate) use protocol::describe_message;
-pub use repair::{Check, ClientEvent, Repair};
+pub use protocol::{Dismissal, JoinRefusal};
 pub use replication::{FeedId, Mirror, Replicator};
-pub use server::{Server, ServerEvent, ServerOptions};
+pub use server::{MemberReport, Server, ServerEvent, ServerOptions};

@@ -84,6 +84,11 @@ impl StoredScripts {
         self.revisions.digest()
     }
 
+    pub fn is_of(&self, schema: &Schema) -> bool {
+        schema.find_content::<Scripts>().is_some_and(|it| it.revision() == self.revisions.latest())
+            && schema.content::<Names>().texts() == self.names
+    }
+
     /// Insists on the texts that the match had, as a replay must. `undos` are what its later reloads
     /// replaced, in order; by now those are probably gone from the disk.
     pub fn pin(&mut self, undos: impl IntoIterator<Item = Patch>) {

@@ -76,6 +76,10 @@ impl Scripts {
         self.revisions.digest()
     }
 
+    pub(crate) fn file_digests(&self) -> impl Iterator<Item = (&str, [u8; 32])> {
+        self.sources.names().filter_map(|name| Some((name, self.sources.digest_of(name)?)))
+    }
+
     /// The latest revision whose files have this digest.
     pub(crate) fn revision_with(&self, digest: [u8; 32]) -> Option<usize> {
         self.revisions.find(digest)

@@ -137,6 +137,10 @@ impl Sources {
     }
 
     /// That of one file's text, if there is such a file.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     pub fn digest_of(&self, name: &str) -> Option<[u8; 32]> {
         Some(blake3::hash(self.0.get(name)?.text.as_bytes()).into())
     }

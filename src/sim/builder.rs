@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
+use super::Parts;
 use super::ruleset::Ai;
 use super::{GameSource, Ruleset, Sim};
 use crate::commands::{Command, CommandInfo, CommandSet, Orders};
@@ -54,6 +55,7 @@ pub struct SimBuilder {
     pub(super) history: History,
     ai: Option<Ai>,
     content_hash: [u8; 32],
+    content_parts: Parts,
     seed: Option<Seed>,
     threads: Option<usize>,
     pub(super) source: Option<GameSource>,
@@ -153,8 +155,10 @@ impl SimBuilder {
         self
     }
 
-    /// Adds bytes that identify some content. A client whose content differs is turned away.
-    pub fn content_hash(mut self, identity: &[u8]) -> Self {
+    /// Adds bytes that identify some content, such as a file. A client whose content differs is
+    /// turned away, and told this name.
+    pub fn content_hash(mut self, name: &str, identity: &[u8]) -> Self {
+        self.content_parts.add(name, identity);
         self.content_hash = blake3::keyed_hash(&self.content_hash, identity).into();
         self
     }
@@ -379,6 +383,7 @@ impl SimBuilder {
             ai: self.ai.take().map(Arc::new),
             priorities: by_kind(std::mem::take(&mut self.priorities), &schema).into(),
             content_hash: self.content_hash,
+            content_parts: std::mem::take(&mut self.content_parts).into(),
             schema: Arc::new(schema),
         })
     }

@@ -55,7 +55,7 @@ pub struct ContentCheck {
 }
 
 /// A loaded game. With this, [`cli::main`](crate::cli::main) gives it Fogline's command line.
-pub trait Game: Sized {
+pub trait Game: Sized + Send + Sync + 'static {
     /// Reads the game's content.
     fn load(source: &GameSource) -> Result<Self, GameError>;
 

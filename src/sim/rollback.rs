@@ -128,6 +128,14 @@ impl Sim {
         Ok(result)
     }
 
+    /// Drops every step since one that the undo log holds.
+    pub(super) fn return_to_step(&mut self, steps: u64) {
+        let place = self.undo.points.iter().rposition(|point| point.steps == steps);
+        self.take_waiting();
+        self.take_steps_after(place.expect("the undo log is long enough"));
+        self.return_to_last_point();
+    }
+
     fn queue_again(&mut self, orders: impl IntoIterator<Item = Order>) {
         for order in orders {
             // Only a reload can fail, if one that it builds on has been dropped.

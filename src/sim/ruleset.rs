@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Parts;
 use crate::commands::{CommandSet, Orders, Packed};
 use crate::ecs::{BitWriter, Faction, Schema};
 use crate::num::Seed;
@@ -27,6 +28,7 @@ pub struct Ruleset {
     /// For each kind, the game's rule if it gave one.
     pub(crate) priorities: Arc<[Option<EntityRule<Priority>>]>,
     pub(crate) content_hash: [u8; 32],
+    pub(crate) content_parts: Arc<Parts>,
 }
 
 impl Ruleset {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::builder::SetUp;
 use super::directives::Prepared;
+use super::receipts::Receipts;
 use super::rollback::UndoLog;
 use super::storage::{Entry, Tapes};
 use super::{GameSource, Ruleset, SimBuilder};
@@ -44,7 +45,7 @@ pub struct Sim {
     pub(crate) knowledge: Knowledge,
     pub(crate) commands: CommandQueue,
     workers: Workers,
-    played_by_ai: Vec<bool>,
+    pub(crate) played_by_ai: Vec<bool>,
     ai_seed: Seed,
     /// The commands that take the place of the AI's next turns.
     stand_in: Option<Vec<(Faction, Packed)>>,
@@ -58,6 +59,7 @@ pub struct Sim {
     pub(super) source: Option<GameSource>,
     pub(super) undo: UndoLog,
     pub(super) tapes: Tapes,
+    pub(crate) receipts: Receipts,
     pub(super) checks_caches: bool,
 }
 
@@ -103,6 +105,7 @@ impl Sim {
             source: None,
             undo: UndoLog::default(),
             tapes: Tapes::default(),
+            receipts: Receipts::default(),
             checks_caches: false,
         }
     }
@@ -142,7 +145,7 @@ impl Sim {
         }
     }
 
-    pub(super) fn take_waiting(&mut self) -> VecDeque<Order> {
+    pub(crate) fn take_waiting(&mut self) -> VecDeque<Order> {
         self.directives.clear();
         self.commands.take_waiting()
     }

@@ -61,7 +61,10 @@ impl Plugin for &Strategy {
                 scenario.provinces.iter().map(|it| it.number.to_string()),
             )
             .content(Map::new(scenario.clone()))
-            .content_hash(&scenario.content_hash)
+            .plugin(|builder: SimBuilder| {
+                let digests = scenario.digests.iter();
+                digests.fold(builder, |it, (name, digest)| it.content_hash(name, digest))
+            })
             .set_up(move |world| set_up::fill(world, &scenario))
             .after_upgrade(set_up::reconcile)
             .plugin(|builder| self.source.iter().fold(builder, SimBuilder::source))

@@ -187,6 +187,10 @@ impl<'a> View<'a> {
         entry.standing.is_known().then_some(entry)
     }
 
+    pub(crate) fn entity_count(&self) -> usize {
+        (0..self.schema.kinds.len()).map(|kind| self.entries(kind).count()).sum()
+    }
+
     pub(crate) fn entries(&self, kind: usize) -> impl Iterator<Item = (u32, Entry)> + use<'a> {
         let view = *self;
         self.handles_from(kind, 0)

@@ -227,10 +227,13 @@ fn a_refused_client_is_told_why() {
         table.join_with(game, faction);
         table.error_of_last()
     };
-    assert_eq!(refusal(game().content_hash(b"a mod"), "blue"), JoinRefusal::Content.into());
+    assert_eq!(
+        refusal(game().content_hash("the map", b"a mod"), "blue"),
+        JoinRefusal::Content(vec!["the map".into()]).into()
+    );
     assert_eq!(
         refusal(game().known_to_all::<Ship>(Level::PUBLIC), "blue"),
-        JoinRefusal::Rules.into()
+        JoinRefusal::Rules(vec!["kind ship".into()]).into()
     );
     assert_eq!(refusal(game(), "purple"), JoinRefusal::NoSuchFaction.into());
     assert_eq!(refusal(game(), "red"), JoinRefusal::SeatTaken.into());

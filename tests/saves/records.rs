@@ -81,7 +81,7 @@ fn a_record_holds_what_rollbacks_left() {
 fn a_record_that_is_cut_short_or_of_another_game_is_refused() {
     let (path, _) = record(|_| ());
     assert_refused(
-        lively(0).content_hash(b"modded").replay(Record::read(&path).unwrap()),
+        lively(0).content_hash("the map", b"modded").replay(Record::read(&path).unwrap()),
         &["files have changed"],
     );
     let whole = std::fs::read(&path).unwrap();

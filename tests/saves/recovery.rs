@@ -95,7 +95,7 @@ fn a_journal_is_never_played_in_a_game_that_has_changed() {
     let (folder, busier) = (crash_after(35), |_: &mut Row<Ship>, hull: &mut Hull| hull.crew += 1);
     let resume = |game| StateFolder::open(&folder).unwrap().resume(game);
     assert_refused(
-        resume(lively(5).content_hash(b"edited")),
+        resume(lively(5).content_hash("the map", b"edited")),
         &["files have changed", "move the journal away"],
     );
     assert_refused(
@@ -103,7 +103,10 @@ fn a_journal_is_never_played_in_a_game_that_has_changed() {
         &["come out otherwise by 1.1.31"],
     );
     assert_same(&resume(lively(5)).unwrap(), &after_days(5, 35));
-    assert_eq!(resume(lively(5).content_hash(b"edited")).unwrap().now().tick(), Tick(35));
+    assert_eq!(
+        resume(lively(5).content_hash("the map", b"edited")).unwrap().now().tick(),
+        Tick(35)
+    );
 }
 
 #[test]
@@ -116,10 +119,11 @@ fn a_server_has_journalled_every_command_that_it_has_acknowledged() {
         acknowledged = sim.world().count::<Ship>();
         let (network, mut options) =
             (Network::new(life, Conditions::default()), ServerOptions::default());
-        options.wait_for = 1;
+        (options.wait_for, options.open_seats) = (1, true);
         let link = network.listen();
         let mut client = Client::new(game().ruleset().unwrap(), network.connect(&link), "red");
-        let mut server = Server::new(sim, link, options).keeping(folder);
+        let mut server = Server::new(sim, link, options);
+        server.keep_in(folder).unwrap();
         for _ in 0..150 + life * 7 {
             network.advance(Duration::from_millis(5));
             _ = client.submit(Launch);

@@ -137,12 +137,16 @@ fn nothing_is_lost_or_made_up_without_a_word() {
         (bare().component::<First>(), ["event", "\"eclipse\""]),
         (galaxy(&["red"], &["Sol", "Vega"]), ["faction", "\"blue\""]),
         (galaxy(&["red", "blue"], &["Sol"]), ["star", "\"Vega\""]),
-        (later().content_hash(b"other").source(&source(&["/mods/stars"])), ["mod", "ships"]),
+        (
+            later().content_hash("the map", b"other").source(&source(&["/mods/stars"])),
+            ["mod", "ships"],
+        ),
         (later().calendar(Calendar::starting(Date::new(9, 9, 9)).unwrap()), ["1.1.1", "9.9.9"]),
     ] {
         assert_refused(game.load(&save), &parts);
     }
-    let moved = later().content_hash(b"other").source(&source(&["/moved/ships", "/mods/stars"]));
+    let moved =
+        later().content_hash("the map", b"other").source(&source(&["/moved/ships", "/mods/stars"]));
     assert!(moved.component::<First>().load(&save).is_ok());
 }
 

@@ -36,7 +36,7 @@ fn it_is_a_small_ordinary_folder_that_loads_cleanly() {
     assert_warnings(&EARTH, &[]);
     assert!(EARTH.unused_keys.is_empty() && EARTH.wars.is_empty() && EARTH.alliances.is_empty());
     assert_eq!((EARTH.start, EARTH.nations.len()), (Date::new(2020, 1, 1), 251));
-    assert_eq!(ScenarioSource::folder(FOLDER).load().unwrap().content_hash, EARTH.content_hash);
+    assert_eq!(ScenarioSource::folder(FOLDER).load().unwrap().digests, EARTH.digests);
     assert!(bytes_in(Path::new(FOLDER)) < 5_000_000);
 }
 

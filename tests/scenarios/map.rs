@@ -225,13 +225,10 @@ fn later_mods_win_file_by_file() {
 
 #[test]
 fn content_hash_follows_what_was_read_and_the_start() {
-    let hash = Folder::small().load().content_hash;
-    assert_eq!(Folder::small().with("map/notes.txt", "unread").load().content_hash, hash);
-    assert_ne!(Folder::small().with("map/default.map", " ").load().content_hash, hash);
-    assert_ne!(
-        Folder::small().with_image("map/provinces.bmp", &["4321"]).load().content_hash,
-        hash
-    );
+    let hash = Folder::small().load().digests;
+    assert_eq!(Folder::small().with("map/notes.txt", "unread").load().digests, hash);
+    assert_ne!(Folder::small().with("map/default.map", " ").load().digests, hash);
+    assert_ne!(Folder::small().with_image("map/provinces.bmp", &["4321"]).load().digests, hash);
     let later = Folder::small().source().starting(Date::new(1501, 1, 1)).load().unwrap();
-    assert_ne!(later.content_hash, hash);
+    assert_ne!(later.digests, hash);
 }

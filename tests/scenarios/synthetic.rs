@@ -44,7 +44,7 @@ fn the_largest_size_loads() {
 
 #[test]
 fn the_seed_fixes_the_files() {
-    let [a, b, c] = [1, 1, 2].map(|seed| generate(Synthetic::new(60, 4).seed(seed)).content_hash);
+    let [a, b, c] = [1, 1, 2].map(|seed| generate(Synthetic::new(60, 4).seed(seed)).digests);
     assert!(a == b && a != c);
 }
 

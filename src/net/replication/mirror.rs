@@ -71,6 +71,11 @@ impl Mirror {
         self.copy.schema = ruleset.schema.clone();
     }
 
+    /// For a new connection, whose server may be behind the last.
+    pub(in crate::net) fn start_at(&mut self, tick: Tick) {
+        self.tick = tick;
+    }
+
     /// Heartbeats can overtake diffs, so the date never goes back.
     pub(in crate::net) fn advance_to(&mut self, tick: Tick) {
         self.tick = self.tick.max(tick);

@@ -1,58 +1,66 @@
-//! Hosting a match: seats, the clock, and the end.
+//! Hosting a match: the order of things within an update, and the end.
 
+mod accounts;
+mod attendee;
+mod bulletins;
+mod checks;
+mod clock;
+mod door;
+mod guard;
+mod inbox;
+mod operating;
 mod options;
 mod peers;
+mod replica;
+mod seats;
+mod succession;
+mod viewer;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use accounts::Accounts;
+use attendee::{Attendee, Feed, Outlet, Stage};
+use bulletins::Board;
+use clock::{Phase, Timer};
+use door::Door;
+pub use operating::MemberReport;
 pub use options::ServerOptions;
+use replica::Broadcast;
+pub(super) use succession::Charter;
 
-use super::player::{Outlet, Player, SENDS_PER_SECOND, Stage};
-use super::{Link, PeerId, Replicator};
+use super::local::Switchboard;
+use super::protocol::Farewell;
+use super::{Chat, Dismissal, Invitation, Link, LocalLink, Member, PeerId, Replicator};
 use crate::ecs::Faction;
-use crate::num::Tick;
-use crate::script::play;
 use crate::sim::{SaveError, Sim, StateFolder};
 
-/// How long a connection may last without asking for a seat.
-const HELLO_TIME: Duration = Duration::from_secs(10);
-/// How long a finished match waits for its slowest client.
-const ENDING_TIME: Duration = Duration::from_secs(60);
-/// A clock that falls further behind than this slows down; it does not race to catch up.
-const CATCH_UP_TIME: Duration = Duration::from_millis(250);
+const SENDS_PER_SECOND: u32 = 10;
 
-/// Something that happened during an [`update`](Server::update).
+/// Something that happened during an [`update`](Server::update), or since the one before.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ServerEvent {
-    /// A player holds its faction's whole view.
+    /// A player is synchronised.
     Joined(Faction),
     /// A player has gone. If the AI had the seat before, it has it again.
     Left(Faction),
-    /// Enough players are in, and the clock has started.
+    /// Someone waits for the operator to [admit](Server::admit) it.
+    Applied(Member),
+    /// The clock has started.
     Started,
-    /// A player's copy of its view is wrong. It is sent no changes until that is mended.
-    Repairing(Faction),
+    /// A player has asked for the clock to stop (`true`) or to go on.
+    PauseAsked(Faction, bool),
+    /// Someone has said something.
+    Chat(Chat),
+    /// A member's copy of its view, or of the match, is wrong.
+    Repairing(Member),
     /// Its copy is right again.
-    Repaired(Faction),
-}
-
-enum Peer {
-    /// Connected at this time, and yet to ask for a seat.
-    Greeting(Duration),
-    Seated(Box<Player>),
-    /// Being closed; whatever it sends is ignored.
-    Dismissed,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
-    Gathering,
-    Running,
-    /// Since this time.
-    Ending(Duration),
-    Over,
+    Repaired(Member),
+    /// A replica has fallen too far behind, and is disconnected.
+    Dropped(Member),
+    /// This member will take over if the host goes.
+    Successor(Member),
 }
 
 /// An authoritative server. It sends each client its faction's view, and nothing else.
@@ -81,79 +89,126 @@ enum Phase {
 /// ```
 pub struct Server {
     sim: Sim,
-    link: Box<dyn Link>,
+    link: Switchboard,
     options: ServerOptions,
-    replicator: Replicator,
-    peers: BTreeMap<PeerId, Peer>,
-    taken_from_ai: BTreeSet<Faction>,
-    phase: Phase,
-    is_paused: bool,
-    next_tick: Duration,
+    timer: Timer,
     next_send: Duration,
+    /// All that the link has, those that are being closed included.
+    connections: BTreeSet<PeerId>,
+    /// Once it has stopped, what anyone is told.
+    farewell: Option<Farewell>,
+    door: Door,
+    accounts: Accounts,
+    attendees: BTreeMap<PeerId, Attendee>,
+    taken_from_ai: BTreeSet<Faction>,
+    replicator: Replicator,
+    broadcast: Broadcast,
+    board: Board,
     events: Vec<ServerEvent>,
-    /// The seats that had players when the match was saved. Until the clock starts, their events
-    /// wait, and no other seat can be taken unless seats are open.
-    awaited: Vec<Faction>,
+    /// How many of them the last update returned.
+    reported: usize,
     folder: Option<StateFolder>,
     failure: Option<SaveError>,
 }
 
 impl Server {
     /// Hosts `sim` on `link`.
-    pub fn new(mut sim: Sim, link: impl Link + 'static, mut options: ServerOptions) -> Self {
+    pub fn new(sim: Sim, link: impl Link + 'static, options: ServerOptions) -> Self {
+        Self::on(sim, Box::new(link), options)
+    }
+
+    fn on(mut sim: Sim, link: Box<dyn Link>, mut options: ServerOptions) -> Self {
         options.bytes_per_second = options.bytes_per_second.max(1_000);
+        options.days_per_second = options.days_per_second.max(0.0);
         sim.drop_undo_log();
         let awaited = Vec::from_iter(sim.seated());
-        if !options.open_seats && !awaited.is_empty() {
+        if !options.open_seats && !awaited.is_empty() && options.wait_for != usize::MAX {
             options.wait_for = options.wait_for.min(awaited.len());
         }
         Self {
-            awaited,
+            accounts: Accounts::of_save(&awaited, sim.ruleset()),
+            timer: Timer::awaiting(awaited),
+            door: Door::new(std::mem::take(&mut options.password).hash(options.quick_passwords)),
+            replicator: Replicator::new(&sim),
+            link: Switchboard::new(link),
+            sim,
+            options,
+            next_send: Duration::ZERO,
+            connections: BTreeSet::new(),
+            farewell: None,
+            attendees: BTreeMap::new(),
+            taken_from_ai: BTreeSet::new(),
+            broadcast: Broadcast::default(),
+            board: Board::default(),
+            events: Vec::new(),
+            reported: 0,
             folder: None,
             failure: None,
-            replicator: Replicator::new(&sim),
-            sim,
-            link: Box::new(link),
-            options,
-            peers: BTreeMap::new(),
-            taken_from_ai: BTreeSet::new(),
-            phase: Phase::Gathering,
-            is_paused: false,
-            next_tick: Duration::ZERO,
-            next_send: Duration::ZERO,
-            events: Vec::new(),
         }
     }
 
     /// Journals the match in the folder that it was [resumed](StateFolder::resume) from, before any
-    /// client hears of a step. If that fails the match stops, and [`close`](Self::close) says why.
-    #[must_use]
-    pub fn keeping(self, folder: StateFolder) -> Self {
-        Self { folder: Some(folder), ..self }
+    /// client hears of a step, and keeps its accounts there. If writing fails the match stops, and
+    /// [`close`](Self::close) says why.
+    pub fn keep_in(&mut self, folder: StateFolder) -> Result<(), SaveError> {
+        if let Some(accounts) = Accounts::read(&folder)? {
+            self.accounts = accounts;
+        }
+        (self.folder, self.accounts.is_unwritten) = (Some(folder), true);
+        Ok(())
     }
 
-    /// Stops the match where it is, hangs up on every client, and saves to any state folder.
+    /// A link for a client in this process, which is sent a view like any other. It needs neither
+    /// consent nor the server's password.
+    pub fn local_link(&mut self) -> LocalLink {
+        self.link.add_local()
+    }
+
+    /// How to reach it, if its link can say.
+    pub fn invitation(&self) -> Option<Invitation> {
+        self.link.invitation()
+    }
+
+    /// Stops the match where it is, and saves to any state folder. Clients are sent to the successor
+    /// if there is one, and otherwise told to come back if there is a folder.
+    ///
+    /// For them to hear that, go on updating while it [has connections](Self::has_connections).
     pub fn close(&mut self, now: Duration) -> Result<(), SaveError> {
+        if !self.is_finished() {
+            self.write_journal();
+            self.send(now);
+        }
         self.stop();
         self.link.flush(now);
         let saved = self.folder.take().map_or(Ok(()), |mut folder| folder.save(&mut self.sim));
         self.failure.take().map_or(saved, Err)
     }
 
+    /// Whether any connection is open, or still closing.
+    pub fn has_connections(&self) -> bool {
+        !self.connections.is_empty()
+    }
+
     /// Seats are not vacated, so that a resumed match finds them as they were.
     fn stop(&mut self) {
-        self.phase = Phase::Over;
-        for (&peer, state) in &mut self.peers {
-            self.link.close(peer);
-            *state = Peer::Dismissed;
+        let farewell = match (self.board.successor, &self.folder) {
+            (Some(_), _) if !self.is_finished() => Farewell::GoToSuccessor,
+            (_, Some(_)) if !self.is_finished() => Farewell::ComeBack,
+            _ => Farewell::Final(Dismissal::HostQuit),
+        };
+        let farewell = *self.farewell.get_or_insert(farewell);
+        self.timer.phase = Phase::Over;
+        for peer in std::mem::take(&mut self.attendees).into_keys() {
+            self.dismiss(peer, Some(farewell));
         }
+        self.turn_all_away();
     }
 
     fn write_journal(&mut self) {
-        let is_acknowledging = self.seated().any(Player::has_outcomes);
-        if let Some(folder) = &mut self.folder
-            && let Err(error) = folder.append(&mut self.sim, is_acknowledging)
-        {
+        let Some(folder) = &mut self.folder else { return };
+        let is_acknowledging = self.attendees.values().any(|it| it.inbox.has_answers());
+        let written = folder.append(&mut self.sim, is_acknowledging);
+        if let Err(error) = written.and_then(|()| self.accounts.write_if_changed(folder)) {
             (self.folder, self.failure) = (None, Some(error));
             self.stop();
         }
@@ -162,13 +217,12 @@ impl Server {
     /// Receives, simulates and sends whatever is due. Call it every few milliseconds, with the time
     /// since any fixed start. It never blocks.
     pub fn update(&mut self, now: Duration) -> &[ServerEvent] {
+        self.events.drain(..self.reported);
         self.receive(now);
         let is_sending = now >= self.next_send;
-        let is_stopped = self.is_paused | self.awaits_major_event(now);
-        if self.phase == Phase::Running && !is_stopped && now >= self.next_tick {
-            self.next_tick = after(self.next_tick, self.tick_time(), now);
+        if self.take_due_tick(now) {
             self.simulate(Sim::tick);
-        } else if is_sending && matches!(self.phase, Phase::Gathering | Phase::Running) {
+        } else if is_sending && matches!(self.timer.phase, Phase::Gathering | Phase::Running) {
             self.simulate(|sim| {
                 if sim.commands.has_waiting() {
                     sim.step();
@@ -183,26 +237,37 @@ impl Server {
             self.send(now);
         }
         self.link.flush(now);
+        self.reported = self.events.len();
         &self.events
     }
 
+    /// What the last update returned.
+    pub fn events(&self) -> &[ServerEvent] {
+        &self.events[..self.reported]
+    }
+
     fn receive(&mut self, now: Duration) {
-        self.events.clear();
         while let Some(event) = self.link.receive(now) {
             self.handle(event, now);
         }
+        self.attend_door(now);
         self.change_phase(now);
     }
 
     /// Receives and ticks whatever the time, and sends nothing, for the leak check to act in between.
     pub(crate) fn tick_now(&mut self, now: Duration) {
+        self.events.clear();
         self.receive(now);
         self.simulate(Sim::tick);
     }
 
-    /// Makes every client's check due.
+    /// Makes every fogged client's check due.
     pub(crate) fn check_soon(&mut self) {
-        players_mut(&mut self.peers).for_each(|(_, player)| player.checks.hasten());
+        for attendee in self.attendees.values_mut() {
+            if let Feed::View(viewer) = &mut attendee.feed {
+                viewer.checks.hasten();
+            }
+        }
     }
 
     /// How often the slow comparison of clients' copies with their views has found a change that was
@@ -221,76 +286,14 @@ impl Server {
         &mut self.sim
     }
 
-    /// Stops or restarts the clock. Commands still run while it is stopped.
-    pub fn set_paused(&mut self, paused: bool) {
-        self.is_paused = paused;
-    }
-
-    /// Ends the match now, as reaching [`ServerOptions::days`] does: every client is brought fully
-    /// up to date, and then released.
-    pub fn finish(&mut self) {
-        self.options.days = Some(0);
-        self.options.wait_for = 0;
-    }
-
-    /// Whether the match has ended and every client has been released.
-    pub fn is_finished(&self) -> bool {
-        self.phase == Phase::Over
-    }
-
-    /// The factions whose players have joined.
+    /// The factions whose players are synchronised.
     pub fn players(&self) -> impl Iterator<Item = Faction> {
-        self.seated().filter(|player| player.stage != Stage::Joining).map(|player| player.faction)
-    }
-
-    fn seated(&self) -> impl Iterator<Item = &Player> {
-        self.peers.values().filter_map(|peer| match peer {
-            Peer::Seated(player) => Some(&**player),
-            _ => None,
-        })
-    }
-
-    fn awaits_major_event(&mut self, now: Duration) -> bool {
-        let Some(patience) = self.options.pause_for_major_events else { return false };
-        players_mut(&mut self.peers).fold(false, |awaits, (_, player)| {
-            let Some(event) = play::major_event_of(&self.sim.world, player.faction) else {
-                return awaits;
-            };
-            player.paused_for.take_if(|(earlier, _)| *earlier < event);
-            let (_, since) = *player.paused_for.get_or_insert((event, now));
-            awaits || now < since.saturating_add(patience)
-        })
-    }
-
-    fn tick_time(&self) -> Duration {
-        let per_second =
-            self.options.days_per_second * f64::from(self.sim.now().calendar().ticks_in(1));
-        Duration::try_from_secs_f64(per_second.recip()).unwrap_or(Duration::MAX)
-    }
-
-    fn change_phase(&mut self, now: Duration) {
-        if self.phase == Phase::Gathering && self.players().count() >= self.options.wait_for {
-            (self.phase, self.next_tick) = (Phase::Running, now.saturating_add(self.tick_time()));
-            self.events.push(ServerEvent::Started);
-            for faction in std::mem::take(&mut self.awaited) {
-                if self.seated().all(|player| player.faction != faction) {
-                    self.sim.set_player(faction, false);
-                }
-            }
-        }
-        let age = self.sim.now().days_since(Tick(0));
-        if self.phase == Phase::Running && self.options.days.is_some_and(|days| age >= days) {
-            self.phase = Phase::Ending(now);
-        }
-        if let Phase::Ending(since) = self.phase
-            && (self.seated().next().is_none() || now > since + ENDING_TIME)
-        {
-            self.phase = Phase::Over;
-        }
+        let joined = self.attendees.values().filter(|it| it.stage() != Stage::Joining);
+        joined.filter_map(|it| it.member.role.seat())
     }
 
     fn simulate(&mut self, advance: impl FnOnce(&mut Sim)) {
-        players_mut(&mut self.peers).for_each(|(_, player)| player.submit_commands(&mut self.sim));
+        self.attendees.values_mut().for_each(|it| it.inbox.submit(&mut self.sim));
         let steps = self.sim.steps();
         advance(&mut self.sim);
         if self.sim.steps() != steps {
@@ -298,44 +301,27 @@ impl Server {
                 self.sim.commands.log.clear();
             }
             self.replicator.note_step(&self.sim);
-            players_mut(&mut self.peers).for_each(|(_, player)| player.collect_outcomes(&self.sim));
+            self.attendees.values_mut().for_each(|it| it.inbox.collect(&mut self.sim));
         }
     }
 
     pub(crate) fn send(&mut self, now: Duration) {
-        let mut outlet = Outlet {
-            sim: &self.sim,
-            link: &mut *self.link,
-            bytes_per_second: self.options.bytes_per_second,
-            is_ending: matches!(self.phase, Phase::Ending(_)),
-        };
-        let mut failed = Vec::new();
-        for (peer, player) in
-            players_mut(&mut self.peers).filter(|it| it.1.stage != Stage::Released)
-        {
-            let was_joining = player.stage == Stage::Joining;
-            if let Err(error) = player.send(&mut self.replicator, &mut outlet) {
-                tracing::warn!(peer = peer.0, %error, "a client cannot be sent its view");
+        self.drop_laggards(now);
+        self.publish();
+        let is_ending = matches!(self.timer.phase, Phase::Ending(_));
+        let news = self.broadcast.next(&mut self.sim, &self.attendees, (now, is_ending));
+        let (mut failed, bytes_per_second) = (Vec::new(), self.options.bytes_per_second);
+        for (&peer, attendee) in &mut self.attendees {
+            let (sim, link) = (&self.sim, &mut self.link);
+            let mut outlet = Outlet { sim, link, peer, now, bytes_per_second, is_ending };
+            let was_joining = attendee.stage() == Stage::Joining;
+            if let Err(error) = attendee.send(&mut self.replicator, &news, &mut outlet) {
+                tracing::warn!(member = attendee.member.id.0, %error, "a client cannot be sent to");
                 failed.push(peer);
-            } else if was_joining && player.stage != Stage::Joining {
-                self.events.push(ServerEvent::Joined(player.faction));
+            } else if was_joining && attendee.stage() != Stage::Joining {
+                self.events.extend(attendee.member.role.seat().map(ServerEvent::Joined));
             }
         }
-        let is_silent =
-            |peer: &Peer| matches!(peer, Peer::Greeting(since) if now > *since + HELLO_TIME);
-        failed.extend(self.peers.iter().filter(|(_, peer)| is_silent(peer)).map(|(&id, _)| id));
-        failed.into_iter().for_each(|peer| self.dismiss(peer));
+        failed.into_iter().for_each(|peer| self.dismiss(peer, None));
     }
-}
-
-fn players_mut(peers: &mut BTreeMap<PeerId, Peer>) -> impl Iterator<Item = (PeerId, &mut Player)> {
-    peers.iter_mut().filter_map(|(&id, peer)| match peer {
-        Peer::Seated(player) => Some((id, &mut **player)),
-        _ => None,
-    })
-}
-
-/// When a tick is next due, after one that was due at `due`.
-fn after(due: Duration, interval: Duration, now: Duration) -> Duration {
-    due.saturating_add(interval).max(now.saturating_sub(CATCH_UP_TIME))
 }

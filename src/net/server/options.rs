@@ -2,13 +2,18 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
+use crate::net::Password;
+
 /// How a [`Server`](super::Server) runs its match.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ServerOptions {
     /// The speed; 10 by default. A server runs at most one tick in each [`update`](super::Server::update).
     pub days_per_second: f64,
-    /// The clock starts once this many players are in; none by default.
+    /// The clock starts once this many players are in, and every player is ready; none by default.
+    /// With `usize::MAX` it waits for [`start`](super::Server::start).
     pub wait_for: usize,
     /// Lets anyone take a vacant seat, and so learn its secrets, after the clock has started.
     pub open_seats: bool,
@@ -22,6 +27,15 @@ pub struct ServerOptions {
     /// Stops the clock while a player has a `major` event to answer, for at most this long. By
     /// default it never does, since a pause tells everyone that something has happened.
     pub pause_for_major_events: Option<Duration>,
+    /// Makes a replica of every player that can be one. The match then has no secrets.
+    pub lockstep: bool,
+    /// What every client must give, whatever its role; none by default.
+    #[serde(skip)]
+    pub password: Password,
+    /// Lets a player's request stop and restart the clock, as by default. Otherwise it is only an event.
+    pub grants_pauses: bool,
+    /// For tests on a virtual clock: passwords are hashed weakly, and with no thread.
+    pub quick_passwords: bool,
 }
 
 impl Default for ServerOptions {
@@ -34,6 +48,10 @@ impl Default for ServerOptions {
             bytes_per_second: 5_000,
             keeps_log: false,
             pause_for_major_events: None,
+            lockstep: false,
+            password: Password::default(),
+            grants_pauses: true,
+            quick_passwords: false,
         }
     }
 }

@@ -1,145 +1,135 @@
-//! What arrives from peers: greetings, commands and verdicts, and the seats that they take and leave.
+//! What arrives from peers. Anything that is not expected of a peer ends its connection.
 
 use std::time::Duration;
 
-use super::{Peer, Phase, Server, ServerEvent};
-use crate::ecs::{DecodeError, Faction};
-use crate::net::checks::Finding;
-use crate::net::player::{Outlet, Player, Stage};
-use crate::net::protocol::{Hello, ToClient, ToServer, Welcome, pack};
-use crate::net::{Delivery, JoinRefusal, LinkEvent, PeerId};
+use super::attendee::{Feed, Outlet, Stage};
+use super::checks::Finding;
+use super::{Server, ServerEvent};
+use crate::ecs::DecodeError;
+use crate::net::protocol::{Farewell, Request, ToClient, ToServer};
+use crate::net::{Chat, Dismissal, JoinRefusal, LinkEvent, PeerId};
+
+const UNEXPECTED: DecodeError = DecodeError::Invalid("message type");
 
 impl Server {
-    pub(super) fn handle(&mut self, event: LinkEvent, now: Duration) {
+    pub(in crate::net) fn handle(&mut self, event: LinkEvent, now: Duration) {
         match event {
-            LinkEvent::Connected(peer) => _ = self.peers.insert(peer, Peer::Greeting(now)),
+            LinkEvent::Connected(peer) => {
+                self.connections.insert(peer);
+                match self.farewell {
+                    None => _ = self.door.silent.insert(peer, now),
+                    farewell => self.dismiss(peer, farewell),
+                }
+            }
             LinkEvent::Message(peer, message) => {
-                if let Err(error) = self.read(peer, &message) {
+                if let Err(error) = self.read(peer, &message, now) {
                     tracing::warn!(peer = peer.0, %error, "a client broke the protocol");
-                    self.dismiss(peer);
+                    self.dismiss(peer, None);
                 }
             }
             LinkEvent::Disconnected(peer, reason) => {
                 tracing::debug!(peer = peer.0, %reason, "a connection ended");
-                let state = self.peers.remove(&peer);
-                self.vacate(state);
+                self.connections.remove(&peer);
+                self.forget(peer);
             }
         }
     }
 
-    fn read(&mut self, peer: PeerId, message: &[u8]) -> Result<(), DecodeError> {
-        let state = self.peers.get_mut(&peer).filter(|state| !matches!(state, Peer::Dismissed));
-        let Some(state) = state else { return Ok(()) };
-        let (player, message) = match (state, ToServer::read(message, self.sim.ruleset())?) {
-            (Peer::Seated(player), message) => (player, message),
-            (_, ToServer::Hello(hello)) => {
-                self.greet(peer, hello);
+    fn read(&mut self, peer: PeerId, message: &[u8], now: Duration) -> Result<(), DecodeError> {
+        let is_applying = self.door.applicants.contains_key(&peer);
+        let Some(attendee) = self.attendees.get_mut(&peer) else {
+            if !self.door.silent.contains_key(&peer) {
+                return if is_applying { Err(UNEXPECTED) } else { Ok(()) };
+            }
+            let ToServer::Hello(hello) = ToServer::read(message, self.sim.ruleset())? else {
+                return Err(UNEXPECTED);
+            };
+            self.greet(peer, hello, now);
+            return Ok(());
+        };
+        let finding = match (ToServer::read(message, self.sim.ruleset())?, &mut attendee.feed) {
+            (ToServer::Request(request), _) => return self.grant(peer, request),
+            (ToServer::Switched, _) if attendee.is_switching => {
+                attendee.is_switching = false;
+                None
+            }
+            _ if attendee.is_switching => None,
+            (ToServer::Switch(Ok(hello)), _) if !is_applying && hello.mark() == attendee.client => {
+                match attendee.spend_request() {
+                    true => self.greet(peer, Ok(hello), now),
+                    false => self.refuse(peer, JoinRefusal::Busy),
+                }
                 return Ok(());
             }
-            _ => return Err(DecodeError::Invalid("message type")),
-        };
-        let finding = match message {
-            ToServer::Hello(_) => return Err(DecodeError::Invalid("message type")),
-            ToServer::Commands { first, commands } => return player.receive(first, commands),
-            ToServer::Verdict(root) => player.checks.read_verdict(root)?,
-            ToServer::Unreadable => player.checks.distrust(),
+            (ToServer::Commands { first, commands }, _) => {
+                return attendee.inbox.receive(first, commands);
+            }
+            (ToServer::Followed(agrees), Feed::Replica(replica)) => {
+                replica.read_answer(agrees, now)?
+            }
+            (ToServer::Verdict(root), Feed::View(viewer)) => viewer.checks.read_verdict(root)?,
+            (ToServer::Unreadable, Feed::View(viewer)) => viewer.checks.distrust(),
             // Answered at once, since a repair takes several turns.
-            ToServer::Digests(turn) => {
-                let said = player.checks.read_digests(
-                    (&self.replicator, player.feed),
-                    self.sim.now().tick(),
+            (ToServer::Digests(turn), Feed::View(viewer)) => {
+                let (sim, link) = (&self.sim, &mut self.link);
+                let said = viewer.checks.read_digests(
+                    (&self.replicator, viewer.feed),
+                    sim.now().tick(),
                     turn,
                 )?;
-                let mut outlet = Outlet {
-                    sim: &self.sim,
-                    link: &mut *self.link,
-                    bytes_per_second: 0,
-                    is_ending: false,
-                };
-                return player
-                    .say(said, &mut outlet)
+                let mut outlet =
+                    Outlet { sim, link, peer, now, bytes_per_second: 0, is_ending: false };
+                let sent = viewer.say(said, &mut outlet);
+                return sent
                     .map_err(|_| DecodeError::Invalid("request, whose answer cannot be sent"));
             }
+            _ => return Err(UNEXPECTED),
         };
-        let (faction, name) = (player.faction, self.sim.ruleset().faction_name(player.faction));
-        match finding.filter(|_| player.stage != Stage::Joining) {
+        match finding.filter(|_| attendee.stage() != Stage::Joining) {
             Some(Finding::Wrong(agreed)) => {
+                let role = attendee.member.role.describe(self.sim.ruleset());
                 tracing::warn!(
-                    faction = name,
+                    role,
                     last_agreed = agreed.map(|it| it.0),
                     "a client's copy is wrong, and is being repaired"
                 );
-                self.events.push(ServerEvent::Repairing(faction));
+                self.events.push(ServerEvent::Repairing(attendee.member.clone()));
             }
-            Some(Finding::Mended) => self.events.push(ServerEvent::Repaired(faction)),
+            Some(Finding::Mended) => {
+                attendee.repairs += 1;
+                self.events.push(ServerEvent::Repaired(attendee.member.clone()));
+            }
             None => {}
+        }
+        if attendee.replica().is_some_and(|it| it.is_unstable()) {
+            self.dismiss(peer, Some(Farewell::Final(Dismissal::Unstable)));
         }
         Ok(())
     }
 
-    fn greet(&mut self, peer: PeerId, hello: Result<Hello, JoinRefusal>) {
-        let tick = self.sim.now().tick();
-        // If the reply cannot be queued the peer is gone, and the link will say so.
-        let has_cache = hello.as_ref().is_ok_and(|hello| hello.has_cache);
-        match hello.and_then(|hello| self.vacant_seat(&hello)) {
-            Ok((faction, scripts)) => {
-                let sequence = self.sim.commands.next_sequence(faction);
-                let welcome =
-                    ToClient::Welcome.message(tick, &pack(&Welcome { faction, sequence }));
-                _ = self.link.send(peer, Delivery::Ordered, &welcome);
-                if self.sim.set_ai(faction, false) {
-                    self.taken_from_ai.insert(faction);
-                }
-                self.sim.set_player(faction, true);
-                let feed = self.replicator.add(&self.sim, faction);
-                let mut player = Player::new(peer, faction, feed, sequence, scripts);
-                player.has_cache = has_cache;
-                self.peers.insert(peer, Peer::Seated(player.into()));
+    fn grant(&mut self, peer: PeerId, request: Request) -> Result<(), DecodeError> {
+        let attendee = self.attendees.get_mut(&peer).expect("only members make requests");
+        match request {
+            // These only set a value, which is published with the next send.
+            Request::Ready(is_ready) => attendee.member.is_ready = is_ready,
+            Request::Offer(offer) => {
+                attendee.offer = attendee.address.and_then(|seen| offer.at(seen))
             }
-            Err(refusal) => {
-                tracing::info!(peer = peer.0, %refusal, "a client was turned away");
-                _ = self.link.send(
-                    peer,
-                    Delivery::Ordered,
-                    &ToClient::Refused.message(tick, &pack(&refusal)),
-                );
-                self.dismiss(peer);
+            Request::Say(text) if text.len() > Chat::TEXT_LIMIT => {
+                return Err(DecodeError::Invalid("length of a chat line"));
+            }
+            _ if !attendee.spend_request() => self.tell(peer, ToClient::Throttled, &[]),
+            Request::Say(text) => {
+                let from = Some(attendee.member.clone());
+                self.post(Chat { from, text });
+            }
+            Request::Pause(wanted) => {
+                let Some(seat) = attendee.member.role.seat() else { return Ok(()) };
+                self.timer.is_paused_by_player = wanted && self.options.grants_pauses;
+                self.accounts.is_unsent = true;
+                self.events.push(ServerEvent::PauseAsked(seat, wanted));
             }
         }
-    }
-
-    fn vacant_seat(&self, hello: &Hello) -> Result<(Faction, (usize, usize)), JoinRefusal> {
-        let (faction, scripts) =
-            (hello.faction(self.sim.ruleset())?, hello.scripts(self.sim.ruleset())?);
-        match self.phase {
-            Phase::Ending(_) | Phase::Over => Err(JoinRefusal::Over),
-            _ if self.seated().any(|player| player.faction == faction) => {
-                Err(JoinRefusal::SeatTaken)
-            }
-            Phase::Running if !self.options.open_seats => Err(JoinRefusal::Started),
-            _ if !self.options.open_seats
-                && !self.awaited.is_empty()
-                && !self.awaited.contains(&faction) =>
-            {
-                Err(JoinRefusal::Started)
-            }
-            Phase::Gathering | Phase::Running => Ok((faction, scripts)),
-        }
-    }
-
-    pub(super) fn dismiss(&mut self, peer: PeerId) {
-        self.link.close(peer);
-        let state = self.peers.insert(peer, Peer::Dismissed);
-        self.vacate(state);
-    }
-
-    fn vacate(&mut self, peer: Option<Peer>) {
-        let Some(Peer::Seated(player)) = peer else { return };
-        self.replicator.remove(player.feed);
-        self.sim.set_ai(player.faction, self.taken_from_ai.remove(&player.faction));
-        self.sim.set_player(player.faction, false);
-        if player.stage == Stage::Playing {
-            self.events.push(ServerEvent::Left(player.faction));
-        }
+        Ok(())
     }
 }

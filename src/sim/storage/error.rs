@@ -38,7 +38,7 @@ impl From<SaveProblem> for SaveError {
 }
 
 /// Says which file a failure is about.
-pub(super) trait InFile<T> {
+pub(crate) trait InFile<T> {
     fn in_file<'p>(self, file: impl Into<Option<&'p Path>>) -> Result<T, SaveError>;
 }
 

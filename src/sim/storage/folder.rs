@@ -19,7 +19,7 @@ const AUTOSAVES_KEPT: usize = 3;
 
 /// A folder from which a match resumes, however its process ended.
 ///
-/// Give it to [`Server::keeping`](crate::net::Server::keeping), or call [`commit`](Self::commit)
+/// Give it to [`Server::keep_in`](crate::net::Server::keep_in), or call [`commit`](Self::commit)
 /// from a loop of your own.
 ///
 /// ```
@@ -80,6 +80,11 @@ impl StateFolder {
     #[must_use]
     pub fn autosave_every(self, days: u32) -> Self {
         Self { autosave_days: days.max(1), ..self }
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The autosave that [`resume`](Self::resume) will start from; empty in a new folder.

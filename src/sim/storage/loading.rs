@@ -154,13 +154,30 @@ fn check_mods(needed: &[PathBuf], given: &[PathBuf]) -> Result<(), SaveProblem> 
 /// An unpacked save, matched with one game.
 pub(super) struct Loaded {
     state: State,
-    translation: Translation,
+    pub translation: Translation,
     steps: u64,
     /// How the game differs from the one that was saved, if it does.
     pub change: Option<&'static str>,
 }
 
 impl Loaded {
+    /// Empty unless the save is of the very game that `sim` has, down to the numbers of its names.
+    pub fn for_same_game(save: &Save, sim: &Sim) -> Result<Option<Self>, SaveProblem> {
+        let (state, header) = (save.state.value::<State>()?, &save.header);
+        let is_same = header.content == sim.ruleset.content_digest()
+            && header.layout == sim.ruleset.layout_digest()
+            && state.world.seed() == sim.world.seed
+            && state.scripts.as_ref().is_none_or(|it| it.is_of(&sim.world.schema));
+        let translation =
+            is_same.then(|| state.world.translation(&sim.world.schema)).transpose()?;
+        Ok(translation.map(|translation| Self {
+            state,
+            translation,
+            steps: header.steps,
+            change: None,
+        }))
+    }
+
     /// Replaces a match's state. It must have the schema that this was matched with.
     pub fn restore(&self, sim: &mut Sim) -> Result<(), SaveProblem> {
         let Self { state, translation, .. } = self;
@@ -178,6 +195,7 @@ impl Loaded {
         sim.world.accept_changes();
         play::rebuild_caches(&mut sim.world);
 
+        sim.receipts = state.receipts.translated(translation);
         sim.take_waiting();
         sim.commands.log.clear();
         sim.commands.outcomes.clear();

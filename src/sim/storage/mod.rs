@@ -3,6 +3,7 @@
 mod atomic;
 mod error;
 mod folder;
+mod following;
 mod frames;
 mod loading;
 mod record;
@@ -11,9 +12,12 @@ mod save;
 mod tape;
 
 #[cfg(feature = "cli")]
-pub(crate) use atomic::{AtomicFile, write_atomically};
+pub(crate) use atomic::AtomicFile;
+pub(crate) use atomic::write_atomically;
+pub(crate) use error::InFile;
 pub use error::SaveError;
 pub use folder::StateFolder;
+pub(crate) use following::{Follower, Leader};
 pub(crate) use frames::{read_cache, write_cache};
 pub use record::{Record, Recorder};
 pub use replay::Replay;

@@ -13,6 +13,7 @@ use crate::commands::{CommandLayouts, StoredOrder};
 use crate::ecs::{SaveProblem, StateHash, StoredWorld};
 use crate::num::{Date, Tick};
 use crate::script::StoredScripts;
+use crate::sim::receipts::Receipts;
 use crate::sim::{GameSource, Sim};
 use crate::systems::StoredTimers;
 use crate::visibility::StoredKnowledge;
@@ -49,6 +50,7 @@ pub(super) struct State {
     /// How many commands have run: the operator's, and then each faction's.
     pub executed: Vec<u64>,
     pub waiting: Vec<StoredOrder>,
+    pub receipts: Receipts,
 }
 
 /// All that a match's future depends on, secrets and seed included. [`SimBuilder::load`](crate::SimBuilder::load)
@@ -90,6 +92,7 @@ impl Sim {
             commands: CommandLayouts::of(&self.ruleset.commands),
             executed: self.issuers().map(|it| self.commands.executed(it)).collect(),
             waiting: self.commands.waiting().map(StoredOrder::from).collect(),
+            receipts: self.receipts.clone(),
         };
         let text = |path: &PathBuf| path.to_string_lossy().into_owned();
         let header = Header {
@@ -153,6 +156,12 @@ impl Save {
     /// The match's [hash](Sim::hash) as it was saved.
     pub fn hash(&self) -> StateHash {
         StateHash(self.header.hash.into())
+    }
+
+    /// Makes it name another save's folders, or none.
+    pub(crate) fn with_source_of(mut self, other: Option<&Self>) -> Self {
+        self.header.source = other.and_then(|it| it.header.source.clone());
+        self
     }
 
     fn read_from(input: impl Read) -> Result<Self, SaveProblem> {

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::frames::{Frame, FrameWriter};
 use super::loading::Loaded;
 use crate::commands::StoredOrder;
-use crate::ecs::SaveProblem;
+use crate::ecs::{Faction, SaveProblem};
 use crate::script::Patch;
-use crate::sim::Sim;
 use crate::sim::directives::undo_in_directive;
+use crate::sim::receipts::seat_in;
+use crate::sim::{Receipt, Sim};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(in crate::sim) enum Entry {
@@ -20,6 +21,7 @@ pub(in crate::sim) enum Entry {
     Hash(#[serde(with = "serde_bytes")] [u8; 32]),
     /// A rollback has taken back so many steps.
     Undo(u64),
+    Receipt(Faction, Option<Receipt>),
 }
 
 /// Where a match sends its steps. A tape that has been dropped is forgotten.
@@ -29,6 +31,12 @@ pub(in crate::sim) struct Tapes(Vec<Sender<Entry>>);
 impl Tapes {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn add(&mut self) -> Receiver<Entry> {
+        let (sender, steps) = channel();
+        self.0.push(sender);
+        steps
     }
 
     pub fn send(&mut self, entry: &Entry) {
@@ -45,8 +53,7 @@ pub(super) struct Tape<W> {
 
 impl<W: Write> Tape<W> {
     pub fn new(sim: &mut Sim, frames: FrameWriter<W>) -> Self {
-        let (sender, steps) = channel();
-        sim.tapes.0.push(sender);
+        let steps = sim.tapes.add();
         // A rollback could otherwise go back to before the tape starts.
         sim.restart_undo_log();
         Self { frames, steps, unwritten: Vec::new() }
@@ -100,7 +107,7 @@ impl Entry {
     fn orders(&self) -> Option<&[StoredOrder]> {
         match self {
             Self::Step(orders) | Self::Tick(orders) => Some(orders),
-            Self::Hash(_) | Self::Undo(_) => None,
+            Self::Hash(_) | Self::Undo(_) | Self::Receipt(..) => None,
         }
     }
 
@@ -111,6 +118,10 @@ impl Entry {
             sim.take_waiting();
             loaded.queue(orders, sim)?;
             sim.run_queued(matches!(self, Self::Tick(_)));
+        } else if let Self::Receipt(seat, news) = self
+            && let Some(seat) = seat_in(&loaded.translation, *seat)
+        {
+            sim.note_receipt(seat, news.clone());
         }
         Ok(!matches!(self, Self::Hash(hash) if sim.hash().0 != *hash))
     }

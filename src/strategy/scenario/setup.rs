@@ -36,8 +36,8 @@ pub struct Scenario {
     pub has_borders: bool,
     /// The width and height of the province image, if there is one.
     pub image_size: Option<(u32, u32)>,
-    /// The blake3 hash of the start date and the relative names and bytes of the files read.
-    pub content_hash: [u8; 32],
+    /// A hash of each file that was read, by its relative name in lower case, and of the start date.
+    pub digests: BTreeMap<String, [u8; 32]>,
     /// How many files were read as script.
     pub script_files: usize,
     /// The faults that were read past, by file and position. All are warnings, unless the scenario

@@ -1,5 +1,6 @@
 //! Where a scenario comes from, and the order in which its parts are read.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -104,7 +105,7 @@ impl ScenarioSource {
             scenario.picture = Some(picture);
         }
         Ok(Scenario {
-            content_hash: content_hash(scenario.start, report),
+            digests: digests(scenario.start, report),
             diagnostics: report.take_warnings(),
             script_files: report.script_files,
             unused_keys: std::mem::take(&mut report.unused_keys),
@@ -162,7 +163,7 @@ impl ScenarioSource {
             image_size: None,
             picture: None,
             files: Files::default(),
-            content_hash: [0; 32],
+            digests: BTreeMap::new(),
             script_files: 0,
             diagnostics: Vec::new(),
             unused_keys: Default::default(),
@@ -198,11 +199,12 @@ impl Drawing {
     }
 }
 
-fn content_hash(start: Date, report: &Report) -> [u8; 32] {
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(&start.year.to_le_bytes()).update(&[start.month, start.day]);
-    for (name, digest) in &report.digests {
-        hasher.update(name.as_bytes()).update(&[0]).update(digest.as_bytes());
-    }
-    hasher.finalize().into()
+fn digests(start: Date, report: &Report) -> BTreeMap<String, [u8; 32]> {
+    let mut digests = report.digests.clone();
+    digests.insert("the start date".into(), blake3::hash(start.to_string().as_bytes()));
+    let with_name = |(name, digest): (String, blake3::Hash)| {
+        let named = blake3::keyed_hash(digest.as_bytes(), name.as_bytes());
+        (name, named.into())
+    };
+    digests.into_iter().map(with_name).collect()
 }

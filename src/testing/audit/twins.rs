@@ -17,7 +17,7 @@ use crate::testing::shuffle_storage;
 /// round has them too.
 const CYCLE: u32 = 60;
 const EARLY: u32 = 1;
-const LATER: u32 = 9;
+const LATER: u32 = 11;
 /// Enough for a change of the lowest priority to go out.
 const SENDS_TO_TELL_ALL: usize = 25;
 /// A probe that would be applied is seldom sent, or the faction would soon have ruined itself.
@@ -39,6 +39,8 @@ pub(super) struct Twins {
     dice: Dice,
     decoys: Decoys,
     round: u32,
+    /// A copy may hold nothing yet that can be damaged.
+    owes_damage: bool,
 }
 
 impl Twins {
@@ -52,6 +54,7 @@ impl Twins {
             dice,
             decoys: Decoys::default(),
             round,
+            owes_damage: false,
         })
     }
 
@@ -94,10 +97,11 @@ impl Twins {
         let turn = tick / CYCLE + self.round;
         let [damage, reconnection] =
             if turn.is_multiple_of(2) { [EARLY, LATER] } else { [LATER, EARLY] };
-        if tick % CYCLE == damage {
+        self.owes_damage |= tick % CYCLE == damage;
+        if self.owes_damage && tick % CYCLE != reconnection {
             let dice = Seed::from(self.dice.bits()).dice(Tick(0), "damage", 0_u64);
             for side in &mut self.sides {
-                side.client.corrupt(&mut dice.clone());
+                self.owes_damage = !side.client.corrupt(&mut dice.clone());
                 side.server.check_soon();
             }
         } else if tick % CYCLE == reconnection {
@@ -123,7 +127,7 @@ impl Twins {
         let (sim, count) =
             (self.sides[1].server.sim_mut(), if mode == Mode::Inert { 6 } else { 2 });
         sim.begin_step();
-        variation::vary(sim, self.faction, count, &mut self.dice, audit);
+        variation::vary(sim, self.faction, (count, &self.decoys), &mut self.dice, audit);
         true
     }
 

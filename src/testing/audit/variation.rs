@@ -20,14 +20,14 @@ type Change = Box<dyn FnOnce(&mut Entities)>;
 pub(super) fn vary(
     sim: &mut Sim,
     faction: Faction,
-    count: usize,
+    (count, decoys): (usize, &Decoys),
     dice: &mut Dice,
     audit: &mut Audit,
 ) {
     for _ in 0..ATTEMPTS {
         let mut tally = *audit;
         sim.world.logged_step = Some(sim.steps());
-        for change in choose(sim, faction, count, dice, &mut tally) {
+        for change in choose(sim, faction, (count, decoys), dice, &mut tally) {
             change(&mut sim.world);
         }
         sim.settle();
@@ -50,13 +50,15 @@ pub(super) fn keep(sim: &mut Sim) {
 fn choose(
     sim: &Sim,
     faction: Faction,
-    count: usize,
+    (count, decoys): (usize, &Decoys),
     dice: &mut Dice,
     tally: &mut Audit,
 ) -> Vec<Change> {
     let (world, view, mut changes) = (&sim.world, sim.view(faction), Vec::<Change>::new());
     for kind in &world.schema.kinds {
-        let all = Vec::from_iter(world.rosters[kind.index].in_key_order().map(|(slot, ..)| slot));
+        let roster = &world.rosters[kind.index];
+        let is_real = |&slot: &Slot| !decoys.0.contains(&(kind.index, roster.occupants[slot].key));
+        let all = Vec::from_iter(roster.in_key_order().map(|(slot, ..)| slot).filter(is_real));
         let level = |slot| sim.knowledge.level(kind.index, slot, faction);
         // What is in sight is rare, and is where a filter has most to get wrong.
         let in_sight = Vec::from_iter(all.iter().copied().filter(|&slot| level(slot) > kind.floor));

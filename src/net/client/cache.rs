@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Mirror;
-use crate::ecs::SaveProblem;
+use crate::ecs::{Faction, SaveProblem};
+use crate::net::Mirror;
 use crate::script::Scripts;
 use crate::sim::{Ruleset, read_cache, write_cache};
 
@@ -37,13 +37,10 @@ pub(super) fn pack(ruleset: &Ruleset, mirror: &Mirror) -> Result<Vec<u8>, SavePr
 /// Gives the ruleset the cache's names.
 pub(super) fn unpack(
     ruleset: &mut Ruleset,
-    faction: &str,
+    faction: Faction,
     bytes: &[u8],
 ) -> Result<Mirror, SaveProblem> {
-    let mut mirror = Mirror::new(
-        ruleset,
-        ruleset.faction(faction).ok_or_else(|| SaveProblem::missing("faction", faction))?,
-    );
+    let mut mirror = Mirror::new(ruleset, faction);
     let cache: Cache = read_cache(bytes)?;
     if cache.seat != seat(ruleset, &mirror) {
         return Err(SaveProblem::unusable("it", "it is of another game or faction"));

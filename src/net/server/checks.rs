@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use super::player::SENDS_PER_SECOND;
-use super::protocol::{CHECKS_KEPT, ToClient};
-use super::replication::{Mending, Root, Turn};
-use super::{FeedId, Replicator};
+use super::SENDS_PER_SECOND;
 use crate::ecs::DecodeError;
+use crate::net::protocol::{CHECKS_KEPT, ToClient};
+use crate::net::replication::{Mending, Root, Turn};
+use crate::net::{FeedId, Replicator};
 use crate::num::Tick;
 
 const TICKS_BETWEEN_CHECKS: u32 = 60;

@@ -1,19 +1,22 @@
 //! The messages of a match, apart from the body of a diff. `docs/network.md` lists them.
 
+mod hello;
+mod refusal;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub(super) use hello::{Entrance, GameDigests, Hello, MOST_COMMANDS, Welcome, mark_of};
+pub use refusal::{Dismissal, JoinRefusal};
+pub(super) use refusal::{Farewell, Mismatch};
+
+use super::Invitation;
 use super::replication::Root;
 use crate::commands::{Packed, Refusal};
-use crate::ecs::{BitReader, BitWriter, DecodeError, Faction};
+use crate::ecs::{BitReader, BitWriter, DecodeError};
 use crate::num::Tick;
-use crate::script::{Names, Scripts};
-use crate::sim::Ruleset;
+use crate::sim::{COMMAND_WINDOW, Ruleset};
 
-/// Raised whenever a message changes.
-const VERSION: u16 = 1;
-/// The most commands that a client may have sent and not yet heard about.
-pub(super) const COMMAND_WINDOW: usize = 256;
 /// The roots that each side keeps.
 pub(super) const CHECKS_KEPT: usize = 256;
 
@@ -32,6 +35,16 @@ pub(super) enum ToClient {
     Check,
     Digests,
     Patch,
+    Mismatch,
+    Waiting,
+    Farewell,
+    Bulletin,
+    Chat,
+    Throttled,
+    Successor,
+    Charter,
+    Snapshot,
+    Steps,
 }
 
 /// The type of a message from the server.
@@ -68,122 +81,34 @@ impl ToClient {
             Check,
             Digests,
             Patch,
+            Mismatch,
+            Waiting,
+            Farewell,
+            Bulletin,
+            Chat,
+            Throttled,
+            Successor,
+            Charter,
+            Snapshot,
+            Steps,
         ];
         let kind = all.get(usize::from(code)).ok_or(DecodeError::Invalid("message type"))?;
         Ok((*kind, Tick(u32::from_le_bytes(*tick)), body))
     }
 }
 
-/// Why a server turned a client away.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[non_exhaustive]
-pub enum JoinRefusal {
-    /// The two speak different versions of the protocol.
-    #[error("the server speaks protocol version {server}, and this client version {client}")]
-    Version {
-        /// The server's.
-        server: u16,
-        /// The client's.
-        client: u16,
-    },
-    /// They loaded different content.
-    #[error("the server has other content: load the same scenario, mods and start date")]
-    Content,
-    /// They were built with different kinds, components or commands.
-    #[error("the server runs another build of the game: its components or commands differ")]
-    Rules,
-    /// The game has no faction of that name.
-    #[error("the match has no faction of that name")]
-    NoSuchFaction,
-    /// Another client plays the faction.
-    #[error("another player has that seat")]
-    SeatTaken,
-    /// Taking a seat now would reveal its secrets.
-    #[error("the match has started, and the server does not have open seats")]
-    Started,
-    /// The match is ending.
-    #[error("the match is over")]
-    Over,
-    /// The client's scripts are none that the match has had.
-    #[error(
-        "the server runs other scripts: load the same mods, with no edit that it has not reloaded"
-    )]
-    Scripts,
-}
-
+/// What a member may ask at any time.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Hello {
-    content: [u8; 32],
-    rules: [u8; 32],
-    scripts: Option<[u8; 32]>,
-    /// How many names its scripts have, and their digest.
-    names: (u32, Option<[u8; 32]>),
-    faction: String,
-    pub has_cache: bool,
+pub(super) enum Request {
+    Ready(bool),
+    Pause(bool),
+    Say(String),
+    /// It listens there, and will host if it is named to.
+    Offer(Invitation),
 }
 
-impl Hello {
-    /// Ample for any faction's name.
-    const BYTE_LIMIT: usize = 1024;
-
-    pub fn message(ruleset: &Ruleset, faction: &str, has_cache: bool) -> Vec<u8> {
-        let (content, rules) = (ruleset.content_hash, ruleset.fingerprint());
-        let scripts = ruleset.scripts().map(Scripts::digest);
-        let names =
-            ruleset.schema.find_content::<Names>().map(|it| (it.len() as u32, it.digest(it.len())));
-        let hello = Self {
-            content,
-            rules,
-            scripts,
-            names: names.unwrap_or_default(),
-            faction: faction.into(),
-            has_cache,
-        };
-        [&[HELLO][..], &VERSION.to_le_bytes(), &pack(&hello)].concat()
-    }
-
-    fn read(body: &[u8]) -> Result<Result<Self, JoinRefusal>, DecodeError> {
-        let (&version, rest) = body.split_first_chunk().ok_or(DecodeError::Truncated)?;
-        match u16::from_le_bytes(version) {
-            VERSION if rest.len() > Self::BYTE_LIMIT => Ok(Err(JoinRefusal::NoSuchFaction)),
-            VERSION => unpack(rest).map(Ok),
-            client => Ok(Err(JoinRefusal::Version { server: VERSION, client })),
-        }
-    }
-
-    /// Which revision of the match's scripts the client's files are, and how many of the match's
-    /// names it has. One who joins after a reload may have loaded the files before the edit or after
-    /// it, and in a match that has been edited or modded may have numbered the names otherwise.
-    pub fn scripts(&self, ruleset: &Ruleset) -> Result<(usize, usize), JoinRefusal> {
-        match (ruleset.scripts(), self.scripts) {
-            (Some(scripts), Some(digest)) => {
-                let count = self.names.0 as usize;
-                let names = ruleset.schema.content::<Names>().digest(count);
-                let shared = if names.is_some() && names == self.names.1 { count } else { 0 };
-                Ok((scripts.revision_with(digest).ok_or(JoinRefusal::Scripts)?, shared))
-            }
-            (None, None) => Ok((0, 0)),
-            _ => Err(JoinRefusal::Rules),
-        }
-    }
-
-    /// The faction that the client asks for, if it plays the same game.
-    pub fn faction(&self, ruleset: &Ruleset) -> Result<Faction, JoinRefusal> {
-        if self.content != ruleset.content_hash {
-            Err(JoinRefusal::Content)
-        } else if self.rules != ruleset.fingerprint() {
-            Err(JoinRefusal::Rules)
-        } else {
-            ruleset.faction(&self.faction).ok_or(JoinRefusal::NoSuchFaction)
-        }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Welcome {
-    pub faction: Faction,
-    /// The sequence number of the seat's next command.
-    pub sequence: u64,
+impl Request {
+    const BYTE_LIMIT: usize = 2048;
 }
 
 const HELLO: u8 = 0;
@@ -191,10 +116,21 @@ const COMMANDS: u8 = 1;
 const VERDICT: u8 = 2;
 const UNREADABLE: u8 = 3;
 const DIGESTS: u8 = 4;
+const REQUEST: u8 = 5;
+const FOLLOWED: u8 = 6;
+const SWITCHED: u8 = 7;
+const SWITCH: u8 = 8;
 
 /// A message from a client.
 pub(super) enum ToServer<'m> {
-    Hello(Result<Hello, JoinRefusal>),
+    Hello(Result<Box<Hello>, JoinRefusal>),
+    /// A member asks for another role.
+    Switch(Result<Box<Hello>, JoinRefusal>),
+    /// It has read the welcome to that role. What it sent before was meant for the old one.
+    Switched,
+    Request(Request),
+    /// A replica has played a batch or loaded a snapshot, and says whether it still agrees.
+    Followed(bool),
     /// Commands with consecutive sequence numbers.
     Commands {
         first: u64,
@@ -208,6 +144,22 @@ pub(super) enum ToServer<'m> {
 }
 
 impl<'m> ToServer<'m> {
+    pub fn hello(hello: &Hello, is_switch: bool) -> Vec<u8> {
+        [vec![if is_switch { SWITCH } else { HELLO }], hello.body()].concat()
+    }
+
+    pub fn switched() -> Vec<u8> {
+        vec![SWITCHED]
+    }
+
+    pub fn request(request: &Request) -> Vec<u8> {
+        [vec![REQUEST], pack(request)].concat()
+    }
+
+    pub fn followed(agrees: bool) -> Vec<u8> {
+        vec![FOLLOWED, agrees.into()]
+    }
+
     pub fn verdict(root: Root) -> Vec<u8> {
         [&[VERDICT], &root[..]].concat()
     }
@@ -232,6 +184,12 @@ impl<'m> ToServer<'m> {
     pub fn read(message: &'m [u8], ruleset: &Ruleset) -> Result<Self, DecodeError> {
         let mut input = match message.split_first().ok_or(DecodeError::Truncated)? {
             (&HELLO, body) => return Hello::read(body).map(Self::Hello),
+            (&SWITCH, body) => return Hello::read(body).map(Self::Switch),
+            (&SWITCHED, []) => return Ok(Self::Switched),
+            (&REQUEST, body) if body.len() <= Request::BYTE_LIMIT => {
+                return unpack(body).map(Self::Request);
+            }
+            (&FOLLOWED, &[agrees @ (0 | 1)]) => return Ok(Self::Followed(agrees == 1)),
             (&VERDICT, root) => {
                 return root
                     .try_into()
@@ -285,7 +243,7 @@ pub(super) fn pack(value: &impl Serialize) -> Vec<u8> {
 /// trailing bytes, which this does not.
 pub(super) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
     let mut reader = rmp_serde::Deserializer::new(std::io::Cursor::new(bytes));
-    reader.set_max_depth(8);
+    reader.set_max_depth(12);
     let value = T::deserialize(&mut reader).map_err(|_| DecodeError::Invalid("body"))?;
     (reader.position() == bytes.len() as u64).then_some(value).ok_or(DecodeError::Trailing)
 }

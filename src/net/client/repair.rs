@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
-use super::Mirror;
-use super::protocol::{CHECKS_KEPT, ToClient, ToServer};
-use super::replication::Mending;
+use super::ClientEvent;
 use crate::ecs::{DecodeError, StateHash};
+use crate::net::Mirror;
+use crate::net::protocol::{CHECKS_KEPT, ToClient, ToServer};
+use crate::net::replication::Mending;
 use crate::num::Tick;
 
-/// One comparison of a client's copy with what the server has sent it.
+/// One comparison of a client's copy with what the server has sent it, or of a replica with its host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Check {
@@ -20,16 +21,6 @@ pub struct Check {
     pub expected: StateHash,
     /// The root of what it did hold.
     pub found: StateHash,
-}
-
-/// Something that happened during an [`update`](super::Client::update).
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ClientEvent {
-    /// Its copy has been found wrong. Until it is repaired, it stands still.
-    Repairing,
-    /// Its copy is right again.
-    Repaired(Box<Repair>),
 }
 
 /// What a repair changed.
@@ -62,6 +53,16 @@ pub(super) struct Repairs {
 impl Repairs {
     pub fn is_trusted(&self) -> bool {
         self.ongoing.is_none() && !self.is_from_cache
+    }
+
+    /// For a new connection, which knows nothing of an earlier one's repair.
+    pub fn begin(&mut self, is_from_cache: bool) {
+        (self.is_from_cache, self.ongoing, self.mending) = (is_from_cache, None, None);
+    }
+
+    pub fn note(&mut self, check: Check) {
+        self.checks.drain(..(self.checks.len() + 1).saturating_sub(CHECKS_KEPT));
+        self.checks.push_back(check);
     }
 
     /// Says whether that is news.
@@ -107,8 +108,7 @@ impl Repairs {
         }
         let root = mirror.root();
         let [expected, found] = [expected, root].map(|it| StateHash(it.into()));
-        self.checks.drain(..(self.checks.len() + 1).saturating_sub(CHECKS_KEPT));
-        self.checks.push_back(Check { tick, expected, found });
+        self.note(Check { tick, expected, found });
         let reply = ToServer::verdict(root);
         if found != expected {
             self.distrust();

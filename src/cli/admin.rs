@@ -1,0 +1,239 @@
+//! `fogline admin`: its orders, and what a server does with them.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::arguments::speed;
+use super::control::{Card, Reply};
+use super::terminal::{print, print_escaped};
+use crate::net::{Member, MemberId, Server};
+use crate::sim::{GameError, Ruleset};
+
+/// Operate a server that this user runs on this machine
+#[derive(Args)]
+pub(super) struct Admin {
+    #[command(subcommand)]
+    order: Order,
+    /// The port that it listens on, if there are several
+    #[arg(long, value_name = "PORT", global = true)]
+    server: Option<u16>,
+    /// Print the answer as a line of JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand, Serialize, Deserialize)]
+pub(super) enum Order {
+    /// Show the clock, each member's connection, and who is waiting
+    Status,
+    /// Start the clock, whoever is missing
+    Start,
+    /// Set the days a second
+    Speed {
+        #[arg(value_parser = speed)]
+        days_per_second: f64,
+    },
+    /// Stop the clock
+    Pause,
+    /// Let it go on
+    Resume,
+    /// Save to this file, or else autosave in the state folder
+    Save { file: Option<PathBuf> },
+    /// Send a member or an applicant away, by its number or its role, such as FRA
+    Kick { who: String },
+    /// Send a seat's player away and forget its password
+    Reset { tag: String },
+    /// Consent to an applicant, by its number or its role; or to the next claim of a seat
+    Admit { who: String },
+    /// Say something to everyone
+    Say { text: String },
+}
+
+impl Admin {
+    pub fn execute(mut self) -> Result<(), GameError> {
+        if let Order::Save { file: Some(file) } = &mut self.order {
+            *file = std::path::absolute(&*file)?;
+        }
+        let mut cards = Card::all()?;
+        cards.retain(|card| self.server.is_none_or(|port| port == card.port));
+        let reply = match (&cards[..], self.server) {
+            ([card], _) => card
+                .ask(&self.order)
+                .map_err(|it| format!("the server does not answer: {it}"))??,
+            ([], None) => return Err("no server is running with this user's FOGLINE_HOME".into()),
+            ([], Some(port)) => {
+                return Err(format!("no server of this user's is on port {port}").into());
+            }
+            (several, _) => {
+                let ports = Vec::from_iter(several.iter().map(|card| card.port.to_string()));
+                return Err(
+                    format!("servers are on {}; pick one with --server", ports.join(", ")).into()
+                );
+            }
+        };
+        match reply["done"].as_str() {
+            _ if self.json => print(reply)?,
+            Some(done) => print_escaped(done)?,
+            None => status_lines(&reply).iter().try_for_each(|line| print_escaped(line))?,
+        }
+        Ok(())
+    }
+}
+
+fn status_lines(status: &Value) -> Vec<String> {
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let who = |it: &Value| {
+        format!(
+            "{:>4}  {:<16} {:<16} {:<22}",
+            it["id"].to_string(),
+            text(&it["role"]),
+            text(&it["name"]),
+            text(&it["address"])
+        )
+    };
+    let list = |key| status[key].as_array().into_iter().flatten();
+    let clock = format!(
+        "{}: {}, at {} days a second",
+        text(&status["date"]),
+        text(&status["clock"]),
+        status["days_per_second"]
+    );
+    let members = list("members").map(|it| {
+        let (state, loss) = (text(&it["state"]), it["loss"].as_f64().unwrap_or_default() * 100.0);
+        let (ping, bytes, repairs) = (&it["ping_ms"], &it["bytes_per_second"], &it["repairs"]);
+        format!("{} {state:<9} {ping} ms, {loss:.1}% lost, {bytes} B/s, {repairs} repairs", who(it))
+    });
+    let waiting = list("waiting").map(|it| format!("{} waits to be admitted", who(it)));
+    [clock].into_iter().chain(members).chain(waiting).collect()
+}
+
+pub(super) fn member_json(member: &Member, ruleset: &Ruleset) -> Value {
+    let faction = member.role.faction().map(|it| ruleset.faction_name(it));
+    json!({ "id": member.id.0, "name": member.name, "role": member.role.describe(ruleset), "faction": faction })
+}
+
+fn status(server: &Server, now: Duration) -> Value {
+    let (ruleset, clock, time) = (server.sim().ruleset(), server.clock(), server.sim().now());
+    let located = |member, address: Option<_>| {
+        let mut entry = member_json(member, ruleset);
+        entry["address"] = json!(address.as_ref().map(ToString::to_string));
+        entry
+    };
+    let reports = Vec::from_iter(server.reports(now));
+    let members = reports.iter().map(|report| {
+        let mut entry = located(&report.member, report.address);
+        let state = match (report.is_synchronised, report.member.is_ready || clock.has_started) {
+            (false, _) => "joining",
+            (true, false) => "not ready",
+            (true, true) => "in",
+        };
+        for (key, value) in [
+            ("state", json!(state)),
+            ("ping_ms", json!(report.link.round_trip.as_millis() as u64)),
+            ("loss", json!(report.link.loss())),
+            ("bytes_per_second", json!(report.bytes_per_second)),
+            ("repairs", json!(report.repairs)),
+            ("lag_ms", json!(report.lag.map(|lag| lag.as_millis() as u64))),
+        ] {
+            entry[key] = value;
+        }
+        entry
+    });
+    let states =
+        [(!clock.has_started, "waiting"), (clock.is_paused, "paused"), (clock.is_slowed, "slowed")];
+    json!({
+        "date": time.date().to_string(),
+        "tick": time.tick().0,
+        "clock": states.iter().find(|it| it.0).map_or("running", |it| it.1),
+        "days_per_second": clock.days_per_second,
+        "members": Value::from_iter(members),
+        "waiting": Value::from_iter(server.applicants().map(|(member, address)| located(member, address))),
+    })
+}
+
+/// The one of these whom `who` names, if any.
+fn find<'m>(
+    who: &str,
+    all: impl Iterator<Item = &'m Member>,
+    ruleset: &Ruleset,
+) -> Result<Option<MemberId>, String> {
+    let is_named = |it: &&Member| {
+        it.id.0.to_string() == who || it.role.describe(ruleset).eq_ignore_ascii_case(who)
+    };
+    match Vec::from_iter(all.filter(is_named))[..] {
+        [] => Ok(None),
+        [member] => Ok(Some(member.id)),
+        _ => Err(format!("{who:?} names several; give the number that `status` shows")),
+    }
+}
+
+impl Order {
+    pub fn carry_out(self, server: &mut Server, now: Duration) -> Reply {
+        let ruleset = server.sim().ruleset().clone();
+        let seat = |tag: &str| {
+            ruleset.faction(tag).ok_or(format!("{tag:?} is no nation, and nobody who waits"))
+        };
+        let done = match self {
+            Self::Status => return Ok(status(server, now)),
+            Self::Start => {
+                server.start();
+                "the clock is started".into()
+            }
+            Self::Speed { days_per_second } => {
+                server.set_speed(days_per_second).then_some(()).ok_or("that is no speed")?;
+                format!("the speed is {days_per_second} days a second")
+            }
+            Self::Pause | Self::Resume => {
+                server.set_paused(matches!(self, Self::Pause));
+                if server.clock().is_paused { "paused" } else { "resumed" }.into()
+            }
+            Self::Save { file: Some(file) } => {
+                server
+                    .sim()
+                    .save()
+                    .and_then(|save| save.write(&file))
+                    .map_err(|it| it.to_string())?;
+                format!("saved to {}", file.display())
+            }
+            Self::Save { file: None } => match server.autosave().map_err(|it| it.to_string())? {
+                true => "saved in the state folder".into(),
+                false => return Err("the server has no state folder, so name a file".into()),
+            },
+            Self::Kick { who } => {
+                let lobby = server.lobby();
+                let id = find(
+                    &who,
+                    lobby.members().chain(server.applicants().map(|it| it.0)),
+                    &ruleset,
+                )?;
+                server.kick(id.ok_or(format!("nobody here is {who:?}"))?);
+                format!("{who} is kicked")
+            }
+            Self::Reset { tag } => {
+                server.reset_seat(ruleset.faction(&tag).ok_or(format!("{tag:?} is no nation"))?);
+                format!("the next claim of {tag} sets its password")
+            }
+            Self::Admit { who } => {
+                match find(&who, server.applicants().map(|it| it.0), &ruleset)? {
+                    Some(id) => {
+                        server.admit(id);
+                        format!("{who} is admitted")
+                    }
+                    None => {
+                        server.open_seat(seat(&who)?);
+                        format!("nobody waits for {who}; its next claim needs no consent")
+                    }
+                }
+            }
+            Self::Say { text } => {
+                server.say(&text);
+                "said".into()
+            }
+        };
+        Ok(json!({ "done": done }))
+    }
+}

@@ -1,0 +1,104 @@
+//! The lobby in a terminal: typed lines in, its events out.
+
+use std::sync::mpsc::{Receiver, sync_channel};
+
+use serde_json::{Value, json};
+
+use super::admin::member_json;
+use super::operator::{describe, report_chat};
+use super::terminal::Reporter;
+use crate::net::{Client, ClientEvent, ClientStatus, Member, Password, Role};
+
+const HELP: &str = "type to chat, or /who, /seat TAG, /ready, /unready, /pause or /resume";
+
+pub(super) struct Console {
+    lines: Receiver<String>,
+    /// For any seat that is picked.
+    password: Password,
+    reporter: Reporter,
+}
+
+impl Console {
+    pub fn open(password: Password, reporter: Reporter) -> Self {
+        let (sender, lines) = sync_channel(0);
+        std::thread::spawn(move || {
+            std::io::stdin().lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
+        });
+        tracing::info!("{HELP}");
+        Self { lines, password, reporter }
+    }
+
+    /// Call it after each update.
+    pub fn attend(&self, client: &mut Client) {
+        client.events().iter().for_each(|event| self.report(event, client));
+        if client.status() == ClientStatus::Playing
+            && let Ok(line) = self.lines.try_recv()
+        {
+            self.obey(line.trim(), client);
+        }
+    }
+
+    fn obey(&self, line: &str, client: &mut Client) {
+        match line.split_once(' ').unwrap_or((line, "")) {
+            ("", _) => {}
+            (word @ ("/ready" | "/unready"), "") => client.set_ready(word == "/ready"),
+            (word @ ("/pause" | "/resume"), "") => client.ask_for_pause(word == "/pause"),
+            ("/seat", tag) => match client.ruleset().faction(tag.trim()) {
+                Some(seat) if client.ask_for_role(Role::Player(seat), self.password.clone()) => {}
+                Some(_) => {
+                    tracing::warn!("that is this client's seat, or it is asking for another")
+                }
+                None => tracing::warn!("{tag:?} is no nation"),
+            },
+            ("/who", "") => {
+                let (members, ruleset) = (|| client.lobby().members(), client.ruleset());
+                let text = Vec::from_iter(members().map(|it| describe(it, ruleset))).join(", ");
+                let all = Value::from_iter(members().map(|it| member_json(it, ruleset)));
+                self.reporter.report("members", text, json!({ "members": all }));
+            }
+            _ if line.starts_with('/') => tracing::warn!("{HELP}"),
+            _ => client.say(line),
+        }
+    }
+
+    fn report(&self, event: &ClientEvent, client: &Client) {
+        let (ruleset, clock) = (client.ruleset(), client.lobby().clock());
+        let of_member = |name, member: &Member, what: &str| {
+            let mut keys = member_json(member, ruleset);
+            keys["ready"] = member.is_ready.into();
+            self.reporter.report(name, format!("{} {what}", describe(member, ruleset)), keys);
+        };
+        match event {
+            ClientEvent::Joined(member) => of_member("member_joined", member, "is here"),
+            ClientEvent::Left(member) => of_member("member_left", member, "has gone"),
+            ClientEvent::Changed(member) => {
+                of_member(
+                    "member_changed",
+                    member,
+                    if member.is_ready { "is ready" } else { "is not ready" },
+                );
+            }
+            ClientEvent::Chat(chat) => report_chat(self.reporter, chat, ruleset),
+            ClientEvent::ClockChanged => {
+                let text = match (clock.has_started, clock.is_paused) {
+                    (false, _) => "the clock has yet to start".into(),
+                    (true, true) => "the clock is stopped".into(),
+                    (true, false) if clock.is_slowed => {
+                        "the clock runs slowly, for a player who lags".into()
+                    }
+                    (true, false) => {
+                        format!("the clock runs at {} days a second", clock.days_per_second)
+                    }
+                };
+                self.reporter.report("clock", text, json!(clock));
+            }
+            ClientEvent::RoleRefused(why) => {
+                self.reporter.report("refused", why, json!({ "reason": why.to_string() }));
+            }
+            ClientEvent::Throttled => {
+                tracing::warn!("that came too soon after the rest, and was dropped")
+            }
+            _ => {}
+        }
+    }
+}

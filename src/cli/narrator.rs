@@ -1,0 +1,64 @@
+//! Reporting what happens to a client's connection and its copy.
+
+use serde_json::json;
+
+use super::home::SeatFiles;
+use super::keys::Pin;
+use super::terminal::Reporter;
+use crate::net::{Address, Client, ClientEvent};
+
+pub(super) struct Narrator<'a> {
+    pub reporter: Reporter,
+    pub files: Option<&'a SeatFiles>,
+    pub has_joined: bool,
+}
+
+impl Narrator<'_> {
+    pub fn tell(&mut self, event: &ClientEvent, client: &Client) {
+        let now = client.view().map(|it| it.now()).or(client.sim().map(|it| it.now()));
+        let (tick, on) =
+            now.map_or((0, String::new()), |it| (it.tick().0, format!(" on {}", it.date())));
+        let dated =
+            |name| self.reporter.report(name, format!("{name}{on}"), json!({ "tick": tick }));
+        match event {
+            ClientEvent::Waiting(id) => {
+                let text = format!("waiting for the operator's `fogline admin admit {}`", id.0);
+                self.reporter.report("waiting", text, json!({ "id": id.0 }));
+            }
+            ClientEvent::Synchronised if self.has_joined => dated("rejoined"),
+            ClientEvent::Synchronised => {
+                let keys = json!({ "tick": tick, "bytes": client.traffic().join_bytes });
+                self.reporter.report("joined", format!("joined{on}"), keys);
+                self.has_joined = true;
+            }
+            ClientEvent::Repaired(repair) => {
+                let dumps = [&repair.before, &repair.after].map(|it| it.to_string().into_bytes());
+                self.files
+                    .iter()
+                    .for_each(|it| it.write_dumps(tick, "json", [&dumps[0], &dumps[1]]));
+                dated("repaired");
+            }
+            ClientEvent::Resyncing => dated("resyncing"),
+            ClientEvent::Resynced(resync) => {
+                self.files
+                    .iter()
+                    .for_each(|it| it.write_dumps(tick, "fog", [&resync.before, &resync.after]));
+                dated("resynced");
+            }
+            ClientEvent::Reconnecting => dated("reconnecting"),
+            ClientEvent::Migrated(host) => {
+                if let (Address::Udp(address), Some(key)) = (host.address, host.key) {
+                    Pin::of(address).write(key);
+                }
+                let keys =
+                    json!({ "address": host.address.to_string(), "invitation": host.to_string() });
+                self.reporter.report(
+                    "migrated",
+                    format!("the match has moved to {}", host.address),
+                    keys,
+                );
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! A client's connection: its hello, what it sends, and losing and finding its host.
+
+use std::time::Duration;
+
+use super::{Client, ClientError, ClientEvent, ClientStatus, Holding};
+use crate::net::protocol::{Entrance, GameDigests, Hello, ToServer};
+use crate::net::{Delivery, DisconnectReason, LinkEvent, Password, Role, SendError};
+
+impl Client {
+    pub(super) fn is_done(&self) -> bool {
+        self.status == ClientStatus::Finished || self.failure.is_some()
+    }
+
+    /// Whether it asks for a role that it has had. A visitor has nothing to come back to.
+    pub(super) fn is_returning(&self) -> bool {
+        self.has_been_in && self.admission.is_none() && self.role != Role::Visitor
+    }
+
+    pub(super) fn hello(&self, role: Role, seat: Password) -> Hello {
+        let Self { server_password, waits_for_consent, .. } = self;
+        let has_copy = self.is_returning() && matches!(self.holding, Holding::View(_));
+        Hello {
+            game: GameDigests::of(&self.ruleset, self.game.is_some()),
+            secret: self.secret,
+            name: self.name.clone(),
+            role,
+            entrance: match self.is_returning() {
+                true => Entrance::Return { oldest: self.outbox.oldest },
+                false => Entrance::New {
+                    seat,
+                    server: server_password.clone(),
+                    waits_for_consent: *waits_for_consent,
+                },
+            },
+            is_ready: self.is_ready,
+            has_cache: has_copy || self.cached.is_some(),
+        }
+    }
+
+    pub(super) fn handle(&mut self, event: LinkEvent, now: Duration) -> Result<(), ClientError> {
+        let is_lost = self.route.lost_since().is_some();
+        match event {
+            LinkEvent::Connected(peer) => {
+                self.peer = Some(peer);
+                self.failure.clone().map_or(Ok(()), Err)?;
+                let hello = self.hello(self.role, self.seat_password.clone());
+                self.is_listening = true;
+                self.send(&ToServer::hello(&hello, false)).map(drop)
+            }
+            LinkEvent::Message(..) if self.is_done() || !self.is_listening => Ok(()),
+            LinkEvent::Message(_, message) => {
+                self.route.hear(now);
+                self.read(&message, now)
+            }
+            LinkEvent::Disconnected(_, reason) => {
+                self.peer = None;
+                match reason {
+                    _ if self.is_done() => {}
+                    DisconnectReason::KeyChanged { .. } => return Err(reason.into()),
+                    _ if is_lost => {}
+                    DisconnectReason::TimedOut | DisconnectReason::Replaced
+                        if self.route.host.is_some() =>
+                    {
+                        self.lose_host(now);
+                    }
+                    _ => return Err(reason.into()),
+                }
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn lose_host(&mut self, now: Duration) {
+        if std::mem::replace(&mut self.status, ClientStatus::Reconnecting)
+            != ClientStatus::Reconnecting
+        {
+            self.repairs.events.push(ClientEvent::Reconnecting);
+        }
+        (self.admission, self.wanted, self.is_listening) = (None, None, false);
+        self.route.lose(now);
+    }
+
+    pub(super) fn keep_connected(&mut self, now: Duration) -> Result<(), ClientError> {
+        if let Some(stats) = self.peer.and_then(|peer| self.link.stats(peer)) {
+            self.traffic.link = stats;
+            if self.route.has_fallen_silent(stats, now) {
+                self.lose_host(now);
+            }
+        }
+        if self.route.has_given_up(now) {
+            return Err(DisconnectReason::NoAnswer.into());
+        } else if let Some(server) = self.route.next_call(now) {
+            self.link.dial(server).then_some(()).ok_or(DisconnectReason::TimedOut)?;
+            self.peer = None;
+        }
+        Ok(())
+    }
+
+    /// Says whether it is queued. If not, the queue drains, or the link will say why it has closed.
+    pub(super) fn send(&mut self, message: &[u8]) -> Result<bool, ClientError> {
+        let Some(peer) = self.peer else { return Ok(false) };
+        match self.link.send(peer, Delivery::Ordered, message) {
+            Ok(()) => Ok(true),
+            Err(SendError::QueueFull | SendError::NotConnected) => Ok(false),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    pub(super) fn send_waiting(&mut self) -> Result<(), ClientError> {
+        while let Some(request) = self.requests.front().filter(|_| self.admission.is_some())
+            && self.send(&ToServer::request(request))?
+        {
+            self.requests.pop_front();
+        }
+        let (first, commands) = self.outbox.batch();
+        if self.status == ClientStatus::Playing && !commands.is_empty() {
+            let (count, batch) =
+                (commands.len(), ToServer::commands(first, commands, &self.ruleset));
+            if self.send(&batch)? {
+                self.outbox.note_sent(count);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn fail_on(&mut self, result: Result<(), ClientError>) {
+        if let Err(error) = result {
+            self.failure.get_or_insert(error);
+            self.peer.into_iter().for_each(|peer| self.link.close(peer));
+        }
+    }
+}

@@ -1,0 +1,383 @@
+//! Taking part in a match.
+
+mod cache;
+mod connection;
+mod heir;
+mod outbox;
+mod reading;
+mod repair;
+mod replica;
+mod route;
+mod settings;
+mod status;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use heir::Heir;
+use outbox::Outbox;
+use repair::Repairs;
+pub use repair::{Check, Repair};
+use replica::{MakeGame, Replica};
+use route::Route;
+pub use status::{ClientError, ClientEvent, ClientStatus, Resync, Traffic};
+
+use super::lobby::clipped;
+use super::protocol::{Request, ToServer, mark_of};
+use super::{Chat, DisconnectReason, Invitation, JoinRefusal, Link, Lobby, MemberId, Mirror};
+use super::{Password, PeerId, Role, Server};
+use crate::commands::{Command, Outcome, Packed, SubmitError};
+use crate::ecs::StateHash;
+use crate::num::{Dice, Seed, Tick};
+use crate::sim::{Ruleset, Sim};
+use crate::visibility::View;
+
+/// What it has of the world.
+#[derive(Default)]
+enum Holding {
+    #[default]
+    Nothing,
+    View(Mirror),
+    Replica(Box<Replica>),
+}
+
+impl Holding {
+    fn sim(&self) -> Option<&Sim> {
+        let Self::Replica(replica) = self else { return None };
+        replica.follower.as_ref().map(|follower| &follower.sim)
+    }
+
+    /// Of what the server has confirmed.
+    fn digest(&mut self) -> Option<StateHash> {
+        match self {
+            Self::Nothing => None,
+            Self::View(mirror) => Some(mirror.view().hash()),
+            Self::Replica(replica) => replica.follower.as_mut().map(|it| it.confirmed().hash()),
+        }
+    }
+}
+
+/// What the server of the present connection has said in welcome.
+struct Admission {
+    id: MemberId,
+    entities: u32,
+    is_briefed: bool,
+}
+
+/// A member's connection to a [`Server`], and its copy of its faction's view or of the whole match.
+///
+/// It reconnects by itself, and follows the match to a new host.
+pub struct Client {
+    ruleset: Ruleset,
+    game: Option<MakeGame>,
+    link: Box<dyn Link>,
+    peer: Option<PeerId>,
+    /// It has not given that connection up.
+    is_listening: bool,
+    route: Route,
+    secret: [u8; 32],
+    name: String,
+    seat_password: Password,
+    server_password: Password,
+    waits_for_consent: bool,
+    is_ready: bool,
+    role: Role,
+    /// Another role that it has asked for.
+    wanted: Option<Role>,
+    admission: Option<Admission>,
+    has_been_in: bool,
+    status: ClientStatus,
+    failure: Option<ClientError>,
+    lobby: Lobby,
+    holding: Holding,
+    /// The copy that it starts from once it has a seat.
+    cached: Option<Mirror>,
+    repairs: Repairs,
+    /// This update has played steps, and leaves further messages to the next.
+    has_worked: bool,
+    ahead: Option<u32>,
+    requests: VecDeque<Request>,
+    outbox: Outbox,
+    outcomes: Vec<Outcome>,
+    /// The bot's dice, and the tick of its next turn.
+    bot: Option<(Seed, Tick)>,
+    traffic: Traffic,
+    heir: Option<Heir>,
+    hosted: Option<Box<Server>>,
+    is_leaving: bool,
+}
+
+impl Client {
+    /// Asks the server at the other end of `link` for the seat of the faction with this name.
+    pub fn new(ruleset: Ruleset, link: impl Link + 'static, faction: &str) -> Self {
+        let seat = ruleset.faction(faction);
+        let failure = seat.is_none().then(|| JoinRefusal::NoSuchFaction.into());
+        Self { failure, ..Self::in_role(ruleset, link, seat.map_or(Role::Visitor, Role::Player)) }
+    }
+
+    /// Asks for any role. A visitor is not [ready](Self::set_ready) at first, and anyone else is.
+    pub fn in_role(ruleset: Ruleset, link: impl Link + 'static, role: Role) -> Self {
+        let mut secret = [0; 32];
+        getrandom::fill(&mut secret).expect("the operating system supplies randomness");
+        Self {
+            failure: (!role.is_in(&ruleset)).then(|| JoinRefusal::NoSuchFaction.into()),
+            ruleset,
+            game: None,
+            link: Box::new(link),
+            peer: None,
+            is_listening: false,
+            route: Route::default(),
+            secret,
+            name: String::new(),
+            seat_password: Password::default(),
+            server_password: Password::default(),
+            waits_for_consent: false,
+            is_ready: role != Role::Visitor,
+            role,
+            wanted: None,
+            admission: None,
+            has_been_in: false,
+            status: ClientStatus::Connecting,
+            lobby: Lobby::default(),
+            holding: Holding::Nothing,
+            cached: None,
+            repairs: Repairs::default(),
+            has_worked: false,
+            ahead: None,
+            requests: VecDeque::new(),
+            outbox: Outbox::default(),
+            outcomes: Vec::new(),
+            bot: None,
+            traffic: Traffic::default(),
+            heir: None,
+            hosted: None,
+            is_leaving: false,
+        }
+    }
+
+    /// Receives and sends, and returns the outcomes of commands that have just been answered. Call
+    /// it every few milliseconds, with the time since any fixed start. It never waits, but a replica
+    /// simulates in it, and so does any [server](Self::server).
+    ///
+    /// An error is final, and every later call returns it again.
+    pub fn update(&mut self, now: Duration) -> Result<&[Outcome], ClientError> {
+        self.outcomes.clear();
+        self.repairs.events.clear();
+        if let Holding::View(mirror) = &mut self.holding {
+            mirror.changed.clear();
+        }
+        self.update_hosted(now);
+        while !std::mem::take(&mut self.has_worked)
+            && let Some(event) = self.link.receive(now)
+        {
+            let result = self.handle(event, now);
+            self.fail_on(result);
+        }
+        if !self.is_done() {
+            self.mind_succession(now);
+            self.play_ai();
+            self.run_ahead();
+            let result = self.keep_connected(now).and_then(|()| self.send_waiting());
+            self.fail_on(result);
+        }
+        self.link.flush(now);
+        self.failure.clone().map_or(Ok(&self.outcomes), Err)
+    }
+
+    fn update_hosted(&mut self, now: Duration) {
+        let Some(server) = &mut self.hosted else { return };
+        if std::mem::take(&mut self.is_leaving)
+            && let Err(error) = server.close(now)
+        {
+            tracing::error!("the match was not saved: {error}");
+        }
+        server.update(now);
+    }
+
+    /// Queues a command, and returns the sequence number that its [`Outcome`] will have.
+    /// It is sent once the client is synchronised. If the match or its role ends before it runs, it
+    /// has no outcome.
+    pub fn submit(&mut self, command: impl Command) -> Result<u64, SubmitError> {
+        if !self.has_been_in || self.is_done() || self.role.seat().is_none() {
+            return Err(SubmitError::NotPlaying);
+        }
+        Ok(self.outbox.push(self.ruleset.commands.pack(&command, &self.ruleset.schema)?))
+    }
+
+    /// Says whether it is ready for the clock to start.
+    pub fn set_ready(&mut self, is_ready: bool) {
+        self.is_ready = is_ready;
+        self.requests.push_back(Request::Ready(is_ready));
+    }
+
+    /// Says something to every member, cut to [`Chat::TEXT_LIMIT`].
+    pub fn say(&mut self, text: &str) {
+        self.requests.push_back(Request::Say(clipped(text, Chat::TEXT_LIMIT)));
+    }
+
+    /// As a player, asks for the clock to stop or to go on.
+    pub fn ask_for_pause(&mut self, paused: bool) {
+        self.requests.push_back(Request::Pause(paused));
+    }
+
+    /// Asks for another role, as when picking a nation. The answer is [`ClientEvent::Synchronised`] or
+    /// [`ClientEvent::RoleRefused`]. Says whether it could ask: it must be in, and not asking already.
+    pub fn ask_for_role(&mut self, role: Role, password: impl Into<Password>) -> bool {
+        let can_ask = self.admission.is_some() && self.wanted.is_none() && role != self.role;
+        let hello = ToServer::hello(&self.hello(role, password.into()), true);
+        let has_asked = can_ask && self.send(&hello) == Ok(true);
+        self.wanted = has_asked.then_some(role).or(self.wanted);
+        has_asked
+    }
+
+    /// Offers to take over on `listener` if the host goes. If this replica is then named the
+    /// successor, the other members are told its address.
+    pub fn offer_to_host(&mut self, listener: impl Link + 'static) {
+        self.requests.extend(listener.invitation().map(Request::Offer));
+        self.heir = Some(Heir::new(Box::new(listener)));
+    }
+
+    /// Gives its role up, and [closes](Server::close) any server that it has. Keep calling
+    /// [`update`](Self::update) while [`is_connected`](Self::is_connected).
+    pub fn leave(&mut self) {
+        self.is_leaving = true;
+        self.fail_on(Err(DisconnectReason::Closed.into()));
+    }
+
+    /// Whether its connection, or any of its server's, is open or still closing.
+    pub fn is_connected(&self) -> bool {
+        self.peer.is_some() || self.server().is_some_and(Server::has_connections)
+    }
+
+    /// How far it has got.
+    pub fn status(&self) -> ClientStatus {
+        self.status
+    }
+
+    /// How much has come of what it needs in order to join, from 0 to 1.
+    pub fn progress(&self) -> f64 {
+        match (self.status, &self.holding, &self.admission) {
+            (ClientStatus::Playing | ClientStatus::Finished, ..) => 1.0,
+            (_, Holding::Replica(replica), Some(_)) => replica.progress(),
+            (_, Holding::View(mirror), Some(Admission { entities, .. })) => {
+                (mirror.view().entity_count() as f64 / f64::from(*entities)).min(1.0)
+            }
+            _ => 0.0,
+        }
+    }
+
+    /// The role that it has, or first asked for.
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    /// Its number in the lobby, while it is in.
+    pub fn id(&self) -> Option<MemberId> {
+        self.admission.as_ref().map(|admission| admission.id)
+    }
+
+    /// The members, and the clock.
+    pub fn lobby(&self) -> &Lobby {
+        &self.lobby
+    }
+
+    /// The game, with any scripts that the server has reloaded.
+    pub fn ruleset(&self) -> &Ruleset {
+        &self.ruleset
+    }
+
+    /// The server that it has dialled, with the key that was proved, to be pinned next time.
+    pub fn invitation(&self) -> Option<Invitation> {
+        self.link.invitation()
+    }
+
+    /// What its faction knows, once it has a role with one. While it is joining, that is incomplete.
+    pub fn view(&self) -> Option<View<'_>> {
+        match &self.holding {
+            Holding::View(mirror) => Some(mirror.view()),
+            holding => Some(holding.sim()?.view(self.role.faction()?)),
+        }
+    }
+
+    /// The whole match, if it is a replica.
+    pub fn sim(&self) -> Option<&Sim> {
+        self.holding.sim()
+    }
+
+    /// The server that it runs, once it has taken over.
+    pub fn server(&self) -> Option<&Server> {
+        self.hosted.as_deref()
+    }
+
+    /// The same, to operate.
+    pub fn server_mut(&mut self) -> Option<&mut Server> {
+        self.hosted.as_deref_mut()
+    }
+
+    /// Its copy of its view as the bytes of a file, if it is a fogged client.
+    pub fn cache(&self) -> Option<Vec<u8>> {
+        let Holding::View(mirror) = &self.holding else { return None };
+        cache::pack(&self.ruleset, mirror).ok()
+    }
+
+    /// What it has received.
+    pub fn traffic(&self) -> Traffic {
+        Traffic { repairs: self.repairs.count, ..self.traffic }
+    }
+
+    /// What happened during the last update.
+    pub fn events(&self) -> &[ClientEvent] {
+        &self.repairs.events
+    }
+
+    /// The last 256 comparisons of its copy, oldest first.
+    pub fn checks(&self) -> impl ExactSizeIterator<Item = &Check> {
+        self.repairs.checks.iter()
+    }
+
+    pub(crate) fn submit_packed(&mut self, command: Packed) {
+        self.outbox.push(command);
+    }
+
+    pub(crate) fn corrupt(&mut self, dice: &mut Dice) -> bool {
+        let Holding::View(mirror) = &mut self.holding else { return false };
+        self.repairs.is_trusted() && mirror.corrupt(dice)
+    }
+
+    /// The kind and handle of each entity in the last update's last diff.
+    pub(crate) fn last_changed(&self) -> Vec<(usize, u32)> {
+        let Holding::View(mirror) = &self.holding else { return Vec::new() };
+        mirror.changed.clone()
+    }
+
+    fn play_ai(&mut self) {
+        // Until its last orders are answered, its view does not show them.
+        let is_free = self.status == ClientStatus::Playing && self.outbox.is_settled();
+        let view = self
+            .view()
+            .filter(|_| is_free && self.repairs.is_trusted() && self.role.seat().is_some());
+        let (Some((seed, due)), Some(ai), Some(view)) = (self.bot, &self.ruleset.ai, view) else {
+            return;
+        };
+        if view.now().tick() >= due {
+            let (next, turn) = (view.now().tick() + ai.period, self.ruleset.play_ai(view, seed));
+            self.bot = Some((seed, next));
+            turn.into_iter().for_each(|command| _ = self.outbox.push(command));
+        }
+    }
+
+    fn run_ahead(&mut self) {
+        let seat = self.role.seat().filter(|_| self.status == ClientStatus::Playing);
+        if let (Some(ticks), Some(seat), Holding::Replica(replica)) =
+            (self.ahead, seat, &mut self.holding)
+        {
+            let clock = self.lobby.clock;
+            let ticks = if clock.has_started && !clock.is_paused { ticks } else { 0 };
+            replica.run_ahead(
+                (seat, mark_of(&self.secret)),
+                |number| self.outbox.from(number),
+                ticks,
+            );
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! What a client makes of each message from its server.
+
+use std::time::Duration;
+
+use super::outbox::Outbox;
+use super::{Admission, Client, ClientError, ClientEvent, ClientStatus, Holding, Traffic};
+use crate::commands::Outcome;
+use crate::ecs::DecodeError;
+use crate::net::lobby::Bulletin;
+use crate::net::protocol::{
+    Farewell, MOST_COMMANDS, Mismatch, Request, ToClient, ToServer, Welcome,
+};
+use crate::net::protocol::{read_outcomes, unpack};
+use crate::net::{Chat, Dismissal, Invitation, JoinRefusal, Member, MemberId, Mirror, Role};
+use crate::num::Tick;
+use crate::script::Scripts;
+use crate::sim::Parts;
+
+const UNEXPECTED: DecodeError = DecodeError::Invalid("message type");
+
+impl Client {
+    pub(super) fn read(&mut self, message: &[u8], now: Duration) -> Result<(), ClientError> {
+        let (kind, tick, body) = ToClient::split(message)?;
+        let has_joined = self.status == ClientStatus::Playing;
+        let Traffic { join_bytes, play_bytes, diffs, .. } = &mut self.traffic;
+        *(if has_joined { play_bytes } else { join_bytes }) += message.len() as u64;
+        *diffs += u64::from(has_joined && matches!(kind, ToClient::Diff | ToClient::Steps));
+        let is_asking = self.admission.is_none() || self.wanted.is_some();
+        match kind {
+            ToClient::Refused if self.admission.is_some() => {
+                self.wanted.take().ok_or(UNEXPECTED)?;
+                self.repairs.events.push(ClientEvent::RoleRefused(unpack(body)?));
+            }
+            ToClient::Refused => return Err(unpack::<JoinRefusal>(body)?.into()),
+            ToClient::Mismatch => {
+                let (mismatch, theirs): (Mismatch, Parts) = unpack(body)?;
+                return Err(mismatch.refusal(&theirs, &self.ruleset).into());
+            }
+            ToClient::Waiting if is_asking => {
+                self.repairs.events.push(ClientEvent::Waiting(unpack(body)?));
+                if self.status == ClientStatus::Connecting {
+                    self.status = ClientStatus::Waiting;
+                }
+            }
+            ToClient::Welcome if is_asking => self.enter(unpack(body)?, tick, now)?,
+            ToClient::Farewell => self.take_leave(unpack(body)?, now)?,
+            // Being unreliable, it can overtake the welcome.
+            ToClient::Heartbeat => {}
+            _ if self.admission.is_none() => return Err(UNEXPECTED.into()),
+            ToClient::Bulletin => self.read_bulletin(unpack(body)?)?,
+            ToClient::Chat => {
+                let chat: Chat = unpack(body)?;
+                chat.from.iter().try_for_each(|from| self.check_member(from))?;
+                self.repairs.events.push(ClientEvent::Chat(chat));
+            }
+            ToClient::Throttled => self.repairs.events.push(ClientEvent::Throttled),
+            ToClient::Successor => self.note_successor(unpack(body)?),
+            ToClient::Charter => {
+                self.heir.as_mut().ok_or(UNEXPECTED)?.charter = Some(unpack(body)?)
+            }
+            ToClient::Synchronised => {
+                self.status = ClientStatus::Playing;
+                self.repairs.events.push(ClientEvent::Synchronised);
+            }
+            ToClient::Outcomes => {
+                let issuer = self.role.seat().ok_or(UNEXPECTED)?;
+                for refusal in read_outcomes(body, &self.ruleset)? {
+                    let news = self.outbox.answer()?;
+                    self.outcomes.extend(news.map(|sequence| Outcome {
+                        issuer,
+                        sequence,
+                        refusal,
+                    }));
+                }
+            }
+            ToClient::Finished if self.holding.digest().is_none_or(|it| it.0 == *body) => {
+                self.status = ClientStatus::Finished;
+            }
+            ToClient::Finished => return Err(ClientError::Diverged),
+            _ => self.read_state(message, (kind, tick, body))?,
+        }
+        if let (Some(_), Holding::View(mirror)) = (&self.admission, &mut self.holding) {
+            mirror.advance_to(tick);
+        }
+        Ok(())
+    }
+
+    fn read_state(
+        &mut self,
+        message: &[u8],
+        (kind, tick, body): (ToClient, Tick, &[u8]),
+    ) -> Result<(), ClientError> {
+        let reply = match (kind, &mut self.holding) {
+            (ToClient::Diff, Holding::View(mirror)) => self.repairs.read_diff(mirror, message)?,
+            (ToClient::Check | ToClient::Digests | ToClient::Patch, Holding::View(mirror)) => {
+                Some(self.repairs.read(mirror, (kind, tick, body))?)
+            }
+            (ToClient::Scripts, Holding::View(mirror)) => {
+                let schema = Scripts::updated(&self.ruleset.schema, &unpack(body)?);
+                self.ruleset.schema = schema.ok_or(DecodeError::Invalid("scripts"))?.into();
+                mirror.adopt(&self.ruleset);
+                None
+            }
+            (ToClient::Snapshot, Holding::Replica(replica)) => {
+                let (game, undone) =
+                    (self.game.as_ref().ok_or(UNEXPECTED)?, self.ahead.map_or(0, |it| it + 1));
+                let is_whole =
+                    replica.read_piece(body, || game().undo_log(undone), &mut self.repairs)?;
+                is_whole.then(|| ToServer::followed(true))
+            }
+            (ToClient::Steps, Holding::Replica(replica)) => {
+                self.has_worked = true;
+                Some(ToServer::followed(replica.read_steps(body, &mut self.repairs)?))
+            }
+            _ => return Err(UNEXPECTED.into()),
+        };
+        if let Some(sim) = self.holding.sim() {
+            self.ruleset.schema = sim.ruleset().schema.clone();
+        }
+        reply.map_or(Ok(()), |reply| self.send(&reply).map(drop))
+    }
+
+    fn enter(&mut self, welcome: Welcome, tick: Tick, now: Duration) -> Result<(), ClientError> {
+        let Welcome { id, role, is_replica, entities, sequence, .. } = welcome;
+        let (is_switch, is_return) = (self.admission.is_some(), self.is_returning());
+        if role != self.wanted.take().unwrap_or(self.role) || sequence > 2 * MOST_COMMANDS {
+            return Err(DecodeError::Invalid("role").into());
+        }
+        if is_return {
+            self.resume_commands(&welcome)?;
+        } else {
+            (self.outbox, self.holding) = (Outbox::starting_at(sequence), Holding::Nothing);
+        }
+        let (earlier, cached) = (std::mem::take(&mut self.holding), self.cached.take());
+        self.repairs
+            .begin(!is_replica && (cached.is_some() || matches!(earlier, Holding::View(_))));
+        self.holding = match (is_replica, role.faction(), earlier) {
+            (true, _, Holding::Replica(replica)) => Holding::Replica(replica.restarted().into()),
+            (true, ..) => Holding::Replica(Box::default()),
+            (_, _, Holding::View(mirror)) => Holding::View(mirror),
+            (_, Some(faction), _) => {
+                Holding::View(cached.unwrap_or_else(|| Mirror::new(&self.ruleset, faction)))
+            }
+            (_, None, _) => Holding::Nothing,
+        };
+        if let Holding::View(mirror) = &mut self.holding {
+            mirror.start_at(tick);
+        }
+        (self.role, self.status, self.has_been_in) = (role, ClientStatus::Joining, true);
+        self.admission = Some(Admission { id, entities, is_briefed: false });
+        if self.route.arrive(self.link.invitation(), now) {
+            self.repairs.events.extend(self.route.host.map(ClientEvent::Migrated));
+        }
+        if let Some(heir) = &mut self.heir {
+            (heir.charter, heir.is_told_to) = (None, false);
+            self.requests.extend(heir.listener.invitation().map(Request::Offer));
+        }
+        if is_switch { self.send(&ToServer::switched()).map(drop) } else { Ok(()) }
+    }
+
+    /// Reports the commands that ran while their answers could not come.
+    fn resume_commands(&mut self, welcome: &Welcome) -> Result<(), DecodeError> {
+        let Some(issuer) = self.role.seat() else { return Ok(()) };
+        for sequence in self.outbox.resume(welcome.sequence)? {
+            let refused = welcome.refusals.iter().find(|(number, _)| *number == sequence);
+            let refusal =
+                refused.map(|(_, packed)| read_outcomes(packed, &self.ruleset)).transpose()?;
+            self.outcomes.push(Outcome {
+                issuer,
+                sequence,
+                refusal: refusal.and_then(|mut it| it.pop()?),
+            });
+        }
+        Ok(())
+    }
+
+    fn take_leave(&mut self, farewell: Farewell, now: Duration) -> Result<(), ClientError> {
+        match farewell {
+            Farewell::Final(dismissal) => return Err(dismissal.into()),
+            _ if self.route.host.is_none() => return Err(Dismissal::HostQuit.into()),
+            Farewell::GoToSuccessor if self.role == Role::Visitor => {
+                return Err(Dismissal::HostQuit.into());
+            }
+            Farewell::GoToSuccessor => self.heir.iter_mut().for_each(|heir| heir.is_told_to = true),
+            Farewell::ComeBack => self.note_successor(None),
+        }
+        self.lose_host(now);
+        Ok(())
+    }
+
+    fn note_successor(&mut self, successor: Option<(MemberId, Invitation)>) {
+        let is_own = successor.is_some_and(|(id, _)| Some(id) == self.id());
+        self.route.successor = successor.filter(|_| !is_own).map(|(_, invitation)| invitation);
+        self.heir.iter_mut().filter(|_| !is_own).for_each(|heir| heir.charter = None);
+    }
+
+    fn check_member(&self, member: &Member) -> Result<(), DecodeError> {
+        member.role.is_in(&self.ruleset).then_some(()).ok_or(DecodeError::Invalid("member"))
+    }
+
+    fn read_bulletin(
+        &mut self,
+        Bulletin { changed, gone, clock }: Bulletin,
+    ) -> Result<(), DecodeError> {
+        changed.iter().try_for_each(|member| self.check_member(member))?;
+        let (members, events) = (&mut self.lobby.members, &mut self.repairs.events);
+        // The first of a connection has everyone, perhaps numbered by another host.
+        let is_whole =
+            self.admission.as_mut().is_some_and(|it| !std::mem::replace(&mut it.is_briefed, true));
+        let mut earlier =
+            Vec::from_iter(if is_whole { std::mem::take(members) } else { Default::default() });
+        for member in changed {
+            let known = earlier
+                .iter()
+                .position(|(_, it)| (it.role, &it.name) == (member.role, &member.name));
+            match (members.insert(member.id, member.clone()), known) {
+                (Some(_), _) => events.push(ClientEvent::Changed(member)),
+                (None, Some(place)) => _ = earlier.remove(place),
+                (None, None) => events.push(ClientEvent::Joined(member)),
+            }
+        }
+        let gone = gone.iter().filter_map(|id| members.remove(id));
+        events.extend(gone.chain(earlier.into_iter().map(|it| it.1)).map(ClientEvent::Left));
+        if std::mem::replace(&mut self.lobby.clock, clock) != clock {
+            events.push(ClientEvent::ClockChanged);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! The client's side of being a replica.
+
+use std::sync::Arc;
+
+use super::repair::Repairs;
+use super::{Check, ClientError, ClientEvent, Resync};
+use crate::commands::Packed;
+use crate::ecs::{DecodeError, Faction};
+use crate::sim::{ClientMark, Follower, Save, SaveError, SimBuilder};
+
+const SNAPSHOT_LIMIT: usize = 64 << 20;
+
+pub(super) type MakeGame = Arc<dyn Fn() -> SimBuilder + Send + Sync>;
+
+impl From<SaveError> for ClientError {
+    fn from(error: SaveError) -> Self {
+        Self::Replica(error.to_string())
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Replica {
+    pub follower: Option<Follower>,
+    /// It has had a snapshot on this connection.
+    is_current: bool,
+    has_diverged: bool,
+    /// What has come of a snapshot, and its whole length.
+    arriving: (Vec<u8>, usize),
+    /// How many commands it has run ahead with, since it last played the host's steps.
+    guessed: Option<usize>,
+}
+
+impl Replica {
+    /// For a new connection. Its match stays in view until the next snapshot has come.
+    pub fn restarted(self) -> Self {
+        Self { follower: self.follower, ..Self::default() }
+    }
+
+    pub fn progress(&self) -> f64 {
+        if self.is_current {
+            1.0
+        } else {
+            self.arriving.0.len() as f64 / self.arriving.1.max(1) as f64
+        }
+    }
+
+    /// Takes in a piece of a snapshot, and says whether that was the last.
+    pub fn read_piece(
+        &mut self,
+        body: &[u8],
+        game: impl FnOnce() -> SimBuilder,
+        repairs: &mut Repairs,
+    ) -> Result<bool, ClientError> {
+        let (&length, piece) = body.split_first_chunk().ok_or(DecodeError::Truncated)?;
+        self.arriving.0.extend(piece);
+        self.arriving.1 = u32::from_le_bytes(length) as usize;
+        if self.arriving.1 > SNAPSHOT_LIMIT {
+            return Err(DecodeError::Invalid("snapshot's size").into());
+        } else if self.arriving.0.len() < self.arriving.1 {
+            return Ok(false);
+        }
+        let snapshot = Save::from_bytes(&std::mem::take(&mut self.arriving).0)?;
+        let diverged = self.follower.as_mut().filter(|_| self.has_diverged);
+        let before = diverged.map(|it| it.confirmed().save()).transpose()?;
+        if !self.follower.as_mut().map_or(Ok(false), |it| it.restore(&snapshot))? {
+            self.follower = Some(Follower::new(game(), &snapshot)?);
+        }
+        (self.is_current, self.has_diverged, self.guessed) = (true, false, None);
+        if let Some(before) = before {
+            tracing::warn!("this replica had diverged, and has been resynchronised");
+            let after = snapshot.with_source_of(Some(&before)).to_bytes()?;
+            repairs
+                .events
+                .push(ClientEvent::Resynced(Resync { before: before.to_bytes()?, after }.into()));
+            repairs.count += 1;
+        }
+        Ok(true)
+    }
+
+    /// Plays a batch of steps, and says whether it still agrees with its host.
+    pub fn read_steps(&mut self, batch: &[u8], repairs: &mut Repairs) -> Result<bool, ClientError> {
+        let follower = self.follower.as_mut().filter(|_| self.is_current);
+        follower.ok_or(DecodeError::Invalid("message type"))?.play(
+            batch,
+            |tick, expected, found| {
+                repairs.note(Check { tick, expected, found });
+                if found != expected && !std::mem::replace(&mut self.has_diverged, true) {
+                    repairs.events.push(ClientEvent::Resyncing);
+                }
+            },
+        )?;
+        self.guessed = None;
+        Ok(!self.has_diverged)
+    }
+
+    /// Guesses afresh if there are new steps or commands. `from` gives the commands from a number on.
+    pub fn run_ahead<'c, I: Iterator<Item = &'c Packed>>(
+        &mut self,
+        (seat, client): (Faction, ClientMark),
+        from: impl Fn(u64) -> I,
+        ticks: u32,
+    ) {
+        let Some(follower) = &mut self.follower else { return };
+        // Outcomes come after the steps that they are of, so they cannot say what is pending.
+        let Some(next) = follower.sim.receipts.of(seat, client).map(|it| it.next) else { return };
+        let count = from(next).count();
+        if self.guessed.replace(count) != Some(count) {
+            follower.run_ahead(from(next).map(|command| (seat, command.clone())), ticks);
+        }
+    }
+}

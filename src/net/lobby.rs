@@ -1,0 +1,150 @@
+//! What everyone in a match may know of it: who is there, and how its clock runs.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ecs::Faction;
+use crate::sim::Ruleset;
+
+/// What a client is in a match, which fixes all that it is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Role {
+    /// It sees the lobby and the chat, and nothing of the world.
+    Visitor,
+    /// It has this faction's seat.
+    Player(Faction),
+    /// It has this faction's view, and gives no commands. The operator must admit it.
+    Observer(Faction),
+    /// It has the whole match, as a replica. The operator must admit it.
+    Overseer,
+    /// As an overseer, and it takes over if the host goes.
+    Standby,
+}
+
+impl Role {
+    /// The faction whose view it has.
+    pub fn faction(self) -> Option<Faction> {
+        match self {
+            Self::Player(faction) | Self::Observer(faction) => Some(faction),
+            Self::Visitor | Self::Overseer | Self::Standby => None,
+        }
+    }
+
+    /// The faction that it commands.
+    pub fn seat(self) -> Option<Faction> {
+        self.faction().filter(|&faction| self == Self::Player(faction))
+    }
+
+    /// As people are shown it: `FRA`, `observer of FRA`, `overseer`, `standby` or `visitor`.
+    pub fn describe(self, ruleset: &Ruleset) -> String {
+        match self {
+            Self::Visitor => "visitor".into(),
+            Self::Player(faction) => ruleset.faction_name(faction).into(),
+            Self::Observer(faction) => format!("observer of {}", ruleset.faction_name(faction)),
+            Self::Overseer => "overseer".into(),
+            Self::Standby => "standby".into(),
+        }
+    }
+
+    pub(super) fn is_in(self, ruleset: &Ruleset) -> bool {
+        self.faction().is_none_or(|faction| faction.index() < ruleset.factions().len())
+    }
+}
+
+/// Tells the members of one server apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct MemberId(pub u64);
+
+/// Someone who is in a match, or has asked to be.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// Its number.
+    pub id: MemberId,
+    /// What it calls itself. This is any text, perhaps empty, and proves nothing.
+    pub name: String,
+    /// What it is.
+    pub role: Role,
+    /// Whether it is ready for the clock to start.
+    pub is_ready: bool,
+    /// Whether it is in the server's own process.
+    pub is_host: bool,
+}
+
+impl Member {
+    /// The longest name, in bytes.
+    pub const NAME_LIMIT: usize = 64;
+}
+
+/// How a match's clock runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Clock {
+    /// The speed that the host has set.
+    pub days_per_second: f64,
+    /// Whether it has started.
+    pub has_started: bool,
+    /// Whether the host or a player has stopped it.
+    pub is_paused: bool,
+    /// Whether it runs slowly, for a replica that lags.
+    pub is_slowed: bool,
+}
+
+/// A line of chat.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Chat {
+    /// Who said it; empty for the operator.
+    pub from: Option<Member>,
+    /// Any text, so escape it for wherever it is shown.
+    pub text: String,
+}
+
+impl Chat {
+    /// The longest text, in bytes.
+    pub const TEXT_LIMIT: usize = 1_000;
+}
+
+/// The members of a match, and its clock.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Lobby {
+    pub(super) members: BTreeMap<MemberId, Member>,
+    pub(super) clock: Clock,
+}
+
+/// How a lobby has changed.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Bulletin {
+    pub changed: Vec<Member>,
+    pub gone: Vec<MemberId>,
+    pub clock: Clock,
+}
+
+impl Lobby {
+    /// Its members, in order of arrival.
+    pub fn members(&self) -> impl ExactSizeIterator<Item = &Member> {
+        self.members.values()
+    }
+
+    /// Its clock.
+    pub fn clock(&self) -> Clock {
+        self.clock
+    }
+
+    pub(super) fn changes_since(&self, earlier: &Self) -> Bulletin {
+        let changed = self.members().filter(|it| earlier.members.get(&it.id) != Some(it));
+        let gone = earlier.members.keys().filter(|id| !self.members.contains_key(id));
+        Bulletin {
+            changed: changed.cloned().collect(),
+            gone: gone.copied().collect(),
+            clock: self.clock,
+        }
+    }
+}
+
+/// The longest start of `text` within so many bytes.
+pub(super) fn clipped(text: &str, bytes: usize) -> String {
+    text[..text.floor_char_boundary(bytes)].into()
+}

@@ -1,0 +1,145 @@
+//! A link within one process, for the hosting player.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
+use std::time::Duration;
+
+use super::{Address, Delivery, DisconnectReason, Invitation, Link, LinkEvent, LinkStats};
+use super::{PeerId, SendError};
+
+/// A [`Link`] to a server in the same process, from [`Server::local_link`](super::Server::local_link).
+pub struct LocalLink {
+    peer: PeerId,
+    /// Dropped to close.
+    outgoing: Option<Sender<Vec<u8>>>,
+    /// Dropped once the end has been reported.
+    incoming: Option<Receiver<Vec<u8>>>,
+    /// The unread bytes that it has sent, and that it has been sent.
+    unread: [Arc<AtomicUsize>; 2],
+    is_announced: bool,
+}
+
+impl LocalLink {
+    fn pair(peer: PeerId) -> [Self; 2] {
+        let ((to_second, from_first), (to_first, from_second)) = (channel(), channel());
+        let [first, second]: [Arc<AtomicUsize>; 2] = Default::default();
+        let end = |outgoing, incoming, unread| Self {
+            peer,
+            outgoing: Some(outgoing),
+            incoming: Some(incoming),
+            unread,
+            is_announced: false,
+        };
+        [
+            end(to_second, from_second, [first.clone(), second.clone()]),
+            end(to_first, from_first, [second, first]),
+        ]
+    }
+}
+
+impl Link for LocalLink {
+    fn send(&mut self, _: PeerId, _: Delivery, message: &[u8]) -> Result<(), SendError> {
+        self.unread[0].fetch_add(message.len(), Ordering::Relaxed);
+        let sent = self.outgoing.as_ref().and_then(|it| it.send(message.to_vec()).ok());
+        sent.ok_or(SendError::NotConnected)
+    }
+
+    fn receive(&mut self, _: Duration) -> Option<LinkEvent> {
+        if !std::mem::replace(&mut self.is_announced, true) {
+            return Some(LinkEvent::Connected(self.peer));
+        }
+        let reason = match (self.incoming.as_ref()?.try_recv(), &self.outgoing) {
+            (_, None) => DisconnectReason::Closed,
+            (Err(TryRecvError::Disconnected), _) => DisconnectReason::ClosedByPeer,
+            (Err(TryRecvError::Empty), _) => return None,
+            (Ok(message), _) => {
+                self.unread[1].fetch_sub(message.len(), Ordering::Relaxed);
+                return Some(LinkEvent::Message(self.peer, message));
+            }
+        };
+        (self.outgoing, self.incoming) = (None, None);
+        Some(LinkEvent::Disconnected(self.peer, reason))
+    }
+
+    fn flush(&mut self, _: Duration) {}
+
+    fn backlog(&self, _: PeerId) -> usize {
+        self.unread[0].load(Ordering::Relaxed)
+    }
+
+    fn stats(&self, _: PeerId) -> Option<LinkStats> {
+        None
+    }
+
+    fn close(&mut self, _: PeerId) {
+        self.outgoing = None;
+    }
+
+    fn address(&self, _: PeerId) -> Option<Address> {
+        Some(Address::Local)
+    }
+}
+
+/// A server's link, with local ones beside it. Their ids count down from the top.
+pub(super) struct Switchboard {
+    remote: Box<dyn Link>,
+    locals: Vec<LocalLink>,
+    locals_made: u64,
+}
+
+impl Switchboard {
+    pub fn new(remote: Box<dyn Link>) -> Self {
+        Self { remote, locals: Vec::new(), locals_made: 0 }
+    }
+
+    pub fn add_local(&mut self) -> LocalLink {
+        let [near, far] = LocalLink::pair(PeerId(u64::MAX - self.locals_made));
+        self.locals_made += 1;
+        self.locals.push(near);
+        far
+    }
+
+    fn to(&self, peer: PeerId) -> &dyn Link {
+        self.locals.iter().find(|it| it.peer == peer).map_or(&*self.remote, |local| local)
+    }
+
+    fn to_mut(&mut self, peer: PeerId) -> &mut dyn Link {
+        self.locals.iter_mut().find(|it| it.peer == peer).map_or(&mut *self.remote, |local| local)
+    }
+}
+
+impl Link for Switchboard {
+    fn send(&mut self, peer: PeerId, delivery: Delivery, message: &[u8]) -> Result<(), SendError> {
+        self.to_mut(peer).send(peer, delivery, message)
+    }
+
+    fn receive(&mut self, now: Duration) -> Option<LinkEvent> {
+        self.locals.retain(|local| local.incoming.is_some());
+        self.locals.iter_mut().find_map(|it| it.receive(now)).or_else(|| self.remote.receive(now))
+    }
+
+    fn flush(&mut self, now: Duration) {
+        self.remote.flush(now);
+    }
+
+    fn backlog(&self, peer: PeerId) -> usize {
+        self.to(peer).backlog(peer)
+    }
+
+    fn stats(&self, peer: PeerId) -> Option<LinkStats> {
+        self.to(peer).stats(peer)
+    }
+
+    fn close(&mut self, peer: PeerId) {
+        self.to_mut(peer).close(peer);
+    }
+
+    fn address(&self, peer: PeerId) -> Option<Address> {
+        self.to(peer).address(peer)
+    }
+
+    fn invitation(&self) -> Option<Invitation> {
+        self.remote.invitation()
+    }
+}

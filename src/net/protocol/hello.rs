@@ -1,0 +1,133 @@
+//! Asking for a role, and being given it.
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::{JoinRefusal, Mismatch, pack, unpack};
+use crate::ecs::DecodeError;
+use crate::net::{Member, MemberId, Password, Role};
+use crate::script::{Names, Scripts};
+use crate::sim::{ClientMark, Ruleset};
+
+/// Raised whenever a message changes.
+const VERSION: u16 = 1;
+/// No match comes near this, and a counter that starts below it cannot overflow.
+pub(in crate::net) const MOST_COMMANDS: u64 = 1 << 62;
+
+/// What a client has loaded.
+#[derive(Serialize, Deserialize)]
+pub(in crate::net) struct GameDigests {
+    content: [u8; 32],
+    rules: [u8; 32],
+    /// Only if it can be a replica.
+    pub layout: Option<[u8; 32]>,
+    scripts: Option<[u8; 32]>,
+    /// How many names its scripts have, and their digest.
+    names: (u32, Option<[u8; 32]>),
+}
+
+impl GameDigests {
+    pub fn of(ruleset: &Ruleset, can_replicate: bool) -> Self {
+        let names = ruleset.schema.find_content::<Names>();
+        Self {
+            content: ruleset.content_hash,
+            rules: ruleset.fingerprint(),
+            layout: can_replicate.then(|| ruleset.layout_digest()),
+            scripts: ruleset.scripts().map(Scripts::digest),
+            names: names.map(|it| (it.len() as u32, it.digest(it.len()))).unwrap_or_default(),
+        }
+    }
+
+    /// If it is the server's game: which revision of the match's scripts the client's files are, and
+    /// how many of the match's names it has. One who joins after a reload may have loaded the files
+    /// before the edit or after it, and in an edited or modded match may number the names otherwise.
+    pub fn compare(&self, ruleset: &Ruleset, as_replica: bool) -> Result<(usize, usize), Mismatch> {
+        if self.content != ruleset.content_hash {
+            return Err(Mismatch::Content);
+        } else if self.rules != ruleset.fingerprint() {
+            return Err(Mismatch::Rules);
+        } else if as_replica && self.layout != Some(ruleset.layout_digest()) {
+            return Err(Mismatch::HiddenRules);
+        }
+        match (ruleset.scripts(), self.scripts) {
+            (Some(scripts), Some(digest)) => {
+                let count = self.names.0 as usize;
+                let names = ruleset.schema.content::<Names>().digest(count);
+                let shared = if names.is_some() && names == self.names.1 { count } else { 0 };
+                Ok((scripts.revision_with(digest).ok_or(Mismatch::Scripts)?, shared))
+            }
+            (None, None) => Ok((0, 0)),
+            _ => Err(Mismatch::Scripts),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::net) enum Entrance {
+    New {
+        seat: Password,
+        server: Password,
+        waits_for_consent: bool,
+    },
+    /// It needs no password, and holds its commands from this number on.
+    Return {
+        oldest: u64,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::net) struct Hello {
+    pub game: GameDigests,
+    /// Proves that it is the client of an earlier connection.
+    pub secret: [u8; 32],
+    pub name: String,
+    pub role: Role,
+    pub entrance: Entrance,
+    pub is_ready: bool,
+    pub has_cache: bool,
+}
+
+pub(in crate::net) fn mark_of(secret: &[u8; 32]) -> ClientMark {
+    *blake3::hash(secret).as_bytes().first_chunk().expect("a hash is longer")
+}
+
+impl Hello {
+    const BYTE_LIMIT: usize = 2048;
+
+    pub fn mark(&self) -> ClientMark {
+        mark_of(&self.secret)
+    }
+
+    pub(super) fn body(&self) -> Vec<u8> {
+        [&VERSION.to_le_bytes()[..], &pack(self)].concat()
+    }
+
+    pub(super) fn read(body: &[u8]) -> Result<Result<Box<Self>, JoinRefusal>, DecodeError> {
+        let (&version, rest) = body.split_first_chunk().ok_or(DecodeError::Truncated)?;
+        let is_sound = |hello: &Self| {
+            hello.name.len() <= Member::NAME_LIMIT
+                && !matches!(hello.entrance, Entrance::Return { oldest: MOST_COMMANDS.. })
+        };
+        match u16::from_le_bytes(version) {
+            VERSION if rest.len() > Self::BYTE_LIMIT => Err(DecodeError::Invalid("hello's size")),
+            VERSION => {
+                let hello = Some(unpack(rest)?).filter(is_sound);
+                Ok(Ok(hello.ok_or(DecodeError::Invalid("hello"))?.into()))
+            }
+            client => Ok(Err(JoinRefusal::Version { server: VERSION, client })),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::net) struct Welcome {
+    pub id: MemberId,
+    pub role: Role,
+    pub is_replica: bool,
+    /// How many entities a fogged client is about to be sent.
+    pub entities: u32,
+    /// The number of the client's next command to run.
+    pub sequence: u64,
+    /// Which of those before it were refused, and why.
+    pub refusals: Vec<(u64, ByteBuf)>,
+}

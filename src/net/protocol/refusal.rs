@@ -1,0 +1,127 @@
+//! The ways in which a server says no.
+
+use serde::{Deserialize, Serialize};
+
+use crate::sim::{Parts, Ruleset};
+
+/// Why a server turned a client away.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[non_exhaustive]
+pub enum JoinRefusal {
+    /// The two speak different versions of the protocol.
+    #[error("the server speaks protocol version {server}, and this client version {client}")]
+    Version {
+        /// The server's.
+        server: u16,
+        /// The client's.
+        client: u16,
+    },
+    /// They loaded different content, in the parts of these names.
+    #[error("the server has other content ({}): load the same scenario, mods and start date", list(.0))]
+    Content(Vec<String>),
+    /// They were built with different kinds, components or commands: these.
+    #[error("the server runs another build of the game, which differs in {}", list(.0))]
+    Rules(Vec<String>),
+    /// The client's scripts are none that the match has had. These files differ from its latest.
+    #[error("the server runs other scripts ({}): load the same mods, with no edit that it has not reloaded", list(.0))]
+    Scripts(Vec<String>),
+    /// The game has no faction of that name.
+    #[error("the match has no faction of that name")]
+    NoSuchFaction,
+    /// Another client plays the faction.
+    #[error("another player has that seat")]
+    SeatTaken,
+    /// Taking a seat now would reveal its secrets.
+    #[error("the match has started, so a vacant seat needs the operator's consent")]
+    Started,
+    /// The seat's player was kicked, or the client has been an observer.
+    #[error("taking that seat needs the operator's consent")]
+    Barred,
+    /// The operator said no, or nothing for ten minutes.
+    #[error("the operator has not admitted this client")]
+    NotAdmitted,
+    /// The seat has a password, and it is another.
+    #[error("the seat's password is wrong or missing")]
+    WrongPassword,
+    /// The server has a password, and it is another.
+    #[error("the server's password is wrong or missing")]
+    WrongServerPassword,
+    /// Too many are waiting, or guessing.
+    #[error("the server has too many others to see to; try again later")]
+    Busy,
+    /// The role is a replica's, and the client was not [given the game](crate::net::Client::replicating).
+    #[error("this client cannot run the match, as its role needs")]
+    NoReplica,
+    /// The client has come back, and the server does not know it.
+    #[error("the server now has another match, or the seat has been taken or reset since")]
+    Forgotten,
+    /// The match is ending.
+    #[error("the match is over")]
+    Over,
+}
+
+fn list(names: &[String]) -> String {
+    const SHOWN: usize = 5;
+    let shown = Vec::from_iter(names.iter().take(SHOWN).map(|it| it.escape_debug().to_string()));
+    match names.len() {
+        0 => "the order of its parts".into(),
+        1..=SHOWN => shown.join(", "),
+        all => format!("{} and {} more", shown.join(", "), all - SHOWN),
+    }
+}
+
+/// In what a client's game differs from the server's.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(in crate::net) enum Mismatch {
+    Content,
+    Rules,
+    /// In components that are never sent, which matters only to a replica.
+    HiddenRules,
+    Scripts,
+}
+
+impl Mismatch {
+    pub fn parts(self, ruleset: &Ruleset) -> Parts {
+        match self {
+            Self::Content => (*ruleset.content_parts).clone(),
+            Self::Rules => ruleset.rule_parts(false),
+            Self::HiddenRules => ruleset.rule_parts(true),
+            Self::Scripts => ruleset.script_parts(),
+        }
+    }
+
+    pub fn refusal(self, theirs: &Parts, ruleset: &Ruleset) -> JoinRefusal {
+        let names = self.parts(ruleset).differences(theirs);
+        match self {
+            Self::Content => JoinRefusal::Content(names),
+            Self::Rules | Self::HiddenRules => JoinRefusal::Rules(names),
+            Self::Scripts => JoinRefusal::Scripts(names),
+        }
+    }
+}
+
+/// Why a server sent a member away for good.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[non_exhaustive]
+pub enum Dismissal {
+    /// The operator kicked it, or reset its seat.
+    #[error("the operator has removed this client")]
+    Kicked,
+    /// Another client gave the seat's password.
+    #[error("another client has logged in to this seat")]
+    Displaced,
+    /// It is a replica, and keeps diverging.
+    #[error("this replica diverges as often as it is resynchronised")]
+    Unstable,
+    /// The host has stopped the match, with no state folder and no successor.
+    #[error("the host has quit")]
+    HostQuit,
+}
+
+/// A server's last word to a member.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(in crate::net) enum Farewell {
+    Final(Dismissal),
+    ComeBack,
+    GoToSuccessor,
+}

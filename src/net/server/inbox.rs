@@ -1,0 +1,94 @@
+//! One client's commands, from their arrival to their answers.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::SENDS_PER_SECOND;
+use crate::commands::{Packed, Refusal};
+use crate::ecs::{DecodeError, Faction};
+use crate::net::protocol::write_outcomes;
+use crate::sim::{COMMAND_WINDOW, ClientMark, Receipt, Sim};
+
+/// The most of one client's commands that a step runs, so that a burst delays nobody else.
+const COMMANDS_PER_STEP: usize = 32;
+/// What they may add to the journal, and to every replica's stream.
+const BYTES_PER_SECOND: usize = 64 * 1024;
+
+pub(super) struct Inbox {
+    /// Without one, it may give no commands.
+    seat: Option<Faction>,
+    client: ClientMark,
+    /// The client's number for its next command to run.
+    next: u64,
+    waiting: VecDeque<Packed>,
+    /// The seat's numbers for those in the coming step. The host may add others for its faction.
+    running: Range<u64>,
+    answers: Vec<Option<Refusal>>,
+    credit: usize,
+}
+
+impl Inbox {
+    pub fn new(seat: Option<Faction>, client: ClientMark, next: u64) -> Self {
+        let (waiting, answers) = Default::default();
+        Self { seat, client, next, waiting, running: 0..0, answers, credit: BYTES_PER_SECOND }
+    }
+
+    /// Takes in a batch. Commands that it has had before are passed over, so each runs once.
+    pub fn receive(&mut self, first: u64, commands: Vec<Packed>) -> Result<(), DecodeError> {
+        self.seat.ok_or(DecodeError::Invalid("command from a client with no seat"))?;
+        let repeated = (self.next + self.waiting.len() as u64).checked_sub(first);
+        let repeated = repeated.ok_or(DecodeError::Invalid("sequence number"))?;
+        self.waiting.extend(commands.into_iter().skip(repeated.try_into().unwrap_or(usize::MAX)));
+        let is_patient = self.waiting.len() + self.answers.len() <= COMMAND_WINDOW;
+        is_patient.then_some(()).ok_or(DecodeError::Invalid("number of commands"))
+    }
+
+    /// Called at each send.
+    pub fn refill(&mut self) {
+        self.credit =
+            BYTES_PER_SECOND.min(self.credit + BYTES_PER_SECOND / SENDS_PER_SECOND as usize);
+    }
+
+    pub fn submit(&mut self, sim: &mut Sim) {
+        let Some(seat) = self.seat else { return };
+        let first = sim.commands.next_sequence(seat);
+        for _ in 0..COMMANDS_PER_STEP {
+            let Some(command) = self.waiting.pop_front_if(|it| it.bytes().len() <= self.credit)
+            else {
+                break;
+            };
+            self.credit -= command.bytes().len();
+            sim.commands.push(seat, command);
+        }
+        self.running = first..sim.commands.next_sequence(seat);
+    }
+
+    /// Notes what the step has made of them.
+    pub fn collect(&mut self, sim: &mut Sim) {
+        let Some(seat) = self.seat.filter(|_| !self.running.is_empty()) else { return };
+        let mut refusals = Vec::new();
+        for outcome in sim.outcomes() {
+            if outcome.issuer == seat && self.running.contains(&outcome.sequence) {
+                if outcome.refusal.is_some() {
+                    let packed =
+                        write_outcomes(std::slice::from_ref(&outcome.refusal), sim.ruleset());
+                    refusals.push((self.next, packed.into()));
+                }
+                self.answers.push(outcome.refusal.clone());
+                self.next += 1;
+            }
+        }
+        sim.note_receipt(seat, Some(Receipt { client: self.client, next: self.next, refusals }));
+    }
+
+    pub fn has_answers(&self) -> bool {
+        !self.answers.is_empty()
+    }
+
+    /// The body of a message of outcomes, if there are any.
+    pub fn take_answers(&mut self, sim: &Sim) -> Option<Vec<u8>> {
+        let body = self.has_answers().then(|| write_outcomes(&self.answers, sim.ruleset()));
+        self.answers.clear();
+        body
+    }
+}

@@ -1,0 +1,62 @@
+//! A game as named parts, so that two that differ can say in what.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Ruleset;
+use crate::ecs::{BitWriter, Field, Span};
+
+/// A short digest of each part, by its name.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Parts(BTreeMap<String, u64>);
+
+impl Parts {
+    pub fn add(&mut self, name: impl Into<String>, identity: &[u8]) {
+        let digest = self.0.entry(name.into()).or_default();
+        let hash = blake3::Hasher::new().update(&digest.to_le_bytes()).update(identity).finalize();
+        *digest = u64::from_le_bytes(*hash.as_bytes().first_chunk().expect("a hash is longer"));
+    }
+
+    fn add_value(&mut self, name: impl Into<String>, value: &impl Field) {
+        let mut out = BitWriter::default();
+        value.write(Span::ANY, &mut out);
+        self.add(name, &out.into_bytes());
+    }
+
+    /// The names that only one has, or that the two have otherwise, in order.
+    pub fn differences(&self, other: &Self) -> Vec<String> {
+        let names = self.0.keys().chain(other.0.keys());
+        let mut names = Vec::from_iter(names.filter(|&it| self.0.get(it) != other.0.get(it)));
+        names.sort();
+        names.dedup();
+        names.into_iter().cloned().collect()
+    }
+}
+
+impl Ruleset {
+    /// What goes into the fingerprint and, `with_hidden`, into the layout's digest.
+    pub(crate) fn rule_parts(&self, with_hidden: bool) -> Parts {
+        let (mut parts, schema) = (Parts::default(), &*self.schema);
+        parts.add_value("the factions", &schema.factions);
+        parts.add_value("the levels", &schema.levels);
+        for kind in &schema.kinds {
+            parts.add_value(format!("kind {}", kind.name), &(kind.public_count(), kind.floor.0));
+        }
+        for it in schema.components.iter().filter(|it| with_hidden || it.shown_index.is_some()) {
+            parts
+                .add_value(format!("component {}", it.name), &(it.shape.layout, it.fog.thresholds));
+        }
+        for command in self.commands.all() {
+            parts.add_value(format!("command {}", command.name), &command.layouts);
+        }
+        parts
+    }
+
+    pub(crate) fn script_parts(&self) -> Parts {
+        let mut parts = Parts::default();
+        let files = self.scripts().into_iter().flat_map(|scripts| scripts.file_digests());
+        files.for_each(|(name, digest)| parts.add(name, &digest));
+        parts
+    }
+}

@@ -1,0 +1,67 @@
+//! How far each client's commands have got. The AI uses up a seat's sequence numbers while its
+//! player is away, so those alone cannot tell a returning client what has run.
+//!
+//! Receipts are saved, journalled and replicated with the steps that they are of, but not hashed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::Sim;
+use super::storage::Entry;
+use crate::ecs::{Faction, Translation};
+
+/// The most commands that a client may have sent and not yet heard about.
+pub(crate) const COMMAND_WINDOW: usize = 256;
+
+/// The hash of a secret that one client keeps for as long as it runs.
+pub(crate) type ClientMark = [u8; 16];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Receipt {
+    #[serde(with = "serde_bytes")]
+    pub client: ClientMark,
+    /// Every command with a lower number has run.
+    pub next: u64,
+    /// The packed refusals of the latest, by number.
+    pub refusals: Vec<(u64, ByteBuf)>,
+}
+
+/// Of each seat's latest client.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Receipts(BTreeMap<Faction, Receipt>);
+
+impl Receipts {
+    pub fn of(&self, seat: Faction, client: ClientMark) -> Option<&Receipt> {
+        self.0.get(&seat).filter(|receipt| receipt.client == client)
+    }
+
+    fn note(&mut self, seat: Faction, news: Option<Receipt>) {
+        let (old, Some(mut receipt)) = (self.0.remove(&seat), news) else { return };
+        let old = old.filter(|old| old.client == receipt.client);
+        receipt.refusals.splice(..0, old.into_iter().flat_map(|old| old.refusals));
+        let recent = receipt.next.saturating_sub(COMMAND_WINDOW as u64)..receipt.next;
+        receipt.refusals.retain(|(number, _)| recent.contains(number));
+        self.0.insert(seat, receipt);
+    }
+
+    pub(super) fn translated(&self, translation: &Translation) -> Self {
+        let seats = self.0.iter().map(|(&old, it)| Some((seat_in(translation, old)?, it.clone())));
+        Self(seats.flatten().collect())
+    }
+}
+
+pub(super) fn seat_in(translation: &Translation, old: Faction) -> Option<Faction> {
+    translation.faction(old.index()).map(|new| Faction::new(new as u16))
+}
+
+impl Sim {
+    /// Adds to a seat's receipt, or replaces another client's. With none, it is forgotten.
+    pub(crate) fn note_receipt(&mut self, seat: Faction, news: Option<Receipt>) {
+        if !self.tapes.is_empty() {
+            self.tapes.send(&Entry::Receipt(seat, news.clone()));
+        }
+        self.receipts.note(seat, news);
+    }
+}
