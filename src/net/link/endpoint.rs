@@ -137,6 +137,23 @@ impl Endpoint {
         }
     }
 
+    /// Whether `address` is a peer's, or is being dialled.
+    pub fn is_talking_to(&self, address: SocketAddr) -> bool {
+        self.by_address.contains_key(&address)
+            || matches!(&self.role, Role::Client { dialer: Some(it), .. } if it.server == address)
+    }
+
+    /// Ends any connection or attempt with `address` at once, and leaves the telling to the wire.
+    pub fn abort(&mut self, address: SocketAddr, reason: DisconnectReason) {
+        if let Some(&id) = self.by_address.get(&address) {
+            self.disconnect(id, reason);
+        } else if let Role::Client { dialer, .. } = &mut self.role
+            && dialer.take_if(|dialer| dialer.server == address).is_some()
+        {
+            self.disconnect(self.next_id, reason);
+        }
+    }
+
     /// Reads only while no event waits, so unread input stays in the wire's bounded buffer.
     pub fn receive(&mut self, now: Duration, wire: &mut impl Wire) -> Option<LinkEvent> {
         let mut buffer = [0; limits::DATAGRAM_BYTES];
