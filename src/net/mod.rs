@@ -12,6 +12,7 @@ mod password;
 mod protocol;
 mod replication;
 mod server;
+pub mod steam;
 
 pub use client::{Check, Client, ClientError, ClientEvent, ClientStatus, Repair, Resync, Traffic};
 pub use link::{

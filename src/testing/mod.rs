@@ -3,11 +3,13 @@
 mod audit;
 mod desync;
 mod network;
+mod steam;
 mod tap;
 
 pub use audit::{Audit, AuditError, Leak, audit};
 pub use desync::{Desync, check_determinism};
 pub use network::{Conditions, Datagram, Network, SimulatedLink};
+pub use steam::{FakeSteam, Standing, SteamUsage};
 pub use tap::{Tap, Transcript};
 
 use crate::net::Client;

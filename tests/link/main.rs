@@ -1,9 +1,11 @@
 //! Links, on the simulated network and on loopback.
 
 mod conditions;
+mod conformance;
 mod cost;
 mod delivery;
 mod lifecycle;
 mod loopback;
 mod pair;
+mod steam;
 mod strangers;

@@ -1,0 +1,83 @@
+//! Every call that is made to Steam. Whatever must be given back is a handle that does so on drop.
+
+use super::{FriendLobby, LobbyAccess, LobbyId};
+
+/// Steam, as one signed-in account sees it.
+pub trait Platform: Sockets + Tickets + Lobbies + Send + Sync {}
+
+impl<T: Sockets + Tickets + Lobbies + Send + Sync> Platform for T {}
+
+pub trait Sockets {
+    fn listen(&self) -> Option<Box<dyn Listener>>;
+
+    fn connect(&self, host: u64) -> Option<Box<dyn Socket>>;
+}
+
+pub trait Listener: Send {
+    /// The next new connection, and the account that Steam says it is from.
+    fn accept(&mut self) -> Option<(u64, Box<dyn Socket>)>;
+}
+
+/// One end of a connection, which Steam encrypts.
+pub trait Socket: Send {
+    /// Sends unreliably. Until the connection is made, everything is lost.
+    fn send(&mut self, message: &[u8]);
+
+    /// Fills `buffer` with the next message, cut short if need be, and gives its length.
+    fn receive(&mut self, buffer: &mut [u8]) -> Option<usize>;
+
+    /// Whether it failed or the other end closed it.
+    fn is_broken(&mut self) -> bool;
+}
+
+pub trait Tickets {
+    /// A ticket that `host` alone can use, once.
+    fn issue_ticket(&self, host: u64) -> Box<dyn Ticket>;
+
+    /// Fails if the ticket is plainly bad, or if the account has a session already.
+    fn begin_session(&self, account: u64, ticket: &[u8]) -> Option<Box<dyn Session>>;
+}
+
+pub trait Ticket: Send {
+    fn bytes(&self) -> &[u8];
+}
+
+pub trait Session: Send {
+    /// Steam's latest word, once it has given one.
+    fn verdict(&self) -> Option<Verdict>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Valid,
+    /// The player cancelled the ticket or went offline, as everyone does who leaves.
+    Lapsed,
+    Invalid,
+}
+
+/// Told later which lobby was entered, if any.
+pub type OnEntry = Box<dyn FnOnce(Option<LobbyId>) + Send>;
+
+pub trait Lobbies {
+    /// Panics above 250 members.
+    fn create_lobby(&self, access: LobbyAccess, max_members: u32, then: OnEntry);
+
+    fn join_lobby(&self, lobby: LobbyId, then: OnEntry);
+
+    fn leave_lobby(&self, lobby: LobbyId);
+
+    fn lobby_owner(&self, lobby: LobbyId) -> Option<u64>;
+
+    fn lobby_members(&self, lobby: LobbyId) -> Vec<u64>;
+
+    fn lobby_data(&self, lobby: LobbyId, key: &str) -> Option<String>;
+
+    /// Only the owner can.
+    fn set_lobby_data(&self, lobby: LobbyId, key: &str, value: &str) -> bool;
+
+    fn open_invite_dialog(&self, lobby: LobbyId);
+
+    fn friend_lobbies(&self) -> Vec<FriendLobby>;
+
+    fn take_join_request(&self) -> Option<LobbyId>;
+}

@@ -1,0 +1,262 @@
+//! The real Steam, through the steamworks crate. It is compiled, and has never been run.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use steamworks::networking_sockets::{ListenSocket, NetConnection};
+use steamworks::networking_types::{
+    ListenSocketEvent, NetworkingConfigEntry, NetworkingConfigValue, NetworkingConnectionState,
+    NetworkingIdentity, SendFlags,
+};
+use steamworks::{
+    AuthSessionValidateError, AuthTicket, CallbackHandle, Client, FriendFlags,
+    GameLobbyJoinRequested, LobbyType, SteamId, ValidateAuthTicketResponse,
+};
+
+use super::platform::{
+    Listener, Lobbies, OnEntry, Session, Socket, Sockets, Ticket, Tickets, Verdict,
+};
+use super::{FriendLobby, LobbyAccess, LobbyId, Steam};
+
+/// Not zero, which the game may want for sockets of its own.
+const VIRTUAL_PORT: i32 = 70;
+/// Longer than the link's timeout, so that the link decides when to give up.
+const TIMEOUT_MILLISECONDS: i32 = 20_000;
+/// Steam would send 256 KiB a second at most, but the link paces itself.
+const BYTES_PER_SECOND: i32 = 2 << 20;
+
+impl Steam {
+    /// The real Steam. Make one, and go on calling `client.run_callbacks()` every frame.
+    ///
+    /// steamworks keeps one callback of each type, so do not register your own for
+    /// `ValidateAuthTicketResponse` or `GameLobbyJoinRequested`. `process_callbacks` shows you both.
+    pub fn new(client: &Client) -> Self {
+        client.networking_utils().init_relay_network_access();
+        let news = Arc::<Mutex<News>>::default();
+        let (verdicts, requests) = (news.clone(), news.clone());
+        let _callbacks = [
+            client.register_callback(move |it: ValidateAuthTicketResponse| {
+                if let Some(latest) = lock(&verdicts).verdicts.get_mut(&it.steam_id.raw()) {
+                    *latest = Some(verdict(&it));
+                }
+            }),
+            client.register_callback(move |it: GameLobbyJoinRequested| {
+                lock(&requests).join_request = Some(LobbyId(it.lobby_steam_id.raw()));
+            }),
+        ];
+        Self::on(client.user().steam_id().raw(), Valve { _callbacks, client: client.clone(), news })
+    }
+}
+
+struct Valve {
+    _callbacks: [CallbackHandle; 2],
+    client: Client,
+    news: Arc<Mutex<News>>,
+}
+
+/// What callbacks have said.
+#[derive(Default)]
+struct News {
+    /// Has an entry for each open session and no others.
+    verdicts: BTreeMap<u64, Option<Verdict>>,
+    join_request: Option<LobbyId>,
+}
+
+fn lock(news: &Mutex<News>) -> MutexGuard<'_, News> {
+    news.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn verdict(answer: &ValidateAuthTicketResponse) -> Verdict {
+    use AuthSessionValidateError::{AuthTicketCancelled, UserNotConnectedToSteam};
+    match answer.response {
+        Ok(()) => Verdict::Valid,
+        Err(AuthTicketCancelled | UserNotConnectedToSteam) => Verdict::Lapsed,
+        Err(_) => Verdict::Invalid,
+    }
+}
+
+fn socket_options() -> [NetworkingConfigEntry; 4] {
+    [
+        (NetworkingConfigValue::TimeoutInitial, TIMEOUT_MILLISECONDS),
+        (NetworkingConfigValue::TimeoutConnected, TIMEOUT_MILLISECONDS),
+        (NetworkingConfigValue::SendRateMin, BYTES_PER_SECOND),
+        (NetworkingConfigValue::SendRateMax, BYTES_PER_SECOND),
+    ]
+    .map(|(option, value)| NetworkingConfigEntry::new_int32(option, value))
+}
+
+impl Sockets for Valve {
+    fn listen(&self) -> Option<Box<dyn Listener>> {
+        let sockets = self.client.networking_sockets();
+        Some(Box::new(sockets.create_listen_socket_p2p(VIRTUAL_PORT, socket_options()).ok()?))
+    }
+
+    fn connect(&self, host: u64) -> Option<Box<dyn Socket>> {
+        let host = NetworkingIdentity::new_steam_id(SteamId::from_raw(host));
+        let sockets = self.client.networking_sockets();
+        Some(Box::new(sockets.connect_p2p(host, VIRTUAL_PORT, socket_options()).ok()?))
+    }
+}
+
+impl Listener for ListenSocket {
+    fn accept(&mut self) -> Option<(u64, Box<dyn Socket>)> {
+        loop {
+            match self.try_receive_event()? {
+                ListenSocketEvent::Connecting(request) if request.remote().steam_id().is_some() => {
+                    if let Err(error) = request.accept() {
+                        tracing::debug!(%error, "Steam connection not accepted");
+                    }
+                }
+                ListenSocketEvent::Connected(event) => {
+                    if let Some(account) = event.remote().steam_id() {
+                        return Some((account.raw(), Box::new(event.take_connection())));
+                    }
+                }
+                // Dropping a request rejects it, and a socket finds its own end.
+                ListenSocketEvent::Connecting(_) | ListenSocketEvent::Disconnected(_) => {}
+            }
+        }
+    }
+}
+
+impl Socket for NetConnection {
+    fn send(&mut self, message: &[u8]) {
+        if let Err(error) = self.send_message(message, SendFlags::UNRELIABLE_NO_DELAY) {
+            tracing::trace!(%error, "Steam message not sent");
+        }
+    }
+
+    fn receive(&mut self, buffer: &mut [u8]) -> Option<usize> {
+        let mut message = self.receive_messages(1).ok()?.pop()?;
+        // An empty message may have a null buffer, for which this checks and `data` does not.
+        if message.copy_data_into_buffer(&[]).is_err() {
+            return Some(0);
+        }
+        let length = message.data().len().min(buffer.len());
+        buffer[..length].copy_from_slice(&message.data()[..length]);
+        Some(length)
+    }
+
+    fn is_broken(&mut self) -> bool {
+        use NetworkingConnectionState::{Connected, Connecting, FindingRoute};
+        let state = self.info().ok().and_then(|info| info.state().ok());
+        !matches!(state, Some(Connecting | FindingRoute | Connected))
+    }
+}
+
+impl Tickets for Valve {
+    fn issue_ticket(&self, host: u64) -> Box<dyn Ticket> {
+        let (handle, bytes) =
+            self.client.user().authentication_session_ticket_with_steam_id(SteamId::from_raw(host));
+        Box::new(IssuedTicket { client: self.client.clone(), handle, bytes })
+    }
+
+    fn begin_session(&self, account: u64, ticket: &[u8]) -> Option<Box<dyn Session>> {
+        // Held throughout, or callbacks on another thread could give a verdict before its entry.
+        let mut news = lock(&self.news);
+        (self.client.user().begin_authentication_session(SteamId::from_raw(account), ticket))
+            .inspect_err(|error| tracing::debug!(account, %error, "Steam ticket refused"))
+            .ok()?;
+        news.verdicts.insert(account, None);
+        let (client, news) = (self.client.clone(), self.news.clone());
+        Some(Box::new(OpenSession { client, news, account }))
+    }
+}
+
+struct IssuedTicket {
+    client: Client,
+    handle: AuthTicket,
+    bytes: Vec<u8>,
+}
+
+impl Ticket for IssuedTicket {
+    fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl Drop for IssuedTicket {
+    fn drop(&mut self) {
+        self.client.user().cancel_authentication_ticket(self.handle);
+    }
+}
+
+struct OpenSession {
+    client: Client,
+    news: Arc<Mutex<News>>,
+    account: u64,
+}
+
+impl Session for OpenSession {
+    fn verdict(&self) -> Option<Verdict> {
+        *lock(&self.news).verdicts.get(&self.account)?
+    }
+}
+
+impl Drop for OpenSession {
+    fn drop(&mut self) {
+        lock(&self.news).verdicts.remove(&self.account);
+        self.client.user().end_authentication_session(SteamId::from_raw(self.account));
+    }
+}
+
+fn theirs(lobby: LobbyId) -> steamworks::LobbyId {
+    steamworks::LobbyId::from_raw(lobby.0)
+}
+
+impl Lobbies for Valve {
+    fn create_lobby(&self, access: LobbyAccess, max_members: u32, then: OnEntry) {
+        let kind = match access {
+            LobbyAccess::Invited => LobbyType::Private,
+            LobbyAccess::Friends => LobbyType::FriendsOnly,
+            LobbyAccess::Public => LobbyType::Public,
+        };
+        self.client.matchmaking().create_lobby(kind, max_members, |created| {
+            then(created.ok().map(|id| LobbyId(id.raw())));
+        });
+    }
+
+    fn join_lobby(&self, lobby: LobbyId, then: OnEntry) {
+        let matchmaking = self.client.matchmaking();
+        matchmaking.join_lobby(theirs(lobby), move |joined| then(joined.ok().map(|_| lobby)));
+    }
+
+    fn leave_lobby(&self, lobby: LobbyId) {
+        self.client.matchmaking().leave_lobby(theirs(lobby));
+    }
+
+    fn lobby_owner(&self, lobby: LobbyId) -> Option<u64> {
+        Some(self.client.matchmaking().lobby_owner(theirs(lobby)).raw()).filter(|&id| id != 0)
+    }
+
+    fn lobby_members(&self, lobby: LobbyId) -> Vec<u64> {
+        self.client.matchmaking().lobby_members(theirs(lobby)).iter().map(SteamId::raw).collect()
+    }
+
+    fn lobby_data(&self, lobby: LobbyId, key: &str) -> Option<String> {
+        self.client.matchmaking().lobby_data(theirs(lobby), key)
+    }
+
+    fn set_lobby_data(&self, lobby: LobbyId, key: &str, value: &str) -> bool {
+        self.client.matchmaking().set_lobby_data(theirs(lobby), key, value)
+    }
+
+    fn open_invite_dialog(&self, lobby: LobbyId) {
+        self.client.friends().activate_invite_dialog(theirs(lobby));
+    }
+
+    fn friend_lobbies(&self) -> Vec<FriendLobby> {
+        let app = self.client.utils().app_id();
+        let friends = self.client.friends().get_friends(FriendFlags::IMMEDIATE);
+        let in_lobby = friends.iter().filter_map(|friend| {
+            let playing = friend.game_played().filter(|it| it.game.app_id() == app)?;
+            let (account, lobby) = (friend.id().raw(), LobbyId(playing.lobby.raw()));
+            (lobby.0 != 0).then(|| FriendLobby { account, name: friend.name(), lobby })
+        });
+        in_lobby.collect()
+    }
+
+    fn take_join_request(&self) -> Option<LobbyId> {
+        lock(&self.news).join_request.take()
+    }
+}

@@ -1,0 +1,172 @@
+//! The fake's connections.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::{Ipv6Addr, SocketAddr};
+use std::time::Duration;
+
+use super::{FakeSteam, User};
+use crate::net::steam::Steam;
+use crate::net::steam::platform::{Listener, Socket, Sockets};
+
+const CALLER: usize = 0;
+const HOST: usize = 1;
+
+#[derive(Default)]
+pub struct Exchange {
+    listening: BTreeSet<u64>,
+    connections: BTreeMap<u64, Connection>,
+    /// Numbers connections and messages.
+    count: u64,
+}
+
+struct Connection {
+    ends: [End; 2],
+    /// When the request to connect first reaches the host.
+    requested: Option<Duration>,
+    is_accepted: bool,
+}
+
+#[derive(Default)]
+struct End {
+    account: u64,
+    is_open: bool,
+    /// When it learns that the connection is over.
+    broken: Option<Duration>,
+    inbox: BTreeMap<(Duration, u64), Vec<u8>>,
+}
+
+impl Exchange {
+    pub fn held_by(&self, account: u64) -> usize {
+        let ends = self.connections.values().flat_map(|it| &it.ends);
+        ends.filter(|end| end.is_open && end.account == account).count()
+    }
+
+    fn open(&mut self, caller: u64, host: u64, requested: Option<Duration>) -> u64 {
+        let end = |account, is_open| End { account, is_open, ..End::default() };
+        let ends = [end(caller, true), end(host, false)];
+        self.count += 1;
+        self.connections.insert(self.count, Connection { ends, requested, is_accepted: false });
+        self.count
+    }
+
+    fn connection(&mut self, id: u64) -> &mut Connection {
+        self.connections.get_mut(&id).expect("a connection lasts while an end is open")
+    }
+}
+
+pub fn place(account: u64) -> SocketAddr {
+    (Ipv6Addr::from_bits(0xfd << 120 | u128::from(account)), 1).into()
+}
+
+impl FakeSteam {
+    /// Connects to `host` as no link would: it sends just `messages`, and never hangs up.
+    pub fn connect_raw(&self, user: &Steam, host: &Steam, messages: &[&[u8]]) {
+        let (now, exchange) = (self.network.now(), &mut self.state().sockets);
+        let id = exchange.open(user.account(), host.account(), Some(now));
+        let numbered = (0..).zip(messages).map(|(number, it)| ((now, number), it.to_vec()));
+        exchange.connection(id).ends[HOST].inbox.extend(numbered);
+    }
+
+    /// When each copy of a message from one end would reach the other.
+    fn carry(&self, connection: &Connection, side: usize, message: &[u8]) -> Vec<Duration> {
+        let [from, to] = [side, 1 - side].map(|it| place(connection.ends[it].account));
+        self.network.record();
+        self.network.inject(from, to, message);
+        let carried = self.network.take_recording().into_iter().filter(|it| it.from == from);
+        carried.flat_map(|it| it.arrivals).collect()
+    }
+}
+
+impl Sockets for User {
+    fn listen(&self) -> Option<Box<dyn Listener>> {
+        let is_free = self.fake.state().sockets.listening.insert(self.account);
+        is_free.then(|| Box::new(FakeListener(self.clone())) as _)
+    }
+
+    fn connect(&self, host: u64) -> Option<Box<dyn Socket>> {
+        let id = self.fake.state().sockets.open(self.account, host, None);
+        Some(Box::new(FakeSocket { fake: self.fake.clone(), id, side: CALLER }))
+    }
+}
+
+struct FakeListener(User);
+
+impl Listener for FakeListener {
+    fn accept(&mut self) -> Option<(u64, Box<dyn Socket>)> {
+        let User { fake, account } = &self.0;
+        let (now, exchange) = (fake.network.now(), &mut fake.state().sockets);
+        let (&id, connection) = exchange.connections.iter_mut().find(|(_, it)| {
+            let is_waiting = !it.is_accepted && it.ends[CALLER].broken.is_none();
+            is_waiting && it.ends[HOST].account == *account && has_come(it.requested, now)
+        })?;
+        (connection.is_accepted, connection.ends[HOST].is_open) = (true, true);
+        let socket = FakeSocket { fake: fake.clone(), id, side: HOST };
+        Some((connection.ends[CALLER].account, Box::new(socket)))
+    }
+}
+
+impl Drop for FakeListener {
+    fn drop(&mut self) {
+        self.0.fake.state().sockets.listening.remove(&self.0.account);
+    }
+}
+
+fn has_come(time: Option<Duration>, now: Duration) -> bool {
+    time.is_some_and(|time| time <= now)
+}
+
+struct FakeSocket {
+    fake: FakeSteam,
+    id: u64,
+    side: usize,
+}
+
+impl Socket for FakeSocket {
+    fn send(&mut self, message: &[u8]) {
+        let exchange = &mut self.fake.state().sockets;
+        for arrival in self.fake.carry(exchange.connection(self.id), self.side, message) {
+            exchange.count += 1;
+            let (number, connection) = (exchange.count, exchange.connection(self.id));
+            if !connection.is_accepted {
+                // The lost message stands in for Steam's own repeated request.
+                connection.requested.get_or_insert(arrival);
+            } else if connection.ends[1 - self.side].is_open {
+                connection.ends[1 - self.side].inbox.insert((arrival, number), message.to_vec());
+            }
+        }
+    }
+
+    fn receive(&mut self, buffer: &mut [u8]) -> Option<usize> {
+        let (now, exchange) = (self.fake.network.now(), &mut self.fake.state().sockets);
+        let first = exchange.connection(self.id).ends[self.side].inbox.first_entry()?;
+        let message = (first.key().0 <= now).then(|| first.remove())?;
+        let length = message.len().min(buffer.len());
+        buffer[..length].copy_from_slice(&message[..length]);
+        Some(length)
+    }
+
+    fn is_broken(&mut self) -> bool {
+        let (now, exchange) = (self.fake.network.now(), &mut self.fake.state().sockets);
+        let host = exchange.connection(self.id).ends[HOST].account;
+        let is_listening = exchange.listening.contains(&host);
+        let connection = exchange.connection(self.id);
+        if !connection.is_accepted && !is_listening && has_come(connection.requested, now) {
+            connection.ends[CALLER].broken = Some(now);
+        }
+        has_come(connection.ends[self.side].broken, now)
+    }
+}
+
+impl Drop for FakeSocket {
+    fn drop(&mut self) {
+        let exchange = &mut self.fake.state().sockets;
+        let connection = exchange.connection(self.id);
+        connection.ends[self.side].is_open = false;
+        if connection.ends[1 - self.side].is_open {
+            let notice = self.fake.carry(connection, self.side, &[]).into_iter().min();
+            connection.ends[1 - self.side].broken = notice;
+        } else {
+            exchange.connections.remove(&self.id);
+        }
+    }
+}

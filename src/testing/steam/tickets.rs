@@ -1,0 +1,126 @@
+//! The fake's tickets, and the sessions that check them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::{FakeSteam, Standing, User};
+use crate::net::steam::Steam;
+use crate::net::steam::platform::{Session, Ticket, Tickets, Verdict};
+
+const VERDICT_DELAY: Duration = Duration::from_millis(200);
+/// The most that steamworks returns.
+const TICKET_BYTES: usize = 1024;
+
+#[derive(Default)]
+pub struct Office {
+    standings: BTreeMap<u64, Standing>,
+    /// By serial number.
+    issued: Vec<Issue>,
+    /// The host and the account that it checks.
+    sessions: BTreeSet<(u64, u64)>,
+}
+
+struct Issue {
+    account: u64,
+    host: u64,
+    is_used: bool,
+    is_cancelled: bool,
+}
+
+impl Office {
+    pub fn tickets_of(&self, account: u64) -> usize {
+        self.issued.iter().filter(|it| it.account == account && !it.is_cancelled).count()
+    }
+
+    pub fn sessions_of(&self, host: u64) -> usize {
+        self.sessions.iter().filter(|it| it.0 == host).count()
+    }
+
+    fn standing(&self, account: u64) -> Standing {
+        self.standings.get(&account).copied().unwrap_or_default()
+    }
+}
+
+fn genuine(serial: usize) -> Vec<u8> {
+    (serial as u64).to_le_bytes().repeat(TICKET_BYTES / 8)
+}
+
+impl FakeSteam {
+    /// Changes what becomes of the account's tickets, from now on.
+    pub fn set_standing(&self, user: &Steam, standing: Standing) {
+        self.state().tickets.standings.insert(user.account(), standing);
+    }
+}
+
+impl Tickets for User {
+    fn issue_ticket(&self, host: u64) -> Box<dyn Ticket> {
+        let (account, office) = (self.account, &mut self.fake.state().tickets);
+        let serial = office.issued.len();
+        office.issued.push(Issue { account, host, is_used: false, is_cancelled: false });
+        let mut bytes = genuine(serial);
+        if office.standing(account) == Standing::Forger {
+            bytes[TICKET_BYTES - 1] ^= 1;
+        }
+        Box::new(FakeTicket { fake: self.fake.clone(), serial, bytes })
+    }
+
+    fn begin_session(&self, account: u64, ticket: &[u8]) -> Option<Box<dyn Session>> {
+        let office = &mut self.fake.state().tickets;
+        let serial = usize::try_from(u64::from_le_bytes(*ticket.first_chunk()?)).ok()?;
+        let issue = office.issued.get_mut(serial).filter(|it| it.account == account)?;
+        if ticket != genuine(serial) || !office.sessions.insert((self.account, account)) {
+            return None;
+        }
+        let is_misused = std::mem::replace(&mut issue.is_used, true) || issue.host != self.account;
+        let due = self.fake.network.now() + VERDICT_DELAY;
+        Some(Box::new(FakeSession { host: self.clone(), account, serial, is_misused, due }))
+    }
+}
+
+struct FakeTicket {
+    fake: FakeSteam,
+    serial: usize,
+    bytes: Vec<u8>,
+}
+
+impl Ticket for FakeTicket {
+    fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl Drop for FakeTicket {
+    fn drop(&mut self) {
+        self.fake.state().tickets.issued[self.serial].is_cancelled = true;
+    }
+}
+
+struct FakeSession {
+    host: User,
+    account: u64,
+    serial: usize,
+    is_misused: bool,
+    due: Duration,
+}
+
+impl Session for FakeSession {
+    fn verdict(&self) -> Option<Verdict> {
+        let (now, office) = (self.host.fake.network.now(), &self.host.fake.state().tickets);
+        let standing = office.standing(self.account);
+        if now < self.due || standing == Standing::Unanswered {
+            None
+        } else if self.is_misused || standing == Standing::Banned {
+            Some(Verdict::Invalid)
+        } else if office.issued[self.serial].is_cancelled || standing == Standing::Cancelled {
+            Some(Verdict::Lapsed)
+        } else {
+            Some(Verdict::Valid)
+        }
+    }
+}
+
+impl Drop for FakeSession {
+    fn drop(&mut self) {
+        self.host.fake.state().tickets.sessions.remove(&(self.host.account, self.account));
+    }
+}
