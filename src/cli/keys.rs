@@ -21,8 +21,12 @@ fn read_key(path: &Path) -> io::Result<Option<PublicKey>> {
         Ok(found) if found.len() > 1024 => String::new(),
         _ => decode(&fs::read(path)?).into(),
     };
-    let key =
-        text.trim().trim_start_matches(SECRET).trim().parse().map_err(|_| io::Error::other("it does not hold 64 hexadecimal digits"));
+    let key = text
+        .trim()
+        .trim_start_matches(SECRET)
+        .trim()
+        .parse()
+        .map_err(|_| io::Error::other("it does not hold 64 hexadecimal digits"));
     key.map(Some)
 }
 

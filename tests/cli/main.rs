@@ -1,6 +1,7 @@
 //! The binary, as a script would drive it. Servers listen on loopback and end by themselves.
 #![cfg(feature = "cli")]
 
+mod hosting;
 mod matches;
 mod mods;
 mod saves;

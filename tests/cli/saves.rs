@@ -3,51 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::Value;
-
 use crate::support::*;
-
-/// A folder with a small scenario, `world`, in which commands run.
-struct Desk(tempfile::TempDir);
-
-impl Desk {
-    fn new() -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        desk.run("generate world --provinces 300 --nations 9 --units 40 --events 30 --decisions 9 --effects 9");
-        desk
-    }
-
-    fn command(&self, arguments: &str) -> Command {
-        let mut command = fogline(arguments);
-        command.current_dir(&self.0);
-        command
-    }
-
-    #[track_caller]
-    fn run(&self, arguments: &str) -> String {
-        stdout(self.command(arguments).output().unwrap())
-    }
-
-    #[track_caller]
-    fn json(&self, arguments: &str) -> Value {
-        self.run(arguments).lines().last().unwrap().parse().unwrap()
-    }
-
-    fn tag(&self) -> String {
-        self.run("run world --days 0 --save first");
-        self.json("inspect first")["entities"]["nation"]
-            .as_object()
-            .unwrap()
-            .keys()
-            .next()
-            .unwrap()
-            .clone()
-    }
-
-    fn path(&self, name: &str) -> std::path::PathBuf {
-        self.0.path().join(name)
-    }
-}
 
 #[test]
 fn a_run_in_two_halves_or_replayed_equals_one_in_a_piece() {

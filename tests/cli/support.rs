@@ -8,6 +8,10 @@ use serde_json::Value;
 pub fn fogline(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fogline"));
     command.args(arguments.split_whitespace()).env_remove("RUST_LOG");
+    command
+        .env_remove("FOGLINE_PASSWORD")
+        .env_remove("FOGLINE_SERVER_PASSWORD")
+        .stdin(Stdio::null());
     command.env("FOGLINE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/home"));
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     command
@@ -56,4 +60,46 @@ impl Drop for Running {
 pub fn write(folder: &std::path::Path, name: &str, text: &str) {
     std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
     std::fs::write(folder.join(name), text).unwrap();
+}
+
+/// A folder with a small scenario, `world`, in which commands run.
+pub struct Desk(pub tempfile::TempDir);
+
+impl Desk {
+    pub fn new() -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        desk.run("generate world --provinces 300 --nations 9 --units 40 --events 30 --decisions 9 --effects 9");
+        desk
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = fogline(arguments);
+        command.current_dir(&self.0).env("FOGLINE_HOME", self.0.path().join("home"));
+        command
+    }
+
+    #[track_caller]
+    pub fn run(&self, arguments: &str) -> String {
+        stdout(self.command(arguments).output().unwrap())
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &str) -> Value {
+        self.run(arguments).lines().last().unwrap().parse().unwrap()
+    }
+
+    pub fn tag(&self) -> String {
+        self.run("run world --days 0 --save first");
+        self.json("inspect first")["entities"]["nation"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .next()
+            .unwrap()
+            .clone()
+    }
+
+    pub fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
+    }
 }

@@ -62,9 +62,9 @@ fn one_corrupted_component_is_mended_within_a_second_for_under_two_kilobytes() {
                 && repair.before["entities"] != view["entities"]
         );
         table.run(1);
-        assert_eq!(
-            table.server_events,
-            [ServerEvent::Repairing(BLUE), ServerEvent::Repaired(BLUE)]
+        let is_blue = |it: &Member| it.role == Role::Player(BLUE);
+        assert!(
+            matches!(&table.server_events[..], [ServerEvent::Repairing(a), ServerEvent::Repaired(b)] if is_blue(a) && is_blue(b))
         );
     }
     assert_eq!(table.clients[0].traffic().repairs, 8);

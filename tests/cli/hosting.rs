@@ -1,0 +1,267 @@
+//! Joining, killing, migrating and operating, with real processes on loopback.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::support::*;
+
+/// A process that prints JSON. A test that waits a minute for a line fails.
+struct Process(Running, Receiver<Value>);
+
+impl Process {
+    fn start(command: &mut Command) -> Self {
+        let mut child = Running(command.arg("--json").stdin(Stdio::piped()).spawn().unwrap());
+        let (lines, (sender, events)) =
+            (BufReader::new(child.0.stdout.take().unwrap()).lines(), channel());
+        std::thread::spawn(move || {
+            lines.map_while(Result::ok).try_for_each(|it| sender.send(it.parse().unwrap()))
+        });
+        Self(child, events)
+    }
+
+    #[track_caller]
+    fn next(&self, event: &str) -> Value {
+        let mut seen = Vec::new();
+        while let Ok(line) = self.1.recv_timeout(Duration::from_secs(60)) {
+            if line["event"] == event {
+                return line;
+            }
+            seen.push(line);
+        }
+        panic!("no {event} among {seen:?}");
+    }
+
+    #[track_caller]
+    fn text(&self, event: &str, key: &str) -> String {
+        self.next(event)[key].as_str().unwrap().into()
+    }
+
+    fn type_in(&mut self, line: &str) {
+        writeln!(self.0.0.stdin.as_mut().unwrap(), "{line}").unwrap();
+    }
+
+    /// Returns its log.
+    fn kill(mut self) -> String {
+        let mut log = String::new();
+        _ = self.0.0.kill();
+        self.0.0.stderr.take().unwrap().read_to_string(&mut log).unwrap();
+        log
+    }
+}
+
+fn tags(desk: &Desk) -> Vec<String> {
+    desk.tag();
+    desk.json("inspect first")["entities"]["nation"].as_object().unwrap().keys().cloned().collect()
+}
+
+fn join(desk: &Desk, address: &str, flags: &str) -> Command {
+    let mut command = desk.command(&format!("join {address} --scenario world {flags}"));
+    command.env("FOGLINE_PASSWORD", "open sesame");
+    command
+}
+
+fn port(address: &str) -> &str {
+    address.rsplit(':').next().unwrap()
+}
+
+#[test]
+fn a_lockstep_match_outlives_its_killed_host_and_ends_alike_everywhere() {
+    let desk = Desk::new();
+    let host =
+        Process::start(&mut desk.command(
+            "serve world --listen 0 --lockstep --wait-for 3 --days 120 --days-per-second 20",
+        ));
+    let address = host.text("listening", "address");
+    let flags = ["--save end", "--run-ahead 2", "--no-host"].into_iter().zip(tags(&desk));
+    let mut players = Vec::new();
+    for (flags, tag) in flags {
+        players.push(Process::start(&mut join(
+            &desk,
+            &address,
+            &format!("--as {tag} --bot {flags}"),
+        )));
+        players.last().unwrap().next("joined");
+    }
+    host.next("started");
+    desk.run("admin status");
+    host.kill();
+    let moved_to = players[0].text("hosting", "address");
+    assert!(players[1..].iter().all(|it| it.text("migrated", "address") == moved_to));
+    assert_eq!(desk.json("admin status --json")["members"].as_array().unwrap().len(), 3);
+    let ends = Vec::from_iter(players.iter().map(|it| it.next("finished")));
+    assert!(
+        ends.iter()
+            .all(|it| it["tick"] == 120 && it["repairs"] == 0 && it["hash"] == ends[0]["hash"]),
+        "{ends:?}"
+    );
+    assert!(players.iter_mut().all(|it| it.0.0.wait().unwrap().success()));
+    assert_eq!(desk.json("run --load end --days 0 --json")["tick"], 120);
+}
+
+#[test]
+fn a_fogged_match_goes_on_at_the_standby_that_the_operator_admits() {
+    let (desk, flags) =
+        (Desk::new(), "serve world --listen 0 --manual-start --days 100 --days-per-second 20");
+    let (host, tag) = (Process::start(&mut desk.command(flags)), desk.tag());
+    let invitation = host.text("listening", "invitation");
+    let player =
+        Process::start(&mut join(&desk, &invitation, &format!("--as {tag} --bot --dump view")));
+    let standby =
+        Process::start(&mut join(&desk, &invitation, "--standby --save end --state kept"));
+    assert_eq!(host.next("applied")["id"], standby.next("waiting")["id"]);
+    desk.run("admin admit standby");
+    host.next("successor");
+    player.next("joined");
+    desk.run("admin start");
+    host.next("started");
+    std::thread::sleep(Duration::from_secs(1));
+    host.kill();
+    standby.next("hosting");
+    assert_eq!(
+        (&player.next("finished")["tick"], &standby.next("finished")["tick"]),
+        (&100.into(), &100.into())
+    );
+    desk.run(&format!("diff view end --as {tag}"));
+    assert!(desk.path("kept/accounts.json").exists());
+}
+
+#[test]
+fn a_client_outlives_a_restart_and_then_refuses_another_key() {
+    let (desk, flags) = (Desk::new(), "--wait-for 1 --days 80 --days-per-second 20");
+    let serve = |listen: &str, state| {
+        Process::start(
+            &mut desk.command(&format!("serve world --listen {listen} --state {state} {flags}")),
+        )
+    };
+    let (first, seat) = (serve("0", "kept"), format!("--as {}", desk.tag()));
+    let address = first.text("listening", "address");
+    let player = Process::start(join(&desk, &address, &seat).arg("--bot"));
+    player.next("joined");
+    first.kill();
+    let mut second = serve(&address, "kept");
+    second.next("resumed");
+    assert_fails(
+        join(&desk, &address, &seat).env("FOGLINE_PASSWORD", "guess"),
+        1,
+        "password is wrong",
+    );
+    player.next("rejoined");
+    assert_eq!(player.next("finished")["tick"], 80);
+    assert!(second.0.0.wait().unwrap().success());
+
+    let third = serve(&address, "other");
+    let invitation = third.text("listening", "invitation");
+    assert_fails(&mut join(&desk, &address, &seat), 1, "key has changed");
+    assert_fails(&mut join(&desk, &format!("12@{address}"), &seat), 2, "64 hexadecimal digits");
+    Process::start(&mut join(&desk, &invitation, &seat)).next("joined");
+}
+
+fn fetch(address: &str, path: &str) -> String {
+    let (mut stream, mut page) = (TcpStream::connect(address).unwrap(), String::new());
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+    stream.read_to_string(&mut page).unwrap();
+    page
+}
+
+#[test]
+fn the_operator_runs_a_match_and_no_secret_is_logged() {
+    let desk = Desk::new();
+    assert_fails(&mut desk.command("admin status"), 1, "no server is running");
+    let mut serve =
+        desk.command("serve world --listen 0 --metrics 0 --state kept --seed 987654321 --log-json");
+    let server =
+        Process::start(serve.env("FOGLINE_SERVER_PASSWORD", "front door").env("RUST_LOG", "trace"));
+    let (listening, tag) = (server.next("listening"), desk.tag());
+    let [address, metrics] = ["address", "metrics"].map(|it| listening[it].as_str().unwrap());
+    let join = |flags: &str| {
+        let mut command = join(&desk, address, &format!("--as {tag} {flags}"));
+        command.env("FOGLINE_SERVER_PASSWORD", "front door");
+        command
+    };
+    assert_fails(join("").env_remove("FOGLINE_SERVER_PASSWORD"), 1, "set FOGLINE_SERVER_PASSWORD");
+    assert_fails(&mut join(""), 1, "--ask");
+    let player =
+        Process::start(join("--ask --console --name").arg("Ann\u{1b}[2J").env("RUST_LOG", "trace"));
+    player.next("waiting");
+    desk.run(&format!("admin admit {tag} --server {}", port(address)));
+    player.next("joined");
+    desk.run("admin speed 33");
+    desk.run("admin pause");
+    while player.next("clock")["is_paused"] != true {}
+    let status = desk.json("admin status --json");
+    assert_eq!((&status["clock"], &status["days_per_second"]), (&"paused".into(), &33.0.into()));
+    let table = desk.run("admin status");
+    assert!(table.contains("Ann") && table.contains("B/s") && !table.contains('\u{1b}'), "{table}");
+    desk.run("admin save");
+    desk.run("admin save now");
+    assert_eq!(desk.json("run --load now --days 0 --json")["tick"], status["tick"]);
+    assert_fails(&mut desk.command("admin save no/such/folder"), 1, "folder does not exist");
+    assert_fails(&mut desk.command("admin kick nobody"), 1, "nobody here");
+
+    let wanted = format!("role=\"{tag}\"");
+    let page = (0..100)
+        .map(|_| (std::thread::sleep(Duration::from_millis(100)), fetch(metrics, "/metrics")).1)
+        .find(|it| it.contains(&wanted));
+    assert!(page.unwrap().contains("\nfogline_players 1\n"));
+    assert!(fetch(metrics, "/health").contains(" 200 ") && fetch(metrics, "/").contains(" 404 "));
+
+    desk.run(&format!("admin kick {tag}"));
+    assert_fails(&mut join(""), 1, "consent");
+    desk.run(&format!("admin reset {tag}"));
+    Process::start(join("").env("FOGLINE_PASSWORD", "new")).next("joined");
+
+    let key = std::fs::read_to_string(desk.path("kept/server.key")).unwrap();
+    let [log, other] = [server, player].map(Process::kill);
+    assert!(
+        log.lines().count() > 3
+            && log.lines().all(|it| it.parse::<Value>().unwrap()["level"].is_string())
+    );
+    for secret in
+        ["front door", "sesame", "987654321", "argon2", key.split_whitespace().last().unwrap()]
+    {
+        assert!(!log.contains(secret) && !other.contains(secret), "{secret}");
+    }
+    assert_fails(&mut desk.command("admin status"), 1, "no server is running");
+}
+
+#[test]
+fn the_admin_channel_wants_its_token() {
+    let desk = Desk::new();
+    let server = Process::start(&mut desk.command("serve world --listen 0"));
+    server.next("listening");
+    let mut cards = desk.path("home/running").read_dir().unwrap().map(|it| it.unwrap().path());
+    let path = cards.find(|it| it.extension().unwrap() == "json").unwrap();
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o77, 0);
+    let mut card: Value = std::fs::read_to_string(&path).unwrap().parse().unwrap();
+    card["token"][0] = (card["token"][0].as_u64().unwrap() ^ 1).into();
+    std::fs::write(path, card.to_string()).unwrap();
+    assert_fails(&mut desk.command("admin pause"), 1, "token is wrong");
+}
+
+#[test]
+fn friends_meet_in_the_lobby_of_one_s_game() {
+    let desk = Desk::new();
+    let tags = tags(&desk);
+    let flags = format!("play world --listen 0 --as {} --name Ann --days 20", tags[0]);
+    let mut ann = Process::start(&mut desk.command(&flags));
+    let mut bob =
+        Process::start(&mut join(&desk, &ann.text("listening", "address"), "--lobby --name Bob"));
+    bob.type_in(&format!("/seat {}", tags[0]));
+    assert_eq!(bob.text("refused", "reason"), "another player has that seat");
+    bob.type_in(&format!("/seat {}", tags[1]));
+    assert_eq!(bob.next("member_changed")["faction"], tags[1]);
+    ann.type_in("/ready");
+    ann.type_in("when you are");
+    assert_eq!(bob.text("chat", "text"), "when you are");
+    bob.type_in("/ready");
+    assert_eq!(
+        (&bob.next("finished")["tick"], &ann.next("finished")["tick"]),
+        (&20.into(), &20.into())
+    );
+}
