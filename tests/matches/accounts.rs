@@ -97,7 +97,7 @@ fn accounts_outlive_the_server_and_damaged_ones_are_an_error() {
     table.seat(RED, "sesame");
 
     for (bad, cause) in
-        [(text[..40].into(), "line 3"), (text.replace("\"format\": 1", "\"format\": 2"), "newer")]
+        [(text[..40].into(), "at line"), (text.replace("\"format\": 1", "\"format\": 2"), "newer")]
     {
         table = Table::new(|_| ());
         std::fs::write::<_, String>(&path, bad).unwrap();

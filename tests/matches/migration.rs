@@ -112,6 +112,7 @@ fn a_fogged_match_goes_on_at_its_standby_with_its_seats_knowledge_and_clock() {
     table.guests[standby].offer_to_host(listener);
     table.admit_all();
     table.guests[2].leave();
+    table.run(0.1);
     table.server().set_speed(20.0);
     table.server().sim_mut().set_ai(GOLD, false);
     table.play(3.0);
