@@ -27,6 +27,7 @@
 //! | Decide who sees what | [`Sight`], [`Known`], [`Memory`], [`PerFaction`], [`Derived`], [`World::report`] |
 //! | Let modders change the game | [`script`], [`Watcher`] |
 //! | Stop, resume, replay and rewind | [`Save`], [`Replay`], [`StateFolder`], [`Sim::submit_late`] |
+//! | Draw it smoothly, and make it feel immediate | [`present`], [`Prediction`], [`Steering`], [`Filter`], [`Diffable`] |
 //! | Host, join and test a match | [`net`], [`testing`] |
 
 // The derives name this crate, and are used inside it too.
@@ -39,6 +40,7 @@ mod ecs;
 mod modifiers;
 pub mod net;
 mod num;
+pub mod present;
 pub mod script;
 mod sim;
 pub mod strategy;
@@ -46,11 +48,15 @@ mod systems;
 pub mod testing;
 mod visibility;
 
-pub use commands::{Command, CommandId, Issuer, Logged, Orders, Outcome, Refusal, SubmitError};
+pub use commands::{
+    Command, CommandId, Issuer, Logged, Orders, Outcome, Pose, Prediction, Refusal, Steer,
+    SteerRefusal, Steering, SubmitError,
+};
 pub use ecs::{
-    BuildError, Bundle, Change, Component, DecodeError, Derived, Entities, Estimate, Faction,
-    FactionSet, Field, FieldOf, Global, Handle, Id, Keyed, Kind, Level, Link, Linked, Owned,
-    PerFaction, PublicId, Quantity, Reference, SaveProblem, Settled, StateHash, Values,
+    BuildError, Bundle, Change, Component, DecodeError, Derived, Diffable, Entities, Estimate,
+    Faction, FactionSet, Field, FieldOf, Global, Handle, Id, Keyed, Kind, Level, Link, Linked,
+    Opaque, Owned, PerFaction, PublicId, Quantity, Reference, SaveProblem, Settled, StateHash,
+    Values,
 };
 pub use fogline_macros::{Command, Component, Event, Field, Kind};
 pub use modifiers::{
@@ -69,7 +75,10 @@ pub use systems::{
     Content, Deferred, Derivations, Event, Events, IntoSystem, Query, QueryData, Rate, Res, ResMut,
     Rolls, Row, System, SystemParam, World,
 };
-pub use visibility::{Grants, Known, Memory, Priority, Sight, View};
+pub use visibility::{
+    Below, Filter, Grants, Interpolated, Known, Memory, Predicted, Priority, Replicated, Sight,
+    Stage, View,
+};
 
 /// What the derives expand to. It may change in any version.
 #[doc(hidden)]

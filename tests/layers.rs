@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-const LAYERS: [&str; 12] = [
+const LAYERS: [&str; 13] = [
     "num",
     "ecs",
     "systems",
@@ -12,6 +12,7 @@ const LAYERS: [&str; 12] = [
     "script",
     "sim",
     "net",
+    "present",
     "strategy",
     "testing",
     "cli",

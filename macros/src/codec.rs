@@ -122,6 +122,7 @@ pub fn implement(ident: &Ident, generics: &Generics, body: &Body, shown: Shown) 
         }
     };
     let (shape, whole, changes) = (shape(body), whole(body), changes(body));
+    let shift = shift(body);
     let retain = body.for_each_variant(|_, _, parts| {
         let (fields, bindings) =
             (parts.iter().map(Part::as_field), parts.iter().map(Part::binding));
@@ -145,6 +146,7 @@ pub fn implement(ident: &Ident, generics: &Generics, body: &Body, shown: Shown) 
 
             #whole
             #changes
+            #shift
 
             fn retain_references(&mut self, keep: &mut ::fogline::__derive::KeepReference<'_>) {
                 #retain
@@ -251,6 +253,19 @@ fn changes(body: &Body) -> Option<Tokens> {
         ) -> ::core::result::Result<(), ::fogline::DecodeError> {
             #(#reads)*
             ::core::result::Result::Ok(())
+        }
+    })
+}
+
+/// A struct moves part by part. An enum steps.
+fn shift(body: &Body) -> Option<Tokens> {
+    let Body::Struct(parts) = body else { return None };
+    let (fields, members) =
+        (parts.iter().map(Part::as_field), parts.iter().map(|part| &part.member));
+    Some(quote! {
+        #[inline]
+        fn shift(&mut self, from: &Self, to: &Self, share: f64) {
+            #(#fields::shift(&mut self.#members, &from.#members, &to.#members, share);)*
         }
     })
 }

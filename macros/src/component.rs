@@ -6,6 +6,7 @@ use syn::{Data, DeriveInput, Error, Fields, Generics, Ident, Member, Result};
 
 use crate::attributes::{self, Estimated, FieldFog, Level};
 use crate::codec::{self, Body, Part, Shown};
+use crate::delta;
 use crate::stored::Stored;
 
 pub fn derive(input: &DeriveInput) -> Result<Tokens> {
@@ -31,11 +32,19 @@ pub fn derive(input: &DeriveInput) -> Result<Tokens> {
     let vary = vary(&data.fields, view.as_ref());
     let view = view.map(|view| view.declare(input, &data.fields)).transpose()?;
     let ident = &input.ident;
+    let typed = data
+        .fields
+        .iter()
+        .zip(&parts)
+        .map(|(it, part)| (part.member.clone(), &it.vis, part.ty.clone()));
+    let delta =
+        delta::implement(input, (ident, &input.generics), &Vec::from_iter(typed), &data.fields);
     let field = codec::implement(ident, &input.generics, &Body::Struct(parts), shown);
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
     Ok(quote! {
         #view
         #field
+        #delta
 
         #[automatically_derived]
         impl #parameters ::fogline::Component for #ident #arguments #bounds {
@@ -271,6 +280,11 @@ impl View {
             Fields::Unnamed(_) => quote!((#(#fields),*);),
             _ => quote!({ #(#fields),* }),
         };
+        let typed = self.fields.iter().map(|ViewField { source, part, .. }| {
+            (part.member.clone(), &sources_by_index[*source].0.vis, part.ty.clone())
+        });
+        let delta =
+            delta::implement(input, (ident, &Generics::default()), &Vec::from_iter(typed), sources);
         let body = Body::Struct(self.fields.into_iter().map(|field| field.part).collect());
         let field = codec::implement(ident, &Generics::default(), &body, Shown::AsIs);
         let names = whole.names;
@@ -282,6 +296,7 @@ impl View {
             #(#extensible)*
             #visibility struct #ident #fields
             #field
+            #delta
 
             impl #ident { #(#defaults)* }
         })

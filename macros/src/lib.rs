@@ -3,6 +3,7 @@
 mod attributes;
 mod codec;
 mod component;
+mod delta;
 mod stored;
 
 use proc_macro::TokenStream;
@@ -18,7 +19,7 @@ pub fn derive_kind(input: TokenStream) -> TokenStream {
     expand(input, |input| Ok(named(input, quote!(::fogline::Kind))))
 }
 
-/// Makes a struct simulated state, and writes its view type.
+/// Makes a struct simulated state, and writes its view and delta types.
 #[proc_macro_derive(Component, attributes(component, know, owner, range))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     expand(input, component::derive)

@@ -1,10 +1,12 @@
 //! What a command is.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
+use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::ecs::{BitWriter, Bundle, Faction, Field, Handle, Id, Kind, Span};
+use super::Prediction;
+use crate::ecs::{BitWriter, Bundle, Faction, Field, Handle, Id, Key, Kind, Span};
 use crate::num::name_hash;
 use crate::systems::World;
 use crate::visibility::{Knowledge, View};
@@ -73,6 +75,10 @@ pub trait Command: Named + Field<Seen = Self> {
 
     /// Carries it out. If hidden facts prevent that, it does nothing; it cannot refuse.
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>);
+
+    /// Shows its likely result on its issuer's [screen](crate::present), until the server has answered.
+    /// It runs again whenever the view changes, if the check passes. By default it shows nothing.
+    fn predict(&self, _prediction: &mut Prediction<'_>) {}
 }
 
 /// Identifies a type of command, by a hash of its name.
@@ -83,12 +89,18 @@ pub struct CommandId(pub(super) u32);
 pub struct Issuer<'a> {
     pub(super) faction: Faction,
     pub(super) knowledge: &'a Knowledge,
+    pub(super) spawned: &'a RefCell<Vec<(TypeId, Key)>>,
 }
 
 impl Issuer<'_> {
     /// The faction, as the connection established it.
     pub fn faction(&self) -> Faction {
         self.faction
+    }
+
+    /// What the faction knew as the command was checked, whatever it has changed since.
+    pub fn view<'w>(&'w self, world: &'w World) -> View<'w> {
+        View::on_server(world, self.knowledge, self.faction)
     }
 
     /// The entity behind one of the faction's handles. If it is only remembered, it may be gone.
@@ -110,7 +122,13 @@ impl Issuer<'_> {
         subject: impl Into<u64>,
         components: impl Bundle<K>,
     ) -> Id<K> {
-        world.spawn_from(subject.into(), name_hash("command") ^ u64::from(self.faction), components)
+        let id = world.spawn_from(
+            subject.into(),
+            name_hash("command") ^ u64::from(self.faction),
+            components,
+        );
+        self.spawned.borrow_mut().push((TypeId::of::<K>(), id.0));
+        id
     }
 }
 

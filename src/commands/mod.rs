@@ -2,14 +2,20 @@
 
 mod command;
 mod orders;
+mod prediction;
 mod queue;
 mod registry;
+mod steering;
 mod stored;
 
 pub use command::{Command, CommandId, Issuer, Named, Refusal};
 pub use orders::Orders;
+pub use prediction::Prediction;
+pub(crate) use prediction::{SEQUENCES_NAMED, Touched, creator_of};
 pub(crate) use queue::{CommandQueue, Executed, Order};
 pub use queue::{Logged, Outcome};
 pub use registry::SubmitError;
 pub(crate) use registry::{CommandInfo, CommandSet, Packed};
+pub(crate) use steering::SteeringInfo;
+pub use steering::{Pose, Steer, SteerRefusal, Steering};
 pub(crate) use stored::{CommandLayouts, StoredOrder};

@@ -1,13 +1,16 @@
 //! Commands waiting for the next step, each seat's sequence numbers, and the log.
 
+use std::any::TypeId;
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::prediction::provisional_handle;
 use super::{CommandId, CommandSet, Issuer, Packed, Refusal};
-use crate::ecs::{BitWriter, Faction};
+use crate::ecs::{BitWriter, Faction, Handle, Key, Kind, Observer};
 use crate::num::Tick;
 use crate::systems::World;
-use crate::visibility::Knowledge;
+use crate::visibility::{Knowledge, View};
 
 /// What became of a command.
 #[derive(Clone, Debug)]
@@ -19,6 +22,22 @@ pub struct Outcome {
     pub sequence: u64,
     /// Why it was refused; empty if it was applied.
     pub refusal: Option<Refusal>,
+    pub(crate) created: Vec<(TypeId, u32)>,
+}
+
+impl Outcome {
+    /// The entities of a kind that it [created](Issuer::spawn) and its issuer knows of, in order.
+    pub fn created<K: Kind>(&self) -> impl Iterator<Item = Handle<K>> {
+        self.created.iter().filter(|it| it.0 == TypeId::of::<K>()).map(|it| Handle::wrap(it.1))
+    }
+
+    /// The kind and provisional handle of each, and its true one.
+    pub(crate) fn renamings(&self) -> impl Iterator<Item = ((TypeId, u32), u32)> {
+        self.created.iter().enumerate().filter_map(|(place, &(kind, handle))| {
+            let index = self.created[..place].iter().filter(|it| it.0 == kind).count();
+            Some(((kind, provisional_handle(self.sequence, index as u32)?), handle))
+        })
+    }
 }
 
 /// A command in the log. Refused ones are there too, since they use up a sequence number.
@@ -55,7 +74,8 @@ impl Order {
 
 /// What became of the order that was next.
 pub(crate) enum Executed {
-    Applied,
+    /// With the kind and key of what it created.
+    Applied(Vec<(TypeId, Key)>),
     Refused,
     /// It is for the caller to carry out.
     Directive,
@@ -163,12 +183,34 @@ impl CommandQueue {
         };
         let (issuer, sequence) = (*issuer, self.seats[issuer.index()].execute());
         let info = commands.info(packed.id).expect("only registered commands are packed");
-        let refusal = (info.execute)(packed, world, &Issuer { faction: issuer, knowledge }).err();
+        let spawned = RefCell::default();
+        let refusal = (info.execute)(
+            packed,
+            world,
+            &Issuer { faction: issuer, knowledge, spawned: &spawned },
+        )
+        .err();
         world.probe(|| format!("the command `{}`", info.name), &[]);
         let was_applied = refusal.is_none();
         self.log.push(Logged { step, tick, issuer: Some(issuer), sequence, was_applied, order });
-        self.outcomes.push(Outcome { issuer, sequence, refusal });
-        Some(if was_applied { Executed::Applied } else { Executed::Refused })
+        self.outcomes.push(Outcome { issuer, sequence, refusal, created: Vec::new() });
+        Some(if was_applied { Executed::Applied(spawned.take()) } else { Executed::Refused })
+    }
+
+    /// Tells the last command's issuer what it has created, once sight has been settled.
+    pub fn name_created(
+        &mut self,
+        spawned: Vec<(TypeId, Key)>,
+        world: &World,
+        knowledge: &Knowledge,
+    ) {
+        let Some(Outcome { issuer, created, .. }) = self.outcomes.last_mut() else { return };
+        let view = View::on_server(world, knowledge, *issuer);
+        created.extend(
+            spawned
+                .into_iter()
+                .filter_map(|(kind, key)| Some((kind, view.handle_of(*issuer, kind, key)?))),
+        );
     }
 
     pub fn write_state(&self, out: &mut BitWriter) {

@@ -1,8 +1,10 @@
 //! The commands of a game, with their types erased.
 
+use std::any::TypeId;
+
 use smallvec::SmallVec;
 
-use super::{Command, CommandId, Issuer, Refusal};
+use super::{Command, CommandId, Issuer, Prediction, Refusal, SteeringInfo};
 use crate::ecs::{BitReader, BitWriter, BuildError, DecodeError, Field, Schema, Span, width_of};
 use crate::systems::World;
 use crate::visibility::View;
@@ -18,7 +20,7 @@ pub enum SubmitError {
     #[error("the command names a faction or scenario entity that does not exist")]
     Malformed,
     /// It is too large to send.
-    #[error("the command takes more than {} bytes", Packed::BYTE_LIMIT)]
+    #[error("a command may take {} bytes, and a continuous input 64", Packed::BYTE_LIMIT)]
     TooLarge,
     /// The client has not joined, or has left.
     #[error("the client is not in a match")]
@@ -54,12 +56,15 @@ impl Packed {
 
 pub(crate) struct CommandInfo {
     pub name: &'static str,
-    pub(super) id: CommandId,
+    pub id: CommandId,
     pub layouts: (u64, u64),
     pub read: fn(&mut BitReader<'_>) -> Result<Packed, DecodeError>,
     read_refusal: fn(&mut BitReader<'_>) -> Result<Refusal, DecodeError>,
     pub check: fn(&Packed, &View<'_>) -> Result<(), Refusal>,
     pub execute: fn(&Packed, &mut World, &Issuer<'_>) -> Result<(), Refusal>,
+    pub predict: fn(&Packed, &mut Prediction<'_>),
+    /// Set if it is a [`Steer`](super::Steer).
+    pub steering: Option<SteeringInfo>,
 }
 
 impl CommandInfo {
@@ -82,6 +87,13 @@ impl CommandInfo {
                 command.apply(world, issuer);
                 Ok(())
             },
+            predict: |packed, prediction| {
+                let command = packed.unpack::<C>(&prediction.copy.schema);
+                if let Some(command) = command.filter(|it| it.check(&prediction.view()).is_ok()) {
+                    command.predict(prediction);
+                }
+            },
+            steering: None,
         }
     }
 }
@@ -126,12 +138,24 @@ impl CommandSet {
         read(&mut BitReader::new(&packed.bytes, schema)).map_err(|_| SubmitError::Malformed)
     }
 
-    fn write_id(&self, id: CommandId, out: &mut BitWriter) {
+    /// A command with each of its handles replaced.
+    pub fn renamed(
+        &self,
+        packed: &Packed,
+        schema: &Schema,
+        rename: &dyn Fn(TypeId, u32) -> u32,
+    ) -> Option<Packed> {
+        let mut input = BitReader::new(&packed.bytes, schema);
+        input.rename = Some(rename);
+        (self.info(packed.id)?.read)(&mut input).ok()
+    }
+
+    pub fn write_id(&self, id: CommandId, out: &mut BitWriter) {
         let position = self.position(id).expect("only registered commands are packed");
         out.bits(position as u64, width_of(self.0.len()));
     }
 
-    fn read_id(&self, input: &mut BitReader<'_>) -> Result<&CommandInfo, DecodeError> {
+    pub fn read_id(&self, input: &mut BitReader<'_>) -> Result<&CommandInfo, DecodeError> {
         let position = input.bits(width_of(self.0.len()))? as usize;
         self.0.get(position).ok_or(DecodeError::Invalid("command type"))
     }

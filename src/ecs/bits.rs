@@ -1,5 +1,7 @@
 //! Reading and writing values that do not end on byte boundaries.
 
+use std::any::TypeId;
+
 use super::{KindInfo, Schema, Translation};
 
 /// Why bytes from outside are not a valid message.
@@ -134,11 +136,13 @@ pub struct BitReader<'a> {
     pub(crate) schema: &'a Schema,
     /// Set if the bits come from a save, whose numbers may not be this game's.
     pub(crate) translation: Option<&'a Translation>,
+    /// Replaces each handle, given its kind.
+    pub(crate) rename: Option<&'a dyn Fn(TypeId, u32) -> u32>,
 }
 
 impl<'a> BitReader<'a> {
     pub(crate) fn new(bytes: &'a [u8], schema: &'a Schema) -> Self {
-        Self { bytes, position: 0, schema, translation: None }
+        Self { bytes, position: 0, schema, translation: None, rename: None }
     }
 
     pub(crate) fn through(self, translation: &'a Translation) -> Self {

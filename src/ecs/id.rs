@@ -199,6 +199,13 @@ impl<K> PublicId<K> {
 }
 
 impl<K> Handle<K> {
+    pub(crate) const FIRST_PROVISIONAL: u32 = 1 << 31;
+
+    /// Whether it is of an entity that a client has only [predicted](crate::Prediction::spawn).
+    pub const fn is_provisional(self) -> bool {
+        self.0 >= Self::FIRST_PROVISIONAL
+    }
+
     /// The number by which dumps list it.
     pub const fn number(self) -> u32 {
         self.0
@@ -226,6 +233,12 @@ impl<K> From<PublicId<K>> for Handle<K> {
 }
 
 /// The entity's key, as the subject of dice or the cause of a spawn.
+impl<K> From<Handle<K>> for Reference<K> {
+    fn from(handle: Handle<K>) -> Self {
+        Self::wrap(Some(handle.0))
+    }
+}
+
 impl<K> From<Id<K>> for u64 {
     fn from(id: Id<K>) -> Self {
         id.0.0

@@ -3,6 +3,7 @@
 mod bits;
 mod column;
 mod component;
+mod delta;
 mod derived;
 mod disclosure;
 mod entities;
@@ -17,6 +18,7 @@ mod probe;
 mod roster;
 mod schema;
 mod seen;
+mod seen_column;
 mod settled;
 mod slots;
 mod stored;
@@ -28,6 +30,7 @@ pub use bits::{BitReader, BitWriter, DecodeError};
 pub(crate) use column::{AnyColumn, Column};
 pub(crate) use component::for_each_tuple;
 pub use component::{Bundle, Component, Fog, MaybeFaction, OwnerField};
+pub use delta::Diffable;
 pub use derived::Derived;
 pub(crate) use disclosure::Disclosure;
 pub use entities::Entities;
@@ -35,7 +38,7 @@ pub use faction::{Faction, FactionSet, Level};
 pub(crate) use faction::{factions_in, ones};
 pub(crate) use field::Observer;
 pub use field::{
-    Blur, Estimate, Field, KeepReference, Keyed, Lens, PerFaction, Quantity, Shape, Span,
+    Blur, Estimate, Field, KeepReference, Keyed, Lens, Opaque, PerFaction, Quantity, Shape, Span,
     read_if_changed, write_if_changed,
 };
 pub use field_of::{FieldOf, place_of_field, projection};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::column::{AnyColumn, Column};
 use super::links::{AnyLinkIndex, LinkIndex};
-use super::seen::{AnySeenColumn, SeenColumn};
+use super::seen_column::{AnySeenColumn, SeenColumn};
 use super::{BitWriter, Component, Faction, FastMap, Field, Fog, Identity, Key, Kind, Level, Link};
 use super::{Shape, Slot, Source, Span};
 use crate::num::Calendar;

@@ -92,6 +92,21 @@ pub struct Clock {
     pub is_slowed: bool,
 }
 
+impl Clock {
+    /// How many times as long a tick takes while it is slowed.
+    const SLOWDOWN: f64 = 4.0;
+
+    /// How fast it runs now; zero if it does not.
+    pub fn ticks_per_second(&self, ruleset: &Ruleset) -> f64 {
+        let full = self.days_per_second * f64::from(ruleset.schema.calendar.ticks_in(1));
+        match (self.has_started && !self.is_paused, self.is_slowed) {
+            (false, _) => 0.0,
+            (true, true) => full / Self::SLOWDOWN,
+            (true, false) => full,
+        }
+    }
+}
+
 /// A line of chat.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -14,6 +14,7 @@ mod replication;
 mod server;
 pub mod steam;
 
+pub(crate) use client::News;
 pub use client::{Check, Client, ClientError, ClientEvent, ClientStatus, Repair, Resync, Traffic};
 pub use link::{
     Address, Delivery, DisconnectReason, Invitation, Link, LinkEvent, LinkStats, ParseKeyError,
@@ -23,7 +24,10 @@ pub(crate) use link::{Endpoint, Wire};
 pub use lobby::{Chat, Clock, Lobby, Member, MemberId, Role};
 pub use local::LocalLink;
 pub use password::Password;
-pub(crate) use protocol::describe_message;
+pub(crate) use protocol::{
+    Acknowledgement, INPUT_BYTES, Input, Report, STAMP_REACH, Steered, describe_message,
+};
 pub use protocol::{Dismissal, JoinRefusal};
 pub use replication::{FeedId, Mirror, Replicator};
+pub(crate) use server::SENDS_PER_SECOND;
 pub use server::{MemberReport, Server, ServerEvent, ServerOptions};

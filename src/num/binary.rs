@@ -48,6 +48,29 @@ impl Fixed {
         self.0.to_num()
     }
 
+    /// One whole number over another, rounded as a quotient is.
+    pub fn ratio(numerator: i32, denominator: i32) -> Self {
+        Self::from(numerator) / Self::from(denominator)
+    }
+
+    /// What it has above its [floor](Self::floor): from 0, and below 1.
+    #[must_use]
+    pub const fn fraction(self) -> Self {
+        Self(self.0.frac())
+    }
+
+    /// The cosine and sine of an angle of this many whole turns, to within a millionth.
+    pub fn direction(self) -> [Self; 2] {
+        [self.fraction() + Self::ratio(1, 4), self].map(|turns| {
+            let (turns, half) = (turns.fraction(), Self::ratio(1, 2));
+            let within_half = (turns + turns).fraction() * half;
+            let angle = within_half.min(half - within_half) * Self(I32F32::TAU);
+            let term = |rest: Self, divisor: i32| Self::ONE - angle * angle * rest / divisor.into();
+            let size = angle * [110, 72, 42, 20, 6].into_iter().fold(Self::ONE, term);
+            if turns < half { size } else { -size }
+        })
+    }
+
     /// The distance from zero, saturating.
     #[must_use]
     pub const fn abs(self) -> Self {
@@ -148,6 +171,16 @@ mod tests {
         assert_eq!(Fixed::from(-4).sqrt(), Fixed::ZERO);
         let over_zero = [1, 0, -1].map(|n| Fixed::from(n) / Fixed::ZERO);
         assert_eq!(over_zero, [Fixed::MAX, Fixed::ZERO, Fixed::MIN]);
+    }
+
+    #[test]
+    fn a_direction_is_within_a_millionth() {
+        for turns in (-2_000..2_000).map(|it| Fixed::ratio(it, 720)).chain([Fixed::MIN, Fixed::MAX])
+        {
+            let (sine, cosine) = (turns.fraction().to_f64() * std::f64::consts::TAU).sin_cos();
+            let [x, y] = turns.direction().map(Fixed::to_f64);
+            assert!((x - cosine).abs() < 1e-6 && (y - sine).abs() < 1e-6, "{turns}");
+        }
     }
 
     #[test]

@@ -7,6 +7,7 @@ use super::Parts;
 use super::ruleset::Ai;
 use super::{GameSource, Ruleset, Sim};
 use crate::commands::{Command, CommandInfo, CommandSet, Orders};
+use crate::commands::{Steer, Steering, SteeringInfo};
 use crate::ecs::{BuildError, Component, ComponentInfo, Entities, Global, Kind, Level, Link};
 use crate::ecs::{LinkInfo, Migrations, Schema, Settled};
 use crate::modifiers::ModifierSetup;
@@ -16,6 +17,7 @@ use crate::script::{History, Runtime, Scripts, Setup, Thoroughness};
 use crate::systems::{Event, EventBus, EventInfo, IntoSystem, Rate, Schedule, System, Trigger};
 use crate::systems::{Workers, World};
 use crate::visibility::{EntityRule, FactionEffectsInView, Knowledge, Known, Priority, Sight};
+use crate::visibility::{Erased, Filter, Filters};
 use crate::visibility::{ReportLapses, SharedSight, SightSystem, View, end_reports, entity_rule};
 
 /// A part of a game that registers itself. Any `fn(SimBuilder) -> SimBuilder` is one.
@@ -46,6 +48,7 @@ pub struct SimBuilder {
     sight: Vec<SightSystem>,
     forgetting: Vec<(TypeId, EntityRule<bool>)>,
     priorities: Vec<(TypeId, EntityRule<Priority>)>,
+    filters: Vec<Erased>,
     modifiers: ModifierSetup,
     caches: Vec<Box<dyn AnyModifierCache>>,
     resources: Vec<SetUp>,
@@ -216,6 +219,20 @@ impl SimBuilder {
         self
     }
 
+    /// Registers a component as continuous input, with the [`Steer`] command that sets it.
+    pub fn steering<I: Steering>(mut self) -> Self {
+        self = self.component::<I>().command::<Steer<I>>();
+        let own = self.commands.iter_mut().filter(|it| it.0 == TypeId::of::<Steer<I>>());
+        own.for_each(|it| it.1.steering = Some(SteeringInfo::of::<I>()));
+        self
+    }
+
+    /// Adds a link to a component's chain for replication, interpolation or prediction.
+    pub fn filter<K: Kind>(mut self, link: Filter<K>) -> Self {
+        self.filters.push(link.0);
+        self
+    }
+
     /// Gives a modifier a slot in the arrays of its kind.
     pub fn modifier<K: Modified>(mut self, modifier: Modifier<K>) -> Self {
         self.modifiers.add_modifier(modifier);
@@ -382,6 +399,7 @@ impl SimBuilder {
             commands: Arc::new(CommandSet::new(self.commands.drain(..).map(|it| it.1).collect())?),
             ai: self.ai.take().map(Arc::new),
             priorities: by_kind(std::mem::take(&mut self.priorities), &schema).into(),
+            filters: Filters::new(self.filters.drain(..), &schema)?.into(),
             content_hash: self.content_hash,
             content_parts: std::mem::take(&mut self.content_parts).into(),
             schema: Arc::new(schema),

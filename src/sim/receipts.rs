@@ -24,8 +24,8 @@ pub(crate) struct Receipt {
     pub client: ClientMark,
     /// Every command with a lower number has run.
     pub next: u64,
-    /// The packed refusals of the latest, by number.
-    pub refusals: Vec<(u64, ByteBuf)>,
+    /// The packed outcomes of the latest, by number, if they were refused or created anything.
+    pub outcomes: Vec<(u64, ByteBuf)>,
 }
 
 /// Of each seat's latest client.
@@ -40,9 +40,9 @@ impl Receipts {
     fn note(&mut self, seat: Faction, news: Option<Receipt>) {
         let (old, Some(mut receipt)) = (self.0.remove(&seat), news) else { return };
         let old = old.filter(|old| old.client == receipt.client);
-        receipt.refusals.splice(..0, old.into_iter().flat_map(|old| old.refusals));
+        receipt.outcomes.splice(..0, old.into_iter().flat_map(|old| old.outcomes));
         let recent = receipt.next.saturating_sub(COMMAND_WINDOW as u64)..receipt.next;
-        receipt.refusals.retain(|(number, _)| recent.contains(number));
+        receipt.outcomes.retain(|(number, _)| recent.contains(number));
         self.0.insert(seat, receipt);
     }
 

@@ -7,7 +7,7 @@ use crate::commands::{CommandSet, Orders, Packed};
 use crate::ecs::{BitWriter, Faction, Schema};
 use crate::num::Seed;
 use crate::script::Scripts;
-use crate::visibility::{EntityRule, Priority, View};
+use crate::visibility::{EntityRule, Entry, Filters, Priority, View};
 
 type Play = Box<dyn Fn(&View<'_>, &mut Orders<'_>) + Send + Sync>;
 
@@ -27,6 +27,7 @@ pub struct Ruleset {
     pub(crate) ai: Option<Arc<Ai>>,
     /// For each kind, the game's rule if it gave one.
     pub(crate) priorities: Arc<[Option<EntityRule<Priority>>]>,
+    pub(crate) filters: Arc<Filters>,
     pub(crate) content_hash: [u8; 32],
     pub(crate) content_parts: Arc<Parts>,
 }
@@ -53,6 +54,22 @@ impl Ruleset {
     /// The game's scripts, if it has any.
     pub fn scripts(&self) -> Option<&Scripts> {
         self.schema.find_content()
+    }
+
+    /// How soon changes to an entity of a view are sent.
+    #[inline(always)]
+    pub(crate) fn priority(
+        &self,
+        view: &View<'_>,
+        kind: usize,
+        handle: u32,
+        entry: Entry,
+    ) -> Priority {
+        match &self.priorities[kind] {
+            _ if !entry.standing.is_known() => Priority::Low,
+            Some(rule) => rule(view, handle, entry),
+            None => Priority::by_default(&self.schema, kind, entry.standing.level()),
+        }
     }
 
     /// Differs between builds that could not read each other's messages.

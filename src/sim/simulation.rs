@@ -299,11 +299,16 @@ impl Sim {
             // The next check must see this command's results, and only through up-to-date fog.
             // That costs the rows that it touched, and any column that a handler borrowed mutably.
             match executed {
-                Executed::Refused => continue,
-                Executed::Directive => self.carry_out_directive(),
-                Executed::Applied => {}
+                Executed::Refused => {}
+                Executed::Directive => {
+                    self.carry_out_directive();
+                    self.settle();
+                }
+                Executed::Applied(spawned) => {
+                    self.settle();
+                    self.commands.name_created(spawned, &self.world, &self.knowledge);
+                }
             }
-            self.settle();
         }
     }
 

@@ -1,13 +1,16 @@
 //! A stored copy of one faction's view: what a client holds, and the server's record of that.
 
 use std::any::TypeId;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use prefetch_index::prefetch_index;
 
 use super::pages::PagedMap;
-use super::{Priority, Standing};
-use crate::ecs::{KindInfo, Schema, SeenRows};
+use super::{Priority, Standing, View};
+use crate::ecs::{Handle, KindInfo, Schema, SeenRows, Source};
+
+const PROVISIONAL: u32 = Handle::<()>::FIRST_PROVISIONAL;
 
 /// Each row is meaningful only while the standing has a level, or a memory.
 // Sixteen bytes, so that one never straddles two cache lines.
@@ -47,16 +50,67 @@ pub(crate) struct KindCopy {
     /// A client knows of most scenario entities, so they need no pages.
     public: Vec<Record>,
     spawned: PagedMap<Record>,
+    /// What a client has predicted, whose handles are too far apart for pages.
+    provisional: BTreeMap<u32, Record>,
     pub rows: SeenRows,
 }
 
 impl KindCopy {
+    /// One whose handles are not the scenario's.
+    pub fn blank(schema: &Schema, kind: &KindInfo) -> Self {
+        let (public, spawned, provisional) = Default::default();
+        Self { public, spawned, provisional, rows: SeenRows::new(schema, kind) }
+    }
+
+    /// Makes an entity equal to one of another copy. Returns the columns that this changed, if it
+    /// changed anything; that is all of them if it has come or gone.
+    pub fn assign(&mut self, handle: u32, from: &Self, its_handle: u32) -> Option<u64> {
+        let (old, source) = (self.record(handle).standing, from.record(its_handle));
+        let mut changed = if old.is_live() != source.standing.is_live()
+            || !old.has_same_memory(source.standing)
+        {
+            u64::MAX
+        } else {
+            0
+        };
+        let rows = self.set_standing(handle, source.standing).rows();
+        for (row, its_row) in rows.into_iter().flatten().zip(source.rows().into_iter().flatten()) {
+            for column in 0..self.rows.width() {
+                let differs =
+                    self.rows.column_mut(column).assign(row, from.rows.column(column).any(its_row));
+                changed |= u64::from(differs) << column;
+            }
+        }
+        (changed != 0 || old != source.standing).then_some(changed)
+    }
+
+    pub fn equals(&self, handle: u32, other: &Self, its_handle: u32) -> bool {
+        let (own, its) = (self.record(handle), other.record(its_handle));
+        let is_same = |(row, its_row): (u32, u32)| {
+            (0..self.rows.width())
+                .all(|it| self.rows.column(it).equals(row, other.rows.column(it).any(its_row)))
+        };
+        own.standing == its.standing
+            && own.rows().into_iter().flatten().zip(its.rows().into_iter().flatten()).all(is_same)
+    }
+
+    /// Makes an entity as a view has it.
+    pub fn take_from(&mut self, view: &View<'_>, kind: usize, handle: u32) {
+        let entry = view.entry(kind, handle).unwrap_or_default();
+        let record = self.set_standing(handle, entry.standing);
+        view.with_source(&entry, |source| self.rows.fill(record.live_row, source));
+        if let Some((rows, row)) = view.memory(&entry) {
+            self.rows.fill(record.memory_row(), Source::Stored(rows, row));
+        }
+    }
+
     /// The entity's record; the default if it is not held.
     #[inline]
     pub fn record(&self, handle: u32) -> Record {
         self.public
             .get(handle as usize)
             .or_else(|| self.spawned.get(handle))
+            .or_else(|| self.provisional.get(&handle))
             .copied()
             .unwrap_or_default()
     }
@@ -66,6 +120,10 @@ impl KindCopy {
         let record = if record.standing.is_known() { record } else { Record::default() };
         match self.public.get_mut(handle as usize) {
             Some(place) => *place = record,
+            None if handle >= PROVISIONAL => {
+                self.provisional.insert(handle, record);
+                self.provisional.retain(|_, it| it.standing.is_known());
+            }
             None if record.standing.is_known() => self.spawned.insert(handle, record),
             None => self.spawned.remove(handle),
         }
@@ -87,7 +145,8 @@ impl KindCopy {
     pub fn handles_from(&self, first: u32) -> impl Iterator<Item = u32> {
         let public = (first..self.public.len() as u32)
             .filter(|&it| self.public[it as usize].standing.is_known());
-        public.chain(self.spawned.iter().map(|it| it.0).filter(move |&it| it >= first))
+        let others = self.spawned.iter().map(|it| it.0).chain(self.provisional.keys().copied());
+        public.chain(others.filter(move |&it| it >= first))
     }
 
     /// Gives an entity a standing, and keeps each of its rows that is still needed as it is.
@@ -152,8 +211,7 @@ impl ViewCopy {
     pub fn new(schema: Arc<Schema>) -> Self {
         let empty = |kind: &KindInfo| KindCopy {
             public: vec![Record::default(); kind.public_count() as usize],
-            spawned: PagedMap::default(),
-            rows: SeenRows::new(&schema, kind),
+            ..KindCopy::blank(&schema, kind)
         };
         Self { kinds: schema.kinds.iter().map(empty).collect(), schema }
     }

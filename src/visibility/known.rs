@@ -119,6 +119,15 @@ pub enum Priority {
 }
 
 impl Priority {
+    /// How many sends apart its changes are.
+    pub(crate) const fn period(self) -> u32 {
+        match self {
+            Self::Top => 1,
+            Self::Normal => 5,
+            Self::Low => 20,
+        }
+    }
+
     #[inline]
     pub(crate) fn by_default(schema: &Schema, kind: usize, level: Level) -> Self {
         let kind = &schema.kinds[kind];

@@ -3,6 +3,7 @@
 mod contacts;
 mod copy;
 mod explain;
+mod filters;
 mod forgetting;
 mod knowledge;
 mod known;
@@ -18,6 +19,8 @@ mod view;
 
 pub(crate) use copy::{KindCopy, Record, ViewCopy};
 pub(crate) use explain::FactionEffectsInView;
+pub use filters::{Below, Filter, Interpolated, Predicted, Replicated, Stage};
+pub(crate) use filters::{Chain, Chains, Erased, Filters, Passage};
 pub(crate) use knowledge::{Knowledge, News};
 pub(crate) use known::{EntityRule, entity_rule};
 pub use known::{Known, Memory, Priority};

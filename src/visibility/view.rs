@@ -108,6 +108,13 @@ impl<'a> View<'a> {
         entries.map(move |(handle, entry)| Known::new(view, Handle::wrap(handle), entry))
     }
 
+    /// What the faction would be shown of a component on an entity of its own, as a
+    /// [prediction](crate::Prediction::set) needs it. Any reference in it is unknown.
+    pub fn as_owner<T: Component>(&self, value: &T) -> Option<T::Seen> {
+        Lens { faction: self.faction, level: self.schema.top_level(), ..Lens::blind() }
+            .see(Some(value))
+    }
+
     /// The faction's own entities of a kind, by handle.
     #[track_caller]
     pub fn owned<K: Kind>(&self) -> impl Iterator<Item = Known<'a, K>> + use<'a, K> {

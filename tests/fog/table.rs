@@ -72,7 +72,9 @@ impl Table {
         self.server_events.extend_from_slice(self.server.update(self.network.now()));
         for client in &mut self.clients {
             client.update(self.network.now()).unwrap();
-            self.client_events.extend_from_slice(client.events());
+            let is_of_repair =
+                |it: &&ClientEvent| matches!(it, ClientEvent::Repairing | ClientEvent::Repaired(_));
+            self.client_events.extend(client.events().iter().filter(is_of_repair).cloned());
         }
     }
 

@@ -85,6 +85,12 @@ impl<T: Field> Field for Option<T> {
         self.iter_mut().for_each(|value| value.retain_references(keep));
     }
 
+    fn shift(&mut self, from: &Self, to: &Self, share: f64) {
+        if let (Some(value), Some(from), Some(to)) = (self, from, to) {
+            value.shift(from, to, share);
+        }
+    }
+
     fn inspect(&self, schema: &Schema) -> Value {
         self.as_ref().map(|value| value.inspect(schema)).into()
     }
@@ -110,6 +116,11 @@ impl<A: Field, B: Field> Field for (A, B) {
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
         self.0.retain_references(keep);
         self.1.retain_references(keep);
+    }
+
+    fn shift(&mut self, from: &Self, to: &Self, share: f64) {
+        self.0.shift(&from.0, &to.0, share);
+        self.1.shift(&from.1, &to.1, share);
     }
 
     fn inspect(&self, schema: &Schema) -> Value {
@@ -148,6 +159,10 @@ impl<T: Field, const N: usize> Field for [T; N] {
 
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
         self.iter_mut().for_each(|item| item.retain_references(keep));
+    }
+
+    fn shift(&mut self, from: &Self, to: &Self, share: f64) {
+        self.iter_mut().zip(from).zip(to).for_each(|((it, from), to)| it.shift(from, to, share));
     }
 
     fn inspect(&self, schema: &Schema) -> Value {
@@ -275,6 +290,14 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for BTreeMap<K, V> {
 
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
         self.values_mut().for_each(|value| value.retain_references(keep));
+    }
+
+    fn shift(&mut self, from: &Self, to: &Self, share: f64) {
+        for (key, value) in self {
+            if let Some((from, to)) = from.get(key).zip(to.get(key)) {
+                value.shift(from, to, share);
+            }
+        }
     }
 
     fn inspect(&self, schema: &Schema) -> Value {

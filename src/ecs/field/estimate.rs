@@ -149,6 +149,12 @@ impl<T: Quantity> Field for Estimate<T> {
         Ok(Self { low, high: high.unwrap_or(low).max(low) })
     }
 
+    fn shift(&mut self, from: &Self, to: &Self, share: f64) {
+        self.low.shift(&from.low, &to.low, share);
+        self.high.shift(&from.high, &to.high, share);
+        self.high = self.high.max(self.low);
+    }
+
     fn inspect(&self, schema: &Schema) -> Value {
         match self.exact() {
             Some(value) => value.inspect(schema),

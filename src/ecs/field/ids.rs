@@ -77,6 +77,7 @@ impl<K: Kind> Field for Handle<K> {
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
         let handle = u32::read(span, input)?;
+        let handle = input.rename.map_or(handle, |rename| rename(TypeId::of::<K>(), handle));
         let translate = |it: &Translation| Some(it.handle(input.schema.find_kind::<K>()?, handle));
         Ok(Self::wrap(input.translation.and_then(translate).unwrap_or(handle)))
     }

@@ -4,6 +4,7 @@ mod collections;
 mod estimate;
 mod ids;
 mod keyed;
+mod opaque;
 mod per_faction;
 mod scalars;
 
@@ -12,6 +13,7 @@ use std::fmt::Debug;
 
 pub use estimate::{Blur, Estimate};
 pub use keyed::Keyed;
+pub use opaque::Opaque;
 pub use per_faction::PerFaction;
 pub use scalars::{Quantity, Span};
 use serde_json::Value;
@@ -23,7 +25,7 @@ use crate::num::{name_hash, scramble};
 ///
 /// It is implemented for integers, `bool`, strings, [`Decimal`](crate::Decimal),
 /// [`Fixed`](crate::Fixed), [`Tick`](crate::Tick), [`Faction`](crate::Faction), ids, levels,
-/// [`Keyed`], [`PerFaction`], and for options, pairs, arrays, vectors and B-tree collections of fields. Derive it for a
+/// [`Keyed`], [`PerFaction`], [`Opaque`], and for options, pairs, arrays, vectors and B-tree collections of fields. Derive it for a
 /// struct or enum of your own; do not implement it by hand.
 ///
 /// ```
@@ -91,6 +93,11 @@ pub trait Field: Clone + PartialEq + Send + Sync + 'static {
         *self = Self::read(span, input)?;
         Ok(())
     }
+
+    /// For presentation, moves each quantity by this share of the way from `from` to `to`.
+    #[doc(hidden)]
+    #[inline]
+    fn shift(&mut self, _from: &Self, _to: &Self, _share: f64) {}
 
     /// Makes unknown each reference for whose kind and handle `keep` says no.
     #[doc(hidden)]

@@ -134,6 +134,12 @@ macro_rules! quantities {
                 read_quantity(span, input)
             }
 
+            #[inline]
+            fn shift(&mut self, from: &Self, to: &Self, share: f64) {
+                let distance = ((to.widen() - from.widen()) as f64 * share).round();
+                *self = Self::narrow(self.widen().saturating_add(distance as i128));
+            }
+
             fn inspect(&self, _: &Schema) -> Value {
                 $to_json(*self).into()
             }

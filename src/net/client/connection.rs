@@ -112,7 +112,7 @@ impl Client {
         {
             self.requests.pop_front();
         }
-        let (first, commands) = self.outbox.batch();
+        let (first, commands) = self.outbox.batch(&self.ruleset);
         if self.status == ClientStatus::Playing && !commands.is_empty() {
             let (count, batch) =
                 (commands.len(), ToServer::commands(first, commands, &self.ruleset));

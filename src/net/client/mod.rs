@@ -2,6 +2,7 @@
 
 mod cache;
 mod connection;
+mod feed;
 mod heir;
 mod outbox;
 mod reading;
@@ -14,6 +15,7 @@ mod status;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+pub(crate) use feed::News;
 use heir::Heir;
 use outbox::Outbox;
 use repair::Repairs;
@@ -93,8 +95,11 @@ pub struct Client {
     /// The copy that it starts from once it has a seat.
     cached: Option<Mirror>,
     repairs: Repairs,
-    /// This update has played steps, and leaves further messages to the next.
-    has_worked: bool,
+    pub(crate) news: News,
+    is_presented: bool,
+    predicts: bool,
+    /// Outcomes that wait for their diff.
+    early_outcomes: Option<Vec<u8>>,
     ahead: Option<u32>,
     requests: VecDeque<Request>,
     outbox: Outbox,
@@ -142,7 +147,10 @@ impl Client {
             holding: Holding::Nothing,
             cached: None,
             repairs: Repairs::default(),
-            has_worked: false,
+            news: News::default(),
+            is_presented: false,
+            predicts: false,
+            early_outcomes: None,
             ahead: None,
             requests: VecDeque::new(),
             outbox: Outbox::default(),
@@ -163,11 +171,9 @@ impl Client {
     pub fn update(&mut self, now: Duration) -> Result<&[Outcome], ClientError> {
         self.outcomes.clear();
         self.repairs.events.clear();
-        if let Holding::View(mirror) = &mut self.holding {
-            mirror.changed.clear();
-        }
+        self.news = News::default();
         self.update_hosted(now);
-        while !std::mem::take(&mut self.has_worked)
+        while !self.news.has_stopped_early
             && let Some(event) = self.link.receive(now)
         {
             let result = self.handle(event, now);
@@ -201,7 +207,9 @@ impl Client {
         if !self.has_been_in || self.is_done() || self.role.seat().is_none() {
             return Err(SubmitError::NotPlaying);
         }
-        Ok(self.outbox.push(self.ruleset.commands.pack(&command, &self.ruleset.schema)?))
+        Ok(self
+            .outbox
+            .push(self.ruleset.commands.pack(&command, &self.ruleset.schema)?, &self.ruleset))
     }
 
     /// Says whether it is ready for the clock to start.
@@ -336,7 +344,7 @@ impl Client {
     }
 
     pub(crate) fn submit_packed(&mut self, command: Packed) {
-        self.outbox.push(command);
+        self.outbox.push(command, &self.ruleset);
     }
 
     pub(crate) fn corrupt(&mut self, dice: &mut Dice) -> bool {
@@ -346,8 +354,7 @@ impl Client {
 
     /// The kind and handle of each entity in the last update's last diff.
     pub(crate) fn last_changed(&self) -> Vec<(usize, u32)> {
-        let Holding::View(mirror) = &self.holding else { return Vec::new() };
-        mirror.changed.clone()
+        self.news.changed.clone()
     }
 
     fn play_ai(&mut self) {
@@ -362,7 +369,7 @@ impl Client {
         if view.now().tick() >= due {
             let (next, turn) = (view.now().tick() + ai.period, self.ruleset.play_ai(view, seed));
             self.bot = Some((seed, next));
-            turn.into_iter().for_each(|command| _ = self.outbox.push(command));
+            turn.into_iter().for_each(|command| _ = self.outbox.push(command, &self.ruleset));
         }
     }
 
@@ -373,7 +380,7 @@ impl Client {
         {
             let clock = self.lobby.clock;
             let ticks = if clock.has_started && !clock.is_paused { ticks } else { 0 };
-            replica.run_ahead(
+            self.news.is_unlisted |= replica.run_ahead(
                 (seat, mark_of(&self.secret)),
                 |number| self.outbox.from(number),
                 ticks,

@@ -1,15 +1,19 @@
 //! A client's commands, each run once however often its connection or its host changes.
 
+use std::any::TypeId;
+use std::cell::Cell;
 use std::collections::VecDeque;
 
-use crate::commands::Packed;
+use crate::commands::{Outcome, Packed, SEQUENCES_NAMED, creator_of};
 use crate::ecs::DecodeError;
-use crate::sim::COMMAND_WINDOW;
+use crate::sim::{COMMAND_WINDOW, Ruleset};
 
 /// Even commands of the greatest size then fit in one message.
 const COMMANDS_PER_BATCH: usize = 32;
 /// A successor may lack the old host's last steps, so answered commands are kept to be sent again.
 const ANSWERED_KEPT: u64 = 256;
+/// A game may go on using a provisional handle for a while.
+const NAMES_KEPT: usize = 1024;
 
 /// Each number is that of the first command of which something is not yet so.
 #[derive(Default)]
@@ -19,29 +23,57 @@ pub(super) struct Outbox {
     pub oldest: u64,
     sent: u64,
     /// By this host.
-    answered: u64,
+    pub answered: u64,
     /// To the game, by any host.
     reported: u64,
+    /// For each kind and provisional handle, the one that the server has given.
+    names: VecDeque<((TypeId, u32), u32)>,
 }
 
 impl Outbox {
     pub fn starting_at(number: u64) -> Self {
-        Self {
-            commands: VecDeque::new(),
-            oldest: number,
-            sent: number,
-            answered: number,
-            reported: number,
-        }
+        Self { oldest: number, sent: number, answered: number, reported: number, ..Self::default() }
     }
 
-    fn end(&self) -> u64 {
+    pub fn end(&self) -> u64 {
         self.oldest + self.commands.len() as u64
     }
 
-    pub fn push(&mut self, command: Packed) -> u64 {
-        self.commands.push_back(command);
+    pub fn push(&mut self, command: Packed, ruleset: &Ruleset) -> u64 {
+        self.commands.push_back(self.renamed(&command, ruleset).unwrap_or(command));
         self.end() - 1
+    }
+
+    fn renamed(&self, command: &Packed, ruleset: &Ruleset) -> Option<Packed> {
+        let rename = |kind, handle| {
+            let given = creator_of(handle)
+                .and_then(|_| self.names.iter().rfind(|it| it.0 == (kind, handle)));
+            given.map_or(handle, |it| it.1)
+        };
+        ruleset.commands.renamed(command, &ruleset.schema, &rename)
+    }
+
+    /// Gives later commands the true handles of what an answered one has created.
+    pub fn learn_names(&mut self, outcome: &Outcome, ruleset: &Ruleset) {
+        self.names.extend(outcome.renamings());
+        self.names.drain(..self.names.len().saturating_sub(NAMES_KEPT));
+        let unsent = (self.sent - self.oldest) as usize..self.commands.len();
+        for place in unsent.filter(|_| !outcome.created.is_empty()) {
+            if let Some(command) = self.renamed(&self.commands[place], ruleset) {
+                self.commands[place] = command;
+            }
+        }
+    }
+
+    /// Whether it names an entity whose creation has been sent and not yet answered.
+    fn must_wait(&self, (number, command): (u64, &Packed), ruleset: &Ruleset) -> bool {
+        let must_wait = Cell::new(false);
+        ruleset.commands.renamed(command, &ruleset.schema, &|_, handle| {
+            let is_open = |low: u64| (self.reported..number).any(|it| it % SEQUENCES_NAMED == low);
+            must_wait.set(must_wait.get() || creator_of(handle).is_some_and(is_open));
+            handle
+        });
+        must_wait.get()
     }
 
     pub fn is_settled(&self) -> bool {
@@ -77,10 +109,11 @@ impl Outbox {
     }
 
     /// What may be sent now, and the number of the first.
-    pub fn batch(&mut self) -> (u64, &[Packed]) {
+    pub fn batch(&mut self, ruleset: &Ruleset) -> (u64, &[Packed]) {
         let room = COMMAND_WINDOW - (self.sent - self.answered) as usize;
-        let unsent = &self.commands.make_contiguous()[(self.sent - self.oldest) as usize..];
-        (self.sent, &unsent[..unsent.len().min(room).min(COMMANDS_PER_BATCH)])
+        let unsent = (self.sent..).zip(self.from(self.sent)).take(room.min(COMMANDS_PER_BATCH));
+        let count = unsent.take_while(|&it| !self.must_wait(it, ruleset)).count();
+        (self.sent, &self.commands.make_contiguous()[(self.sent - self.oldest) as usize..][..count])
     }
 
     pub fn note_sent(&mut self, count: usize) {

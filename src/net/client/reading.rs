@@ -7,10 +7,10 @@ use super::{Admission, Client, ClientError, ClientEvent, ClientStatus, Holding, 
 use crate::commands::Outcome;
 use crate::ecs::DecodeError;
 use crate::net::lobby::Bulletin;
+use crate::net::protocol::{Acknowledgement, read_outcomes, unpack};
 use crate::net::protocol::{
     Farewell, MOST_COMMANDS, Mismatch, Request, ToClient, ToServer, Welcome,
 };
-use crate::net::protocol::{read_outcomes, unpack};
 use crate::net::{Chat, Dismissal, Invitation, JoinRefusal, Member, MemberId, Mirror, Role};
 use crate::num::Tick;
 use crate::script::Scripts;
@@ -44,8 +44,12 @@ impl Client {
             }
             ToClient::Welcome if is_asking => self.enter(unpack(body)?, tick, now)?,
             ToClient::Farewell => self.take_leave(unpack(body)?, now)?,
-            // Being unreliable, it can overtake the welcome.
-            ToClient::Heartbeat => {}
+            // Being unreliable, these can overtake the welcome.
+            ToClient::Heartbeat => self.news.tick = self.news.tick.max(Some(tick)),
+            ToClient::Steered | ToClient::Correction => {
+                let read = Acknowledgement::read(body, (&self.ruleset, tick))?;
+                self.news.acknowledgements.push((read, kind == ToClient::Correction));
+            }
             _ if self.admission.is_none() => return Err(UNEXPECTED.into()),
             ToClient::Bulletin => self.read_bulletin(unpack(body)?)?,
             ToClient::Chat => {
@@ -62,17 +66,8 @@ impl Client {
                 self.status = ClientStatus::Playing;
                 self.repairs.events.push(ClientEvent::Synchronised);
             }
-            ToClient::Outcomes => {
-                let issuer = self.role.seat().ok_or(UNEXPECTED)?;
-                for refusal in read_outcomes(body, &self.ruleset)? {
-                    let news = self.outbox.answer()?;
-                    self.outcomes.extend(news.map(|sequence| Outcome {
-                        issuer,
-                        sequence,
-                        refusal,
-                    }));
-                }
-            }
+            ToClient::Outcomes => self.read_outcomes(body)?,
+            ToClient::EarlyOutcomes => self.early_outcomes = Some(body.into()),
             ToClient::Finished if self.holding.digest().is_none_or(|it| it.0 == *body) => {
                 self.status = ClientStatus::Finished;
             }
@@ -91,8 +86,16 @@ impl Client {
         (kind, tick, body): (ToClient, Tick, &[u8]),
     ) -> Result<(), ClientError> {
         let reply = match (kind, &mut self.holding) {
-            (ToClient::Diff, Holding::View(mirror)) => self.repairs.read_diff(mirror, message)?,
+            (ToClient::Diff, Holding::View(mirror)) => {
+                let reply = self.repairs.read_diff(mirror, message)?;
+                (self.news.changed, self.news.has_removals) =
+                    (std::mem::take(&mut mirror.changed), mirror.has_removals);
+                (self.news.tick, self.news.has_stopped_early) = (Some(tick), self.is_presented);
+                self.early_outcomes.take().map_or(Ok(()), |body| self.read_outcomes(&body))?;
+                reply
+            }
             (ToClient::Check | ToClient::Digests | ToClient::Patch, Holding::View(mirror)) => {
+                self.news.is_unlisted |= kind == ToClient::Patch;
                 Some(self.repairs.read(mirror, (kind, tick, body))?)
             }
             (ToClient::Scripts, Holding::View(mirror)) => {
@@ -106,10 +109,13 @@ impl Client {
                     (self.game.as_ref().ok_or(UNEXPECTED)?, self.ahead.map_or(0, |it| it + 1));
                 let is_whole =
                     replica.read_piece(body, || game().undo_log(undone), &mut self.repairs)?;
+                self.news.is_unlisted |= is_whole;
                 is_whole.then(|| ToServer::followed(true))
             }
             (ToClient::Steps, Holding::Replica(replica)) => {
-                self.has_worked = true;
+                // Playing steps takes time, in which the link must not be left alone.
+                (self.news.has_stopped_early, self.news.is_unlisted, self.news.tick) =
+                    (true, true, Some(tick));
                 Some(ToServer::followed(replica.read_steps(body, &mut self.repairs)?))
             }
             _ => return Err(UNEXPECTED.into()),
@@ -151,6 +157,8 @@ impl Client {
         if self.route.arrive(self.link.invitation(), now) {
             self.repairs.events.extend(self.route.host.map(ClientEvent::Migrated));
         }
+        self.early_outcomes = None;
+        self.requests.extend(self.predicts.then_some(Request::Promptness));
         if let Some(heir) = &mut self.heir {
             (heir.charter, heir.is_told_to) = (None, false);
             self.requests.extend(heir.listener.invitation().map(Request::Offer));
@@ -162,16 +170,27 @@ impl Client {
     fn resume_commands(&mut self, welcome: &Welcome) -> Result<(), DecodeError> {
         let Some(issuer) = self.role.seat() else { return Ok(()) };
         for sequence in self.outbox.resume(welcome.sequence)? {
-            let refused = welcome.refusals.iter().find(|(number, _)| *number == sequence);
-            let refusal =
-                refused.map(|(_, packed)| read_outcomes(packed, &self.ruleset)).transpose()?;
-            self.outcomes.push(Outcome {
-                issuer,
-                sequence,
-                refusal: refusal.and_then(|mut it| it.pop()?),
-            });
+            let noted = welcome.outcomes.iter().find(|(number, _)| *number == sequence);
+            let noted =
+                noted.map(|(_, it)| read_outcomes(it, issuer, &self.ruleset)).transpose()?;
+            let plain = Outcome { issuer, sequence, refusal: None, created: Vec::new() };
+            self.report(Outcome { sequence, ..noted.and_then(|mut it| it.pop()).unwrap_or(plain) });
         }
         Ok(())
+    }
+
+    fn read_outcomes(&mut self, body: &[u8]) -> Result<(), DecodeError> {
+        for outcome in read_outcomes(body, self.role.seat().ok_or(UNEXPECTED)?, &self.ruleset)? {
+            if let Some(sequence) = self.outbox.answer()? {
+                self.report(Outcome { sequence, ..outcome });
+            }
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, outcome: Outcome) {
+        self.outbox.learn_names(&outcome, &self.ruleset);
+        self.outcomes.push(outcome);
     }
 
     fn take_leave(&mut self, farewell: Farewell, now: Duration) -> Result<(), ClientError> {
@@ -210,12 +229,19 @@ impl Client {
         let mut earlier =
             Vec::from_iter(if is_whole { std::mem::take(members) } else { Default::default() });
         for member in changed {
-            let known = earlier
-                .iter()
-                .position(|(_, it)| (it.role, &it.name) == (member.role, &member.name));
+            let known = earlier.iter().position(|(_, it)| {
+                it.name == member.name && (it.id == member.id || it.role == member.role)
+            });
             match (members.insert(member.id, member.clone()), known) {
                 (Some(_), _) => events.push(ClientEvent::Changed(member)),
-                (None, Some(place)) => _ = earlier.remove(place),
+                (None, Some(place)) => {
+                    let was = Member {
+                        id: member.id,
+                        is_host: member.is_host,
+                        ..earlier.remove(place).1
+                    };
+                    events.extend((was != member).then_some(ClientEvent::Changed(member)));
+                }
                 (None, None) => events.push(ClientEvent::Joined(member)),
             }
         }

@@ -93,19 +93,23 @@ impl Replica {
         Ok(!self.has_diverged)
     }
 
-    /// Guesses afresh if there are new steps or commands. `from` gives the commands from a number on.
+    /// Guesses afresh if there are new steps or commands, and says so. `from` gives the commands from a number on.
     pub fn run_ahead<'c, I: Iterator<Item = &'c Packed>>(
         &mut self,
         (seat, client): (Faction, ClientMark),
         from: impl Fn(u64) -> I,
         ticks: u32,
-    ) {
-        let Some(follower) = &mut self.follower else { return };
+    ) -> bool {
+        let Some(follower) = &mut self.follower else { return false };
         // Outcomes come after the steps that they are of, so they cannot say what is pending.
-        let Some(next) = follower.sim.receipts.of(seat, client).map(|it| it.next) else { return };
+        let Some(next) = follower.sim.receipts.of(seat, client).map(|it| it.next) else {
+            return false;
+        };
         let count = from(next).count();
-        if self.guessed.replace(count) != Some(count) {
+        let is_stale = self.guessed.replace(count) != Some(count);
+        if is_stale {
             follower.run_ahead(from(next).map(|command| (seat, command.clone())), ticks);
         }
+        is_stale
     }
 }

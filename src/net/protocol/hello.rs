@@ -128,6 +128,6 @@ pub(in crate::net) struct Welcome {
     pub entities: u32,
     /// The number of the client's next command to run.
     pub sequence: u64,
-    /// Which of those before it were refused, and why.
-    pub refusals: Vec<(u64, ByteBuf)>,
+    /// As its receipt has them.
+    pub outcomes: Vec<(u64, ByteBuf)>,
 }

@@ -1,19 +1,21 @@
 //! The messages of a match, apart from the body of a diff. `docs/network.md` lists them.
 
 mod hello;
+mod input;
 mod refusal;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub(super) use hello::{Entrance, GameDigests, Hello, MOST_COMMANDS, Welcome, mark_of};
+pub(crate) use input::{Acknowledgement, INPUT_BYTES, Input, Report, STAMP_REACH, Steered};
 pub use refusal::{Dismissal, JoinRefusal};
 pub(super) use refusal::{Farewell, Mismatch};
 
 use super::Invitation;
 use super::replication::Root;
-use crate::commands::{Packed, Refusal};
-use crate::ecs::{BitReader, BitWriter, DecodeError};
+use crate::commands::{Outcome, Packed};
+use crate::ecs::{BitReader, BitWriter, DecodeError, Faction, Field, Span};
 use crate::num::Tick;
 use crate::sim::{COMMAND_WINDOW, Ruleset};
 
@@ -45,6 +47,10 @@ pub(super) enum ToClient {
     Charter,
     Snapshot,
     Steps,
+    /// Outcomes that count only with the diff that follows them.
+    EarlyOutcomes,
+    Steered,
+    Correction,
 }
 
 /// The type of a message from the server.
@@ -91,6 +97,9 @@ impl ToClient {
             Charter,
             Snapshot,
             Steps,
+            EarlyOutcomes,
+            Steered,
+            Correction,
         ];
         let kind = all.get(usize::from(code)).ok_or(DecodeError::Invalid("message type"))?;
         Ok((*kind, Tick(u32::from_le_bytes(*tick)), body))
@@ -103,6 +112,8 @@ pub(super) enum Request {
     Ready(bool),
     Pause(bool),
     Say(String),
+    /// It predicts its commands, so their results must come with their outcomes.
+    Promptness,
     /// It listens there, and will host if it is named to.
     Offer(Invitation),
 }
@@ -120,6 +131,7 @@ const REQUEST: u8 = 5;
 const FOLLOWED: u8 = 6;
 const SWITCHED: u8 = 7;
 const SWITCH: u8 = 8;
+const INPUT: u8 = 9;
 
 /// A message from a client.
 pub(super) enum ToServer<'m> {
@@ -131,6 +143,7 @@ pub(super) enum ToServer<'m> {
     Request(Request),
     /// A replica has played a batch or loaded a snapshot, and says whether it still agrees.
     Followed(bool),
+    Input(&'m [u8]),
     /// Commands with consecutive sequence numbers.
     Commands {
         first: u64,
@@ -146,6 +159,10 @@ pub(super) enum ToServer<'m> {
 impl<'m> ToServer<'m> {
     pub fn hello(hello: &Hello, is_switch: bool) -> Vec<u8> {
         [vec![if is_switch { SWITCH } else { HELLO }], hello.body()].concat()
+    }
+
+    pub fn input(body: &[u8]) -> Vec<u8> {
+        [&[INPUT], body].concat()
     }
 
     pub fn switched() -> Vec<u8> {
@@ -185,6 +202,7 @@ impl<'m> ToServer<'m> {
         let mut input = match message.split_first().ok_or(DecodeError::Truncated)? {
             (&HELLO, body) => return Hello::read(body).map(Self::Hello),
             (&SWITCH, body) => return Hello::read(body).map(Self::Switch),
+            (&INPUT, body) => return Ok(Self::Input(body)),
             (&SWITCHED, []) => return Ok(Self::Switched),
             (&REQUEST, body) if body.len() <= Request::BYTE_LIMIT => {
                 return unpack(body).map(Self::Request);
@@ -209,24 +227,42 @@ impl<'m> ToServer<'m> {
 }
 
 /// The results of a client's oldest unanswered commands.
-pub(super) fn write_outcomes(outcomes: &[Option<Refusal>], ruleset: &Ruleset) -> Vec<u8> {
+pub(super) fn write_outcomes(outcomes: &[Outcome], ruleset: &Ruleset) -> Vec<u8> {
     let mut out = BitWriter::default();
     out.golomb(outcomes.len() as u32, 1);
-    for outcome in outcomes {
-        out.flag(outcome.is_some());
-        outcome.iter().for_each(|refusal| ruleset.commands.write_refusal(refusal, &mut out));
+    for Outcome { refusal, created, .. } in outcomes {
+        out.flag(refusal.is_some());
+        refusal.iter().for_each(|refusal| ruleset.commands.write_refusal(refusal, &mut out));
+        let created =
+            created.iter().filter_map(|it| Some((ruleset.schema.kind_index(it.0)? as u32, it.1)));
+        Vec::from_iter(created).write(Span::ANY, &mut out);
     }
     out.into_bytes()
 }
 
+/// Their sequence numbers are left at zero.
 pub(super) fn read_outcomes(
     body: &[u8],
+    issuer: Faction,
     ruleset: &Ruleset,
-) -> Result<Vec<Option<Refusal>>, DecodeError> {
+) -> Result<Vec<Outcome>, DecodeError> {
     let mut input = BitReader::new(body, &ruleset.schema);
-    let outcomes = (0..read_count(&mut input)?)
-        .map(|_| input.flag()?.then(|| ruleset.commands.read_refusal(&mut input)).transpose())
-        .collect::<Result<_, _>>()?;
+    let typed = |(kind, handle): (u32, u32)| {
+        Some((ruleset.schema.kinds.get(kind as usize)?.type_id, handle))
+    };
+    let outcomes = (0..read_count(&mut input)?).map(|_| {
+        let refusal =
+            input.flag()?.then(|| ruleset.commands.read_refusal(&mut input)).transpose()?;
+        let created =
+            Vec::read(Span::ANY, &mut input)?.into_iter().map(typed).collect::<Option<_>>();
+        Ok(Outcome {
+            issuer,
+            sequence: 0,
+            refusal,
+            created: created.ok_or(DecodeError::Invalid("kind"))?,
+        })
+    });
+    let outcomes = outcomes.collect::<Result<_, _>>()?;
     input.finish().map(|()| outcomes)
 }
 

@@ -10,7 +10,7 @@ use super::sweep::{is_current, next_places};
 use super::writer::{Due, Writer};
 use crate::ecs::{BitWriter, Faction, SeenRows};
 use crate::sim::{Ruleset, Sim};
-use crate::visibility::{Priority, View, ViewCopy};
+use crate::visibility::{Filters, Priority, View, ViewCopy};
 
 /// The most entities fetched ahead. A longer list is dense enough for the hardware to follow.
 const PREFETCHED: usize = 256;
@@ -59,9 +59,9 @@ pub(super) struct Scratch {
 
 impl Feed {
     pub fn new(view: &View<'_>, ruleset: &Ruleset) -> Self {
-        let pass = |(priority, every)| Pass {
+        let pass = |priority: Priority| Pass {
             priority,
-            every,
+            every: priority.period().into(),
             is_owed: false,
             resume_at: Place::default(),
         };
@@ -73,7 +73,7 @@ impl Feed {
             referrers: Referrers::default(),
             kinds_met: BTreeSet::new(),
             has_lost_target: false,
-            passes: [(Priority::Top, 1), (Priority::Normal, 5), (Priority::Low, 20)].map(pass),
+            passes: [Priority::Top, Priority::Normal, Priority::Low].map(pass),
             sends: 0,
             is_behind: false,
         };
@@ -107,7 +107,7 @@ impl Feed {
     /// it to `bytes`; the rest stay nominated, and get their newest values later.
     pub fn write(
         &mut self,
-        sim: &Sim,
+        (sim, filters): (&Sim, &Filters),
         urgency: Urgency,
         bytes: usize,
         (out, scratch): (&mut BitWriter, &mut Scratch),
@@ -115,7 +115,7 @@ impl Feed {
         while let Some(kind) = self.kinds_met.pop_first() {
             self.nominate_referrers(unknown(kind));
         }
-        let mut writer = Writer::new(sim, sim.view(self.faction), out);
+        let mut writer = Writer::new(sim, filters, sim.view(self.faction), out);
         // These arrive from memory while the list is sorted.
         let (mut kind, mut lookup) = (0, writer.lookup(0));
         for place in self.nominations.places().take(PREFETCHED) {
@@ -146,7 +146,8 @@ impl Feed {
 
     /// Compares a few more entities with the view, just after a diff. Nominates and returns those
     /// that differ although nothing had nominated them.
-    pub fn sweep(&mut self, view: &View<'_>) -> Vec<Place> {
+    pub fn sweep(&mut self, sim: &Sim, filters: &Filters) -> Vec<Place> {
+        let view = &sim.view(self.faction);
         let kind = &view.schema.kinds[self.next_to_sweep.kind()];
         let mut places = next_places(view, &self.held, self.next_to_sweep, SWEPT_AT_ONCE);
         let next_kind = Place::new((kind.index + 1) % self.held.kinds.len(), 0);
@@ -154,7 +155,8 @@ impl Feed {
             places.get(SWEPT_AT_ONCE - 1).map_or(next_kind, |last| Place(last.0 + 1));
         let mut scratch = SeenRows::new(view.schema, kind);
         places.retain(|&it| {
-            !self.nominations.has(it) && !is_current(view, &self.held, it, &mut scratch)
+            !self.nominations.has(it)
+                && !is_current((sim, filters), view, &self.held, it, &mut scratch)
         });
         places.iter().for_each(|&it| self.nominate(Nomination::new(it, Nomination::EVERYTHING)));
         places

@@ -13,6 +13,8 @@ pub struct Mirror {
     pub(super) copy: ViewCopy,
     /// The kind and handle of each entity in the last diff.
     pub(in crate::net) changed: Vec<(usize, u32)>,
+    /// That diff may also have made references unknown, in any entity.
+    pub(in crate::net) has_removals: bool,
     faction: Faction,
     tick: Tick,
 }
@@ -23,6 +25,7 @@ impl Mirror {
         Self {
             copy: ViewCopy::new(ruleset.schema.clone()),
             changed: Vec::new(),
+            has_removals: false,
             faction,
             tick: Tick(0),
         }
@@ -60,6 +63,7 @@ impl Mirror {
             }
         }
         input.finish()?;
+        self.has_removals = has_removals;
         if has_removals {
             self.copy.drop_lost_references();
         }

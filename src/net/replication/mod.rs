@@ -6,6 +6,7 @@
 
 mod damage;
 mod feed;
+mod filtering;
 mod format;
 mod mending;
 mod mirror;

@@ -7,8 +7,10 @@ use super::feed::{Feed, Scratch};
 use super::format::Place;
 use super::nominations::Nomination;
 use crate::ecs::{BitWriter, Faction, FactionSet, Fault};
+use crate::ecs::{BuildError, Kind, StateHash};
 use crate::net::protocol::ToClient;
 use crate::sim::Sim;
+use crate::visibility::{Chain, Filter, Filters, View};
 use crate::visibility::{News, ViewCopy};
 
 /// One client of a [`Replicator`].
@@ -43,6 +45,7 @@ pub struct Replicator {
     fed_factions: FactionSet,
     noted_step: u64,
     watchers: Vec<(Faction, u64)>,
+    filters: Filters,
     scratch: Scratch,
     bits: BitWriter,
     message: Vec<u8>,
@@ -58,6 +61,7 @@ impl Replicator {
             fed_factions: FactionSet::default(),
             noted_step: sim.steps(),
             watchers: Vec::new(),
+            filters: (*sim.ruleset().filters).clone(),
             scratch: Scratch::default(),
             bits: BitWriter::default(),
             message: Vec::new(),
@@ -73,6 +77,24 @@ impl Replicator {
         self.feeds_by_faction[faction.index()].push(id);
         self.fed_factions.insert(faction);
         FeedId(id)
+    }
+
+    /// Adds a replication link, for every client from the next diff on.
+    pub fn filter<K: Kind>(&mut self, sim: &Sim, link: Filter<K>) -> Result<(), BuildError> {
+        self.filters.add(link.0, &sim.world.schema)?;
+        self.feeds.iter_mut().flatten().for_each(|it| it.nominate_all(&sim.view(it.faction)));
+        Ok(())
+    }
+
+    /// The digest of what a client that is up to date should hold.
+    pub(in crate::net) fn final_digest(&self, feed: FeedId, view: View<'_>) -> StateHash {
+        let has_links = self.filters.has_any(Chain::Replication);
+        if has_links {
+            View::of_copy(self.held(feed), view.faction(), view.now().tick())
+        } else {
+            view
+        }
+        .hash()
     }
 
     /// Removes a client. Its id may be given to a later one.
@@ -160,7 +182,8 @@ impl Replicator {
     ) -> Option<&[u8]> {
         self.note_step(sim);
         let feed = self.feeds[id].as_mut().expect("the feed was removed");
-        let has_changes = feed.write(sim, urgency, bytes, (&mut self.bits, &mut self.scratch));
+        let has_changes =
+            feed.write((sim, &self.filters), urgency, bytes, (&mut self.bits, &mut self.scratch));
         self.message.clear();
         self.message.extend(ToClient::Diff.header(sim.now().tick()));
         self.bits.drain_into(&mut self.message);
@@ -174,7 +197,7 @@ impl Replicator {
     /// Looks over a little more of a feed for changes that were missed. Call it just after a diff.
     pub(in crate::net) fn sweep(&mut self, FeedId(id): FeedId, sim: &Sim) {
         let Some(feed) = &mut self.feeds[id] else { return };
-        for place in feed.sweep(&sim.view(feed.faction)) {
+        for place in feed.sweep(sim, &self.filters) {
             let kind = &sim.world.schema.kinds[place.kind()];
             let (faction, entity) =
                 (sim.ruleset().faction_name(feed.faction), kind.handle_name(place.handle()));

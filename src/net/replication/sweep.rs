@@ -1,8 +1,10 @@
 //! Slowly comparing what a client holds with its view, in case a change was never nominated.
 
+use super::filtering::{LIVE, MEMORY, filter};
 use super::format::Place;
 use crate::ecs::{BitWriter, SeenRows};
-use crate::visibility::{View, ViewCopy};
+use crate::sim::Sim;
+use crate::visibility::{Filters, View, ViewCopy};
 
 /// The next entities from a place on that either side has, at most so many and all of one kind.
 pub(super) fn next_places(
@@ -19,8 +21,9 @@ pub(super) fn next_places(
     handles.into_iter().take(count).map(|handle| Place::new(kind, handle)).collect()
 }
 
-/// Whether the client holds an entity as the view has it. `scratch` is rows of its kind.
+/// Whether the client holds an entity as the view and the game's links have it. `scratch` is rows of its kind.
 pub(super) fn is_current(
+    (sim, filters): (&Sim, &Filters),
     view: &View<'_>,
     held: &ViewCopy,
     place: Place,
@@ -29,12 +32,11 @@ pub(super) fn is_current(
     let held = &held.kinds[place.kind()];
     let (entry, record) =
         (view.entry(place.kind(), place.handle()).unwrap_or_default(), held.record(place.handle()));
-    let live = view.with_source(&entry, |source| scratch.fill(0, source));
+    filter(sim, filters, view, (place, &entry), scratch);
     let (mut seen, mut sent) = (BitWriter::default(), BitWriter::default());
-    live.map(|()| (&*scratch, 0))
-        .into_iter()
-        .chain(view.memory(&entry))
-        .for_each(|(rows, row)| rows.write(row, &mut seen));
+    let rows =
+        [entry.standing.is_live().then_some(LIVE), entry.standing.has_memory().then_some(MEMORY)];
+    rows.into_iter().flatten().for_each(|row| scratch.write(row, &mut seen));
     record.rows().into_iter().flatten().for_each(|row| held.rows.write(row, &mut sent));
     entry.standing == record.standing && seen == sent
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::SENDS_PER_SECOND;
+use super::helms::Helms;
 use super::inbox::Inbox;
 use super::replica::{News, Replica};
 use super::viewer::Viewer;
@@ -57,6 +58,7 @@ pub(super) struct Attendee {
     pub client: ClientMark,
     pub address: Option<Address>,
     pub inbox: Inbox,
+    pub helms: Helms,
     pub feed: Feed,
     /// It has yet to read the welcome to a new role.
     pub is_switching: bool,
@@ -88,6 +90,7 @@ impl Attendee {
             client,
             address,
             inbox,
+            helms: Helms::default(),
             feed,
             is_switching,
             is_briefed: false,
@@ -126,6 +129,12 @@ impl Attendee {
         self.inbox.refill();
         self.request_credit = (self.request_credit + 1).min(REQUEST_BURST * SENDS_PER_SECOND);
         self.measure(to);
+        if let Feed::View(viewer) = &mut self.feed {
+            viewer.owes_correction |= self.helms.owes_correction();
+        }
+        if self.stage() == Stage::Playing {
+            self.helms.send(to)?;
+        }
         match (self.stage(), &mut self.feed) {
             (Stage::Released, _) => Ok(()),
             (_, Feed::View(viewer)) => viewer.send(replicator, &mut self.inbox, to),

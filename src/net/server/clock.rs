@@ -16,8 +16,6 @@ const RETURN_TIME: Duration = Duration::from_secs(4);
 const ENDING_TIME: Duration = Duration::from_secs(60);
 /// A clock that falls further behind than this slows down; it does not race to catch up.
 const CATCH_UP_TIME: Duration = Duration::from_millis(250);
-/// How many times as long a tick takes while a replica lags.
-const SLOWDOWN: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -134,10 +132,9 @@ impl Server {
     }
 
     fn tick_time(&self) -> Duration {
-        let per_second =
-            self.options.days_per_second * f64::from(self.sim.now().calendar().ticks_in(1));
-        let time = Duration::try_from_secs_f64(per_second.recip()).unwrap_or(Duration::MAX);
-        time.saturating_mul(if self.timer.is_slowed { SLOWDOWN } else { 1 })
+        let clock = Clock { has_started: true, is_paused: false, ..self.clock() };
+        Duration::try_from_secs_f64(clock.ticks_per_second(self.sim.ruleset()).recip())
+            .unwrap_or(Duration::MAX)
     }
 
     fn has_gathered(&mut self, now: Duration) -> bool {

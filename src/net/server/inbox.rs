@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::SENDS_PER_SECOND;
-use crate::commands::{Packed, Refusal};
+use crate::commands::{Outcome, Packed};
 use crate::ecs::{DecodeError, Faction};
 use crate::net::protocol::write_outcomes;
 use crate::sim::{COMMAND_WINDOW, ClientMark, Receipt, Sim};
@@ -23,7 +23,7 @@ pub(super) struct Inbox {
     waiting: VecDeque<Packed>,
     /// The seat's numbers for those in the coming step. The host may add others for its faction.
     running: Range<u64>,
-    answers: Vec<Option<Refusal>>,
+    answers: Vec<Outcome>,
     credit: usize,
 }
 
@@ -66,19 +66,18 @@ impl Inbox {
     /// Notes what the step has made of them.
     pub fn collect(&mut self, sim: &mut Sim) {
         let Some(seat) = self.seat.filter(|_| !self.running.is_empty()) else { return };
-        let mut refusals = Vec::new();
+        let mut outcomes = Vec::new();
         for outcome in sim.outcomes() {
             if outcome.issuer == seat && self.running.contains(&outcome.sequence) {
-                if outcome.refusal.is_some() {
-                    let packed =
-                        write_outcomes(std::slice::from_ref(&outcome.refusal), sim.ruleset());
-                    refusals.push((self.next, packed.into()));
+                if outcome.refusal.is_some() || !outcome.created.is_empty() {
+                    let packed = write_outcomes(std::slice::from_ref(outcome), sim.ruleset());
+                    outcomes.push((self.next, packed.into()));
                 }
-                self.answers.push(outcome.refusal.clone());
+                self.answers.push(outcome.clone());
                 self.next += 1;
             }
         }
-        sim.note_receipt(seat, Some(Receipt { client: self.client, next: self.next, refusals }));
+        sim.note_receipt(seat, Some(Receipt { client: self.client, next: self.next, outcomes }));
     }
 
     pub fn has_answers(&self) -> bool {

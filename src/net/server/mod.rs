@@ -7,6 +7,7 @@ mod checks;
 mod clock;
 mod door;
 mod guard;
+mod helms;
 mod inbox;
 mod operating;
 mod options;
@@ -32,10 +33,11 @@ pub(super) use succession::Charter;
 use super::local::Switchboard;
 use super::protocol::Farewell;
 use super::{Chat, Dismissal, Invitation, Link, LocalLink, Member, PeerId, Replicator};
-use crate::ecs::Faction;
+use crate::ecs::{BuildError, Faction, Kind};
 use crate::sim::{SaveError, Sim, StateFolder};
+use crate::visibility::Filter;
 
-const SENDS_PER_SECOND: u32 = 10;
+pub(crate) const SENDS_PER_SECOND: u32 = 10;
 
 /// Something that happened during an [`update`](Server::update), or since the one before.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -221,7 +223,7 @@ impl Server {
         self.receive(now);
         let is_sending = now >= self.next_send;
         if self.take_due_tick(now) {
-            self.simulate(Sim::tick);
+            self.tick();
         } else if is_sending && matches!(self.timer.phase, Phase::Gathering | Phase::Running) {
             self.simulate(|sim| {
                 if sim.commands.has_waiting() {
@@ -258,7 +260,7 @@ impl Server {
     pub(crate) fn tick_now(&mut self, now: Duration) {
         self.events.clear();
         self.receive(now);
-        self.simulate(Sim::tick);
+        self.tick();
     }
 
     /// Makes every fogged client's check due.
@@ -286,10 +288,35 @@ impl Server {
         &mut self.sim
     }
 
+    /// Adds a replication link during the match. It is not saved, or passed to a successor.
+    pub fn filter<K: Kind>(&mut self, link: Filter<K>) -> Result<(), BuildError> {
+        self.replicator.filter(&self.sim, link)
+    }
+
     /// The factions whose players are synchronised.
     pub fn players(&self) -> impl Iterator<Item = Faction> {
         let joined = self.attendees.values().filter(|it| it.stage() != Stage::Joining);
         joined.filter_map(|it| it.member.role.seat())
+    }
+
+    fn tick(&mut self) {
+        for attendee in self.attendees.values_mut() {
+            attendee
+                .member
+                .role
+                .seat()
+                .into_iter()
+                .for_each(|it| attendee.helms.submit(it, &mut self.sim));
+        }
+        self.simulate(Sim::tick);
+        for attendee in self.attendees.values_mut() {
+            attendee
+                .member
+                .role
+                .seat()
+                .into_iter()
+                .for_each(|it| attendee.helms.compare(it, &self.sim));
+        }
     }
 
     fn simulate(&mut self, advance: impl FnOnce(&mut Sim)) {

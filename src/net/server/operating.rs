@@ -30,6 +30,8 @@ pub struct MemberReport {
     pub bytes_per_second: u64,
     /// How often its copy has been repaired or resynchronised.
     pub repairs: u64,
+    /// How many of its reports of what it steers were wrong.
+    pub corrections: u64,
     /// For a replica, how long ago the oldest steps that it has not played were sent.
     pub lag: Option<Duration>,
 }
@@ -45,6 +47,7 @@ impl Server {
             link: self.link.stats(peer).unwrap_or_default(),
             bytes_per_second: it.bytes_per_second,
             repairs: it.repairs,
+            corrections: it.helms.corrections,
             lag: it.replica().map(|replica| replica.lag(now)),
         })
     }

@@ -64,6 +64,9 @@ impl Server {
             (ToServer::Commands { first, commands }, _) => {
                 return attendee.inbox.receive(first, commands);
             }
+            // Being unreliable, it can outlive the seat that it was meant for.
+            (ToServer::Input(_), _) if attendee.member.role.seat().is_none() => None,
+            (ToServer::Input(body), _) => return attendee.helms.receive(body, &self.sim),
             (ToServer::Followed(agrees), Feed::Replica(replica)) => {
                 replica.read_answer(agrees, now)?
             }
@@ -112,6 +115,11 @@ impl Server {
         match request {
             // These only set a value, which is published with the next send.
             Request::Ready(is_ready) => attendee.member.is_ready = is_ready,
+            Request::Promptness => {
+                if let Feed::View(viewer) = &mut attendee.feed {
+                    viewer.is_prompt = true;
+                }
+            }
             Request::Offer(offer) => {
                 attendee.offer = attendee.address.and_then(|seen| offer.at(seen))
             }

@@ -38,11 +38,11 @@ impl Server {
             self.accounts.set_guest(client, role.seat().is_none().then_some(role));
         }
         let receipt = role.seat().map(|seat| self.take_seat(seat, &applicant));
-        let (sequence, refusals) = receipt.map_or((0, Vec::new()), |it| (it.next, it.refusals));
+        let (sequence, outcomes) = receipt.map_or((0, Vec::new()), |it| (it.next, it.outcomes));
         let viewed = role.faction().filter(|_| !applicant.is_replica);
         let entities = viewed.map_or(0, |faction| self.sim.view(faction).entity_count() as u32);
         let Applicant { member, hello, address, is_replica, .. } = applicant;
-        let welcome = Welcome { id: member.id, role, is_replica, entities, sequence, refusals };
+        let welcome = Welcome { id: member.id, role, is_replica, entities, sequence, outcomes };
         self.tell(peer, ToClient::Welcome, &pack(&welcome));
         let feed = match viewed {
             Some(faction) => {
@@ -91,11 +91,11 @@ impl Server {
                 Receipt {
                     client,
                     next: self.sim.commands.next_sequence(seat),
-                    refusals: Vec::new(),
+                    outcomes: Vec::new(),
                 }
             }
         };
-        self.sim.note_receipt(seat, Some(Receipt { refusals: Vec::new(), ..receipt }));
+        self.sim.note_receipt(seat, Some(Receipt { outcomes: Vec::new(), ..receipt }));
         receipt
     }
 

@@ -29,6 +29,10 @@ pub(super) struct Viewer {
     /// It has come with a copy of its own, which is yet to be compared.
     has_cache: bool,
     pub checks: Checks,
+    /// It predicts, so priorities hold nothing back from a diff that goes with outcomes.
+    pub is_prompt: bool,
+    /// Nor from the next, since it has mispredicted what it steers.
+    pub owes_correction: bool,
     has_begun_ending: bool,
 }
 
@@ -44,6 +48,8 @@ impl Viewer {
             scripts,
             has_cache,
             checks: Checks::default(),
+            is_prompt: false,
+            owes_correction: false,
             has_begun_ending: false,
         }
     }
@@ -114,7 +120,7 @@ impl Viewer {
             if replicator.is_behind(self.feed) {
                 return Ok(());
             }
-            self.announce_up_to_date(to)?;
+            self.announce_up_to_date(replicator, to)?;
         }
         if self.stage == Stage::Released { Ok(()) } else { self.check(replicator, to) }
     }
@@ -134,15 +140,21 @@ impl Viewer {
         if !self.checks.is_calm() {
             return Ok(());
         }
-        if let Some(diff) =
-            replicator.write(self.feed, to.sim, urgency, room.saturating_sub(DATAGRAM_OVERHEAD))
-        {
+        let answers = inbox.take_answers(to.sim);
+        let is_urgent =
+            std::mem::take(&mut self.owes_correction) || self.is_prompt && answers.is_some();
+        let urgency = if is_urgent { Urgency::AllNow } else { urgency };
+        let diff =
+            replicator.write(self.feed, to.sim, urgency, room.saturating_sub(DATAGRAM_OVERHEAD));
+        // A client that had a command's result and not its outcome would show it twice.
+        let kind = if diff.is_some() { ToClient::EarlyOutcomes } else { ToClient::Outcomes };
+        answers.map_or(Ok(()), |body| self.say((kind, body), to))?;
+        if let Some(diff) = diff {
             self.checks.is_current = false;
             self.transmit(Delivery::Ordered, diff, to)?;
         }
         replicator.sweep(self.feed, to.sim);
-        // Outcomes follow the diff, so results of top priority arrive first, budget allowing.
-        inbox.take_answers(to.sim).map_or(Ok(()), |body| self.say((ToClient::Outcomes, body), to))
+        Ok(())
     }
 
     pub fn say(&mut self, (kind, body): Said, to: &mut Outlet<'_>) -> Result<(), SendError> {
@@ -163,14 +175,20 @@ impl Viewer {
         to.link.send(to.peer, Delivery::Ordered, &message)
     }
 
-    fn announce_up_to_date(&mut self, to: &mut Outlet<'_>) -> Result<(), SendError> {
+    fn announce_up_to_date(
+        &mut self,
+        replicator: &Replicator,
+        to: &mut Outlet<'_>,
+    ) -> Result<(), SendError> {
         let tick = to.sim.now().tick();
         if self.stage == Stage::Joining {
             self.stage = Stage::Playing;
             self.transmit(Delivery::Ordered, &ToClient::Synchronised.header(tick), to)?;
         }
         if to.is_ending && self.checks.is_confirmed() {
-            self.stage = to.release(to.sim.view(self.faction).hash().0.as_bytes())?;
+            self.stage = to.release(
+                replicator.final_digest(self.feed, to.sim.view(self.faction)).0.as_bytes(),
+            )?;
         }
         Ok(())
     }

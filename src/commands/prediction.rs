@@ -1,0 +1,119 @@
+//! What a client guesses that its commands will do.
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+
+use crate::ecs::{Component, Faction, Handle, Kind, Level};
+use crate::num::Tick;
+use crate::visibility::{Chain, Filters, Passage, Standing, View, ViewCopy};
+
+/// The columns that have been written, by kind and handle. All of them, if it has come or gone.
+pub(crate) type Touched = BTreeMap<(usize, u32), u64>;
+
+/// How many entities of one kind a command can be predicted to create.
+const SPAWNS_A_COMMAND: u32 = 16;
+/// Provisional handles hold only the low bits of a sequence number.
+pub(crate) const SEQUENCES_NAMED: u64 = (Handle::<()>::FIRST_PROVISIONAL / SPAWNS_A_COMMAND) as u64;
+
+/// The name of a command's entity, until the server has given it one.
+pub(crate) fn provisional_handle(sequence: u64, index: u32) -> Option<u32> {
+    let place = (sequence % SEQUENCES_NAMED) as u32 * SPAWNS_A_COMMAND + index;
+    (index < SPAWNS_A_COMMAND).then_some(Handle::<()>::FIRST_PROVISIONAL | place)
+}
+
+/// The low bits of the sequence number in a provisional handle.
+pub(crate) fn creator_of(handle: u32) -> Option<u64> {
+    handle.checked_sub(Handle::<()>::FIRST_PROVISIONAL).map(|it| (it / SPAWNS_A_COMMAND).into())
+}
+
+/// A client's view, for [`Command::predict`](super::Command::predict) to change. It has no dice, and no
+/// way to the world. Its methods panic if given a type that was never registered.
+pub struct Prediction<'a> {
+    pub(crate) copy: &'a mut ViewCopy,
+    pub(crate) filters: &'a Filters,
+    pub(crate) touched: &'a mut Touched,
+    pub(crate) faction: Faction,
+    pub(crate) tick: Tick,
+    /// The command's number, and the kinds of what it has created.
+    pub(crate) creating: Option<(u64, Vec<TypeId>)>,
+}
+
+impl Prediction<'_> {
+    /// The view, with all that has been predicted so far.
+    pub fn view(&self) -> View<'_> {
+        View::of_copy(self.copy, self.faction, self.tick)
+    }
+
+    /// Changes a component, if the faction knows it now.
+    #[track_caller]
+    pub fn edit<T: Component>(
+        &mut self,
+        entity: impl Into<Handle<T::Kind>>,
+        change: impl FnOnce(&mut T::Seen),
+    ) {
+        let entity = entity.into();
+        if let Some(mut value) = self.view().get::<T>(entity) {
+            change(&mut value);
+            self.set::<T>(entity, Some(value));
+        }
+    }
+
+    /// Gives an entity a component, [as its owner](View::as_owner) would be shown it.
+    #[track_caller]
+    pub fn insert<T: Component>(&mut self, entity: impl Into<Handle<T::Kind>>, value: &T) {
+        self.set::<T>(entity, self.view().as_owner(value));
+    }
+
+    /// Gives an entity a component, or takes it away, if the faction knows the entity now.
+    #[track_caller]
+    pub fn set<T: Component>(
+        &mut self,
+        entity: impl Into<Handle<T::Kind>>,
+        value: Option<T::Seen>,
+    ) {
+        let (handle, info) = (entity.into(), self.copy.schema.component::<T>());
+        let (kind, before) = (info.kind, self.view().get::<T>(handle));
+        let record = self.copy.kinds[kind].record(handle.0);
+        let Some(column) = info.shown_index.filter(|_| record.standing.is_live()) else { return };
+        let (faction, level, rows) =
+            (self.faction, record.standing.level(), &mut self.copy.kinds[kind].rows);
+        rows.column_mut(column).assign(record.live_row, &value);
+        let passage =
+            Passage { faction, handle: handle.0, level, key: None, other: &before, progress: 1.0 };
+        self.filters.of(Chain::Prediction, kind).run(rows, (column, record.live_row), passage);
+        *self.touched.entry((kind, handle.0)).or_default() |= 1 << column;
+    }
+
+    /// Creates an entity of the faction's own, with no components. It stands for the one that the
+    /// command's [`Issuer::spawn`](super::Issuer::spawn) will create, in the same order.
+    ///
+    /// Its handle is [provisional](Handle::is_provisional). Later commands can name it all the same.
+    /// There is none beyond a command's 16th of a kind, or outside a command.
+    #[track_caller]
+    pub fn spawn<K: Kind>(&mut self) -> Option<Handle<K>> {
+        let (sequence, kinds) = self.creating.as_mut()?;
+        let handle = provisional_handle(
+            *sequence,
+            kinds.iter().filter(|&&it| it == TypeId::of::<K>()).count() as u32,
+        )?;
+        kinds.push(TypeId::of::<K>());
+        self.restate::<K>(handle, self.copy.schema.top_level());
+        Some(Handle::wrap(handle))
+    }
+
+    /// Takes an entity out of the view.
+    #[track_caller]
+    pub fn despawn<K: Kind>(&mut self, entity: impl Into<Handle<K>>) {
+        let handle = entity.into();
+        if self.view().entity(handle).is_some() {
+            self.restate::<K>(handle.0, Level::UNKNOWN);
+        }
+    }
+
+    #[track_caller]
+    fn restate<K: Kind>(&mut self, handle: u32, level: Level) {
+        let kind = self.copy.schema.kind::<K>().index;
+        self.copy.kinds[kind].set_standing(handle, Standing::default().at(level));
+        self.touched.insert((kind, handle), u64::MAX);
+    }
+}

@@ -1,0 +1,117 @@
+//! Continuous input, for things that are steered rather than ordered.
+
+use std::fmt::Debug;
+
+use fogline_macros::Field;
+
+use super::{Command, Issuer, Named, Packed, Prediction};
+use crate::ecs::{Component, Handle, Opaque};
+use crate::num::Fixed;
+use crate::systems::World;
+use crate::visibility::{Known, View};
+
+/// A component that holds a player's present input for an entity of its own, such as thrust and turn.
+///
+/// Register it with [`SimBuilder::steering`](crate::SimBuilder::steering), and set it with
+/// [`Presenter::steer`](crate::present::Presenter::steer). It stays as it was last set, for a system to
+/// read on every tick. `examples/space` has a ship that is flown so.
+pub trait Steering: Component + Debug {
+    /// The ticks between a client's reports of what it has predicted.
+    const REPORT_EVERY: u32 = 10;
+
+    /// Does to a client's view what the game's systems do in the tick that the view is of.
+    fn advance(&self, entity: Handle<Self::Kind>, prediction: &mut Prediction<'_>);
+
+    /// What a client reports of the entity, and the server compares with its own view of it.
+    fn pose(entity: &Known<'_, Self::Kind>) -> Option<Pose>;
+
+    /// Whether a player may give this input. A `#[range]` limits nothing.
+    fn is_allowed(&self) -> bool {
+        true
+    }
+}
+
+/// Where a steered entity is. A part that a game does not use is zero, and costs a bit.
+#[derive(Field, Clone, Debug, Default, PartialEq)]
+pub struct Pose {
+    /// The [number](Handle::number) of what it is attached to.
+    pub parent: Option<u32>,
+    /// Absolute, or relative to the parent, as the game chooses.
+    pub position: [Fixed; 3],
+    /// In any unit.
+    pub velocity: [Fixed; 3],
+    /// Angles, or a quaternion.
+    pub rotation: [Fixed; 4],
+    /// Whatever else should be compared.
+    pub extra: Opaque,
+}
+
+/// The command that sets an input. A server gives it for a client that steers, and an AI gives it itself.
+#[derive(Field, Clone, Debug, PartialEq)]
+pub struct Steer<I: Steering> {
+    /// One of the issuer's own.
+    pub entity: Handle<<I as Component>::Kind>,
+    /// Its input from now on.
+    pub input: I,
+}
+
+/// Why an input was not taken.
+#[derive(Field, Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SteerRefusal {
+    /// The entity is not the issuer's.
+    #[error("that is not yours to steer")]
+    NotOwned,
+    /// The game does not [allow](Steering::is_allowed) the input.
+    #[error("that input is not allowed")]
+    NotAllowed,
+}
+
+impl<I: Steering> Named for Steer<I> {
+    const NAME: &'static str = I::NAME;
+}
+
+impl<I: Steering> Command for Steer<I> {
+    type Refusal = SteerRefusal;
+
+    fn check(&self, view: &View<'_>) -> Result<(), SteerRefusal> {
+        let own = view.entity(self.entity).filter(|it| it.level() == view.schema.top_level());
+        own.ok_or(SteerRefusal::NotOwned)?;
+        self.input.is_allowed().then_some(()).ok_or(SteerRefusal::NotAllowed)
+    }
+
+    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
+        if let Some(entity) = issuer.resolve(world, self.entity) {
+            world.insert(entity, self.input.clone());
+        }
+    }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        prediction.insert(self.entity, &self.input);
+    }
+}
+
+/// A [`Steering`] type, erased.
+#[derive(Clone, Copy)]
+pub(crate) struct SteeringInfo {
+    pub report_every: u32,
+    pub pose: fn(&View<'_>, u32) -> Option<Pose>,
+    /// Runs a tick with the input of this command. If that is refused, nothing is predicted.
+    pub advance: fn(&Packed, &mut Prediction<'_>),
+}
+
+impl SteeringInfo {
+    pub fn of<I: Steering>() -> Self {
+        Self {
+            report_every: I::REPORT_EVERY.max(1),
+            pose: |view, handle| I::pose(&view.entity(Handle::wrap(handle))?),
+            advance: |packed, prediction| {
+                let steer = packed.unpack::<Steer<I>>(&prediction.copy.schema);
+                if let Some(steer) = steer.filter(|it| it.check(&prediction.view()).is_ok()) {
+                    steer.predict(prediction);
+                    steer.input.advance(steer.entity, prediction);
+                }
+            },
+        }
+    }
+}

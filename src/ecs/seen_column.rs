@@ -1,0 +1,255 @@
+//! One component's column of seen values.
+
+use std::any::Any;
+
+use prefetch_index::prefetch_index;
+use serde_json::Value;
+
+use super::{AnyColumn, BitReader, BitWriter, Column, Component, DecodeError, Fall, Field};
+use super::{KeepReference, Lens, Misread, Observer, SaveProblem, Schema, Slot, SlotSet, Span};
+use super::{StoredValues, Translation};
+
+pub(crate) struct SeenColumn<T: Component>(Vec<Option<T::Seen>>);
+
+impl<T: Component> Default for SeenColumn<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: Component> SeenColumn<T> {
+    #[inline]
+    pub fn from_any(column: &dyn AnySeenColumn) -> &Self {
+        (column as &dyn Any).downcast_ref().expect("columns are made from the schema")
+    }
+
+    #[inline]
+    pub fn get(&self, row: u32) -> Option<&T::Seen> {
+        self.0.get(row as usize)?.as_ref()
+    }
+
+    #[inline]
+    fn cell(&mut self, row: u32) -> &mut Option<T::Seen> {
+        if row as usize >= self.0.len() {
+            self.grow_to(row);
+        }
+        &mut self.0[row as usize]
+    }
+
+    fn typed(cell: &dyn Any) -> &Option<T::Seen> {
+        cell.downcast_ref().expect("columns are made from the schema")
+    }
+
+    #[cold]
+    fn grow_to(&mut self, row: u32) {
+        self.0.resize((row as usize + 1).next_multiple_of(64), None);
+    }
+
+    #[inline(always)]
+    fn sync(&mut self, row: u32, seen: Option<T::Seen>, out: &mut BitWriter) -> bool {
+        let held = self.cell(row);
+        if !out.flag(seen != *held) {
+            return false;
+        }
+        seen.write_change(held, Span::ANY, out);
+        *held = seen;
+        true
+    }
+}
+
+pub(crate) trait AnySeenColumn: Any + Send + Sync {
+    /// Copies one row to another, or empties it.
+    fn copy(&mut self, from: Option<u32>, to: u32);
+
+    /// A cell, which is an `Option` of the seen type. The next three take cells of the same component.
+    fn any(&self, row: u32) -> &dyn Any;
+
+    fn equals(&self, row: u32, cell: &dyn Any) -> bool;
+
+    /// Says whether that changed it.
+    fn assign(&mut self, row: u32, cell: &dyn Any) -> bool;
+
+    fn shift(&mut self, row: u32, from: &dyn Any, to: &dyn Any, share: f64);
+
+    /// Moves one row by the distance from a cell to another row.
+    fn shift_as_far_as(&mut self, row: u32, from: &dyn Any, to: u32);
+
+    fn any_mut(&mut self, row: u32) -> &mut dyn Any;
+
+    fn is_filled(&self, row: u32) -> bool;
+
+    fn remember(
+        &mut self,
+        falls: &mut [Fall],
+        column: &dyn AnyColumn,
+        fresh: &SlotSet,
+        observer: &dyn Observer,
+    );
+
+    fn prefetch(&self, column: &dyn AnyColumn, wanted: &[(u32, u32, u64)], place: usize);
+
+    fn sync_with_world(
+        &mut self,
+        row: u32,
+        column: &dyn AnyColumn,
+        slot: Slot,
+        lens: &Lens<'_>,
+        out: &mut BitWriter,
+    ) -> bool;
+
+    fn sync_with_stored(
+        &mut self,
+        row: u32,
+        column: &dyn AnySeenColumn,
+        from: u32,
+        out: &mut BitWriter,
+    ) -> bool;
+
+    fn apply(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError>;
+
+    fn retain_references(&mut self, row: u32, keep: &mut KeepReference<'_>);
+
+    fn write(&self, row: u32, out: &mut BitWriter);
+
+    fn read(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError>;
+
+    fn inspect(&self, row: u32, schema: &Schema) -> Option<Value>;
+
+    fn store(&self, rows: &[u32], schema: &Schema) -> Result<StoredValues, SaveProblem>;
+
+    fn restore(
+        &mut self,
+        stored: &StoredValues,
+        rows: &[u32],
+        game: (&Schema, &Translation),
+    ) -> Result<(), Misread>;
+}
+
+impl<T: Component> AnySeenColumn for SeenColumn<T> {
+    fn copy(&mut self, from: Option<u32>, to: u32) {
+        *self.cell(to) = from.and_then(|from| self.get(from)).cloned();
+    }
+
+    fn any(&self, row: u32) -> &dyn Any {
+        self.0.get(row as usize).unwrap_or(&None)
+    }
+
+    fn equals(&self, row: u32, cell: &dyn Any) -> bool {
+        self.get(row) == Self::typed(cell).as_ref()
+    }
+
+    fn assign(&mut self, row: u32, cell: &dyn Any) -> bool {
+        let differs = !self.equals(row, cell);
+        if differs {
+            self.cell(row).clone_from(Self::typed(cell));
+        }
+        differs
+    }
+
+    fn shift(&mut self, row: u32, from: &dyn Any, to: &dyn Any, share: f64) {
+        self.cell(row).shift(Self::typed(from), Self::typed(to), share);
+    }
+
+    fn shift_as_far_as(&mut self, row: u32, from: &dyn Any, to: u32) {
+        if let Ok([cell, to]) = self.0.get_disjoint_mut([row as usize, to as usize]) {
+            cell.shift(Self::typed(from), to, 1.0);
+        }
+    }
+
+    fn any_mut(&mut self, row: u32) -> &mut dyn Any {
+        self.cell(row)
+    }
+
+    fn is_filled(&self, row: u32) -> bool {
+        self.get(row).is_some()
+    }
+
+    fn remember(
+        &mut self,
+        falls: &mut [Fall],
+        column: &dyn AnyColumn,
+        fresh: &SlotSet,
+        observer: &dyn Observer,
+    ) {
+        if !T::FOG.remember {
+            return;
+        }
+        let column = Column::<T>::from_any(column);
+        for fall in falls.iter() {
+            column.prefetch(fall.slot as Slot);
+            prefetch_index(&self.0, fall.row as usize);
+        }
+        for fall in falls {
+            let slot = fall.slot as Slot;
+            let value = if fresh.contains(slot) { column.before(slot) } else { column.now(slot) };
+            let lens = Lens { faction: fall.faction, level: fall.from, key: &fall.key, observer };
+            let seen = lens.see(value);
+            fall.is_loss |= seen != Lens { level: fall.to, ..lens }.see(value);
+            *self.cell(fall.row) = seen;
+        }
+    }
+
+    fn prefetch(&self, column: &dyn AnyColumn, wanted: &[(u32, u32, u64)], place: usize) {
+        let column = Column::<T>::from_any(column);
+        for &(slot, row, columns) in wanted {
+            // Fetching entry zero in place of the unwanted ones avoids an unpredictable branch.
+            let is_wanted = (columns >> place & 1) as u32;
+            column.prefetch((slot * is_wanted) as Slot);
+            prefetch_index(&self.0, (row * is_wanted) as usize);
+        }
+    }
+
+    fn sync_with_world(
+        &mut self,
+        row: u32,
+        column: &dyn AnyColumn,
+        slot: Slot,
+        lens: &Lens<'_>,
+        out: &mut BitWriter,
+    ) -> bool {
+        self.sync(row, lens.see(Column::<T>::from_any(column).now(slot)), out)
+    }
+
+    fn sync_with_stored(
+        &mut self,
+        row: u32,
+        column: &dyn AnySeenColumn,
+        from: u32,
+        out: &mut BitWriter,
+    ) -> bool {
+        self.sync(row, Self::from_any(column).get(from).cloned(), out)
+    }
+
+    fn apply(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        super::read_if_changed(self.cell(row), Span::ANY, input)
+    }
+
+    fn retain_references(&mut self, row: u32, keep: &mut KeepReference<'_>) {
+        self.cell(row).retain_references(keep);
+    }
+
+    fn write(&self, row: u32, out: &mut BitWriter) {
+        self.0.get(row as usize).unwrap_or(&None).write(Span::ANY, out);
+    }
+
+    fn read(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        Field::read(Span::ANY, input).map(|seen| *self.cell(row) = seen)
+    }
+
+    fn inspect(&self, row: u32, schema: &Schema) -> Option<Value> {
+        Some(self.get(row)?.inspect(schema))
+    }
+
+    fn store(&self, rows: &[u32], schema: &Schema) -> Result<StoredValues, SaveProblem> {
+        StoredValues::of(T::NAME, &mut rows.iter().map(|&row| self.get(row)), schema)
+    }
+
+    fn restore(
+        &mut self,
+        stored: &StoredValues,
+        rows: &[u32],
+        game: (&Schema, &Translation),
+    ) -> Result<(), Misread> {
+        stored.read(rows.len(), game, &mut |row, seen| *self.cell(rows[row]) = Some(seen))
+    }
+}

@@ -1,0 +1,95 @@
+//! The view as the server last sent it, and the client's own commands and steering played over that.
+
+use std::collections::BTreeMap;
+
+use super::helm::Helm;
+use crate::commands::{Packed, Prediction, Touched};
+use crate::ecs::Faction;
+use crate::net::{Report, Steered};
+use crate::num::Tick;
+use crate::sim::Ruleset;
+use crate::visibility::{Filters, View, ViewCopy};
+
+/// Further ahead than this, what is steered waits for the server.
+const MOST_TICKS_AHEAD: u32 = 128;
+
+pub(super) struct Forecast {
+    pub copy: ViewCopy,
+    /// Where the copy is not as the server sent it.
+    pub touched: Touched,
+    pub faction: Faction,
+    /// The tick that the copy is of.
+    pub tick: Tick,
+}
+
+impl Forecast {
+    /// Takes all that was predicted back. Returns where that was.
+    pub fn withdraw(&mut self, confirmed: &View<'_>) -> Touched {
+        for &(kind, handle) in self.touched.keys() {
+            self.copy.kinds[kind].take_from(confirmed, kind, handle);
+        }
+        std::mem::take(&mut self.touched)
+    }
+
+    /// Returns what it has touched.
+    pub fn command(
+        &mut self,
+        (number, command): (u64, &Packed),
+        (ruleset, filters): (&Ruleset, &Filters),
+    ) -> Touched {
+        let (Self { copy, faction, tick, .. }, mut touched) = (&mut *self, Touched::new());
+        let creating = Some((number, Vec::new()));
+        let mut prediction = Prediction {
+            copy,
+            filters,
+            touched: &mut touched,
+            faction: *faction,
+            tick: *tick,
+            creating,
+        };
+        ruleset
+            .commands
+            .info(command.id)
+            .iter()
+            .for_each(|info| (info.predict)(command, &mut prediction));
+        touched
+            .iter()
+            .for_each(|(&place, columns)| *self.touched.entry(place).or_default() |= columns);
+        touched
+    }
+
+    /// Runs the ticks of what is steered, as far as `last`.
+    pub fn steer_until(
+        &mut self,
+        last: Tick,
+        helms: &mut BTreeMap<Steered, Helm>,
+        (ruleset, filters): (&Ruleset, &Filters),
+        reports: bool,
+    ) {
+        let ticks = if helms.is_empty() { 0 } else { last.0.saturating_sub(self.tick.0) };
+        for _ in 0..ticks.min(MOST_TICKS_AHEAD) {
+            self.tick = self.tick + 1;
+            let Self { copy, touched, faction, tick } = self;
+            for (&(id, handle), helm) in &mut *helms {
+                let steering = ruleset.commands.info(id).and_then(|info| info.steering);
+                let Some((steering, input)) = steering.zip(helm.input_on(*tick)) else { continue };
+                let mut prediction = Prediction {
+                    copy,
+                    filters,
+                    touched,
+                    faction: *faction,
+                    tick: *tick,
+                    creating: None,
+                };
+                (steering.advance)(input, &mut prediction);
+                if reports
+                    && tick.0.is_multiple_of(steering.report_every)
+                    && helm.wants_report_of(*tick)
+                {
+                    let pose = (steering.pose)(&prediction.view(), handle);
+                    pose.into_iter().for_each(|pose| helm.report(Report { tick: *tick, pose }));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! The tracks of one kind: starting them, feeding them, and drawing a frame from them.
+
+use std::collections::BTreeMap;
+
+use super::sampler::{SAMPLE, Sampler};
+use super::track::{Error, Keyframe, Lead, Pool, Track};
+use crate::ecs::{KindInfo, Schema};
+use crate::visibility::{KindCopy, Priority};
+
+pub(super) struct Layer {
+    tracks: BTreeMap<u32, Track>,
+    pool: Pool,
+    scratch: KindCopy,
+    /// The handles that this frame has changed, in order, each with its columns.
+    pub changes: Vec<(u32, u64)>,
+}
+
+impl Layer {
+    pub fn new(schema: &Schema, kind: &KindInfo) -> Self {
+        let [states, scratch] = [(); 2].map(|()| KindCopy::blank(schema, kind));
+        Self { tracks: BTreeMap::new(), pool: Pool::new(states), scratch, changes: Vec::new() }
+    }
+
+    pub fn clear(&mut self) {
+        std::mem::take(&mut self.tracks).values().for_each(|track| self.pool.free(track.slots()));
+    }
+
+    /// Notes what this frame would show as things stand, before anything alters that.
+    pub fn brace(&mut self, sampler: Sampler<'_>) {
+        for (&handle, track) in
+            self.tracks.iter_mut().filter(|_| !sampler.smoothing.blend.is_zero())
+        {
+            sampler.sample((handle, track), &self.pool.states, &mut self.scratch);
+            sampler.add_error((handle, track), &self.pool.states, &mut self.scratch);
+            track.undisturbed = Some(self.pool.keep(&self.scratch, SAMPLE));
+        }
+    }
+
+    /// Starts a track from what is shown, if there is none.
+    fn track(&mut self, handle: u32, shown: &KindCopy, tick: f64) -> (&mut Track, &mut Pool) {
+        let track = self.tracks.entry(handle).or_insert_with(|| {
+            let [slot, undisturbed] = [(); 2].map(|()| self.pool.keep(shown, handle));
+            Track {
+                keys: [Keyframe { tick, slot }].into(),
+                undisturbed: Some(undisturbed),
+                ..Track::default()
+            }
+        });
+        (track, &mut self.pool)
+    }
+
+    /// Takes in an entity's state on `tick`, if it has changed. `quiet` is the tick of the news before.
+    pub fn add_keyframe(
+        &mut self,
+        (handle, priority): (u32, Priority),
+        [latest, shown]: [&KindCopy; 2],
+        [quiet, tick]: [f64; 2],
+        sampler: Sampler<'_>,
+    ) {
+        let is_old = self.tracks.get(&handle).map_or_else(
+            || latest.equals(handle, shown, handle),
+            |track| latest.equals(handle, &self.pool.states, track.last().slot),
+        );
+        if is_old {
+            return;
+        }
+        // It was still as before when it last could have been sent.
+        let (interval, send) = (sampler.interval(priority), sampler.timeline.send());
+        let (still, slack) =
+            if interval > send { (quiet.min(tick - interval), 1.5 * send) } else { (quiet, 0.0) };
+        let (track, pool) = self.track(handle, shown, still);
+        if latest.record(handle).standing.is_live() {
+            track.priority = priority;
+        }
+        let last = track.last();
+        if tick <= last.tick {
+            pool.states.assign(last.slot, latest, handle);
+            return;
+        } else if still > last.tick + slack {
+            self.scratch.assign(SAMPLE, &self.pool.states, last.slot);
+            let slot = self.pool.keep(&self.scratch, SAMPLE);
+            self.track(handle, shown, still).0.keys.push_back(Keyframe { tick: still, slot });
+        }
+        let (track, pool) = self.track(handle, shown, still);
+        track.keys.push_back(Keyframe { tick, slot: pool.keep(latest, handle) });
+    }
+
+    /// Makes every lead show what the server last sent, until the keyframes have caught up.
+    pub fn settle_leads(&mut self, latest: &KindCopy, known: f64) {
+        for (&handle, lead) in
+            self.tracks.iter_mut().filter_map(|(it, track)| Some((it, track.lead.as_mut()?)))
+        {
+            lead.slots
+                .into_iter()
+                .for_each(|slot| _ = self.pool.states.assign(slot, latest, handle));
+            lead.until.get_or_insert(known);
+        }
+    }
+
+    /// Shows some columns of an entity as they are predicted for `tick`.
+    pub fn lead(
+        &mut self,
+        (handle, columns): (u32, u64),
+        [predicted, shown]: [&KindCopy; 2],
+        [known, tick]: [f64; 2],
+    ) {
+        let (track, pool) = self.track(handle, shown, known);
+        let earlier = track.lead.take().inspect(|lead| pool.free(lead.slots));
+        let (slots, columns) = (
+            [(); 2].map(|()| pool.keep(predicted, handle)),
+            columns | earlier.map_or(0, |it| it.columns),
+        );
+        track.lead = Some(Lead { columns, slots, tick, until: None });
+    }
+
+    /// Gives a lead its state for the tick after.
+    pub fn lead_on(&mut self, handle: u32, predicted: &KindCopy) {
+        if let Some(lead) = self.tracks.get(&handle).and_then(|track| track.lead.as_ref()) {
+            self.pool.states.assign(lead.slots[1], predicted, handle);
+        }
+    }
+
+    /// Lets this frame's news of an entity show at once, with no blending.
+    pub fn snap(&mut self, handle: u32) {
+        if let Some(track) = self.tracks.get_mut(&handle) {
+            self.pool.free(track.undisturbed.take());
+        }
+    }
+
+    fn has_lapsed(track: &Track, sampler: Sampler<'_>) -> bool {
+        track
+            .lead
+            .as_ref()
+            .and_then(|lead| lead.until)
+            .is_some_and(|until| until <= sampler.time(track))
+    }
+
+    pub fn has_lapsed_lead(&self, sampler: Sampler<'_>) -> bool {
+        self.tracks.values().any(|track| Self::has_lapsed(track, sampler))
+    }
+
+    pub fn draw(&mut self, shown: &mut KindCopy, sampler: Sampler<'_>) {
+        let Self { tracks, pool, scratch, changes } = self;
+        tracks.retain(|&handle, track| {
+            let (has_lapsed, is_forgotten) =
+                (Self::has_lapsed(track, sampler), sampler.remainder(track).is_none());
+            pool.free(track.lead.take_if(|_| has_lapsed).into_iter().flat_map(|it| it.slots));
+            let is_replaced = track.undisturbed.is_some();
+            pool.free(
+                track
+                    .error
+                    .take_if(|_| is_forgotten || is_replaced)
+                    .into_iter()
+                    .flat_map(|it| it.slots),
+            );
+            sampler.sample((handle, track), &pool.states, scratch);
+            match track.undisturbed.take() {
+                Some(was) if scratch.equals(SAMPLE, &pool.states, was) => pool.free([was]),
+                Some(was) => {
+                    track.error = Some(Error {
+                        slots: [pool.keep(scratch, SAMPLE), was],
+                        since: sampler.timeline.now,
+                    })
+                }
+                None => {}
+            }
+            sampler.add_error((handle, track), &pool.states, scratch);
+            changes.extend(shown.assign(handle, scratch, SAMPLE).map(|columns| (handle, columns)));
+            // One more than the present keyframe is kept, to extrapolate from.
+            while track.keys.get(2).is_some_and(|key| key.tick <= sampler.time(track)) {
+                pool.free(track.keys.pop_front().map(|key| key.slot));
+            }
+            let is_at_rest = sampler.is_at_rest(track);
+            pool.free(track.slots().filter(|_| is_at_rest));
+            !is_at_rest
+        });
+    }
+}

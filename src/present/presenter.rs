@@ -1,0 +1,245 @@
+//! Polling a client for a frame.
+
+use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::helm::Helm;
+use super::scene::{Scene, Setting};
+use super::timeline::Timeline;
+use super::{Correction, Frame, Smoothing};
+use crate::commands::{Command, Outcome, Steer, Steering, SubmitError};
+use crate::ecs::{BuildError, Handle, Kind};
+use crate::net::{Client, ClientError, ClientEvent, ClientStatus, INPUT_BYTES, Steered};
+use crate::num::Tick;
+use crate::visibility::{Filter, Filters};
+
+/// A client that has fallen far behind catches up over several frames.
+const UPDATES_A_FRAME: usize = 16;
+
+/// What a frame has to tell, beside its view.
+#[derive(Default)]
+pub(super) struct Tidings {
+    pub outcomes: Vec<Outcome>,
+    pub corrections: Vec<Correction>,
+    pub events: Vec<ClientEvent>,
+}
+
+type Locals = BTreeMap<TypeId, Box<dyn Any + Send>>;
+
+/// Turns one [`Client`]'s view into frames. It takes the place of [`Client::update`] in a game's loop.
+#[derive(Default)]
+pub struct Presenter {
+    smoothing: Smoothing,
+    /// The game's, and any that were added here.
+    filters: Option<Filters>,
+    timeline: Timeline,
+    scene: Option<Scene>,
+    /// The scene has been started on the present connection.
+    is_following: bool,
+    helms: BTreeMap<Steered, Helm>,
+    /// The tick and the pending commands that the last prediction was made with.
+    predicted: Option<(u32, u64, usize)>,
+    /// By kind and handle.
+    locals: BTreeMap<(TypeId, u32), Locals>,
+    tidings: Tidings,
+}
+
+impl Presenter {
+    /// One that uses these techniques, where the default uses all.
+    pub fn new(smoothing: Smoothing) -> Self {
+        Self { smoothing, ..Self::default() }
+    }
+
+    /// Updates the client and returns what to draw. It never waits. Call it for every frame, with the
+    /// time since any fixed start; commands that were [submitted](Client::submit) since the last show in it.
+    pub fn poll(&mut self, client: &mut Client, now: Duration) -> Result<Frame<'_>, ClientError> {
+        client.present(self.smoothing.predicts);
+        self.filters.get_or_insert_with(|| (*client.ruleset().filters).clone());
+        self.tidings = Tidings::default();
+        self.scene.iter_mut().flat_map(|it| &mut it.layers).for_each(|layer| layer.changes.clear());
+        let is_playing =
+            matches!(client.status(), ClientStatus::Playing | ClientStatus::Reconnecting);
+        let rate = if is_playing {
+            client.lobby().clock().ticks_per_second(client.ruleset())
+        } else {
+            0.0
+        };
+        self.timeline.advance(now.as_secs_f64(), (rate, round_trip(client)), &self.smoothing);
+        for _ in 0..UPDATES_A_FRAME {
+            let answered = self.tidings.outcomes.len();
+            self.tidings.outcomes.extend_from_slice(client.update(now)?);
+            self.take_in(client, answered);
+            if !client.news.has_stopped_early {
+                break;
+            }
+        }
+        self.draw(client);
+        self.send_inputs(client, now);
+        Ok(Frame {
+            scene: self.scene.as_ref(),
+            tidings: &self.tidings,
+            time: self.timeline.playhead.max(0.0),
+        })
+    }
+
+    /// Takes in one update, whose outcomes start at this place.
+    fn take_in(&mut self, client: &Client, answered: usize) {
+        let Self { smoothing, filters: Some(filters), timeline, tidings, .. } = self else {
+            return;
+        };
+        let (outcomes, news) = (&tidings.outcomes[answered..], &client.news);
+        tidings.events.extend_from_slice(client.events());
+        let withdrawal = |it: &Outcome| {
+            Some(Correction::Withdrawn { sequence: it.sequence, refusal: it.refusal.clone()? })
+        };
+        tidings.corrections.extend(outcomes.iter().filter_map(withdrawal));
+        for ((kind, old), new) in outcomes.iter().flat_map(Outcome::renamings) {
+            self.locals
+                .remove(&(kind, old))
+                .into_iter()
+                .for_each(|it| _ = self.locals.insert((kind, new), it));
+        }
+        let is_whole = matches!(client.status(), ClientStatus::Playing | ClientStatus::Finished);
+        self.is_following &= is_whole && !client.events().contains(&ClientEvent::Synchronised);
+        let Some(view) = client.view().filter(|_| is_whole) else { return };
+        let scene = self.scene.get_or_insert_with(|| Scene::new(client, &view));
+        for copy in [&mut scene.shown, &mut scene.forecast.copy] {
+            copy.schema.clone_from(&client.ruleset().schema);
+        }
+        if !std::mem::replace(&mut self.is_following, true) {
+            if scene.forecast.faction != view.faction() {
+                (self.helms, self.locals) = Default::default();
+            }
+            scene.start_from(&view);
+            timeline.advance(
+                timeline.now,
+                (client.lobby().clock().ticks_per_second(client.ruleset()), 0.0),
+                smoothing,
+            );
+            timeline.start(view.now().tick().0.into(), round_trip(client), smoothing);
+            self.helms
+                .values_mut()
+                .for_each(|helm| helm.restart(Tick(timeline.forehead as u32) + 1));
+            self.predicted = None;
+        } else if news.tick.is_some() || news.is_unlisted || !outcomes.is_empty() {
+            scene.brace(Setting { timeline, smoothing, filters });
+            news.tick.iter().for_each(|tick| timeline.hear(tick.0.into()));
+            scene.take_in(client, &view, Setting { timeline, smoothing, filters });
+            for &(kind, handle) in
+                outcomes.iter().flat_map(|it| &it.created).filter(|_| smoothing.predicts)
+            {
+                view.schema
+                    .kind_index(kind)
+                    .into_iter()
+                    .for_each(|kind| scene.hasten(kind, handle));
+            }
+            self.predicted = None;
+        }
+        for &(answer, is_correction) in &news.acknowledgements {
+            self.helms
+                .get_mut(&answer.steered)
+                .into_iter()
+                .for_each(|helm| helm.acknowledge(answer));
+            let wrong = answer.report.filter(|_| is_correction);
+            tidings
+                .corrections
+                .extend(wrong.map(|tick| Correction::Steered { entity: answer.steered.1, tick }));
+        }
+    }
+
+    fn draw(&mut self, client: &Client) {
+        let Self { smoothing, filters: Some(filters), timeline, scene: Some(scene), .. } = self
+        else {
+            return;
+        };
+        let (setting, tick) = (
+            Setting { timeline, smoothing, filters },
+            if self.helms.is_empty() { 0 } else { timeline.forehead as u32 },
+        );
+        let basis =
+            Some((tick, client.pending().next().map_or(0, |it| it.0), client.pending().count()));
+        if let Some(view) = client
+            .view()
+            .filter(|_| smoothing.predicts && self.is_following && self.predicted != basis)
+        {
+            self.predicted = basis;
+            scene.brace(setting);
+            scene.predict(client, &view, &mut self.helms, setting);
+        }
+        scene.draw(setting);
+        for (kind, (layer, shown)) in
+            scene.shown.schema.kinds.iter().zip(scene.layers.iter().zip(&scene.shown.kinds))
+        {
+            let gone = layer.changes.iter().filter(|it| !shown.record(it.0).standing.is_known());
+            gone.for_each(|it| _ = self.locals.remove(&(kind.type_id, it.0)));
+        }
+    }
+
+    fn send_inputs(&mut self, client: &mut Client, now: Duration) {
+        let ticks = [Tick(self.timeline.known as u32), Tick(self.timeline.forehead as u32) + 1];
+        for (&steered, helm) in self.helms.iter_mut().filter(|_| self.is_following) {
+            if let Some(message) = helm.message(steered, ticks, self.timeline.now, client.ruleset())
+            {
+                client.send_input(&message);
+                client.flush(now);
+            }
+        }
+    }
+
+    /// Sets the input of an entity of the player's own, from the next tick on and until it is set again.
+    /// Call it as often as you like: only a change is sent.
+    pub fn steer<I: Steering>(
+        &mut self,
+        client: &Client,
+        entity: Handle<I::Kind>,
+        input: I,
+    ) -> Result<(), SubmitError> {
+        let (ruleset, is_seated) =
+            (client.ruleset(), self.scene.is_some() && client.role().seat().is_some());
+        let info = ruleset.commands.info(Steer::<I>::ID).filter(|info| info.steering.is_some());
+        info.ok_or(SubmitError::Unregistered(I::NAME))?;
+        let input = ruleset.commands.pack(&Steer { entity, input }, &ruleset.schema)?;
+        (input.bytes().len() <= INPUT_BYTES).then_some(()).ok_or(SubmitError::TooLarge)?;
+        is_seated.then_some(()).ok_or(SubmitError::NotPlaying)?;
+        let helm = self.helms.entry((Steer::<I>::ID, entity.0)).or_default();
+        if helm.set(input, Tick(self.timeline.forehead as u32) + 1) {
+            self.predicted = None;
+        }
+        Ok(())
+    }
+
+    /// Stops predicting and reporting an entity. The server keeps the last input that reached it.
+    pub fn let_go<I: Steering>(&mut self, entity: Handle<I::Kind>) {
+        self.helms.remove(&(Steer::<I>::ID, entity.0));
+        self.predicted = None;
+    }
+
+    /// Adds an interpolation or prediction link, for this client alone.
+    pub fn filter<K: Kind>(&mut self, client: &Client, link: Filter<K>) -> Result<(), BuildError> {
+        let filters = self.filters.get_or_insert_with(|| (*client.ruleset().filters).clone());
+        filters.add(link.0, &client.ruleset().schema)
+    }
+
+    /// The renderer's own state for an entity, such as a highlight or an animation. It follows a
+    /// predicted entity to its true handle, and ends when the entity leaves the view.
+    pub fn local<T: Default + Send + 'static, K: Kind>(
+        &mut self,
+        entity: impl Into<Handle<K>>,
+    ) -> &mut T {
+        let all = self.locals.entry((TypeId::of::<K>(), entity.into().0)).or_default();
+        all.entry(TypeId::of::<T>())
+            .or_insert_with(|| Box::new(T::default()))
+            .downcast_mut()
+            .expect("filed by type")
+    }
+
+    /// How much later than its usual arrival an update is shown.
+    pub fn delay(&self) -> Duration {
+        Duration::try_from_secs_f64(self.timeline.delay()).unwrap_or_default()
+    }
+}
+
+fn round_trip(client: &Client) -> f64 {
+    client.traffic().link.round_trip.as_secs_f64()
+}

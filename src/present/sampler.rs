@@ -1,0 +1,166 @@
+//! What one track shows at one moment.
+
+use super::Smoothing;
+use super::timeline::Timeline;
+use super::track::{Keyframe, Slot, Track};
+use crate::ecs::{Faction, ones};
+use crate::visibility::{Chains, KindCopy, Passage, Priority};
+
+/// Where in the scratch copy a sample is left, and where a blend is worked out.
+pub(super) const SAMPLE: u32 = 0;
+const BLEND: u32 = 1;
+/// After so many of its blend times, an error is a millionth of what it was.
+const BLENDS_TO_FORGET: f64 = 4.6;
+
+#[derive(Clone, Copy)]
+pub(super) struct Sampler<'a> {
+    pub timeline: &'a Timeline,
+    pub smoothing: &'a Smoothing,
+    pub chains: &'a Chains,
+    pub faction: Faction,
+}
+
+impl Sampler<'_> {
+    /// The time between an entity's keyframes. What is of low priority glides for only one send.
+    pub fn interval(&self, priority: Priority) -> f64 {
+        self.timeline.send()
+            * f64::from(if priority == Priority::Low { 1 } else { priority.period() })
+    }
+
+    /// An entity that is sent less often is shown later still.
+    pub fn time(&self, track: &Track) -> f64 {
+        let Timeline { playhead, lateness, .. } = *self.timeline;
+        match self.smoothing.interpolates {
+            true => {
+                playhead
+                    - lateness
+                        * (self.interval(track.priority) - self.timeline.send().max(1.0)).max(0.0)
+            }
+            false => playhead.max(track.last().tick),
+        }
+    }
+
+    /// How far past its last keyframe an entity is carried: out while the next is late, and then back.
+    fn overrun(&self, track: &Track) -> f64 {
+        let (last, limit) =
+            (track.last().tick, self.smoothing.extrapolation.as_secs_f64() * self.timeline.speed);
+        let may_be_late = match track.priority {
+            Priority::Low => false,
+            Priority::Top => self.timeline.known <= last,
+            other => self.timeline.known < last + self.interval(other) + self.timeline.send(),
+        };
+        let past = if may_be_late { self.time(track) - last } else { 0.0 };
+        past.min(2.0 * limit - past).max(0.0)
+    }
+
+    pub fn is_at_rest(&self, track: &Track) -> bool {
+        let has_passed = self.time(track) > track.last().tick
+            || self.timeline.lateness == 0.0 && self.time(track) >= track.last().tick;
+        has_passed && self.overrun(track) == 0.0 && track.lead.is_none() && track.error.is_none()
+    }
+
+    /// The share of a track's error that is left; nothing once it can be forgotten.
+    pub fn remainder(&self, track: &Track) -> Option<f64> {
+        let age =
+            (self.timeline.now - track.error.as_ref()?.since) / self.smoothing.blend.as_secs_f64();
+        (age < BLENDS_TO_FORGET).then(|| (-3.0 * age).exp())
+    }
+
+    /// Leaves an entity in `out`, with no regard to its error.
+    pub fn sample(&self, (handle, track): (u32, &Track), pool: &KindCopy, out: &mut KindCopy) {
+        let time = self.time(track);
+        let place = track.keys.iter().rposition(|key| key.tick <= time).unwrap_or(0);
+        let key = track.keys[place];
+        out.assign(SAMPLE, pool, key.slot);
+        let mut glide = |from: Keyframe, to: Keyframe, time: f64| {
+            let progress = (time - from.tick) / (to.tick - from.tick);
+            self.mix((handle, u64::MAX), pool, [from.slot, to.slot], progress, (out, SAMPLE));
+        };
+        match (track.keys.get(place + 1), self.overrun(track)) {
+            (Some(&next), _) if time > key.tick => glide(key, next, time),
+            (None, overrun) if place > 0 && overrun > 0.0 => {
+                glide(track.keys[place - 1], key, key.tick + overrun)
+            }
+            _ => {}
+        }
+        let Some(lead) = &track.lead else { return };
+        let [now, own] = [pool.record(lead.slots[0]), out.record(SAMPLE)];
+        if lead.columns == u64::MAX || !own.standing.is_live() || !now.standing.is_live() {
+            out.assign(SAMPLE, pool, lead.slots[0]);
+        } else {
+            for column in ones(lead.columns) {
+                out.rows
+                    .column_mut(column)
+                    .assign(own.live_row, pool.rows.column(column).any(now.live_row));
+            }
+        }
+        let progress = (self.timeline.forehead - lead.tick).clamp(0.0, 2.0);
+        self.mix((handle, lead.columns), pool, lead.slots, progress, (out, SAMPLE));
+    }
+
+    /// Adds what is left of the error to the sample. The links are asked for it, so that one which
+    /// steps, or goes round a circle, does so here too.
+    pub fn add_error(&self, (handle, track): (u32, &Track), pool: &KindCopy, out: &mut KindCopy) {
+        let Some((error, share)) = track.error.as_ref().zip(self.remainder(track)) else { return };
+        out.assign(BLEND, pool, error.slots[0]);
+        self.mix(
+            (handle, u64::MAX),
+            pool,
+            error.slots,
+            share.min(1.0 - f64::EPSILON),
+            (out, BLEND),
+        );
+        let [sample, blend, base] =
+            [out.record(SAMPLE), out.record(BLEND), pool.record(error.slots[0])];
+        if sample.standing.is_live() && sample.standing.level() == base.standing.level() {
+            for column in 0..out.rows.width() {
+                let from = pool.rows.column(column).any(base.live_row);
+                out.rows.column_mut(column).shift_as_far_as(sample.live_row, from, blend.live_row);
+            }
+        }
+    }
+
+    /// Sets some columns of a state to what lies between two others, or beyond them. Only what is
+    /// known alike in both moves, so a memory stays still and a first sighting comes from nowhere.
+    fn mix(
+        &self,
+        (handle, columns): (u32, u64),
+        pool: &KindCopy,
+        slots: [Slot; 2],
+        progress: f64,
+        (out, slot): (&mut KindCopy, Slot),
+    ) {
+        let ([from, to], own) = (slots.map(|it| pool.record(it)), out.record(slot));
+        let level = from.standing.level();
+        if !from.standing.is_live() || to.standing.level() != level || !own.standing.is_live() {
+            return;
+        }
+        for column in ones(columns).take_while(|&it| it < pool.rows.width()) {
+            let cells = pool.rows.column(column);
+            let (first, second) = (cells.any(from.live_row), cells.any(to.live_row));
+            if cells.equals(from.live_row, second)
+                || !cells.is_filled(from.live_row)
+                || !cells.is_filled(to.live_row)
+            {
+                continue;
+            }
+            if self.chains.columns >> column & 1 == 1 {
+                out.rows.column_mut(column).assign(own.live_row, first);
+                let passage = Passage {
+                    faction: self.faction,
+                    handle,
+                    level,
+                    key: None,
+                    other: second,
+                    progress,
+                };
+                self.chains.run(&mut out.rows, (column, own.live_row), passage);
+            } else {
+                let (base, share) =
+                    if progress < 1.0 { (first, progress) } else { (second, progress - 1.0) };
+                out.rows.column_mut(column).assign(own.live_row, base);
+                out.rows.column_mut(column).shift(own.live_row, first, second, share);
+            }
+        }
+    }
+}

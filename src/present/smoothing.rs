@@ -1,0 +1,27 @@
+//! Which techniques a presenter uses.
+
+use std::time::Duration;
+
+/// How a [`Presenter`](super::Presenter) fills the time between the server's sends.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Smoothing {
+    /// Shows the match a little late, so that quantities can move between keyframes; on by default.
+    pub interpolates: bool,
+    /// Makes that delay longer as arrivals grow less regular; on by default.
+    pub adapts: bool,
+    /// For how long quantities carry on when an update is late, before they return to the last that
+    /// came; 400 ms by default.
+    pub extrapolation: Duration,
+    /// The time in which a correction is 95% made; 250 ms by default.
+    pub blend: Duration,
+    /// Shows commands and steering at once; on by default.
+    pub predicts: bool,
+}
+
+impl Default for Smoothing {
+    fn default() -> Self {
+        let [extrapolation, blend] = [400, 250].map(Duration::from_millis);
+        Self { interpolates: true, adapts: true, extrapolation, blend, predicts: true }
+    }
+}

@@ -1,0 +1,318 @@
+//! Chains of a game's own functions, through which values pass after fog.
+
+use std::any::{Any, TypeId, type_name};
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use crate::ecs::{
+    BuildError, Component, Faction, Field, Handle, Id, Key, Kind, Level, Schema, SeenRows,
+};
+
+/// A component on its way to a client. The lowest link returns it as it is; `None` withholds it.
+///
+/// A link must be a pure function of this, since it runs whenever the value may have changed.
+#[non_exhaustive]
+pub struct Replicated<T: Component> {
+    /// Whose view it is from.
+    pub faction: Faction,
+    /// The entity.
+    pub handle: Handle<T::Kind>,
+    /// How well the faction knows it, or knew it if this is a memory.
+    pub level: Level,
+    /// Whether it is remembered, and not known now.
+    pub is_memory: bool,
+    /// What fog has left of it.
+    pub value: T::Seen,
+}
+
+/// A component between two keyframes. The lowest link moves its quantities in a straight line, and
+/// takes all else from `to` once `progress` has reached 1.
+#[non_exhaustive]
+pub struct Interpolated<T: Component> {
+    /// The entity.
+    pub handle: Handle<T::Kind>,
+    /// The earlier value.
+    pub from: T::Seen,
+    /// The later.
+    pub to: T::Seen,
+    /// From 0 to 1, and beyond when it is extrapolated.
+    pub progress: f64,
+}
+
+/// A change that a prediction makes to a component. The lowest link returns `after`.
+#[non_exhaustive]
+pub struct Predicted<T: Component> {
+    /// The entity.
+    pub handle: Handle<T::Kind>,
+    /// What it had.
+    pub before: Option<T::Seen>,
+    /// What it is to have.
+    pub after: Option<T::Seen>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Chain {
+    Replication,
+    Interpolation,
+    Prediction,
+}
+
+/// What a chain is run for, with the types erased.
+#[derive(Clone, Copy)]
+pub struct Passage<'a> {
+    pub(crate) faction: Faction,
+    pub(crate) handle: u32,
+    pub(crate) level: Level,
+    /// Known only on the server.
+    pub(crate) key: Option<Key>,
+    /// Whether it is a memory; the cell that is interpolated to; or the one that a prediction replaces.
+    pub(crate) other: &'a dyn Any,
+    pub(crate) progress: f64,
+}
+
+/// What passes through one of the three chains: [`Replicated`], [`Interpolated`] or [`Predicted`].
+pub trait Stage: Sized + 'static {
+    /// The component.
+    type Of: Component;
+    /// What a link returns.
+    type Output: Into<Option<<Self::Of as Field>::Seen>>;
+
+    #[doc(hidden)]
+    const CHAIN: Chain;
+
+    #[doc(hidden)]
+    fn begin(cell: Option<<Self::Of as Field>::Seen>, passage: Passage<'_>) -> Option<Self>;
+
+    #[doc(hidden)]
+    fn lowest(self) -> Self::Output;
+}
+
+impl Passage<'_> {
+    fn other<T: Component>(&self) -> Option<T::Seen> {
+        self.other.downcast_ref::<Option<T::Seen>>()?.clone()
+    }
+}
+
+impl<T: Component> Stage for Replicated<T> {
+    type Of = T;
+    type Output = Option<T::Seen>;
+    const CHAIN: Chain = Chain::Replication;
+
+    fn begin(
+        cell: Option<T::Seen>,
+        Passage { faction, handle, level, other, .. }: Passage<'_>,
+    ) -> Option<Self> {
+        Some(Self {
+            faction,
+            handle: Handle::wrap(handle),
+            level,
+            is_memory: *other.downcast_ref()?,
+            value: cell?,
+        })
+    }
+
+    fn lowest(self) -> Option<T::Seen> {
+        Some(self.value)
+    }
+}
+
+impl<T: Component> Stage for Interpolated<T> {
+    type Of = T;
+    type Output = T::Seen;
+    const CHAIN: Chain = Chain::Interpolation;
+
+    fn begin(cell: Option<T::Seen>, passage: Passage<'_>) -> Option<Self> {
+        let (handle, progress) = (Handle::wrap(passage.handle), passage.progress);
+        Some(Self { handle, from: cell?, to: passage.other::<T>()?, progress })
+    }
+
+    fn lowest(self) -> T::Seen {
+        let (base, share) = if self.progress < 1.0 {
+            (&self.from, self.progress)
+        } else {
+            (&self.to, self.progress - 1.0)
+        };
+        let mut value = base.clone();
+        value.shift(&self.from, &self.to, share);
+        value
+    }
+}
+
+impl<T: Component> Stage for Predicted<T> {
+    type Of = T;
+    type Output = Option<T::Seen>;
+    const CHAIN: Chain = Chain::Prediction;
+
+    fn begin(after: Option<T::Seen>, passage: Passage<'_>) -> Option<Self> {
+        Some(Self { handle: Handle::wrap(passage.handle), before: passage.other::<T>(), after })
+    }
+
+    fn lowest(self) -> Option<T::Seen> {
+        self.after
+    }
+}
+
+type Function<S> = Box<dyn Fn(S, Below<'_, S>) -> <S as Stage>::Output + Send + Sync>;
+
+/// The links under one that is running. A link that does not call them skips them.
+pub struct Below<'a, S> {
+    links: &'a [Erased],
+    entity: (u32, Option<Key>),
+    stage: PhantomData<fn(S)>,
+}
+
+impl<S: Stage> Below<'_, S> {
+    /// Passes a value down, and returns what they make of it.
+    pub fn pass(self, value: S) -> S::Output {
+        let is_for = |link: &Erased| match link.target {
+            Target::All => true,
+            Target::Handle(handle) => handle == self.entity.0,
+            Target::Key(key) => Some(key) == self.entity.1,
+        };
+        let Some(place) = self.links.iter().position(is_for) else { return value.lowest() };
+        let function: &Function<S> =
+            self.links[place].function.downcast_ref().expect("filed by type");
+        function(value, Below { links: &self.links[place + 1..], ..self })
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Target {
+    All,
+    Handle(u32),
+    Key(Key),
+}
+
+#[derive(Clone)]
+pub(crate) struct Erased {
+    chain: Chain,
+    component: (TypeId, &'static str),
+    altitude: i32,
+    target: Target,
+    function: Arc<dyn Any + Send + Sync>,
+    run: fn(&[Erased], &mut dyn Any, Passage<'_>),
+}
+
+/// One link in the chain of a component of kind `K`. The type of its first argument says which chain.
+///
+/// Links run from the highest altitude down, the later of two equals first, and end in Fogline's own.
+/// Give one to [`SimBuilder::filter`](crate::SimBuilder::filter), or during a match to a
+/// [server](crate::net::Server::filter) or a [presenter](crate::present::Presenter::filter).
+///
+/// ```
+/// # use fogline::{Component, Filter, Interpolated, Kind, Replicated, Sim};
+/// # #[derive(Kind)] struct Ship;
+/// #[derive(Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+/// #[component(Ship)]
+/// #[know(seen)]
+/// struct Fuel(u32);
+///
+/// // Sent only when it passes a hundred, and shown with no gliding.
+/// let coarse = Filter::new(1, |mut it: Replicated<Fuel>, below| {
+///     it.value.0 -= it.value.0 % 100;
+///     below.pass(it)
+/// });
+/// let stepped = Filter::new(1, |it: Interpolated<Fuel>, _| if it.progress < 1.0 { it.from } else { it.to });
+/// Sim::builder().component::<Fuel>().filter(coarse).filter(stepped).build()?;
+/// # Ok::<(), fogline::BuildError>(())
+/// ```
+#[must_use]
+pub struct Filter<K>(pub(crate) Erased, PhantomData<fn() -> K>);
+
+impl<K: Kind> Filter<K> {
+    /// A link for every entity that has the component.
+    pub fn new<S: Stage<Of: Component<Kind = K>>>(
+        altitude: i32,
+        link: impl Fn(S, Below<'_, S>) -> S::Output + Send + Sync + 'static,
+    ) -> Self {
+        let function: Function<S> = Box::new(link);
+        let component = (TypeId::of::<S::Of>(), type_name::<S::Of>());
+        let (target, function) = (Target::All, Arc::new(function));
+        Self(
+            Erased { chain: S::CHAIN, component, altitude, target, function, run: run::<S> },
+            PhantomData,
+        )
+    }
+
+    /// Limits it to a scenario entity, or on a client to any that it has a handle for.
+    pub fn only(self, entity: impl Into<Handle<K>>) -> Self {
+        Self(Erased { target: Target::Handle(entity.into().0), ..self.0 }, PhantomData)
+    }
+
+    /// Limits a replication link to one entity of the world, whatever each faction calls it.
+    pub fn only_id(self, entity: Id<K>) -> Self {
+        Self(Erased { target: Target::Key(entity.0), ..self.0 }, PhantomData)
+    }
+}
+
+fn run<S: Stage>(links: &[Erased], cell: &mut dyn Any, passage: Passage<'_>) {
+    let cell: &mut Option<<S::Of as Field>::Seen> = cell.downcast_mut().expect("filed by type");
+    if let Some(value) = S::begin(cell.clone(), passage) {
+        *cell = Below { links, entity: (passage.handle, passage.key), stage: PhantomData }
+            .pass(value)
+            .into();
+    }
+}
+
+/// A game's links, by chain, kind and column.
+#[derive(Clone, Default)]
+pub(crate) struct Filters(Vec<[Chains; 3]>);
+
+/// Those of one chain and kind.
+#[derive(Clone, Default)]
+pub(crate) struct Chains {
+    /// A bit for each column that has any.
+    pub columns: u64,
+    links: Vec<Vec<Erased>>,
+}
+
+impl Filters {
+    pub fn new(
+        links: impl IntoIterator<Item = Erased>,
+        schema: &Schema,
+    ) -> Result<Self, BuildError> {
+        let mut filters = Self(vec![Default::default(); schema.kinds.len()]);
+        links.into_iter().try_for_each(|link| filters.add(link, schema)).map(|()| filters)
+    }
+
+    pub fn add(&mut self, link: Erased, schema: &Schema) -> Result<(), BuildError> {
+        let (type_id, name) = link.component;
+        let index = schema
+            .component_index(type_id)
+            .ok_or_else(|| BuildError::unregistered("a filter", "component", name))?;
+        let hidden =
+            || BuildError::Invalid(format!("`{name}` has a filter, but never leaves the server"));
+        let column = schema.components[index].shown_index.ok_or_else(hidden)?;
+        let chains = &mut self.0[schema.components[index].kind][link.chain as usize];
+        chains.columns |= 1 << column;
+        chains.links.resize_with(chains.links.len().max(column + 1), Vec::new);
+        let links = &mut chains.links[column];
+        links.insert(links.partition_point(|it| it.altitude > link.altitude), link);
+        Ok(())
+    }
+
+    pub fn has_any(&self, chain: Chain) -> bool {
+        self.0.iter().any(|kind| kind[chain as usize].columns != 0)
+    }
+
+    #[inline]
+    pub fn of(&self, chain: Chain, kind: usize) -> &Chains {
+        &self.0[kind][chain as usize]
+    }
+}
+
+impl Chains {
+    /// Passes a cell through its column's chain, and says whether it has one.
+    pub fn run(
+        &self,
+        rows: &mut SeenRows,
+        (column, row): (usize, u32),
+        passage: Passage<'_>,
+    ) -> bool {
+        let Some(links @ [first, ..]) = self.links.get(column).map(Vec::as_slice) else {
+            return false;
+        };
+        (first.run)(links, rows.column_mut(column).any_mut(row), passage);
+        true
+    }
+}
