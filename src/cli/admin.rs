@@ -210,7 +210,11 @@ impl Order {
                     lobby.members().chain(server.applicants().map(|it| it.0)),
                     &ruleset,
                 )?;
-                server.kick(id.ok_or(format!("nobody here is {who:?}"))?);
+                match (id, ruleset.faction(&who)) {
+                    (Some(id), _) => _ = server.kick(id),
+                    (None, Some(seat)) => server.bar_seat(seat),
+                    (None, None) => return Err(format!("nobody here is {who:?}")),
+                }
                 format!("{who} is kicked")
             }
             Self::Reset { tag } => {
@@ -219,9 +223,11 @@ impl Order {
             }
             Self::Admit { who } => {
                 match find(&who, server.applicants().map(|it| it.0), &ruleset)? {
-                    Some(id) => {
-                        server.admit(id);
-                        format!("{who} is admitted")
+                    Some(id) if server.admit(id) => format!("{who} is admitted"),
+                    Some(_) => {
+                        return Err(format!(
+                            "{who} was turned away: the seat has been taken, or the match is over"
+                        ));
                     }
                     None => {
                         server.open_seat(seat(&who)?);

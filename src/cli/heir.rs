@@ -36,6 +36,13 @@ impl Heir {
             )
             .into());
         }
+        if let Some(asked) = asked.filter(|it| it.ip().is_loopback() && !own.ip().is_loopback()) {
+            return Err(format!(
+                "others could not reach {asked}; write --listen 0.0.0.0:{}",
+                asked.port()
+            )
+            .into());
+        }
         let listener = asked.map(|address| listen(address, &server_key(state)?)).transpose()?;
         Ok(Self { pending: Some(own), listener, folder, operator: None, reporter })
     }
@@ -44,7 +51,9 @@ impl Heir {
     pub fn attend(&mut self, client: &mut Client, now: Duration) {
         if let Some(own) = self.pending.take_if(|_| client.sim().is_some()) {
             let state = self.folder.as_ref().map(StateFolder::path);
+            let is_chosen = self.listener.is_some() || state.is_some();
             match self.listener.take().map_or_else(|| listen(own, &server_key(state)?), Ok) {
+                Ok(listener) if is_chosen => client.ask_to_host(listener),
                 Ok(listener) => client.offer_to_host(listener),
                 Err(error) => tracing::warn!("this replica cannot take over: {error}"),
             }

@@ -50,6 +50,13 @@ impl SeatFiles {
         }
     }
 
+    /// A replica may have the only copy of a match whose host has gone.
+    pub fn write_rescue(&self, tick: u32, save: &[u8]) {
+        if let Some(path) = self.write("rescued", &format!("{}-{tick}.fog", self.name), save) {
+            tracing::warn!("to go on with the match, run: fogline serve --load {path:?}");
+        }
+    }
+
     /// A match goes on without these files, so a failure is only logged.
     fn write(&self, folder: &str, name: &str, bytes: &[u8]) -> Option<PathBuf> {
         let folder = self.home.join(folder);

@@ -199,6 +199,10 @@ impl Join {
             sim.save()?.write(path)?;
         }
         closed?;
+        let is_lost = ended == Err(DisconnectReason::NoAnswer.into()) && self.save.is_none();
+        if let Some((files, sim)) = files.as_ref().zip(sim).filter(|_| is_lost) {
+            files.write_rescue(sim.now().tick().0, &sim.save()?.to_bytes()?);
+        }
         if interruption.has_come() && ended.is_err() {
             return Err("interrupted; the seat is given up".into());
         }

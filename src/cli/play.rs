@@ -8,7 +8,7 @@ use super::console::Console;
 use super::keys::seat_password;
 use super::serve::Serve;
 use super::terminal::Reporter;
-use crate::net::{Client, Password, Role, Server};
+use crate::net::{Client, ClientError, Password, Role, Server};
 use crate::num::Seed;
 use crate::sim::{Game, GameError};
 
@@ -50,15 +50,18 @@ pub(super) struct HostingPlayer {
 }
 
 impl HostingPlayer {
-    pub fn attend(&mut self, now: Duration) {
-        let Some(client) = &mut self.client else { return };
+    /// It is an error if the player is refused, since nobody would then be at the console.
+    pub fn attend(&mut self, now: Duration) -> Result<(), String> {
+        let Some(client) = &mut self.client else { return Ok(()) };
         match client.update(now) {
             Ok(_) => self.console.attend(client),
+            Err(ClientError::Refused(refusal)) => return Err(refusal.to_string()),
             Err(error) => {
                 tracing::error!("the hosting player is out: {error}");
                 self.client = None;
             }
         }
+        Ok(())
     }
 }
 

@@ -160,7 +160,8 @@ impl Serve {
         }
 
         let (mut watcher, mut pacer) = (self.watch.then(Watcher::default), Pacer::new());
-        while !server.is_finished() && !interruption.has_come() {
+        let mut seated = Ok(());
+        while !server.is_finished() && !interruption.has_come() && seated.is_ok() {
             writing.update();
             let now = pacer.next();
             match watcher.as_mut().map(|watcher| watcher.update(server.sim_mut(), now)) {
@@ -174,7 +175,7 @@ impl Serve {
             }
             server.update(now);
             operator.attend(&mut server, now);
-            player.iter_mut().for_each(|player| player.attend(now));
+            seated = player.iter_mut().try_for_each(|player| player.attend(now));
         }
         let ending = if server.is_finished() { "finished" } else { "stopped" };
         let closed = server.close(pacer.next());
@@ -186,6 +187,7 @@ impl Serve {
         }
         writing.finish(server.sim())?;
         closed?;
+        seated?;
         let (now, hash) = (server.sim().now(), server.sim().hash().to_string());
         let text = format!("{ending} on {} with hash {hash}", now.date());
         reporter.report(ending, text, json!({ "tick": now.tick().0, "hash": hash }));

@@ -166,8 +166,8 @@ impl Layer {
             }
             sampler.add_error((handle, track), &pool.states, scratch);
             changes.extend(shown.assign(handle, scratch, SAMPLE).map(|columns| (handle, columns)));
-            // One more than the present keyframe is kept, to extrapolate from.
-            while track.keys.get(2).is_some_and(|key| key.tick <= sampler.time(track)) {
+            // Two before the present keyframe are kept, to extrapolate from.
+            while track.keys.get(3).is_some_and(|key| key.tick <= sampler.time(track)) {
                 pool.free(track.keys.pop_front().map(|key| key.slot));
             }
             let is_at_rest = sampler.is_at_rest(track);

@@ -74,6 +74,7 @@ impl Presenter {
                 break;
             }
         }
+        self.timeline.learn();
         self.draw(client);
         self.send_inputs(client, now);
         Ok(Frame {

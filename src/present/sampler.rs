@@ -72,14 +72,16 @@ impl Sampler<'_> {
         let place = track.keys.iter().rposition(|key| key.tick <= time).unwrap_or(0);
         let key = track.keys[place];
         out.assign(SAMPLE, pool, key.slot);
-        let mut glide = |from: Keyframe, to: Keyframe, time: f64| {
+        let mut glide = |from: Keyframe, to: Keyframe, time: f64, columns: u64| {
             let progress = (time - from.tick) / (to.tick - from.tick);
-            self.mix((handle, u64::MAX), pool, [from.slot, to.slot], progress, (out, SAMPLE));
+            self.mix((handle, columns), pool, [from.slot, to.slot], progress, (out, SAMPLE));
         };
         match (track.keys.get(place + 1), self.overrun(track)) {
-            (Some(&next), _) if time > key.tick => glide(key, next, time),
-            (None, overrun) if place > 0 && overrun > 0.0 => {
-                glide(track.keys[place - 1], key, key.tick + overrun)
+            (Some(&next), _) if time > key.tick => glide(key, next, time, u64::MAX),
+            // One change is no trend, so only what was moving before that carries on.
+            (None, overrun) if place > 1 && overrun > 0.0 => {
+                let [first, second] = [2, 1].map(|back| track.keys[place - back]);
+                glide(second, key, key.tick + overrun, differing(pool, [first.slot, second.slot]));
             }
             _ => {}
         }
@@ -163,4 +165,12 @@ impl Sampler<'_> {
             }
         }
     }
+}
+
+/// The columns in which two live states differ.
+fn differing(pool: &KindCopy, slots: [Slot; 2]) -> u64 {
+    let [Some(first), Some(second)] = slots.map(|it| pool.record(it).rows()[0]) else { return 0 };
+    let differs =
+        |&it: &usize| !pool.rows.column(it).equals(first, pool.rows.column(it).any(second));
+    (0..pool.rows.width()).filter(differs).fold(0, |columns, it| columns | 1 << it)
 }

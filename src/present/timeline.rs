@@ -19,6 +19,7 @@ const BLIND_SECONDS: f64 = 1.5;
 pub(super) struct Timeline {
     /// The latest tick that the server has told of.
     pub known: f64,
+    has_heard: bool,
     /// The tick that a message would bear if it came now, on time.
     estimate: f64,
     /// How far from that arrivals usually are, in seconds.
@@ -98,12 +99,16 @@ impl Timeline {
 
     /// Takes in the tick of a message that has just come.
     pub fn hear(&mut self, tick: f64) {
-        if tick <= self.known {
+        (self.has_heard, self.known) = (self.has_heard || tick > self.known, self.known.max(tick));
+    }
+
+    /// Learns from how early the frame's newest message was. Those that came with it were held up.
+    pub fn learn(&mut self) {
+        if !std::mem::take(&mut self.has_heard) {
             return;
         }
-        let earliness = tick - self.estimate;
+        let earliness = self.known - self.estimate;
         let is_surprise = earliness.abs() > 1.0 + BLIND_SECONDS * self.speed / 2.0;
-        self.known = tick;
         self.estimate += if is_surprise { earliness } else { GAIN * earliness };
         if self.is_running() && !is_surprise {
             self.jitter += GAIN * (earliness.abs() / self.speed - self.jitter);

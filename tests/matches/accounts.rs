@@ -179,3 +179,42 @@ fn a_client_refuses_a_server_whose_key_is_not_the_invitation_s() {
     ));
     assert_eq!(table.server().lobby().members().len(), 0);
 }
+
+#[test]
+fn a_stranger_without_the_server_s_password_learns_nothing_of_its_files() {
+    let mut table = Table::new(|it| it.password = "door".into());
+    for (password, refusal) in
+        [("", JoinRefusal::WrongServerPassword), ("door", JoinRefusal::Content(vec!["mod".into()]))]
+    {
+        let (modded, link) = (
+            game().content_hash("mod", b"").ruleset().unwrap(),
+            table.network.connect_to(table.address),
+        );
+        let guest = table
+            .add(Client::new(modded, link, "red").with_server_password(password), table.address);
+        table.run(1.0);
+        assert_eq!(table.guests[guest].error, Some(refusal.into()));
+    }
+}
+
+#[test]
+fn a_started_match_resumes_for_its_first_player_to_come_back() {
+    let (mut table, folder) = (Table::new(|_| ()), tempfile::tempdir().unwrap());
+    table.restart(folder.path(), |it| it.wait_for = 2);
+    [RED, BLUE].into_iter().for_each(|seat| _ = table.seat(seat, "own"));
+    table.guests.iter_mut().for_each(|guest| guest.leave());
+    table.run(1.0);
+    table.restart(folder.path(), |it| it.wait_for = 2);
+    table.server().bar_seat(BLUE);
+    assert_eq!((table.refusal(BLUE, "own"), table.run(5.0)), (JoinRefusal::Barred, 0));
+    table.seat(RED, "own");
+    assert!(table.run(2.0) > 10);
+}
+
+#[test]
+fn of_two_who_wait_for_one_seat_only_the_first_is_admitted() {
+    let mut table = Table::new(|_| ());
+    (0..2).for_each(|_| _ = table.ask(Role::Player(RED), Client::waiting_for_consent));
+    let ids = Vec::from_iter(table.server().applicants().map(|it| it.0.id));
+    assert_eq!([0, 1].map(|it| table.server().admit(ids[it])), [true, false]);
+}

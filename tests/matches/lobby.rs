@@ -157,3 +157,28 @@ fn the_operator_sees_each_client_s_ping_loss_bandwidth_and_repairs() {
     assert_eq!(report.address, Some(Address::Udp(table.guests[0].address)));
     assert!((0.07..0.13).contains(&table.guests[0].traffic().link.loss()));
 }
+
+#[test]
+fn changing_roles_is_no_way_round_the_limit_on_requests() {
+    let mut table = Table::new(|it| it.open_seats = true);
+    table.ask(Role::Visitor, |it| it);
+    for seat in [RED, BLUE].into_iter().cycle().take(40) {
+        table.guests[0].ask_for_role(Role::Player(seat), "");
+        table.guests[0].say("again");
+        table.run(0.25);
+    }
+    let granted =
+        table.guests[0].count(|it| matches!(it, ClientEvent::Chat(_) | ClientEvent::Changed(_)));
+    assert!((10..=21).contains(&granted), "{granted}");
+}
+
+#[test]
+fn a_player_s_pause_ends_when_the_player_goes() {
+    let mut table = Table::new(|it| it.open_seats = true);
+    table.seat(RED, "");
+    table.guests[0].ask_for_pause(true);
+    table.run(1.0);
+    assert_eq!(table.run(1.0), 0);
+    table.guests[0].leave();
+    assert!(table.run(2.0) > 10);
+}

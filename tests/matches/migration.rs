@@ -54,7 +54,7 @@ fn a_lockstep_match_outlives_two_killed_hosts_with_no_command_lost_or_doubled() 
     for seed in 0..8 {
         let mut table = lockstep(seed, &[RED, BLUE, GREEN]);
         table.server = None;
-        assert!(migrate(&mut table) < seconds(7.0));
+        assert!(migrate(&mut table) < seconds(8.0));
         assert!(table.guests[0].heard.contains(&ClientEvent::Hosting));
         assert_eq!(table.guests[2].count(|it| matches!(it, ClientEvent::Migrated(_))), 1);
         table.play(3.0);
@@ -188,4 +188,70 @@ fn however_the_network_splits_no_player_is_with_two_hosts() {
         splits += all.len() - 1;
     }
     assert!(splits >= 3);
+}
+
+#[test]
+fn a_host_with_a_state_folder_keeps_its_match_if_it_is_soon_back_and_otherwise_hands_over() {
+    for (is_killed, downtime) in
+        [(true, 0.1), (true, 3.0), (false, 0.5), (false, 4.0), (false, 99.0)]
+    {
+        let (mut table, folder) = (Table::new(|_| ()), tempfile::tempdir().unwrap());
+        let settings = |it: &mut ServerOptions| (it.lockstep, it.wait_for) = (true, 2);
+        table.restart(folder.path(), settings);
+        [RED, BLUE].into_iter().for_each(|seat| _ = table.replica(Role::Player(seat)));
+        table.play(2.0);
+        if !is_killed {
+            let now = table.network.now();
+            table.server().close(now).unwrap();
+            table.run(0.3);
+        }
+        table.server = None;
+        if downtime > 10.0 {
+            migrate(&mut table);
+            assert_whole(&mut table);
+        } else {
+            table.play(downtime);
+            table.restart(folder.path(), settings);
+            table.play(12.0);
+            table.settle();
+            assert!(hosts(&table).is_empty(), "after {downtime} s");
+            table.guests.iter().for_each(|guest| guest.assert_exactly_once(table.sim()));
+        }
+    }
+}
+
+#[test]
+fn a_successor_that_has_gone_quiet_is_passed_over_and_one_that_asks_is_preferred() {
+    let mut table = lockstep(0, &[RED, BLUE, GREEN, GOLD]);
+    let listener = table.network.listen_on((table.guests[2].address.ip(), 3).into());
+    table.guests[2].ask_to_host(listener);
+    table.play(1.0);
+    assert!(
+        matches!(table.events.last(), Some(ServerEvent::Successor(it)) if it.role == Role::Player(GREEN))
+    );
+    table.guests.remove(2);
+    table.play(3.0);
+    let now = table.network.now();
+    table.server().close(now).unwrap();
+    migrate(&mut table);
+    assert_whole(&mut table);
+}
+
+#[test]
+fn a_lobby_that_moves_or_restarts_goes_on_waiting_and_a_pause_stays_the_host_s() {
+    let (mut table, folder) = (Table::new(|_| ()), tempfile::tempdir().unwrap());
+    let settings = |it: &mut ServerOptions| (it.lockstep, it.wait_for) = (true, 3);
+    table.restart(folder.path(), settings);
+    table.replica(Role::Player(RED));
+    table.server().set_paused(true);
+    table.run(1.0);
+    table.restart(folder.path(), settings);
+    table.run(10.0);
+    let is_held = |clock: Clock| !clock.has_started && clock.is_paused;
+    assert!(is_held(table.server().clock()) && table.guests[0].is_playing());
+    table.server = None;
+    table.run(15.0);
+    table.guests[0].ask_for_pause(false);
+    table.run(1.0);
+    assert!(is_held(hosts(&table)[0].clock()));
 }

@@ -31,7 +31,6 @@ pub struct Rig {
     pub client: Client,
     pub presenter: Presenter,
     pub to_server: Transcript,
-    pub to_client: Transcript,
     pub outcomes: Vec<Outcome>,
     pub corrections: Vec<Correction>,
 }
@@ -51,22 +50,12 @@ impl Rig {
         (options.open_seats, options.keeps_log) = (true, true);
         change(&mut options);
         let link = network.listen();
-        let ((far, to_server), (near, to_client)) =
-            (Tap::new(network.connect(&link)), Tap::new(link));
+        let (far, to_server) = Tap::new(network.connect(&link));
         let client =
             Client::in_role(game().ruleset().unwrap(), far, Role::Player(RED)).replicating(game);
-        let server = Server::new(game().build().unwrap(), near, options);
+        let server = Server::new(game().build().unwrap(), link, options);
         let (presenter, outcomes, corrections) = Default::default();
-        let mut rig = Self {
-            network,
-            server,
-            client,
-            presenter,
-            to_server,
-            to_client,
-            outcomes,
-            corrections,
-        };
+        let mut rig = Self { network, server, client, presenter, to_server, outcomes, corrections };
         rig.run(4.0);
         rig
     }
@@ -117,10 +106,18 @@ impl Rig {
     pub fn assert_settles(&mut self) {
         self.server.set_paused(true);
         self.run(5.0);
-        let (shown, changes) = Some(self.frame())
-            .map(|it| (it.view().unwrap().to_json(), it.changed_entities::<Cart>().count()))
-            .unwrap();
-        assert_eq!((shown, changes), (self.server.sim().view(RED).to_json(), 0));
+        let truth = self.server.sim().view(RED).to_json();
+        let frame = self.frame();
+        let (shown, changes) =
+            (frame.view().unwrap().to_json(), frame.changed_entities::<Cart>().count());
+        let carts = |it: &serde_json::Value| {
+            Vec::from_iter(it["entities"]["cart"].as_object().unwrap().clone())
+        };
+        carts(&shown)
+            .into_iter()
+            .zip(carts(&truth))
+            .for_each(|(shown, truth)| assert_eq!(shown, truth));
+        assert_eq!((changes, shown), (0, truth));
     }
 }
 

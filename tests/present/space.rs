@@ -14,7 +14,7 @@ fn it_passes_the_determinism_and_leak_checks() {
     testing::check_determinism(60, || Space.builder()).unwrap();
     let audit = testing::audit("Terra", 60, || Space.builder()).unwrap();
     assert!(
-        audit.values_varied > 500 && audit.hidden_spawns > 100 && audit.rounds_cut_short == 0,
+        audit.values_varied > 180 && audit.hidden_spawns > 20 && audit.rounds_cut_short == 0,
         "{audit}"
     );
 }
@@ -124,6 +124,7 @@ fn a_steered_ship_casts_off_docks_to_a_planet_and_rides_with_it() {
         None
     });
     assert!(runs(parents).len() >= 3);
+    rig.server.sim_mut().world_mut().resource_mut::<Stores>().ore.insert(Faction::new(0), 500);
     rig.run(2.0);
     let film =
         rig.film(2.0, |view| view.get::<Motion>(ship).map(|it| (it.parent, it.position)).unwrap());

@@ -101,7 +101,7 @@ fn the_server_corrects_a_wrong_report_and_never_adopts_it() {
     };
     let (mut plain, mut cheat) = (Rig::new(), Rig::new());
     let wishful = Filter::new(0, |mut it: Predicted<Wheels>, below| {
-        it.after.iter_mut().for_each(|it| it.x = it.x + 100.into());
+        it.after.iter_mut().for_each(|it| it.x += 100.into());
         below.pass(it)
     });
     cheat.presenter.filter(&cheat.client, wishful).unwrap();
@@ -119,7 +119,7 @@ fn a_push_that_the_client_could_not_foresee_is_blended_in() {
     rig.pull(0);
     rig.run(1.0);
     for _ in 0..5 {
-        rig.edit::<Wheels>(OWN, |it| it.x = it.x + 100.into());
+        rig.edit::<Wheels>(OWN, |it| it.x += 100.into());
         let film = rig.positions(OWN, 1.1);
         assert!(steps(&film).1 < 10.0 && (film.last().unwrap() - rig.true_x(OWN)).abs() < 0.1);
     }
@@ -146,6 +146,7 @@ fn garbled_input_changes_nothing_but_its_own_connection() {
     rig.run(2.0);
     let (sound, mut dice) = (rig.inputs_sent(), Seed::from(1).dice(Tick(0), "", 0_u64));
     let Address::Udp(address) = rig.server.invitation().unwrap().address else { panic!() };
+    let mut survivors = 0;
     for _ in 0..60 {
         let (mut link, mut input) =
             (rig.network.connect_to(address), dice.pick(&sound).unwrap().clone());
@@ -161,7 +162,8 @@ fn garbled_input_changes_nothing_but_its_own_connection() {
             }
             link.flush(rig.network.now());
         }
+        survivors += rig.server.players().count();
         rig.server.reset_seat(RED);
     }
-    assert!(rig.server.sim().log().len() > 5 && rig.true_x(OTHER) == 0.0);
+    assert!((5..55).contains(&survivors) && rig.true_x(OTHER) == 0.0, "{survivors}");
 }

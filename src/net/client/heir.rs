@@ -9,21 +9,26 @@ use std::time::Duration;
 use super::route::SILENCE;
 use super::{Client, ClientEvent, ClientStatus, Holding};
 use crate::ecs::Faction;
-use crate::net::protocol::ToServer;
+use crate::net::protocol::{Request, ToServer};
 use crate::net::server::Charter;
 use crate::net::{Link, LinkEvent, PeerId, Role, Server};
 use crate::sim::Sim;
 
 /// How long a caller is kept waiting, and its word counts.
 const CALL_TIME: Duration = Duration::from_secs(10);
-/// With nobody to ask, it goes on dialling the host for this long first.
+/// It first dials the host for this long, in case that has restarted; for longer with nobody to ask.
+const TIME_TO_DIAL: Duration = Duration::from_millis(1_500);
 const TIME_ALONE: Duration = Duration::from_millis(3_500);
+/// What a host that has quit with a state folder has in which to come back.
+pub(super) const RESTART_TIME: Duration = Duration::from_secs(5);
 
 pub(super) struct Heir {
     pub listener: Box<dyn Link>,
     /// Only while it is the successor.
     pub charter: Option<Charter>,
-    pub is_told_to: bool,
+    /// When it is to take over unasked, if the host has said so.
+    pub appointed_for: Option<Duration>,
+    is_keen: bool,
     /// When each connected, and its hello.
     callers: BTreeMap<PeerId, (Duration, Option<Vec<u8>>)>,
     /// When each seat's player last came looking.
@@ -31,9 +36,13 @@ pub(super) struct Heir {
 }
 
 impl Heir {
-    pub fn new(listener: Box<dyn Link>) -> Self {
+    pub fn new(listener: Box<dyn Link>, is_keen: bool) -> Self {
         let (callers, votes) = Default::default();
-        Self { listener, charter: None, is_told_to: false, callers, votes }
+        Self { listener, charter: None, appointed_for: None, is_keen, callers, votes }
+    }
+
+    pub fn offer(&self) -> Option<Request> {
+        self.listener.invitation().map(|it| Request::Offer(it, self.is_keen))
     }
 
     fn listen(&mut self, sim: Option<&Sim>, now: Duration) {
@@ -66,8 +75,10 @@ impl Heir {
     fn has_mandate(&self, others: &[Faction], lost_since: Duration, now: Duration) -> bool {
         let is_fresh = |&at: &Duration| at + SILENCE > lost_since && now < at + CALL_TIME;
         let votes = others.iter().filter(|it| self.votes.get(it).is_some_and(is_fresh)).count();
-        let has_waited = !others.is_empty() || now >= lost_since + TIME_ALONE;
-        self.is_told_to || has_waited && 2 * (votes + 1) > others.len() + 1
+        let has_waited =
+            now >= lost_since + if others.is_empty() { TIME_ALONE } else { TIME_TO_DIAL };
+        self.appointed_for
+            .map_or(has_waited && 2 * (votes + 1) > others.len() + 1, |due| now >= due)
     }
 }
 

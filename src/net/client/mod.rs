@@ -241,8 +241,12 @@ impl Client {
     /// Offers to take over on `listener` if the host goes. If this replica is then named the
     /// successor, the other members are told its address.
     pub fn offer_to_host(&mut self, listener: impl Link + 'static) {
-        self.requests.extend(listener.invitation().map(Request::Offer));
-        self.heir = Some(Heir::new(Box::new(listener)));
+        self.requests.extend(self.heir.insert(Heir::new(Box::new(listener), false)).offer());
+    }
+
+    /// The same, ahead of those who only offer. It is for a listener that others are known to reach.
+    pub fn ask_to_host(&mut self, listener: impl Link + 'static) {
+        self.requests.extend(self.heir.insert(Heir::new(Box::new(listener), true)).offer());
     }
 
     /// Gives its role up, and [closes](Server::close) any server that it has. Keep calling

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::heir::RESTART_TIME;
 use super::outbox::Outbox;
 use super::{Admission, Client, ClientError, ClientEvent, ClientStatus, Holding, Traffic};
 use crate::commands::Outcome;
@@ -160,8 +161,8 @@ impl Client {
         self.early_outcomes = None;
         self.requests.extend(self.predicts.then_some(Request::Promptness));
         if let Some(heir) = &mut self.heir {
-            (heir.charter, heir.is_told_to) = (None, false);
-            self.requests.extend(heir.listener.invitation().map(Request::Offer));
+            (heir.charter, heir.appointed_for) = (None, None);
+            self.requests.extend(heir.offer());
         }
         if is_switch { self.send(&ToServer::switched()).map(drop) } else { Ok(()) }
     }
@@ -200,7 +201,16 @@ impl Client {
             Farewell::GoToSuccessor if self.role == Role::Visitor => {
                 return Err(Dismissal::HostQuit.into());
             }
-            Farewell::GoToSuccessor => self.heir.iter_mut().for_each(|heir| heir.is_told_to = true),
+            Farewell::GoToSuccessor | Farewell::ComeBackOrGoOn => {
+                let wait = if matches!(farewell, Farewell::GoToSuccessor) {
+                    Duration::ZERO
+                } else {
+                    RESTART_TIME
+                };
+                self.heir
+                    .iter_mut()
+                    .for_each(|heir| _ = heir.appointed_for.get_or_insert(now + wait));
+            }
             Farewell::ComeBack => self.note_successor(None),
         }
         self.lose_host(now);

@@ -66,7 +66,9 @@ impl Invitation {
     /// so that it cannot send others to a third party.
     pub(crate) fn at(self, seen: Address) -> Option<Self> {
         let address = match (self.address, seen) {
-            (Address::Udp(said), Address::Udp(seen)) => {
+            (Address::Udp(said), Address::Udp(seen))
+                if !said.ip().is_loopback() || said.ip() == seen.ip().to_canonical() =>
+            {
                 Address::Udp((seen.ip().to_canonical(), said.port()).into())
             }
             (Address::Steam(_), Address::Steam(_)) => seen,

@@ -114,8 +114,8 @@ pub(super) enum Request {
     Say(String),
     /// It predicts its commands, so their results must come with their outcomes.
     Promptness,
-    /// It listens there, and will host if it is named to.
-    Offer(Invitation),
+    /// It listens there, and will host if it is named to. It says whether it asks to be.
+    Offer(Invitation, bool),
 }
 
 impl Request {

@@ -124,4 +124,6 @@ pub(in crate::net) enum Farewell {
     Final(Dismissal),
     ComeBack,
     GoToSuccessor,
+    /// It may be restarting; the successor takes over if it is not soon back.
+    ComeBackOrGoOn,
 }

@@ -21,6 +21,8 @@ const GUESTS_KEPT: usize = 256;
 pub(super) enum Access {
     /// It needs no consent.
     Open,
+    /// The same until the clock starts, since it had a player in a save.
+    Awaited,
     /// It needs consent, even with the password.
     Barred,
 }
@@ -36,6 +38,10 @@ pub(super) struct Account {
 pub(super) struct Accounts {
     format: u32,
     pub has_started: bool,
+    /// By the host.
+    pub is_paused: bool,
+    /// Where the match may have gone on, if this host has stopped.
+    pub successor: Option<String>,
     /// By name, which outlives a change of mods.
     seats: BTreeMap<String, Account>,
     /// The clients that the operator has admitted to watch, and which may come back unasked.
@@ -50,7 +56,7 @@ pub(super) struct Accounts {
 impl Accounts {
     /// A save has no passwords, so its players' seats are open until the clock starts.
     pub fn of_save(seated: &[Faction], ruleset: &Ruleset) -> Self {
-        let open = Account { password: None, access: Some(Access::Open) };
+        let open = Account { password: None, access: Some(Access::Awaited) };
         let seats = seated.iter().map(|&it| (ruleset.faction_name(it).into(), open.clone()));
         Self {
             format: FORMAT,

@@ -66,6 +66,7 @@ pub(super) struct Attendee {
     pub is_briefed: bool,
     /// Where it would host.
     pub offer: Option<Invitation>,
+    pub is_keen: bool,
     /// The latest major event for which the clock has stopped, and when it did.
     pub paused_for: Option<(u32, Duration)>,
     pub repairs: u64,
@@ -95,13 +96,20 @@ impl Attendee {
             is_switching,
             is_briefed: false,
             offer: None,
+            is_keen: false,
             paused_for: None,
             repairs: 0,
             bytes_per_second: 0,
             metered: None,
-            // Or changing roles would be a way round the limit.
-            request_credit: if is_switching { 2 } else { REQUEST_BURST } * SENDS_PER_SECOND,
+            request_credit: REQUEST_BURST * SENDS_PER_SECOND,
         }
+    }
+
+    /// Takes on what the same client had used up, or coming again would be a way round the limits.
+    pub fn following(mut self, former: Self) -> Self {
+        (self.request_credit, self.inbox.credit) = (former.request_credit, former.inbox.credit);
+        self.paused_for = former.paused_for.filter(|_| former.member.role == self.member.role);
+        self
     }
 
     pub fn stage(&self) -> Stage {

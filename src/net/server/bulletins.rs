@@ -1,5 +1,7 @@
 //! Telling every member about the lobby, the chat and the successor.
 
+use std::time::Duration;
+
 use super::{Server, ServerEvent};
 use crate::net::protocol::{ToClient, pack};
 use crate::net::{Chat, Delivery, Invitation, Link, Lobby, MemberId, Role};
@@ -34,8 +36,8 @@ impl Server {
             || self.attendees.values().any(|it| members.get(&it.member.id) != Some(&it.member))
     }
 
-    pub(super) fn publish(&mut self) {
-        let has_new_successor = self.name_successor();
+    pub(super) fn publish(&mut self, now: Duration) {
+        let has_new_successor = self.name_successor(now);
         let news = self.has_lobby_changed().then(|| {
             let lobby = self.lobby();
             let earlier = std::mem::replace(&mut self.board.lobby, lobby);

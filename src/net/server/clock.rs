@@ -11,7 +11,7 @@ use crate::num::Tick;
 use crate::script::play;
 
 /// How long a resumed match waits for the players that it had, beyond any that it must.
-const RETURN_TIME: Duration = Duration::from_secs(4);
+const RETURN_TIME: Duration = Duration::from_secs(3);
 /// How long a finished match waits for its slowest client.
 const ENDING_TIME: Duration = Duration::from_secs(60);
 /// A clock that falls further behind than this slows down; it does not race to catch up.
@@ -28,8 +28,8 @@ pub(super) enum Phase {
 
 pub(super) struct Timer {
     pub phase: Phase,
-    pub is_paused_by_host: bool,
-    pub is_paused_by_player: bool,
+    /// A player's pause ends when the player goes.
+    pub paused_by: Option<Faction>,
     pub is_slowed: bool,
     is_told_to_start: bool,
     last_tick: Duration,
@@ -42,8 +42,7 @@ impl Timer {
     pub fn awaiting(awaited: Vec<Faction>) -> Self {
         Self {
             phase: Phase::Gathering,
-            is_paused_by_host: false,
-            is_paused_by_player: false,
+            paused_by: None,
             is_slowed: false,
             is_told_to_start: false,
             last_tick: Duration::ZERO,
@@ -60,7 +59,7 @@ impl Server {
         Clock {
             days_per_second: self.options.days_per_second,
             has_started: self.timer.phase != Phase::Gathering,
-            is_paused: self.timer.is_paused_by_host || self.timer.is_paused_by_player,
+            is_paused: self.accounts.is_paused || self.timer.paused_by.is_some(),
             is_slowed: self.timer.is_slowed,
         }
     }
@@ -81,8 +80,7 @@ impl Server {
 
     /// Stops or restarts it; players cannot undo that. Commands still run while it is stopped.
     pub fn set_paused(&mut self, paused: bool) {
-        (self.timer.is_paused_by_host, self.timer.is_paused_by_player) = (paused, false);
-        self.accounts.is_unsent = true;
+        (self.accounts.change().is_paused, self.timer.paused_by) = (paused, None);
     }
 
     /// Ends the match now, as reaching [`days`](super::ServerOptions::days) does: every client is
@@ -107,14 +105,11 @@ impl Server {
         if self.timer.phase != Phase::Running || now < due {
             return false;
         }
-        let slack = if is_stopped {
-            self.tick_time()
-        } else {
-            self.tick_time().saturating_add(CATCH_UP_TIME)
-        };
-        let earliest = if is_stopped { Duration::ZERO } else { due };
-        // After a change of speed, a tick may be long overdue.
-        self.timer.last_tick = earliest.max(now.saturating_sub(slack));
+        // A tick may be long overdue, after a pause or a change of speed.
+        let (earliest, slack) =
+            if is_stopped { (Duration::ZERO, Duration::ZERO) } else { (due, CATCH_UP_TIME) };
+        self.timer.last_tick =
+            earliest.max(now.saturating_sub(self.tick_time().saturating_add(slack)));
         !is_stopped
     }
 
@@ -140,7 +135,13 @@ impl Server {
     fn has_gathered(&mut self, now: Duration) -> bool {
         let has_waited = now >= *self.timer.awaited_until.get_or_insert(now + RETURN_TIME);
         let mut players = self.attendees.values().filter(|it| it.member.role.seat().is_some());
-        self.players().count() >= self.options.wait_for
+        let is_closed = self.accounts.has_started && !self.options.open_seats;
+        // Nobody new can join a match that has started, so it cannot wait for more than it had.
+        let needed = match self.options.wait_for {
+            wanted @ ..usize::MAX if is_closed => wanted.min(self.timer.awaited.len().max(1)),
+            wanted => wanted,
+        };
+        self.players().count() >= needed
             && (self.accounts.has_started || players.all(|it| it.member.is_ready))
             && (has_waited || self.timer.awaited.iter().all(|&it| self.holder_of(it).is_some()))
     }
@@ -152,9 +153,16 @@ impl Server {
             (self.timer.phase, self.timer.last_tick) = (Phase::Running, now);
             self.accounts.change().has_started = true;
             self.events.push(ServerEvent::Started);
+            self.timer.paused_by = self.timer.paused_by.filter(|&it| self.holder_of(it).is_some());
+            if let Some(successor) = self.accounts.successor.take_if(|_| self.attendees.is_empty())
+            {
+                tracing::warn!(
+                    "no player has come back; the match may have gone on at its successor, {successor}"
+                );
+            }
             for seat in std::mem::take(&mut self.timer.awaited) {
                 let account = self.accounts.seat_mut(self.sim.ruleset().faction_name(seat));
-                account.access.take_if(|it| *it == Access::Open);
+                account.access.take_if(|it| *it == Access::Awaited);
                 if self.holder_of(seat).is_none() {
                     self.sim.set_player(seat, false);
                 }

@@ -8,7 +8,7 @@ use super::clock::Phase;
 use super::guard::{Guard, Login, Suspect, Verdict};
 use super::{Server, ServerEvent};
 use crate::ecs::Faction;
-use crate::net::protocol::{Entrance, Hello, ToClient, pack};
+use crate::net::protocol::{Entrance, Farewell, Hello, Mismatch, ToClient, pack};
 use crate::net::{Address, JoinRefusal, Link, Member, MemberId, Password, PeerId, Role};
 
 /// How long a connection may last without asking for a role.
@@ -30,6 +30,8 @@ pub(super) struct Applicant {
     pub hello: Box<Hello>,
     pub address: Option<Address>,
     pub is_replica: bool,
+    /// It is told of that only once it has given the server's password.
+    mismatch: Option<Mismatch>,
     /// The hash that its seat's password has opened or made.
     pub password: Option<String>,
     pub awaits: Awaits,
@@ -83,15 +85,8 @@ impl Server {
         let needs_replica = matches!(role, Role::Overseer | Role::Standby);
         let is_replica = can_replicate
             && (needs_replica || self.options.lockstep && role.seat().is_some() && !is_host);
-        if let Err(mismatch) = hello.game.compare(self.sim.ruleset(), is_replica) {
-            tracing::info!("a client with another game was turned away");
-            self.tell(
-                peer,
-                ToClient::Mismatch,
-                &pack(&(mismatch, mismatch.parts(self.sim.ruleset()))),
-            );
-            return self.dismiss(peer, None);
-        } else if !role.is_in(self.sim.ruleset()) {
+        let mismatch = hello.game.compare(self.sim.ruleset(), is_replica).err();
+        if mismatch.is_none() && !role.is_in(self.sim.ruleset()) {
             return self.refuse(peer, JoinRefusal::NoSuchFaction);
         } else if needs_replica && !can_replicate {
             return self.refuse(peer, JoinRefusal::NoReplica);
@@ -104,6 +99,7 @@ impl Server {
             hello,
             address,
             is_replica,
+            mismatch,
             password: None,
             awaits: Awaits::Guard,
             has_consent: is_host,
@@ -125,7 +121,12 @@ impl Server {
         let hash_of = |it| self.accounts.seat(self.sim.ruleset().faction_name(it)).password;
         Login {
             server: (server.clone(), self.door.password.clone().filter(|_| !is_in)),
-            seat: applicant.member.role.seat().map_or_else(none, |it| (seat.clone(), hash_of(it))),
+            seat: applicant
+                .member
+                .role
+                .seat()
+                .filter(|_| applicant.mismatch.is_none())
+                .map_or_else(none, |it| (seat.clone(), hash_of(it))),
         }
     }
 
@@ -165,11 +166,25 @@ impl Server {
     fn settle(&mut self, peer: PeerId, verdict: Verdict, now: Duration) {
         let Some(applicant) = self.door.applicants.get_mut(&peer) else { return };
         applicant.deadline = now + CONSENT_TIME;
-        match verdict {
-            Ok(password) => applicant.password = password,
-            Err(refusal) => return self.refuse(peer, refusal),
+        let is_unproved = matches!(applicant.hello.entrance, Entrance::Return { .. })
+            && self.door.password.is_some();
+        match (verdict, applicant.mismatch) {
+            (Err(refusal), _) => self.refuse(peer, refusal),
+            (_, Some(_)) if is_unproved => self.refuse(peer, JoinRefusal::Forgotten),
+            (_, Some(mismatch)) => {
+                tracing::info!("a client with another game was turned away");
+                self.tell(
+                    peer,
+                    ToClient::Mismatch,
+                    &pack(&(mismatch, mismatch.parts(self.sim.ruleset()))),
+                );
+                self.dismiss(peer, None);
+            }
+            (Ok(password), None) => {
+                applicant.password = password;
+                self.decide(peer);
+            }
         }
-        self.decide(peer);
     }
 
     /// Admits an applicant whose passwords have been checked, or refuses it, or has it wait.
@@ -244,11 +259,11 @@ impl Server {
         }
     }
 
-    pub(super) fn turn_all_away(&mut self) {
+    pub(super) fn turn_all_away(&mut self, farewell: Farewell) {
         for peer in
             Vec::from_iter(self.door.silent.keys().chain(self.door.applicants.keys()).copied())
         {
-            self.dismiss(peer, None);
+            self.dismiss(peer, Some(farewell));
         }
     }
 }

@@ -24,7 +24,7 @@ pub(super) struct Inbox {
     /// The seat's numbers for those in the coming step. The host may add others for its faction.
     running: Range<u64>,
     answers: Vec<Outcome>,
-    credit: usize,
+    pub credit: usize,
 }
 
 impl Inbox {

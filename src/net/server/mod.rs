@@ -124,9 +124,6 @@ impl Server {
         options.days_per_second = options.days_per_second.max(0.0);
         sim.drop_undo_log();
         let awaited = Vec::from_iter(sim.seated());
-        if !options.open_seats && !awaited.is_empty() && options.wait_for != usize::MAX {
-            options.wait_for = options.wait_for.min(awaited.len());
-        }
         Self {
             accounts: Accounts::of_save(&awaited, sim.ruleset()),
             timer: Timer::awaiting(awaited),
@@ -171,8 +168,8 @@ impl Server {
         self.link.invitation()
     }
 
-    /// Stops the match where it is, and saves to any state folder. Clients are sent to the successor
-    /// if there is one, and otherwise told to come back if there is a folder.
+    /// Stops the match where it is, and saves to any state folder. With one, clients wait for it to
+    /// restart; with a successor, they go there if it does not.
     ///
     /// For them to hear that, go on updating while it [has connections](Self::has_connections).
     pub fn close(&mut self, now: Duration) -> Result<(), SaveError> {
@@ -194,16 +191,18 @@ impl Server {
     /// Seats are not vacated, so that a resumed match finds them as they were.
     fn stop(&mut self) {
         let farewell = match (self.board.successor, &self.folder) {
-            (Some(_), _) if !self.is_finished() => Farewell::GoToSuccessor,
-            (_, Some(_)) if !self.is_finished() => Farewell::ComeBack,
-            _ => Farewell::Final(Dismissal::HostQuit),
+            _ if self.is_finished() => Farewell::Final(Dismissal::HostQuit),
+            (None, None) => Farewell::Final(Dismissal::HostQuit),
+            (None, Some(_)) => Farewell::ComeBack,
+            (Some(_), None) => Farewell::GoToSuccessor,
+            (Some(_), Some(_)) => Farewell::ComeBackOrGoOn,
         };
         let farewell = *self.farewell.get_or_insert(farewell);
         self.timer.phase = Phase::Over;
         for peer in std::mem::take(&mut self.attendees).into_keys() {
             self.dismiss(peer, Some(farewell));
         }
-        self.turn_all_away();
+        self.turn_all_away(farewell);
     }
 
     fn write_journal(&mut self) {
@@ -334,7 +333,7 @@ impl Server {
 
     pub(crate) fn send(&mut self, now: Duration) {
         self.drop_laggards(now);
-        self.publish();
+        self.publish(now);
         let is_ending = matches!(self.timer.phase, Phase::Ending(_));
         let news = self.broadcast.next(&mut self.sim, &self.attendees, (now, is_ending));
         let (mut failed, bytes_per_second) = (Vec::new(), self.options.bytes_per_second);

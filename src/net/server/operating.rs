@@ -61,17 +61,24 @@ impl Server {
         self.door.waiting().find(|(_, it)| it.member.id == id).map(|it| it.0)
     }
 
-    /// Consents to an applicant, and says whether one with that id was waiting.
+    /// Consents to an applicant, and says whether it is now in. Its seat may have been taken meanwhile.
     pub fn admit(&mut self, id: MemberId) -> bool {
         let Some(peer) = self.waiting_peer(id) else { return false };
+        let role = self.door.applicants[&peer].member.role;
         self.door.applicants.entry(peer).and_modify(|it| it.has_consent = true);
         self.decide(peer);
-        true
+        self.attendees.get(&peer).is_some_and(|it| it.member.role == role)
     }
 
     /// Consents to the next claim of a seat, whoever makes it. It still needs any password.
     pub fn open_seat(&mut self, seat: Faction) {
         self.accounts.seat_mut(self.sim.ruleset().faction_name(seat)).access = Some(Access::Open);
+    }
+
+    /// Makes the next claim of a seat need consent, even if it is by a player who is coming back.
+    pub fn bar_seat(&mut self, seat: Faction) {
+        self.accounts.seat_mut(self.sim.ruleset().faction_name(seat)).access = Some(Access::Barred);
+        self.sim.note_receipt(seat, None);
     }
 
     /// Sends a member or an applicant away, and says whether there was one with that id. A kicked
@@ -85,11 +92,7 @@ impl Server {
             return false;
         };
         self.accounts.set_guest(attendee.client, None);
-        if let Some(seat) = attendee.member.role.seat() {
-            self.accounts.seat_mut(self.sim.ruleset().faction_name(seat)).access =
-                Some(Access::Barred);
-            self.sim.note_receipt(seat, None);
-        }
+        attendee.member.role.seat().into_iter().for_each(|seat| self.bar_seat(seat));
         self.dismiss(peer, Some(Farewell::Final(Dismissal::Kicked)));
         true
     }

@@ -54,7 +54,11 @@ impl Server {
                 None
             }
             _ if attendee.is_switching => None,
-            (ToServer::Switch(Ok(hello)), _) if !is_applying && hello.mark() == attendee.client => {
+            (ToServer::Switch(Ok(hello)), _)
+                if !is_applying
+                    && hello.mark() == attendee.client
+                    && hello.role != attendee.member.role =>
+            {
                 match attendee.spend_request() {
                     true => self.greet(peer, Ok(hello), now),
                     false => self.refuse(peer, JoinRefusal::Busy),
@@ -120,8 +124,9 @@ impl Server {
                     viewer.is_prompt = true;
                 }
             }
-            Request::Offer(offer) => {
-                attendee.offer = attendee.address.and_then(|seen| offer.at(seen))
+            Request::Offer(offer, is_keen) => {
+                (attendee.offer, attendee.is_keen) =
+                    (attendee.address.and_then(|seen| offer.at(seen)), is_keen);
             }
             Request::Say(text) if text.len() > Chat::TEXT_LIMIT => {
                 return Err(DecodeError::Invalid("length of a chat line"));
@@ -133,8 +138,10 @@ impl Server {
             }
             Request::Pause(wanted) => {
                 let Some(seat) = attendee.member.role.seat() else { return Ok(()) };
-                self.timer.is_paused_by_player = wanted && self.options.grants_pauses;
-                self.accounts.is_unsent = true;
+                if self.options.grants_pauses {
+                    (self.timer.paused_by, self.accounts.is_unsent) =
+                        (wanted.then_some(seat), true);
+                }
                 self.events.push(ServerEvent::PauseAsked(seat, wanted));
             }
         }

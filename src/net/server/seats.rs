@@ -24,9 +24,10 @@ impl Server {
             if is_switch { *it.0 == peer } else { it.1.client == client }
         };
         let own = self.attendees.iter().find(is_own).map(|it| *it.0);
-        if let Some((earlier, former)) = own.and_then(|it| self.attendees.remove_entry(&it)) {
+        let former = own.and_then(|it| self.attendees.remove(&it));
+        if let Some((earlier, former)) = own.zip(former.as_ref()) {
             applicant.member.id = former.member.id;
-            self.succeed(&former, role);
+            self.succeed(former, role);
             if earlier != peer {
                 self.link.close(earlier);
             }
@@ -54,7 +55,8 @@ impl Server {
             None => Feed::Lobby(Stage::Joining),
         };
         let inbox = Inbox::new(role.seat(), client, sequence);
-        self.attendees.insert(peer, Attendee::new(member, client, address, inbox, feed, is_switch));
+        let attendee = Attendee::new(member, client, address, inbox, feed, is_switch);
+        self.attendees.insert(peer, former.into_iter().fold(attendee, Attendee::following));
     }
 
     /// Ends what a client was, as it becomes `role`. The AI gets no turn in a seat that it keeps.
@@ -110,6 +112,7 @@ impl Server {
         let Some(seat) = attendee.member.role.seat() else { return };
         self.sim.set_ai(seat, self.taken_from_ai.remove(&seat));
         self.sim.set_player(seat, false);
+        self.accounts.is_unsent |= self.timer.paused_by.take_if(|it| *it == seat).is_some();
         if attendee.stage() == Stage::Playing {
             self.events.push(ServerEvent::Left(seat));
         }

@@ -1,5 +1,7 @@
 //! Naming the member that will take over, and taking over.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::accounts::Accounts;
@@ -10,6 +12,9 @@ use crate::net::protocol::{ToClient, pack};
 use crate::net::{Address, Link, Role};
 use crate::sim::Sim;
 
+/// One that is this far behind may be dead, so any other is named before it.
+const LAG_IN_DOUBT: Duration = Duration::from_secs(2);
+
 /// All that a successor needs beside the match itself.
 #[derive(Serialize, Deserialize)]
 pub(in crate::net) struct Charter {
@@ -17,13 +22,13 @@ pub(in crate::net) struct Charter {
     /// The hash of the server's password.
     password: Option<String>,
     accounts: Accounts,
-    is_paused: bool,
+    paused_by: Option<Faction>,
     without_ai: Vec<Faction>,
 }
 
 impl Server {
     /// Keeps the successor while it is fit, and its charter up to date. Says whether there is another.
-    pub(super) fn name_successor(&mut self) -> bool {
+    pub(super) fn name_successor(&mut self, now: Duration) -> bool {
         let is_far =
             |it: &Attendee| it.address.is_some_and(|at| at != Address::Local && !at.is_loopback());
         let is_anyone_far = self.attendees.values().any(is_far);
@@ -35,10 +40,20 @@ impl Server {
         let present = self.board.successor.map(|it| it.0);
         let fit = self.attendees.iter().filter(|it| it.1.offer.is_some() && is_fit(it.1));
         let best = fit.min_by_key(|(_, it)| {
-            (it.member.role != Role::Standby, Some(it.member.id) != present, it.member.id)
+            let is_doubtful = it.replica().is_some_and(|replica| replica.lag(now) > LAG_IN_DOUBT);
+            (
+                is_doubtful,
+                it.member.role != Role::Standby,
+                !it.is_keen,
+                Some(it.member.id) != present,
+                it.member.id,
+            )
         });
         let named = best.and_then(|(_, it)| Some((it.member.id, it.offer?)));
         let is_other = std::mem::replace(&mut self.board.successor, named) != named;
+        if is_other {
+            self.accounts.change().successor = named.map(|it| it.1.address.to_string());
+        }
         let Some((&peer, successor)) = best else { return is_other };
         self.events.extend(is_other.then(|| ServerEvent::Successor(successor.member.clone())));
         if std::mem::take(&mut self.accounts.is_unsent) || is_other {
@@ -54,7 +69,7 @@ impl Server {
             options: self.options.clone(),
             password: self.door.password.clone(),
             accounts: self.accounts.clone(),
-            is_paused: self.clock().is_paused,
+            paused_by: self.timer.paused_by,
             without_ai: self.sim.ruleset().factions().filter(has_no_ai).collect(),
         }
     }
@@ -66,14 +81,14 @@ impl Server {
         charter: Charter,
         seats: Vec<Faction>,
     ) -> Self {
-        let Charter { mut options, password, accounts, is_paused, without_ai } = charter;
+        let Charter { mut options, password, accounts, paused_by, without_ai } = charter;
         without_ai.into_iter().for_each(|faction| _ = sim.set_ai(faction, false));
         if accounts.has_started {
             options.wait_for = 0;
         }
         let mut server = Self::on(sim, link, options);
-        // Whoever stopped the clock may be gone, so players can restart it.
-        (server.timer.is_paused_by_player, server.accounts) = (is_paused, accounts);
+        (server.timer.paused_by, server.accounts) = (paused_by, accounts);
+        server.accounts.successor = None;
         for seat in std::mem::replace(&mut server.timer.awaited, seats) {
             if !server.timer.awaited.contains(&seat) {
                 server.sim.set_player(seat, false);

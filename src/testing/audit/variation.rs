@@ -8,10 +8,10 @@ use crate::script::play;
 use crate::sim::Sim;
 use crate::visibility::View;
 
-const ATTEMPTS: usize = 3;
+const ATTEMPTS: u32 = 3;
 const MOST_DECOYS: usize = 40;
 
-type Change = Box<dyn FnOnce(&mut Entities)>;
+type Change = Box<dyn FnOnce(&mut Entities, &mut Audit)>;
 
 /// Makes hidden changes, which [`put_back`] or [`keep`] must follow. The match must have begun a step.
 ///
@@ -24,12 +24,13 @@ pub(super) fn vary(
     dice: &mut Dice,
     audit: &mut Audit,
 ) {
-    for _ in 0..ATTEMPTS {
+    for attempt in 0..ATTEMPTS {
         let mut tally = *audit;
         sim.world.logged_step = Some(sim.steps());
-        for change in choose(sim, faction, (count, decoys), dice, &mut tally) {
-            change(&mut sim.world);
-        }
+        let mut changes = choose(sim, faction, (count, decoys), dice);
+        // One that shows spoils them all, so each try has fewer.
+        changes.retain(|_| dice.below(4_u64.pow(attempt)) == 0);
+        changes.into_iter().for_each(|change| change(&mut sim.world, &mut tally));
         sim.settle();
         if sim.knowledge.news.iter().all(|news| news.faction != faction) {
             *audit = tally;
@@ -52,7 +53,6 @@ fn choose(
     faction: Faction,
     (count, decoys): (usize, &Decoys),
     dice: &mut Dice,
-    tally: &mut Audit,
 ) -> Vec<Change> {
     let (world, view, mut changes) = (&sim.world, sim.view(faction), Vec::<Change>::new());
     for kind in &world.schema.kinds {
@@ -66,7 +66,7 @@ fn choose(
             let &slot = dice.pick(if attempt % 2 == 0 { &in_sight } else { &all })?;
             vary_value(world, &view, kind, (slot, level(slot)), *dice.pick(&all)?, dice)
         });
-        changes.extend(tries.take(count).inspect(|_| tally.values_varied += 1));
+        changes.extend(tries.take(count));
 
         let is_unseen =
             |&slot: &Slot| slot >= kind.public_names.len() && level(slot) == Level::UNKNOWN;
@@ -79,12 +79,12 @@ fn choose(
             Key::spawned(dice.bits()),
             world.rosters[kind.index].occupants[victim].key,
         );
-        changes.push(Box::new(move |world| {
+        changes.push(Box::new(move |world, tally| {
             world.spawn_copy(kind, original, key);
             world.dismiss(kind, victim);
+            (tally.hidden_spawns, tally.hidden_deaths) =
+                (tally.hidden_spawns + 1, tally.hidden_deaths + 1);
         }));
-        (tally.hidden_spawns, tally.hidden_deaths) =
-            (tally.hidden_spawns + 1, tally.hidden_deaths + 1);
     }
     changes
 }
@@ -102,9 +102,10 @@ fn vary_value(
     let lens = Lens { faction: view.faction(), level, key: &occupant.key, observer: view };
     let (entity, write) =
         (occupant.entity?, world.columns[component].vary([slot, donor], &lens, dice.bits())?);
-    Some(Box::new(move |world| {
+    Some(Box::new(move |world, tally| {
         write(&mut world.hecs, entity);
         world.marks[component].touched.insert(slot);
+        tally.values_varied += 1;
     }))
 }
 
