@@ -50,7 +50,7 @@ impl Sampler<'_> {
             other => self.timeline.known < last + self.interval(other) + self.timeline.send(),
         };
         let past = if may_be_late { self.time(track) - last } else { 0.0 };
-        past.min(2.0 * limit - past).max(0.0)
+        past.min(2.0 * limit - past).max(0.0) * self.timeline.lateness
     }
 
     pub fn is_at_rest(&self, track: &Track) -> bool {

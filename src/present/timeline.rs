@@ -31,7 +31,7 @@ pub(super) struct Timeline {
     pub playhead: f64,
     /// What is steered is shown as of this: the tick that an input would reach the server in time for.
     pub forehead: f64,
-    /// Eases to 0 when the clock stops, so that what is shown later still can catch up.
+    /// Eases to 0 when the clock stops, so that everything comes to rest as the server has it.
     pub lateness: f64,
     /// Seconds since any fixed start.
     pub now: f64,

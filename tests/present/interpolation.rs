@@ -139,10 +139,15 @@ fn a_memory_stays_still_and_a_sighting_comes_from_nowhere() {
 
 #[test]
 fn each_frame_has_one_change_set_that_is_enough_to_keep_a_texture_right() {
+    (0..6).for_each(keep_a_texture);
+}
+
+fn keep_a_texture(seed: u64) {
     let mut rig = Rig::of(game, poor(), |_| ());
-    let (mut texture, mut dice) = (vec![Some(0), Some(0)], Seed::from(1).dice(Tick(0), "", 0_u64));
+    let (mut texture, mut dice) =
+        (vec![Some(0), Some(0)], Seed::from(seed).dice(Tick(0), "", 0_u64));
     let mut carts = vec![OWN.into(), OTHER.into()];
-    for count in 0..3_000_u64 {
+    for count in 0..1_000 + seed * 7 {
         let world = rig.server.sim_mut().world_mut();
         match dice.below(12) {
             0 => carts.push(world.spawn(count, "cart", (wheels(RED), Load(0)))),
@@ -215,4 +220,16 @@ fn a_frame_follows_a_repair_and_a_reconnection() {
     rig.run(6.0);
     assert_eq!(rig.client.traffic().repairs, 1);
     rig.assert_settles();
+}
+
+#[test]
+fn a_pause_leaves_nothing_extrapolated() {
+    for ticks in 0..8 {
+        let mut rig = Rig::new();
+        rig.set_speed(OTHER, 144);
+        rig.run(3.0);
+        rig.set_speed(OTHER, 0);
+        rig.run(f64::from(ticks) * 0.1);
+        rig.assert_settles();
+    }
 }
