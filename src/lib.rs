@@ -68,8 +68,9 @@ pub use num::{
     Seed, Tick,
 };
 pub use sim::{
-    ContentCheck, Game, GameError, GameSource, Plugin, Record, Recorder, Replay, RollbackError,
-    Ruleset, Save, SaveError, Sim, SimBuilder, StaleCache, StateFolder, SyntheticSize, Watcher,
+    ContentCheck, Game, GameError, GameSource, MapRequest, Plugin, Record, Recorder, Replay,
+    RollbackError, Ruleset, Save, SaveError, Sim, SimBuilder, StaleCache, StateFolder,
+    SyntheticSize, Watcher,
 };
 pub use systems::{
     Content, Deferred, Derivations, Event, Events, IntoSystem, Query, QueryData, Rate, Res, ResMut,

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::{
-    admin, audit, check, demo, diff, eval, generate, inspect, join, keywords, play, replay, run,
-    serve,
+    admin, audit, check, demo, diff, eval, generate, inspect, join, keywords, map, play, replay,
+    run, serve,
 };
 use crate::net::PublicKey;
 use crate::num::Date;
@@ -35,6 +35,7 @@ pub(super) enum Task {
     Play(play::Play),
     Admin(admin::Admin),
     Inspect(inspect::Inspect),
+    Map(map::Map),
     Replay(replay::Replay),
     Diff(diff::Diff),
     Audit(audit::Audit),

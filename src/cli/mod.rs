@@ -22,6 +22,7 @@ mod inspect;
 mod join;
 mod keys;
 mod keywords;
+mod map;
 mod metrics;
 mod narrator;
 mod operator;
@@ -64,6 +65,7 @@ pub fn main<G: Game>() -> ExitCode {
         Task::Play(task) => task.execute::<G>(),
         Task::Admin(task) => task.execute(),
         Task::Inspect(task) => task.execute::<G>(),
+        Task::Map(task) => task.execute::<G>(),
         Task::Replay(task) => task.execute::<G>(),
         Task::Diff(task) => task.execute::<G>(),
         Task::Audit(task) => task.execute::<G>(),

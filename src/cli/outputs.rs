@@ -31,22 +31,20 @@ pub(super) fn check_writable(path: &Path) -> Result<(), String> {
     opened.map_err(|error| cannot_write(path, &error))
 }
 
+/// Whether two paths name one file, which need not exist yet.
+pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
+    let in_folder = |path: &Path| {
+        let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+        Some(folder.join(path.file_name()?))
+    };
+    let resolved =
+        |path: &Path| path.canonicalize().ok().or_else(|| in_folder(path)).unwrap_or(path.into());
+    resolved(a) == resolved(b)
+}
+
 /// Or one would replace the other.
 pub(super) fn check_distinct(record: Option<&Path>, save: Option<&Path>) -> Result<(), String> {
-    let resolved = |path: &Path| {
-        let in_folder = || {
-            Some(
-                std::path::absolute(path)
-                    .ok()?
-                    .parent()?
-                    .canonicalize()
-                    .ok()?
-                    .join(path.file_name()?),
-            )
-        };
-        path.canonicalize().ok().or_else(in_folder).unwrap_or(path.into())
-    };
-    match record.zip(save).filter(|&(record, save)| resolved(record) == resolved(save)) {
+    match record.zip(save).filter(|&(record, save)| is_same_file(record, save)) {
         Some((path, _)) => Err(format!("{} cannot be both a record and a save", path.display())),
         None => Ok(()),
     }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::terminal::print;
+use crate::ecs::Faction;
 use crate::script::{DecisionTaken, EventFired};
 use crate::sim::{Game, GameError, Sim};
 
@@ -13,8 +14,11 @@ pub(super) fn counted(count: usize, noun: &str) -> String {
 /// The world, or the view of the faction with this name.
 pub(super) fn dump(sim: &Sim, viewer: Option<&str>) -> Result<Value, GameError> {
     let Some(name) = viewer else { return Ok(sim.world().to_json()) };
-    let faction = sim.faction(name).ok_or_else(|| format!("--as: the match has no {name:?}"))?;
-    Ok(sim.view(faction).to_json())
+    Ok(sim.view(viewer_named(sim, name)?).to_json())
+}
+
+pub(super) fn viewer_named(sim: &Sim, name: &str) -> Result<Faction, String> {
+    sim.faction(name).ok_or_else(|| format!("--as: the match has no {name:?}"))
 }
 
 /// What scripts have done in the ticks that a command has run.

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::SimBuilder;
-use crate::ecs::Settled;
+use super::{Sim, SimBuilder};
+use crate::ecs::{Faction, Settled};
 use crate::num::Date;
 use crate::script::Diagnostic;
 
@@ -54,6 +54,18 @@ pub struct ContentCheck {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// Which picture of a match to draw.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct MapRequest {
+    /// The faction whose knowledge is drawn; empty for the world as it is.
+    pub viewer: Option<Faction>,
+    /// The picture's width in pixels; empty for the game's choice.
+    pub width: Option<u32>,
+    /// The part of the map to draw, as its left, top, width and height; empty for all of it.
+    pub crop: Option<[u32; 4]>,
+}
+
 /// A loaded game. With this, [`cli::main`](crate::cli::main) gives it Fogline's command line.
 pub trait Game: Sized + Send + Sync + 'static {
     /// Reads the game's content.
@@ -73,6 +85,11 @@ pub trait Game: Sized + Send + Sync + 'static {
 
     /// Figures that sum a match up, such as `("units", 3120)`.
     fn summary(&self, world: Settled<'_>) -> Vec<(&'static str, u64)>;
+
+    /// Draws a match of this game as a PNG, for the `map` command.
+    fn draw_map(&self, _sim: &Sim, _request: &MapRequest) -> Result<Vec<u8>, GameError> {
+        Err("this game cannot draw maps".into())
+    }
 
     /// Writes a synthetic scenario into `folder`.
     fn generate(_folder: &Path, _size: SyntheticSize) -> Result<(), GameError> {

@@ -16,7 +16,7 @@ mod watcher;
 
 pub use builder::{Plugin, SimBuilder};
 pub(crate) use comparison::{Difference, differences};
-pub use game::{ContentCheck, Game, GameError, GameSource, SyntheticSize};
+pub use game::{ContentCheck, Game, GameError, GameSource, MapRequest, SyntheticSize};
 pub(crate) use parts::Parts;
 pub(crate) use receipts::{COMMAND_WINDOW, ClientMark, Receipt};
 pub use rollback::RollbackError;

@@ -15,7 +15,7 @@ use super::{
 };
 use super::{devastation, fervor, keywords, religion, set_up, sieges, sight, standing, unrest};
 use crate::{Calendar, Decimal, Game, GameError, GameSource, IntoSystem, Level, Plugin, Rate};
-use crate::{ContentCheck, Settled, Sim, SimBuilder, SyntheticSize};
+use crate::{ContentCheck, MapRequest, Settled, Sim, SimBuilder, SyntheticSize};
 
 /// How many of a scenario's warnings, and of its unused keys, the log names at first.
 const NAMED_IN_LOG: usize = 5;
@@ -185,6 +185,10 @@ impl Game for Strategy {
     fn summary(&self, world: Settled<'_>) -> Vec<(&'static str, u64)> {
         let counts = [world.count::<Province>(), world.count::<Nation>(), world.count::<Unit>()];
         ["provinces", "nations", "units"].into_iter().zip(counts.map(|it| it as u64)).collect()
+    }
+
+    fn draw_map(&self, sim: &Sim, request: &MapRequest) -> Result<Vec<u8>, GameError> {
+        super::chart::draw(sim, request)
     }
 
     fn generate(folder: &Path, size: SyntheticSize) -> Result<(), GameError> {

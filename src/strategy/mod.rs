@@ -19,6 +19,7 @@
 mod ai;
 mod battles;
 mod capital;
+mod chart;
 mod conditions;
 mod devastation;
 mod development;

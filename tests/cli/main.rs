@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod hosting;
+mod map;
 mod matches;
 mod mods;
 mod saves;

@@ -1,6 +1,7 @@
 //! The starter game: its rules on a small map, and long runs on Earth and on real mods.
 
 mod buildings;
+mod charts;
 mod determinism;
 mod earth;
 mod earth_scripts;

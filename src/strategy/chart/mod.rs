@@ -1,0 +1,91 @@
+//! A picture of a match, as it is or as one nation knows it.
+
+mod canvas;
+mod paint;
+
+use super::{Army, Holding, Map, ProvinceId, Unit};
+use crate::{Faction, GameError, Level, MapRequest, Settled, Sim, View};
+
+/// How well something on a chart is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Knowledge {
+    Seen,
+    Remembered,
+    /// Nothing but what is public.
+    Unknown,
+}
+
+#[derive(Clone, Copy)]
+struct Land {
+    owner: Option<Faction>,
+    controller: Option<Faction>,
+    knowledge: Knowledge,
+}
+
+struct Marker {
+    owner: Faction,
+    location: ProvinceId,
+    men: u32,
+    knowledge: Knowledge,
+}
+
+/// All that is drawn. One that is made from a view cannot show more than the view holds.
+struct Chart {
+    lands: Vec<Land>,
+    armies: Vec<Marker>,
+}
+
+impl Chart {
+    fn of_world(world: Settled<'_>) -> Self {
+        let knowledge = Knowledge::Seen;
+        let land = |province| {
+            let holders = world.get::<Holding>(province).map(|it| (it.owner, it.controller));
+            let (owner, controller) = holders.unwrap_or_default();
+            Land { owner, controller, knowledge }
+        };
+        let marker =
+            |(_, &Army { owner, location, men, .. })| Marker { owner, location, men, knowledge };
+        Self {
+            lands: world.content::<Map>().provinces().map(land).collect(),
+            armies: world.values::<Army>().iter().map(marker).collect(),
+        }
+    }
+
+    fn of_view(view: View<'_>) -> Self {
+        let land = |province| {
+            let holders = view.get::<Holding>(province).map(|it| (it.owner, it.controller));
+            let (owner, controller) = holders.unwrap_or_default();
+            let knowledge = match view.entity(province) {
+                Some(known) if known.level() >= Level::SEEN => Knowledge::Seen,
+                Some(known) if known.memory().is_some() => Knowledge::Remembered,
+                _ => Knowledge::Unknown,
+            };
+            Land { owner, controller, knowledge }
+        };
+        let armies = view.all::<Unit>().filter_map(|unit| {
+            let army = unit.latest::<Army>()?;
+            let is_seen = unit.get::<Army>().is_some();
+            let knowledge = if is_seen { Knowledge::Seen } else { Knowledge::Remembered };
+            let (owner, location, men) = (army.owner, army.location, army.men.middle());
+            Some(Marker { owner, location, men, knowledge })
+        });
+        Self {
+            lands: view.content::<Map>().provinces().map(land).collect(),
+            armies: armies.collect(),
+        }
+    }
+}
+
+/// Draws a PNG.
+pub(super) fn draw(sim: &Sim, request: &MapRequest) -> Result<Vec<u8>, GameError> {
+    let scenario = sim.world().content::<Map>().scenario();
+    let provinces = scenario.province_map()?.ok_or("the scenario has no province image to draw")?;
+    let mut canvas = canvas::Canvas::new((provinces.width, provinces.height), request)?;
+    let chart = match request.viewer {
+        Some(nation) => Chart::of_view(sim.view(nation)),
+        None => Chart::of_world(sim.world()),
+    };
+    paint::lands(&mut canvas, &chart, scenario, &provinces);
+    paint::armies(&mut canvas, &chart, scenario);
+    Ok(canvas.into_png()?)
+}

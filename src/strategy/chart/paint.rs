@@ -1,0 +1,91 @@
+//! How a chart looks.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::super::{ProvinceKind, ProvinceMap, Scenario};
+use super::canvas::{Canvas, Colour, DOTS_A_PIXEL};
+use super::{Chart, Knowledge};
+use crate::Faction;
+
+const SEA: Colour = [74, 120, 160];
+const WILDERNESS: Colour = [196, 186, 160];
+const WASTELAND: Colour = [140, 138, 132];
+const PAPER: Colour = [244, 238, 222];
+const HAZE: Colour = [112, 112, 116];
+const INK: Colour = [16, 20, 30];
+
+const STRIPE_DOTS: u32 = 3 * DOTS_A_PIXEL;
+
+fn mix(from: Colour, to: Colour, percent: u16) -> Colour {
+    let blend = |from, to| (u16::from(from) * (100 - percent) + u16::from(to) * percent) / 100;
+    [0, 1, 2].map(|channel| blend(from[channel], to[channel]) as u8)
+}
+
+fn veil(colour: Colour, knowledge: Knowledge) -> Colour {
+    match knowledge {
+        Knowledge::Seen => colour,
+        Knowledge::Remembered => mix(colour, HAZE, 62),
+        Knowledge::Unknown => mix(colour, INK, 76),
+    }
+}
+
+fn colour_of(scenario: &Scenario, nation: Faction) -> Colour {
+    scenario.nations[nation.index()].colour
+}
+
+/// Each province has its owner's colour, striped with its occupier's.
+pub(super) fn lands(canvas: &mut Canvas, chart: &Chart, scenario: &Scenario, map: &ProvinceMap) {
+    let kind = |province: usize| scenario.provinces[province].kind;
+    let stripes = Vec::from_iter(chart.lands.iter().enumerate().map(|(province, land)| {
+        let colour = |holder: Option<Faction>| match (kind(province), holder) {
+            (ProvinceKind::Sea, _) => SEA,
+            (ProvinceKind::Impassable, _) => WASTELAND,
+            (_, Some(nation)) => mix(colour_of(scenario, nation), PAPER, 15),
+            (_, None) => WILDERNESS,
+        };
+        [land.owner, land.controller].map(|holder| veil(colour(holder), land.knowledge))
+    }));
+    // How much ink the line between two provinces has.
+    let border = |a: usize, b: usize| match [a, b].map(|it| kind(it) == ProvinceKind::Sea) {
+        _ if a == b => 0,
+        [true, true] => 10,
+        [false, false] if chart.lands[a].owner == chart.lands[b].owner => 25,
+        _ => 100,
+    };
+    canvas.fill(|(x, y), pixels| {
+        let [Some(here), right, below] = pixels.map(|(x, y)| map.at(x, y)) else { return INK };
+        let ink = [right, below].into_iter().flatten().map(|other| border(here, other)).max();
+        mix(stripes[here][((x + y) / STRIPE_DOTS % 2) as usize], INK, ink.unwrap_or(0))
+    });
+}
+
+/// A nation's armies in a province are one disc, or a ring if they are only remembered.
+pub(super) fn armies(canvas: &mut Canvas, chart: &Chart, scenario: &Scenario) {
+    let mut stacks = BTreeMap::<_, u32>::new();
+    for army in &chart.armies {
+        let men = stacks.entry((army.location, army.owner, army.knowledge == Knowledge::Seen));
+        let men = men.or_default();
+        *men = men.saturating_add(army.men);
+    }
+    let mut stacks = Vec::from_iter(stacks);
+    // Small ones go on top.
+    stacks.sort_by_key(|&(_, men)| Reverse(men));
+    let mut drawn_in = BTreeMap::<_, u32>::new();
+    for ((location, owner, is_seen), men) in stacks {
+        let centre = scenario.provinces[location.index()].centre;
+        let Some((x, y)) = centre.and_then(|it| canvas.dot_over(it)) else { continue };
+        let radius = (2 + (men / 2_000).isqrt().min(8)) * DOTS_A_PIXEL;
+        let shift = drawn_in.entry(location).or_default();
+        let centre = (x + *shift, y);
+        *shift += radius + DOTS_A_PIXEL;
+        let [rim, edge] = [1, 2].map(|pixels| radius + pixels * DOTS_A_PIXEL);
+        if is_seen {
+            canvas.ring(centre, [0, radius], colour_of(scenario, owner));
+            canvas.ring(centre, [radius, rim], PAPER);
+            canvas.ring(centre, [rim, edge], INK);
+        } else {
+            canvas.ring(centre, [radius, edge], mix(colour_of(scenario, owner), PAPER, 50));
+        }
+    }
+}
