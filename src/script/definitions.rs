@@ -106,7 +106,7 @@ pub(super) struct DecisionScript {
 /// What makes an effect template go on and off.
 pub(super) enum Control {
     /// Commands, in the family with this index.
-    Switched { family: usize, cost: Decimal, weight: Weight },
+    Switched { family: usize, cost: Decimal, time: Decimal, weight: Weight },
     /// Its `trigger`, which includes its potential.
     Triggered,
 }

@@ -1,4 +1,4 @@
-//! Enemies in one province fight, a day at a time, until one side is gone or peace is made.
+//! Enemies in one province fight, a day at a time, until one side is gone or has fled, or peace is made.
 
 use std::collections::BTreeMap;
 
@@ -6,14 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use super::modifiers::{DISCIPLINE, FIRE_DAMAGE, MORALE_DAMAGE, SHOCK_DAMAGE};
 use super::modifiers::{LAND_MORALE, NAVAL_MORALE};
+use super::morale::{refuge, shake};
 use super::standing::add_prestige;
-use super::{Activity, Army, Diplomacy, Holding, Map, Nation, ProvinceId, Unit};
+use super::{Activity, Army, Diplomacy, Holding, Map, March, Nation, ProvinceId, Unit};
 use crate::{Component, Kind, Rolls, Tick};
 use crate::{Content, Decimal, Deferred, Event, Faction, Id, Modifier, Modifiers, Now, Query};
 
 /// An army with fewer men than this is gone.
 pub(super) const FEWEST_MEN: u32 = 100;
 const LOWEST_MORALE: Decimal = Decimal::percent(10);
+/// An army cannot flee from this many times its side's number.
+const OVERWHELMING_ODDS: Decimal = Decimal::from_int(4);
 const PRESTIGE_AN_ARMY: Decimal = Decimal::ONE;
 const DAYS_OF_A_REPORT: u32 = 90;
 
@@ -59,19 +62,20 @@ pub struct ArmyDestroyed {
     pub province: ProvinceId,
 }
 
-type Present<'a> = (Id<Unit>, (&'a mut Army, &'a Modifiers<Unit>));
+type Present<'a> = (Id<Unit>, (&'a mut Army, &'a mut March, &'a Modifiers<Unit>));
 
 /// One nation's armies in a province.
 #[derive(Clone, Copy, Default)]
 struct Side {
     men: Decimal,
     power: Decimal,
+    enemy_men: Decimal,
     /// The share of its men that it loses today; empty if it has no enemy here.
     losses: Option<Decimal>,
 }
 
 pub(super) fn fight(
-    mut armies: Query<'_, (&mut Army, &Modifiers<Unit>)>,
+    mut armies: Query<'_, (&mut Army, &mut March, &Modifiers<Unit>)>,
     nations: Query<'_, &Diplomacy>,
     holdings: Query<'_, &Holding>,
     map: Content<'_, Map>,
@@ -82,16 +86,16 @@ pub(super) fn fight(
     // The calendar sets the phase, so that a battle needs no state of its own.
     let phase = if now.days_since(Tick(0)).is_multiple_of(2) { FIRE_DAMAGE } else { SHOCK_DAMAGE };
     let mut armies: Vec<Present<'_>> = armies.iter_mut().collect();
-    armies.sort_by_key(|(_, (army, _))| army.location);
-    for present in armies.chunk_by_mut(|(_, (a, _)), (_, (b, _))| a.location == b.location) {
+    armies.sort_by_key(|(_, (army, ..))| army.location);
+    for present in armies.chunk_by_mut(|(_, (a, ..)), (_, (b, ..))| a.location == b.location) {
         let (province, first_owner) = (present[0].1.0.location, present[0].1.0.owner);
-        let is_shared = present.iter().any(|(_, (army, _))| army.owner != first_owner);
+        let is_shared = present.iter().any(|(_, (army, ..))| army.owner != first_owner);
         let sides = if is_shared {
             exchange_blows(present, phase, &nations, &rolls)
         } else {
             BTreeMap::new()
         };
-        for (id, (army, modifiers)) in present {
+        for (id, (army, march, modifiers)) in present {
             let Some(losses) = sides.get(&army.owner).and_then(|side| side.losses) else {
                 if army.activity == Activity::Fighting {
                     army.activity = Activity::Resting;
@@ -104,6 +108,8 @@ pub(super) fn fight(
             let fallen = (Decimal::from(army.men) * losses.min(Decimal::ONE)).floor() as u32;
             (army.men, army.activity) =
                 (army.men.saturating_sub(fallen.max(1)), Activity::Fighting);
+            shake(army, losses);
+            let side = sides[&army.owner];
             if army.men < FEWEST_MEN {
                 report(*id, army, now.tick(), &mut deferred);
                 deferred.despawn(*id);
@@ -113,6 +119,14 @@ pub(super) fn fight(
                 for &victor in enemies.filter(|enemy| sides.contains_key(enemy)) {
                     deferred.write(move |world| add_prestige(world, victor, PRESTIGE_AN_ARMY));
                 }
+            } else if army.morale == 0
+                && side.enemy_men < side.men * OVERWHELMING_ODDS
+                && let Some(own) = nations.get(Nation::of(army.owner))
+                && let Some(refuge) = refuge(army, own, &holdings, &map)
+            {
+                report(*id, army, now.tick(), &mut deferred);
+                (army.location, army.activity) = (refuge, Activity::Resting);
+                march.route.clear();
             }
         }
     }
@@ -134,7 +148,7 @@ fn exchange_blows(
     rolls: &Rolls<'_>,
 ) -> BTreeMap<Faction, Side> {
     let mut sides = BTreeMap::<Faction, Side>::new();
-    for (id, (army, modifiers)) in present {
+    for (id, (army, _, modifiers)) in present {
         let luck = Decimal::percent(rolls.dice("battle", *id).roll(4..=13).into());
         let side = sides.entry(army.owner).or_default();
         side.men += army.men.into();
@@ -148,7 +162,10 @@ fn exchange_blows(
         let enemies = sides.iter_mut().filter(|(other, _)| own.wars.contains_key(other));
         let enemies: Vec<&mut Side> = enemies.map(|(_, side)| side).collect();
         let share = attacker.power / enemies.iter().map(|side| side.men).sum();
-        enemies.into_iter().for_each(|side| *side.losses.get_or_insert_default() += share);
+        for side in enemies {
+            *side.losses.get_or_insert_default() += share;
+            side.enemy_men += attacker.men;
+        }
     }
     sides
 }

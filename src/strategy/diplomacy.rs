@@ -31,7 +31,7 @@ fn may_sign(view: &View<'_>, other: Faction, treaty: Treaty) -> Result<(), Objec
     }
 }
 
-/// Attacks a nation. Its allies join it, unless they are the attacker's too.
+/// Attacks a nation. Its allies join it, unless they have an alliance or a truce with the attacker.
 #[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DeclareWar {
     /// The nation to attack.
@@ -42,7 +42,8 @@ impl Command for DeclareWar {
     type Refusal = Objection;
 
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
-        is_neutral(view, self.on)
+        is_neutral(view, self.on)?;
+        Objection::Truce.unless(!dealing_with(view, self.on)?.truces.contains_key(&self.on))
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {

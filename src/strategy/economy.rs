@@ -1,5 +1,6 @@
 //! Money and men: where they come from, and the armies that they pay for.
 
+use super::modifiers::LOCAL_UPKEEP;
 use super::modifiers::{GLOBAL_UNREST, GOODS_SIZE, LOCAL_UNREST, MANPOWER, PRODUCTION, TAX};
 use super::modifiers::{RAW_RECRUITS, REGIMENT_COST, TRADE_EFFICIENCY, TRADE_POWER, UPKEEP};
 use super::movement::own_army;
@@ -19,6 +20,11 @@ const LOSS_A_POINT_OF_UNREST: Decimal = Decimal::percent(2);
 /// The men that a point of base manpower keeps in reserve.
 const MEN_A_POINT: i64 = 250;
 const MONTHS_TO_REFILL: u32 = 60;
+/// A treasury keeps this many months of income, or this much money if that is more.
+const MONTHS_KEPT: Decimal = Decimal::from_int(120);
+const LEAST_KEPT: Decimal = Decimal::from_int(1_000);
+/// The share of the rest that is wasted each month.
+const WASTE: Decimal = Decimal::percent(5);
 const DAYS_OF_TRAINING: u32 = 90;
 
 /// What a nation's provinces yield.
@@ -70,7 +76,7 @@ pub(super) fn collect_taxes(
     armies: &Query<'_, &Army>,
 ) {
     let Some(nation) = row.id().public().map(|id| Faction::new(id.index() as u16)) else { return };
-    let mut total = Yield::default();
+    let (mut total, mut upkeep) = (Yield::default(), Decimal::ZERO);
     for (holding, economy, (stirred, faith), local) in
         lands.by(nation).filter_map(|id| provinces.get(id))
     {
@@ -79,12 +85,16 @@ pub(super) fn collect_taxes(
                 Unrest::total(stirred, local.get(LOCAL_UNREST), modifiers.get(GLOBAL_UNREST))
                     + dissent(faith.map(|it| it.religion), official.religion);
             total.add(economy, |it| local.get(it), unrest);
+            upkeep += local.get(LOCAL_UPKEEP).max(Decimal::ZERO);
         }
     }
     let men: Decimal =
         forces.by(nation).filter_map(|id| armies.get(id)).map(|it| it.men.into()).sum();
     means.income = total.monthly_income(modifiers.get(TRADE_EFFICIENCY));
-    means.treasury += means.income - men * modifiers.get(UPKEEP) / REGIMENT.into();
+    means.upkeep = upkeep;
+    means.treasury += means.income - upkeep - men * modifiers.get(UPKEEP) / REGIMENT.into();
+    let hoard = means.treasury - (means.income * MONTHS_KEPT).max(LEAST_KEPT);
+    means.treasury -= hoard.max(Decimal::ZERO) * WASTE;
     let most = total.most_manpower();
     means.most_manpower = most;
     means.manpower = means.manpower.saturating_add(most / MONTHS_TO_REFILL).min(most);

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::naming;
 use super::{Accept, BreakAlliance, CedeProvince, DeclareWar, Disband, Move, Propose, Recruit};
 use super::{Army, Diplomacy, Economy, Holding, Location, March, Offers, Treasury, Unrest};
 use super::{ArmyDestroyed, PeaceMade, ProvinceChangedHands, SiegeWon, WarDeclared};
@@ -13,6 +12,7 @@ use super::{Map, Nation, Province, Scenario, ScenarioError, ScenarioSource, Synt
 use super::{
     ai, battles, conditions, diplomacy, domestic, economy, espionage, modifiers, movement,
 };
+use super::{colonies, construction, morale, naming, opinions, truces};
 use super::{devastation, fervor, keywords, religion, set_up, sieges, sight, standing, unrest};
 use crate::{Calendar, Decimal, Game, GameError, GameSource, IntoSystem, Level, Plugin, Rate};
 use crate::{ContentCheck, MapRequest, Settled, Sim, SimBuilder, SyntheticSize};
@@ -96,6 +96,9 @@ fn state(builder: SimBuilder) -> SimBuilder {
         .component::<naming::PrivateName>()
         .component::<religion::Faith>()
         .component::<religion::StateFaith>()
+        .component::<colonies::Colony>()
+        .component::<construction::Construction>()
+        .component::<opinions::Opinions>()
         .link::<Location>()
 }
 
@@ -113,6 +116,8 @@ fn commands(builder: SimBuilder) -> SimBuilder {
         .command::<Stabilise>()
         .command::<Spy>()
         .command::<naming::Rename>()
+        .command::<colonies::Colonise>()
+        .command::<opinions::SendEnvoy>()
 }
 
 fn rules(builder: SimBuilder) -> SimBuilder {
@@ -120,12 +125,17 @@ fn rules(builder: SimBuilder) -> SimBuilder {
         .system(Rate::Daily, battles::fight)
         .system(Rate::Daily, movement::march.after(battles::fight))
         .system(Rate::Daily, sieges::besiege.after(movement::march))
+        .system(Rate::Daily, truces::lapse.after(sieges::besiege))
+        .system(Rate::Daily, colonies::settle)
+        .system(Rate::Daily, construction::finish)
+        .system(Rate::Monthly, opinions::fade)
         .system(Rate::Monthly, economy::collect_taxes)
         .system(Rate::Monthly, unrest::fade.after(economy::collect_taxes))
         .system(Rate::Monthly, standing::drift)
         .system(Rate::Monthly, domestic::tire)
         .system(Rate::Monthly, conditions::refresh.after(standing::drift).after(domestic::tire))
         .bucketed(Rate::Days(30), economy::desert)
+        .bucketed(Rate::Days(morale::DAYS_OF_A_REST), morale::recover.after(economy::desert))
         .on::<SiegeWon, _>(sieges::occupy)
         .on::<diplomacy::OfferLapses, _>(diplomacy::lapse)
         .on::<espionage::SpyReturns, _>(espionage::recall)

@@ -29,6 +29,8 @@ pub const LOCAL_UNREST: Modifier<Province> = sum("local_unrest");
 pub const DEVELOPMENT_COST: Modifier<Province> = factor("development_cost");
 /// Multiplies the price of a building.
 pub const BUILD_COST: Modifier<Province> = factor("build_cost");
+/// What a province's buildings cost its owner a month.
+pub const LOCAL_UPKEEP: Modifier<Province> = sum("local_upkeep");
 
 /// Multiplies a nation's income from trade.
 pub const TRADE_EFFICIENCY: Modifier<Nation> = factor("trade_efficiency");
@@ -73,6 +75,7 @@ pub(super) const OF_PROVINCES: &[Modifier<Province>] = &[
     LOCAL_UNREST,
     DEVELOPMENT_COST,
     BUILD_COST,
+    LOCAL_UPKEEP,
 ];
 pub(super) const OF_NATIONS: &[Modifier<Nation>] = &[
     TRADE_EFFICIENCY,

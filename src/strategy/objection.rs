@@ -57,6 +57,18 @@ pub enum Objection {
     /// The name is too long, or is not one line of text.
     #[error("a name is one line of at most 64 characters")]
     UnfitName,
+    /// The two have a truce.
+    #[error("you have a truce with them")]
+    Truce,
+    /// The province has an owner, or cannot have one.
+    #[error("only land that nobody owns can be settled")]
+    NotFreeLand,
+    /// The land touches neither the issuer's, nor a sea that does.
+    #[error("it must touch your land, or a sea that does")]
+    TooFar,
+    /// The issuer has a colony already.
+    #[error("your settlers are busy with another colony")]
+    Colonising,
 }
 
 impl Objection {

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::modifiers::MOBILISATION;
+use super::opinions::{OF_A_BROKEN_ALLIANCE, OF_AN_ATTACK, add_opinion};
 use super::territory::{annex_occupied, return_occupied};
+use super::truces::{DAYS_AFTER_A_PEACE, set_truce};
 use super::{Diplomacy, Nation, Offers};
 use crate::{Effect, Event, Faction, World};
 
@@ -53,14 +55,16 @@ fn relate(world: &mut World, [a, b]: [Faction; 2], change: impl Fn(&mut Diplomac
     }
 }
 
-/// Attacks a nation, and those of its allies that are not the attacker's too. An alliance between
-/// the two ends.
+/// Attacks a nation, and those of its allies that have no alliance or truce with the attacker. Any
+/// between the two ends.
 pub(super) fn declare_war(world: &mut World, attacker: Faction, defender: Faction) {
     if !are_at_peace(world, [attacker, defender]) {
         return;
     }
-    let called = &diplomacy(world, defender).allies - &diplomacy(world, attacker).allies;
-    for enemy in called.into_iter().chain([defender]) {
+    let Diplomacy { allies, truces, .. } = diplomacy(world, attacker);
+    let called = &diplomacy(world, defender).allies - &allies;
+    add_opinion(world, defender, (attacker, OF_AN_ATTACK));
+    for enemy in called.into_iter().filter(|it| !truces.contains_key(it)).chain([defender]) {
         begin_war(world, [attacker, enemy]);
     }
     world.emit(WarDeclared { attacker, defender });
@@ -74,6 +78,7 @@ pub(super) fn begin_war(world: &mut World, enemies: [Faction; 2]) {
     let (today, until) = (world.now().tick(), world.now().in_days(DAYS_OF_MOBILISATION));
     relate(world, enemies, |diplomacy, enemy| {
         diplomacy.allies.remove(&enemy);
+        diplomacy.truces.remove(&enemy);
         diplomacy.wars.insert(enemy, today);
     });
     for nation in enemies.map(Nation::of) {
@@ -94,6 +99,7 @@ pub(super) fn make_white_peace(world: &mut World, between: [Faction; 2]) {
 fn end_war(world: &mut World, between: [Faction; 2], settle_land: fn(&mut World, [Faction; 2])) {
     if are_at_war(world, between) {
         relate(world, between, |it, enemy| _ = it.wars.remove(&enemy));
+        set_truce(world, between, DAYS_AFTER_A_PEACE);
         settle_land(world, between);
         world.emit(PeaceMade { between });
     }
@@ -108,5 +114,6 @@ pub(super) fn make_alliance(world: &mut World, between: [Faction; 2]) {
 pub(super) fn break_alliance(world: &mut World, [a, b]: [Faction; 2]) {
     if diplomacy(world, a).allies.contains(&b) {
         relate(world, [a, b], |it, ally| _ = it.allies.remove(&ally));
+        add_opinion(world, b, (a, OF_A_BROKEN_ALLIANCE));
     }
 }

@@ -7,7 +7,9 @@ use super::relations::{begin_war, make_alliance};
 use super::{
     Army, Diplomacy, Domestic, Economy, Holding, Map, Nation, Offers, Province, ProvinceId,
 };
-use super::{ProvinceKind, ProvinceSetup, Scenario, Spies, Standing, StateFaith, Treasury};
+use super::{
+    Opinions, ProvinceKind, ProvinceSetup, Scenario, Spies, Standing, StateFaith, Treasury,
+};
 use crate::{Decimal, Faction, Id, World};
 
 /// A nation with no treasury in its history starts with this many months of income.
@@ -46,6 +48,7 @@ pub(super) fn reconcile(world: &mut World) {
         let mut own = Diplomacy { exists: !land.is_empty(), ..of(nation) };
         own.allies.retain(|&it| of(it).allies.contains(&nation));
         own.wars.retain(|&it, _| of(it).wars.contains_key(&nation));
+        own.truces.retain(|&it, _| of(it).truces.contains_key(&nation));
         world.insert(Nation::of(nation), own);
         if !has_capital(world, nation) {
             choose_capital(world, nation, &land);
@@ -63,11 +66,12 @@ fn add_nation(world: &mut World, nation: Faction, treasury: Option<Decimal>, lan
     let means = Treasury {
         treasury: treasury.unwrap_or(income * Decimal::from_int(MONTHS_IN_HAND)),
         income,
+        upkeep: Decimal::ZERO,
         manpower: most_manpower,
         most_manpower,
     };
     world.insert(id, (means, Diplomacy { exists, ..Diplomacy::default() }, Offers::default()));
-    world.insert(id, StateFaith::default());
+    world.insert(id, (StateFaith::default(), Opinions::default()));
     world.insert(
         id,
         (Standing::default(), Domestic::default(), Conditions::default(), Spies::default()),

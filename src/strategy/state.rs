@@ -122,6 +122,8 @@ pub struct Treasury {
     pub treasury: Decimal,
     /// What its provinces paid last month.
     pub income: Decimal,
+    /// What its buildings cost last month.
+    pub upkeep: Decimal,
     /// The men that it can recruit.
     pub manpower: u32,
     /// What that refills to, as of last month.
@@ -140,6 +142,8 @@ pub struct Diplomacy {
     pub allies: BTreeSet<Faction>,
     /// Each enemy, and since when.
     pub wars: BTreeMap<Faction, Tick>,
+    /// Each nation that it may not attack, and until when.
+    pub truces: BTreeMap<Faction, Tick>,
 }
 
 /// What the world knows of a nation, and thinks of it.
@@ -238,12 +242,19 @@ pub struct Army {
     pub men: u32,
     /// What it is doing.
     pub activity: Activity,
+    /// Its will to fight, up to [`Army::FULL_MORALE`]. At 0 it flees, if it can.
+    #[know(ally)]
+    pub morale: u8,
 }
 
 impl Army {
+    /// The morale of an army that is fresh.
+    pub const FULL_MORALE: u8 = 100;
+
     /// The components of a new unit that stands at rest.
     pub fn raise(owner: Faction, location: ProvinceId, men: u32) -> (Self, March) {
-        (Self { owner, location, men, activity: Activity::Resting }, March::default())
+        let (activity, morale) = (Activity::Resting, Self::FULL_MORALE);
+        (Self { owner, location, men, activity, morale }, March::default())
     }
 }
 

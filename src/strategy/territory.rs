@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::capital::{choose_capital, demote, has_capital, move_capital};
 use super::espionage::follow_transfer;
+use super::opinions::{OF_A_CONQUEST, add_opinion};
 use super::relations::exists;
 use super::standing::blame_for_conquest;
 use super::{Diplomacy, Holding, Map, Nation, Objection, Offers, Province, ProvinceId, Unit};
@@ -119,6 +120,8 @@ fn liberate(world: &mut World, province: ProvinceId) {
 }
 
 fn conquer(world: &mut World, province: ProvinceId, by: Faction) {
+    let loser = world.get::<Holding>(province).and_then(|holding| holding.owner);
+    loser.into_iter().for_each(|loser| add_opinion(world, loser, (by, OF_A_CONQUEST)));
     transfer(world, province, Some(by));
     blame_for_conquest(world, by, province);
 }
@@ -164,10 +167,11 @@ fn dissolve(world: &mut World, nation: Faction, provinces: &[ProvinceId]) {
     }
     let former = world.get::<Diplomacy>(Nation::of(nation)).unwrap_or_default();
     world.insert(Nation::of(nation), (Diplomacy::default(), Offers::default()));
-    for &other in former.allies.iter().chain(former.wars.keys()) {
+    for &other in former.allies.iter().chain(former.wars.keys()).chain(former.truces.keys()) {
         if let Some(theirs) = world.get_mut::<Diplomacy>(Nation::of(other)) {
             theirs.allies.remove(&nation);
             theirs.wars.remove(&nation);
+            theirs.truces.remove(&nation);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Buildings come from files.
 
 use fogline::script::ScriptRefusal;
+use fogline::strategy::Construction;
 use fogline::strategy::modifiers::TAX;
 
 use crate::strip::*;
@@ -45,4 +46,29 @@ fn history_and_scripts_build_and_destroy() {
         ("2 = { add_building = mint }", "2 = { has_building = mint mint = yes } treasury == 100"),
         ("5 = { remove_building = mint }", "5 = { mint = no }"),
     ]);
+}
+
+#[test]
+fn a_building_with_a_time_is_built_alone_and_then_costs_upkeep() {
+    let mut strip = Strip::with_files(&[(
+        "common/buildings/a.txt",
+        "mint = { cost = 40 time = 2 modifier = { local_upkeep = 0.5 } on_built = { add_prestige = 3 } }
+        well = { time = 1 }",
+    )]);
+    strip.switch_on("mint", province(2)).unwrap();
+    assert_eq!(strip.means(A).treasury, 60.into());
+    assert_eq!(strip.switch_on("well", province(2)), Err(ScriptRefusal::Busy));
+    let knowers = [A, B, D].map(|it| strip.0.view(it).get::<Construction>(province(2)).is_some());
+    assert_eq!(knowers, [true, false, false]);
+    strip.0.run_days(59);
+    assert!(strip.holds("2 = { mint = no } prestige == 0"));
+    strip.0.run_days(2);
+    assert!(strip.holds("2 = { mint = yes } prestige = 2"));
+
+    let before = strip.means(A).treasury;
+    strip.run_months(1);
+    let means = strip.means(A);
+    assert_eq!(means.upkeep.to_string(), "0.5");
+    assert_eq!(means.treasury, before + means.income - means.upkeep);
+    strip.switch_on("well", province(2)).unwrap();
 }

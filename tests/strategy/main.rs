@@ -10,6 +10,7 @@ mod fog;
 mod keywords;
 mod modifiers;
 mod nations;
+mod peacetime;
 mod purchases;
 mod real_mods;
 mod rules;

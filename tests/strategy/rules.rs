@@ -223,3 +223,19 @@ fn a_battle_in_sight_is_sent_in_every_send_and_a_quiet_army_in_every_fifth() {
     };
     assert_eq!([true, false].map(sends_that_keep_up), [10, 2]);
 }
+
+#[test]
+fn a_broken_army_flees_to_friendly_land_and_recovers() {
+    let mut strip = Strip::new();
+    let (_, defender) = (strip.army(A, 4, 15_000), strip.army(B, 4, 10_000));
+    let seen = |strip: &Strip| strip.0.view(B).get::<Army>(defender).unwrap();
+    strip.order(A, DeclareWar { on: B }).unwrap();
+    strip.0.run_days(8);
+    assert_eq!(strip.location(B, defender), 5);
+    let army = seen(&strip);
+    assert!(army.morale <= Some(20) && (5_000..7_500).contains(&army.men.middle()), "{army:?}");
+    let morales = strip.0.view(A).all::<Unit>().filter_map(|it| Some(it.get::<Army>()?.morale));
+    assert_eq!(morales.filter(Option::is_none).count(), 1, "an enemy's morale is hidden");
+    strip.0.run_days(80);
+    assert_eq!(seen(&strip).morale, Some(Army::FULL_MORALE));
+}

@@ -97,7 +97,7 @@ fn subjects_opinions_and_prices() {
     strip.assert_causes(&[
         ("vassalize = BBB", "BBB = { vassal_of = AAA } owns_or_subject_of = 4"),
         ("BBB = { grant_independence = yes }", "num_of_subjects == 0"),
-        (&format!("{insult} {insult}"), "has_opinion = { who = BBB value == -25 }"),
+        (&format!("{insult} {insult}"), "has_opinion = { who = BBB value = -25 } NOT = { has_opinion = { who = BBB value = -24 } }"),
         (
             "remove_opinion = { who = BBB modifier = insult }",
             "has_opinion = { who = BBB value = 0 }",

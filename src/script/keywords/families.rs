@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Keywords, KindName};
 use crate::ecs::{Faction, Kind, Level, PublicId};
 use crate::num::Decimal;
-use crate::script::Reader;
+use crate::script::{Name, Reader};
 use crate::systems::World;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,11 +27,21 @@ type Price = Arc<dyn Fn(&Reader<'_>, u32, Decimal) -> Option<Decimal> + Send + S
 type Funds = Arc<dyn Fn(&Reader<'_>, Faction) -> Option<Decimal> + Send + Sync>;
 type Pay = Arc<dyn Fn(&mut World, Faction, Decimal) + Send + Sync>;
 
+type IsBusy = Arc<dyn Fn(&Reader<'_>, u32) -> Option<bool> + Send + Sync>;
+type Begin = Arc<dyn Fn(&mut World, u32, Name, Decimal) + Send + Sync>;
+
+/// How a family's effects wait out their `time`.
+pub(in crate::script) struct Delay {
+    pub is_busy: IsBusy,
+    pub begin: Begin,
+}
+
 pub(in crate::script) struct Family {
     pub folder: String,
     pub kind: KindName,
     pub level: Option<Level>,
     pub price: Option<Price>,
+    pub delay: Option<Delay>,
     pub funds: Funds,
     pub pay: Pay,
 }
@@ -53,6 +63,23 @@ impl<K: Kind> Switches<'_, K> {
     ) -> Self {
         self.0.price =
             Some(Arc::new(move |reader, index, cost| price(reader, PublicId::new(index), cost)));
+        self
+    }
+
+    /// Lets these effects have a `time`. One that does is not switched on when it is paid for:
+    /// `begin` gets its name and time, and the game calls [`World::switch_on`] when it is ready.
+    /// Such an order is refused for an entity that `is_busy`.
+    pub fn delayed(
+        self,
+        is_busy: impl Fn(&Reader<'_>, PublicId<K>) -> Option<bool> + Send + Sync + 'static,
+        begin: impl Fn(&mut World, PublicId<K>, Name, Decimal) + Send + Sync + 'static,
+    ) -> Self {
+        self.0.delay = Some(Delay {
+            is_busy: Arc::new(move |reader, index| is_busy(reader, PublicId::new(index))),
+            begin: Arc::new(move |world, index, name, time| {
+                begin(world, PublicId::new(index), name, time);
+            }),
+        });
         self
     }
 }
@@ -109,6 +136,7 @@ impl Keywords {
             kind: KindName::of::<K>(),
             level: None,
             price: None,
+            delay: None,
             funds: Arc::new(funds),
             pay: Arc::new(pay),
         };

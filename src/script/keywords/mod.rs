@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub(super) use argument::{ABSENT, KindName, MOST_ARGUMENTS, Parameter, Sort};
 pub use argument::{Argument, Word};
 pub use families::Switches;
-pub(super) use families::{Automatic, Family, Hook, OnAction, Schedule};
+pub(super) use families::{Automatic, Delay, Family, Hook, OnAction, Schedule};
 use reading::{Computed, Plain};
 pub(super) use reading::{Location, Read};
 

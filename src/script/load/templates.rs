@@ -24,7 +24,7 @@ const ON_END: &[&str] = &["on_deactivation", "on_destroyed"];
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     "potential", "keep_trigger", "trigger", "build_trigger", "on_activation", "on_built",
-    "on_deactivation", "on_destroyed", "cost", "ai_will_do", "known",
+    "on_deactivation", "on_destroyed", "cost", "time", "ai_will_do", "known",
     "effect", "modifier", "add", "multiply",
 ];
 
@@ -210,15 +210,21 @@ impl Loader<'_, '_> {
         };
         let (origin, scopes) = (self.origin("effect", name, entry), Scopes::rooted_in(kind));
         let compiler = &mut *self.compiler;
+        let may_wait = matches!(folder, Folder::Switched(family, _)
+            if self.keywords.families[family].delay.is_some());
+        if let Some(time) = block.get("time").filter(|_| !may_wait) {
+            compiler.problems.mistake(time, "the effects of this folder take no time; ignored");
+        }
         let (control, potential, trigger) = if let Folder::Switched(family, _) = folder {
             let last = |key| block.get(key).and_then(Clause::of);
-            let cost =
-                last("cost").and_then(|it| compiler.note(compiler.number(&it))).unwrap_or_default();
+            let [cost, time] = ["cost", "time"].map(|key| {
+                last(key).and_then(|it| compiler.note(compiler.number(&it))).unwrap_or_default()
+            });
             let weight = last("ai_will_do")
                 .map_or(Weight::constant(Decimal::ONE), |it| compiler.weight(&it, scopes));
             let [potential, trigger] = [POTENTIAL, TRIGGER]
                 .map(|keys| compiler.trigger_of_blocks(&with_keys(keys), scopes));
-            (Control::Switched { family, cost, weight }, potential, trigger)
+            (Control::Switched { family, cost, time, weight }, potential, trigger)
         } else {
             let only_where = self.keywords.automatic[index].only_where.as_ref();
             let text =

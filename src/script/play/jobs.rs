@@ -96,6 +96,14 @@ impl World {
         self.add_job(action, |action| Job::OnAction(action, context));
     }
 
+    /// Starts a [switched](crate::script::Keywords::switches) effect before the world next settles,
+    /// with no price, wait or test of its conditions.
+    #[track_caller]
+    pub fn switch_on<K: Kind>(&mut self, id: PublicId<K>, effect: Name) {
+        let subject = Subject::of(&self.schema, id);
+        Runtime::of_mut(self).jobs.push_back(Job::Start(effect, subject));
+    }
+
     /// Ends a [switched](crate::script::Keywords::switches) effect before the world next settles,
     /// with all that [`SwitchOff`](crate::script::SwitchOff) would do.
     #[track_caller]
@@ -120,7 +128,9 @@ pub(crate) fn run_jobs(world: &mut World, rounds: u32) -> bool {
             let origin = match job {
                 Job::Event(name, _) => definitions.events.get(name).map(|it| &it.origin),
                 Job::OnAction(name, _) => definitions.on_actions.get(name).map(|it| &it.origin),
-                Job::End(name, _) => definitions.effects.get(name).map(|it| &it.origin),
+                Job::Start(name, _) | Job::End(name, _) => {
+                    definitions.effects.get(name).map(|it| &it.origin)
+                }
             };
             match (origin, job) {
                 (None, _) => {}
@@ -139,6 +149,13 @@ pub(crate) fn run_jobs(world: &mut World, rounds: u32) -> bool {
                         .get(name)
                         .into_iter()
                         .for_each(|it| it.run(world, scripts, context.clone()));
+                }
+                (_, Job::Start(name, subject)) => {
+                    let effect =
+                        definitions.effects.get(name).filter(|it| it.kind == subject.kind());
+                    effect
+                        .into_iter()
+                        .for_each(|it| it.start(world, scripts, Context::of(subject)));
                 }
                 (_, Job::End(name, subject)) => {
                     definitions

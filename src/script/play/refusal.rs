@@ -24,6 +24,9 @@ pub enum ScriptRefusal {
     /// The effect is already on, or already off.
     #[error("that is so already")]
     NoChange,
+    /// The entity is waiting for another effect that takes time.
+    #[error("something else is under way there")]
+    Busy,
 }
 
 impl ScriptRefusal {

@@ -9,7 +9,7 @@ use crate::modifiers::EffectKey;
 use crate::num::Decimal;
 use crate::script::definitions::{Control, ControlledEffect};
 use crate::script::evaluate::{Halt, Machine, Run};
-use crate::script::keywords::Family;
+use crate::script::keywords::{Delay, Family};
 use crate::script::state::{Context, Name, Subject};
 use crate::script::{Reader, Scripts, Truth};
 use crate::systems::World;
@@ -26,6 +26,7 @@ pub(super) struct Switch<'a> {
     pub effect: &'a ControlledEffect,
     family: &'a Family,
     cost: Decimal,
+    time: Decimal,
     faction: Faction,
     /// The entity, with its owner as `FROM`.
     pub context: Context,
@@ -39,7 +40,7 @@ impl<'a> Switch<'a> {
         faction: Faction,
     ) -> Result<Self, ScriptRefusal> {
         let effect = scripts.definitions.effects.get(name).ok_or(ScriptRefusal::NoSuchThing)?;
-        let Control::Switched { family, cost, .. } = effect.control else {
+        let Control::Switched { family, cost, time, .. } = effect.control else {
             return Err(ScriptRefusal::NoSuchThing);
         };
         ScriptRefusal::NotYours
@@ -48,7 +49,12 @@ impl<'a> Switch<'a> {
             (Subject::new(effect.kind, index), scripts.lexicon.faction_subject(Some(faction)));
         ScriptRefusal::NotYours.unless(reader.owner_of(root) == Some(Some(faction)))?;
         let family = &scripts.setup.keywords.families[family];
-        Ok(Self { effect, family, cost, faction, context: Context { from, ..Context::of(root) } })
+        let context = Context { from, ..Context::of(root) };
+        Ok(Self { effect, family, cost, time, faction, context })
+    }
+
+    fn delay(&self) -> Option<&Delay> {
+        self.family.delay.as_ref().filter(|_| self.time > Decimal::ZERO)
     }
 
     pub fn is_on(&self, reader: &Reader<'_>) -> Option<bool> {
@@ -78,6 +84,9 @@ impl<'a> Switch<'a> {
     /// Refuses only what is known to be impossible.
     fn check_on(&self, reader: &Reader<'_>) -> Result<Truth, ScriptRefusal> {
         ScriptRefusal::NoChange.unless(self.is_on(reader) != Some(true))?;
+        let is_busy =
+            self.delay().map_or(Some(false), |it| (it.is_busy)(reader, self.context.root.index()));
+        ScriptRefusal::Busy.unless(is_busy != Some(true))?;
         let mut machine = Machine::new(reader, &self.context);
         let allowed = machine
             .holds(self.effect.potential.as_ref())
@@ -139,10 +148,10 @@ impl Command for SwitchOn {
             let (price, _) =
                 switch.means(&reader).filter(|_| switch.check_on(&reader) == Ok(Truth::Yes))?;
             (switch.family.pay)(world, issuer.faction(), price);
-            let (effect, root) = (switch.effect, switch.context.root);
-            Run::start(world, (scripts, &effect.origin), switch.context, |run| {
-                run.add_effect(root, &effect.key(), None)
-            });
+            match switch.delay() {
+                Some(delay) => (delay.begin)(world, self.entity, self.effect, switch.time),
+                None => switch.effect.start(world, scripts, switch.context),
+            }
             Some(())
         });
     }
@@ -168,6 +177,13 @@ impl Command for SwitchOff {
 }
 
 impl ControlledEffect {
+    pub(super) fn start(&self, world: &mut World, scripts: &Scripts, context: Context) {
+        let subject = context.root;
+        Run::start(world, (scripts, &self.origin), context, |run| {
+            run.add_effect(subject, &self.key(), None)
+        });
+    }
+
     pub(super) fn end(&self, world: &mut World, scripts: &Scripts, subject: Subject) {
         Run::start(world, (scripts, &self.origin), Context::of(subject), |run| {
             run.remove_effect(subject, &self.key())

@@ -12,7 +12,9 @@ use crate::script::{Columns, Diagnostic};
 pub(in crate::script) enum Job {
     Event(Name, Context),
     OnAction(Name, Context),
-    /// Ends a switched effect.
+    /// Starts a switched effect.
+    Start(Name, Subject),
+    /// Ends one.
     End(Name, Subject),
 }
 

@@ -11,6 +11,8 @@ use crate::{Handle, Orders};
 const SEARCH_LIMIT: usize = 150;
 /// The most armies given orders in one turn.
 const ORDERS_A_TURN: usize = 12;
+/// An army with less morale is left to rest.
+const LEAST_MORALE: u8 = 50;
 
 pub(super) fn direct(realm: &Realm<'_>, disbanded: Option<Handle<Unit>>, orders: &mut Orders<'_>) {
     let (view, wars, own) = (&realm.view, &realm.diplomacy.wars, Some(realm.view.faction()));
@@ -18,6 +20,7 @@ pub(super) fn direct(realm: &Realm<'_>, disbanded: Option<Handle<Unit>>, orders:
         |province| view.get::<Holding>(province).and_then(|holding| holding.controller);
     let mut idle: Vec<_> = (realm.armies.iter())
         .filter(|(handle, army)| army.activity == Activity::Resting && Some(*handle) != disbanded)
+        .filter(|(_, army)| army.morale >= Some(LEAST_MORALE))
         .filter(|(_, army)| !wars.is_empty() || controller(army.location) != own)
         .collect();
     if idle.is_empty() {

@@ -1,7 +1,7 @@
-//! Spending spare money on stability and development.
+//! Spending spare money on stability, colonies and development.
 
-use super::super::{Aspect, Develop, Nation, Stabilise, Treasury};
-use super::Realm;
+use super::super::{Aspect, Colonise, Develop, Nation, Stabilise, Treasury};
+use super::{Realm, settlement};
 use crate::{Decimal, Orders};
 
 /// The months of income that are kept back, which is about what an army for a war costs to raise.
@@ -13,6 +13,9 @@ pub(super) fn spend(realm: &Realm<'_>, orders: &mut Orders<'_>) {
     let Some(means) = means.filter(|_| realm.diplomacy.wars.is_empty()) else { return };
     let spare = means.treasury - means.income * MONTHS_IN_RESERVE;
     if spare >= Stabilise::price(means.income) && orders.give(Stabilise) {
+        return;
+    }
+    if spare >= Colonise::PRICE && settlement::colonise(realm, orders) {
         return;
     }
     // A point yields the same anywhere, and costs least where there are fewest.

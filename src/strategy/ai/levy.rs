@@ -15,7 +15,8 @@ pub(super) fn maintain(realm: &Realm<'_>, orders: &mut Orders<'_>) -> Option<Han
     let nation = realm.view.entity(Nation::of(realm.view.faction()))?;
     let means = nation.get::<Treasury>()?;
     let share_of_income = Decimal::percent(if realm.diplomacy.wars.is_empty() { 60 } else { 110 });
-    let affordable = (means.income * share_of_income / nation.explain(UPKEEP).value).floor();
+    let affordable =
+        ((means.income - means.upkeep) * share_of_income / nation.explain(UPKEEP).value).floor();
     let men: i64 = realm.armies.iter().map(|(_, army)| i64::from(army.men.middle())).sum();
 
     let resting = realm.armies.iter().filter(|(_, army)| army.activity == Activity::Resting);

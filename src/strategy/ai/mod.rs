@@ -3,6 +3,7 @@
 mod campaign;
 mod investment;
 mod levy;
+mod settlement;
 mod statecraft;
 
 use super::{Army, ArmyView, Diplomacy, DiplomacyView, Holding, HoldingView, Nation, Province};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::super::{Accept, DeclareWar, Diplomacy, Holding, Map, Nation, Offers, Propose};
-use super::super::{Province, Standing, Treaty};
+use super::super::{Opinions, Province, SendEnvoy, Standing, Treasury, Treaty};
 use super::Realm;
 use crate::{Decimal, Dice, Faction, Orders, View};
 
@@ -16,6 +16,10 @@ const SEEKS_PEACE: Decimal = Decimal::percent(15);
 const TRUST_A_POINT: Decimal = Decimal::percent(5);
 /// Each point of a nation's infamy adds this to the AI's daring, and to its wish to attack it.
 const ANGER_A_POINT: Decimal = Decimal::percent(2);
+/// So many points of the AI's own opinion of a nation outweigh a point of that nation's infamy.
+const OPINION_A_POINT: Decimal = Decimal::from_int(5);
+/// A proposal comes with an envoy if the treasury holds this many times its price.
+const ENVOYS_IN_HAND: Decimal = Decimal::from_int(4);
 /// A war is tiring after this many days, and unbearable after twice as many.
 const DAYS_TO_TIRE: u32 = 300;
 
@@ -47,6 +51,10 @@ pub(super) fn conduct(realm: &Realm<'_>, orders: &mut Orders<'_>) {
         && let Some(&to) = dice.pick(&neighbours(realm))
         && dice.chance(trust(view, to))
     {
+        let means = view.get::<Treasury>(Nation::of(view.faction()));
+        if means.is_some_and(|it| it.treasury >= SendEnvoy::PRICE * ENVOYS_IN_HAND) {
+            orders.give(SendEnvoy { to });
+        }
         orders.give(Propose { to, treaty: Treaty::Alliance });
     } else if diplomacy.wars.is_empty()
         && !realm.armies.is_empty()
@@ -57,17 +65,24 @@ pub(super) fn conduct(realm: &Realm<'_>, orders: &mut Orders<'_>) {
     }
 }
 
+/// A nation's infamy, less the AI's opinion of it.
+fn resentment(view: &View<'_>, nation: Faction) -> Decimal {
+    let infamy = view.get::<Standing>(Nation::of(nation)).map_or(Decimal::ZERO, |it| it.infamy);
+    let opinions = view.get::<Opinions>(Nation::of(view.faction()));
+    let opinion = opinions.and_then(|it| it.of.get(&nation).copied()).unwrap_or_default();
+    infamy - opinion / OPINION_A_POINT
+}
+
 /// The chance that the AI will have a nation as an ally.
 fn trust(view: &View<'_>, nation: Faction) -> Decimal {
-    let standing = view.get::<Standing>(Nation::of(nation));
-    let esteem = standing.map_or(Decimal::ZERO, |it| it.reputation - it.infamy);
+    let reputation = view.get::<Standing>(Nation::of(nation)).map(|it| it.reputation);
+    let esteem = reputation.unwrap_or_default() - resentment(view, nation);
     Decimal::percent(50) + esteem * TRUST_A_POINT
 }
 
-/// A factor from 1 for a blameless nation to 3 for the most infamous.
+/// A factor that is 1 for a blameless stranger, and less for a friend.
 fn anger(view: &View<'_>, nation: Faction) -> Decimal {
-    let infamy = view.get::<Standing>(Nation::of(nation)).map_or(Decimal::ZERO, |it| it.infamy);
-    Decimal::ONE + infamy * ANGER_A_POINT
+    Decimal::ONE + resentment(view, nation) * ANGER_A_POINT
 }
 
 fn pick_victim(realm: &Realm<'_>, dice: &mut Dice) -> Option<Faction> {
@@ -101,5 +116,6 @@ fn beatable_neighbours(realm: &Realm<'_>) -> Vec<Faction> {
     let own = Decimal::from_int(strength(view.faction()));
     let dares =
         |&nation: &Faction| Decimal::from_int(with_allies(nation)) < own * anger(view, nation);
-    neighbours(realm).into_iter().filter(dares).collect()
+    let is_fair_game = |nation: &Faction| !realm.diplomacy.truces.contains_key(nation);
+    neighbours(realm).into_iter().filter(is_fair_game).filter(dares).collect()
 }

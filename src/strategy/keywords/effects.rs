@@ -2,7 +2,7 @@
 
 use super::super::economy::pay;
 use super::super::modifiers::*;
-use super::super::{Nation, Province, Treasury};
+use super::super::{Construction, Nation, Province, Treasury, construction};
 use crate::script::{Keywords, Reader};
 use crate::{Decimal, Faction, Level, Operation, field};
 
@@ -29,7 +29,11 @@ pub(super) fn add(words: &mut Keywords) {
     words
         .switches::<Province>("common/buildings", treasury, pay)
         .known_at(Level::SEEN)
-        .priced(|reader, province, cost| Some(cost * reader.modifier(province, BUILD_COST)?));
+        .priced(|reader, province, cost| Some(cost * reader.modifier(province, BUILD_COST)?))
+        .delayed(
+            |reader, province| Some(reader.get(province, field!(Construction.finished)).is_some()),
+            construction::begin,
+        );
     words.triggered_effects::<Nation>("common/triggered_modifiers", None);
     let is_added = Some("has_province_triggered_modifier");
     words.triggered_effects::<Province>("common/province_triggered_modifiers", is_added);

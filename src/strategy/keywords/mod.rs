@@ -6,6 +6,7 @@ mod effects;
 mod geography;
 mod means;
 mod nations;
+mod opinions;
 mod provinces;
 mod relations;
 mod religions;
@@ -55,6 +56,7 @@ pub(super) fn install(builder: SimBuilder, scenario: &Scenario) -> SimBuilder {
         .keywords(means::add)
         .keywords(armies::add)
         .keywords(relations::add)
+        .keywords(opinions::add)
         .keywords(religions::add)
         .keywords(effects::add)
         .keywords(calendar)

@@ -1,0 +1,25 @@
+//! Founding colonies.
+
+use std::collections::BTreeSet;
+
+use super::super::colonies::{is_free, near};
+use super::super::{Colonise, Colony, Nation};
+use super::Realm;
+use crate::{Decimal, Orders};
+
+/// The chance in each turn, which is small because looking reads every coast.
+const SEEKS_LAND: Decimal = Decimal::percent(3);
+
+/// Says whether it has sent settlers, which it does only where nobody else has.
+pub(super) fn colonise(realm: &Realm<'_>, orders: &mut Orders<'_>) -> bool {
+    let (view, mut dice) = (&realm.view, orders.dice("settlement"));
+    if !dice.chance(SEEKS_LAND) {
+        return false;
+    }
+    let nearby = realm.provinces.iter().flat_map(|&(province, _)| near(view, province));
+    let mut free: BTreeSet<_> = nearby.filter(|&it| is_free(view, it)).collect();
+    for colony in view.all::<Nation>().filter_map(|nation| nation.get::<Colony>()) {
+        free.remove(&colony.province);
+    }
+    dice.pick(&Vec::from_iter(free)).is_some_and(|&province| orders.give(Colonise { province }))
+}
