@@ -25,6 +25,12 @@ pub enum SubmitError {
     /// The client has not joined, or has left.
     #[error("the client is not in a match")]
     NotPlaying,
+    /// The client steers as many entities as it may.
+    #[error("a client can steer 16 entities; let go of one first")]
+    TooManySteered,
+    /// The entity to be steered has a [provisional](crate::Handle::is_provisional) handle.
+    #[error("an entity cannot be steered until the server has named it")]
+    Provisional,
 }
 
 /// A command as bits that are known to decode.

@@ -15,7 +15,9 @@ use crate::visibility::{Known, View};
 /// Register it with [`SimBuilder::steering`](crate::SimBuilder::steering), and set it with
 /// [`Presenter::steer`](crate::present::Presenter::steer). It stays as it was last set, for a system to
 /// read on every tick. `examples/space` has a ship that is flown so.
-pub trait Steering: Component + Debug {
+///
+/// Its default is what a client assumes of an entity until its own first input takes effect.
+pub trait Steering: Component + Debug + Default {
     /// The ticks between a client's reports of what it has predicted.
     const REPORT_EVERY: u32 = 10;
 
@@ -98,6 +100,9 @@ pub(crate) struct SteeringInfo {
     pub pose: fn(&View<'_>, u32) -> Option<Pose>,
     /// Runs a tick with the input of this command. If that is refused, nothing is predicted.
     pub advance: fn(&Packed, &mut Prediction<'_>),
+    pub is_known: fn(&View<'_>, u32) -> bool,
+    /// Whether this command would be taken, and would change the input that the view shows.
+    pub is_lacking: fn(&Packed, &View<'_>) -> bool,
 }
 
 impl SteeringInfo {
@@ -105,6 +110,12 @@ impl SteeringInfo {
         Self {
             report_every: I::REPORT_EVERY.max(1),
             pose: |view, handle| I::pose(&view.entity(Handle::wrap(handle))?),
+            is_known: |view, handle| view.entity(Handle::<I::Kind>::wrap(handle)).is_some(),
+            is_lacking: |packed, view| {
+                packed.unpack::<Steer<I>>(view.schema).is_some_and(|it| {
+                    it.check(view).is_ok() && view.get::<I>(it.entity) != view.as_owner(&it.input)
+                })
+            },
             advance: |packed, prediction| {
                 let steer = packed.unpack::<Steer<I>>(&prediction.copy.schema);
                 if let Some(steer) = steer.filter(|it| it.check(&prediction.view()).is_ok()) {

@@ -25,7 +25,7 @@ pub use lobby::{Chat, Clock, Lobby, Member, MemberId, Role};
 pub use local::LocalLink;
 pub use password::Password;
 pub(crate) use protocol::{
-    Acknowledgement, INPUT_BYTES, Input, Report, STAMP_REACH, Steered, describe_message,
+    Acknowledgement, INPUT_BYTES, Input, MOST_HELMS, Report, STAMP_REACH, Steered, describe_message,
 };
 pub use protocol::{Dismissal, JoinRefusal};
 pub use replication::{FeedId, Mirror, Replicator};

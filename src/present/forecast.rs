@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::helm::Helm;
+use super::helm::{Helm, count_held};
 use crate::commands::{Packed, Prediction, Touched};
 use crate::ecs::Faction;
 use crate::net::{Report, Steered};
@@ -66,7 +66,7 @@ impl Forecast {
         (ruleset, filters): (&Ruleset, &Filters),
         reports: bool,
     ) {
-        let ticks = if helms.is_empty() { 0 } else { last.0.saturating_sub(self.tick.0) };
+        let ticks = if count_held(helms) == 0 { 0 } else { last.0.saturating_sub(self.tick.0) };
         for _ in 0..ticks.min(MOST_TICKS_AHEAD) {
             self.tick = self.tick + 1;
             let Self { copy, touched, faction, tick } = self;

@@ -1,6 +1,6 @@
 //! The client's side of one continuous input: its changes, and getting them to the server.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use crate::commands::Packed;
 use crate::net::{Acknowledgement, Input, Report, STAMP_REACH, Steered};
@@ -13,10 +13,19 @@ const REPEAT: f64 = 0.03;
 const CHANGES_SENT: usize = 8;
 const REPORTS_KEPT: usize = 8;
 
+/// How many of these have not been released.
+pub(super) fn count_held(helms: &BTreeMap<Steered, Helm>) -> usize {
+    helms.values().filter(|helm| !helm.is_released).count()
+}
+
 #[derive(Default)]
 pub(super) struct Helm {
     /// Each with the first tick that it is for. The first is in force, or is the first ever.
     changes: VecDeque<(Tick, Packed)>,
+    /// What is taken to be in force before the first of those.
+    earlier: Option<Packed>,
+    /// It is not predicted, but its last change must still get through.
+    pub is_released: bool,
     sent: Option<Tick>,
     acknowledged: Option<Tick>,
     next_repeat: f64,
@@ -27,6 +36,10 @@ pub(super) struct Helm {
 }
 
 impl Helm {
+    pub fn new(earlier: Packed) -> Self {
+        Self { earlier: Some(earlier), ..Self::default() }
+    }
+
     /// Says whether that is a change. It is for the next tick, unless that has been given its input.
     pub fn set(&mut self, input: Packed, next: Tick) -> bool {
         if self.changes.back().is_some_and(|(_, last)| *last == input) {
@@ -34,19 +47,43 @@ impl Helm {
         }
         self.changes.pop_back_if(|(stamp, _)| Some(*stamp) > self.sent);
         if self.changes.back().is_none_or(|(_, last)| *last != input) {
-            self.changes.push_back((self.sent.map_or(next, |sent| next.max(sent + 1)), input));
+            self.push(input, next);
         }
         true
     }
 
+    fn push(&mut self, input: Packed, next: Tick) {
+        self.changes.push_back((self.sent.map_or(next, |sent| next.max(sent + 1)), input));
+    }
+
+    /// The present input, if the server has said that it has arrived.
+    fn delivered(&self) -> Option<&(Tick, Packed)> {
+        self.changes.back().filter(|(stamp, _)| Some(*stamp) <= self.acknowledged)
+    }
+
+    /// Sends the present input anew if the server lacks it: it was refused, or a system has replaced it.
+    pub fn insist(&mut self, [known, next]: [Tick; 2], is_lacking: impl Fn(&Packed) -> bool) {
+        let due = self.delivered().filter(|(stamp, _)| *stamp <= known && !self.is_released);
+        if let Some((_, input)) = due.filter(|(_, input)| is_lacking(input)) {
+            self.push(input.clone(), next);
+        }
+    }
+
     /// For a new connection, which knows nothing of it and may be at an earlier tick.
     pub fn restart(&mut self, next: Tick) {
-        let present = self.changes.pop_back().map(|(_, input)| (next, input));
-        *self = Self { changes: present.into_iter().collect(), ..Self::default() };
+        let is_over = self.is_released && self.delivered().is_some();
+        let present = self.changes.pop_back().map(|(_, input)| input);
+        *self = Self {
+            earlier: present.clone().or(self.earlier.take()),
+            changes: present.filter(|_| !is_over).map(|it| (next, it)).into_iter().collect(),
+            is_released: self.is_released,
+            ..Self::default()
+        };
     }
 
     pub fn input_on(&self, tick: Tick) -> Option<&Packed> {
-        self.changes.iter().rfind(|(stamp, _)| *stamp <= tick).map(|(_, input)| input)
+        let change = self.changes.iter().rfind(|(stamp, _)| *stamp <= tick);
+        change.map(|(_, input)| input).or(self.earlier.as_ref()).filter(|_| !self.is_released)
     }
 
     pub fn wants_report_of(&self, tick: Tick) -> bool {

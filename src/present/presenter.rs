@@ -1,18 +1,19 @@
 //! Polling a client for a frame.
 
 use std::any::{Any, TypeId};
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::time::Duration;
 
-use super::helm::Helm;
+use super::helm::{Helm, count_held};
 use super::scene::{Scene, Setting};
 use super::timeline::Timeline;
 use super::{Correction, Frame, Smoothing};
 use crate::commands::{Command, Outcome, Steer, Steering, SubmitError};
 use crate::ecs::{BuildError, Handle, Kind};
+use crate::net::MOST_HELMS;
 use crate::net::{Client, ClientError, ClientEvent, ClientStatus, INPUT_BYTES, Steered};
 use crate::num::Tick;
-use crate::visibility::{Filter, Filters};
+use crate::visibility::{Filter, Filters, View};
 
 /// A client that has fallen far behind catches up over several frames.
 const UPDATES_A_FRAME: usize = 16;
@@ -137,16 +138,34 @@ impl Presenter {
             }
             self.predicted = None;
         }
-        for &(answer, is_correction) in &news.acknowledgements {
-            self.helms
-                .get_mut(&answer.steered)
-                .into_iter()
-                .for_each(|helm| helm.acknowledge(answer));
-            let wrong = answer.report.filter(|_| is_correction);
-            tidings
-                .corrections
-                .extend(wrong.map(|tick| Correction::Steered { entity: answer.steered.1, tick }));
+        self.review_helms(client, &view);
+    }
+
+    /// Ends those that have nothing to steer, and gives the rest the server's answers.
+    fn review_helms(&mut self, client: &Client, view: &View<'_>) {
+        let steering = |(id, _): Steered| client.ruleset().commands.info(id)?.steering;
+        let (is_seated, ticks) = (client.role().seat().is_some(), self.known_and_next());
+        let before = self.helms.len();
+        self.helms.retain(|&steered, _| {
+            is_seated && steering(steered).is_some_and(|it| (it.is_known)(view, steered.1))
+        });
+        if self.helms.len() < before {
+            self.predicted = None;
         }
+        for &(answer, is_correction) in &client.news.acknowledgements {
+            let (steered, wrong) = (answer.steered, answer.report.filter(|_| is_correction));
+            if let Some((helm, steering)) = self.helms.get_mut(&steered).zip(steering(steered)) {
+                helm.acknowledge(answer);
+                helm.insist(ticks, |input| wrong.is_some() && (steering.is_lacking)(input, view));
+            }
+            let correction = wrong.map(|tick| Correction::Steered { entity: steered.1, tick });
+            self.tidings.corrections.extend(correction);
+        }
+    }
+
+    /// The server's latest tick, and the one that is being predicted.
+    fn known_and_next(&self) -> [Tick; 2] {
+        [Tick(self.timeline.known as u32), Tick(self.timeline.forehead as u32) + 1]
     }
 
     fn draw(&mut self, client: &Client) {
@@ -156,7 +175,7 @@ impl Presenter {
         };
         let (setting, tick) = (
             Setting { timeline, smoothing, filters },
-            if self.helms.is_empty() { 0 } else { timeline.forehead as u32 },
+            if count_held(&self.helms) == 0 { 0 } else { timeline.forehead as u32 },
         );
         let basis =
             Some((tick, client.pending().next().map_or(0, |it| it.0), client.pending().count()));
@@ -178,7 +197,7 @@ impl Presenter {
     }
 
     fn send_inputs(&mut self, client: &mut Client, now: Duration) {
-        let ticks = [Tick(self.timeline.known as u32), Tick(self.timeline.forehead as u32) + 1];
+        let ticks = self.known_and_next();
         for (&steered, helm) in self.helms.iter_mut().filter(|_| self.is_following) {
             if let Some(message) = helm.message(steered, ticks, self.timeline.now, client.ruleset())
             {
@@ -200,20 +219,31 @@ impl Presenter {
             (client.ruleset(), self.scene.is_some() && client.role().seat().is_some());
         let info = ruleset.commands.info(Steer::<I>::ID).filter(|info| info.steering.is_some());
         info.ok_or(SubmitError::Unregistered(I::NAME))?;
-        let input = ruleset.commands.pack(&Steer { entity, input }, &ruleset.schema)?;
+        let pack = |input| ruleset.commands.pack(&Steer { entity, input }, &ruleset.schema);
+        let (input, steered) = (pack(input)?, (Steer::<I>::ID, entity.0));
+        let is_held = self.helms.get(&steered).is_some_and(|helm| !helm.is_released);
+        let has_room = is_held || count_held(&self.helms) < MOST_HELMS;
         (input.bytes().len() <= INPUT_BYTES).then_some(()).ok_or(SubmitError::TooLarge)?;
         is_seated.then_some(()).ok_or(SubmitError::NotPlaying)?;
-        let helm = self.helms.entry((Steer::<I>::ID, entity.0)).or_default();
-        if helm.set(input, Tick(self.timeline.forehead as u32) + 1) {
+        (!entity.is_provisional()).then_some(()).ok_or(SubmitError::Provisional)?;
+        has_room.then_some(()).ok_or(SubmitError::TooManySteered)?;
+        let [_, next] = self.known_and_next();
+        let helm = match self.helms.entry(steered) {
+            Entry::Occupied(helm) => helm.into_mut(),
+            Entry::Vacant(place) => place.insert(Helm::new(pack(I::default())?)),
+        };
+        helm.is_released = false;
+        if helm.set(input, next) || !is_held {
             self.predicted = None;
         }
         Ok(())
     }
 
-    /// Stops predicting and reporting an entity. The server keeps the last input that reached it.
+    /// Stops predicting and reporting an entity. Its last input still reaches the server, and stays in force.
     pub fn let_go<I: Steering>(&mut self, entity: Handle<I::Kind>) {
-        self.helms.remove(&(Steer::<I>::ID, entity.0));
-        self.predicted = None;
+        if let Some(helm) = self.helms.get_mut(&(Steer::<I>::ID, entity.0)) {
+            (helm.is_released, self.predicted) = (true, None);
+        }
     }
 
     /// Adds an interpolation or prediction link, for this client alone.

@@ -55,7 +55,7 @@ fn empires_explore_expand_and_name_planets_each_in_its_own_way() {
 }
 
 #[test]
-fn the_seed_stays_on_the_server_and_orbits_cost_no_bytes_after_the_first() {
+fn the_seed_shapes_the_system_and_orbits_cost_no_bytes_after_the_first() {
     let mut rig = Rig::of(space, calm(), |_| ());
     rig.server.sim().ruleset().factions().for_each(|it| _ = rig.server.sim_mut().set_ai(it, false));
     let other = Space.builder().seed(2).build().unwrap();

@@ -167,3 +167,66 @@ fn garbled_input_changes_nothing_but_its_own_connection() {
     }
     assert!((5..55).contains(&survivors) && rig.true_x(OTHER) == 0.0, "{survivors}");
 }
+
+#[test]
+fn an_input_gets_through_although_the_helm_is_let_go() {
+    let mut rig = Rig::of(game, poor().loss(0.2), |_| ());
+    for strength in 1..=9 {
+        rig.pull(-strength);
+        rig.frame();
+        rig.presenter.let_go::<Reins>(OWN.into());
+        rig.pull(strength);
+        rig.presenter.let_go::<Reins>(OWN.into());
+        rig.run(1.0);
+        assert_eq!(rig.reins(), strength);
+    }
+    rig.inputs_sent();
+    rig.run(2.0);
+    assert_eq!(rig.inputs_sent().len(), 0, "it reports nothing");
+}
+
+#[test]
+fn an_input_that_the_server_has_replaced_is_sent_again() {
+    let mut rig = Rig::new();
+    rig.pull(3);
+    rig.run(1.0);
+    rig.edit::<Reins>(OWN, |it| it.0 = 0);
+    rig.run(3.0);
+    rig.corrections.clear();
+    rig.run(2.0);
+    assert_eq!((rig.reins(), rig.corrections.len()), (3, 0));
+}
+
+#[test]
+fn taking_the_helm_of_what_is_moving_needs_no_correction() {
+    for wait in 0..5 {
+        let mut rig = Rig::new();
+        rig.set_speed(OWN, 7);
+        rig.run(1.0 + f64::from(wait) / 10.0);
+        rig.pull(2);
+        rig.run(2.0);
+        assert_eq!((rig.reins(), rig.corrections.len()), (2, 0));
+    }
+}
+
+#[test]
+fn a_seventeenth_helm_is_refused_until_one_is_let_go_or_its_entity_is_gone() {
+    let mut rig = Rig::new();
+    let carts = Vec::from_iter(
+        (0..18)
+            .map(|_| rig.server.sim_mut().world_mut().spawn(RED, "test", (wheels(RED), Load(0)))),
+    );
+    rig.run(1.0);
+    let view = rig.server.sim().view(RED);
+    let handles = Vec::from_iter(view.owned::<Cart>().map(|it| it.handle()));
+    let handles = &handles[handles.len() - carts.len()..];
+    let steer = |rig: &mut Rig, it: usize| rig.presenter.steer(&rig.client, handles[it], Reins(1));
+    (0..16).for_each(|it| steer(&mut rig, it).unwrap());
+    assert_eq!(steer(&mut rig, 16), Err(SubmitError::TooManySteered));
+    rig.presenter.let_go::<Reins>(handles[0]);
+    steer(&mut rig, 16).unwrap();
+    assert_eq!(steer(&mut rig, 0), Err(SubmitError::TooManySteered));
+    carts.into_iter().for_each(|it| _ = rig.server.sim_mut().world_mut().despawn(it));
+    rig.run(1.0);
+    rig.pull(1);
+}

@@ -12,6 +12,8 @@ const STAMP_BITS: u32 = 11;
 pub(crate) const STAMP_REACH: u32 = 256;
 /// So that all the changes that are repeated fit in a datagram.
 pub(crate) const INPUT_BYTES: usize = 64;
+/// The most entities that one client steers.
+pub(crate) const MOST_HELMS: usize = 16;
 const MOST_BYTES: usize = 1_000;
 
 /// The type of an input, and the handle of its entity.

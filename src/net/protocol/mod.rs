@@ -8,7 +8,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub(super) use hello::{Entrance, GameDigests, Hello, MOST_COMMANDS, Welcome, mark_of};
-pub(crate) use input::{Acknowledgement, INPUT_BYTES, Input, Report, STAMP_REACH, Steered};
+pub(crate) use input::{
+    Acknowledgement, INPUT_BYTES, Input, MOST_HELMS, Report, STAMP_REACH, Steered,
+};
 pub use refusal::{Dismissal, JoinRefusal};
 pub(super) use refusal::{Farewell, Mismatch};
 

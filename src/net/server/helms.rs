@@ -6,13 +6,12 @@ use super::attendee::Outlet;
 use crate::commands::{Packed, Pose};
 use crate::ecs::{DecodeError, Faction};
 use crate::net::protocol::{
-    Acknowledgement, INPUT_BYTES, Input, Report, STAMP_REACH, Steered, ToClient,
+    Acknowledgement, INPUT_BYTES, Input, MOST_HELMS, Report, STAMP_REACH, Steered, ToClient,
 };
 use crate::net::{Delivery, SendError};
 use crate::num::Tick;
 use crate::sim::Sim;
 
-const MOST_HELMS: usize = 16;
 const POSES_KEPT: usize = 16;
 
 #[derive(Default)]
