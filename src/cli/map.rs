@@ -7,7 +7,7 @@ use clap::Args;
 use super::arguments::Stored;
 use super::outputs::{cannot_write, is_same_file};
 use super::reports::viewer_named;
-use crate::sim::{Game, GameError, MapRequest, Save, write_atomically};
+use crate::sim::{Game, GameError, MapRequest, Save};
 
 /// Draw a saved world, or one nation's view of it, as a PNG
 #[derive(Args)]
@@ -46,6 +46,6 @@ impl Map {
         let viewer = self.viewer.map(|name| viewer_named(&sim, &name)).transpose()?;
         let request = MapRequest { viewer, width: self.width, crop: self.crop };
         let png = game.draw_map(&sim, &request)?;
-        Ok(write_atomically(&self.out, &png).map_err(|error| cannot_write(&self.out, &error))?)
+        Ok(std::fs::write(&self.out, png).map_err(|error| cannot_write(&self.out, &error))?)
     }
 }

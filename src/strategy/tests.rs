@@ -77,7 +77,9 @@ fn a_war_on_an_ally_ends_the_alliance_and_a_white_peace_returns_the_land() {
         assert_eq!(holders(world, madrid), [Some(spain), Some(france)]);
         make_white_peace(world, [france, spain]);
         assert_eq!(holders(world, madrid), [Some(spain); 2]);
-        assert_eq!(world.get::<Diplomacy>(Nation::of(france)), before);
+        let mut after = world.get::<Diplomacy>(Nation::of(france)).unwrap();
+        assert!(after.truces.remove(&spain).is_some());
+        assert_eq!(Some(after), before);
     });
 }
 

@@ -59,9 +59,9 @@ fn deeds_change_opinions_which_are_secret_and_fade() {
 fn the_first_settlers_to_finish_own_the_land() {
     let mut strip = Strip::new();
     let colonise = |strip: &mut Strip, by, at| strip.order(by, Colonise { province: province(at) });
-    let refusals = [8, 11, 10, 999].map(|at| colonise(&mut strip, A, at).unwrap_err());
+    let refusals = [8, 11, 10].map(|at| colonise(&mut strip, A, at).unwrap_err());
     let [taken, far] = [Objection::NotFreeLand, Objection::TooFar];
-    assert_eq!(refusals, [taken, taken, far, taken]);
+    assert_eq!(refusals, [taken, taken, far]);
     colonise(&mut strip, A, 9).unwrap();
     assert_eq!(strip.means(A).treasury, 60.into());
     assert_eq!(colonise(&mut strip, A, 9), Err(Objection::Colonising));

@@ -215,7 +215,8 @@ fn a_battle_in_sight_is_sent_in_every_send_and_a_quiet_army_in_every_fifth() {
         let has_diff = |&day: &u32| {
             // Far enough apart for A's estimate to move each day.
             let men = [20_000, 60_000][day as usize % 2] << (day / 4);
-            strip.0.world_mut().get_mut::<Army>(army).unwrap().men = men;
+            let army = strip.0.world_mut().get_mut::<Army>(army).unwrap();
+            (army.men, army.morale) = (men, Army::FULL_MORALE);
             strip.0.tick();
             replicator.diff(feed, &strip.0, usize::MAX).is_some()
         };
