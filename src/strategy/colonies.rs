@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::economy::{affords, pay};
 use super::relations::exists;
+use super::state::faction;
 use super::territory::change_owner;
 use super::{Holding, Map, Nation, Objection, ProvinceId};
-use crate::{Command, Component, Decimal, Faction, Issuer, Row, Tick, View, World};
+use crate::{Command, Component, Decimal, Issuer, Row, Tick, View, World};
 
 const DAYS_TO_SETTLE: u32 = 730;
 
@@ -70,7 +71,7 @@ pub(super) fn settle(row: &mut Row<'_, Nation>, &Colony { province, settled }: &
     let Some(id) = row.id().public().filter(|_| row.now().tick() >= settled) else { return };
     row.write(move |world| {
         world.remove::<Colony>(id);
-        let nation = Faction::new(id.index() as u16);
+        let nation = faction(id);
         let is_free = world.get::<Holding>(province).is_some_and(|it| it.owner.is_none());
         if is_free && exists(world, nation) {
             change_owner(world, province, Some(nation));

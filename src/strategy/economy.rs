@@ -5,6 +5,7 @@ use super::modifiers::{GLOBAL_UNREST, GOODS_SIZE, LOCAL_UNREST, MANPOWER, PRODUC
 use super::modifiers::{RAW_RECRUITS, REGIMENT_COST, TRADE_EFFICIENCY, TRADE_POWER, UPKEEP};
 use super::movement::own_army;
 use super::religion::dissent;
+use super::state::faction;
 use super::territory::holds;
 use super::{Activity, Army, Economy, Holding, Nation, Objection, Province, ProvinceId};
 use super::{Faith, StateFaith, Treasury, Unit, Unrest};
@@ -75,7 +76,7 @@ pub(super) fn collect_taxes(
     forces: &Owned<'_, Unit>,
     armies: &Query<'_, &Army>,
 ) {
-    let Some(nation) = row.id().public().map(|id| Faction::new(id.index() as u16)) else { return };
+    let Some(nation) = row.id().public().map(faction) else { return };
     let (mut total, mut upkeep) = (Yield::default(), Decimal::ZERO);
     for (holding, economy, (stirred, faith), local) in
         lands.by(nation).filter_map(|id| provinces.get(id))

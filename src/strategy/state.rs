@@ -28,6 +28,11 @@ impl Nation {
     }
 }
 
+/// The faction that a nation stands for.
+pub(super) fn faction(nation: PublicId<Nation>) -> Faction {
+    Faction::new(nation.index() as u16)
+}
+
 impl Modified for Nation {
     type Slots = [i32; 512];
 }

@@ -25,6 +25,7 @@ use attendee::{Attendee, Feed, Outlet, Stage};
 use bulletins::Board;
 use clock::{Phase, Timer};
 use door::Door;
+use helms::Helms;
 pub use operating::MemberReport;
 pub use options::ServerOptions;
 use replica::Broadcast;
@@ -299,22 +300,16 @@ impl Server {
     }
 
     fn tick(&mut self) {
-        for attendee in self.attendees.values_mut() {
-            attendee
-                .member
-                .role
-                .seat()
-                .into_iter()
-                .for_each(|it| attendee.helms.submit(it, &mut self.sim));
-        }
+        self.for_seated_helms(Helms::submit);
         self.simulate(Sim::tick);
+        self.for_seated_helms(|helms, seat, sim| helms.compare(seat, sim));
+    }
+
+    fn for_seated_helms(&mut self, act: impl Fn(&mut Helms, Faction, &mut Sim)) {
         for attendee in self.attendees.values_mut() {
-            attendee
-                .member
-                .role
-                .seat()
-                .into_iter()
-                .for_each(|it| attendee.helms.compare(it, &self.sim));
+            if let Some(seat) = attendee.member.role.seat() {
+                act(&mut attendee.helms, seat, &mut self.sim);
+            }
         }
     }
 

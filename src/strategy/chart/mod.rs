@@ -6,7 +6,7 @@ mod paint;
 use super::{Army, Holding, Map, ProvinceId, Unit};
 use crate::{Faction, GameError, Level, MapRequest, Settled, Sim, View};
 
-/// How well something on a chart is known.
+/// How well a province is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Knowledge {
     Seen,
@@ -26,7 +26,8 @@ struct Marker {
     owner: Faction,
     location: ProvinceId,
     men: u32,
-    knowledge: Knowledge,
+    /// Otherwise it is only remembered.
+    is_seen: bool,
 }
 
 /// All that is drawn. One that is made from a view cannot show more than the view holds.
@@ -37,14 +38,17 @@ struct Chart {
 
 impl Chart {
     fn of_world(world: Settled<'_>) -> Self {
-        let knowledge = Knowledge::Seen;
         let land = |province| {
             let holders = world.get::<Holding>(province).map(|it| (it.owner, it.controller));
             let (owner, controller) = holders.unwrap_or_default();
-            Land { owner, controller, knowledge }
+            Land { owner, controller, knowledge: Knowledge::Seen }
         };
-        let marker =
-            |(_, &Army { owner, location, men, .. })| Marker { owner, location, men, knowledge };
+        let marker = |(_, &Army { owner, location, men, .. })| Marker {
+            owner,
+            location,
+            men,
+            is_seen: true,
+        };
         Self {
             lands: world.content::<Map>().provinces().map(land).collect(),
             armies: world.values::<Army>().iter().map(marker).collect(),
@@ -65,9 +69,8 @@ impl Chart {
         let armies = view.all::<Unit>().filter_map(|unit| {
             let army = unit.latest::<Army>()?;
             let is_seen = unit.get::<Army>().is_some();
-            let knowledge = if is_seen { Knowledge::Seen } else { Knowledge::Remembered };
             let (owner, location, men) = (army.owner, army.location, army.men.middle());
-            Some(Marker { owner, location, men, knowledge })
+            Some(Marker { owner, location, men, is_seen })
         });
         Self {
             lands: view.content::<Map>().provinces().map(land).collect(),

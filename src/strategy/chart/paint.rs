@@ -64,7 +64,7 @@ pub(super) fn lands(canvas: &mut Canvas, chart: &Chart, scenario: &Scenario, map
 pub(super) fn armies(canvas: &mut Canvas, chart: &Chart, scenario: &Scenario) {
     let mut stacks = BTreeMap::<_, u32>::new();
     for army in &chart.armies {
-        let men = stacks.entry((army.location, army.owner, army.knowledge == Knowledge::Seen));
+        let men = stacks.entry((army.location, army.owner, army.is_seen));
         let men = men.or_default();
         *men = men.saturating_add(army.men);
     }

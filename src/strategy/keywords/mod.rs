@@ -12,15 +12,12 @@ mod relations;
 mod religions;
 mod territory;
 
+use super::state::faction;
 use super::{Nation, Province, ProvinceId, Scenario};
 use crate::script::{Keywords, Reader};
 use crate::{Decimal, Faction, Global, PublicId, SimBuilder, World};
 
 type NationId = PublicId<Nation>;
-
-fn faction(nation: NationId) -> Faction {
-    Faction::new(nation.index() as u16)
-}
 
 /// Makes an effect of a rule that takes a faction.
 fn of_nation<A>(rule: fn(&mut World, Faction, A)) -> impl Fn(&mut World, NationId, A) {
