@@ -37,6 +37,8 @@ extern crate self as fogline;
 pub mod cli;
 mod commands;
 mod ecs;
+#[cfg(feature = "cli")]
+mod http;
 mod modifiers;
 pub mod net;
 mod num;
@@ -46,6 +48,8 @@ mod sim;
 pub mod strategy;
 mod systems;
 pub mod testing;
+#[cfg(feature = "viewer")]
+mod viewer;
 mod visibility;
 
 pub use commands::{

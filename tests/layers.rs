@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "num",
     "ecs",
     "systems",
@@ -15,6 +15,7 @@ const LAYERS: [&str; 13] = [
     "present",
     "strategy",
     "testing",
+    "viewer",
     "cli",
 ];
 

@@ -15,7 +15,7 @@ use crate::sim::{Game, GameError, GameSource, Save, SimBuilder};
 
 /// Deterministic strategy simulations, served under fog of war.
 ///
-/// With no command, it runs the demo. RUST_LOG sets how much is logged.
+/// With no command, it is `play`. RUST_LOG sets how much is logged.
 #[derive(Parser)]
 #[command(version)]
 pub(super) struct Arguments {
@@ -45,8 +45,28 @@ pub(super) enum Task {
     Generate(generate::Generate),
 }
 
+/// A command with these words, the first of which is its name, and its defaults for the rest.
+pub(super) fn parsed<T: Args>(words: impl IntoIterator<Item = &'static str>) -> T {
+    let matches = T::augment_args(clap::Command::new("fogline")).get_matches_from(words);
+    T::from_arg_matches(&matches).expect("the words are the program's own")
+}
+
+/// Flags that need the `viewer` feature.
+#[derive(Args, Clone, Copy)]
+pub(super) struct Viewing {
+    /// Show it on a map in the browser
+    #[arg(long)]
+    pub view: bool,
+    /// Print the map's address, but start no browser
+    #[arg(long, requires = "view")]
+    pub no_open: bool,
+}
+
+#[cfg(not(feature = "viewer"))]
+pub(super) const NO_VIEWER: &str = "--view needs a build with the `viewer` feature";
+
 /// What may be laid over a scenario.
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 pub(super) struct Overrides {
     /// A folder laid over the scenario; repeat it for several, and later ones win
     #[arg(long = "mod", value_name = "DIR")]
@@ -95,12 +115,18 @@ impl Overrides {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 pub(super) struct Content {
     /// The scenario's folder; left out, the built-in one
-    scenario: Option<PathBuf>,
+    pub scenario: Option<PathBuf>,
     #[command(flatten)]
-    overrides: Overrides,
+    pub overrides: Overrides,
+}
+
+impl From<GameSource> for Content {
+    fn from(GameSource { scenario, mods, start }: GameSource) -> Self {
+        Self { scenario, overrides: Overrides { mods, start } }
+    }
 }
 
 impl Content {

@@ -29,8 +29,8 @@ impl Console {
     }
 
     /// Call it after each update.
-    pub fn attend(&self, client: &mut Client) {
-        client.events().iter().for_each(|event| self.report(event, client));
+    pub fn attend(&self, client: &mut Client, events: &[ClientEvent]) {
+        events.iter().for_each(|event| self.report(event, client));
         if client.status() == ClientStatus::Playing
             && let Ok(line) = self.lines.try_recv()
         {

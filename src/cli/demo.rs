@@ -1,11 +1,12 @@
 //! `fogline demo`: a whole fogged match in one process, over real UDP.
 
-use clap::Parser;
+use clap::Args;
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::Value;
 
 use super::arguments::{Content, speed};
 use super::join::play_to_end;
+use super::screen::Terminal;
 use super::serve::listen;
 use super::terminal::{Pacer, day_bar, print};
 use crate::net::{Client, Server, ServerKey, ServerOptions, UdpLink};
@@ -14,7 +15,7 @@ use crate::sim::{Game, GameError, Sim};
 use crate::visibility::Chain;
 
 /// Host a match on loopback, play it with AI clients, and show what each came to know
-#[derive(Parser)]
+#[derive(Args)]
 pub(super) struct Demo {
     #[command(flatten)]
     content: Content,
@@ -60,7 +61,7 @@ impl Demo {
         std::thread::scope(|scope| {
             let threads: Vec<_> = clients
                 .iter_mut()
-                .map(|client| scope.spawn(|| play_to_end(client, |_, _| ())))
+                .map(|client| scope.spawn(|| play_to_end(client, &mut Terminal, |_, _, _| ())))
                 .collect();
             let (bar, mut pacer) = (day_bar(days), Pacer::new());
             while !server.is_finished() {

@@ -8,25 +8,29 @@ use std::time::Duration;
 use clap::{ArgGroup, Args};
 use serde_json::json;
 
-use super::arguments::{Overrides, address, invitation};
+use super::arguments::{Overrides, Viewing, address, invitation};
 use super::console::Console;
 use super::heir::Heir;
 use super::home::SeatFiles;
-use super::keys::{Pin, seat_password, server_password};
+use super::keys::{Pin, quiet_seat_password, seat_password, server_password};
 use super::narrator::Narrator;
 use super::outputs::{cannot_write, check_writable};
 use super::play::Persona;
+use super::screen::{Screen, Terminal};
 use super::terminal::{FAREWELL_TIME, Interruption, Pacer, Reporter, join_bar};
-use crate::net::{Client, ClientError, ClientStatus, DisconnectReason};
+use crate::net::{Client, ClientError, ClientEvent, ClientStatus, DisconnectReason};
 use crate::net::{JoinRefusal, Password, PublicKey, Role, UdpLink};
-use crate::sim::{Game, GameError, Ruleset, write_atomically};
+use crate::sim::{Game, GameError, GameSource, Ruleset, write_atomically};
 
 const CACHE_INTERVAL: Duration = Duration::from_secs(10);
 const BAR_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Take part in a match until it ends. A seat's password comes from FOGLINE_PASSWORD or a prompt
 #[derive(Args)]
-#[command(group(ArgGroup::new("role").required(true)))]
+#[command(group(ArgGroup::new("role")))]
+#[command(group(
+    ArgGroup::new("purpose").args(["faction", "lobby", "observe", "standby", "view"]).multiple(true).required(true)
+))]
 pub(super) struct Join {
     /// The server: HOST:PORT, a port on loopback, or an invitation, which is KEY@HOST:PORT
     #[arg(value_name = "ADDR", value_parser = invitation)]
@@ -50,6 +54,8 @@ pub(super) struct Join {
     overrides: Overrides,
     #[command(flatten)]
     persona: Persona,
+    #[command(flatten)]
+    viewing: Viewing,
     /// If the seat needs the operator's consent, wait for it
     #[arg(long)]
     ask: bool,
@@ -85,17 +91,25 @@ pub(super) struct Join {
     json: bool,
 }
 
-/// Updates a client until its match ends, and gives it to `watch` after each update.
+/// Updates a client until its match ends, and tells `watch` what has happened in each update.
 pub(super) fn play_to_end(
     client: &mut Client,
-    mut watch: impl FnMut(&mut Client, Duration),
+    screen: &mut dyn Screen,
+    mut watch: impl FnMut(&mut Client, &[ClientEvent], Duration),
 ) -> Result<(), ClientError> {
     let mut pacer = Pacer::new();
     let result = loop {
         let now = pacer.next();
-        let result = client.update(now).map(drop);
-        let is_over = result.is_err() || client.status() == ClientStatus::Finished;
-        watch(client, now);
+        if screen.is_left() {
+            client.leave();
+        }
+        let polled = screen.poll((client, None), now);
+        let is_over = polled.is_err() || client.status() == ClientStatus::Finished;
+        let (result, events) = match polled {
+            Ok(events) => (Ok(()), events),
+            Err(error) => (Err(error), client.events().to_vec()),
+        };
+        watch(client, &events, now);
         if is_over && client.server().is_none_or(|server| server.is_finished()) {
             break result;
         }
@@ -121,9 +135,47 @@ impl Join {
         }
     }
 
+    fn source(&self) -> GameSource {
+        self.overrides.clone().source(self.scenario.clone())
+    }
+
+    /// Into the lobby at an address that was typed into a page.
+    #[cfg(feature = "viewer")]
+    pub fn from_page(
+        address: &str,
+        source: GameSource,
+        name: String,
+        reporter: Reporter,
+    ) -> Result<Self, String> {
+        let server = invitation(address.trim()).map_err(|it| format!("{address:?}: {it}"))?;
+        let super::arguments::Content { scenario, overrides } = source.into();
+        let mut join: Self = super::arguments::parsed(["join", "0", "--view", "--ask"]);
+        join.persona.name = name;
+        Ok(Self { server, scenario, overrides, json: reporter.is_json, ..join })
+    }
+
     pub fn execute<G: Game>(self) -> Result<(), GameError> {
+        if !self.viewing.view {
+            return self.take_part::<G>(&mut Terminal, None);
+        }
+        #[cfg(not(feature = "viewer"))]
+        return Err(super::arguments::NO_VIEWER.into());
+        #[cfg(feature = "viewer")]
+        super::browser::Browser::run::<G>(
+            &super::play::Play::of(self.source(), self.json),
+            (Reporter::new(self.json), !self.viewing.no_open),
+            |browser| self.take_part::<G>(browser, None),
+        )
+    }
+
+    /// `entry` is the server's password, if it is not to come from the environment.
+    pub fn take_part<G: Game>(
+        self,
+        screen: &mut dyn Screen,
+        entry: Option<Password>,
+    ) -> Result<(), GameError> {
         let ((address, invited), reporter) = (self.server, Reporter::new(self.json));
-        let source = self.overrides.clone().source(self.scenario.clone());
+        let source = self.source();
         let game = Arc::new(G::load(&source)?);
         let ruleset = game.builder().ruleset()?;
         let (role, pin) = (self.role(&ruleset)?, Pin::of(address));
@@ -135,15 +187,17 @@ impl Join {
         let heir =
             (!self.no_host).then(|| Heir::new(self.listen, own, self.state.as_deref(), reporter));
         let mut heir = heir.transpose()?;
-        let password = if self.faction.is_some() || self.lobby {
+        let console = self.console || self.lobby && !self.viewing.view;
+        let password = if self.faction.is_some() || self.lobby && console {
             seat_password()?
         } else {
-            Password::default()
+            quiet_seat_password()?
         };
-        let (who, console) = (role.describe(&ruleset), self.console || self.lobby);
+        screen.begin(&ruleset, &password)?;
+        let who = role.describe(&ruleset);
         let files = SeatFiles::new(address, &who);
         let mut client = (self.persona.apply(Client::in_role(ruleset, link, role), &password)?)
-            .with_server_password(server_password()?)
+            .with_server_password(entry.map_or_else(server_password, Ok)?)
             .with_patience(Duration::from_secs(self.patience.into()))
             .replicating(move || game.builder().source(&source));
         client = self.run_ahead.into_iter().fold(client, Client::running_ahead);
@@ -167,7 +221,7 @@ impl Join {
         let (bar, interruption) = (join_bar(), Interruption::catch());
         let (mut next_cache, mut next_bar, mut is_pinned) = (Duration::ZERO, Duration::ZERO, false);
         let mut last = Duration::ZERO;
-        let ended = play_to_end(&mut client, |client, now| {
+        let ended = play_to_end(&mut client, screen, |client, events, now| {
             last = now;
             if interruption.has_come() {
                 client.leave();
@@ -186,8 +240,8 @@ impl Join {
                 bar.finish_and_clear();
                 keep_cache(client);
             }
-            client.events().iter().for_each(|event| narrator.tell(event, client));
-            console.iter().for_each(|console| console.attend(client));
+            events.iter().for_each(|event| narrator.tell(event, client));
+            console.iter().for_each(|console| console.attend(client, events));
             heir.iter_mut().for_each(|heir| heir.attend(client, now));
         });
         bar.finish_and_clear();
@@ -203,7 +257,9 @@ impl Join {
         if let Some((files, sim)) = files.as_ref().zip(sim).filter(|_| is_lost) {
             files.write_rescue(sim.now().tick().0, &sim.save()?.to_bytes()?);
         }
-        if interruption.has_come() && ended.is_err() {
+        if screen.is_left() {
+            return Ok(());
+        } else if interruption.has_come() && ended.is_err() {
             return Err("interrupted; the seat is given up".into());
         }
         ended.map_err(|error| format!("{address}, as {who}: {error}{}", advice(&error, &pin)))?;

@@ -103,6 +103,11 @@ pub(super) fn server_password() -> Result<Password, String> {
     Ok(from_environment("FOGLINE_SERVER_PASSWORD")?.unwrap_or_default())
 }
 
+/// Asks nobody.
+pub(super) fn quiet_seat_password() -> Result<Password, String> {
+    Ok(from_environment("FOGLINE_PASSWORD")?.unwrap_or_default())
+}
+
 pub(super) fn seat_password() -> Result<Password, GameError> {
     match from_environment("FOGLINE_PASSWORD")? {
         Some(password) => Ok(password),

@@ -1,12 +1,11 @@
 //! Prometheus metrics and a health check, over HTTP.
 
 use std::fmt::Write;
-use std::net::SocketAddr;
+use std::net::{SocketAddr, TcpListener};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use tiny_http::{Header, Response};
-
+use crate::http::{HttpServer, Request, StatusCode, respond};
 use crate::net::{MemberReport, Server};
 
 const INTERVAL: Duration = Duration::from_millis(500);
@@ -18,27 +17,25 @@ pub(super) struct Metrics {
     pub address: SocketAddr,
     page: Arc<Mutex<Option<(String, Instant)>>>,
     next_refresh: Duration,
+    _http: HttpServer,
 }
 
 impl Metrics {
     pub fn listen(address: SocketAddr) -> Result<Self, String> {
-        let http = tiny_http::Server::http(address)
-            .map_err(|it| format!("cannot serve metrics on {address}: {it}"))?;
-        let address = http.server_addr().to_ip().unwrap_or(address);
-        let metrics = Self { address, page: Arc::default(), next_refresh: Duration::ZERO };
-        let page = metrics.page.clone();
-        std::thread::spawn(move || {
-            for request in http.incoming_requests() {
-                let page = page.lock().unwrap_or_else(PoisonError::into_inner).clone();
-                let (status, text) =
-                    answer(request.url(), page.map(|(text, made)| (text, made.elapsed())));
-                let sort =
-                    Header::from_bytes("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
-                let response = Response::from_string(text).with_status_code(status);
-                _ = request.respond(sort.into_iter().fold(response, Response::with_header));
-            }
-        });
-        Ok(metrics)
+        Self::on(address).map_err(|error| format!("cannot serve metrics on {address}: {error}"))
+    }
+
+    fn on(address: SocketAddr) -> std::io::Result<Self> {
+        let (listener, page) = (TcpListener::bind(address)?, Arc::new(Mutex::new(None)));
+        let (address, shared) = (listener.local_addr()?, page.clone());
+        let _http = HttpServer::start(listener, move |request: Request| {
+            let page: Option<(String, Instant)> =
+                shared.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            let (status, text) =
+                answer(request.uri().path(), page.map(|(text, made)| (text, made.elapsed())));
+            std::future::ready(respond(status, "text/plain; version=0.0.4; charset=utf-8", text))
+        })?;
+        Ok(Self { address, page, next_refresh: Duration::ZERO, _http })
     }
 
     pub fn refresh(&mut self, server: &Server, now: Duration) {
@@ -50,13 +47,13 @@ impl Metrics {
     }
 }
 
-fn answer(url: &str, page: Option<(String, Duration)>) -> (u16, String) {
-    match (url.split('?').next(), page) {
-        (Some("/metrics" | "/health"), None) => (503, "starting\n".into()),
-        (Some("/metrics"), Some((text, _))) => (200, text),
-        (Some("/health"), Some((_, age))) if age < STALL_TIME => (200, "ok\n".into()),
-        (Some("/health"), _) => (503, "stalled\n".into()),
-        _ => (404, "there are only /metrics and /health\n".into()),
+fn answer(path: &str, page: Option<(String, Duration)>) -> (StatusCode, String) {
+    match (path, page) {
+        ("/metrics" | "/health", None) => (StatusCode::SERVICE_UNAVAILABLE, "starting\n".into()),
+        ("/metrics", Some((text, _))) => (StatusCode::OK, text),
+        ("/health", Some((_, age))) if age < STALL_TIME => (StatusCode::OK, "ok\n".into()),
+        ("/health", _) => (StatusCode::SERVICE_UNAVAILABLE, "stalled\n".into()),
+        _ => (StatusCode::NOT_FOUND, "there are only /metrics and /health\n".into()),
     }
 }
 

@@ -9,6 +9,8 @@
 mod admin;
 mod arguments;
 mod audit;
+#[cfg(feature = "viewer")]
+mod browser;
 mod check;
 mod console;
 mod control;
@@ -31,6 +33,7 @@ mod play;
 mod replay;
 mod reports;
 mod run;
+mod screen;
 mod serve;
 mod terminal;
 
@@ -49,7 +52,7 @@ use arguments::{Arguments, Task};
 /// The status is 0 for success, 1 for a reported failure, and 2 for wrong usage.
 pub fn main<G: Game>() -> ExitCode {
     let Arguments { task, log_json } = Arguments::parse();
-    let task = task.unwrap_or_else(|| Task::Demo(demo::Demo::parse_from(["demo"])));
+    let task = task.unwrap_or_else(|| Task::Play(arguments::parsed(["play"])));
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     // This fails only if the game has set up logging of its own, which then stands.

@@ -6,7 +6,7 @@ use clap::Args;
 
 use crate::sim::{AtomicFile, GameError, Recorder, SaveError, Sim};
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 pub(super) struct Outputs {
     /// Save the match here at the end
     #[arg(long, value_name = "FILE")]
@@ -55,6 +55,11 @@ pub(super) fn cannot_write(path: &Path, error: &std::io::Error) -> String {
 }
 
 impl Outputs {
+    /// With these paths for any that no flag has given.
+    pub fn or(self, [save, record]: [PathBuf; 2]) -> Self {
+        Self { save: self.save.or(Some(save)), record: self.record.or(Some(record)) }
+    }
+
     /// `loaded` is the save that the match has come from, if any.
     pub fn start(self, sim: &mut Sim, loaded: Option<&Path>) -> Result<Writing, GameError> {
         check_distinct(self.record.as_deref(), self.save.as_deref())?;

@@ -12,19 +12,25 @@ use super::keys::{server_key, server_password};
 use super::metrics::Metrics;
 use super::operator::Operator;
 use super::outputs::Outputs;
-use super::play::HostingPlayer;
+use super::play::Player;
+use super::screen::{Screen, Terminal};
 use super::terminal::{FAREWELL_TIME, Interruption, Pacer, Reporter, log_broken_edit};
 use crate::net::{Server, ServerKey, ServerOptions, UdpLink};
 use crate::sim::{Game, GameError, Save, StateFolder, Watcher};
 
+const USUAL_PORT: u16 = 7777;
+const USUAL_SPEED: f64 = 10.0;
+/// Slow enough for a person to follow.
+const SPEED_WITH_A_MAP: f64 = 2.0;
+
 /// Host a match as a dedicated server. FOGLINE_SERVER_PASSWORD gives it a password
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(super) struct Serve {
     #[command(flatten)]
-    content: Content,
-    /// HOST:PORT, or a port on loopback; port 0 picks a free one
-    #[arg(long, value_name = "ADDR", value_parser = address, default_value = "127.0.0.1:7777")]
-    listen: SocketAddr,
+    pub content: Content,
+    /// HOST:PORT, or a port on loopback; port 0 picks a free one [default: 127.0.0.1:7777]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    listen: Option<SocketAddr>,
     /// The seed of the dice; left out, a secret one from the operating system
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -49,9 +55,9 @@ pub(super) struct Serve {
     /// End the match when it is this many days old
     #[arg(long, value_name = "N")]
     days: Option<u32>,
-    /// The speed
-    #[arg(long, value_name = "N", value_parser = speed, default_value_t = 10.0)]
-    days_per_second: f64,
+    /// The speed [default: 10, or 2 with a map]
+    #[arg(long, value_name = "N", value_parser = speed)]
+    days_per_second: Option<f64>,
     /// Go on from this save, unless the state folder already holds a match
     #[arg(long, value_name = "FILE")]
     load: Option<PathBuf>,
@@ -71,7 +77,7 @@ pub(super) struct Serve {
     pause_for_major: Option<u32>,
     /// Print each event as a line of JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 pub(super) fn listen(address: SocketAddr, key: &ServerKey) -> Result<UdpLink, GameError> {
@@ -97,12 +103,23 @@ pub(super) fn report_listening(
 
 impl Serve {
     pub fn execute<G: Game>(self) -> Result<(), GameError> {
-        self.host::<G>(|_, _| Ok(None))
+        self.host::<G>(&mut Terminal, None)
+    }
+
+    /// For a later match of this process, which must not write over the files of the first.
+    #[cfg(feature = "viewer")]
+    pub fn again(&self, load: Option<PathBuf>, is_public: bool) -> Self {
+        let content = if load.is_some() { Content::default() } else { self.content.clone() };
+        let port = self.listen.map_or(USUAL_PORT, |it| it.port());
+        let listen = is_public.then(|| ([0, 0, 0, 0], port).into()).or(self.listen);
+        let (outputs, state, days) = Default::default();
+        Self { content, listen, load, outputs, state, days, ..self.clone() }
     }
 
     pub fn host<G: Game>(
         self,
-        seat_host: impl FnOnce(&mut Server, Reporter) -> Result<Option<HostingPlayer>, GameError>,
+        screen: &mut dyn Screen,
+        player: Option<Player>,
     ) -> Result<(), GameError> {
         let (reporter, wait_for) = (Reporter::new(self.json), self.wait_for.unwrap_or(0));
         let metrics = self.metrics.map(Metrics::listen).transpose()?;
@@ -114,7 +131,13 @@ impl Serve {
         let save = loaded.as_ref().map(Save::read).transpose()?;
         let (_, builder) = self.content.game::<G>(autosave.or(save.as_ref()))?;
         let builder = self.seed.into_iter().fold(builder, |it, seed| it.seed(seed));
-        let link = listen(self.listen, &server_key(self.state.as_deref())?)?;
+        let (key, on_loopback) =
+            (server_key(self.state.as_deref())?, |port| SocketAddr::from(([127, 0, 0, 1], port)));
+        let link = match listen(self.listen.unwrap_or(on_loopback(USUAL_PORT)), &key) {
+            // A player who has named no port does not mind which it is.
+            Err(_) if self.listen.is_none() && player.is_some() => listen(on_loopback(0), &key)?,
+            link => link?,
+        };
         let mut sim = match (save, &mut folder) {
             (Some(save), _) => builder.load(&save)?,
             (None, Some(folder)) if is_resumed => folder.resume(builder)?,
@@ -124,7 +147,12 @@ impl Serve {
         if wait_for > seats {
             return Err(format!("--wait-for is {wait_for}, but the match has {seats} seats").into());
         }
-        let mut writing = self.outputs.start(&mut sim, loaded.as_deref())?;
+        let has_map = screen.draws(sim.ruleset());
+        let keepsakes = has_map.then(|| screen.keepsakes()).flatten();
+        let mut writing = keepsakes
+            .into_iter()
+            .fold(self.outputs, Outputs::or)
+            .start(&mut sim, loaded.as_deref())?;
         if let Some(folder) = folder.as_mut().filter(|_| !is_resumed) {
             folder.save(&mut sim)?;
         }
@@ -134,7 +162,11 @@ impl Serve {
             );
         }
         let options = ServerOptions {
-            days_per_second: self.days_per_second,
+            days_per_second: self.days_per_second.unwrap_or(if has_map {
+                SPEED_WITH_A_MAP
+            } else {
+                USUAL_SPEED
+            }),
             wait_for: if self.manual_start { usize::MAX } else { wait_for },
             open_seats: self.open_seats,
             days: self.days,
@@ -146,8 +178,8 @@ impl Serve {
         };
         let mut server = Server::new(sim, link, options);
         folder.into_iter().try_for_each(|folder| server.keep_in(folder))?;
-        let (mut player, scraped) =
-            (seat_host(&mut server, reporter)?, metrics.as_ref().map(|it| it.address));
+        let mut player = player.map(|it| it.sit(&mut server, screen, reporter)).transpose()?;
+        let scraped = metrics.as_ref().map(|it| it.address);
         let mut operator = Operator::new(&server, metrics, reporter);
         report_listening(reporter, "listening", &server, scraped);
         if is_resumed {
@@ -161,7 +193,11 @@ impl Serve {
 
         let (mut watcher, mut pacer) = (self.watch.then(Watcher::default), Pacer::new());
         let mut seated = Ok(());
-        while !server.is_finished() && !interruption.has_come() && seated.is_ok() {
+        while !server.is_finished()
+            && !interruption.has_come()
+            && seated.is_ok()
+            && !screen.is_left()
+        {
             writing.update();
             let now = pacer.next();
             match watcher.as_mut().map(|watcher| watcher.update(server.sim_mut(), now)) {
@@ -175,7 +211,8 @@ impl Serve {
             }
             server.update(now);
             operator.attend(&mut server, now);
-            seated = player.iter_mut().try_for_each(|player| player.attend(now));
+            seated =
+                player.iter_mut().try_for_each(|player| player.attend(&mut server, screen, now));
         }
         let ending = if server.is_finished() { "finished" } else { "stopped" };
         let closed = server.close(pacer.next());

@@ -29,7 +29,7 @@ pub(super) fn print_escaped(line: &str) -> io::Result<()> {
 /// Prints a match's events, as text or as JSON.
 #[derive(Clone, Copy)]
 pub(super) struct Reporter {
-    is_json: bool,
+    pub is_json: bool,
     prefix: &'static str,
 }
 

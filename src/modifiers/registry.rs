@@ -60,6 +60,11 @@ impl EffectTemplate {
         Self { level: Some(level), ..self }
     }
 
+    /// Each modifier that it changes, by name, with how and by how much.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, Operation, Decimal)> {
+        self.entries.iter().map(|it| (it.modifier.name, it.operation, it.amount))
+    }
+
     fn with(mut self, entry: Entry) -> Self {
         self.entries.push(entry);
         self

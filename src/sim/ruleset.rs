@@ -1,10 +1,12 @@
 //! The part of a game that a server and its clients share.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use super::Parts;
 use crate::commands::{CommandSet, Orders, Packed};
 use crate::ecs::{BitWriter, Faction, Schema};
+use crate::modifiers::{EffectTemplate, Templates};
 use crate::num::Seed;
 use crate::script::Scripts;
 use crate::visibility::{EntityRule, Entry, Filters, Priority, View};
@@ -54,6 +56,16 @@ impl Ruleset {
     /// The game's scripts, if it has any.
     pub fn scripts(&self) -> Option<&Scripts> {
         self.schema.find_content()
+    }
+
+    /// Something given to [`SimBuilder::content`](crate::SimBuilder::content), if the game has it.
+    pub fn content<T: Any>(&self) -> Option<&T> {
+        self.schema.find_content()
+    }
+
+    /// The effect template of this name, whether Rust or a script defines it.
+    pub fn effect_template(&self, name: &str) -> Option<&EffectTemplate> {
+        self.content::<Templates>()?.by_name.get(name)
     }
 
     /// How soon changes to an entity of a view are sent.

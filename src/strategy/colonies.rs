@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::economy::{affords, pay};
+use super::economy::{affords, pay, predict_payment};
 use super::relations::exists;
 use super::state::faction;
 use super::territory::change_owner;
 use super::{Holding, Map, Nation, Objection, ProvinceId};
-use crate::{Command, Component, Decimal, Issuer, Row, Tick, View, World};
+use crate::{Command, Component, Decimal, Issuer, Prediction, Row, Tick, View, World};
 
 const DAYS_TO_SETTLE: u32 = 730;
 
@@ -64,6 +64,13 @@ impl Command for Colonise {
         pay(world, issuer.faction(), Self::PRICE);
         let settled = world.now().in_days(DAYS_TO_SETTLE);
         world.insert(Nation::of(issuer.faction()), Colony { province: self.province, settled });
+    }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        let (own, settled) =
+            (prediction.view().faction(), prediction.view().now().in_days(DAYS_TO_SETTLE));
+        predict_payment(prediction, Self::PRICE);
+        prediction.insert(Nation::of(own), &Colony { province: self.province, settled });
     }
 }
 

@@ -1,10 +1,10 @@
 //! Changing what a province yields.
 
-use super::economy::{affords, pay};
+use super::economy::{affords, pay, predict_payment};
 use super::modifiers::DEVELOPMENT_COST;
 use super::territory::holds;
 use super::{Economy, Holding, Objection, ProvinceId};
-use crate::{Command, Decimal, Field, Issuer, View, World};
+use crate::{Command, Decimal, Field, Issuer, Prediction, View, World};
 
 const LOWEST_PRICE: Decimal = Decimal::from_int(10);
 /// What each point that a province already has adds to the price of the next.
@@ -20,6 +20,16 @@ pub enum Aspect {
     Production,
     /// Base manpower.
     Manpower,
+}
+
+impl Aspect {
+    fn among<T>(self, [tax, production, manpower]: [T; 3]) -> T {
+        match self {
+            Self::Tax => tax,
+            Self::Production => production,
+            Self::Manpower => manpower,
+        }
+    }
 }
 
 /// Buys a province a point of development.
@@ -58,12 +68,19 @@ impl Command for Develop {
         let Some(mut economy) = world.get::<Economy>(self.province) else { return };
         let cost = world.modifier(self.province, DEVELOPMENT_COST).unwrap_or_default();
         pay(world, issuer.faction(), price(economy, cost));
-        match self.aspect {
-            Aspect::Tax => economy.tax += Decimal::ONE,
-            Aspect::Production => economy.production += Decimal::ONE,
-            Aspect::Manpower => economy.manpower += Decimal::ONE,
-        }
+        let Economy { tax, production, manpower } = &mut economy;
+        *self.aspect.among([tax, production, manpower]) += Decimal::ONE;
         set_economy(world, self.province, economy);
+    }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        let price = self.price(&prediction.view()).unwrap_or_default();
+        predict_payment(prediction, price);
+        prediction.edit::<Economy>(self.province, |it| {
+            *self.aspect.among([&mut it.tax, &mut it.production, &mut it.manpower]) += Decimal::ONE;
+        });
+        prediction
+            .edit::<Holding>(self.province, |it| it.development = it.development.saturating_add(1));
     }
 }
 

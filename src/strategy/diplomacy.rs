@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::relations::{break_alliance, declare_war, make_alliance, make_peace};
 use super::{Diplomacy, DiplomacyView, Nation, Objection, Offers, Treaty};
-use crate::{Command, Event, Events, Faction, Issuer, Now, Query, View, World};
+use crate::{Command, Event, Events, Faction, Issuer, Now, Prediction, Query, View, World};
 
 const DAYS_TO_ACCEPT: u32 = 60;
 
@@ -31,6 +31,17 @@ fn may_sign(view: &View<'_>, other: Faction, treaty: Treaty) -> Result<(), Objec
     }
 }
 
+/// Shows a change in how the issuer and `other` each stand with the other.
+fn predict_relation(
+    prediction: &mut Prediction<'_>,
+    other: Faction,
+    change: impl Fn(&mut DiplomacyView, Faction),
+) {
+    let own = prediction.view().faction();
+    prediction.edit::<Diplomacy>(Nation::of(own), |it| change(it, other));
+    prediction.edit::<Diplomacy>(Nation::of(other), |it| change(it, own));
+}
+
 /// Attacks a nation. Its allies join it, unless they have an alliance or a truce with the attacker.
 #[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DeclareWar {
@@ -48,6 +59,11 @@ impl Command for DeclareWar {
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         declare_war(world, issuer.faction(), self.on);
+    }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        let today = prediction.view().now().tick();
+        predict_relation(prediction, self.on, |it, enemy| _ = it.wars.insert(enemy, today));
     }
 }
 
@@ -120,6 +136,15 @@ impl Command for Accept {
             Treaty::Peace => make_peace(world, between),
         }
     }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        let own = Nation::of(prediction.view().faction());
+        prediction.edit::<Offers>(own, |offers| _ = offers.from.remove(&self.from));
+        predict_relation(prediction, self.from, |it, other| match self.treaty {
+            Treaty::Alliance => _ = it.allies.insert(other),
+            Treaty::Peace => _ = it.wars.remove(&other),
+        });
+    }
 }
 
 /// Ends an alliance.
@@ -138,5 +163,9 @@ impl Command for BreakAlliance {
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         break_alliance(world, [issuer.faction(), self.with]);
+    }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        predict_relation(prediction, self.with, |it, ally| _ = it.allies.remove(&ally));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::economy::{affords, pay};
 use super::{Diplomacy, Domestic, Nation, Objection, Treasury};
-use crate::{Command, Decimal, Faction, Issuer, Row, View, World};
+use crate::{Command, Decimal, Faction, Issuer, Prediction, Row, View, World};
 
 const LOWEST_PRICE_OF_STABILITY: Decimal = Decimal::from_int(10);
 const MONTHS_OF_INCOME_FOR_STABILITY: Decimal = Decimal::from_int(6);
@@ -43,6 +43,12 @@ impl Command for Stabilise {
         let means = world.get::<Treasury>(Nation::of(issuer.faction())).unwrap_or_default();
         pay(world, issuer.faction(), Self::price(means.income));
         add_stability(world, issuer.faction(), 1);
+    }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        let nation = Nation::of(prediction.view().faction());
+        prediction.edit::<Treasury>(nation, |it| it.treasury -= Self::price(it.income));
+        prediction.edit::<Domestic>(nation, |it| it.stability += 1);
     }
 }
 

@@ -10,11 +10,11 @@ use super::territory::holds;
 use super::{Activity, Army, Economy, Holding, Nation, Objection, Province, ProvinceId};
 use super::{Faith, StateFaith, Treasury, Unit, Unrest};
 use crate::{Command, Decimal, Effect, Faction, Handle, Issuer, Modifiers, Owned, Query, Row};
-use crate::{Modifier, View, World};
+use crate::{Modifier, Prediction, View, World};
 
 pub(super) const REGIMENT: u32 = 1_000;
 /// A province pays its tax, production and trade over this many months.
-const MONTHS_TO_PAY: i64 = 24;
+pub(super) const MONTHS_TO_PAY: i64 = 24;
 /// The trade power of the foreign merchants with whom a province's owner shares its goods.
 const FOREIGN_TRADE_POWER: Decimal = Decimal::from_int(3);
 const LOSS_A_POINT_OF_UNREST: Decimal = Decimal::percent(2);
@@ -31,7 +31,7 @@ const DAYS_OF_TRAINING: u32 = 90;
 /// What a nation's provinces yield.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Yield {
-    revenue: Decimal,
+    pub revenue: Decimal,
     trade: Decimal,
     manpower: Decimal,
 }
@@ -134,6 +134,17 @@ pub(super) fn pay(world: &mut World, nation: Faction, price: Decimal) {
     world.get_mut::<Treasury>(Nation::of(nation)).into_iter().for_each(|it| it.treasury -= price);
 }
 
+pub(super) fn predict_payment(prediction: &mut Prediction<'_>, price: Decimal) {
+    let nation = Nation::of(prediction.view().faction());
+    prediction.edit::<Treasury>(nation, |means| means.treasury -= price);
+}
+
+/// The value of one of the view's faction's own modifiers.
+pub(super) fn own_modifier(view: &View<'_>, modifier: Modifier<Nation>) -> Decimal {
+    let nation = view.entity(Nation::of(view.faction()));
+    nation.map(|it| it.explain(modifier).value).unwrap_or_default()
+}
+
 /// Raises an army, for money and manpower.
 #[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Recruit {
@@ -151,7 +162,12 @@ impl Recruit {
         u32::from(self.regiments) * REGIMENT
     }
 
-    fn price(self, regiment_cost: Decimal) -> Decimal {
+    /// What this would cost the view's faction.
+    pub fn price(&self, view: &View<'_>) -> Decimal {
+        self.price_at(own_modifier(view, REGIMENT_COST))
+    }
+
+    fn price_at(self, regiment_cost: Decimal) -> Decimal {
         regiment_cost.max(Decimal::ZERO) * u32::from(self.regiments).into()
     }
 }
@@ -162,15 +178,14 @@ impl Command for Recruit {
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
         Objection::ArmySize.unless((1..=Self::MOST_REGIMENTS).contains(&self.regiments))?;
         holds(view, self.province)?;
-        let nation = view.entity(Nation::of(view.faction())).ok_or(Objection::Landless)?;
-        let means = nation.get::<Treasury>().ok_or(Objection::Landless)?;
-        affords(view, self.price(nation.explain(REGIMENT_COST).value))?;
+        let means = view.get::<Treasury>(Nation::of(view.faction())).ok_or(Objection::Landless)?;
+        affords(view, self.price(view))?;
         Objection::TooFewMen.unless(means.manpower >= self.men())
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         let nation = Nation::of(issuer.faction());
-        let price = self.price(world.modifier(nation, REGIMENT_COST).unwrap_or_default());
+        let price = self.price_at(world.modifier(nation, REGIMENT_COST).unwrap_or_default());
         let Some(means) = world.get_mut::<Treasury>(nation) else { return };
         means.treasury -= price;
         means.manpower -= self.men();
@@ -181,6 +196,16 @@ impl Command for Recruit {
         );
         let training = Effect::new(RAW_RECRUITS).until(world.now().in_days(DAYS_OF_TRAINING));
         _ = world.add_effect(army, training);
+    }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        let (own, price) = (prediction.view().faction(), self.price(&prediction.view()));
+        predict_payment(prediction, price);
+        prediction.edit::<Treasury>(Nation::of(own), |means| means.manpower -= self.men());
+        let Some(unit) = prediction.spawn::<Unit>() else { return };
+        let (army, march) = Army::raise(own, self.province, self.men());
+        prediction.insert(unit, &army);
+        prediction.insert(unit, &march);
     }
 }
 
@@ -207,5 +232,9 @@ impl Command for Disband {
             means.manpower = means.manpower.saturating_add(army.men);
         }
         world.despawn(id);
+    }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        prediction.despawn(self.army);
     }
 }

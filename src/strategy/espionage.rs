@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::diplomacy::dealing_with;
-use super::economy::{affords, pay};
+use super::economy::{affords, own_modifier, pay, predict_payment};
 use super::modifiers::SPY_COST;
 use super::territory::search_map;
 use super::{Map, Nation, Objection, ProvinceId, Spies};
-use crate::{Command, Decimal, Deferred, Event, Events, Faction, Issuer, Level, View, World};
+use crate::{
+    Command, Decimal, Deferred, Event, Events, Faction, Issuer, Level, Prediction, View, World,
+};
 
 const PRICE: Decimal = Decimal::from_int(20);
 const DAYS_OF_SPYING: u32 = 365;
@@ -30,13 +32,19 @@ fn price(spy_cost: Decimal) -> Decimal {
     PRICE * spy_cost.max(Decimal::ZERO)
 }
 
+impl Spy {
+    /// What spying on any nation would cost the view's faction.
+    pub fn price(view: &View<'_>) -> Decimal {
+        price(own_modifier(view, SPY_COST))
+    }
+}
+
 impl Command for Spy {
     type Refusal = Objection;
 
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
         dealing_with(view, self.on)?;
-        let nation = view.entity(Nation::of(view.faction())).ok_or(Objection::Landless)?;
-        affords(view, price(nation.explain(SPY_COST).value))
+        affords(view, Self::price(view))
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
@@ -51,6 +59,14 @@ impl Command for Spy {
         if earlier.is_none() {
             reveal_land(world, on, by, Level::SEEN);
         }
+    }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        let view = prediction.view();
+        let (own, price) = (view.faction(), Self::price(&view));
+        let until = view.now().in_days(DAYS_OF_SPYING);
+        predict_payment(prediction, price);
+        prediction.edit::<Spies>(Nation::of(own), |it| _ = it.until.insert(self.on, until));
     }
 }
 

@@ -18,6 +18,7 @@
 
 mod ai;
 mod battles;
+mod budget;
 mod capital;
 mod chart;
 mod colonies;
@@ -55,6 +56,7 @@ mod truces;
 mod unrest;
 
 pub use battles::{ArmyDestroyed, BattleReport, Dispatch};
+pub use budget::Budget;
 pub use colonies::{Colonise, Colony, ColonyView};
 pub use construction::{Construction, ConstructionView};
 pub use development::{Aspect, Develop};

@@ -4,8 +4,8 @@ use super::modifiers::SPEED;
 use super::routes::{Crossings, Passage};
 use super::{Activity, Army, ArmyView, Diplomacy, Holding, Map, March, Nation, Objection};
 use super::{ProvinceId, Route, Unit};
-use crate::World;
 use crate::{Command, Content, Decimal, Handle, Issuer, Modifiers, Now, Query, Row, Tick, View};
+use crate::{Prediction, World};
 
 /// Sends an army along a route. An empty route halts it.
 ///
@@ -96,6 +96,20 @@ impl Command for Move {
         }
         army.activity = activity_on(&march, army.activity);
         world.insert(id, (army, march));
+    }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        let view = prediction.view();
+        let Some(unit) = view.entity(self.army) else { return };
+        let (Some(army), Some(old)) = (unit.get::<Army>(), unit.get::<March>()) else { return };
+        let route = self.whole_route(army.location, &old.route);
+        let mut march = March { route, arrives: old.arrives };
+        if march.route.first() != old.route.first() {
+            let speed = unit.explain(SPEED).value;
+            march.arrives = arrival(view.now(), view.content(), army.location, &march, speed);
+        }
+        prediction.edit::<Army>(self.army, |it| it.activity = activity_on(&march, it.activity));
+        prediction.insert(self.army, &march);
     }
 }
 

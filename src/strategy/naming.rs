@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Objection, Province, ProvinceId};
-use crate::{Command, Component, Issuer, PerFaction, View, World};
+use crate::{Command, Component, Issuer, PerFaction, Prediction, View, World};
 
 /// The names that nations have given a province. None learns of another's.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,5 +44,13 @@ impl Command for Rename {
             name => names.name.insert(issuer.faction(), name.into()),
         };
         world.insert(self.province, names);
+    }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        let mut names = PrivateName::default();
+        if !self.name.trim().is_empty() {
+            names.name.insert(prediction.view().faction(), self.name.trim().into());
+        }
+        prediction.insert(self.province, &names);
     }
 }

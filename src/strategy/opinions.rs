@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::diplomacy::dealing_with;
-use super::economy::{affords, pay};
+use super::economy::{affords, pay, predict_payment};
 use super::{Nation, Objection};
-use crate::{Command, Component, Decimal, Faction, Issuer, Row, View, World};
+use crate::{Command, Component, Decimal, Faction, Issuer, Prediction, Row, View, World};
 
 const STRONGEST: Decimal = Decimal::from_int(200);
 const FADES_A_MONTH: Decimal = Decimal::percent(50);
@@ -66,5 +66,9 @@ impl Command for SendEnvoy {
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         pay(world, issuer.faction(), Self::PRICE);
         add_opinion(world, self.to, (issuer.faction(), OF_AN_ENVOY));
+    }
+
+    fn predict(&self, prediction: &mut Prediction<'_>) {
+        predict_payment(prediction, Self::PRICE);
     }
 }

@@ -248,7 +248,7 @@ fn the_admin_channel_wants_its_token() {
 fn friends_meet_in_the_lobby_of_one_s_game() {
     let desk = Desk::new();
     let tags = tags(&desk);
-    let flags = format!("play world --listen 0 --as {} --name Ann --days 20", tags[0]);
+    let flags = format!("play world --no-view --listen 0 --as {} --name Ann --days 20", tags[0]);
     let mut ann = Process::start(&mut desk.command(&flags));
     let mut bob =
         Process::start(&mut join(&desk, &ann.text("listening", "address"), "--lobby --name Bob"));

@@ -120,6 +120,14 @@ impl SwitchOn {
     pub fn new<K>(effect: Name, entity: PublicId<K>) -> Self {
         Self { effect, entity: entity.0 }
     }
+
+    /// What this would cost the view's faction, if it could give the order and knows the price.
+    pub fn price(&self, view: &View<'_>) -> Option<Decimal> {
+        let reader = Reader::from(*view);
+        let switch =
+            Switch::find(&reader, reader.scripts, (self.effect, self.entity), view.faction());
+        switch.ok()?.means(&reader).map(|(price, _)| price)
+    }
 }
 
 impl SwitchOff {

@@ -1,14 +1,27 @@
 //! Playing a record again, and checking that it comes out the same.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::error::{InFile, SaveError};
 use super::loading::Loaded;
 use super::record::Record;
+use super::save::Save;
 use super::tape::Entry;
 use crate::ecs::{SaveProblem, Schema};
 use crate::num::Tick;
 use crate::sim::{Sim, SimBuilder};
+
+const MOST_CHECKPOINTS: u32 = 64;
+const FEWEST_TICKS_APART: u32 = 128;
+
+/// A place to play on from.
+struct Checkpoint {
+    save: Save,
+    schema: Arc<Schema>,
+    played: usize,
+    agreed: Tick,
+}
 
 /// A recorded match that can be moved to any of its ticks. The AI does not run: its commands are in
 /// the record.
@@ -42,6 +55,8 @@ pub struct Replay {
     played: usize,
     /// The last tick whose hash has been compared.
     agreed: Tick,
+    last_tick: Tick,
+    checkpoints: BTreeMap<Tick, Checkpoint>,
 }
 
 impl SimBuilder {
@@ -55,7 +70,9 @@ impl SimBuilder {
                 .in_file(record.start.file.as_deref());
         }
         let (first_schema, agreed) = (sim.world.schema.clone(), sim.now().tick());
-        Ok(Replay { sim, record, loaded, first_schema, played: 0, agreed })
+        let ticks = record.steps.entries.iter().filter(|it| matches!(it, Entry::Tick(_)));
+        let (last_tick, checkpoints) = (agreed + ticks.count() as u32, BTreeMap::new());
+        Ok(Replay { sim, record, loaded, first_schema, played: 0, agreed, last_tick, checkpoints })
     }
 }
 
@@ -72,14 +89,43 @@ impl Replay {
 
     /// The tick on which it ends.
     pub fn last_tick(&self) -> Tick {
-        let ticks = self.record.steps.entries.iter().filter(|it| matches!(it, Entry::Tick(_)));
-        self.first_tick() + ticks.count() as u32
+        self.last_tick
     }
 
     /// Moves to the end of a tick, or of the nearest that the record has, and compares every hash on
     /// the way. To go back, it plays again from the start.
     pub fn seek(&mut self, tick: Tick) -> Result<(), SaveError> {
         self.play_to(tick).in_file(self.record.start.file.as_deref())
+    }
+
+    /// Takes one short stride towards a tick, for a slider that must not freeze. Call it until the
+    /// match is there. It keeps up to 64 saves in memory, to jump to on the way back or forth.
+    pub fn scrub(&mut self, tick: Tick) -> Result<(), SaveError> {
+        let (first, now) = (self.first_tick(), self.sim.now().tick());
+        let tick = tick.clamp(first, self.last_tick);
+        let nearest = self.checkpoints.range(..=tick).next_back().map_or(first, |it| *it.0);
+        if tick < now || nearest > now {
+            return self.jump_to(nearest).in_file(self.record.start.file.as_deref());
+        }
+        let next = tick.min(now + 1);
+        self.seek(next)?;
+        let apart = ((self.last_tick - first) / MOST_CHECKPOINTS + 1).max(FEWEST_TICKS_APART);
+        if next - nearest >= apart {
+            let (save, schema) = (self.sim.save()?, self.sim.world.schema.clone());
+            let checkpoint = Checkpoint { save, schema, played: self.played, agreed: self.agreed };
+            self.checkpoints.insert(next, checkpoint);
+        }
+        Ok(())
+    }
+
+    fn jump_to(&mut self, tick: Tick) -> Result<(), SaveProblem> {
+        let Some(checkpoint) = self.checkpoints.get(&tick) else { return self.play_to(tick) };
+        self.sim.set_schema(checkpoint.schema.clone());
+        let loaded = Loaded::for_same_game(&checkpoint.save, &self.sim)?;
+        loaded.expect("this very match was saved").restore(&mut self.sim)?;
+        self.sim.restart_undo_log();
+        (self.played, self.agreed) = (checkpoint.played, checkpoint.agreed);
+        Ok(())
     }
 
     fn play_to(&mut self, tick: Tick) -> Result<(), SaveProblem> {

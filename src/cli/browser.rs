@@ -1,0 +1,172 @@
+//! The viewer on the command line: its address, and the matches that its page asks for.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::home::home;
+use super::join::Join;
+use super::play::Play;
+use super::replay::Replay;
+use super::screen::{Screen, Terminal};
+use super::terminal::{Interruption, Pacer, Reporter};
+use crate::net::{Client, ClientError, ClientEvent, Password, Server};
+use crate::sim::{Game, GameError, Ruleset};
+use crate::viewer::{Rerun, Seat, Shelf, Stored, Viewer, Wish};
+
+pub(super) struct Browser {
+    shelf: Shelf,
+    /// From the first match that it draws.
+    viewer: Option<Viewer>,
+    seat: Option<Seat>,
+    reporter: Reporter,
+    opens: bool,
+    is_announced: bool,
+    /// They are worth keeping only if the clock has run.
+    keepsakes: Option<[PathBuf; 2]>,
+    interruption: Option<Interruption>,
+}
+
+impl Browser {
+    /// Runs `first`, and then whatever the page asks for. It hosts as `host` would.
+    pub fn run<G: Game>(
+        host: &Play,
+        (reporter, opens): (Reporter, bool),
+        first: impl FnOnce(&mut Self) -> Result<(), GameError>,
+    ) -> Result<(), GameError> {
+        let shelf = Shelf(home().map(|home| home.join("matches")));
+        let (viewer, seat, keepsakes, interruption) = Default::default();
+        let is_announced = false;
+        let mut browser =
+            Self { shelf, viewer, seat, reporter, opens, is_announced, keepsakes, interruption };
+        let result = first(&mut browser);
+        browser.tidy();
+        if !browser.is_left() {
+            return result;
+        }
+        browser.apologise(result);
+        while let Some(wish) = browser.next_wish() {
+            let result = browser.grant::<G>(wish, host);
+            browser.tidy();
+            browser.apologise(result);
+        }
+        Ok(())
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.interruption.as_ref().is_some_and(Interruption::has_come)
+    }
+
+    fn next_wish(&mut self) -> Option<Wish> {
+        let mut pacer = Pacer::new();
+        while !self.is_interrupted() && !self.is_left() {
+            pacer.next();
+            self.viewer.as_mut()?.idle();
+        }
+        self.viewer.as_mut()?.wish.take().filter(|_| !self.is_interrupted())
+    }
+
+    fn grant<G: Game>(&mut self, wish: Wish, host: &Play) -> Result<(), GameError> {
+        match wish {
+            Wish::Host { save, is_public } => {
+                let save = save.map(|name| self.shelf.path(Stored::Save, &name)).transpose()?;
+                host.again(save, is_public).host::<G>(self)
+            }
+            Wish::Join { address, name, password } => {
+                let join = Join::from_page(&address, host.source(), name, self.reporter)?;
+                join.take_part::<G>(
+                    self,
+                    Some(password).filter(|it| !it.is_empty()).map(Password::from),
+                )
+            }
+            Wish::Replay(name) => {
+                Replay::of(self.shelf.path(Stored::Replay, &name)?).show::<G>(self)
+            }
+        }
+    }
+
+    fn apologise(&mut self, result: Result<(), GameError>) {
+        if let (Err(error), Some(viewer)) = (result, &mut self.viewer) {
+            tracing::error!("{error}");
+            viewer.apologise(&error);
+        }
+    }
+
+    fn tidy(&mut self) {
+        self.keepsakes.take().into_iter().flatten().for_each(|it| _ = std::fs::remove_file(it));
+        self.shelf.tidy();
+    }
+
+    fn viewer_for(&mut self, ruleset: &Ruleset) -> Result<&mut Viewer, GameError> {
+        self.interruption.get_or_insert_with(Interruption::catch);
+        let viewer = self.viewer.take().map_or_else(|| Viewer::open(self.shelf.clone()), Ok);
+        let viewer =
+            self.viewer.insert(viewer.map_err(|it| format!("cannot serve the map: {it}"))?);
+        viewer.begin(ruleset)?;
+        Ok(viewer)
+    }
+
+    /// It comes after a server's `listening`, which scripts expect first.
+    fn announce(&mut self) {
+        let Some(viewer) = self.viewer.as_ref().filter(|_| !self.is_announced) else { return };
+        let address = viewer.address();
+        self.is_announced = true;
+        self.reporter.report("map", format!("the map is at {address}"), json!({ "url": address }));
+        if self.opens {
+            // A browser that is started for it may not return until it is closed.
+            std::thread::spawn(move || {
+                if open::that(address).is_err() {
+                    tracing::warn!("no browser could be started; open the map's address in one");
+                }
+            });
+        }
+    }
+
+    /// Shows a replay until the page leaves it.
+    pub fn rerun(&mut self, ruleset: &Ruleset, mut rerun: Rerun) -> Result<(), GameError> {
+        self.viewer_for(ruleset)?;
+        self.announce();
+        let mut pacer = Pacer::new();
+        while !self.is_left() && !self.is_interrupted() {
+            self.viewer.iter_mut().for_each(|viewer| rerun.poll(viewer, pacer.next()));
+        }
+        Ok(())
+    }
+}
+
+impl Screen for Browser {
+    fn draws(&self, ruleset: &Ruleset) -> bool {
+        Viewer::can_show(ruleset)
+    }
+
+    fn begin(&mut self, ruleset: &Ruleset, password: &Password) -> Result<(), GameError> {
+        self.viewer_for(ruleset)?;
+        self.seat = Some(Seat::new(password.clone()));
+        Ok(())
+    }
+
+    fn keepsakes(&mut self) -> Option<[PathBuf; 2]> {
+        let paths = self.shelf.automatic();
+        self.keepsakes =
+            paths.inspect_err(|it| tracing::warn!("the match will not be kept: {it}")).ok();
+        self.keepsakes.clone()
+    }
+
+    fn poll(
+        &mut self,
+        table: (&mut Client, Option<&mut Server>),
+        now: Duration,
+    ) -> Result<Vec<ClientEvent>, ClientError> {
+        self.announce();
+        self.keepsakes.take_if(|_| table.0.lobby().clock().has_started);
+        match (&mut self.seat, &mut self.viewer) {
+            (Some(seat), Some(viewer)) => seat.poll(viewer, table, now),
+            _ => Terminal.poll(table, now),
+        }
+    }
+
+    fn is_left(&self) -> bool {
+        self.viewer.as_ref().is_some_and(|viewer| viewer.wish.is_some())
+    }
+}

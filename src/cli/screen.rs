@@ -1,0 +1,44 @@
+//! Where the player in this process sees its match.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::net::{Client, ClientError, ClientEvent, Password, Server};
+use crate::sim::{GameError, Ruleset};
+
+/// Its defaults are those of a terminal, which draws nothing.
+pub(super) trait Screen {
+    /// Whether it would draw a match of this game.
+    fn draws(&self, _ruleset: &Ruleset) -> bool {
+        false
+    }
+
+    /// Gets ready for a match, in which any seat is claimed with this password.
+    fn begin(&mut self, _ruleset: &Ruleset, _password: &Password) -> Result<(), GameError> {
+        Ok(())
+    }
+
+    /// Where to keep the save and the record of a hosted match, unless flags say where.
+    fn keepsakes(&mut self) -> Option<[PathBuf; 2]> {
+        None
+    }
+
+    /// Updates the client, and returns what has happened to it. A host gives its server.
+    fn poll(
+        &mut self,
+        (client, _): (&mut Client, Option<&mut Server>),
+        now: Duration,
+    ) -> Result<Vec<ClientEvent>, ClientError> {
+        client.update(now)?;
+        Ok(client.events().to_vec())
+    }
+
+    /// Whether the player has asked for another match.
+    fn is_left(&self) -> bool {
+        false
+    }
+}
+
+pub(super) struct Terminal;
+
+impl Screen for Terminal {}

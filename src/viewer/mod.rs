@@ -1,0 +1,152 @@
+//! The starter game in a browser: a page on loopback, which asks this process for frames.
+//!
+//! The page holds no rules. Whatever it is sent is made from a [`Window`], and a player's is a view.
+
+mod atlas;
+mod chart;
+mod gate;
+mod notes;
+mod orders;
+mod panels;
+mod protocol;
+mod rerun;
+mod seat;
+mod shelf;
+mod window;
+mod wording;
+
+use std::io;
+
+use atlas::Atlas;
+use chart::Lands;
+use gate::{Gate, Reply};
+use notes::Notes;
+use panels::{Scribe, Tone};
+use protocol::{Act, Ask, Look, Picture, Status};
+use window::Window;
+
+pub(crate) use protocol::Wish;
+pub(crate) use rerun::Rerun;
+pub(crate) use seat::Seat;
+pub(crate) use shelf::{Shelf, Stored};
+
+use crate::strategy::Map;
+use crate::{GameError, Ruleset};
+
+/// What the page is shown, and what its acts go to: a match, a replay, or only the menu.
+trait Source {
+    fn window(&self) -> Option<Window<'_>>;
+    fn status(&self) -> Status;
+    /// An error is a reason for the player to read.
+    fn act(&mut self, act: Act, shelf: &Shelf) -> Result<(), String>;
+}
+
+struct Menu;
+
+impl Source for Menu {
+    fn window(&self) -> Option<Window<'_>> {
+        None
+    }
+
+    fn status(&self) -> Status {
+        Status::default()
+    }
+
+    fn act(&mut self, _: Act, _: &Shelf) -> Result<(), String> {
+        Err("no match is open".into())
+    }
+}
+
+/// One page's server. It outlives the matches that it shows.
+pub(crate) struct Viewer {
+    gate: Gate,
+    shelf: Shelf,
+    atlas: Option<Atlas>,
+    /// Counts the matches, so that a page knows when to start afresh.
+    epoch: u32,
+    lands: Lands,
+    notes: Notes,
+    /// What the page wants in place of the present match.
+    pub wish: Option<Wish>,
+}
+
+impl Viewer {
+    pub fn open(shelf: Shelf) -> io::Result<Self> {
+        let (lands, notes) = Default::default();
+        Ok(Self { gate: Gate::open()?, shelf, atlas: None, epoch: 0, lands, notes, wish: None })
+    }
+
+    /// Whether a game is the starter game, on a scenario with an image.
+    pub fn can_show(ruleset: &Ruleset) -> bool {
+        ruleset.content::<Map>().is_some_and(|map| map.scenario().image_size.is_some())
+    }
+
+    /// The page's address, with its token.
+    pub fn address(&self) -> String {
+        self.gate.address()
+    }
+
+    /// Gets ready to show another match.
+    pub fn begin(&mut self, ruleset: &Ruleset) -> Result<(), GameError> {
+        let map = ruleset.content::<Map>().ok_or("only the starter game has a map to show")?;
+        self.atlas = Some(Atlas::of(map)?);
+        (self.lands, self.epoch) = (Lands::default(), self.epoch + 1);
+        self.notes.clear();
+        Ok(())
+    }
+
+    /// Tells the player why what was wished for has failed.
+    pub fn apologise(&mut self, error: &GameError) {
+        self.notes.tell(wording::sentence(&error.to_string()), Tone::Bad);
+    }
+
+    /// Answers the page while no match is open.
+    pub fn idle(&mut self) {
+        self.attend(&mut Menu);
+    }
+
+    fn attend(&mut self, source: &mut impl Source) {
+        while self.wish.is_none()
+            && let Some((ask, caller)) = self.gate.next_call()
+        {
+            let atlas = self.atlas.as_ref();
+            _ = caller.send(match ask {
+                Ask::Atlas => Reply::json(&atlas.map(|it| &it.description)),
+                Ask::Image => Reply::Binary(atlas.map(|it| it.runs.clone()).unwrap_or_default()),
+                Ask::Shelf => Reply::json(&self.shelf.list()),
+                Ask::Look(look) => Reply::json(&self.picture(source, &look)),
+                Ask::Act(act) => {
+                    let refusal = source.act(act, &self.shelf).err();
+                    Reply::json(&refusal.as_deref().map(wording::sentence))
+                }
+                Ask::Wish(wish) => {
+                    self.wish = Some(wish);
+                    Reply::json(&())
+                }
+            });
+        }
+    }
+
+    fn picture(&mut self, source: &impl Source, look: &Look) -> Picture {
+        let (status, notes) = (source.status(), self.notes.since(look.note));
+        let picture = Picture { epoch: self.epoch, status, notes, ..Picture::default() };
+        let Some(window) = source.window() else { return picture };
+        self.lands.refresh(&window);
+        let known = if look.epoch == self.epoch { look.revision } else { 0 };
+        let scribe = Scribe { window: &window, can_command: picture.status.can_command };
+        Picture {
+            revision: self.lands.revision(),
+            lands: self.lands.since(known),
+            armies: chart::armies(&window),
+            date: window.now().map(|now| wording::date(now.date())),
+            viewer: window.own_view().map(|view| view.faction().index()),
+            gauges: scribe.gauges(),
+            outline: scribe.outline(),
+            event: scribe.event(),
+            panel: look.focus.and_then(|focus| scribe.panel(focus)),
+            hover: look.hover.and_then(|province| scribe.glance(province)),
+            route: scribe.route(look),
+            ..picture
+        }
+    }
+}

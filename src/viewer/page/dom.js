@@ -1,0 +1,92 @@
+// Describing elements, and bringing the document in line with a description. A string is always text.
+
+/**
+ * @typedef {{tag: string, props: Record<string, any>, children: (Shape | string)[]}} Shape
+ * @typedef {Shape | string | null | undefined | false} Child
+ */
+
+/**
+ * @param {string} selector A tag and its classes, as in `div.card.wide`.
+ * @param {Record<string, unknown>} props Properties of the element, and `aria-` attributes.
+ * @param {...(Child | Child[])} children
+ * @returns {Shape}
+ */
+export function h(selector, props, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  return { tag, props: { className: classes.join(" "), ...props }, children: present(children.flat()) };
+}
+
+/** @type {(children: Child[]) => (Shape | string)[]} What is absent keeps its place, as empty text. */
+const present = (children) => children.map((child) => child || "");
+
+/** @type {WeakMap<Node, Shape>} */
+const shapes = new WeakMap();
+
+/** @type {(node: Node) => Record<string, any>} What an element was last described with. */
+export const propsOf = (node) => shapes.get(node)?.props ?? {};
+
+/**
+ * Elements that stay are kept, and with them focus, scrolling and whatever is being typed.
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+export function render(parent, children) {
+  present(children).forEach((child, place) => {
+    const old = parent.childNodes[place];
+    const node = typeof child === "string" ? textFor(child, old) : elementFor(child, old);
+    if (!old) parent.append(node);
+    else if (node !== old) old.replaceWith(node);
+  });
+  while (parent.childNodes.length > children.length) parent.lastChild?.remove();
+}
+
+/** @type {(text: string, old?: Node) => Node} */
+function textFor(text, old) {
+  if (!(old instanceof Text)) return new Text(text);
+  if (old.data !== text) old.data = text;
+  return old;
+}
+
+/** @type {(shape: Shape, old?: Node) => Node} */
+function elementFor(shape, old) {
+  const was = old && shapes.get(old);
+  const isKept = old instanceof HTMLElement && was?.tag === shape.tag && was.props.key === shape.props.key;
+  const element = isKept ? old : document.createElement(shape.tag);
+  const before = isKept ? was.props : {};
+  render(element, shape.children);
+  for (const name in { ...before, ...shape.props }) {
+    if (shape.props[name] !== before[name]) assign(element, name, shape.props[name]);
+  }
+  shapes.set(element, shape);
+  return element;
+}
+
+/** @type {(element: HTMLElement, name: string, value: any) => void} */
+function assign(element, name, value) {
+  if (name === "key" || name === "tip") return;
+  if (name === "colour") element.style.setProperty("--colour", value ?? null);
+  else if (!name.startsWith("aria-") && name !== "list") Object.assign(element, { [name]: value ?? "" });
+  else if (value === undefined) element.removeAttribute(name);
+  else element.setAttribute(name, value);
+}
+
+/**
+ * @param {string} selector
+ * @param {(fields: Record<string, string>, form: HTMLFormElement) => unknown} submit
+ * @param {...(Child | Child[])} children
+ */
+export function form(selector, submit, ...children) {
+  /** @param {SubmitEvent & {target: HTMLFormElement}} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const fields = [...new FormData(event.target)].map(([name, value]) => [name, String(value)]);
+    submit(Object.fromEntries(fields), event.target);
+  };
+  return h(selector, { onsubmit, autocomplete: "off" }, ...children);
+}
+
+/** @type {(label: string, name: string, props?: object) => Shape} */
+export const field = (label, name, props) => h("input", { name, placeholder: label, "aria-label": label, ...props });
+
+/** @type {<T extends HTMLElement>(id: string) => T} */
+export const byId = (id) => /** @type {any} */ (document.getElementById(id));

@@ -1,0 +1,105 @@
+// The bars along the top and the bottom of the screen.
+
+import { field, form, h } from "../dom.js";
+import { MODES } from "../map/palette.js";
+import { openMenu } from "./menu.js";
+import { flag, tipLines } from "./panels.js";
+
+/** @import {Child, Shape} from "../dom.js" */
+/** @import {Picture} from "../protocol.js" */
+/** @import {Session} from "../session.js" */
+
+/** In days a second. */
+const SPEEDS = [1, 2, 5, 10, 30];
+
+/** @type {(session: Session, direction: 1 | -1) => void} */
+export function changeSpeed(session, direction) {
+  const now = session.picture?.daysPerSecond ?? 0;
+  const speed = direction > 0 ? SPEEDS.find((it) => it > now) : SPEEDS.findLast((it) => it < now);
+  if (speed) session.act({ speed });
+}
+
+/** @type {(session: Session, picture: Picture) => Shape} */
+function clock(session, { date, stage, isPaused, isHost, daysPerSecond }) {
+  const isOn = stage === "playing" || stage === "replay";
+  const pause = { "aria-label": isPaused ? "Resume" : "Pause", onclick: () => session.act({ pause: !isPaused }) };
+  const pips = SPEEDS.map((speed) =>
+    h(speed <= daysPerSecond ? "button.pip.lit" : "button.pip", {
+      "aria-label": `${speed} days a second`,
+      disabled: !isHost,
+      tip: () => [`${speed} days a second${isHost ? "" : "; the host sets the speed"}`],
+      onclick: () => session.act({ speed }),
+    }));
+  return h("div.clock", {},
+    isOn && h(isPaused ? "button.icon.main" : "button.icon", pause, isPaused ? "▶" : "❚❚"),
+    h("time", {}, date),
+    isOn && h("div.pips", {}, pips));
+}
+
+/** @type {(session: Session, text: string) => void} */
+function find(session, text) {
+  const { nations = [], provinces = [] } = session.chart?.atlas ?? {};
+  const wanted = text.trim().toLowerCase();
+  /** @type {((name: string) => boolean)[]} */
+  const matches = [(name) => name === wanted, (name) => name.startsWith(wanted), (name) => name.includes(wanted)];
+  for (const fits of matches) {
+    const nation = nations.findIndex(({ name, tag }) => fits(name.toLowerCase()) || tag.toLowerCase() === wanted);
+    const province = provinces.findIndex(({ name }) => fits(name.toLowerCase()));
+    if (nation >= 0 || province >= 0) return session.visit(nation >= 0 ? { nation } : { province });
+  }
+  return session.toast(`Nothing is called ${text}`, "plain");
+}
+
+/** @type {(session: Session, picture: Picture) => Shape} */
+export function topBar(session, picture) {
+  const { viewer } = picture;
+  const name = session.chart?.atlas.nations[viewer ?? -1]?.name;
+  const gauges = picture.gauges.map(({ label, value, tone, tip }) =>
+    h("div.gauge", { tip: () => tipLines(tip) }, h("small", {}, label), h(`b.${tone}`, {}, value)));
+  return h("nav.top", {},
+    viewer === null
+      ? h("h1", {}, "Fogline")
+      : h("button.link.realm", { onclick: () => session.visit({ nation: viewer }) }, flag(session, viewer), h("h1", {}, name)),
+    h("div.gauges", {}, gauges),
+    viewer !== null && h("button", { onclick: () => session.select({ decisions: null }) }, "Decisions"),
+    form("form", ({ text }, element) => {
+      find(session, text);
+      element.reset();
+      element.querySelector("input")?.blur();
+    }, field("Find a place", "text", { required: true })),
+    clock(session, picture),
+    h("button.icon", { "aria-label": "Menu", onclick: () => openMenu(session) }, "☰"));
+}
+
+/** @type {(session: Session, picture: Picture) => Child} */
+function timeline(session, { span, viewer }) {
+  if (!span) return null;
+  const [min, value, max] = span;
+  const nations = (session.chart?.atlas.nations ?? []).map(({ name }, index) => ({ name, index }));
+  const options = nations.sort((a, b) => a.name.localeCompare(b.name)).map(({ name, index }) =>
+    h("option", { value: String(index) }, `As ${name} knew it`));
+  /** @typedef {Event & {target: HTMLInputElement}} Change */
+  const oninput = (/** @type {Change} */ { target }) => session.act({ seek: target.valueAsNumber });
+  const onchange = (/** @type {Change} */ { target }) => session.act({ watch: target.value ? Number(target.value) : null });
+  return h("div.card.timeline", {},
+    h("input", { type: "range", "aria-label": "Time", min, max, value, oninput }),
+    h("select", { "aria-label": "Whose knowledge", value: String(viewer ?? ""), onchange },
+      h("option", { value: "" }, "As it was"), options));
+}
+
+/** @type {(session: Session, picture: Picture) => Shape} */
+export function bottomBar(session, picture) {
+  const modes = MODES.map((mode) => {
+    const onclick = () => Object.assign(session, { mode, isChanged: true });
+    return h("button", { "aria-pressed": mode === session.mode, onclick }, mode[0].toUpperCase() + mode.slice(1));
+  });
+  const legend = [["seen", "In sight"], ["remembered", "Remembered"], ["unknown", "Never seen"]].map(([sort, text]) =>
+    h("span", {}, h(`i.flag.${sort}`, {}), text));
+  const { link } = picture;
+  return h("nav.bottom", {},
+    timeline(session, picture),
+    h("div.card.modes", {},
+      modes,
+      picture.viewer !== null && h("div.legend", {}, legend),
+      link && h("small", { "aria-label": "Connection" }, `${link[0]} ms · ${(link[1] / 1000).toFixed(1)} kB/s`)));
+}

@@ -1,0 +1,28 @@
+// Questions that need an answer before anything else.
+
+import { byId, h, render } from "../dom.js";
+
+/** @import {Child} from "../dom.js" */
+
+/** @type {(title: string, body: (close: (after?: unknown) => void) => Child | Child[]) => void} */
+export function ask(title, body) {
+  const dialog = /** @type {HTMLDialogElement} */ (byId("dialog"));
+  const close = () => dialog.close();
+  dialog.close();
+  dialog.replaceChildren();
+  render(dialog, [
+    h("header", {}, h("h2", {}, title), h("button.icon", { "aria-label": "Close", onclick: close, tabIndex: -1 }, "×")),
+    h("div.scroll", {}, body(close)),
+  ]);
+  dialog.showModal();
+  dialog.querySelector("input")?.focus();
+}
+
+/** @type {(question: string, verb: string, proceed: () => unknown) => void} */
+export const confirm = (question, verb, proceed) =>
+  ask(verb, (close) => [
+    h("p", {}, question),
+    h("div.inline", {},
+      h("button.main", { onclick: () => close(proceed()) }, verb),
+      h("button", { onclick: close }, "Cancel")),
+  ]);

@@ -1,0 +1,67 @@
+// Who is in the match, picking a nation, and chat.
+
+import { field, form, h } from "../dom.js";
+import { openMenu } from "./menu.js";
+import { flag } from "./panels.js";
+
+/** @import {Child, Shape} from "../dom.js" */
+/** @import {Attendee, Picture} from "../protocol.js" */
+/** @import {Session} from "../session.js" */
+
+/** @type {(session: Session, member: Attendee) => Shape} */
+export function memberRow(session, { id, name, nation, role, isReady, isSelf, isWaiting }) {
+  const seat = session.chart?.atlas.nations[nation ?? -1]?.name ?? (role === "visitor" ? "Choosing" : role);
+  return h("div.row.line", {},
+    h("span.words", {},
+      flag(session, nation),
+      h("span.label", {}, name || (isSelf ? "You" : "A guest")),
+      h(isReady ? "span.value.good" : "span.value", {}, seat, isReady && " ✓")),
+    isWaiting && h("button", { onclick: () => session.act({ admit: id }) }, "Admit"),
+    isWaiting && h("button.icon", { "aria-label": "Turn away", onclick: () => session.act({ turnAway: id }) }, "×"));
+}
+
+/** @type {(session: Session, picture: Picture) => Child} The offer of the nation whose panel is open. */
+export function seatOffer(session, picture) {
+  const nation = session.focus?.nation;
+  if (picture.stage !== "lobby" || nation === undefined || nation === picture.viewer) return null;
+  // A seat is worth guarding only if others can reach it.
+  const isAlone = picture.isHost && picture.members.length === 1 && picture.invitation?.includes("@127.");
+  return form("form.offer", ({ password = "" }) => session.act({ sit: { nation, password } }),
+    !isAlone && field("A password for the seat", "password", { type: "password" }),
+    h("button.main", {}, `Play as ${session.chart?.atlas.nations[nation].name}`));
+}
+
+/** @type {(session: Session, picture: Picture) => Shape} */
+export function lobby(session, picture) {
+  const { isHost, invitation, members, canCommand } = picture;
+  const isReady = members.some((it) => it.isSelf && it.isReady);
+  const onclick = () => session.act(isHost ? { start: null } : { ready: !isReady });
+  /** @param {Event & {target: HTMLInputElement}} event */
+  const onfocus = (event) => event.target.select();
+  const advice = canCommand
+    ? "You see only what is bright: your land, your armies, and what they touch. The rest is fog."
+    : "Click a nation on the map to play it.";
+  return h("aside.card.side", { "aria-label": "Lobby" },
+    h("header", {}, h("h2", {}, canCommand ? "Ready?" : "Pick a nation")),
+    h("div.scroll", {},
+      h("p", {}, advice),
+      h("section", {}, h("h3", {}, "Players"), members.map((member) => memberRow(session, member))),
+      invitation && h("section", {},
+        h("h3", {}, "Invitation"),
+        h("input", { "aria-label": "Invitation", value: invitation, readOnly: true, onfocus }),
+        h("small", {}, invitation.includes("@127.")
+          ? "It works on this computer. The menu can host for others."
+          : "If it ends in 0.0.0.0 and a port, put this computer's address in place of the zeros.")),
+      h("section.stack", {},
+        h("button.main", { onclick, disabled: !canCommand }, isHost ? "Start the match" : isReady ? "Not ready" : "Ready"),
+        h("button", { onclick: () => openMenu(session) }, "Load, join or replay"))));
+}
+
+/** @type {(session: Session) => Shape} */
+export const chat = (session) =>
+  h("aside.chat", { "aria-label": "Chat" },
+    h("div.log", {}, session.chat.toReversed().map(({ speaker, text }) => h("div", {}, h("b", {}, `${speaker}: `), text))),
+    form("form", ({ text }, element) => {
+      if (text.trim()) session.act({ say: text });
+      element.reset();
+    }, field("Say something", "text", { maxLength: 1000 })));

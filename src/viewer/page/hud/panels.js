@@ -1,0 +1,75 @@
+// Laying out the panels that the server writes, and their tooltips.
+
+import { css } from "../colours.js";
+import { field, form, h } from "../dom.js";
+import { ask, confirm } from "./dialogs.js";
+
+/** @import {Child, Shape} from "../dom.js" */
+/** @import {Button, Line, Panel} from "../protocol.js" */
+/** @import {Session} from "../session.js" */
+
+/** @type {(session: Session, nation: number | null) => string | undefined} */
+export const colourOf = (session, nation) => {
+  const colour = session.chart?.atlas.nations[nation ?? -1]?.colour;
+  return colour && css(colour);
+};
+
+/** @type {(session: Session, nation: number | null) => Child} */
+export const flag = (session, nation) => nation !== null && h("i.flag", { colour: colourOf(session, nation) });
+
+/** @type {(lines: Line[]) => Shape[]} */
+export const tipLines = (lines) =>
+  lines.map((line) =>
+    h("div", {},
+      h("div.line", {}, h("span.label", {}, line.label), h(`span.value.${line.tone}`, {}, line.value)),
+      line.note && h("small", {}, line.note),
+      h("div.parts", {}, tipLines(line.tip))));
+
+/** @type {(session: Session, button: Button) => Shape} One that would be refused can still be pressed, to hear why. */
+function orderButton(session, { label, price, order, refusal, warning }) {
+  const give = () => session.act({ order });
+  const onclick = () => (warning && !refusal ? confirm(warning, label, give) : give());
+  const tip = refusal && (() => [h("div.bad", {}, refusal)]);
+  return h(refusal ? "button.refused" : "button", { onclick, tip }, label, price && h("span.price", {}, price));
+}
+
+/** @type {(session: Session, line: Line) => Shape} */
+export function row(session, line) {
+  const { focus, buttons } = line;
+  const words = [flag(session, line.flag), h("span.label", {}, line.label), h(`span.value.${line.tone}`, {}, line.value)];
+  return h(line.tip.length ? "div.row.explained" : "div.row", { tip: line.tip.length > 0 && (() => tipLines(line.tip)) },
+    h("div.line", {},
+      line.label && (focus ? h("button.link", { onclick: () => session.visit(focus) }, words) : h("span.words", {}, words)),
+      buttons.map((button) => orderButton(session, button))),
+    line.note && h("small", {}, line.note));
+}
+
+/** @type {(session: Session, panel: Panel) => Shape[]} */
+export const sections = (session, panel) =>
+  panel.sections.map(({ title, lines }) =>
+    h("section", { "aria-label": title || undefined }, title && h("h3", {}, title), lines.map((line) => row(session, line))));
+
+/** @type {(session: Session, province: number) => void} */
+const rename = (session, province) =>
+  ask("Your own name for it", (close) =>
+    form("form.inline", ({ name }) => close(session.act({ order: { rename: { province, name } } })),
+      field("Name", "name", { maxLength: 64 }),
+      h("button.main", {}, "Rename")));
+
+/** @type {(session: Session, panel: Panel, extra: Child) => Shape} */
+export function sidePanel(session, panel, extra) {
+  const { renames } = panel;
+  return h("aside.card.panel", { "aria-label": "Details", key: panel.title, colour: colourOf(session, panel.flag) },
+    h("header", {},
+      h("div", {}, h("h2", {}, panel.title), h("small", {}, panel.text)),
+      renames !== null && h("button.icon", { "aria-label": "Rename", onclick: () => rename(session, renames) }, "✎"),
+      h("button.icon", { "aria-label": "Close", onclick: () => session.select() }, "×")),
+    extra,
+    h("div.scroll", {}, sections(session, panel)));
+}
+
+/** @type {(session: Session, event: Panel) => Shape} */
+export const eventPopup = (session, event) =>
+  h("aside.card.event", { "aria-label": "Event", key: event.title, colour: colourOf(session, event.flag) },
+    h("header", {}, h("h2", {}, event.title)),
+    h("div.scroll", {}, h("p", {}, event.text), sections(session, event)));

@@ -1,0 +1,102 @@
+// The pointer and the keyboard, on the map.
+
+import { byId } from "./dom.js";
+import { changeSpeed } from "./hud/bars.js";
+import { MODES } from "./map/palette.js";
+
+/** @import {Point} from "./protocol.js" */
+/** @import {Session} from "./session.js" */
+
+/** A press that moves no further than this many pixels is a click. */
+const CLICK_SLACK = 5;
+const KEY_STRIDE = 120;
+
+/** @type {(session: Session, point: Point) => void} */
+function choose(session, point) {
+  const [stack, province] = [session.chart?.armies.at(point) ?? [], session.chart?.provinceAt(point)];
+  const owner = session.chart?.lands[province ?? -1]?.owner ?? null;
+  if (stack.length > 0) {
+    // Each click picks the next army of the stack.
+    const place = stack.findIndex(({ id }) => id === session.focus?.army);
+    session.select({ army: stack[(place + 1) % stack.length].id });
+  } else if (session.picture?.stage === "lobby" && owner !== null) session.select({ nation: owner });
+  else session.select(province === undefined ? undefined : { province });
+}
+
+/** An army marches there. With none chosen, its owner's panel opens.
+ * @type {(session: Session, point: Point, isQueued: boolean) => void} */
+function command(session, point, isQueued) {
+  const [army, to] = [session.focus?.army, session.chart?.provinceAt(point)];
+  const owner = session.chart?.lands[to ?? -1]?.owner ?? null;
+  if (army !== undefined && to !== undefined) session.act({ order: { move: { army, to, isQueued } } });
+  else if (owner !== null) session.select({ nation: owner });
+}
+
+/** @param {Session} session */
+function watchPointer(session) {
+  const map = byId("armies");
+  /** @type {{x: number, y: number, travel: number} | undefined} */
+  let press;
+  map.onpointerdown = (event) => {
+    if (event.button === 2) return;
+    press = { x: event.x, y: event.y, travel: 0 };
+    map.setPointerCapture(event.pointerId);
+  };
+  map.onpointermove = ({ x, y, shiftKey }) => {
+    const before = session.hovered;
+    Object.assign(session, { pointer: [x, y], isQueuing: shiftKey });
+    if (press) {
+      session.chart?.camera.pan(press.x - x, press.y - y);
+      press = { x, y, travel: press.travel + Math.hypot(press.x - x, press.y - y) };
+    } else if (session.hovered !== before) session.refresh();
+  };
+  map.onpointerup = ({ x, y }) => {
+    if (press && press.travel < CLICK_SLACK) choose(session, [x, y]);
+    press = undefined;
+  };
+  map.onpointercancel = () => (press = undefined);
+  map.onpointerleave = () => (session.pointer = undefined);
+  map.oncontextmenu = (event) => {
+    event.preventDefault();
+    press = undefined;
+    command(session, [event.x, event.y], event.shiftKey);
+  };
+  map.addEventListener("wheel", (event) => {
+    event.preventDefault();
+    const pixels = event.deltaY * (event.deltaMode === event.DOM_DELTA_PIXEL ? 1 : 35);
+    session.chart?.camera.zoomBy(2 ** (-pixels / 300), [event.x, event.y]);
+  }, { passive: false });
+}
+
+/** @type {(session: Session) => Record<string, () => unknown>} */
+const keys = (session) => ({
+  " ": () => session.act({ pause: !session.picture?.isPaused }),
+  ",": () => changeSpeed(session, -1),
+  ".": () => changeSpeed(session, 1),
+  "+": () => session.chart?.camera.zoomBy(1.5),
+  "=": () => session.chart?.camera.zoomBy(1.5),
+  "-": () => session.chart?.camera.zoomBy(1 / 1.5),
+  ArrowLeft: () => session.chart?.camera.pan(-KEY_STRIDE, 0),
+  ArrowRight: () => session.chart?.camera.pan(KEY_STRIDE, 0),
+  ArrowUp: () => session.chart?.camera.pan(0, -KEY_STRIDE),
+  ArrowDown: () => session.chart?.camera.pan(0, KEY_STRIDE),
+  Escape: () => session.select(),
+  ...Object.fromEntries(MODES.map((mode, place) => [place + 1, () => (session.mode = mode)])),
+});
+
+/** @param {Session} session */
+export function watchInput(session) {
+  watchPointer(session);
+  const actions = keys(session);
+  onkeyup = (event) => (session.isQueuing = event.shiftKey);
+  onkeydown = (event) => {
+    session.isQueuing = event.shiftKey;
+    const isTyping = document.activeElement?.matches("input, select, dialog *");
+    const isPressing = event.key === " " && document.activeElement?.matches("button");
+    if (isTyping || isPressing || event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
+    event.preventDefault();
+    actions[event.key]();
+  };
+  // A button that was clicked gives the space bar back to the clock.
+  byId("hud").onpointerup = ({ target }) => target instanceof Element && target.closest("button")?.blur();
+}

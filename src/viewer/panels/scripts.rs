@@ -1,0 +1,119 @@
+//! What mods add: decisions, events, and effects that are switched on.
+
+use super::{Line, Panel, Scribe, Tone};
+use crate::script::{Decision, EventOption, Names, Reader, SwitchOn, Truth, Verdict};
+use crate::strategy::Province;
+use crate::viewer::orders::Order;
+use crate::viewer::wording::plain;
+use crate::{Faction, Kind, PublicId};
+
+/// A tooltip of clauses, each with whether it holds.
+fn clauses(verdicts: &[Verdict]) -> Vec<Line> {
+    let lines = |verdict: &Verdict| {
+        let (word, tone) = match verdict.truth {
+            Truth::Yes => ("yes", Tone::Good),
+            Truth::No => ("no", Tone::Bad),
+            _ => ("unknown", Tone::Faint),
+        };
+        let parts = clauses(&verdict.parts);
+        match verdict.clause.as_str() {
+            "" => parts,
+            _ => vec![Line::new(quote(verdict), word).tone(tone).tip(parts)],
+        }
+    };
+    verdicts.iter().flat_map(lines).collect()
+}
+
+fn quote(verdict: &Verdict) -> String {
+    let found = verdict.found.as_ref().map(|it| format!(" (now {it})"));
+    format!("{}{}", verdict.clause, found.unwrap_or_default())
+}
+
+/// The first clause that is known to fail, with the first few of its parts.
+fn obstacle(verdicts: &[Verdict]) -> Option<String> {
+    let failed = verdicts.iter().find(|it| it.truth == Truth::No)?;
+    if failed.clause.is_empty() {
+        return obstacle(&failed.parts);
+    }
+    let parts = Vec::from_iter(failed.parts.iter().take(3).map(quote)).join(", ");
+    let parts = if parts.is_empty() { parts } else { format!(" {{ {parts} }}") };
+    Some(format!("Needs {}{parts}", quote(failed)))
+}
+
+impl Scribe<'_> {
+    pub(super) fn decisions(&self) -> Option<Panel> {
+        let view = self.window.own_view()?;
+        let line = |decision: &Decision| {
+            let verdicts = view.explain_decision(decision.name).unwrap_or_default();
+            let wait = decision.cooldown.map(|end| format!("Not until {}", self.date(end)));
+            let order = Order::Decide(self.text_of(decision.name).into());
+            Line::new(plain(&decision.title), "")
+                .note(wait.or_else(|| obstacle(&verdicts)))
+                .tip([Line::new(plain(&decision.description), "")])
+                .tip(clauses(&verdicts))
+                .buttons(self.commander().map(|_| self.button("Take", order)))
+        };
+        let (open, blocked): (Vec<_>, Vec<_>) = (view.decisions().into_iter())
+            .partition(|it| it.allowed != Truth::No && it.cooldown.is_none());
+        let text = if open.len() + blocked.len() == 0 { "There are none for now." } else { "" };
+        let panel = Panel::new("Decisions", text, Some(view.faction()));
+        Some(
+            panel
+                .section("Open", open.iter().map(line))
+                .section("Blocked", blocked.iter().map(line)),
+        )
+    }
+
+    /// The oldest that waits for an answer.
+    pub fn event(&self) -> Option<Panel> {
+        let view = self.commander()?;
+        let event = view.open_events().into_iter().next()?;
+        let answer = |text: &str, option: Option<u16>| {
+            let verdicts =
+                option.and_then(|it| view.explain_option(event.number, it)).unwrap_or_default();
+            let button = self.button(plain(text), Order::Answer { number: event.number, option });
+            Line::of_buttons([button]).tip(clauses(&verdicts))
+        };
+        let options = event.options.iter().map(|it: &EventOption| answer(&it.text, Some(it.place)));
+        let place = event.subject::<Province>(&view).map(|it| self.province_line("In", it));
+        let deadline = Line::new("Answer by", self.date(event.deadline)).tone(Tone::Faint);
+        let panel =
+            Panel::new(plain(&event.title), plain(&event.description), Some(view.faction()));
+        Some(
+            panel
+                .section("", options.chain(event.options.is_empty().then(|| answer("Noted", None))))
+                .section("", place.into_iter().chain([deadline])),
+        )
+    }
+
+    /// The effects of a folder that an entity is known to have, and for its owner the rest too.
+    pub(super) fn switches<K: Kind>(
+        &self,
+        folder: &str,
+        (id, owner): (PublicId<K>, Option<Faction>),
+        [state, start, end]: [&str; 3],
+    ) -> Vec<Line> {
+        let (Some(view), Some(scripts)) =
+            (self.window.view_of(owner), self.window.ruleset.scripts())
+        else {
+            return Vec::new();
+        };
+        let (reader, is_own) = (Reader::from(view), self.commander_of(owner).is_some());
+        let line = |effect: &str| {
+            let order =
+                |is_on| Order::Switch { effect: effect.into(), entity: id.index() as u32, is_on };
+            let line = |value| Line::new(self.title(effect), value).tip(self.template(effect));
+            if reader.has_effect(id, effect) == Some(true) {
+                let question = format!("{end} {}? Nothing is paid back.", self.title(effect));
+                let button = is_own.then(|| self.button(end, order(false)).warning(question));
+                return Some(line(state).tone(Tone::Good).buttons(button));
+            }
+            let name = view.content::<Names>().find(effect).filter(|_| is_own)?;
+            let price = SwitchOn::new(name, id).price(&view)?;
+            let verdicts = view.explain_switch(name, id).unwrap_or_default();
+            let button = self.purchase(start, price, order(true));
+            Some(line("").note(obstacle(&verdicts)).tip(clauses(&verdicts)).buttons([button]))
+        };
+        scripts.switches_in(folder).filter_map(line).collect()
+    }
+}

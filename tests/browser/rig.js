@@ -1,0 +1,155 @@
+// Starting Fogline and Chromium, and using the page as a player would.
+
+import { spawn } from "node:child_process";
+import { on } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium } from "playwright-core";
+
+const PATIENCE = 30_000;
+const OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
+
+export function launch(...flags) {
+  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
+  return chromium.launch({ executablePath, args: [...OFFLINE, "--enable-unsafe-swiftshader", ...flags] });
+}
+
+/** Tries until the answer is truthy, and returns it. */
+export async function until(what, attempt) {
+  for (const end = Date.now() + PATIENCE; Date.now() < end; await sleep(50)) {
+    const answer = await attempt();
+    if (answer) return answer;
+  }
+  throw new Error(`gave up waiting for ${what}`);
+}
+
+/** A folder, the processes that run in it, and their pages. */
+export class Rig {
+  folder = mkdtempSync(join(tmpdir(), "fogline-"));
+  children = [];
+  players = [];
+
+  constructor(browser, viewport = { width: 1280, height: 720 }) {
+    Object.assign(this, { browser, viewport });
+  }
+
+  write(name, text) {
+    mkdirSync(dirname(join(this.folder, name)), { recursive: true });
+    writeFileSync(join(this.folder, name), text);
+  }
+
+  /** Gives a function that waits for one of the events that it prints. */
+  run(...words) {
+    const env = { ...process.env, FOGLINE_HOME: join(this.folder, "home"), FOGLINE_PASSWORD: "", RUST_LOG: "error" };
+    const options = { cwd: this.folder, env, stdio: ["ignore", "pipe", "inherit"] };
+    const child = spawn(process.env.FOGLINE, [...words, "--json"], options);
+    const lines = on(createInterface(child.stdout), "line", { close: ["close"] });
+    this.children.push(child);
+    return async (name) => {
+      for (let line = await lines.next(); !line.done; line = await lines.next()) {
+        if (JSON.parse(line.value[0]).event === name) return JSON.parse(line.value[0]);
+      }
+      throw new Error(`fogline ${words.join(" ")} ended without ${name}`);
+    };
+  }
+
+  async open(url) {
+    const player = new Player(await this.browser.newPage({ viewport: this.viewport }), url);
+    this.players.push(player);
+    await player.page.goto(url);
+    return player;
+  }
+
+  /** Hosts, and opens the host's page. */
+  async host(...flags) {
+    const next = this.run("play", "--no-open", "--listen", "0", "--seed", "1", ...flags);
+    const { invitation } = await next("listening");
+    return Object.assign(await this.open((await next("map")).url), { invitation });
+  }
+
+  async close() {
+    await Promise.all(this.players.map(({ page }) => page.close()));
+    this.children.forEach((child) => child.kill("SIGKILL"));
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+export class Player {
+  /** The text of every answer that the page has had from the API. */
+  messages = [];
+  /** Uncaught errors, breaches of the page's policy, and requests to anywhere else. */
+  faults = [];
+
+  constructor(page, url) {
+    this.page = page;
+    page.setDefaultTimeout(PATIENCE);
+    page.on("pageerror", (error) => this.faults.push(error.message));
+    page.on("console", (line) => line.type() === "error" && this.faults.push(line.text()));
+    page.on("request", (it) => new URL(it.url()).origin === new URL(url).origin || this.faults.push(it.url()));
+    page.on("response", async (response) => {
+      if (response.headers()["content-type"] !== "application/json") return;
+      const text = await response.text().catch(() => "null");
+      this.messages.push(text);
+      const message = JSON.parse(text);
+      if (message?.provinces) this.atlas = message;
+      if (message?.epoch) this.picture = message;
+    });
+  }
+
+  part(name) {
+    return this.page.getByLabel(name, { exact: true });
+  }
+
+  press(name, within = this.page) {
+    return within.getByRole("button", { name }).first().click();
+  }
+
+  reads(name, text) {
+    return this.part(name).getByText(text).first().waitFor();
+  }
+
+  async type(name, text) {
+    await this.part(name).fill(text);
+    await this.part(name).press("Enter");
+  }
+
+  /** Waits for a picture that passes a test, and returns what the test does. */
+  sees(what, test) {
+    return until(what, () => this.picture && test(this.picture));
+  }
+
+  /** Flies to a place, which is then in the middle of the screen. */
+  async find(name) {
+    await this.sees("the map", () => true);
+    await this.type("Find a place", name);
+    await this.part("Details").getByRole("heading", { name, exact: true }).waitFor();
+    await this.settle();
+  }
+
+  /** Waits until the names on the map have stopped moving. */
+  async settle() {
+    const labels = () => this.page.evaluate(async () => {
+      for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+      return document.getElementById("labels").toDataURL();
+    });
+    let before;
+    await until("the camera", async () => before === (before = await labels()));
+  }
+
+  async pick(nation) {
+    await this.find(nation);
+    await this.press(`Play as ${nation}`);
+    await this.reads("Lobby", "Ready?");
+  }
+
+  /** Pictures are kept only if FOGLINE_SHOTS names a folder for them. */
+  async shoot(name) {
+    if (!process.env.FOGLINE_SHOTS) return;
+    await this.settle();
+    await this.page.screenshot({ path: join(process.env.FOGLINE_SHOTS, `${name}.png`) });
+  }
+}
