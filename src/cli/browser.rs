@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use super::arguments::invitation;
 use super::home::home;
 use super::join::Join;
 use super::play::Play;
@@ -15,6 +16,9 @@ use crate::net::{Client, ClientError, ClientEvent, Password, Server};
 use crate::sim::{Game, GameError, Ruleset};
 use crate::viewer::{Rerun, Seat, Shelf, Stored, Viewer, Wish};
 
+const TIME_BETWEEN_SAVES: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
 pub(super) struct Browser {
     shelf: Shelf,
     /// From the first match that it draws.
@@ -23,8 +27,9 @@ pub(super) struct Browser {
     reporter: Reporter,
     opens: bool,
     is_announced: bool,
-    /// They are worth keeping only if the clock has run.
     keepsakes: Option<[PathBuf; 2]>,
+    /// When the match is next saved. Until its clock has run, it is not worth keeping.
+    next_save: Option<Duration>,
     interruption: Option<Interruption>,
 }
 
@@ -36,22 +41,24 @@ impl Browser {
         first: impl FnOnce(&mut Self) -> Result<(), GameError>,
     ) -> Result<(), GameError> {
         let shelf = Shelf(home().map(|home| home.join("matches")));
-        let (viewer, seat, keepsakes, interruption) = Default::default();
-        let is_announced = false;
-        let mut browser =
-            Self { shelf, viewer, seat, reporter, opens, is_announced, keepsakes, interruption };
-        let result = first(&mut browser);
-        browser.tidy();
-        if !browser.is_left() {
-            return result;
+        let mut browser = Self { shelf, reporter, opens, ..Self::default() };
+        let mut result = first(&mut browser);
+        browser.drop_unplayed();
+        if browser.has_wish() {
+            browser.apologise(std::mem::replace(&mut result, Ok(())));
+            while let Some(wish) = browser.next_wish() {
+                let result = browser.grant::<G>(wish, host);
+                browser.drop_unplayed();
+                browser.apologise(result);
+            }
         }
-        browser.apologise(result);
-        while let Some(wish) = browser.next_wish() {
-            let result = browser.grant::<G>(wish, host);
-            browser.tidy();
-            browser.apologise(result);
-        }
-        Ok(())
+        // Not sooner, or it could remove the very file that is wished for.
+        browser.shelf.tidy();
+        result
+    }
+
+    fn has_wish(&self) -> bool {
+        self.viewer.as_ref().is_some_and(|viewer| viewer.wish.is_some())
     }
 
     fn is_interrupted(&self) -> bool {
@@ -60,7 +67,7 @@ impl Browser {
 
     fn next_wish(&mut self) -> Option<Wish> {
         let mut pacer = Pacer::new();
-        while !self.is_interrupted() && !self.is_left() {
+        while !self.is_left() {
             pacer.next();
             self.viewer.as_mut()?.idle();
         }
@@ -93,14 +100,28 @@ impl Browser {
         }
     }
 
-    fn tidy(&mut self) {
-        self.keepsakes.take().into_iter().flatten().for_each(|it| _ = std::fs::remove_file(it));
-        self.shelf.tidy();
+    fn drop_unplayed(&mut self) {
+        let is_unplayed = self.next_save.take().is_none();
+        let paths = self.keepsakes.take().filter(|_| is_unplayed).into_iter().flatten();
+        paths.for_each(|path| _ = std::fs::remove_file(path));
+    }
+
+    /// So that little is lost if the process is killed.
+    fn keep(&mut self, server: &Server, now: Duration) {
+        let due = self.next_save.get_or_insert(now + TIME_BETWEEN_SAVES);
+        let Some([path, _]) = self.keepsakes.as_ref().filter(|_| now >= *due) else { return };
+        *due = now + TIME_BETWEEN_SAVES;
+        if let Err(error) = server.sim().save().and_then(|save| save.write(path)) {
+            tracing::warn!("{error}");
+        }
     }
 
     fn viewer_for(&mut self, ruleset: &Ruleset) -> Result<&mut Viewer, GameError> {
-        self.interruption.get_or_insert_with(Interruption::catch);
-        let viewer = self.viewer.take().map_or_else(|| Viewer::open(self.shelf.clone()), Ok);
+        self.interruption.get_or_insert_with(Interruption::catch_with_hangup);
+        let viewer = self
+            .viewer
+            .take()
+            .map_or_else(|| Viewer::open(self.shelf.clone(), |it| invitation(it).map(drop)), Ok);
         let viewer =
             self.viewer.insert(viewer.map_err(|it| format!("cannot serve the map: {it}"))?);
         viewer.begin(ruleset)?;
@@ -128,7 +149,7 @@ impl Browser {
         self.viewer_for(ruleset)?;
         self.announce();
         let mut pacer = Pacer::new();
-        while !self.is_left() && !self.is_interrupted() {
+        while !self.is_left() {
             self.viewer.iter_mut().for_each(|viewer| rerun.poll(viewer, pacer.next()));
         }
         Ok(())
@@ -159,14 +180,19 @@ impl Screen for Browser {
         now: Duration,
     ) -> Result<Vec<ClientEvent>, ClientError> {
         self.announce();
-        self.keepsakes.take_if(|_| table.0.lobby().clock().has_started);
+        let server = table.1.as_deref().or(table.0.server());
+        server.filter(|it| it.clock().has_started).into_iter().for_each(|it| self.keep(it, now));
         match (&mut self.seat, &mut self.viewer) {
             (Some(seat), Some(viewer)) => seat.poll(viewer, table, now),
             _ => Terminal.poll(table, now),
         }
     }
 
+    fn idle(&mut self) {
+        self.viewer.iter_mut().for_each(Viewer::idle);
+    }
+
     fn is_left(&self) -> bool {
-        self.viewer.as_ref().is_some_and(|viewer| viewer.wish.is_some())
+        self.has_wish() || self.is_interrupted()
     }
 }

@@ -109,6 +109,9 @@ pub(super) fn play_to_end(
             Ok(events) => (Ok(()), events),
             Err(error) => (Err(error), client.events().to_vec()),
         };
+        if result.is_err() {
+            screen.idle();
+        }
         watch(client, &events, now);
         if is_over && client.server().is_none_or(|server| server.is_finished()) {
             break result;
@@ -249,7 +252,8 @@ impl Join {
         let closed =
             client.server_mut().map_or(Ok(()), |server| server.close(last + FAREWELL_TIME));
         let sim = client.server().map(|server| server.sim()).or(client.sim());
-        if let (Some(path), Some(sim)) = (&self.save, sim) {
+        let kept = client.server().and_then(|_| screen.keepsakes()).map(|[save, _]| save);
+        if let (Some(path), Some(sim)) = (self.save.as_ref().or(kept.as_ref()), sim) {
             sim.save()?.write(path)?;
         }
         closed?;
@@ -257,10 +261,10 @@ impl Join {
         if let Some((files, sim)) = files.as_ref().zip(sim).filter(|_| is_lost) {
             files.write_rescue(sim.now().tick().0, &sim.save()?.to_bytes()?);
         }
-        if screen.is_left() {
-            return Ok(());
-        } else if interruption.has_come() && ended.is_err() {
+        if interruption.has_come() && ended.is_err() {
             return Err("interrupted; the seat is given up".into());
+        } else if screen.is_left() {
+            return Ok(());
         }
         ended.map_err(|error| format!("{address}, as {who}: {error}{}", advice(&error, &pin)))?;
 

@@ -57,6 +57,10 @@ pub(super) struct Player {
 }
 
 impl Player {
+    pub fn is_bot(&self) -> bool {
+        self.persona.bot
+    }
+
     pub fn sit(
         self,
         server: &mut Server,
@@ -99,7 +103,10 @@ impl HostingPlayer {
         screen: &mut dyn Screen,
         now: Duration,
     ) -> Result<(), String> {
-        let Some(client) = &mut self.client else { return Ok(()) };
+        let Some(client) = &mut self.client else {
+            screen.idle();
+            return Ok(());
+        };
         match screen.poll((client, Some(server)), now) {
             Ok(events) => self.console.iter().for_each(|console| console.attend(client, &events)),
             Err(ClientError::Refused(refusal)) => return Err(refusal.to_string()),
@@ -124,8 +131,7 @@ impl Play {
         self.host::<G>(&mut Terminal)
     }
 
-    pub fn host<G: Game>(mut self, screen: &mut dyn Screen) -> Result<(), GameError> {
-        self.serve.wait_for.get_or_insert(1);
+    pub fn host<G: Game>(self, screen: &mut dyn Screen) -> Result<(), GameError> {
         self.serve.host::<G>(screen, Some(self.player))
     }
 }

@@ -33,7 +33,10 @@ pub(super) trait Screen {
         Ok(client.events().to_vec())
     }
 
-    /// Whether the player has asked for another match.
+    /// In place of a poll, once the client is out of a match that goes on.
+    fn idle(&mut self) {}
+
+    /// Whether the player has gone, or has asked for another match.
     fn is_left(&self) -> bool {
         false
     }

@@ -39,7 +39,7 @@ pub(super) struct Serve {
     open_seats: bool,
     /// Start the clock once this many players are in, and all are ready
     #[arg(long, value_name = "N")]
-    pub wait_for: Option<usize>,
+    wait_for: Option<usize>,
     /// Start the clock only on `admin start`
     #[arg(long, conflicts_with = "wait_for")]
     manual_start: bool,
@@ -110,8 +110,9 @@ impl Serve {
     #[cfg(feature = "viewer")]
     pub fn again(&self, load: Option<PathBuf>, is_public: bool) -> Self {
         let content = if load.is_some() { Content::default() } else { self.content.clone() };
-        let port = self.listen.map_or(USUAL_PORT, |it| it.port());
-        let listen = is_public.then(|| ([0, 0, 0, 0], port).into()).or(self.listen);
+        let host = if is_public { [0, 0, 0, 0] } else { [127, 0, 0, 1] };
+        let port = self.listen.map(|it| it.port()).or(is_public.then_some(USUAL_PORT));
+        let listen = port.map(|port| (host, port).into());
         let (outputs, state, days) = Default::default();
         Self { content, listen, load, outputs, state, days, ..self.clone() }
     }
@@ -121,7 +122,8 @@ impl Serve {
         screen: &mut dyn Screen,
         player: Option<Player>,
     ) -> Result<(), GameError> {
-        let (reporter, wait_for) = (Reporter::new(self.json), self.wait_for.unwrap_or(0));
+        let (reporter, wait_for) =
+            (Reporter::new(self.json), self.wait_for.unwrap_or(player.is_some().into()));
         let metrics = self.metrics.map(Metrics::listen).transpose()?;
         let interruption = Interruption::catch();
         let folder = self.state.as_ref().map(StateFolder::open).transpose()?;
@@ -161,13 +163,16 @@ impl Serve {
                 "the clock starts at once, so each player will need `admin admit`; see --wait-for and --open-seats"
             );
         }
+        // A page has a button for it, and others may still be picking.
+        let is_started_by_page =
+            has_map && self.wait_for.is_none() && player.as_ref().is_some_and(|it| !it.is_bot());
         let options = ServerOptions {
             days_per_second: self.days_per_second.unwrap_or(if has_map {
                 SPEED_WITH_A_MAP
             } else {
                 USUAL_SPEED
             }),
-            wait_for: if self.manual_start { usize::MAX } else { wait_for },
+            wait_for: if self.manual_start || is_started_by_page { usize::MAX } else { wait_for },
             open_seats: self.open_seats,
             days: self.days,
             pause_for_major_events: self.pause_for_major.map(|it| Duration::from_secs(it.into())),

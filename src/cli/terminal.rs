@@ -27,7 +27,7 @@ pub(super) fn print_escaped(line: &str) -> io::Result<()> {
 }
 
 /// Prints a match's events, as text or as JSON.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Reporter {
     pub is_json: bool,
     prefix: &'static str,
@@ -56,8 +56,21 @@ pub(super) struct Interruption(Arc<AtomicBool>);
 impl Interruption {
     /// From now on a signal only sets this, so that the match can be saved first.
     pub fn catch() -> Self {
+        Self::of(&[SIGINT, SIGTERM])
+    }
+
+    /// The closing of the terminal too. A server leaves that alone, for `nohup` to ignore.
+    #[cfg(feature = "viewer")]
+    pub fn catch_with_hangup() -> Self {
+        #[cfg(unix)]
+        return Self::of(&[SIGINT, SIGTERM, signal_hook::consts::SIGHUP]);
+        #[cfg(not(unix))]
+        Self::catch()
+    }
+
+    fn of(signals: &[std::ffi::c_int]) -> Self {
         let has_come = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM] {
+        for &signal in signals {
             if let Err(error) = signal_hook::flag::register(signal, has_come.clone()) {
                 tracing::warn!("a signal will end the process without saving: {error}");
             }

@@ -235,6 +235,13 @@ impl Command for Disband {
     }
 
     fn predict(&self, prediction: &mut Prediction<'_>) {
+        let view = prediction.view();
+        let Some(army) = view.get::<Army>(self.army) else { return };
+        if view.get::<Holding>(army.location).is_some_and(|it| it.owner == Some(army.owner)) {
+            prediction.edit::<Treasury>(Nation::of(army.owner), |means| {
+                means.manpower = means.manpower.saturating_add(army.men.middle());
+            });
+        }
         prediction.despawn(self.army);
     }
 }

@@ -21,6 +21,7 @@ use atlas::Atlas;
 use chart::Lands;
 use gate::{Gate, Reply};
 use notes::Notes;
+use orders::Order;
 use panels::{Scribe, Tone};
 use protocol::{Act, Ask, Look, Picture, Status};
 use window::Window;
@@ -37,6 +38,10 @@ use crate::{GameError, Ruleset};
 trait Source {
     fn window(&self) -> Option<Window<'_>>;
     fn status(&self) -> Status;
+    /// The orders that are on their way, and that no prediction shows.
+    fn unanswered(&self) -> Vec<Order> {
+        Vec::new()
+    }
     /// An error is a reason for the player to read.
     fn act(&mut self, act: Act, shelf: &Shelf) -> Result<(), String>;
 }
@@ -57,10 +62,14 @@ impl Source for Menu {
     }
 }
 
+/// Says what is wrong with a server's address, so that a slip does not end the present match.
+type AddressCheck = fn(&str) -> Result<(), String>;
+
 /// One page's server. It outlives the matches that it shows.
 pub(crate) struct Viewer {
     gate: Gate,
     shelf: Shelf,
+    check_address: AddressCheck,
     atlas: Option<Atlas>,
     /// Counts the matches, so that a page knows when to start afresh.
     epoch: u32,
@@ -71,9 +80,18 @@ pub(crate) struct Viewer {
 }
 
 impl Viewer {
-    pub fn open(shelf: Shelf) -> io::Result<Self> {
+    pub fn open(shelf: Shelf, check_address: AddressCheck) -> io::Result<Self> {
         let (lands, notes) = Default::default();
-        Ok(Self { gate: Gate::open()?, shelf, atlas: None, epoch: 0, lands, notes, wish: None })
+        Ok(Self {
+            gate: Gate::open()?,
+            shelf,
+            check_address,
+            atlas: None,
+            epoch: 0,
+            lands,
+            notes,
+            wish: None,
+        })
     }
 
     /// Whether a game is the starter game, on a scenario with an image.
@@ -115,16 +133,21 @@ impl Viewer {
                 Ask::Image => Reply::Binary(atlas.map(|it| it.runs.clone()).unwrap_or_default()),
                 Ask::Shelf => Reply::json(&self.shelf.list()),
                 Ask::Look(look) => Reply::json(&self.picture(source, &look)),
-                Ask::Act(act) => {
-                    let refusal = source.act(act, &self.shelf).err();
-                    Reply::json(&refusal.as_deref().map(wording::sentence))
+                Ask::Act(epoch, _) if epoch != self.epoch => {
+                    verdict(Err("that match is over".into()))
                 }
-                Ask::Wish(wish) => {
-                    self.wish = Some(wish);
-                    Reply::json(&())
-                }
+                Ask::Act(_, act) => verdict(source.act(act, &self.shelf)),
+                Ask::Wish(wish) => verdict(self.take_wish(wish)),
             });
         }
+    }
+
+    fn take_wish(&mut self, wish: Wish) -> Result<(), String> {
+        if let Wish::Join { address, .. } = &wish {
+            (self.check_address)(address.trim()).map_err(|it| format!("{address:?}: {it}"))?;
+        }
+        self.wish = Some(wish);
+        Ok(())
     }
 
     fn picture(&mut self, source: &impl Source, look: &Look) -> Picture {
@@ -133,7 +156,8 @@ impl Viewer {
         let Some(window) = source.window() else { return picture };
         self.lands.refresh(&window);
         let known = if look.epoch == self.epoch { look.revision } else { 0 };
-        let scribe = Scribe { window: &window, can_command: picture.status.can_command };
+        let (can_command, unanswered) = (picture.status.can_command, source.unanswered());
+        let scribe = Scribe { window: &window, can_command, unanswered };
         Picture {
             revision: self.lands.revision(),
             lands: self.lands.since(known),
@@ -149,4 +173,9 @@ impl Viewer {
             ..picture
         }
     }
+}
+
+/// Nothing, or the reason for a refusal.
+fn verdict(result: Result<(), String>) -> Reply {
+    Reply::json(&result.err().as_deref().map(wording::sentence))
 }

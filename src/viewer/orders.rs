@@ -13,7 +13,7 @@ use crate::{Command, PublicId, View};
 
 pub(super) const ASPECTS: [Aspect; 3] = [Aspect::Tax, Aspect::Production, Aspect::Manpower];
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(super) enum Order {
     Recruit {
@@ -61,15 +61,27 @@ pub(super) enum Order {
 struct Clerk<'a>(View<'a>, Option<&'a mut Client>);
 
 impl Clerk<'_> {
-    fn take(self, command: impl Command) -> Result<(), String> {
+    fn take(self, command: impl Command) -> Result<Option<u64>, String> {
         command.check(&self.0).map_err(|refusal| refusal.to_string())?;
-        self.1.map_or(Ok(()), |it| it.submit(command).map(drop).map_err(|it| it.to_string()))
+        self.1.map(|client| client.submit(command).map_err(|it| it.to_string())).transpose()
     }
 }
 
 impl Order {
-    /// The view is the one that is drawn, so an order is judged by what the player sees.
-    pub fn give(&self, window: &Window<'_>, client: Option<&mut Client>) -> Result<(), String> {
+    /// Scripts run only on the server, and only the other nation learns of a proposal.
+    pub fn is_predicted(&self) -> bool {
+        !matches!(
+            self,
+            Self::Switch { .. } | Self::Decide(_) | Self::Answer { .. } | Self::Propose(..)
+        )
+    }
+
+    /// Checks it against the view that is drawn. Given a client, it returns a sequence number.
+    pub fn give(
+        &self,
+        window: &Window<'_>,
+        client: Option<&mut Client>,
+    ) -> Result<Option<u64>, String> {
         let view = window.own_view().ok_or("pick a nation first")?;
         let clerk = Clerk(view, client);
         let province = |&index| window.province(index).ok_or("there is no such province");

@@ -16,7 +16,8 @@ pub(super) enum Ask {
     Image,
     Shelf,
     Look(Look),
-    Act(Act),
+    /// With the epoch of the match that it is meant for.
+    Act(u32, Act),
     Wish(Wish),
 }
 

@@ -44,7 +44,7 @@ fn milliseconds(time: SystemTime) -> u64 {
 }
 
 /// A folder, if the user has a home for one.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Shelf(pub Option<PathBuf>);
 
 impl Shelf {

@@ -90,7 +90,7 @@ play("a newcomer picks a nation, gives orders, saves, loads and looks back", asy
   await ann.reads("Details", `Marching to ${ann.atlas.provinces[route.at(-1)].name}`);
 
   await ann.press("Decisions");
-  await ann.reads("Blocked", "Needs stability = 3 (now 0)");
+  await ann.reads("Blocked", "Needs stability = 3 (it is 0)");
   await ann.press("Take", page.locator(".row", { hasText: "Hold a Feast" }));
   await ann.reads("Event", MARKUP);
   await ann.shoot("5-event");
@@ -122,7 +122,8 @@ play("a newcomer picks a nation, gives orders, saves, loads and looks back", asy
   await ann.part("Whose knowledge").selectOption("As France knew it");
   await ann.sees("France's share", (picture) => picture.viewer !== null && picture.armies.length < everyArmy / 2);
   await ann.part("Time").press("Home");
-  await ann.sees("its start", (picture) => picture.date === "1 Jan 2020" && gauge(picture, "Stability") !== "");
+  await ann.sees("its start", (picture) =>
+    picture.date === "1 Jan 2020" && own(picture).every((it) => it.province !== route.at(-1)));
 });
 
 play("two players know different things, and what they write stays text", async (rig) => {

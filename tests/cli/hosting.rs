@@ -1,58 +1,13 @@
 //! Joining, killing, migrating and operating, with real processes on loopback.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::process::{Command, Stdio};
-use std::sync::mpsc::{Receiver, channel};
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::support::*;
-
-/// A process that prints JSON. A test that waits a minute for a line fails.
-struct Process(Running, Receiver<Value>);
-
-impl Process {
-    fn start(command: &mut Command) -> Self {
-        let mut child = Running(command.arg("--json").stdin(Stdio::piped()).spawn().unwrap());
-        let (lines, (sender, events)) =
-            (BufReader::new(child.0.stdout.take().unwrap()).lines(), channel());
-        std::thread::spawn(move || {
-            lines.map_while(Result::ok).try_for_each(|it| sender.send(it.parse().unwrap()))
-        });
-        Self(child, events)
-    }
-
-    #[track_caller]
-    fn next(&self, event: &str) -> Value {
-        let mut seen = Vec::new();
-        while let Ok(line) = self.1.recv_timeout(Duration::from_secs(60)) {
-            if line["event"] == event {
-                return line;
-            }
-            seen.push(line);
-        }
-        panic!("no {event} among {seen:?}");
-    }
-
-    #[track_caller]
-    fn text(&self, event: &str, key: &str) -> String {
-        self.next(event)[key].as_str().unwrap().into()
-    }
-
-    fn type_in(&mut self, line: &str) {
-        writeln!(self.0.0.stdin.as_mut().unwrap(), "{line}").unwrap();
-    }
-
-    /// Returns its log.
-    fn kill(mut self) -> String {
-        let mut log = String::new();
-        _ = self.0.0.kill();
-        self.0.0.stderr.take().unwrap().read_to_string(&mut log).unwrap();
-        log
-    }
-}
 
 fn tags(desk: &Desk) -> Vec<String> {
     desk.tag();

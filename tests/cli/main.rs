@@ -7,3 +7,5 @@ mod matches;
 mod mods;
 mod saves;
 mod support;
+#[cfg(feature = "viewer")]
+mod viewer;

@@ -1,7 +1,9 @@
 //! Running the binary, and reading what it prints.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -54,6 +56,50 @@ impl Drop for Running {
     fn drop(&mut self) {
         _ = self.0.kill();
         _ = self.0.wait();
+    }
+}
+
+/// A process that prints JSON. A test that waits a minute for a line fails.
+pub struct Process(pub Running, Receiver<Value>);
+
+impl Process {
+    pub fn start(command: &mut Command) -> Self {
+        let mut child = Running(command.arg("--json").stdin(Stdio::piped()).spawn().unwrap());
+        let (lines, (sender, events)) =
+            (BufReader::new(child.0.stdout.take().unwrap()).lines(), channel());
+        std::thread::spawn(move || {
+            lines.map_while(Result::ok).try_for_each(|it| sender.send(it.parse().unwrap()))
+        });
+        Self(child, events)
+    }
+
+    #[track_caller]
+    pub fn next(&self, event: &str) -> Value {
+        let mut seen = Vec::new();
+        while let Ok(line) = self.1.recv_timeout(Duration::from_secs(60)) {
+            if line["event"] == event {
+                return line;
+            }
+            seen.push(line);
+        }
+        panic!("no {event} among {seen:?}");
+    }
+
+    #[track_caller]
+    pub fn text(&self, event: &str, key: &str) -> String {
+        self.next(event)[key].as_str().unwrap().into()
+    }
+
+    pub fn type_in(&mut self, line: &str) {
+        writeln!(self.0.0.stdin.as_mut().unwrap(), "{line}").unwrap();
+    }
+
+    /// Returns its log.
+    pub fn kill(mut self) -> String {
+        let mut log = String::new();
+        _ = self.0.0.kill();
+        self.0.0.stderr.take().unwrap().read_to_string(&mut log).unwrap();
+        log
     }
 }
 

@@ -26,6 +26,21 @@ fn record(mut meddle: impl FnMut(&mut Sim)) -> (tempfile::TempPath, Vec<(StateHa
 }
 
 #[test]
+fn scrubbing_arrives_at_the_same_states_and_goes_back_by_checkpoints() {
+    let (path, hashes) = record(|_| ());
+    let mut replay = lively(0).replay(Record::read(&path).unwrap()).unwrap();
+    for (tick, expected) in [(310, 300), (270, 5), (140, 3), (20, 11), (300, 35)] {
+        let mut strides = 0;
+        while replay.sim().now().tick() != Tick(tick) {
+            replay.scrub(Tick(tick)).unwrap();
+            strides += 1;
+        }
+        let (sim, wanted) = (replay.sim(), hashes[tick as usize - 10]);
+        assert_eq!((strides, (sim.hash(), sim.view(BLUE).hash())), (expected, wanted));
+    }
+}
+
+#[test]
 fn a_replay_seeks_both_ways_on_any_thread_count_without_the_ai() {
     let (path, hashes) = record(|sim| {
         if sim.now().tick().0.is_multiple_of(7) {

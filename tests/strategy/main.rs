@@ -11,6 +11,7 @@ mod keywords;
 mod modifiers;
 mod nations;
 mod peacetime;
+mod predictions;
 mod purchases;
 mod real_mods;
 mod rules;

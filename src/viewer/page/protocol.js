@@ -15,7 +15,7 @@
  * @typedef {{id: number, owner: number, province: number, men: [number, number], isSeen: boolean,
  *   isFighting: boolean, isBesieging: boolean, morale: number | null, route: number[],
  *   leg: [number, number] | null}} Marker
- * @typedef {{label: string, price: string | null, order: unknown, refusal: string | null,
+ * @typedef {{label: string, price: string | null, order: Record<string, unknown>, refusal: string | null,
  *   warning: string | null}} Button
  * @typedef {{label: string, value: string, tone: Tone, note: string | null, flag: number | null,
  *   focus: Focus | null, tip: Line[], buttons: Button[]}} Line
@@ -84,8 +84,8 @@ export const server = {
   shelf: () => json("shelf"),
   /** @type {(look: object) => Promise<Picture>} */
   look: (look) => json({ look }),
-  /** @type {(act: object) => Promise<string | null>} Gives the reason for any refusal. */
-  act: (act) => json({ act }),
-  /** @type {(wish: object) => Promise<null>} */
+  /** @type {(epoch: number, act: object) => Promise<string | null>} Gives the reason for any refusal. */
+  act: (epoch, act) => json({ act: [epoch, act] }),
+  /** @type {(wish: object) => Promise<string | null>} So does this. */
   wish: (wish) => json({ wish }),
 };

@@ -68,7 +68,7 @@ export class Session {
 
   /** @type {(act: object) => Promise<boolean>} Shows any refusal, and says whether there was none. */
   async act(act) {
-    const refusal = await server.act(act).catch((error) => String(error.message));
+    const refusal = await server.act(this.picture?.epoch ?? 0, act).catch((error) => String(error.message));
     if (refusal) this.toast(refusal, "bad");
     this.refresh();
     return !refusal;
@@ -77,7 +77,8 @@ export class Session {
   /** @param {object} wish */
   async wish(wish) {
     this.isLoading = this.isChanged = true;
-    await server.wish(wish);
+    const refusal = await server.wish(wish);
+    if (refusal) this.toast(refusal, "bad");
     // It is answered once the next match is open, or has failed to open.
     await server.shelf();
     this.isLoading = false;

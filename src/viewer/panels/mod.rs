@@ -23,6 +23,7 @@ use crate::{Decimal, Faction, Tick, View};
 pub(super) struct Scribe<'a> {
     pub window: &'a Window<'a>,
     pub can_command: bool,
+    pub unanswered: Vec<Order>,
 }
 
 impl<'a> Scribe<'a> {
@@ -46,8 +47,12 @@ impl<'a> Scribe<'a> {
     }
 
     fn button(&self, label: impl Into<String>, order: Order) -> Button {
-        let refusal = order.give(self.window, None).err().as_deref().map(wording::sentence);
-        Button { label: label.into(), price: None, order, refusal, warning: None }
+        let (label, refusal) = match self.unanswered.contains(&order) {
+            true => ("Sent".into(), Some("It is on its way".into())),
+            false => (label.into(), order.give(self.window, None).err()),
+        };
+        let refusal = refusal.as_deref().map(wording::sentence);
+        Button { label, price: None, order, refusal, warning: None }
     }
 
     fn purchase(&self, label: impl Into<String>, price: Decimal, order: Order) -> Button {

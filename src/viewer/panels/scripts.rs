@@ -25,7 +25,7 @@ fn clauses(verdicts: &[Verdict]) -> Vec<Line> {
 }
 
 fn quote(verdict: &Verdict) -> String {
-    let found = verdict.found.as_ref().map(|it| format!(" (now {it})"));
+    let found = verdict.found.as_ref().map(|it| format!(" ({it})"));
     format!("{}{}", verdict.clause, found.unwrap_or_default())
 }
 
@@ -67,7 +67,12 @@ impl Scribe<'_> {
     /// The oldest that waits for an answer.
     pub fn event(&self) -> Option<Panel> {
         let view = self.commander()?;
-        let event = view.open_events().into_iter().next()?;
+        let is_answered = |event| {
+            self.unanswered
+                .iter()
+                .any(|it| matches!(it, &Order::Answer { number, .. } if number == event))
+        };
+        let event = view.open_events().into_iter().find(|it| !is_answered(it.number))?;
         let answer = |text: &str, option: Option<u16>| {
             let verdicts =
                 option.and_then(|it| view.explain_option(event.number, it)).unwrap_or_default();

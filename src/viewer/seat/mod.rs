@@ -3,9 +3,10 @@
 
 mod news;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
+use super::orders::Order;
 use super::protocol::{Act, Attendee, Stage, Status};
 use super::window::{Outlook, Window, army_id};
 use super::{Shelf, Source, Viewer};
@@ -29,6 +30,8 @@ struct Notebook {
     /// For a seat that is picked without one.
     password: Password,
     renamed: VecDeque<(u64, u64)>,
+    /// By sequence number.
+    unanswered: BTreeMap<u64, Order>,
     is_resyncing: bool,
     /// When the present second began, and the bytes received by then.
     second: (Duration, u64),
@@ -56,7 +59,7 @@ impl Seat {
             viewer.lands.touch_all();
         }
         self.notebook.note(&frame, client, now);
-        let mut table = Table { frame, client, server, notebook: &self.notebook };
+        let mut table = Table { frame, client, server, notebook: &mut self.notebook };
         table.window().iter().for_each(|it| self.news.tell(&frame, it, &mut viewer.notes));
         viewer.attend(&mut table);
         Ok(frame.events().to_vec())
@@ -69,6 +72,7 @@ impl Notebook {
             self.renamed.push_front((army_id(*own, old.number()), army_id(*own, new.number())));
             self.renamed.truncate(RENAMINGS_KEPT);
         }
+        frame.outcomes().iter().for_each(|it| _ = self.unanswered.remove(&it.sequence));
         for event in frame.events() {
             match event {
                 ClientEvent::Repairing | ClientEvent::Resyncing => self.is_resyncing = true,
@@ -90,7 +94,7 @@ struct Table<'a> {
     frame: Frame<'a>,
     client: &'a mut Client,
     server: Option<&'a mut Server>,
-    notebook: &'a Notebook,
+    notebook: &'a mut Notebook,
 }
 
 impl Table<'_> {
@@ -173,13 +177,21 @@ impl Source for Table<'_> {
         }
     }
 
+    fn unanswered(&self) -> Vec<Order> {
+        self.notebook.unanswered.values().cloned().collect()
+    }
+
     fn act(&mut self, act: Act, shelf: &Shelf) -> Result<(), String> {
         let unless = |is_done: bool, reason: &str| is_done.then_some(()).ok_or(reason.to_owned());
         match act {
             Act::Order(order) => {
                 let ruleset = self.client.ruleset().clone();
                 let outlook = self.frame.view().map_or(Outlook::Files, Outlook::Faction);
-                order.give(&Window { ruleset: &ruleset, outlook }, Some(self.client))?;
+                let sequence =
+                    order.give(&Window { ruleset: &ruleset, outlook }, Some(self.client))?;
+                self.notebook
+                    .unanswered
+                    .extend(sequence.filter(|_| !order.is_predicted()).zip(Some(order)));
             }
             Act::Sit { nation, password } => {
                 let seat = self.client.ruleset().factions().nth(nation);
@@ -193,6 +205,7 @@ impl Source for Table<'_> {
                     self.client.ask_for_role(role, password),
                     "that seat cannot be asked for now",
                 )?;
+                self.notebook.unanswered.clear();
             }
             Act::Ready(is_ready) => self.client.set_ready(is_ready),
             Act::Start(()) => self.server_mut()?.start(),

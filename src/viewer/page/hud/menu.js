@@ -8,6 +8,7 @@ import { ask, confirm } from "./dialogs.js";
 /** @import {Stored} from "../protocol.js" */
 /** @import {Session} from "../session.js" */
 
+const KEPT = "This match ends for everyone in it. The last 16 that have started are kept automatically.";
 const CONTROLS = [
   ["Drag, or the arrow keys", "Pan"],
   ["Wheel, or + and −", "Zoom"],
@@ -26,8 +27,8 @@ function menu(session, shelf, close) {
   /** @param {object} wish */
   const leaveFor = (wish) => {
     close();
-    if (picture?.stage !== "playing") return session.wish(wish);
-    const question = picture.isHost ? "This match ends for everyone in it, and is saved." : "You give up your seat.";
+    if (!picture || (picture.stage !== "playing" && picture.members.length < 2)) return session.wish(wish);
+    const question = picture.isHost ? KEPT : "You give up your seat.";
     return confirm(question, "Leave the match", () => session.wish(wish));
   };
   /** @param {string} name */

@@ -27,7 +27,10 @@ export const tipLines = (lines) =>
 
 /** @type {(session: Session, button: Button) => Shape} One that would be refused can still be pressed, to hear why. */
 function orderButton(session, { label, price, order, refusal, warning }) {
-  const give = () => session.act({ order });
+  const give = async () => {
+    const isSent = await session.act({ order });
+    if (isSent && order.propose) session.toast("They have 60 days to accept", "plain");
+  };
   const onclick = () => (warning && !refusal ? confirm(warning, label, give) : give());
   const tip = refusal && (() => [h("div.bad", {}, refusal)]);
   return h(refusal ? "button.refused" : "button", { onclick, tip }, label, price && h("span.price", {}, price));

@@ -48,7 +48,7 @@ export function findRealms(atlas, lands, camera) {
     const length = Math.sqrt(5 * (wide + tall + (angle ? stretch : 0)));
     /** @type {Point} */
     const centre = [origin[0] + x, origin[1] + y];
-    realms.push({ owner, centre, angle, length, area, isSeen: seen > area / 2 });
+    realms.push({ owner, centre, angle, length, area, isSeen: seen > area * 0.7 });
   }
   return realms;
 }
@@ -68,7 +68,9 @@ export function drawRealms(pen, camera, realms) {
     pen.rotate(realm.angle);
     pen.scale(size / 20, size / 20);
     pen.globalAlpha = Math.min((90 - size) / 70, 0.85);
-    pen.fillStyle = realm.isSeen ? "#15171f" : "#b9c1d3";
+    pen.fillStyle = realm.isSeen ? "#15171f" : "#c9d0df";
+    // It may lie partly on what is bright.
+    if (!realm.isSeen) Object.assign(pen, { strokeStyle: "#15171fb0", lineWidth: 2.5 }).strokeText(name, 0, 0);
     pen.fillText(name, 0, 0);
     pen.restore();
   }
@@ -80,11 +82,12 @@ export function drawProvinces(pen, camera, lands) {
   const least = (NAMED_FROM / camera.at.zoom) ** 2;
   for (const land of lands) {
     const { name, centre, pixels, kind } = camera.atlas.provinces[land.province];
-    const isNamed = pixels > least && camera.at.zoom > 1.5 && kind === "land";
+    const isKnown = land.isSeen || land.remembered !== null;
+    const isNamed = pixels > least && camera.at.zoom > (isKnown ? 3 : 9) && kind === "land";
     if (!centre || !(isNamed || (land.isCapital && camera.at.zoom > 2))) continue;
     const [x, y] = camera.toScreen(centre);
     if (!camera.shows([x, y], 80)) continue;
-    pen.fillStyle = land.isSeen || land.remembered !== null ? "#15171fd0" : "#9aa3b890";
+    pen.fillStyle = isKnown ? "#15171fd0" : "#9aa3b890";
     pen.fillText(`${land.isCapital ? "★" : ""}${isNamed ? name : ""}`, x, y + 14, Math.sqrt(pixels) * camera.at.zoom * 1.5);
   }
 }

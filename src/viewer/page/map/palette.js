@@ -13,7 +13,7 @@ const PAINT = {
   sea: [44, 88, 128],
   wild: [190, 180, 152],
   waste: [150, 150, 146],
-  paper: [236, 226, 200],
+  parchment: [196, 180, 146],
   seen: [250, 222, 138],
   fresh: [120, 178, 206],
   stale: [92, 98, 150],
@@ -52,7 +52,7 @@ const pack = ([red, green, blue], top) => (red | (green << 8) | (blue << 16) | (
 export function palette(atlas, lands, { mode, tick, chosen }) {
   const words = new Uint32Array(((lands.length >> 8) + 1) * 256 * 4);
   const terrains = atlas.terrains.map((name) => TERRAINS.find(([names]) => names.test(name)) ?? TERRAINS[10]);
-  const realms = atlas.nations.map((nation) => mix(nation.colour, PAINT.paper, 0.22));
+  const realms = atlas.nations.map((nation) => mix(nation.colour, PAINT.parchment, 0.36));
   for (const land of lands) {
     const { kind, terrain } = atlas.provinces[land.province];
     const [, ground, roughness] = terrains[terrain];

@@ -1,0 +1,192 @@
+//! The page's server, asked as the page and as a stranger would ask it.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+struct Page {
+    host: String,
+    token: String,
+}
+
+impl Page {
+    fn of(process: &Process) -> Self {
+        let url = process.text("map", "url");
+        let (host, token) = url.strip_prefix("http://").unwrap().split_once("/#").unwrap();
+        Self { host: host.into(), token: token.into() }
+    }
+
+    fn send(&self, line: &str, headers: &str, body: &str) -> (u16, String) {
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        let length = body.len();
+        let request = format!(
+            "{line} HTTP/1.1\r\n{headers}Connection: close\r\nContent-Length: {length}\r\n\r\n{body}"
+        );
+        let mut response = String::new();
+        stream.write_all(request.as_bytes()).unwrap();
+        // A request that is refused before it has been read may end with a reset.
+        _ = stream.read_to_string(&mut response);
+        (response[9..12].parse().unwrap(), response.split_once("\r\n\r\n").unwrap().1.into())
+    }
+
+    fn post(&self, body: &str) -> (u16, String) {
+        let headers = format!("Host: {}\r\nAuthorization: Bearer {}\r\n", self.host, self.token);
+        self.send("POST /api", &headers, body)
+    }
+
+    #[track_caller]
+    fn ask(&self, ask: Value) -> Value {
+        let (status, text) = self.post(&ask.to_string());
+        assert_eq!(status, 200, "{text}");
+        text.parse().unwrap()
+    }
+
+    /// In the process's first match.
+    #[track_caller]
+    fn act(&self, act: Value) -> Value {
+        self.ask(json!({ "act": [1, act] }))
+    }
+
+    #[track_caller]
+    fn look_until(&self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        let look = |_| {
+            std::thread::sleep(Duration::from_millis(50));
+            self.ask(json!({ "look": {} }))
+        };
+        (0..1200).map(look).find(is_wanted).expect("it never came")
+    }
+}
+
+fn host(desk: &Desk, flags: &str) -> (Process, Page) {
+    let line = format!("play world --no-open --listen 0 --as {} {flags}", desk.tag());
+    let process = Process::start(&mut desk.command(&line));
+    let page = Page::of(&process);
+    page.look_until(|it| it["date"].is_string());
+    (process, page)
+}
+
+#[test]
+fn only_the_page_itself_is_answered() {
+    let desk = Desk::new();
+    let (_process, page) = host(&desk, "");
+    let [host, token] =
+        [format!("Host: {}\r\n", page.host), format!("Authorization: Bearer {}\r\n", page.token)];
+    for (line, headers, status) in [
+        ("POST /api", format!("{host}{token}Origin: http://{}\r\n", page.host), 200),
+        ("POST /api", host.clone(), 403),
+        ("POST /api", format!("{host}Authorization: Bearer 0\r\n"), 403),
+        ("POST /api", format!("{host}{token}Origin: http://example.test\r\n"), 403),
+        ("POST /api", format!("{host}{token}Origin: null\r\n"), 403),
+        ("POST /api", format!("Host: example.test\r\n{token}"), 403),
+        ("OPTIONS /api", host.clone(), 403),
+        ("GET /", host.clone(), 200),
+        ("GET /", "Host: example.test\r\n".into(), 403),
+        ("GET /../gate.rs", host.clone(), 404),
+    ] {
+        assert_eq!(page.send(line, &headers, "\"shelf\"").0, status, "{line} {headers}");
+    }
+    assert_eq!(page.post("{\"look\": 3}").0, 400);
+    assert_eq!(page.post(&" ".repeat((64 << 10) + 1)).0, 413);
+}
+
+#[test]
+fn a_call_about_what_does_not_exist_is_refused_with_a_reason() {
+    let desk = Desk::new();
+    let (_process, page) = host(&desk, "");
+    for (act, reason) in [
+        (json!({ "order": { "colonise": 70_000 } }), "There is no such province"),
+        (json!({ "order": { "declareWar": 70_000 } }), "There is no such nation"),
+        (json!({ "order": { "disband": u64::MAX } }), "You have no such army"),
+        (json!({ "order": { "decide": "nothing" } }), "No script has that name"),
+        (
+            json!({ "order": { "develop": { "province": 0, "aspect": 3 } } }),
+            "There is no such aspect",
+        ),
+        (json!({ "speed": 0 }), "That is no speed"),
+        (json!({ "watch": null }), "That is only for a replay"),
+        (json!({ "save": "../out" }), "A name has 1 to 60 letters, digits, spaces and dashes"),
+    ] {
+        assert_eq!(page.act(act), reason);
+    }
+    for sort in ["province", "nation", "army"] {
+        let picture = page.ask(json!({ "look": { "focus": { sort: 70_000 }, "hover": 70_000 } }));
+        assert_eq!((&picture["panel"], &picture["hover"]), (&Value::Null, &Value::Null));
+    }
+}
+
+#[test]
+fn a_match_that_is_left_is_kept_and_a_wish_that_fails_leads_to_the_menu() {
+    let desk = Desk::new();
+    let (_process, page) = host(&desk, "--days-per-second 200");
+    let join = json!({ "join": { "address": "nowhere", "name": "", "password": "" } });
+    assert!(page.ask(json!({ "wish": join })).as_str().unwrap().contains("write HOST:PORT"));
+    page.act(json!({ "start": null }));
+    let played = page.look_until(|it| it["tick"].as_u64() > Some(20));
+    let missing = json!({ "wish": { "replay": "missing" } });
+    page.ask(missing.clone());
+    let menu = page.look_until(|it| it["stage"] == "menu");
+    assert!(menu["notes"].to_string().contains("missing.record"), "{menu}");
+
+    let shelf = page.ask(json!("shelf"));
+    assert_eq!(shelf.as_array().unwrap().len(), 2);
+    page.ask(json!({ "wish": { "host": { "save": shelf[0]["name"], "isPublic": false } } }));
+    let loaded = page.look_until(|it| it["date"].is_string());
+    assert!(loaded["viewer"] == played["viewer"] && loaded["tick"].as_u64() > Some(20));
+    assert_eq!(page.act(json!({ "start": null })), "That match is over");
+    // This one was never started, so it leaves nothing.
+    page.ask(missing);
+    assert_eq!(page.ask(json!("shelf")), shelf);
+}
+
+#[test]
+fn a_host_who_is_put_out_still_has_the_menu() {
+    let desk = Desk::new();
+    let (_process, page) = host(&desk, "");
+    desk.run(&format!("admin kick {}", desk.tag()));
+    page.look_until(|it| it["stage"] == "menu");
+}
+
+#[test]
+fn a_remote_player_and_a_replay_show_the_same_knowledge() {
+    let (desk, flags) = (Desk::new(), "--view --no-open");
+    let tag = desk.tag();
+    let serve = "serve world --listen 0 --wait-for 1 --days-per-second 50 --days 150 --record tape";
+    let server = Process::start(&mut desk.command(serve));
+    let address = server.text("listening", "address");
+    let player = Process::start(
+        &mut desk.command(&format!("join {address} --scenario world --as {tag} {flags}")),
+    );
+    let page = Page::of(&player);
+    page.look_until(|it| it["tick"].as_u64() > Some(30));
+    page.act(json!({ "pause": true }));
+    page.look_until(|it| it["isPaused"] == true);
+    // What is least urgent is sent every two seconds.
+    std::thread::sleep(Duration::from_secs(3));
+    let live = page.ask(json!({ "look": {} }));
+    page.act(json!({ "pause": false }));
+    server.next("finished");
+    player.next("finished");
+
+    let replay = Process::start(&mut desk.command(&format!("replay tape {flags}")));
+    let page = Page::of(&replay);
+    page.act(json!({ "seek": live["tick"] }));
+    let truth = page.look_until(|it| it["tick"] == live["tick"]);
+    page.act(json!({ "watch": live["viewer"] }));
+    let known = page.ask(json!({ "look": {} }));
+    assert_eq!((&known["armies"], &known["lands"]), (&live["armies"], &live["lands"]));
+    assert_ne!(truth["lands"], known["lands"]);
+}
+
+#[test]
+#[ignore = "needs Chromium, Node and `npm ci`"]
+fn the_page_plays_in_chromium() {
+    let mut node = Command::new("node");
+    node.args(["--test", "--test-reporter", "spec", "tests/browser/playing.test.js"]);
+    assert!(node.env("FOGLINE", env!("CARGO_BIN_EXE_fogline")).status().unwrap().success());
+}
