@@ -16,9 +16,11 @@ function choose(session, point) {
   const [stack, province] = [session.chart?.armies.at(point) ?? [], session.chart?.provinceAt(point)];
   const owner = session.chart?.lands[province ?? -1]?.owner ?? null;
   if (stack.length > 0) {
-    // Each click picks the next army of the stack.
-    const place = stack.findIndex(({ id }) => id === session.focus?.army);
-    session.select({ army: stack[(place + 1) % stack.length].id });
+    // The first click picks the whole stack, and each further one a single army of it.
+    const ids = stack.map(({ id }) => id);
+    const place = ids.indexOf(session.focus?.army ?? -1);
+    const isOwn = stack[0].owner === session.picture?.viewer;
+    session.select({ army: ids[(place + 1) % ids.length] }, place < 0 && isOwn ? ids.slice(1) : []);
   } else if (session.picture?.stage === "lobby" && owner !== null) session.select({ nation: owner });
   else session.select(province === undefined ? undefined : { province });
 }
@@ -28,8 +30,9 @@ function choose(session, point) {
 function command(session, point, isQueued) {
   const [army, to] = [session.focus?.army, session.chart?.provinceAt(point)];
   const owner = session.chart?.lands[to ?? -1]?.owner ?? null;
-  if (army !== undefined && to !== undefined) session.act({ order: { move: { army, to, isQueued } } });
-  else if (owner !== null) session.select({ nation: owner });
+  if (army !== undefined && to !== undefined) {
+    for (const each of [army, ...session.escorts]) session.act({ order: { move: { army: each, to, isQueued } } });
+  } else if (owner !== null) session.select({ nation: owner });
 }
 
 /** @param {Session} session */

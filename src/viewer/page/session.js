@@ -23,6 +23,8 @@ export class Session {
     this.mode = "political";
     /** @type {Focus | undefined} */
     this.focus = undefined;
+    /** @type {number[]} Armies that march with the one in focus. */
+    this.escorts = [];
     /** @type {Point | undefined} Where the pointer is, while it is over the map. */
     this.pointer = undefined;
     this.isQueuing = false;
@@ -49,9 +51,9 @@ export class Session {
     this.wake();
   }
 
-  /** @param {Focus} [focus] */
-  select(focus) {
-    this.focus = focus;
+  /** @type {(focus?: Focus, escorts?: number[]) => void} */
+  select(focus, escorts = []) {
+    Object.assign(this, { focus, escorts });
     this.refresh();
   }
 

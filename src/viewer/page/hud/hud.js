@@ -29,7 +29,7 @@ export function hud(session) {
   const notice = session.isLoading || !picture ? "Loading" : picture.notice;
   const news = h("div.news", { role: "status" },
     notice && h("div.notice", {}, notice),
-    session.toasts.map(({ text, tone }) => h(`div.toast.${tone}`, { key: text }, text)));
+    session.toasts.map(({ text, tone }) => h(`div.toast.${tone}`, {}, text)));
   if (!picture) return [news];
   return [
     news,

@@ -68,6 +68,8 @@ export function sidePanel(session, panel, extra) {
       renames !== null && h("button.icon", { "aria-label": "Rename", onclick: () => rename(session, renames) }, "✎"),
       h("button.icon", { "aria-label": "Close", onclick: () => session.select() }, "×")),
     extra,
+    session.escorts.length > 0 &&
+      h("small.offer", {}, `${session.escorts.length} more march with it. Click the marker again for one alone.`),
     h("div.scroll", {}, sections(session, panel)));
 }
 

@@ -62,12 +62,12 @@ export function drawRealms(pen, camera, realms) {
     const size = fitted * camera.at.zoom;
     if (size < 7) continue;
     const place = camera.toScreen(realm.centre);
-    if (size > 90 || !camera.shows(place, realm.length * camera.at.zoom)) continue;
+    if (size > 150 || !camera.shows(place, realm.length * camera.at.zoom)) continue;
     pen.save();
     pen.translate(...place);
     pen.rotate(realm.angle);
-    pen.scale(size / 20, size / 20);
-    pen.globalAlpha = Math.min((90 - size) / 70, 0.85);
+    pen.scale(Math.min(size, 48) / 20, Math.min(size, 48) / 20);
+    pen.globalAlpha = Math.min(Math.max((90 - size) / 70, 0.4), 0.85);
     pen.fillStyle = realm.isSeen ? "#15171f" : "#c9d0df";
     // It may lie partly on what is bright.
     if (!realm.isSeen) Object.assign(pen, { strokeStyle: "#15171fb0", lineWidth: 2.5 }).strokeText(name, 0, 0);
