@@ -1,31 +1,21 @@
 //! On the reference scenario: 30 ticks back and forward, beside the same 30 ticks played once with no
 //! AI and no undo log. Then the cost of a save.
 
-use std::time::{Duration, Instant};
+mod reference;
+
+use std::time::Duration;
 
 use fogline::script::EventFired;
-use fogline::strategy::{ScenarioSource, Stabilise, Strategy, Synthetic};
+use fogline::strategy::Stabilise;
 use fogline::{Faction, Game, Save, Sim};
+use reference::{median, timed};
 
 const TICKS: u32 = 30;
 const ROUNDS: usize = 15;
 
-fn timed<R>(work: impl FnOnce() -> R) -> (R, Duration) {
-    let start = Instant::now();
-    (work(), start.elapsed())
-}
-
-fn median<T: Copy + PartialOrd>(mut all: Vec<T>) -> T {
-    all.sort_by(|a, b| a.partial_cmp(b).unwrap());
-    all[all.len() / 2]
-}
-
 fn main() {
-    let folder = tempfile::tempdir().unwrap();
-    let reference =
-        Synthetic::new(10_000, 256).units(5_000).events(1_000).decisions(500).effects(2_000);
-    reference.seed(1).write(folder.path()).unwrap();
-    let game = Strategy::new(ScenarioSource::folder(folder.path()).load().unwrap()).unwrap();
+    let folder = reference::write(reference::plan(1));
+    let game = reference::load(folder.path());
     let builder = || game.builder().seed(1).threads(1);
     let (mut rolling, mut plain) =
         (builder().undo_log(TICKS).build().unwrap(), builder().build().unwrap());
@@ -59,6 +49,15 @@ fn main() {
         median(ratios),
         events / ROUNDS / TICKS as usize
     );
+
+    let mut quiet = builder().undo_log(TICKS).build().unwrap();
+    quiet.ruleset().factions().for_each(|faction| _ = quiet.set_ai(faction, false));
+    let quiet = median((0..ROUNDS).map(|_| {
+        let first = quiet.now().tick();
+        quiet.run_days(TICKS);
+        timed(|| quiet.submit_late(first, Faction::new(0), Stabilise).unwrap()).1
+    }));
+    println!("{TICKS} ticks back and forward, where no AI has played: {quiet:.1?}");
 
     let (bytes, saving) = timed(|| plain.save().unwrap().to_bytes().unwrap());
     let (_, building) = timed(|| builder().build().unwrap());

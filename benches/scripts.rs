@@ -1,109 +1,53 @@
-//! Scripts in the starter game: ticks of the reference scenario, and loading Anbennar if
-//! `FOGLINE_MODS` names a folder that holds it unpacked as `anbennar`.
+//! A real mod: loading Anbennar, and testing its polled events. `FOGLINE_MODS` must name a folder that
+//! holds it unpacked as `anbennar`.
+
+mod reference;
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use criterion::{Criterion, SamplingMode};
-use fogline::script::EventFired;
-use fogline::strategy::{ScenarioSource, Strategy, Synthetic};
-use fogline::{Game, Sim};
-use serde_json::Value;
+use fogline::script::{Columns, Reader, Truth};
+use fogline::strategy::{Nation, Province};
+use fogline::{Kind, PublicId, Sim};
+use reference::timed;
 
-/// Every event is polled once in so many ticks.
-const MONTH: u32 = 30;
-/// Months that are played before the one that is timed, so that stories and wars are under way.
-const MONTHS_BEFORE: u32 = 12;
-
-fn load(folder: &Path) -> Strategy {
-    Strategy::new(ScenarioSource::folder(folder).load().unwrap()).unwrap()
-}
-
-fn under_way(game: &Strategy, has_ai: bool) -> Sim {
-    let mut sim = game.builder().seed(1).build().unwrap();
-    sim.ruleset().factions().for_each(|faction| _ = sim.set_ai(faction, has_ai));
-    sim.run_days(MONTHS_BEFORE * MONTH);
-    sim
-}
-
-/// The entities that came, went or changed between two dumps of a world.
-fn count_changed(before: &Value, after: &Value) -> usize {
-    let of_kind = |kind: &String| {
-        let [old, new] = [before, after].map(|it| it["entities"][kind].as_object().unwrap());
-        let gone = old.keys().filter(|id| !new.contains_key(*id)).count();
-        gone + new.iter().filter(|&(id, entity)| old.get(id) != Some(entity)).count()
-    };
-    after["entities"].as_object().unwrap().keys().map(of_kind).sum()
-}
-
-/// The events fired and the entities changed on the average tick of the next month.
-fn activity(mut sim: Sim) -> [f64; 2] {
-    let (mut events, mut changed, mut before) = (0, 0, sim.world().to_json());
-    for _ in 0..MONTH {
-        sim.tick();
-        let after = sim.world().to_json();
-        events += sim.events::<EventFired>().len();
-        changed += count_changed(&before, &after);
-        before = after;
-    }
-    [events, changed].map(|total| total as f64 / f64::from(MONTH))
-}
-
-/// Has criterion sample some work that times itself, and returns the fastest and the median.
-fn sample(
-    criterion: &mut Criterion,
-    name: &str,
-    mut work: impl FnMut() -> Duration,
-) -> Option<[Duration; 2]> {
-    let (mut group, mut times) = (criterion.benchmark_group("scripts"), Vec::new());
-    // Preparing takes far longer than the work, so this asks for as few runs as criterion allows.
-    group.sampling_mode(SamplingMode::Flat).sample_size(10);
-    group.warm_up_time(Duration::from_nanos(1)).measurement_time(Duration::from_nanos(1));
-    group.bench_function(name, |bencher| {
-        bencher.iter_custom(|runs| (0..runs).map(|_| *times.push_mut(work())).sum());
+/// Tests each polled event's trigger for every subject in play, as the poll does and on the stack
+/// machine. No dice thin the subjects out, and nothing is kept from one event to the next.
+fn test_events<K: Kind>(sim: &mut Sim) -> (usize, [Duration; 2]) {
+    let (mut columns, anyone) = (Columns::default(), sim.condition::<K>("always = yes").unwrap());
+    let in_play: Vec<PublicId<K>> = anyone.select(sim.world(), &mut columns).unwrap().collect();
+    let (triggers, reader) = (sim.polled_triggers::<K>(), Reader::from(sim.world()));
+    let (polled, poll) = timed(|| {
+        Vec::from_iter(
+            triggers.iter().map(|(_, it)| it.select(sim.world(), &mut columns).unwrap().count()),
+        )
     });
-    group.finish();
-    times.sort_unstable();
-    Some([*times.first()?, times[times.len() / 2]])
-}
-
-fn measure_ticks(criterion: &mut Criterion, game: &Strategy, name: &str, has_ai: bool) {
-    let month = || {
-        let (mut sim, start) = (under_way(game, has_ai), Instant::now());
-        sim.run_days(MONTH);
-        start.elapsed()
-    };
-    if let Some([fastest, median]) = sample(criterion, name, month) {
-        let [events, changed] = activity(under_way(game, has_ai));
-        println!(
-            "{name}: {median:.1?}, at best {fastest:.1?}; \
-             {events:.1} events fired and {changed:.0} entities changed a tick"
-        );
-    }
-}
-
-fn measure_load(criterion: &mut Criterion, name: &str, folder: &Path) {
-    let until_playable = || {
-        let start = Instant::now();
-        let _sim = load(folder).builder().seed(1).build().unwrap();
-        start.elapsed()
-    };
-    if let Some([fastest, median]) = sample(criterion, name, until_playable) {
-        println!("{name}: {median:.0?}, at best {fastest:.0?}");
-    }
+    let (tested, machine) = timed(|| {
+        let passing = |(_, it): &(_, fogline::script::Condition<K>)| {
+            in_play.iter().filter(|&&id| it.test(&reader, id) == Truth::Yes).count()
+        };
+        Vec::from_iter(triggers.iter().map(passing))
+    });
+    assert_eq!(polled, tested);
+    (triggers.len(), [poll, machine])
 }
 
 fn main() {
-    let mut criterion = Criterion::default().configure_from_args();
-    let folder = tempfile::tempdir().unwrap();
-    let world = Synthetic::new(10_000, 256).units(5_000).seed(1);
-    world.events(1_000).decisions(500).effects(2_000).write(folder.path()).unwrap();
-    measure_load(&mut criterion, "loading the reference scenario", folder.path());
-    if let Some(mods) = std::env::var_os("FOGLINE_MODS") {
-        measure_load(&mut criterion, "loading Anbennar", &Path::new(&mods).join("anbennar"));
-    }
-    let game = load(folder.path());
-    measure_ticks(&mut criterion, &game, "30 ticks without AI", false);
-    measure_ticks(&mut criterion, &game, "30 ticks with AI", true);
-    criterion.final_summary();
+    let Some(mods) = std::env::var_os("FOGLINE_MODS") else {
+        return println!("FOGLINE_MODS is not set, so Anbennar was not measured.");
+    };
+    let (mut sim, loading) =
+        timed(|| reference::start(&reference::load(&Path::new(&mods).join("anbennar")), 2, true));
+    println!("loading Anbennar: {loading:.2?}");
+    sim.run_days(reference::YEAR);
+    let rounds =
+        [(); 5].map(|()| [test_events::<Nation>(&mut sim), test_events::<Province>(&mut sim)]);
+    let [nations, provinces] = rounds[0].map(|(count, _)| count);
+    let [poll, machine] =
+        [0, 1].map(|way| reference::median(rounds.map(|[a, b]| a.1[way] + b.1[way])));
+    println!(
+        "{nations} events for nations and {provinces} for provinces: the poll {poll:.1?}, \
+         the stack machine {machine:.1?}, which is {:.1} times as long",
+        machine.as_secs_f64() / poll.as_secs_f64(),
+    );
 }

@@ -58,9 +58,9 @@ pub use commands::{
 };
 pub use ecs::{
     BuildError, Bundle, Change, Component, DecodeError, Derived, Diffable, Entities, Estimate,
-    Faction, FactionSet, Field, FieldOf, Global, Handle, Id, Keyed, Kind, Level, Link, Linked,
-    Opaque, Owned, PerFaction, PublicId, Quantity, Reference, SaveProblem, Settled, StateHash,
-    Values,
+    Faction, FactionSet, Field, FieldOf, Global, Handle, Id, Keyed, KeyedView, Kind, Level, Link,
+    Linked, Opaque, Owned, PerFaction, PublicId, Quantity, Reference, SaveProblem, Settled,
+    StateHash, Timing, Values, Work,
 };
 pub use fogline_macros::{Command, Component, Event, Field, Kind};
 pub use modifiers::{
@@ -95,7 +95,7 @@ pub mod __derive {
     pub use crate::ecs::{
         BitReader, BitWriter, Blur, Fog, KeepReference, Lens, MaybeFaction, OwnerField, Schema,
         Shape, Span, maybe_hidden, object_of as object, place_of_field, projection,
-        read_if_changed, write_if_changed,
+        read_if_changed, see_optional_into, write_if_changed,
     };
 }
 

@@ -93,6 +93,8 @@ pub enum Shown {
     As {
         ty: Tokens,
         value: Tokens,
+        /// Statements that give `seen` that value.
+        in_place: Tokens,
         is_blank: Tokens,
     },
 }
@@ -100,14 +102,14 @@ pub enum Shown {
 impl Shown {
     /// It stays on the server.
     pub fn never() -> Self {
-        Self::As { ty: quote!(()), value: quote!(), is_blank: quote!(true) }
+        Self::As { ty: quote!(()), value: quote!(), in_place: quote!(), is_blank: quote!(true) }
     }
 }
 
 pub fn implement(ident: &Ident, generics: &Generics, body: &Body, shown: Shown) -> Tokens {
     let (parameters, arguments, bounds) = generics.split_for_impl();
-    let (seen_type, seen, is_blank, check) = match shown {
-        Shown::As { ty, value, is_blank } => (ty, value, is_blank, None),
+    let (seen_type, seen, in_place, is_blank, check) = match shown {
+        Shown::As { ty, value, in_place, is_blank } => (ty, value, in_place, is_blank, None),
         Shown::AsIs => {
             let plain = quote_spanned! {ident.span()=>
                 ::core::assert!(
@@ -118,11 +120,17 @@ pub fn implement(ident: &Ident, generics: &Generics, body: &Body, shown: Shown) 
             };
             let eagerly = generics.params.is_empty().then(|| quote!(const _: () = #plain;));
             let copy = quote!(const { #plain }; ::core::clone::Clone::clone(self));
-            (quote!(Self), copy, quote!(false), eagerly)
+            (
+                quote!(Self),
+                copy,
+                quote!(::fogline::Field::assign(seen, self);),
+                quote!(false),
+                eagerly,
+            )
         }
     };
     let (shape, whole, changes) = (shape(body), whole(body), changes(body));
-    let shift = shift(body);
+    let (shift, assign) = (shift(body), assign(body));
     let retain = body.for_each_variant(|_, _, parts| {
         let (fields, bindings) =
             (parts.iter().map(Part::as_field), parts.iter().map(Part::binding));
@@ -140,6 +148,13 @@ pub fn implement(ident: &Ident, generics: &Generics, body: &Body, shown: Shown) 
 
             #[inline]
             fn seen(&self, lens: &::fogline::__derive::Lens<'_>) -> Self::Seen { #seen }
+
+            #[inline]
+            fn see_into(&self, lens: &::fogline::__derive::Lens<'_>, seen: &mut Self::Seen) {
+                #in_place
+            }
+
+            #assign
 
             #[inline]
             fn shows_nothing(seen: &Self::Seen) -> bool { #is_blank }
@@ -253,6 +268,19 @@ fn changes(body: &Body) -> Option<Tokens> {
         ) -> ::core::result::Result<(), ::fogline::DecodeError> {
             #(#reads)*
             ::core::result::Result::Ok(())
+        }
+    })
+}
+
+/// A struct is copied part by part, so that each keeps its room.
+fn assign(body: &Body) -> Option<Tokens> {
+    let Body::Struct(parts) = body else { return None };
+    let (fields, members) =
+        (parts.iter().map(Part::as_field), parts.iter().map(|part| &part.member));
+    Some(quote! {
+        #[inline]
+        fn assign(&mut self, other: &Self) {
+            #(#fields::assign(&mut self.#members, &other.#members);)*
         }
     })
 }

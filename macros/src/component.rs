@@ -164,6 +164,8 @@ struct ViewField {
     /// Made from `lens` and the component's field, as `value`.
     seen: Tokens,
     value: Tokens,
+    /// A statement that puts that value in `seen`.
+    in_place: Tokens,
     is_blank: Tokens,
     from: Level,
     exact_from: Level,
@@ -205,7 +207,16 @@ impl View {
                 view.levels.push(from.clone());
             }
             let (seen, value) = (value.clone(), quote!({ let value = &self.#member; #value }));
+            let own = member;
             let member = field.ident.clone().map_or(view.fields.len().into(), Member::Named);
+            let in_place = match (&blur, may_be_hidden) {
+                (Some(_), _) => quote!(seen.#member = #value;),
+                (None, false) => quote!(#as_field::see_into(&self.#own, lens, &mut seen.#member);),
+                (None, true) => quote! {
+                    let shown = lens.reaches(#from).then_some(&self.#own);
+                    ::fogline::__derive::see_optional_into(shown, lens, &mut seen.#member);
+                },
+            };
             let is_blank = match (&blur, may_be_hidden) {
                 (Some(_), _) => quote!(false),
                 (None, false) => quote!(#as_field::shows_nothing(&seen.#member)),
@@ -219,6 +230,7 @@ impl View {
                 part,
                 seen,
                 value,
+                in_place,
                 is_blank,
                 from,
                 exact_from,
@@ -237,6 +249,7 @@ impl View {
         Shown::As {
             ty: quote!(#ident),
             value: quote!(#ident { #(#members: #values),* }),
+            in_place: self.fields.iter().map(|field| field.in_place.clone()).collect(),
             is_blank: quote!(#has_fields #(&& #blanks)*),
         }
     }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::arguments::speed;
 use super::control::{Card, Reply};
 use super::terminal::{print, print_escaped};
-use crate::net::{Member, MemberId, Server};
+use crate::net::{ComponentTraffic, Member, MemberId, Server};
 use crate::sim::{GameError, Ruleset};
 
 /// Operate a server that this user runs on this machine
@@ -30,6 +30,8 @@ pub(super) struct Admin {
 pub(super) enum Order {
     /// Show the clock, each member's connection, and who is waiting
     Status,
+    /// Show the bytes that have been sent for each component
+    Traffic,
     /// Start the clock, whoever is missing
     Start,
     /// Set the days a second
@@ -78,10 +80,27 @@ impl Admin {
         match reply["done"].as_str() {
             _ if self.json => print(reply)?,
             Some(done) => print_escaped(done)?,
+            None if reply["traffic"].is_array() => {
+                traffic_lines(&reply).try_for_each(|line| print_escaped(&line))?
+            }
             None => status_lines(&reply).iter().try_for_each(|line| print_escaped(line))?,
         }
         Ok(())
     }
+}
+
+fn traffic_lines(reply: &Value) -> impl Iterator<Item = String> {
+    let rows = reply["traffic"].as_array().into_iter().flatten();
+    let bytes = |row: &Value| row["bytes"].as_u64().unwrap_or_default();
+    let all: u64 = rows.clone().map(bytes).sum();
+    let lines = rows.filter(move |row| bytes(row) > 0).map(move |row| {
+        let name = match ["kind", "component"].map(|key| row[key].as_str().unwrap_or_default()) {
+            [_, ""] => "handles, levels and masks".into(),
+            names => names.join(" "),
+        };
+        format!("{:>12} B {:>5.1}%  {name}", bytes(row), bytes(row) as f64 * 100.0 / all as f64)
+    });
+    lines.chain([format!("{all:>12} B         in all")])
 }
 
 fn status_lines(status: &Value) -> Vec<String> {
@@ -179,6 +198,12 @@ impl Order {
         };
         let done = match self {
             Self::Status => return Ok(status(server, now)),
+            Self::Traffic => {
+                let row = |it: ComponentTraffic| json!({ "kind": it.kind, "component": it.component, "bytes": it.bytes });
+                return Ok(
+                    json!({ "traffic": Value::from_iter(server.traffic().into_iter().map(row)) }),
+                );
+            }
             Self::Start => {
                 server.start();
                 "the clock is started".into()

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::http::{HttpServer, Request, StatusCode, respond};
-use crate::net::{MemberReport, Server};
+use crate::net::{ComponentTraffic, MemberReport, Server};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 /// A match whose loop has not come round for this long is unhealthy.
@@ -38,7 +38,7 @@ impl Metrics {
         Ok(Self { address, page, next_refresh: Duration::ZERO, _http })
     }
 
-    pub fn refresh(&mut self, server: &Server, now: Duration) {
+    pub fn refresh(&mut self, server: &mut Server, now: Duration) {
         if now >= self.next_refresh {
             self.next_refresh = now + INTERVAL;
             let page = Some((page(server, now), Instant::now()));
@@ -59,7 +59,8 @@ fn answer(path: &str, page: Option<(String, Duration)>) -> (StatusCode, String) 
 
 type Figure = fn(&MemberReport) -> f64;
 
-fn page(server: &Server, now: Duration) -> String {
+fn page(server: &mut Server, now: Duration) -> String {
+    let traffic = server.traffic();
     let (sim, clock, reports) = (server.sim(), server.clock(), Vec::from_iter(server.reports(now)));
     let mut page = String::new();
     let describe = |page: &mut String, name: &str, help: &str| {
@@ -89,7 +90,7 @@ fn page(server: &Server, now: Duration) -> String {
         describe(&mut page, name, help);
         for report in &reports {
             let (id, role) = (report.member.id.0, report.member.role.describe(sim.ruleset()));
-            let role = role.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
+            let role = escaped(&role);
             _ = writeln!(
                 page,
                 "fogline_{name}{{member=\"{id}\",role=\"{role}\"}} {}",
@@ -97,7 +98,17 @@ fn page(server: &Server, now: Duration) -> String {
             );
         }
     }
+    let name = "component_sent_bytes_total";
+    describe(&mut page, name, "Bytes of diffs. The one with no name is handles, levels and masks.");
+    for ComponentTraffic { kind, component, bytes } in traffic {
+        let [kind, component] = [kind, component].map(escaped);
+        _ = writeln!(page, "fogline_{name}{{kind=\"{kind}\",component=\"{component}\"}} {bytes}");
+    }
     page
+}
+
+fn escaped(label: &str) -> String {
+    label.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
 }
 
 #[test]

@@ -30,6 +30,7 @@ mod narrator;
 mod operator;
 mod outputs;
 mod play;
+mod profile;
 mod replay;
 mod reports;
 mod run;

@@ -24,6 +24,7 @@ pub(super) fn viewer_named(sim: &Sim, name: &str) -> Result<Faction, String> {
 /// What scripts have done in the ticks that a command has run.
 #[derive(Default)]
 pub(super) struct Tally {
+    ticks: u32,
     events: u64,
     decisions: u64,
 }
@@ -31,6 +32,7 @@ pub(super) struct Tally {
 impl Tally {
     /// Counts the last step.
     pub fn add(&mut self, sim: &Sim) {
+        self.ticks += 1;
         if sim.ruleset().scripts().is_some() {
             self.events += sim.events::<EventFired>().len() as u64;
             self.decisions += sim.events::<DecisionTaken>().len() as u64;
@@ -48,10 +50,17 @@ pub(super) fn print_result(
         (sim.now().date().to_string(), sim.now().tick().0, sim.hash().to_string());
     let scripted = [("events_fired", tally.events), ("decisions_taken", tally.decisions)];
     let counts = game.summary(sim.world()).into_iter().chain(scripted);
+    let timings = sim.profile();
     if json {
         let mut report = json!({ "date": date, "tick": tick, "hash": hash });
         counts.for_each(|(name, count)| report[name] = count.into());
+        if !timings.is_empty() {
+            report["profile"] = super::profile::to_json(&timings);
+        }
         return print(report);
+    }
+    if !timings.is_empty() {
+        super::profile::print(&timings, tally.ticks)?;
     }
     let counts: String =
         counts.map(|(name, count)| format!(", {count} {}", name.replace('_', " "))).collect();

@@ -38,6 +38,9 @@ pub(super) struct Run {
     /// After every tick, compute each cache afresh and compare
     #[arg(long)]
     check_caches: bool,
+    /// Show where the time goes, by system and script
+    #[arg(long)]
+    profile: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -58,6 +61,9 @@ impl Run {
             (self.outputs.start(&mut sim, self.load.as_deref())?, Interruption::catch());
         let (bar, mut tally) = (day_bar(self.days), Tally::default());
         let (mut watcher, start) = (self.watch.then(Watcher::default), Instant::now());
+        if self.profile {
+            sim.start_profile();
+        }
         for _ in (0..self.days).take_while(|_| !interruption.has_come()) {
             match watcher.as_mut().map(|watcher| watcher.update(&mut sim, start.elapsed())) {
                 Some(Ok(true)) => tracing::info!("reloaded the scripts"),

@@ -183,6 +183,7 @@ impl CommandQueue {
         };
         let (issuer, sequence) = (*issuer, self.seats[issuer.index()].execute());
         let info = commands.info(packed.id).expect("only registered commands are packed");
+        let _lap = world.stopwatch.lap(crate::ecs::Work::Command, info.name);
         let spawned = RefCell::default();
         let refusal = (info.execute)(
             packed,

@@ -123,6 +123,15 @@ impl BitWriter {
         bytes
     }
 
+    /// Finds accidents, but not forgeries.
+    pub(crate) fn short_digest(&self) -> u64 {
+        let mut hasher = siphasher::sip::SipHasher13::new();
+        for word in self.words.iter().chain(&[self.open_word, self.open_bits.into()]) {
+            std::hash::Hasher::write(&mut hasher, &word.to_le_bytes());
+        }
+        std::hash::Hasher::finish(&hasher)
+    }
+
     pub(crate) fn digest(self) -> blake3::Hash {
         blake3::hash(&self.into_bytes())
     }

@@ -6,7 +6,7 @@ use prefetch_index::prefetch_index;
 use serde_json::Value;
 
 use super::{BitWriter, Component, Field, Identity, Roster, Schema, Slot, SlotSet, Span};
-use super::{Key, Lens, Misread, SaveProblem, StoredValues, Trail, Translation};
+use super::{Key, Lens, Misread, SaveProblem, Spare, StoredValues, Trail, Translation};
 
 /// Which of a column's slots may have changed, and which did.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub(crate) struct Marks {
     pub touched: SlotSet,
     /// These changed when the world last settled.
     pub fresh: SlotSet,
+    /// The same in key order, once the world has found its changes.
+    pub fresh_in_order: Vec<(Key, Slot)>,
     /// These changed in this step.
     pub step: SlotSet,
 }
@@ -84,7 +86,7 @@ impl<T: Component> Column<T> {
             std::mem::swap(&mut self.now[slot], &mut self.before[slot]);
         }
         match (&mut self.now[slot], live) {
-            (Some(reused), Some(live)) => reused.clone_from(live),
+            (Some(reused), Some(live)) => reused.assign(live),
             (shadow, live) => *shadow = live.cloned(),
         }
         fresh.insert(slot);
@@ -149,7 +151,7 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn find_net_changes(&mut self, changed: &mut SlotSet);
 }
 
-fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, value: Option<T>) {
+pub(super) fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, value: Option<T>) {
     match (world.query_one_mut::<&mut T>(entity), value) {
         (Ok(held), Some(value)) => *held = value,
         (Err(_), Some(value)) => _ = world.insert_one(entity, value),
@@ -171,7 +173,8 @@ impl<T: Component> AnyColumn for Column<T> {
                 prefetch_index(&self.now, slot);
                 prefetch_index(&self.before, slot);
             });
-            let rows = world.view_mut::<&T>();
+            let mut query = Spare::<hecs::PreparedQuery<&T>>::default();
+            let rows = query.view_mut(world);
             marks.touched.iter().for_each(|slot| {
                 let live = roster.occupants[slot].entity.and_then(|entity| rows.get(entity));
                 self.compare(slot, live, roster, &mut marks.fresh);

@@ -5,7 +5,7 @@ use std::any::Any;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Faction, Field, Kind, Lens, Level, Schema};
+use super::{Faction, Field, Kind, Lens, Level, Entities, Slot};
 
 /// Simulated state that entities of one [`Kind`] may carry.
 ///
@@ -162,21 +162,28 @@ impl<T: MaybeFaction> MaybeFaction for Option<T> {
 
 /// A component, or a tuple of up to eight, for an entity of kind `K`.
 pub trait Bundle<K>: Send + 'static {
-    /// Hands each component to the builder, and its column to `touch`.
     #[doc(hidden)]
-    fn unpack(self, to: &mut hecs::EntityBuilder, schema: &Schema, touch: &mut dyn FnMut(usize));
+    fn place(self, into: &mut Placement<'_>);
 }
 
+/// An entity that is being given components.
+pub struct Placement<'w> {
+    pub(super) world: &'w mut Entities,
+    pub(super) slot: Slot,
+    pub(super) entity: hecs::Entity,
+}
+
+// One at a time, since hecs allocates to insert any bundle whose type it cannot name.
 impl<T: Component> Bundle<T::Kind> for T {
-    fn unpack(self, to: &mut hecs::EntityBuilder, schema: &Schema, touch: &mut dyn FnMut(usize)) {
-        touch(schema.component::<T>().index);
-        to.add(self);
+    fn place(self, Placement { world, slot, entity }: &mut Placement<'_>) {
+        world.marks[world.schema.component::<T>().index].touched.insert(*slot);
+        super::column::set(&mut world.hecs, *entity, Some(self));
     }
 }
 
 /// No components.
 impl<K> Bundle<K> for () {
-    fn unpack(self, _: &mut hecs::EntityBuilder, _: &Schema, _: &mut dyn FnMut(usize)) {}
+    fn place(self, _: &mut Placement<'_>) {}
 }
 
 /// Calls a macro with each list of one to eight type names.
@@ -198,14 +205,9 @@ macro_rules! tuple_bundle {
     ($($part:ident),*) => {
         impl<K, $($part: Bundle<K>),*> Bundle<K> for ($($part,)*) {
             #[allow(non_snake_case)]
-            fn unpack(
-                self,
-                to: &mut hecs::EntityBuilder,
-                schema: &Schema,
-                touch: &mut dyn FnMut(usize),
-            ) {
+            fn place(self, into: &mut Placement<'_>) {
                 let ($($part,)*) = self;
-                $($part.unpack(to, schema, touch);)*
+                $($part.place(into);)*
             }
         }
     };

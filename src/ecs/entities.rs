@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use super::column::{AnyColumn, Column, Marks};
@@ -12,6 +13,7 @@ use super::probe::Probe;
 use super::undo::{EntityRecord, Happening};
 use super::{Bundle, Component, Global, Id, Key, Kind, Link, Linked, Owned, Roster, Schema};
 use super::{Disclosure, Faction, Level, Settled, Slot, Trail, registered};
+use super::{FastMap, Identity, Stopwatch};
 use crate::num::{Dice, Now, Seed, Tick, name_hash, scramble};
 
 /// Every entity of a match, hidden or not. A [`World`](crate::World) dereferences to it.
@@ -29,8 +31,9 @@ pub struct Entities {
     key_seed: Seed,
     /// How often each parent and purpose has caused a spawn or a script's roll. It is state, since
     /// keys and dice depend on it.
-    pub(crate) causes_this_tick: BTreeMap<(u64, u64), u32>,
+    pub(crate) causes_this_tick: FastMap<(u64, u64), u32>,
     pub(crate) tick: Tick,
+    pub(crate) stopwatch: Stopwatch,
     /// The caches of the script layer, which this one cannot name.
     pub(crate) attachment: Box<dyn Any + Send + Sync>,
     /// The step that changes are filed under, if there is an undo log.
@@ -58,7 +61,8 @@ impl Entities {
             builder: hecs::EntityBuilder::new(),
             seed,
             key_seed: seed.derive("keys", 0),
-            causes_this_tick: BTreeMap::new(),
+            causes_this_tick: FastMap::default(),
+            stopwatch: Stopwatch::default(),
             attachment: Box::new(()),
             logged_step: None,
             trail: Trail::default(),
@@ -137,7 +141,16 @@ impl Entities {
         std::mem::replace(count, count.wrapping_add(1)).into()
     }
 
+    /// This tick's causes, in an order that may reach a result.
+    pub(crate) fn causes(&self) -> BTreeMap<(u64, u64), u32> {
+        self.causes_this_tick.iter().map(|(&cause, &count)| (cause, count)).collect()
+    }
+
     pub(crate) fn advance_tick(&mut self) {
+        // History has far more causes than any tick, and clearing costs as much as there is room.
+        if self.tick == Tick(0) {
+            self.causes_this_tick = FastMap::default();
+        }
         self.tick = self.tick + 1;
         self.causes_this_tick.clear();
     }
@@ -198,10 +211,8 @@ impl Entities {
     #[track_caller]
     pub fn insert<K: Kind>(&mut self, id: impl Into<Id<K>>, components: impl Bundle<K>) -> bool {
         let Some((slot, entity)) = self.roster::<K>().find(id.into().0) else { return false };
-        components.unpack(&mut self.builder, &self.schema, &mut |component| {
-            self.marks[component].touched.insert(slot);
-        });
-        self.hecs.insert(entity, self.builder.build()).is_ok()
+        components.place(&mut super::component::Placement { world: self, slot, entity });
+        true
     }
 
     /// Takes a component off an entity.
@@ -214,8 +225,25 @@ impl Entities {
     /// A copy of an entity's component.
     #[track_caller]
     pub fn get<T: Component>(&self, id: impl Into<Id<T::Kind>>) -> Option<T> {
+        self.peek::<T>(id).map(|value| T::clone(&value))
+    }
+
+    /// An entity's component, without copying it.
+    #[inline]
+    #[track_caller]
+    pub fn peek<T: Component>(&self, id: impl Into<Id<T::Kind>>) -> Option<impl Deref<Target = T>> {
         let (_, entity) = self.rosters[self.schema.component::<T>().kind].find(id.into().0)?;
-        self.hecs.get::<&T>(entity).ok().map(|value| T::clone(&value))
+        self.hecs.get::<&T>(entity).ok()
+    }
+
+    /// Each entity whose component passes a test, in key order. It reads every row, and unlike
+    /// [`owned`](Self::owned) and [`linked`](Self::linked) misses nothing that has just changed.
+    pub fn search<T: Component>(&self, test: impl Fn(&T) -> bool) -> Vec<Id<T::Kind>> {
+        let mut rows = self.hecs.query::<(&Identity<T::Kind>, &T)>();
+        let mut found = Vec::new();
+        rows.iter().filter(|(_, it)| test(it)).for_each(|(it, _)| found.push(it.id()));
+        found.sort_unstable();
+        found
     }
 
     /// An entity's component, to change.
@@ -329,10 +357,20 @@ impl Entities {
     pub(crate) fn find_changes(&mut self) -> bool {
         self.refresh_shadows();
         for (info, marks) in self.schema.components.iter().zip(&mut self.marks) {
+            if marks.fresh.is_empty() {
+                continue;
+            }
+            let roster = &mut self.rosters[info.kind];
             marks.step.insert_all(&marks.fresh);
             if info.fog.is_shown() {
-                self.rosters[info.kind].shown_changes.insert_all(&marks.fresh);
+                roster.shown_changes.insert_all(&marks.fresh);
             }
+            marks.fresh_in_order.clear();
+            marks
+                .fresh
+                .iter()
+                .for_each(|it| marks.fresh_in_order.push((roster.occupants[it].key, it)));
+            marks.fresh_in_order.sort_unstable_by_key(|&(key, _)| key);
         }
         let mut links = std::mem::take(&mut self.links);
         links.iter_mut().for_each(|link| link.update(Settled::new(self)));
@@ -358,6 +396,7 @@ impl Entities {
                 column.log(step, &marks.fresh, &self.rosters[info.kind]);
             }
             marks.fresh.clear();
+            marks.fresh_in_order.clear();
         }
         self.rosters.iter_mut().for_each(Roster::accept_changes);
     }
@@ -373,13 +412,23 @@ impl Entities {
 
     /// Moves every entity to a new hecs world, in an order that `dice` picks.
     pub(crate) fn shuffle_storage(&mut self, dice: &mut Dice) {
+        self.move_storage(|entities| entities.sort_by_cached_key(|_| dice.bits()));
+        self.rosters.iter_mut().for_each(|roster| roster.shuffle_free_slots(dice));
+    }
+
+    /// Frees the room of the archetypes that entities passed through as they were put together, which
+    /// hecs would keep, and puts rows in the order of their slots.
+    pub(crate) fn compact_storage(&mut self) {
+        self.move_storage(|_| {});
+    }
+
+    fn move_storage(&mut self, reorder: impl FnOnce(&mut [&mut hecs::Entity])) {
         let mut old = std::mem::take(&mut self.hecs);
         let occupants = self.rosters.iter_mut().flat_map(|roster| &mut roster.occupants);
         let mut entities: Vec<_> = occupants.filter_map(|slot| slot.entity.as_mut()).collect();
-        entities.sort_by_cached_key(|_| dice.bits());
+        reorder(&mut entities);
         for entity in entities {
             *entity = self.hecs.spawn(old.take(*entity).expect("rosters hold living entities"));
         }
-        self.rosters.iter_mut().for_each(|roster| roster.shuffle_free_slots(dice));
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::num::NonZeroU16;
 
-use bitvec::vec::BitVec;
 use serde::{Deserialize, Deserializer, Serialize};
+use smallvec::SmallVec;
 
 /// One side of a match, by its place in the game's list. `Option<Faction>` takes two bytes too.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -41,28 +41,29 @@ impl From<Faction> for u64 {
     }
 }
 
-/// A set of factions, a bit each.
+/// A set of factions, a bit each. The first 1,024 need no allocation.
 #[derive(Clone, Debug, Default)]
-pub struct FactionSet(BitVec<u64>);
+pub struct FactionSet(SmallVec<[u64; 16]>);
 
 impl FactionSet {
     /// Adds a faction.
     #[inline]
     pub fn insert(&mut self, faction: Faction) {
-        if faction.index() >= self.0.len() {
-            self.0.resize((faction.index() + 1).next_multiple_of(64), false);
+        if faction.index() / 64 >= self.0.len() {
+            self.0.resize(faction.index() / 64 + 1, 0);
         }
-        self.0.as_raw_mut_slice()[faction.index() / 64] |= 1 << (faction.index() % 64);
+        self.0[faction.index() / 64] |= 1 << (faction.index() % 64);
     }
 
     /// Whether it holds this faction.
+    #[inline]
     pub fn contains(&self, faction: Faction) -> bool {
-        self.0.get(faction.index()).is_some_and(|bit| *bit)
+        self.0.get(faction.index() / 64).is_some_and(|word| word >> (faction.index() % 64) & 1 == 1)
     }
 
     /// Empties the set, keeping its memory.
     pub fn clear(&mut self) {
-        self.0.as_raw_mut_slice().fill(0);
+        self.0.fill(0);
     }
 
     /// Its factions, in order.
@@ -72,7 +73,7 @@ impl FactionSet {
 
     #[inline]
     pub(crate) fn words(&self) -> &[u64] {
-        self.0.as_raw_slice()
+        &self.0
     }
 }
 

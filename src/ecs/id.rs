@@ -61,12 +61,34 @@ impl Key {
         if self.0 & Self::SPAWNED == 0 { Some(self.0 as u32) } else { None }
     }
 
+    /// Of `count` scenario entities from this one on, the indexes of those that are [due](Self::is_due).
+    #[inline]
+    pub(crate) fn due_among(
+        self,
+        count: u32,
+        tick: Tick,
+        period: u32,
+    ) -> impl Iterator<Item = u32> {
+        // The bounds of the bucket, so that each entity costs an addition and a comparison.
+        let edge = |bucket: u32| (u64::from(bucket) << 32).div_ceil(period.into());
+        let low = edge(tick.0 % period);
+        let width = edge(tick.0 % period + 1) - low;
+        (0..count).filter(move |&index| {
+            let place = (self.0 + u64::from(index)).wrapping_mul(GOLDEN_RATIO) >> 32;
+            place.wrapping_sub(low) < width
+        })
+    }
+
     /// Whether its turn falls on `tick`, as it does once in any `period` ticks. Consecutive keys
     /// spread evenly.
     #[inline]
     pub(crate) const fn is_due(self, tick: Tick, period: u32) -> bool {
-        let bucket = ((self.0.wrapping_mul(GOLDEN_RATIO) >> 32) * period as u64) >> 32;
-        bucket as u32 == tick.0 % period
+        self.bucket(period) == tick.0 % period
+    }
+
+    #[inline]
+    pub(crate) const fn bucket(self, period: u32) -> u32 {
+        (((self.0.wrapping_mul(GOLDEN_RATIO) >> 32) * period as u64) >> 32) as u32
     }
 }
 
@@ -249,5 +271,15 @@ impl<K> From<Id<K>> for u64 {
 impl<K: Kind> From<PublicId<K>> for u64 {
     fn from(id: PublicId<K>) -> Self {
         Id::from(id).into()
+    }
+}
+
+#[test]
+fn a_run_of_keys_is_due_when_each_of_them_is() {
+    for (period, tick) in
+        [1, 7, 30, 365].into_iter().flat_map(|it| (0..400).map(move |tick| (it, Tick(tick))))
+    {
+        let each = (0..500).filter(|&it| Key::public("town", it).is_due(tick, period));
+        assert!(Key::public("town", 0).due_among(500, tick, period).eq(each), "{period} {tick:?}");
     }
 }

@@ -40,7 +40,40 @@ pub trait Link: 'static {
     fn targets(via: &Self::Via) -> impl IntoIterator<Item = Id<Self::To>>;
 }
 
-type Sources = FastMap<Key, SmallVec<[Key; 2]>>;
+type Keys = SmallVec<[Key; 2]>;
+
+/// For each target, the entities that refer to it, in order.
+#[derive(Default, PartialEq)]
+pub(crate) struct Sources {
+    /// By public id.
+    of_public: Vec<Keys>,
+    /// No list is empty.
+    of_spawned: FastMap<Key, Keys>,
+}
+
+impl Sources {
+    #[inline]
+    fn of(&self, target: Key) -> &[Key] {
+        let sources = match target.public_index() {
+            Some(index) => self.of_public.get(index as usize),
+            None => self.of_spawned.get(&target),
+        };
+        sources.map_or(&[], |sources| sources)
+    }
+
+    fn edit(&mut self, target: Key, change: impl FnOnce(&mut Keys)) {
+        match target.public_index() {
+            Some(index) => _ = self.of_public.get_mut(index as usize).map(change),
+            None => {
+                let sources = self.of_spawned.entry(target).or_default();
+                change(sources);
+                if sources.is_empty() {
+                    self.of_spawned.remove(&target);
+                }
+            }
+        }
+    }
+}
 
 pub(crate) struct LinkIndex<L>(Sources, PhantomData<fn() -> L>);
 
@@ -58,23 +91,22 @@ pub(crate) trait AnyLinkIndex: Any + Send + Sync {
 
 impl<L: Link> AnyLinkIndex for LinkIndex<L> {
     fn update(&mut self, world: Settled<'_>) {
+        let public = world.entities.schema.kind::<L::To>().public_count();
+        self.0.of_public.resize(public as usize, Keys::new());
         for change in world.values::<L::Via>().changes() {
             let targets = |via: Option<_>| via.into_iter().flat_map(L::targets).map(|id| id.0);
             if targets(change.before).eq(targets(change.after)) {
                 continue;
             }
             for target in targets(change.before) {
-                let Some(sources) = self.0.get_mut(&target) else { continue };
-                sources.retain(|source| *source != change.id.0);
-                if sources.is_empty() {
-                    self.0.remove(&target);
-                }
+                self.0.edit(target, |sources| sources.retain(|source| *source != change.id.0));
             }
             for target in targets(change.after) {
-                let sources = self.0.entry(target).or_default();
-                if let Err(place) = sources.binary_search(&change.id.0) {
-                    sources.insert(place, change.id.0);
-                }
+                self.0.edit(target, |sources| {
+                    if let Err(place) = sources.binary_search(&change.id.0) {
+                        sources.insert(place, change.id.0);
+                    }
+                });
             }
         }
     }
@@ -94,8 +126,7 @@ impl<'w, L: Link> Linked<'w, L> {
         &self,
         target: impl Into<Id<L::To>>,
     ) -> impl ExactSizeIterator<Item = Id<<L::Via as Component>::Kind>> + Clone {
-        let sources = self.0.get(&target.into().0).map_or(&[][..], |sources| sources);
-        sources.iter().map(|&key| Id::wrap(key))
+        self.0.of(target.into().0).iter().map(|&key| Id::wrap(key))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The hecs world: keys, kinds, links and factions; what a component is; changes and hashes.
 
+mod alarms;
 mod bits;
 mod column;
 mod component;
@@ -21,10 +22,13 @@ mod seen;
 mod seen_column;
 mod settled;
 mod slots;
+mod spare;
+mod stopwatch;
 mod stored;
 mod trail;
 mod undo;
 
+pub(crate) use alarms::Alarms;
 pub(crate) use bits::width_of;
 pub use bits::{BitReader, BitWriter, DecodeError};
 pub(crate) use column::{AnyColumn, Column};
@@ -36,11 +40,11 @@ pub(crate) use disclosure::Disclosure;
 pub use entities::Entities;
 pub use faction::{Faction, FactionSet, Level};
 pub(crate) use faction::{factions_in, ones};
-pub(crate) use field::Observer;
 pub use field::{
-    Blur, Estimate, Field, KeepReference, Keyed, Lens, Opaque, PerFaction, Quantity, Shape, Span,
-    read_if_changed, write_if_changed,
+    Blur, Estimate, Field, KeepReference, Keyed, KeyedView, Lens, Opaque, PerFaction, Quantity,
+    Shape, Span, read_if_changed, see_optional_into, write_if_changed,
 };
+pub(crate) use field::{Entries, Observer};
 pub use field_of::{FieldOf, place_of_field, projection};
 pub(crate) use id::FastMap;
 pub use id::{Global, Handle, Id, Key, Kind, PublicId, Reference};
@@ -57,6 +61,9 @@ pub(crate) use seen::{Fall, SeenRows, Source};
 
 pub use settled::{Change, Settled, StateHash, Values, object_of};
 pub(crate) use slots::{Slot, SlotSet};
+pub use spare::Spare;
+pub(crate) use stopwatch::Stopwatch;
+pub use stopwatch::{Timing, Work};
 pub(crate) use stored::{
     Migrations, Misread, StoredValues, StoredWorld, Translation, from_message_pack,
 };

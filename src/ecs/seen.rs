@@ -153,7 +153,24 @@ impl SeenRows {
 
     /// Makes a row equal to `source`.
     pub fn fill(&mut self, row: u32, source: Source<'_>) {
-        self.sync(row, u64::MAX, source, &mut BitWriter::default());
+        for (place, (index, column)) in self.columns.iter_mut().enumerate() {
+            match source {
+                Source::World(world, slot, lens) => {
+                    column.see(row, &*world.columns[*index], slot, lens)
+                }
+                Source::Stored(rows, from) => {
+                    _ = column.assign(row, rows.columns[place].1.any(from))
+                }
+            }
+        }
+    }
+
+    /// Whether a row is equal to one of other rows of the same kind.
+    pub fn equals(&self, row: u32, other: &Self, its_row: u32) -> bool {
+        self.columns
+            .iter()
+            .zip(&other.columns)
+            .all(|(own, its)| own.1.equals(row, its.1.any(its_row)))
     }
 
     /// Gives a row back without emptying it, where every row is filled by [`Self::remember`].
@@ -249,13 +266,27 @@ impl SeenRows {
 }
 
 impl Lens<'_> {
-    /// The one place where a component becomes something that a faction may know.
+    /// The one place that decides whether a component is something that a faction may know.
+    #[inline]
+    fn admit<'v, T: Component>(&self, value: Option<&'v T>) -> Option<&'v T> {
+        value.filter(|_| T::FOG.is_shown() && self.reaches(T::FOG.level))
+    }
+
     #[inline]
     pub(crate) fn see<T: Component>(&self, value: Option<&T>) -> Option<T::Seen> {
-        let is_shown = T::FOG.is_shown() && self.reaches(T::FOG.level);
-        value
-            .filter(|_| is_shown)
-            .map(|value| value.seen(self))
-            .filter(|seen| !T::shows_nothing(seen))
+        self.admit(value).map(|value| value.seen(self)).filter(|seen| !T::shows_nothing(seen))
+    }
+
+    /// As [`Self::see`], in the room that `draft` has. Unless it says yes, nothing is shown.
+    #[inline]
+    pub(super) fn see_into<T: Component>(
+        &self,
+        value: Option<&T>,
+        draft: &mut Option<T::Seen>,
+    ) -> bool {
+        self.admit(value).is_some_and(|value| {
+            super::see_optional_into(Some(value), self, draft);
+            draft.as_ref().is_some_and(|seen| !T::shows_nothing(seen))
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! One component's column of seen values.
 
 use std::any::Any;
+use std::mem::needs_drop;
 
 use prefetch_index::prefetch_index;
 use serde_json::Value;
@@ -9,11 +10,19 @@ use super::{AnyColumn, BitReader, BitWriter, Column, Component, DecodeError, Fal
 use super::{KeepReference, Lens, Misread, Observer, SaveProblem, Schema, Slot, SlotSet, Span};
 use super::{StoredValues, Translation};
 
-pub(crate) struct SeenColumn<T: Component>(Vec<Option<T::Seen>>);
+pub(crate) struct SeenColumn<T: Component> {
+    cells: Vec<Option<T::Seen>>,
+    /// What syncing has written, for reports of traffic.
+    bits_written: u64,
+    /// Values that no cell holds any more, kept for their room. Plain types have none.
+    spares: Vec<T::Seen>,
+    /// Where a value that has room of its own is put together, to be compared.
+    draft: Option<T::Seen>,
+}
 
 impl<T: Component> Default for SeenColumn<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self { cells: Vec::new(), bits_written: 0, spares: Vec::new(), draft: None }
     }
 }
 
@@ -25,15 +34,15 @@ impl<T: Component> SeenColumn<T> {
 
     #[inline]
     pub fn get(&self, row: u32) -> Option<&T::Seen> {
-        self.0.get(row as usize)?.as_ref()
+        self.cells.get(row as usize)?.as_ref()
     }
 
     #[inline]
     fn cell(&mut self, row: u32) -> &mut Option<T::Seen> {
-        if row as usize >= self.0.len() {
+        if row as usize >= self.cells.len() {
             self.grow_to(row);
         }
-        &mut self.0[row as usize]
+        &mut self.cells[row as usize]
     }
 
     fn typed(cell: &dyn Any) -> &Option<T::Seen> {
@@ -42,18 +51,60 @@ impl<T: Component> SeenColumn<T> {
 
     #[cold]
     fn grow_to(&mut self, row: u32) {
-        self.0.resize((row as usize + 1).next_multiple_of(64), None);
+        self.cells.resize((row as usize + 1).next_multiple_of(64), None);
+    }
+
+    /// Calls `work` with a value as a lens shows it.
+    #[inline(always)]
+    fn with_seen<R>(
+        &mut self,
+        (value, lens): (Option<&T>, &Lens<'_>),
+        work: impl FnOnce(&mut Self, &Option<T::Seen>) -> R,
+    ) -> R {
+        if !needs_drop::<T::Seen>() {
+            return work(self, &lens.see(value));
+        }
+        let mut draft = self.draft.take();
+        let is_shown = lens.see_into(value, &mut draft);
+        let result = work(self, if is_shown { &draft } else { &None });
+        self.draft = draft;
+        result
     }
 
     #[inline(always)]
-    fn sync(&mut self, row: u32, seen: Option<T::Seen>, out: &mut BitWriter) -> bool {
-        let held = self.cell(row);
-        if !out.flag(seen != *held) {
+    fn set(&mut self, row: u32, seen: &Option<T::Seen>) {
+        if seen.is_none() && row as usize >= self.cells.len() {
+            return;
+        } else if !needs_drop::<T::Seen>() {
+            return self.cell(row).clone_from(seen);
+        }
+        let mut held = self.cell(row).take();
+        match seen {
+            None => self.spares.extend(held),
+            Some(_) => {
+                held = held.or_else(|| self.spares.pop());
+                held.assign(seen);
+                *self.cell(row) = held;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn sync(&mut self, row: u32, seen: &Option<T::Seen>, out: &mut BitWriter) -> bool {
+        let held = self.cell_or_none(row);
+        if !out.flag(seen != held) {
             return false;
         }
+        let start = out.position();
         seen.write_change(held, Span::ANY, out);
-        *held = seen;
+        self.bits_written += (out.position() - start) as u64;
+        self.set(row, seen);
         true
+    }
+
+    #[inline]
+    fn cell_or_none(&self, row: u32) -> &Option<T::Seen> {
+        self.cells.get(row as usize).unwrap_or(&None)
     }
 }
 
@@ -77,6 +128,8 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
     fn any_mut(&mut self, row: u32) -> &mut dyn Any;
 
     fn is_filled(&self, row: u32) -> bool;
+    /// The bits of changes that syncing has written since this was last asked.
+    fn take_bits_written(&mut self) -> u64;
 
     fn remember(
         &mut self,
@@ -87,6 +140,7 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
     );
 
     fn prefetch(&self, column: &dyn AnyColumn, wanted: &[(u32, u32, u64)], place: usize);
+    fn see(&mut self, row: u32, column: &dyn AnyColumn, slot: Slot, lens: &Lens<'_>);
 
     fn sync_with_world(
         &mut self,
@@ -127,11 +181,14 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
 
 impl<T: Component> AnySeenColumn for SeenColumn<T> {
     fn copy(&mut self, from: Option<u32>, to: u32) {
-        *self.cell(to) = from.and_then(|from| self.get(from)).cloned();
+        let Some(from) = from else { return self.set(to, &None) };
+        let source = self.cell(from).take();
+        self.set(to, &source);
+        *self.cell(from) = source;
     }
 
     fn any(&self, row: u32) -> &dyn Any {
-        self.0.get(row as usize).unwrap_or(&None)
+        self.cell_or_none(row)
     }
 
     fn equals(&self, row: u32, cell: &dyn Any) -> bool {
@@ -141,7 +198,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
     fn assign(&mut self, row: u32, cell: &dyn Any) -> bool {
         let differs = !self.equals(row, cell);
         if differs {
-            self.cell(row).clone_from(Self::typed(cell));
+            self.set(row, Self::typed(cell));
         }
         differs
     }
@@ -151,13 +208,22 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
     }
 
     fn shift_as_far_as(&mut self, row: u32, from: &dyn Any, to: u32) {
-        if let Ok([cell, to]) = self.0.get_disjoint_mut([row as usize, to as usize]) {
+        if let Ok([cell, to]) = self.cells.get_disjoint_mut([row as usize, to as usize]) {
             cell.shift(Self::typed(from), to, 1.0);
         }
     }
 
     fn any_mut(&mut self, row: u32) -> &mut dyn Any {
         self.cell(row)
+    }
+
+    fn see(&mut self, row: u32, column: &dyn AnyColumn, slot: Slot, lens: &Lens<'_>) {
+        let value = Column::<T>::from_any(column).now(slot);
+        self.with_seen((value, lens), |column, seen| column.set(row, seen));
+    }
+
+    fn take_bits_written(&mut self) -> u64 {
+        std::mem::take(&mut self.bits_written)
     }
 
     fn is_filled(&self, row: u32) -> bool {
@@ -177,15 +243,17 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
         let column = Column::<T>::from_any(column);
         for fall in falls.iter() {
             column.prefetch(fall.slot as Slot);
-            prefetch_index(&self.0, fall.row as usize);
+            prefetch_index(&self.cells, fall.row as usize);
         }
         for fall in falls {
             let slot = fall.slot as Slot;
             let value = if fresh.contains(slot) { column.before(slot) } else { column.now(slot) };
             let lens = Lens { faction: fall.faction, level: fall.from, key: &fall.key, observer };
-            let seen = lens.see(value);
-            fall.is_loss |= seen != Lens { level: fall.to, ..lens }.see(value);
-            *self.cell(fall.row) = seen;
+            self.with_seen((value, &lens), |column, seen| column.set(fall.row, seen));
+            fall.is_loss = fall.is_loss
+                || self.with_seen((value, &Lens { level: fall.to, ..lens }), |column, lesser| {
+                    column.cell_or_none(fall.row) != lesser
+                });
         }
     }
 
@@ -195,7 +263,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
             // Fetching entry zero in place of the unwanted ones avoids an unpredictable branch.
             let is_wanted = (columns >> place & 1) as u32;
             column.prefetch((slot * is_wanted) as Slot);
-            prefetch_index(&self.0, (row * is_wanted) as usize);
+            prefetch_index(&self.cells, (row * is_wanted) as usize);
         }
     }
 
@@ -207,7 +275,8 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
         lens: &Lens<'_>,
         out: &mut BitWriter,
     ) -> bool {
-        self.sync(row, lens.see(Column::<T>::from_any(column).now(slot)), out)
+        let value = Column::<T>::from_any(column).now(slot);
+        self.with_seen((value, lens), |column, seen| column.sync(row, seen, out))
     }
 
     fn sync_with_stored(
@@ -217,7 +286,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
         from: u32,
         out: &mut BitWriter,
     ) -> bool {
-        self.sync(row, Self::from_any(column).get(from).cloned(), out)
+        self.sync(row, Self::from_any(column).cell_or_none(from), out)
     }
 
     fn apply(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
@@ -229,7 +298,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
     }
 
     fn write(&self, row: u32, out: &mut BitWriter) {
-        self.0.get(row as usize).unwrap_or(&None).write(Span::ANY, out);
+        self.cell_or_none(row).write(Span::ANY, out);
     }
 
     fn read(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError> {

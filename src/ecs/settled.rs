@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::column::Marks;
 use super::{BitWriter, Column, Component, Entities, Faction, Global, Id, Kind, Link, Linked};
-use super::{Derived, Field, Key, Owned, Roster, Slot, Span, registered};
+use super::{Derived, Field, Owned, Roster, Slot, Span, registered};
 use crate::num::Now;
 
 /// A blake3 digest of simulated state. It prints as hexadecimal.
@@ -144,7 +144,7 @@ impl<'w> Settled<'w> {
         let Entities { schema, rosters, columns, tick, seed, .. } = self.entities;
         out.bits(seed.hash([0; 4]), 64);
         out.bits(tick.0.into(), 32);
-        self.entities.causes_this_tick.write(Span::ANY, out);
+        self.entities.causes().write(Span::ANY, out);
         for kind in &schema.kinds {
             for (slot, key, _) in rosters[kind.index].in_key_order() {
                 out.flag(true);
@@ -199,15 +199,11 @@ impl<'w, T: Component> Values<'w, T> {
     /// afresh, every value is new. Elsewhere there are none; see [`Self::changed_in_step`].
     pub fn changes(&self) -> impl Iterator<Item = Change<'w, T>> + use<'w, T> {
         let Self { column, roster, marks, all_new } = *self;
-        let mut changed: Vec<(Key, Slot)> = Vec::new();
-        if all_new {
-            let everyone = roster.in_key_order().filter(|&(slot, ..)| column.now(slot).is_some());
-            changed.extend(everyone.map(|(slot, key, _)| (key, slot)));
-        } else {
-            marks.fresh.iter().for_each(|slot| changed.push((roster.occupants[slot].key, slot)));
-            changed.sort_unstable_by_key(|&(key, _)| key);
-        }
-        changed.into_iter().map(move |(key, slot)| Change {
+        let everyone = all_new.then(|| roster.in_key_order()).into_iter().flatten();
+        let everyone =
+            everyone.filter_map(move |(slot, key, _)| column.now(slot).map(|_| (key, slot)));
+        let changed = if all_new { &[][..] } else { &marks.fresh_in_order };
+        everyone.chain(changed.iter().copied()).map(move |(key, slot)| Change {
             id: Id::wrap(key),
             before: column.before(slot).filter(|_| !all_new),
             after: column.now(slot),

@@ -1,13 +1,12 @@
 //! Keeping modifier arrays up to date, and ending effects on time.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::arrays::{Definition, Slots};
+use super::effects::ActiveEffects;
 use super::explain::{Totals, effects_reaching};
 use super::{Effects, Layout, Modified, Modifiers, Templates};
-use crate::ecs::{Entities, Faction, Global, Id, Kind, Schema, Settled, SlotSet};
-use crate::num::Tick;
+use crate::ecs::{Alarms, Entities, Faction, Global, Id, Kind, Schema, Settled, SlotSet};
 
 /// State that follows from the world's effects, and is never hashed or saved.
 pub(crate) trait AnyModifierCache: Send + Sync {
@@ -30,11 +29,11 @@ pub(crate) trait AnyModifierCache: Send + Sync {
 }
 
 /// When each entity of a kind next has an effect to end.
-pub(crate) struct Expiries<K>(BTreeSet<(Tick, Id<K>)>);
+pub(crate) struct Expiries<K>(Alarms<Id<K>>);
 
 impl<K> Default for Expiries<K> {
     fn default() -> Self {
-        Self(BTreeSet::new())
+        Self(Alarms::default())
     }
 }
 
@@ -42,21 +41,21 @@ impl<K: Kind> AnyModifierCache for Expiries<K> {
     fn update(&mut self, world: &Entities) -> usize {
         let first_end = |it: &Effects<K>| it.active.iter().filter_map(|(_, it)| it.until).min();
         for change in Settled::new(world).values::<Effects<K>>().changes() {
-            if let Some(end) = change.before.and_then(first_end) {
-                self.0.remove(&(end, change.id));
+            let end = change.after.and_then(first_end);
+            if end != change.before.and_then(first_end) {
+                self.0.extend(end.map(|end| (end, change.id)));
             }
-            self.0.extend(change.after.and_then(first_end).map(|end| (end, change.id)));
         }
         0
     }
 
     fn reset(&mut self) {
-        self.0.clear();
+        *self = Self::default();
     }
 
     fn expire(&mut self, world: &mut Entities) {
         let now = world.tick;
-        for &(_, id) in self.0.iter().take_while(|(end, _)| *end <= now) {
+        while let Some(id) = self.0.ring(now) {
             if let Some(effects) = world.get_mut::<Effects<K>>(id) {
                 effects.active.retain(|_, effect| effect.lasts_into(now));
             }
@@ -69,6 +68,8 @@ pub(super) struct ModifierCache<K> {
     layout: Arc<Layout<K>>,
     dirty: SlotSet,
     is_invalid: bool,
+    /// What entities inherit: first those with no owner, then each faction's.
+    inherited: Vec<Vec<Totals>>,
     totals: Vec<Totals>,
 }
 
@@ -84,7 +85,8 @@ impl<K: Modified> ModifierCache<K> {
         schema.declare_kind::<K>().equipment.push(Arc::new(move |entity| {
             entity.add(Modifiers::<K> { values: bases.clone(), layout: shared.clone() });
         }));
-        Box::new(Self { layout, dirty: SlotSet::default(), is_invalid: false, totals: Vec::new() })
+        let (dirty, inherited, totals) = Default::default();
+        Box::new(Self { layout, dirty, is_invalid: true, inherited, totals })
     }
 
     fn mark_dirty(&mut self, world: &Entities) {
@@ -98,50 +100,74 @@ impl<K: Modified> ModifierCache<K> {
         }
         let global = changed(schema.component::<Effects<Global>>().index);
         if std::mem::take(&mut self.is_invalid) || global.iter().any(|it| !it.is_empty()) {
-            self.dirty.extend(0..roster.occupants.len());
+            self.inherited.resize(schema.factions.len() + 1, Vec::new());
+            self.inherit(world, None);
+            schema.all_factions().for_each(|faction| _ = self.inherit(world, Some(faction)));
+            return self.dirty.extend(0..roster.occupants.len());
         }
         let factions = world.content::<Templates>().faction_effects;
         let factions = factions.and_then(|it| schema.component_index(it.component)).map(changed);
         for faction in factions.into_iter().flatten().flat_map(SlotSet::iter) {
-            let owned = world.owned::<K>().by(Faction::new(faction as u16));
-            self.dirty.extend(owned.filter_map(|id| roster.slot(id.0)));
+            let faction = Faction::new(faction as u16);
+            // Most of a faction's effects touch no modifier of this kind.
+            if faction.index() < schema.factions.len() && self.inherit(world, Some(faction)) {
+                let owned = world.owned::<K>().by(faction);
+                self.dirty.extend(owned.filter_map(|id| roster.slot(id.0)));
+            }
+        }
+    }
+
+    /// Sums the effects that reach all of an owner's entities, and says whether that has changed.
+    fn inherit(&mut self, world: &Entities, owner: Option<Faction>) -> bool {
+        let (settled, templates) = (Settled::new(world), world.content::<Templates>());
+        let inherits = !world.schema.kind::<K>().stands_for_factions;
+        let owners = owner.zip(templates.faction_effects).filter(|_| inherits);
+        let global = settled.get::<Effects<Global>>(Global::ID).map(|it| &it.active);
+        self.totals.clear();
+        self.totals.resize(self.layout.definitions.len(), Totals::default());
+        self.count(world, global);
+        self.count(world, owners.and_then(|(owner, it)| (it.find)(settled, owner)));
+        let held = &mut self.inherited[place_of(owner)];
+        let has_changed = *held != self.totals;
+        held.clone_from(&self.totals);
+        has_changed
+    }
+
+    fn count(&mut self, world: &Entities, effects: Option<&ActiveEffects>) {
+        let Some(effects) = effects else { return };
+        let templates = world.content::<Templates>();
+        for ((template, _), active) in effects.iter().filter(|it| it.1.lasts_into(world.tick)) {
+            for entry in templates.entries(template) {
+                if let Some(&slot) = self.layout.slots.get(&entry.modifier.hash) {
+                    self.totals[slot].count(entry, active);
+                }
+            }
         }
     }
 }
 
-fn compute<K: Modified>(
-    world: &Entities,
-    id: Id<K>,
-    totals: &mut Vec<Totals>,
-    into: &mut Modifiers<K>,
-) {
-    let templates = world.content::<Templates>();
-    totals.clear();
-    totals.resize(into.layout.definitions.len(), Totals::default());
-    for (_, (template, _), active) in effects_reaching(Settled::new(world), id) {
-        for entry in templates.entries(template) {
-            if let Some(&slot) = into.layout.slots.get(&entry.modifier.hash) {
-                totals[slot].count(entry, active);
-            }
-        }
-    }
-    let sources = totals.iter().zip(&into.layout.definitions);
-    for (value, (totals, definition)) in into.values.as_mut().iter_mut().zip(sources) {
-        *value = totals.slot_value(definition.base);
-    }
+fn place_of(owner: Option<Faction>) -> usize {
+    owner.map_or(0, |it| it.index() + 1)
 }
 
 impl<K: Modified> AnyModifierCache for ModifierCache<K> {
     fn update(&mut self, world: &Entities) -> usize {
         self.mark_dirty(world);
-        let mut recomputed = 0;
-        for occupant in self.dirty.iter().map(|slot| world.roster::<K>().occupants[slot]) {
+        let (dirty, mut recomputed) = (std::mem::take(&mut self.dirty), 0);
+        for occupant in dirty.iter().map(|slot| world.roster::<K>().occupants[slot]) {
             let Some(entity) = occupant.entity else { continue };
+            let own = Settled::new(world).get::<Effects<K>>(Id::wrap(occupant.key));
+            self.totals.clone_from(&self.inherited[place_of(occupant.owner)]);
+            self.count(world, own.map(|it| &it.active));
             let mut array =
                 world.hecs.get::<&mut Modifiers<K>>(entity).expect("spawns are equipped");
-            compute(world, Id::wrap(occupant.key), &mut self.totals, &mut array);
+            let sources = self.totals.iter().zip(&self.layout.definitions);
+            for (value, (totals, definition)) in array.values.as_mut().iter_mut().zip(sources) {
+                *value = totals.slot_value(definition.base);
+            }
             recomputed += 1;
         }
+        self.dirty = dirty;
         recomputed
     }
 
@@ -149,12 +175,27 @@ impl<K: Modified> AnyModifierCache for ModifierCache<K> {
         self.is_invalid = true;
     }
 
+    fn reset(&mut self) {
+        self.invalidate();
+    }
+
     fn find_stale(&self, world: &Entities) -> Option<String> {
-        let mut fresh = Modifiers::<K> { values: K::Slots::EMPTY, layout: self.layout.clone() };
+        let (templates, mut totals) = (world.content::<Templates>(), Vec::new());
         let (_, key, _) = world.roster::<K>().in_key_order().find(|&(_, key, entity)| {
-            compute(world, Id::wrap(key), &mut Vec::new(), &mut fresh);
+            totals.clear();
+            totals.resize(self.layout.definitions.len(), Totals::default());
+            for (_, (template, _), active) in
+                effects_reaching::<K>(Settled::new(world), Id::wrap(key))
+            {
+                for entry in templates.entries(template) {
+                    let slot = self.layout.slots.get(&entry.modifier.hash);
+                    slot.into_iter().for_each(|&slot| _ = totals[slot].count(entry, active));
+                }
+            }
+            let fresh =
+                totals.iter().zip(&self.layout.definitions).map(|(it, of)| it.slot_value(of.base));
             let cached = world.hecs.get::<&Modifiers<K>>(entity);
-            !cached.is_ok_and(|cached| cached.values.as_ref() == fresh.values.as_ref())
+            !cached.is_ok_and(|cached| fresh.zip(cached.values.as_ref()).all(|(a, &b)| a == b))
         })?;
         Some(format!("the modifiers of {} {}", K::NAME, world.schema.kind::<K>().key_name(key)))
     }

@@ -1,26 +1,26 @@
 //! The effects that are active on an entity.
 
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 use fogline_macros::{Component, Field};
 use serde::{Deserialize, Serialize};
 
-use super::Templates;
+use super::{Label, Templates};
 use crate::ecs::{Entities, Id, Keyed, Kind};
-use crate::num::{Decimal, Tick};
+use crate::num::{Decimal, Tick, name_hash};
 
 /// One application of an [`EffectTemplate`](crate::EffectTemplate).
 ///
 /// An entity has at most one effect of a template from each source, and any number in all.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Effect {
-    key: EffectKey,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Effect<'a> {
+    template: &'a str,
+    source: &'a str,
     active: Active,
 }
 
 /// The template's name, and the source's.
-pub(crate) type EffectKey = (Arc<str>, Arc<str>);
+pub(crate) type EffectKey = (Label, Label);
 
 #[derive(Field, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Active {
@@ -34,17 +34,17 @@ impl Active {
     }
 }
 
-impl Effect {
+impl<'a> Effect<'a> {
     /// The template of this name, at full strength and for good.
-    pub fn new(template: &str) -> Self {
+    pub fn new(template: &'a str) -> Self {
         let active = Active { strength: Decimal::ONE, until: None };
-        Self { key: (template.into(), "".into()), active }
+        Self { template, source: "", active }
     }
 
     /// Names what caused it. Effects of one template from different sources add up.
     #[must_use]
-    pub fn source(self, source: &str) -> Self {
-        Self { key: (self.key.0, source.into()), ..self }
+    pub fn source(self, source: &'a str) -> Self {
+        Self { source, ..self }
     }
 
     /// Scales each of the template's entries.
@@ -114,11 +114,12 @@ impl Entities {
     pub fn add_effect<K: Kind>(
         &mut self,
         id: impl Into<Id<K>>,
-        effect: Effect,
+        effect: Effect<'_>,
     ) -> Result<(), EffectError> {
-        let (id, Effect { key, active }) = (id.into(), effect);
-        let template = self.content::<Templates>().by_name.get(&key.0);
-        let template = template.ok_or_else(|| EffectError::UnknownTemplate(key.0.to_string()))?;
+        let (id, Effect { template: name, source, active }) = (id.into(), effect);
+        let template = self.content::<Templates>().get(name_hash(name));
+        let template = template.ok_or_else(|| EffectError::UnknownTemplate(name.into()))?;
+        let key = (template.name.clone().into(), Label::of(source));
         let level = template.level.unwrap_or(self.schema.top_level());
         if self.get_mut::<Effects<K>>(id).is_none() {
             self.insert(id, Effects::<K>::default());
@@ -135,7 +136,10 @@ impl Entities {
 
     /// Ends the effect with this one's template and source, and says whether it was active.
     #[track_caller]
-    pub fn remove_effect<K: Kind>(&mut self, id: impl Into<Id<K>>, effect: &Effect) -> bool {
-        self.get_mut::<Effects<K>>(id).and_then(|it| it.active.remove(&effect.key)).is_some()
+    pub fn remove_effect<K: Kind>(&mut self, id: impl Into<Id<K>>, effect: Effect<'_>) -> bool {
+        let Some(Effects { active, .. }) = self.get_mut::<Effects<K>>(id) else { return false };
+        let before = active.iter().len();
+        active.retain(|key, _| (&*key.0, &*key.1) != (effect.template, effect.source));
+        active.iter().len() < before
     }
 }

@@ -52,7 +52,7 @@ pub struct Explanation {
 }
 
 /// The sums of one modifier's entries, wide enough that their order cannot matter.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Totals {
     added: i128,
     factor: i128,
@@ -67,6 +67,23 @@ impl Totals {
             Operation::Multiply => self.factor += i128::from(amount.raw()),
         }
         amount
+    }
+
+    /// What some effects give one modifier.
+    #[inline]
+    pub fn of<'a>(
+        modifier: u64,
+        templates: &Templates,
+        effects: impl Iterator<Item = (Scope, &'a EffectKey, &'a Active)>,
+    ) -> Self {
+        let mut totals = Self::default();
+        effects.for_each(|(_, (template, _), active)| {
+            let entries = templates.entries(template).iter();
+            entries
+                .filter(|it| it.modifier.hash == modifier)
+                .for_each(|it| _ = totals.count(it, active));
+        });
+        totals
     }
 
     /// All that was counted, whatever its operation.
@@ -96,8 +113,8 @@ impl Explanation {
             let entries = templates.entries(effect).iter();
             for entry in entries.filter(|entry| entry.modifier.hash == modifier.hash) {
                 contributions.push(Contribution {
-                    effect: effect.clone(),
-                    source: source.clone(),
+                    effect: effect.clone().into(),
+                    source: source.clone().into(),
                     scope,
                     operation: entry.operation,
                     amount: totals.count(entry, active),

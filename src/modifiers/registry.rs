@@ -1,15 +1,14 @@
 //! The modifiers and effect templates that a game registers.
 
 use std::any::TypeId;
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::arrays::{Definition, Slots};
 use super::cache::ModifierCache;
 use super::effects::{ActiveEffects, Effects};
-use super::{AnyModifierCache, Modified, Modifier};
+use super::{AnyModifierCache, Label, Modified, Modifier};
 use crate::ecs::{BuildError, Faction, Kind, Level, PublicId, Schema, Settled};
-use crate::num::Decimal;
+use crate::num::{Decimal, name_hash};
 
 /// How an entry of an effect acts on a modifier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,14 +82,29 @@ pub(super) struct FactionEffects {
 pub(crate) struct Templates {
     /// Every modifier that has a slot.
     pub modifiers: Vec<Definition>,
-    /// Looked up for every effect whenever a modifier is worked out, which a tree makes slow.
-    pub by_name: HashMap<Arc<str>, EffectTemplate>,
+    /// By the hash of their names.
+    by_name: foldhash::HashMap<u64, EffectTemplate>,
     pub(super) faction_effects: Option<FactionEffects>,
 }
 
 impl Templates {
-    pub fn entries(&self, template: &str) -> &[Entry] {
-        self.by_name.get(template).map_or(&[], |template| &template.entries)
+    #[inline]
+    pub fn get(&self, name_hash: u64) -> Option<&EffectTemplate> {
+        self.by_name.get(&name_hash)
+    }
+
+    #[inline]
+    pub fn entries(&self, template: &Label) -> &[Entry] {
+        self.get(template.hash).map_or(&[], |template| &template.entries)
+    }
+
+    /// In no order.
+    pub fn all(&self) -> impl Iterator<Item = &EffectTemplate> {
+        self.by_name.values()
+    }
+
+    pub fn insert(&mut self, template: EffectTemplate) {
+        self.by_name.insert(name_hash(&template.name), template);
     }
 }
 
@@ -149,7 +163,7 @@ impl ModifierSetup {
                 return Err(BuildError::unregistered(name, "modifier", entry.modifier.name));
             }
         }
-        let by_name = self.templates.into_iter().map(|it| (it.name.clone(), it)).collect();
+        let by_name = self.templates.into_iter().map(|it| (name_hash(&it.name), it)).collect();
         let modifiers = self.kinds.iter().flat_map(|kind| &kind.definitions).copied().collect();
         schema.set_content(Templates { modifiers, by_name, faction_effects: self.faction_effects });
         let install = |KindSetup { name, capacity, mut definitions, install }| {

@@ -28,6 +28,6 @@ pub(crate) use protocol::{
     Acknowledgement, INPUT_BYTES, Input, MOST_HELMS, Report, STAMP_REACH, Steered, describe_message,
 };
 pub use protocol::{Dismissal, JoinRefusal};
-pub use replication::{FeedId, Mirror, Replicator};
+pub use replication::{ComponentTraffic, FeedId, Mirror, Replicator};
 pub(crate) use server::SENDS_PER_SECOND;
 pub use server::{MemberReport, Server, ServerEvent, ServerOptions};

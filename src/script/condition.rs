@@ -150,6 +150,25 @@ impl<K: Kind> Condition<K> {
         Self { untyped, kind: kind.index as u8, count: kind.public_count(), marker: PhantomData }
     }
 
+    #[track_caller]
+    pub(crate) fn of_polled_events(schema: &Schema) -> Vec<(String, Self)> {
+        let (Some(scripts), kind) = (schema.find_content::<Scripts>(), schema.kind::<K>().index)
+        else {
+            return Vec::new();
+        };
+        let events = scripts.definitions.events.all.iter();
+        let polled = events.filter(|it| it.polling.is_some() && usize::from(it.kind) == kind);
+        let with_trigger = polled.filter_map(|event| {
+            let untyped =
+                UntypedCondition { trigger: event.trigger.clone()?, digest: scripts.digest() };
+            Some((
+                schema.content::<Names>().text(event.origin.name).into(),
+                Self::new(untyped, schema),
+            ))
+        });
+        with_trigger.collect()
+    }
+
     #[inline]
     fn subject(&self, id: PublicId<K>) -> Subject {
         if id.0 < self.count { Subject::new(self.kind, id.0) } else { Subject::NOBODY }
@@ -180,8 +199,8 @@ impl<K: Kind> Condition<K> {
         let reader = Reader::from(world);
         columns.begin_poll();
         let wanted = (self.kind, Some(self.untyped.trigger(&reader)));
-        let mask = columns.select((&reader, world.entities), wanted, &mut |_| {});
-        Some(indexes(mask.ok()?).map(PublicId::new))
+        let mask = columns.select((&reader, world.entities), wanted, None);
+        Some(indexes(mask?).map(PublicId::new))
     }
 }
 

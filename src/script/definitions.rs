@@ -133,6 +133,20 @@ pub(super) struct OnActionScript {
     pub lotteries: Vec<Vec<(Name, Decimal)>>,
 }
 
+/// An event or an effect that polls test, by its place in its catalogue.
+#[derive(Clone, Copy)]
+pub(super) enum Polled {
+    Event(u32),
+    Effect(u32),
+}
+
+/// It is tested on each tick that leaves the remainder `phase` when divided by `period`.
+pub(super) struct Turn {
+    pub polled: Polled,
+    pub period: u32,
+    pub phase: u32,
+}
+
 /// Definitions of one sort, in the order of their files, and by name.
 pub(super) struct Catalogue<T> {
     pub all: Vec<T>,
@@ -164,10 +178,21 @@ pub(super) struct Definitions {
     pub decisions: Catalogue<DecisionScript>,
     pub effects: Catalogue<ControlledEffect>,
     pub on_actions: Catalogue<OnActionScript>,
+    /// What polls test, so that they need not read every definition to find what is due.
+    pub timetable: Vec<Turn>,
     /// By the name of their template.
-    pub controlled: std::collections::HashMap<Arc<str>, Name>,
+    pub controlled: foldhash::HashMap<Arc<str>, Name>,
     /// For each family of switches, its kind and its effects.
     pub families: Vec<(u8, Vec<Name>)>,
     /// Each with its template, and its kind.
     pub hooks: Vec<(Arc<str>, u8, super::keywords::Hook)>,
+}
+
+impl Definitions {
+    pub fn origin_of(&self, polled: Polled) -> &Origin {
+        match polled {
+            Polled::Event(place) => &self.events.all[place as usize].origin,
+            Polled::Effect(place) => &self.effects.all[place as usize].origin,
+        }
+    }
 }

@@ -4,11 +4,13 @@ use std::any::Any;
 use std::fmt::Debug;
 
 use super::Scripts;
-use super::state::{Entries, Runtime, Store, Stores, Subject};
-use crate::ecs::{Column, Component, Entities, Faction, Field, FieldOf, Global, Kind, Level};
-use crate::ecs::{PublicId, Schema, SeenRows, Settled, Slot, Source};
+use super::state::{Runtime, Store, Stores, Subject};
+use crate::ecs::{
+    Column, Component, Entities, Entries, Faction, Field, FieldOf, Global, Kind, Level,
+};
+use crate::ecs::{Occupant, PublicId, Schema, SeenRows, Settled, Slot, Source};
 use crate::modifiers::{Active, Definition, EffectKey, Modifier, Scope, Templates, Totals};
-use crate::num::{Decimal, Now, Tick};
+use crate::num::{Decimal, Now, Tick, name_hash};
 use crate::visibility::{Origin, View};
 
 /// What a trigger reads: the world, or one faction's view of it.
@@ -100,6 +102,40 @@ impl<'a> Reader<'a> {
         self.field_at(info.index, info.kind, id.0, field)
     }
 
+    /// As [`get`](Self::get), for many entities: the field is looked up once.
+    #[inline]
+    #[track_caller]
+    pub fn column<F: FieldOf>(
+        &self,
+        field: F,
+    ) -> impl Fn(PublicId<<F::Component as Component>::Kind>) -> Option<&'a F::Value> + use<'a, F>
+    {
+        let (reader, info) = (*self, self.schema.component::<F::Component>());
+        let count = self.schema.kinds[info.kind].public_count();
+        let world = self.world_at(info.kind, F::Component::FIELDS[F::PLACE].1);
+        let column = world.map(|it| Column::from_any(&*it.columns[info.index]));
+        move |id| match column {
+            _ if id.0 >= count => None,
+            Some(column) => Some(field.of(column.now(id.index())?)),
+            None => reader.field_if_known(info.index, info.kind, id.0, field),
+        }
+    }
+
+    /// The world, if the reader is on it or knows every scenario entity of a kind at `level`.
+    #[inline]
+    fn world_at(&self, kind: usize, level: Level) -> Option<&'a Entities> {
+        match self.source {
+            Place::World(world, _) => Some(world),
+            Place::View(view) => view.server_world().filter(|_| self.is_common(kind, level)),
+        }
+    }
+
+    /// Whether every faction knows every entity of a kind at `level`.
+    #[inline]
+    pub(super) fn is_common(&self, kind: usize, level: Level) -> bool {
+        level != Level::UNKNOWN && level <= self.schema.kinds[kind].floor
+    }
+
     #[inline]
     pub(super) fn field_at<F: FieldOf>(
         &self,
@@ -108,11 +144,11 @@ impl<'a> Reader<'a> {
         handle: u32,
         field: F,
     ) -> Option<&'a F::Value> {
-        match self.source {
-            Place::World(world, _) => {
+        match self.world_at(kind, F::Component::FIELDS[F::PLACE].1) {
+            Some(world) => {
                 Some(field.of(Column::from_any(&*world.columns[component]).now(handle as Slot)?))
             }
-            Place::View(_) => self.field_if_known(component, kind, handle, field),
+            None => self.field_if_known(component, kind, handle, field),
         }
     }
 
@@ -157,8 +193,7 @@ impl<'a> Reader<'a> {
         visit: impl FnMut(u32),
     ) -> Option<()> {
         let kind = &self.schema.kinds[kind];
-        let owner_level = self.owner_level(kind.index);
-        let is_common = owner_level != Level::UNKNOWN && owner_level <= kind.floor;
+        let is_common = self.is_common(kind.index, self.owner_level(kind.index));
         let (world, is_whole) = match self.source {
             Place::World(world, _) => (Some(world), true),
             Place::View(view) => (view.server_world(), is_common || view.faction() == by),
@@ -195,7 +230,7 @@ impl<'a> Reader<'a> {
             Place::World(world, _) => return Some(in_world(world)),
             Place::View(view) => view,
         };
-        let is_common = |level| level != Level::UNKNOWN && level <= kind.floor;
+        let is_common = |level| self.is_common(kind.index, level);
         let is_own = view.faction() == owner && needed != Level::UNKNOWN;
         if !(is_own || is_common(needed) && is_common(self.owner_level(kind.index))) {
             return None;
@@ -220,10 +255,11 @@ impl<'a> Reader<'a> {
     /// Whether an entity has an effect of this template, from any source.
     #[track_caller]
     pub fn has_effect<K: Kind>(&self, id: PublicId<K>, template: &str) -> Option<bool> {
-        let level = self.content::<Templates>().by_name.get(template).and_then(|it| it.level);
+        let template = name_hash(template);
+        let level = self.content::<Templates>().get(template).and_then(|it| it.level);
         let level = level.unwrap_or(self.schema.top_level());
         let effects = self.entries(Subject::of(self.schema, id), level, |it| &it.effects)?;
-        Some(effects.from(None).any(|((name, _), _)| **name == *template))
+        Some(effects.from(None).any(|((name, _), _)| name.hash == template))
     }
 
     /// The entity's values, if the reader knows it at `level`.
@@ -233,12 +269,37 @@ impl<'a> Reader<'a> {
             Place::World(world, _) => return Some(Held::World(world, handle as Slot, None)),
             Place::View(view) => view,
         };
+        // An owner knows all that can be known, and most of what scripts read is the faction's own.
+        if let Some(world) = view.server_world()
+            && handle < self.schema.kinds[kind].public_count()
+            && let Occupant { owner, entity: Some(_), .. } =
+                world.rosters[kind].occupants[handle as Slot]
+            && owner == Some(view.faction())
+        {
+            let held = Held::World(world, handle as Slot, Some(self.schema.top_level()));
+            return (level != Level::UNKNOWN).then_some(held);
+        }
         let entry = view.entry(kind, handle)?;
         let known = entry.standing.level();
         (level != Level::UNKNOWN && known >= level).then(|| match view.origin {
             Origin::Server(world, _) => Held::World(world, entry.live_at as Slot, Some(known)),
             Origin::Copy(copy) => Held::Copy(&copy.kinds[kind].rows, entry.live_at),
         })
+    }
+
+    /// Whether the reader knows a subject at `level`.
+    #[inline]
+    pub(super) fn knows(&self, subject: Subject, level: Level) -> bool {
+        self.reach(subject.kind().into(), subject.index(), level).is_some()
+    }
+
+    /// The scripts' indexes, which a view may read only for what it [knows](Self::knows).
+    #[inline]
+    pub(super) fn runtime(&self) -> Option<&'a Runtime> {
+        match self.source {
+            Place::World(_, runtime) => Some(runtime),
+            Place::View(view) => view.server_world().map(Runtime::of),
+        }
     }
 
     /// One of a subject's collections, if the reader knows the subject at `level`.
@@ -318,13 +379,6 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn modifier_totals(&self, subject: Subject, modifier: u64) -> Option<Totals> {
-        let (templates, mut totals) = (self.content::<Templates>(), Totals::default());
-        for (_, (template, _), active) in self.effects_reaching(subject)? {
-            let entries = templates.entries(template).iter();
-            for entry in entries.filter(|entry| entry.modifier.hash == modifier) {
-                totals.count(entry, active);
-            }
-        }
-        Some(totals)
+        Some(Totals::of(modifier, self.content(), self.effects_reaching(subject)?))
     }
 }

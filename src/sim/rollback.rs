@@ -1,12 +1,12 @@
 //! Going back a few ticks, and forward again with a command that came late.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::storage::Entry;
 use super::{Sim, SimBuilder};
 use crate::commands::{Command, Logged, Order, Outcome, SubmitError};
-use crate::ecs::{Faction, Schema};
+use crate::ecs::{Faction, FastMap, Schema};
 use crate::num::Tick;
 use crate::script::{Scripts, play};
 
@@ -29,7 +29,7 @@ pub enum RollbackError {
 struct Point {
     steps: u64,
     tick: Tick,
-    causes: BTreeMap<(u64, u64), u32>,
+    causes: FastMap<(u64, u64), u32>,
     schema: Arc<Schema>,
     /// How many orders the step ran.
     orders: usize,

@@ -65,7 +65,7 @@ impl Ruleset {
 
     /// The effect template of this name, whether Rust or a script defines it.
     pub fn effect_template(&self, name: &str) -> Option<&EffectTemplate> {
-        self.content::<Templates>()?.by_name.get(name)
+        self.content::<Templates>()?.get(crate::num::name_hash(name))
     }
 
     /// How soon changes to an entity of a view are sent.

@@ -75,6 +75,12 @@ impl Sim {
         Ok(Condition::new(self.compile_snippet(&snippet)?, &self.world.schema))
     }
 
+    /// The id and trigger of each active event for entities of kind `K` that is polled and has one.
+    #[track_caller]
+    pub fn polled_triggers<K: Kind>(&self) -> Vec<(String, Condition<K>)> {
+        Condition::of_polled_events(&self.world.schema)
+    }
+
     /// Runs an effect for an entity, in a step of its own.
     ///
     /// This is for tests and editors: nothing is logged, so the log no longer replays the match.

@@ -14,7 +14,7 @@ use super::{GameSource, Ruleset, SimBuilder};
 use crate::commands::{
     Command, CommandQueue, Executed, Logged, Order, Outcome, Packed, SubmitError,
 };
-use crate::ecs::{BitWriter, Faction, Key, Schema, Settled, StateHash};
+use crate::ecs::{BitWriter, Faction, Key, Schema, Settled, StateHash, Stopwatch, Timing, Work};
 use crate::modifiers::AnyModifierCache;
 use crate::num::{Now, Seed};
 use crate::script::{History, Scripts, play};
@@ -115,6 +115,7 @@ impl Sim {
         self.settle();
         play::start(&mut self.world, history);
         self.conclude(false);
+        self.world.compact_storage();
         self.restart_undo_log();
     }
 
@@ -173,6 +174,7 @@ impl Sim {
     /// Lets the AI give its commands, runs all that are queued, advances the date, ends effects,
     /// fires timers, runs the systems that are due, and then the scripts.
     pub fn tick(&mut self) {
+        let _lap = self.lap("other");
         self.begin_step();
         self.play_ai();
         self.finish_step(true);
@@ -180,6 +182,7 @@ impl Sim {
 
     /// A step or a tick in which the AI has no turn.
     pub(super) fn run_queued(&mut self, is_tick: bool) {
+        let _lap = self.lap("other");
         self.begin_step();
         self.finish_step(is_tick);
     }
@@ -191,6 +194,7 @@ impl Sim {
         }
         self.conclude(is_tick);
         if is_tick {
+            let _lap = self.lap("forgetting");
             self.knowledge.forget(&self.world);
         }
         self.end_step(is_tick);
@@ -207,6 +211,7 @@ impl Sim {
         self.schedule.handle_events(&mut self.world, &self.workers);
         self.schedule.run_tick(&mut self.world, &self.workers);
         self.handle_events();
+        self.timed("finding changes", |sim| sim.world.refresh_shadows());
         play::run_tick(&mut self.world);
     }
 
@@ -269,6 +274,7 @@ impl Sim {
         }
         let Self { ruleset, world, knowledge, ai_seed, .. } = &*self;
         let Some(ai) = &ruleset.ai else { return };
+        let _lap = world.stopwatch.lap(Work::Ai, "all turns");
         let is_due = |faction: &Faction| {
             self.played_by_ai[faction.index()]
                 && Key((*faction).into()).is_due(world.tick, ai.period)
@@ -321,7 +327,7 @@ impl Sim {
             }
             self.settle();
         }
-        play::list_decisions(&mut self.world, &self.knowledge, is_tick);
+        play::list_decisions(&mut self.world, &self.knowledge, &self.workers, is_tick);
         self.settle();
     }
 
@@ -340,16 +346,48 @@ impl Sim {
     pub(crate) fn settle(&mut self) {
         self.handle_events();
         self.knowledge.disclose(&mut self.world);
-        if self.world.find_changes() {
+        if self.timed("finding changes", |sim| sim.world.find_changes()) {
             self.update_modifiers();
-            self.knowledge.update(&self.world, self.steps == 0);
+            self.timed("sight", |sim| sim.knowledge.update(&sim.world, sim.steps == 0));
             self.world.accept_changes();
         }
     }
 
     pub(super) fn update_modifiers(&mut self) {
+        let _lap = self.lap("modifiers");
         self.arrays_recomputed +=
             self.caches.iter_mut().map(|it| it.update(&self.world)).sum::<usize>();
+    }
+
+    /// Times a part of the engine's own work, until the result is dropped.
+    fn lap(&self, name: &str) -> Option<impl Drop + use<>> {
+        self.world.stopwatch.lap(Work::Engine, name)
+    }
+
+    fn timed<R>(&mut self, name: &str, work: impl FnOnce(&mut Self) -> R) -> R {
+        let _lap = self.lap(name);
+        work(self)
+    }
+
+    /// Starts timing every system, script and command from zero. That slows the match a little, and
+    /// changes nothing else.
+    ///
+    /// ```
+    /// # use fogline::{Game, Work, strategy::Strategy};
+    /// let mut sim = Strategy::earth().builder().seed(1).threads(1).build()?;
+    /// sim.start_profile();
+    /// sim.run_days(3);
+    /// assert!(sim.profile().iter().any(|it| it.work == Work::System && it.name.ends_with("march")));
+    /// # Ok::<(), fogline::BuildError>(())
+    /// ```
+    pub fn start_profile(&mut self) {
+        self.world.stopwatch = Stopwatch::running();
+    }
+
+    /// Where the time has gone since [`start_profile`](Self::start_profile), the slowest first. On one
+    /// thread the parts add up to the whole; on more, some overlap.
+    pub fn profile(&self) -> Vec<Timing> {
+        self.world.stopwatch.timings()
     }
 
     /// The whole world, as of the last step.

@@ -1,16 +1,17 @@
 //! Enemies in one province fight, a day at a time, until one side is gone or has fled, or peace is made.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::modifiers::{DISCIPLINE, FIRE_DAMAGE, MORALE_DAMAGE, SHOCK_DAMAGE};
 use super::modifiers::{LAND_MORALE, NAVAL_MORALE};
 use super::morale::{refuge, shake};
+use super::relations::are_at_war;
 use super::standing::add_prestige;
-use super::{Activity, Army, Diplomacy, Holding, Map, March, Nation, ProvinceId, Unit};
-use crate::{Component, Kind, Rolls, Tick};
-use crate::{Content, Decimal, Deferred, Event, Faction, Id, Modifier, Modifiers, Now, Query};
+use super::{Activity, Army, Diplomacy, Holding, Location, Map, March, Nation, ProvinceId, Unit};
+use crate::{
+    Component, Decimal, Event, Faction, Id, Kind, Linked, Modifier, Query, Row, Tick, World,
+};
 
 /// An army with fewer men than this is gone.
 pub(super) const FEWEST_MEN: u32 = 100;
@@ -44,12 +45,12 @@ pub struct BattleReport {
     pub survivors: u32,
 }
 
-fn report(id: Id<Unit>, army: &Army, ended: Tick, deferred: &mut Deferred<'_>) {
-    let is_destroyed = army.men < FEWEST_MEN;
+fn report(world: &mut World, id: Id<Unit>, army: &Army) {
+    let (is_destroyed, ended) = (army.men < FEWEST_MEN, world.now().tick());
     let survivors = if is_destroyed { 0 } else { army.men };
     let report =
         BattleReport { owner: army.owner, province: army.location, ended, is_destroyed, survivors };
-    deferred.write(move |world| _ = world.report(id, DAYS_OF_A_REPORT, report));
+    world.report(id, DAYS_OF_A_REPORT, report);
 }
 
 /// An army was destroyed in battle.
@@ -62,11 +63,10 @@ pub struct ArmyDestroyed {
     pub province: ProvinceId,
 }
 
-type Present<'a> = (Id<Unit>, (&'a mut Army, &'a mut March, &'a Modifiers<Unit>));
-
 /// One nation's armies in a province.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Side {
+    nation: Faction,
     men: Decimal,
     power: Decimal,
     enemy_men: Decimal,
@@ -74,95 +74,121 @@ struct Side {
     losses: Option<Decimal>,
 }
 
+type Sides = SmallVec<[Side; 8]>;
+
+/// The first army in each province looks for enemies there. Battles are few, and are fought after.
 pub(super) fn fight(
-    mut armies: Query<'_, (&mut Army, &mut March, &Modifiers<Unit>)>,
-    nations: Query<'_, &Diplomacy>,
-    holdings: Query<'_, &Holding>,
-    map: Content<'_, Map>,
-    rolls: Rolls<'_>,
-    now: Now<'_>,
-    mut deferred: Deferred<'_>,
+    row: &mut Row<'_, Unit>,
+    army: &Army,
+    armies_in: &Linked<'_, Location>,
+    armies: &Query<'_, &Army>,
+    nations: &Query<'_, &Diplomacy>,
 ) {
-    // The calendar sets the phase, so that a battle needs no state of its own.
-    let phase = if now.days_since(Tick(0)).is_multiple_of(2) { FIRE_DAMAGE } else { SHOCK_DAMAGE };
-    let mut armies: Vec<Present<'_>> = armies.iter_mut().collect();
-    armies.sort_by_key(|(_, (army, ..))| army.location);
-    for present in armies.chunk_by_mut(|(_, (a, ..)), (_, (b, ..))| a.location == b.location) {
-        let (province, first_owner) = (present[0].1.0.location, present[0].1.0.owner);
-        let is_shared = present.iter().any(|(_, (army, ..))| army.owner != first_owner);
-        let sides = if is_shared {
-            exchange_blows(present, phase, &nations, &rolls)
-        } else {
-            BTreeMap::new()
-        };
-        for (id, (army, march, modifiers)) in present {
-            let Some(losses) = sides.get(&army.owner).and_then(|side| side.losses) else {
-                if army.activity == Activity::Fighting {
-                    army.activity = Activity::Resting;
-                    report(*id, army, now.tick(), &mut deferred);
-                }
-                continue;
-            };
-            let field = holdings.get(province);
-            let losses = field.map_or(losses, |it| losses * exposure(army, modifiers, it, &map));
-            let fallen = (Decimal::from(army.men) * losses.min(Decimal::ONE)).floor() as u32;
-            (army.men, army.activity) =
-                (army.men.saturating_sub(fallen.max(1)), Activity::Fighting);
-            shake(army, losses);
-            let side = sides[&army.owner];
-            if army.men < FEWEST_MEN {
-                report(*id, army, now.tick(), &mut deferred);
-                deferred.despawn(*id);
-                deferred.emit(ArmyDestroyed { owner: army.owner, province });
-                let enemies =
-                    nations.get(Nation::of(army.owner)).into_iter().flat_map(|it| it.wars.keys());
-                for &victor in enemies.filter(|enemy| sides.contains_key(enemy)) {
-                    deferred.write(move |world| add_prestige(world, victor, PRESTIGE_AN_ARMY));
-                }
-            } else if army.morale == 0
-                && side.enemy_men < side.men * OVERWHELMING_ODDS
-                && let Some(own) = nations.get(Nation::of(army.owner))
-                && let Some(refuge) = refuge(army, own, &holdings, &map)
-            {
-                report(*id, army, now.tick(), &mut deferred);
-                (army.location, army.activity) = (refuge, Activity::Resting);
-                march.route.clear();
+    let (province, mut present) = (army.location, armies_in.to(army.location));
+    if present.next() != Some(row.id()) {
+        return;
+    }
+    let (mut has_battle, mut owners) =
+        (army.activity == Activity::Fighting, SmallVec::<[Faction; 8]>::new());
+    owners.push(army.owner);
+    for other in present.filter_map(|id| armies.get(id)) {
+        has_battle |= other.activity == Activity::Fighting;
+        if !has_battle && !owners.contains(&other.owner) {
+            let own = nations.get(Nation::of(other.owner));
+            has_battle = own.is_some_and(|own| owners.iter().any(|it| own.wars.contains_key(it)));
+            owners.push(other.owner);
+        }
+    }
+    if has_battle {
+        row.write(move |world| battle(world, province));
+    }
+}
+
+/// One day's fighting. It also stands down the armies whose enemies have gone.
+fn battle(world: &mut World, province: ProvinceId) {
+    let armies_in = world.linked::<Location>();
+    let present = armies_in.to(province).filter_map(|id| Some((id, world.get::<Army>(id)?)));
+    let present: SmallVec<[_; 32]> = present.collect();
+    let sides = exchange_blows(world, &present);
+    for &(id, mut army) in &present {
+        let side = sides.iter().find(|side| side.nation == army.owner);
+        match side.and_then(|side| Some((side, side.losses?))) {
+            Some((side, losses)) => suffer(world, (id, &mut army), side, losses),
+            None if army.activity == Activity::Fighting => {
+                army.activity = Activity::Resting;
+                report(world, id, &army);
+            }
+            None => continue,
+        }
+        if army.men >= FEWEST_MEN || army.activity != Activity::Fighting {
+            world.get_mut(id).into_iter().for_each(|held| *held = army);
+            continue;
+        }
+        report(world, id, &army);
+        world.despawn(id);
+        world.emit(ArmyDestroyed { owner: army.owner, province });
+        for victor in sides.iter().map(|side| side.nation) {
+            if are_at_war(world, [army.owner, victor]) {
+                add_prestige(world, victor, PRESTIGE_AN_ARMY);
             }
         }
     }
 }
 
+/// An army takes its losses, and flees if they break it.
+fn suffer(world: &mut World, (id, army): (Id<Unit>, &mut Army), side: &Side, losses: Decimal) {
+    let field = world.get::<Holding>(army.location);
+    let losses = field.map_or(losses, |field| losses * exposure(world, (id, army), field));
+    let fallen = (Decimal::from(army.men) * losses.min(Decimal::ONE)).floor() as u32;
+    (army.men, army.activity) = (army.men.saturating_sub(fallen.max(1)), Activity::Fighting);
+    shake(army, losses);
+    if army.men >= FEWEST_MEN
+        && army.morale == 0
+        && side.enemy_men < side.men * OVERWHELMING_ODDS
+        && let Some(refuge) = refuge(world, army)
+    {
+        report(world, id, army);
+        (army.location, army.activity) = (refuge, Activity::Resting);
+        world.get_mut::<March>(id).into_iter().for_each(|march| march.route.clear());
+    }
+}
+
+fn modifier(world: &World, army: Id<Unit>, modifier: Modifier<Unit>) -> Decimal {
+    world.modifier(army, modifier).unwrap_or_default()
+}
+
 /// The factor that terrain and morale put on an army's losses.
-fn exposure(army: &Army, modifiers: &Modifiers<Unit>, field: &Holding, map: &Map) -> Decimal {
-    let defence = map.scenario().terrains[usize::from(field.terrain)].defence;
+fn exposure(world: &World, (id, army): (Id<Unit>, &Army), field: Holding) -> Decimal {
+    let defence = world.content::<Map>().scenario().terrains[usize::from(field.terrain)].defence;
     let cover = if field.controller == Some(army.owner) { defence.clamp(0, 5) } else { 0 };
     let morale = if field.flags & Holding::SEA == 0 { LAND_MORALE } else { NAVAL_MORALE };
-    Decimal::percent(100 - 15 * i64::from(cover)) / modifiers.get(morale).max(LOWEST_MORALE)
+    Decimal::percent(100 - 15 * i64::from(cover)) / modifier(world, id, morale).max(LOWEST_MORALE)
 }
 
 /// Each army kills 4% to 13% of its own number, spread over all its enemies' men.
-fn exchange_blows(
-    present: &[Present<'_>],
-    phase: Modifier<Unit>,
-    nations: &Query<'_, &Diplomacy>,
-    rolls: &Rolls<'_>,
-) -> BTreeMap<Faction, Side> {
-    let mut sides = BTreeMap::<Faction, Side>::new();
-    for (id, (army, _, modifiers)) in present {
-        let luck = Decimal::percent(rolls.dice("battle", *id).roll(4..=13).into());
-        let side = sides.entry(army.owner).or_default();
-        side.men += army.men.into();
+fn exchange_blows(world: &World, present: &[(Id<Unit>, Army)]) -> Sides {
+    // The calendar sets the phase, so that a battle needs no state of its own.
+    let phase =
+        if world.now().days_since(Tick(0)).is_multiple_of(2) { FIRE_DAMAGE } else { SHOCK_DAMAGE };
+    let mut sides = Sides::new();
+    for &(id, Army { owner: nation, men, .. }) in present {
+        let place =
+            sides.binary_search_by_key(&nation, |side| side.nation).unwrap_or_else(|place| {
+                let [men, power, enemy_men] = [Decimal::ZERO; 3];
+                sides.insert(place, Side { nation, men, power, enemy_men, losses: None });
+                place
+            });
+        let luck = Decimal::percent(world.dice("battle", id).roll(4..=13).into());
         let factors =
-            [DISCIPLINE, phase, MORALE_DAMAGE].map(|it| modifiers.get(it).max(Decimal::ZERO));
-        side.power +=
-            factors.into_iter().fold(Decimal::from(army.men) * luck, |power, it| power * it);
+            [DISCIPLINE, phase, MORALE_DAMAGE].map(|it| modifier(world, id, it).max(Decimal::ZERO));
+        sides[place].men += men.into();
+        sides[place].power +=
+            factors.into_iter().fold(Decimal::from(men) * luck, |power, it| power * it);
     }
-    for (nation, attacker) in sides.clone() {
-        let Some(own) = nations.get(Nation::of(nation)) else { continue };
-        let enemies = sides.iter_mut().filter(|(other, _)| own.wars.contains_key(other));
-        let enemies: Vec<&mut Side> = enemies.map(|(_, side)| side).collect();
-        let share = attacker.power / enemies.iter().map(|side| side.men).sum();
-        for side in enemies {
+    for attacker in sides.clone() {
+        let is_enemy = |side: &Side| are_at_war(world, [attacker.nation, side.nation]);
+        let share = attacker.power / sides.iter().filter(|it| is_enemy(it)).map(|it| it.men).sum();
+        for side in sides.iter_mut().filter(|it| is_enemy(it)) {
             *side.losses.get_or_insert_default() += share;
             side.enemy_men += attacker.men;
         }

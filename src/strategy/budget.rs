@@ -31,7 +31,7 @@ impl Budget {
             let Some(seen) = province.get::<Economy>().filter(|_| is_held) else { continue };
             let economy =
                 Economy { tax: seen.tax, production: seen.production, manpower: seen.manpower };
-            let value = |modifier| province.explain(modifier).value;
+            let value = |modifier| province.modifier(modifier);
             let stirred = province.get::<Unrest>().map(|it| it.stirred).unwrap_or_default();
             let unrest = stirred + value(LOCAL_UNREST) + global_unrest + Faith::dissent(&province);
             total.add(&economy, value, unrest);

@@ -23,7 +23,7 @@ pub(super) fn move_capital(world: &mut World, nation: Faction, to: ProvinceId) {
 /// Takes the marks of a capital off a province.
 pub(super) fn demote(world: &mut World, province: ProvinceId) {
     world.get_mut::<Holding>(province).into_iter().for_each(|it| it.flags &= !Holding::CAPITAL);
-    world.remove_effect(province, &Effect::new(CAPITAL));
+    world.remove_effect(province, Effect::new(CAPITAL));
 }
 
 /// Whether a nation owns the capital that it names.

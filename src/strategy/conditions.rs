@@ -43,7 +43,7 @@ pub(super) fn refresh(
         }
         let effect = Effect::new(template).strength(strength);
         if strength == Decimal::ZERO {
-            row.write(move |world| _ = world.remove_effect(nation, &effect));
+            row.write(move |world| _ = world.remove_effect(nation, effect));
         } else {
             row.write(move |world| _ = world.add_effect(nation, effect));
         }

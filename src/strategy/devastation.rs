@@ -35,7 +35,7 @@ pub(super) fn add_devastation(world: &mut World, province: ProvinceId, amount: D
     let (effect, until) = (Effect::new(DEVASTATION), world.now().in_days(days));
     if days == 0 {
         world.remove::<Devastation>(province);
-        world.remove_effect(province, &effect);
+        world.remove_effect(province, effect);
     } else {
         world.insert(province, Devastation { until });
         _ = world.add_effect(province, effect.until(until));

@@ -49,7 +49,7 @@ impl Develop {
         let seen = province.get::<Economy>().ok_or(Objection::NotYourProvince)?;
         let economy =
             Economy { tax: seen.tax, production: seen.production, manpower: seen.manpower };
-        Ok(price(economy, province.explain(DEVELOPMENT_COST).value))
+        Ok(price(economy, province.modifier(DEVELOPMENT_COST)))
     }
 }
 

@@ -142,7 +142,7 @@ pub(super) fn predict_payment(prediction: &mut Prediction<'_>, price: Decimal) {
 /// The value of one of the view's faction's own modifiers.
 pub(super) fn own_modifier(view: &View<'_>, modifier: Modifier<Nation>) -> Decimal {
     let nation = view.entity(Nation::of(view.faction()));
-    nation.map(|it| it.explain(modifier).value).unwrap_or_default()
+    nation.map(|it| it.modifier(modifier)).unwrap_or_default()
 }
 
 /// Raises an army, for money and manpower.

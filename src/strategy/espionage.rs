@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::diplomacy::dealing_with;
 use super::economy::{affords, own_modifier, pay, predict_payment};
 use super::modifiers::SPY_COST;
+use super::state::faction;
 use super::territory::search_map;
-use super::{Map, Nation, Objection, ProvinceId, Spies};
+use super::{Nation, Objection, ProvinceId, Spies};
 use crate::{
     Command, Decimal, Deferred, Event, Events, Faction, Issuer, Level, Prediction, View, World,
 };
@@ -97,13 +98,13 @@ pub(super) fn follow_transfer(
     from: Option<Faction>,
     to: Option<Faction>,
 ) {
-    let nations = world.content::<Map>().scenario().nations.len();
-    for nation in (0..nations as u16).map(Faction::new) {
-        let spies = world.get::<Spies>(Nation::of(nation)).unwrap_or_default();
-        let watches =
-            |owner: Option<Faction>| owner.is_some_and(|it| spies.until.contains_key(&it));
-        if watches(from) != watches(to) {
-            world.reveal(province, nation, if watches(to) { Level::SEEN } else { Level::UNKNOWN });
+    let watches = |spies: &Spies, owner: Option<Faction>| {
+        owner.is_some_and(|it| spies.until.contains_key(&it))
+    };
+    for (owner, other, level) in [(from, to, Level::UNKNOWN), (to, from, Level::SEEN)] {
+        let watchers = world.search(|spies| watches(spies, owner) && !watches(spies, other));
+        for nation in watchers.into_iter().filter_map(|id| id.public()) {
+            world.reveal(province, faction(nation), level);
         }
     }
 }

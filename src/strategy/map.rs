@@ -15,19 +15,22 @@ const PIXELS_A_DAY_AT_SEA: u32 = 24;
 #[derive(Debug)]
 pub struct Map {
     scenario: Arc<Scenario>,
-    /// For each province, its neighbours and the days that it takes to reach each.
-    borders: Vec<Vec<(ProvinceId, u32)>>,
+    /// Province by province, each neighbour and the days that it takes to reach.
+    borders: Vec<(ProvinceId, u32)>,
+    /// Where each province's borders start, and then where the last one's end.
+    starts: Vec<u32>,
 }
 
 impl Map {
     pub(super) fn new(scenario: Arc<Scenario>) -> Self {
-        let borders_of = |from: &ProvinceSetup| {
-            let border = |&to: &usize| {
+        let (mut borders, mut starts) = (Vec::new(), vec![0]);
+        for from in &scenario.provinces {
+            borders.extend(from.neighbours.iter().map(|&to| {
                 (ProvinceId::new(to as u32), travel_days(&scenario, from, &scenario.provinces[to]))
-            };
-            from.neighbours.iter().map(border).collect()
-        };
-        Self { borders: scenario.provinces.iter().map(borders_of).collect(), scenario }
+            }));
+            starts.push(borders.len() as u32);
+        }
+        Self { scenario, borders, starts }
     }
 
     /// The scenario as it was loaded, with names, colours and groups.
@@ -42,10 +45,11 @@ impl Map {
 
     /// Every province.
     pub fn provinces(&self) -> impl ExactSizeIterator<Item = ProvinceId> + use<> {
-        (0..self.borders.len() as u32).map(ProvinceId::new)
+        (0..self.scenario.provinces.len() as u32).map(ProvinceId::new)
     }
 
     /// The provinces that share a border or a strait with this one.
+    #[inline]
     pub fn neighbours(&self, province: ProvinceId) -> impl Iterator<Item = ProvinceId> {
         self.borders(province).iter().map(|&(neighbour, _)| neighbour)
     }
@@ -55,8 +59,10 @@ impl Map {
         self.borders(from).iter().find(|(neighbour, _)| *neighbour == to).map(|&(_, days)| days)
     }
 
+    #[inline]
     pub(super) fn borders(&self, province: ProvinceId) -> &[(ProvinceId, u32)] {
-        self.borders.get(province.index()).map_or(&[], |borders| borders)
+        let ends = self.starts.get(province.index()..).and_then(<[u32]>::first_chunk);
+        ends.map_or(&[], |&[start, end]| &self.borders[start as usize..end as usize])
     }
 
     /// No route between the two takes fewer days, which A* relies on.

@@ -1,7 +1,7 @@
 //! An army's will to fight: losses break it, and rest mends it.
 
-use super::{Activity, Army, Diplomacy, Holding, Map, ProvinceId, Unit};
-use crate::{Decimal, Query, Row};
+use super::{Activity, Army, Diplomacy, Holding, Map, Nation, ProvinceId, Unit};
+use crate::{Decimal, Row, World};
 
 /// What an army would lose with all of its men. So it breaks at about a third of them.
 const LOST_WITH_ALL_MEN: Decimal = Decimal::from_int(250);
@@ -21,14 +21,10 @@ pub(super) fn recover(_: &mut Row<'_, Unit>, army: &mut Army) {
 }
 
 /// Where a broken army flees: next door, to land that its nation holds, or failing that an ally.
-pub(super) fn refuge(
-    army: &Army,
-    own: &Diplomacy,
-    holdings: &Query<'_, &Holding>,
-    map: &Map,
-) -> Option<ProvinceId> {
-    let held =
-        map.neighbours(army.location).filter_map(|it| Some((it, holdings.get(it)?.controller?)));
+pub(super) fn refuge(world: &World, army: &Army) -> Option<ProvinceId> {
+    let own = world.peek::<Diplomacy>(Nation::of(army.owner))?;
+    let near = world.content::<Map>().neighbours(army.location);
+    let held = near.filter_map(|it| Some((it, world.get::<Holding>(it)?.controller?)));
     let friendly = held.filter(|(_, holder)| *holder == army.owner || own.allies.contains(holder));
     friendly.min_by_key(|&(_, holder)| holder != army.owner).map(|(province, _)| province)
 }

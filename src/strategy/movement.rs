@@ -1,7 +1,7 @@
 //! Ordering armies to march, and marching them.
 
 use super::modifiers::SPEED;
-use super::routes::{Crossings, Passage};
+use super::routes::{Crossings, may_enter};
 use super::{Activity, Army, ArmyView, Diplomacy, Holding, Map, March, Nation, Objection};
 use super::{ProvinceId, Route, Unit};
 use crate::{Command, Content, Decimal, Handle, Issuer, Modifiers, Now, Query, Row, Tick, View};
@@ -79,14 +79,16 @@ impl Command for Move {
         let route = self.whole_route(location, &present);
         Objection::RouteTooLong.unless(route.len() <= Self::LONGEST_ROUTE)?;
         let crossings = Crossings::new(view);
+        let (map, may_cross) = (crossings.map, crossings.passage());
         let mut steps = std::iter::once(&location).chain(&route).zip(&route);
-        Objection::NoWay
-            .unless(steps.all(|(&from, &to)| crossings.from(from).any(|(it, _)| it == to)))
+        Objection::NoWay.unless(
+            steps.all(|(&from, &to)| map.days_between(from, to).is_some() && may_cross(from, to)),
+        )
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         let Some(id) = issuer.resolve(world, self.army) else { return };
-        let (Some(mut army), Some(old)) = (world.get::<Army>(id), world.get::<March>(id)) else {
+        let (Some(army), Some(old)) = (world.get::<Army>(id), world.get::<March>(id)) else {
             return;
         };
         let mut march = March { route: self.whole_route(army.location, &old.route), ..old };
@@ -94,8 +96,13 @@ impl Command for Move {
             let speed = world.modifier(id, SPEED).unwrap_or(Decimal::ONE);
             march.arrives = arrival(world.now(), world.content(), army.location, &march, speed);
         }
-        army.activity = activity_on(&march, army.activity);
-        world.insert(id, (army, march));
+        world
+            .get_mut::<Army>(id)
+            .into_iter()
+            .for_each(|it| it.activity = activity_on(&march, it.activity));
+        if let Some(held) = world.get_mut(id) {
+            *held = march;
+        }
     }
 
     fn predict(&self, prediction: &mut Prediction<'_>) {
@@ -105,7 +112,7 @@ impl Command for Move {
         let route = self.whole_route(army.location, &old.route);
         let mut march = March { route, arrives: old.arrives };
         if march.route.first() != old.route.first() {
-            let speed = unit.explain(SPEED).value;
+            let speed = unit.modifier(SPEED);
             march.arrives = arrival(view.now(), view.content(), army.location, &march, speed);
         }
         prediction.edit::<Army>(self.army, |it| it.activity = activity_on(&march, it.activity));
@@ -142,12 +149,17 @@ pub(super) fn march(
     }
     let next = march.route.remove(0);
     // Rights of passage can lapse on the way.
-    let may_enter = || {
+    let is_passable = || {
         let (own, there) = (nations.get(Nation::of(army.owner))?, holdings.get(next)?);
-        let passage = Passage { nation: army.owner, allies: &own.allies, wars: &own.wars };
-        Some(passage.allows(holdings.get(army.location)?.controller, there.controller, there.flags))
+        let is_open =
+            |it| it == army.owner || own.allies.contains(&it) || own.wars.contains_key(&it);
+        Some(may_enter(
+            holdings.get(army.location)?.controller,
+            (there.controller, there.flags),
+            is_open,
+        ))
     };
-    if may_enter() == Some(true) {
+    if is_passable() == Some(true) {
         army.location = next;
         march.arrives = arrival(row.now(), map, next, march, modifiers.get(SPEED));
     } else {

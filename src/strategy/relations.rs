@@ -35,11 +35,11 @@ fn diplomacy(world: &World, nation: Faction) -> Diplomacy {
 
 /// Whether a nation owns any land.
 pub(super) fn exists(world: &World, nation: Faction) -> bool {
-    diplomacy(world, nation).exists
+    world.peek::<Diplomacy>(Nation::of(nation)).is_some_and(|it| it.exists)
 }
 
-fn are_at_war(world: &World, [a, b]: [Faction; 2]) -> bool {
-    diplomacy(world, a).wars.contains_key(&b)
+pub(super) fn are_at_war(world: &World, [a, b]: [Faction; 2]) -> bool {
+    world.peek::<Diplomacy>(Nation::of(a)).is_some_and(|it| it.wars.contains_key(&b))
 }
 
 /// A landless nation is left out of wars and alliances, because it could never end them.

@@ -2,63 +2,55 @@
 //! never bends around a secret.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
+use std::collections::BinaryHeap;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::{Diplomacy, Holding, Map, Nation, ProvinceId};
-use crate::{Faction, Tick, View};
+use crate::script::Reader;
+use crate::{Faction, FactionSet, View, field};
 
-/// One nation's rights of passage.
-pub(super) struct Passage<'a> {
-    pub nation: Faction,
-    pub allies: &'a BTreeSet<Faction>,
-    pub wars: &'a BTreeMap<Faction, Tick>,
-}
-
-impl Passage<'_> {
-    /// Armies may enter free land and sea, and what their nation, its allies or its enemies hold.
-    /// One that a peace has stranded may also cross the country that it is in, to get out.
-    pub fn allows(
-        &self,
-        from_controller: Option<Faction>,
-        controller: Option<Faction>,
-        flags: u8,
-    ) -> bool {
-        let is_open = |holder: Faction| {
-            holder == self.nation
-                || self.allies.contains(&holder)
-                || self.wars.contains_key(&holder)
-        };
-        flags & Holding::IMPASSABLE == 0
-            && (controller.is_none_or(is_open) || controller == from_controller)
-    }
+/// Armies may enter free land and sea, and what their nation, its allies or its enemies hold, which
+/// `is_open` says of a holder. One that a peace has stranded may also cross the country that it is in,
+/// to get out.
+pub(super) fn may_enter(
+    from_controller: Option<Faction>,
+    (controller, flags): (Option<Faction>, u8),
+    is_open: impl FnOnce(Faction) -> bool,
+) -> bool {
+    flags & Holding::IMPASSABLE == 0
+        && (controller == from_controller || controller.is_none_or(is_open))
 }
 
 /// The borders that a view's faction may cross.
 pub(super) struct Crossings<'a> {
-    view: View<'a>,
+    reader: Reader<'a>,
     pub map: &'a Map,
-    diplomacy: Option<super::DiplomacyView>,
+    /// The nation, its allies and its enemies.
+    open: FactionSet,
 }
 
 impl<'a> Crossings<'a> {
     pub fn new(view: &View<'a>) -> Self {
-        Self {
-            view: *view,
-            map: view.content(),
-            diplomacy: view.get::<Diplomacy>(Nation::of(view.faction())),
-        }
+        let (reader, nation) = (Reader::from(*view), Nation::of(view.faction()));
+        let allies = reader.get(nation, field!(Diplomacy.allies)).into_iter().flatten();
+        let enemies =
+            reader.get(nation, field!(Diplomacy.wars)).into_iter().flat_map(|it| it.keys());
+        let open = allies.chain(enemies).copied().chain([view.faction()]).collect();
+        Self { reader, map: view.content(), open }
     }
 
-    /// The neighbours that an army in `from` may enter, and the days that each takes.
-    pub fn from(&self, from: ProvinceId) -> impl Iterator<Item = (ProvinceId, u32)> {
-        let here = self.view.get::<Holding>(from).and_then(|holding| holding.controller);
-        self.map.borders(from).iter().copied().filter(move |&(to, _)| {
-            self.diplomacy.as_ref().zip(self.view.get::<Holding>(to)).is_some_and(|(own, there)| {
-                let passage =
-                    Passage { nation: self.view.faction(), allies: &own.allies, wars: &own.wars };
-                passage.allows(here, there.controller, there.flags)
+    /// A test of whether an army may go from one province into a neighbour.
+    pub fn passage(&self) -> impl Fn(ProvinceId, ProvinceId) -> bool {
+        let controller = self.reader.column(field!(Holding.controller));
+        let flags = self.reader.column(field!(Holding.flags));
+        move |from, to| {
+            let (here, there) =
+                (controller(from).copied().flatten(), controller(to).zip(flags(to)));
+            there.is_some_and(|(&holder, &flags)| {
+                may_enter(here, (holder, flags), |it| self.open.contains(it))
             })
-        })
+        }
     }
 
     /// A* to the first province that `is_goal` accepts, looking at no more than `limit` others.
@@ -70,8 +62,11 @@ impl<'a> Crossings<'a> {
         is_goal: impl Fn(ProvinceId) -> bool,
         fewest_days: impl Fn(ProvinceId) -> u32,
     ) -> Option<Route> {
-        let mut best = BTreeMap::from([(start, (0, start))]);
-        let mut open = BinaryHeap::from([Reverse((0, 0, start))]);
+        // It is only looked up in, so its order cannot reach the result.
+        let (mut best, mut open) = (HashMap::with_capacity(200), BinaryHeap::with_capacity(64));
+        best.insert(start, (0, start));
+        open.push(Reverse((0, 0, start)));
+        let may_cross = self.passage();
         while let Some(Reverse((_, days, here))) = open.pop().filter(|_| best.len() <= limit) {
             if days > best[&here].0 {
                 continue;
@@ -82,7 +77,9 @@ impl<'a> Crossings<'a> {
                 provinces.reverse();
                 return Some(Route { provinces, days });
             }
-            for (next, crossing) in self.from(here) {
+            for &(next, crossing) in
+                self.map.borders(here).iter().filter(|it| may_cross(here, it.0))
+            {
                 let days = days.saturating_add(crossing);
                 if best.get(&next).is_none_or(|&(known, _)| days < known) {
                     best.insert(next, (days, here));

@@ -35,7 +35,11 @@ pub(super) fn besiege(
     holdings: &Query<'_, &Holding>,
     nations: &Query<'_, &Diplomacy>,
 ) {
-    let besieged = holdings.get(army.location).filter(|holding| {
+    if matches!(army.activity, Activity::Marching | Activity::Fighting) {
+        return;
+    }
+    let foreign = holdings.get(army.location).filter(|it| it.controller != Some(army.owner));
+    let besieged = foreign.filter(|holding| {
         nations.get(Nation::of(army.owner)).is_some_and(|own| may_besiege(army.owner, own, holding))
     });
     army.activity = match (army.activity, besieged) {
@@ -59,11 +63,12 @@ pub(super) fn occupy(sieges: Events<'_, SiegeWon>, mut deferred: Deferred<'_>) {
 }
 
 fn take_control(world: &mut World, SiegeWon { province, by }: SiegeWon) -> Option<()> {
-    let own = world.get::<Diplomacy>(Nation::of(by))?;
+    let own = world.peek::<Diplomacy>(Nation::of(by))?;
     // Another army may have taken it earlier today.
     let holding = world.get::<Holding>(province).filter(|it| may_besiege(by, &own, it))?;
     // What is won back from an enemy for a third nation goes to that nation.
     let holder = holding.owner.filter(|owner| !own.wars.contains_key(owner)).unwrap_or(by);
+    drop(own);
     change_controller(world, province, holder);
     add_devastation(world, province, UTTER);
     add_prestige(world, by, PRESTIGE_A_SIEGE);

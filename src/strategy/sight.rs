@@ -1,11 +1,15 @@
 //! Who sees what: a nation and its allies see in and next to its provinces and armies.
 
+use smallvec::SmallVec;
+
 use super::{
     Activity, Army, Diplomacy, Holding, Location, Map, Nation, Province, ProvinceId, Unit,
 };
 use crate::{Faction, FactionSet, Grants, Known, Level, Priority, Settled, Sight};
 
 const DAYS_TO_FORGET: u32 = 180;
+
+type Provinces = SmallVec<[ProvinceId; 1024]>;
 
 pub(super) fn watch(world: &Settled<'_>, sight: &mut Sight<'_>) {
     let (map, armies_in) = (world.content::<Map>(), world.linked::<Location>());
@@ -15,7 +19,9 @@ pub(super) fn watch(world: &Settled<'_>, sight: &mut Sight<'_>) {
         |nation: Faction| nations.get(Nation::of(nation)).into_iter().flat_map(|it| &it.allies);
     let owner = |province: ProvinceId| holdings.get(province).and_then(|holding| holding.owner);
     let (mut present, mut watchers) = (FactionSet::default(), FactionSet::default());
-    for province in affected_provinces(world) {
+    let mut affected = Provinces::new();
+    find_affected(world, &mut affected);
+    for &province in &affected {
         present.clear();
         for near in map.neighbours(province).chain([province]) {
             present.extend(owner(near));
@@ -40,34 +46,40 @@ pub(super) fn watch(world: &Settled<'_>, sight: &mut Sight<'_>) {
 }
 
 /// The provinces in or next to which a watcher came, went, or changed its allies.
-fn affected_provinces(world: &Settled<'_>) -> Vec<ProvinceId> {
-    let (map, armies) = (world.content::<Map>(), world.values::<Army>());
-    let mut changed = Vec::new();
+fn find_affected(world: &Settled<'_>, affected: &mut Provinces) {
+    let (map, holdings, armies) =
+        (world.content::<Map>(), world.values::<Holding>(), world.values::<Army>());
+    let around = |province| map.neighbours(province).chain([province]);
+    let owner = |province: ProvinceId| holdings.get(province).and_then(|holding| holding.owner);
     for change in armies.changes() {
-        let [before, after] =
-            [change.before, change.after].map(|it| it.map(|it| (it.location, it.owner)));
-        changed.extend(
-            [before, after].into_iter().flatten().filter(|_| before != after).map(|it| it.0),
-        );
+        let ends = [change.before, change.after].map(|it| it.map(|it| (it.location, it.owner)));
+        let [before, after] = ends;
+        affected.extend(after.filter(|_| before != after).map(|(province, _)| province));
+        for (one, other) in [(before, after), (after, before)] {
+            let Some((place, nation)) = one.filter(|_| before != after) else { continue };
+            // Most of what an army sees its nation would see anyway, or it saw from its last place.
+            let is_seen_anyway = |province| {
+                around(province)
+                    .any(|near| other == Some((near, nation)) || owner(near) == Some(nation))
+            };
+            affected.extend(around(place).filter(|&it| !is_seen_anyway(it)));
+        }
     }
-    for change in world.values::<Holding>().changes() {
+    for change in holdings.changes() {
         let [before, after] = [change.before, change.after].map(|it| it.map(|it| it.owner));
-        changed.extend(change.id.public().filter(|_| before != after));
+        affected
+            .extend(change.id.public().filter(|_| before != after).into_iter().flat_map(around));
     }
     for change in world.values::<Diplomacy>().changes() {
         let [before, after] = [change.before, change.after].map(|it| it.map(|it| &it.allies));
         let Some(nation) = world.owner(change.id).filter(|_| before != after) else { continue };
-        changed.extend(world.owned::<Province>().by(nation).filter_map(|id| id.public()));
-        changed.extend(
-            world.owned::<Unit>().by(nation).filter_map(|id| Some(armies.get(id)?.location)),
-        );
+        let land = world.owned::<Province>().by(nation).filter_map(|id| id.public());
+        let camps =
+            world.owned::<Unit>().by(nation).filter_map(|id| Some(armies.get(id)?.location));
+        affected.extend(land.chain(camps).flat_map(around));
     }
-    let around =
-        changed.into_iter().flat_map(|province| map.neighbours(province).chain([province]));
-    let mut affected: Vec<ProvinceId> = around.collect();
     affected.sort_unstable();
     affected.dedup();
-    affected
 }
 
 /// An army is forgotten after half a year, or once the place where it was is seen without it.

@@ -7,7 +7,7 @@ use super::espionage::follow_transfer;
 use super::opinions::{OF_A_CONQUEST, add_opinion};
 use super::relations::exists;
 use super::standing::blame_for_conquest;
-use super::{Diplomacy, Holding, Map, Nation, Objection, Offers, Province, ProvinceId, Unit};
+use super::{Diplomacy, Holding, Nation, Objection, Offers, Province, ProvinceId, Unit};
 use crate::{Command, Event, Faction, Issuer, View, World};
 
 /// A province has a new owner.
@@ -108,7 +108,7 @@ fn held_by(world: &World, owner: Faction, holder: Faction) -> impl Iterator<Item
 /// Every province that passes a test. It reads the whole map, so it misses nothing that changed
 /// in this step, and is for rare occasions.
 pub(super) fn search_map(world: &World, test: impl Fn(Holding) -> bool) -> Vec<ProvinceId> {
-    world.content::<Map>().provinces().filter(|&id| world.get(id).is_some_and(&test)).collect()
+    world.search(|&holding| test(holding)).into_iter().filter_map(|id| id.public()).collect()
 }
 
 fn controller(world: &World, province: ProvinceId) -> Option<Faction> {

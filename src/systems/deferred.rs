@@ -1,23 +1,71 @@
 //! Changes that wait until the systems running side by side have finished.
 
+use std::any::{Any, TypeId};
 use std::sync::{Mutex, PoisonError};
 
 use super::{Event, World};
 use crate::ecs::{Bundle, Id, Kind};
 use crate::num::Tick;
 
-type Write = Box<dyn FnOnce(&mut World) + Send>;
+/// Writes of one type. They lie side by side, so that none needs a box of its own.
+trait Pile: Any + Send {
+    fn carry_out(&mut self, place: usize, world: &mut World);
+    fn empty(&mut self);
+}
 
-/// The deferred writes of one system, each with the key by which it is ordered.
+impl<F: FnOnce(&mut World) + Send + 'static> Pile for Vec<Option<F>> {
+    fn carry_out(&mut self, place: usize, world: &mut World) {
+        self[place].take().into_iter().for_each(|write| write(world));
+    }
+
+    fn empty(&mut self) {
+        self.clear();
+    }
+}
+
+/// What one [`Deferred`] was given.
 #[derive(Default)]
-pub(crate) struct WriteQueue(Mutex<Vec<(u64, Write)>>);
+struct Writes {
+    piles: Vec<(TypeId, Box<dyn Pile>)>,
+    /// For each write: the key by which it is ordered, its pile, and its place there.
+    order: Vec<(u64, u32, u32)>,
+}
+
+#[derive(Default)]
+struct Batches {
+    filled: Vec<Writes>,
+    emptied: Vec<Writes>,
+    /// For each write: its key, its batch, and its place in that.
+    order: Vec<(u64, u32, u32)>,
+}
+
+/// The deferred writes of one system.
+#[derive(Default)]
+pub(crate) struct WriteQueue(Mutex<Batches>);
 
 impl WriteQueue {
-    /// One entity's writes come from one thread, so a stable sort leaves nothing to chance.
+    /// One entity's writes are all in one batch, so sorting leaves nothing to chance.
     pub fn apply(&mut self, world: &mut World) {
-        let writes = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
-        writes.sort_by_key(|(key, _)| *key);
-        writes.drain(..).for_each(|(_, write)| write(world));
+        let Batches { filled, emptied, order } =
+            self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        for (batch, writes) in (0..).zip(filled.iter()) {
+            order.extend((0..).zip(&writes.order).map(|(place, it)| (it.0, batch, place)));
+        }
+        order.sort_unstable();
+        for (_, batch, place) in order.drain(..) {
+            let writes = &mut filled[batch as usize];
+            let (_, pile, place) = writes.order[place as usize];
+            writes.piles[pile as usize].1.carry_out(place as usize, world);
+        }
+        for mut writes in filled.drain(..) {
+            writes.order.clear();
+            writes.piles.iter_mut().for_each(|(_, pile)| pile.empty());
+            emptied.push(writes);
+        }
+    }
+
+    fn with_batches<R>(&self, work: impl FnOnce(&mut Batches) -> R) -> R {
+        work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
@@ -27,18 +75,28 @@ impl WriteQueue {
 /// They keep their order, and those of a row system are merged in the order of its rows' keys.
 pub struct Deferred<'w> {
     queue: &'w WriteQueue,
-    writes: Vec<(u64, Write)>,
+    writes: Option<Writes>,
     pub(super) key: u64,
 }
 
 impl<'w> Deferred<'w> {
     pub(super) fn new(queue: &'w WriteQueue) -> Self {
-        Self { queue, writes: Vec::new(), key: 0 }
+        Self { queue, writes: None, key: 0 }
     }
 
     /// Makes any change to the world.
-    pub fn write(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
-        self.writes.push((self.key, Box::new(change)));
+    pub fn write<F: FnOnce(&mut World) + Send + 'static>(&mut self, change: F) {
+        let used = || self.queue.with_batches(|it| it.emptied.pop()).unwrap_or_default();
+        let Writes { piles, order } = self.writes.get_or_insert_with(used);
+        let place =
+            piles.iter().position(|(of, _)| *of == TypeId::of::<F>()).unwrap_or_else(|| {
+                piles.push((TypeId::of::<F>(), Box::new(Vec::<Option<F>>::new())));
+                piles.len() - 1
+            });
+        let pile: &mut dyn Any = &mut *piles[place].1;
+        let pile: &mut Vec<Option<F>> = pile.downcast_mut().expect("it was found by its type");
+        order.push((self.key, place as u32, pile.len() as u32));
+        pile.push(Some(change));
     }
 
     /// Creates an entity, as [`Entities::spawn`](crate::Entities::spawn) does.
@@ -70,8 +128,8 @@ impl<'w> Deferred<'w> {
 
 impl Drop for Deferred<'_> {
     fn drop(&mut self) {
-        if !self.writes.is_empty() {
-            self.queue.0.lock().unwrap_or_else(PoisonError::into_inner).append(&mut self.writes);
+        if let Some(writes) = self.writes.take() {
+            self.queue.with_batches(|it| it.filled.push(writes));
         }
     }
 }

@@ -83,6 +83,16 @@ impl IntoSystem<()> for System {
 /// Marks the signature of a row system.
 pub struct Rows<Q, Params>(PhantomData<(Q, Params)>);
 
+/// Binds each parameter to a variable that has the name of its type.
+macro_rules! fetch {
+    ($context:ident,) => {};
+    ($context:ident, $($param:ident),*) => {
+        let ($($param,)*) = &mut ($(<$param::Room>::default(),)*);
+        let ($($param,)*) = &mut ($($param::borrow($param, $context),)*);
+        $(let $param = $param::fetch($param, $context);)*
+    };
+}
+
 // Each impl asks for two `Fn` bounds: the first lets the compiler infer the parameters' types, and
 // the second lets them be passed with the lifetime of one run. `call` picks the second.
 macro_rules! systems {
@@ -99,7 +109,8 @@ macro_rules! systems {
                 let mut access = Access::default();
                 $($param::declare(&mut access);)*
                 System::new::<Self>(access, None, move |context| {
-                    call(&self, $($param::fetch(context)),*);
+                    fetch!(context, $($param),*);
+                    call(&self, $($param),*);
                 })
             }
         }
@@ -128,7 +139,7 @@ macro_rules! systems {
                 System::new::<Self>(access, Some(TypeId::of::<Q::Kind>()), move |context| {
                     // hecs's borrows cannot cross threads, so each job makes its own.
                     for_each_job::<Q>(context, |job| {
-                        $(let $param = $param::fetch(context);)*
+                        fetch!(context, $($param),*);
                         job.visit(|row, item| call(&self, row, item, $(&$param),*));
                     });
                 })

@@ -14,11 +14,47 @@ pub trait SystemParam {
     #[doc(hidden)]
     type Item<'w>;
 
+    /// What is kept from one run to the next, for its room alone.
     #[doc(hidden)]
-    fn declare(_access: &mut Access) {}
+    type Room: Default;
+
+    /// What must outlive the item.
+    #[doc(hidden)]
+    type Loan<'l>;
 
     #[doc(hidden)]
+    fn declare(access: &mut Access);
+
+    #[doc(hidden)]
+    fn borrow<'l>(room: &'l mut Self::Room, context: &Context<'l>) -> Self::Loan<'l>;
+
+    #[doc(hidden)]
+    fn fetch<'w>(loan: &'w mut Self::Loan<'_>, context: &Context<'w>) -> Self::Item<'w>;
+}
+
+/// A parameter that needs no room and no loan.
+pub trait Direct {
+    type Item<'w>;
+
+    fn declare(_access: &mut Access) {}
+
     fn fetch<'w>(context: &Context<'w>) -> Self::Item<'w>;
+}
+
+impl<P: Direct> SystemParam for P {
+    type Item<'w> = P::Item<'w>;
+    type Room = ();
+    type Loan<'l> = ();
+
+    fn declare(access: &mut Access) {
+        P::declare(access);
+    }
+
+    fn borrow<'l>((): &'l mut (), _: &Context<'l>) -> Self::Loan<'l> {}
+
+    fn fetch<'w>((): &'w mut (), context: &Context<'w>) -> P::Item<'w> {
+        P::fetch(context)
+    }
 }
 
 /// Reads a resource: simulated state of which the match has one.
@@ -31,7 +67,7 @@ fn global_row(world: &Entities) -> Option<hecs::EntityRef<'_>> {
     world.hecs.entity(world.roster::<Global>().find(Id::from(Global::ID).0)?.1).ok()
 }
 
-impl<T: Component<Kind = Global>> SystemParam for Res<'_, T> {
+impl<T: Component<Kind = Global>> Direct for Res<'_, T> {
     type Item<'w> = Res<'w, T>;
 
     fn declare(access: &mut Access) {
@@ -45,7 +81,7 @@ impl<T: Component<Kind = Global>> SystemParam for Res<'_, T> {
     }
 }
 
-impl<T: Component<Kind = Global>> SystemParam for ResMut<'_, T> {
+impl<T: Component<Kind = Global>> Direct for ResMut<'_, T> {
     type Item<'w> = ResMut<'w, T>;
 
     fn declare(access: &mut Access) {
@@ -85,7 +121,7 @@ impl<T: Component<Kind = Global>> DerefMut for ResMut<'_, T> {
 /// [`SimBuilder::content`](crate::SimBuilder::content).
 pub struct Content<'w, T>(&'w T);
 
-impl<T: Any> SystemParam for Content<'_, T> {
+impl<T: Any> Direct for Content<'_, T> {
     type Item<'w> = Content<'w, T>;
 
     fn declare(access: &mut Access) {
@@ -108,7 +144,7 @@ impl<T> Deref for Content<'_, T> {
 /// The events that a handler was woken for, in the order in which they were sent.
 pub struct Events<'w, E>(&'w [E]);
 
-impl<E: Event> SystemParam for Events<'_, E> {
+impl<E: Event> Direct for Events<'_, E> {
     type Item<'w> = Events<'w, E>;
 
     fn declare(access: &mut Access) {
@@ -138,7 +174,7 @@ impl Rolls<'_> {
     }
 }
 
-impl SystemParam for Rolls<'_> {
+impl Direct for Rolls<'_> {
     type Item<'w> = Rolls<'w>;
 
     fn fetch<'w>(context: &Context<'w>) -> Rolls<'w> {
@@ -157,7 +193,7 @@ impl Derivations<'_> {
     }
 }
 
-impl SystemParam for Derivations<'_> {
+impl Direct for Derivations<'_> {
     type Item<'w> = Derivations<'w>;
 
     fn fetch<'w>(context: &Context<'w>) -> Derivations<'w> {
@@ -165,7 +201,7 @@ impl SystemParam for Derivations<'_> {
     }
 }
 
-impl SystemParam for Now<'_> {
+impl Direct for Now<'_> {
     type Item<'w> = Now<'w>;
 
     fn fetch<'w>(context: &Context<'w>) -> Now<'w> {
@@ -173,7 +209,7 @@ impl SystemParam for Now<'_> {
     }
 }
 
-impl SystemParam for Deferred<'_> {
+impl Direct for Deferred<'_> {
     type Item<'w> = Deferred<'w>;
 
     fn fetch<'w>(context: &Context<'w>) -> Deferred<'w> {
@@ -181,7 +217,7 @@ impl SystemParam for Deferred<'_> {
     }
 }
 
-impl<K: Kind> SystemParam for Owned<'_, K> {
+impl<K: Kind> Direct for Owned<'_, K> {
     type Item<'w> = Owned<'w, K>;
 
     fn declare(access: &mut Access) {
@@ -193,7 +229,7 @@ impl<K: Kind> SystemParam for Owned<'_, K> {
     }
 }
 
-impl<L: Link> SystemParam for Linked<'_, L> {
+impl<L: Link> Direct for Linked<'_, L> {
     type Item<'w> = Linked<'w, L>;
 
     fn declare(access: &mut Access) {

@@ -2,7 +2,7 @@
 
 use super::function::Context;
 use super::{Access, Need, SystemParam};
-use crate::ecs::{Component, Id, Identity, Kind, Roster, for_each_tuple};
+use crate::ecs::{Component, Id, Identity, Kind, Roster, Spare, for_each_tuple};
 
 /// What a system borrows of each entity: `&T`, `&mut T`, an `Option` of one, or a tuple of them,
 /// all of one kind.
@@ -60,7 +60,7 @@ pub(super) type WithIdentity<Q> = (&'static Identity<<Q as QueryData>::Kind>, Q)
 ///
 /// It iterates in key order, so nothing that a system does can depend on how hecs stores them.
 pub struct Query<'w, Q: QueryData> {
-    rows: hecs::ViewBorrow<'w, WithIdentity<Q>>,
+    rows: hecs::PreparedView<'w, WithIdentity<Q>>,
     roster: &'w Roster,
 }
 
@@ -98,14 +98,21 @@ impl<Q: QueryData> Query<'_, Q> {
     }
 }
 
-impl<Q: QueryData> SystemParam for Query<'_, Q> {
+impl<Q: QueryData + 'static> SystemParam for Query<'_, Q> {
     type Item<'w> = Query<'w, Q>;
+    // Any other view of hecs's allocates.
+    type Room = Spare<hecs::PreparedQuery<WithIdentity<Q>>>;
+    type Loan<'l> = hecs::PreparedQueryBorrow<'l, WithIdentity<Q>>;
 
     fn declare(access: &mut Access) {
         Q::declare(access);
     }
 
-    fn fetch<'w>(context: &Context<'w>) -> Query<'w, Q> {
-        Query { rows: context.world.hecs.view(), roster: context.world.roster::<Q::Kind>() }
+    fn borrow<'l>(room: &'l mut Self::Room, context: &Context<'l>) -> Self::Loan<'l> {
+        room.query(&context.world.hecs)
+    }
+
+    fn fetch<'w>(loan: &'w mut Self::Loan<'_>, context: &Context<'w>) -> Query<'w, Q> {
+        Query { rows: loan.view(), roster: context.world.roster::<Q::Kind>() }
     }
 }

@@ -1,8 +1,9 @@
 //! Visiting entities one by one, on as many threads as is worth it.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, PoisonError};
 
-use rayon::iter::{ParallelBridge, ParallelIterator};
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::function::Context;
 use super::query::WithIdentity;
@@ -70,26 +71,32 @@ impl<K> DerefMut for Row<'_, K> {
     }
 }
 
-const ROWS_PER_JOB: u32 = 1024;
+const ROWS_A_BATCH: u32 = 2048;
 
-/// Some of the rows that a row system visits, all on one thread.
-pub(super) struct Job<'a, 'w, Q: QueryData> {
-    context: &'a Context<'w>,
-    batch: hecs::Batch<'a, WithIdentity<Q>>,
+/// One thread's share of a row system: it takes batches of rows until none is left.
+pub(super) struct Job<'a, 'q, Q: QueryData> {
+    context: &'a Context<'a>,
+    batches: &'a Mutex<hecs::BatchedIter<'q, WithIdentity<Q>>>,
 }
 
 impl<Q: QueryData> Job<'_, '_, Q> {
     #[inline]
     pub fn visit(self, visit: impl Fn(&mut Row<'_, Q::Kind>, Q::Item<'_>)) {
         let Context { world, writes, buckets, .. } = *self.context;
-        let tick = world.tick;
-        let mut row =
-            Row { id: Id::wrap(Key(0)), entities: world, deferred: Deferred::new(writes) };
-        for (identity, item) in self.batch {
-            if buckets == 1 || identity.id().0.is_due(tick, buckets) {
-                row.id = identity.id();
-                row.deferred.key = row.id.into();
-                visit(&mut row, item);
+        let (tick, deferred) = (world.tick, Deferred::new(writes));
+        let mut row = Row { id: Id::wrap(Key(0)), entities: world, deferred };
+        let mut enter = |id: Id<Q::Kind>, item| {
+            (row.id, row.deferred.key) = (id, id.into());
+            visit(&mut row, item);
+        };
+        let next = || self.batches.lock().unwrap_or_else(PoisonError::into_inner).next();
+        for batch in std::iter::from_fn(next) {
+            // Two loops, so that the compiler can vectorise the first.
+            if buckets == 1 {
+                batch.for_each(|(identity, item)| enter(identity.id(), item));
+            } else {
+                let due = batch.filter(|(identity, _)| identity.id().0.is_due(tick, buckets));
+                due.for_each(|(identity, item)| enter(identity.id(), item));
             }
         }
     }
@@ -100,10 +107,11 @@ pub(super) fn for_each_job<Q: QueryData>(
     run: impl Fn(Job<'_, '_, Q>) + Sync,
 ) {
     let mut rows = context.world.hecs.query::<WithIdentity<Q>>();
-    let (batches, run) = (rows.iter_batched(ROWS_PER_JOB), |batch| run(Job { context, batch }));
+    let batches = Mutex::new(rows.iter_batched(ROWS_A_BATCH));
+    let run = || run(Job { context, batches: &batches });
     if context.parallel {
-        batches.par_bridge().for_each(run);
+        (0..rayon::current_num_threads()).into_par_iter().for_each(|_| run());
     } else {
-        batches.for_each(run);
+        run();
     }
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::deferred::WriteQueue;
 use super::function::Context;
 use super::{Need, Rate, System, World};
-use crate::ecs::{BuildError, Global, Id, Schema};
+use crate::ecs::{BuildError, Global, Id, Schema, Work};
 
 /// Below this many rows, waking other threads costs more than it saves.
 const PARALLEL_ROWS: usize = 4096;
@@ -40,6 +40,14 @@ impl Workers {
         }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         pool.map(Self::Own).map_err(|error| BuildError::Invalid(format!("no threads: {error}")))
+    }
+
+    pub fn threads(&self) -> usize {
+        match self {
+            Self::One => 1,
+            Self::Shared => rayon::current_num_threads(),
+            Self::Own(pool) => pool.current_num_threads(),
+        }
     }
 
     /// Calls `job`, telling it whether it may use rayon.
@@ -85,6 +93,7 @@ impl Scheduled {
 
     fn run(&self, world: &World, may_use_threads: bool) {
         let Some(rows) = self.due else { return };
+        let _lap = world.stopwatch.lap(Work::System, &self.system.name);
         let parallel = may_use_threads && rows >= PARALLEL_ROWS;
         (self.system.run)(&Context {
             world,
@@ -250,6 +259,7 @@ impl Schedule {
                 world.probe(|| format!("the system `{}`", system.name), written_columns);
             }
             for Scheduled { system, writes, .. } in stage.iter_mut().filter(|it| it.due.is_some()) {
+                let _lap = world.stopwatch.lap(Work::System, &system.name);
                 writes.apply(world);
                 world.probe(|| format!("the system `{}`", system.name), &[]);
             }

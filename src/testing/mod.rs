@@ -3,12 +3,14 @@
 mod audit;
 mod desync;
 mod network;
+mod staleness;
 mod steam;
 mod tap;
 
 pub use audit::{Audit, AuditError, Leak, audit};
 pub use desync::{Desync, check_determinism};
 pub use network::{Conditions, Datagram, Network, SimulatedLink};
+pub use staleness::Staleness;
 pub use steam::{FakeSteam, Standing, SteamUsage};
 pub use tap::{Tap, Transcript};
 

@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 use crate::GameError;
 use crate::strategy::{Map, ProvinceKind, ProvinceSetup};
 
+/// The page's texture has 16 bits a pixel.
+const MOST_PROVINCES: usize = 65_000;
+
 pub(super) struct Atlas {
     pub description: Value,
     /// The image, as pairs of little-endian `u16`: a province, and how many pixels in a row have it.
@@ -15,6 +18,12 @@ pub(super) struct Atlas {
 impl Atlas {
     pub fn of(map: &Map) -> Result<Self, GameError> {
         let scenario = map.scenario();
+        if scenario.provinces.len() > MOST_PROVINCES {
+            return Err(format!(
+                "the page can show {MOST_PROVINCES} provinces, and the scenario has more"
+            )
+            .into());
+        }
         let image = scenario.province_map()?.ok_or("the scenario has no province image to show")?;
         let province = |it: &ProvinceSetup| {
             let kind = match it.kind {
@@ -37,8 +46,9 @@ impl Atlas {
             ),
             "terrains": Value::from_iter(scenario.terrains.iter().map(|it| it.name.clone())),
         });
-        let runs = image.indexes.chunk_by(u16::eq).flat_map(|run| run.chunks(u16::MAX.into()));
-        let runs = runs.flat_map(|run| [run[0], run.len() as u16]).flat_map(u16::to_le_bytes);
+        let runs = image.indexes.chunk_by(u32::eq).flat_map(|run| run.chunks(u16::MAX.into()));
+        let runs =
+            runs.flat_map(|run| [run[0] as u16, run.len() as u16]).flat_map(u16::to_le_bytes);
         Ok(Self { description, runs: runs.collect() })
     }
 }

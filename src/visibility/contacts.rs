@@ -27,6 +27,8 @@ pub(super) struct Contacts {
     pub by_handle: PagedMap<Contact>,
     handles: FastMap<Key, u32>,
     pub next_handle: u32,
+    /// If this is not set, there is no memory among them.
+    pub may_remember: bool,
 }
 
 impl Contacts {
@@ -35,6 +37,7 @@ impl Contacts {
             by_handle: PagedMap::default(),
             handles: FastMap::default(),
             next_handle: kind.public_count(),
+            may_remember: false,
         }
     }
 
@@ -61,6 +64,7 @@ impl Contacts {
     /// Stores a contact. If the faction no longer knows of the entity, its handle is gone for good.
     #[inline(always)]
     pub fn store(&mut self, handle: u32, key: Key, contact: Contact) {
+        self.may_remember |= contact.standing.has_memory();
         let is_spawned = key.public_index().is_none();
         // A scenario entity's slot is its handle, so it needs a contact only for a memory.
         if contact.standing.has_memory() || contact.standing.is_live() && is_spawned {

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use prefetch_index::prefetch_index;
+use smallvec::SmallVec;
 
 use super::pages::PagedMap;
 use super::{Priority, Standing, View};
-use crate::ecs::{Handle, KindInfo, Schema, SeenRows, Source};
+use crate::ecs::{BitWriter, Handle, KindInfo, Schema, SeenRows, Source};
 
 const PROVISIONAL: u32 = Handle::<()>::FIRST_PROVISIONAL;
 
@@ -86,12 +87,18 @@ impl KindCopy {
 
     pub fn equals(&self, handle: u32, other: &Self, its_handle: u32) -> bool {
         let (own, its) = (self.record(handle), other.record(its_handle));
-        let is_same = |(row, its_row): (u32, u32)| {
-            (0..self.rows.width())
-                .all(|it| self.rows.column(it).equals(row, other.rows.column(it).any(its_row)))
-        };
+        let is_same = |(row, its_row)| self.rows.equals(row, &other.rows, its_row);
         own.standing == its.standing
             && own.rows().into_iter().flatten().zip(its.rows().into_iter().flatten()).all(is_same)
+    }
+
+    /// A digest of all that is held of an entity, if anything is. `bits` is room to work in.
+    pub fn digest(&self, handle: u32, bits: &mut BitWriter) -> Option<u64> {
+        let record = Some(self.record(handle)).filter(|it| it.standing.is_known())?;
+        bits.rewind(0);
+        record.standing.write(bits);
+        record.rows().into_iter().flatten().for_each(|row| self.rows.write(row, bits));
+        Some(bits.short_digest())
     }
 
     /// Makes an entity as a view has it.
@@ -217,8 +224,8 @@ impl ViewCopy {
     }
 
     /// The kind of each of this entity's references, and its handle unless it is unknown.
-    pub fn references(&mut self, kind: usize, handle: u32) -> Vec<(usize, Option<u32>)> {
-        let (copy, mut found) = (&mut self.kinds[kind], Vec::new());
+    pub fn references(&mut self, kind: usize, handle: u32) -> SmallVec<[(usize, Option<u32>); 8]> {
+        let (copy, mut found) = (&mut self.kinds[kind], SmallVec::new());
         for row in copy.record(handle).rows().into_iter().flatten() {
             copy.rows.retain_references(row, &mut |kind, handle| {
                 found.extend(self.schema.kind_index(kind).map(|kind| (kind, handle)));

@@ -1,22 +1,42 @@
 //! Modifiers as a faction can work them out, from the effects that it knows.
 
-use super::{Known, View};
-use crate::ecs::{Faction, Global, Kind, PublicId};
-use crate::modifiers::{Effects, EffectsView, Explanation, Modified, Modifier, Scope};
+use super::{Known, Origin, View};
+use crate::ecs::{Column, Entries, Faction, Global, Kind, PublicId, Slot};
+use crate::modifiers::Totals;
+use crate::modifiers::{Active, EffectKey, Effects, Explanation, Modified, Modifier, Scope};
+use crate::num::Decimal;
+
+type KnownEffects<'a> = Entries<'a, EffectKey, Active>;
 
 /// Content that reads a faction's effects without naming the kind that stands for it.
-pub(crate) struct FactionEffectsInView(fn(&View<'_>, Faction) -> Option<EffectsView>);
+pub(crate) struct FactionEffectsInView(for<'a> fn(&View<'a>, Faction) -> Option<KnownEffects<'a>>);
 
 impl FactionEffectsInView {
     pub fn of<K: Kind>() -> Self {
-        Self(|view, faction| view.get::<Effects<K>>(PublicId::new(faction.index() as u32)))
+        Self(|view, faction| view.entity(PublicId::<K>::new(faction.index() as u32))?.effects())
     }
 }
 
-impl<K: Modified> Known<'_, K> {
-    /// A modifier's value and sources, as far as the faction knows them now.
-    #[track_caller]
-    pub fn explain(&self, modifier: Modifier<K>) -> Explanation {
+impl<'a, K: Kind> Known<'a, K> {
+    fn effects(&self) -> Option<KnownEffects<'a>> {
+        let (entry, info) = (&self.entry, self.view.schema.component::<Effects<K>>());
+        entry.standing.is_live().then(|| match self.view.origin {
+            Origin::Server(world, _) => {
+                let held = Column::<Effects<K>>::from_any(&*world.columns[info.index]);
+                Entries::of(
+                    held.now(entry.live_at as Slot).map(|it| &it.active),
+                    Some(self.level()),
+                )
+            }
+            Origin::Copy(copy) => {
+                let held = copy.kinds[info.kind].rows.get::<Effects<K>>(info, entry.live_at);
+                Entries::of_view(held.map(|it| &it.active))
+            }
+        })
+    }
+
+    /// Every effect that is known to reach it, widest scope first.
+    fn effects_reaching(&self) -> impl Iterator<Item = (Scope, &'a EffectKey, &'a Active)> {
         let (view, kind) = (&self.view, self.view.schema.kind::<K>());
         let is_own = self.level() == view.schema.top_level();
         let shown_owner = || view.with_source(&self.entry, |it| it.owner(view.schema, kind))?;
@@ -24,13 +44,31 @@ impl<K: Modified> Known<'_, K> {
         let inherits = view.schema.faction_kind().is_some() && !kind.stands_for_factions;
         let of_owner = |owner| view.content::<FactionEffectsInView>().0(view, owner);
         let scopes = [
-            (Scope::Global, view.resource::<Effects<Global>>()),
+            (Scope::Global, view.entity(Global::ID).and_then(|it| it.effects())),
             (Scope::Owner, owner.filter(|_| inherits).and_then(of_owner)),
-            (Scope::Own, self.get::<Effects<K>>()),
+            (Scope::Own, self.effects()),
         ];
-        let effects = scopes.iter().flat_map(|(scope, effects)| {
-            effects.iter().flat_map(|it| &it.active).map(|(key, active)| (*scope, key, active))
-        });
-        Explanation::new(modifier.definition, view.content(), effects)
+        scopes.into_iter().flat_map(|(scope, effects)| {
+            effects
+                .unwrap_or(Entries::EMPTY)
+                .from(None)
+                .map(move |(key, active)| (scope, key, active))
+        })
+    }
+}
+
+impl<K: Modified> Known<'_, K> {
+    /// A modifier's value and sources, as far as the faction knows them now.
+    #[track_caller]
+    pub fn explain(&self, modifier: Modifier<K>) -> Explanation {
+        Explanation::new(modifier.definition, self.view.content(), self.effects_reaching())
+    }
+
+    /// The value alone, which is quicker.
+    #[track_caller]
+    pub fn modifier(&self, modifier: Modifier<K>) -> Decimal {
+        let totals =
+            Totals::of(modifier.definition.hash, self.view.content(), self.effects_reaching());
+        Decimal::from_raw(totals.slot_value(modifier.definition.base).into())
     }
 }

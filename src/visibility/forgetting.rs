@@ -27,14 +27,18 @@ impl Knowledge {
         let first = self.news.len();
         let mut news = std::mem::take(&mut self.news);
         for (kind, faction) in among {
-            let view = View::on_server(world, self, faction);
-            for (handle, contact) in self.contacts(faction, kind).by_handle.iter() {
-                let entry =
-                    contact.standing.has_memory().then(|| view.entry(kind, handle)).flatten();
-                if entry.is_some_and(|entry| rule(kind, &view, handle, entry)) {
+            if !self.contacts(faction, kind).may_remember {
+                continue;
+            }
+            let (view, mut remembers) = (View::on_server(world, self, faction), false);
+            let contacts = self.contacts(faction, kind).by_handle.iter();
+            for (handle, _) in contacts.filter(|it| it.1.standing.has_memory()) {
+                remembers = true;
+                if view.entry(kind, handle).is_some_and(|entry| rule(kind, &view, handle, entry)) {
                     news.push(News { faction, kind: kind as u16, handle, is_mere_loss: false });
                 }
             }
+            self.contacts_mut(faction, kind).may_remember = remembers;
         }
         for &News { faction, kind, handle, .. } in &news[first..] {
             let kind = &world.schema.kinds[usize::from(kind)];

@@ -12,9 +12,9 @@ struct Page<T> {
     entries: Option<Box<[T; PAGE]>>,
 }
 
-/// Handles only grow, so old pages empty out and are freed.
+/// Handles only grow, so old pages empty out and are freed, all but one that is kept for the next.
 #[derive(Default)]
-pub(super) struct PagedMap<T>(Vec<Page<T>>);
+pub(super) struct PagedMap<T>(Vec<Page<T>>, Option<Box<[T; PAGE]>>);
 
 #[inline]
 fn locate(handle: u32) -> (usize, usize) {
@@ -46,7 +46,8 @@ impl<T: Copy + Default> PagedMap<T> {
         }
         let page = &mut self.0[page];
         page.filled |= 1 << place;
-        page.entries.get_or_insert_with(Self::new_page)[place] = value;
+        page.entries.get_or_insert_with(|| self.1.take().unwrap_or_else(Self::new_page))[place] =
+            value;
     }
 
     #[cold]
@@ -59,8 +60,8 @@ impl<T: Copy + Default> PagedMap<T> {
         let (page, place) = locate(handle);
         let Some(page) = self.0.get_mut(page) else { return };
         page.filled &= !(1 << place);
-        if page.filled == 0 {
-            page.entries = None;
+        if page.filled == 0 && page.entries.is_some() {
+            self.1 = page.entries.take();
         }
     }
 

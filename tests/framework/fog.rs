@@ -162,7 +162,8 @@ fn hidden_entries_leave_no_trace() {
     sim.world_mut().get_mut::<Cargo>(ship).unwrap().0.insert(2, 7, Level::SEEN);
     sim.step();
     let cargo = |faction| only_ship(&sim.view(faction)).get::<Cargo>().unwrap().0;
-    assert_eq!((cargo(BLUE), cargo(RED)), ([(2, 7)].into(), [(1, 50), (2, 7)].into()));
+    let known = |entries: &[(u8, u32)]| fogline::KeyedView::from_iter(entries.iter().copied());
+    assert_eq!((cargo(BLUE), cargo(RED)), (known(&[(2, 7)]), known(&[(1, 50), (2, 7)])));
 }
 
 #[test]

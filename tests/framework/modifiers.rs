@@ -60,7 +60,7 @@ fn effects_are_inherited_from_the_match_and_the_owner() {
     edit(&mut sim, blue, |hull| hull.owner = RED);
     let newcomer = launch(&mut sim, RED, 3);
     assert_eq!([speed(&mut sim, blue), speed(&mut sim, newcomer)], ["9", "9"]);
-    assert!(sim.world_mut().remove_effect(RED_EMPIRE, &Effect::new("engine")));
+    assert!(sim.world_mut().remove_effect(RED_EMPIRE, Effect::new("engine")));
     sim.step();
     assert_eq!(speed(&mut sim, blue), "7.5");
 }

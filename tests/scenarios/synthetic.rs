@@ -38,7 +38,7 @@ fn every_size_is_connected_with_whole_nations_at_war() {
 fn the_largest_size_loads() {
     let scenario = generate(Synthetic::new(Scenario::MAX_PROVINCES, Scenario::MAX_NATIONS));
     assert_warnings(&scenario, &[]);
-    assert_eq!((scenario.provinces.len(), scenario.nations.len()), (65_000, 4_096));
+    assert_eq!((scenario.provinces.len(), scenario.nations.len()), (250_000, 4_096));
     assert!(is_connected(&scenario, |_| true));
 }
 
@@ -53,8 +53,8 @@ fn impossible_numbers_and_full_folders_are_refused() {
     let folder = Folder::empty().with("keep.txt", "mine");
     let refusal = |plan: Synthetic| plan.write(folder.path()).unwrap_err().to_string();
     assert_eq!(
-        refusal(Synthetic::new(65_001, 1)),
-        "a scenario has 1 to 65000 provinces, not 65001"
+        refusal(Synthetic::new(250_001, 1)),
+        "a scenario has 1 to 250000 provinces, not 250001"
     );
     assert_eq!(refusal(Synthetic::new(5, 0)), "a scenario has 1 to 4096 nations, not 0");
     assert_eq!(refusal(Synthetic::new(5, 6)), "6 nations need as many provinces, not 5");

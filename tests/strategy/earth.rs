@@ -162,7 +162,11 @@ fn at_war() -> Sim {
 /// All that Germany is sent in a year in which `log` is replayed, and `meddle` acts each day.
 fn plaintext(log: &[Logged], mut meddle: impl FnMut(&mut World)) -> (Vec<Vec<u8>>, StateHash) {
     let mut hosted = Hosted::new(at_war());
+    hosted.run_until(|hosted| hosted.server.clock().has_started);
     for day in (0..365).map(Tick) {
+        // Commands that came any sooner might run in a step of their own, and not with the tick.
+        let eve = hosted.network.now() + Duration::from_millis(90);
+        hosted.run_until(|hosted| hosted.network.now() >= eve);
         meddle(hosted.server.sim_mut().world_mut());
         for logged in log.iter().filter(|logged| logged.tick == day) {
             hosted.server.sim_mut().resubmit(logged).unwrap();

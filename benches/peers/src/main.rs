@@ -1,10 +1,12 @@
-//! Runs the replication workload on Fogline and on bevy_replicon, and prints the ratios.
+//! Runs the replication workload on Fogline and on bevy_replicon, and the same systems on
+//! Fogline, bevy_ecs and hecs, and prints the ratios.
 //!
 //! The one argument is the number of clients, 32 if it is left out.
 
 #[path = "../../replication/ours.rs"]
 mod ours;
 mod replicon;
+mod systems;
 #[path = "../../replication/workload.rs"]
 mod workload;
 
@@ -103,5 +105,7 @@ fn main() -> ExitCode {
             it.join_bytes / peer.join_bytes,
         );
     }
+    println!();
+    systems::run();
     ExitCode::SUCCESS
 }

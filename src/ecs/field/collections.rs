@@ -30,6 +30,55 @@ pub(super) fn read_list<T: Field, List: FromIterator<T>>(
     std::iter::from_fn(|| Option::<T>::read(span, input).transpose()).collect()
 }
 
+/// Makes a list hold what `new` makes of each source. Items that it has are reused by `reuse`.
+#[inline]
+pub(super) fn refill<S, T>(
+    list: &mut Vec<T>,
+    sources: impl IntoIterator<Item = S>,
+    reuse: impl Fn(S, &mut T),
+    new: impl Fn(S) -> T,
+) {
+    let mut length = 0;
+    for source in sources {
+        match list.get_mut(length) {
+            Some(item) => reuse(source, item),
+            None => list.push(new(source)),
+        }
+        length += 1;
+    }
+    list.truncate(length);
+}
+
+/// As [`refill`]. A map that is edited keeps its nodes, where one that is cloned has new ones.
+fn refill_map<K: Ord + Clone, S, T>(
+    map: &mut BTreeMap<K, T>,
+    sources: &BTreeMap<K, S>,
+    reuse: impl Fn(&S, &mut T),
+    new: impl Fn(&S) -> T,
+) {
+    map.retain(|key, _| sources.contains_key(key));
+    for (key, source) in sources {
+        map.entry(key.clone()).and_modify(|it| reuse(source, it)).or_insert_with(|| new(source));
+    }
+}
+
+/// Packs how one map differs from another: the keys that are gone, then what is new or changed.
+pub(super) fn write_map_change<'a, K: Field, V: Field>(
+    removed: impl Iterator<Item = &'a K>,
+    kept: impl Iterator<Item = (&'a K, &'a V, Option<&'a V>)>,
+    span: Span,
+    out: &mut BitWriter,
+) {
+    write_list(removed, out, |key, out| key.write(span, out));
+    write_list(kept.filter(|&(_, new, old)| old != Some(new)), out, |(key, new, old), out| {
+        key.write(span, out);
+        match old {
+            Some(old) => new.write_change(old, span, out),
+            None => new.write(span, out),
+        }
+    });
+}
+
 /// Text keys make an object; any others a list of pairs.
 pub(super) fn inspect_entries<'a, K: Field, V: Field>(
     entries: impl Iterator<Item = (&'a K, &'a V)>,
@@ -48,6 +97,19 @@ impl<T: Field> Field for Option<T> {
     #[inline]
     fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
         self.as_ref().map(|value| value.seen(lens))
+    }
+
+    #[inline]
+    fn see_into(&self, lens: &Lens<'_>, seen: &mut Self::Seen) {
+        super::see_optional_into(self.as_ref(), lens, seen);
+    }
+
+    #[inline]
+    fn assign(&mut self, other: &Self) {
+        match (self, other) {
+            (Some(value), Some(other)) => value.assign(other),
+            (value, other) => value.clone_from(other),
+        }
     }
 
     #[inline]
@@ -102,6 +164,12 @@ impl<A: Field, B: Field> Field for (A, B) {
 
     fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
         (self.0.seen(lens), self.1.seen(lens))
+    }
+
+    #[inline]
+    fn assign(&mut self, other: &Self) {
+        self.0.assign(&other.0);
+        self.1.assign(&other.1);
     }
 
     fn write(&self, span: Span, out: &mut BitWriter) {
@@ -178,6 +246,14 @@ impl<T: Field> Field for Vec<T> {
         self.iter().map(|item| item.seen(lens)).collect()
     }
 
+    fn see_into(&self, lens: &Lens<'_>, seen: &mut Self::Seen) {
+        refill(seen, self, |item, seen| item.see_into(lens, seen), |item| item.seen(lens));
+    }
+
+    fn assign(&mut self, other: &Self) {
+        refill(self, other, |other, item| item.assign(other), T::clone);
+    }
+
     fn write(&self, span: Span, out: &mut BitWriter) {
         write_list(self, out, |item, out| item.write(span, out));
     }
@@ -221,6 +297,15 @@ impl<T: Field<Seen = T> + Ord + Debug> Field for BTreeSet<T> {
         self.clone()
     }
 
+    fn see_into(&self, _: &Lens<'_>, seen: &mut Self) {
+        seen.assign(self);
+    }
+
+    fn assign(&mut self, other: &Self) {
+        self.retain(|item| other.contains(item));
+        self.extend(other.iter().cloned());
+    }
+
     fn write(&self, span: Span, out: &mut BitWriter) {
         write_list(self, out, |item, out| item.write(span, out));
     }
@@ -251,6 +336,14 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for BTreeMap<K, V> {
         self.iter().map(|(key, value)| (key.clone(), value.seen(lens))).collect()
     }
 
+    fn see_into(&self, lens: &Lens<'_>, seen: &mut Self::Seen) {
+        refill_map(seen, self, |value, seen| value.see_into(lens, seen), |value| value.seen(lens));
+    }
+
+    fn assign(&mut self, other: &Self) {
+        refill_map(self, other, |other, value| value.assign(other), V::clone);
+    }
+
     fn write(&self, span: Span, out: &mut BitWriter) {
         write_list(self, out, |(key, value), out| {
             key.write(span, out);
@@ -264,15 +357,8 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for BTreeMap<K, V> {
 
     fn write_change(&self, old: &Self, span: Span, out: &mut BitWriter) {
         let removed = old.keys().filter(|key| !self.contains_key(key));
-        write_list(removed, out, |key, out| key.write(span, out));
-        let changed = self.iter().filter(|(key, value)| old.get(key) != Some(value));
-        write_list(changed, out, |(key, value), out| {
-            key.write(span, out);
-            match old.get(key) {
-                Some(old) => value.write_change(old, span, out),
-                None => value.write(span, out),
-            }
-        });
+        let kept = self.iter().map(|(key, value)| (key, value, old.get(key)));
+        write_map_change(removed, kept, span, out);
     }
 
     fn read_change(&mut self, span: Span, input: &mut BitReader<'_>) -> Result<(), DecodeError> {

@@ -6,13 +6,14 @@ use std::fmt::Debug;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::collections::{inspect_entries, write_list};
+use super::collections::{inspect_entries, refill, write_list};
+use super::keyed_view::{KNOWN, KeyedView};
 use super::{Field, Lens, Shape, Span};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Level, Schema};
 
 /// A map in which each entry has its own knowledge level.
 ///
-/// A view holds a `BTreeMap` of the entries that the faction's level reaches, with no trace of the
+/// A view holds a [`KeyedView`] of the entries that the faction's level reaches, with no trace of the
 /// others: a component with nothing else to show is left out. Only entries that change are sent.
 ///
 /// ```
@@ -25,7 +26,7 @@ use crate::ecs::{BitReader, BitWriter, DecodeError, Level, Schema};
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Keyed<K, V>(Vec<(K, V, Level)>);
+pub struct Keyed<K, V>(pub(super) Vec<(K, V, Level)>);
 
 impl<K, V> Default for Keyed<K, V> {
     fn default() -> Self {
@@ -40,7 +41,8 @@ impl<K: Ord, V> Keyed<K, V> {
 
     /// Sets an entry, which factions will know from `level` up. None knows an unknown one.
     pub fn insert(&mut self, key: K, value: V, level: Level) {
-        match self.position(&key) {
+        let is_last = self.0.last().is_none_or(|last| last.0 < key);
+        match if is_last { Err(self.0.len()) } else { self.position(&key) } {
             Ok(place) => self.0[place] = (key, value, level),
             Err(place) => self.0.insert(place, (key, value, level)),
         }
@@ -78,14 +80,39 @@ impl<K: Ord, V> Keyed<K, V> {
     }
 }
 
+impl<K: Field, V: Field> Keyed<K, V> {
+    pub(crate) fn copy_entries(&mut self, other: &Self) {
+        let reuse = |(key, value, level): &(K, V, Level), held: &mut (K, V, Level)| {
+            held.0.assign(key);
+            held.1.assign(value);
+            held.2 = *level;
+        };
+        refill(&mut self.0, &other.0, reuse, Clone::clone);
+    }
+}
+
 impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for Keyed<K, V> {
-    type Seen = BTreeMap<K, V::Seen>;
+    type Seen = KeyedView<K, V::Seen>;
     const SHAPE: Shape = Shape { has_levels: true, ..BTreeMap::<K, V>::SHAPE };
 
     fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
+        let mut seen = KeyedView::default();
+        self.see_into(lens, &mut seen);
+        seen
+    }
+
+    fn see_into(&self, lens: &Lens<'_>, seen: &mut Self::Seen) {
         let known =
             self.0.iter().filter(|&&(.., level)| level != Level::UNKNOWN && lens.reaches(level));
-        known.map(|(key, value, _)| (key.clone(), value.seen(lens))).collect()
+        let reuse = |(key, value, _): &(K, V, Level), seen: &mut (K, V::Seen, Level)| {
+            seen.0.assign(key);
+            value.see_into(lens, &mut seen.1);
+        };
+        refill(&mut seen.0.0, known, reuse, |it| (it.0.clone(), it.1.seen(lens), KNOWN));
+    }
+
+    fn assign(&mut self, other: &Self) {
+        self.copy_entries(other);
     }
 
     fn shows_nothing(seen: &Self::Seen) -> bool {

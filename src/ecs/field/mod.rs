@@ -4,6 +4,7 @@ mod collections;
 mod estimate;
 mod ids;
 mod keyed;
+mod keyed_view;
 mod opaque;
 mod per_faction;
 mod scalars;
@@ -13,6 +14,8 @@ use std::fmt::Debug;
 
 pub use estimate::{Blur, Estimate};
 pub use keyed::Keyed;
+pub(crate) use keyed_view::Entries;
+pub use keyed_view::KeyedView;
 pub use opaque::Opaque;
 pub use per_faction::PerFaction;
 pub use scalars::{Quantity, Span};
@@ -60,6 +63,20 @@ pub trait Field: Clone + PartialEq + Send + Sync + 'static {
 
     #[doc(hidden)]
     fn seen(&self, lens: &Lens<'_>) -> Self::Seen;
+
+    /// As `seen`, in the room that an earlier value has.
+    #[doc(hidden)]
+    #[inline]
+    fn see_into(&self, lens: &Lens<'_>, seen: &mut Self::Seen) {
+        *seen = self.seen(lens);
+    }
+
+    /// As `clone_from`, which a derived `Clone` implements without reusing any room.
+    #[doc(hidden)]
+    #[inline]
+    fn assign(&mut self, other: &Self) {
+        self.clone_from(other);
+    }
 
     /// Whether `seen` is only collections with no known entry. Such a component is left out of
     /// the view, or its presence would hint at the hidden entries.
@@ -109,6 +126,15 @@ pub trait Field: Clone + PartialEq + Send + Sync + 'static {
 
 /// Decides whether a reference stays known, from its kind and, unless it is unknown, its handle.
 pub type KeepReference<'a> = dyn FnMut(TypeId, Option<u32>) -> bool + 'a;
+
+/// Shows a field in the room of what was shown before, if it is to be shown at all.
+#[inline]
+pub fn see_optional_into<T: Field>(value: Option<&T>, lens: &Lens<'_>, seen: &mut Option<T::Seen>) {
+    match (value, seen) {
+        (Some(value), Some(seen)) => value.see_into(lens, seen),
+        (value, seen) => *seen = value.map(|value| value.seen(lens)),
+    }
+}
 
 /// Packs one bit of a field mask, and after it the change if there is one.
 #[inline]

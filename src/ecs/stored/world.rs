@@ -42,7 +42,7 @@ impl StoredWorld {
             tick: world.tick,
             start: schema.calendar.date(Tick(0)),
             calendar: schema.calendar.shape(),
-            causes: world.causes_this_tick.clone(),
+            causes: world.causes(),
             factions: schema.factions.clone(),
             levels: schema.levels.clone(),
             kinds: kinds.collect::<Result<_, _>>()?,
@@ -91,7 +91,8 @@ impl StoredWorld {
     ) -> Result<Entities, SaveProblem> {
         let schema: &Arc<Schema> = &fresh.schema;
         let mut world = Entities::new(schema.clone(), self.seed());
-        (world.tick, world.causes_this_tick) = (self.tick, self.causes.clone());
+        (world.tick, world.causes_this_tick) =
+            (self.tick, self.causes.clone().into_iter().collect());
         for kind in &schema.kinds {
             let stored = self.kinds.iter().rfind(|it| it.name == kind.name);
             let read =

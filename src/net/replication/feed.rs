@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
+use super::digests::Digests;
 use super::format::Place;
 use super::nominations::{Nomination, Nominations};
 use super::referrers::{Referrers, unknown};
-use super::sweep::{is_current, next_places};
+use super::sweep::{Places, is_current, next_places};
 use super::writer::{Due, Writer};
 use crate::ecs::{BitWriter, Faction, SeenRows};
 use crate::sim::{Ruleset, Sim};
@@ -14,7 +17,7 @@ use crate::visibility::{Filters, Priority, View, ViewCopy};
 
 /// The most entities fetched ahead. A longer list is dense enough for the hardware to follow.
 const PREFETCHED: usize = 256;
-const SWEPT_AT_ONCE: usize = 64;
+const SWEPT_AT_ONCE: usize = 16;
 
 /// Whether priorities hold anything back.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +39,7 @@ struct Pass {
 pub(super) struct Feed {
     pub faction: Faction,
     pub held: ViewCopy,
+    pub digests: Digests,
     next_to_sweep: Place,
     nominations: Nominations,
     referrers: Referrers,
@@ -55,6 +59,8 @@ pub(super) struct Scratch {
     due: Vec<Due>,
     /// For each of those, its slot, the client's row and the columns to compare.
     values: Vec<(u32, u32, u64)>,
+    /// By kind, rows for the sweep.
+    rows: Vec<SeenRows>,
 }
 
 impl Feed {
@@ -68,6 +74,7 @@ impl Feed {
         let mut feed = Self {
             faction: view.faction(),
             held: ViewCopy::new(ruleset.schema.clone()),
+            digests: Digests::default(),
             next_to_sweep: Place::default(),
             nominations: Nominations::default(),
             referrers: Referrers::default(),
@@ -140,23 +147,25 @@ impl Feed {
         // The client does the same once it has read the diff.
         if std::mem::take(&mut self.has_lost_target) {
             self.held.drop_lost_references();
+            self.digests = Digests::default();
         }
         writer.finish()
     }
 
     /// Compares a few more entities with the view, just after a diff. Nominates and returns those
     /// that differ although nothing had nominated them.
-    pub fn sweep(&mut self, sim: &Sim, filters: &Filters) -> Vec<Place> {
+    pub fn sweep(&mut self, sim: &Sim, filters: &Filters, scratch: &mut Scratch) -> Places {
         let view = &sim.view(self.faction);
         let kind = &view.schema.kinds[self.next_to_sweep.kind()];
         let mut places = next_places(view, &self.held, self.next_to_sweep, SWEPT_AT_ONCE);
         let next_kind = Place::new((kind.index + 1) % self.held.kinds.len(), 0);
         self.next_to_sweep =
             places.get(SWEPT_AT_ONCE - 1).map_or(next_kind, |last| Place(last.0 + 1));
-        let mut scratch = SeenRows::new(view.schema, kind);
-        places.retain(|&it| {
+        let unmade = view.schema.kinds[scratch.rows.len()..].iter();
+        scratch.rows.extend(unmade.map(|kind| SeenRows::new(view.schema, kind)));
+        places.retain(|&mut it| {
             !self.nominations.has(it)
-                && !is_current((sim, filters), view, &self.held, it, &mut scratch)
+                && !is_current((sim, filters), view, &self.held, it, &mut scratch.rows[kind.index])
         });
         places.iter().for_each(|&it| self.nominate(Nomination::new(it, Nomination::EVERYTHING)));
         places
@@ -240,6 +249,7 @@ impl Feed {
                 self.follow_references(place, writer);
             }
             if was_written {
+                self.digests.note(place);
                 let is_removal = !due.entry.standing.is_known();
                 self.has_lost_target |= is_removal && self.referrers.of(place).next().is_some();
                 if writer.out.position() / 8 >= bytes {
@@ -255,10 +265,13 @@ impl Feed {
         let references = self.held.references(holder.kind(), holder.handle());
         let follow = |(kind, handle): (usize, Option<u32>)| {
             let target = handle.map(|handle| Place::new(kind, handle));
-            target
-                .inspect(|&it| writer.introduce(it, &mut self.held.kinds[kind]))
-                .unwrap_or(unknown(kind))
+            let introduce = |&it: &Place| {
+                writer.introduce(it, &mut self.held.kinds[kind]);
+                self.digests.note(it);
+            };
+            target.inspect(introduce).unwrap_or(unknown(kind))
         };
-        self.referrers.set(holder, references.into_iter().map(follow).collect());
+        let targets: SmallVec<[Place; 8]> = references.into_iter().map(follow).collect();
+        self.referrers.set(holder, &targets);
     }
 }

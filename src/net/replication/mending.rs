@@ -12,8 +12,8 @@ pub(in crate::net) struct Mending(Descent);
 /// What the server says next.
 pub(in crate::net) enum Turn {
     Digests(Vec<u8>),
-    /// The last, with the root that the client should then have.
-    Patch(Vec<u8>, Root),
+    /// The last.
+    Patch(Vec<u8>),
 }
 
 /// What a patch has changed.
@@ -24,11 +24,6 @@ pub(in crate::net) struct Mended {
 }
 
 impl Replicator {
-    /// The root of what a client will hold once it has read every diff so far.
-    pub(in crate::net) fn root(&self, feed: FeedId) -> Root {
-        Tree::of(self.held(feed)).root()
-    }
-
     /// Begins a repair. The feed must write no diff until it is over.
     pub(in crate::net) fn begin_mending(&self, feed: FeedId, salt: u32) -> (Mending, Vec<u8>) {
         let mut out = BitWriter::default();
@@ -55,13 +50,13 @@ impl Replicator {
             .replaced
             .iter()
             .for_each(|&node| write_node(held, node, descent.tree.places_in(node), &mut out));
-        input.finish().map(|()| Turn::Patch(out.into_bytes(), descent.tree.root()))
+        input.finish().map(|()| Turn::Patch(out.into_bytes()))
     }
 }
 
 impl Mirror {
     pub(in crate::net) fn root(&self) -> Root {
-        Tree::of(&self.copy).root()
+        super::digests::Digests::default().root(&self.copy)
     }
 
     /// Answers one of the server's turns, which is its first if there is no mending yet.

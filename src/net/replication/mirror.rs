@@ -12,7 +12,7 @@ use crate::visibility::{View, ViewCopy};
 pub struct Mirror {
     pub(super) copy: ViewCopy,
     /// The kind and handle of each entity in the last diff.
-    pub(in crate::net) changed: Vec<(usize, u32)>,
+    pub(crate) changed: Vec<(usize, u32)>,
     /// That diff may also have made references unknown, in any entity.
     pub(in crate::net) has_removals: bool,
     faction: Faction,

@@ -5,6 +5,7 @@
 //! says where to look, and a false lead must alter nothing: no bit, no order and no timing.
 
 mod damage;
+mod digests;
 mod feed;
 mod filtering;
 mod format;
@@ -15,6 +16,7 @@ mod patch;
 mod referrers;
 mod replicator;
 mod sweep;
+mod traffic;
 mod tree;
 mod writer;
 
@@ -22,4 +24,5 @@ pub(super) use feed::Urgency;
 pub(super) use mending::{Mending, Turn};
 pub use mirror::Mirror;
 pub use replicator::{FeedId, Replicator};
+pub use traffic::ComponentTraffic;
 pub(super) use tree::Root;

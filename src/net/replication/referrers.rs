@@ -26,13 +26,16 @@ impl Referrers {
     }
 
     /// Replaces what is recorded of one entity's references.
-    pub fn set(&mut self, holder: Place, targets: Vec<Place>) {
+    pub fn set(&mut self, holder: Place, targets: &[Place]) {
+        if self.targets.get(&holder).map_or(&[][..], |known| known) == targets {
+            return;
+        }
         for target in self.targets.remove(&holder).into_iter().flatten() {
             self.holders.remove(&(target, holder));
         }
         if !targets.is_empty() {
             self.holders.extend(targets.iter().map(|&target| (target, holder)));
-            self.targets.insert(holder, targets);
+            self.targets.insert(holder, targets.to_vec());
         }
     }
 

@@ -6,6 +6,8 @@ use super::Urgency;
 use super::feed::{Feed, Scratch};
 use super::format::Place;
 use super::nominations::Nomination;
+use super::traffic::{ComponentTraffic, Meter};
+use super::tree::Root;
 use crate::ecs::{BitWriter, Faction, FactionSet, Fault};
 use crate::ecs::{BuildError, Kind, StateHash};
 use crate::net::protocol::ToClient;
@@ -49,6 +51,7 @@ pub struct Replicator {
     scratch: Scratch,
     bits: BitWriter,
     message: Vec<u8>,
+    meter: Meter,
     pub(in crate::net) missed_changes: u64,
 }
 
@@ -65,6 +68,7 @@ impl Replicator {
             scratch: Scratch::default(),
             bits: BitWriter::default(),
             message: Vec::new(),
+            meter: Meter::new(&sim.world.schema),
             missed_changes: 0,
         }
     }
@@ -99,7 +103,8 @@ impl Replicator {
 
     /// Removes a client. Its id may be given to a later one.
     pub fn remove(&mut self, FeedId(id): FeedId) {
-        if let Some(feed) = self.feeds[id].take() {
+        if let Some(mut feed) = self.feeds[id].take() {
+            self.meter.collect(&mut feed.held);
             self.feeds_by_faction[feed.faction.index()].retain(|other| *other != id);
             self.fed_factions = self.feeds.iter().flatten().map(|feed| feed.faction).collect();
         }
@@ -187,7 +192,29 @@ impl Replicator {
         self.message.clear();
         self.message.extend(ToClient::Diff.header(sim.now().tick()));
         self.bits.drain_into(&mut self.message);
+        self.meter.all_bytes += if has_changes { self.message.len() as u64 } else { 0 };
         has_changes.then_some(&self.message)
+    }
+
+    /// The bytes of every diff so far, by component, the most first.
+    pub fn traffic(&mut self, sim: &Sim) -> Vec<ComponentTraffic> {
+        self.feeds.iter_mut().flatten().for_each(|feed| self.meter.collect(&mut feed.held));
+        self.meter.report(&sim.world.schema)
+    }
+
+    /// Brings the record of a client up to date, without a diff for it.
+    pub(in crate::net) fn assume_current(&mut self, FeedId(id): FeedId, sim: &Sim) {
+        let sent = self.meter.all_bytes;
+        self.catch_up(FeedId(id), sim);
+        self.meter.all_bytes = sent;
+        let mut unsent = Meter::new(&sim.world.schema);
+        self.feeds[id].iter_mut().for_each(|feed| unsent.collect(&mut feed.held));
+    }
+
+    /// The root of what a client will hold once it has read every diff so far.
+    pub(in crate::net) fn root(&mut self, FeedId(id): FeedId) -> Root {
+        let feed = self.feeds[id].as_mut().expect("the feed was removed");
+        feed.digests.root(&feed.held)
     }
 
     pub(super) fn held(&self, FeedId(id): FeedId) -> &ViewCopy {
@@ -197,7 +224,7 @@ impl Replicator {
     /// Looks over a little more of a feed for changes that were missed. Call it just after a diff.
     pub(in crate::net) fn sweep(&mut self, FeedId(id): FeedId, sim: &Sim) {
         let Some(feed) = &mut self.feeds[id] else { return };
-        for place in feed.sweep(sim, &self.filters) {
+        for place in feed.sweep(sim, &self.filters, &mut self.scratch) {
             let kind = &sim.world.schema.kinds[place.kind()];
             let (faction, entity) =
                 (sim.ruleset().faction_name(feed.faction), kind.handle_name(place.handle()));

@@ -1,20 +1,19 @@
 //! Slowly comparing what a client holds with its view, in case a change was never nominated.
 
+use smallvec::SmallVec;
+
 use super::filtering::{LIVE, MEMORY, filter};
 use super::format::Place;
-use crate::ecs::{BitWriter, SeenRows};
+use crate::ecs::SeenRows;
 use crate::sim::Sim;
 use crate::visibility::{Filters, View, ViewCopy};
 
+pub(super) type Places = SmallVec<[Place; 32]>;
+
 /// The next entities from a place on that either side has, at most so many and all of one kind.
-pub(super) fn next_places(
-    view: &View<'_>,
-    held: &ViewCopy,
-    first: Place,
-    count: usize,
-) -> Vec<Place> {
+pub(super) fn next_places(view: &View<'_>, held: &ViewCopy, first: Place, count: usize) -> Places {
     let (kind, start) = (first.kind(), first.handle());
-    let mut handles = Vec::from_iter(view.handles_from(kind, start).take(count));
+    let mut handles = SmallVec::<[u32; 64]>::from_iter(view.handles_from(kind, start).take(count));
     handles.extend(held.kinds[kind].handles_from(start).take(count));
     handles.sort_unstable();
     handles.dedup();
@@ -33,10 +32,8 @@ pub(super) fn is_current(
     let (entry, record) =
         (view.entry(place.kind(), place.handle()).unwrap_or_default(), held.record(place.handle()));
     filter(sim, filters, view, (place, &entry), scratch);
-    let (mut seen, mut sent) = (BitWriter::default(), BitWriter::default());
-    let rows =
-        [entry.standing.is_live().then_some(LIVE), entry.standing.has_memory().then_some(MEMORY)];
-    rows.into_iter().flatten().for_each(|row| scratch.write(row, &mut seen));
-    record.rows().into_iter().flatten().for_each(|row| held.rows.write(row, &mut sent));
-    entry.standing == record.standing && seen == sent
+    let is_same = |(seen, sent): (u32, Option<u32>)| {
+        sent.is_none_or(|it| held.rows.equals(it, scratch, seen))
+    };
+    entry.standing == record.standing && [LIVE, MEMORY].into_iter().zip(record.rows()).all(is_same)
 }

@@ -81,10 +81,6 @@ impl Tree {
         tree
     }
 
-    pub fn root(&self) -> Root {
-        blake3::hash(&self.bytes).into()
-    }
-
     fn range(&self, node: Node) -> std::ops::Range<usize> {
         let [start, end] =
             [node.first, node.end()].map(|edge| self.places.partition_point(|&it| it < edge));

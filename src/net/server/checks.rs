@@ -41,6 +41,8 @@ pub(super) struct Checks {
     unanswered: usize,
     agreed: Option<Tick>,
     quiet_sends: u32,
+    /// How many sends early the second check comes.
+    head_start: u32,
     state: State,
     descents: u32,
     failures: u32,
@@ -49,6 +51,11 @@ pub(super) struct Checks {
 }
 
 impl Checks {
+    /// Clients join together, and their checks would otherwise all fall on one tick.
+    pub fn for_faction(faction: crate::ecs::Faction) -> Self {
+        Self { head_start: faction.index() as u32 % SENDS_BETWEEN_CHECKS, ..Self::default() }
+    }
+
     /// While it is not, the client is sent no diffs, so that both copies hold still.
     pub fn is_calm(&self) -> bool {
         matches!(self.state, State::Calm)
@@ -74,7 +81,7 @@ impl Checks {
     /// Called at each send that has room: a check if one is due, or the start of a repair.
     pub fn next(
         &mut self,
-        (replicator, feed): (&Replicator, FeedId),
+        (replicator, feed): (&mut Replicator, FeedId),
         tick: Tick,
         is_ending: bool,
     ) -> Option<Said> {
@@ -105,7 +112,8 @@ impl Checks {
     fn note(&mut self, tick: Tick, root: Root) -> Root {
         self.sent.drain(..(self.sent.len() + 1).saturating_sub(CHECKS_KEPT));
         self.sent.push_back((tick, root));
-        (self.unanswered, self.quiet_sends, self.is_current) = (self.unanswered + 1, 0, true);
+        (self.unanswered, self.quiet_sends, self.is_current) =
+            (self.unanswered + 1, std::mem::take(&mut self.head_start), true);
         root
     }
 
@@ -131,7 +139,7 @@ impl Checks {
 
     pub fn read_digests(
         &mut self,
-        (replicator, feed): (&Replicator, FeedId),
+        (replicator, feed): (&mut Replicator, FeedId),
         tick: Tick,
         turn: &[u8],
     ) -> Result<Said, DecodeError> {
@@ -141,7 +149,8 @@ impl Checks {
         };
         Ok(match replicator.take_turn(feed, mending, turn)? {
             Turn::Digests(turn) => (ToClient::Digests, turn),
-            Turn::Patch(patch, root) => {
+            Turn::Patch(patch) => {
+                let root = replicator.root(feed);
                 self.state = State::Patched;
                 (ToClient::Patch, [&self.note(tick, root), &patch[..]].concat())
             }

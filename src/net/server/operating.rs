@@ -52,6 +52,11 @@ impl Server {
         })
     }
 
+    /// The bytes of every diff that it has sent, by component, the most first.
+    pub fn traffic(&mut self) -> Vec<crate::net::ComponentTraffic> {
+        self.replicator.traffic(&self.sim)
+    }
+
     /// Those who wait to be admitted, each with where it is.
     pub fn applicants(&self) -> impl Iterator<Item = (&Member, Option<Address>)> {
         self.door.waiting().map(|(_, it)| (&it.member, it.address))

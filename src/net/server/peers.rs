@@ -80,7 +80,7 @@ impl Server {
             (ToServer::Digests(turn), Feed::View(viewer)) => {
                 let (sim, link) = (&self.sim, &mut self.link);
                 let said = viewer.checks.read_digests(
-                    (&self.replicator, viewer.feed),
+                    (&mut self.replicator, viewer.feed),
                     sim.now().tick(),
                     turn,
                 )?;

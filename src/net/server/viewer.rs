@@ -47,7 +47,7 @@ impl Viewer {
             quiet_sends: 0,
             scripts,
             has_cache,
-            checks: Checks::default(),
+            checks: Checks::for_faction(faction),
             is_prompt: false,
             owes_correction: false,
             has_begun_ending: false,
@@ -108,7 +108,7 @@ impl Viewer {
     ) -> Result<(), SendError> {
         if std::mem::take(&mut self.has_cache) {
             // This only fills the server's record, which the cache is then mended to match.
-            replicator.catch_up(self.feed, to.sim);
+            replicator.assume_current(self.feed, to.sim);
             self.checks.distrust();
         }
         if to.is_ending && !std::mem::replace(&mut self.has_begun_ending, true) {
@@ -125,7 +125,7 @@ impl Viewer {
         if self.stage == Stage::Released { Ok(()) } else { self.check(replicator, to) }
     }
 
-    fn check(&mut self, replicator: &Replicator, to: &mut Outlet<'_>) -> Result<(), SendError> {
+    fn check(&mut self, replicator: &mut Replicator, to: &mut Outlet<'_>) -> Result<(), SendError> {
         let said = self.checks.next((replicator, self.feed), to.sim.now().tick(), to.is_ending);
         said.map_or(Ok(()), |said| self.say(said, to))
     }

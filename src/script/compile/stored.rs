@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::operands::Slots;
 use super::{Assembler, Clause, Compiled, Compiler, Scopes};
-use crate::modifiers::EffectKey;
+use crate::modifiers::{EffectKey, Label};
 use crate::num::Decimal;
 use crate::script::bytecode::{
     Act, Arithmetic, Change, Comparison, FactQuery, Operand, Target, Test,
@@ -196,7 +196,7 @@ impl Compiler<'_> {
             .ok_or_else(|| self.lacks_slot(clause, signature, Slot::Name as u8))?;
         let word = lower_case(self.word(&name, "a modifier's name")?);
         if let Some((template, _)) = self.lexicon.templates.get(&*word) {
-            return Ok(Box::new((template.clone(), source.clone())));
+            return Ok(Box::new((template.clone().into(), source.clone().into())));
         }
         let fault = self.undefined(&name, "modifier", Pool::Templates);
         if is_added {
@@ -209,7 +209,7 @@ impl Compiler<'_> {
             crate::script::problems::Weight::Mistake,
             Some((&word, Pool::Templates)),
         );
-        Ok(Box::new((word.into(), source.clone())))
+        Ok(Box::new((Label::of(&word), source.clone().into())))
     }
 
     pub(super) fn effect_condition(

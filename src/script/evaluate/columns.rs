@@ -13,7 +13,7 @@ use crate::script::state::{Context, Runtime, Subject};
 use crate::script::{Reader, Truth, limits};
 
 /// A call to more instructions than this is left to the stack machine, which counts its steps.
-const LARGEST_CALL: u64 = 4096;
+pub(super) const LARGEST_CALL: u64 = 4096;
 /// The raw values of a keyword that says `yes`.
 const YES: Interval = Interval { low: 1, span: i64::MAX as u64 - 1 };
 
@@ -21,7 +21,7 @@ const YES: Interval = Interval { low: 1, span: i64::MAX as u64 - 1 };
 /// selecting allocates nothing.
 #[derive(Default)]
 pub struct Columns {
-    pub(in crate::script) memo: Memo,
+    memo: Memo,
     spare_masks: Vec<Vec<u64>>,
     selected: Vec<u64>,
 }
@@ -42,6 +42,13 @@ impl Cost {
     const ALL: [Self; 4] = [Self::Bits, Self::Field, Self::Gathered, Self::Machine];
 }
 
+/// A way to clear the bits of entities that the caller has no use for.
+pub(in crate::script) struct Thinning<'a> {
+    /// If so it comes before the columns, and otherwise it spares only the stack machine.
+    pub is_cheap: bool,
+    pub thin_out: &'a dyn Fn(&mut [u64]),
+}
+
 /// One condition's pass over one kind.
 struct Pass<'c, 'a> {
     columns: &'c mut Columns,
@@ -52,7 +59,7 @@ struct Pass<'c, 'a> {
 }
 
 /// The pass took more steps than it may.
-pub(in crate::script) struct OutOfSteps;
+struct OutOfSteps;
 
 type Outcome<T = ()> = Result<T, OutOfSteps>;
 
@@ -63,15 +70,13 @@ impl Columns {
     }
 
     /// A bit for each entity of a kind that is in play, and for which the condition holds.
-    ///
-    /// `thin_out` may clear the bits of entities that the caller has no use for. It is called once
-    /// the columns have been tested, so that it spares the stack machine.
+    /// Empty if that took too many steps.
     pub(in crate::script) fn select<'a>(
         &mut self,
         (reader, world): (&Reader<'a>, &'a Entities),
         (kind, trigger): (u8, Option<&Trigger>),
-        thin_out: &mut dyn FnMut(&mut [u64]),
-    ) -> Outcome<&[u64]> {
+        thinning: Option<Thinning<'_>>,
+    ) -> Option<&[u64]> {
         let scope = reader.scripts.lexicon.scope(kind);
         let (count, in_play) = scope.map_or((0, None), |it| (it.count, it.in_play));
         let mut mask = std::mem::take(&mut self.selected);
@@ -80,15 +85,19 @@ impl Columns {
         mask.extend((count % 64 > 0).then(|| (1 << (count % 64)) - 1));
         let mut pass = Pass { columns: self, reader, world, kind, steps: limits::RUN_STEPS };
         let outcome = Cost::ALL.into_iter().try_for_each(|cost| {
-            match (cost, in_play) {
-                (Cost::Gathered, Some(reading)) => pass.narrow_to(reading, YES, &mut mask),
-                (Cost::Machine, _) => thin_out(&mut mask),
-                _ => {}
+            if let Some(Thinning { is_cheap, thin_out }) = thinning
+                && cost == (if is_cheap { Cost::Field } else { Cost::Machine })
+                && !is_empty(&mask)
+            {
+                thin_out(&mut mask);
+            }
+            if let (Cost::Gathered, Some(reading)) = (cost, in_play) {
+                pass.narrow_to(reading, YES, &mut mask);
             }
             trigger.map_or(Ok(()), |it| pass.narrow_by_clauses_of(cost, &it.code, &mut mask))
         });
         self.selected = mask;
-        outcome.map(|()| &self.selected[..])
+        outcome.ok().map(|()| &self.selected[..])
     }
 }
 
@@ -268,7 +277,7 @@ impl Pass<'_, '_> {
     fn narrow_to(&mut self, id: ReadingId, interval: Interval, mask: &mut [u64]) {
         let (reader, memo) = (self.reader, &mut self.columns.memo);
         let reading = &reader.scripts.lexicon.readings[id as usize];
-        if let ReadingSource::Native(read, at) = &reading.source
+        if let ReadingSource::Field(read, at) = &reading.source
             && reading.kind == self.kind
             && read.narrow(self.world, *at, interval, mask)
         {

@@ -1,7 +1,8 @@
 //! Running effects on the world.
 
-use std::collections::VecDeque;
 use std::ops::ControlFlow;
+
+use smallvec::SmallVec;
 
 use super::Machine;
 use super::values::{Frame, Selection, with_spare_list};
@@ -32,7 +33,7 @@ pub(in crate::script) struct Run<'a> {
     /// How many events in a row led to it.
     pub chain: u32,
     /// The events that fire once the script ends, each with its chain.
-    pub fired: VecDeque<(Next<'a>, Context, u32)>,
+    pub fired: SmallVec<[Option<(Next<'a>, Context, u32)>; 4]>,
     steps: u32,
 }
 
@@ -44,8 +45,9 @@ impl<'a> Run<'a> {
         context: Context,
         work: impl FnOnce(&mut Self) -> Result<(), Halt>,
     ) {
+        let _lap = world.stopwatch.lap(crate::ecs::Work::Script, &origin.title);
         world.refresh_shadows();
-        let (fired, steps) = (VecDeque::new(), limits::RUN_STEPS);
+        let (fired, steps) = (SmallVec::new(), limits::RUN_STEPS);
         let mut run = Self { world, scripts, origin, context, chain: 0, fired, steps };
         _ = work(&mut run).and_then(|()| run.fire_queued());
     }
@@ -306,7 +308,7 @@ impl<'a> Run<'a> {
                 )
             }
         };
-        let outgoing: Vec<FactKey> = outgoing
+        let outgoing: SmallVec<[FactKey; 8]> = outgoing
             .and_then(|it| reader.facts(it))
             .into_iter()
             .flatten()

@@ -363,11 +363,7 @@ impl Reader<'_> {
         key: &EffectKey,
         level: Level,
     ) -> Option<bool> {
-        let mut effects = self.entries(subject, level, |stores| &stores.effects)?.from(Some(key));
-        Some(
-            effects.next().is_some_and(|(found, _)| {
-                found.0 == key.0 && (key.1.is_empty() || found.1 == key.1)
-            }),
-        )
+        let mut effects = self.entries(subject, level, |stores| &stores.effects)?.from(None);
+        Some(effects.any(|(found, _)| found.0 == key.0 && (key.1.is_empty() || found.1 == key.1)))
     }
 }

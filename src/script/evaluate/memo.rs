@@ -58,8 +58,11 @@ impl Memo {
         reading: ReadingId,
         subject: Subject,
     ) -> Option<i64> {
-        let kind = reader.scripts.lexicon.readings[reading as usize].kind;
-        let subject = reader.as_kind(subject, kind)?;
+        let source = &reader.scripts.lexicon.readings[reading as usize];
+        if source.is_cheap() {
+            return reader.reading(reading, subject);
+        }
+        let subject = reader.as_kind(subject, source.kind)?;
         match self.values.get(reading as usize).and_then(|it| it.get(subject.index() as usize)) {
             _ if subject == Subject::NOBODY => Some(ABSENT),
             Some(value) if value.stamp == self.stamp(reader) => value.raw,

@@ -1,16 +1,19 @@
-//! Running bytecode: a stack machine for one entity, columns for all at once, and effects.
+//! Running bytecode: a stack machine for one entity, columns for all at once, a panel for many
+//! views at once, and effects.
 
 mod columns;
 mod effects;
 mod explain;
 mod machine;
 mod memo;
+mod panel;
 mod values;
 mod writes;
 
 pub use columns::Columns;
-pub(super) use columns::{indexes, retain};
+pub(super) use columns::{Thinning, indexes, retain};
 pub(super) use effects::{Halt, Run};
 pub use explain::Verdict;
 pub(super) use machine::Machine;
-pub(super) use memo::Memo;
+use memo::Memo;
+pub(super) use panel::{Answers, Panel, PanelRoom};

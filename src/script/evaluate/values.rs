@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 
-use crate::ecs::Level;
 use crate::num::Decimal;
 use crate::script::Reader;
 use crate::script::bytecode::{FactQuery, KeywordId, ListId, Operand, ReadingId, TableId, Target};
@@ -83,7 +82,7 @@ impl<'a> Reader<'a> {
     pub(in crate::script) fn reading(&self, reading: ReadingId, subject: Subject) -> Option<i64> {
         let reading = &self.scripts.lexicon.readings[reading as usize];
         match &reading.source {
-            ReadingSource::Native(read, at) if subject.kind() == reading.kind => {
+            ReadingSource::Field(read, at) if subject.kind() == reading.kind => {
                 read.one(self, *at, subject.index()).or_else(|| self.absent())
             }
             _ => self.rarer_reading(reading, subject),
@@ -95,7 +94,7 @@ impl<'a> Reader<'a> {
         let subject = self.as_kind(subject, reading.kind)?;
         match &reading.source {
             _ if subject == Subject::NOBODY => Some(ABSENT),
-            ReadingSource::Native(read, at) => {
+            ReadingSource::Field(read, at) | ReadingSource::Computed(read, at) => {
                 read.one(self, *at, subject.index()).or(self.absent())
             }
             ReadingSource::Identity => Some(subject.index().into()),
@@ -145,7 +144,9 @@ impl<'a> Reader<'a> {
             ReadingSource::Class(of, ref classes) => {
                 classes.get(&(self.reading(of, subject)? as u64)).copied().to_raw()
             }
-            ReadingSource::Native(..) | ReadingSource::Identity => unreachable!("read directly"),
+            ReadingSource::Field(..) | ReadingSource::Computed(..) | ReadingSource::Identity => {
+                unreachable!("read directly")
+            }
         })
     }
 
@@ -345,23 +346,19 @@ impl<'a> Reader<'a> {
     #[inline(never)]
     fn has_rarer_flag(&self, table: &Table, key: &FactKey, subject: Subject) -> Option<bool> {
         let holder = self.as_kind(subject, table.kind)?;
-        Some(match self.source {
+        Some(match self.runtime() {
             _ if holder == Subject::NOBODY => false,
-            Place::World(_, runtime) => bit_is_set(runtime.holders(key), holder.index()),
-            Place::View(_) => self.entries(holder, table.level, |it| &it.facts)?.get(key).is_some(),
+            _ if !self.knows(holder, table.level) => return None,
+            Some(runtime) => bit_is_set(runtime.holders(key), holder.index()),
+            None => self.entries(holder, table.level, |it| &it.facts)?.get(key).is_some(),
         })
     }
 
     /// The bits of a table's holders, if the reader may know them all.
     fn index_of(&self, table: &Table) -> Option<&'a Runtime> {
-        let is_indexed = table.shape == Shape::Relation;
-        let floor = self.schema.kinds[usize::from(table.kind)].floor;
-        let is_common = table.level != Level::UNKNOWN && table.level <= floor;
-        match self.source {
-            Place::World(_, runtime) => Some(runtime),
-            Place::View(view) => view.server_world().filter(|_| is_common).map(Runtime::of),
-        }
-        .filter(|_| is_indexed)
+        let knows_all = matches!(self.source, Place::World(..))
+            || self.is_common(table.kind.into(), table.level);
+        self.runtime().filter(|_| knows_all && table.shape == Shape::Relation)
     }
 
     /// Visits the known members of a list in order, until `visit` breaks. `None` means that there

@@ -115,16 +115,18 @@ pub(super) struct Reading {
 
 impl Reading {
     /// Whether a column of it is gathered without running code for each entity.
+    #[inline]
     pub fn is_cheap(&self) -> bool {
-        match &self.source {
-            ReadingSource::Native(read, _) => read.component().is_some(),
-            source => matches!(source, ReadingSource::Identity | ReadingSource::Fixed(_)),
-        }
+        matches!(
+            self.source,
+            ReadingSource::Field(..) | ReadingSource::Identity | ReadingSource::Fixed(_)
+        )
     }
 }
 
 pub(super) enum ReadingSource {
-    Native(Arc<dyn Read>, Location),
+    Field(Arc<dyn Read>, Location),
+    Computed(Arc<dyn Read>, Location),
     Identity,
     Stored(TableId),
     /// How many facts of a table an entity has, or as yes or no, whether it has any.

@@ -110,7 +110,10 @@ impl Lexicon {
                 let location = (component.ok_or_else(missing)?, kind.into());
                 let sort = self.sort_of(schema, *sort, name)?;
                 for name in &keyword.names {
-                    let source = ReadingSource::Native(read.clone(), location);
+                    let source = match read.component() {
+                        Some(_) => ReadingSource::Field(read.clone(), location),
+                        None => ReadingSource::Computed(read.clone(), location),
+                    };
                     self.bind_reading(name, Reading { kind, sort, source }, &binding);
                 }
             }

@@ -141,7 +141,8 @@ impl Setup {
         if let Some(first) = first {
             loader.finish_first_load(first)?;
         }
-        let Loader { definitions, findings, .. } = loader;
+        let Loader { mut definitions, findings, .. } = loader;
+        definitions.timetable = super::play::timetable(&definitions, &schema.calendar);
         schema.set_content(templates);
         schema.set_content(names);
         let localisation = Localisation::new(sources.localisation());

@@ -70,7 +70,7 @@ pub(super) fn find<'d>(
         let blocks = problems.blocks_of([document]).into_iter();
         found.extend(blocks.map(|(name, entry, block)| (name, entry, (block, folder, level))));
     }
-    let mut natives = Vec::from_iter(schema.content::<Templates>().by_name.values());
+    let mut natives = Vec::from_iter(schema.content::<Templates>().all());
     natives.sort_unstable_by_key(|template| &template.name);
     for template in natives {
         lexicon
@@ -122,10 +122,7 @@ impl Loader<'_, '_> {
             let (template, level) = lexicon.templates[&name[..]].clone();
             let mut entries = Vec::new();
             self.read_amounts(block, None, !matches!(folder, Folder::Plain), &mut entries);
-            templates.by_name.insert(
-                template.clone(),
-                EffectTemplate { name: template.clone(), entries, level },
-            );
+            templates.insert(EffectTemplate { name: template.clone(), entries, level });
             self.load_control((&name, template), (entry, block), folder);
         }
         Ok(templates)

@@ -1,20 +1,19 @@
-//! Decisions: listing them from each faction's view, and taking one.
+//! Decisions: showing them, and taking one.
 
 use fogline_macros::{Command, Event};
 use serde::{Deserialize, Serialize};
 
-use super::{ScriptRefusal, is_due, subjects, with_scripts};
+use super::{ScriptRefusal, with_scripts};
 use crate::commands::{Command, Issuer};
-use crate::ecs::{Faction, Keyed};
+use crate::ecs::{Entries, Faction};
 use crate::num::Tick;
 use crate::script::definitions::DecisionScript;
-use crate::script::evaluate::{Machine, Memo, Run};
-use crate::script::state::{Context, Entries, Listing, Name, Runtime, Subject};
+use crate::script::evaluate::{Machine, Run};
+use crate::script::state::{Context, Listing, Name, Runtime, Subject};
 use crate::script::{Names, Reader, Scripts, Truth};
 use crate::systems::World;
-use crate::visibility::{Knowledge, View};
+use crate::visibility::View;
 
-const DAYS_BETWEEN_LISTS: u32 = 7;
 /// After hidden facts prevent a decision. Trying it is a question that the faction can ask no
 /// more often than this.
 const DAYS_AFTER_FIZZLING: u32 = 30;
@@ -67,46 +66,6 @@ impl<'a> Reader<'a> {
 
     pub(super) fn cooldown(&self, listing: &Listing) -> Option<Tick> {
         listing.cooldown.filter(|&end| end > self.tick)
-    }
-
-    /// What a faction's list has whatever the conditions say: the cooldowns that are running.
-    fn cooldowns(&self, owner: Subject) -> Keyed<Name, Listing> {
-        let (mut list, level) = (Keyed::default(), self.schema.top_level());
-        for (&name, listing) in
-            self.listings(owner).from(None).filter(|it| self.cooldown(it.1).is_some())
-        {
-            list.insert(name, Listing { allowed: None, ..*listing }, level);
-        }
-        list
-    }
-}
-
-/// A faction's list, as it is being made anew from its view.
-struct Draft<'a> {
-    reader: Reader<'a>,
-    context: Context,
-    is_in_play: bool,
-    list: Keyed<Name, Listing>,
-}
-
-impl<'a> Draft<'a> {
-    fn new(reader: Reader<'a>, owner: Subject) -> Self {
-        let (is_in_play, list) = (reader.is_in_play(owner) != Some(false), reader.cooldowns(owner));
-        Self { reader, context: Context::of(owner), is_in_play, list }
-    }
-
-    fn consider(&mut self, decision: &DecisionScript, memo: &mut Memo) {
-        let (machine, name) = (Machine::new(&self.reader, &self.context), decision.origin.name);
-        if let allowed @ Some(_) = decision.allowed(&mut machine.with(memo)) {
-            let cooldown = self.list.get(&name).and_then(|it| it.cooldown);
-            self.list.insert(name, Listing { allowed, cooldown }, self.reader.schema.top_level());
-        }
-    }
-
-    /// The owner and its list, unless that is as it was.
-    fn into_change(self) -> Option<(Subject, Keyed<Name, Listing>)> {
-        let owner = self.context.root;
-        (!self.list.iter().eq(self.reader.listings(owner).from(None))).then_some((owner, self.list))
     }
 }
 
@@ -171,7 +130,7 @@ impl Command for TakeDecision {
                 scripts.definitions.decisions.get(self.decision)?,
                 scripts.lexicon.scope(owner.kind())?,
             );
-            Runtime::of_mut(world).stale_lists.insert(owner);
+            Runtime::of_mut(world).stale_lists.insert(issuer.faction());
             Run::start(world, (scripts, &decision.origin), Context::of(owner), |run| {
                 let is_possible = run.holds(decision.potential.as_ref())?
                     && run.holds(decision.allow.as_ref())?;
@@ -199,34 +158,4 @@ impl Command for TakeDecision {
             Some(())
         });
     }
-}
-
-/// Makes anew the lists that are out of date, and after a tick those whose weekly turn it is. The
-/// world must be settled.
-pub(crate) fn list_decisions(world: &mut World, knowledge: &Knowledge, is_tick: bool) {
-    with_scripts(world, |world, scripts| {
-        let scope = scripts.lexicon.scope(scripts.lexicon.faction_kind?)?;
-        let stale = std::mem::take(&mut Runtime::of_mut(world).stale_lists);
-        let mut memo = std::mem::take(&mut Runtime::of_mut(world).columns.memo);
-        let is_wanted = |owner: &Subject| {
-            stale.contains(owner) || is_tick && is_due(world, *owner, DAYS_BETWEEN_LISTS)
-        };
-        let draft = |owner: Subject| {
-            let view = View::on_server(world, knowledge, Faction::new(owner.index() as u16));
-            Draft::new(view.into(), owner)
-        };
-        let mut drafts: Vec<_> =
-            subjects(scripts, scope.kind).filter(is_wanted).map(draft).collect();
-        memo.clear();
-        // Decision by decision, so that its code is fetched from memory once for all factions.
-        for decision in &scripts.definitions.decisions.all {
-            let in_play = drafts.iter_mut().filter(|draft| draft.is_in_play);
-            in_play.for_each(|draft| draft.consider(decision, &mut memo));
-        }
-        for (owner, list) in drafts.into_iter().filter_map(Draft::into_change).collect::<Vec<_>>() {
-            scope.stores.decisions.edit(world, owner.index(), |held| *held = list);
-        }
-        Runtime::of_mut(world).columns.memo = memo;
-        Some(())
-    });
 }

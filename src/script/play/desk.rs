@@ -1,15 +1,16 @@
 //! Events that wait for an answer. A faction's options and the AI's choice come from its view.
 
 use fogline_macros::Command;
+use smallvec::SmallVec;
 
 use super::{ScriptRefusal, subjects, with_scripts};
 use crate::commands::{Command, Issuer};
-use crate::ecs::{Entities, Faction, Kind, PublicId};
+use crate::ecs::{Entities, Entries, Faction, Kind, PublicId};
 use crate::num::{Decimal, Dice, Tick, scramble};
 use crate::script::bytecode::Trigger;
 use crate::script::definitions::EventScript;
 use crate::script::evaluate::{Machine, Run};
-use crate::script::state::{Context, Datum, Entries, Name, Open, Runtime, Subject};
+use crate::script::state::{Context, Datum, Name, Open, Runtime, Subject};
 use crate::script::{Reader, Scripts, Truth, limits};
 use crate::systems::World;
 use crate::visibility::{Knowledge, View};
@@ -80,7 +81,7 @@ impl<'a> Reader<'a> {
         )
     }
 
-    fn available(&self, open: &Open) -> Vec<(u16, Truth)> {
+    fn available(&self, open: &Open) -> super::events::Options {
         let available = |event: &EventScript| {
             event.available(&mut Machine::new(self, &open.context), &open.barred)
         };
@@ -254,7 +255,7 @@ impl Run<'_> {
 /// world must be settled. Says whether there were any.
 pub(crate) fn answer_due(world: &mut World, knowledge: &Knowledge) -> bool {
     with_scripts(world, |world, scripts| {
-        let mut answers = Vec::new();
+        let mut answers = SmallVec::<[_; 32]>::new();
         for &owner in &Runtime::of(world).desks {
             let faction = Faction::new(owner.index() as u16);
             let reader = Reader::from(View::on_server(world, knowledge, faction));

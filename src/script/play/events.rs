@@ -2,8 +2,9 @@
 
 use fogline_macros::Event;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use crate::ecs::{Faction, Level};
+use crate::ecs::{Faction, Level, Work};
 use crate::num::{Dice, Tick};
 use crate::script::bytecode::Script;
 use crate::script::definitions::{EventScript, Origin};
@@ -26,6 +27,9 @@ pub struct EventFired {
     pub is_major: bool,
 }
 
+/// The place of each, and whether its condition holds.
+pub(super) type Options = SmallVec<[(u16, Truth); 8]>;
+
 /// What runs once the present script has ended.
 pub(in crate::script) enum Next<'a> {
     Event(Name),
@@ -41,11 +45,7 @@ impl EventScript {
     }
 
     /// The options that are not barred, and not known to be out of reach.
-    pub(super) fn available(
-        &self,
-        machine: &mut Machine<'_, '_>,
-        barred: &[u16],
-    ) -> Vec<(u16, Truth)> {
+    pub(super) fn available(&self, machine: &mut Machine<'_, '_>, barred: &[u16]) -> Options {
         let unbarred =
             (0..=u16::MAX).zip(&self.options).filter(|(place, _)| !barred.contains(place));
         let tested =
@@ -94,7 +94,7 @@ impl<'a> Run<'a> {
                 .then(|| agenda.insert((due, place), Waiting { event, context }, Level::UNKNOWN))
         });
         match is_added {
-            Some(Some(())) => _ = Runtime::of_mut(self.world).wakings.insert((due, root)),
+            Some(Some(())) => Runtime::of_mut(self.world).wakings.set(due, root),
             Some(None) => {
                 let limit = limits::PENDING_EVENTS;
                 self.fault(format_args!(
@@ -107,11 +107,15 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn queue(&mut self, next: Next<'a>, context: Context) {
-        self.fired.push_back((next, context, self.chain + 1));
+        self.fired.push(Some((next, context, self.chain + 1)));
     }
 
     pub(in crate::script) fn fire_queued(&mut self) -> Result<(), Halt> {
-        while let Some((next, context, chain)) = self.fired.pop_front() {
+        for place in 0.. {
+            let Some((next, context, chain)) = self.fired.get_mut(place).and_then(Option::take)
+            else {
+                break;
+            };
             let event = match next {
                 Next::Event(name) => self.scripts.definitions.events.get(name),
                 Next::Effect(..) => None,
@@ -122,6 +126,7 @@ impl<'a> Run<'a> {
                 (_, Some(event)) => &event.origin,
                 (_, None) => continue,
             };
+            let _lap = self.world.stopwatch.lap(Work::Script, &self.origin.title);
             if chain > limits::CHAIN_LENGTH {
                 return Err(self.fault(format_args!(
                     "ends a chain of {} events, which was cut",
@@ -192,8 +197,8 @@ impl<'a> Run<'a> {
         scripts: &crate::script::Scripts,
         subject: Subject,
         now: Tick,
-    ) -> Vec<Waiting> {
-        let Some(scope) = scripts.lexicon.scope(subject.kind()) else { return Vec::new() };
+    ) -> SmallVec<[Waiting; 4]> {
+        let Some(scope) = scripts.lexicon.scope(subject.kind()) else { return SmallVec::new() };
         let due = scope.stores.agenda.edit(world, subject.index(), |agenda| {
             let due = agenda
                 .iter()

@@ -1,5 +1,7 @@
 //! Scripts that native code asks for: history, on-actions and events by name.
 
+use smallvec::SmallVec;
+
 use super::{Next, draw, subjects, with_scripts};
 use crate::ecs::{Kind, PublicId};
 use crate::script::definitions::OnActionScript;
@@ -41,9 +43,9 @@ impl OnActionScript {
                     },
                 ))
             };
-            let mut chosen = self.events.clone();
+            let mut chosen = SmallVec::<[Name; 16]>::from_slice(&self.events);
             for lottery in &self.lotteries {
-                let mut tickets = Vec::new();
+                let mut tickets = SmallVec::<[_; 32]>::new();
                 for &(name, weight) in lottery {
                     // One that is switched off keeps its share, or the others would come too often.
                     let is_possible = match for_event(run, name) {
@@ -120,11 +122,11 @@ pub(crate) fn run_jobs(world: &mut World, rounds: u32) -> bool {
         return false;
     }
     with_scripts(world, |world, scripts| {
-        let (definitions, jobs) =
-            (&scripts.definitions, std::mem::take(&mut Runtime::of_mut(world).jobs));
-        let is_endless = rounds >= limits::CHAIN_LENGTH || jobs.len() > limits::JOBS;
+        let (definitions, count) = (&scripts.definitions, Runtime::of(world).jobs.len());
+        let is_endless = rounds >= limits::CHAIN_LENGTH || count > limits::JOBS;
         world.refresh_shadows();
-        for job in jobs {
+        for done in 1..=count {
+            let job = Runtime::of_mut(world).jobs.pop_front().expect("they were counted");
             let origin = match job {
                 Job::Event(name, _) => definitions.events.get(name).map(|it| &it.origin),
                 Job::OnAction(name, _) => definitions.on_actions.get(name).map(|it| &it.origin),
@@ -140,6 +142,7 @@ pub(crate) fn run_jobs(world: &mut World, rounds: u32) -> bool {
                         Subject::NOBODY,
                         "and the game's rules set each other off without end, and were stopped",
                     );
+                    Runtime::of_mut(world).jobs.drain(..count - done);
                     return false;
                 }
                 (_, Job::Event(name, context)) => scripts.fire(world, name, context, 0),
@@ -185,6 +188,6 @@ pub(crate) fn start(world: &mut World, history: History) {
             subjects(scripts, action.kind)
                 .for_each(|it| action.run(world, scripts, Context::of(it)));
         }
-        super::upkeep::mark_lists_stale(world, scripts);
+        super::upkeep::mark_lists_stale(world);
     });
 }

@@ -5,6 +5,8 @@ mod decisions;
 mod desk;
 mod events;
 mod jobs;
+mod lists;
+mod luck;
 mod poll;
 mod refusal;
 mod switches;
@@ -12,14 +14,15 @@ mod tooltips;
 mod upkeep;
 
 pub use ai::play_scripts;
-pub(crate) use decisions::list_decisions;
 pub use decisions::{Decision, DecisionTaken, TakeDecision};
 pub use desk::{AnswerEvent, EventOption, OpenEvent};
 pub(crate) use desk::{answer_due, has_player, major_event_of, seat};
 pub use events::EventFired;
 pub(super) use events::Next;
 pub(crate) use jobs::{run_jobs, start};
+pub(crate) use lists::list_decisions;
 pub(crate) use poll::run_tick;
+pub(super) use poll::timetable;
 pub use refusal::ScriptRefusal;
 pub use switches::{SwitchOff, SwitchOn};
 pub use upkeep::ScriptsReloaded;
@@ -27,7 +30,7 @@ pub(crate) use upkeep::{after_reload, begin_step, end_lapsed, find_stale, rebuil
 
 use super::Scripts;
 use super::state::Subject;
-use crate::ecs::Entities;
+use crate::ecs::{Entities, Key};
 use crate::num::{Decimal, Dice};
 use crate::systems::World;
 
@@ -37,10 +40,12 @@ fn with_scripts<R: Default>(world: &mut World, work: impl FnOnce(&mut World, &Sc
     schema.find_content().map(|scripts| work(world, scripts)).unwrap_or_default()
 }
 
-/// Whether a subject's turn falls on this tick, as it does once in any so many days.
-fn is_due(world: &Entities, subject: Subject, days: u32) -> bool {
-    let period = world.schema.calendar.ticks_in(days);
-    subject.key(&world.schema).is_some_and(|key| key.is_due(world.tick, period))
+/// The entities of a kind whose turn falls on this tick, as it does once in any so many days.
+fn due_subjects(world: &Entities, kind: u8, days: u32) -> impl Iterator<Item = Subject> + use<> {
+    let (info, period) =
+        (&world.schema.kinds[usize::from(kind)], world.schema.calendar.ticks_in(days));
+    let due = Key::public(info.name, 0).due_among(info.public_count(), world.tick, period);
+    due.map(move |index| Subject::new(kind, index))
 }
 
 /// Every entity of a kind.

@@ -1,14 +1,16 @@
 //! What scripts do on each tick. Polling buckets events, not subjects, so that each is tested for
 //! all its subjects at once.
 
-use super::{is_due, subjects, with_scripts};
-use crate::ecs::{Entities, Key};
-use crate::num::{Decimal, Dice};
-use crate::script::bytecode::Trigger;
-use crate::script::definitions::{Control, ControlledEffect, EventScript, Origin, Polling};
-use crate::script::evaluate::{Machine, Run, indexes, retain};
+use super::luck::Luck;
+use super::{due_subjects, with_scripts};
+use crate::ecs::{Entities, Key, Spare, Work};
+use crate::num::Calendar;
+use crate::script::definitions::{
+    Control, ControlledEffect, Definitions, EventScript, Origin, Polled, Turn,
+};
+use crate::script::evaluate::{Machine, Run, Thinning, indexes};
 use crate::script::keywords::Schedule;
-use crate::script::state::{Context, Datum, FactKey, Runtime, Subject, bit_is_set};
+use crate::script::state::{Context, Datum, FactKey, Name, Runtime, Subject, bit_is_set};
 use crate::script::{Columns, Reader, Scripts, Truth, limits};
 use crate::systems::World;
 
@@ -16,125 +18,124 @@ use crate::systems::World;
 const EFFECT_DAYS: u32 = 30;
 
 /// Something that a poll found, to be done once the poll is over.
-enum Finding<'a> {
+enum Finding {
     /// With the ticks until it happens.
-    Event(&'a EventScript, Subject, u32),
+    Event(Name, Subject, u32),
     /// With whether the entity should now have it.
-    Effect(&'a ControlledEffect, Subject, bool),
-    TooSlow(&'a Origin),
+    Effect(Name, Subject, bool),
+    TooSlow(Polled),
+}
+
+/// The events and then the effects that are polled, in the order of their files.
+pub(in crate::script) fn timetable(definitions: &Definitions, calendar: &Calendar) -> Vec<Turn> {
+    let turn = |polled, origin: &Origin, period| Turn {
+        polled,
+        period,
+        phase: Key(origin.bucket).bucket(period),
+    };
+    let events = (0..).zip(&definitions.events.all).filter_map(|(place, it)| {
+        Some(turn(Polled::Event(place), &it.origin, it.polling.as_ref()?.period))
+    });
+    let effects = (0..)
+        .zip(&definitions.effects.all)
+        .filter(|(_, it)| matches!(it.control, Control::Triggered));
+    let period = calendar.ticks_in(EFFECT_DAYS);
+    events
+        .chain(effects.map(|(place, it)| turn(Polled::Effect(place), &it.origin, period)))
+        .collect()
 }
 
 /// Fires the events whose date has come, runs pulses, and polls events and effects.
 pub(crate) fn run_tick(world: &mut World) {
     with_scripts(world, |world, scripts| {
-        world.refresh_shadows();
+        let _lap = world.stopwatch.lap(Work::Engine, "polling");
         wake(world, scripts);
         for action in &scripts.definitions.on_actions.all {
             let Schedule::EveryDays(days) = action.schedule else { continue };
-            for subject in subjects(scripts, action.kind) {
-                if is_due(world, subject, days) {
-                    action.run(world, scripts, Context::of(subject));
-                }
+            for subject in due_subjects(world, action.kind, days) {
+                action.run(world, scripts, Context::of(subject));
             }
         }
         let mut columns = std::mem::take(&mut Runtime::of_mut(world).columns);
-        let findings =
-            Poll { reader: Reader::of_world(world, scripts), world, scripts, findings: Vec::new() }
-                .run(&mut columns);
+        let (reader, mut findings) =
+            (Reader::of_world(world, scripts), Spare::<Vec<Finding>>::default());
+        findings.clear();
+        Poll { reader, world, findings: &mut findings }.run(&mut columns);
         Runtime::of_mut(world).columns = columns;
-        findings.into_iter().for_each(|finding| finding.act(world, scripts));
+        findings.drain(..).for_each(|finding| _ = finding.act(world, scripts));
     });
 }
 
 fn wake(world: &mut World, scripts: &Scripts) {
     let now = world.tick;
-    while let Some(&(_, subject)) = Runtime::of(world).wakings.first().filter(|it| it.0 <= now) {
-        Runtime::of_mut(world).wakings.pop_first();
+    while let Some(subject) = Runtime::of_mut(world).wakings.ring(now) {
         for waiting in Run::take_due(world, scripts, subject, now) {
             scripts.fire(world, waiting.event, waiting.context, 0);
         }
     }
 }
 
-struct Poll<'w, 'a> {
-    reader: Reader<'w>,
-    world: &'w Entities,
-    scripts: &'a Scripts,
-    findings: Vec<Finding<'a>>,
+struct Poll<'a> {
+    reader: Reader<'a>,
+    world: &'a Entities,
+    findings: &'a mut Vec<Finding>,
 }
 
-impl<'a> Poll<'_, 'a> {
-    fn run(mut self, columns: &mut Columns) -> Vec<Finding<'a>> {
-        let (definitions, now) = (&self.scripts.definitions, self.world.tick);
-        let effect_period = self.world.schema.calendar.ticks_in(EFFECT_DAYS);
+impl Poll<'_> {
+    fn run(mut self, columns: &mut Columns) {
+        let (definitions, now) = (&self.reader.scripts.definitions, self.world.tick.0);
         columns.begin_poll();
-        for event in &definitions.events.all {
-            if let Some(polling) = &event.polling
-                && Key(event.origin.bucket).is_due(now, polling.period)
-                && !event.is_spent(&self.reader)
-            {
-                self.poll_event(columns, event, polling);
-            }
-        }
-        for effect in
-            definitions.effects.all.iter().filter(|it| matches!(it.control, Control::Triggered))
+        for &Turn { polled, .. } in
+            definitions.timetable.iter().filter(|it| now % it.period == it.phase)
         {
-            if Key(effect.origin.bucket).is_due(now, effect_period)
-                && let Some(mask) = self.select(
-                    columns,
-                    &effect.origin,
-                    (effect.kind, effect.trigger.as_ref()),
-                    |_| {},
-                )
+            let _lap = self.world.stopwatch.lap(Work::Script, &definitions.origin_of(polled).title);
+            let outcome = match polled {
+                Polled::Event(place) => {
+                    self.poll_event(columns, &definitions.events.all[place as usize])
+                }
+                Polled::Effect(place) => {
+                    self.poll_effect(columns, &definitions.effects.all[place as usize])
+                }
+            };
+            self.findings.extend(outcome.is_none().then_some(Finding::TooSlow(polled)));
+        }
+        for scope in self.reader.scripts.lexicon.scopes() {
+            if definitions.families.iter().any(|(kind, all)| *kind == scope.kind && !all.is_empty())
             {
-                self.compare_holders(effect, mask);
+                due_subjects(self.world, scope.kind, EFFECT_DAYS)
+                    .for_each(|it| self.check_switches(it));
             }
         }
-        let mut kinds: Vec<u8> =
-            definitions.families.iter().filter(|it| !it.1.is_empty()).map(|it| it.0).collect();
-        kinds.sort_unstable();
-        kinds.dedup();
-        for subject in kinds.into_iter().flat_map(|kind| subjects(self.scripts, kind)) {
-            if is_due(self.world, subject, EFFECT_DAYS) {
-                self.check_switches(subject);
-            }
-        }
-        self.findings
     }
 
-    fn select<'c>(
-        &mut self,
-        columns: &'c mut Columns,
-        origin: &'a Origin,
-        wanted: (u8, Option<&Trigger>),
-        mut thin_out: impl FnMut(&mut [u64]),
-    ) -> Option<&'c [u64]> {
-        let selected = columns.select((&self.reader, self.world), wanted, &mut thin_out);
-        selected.map_err(|_| self.findings.push(Finding::TooSlow(origin))).ok()
-    }
-
-    fn poll_event(&mut self, columns: &mut Columns, event: &'a EventScript, polling: &Polling) {
-        let (world, subject) = (self.world, |index| Subject::new(event.kind, index));
-        let roll = |index| Roll::new(world, &event.origin, polling, subject(index));
-        // Most rolls fail whatever the factors are, and then the dear clauses need no testing.
-        let thin_out = |mask: &mut [u64]| {
-            if polling.mean_time.is_some() {
-                retain(mask, |index| roll(index).is_some_and(|it| it.succeeds(polling.soonest)));
-            }
+    /// Empty if it took too many steps.
+    fn poll_event(&mut self, columns: &mut Columns, event: &EventScript) -> Option<()> {
+        let Some(polling) = event.polling.as_ref().filter(|_| !event.is_spent(&self.reader)) else {
+            return Some(());
         };
+        let luck = Luck { world: self.world, origin: &event.origin, polling, kind: event.kind };
+        let thinning = Thinning { is_cheap: luck.is_rare(), thin_out: &|mask| luck.thin_out(mask) };
         let wanted = (event.kind, event.trigger.as_ref());
-        let Some(mask) = self.select(columns, &event.origin, wanted, thin_out) else { return };
-        for index in indexes(mask) {
+        for index in indexes(columns.select((&self.reader, self.world), wanted, Some(thinning))?) {
+            let context = Context::of(Subject::new(event.kind, index));
             let wait = polling.mean_time.as_ref().map_or(Some(0), |mean_time| {
-                let context = Context::of(subject(index));
-                roll(index)?.wait(Machine::new(&self.reader, &context).weigh(mean_time))
+                luck.wait(index, Machine::new(&self.reader, &context).weigh(mean_time))
             });
-            self.findings.extend(wait.map(|ticks| Finding::Event(event, subject(index), ticks)));
+            self.findings
+                .extend(wait.map(|it| Finding::Event(event.origin.name, context.root, it)));
         }
+        Some(())
     }
 
-    fn compare_holders(&mut self, effect: &'a ControlledEffect, wanted: &[u64]) {
-        let lexicon = &self.scripts.lexicon;
+    fn poll_effect(&mut self, columns: &mut Columns, effect: &ControlledEffect) -> Option<()> {
+        let wanted = (effect.kind, effect.trigger.as_ref());
+        let mask = columns.select((&self.reader, self.world), wanted, None)?;
+        self.compare_holders(effect, mask);
+        Some(())
+    }
+
+    fn compare_holders(&mut self, effect: &ControlledEffect, wanted: &[u64]) {
+        let lexicon = &self.reader.scripts.lexicon;
         let Some(table) =
             lexicon.scope(effect.kind).map(|it| &lexicon.tables[it.triggered as usize])
         else {
@@ -144,71 +145,43 @@ impl<'a> Poll<'_, 'a> {
             .holders(&FactKey { name: effect.origin.name, ..FactKey::of(table.name) });
         for (now, before, should_have) in [(wanted, held, true), (held, wanted, false)] {
             let changed = indexes(now).filter(|&index| !bit_is_set(before, index));
-            self.findings.extend(
-                changed
-                    .map(|it| Finding::Effect(effect, Subject::new(effect.kind, it), should_have)),
-            );
+            self.findings.extend(changed.map(|it| {
+                Finding::Effect(effect.origin.name, Subject::new(effect.kind, it), should_have)
+            }));
         }
     }
 
     /// A switched effect lasts only while its potential holds.
     fn check_switches(&mut self, subject: Subject) {
-        let (reader, definitions) = (&self.reader, &self.scripts.definitions);
+        let (reader, definitions) = (&self.reader, &self.reader.scripts.definitions);
         let effects = reader.entries(subject, reader.schema.top_level(), |it| &it.effects);
         for ((template, _), _) in effects.iter().flat_map(|it| it.from(None)) {
             let Some(effect) =
-                definitions.controlled.get(template).and_then(|&it| definitions.effects.get(it))
+                definitions.controlled.get(&**template).and_then(|&it| definitions.effects.get(it))
             else {
                 continue;
             };
-            let from = self.scripts.lexicon.faction_subject(reader.owner_of(subject).flatten());
+            let from =
+                self.reader.scripts.lexicon.faction_subject(reader.owner_of(subject).flatten());
             let context = Context { from, ..Context::of(subject) };
             if effect.kind == subject.kind()
                 && Machine::new(reader, &context).holds(effect.potential.as_ref()) == Truth::No
             {
-                self.findings.push(Finding::Effect(effect, subject, false));
+                self.findings.push(Finding::Effect(effect.origin.name, subject, false));
             }
         }
     }
 }
 
-/// Whether an event with a mean time happens to a subject before its next check.
-///
-/// It does so with the chance `period / mean time`, on any of the period's ticks alike. The wait
-/// for a check and the wait after it then add up to one period on average, which makes the whole
-/// wait average the mean time.
-struct Roll {
-    dice: Dice,
-    /// A fraction of 48 bits.
-    fraction: u64,
-    period: u32,
-}
-
-impl Roll {
-    fn new(world: &Entities, origin: &Origin, polling: &Polling, subject: Subject) -> Option<Self> {
-        let mut dice = world.dice("mean time", subject.key(&world.schema)?.0 ^ origin.bucket);
-        Some(Self { fraction: dice.bits() >> 16, dice, period: polling.period })
-    }
-
-    fn succeeds(&self, mean_time: Decimal) -> bool {
-        let period = i128::from(Decimal::from(self.period).raw());
-        i128::from(self.fraction) * i128::from(mean_time.raw()) < period << 48
-    }
-
-    /// The ticks until it happens.
-    fn wait(mut self, mean_time: Decimal) -> Option<u32> {
-        self.succeeds(mean_time).then(|| self.dice.below(self.period.into()) as u32)
-    }
-}
-
-impl Finding<'_> {
-    fn act(self, world: &mut World, scripts: &Scripts) {
+impl Finding {
+    fn act(self, world: &mut World, scripts: &Scripts) -> Option<()> {
         match self {
             // The stack machine confirms the trigger as the event fires.
             Self::Event(event, subject, ticks) => {
-                scripts.fire(world, event.origin.name, Context::of(subject), ticks)
+                scripts.fire(world, event, Context::of(subject), ticks)
             }
-            Self::Effect(effect, subject, should_have) => {
+            Self::Effect(name, subject, should_have) => {
+                let effect = scripts.definitions.effects.get(name)?;
                 if let (Control::Triggered, Some(scope)) =
                     (&effect.control, scripts.lexicon.scope(effect.kind))
                 {
@@ -216,19 +189,19 @@ impl Finding<'_> {
                     scripts.write_own(world, scope.triggered, subject, effect.origin.name, since);
                 }
                 if !should_have {
-                    return effect.end(world, scripts, subject);
+                    effect.end(world, scripts, subject);
+                } else {
+                    effect.start(world, scripts, Context::of(subject));
                 }
-                Run::start(world, (scripts, &effect.origin), Context::of(subject), |run| {
-                    run.add_effect(subject, &effect.key(), None)
-                });
             }
-            Self::TooSlow(origin) => {
+            Self::TooSlow(polled) => {
                 let (each, all) = (limits::CONDITION_STEPS, limits::RUN_STEPS);
                 let what = format_args!(
                     "was not checked: its trigger takes more than {each} steps for one entity, or {all} for all"
                 );
-                origin.report(world, Subject::NOBODY, what);
+                scripts.definitions.origin_of(polled).report(world, Subject::NOBODY, what);
             }
         }
+        Some(())
     }
 }

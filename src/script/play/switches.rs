@@ -5,7 +5,7 @@ use fogline_macros::Command;
 use super::{Next, ScriptRefusal, with_scripts};
 use crate::commands::{Command, Issuer};
 use crate::ecs::{Faction, PublicId};
-use crate::modifiers::EffectKey;
+use crate::modifiers::{EffectKey, Label};
 use crate::num::Decimal;
 use crate::script::definitions::{Control, ControlledEffect};
 use crate::script::evaluate::{Halt, Machine, Run};
@@ -17,7 +17,7 @@ use crate::visibility::View;
 
 impl ControlledEffect {
     pub(super) fn key(&self) -> EffectKey {
-        (self.template.clone(), "".into())
+        (self.template.clone().into(), Label::of(""))
     }
 }
 

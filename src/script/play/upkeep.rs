@@ -1,7 +1,10 @@
 //! Keeping scripts' state in order: ending what has lapsed, and catching up after a reload.
 
+use std::sync::LazyLock;
+
 use fogline_macros::Event;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::{subjects, with_scripts};
 use crate::ecs::Entities;
@@ -34,21 +37,17 @@ impl Scripts {
     }
 }
 
+static ENDING: LazyLock<Origin> =
+    LazyLock::new(|| Origin::new(Name::NONE, "the end of an effect".into(), "", (1, 1)));
+
 /// Ends the facts whose time has come, and the effects whose end has consequences.
 pub(crate) fn end_lapsed(world: &mut World) {
-    if Runtime::find(world)
-        .is_none_or(|it| it.endings.first().is_none_or(|first| first.0 > world.tick))
-    {
-        return;
-    }
     with_scripts(world, |world, scripts| {
         let now = world.tick;
-        while let Some(&(_, subject)) = Runtime::of(world).endings.first().filter(|it| it.0 <= now)
-        {
-            Runtime::of_mut(world).endings.pop_first();
+        while let Some(subject) = Runtime::of_mut(world).endings.ring(now) {
             let Some(scope) = scripts.lexicon.scope(subject.kind()) else { continue };
             let facts = scope.stores.facts.in_world(world, subject.index(), None).from(None);
-            let lapsed: Vec<FactKey> = facts
+            let lapsed: SmallVec<[FactKey; 8]> = facts
                 .filter(|it| it.1.until.is_some_and(|end| end <= now))
                 .map(|it| *it.0)
                 .collect();
@@ -67,9 +66,8 @@ pub(crate) fn end_lapsed(world: &mut World) {
             let lapsed = effects.filter(|(key, active)| {
                 !active.lasts_into(now) && scripts.has_consequences(&key.0)
             });
-            for key in lapsed.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
-                let origin = Origin::new(Name::NONE, format!("the end of `{}`", key.0), "", (1, 1));
-                Run::start(world, (scripts, &origin), Context::of(subject), |run| {
+            for key in lapsed.map(|(key, _)| key.clone()).collect::<SmallVec<[_; 4]>>() {
+                Run::start(world, (scripts, &ENDING), Context::of(subject), |run| {
                     run.remove_effect(subject, &key)
                 });
             }
@@ -125,9 +123,8 @@ pub(crate) fn find_stale(world: &Entities) -> Option<String> {
     (!Runtime::of(world).covers(&fresh)).then(|| "the index of flags and pending events".into())
 }
 
-pub(super) fn mark_lists_stale(world: &mut Entities, scripts: &Scripts) {
-    let owners = scripts.lexicon.faction_kind.into_iter().flat_map(|kind| subjects(scripts, kind));
-    Runtime::of_mut(world).stale_lists.extend(owners);
+pub(super) fn mark_lists_stale(world: &mut Entities) {
+    Runtime::of_mut(world).stale_lists = world.schema.all_factions().collect();
 }
 
 /// Brings what the world holds in line with new scripts. State is kept by name even where nothing
@@ -143,7 +140,7 @@ pub(crate) fn after_reload(world: &mut World) {
         }
         rebuild_caches(world);
         Runtime::of_mut(world).logged.clear();
-        mark_lists_stale(world, scripts);
+        mark_lists_stale(world);
         world.emit(ScriptsReloaded { revision: scripts.revision() as u32 });
     });
 }

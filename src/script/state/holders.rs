@@ -11,6 +11,8 @@ pub(super) struct Holders {
     by_name: Vec<Vec<(Name, Vec<u64>)>>,
     /// The facts that are about somebody.
     by_key: FastMap<FactKey, Vec<u64>>,
+    /// Lists that have emptied, kept for their room.
+    spares: Vec<Vec<u64>>,
 }
 
 #[inline]
@@ -51,10 +53,11 @@ impl Holders {
 
     pub fn set(&mut self, key: FactKey, index: u32, holds: bool) {
         if !is_name_alone(&key) {
-            let bits = self.by_key.entry(key).or_default();
+            let bits =
+                self.by_key.entry(key).or_insert_with(|| self.spares.pop().unwrap_or_default());
             set_bit(bits, index, holds);
             if bits.is_empty() {
-                self.by_key.remove(&key);
+                self.spares.extend(self.by_key.remove(&key));
             }
             return;
         }
@@ -63,9 +66,11 @@ impl Holders {
         let tables = &mut self.by_name[name];
         let place = tables.partition_point(|(table, _)| *table < key.table);
         if tables.get(place).is_none_or(|(table, _)| *table != key.table) {
-            tables.insert(place, (key.table, Vec::new()));
+            tables.insert(place, (key.table, self.spares.pop().unwrap_or_default()));
         }
         set_bit(&mut tables[place].1, index, holds);
-        tables.retain(|(_, bits)| !bits.is_empty());
+        if tables[place].1.is_empty() {
+            self.spares.push(tables.remove(place).1);
+        }
     }
 }

@@ -47,5 +47,5 @@ pub use names::{Name, Names};
 pub(super) use pending::{Context, Listing, Open, Waiting};
 pub(crate) use runtime::Runtime;
 pub(super) use runtime::{Job, bit_is_set};
-pub(super) use stores::{Entries, Store, Stores};
+pub(super) use stores::{Store, Stores};
 pub(crate) use subject::Subject;

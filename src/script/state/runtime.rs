@@ -4,8 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::holders::Holders;
 use super::{Context, FactKey, Name, Subject};
-use crate::ecs::Entities;
-use crate::num::Tick;
+use crate::ecs::{Alarms, Entities, FactionSet};
 use crate::script::{Columns, Diagnostic};
 
 /// What native code has asked scripts to do before the world next settles.
@@ -22,12 +21,12 @@ pub(in crate::script) enum Job {
 pub(crate) struct Runtime {
     holders: Holders,
     /// When an entity may have a fact or an effect to end.
-    pub(in crate::script) endings: BTreeSet<(Tick, Subject)>,
+    pub(in crate::script) endings: Alarms<Subject>,
     /// When an entity may have an event to fire.
-    pub(in crate::script) wakings: BTreeSet<(Tick, Subject)>,
+    pub(in crate::script) wakings: Alarms<Subject>,
     pub(in crate::script) jobs: VecDeque<Job>,
-    /// The factions' entities whose decisions must be listed anew in this step.
-    pub(in crate::script) stale_lists: BTreeSet<Subject>,
+    /// The factions whose decisions must be listed anew in this step.
+    pub(in crate::script) stale_lists: FactionSet,
     /// The factions' entities that have open events.
     pub(in crate::script) desks: BTreeSet<Subject>,
     pub(in crate::script) columns: Columns,
@@ -82,7 +81,7 @@ impl Runtime {
     pub(in crate::script) fn covers(&self, fresh: &Self) -> bool {
         self.holders == fresh.holders
             && self.desks == fresh.desks
-            && self.endings.is_superset(&fresh.endings)
-            && self.wakings.is_superset(&fresh.wakings)
+            && self.endings.covers(&fresh.endings)
+            && self.wakings.covers(&fresh.wakings)
     }
 }

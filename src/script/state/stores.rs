@@ -1,7 +1,6 @@
 //! The components that scripts add to a kind, and access to them without naming the kind.
 
 use std::any::TypeId;
-use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::marker::PhantomData;
 
@@ -10,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Fact, FactKey, Listing, Name, Open, Waiting};
 use crate::ecs::{AnyColumn, Column, Component, ComponentInfo, Entities, Field, Keyed, Kind};
-use crate::ecs::{Level, PublicId, Schema, SeenRows};
+use crate::ecs::{Entries, KeyedView, Level, PublicId, Schema, SeenRows};
 use crate::modifiers::{Active, EffectKey, Effects};
 use crate::num::Tick;
 
@@ -21,7 +20,7 @@ const LOWEST: Level = Level::new(1);
 trait Wrapper<K, V>: Component + Default {
     fn entries(&self) -> &Keyed<K, V>;
     fn entries_mut(&mut self) -> &mut Keyed<K, V>;
-    fn seen_entries(seen: &Self::Seen) -> &BTreeMap<K, V>;
+    fn seen_entries(seen: &Self::Seen) -> &KeyedView<K, V>;
 }
 
 macro_rules! wraps {
@@ -36,7 +35,7 @@ macro_rules! wraps {
                 &mut self.$field
             }
 
-            fn seen_entries(seen: &Self::Seen) -> &BTreeMap<$key, $value> {
+            fn seen_entries(seen: &Self::Seen) -> &KeyedView<$key, $value> {
                 &seen.$field
             }
         }
@@ -87,48 +86,6 @@ components! {
 }
 wraps!(Effects.active: EffectKey => Active);
 
-/// The entries of one entity's collection that a reader may see.
-pub(in crate::script) enum Entries<'a, K, V> {
-    /// The world's, with the level of the faction that is looking, if one is.
-    World(&'a [(K, V, Level)], Option<Level>),
-    Copy(&'a BTreeMap<K, V>),
-}
-
-impl<'a, K: Ord, V> Entries<'a, K, V> {
-    pub const EMPTY: Self = Self::World(&[], None);
-
-    #[inline]
-    fn shows(viewer: Option<Level>, level: Level) -> bool {
-        viewer.is_none_or(|viewer| level != Level::UNKNOWN && viewer >= level)
-    }
-
-    #[inline]
-    pub fn get(&self, key: &K) -> Option<&'a V> {
-        match *self {
-            Self::World(entries, viewer) => {
-                let entry = &entries[entries.binary_search_by(|it| it.0.cmp(key)).ok()?];
-                Self::shows(viewer, entry.2).then_some(&entry.1)
-            }
-            Self::Copy(entries) => entries.get(key),
-        }
-    }
-
-    /// The entries in order, from `first` on if it is given.
-    #[inline]
-    pub fn from(&self, first: Option<&K>) -> impl Iterator<Item = (&'a K, &'a V)> + use<'a, K, V> {
-        let (world, viewer, copy) = match (self, first) {
-            (&Self::World(all, viewer), None) => (all, viewer, None),
-            (&Self::World(all, viewer), Some(first)) => {
-                (&all[all.partition_point(|it| it.0 < *first)..], viewer, None)
-            }
-            (&Self::Copy(all), None) => (&[][..], None, Some(all.range(..))),
-            (&Self::Copy(all), Some(first)) => (&[][..], None, Some(all.range(first..))),
-        };
-        let shown = world.iter().filter(move |entry| Self::shows(viewer, entry.2));
-        shown.map(|(key, value, _)| (key, value)).chain(copy.into_iter().flatten())
-    }
-}
-
 /// Reaches one of those components for one kind.
 #[derive(Clone)]
 pub(in crate::script) struct Store<K: 'static, V: 'static> {
@@ -137,7 +94,7 @@ pub(in crate::script) struct Store<K: 'static, V: 'static> {
     /// The component's index, once the schema is sealed, if the kind has it.
     index: Option<usize>,
     settled: fn(&dyn AnyColumn, u32) -> Option<&Keyed<K, V>>,
-    seen: for<'a> fn(&'a SeenRows, &ComponentInfo, u32) -> Option<&'a BTreeMap<K, V>>,
+    seen: for<'a> fn(&'a SeenRows, &ComponentInfo, u32) -> Option<&'a KeyedView<K, V>>,
     live: fn(&mut Entities, u32) -> Option<&mut Keyed<K, V>>,
     with_shadow: fn(&mut Entities, u32, Edit<'_, K, V>) -> bool,
 }
@@ -174,13 +131,17 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         index: u32,
         viewer: Option<Level>,
     ) -> Entries<'a, K, V> {
-        let held = self.index.and_then(|column| (self.settled)(&*world.columns[column], index));
-        Entries::World(held.map_or(&[], Keyed::entries), viewer)
+        Entries::of(self.settled(world, index), viewer)
+    }
+
+    #[inline]
+    fn settled<'a>(&self, world: &'a Entities, index: u32) -> Option<&'a Keyed<K, V>> {
+        (self.settled)(&*world.columns[self.index?], index)
     }
 
     pub fn in_copy<'a>(&self, schema: &Schema, rows: &'a SeenRows, row: u32) -> Entries<'a, K, V> {
         let held = self.index.and_then(|index| (self.seen)(rows, &schema.components[index], row));
-        held.map_or(Entries::EMPTY, Entries::Copy)
+        Entries::of_view(held)
     }
 
     /// Changes an entity's collection, if the entity exists, so that the next read sees it.
@@ -207,7 +168,7 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         index: u32,
         level_of: impl Fn(&K) -> Option<Level>,
     ) {
-        let Entries::World(entries, _) = self.in_world(world, index, None) else { return };
+        let entries = self.settled(world, index).map_or(&[][..], Keyed::entries);
         let moved = entries.iter().filter_map(|(key, value, old)| {
             level_of(key).filter(|new| new != old).map(|new| (key.clone(), value.clone(), new))
         });

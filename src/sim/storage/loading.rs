@@ -136,6 +136,7 @@ impl SimBuilder {
                 "the match is not as it was saved: sight has changed, or serde skips a field"
             );
         }
+        sim.world.compact_storage();
         sim.restart_undo_log();
         Ok((sim, loaded))
     }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::super::routes::Crossings;
 use super::super::{Activity, Army, Holding, March, Move, ProvinceId, Unit};
 use super::Realm;
-use crate::{Handle, Orders};
+use crate::script::Reader;
+use crate::{FactionSet, Handle, Orders, field};
 
 /// The most provinces looked at for one army, which bounds the cost of a turn.
 const SEARCH_LIMIT: usize = 150;
@@ -16,8 +17,8 @@ const LEAST_MORALE: u8 = 50;
 
 pub(super) fn direct(realm: &Realm<'_>, disbanded: Option<Handle<Unit>>, orders: &mut Orders<'_>) {
     let (view, wars, own) = (&realm.view, &realm.diplomacy.wars, Some(realm.view.faction()));
-    let controller =
-        |province| view.get::<Holding>(province).and_then(|holding| holding.controller);
+    let controllers = Reader::from(*view).column(field!(Holding.controller));
+    let controller = |province| controllers(province).copied().flatten();
     let mut idle: Vec<_> = (realm.armies.iter())
         .filter(|(handle, army)| army.activity == Activity::Resting && Some(*handle) != disbanded)
         .filter(|(_, army)| army.morale >= Some(LEAST_MORALE))
@@ -31,14 +32,15 @@ pub(super) fn direct(realm: &Realm<'_>, disbanded: Option<Handle<Unit>>, orders:
     idle.rotate_left(first);
 
     let (crossings, enemy_men) = (Crossings::new(view), enemy_men(realm));
-    let mut claimed = claimed_provinces(realm);
+    let (mut claimed, enemies) =
+        (claimed_provinces(realm), FactionSet::from_iter(wars.keys().copied()));
     for &(army, ref seen) in idle.into_iter().take(ORDERS_A_TURN) {
         let is_goal = |province: ProvinceId| match enemy_men.get(&province) {
             _ if wars.is_empty() => controller(province) == own,
             Some(&men) => men < u64::from(seen.men.middle()),
             None => {
-                !claimed.contains(&province)
-                    && controller(province).is_some_and(|it| wars.contains_key(&it))
+                controller(province).is_some_and(|it| enemies.contains(it))
+                    && !claimed.contains(&province)
             }
         };
         let route = crossings.search(seen.location, SEARCH_LIMIT, is_goal, |_| 0);

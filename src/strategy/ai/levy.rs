@@ -16,7 +16,7 @@ pub(super) fn maintain(realm: &Realm<'_>, orders: &mut Orders<'_>) -> Option<Han
     let means = nation.get::<Treasury>()?;
     let share_of_income = Decimal::percent(if realm.diplomacy.wars.is_empty() { 60 } else { 110 });
     let affordable =
-        ((means.income - means.upkeep) * share_of_income / nation.explain(UPKEEP).value).floor();
+        ((means.income - means.upkeep) * share_of_income / nation.modifier(UPKEEP)).floor();
     let men: i64 = realm.armies.iter().map(|(_, army)| i64::from(army.men.middle())).sum();
 
     let resting = realm.armies.iter().filter(|(_, army)| army.activity == Activity::Resting);
@@ -29,7 +29,7 @@ pub(super) fn maintain(realm: &Realm<'_>, orders: &mut Orders<'_>) -> Option<Han
 
     let usual_size = (affordable / ARMIES_WANTED).clamp(1, LARGEST_ARMY);
     let within_means = (affordable - men / i64::from(REGIMENT))
-        .min((means.treasury / nation.explain(REGIMENT_COST).value).floor())
+        .min((means.treasury / nation.modifier(REGIMENT_COST)).floor())
         .min((means.manpower / REGIMENT).into());
     if within_means >= usual_size {
         let held: Vec<_> =

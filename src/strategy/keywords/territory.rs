@@ -80,14 +80,16 @@ fn capitals(words: &mut Keywords) {
 }
 
 pub(super) fn size(reader: &Reader<'_>, nation: NationId) -> Option<Decimal> {
-    reader.total(faction(nation), field!(Holding.owner), |_| Decimal::ONE)
+    let mut count = 0_u32;
+    reader.owned::<Province>(faction(nation), |_| count += 1).map(|()| count.into())
 }
 
 /// Visits each neighbour once for each border with it.
 fn neighbours(reader: &Reader<'_>, nation: NationId, mut visit: impl FnMut(Faction)) -> Option<()> {
     let (map, own) = (reader.content::<Map>(), faction(nation));
+    let owner = reader.column(field!(Holding.owner));
     reader.owned(own, |province| {
-        let owners = map.neighbours(province).filter_map(|it| reader.owner(it).flatten());
+        let owners = map.neighbours(province).filter_map(|it| *owner(it)?);
         owners.filter(|&it| it != own).for_each(&mut visit);
     })
 }

@@ -158,15 +158,15 @@ impl<'a> Layout<'a> {
 }
 
 /// The index of the province that each colour stands for.
-pub(super) type Palette = HashMap<[u8; 3], u16>;
+pub(super) type Palette = HashMap<[u8; 3], u32>;
 
 fn palette(provinces: &[ProvinceSetup], lines: &[u32], file: &str, report: &mut Report) -> Palette {
     let mut in_file_order: Vec<usize> = (0..provinces.len()).collect();
     in_file_order.sort_unstable_by_key(|&index| lines[index]);
     let mut palette = Palette::new();
     for index in in_file_order {
-        if let Some(earlier) = palette.insert(provinces[index].colour, index as u16) {
-            let earlier = provinces[usize::from(earlier)].number;
+        if let Some(earlier) = palette.insert(provinces[index].colour, index as u32) {
+            let earlier = provinces[earlier as usize].number;
             let message = format!("province {earlier} has the same colour; this row counts");
             report.warn_line(file, lines[index], message);
         }

@@ -27,17 +27,17 @@ pub struct ProvinceMap {
     pub height: u32,
     /// Each pixel's index into the scenario's provinces, or [`NONE`](Self::NONE), row by row
     /// from the top left.
-    pub indexes: Vec<u16>,
+    pub indexes: Vec<u32>,
 }
 
 impl ProvinceMap {
     /// Stands for a pixel whose colour no province has.
-    pub const NONE: u16 = u16::MAX;
+    pub const NONE: u32 = u32::MAX;
 
     /// The index of the province at a pixel.
     pub fn at(&self, x: u32, y: u32) -> Option<usize> {
         let index = *self.indexes.get(y as usize * self.width as usize + x as usize)?;
-        (x < self.width && index != Self::NONE).then_some(index.into())
+        (x < self.width && index != Self::NONE).then_some(index as usize)
     }
 }
 
@@ -70,7 +70,7 @@ impl Picture {
         let image = decode(&read_file(file, MAX_FILE_BYTES, report)?)
             .map_err(|cause| ScenarioError::invalid(file.name(), cause))?;
         let map = index(&image, &palette);
-        let is_undefined = |&&index: &&u16| index == ProvinceMap::NONE;
+        let is_undefined = |&&index: &&u32| index == ProvinceMap::NONE;
         let undefined = map.indexes.iter().filter(is_undefined).count();
         if undefined > 0 {
             let first = map.indexes.iter().take_while(|index| !is_undefined(index)).count() as u32;

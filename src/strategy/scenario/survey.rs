@@ -16,7 +16,7 @@ pub(super) struct Survey {
 /// Pixels of one province, side by side from `left` to `right` inclusive.
 #[derive(Clone, Copy)]
 struct Run {
-    index: u16,
+    index: u32,
     left: u16,
     right: u16,
 }
@@ -61,9 +61,9 @@ pub(super) fn join(provinces: &mut [ProvinceSetup], pairs: &[[usize; 2]]) {
     }
 }
 
-fn runs(row: &[u16]) -> Vec<Run> {
+fn runs(row: &[u32]) -> Vec<Run> {
     let mut next = 0;
-    let run = |pixels: &[u16]| {
+    let run = |pixels: &[u32]| {
         let left = next;
         next += pixels.len() as u16;
         Run { index: pixels[0], left, right: next - 1 }
@@ -93,7 +93,7 @@ fn borders(rows: &[Vec<Run>]) -> Option<Vec<[usize; 2]>> {
             return None;
         }
     }
-    let mut pairs: Vec<_> = pairs.into_iter().map(|pair| pair.map(usize::from)).collect();
+    let mut pairs: Vec<_> = pairs.into_iter().map(|pair| pair.map(|it| it as usize)).collect();
     pairs.sort_unstable();
     Some(pairs)
 }
@@ -102,7 +102,7 @@ fn outlines(rows: &[Vec<Run>], width: i64, provinces: usize) -> Vec<Outline> {
     let drawn_runs = || {
         let all = rows.iter().zip(0_i64..).flat_map(|(row, y)| row.iter().map(move |run| (run, y)));
         all.filter(|(run, _)| run.index != ProvinceMap::NONE)
-            .map(|(run, y)| (usize::from(run.index), i64::from(run.left), i64::from(run.right), y))
+            .map(|(run, y)| (run.index as usize, i64::from(run.left), i64::from(run.right), y))
     };
     let shortest = |distance: i64| (distance + width / 2).rem_euclid(width) - width / 2;
     let mut outlines = vec![Outline::default(); provinces];

@@ -87,7 +87,7 @@ impl Scribe<'_> {
             let text = sentence(&Objection::NoWay.to_string());
             return Some(RoutePreview { provinces: Vec::new(), text });
         };
-        let days = Decimal::from(route.days) / unit.explain(SPEED).value.max(Decimal::percent(10));
+        let days = Decimal::from(route.days) / unit.modifier(SPEED).max(Decimal::percent(10));
         let provinces = [from].into_iter().chain(route.provinces).map(|it| it.index()).collect();
         Some(RoutePreview {
             provinces,

@@ -70,7 +70,7 @@ fn brick_wall(provinces: usize, seed: Seed) -> ProvinceMap {
     for row in 0..rows {
         let (first, end) = (provinces * row / rows, provinces * (row + 1) / rows);
         let shift = seed.dice(Tick(0), "row", row as u64).below(BRICK as u64) as usize;
-        let line = (0..width).map(|x| (first + (x + shift) % width * (end - first) / width) as u16);
+        let line = (0..width).map(|x| (first + (x + shift) % width * (end - first) / width) as u32);
         indexes.extend(line.cycle().take(width * BRICK));
     }
     ProvinceMap { width: width as u32, height: (rows * BRICK) as u32, indexes }

@@ -22,7 +22,7 @@ pub(super) fn write(world: &World, scripts: Vec<(String, String)>, folder: &Path
         fs::write(&path, text).map_err(ScenarioError::io(&path))?;
     }
     let (map, path) = (&world.map, folder.join("map/provinces.png"));
-    let pixels = map.indexes.iter().flat_map(|&index| colour(index.into())).collect();
+    let pixels = map.indexes.iter().flat_map(|&index| colour(index as usize)).collect();
     let image = RgbImage::from_raw(map.width, map.height, pixels).expect("the map is full");
     image.save(&path).map_err(|cause| ScenarioError::io(&path)(std::io::Error::other(cause)))
 }

@@ -1,0 +1,44 @@
+//! Buffers that a thread keeps between uses, so that a warm tick does not allocate.
+
+use std::any::{Any, TypeId};
+use std::cell::RefCell;
+use std::ops::{Deref, DerefMut};
+
+use super::FastMap;
+
+thread_local! {
+    static SPARES: RefCell<FastMap<TypeId, Vec<Box<dyn Any>>>> = RefCell::default();
+}
+
+/// A value as its last user on this thread left it. Nothing in it may reach a result.
+pub struct Spare<T: Any>(Option<Box<T>>);
+
+impl<T: Any + Default> Default for Spare<T> {
+    fn default() -> Self {
+        let kept = SPARES.with_borrow_mut(|all| all.get_mut(&TypeId::of::<T>())?.pop());
+        Self(Some(kept.and_then(|it| it.downcast().ok()).unwrap_or_default()))
+    }
+}
+
+impl<T: Any> Drop for Spare<T> {
+    fn drop(&mut self) {
+        let value = self.0.take().map(|it| it as Box<dyn Any>);
+        // The store is gone if the thread is ending.
+        _ = SPARES
+            .try_with(|it| it.borrow_mut().entry(TypeId::of::<T>()).or_default().extend(value));
+    }
+}
+
+impl<T: Any> Deref for Spare<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0.as_ref().expect("it is held until the drop")
+    }
+}
+
+impl<T: Any> DerefMut for Spare<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.0.as_mut().expect("it is held until the drop")
+    }
+}

@@ -1,0 +1,109 @@
+//! The name of a template or a source, as active effects hold it.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::ecs::{BitReader, BitWriter, DecodeError, Field, Lens, Schema, Shape, Span};
+use crate::num::name_hash;
+
+/// It is stored and sent as its text. It carries the hash of that, which like a modifier's stands for
+/// the name, so that finding a template or an effect reads no text.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "Arc<str>", into = "Arc<str>")]
+pub(crate) struct Label {
+    pub hash: u64,
+    text: Arc<str>,
+}
+
+impl Label {
+    /// An empty one allocates nothing.
+    pub fn of(text: &str) -> Self {
+        Self::from(if text.is_empty() { Arc::default() } else { Arc::from(text) })
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.hash == const { name_hash("") }
+    }
+}
+
+impl From<Arc<str>> for Label {
+    fn from(text: Arc<str>) -> Self {
+        Self { hash: name_hash(&text), text }
+    }
+}
+
+impl From<Label> for Arc<str> {
+    fn from(label: Label) -> Self {
+        label.text
+    }
+}
+
+impl Deref for Label {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl PartialEq for Label {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.hash == other.hash
+    }
+}
+
+impl Eq for Label {}
+
+impl PartialOrd for Label {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Label {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self == other { Ordering::Equal } else { self.text.cmp(&other.text) }
+    }
+}
+
+impl fmt::Debug for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.text.fmt(f)
+    }
+}
+
+impl Field for Label {
+    type Seen = Self;
+    const SHAPE: Shape = <Arc<str>>::SHAPE;
+
+    fn seen(&self, _: &Lens<'_>) -> Self {
+        self.clone()
+    }
+
+    #[inline]
+    fn assign(&mut self, other: &Self) {
+        // Most entries of a list are as they were, and counting a reference reads its text's memory.
+        if self != other {
+            *self = other.clone();
+        }
+    }
+
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        self.text.write(span, out);
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        <Arc<str>>::read(span, input).map(Self::from)
+    }
+
+    fn inspect(&self, schema: &Schema) -> Value {
+        self.text.inspect(schema)
+    }
+}

@@ -1,0 +1,312 @@
+//! Testing conditions for up to 64 factions at once, each on its own view.
+//!
+//! Each faction is a bit of a word, its lane. A value is read once for a lane, however many conditions
+//! compare it, and what has no such shortcut goes to the stack machine. A lane's answers and its count
+//! of steps do not depend on which other lanes there are.
+
+use super::columns::LARGEST_CALL;
+use super::machine::Code;
+use super::values::Frame;
+use super::{Machine, Memo};
+use crate::ecs::{Level, ones};
+use crate::modifiers::EffectKey;
+use crate::script::bytecode::{Interval, KeywordId, ReadingId, Target, Test, Trigger, children};
+use crate::script::keywords::Sort;
+use crate::script::state::{Context, FactKey, Subject, bit_is_set};
+use crate::script::{Reader, Truth, limits};
+
+const LANES: usize = u64::BITS as usize;
+/// The buckets by which templates are told apart, before an entity's effects are searched.
+const EFFECT_BUCKETS: usize = 1024;
+
+/// The lanes in which a condition holds, and those in which it does not. In others it is unknown.
+#[derive(Clone, Copy, Default)]
+pub(in crate::script) struct Answers {
+    pub yes: u64,
+    pub no: u64,
+}
+
+impl Answers {
+    fn of(known: u64, yes: u64) -> Self {
+        Self { yes: known & yes, no: known & !yes }
+    }
+
+    fn add(&mut self, lane: usize, truth: Truth) {
+        self.yes |= u64::from(truth == Truth::Yes) << lane;
+        self.no |= u64::from(truth == Truth::No) << lane;
+    }
+
+    pub fn in_lane(self, lane: usize) -> Truth {
+        (((self.yes | self.no) >> lane & 1) == 1).then_some(self.yes >> lane & 1 == 1).into()
+    }
+}
+
+impl std::ops::Not for Answers {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self { yes: self.no, no: self.yes }
+    }
+}
+
+/// One reading's values.
+struct Gathered {
+    /// The lanes that have been read, and those of them in which the value is known.
+    read: u64,
+    known: u64,
+    raws: [i64; LANES],
+}
+
+/// An entity for each lane: the factions' own, or what a keyword such as `capital` gives for those.
+struct Scope {
+    link: Option<KeywordId>,
+    kind: u8,
+    frames: [Frame; LANES],
+    /// The lanes that have an entity as yes, and those that are known to have none as no.
+    present: Answers,
+    /// By level, the lanes that know their entity so well, once that has been asked.
+    knowing: [Option<u64>; Level::LIMIT + 1],
+    /// By reading, one more than its place among the gathered.
+    places: Vec<u32>,
+    gathered: Vec<Gathered>,
+    /// By bucket, the lanes whose entity has an effect of some template in it; empty until asked for.
+    affected: Vec<u64>,
+}
+
+/// What a [`Panel`] works in.
+#[derive(Default)]
+pub(in crate::script) struct PanelRoom {
+    memo: Memo,
+    scopes: Vec<Scope>,
+}
+
+/// Views of a world that holds still.
+pub(in crate::script) struct Panel<'p, 'a> {
+    readers: &'p [Reader<'a>],
+    room: &'p mut PanelRoom,
+    /// How many of the room's scopes are in use. The first is the factions' own.
+    scopes: usize,
+    /// What the stack machine has spent in each lane since the last [restart](Self::restart).
+    spent: [u32; LANES],
+    has_spent: bool,
+}
+
+impl<'p, 'a> Panel<'p, 'a> {
+    pub const LANES: usize = LANES;
+
+    /// There is a root for each reader, and they are all of one kind.
+    pub fn new(readers: &'p [Reader<'a>], roots: &[Subject], room: &'p mut PanelRoom) -> Self {
+        room.memo.clear();
+        let mut panel = Self { readers, room, scopes: 0, spent: [0; LANES], has_spent: false };
+        panel.add_scope(None, roots[0].kind(), |lane| Some(Frame::of(roots[lane])));
+        panel
+    }
+
+    /// Gives each lane a new allowance of steps, as a new stack machine would have.
+    pub fn restart(&mut self) {
+        if std::mem::take(&mut self.has_spent) {
+            self.spent = [0; LANES];
+        }
+    }
+
+    /// Whether a condition holds for the roots of some lanes. One that is left out does.
+    pub fn holds(&mut self, trigger: Option<&Trigger>, lanes: u64) -> Answers {
+        match trigger {
+            Some(_) if lanes == 0 => Answers::default(),
+            Some(it) if it.unfolded <= LARGEST_CALL => self.test(&it.code, 0, lanes),
+            Some(it) => self.on_machine(&it.code, 0, lanes),
+            None => Answers::of(lanes, lanes),
+        }
+    }
+
+    fn add_scope(
+        &mut self,
+        link: Option<KeywordId>,
+        kind: u8,
+        frame: impl Fn(usize) -> Option<Frame>,
+    ) -> usize {
+        let (mut frames, mut present) = ([Frame::of(Subject::NOBODY); LANES], Answers::default());
+        for (lane, found) in (0..self.readers.len()).filter_map(|it| Some((it, frame(it)?))) {
+            frames[lane] = found;
+            present.add(lane, (found.this != Subject::NOBODY).into());
+        }
+        let (knowing, places, gathered, affected) = Default::default();
+        let new = Scope { link, kind, frames, present, knowing, places, gathered, affected };
+        let scope = match self.room.scopes.get_mut(self.scopes) {
+            Some(used) => {
+                (used.link, used.kind, used.frames, used.present, used.knowing) =
+                    (link, kind, frames, present, knowing);
+                used
+            }
+            None => self.room.scopes.push_mut(new),
+        };
+        scope.places.clear();
+        scope.places.resize(self.readers[0].scripts.lexicon.readings.len(), 0);
+        scope.gathered.clear();
+        scope.affected.clear();
+        self.scopes += 1;
+        self.scopes - 1
+    }
+
+    #[inline]
+    fn test(&mut self, code: &Code, scope: usize, lanes: u64) -> Answers {
+        match code[0].op {
+            Test::Inside(reading, interval) => self.compare(reading, interval, scope, lanes),
+            _ => self.test_rarer(code, scope, lanes),
+        }
+    }
+
+    fn test_rarer(&mut self, code: &Code, scope: usize, lanes: u64) -> Answers {
+        let (lexicon, kind) = (&self.readers[0].scripts.lexicon, self.room.scopes[scope].kind);
+        let shortcut = match code[0].op {
+            Test::All => Some(self.all(code, scope, lanes, |it| it)),
+            Test::Neither => Some(self.all(code, scope, lanes, |it| !it)),
+            Test::Any => Some(!self.all(code, scope, lanes, |it| !it)),
+            Test::Call(ref routine) => Some(self.test(&routine.code, scope, lanes)),
+            Test::Flag(table, ref key) if lexicon.tables[table as usize].kind == kind => {
+                self.flag(key, lexicon.tables[table as usize].level, scope, lanes)
+            }
+            Test::Affected(of, ref key, level) if of == kind => {
+                Some(self.affected(key, level, scope, lanes))
+            }
+            Test::Within(Target::Link(keyword)) if scope == 0 => self.within(code, keyword, lanes),
+            _ => None,
+        };
+        shortcut.unwrap_or_else(|| self.on_machine(code, scope, lanes))
+    }
+
+    /// Whether what `turn` makes of each child holds for them all.
+    #[inline(always)]
+    fn all(
+        &mut self,
+        code: &Code,
+        scope: usize,
+        lanes: u64,
+        turn: impl Fn(Answers) -> Answers,
+    ) -> Answers {
+        let mut all = Answers::of(lanes, lanes);
+        for child in children(code) {
+            if all.no == lanes {
+                break;
+            }
+            let one = turn(self.test(child, scope, lanes & !all.no));
+            all = Answers { yes: all.yes & one.yes, no: all.no | one.no };
+        }
+        all
+    }
+
+    fn compare(
+        &mut self,
+        reading: ReadingId,
+        interval: Interval,
+        scope: usize,
+        lanes: u64,
+    ) -> Answers {
+        let PanelRoom { memo, scopes } = self.room;
+        let Scope { frames, places, gathered, .. } = &mut scopes[scope];
+        let place = &mut places[reading as usize];
+        if *place == 0 {
+            gathered.push(Gathered { read: 0, known: 0, raws: [0; LANES] });
+            *place = gathered.len() as u32;
+        }
+        let Gathered { read, known, raws } = &mut gathered[*place as usize - 1];
+        for lane in ones(lanes & !*read) {
+            let raw = memo.reading(&self.readers[lane], reading, frames[lane].this);
+            raws[lane] = raw.unwrap_or_default();
+            *known |= u64::from(raw.is_some()) << lane;
+        }
+        *read |= lanes;
+        // Every lane is compared, since a loop over only some ends at a time that cannot be predicted.
+        let mut yes = 0;
+        for eight in raws[..self.readers.len().next_multiple_of(8)].as_chunks::<8>().0.iter().rev()
+        {
+            yes = yes << 8
+                | eight
+                    .iter()
+                    .rev()
+                    .fold(0, |byte, &raw| byte * 2 + u64::from(interval.contains(raw)));
+        }
+        Answers::of(*known & lanes, yes)
+    }
+
+    fn knowing(&mut self, scope: usize, level: Level) -> u64 {
+        let Scope { frames, present, knowing, .. } = &mut self.room.scopes[scope];
+        let knows = |&lane: &usize| self.readers[lane].knows(frames[lane].this, level);
+        *knowing[usize::from(level.0)]
+            .get_or_insert_with(|| ones(present.yes).filter(knows).map(|lane| 1 << lane).sum())
+    }
+
+    fn flag(&mut self, key: &FactKey, level: Level, scope: usize, lanes: u64) -> Option<Answers> {
+        let (holders, known) =
+            (self.readers[0].runtime()?.holders(key), lanes & self.knowing(scope, level));
+        let frames = &self.room.scopes[scope].frames;
+        let holds = |lane: usize| u64::from(bit_is_set(holders, frames[lane].this.index())) << lane;
+        Some(Answers::of(known, if holders.is_empty() { 0 } else { ones(known).map(holds).sum() }))
+    }
+
+    fn affected(&mut self, key: &EffectKey, level: Level, scope: usize, lanes: u64) -> Answers {
+        let known = lanes & self.knowing(scope, level);
+        let Scope { frames, present, affected, .. } = &mut self.room.scopes[scope];
+        let bucket = |key: &EffectKey| key.0.hash as usize % EFFECT_BUCKETS;
+        if affected.is_empty() {
+            affected.resize(EFFECT_BUCKETS, 0);
+            for lane in ones(present.yes) {
+                let effects =
+                    self.readers[lane].entries(frames[lane].this, Level::new(1), |it| &it.effects);
+                effects
+                    .iter()
+                    .flat_map(|it| it.from(None))
+                    .for_each(|it| affected[bucket(it.0)] |= 1 << lane);
+            }
+        }
+        let has = |&lane: &usize| {
+            self.readers[lane].is_affected(frames[lane].this, key, level) == Some(true)
+        };
+        Answers::of(
+            known,
+            ones(known & affected[bucket(key)]).filter(has).map(|lane| 1 << lane).sum(),
+        )
+    }
+
+    /// Tests the children for what a keyword gives for each root.
+    fn within(&mut self, code: &Code, keyword: KeywordId, lanes: u64) -> Option<Answers> {
+        let scope =
+            match self.room.scopes[..self.scopes].iter().position(|it| it.link == Some(keyword)) {
+                Some(scope) => scope,
+                None => {
+                    let (readers, roots) = (self.readers, self.room.scopes[0].frames);
+                    let lexicon = &readers[0].scripts.lexicon;
+                    let reading = (*lexicon.words[keyword as usize]
+                        .readings
+                        .get(usize::from(roots[0].this.kind()))?)?;
+                    let Sort::Subject(kind) = lexicon.readings[reading as usize].sort else {
+                        return None;
+                    };
+                    self.add_scope(Some(keyword), kind, |lane| {
+                        let (root, context) = (roots[lane], Context::default());
+                        Some(root.entering(readers[lane].target(
+                            Target::Link(keyword),
+                            root,
+                            &context,
+                        )?))
+                    })
+                }
+            };
+        let present = self.room.scopes[scope].present;
+        let inside = self.all(code, scope, lanes & present.yes, |it| it);
+        Some(Answers { no: inside.no | lanes & present.no, ..inside })
+    }
+
+    fn on_machine(&mut self, code: &Code, scope: usize, lanes: u64) -> Answers {
+        let (PanelRoom { memo, scopes }, mut answers) = (&mut *self.room, Answers::default());
+        for lane in ones(lanes) {
+            let context = Context::of(scopes[0].frames[lane].this);
+            let mut machine = Machine::new(&self.readers[lane], &context).with(memo);
+            machine.steps -= self.spent[lane];
+            answers.add(lane, machine.test(code, scopes[scope].frames[lane]));
+            self.spent[lane] = limits::CONDITION_STEPS - machine.steps;
+        }
+        self.has_spent = true;
+        answers
+    }
+}

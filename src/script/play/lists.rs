@@ -1,0 +1,113 @@
+//! Listing the decisions that each faction can take, from its view.
+
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use super::{due_subjects, with_scripts};
+use crate::ecs::{Entities, Faction, Keyed, Spare, Work, ones};
+use crate::script::evaluate::{Answers, Panel, PanelRoom};
+use crate::script::state::{Listing, Name, Runtime, Subject};
+use crate::script::{Reader, Scripts};
+use crate::systems::{Workers, World};
+use crate::visibility::{Knowledge, View};
+
+const DAYS_BETWEEN_LISTS: u32 = 7;
+/// With fewer lists times decisions than this, waking other threads costs more than it saves.
+const PARALLEL_TESTS: usize = 8_000;
+
+/// The factions whose lists are made together.
+#[derive(Default)]
+struct Batch {
+    owners: Vec<Subject>,
+    /// A new list for each owner, and the lanes in which that differs from the old.
+    lists: Vec<Keyed<Name, Listing>>,
+    changed: u64,
+    room: PanelRoom,
+}
+
+impl Batch {
+    fn list(&mut self, world: &Entities, knowledge: &Knowledge, scripts: &Scripts) {
+        let view =
+            |it: &Subject| View::on_server(world, knowledge, Faction::new(it.index() as u16));
+        let readers: SmallVec<[Reader<'_>; Panel::LANES]> =
+            self.owners.iter().map(|it| view(it).into()).collect();
+        let level = world.schema.top_level();
+        self.lists.resize_with(self.lists.len().max(readers.len()), Keyed::default);
+        self.lists.iter_mut().for_each(|list| list.retain(|_, _| false));
+
+        let is_in_play = |&lane: &usize| readers[lane].is_in_play(self.owners[lane]) != Some(false);
+        let in_play: u64 = (0..readers.len()).filter(is_in_play).map(|lane| 1 << lane).sum();
+        let mut panel = Panel::new(&readers, &self.owners, &mut self.room);
+        for decision in &scripts.definitions.decisions.all {
+            let _lap = world.stopwatch.lap(Work::Script, &decision.origin.title);
+            panel.restart();
+            let potential = panel.holds(decision.potential.as_ref(), in_play);
+            let listed = in_play & !potential.no;
+            let allow = panel.holds(decision.allow.as_ref(), listed);
+            let both = Answers { yes: potential.yes & allow.yes, no: allow.no };
+            for lane in ones(listed) {
+                let listing = Listing { allowed: Some(both.in_lane(lane)), cooldown: None };
+                self.lists[lane].insert(decision.origin.name, listing, level);
+            }
+        }
+
+        self.changed = 0;
+        for (lane, (reader, list)) in readers.iter().zip(&mut self.lists).enumerate() {
+            let old = reader.listings(self.owners[lane]);
+            for (&name, listing) in old.from(None).filter(|it| reader.cooldown(it.1).is_some()) {
+                let allowed = list.get(&name).and_then(|it| it.allowed);
+                list.insert(name, Listing { allowed, ..*listing }, level);
+            }
+            self.changed |= u64::from(!list.iter().eq(old.from(None))) << lane;
+        }
+    }
+}
+
+/// Makes anew the lists that are out of date, and after a tick those whose weekly turn it is. The
+/// world must be settled.
+pub(crate) fn list_decisions(
+    world: &mut World,
+    knowledge: &Knowledge,
+    workers: &Workers,
+    is_tick: bool,
+) {
+    with_scripts(world, |world, scripts| {
+        let _lap = world.stopwatch.lap(Work::Engine, "listing decisions");
+        let scope = scripts.lexicon.scope(scripts.lexicon.faction_kind?)?;
+        let mut wanted = std::mem::take(&mut Runtime::of_mut(world).stale_lists);
+        let due = due_subjects(world, scope.kind, DAYS_BETWEEN_LISTS).filter(|_| is_tick);
+        wanted.extend(due.map(|it| Faction::new(it.index() as u16)));
+
+        let count = wanted.iter().count();
+        let is_large = count * scripts.definitions.decisions.all.len() >= PARALLEL_TESTS;
+        let threads = if is_large { workers.threads().min(count) } else { 1 };
+        let (mut all, needed) = (
+            Spare::<Vec<Batch>>::default(),
+            count.div_ceil(Panel::LANES).next_multiple_of(threads),
+        );
+        let length = all.len().max(needed);
+        all.resize_with(length, Batch::default);
+        let batches = &mut all[..needed];
+        batches.iter_mut().for_each(|batch| batch.owners.clear());
+        for (place, faction) in wanted.iter().enumerate() {
+            batches[place * needed / count]
+                .owners
+                .push(scripts.lexicon.faction_subject(Some(faction)));
+        }
+
+        let list = |batch: &mut Batch| batch.list(world, knowledge, scripts);
+        workers.run(threads > 1, |threaded| match threaded {
+            true => batches.par_iter_mut().for_each(list),
+            false => batches.iter_mut().for_each(list),
+        });
+        for Batch { owners, lists, changed, .. } in &*batches {
+            for lane in ones(*changed) {
+                scope
+                    .stores
+                    .decisions
+                    .edit(world, owners[lane].index(), |held| held.copy_entries(&lists[lane]));
+            }
+        }
+        Some(())
+    });
+}

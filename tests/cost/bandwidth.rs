@@ -1,0 +1,68 @@
+//! What the busiest players of Earth are sent at ten days a second, and how old their knowledge gets.
+
+use std::time::Duration;
+
+use fogline::Game;
+use fogline::strategy::Strategy;
+use fogline::testing::Staleness;
+
+use crate::crowd::{Crowd, POLL};
+
+const POLLS_A_SECOND: usize = 1_000 / POLL.as_millis() as usize;
+
+#[derive(Debug, Default)]
+struct Worst {
+    mean: u64,
+    second: u64,
+    staleness: Duration,
+}
+
+/// The richest nations have players, and the AI has the rest.
+fn play(seconds: u32, players: usize) -> Worst {
+    let game = Strategy::earth();
+    let mut crowd =
+        Crowd::simulated(game.builder().seed(1).build().unwrap(), &game.seats()[..players]);
+    let follow =
+        |it: &fogline::net::Client| Staleness::new(crowd.server.sim(), it.role().seat().unwrap());
+    let mut followers = Vec::from_iter(crowd.clients.iter().map(follow));
+    let (mut worst, mut sent) = (Worst::default(), vec![Vec::new(); players]);
+    for _ in 0..seconds as usize * POLLS_A_SECOND {
+        crowd.poll();
+        for (all, report) in sent.iter_mut().zip(crowd.server.reports(crowd.now())) {
+            all.push(report.link.bytes_sent);
+        }
+        for (follower, client) in followers.iter_mut().zip(&crowd.clients) {
+            let staleness =
+                follower.measure(crowd.now(), crowd.server.sim(), &client.view().unwrap());
+            worst.staleness = worst.staleness.max(staleness);
+        }
+    }
+    for all in sent {
+        worst.mean = worst.mean.max((all[all.len() - 1] - all[0]) / u64::from(seconds));
+        let each_second = all.windows(POLLS_A_SECOND + 1).map(|it| it[POLLS_A_SECOND] - it[0]);
+        worst.second = each_second.fold(worst.second, u64::max);
+    }
+    assert!(crowd.tick() + 1 >= seconds * 10);
+    crowd.finish();
+    println!("{seconds} s of Earth with {players} players: {worst:?}");
+    worst
+}
+
+#[track_caller]
+fn assert_is_within_budget(worst: Worst) {
+    assert!(worst.mean <= 2_000 && worst.second <= 5_000, "{worst:?}");
+    // Low priorities wait for two seconds, so a measure of less would be broken.
+    assert!((1_900..=2_500).contains(&worst.staleness.as_millis()), "{worst:?}");
+}
+
+#[test]
+fn half_a_minute_of_earth_is_within_budget() {
+    assert_is_within_budget(play(30, 2));
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn an_hour_of_earth_is_within_budget() {
+    let players = std::env::var("FOGLINE_PLAYERS").map_or(3, |it| it.parse().unwrap());
+    assert_is_within_budget(play(3_600, players));
+}
