@@ -17,8 +17,6 @@ pub(crate) struct Marks {
     pub touched: SlotSet,
     /// These changed when the world last settled.
     pub fresh: SlotSet,
-    /// The same in key order, once the world has found its changes.
-    pub fresh_in_order: Vec<(Key, Slot)>,
     /// These changed in this step.
     pub step: SlotSet,
 }

@@ -5,7 +5,7 @@ use std::any::Any;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Faction, Field, Kind, Lens, Level, Entities, Slot};
+use super::{Entities, Faction, Field, Kind, Lens, Level, Slot};
 
 /// Simulated state that entities of one [`Kind`] may carry.
 ///

@@ -365,12 +365,6 @@ impl Entities {
             if info.fog.is_shown() {
                 roster.shown_changes.insert_all(&marks.fresh);
             }
-            marks.fresh_in_order.clear();
-            marks
-                .fresh
-                .iter()
-                .for_each(|it| marks.fresh_in_order.push((roster.occupants[it].key, it)));
-            marks.fresh_in_order.sort_unstable_by_key(|&(key, _)| key);
         }
         let mut links = std::mem::take(&mut self.links);
         links.iter_mut().for_each(|link| link.update(Settled::new(self)));
@@ -396,7 +390,6 @@ impl Entities {
                 column.log(step, &marks.fresh, &self.rosters[info.kind]);
             }
             marks.fresh.clear();
-            marks.fresh_in_order.clear();
         }
         self.rosters.iter_mut().for_each(Roster::accept_changes);
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::column::Marks;
 use super::{BitWriter, Column, Component, Entities, Faction, Global, Id, Kind, Link, Linked};
-use super::{Derived, Field, Owned, Roster, Slot, Span, registered};
+use super::{Derived, Field, Key, Owned, Roster, Slot, Span, Spare, registered};
 use crate::num::Now;
 
 /// A blake3 digest of simulated state. It prints as hexadecimal.
@@ -199,15 +199,29 @@ impl<'w, T: Component> Values<'w, T> {
     /// afresh, every value is new. Elsewhere there are none; see [`Self::changed_in_step`].
     pub fn changes(&self) -> impl Iterator<Item = Change<'w, T>> + use<'w, T> {
         let Self { column, roster, marks, all_new } = *self;
-        let everyone = all_new.then(|| roster.in_key_order()).into_iter().flatten();
-        let everyone =
-            everyone.filter_map(move |(slot, key, _)| column.now(slot).map(|_| (key, slot)));
-        let changed = if all_new { &[][..] } else { &marks.fresh_in_order };
-        everyone.chain(changed.iter().copied()).map(move |(key, slot)| Change {
-            id: Id::wrap(key),
-            before: column.before(slot).filter(|_| !all_new),
-            after: column.now(slot),
-        })
+        let changed = (all_new || !marks.fresh.is_empty()).then(|| {
+            let mut changed = Spare::<Vec<(Key, Slot)>>::default();
+            changed.clear();
+            if all_new {
+                let everyone =
+                    roster.in_key_order().filter(|&(slot, ..)| column.now(slot).is_some());
+                changed.extend(everyone.map(|(slot, key, _)| (key, slot)));
+            } else {
+                marks
+                    .fresh
+                    .iter()
+                    .for_each(|slot| changed.push((roster.occupants[slot].key, slot)));
+                changed.sort_unstable_by_key(|&(key, _)| key);
+            }
+            changed
+        });
+        (0..).map_while(move |place| changed.as_ref()?.get(place).copied()).map(
+            move |(key, slot)| Change {
+                id: Id::wrap(key),
+                before: column.before(slot).filter(|_| !all_new),
+                after: column.now(slot),
+            },
+        )
     }
 
     /// The change set: the entities whose component came, changed or went in the last step, in key

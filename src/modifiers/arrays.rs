@@ -101,9 +101,11 @@ impl<K> Layout<K> {
 /// The values of an entity's modifiers, which a system reads by asking for `&Modifiers<K>`.
 ///
 /// They are a cache of the entity's effects, as of the start of the tick, and are never sent.
+// In this order, so that the layout and the first values share a cache line.
+#[repr(C)]
 pub struct Modifiers<K: Modified> {
-    pub(super) values: K::Slots,
     pub(super) layout: Arc<Layout<K>>,
+    pub(super) values: K::Slots,
 }
 
 impl<K: Modified> Modifiers<K> {

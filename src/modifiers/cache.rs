@@ -6,7 +6,9 @@ use super::arrays::{Definition, Slots};
 use super::effects::ActiveEffects;
 use super::explain::{Totals, effects_reaching};
 use super::{Effects, Layout, Modified, Modifiers, Templates};
-use crate::ecs::{Alarms, Entities, Faction, Global, Id, Kind, Schema, Settled, SlotSet};
+use crate::ecs::{
+    Alarms, Entities, Faction, Global, Id, Kind, Occupant, Schema, Settled, SlotSet, Spare,
+};
 
 /// State that follows from the world's effects, and is never hashed or saved.
 pub(crate) trait AnyModifierCache: Send + Sync {
@@ -63,13 +65,17 @@ impl<K: Kind> AnyModifierCache for Expiries<K> {
     }
 }
 
+/// By slot: the sums, and the values of an entity that has no effects of its own.
+#[derive(Clone, Default)]
+struct Inherited(Vec<Totals>, Vec<i32>);
+
 /// Recomputes the arrays of one kind whose sources changed.
 pub(super) struct ModifierCache<K> {
     layout: Arc<Layout<K>>,
     dirty: SlotSet,
     is_invalid: bool,
     /// What entities inherit: first those with no owner, then each faction's.
-    inherited: Vec<Vec<Totals>>,
+    inherited: Vec<Inherited>,
     totals: Vec<Totals>,
 }
 
@@ -100,7 +106,7 @@ impl<K: Modified> ModifierCache<K> {
         }
         let global = changed(schema.component::<Effects<Global>>().index);
         if std::mem::take(&mut self.is_invalid) || global.iter().any(|it| !it.is_empty()) {
-            self.inherited.resize(schema.factions.len() + 1, Vec::new());
+            self.inherited.resize(schema.factions.len() + 1, Inherited::default());
             self.inherit(world, None);
             schema.all_factions().for_each(|faction| _ = self.inherit(world, Some(faction)));
             return self.dirty.extend(0..roster.occupants.len());
@@ -127,9 +133,15 @@ impl<K: Modified> ModifierCache<K> {
         self.totals.resize(self.layout.definitions.len(), Totals::default());
         self.count(world, global);
         self.count(world, owners.and_then(|(owner, it)| (it.find)(settled, owner)));
-        let held = &mut self.inherited[place_of(owner)];
-        let has_changed = *held != self.totals;
-        held.clone_from(&self.totals);
+        let Inherited(totals, values) = &mut self.inherited[place_of(owner)];
+        let has_changed = *totals != self.totals;
+        if has_changed {
+            totals.clone_from(&self.totals);
+            values.clear();
+            values.extend(
+                totals.iter().zip(&self.layout.definitions).map(|(it, of)| it.slot_value(of.base)),
+            );
+        }
         has_changed
     }
 
@@ -153,20 +165,32 @@ fn place_of(owner: Option<Faction>) -> usize {
 impl<K: Modified> AnyModifierCache for ModifierCache<K> {
     fn update(&mut self, world: &Entities) -> usize {
         self.mark_dirty(world);
+        if self.dirty.is_empty() {
+            return 0;
+        }
         let (dirty, mut recomputed) = (std::mem::take(&mut self.dirty), 0);
-        for occupant in dirty.iter().map(|slot| world.roster::<K>().occupants[slot]) {
-            let Some(entity) = occupant.entity else { continue };
-            let own = Settled::new(world).get::<Effects<K>>(Id::wrap(occupant.key));
-            self.totals.clone_from(&self.inherited[place_of(occupant.owner)]);
-            self.count(world, own.map(|it| &it.active));
-            let mut array =
-                world.hecs.get::<&mut Modifiers<K>>(entity).expect("spawns are equipped");
-            let sources = self.totals.iter().zip(&self.layout.definitions);
-            for (value, (totals, definition)) in array.values.as_mut().iter_mut().zip(sources) {
-                *value = totals.slot_value(definition.base);
+        let (effects, roster) = (Settled::new(world).values::<Effects<K>>(), world.roster::<K>());
+        let mut query = Spare::<hecs::PreparedQuery<&mut Modifiers<K>>>::default();
+        let mut loan = query.query(&world.hecs);
+        let mut arrays = loan.view();
+        dirty.iter().for_each(|slot| {
+            let Occupant { key, entity, owner } = roster.occupants[slot];
+            let Some(array) = entity.and_then(|it| arrays.get_mut(it)) else { return };
+            let (array, Inherited(totals, values)) =
+                (array.values.as_mut(), &self.inherited[place_of(owner)]);
+            array[..values.len()].copy_from_slice(values);
+            if let Some(own) = effects.get(Id::wrap(key)) {
+                self.totals.clone_from(totals);
+                self.count(world, Some(&own.active));
+                let sums = self.totals.iter().zip(&self.inherited[place_of(owner)].0);
+                for (slot, (sum, _)) in
+                    sums.enumerate().filter(|(_, (all, inherited))| all != inherited)
+                {
+                    array[slot] = sum.slot_value(self.layout.definitions[slot].base);
+                }
             }
             recomputed += 1;
-        }
+        });
         self.dirty = dirty;
         recomputed
     }

@@ -153,7 +153,13 @@ impl Mul for Decimal {
 
 impl Div for Decimal {
     type Output = Self;
+    #[inline]
     fn div(self, divisor: Self) -> Self {
+        if let Some(quotient) =
+            self.raw().checked_mul(SCALE).and_then(|it| it.checked_div(divisor.raw()))
+        {
+            return Self::from_raw(quotient);
+        }
         let scaled = self.0.wide_mul(Self::ONE.0).to_bits();
         let infinity = scaled.saturating_mul(i128::MAX);
         Self::saturate(scaled.checked_div(divisor.raw().into()).unwrap_or(infinity))

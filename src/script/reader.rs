@@ -338,6 +338,12 @@ impl<'a> Reader<'a> {
     }
 
     fn owner_at(&self, kind: usize, handle: u32) -> Option<Option<Faction>> {
+        if let Some(world) = self.world_at(kind, self.owner_level(kind))
+            && let Occupant { owner, entity: Some(_), .. } =
+                world.rosters[kind].occupants[handle as Slot]
+        {
+            return Some(owner);
+        }
         let own = || {
             let Place::View(view) = self.source else { return None };
             let is_own = view.entry(kind, handle)?.standing.level() == self.schema.top_level();

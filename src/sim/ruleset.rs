@@ -84,6 +84,10 @@ impl Ruleset {
         }
     }
 
+    pub(crate) fn has_priority_rule(&self, kind: usize) -> bool {
+        self.priorities[kind].is_some()
+    }
+
     /// Differs between builds that could not read each other's messages.
     pub(crate) fn fingerprint(&self) -> [u8; 32] {
         let mut out = BitWriter::default();

@@ -3,8 +3,6 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::builder::SetUp;
 use super::directives::Prepared;
 use super::receipts::Receipts;
@@ -279,18 +277,15 @@ impl Sim {
             self.played_by_ai[faction.index()]
                 && Key((*faction).into()).is_due(world.tick, ai.period)
         };
-        let due: Vec<Faction> = ruleset.factions().filter(is_due).collect();
-        let play = |&faction: &Faction| {
-            ruleset.play_ai(View::on_server(world, knowledge, faction), *ai_seed)
-        };
-        let turns: Vec<Vec<Packed>> = self.workers.run(due.len() >= PARALLEL_TURNS, |threaded| {
-            if threaded {
-                due.par_iter().map(play).collect()
-            } else {
-                due.iter().map(play).collect()
-            }
-        });
-        for (faction, turn) in due.into_iter().zip(turns) {
+        let mut turns =
+            Vec::from_iter(ruleset.factions().filter(is_due).map(|it| (it, Vec::new())));
+        self.workers.if_large(turns.len() >= PARALLEL_TURNS).for_each(
+            turns.iter_mut(),
+            |(faction, turn)| {
+                *turn = ruleset.play_ai(View::on_server(world, knowledge, *faction), *ai_seed);
+            },
+        );
+        for (faction, turn) in turns {
             turn.into_iter().for_each(|command| _ = self.commands.push(faction, command));
         }
     }

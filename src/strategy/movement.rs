@@ -94,12 +94,13 @@ impl Command for Move {
         let mut march = March { route: self.whole_route(army.location, &old.route), ..old };
         if march.route.first() != old.route.first() {
             let speed = world.modifier(id, SPEED).unwrap_or(Decimal::ONE);
-            march.arrives = arrival(world.now(), world.content(), army.location, &march, speed);
+            march.arrives =
+                arrival(world.now(), world.content(), army.location, &march.route, speed);
         }
         world
             .get_mut::<Army>(id)
             .into_iter()
-            .for_each(|it| it.activity = activity_on(&march, it.activity));
+            .for_each(|it| it.activity = activity_on(&march.route, it.activity));
         if let Some(held) = world.get_mut(id) {
             *held = march;
         }
@@ -113,41 +114,49 @@ impl Command for Move {
         let mut march = March { route, arrives: old.arrives };
         if march.route.first() != old.route.first() {
             let speed = unit.modifier(SPEED);
-            march.arrives = arrival(view.now(), view.content(), army.location, &march, speed);
+            march.arrives = arrival(view.now(), view.content(), army.location, &march.route, speed);
         }
-        prediction.edit::<Army>(self.army, |it| it.activity = activity_on(&march, it.activity));
+        prediction
+            .edit::<Army>(self.army, |it| it.activity = activity_on(&march.route, it.activity));
         prediction.insert(self.army, &march);
     }
 }
 
 /// When an army that sets out now will reach the first province of its route.
-fn arrival(now: Now<'_>, map: &Map, from: ProvinceId, march: &March, speed: Decimal) -> Tick {
-    let days = march.route.first().and_then(|&to| map.days_between(from, to)).unwrap_or(0);
+fn arrival(
+    now: Now<'_>,
+    map: &Map,
+    from: ProvinceId,
+    route: &[ProvinceId],
+    speed: Decimal,
+) -> Tick {
+    let days = route.first().and_then(|&to| map.days_between(from, to)).unwrap_or(0);
     now.in_days((Decimal::from(days) / speed.max(Decimal::percent(10))).floor() as u32)
 }
 
 /// What an army that was doing `activity` does with these marching orders.
-pub(super) fn activity_on(march: &March, activity: Activity) -> Activity {
+pub(super) fn activity_on(route: &[ProvinceId], activity: Activity) -> Activity {
     match activity {
         Activity::Fighting => activity,
-        _ if !march.route.is_empty() => Activity::Marching,
+        _ if !route.is_empty() => Activity::Marching,
         Activity::Marching => Activity::Resting,
         _ => activity,
     }
 }
 
+/// Few armies arrive on any day. So routes are only read here, or each would be compared with its shadow.
 pub(super) fn march(
     row: &mut Row<'_, Unit>,
-    (army, march, modifiers): (&mut Army, &mut March, &Modifiers<Unit>),
+    (army, march, modifiers): (&mut Army, &March, &Modifiers<Unit>),
     map: &Content<'_, Map>,
     holdings: &Query<'_, &Holding>,
     nations: &Query<'_, &Diplomacy>,
 ) {
-    army.activity = activity_on(march, army.activity);
+    army.activity = activity_on(&march.route, army.activity);
     if army.activity != Activity::Marching || row.now().tick() < march.arrives {
         return;
     }
-    let next = march.route.remove(0);
+    let (id, next) = (row.id(), march.route[0]);
     // Rights of passage can lapse on the way.
     let is_passable = || {
         let (own, there) = (nations.get(Nation::of(army.owner))?, holdings.get(next)?);
@@ -159,11 +168,16 @@ pub(super) fn march(
             is_open,
         ))
     };
+    let (mut behind, mut arrives) = (march.route.len(), march.arrives);
     if is_passable() == Some(true) {
-        army.location = next;
-        march.arrives = arrival(row.now(), map, next, march, modifiers.get(SPEED));
-    } else {
-        march.route.clear();
+        (army.location, behind) = (next, 1);
+        arrives = arrival(row.now(), map, next, &march.route[1..], modifiers.get(SPEED));
     }
-    army.activity = activity_on(march, army.activity);
+    army.activity = activity_on(&march.route[behind..], army.activity);
+    row.write(move |world| {
+        if let Some(march) = world.get_mut::<March>(id) {
+            march.route.drain(..behind.min(march.route.len()));
+            march.arrives = arrives;
+        }
+    });
 }

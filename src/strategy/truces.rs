@@ -19,7 +19,13 @@ pub(super) fn set_truce(world: &mut World, [a, b]: [Faction; 2], days: u32) {
     }
 }
 
-pub(super) fn lapse(row: &mut Row<'_, Nation>, diplomacy: &mut Diplomacy) {
-    let today = row.now().tick();
-    diplomacy.truces.retain(|_, &mut until| until > today);
+/// It only reads, since whatever a system borrows mutably must all be compared with its shadow.
+pub(super) fn lapse(row: &mut Row<'_, Nation>, diplomacy: &Diplomacy) {
+    let (nation, today) = (row.id(), row.now().tick());
+    if diplomacy.truces.values().any(|&until| until <= today) {
+        row.write(move |world| {
+            let own = world.get_mut::<Diplomacy>(nation).into_iter();
+            own.for_each(|it| it.truces.retain(|_, &mut until| until > today));
+        });
+    }
 }

@@ -2,10 +2,11 @@
 
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
+use std::time::Instant;
 
 use super::deferred::WriteQueue;
 use super::row::for_each_job;
-use super::{Access, QueryData, Row, SystemParam, World};
+use super::{Access, QueryData, Row, SystemParam, Workers, World};
 
 /// What one run of a system is given.
 pub struct Context<'w> {
@@ -13,8 +14,13 @@ pub struct Context<'w> {
     pub(super) writes: &'w WriteQueue,
     /// A row system visits one of this many buckets.
     pub(super) buckets: u32,
-    pub(super) parallel: bool,
+    /// The threads among which a row system's rows are shared, and about how many rows there are.
+    pub(super) workers: &'w Workers,
+    pub(super) rows: usize,
 }
+
+/// If it had helpers, it returns when its own thread ran out of work.
+type Run = dyn Fn(&Context<'_>) -> Option<Instant> + Send + Sync;
 
 /// A function that is ready to be scheduled, with its name and order.
 pub struct System {
@@ -24,14 +30,14 @@ pub struct System {
     pub(super) after: Vec<String>,
     /// The kind that a row system visits.
     pub(super) rows_of: Option<TypeId>,
-    pub(super) run: Box<dyn Fn(&Context<'_>) + Send + Sync>,
+    pub(super) run: Box<Run>,
 }
 
 impl System {
     fn new<F>(
         access: Access,
         rows_of: Option<TypeId>,
-        run: impl Fn(&Context<'_>) + Send + Sync + 'static,
+        run: impl Fn(&Context<'_>) -> Option<Instant> + Send + Sync + 'static,
     ) -> Self {
         let (name, run) = (type_name::<F>().to_owned(), Box::new(run));
         Self { name, access, before: Vec::new(), after: Vec::new(), rows_of, run }
@@ -111,6 +117,7 @@ macro_rules! systems {
                 System::new::<Self>(access, None, move |context| {
                     fetch!(context, $($param),*);
                     call(&self, $($param),*);
+                    None
                 })
             }
         }
@@ -141,7 +148,7 @@ macro_rules! systems {
                     for_each_job::<Q>(context, |job| {
                         fetch!(context, $($param),*);
                         job.visit(|row, item| call(&self, row, item, $(&$param),*));
-                    });
+                    })
                 })
             }
         }

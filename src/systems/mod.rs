@@ -9,6 +9,7 @@ mod query;
 mod rate;
 mod row;
 mod schedule;
+mod workers;
 mod world;
 
 pub use access::Access;
@@ -21,5 +22,6 @@ pub use params::{Content, Derivations, Events, Res, ResMut, Rolls, SystemParam};
 pub use query::{Query, QueryData};
 pub use rate::Rate;
 pub use row::Row;
-pub(crate) use schedule::{Schedule, Trigger, Workers};
+pub(crate) use schedule::{Schedule, Trigger};
+pub(crate) use workers::Workers;
 pub use world::World;

@@ -1,12 +1,12 @@
 //! Visiting entities one by one, on as many threads as is worth it.
 
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, PoisonError};
-
-use rayon::iter::{IntoParallelIterator, ParallelIterator};
+use std::sync::Mutex;
+use std::time::Instant;
 
 use super::function::Context;
 use super::query::WithIdentity;
+use super::workers::taken_from;
 use super::{Deferred, QueryData};
 use crate::ecs::{Entities, Fault, Id, Key};
 use crate::num::{Dice, Now};
@@ -71,7 +71,8 @@ impl<K> DerefMut for Row<'_, K> {
     }
 }
 
-const ROWS_A_BATCH: u32 = 2048;
+/// Threads finish together if each takes many batches.
+const BATCHES_A_THREAD: usize = 16;
 
 /// One thread's share of a row system: it takes batches of rows until none is left.
 pub(super) struct Job<'a, 'q, Q: QueryData> {
@@ -89,8 +90,7 @@ impl<Q: QueryData> Job<'_, '_, Q> {
             (row.id, row.deferred.key) = (id, id.into());
             visit(&mut row, item);
         };
-        let next = || self.batches.lock().unwrap_or_else(PoisonError::into_inner).next();
-        for batch in std::iter::from_fn(next) {
+        for batch in taken_from(self.batches) {
             // Two loops, so that the compiler can vectorise the first.
             if buckets == 1 {
                 batch.for_each(|(identity, item)| enter(identity.id(), item));
@@ -105,13 +105,13 @@ impl<Q: QueryData> Job<'_, '_, Q> {
 pub(super) fn for_each_job<Q: QueryData>(
     context: &Context<'_>,
     run: impl Fn(Job<'_, '_, Q>) + Sync,
-) {
-    let mut rows = context.world.hecs.query::<WithIdentity<Q>>();
-    let batches = Mutex::new(rows.iter_batched(ROWS_A_BATCH));
-    let run = || run(Job { context, batches: &batches });
-    if context.parallel {
-        (0..rayon::current_num_threads()).into_par_iter().for_each(|_| run());
-    } else {
-        run();
-    }
+) -> Option<Instant> {
+    let (mut rows, threads) =
+        (context.world.hecs.query::<WithIdentity<Q>>(), context.workers.threads());
+    let batches = if threads > 1 { threads * BATCHES_A_THREAD } else { 1 };
+    let batches = Mutex::new(rows.iter_batched((context.rows / batches + 1) as u32));
+    context.workers.share(threads, || {
+        run(Job { context, batches: &batches });
+        (threads > 1).then(Instant::now)
+    })
 }

@@ -1,19 +1,22 @@
 //! Ordering systems into stages, and running them.
 
 use std::any::TypeId;
+use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::deferred::WriteQueue;
 use super::function::Context;
-use super::{Need, Rate, System, World};
+use super::{Need, Rate, System, Workers, World};
 use crate::ecs::{BuildError, Global, Id, Schema, Work};
 
-/// Below this many rows, waking other threads costs more than it saves.
+/// For less work than this, waking other threads costs more than it saves.
+const PARALLEL_TIME: Duration = Duration::from_micros(150);
+/// Until a system has been timed, so many rows count as that much work. In a debug build they always
+/// do, so that tests run on several threads however quick their systems are.
 const PARALLEL_ROWS: usize = 4096;
 /// How many times handlers may answer events with further events in one step.
 const EVENT_ROUNDS: usize = 64;
-const THREAD_LIMIT: usize = 1024;
 
 /// When a system runs.
 #[derive(Clone, Copy)]
@@ -21,43 +24,6 @@ pub(crate) enum Trigger {
     Every(Rate),
     Bucketed(Rate),
     On(TypeId),
-}
-
-/// The threads that a match may use.
-pub(crate) enum Workers {
-    One,
-    /// Rayon's global pool.
-    Shared,
-    Own(rayon::ThreadPool),
-}
-
-impl Workers {
-    pub fn new(threads: Option<usize>) -> Result<Self, BuildError> {
-        let Some(threads) = threads else { return Ok(Self::Shared) };
-        BuildError::unless_within("threads", threads, THREAD_LIMIT)?;
-        if threads <= 1 {
-            return Ok(Self::One);
-        }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        pool.map(Self::Own).map_err(|error| BuildError::Invalid(format!("no threads: {error}")))
-    }
-
-    pub fn threads(&self) -> usize {
-        match self {
-            Self::One => 1,
-            Self::Shared => rayon::current_num_threads(),
-            Self::Own(pool) => pool.current_num_threads(),
-        }
-    }
-
-    /// Calls `job`, telling it whether it may use rayon.
-    pub fn run<R: Send>(&self, is_large: bool, job: impl FnOnce(bool) -> R + Send) -> R {
-        match self {
-            Self::Shared if is_large => job(true),
-            Self::Own(pool) if is_large => pool.install(|| job(true)),
-            _ => job(false),
-        }
-    }
 }
 
 struct Scheduled {
@@ -70,6 +36,8 @@ struct Scheduled {
     writes: WriteQueue,
     /// The rows that it will visit, if it is due.
     due: Option<usize>,
+    /// How long its last run would have taken on one thread. It decides only where the next one runs.
+    work: Option<Duration>,
 }
 
 impl Scheduled {
@@ -88,19 +56,29 @@ impl Scheduled {
         kinds.dedup();
         let buckets = buckets(&system, trigger, schema)?;
         let writes = WriteQueue::default();
-        Ok(Self { system, trigger, buckets, written_columns, kinds, writes, due: None })
+        Ok(Self { system, trigger, buckets, written_columns, kinds, writes, due: None, work: None })
     }
 
-    fn run(&self, world: &World, may_use_threads: bool) {
+    fn is_large(&self) -> bool {
+        let Some(rows) = self.due else { return false };
+        let goes_by_rows = self.work.is_none() || cfg!(debug_assertions);
+        goes_by_rows && rows >= PARALLEL_ROWS || self.work >= Some(PARALLEL_TIME)
+    }
+
+    fn run(&mut self, world: &World, workers: &Workers, is_timed: bool) {
         let Some(rows) = self.due else { return };
         let _lap = world.stopwatch.lap(Work::System, &self.system.name);
-        let parallel = may_use_threads && rows >= PARALLEL_ROWS;
-        (self.system.run)(&Context {
+        let (writes, buckets, start) = (&self.writes, self.buckets, is_timed.then(Instant::now));
+        let own_end = (self.system.run)(&Context {
             world,
-            writes: &self.writes,
-            buckets: self.buckets,
-            parallel,
+            writes,
+            buckets,
+            workers,
+            rows: rows * buckets as usize,
         });
+        // Waiting for helpers is not work.
+        self.work =
+            start.map(|it| (own_end.unwrap_or_else(Instant::now) - it) * workers.threads() as u32);
     }
 }
 
@@ -244,15 +222,7 @@ impl Schedule {
                     rows.sum::<usize>() / scheduled.buckets as usize
                 });
             }
-            let rows: usize = stage.iter().filter_map(|scheduled| scheduled.due).sum();
-            let (systems, shared) = (&stage[..], &*world);
-            workers.run(rows >= PARALLEL_ROWS, |threaded| {
-                if threaded {
-                    systems.par_iter().for_each(|system| system.run(shared, true));
-                } else {
-                    systems.iter().for_each(|system| system.run(shared, false));
-                }
-            });
+            run_stage(stage, world, workers);
             for Scheduled { system, written_columns, .. } in
                 stage.iter().filter(|it| it.due.is_some())
             {
@@ -265,4 +235,17 @@ impl Schedule {
             }
         }
     }
+}
+
+/// Large row systems each have every thread in turn. The others run side by side if that pays.
+fn run_stage(stage: &mut [Scheduled], world: &World, workers: &Workers) {
+    let is_timed = workers.threads() > 1;
+    let is_split = |it: &Scheduled| is_timed && it.is_large() && it.system.rows_of.is_some();
+    let large = stage.iter().filter(|it| it.is_large() && !is_split(it)).count();
+    let (split, whole): (SmallVec<[_; 32]>, SmallVec<[_; 32]>) =
+        stage.iter_mut().filter(|it| it.due.is_some()).partition(|it| is_split(it));
+    split.into_iter().for_each(|system| system.run(world, workers, is_timed));
+    workers
+        .if_large(large > 1)
+        .for_each(whole.into_iter(), |it| it.run(world, &Workers::One, is_timed));
 }

@@ -12,9 +12,9 @@ struct Page<T> {
     entries: Option<Box<[T; PAGE]>>,
 }
 
-/// Handles only grow, so old pages empty out and are freed, all but one that is kept for the next.
+/// Handles only grow, so old pages empty out and are used for new ones.
 #[derive(Default)]
-pub(super) struct PagedMap<T>(Vec<Page<T>>, Option<Box<[T; PAGE]>>);
+pub(super) struct PagedMap<T>(Vec<Page<T>>, Vec<Box<[T; PAGE]>>);
 
 #[inline]
 fn locate(handle: u32) -> (usize, usize) {
@@ -46,7 +46,7 @@ impl<T: Copy + Default> PagedMap<T> {
         }
         let page = &mut self.0[page];
         page.filled |= 1 << place;
-        page.entries.get_or_insert_with(|| self.1.take().unwrap_or_else(Self::new_page))[place] =
+        page.entries.get_or_insert_with(|| self.1.pop().unwrap_or_else(Self::new_page))[place] =
             value;
     }
 
@@ -60,8 +60,8 @@ impl<T: Copy + Default> PagedMap<T> {
         let (page, place) = locate(handle);
         let Some(page) = self.0.get_mut(page) else { return };
         page.filled &= !(1 << place);
-        if page.filled == 0 && page.entries.is_some() {
-            self.1 = page.entries.take();
+        if page.filled == 0 {
+            self.1.extend(page.entries.take());
         }
     }
 

@@ -81,7 +81,8 @@ impl Feed {
             kinds_met: BTreeSet::new(),
             has_lost_target: false,
             passes: [Priority::Top, Priority::Normal, Priority::Low].map(pass),
-            sends: 0,
+            // Clients join together, and their low priorities would otherwise all fall on one tick.
+            sends: view.faction().index() as u64,
             is_behind: false,
         };
         feed.nominate_all(view);
@@ -122,6 +123,13 @@ impl Feed {
         while let Some(kind) = self.kinds_met.pop_first() {
             self.nominate_referrers(unknown(kind));
         }
+        self.sends += 1;
+        for pass in &mut self.passes {
+            pass.is_owed |= urgency == Urgency::AllNow || self.sends.is_multiple_of(pass.every);
+        }
+        if self.passes[1..].iter().any(|pass| pass.is_owed) {
+            self.nominations.unpark();
+        }
         let mut writer = Writer::new(sim, filters, sim.view(self.faction), out);
         // These arrive from memory while the list is sorted.
         let (mut kind, mut lookup) = (0, writer.lookup(0));
@@ -133,10 +141,6 @@ impl Feed {
             lookup.prefetch(place.handle());
         }
         self.nominations.merge();
-        self.sends += 1;
-        for pass in &mut self.passes {
-            pass.is_owed |= urgency == Urgency::AllNow || self.sends.is_multiple_of(pass.every);
-        }
         // Under a lasting overload each lower priority sometimes goes first, so that none starves.
         let order = match self.sends % 8 {
             3 if self.is_behind => [1, 0, 2],
@@ -144,6 +148,11 @@ impl Feed {
             _ => [0, 1, 2],
         };
         self.is_behind = !order.into_iter().all(|it| self.pass(it, bytes, &mut writer, scratch));
+        // What is left is not of top priority. Only a game's own rule can raise that without a change of
+        // level, which would nominate the whole entity anew.
+        if !self.is_behind {
+            self.nominations.park(|kind| !sim.ruleset().has_priority_rule(kind));
+        }
         // The client does the same once it has read the diff.
         if std::mem::take(&mut self.has_lost_target) {
             self.held.drop_lost_references();
@@ -164,8 +173,8 @@ impl Feed {
         let unmade = view.schema.kinds[scratch.rows.len()..].iter();
         scratch.rows.extend(unmade.map(|kind| SeenRows::new(view.schema, kind)));
         places.retain(|&mut it| {
-            !self.nominations.has(it)
-                && !is_current((sim, filters), view, &self.held, it, &mut scratch.rows[kind.index])
+            !is_current((sim, filters), view, &self.held, it, &mut scratch.rows[kind.index])
+                && !self.nominations.has(it)
         });
         places.iter().for_each(|&it| self.nominate(Nomination::new(it, Nomination::EVERYTHING)));
         places

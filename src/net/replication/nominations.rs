@@ -66,6 +66,8 @@ pub(super) struct Nominations {
     list: Vec<Nomination>,
     /// The length at which repeats are next removed, which bounds the list for a stalled client.
     merge_at: usize,
+    /// Those that are known not to be of top priority, and so need no look in most sends.
+    parked: Vec<Nomination>,
 }
 
 impl Nominations {
@@ -88,9 +90,17 @@ impl Nominations {
         self.merge_at = self.list.len() * 2 + 1024;
     }
 
-    /// The list must be merged.
     pub fn has(&self, place: Place) -> bool {
-        self.list.binary_search_by_key(&place, |nomination| nomination.place()).is_ok()
+        self.list.iter().chain(&self.parked).any(|nomination| nomination.place() == place)
+    }
+
+    /// Sets aside those of some kinds.
+    pub fn park(&mut self, may_wait: impl Fn(usize) -> bool) {
+        self.parked.extend(self.list.extract_if(.., |it| may_wait(it.place().kind())));
+    }
+
+    pub fn unpark(&mut self) {
+        self.list.append(&mut self.parked);
     }
 
     /// The parts of a merged list from `first` to the end, and from the start to there.

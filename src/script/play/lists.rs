@@ -1,6 +1,6 @@
 //! Listing the decisions that each faction can take, from its view.
 
-use rayon::prelude::*;
+use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::{due_subjects, with_scripts};
@@ -14,6 +14,8 @@ use crate::visibility::{Knowledge, View};
 const DAYS_BETWEEN_LISTS: u32 = 7;
 /// With fewer lists times decisions than this, waking other threads costs more than it saves.
 const PARALLEL_TESTS: usize = 8_000;
+
+const FETCHED_AHEAD: usize = 3;
 
 /// The factions whose lists are made together.
 #[derive(Default)]
@@ -38,7 +40,16 @@ impl Batch {
         let is_in_play = |&lane: &usize| readers[lane].is_in_play(self.owners[lane]) != Some(false);
         let in_play: u64 = (0..readers.len()).filter(is_in_play).map(|lane| 1 << lane).sum();
         let mut panel = Panel::new(&readers, &self.owners, &mut self.room);
-        for decision in &scripts.definitions.decisions.all {
+        let all = &scripts.definitions.decisions.all;
+        for (place, decision) in all.iter().enumerate() {
+            // Code is read once a tick, so it is no longer in the cache.
+            let coming = all
+                .get(place + FETCHED_AHEAD)
+                .into_iter()
+                .flat_map(|it| [&it.potential, &it.allow]);
+            coming
+                .flatten()
+                .for_each(|it| [0, 1, 2].into_iter().for_each(|at| prefetch_index(&it.code, at)));
             let _lap = world.stopwatch.lap(Work::Script, &decision.origin.title);
             panel.restart();
             let potential = panel.holds(decision.potential.as_ref(), in_play);
@@ -79,8 +90,9 @@ pub(crate) fn list_decisions(
         wanted.extend(due.map(|it| Faction::new(it.index() as u16)));
 
         let count = wanted.iter().count();
-        let is_large = count * scripts.definitions.decisions.all.len() >= PARALLEL_TESTS;
-        let threads = if is_large { workers.threads().min(count) } else { 1 };
+        let workers =
+            workers.if_large(count * scripts.definitions.decisions.all.len() >= PARALLEL_TESTS);
+        let threads = workers.threads().clamp(1, count.max(1));
         let (mut all, needed) = (
             Spare::<Vec<Batch>>::default(),
             count.div_ceil(Panel::LANES).next_multiple_of(threads),
@@ -95,11 +107,7 @@ pub(crate) fn list_decisions(
                 .push(scripts.lexicon.faction_subject(Some(faction)));
         }
 
-        let list = |batch: &mut Batch| batch.list(world, knowledge, scripts);
-        workers.run(threads > 1, |threaded| match threaded {
-            true => batches.par_iter_mut().for_each(list),
-            false => batches.iter_mut().for_each(list),
-        });
+        workers.for_each(batches.iter_mut(), |batch| batch.list(world, knowledge, scripts));
         for Batch { owners, lists, changed, .. } in &*batches {
             for lane in ones(*changed) {
                 scope

@@ -6,7 +6,7 @@ use super::super::{Holding, Map, Nation, Province, ProvinceId, Standing};
 use super::geography::{has_flag, is_land};
 use super::{NationId, faction, of_nation};
 use crate::script::{Keywords, Members, Reader};
-use crate::{Decimal, Faction, field};
+use crate::{Decimal, Faction, FactionSet, field};
 
 pub(super) fn add(words: &mut Keywords) {
     holders(words);
@@ -52,13 +52,12 @@ fn realms(words: &mut Keywords) {
         .about("Its provinces.");
     words
         .list("neighbor_country", |reader, nation, members: &mut Members<'_, Nation>| {
-            neighbours(reader, nation, |other| members.push(Nation::of(other)))
+            neighbours(reader, nation).map(|all| members.extend(all.iter().map(Nation::of)))
         })
         .about("The nations across its borders and straits.");
     words
         .test("is_neighbor_of", |reader, nation, other: Faction| {
-            let mut is_found = false;
-            neighbours(reader, nation, |it| is_found |= it == other).map(|()| is_found)
+            Some(neighbours(reader, nation)?.contains(other))
         })
         .about("It shares a border or a strait with that nation.");
     words.effect("inherit", of_nation(annex)).about("It gains all of that nation's provinces.");
@@ -84,12 +83,11 @@ pub(super) fn size(reader: &Reader<'_>, nation: NationId) -> Option<Decimal> {
     reader.owned::<Province>(faction(nation), |_| count += 1).map(|()| count.into())
 }
 
-/// Visits each neighbour once for each border with it.
-fn neighbours(reader: &Reader<'_>, nation: NationId, mut visit: impl FnMut(Faction)) -> Option<()> {
-    let (map, own) = (reader.content::<Map>(), faction(nation));
+fn neighbours(reader: &Reader<'_>, nation: NationId) -> Option<FactionSet> {
+    let (map, own, mut found) = (reader.content::<Map>(), faction(nation), FactionSet::default());
     let owner = reader.column(field!(Holding.owner));
     reader.owned(own, |province| {
-        let owners = map.neighbours(province).filter_map(|it| *owner(it)?);
-        owners.filter(|&it| it != own).for_each(&mut visit);
-    })
+        found.extend(map.neighbours(province).filter_map(|it| *owner(it)?).filter(|&it| it != own));
+    })?;
+    Some(found)
 }
