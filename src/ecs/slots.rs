@@ -45,7 +45,13 @@ impl SlotSet {
 
     #[inline]
     pub fn contains(&self, slot: Slot) -> bool {
-        self.bits.as_raw_slice().get(slot / 64).is_some_and(|word| word >> (slot % 64) & 1 == 1)
+        self.word(slot / 64) >> (slot % 64) & 1 == 1
+    }
+
+    /// The bits of 64 slots.
+    #[inline]
+    pub fn word(&self, word: usize) -> u64 {
+        self.bits.as_raw_slice().get(word).copied().unwrap_or(0)
     }
 
     #[inline]

@@ -344,6 +344,7 @@ impl Sim {
         if self.timed("finding changes", |sim| sim.world.find_changes()) {
             self.update_modifiers();
             self.timed("sight", |sim| sim.knowledge.update(&sim.world, sim.steps == 0));
+            play::index_effects(&mut self.world);
             self.world.accept_changes();
         }
     }

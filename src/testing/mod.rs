@@ -38,3 +38,9 @@ pub fn shuffle_storage(sim: &mut Sim, seed: u64) {
 pub fn corrupt_copy(client: &mut Client, seed: u64) -> bool {
     client.corrupt(&mut Seed::from(seed).dice(Tick(0), "corrupt", 0_u64))
 }
+
+/// Gives a new client an identity that follows from a seed, in place of a random one, so that a match on
+/// the simulated network repeats to the byte. Whoever knows the seed can pose as the client.
+pub fn fix_identity(client: &mut Client, seed: u64) {
+    client.secret = blake3::hash(&seed.to_le_bytes()).into();
+}

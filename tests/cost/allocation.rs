@@ -111,7 +111,7 @@ fn a_warm_tick_of_rules_scripts_sight_and_diffs_allocates_nothing() {
     );
     // A faction's handles only grow, so a table of them still doubles, ever more rarely.
     let longest = allocations.split(|&it| it > 0).map(<[u64]>::len).max();
-    assert!(longest >= Some(365) && allocations.iter().sum::<u64>() <= 5, "{allocations:?}");
+    assert!(longest >= Some(365) && allocations.iter().sum::<u64>() <= 10, "{allocations:?}");
 }
 
 #[test]

@@ -73,18 +73,24 @@ fn a_system_that_counts_its_visits_is_caught() {
 }
 
 #[test]
-fn large_jobs_go_to_the_pool_and_small_ones_stay_home() {
-    let threads_used = |builder: SimBuilder| {
+fn large_jobs_are_shared_and_small_ones_stay_home() {
+    let threads_used = |builder: SimBuilder, patience: u32| {
         let used: &'static Mutex<HashSet<_>> = Box::leak(Box::default());
-        let note = |_: &mut Row<Ship>, _: &Hull| {
-            _ = used.lock().unwrap().insert(std::thread::current().id())
+        let note = move |_: &mut Row<Ship>, _: &Hull| {
+            // The caller works too, and could otherwise be done before its helper has woken.
+            if used.lock().unwrap().insert(std::thread::current().id()) {
+                let is_alone = |_: &u32| used.lock().unwrap().len() == 1;
+                (0..patience)
+                    .take_while(is_alone)
+                    .for_each(|_| std::thread::sleep(std::time::Duration::from_millis(1)));
+            }
         };
         builder.threads(2).system(Rate::Daily, note).build().unwrap().tick();
         used.lock().unwrap().clone()
     };
     let home = std::thread::current().id();
     let small = game().set_up(|world| _ = world.spawn(1_u64, "one", hull(RED)));
-    assert_eq!(threads_used(small), [home].into());
-    let large = threads_used(busy_game());
-    assert!(!large.is_empty() && !large.contains(&home));
+    assert_eq!(threads_used(small, 50), [home].into());
+    let large = threads_used(busy_game(), 10_000);
+    assert!(large.len() == 2 && large.contains(&home));
 }

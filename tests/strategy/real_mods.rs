@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use fogline::script::{Count, DecisionTaken, EventFired, Severity};
+use fogline::script::{Columns, Count, DecisionTaken, EventFired, Reader, Severity, Truth};
 use fogline::strategy::*;
 use fogline::*;
 
@@ -38,7 +38,19 @@ fn play_ten_years(sim: &mut Sim) -> Decade {
     decade.distinct_events = distinct.len();
     println!("{decade:?}");
     assert_eq!(sim.check_caches(), Ok(()));
+    assert_polls_agree_with_the_machine::<Nation>(sim);
+    assert_polls_agree_with_the_machine::<Province>(sim);
     decade
+}
+
+fn assert_polls_agree_with_the_machine<K: Kind>(sim: &mut Sim) {
+    let (mut columns, anyone) = (Columns::default(), sim.condition::<K>("always = yes").unwrap());
+    let in_play = Vec::from_iter(anyone.select(sim.world(), &mut columns).unwrap());
+    let reader = Reader::from(sim.world());
+    for (event, trigger) in sim.polled_triggers::<K>() {
+        let passing = in_play.iter().copied().filter(|&it| trigger.test(&reader, it) == Truth::Yes);
+        assert!(trigger.select(sim.world(), &mut columns).unwrap().eq(passing), "{event}");
+    }
 }
 
 #[test]

@@ -77,7 +77,7 @@ pub struct Client {
     /// It has not given that connection up.
     is_listening: bool,
     route: Route,
-    secret: [u8; 32],
+    pub(crate) secret: [u8; 32],
     name: String,
     seat_password: Password,
     server_password: Password,

@@ -3,15 +3,20 @@
 //! Clauses narrow the mask in order of cost, and each looks only at the entities that are still in
 //! question. What has no column is left to the stack machine, and so is tested last.
 
+use super::dependence::{Survey, Way, sole_fact};
 use super::machine::Code;
+use super::masks::{self, indexes, is_empty, keep_members, keep_only, retain};
 use super::values::Frame;
 use super::{Machine, Memo};
-use crate::ecs::{Entities, ones};
+use crate::ecs::{Entities, Level, ones};
 use crate::script::bytecode::{Interval, ReadingId, Test, Trigger, children};
-use crate::script::lexicon::{ListSource, ReadingSource};
-use crate::script::state::{Context, Runtime, Subject};
+use crate::script::keywords::Sort;
+use crate::script::lexicon::{ListSource, ReadingSource, Table};
+use crate::script::state::{Context, Datum, FactKey, Name, Runtime, Subject, bit_is_set};
 use crate::script::{Reader, Truth, limits};
 
+/// With fewer entities than this in question, it is not worth ruling any out before the stack machine.
+const FEWEST_TO_RULE_OUT: u32 = 24;
 /// A call to more instructions than this is left to the stack machine, which counts its steps.
 pub(super) const LARGEST_CALL: u64 = 4096;
 /// The raw values of a keyword that says `yes`.
@@ -80,9 +85,7 @@ impl Columns {
         let scope = reader.scripts.lexicon.scope(kind);
         let (count, in_play) = scope.map_or((0, None), |it| (it.count, it.in_play));
         let mut mask = std::mem::take(&mut self.selected);
-        mask.clear();
-        mask.resize(count as usize / 64, u64::MAX);
-        mask.extend((count % 64 > 0).then(|| (1 << (count % 64)) - 1));
+        masks::fill(&mut mask, count);
         let mut pass = Pass { columns: self, reader, world, kind, steps: limits::RUN_STEPS };
         let outcome = Cost::ALL.into_iter().try_for_each(|cost| {
             if let Some(Thinning { is_cheap, thin_out }) = thinning
@@ -101,45 +104,7 @@ impl Columns {
     }
 }
 
-/// The indexes of a mask's set bits.
-#[inline]
-pub(in crate::script) fn indexes(mask: &[u64]) -> impl Iterator<Item = u32> {
-    let in_word = |(word, &bits)| ones(bits).map(move |bit| (word * 64_usize + bit) as u32);
-    mask.iter().enumerate().flat_map(in_word)
-}
-
-/// Clears the bit of each entity that is not to be kept.
-#[inline]
-pub(in crate::script) fn retain(mask: &mut [u64], mut keeps: impl FnMut(u32) -> bool) {
-    for (first, word) in (0..).step_by(64).zip(mask) {
-        let mut kept = 0;
-        for bit in ones(*word) {
-            kept |= u64::from(keeps(first + bit as u32)) << bit;
-        }
-        *word = kept;
-    }
-}
-
-fn is_empty(mask: &[u64]) -> bool {
-    mask.iter().all(|&word| word == 0)
-}
-
-fn keep_only(mask: &mut [u64], others: &[u64]) {
-    let (shared, beyond) = mask.split_at_mut(others.len().min(mask.len()));
-    shared.iter_mut().zip(others).for_each(|(word, other)| *word &= other);
-    beyond.fill(0);
-}
-
-fn keep_members(mask: &mut [u64], group: &ListSource) {
-    let ListSource::Group(members) = group else { return };
-    let mut members = members.iter().copied().peekable();
-    for (word, bits) in (0..).zip(mask) {
-        let in_word = std::iter::from_fn(|| members.next_if(|member| member / 64 == word));
-        *bits &= in_word.fold(0, |group, member| group | 1 << (member % 64));
-    }
-}
-
-impl Pass<'_, '_> {
+impl<'a> Pass<'_, 'a> {
     fn spend(&mut self, steps: u32) -> Outcome {
         self.steps = self.steps.checked_sub(steps).ok_or(OutOfSteps)?;
         Ok(())
@@ -150,7 +115,7 @@ impl Pass<'_, '_> {
         self.spend(1)?;
         let lexicon = &self.reader.scripts.lexicon;
         Ok(match code[0].op {
-            Test::All | Test::Any | Test::Neither => {
+            Test::All | Test::Any | Test::Neither | Test::Branch => {
                 let mut dearest = Cost::Bits;
                 for child in children(code) {
                     dearest = dearest.max(self.cost(child)?);
@@ -163,16 +128,60 @@ impl Pass<'_, '_> {
             Test::Call(ref routine) if routine.unfolded <= LARGEST_CALL => {
                 self.cost(&routine.code)?
             }
-            ref test if self.is_same_for_all(test) => Cost::Bits,
-            Test::Inside(reading, _) => match &lexicon.readings[reading as usize] {
+            // A loop is run once, and only if cheaper clauses leave anything.
+            _ if self.is_same_for_all(code)? => {
+                if code.len() > 1 {
+                    Cost::Gathered
+                } else {
+                    Cost::Bits
+                }
+            }
+            Test::Inside(id, interval) => match &lexicon.readings[id as usize] {
                 reading if reading.kind != self.kind => Cost::Machine,
+                reading if matches!(reading.source, ReadingSource::Identity) => Cost::Bits,
+                _ if self.key_of_value(id, interval).is_some() => Cost::Bits,
                 reading if reading.is_cheap() => Cost::Field,
                 _ => Cost::Gathered,
             },
             Test::Flag(table, _) if lexicon.tables[table as usize].kind == self.kind => Cost::Bits,
             Test::InGroup(list) if lexicon.lists[list as usize].of == self.kind => Cost::Bits,
+            Test::Affected(kind, ..) if kind == self.kind => Cost::Bits,
+            ref test if self.own_fact(test).is_some() => Cost::Field,
             _ => Cost::Machine,
         })
+    }
+
+    fn is_same_for_all(&mut self, code: &Code) -> Outcome<bool> {
+        let mut survey = Survey { lexicon: &self.reader.scripts.lexicon, steps: 0 };
+        let is_same = survey.is_same_for_all(code, self.kind);
+        self.spend(survey.steps).map(|()| is_same)
+    }
+
+    fn own_fact(&self, test: &Test) -> Option<FactKey> {
+        let (holder, key) = sole_fact(&self.reader.scripts.lexicon, test, self.kind)?;
+        (holder == self.kind).then_some(key)
+    }
+
+    fn table_of(&self, reading: ReadingId) -> Option<&'a Table> {
+        let lexicon = &self.reader.scripts.lexicon;
+        let ReadingSource::Stored(table) = lexicon.readings[reading as usize].source else {
+            return None;
+        };
+        Some(&lexicon.tables[table as usize]).filter(|it| it.kind == self.kind && it.is_indexed())
+    }
+
+    /// If this asks for a stored name, other than the default, the key of those that have it.
+    fn key_of_value(
+        &self,
+        reading: ReadingId,
+        Interval { low, span }: Interval,
+    ) -> Option<FactKey> {
+        let (table, name) = (self.table_of(reading)?, Name(u32::try_from(low).ok()?));
+        let is_name =
+            matches!(self.reader.scripts.lexicon.readings[reading as usize].sort, Sort::Name);
+        let is_indexed =
+            is_name && span == 0 && name != Name::NONE && table.default != Datum::Name(name);
+        is_indexed.then_some(FactKey { name, ..FactKey::of(table.name) })
     }
 
     /// Of the clauses that must all hold for the code to, narrows by those of one cost.
@@ -208,12 +217,22 @@ impl Pass<'_, '_> {
         mask: &mut [u64],
         narrow: impl FnOnce(&mut Self, &mut [u64]) -> Outcome,
     ) -> Outcome {
-        let mut copy = self.columns.spare_masks.pop().unwrap_or_default();
-        copy.clear();
-        copy.extend_from_slice(mask);
-        let outcome = narrow(self, &mut copy);
-        mask.iter_mut().zip(&copy).for_each(|(word, dropped)| *word &= !dropped);
-        self.columns.spare_masks.push(copy);
+        self.with_spare_mask(|pass, copy| {
+            copy.extend_from_slice(mask);
+            narrow(pass, copy)?;
+            mask.iter_mut().zip(&*copy).for_each(|(word, dropped)| *word &= !dropped);
+            Ok(())
+        })
+    }
+
+    fn with_spare_mask(
+        &mut self,
+        work: impl FnOnce(&mut Self, &mut Vec<u64>) -> Outcome,
+    ) -> Outcome {
+        let mut spare = self.columns.spare_masks.pop().unwrap_or_default();
+        spare.clear();
+        let outcome = work(self, &mut spare);
+        self.columns.spare_masks.push(spare);
         outcome
     }
 
@@ -230,7 +249,8 @@ impl Pass<'_, '_> {
             Test::Any => self.drop_those(mask, |pass, failing| {
                 Cost::ALL.into_iter().try_for_each(|it| pass.drop_by_children_of(it, code, failing))
             })?,
-            ref test if self.is_same_for_all(test) => {
+            Test::Branch => self.narrow_by_branches(code, mask)?,
+            _ if self.is_same_for_all(code)? => {
                 if !self.holds_for(code, 0)? {
                     mask.fill(0);
                 }
@@ -240,9 +260,29 @@ impl Pass<'_, '_> {
                 keep_only(mask, Runtime::of(self.world).holders(key));
             }
             Test::InGroup(list) if lexicon.lists[list as usize].of == self.kind => {
-                keep_members(mask, &lexicon.lists[list as usize].source);
+                if let ListSource::Group(members) = &lexicon.lists[list as usize].source {
+                    keep_members(mask, members.iter().copied());
+                }
             }
-            _ => {
+            Test::Affected(kind, ref key, _) if kind == self.kind => {
+                let indexed = Runtime::of(self.world).holders(&FactKey::of_effect(kind, key));
+                let unsettled =
+                    lexicon.scope(kind).and_then(|it| it.stores.effects.unsettled(self.world));
+                for (place, word) in mask.iter_mut().enumerate() {
+                    *word &=
+                        indexed.get(place).unwrap_or(&0) | unsettled.map_or(0, |it| it.word(place));
+                }
+                let subject = |index| Subject::new(kind, index);
+                retain(mask, |it| {
+                    self.reader.is_affected(subject(it), key, Level::UNKNOWN) == Some(true)
+                });
+            }
+            ref test => {
+                match self.own_fact(test) {
+                    Some(key) => self
+                        .rule_out_those_without(&key, mask, |pass, it| pass.holds_for(code, it))?,
+                    None => self.rule_out_by_others(code, mask)?,
+                }
                 for (first, word) in (0..).step_by(64).zip(mask) {
                     for bit in ones(*word) {
                         *word ^= u64::from(!self.holds_for(code, first + bit as u32)?) << bit;
@@ -253,16 +293,68 @@ impl Pass<'_, '_> {
         Ok(())
     }
 
-    fn is_same_for_all(&self, test: &Test) -> bool {
-        let lexicon = &self.reader.scripts.lexicon;
-        match *test {
-            Test::Always(_) | Test::IsKind(_) => true,
-            Test::Inside(reading, _) => {
-                lexicon.readings[reading as usize].kind == lexicon.global_kind
+    /// Each entity takes the first branch whose limit it meets, and passes if it meets none.
+    fn narrow_by_branches(&mut self, code: &Code, mask: &mut [u64]) -> Outcome {
+        self.with_spare_mask(|pass, undecided| {
+            undecided.extend_from_slice(mask);
+            let mut parts = children(code);
+            while let Some(first) = parts.next().filter(|_| !is_empty(undecided)) {
+                let (limit, body) = parts.next().map_or((None, first), |body| (Some(first), body));
+                pass.drop_those(mask, |pass, failing| {
+                    failing.copy_from_slice(undecided);
+                    limit.map_or(Ok(()), |limit| pass.narrow(limit, failing))?;
+                    undecided.iter_mut().zip(&*failing).for_each(|(word, taken)| *word &= !taken);
+                    pass.drop_those(failing, |pass, holding| pass.narrow(body, holding))
+                })?;
             }
-            Test::Flag(table, _) => lexicon.tables[table as usize].kind == lexicon.global_kind,
-            _ => false,
+            Ok(())
+        })
+    }
+
+    /// All that lack a fact answer alike, so one of them is asked for the rest.
+    fn rule_out_those_without(
+        &mut self,
+        key: &FactKey,
+        mask: &mut [u64],
+        holds: impl FnOnce(&mut Self, u32) -> Outcome<bool>,
+    ) -> Outcome {
+        let holders = Runtime::of(self.world).holders(key);
+        let one = indexes(mask).find(|&it| !bit_is_set(holders, it));
+        if let Some(one) = one
+            && !holds(self, one)?
+        {
+            keep_only(mask, holders);
         }
+        Ok(())
+    }
+
+    /// For a clause that needs some other entity to pass its children: narrows those others in columns,
+    /// and clears the bit of each entity that has none of them left.
+    fn rule_out_by_others(&mut self, code: &Code, mask: &mut [u64]) -> Outcome {
+        let (reader, kind, count) = (self.reader, self.kind, masks::count(mask));
+        let Some((way, inner)) = Way::of(code).filter(|_| count >= FEWEST_TO_RULE_OUT) else {
+            return Ok(());
+        };
+        let Some(others) = way.kind(reader, kind).and_then(|it| reader.scripts.lexicon.scope(it))
+        else {
+            return Ok(());
+        };
+        self.with_spare_mask(|pass, passing| {
+            masks::fill(passing, others.count);
+            let dearest = if others.count <= count { Cost::Gathered } else { Cost::Field };
+            pass.kind = others.kind;
+            let outcome = Cost::ALL.into_iter().filter(|&it| it <= dearest).try_for_each(|cost| {
+                children(inner)
+                    .try_for_each(|child| pass.narrow_by_clauses_of(cost, child, passing))
+            });
+            pass.kind = kind;
+            match masks::count(passing) {
+                0 => mask.fill(0),
+                left if left == others.count => {}
+                _ => retain(mask, |it| way.reaches(reader, Subject::new(kind, it), passing)),
+            }
+            outcome
+        })
     }
 
     fn holds_for(&mut self, code: &Code, index: u32) -> Outcome<bool> {
@@ -275,17 +367,29 @@ impl Pass<'_, '_> {
     }
 
     fn narrow_to(&mut self, id: ReadingId, interval: Interval, mask: &mut [u64]) {
-        let (reader, memo) = (self.reader, &mut self.columns.memo);
+        let reader = self.reader;
         let reading = &reader.scripts.lexicon.readings[id as usize];
-        if let ReadingSource::Field(read, at) = &reading.source
-            && reading.kind == self.kind
-            && read.narrow(self.world, *at, interval, mask)
-        {
-            return;
-        }
-        retain(mask, |index| {
-            let raw = memo.reading(reader, id, Subject::new(self.kind, index));
+        let is_inside = |pass: &mut Self, index| {
+            let raw = pass.columns.memo.reading(reader, id, Subject::new(pass.kind, index));
             raw.is_some_and(|raw| interval.contains(raw))
-        });
+        };
+        match &reading.source {
+            _ if reading.kind != self.kind => {}
+            ReadingSource::Field(read, at) if read.narrow(self.world, *at, interval, mask) => {
+                return;
+            }
+            ReadingSource::Identity if interval.span == 0 => {
+                return keep_members(mask, u32::try_from(interval.low).into_iter());
+            }
+            _ => {}
+        }
+        if let Some(key) = self.key_of_value(id, interval) {
+            return keep_only(mask, Runtime::of(self.world).holders(&key));
+        } else if let Some(table) = self.table_of(id) {
+            _ = self.rule_out_those_without(&FactKey::of(table.name), mask, |pass, it| {
+                Ok(is_inside(pass, it))
+            });
+        }
+        retain(mask, |index| is_inside(self, index));
     }
 }

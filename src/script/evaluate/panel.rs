@@ -11,7 +11,6 @@ use super::{Machine, Memo};
 use crate::ecs::{Level, ones};
 use crate::modifiers::EffectKey;
 use crate::script::bytecode::{Interval, KeywordId, ReadingId, Target, Test, Trigger, children};
-use crate::script::keywords::Sort;
 use crate::script::state::{Context, FactKey, Subject, bit_is_set};
 use crate::script::{Reader, Truth, limits};
 
@@ -275,13 +274,8 @@ impl<'p, 'a> Panel<'p, 'a> {
                 Some(scope) => scope,
                 None => {
                     let (readers, roots) = (self.readers, self.room.scopes[0].frames);
-                    let lexicon = &readers[0].scripts.lexicon;
-                    let reading = (*lexicon.words[keyword as usize]
-                        .readings
-                        .get(usize::from(roots[0].this.kind()))?)?;
-                    let Sort::Subject(kind) = lexicon.readings[reading as usize].sort else {
-                        return None;
-                    };
+                    let kind =
+                        readers[0].scripts.lexicon.kind_linked_by(keyword, roots[0].this.kind())?;
                     self.add_scope(Some(keyword), kind, |lane| {
                         let (root, context) = (roots[lane], Context::default());
                         Some(root.entering(readers[lane].target(

@@ -33,7 +33,8 @@ impl Scripts {
     ) {
         let Some(scope) = self.lexicon.scope(holder.kind()) else { return };
         let (store, index) = (&scope.stores.facts, holder.index());
-        if store.in_world(world, index, None).get(&key).copied() == fact {
+        let old = store.in_world(world, index, None).get(&key).copied();
+        if old == fact {
             return;
         }
         let exists = store.edit_entry(world, index, &|facts| match fact {
@@ -47,12 +48,10 @@ impl Scripts {
         };
         let (runtime, fact) = (Runtime::of_mut(world), fact.filter(|_| exists));
         runtime.endings.extend(fact.and_then(|fact| fact.until).map(|until| (until, holder)));
-        match table.shape {
-            Shape::Set => runtime.set_holder(key, index, fact.is_some()),
-            Shape::Relation => {
-                runtime.set_holder(FactKey { name: Runtime::ANY_NAME, ..key }, index, is_related)
-            }
-            _ => {}
+        old.into_iter().for_each(|old| runtime.index(table, (key, old), index, false));
+        fact.into_iter().for_each(|new| runtime.index(table, (key, new), index, true));
+        if table.shape == Shape::Relation {
+            runtime.set_holder(FactKey { name: Runtime::ANY_NAME, ..key }, index, is_related);
         }
     }
 }

@@ -28,6 +28,7 @@ pub(super) type NativeList =
 
 pub(super) enum Native {
     Value(Sort<KindName>, Arc<dyn Read>),
+    Identity,
     Test(Vec<Parameter<KindName>>, NativeTest),
     Effect(Vec<Parameter<KindName>>, NativeEffect),
     List(KindName, NativeList),
@@ -193,6 +194,12 @@ impl Keywords {
         read: impl Fn(&Reader<'_>, PublicId<K>) -> Option<W> + Send + Sync + 'static,
     ) -> &mut Keyword {
         self.add::<K>(name, Native::Value(W::sort(), Arc::new(Computed(read, PhantomData))))
+    }
+
+    /// A trigger that holds for the entity that it names and no other, as `tag` does. Polls go straight
+    /// to that entity.
+    pub fn identity<K: Kind>(&mut self, name: &str) -> &mut Keyword {
+        self.add::<K>(name, Native::Identity)
     }
 
     /// Any other trigger.

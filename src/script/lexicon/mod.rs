@@ -279,6 +279,13 @@ impl Lexicon {
         both.map_or(Subject::NOBODY, |(kind, faction)| Subject::new(kind, faction.index() as u32))
     }
 
+    /// The kind that a keyword such as `owner` names for an entity of another.
+    pub fn kind_linked_by(&self, keyword: KeywordId, from: u8) -> Option<u8> {
+        let reading = (*self.words[keyword as usize].readings.get(usize::from(from))?)?;
+        let Sort::Subject(kind) = self.readings[reading as usize].sort else { return None };
+        Some(kind)
+    }
+
     /// The level at which an effect that a script gives is known. The world's are public.
     pub fn effect_level(&self, schema: &Schema, kind: u8, template: &str) -> Level {
         let stated = self.templates.get(&*super::lower_case(template)).and_then(|it| it.1);

@@ -117,6 +117,12 @@ impl Lexicon {
                     self.bind_reading(name, Reading { kind, sort, source }, &binding);
                 }
             }
+            Native::Identity => {
+                for name in &keyword.names {
+                    let (sort, source) = (Sort::Subject(kind), ReadingSource::Identity);
+                    self.bind_reading(name, Reading { kind, sort, source }, &binding);
+                }
+            }
             Native::Test(parameters, call) => {
                 let parameters = self.parameters_of(schema, parameters, keyword)?;
                 self.bind_call(keyword, Role::Trigger, self.tests.len(), &parameters, binding);

@@ -286,3 +286,10 @@ impl Lexicon {
         })
     }
 }
+
+impl Table {
+    /// Whether there are bits for the holders of each of its facts.
+    pub fn is_indexed(&self) -> bool {
+        self.shape != Shape::Relation && (self.partner.is_none() || self.shape == Shape::Set)
+    }
+}

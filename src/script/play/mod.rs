@@ -26,7 +26,9 @@ pub(super) use poll::timetable;
 pub use refusal::ScriptRefusal;
 pub use switches::{SwitchOff, SwitchOn};
 pub use upkeep::ScriptsReloaded;
-pub(crate) use upkeep::{after_reload, begin_step, end_lapsed, find_stale, rebuild_caches};
+pub(crate) use upkeep::{
+    after_reload, begin_step, end_lapsed, find_stale, index_effects, rebuild_caches,
+};
 
 use super::Scripts;
 use super::state::Subject;

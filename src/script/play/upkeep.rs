@@ -75,6 +75,27 @@ pub(crate) fn end_lapsed(world: &mut World) {
     });
 }
 
+/// Brings the index of effects up to date with the changes that the world has just found. Native code
+/// adds and ends effects too, so it cannot be kept where they are written.
+pub(crate) fn index_effects(world: &mut World) {
+    with_scripts(world, |world, scripts| {
+        let mut runtime = std::mem::replace(&mut world.attachment, Box::new(()));
+        let index: &mut Runtime = runtime.downcast_mut().expect("the game has scripts");
+        for scope in scripts.lexicon.scopes() {
+            scope.stores.effects.for_each_change(world, scope.count, |entity, [before, after]| {
+                for (one, other, holds) in [(before, after, false), (after, before, true)] {
+                    let alone =
+                        one.iter().filter(|it| !other.iter().any(|kept| kept.0.0 == it.0.0));
+                    alone.for_each(|it| {
+                        index.set_holder(FactKey::of_effect(scope.kind, &it.0), entity, holds)
+                    });
+                }
+            });
+        }
+        world.attachment = runtime;
+    });
+}
+
 /// The caches that follow from the world.
 fn fresh_runtime(world: &Entities, scripts: &Scripts) -> Runtime {
     let mut runtime = Runtime::default();
@@ -86,13 +107,14 @@ fn fresh_runtime(world: &Entities, scripts: &Scripts) -> Runtime {
         let (stores, index) = (&scope.stores, subject.index());
         for (&key, fact) in stores.facts.in_world(world, index, None).from(None) {
             runtime.endings.extend(fact.until.map(|until| (until, subject)));
-            match scripts.table_of(scope.kind, key.table).map(|table| table.shape) {
-                Some(Shape::Set) => runtime.set_holder(key, index, true),
-                Some(Shape::Relation) => {
-                    runtime.set_holder(FactKey { name: Runtime::ANY_NAME, ..key }, index, true)
-                }
-                _ => {}
+            let Some(table) = scripts.table_of(scope.kind, key.table) else { continue };
+            runtime.index(table, (key, *fact), index, true);
+            if table.shape == Shape::Relation {
+                runtime.set_holder(FactKey { name: Runtime::ANY_NAME, ..key }, index, true);
             }
+        }
+        for (key, _) in stores.effects.in_world(world, index, None).from(None) {
+            runtime.set_holder(FactKey::of_effect(scope.kind, key), index, true);
         }
         let effects = stores.effects.in_world(world, index, None).from(None);
         let ends = effects

@@ -21,6 +21,13 @@ impl FactKey {
     pub fn of(table: Name) -> Self {
         Self { table, ..Self::default() }
     }
+
+    /// Stands for the entities of a kind that have an effect of a template, among the keys of holders.
+    pub fn of_effect(kind: u8, (template, _): &crate::modifiers::EffectKey) -> Self {
+        // No table has a number with the top bit set.
+        let table = Name((template.hash >> 32) as u32 | 1 << 31);
+        Self { table, about: Subject::new(kind, 0), name: Name(template.hash as u32) }
+    }
 }
 
 impl Hash for FactKey {

@@ -1,4 +1,4 @@
-//! For each flag, and each member of a stored set or relation, a bit for each entity that has it.
+//! For each flag, variable, stored value and effect template, a bit for each entity that has it.
 
 use super::{FactKey, Name, Runtime, Subject};
 use crate::ecs::FastMap;
@@ -43,7 +43,7 @@ impl Holders {
             return self.of_other(key);
         }
         let tables = self.by_name.get(key.name.0 as usize).map_or(&[][..], |tables| tables);
-        tables.iter().find(|(table, _)| *table == key.table).map_or(&[], |(_, bits)| bits)
+        tables.binary_search_by_key(&key.table, |(table, _)| *table).map_or(&[], |it| &tables[it].1)
     }
 
     #[inline(never)]

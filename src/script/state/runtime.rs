@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use super::holders::Holders;
-use super::{Context, FactKey, Name, Subject};
+use super::{Context, Datum, Fact, FactKey, Name, Subject};
 use crate::ecs::{Alarms, Entities, FactionSet};
+use crate::script::lexicon::Table;
 use crate::script::{Columns, Diagnostic};
 
 /// What native code has asked scripts to do before the world next settles.
@@ -69,6 +70,23 @@ impl Runtime {
 
     pub(in crate::script) fn set_holder(&mut self, key: FactKey, index: u32, holds: bool) {
         self.holders.set(key, index, holds);
+    }
+
+    /// Notes that an entity has a fact of an [indexed](Table::is_indexed) table, or no longer has it. One whose
+    /// value is a name is listed under that too.
+    pub(in crate::script) fn index(
+        &mut self,
+        table: &Table,
+        (key, fact): (FactKey, Fact),
+        index: u32,
+        holds: bool,
+    ) {
+        if table.is_indexed() {
+            self.set_holder(key, index, holds);
+            if let (Name::NONE, Datum::Name(name @ Name(1..))) = (key.name, fact.value) {
+                self.set_holder(FactKey { name, ..key }, index, holds);
+            }
+        }
     }
 
     /// Takes over the caches of `fresh`, and keeps the rest.

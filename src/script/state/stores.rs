@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Fact, FactKey, Listing, Name, Open, Waiting};
 use crate::ecs::{AnyColumn, Column, Component, ComponentInfo, Entities, Field, Keyed, Kind};
-use crate::ecs::{Entries, KeyedView, Level, PublicId, Schema, SeenRows};
+use crate::ecs::{Entries, KeyedView, Level, PublicId, Schema, SeenRows, SlotSet};
 use crate::modifiers::{Active, EffectKey, Effects};
 use crate::num::Tick;
 
@@ -94,6 +94,7 @@ pub(in crate::script) struct Store<K: 'static, V: 'static> {
     /// The component's index, once the schema is sealed, if the kind has it.
     index: Option<usize>,
     settled: fn(&dyn AnyColumn, u32) -> Option<&Keyed<K, V>>,
+    before: fn(&dyn AnyColumn, u32) -> Option<&Keyed<K, V>>,
     seen: for<'a> fn(&'a SeenRows, &ComponentInfo, u32) -> Option<&'a KeyedView<K, V>>,
     live: fn(&mut Entities, u32) -> Option<&mut Keyed<K, V>>,
     with_shadow: fn(&mut Entities, u32, Edit<'_, K, V>) -> bool,
@@ -108,6 +109,9 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
             type_id: TypeId::of::<T>(),
             index: None,
             settled: |column, index| Some(Column::<T>::from_any(column).now(index as _)?.entries()),
+            before: |column, index| {
+                Some(Column::<T>::from_any(column).before(index as _)?.entries())
+            },
             seen: |rows, info, row| rows.get::<T>(info, row).map(T::seen_entries),
             live: |world, index| {
                 let id = PublicId::<T::Kind>::new(index);
@@ -137,6 +141,25 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
     #[inline]
     fn settled<'a>(&self, world: &'a Entities, index: u32) -> Option<&'a Keyed<K, V>> {
         (self.settled)(&*world.columns[self.index?], index)
+    }
+
+    /// The slots whose collections have changed since the world last settled.
+    pub fn unsettled<'a>(&self, world: &'a Entities) -> Option<&'a SlotSet> {
+        Some(&world.marks[self.index?].fresh)
+    }
+
+    /// Visits those of them among the first `count`, with their entries as they were and as they are.
+    pub fn for_each_change(
+        &self,
+        world: &Entities,
+        count: u32,
+        mut visit: impl FnMut(u32, [&[(K, V, Level)]; 2]),
+    ) {
+        let Some(column) = self.index else { return };
+        for index in world.marks[column].fresh.iter().map(|it| it as u32).filter(|&it| it < count) {
+            let both = [self.before, self.settled].map(|read| read(&*world.columns[column], index));
+            visit(index, both.map(|it| it.map_or(&[][..], Keyed::entries)));
+        }
     }
 
     pub fn in_copy<'a>(&self, schema: &Schema, rows: &'a SeenRows, row: u32) -> Entries<'a, K, V> {

@@ -6,7 +6,7 @@ use crate::script::Keywords;
 use crate::{Global, PublicId, field};
 
 pub(super) fn add(words: &mut Keywords) {
-    words.value("tag", |_, nation: NationId| Some(nation)).about("It is this nation.");
+    words.identity::<Nation>("tag").about("It is this nation.");
     words.field("exists", field!(Diplomacy.exists)).about("It owns land.");
     words
         .test("exists", |reader, _: PublicId<Global>, nation: NationId| {

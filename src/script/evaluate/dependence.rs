@@ -1,0 +1,173 @@
+//! What a clause's answer can depend on, which tells the column evaluator how few entities it need test.
+//!
+//! A poll has no `FROM` and saves no targets, so only the scope, `ROOT` and `PREV` differ between subjects.
+
+use std::ops::ControlFlow;
+
+use super::columns::LARGEST_CALL;
+use super::machine::Code;
+use crate::script::Reader;
+use crate::script::bytecode::{
+    Comparison, FactQuery, KeywordId, ListId, Operand, Target, Test, children,
+};
+use crate::script::lexicon::{Lexicon, ListSource};
+use crate::script::state::{Datum, FactKey, Name, Subject, bit_is_set};
+
+/// It counts the instructions that it reads, for the caller to pay for.
+pub(super) struct Survey<'a> {
+    pub lexicon: &'a Lexicon,
+    pub steps: u32,
+}
+
+fn looks_outward(target: Target) -> bool {
+    matches!(target, Target::Root | Target::Prev)
+}
+
+fn query_looks_outward(query: &FactQuery) -> bool {
+    looks_outward(query.holder)
+        || query.about.is_some_and(looks_outward)
+        || query.name.as_ref().is_some_and(operand_looks_outward)
+}
+
+fn operand_looks_outward(operand: &Operand) -> bool {
+    match *operand {
+        Operand::Constant(_) | Operand::Local(_) => false,
+        Operand::Target(it, _) | Operand::Keyword(it, _) | Operand::Modifier(it, _) => {
+            looks_outward(it)
+        }
+        Operand::Fact(ref query) => query_looks_outward(query),
+    }
+}
+
+impl Survey<'_> {
+    /// Whether it has the same answer for every entity of a kind.
+    pub fn is_same_for_all(&mut self, code: &Code, kind: u8) -> bool {
+        self.steps += 1;
+        let (lexicon, global) = (self.lexicon, self.lexicon.global_kind);
+        match code[0].op {
+            Test::Always(_) | Test::IsKind(_) => true,
+            Test::All
+            | Test::Any
+            | Test::Neither
+            | Test::Branch
+            | Test::Tally(_, Operand::Constant(_)) => {
+                children(code).all(|child| self.is_same_for_all(child, kind))
+            }
+            Test::Inside(reading, _) => lexicon.readings[reading as usize].kind == global,
+            Test::Flag(table, _) => lexicon.tables[table as usize].kind == global,
+            Test::Within(Target::Fixed(_)) => !self.looks_outward(code),
+            Test::Some(list) | Test::Every(list) | Test::Count(list, _) => {
+                let list = &lexicon.lists[list as usize];
+                let is_fixed = matches!(list.source, ListSource::Everyone | ListSource::Group(_));
+                is_fixed && list.from.is_none_or(|it| it == global) && !self.looks_outward(code)
+            }
+            ref test => sole_fact(lexicon, test, kind).is_some_and(|(holder, _)| holder == global),
+        }
+    }
+
+    /// Whether it may name `ROOT` or `PREV`.
+    fn looks_outward(&mut self, code: &Code) -> bool {
+        self.steps = self.steps.saturating_add(code.len() as u32);
+        code.iter().any(|instruction| match instruction.op {
+            Test::Within(target) | Test::IsSomebody(target) => looks_outward(target),
+            Test::Call(ref routine) => {
+                routine.unfolded > LARGEST_CALL || self.looks_outward(&routine.code)
+            }
+            Test::Tally(_, ref operand) | Test::Calculate(.., ref operand) => {
+                operand_looks_outward(operand)
+            }
+            Test::Compare(ref parts) => {
+                operand_looks_outward(&parts.0) || operand_looks_outward(&parts.2)
+            }
+            Test::Holds(ref query, _) => query_looks_outward(query),
+            Test::Native(_, ref operands) => operands.iter().any(operand_looks_outward),
+            Test::Always(_)
+            | Test::All
+            | Test::Any
+            | Test::Neither
+            | Test::Branch
+            | Test::Scratch => false,
+            Test::IsKind(_) | Test::As(_) | Test::Some(_) | Test::Every(_) | Test::Count(..) => {
+                false
+            }
+            Test::Inside(..) | Test::Flag(..) | Test::InGroup(_) | Test::Affected(..) => false,
+        })
+    }
+}
+
+/// If a test reads nothing but one fact of its scope, the kind that holds that fact, and its key.
+pub(super) fn sole_fact(lexicon: &Lexicon, test: &Test, kind: u8) -> Option<(u8, FactKey)> {
+    let (query, needs_name) = match test {
+        Test::Holds(query, _) => (query, true),
+        Test::Compare(parts) => match &**parts {
+            (Operand::Fact(query), _, Operand::Constant(_)) => (query, false),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    let table =
+        &lexicon.tables[query.table.or_else(|| Some(lexicon.scope(kind)?.variables))? as usize];
+    let name = match query.name {
+        Some(Operand::Constant(Datum::Name(name))) if name != Name::NONE => name,
+        None if !needs_name => Name::NONE,
+        _ => return None,
+    };
+    (query.holder == Target::This
+        && query.about.is_none()
+        && table.partner.is_none()
+        && table.is_indexed())
+    .then_some((table.kind, FactKey { name, ..FactKey::of(table.name) }))
+}
+
+/// How a clause gets from its scope to others, of which at least one must pass.
+#[derive(Clone, Copy)]
+pub(super) enum Way {
+    Members(ListId),
+    Link(KeywordId),
+    As(u8),
+}
+
+impl Way {
+    /// With the code whose children the others must pass.
+    pub fn of(code: &Code) -> Option<(Self, &Code)> {
+        match code[0].op {
+            Test::Some(list) => Some((Self::Members(list), code)),
+            Test::Within(Target::Link(keyword)) => Some((Self::Link(keyword), code)),
+            Test::As(kind) => Some((Self::As(kind), code)),
+            Test::Tally(Comparison::AtLeast, Operand::Constant(least))
+                if least.number().raw() > 0 =>
+            {
+                let only = children(code).next().filter(|it| it.len() + 1 == code.len())?;
+                let Test::Count(list, None) = only[0].op else { return None };
+                Some((Self::Members(list), only))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn kind(self, reader: &Reader<'_>, from: u8) -> Option<u8> {
+        match self {
+            Self::Members(list) => Some(reader.scripts.lexicon.lists[list as usize].of),
+            Self::Link(keyword) => reader.scripts.lexicon.kind_linked_by(keyword, from),
+            Self::As(kind) => Some(kind),
+        }
+    }
+
+    pub fn reaches(self, reader: &Reader<'_>, from: Subject, others: &[u64]) -> bool {
+        let is_among = |it: Subject| it != Subject::NOBODY && bit_is_set(others, it.index());
+        match self {
+            Self::Members(list) => {
+                let mut is_found = false;
+                reader.members(list, from, &mut |member| {
+                    is_found = is_among(member);
+                    if is_found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                });
+                is_found
+            }
+            Self::Link(keyword) => {
+                matches!(reader.keyword(keyword, from), Some(Datum::Subject(it)) if is_among(it))
+            }
+            Self::As(kind) => reader.as_kind(from, kind).is_some_and(is_among),
+        }
+    }
+}

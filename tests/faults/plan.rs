@@ -1,0 +1,103 @@
+//! What a seed picks before its match starts.
+
+use std::time::Duration;
+
+use fogline::testing::Conditions;
+use fogline::{Dice, Seed, Tick};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scenario {
+    /// Little but scripts.
+    Omens,
+    /// Ships that refer to each other, memories, shared sight and maps that change hands.
+    Lively,
+    /// The starter game, on a small made-up map.
+    Starter,
+}
+
+/// How a match outlives its host.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Survival {
+    None,
+    StateFolder,
+    /// A player in lockstep, and otherwise a standby.
+    Successor,
+}
+
+/// Something wrong on purpose, to show that it is caught.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bug {
+    JournalLosesAcknowledgedSteps,
+    CommandRunsTwice,
+    PlotIsRevealed,
+    HostChangesTheWorldUnlogged,
+    LinkRepeatsMessages,
+    LinkHoardsMessages,
+    CopyIsWrongInTheEnd,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub seed: u64,
+    pub scenario: Scenario,
+    pub is_lockstep: bool,
+    pub survival: Survival,
+    /// One more seat is kept for whoever sends nonsense.
+    pub players: u16,
+    pub has_observer: bool,
+    pub days_per_second: f64,
+    pub bytes_per_second: u32,
+    pub storm: Duration,
+    pub weather: Conditions,
+    /// For each sort of fault, how many there are in a hundred seconds.
+    pub rates: [u64; crate::faults::NAMES.len()],
+    pub bug: Option<Bug>,
+}
+
+pub fn dice(seed: u64, purpose: &str) -> Dice {
+    Seed::from(seed).dice(Tick(0), purpose, 0_u64)
+}
+
+pub fn millis(dice: &mut Dice, most: u64) -> Duration {
+    Duration::from_millis(dice.below(most + 1))
+}
+
+/// The network before and after the faults.
+pub fn calm() -> Conditions {
+    Conditions::default().delay(Duration::from_millis(20))
+}
+
+impl Plan {
+    pub fn of(seed: u64) -> Self {
+        use Scenario::{Lively, Omens, Starter};
+        let dice = &mut dice(seed, "plan");
+        let scenario =
+            *dice.pick(&[Omens, Omens, Omens, Lively, Lively, Lively, Lively, Starter]).unwrap();
+        let survival =
+            *dice.pick(&[Survival::None, Survival::StateFolder, Survival::Successor]).unwrap();
+        // A successor needs most of the seats behind it, and the vandal's is not.
+        let fewest = 1 + u64::from(survival == Survival::Successor);
+        let most = if scenario == Lively { 2 } else { 4 };
+        let mut up_to = |percent: u64| dice.below(percent + 1) as f64 / 100.0;
+        let (loss, duplication, reordering) = (up_to(30), up_to(50), up_to(30));
+        Self {
+            seed,
+            scenario,
+            survival,
+            is_lockstep: dice.below(3) == 0,
+            players: (fewest + dice.below(most - fewest + 1)) as u16,
+            has_observer: dice.below(4) == 0,
+            days_per_second: *dice.pick(&[2.0, 10.0, 10.0, 25.0]).unwrap(),
+            bytes_per_second: *dice.pick(&[1_000, 5_000, 5_000]).unwrap(),
+            storm: Duration::from_secs(8 + dice.below(22)),
+            weather: Conditions::default()
+                .delay(millis(dice, 150))
+                .jitter(millis(dice, 60))
+                .loss(loss)
+                .duplication(duplication)
+                .reordering(reordering, millis(dice, 400)),
+            rates: crate::faults::NAMES.map(|_| *dice.pick(&[0, 0, 5, 10, 25]).unwrap()),
+            bug: None,
+        }
+    }
+}

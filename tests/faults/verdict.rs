@@ -1,0 +1,162 @@
+//! Playing a plan from its lobby to its end, and all that must hold then.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use fogline::net::{ClientStatus, Server};
+use fogline::testing::corrupt_copy;
+use fogline::{Record, Sim, StateHash};
+
+use crate::games::{Ledger, Note, game};
+use crate::guest::Guest;
+use crate::plan::{Bug, Plan};
+use crate::stage::Stage;
+
+/// What the heap may have gained by the end, for each guest: after a reload each has scripts of its own.
+const MOST_GROWTH: i64 = 5 << 20;
+/// A connection costs 2 MB at each end, and one that is dead lingers until it times out.
+const MOST_PEAK: u64 = 96 << 20;
+
+#[derive(Debug)]
+#[expect(dead_code, reason = "the texts are printed")]
+pub enum Failure {
+    Panic,
+    /// A client ended in a way that no fault excuses.
+    Client(String),
+    Stuck(String),
+    View(String),
+    /// One was lost, doubled, reordered or answered wrongly.
+    Commands(String),
+    Leak(String),
+    Replay(String),
+    Memory(String),
+}
+
+/// How a match went.
+#[derive(Debug, PartialEq)]
+pub struct Story {
+    pub counts: BTreeMap<String, u64>,
+    hashes: Vec<StateHash>,
+    /// A digest of the time, ends and size of every datagram in the storm.
+    traffic: u64,
+}
+
+pub fn play_and_judge(plan: Plan) -> Result<Story, Failure> {
+    let (mut stage, mut traffic) = (Stage::new(plan), DefaultHasher::new());
+    let is_settled = |stage: &mut Stage| stage.guests.iter().all(Guest::is_settled);
+    stage.run_until("joining", is_settled)?;
+    let mut outcome = Ok(());
+    let heap = allocation_counter::measure(|| {
+        stage.network.record();
+        outcome = crate::faults::blow(&mut stage);
+        for it in stage.network.take_recording() {
+            (it.sent, it.from, it.to, it.bytes.len()).hash(&mut traffic);
+        }
+        if outcome.is_ok() {
+            outcome = recover(&mut stage);
+        }
+    });
+    outcome?;
+    if heap.bytes_current > MOST_GROWTH * (stage.guests.len() + 1) as i64
+        || heap.bytes_max > MOST_PEAK
+    {
+        return Err(Failure::Memory(format!("{heap:?}")));
+    }
+    let hashes = finish(&mut stage)?;
+    Ok(Story { counts: stage.counts, hashes, traffic: traffic.finish() })
+}
+
+/// Waits until everyone is back, has had a new command answered, and every dead connection is gone.
+fn recover(stage: &mut Stage) -> Result<(), Failure> {
+    let is_settled = |stage: &mut Stage| {
+        let (now, guests) = (stage.now(), &stage.guests);
+        guests.iter().all(|it| now > it.asleep_until && it.is_settled())
+            && stage.restart_at.is_none()
+    };
+    stage.run_until("coming back", is_settled)?;
+    let later = stage.now() + std::time::Duration::from_secs(18);
+    stage.guests.iter_mut().for_each(Guest::give_note);
+    stage.run_until("settling", |stage| stage.now() > later && is_settled(stage))
+}
+
+fn finish(stage: &mut Stage) -> Result<Vec<StateHash>, Failure> {
+    let mut homes = Vec::new();
+    for place in 0..stage.guests.len() {
+        let (id, role) = (
+            stage.guests[place].client().unwrap().id(),
+            stage.guests[place].client().unwrap().role(),
+        );
+        let has_it = |server: &Server| {
+            server.lobby().members().any(|it| Some(it.id) == id && it.role == role)
+        };
+        match Vec::from_iter(stage.hosts().filter(|it| has_it(it.1)).map(|it| it.0))[..] {
+            [home] => homes.push(home),
+            ref hosts => return Err(Failure::Stuck(format!("{role:?} is with {hosts:?}"))),
+        }
+    }
+    stage.hosts().for_each(|(_, server)| server.finish());
+    let is_finished =
+        |it: &Guest| it.client().is_some_and(|it| it.status() == ClientStatus::Finished);
+    stage.run_until("finishing", |stage| stage.guests.iter().all(is_finished))?;
+    if stage.plan.bug == Some(Bug::CopyIsWrongInTheEnd) {
+        corrupt_copy(&mut stage.guests[0].process.as_mut().unwrap().client, 1);
+    }
+
+    let (plan, has_moved) = (stage.plan, stage.counts.contains_key("takeovers"));
+    let held = |it: &Guest| it.client().unwrap().view().map(|view| (view.faction(), view.hash()));
+    let claims =
+        Vec::from_iter(stage.guests.iter().map(|it| (held(it), it.seat(), it.lives.clone())));
+    let (mut recorders, mut hashes) = (std::mem::take(&mut stage.recorders), Vec::new());
+    let paths = Vec::from_iter(stage.hosts().map(|it| it.0));
+    for (address, path) in Vec::from_iter(paths.into_iter().map(|it| (it, stage.record_path(it)))) {
+        let (_, server) = stage.hosts().find(|it| it.0 == address).unwrap();
+        let sim = server.sim();
+        for ((held, seat, lives), _) in claims.iter().zip(&homes).filter(|it| *it.1 == address) {
+            if held.is_some_and(|(faction, hash)| sim.view(faction).hash() != hash)
+                || server.missed_changes() > 0
+            {
+                return Err(Failure::View(format!(
+                    "{held:?}, with {} missed changes",
+                    server.missed_changes()
+                )));
+            }
+            let notes = seat.and_then(|it| sim.world().resource::<Ledger>().notes.get(it));
+            notes.map_or(Ok(()), |notes| check_notes(notes, lives, has_moved))?;
+        }
+        recorders.remove(&address).unwrap().finish(sim).unwrap();
+        check_replay(&plan, &path, sim).map_err(|error| Failure::Replay(error.to_string()))?;
+        hashes.push(sim.hash());
+    }
+    Ok(hashes)
+}
+
+/// Each life's notes ran once and in order: all of the last's, and of the others all that were
+/// acknowledged. Only a living client can give a successor what the old host alone had run.
+fn check_notes(
+    notes: &[Note],
+    lives: &[crate::guest::Life],
+    has_moved: bool,
+) -> Result<(), Failure> {
+    for (life, told) in (0..).zip(lives) {
+        let kept =
+            |count| (0..count).map(|number| Note { life, number }).filter(|it| !it.is_refused());
+        let least = match life as usize + 1 == lives.len() {
+            true => told.given,
+            false if has_moved => 0,
+            false => told.acknowledged,
+        };
+        let ran = Vec::from_iter(notes.iter().copied().filter(|it| it.life == life));
+        if !Vec::from_iter(kept(told.given)).starts_with(&ran) || ran.len() < kept(least).count() {
+            let numbers = Vec::from_iter(ran.iter().map(|it| it.number));
+            return Err(Failure::Commands(format!("life {life} of {lives:?} ran {numbers:?}")));
+        }
+    }
+    Ok(())
+}
+
+fn check_replay(plan: &Plan, path: &std::path::Path, sim: &Sim) -> Result<(), fogline::GameError> {
+    let mut replay = game(plan, Default::default()).replay(Record::read(path)?)?;
+    replay.seek(replay.last_tick())?;
+    replay.sim().check_caches()?;
+    (replay.sim().hash() == sim.hash()).then_some(()).ok_or("it ends otherwise".into())
+}
