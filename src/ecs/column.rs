@@ -159,8 +159,8 @@ pub(super) fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, v
 
 impl<T: Component> AnyColumn for Column<T> {
     fn refresh(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks) {
-        self.now.resize(roster.occupants.len(), None);
-        self.before.resize(roster.occupants.len(), None);
+        super::lengthen(&mut self.now, roster.occupants.len(), None);
+        super::lengthen(&mut self.before, roster.occupants.len(), None);
         if std::mem::take(&mut marks.lent) {
             for (identity, live) in world.query_mut::<(&Identity<T::Kind>, &T)>() {
                 self.compare(identity.slot(), Some(live), roster, &mut marks.fresh);

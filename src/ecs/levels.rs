@@ -88,7 +88,7 @@ impl LevelTable {
     pub fn row_mut(&mut self, slot: Slot) -> &mut [Levels] {
         let end = (slot + 1) * self.words;
         if end > self.levels.len() {
-            self.levels.resize(end.next_multiple_of(256), Levels::default());
+            super::lengthen(&mut self.levels, end.next_multiple_of(256), Levels::default());
         }
         &mut self.levels[end - self.words..end]
     }

@@ -60,7 +60,7 @@ pub(crate) use schema::{ComponentInfo, KindInfo, LinkInfo, registered};
 pub(crate) use seen::{Fall, SeenRows, Source};
 
 pub use settled::{Change, Settled, StateHash, Values, object_of};
-pub(crate) use slots::{Slot, SlotSet};
+pub(crate) use slots::{Slot, SlotSet, lengthen};
 pub use spare::Spare;
 pub(crate) use stopwatch::Stopwatch;
 pub use stopwatch::{Timing, Work};

@@ -9,6 +9,15 @@ use super::ones;
 /// Where an entity's data lies among that of its kind. Slots are reused, and mean nothing else.
 pub(crate) type Slot = usize;
 
+/// Lengthens a table that has a row for each entity. Doubling would leave a third of the largest
+/// tables empty, so it gains an eighth.
+pub(crate) fn lengthen<T: Clone>(table: &mut Vec<T>, length: usize, filler: T) {
+    if length > table.capacity() {
+        table.reserve_exact(length + length / 8 - table.len());
+    }
+    table.resize(length, filler);
+}
+
 /// A bit for each slot.
 #[derive(Debug, Default)]
 pub(crate) struct SlotSet {

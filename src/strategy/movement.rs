@@ -152,6 +152,9 @@ pub(super) fn march(
     holdings: &Query<'_, &Holding>,
     nations: &Query<'_, &Diplomacy>,
 ) {
+    if march.route.is_empty() && army.activity != Activity::Marching {
+        return;
+    }
     army.activity = activity_on(&march.route, army.activity);
     if army.activity != Activity::Marching || row.now().tick() < march.arrives {
         return;

@@ -42,18 +42,18 @@ pub(super) fn besiege(
     let besieged = foreign.filter(|holding| {
         nations.get(Nation::of(army.owner)).is_some_and(|own| may_besiege(army.owner, own, holding))
     });
-    army.activity = match (army.activity, besieged) {
+    match (army.activity, besieged) {
         (Activity::Resting, Some(holding)) => {
             let days = DAYS_WITHOUT_FORT + DAYS_A_FORT_LEVEL * u32::from(holding.fort);
-            Activity::Besieging { until: row.now().in_days(days) }
+            army.activity = Activity::Besieging { until: row.now().in_days(days) };
         }
         (Activity::Besieging { until }, Some(_)) if row.now().tick() >= until => {
             row.emit(SiegeWon { province: army.location, by: army.owner });
-            Activity::Resting
+            army.activity = Activity::Resting;
         }
-        (Activity::Besieging { .. }, None) => Activity::Resting,
-        (activity, _) => activity,
-    };
+        (Activity::Besieging { .. }, None) => army.activity = Activity::Resting,
+        _ => {}
+    }
 }
 
 pub(super) fn occupy(sieges: Events<'_, SiegeWon>, mut deferred: Deferred<'_>) {

@@ -85,7 +85,9 @@ impl Storm<'_> {
         let is_named = |it: &ServerEvent| matches!(it, ServerEvent::Successor(_));
         let has_news =
             self.stage.first_host.as_ref().is_some_and(|it| it.0.events().iter().any(is_named));
-        let is_steady = self.stage.guests.iter().all(is_in) && !has_news;
+        let is_awake = |it: &Guest| it.is_vandal || self.stage.now() >= it.asleep_until;
+        let is_whole = self.stage.heals_at.is_none() && !has_news;
+        let is_steady = is_whole && self.stage.guests.iter().all(|it| is_in(it) && is_awake(it));
         self.steady_since = is_steady.then(|| self.steady_since.unwrap_or(self.stage.now()));
     }
 
@@ -102,13 +104,15 @@ fn partition(storm: &mut Storm<'_>) -> Option<()> {
     let machines = guests.chain([storm.stage.first_address.ip()]);
     storm.stage.network.partition(Vec::from_iter(machines.filter(|_| storm.dice.below(3) == 0)));
     storm.stage.heals_at = Some(storm.stage.now() + millis(&mut storm.dice, 20_000));
-    storm.steady_since = None;
     Some(())
 }
 
 fn change_address(storm: &mut Storm<'_>) -> Option<()> {
     let victim = storm.victim()?;
-    storm.stage.network.change_address(storm.stage.guests[victim].process.as_ref()?.address);
+    let (guest, plan) = (&storm.stage.guests[victim], &storm.stage.plan);
+    // A successor must have a port that others can reach.
+    let process = guest.process.as_ref().filter(|_| plan.survival != Survival::Successor || !guest.is_replica(plan))?;
+    storm.stage.network.change_address(process.address);
     storm.steady_since = None;
     Some(())
 }

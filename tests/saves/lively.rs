@@ -79,6 +79,10 @@ fn play(view: &View, orders: &mut fogline::Orders) {
 }
 
 pub fn lively(seed: u64) -> SimBuilder {
+    lively_unchecked(seed).check_caches_every_step()
+}
+
+pub fn lively_unchecked(seed: u64) -> SimBuilder {
     game()
         .seed(seed)
         .component::<Orders>()
@@ -90,7 +94,6 @@ pub fn lively(seed: u64) -> SimBuilder {
         .on::<Refuel, _>(refuel)
         .forget(forget_after_five_days)
         .ai(3, play)
-        .check_caches_every_step()
 }
 
 pub fn after_days(seed: u64, days: u32) -> Sim {

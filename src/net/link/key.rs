@@ -51,7 +51,7 @@ impl fmt::Debug for ServerKey {
 
 /// The public half of a [`ServerKey`]. It prints and parses as 64 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct PublicKey([u8; 32]);
+pub struct PublicKey(#[serde(with = "serde_bytes")] [u8; 32]);
 
 impl PublicKey {
     /// The key that [`to_bytes`](Self::to_bytes) stored.

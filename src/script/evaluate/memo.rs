@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use crate::ecs::FastMap;
+use crate::ecs::{FastMap, lengthen};
 use crate::script::Reader;
 use crate::script::bytecode::{ListId, ReadingId};
 use crate::script::keywords::ABSENT;
@@ -12,12 +12,14 @@ use crate::script::state::Subject;
 /// Once the lists that are kept have this many members, no more are kept.
 const MOST_MEMBERS: usize = 1 << 20;
 
+const KNOWN: u64 = 1 << 63;
+
 /// One reading's value for one entity, as its latest reader found it.
 #[derive(Clone, Copy)]
 struct Value {
-    /// From [`Memo::stamp`].
+    /// From [`Memo::stamp`], with [`KNOWN`] if there is a value.
     stamp: u64,
-    raw: Option<i64>,
+    raw: i64,
 }
 
 /// It changes no answer and no count of steps, provided that it is [cleared](Self::clear) whenever
@@ -65,24 +67,28 @@ impl Memo {
         let subject = reader.as_kind(subject, source.kind)?;
         match self.values.get(reading as usize).and_then(|it| it.get(subject.index() as usize)) {
             _ if subject == Subject::NOBODY => Some(ABSENT),
-            Some(value) if value.stamp == self.stamp(reader) => value.raw,
+            Some(it) if it.stamp & !KNOWN == self.stamp(reader) => {
+                (it.stamp & KNOWN != 0).then_some(it.raw)
+            }
             _ => self.read(reader, reading, subject),
         }
     }
 
     #[inline(never)]
     fn read(&mut self, reader: &Reader<'_>, reading: ReadingId, subject: Subject) -> Option<i64> {
-        let value = Value { stamp: self.stamp(reader), raw: reader.reading(reading, subject) };
+        let raw = reader.reading(reading, subject);
+        let value =
+            Value { stamp: self.stamp(reader) | raw.map_or(0, |_| KNOWN), raw: raw.unwrap_or(0) };
         let (reading, index) = (reading as usize, subject.index() as usize);
         if self.values.len() <= reading {
             self.values.resize(reading + 1, Vec::new());
         }
         let column = &mut self.values[reading];
         if column.len() <= index {
-            column.resize(index + 1, Value { stamp: 0, raw: None });
+            lengthen(column, index + 1, Value { stamp: 0, raw: 0 });
         }
         column[index] = value;
-        value.raw
+        raw
     }
 
     /// The places of a list's known members, and whether those are all; empty if there is no room.
