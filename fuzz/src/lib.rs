@@ -1,0 +1,58 @@
+//! What each target does with an input, and the valid inputs that it starts from.
+//!
+//! An input is several parts between marks: files, frames or messages. A target returns an error for what
+//! is refused, which is fine. A panic, a hang or too much memory is a finding.
+
+#[allow(dead_code)]
+#[path = "../../tests/saves/lively.rs"]
+mod lively;
+pub mod messages;
+#[allow(dead_code)]
+#[path = "../../tests/scripts/realms.rs"]
+mod realms;
+pub mod stored;
+pub mod texts;
+#[allow(dead_code)]
+#[path = "../../tests/framework/toy.rs"]
+mod toy;
+
+use std::path::Path;
+
+pub type Outcome = Result<(), fogline::GameError>;
+type Target = fn(&[u8]) -> Outcome;
+
+const MARK: &[u8] = b"\n=====\n";
+
+fn parts(mut input: &[u8]) -> Vec<&[u8]> {
+    let mut parts = Vec::new();
+    while let Some(end) = input.windows(MARK.len()).position(|it| it == MARK) {
+        parts.push(&input[..end]);
+        input = &input[end + MARK.len()..];
+    }
+    parts.push(input);
+    parts
+}
+
+fn joined(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
+    Vec::from_iter(parts.into_iter().map(|it| it.as_ref().to_vec())).join(MARK)
+}
+
+/// Puts valid inputs in a target's corpus. Each must be accepted, or the fuzzer would get nowhere.
+pub fn sow(name: &str) {
+    let (seeds, target): (Vec<Vec<u8>>, Target) = match name {
+        "script" => (texts::scripts(), texts::script),
+        "scenario" => (texts::scenarios(), texts::scenario),
+        "save" => (stored::saves(), stored::save),
+        "record" => (stored::records(), stored::record),
+        "journal" => (stored::journals(), stored::journal),
+        "cache" => (stored::caches(), stored::cache),
+        "to_server" => (messages::conversations(true), messages::to_server),
+        _ => (messages::conversations(false), messages::to_client),
+    };
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(name);
+    std::fs::create_dir_all(&corpus).unwrap();
+    for (number, seed) in seeds.iter().enumerate() {
+        target(seed).unwrap_or_else(|error| panic!("seed {number} is refused: {error}"));
+        std::fs::write(corpus.join(format!("seed-{number}")), seed).unwrap();
+    }
+}

@@ -1,0 +1,144 @@
+//! Saves, records, journals and caches. No mutation would get past their checksums, so an input is the
+//! contents of a file's frames, which are packed here. Its first byte picks the game.
+
+use std::fs;
+
+use fogline::{Record, Recorder, Save, Sim, SimBuilder, StateFolder};
+
+use crate::messages::converse;
+use crate::{Outcome, joined, parts};
+
+const PREAMBLE: usize = 16;
+const HEAD: usize = 12;
+const GAMES: [u8; 2] = [0, 1];
+/// A stored match may have any number of steps, and playing them is not reading.
+const MOST_TICKS: u32 = 40;
+
+pub fn game(choice: u8) -> SimBuilder {
+    if choice.is_multiple_of(2) {
+        crate::lively::lively_unchecked(1).threads(1)
+    } else {
+        crate::texts::scripted(None)
+    }
+}
+
+fn guarded(bytes: &[u8]) -> Vec<u8> {
+    [bytes, &blake3::hash(bytes).as_bytes()[..4]].concat()
+}
+
+fn pack(sort: u8, frames: &[&[u8]]) -> Vec<u8> {
+    let mut file = guarded(&[b"FOGLINE", &[sort][..], &1_u32.to_le_bytes()].concat());
+    let mut checksum = *blake3::hash(&file).as_bytes();
+    let packed = frames.iter().map(|it| (zstd::bulk::compress(it, -5).unwrap(), it.len()));
+    for (packed, length) in packed.chain((sort != b'J').then(Default::default)) {
+        let head =
+            guarded([packed.len() as u32, length as u32].map(u32::to_le_bytes).as_flattened());
+        checksum = *blake3::Hasher::new_keyed(&checksum)
+            .update(&head)
+            .update(&packed)
+            .finalize()
+            .as_bytes();
+        file.extend([&head, &packed, &checksum[..]].concat());
+    }
+    file
+}
+
+fn unpack(file: &[u8]) -> Vec<Vec<u8>> {
+    let (mut rest, mut frames) = (&file[PREAMBLE..], Vec::new());
+    while let Some(length @ 1..) = rest.first_chunk().map(|it| u32::from_le_bytes(*it) as usize) {
+        frames.push(zstd::bulk::decompress(&rest[HEAD..][..length], 1 << 24).unwrap());
+        rest = &rest[HEAD + length + 32..];
+    }
+    frames
+}
+
+fn split(input: &[u8]) -> Result<(SimBuilder, Vec<&[u8]>), &'static str> {
+    let (&choice, rest) = input.split_first().ok_or("it is empty")?;
+    Ok((game(choice), parts(rest)))
+}
+
+fn seeds(files: impl Fn(u8, Sim) -> Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+    let seed = |choice| {
+        let mut sim = game(choice).build().unwrap();
+        sim.run_days(6);
+        [vec![choice], joined(files(choice, sim).iter().flat_map(|it| unpack(it)))].concat()
+    };
+    GAMES.map(seed).into()
+}
+
+/// What is loaded must be fit to play, to show and to save.
+fn exercise(mut sim: Sim) -> Outcome {
+    sim.run_days(3);
+    sim.ruleset().factions().for_each(|it| drop(sim.view(it).to_json()));
+    drop(sim.world().to_json());
+    Ok(sim.save().map(drop)?)
+}
+
+pub fn saves() -> Vec<Vec<u8>> {
+    seeds(|_, sim| vec![sim.save().unwrap().to_bytes().unwrap()])
+}
+
+pub fn save(input: &[u8]) -> Outcome {
+    _ = Save::from_bytes(input);
+    let (game, frames) = split(input)?;
+    exercise(game.load(&Save::from_bytes(&pack(b'S', &frames))?)?)
+}
+
+pub fn records() -> Vec<Vec<u8>> {
+    seeds(|_, mut sim| {
+        let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        let recorder = Recorder::start(&mut sim, &path).unwrap();
+        sim.set_player(crate::realms::AAA, true);
+        sim.run_days(8);
+        recorder.finish(&sim).unwrap();
+        vec![fs::read(path).unwrap()]
+    })
+}
+
+pub fn record(input: &[u8]) -> Outcome {
+    let ((game, frames), path) =
+        (split(input)?, tempfile::NamedTempFile::new().unwrap().into_temp_path());
+    fs::write(&path, pack(b'R', &frames)).unwrap();
+    let mut replay = game.replay(Record::read(&path)?)?;
+    replay.seek(replay.last_tick().min(replay.first_tick() + MOST_TICKS))?;
+    Ok(replay.seek(replay.first_tick())?)
+}
+
+const AUTOSAVE: &str = "autosave-000000000006.fog";
+const JOURNAL: &str = "journal-000000000006.fog";
+
+pub fn journals() -> Vec<Vec<u8>> {
+    seeds(|_, mut sim| {
+        let path = tempfile::tempdir().unwrap();
+        let mut folder = StateFolder::open(&path).unwrap();
+        for _ in 0..6 {
+            folder.commit(&mut sim).unwrap();
+            sim.tick();
+        }
+        [AUTOSAVE, JOURNAL].map(|name| fs::read(path.path().join(name)).unwrap()).into()
+    })
+}
+
+pub fn journal(input: &[u8]) -> Outcome {
+    let ((game, frames), path) = (split(input)?, tempfile::tempdir().unwrap());
+    let (save, steps) = frames.split_at_checked(2).ok_or("it has no autosave")?;
+    let mut journal = pack(b'J', steps);
+    // Its last write may be torn.
+    journal.truncate(journal.len() - if input.len() % 4 == 3 { input.len() % 15 } else { 0 });
+    fs::write(path.path().join(AUTOSAVE), pack(b'S', save)).unwrap();
+    fs::write(path.path().join(JOURNAL), journal).unwrap();
+    exercise(StateFolder::open(&path)?.resume(game)?)
+}
+
+pub fn caches() -> Vec<Vec<u8>> {
+    seeds(|choice, _| vec![converse(choice, None).client.cache().unwrap()])
+}
+
+pub fn cache(input: &[u8]) -> Outcome {
+    let (choice, file) =
+        (*input.first().ok_or("it is empty")? % 2, pack(b'C', &parts(&input[1..])));
+    // Whatever it is given, a client must end up with its view.
+    let talk = converse(choice, Some(&file));
+    assert_eq!(talk.error, None);
+    Ok(())
+}
