@@ -101,4 +101,8 @@ pub mod __derive {
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
-struct Readme;
+#[doc = include_str!("../docs/systems.md")]
+#[doc = include_str!("../docs/modifiers.md")]
+#[doc = include_str!("../docs/presentation.md")]
+#[doc = include_str!("../docs/steam.md")]
+struct Manual;

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::{
-    admin, audit, check, demo, diff, eval, generate, inspect, join, keywords, map, play, replay,
-    run, serve,
+    admin, audit, check, completions, demo, diff, eval, generate, inspect, join, keywords, map,
+    play, replay, run, serve,
 };
 use crate::net::PublicKey;
 use crate::num::Date;
@@ -43,6 +43,7 @@ pub(super) enum Task {
     Eval(eval::Eval),
     Keywords(keywords::Keywords),
     Generate(generate::Generate),
+    Completions(completions::Completions),
 }
 
 /// A command with these words, the first of which is its name, and its defaults for the rest.

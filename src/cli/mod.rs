@@ -12,6 +12,7 @@ mod audit;
 #[cfg(feature = "viewer")]
 mod browser;
 mod check;
+mod completions;
 mod console;
 mod control;
 mod demo;
@@ -77,6 +78,7 @@ pub fn main<G: Game>() -> ExitCode {
         Task::Eval(task) => task.execute::<G>(),
         Task::Keywords(task) => task.execute::<G>(),
         Task::Generate(task) => task.execute::<G>(),
+        Task::Completions(task) => task.execute(),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     if log_json {

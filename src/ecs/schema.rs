@@ -413,3 +413,29 @@ pub(crate) fn registered<T, Found>(found: Option<Found>, method: &str) -> Found 
     };
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(crate::Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+    #[component(crate::Global)]
+    #[know(public)]
+    struct Shown;
+
+    #[test]
+    fn a_kind_shows_only_so_many_components() {
+        let seal = |count: usize| {
+            let named = |it: usize| ComponentInfo {
+                name: it.to_string().leak(),
+                ..ComponentInfo::of::<Shown>()
+            };
+            let (levels, components) = (vec![String::new(); 2], (0..count).map(named).collect());
+            let mut schema = Schema { levels, components, ..Schema::default() };
+            schema.declare_kind::<crate::Global>();
+            schema.seal().map_err(|error| error.to_string())
+        };
+        assert_eq!(seal(64), Ok(()));
+        assert!(seal(65).unwrap_err().contains("the limit is 64"));
+    }
+}

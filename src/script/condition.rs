@@ -191,6 +191,8 @@ impl<K: Kind> Condition<K> {
     /// The entities in play for which it holds, found as the polling of events finds them: all at
     /// once, in columns. Empty if that took more steps than a poll may.
     #[track_caller]
+    // For benchmarks and tests; it may change in any version.
+    #[doc(hidden)]
     pub fn select<'c>(
         &self,
         world: Settled<'_>,

@@ -66,7 +66,7 @@ pub struct MapRequest {
     pub crop: Option<[u32; 4]>,
 }
 
-/// A loaded game. With this, [`cli::main`](crate::cli::main) gives it Fogline's command line.
+/// A loaded game. With this, `cli::main` gives it Fogline's command line.
 pub trait Game: Sized + Send + Sync + 'static {
     /// Reads the game's content.
     fn load(source: &GameSource) -> Result<Self, GameError>;

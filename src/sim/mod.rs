@@ -11,6 +11,7 @@ mod rollback;
 mod ruleset;
 mod scripting;
 mod simulation;
+mod step;
 mod storage;
 mod watcher;
 

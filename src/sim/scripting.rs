@@ -77,6 +77,8 @@ impl Sim {
 
     /// The id and trigger of each active event for entities of kind `K` that is polled and has one.
     #[track_caller]
+    // For benchmarks and tests; it may change in any version.
+    #[doc(hidden)]
     pub fn polled_triggers<K: Kind>(&self) -> Vec<(String, Condition<K>)> {
         Condition::of_polled_events(&self.world.schema)
     }

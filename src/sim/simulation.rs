@@ -1,4 +1,4 @@
-//! A match: the order of things within a step.
+//! A match: its parts, giving it commands, and reading it.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -7,24 +7,15 @@ use super::builder::SetUp;
 use super::directives::Prepared;
 use super::receipts::Receipts;
 use super::rollback::UndoLog;
-use super::storage::{Entry, Tapes};
+use super::storage::Tapes;
 use super::{GameSource, Ruleset, SimBuilder};
-use crate::commands::{
-    Command, CommandQueue, Executed, Logged, Order, Outcome, Packed, SubmitError,
-};
-use crate::ecs::{BitWriter, Faction, Key, Schema, Settled, StateHash, Stopwatch, Timing, Work};
+use crate::commands::{Command, CommandQueue, Logged, Order, Outcome, Packed, SubmitError};
+use crate::ecs::{BitWriter, Faction, Schema, Settled, StateHash, Stopwatch, Timing};
 use crate::modifiers::AnyModifierCache;
 use crate::num::{Now, Seed};
-use crate::script::{History, Scripts, play};
+use crate::script::{Scripts, play};
 use crate::systems::{Event, Schedule, Workers, World};
 use crate::visibility::{Knowledge, View};
-
-/// With fewer AI turns than this in a tick, they stay on one thread.
-const PARALLEL_TURNS: usize = 8;
-/// How many times in one step the AI's answers may lead to events that it must answer. Any more
-/// wait for the next step.
-const ANSWER_ROUNDS: usize = 16;
-const TICKS_BETWEEN_RECORDED_HASHES: u32 = 30;
 
 /// A cache differs from what the world implies. The text says which.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,22 +29,22 @@ pub struct StaleCache(String);
 pub struct Sim {
     pub(super) ruleset: Ruleset,
     pub(crate) world: World,
-    schedule: Schedule,
+    pub(super) schedule: Schedule,
     pub(super) caches: Vec<Box<dyn AnyModifierCache>>,
     pub(crate) knowledge: Knowledge,
     pub(crate) commands: CommandQueue,
-    workers: Workers,
+    pub(super) workers: Workers,
     pub(crate) played_by_ai: Vec<bool>,
-    ai_seed: Seed,
+    pub(super) ai_seed: Seed,
     /// The commands that take the place of the AI's next turns.
-    stand_in: Option<Vec<(Faction, Packed)>>,
+    pub(super) stand_in: Option<Vec<(Faction, Packed)>>,
     pub(super) steps: u64,
     /// Where in the log this step's commands start.
-    first_logged: usize,
-    arrays_recomputed: usize,
+    pub(super) first_logged: usize,
+    pub(super) arrays_recomputed: usize,
     /// The operator's orders among the queued commands, ready to be carried out.
     pub(super) directives: VecDeque<Prepared>,
-    clean_ups: Vec<SetUp>,
+    pub(super) clean_ups: Vec<SetUp>,
     pub(super) source: Option<GameSource>,
     pub(super) undo: UndoLog,
     pub(super) tapes: Tapes,
@@ -108,15 +99,6 @@ impl Sim {
         }
     }
 
-    pub(super) fn start(&mut self, history: History, clean_ups: Vec<SetUp>) {
-        self.clean_ups = clean_ups;
-        self.settle();
-        play::start(&mut self.world, history);
-        self.conclude(false);
-        self.world.compact_storage();
-        self.restart_undo_log();
-    }
-
     /// Queues a command for the next step, and returns its sequence number.
     pub fn submit(&mut self, issuer: Faction, command: impl Command) -> Result<u64, SubmitError> {
         self.queue(issuer, self.ruleset.commands.pack(&command, &self.world.schema)?)
@@ -164,205 +146,9 @@ impl Sim {
         self.played_by_ai.get_mut(faction.index()).is_some_and(|it| std::mem::replace(it, plays))
     }
 
-    /// Runs the queued commands without advancing the date, as a paused match does.
-    pub fn step(&mut self) {
-        self.run_queued(false);
-    }
-
-    /// Lets the AI give its commands, runs all that are queued, advances the date, ends effects,
-    /// fires timers, runs the systems that are due, and then the scripts.
-    pub fn tick(&mut self) {
-        let _lap = self.lap("other");
-        self.begin_step();
-        self.play_ai();
-        self.finish_step(true);
-    }
-
-    /// A step or a tick in which the AI has no turn.
-    pub(super) fn run_queued(&mut self, is_tick: bool) {
-        let _lap = self.lap("other");
-        self.begin_step();
-        self.finish_step(is_tick);
-    }
-
-    fn finish_step(&mut self, is_tick: bool) {
-        self.execute_commands();
-        if is_tick {
-            self.advance();
-        }
-        self.conclude(is_tick);
-        if is_tick {
-            let _lap = self.lap("forgetting");
-            self.knowledge.forget(&self.world);
-        }
-        self.end_step(is_tick);
-    }
-
-    fn advance(&mut self) {
-        self.world.advance_tick();
-        // The world does not settle until the tick is over, so a memory is always of a whole day.
-        play::end_lapsed(&mut self.world);
-        self.caches.iter_mut().for_each(|cache| cache.expire(&mut self.world));
-        self.update_modifiers();
-        self.world.bus.fire_timers(self.world.entities.tick, self.world.entities.logged_step);
-        self.world.probe(|| "the ending of effects".into(), &[]);
-        self.schedule.handle_events(&mut self.world, &self.workers);
-        self.schedule.run_tick(&mut self.world, &self.workers);
-        self.handle_events();
-        self.timed("finding changes", |sim| sim.world.refresh_shadows());
-        play::run_tick(&mut self.world);
-    }
-
-    /// Passes a finished step on to the undo log, to records and to journals.
-    pub(super) fn end_step(&mut self, is_tick: bool) {
-        self.add_undo_point(self.first_logged);
-        if !self.tapes.is_empty() {
-            let orders = self.commands.log[self.first_logged..]
-                .iter()
-                .map(|it| (&it.order).into())
-                .collect();
-            self.tapes.send(&if is_tick { Entry::Tick(orders) } else { Entry::Step(orders) });
-            if is_tick && self.world.tick.0.is_multiple_of(TICKS_BETWEEN_RECORDED_HASHES) {
-                self.tapes.send(&Entry::Hash(self.hash().0.into()));
-            }
-        }
-        if self.checks_caches
-            && let Err(stale) = self.check_caches()
-        {
-            panic!("on tick {}, {stale}", self.world.tick.0);
-        }
-    }
-
     pub(super) fn set_schema(&mut self, schema: Arc<Schema>) {
         (self.world.schema, self.ruleset.schema) = (schema.clone(), schema);
         self.caches.iter_mut().for_each(|cache| cache.invalidate());
-    }
-
-    /// Runs the ticks of so many days.
-    pub fn run_days(&mut self, days: u32) {
-        (0..self.now().calendar().ticks_in(days)).for_each(|_| self.tick());
-    }
-
-    pub(crate) fn begin_step(&mut self) {
-        self.steps += 1;
-        self.first_logged = self.commands.log.len();
-        self.arrays_recomputed = 0;
-        self.commands.outcomes.clear();
-        self.world.bus.begin_step();
-        self.world.entities.begin_step();
-        play::begin_step(&mut self.world);
-        self.knowledge.begin_step(self.world.tick);
-        self.settle();
-    }
-
-    /// Makes the next tick run another match's commands where it would ask the AI.
-    pub(crate) fn stand_in_for_ai(&mut self, log: &[Logged]) {
-        let command = |it: &Logged| match &it.order {
-            Order::Command(issuer, packed) => Some((*issuer, packed.clone())),
-            Order::Directive(_) => None,
-        };
-        self.stand_in = Some(log.iter().filter_map(command).collect());
-    }
-
-    fn play_ai(&mut self) {
-        if let Some(commands) = self.stand_in.take() {
-            return commands
-                .into_iter()
-                .for_each(|(issuer, it)| _ = self.commands.push(issuer, it));
-        }
-        let Self { ruleset, world, knowledge, ai_seed, .. } = &*self;
-        let Some(ai) = &ruleset.ai else { return };
-        let _lap = world.stopwatch.lap(Work::Ai, "all turns");
-        let is_due = |faction: &Faction| {
-            self.played_by_ai[faction.index()]
-                && Key((*faction).into()).is_due(world.tick, ai.period)
-        };
-        let mut turns =
-            Vec::from_iter(ruleset.factions().filter(is_due).map(|it| (it, Vec::new())));
-        self.workers.if_large(turns.len() >= PARALLEL_TURNS).for_each(
-            turns.iter_mut(),
-            |(faction, turn)| {
-                *turn = ruleset.play_ai(View::on_server(world, knowledge, *faction), *ai_seed);
-            },
-        );
-        for (faction, turn) in turns {
-            turn.into_iter().for_each(|command| _ = self.commands.push(faction, command));
-        }
-    }
-
-    pub(super) fn execute_commands(&mut self) {
-        while let Some(executed) = self.commands.execute_next(
-            self.steps,
-            &self.ruleset.commands,
-            &mut self.world,
-            &self.knowledge,
-        ) {
-            // The next check must see this command's results, and only through up-to-date fog.
-            // That costs the rows that it touched, and any column that a handler borrowed mutably.
-            match executed {
-                Executed::Refused => {}
-                Executed::Directive => {
-                    self.carry_out_directive();
-                    self.settle();
-                }
-                Executed::Applied(spawned) => {
-                    self.settle();
-                    self.commands.name_created(spawned, &self.world, &self.knowledge);
-                }
-            }
-        }
-    }
-
-    /// Settles, and does what scripts must do from up-to-date views.
-    pub(super) fn conclude(&mut self, is_tick: bool) {
-        self.settle();
-        for _ in 0..ANSWER_ROUNDS {
-            if !play::answer_due(&mut self.world, &self.knowledge) {
-                break;
-            }
-            self.settle();
-        }
-        play::list_decisions(&mut self.world, &self.knowledge, &self.workers, is_tick);
-        self.settle();
-    }
-
-    /// Runs handlers, and the scripts that they ask for, until neither has anything left to do.
-    fn handle_events(&mut self) {
-        for rounds in 0.. {
-            self.world.probe(|| "the scripts".into(), &[]);
-            self.schedule.handle_events(&mut self.world, &self.workers);
-            if !play::run_jobs(&mut self.world, rounds) {
-                break;
-            }
-        }
-    }
-
-    /// Handles waiting events, finds what changed, and brings every cache and view up to date.
-    pub(crate) fn settle(&mut self) {
-        self.handle_events();
-        self.knowledge.disclose(&mut self.world);
-        if self.timed("finding changes", |sim| sim.world.find_changes()) {
-            self.update_modifiers();
-            self.timed("sight", |sim| sim.knowledge.update(&sim.world, sim.steps == 0));
-            play::index_effects(&mut self.world);
-            self.world.accept_changes();
-        }
-    }
-
-    pub(super) fn update_modifiers(&mut self) {
-        let _lap = self.lap("modifiers");
-        self.arrays_recomputed +=
-            self.caches.iter_mut().map(|it| it.update(&self.world)).sum::<usize>();
-    }
-
-    /// Times a part of the engine's own work, until the result is dropped.
-    fn lap(&self, name: &str) -> Option<impl Drop + use<>> {
-        self.world.stopwatch.lap(Work::Engine, name)
-    }
-
-    fn timed<R>(&mut self, name: &str, work: impl FnOnce(&mut Self) -> R) -> R {
-        let _lap = self.lap(name);
-        work(self)
     }
 
     /// Starts timing every system, script and command from zero. That slows the match a little, and
@@ -440,6 +226,8 @@ impl Sim {
     }
 
     /// How many modifier arrays the last step recomputed.
+    // For benchmarks and tests; it may change in any version.
+    #[doc(hidden)]
     pub fn arrays_recomputed(&self) -> usize {
         self.arrays_recomputed
     }

@@ -24,6 +24,7 @@ pub const MONTHLY_FERVOR: Modifier<Nation> = Modifier::new("monthly_fervor_incre
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Nation)]
 #[know(owner)]
+#[non_exhaustive]
 pub struct Fervor {
     /// From 0 to 100, and always 0 unless the nation is reformed.
     pub points: Decimal,

@@ -9,6 +9,7 @@ use crate::{Command, Component, Issuer, PerFaction, Prediction, View, World};
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Province)]
 #[know(public)]
+#[non_exhaustive]
 pub struct PrivateName {
     /// By nation.
     pub name: PerFaction<String>,

@@ -13,6 +13,7 @@ const UNREST_OF_DISSENT: Decimal = Decimal::from_int(2);
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Province)]
 #[know(public)]
+#[non_exhaustive]
 pub struct Faith {
     /// The religion.
     pub religion: Name,
@@ -22,6 +23,7 @@ pub struct Faith {
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Nation)]
 #[know(public)]
+#[non_exhaustive]
 pub struct StateFaith {
     /// The religion.
     pub religion: Option<Name>,

@@ -49,6 +49,7 @@ impl Modified for Unit {
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Province)]
 #[know(public, remember)]
+#[non_exhaustive]
 pub struct Holding {
     /// Whose it is.
     #[owner]
@@ -81,6 +82,7 @@ impl Holding {
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Province)]
 #[know(seen, remember)]
+#[non_exhaustive]
 pub struct Economy {
     /// Its base tax.
     pub tax: Decimal,
@@ -105,6 +107,7 @@ impl Economy {
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Province)]
 #[know(seen)]
+#[non_exhaustive]
 pub struct Unrest {
     /// From -50 to 50.
     pub stirred: Decimal,
@@ -199,6 +202,7 @@ pub enum Treaty {
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Nation)]
 #[know(owner)]
+#[non_exhaustive]
 pub struct Offers {
     /// What each nation proposes, and when that lapses.
     pub from: BTreeMap<Faction, (Treaty, Tick)>,
@@ -267,6 +271,7 @@ impl Army {
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Unit)]
 #[know(ally)]
+#[non_exhaustive]
 pub struct March {
     /// The provinces ahead of it, nearest first.
     pub route: Vec<ProvinceId>,

@@ -52,3 +52,20 @@ impl Atlas {
         Ok(Self { description, runs: runs.collect() })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_page_shows_only_so_many_provinces() {
+        use crate::strategy::{ScenarioSource, Strategy};
+        let mut scenario = ScenarioSource::earth().load().unwrap();
+        let first = scenario.provinces[0].clone();
+        let more = (100_000..).map(|number| ProvinceSetup { number, ..first.clone() });
+        scenario.provinces.extend(more.take(MOST_PROVINCES + 1 - scenario.provinces.len()));
+        let ruleset = crate::Game::builder(&Strategy::new(scenario).unwrap()).ruleset().unwrap();
+        let refusal = Atlas::of(ruleset.schema.content()).err().unwrap();
+        assert!(refusal.to_string().contains("65000 provinces"));
+    }
+}

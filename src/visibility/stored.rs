@@ -200,3 +200,17 @@ impl Knowledge {
         object_of(schema.all_factions().map(|it| (schema.faction_name(it), Some(of_faction(it)))))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_save_may_claim_only_so_many_handles() {
+        let sim = &mut crate::Sim::builder().factions(["Ur"]).build().unwrap();
+        let factions = vec![(MOST_HANDLES as u32 + 1, Vec::new())];
+        let stored = StoredKnowledge(vec![StoredKind { factions, memories: Vec::new() }]);
+        let refusal = sim.knowledge.restore(&stored, &sim.world, &Translation::default());
+        assert!(refusal.unwrap_err().to_string().contains("handles"));
+    }
+}

@@ -142,3 +142,21 @@ fn a_client_that_comes_back_fetches_only_what_differs() {
     std::fs::write(cache, "damaged").unwrap();
     assert!(visit() * 10 > fresh * 9);
 }
+
+#[test]
+fn a_profile_names_systems_and_scripts_and_changes_nothing() {
+    let desk = Desk::new();
+    let [plain, timed] =
+        ["", "--profile"].map(|it| desk.json(&format!("run world --days 40 --json {it}")));
+    let has = |work: &str| timed["profile"].as_array().unwrap().iter().any(|it| it["work"] == work);
+    assert!(plain["hash"] == timed["hash"] && has("system") && has("script"), "{timed}");
+    assert!(desk.run("run world --days 3 --profile").contains("march\n"));
+}
+
+#[test]
+fn completions_name_the_program_and_its_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let script = stdout(fogline(&format!("completions {shell}")).output().unwrap());
+        assert!(script.contains("fogline") && script.contains("open-seats"), "{shell}");
+    }
+}

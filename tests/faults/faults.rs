@@ -111,7 +111,10 @@ fn change_address(storm: &mut Storm<'_>) -> Option<()> {
     let victim = storm.victim()?;
     let (guest, plan) = (&storm.stage.guests[victim], &storm.stage.plan);
     // A successor must have a port that others can reach.
-    let process = guest.process.as_ref().filter(|_| plan.survival != Survival::Successor || !guest.is_replica(plan))?;
+    let process = guest
+        .process
+        .as_ref()
+        .filter(|_| plan.survival != Survival::Successor || !guest.is_replica(plan))?;
     storm.stage.network.change_address(process.address);
     storm.steady_since = None;
     Some(())

@@ -148,6 +148,8 @@ fn mistakes_in_a_game_are_named_when_it_is_built() {
         game().factions((0..5_000).map(|n| n.to_string())),
         "5000 factions, and the limit is 4096",
     );
+    assert_build_error(game().levels((0..8).map(|n| n.to_string())), "8 knowledge levels");
+    assert_build_error(game().threads(1_025), "1025 threads, and the limit is 1024");
     assert_build_error(game().levels(["seen", "own"]), "names a level above the game's last");
     assert_build_error(game().known_to_all::<Ship>(Level::OWNER), "at the owner's level");
 }

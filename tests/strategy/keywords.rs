@@ -58,7 +58,7 @@ fn a_provinces_yield() {
             local::<Economy>(it, 2).unwrap().manpower == Decimal::ZERO
         }),
         ("2 = { add_unrest = 6 }", "2 = { unrest = 6 } average_unrest = 2", |it| {
-            local(it, 2) == Some(Unrest { stirred: 6.into() })
+            local(it, 2) == Some(unrest(6.into()))
         }),
         ("2 = { set_fort_level = 9 }", "2 = { fort_level = 4 }", |it| {
             local::<Holding>(it, 2).unwrap().fort == 4

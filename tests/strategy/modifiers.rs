@@ -30,7 +30,7 @@ fn income_is_tax_production_and_trade() {
 #[test]
 fn unrest_from_every_source_adds_up_and_only_lowers_the_yield() {
     let stirred = |mut strip: Strip| {
-        strip.0.world_mut().insert(province(2), (Unrest { stirred: 10.into() },));
+        strip.0.world_mut().insert(province(2), (unrest(10.into()),));
         strip
     };
     assert_eq!(income(Strip::modified(A, LOCAL_UNREST, 500)), "5.4");
@@ -45,10 +45,7 @@ fn unrest_from_every_source_adds_up_and_only_lowers_the_yield() {
 fn stirred_unrest_fades_to_nothing() {
     let mut strip = Strip::new();
     for (number, percent) in [(1, 15), (2, -15)] {
-        strip
-            .0
-            .world_mut()
-            .insert(province(number), (Unrest { stirred: Decimal::percent(percent) },));
+        strip.0.world_mut().insert(province(number), (unrest(Decimal::percent(percent)),));
     }
     let left = [(); 2].map(|()| {
         strip.run_months(1);

@@ -36,8 +36,8 @@ fn developing_raises_one_aspect_and_the_public_sum() {
     strip.order(A, develop(2, Aspect::Production)).unwrap();
     strip.order(A, develop(2, Aspect::Manpower)).unwrap();
     assert_eq!(strip.order(A, develop(2, Aspect::Tax)), Err(Objection::TooPoor));
-    let grown = Economy { tax: 24.into(), production: 1.into(), manpower: 41.into() };
-    assert_eq!(strip.0.world().get(province(2)), Some(&grown));
+    let grown = strip.0.world().get::<Economy>(province(2)).unwrap();
+    assert_eq!([grown.tax, grown.production, grown.manpower], [24, 1, 41].map(Into::into));
     assert_eq!(strip.0.view(D).get::<Holding>(province(2)).unwrap().development, 66);
 }
 

@@ -192,3 +192,9 @@ impl Strip {
         places
     }
 }
+
+pub fn unrest(stirred: Decimal) -> Unrest {
+    let mut unrest = Unrest::default();
+    unrest.stirred = stirred;
+    unrest
+}

@@ -7,6 +7,7 @@ use super::SaveProblem;
 use crate::ecs::{BitReader, BitWriter, DecodeError, Field, Key, KindInfo, Level, Schema, Span};
 
 /// Each list has the new number at the place of the old one.
+#[derive(Default)]
 pub(crate) struct Translation {
     pub(super) factions: Vec<u32>,
     pub(super) levels: Vec<u32>,

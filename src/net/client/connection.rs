@@ -74,7 +74,7 @@ impl Client {
         if std::mem::replace(&mut self.status, ClientStatus::Reconnecting)
             != ClientStatus::Reconnecting
         {
-            self.repairs.events.push(ClientEvent::Reconnecting);
+            self.events.push(ClientEvent::Reconnecting);
         }
         (self.admission, self.wanted, self.is_listening) = (None, None, false);
         self.route.lose(now);

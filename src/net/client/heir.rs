@@ -117,6 +117,6 @@ impl Client {
         self.route.arrive(None, now);
         (self.link, self.peer, self.admission) = (Box::new(server.local_link()), None, None);
         (self.hosted, self.status) = (Some(server.into()), ClientStatus::Reconnecting);
-        self.repairs.events.push(ClientEvent::Hosting);
+        self.events.push(ClientEvent::Hosting);
     }
 }

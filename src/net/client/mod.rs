@@ -95,6 +95,7 @@ pub struct Client {
     /// The copy that it starts from once it has a seat.
     cached: Option<Mirror>,
     repairs: Repairs,
+    events: Vec<ClientEvent>,
     pub(crate) news: News,
     is_presented: bool,
     predicts: bool,
@@ -147,6 +148,7 @@ impl Client {
             holding: Holding::Nothing,
             cached: None,
             repairs: Repairs::default(),
+            events: Vec::new(),
             news: News::default(),
             is_presented: false,
             predicts: false,
@@ -170,7 +172,7 @@ impl Client {
     /// An error is final, and every later call returns it again.
     pub fn update(&mut self, now: Duration) -> Result<&[Outcome], ClientError> {
         self.outcomes.clear();
-        self.repairs.events.clear();
+        self.events.clear();
         self.news = News::default();
         self.update_hosted(now);
         while !self.news.has_stopped_early
@@ -339,7 +341,7 @@ impl Client {
 
     /// What happened during the last update.
     pub fn events(&self) -> &[ClientEvent] {
-        &self.repairs.events
+        &self.events
     }
 
     /// The last 256 comparisons of its copy, oldest first.

@@ -30,7 +30,7 @@ impl Client {
         match kind {
             ToClient::Refused if self.admission.is_some() => {
                 self.wanted.take().ok_or(UNEXPECTED)?;
-                self.repairs.events.push(ClientEvent::RoleRefused(unpack(body)?));
+                self.events.push(ClientEvent::RoleRefused(unpack(body)?));
             }
             ToClient::Refused => return Err(unpack::<JoinRefusal>(body)?.into()),
             ToClient::Mismatch => {
@@ -38,7 +38,7 @@ impl Client {
                 return Err(mismatch.refusal(&theirs, &self.ruleset).into());
             }
             ToClient::Waiting if is_asking => {
-                self.repairs.events.push(ClientEvent::Waiting(unpack(body)?));
+                self.events.push(ClientEvent::Waiting(unpack(body)?));
                 if self.status == ClientStatus::Connecting {
                     self.status = ClientStatus::Waiting;
                 }
@@ -56,16 +56,16 @@ impl Client {
             ToClient::Chat => {
                 let chat: Chat = unpack(body)?;
                 chat.from.iter().try_for_each(|from| self.check_member(from))?;
-                self.repairs.events.push(ClientEvent::Chat(chat));
+                self.events.push(ClientEvent::Chat(chat));
             }
-            ToClient::Throttled => self.repairs.events.push(ClientEvent::Throttled),
+            ToClient::Throttled => self.events.push(ClientEvent::Throttled),
             ToClient::Successor => self.note_successor(unpack(body)?),
             ToClient::Charter => {
                 self.heir.as_mut().ok_or(UNEXPECTED)?.charter = Some(unpack(body)?)
             }
             ToClient::Synchronised => {
                 self.status = ClientStatus::Playing;
-                self.repairs.events.push(ClientEvent::Synchronised);
+                self.events.push(ClientEvent::Synchronised);
             }
             ToClient::Outcomes => self.read_outcomes(body)?,
             ToClient::EarlyOutcomes => self.early_outcomes = Some(body.into()),
@@ -121,6 +121,7 @@ impl Client {
             }
             _ => return Err(UNEXPECTED.into()),
         };
+        self.events.append(&mut self.repairs.events);
         if let Some(sim) = self.holding.sim() {
             self.ruleset.schema = sim.ruleset().schema.clone();
         }
@@ -156,7 +157,7 @@ impl Client {
         (self.role, self.status, self.has_been_in) = (role, ClientStatus::Joining, true);
         self.admission = Some(Admission { id, entities, is_briefed: false });
         if self.route.arrive(self.link.invitation(), now) {
-            self.repairs.events.extend(self.route.host.map(ClientEvent::Migrated));
+            self.events.extend(self.route.host.map(ClientEvent::Migrated));
         }
         self.early_outcomes = None;
         self.requests.extend(self.predicts.then_some(Request::Promptness));
@@ -232,7 +233,7 @@ impl Client {
         Bulletin { changed, gone, clock }: Bulletin,
     ) -> Result<(), DecodeError> {
         changed.iter().try_for_each(|member| self.check_member(member))?;
-        let (members, events) = (&mut self.lobby.members, &mut self.repairs.events);
+        let (members, events) = (&mut self.lobby.members, &mut self.events);
         // The first of a connection has everyone, perhaps numbered by another host.
         let is_whole =
             self.admission.as_mut().is_some_and(|it| !std::mem::replace(&mut it.is_briefed, true));

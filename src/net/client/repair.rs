@@ -42,6 +42,7 @@ pub struct Repair {
 #[derive(Default)]
 pub(super) struct Repairs {
     pub checks: VecDeque<Check>,
+    /// Those of the message that is being read.
     pub events: Vec<ClientEvent>,
     pub count: u64,
     /// The copy is from a cache, so that mending it is no repair.

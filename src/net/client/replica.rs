@@ -113,3 +113,17 @@ impl Replica {
         is_stale
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_snapshot_that_claims_too_much_is_refused_at_its_first_piece() {
+        let begin = |length: usize| {
+            let piece = (length as u32).to_le_bytes();
+            Replica::default().read_piece(&piece, crate::Sim::builder, &mut Repairs::default()).ok()
+        };
+        assert_eq!([SNAPSHOT_LIMIT, SNAPSHOT_LIMIT + 1].map(begin), [Some(false), None]);
+    }
+}

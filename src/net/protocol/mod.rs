@@ -25,7 +25,8 @@ use crate::sim::{COMMAND_WINDOW, Ruleset};
 pub(super) const CHECKS_KEPT: usize = 256;
 
 /// The type of a message from the server. A byte of it and the tick make the header.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
 pub(super) enum ToClient {
     /// Numbered first, and never to change, so that every version can read why it was refused.
     Refused,
@@ -74,37 +75,10 @@ impl ToClient {
     }
 
     pub fn split(message: &[u8]) -> Result<(Self, Tick, &[u8]), DecodeError> {
-        use ToClient::*;
         let (&[code, ref tick @ ..], body) =
             message.split_first_chunk::<{ Self::HEADER }>().ok_or(DecodeError::Truncated)?;
-        let all = [
-            Refused,
-            Welcome,
-            Diff,
-            Synchronised,
-            Heartbeat,
-            Outcomes,
-            Finished,
-            Scripts,
-            Check,
-            Digests,
-            Patch,
-            Mismatch,
-            Waiting,
-            Farewell,
-            Bulletin,
-            Chat,
-            Throttled,
-            Successor,
-            Charter,
-            Snapshot,
-            Steps,
-            EarlyOutcomes,
-            Steered,
-            Correction,
-        ];
-        let kind = all.get(usize::from(code)).ok_or(DecodeError::Invalid("message type"))?;
-        Ok((*kind, Tick(u32::from_le_bytes(*tick)), body))
+        let kind = Self::from_repr(code).ok_or(DecodeError::Invalid("message type"))?;
+        Ok((kind, Tick(u32::from_le_bytes(*tick)), body))
     }
 }
 

@@ -135,3 +135,19 @@ pub(super) fn read_standing(
     let standing = Standing::remembering(Tick(tick), remembered).at(level);
     standing.has_memory().then_some(standing).ok_or(DecodeError::Invalid("level"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_handle_beyond_the_limit_is_refused() {
+        let ruleset = crate::Sim::builder().ruleset().unwrap();
+        let read = |handle| {
+            let (mut out, schema) = (BitWriter::default(), &*ruleset.schema);
+            Cursor::new(1).write_place(Place::new(0, handle), &mut out);
+            Cursor::new(1).read_place(&mut BitReader::new(&out.into_bytes(), schema)).is_ok()
+        };
+        assert_eq!([HANDLE_LIMIT - 1, HANDLE_LIMIT].map(read), [true, false]);
+    }
+}

@@ -91,3 +91,30 @@ impl Inbox {
         body
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(crate::Command, Clone, Debug, PartialEq)]
+    struct Knock;
+
+    impl crate::Command for Knock {
+        type Refusal = bool;
+
+        fn check(&self, _: &crate::View<'_>) -> Result<(), bool> {
+            Ok(())
+        }
+
+        fn apply(&self, _: &mut crate::World, _: &crate::Issuer<'_>) {}
+    }
+
+    #[test]
+    fn a_client_has_only_so_many_commands_unanswered() {
+        let ruleset = Sim::builder().command::<Knock>().ruleset().unwrap();
+        let knocks = |count| vec![ruleset.commands.pack(&Knock, &ruleset.schema).unwrap(); count];
+        let mut inbox = Inbox::new(Some(Faction::new(0)), ClientMark::default(), 0);
+        assert_eq!(inbox.receive(0, knocks(256)), Ok(()));
+        assert!(inbox.receive(256, knocks(1)).is_err());
+    }
+}

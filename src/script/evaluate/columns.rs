@@ -25,6 +25,8 @@ const YES: Interval = Interval { low: 1, span: i64::MAX as u64 - 1 };
 /// Room for [`Condition::select`](crate::script::Condition::select) to work in. Once it has grown,
 /// selecting allocates nothing.
 #[derive(Default)]
+// For benchmarks and tests; it may change in any version.
+#[doc(hidden)]
 pub struct Columns {
     memo: Memo,
     spare_masks: Vec<Vec<u64>>,

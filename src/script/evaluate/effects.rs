@@ -195,6 +195,10 @@ impl<'a> Run<'a> {
             Act::SaveTarget(name) => {
                 self.context.targets.retain(|saved| saved.0 != name);
                 if self.context.targets.len() == limits::SAVED_TARGETS {
+                    let limit = limits::SAVED_TARGETS;
+                    self.fault(format_args!(
+                        "saved over {limit} event targets, and lost the oldest"
+                    ));
                     self.context.targets.remove(0);
                 }
                 self.context.targets.push((name, frame.this));

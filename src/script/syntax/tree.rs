@@ -8,6 +8,7 @@ use super::Document;
 
 /// What stands between a key and its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Operator {
     /// `=`
     Assign,

@@ -1,0 +1,223 @@
+//! The order of things within a step.
+
+use super::Sim;
+use super::builder::SetUp;
+use super::storage::Entry;
+use crate::commands::{Executed, Logged, Order};
+use crate::ecs::{Faction, Key, Work};
+use crate::script::{History, play};
+use crate::visibility::View;
+
+/// With fewer AI turns than this in a tick, they stay on one thread.
+const PARALLEL_TURNS: usize = 8;
+/// How many times in one step the AI's answers may lead to events that it must answer. Any more
+/// wait for the next step.
+const ANSWER_ROUNDS: usize = 16;
+const TICKS_BETWEEN_RECORDED_HASHES: u32 = 30;
+
+impl Sim {
+    pub(super) fn start(&mut self, history: History, clean_ups: Vec<SetUp>) {
+        self.clean_ups = clean_ups;
+        self.settle();
+        play::start(&mut self.world, history);
+        self.conclude(false);
+        self.world.compact_storage();
+        self.restart_undo_log();
+    }
+
+    /// Runs the queued commands without advancing the date, as a paused match does.
+    pub fn step(&mut self) {
+        self.run_queued(false);
+    }
+
+    /// Lets the AI give its commands, runs all that are queued, advances the date, ends effects,
+    /// fires timers, runs the systems that are due, and then the scripts.
+    pub fn tick(&mut self) {
+        let _lap = self.lap("other");
+        self.begin_step();
+        self.play_ai();
+        self.finish_step(true);
+    }
+
+    /// A step or a tick in which the AI has no turn.
+    pub(super) fn run_queued(&mut self, is_tick: bool) {
+        let _lap = self.lap("other");
+        self.begin_step();
+        self.finish_step(is_tick);
+    }
+
+    fn finish_step(&mut self, is_tick: bool) {
+        self.execute_commands();
+        if is_tick {
+            self.advance();
+        }
+        self.conclude(is_tick);
+        if is_tick {
+            let _lap = self.lap("forgetting");
+            self.knowledge.forget(&self.world);
+        }
+        self.end_step(is_tick);
+    }
+
+    fn advance(&mut self) {
+        self.world.advance_tick();
+        // The world does not settle until the tick is over, so a memory is always of a whole day.
+        play::end_lapsed(&mut self.world);
+        self.caches.iter_mut().for_each(|cache| cache.expire(&mut self.world));
+        self.update_modifiers();
+        self.world.bus.fire_timers(self.world.entities.tick, self.world.entities.logged_step);
+        self.world.probe(|| "the ending of effects".into(), &[]);
+        self.schedule.handle_events(&mut self.world, &self.workers);
+        self.schedule.run_tick(&mut self.world, &self.workers);
+        self.handle_events();
+        self.timed("finding changes", |sim| sim.world.refresh_shadows());
+        play::run_tick(&mut self.world);
+    }
+
+    /// Passes a finished step on to the undo log, to records and to journals.
+    pub(super) fn end_step(&mut self, is_tick: bool) {
+        self.add_undo_point(self.first_logged);
+        if !self.tapes.is_empty() {
+            let orders = self.commands.log[self.first_logged..]
+                .iter()
+                .map(|it| (&it.order).into())
+                .collect();
+            self.tapes.send(&if is_tick { Entry::Tick(orders) } else { Entry::Step(orders) });
+            if is_tick && self.world.tick.0.is_multiple_of(TICKS_BETWEEN_RECORDED_HASHES) {
+                self.tapes.send(&Entry::Hash(self.hash().0.into()));
+            }
+        }
+        if self.checks_caches
+            && let Err(stale) = self.check_caches()
+        {
+            panic!("on tick {}, {stale}", self.world.tick.0);
+        }
+    }
+
+    /// Runs the ticks of so many days.
+    pub fn run_days(&mut self, days: u32) {
+        (0..self.now().calendar().ticks_in(days)).for_each(|_| self.tick());
+    }
+
+    pub(crate) fn begin_step(&mut self) {
+        self.steps += 1;
+        self.first_logged = self.commands.log.len();
+        self.arrays_recomputed = 0;
+        self.commands.outcomes.clear();
+        self.world.bus.begin_step();
+        self.world.entities.begin_step();
+        play::begin_step(&mut self.world);
+        self.knowledge.begin_step(self.world.tick);
+        self.settle();
+    }
+
+    /// Makes the next tick run another match's commands where it would ask the AI.
+    pub(crate) fn stand_in_for_ai(&mut self, log: &[Logged]) {
+        let command = |it: &Logged| match &it.order {
+            Order::Command(issuer, packed) => Some((*issuer, packed.clone())),
+            Order::Directive(_) => None,
+        };
+        self.stand_in = Some(log.iter().filter_map(command).collect());
+    }
+
+    fn play_ai(&mut self) {
+        if let Some(commands) = self.stand_in.take() {
+            return commands
+                .into_iter()
+                .for_each(|(issuer, it)| _ = self.commands.push(issuer, it));
+        }
+        let Self { ruleset, world, knowledge, ai_seed, .. } = &*self;
+        let Some(ai) = &ruleset.ai else { return };
+        let _lap = world.stopwatch.lap(Work::Ai, "all turns");
+        let is_due = |faction: &Faction| {
+            self.played_by_ai[faction.index()]
+                && Key((*faction).into()).is_due(world.tick, ai.period)
+        };
+        let mut turns =
+            Vec::from_iter(ruleset.factions().filter(is_due).map(|it| (it, Vec::new())));
+        self.workers.if_large(turns.len() >= PARALLEL_TURNS).for_each(
+            turns.iter_mut(),
+            |(faction, turn)| {
+                *turn = ruleset.play_ai(View::on_server(world, knowledge, *faction), *ai_seed);
+            },
+        );
+        for (faction, turn) in turns {
+            turn.into_iter().for_each(|command| _ = self.commands.push(faction, command));
+        }
+    }
+
+    pub(super) fn execute_commands(&mut self) {
+        while let Some(executed) = self.commands.execute_next(
+            self.steps,
+            &self.ruleset.commands,
+            &mut self.world,
+            &self.knowledge,
+        ) {
+            // The next check must see this command's results, and only through up-to-date fog.
+            // That costs the rows that it touched, and any column that a handler borrowed mutably.
+            match executed {
+                Executed::Refused => {}
+                Executed::Directive => {
+                    self.carry_out_directive();
+                    self.settle();
+                }
+                Executed::Applied(spawned) => {
+                    self.settle();
+                    self.commands.name_created(spawned, &self.world, &self.knowledge);
+                }
+            }
+        }
+    }
+
+    /// Settles, and does what scripts must do from up-to-date views.
+    pub(super) fn conclude(&mut self, is_tick: bool) {
+        self.settle();
+        for _ in 0..ANSWER_ROUNDS {
+            if !play::answer_due(&mut self.world, &self.knowledge) {
+                break;
+            }
+            self.settle();
+        }
+        play::list_decisions(&mut self.world, &self.knowledge, &self.workers, is_tick);
+        self.settle();
+    }
+
+    /// Runs handlers, and the scripts that they ask for, until neither has anything left to do.
+    fn handle_events(&mut self) {
+        for rounds in 0.. {
+            self.world.probe(|| "the scripts".into(), &[]);
+            self.schedule.handle_events(&mut self.world, &self.workers);
+            if !play::run_jobs(&mut self.world, rounds) {
+                break;
+            }
+        }
+    }
+
+    /// Handles waiting events, finds what changed, and brings every cache and view up to date.
+    pub(crate) fn settle(&mut self) {
+        self.handle_events();
+        self.knowledge.disclose(&mut self.world);
+        if self.timed("finding changes", |sim| sim.world.find_changes()) {
+            self.update_modifiers();
+            self.timed("sight", |sim| sim.knowledge.update(&sim.world, sim.steps == 0));
+            play::index_effects(&mut self.world);
+            self.world.accept_changes();
+        }
+    }
+
+    pub(super) fn update_modifiers(&mut self) {
+        let _lap = self.lap("modifiers");
+        self.arrays_recomputed +=
+            self.caches.iter_mut().map(|it| it.update(&self.world)).sum::<usize>();
+    }
+
+    /// Times a part of the engine's own work, until the result is dropped.
+    fn lap(&self, name: &str) -> Option<impl Drop + use<>> {
+        self.world.stopwatch.lap(Work::Engine, name)
+    }
+
+    fn timed<R>(&mut self, name: &str, work: impl FnOnce(&mut Self) -> R) -> R {
+        let _lap = self.lap(name);
+        work(self)
+    }
+}
