@@ -162,7 +162,10 @@ fn the_operator_runs_a_match_and_no_secret_is_logged() {
     let page = (0..100)
         .map(|_| (std::thread::sleep(Duration::from_millis(100)), fetch(metrics, "/metrics")).1)
         .find(|it| it.contains(&wanted));
-    assert!(page.unwrap().contains("\nfogline_players 1\n"));
+    let page = page.unwrap();
+    assert!(page.contains("\nfogline_players 1\n"));
+    assert!(page.contains("\nfogline_component_sent_bytes_total{"));
+    assert!(desk.run("admin traffic").contains("%  province holding\n"));
     assert!(fetch(metrics, "/health").contains(" 200 ") && fetch(metrics, "/").contains(" 404 "));
 
     desk.run(&format!("admin kick {tag}"));
@@ -219,4 +222,21 @@ fn friends_meet_in_the_lobby_of_one_s_game() {
         (&bob.next("finished")["tick"], &ann.next("finished")["tick"]),
         (&20.into(), &20.into())
     );
+}
+
+#[test]
+fn an_http_server_has_only_so_many_connections() {
+    let desk = Desk::new();
+    let server = Process::start(&mut desk.command("serve world --listen 0 --metrics 0"));
+    let address = server.text("listening", "metrics");
+    let mut idle = Vec::from_iter((0..=64).map(|_| TcpStream::connect(&address).unwrap()));
+    let mut last = idle.pop().unwrap();
+    last.write_all(b"GET /health HTTP/1.0\r\n\r\n").unwrap();
+    let mut is_answered_within = |millis| {
+        last.set_read_timeout(Some(Duration::from_millis(millis))).unwrap();
+        last.read(&mut [0]).is_ok()
+    };
+    assert!(!is_answered_within(300));
+    idle.clear();
+    assert!(is_answered_within(60_000));
 }

@@ -95,6 +95,9 @@ fn diff_names_entities_and_fields_in_saves_and_dumps() {
     );
     write(desk.0.path(), "notes", "hello");
     assert_fails(&mut desk.command("diff first notes"), 1, "notes: this is no save, and no dump");
+    let notes = std::fs::File::options().write(true).open(desk.path("notes"));
+    notes.unwrap().set_len(3 << 30).unwrap();
+    assert_fails(&mut desk.command("diff first notes"), 1, "limit of 512 MiB");
 }
 
 #[test]

@@ -96,9 +96,11 @@ fn accounts_outlive_the_server_and_damaged_ones_are_an_error() {
     assert_eq!(table.refusal(BLUE, "other"), JoinRefusal::Started);
     table.seat(RED, "sesame");
 
-    for (bad, cause) in
-        [(text[..40].into(), "at line"), (text.replace("\"format\": 1", "\"format\": 2"), "newer")]
-    {
+    for (bad, cause) in [
+        (text[..40].into(), "at line"),
+        (text.replace("\"format\": 1", "\"format\": 2"), "newer"),
+        (" ".repeat(17 << 20), "16 MiB"),
+    ] {
         table = Table::new(|_| ());
         std::fs::write::<_, String>(&path, bad).unwrap();
         let error =

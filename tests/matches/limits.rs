@@ -117,3 +117,40 @@ fn only_so_many_can_wait_for_the_operator() {
     let busy = table.guests.iter().filter(|it| it.error == Some(JoinRefusal::Busy.into())).count();
     assert_eq!((busy, table.server().applicants().count()), (8, 32));
 }
+
+#[test]
+fn a_lobby_has_only_so_many_visitors() {
+    let (mut server, ruleset) = (Table::new(|_| ()).server.unwrap(), game().ruleset().unwrap());
+    let visit = |_| Client::in_role(ruleset.clone(), server.local_link(), Role::Visitor);
+    let mut clients = Vec::from_iter((0..300).map(visit));
+    for now in (0..10).map(|it| POLL * it) {
+        server.update(now);
+        clients.retain_mut(|it| it.update(now).is_ok());
+    }
+    assert_eq!(clients.len(), 256);
+}
+
+#[test]
+fn nobody_waits_for_the_operator_for_ever() {
+    let mut table = Table::new(|it| it.wait_for = 1);
+    table.ask(Role::Observer(RED), |it| it);
+    let waited = [590.0, 15.0].map(|time| (table.run(time), table.server().applicants().count()).1);
+    assert_eq!(waited, [1, 0]);
+}
+
+#[test]
+fn a_long_name_or_line_is_cut_by_a_client_and_refused_from_anything_else() {
+    let (mut table, long) = (Table::new(|_| ()), "é".repeat(600));
+    table.ask(Role::Visitor, |it| it.named(&long));
+    table.guests[0].say(&long);
+    table.run(1.0);
+    let said = |it: &ServerEvent| matches!(it, ServerEvent::Chat(chat) if chat.text.len() == 1_000);
+    assert!(table.events.iter().any(said));
+    assert_eq!(Vec::from_iter(table.server().lobby().members().map(|it| it.name.len())), [64]);
+
+    let hello = &messages_of(Role::Visitor, false)[&0];
+    let line = |length: u16| {
+        [b"\x05\x81\xa3Say\xda", &length.to_be_bytes()[..], &vec![b'x'; length.into()]].concat()
+    };
+    assert_eq!([1_000, 1_001].map(|it| table.hangs_up_on(&[hello, &line(it)])), [false, true]);
+}

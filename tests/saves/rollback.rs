@@ -128,3 +128,14 @@ fn a_tick_out_of_reach_is_refused_and_waiting_commands_go_on_waiting() {
         [(BLUE, 1)]
     );
 }
+
+#[test]
+fn the_undo_log_keeps_only_so_many_paused_steps() {
+    let can_rewind_after = |steps| {
+        let mut sim = without_ai(rolling(1));
+        sim.run_days(2);
+        (0..steps).for_each(|_| sim.step());
+        sim.rewind(Tick(1)).is_ok()
+    };
+    assert_eq!([4_000, 4_200].map(can_rewind_after), [true, false]);
+}

@@ -2,6 +2,7 @@
 
 mod earth;
 mod history;
+mod limits;
 mod map;
 mod oracle;
 mod real_mods;
