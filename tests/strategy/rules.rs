@@ -69,7 +69,7 @@ fn an_army_follows_its_queue_and_arrives_on_time() {
         strip.order(A, Move { army, route: vec![province(3)], queued: false }),
         Err(Objection::NoWay)
     );
-    let endless = Move { army, route: [2, 1].map(province).repeat(1_025), queued: false };
+    let endless = Move { army, route: [2, 1].map(province).repeat(1_026), queued: false };
     assert_eq!(strip.order(A, endless), Err(Objection::RouteTooLong));
     strip.send(A, army, 3);
     let back = Move::then_to(&strip.0.view(A), army, province(1)).unwrap();

@@ -246,6 +246,9 @@ impl Run<'_> {
                 Some(Datum::Number(number.wrapping_add(1).into())),
             );
             Runtime::of_mut(self.world).desks.insert(owner);
+        } else if is_added.is_some() {
+            let limit = limits::PENDING_EVENTS;
+            self.fault(format_args!("was not shown to a faction that has {limit} events open"));
         }
         is_added.flatten().is_some()
     }
