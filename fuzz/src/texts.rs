@@ -46,14 +46,18 @@ pub fn scripts() -> Vec<Vec<u8>> {
     vec![joined(SCRIPTS.map(|(_, text)| text))]
 }
 
-/// A small game with every sort of script, or with the input's.
-pub fn scripted(input: Option<&[u8]>) -> SimBuilder {
+fn files(input: Option<&[u8]>) -> Files {
     let (mut files, usual) = (Files::default(), scripts().remove(0));
     files.add_texts(
         "the input",
         SCRIPTS.map(|(name, _)| name).into_iter().zip(parts(input.unwrap_or(&usual))),
     );
-    realms::game(&[]).scripts(files).threads(1).ai(2, fogline::script::play_scripts)
+    files
+}
+
+/// A small game with every sort of script, or with the input's.
+pub fn scripted(input: Option<&[u8]>) -> SimBuilder {
+    realms::game(&[]).scripts(files(input)).threads(1).ai(2, fogline::script::play_scripts)
 }
 
 pub fn script(input: &[u8]) -> Outcome {
@@ -63,14 +67,18 @@ pub fn script(input: &[u8]) -> Outcome {
         sim.tick();
         let (events, decisions) = (sim.view(AAA).open_events(), sim.view(AAA).decisions());
         std::hint::black_box(events);
-        decisions
-            .iter()
-            .take(3)
-            .for_each(|it| _ = sim.submit(AAA, TakeDecision { decision: it.name }));
+        for decision in decisions.iter().take(3).map(|it| it.name) {
+            std::hint::black_box(sim.view(AAA).explain_decision(decision));
+            _ = sim.submit(AAA, TakeDecision { decision });
+        }
     }
     assert_eq!(sim.check_caches(), Ok(()));
     compare_evaluators::<Country>(&sim, 3);
     compare_evaluators::<Province>(&sim, 6);
+    // What the input's scripts left behind must outlive them.
+    sim.reload_from(&files(None))?;
+    sim.run_days(2);
+    assert_eq!(sim.check_caches(), Ok(()));
     Ok(())
 }
 
