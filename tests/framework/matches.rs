@@ -326,7 +326,7 @@ fn a_client_is_kept_within_its_budget_and_gets_the_newest_values_in_the_end() {
         let before = table.clients[0].traffic().link.bytes_received;
         table.run(1);
         let bytes = table.clients[0].traffic().link.bytes_received - before;
-        assert!((4_500..=5_050).contains(&bytes), "{bytes}");
+        assert!((4_400..=5_000).contains(&bytes), "{bytes}");
     }
     table.server.set_paused(true);
     table.run(4);

@@ -18,6 +18,8 @@ use crate::visibility::{Filters, Priority, View, ViewCopy};
 /// The most entities fetched ahead. A longer list is dense enough for the hardware to follow.
 const PREFETCHED: usize = 256;
 const SWEPT_AT_ONCE: usize = 16;
+/// When its turn comes, the low priority has waited longest, so it goes before the normal for this many sends.
+const LOW_TURN_SENDS: u64 = 3;
 
 /// Whether priorities hold anything back.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -145,6 +147,7 @@ impl Feed {
         let order = match self.sends % 8 {
             3 if self.is_behind => [1, 0, 2],
             7 if self.is_behind => [2, 0, 1],
+            _ if self.sends % self.passes[2].every < LOW_TURN_SENDS => [0, 2, 1],
             _ => [0, 1, 2],
         };
         self.is_behind = !order.into_iter().all(|it| self.pass(it, bytes, &mut writer, scratch));

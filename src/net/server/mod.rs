@@ -2,6 +2,7 @@
 
 mod accounts;
 mod attendee;
+mod budget;
 mod bulletins;
 mod checks;
 mod clock;

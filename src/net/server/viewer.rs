@@ -2,6 +2,7 @@
 
 use super::SENDS_PER_SECOND;
 use super::attendee::{Outlet, Stage};
+use super::budget::Budget;
 use super::checks::{Checks, Said};
 use super::inbox::Inbox;
 use crate::ecs::Faction;
@@ -20,8 +21,7 @@ pub(super) struct Viewer {
     faction: Faction,
     pub feed: FeedId,
     pub stage: Stage,
-    /// Bytes that it may still be sent; negative after an overshoot.
-    credit: isize,
+    budget: Budget,
     told_tick: Tick,
     quiet_sends: u32,
     /// The revision of the scripts that it has, and how many of the match's names.
@@ -42,7 +42,7 @@ impl Viewer {
             faction,
             feed,
             stage: Stage::Joining,
-            credit: 0,
+            budget: Budget::default(),
             told_tick: Tick(0),
             quiet_sends: 0,
             scripts,
@@ -62,8 +62,7 @@ impl Viewer {
         to: &mut Outlet<'_>,
     ) -> Result<(), SendError> {
         let (backlog, tick) = (to.link.backlog(to.peer), to.sim.now().tick());
-        let allowance = (to.bytes_per_second / SENDS_PER_SECOND) as isize;
-        self.credit = allowance.min(self.credit + allowance);
+        self.budget.begin_send(to.bytes_per_second);
         self.quiet_sends += 1;
         let is_streaming = self.stage == Stage::Joining || to.is_ending;
         let room = if is_streaming {
@@ -71,7 +70,7 @@ impl Viewer {
         } else if backlog > to.bytes_per_second as usize {
             0
         } else {
-            self.credit.max(0) as usize
+            self.budget.room()
         };
         if room > 0 {
             self.send_scripts(to)?;
@@ -83,16 +82,16 @@ impl Viewer {
                 self.send_changes(
                     replicator,
                     inbox,
-                    (Urgency::ByPriority, self.credit.max(0) as usize),
+                    (Urgency::ByPriority, self.budget.room()),
                     to,
                 )?;
             }
         }
         if is_streaming {
-            self.credit = 0;
+            self.budget.forgive();
         }
         let is_due = self.told_tick != tick || self.quiet_sends >= SENDS_PER_SECOND;
-        if is_due && self.credit >= 0 && self.stage != Stage::Released {
+        if is_due && self.budget.room() > 0 && self.stage != Stage::Released {
             self.transmit(Delivery::Unreliable, &ToClient::Heartbeat.header(tick), to)?;
         }
         Ok(())
@@ -199,7 +198,7 @@ impl Viewer {
         message: &[u8],
         to: &mut Outlet<'_>,
     ) -> Result<(), SendError> {
-        self.credit -= (message.len() + DATAGRAM_OVERHEAD) as isize;
+        self.budget.spend(message.len() + DATAGRAM_OVERHEAD);
         (self.told_tick, self.quiet_sends) = (to.sim.now().tick(), 0);
         match to.link.send(to.peer, delivery, message) {
             Err(SendError::QueueFull) if delivery == Delivery::Unreliable => Ok(()),
