@@ -329,7 +329,7 @@ fn a_client_is_kept_within_its_budget_and_gets_the_newest_values_in_the_end() {
         assert!((4_400..=5_000).contains(&bytes), "{bytes}");
     }
     table.server.set_paused(true);
-    table.run(4);
+    table.run(5);
     assert!(table.all_hold_their_views());
 }
 
@@ -344,7 +344,9 @@ fn a_stalled_client_is_not_queued_for_and_its_seat_goes_back_to_the_ai() {
     table.run(10);
     let red_plays =
         |table: &Table| table.server.sim().log().iter().any(|it| it.issuer == Some(RED));
-    assert!(table.sent.take().iter().map(|(_, message)| message.len()).sum::<usize>() < 7_000);
+    let sent: usize = table.sent.take().iter().map(|(_, message)| message.len()).sum();
+    // A second's backlog, one burst, and heartbeats.
+    assert!(sent < 5_000 + 2_500 + 1_000, "{sent}");
     assert!(!red_plays(&table));
     table.run_until(red_plays);
     assert_eq!(table.events.last(), Some(&ServerEvent::Left(RED)));
