@@ -18,8 +18,13 @@ use crate::visibility::{Filters, Priority, View, ViewCopy};
 /// The most entities fetched ahead. A longer list is dense enough for the hardware to follow.
 const PREFETCHED: usize = 256;
 const SWEPT_AT_ONCE: usize = 16;
-/// When its turn comes, the low priority has waited longest, so it goes before the normal for this many sends.
-const LOW_TURN_SENDS: u64 = 3;
+/// Entities of low priority take turns in slices, so that they never all fall on one send.
+const SLICES: u32 = 4;
+const EVERY_SLICE: u8 = (1 << SLICES) - 1;
+/// Neighbouring handles share a slice, since a small gap between two takes fewer bits.
+const HANDLES_IN_A_ROW: u32 = 8;
+/// After so many sends that ran out of budget, it is no burst but an overload.
+const LONGEST_BURST: u32 = 10;
 
 /// Whether priorities hold anything back.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,9 +38,32 @@ pub(in crate::net) enum Urgency {
 #[derive(Clone, Copy)]
 struct Pass {
     priority: Priority,
-    every: u64,
-    is_owed: bool,
+    /// A bit for each slice that has had its turn, and is not yet written.
+    owed: u8,
     resume_at: Place,
+}
+
+impl Pass {
+    /// The slices whose turn it is at a send.
+    fn turn(&self, send: u64) -> u8 {
+        let period = u64::from(self.priority.period());
+        let (every, slices) = match self.priority {
+            Priority::Low => {
+                (period / u64::from(SLICES), 1 << (send % period * u64::from(SLICES) / period))
+            }
+            _ => (period, EVERY_SLICE),
+        };
+        if send.is_multiple_of(every) { slices } else { 0 }
+    }
+
+    fn owes(&self, place: Place) -> bool {
+        self.owed & 1 << (place.handle() / HANDLES_IN_A_ROW % SLICES) != 0
+    }
+
+    /// The low priority takes whatever still waits, or one that rose and fell could miss both turns.
+    fn takes(&self, due: &Due) -> bool {
+        due.urgency == self.priority as u8 || self.priority == Priority::Low
+    }
 }
 
 pub(super) struct Feed {
@@ -51,8 +79,8 @@ pub(super) struct Feed {
     has_lost_target: bool,
     passes: [Pass; 3],
     sends: u64,
-    /// The last send ran out of budget.
-    pub is_behind: bool,
+    /// How many sends in a row have run out of budget.
+    sends_behind: u32,
 }
 
 /// Buffers that all feeds share.
@@ -67,12 +95,7 @@ pub(super) struct Scratch {
 
 impl Feed {
     pub fn new(view: &View<'_>, ruleset: &Ruleset) -> Self {
-        let pass = |priority: Priority| Pass {
-            priority,
-            every: priority.period().into(),
-            is_owed: false,
-            resume_at: Place::default(),
-        };
+        let pass = |priority| Pass { priority, owed: 0, resume_at: Place::default() };
         let mut feed = Self {
             faction: view.faction(),
             held: ViewCopy::new(ruleset.schema.clone()),
@@ -85,10 +108,14 @@ impl Feed {
             passes: [Priority::Top, Priority::Normal, Priority::Low].map(pass),
             // Clients join together, and their low priorities would otherwise all fall on one tick.
             sends: view.faction().index() as u64,
-            is_behind: false,
+            sends_behind: 0,
         };
         feed.nominate_all(view);
         feed
+    }
+
+    pub fn is_behind(&self) -> bool {
+        self.sends_behind > 0
     }
 
     #[inline]
@@ -127,9 +154,10 @@ impl Feed {
         }
         self.sends += 1;
         for pass in &mut self.passes {
-            pass.is_owed |= urgency == Urgency::AllNow || self.sends.is_multiple_of(pass.every);
+            pass.owed |=
+                if urgency == Urgency::AllNow { EVERY_SLICE } else { pass.turn(self.sends) };
         }
-        if self.passes[1..].iter().any(|pass| pass.is_owed) {
+        if self.passes[1..].iter().any(|pass| pass.owed != 0) {
             self.nominations.unpark();
         }
         let mut writer = Writer::new(sim, filters, sim.view(self.faction), out);
@@ -143,17 +171,20 @@ impl Feed {
             lookup.prefetch(place.handle());
         }
         self.nominations.merge();
-        // Under a lasting overload each lower priority sometimes goes first, so that none starves.
+        let is_overloaded = self.sends_behind >= LONGEST_BURST;
         let order = match self.sends % 8 {
-            3 if self.is_behind => [1, 0, 2],
-            7 if self.is_behind => [2, 0, 1],
-            _ if self.sends % self.passes[2].every < LOW_TURN_SENDS => [0, 2, 1],
+            // Each lower priority sometimes goes first, so that none starves.
+            3 if is_overloaded => [1, 0, 2],
+            7 if is_overloaded => [2, 0, 1],
+            // The low priority has waited longest by the time its turn comes.
+            _ if !is_overloaded && urgency == Urgency::ByPriority => [0, 2, 1],
             _ => [0, 1, 2],
         };
-        self.is_behind = !order.into_iter().all(|it| self.pass(it, bytes, &mut writer, scratch));
+        let is_done = order.into_iter().all(|it| self.pass(it, bytes, &mut writer, scratch));
+        self.sends_behind = if is_done { 0 } else { self.sends_behind.saturating_add(1) };
         // What is left is not of top priority. Only a game's own rule can raise that without a change of
         // level, which would nominate the whole entity anew.
-        if !self.is_behind {
+        if is_done {
             self.nominations.park(|kind| !sim.ruleset().has_priority_rule(kind));
         }
         // The client does the same once it has read the diff.
@@ -192,13 +223,13 @@ impl Feed {
         scratch: &mut Scratch,
     ) -> bool {
         let pass = self.passes[index];
-        if !pass.is_owed {
+        if pass.owed == 0 {
             return true;
         }
         let stopped_at =
             self.nominations.split_at(pass.resume_at).into_iter().find_map(|mut part| {
                 while let Some((kind, batch)) = self.nominations.next_batch(&mut part) {
-                    self.find_due(kind, batch, pass.priority, writer, scratch);
+                    self.find_due(kind, batch, pass, writer, scratch);
                     if let Some(last) = self.write_due(kind, &scratch.due, bytes, writer) {
                         return Some(last);
                     }
@@ -207,25 +238,26 @@ impl Feed {
             });
         self.nominations.tidy();
         let resume_at = stopped_at.map_or(Place::default(), |place| Place(place.0 + 1));
-        self.passes[index] = Pass { is_owed: stopped_at.is_some(), resume_at, ..pass };
+        let owed = if stopped_at.is_some() { pass.owed } else { 0 };
+        self.passes[index] = Pass { owed, resume_at, ..pass };
         stopped_at.is_none()
     }
 
-    /// Picks out the nominees of a batch that have this priority, and fetches their values.
+    /// Picks out the nominees of a batch that this pass takes, and fetches their values.
     fn find_due(
         &self,
         kind: usize,
         batch: Range<usize>,
-        priority: Priority,
+        pass: Pass,
         writer: &Writer<'_>,
         scratch: &mut Scratch,
     ) {
         let (held, lookup) = (&self.held.kinds[kind], writer.lookup(kind));
         scratch.due.clear();
         scratch.values.clear();
-        for nominee in self.nominations.nominees(batch) {
+        for nominee in self.nominations.nominees(batch).filter(|it| pass.owes(it.place)) {
             let due @ Due { record, .. } = writer.due(nominee, &lookup, held);
-            if due.urgency == priority as u8 {
+            if pass.takes(&due) {
                 scratch.due.push(due);
                 if nominee.columns != 0 {
                     let row = if record.standing.is_live() {

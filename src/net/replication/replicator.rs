@@ -245,6 +245,6 @@ impl Replicator {
 
     /// Whether the feed's last diff was cut short.
     pub(in crate::net) fn is_behind(&self, FeedId(id): FeedId) -> bool {
-        self.feeds[id].as_ref().is_some_and(|feed| feed.is_behind)
+        self.feeds[id].as_ref().is_some_and(Feed::is_behind)
     }
 }
