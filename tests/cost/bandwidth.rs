@@ -61,7 +61,7 @@ fn half_a_minute_of_earth_is_within_budget() {
 }
 
 #[test]
-#[ignore = "it takes minutes"]
+#[ignore = "it takes minutes, so `benches/run` runs it"]
 fn an_hour_of_earth_is_within_budget() {
     let players = std::env::var("FOGLINE_PLAYERS").map_or(3, |it| it.parse().unwrap());
     assert_is_within_budget(play(3_600, players));
