@@ -19,7 +19,11 @@ pub struct Crowd {
 impl Crowd {
     /// With a round trip of 100 ms, and 1% of datagrams lost.
     pub fn simulated(sim: Sim, seats: &[String]) -> Self {
-        let conditions = Conditions::default().delay(Duration::from_millis(50)).loss(0.01);
+        Self::losing(0.01, sim, seats)
+    }
+
+    pub fn losing(share: f64, sim: Sim, seats: &[String]) -> Self {
+        let conditions = Conditions::default().delay(Duration::from_millis(50)).loss(share);
         let network = Network::new(1, conditions);
         let link = network.listen();
         let address = link.local_address();

@@ -18,10 +18,10 @@ struct Worst {
 }
 
 /// The richest nations have players, and the AI has the rest.
-fn play(seconds: u32, players: usize) -> Worst {
+fn play(seconds: u32, players: usize, loss: f64) -> Worst {
     let game = Strategy::earth();
     let mut crowd =
-        Crowd::simulated(game.builder().seed(1).build().unwrap(), &game.seats()[..players]);
+        Crowd::losing(loss, game.builder().seed(1).build().unwrap(), &game.seats()[..players]);
     let follow =
         |it: &fogline::net::Client| Staleness::new(crowd.server.sim(), it.role().seat().unwrap());
     let mut followers = Vec::from_iter(crowd.clients.iter().map(follow));
@@ -44,25 +44,30 @@ fn play(seconds: u32, players: usize) -> Worst {
     }
     assert!(crowd.tick() + 1 >= seconds * 10);
     crowd.finish();
-    println!("{seconds} s of Earth with {players} players: {worst:?}");
+    println!("{seconds} s of Earth with {players} players, at a loss of {loss}: {worst:?}");
     worst
 }
 
 #[track_caller]
-fn assert_is_within_budget(worst: Worst) {
-    assert!(worst.mean <= 2_000 && worst.second <= 5_000, "{worst:?}");
+fn assert_is_within_budget(worst: Worst, busiest_second: u64) {
+    assert!(worst.mean <= 2_000 && worst.second <= busiest_second, "{worst:?}");
     // Low priorities wait for two seconds, so a measure of less would be broken.
     assert!((1_900..=2_500).contains(&worst.staleness.as_millis()), "{worst:?}");
 }
 
 #[test]
 fn half_a_minute_of_earth_is_within_budget() {
-    assert_is_within_budget(play(30, 2));
+    assert_is_within_budget(play(30, 2, 0.01), 5_000);
 }
 
 #[test]
 #[ignore = "it takes minutes, so `benches/run` runs it"]
 fn an_hour_of_earth_is_within_budget() {
-    let players = std::env::var("FOGLINE_PLAYERS").map_or(3, |it| it.parse().unwrap());
-    assert_is_within_budget(play(3_600, players));
+    assert_is_within_budget(play(3_600, 3, 0.0), 5_000);
+}
+
+#[test]
+#[ignore = "it takes minutes, so `benches/run` runs it"]
+fn an_hour_with_loss_goes_over_by_one_resent_datagram_at_most() {
+    assert_is_within_budget(play(3_600, 3, 0.01), 4_500 + 1_050);
 }
