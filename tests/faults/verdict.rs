@@ -12,8 +12,9 @@ use crate::guest::Guest;
 use crate::plan::{Bug, Plan};
 use crate::stage::Stage;
 
-/// What the heap may have gained by the end, for each guest: after a reload each has scripts of its own.
-const MOST_GROWTH: i64 = 5 << 20;
+/// What the heap may have gained by the end, for each guest: after a reload each has scripts of its own,
+/// and after a snapshot a replica has a whole game of its own.
+const MOST_GROWTH: i64 = 7 << 20;
 /// A connection costs 2 MB at each end, and one that is dead lingers until it times out.
 const MOST_PEAK: u64 = 96 << 20;
 

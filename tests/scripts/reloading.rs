@@ -119,6 +119,7 @@ fn a_watcher_takes_a_saved_file_within_a_second_and_reports_a_broken_one_once() 
 
 struct Table {
     network: Network,
+    address: std::net::SocketAddr,
     server: Server,
     links: Vec<SimulatedLink>,
     clients: Vec<Client>,
@@ -132,7 +133,13 @@ impl Table {
         change(&mut options);
         let link = network.listen();
         let links = (0..4).map(|_| network.connect(&link)).collect();
-        Self { server: Server::new(sim(&OLD), link, options), network, links, clients: Vec::new() }
+        Self {
+            address: link.local_address(),
+            server: Server::new(sim(&OLD), link, options),
+            network,
+            links,
+            clients: Vec::new(),
+        }
     }
 
     fn join(&mut self, texts: &[(&str, &str)], faction: &str) {
@@ -170,6 +177,32 @@ fn clients_and_later_joiners_receive_the_new_scripts() {
     }
     let decision = table.clients[2].view().unwrap().decisions()[0].name;
     assert_eq!(decision, table.server.sim().name("rejoice"));
+}
+
+#[test]
+fn a_client_gives_up_a_reload_that_its_new_host_never_had() {
+    let (mut table, [kept, copy]) =
+        (Table::new(|_| ()), [(); 2].map(|_| tempfile::tempdir().unwrap()));
+    table.server.keep_in(StateFolder::open(&kept).unwrap()).unwrap();
+    table.join(&OLD, "AAA");
+    for file in std::fs::read_dir(&kept).unwrap().map(Result::unwrap) {
+        std::fs::copy(file.path(), copy.path().join(file.file_name())).unwrap();
+    }
+    table.server.sim_mut().reload_from(&files(&NEW)).unwrap();
+    table.run(3);
+    assert_eq!(table.clients[0].view().unwrap().decisions().len(), 1);
+
+    let (mut folder, address) = (StateFolder::open(&copy).unwrap(), table.address);
+    // This frees the address.
+    table.server = Server::new(sim(&OLD), table.network.listen(), ServerOptions::default());
+    let (resumed, link) = (folder.resume(game(&OLD)).unwrap(), table.network.listen_on(address));
+    table.server = Server::new(resumed, link, ServerOptions::default());
+    table.server.keep_in(folder).unwrap();
+    table.server.set_paused(true);
+    table.run(30);
+    let view = table.clients[0].view().unwrap();
+    assert_eq!(view.to_json(), table.server.sim().view(AAA).to_json());
+    assert!(view.decisions().is_empty());
 }
 
 #[test]

@@ -100,7 +100,8 @@ impl Client {
                 Some(self.repairs.read(mirror, (kind, tick, body))?)
             }
             (ToClient::Scripts, Holding::View(mirror)) => {
-                let schema = Scripts::updated(&self.ruleset.schema, &unpack(body)?);
+                let (update, bases) = (unpack(body)?, [&self.ruleset.schema, &self.loaded]);
+                let schema = bases.into_iter().find_map(|it| Scripts::updated(it, &update));
                 self.ruleset.schema = schema.ok_or(DecodeError::Invalid("scripts"))?.into();
                 mirror.adopt(&self.ruleset);
                 None

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{JoinRefusal, Mismatch, pack, unpack};
-use crate::ecs::DecodeError;
+use crate::ecs::{DecodeError, Schema};
 use crate::net::{Member, MemberId, Password, Role};
 use crate::script::{Names, Scripts};
 use crate::sim::{ClientMark, Ruleset};
@@ -22,18 +22,21 @@ pub(in crate::net) struct GameDigests {
     /// Only if it can be a replica.
     pub layout: Option<[u8; 32]>,
     scripts: Option<[u8; 32]>,
+    /// Its scripts before any update, for a new host that never had the last one's reload.
+    loaded_scripts: Option<[u8; 32]>,
     /// How many names its scripts have, and their digest.
     names: (u32, Option<[u8; 32]>),
 }
 
 impl GameDigests {
-    pub fn of(ruleset: &Ruleset, can_replicate: bool) -> Self {
+    pub fn of(ruleset: &Ruleset, loaded: &Schema, can_replicate: bool) -> Self {
         let names = ruleset.schema.find_content::<Names>();
         Self {
             content: ruleset.content_hash,
             rules: ruleset.fingerprint(),
             layout: can_replicate.then(|| ruleset.layout_digest()),
             scripts: ruleset.scripts().map(Scripts::digest),
+            loaded_scripts: loaded.find_content().map(Scripts::digest),
             names: names.map(|it| (it.len() as u32, it.digest(it.len()))).unwrap_or_default(),
         }
     }
@@ -54,7 +57,9 @@ impl GameDigests {
                 let count = self.names.0 as usize;
                 let names = ruleset.schema.content::<Names>().digest(count);
                 let shared = if names.is_some() && names == self.names.1 { count } else { 0 };
-                Ok((scripts.revision_with(digest).ok_or(Mismatch::Scripts)?, shared))
+                let as_loaded = || Some((scripts.revision_with(self.loaded_scripts?)?, 0));
+                let as_it_is = scripts.revision_with(digest).map(|revision| (revision, shared));
+                as_it_is.or_else(as_loaded).ok_or(Mismatch::Scripts)
             }
             (None, None) => Ok((0, 0)),
             _ => Err(Mismatch::Scripts),
