@@ -92,7 +92,8 @@ impl Pace {
     /// A queue delays even the quickest datagram of a round, which jitter seldom does.
     fn resize_window(&mut self) {
         let floor = self.this_period.round_trip.min(self.last_period.round_trip);
-        let queueing = self.this_round.round_trip - floor;
+        // After a long stall, a round can outlast both periods.
+        let queueing = self.this_round.round_trip.saturating_sub(floor);
         let tolerated = (floor / 4).max(SLACK) + self.deviation;
         if queueing > 2 * tolerated {
             self.window = (self.window * 3 / 4).max(MIN_WINDOW);
@@ -125,5 +126,19 @@ impl Pace {
 
     pub fn spend(&mut self, bytes: usize) {
         self.credit -= bytes as i64;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_round_quicker_than_the_floor_shows_no_queue() {
+        let mut pace = Pace::new(Duration::ZERO);
+        for (now, sample) in [(0, 60), (1, 1), (11, 60), (22, 60), (100, 60)] {
+            pace.measure(Duration::from_secs(now), Duration::from_secs(sample));
+        }
+        assert_eq!(pace.window, FIRST_WINDOW);
     }
 }
