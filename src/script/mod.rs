@@ -66,6 +66,7 @@ pub use play::{
 pub use reader::Reader;
 pub use report::{Count, KeywordCounts, Report, SwitchedOff};
 pub(crate) use revisions::StoredScripts;
+pub(crate) use scripts::Edition;
 pub use scripts::Scripts;
 pub(crate) use sources::{Patch, Stamps};
 pub use state::{Name, Names};

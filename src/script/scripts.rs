@@ -24,6 +24,12 @@ pub(crate) struct Update {
     names: (u32, Vec<Arc<str>>),
 }
 
+/// A client's files as it loaded them, to go back to if a new host never had a reload.
+pub(crate) struct Edition {
+    sources: Sources,
+    pub digest: [u8; 32],
+}
+
 /// A game's compiled scripts, which worlds and views reach as content. A reload replaces them.
 pub struct Scripts {
     pub(super) setup: Arc<Setup>,
@@ -74,6 +80,10 @@ impl Scripts {
     #[inline]
     pub(crate) fn digest(&self) -> [u8; 32] {
         self.revisions.digest()
+    }
+
+    pub(crate) fn edition(&self) -> Edition {
+        Edition { sources: self.sources.clone(), digest: self.digest() }
     }
 
     pub(crate) fn file_digests(&self) -> impl Iterator<Item = (&str, [u8; 32])> {
@@ -213,6 +223,17 @@ impl Scripts {
         let is_right = scripts.digest() == update.digest;
         updated.set_content(scripts);
         is_right.then_some(updated)
+    }
+
+    /// The same, for an update that is meant for an earlier edition of the client's files.
+    pub(crate) fn updated_from(
+        edition: &Edition,
+        schema: &Schema,
+        update: Update,
+    ) -> Option<Schema> {
+        let wanted = edition.sources.patched(&update.patch);
+        let patch = schema.find_content::<Self>()?.sources.patch_to(&wanted);
+        Self::updated(schema, &Update { patch, ..update })
     }
 }
 

@@ -20,7 +20,7 @@ impl Client {
         let Self { server_password, waits_for_consent, .. } = self;
         let has_copy = self.is_returning() && matches!(self.holding, Holding::View(_));
         Hello {
-            game: GameDigests::of(&self.ruleset, &self.loaded, self.game.is_some()),
+            game: GameDigests::of(&self.ruleset, self.loaded.as_ref(), self.game.is_some()),
             secret: self.secret,
             name: self.name.clone(),
             role,

@@ -13,7 +13,6 @@ mod settings;
 mod status;
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use feed::News;
@@ -30,8 +29,9 @@ use super::protocol::{Request, ToServer, mark_of};
 use super::{Chat, DisconnectReason, Invitation, JoinRefusal, Link, Lobby, MemberId, Mirror};
 use super::{Password, PeerId, Role, Server};
 use crate::commands::{Command, Outcome, Packed, SubmitError};
-use crate::ecs::{Schema, StateHash};
+use crate::ecs::StateHash;
 use crate::num::{Dice, Seed, Tick};
+use crate::script::{Edition, Scripts};
 use crate::sim::{Ruleset, Sim};
 use crate::visibility::View;
 
@@ -72,8 +72,7 @@ struct Admission {
 /// It reconnects by itself, and follows the match to a new host.
 pub struct Client {
     ruleset: Ruleset,
-    /// The schema before any update of its scripts.
-    loaded: Arc<Schema>,
+    loaded: Option<Edition>,
     game: Option<MakeGame>,
     link: Box<dyn Link>,
     peer: Option<PeerId>,
@@ -130,7 +129,7 @@ impl Client {
         getrandom::fill(&mut secret).expect("the operating system supplies randomness");
         Self {
             failure: (!role.is_in(&ruleset)).then(|| JoinRefusal::NoSuchFaction.into()),
-            loaded: ruleset.schema.clone(),
+            loaded: ruleset.scripts().map(Scripts::edition),
             ruleset,
             game: None,
             link: Box::new(link),

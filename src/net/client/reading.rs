@@ -100,8 +100,9 @@ impl Client {
                 Some(self.repairs.read(mirror, (kind, tick, body))?)
             }
             (ToClient::Scripts, Holding::View(mirror)) => {
-                let (update, bases) = (unpack(body)?, [&self.ruleset.schema, &self.loaded]);
-                let schema = bases.into_iter().find_map(|it| Scripts::updated(it, &update));
+                let (update, schema) = (unpack(body)?, &self.ruleset.schema);
+                let schema = Scripts::updated(schema, &update)
+                    .or_else(|| Scripts::updated_from(self.loaded.as_ref()?, schema, update));
                 self.ruleset.schema = schema.ok_or(DecodeError::Invalid("scripts"))?.into();
                 mirror.adopt(&self.ruleset);
                 None

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{JoinRefusal, Mismatch, pack, unpack};
-use crate::ecs::{DecodeError, Schema};
+use crate::ecs::DecodeError;
 use crate::net::{Member, MemberId, Password, Role};
-use crate::script::{Names, Scripts};
+use crate::script::{Edition, Names, Scripts};
 use crate::sim::{ClientMark, Ruleset};
 
 /// Raised whenever a message changes.
@@ -29,14 +29,14 @@ pub(in crate::net) struct GameDigests {
 }
 
 impl GameDigests {
-    pub fn of(ruleset: &Ruleset, loaded: &Schema, can_replicate: bool) -> Self {
+    pub fn of(ruleset: &Ruleset, loaded: Option<&Edition>, can_replicate: bool) -> Self {
         let names = ruleset.schema.find_content::<Names>();
         Self {
             content: ruleset.content_hash,
             rules: ruleset.fingerprint(),
             layout: can_replicate.then(|| ruleset.layout_digest()),
             scripts: ruleset.scripts().map(Scripts::digest),
-            loaded_scripts: loaded.find_content().map(Scripts::digest),
+            loaded_scripts: loaded.map(|it| it.digest),
             names: names.map(|it| (it.len() as u32, it.digest(it.len()))).unwrap_or_default(),
         }
     }
