@@ -110,6 +110,8 @@ impl Sources {
             let Ok(source) = result.map_err(|error| errors.push(error.into())) else { continue };
             total += source.text.len();
             if total > limits::SOURCE_BYTES {
+                // Parsing what was read would only delay the refusal, and double its memory.
+                self.0.clear();
                 let message =
                     format!("the scripts are over {} MiB in all", limits::SOURCE_BYTES >> 20);
                 return errors.push(Diagnostic::new(Severity::Error, &*source.name, message));
