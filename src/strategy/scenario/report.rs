@@ -53,9 +53,10 @@ impl Report {
 
     pub fn accept(&mut self, problems: Vec<Diagnostic>) {
         for problem in problems {
-            match problem.severity {
-                Severity::Warning => self.note(|| problem),
-                Severity::Error => self.errors.push(problem),
+            if problem.severity == Severity::Error {
+                self.errors.push(problem);
+            } else {
+                self.note(|| problem);
             }
         }
     }
