@@ -30,6 +30,7 @@ pub fn derive(input: &DeriveInput) -> Result<Tokens> {
     let owner = owner_field(&data.fields, view.as_ref())?;
     let by_place = fields_by_place(&data.fields, view.as_ref());
     let vary = vary(&data.fields, view.as_ref());
+    let single_fields = single_fields(&data.fields);
     let view = view.map(|view| view.declare(input, &data.fields)).transpose()?;
     let ident = &input.ident;
     let typed = data
@@ -54,6 +55,7 @@ pub fn derive(input: &DeriveInput) -> Result<Tokens> {
             const OWNER: ::core::option::Option<::fogline::__derive::OwnerField<Self>> = #owner;
             #by_place
             #vary
+            #single_fields
         }
     })
 }
@@ -112,6 +114,25 @@ fn vary(fields: &Fields, view: Option<&View>) -> Tokens {
     quote! {
         #[allow(unused_variables)]
         fn vary(&mut self, donor: &Self, lens: &::fogline::__derive::Lens<'_>, roll: u64) { #(#changes)* }
+    }
+}
+
+/// Compares and copies one field, so that the leak check can change one at a time.
+fn single_fields(fields: &Fields) -> Tokens {
+    let (places, members): (Vec<usize>, Vec<Member>) = fields.members().enumerate().unzip();
+    quote! {
+        #[allow(unused_variables)]
+        fn field_equals(&self, other: &Self, place: usize) -> bool {
+            match place {
+                #(#places => self.#members == other.#members,)*
+                _ => true,
+            }
+        }
+
+        #[allow(unused_variables)]
+        fn copy_field(&mut self, source: &Self, place: usize) {
+            #(if place == #places { ::fogline::Field::assign(&mut self.#members, &source.#members); })*
+        }
     }
 }
 

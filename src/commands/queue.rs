@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::prediction::provisional_handle;
 use super::{CommandId, CommandSet, Issuer, Packed, Refusal};
-use crate::ecs::{BitWriter, Faction, Handle, Key, Kind, Observer};
+use crate::ecs::{BitWriter, Carrier, Faction, Handle, Key, Kind, Observer};
 use crate::num::Tick;
 use crate::systems::World;
 use crate::visibility::{Knowledge, View};
@@ -193,6 +193,9 @@ impl CommandQueue {
         .err();
         world.probe(|| format!("the command `{}`", info.name), &[]);
         let was_applied = refusal.is_none();
+        if was_applied {
+            world.trace(|| (Carrier::Command(info.name), issuer.into()));
+        }
         self.log.push(Logged { step, tick, issuer: Some(issuer), sequence, was_applied, order });
         self.outcomes.push(Outcome { issuer, sequence, refusal, created: Vec::new() });
         Some(if was_applied { Executed::Applied(spawned.take()) } else { Executed::Refused })

@@ -5,6 +5,7 @@ use std::any::Any;
 use prefetch_index::prefetch_index;
 use serde_json::Value;
 
+use super::erased::FieldAccess;
 use super::{BitWriter, Component, Field, Identity, Roster, Schema, Slot, SlotSet, Span};
 use super::{Key, Lens, Misread, SaveProblem, Spare, StoredValues, Trail, Translation};
 
@@ -96,7 +97,7 @@ impl<T: Component> Column<T> {
 
 type Write = Box<dyn FnOnce(&mut hecs::World, hecs::Entity)>;
 
-pub(crate) trait AnyColumn: Any + Send + Sync {
+pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
     /// Brings the shadow, the marks and the roster's owners up to date with the world.
     fn refresh(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks);
 

@@ -96,6 +96,14 @@ pub trait Component:
     /// For the leak check, changes what `lens` does not show, taking values from `donor`.
     #[doc(hidden)]
     fn vary(&mut self, donor: &Self, lens: &Lens<'_>, roll: u64);
+
+    /// For the leak check, whether the field at this place is the same in `other`.
+    #[doc(hidden)]
+    fn field_equals(&self, other: &Self, place: usize) -> bool;
+
+    /// For the leak check, takes the field at this place from `source`.
+    #[doc(hidden)]
+    fn copy_field(&mut self, source: &Self, place: usize);
 }
 
 /// When a component is shown.

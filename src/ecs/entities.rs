@@ -10,6 +10,7 @@ use super::column::{AnyColumn, Column, Marks};
 use super::derived::Memo;
 use super::links::AnyLinkIndex;
 use super::probe::Probe;
+use super::trace::{SideEffect, Tracer};
 use super::undo::{EntityRecord, Happening};
 use super::{Bundle, Component, Global, Id, Key, Kind, Link, Linked, Owned, Roster, Schema};
 use super::{Disclosure, Faction, Level, Settled, Slot, Trail, registered};
@@ -42,6 +43,7 @@ pub struct Entities {
     /// Steps do not clear the change set, and the dead keep their slots so that it can name them.
     pub(super) is_merging: bool,
     pub(crate) probe: Option<Box<Probe>>,
+    pub(crate) tracer: Option<Box<Tracer>>,
     pub(crate) disclosures: Vec<Disclosure>,
     pub(super) memo: Memo,
 }
@@ -68,6 +70,7 @@ impl Entities {
             trail: Trail::default(),
             is_merging: false,
             probe: None,
+            tracer: None,
             disclosures: Vec::new(),
             memo: Memo::default(),
             tick: Tick(0),
@@ -157,6 +160,7 @@ impl Entities {
 
     pub(crate) fn admit(&mut self, kind: usize, key: Key) {
         self.trail.note(self.logged_step, || (kind, key, Happening::Birth));
+        self.tracer.iter_mut().for_each(|it| it.note(SideEffect::Spawn(kind, key)));
         let info = &self.schema.kinds[kind];
         self.rosters[kind].admit(key, |slot| {
             (info.identify)(&mut self.builder, key, slot);
@@ -191,6 +195,7 @@ impl Entities {
             self.trail.note(self.logged_step, || (kind, key, Happening::Reveal(faction, level)));
         }
         self.trail.note(self.logged_step, || (kind, key, Happening::Death));
+        self.tracer.iter_mut().for_each(|it| it.note(SideEffect::Despawn(kind, key)));
         roster.dismiss(slot);
         self.hecs.despawn(entity).is_ok()
     }
@@ -300,6 +305,7 @@ impl Entities {
         let Some((slot, _)) = found else { return false };
         let before = roster.revealed.level(slot, to);
         self.trail.note(self.logged_step, || (kind, key, Happening::Reveal(to, before)));
+        self.tracer.iter_mut().for_each(|it| it.note_reveal((kind, key), to, level));
         roster.revealed.set_level(slot, to, level.min(self.schema.highest_grant()));
         roster.newly_revealed.insert(slot);
         true

@@ -8,6 +8,7 @@ mod delta;
 mod derived;
 mod disclosure;
 mod entities;
+mod erased;
 mod faction;
 mod field;
 mod field_of;
@@ -25,6 +26,7 @@ mod slots;
 mod spare;
 mod stopwatch;
 mod stored;
+mod trace;
 mod trail;
 mod undo;
 
@@ -38,6 +40,7 @@ pub use delta::Diffable;
 pub use derived::Derived;
 pub(crate) use disclosure::Disclosure;
 pub use entities::Entities;
+pub(crate) use erased::{Cell, Donor, Erased, Place};
 pub use faction::{Faction, FactionSet, Level};
 pub(crate) use faction::{factions_in, ones};
 pub use field::{
@@ -68,4 +71,5 @@ pub(crate) use stored::{
     Migrations, Misread, StoredValues, StoredWorld, Translation, from_message_pack,
 };
 pub use stored::{SaveProblem, maybe_hidden};
+pub(crate) use trace::{Carrier, Override, SideEffect, Timer, TracedRun};
 pub(crate) use trail::Trail;

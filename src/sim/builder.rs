@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Parts;
 use super::ruleset::Ai;
-use super::{GameSource, Ruleset, Sim};
+use super::{Disclosures, GameSource, Ruleset, Sim};
 use crate::commands::{Command, CommandInfo, CommandSet, Orders};
 use crate::commands::{Steer, Steering, SteeringInfo};
 use crate::ecs::{BuildError, Component, ComponentInfo, Entities, Global, Kind, Level, Link};
@@ -46,6 +46,7 @@ pub struct SimBuilder {
     events: Vec<EventInfo>,
     systems: Vec<(Trigger, System)>,
     sight: Vec<SightSystem>,
+    pub(super) disclosures: Disclosures,
     forgetting: Vec<(TypeId, EntityRule<bool>)>,
     priorities: Vec<(TypeId, EntityRule<Priority>)>,
     filters: Vec<Erased>,
@@ -284,6 +285,7 @@ impl SimBuilder {
         mut self,
         system: impl Fn(&Settled<'_>, &mut Sight<'_>) + Send + Sync + 'static,
     ) -> Self {
+        self.disclosures.sight_names.push(std::any::type_name_of_val(&system));
         self.sight.push(Box::new(system));
         self
     }

@@ -4,6 +4,7 @@
 mod builder;
 mod comparison;
 mod directives;
+mod disclosures;
 mod game;
 mod parts;
 mod receipts;
@@ -17,6 +18,7 @@ mod watcher;
 
 pub use builder::{Plugin, SimBuilder};
 pub(crate) use comparison::{Difference, differences};
+pub(crate) use disclosures::Disclosures;
 pub use game::{ContentCheck, Game, GameError, GameSource, MapRequest, SyntheticSize};
 pub(crate) use parts::Parts;
 pub(crate) use receipts::{COMMAND_WINDOW, ClientMark, Receipt};

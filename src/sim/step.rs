@@ -4,7 +4,7 @@ use super::Sim;
 use super::builder::SetUp;
 use super::storage::Entry;
 use crate::commands::{Executed, Logged, Order};
-use crate::ecs::{Faction, Key, Work};
+use crate::ecs::{Carrier, Faction, Key, Work};
 use crate::script::{History, play};
 use crate::visibility::View;
 
@@ -67,6 +67,7 @@ impl Sim {
         self.update_modifiers();
         self.world.bus.fire_timers(self.world.entities.tick, self.world.entities.logged_step);
         self.world.probe(|| "the ending of effects".into(), &[]);
+        self.world.trace(|| (Carrier::EXPIRY, 0));
         self.schedule.handle_events(&mut self.world, &self.workers);
         self.schedule.run_tick(&mut self.world, &self.workers);
         self.handle_events();
@@ -118,6 +119,12 @@ impl Sim {
             Order::Directive(_) => None,
         };
         self.stand_in = Some(log.iter().filter_map(command).collect());
+    }
+
+    /// Takes back all that has happened since a step that the undo log holds, for the leak check to
+    /// try a tick again. The world must be settled.
+    pub(crate) fn undo_trial(&mut self, steps: u64) {
+        self.return_to_step(steps);
     }
 
     fn play_ai(&mut self) {
@@ -179,6 +186,7 @@ impl Sim {
             self.settle();
         }
         play::list_decisions(&mut self.world, &self.knowledge, &self.workers, is_tick);
+        self.world.skip_in_trace();
         self.settle();
     }
 
@@ -186,6 +194,7 @@ impl Sim {
     fn handle_events(&mut self) {
         for rounds in 0.. {
             self.world.probe(|| "the scripts".into(), &[]);
+            self.world.trace(|| (Carrier::SCRIPTS, 0));
             self.schedule.handle_events(&mut self.world, &self.workers);
             if !play::run_jobs(&mut self.world, rounds) {
                 break;
@@ -197,6 +206,7 @@ impl Sim {
     pub(crate) fn settle(&mut self) {
         self.handle_events();
         self.knowledge.disclose(&mut self.world);
+        self.world.skip_in_trace();
         if self.timed("finding changes", |sim| sim.world.find_changes()) {
             self.update_modifiers();
             self.timed("sight", |sim| sim.knowledge.update(&sim.world, sim.steps == 0));

@@ -73,6 +73,7 @@ impl Plugin for &Strategy {
             .plugin(commands)
             .plugin(rules)
             .plugin(fog)
+            .plugin(super::disclosures::install)
             .ai(ai::DAYS_A_TURN, ai::play)
     }
 }
@@ -207,7 +208,8 @@ impl Game for Strategy {
             .events(size.events as usize)
             .decisions(size.decisions as usize)
             .effects(size.effects as usize);
-        Ok(scenario.seed(size.seed).write(folder)?)
+        scenario.seed(size.seed).write(folder)?;
+        super::disclosures::declare_generated(folder)
     }
 }
 

@@ -27,6 +27,7 @@ mod construction;
 mod devastation;
 mod development;
 mod diplomacy;
+mod disclosures;
 mod domestic;
 mod economy;
 mod espionage;

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use serde_json::Value;
 use crate::ecs::{
     BitWriter, Field, Misread, SaveProblem, Schema, Shape, Span, StoredValues, Trail,
 };
-use crate::ecs::{Translation, object_of, registered};
+use crate::ecs::{Erased, Timer, Translation, object_of, registered};
 use crate::num::Tick;
 
 /// Something that happened, for other systems to act on. Events stay on the server.
@@ -94,6 +95,9 @@ trait AnyQueue: Any + Send + Sync {
         game: (&Schema, &Translation),
     ) -> Result<(), Misread>;
 
+    /// Sets a timer, or takes away one that is set.
+    fn edit_timer(&mut self, timer: (Tick, &Erased), is_set: bool, logged_step: Option<u64>);
+
     fn forget_until(&mut self, step: u64);
 
     fn undo_after(&mut self, step: u64);
@@ -152,6 +156,24 @@ impl<E: Event> AnyQueue for Queue<E> {
         stored.events.read(stored.dates.len(), game, &mut |row, event| {
             self.timers.entry(stored.dates[row]).or_default().push(event);
         })
+    }
+
+    fn edit_timer(
+        &mut self,
+        (when, event): (Tick, &Erased),
+        is_set: bool,
+        logged_step: Option<u64>,
+    ) {
+        let event: &E = event.downcast_ref().expect("a timer is of its queue's type");
+        let mut events = self.timers.remove(&when).unwrap_or_default();
+        if is_set {
+            self.trail.note(logged_step, || (when, Vec::new()));
+            events.push(event.clone());
+        } else if let Some(place) = events.iter().position(|it| it == event) {
+            self.trail.note(logged_step, || (when, events.clone()));
+            events.remove(place);
+        }
+        self.timers.extend((!events.is_empty()).then_some((when, events)));
     }
 
     fn forget_until(&mut self, step: u64) {
@@ -213,6 +235,26 @@ impl EventBus {
         let queue = self.queue_mut();
         queue.timers.entry(when).or_default().push(event);
         queue.trail.note(logged_step, || (when, Vec::new()));
+    }
+
+    /// The name of each type of event, by index.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().map(|(info, _)| info.name)
+    }
+
+    /// A timer as a trace keeps it.
+    #[cold]
+    #[track_caller]
+    pub fn describe_timer<E: Event>(&self, when: Tick, event: &E) -> Timer {
+        let index = registered::<E, _>(self.index(TypeId::of::<E>()), "event");
+        let mut bits = BitWriter::default();
+        event.write(Span::ANY, &mut bits);
+        Timer { event: index, when, bits: bits.into_bytes(), value: Arc::new(event.clone()) }
+    }
+
+    /// Sets a timer from a trace, or takes it away.
+    pub fn edit_timer(&mut self, timer: &Timer, is_set: bool, logged_step: Option<u64>) {
+        self.0[timer.event].1.edit_timer((timer.when, &timer.value), is_set, logged_step);
     }
 
     #[track_caller]

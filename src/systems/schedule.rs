@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::deferred::WriteQueue;
 use super::function::Context;
 use super::{Need, Rate, System, Workers, World};
-use crate::ecs::{BuildError, Global, Id, Schema, Work};
+use crate::ecs::{BuildError, Carrier, Global, Id, Schema, Work};
 
 /// For less work than this, waking other threads costs more than it saves.
 const PARALLEL_TIME: Duration = Duration::from_micros(150);
@@ -27,6 +27,8 @@ pub(crate) enum Trigger {
 }
 
 struct Scheduled {
+    /// How many systems were added before it.
+    index: usize,
     system: System,
     trigger: Trigger,
     buckets: u32,
@@ -41,7 +43,12 @@ struct Scheduled {
 }
 
 impl Scheduled {
-    fn new(trigger: Trigger, system: System, world: &World) -> Result<Self, BuildError> {
+    fn new(
+        index: usize,
+        trigger: Trigger,
+        system: System,
+        world: &World,
+    ) -> Result<Self, BuildError> {
         check_needs(&system, trigger, world)?;
         let schema = &*world.schema;
         let written_columns = system.access.components(Need::Write, schema);
@@ -56,7 +63,17 @@ impl Scheduled {
         kinds.dedup();
         let buckets = buckets(&system, trigger, schema)?;
         let writes = WriteQueue::default();
-        Ok(Self { system, trigger, buckets, written_columns, kinds, writes, due: None, work: None })
+        Ok(Self {
+            index,
+            system,
+            trigger,
+            buckets,
+            written_columns,
+            kinds,
+            writes,
+            due: None,
+            work: None,
+        })
     }
 
     fn is_large(&self) -> bool {
@@ -159,7 +176,8 @@ pub(crate) struct Schedule {
 
 impl Schedule {
     pub fn new(systems: Vec<(Trigger, System)>, world: &World) -> Result<Self, BuildError> {
-        let systems = systems.into_iter().map(|(when, system)| Scheduled::new(when, system, world));
+        let systems = (systems.into_iter().enumerate())
+            .map(|(index, (when, system))| Scheduled::new(index, when, system, world));
         let systems: Vec<Scheduled> = systems.collect::<Result<_, _>>()?;
         let predecessors = predecessors(&systems)?;
         let mut stage_of: Vec<Option<usize>> = vec![None; systems.len()];
@@ -185,6 +203,13 @@ impl Schedule {
             stages[stage].push(scheduled);
         }
         if stuck.is_empty() { Ok(Self { stages }) } else { Err(BuildError::Cycle(stuck)) }
+    }
+
+    /// The systems' names, in the order in which they were added.
+    pub fn names(&self) -> Vec<&str> {
+        let mut all = Vec::from_iter(self.stages.iter().flatten());
+        all.sort_unstable_by_key(|it| it.index);
+        all.into_iter().map(|it| &*it.system.name).collect()
     }
 
     /// Runs the systems that are due on the world's present tick.
@@ -223,15 +248,19 @@ impl Schedule {
                 });
             }
             run_stage(stage, world, workers);
-            for Scheduled { system, written_columns, .. } in
+            for Scheduled { index, system, written_columns, .. } in
                 stage.iter().filter(|it| it.due.is_some())
             {
                 world.probe(|| format!("the system `{}`", system.name), written_columns);
+                world.trace_columns(*index, written_columns);
             }
-            for Scheduled { system, writes, .. } in stage.iter_mut().filter(|it| it.due.is_some()) {
+            for Scheduled { index, system, writes, .. } in
+                stage.iter_mut().filter(|it| it.due.is_some())
+            {
                 let _lap = world.stopwatch.lap(Work::System, &system.name);
                 writes.apply(world);
                 world.probe(|| format!("the system `{}`", system.name), &[]);
+                world.trace(|| (Carrier::System(*index), 0));
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use super::{Event, EventBus};
-use crate::ecs::{BitWriter, Entities};
+use crate::ecs::{BitWriter, Entities, SideEffect};
 use crate::num::Tick;
 
 /// The whole of a match, to change. Set-up functions, commands and deferred writes are given it.
@@ -25,6 +25,9 @@ impl World {
     /// past. [`Calendar::tick`](crate::Calendar::tick) gives the tick of a date.
     #[track_caller]
     pub fn schedule<E: Event>(&mut self, when: Tick, event: E) {
+        if let Some(tracer) = &mut self.entities.tracer {
+            tracer.note(SideEffect::Timer(self.bus.describe_timer(when, &event)));
+        }
         self.bus.schedule(when, event, self.entities.logged_step);
     }
 

@@ -144,6 +144,11 @@ impl Knowledge {
         self.levels[kind].level(slot, faction)
     }
 
+    /// The level that each sight system has granted a faction for an entity.
+    pub fn grants(&self, kind: usize, slot: Slot, faction: Faction) -> impl Iterator<Item = Level> {
+        self.granted.to(faction, kind, slot)
+    }
+
     pub fn key_behind(
         &self,
         world: &Entities,

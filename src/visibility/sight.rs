@@ -133,6 +133,11 @@ impl Granted {
         }
     }
 
+    /// The level that each sight system has granted a faction for an entity.
+    pub fn to(&self, faction: Faction, kind: usize, slot: Slot) -> impl Iterator<Item = Level> {
+        self.by_system.iter().map(move |tables| tables[kind].level(slot, faction))
+    }
+
     /// A function that gives the levels of 64 factions, by slot and word, for entities of a kind.
     #[inline]
     pub fn combined<'a>(

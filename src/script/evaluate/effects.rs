@@ -50,6 +50,7 @@ impl<'a> Run<'a> {
         let (fired, steps) = (SmallVec::new(), limits::RUN_STEPS);
         let mut run = Self { world, scripts, origin, context, chain: 0, fired, steps };
         _ = work(&mut run).and_then(|()| run.fire_queued());
+        run.origin.trace(run.world, run.context.root);
     }
 
     #[inline]

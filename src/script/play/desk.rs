@@ -188,10 +188,12 @@ impl AnswerEvent {
         if is_clear == Some(true) {
             Runtime::of_mut(world).desks.remove(&owner);
         }
-        if let Some(event) = event.filter(|_| barred.is_none()) {
-            Run::start(world, (scripts, &event.origin), context, |run| {
+        match (event, barred) {
+            (Some(event), None) => Run::start(world, (scripts, &event.origin), context, |run| {
                 run.conclude(event, self.option)
-            });
+            }),
+            (Some(event), Some(_)) => event.origin.trace(world, context.root),
+            (None, _) => {}
         }
     }
 }

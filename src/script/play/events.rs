@@ -120,6 +120,7 @@ impl<'a> Run<'a> {
                 Next::Event(name) => self.scripts.definitions.events.get(name),
                 Next::Effect(..) => None,
             };
+            self.origin.trace(self.world, self.context.root);
             (self.context, self.chain) = (context, chain);
             self.origin = match (&next, event) {
                 (Next::Effect(origin, _), _) => origin,

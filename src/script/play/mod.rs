@@ -3,6 +3,7 @@
 mod ai;
 mod decisions;
 mod desk;
+mod disclosures;
 mod events;
 mod jobs;
 mod lists;

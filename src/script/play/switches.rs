@@ -157,7 +157,10 @@ impl Command for SwitchOn {
                 switch.means(&reader).filter(|_| switch.check_on(&reader) == Ok(Truth::Yes))?;
             (switch.family.pay)(world, issuer.faction(), price);
             match switch.delay() {
-                Some(delay) => (delay.begin)(world, self.entity, self.effect, switch.time),
+                Some(delay) => {
+                    (delay.begin)(world, self.entity, self.effect, switch.time);
+                    switch.effect.origin.trace(world, switch.context.root);
+                }
                 None => switch.effect.start(world, scripts, switch.context),
             }
             Some(())

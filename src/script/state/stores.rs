@@ -200,6 +200,11 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         }
     }
 
+    /// The type of the component.
+    pub fn component(&self) -> TypeId {
+        self.type_id
+    }
+
     fn link(&mut self, schema: &Schema) {
         self.index = schema.component_index(self.type_id);
     }

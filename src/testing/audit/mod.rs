@@ -1,24 +1,34 @@
-//! The leak check: two servers whose worlds differ only in what one faction cannot know.
+//! The leak check. Its inert phase compares what two servers send, whose worlds differ only in what one
+//! faction cannot know. Its lasting phase lets the rules read such differences, and follows them.
 
+mod changes;
+mod declarations;
+mod findings;
+mod flows;
+mod leak;
+mod names;
 mod pipe;
 mod probes;
+mod rounds;
 mod side;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod twins;
 mod variation;
+mod verdict;
 
 use std::fmt;
 
-use twins::{Mode, Twins};
+use declarations::Declarations;
+pub use leak::Leak;
+use names::Names;
+use rounds::Rounds;
+use twins::Twins;
+use variation::Decoys;
 
 use crate::ecs::BuildError;
-use crate::num::Tick;
 use crate::sim::{SaveError, SimBuilder};
-
-/// After the inert days, one round in which changes last for each so many of them.
-const DAYS_A_ROUND: u32 = 60;
-const MOST_DAYS_OF_A_ROUND: u32 = 30;
 
 /// How much an [`audit`] that found no leak has tried.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -26,7 +36,7 @@ const MOST_DAYS_OF_A_ROUND: u32 = 30;
 pub struct Audit {
     /// The ticks for which inert changes left the views equal.
     pub inert_ticks: u32,
-    /// The further ticks for which the views were equal although rules could read the changes.
+    /// The ticks of the rounds on which rules read hidden changes, and disclosed only what is declared.
     pub lasting_ticks: u32,
     /// Components in which a hidden field or entry was changed.
     pub values_varied: u64,
@@ -48,8 +58,14 @@ pub struct Audit {
     pub reconnections: u32,
     /// Repairs of a copy that was damaged on purpose.
     pub repairs: u32,
-    /// Lasting rounds that ended early because a rule panicked at a changed value.
+    /// Lasting rounds in which some field was given up, because rules kept panicking at its values.
     pub rounds_cut_short: u32,
+    /// Runs of a tick with one hidden field varied.
+    pub trials: u64,
+    /// Further trials that ended in a rule's panic.
+    pub trials_abandoned: u64,
+    /// How often a trial reached the view in a way that is declared.
+    pub disclosures: u64,
 }
 
 impl fmt::Display for Audit {
@@ -58,53 +74,32 @@ impl fmt::Display for Audit {
             inert_ticks, lasting_ticks, values_varied, hidden_spawns, hidden_deaths, ..
         } = self;
         let Self { messages, bytes, probes, joins, reconnections, repairs, .. } = self;
-        let Self { decoys, rounds_cut_short, .. } = self;
+        let Self { decoys, rounds_cut_short, trials, trials_abandoned, disclosures, .. } = self;
         writeln!(
             f,
             "varied: {values_varied} hidden values, {hidden_spawns} hidden spawns, {hidden_deaths} hidden deaths, {decoys} decoys"
         )?;
         writeln!(
             f,
-            "views equal: {inert_ticks} ticks under inert changes, {lasting_ticks} under lasting ones"
+            "compared: {inert_ticks} ticks under inert changes, {lasting_ticks} under lasting ones"
+        )?;
+        writeln!(
+            f,
+            "followed: {trials} trials of one field, with {disclosures} declared disclosures"
         )?;
         writeln!(
             f,
             "identical: {messages} messages of {bytes} bytes, and the answers to {probes} probes"
         )?;
         write!(f, "through: {joins} joins, {reconnections} reconnections, {repairs} repairs")?;
-        if *rounds_cut_short == 0 {
+        if *trials_abandoned == 0 {
             Ok(())
         } else {
-            write!(f, "\ncut short by a rule's panic: {rounds_cut_short} rounds")
+            write!(
+                f,
+                "\ncut short by a rule's panic: {trials_abandoned} trials, {rounds_cut_short} rounds"
+            )
         }
-    }
-}
-
-/// Something that a faction was told which depends on what it cannot know.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Leak {
-    /// When.
-    pub tick: Tick,
-    /// The first message that differs, such as `message 412, a Diff`, or what else does.
-    pub message: String,
-    /// The entity that it is about, as its kind and the faction's name for it, if there is one.
-    pub entity: Option<String>,
-    /// The field that differs in the views, or if they are equal, the hidden one that it betrays.
-    pub field: String,
-    /// What the two servers had there.
-    pub values: [String; 2],
-}
-
-impl fmt::Display for Leak {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { tick, message, entity, field, values: [first, twin] } = self;
-        let entity = entity.as_ref().map(|it| format!(" of {it}")).unwrap_or_default();
-        write!(
-            f,
-            "a leak on tick {}, in {message}: {field}{entity} is {first} on one server and {twin} on its twin",
-            tick.0
-        )
     }
 }
 
@@ -121,6 +116,14 @@ pub enum AuditError {
     /// The game has no faction of this name.
     #[error("the game has no faction {0:?}")]
     NoSuchFaction(String),
+    /// A [disclosure](SimBuilder::discloses) is malformed, or names something that the game lacks.
+    #[error("{place}: {problem}")]
+    Declaration {
+        /// The file and line, or for one that was given to the builder, its text.
+        place: String,
+        /// What is wrong with it.
+        problem: String,
+    },
     /// The game cannot be built.
     #[error(transparent)]
     Build(#[from] BuildError),
@@ -129,12 +132,20 @@ pub enum AuditError {
     Save(#[from] SaveError),
 }
 
-/// Shows that nothing a faction is sent depends on what it cannot know, or names the leak.
+/// Shows that a faction is told nothing that depends on what it cannot know, beyond what the game
+/// [declares](SimBuilder::discloses), or names the leak.
 ///
-/// A server plays the game with its AI, and a twin replays its commands while hidden things are
-/// changed. A client of each joins, plays, probes, is repaired and reconnects. For so many days the
-/// changes are inert, and the views must stay equal. Then they last, and the views may part. While
-/// they are equal, every message must be. `docs/fog.md` has the details.
+/// First a server plays the game with its AI, and a twin replays its commands while hidden things are
+/// changed between ticks. A client of each joins, plays, probes, is repaired and reconnects, and every
+/// message must be equal. Then ticks are run again with one hidden field changed at a time, and each
+/// difference that a system, command, script or sight makes of it must be declared. `docs/fog.md` has
+/// the details.
+///
+/// # Errors
+/// [`AuditError::Leak`] if it finds one. The other errors mean that the game could not be checked.
+///
+/// # Panics
+/// If a rule panics in the game as it is played, with nothing changed.
 ///
 /// ```
 /// use fogline::Game;
@@ -149,14 +160,26 @@ pub fn audit(faction: &str, days: u32, game: impl Fn() -> SimBuilder) -> Result<
     // Or each repair that is caused on purpose would be logged as a fault.
     let _silence = tracing::dispatcher::set_default(&tracing::Dispatch::none());
     let game = || game().seed_unless_given(1).threads(1);
-    let (mut audit, mut twins) =
-        (Audit::default(), Twins::new([game().build()?, game().build()?], faction, 0)?);
-    twins.play(Mode::Inert, days, &mut audit)?;
-    for round in 0..days.div_ceil(DAYS_A_ROUND) {
-        let save = twins.first().save()?;
-        twins = Twins::new([game().load(&save)?, game().load(&save)?], faction, round + 1)?;
-        twins.play(Mode::Lasting, MOST_DAYS_OF_A_ROUND, &mut audit)?;
+    let mut builder = game();
+    let (given, sim) = (builder.take_disclosures(), builder.build()?);
+    let faction = sim.faction(faction).ok_or_else(|| AuditError::NoSuchFaction(faction.into()))?;
+    let names = Names::new(&sim, &given.sight_names);
+    let declared = Declarations::read(&given.texts, sim.ruleset().scripts(), &names)?;
+
+    let inert = |sim, exempt| {
+        let mut twins = Twins::new([sim, game().build()?], faction, Decoys::except_of(exempt));
+        let mut audit = Audit::default();
+        Ok::<_, BuildError>((twins.play(days, &mut audit).err(), audit))
+    };
+    let (mut sent, mut audit) = inert(sim, Vec::new())?;
+    // Rules can count decoys, and a game may have declared that they do.
+    if sent.is_some() && !declared.counted_kinds().is_empty() {
+        (sent, audit) = inert(game().build()?, declared.counted_kinds())?;
     }
-    let has_varied = audit.values_varied + audit.hidden_spawns > 0 && audit.inert_ticks > 0;
+    let findings = Rounds::new(&game, faction, (&names, &declared))?.play(days, &mut audit)?;
+    if let Some(leak) = Leak::summarise(sent, findings.leaks(&names)) {
+        return Err(AuditError::Leak(leak));
+    }
+    let has_varied = audit.values_varied + audit.hidden_spawns + audit.trials > 0;
     has_varied.then_some(audit).ok_or(AuditError::NothingVaried)
 }

@@ -8,6 +8,7 @@ use crate::ecs::Faction;
 use crate::net::{Client, Server, ServerOptions};
 use crate::num::Seed;
 use crate::sim::{Ruleset, Sim};
+use crate::testing::fix_identity;
 use crate::visibility::View;
 
 pub(super) struct Side {
@@ -20,7 +21,10 @@ pub(super) struct Side {
 }
 
 fn client(ruleset: &Ruleset, pipe: &Pipe, faction: Faction) -> Client {
-    Client::new(ruleset.clone(), pipe.connect(), ruleset.faction_name(faction)).played_by_ai(1)
+    let mut client = Client::new(ruleset.clone(), pipe.connect(), ruleset.faction_name(faction));
+    // A seat is held by a client's identity, so each new client must have the first one's.
+    fix_identity(&mut client, 1);
+    client.played_by_ai(1)
 }
 
 impl Side {

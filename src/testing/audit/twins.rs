@@ -1,11 +1,10 @@
-//! Driving the two servers in step, and comparing what they say.
+//! The inert phase: driving two servers in step, and comparing what they say.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use super::side::Side;
 use super::variation::{self, Decoys};
-use super::{Audit, AuditError, Leak, probes};
+use super::{Audit, Leak, probes};
 use crate::commands::{Logged, Packed};
 use crate::ecs::Faction;
 use crate::net::{ClientEvent, ClientStatus, describe_message};
@@ -14,7 +13,7 @@ use crate::sim::{Difference, Sim, differences};
 use crate::testing::shuffle_storage;
 
 /// In so many ticks the clients are damaged once and come back once. Both are early, so that a short
-/// round has them too.
+/// audit has them too.
 const CYCLE: u32 = 60;
 const EARLY: u32 = 1;
 const LATER: u32 = 11;
@@ -22,47 +21,33 @@ const LATER: u32 = 11;
 const SENDS_TO_TELL_ALL: usize = 25;
 /// A probe that would be applied is seldom sent, or the faction would soon have ruined itself.
 const ODDS_OF_APPLYING: u64 = 30;
+/// How many components of each kind are varied after a tick.
+const VALUES_A_KIND: usize = 6;
 
 /// What each server sent at one place in its stream, if anything.
 type Pair = [Option<Vec<u8>>; 2];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Mode {
-    /// Changes are put back before any rule but sight runs.
-    Inert,
-    Lasting,
-}
 
 pub(super) struct Twins {
     sides: [Side; 2],
     faction: Faction,
     dice: Dice,
     decoys: Decoys,
-    round: u32,
     /// A copy may hold nothing yet that can be damaged.
     owes_damage: bool,
 }
 
 impl Twins {
-    pub fn new(sims: [Sim; 2], name: &str, round: u32) -> Result<Self, AuditError> {
-        let faction =
-            sims[0].faction(name).ok_or_else(|| AuditError::NoSuchFaction(name.into()))?;
-        let dice = sims[0].world.dice("audit", round);
-        Ok(Self {
-            sides: sims.map(|sim| Side::new(sim, faction)),
-            faction,
-            dice,
-            decoys: Decoys::default(),
-            round,
-            owes_damage: false,
-        })
+    pub fn new(sims: [Sim; 2], faction: Faction, decoys: Decoys) -> Self {
+        let dice = sims[0].world.dice("audit", 0_u32);
+        let sides = sims.map(|sim| Side::new(sim, faction));
+        Self { sides, faction, dice, decoys, owes_damage: false }
     }
 
-    pub fn first(&self) -> &Sim {
+    fn first(&self) -> &Sim {
         self.sides[0].server.sim()
     }
 
-    pub fn play(&mut self, mode: Mode, days: u32, audit: &mut Audit) -> Result<(), AuditError> {
+    pub fn play(&mut self, days: u32, audit: &mut Audit) -> Result<(), Box<Leak>> {
         audit.joins += 1;
         for tick in 0..self.first().now().calendar().ticks_in(days) {
             self.disturb_clients(tick, audit);
@@ -72,29 +57,16 @@ impl Twins {
             others.retain(|it| it.issuer.is_some_and(|issuer| issuer != self.faction));
             first.sim_mut().begin_step();
             let probes = probes::make(first.sim().ruleset(), &others, &mut self.dice);
-            // A value from one entity may break what a rule takes for granted of another.
-            match catch_unwind(AssertUnwindSafe(|| self.follow(mode, &others, audit))) {
-                Ok(true) => {}
-                Ok(false) => break,
-                Err(panic) if mode == Mode::Inert => std::panic::resume_unwind(panic),
-                Err(_) => {
-                    audit.rounds_cut_short += 1;
-                    break;
-                }
-            }
-            self.compare(&probes, audit).map_err(AuditError::Leak)?;
-            let (finish, ticks): (fn(&mut Sim), _) = match mode {
-                Mode::Inert => (variation::put_back, &mut audit.inert_ticks),
-                Mode::Lasting => (variation::keep, &mut audit.lasting_ticks),
-            };
-            finish(self.sides[1].server.sim_mut());
-            *ticks += 1;
+            self.follow(&others, audit);
+            self.compare(&probes, audit)?;
+            variation::put_back(self.sides[1].server.sim_mut());
+            audit.inert_ticks += 1;
         }
         Ok(())
     }
 
     fn disturb_clients(&mut self, tick: u32, audit: &mut Audit) {
-        let turn = tick / CYCLE + self.round;
+        let turn = tick / CYCLE;
         let [damage, reconnection] =
             if turn.is_multiple_of(2) { [EARLY, LATER] } else { [LATER, EARLY] };
         self.owes_damage |= tick % CYCLE == damage;
@@ -111,8 +83,8 @@ impl Twins {
         }
     }
 
-    /// Runs the first server's tick on the twin, and then varies it. Says whether the round goes on.
-    fn follow(&mut self, mode: Mode, commands: &[Logged], audit: &mut Audit) -> bool {
+    /// Runs the first server's tick on the twin, and then varies it.
+    fn follow(&mut self, commands: &[Logged], audit: &mut Audit) {
         let twin = &mut self.sides[1].server;
         self.decoys.come_and_go(&mut twin.sim_mut().world, &mut self.dice, audit);
         if self.dice.below(10) == 0 {
@@ -121,14 +93,9 @@ impl Twins {
         twin.sim_mut().stand_in_for_ai(commands);
         twin.tick_now(Duration::ZERO);
         twin.sim_mut().take_log();
-        if mode == Mode::Lasting && !self.views_agree() {
-            return false;
-        }
-        let (sim, count) =
-            (self.sides[1].server.sim_mut(), if mode == Mode::Inert { 6 } else { 2 });
+        let sim = twin.sim_mut();
         sim.begin_step();
-        variation::vary(sim, self.faction, (count, &self.decoys), &mut self.dice, audit);
-        true
+        variation::vary(sim, self.faction, (VALUES_A_KIND, &self.decoys), &mut self.dice, audit);
     }
 
     fn views_agree(&self) -> bool {
@@ -137,7 +104,7 @@ impl Twins {
 
     fn leak(&self, message: String, difference: &Difference<'_>) -> Box<Leak> {
         let (tick, (entity, field)) = (self.first().now().tick(), difference.entity_and_field());
-        Leak { tick, message, entity, field, values: difference.texts() }.into()
+        Leak::new(tick, message, (entity, field), difference.texts()).into()
     }
 
     fn compare(&mut self, probes: &[Packed], audit: &mut Audit) -> Result<(), Box<Leak>> {

@@ -1,5 +1,5 @@
-//! Changing what one faction cannot know, in any game. New values are other entities', or lie in the
-//! same band, so that they are ones which the game can have.
+//! The inert phase's changes to what one faction cannot know. New values are other entities', or lie in
+//! the same band, so that they are ones which the game can have.
 
 use super::Audit;
 use crate::ecs::{Entities, Faction, Key, KindInfo, Lens, Level, Slot};
@@ -13,7 +13,7 @@ const MOST_DECOYS: usize = 40;
 
 type Change = Box<dyn FnOnce(&mut Entities, &mut Audit)>;
 
-/// Makes hidden changes, which [`put_back`] or [`keep`] must follow. The match must have begun a step.
+/// Makes hidden changes, which [`put_back`] must follow. The match must have begun a step.
 ///
 /// Sight is a rule too. If it reads the changes and so moves one of the faction's levels, they are
 /// not hidden, and others are tried.
@@ -44,10 +44,6 @@ pub(super) fn put_back(sim: &mut Sim) {
     sim.undo_changes_after(sim.steps() - 1);
 }
 
-pub(super) fn keep(sim: &mut Sim) {
-    sim.drop_undo_log();
-}
-
 fn choose(
     sim: &Sim,
     faction: Faction,
@@ -57,7 +53,8 @@ fn choose(
     let (world, view, mut changes) = (&sim.world, sim.view(faction), Vec::<Change>::new());
     for kind in &world.schema.kinds {
         let roster = &world.rosters[kind.index];
-        let is_real = |&slot: &Slot| !decoys.0.contains(&(kind.index, roster.occupants[slot].key));
+        let is_real =
+            |&slot: &Slot| !decoys.living.contains(&(kind.index, roster.occupants[slot].key));
         let all = Vec::from_iter(roster.in_key_order().map(|(slot, ..)| slot).filter(is_real));
         let level = |slot| sim.knowledge.level(kind.index, slot, faction);
         // What is in sight is rare, and is where a filter has most to get wrong.
@@ -110,20 +107,30 @@ fn vary_value(
 }
 
 /// Entities with no components, which no faction sees and no sound rule minds.
-#[derive(Default)]
-pub(super) struct Decoys(Vec<(usize, Key)>);
+pub(super) struct Decoys {
+    living: Vec<(usize, Key)>,
+    /// The kinds that get none.
+    exempt: Vec<usize>,
+}
 
 impl Decoys {
+    pub fn except_of(exempt: Vec<usize>) -> Self {
+        Self { living: Vec::new(), exempt }
+    }
+
     pub fn come_and_go(&mut self, world: &mut Entities, dice: &mut Dice, audit: &mut Audit) {
         let is_fit =
             |kind: &&KindInfo| kind.floor == Level::UNKNOWN && kind.public_names.is_empty();
-        for kind in world.schema.clone().kinds.iter().filter(is_fit) {
-            let &mut (kind, key) = self.0.push_mut((kind.index, Key::spawned(dice.bits())));
+        let schema = world.schema.clone();
+        for kind in schema.kinds.iter().filter(is_fit).filter(|it| !self.exempt.contains(&it.index))
+        {
+            let &mut (kind, key) = self.living.push_mut((kind.index, Key::spawned(dice.bits())));
             world.admit(kind, key);
             audit.decoys += 1;
         }
-        while self.0.len() > dice.below(MOST_DECOYS as u64 * 2) as usize + MOST_DECOYS / 4 {
-            let (kind, key) = self.0.swap_remove(dice.below(self.0.len() as u64) as usize);
+        while self.living.len() > dice.below(MOST_DECOYS as u64 * 2) as usize + MOST_DECOYS / 4 {
+            let (kind, key) =
+                self.living.swap_remove(dice.below(self.living.len() as u64) as usize);
             world.dismiss(kind, key);
         }
     }

@@ -1,0 +1,102 @@
+//! Reading the lines in which a game and its mods declare their disclosures.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::AuditError;
+use super::names::{Field, Names};
+use crate::ecs::Carrier;
+use crate::script::{Scripts, decode};
+
+const MOST_FILE_BYTES: usize = 64 << 20;
+const SCRIPT_SORTS: [&str; 4] = ["event", "decision", "on-action", "effect"];
+
+#[derive(Default)]
+pub(super) struct Declarations {
+    /// For each carrier, the hidden fields and the shown ones of each of its lines.
+    lines: BTreeMap<Carrier, Vec<[Vec<Field>; 2]>>,
+    /// Every field that some line has on its left.
+    disclosed: BTreeSet<Field>,
+}
+
+impl Declarations {
+    /// Reads the builder's texts, and then the files among the scripts.
+    pub fn read(
+        texts: &[String],
+        scripts: Option<&Scripts>,
+        names: &Names,
+    ) -> Result<Self, AuditError> {
+        let mut all = Self::default();
+        for text in texts {
+            all.add_text(text, None, false, names)?;
+        }
+        for (file, is_overlaid) in scripts.into_iter().flat_map(Scripts::disclosure_files) {
+            let bytes = file.read(MOST_FILE_BYTES).map_err(|error| AuditError::Declaration {
+                place: file.name().into(),
+                problem: error.to_string(),
+            })?;
+            all.add_text(&decode(&bytes), Some(file.name()), is_overlaid, names)?;
+        }
+        Ok(all)
+    }
+
+    fn add_text(
+        &mut self,
+        text: &str,
+        file: Option<&str>,
+        is_overlaid: bool,
+        names: &Names,
+    ) -> Result<(), AuditError> {
+        let lines = (1..).zip(text.lines().map(str::trim));
+        for (number, line) in lines.filter(|(_, it)| !it.is_empty() && !it.starts_with('#')) {
+            self.add_line(line, is_overlaid, names).map_err(|problem| {
+                let place = match file {
+                    Some(file) => format!("{file}:{number}"),
+                    None => format!("the disclosure `{}`", line.escape_debug()),
+                };
+                AuditError::Declaration { place, problem: problem.replace(char::is_control, " ") }
+            })?;
+        }
+        Ok(())
+    }
+
+    fn add_line(&mut self, line: &str, is_overlaid: bool, names: &Names) -> Result<(), String> {
+        let parts = line
+            .split_once("->")
+            .and_then(|(hidden, rest)| Some((hidden, rest.rsplit_once("->")?)));
+        let (hidden, (carrier, shown)) =
+            parts.ok_or("a line has the form `HIDDEN FIELDS -> CARRIER -> SHOWN FIELDS`")?;
+        let fields = |list: &str| {
+            list.split(',').map(|it| names.find_field(it.trim())).collect::<Result<Vec<_>, _>>()
+        };
+        let (hidden, shown) = (fields(hidden)?, fields(shown)?);
+        let is_script =
+            carrier.split_whitespace().next().is_some_and(|it| SCRIPT_SORTS.contains(&it));
+        let carrier = match names.find_carrier(carrier.trim()) {
+            // A mod may take a script away without editing the lines of the layer below it.
+            Err(_) if is_overlaid && is_script => return Ok(()),
+            found => found?,
+        };
+        self.disclosed.extend(&hidden);
+        self.lines.entry(carrier).or_default().push([hidden, shown]);
+        Ok(())
+    }
+
+    pub fn allow(&self, hidden: Field, carrier: &Carrier, shown: Field) -> bool {
+        let mut lines = self.lines.get(carrier).into_iter().flatten();
+        lines.any(|[from, to]| from.contains(&hidden) && to.contains(&shown))
+    }
+
+    /// Whether some line lets a field be known. Whatever is written to such a field is disclosed too.
+    pub fn disclose(&self, field: Field) -> bool {
+        self.disclosed.contains(&field)
+    }
+
+    /// The kinds of which some line discloses what entities exist.
+    pub fn counted_kinds(&self) -> Vec<usize> {
+        let kind = |field: &Field| match *field {
+            Field::Existence(kind) => Some(kind),
+            _ => None,
+        };
+        self.disclosed.iter().filter_map(kind).collect()
+    }
+}

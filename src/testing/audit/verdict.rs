@@ -1,0 +1,87 @@
+//! One trial from start to end: running it, and deciding which of its flows are undeclared.
+
+use std::collections::BTreeSet;
+
+use super::changes::Change;
+use super::declarations::Declarations;
+use super::findings::{Findings, Reach};
+use super::flows::{self, Evidence, Flow};
+use super::names::Field;
+use super::trial::{Outcome, Trial};
+use crate::ecs::{Override, Timer};
+
+/// What a trial found, apart from what it added to the findings.
+pub(super) struct Verdict {
+    /// How many declared routes to the view it took.
+    pub disclosures: u64,
+    /// The timers that only the trial (`true`) or only its control set.
+    pub timers: Vec<(Timer, bool)>,
+}
+
+/// Tries changes to one hidden field. Empty if they could not be compared.
+pub(super) fn judge(
+    trial: &mut Trial<'_>,
+    control: &Outcome,
+    (hidden, mut changes): (Field, Vec<Change>),
+    (declared, findings): (&Declarations, &mut Findings),
+) -> Option<Verdict> {
+    let outcome = trial.run(&mut changes, Vec::new())?;
+    // A check reads only its issuer's view, and the issuer was free not to give the command. So a
+    // refusal is no leak, and the trial is compared with a tick that lacks the refused commands.
+    let fewer =
+        (outcome.applied.len() < control.applied.len()).then(|| trial.control(&outcome.applied));
+    let control = fewer.as_ref().unwrap_or(control);
+    if control.applied.len() != outcome.applied.len() {
+        return None;
+    }
+    let flows = flows::find(trial.sim, trial.faction, &changes, [control, &outcome]);
+    let reach = |flow: &Flow| match flow.is_shown {
+        true => Reach::View,
+        false if declared.disclose(flow.field) => Reach::DisclosedField,
+        false => Reach::HiddenField,
+    };
+    let (mut judged, mut disclosures) = (BTreeSet::new(), 0);
+    for flow in flows.iter().filter(|it| it.is_shown || it.field != hidden) {
+        let route = (hidden, flow.carrier.clone(), flow.field);
+        if findings.has(&route, reach(flow)) || !judged.insert((route.clone(), reach(flow))) {
+            continue;
+        } else if declared.allow(hidden, &flow.carrier, flow.field) {
+            disclosures += u64::from(flow.is_shown);
+            continue;
+        }
+        // The carrier may only have read what an earlier one wrote, which is judged by itself.
+        let earlier = &flows[..flows.partition_point(|it| it.order < flow.order)];
+        if earlier.iter().any(|it| declared.allow(it.field, &flow.carrier, flow.field)) {
+            continue;
+        }
+        let known = earlier.iter().filter(|it| reach(it) < Reach::HiddenField);
+        let overrides = Vec::from_iter(known.filter_map(|it| undoing(it, &outcome)));
+        if !overrides.is_empty() {
+            let again = trial.run(&mut changes, overrides)?;
+            let flows = flows::find(trial.sim, trial.faction, &changes, [control, &again]);
+            let is_same = |it: &Flow| {
+                (&it.carrier, it.field) == (&flow.carrier, flow.field) && reach(it) <= reach(flow)
+            };
+            if !flows.iter().any(is_same) {
+                continue;
+            }
+        }
+        findings.add(trial.sim, route, reach(flow), flow);
+    }
+    let timers = flows.into_iter().filter_map(|flow| match flow.evidence {
+        Evidence::Timer(timer, in_trial) => Some((timer, in_trial)),
+        _ => None,
+    });
+    Some(Verdict { disclosures, timers: timers.collect() })
+}
+
+/// Gives a field the control's value as soon as a flow has made it differ.
+fn undoing(flow: &Flow, trial: &Outcome) -> Option<Override> {
+    let (Field::Value(component, place), Some((_, key)), Evidence::Cells([value, _])) =
+        (flow.field, flow.entity, &flow.evidence)
+    else {
+        return None;
+    };
+    let after = flow.trial_run.map(|it| trial.runs[it].id.clone());
+    Some(Override { after, cell: (component, key), place, value: value.clone() })
+}
