@@ -73,7 +73,7 @@ pub use num::{
 };
 pub use sim::{
     ContentCheck, Game, GameError, GameSource, MapRequest, Plugin, Record, Recorder, Replay,
-    RollbackError, Ruleset, Save, SaveError, Sim, SimBuilder, StaleCache, StateFolder,
+    RollbackError, Ruleset, Save, SaveError, Sim, SimBuilder, Snapshot, StaleCache, StateFolder,
     SyntheticSize, Watcher,
 };
 pub use systems::{
@@ -105,4 +105,5 @@ pub mod __derive {
 #[doc = include_str!("../docs/modifiers.md")]
 #[doc = include_str!("../docs/presentation.md")]
 #[doc = include_str!("../docs/steam.md")]
+#[doc = include_str!("../docs/hosting.md")]
 struct Manual;

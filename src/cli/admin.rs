@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 
 use super::arguments::speed;
 use super::control::{Card, Reply};
-use super::terminal::{print, print_escaped};
-use crate::net::{ComponentTraffic, Member, MemberId, Server};
-use crate::sim::{GameError, Ruleset};
+use super::keys::new_server_password;
+use super::terminal::{print_escaped, print_json};
+use crate::net::{ComponentTraffic, Member, MemberId, Password, Server};
+use crate::sim::{GameError, Ruleset, SaveError, Task};
 
 /// Operate a server that this user runs on this machine
 #[derive(Args)]
@@ -47,18 +48,50 @@ pub(super) enum Order {
     Save { file: Option<PathBuf> },
     /// Send a member or an applicant away, by its number or its role, such as FRA
     Kick { who: String },
-    /// Send a seat's player away and forget its password
+    /// Send a seat's player away and forget its owner
     Reset { tag: String },
     /// Consent to an applicant, by its number or its role; or to the next claim of a seat
     Admit { who: String },
     /// Say something to everyone
     Say { text: String },
+    /// Set the server's password, from FOGLINE_SERVER_PASSWORD or a prompt
+    Password {
+        /// Let anyone in without one
+        #[arg(long)]
+        remove: bool,
+        #[arg(skip)]
+        password: Password,
+    },
+    /// Host the match in a process that cannot be sure that no other does
+    Takeover,
+}
+
+/// What an order comes to.
+pub(super) enum Answer {
+    Now(Value),
+    Later(Task<Reply>),
+}
+
+pub(super) fn done(what: impl Into<String>) -> Value {
+    json!({ "done": what.into() })
+}
+
+fn when_saved(
+    what: String,
+    save: impl FnOnce() -> Result<(), SaveError> + Send + 'static,
+) -> Answer {
+    Answer::Later(Task::start(false, || save().map(|()| done(what)).map_err(|it| it.to_string())))
 }
 
 impl Admin {
     pub fn execute(mut self) -> Result<(), GameError> {
         if let Order::Save { file: Some(file) } = &mut self.order {
             *file = std::path::absolute(&*file)?;
+        }
+        if let Order::Password { remove: false, password } = &mut self.order {
+            *password = Some(new_server_password()?)
+                .filter(|it| *it != Password::default())
+                .ok_or("the password is empty; to have none, use --remove")?;
         }
         let mut cards = Card::all()?;
         cards.retain(|card| self.server.is_none_or(|port| port == card.port));
@@ -78,7 +111,7 @@ impl Admin {
             }
         };
         match reply["done"].as_str() {
-            _ if self.json => print(reply)?,
+            _ if self.json => print_json(&reply)?,
             Some(done) => print_escaped(done)?,
             None if reply["traffic"].is_array() => {
                 traffic_lines(&reply).try_for_each(|line| print_escaped(&line))?
@@ -162,8 +195,13 @@ fn status(server: &Server, now: Duration) -> Value {
         }
         entry
     });
-    let states =
-        [(!clock.has_started, "waiting"), (clock.is_paused, "paused"), (clock.is_slowed, "slowed")];
+    let states = [
+        (server.replaced_by().is_some(), "replaced"),
+        (server.is_in_doubt(), "in doubt"),
+        (!clock.has_started, "waiting"),
+        (clock.is_paused, "paused"),
+        (clock.is_slowed, "slowed"),
+    ];
     json!({
         "date": time.date().to_string(),
         "tick": time.tick().0,
@@ -191,18 +229,20 @@ fn find<'m>(
 }
 
 impl Order {
-    pub fn carry_out(self, server: &mut Server, now: Duration) -> Reply {
+    pub fn carry_out(self, server: &mut Server, now: Duration) -> Result<Answer, String> {
         let ruleset = server.sim().ruleset().clone();
         let seat = |tag: &str| {
             ruleset.faction(tag).ok_or(format!("{tag:?} is no nation, and nobody who waits"))
         };
-        let done = match self {
-            Self::Status => return Ok(status(server, now)),
+        let what = match self {
+            Self::Status => return Ok(Answer::Now(status(server, now))),
+            _ if let Some(host) = server.replaced_by() => {
+                return Err(format!("the match has moved to {host}"));
+            }
             Self::Traffic => {
                 let row = |it: ComponentTraffic| json!({ "kind": it.kind, "component": it.component, "bytes": it.bytes });
-                return Ok(
-                    json!({ "traffic": Value::from_iter(server.traffic().into_iter().map(row)) }),
-                );
+                let rows = Value::from_iter(server.traffic().into_iter().map(row));
+                return Ok(Answer::Now(json!({ "traffic": rows })));
             }
             Self::Start => {
                 server.start();
@@ -217,17 +257,16 @@ impl Order {
                 if server.clock().is_paused { "paused" } else { "resumed" }.into()
             }
             Self::Save { file: Some(file) } => {
-                server
-                    .sim()
-                    .save()
-                    .and_then(|save| save.write(&file))
-                    .map_err(|it| it.to_string())?;
-                format!("saved to {}", file.display())
+                let (what, snapshot) =
+                    (format!("saved to {}", file.display()), server.sim().snapshot());
+                return Ok(when_saved(what, || snapshot.into_save()?.write(file)));
             }
-            Self::Save { file: None } => match server.autosave().map_err(|it| it.to_string())? {
-                true => "saved in the state folder".into(),
-                false => return Err("the server has no state folder, so name a file".into()),
-            },
+            Self::Save { file: None } => {
+                let saving = server
+                    .start_autosave()
+                    .ok_or("the server has no state folder, so name a file")?;
+                return Ok(when_saved("saved in the state folder".into(), || saving.wait()?));
+            }
             Self::Kick { who } => {
                 let lobby = server.lobby();
                 let id = find(
@@ -244,7 +283,7 @@ impl Order {
             }
             Self::Reset { tag } => {
                 server.reset_seat(ruleset.faction(&tag).ok_or(format!("{tag:?} is no nation"))?);
-                format!("the next claim of {tag} sets its password")
+                format!("the next claim of {tag} owns it")
             }
             Self::Admit { who } => {
                 match find(&who, server.applicants().map(|it| it.0), &ruleset)? {
@@ -264,7 +303,13 @@ impl Order {
                 server.say(&text);
                 "said".into()
             }
+            Self::Password { remove, password } => {
+                server.set_password(password);
+                if remove { "the server has no password" } else { "the password is set" }.into()
+            }
+            Self::Takeover if server.stay_host() => "the match goes on here".into(),
+            Self::Takeover => return Err("this server is the host already".into()),
         };
-        Ok(json!({ "done": done }))
+        Ok(Answer::Now(done(what)))
     }
 }

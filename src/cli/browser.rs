@@ -11,9 +11,10 @@ use super::join::Join;
 use super::play::Play;
 use super::replay::Replay;
 use super::screen::{Screen, Terminal};
-use super::terminal::{Interruption, Pacer, Reporter};
+use super::signals::Interruption;
+use super::terminal::{Pacer, Reporter};
 use crate::net::{Client, ClientError, ClientEvent, Password, Server};
-use crate::sim::{Game, GameError, Ruleset};
+use crate::sim::{Game, GameError, Ruleset, Task};
 use crate::viewer::{Rerun, Seat, Shelf, Stored, Viewer, Wish};
 
 const TIME_BETWEEN_SAVES: Duration = Duration::from_secs(60);
@@ -30,6 +31,7 @@ pub(super) struct Browser {
     keepsakes: Option<[PathBuf; 2]>,
     /// When the match is next saved. Until its clock has run, it is not worth keeping.
     next_save: Option<Duration>,
+    saving: Option<Task<()>>,
     interruption: Option<Interruption>,
 }
 
@@ -110,14 +112,19 @@ impl Browser {
     fn keep(&mut self, server: &Server, now: Duration) {
         let due = self.next_save.get_or_insert(now + TIME_BETWEEN_SAVES);
         let Some([path, _]) = self.keepsakes.as_ref().filter(|_| now >= *due) else { return };
-        *due = now + TIME_BETWEEN_SAVES;
-        if let Err(error) = server.sim().save().and_then(|save| save.write(path)) {
-            tracing::warn!("{error}");
+        if self.saving.as_ref().is_none_or(Task::is_finished) && server.replaced_by().is_none() {
+            *due = now + TIME_BETWEEN_SAVES;
+            let (snapshot, path) = (server.sim().snapshot(), path.clone());
+            self.saving = Some(Task::start(false, || {
+                if let Err(error) = snapshot.into_save().and_then(|save| save.write(path)) {
+                    tracing::warn!("{error}");
+                }
+            }));
         }
     }
 
     fn viewer_for(&mut self, ruleset: &Ruleset) -> Result<&mut Viewer, GameError> {
-        self.interruption.get_or_insert_with(Interruption::catch_with_hangup);
+        self.interruption.get_or_insert_with(Interruption::catch);
         let viewer = self
             .viewer
             .take()
@@ -186,6 +193,10 @@ impl Screen for Browser {
             (Some(seat), Some(viewer)) => seat.poll(viewer, table, now),
             _ => Terminal.poll(table, now),
         }
+    }
+
+    fn finish_saving(&mut self) {
+        self.saving.take().into_iter().for_each(|it| _ = it.wait());
     }
 
     fn idle(&mut self) {

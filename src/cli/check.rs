@@ -9,7 +9,8 @@ use serde_json::json;
 use super::arguments::Content;
 use super::reports::counted;
 use super::terminal::print;
-use crate::script::{Diagnostic, Document, Files, Report, Scripts, Severity, write_escaped};
+use crate::ecs::{Escaped, needs_escape};
+use crate::script::{Diagnostic, Document, Files, Report, Scripts, Severity};
 use crate::sim::{ContentCheck, Game, GameError};
 
 /// How many characters of a source line are shown on each side of a problem.
@@ -79,7 +80,7 @@ fn with_sources(problems: &[Diagnostic], files: Option<&Files>) -> String {
         let Some(line) = line else { continue };
         let before = problem.column as usize - 1;
         let near = line.chars().skip(before.saturating_sub(CONTEXT)).take(2 * CONTEXT);
-        let near: String = near.map(|it| if it.is_control() { ' ' } else { it }).collect();
+        let near: String = near.map(|it| if needs_escape(it) { ' ' } else { it }).collect();
         let indent = near.chars().take_while(|&it| it == ' ').count().min(before);
         let mark = before.min(CONTEXT).saturating_sub(indent);
         _ = writeln!(
@@ -101,7 +102,7 @@ fn commonest<K: AsRef<str>>(counts: &BTreeMap<K, usize>) -> String {
     let mut text = counts.len().to_string();
     for (place, (key, count)) in ranked.into_iter().take(NAMED).enumerate() {
         text += if place == 0 { ", such as " } else { ", " };
-        _ = write_escaped(&mut text, key.as_ref()).and(write!(text, " ({count})"));
+        _ = write!(text, "{} ({count})", Escaped(key.as_ref()));
     }
     text
 }

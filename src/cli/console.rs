@@ -1,5 +1,6 @@
 //! The lobby in a terminal: typed lines in, its events out.
 
+use std::io::{BufRead, Read};
 use std::sync::mpsc::{Receiver, sync_channel};
 
 use serde_json::{Value, json};
@@ -10,6 +11,21 @@ use super::terminal::Reporter;
 use crate::net::{Client, ClientEvent, ClientStatus, Member, Password, Role};
 
 const HELP: &str = "type to chat, or /who, /seat TAG, /ready, /unready, /pause or /resume";
+
+/// The rest of a longer line is passed over. It is far more than chat allows.
+const LINE_LIMIT: u64 = 16 << 10;
+
+/// Bytes that are not UTF-8 become replacement characters.
+fn lines_of(mut input: impl BufRead) -> impl Iterator<Item = String> {
+    std::iter::from_fn(move || {
+        let mut line = Vec::new();
+        input.by_ref().take(LINE_LIMIT).read_until(b'\n', &mut line).ok().filter(|&it| it > 0)?;
+        if !line.ends_with(b"\n") {
+            input.skip_until(b'\n').ok()?;
+        }
+        Some(String::from_utf8_lossy(&line).into_owned())
+    })
+}
 
 pub(super) struct Console {
     lines: Receiver<String>,
@@ -22,7 +38,7 @@ impl Console {
     pub fn open(password: Password, reporter: Reporter) -> Self {
         let (sender, lines) = sync_channel(0);
         std::thread::spawn(move || {
-            std::io::stdin().lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
+            lines_of(std::io::stdin().lock()).try_for_each(|it| sender.send(it))
         });
         tracing::info!("{HELP}");
         Self { lines, password, reporter }
@@ -101,4 +117,11 @@ impl Console {
             _ => {}
         }
     }
+}
+
+#[test]
+fn a_line_that_is_broken_or_endless_does_not_cost_the_next() {
+    let typed = [&b"caf\xe9\n"[..], &[b'x'; 99_999], b"\n/ready"].concat();
+    let lines = Vec::from_iter(lines_of(&typed[..]));
+    assert_eq!(lines, ["caf\u{fffd}\n".into(), "x".repeat(16 << 10), "/ready".into()]);
 }

@@ -8,7 +8,7 @@ use super::arguments::{Content, speed};
 use super::join::play_to_end;
 use super::screen::Terminal;
 use super::serve::listen;
-use super::terminal::{Pacer, day_bar, print};
+use super::terminal::{BackgroundBar, Pacer, day_bar, print};
 use crate::net::{Client, Server, ServerKey, ServerOptions, UdpLink};
 use crate::num::{Seed, Tick};
 use crate::sim::{Game, GameError, Sim};
@@ -63,17 +63,17 @@ impl Demo {
                 .iter_mut()
                 .map(|client| scope.spawn(|| play_to_end(client, &mut Terminal, |_, _, _| ())))
                 .collect();
-            let (bar, mut pacer) = (day_bar(days), Pacer::new());
+            let (bar, mut pacer) = (BackgroundBar::new(day_bar(days)), Pacer::new());
             while !server.is_finished() {
                 server.update(pacer.next());
-                bar.set_message(server.sim().now().date().to_string());
-                bar.set_position(server.sim().now().days_since(Tick(0)).into());
+                let now = server.sim().now();
+                bar.set(now.days_since(Tick(0)).into(), now.date());
                 // A client that fails must not leave the others waiting for it.
                 if threads.iter().any(|thread| thread.is_finished()) {
                     server.finish();
                 }
             }
-            bar.finish_and_clear();
+            bar.join();
             threads.into_iter().try_for_each(|it| {
                 it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             })

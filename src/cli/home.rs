@@ -1,9 +1,9 @@
-//! What a client keeps on disk: caches of its views, and dumps of its repairs.
+//! What is kept in the user's home: caches of views, dumps of repairs, and matches that have no other save.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::sim::write_atomically;
+use crate::sim::{GameError, Sim, write_atomically};
 
 /// In each folder, older files than these are removed.
 const FILES_KEPT: usize = 32;
@@ -14,7 +14,27 @@ pub(super) fn home() -> Option<PathBuf> {
     given.or_else(|| Some(std::env::home_dir()?.join(".fogline")))
 }
 
+/// Saves a match of which this process may have the only copy.
+pub(super) fn rescue(sim: &Sim) -> Result<(), GameError> {
+    let home = home().ok_or("the match is not saved: there is no home folder; set FOGLINE_HOME")?;
+    let save = sim.save()?;
+    let name = format!("{:.16}-{}.fog", save.hash().to_string(), sim.now().tick().0);
+    let path = write_in(&home.join("rescued"), &name, &save.to_bytes()?)
+        .map_err(|error| format!("the match is not saved: {error}"))?;
+    tracing::warn!("to go on with the match, run: fogline serve --load {path:?}");
+    Ok(())
+}
+
+fn write_in(folder: &Path, name: &str, bytes: &[u8]) -> Result<PathBuf, String> {
+    let path = folder.join(name);
+    let written = fs::create_dir_all(folder)
+        .and_then(|()| write_atomically(&path, bytes))
+        .and_then(|()| tidy(folder));
+    written.map_err(|error| format!("cannot write {}: {error}", path.display())).map(|()| path)
+}
+
 /// One seat's files.
+#[derive(Clone)]
 pub(super) struct SeatFiles {
     home: PathBuf,
     name: String,
@@ -50,24 +70,9 @@ impl SeatFiles {
         }
     }
 
-    /// A replica may have the only copy of a match whose host has gone.
-    pub fn write_rescue(&self, tick: u32, save: &[u8]) {
-        if let Some(path) = self.write("rescued", &format!("{}-{tick}.fog", self.name), save) {
-            tracing::warn!("to go on with the match, run: fogline serve --load {path:?}");
-        }
-    }
-
     /// A match goes on without these files, so a failure is only logged.
     fn write(&self, folder: &str, name: &str, bytes: &[u8]) -> Option<PathBuf> {
-        let folder = self.home.join(folder);
-        let path = folder.join(name);
-        let written = fs::create_dir_all(&folder)
-            .and_then(|()| write_atomically(&path, bytes))
-            .and_then(|()| tidy(&folder));
-        written
-            .map_err(|error| tracing::warn!("cannot write {}: {error}", path.display()))
-            .ok()
-            .map(|()| path)
+        write_in(&self.home.join(folder), name, bytes).inspect_err(|it| tracing::warn!("{it}")).ok()
     }
 }
 

@@ -10,22 +10,22 @@ use serde_json::json;
 
 use super::arguments::{Overrides, Viewing, address, invitation};
 use super::console::Console;
-use super::heir::Heir;
-use super::home::SeatFiles;
-use super::keys::{Pin, quiet_seat_password, seat_password, server_password};
+use super::home::{SeatFiles, rescue};
+use super::keys::{Pin, server_password};
 use super::narrator::Narrator;
 use super::outputs::{cannot_write, check_writable};
 use super::play::Persona;
 use super::screen::{Screen, Terminal};
-use super::terminal::{FAREWELL_TIME, Interruption, Pacer, Reporter, join_bar};
+use super::signals::Interruption;
+use super::takeover::Takeover;
+use super::terminal::{BackgroundBar, FAREWELL_TIME, Pacer, Reporter, join_bar};
 use crate::net::{Client, ClientError, ClientEvent, ClientStatus, DisconnectReason};
 use crate::net::{JoinRefusal, Password, PublicKey, Role, UdpLink};
-use crate::sim::{Game, GameError, GameSource, Ruleset, write_atomically};
+use crate::sim::{Game, GameError, GameSource, Ruleset, Task, write_atomically};
 
 const CACHE_INTERVAL: Duration = Duration::from_secs(10);
-const BAR_INTERVAL: Duration = Duration::from_millis(100);
 
-/// Take part in a match until it ends. A seat's password comes from FOGLINE_PASSWORD or a prompt
+/// Take part in a match until it ends. A seat belongs to this installation's key, and to any FOGLINE_PASSWORD
 #[derive(Args)]
 #[command(group(ArgGroup::new("role")))]
 #[command(group(
@@ -56,7 +56,7 @@ pub(super) struct Join {
     persona: Persona,
     #[command(flatten)]
     viewing: Viewing,
-    /// If the seat needs the operator's consent, wait for it
+    /// If the seat needs the operator's consent, wait for it, as --view always does
     #[arg(long)]
     ask: bool,
     /// Show the lobby and the chat, and read lines from stdin
@@ -152,7 +152,7 @@ impl Join {
     ) -> Result<Self, String> {
         let server = invitation(address.trim()).map_err(|it| format!("{address:?}: {it}"))?;
         let super::arguments::Content { scenario, overrides } = source.into();
-        let mut join: Self = super::arguments::parsed(["join", "0", "--view", "--ask"]);
+        let mut join: Self = super::arguments::parsed(["join", "0", "--view"]);
         join.persona.name = name;
         Ok(Self { server, scenario, overrides, json: reporter.is_json, ..join })
     }
@@ -187,15 +187,11 @@ impl Join {
         let link =
             UdpLink::connect(address, key).map_err(|it| format!("cannot reach {address}: {it}"))?;
         let own = SocketAddr::new(link.local_address().ip(), 0);
-        let heir =
-            (!self.no_host).then(|| Heir::new(self.listen, own, self.state.as_deref(), reporter));
-        let mut heir = heir.transpose()?;
+        let state = (self.state.as_deref(), &source);
+        let takeover = (!self.no_host).then(|| Takeover::new(self.listen, own, state, reporter));
+        let mut takeover = takeover.transpose()?;
         let console = self.console || self.lobby && !self.viewing.view;
-        let password = if self.faction.is_some() || self.lobby && console {
-            seat_password()?
-        } else {
-            quiet_seat_password()?
-        };
+        let password = self.persona.password()?;
         screen.begin(&ruleset, &password)?;
         let who = role.describe(&ruleset);
         let files = SeatFiles::new(address, &who);
@@ -204,63 +200,71 @@ impl Join {
             .with_patience(Duration::from_secs(self.patience.into()))
             .replicating(move || game.builder().source(&source));
         client = self.run_ahead.into_iter().fold(client, Client::running_ahead);
-        client = if self.ask { client.waiting_for_consent() } else { client };
+        client = if self.ask || self.viewing.view { client.waiting_for_consent() } else { client };
         // A cache is of one role at one address.
         let cache_files = files.as_ref().filter(|_| !self.no_cache);
         client = cache_files
             .and_then(SeatFiles::read_cache)
             .iter()
             .fold(client, |it, cache| it.with_cache(cache));
-        let keep_cache = |client: &Client| {
-            if let (Some(files), Some(cache)) =
-                (cache_files.filter(|_| client.role() == role), client.cache())
-            {
-                files.write_cache(&cache);
-            }
+        let start_caching = |client: &Client| {
+            let (files, cache) =
+                (cache_files.filter(|_| client.role() == role)?.clone(), client.cache()?);
+            Some(Task::start(false, move || files.write_cache(&cache)))
         };
 
         let console = console.then(|| Console::open(password, reporter));
-        let mut narrator = Narrator { reporter, files: files.as_ref(), has_joined: false };
-        let (bar, interruption) = (join_bar(), Interruption::catch());
-        let (mut next_cache, mut next_bar, mut is_pinned) = (Duration::ZERO, Duration::ZERO, false);
+        let mut narrator =
+            Narrator { reporter, files: files.as_ref(), has_joined: false, is_away: false };
+        let (mut bar, interruption) = (BackgroundBar::new(join_bar()), Interruption::catch());
+        let (mut caching, mut next_cache, mut is_pinned) = (None, Duration::ZERO, false);
         let mut last = Duration::ZERO;
         let ended = play_to_end(&mut client, screen, |client, events, now| {
             last = now;
             if interruption.has_come() {
                 client.leave();
             }
+            // The key of a host that the match has moved to is pinned under its own address.
+            is_pinned |= events.iter().any(|it| matches!(it, ClientEvent::Migrated(_)));
             if !is_pinned
                 && let Some(key) = client.id().and(client.invitation()).and_then(|it| it.key)
             {
                 pin.write(key);
                 is_pinned = true;
             }
-            if client.status() == ClientStatus::Joining && !bar.is_finished() && now >= next_bar {
-                next_bar = now + BAR_INTERVAL;
-                bar.set_position((client.progress() * 100.0) as u64);
+            if client.status() == ClientStatus::Joining {
+                bar.set((client.progress() * 100.0) as u64, "");
             } else if client.status() == ClientStatus::Playing && now >= next_cache {
                 next_cache = now + CACHE_INTERVAL;
-                bar.finish_and_clear();
-                keep_cache(client);
+                bar.finish();
+                caching = caching
+                    .take()
+                    .filter(|it: &Task<()>| !it.is_finished())
+                    .or_else(|| start_caching(client));
             }
             events.iter().for_each(|event| narrator.tell(event, client));
             console.iter().for_each(|console| console.attend(client, events));
-            heir.iter_mut().for_each(|heir| heir.attend(client, now));
+            takeover.iter_mut().for_each(|it| it.attend(client, events, now));
         });
-        bar.finish_and_clear();
-        keep_cache(&client);
+        bar.finish();
         let closed =
             client.server_mut().map_or(Ok(()), |server| server.close(last + FAREWELL_TIME));
         let sim = client.server().map(|server| server.sim()).or(client.sim());
         let kept = client.server().and_then(|_| screen.keepsakes()).map(|[save, _]| save);
-        if let (Some(path), Some(sim)) = (self.save.as_ref().or(kept.as_ref()), sim) {
-            sim.save()?.write(path)?;
+        // Whoever hosts, or has lost its host, may have the only copy.
+        let is_only_copy = match client.server() {
+            Some(_) => ended.is_err() && (self.state.is_none() || closed.is_err()),
+            None => narrator.is_away,
+        };
+        let is_latest = client.server().is_none_or(|it| it.replaced_by().is_none());
+        match (self.save.as_ref().or(kept.as_ref()), sim.filter(|_| is_latest)) {
+            (Some(path), Some(sim)) => sim.save()?.write(path)?,
+            (None, Some(sim)) if is_only_copy => rescue(sim)?,
+            _ => {}
         }
+        caching.into_iter().for_each(|it| _ = it.wait());
+        start_caching(&client).into_iter().for_each(|it| _ = it.wait());
         closed?;
-        let is_lost = ended == Err(DisconnectReason::NoAnswer.into()) && self.save.is_none();
-        if let Some((files, sim)) = files.as_ref().zip(sim).filter(|_| is_lost) {
-            files.write_rescue(sim.now().tick().0, &sim.save()?.to_bytes()?);
-        }
         if interruption.has_come() && ended.is_err() {
             return Err("interrupted; the seat is given up".into());
         } else if screen.is_left() {
@@ -295,8 +299,11 @@ fn advice(error: &ClientError, pin: &Pin) -> String {
         ClientError::Disconnected(DisconnectReason::KeyChanged { .. }) => {
             format!(". {}", pin.advice())
         }
-        ClientError::Refused(JoinRefusal::Started | JoinRefusal::Barred) => {
+        ClientError::Refused(JoinRefusal::Started | JoinRefusal::Barred | JoinRefusal::Owned) => {
             "; wait for it with --ask".into()
+        }
+        ClientError::Refused(JoinRefusal::WrongPassword) => {
+            "; give it with --password or FOGLINE_PASSWORD".into()
         }
         ClientError::Refused(JoinRefusal::WrongServerPassword) => {
             "; set FOGLINE_SERVER_PASSWORD".into()

@@ -1,58 +1,35 @@
-//! A server's key, the keys that a client has pinned, and passwords.
+//! A server's key, a player's, the keys that a client has pinned, and passwords.
 
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::home::home;
-use crate::net::{Password, PublicKey, ServerKey};
-use crate::script::decode;
+use crate::net::{Password, PlayerKey, PublicKey, ServerKey, key_file};
 use crate::sim::{GameError, write_atomically};
 
-/// Starts a secret key's file, so that nobody takes it for the public one.
-const SECRET: &str = "SECRET";
-
-fn read_key(path: &Path) -> io::Result<Option<PublicKey>> {
-    let text = match path.metadata() {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            return Ok(None);
+/// The secret in a file of this folder, which is made if need be. It is empty if it cannot be.
+fn kept_secret(folder: Option<PathBuf>, name: &str) -> io::Result<Option<[u8; 32]>> {
+    let Some(path) = folder.map(|it| it.join(name)) else { return Ok(None) };
+    match key_file::load_or_create(&path) {
+        Err(error) if !path.exists() => {
+            tracing::warn!("the next run will have another key: {error}");
+            Ok(None)
         }
-        Ok(found) if found.len() > 1024 => String::new(),
-        _ => decode(&fs::read(path)?).into(),
-    };
-    let key = text
-        .trim()
-        .trim_start_matches(SECRET)
-        .trim()
-        .parse()
-        .map_err(|_| io::Error::other("it does not hold 64 hexadecimal digits"));
-    key.map(Some)
+        secret => secret.map(Some),
+    }
 }
 
 /// The key in this state folder, or else in the user's home. The first server makes it.
-pub(super) fn server_key(state: Option<&Path>) -> Result<ServerKey, GameError> {
-    let fresh = ServerKey::generate()?;
-    let Some(folder) = state.map(Path::to_owned).or_else(home) else { return Ok(fresh) };
-    let path = folder.join("server.key");
-    // Its digits are written as a public key's are.
-    let read =
-        || read_key(&path).map_err(|error| format!("cannot read {}: {error}", path.display()));
-    if read()?.is_none() {
-        let written = fs::create_dir_all(&folder).and_then(|()| {
-            let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-            writeln!(file, "{SECRET} {}", PublicKey::from_bytes(fresh.to_bytes()))?;
-            file.as_file().sync_all()?;
-            Ok(file.persist_noclobber(&path)?)
-        });
-        if let Some(error) = written.err().filter(|it| it.kind() != ErrorKind::AlreadyExists) {
-            tracing::warn!(
-                "cannot write {}, so the next run will have another key: {error}",
-                path.display()
-            );
-        }
-    }
-    Ok(read()?.map_or(fresh, |secret| ServerKey::from_bytes(secret.to_bytes())))
+pub(super) fn server_key(state: Option<&Path>) -> io::Result<ServerKey> {
+    let kept = kept_secret(state.map(Path::to_owned).or_else(home), "server.key")?;
+    kept.map_or_else(ServerKey::generate, |secret| Ok(ServerKey::from_bytes(secret)))
+}
+
+/// The key in the user's home. The first client makes it.
+pub(super) fn player_key() -> io::Result<Option<PlayerKey>> {
+    Ok(kept_secret(home(), "player.key")?.map(PlayerKey::from_bytes))
 }
 
 /// The file that holds the key which a server proved at first.
@@ -67,8 +44,8 @@ impl Pin {
 
     pub fn read(&self) -> Result<Option<PublicKey>, String> {
         let Some(path) = &self.0 else { return Ok(None) };
-        read_key(path)
-            .map_err(|error| format!("cannot read {}: {error}; remove it", path.display()))
+        let pinned = key_file::read(path).map_err(|error| format!("{error}; remove it"))?;
+        Ok(pinned.map(PublicKey::from_bytes))
     }
 
     pub fn write(&self, key: PublicKey) {
@@ -103,23 +80,21 @@ pub(super) fn server_password() -> Result<Password, String> {
     Ok(from_environment("FOGLINE_SERVER_PASSWORD")?.unwrap_or_default())
 }
 
-/// Asks nobody.
-pub(super) fn quiet_seat_password() -> Result<Password, String> {
-    Ok(from_environment("FOGLINE_PASSWORD")?.unwrap_or_default())
+/// With `asks` it comes from the terminal, and otherwise from the environment.
+pub(super) fn seat_password(asks: bool) -> Result<Password, GameError> {
+    match asks {
+        true => prompt("The seat's password: "),
+        false => Ok(from_environment("FOGLINE_PASSWORD")?.unwrap_or_default()),
+    }
 }
 
-pub(super) fn seat_password() -> Result<Password, GameError> {
-    match from_environment("FOGLINE_PASSWORD")? {
-        Some(password) => Ok(password),
-        None if io::stdin().is_terminal() && io::stderr().is_terminal() => {
-            Ok(rpassword::prompt_password("The seat's password (its first claim sets it): ")?
-                .into())
-        }
-        None => {
-            tracing::warn!(
-                "FOGLINE_PASSWORD is not set, so this client has no password for its seat"
-            );
-            Ok(Password::default())
-        }
-    }
+/// For `admin password`.
+pub(super) fn new_server_password() -> Result<Password, GameError> {
+    from_environment("FOGLINE_SERVER_PASSWORD")?
+        .map_or_else(|| prompt("The server's password: "), Ok)
+}
+
+fn prompt(question: &str) -> Result<Password, GameError> {
+    let typed = rpassword::prompt_password(question);
+    Ok(typed.map_err(|error| format!("cannot ask for the password: {error}"))?.into())
 }

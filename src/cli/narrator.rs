@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::home::SeatFiles;
 use super::keys::Pin;
+use super::operator::host_json;
 use super::terminal::Reporter;
 use crate::net::{Address, Client, ClientEvent};
 
@@ -11,6 +12,8 @@ pub(super) struct Narrator<'a> {
     pub reporter: Reporter,
     pub files: Option<&'a SeatFiles>,
     pub has_joined: bool,
+    /// It has lost its host since it was last synchronised.
+    pub is_away: bool,
 }
 
 impl Narrator<'_> {
@@ -25,11 +28,15 @@ impl Narrator<'_> {
                 let text = format!("waiting for the operator's `fogline admin admit {}`", id.0);
                 self.reporter.report("waiting", text, json!({ "id": id.0 }));
             }
-            ClientEvent::Synchronised if self.has_joined => dated("rejoined"),
+            ClientEvent::Synchronised if self.has_joined => {
+                if std::mem::take(&mut self.is_away) {
+                    dated("rejoined");
+                }
+            }
             ClientEvent::Synchronised => {
                 let keys = json!({ "tick": tick, "bytes": client.traffic().join_bytes });
                 self.reporter.report("joined", format!("joined{on}"), keys);
-                self.has_joined = true;
+                (self.has_joined, self.is_away) = (true, false);
             }
             ClientEvent::Repaired(repair) => {
                 let dumps = [&repair.before, &repair.after].map(|it| it.to_string().into_bytes());
@@ -45,18 +52,23 @@ impl Narrator<'_> {
                     .for_each(|it| it.write_dumps(tick, "fog", [&resync.before, &resync.after]));
                 dated("resynced");
             }
-            ClientEvent::Reconnecting => dated("reconnecting"),
+            ClientEvent::Reconnecting => {
+                self.is_away = true;
+                dated("reconnecting");
+            }
+            ClientEvent::SuccessorDropped => {
+                self.reporter.report(
+                    "successor_dropped",
+                    "the host has dropped its successor",
+                    json!({}),
+                );
+            }
             ClientEvent::Migrated(host) => {
                 if let (Address::Udp(address), Some(key)) = (host.address, host.key) {
                     Pin::of(address).write(key);
                 }
-                let keys =
-                    json!({ "address": host.address.to_string(), "invitation": host.to_string() });
-                self.reporter.report(
-                    "migrated",
-                    format!("the match has moved to {}", host.address),
-                    keys,
-                );
+                let text = format!("the match has moved to {}", host.address);
+                self.reporter.report("migrated", text, host_json(host));
             }
             _ => {}
         }

@@ -1,10 +1,14 @@
 //! The files that `run` and `serve` leave behind.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
 
 use crate::sim::{AtomicFile, GameError, Recorder, SaveError, Sim};
+
+/// What a record loses at most, if its process is killed.
+const TIME_BETWEEN_SYNCS: Duration = Duration::from_secs(1);
 
 #[derive(Args, Clone, Default)]
 pub(super) struct Outputs {
@@ -21,6 +25,7 @@ pub(super) struct Writing {
     save: Option<PathBuf>,
     /// A failure ends the record, but not the match, and is reported at the end.
     recorder: Result<Option<Recorder>, SaveError>,
+    next_sync: Duration,
 }
 
 /// Finds a bad path now, and not when a long match has ended.
@@ -66,23 +71,32 @@ impl Outputs {
         check_distinct(self.record.as_deref(), loaded)?;
         self.save.iter().chain(&self.record).try_for_each(|path| check_writable(path))?;
         let recorder = self.record.map(|path| Recorder::start(sim, path)).transpose()?;
-        Ok(Writing { save: self.save, recorder: Ok(recorder) })
+        Ok(Writing { save: self.save, recorder: Ok(recorder), next_sync: Duration::ZERO })
     }
 }
 
 impl Writing {
-    pub fn update(&mut self) {
+    pub fn has_save(&self) -> bool {
+        self.save.is_some()
+    }
+
+    pub fn update(&mut self, now: Duration) {
+        let syncs = now >= self.next_sync;
+        if syncs {
+            self.next_sync = now + TIME_BETWEEN_SYNCS;
+        }
         if let Ok(Some(recorder)) = &mut self.recorder
-            && let Err(error) = recorder.update()
+            && let Err(error) = if syncs { recorder.sync() } else { recorder.update() }
         {
             tracing::error!("the match goes on without its record: {error}");
             self.recorder = Err(error);
         }
     }
 
-    /// Tries both files, even if one fails.
-    pub fn finish(self, sim: &Sim) -> Result<(), GameError> {
-        let saved = self.save.map_or(Ok(()), |path| sim.save()?.write(path));
+    /// Tries both files, even if one fails. A match that has gone on elsewhere is not saved, since its
+    /// new host may save to the same file.
+    pub fn finish(self, sim: &Sim, is_latest: bool) -> Result<(), GameError> {
+        let saved = self.save.filter(|_| is_latest).map_or(Ok(()), |path| sim.save()?.write(path));
         Ok(saved
             .and(self.recorder.and_then(|it| it.map_or(Ok(()), |recorder| recorder.finish(sim))))?)
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::console::Console;
-use super::keys::{quiet_seat_password, seat_password};
+use super::keys::{player_key, seat_password};
 use super::screen::{Screen, Terminal};
 use super::serve::Serve;
 use super::terminal::Reporter;
@@ -37,10 +37,18 @@ pub(super) struct Persona {
     /// Let the AI play the seat, from this client's view
     #[arg(long)]
     bot: bool,
+    /// Ask for the seat's password, which opens it from another machine too
+    #[arg(long)]
+    password: bool,
 }
 
 impl Persona {
+    pub fn password(&self) -> Result<Password, GameError> {
+        seat_password(self.password)
+    }
+
     pub fn apply(&self, client: Client, password: &Password) -> Result<Client, GameError> {
+        let client = player_key()?.into_iter().fold(client, Client::with_key);
         let client = client.named(&self.name).with_password(password.clone());
         Ok(if self.bot { client.played_by_ai(Seed::from_os()?) } else { client })
     }
@@ -71,9 +79,7 @@ impl Player {
         let named =
             self.faction.map(|tag| ruleset.faction(&tag).ok_or(format!("{tag:?} is no nation")));
         let (named, has_map) = (named.transpose()?, screen.draws(&ruleset));
-        // A page has its own field for a password.
-        let password =
-            if has_map && named.is_none() { quiet_seat_password()? } else { seat_password()? };
+        let password = self.persona.password()?;
         // If a save has several players, nothing says which of them this is.
         let saved = Vec::from_iter(server.sim().seated());
         let seat = named.or(saved.first().copied().filter(|_| has_map && saved.len() == 1));
@@ -82,6 +88,8 @@ impl Player {
         }
         let client =
             Client::in_role(ruleset, server.local_link(), seat.map_or(Role::Visitor, Role::Player));
+        // A page can consent to its own player taking another's seat.
+        let client = if has_map { client.waiting_for_consent() } else { client };
         let mut client = self.persona.apply(client, &password)?;
         client.set_ready(self.persona.bot);
         let console = (!has_map).then(|| Console::open(password, reporter.with_prefix("player_")));

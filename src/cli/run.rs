@@ -8,7 +8,8 @@ use clap::Args;
 use super::arguments::{Content, Threads};
 use super::outputs::Outputs;
 use super::reports::{Tally, print_result};
-use super::terminal::{Interruption, day_bar, log_broken_edit};
+use super::signals::Interruption;
+use super::terminal::{day_bar, log_broken_edit};
 use crate::sim::{Game, GameError, Save, Watcher};
 
 /// Simulate some days as fast as possible, with no network
@@ -79,12 +80,12 @@ impl Run {
                 }
             }
             sim.take_log();
-            writing.update();
+            writing.update(start.elapsed());
             bar.set_message(sim.now().date().to_string());
             bar.inc(1);
         }
         bar.finish_and_clear();
-        writing.finish(&sim)?;
+        writing.finish(&sim, true)?;
         if interruption.has_come() {
             return Err(format!("interrupted on {}", sim.now().date()).into());
         }

@@ -33,6 +33,9 @@ pub(super) trait Screen {
         Ok(client.events().to_vec())
     }
 
+    /// Waits for any save that it is writing, which must not replace the last one.
+    fn finish_saving(&mut self) {}
+
     /// In place of a poll, once the client is out of a match that goes on.
     fn idle(&mut self) {}
 

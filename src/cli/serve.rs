@@ -8,15 +8,18 @@ use clap::Args;
 use serde_json::json;
 
 use super::arguments::{Content, address, speed};
+use super::home::rescue;
+use super::kept_files;
 use super::keys::{server_key, server_password};
 use super::metrics::Metrics;
 use super::operator::Operator;
 use super::outputs::Outputs;
 use super::play::Player;
 use super::screen::{Screen, Terminal};
-use super::terminal::{FAREWELL_TIME, Interruption, Pacer, Reporter, log_broken_edit};
-use crate::net::{Server, ServerKey, ServerOptions, UdpLink};
-use crate::sim::{Game, GameError, Save, StateFolder, Watcher};
+use super::signals::Interruption;
+use super::terminal::{FAREWELL_TIME, Pacer, Reporter, log_broken_edit};
+use crate::net::{Address, Server, ServerKey, ServerOptions, UdpLink};
+use crate::sim::{Game, GameError, Save, Sim, StateFolder, Watcher};
 
 const USUAL_PORT: u16 = 7777;
 const USUAL_SPEED: f64 = 10.0;
@@ -34,7 +37,7 @@ pub(super) struct Serve {
     /// The seed of the dice; left out, a secret one from the operating system
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Let anyone take a vacant nation, also after the clock has started
+    /// Let anyone take a nation that has no owner, also after the match has started
     #[arg(long)]
     open_seats: bool,
     /// Start the clock once this many players are in, and all are ready
@@ -55,7 +58,7 @@ pub(super) struct Serve {
     /// End the match when it is this many days old
     #[arg(long, value_name = "N")]
     days: Option<u32>,
-    /// The speed [default: 10, or 2 with a map]
+    /// The speed; a state folder keeps its own until this changes [default: 10, or 2 with a map]
     #[arg(long, value_name = "N", value_parser = speed)]
     days_per_second: Option<f64>,
     /// Go on from this save, unless the state folder already holds a match
@@ -117,6 +120,42 @@ impl Serve {
         Self { content, listen, load, outputs, state, days, ..self.clone() }
     }
 
+    fn open_folder(&self) -> Result<Option<StateFolder>, GameError> {
+        let folder = self.state.as_ref().map(StateFolder::open).transpose()?;
+        Ok(folder.map(|it| it.autosave_every(self.autosave_days)))
+    }
+
+    /// A new match, or that of `--load`.
+    fn begin<G: Game>(&self) -> Result<Sim, GameError> {
+        let save = self.load.as_ref().map(Save::read).transpose()?;
+        let (_, builder) = self.content.clone().game::<G>(save.as_ref())?;
+        Ok(match save {
+            Some(save) => builder.load(&save)?,
+            None => self.seed.into_iter().fold(builder, |it, seed| it.seed(seed)).build()?,
+        })
+    }
+
+    /// The match in the state folder. If the files have changed since a crash, its journal is first
+    /// played with the folder's copy of them.
+    fn resume<G: Game>(&self, folder: &mut Option<StateFolder>) -> Result<Sim, GameError> {
+        let attempt = |folder: &mut Option<StateFolder>| -> Result<Sim, GameError> {
+            let folder = folder.as_mut().ok_or("there is no state folder")?;
+            let (_, builder) = self.content.clone().game::<G>(folder.autosave())?;
+            Ok(folder.resume(builder)?)
+        };
+        attempt(folder).or_else(|error| {
+            let crashed = folder.take_if(|it| it.has_unplayed_steps());
+            if crashed.is_none_or(|mut it| kept_files::play_journal::<G>(&mut it).is_err()) {
+                return Err(error);
+            }
+            tracing::info!(
+                "the journal has been played with the files as they were before the crash"
+            );
+            *folder = self.open_folder()?;
+            attempt(folder)
+        })
+    }
+
     pub fn host<G: Game>(
         self,
         screen: &mut dyn Screen,
@@ -126,13 +165,9 @@ impl Serve {
             (Reporter::new(self.json), self.wait_for.unwrap_or(player.is_some().into()));
         let metrics = self.metrics.map(Metrics::listen).transpose()?;
         let interruption = Interruption::catch();
-        let folder = self.state.as_ref().map(StateFolder::open).transpose()?;
-        let mut folder = folder.map(|it| it.autosave_every(self.autosave_days));
-        let autosave = folder.as_ref().and_then(StateFolder::autosave);
-        let (is_resumed, loaded) = (autosave.is_some(), self.load.filter(|_| autosave.is_none()));
-        let save = loaded.as_ref().map(Save::read).transpose()?;
-        let (_, builder) = self.content.game::<G>(autosave.or(save.as_ref()))?;
-        let builder = self.seed.into_iter().fold(builder, |it, seed| it.seed(seed));
+        let mut folder = self.open_folder()?;
+        let is_resumed = folder.as_ref().is_some_and(|it| it.autosave().is_some());
+        let loaded = self.load.clone().filter(|_| !is_resumed);
         let (key, on_loopback) =
             (server_key(self.state.as_deref())?, |port| SocketAddr::from(([127, 0, 0, 1], port)));
         let link = match listen(self.listen.unwrap_or(on_loopback(USUAL_PORT)), &key) {
@@ -140,10 +175,9 @@ impl Serve {
             Err(_) if self.listen.is_none() && player.is_some() => listen(on_loopback(0), &key)?,
             link => link?,
         };
-        let mut sim = match (save, &mut folder) {
-            (Some(save), _) => builder.load(&save)?,
-            (None, Some(folder)) if is_resumed => folder.resume(builder)?,
-            (None, _) => builder.build()?,
+        let mut sim = match is_resumed {
+            true => self.resume::<G>(&mut folder)?,
+            false => self.begin::<G>()?,
         };
         let seats = sim.ruleset().factions().len();
         if wait_for > seats {
@@ -158,6 +192,7 @@ impl Serve {
         if let Some(folder) = folder.as_mut().filter(|_| !is_resumed) {
             folder.save(&mut sim)?;
         }
+        folder.iter().zip(sim.source()).for_each(|(it, source)| kept_files::keep(it, source));
         if wait_for == 0 && !(self.open_seats || self.manual_start || is_resumed) {
             tracing::warn!(
                 "the clock starts at once, so each player will need `admin admit`; see --wait-for and --open-seats"
@@ -179,13 +214,18 @@ impl Serve {
             lockstep: self.lockstep,
             password: server_password()?,
             grants_pauses: !self.no_player_pauses,
+            is_speed_given: self.days_per_second.is_some(),
             ..Default::default()
         };
         let mut server = Server::new(sim, link, options);
         folder.into_iter().try_for_each(|folder| server.keep_in(folder))?;
-        let mut player = player.map(|it| it.sit(&mut server, screen, reporter)).transpose()?;
+        if let Some(Address::Udp(address)) = server.former_host().map(|it| it.address) {
+            server.notify_former_hosts(UdpLink::connect(address, None)?);
+        }
+        let seated_here = player.filter(|_| server.replaced_by().is_none());
+        let mut player = seated_here.map(|it| it.sit(&mut server, screen, reporter)).transpose()?;
         let scraped = metrics.as_ref().map(|it| it.address);
-        let mut operator = Operator::new(&server, metrics, reporter);
+        let mut operator = Operator::new(&server, None, metrics, reporter);
         report_listening(reporter, "listening", &server, scraped);
         if is_resumed {
             let now = server.sim().now();
@@ -203,8 +243,8 @@ impl Serve {
             && seated.is_ok()
             && !screen.is_left()
         {
-            writing.update();
             let now = pacer.next();
+            writing.update(now);
             match watcher.as_mut().map(|watcher| watcher.update(server.sim_mut(), now)) {
                 Some(Ok(true)) => reporter.report("reloaded", "reloaded the scripts", json!({})),
                 Some(Err(error)) => {
@@ -219,17 +259,24 @@ impl Serve {
             seated =
                 player.iter_mut().try_for_each(|player| player.attend(&mut server, screen, now));
         }
-        let ending = if server.is_finished() { "finished" } else { "stopped" };
+        let (is_finished, is_latest) = (server.is_finished(), server.replaced_by().is_none());
+        let is_unkept = !is_finished && self.state.is_none() && !writing.has_save();
+        let needs_rescue = is_unkept && is_latest && server.clock().has_started;
         let closed = server.close(pacer.next());
+        screen.finish_saving();
+        // Before the farewells, since a system that is shutting down may allow only seconds.
+        let written = writing.finish(server.sim(), is_latest);
+        let rescued = if needs_rescue { rescue(server.sim()) } else { Ok(()) };
         let deadline = pacer.next() + FAREWELL_TIME;
         while let Some(now) =
             Some(pacer.next()).filter(|&now| now < deadline && server.has_connections())
         {
             server.update(now);
         }
-        writing.finish(server.sim())?;
+        written.and(rescued)?;
         closed?;
         seated?;
+        let ending = if is_finished { "finished" } else { "stopped" };
         let (now, hash) = (server.sim().now(), server.sim().hash().to_string());
         let text = format!("{ending} on {} with hash {hash}", now.date());
         reporter.report(ending, text, json!({ "tick": now.tick().0, "hash": hash }));

@@ -1,15 +1,16 @@
-//! Results on stdout, progress on stderr, signals, and the pace of a network loop.
+//! Results on stdout, progress on stderr, and the pace of a network loop.
 
 use std::io::{self, Write};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::script::{ScriptError, write_escaped};
+use super::line_queue::STDOUT;
+use crate::ecs::{Escaped, needs_escape};
+use crate::script::ScriptError;
 
 /// How long a client or server that is done stays, so that its peers hear it go.
 pub(super) const FAREWELL_TIME: Duration = Duration::from_secs(1);
@@ -21,9 +22,20 @@ pub(super) fn print(line: impl std::fmt::Display) -> io::Result<()> {
 
 /// Prints a line that holds text from a file, with its control characters spelt out.
 pub(super) fn print_escaped(line: &str) -> io::Result<()> {
-    let mut escaped = String::new();
-    _ = write_escaped(&mut escaped, line);
-    print(escaped)
+    print(Escaped(line))
+}
+
+/// JSON allows a few raw characters that would rearrange a terminal's text.
+fn escaped_json(value: &Value) -> String {
+    let escape = |it: char| match needs_escape(it) {
+        true => format!("\\u{:04x}", it as u32),
+        false => it.into(),
+    };
+    value.to_string().chars().map(escape).collect()
+}
+
+pub(super) fn print_json(value: &Value) -> io::Result<()> {
+    print(escaped_json(value))
 }
 
 /// Prints a match's events, as text or as JSON.
@@ -43,43 +55,12 @@ impl Reporter {
         Self { prefix, ..self }
     }
 
-    /// A match does not end because nobody reads what is printed any more.
+    /// It never waits for the reader.
     pub fn report(self, event: &str, text: impl std::fmt::Display, mut keys: Value) {
         keys["event"] = format!("{}{event}", self.prefix).into();
-        _ = if self.is_json { print(keys) } else { print_escaped(&text.to_string()) };
-    }
-}
-
-/// Whether the process has been asked to end, by SIGINT or SIGTERM.
-pub(super) struct Interruption(Arc<AtomicBool>);
-
-impl Interruption {
-    /// From now on a signal only sets this, so that the match can be saved first.
-    pub fn catch() -> Self {
-        Self::of(&[SIGINT, SIGTERM])
-    }
-
-    /// The closing of the terminal too. A server leaves that alone, for `nohup` to ignore.
-    #[cfg(feature = "viewer")]
-    pub fn catch_with_hangup() -> Self {
-        #[cfg(unix)]
-        return Self::of(&[SIGINT, SIGTERM, signal_hook::consts::SIGHUP]);
-        #[cfg(not(unix))]
-        Self::catch()
-    }
-
-    fn of(signals: &[std::ffi::c_int]) -> Self {
-        let has_come = Arc::new(AtomicBool::new(false));
-        for &signal in signals {
-            if let Err(error) = signal_hook::flag::register(signal, has_come.clone()) {
-                tracing::warn!("a signal will end the process without saving: {error}");
-            }
-        }
-        Self(has_come)
-    }
-
-    pub fn has_come(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        let line =
+            if self.is_json { escaped_json(&keys) } else { Escaped(&text.to_string()).to_string() };
+        STDOUT.push(line + "\n");
     }
 }
 
@@ -98,6 +79,43 @@ pub(super) fn day_bar(days: u32) -> ProgressBar {
 pub(super) fn join_bar() -> ProgressBar {
     let style = ProgressStyle::with_template("joining {wide_bar} {pos}%");
     ProgressBar::new(100).with_style(style.expect("the template is valid"))
+}
+
+/// A bar for a network loop. Another thread draws it, since a terminal can be stopped.
+pub(super) struct BackgroundBar {
+    /// The position and message; dropped to finish.
+    updates: Option<SyncSender<(u64, String)>>,
+    drawing: JoinHandle<()>,
+}
+
+impl BackgroundBar {
+    pub fn new(bar: ProgressBar) -> Self {
+        let (sender, updates) = sync_channel::<(u64, String)>(1);
+        let drawing = std::thread::spawn(move || {
+            for (position, message) in updates {
+                bar.set_message(message);
+                bar.set_position(position);
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            bar.finish_and_clear();
+        });
+        Self { updates: Some(sender), drawing }
+    }
+
+    pub fn set(&self, position: u64, message: impl ToString) {
+        self.updates.iter().for_each(|it| _ = it.try_send((position, message.to_string())));
+    }
+
+    /// Has it cleared soon.
+    pub fn finish(&mut self) {
+        self.updates = None;
+    }
+
+    /// Waits until it is cleared.
+    pub fn join(mut self) {
+        self.finish();
+        _ = self.drawing.join();
+    }
 }
 
 /// The clock of a loop that calls a server or a client.

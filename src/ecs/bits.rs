@@ -95,6 +95,11 @@ impl BitWriter {
         bytes.iter().for_each(|&byte| self.bits(byte.into(), 8));
     }
 
+    pub(crate) fn append(&mut self, other: &Self) {
+        other.words.iter().for_each(|&word| self.bits(word, 64));
+        self.bits(other.open_word, other.open_bits);
+    }
+
     /// The number of bits written.
     #[inline]
     pub(crate) fn position(&self) -> usize {

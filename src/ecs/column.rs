@@ -125,6 +125,9 @@ pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
         game: (&Schema, &Translation),
     ) -> Result<(), Misread>;
 
+    /// A column with the same present values, and no history.
+    fn settled_copy(&self) -> Box<dyn AnyColumn>;
+
     /// Gives a slot's value, if it has one, to an entity of another world.
     fn copy_to(&self, slot: Slot, world: &mut hecs::World, entity: hecs::Entity);
 
@@ -218,6 +221,10 @@ impl<T: Component> AnyColumn for Column<T> {
             touched.insert(rows[row].0);
             set(world, rows[row].1, Some(value));
         })
+    }
+
+    fn settled_copy(&self) -> Box<dyn AnyColumn> {
+        Box::new(Self { now: self.now.clone(), ..Self::default() })
     }
 
     fn copy_to(&self, slot: Slot, world: &mut hecs::World, entity: hecs::Entity) {

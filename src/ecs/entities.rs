@@ -14,7 +14,7 @@ use super::trace::{SideEffect, Tracer};
 use super::undo::{EntityRecord, Happening};
 use super::{Bundle, Component, Global, Id, Key, Kind, Link, Linked, Owned, Roster, Schema};
 use super::{Disclosure, Faction, Level, Settled, Slot, Trail, registered};
-use super::{FastMap, Identity, Stopwatch};
+use super::{FastMap, Identity, KindInfo, Stopwatch};
 use crate::num::{Dice, Now, Seed, Tick, name_hash, scramble};
 
 /// Every entity of a match, hidden or not. A [`World`](crate::World) dereferences to it.
@@ -51,13 +51,30 @@ pub struct Entities {
 impl Entities {
     /// A world of the scenario's entities, with no components yet.
     pub(crate) fn new(schema: Arc<Schema>, seed: Seed) -> Self {
-        let factions = schema.factions.len();
-        let mut world = Self {
+        let roster = |kind: &KindInfo| Roster::new(kind.public_names.len(), schema.factions.len());
+        let columns = schema.components.iter().map(|info| (info.new_column)()).collect();
+        let mut world = Self::of(&schema, seed, schema.kinds.iter().map(roster).collect(), columns);
+        for kind in &schema.kinds {
+            for index in 0..kind.public_count() {
+                world.admit(kind.index, Key::public(kind.name, index));
+            }
+            for faction in schema.all_factions().filter(|_| kind.stands_for_factions) {
+                world.rosters[kind.index].set_owner(faction.index(), Some(faction));
+            }
+        }
+        world
+    }
+
+    fn of(
+        schema: &Arc<Schema>,
+        seed: Seed,
+        rosters: Vec<Roster>,
+        columns: Vec<Box<dyn AnyColumn>>,
+    ) -> Self {
+        Self {
             hecs: hecs::World::new(),
-            rosters: (schema.kinds.iter())
-                .map(|kind| Roster::new(kind.public_names.len(), factions))
-                .collect(),
-            columns: schema.components.iter().map(|info| (info.new_column)()).collect(),
+            rosters,
+            columns,
             marks: schema.components.iter().map(|_| Marks::default()).collect(),
             links: schema.links.iter().map(|link| (link.new_index)()).collect(),
             builder: hecs::EntityBuilder::new(),
@@ -75,16 +92,15 @@ impl Entities {
             memo: Memo::default(),
             tick: Tick(0),
             schema: schema.clone(),
-        };
-        for kind in &schema.kinds {
-            for index in 0..kind.public_count() {
-                world.admit(kind.index, Key::public(kind.name, index));
-            }
-            for faction in schema.all_factions().filter(|_| kind.stands_for_factions) {
-                world.rosters[kind.index].set_owner(faction.index(), Some(faction));
-            }
         }
-        world
+    }
+
+    /// What a save and a hash read of the world. Its hecs world is empty, so it cannot be played on.
+    pub(crate) fn settled_copy(&self) -> Self {
+        let rosters = self.rosters.iter().map(Roster::settled_copy).collect();
+        let columns = self.columns.iter().map(|it| it.settled_copy()).collect();
+        let (tick, causes_this_tick) = (self.tick, self.causes_this_tick.clone());
+        Self { tick, causes_this_tick, ..Self::of(&self.schema, self.seed, rosters, columns) }
     }
 
     /// The present moment.

@@ -9,6 +9,7 @@ mod derived;
 mod disclosure;
 mod entities;
 mod erased;
+mod escape;
 mod faction;
 mod field;
 mod field_of;
@@ -41,6 +42,7 @@ pub use derived::Derived;
 pub(crate) use disclosure::Disclosure;
 pub use entities::Entities;
 pub(crate) use erased::{Cell, Donor, Erased, Place};
+pub(crate) use escape::{Escaped, needs_escape};
 pub use faction::{Faction, FactionSet, Level};
 pub(crate) use faction::{factions_in, ones};
 pub use field::{

@@ -71,6 +71,18 @@ impl Roster {
         Self { occupants, public_count, owned, revealed, ..Self::default() }
     }
 
+    /// Enough of it to list its entities in key order, with their revealed levels.
+    pub fn settled_copy(&self) -> Self {
+        Self {
+            occupants: self.occupants.clone(),
+            public_count: self.public_count,
+            spawned_in_order: self.spawned_in_order.clone(),
+            living: self.living,
+            revealed: self.revealed.clone(),
+            ..Self::default()
+        }
+    }
+
     pub fn living(&self) -> usize {
         self.living
     }

@@ -95,6 +95,12 @@ impl SeenRows {
         self.referring | self.unremembered
     }
 
+    /// A copy to read from.
+    pub fn settled_copy(&self) -> Self {
+        let columns = self.columns.iter().map(|(index, it)| (*index, it.settled_copy())).collect();
+        Self { columns, free: Vec::new(), ..*self }
+    }
+
     /// One more than the highest row.
     pub fn len(&self) -> u32 {
         self.length

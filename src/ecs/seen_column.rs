@@ -109,6 +109,9 @@ impl<T: Component> SeenColumn<T> {
 }
 
 pub(crate) trait AnySeenColumn: Any + Send + Sync {
+    /// A column with the same values.
+    fn settled_copy(&self) -> Box<dyn AnySeenColumn>;
+
     /// Copies one row to another, or empties it.
     fn copy(&mut self, from: Option<u32>, to: u32);
 
@@ -180,6 +183,10 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
 }
 
 impl<T: Component> AnySeenColumn for SeenColumn<T> {
+    fn settled_copy(&self) -> Box<dyn AnySeenColumn> {
+        Box::new(Self { cells: self.cells.clone(), ..Self::default() })
+    }
+
     fn copy(&mut self, from: Option<u32>, to: u32) {
         let Some(from) = from else { return self.set(to, &None) };
         let source = self.cell(from).take();

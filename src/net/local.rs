@@ -18,18 +18,21 @@ pub struct LocalLink {
     /// The unread bytes that it has sent, and that it has been sent.
     unread: [Arc<AtomicUsize>; 2],
     is_announced: bool,
+    handshake_hash: [u8; 32],
 }
 
 impl LocalLink {
     fn pair(peer: PeerId) -> [Self; 2] {
         let ((to_second, from_first), (to_first, from_second)) = (channel(), channel());
         let [first, second]: [Arc<AtomicUsize>; 2] = Default::default();
+        let handshake_hash = super::random_bytes();
         let end = |outgoing, incoming, unread| Self {
             peer,
             outgoing: Some(outgoing),
             incoming: Some(incoming),
             unread,
             is_announced: false,
+            handshake_hash,
         };
         [
             end(to_second, from_second, [first.clone(), second.clone()]),
@@ -79,16 +82,20 @@ impl Link for LocalLink {
     fn address(&self, _: PeerId) -> Option<Address> {
         Some(Address::Local)
     }
+
+    fn handshake_hash(&self, _: PeerId) -> Option<[u8; 32]> {
+        Some(self.handshake_hash)
+    }
 }
 
 /// A server's link, with local ones beside it. Their ids count down from the top.
-pub(super) struct Switchboard {
+pub(super) struct CombinedLink {
     remote: Box<dyn Link>,
     locals: Vec<LocalLink>,
     locals_made: u64,
 }
 
-impl Switchboard {
+impl CombinedLink {
     pub fn new(remote: Box<dyn Link>) -> Self {
         Self { remote, locals: Vec::new(), locals_made: 0 }
     }
@@ -109,7 +116,7 @@ impl Switchboard {
     }
 }
 
-impl Link for Switchboard {
+impl Link for CombinedLink {
     fn send(&mut self, peer: PeerId, delivery: Delivery, message: &[u8]) -> Result<(), SendError> {
         self.to_mut(peer).send(peer, delivery, message)
     }
@@ -137,6 +144,10 @@ impl Link for Switchboard {
 
     fn address(&self, peer: PeerId) -> Option<Address> {
         self.to(peer).address(peer)
+    }
+
+    fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
+        self.to(peer).handshake_hash(peer)
     }
 
     fn invitation(&self) -> Option<Invitation> {

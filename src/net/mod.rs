@@ -5,6 +5,8 @@
 //! diffs some other way, use a [`Replicator`] and a [`Mirror`].
 
 mod client;
+mod identity;
+pub(crate) mod key_file;
 mod link;
 mod lobby;
 mod local;
@@ -16,6 +18,7 @@ pub mod steam;
 
 pub(crate) use client::News;
 pub use client::{Check, Client, ClientError, ClientEvent, ClientStatus, Repair, Resync, Traffic};
+pub use identity::PlayerKey;
 pub use link::{
     Address, Delivery, DisconnectReason, Invitation, Link, LinkEvent, LinkStats, ParseKeyError,
     PeerId, PublicKey, SendError, ServerKey, UdpLink,
@@ -31,3 +34,9 @@ pub use protocol::{Dismissal, JoinRefusal};
 pub use replication::{ComponentTraffic, FeedId, Mirror, Replicator};
 pub(crate) use server::SENDS_PER_SECOND;
 pub use server::{MemberReport, Server, ServerEvent, ServerOptions};
+
+fn random_bytes<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the operating system supplies randomness");
+    bytes
+}

@@ -104,6 +104,7 @@ impl Presenter {
         }
         let is_whole = matches!(client.status(), ClientStatus::Playing | ClientStatus::Finished);
         self.is_following &= is_whole && !client.events().contains(&ClientEvent::Synchronised);
+        self.scene.take_if(|_| client.view().is_none());
         let Some(view) = client.view().filter(|_| is_whole) else { return };
         let scene = self.scene.get_or_insert_with(|| Scene::new(client, &view));
         for copy in [&mut scene.shown, &mut scene.forecast.copy] {

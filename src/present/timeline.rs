@@ -14,6 +14,7 @@ const SLEW: f64 = 0.15;
 const LEAP_SECONDS: f64 = 2.0;
 /// The estimate runs no further than this past the last news, since the match may have stopped unannounced.
 const BLIND_SECONDS: f64 = 1.5;
+const LEAST_SPEED_WHILE_STOPPED: f64 = 4.0;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Timeline {
@@ -45,6 +46,11 @@ impl Timeline {
 
     pub fn is_running(&self) -> bool {
         self.rate > 0.0
+    }
+
+    /// The ticks a second at which the playhead moves. While the clock stands, it still follows steps.
+    fn playback_speed(&self) -> f64 {
+        if self.is_running() { self.speed } else { self.speed.max(LEAST_SPEED_WHILE_STOPPED) }
     }
 
     /// The time between two sends.
@@ -81,8 +87,7 @@ impl Timeline {
             self.known
         };
         let pace = if self.estimate < horizon { self.rate } else { 0.0 };
-        let reach =
-            elapsed * if self.is_running() { self.speed * SLEW } else { self.speed.max(4.0) };
+        let reach = elapsed * self.playback_speed() * if self.is_running() { SLEW } else { 1.0 };
         let [playhead, forehead] = self.targets(round_trip, smoothing);
         for (head, target) in [(&mut self.playhead, playhead), (&mut self.forehead, forehead)] {
             *head += elapsed * pace;
@@ -117,6 +122,6 @@ impl Timeline {
 
     /// How far behind the usual arrival the playhead is, in seconds.
     pub fn delay(&self) -> f64 {
-        ((self.estimate - self.playhead) / self.speed.max(1e-6)).max(0.0)
+        ((self.estimate - self.playhead) / self.playback_speed()).max(0.0)
     }
 }

@@ -65,14 +65,12 @@ pub use play::{
 };
 pub use reader::Reader;
 pub use report::{Count, KeywordCounts, Report, SwitchedOff};
-pub(crate) use revisions::StoredScripts;
+pub(crate) use revisions::{Pins, StoredScripts};
 pub(crate) use scripts::Edition;
 pub use scripts::Scripts;
 pub(crate) use sources::{Patch, Stamps};
 pub use state::{Name, Names};
 pub(crate) use state::{Runtime, Subject};
-#[cfg(feature = "cli")]
-pub(crate) use syntax::write_escaped;
 pub use syntax::{
     Block, Diagnostic, Document, Entries, Entry, Operator, OwnedEntry, Scalar, Severity, Value,
     decode,

@@ -23,16 +23,19 @@ pub(super) struct Revisions {
     later: Vec<Revision>,
     /// For each file that has been changed, the digest of its first text, if it had one.
     originals: BTreeMap<String, Option<[u8; 32]>>,
+    /// What the state hash covers in place of the latest digest, if that reload was stored in format 1.
+    #[serde(default)]
+    pub text_digest: Option<[u8; 32]>,
 }
 
 impl Revisions {
     pub fn starting(digest: [u8; 32]) -> Self {
-        Self { first: digest, later: Vec::new(), originals: BTreeMap::new() }
+        Self { first: digest, later: Vec::new(), originals: BTreeMap::new(), text_digest: None }
     }
 
     /// These, and then the one that `patch` makes of `before`.
     pub fn followed_by(&self, before: &Sources, patch: &Patch, digest: [u8; 32]) -> Self {
-        let mut all = self.clone();
+        let mut all = Self { text_digest: None, ..self.clone() };
         for name in patch.names() {
             all.originals.entry(name.clone()).or_insert_with(|| before.digest_of(name));
         }
@@ -55,6 +58,26 @@ impl Revisions {
         later.map(|it| it + 1).or((self.first == digest).then_some(0))
     }
 
+    /// Whether a file that a reload has changed is among `files` as it was at first.
+    pub fn is_original(&self, name: &str, files: &Sources) -> bool {
+        self.originals.get(name) == Some(&files.digest_of(name))
+    }
+
+    /// Those of format 1, whose digests are of exact texts, with the ends known by what they mean.
+    fn upgraded(&self, files: &Sources, digest: [u8; 32]) -> Self {
+        let mut all = self.clone();
+        match all.later.last_mut() {
+            None => all.first = digest,
+            Some(last) => {
+                all.text_digest = Some(std::mem::replace(&mut last.digest, digest));
+                if all.first == files.text_digest() {
+                    all.first = files.digests().all;
+                }
+            }
+        }
+        all
+    }
+
     pub fn changed_since(&self, revision: usize) -> BTreeSet<&String> {
         self.later.iter().skip(revision).flat_map(|it| &it.changed).collect()
     }
@@ -70,6 +93,18 @@ pub(crate) struct StoredScripts {
     /// Whether the patch overrules files that have been edited since.
     #[serde(skip)]
     is_pinned: bool,
+    /// Whether it has every file, so that any other has been added since.
+    #[serde(skip)]
+    is_whole: bool,
+}
+
+/// The texts that a match had, for when they may be gone from the disk.
+#[derive(Default)]
+pub(crate) struct Pins {
+    /// What its later reloads replaced, in order.
+    pub undos: Vec<Patch>,
+    /// Every file, as of the save or of some reload before it.
+    pub copy: Option<Patch>,
 }
 
 impl StoredScripts {
@@ -77,7 +112,13 @@ impl StoredScripts {
         let scripts = schema.find_content::<Scripts>()?;
         let (names, revisions) =
             (schema.content::<Names>().texts().to_vec(), scripts.revisions.clone());
-        Some(Self { names, revisions, patch: scripts.patch_since(0), is_pinned: false })
+        Some(Self {
+            names,
+            revisions,
+            patch: scripts.patch_since(0),
+            is_pinned: false,
+            is_whole: false,
+        })
     }
 
     pub fn digest(&self) -> [u8; 32] {
@@ -89,11 +130,10 @@ impl StoredScripts {
             && schema.content::<Names>().texts() == self.names
     }
 
-    /// Insists on the texts that the match had, as a replay must. `undos` are what its later reloads
-    /// replaced, in order; by now those are probably gone from the disk.
-    pub fn pin(&mut self, undos: impl IntoIterator<Item = Patch>) {
-        undos.into_iter().for_each(|undo| self.patch.fill_from(undo));
-        self.is_pinned = true;
+    /// Insists on the texts that the match had, as a replay must.
+    pub fn pin(&mut self, Pins { undos, copy }: Pins) {
+        (self.is_pinned, self.is_whole) = (true, copy.is_some());
+        undos.into_iter().chain(copy).for_each(|texts| self.patch.fill_from(texts));
     }
 
     pub(super) fn names(&self) -> Names {
@@ -103,19 +143,22 @@ impl StoredScripts {
     /// The part of its patch that applies to `files`. One that has been edited since the match
     /// began is as its author wants it.
     pub(super) fn patch_for(&self, files: &Sources) -> Patch {
-        let is_original =
-            |name: &str| self.revisions.originals.get(name) == Some(&files.digest_of(name));
-        self.patch.filtered(|name| self.is_pinned || is_original(name))
+        let is_kept = |name: &str| self.is_pinned || self.revisions.is_original(name, files);
+        let mut patch = self.patch.filtered(is_kept);
+        patch.remove_others(files.names().filter(|_| self.is_whole));
+        patch
     }
 
     /// The revisions of the scripts that `patch` makes of `files`.
     pub(super) fn revisions(&self, files: &Sources, patch: &Patch, digest: [u8; 32]) -> Revisions {
         if digest == self.digest() {
             self.revisions.clone()
+        } else if files.patched(patch).text_digest() == self.digest() {
+            self.revisions.upgraded(files, digest)
         } else if patch.is_empty() {
             Revisions::starting(digest)
         } else {
-            Revisions::starting(files.digest()).followed_by(files, patch, digest)
+            Revisions::starting(files.digests().all).followed_by(files, patch, digest)
         }
     }
 }

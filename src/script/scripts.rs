@@ -11,7 +11,7 @@ use super::localisation::Localisation;
 use super::problems::{Problem, Weight};
 use super::report::Findings;
 use super::revisions::Revisions;
-use super::sources::{Patch, Sources, Stamps};
+use super::sources::{Digests, Patch, Sources, Stamps};
 use super::{Diagnostic, Files, Names, ScriptError, Setup, Severity, files, limits};
 use crate::ecs::Schema;
 
@@ -34,6 +34,7 @@ pub(crate) struct Edition {
 pub struct Scripts {
     pub(super) setup: Arc<Setup>,
     sources: Sources,
+    file_digests: Vec<(String, [u8; 32])>,
     pub(super) revisions: Revisions,
     pub(super) lexicon: Lexicon,
     pub(super) definitions: Definitions,
@@ -44,14 +45,23 @@ pub struct Scripts {
 impl Scripts {
     pub(super) fn new(
         setup: Arc<Setup>,
-        (sources, digest): (Sources, [u8; 32]),
+        (sources, digests): (Sources, Digests),
         lexicon: Lexicon,
         definitions: Definitions,
         localisation: Localisation,
         findings: Findings,
     ) -> Self {
-        let revisions = Revisions::starting(digest);
-        Self { setup, sources, revisions, lexicon, definitions, localisation, findings }
+        let (revisions, file_digests) = (Revisions::starting(digests.all), digests.files);
+        Self {
+            setup,
+            sources,
+            file_digests,
+            revisions,
+            lexicon,
+            definitions,
+            localisation,
+            findings,
+        }
     }
 
     /// The text that `localisation` has for a key.
@@ -77,6 +87,22 @@ impl Scripts {
         self.revisions.latest()
     }
 
+    /// What the state hash covers of them, once they have been reloaded.
+    pub(crate) fn hashed_digest(&self) -> [u8; 32] {
+        self.revisions.text_digest.unwrap_or(self.digest())
+    }
+
+    /// That of their exact texts, by which format 1 knows them.
+    pub(crate) fn text_digest(&self) -> [u8; 32] {
+        self.sources.text_digest()
+    }
+
+    /// The patch that gives every file its present text.
+    pub(crate) fn copy(&self) -> Patch {
+        self.sources.patch_of(self.sources.names())
+    }
+
+    /// That of what they mean to the rules.
     #[inline]
     pub(crate) fn digest(&self) -> [u8; 32] {
         self.revisions.digest()
@@ -87,7 +113,7 @@ impl Scripts {
     }
 
     pub(crate) fn file_digests(&self) -> impl Iterator<Item = (&str, [u8; 32])> {
-        self.sources.names().filter_map(|name| Some((name, self.sources.digest_of(name)?)))
+        self.file_digests.iter().map(|(name, digest)| (name.as_str(), *digest))
     }
 
     /// The latest revision whose files have this digest.
@@ -132,13 +158,23 @@ impl Scripts {
 
     /// What turns them into the scripts among these files.
     pub(crate) fn patch_to(&self, files: &Files) -> Result<Patch, ScriptError> {
+        Ok(self.sources.patch_to(&self.read(files)?))
+    }
+
+    /// What turns them into the scripts that a save of this match would load with. It is empty if those
+    /// mean the same.
+    pub(crate) fn edits_since_start(&self) -> Result<Patch, ScriptError> {
+        let files = self.read(&self.setup.files)?;
+        let reloaded = self.patch_since(0).filtered(|it| self.revisions.is_original(it, &files));
+        let wanted = files.patched(&reloaded);
+        let patch = Some(self.sources.patch_to(&wanted)).filter(|it| !it.is_empty());
+        Ok(patch.filter(|_| wanted.digests().all != self.digest()).unwrap_or_default())
+    }
+
+    fn read(&self, files: &Files) -> Result<Sources, ScriptError> {
         let mut errors = Vec::new();
         let sources = Sources::read(files, &self.setup.folders(), &mut errors);
-        if errors.is_empty() {
-            Ok(self.sources.patch_to(&sources))
-        } else {
-            Err(ScriptError(errors))
-        }
+        if errors.is_empty() { Ok(sources) } else { Err(ScriptError(errors)) }
     }
 
     fn compile(
@@ -155,8 +191,15 @@ impl Scripts {
     }
 
     /// The schema with its scripts patched, unless that brings in any mistake that was not there.
-    pub(crate) fn reload(schema: &Schema, patch: &Patch) -> Result<Schema, ScriptError> {
-        let (mut reloaded, new) = Self::compile(schema, patch, schema.content::<Names>().clone())?;
+    /// With `hashes_text` the state hash covers their exact texts, as in format 1.
+    pub(crate) fn reload(
+        schema: &Schema,
+        patch: &Patch,
+        hashes_text: bool,
+    ) -> Result<Schema, ScriptError> {
+        let (mut reloaded, mut new) =
+            Self::compile(schema, patch, schema.content::<Names>().clone())?;
+        new.revisions.text_digest = hashes_text.then(|| new.text_digest());
         if new.patch_since(0).bytes() > limits::PATCH_BYTES {
             let message = format!(
                 "reloads have changed over {} MiB of files; restart",

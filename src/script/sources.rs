@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::files::load_order;
 use super::lexicon::{VOCABULARY, paths_named_in};
 use super::problems::{Problems, Weight};
+use super::syntax::digest;
 use super::{Diagnostic, Document, File, FileError, Files, Severity, decode, limits};
 
 pub(super) const LOCALISATION: &str = "localisation";
@@ -52,6 +53,11 @@ impl Patch {
     /// Adds the files that it says nothing of.
     pub(super) fn fill_from(&mut self, other: Self) {
         other.0.into_iter().for_each(|(name, source)| _ = self.0.entry(name).or_insert(source));
+    }
+
+    /// Removes each of these files that it says nothing of.
+    pub(super) fn remove_others<'n>(&mut self, names: impl Iterator<Item = &'n String>) {
+        names.for_each(|name| _ = self.0.entry(name.clone()).or_default());
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -126,25 +132,34 @@ impl Sources {
         all
     }
 
-    /// The same for the same texts in the same order, however they were encoded or layered.
-    pub fn digest(&self) -> [u8; 32] {
+    /// Files of one folder load in order, and the order of folders is fixed.
+    fn by_folder(&self) -> Vec<(&str, &Source)> {
         let mut all = self.in_order();
         all.sort_by_key(|(name, _)| name.rsplit_once('/').map(|(folder, _)| folder));
-        let hashes: Vec<_> = all.par_iter().map(|it| blake3::hash(it.1.text.as_bytes())).collect();
-        let mut hasher = blake3::Hasher::new();
-        for ((name, _), hash) in all.iter().zip(hashes) {
-            hasher.update(name.as_bytes()).update(&[0]).update(hash.as_bytes());
-        }
-        hasher.finalize().into()
+        all
     }
 
-    /// That of one file's text, if there is such a file.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+    /// What the files mean to the rules, however they were encoded, laid out, layered or translated.
+    pub fn digests(&self) -> Digests {
+        let all = self.by_folder();
+        let scripts = all.par_iter().filter(|(name, _)| !is_localisation(name));
+        let digest = |(name, it): &(&str, &Source)| Some((name.to_string(), digest(&it.text)?));
+        Digests::of(scripts.filter_map(digest).collect())
     }
 
+    /// That of the exact texts, by which format 1 knows them.
+    pub fn text_digest(&self) -> [u8; 32] {
+        let digest = |(name, it): &(&str, &Source)| (name.to_string(), it.text_digest());
+        Digests::of(self.by_folder().par_iter().map(digest).collect()).all
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.0.keys()
+    }
+
+    /// That of one file's exact text, if there is such a file.
     pub fn digest_of(&self, name: &str) -> Option<[u8; 32]> {
-        Some(blake3::hash(self.0.get(name)?.text.as_bytes()).into())
+        self.0.get(name).map(Source::text_digest)
     }
 
     pub fn localisation(&self) -> Vec<Arc<str>> {
@@ -187,7 +202,27 @@ impl Sources {
     }
 }
 
+/// The digest of each file, and of them all.
+pub(super) struct Digests {
+    pub files: Vec<(String, [u8; 32])>,
+    pub all: [u8; 32],
+}
+
+impl Digests {
+    fn of(files: Vec<(String, [u8; 32])>) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        for (name, digest) in &files {
+            hasher.update(name.as_bytes()).update(&[0]).update(digest);
+        }
+        Self { files, all: hasher.finalize().into() }
+    }
+}
+
 impl Source {
+    fn text_digest(&self) -> [u8; 32] {
+        blake3::hash(self.text.as_bytes()).into()
+    }
+
     fn parse(&self) -> (Document, Vec<Diagnostic>) {
         Document::parse_text(&*self.name, self.text.to_string())
     }

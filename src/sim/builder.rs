@@ -1,9 +1,9 @@
 //! Putting a game together.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::sync::Arc;
 
-use super::Parts;
+use super::content::ContentSetup;
 use super::ruleset::Ai;
 use super::{Disclosures, GameSource, Ruleset, Sim};
 use crate::commands::{Command, CommandInfo, CommandSet, Orders};
@@ -41,7 +41,7 @@ pub(super) type SetUp = Box<dyn FnOnce(&mut World) + Send>;
 #[must_use]
 #[derive(Default)]
 pub struct SimBuilder {
-    schema: Schema,
+    pub(super) schema: Schema,
     commands: Vec<(TypeId, CommandInfo)>,
     events: Vec<EventInfo>,
     systems: Vec<(Trigger, System)>,
@@ -58,8 +58,7 @@ pub struct SimBuilder {
     pub(super) scripts: Option<Setup>,
     pub(super) history: History,
     ai: Option<Ai>,
-    content_hash: [u8; 32],
-    content_parts: Parts,
+    pub(super) content: ContentSetup,
     seed: Option<Seed>,
     threads: Option<usize>,
     pub(super) source: Option<GameSource>,
@@ -123,7 +122,8 @@ impl SimBuilder {
         self.schema.kinds.iter_mut().for_each(|kind| kind.stands_for_factions = false);
         self.schema.declare_kind::<K>().stands_for_factions = true;
         self.modifiers.set_faction_kind::<K>();
-        self.content(FactionEffectsInView::of::<K>()).effects_on::<K>()
+        self.schema.set_content(FactionEffectsInView::of::<K>());
+        self.effects_on::<K>()
     }
 
     /// Registers a component.
@@ -150,21 +150,6 @@ impl SimBuilder {
             self.schema.links.push(LinkInfo::of::<L>());
         }
         self.component::<L::Via>().kind::<L::To>()
-    }
-
-    /// Adds something fixed and public, such as a map. Systems and views can read it; it is never
-    /// sent, since each client builds its own.
-    pub fn content<T: Any + Send + Sync>(mut self, content: T) -> Self {
-        self.schema.set_content(content);
-        self
-    }
-
-    /// Adds bytes that identify some content, such as a file. A client whose content differs is
-    /// turned away, and told this name.
-    pub fn content_hash(mut self, name: &str, identity: &[u8]) -> Self {
-        self.content_parts.add(name, identity);
-        self.content_hash = blake3::keyed_hash(&self.content_hash, identity).into();
-        self
     }
 
     /// Adds a function that fills the world before the first step. Clients never run it.
@@ -402,8 +387,7 @@ impl SimBuilder {
             ai: self.ai.take().map(Arc::new),
             priorities: by_kind(std::mem::take(&mut self.priorities), &schema).into(),
             filters: Filters::new(self.filters.drain(..), &schema)?.into(),
-            content_hash: self.content_hash,
-            content_parts: std::mem::take(&mut self.content_parts).into(),
+            content: std::mem::take(&mut self.content).seal(&schema)?.into(),
             schema: Arc::new(schema),
         })
     }

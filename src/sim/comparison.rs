@@ -72,7 +72,10 @@ impl Sim {
         for (key, value) in [
             ("tick", json!(world.tick.0)),
             ("seed", json!(format!("a seed whose mark is {:016x}", world.seed.hash([0; 4])))),
-            ("reloads", json!(reloaded.map(|it| blake3::Hash::from(it.digest()).to_string()))),
+            (
+                "reloads",
+                json!(reloaded.map(|it| blake3::Hash::from(it.hashed_digest()).to_string())),
+            ),
             ("rolls_and_spawns", json!(Vec::from_iter(world.causes()))),
             ("revealed", self.world().revealed_to_json()),
             ("timers", world.bus.to_json(schema)),

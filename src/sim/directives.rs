@@ -13,6 +13,8 @@ use crate::script::{Files, Patch, ScriptError, Scripts, play};
 enum Directive {
     Seat(Faction, bool),
     /// The edit, and what it replaces, which a replay needs and the disk no longer has.
+    Edit(Patch, Patch),
+    /// The same in format 1, after which the state hash covered the scripts' exact texts.
     Reload(Patch, Patch),
 }
 
@@ -30,8 +32,10 @@ pub(super) fn translate_directive(bytes: Arc<[u8]>, translation: &Translation) -
 }
 
 pub(super) fn undo_in_directive(bytes: &[u8]) -> Option<Patch> {
-    let Ok(Directive::Reload(_, undo)) = from_message_pack(bytes) else { return None };
-    Some(undo)
+    match from_message_pack(bytes).ok()? {
+        Directive::Edit(_, undo) | Directive::Reload(_, undo) => Some(undo),
+        Directive::Seat(..) => None,
+    }
 }
 
 /// A directive that can no longer fail.
@@ -73,12 +77,30 @@ impl Sim {
         self.queue_patch(patch?)
     }
 
+    /// Reloads the files that have been edited since the match loaded them, as loading a save would.
+    pub(super) fn take_in_edits(&mut self) {
+        let patch = self.latest_scripts().map_or(Ok(Patch::default()), Scripts::edits_since_start);
+        match patch.and_then(|patch| self.queue_patch(patch)) {
+            Ok(true) if self.has_only_reloads_waiting() => self.step(),
+            Ok(_) => {}
+            Err(error) => {
+                tracing::error!("the match goes on with its scripts as they were: {error}")
+            }
+        }
+    }
+
+    /// Whether something waits for the next step, and all of it is reloads.
+    pub(crate) fn has_only_reloads_waiting(&self) -> bool {
+        let reloads = self.directives.iter().filter(|it| matches!(it, Prepared::Reload(_))).count();
+        reloads > 0 && reloads == self.commands.waiting().count()
+    }
+
     fn queue_patch(&mut self, patch: Patch) -> Result<bool, ScriptError> {
         let Some(scripts) = self.latest_scripts().filter(|_| !patch.is_empty()) else {
             return Ok(false);
         };
         let undo = scripts.undo_of(&patch);
-        self.queue_directive(&Directive::Reload(patch, undo)).map(|_| true)
+        self.queue_directive(&Directive::Edit(patch, undo)).map(|_| true)
     }
 
     /// The schema that there will be once the queued reloads have run.
@@ -104,8 +126,9 @@ impl Sim {
             Directive::Seat(..) => {
                 return Err(ScriptError::of("the match", "there is no such faction"));
             }
-            Directive::Reload(patch, _) => {
-                Prepared::Reload(Scripts::reload(self.latest_schema(), patch)?.into())
+            Directive::Edit(patch, _) | Directive::Reload(patch, _) => {
+                let hashes_text = matches!(directive, Directive::Reload(..));
+                Prepared::Reload(Scripts::reload(self.latest_schema(), patch, hashes_text)?.into())
             }
         };
         self.directives.push_back(prepared);

@@ -3,6 +3,8 @@
 
 mod builder;
 mod comparison;
+mod content;
+mod digest;
 mod directives;
 mod disclosures;
 mod game;
@@ -14,6 +16,7 @@ mod scripting;
 mod simulation;
 mod step;
 mod storage;
+mod task;
 mod watcher;
 
 pub use builder::{Plugin, SimBuilder};
@@ -27,6 +30,9 @@ pub use ruleset::Ruleset;
 pub use simulation::{Sim, StaleCache};
 #[cfg(feature = "cli")]
 pub(crate) use storage::AtomicFile;
-pub(crate) use storage::{Follower, InFile, Leader, read_cache, write_atomically, write_cache};
-pub use storage::{Record, Recorder, Replay, Save, SaveError, StateFolder};
+pub(crate) use storage::{
+    Follower, InFile, Leader, read_cache, read_text, write_atomically, write_cache,
+};
+pub use storage::{Record, Recorder, Replay, Save, SaveError, Snapshot, StateFolder};
+pub(crate) use task::Task;
 pub use watcher::Watcher;

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::simulation::new_history;
 use super::storage::Entry;
 use super::{Sim, SimBuilder};
 use crate::commands::{Command, Logged, Order, Outcome, SubmitError};
@@ -163,7 +164,7 @@ impl Sim {
     fn return_to_last_point(&mut self) {
         let point = self.undo.points.back().expect("one was found");
         let (steps, schema) = (point.steps, point.schema.clone());
-        (self.steps, self.world.tick) = (steps, point.tick);
+        (self.steps, self.world.tick, self.history) = (steps, point.tick, new_history());
         self.world.causes_this_tick.clone_from(&point.causes);
         // Otherwise the later schema stays, with any names that tools have added.
         if schema.find_content().map(Scripts::revision)

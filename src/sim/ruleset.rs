@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use super::Parts;
+use super::content::ContentDigests;
 use crate::commands::{CommandSet, Orders, Packed};
 use crate::ecs::{BitWriter, Faction, Schema};
 use crate::modifiers::{EffectTemplate, Templates};
@@ -30,8 +30,7 @@ pub struct Ruleset {
     /// For each kind, the game's rule if it gave one.
     pub(crate) priorities: Arc<[Option<EntityRule<Priority>>]>,
     pub(crate) filters: Arc<Filters>,
-    pub(crate) content_hash: [u8; 32],
-    pub(crate) content_parts: Arc<Parts>,
+    pub(crate) content: Arc<ContentDigests>,
 }
 
 impl Ruleset {
@@ -96,13 +95,16 @@ impl Ruleset {
         out.digest().into()
     }
 
-    /// Differs between games whose files differ.
+    /// Differs between games whose content or scripts mean something else.
     pub(crate) fn content_digest(&self) -> [u8; 32] {
-        blake3::keyed_hash(
-            &self.content_hash,
-            &self.scripts().map(Scripts::digest).unwrap_or_default(),
-        )
-        .into()
+        let scripts = self.scripts().map(Scripts::digest).unwrap_or_default();
+        blake3::keyed_hash(&self.content.all, &scripts).into()
+    }
+
+    /// What that was in format 1, which covered files byte for byte.
+    pub(crate) fn format_1_content_digest(&self) -> [u8; 32] {
+        let scripts = self.scripts().map(Scripts::text_digest).unwrap_or_default();
+        blake3::keyed_hash(&self.content.format_1, &scripts).into()
     }
 
     /// Differs between games whose factions, kinds, components or commands differ.

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::builder::SetUp;
 use super::directives::Prepared;
@@ -13,7 +14,7 @@ use crate::commands::{Command, CommandQueue, Logged, Order, Outcome, Packed, Sub
 use crate::ecs::{BitWriter, Faction, Schema, Settled, StateHash, Stopwatch, Timing};
 use crate::modifiers::AnyModifierCache;
 use crate::num::{Now, Seed};
-use crate::script::{Scripts, play};
+use crate::script::play;
 use crate::systems::{Event, Schedule, Workers, World};
 use crate::visibility::{Knowledge, View};
 
@@ -39,6 +40,8 @@ pub struct Sim {
     /// The commands that take the place of the AI's next turns.
     pub(super) stand_in: Option<Vec<(Faction, Packed)>>,
     pub(super) steps: u64,
+    /// No other match has it, and it changes whenever steps are taken back.
+    pub(crate) history: u64,
     /// Where in the log this step's commands start.
     pub(super) first_logged: usize,
     pub(super) arrays_recomputed: usize,
@@ -49,7 +52,22 @@ pub struct Sim {
     pub(super) undo: UndoLog,
     pub(super) tapes: Tapes,
     pub(crate) receipts: Receipts,
+    pub(crate) hosting: Hosting,
     pub(super) checks_caches: bool,
+}
+
+/// What a match carries for any server that hosts it. None of it is hashed.
+#[derive(Default)]
+pub(crate) struct Hosting {
+    /// Who owns each seat, in a form that only a server reads.
+    pub accounts: Option<Arc<[u8]>>,
+    /// It has come from a save.
+    pub is_loaded: bool,
+}
+
+pub(super) fn new_history() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 impl Drop for Sim {
@@ -80,6 +98,7 @@ impl Sim {
             played_by_ai: vec![true; factions],
             ai_seed: world.seed.derive("ai", 0),
             steps: 0,
+            history: new_history(),
             arrays_recomputed: 0,
             ruleset,
             world,
@@ -95,6 +114,7 @@ impl Sim {
             undo: UndoLog::default(),
             tapes: Tapes::default(),
             receipts: Receipts::default(),
+            hosting: Hosting::default(),
             checks_caches: false,
         }
     }
@@ -194,6 +214,12 @@ impl Sim {
         View::on_server(&self.world, &self.knowledge, faction)
     }
 
+    /// The scenario and mods that its saves name.
+    #[cfg(feature = "cli")]
+    pub(crate) fn source(&self) -> Option<&GameSource> {
+        self.source.as_ref()
+    }
+
     /// The game that is being played.
     pub fn ruleset(&self) -> &Ruleset {
         &self.ruleset
@@ -249,13 +275,16 @@ impl Sim {
         self.world().write_state(&mut out);
         self.world.bus.write_state(&mut out);
         self.knowledge.write_state(&self.world, &mut out);
-        self.commands.write_state(&mut out);
-        if let Some(scripts) =
-            self.world.schema.find_content::<Scripts>().filter(|it| it.revision() > 0)
-        {
-            out.bytes(&scripts.digest());
-        }
+        self.write_orders_state(&mut out);
         StateHash(out.digest())
+    }
+
+    /// What the hash covers of past commands and reloads.
+    pub(super) fn write_orders_state(&self, out: &mut BitWriter) {
+        self.commands.write_state(out);
+        if let Some(scripts) = self.ruleset.scripts().filter(|it| it.revision() > 0) {
+            out.bytes(&scripts.hashed_digest());
+        }
     }
 
     /// Computes sight, modifiers and the indexes of links and flags afresh, and compares them with what

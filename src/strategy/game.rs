@@ -60,7 +60,9 @@ impl Plugin for &Strategy {
             .scenario_entities::<Province>(
                 scenario.provinces.iter().map(|it| it.number.to_string()),
             )
-            .content(Map::new(scenario.clone()))
+            // The digests of its files stand for the map, and let a save load with other mods.
+            .content_with_digest(Map::new(scenario.clone()), &[])
+            .content_hashes_in_format_1(scenario.format_1_digests.iter().map(|it| &it[..]))
             .plugin(|builder: SimBuilder| {
                 let digests = scenario.digests.iter();
                 digests.fold(builder, |it, (name, digest)| it.content_hash(name, digest))

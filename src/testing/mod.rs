@@ -42,5 +42,5 @@ pub fn corrupt_copy(client: &mut Client, seed: u64) -> bool {
 /// Gives a new client an identity that follows from a seed, in place of a random one, so that a match on
 /// the simulated network repeats to the byte. Whoever knows the seed can pose as the client.
 pub fn fix_identity(client: &mut Client, seed: u64) {
-    client.secret = blake3::hash(&seed.to_le_bytes()).into();
+    client.fix_identity(blake3::hash(&seed.to_le_bytes()).into());
 }

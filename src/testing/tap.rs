@@ -66,6 +66,10 @@ impl<L: Link> Link for Tap<L> {
         self.link.address(peer)
     }
 
+    fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
+        self.link.handshake_hash(peer)
+    }
+
     fn invitation(&self) -> Option<Invitation> {
         self.link.invitation()
     }

@@ -31,8 +31,9 @@ pub(crate) use rerun::Rerun;
 pub(crate) use seat::Seat;
 pub(crate) use shelf::{Shelf, Stored};
 
+use crate::sim::Task;
 use crate::strategy::Map;
-use crate::{GameError, Ruleset};
+use crate::{GameError, Ruleset, SaveError, Sim};
 
 /// What the page is shown, and what its acts go to: a match, a replay, or only the menu.
 trait Source {
@@ -42,8 +43,12 @@ trait Source {
     fn unanswered(&self) -> Vec<Order> {
         Vec::new()
     }
+    /// It is only ever written to a file, never shown.
+    fn sim_to_save(&self) -> Option<&Sim> {
+        None
+    }
     /// An error is a reason for the player to read.
-    fn act(&mut self, act: Act, shelf: &Shelf) -> Result<(), String>;
+    fn act(&mut self, act: Act) -> Result<(), String>;
 }
 
 struct Menu;
@@ -57,7 +62,7 @@ impl Source for Menu {
         Status::default()
     }
 
-    fn act(&mut self, _: Act, _: &Shelf) -> Result<(), String> {
+    fn act(&mut self, _: Act) -> Result<(), String> {
         Err("no match is open".into())
     }
 }
@@ -69,6 +74,8 @@ type AddressCheck = fn(&str) -> Result<(), String>;
 pub(crate) struct Viewer {
     gate: Gate,
     shelf: Shelf,
+    /// A save that the page has asked for, which is written on another thread.
+    saving: Option<Task<()>>,
     check_address: AddressCheck,
     atlas: Option<Atlas>,
     /// Counts the matches, so that a page knows when to start afresh.
@@ -79,12 +86,19 @@ pub(crate) struct Viewer {
     pub wish: Option<Wish>,
 }
 
+impl Drop for Viewer {
+    fn drop(&mut self) {
+        self.saving.take().into_iter().for_each(|it| _ = it.wait());
+    }
+}
+
 impl Viewer {
     pub fn open(shelf: Shelf, check_address: AddressCheck) -> io::Result<Self> {
         let (lands, notes) = Default::default();
         Ok(Self {
             gate: Gate::open()?,
             shelf,
+            saving: None,
             check_address,
             atlas: None,
             epoch: 0,
@@ -128,7 +142,7 @@ impl Viewer {
             && let Some((ask, caller)) = self.gate.next_call()
         {
             let atlas = self.atlas.as_ref();
-            _ = caller.send(match ask {
+            let reply = match ask {
                 Ask::Atlas => Reply::json(&atlas.map(|it| &it.description)),
                 Ask::Image => Reply::Binary(atlas.map(|it| it.runs.clone()).unwrap_or_default()),
                 Ask::Shelf => Reply::json(&self.shelf.list()),
@@ -136,10 +150,33 @@ impl Viewer {
                 Ask::Act(epoch, _) if epoch != self.epoch => {
                     verdict(Err("that match is over".into()))
                 }
-                Ask::Act(_, act) => verdict(source.act(act, &self.shelf)),
+                Ask::Act(_, Act::Save(name)) => match self.prepare_save(source, &name) {
+                    Ok(save) => {
+                        let reply =
+                            || _ = caller.send(verdict(save().map_err(|it| it.to_string())));
+                        self.saving = Some(Task::start(false, reply));
+                        continue;
+                    }
+                    Err(reason) => verdict(Err(reason)),
+                },
+                Ask::Act(_, act) => verdict(source.act(act)),
                 Ask::Wish(wish) => verdict(self.take_wish(wish)),
-            });
+            };
+            _ = caller.send(reply);
         }
+    }
+
+    fn prepare_save(
+        &self,
+        source: &dyn Source,
+        name: &str,
+    ) -> Result<impl FnOnce() -> Result<(), SaveError> + use<>, String> {
+        if self.saving.as_ref().is_some_and(|it| !it.is_finished()) {
+            return Err("another save is being written".into());
+        }
+        let path = self.shelf.path_for_named(name)?;
+        let snapshot = source.sim_to_save().ok_or("only the host can save")?.snapshot();
+        Ok(|| snapshot.into_save()?.write(path))
     }
 
     fn take_wish(&mut self, wish: Wish) -> Result<(), String> {

@@ -54,6 +54,8 @@ pub(super) enum Act {
     },
     Ready(bool),
     Start(()),
+    /// Hosts the match here, although another process may.
+    TakeOver(()),
     Pause(bool),
     Speed(f64),
     Say(String),
@@ -129,6 +131,8 @@ pub(super) struct Status {
     pub is_paused: bool,
     /// Such as "Reconnecting".
     pub notice: Option<String>,
+    /// It cannot be sure that no other process hosts the match, and waits for the player's word.
+    pub can_take_over: bool,
     /// The round trip in milliseconds, and the bytes received in a second.
     pub link: Option<(u128, u64)>,
     pub invitation: Option<String>,

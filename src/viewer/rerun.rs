@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use super::panels::Tone;
 use super::protocol::{Act, Stage, Status};
 use super::window::{Outlook, Window};
-use super::{Shelf, Source, Viewer, wording};
-use crate::{Faction, Replay, Tick};
+use super::{Source, Viewer, wording};
+use crate::{Faction, Replay, Sim, Tick};
 
 /// How long it seeks before it answers the page again.
 const SLICE: Duration = Duration::from_millis(40);
@@ -82,7 +82,11 @@ impl Source for Rerun {
         }
     }
 
-    fn act(&mut self, act: Act, shelf: &Shelf) -> Result<(), String> {
+    fn sim_to_save(&self) -> Option<&Sim> {
+        Some(self.replay.sim())
+    }
+
+    fn act(&mut self, act: Act) -> Result<(), String> {
         match act {
             Act::Seek(tick) => self.playhead = tick.max(self.replay.first_tick().0).into(),
             Act::Pause(is_paused) => self.is_paused = is_paused,
@@ -91,7 +95,7 @@ impl Source for Rerun {
                 let nation = |index| self.replay.sim().ruleset().factions().nth(index);
                 self.watched = index.and_then(nation);
             }
-            Act::Save(name) => shelf.save(self.replay.sim(), &name)?,
+
             _ => return Err("a replay cannot be changed".into()),
         }
         Ok(())

@@ -6,8 +6,6 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::Serialize;
 
-use crate::Sim;
-
 /// Starts the names of files that are written unasked, and of no others.
 const AUTOMATIC: &str = "auto-";
 const AUTOMATIC_KEPT: usize = 16;
@@ -77,12 +75,12 @@ impl Shelf {
         entries
     }
 
-    pub(super) fn save(&self, sim: &Sim, name: &str) -> Result<(), String> {
-        let path = self.path(Stored::Save, name.trim())?;
+    /// Where a save that the player has named goes.
+    pub(super) fn path_for_named(&self, name: &str) -> Result<PathBuf, String> {
         if name.trim().starts_with(AUTOMATIC) {
             return Err(format!("names that start with {AUTOMATIC} are kept only for a while"));
         }
-        sim.save().and_then(|save| save.write(path)).map_err(|error| error.to_string())
+        self.path(Stored::Save, name.trim())
     }
 
     /// Where to keep a save and a record of a match that is about to be hosted.

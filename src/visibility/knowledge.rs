@@ -93,6 +93,16 @@ impl Knowledge {
         }
     }
 
+    /// What a save and a hash read of it: handles and memories.
+    pub fn settled_copy(&self, world: &Entities) -> Self {
+        Self {
+            contacts: self.contacts.iter().map(Contacts::settled_copy).collect(),
+            memories: self.memories.iter().map(SeenRows::settled_copy).collect(),
+            remembered: self.remembered.clone(),
+            ..Self::new(world, Vec::new(), Vec::new())
+        }
+    }
+
     pub(super) fn reset(&mut self, world: &Entities) {
         *self = Self::new(
             world,

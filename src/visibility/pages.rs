@@ -6,6 +6,7 @@ use crate::ecs::ones;
 
 const PAGE: usize = u64::BITS as usize;
 
+#[derive(Clone)]
 struct Page<T> {
     /// A bit for each entry. It lies outside the page, so a miss reads no more memory.
     filled: u64,
@@ -13,7 +14,7 @@ struct Page<T> {
 }
 
 /// Handles only grow, so old pages empty out and are used for new ones.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct PagedMap<T>(Vec<Page<T>>, Vec<Box<[T; PAGE]>>);
 
 #[inline]

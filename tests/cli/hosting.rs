@@ -9,11 +9,6 @@ use serde_json::Value;
 
 use crate::support::*;
 
-fn tags(desk: &Desk) -> Vec<String> {
-    desk.tag();
-    desk.json("inspect first")["entities"]["nation"].as_object().unwrap().keys().cloned().collect()
-}
-
 fn join(desk: &Desk, address: &str, flags: &str) -> Command {
     let mut command = desk.command(&format!("join {address} --scenario world {flags}"));
     command.env("FOGLINE_PASSWORD", "open sesame");
@@ -32,7 +27,7 @@ fn a_lockstep_match_outlives_its_killed_host_and_ends_alike_everywhere() {
             "serve world --listen 0 --lockstep --wait-for 3 --days 120 --days-per-second 20",
         ));
     let address = host.text("listening", "address");
-    let flags = ["--save end", "--run-ahead 2", "--no-host"].into_iter().zip(tags(&desk));
+    let flags = ["--save end", "--run-ahead 2", "--no-host"].into_iter().zip(desk.tags());
     let mut players = Vec::new();
     for (flags, tag) in flags {
         players.push(Process::start(&mut join(
@@ -205,7 +200,7 @@ fn the_admin_channel_wants_its_token() {
 #[test]
 fn friends_meet_in_the_lobby_of_one_s_game() {
     let desk = Desk::new();
-    let tags = tags(&desk);
+    let tags = desk.tags();
     let flags = format!("play world --no-view --listen 0 --as {} --name Ann --days 20", tags[0]);
     let mut ann = Process::start(&mut desk.command(&flags));
     let mut bob =

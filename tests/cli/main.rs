@@ -1,10 +1,13 @@
 //! The binary, as a script would drive it. Servers listen on loopback and end by themselves.
 #![cfg(feature = "cli")]
 
+#[cfg(unix)]
+mod endings;
 mod hosting;
 mod map;
 mod matches;
 mod mods;
+mod operation;
 mod saves;
 mod support;
 #[cfg(feature = "viewer")]

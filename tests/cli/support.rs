@@ -94,6 +94,11 @@ impl Process {
         writeln!(self.0.0.stdin.as_mut().unwrap(), "{line}").unwrap();
     }
 
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.0.0.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
     /// Returns its log.
     pub fn kill(mut self) -> String {
         let mut log = String::new();
@@ -143,6 +148,21 @@ impl Desk {
             .next()
             .unwrap()
             .clone()
+    }
+
+    pub fn tags(&self) -> Vec<String> {
+        self.tag();
+        self.json("inspect first")["entities"]["nation"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .cloned()
+            .collect()
+    }
+
+    /// Starts a process of another installation than the desk's own.
+    pub fn start_as(&self, person: &str, arguments: &str) -> Process {
+        Process::start(self.command(arguments).env("FOGLINE_HOME", self.path(person)))
     }
 
     pub fn path(&self, name: &str) -> std::path::PathBuf {

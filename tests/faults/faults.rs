@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use fogline::net::{Client, ClientStatus, Role, ServerEvent};
 use fogline::testing::corrupt_copy;
-use fogline::{Dice, Faction};
+use fogline::{Dice, Faction, Record, Recorder, Save};
 
 use crate::games::{Ledger, with_omens};
 use crate::guest::Guest;
@@ -15,7 +15,7 @@ use crate::plan::{Bug, Survival, calm, dice, millis};
 use crate::stage::{POLL, Stage};
 use crate::verdict::Failure;
 
-pub const NAMES: [&str; 9] = [
+pub const NAMES: [&str; 14] = [
     "partitions",
     "address changes",
     "stalled clients",
@@ -25,6 +25,11 @@ pub const NAMES: [&str; 9] = [
     "reloads",
     "vandals",
     "stray datagrams",
+    "suspended hosts",
+    "cut-off successors",
+    "late restarts",
+    "loaded saves",
+    "seat hoppers",
 ];
 
 /// Each does nothing and returns nothing if it cannot happen just now.
@@ -38,6 +43,11 @@ const FAULTS: [fn(&mut Storm<'_>) -> Option<()>; NAMES.len()] = [
     reload,
     let_vandal_in,
     send_strays,
+    suspend_host,
+    cut_successor_off,
+    restart_late,
+    load_save,
+    let_hopper_in,
 ];
 
 struct Storm<'s> {
@@ -45,13 +55,15 @@ struct Storm<'s> {
     dice: Dice,
     /// Since when every guest has been playing, under a named successor.
     steady_since: Option<Duration>,
+    /// When the first host is to die for good, while its successor is cut off.
+    doom: Option<Duration>,
 }
 
 /// Players give commands while faults come and go. Then every fault ends.
 pub fn blow(stage: &mut Stage) -> Result<(), Failure> {
     let (plan, end) = (stage.plan, stage.now() + stage.plan.storm);
     stage.network.set_conditions(plan.weather);
-    let mut storm = Storm { stage, dice: dice(plan.seed, "storm"), steady_since: None };
+    let mut storm = Storm { stage, dice: dice(plan.seed, "storm"), steady_since: None, doom: None };
     while storm.stage.now() < end {
         for ((fault, name), rate) in FAULTS.iter().zip(NAMES).zip(plan.rates) {
             if storm.dice.below(100_000) < rate * POLL.as_millis() as u64
@@ -61,6 +73,9 @@ pub fn blow(stage: &mut Stage) -> Result<(), Failure> {
             }
         }
         let now = storm.stage.now();
+        if storm.doom.take_if(|it| now >= *it).is_some() {
+            storm.stage.first_host = None;
+        }
         let awake = storm.stage.guests.iter_mut().filter(|it| now >= it.asleep_until);
         awake.filter(|_| storm.dice.below(10) == 0).for_each(Guest::give_note);
         storm.stage.poll()?;
@@ -74,6 +89,7 @@ pub fn blow(stage: &mut Stage) -> Result<(), Failure> {
     stage.network.set_conditions(calm());
     stage.network.partition([]);
     stage.guests.retain(|it| !it.is_vandal);
+    stage.hopper = None;
     Ok(())
 }
 
@@ -86,9 +102,21 @@ impl Storm<'_> {
         let has_news =
             self.stage.first_host.as_ref().is_some_and(|it| it.0.events().iter().any(is_named));
         let is_awake = |it: &Guest| it.is_vandal || self.stage.now() >= it.asleep_until;
-        let is_whole = self.stage.heals_at.is_none() && !has_news;
+        let is_hosted = self.stage.now() >= self.stage.suspended_until;
+        let is_whole = self.stage.heals_at.is_none() && is_hosted && !has_news;
         let is_steady = is_whole && self.stage.guests.iter().all(|it| is_in(it) && is_awake(it));
         self.steady_since = is_steady.then(|| self.steady_since.unwrap_or(self.stage.now()));
+    }
+
+    /// Until then the others may not have heard who the successor is.
+    fn is_steady(&self) -> bool {
+        self.steady_since.is_some_and(|it| self.stage.now() >= it + Duration::from_secs(6))
+    }
+
+    fn is_first_host_up(&self) -> bool {
+        self.stage.first_host.is_some()
+            && self.stage.now() >= self.stage.suspended_until
+            && self.doom.is_none()
     }
 
     /// An honest guest whose process is running, and is not the host's.
@@ -114,7 +142,7 @@ fn change_address(storm: &mut Storm<'_>) -> Option<()> {
     let process = guest
         .process
         .as_ref()
-        .filter(|_| plan.survival != Survival::Successor || !guest.is_replica(plan))?;
+        .filter(|_| !plan.survival.has_successor() || !guest.is_replica(plan))?;
     storm.stage.network.change_address(process.address);
     storm.steady_since = None;
     Some(())
@@ -131,7 +159,8 @@ fn stall(storm: &mut Storm<'_>) -> Option<()> {
 fn crash_client(storm: &mut Storm<'_>) -> Option<()> {
     let victim = storm
         .victim()
-        .filter(|_| storm.stage.restart_at.is_some() || storm.stage.hosts().count() > 0)?;
+        .filter(|_| storm.stage.restart_at.is_some() || storm.stage.hosts().count() > 0)
+        .filter(|_| storm.doom.is_none())?;
     let guest = &mut storm.stage.guests[victim];
     guest.cache = guest.client().and_then(Client::cache).filter(|_| storm.dice.below(2) == 0);
     storm.stage.end_process(victim, millis(&mut storm.dice, 5_000));
@@ -139,21 +168,63 @@ fn crash_client(storm: &mut Storm<'_>) -> Option<()> {
 }
 
 fn crash_host(storm: &mut Storm<'_>) -> Option<()> {
-    let (now, stage) = (storm.stage.now(), &mut *storm.stage);
-    stage.first_host.as_ref()?;
-    match stage.plan.survival {
-        Survival::None => return None,
-        Survival::Successor => {
-            // Until then the others may not have heard who it is.
-            storm.steady_since.filter(|&it| now >= it + Duration::from_secs(6))?;
-            stage.first_host = None;
-        }
-        Survival::StateFolder => {
-            die_while_writing(stage, &mut storm.dice);
-            stage.restart_at = Some(now + millis(&mut storm.dice, 8_000));
+    storm.is_first_host_up().then_some(())?;
+    match storm.stage.plan.survival {
+        Survival::Successor if storm.is_steady() => storm.stage.first_host = None,
+        Survival::None | Survival::Successor => return None,
+        Survival::StateFolder | Survival::Both => {
+            die_while_writing(storm.stage, &mut storm.dice);
+            storm.stage.restart_at = Some(storm.stage.now() + millis(&mut storm.dice, 8_000));
         }
     }
     Some(())
+}
+
+/// By then its successor has long taken over.
+fn restart_late(storm: &mut Storm<'_>) -> Option<()> {
+    (storm.stage.plan.survival == Survival::Both).then(|| crash_host(storm))??;
+    storm.stage.restart_at = storm.stage.restart_at.map(|it| it + Duration::from_secs(12));
+    Some(())
+}
+
+fn suspend_host(storm: &mut Storm<'_>) -> Option<()> {
+    storm.is_first_host_up().then_some(())?;
+    storm.stage.suspended_until = storm.stage.now() + millis(&mut storm.dice, 20_000);
+    Some(())
+}
+
+/// The host goes on without it, and unless it has a state folder it then dies.
+fn cut_successor_off(storm: &mut Storm<'_>) -> Option<()> {
+    let (now, stage) = (storm.stage.now(), &*storm.stage);
+    let guest = stage.guests.iter().find(|it| Some(it.role) == stage.successor && !it.is_vandal)?;
+    stage.network.partition([guest.process.as_ref()?.address.ip()]);
+    let outage = millis(&mut storm.dice, 12_000);
+    if stage.plan.survival == Survival::Successor && storm.is_steady() && storm.is_first_host_up() {
+        storm.doom = Some(now + outage);
+    }
+    storm.stage.heals_at = Some(now + outage);
+    Some(())
+}
+
+/// The operator stops the host, and starts another from its last save.
+fn load_save(storm: &mut Storm<'_>) -> Option<()> {
+    (storm.stage.plan.survival == Survival::None && storm.is_first_host_up()).then_some(())?;
+    let (now, stage) = (storm.stage.now(), &mut *storm.stage);
+    let (mut server, _) = stage.first_host.take()?;
+    server.close(now).unwrap();
+    let mut bytes = server.sim().save().unwrap().to_bytes().unwrap();
+    if stage.plan.bug == Some(Bug::SavesForgetOwners) {
+        let path = stage.folder.path().join("ownerless");
+        drop(Recorder::start(server.sim_mut(), &path).unwrap());
+        bytes = Record::read(path).unwrap().start().to_bytes().unwrap();
+    }
+    stage.save = Some(Save::from_bytes(&bytes).unwrap());
+    stage.restart_at = Some(now + millis(&mut storm.dice, 1_000));
+    Some(())
+}
+
+fn let_hopper_in(storm: &mut Storm<'_>) -> Option<()> {
+    storm.stage.hopper.is_none().then(|| storm.stage.let_hopper_in())
 }
 
 fn newest_journal(folder: &Path) -> (PathBuf, usize) {

@@ -10,7 +10,7 @@ use fogline::testing::{Network, fix_identity};
 use fogline::{Faction, Ruleset};
 
 use crate::games::{Note, game, secret_mark};
-use crate::plan::{Plan, Survival, dice};
+use crate::plan::{Plan, dice};
 use crate::verdict::Failure;
 use crate::wire::{self, Wire};
 
@@ -83,8 +83,12 @@ impl Guest {
             Wire::new(link, wire::State { garbling, bug: plan.bug, ..Default::default() });
         let mut client = Client::in_role(ruleset.clone(), link, self.role)
             .named(if self.is_vandal { "a vandal" } else { HONEST })
-            .with_password(format!("{:?}", self.role).as_str())
             .waiting_for_consent();
+        let secret = format!("{:?}", self.role);
+        client = match crate::plan::dice(plan.seed, &secret).below(2) {
+            0 => client.with_password(secret),
+            _ => client.with_key(PlayerKey::from_bytes(blake3::hash(secret.as_bytes()).into())),
+        };
         fix_identity(&mut client, dice.bits());
         if dice.below(2) == 0 {
             client = client.played_by_ai(dice.bits());
@@ -95,7 +99,7 @@ impl Guest {
             if dice.below(4) == 0 {
                 client = client.running_ahead(2);
             }
-            if plan.survival == Survival::Successor {
+            if plan.survival.has_successor() {
                 client.offer_to_host(network.listen_on(listening_place(address)));
             }
         } else if let Some(cache) = self.cache.take() {
@@ -167,6 +171,8 @@ fn is_forgivable(error: &ClientError) -> bool {
         error,
         ClientError::Disconnected(_)
             | ClientError::Refused(Busy | Forgotten)
-            | ClientError::Dismissed(Dismissal::Unstable)
+            | ClientError::Dismissed(
+                Dismissal::Unstable | Dismissal::HostQuit | Dismissal::Moved(_)
+            )
     )
 }

@@ -6,9 +6,11 @@
 mod faults;
 mod games;
 mod guest;
+mod hopper;
 #[allow(dead_code)]
 #[path = "../saves/lively.rs"]
 mod lively;
+mod one_host;
 mod plan;
 mod stage;
 #[allow(dead_code)]
@@ -65,9 +67,14 @@ fn any_seed_ends_well() {
         "failing seeds"
     );
     if seeds() == QUICK_SEEDS {
-        for what in
-            faults::NAMES.iter().chain(&["torn writes", "takeovers", "repairs", "reconnections"])
-        {
+        for what in faults::NAMES.iter().chain(&[
+            "torn writes",
+            "takeovers",
+            "takeovers by the operator",
+            "replaced hosts",
+            "repairs",
+            "reconnections",
+        ]) {
             assert!(counts.get(what) >= Some(&3), "too few {what}");
         }
     }
@@ -83,7 +90,7 @@ fn a_seed_replays_exactly() {
 
 #[test]
 fn each_planted_bug_is_caught_for_what_it_is() {
-    let cases: [(Bug, Symptom); 7] = [
+    let cases: [(Bug, Symptom); 11] = [
         (Bug::JournalLosesAcknowledgedSteps, |it| matches!(it, Failure::Commands(_))),
         (Bug::CommandRunsTwice, |it| matches!(it, Failure::Commands(_))),
         (Bug::PlotIsRevealed, |it| matches!(it, Failure::Leak(_))),
@@ -91,6 +98,10 @@ fn each_planted_bug_is_caught_for_what_it_is() {
         (Bug::LinkRepeatsMessages, |it| matches!(it, Failure::Client(_))),
         (Bug::LinkHoardsMessages, |it| matches!(it, Failure::Memory(_))),
         (Bug::CopyIsWrongInTheEnd, |it| matches!(it, Failure::View(_))),
+        (Bug::SavesForgetOwners, |it| matches!(it, Failure::Leak(_))),
+        (Bug::LobbyShowsViews, |it| matches!(it, Failure::Leak(_))),
+        (Bug::SuccessorTakesOverUnsure, |it| matches!(it, Failure::Hosts(_))),
+        (Bug::ReplacedHostGoesOn, |it| matches!(it, Failure::Hosts(_))),
     ];
     cases.into_par_iter().for_each(|(bug, is_its_symptom)| {
         let mut failures = QUICK_SEEDS

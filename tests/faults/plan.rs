@@ -22,10 +22,21 @@ pub enum Survival {
     StateFolder,
     /// A player in lockstep, and otherwise a standby.
     Successor,
+    Both,
+}
+
+impl Survival {
+    pub fn has_folder(self) -> bool {
+        matches!(self, Self::StateFolder | Self::Both)
+    }
+
+    pub fn has_successor(self) -> bool {
+        matches!(self, Self::Successor | Self::Both)
+    }
 }
 
 /// Something wrong on purpose, to show that it is caught.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub enum Bug {
     JournalLosesAcknowledgedSteps,
     CommandRunsTwice,
@@ -34,6 +45,11 @@ pub enum Bug {
     LinkRepeatsMessages,
     LinkHoardsMessages,
     CopyIsWrongInTheEnd,
+    /// This and the next three are how version 0.1.0 behaved.
+    SavesForgetOwners,
+    LobbyShowsViews,
+    SuccessorTakesOverUnsure,
+    ReplacedHostGoesOn,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +61,8 @@ pub struct Plan {
     /// One more seat is kept for whoever sends nonsense.
     pub players: u16,
     pub has_observer: bool,
+    /// The match, and any that is loaded, waits for its players. Someone tries their seats meanwhile.
+    pub has_lobby: bool,
     pub days_per_second: f64,
     pub bytes_per_second: u32,
     pub storm: Duration,
@@ -73,10 +91,11 @@ impl Plan {
         let dice = &mut dice(seed, "plan");
         let scenario =
             *dice.pick(&[Omens, Omens, Omens, Lively, Lively, Lively, Lively, Starter]).unwrap();
-        let survival =
-            *dice.pick(&[Survival::None, Survival::StateFolder, Survival::Successor]).unwrap();
+        let survivals =
+            [Survival::None, Survival::StateFolder, Survival::Successor, Survival::Both];
+        let survival = *dice.pick(&survivals).unwrap();
         // A successor needs most of the seats behind it, and the vandal's is not.
-        let fewest = 1 + u64::from(survival == Survival::Successor);
+        let fewest = 1 + u64::from(survival.has_successor());
         let most = if scenario == Lively { 2 } else { 4 };
         let mut up_to = |percent: u64| dice.below(percent + 1) as f64 / 100.0;
         let (loss, duplication, reordering) = (up_to(30), up_to(50), up_to(30));
@@ -87,6 +106,7 @@ impl Plan {
             is_lockstep: dice.below(3) == 0,
             players: (fewest + dice.below(most - fewest + 1)) as u16,
             has_observer: dice.below(4) == 0,
+            has_lobby: dice.below(2) == 0,
             days_per_second: *dice.pick(&[2.0, 10.0, 10.0, 25.0]).unwrap(),
             bytes_per_second: *dice.pick(&[1_000, 5_000, 5_000]).unwrap(),
             storm: Duration::from_secs(8 + dice.below(22)),

@@ -7,15 +7,20 @@ use std::time::Duration;
 
 use fogline::net::*;
 use fogline::testing::Network;
-use fogline::{Faction, Recorder, Ruleset, StateFolder};
+use fogline::{Faction, Recorder, Ruleset, Save, StateFolder};
 
 use crate::games::game;
 use crate::guest::{Guest, HONEST, listening_place};
-use crate::plan::{Plan, Survival, calm};
+use crate::hopper::Hopper;
+use crate::one_host::OneHost;
+use crate::plan::{Bug, Plan, calm};
 use crate::verdict::Failure;
 use crate::wire::{self, Wire};
 
 pub const POLL: Duration = Duration::from_millis(20);
+
+/// How long the operator lets a match go without a host.
+const OPERATOR_PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Stage {
     pub plan: Plan,
@@ -24,10 +29,18 @@ pub struct Stage {
     /// The process that the match started in, and when it starts again if it is down.
     pub first_host: Option<(Server, wire::Shared)>,
     pub restart_at: Option<Duration>,
+    pub suspended_until: Duration,
+    /// What it will start from, if it has been stopped in order to load that.
+    pub save: Option<Save>,
     pub first_address: SocketAddr,
     /// Where the latest host is, which a new process dials.
     pub address: SocketAddr,
     pub guests: Vec<Guest>,
+    pub hopper: Option<Hopper>,
+    /// The role of the member that was last named to take over.
+    pub successor: Option<Role>,
+    last_hosted: Duration,
+    one_host: OneHost,
     /// By the address of each host.
     pub recorders: BTreeMap<SocketAddr, Recorder>,
     pub counts: BTreeMap<String, u64>,
@@ -41,15 +54,19 @@ impl Stage {
         let address = network.listen().local_address();
         let mut roles = Vec::from_iter((0..plan.players).map(Faction::new).map(Role::Player));
         roles.extend(plan.has_observer.then_some(Role::Observer(Faction::new(0))));
-        roles.extend(
-            (plan.survival == Survival::Successor && !plan.is_lockstep).then_some(Role::Standby),
-        );
+        roles.extend((plan.survival.has_successor() && !plan.is_lockstep).then_some(Role::Standby));
         let mut stage = Self {
             ruleset: game(&plan, Default::default()).ruleset().unwrap(),
             guests: roles.into_iter().map(|role| Guest::new(role, false)).collect(),
             folder: tempfile::tempdir().unwrap(),
             first_host: None,
             restart_at: None,
+            suspended_until: Duration::ZERO,
+            save: None,
+            hopper: None,
+            successor: None,
+            last_hosted: Duration::ZERO,
+            one_host: OneHost::default(),
             first_address: address,
             recorders: BTreeMap::new(),
             counts: BTreeMap::new(),
@@ -84,27 +101,38 @@ impl Stage {
             (plan.is_lockstep, true, true);
         (options.days_per_second, options.bytes_per_second) =
             (plan.days_per_second, plan.bytes_per_second);
-        let (link, wire) =
-            Wire::new(self.network.listen_on(self.first_address), wire::State::default());
+        options.wait_for = if plan.has_lobby { usize::MAX } else { 0 };
+        let is_deaf_to_successors = plan.bug == Some(Bug::ReplacedHostGoesOn);
+        let state = wire::State { is_deaf_to_successors, ..Default::default() };
+        let (link, wire) = Wire::new(self.network.listen_on(self.first_address), state);
         let game = game(&plan, Default::default());
-        let server = if plan.survival == Survival::StateFolder {
+        let server = if plan.survival.has_folder() {
             let mut folder = StateFolder::open(self.state_path()).unwrap().autosave_every(60);
             let mut server = Server::new(folder.resume(game).unwrap(), link, options);
             server.keep_in(folder).unwrap();
             server
+        } else if let Some(save) = self.save.take() {
+            Server::new(game.load(&save).unwrap(), link, options)
         } else {
             Server::new(game.build().unwrap(), link, options)
         };
         self.recorders.remove(&self.first_address);
+        self.one_host.note_restart(self.first_address);
         self.first_host = Some((server, wire));
     }
 
-    /// Each server that is running, and its address. After a split there are several.
+    /// Each server that is running and does not know that it has been replaced, and its address.
     pub fn hosts(&mut self) -> impl Iterator<Item = (SocketAddr, &mut Server)> {
         let processes = self.guests.iter_mut().filter_map(|it| it.process.as_mut());
         let successors =
             processes.filter_map(|it| Some((listening_place(it.address), it.client.server_mut()?)));
-        self.first_host.iter_mut().map(|it| (self.first_address, &mut it.0)).chain(successors)
+        let all =
+            self.first_host.iter_mut().map(|it| (self.first_address, &mut it.0)).chain(successors);
+        all.filter(|it| it.1.replaced_by().is_none())
+    }
+
+    pub fn let_hopper_in(&mut self) {
+        self.hopper = Some(Hopper::new(&self.ruleset, &self.network, self.address));
     }
 
     pub fn end_process(&mut self, guest: usize, downtime: Duration) {
@@ -123,7 +151,17 @@ impl Stage {
             self.start_host();
         }
         self.operate();
-        self.first_host.iter_mut().for_each(|(server, _)| _ = server.update(now));
+        if let Some((server, _)) = self.first_host.as_mut().filter(|_| now >= self.suspended_until)
+        {
+            let events = server.update(now).to_vec();
+            self.one_host.watch(self.first_address, server.sim().now().tick(), self.address)?;
+            self.note_events(&events);
+        }
+        if let Some(hopper) = &mut self.hopper
+            && !hopper.update(self.plan.players, now)?
+        {
+            self.hopper = None;
+        }
         for place in 0..self.guests.len() {
             if now >= self.guests[place].asleep_until {
                 self.update_guest(place)?;
@@ -132,12 +170,55 @@ impl Stage {
         Ok(())
     }
 
+    fn note_events(&mut self, events: &[ServerEvent]) {
+        for event in events {
+            match event {
+                ServerEvent::Successor(member) => self.successor = Some(member.role),
+                ServerEvent::Replaced(_) => self.count("replaced hosts"),
+                _ => {}
+            }
+        }
+    }
+
+    /// The operator knows that no host is left, and ends every other replica before giving the word.
+    fn force_takeover(&mut self) {
+        let can = |it: &Guest| it.client().is_some_and(Client::can_take_over);
+        let Some(chosen) = self.guests.iter().position(can) else { return };
+        for other in (0..self.guests.len()).filter(|&it| it != chosen) {
+            if self.guests[other].is_replica(&self.plan) {
+                self.end_process(other, Duration::from_secs(1));
+            }
+        }
+        self.guests[chosen].asleep_until = Duration::ZERO;
+        self.guests[chosen].process.as_mut().unwrap().client.take_over();
+        self.count("takeovers by the operator");
+    }
+
     fn operate(&mut self) {
+        let (now, plan) = (self.now(), self.plan);
+        if self.restart_at.is_some() || self.hosts().next().is_some() {
+            self.last_hosted = now;
+        } else if now > self.last_hosted + OPERATOR_PATIENCE {
+            self.force_takeover();
+        }
+        if plan.bug == Some(Bug::SuccessorTakesOverUnsure) {
+            let processes = self.guests.iter_mut().filter_map(|it| it.process.as_mut());
+            processes.for_each(|it| _ = it.client.take_over());
+        }
+        let is_hopping = self.hopper.as_ref().is_some_and(Hopper::is_seated);
         let (mut recorders, folder) =
             (std::mem::take(&mut self.recorders), self.folder.path().to_owned());
         for (address, server) in self.hosts() {
             let honest = server.applicants().filter(|it| it.0.name == HONEST).map(|it| it.0.id);
             Vec::from_iter(honest).into_iter().for_each(|id| _ = server.admit(id));
+            let is_full =
+                (0..plan.players).all(|it| server.players().any(|seat| seat == Faction::new(it)));
+            if if is_hopping { plan.bug == Some(Bug::LobbyShowsViews) } else { is_full } {
+                server.start();
+            }
+            if plan.bug == Some(Bug::ReplacedHostGoesOn) {
+                server.stay_host();
+            }
             let start = || {
                 Recorder::start(server.sim_mut(), folder.join(format!("{}.record", address.ip())))
                     .unwrap()
@@ -150,7 +231,10 @@ impl Stage {
     fn update_guest(&mut self, place: usize) -> Result<(), Failure> {
         let (now, guest) = (self.now(), &mut self.guests[place]);
         if guest.process.is_none() {
-            guest.start(self.plan, &self.ruleset, &self.network, self.address);
+            // Every other life knows only of the first host, and must be sent on.
+            let is_stale = guest.lives.len() % 2 == 1 && self.first_host.is_some();
+            let host = if is_stale { self.first_address } else { self.address };
+            guest.start(self.plan, &self.ruleset, &self.network, host);
         }
         if let Some(error) = guest.update(&self.plan, now)? {
             if !guest.is_vandal {
@@ -161,7 +245,9 @@ impl Stage {
         }
         let process = guest.process.as_ref().unwrap();
         let (events, address) = (process.client.events().to_vec(), process.address);
-        if process.client.server().is_some() {
+        let hosted =
+            process.client.server().map(|it| (it.sim().now().tick(), it.events().to_vec()));
+        if hosted.is_some() {
             process.glitch.store(false, std::sync::atomic::Ordering::Relaxed);
         }
         for event in events {
@@ -175,7 +261,9 @@ impl Stage {
                 _ => {}
             }
         }
-        Ok(())
+        let Some((tick, events)) = hosted else { return Ok(()) };
+        self.note_events(&events);
+        self.one_host.watch(listening_place(address), tick, self.address)
     }
 
     /// Polls until something is so, for at most three minutes.

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use fogline::net::{ClientStatus, Server};
+use fogline::net::ClientStatus;
 use fogline::testing::corrupt_copy;
 use fogline::{Record, Sim, StateHash};
 
 use crate::games::{Ledger, Note, game};
 use crate::guest::Guest;
+use crate::hopper::{HOPPER, TIME_IN_A_SEAT};
 use crate::plan::{Bug, Plan};
 use crate::stage::Stage;
 
@@ -25,6 +26,8 @@ pub enum Failure {
     /// A client ended in a way that no fault excuses.
     Client(String),
     Stuck(String),
+    /// The match went on in two places.
+    Hosts(String),
     View(String),
     /// One was lost, doubled, reordered or answered wrongly.
     Commands(String),
@@ -37,7 +40,7 @@ pub enum Failure {
 #[derive(Debug, PartialEq)]
 pub struct Story {
     pub counts: BTreeMap<String, u64>,
-    hashes: Vec<StateHash>,
+    hash: StateHash,
     /// A digest of the time, ends and size of every datagram in the storm.
     traffic: u64,
 }
@@ -45,7 +48,11 @@ pub struct Story {
 pub fn play_and_judge(plan: Plan) -> Result<Story, Failure> {
     let (mut stage, mut traffic) = (Stage::new(plan), DefaultHasher::new());
     let is_settled = |stage: &mut Stage| stage.guests.iter().all(Guest::is_settled);
+    if plan.has_lobby {
+        browse(&mut stage)?;
+    }
     stage.run_until("joining", is_settled)?;
+    stage.run_until("starting", |stage| stage.hosts().all(|it| it.1.clock().has_started))?;
     let mut outcome = Ok(());
     let heap = allocation_counter::measure(|| {
         stage.network.record();
@@ -63,8 +70,18 @@ pub fn play_and_judge(plan: Plan) -> Result<Story, Failure> {
     {
         return Err(Failure::Memory(format!("{heap:?}")));
     }
-    let hashes = finish(&mut stage)?;
-    Ok(Story { counts: stage.counts, hashes, traffic: traffic.finish() })
+    let hash = finish(&mut stage)?;
+    Ok(Story { counts: stage.counts, hash, traffic: traffic.finish() })
+}
+
+/// Before any player comes, someone sits in each seat.
+fn browse(stage: &mut Stage) -> Result<(), Failure> {
+    let end = stage.now() + TIME_IN_A_SEAT * u32::from(stage.plan.players + 1);
+    stage.guests.iter_mut().for_each(|it| it.asleep_until = end + TIME_IN_A_SEAT);
+    stage.let_hopper_in();
+    stage.run_until("browsing", |stage| stage.now() > end)?;
+    stage.hopper.take().into_iter().for_each(|it| it.leave(stage.now()));
+    Ok(())
 }
 
 /// Waits until everyone is back, has had a new command answered, and every dead connection is gone.
@@ -73,6 +90,7 @@ fn recover(stage: &mut Stage) -> Result<(), Failure> {
         let (now, guests) = (stage.now(), &stage.guests);
         guests.iter().all(|it| now > it.asleep_until && it.is_settled())
             && stage.restart_at.is_none()
+            && now > stage.suspended_until
     };
     stage.run_until("coming back", is_settled)?;
     let later = stage.now() + std::time::Duration::from_secs(18);
@@ -80,20 +98,10 @@ fn recover(stage: &mut Stage) -> Result<(), Failure> {
     stage.run_until("settling", |stage| stage.now() > later && is_settled(stage))
 }
 
-fn finish(stage: &mut Stage) -> Result<Vec<StateHash>, Failure> {
-    let mut homes = Vec::new();
-    for place in 0..stage.guests.len() {
-        let (id, role) = (
-            stage.guests[place].client().unwrap().id(),
-            stage.guests[place].client().unwrap().role(),
-        );
-        let has_it = |server: &Server| {
-            server.lobby().members().any(|it| Some(it.id) == id && it.role == role)
-        };
-        match Vec::from_iter(stage.hosts().filter(|it| has_it(it.1)).map(|it| it.0))[..] {
-            [home] => homes.push(home),
-            ref hosts => return Err(Failure::Stuck(format!("{role:?} is with {hosts:?}"))),
-        }
+fn finish(stage: &mut Stage) -> Result<StateHash, Failure> {
+    let hosts = Vec::from_iter(stage.hosts().map(|it| it.0));
+    if hosts != [stage.address] {
+        return Err(Failure::Hosts(format!("it ends at {hosts:?}, not only at {}", stage.address)));
     }
     stage.hosts().for_each(|(_, server)| server.finish());
     let is_finished =
@@ -103,47 +111,47 @@ fn finish(stage: &mut Stage) -> Result<Vec<StateHash>, Failure> {
         corrupt_copy(&mut stage.guests[0].process.as_mut().unwrap().client, 1);
     }
 
-    let (plan, has_moved) = (stage.plan, stage.counts.contains_key("takeovers"));
+    let (plan, was_forced) = (stage.plan, stage.counts.contains_key("takeovers by the operator"));
     let held = |it: &Guest| it.client().unwrap().view().map(|view| (view.faction(), view.hash()));
     let claims =
         Vec::from_iter(stage.guests.iter().map(|it| (held(it), it.seat(), it.lives.clone())));
-    let (mut recorders, mut hashes) = (std::mem::take(&mut stage.recorders), Vec::new());
-    let paths = Vec::from_iter(stage.hosts().map(|it| it.0));
-    for (address, path) in Vec::from_iter(paths.into_iter().map(|it| (it, stage.record_path(it)))) {
-        let (_, server) = stage.hosts().find(|it| it.0 == address).unwrap();
-        let sim = server.sim();
-        for ((held, seat, lives), _) in claims.iter().zip(&homes).filter(|it| *it.1 == address) {
-            if held.is_some_and(|(faction, hash)| sim.view(faction).hash() != hash)
-                || server.missed_changes() > 0
-            {
-                return Err(Failure::View(format!(
-                    "{held:?}, with {} missed changes",
-                    server.missed_changes()
-                )));
-            }
-            let notes = seat.and_then(|it| sim.world().resource::<Ledger>().notes.get(it));
-            notes.map_or(Ok(()), |notes| check_notes(notes, lives, has_moved))?;
+    let (recorder, path) =
+        (stage.recorders.remove(&stage.address).unwrap(), stage.record_path(stage.address));
+    let (_, server) = stage.hosts().next().unwrap();
+    let sim = server.sim();
+    for (held, seat, lives) in claims {
+        if held.is_some_and(|(faction, hash)| sim.view(faction).hash() != hash)
+            || server.missed_changes() > 0
+        {
+            return Err(Failure::View(format!(
+                "{held:?}, with {} missed changes",
+                server.missed_changes()
+            )));
         }
-        recorders.remove(&address).unwrap().finish(sim).unwrap();
-        check_replay(&plan, &path, sim).map_err(|error| Failure::Replay(error.to_string()))?;
-        hashes.push(sim.hash());
+        let notes = seat.and_then(|it| sim.world().resource::<Ledger>().notes.get(it));
+        notes.map_or(Ok(()), |notes| check_notes(notes, &lives, was_forced))?;
     }
-    Ok(hashes)
+    recorder.finish(sim).unwrap();
+    check_replay(&plan, &path, sim).map_err(|error| Failure::Replay(error.to_string()))?;
+    Ok(sim.hash())
 }
 
 /// Each life's notes ran once and in order: all of the last's, and of the others all that were
-/// acknowledged. Only a living client can give a successor what the old host alone had run.
+/// acknowledged. Only the operator's word can make a host of a replica that lacks some of those.
 fn check_notes(
     notes: &[Note],
     lives: &[crate::guest::Life],
-    has_moved: bool,
+    was_forced: bool,
 ) -> Result<(), Failure> {
+    if notes.iter().any(|it| it.life == HOPPER) {
+        return Err(Failure::Commands("a seat hopper's command ran".into()));
+    }
     for (life, told) in (0..).zip(lives) {
         let kept =
             |count| (0..count).map(|number| Note { life, number }).filter(|it| !it.is_refused());
         let least = match life as usize + 1 == lives.len() {
             true => told.given,
-            false if has_moved => 0,
+            false if was_forced => 0,
             false => told.acknowledged,
         };
         let ran = Vec::from_iter(notes.iter().copied().filter(|it| it.life == life));

@@ -10,12 +10,17 @@ use fogline::testing::SimulatedLink;
 use crate::games::SECRET;
 use crate::plan::Bug;
 
+/// The first byte of a successor's notice to its former host.
+const TAKEOVER: u8 = 10;
+
 #[derive(Default)]
 pub struct State {
     /// The mark of each secret that has come.
     pub secrets: std::collections::BTreeSet<u8>,
     /// Its process is dying, and nothing leaves it any more.
     pub is_mute: bool,
+    /// It is never told that it has been replaced.
+    pub is_deaf_to_successors: bool,
     pub garbling: Option<Dice>,
     pub bug: Option<Bug>,
 }
@@ -78,6 +83,9 @@ impl Link for Wire {
         if let LinkEvent::Message(peer, message) = &event {
             state.secrets.extend(secrets_in(message));
             self.received += 1;
+            if state.is_deaf_to_successors && message.first() == Some(&TAKEOVER) {
+                return None;
+            }
             match state.bug {
                 Some(Bug::LinkRepeatsMessages) if self.received.is_multiple_of(25) => {
                     self.repeat = Some(LinkEvent::Message(*peer, message.clone()));
@@ -109,6 +117,10 @@ impl Link for Wire {
 
     fn address(&self, peer: PeerId) -> Option<Address> {
         self.link.address(peer)
+    }
+
+    fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
+        self.link.handshake_hash(peer)
     }
 
     fn invitation(&self) -> Option<Invitation> {

@@ -10,4 +10,6 @@ mod packing;
 mod replication;
 mod systems;
 mod toy;
+#[path = "../matches/unbound.rs"]
+mod unbound;
 mod workload;

@@ -7,6 +7,7 @@ use fogline::testing::{Conditions, Network, SimulatedLink, Tap, Transcript};
 use fogline::*;
 
 use crate::toy::*;
+use crate::unbound::Unbound;
 
 const POLL: Duration = Duration::from_millis(5);
 /// The first bytes of some messages from a server.
@@ -119,7 +120,7 @@ impl Table {
 /// What a client of Blue's sends: its hello, and then a batch with one launch.
 fn blue_s_messages() -> [Vec<u8>; 2] {
     let mut table = Table::calm(options(|_| ()));
-    let (link, sent) = Tap::new(table.links.pop().unwrap());
+    let (link, sent) = Tap::new(Unbound(table.links.pop().unwrap()));
     table.clients.push(Client::new(game().ruleset().unwrap(), link, "blue"));
     table.run(1);
     table.clients[0].submit(Launch).unwrap();
@@ -161,7 +162,8 @@ fn clients_converge_under_loss_and_reordering_and_one_joins_late() {
 
 #[test]
 fn a_last_diff_that_is_lost_still_arrives() {
-    let mut table = Table::calm(options(|it| it.wait_for = 2));
+    let mut table = Table::calm(options(|_| ()));
+    table.server.set_paused(true);
     table.join("red");
     table.run(3);
     table.sent.take();

@@ -242,3 +242,32 @@ fn a_damaged_diff_is_an_error_or_some_view_and_never_a_panic() {
     }
     assert!(errors > 500);
 }
+
+#[test]
+fn the_id_of_a_removed_feed_is_never_given_another_faction_s_diff() {
+    let Pipe { sim, mut replicator, feed: stale, .. } = Pipe::new(game());
+    replicator.remove(stale);
+    let red_s = replicator.add(&sim, RED);
+    replicator.remove(stale);
+    assert_eq!([stale, red_s].map(|it| replicator.contains(it)), [false, true]);
+    let ask = std::panic::AssertUnwindSafe(|| replicator.catch_up(stale, &sim).map(<[u8]>::len));
+    let error = std::panic::catch_unwind(ask).unwrap_err();
+    assert!(error.downcast_ref::<String>().unwrap().contains("was removed"));
+}
+
+#[test]
+fn a_mirror_follows_a_rollback_that_leaves_the_count_of_steps_as_it_was() {
+    let mut pipe = Pipe::new(game().undo_log(9));
+    (0..5).for_each(|_| pipe.tick());
+    pipe.sim.submit_late(Tick(2), BLUE, Launch).unwrap();
+    pipe.replicator.note_step(&pipe.sim);
+    pipe.send(1_000);
+    pipe.assert_equal();
+
+    pipe.sim.rewind(Tick(4)).unwrap();
+    pipe.sim.submit(BLUE, Launch).unwrap();
+    pipe.tick();
+    pipe.send(1_000);
+    pipe.assert_equal();
+    assert_eq!(pipe.mirror.view().owned::<Ship>().count(), 2);
+}

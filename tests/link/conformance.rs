@@ -323,6 +323,19 @@ fn peers_are_told_apart_and_located_while_they_last(rig: impl Rig) {
     assert!((ms(100)..ms(130)).contains(&trial.server.stats().round_trip));
 }
 
+fn both_ends_know_a_connection_by_a_hash_that_no_other_has(rig: impl Rig) {
+    let mut trial = Trial::connected(rig, internet());
+    let hashes = |it: &Trial<_>| {
+        [&it.server, &it.client].map(|side| Link::handshake_hash(&side.link, side.peer()))
+    };
+    let first = hashes(&trial);
+    trial.redial(trial.invitation());
+    let second = hashes(&trial);
+    assert!(
+        first[0].is_some() && first[0] == first[1] && second[0] == second[1] && first != second
+    );
+}
+
 macro_rules! conformance {
     ($($check:ident,)*) => {
         $(mod $check {
@@ -357,6 +370,7 @@ conformance! {
     a_client_can_dial_another_server,
     a_server_with_another_key_is_refused,
     peers_are_told_apart_and_located_while_they_last,
+    both_ends_know_a_connection_by_a_hash_that_no_other_has,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -369,6 +383,7 @@ enum Fault {
     HidesTimeouts,
     OnlyPretendsToDial,
     MisplacesPeers,
+    RepeatsHashes,
 }
 
 /// A link with a fault, or a rig that makes such links.
@@ -437,6 +452,14 @@ impl<L: Link> Link for Faulty<L> {
         self.0.address(if let Some(Fault::MisplacesPeers) = self.1 { PeerId(0) } else { peer })
     }
 
+    fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
+        if let Some(Fault::RepeatsHashes) = self.1 {
+            Some([0; 32])
+        } else {
+            self.0.handshake_hash(peer)
+        }
+    }
+
     fn invitation(&self) -> Option<Invitation> {
         self.0.invitation()
     }
@@ -456,7 +479,8 @@ fn every_planted_fault_is_caught() {
     };
     assert!(conforms(None), "the wrapper alone breaks nothing");
     let in_messages = [Reorders, Doubles, Truncates, HidesFullQueues];
-    let in_connections = [NeverCloses, HidesTimeouts, OnlyPretendsToDial, MisplacesPeers];
+    let in_connections =
+        [NeverCloses, HidesTimeouts, OnlyPretendsToDial, MisplacesPeers, RepeatsHashes];
     for fault in in_messages.into_iter().chain(in_connections) {
         assert!(!conforms(Some(fault)), "{fault:?} went unnoticed");
     }

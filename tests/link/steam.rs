@@ -329,3 +329,26 @@ fn the_lobby_follows_a_new_host_who_does_not_own_it() {
     scene.run(ms(2000), &mut [&mut ben, &mut newcomer]);
     assert_eq!(scene.server.connected.len(), 2);
 }
+
+#[test]
+fn a_connection_that_dies_before_it_is_made_is_closed() {
+    let mut scene = Scene::new();
+    let held = |scene: &Scene| scene.fake.usage(&scene.ada).sockets;
+    scene.fake.abandon_connection(&scene.ada);
+    assert_eq!(held(&scene), 1);
+    scene.run(STEP, &mut []);
+    assert_eq!(held(&scene), 0);
+
+    // A few are not worth a player's connection. Thousands are.
+    let mut client = scene.dial(ms(2_000));
+    (0..4095).for_each(|_| scene.fake.abandon_connection(&scene.ada));
+    scene.run(ms(100), &mut [&mut client]);
+    assert_eq!(held(&scene), 4096);
+    scene.fake.abandon_connection(&scene.ada);
+    scene.run(STEP, &mut [&mut client]);
+    assert_eq!(held(&scene), 0);
+    drop(client);
+    let again = scene.dial(ms(2_000));
+    assert_eq!(held(&scene), 1);
+    drop(again);
+}

@@ -98,7 +98,7 @@ fn accounts_outlive_the_server_and_damaged_ones_are_an_error() {
 
     for (bad, cause) in [
         (text[..40].into(), "at line"),
-        (text.replace("\"format\": 1", "\"format\": 2"), "newer"),
+        (text.replace("\"format\": 2", "\"format\": 3"), "newer"),
         (" ".repeat(17 << 20), "16 MiB"),
     ] {
         table = Table::new(|_| ());

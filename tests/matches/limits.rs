@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::table::*;
 use crate::tally::*;
+use crate::unbound::Unbound;
 
 /// The first message of each type that such a client sends, by type.
 fn messages_of(role: Role, lockstep: bool) -> std::collections::BTreeMap<u8, Vec<u8>> {
     let mut table = Table::new(|it| (it.open_seats, it.lockstep) = (true, lockstep));
-    let (link, sent) = Tap::new(table.network.connect_to(table.address));
+    let (link, sent) = Tap::new(Unbound(table.network.connect_to(table.address)));
     table.add(
         Client::in_role(game().ruleset().unwrap(), link, role).replicating(game),
         table.address,
@@ -112,10 +113,26 @@ fn a_mismatch_names_what_differs() {
 #[test]
 fn only_so_many_can_wait_for_the_operator() {
     let mut table = Table::new(|_| ());
-    (0..40).for_each(|_| _ = table.dial(Role::Observer(RED), |it| it));
+    (0..72).for_each(|_| _ = table.dial(Role::Observer(RED), |it| it));
     table.run(2.0);
     let busy = table.guests.iter().filter(|it| it.error == Some(JoinRefusal::Busy.into())).count();
-    assert_eq!((busy, table.server().applicants().count()), (8, 32));
+    assert_eq!((busy, table.server().applicants().count()), (8, 64));
+}
+
+#[test]
+fn one_address_has_a_share_of_the_places_that_a_lan_party_fits_in() {
+    for (role, share) in [(Role::Visitor, 64), (Role::Observer(RED), 32)] {
+        let mut table = Table::new(|it| it.wait_for = 1);
+        for port in 1..=256 {
+            table.dial_from(([192, 0, 2, 1], port).into(), role, |it| it);
+            table.poll();
+        }
+        table.run(12.0);
+        table.guests.retain(|it| it.error.is_none());
+        assert_eq!(table.guests.len(), share);
+        let other = table.ask(role, |it| it);
+        assert_eq!(table.guests[other].error, None);
+    }
 }
 
 #[test]

@@ -1,12 +1,17 @@
 //! Lobbies, accounts, reconnection, lockstep and host migration, on the simulated network.
 
 mod accounts;
+mod blind_lobby;
 mod limits;
 mod lobby;
 mod lockstep;
 mod migration;
+mod ownership;
+mod restarts;
 mod returning;
 mod roles;
 mod steam;
 mod table;
+mod takeovers;
 mod tally;
+mod unbound;

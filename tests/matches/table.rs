@@ -16,6 +16,10 @@ pub fn seconds(count: f64) -> Duration {
     Duration::from_secs_f64(count)
 }
 
+pub fn key(installation: u8) -> PlayerKey {
+    PlayerKey::from_bytes([installation; 32])
+}
+
 /// A round trip of 100 ms.
 pub fn internet() -> Conditions {
     Conditions::default().delay(POLL * 5)
@@ -74,6 +78,8 @@ impl Guest {
 }
 
 pub struct Table {
+    /// What new clients are given.
+    pub ruleset: Ruleset,
     pub network: Network,
     pub address: SocketAddr,
     pub server: Option<Server>,
@@ -95,10 +101,20 @@ impl Table {
     }
 
     pub fn of(game: SimBuilder, network: Network, change: impl FnOnce(&mut ServerOptions)) -> Self {
-        let link = network.listen();
+        Self::hosting(game.build().unwrap(), network, change)
+    }
+
+    /// Another server on another network, with a match that has been saved.
+    pub fn loaded(save: &Save, change: impl FnOnce(&mut ServerOptions)) -> Self {
+        let stored = Save::from_bytes(&save.to_bytes().unwrap()).unwrap();
+        Self::hosting(game().load(&stored).unwrap(), Network::new(2, internet()), change)
+    }
+
+    pub fn hosting(sim: Sim, network: Network, change: impl FnOnce(&mut ServerOptions)) -> Self {
+        let (link, ruleset) = (network.listen(), sim.ruleset().clone());
         let (address, (link, sent)) = (link.local_address(), Tap::new(link));
-        let server = Some(Server::new(game.build().unwrap(), link, options(change)));
-        Self { network, address, server, sent, events: Vec::new(), guests: Vec::new() }
+        let server = Some(Server::new(sim, link, options(change)));
+        Self { ruleset, network, address, server, sent, events: Vec::new(), guests: Vec::new() }
     }
 
     /// Starts a server from a state folder, in place of any other and with its address and key.
@@ -136,7 +152,36 @@ impl Table {
     pub fn dial(&mut self, role: Role, set_up: impl FnOnce(Client) -> Client) -> usize {
         let link = self.network.connect_to(self.address);
         let address = link.local_address();
-        self.add(set_up(Client::in_role(game().ruleset().unwrap(), link, role)), address)
+        self.add(set_up(Client::in_role(self.ruleset.clone(), link, role)), address)
+    }
+
+    pub fn dial_from(
+        &mut self,
+        address: SocketAddr,
+        role: Role,
+        set_up: impl FnOnce(Client) -> Client,
+    ) -> usize {
+        let link = self.network.connect_from(address, self.address);
+        self.add(set_up(Client::in_role(self.ruleset.clone(), link, role)), address)
+    }
+
+    /// Asks for a seat from the installation with this number, and takes a refused client away again.
+    #[track_caller]
+    pub fn claim(&mut self, seat: Faction, installation: u8) -> Result<usize, JoinRefusal> {
+        let guest = self.ask(Role::Player(seat), |it| it.with_key(key(installation)));
+        match self.guests.pop_if(|it| it.error.is_some()).and_then(|it| it.error) {
+            None => Ok(guest),
+            Some(ClientError::Refused(refusal)) => Err(refusal),
+            Some(other) => panic!("{other:?}"),
+        }
+    }
+
+    /// Whose secrets the server has sent to anyone since the last call.
+    pub fn secrets_sent(&self) -> Vec<Faction> {
+        let sent = self.sent.take();
+        let is_sent =
+            |&it: &Faction| sent.iter().any(|sent| holds(&sent.1, secret_of(it).as_bytes()));
+        [RED, BLUE, GREEN, GOLD].into_iter().filter(is_sent).collect()
     }
 
     /// Dials, and waits until it is in, out, or waiting for the operator.
@@ -280,8 +325,9 @@ impl Table {
 /// Whether `stream` holds these bytes, starting at any bit.
 pub fn holds(stream: &[u8], wanted: &[u8]) -> bool {
     (0..8).any(|shift| {
+        let padded = [stream, &[0]].concat();
         let shifted =
-            stream.windows(2).map(|it| (u16::from_le_bytes([it[0], it[1]]) >> shift) as u8);
+            padded.windows(2).map(|it| (u16::from_le_bytes([it[0], it[1]]) >> shift) as u8);
         Vec::from_iter(shifted).windows(wanted.len()).any(|it| it == wanted)
     })
 }

@@ -233,3 +233,13 @@ fn a_pause_leaves_nothing_extrapolated() {
         rig.assert_settles();
     }
 }
+
+#[test]
+fn a_manual_tick_on_a_paused_server_leaves_the_delay_bounded() {
+    let mut rig = Rig::new();
+    rig.server.set_paused(true);
+    rig.run(2.0);
+    rig.server.sim_mut().tick();
+    let longest = (0..288).map(|_| (rig.run(0.01), rig.presenter.delay()).1).max().unwrap();
+    assert!(longest > ms(0) && longest < ms(1_000), "{longest:?}");
+}

@@ -72,8 +72,8 @@ fn a_foreign_file_is_named_for_what_it_is() {
 #[test]
 fn a_newer_format_is_refused_clearly() {
     let frames = frames_of(&whole());
-    assert_eq!(file_of(1, &frames), whole());
-    assert_refused(Save::from_bytes(&file_of(2, &frames)), &["format 2", "up to 1", "newer"]);
+    assert_eq!(file_of(2, &frames), whole());
+    assert_refused(Save::from_bytes(&file_of(3, &frames)), &["format 3", "up to 2", "newer"]);
 }
 
 #[test]
@@ -94,9 +94,28 @@ fn sizes_and_nesting_that_a_file_only_claims_cost_nothing() {
         under_unknown_key(b"\xdb\xff\xff\xff\xff"),
         b"\xdd\xff\xff\xff\xff".to_vec(),
     ] {
-        let save = Save::from_bytes(&file_of(1, &[header.clone(), state])).unwrap();
+        let save = Save::from_bytes(&file_of(2, &[header.clone(), state])).unwrap();
         assert_refused(lively(1).load(&save), &["its contents"]);
     }
+}
+
+#[test]
+fn a_recursive_enum_counts_towards_the_limit_on_nesting() {
+    #[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+    enum Chain {
+        End,
+        Link(Box<Chain>),
+    }
+    #[derive(Event, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+    struct Rattle(Chain);
+    let load = |links| {
+        let (game, link) = (|| Sim::builder().event::<Rattle>(), |it, _| Chain::Link(Box::new(it)));
+        let mut sim = game().build().unwrap();
+        sim.world_mut().schedule(Tick(9), Rattle((0..links).fold(Chain::End, link)));
+        game().load(&sim.save()?)
+    };
+    assert!(load(20).is_ok());
+    assert_refused(load(200), &["nests more than"]);
 }
 
 #[test]
@@ -116,7 +135,7 @@ fn forged_contents_give_an_error_or_a_match_that_runs() {
         let place = dice.below(forged[1].len() as u64) as usize;
         forged[1][place] =
             *dice.pick(&[0, 1, 2, 3, 7, 9, 0x7f, 0xc0, 0xff, forged[1][place] ^ 1]).unwrap();
-        if let Ok(mut sim) = game().load(&Save::from_bytes(&file_of(1, &forged)).unwrap()) {
+        if let Ok(mut sim) = game().load(&Save::from_bytes(&file_of(2, &forged)).unwrap()) {
             sim.run_days(7);
             sim.ruleset().factions().for_each(|it| _ = sim.view(it).to_json());
             assert_eq!(sim.check_caches(), Ok(()));

@@ -1,5 +1,6 @@
 //! Saves, records, state folders, rollback and the determinism check.
 
+mod content;
 mod damage;
 mod desyncs;
 mod lively;

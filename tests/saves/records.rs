@@ -93,16 +93,37 @@ fn a_record_holds_what_rollbacks_left() {
 }
 
 #[test]
-fn a_record_that_is_cut_short_or_of_another_game_is_refused() {
+fn a_record_of_another_game_is_refused() {
     let (path, _) = record(|_| ());
     assert_refused(
         lively(0).content_hash("the map", b"modded").replay(Record::read(&path).unwrap()),
         &["files have changed"],
     );
-    let whole = std::fs::read(&path).unwrap();
-    // The last 44 bytes are the frame that ends it.
-    for cut in [1, 44, 45, whole.len() / 2] {
-        std::fs::write(&path, &whole[..whole.len() - cut]).unwrap();
-        assert_refused(Record::read(&path), &["cut short"]);
+}
+
+#[test]
+fn a_record_that_is_cut_off_plays_as_far_as_it_was_synced() {
+    let (mut sim, folder) = (lively(3).build().unwrap(), tempfile::tempdir().unwrap());
+    let path = folder.path().join("record");
+    let mut recorder = Recorder::start(&mut sim, &path).unwrap();
+    let start = path.metadata().unwrap().len() as usize;
+    for _ in 0..3 {
+        sim.run_days(10);
+        recorder.sync().unwrap();
     }
+    recorder.finish(&sim).unwrap();
+    let (whole, mut ends) = (std::fs::read(&path).unwrap(), Vec::new());
+    for length in (start..whole.len()).step_by(7).chain([whole.len()]) {
+        std::fs::write(&path, &whole[..length]).unwrap();
+        let record = Record::read(&path).unwrap();
+        assert_eq!(record.is_complete(), length == whole.len());
+        let mut replay = lively(0).replay(record).unwrap();
+        replay.seek(replay.last_tick()).unwrap();
+        assert_eq!(replay.sim().hash(), after_days(3, replay.last_tick().0).hash());
+        ends.push(replay.last_tick().0);
+    }
+    ends.dedup();
+    assert_eq!(ends, [0, 10, 20, 30]);
+    std::fs::write(&path, &whole[..start / 2]).unwrap();
+    assert_refused(Record::read(&path), &["cut short"]);
 }

@@ -96,7 +96,7 @@ fn a_journal_is_never_played_in_a_game_that_has_changed() {
     let resume = |game| StateFolder::open(&folder).unwrap().resume(game);
     assert_refused(
         resume(lively(5).content_hash("the map", b"edited")),
-        &["files have changed", "move the journal away"],
+        &["files have changed", "the map", "move the journal away"],
     );
     assert_refused(
         resume(lively(5).system(Rate::Daily, busier)),

@@ -120,3 +120,11 @@ fn localisation_reads_alike_however_it_was_saved() {
         assert_eq!([text("city"), text("two")], ["Köln, the \"holy\"", "a\nb"]);
     }
 }
+
+#[test]
+fn a_scope_for_a_kind_that_is_only_spawned_is_an_error() {
+    #[derive(fogline::Kind)]
+    struct Army;
+    let error = game(&[]).kind::<Army>().script_scope::<Army>("army").build().err().unwrap();
+    assert!(error.to_string().contains("`army` has no scenario entities"), "{error}");
+}

@@ -1,6 +1,6 @@
 //! Why something that was stored cannot be used.
 
-use crate::ecs::BuildError;
+use crate::ecs::{BuildError, needs_escape};
 use crate::num::{Date, Tick};
 
 /// What is wrong with a save, a record or a journal.
@@ -87,7 +87,7 @@ impl SaveProblem {
     /// Both texts may quote the file, so they are kept to one harmless line.
     pub(crate) fn unusable(place: impl ToString, cause: impl ToString) -> Self {
         let harmless = |text: String| {
-            text.chars().take(400).map(|it| if it.is_control() { ' ' } else { it }).collect()
+            text.chars().take(400).map(|it| if needs_escape(it) { ' ' } else { it }).collect()
         };
         Self::Unusable { place: harmless(place.to_string()), cause: harmless(cause.to_string()) }
     }

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use rmp_serde::decode::ReadReader;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::{Migrations, SaveProblem, Translation, strict};
@@ -20,7 +20,21 @@ fn input(bytes: &[u8]) -> Input<'_> {
     input
 }
 
-/// Reads exactly one value.
+/// Finds the first of so many values that nests too deeply. rmp-serde counts an enum's map towards its
+/// limit only when it does not know that it is one, and a game's own type may be recursive.
+fn check_nesting(bytes: &[u8], count: usize) -> Result<(), (usize, String)> {
+    let mut input = rmp_serde::Deserializer::from_read_ref(bytes);
+    input.set_max_depth(NESTING);
+    (0..count).try_for_each(|place| match IgnoredAny::deserialize(&mut input) {
+        Ok(IgnoredAny) => Ok(()),
+        Err(rmp_serde::decode::Error::DepthLimitExceeded) => {
+            Err((place, format!("it nests more than {NESTING} deep")))
+        }
+        Err(error) => Err((place, error.to_string())),
+    })
+}
+
+/// Reads exactly one value, of a type that is not recursive.
 pub(crate) fn from_message_pack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     let mut input = input(bytes);
     let value = T::deserialize(&mut input).map_err(|error| error.to_string())?;
@@ -91,6 +105,12 @@ impl StoredValues {
             (schema.content::<Migrations>(), input(&self.values), 0);
         let present = migrations.version(TypeId::of::<T>());
         let upgrade = migrations.upgrade(TypeId::of::<T>(), self.version);
+        check_nesting(&self.values, self.gaps.len()).map_err(|(place, cause)| {
+            Misread(
+                self.gaps[..=place].iter().map(|&gap| gap as usize).sum::<usize>() + place,
+                cause,
+            )
+        })?;
         for &gap in &self.gaps {
             row += gap as usize;
             let value = match upgrade {

@@ -22,7 +22,7 @@ struct Cache {
 /// Not of the scripts, whose reloads change little of a view.
 fn seat(ruleset: &Ruleset, mirror: &Mirror) -> [u8; 32] {
     let faction = u64::from(mirror.view().faction()).to_le_bytes();
-    blake3::keyed_hash(&ruleset.content_hash, &[&ruleset.fingerprint()[..], &faction].concat())
+    blake3::keyed_hash(&ruleset.content.all, &[&ruleset.fingerprint()[..], &faction].concat())
         .into()
 }
 

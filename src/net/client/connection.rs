@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::{Client, ClientError, ClientEvent, ClientStatus, Holding};
+use crate::net::identity::Binding;
 use crate::net::protocol::{Entrance, GameDigests, Hello, ToServer};
-use crate::net::{Delivery, DisconnectReason, LinkEvent, Password, Role, SendError};
+use crate::net::{Delivery, DisconnectReason, LinkEvent, Password, PeerId, Role, SendError};
 
 impl Client {
     pub(super) fn is_done(&self) -> bool {
@@ -16,24 +17,26 @@ impl Client {
         self.has_been_in && self.admission.is_none() && self.role != Role::Visitor
     }
 
-    pub(super) fn hello(&self, role: Role, seat: Password) -> Hello {
-        let Self { server_password, waits_for_consent, .. } = self;
+    pub(super) fn hello(&mut self, peer: PeerId, role: Role, seat: Password) -> Hello {
+        let proof = self.credentials.prove(Binding::of(&*self.link, peer));
         let has_copy = self.is_returning() && matches!(self.holding, Holding::View(_));
         Hello {
             game: GameDigests::of(&self.ruleset, self.loaded.as_ref(), self.game.is_some()),
-            secret: self.secret,
+            proof,
+            keeps_key: self.credentials.kept_key.is_some(),
+            instance: self.credentials.instance,
             name: self.name.clone(),
             role,
             entrance: match self.is_returning() {
-                true => Entrance::Return { oldest: self.outbox.oldest },
+                true => Entrance::Return { oldest: self.outbox.oldest, term: self.route.term() },
                 false => Entrance::New {
                     seat,
-                    server: server_password.clone(),
-                    waits_for_consent: *waits_for_consent,
+                    server: self.credentials.server_password.clone(),
+                    waits_for_consent: self.waits_for_consent,
                 },
             },
             is_ready: self.is_ready,
-            has_cache: has_copy || self.cached.is_some(),
+            has_cache: has_copy || self.cached.is_some() && role == self.role,
         }
     }
 
@@ -43,7 +46,7 @@ impl Client {
             LinkEvent::Connected(peer) => {
                 self.peer = Some(peer);
                 self.failure.clone().map_or(Ok(()), Err)?;
-                let hello = self.hello(self.role, self.seat_password.clone());
+                let hello = self.hello(peer, self.role, self.credentials.seat_password.clone());
                 self.is_listening = true;
                 self.send(&ToServer::hello(&hello, false)).map(drop)
             }
@@ -76,13 +79,17 @@ impl Client {
         {
             self.events.push(ClientEvent::Reconnecting);
         }
-        (self.admission, self.wanted, self.is_listening) = (None, None, false);
+        (self.admission, self.is_listening) = (None, false);
+        self.wanted.clear();
         self.route.lose(now);
     }
 
     pub(super) fn keep_connected(&mut self, now: Duration) -> Result<(), ClientError> {
         if let Some(stats) = self.peer.and_then(|peer| self.link.stats(peer)) {
-            self.traffic.link = stats;
+            let earlier = std::mem::replace(&mut self.traffic.link, stats);
+            if stats.port_refusals > earlier.port_refusals && self.route.lost_since().is_none() {
+                self.candidate.iter_mut().for_each(|it| it.note_closed_port(now));
+            }
             if self.route.has_fallen_silent(stats, now) {
                 self.lose_host(now);
             }
@@ -113,7 +120,8 @@ impl Client {
             self.requests.pop_front();
         }
         let (first, commands) = self.outbox.batch(&self.ruleset);
-        if self.status == ClientStatus::Playing && !commands.is_empty() {
+        let has_feed = self.admission.as_ref().is_some_and(|it| it.entities.is_some());
+        if self.status == ClientStatus::Playing && has_feed && !commands.is_empty() {
             let (count, batch) =
                 (commands.len(), ToServer::commands(first, commands, &self.ruleset));
             if self.send(&batch)? {

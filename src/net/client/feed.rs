@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Client, ClientStatus, Holding};
 use crate::commands::Packed;
 use crate::net::Delivery;
-use crate::net::protocol::{Acknowledgement, Request, ToServer, mark_of};
+use crate::net::protocol::{Acknowledgement, Request, ToServer};
 use crate::num::Tick;
 
 /// What one update has brought. While it is presented, a client stops after each diff or batch of steps.
@@ -38,7 +38,7 @@ impl Client {
         let first = match (&self.holding, self.holding.sim().zip(self.role.seat())) {
             (Holding::Replica(_), _) if self.ahead.is_some() => self.outbox.end(),
             (_, Some((sim, seat))) => {
-                sim.receipts.of(seat, mark_of(&self.secret)).map_or(0, |it| it.next)
+                sim.receipts.of(seat, self.credentials.mark()).map_or(0, |it| it.next)
             }
             _ => self.outbox.answered,
         };

@@ -2,8 +2,8 @@
 
 mod cache;
 mod connection;
+mod credentials;
 mod feed;
-mod heir;
 mod outbox;
 mod reading;
 mod repair;
@@ -11,21 +11,23 @@ mod replica;
 mod route;
 mod settings;
 mod status;
+mod successor;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use credentials::Credentials;
 pub(crate) use feed::News;
-use heir::Heir;
 use outbox::Outbox;
 use repair::Repairs;
 pub use repair::{Check, Repair};
 use replica::{MakeGame, Replica};
 use route::Route;
 pub use status::{ClientError, ClientEvent, ClientStatus, Resync, Traffic};
+use successor::Candidate;
 
 use super::lobby::clipped;
-use super::protocol::{Request, ToServer, mark_of};
+use super::protocol::{Request, ToServer};
 use super::{Chat, DisconnectReason, Invitation, JoinRefusal, Link, Lobby, MemberId, Mirror};
 use super::{Password, PeerId, Role, Server};
 use crate::commands::{Command, Outcome, Packed, SubmitError};
@@ -63,8 +65,9 @@ impl Holding {
 /// What the server of the present connection has said in welcome.
 struct Admission {
     id: MemberId,
-    entities: u32,
-    is_briefed: bool,
+    /// How many entities a fogged client is sent at first; empty while it is kept in the lobby.
+    entities: Option<u32>,
+    knows_lobby: bool,
 }
 
 /// A member's connection to a [`Server`], and its copy of its faction's view or of the whole match.
@@ -79,15 +82,15 @@ pub struct Client {
     /// It has not given that connection up.
     is_listening: bool,
     route: Route,
-    pub(crate) secret: [u8; 32],
+    credentials: Credentials,
     name: String,
-    seat_password: Password,
-    server_password: Password,
     waits_for_consent: bool,
     is_ready: bool,
     role: Role,
-    /// Another role that it has asked for.
-    wanted: Option<Role>,
+    /// Other roles that it has asked for and had no answer about, oldest first.
+    wanted: VecDeque<Role>,
+    /// The last of them waits for the operator, so it may ask for another in its place.
+    is_kept_waiting: bool,
     admission: Option<Admission>,
     has_been_in: bool,
     status: ClientStatus,
@@ -110,7 +113,7 @@ pub struct Client {
     /// The bot's dice, and the tick of its next turn.
     bot: Option<(Seed, Tick)>,
     traffic: Traffic,
-    heir: Option<Heir>,
+    candidate: Option<Candidate>,
     hosted: Option<Box<Server>>,
     is_leaving: bool,
 }
@@ -125,8 +128,6 @@ impl Client {
 
     /// Asks for any role. A visitor is not [ready](Self::set_ready) at first, and anyone else is.
     pub fn in_role(ruleset: Ruleset, link: impl Link + 'static, role: Role) -> Self {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).expect("the operating system supplies randomness");
         Self {
             failure: (!role.is_in(&ruleset)).then(|| JoinRefusal::NoSuchFaction.into()),
             loaded: ruleset.scripts().map(Scripts::edition),
@@ -136,14 +137,13 @@ impl Client {
             peer: None,
             is_listening: false,
             route: Route::default(),
-            secret,
+            credentials: Credentials::default(),
             name: String::new(),
-            seat_password: Password::default(),
-            server_password: Password::default(),
             waits_for_consent: false,
             is_ready: role != Role::Visitor,
             role,
-            wanted: None,
+            wanted: VecDeque::new(),
+            is_kept_waiting: false,
             admission: None,
             has_been_in: false,
             status: ClientStatus::Connecting,
@@ -162,7 +162,7 @@ impl Client {
             outcomes: Vec::new(),
             bot: None,
             traffic: Traffic::default(),
-            heir: None,
+            candidate: None,
             hosted: None,
             is_leaving: false,
         }
@@ -185,7 +185,7 @@ impl Client {
             self.fail_on(result);
         }
         if !self.is_done() {
-            self.mind_succession(now);
+            self.update_candidate(now);
             self.play_ai();
             self.run_ahead();
             let result = self.keep_connected(now).and_then(|()| self.send_waiting());
@@ -206,8 +206,11 @@ impl Client {
     }
 
     /// Queues a command, and returns the sequence number that its [`Outcome`] will have.
-    /// It is sent once the client is synchronised. If the match or its role ends before it runs, it
-    /// has no outcome.
+    /// It is sent once the client has its view, and runs once the match has started. If the match or its
+    /// role ends before it runs, it has no outcome.
+    ///
+    /// # Errors
+    /// If the client has no seat, or the command is unregistered, malformed or too large.
     pub fn submit(&mut self, command: impl Command) -> Result<u64, SubmitError> {
         if !self.has_been_in || self.is_done() || self.role.seat().is_none() {
             return Err(SubmitError::NotPlaying);
@@ -234,24 +237,32 @@ impl Client {
     }
 
     /// Asks for another role, as when picking a nation. The answer is [`ClientEvent::Synchronised`] or
-    /// [`ClientEvent::RoleRefused`]. Says whether it could ask: it must be in, and not asking already.
+    /// [`ClientEvent::RoleRefused`]. Says whether it could ask: it must be in, and any earlier request
+    /// must have been answered or be waiting for the operator, in which case that one is refused.
     pub fn ask_for_role(&mut self, role: Role, password: impl Into<Password>) -> bool {
-        let can_ask = self.admission.is_some() && self.wanted.is_none() && role != self.role;
-        let hello = ToServer::hello(&self.hello(role, password.into()), true);
-        let has_asked = can_ask && self.send(&hello) == Ok(true);
-        self.wanted = has_asked.then_some(role).or(self.wanted);
+        let is_free = self.wanted.is_empty() || self.is_kept_waiting;
+        let can_ask = is_free && self.admission.is_some() && role != self.role;
+        let Some(peer) = self.peer.filter(|_| can_ask) else { return false };
+        let hello = ToServer::hello(&self.hello(peer, role, password.into()), true);
+        let has_asked = self.send(&hello) == Ok(true);
+        if has_asked {
+            self.wanted.push_back(role);
+            self.is_kept_waiting = false;
+        }
         has_asked
     }
 
     /// Offers to take over on `listener` if the host goes. If this replica is then named the
     /// successor, the other members are told its address.
     pub fn offer_to_host(&mut self, listener: impl Link + 'static) {
-        self.requests.extend(self.heir.insert(Heir::new(Box::new(listener), false)).offer());
+        self.requests
+            .extend(self.candidate.insert(Candidate::new(Box::new(listener), false)).offer());
     }
 
     /// The same, ahead of those who only offer. It is for a listener that others are known to reach.
     pub fn ask_to_host(&mut self, listener: impl Link + 'static) {
-        self.requests.extend(self.heir.insert(Heir::new(Box::new(listener), true)).offer());
+        self.requests
+            .extend(self.candidate.insert(Candidate::new(Box::new(listener), true)).offer());
     }
 
     /// Gives its role up, and [closes](Server::close) any server that it has. Keep calling
@@ -276,7 +287,7 @@ impl Client {
         match (self.status, &self.holding, &self.admission) {
             (ClientStatus::Playing | ClientStatus::Finished, ..) => 1.0,
             (_, Holding::Replica(replica), Some(_)) => replica.progress(),
-            (_, Holding::View(mirror), Some(Admission { entities, .. })) => {
+            (_, Holding::View(mirror), Some(Admission { entities: Some(entities), .. })) => {
                 (mirror.view().entity_count() as f64 / f64::from(*entities)).min(1.0)
             }
             _ => 0.0,
@@ -308,7 +319,8 @@ impl Client {
         self.link.invitation()
     }
 
-    /// What its faction knows, once it has a role with one. While it is joining, that is incomplete.
+    /// What its faction knows, once it has a role with one and the match has started. Only the owner of
+    /// a saved seat has that sooner. While it is joining, the view is incomplete.
     pub fn view(&self) -> Option<View<'_>> {
         match &self.holding {
             Holding::View(mirror) => Some(mirror.view()),
@@ -352,6 +364,10 @@ impl Client {
         self.repairs.checks.iter()
     }
 
+    pub(crate) fn fix_identity(&mut self, seed: [u8; 32]) {
+        self.credentials.fix(seed);
+    }
+
     pub(crate) fn submit_packed(&mut self, command: Packed) {
         self.outbox.push(command, &self.ruleset);
     }
@@ -390,7 +406,7 @@ impl Client {
             let clock = self.lobby.clock;
             let ticks = if clock.has_started && !clock.is_paused { ticks } else { 0 };
             self.news.is_unlisted |= replica.run_ahead(
-                (seat, mark_of(&self.secret)),
+                (seat, self.credentials.mark()),
                 |number| self.outbox.from(number),
                 ticks,
             );

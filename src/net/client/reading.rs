@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
-use super::heir::RESTART_TIME;
 use super::outbox::Outbox;
+use super::successor::Candidate;
 use super::{Admission, Client, ClientError, ClientEvent, ClientStatus, Holding, Traffic};
 use crate::commands::Outcome;
 use crate::ecs::DecodeError;
 use crate::net::lobby::Bulletin;
 use crate::net::protocol::{Acknowledgement, read_outcomes, unpack};
 use crate::net::protocol::{
-    Farewell, MOST_COMMANDS, Mismatch, Request, ToClient, ToServer, Welcome,
+    Farewell, FeedStart, MOST_COMMANDS, Mismatch, Request, SuccessorNotice, ToClient, ToServer,
+    Welcome,
 };
-use crate::net::{Chat, Dismissal, Invitation, JoinRefusal, Member, MemberId, Mirror, Role};
+use crate::net::{Chat, Dismissal, Invitation, JoinRefusal, Member, Mirror, Role};
 use crate::num::Tick;
 use crate::script::Scripts;
 use crate::sim::Parts;
@@ -26,10 +27,10 @@ impl Client {
         let Traffic { join_bytes, play_bytes, diffs, .. } = &mut self.traffic;
         *(if has_joined { play_bytes } else { join_bytes }) += message.len() as u64;
         *diffs += u64::from(has_joined && matches!(kind, ToClient::Diff | ToClient::Steps));
-        let is_asking = self.admission.is_none() || self.wanted.is_some();
+        let is_asking = self.admission.is_none() || !self.wanted.is_empty();
         match kind {
             ToClient::Refused if self.admission.is_some() => {
-                self.wanted.take().ok_or(UNEXPECTED)?;
+                self.wanted.pop_front().ok_or(UNEXPECTED)?;
                 self.events.push(ClientEvent::RoleRefused(unpack(body)?));
             }
             ToClient::Refused => return Err(unpack::<JoinRefusal>(body)?.into()),
@@ -39,12 +40,14 @@ impl Client {
             }
             ToClient::Waiting if is_asking => {
                 self.events.push(ClientEvent::Waiting(unpack(body)?));
+                self.is_kept_waiting = true;
                 if self.status == ClientStatus::Connecting {
                     self.status = ClientStatus::Waiting;
                 }
             }
             ToClient::Welcome if is_asking => self.enter(unpack(body)?, tick, now)?,
             ToClient::Farewell => self.take_leave(unpack(body)?, now)?,
+            ToClient::Successor => self.read_successor(unpack(body)?)?,
             // Being unreliable, these can overtake the welcome.
             ToClient::Heartbeat => self.news.tick = self.news.tick.max(Some(tick)),
             ToClient::Steered | ToClient::Correction => {
@@ -59,9 +62,16 @@ impl Client {
                 self.events.push(ClientEvent::Chat(chat));
             }
             ToClient::Throttled => self.events.push(ClientEvent::Throttled),
-            ToClient::Successor => self.note_successor(unpack(body)?),
-            ToClient::Charter => {
-                self.heir.as_mut().ok_or(UNEXPECTED)?.charter = Some(unpack(body)?)
+            ToClient::MigrationState => {
+                self.candidate.as_mut().ok_or(UNEXPECTED)?.read_state(unpack(body)?);
+            }
+            ToClient::Checkpoint => {
+                self.candidate.as_mut().ok_or(UNEXPECTED)?.read_checkpoint(unpack(body)?);
+            }
+            ToClient::FeedStart
+                if self.admission.as_ref().is_some_and(|it| it.entities.is_none()) =>
+            {
+                self.start_feed(Some(unpack(body)?), tick);
             }
             ToClient::Synchronised => {
                 self.status = ClientStatus::Playing;
@@ -115,6 +125,13 @@ impl Client {
                 self.news.is_unlisted |= is_whole;
                 is_whole.then(|| ToServer::followed(true))
             }
+            (ToClient::Owners, Holding::Replica(replica)) => {
+                replica
+                    .follower
+                    .iter_mut()
+                    .for_each(|it| it.sim.hosting.accounts = Some(body.into()));
+                None
+            }
             (ToClient::Steps, Holding::Replica(replica)) => {
                 // Playing steps takes time, in which the link must not be left alone.
                 (self.news.has_stopped_early, self.news.is_unlisted, self.news.tick) =
@@ -131,9 +148,11 @@ impl Client {
     }
 
     fn enter(&mut self, welcome: Welcome, tick: Tick, now: Duration) -> Result<(), ClientError> {
-        let Welcome { id, role, is_replica, entities, sequence, .. } = welcome;
+        let Welcome { id, role, feed, sequence, .. } = welcome;
         let (is_switch, is_return) = (self.admission.is_some(), self.is_returning());
-        if role != self.wanted.take().unwrap_or(self.role) || sequence > 2 * MOST_COMMANDS {
+        // The server ignores any request that has crossed this welcome.
+        let asked = std::mem::take(&mut self.wanted).front().copied().unwrap_or(self.role);
+        if role != asked || sequence > 2 * MOST_COMMANDS {
             return Err(DecodeError::Invalid("role").into());
         }
         if is_return {
@@ -141,10 +160,29 @@ impl Client {
         } else {
             (self.outbox, self.holding) = (Outbox::starting_at(sequence), Holding::Nothing);
         }
+        self.cached.take_if(|_| role != self.role);
+        (self.role, self.has_been_in) = (role, true);
+        self.admission = Some(Admission { id, entities: None, knows_lobby: false });
+        self.start_feed(feed, tick);
+        if self.route.arrive(self.link.invitation(), now) {
+            self.events.extend(self.route.host.map(ClientEvent::Migrated));
+        }
+        if let Some(candidate) = &mut self.candidate {
+            candidate.resign();
+            self.requests.extend(candidate.offer());
+        }
+        if is_switch { self.send(&ToServer::switched()).map(drop) } else { Ok(()) }
+    }
+
+    /// Gets ready for what it is about to be sent of the world, which in the lobby is nothing.
+    fn start_feed(&mut self, feed: Option<FeedStart>, tick: Tick) {
+        (self.status, self.early_outcomes) = (ClientStatus::Joining, None);
+        let Some(FeedStart { is_replica, entities }) = feed else { return };
+        self.admission.iter_mut().for_each(|it| it.entities = Some(entities));
         let (earlier, cached) = (std::mem::take(&mut self.holding), self.cached.take());
         self.repairs
             .begin(!is_replica && (cached.is_some() || matches!(earlier, Holding::View(_))));
-        self.holding = match (is_replica, role.faction(), earlier) {
+        self.holding = match (is_replica, self.role.faction(), earlier) {
             (true, _, Holding::Replica(replica)) => Holding::Replica(replica.restarted().into()),
             (true, ..) => Holding::Replica(Box::default()),
             (_, _, Holding::View(mirror)) => Holding::View(mirror),
@@ -156,18 +194,7 @@ impl Client {
         if let Holding::View(mirror) = &mut self.holding {
             mirror.start_at(tick);
         }
-        (self.role, self.status, self.has_been_in) = (role, ClientStatus::Joining, true);
-        self.admission = Some(Admission { id, entities, is_briefed: false });
-        if self.route.arrive(self.link.invitation(), now) {
-            self.events.extend(self.route.host.map(ClientEvent::Migrated));
-        }
-        self.early_outcomes = None;
         self.requests.extend(self.predicts.then_some(Request::Promptness));
-        if let Some(heir) = &mut self.heir {
-            (heir.charter, heir.appointed_for) = (None, None);
-            self.requests.extend(heir.offer());
-        }
-        if is_switch { self.send(&ToServer::switched()).map(drop) } else { Ok(()) }
     }
 
     /// Reports the commands that ran while their answers could not come.
@@ -199,31 +226,45 @@ impl Client {
 
     fn take_leave(&mut self, farewell: Farewell, now: Duration) -> Result<(), ClientError> {
         match farewell {
+            Farewell::Final(Dismissal::Moved(new_host)) => return self.follow_to(new_host, now),
             Farewell::Final(dismissal) => return Err(dismissal.into()),
             _ if self.route.host.is_none() => return Err(Dismissal::HostQuit.into()),
             Farewell::GoToSuccessor if self.role == Role::Visitor => {
                 return Err(Dismissal::HostQuit.into());
             }
             Farewell::GoToSuccessor | Farewell::ComeBackOrGoOn => {
-                let wait = if matches!(farewell, Farewell::GoToSuccessor) {
-                    Duration::ZERO
-                } else {
-                    RESTART_TIME
-                };
-                self.heir
-                    .iter_mut()
-                    .for_each(|heir| _ = heir.appointed_for.get_or_insert(now + wait));
+                let can_host_return = matches!(farewell, Farewell::ComeBackOrGoOn);
+                self.candidate.iter_mut().for_each(|it| it.appoint(can_host_return, now));
             }
-            Farewell::ComeBack => self.note_successor(None),
+            Farewell::ComeBack => self.candidate.iter_mut().for_each(Candidate::resign),
         }
         self.lose_host(now);
         Ok(())
     }
 
-    fn note_successor(&mut self, successor: Option<(MemberId, Invitation)>) {
-        let is_own = successor.is_some_and(|(id, _)| Some(id) == self.id());
-        self.route.successor = successor.filter(|_| !is_own).map(|(_, invitation)| invitation);
-        self.heir.iter_mut().filter(|_| !is_own).for_each(|heir| heir.charter = None);
+    fn follow_to(&mut self, new_host: Invitation, now: Duration) -> Result<(), ClientError> {
+        self.route.host = self.route.host.or(self.link.invitation());
+        if self.route.host.is_none() || !self.route.redirect(new_host, now) {
+            return Err(Dismissal::Moved(new_host).into());
+        }
+        self.candidate.iter_mut().for_each(Candidate::resign);
+        match self.has_been_in {
+            true => self.lose_host(now),
+            false => (self.status, self.is_listening) = (ClientStatus::Connecting, false),
+        }
+        Ok(())
+    }
+
+    fn read_successor(&mut self, notice: SuccessorNotice) -> Result<(), ClientError> {
+        let SuccessorNotice { term, successor, is_recipient } = notice;
+        if successor.is_some() {
+            self.route.note_successor(successor.filter(|_| !is_recipient), term);
+            return Ok(());
+        }
+        self.candidate.iter_mut().for_each(Candidate::resign);
+        self.events
+            .extend(self.route.drop_successor(term).then_some(ClientEvent::SuccessorDropped));
+        self.send(&ToServer::request(&Request::ForgetSuccessor(term))).map(drop)
     }
 
     fn check_member(&self, member: &Member) -> Result<(), DecodeError> {
@@ -238,7 +279,7 @@ impl Client {
         let (members, events) = (&mut self.lobby.members, &mut self.events);
         // The first of a connection has everyone, perhaps numbered by another host.
         let is_whole =
-            self.admission.as_mut().is_some_and(|it| !std::mem::replace(&mut it.is_briefed, true));
+            self.admission.as_mut().is_some_and(|it| !std::mem::replace(&mut it.knows_lobby, true));
         let mut earlier =
             Vec::from_iter(if is_whole { std::mem::take(members) } else { Default::default() });
         for member in changed {

@@ -1,7 +1,6 @@
 //! Noticing that the host is lost, and whom to dial when.
 //!
-//! A client has one host at a time, and forgets the old one once another has welcomed it. That is
-//! why two hosts never go on with the same player.
+//! A client has one host at a time, and forgets the old one once another has welcomed it.
 
 use std::time::Duration;
 
@@ -12,7 +11,9 @@ pub(super) const SILENCE: Duration = Duration::from_secs(4);
 const FIRST_TURN: Duration = Duration::from_secs(3);
 const LONGEST_TURN: Duration = Duration::from_secs(10);
 /// Lets a connection that the host is closing end properly.
-const BREATH: Duration = Duration::from_millis(250);
+const CLOSING_TIME: Duration = Duration::from_millis(250);
+/// How often in a row it lets a host send it on to another.
+const MOST_REDIRECTS: u32 = 16;
 
 struct Search {
     since: Duration,
@@ -23,7 +24,14 @@ struct Search {
 pub(super) struct Route {
     /// Empty until it has been welcomed, and if its link cannot dial.
     pub host: Option<Invitation>,
-    pub successor: Option<Invitation>,
+    /// Where else the match may be: at a successor, even a dropped one, or where a host has sent it.
+    elsewhere: Option<Invitation>,
+    /// The term of that successor, while it may be voted for.
+    term: Option<u64>,
+    /// The latest term whose successor it has acknowledged to be dropped.
+    dropped_term: u64,
+    /// How often it has been sent on since it was last welcomed.
+    redirects: u32,
     pub patience: Duration,
     /// When the host was last heard, and how many datagrams had come by then.
     heard: (Duration, u64),
@@ -33,15 +41,46 @@ pub(super) struct Route {
 impl Default for Route {
     fn default() -> Self {
         let patience = Duration::from_secs(60);
-        Self { host: None, successor: None, patience, heard: (Duration::ZERO, 0), search: None }
+        let (host, elsewhere, term, dropped_term, redirects, heard, search) = Default::default();
+        Self { host, elsewhere, term, dropped_term, redirects, patience, heard, search }
     }
 }
 
 impl Route {
     /// Says whether it is another host than before.
     pub fn arrive(&mut self, host: Option<Invitation>, now: Duration) -> bool {
-        (self.search, self.successor, self.heard.0) = (None, None, now);
-        std::mem::replace(&mut self.host, host).is_some_and(|old| Some(old) != host)
+        let has_moved =
+            std::mem::replace(&mut self.host, host).is_some_and(|old| Some(old) != host);
+        if has_moved || self.redirects > 0 {
+            (self.elsewhere, self.term, self.dropped_term) = (None, None, 0);
+        }
+        (self.search, self.redirects, self.heard.0) = (None, 0, now);
+        has_moved
+    }
+
+    pub fn term(&self) -> Option<u64> {
+        self.term
+    }
+
+    /// `successor` is empty if that is this client.
+    pub fn note_successor(&mut self, successor: Option<Invitation>, term: u64) {
+        // The notice that drops a successor can overtake the one that names it.
+        if term > self.dropped_term {
+            (self.elsewhere, self.term) = (successor, Some(term));
+        }
+    }
+
+    /// Says whether it knew of a successor.
+    pub fn drop_successor(&mut self, term: u64) -> bool {
+        self.dropped_term = self.dropped_term.max(term);
+        self.term.take().is_some()
+    }
+
+    /// Goes where a replaced host says that the match is, and says whether it will.
+    pub fn redirect(&mut self, new_host: Invitation, now: Duration) -> bool {
+        (self.elsewhere, self.term, self.redirects) = (Some(new_host), None, self.redirects + 1);
+        self.lose(now);
+        self.redirects <= MOST_REDIRECTS
     }
 
     /// A client that is busy with what has come reads no datagrams, so messages count too.
@@ -59,7 +98,7 @@ impl Route {
     /// Starts looking, or if it is, starts the round of dialling again.
     pub fn lose(&mut self, now: Duration) {
         let since = self.lost_since().unwrap_or(now);
-        self.search = Some(Search { since, next_turn: now + BREATH, turns: 0 });
+        self.search = Some(Search { since, next_turn: now + CLOSING_TIME, turns: 0 });
     }
 
     pub fn lost_since(&self) -> Option<Duration> {
@@ -70,12 +109,13 @@ impl Route {
         self.lost_since().is_some_and(|since| now >= since.saturating_add(self.patience))
     }
 
-    /// Whom to dial, if a turn is due: the successor and the host by turns.
+    /// Whom to dial, if a turn is due: the successor and the host by turns. A dropped successor comes second.
     pub fn next_call(&mut self, now: Duration) -> Option<Invitation> {
         let search = self.search.as_mut().filter(|search| now >= search.next_turn)?;
         // Later turns are longer, in case the path is too slow for a short one.
-        search.next_turn = now + LONGEST_TURN.min(FIRST_TURN + BREATH * search.turns);
+        search.next_turn = now + LONGEST_TURN.min(FIRST_TURN + CLOSING_TIME * search.turns);
         search.turns += 1;
-        self.successor.filter(|_| search.turns % 2 == 1).or(self.host)
+        let is_its_turn = self.redirects > 0 || (search.turns % 2 == 1) == self.term.is_some();
+        self.elsewhere.filter(|_| is_its_turn).or(self.host)
     }
 }

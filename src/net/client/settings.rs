@@ -5,22 +5,32 @@ use std::time::Duration;
 
 use super::{Client, cache};
 use crate::net::lobby::clipped;
-use crate::net::{Member, Password};
+use crate::net::{Member, Password, PlayerKey};
 use crate::num::{Seed, Tick};
 use crate::sim::SimBuilder;
 
 /// Settings.
 impl Client {
-    /// Gives its seat's password. The first claim of a seat sets it.
+    /// Gives it the player's key. A seat that it claims then belongs to that key, through saves, restarts
+    /// and changes of host. Without a key or a password, a seat is its own only while this client lives.
     #[must_use]
-    pub fn with_password(self, password: impl Into<Password>) -> Self {
-        Self { seat_password: password.into(), ..self }
+    pub fn with_key(mut self, key: PlayerKey) -> Self {
+        self.credentials.kept_key = Some(key);
+        self
+    }
+
+    /// Gives its seat's password, which opens the seat for any key. The seat's owner sets it by giving it.
+    #[must_use]
+    pub fn with_password(mut self, password: impl Into<Password>) -> Self {
+        self.credentials.seat_password = password.into();
+        self
     }
 
     /// Gives the server's own password.
     #[must_use]
-    pub fn with_server_password(self, password: impl Into<Password>) -> Self {
-        Self { server_password: password.into(), ..self }
+    pub fn with_server_password(mut self, password: impl Into<Password>) -> Self {
+        self.credentials.server_password = password.into();
+        self
     }
 
     /// Gives it a name for the lobby, cut to [`Member::NAME_LIMIT`].

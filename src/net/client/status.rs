@@ -17,7 +17,7 @@ pub enum ClientStatus {
     Waiting,
     /// It is receiving its view, or the match.
     Joining,
-    /// It is synchronised, and its commands are sent.
+    /// It has all that it may have. Before the match starts that is only the lobby, and no view.
     Playing,
     /// It has lost its host, and is looking for it or its successor. Its view stands still.
     Reconnecting,
@@ -58,7 +58,7 @@ pub enum ClientError {
 pub enum ClientEvent {
     /// It waits for the operator, who knows it by this number.
     Waiting(MemberId),
-    /// It has all that its role gives it: for the first time, in a new role, or again.
+    /// It has all that its role gives it: in the lobby, as the match starts, in a new role, or again.
     Synchronised,
     /// It asked for another role, and keeps the one that it had.
     RoleRefused(JoinRefusal),
@@ -86,6 +86,11 @@ pub enum ClientEvent {
     Reconnecting,
     /// It has found the match at another host.
     Migrated(Invitation),
+    /// The host has dropped its successor, so nobody will take over until it has named another.
+    SuccessorDropped,
+    /// It has lost its host and cannot be sure that it is still the successor, so it
+    /// [takes over](super::Client::take_over) only if it is told to.
+    TakeoverNeedsOperator,
     /// It has taken over, and now has a [server](super::Client::server).
     Hosting,
 }

@@ -1,6 +1,6 @@
 //! Seals frames into datagrams, and opens each authentic datagram once.
 
-use snow::StatelessTransportState;
+use snow::{HandshakeState, StatelessTransportState};
 
 use super::seen::Seen;
 
@@ -17,6 +17,7 @@ pub fn is_sealed(datagram: &[u8]) -> bool {
 /// The keys of one connection.
 pub struct Cipher {
     keys: StatelessTransportState,
+    pub handshake_hash: [u8; 32],
     next_nonce: u64,
     opened: Seen,
     /// How many datagrams the peer has sent, as far as the newest tells.
@@ -24,8 +25,10 @@ pub struct Cipher {
 }
 
 impl Cipher {
-    pub fn new(keys: StatelessTransportState) -> Self {
-        Self { keys, next_nonce: 0, opened: Seen::default(), sent_by_peer: 0 }
+    pub fn new(noise: HandshakeState) -> Result<Self, snow::Error> {
+        let handshake_hash = noise.get_handshake_hash().try_into().expect("BLAKE2s has 32 bytes");
+        let keys = noise.into_stateless_transport_mode()?;
+        Ok(Self { keys, handshake_hash, next_nonce: 0, opened: Seen::default(), sent_by_peer: 0 })
     }
 
     pub fn seal(&mut self, frame: &[u8]) -> Vec<u8> {

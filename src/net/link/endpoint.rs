@@ -9,6 +9,7 @@ use super::cipher::{Cipher, is_sealed};
 use super::connection::Connection;
 use super::frame::{Body, Frame};
 use super::handshake::{Attempt, Dialer, Gate};
+use super::invitation::origin_of;
 use super::limits::{self, MessageLimits};
 use super::{
     Address, Delivery, DisconnectReason, Invitation, LinkEvent, LinkStats, PeerId, PublicKey,
@@ -21,6 +22,11 @@ pub(crate) trait Wire {
 
     /// Fills `buffer` with the next datagram, cut short if need be, and gives its length and sender.
     fn poll(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)>;
+
+    /// How many datagrams have been answered with "port unreachable" since the last call.
+    fn take_port_refusals(&mut self) -> u64 {
+        0
+    }
 }
 
 enum Role {
@@ -91,6 +97,10 @@ impl Endpoint {
 
     pub fn address(&self, id: PeerId) -> Option<Address> {
         Some(Address::Udp(self.peers.get(&id)?.route.address))
+    }
+
+    pub fn handshake_hash(&self, id: PeerId) -> Option<[u8; 32]> {
+        Some(self.peers.get(&id)?.route.cipher.handshake_hash)
     }
 
     fn new(role: Role, server_key: Option<PublicKey>) -> Self {
@@ -167,6 +177,10 @@ impl Endpoint {
         }
         if self.events.is_empty() {
             self.polled = 0;
+            if let Role::Client { .. } = self.role {
+                let refusals = wire.take_port_refusals();
+                self.peers.values_mut().for_each(|it| it.route.traffic.port_refusals += refusals);
+            }
         }
         self.events.pop_front()
     }
@@ -265,9 +279,15 @@ impl Endpoint {
     ) -> Option<(PeerId, Vec<u8>)> {
         let Role::Server(gate) = &mut self.role else { return None };
         let (mut handshake, frame) = gate.confirm(from, datagram)?;
+        let neighbours = self.by_address.keys().filter(|&&it| origin_of(it) == origin_of(from));
+        let share = match from.ip().to_canonical().is_loopback() {
+            true => limits::PEERS_ON_LOOPBACK,
+            false => limits::PEERS_PER_ORIGIN,
+        };
+        let is_full = self.peers.len() >= self.peer_limit || neighbours.count() >= share;
         if let Some(&former) = self.by_address.get(&from) {
             self.disconnect(former, DisconnectReason::Replaced);
-        } else if self.peers.len() >= self.peer_limit {
+        } else if is_full {
             let refusal = Frame { ack: None, body: Body::CloseForFullServer }.encode();
             wire.transmit(from, &handshake.cipher.seal(&refusal));
             gate.keep(handshake);
@@ -344,25 +364,39 @@ mod tests {
         Endpoint::server(&ServerKey::from_bytes([1; 32])).unwrap()
     }
 
+    fn connect(server: &mut Endpoint, from: SocketAddr) -> Option<LinkEvent> {
+        let mut tray = Tray { remote: from, ..Tray::new(0) };
+        let mut client = Endpoint::client(tray.remote, None).unwrap();
+        (0..3).find_map(|_| {
+            client.flush(NOW, &mut tray);
+            tray.turn_around();
+            while server.receive(NOW, &mut tray).is_some() {}
+            server.flush(NOW, &mut tray);
+            tray.turn_around();
+            client.receive(NOW, &mut tray)
+        })
+    }
+
+    const CONNECTED: Option<LinkEvent> = Some(LinkEvent::Connected(SERVER));
+    const REFUSED: Option<LinkEvent> =
+        Some(LinkEvent::Disconnected(SERVER, DisconnectReason::ServerFull));
+
     /// The real limit would take a gigabyte to reach.
     #[test]
     fn a_full_server_says_so() {
         let mut server = Endpoint { peer_limit: 2, ..server() };
-        let outcomes = [1, 2, 3].map(|port| {
-            let mut tray = Tray::new(port);
-            let mut client = Endpoint::client(tray.remote, None).unwrap();
-            (0..3).find_map(|_| {
-                client.flush(NOW, &mut tray);
-                tray.turn_around();
-                while server.receive(NOW, &mut tray).is_some() {}
-                server.flush(NOW, &mut tray);
-                tray.turn_around();
-                client.receive(NOW, &mut tray)
-            })
-        });
-        let connected = Some(LinkEvent::Connected(SERVER));
-        let refused = Some(LinkEvent::Disconnected(SERVER, DisconnectReason::ServerFull));
-        assert_eq!(outcomes, [connected.clone(), connected, refused]);
+        let outcomes = [1, 2, 3].map(|it| connect(&mut server, ([127, 0, 0, it], 1).into()));
+        assert_eq!(outcomes, [CONNECTED, CONNECTED, REFUSED]);
+    }
+
+    #[test]
+    fn one_network_has_only_a_share_of_the_connections() {
+        let mut server = server();
+        let mut connect = |network: u16, machine: u16| {
+            connect(&mut server, ([0x2001, 0xdb8, 0, network, 0, 0, 0, machine], 1).into())
+        };
+        assert!((0..128).all(|machine| connect(1, machine) == CONNECTED));
+        assert_eq!([connect(1, 128), connect(2, 1)], [REFUSED, CONNECTED]);
     }
 
     #[test]

@@ -11,6 +11,7 @@ use std::time::Duration;
 use snow::{Builder, HandshakeState};
 
 use super::cipher::Cipher;
+use super::invitation::origin_of;
 use super::{PublicKey, ServerKey, limits};
 
 const HELLO: u8 = 1;
@@ -88,7 +89,7 @@ impl Dialer {
 
     /// The keys, once [`read`](Self::read) has succeeded.
     pub fn finish(self) -> Option<Cipher> {
-        self.noise.into_stateless_transport_mode().ok().map(Cipher::new)
+        Cipher::new(self.noise).ok()
     }
 }
 
@@ -137,8 +138,13 @@ impl Gate {
         if let Some(repeated) = earlier().find(|it| it.attempt == attempt) {
             return Some(repeated.welcome.clone());
         }
+        let is_of_origin = |it: &Unconfirmed| origin_of(it.address) == origin_of(address);
+        let of_origin = self.unconfirmed.iter().filter(|it| is_of_origin(it)).count();
         if earlier().count() >= limits::HANDSHAKES_PER_ADDRESS {
             let oldest = self.unconfirmed.iter().position(|it| it.address == address)?;
+            self.unconfirmed.remove(oldest);
+        } else if of_origin >= limits::HANDSHAKES_PER_ORIGIN {
+            let oldest = self.unconfirmed.iter().position(is_of_origin)?;
             self.unconfirmed.remove(oldest);
         } else if self.unconfirmed.len() >= limits::HANDSHAKES {
             self.unconfirmed.pop_front();
@@ -200,7 +206,7 @@ impl Gate {
         noise.read_message(attempt, &mut [])?;
         let mut welcome = vec![WELCOME; WELCOME_BYTES];
         noise.write_message(&[], &mut welcome[1..])?;
-        Ok((welcome, Cipher::new(noise.into_stateless_transport_mode()?)))
+        Ok((welcome, Cipher::new(noise)?))
     }
 }
 
@@ -235,15 +241,17 @@ mod tests {
     #[test]
     fn unconfirmed_handshakes_are_bounded_and_forgotten() {
         let mut gate = Gate::new(&ServerKey::from_bytes([1; 32])).unwrap();
-        let mut held_after = |ports: Vec<u16>| {
-            for port in ports {
-                let hello = hello_with_cookie(&mut gate, address(port));
-                gate.answer(NOW, address(port), &hello, None).unwrap();
+        let mut held_after = |addresses: Vec<SocketAddr>| {
+            for address in addresses {
+                let hello = hello_with_cookie(&mut gate, address);
+                gate.answer(NOW, address, &hello, None).unwrap();
             }
             gate.unconfirmed.len()
         };
-        assert_eq!(held_after(vec![2; 10]), limits::HANDSHAKES_PER_ADDRESS);
-        assert_eq!(held_after((3..1100).collect()), limits::HANDSHAKES);
+        let machine = |number: u16| ([127, 1, (number >> 8) as u8, number as u8], 1).into();
+        assert_eq!(held_after(vec![address(2); 10]), limits::HANDSHAKES_PER_ADDRESS);
+        assert_eq!(held_after((3..300).map(address).collect()), limits::HANDSHAKES_PER_ORIGIN);
+        assert_eq!(held_after((0..800).map(machine).collect()), limits::HANDSHAKES);
         gate.forget_expired(limits::TIMEOUT);
         assert!(gate.unconfirmed.is_empty());
     }

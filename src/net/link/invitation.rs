@@ -19,15 +19,22 @@ pub enum Address {
     Local,
 }
 
+/// An IPv4 address, or the network of an IPv6 one: one person easily has all of a /64.
+pub(super) fn origin_of(socket: SocketAddr) -> IpAddr {
+    match socket.ip().to_canonical() {
+        // The lowest network holds only loopback, and the aliases of links that are not UDP.
+        IpAddr::V6(ip) if ip.to_bits() >> 64 != 0 => {
+            Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into()
+        }
+        ip => ip,
+    }
+}
+
 impl Address {
     /// What all the addresses that one person can easily use have in common.
     pub(crate) fn origin(self) -> Self {
         let Self::Udp(socket) = self else { return self };
-        let ip = match socket.ip().to_canonical() {
-            IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
-            ip => ip,
-        };
-        Self::Udp((ip, 0).into())
+        Self::Udp((origin_of(socket), 0).into())
     }
 
     /// Whether it means something only on this machine.

@@ -14,8 +14,14 @@ pub const CHUNK_SPAN: u16 = 128;
 pub const UNRELIABLE_QUEUE: usize = 256;
 /// Connections to one server. Each costs about 2 MB, nearly all of it inside laminar.
 pub const PEERS: usize = 512;
+/// The share of those that one IP address, or one IPv6 network, may have.
+pub const PEERS_PER_ORIGIN: usize = 128;
+/// The same for a loopback address, from which load tests come.
+pub const PEERS_ON_LOOPBACK: usize = 256;
 /// Handshakes that a server has answered and that the client has yet to confirm.
 pub const HANDSHAKES: usize = 1024;
+/// The same from one IP address, or one IPv6 network.
+pub const HANDSHAKES_PER_ORIGIN: usize = 256;
 /// The same from one address and port.
 pub const HANDSHAKES_PER_ADDRESS: usize = 4;
 /// Datagrams read before `receive` returns `None`, so that a flood cannot hold its caller.

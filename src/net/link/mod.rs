@@ -54,6 +54,15 @@ pub trait Link: Send {
         None
     }
 
+    /// A value that both ends of a connection have, and that no other connection has. A client signs
+    /// it, so that its proof of identity is of no use on any other connection.
+    ///
+    /// A link that wraps another should forward this. Without it, a proof is bound only to the key in
+    /// the link's [invitation](Self::invitation).
+    fn handshake_hash(&self, _peer: PeerId) -> Option<[u8; 32]> {
+        None
+    }
+
     /// How to reach the server: this link if it is one, or else the one that it last dialled, with
     /// any key that has been proved.
     fn invitation(&self) -> Option<Invitation> {
@@ -125,7 +134,7 @@ pub enum DisconnectReason {
     /// A new connection was made from the peer's address, as happens when it restarts.
     #[error("a new connection from the same address replaced this one")]
     Replaced,
-    /// The server has as many peers as it can hold.
+    /// The server has as many peers as it can hold, in all or from this address.
     #[error("the server is full")]
     ServerFull,
     /// The platform under the link would not vouch for the client.
@@ -171,6 +180,8 @@ pub struct LinkStats {
     pub resends: u64,
     /// Datagrams that the peer is known to have sent, and that have not come.
     pub datagrams_lost: u64,
+    /// For a client, how often the server's machine has answered that nothing listens on its port.
+    pub port_refusals: u64,
 }
 
 impl LinkStats {

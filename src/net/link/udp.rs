@@ -41,7 +41,7 @@ use super::{
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct UdpLink {
-    socket: UdpSocket,
+    socket: Socket,
     address: SocketAddr,
     endpoint: Endpoint,
 }
@@ -68,13 +68,18 @@ impl UdpLink {
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        Self::bind((local, 0).into(), Endpoint::client(server, pinned)?)
+        let mut link = Self::bind((local, 0).into(), Endpoint::client(server, pinned)?)?;
+        // Only a connected socket hears that its server's port is closed. This fails while there is no
+        // route, and the link then goes without.
+        link.socket.is_connected = link.socket.udp.connect(server).is_ok();
+        Ok(link)
     }
 
     fn bind(address: SocketAddr, endpoint: Endpoint) -> io::Result<Self> {
-        let socket = UdpSocket::bind(address)?;
-        socket.set_nonblocking(true)?;
-        Ok(Self { address: socket.local_addr()?, socket, endpoint })
+        let udp = UdpSocket::bind(address)?;
+        udp.set_nonblocking(true)?;
+        let address = udp.local_addr()?;
+        Ok(Self { address, socket: Socket { udp, is_connected: false, refusals: 0 }, endpoint })
     }
 
     /// The address that the socket is bound to.
@@ -117,6 +122,10 @@ impl Link for UdpLink {
         self.endpoint.address(peer)
     }
 
+    fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
+        self.endpoint.handshake_hash(peer)
+    }
+
     fn invitation(&self) -> Option<Invitation> {
         Some(self.endpoint.invitation(self.address))
     }
@@ -139,21 +148,47 @@ impl fmt::Debug for UdpLink {
     }
 }
 
+struct Socket {
+    udp: UdpSocket,
+    is_connected: bool,
+    refusals: u64,
+}
+
+impl Socket {
+    fn note(&mut self, error: &io::Error) {
+        // Windows reports a closed port as a reset.
+        use io::ErrorKind::{ConnectionRefused, ConnectionReset};
+        self.refusals += u64::from(matches!(error.kind(), ConnectionRefused | ConnectionReset));
+    }
+}
+
 /// A socket's errors count as loss: most pass, and those that last end in a timeout.
-impl Wire for UdpSocket {
+impl Wire for Socket {
     fn transmit(&mut self, to: SocketAddr, datagram: &[u8]) {
-        if let Err(error) = self.send_to(datagram, to) {
+        let sent = match self.is_connected {
+            true => self.udp.send(datagram),
+            false => self.udp.send_to(datagram, to),
+        };
+        if let Err(error) = sent {
             tracing::trace!(%to, %error, "datagram not sent");
+            self.note(&error);
         }
     }
 
     fn poll(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)> {
-        match self.recv_from(buffer) {
+        match self.udp.recv_from(buffer) {
             Ok(received) => Some(received),
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => None,
-            // Windows reports oversized datagrams and closed ports here. Passing them on as empty
-            // datagrams keeps them from delaying those behind.
-            Err(_) => Some((0, (Ipv4Addr::UNSPECIFIED, 0).into())),
+            // Closed ports are reported here, and on Windows oversized datagrams. Passing them on as
+            // empty datagrams keeps them from delaying those behind.
+            Err(error) => {
+                self.note(&error);
+                Some((0, (Ipv4Addr::UNSPECIFIED, 0).into()))
+            }
         }
+    }
+
+    fn take_port_refusals(&mut self) -> u64 {
+        std::mem::take(&mut self.refusals)
     }
 }

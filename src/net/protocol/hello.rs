@@ -5,12 +5,13 @@ use serde_bytes::ByteBuf;
 
 use super::{JoinRefusal, Mismatch, pack, unpack};
 use crate::ecs::DecodeError;
+use crate::net::identity::{KeyProof, PlayerId};
 use crate::net::{Member, MemberId, Password, Role};
 use crate::script::{Edition, Names, Scripts};
 use crate::sim::{ClientMark, Ruleset};
 
 /// Raised whenever a message changes.
-const VERSION: u16 = 1;
+const VERSION: u16 = 2;
 /// No match comes near this, and a counter that starts below it cannot overflow.
 pub(in crate::net) const MOST_COMMANDS: u64 = 1 << 62;
 
@@ -32,7 +33,7 @@ impl GameDigests {
     pub fn of(ruleset: &Ruleset, loaded: Option<&Edition>, can_replicate: bool) -> Self {
         let names = ruleset.schema.find_content::<Names>();
         Self {
-            content: ruleset.content_hash,
+            content: ruleset.content.all,
             rules: ruleset.fingerprint(),
             layout: can_replicate.then(|| ruleset.layout_digest()),
             scripts: ruleset.scripts().map(Scripts::digest),
@@ -45,7 +46,7 @@ impl GameDigests {
     /// how many of the match's names it has. One who joins after a reload may have loaded the files
     /// before the edit or after it, and in an edited or modded match may number the names otherwise.
     pub fn compare(&self, ruleset: &Ruleset, as_replica: bool) -> Result<(usize, usize), Mismatch> {
-        if self.content != ruleset.content_hash {
+        if self.content != ruleset.content.all {
             return Err(Mismatch::Content);
         } else if self.rules != ruleset.fingerprint() {
             return Err(Mismatch::Rules);
@@ -74,17 +75,24 @@ pub(in crate::net) enum Entrance {
         server: Password,
         waits_for_consent: bool,
     },
-    /// It needs no password, and holds its commands from this number on.
+    /// The client has been in before, so it needs no password.
     Return {
+        /// The number of the oldest command that it can send again.
         oldest: u64,
+        /// The term of the successor that it knows of, for which this hello is a vote.
+        term: Option<u64>,
     },
 }
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::net) struct Hello {
     pub game: GameDigests,
-    /// Proves that it is the client of an earlier connection.
-    pub secret: [u8; 32],
+    pub proof: KeyProof,
+    /// The key outlasts the client, and so can own a seat.
+    pub keeps_key: bool,
+    /// Tells apart the clients that have one key.
+    #[serde(with = "serde_bytes")]
+    pub instance: [u8; 16],
     pub name: String,
     pub role: Role,
     pub entrance: Entrance,
@@ -92,15 +100,15 @@ pub(in crate::net) struct Hello {
     pub has_cache: bool,
 }
 
-pub(in crate::net) fn mark_of(secret: &[u8; 32]) -> ClientMark {
-    *blake3::hash(secret).as_bytes().first_chunk().expect("a hash is longer")
+pub(in crate::net) fn mark_of(player: PlayerId, instance: &[u8; 16]) -> ClientMark {
+    *blake3::keyed_hash(&player.0, instance).as_bytes().first_chunk().expect("a hash is longer")
 }
 
 impl Hello {
     const BYTE_LIMIT: usize = 2048;
 
     pub fn mark(&self) -> ClientMark {
-        mark_of(&self.secret)
+        mark_of(self.proof.player, &self.instance)
     }
 
     pub(super) fn body(&self) -> Vec<u8> {
@@ -111,7 +119,7 @@ impl Hello {
         let (&version, rest) = body.split_first_chunk().ok_or(DecodeError::Truncated)?;
         let is_sound = |hello: &Self| {
             hello.name.len() <= Member::NAME_LIMIT
-                && !matches!(hello.entrance, Entrance::Return { oldest: MOST_COMMANDS.. })
+                && !matches!(hello.entrance, Entrance::Return { oldest: MOST_COMMANDS.., .. })
         };
         match u16::from_le_bytes(version) {
             VERSION if rest.len() > Self::BYTE_LIMIT => Err(DecodeError::Invalid("hello's size")),
@@ -128,11 +136,18 @@ impl Hello {
 pub(in crate::net) struct Welcome {
     pub id: MemberId,
     pub role: Role,
-    pub is_replica: bool,
-    /// How many entities a fogged client is about to be sent.
-    pub entities: u32,
+    /// Empty while it is kept in the lobby, until the match starts.
+    pub feed: Option<FeedStart>,
     /// The number of the client's next command to run.
     pub sequence: u64,
     /// As its receipt has them.
     pub outcomes: Vec<(u64, ByteBuf)>,
+}
+
+/// What a member is about to be sent of the world.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(in crate::net) struct FeedStart {
+    pub is_replica: bool,
+    /// How many entities a fogged client's view has.
+    pub entities: u32,
 }

@@ -2,14 +2,19 @@
 
 mod hello;
 mod input;
+mod migration;
 mod refusal;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(super) use hello::{Entrance, GameDigests, Hello, MOST_COMMANDS, Welcome, mark_of};
+pub(super) use hello::{Entrance, FeedStart, GameDigests, Hello, MOST_COMMANDS, Welcome, mark_of};
 pub(crate) use input::{
     Acknowledgement, INPUT_BYTES, Input, MOST_HELMS, Report, STAMP_REACH, Steered,
+};
+pub(super) use migration::{
+    Checkpoint, Confirmation, LEASE, SuccessorNotice, TakeoverNotice, Token, VOTE_TIME, Voter,
+    votes_needed,
 };
 pub use refusal::{Dismissal, JoinRefusal};
 pub(super) use refusal::{Farewell, Mismatch};
@@ -17,7 +22,7 @@ pub(super) use refusal::{Farewell, Mismatch};
 use super::Invitation;
 use super::replication::Root;
 use crate::commands::{Outcome, Packed};
-use crate::ecs::{BitReader, BitWriter, DecodeError, Faction, Field, Span};
+use crate::ecs::{BitReader, BitWriter, DecodeError, Faction, Field, Span, from_message_pack};
 use crate::num::Tick;
 use crate::sim::{COMMAND_WINDOW, Ruleset};
 
@@ -47,13 +52,20 @@ pub(super) enum ToClient {
     Chat,
     Throttled,
     Successor,
-    Charter,
+    MigrationState,
     Snapshot,
     Steps,
     /// Outcomes that count only with the diff that follows them.
     EarlyOutcomes,
     Steered,
     Correction,
+    /// The match has started, and a member that was kept in the lobby is now sent the world.
+    FeedStart,
+    /// Whose the seats are, without passwords, for a replica's saves.
+    Owners,
+    Checkpoint,
+    /// The answer to a [`TakeoverNotice`]: whether this host has stopped.
+    Yielded,
 }
 
 /// The type of a message from the server.
@@ -92,6 +104,9 @@ pub(super) enum Request {
     Promptness,
     /// It listens there, and will host if it is named to. It says whether it asks to be.
     Offer(Invitation, bool),
+    Confirm(Confirmation),
+    /// It will neither vote for nor be the successor of this term.
+    ForgetSuccessor(u64),
 }
 
 impl Request {
@@ -108,6 +123,7 @@ const FOLLOWED: u8 = 6;
 const SWITCHED: u8 = 7;
 const SWITCH: u8 = 8;
 const INPUT: u8 = 9;
+const TAKEOVER: u8 = 10;
 
 /// A message from a client.
 pub(super) enum ToServer<'m> {
@@ -130,6 +146,8 @@ pub(super) enum ToServer<'m> {
     /// A diff made no sense for the client's copy.
     Unreadable,
     Digests(&'m [u8]),
+    /// A new host sends this in place of a hello.
+    Takeover(TakeoverNotice),
 }
 
 impl<'m> ToServer<'m> {
@@ -147,6 +165,10 @@ impl<'m> ToServer<'m> {
 
     pub fn request(request: &Request) -> Vec<u8> {
         [vec![REQUEST], pack(request)].concat()
+    }
+
+    pub fn takeover(notice: &TakeoverNotice) -> Vec<u8> {
+        [vec![TAKEOVER], pack(notice)].concat()
     }
 
     pub fn followed(agrees: bool) -> Vec<u8> {
@@ -182,6 +204,9 @@ impl<'m> ToServer<'m> {
             (&SWITCHED, []) => return Ok(Self::Switched),
             (&REQUEST, body) if body.len() <= Request::BYTE_LIMIT => {
                 return unpack(body).map(Self::Request);
+            }
+            (&TAKEOVER, body) if body.len() <= Request::BYTE_LIMIT => {
+                return unpack(body).map(Self::Takeover);
             }
             (&FOLLOWED, &[agrees @ (0 | 1)]) => return Ok(Self::Followed(agrees == 1)),
             (&VERDICT, root) => {
@@ -251,11 +276,6 @@ pub(super) fn pack(value: &impl Serialize) -> Vec<u8> {
     rmp_serde::to_vec(value).expect("messages hold nothing that can fail to serialize")
 }
 
-/// For flat types only: rmp-serde does not limit the depth of nested enums. It also accepts
-/// trailing bytes, which this does not.
 pub(super) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
-    let mut reader = rmp_serde::Deserializer::new(std::io::Cursor::new(bytes));
-    reader.set_max_depth(12);
-    let value = T::deserialize(&mut reader).map_err(|_| DecodeError::Invalid("body"))?;
-    (reader.position() == bytes.len() as u64).then_some(value).ok_or(DecodeError::Trailing)
+    from_message_pack(bytes).map_err(|_| DecodeError::Invalid("body"))
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::net::Invitation;
 use crate::sim::{Parts, Ruleset};
 
 /// Why a server turned a client away.
@@ -34,8 +35,11 @@ pub enum JoinRefusal {
     /// Taking a seat now would reveal its secrets.
     #[error("the match has started, so a vacant seat needs the operator's consent")]
     Started,
-    /// The seat's player was kicked, or the client has been an observer.
-    #[error("taking that seat needs the operator's consent")]
+    /// The seat belongs to a player with another key.
+    #[error("that seat belongs to another player, so taking it needs the operator's consent")]
+    Owned,
+    /// The client or the seat's player was kicked, or the client has been an observer.
+    #[error("after a kick, or after observing, coming in needs the operator's consent")]
     Barred,
     /// The operator said no, or nothing for ten minutes.
     #[error("the operator has not admitted this client")]
@@ -46,7 +50,10 @@ pub enum JoinRefusal {
     /// The server has a password, and it is another.
     #[error("the server's password is wrong or missing")]
     WrongServerPassword,
-    /// Too many are waiting, or guessing.
+    /// The client's proof of its key is wrong, or was made for another connection.
+    #[error("this client's proof of its key does not hold for this connection")]
+    WrongProof,
+    /// Too many are waiting or guessing, in all or from the client's address.
     #[error("the server has too many others to see to; try again later")]
     Busy,
     /// The role is a replica's, and the client was not [given the game](crate::net::Client::replicating).
@@ -83,7 +90,7 @@ pub(in crate::net) enum Mismatch {
 impl Mismatch {
     pub fn parts(self, ruleset: &Ruleset) -> Parts {
         match self {
-            Self::Content => (*ruleset.content_parts).clone(),
+            Self::Content => ruleset.content.parts.clone(),
             Self::Rules => ruleset.rule_parts(false),
             Self::HiddenRules => ruleset.rule_parts(true),
             Self::Scripts => ruleset.script_parts(),
@@ -107,7 +114,7 @@ pub enum Dismissal {
     /// The operator kicked it, or reset its seat.
     #[error("the operator has removed this client")]
     Kicked,
-    /// Another client gave the seat's password.
+    /// Another client gave the seat's key or password.
     #[error("another client has logged in to this seat")]
     Displaced,
     /// It is a replica, and keeps diverging.
@@ -116,6 +123,9 @@ pub enum Dismissal {
     /// The host has stopped the match, with no state folder and no successor.
     #[error("the host has quit")]
     HostQuit,
+    /// The match goes on at another host, which this client's link cannot dial.
+    #[error("the match has moved; join it at {0}")]
+    Moved(Invitation),
 }
 
 /// A server's last word to a member.

@@ -1,5 +1,7 @@
 //! The server's side of replication, for any number of clients.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use smallvec::SmallVec;
 
 use super::Urgency;
@@ -15,9 +17,12 @@ use crate::sim::Sim;
 use crate::visibility::{Chain, Filter, Filters, View};
 use crate::visibility::{News, ViewCopy};
 
-/// One client of a [`Replicator`].
+/// One client of a [`Replicator`]. No other client of any replicator ever has the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FeedId(usize);
+pub struct FeedId {
+    slot: usize,
+    serial: u64,
+}
 
 /// Writes the diffs that keep each client's [`Mirror`](super::Mirror) equal to its faction's view.
 ///
@@ -43,9 +48,12 @@ pub struct FeedId(usize);
 /// ```
 pub struct Replicator {
     feeds: Vec<Option<Feed>>,
+    /// By slot, the id of its feed.
+    ids: Vec<Option<FeedId>>,
     feeds_by_faction: Vec<SmallVec<[usize; 2]>>,
     fed_factions: FactionSet,
-    noted_step: u64,
+    /// The history of the match, and the step, of which it last took note.
+    noted: (u64, u64),
     watchers: Vec<(Faction, u64)>,
     filters: Filters,
     scratch: Scratch,
@@ -60,9 +68,10 @@ impl Replicator {
     pub fn new(sim: &Sim) -> Self {
         Self {
             feeds: Vec::new(),
+            ids: Vec::new(),
             feeds_by_faction: vec![SmallVec::new(); sim.ruleset().factions().len()],
             fed_factions: FactionSet::default(),
-            noted_step: sim.steps(),
+            noted: (sim.history, sim.steps()),
             watchers: Vec::new(),
             filters: (*sim.ruleset().filters).clone(),
             scratch: Scratch::default(),
@@ -75,12 +84,28 @@ impl Replicator {
 
     /// Adds a client that holds nothing yet.
     pub fn add(&mut self, sim: &Sim, faction: Faction) -> FeedId {
-        let id = self.feeds.iter().position(Option::is_none).unwrap_or(self.feeds.len());
-        self.feeds.resize_with(self.feeds.len().max(id + 1), || None);
-        self.feeds[id] = Some(Feed::new(&sim.view(faction), sim.ruleset()));
-        self.feeds_by_faction[faction.index()].push(id);
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        let slot = self.feeds.iter().position(Option::is_none).unwrap_or(self.feeds.len());
+        let id = FeedId { slot, serial: SERIALS.fetch_add(1, Ordering::Relaxed) };
+        self.feeds.resize_with(self.feeds.len().max(slot + 1), || None);
+        self.ids.resize(self.feeds.len(), None);
+        (self.feeds[slot], self.ids[slot]) =
+            (Some(Feed::new(&sim.view(faction), sim.ruleset())), Some(id));
+        self.feeds_by_faction[faction.index()].push(slot);
         self.fed_factions.insert(faction);
-        FeedId(id)
+        id
+    }
+
+    /// Whether a client has been added to this replicator, and not removed.
+    pub fn contains(&self, feed: FeedId) -> bool {
+        self.ids.get(feed.slot) == Some(&Some(feed))
+    }
+
+    /// Its slot may have gone to another faction's client, whose diffs it must never be given.
+    #[track_caller]
+    fn slot(&self, feed: FeedId) -> usize {
+        assert!(self.contains(feed), "{feed:?} was removed, or is another replicator's");
+        feed.slot
     }
 
     /// Adds a replication link, for every client from the next diff on.
@@ -101,21 +126,24 @@ impl Replicator {
         .hash()
     }
 
-    /// Removes a client. Its id may be given to a later one.
-    pub fn remove(&mut self, FeedId(id): FeedId) {
-        if let Some(mut feed) = self.feeds[id].take() {
+    /// Removes a client, if it is there.
+    pub fn remove(&mut self, feed: FeedId) {
+        let removed = self.ids.get_mut(feed.slot).and_then(|it| it.take_if(|it| *it == feed));
+        let id = feed.slot;
+        if let Some(mut feed) = removed.and_then(|_| self.feeds[id].take()) {
             self.meter.collect(&mut feed.held);
             self.feeds_by_faction[feed.faction.index()].retain(|other| *other != id);
             self.fed_factions = self.feeds.iter().flatten().map(|feed| feed.faction).collect();
         }
     }
 
-    /// Takes note of the last step's changes. Call it after every step or tick: if one is missed,
-    /// the diffs are the same, but finding them means comparing everything.
+    /// Takes note of the last step's changes. Call it after every step or tick: if one is missed, or
+    /// after a rollback, the diffs are the same, but finding them means comparing everything.
     pub fn note_step(&mut self, sim: &Sim) {
-        match sim.steps().wrapping_sub(std::mem::replace(&mut self.noted_step, sim.steps())) {
-            0 => {}
-            1 => self.nominate_changes(sim),
+        let (history, step) = std::mem::replace(&mut self.noted, (sim.history, sim.steps()));
+        match (history == sim.history).then(|| sim.steps().wrapping_sub(step)) {
+            Some(0) => {}
+            Some(1) => self.nominate_changes(sim),
             _ => self
                 .feeds
                 .iter_mut()
@@ -165,7 +193,7 @@ impl Replicator {
     /// The diff ends with the entity that takes it to `bytes`. What is left waits for a later call.
     ///
     /// # Panics
-    /// If the feed was removed.
+    /// If it does not [contain](Self::contains) the feed.
     pub fn diff(&mut self, feed: FeedId, sim: &Sim, bytes: usize) -> Option<&[u8]> {
         self.write(feed, sim, Urgency::ByPriority, bytes)
     }
@@ -173,20 +201,21 @@ impl Replicator {
     /// Every change that is waiting, whatever its priority or size.
     ///
     /// # Panics
-    /// If the feed was removed.
+    /// If it does not [contain](Self::contains) the feed.
     pub fn catch_up(&mut self, feed: FeedId, sim: &Sim) -> Option<&[u8]> {
         self.write(feed, sim, Urgency::AllNow, usize::MAX)
     }
 
     pub(in crate::net) fn write(
         &mut self,
-        FeedId(id): FeedId,
+        feed: FeedId,
         sim: &Sim,
         urgency: Urgency,
         bytes: usize,
     ) -> Option<&[u8]> {
         self.note_step(sim);
-        let feed = self.feeds[id].as_mut().expect("the feed was removed");
+        let id = self.slot(feed);
+        let feed = self.feeds[id].as_mut().expect("its id was found");
         let has_changes =
             feed.write((sim, &self.filters), urgency, bytes, (&mut self.bits, &mut self.scratch));
         self.message.clear();
@@ -203,26 +232,29 @@ impl Replicator {
     }
 
     /// Brings the record of a client up to date, without a diff for it.
-    pub(in crate::net) fn assume_current(&mut self, FeedId(id): FeedId, sim: &Sim) {
+    pub(in crate::net) fn assume_current(&mut self, feed: FeedId, sim: &Sim) {
         let sent = self.meter.all_bytes;
-        self.catch_up(FeedId(id), sim);
+        self.catch_up(feed, sim);
         self.meter.all_bytes = sent;
         let mut unsent = Meter::new(&sim.world.schema);
+        let id = self.slot(feed);
         self.feeds[id].iter_mut().for_each(|feed| unsent.collect(&mut feed.held));
     }
 
     /// The root of what a client will hold once it has read every diff so far.
-    pub(in crate::net) fn root(&mut self, FeedId(id): FeedId) -> Root {
-        let feed = self.feeds[id].as_mut().expect("the feed was removed");
+    pub(in crate::net) fn root(&mut self, feed: FeedId) -> Root {
+        let id = self.slot(feed);
+        let feed = self.feeds[id].as_mut().expect("its id was found");
         feed.digests.root(&feed.held)
     }
 
-    pub(super) fn held(&self, FeedId(id): FeedId) -> &ViewCopy {
-        &self.feeds[id].as_ref().expect("the feed was removed").held
+    pub(super) fn held(&self, feed: FeedId) -> &ViewCopy {
+        &self.feeds[self.slot(feed)].as_ref().expect("its id was found").held
     }
 
     /// Looks over a little more of a feed for changes that were missed. Call it just after a diff.
-    pub(in crate::net) fn sweep(&mut self, FeedId(id): FeedId, sim: &Sim) {
+    pub(in crate::net) fn sweep(&mut self, feed: FeedId, sim: &Sim) {
+        let id = self.slot(feed);
         let Some(feed) = &mut self.feeds[id] else { return };
         for place in feed.sweep(sim, &self.filters, &mut self.scratch) {
             let kind = &sim.world.schema.kinds[place.kind()];
@@ -239,12 +271,13 @@ impl Replicator {
     }
 
     /// Makes the next diffs compare everything.
-    pub(in crate::net) fn compare_all(&mut self, FeedId(id): FeedId, sim: &Sim) {
+    pub(in crate::net) fn compare_all(&mut self, feed: FeedId, sim: &Sim) {
+        let id = self.slot(feed);
         self.feeds[id].iter_mut().for_each(|feed| feed.nominate_all(&sim.view(feed.faction)));
     }
 
     /// Whether the feed's last diff was cut short.
-    pub(in crate::net) fn is_behind(&self, FeedId(id): FeedId) -> bool {
-        self.feeds[id].as_ref().is_some_and(Feed::is_behind)
+    pub(in crate::net) fn is_behind(&self, feed: FeedId) -> bool {
+        self.feeds[self.slot(feed)].as_ref().is_some_and(Feed::is_behind)
     }
 }

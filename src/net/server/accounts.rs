@@ -1,19 +1,15 @@
-//! Who may have which seat. A state folder keeps this as `accounts.json`.
+//! Who owns which seat, whom the operator has admitted or kicked, and what a claim then needs.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::io::{ErrorKind, Read};
 
 use serde::{Deserialize, Serialize};
 
-use crate::ecs::{Faction, SaveProblem};
-use crate::net::Role;
-use crate::script::decode;
-use crate::sim::{ClientMark, InFile, Ruleset, SaveError, StateFolder, write_atomically};
+use crate::net::JoinRefusal;
+use crate::net::identity::PlayerId;
+use crate::sim::ClientMark;
 
-const FILE: &str = "accounts.json";
-const FORMAT: u32 = 1;
-const LIMIT_MIB: usize = 16;
-const GUESTS_KEPT: usize = 256;
+/// How many guests, and how many kicked players, are remembered.
+const PEOPLE_KEPT: usize = 256;
 
 /// What the operator has said about a seat's next claim.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,54 +17,122 @@ const GUESTS_KEPT: usize = 256;
 pub(super) enum Access {
     /// It needs no consent.
     Open,
-    /// The same until the clock starts, since it had a player in a save.
-    Awaited,
-    /// It needs consent, even with the password.
+    /// It needs consent, even from the seat's owner.
     Barred,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Account {
+/// What opens a seat. With neither part, the seat has no known owner.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Owner {
+    pub key: Option<PlayerId>,
     /// An argon2 hash.
     pub password: Option<String>,
-    pub access: Option<Access>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Accounts {
-    format: u32,
-    pub has_started: bool,
-    /// By the host.
-    pub is_paused: bool,
-    /// Where the match may have gone on, if this host has stopped.
-    pub successor: Option<String>,
-    /// By name, which outlives a change of mods.
-    seats: BTreeMap<String, Account>,
-    /// The clients that the operator has admitted to watch, and which may come back unasked.
-    guests: VecDeque<(ClientMark, Role)>,
-    #[serde(skip)]
-    pub is_unwritten: bool,
-    /// The successor's charter is out of date.
-    #[serde(skip)]
-    pub is_unsent: bool,
+#[serde(default)]
+pub(super) struct Account {
+    pub owner: Owner,
+    pub access: Option<Access>,
+    /// Who has picked the seat in the lobby. It replaces `owner` only as the match starts.
+    pub choice: Option<(ClientMark, Owner)>,
 }
 
-impl Accounts {
-    /// A save has no passwords, so its players' seats are open until the clock starts.
-    pub fn of_save(seated: &[Faction], ruleset: &Ruleset) -> Self {
-        let open = Account { password: None, access: Some(Access::Awaited) };
-        let seats = seated.iter().map(|&it| (ruleset.faction_name(it).into(), open.clone()));
-        Self {
-            format: FORMAT,
-            has_started: !seated.is_empty(),
-            seats: seats.collect(),
-            ..Self::default()
+/// Someone whom the operator has admitted to watch.
+#[derive(Clone, Serialize, Deserialize)]
+struct Guest {
+    key: PlayerId,
+    client: ClientMark,
+    /// In words, which outlive a change of mods.
+    role: String,
+    /// A standby's machine may have players on it too, so only its own client is kept from seats.
+    is_standby: bool,
+}
+
+/// What a client has shown in asking for a role.
+pub(super) struct Claim {
+    pub key: PlayerId,
+    pub keeps_key: bool,
+    pub client: ClientMark,
+    /// The hash that its seat's password has opened or made; empty if it gave none.
+    pub password: Option<String>,
+}
+
+/// Whether a client may have a role.
+pub(super) enum Ruling {
+    Allowed,
+    /// With what it is told if it will not wait.
+    NeedsConsent(JoinRefusal),
+    /// The same, but the hosting player must give the consent in so many words too.
+    TakesOwnedSeat(JoinRefusal),
+    Refused(JoinRefusal),
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Accounts {
+    has_started: bool,
+    /// The argon2 hash of the server's own password.
+    password: Option<String>,
+    /// By name, which outlives a change of mods.
+    seats: BTreeMap<String, Account>,
+    guests: VecDeque<Guest>,
+    kicked: VecDeque<PlayerId>,
+    /// Grows with each change, for those who keep copies.
+    #[serde(skip)]
+    revision: u64,
+}
+
+impl Owner {
+    /// A wrong password counts against the right key, since people may share an installation.
+    pub fn is_proved_by(&self, claim: &Claim) -> bool {
+        match (&self.password, &claim.password) {
+            (Some(own), Some(opened)) => own == opened,
+            _ => self.key == Some(claim.key),
         }
     }
 
-    pub fn change(&mut self) -> &mut Self {
-        (self.is_unwritten, self.is_unsent) = (true, true);
-        self
+    /// The owner once a claim has been allowed. An owner keeps what it has not given anew.
+    pub fn after(&self, claim: &Claim) -> Self {
+        let kept = if self.is_proved_by(claim) { self.clone() } else { Self::default() };
+        let key = claim.keeps_key.then_some(claim.key).or(kept.key);
+        Self { key, password: claim.password.clone().or(kept.password) }
+    }
+}
+
+impl Account {
+    /// A choice guards its seat only while its player is there.
+    pub fn present_owner(&self, is_held: bool) -> &Owner {
+        self.choice.as_ref().filter(|_| is_held).map_or(&self.owner, |(_, owner)| owner)
+    }
+}
+
+impl Accounts {
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Whether the match has ever started, under this server or another.
+    pub fn has_started(&self) -> bool {
+        self.has_started
+    }
+
+    pub fn note_start(&mut self) {
+        self.change().has_started = true;
+    }
+
+    pub fn password(&self) -> Option<&String> {
+        self.password.as_ref()
+    }
+
+    pub fn set_password(&mut self, hash: Option<String>) {
+        self.change().password = hash;
+    }
+
+    /// Takes on stored accounts. A password that this server was given replaces theirs.
+    pub fn replace_with(&mut self, stored: Self) {
+        let password = self.password.take().or(stored.password);
+        *self = Self { password, revision: self.revision + 1, ..stored };
     }
 
     pub fn seat(&self, name: &str) -> Account {
@@ -79,46 +143,109 @@ impl Accounts {
         self.change().seats.entry(name.into()).or_default()
     }
 
-    pub fn guest(&self, client: ClientMark) -> Option<Role> {
-        self.guests.iter().find(|it| it.0 == client).map(|it| it.1)
+    pub fn drop_choices(&mut self) {
+        self.change().seats.values_mut().for_each(|it| it.choice = None);
+        self.seats.retain(|_, it| it.access.is_some() || it.owner != Owner::default());
     }
 
-    pub fn set_guest(&mut self, client: ClientMark, role: Option<Role>) {
-        if self.guest(client) != role {
-            self.change().guests.retain(|it| it.0 != client);
-            self.guests.extend(role.map(|role| (client, role)));
-            self.guests.drain(..self.guests.len().saturating_sub(GUESTS_KEPT));
-        }
-    }
-
-    pub fn read(folder: &StateFolder) -> Result<Option<Self>, SaveError> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: u32,
-        }
-        let (path, mut bytes) = (folder.path().join(FILE), Vec::new());
-        let mut read = || {
-            match std::fs::File::open(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-                file => file?.take((LIMIT_MIB as u64) << 20).read_to_end(&mut bytes)?,
-            };
-            if bytes.len() == LIMIT_MIB << 20 {
-                return Err(SaveProblem::TooLarge { limit_mib: LIMIT_MIB });
+    /// Rules on a claim of a seat. `is_kicked` covers the claimant's address as well as its key.
+    pub fn rule_on_seat(
+        &self,
+        (seat, is_held): (&str, bool),
+        claim: &Claim,
+        is_kicked: bool,
+        open_seats: bool,
+    ) -> Ruling {
+        let account = self.seat(seat);
+        let owner = account.present_owner(is_held);
+        let (is_owner, is_open) = (owner.is_proved_by(claim), account.access == Some(Access::Open));
+        if !is_owner {
+            match (&owner.password, &claim.password) {
+                (Some(_), given) if is_held || given.is_some() => {
+                    return Ruling::Refused(JoinRefusal::WrongPassword);
+                }
+                (Some(_), _) => return Ruling::TakesOwnedSeat(JoinRefusal::WrongPassword),
+                _ if is_held => return Ruling::Refused(JoinRefusal::SeatTaken),
+                _ if owner.key.is_some() && !is_open => {
+                    return Ruling::TakesOwnedSeat(JoinRefusal::Owned);
+                }
+                _ => {}
             }
-            let (text, unusable) = (decode(&bytes), |it| SaveProblem::unusable("the accounts", it));
-            match serde_json::from_str::<Header>(&text).map_err(unusable)?.format {
-                ..=FORMAT => serde_json::from_str(&text).map(Some).map_err(unusable),
-                found => Err(SaveProblem::Newer { found, known: FORMAT }),
-            }
-        };
-        read().in_file(&*path)
+        }
+        let is_kept_out = !is_open && (self.is_kicked(claim.key) || is_kicked && !is_owner);
+        if is_kept_out || self.has_watched(claim) || account.access == Some(Access::Barred) {
+            Ruling::NeedsConsent(JoinRefusal::Barred)
+        } else if self.has_started && !(is_owner || is_open || open_seats) {
+            Ruling::NeedsConsent(JoinRefusal::Started)
+        } else {
+            Ruling::Allowed
+        }
     }
 
-    pub fn write_if_changed(&mut self, folder: &StateFolder) -> Result<(), SaveError> {
-        if !std::mem::take(&mut self.is_unwritten) {
-            return Ok(());
-        }
-        let (path, text) = (folder.path().join(FILE), serde_json::to_vec_pretty(self));
-        write_atomically(&path, &text.expect("accounts always serialize")).in_file(&*path)
+    fn has_watched(&self, claim: &Claim) -> bool {
+        let is_claimant = |it: &Guest| !it.is_standby || it.client == claim.client;
+        self.guests.iter().any(|it| it.key == claim.key && is_claimant(it))
     }
+
+    pub fn is_guest(&self, key: PlayerId, role: &str) -> bool {
+        self.guests.iter().any(|it| it.key == key && it.role == role)
+    }
+
+    pub fn add_guest(&mut self, claim: &Claim, role: String, is_standby: bool) {
+        self.change().guests.retain(|it| it.key != claim.key || it.role != role);
+        let guest = Guest { key: claim.key, client: claim.client, role, is_standby };
+        keep_latest(&mut self.guests, guest);
+    }
+
+    /// The operator has let a guest take a seat, so it is a guest no longer.
+    pub fn remove_guest(&mut self, claim: &Claim) {
+        if self.has_watched(claim) {
+            self.change().guests.retain(|it| it.key != claim.key);
+        }
+    }
+
+    pub fn is_kicked(&self, key: PlayerId) -> bool {
+        self.kicked.contains(&key)
+    }
+
+    pub fn set_kicked(&mut self, key: PlayerId, is_kicked: bool) {
+        if is_kicked && !self.is_kicked(key) {
+            self.change().guests.retain(|it| it.key != key);
+            keep_latest(&mut self.kicked, key);
+        } else if !is_kicked && self.is_kicked(key) {
+            self.change().kicked.retain(|it| *it != key);
+        }
+    }
+
+    /// What a save holds: no choice, and not the server's password.
+    pub fn for_save(&self) -> Vec<u8> {
+        let mut saved = Self { password: None, ..self.clone() };
+        saved.drop_choices();
+        serde_json::to_vec(&saved).expect("accounts always serialize")
+    }
+
+    /// The same without any password, for the saves of a replica that may be a rival's.
+    pub fn for_replica(&self) -> Vec<u8> {
+        let mut public = self.clone();
+        public.seats.values_mut().for_each(|it| it.owner.password = None);
+        public.for_save()
+    }
+
+    /// Reads either. Without them a match has no owners.
+    pub fn from_save(saved: Option<&[u8]>) -> Self {
+        let read = saved.map(serde_json::from_slice).transpose().inspect_err(|error| {
+            tracing::error!("the save's accounts cannot be read, so no seat has an owner: {error}");
+        });
+        read.ok().flatten().unwrap_or_default()
+    }
+
+    fn change(&mut self) -> &mut Self {
+        self.revision += 1;
+        self
+    }
+}
+
+fn keep_latest<T>(latest: &mut VecDeque<T>, item: T) {
+    latest.drain(..(latest.len() + 1).saturating_sub(PEOPLE_KEPT));
+    latest.push_back(item);
 }

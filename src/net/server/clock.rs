@@ -2,16 +2,21 @@
 
 use std::time::Duration;
 
-use super::accounts::Access;
-use super::attendee::Feed;
-use super::{Server, ServerEvent};
+use serde::{Deserialize, Serialize};
+
+use super::ServerOptions;
+use super::session::Stage;
+use super::sessions::Sessions;
 use crate::ecs::Faction;
 use crate::net::Clock;
 use crate::num::Tick;
 use crate::script::play;
+use crate::sim::Sim;
 
 /// How long a resumed match waits for the players that it had, beyond any that it must.
 const RETURN_TIME: Duration = Duration::from_secs(3);
+/// How long the first tick waits for players to receive their views.
+const STARTING_TIME: Duration = Duration::from_secs(10);
 /// How long a finished match waits for its slowest client.
 const ENDING_TIME: Duration = Duration::from_secs(60);
 /// A clock that falls further behind than this slows down; it does not race to catch up.
@@ -19,163 +24,186 @@ const CATCH_UP_TIME: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Phase {
-    Gathering,
+    /// Seats are being chosen, and no command runs.
+    Lobby,
+    /// Since this time, seats are fixed and views are being sent.
+    Starting(Duration),
     Running,
-    /// Since this time.
+    /// Since this time, clients are being brought up to date and released.
     Ending(Duration),
     Over,
 }
 
-pub(super) struct Timer {
-    pub phase: Phase,
+/// What outlasts a restart and a change of host.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct ClockSettings {
+    pub days_per_second: f64,
+    /// The speed that the server was started with, to tell when a restart asks for another.
+    pub configured_speed: f64,
+    /// By the host.
+    pub is_paused: bool,
     /// A player's pause ends when the player goes.
     pub paused_by: Option<Faction>,
-    pub is_slowed: bool,
-    is_told_to_start: bool,
-    last_tick: Duration,
-    /// The seats that had players when the match was saved or taken over. Their events wait.
-    pub awaited: Vec<Faction>,
-    awaited_until: Option<Duration>,
 }
 
-impl Timer {
-    pub fn awaiting(awaited: Vec<Faction>) -> Self {
+pub(super) struct MatchClock {
+    pub settings: ClockSettings,
+    phase: Phase,
+    is_slowed: bool,
+    is_told_to_start: bool,
+    last_tick: Duration,
+    /// If the match has been played before, the seats that then had players.
+    returning: Option<Vec<Faction>>,
+    returning_until: Option<Duration>,
+}
+
+impl MatchClock {
+    pub fn new(days_per_second: f64) -> Self {
+        // Infinity cannot be stored, and no other speed that high is any different.
+        let speed = if days_per_second > 0.0 { days_per_second.min(f64::MAX) } else { 0.0 };
         Self {
-            phase: Phase::Gathering,
-            paused_by: None,
+            settings: ClockSettings {
+                days_per_second: speed,
+                configured_speed: speed,
+                is_paused: false,
+                paused_by: None,
+            },
+            phase: Phase::Lobby,
             is_slowed: false,
             is_told_to_start: false,
             last_tick: Duration::ZERO,
-            awaited,
-            awaited_until: None,
-        }
-    }
-}
-
-/// The clock.
-impl Server {
-    /// How it runs, as clients are told.
-    pub fn clock(&self) -> Clock {
-        Clock {
-            days_per_second: self.options.days_per_second,
-            has_started: self.timer.phase != Phase::Gathering,
-            is_paused: self.accounts.is_paused || self.timer.paused_by.is_some(),
-            is_slowed: self.timer.is_slowed,
+            returning: None,
+            returning_until: None,
         }
     }
 
-    /// Starts it, whoever is missing or not ready.
+    /// Takes on stored settings. Their speed stands, unless this server was asked for a new one.
+    pub fn restore(&mut self, stored: ClockSettings, is_speed_given: bool) {
+        let own = std::mem::replace(&mut self.settings, stored);
+        if is_speed_given && own.configured_speed != stored.configured_speed {
+            let speed = own.configured_speed;
+            (self.settings.days_per_second, self.settings.configured_speed) = (speed, speed);
+        }
+    }
+
+    pub fn expect_back(&mut self, seats: Vec<Faction>) {
+        self.returning = Some(seats);
+    }
+
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
     pub fn start(&mut self) {
-        self.timer.is_told_to_start = true;
+        self.is_told_to_start = true;
     }
 
-    /// Sets the speed, and says whether it is one: a finite number above zero.
-    pub fn set_speed(&mut self, days_per_second: f64) -> bool {
-        let is_speed = days_per_second.is_finite() && days_per_second > 0.0;
-        if is_speed {
-            (self.options.days_per_second, self.accounts.is_unsent) = (days_per_second, true);
+    pub fn stop(&mut self) {
+        self.phase = Phase::Over;
+    }
+
+    /// How it runs, as clients are told.
+    pub fn public(&self) -> Clock {
+        Clock {
+            days_per_second: self.settings.days_per_second,
+            has_started: !matches!(self.phase, Phase::Lobby | Phase::Starting(_)),
+            is_paused: self.settings.is_paused || self.settings.paused_by.is_some(),
+            is_slowed: self.is_slowed,
         }
-        is_speed
     }
 
-    /// Stops or restarts it; players cannot undo that. Commands still run while it is stopped.
-    pub fn set_paused(&mut self, paused: bool) {
-        (self.accounts.change().is_paused, self.timer.paused_by) = (paused, None);
-    }
-
-    /// Ends the match now, as reaching [`days`](super::ServerOptions::days) does: every client is
-    /// brought fully up to date, and then released.
-    pub fn finish(&mut self) {
-        self.options.days = Some(0);
-        self.start();
-    }
-
-    /// Whether the match has ended and every client has been released.
-    pub fn is_finished(&self) -> bool {
-        self.timer.phase == Phase::Over
-    }
-
-    /// Says whether a tick is due, and if so takes it to have run.
-    pub(super) fn take_due_tick(&mut self, now: Duration) -> bool {
-        let lags = |feed: &Feed| matches!(feed, Feed::Replica(it) if it.holds_clock_back(now));
-        self.timer.is_slowed =
-            self.attendees.values().any(|it| it.member.role.seat().is_some() && lags(&it.feed));
-        let is_stopped = self.clock().is_paused | self.awaits_major_event(now);
-        let due = self.timer.last_tick.saturating_add(self.tick_time());
-        if self.timer.phase != Phase::Running || now < due {
+    /// Says whether a tick is due, and if so takes it to have run. `is_held` stops the clock as a pause does.
+    pub fn take_due_tick(
+        &mut self,
+        (sim, options): (&Sim, &ServerOptions),
+        sessions: &mut Sessions,
+        is_held: bool,
+        now: Duration,
+    ) -> bool {
+        let mut replicas = sessions.players().filter_map(|it| it.1.replica());
+        self.is_slowed = replicas.any(|it| it.holds_clock_back(now));
+        drop(replicas);
+        let patience = options.pause_for_major_events;
+        let awaits_event = patience.is_some_and(|it| awaits_major_event(sim, sessions, it, now));
+        let is_stopped = self.public().is_paused || awaits_event || is_held;
+        let running = Clock { has_started: true, is_paused: false, ..self.public() };
+        let tick_time =
+            Duration::try_from_secs_f64(running.ticks_per_second(sim.ruleset()).recip())
+                .unwrap_or(Duration::MAX);
+        let due = self.last_tick.saturating_add(tick_time);
+        if self.phase != Phase::Running || now < due {
             return false;
         }
         // A tick may be long overdue, after a pause or a change of speed.
         let (earliest, slack) =
             if is_stopped { (Duration::ZERO, Duration::ZERO) } else { (due, CATCH_UP_TIME) };
-        self.timer.last_tick =
-            earliest.max(now.saturating_sub(self.tick_time().saturating_add(slack)));
+        self.last_tick = earliest.max(now.saturating_sub(tick_time.saturating_add(slack)));
         !is_stopped
     }
 
-    fn awaits_major_event(&mut self, now: Duration) -> bool {
-        let Some(patience) = self.options.pause_for_major_events else { return false };
-        self.attendees.values_mut().fold(false, |awaits, attendee| {
-            let seat = attendee.member.role.seat();
-            let Some(event) = seat.and_then(|it| play::major_event_of(&self.sim.world, it)) else {
-                return awaits;
-            };
-            attendee.paused_for.take_if(|(earlier, _)| *earlier < event);
-            let (_, since) = *attendee.paused_for.get_or_insert((event, now));
-            awaits || now < since.saturating_add(patience)
-        })
+    /// Moves on by one phase if it is time to, and returns the new one.
+    pub fn advance(
+        &mut self,
+        (sim, options): (&Sim, &ServerOptions),
+        sessions: &Sessions,
+        now: Duration,
+    ) -> Option<Phase> {
+        let has_view = |stage: Stage| stage != Stage::Joining;
+        let is_old_enough = |days| sim.now().days_since(Tick(0)) >= days;
+        let may_start = self.phase == Phase::Lobby
+            && (self.is_told_to_start || self.has_gathered(options, sessions, now));
+        self.phase = match self.phase {
+            Phase::Lobby if may_start => Phase::Starting(now),
+            Phase::Starting(since)
+                if now >= since + STARTING_TIME
+                    || sessions.players().all(|it| has_view(it.1.stage())) =>
+            {
+                self.last_tick = now;
+                Phase::Running
+            }
+            Phase::Running if options.days.is_some_and(is_old_enough) => Phase::Ending(now),
+            Phase::Ending(since) if sessions.by_peer.is_empty() || now > since + ENDING_TIME => {
+                Phase::Over
+            }
+            _ => return None,
+        };
+        Some(self.phase)
     }
 
-    fn tick_time(&self) -> Duration {
-        let clock = Clock { has_started: true, is_paused: false, ..self.clock() };
-        Duration::try_from_secs_f64(clock.ticks_per_second(self.sim.ruleset()).recip())
-            .unwrap_or(Duration::MAX)
-    }
-
-    fn has_gathered(&mut self, now: Duration) -> bool {
-        let has_waited = now >= *self.timer.awaited_until.get_or_insert(now + RETURN_TIME);
-        let mut players = self.attendees.values().filter(|it| it.member.role.seat().is_some());
-        let is_closed = self.accounts.has_started && !self.options.open_seats;
+    fn has_gathered(
+        &mut self,
+        options: &ServerOptions,
+        sessions: &Sessions,
+        now: Duration,
+    ) -> bool {
+        let has_waited = now >= *self.returning_until.get_or_insert(now + RETURN_TIME);
+        let count = sessions.players().count();
+        let Some(returning) = &self.returning else {
+            return count >= options.wait_for && sessions.players().all(|it| it.1.member.is_ready);
+        };
         // Nobody new can join a match that has started, so it cannot wait for more than it had.
-        let needed = match self.options.wait_for {
-            wanted @ ..usize::MAX if is_closed => wanted.min(self.timer.awaited.len().max(1)),
+        let needed = match options.wait_for {
+            wanted @ ..usize::MAX if !options.open_seats => wanted.min(returning.len().max(1)),
             wanted => wanted,
         };
-        self.players().count() >= needed
-            && (self.accounts.has_started || players.all(|it| it.member.is_ready))
-            && (has_waited || self.timer.awaited.iter().all(|&it| self.holder_of(it).is_some()))
+        count >= needed
+            && (has_waited || returning.iter().all(|&it| sessions.holder_of(it).is_some()))
     }
+}
 
-    pub(super) fn change_phase(&mut self, now: Duration) {
-        if self.timer.phase == Phase::Gathering
-            && (self.timer.is_told_to_start || self.has_gathered(now))
-        {
-            (self.timer.phase, self.timer.last_tick) = (Phase::Running, now);
-            self.accounts.change().has_started = true;
-            self.events.push(ServerEvent::Started);
-            self.timer.paused_by = self.timer.paused_by.filter(|&it| self.holder_of(it).is_some());
-            if let Some(successor) = self.accounts.successor.take_if(|_| self.attendees.is_empty())
-            {
-                tracing::warn!(
-                    "no player has come back; the match may have gone on at its successor, {successor}"
-                );
-            }
-            for seat in std::mem::take(&mut self.timer.awaited) {
-                let account = self.accounts.seat_mut(self.sim.ruleset().faction_name(seat));
-                account.access.take_if(|it| *it == Access::Awaited);
-                if self.holder_of(seat).is_none() {
-                    self.sim.set_player(seat, false);
-                }
-            }
-        }
-        let age = self.sim.now().days_since(Tick(0));
-        if self.timer.phase == Phase::Running && self.options.days.is_some_and(|days| age >= days) {
-            self.timer.phase = Phase::Ending(now);
-        }
-        if let Phase::Ending(since) = self.timer.phase
-            && (self.attendees.is_empty() || now > since + ENDING_TIME)
-        {
-            self.timer.phase = Phase::Over;
-        }
-    }
+fn awaits_major_event(
+    sim: &Sim,
+    sessions: &mut Sessions,
+    patience: Duration,
+    now: Duration,
+) -> bool {
+    sessions.by_peer.values_mut().fold(false, |awaits, session| {
+        let seat = session.member.role.seat();
+        let Some(event) = seat.and_then(|it| play::major_event_of(&sim.world, it)) else {
+            return awaits;
+        };
+        session.paused_for.take_if(|(earlier, _)| *earlier < event);
+        let (_, since) = *session.paused_for.get_or_insert((event, now));
+        awaits || now < since.saturating_add(patience)
+    })
 }

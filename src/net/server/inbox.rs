@@ -43,6 +43,11 @@ impl Inbox {
         is_patient.then_some(()).ok_or(DecodeError::Invalid("number of commands"))
     }
 
+    /// A receipt for its commands so far, without their outcomes.
+    pub fn receipt(&self) -> Receipt {
+        Receipt { client: self.client, next: self.next, outcomes: Vec::new() }
+    }
+
     /// Called at each send.
     pub fn refill(&mut self) {
         self.credit =
@@ -77,7 +82,7 @@ impl Inbox {
                 self.next += 1;
             }
         }
-        sim.note_receipt(seat, Some(Receipt { client: self.client, next: self.next, outcomes }));
+        sim.note_receipt(seat, Some(Receipt { outcomes, ..self.receipt() }));
     }
 
     pub fn has_answers(&self) -> bool {

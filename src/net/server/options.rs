@@ -11,11 +11,12 @@ use crate::net::Password;
 #[non_exhaustive]
 pub struct ServerOptions {
     /// The speed; 10 by default. A server runs at most one tick in each [`update`](super::Server::update).
+    /// A match that resumes from a state folder keeps its speed, unless this has been given a new value.
     pub days_per_second: f64,
     /// The clock starts once this many players are in, and every player is ready; none by default.
     /// With `usize::MAX` it waits for [`start`](super::Server::start).
     pub wait_for: usize,
-    /// Lets anyone take a vacant seat, and so learn its secrets, after the clock has started.
+    /// Lets anyone take a seat that has no owner, and so learn its secrets, after the match has started.
     pub open_seats: bool,
     /// The match ends when it is this many days old.
     pub days: Option<u32>,
@@ -29,13 +30,16 @@ pub struct ServerOptions {
     pub pause_for_major_events: Option<Duration>,
     /// Makes a replica of every player that can be one. The match then has no secrets.
     pub lockstep: bool,
-    /// What every client must give, whatever its role; none by default.
+    /// What every client must give, whatever its role. With none, that of any state folder stands.
     #[serde(skip)]
     pub password: Password,
     /// Lets a player's request stop and restart the clock, as by default. Otherwise it is only an event.
     pub grants_pauses: bool,
-    /// For tests on a virtual clock: passwords are hashed weakly, and with no thread.
+    /// For tests on a virtual clock: passwords are hashed weakly, and no work goes to another thread.
     pub quick_passwords: bool,
+    /// Whether the speed was asked for, even though it is the default.
+    #[serde(skip)]
+    pub(crate) is_speed_given: bool,
 }
 
 impl Default for ServerOptions {
@@ -52,6 +56,7 @@ impl Default for ServerOptions {
             password: Password::default(),
             grants_pauses: true,
             quick_passwords: false,
+            is_speed_given: false,
         }
     }
 }

@@ -1,100 +1,391 @@
-//! Naming the member that will take over, and taking over.
+//! Naming the member that will take over, and making sure that one which is dropped cannot.
+//!
+//! While a successor is named, answers wait until it has confirmed a later checkpoint. To drop it, the
+//! host tells every member, and answers go on waiting until it is *fenced*: it has acknowledged that
+//! itself, or its lease has run out and so many players have that too few are left to vote for it.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::accounts::Accounts;
-use super::attendee::{Attendee, Stage};
-use super::{Server, ServerEvent, ServerOptions};
+use super::connections::Connections;
+use super::former_hosts::FormerHost;
+use super::session::{Session, Stage};
+use super::sessions::Sessions;
+use super::storage::{HostState, Revision};
+use super::{ServerEvent, ServerOptions};
 use crate::ecs::Faction;
-use crate::net::protocol::{ToClient, pack};
-use crate::net::{Address, Link, Role};
-use crate::sim::Sim;
+use crate::net::protocol::{Checkpoint, Confirmation, LEASE, SuccessorNotice, ToClient, Token};
+use crate::net::protocol::{VOTE_TIME, Voter, pack, votes_needed};
+use crate::net::{Address, Delivery, Invitation, PeerId, Role, random_bytes};
+use crate::num::Tick;
+use crate::sim::ClientMark;
 
-/// One that is this far behind may be dead, so any other is named before it.
-const LAG_IN_DOUBT: Duration = Duration::from_secs(2);
+/// A replica that is this far behind is not named.
+const MOST_LAG: Duration = Duration::from_secs(1);
+/// A restarted host gives a successor that has taken over this long to say so.
+const TIME_TO_HEAR_OF_TAKEOVER: Duration = Duration::from_secs(10);
+/// If a dropped successor is still not fenced after this long, the clock stands.
+const TIME_TO_FENCE: Duration = Duration::from_secs(5);
+/// How long a vote may have been on its way.
+const VOTE_SLACK: Duration = Duration::from_secs(2);
 
 /// All that a successor needs beside the match itself.
 #[derive(Serialize, Deserialize)]
-pub(in crate::net) struct Charter {
-    options: ServerOptions,
-    /// The hash of the server's password.
-    password: Option<String>,
-    accounts: Accounts,
-    paused_by: Option<Faction>,
-    without_ai: Vec<Faction>,
+pub(in crate::net) struct MigrationState {
+    pub(super) options: ServerOptions,
+    pub(super) host: HostState,
+    pub(super) without_ai: Vec<Faction>,
+    pub voters: Vec<Voter>,
+    pub token: Token,
 }
 
-impl Server {
-    /// Keeps the successor while it is fit, and its charter up to date. Says whether there is another.
-    pub(super) fn name_successor(&mut self, now: Duration) -> bool {
-        let is_far =
-            |it: &Attendee| it.address.is_some_and(|at| at != Address::Local && !at.is_loopback());
-        let is_anyone_far = self.attendees.values().any(is_far);
-        let is_fit = |it: &Attendee| {
-            it.replica().is_some_and(|replica| replica.stage == Stage::Playing)
-                && it.member.role != Role::Overseer
-                && (is_far(it) || !is_anyone_far)
-        };
-        let present = self.board.successor.map(|it| it.0);
-        let fit = self.attendees.iter().filter(|it| it.1.offer.is_some() && is_fit(it.1));
-        let best = fit.min_by_key(|(_, it)| {
-            let is_doubtful = it.replica().is_some_and(|replica| replica.lag(now) > LAG_IN_DOUBT);
-            (
-                is_doubtful,
-                it.member.role != Role::Standby,
-                !it.is_keen,
-                Some(it.member.id) != present,
-                it.member.id,
-            )
-        });
-        let named = best.and_then(|(_, it)| Some((it.member.id, it.offer?)));
-        let is_other = std::mem::replace(&mut self.board.successor, named) != named;
-        if is_other {
-            self.accounts.change().successor = named.map(|it| it.1.address.to_string());
+/// A successor that is not yet fenced.
+#[derive(Clone, Serialize, Deserialize)]
+struct Appointment {
+    invitation: Invitation,
+    #[serde(with = "serde_bytes")]
+    client: ClientMark,
+    /// Each list of voters that it may be going by, with the checkpoint that follows the list.
+    voters: Vec<(u64, Vec<Voter>)>,
+}
+
+/// What outlasts a restart.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct SuccessionRecord {
+    /// How many successors have been named, by this host and those before it.
+    term: u64,
+    /// Each term's token follows from it.
+    #[serde(with = "serde_bytes")]
+    secret: [u8; 32],
+    appointment: Option<Appointment>,
+    /// Where the match has gone on without this host.
+    replaced_by: Option<Invitation>,
+    pub former_hosts: Vec<FormerHost>,
+}
+
+impl Default for SuccessionRecord {
+    fn default() -> Self {
+        let (term, appointment, replaced_by, former_hosts) = Default::default();
+        Self { term, secret: random_bytes(), appointment, replaced_by, former_hosts }
+    }
+}
+
+struct Named {
+    peer: PeerId,
+    /// Each checkpoint that it has yet to confirm, and when that was due to be sent.
+    unconfirmed: VecDeque<(u64, Duration)>,
+    /// The time in its latest confirmation, by its own clock.
+    lease_from: Option<Duration>,
+    /// That of the state which it was last sent.
+    sent: Option<Revision>,
+}
+
+#[derive(Default)]
+enum State {
+    #[default]
+    Vacant,
+    Named(Named),
+    /// Restored from a state folder, and yet to be told the time.
+    Restarted,
+    /// The successor is dropped, and the clock stands from this time until it is fenced.
+    Fencing(Duration),
+    /// That time has come.
+    InDoubt,
+}
+
+#[derive(Default)]
+pub(super) struct Succession {
+    record: SuccessionRecord,
+    revision: u64,
+    state: State,
+    checkpoints_sent: u64,
+    lease_until: Duration,
+    /// From when each voter's client can no longer have a vote that counts.
+    withdrawn: BTreeMap<ClientMark, Duration>,
+    /// The successor has acknowledged that it is dropped, or has left.
+    has_resigned: bool,
+}
+
+impl Succession {
+    /// For a server that has restarted. A successor that it had may have taken over since.
+    pub fn restore(record: SuccessionRecord, connections: &mut Connections) -> Self {
+        let mut restored = Self { record, ..Self::default() };
+        if restored.record.appointment.is_some() && restored.record.replaced_by.is_none() {
+            restored.state = State::Restarted;
+            connections.require(1, None);
         }
-        let Some((&peer, successor)) = best else { return is_other };
-        self.events.extend(is_other.then(|| ServerEvent::Successor(successor.member.clone())));
-        if std::mem::take(&mut self.accounts.is_unsent) || is_other {
-            self.tell(peer, ToClient::Charter, &pack(&self.charter()));
-        }
-        is_other
+        restored
     }
 
-    fn charter(&self) -> Charter {
-        let has_no_ai =
-            |it: &Faction| !self.sim.played_by_ai[it.index()] && !self.taken_from_ai.contains(it);
-        Charter {
-            options: self.options.clone(),
-            password: self.door.password.clone(),
-            accounts: self.accounts.clone(),
-            paused_by: self.timer.paused_by,
-            without_ai: self.sim.ruleset().factions().filter(has_no_ai).collect(),
+    /// For a server that takes over from the one whose record this is.
+    pub fn inherit(record: SuccessionRecord, former_hosts: Vec<FormerHost>) -> Self {
+        let record = SuccessionRecord { term: record.term, former_hosts, ..Default::default() };
+        Self { record, ..Self::default() }
+    }
+
+    pub fn record(&self) -> &SuccessionRecord {
+        &self.record
+    }
+
+    /// The record without the secret, from which a successor could work out any later one's token.
+    pub fn record_for_successor(&self) -> SuccessionRecord {
+        SuccessionRecord { secret: [0; 32], appointment: None, ..self.record.clone() }
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn is_named(&self) -> bool {
+        matches!(self.state, State::Named(_))
+    }
+
+    /// Whether the match must stand still, since it may be going on at a dropped successor.
+    pub fn is_in_doubt(&self) -> bool {
+        matches!(self.state, State::Restarted | State::InDoubt)
+    }
+
+    pub fn replaced_by(&self) -> Option<Invitation> {
+        self.record.replaced_by
+    }
+
+    pub fn note_replacement(&mut self, new_host: Invitation) {
+        (self.change().replaced_by, self.state) = (Some(new_host), State::Vacant);
+    }
+
+    fn change(&mut self) -> &mut SuccessionRecord {
+        self.revision += 1;
+        &mut self.record
+    }
+
+    fn token(&self, term: u64) -> Token {
+        Token { term, secret: blake3::keyed_hash(&self.record.secret, &term.to_le_bytes()).into() }
+    }
+
+    /// If this host has given the token out, whether its holder is fenced.
+    pub fn check_token(&self, token: Token) -> Option<bool> {
+        // Hashes compare in constant time.
+        let is_own = blake3::Hash::from(self.token(token.term).secret) == token.secret;
+        is_own.then_some(token.term != self.record.term || self.record.appointment.is_none())
+    }
+
+    /// Takes the successor to be unable to take over, on the word of the operator or of the match's end.
+    pub fn fence(&mut self, connections: &mut Connections) {
+        (self.change().appointment, self.state) = (None, State::Vacant);
+        self.withdrawn.clear();
+        self.has_resigned = false;
+        connections.release_all();
+    }
+
+    pub fn read_confirmation(
+        &mut self,
+        (peer, confirmation): (PeerId, Confirmation),
+        connections: &mut Connections,
+        now: Duration,
+    ) {
+        let State::Named(named) = &mut self.state else { return };
+        if named.peer != peer {
+            return;
+        }
+        let confirmed = confirmation.number.min(self.checkpoints_sent);
+        (named.lease_from, self.lease_until) = (Some(confirmation.sent), now + LEASE);
+        named.unconfirmed.retain(|it| it.0 > confirmed);
+        connections.release(confirmed);
+        let Some(Appointment { voters, .. }) = &mut self.record.appointment else { return };
+        let outdated = voters.iter().filter(|it| it.0 <= confirmed).count().saturating_sub(1);
+        if outdated > 0 {
+            voters.drain(..outdated);
+            let is_listed = |mark| voters.iter().flat_map(|it| &it.1).any(|it| it.client == mark);
+            self.withdrawn.retain(|&mark, _| is_listed(mark));
+            self.revision += 1;
         }
     }
 
-    /// Goes on with a match whose host has gone, and whose players in these seats are expected.
-    pub(in crate::net) fn take_over(
-        mut sim: Sim,
-        link: Box<dyn Link>,
-        charter: Charter,
-        seats: Vec<Faction>,
-    ) -> Self {
-        let Charter { mut options, password, accounts, paused_by, without_ai } = charter;
-        without_ai.into_iter().for_each(|faction| _ = sim.set_ai(faction, false));
-        if accounts.has_started {
-            options.wait_for = 0;
+    /// A member has acknowledged that the successor of this term is dropped.
+    pub fn read_acknowledgement(&mut self, session: &Session, term: u64) {
+        if term == self.record.term && !self.is_named() {
+            self.note_withdrawal(session, true);
         }
-        let mut server = Self::on(sim, link, options);
-        (server.timer.paused_by, server.accounts) = (paused_by, accounts);
-        server.accounts.successor = None;
-        for seat in std::mem::replace(&mut server.timer.awaited, seats) {
-            if !server.timer.awaited.contains(&seat) {
-                server.sim.set_player(seat, false);
+    }
+
+    /// A member has left for good, so it will neither vote nor take over.
+    pub fn note_departure(&mut self, session: &Session) {
+        self.note_withdrawal(session, false);
+    }
+
+    /// With `speaks_for_seat`, a player's new process answers for the one that had its seat before.
+    fn note_withdrawal(&mut self, session: &Session, speaks_for_seat: bool) {
+        let Some(appointment) = &self.record.appointment else { return };
+        self.has_resigned |= session.client == appointment.client;
+        for voter in appointment.voters.iter().flat_map(|it| &it.1) {
+            let is_same = voter.client == session.client;
+            if is_same || speaks_for_seat && session.member.role == Role::Player(voter.seat) {
+                let may_have_voted = session.has_returned || !is_same;
+                let wait = if may_have_voted { VOTE_TIME + VOTE_SLACK } else { Duration::ZERO };
+                self.withdrawn.entry(voter.client).or_insert(session.since + wait);
             }
         }
-        server.door.password = password;
-        server
     }
+
+    fn is_fenced(&self, now: Duration) -> bool {
+        let may_vote = |it: &&Voter| self.withdrawn.get(&it.client).is_none_or(|&it| now < it);
+        let is_blocked = |(_, voters): &(u64, Vec<Voter>)| {
+            voters.is_empty() || voters.iter().filter(may_vote).count() < votes_needed(voters.len())
+        };
+        let mut lists = self.record.appointment.iter().flat_map(|it| &it.voters);
+        self.has_resigned || now >= self.lease_until && lists.all(is_blocked)
+    }
+
+    /// Drops, fences and names successors. What it changes must be stored before the next send.
+    pub fn review(
+        &mut self,
+        sessions: &mut Sessions,
+        connections: &mut Connections,
+        now: Duration,
+        events: &mut Vec<ServerEvent>,
+    ) {
+        if let State::Restarted = self.state {
+            self.lease_until = now + TIME_TO_HEAR_OF_TAKEOVER;
+            self.state = State::InDoubt;
+            events.extend(self.doubt());
+        }
+        if let State::Named(named) = &self.state {
+            let is_silent = named.unconfirmed.front().is_some_and(|it| now > it.1 + LEASE);
+            if is_silent || best_candidate(sessions, Some(named.peer), now) != Some(named.peer) {
+                let session = sessions.by_peer.get(&named.peer);
+                let has_finished = session.is_some_and(|it| it.stage() == Stage::Released);
+                self.has_resigned |= has_finished;
+                self.state = State::Fencing(now + TIME_TO_FENCE);
+                connections.require(self.checkpoints_sent + 1, None);
+                if !has_finished {
+                    sessions.by_peer.values_mut().for_each(|it| it.knows_successor = false);
+                    events.push(ServerEvent::SuccessorDropped);
+                }
+                // Members are told before anyone else is named.
+                return;
+            }
+        }
+        match self.state {
+            State::Fencing(_) | State::InDoubt if self.is_fenced(now) => self.fence(connections),
+            State::Fencing(deadline) if now >= deadline => {
+                self.state = State::InDoubt;
+                events.extend(self.doubt());
+            }
+            _ => {}
+        }
+        if let (State::Vacant, Some(peer)) = (&self.state, best_candidate(sessions, None, now)) {
+            self.name(peer, sessions, events);
+        }
+        self.list_voters(sessions, connections);
+    }
+
+    fn doubt(&self) -> Option<ServerEvent> {
+        self.record.appointment.as_ref().map(|it| ServerEvent::InDoubt(it.invitation))
+    }
+
+    fn name(&mut self, peer: PeerId, sessions: &mut Sessions, events: &mut Vec<ServerEvent>) {
+        let Session { offer: Some((invitation, _)), client, ref member, .. } =
+            sessions.by_peer[&peer]
+        else {
+            return;
+        };
+        events.push(ServerEvent::Successor(member.clone()));
+        let record = self.change();
+        record.term += 1;
+        record.appointment = Some(Appointment { invitation, client, voters: Vec::new() });
+        let (unconfirmed, lease_from, sent) = Default::default();
+        self.state = State::Named(Named { peer, unconfirmed, lease_from, sent });
+        sessions.by_peer.values_mut().for_each(|it| it.knows_successor = false);
+    }
+
+    /// The host's own player goes with the host, and so has no vote.
+    fn list_voters(&mut self, sessions: &Sessions, connections: &mut Connections) {
+        let (State::Named(named), Some(appointment)) = (&self.state, &mut self.record.appointment)
+        else {
+            return;
+        };
+        let others = sessions.players().filter(|it| it.1.client != appointment.client);
+        let remote = others.filter(|it| !it.1.member.is_host);
+        let mut voters = Vec::from_iter(remote.map(|(seat, it)| Voter { seat, client: it.client }));
+        voters.sort_by_key(|it| it.seat);
+        if appointment.voters.last().is_none_or(|it| it.1 != voters) {
+            appointment.voters.push((self.checkpoints_sent + 1, voters));
+            self.revision += 1;
+        }
+        connections.require(self.checkpoints_sent + 1, Some(named.peer));
+    }
+
+    /// Tells each member that does not know who the successor is, or that it has been dropped.
+    pub fn announce(&self, sessions: &mut Sessions, connections: &mut Connections, tick: Tick) {
+        let term = self.record.term;
+        for (&peer, session) in &mut sessions.by_peer {
+            if std::mem::replace(&mut session.knows_successor, true) || term == 0 {
+                continue;
+            }
+            let message = |successor, is_recipient| {
+                ToClient::Successor
+                    .message(tick, &pack(&SuccessorNotice { term, successor, is_recipient }))
+            };
+            _ = match (&self.state, &self.record.appointment) {
+                (State::Named(_), _) if session.member.role == Role::Visitor => Ok(()),
+                (State::Named(named), Some(it)) => {
+                    connections.send_ahead(peer, &message(Some(it.invitation), named.peer == peer))
+                }
+                // A held welcome waits for the very acknowledgement that this asks for.
+                _ => connections.send_now(peer, Delivery::Ordered, &message(None, false)),
+            };
+        }
+    }
+
+    /// Sends the successor any change to the host's state, and a checkpoint. Call it after its steps.
+    pub fn send_checkpoint(
+        &mut self,
+        (sessions, connections): (&Sessions, &mut Connections),
+        (now, tick): (Duration, Tick),
+        revision: Revision,
+        state: impl FnOnce(&Self, Vec<Voter>, Token) -> MigrationState,
+    ) {
+        let (State::Named(named), Some((_, voters))) =
+            (&self.state, self.record.appointment.as_ref().and_then(|it| it.voters.last()))
+        else {
+            return;
+        };
+        let (peer, number) = (named.peer, self.checkpoints_sent + 1);
+        let replica = sessions.by_peer.get(&peer).and_then(Session::replica);
+        let is_sent = replica.is_some_and(|it| it.has_every_step());
+        if is_sent {
+            if named.sent != Some(revision) {
+                let state = state(self, voters.clone(), self.token(self.record.term));
+                _ = connections.send(peer, &ToClient::MigrationState.message(tick, &pack(&state)));
+            }
+            let checkpoint = Checkpoint { number, lease_from: named.lease_from };
+            _ = connections.send(peer, &ToClient::Checkpoint.message(tick, &pack(&checkpoint)));
+            self.checkpoints_sent = number;
+            connections.require(number + 1, Some(peer));
+        }
+        if let State::Named(named) = &mut self.state {
+            named.sent = if is_sent { Some(revision) } else { named.sent };
+            named.unconfirmed.push_back((number, now));
+        }
+    }
+}
+
+/// A standby, or else one that has asked to host, or else the present successor, or else the first to come.
+fn best_candidate(sessions: &Sessions, present: Option<PeerId>, now: Duration) -> Option<PeerId> {
+    let is_far =
+        |it: &Session| it.address.is_some_and(|at| at != Address::Local && !at.is_loopback());
+    let is_anyone_far = sessions.by_peer.values().any(is_far);
+    let candidates = sessions.by_peer.iter().filter_map(|(&peer, session)| {
+        let ((_, has_asked), replica) = (session.offer?, session.replica()?);
+        let (is_present, role) = (present == Some(peer), session.member.role);
+        let is_fit = replica.stage == Stage::Playing
+            && (is_present || replica.lag(now) < MOST_LAG && replica.has_every_step())
+            && role != Role::Overseer
+            && (is_far(session) || !is_anyone_far);
+        is_fit
+            .then_some(((role != Role::Standby, !has_asked, !is_present, session.member.id), peer))
+    });
+    candidates.min().map(|(_, peer)| peer)
 }

@@ -98,6 +98,10 @@ impl Link for SteamLink {
         self.endpoint.address(peer).map(on_steam)
     }
 
+    fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
+        self.endpoint.handshake_hash(peer)
+    }
+
     fn invitation(&self) -> Option<Invitation> {
         let Invitation { address, key } = self.endpoint.invitation(alias(self.steam.account()));
         Some(Invitation::new(on_steam(address), key))

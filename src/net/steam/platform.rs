@@ -16,6 +16,13 @@ pub trait Sockets {
 pub trait Listener: Send {
     /// The next new connection, and the account that Steam says it is from.
     fn accept(&mut self) -> Option<(u64, Box<dyn Socket>)>;
+
+    /// How many connections died while they were being made. steamworks gives no handle to close
+    /// one by, so they stay open until the listener and all its sockets are dropped.
+    fn abandoned(&self) -> usize;
+
+    /// Whether a connection is being made.
+    fn is_connecting(&self) -> bool;
 }
 
 /// One end of a connection, which Steam encrypts.

@@ -19,6 +19,8 @@ const TICKET_TIME: Duration = Duration::from_secs(10);
 const HANDSHAKE_TIME: Duration = Duration::from_secs(15);
 /// Closing a Steam connection discards what is unsent, so last words are given this long.
 const LINGER: Duration = Duration::from_secs(2);
+/// At this many handles of dead connections, closing them is worth making every player redial.
+const ABANDONED: usize = 4096;
 const REFUSAL_RETRY: Duration = Duration::from_millis(100);
 
 enum Stage {
@@ -89,24 +91,41 @@ pub struct Porter {
     guests: BTreeMap<u64, Guest>,
     /// Those who may have more to read. They take turns, so that a flood starves nobody.
     turns: VecDeque<u64>,
-    listener: Box<dyn Listener>,
+    /// Missing only while Steam refuses to open it again.
+    listener: Option<Box<dyn Listener>>,
 }
 
 impl Porter {
     pub fn new(steam: &Steam) -> Option<Self> {
-        let listener = steam.platform.listen()?;
+        let listener = Some(steam.platform.listen()?);
         Some(Self { steam: steam.clone(), guests: [].into(), turns: [].into(), listener })
     }
 
     /// Takes new connections, and acts on verdicts and deadlines.
     pub fn tend(&mut self, now: Duration, endpoint: &mut Endpoint) {
         self.guests.retain(|&account, guest| guest.tend(now, alias(account), endpoint));
-        for (account, socket) in std::iter::from_fn(|| self.listener.accept()).take(GUESTS) {
+        self.close_abandoned();
+        let Some(listener) = &mut self.listener else { return };
+        for (account, socket) in std::iter::from_fn(|| listener.accept()).take(GUESTS) {
             self.guests.remove(&account);
             if self.guests.len() < GUESTS {
                 let (stage, deadline) = (Stage::AwaitingTicket, now + TICKET_TIME);
                 self.guests.insert(account, Guest { socket, stage, deadline });
             }
+        }
+    }
+
+    /// Opens the listener afresh, which is the only way to close what it has abandoned.
+    fn close_abandoned(&mut self) {
+        let is_due = self.listener.as_ref().is_none_or(|it| {
+            let is_idle = self.guests.is_empty() && !it.is_connecting();
+            it.abandoned() >= if is_idle { 1 } else { ABANDONED }
+        });
+        if is_due {
+            self.guests.clear();
+            // The port is not free until the old one is dropped.
+            self.listener = None;
+            self.listener = self.steam.platform.listen();
         }
     }
 }

@@ -88,7 +88,8 @@ fn socket_options() -> [NetworkingConfigEntry; 4] {
 impl Sockets for Valve {
     fn listen(&self) -> Option<Box<dyn Listener>> {
         let sockets = self.client.networking_sockets();
-        Some(Box::new(sockets.create_listen_socket_p2p(VIRTUAL_PORT, socket_options()).ok()?))
+        let socket = sockets.create_listen_socket_p2p(VIRTUAL_PORT, socket_options()).ok()?;
+        Some(Box::new(ValveListener { socket, connecting: Vec::new(), abandoned: 0 }))
     }
 
     fn connect(&self, host: u64) -> Option<Box<dyn Socket>> {
@@ -98,24 +99,53 @@ impl Sockets for Valve {
     }
 }
 
-impl Listener for ListenSocket {
+struct ValveListener {
+    socket: ListenSocket,
+    /// The account of each connection that is accepted and not yet made.
+    connecting: Vec<SteamId>,
+    abandoned: usize,
+}
+
+impl ValveListener {
+    /// Says whether the account had a connection in the making.
+    fn stop_waiting_for(&mut self, account: Option<SteamId>) -> bool {
+        let place = self.connecting.iter().position(|&it| Some(it) == account);
+        place.map(|it| self.connecting.swap_remove(it)).is_some()
+    }
+}
+
+impl Listener for ValveListener {
     fn accept(&mut self) -> Option<(u64, Box<dyn Socket>)> {
         loop {
-            match self.try_receive_event()? {
-                ListenSocketEvent::Connecting(request) if request.remote().steam_id().is_some() => {
-                    if let Err(error) = request.accept() {
-                        tracing::debug!(%error, "Steam connection not accepted");
+            match self.socket.try_receive_event()? {
+                ListenSocketEvent::Connecting(request) => {
+                    // Dropping a request rejects it.
+                    let Some(account) = request.remote().steam_id() else { continue };
+                    match request.accept() {
+                        Ok(()) => self.connecting.push(account),
+                        Err(error) => tracing::debug!(%error, "Steam connection not accepted"),
                     }
                 }
                 ListenSocketEvent::Connected(event) => {
+                    self.stop_waiting_for(event.remote().steam_id());
                     if let Some(account) = event.remote().steam_id() {
                         return Some((account.raw(), Box::new(event.take_connection())));
                     }
                 }
-                // Dropping a request rejects it, and a socket finds its own end.
-                ListenSocketEvent::Connecting(_) | ListenSocketEvent::Disconnected(_) => {}
+                // A connection that was made finds its own end.
+                ListenSocketEvent::Disconnected(event) => {
+                    self.abandoned += usize::from(self.stop_waiting_for(event.remote().steam_id()));
+                }
             }
         }
+    }
+
+    fn abandoned(&self) -> usize {
+        self.abandoned
+    }
+
+    fn is_connecting(&self) -> bool {
+        !self.connecting.is_empty()
     }
 }
 

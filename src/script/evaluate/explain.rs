@@ -39,8 +39,7 @@ impl Verdict {
                 self.clause,
                 indent = depth * 2
             );
-            crate::script::syntax::write_escaped(f, &line)?;
-            writeln!(f)?;
+            writeln!(f, "{}", crate::ecs::Escaped(&line))?;
         }
         self.parts
             .iter()

@@ -68,6 +68,12 @@ impl Lexicon {
             let Some(scope) = keywords.scopes.iter().find(|it| is_this(it.kind)) else { continue };
             let (kind, name) = (info.index as u8, lower_case(&scope.name));
             BuildError::unless_within(&name, info.public_names.len(), Subject::LIMIT)?;
+            if info.public_names.is_empty() && !info.stands_for_factions {
+                return Err(BuildError::Invalid(format!(
+                    "the script scope `{name}` has no scenario entities, and scripts cannot be about \
+                     spawned ones; give its kind some with `scenario_entities`"
+                )));
+            }
             let level = scope.level.unwrap_or(schema.top_level());
             let variables = Table::new(names.intern("variable"), kind, level, Shape::Number);
             let triggered = names.intern(&format!("{name}_triggered_effect"));

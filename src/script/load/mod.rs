@@ -114,7 +114,7 @@ impl Setup {
         first: Option<FirstLoad<'_>>,
     ) -> Result<Scripts, BuildError> {
         let (mut problems, keywords) = (Problems::default(), &self.keywords);
-        let (files, digest) = rayon::join(|| sources.parse(&mut problems), || sources.digest());
+        let (files, digests) = rayon::join(|| sources.parse(&mut problems), || sources.digests());
         schema.set_content(self.templates.clone());
         let mut lexicon = Lexicon::link((schema, keywords), &files, &mut names, &mut problems)?;
         for (folder, role, sort) in MACROS {
@@ -147,7 +147,7 @@ impl Setup {
         schema.set_content(names);
         let localisation = Localisation::new(sources.localisation());
         let findings = Findings { problems, ..findings };
-        Ok(Scripts::new(self, (sources, digest), lexicon, definitions, localisation, findings))
+        Ok(Scripts::new(self, (sources, digests), lexicon, definitions, localisation, findings))
     }
 }
 

@@ -1,8 +1,10 @@
 //! A problem in a file, and where it is.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use serde::Serialize;
+
+use crate::ecs::Escaped;
 
 /// How bad a [`Diagnostic`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -70,18 +72,7 @@ impl PartialOrd for Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_escaped(f, &self.file)?;
-        write!(f, ":{}:{}: {}: ", self.line, self.column, self.severity)?;
-        write_escaped(f, &self.message)
+        let Self { severity, file, line, column, message } = self;
+        write!(f, "{}:{line}:{column}: {severity}: {}", Escaped(file), Escaped(message))
     }
-}
-
-pub(crate) fn write_escaped(f: &mut impl Write, text: &str) -> fmt::Result {
-    text.chars().try_for_each(|character| {
-        if character.is_control() {
-            write!(f, "{}", character.escape_default())
-        } else {
-            f.write_char(character)
-        }
-    })
 }

@@ -81,6 +81,11 @@ impl Document {
         &self.0.text
     }
 
+    /// A digest of what it says, which comments, spacing, line ends and the encoding do not change.
+    pub fn digest(&self) -> [u8; 32] {
+        super::digest(self.text()).unwrap_or_default()
+    }
+
     /// The entries at the top of the file.
     pub fn root(&self) -> Block<'_> {
         Block::root(self)

@@ -2,6 +2,7 @@
 
 mod decode;
 mod diagnostic;
+mod digest;
 mod document;
 mod lexer;
 mod parser;
@@ -10,7 +11,7 @@ mod tests;
 mod tree;
 
 pub use decode::decode;
-pub(crate) use diagnostic::write_escaped;
 pub use diagnostic::{Diagnostic, Severity};
+pub(super) use digest::digest;
 pub use document::Document;
 pub use tree::{Block, Entries, Entry, Operator, OwnedEntry, Scalar, Value};

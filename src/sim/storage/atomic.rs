@@ -3,11 +3,14 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
 /// Starts the name of a file that is still being written.
-pub(super) const UNFINISHED: &str = ".fogline-unfinished-";
+const UNFINISHED: &str = ".fogline-unfinished-";
+/// Far longer than a writer takes between making its file and locking it.
+const TIME_TO_LOCK: Duration = Duration::from_secs(10);
 
 /// A file that takes its place once it is finished. Only its owner can read it, as befits secrets.
 pub(crate) enum AtomicFile {
@@ -24,7 +27,9 @@ impl AtomicFile {
         // Through any link, which is to stay one.
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+        remove_abandoned(folder);
         let file = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(folder);
+        let file = file.inspect(|file| _ = file.as_file().try_lock());
         // Without the name of the temporary file, which would only puzzle.
         let reworded = |error: io::Error| match error.kind() {
             kind @ io::ErrorKind::NotFound => io::Error::new(kind, "its folder does not exist"),
@@ -40,12 +45,33 @@ impl AtomicFile {
         }
     }
 
-    pub fn finish(self) -> io::Result<()> {
-        let Self::Beside(file, path) = self else { return Ok(()) };
+    /// Puts it in its place, and returns it for any later writes.
+    pub fn finish(self) -> io::Result<File> {
+        let (file, path) = match self {
+            Self::Beside(file, path) => (file, path),
+            Self::Direct(file) => return Ok(file),
+        };
         file.as_file().sync_all()?;
-        file.persist(&path)?;
+        let file = file.persist(&path)?;
+        _ = file.unlock();
         path.parent().into_iter().for_each(sync_folder);
-        Ok(())
+        Ok(file)
+    }
+}
+
+/// Removes what killed writers have left in a folder. A living writer holds a lock on its file.
+pub(super) fn remove_abandoned(folder: &Path) {
+    let is_abandoned = |path: &Path| {
+        let (file, found) = File::open(path).and_then(|it| Ok((it, path.metadata()?))).ok()?;
+        let is_new = found.len() == 0 && found.modified().ok()?.elapsed().ok()? < TIME_TO_LOCK;
+        Some(!is_new && file.try_lock().is_ok())
+    };
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_unfinished = entry.file_name().as_encoded_bytes().starts_with(UNFINISHED.as_bytes())
+            && entry.file_type().is_ok_and(|it| it.is_file());
+        if is_unfinished && is_abandoned(&entry.path()) == Some(true) {
+            _ = std::fs::remove_file(entry.path());
+        }
     }
 }
 
@@ -62,10 +88,24 @@ impl Write for AtomicFile {
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = AtomicFile::create(path)?;
     file.write_all(bytes)?;
-    file.finish()
+    file.finish().map(drop)
 }
 
 /// Makes a new name in a folder outlast a power cut, on the systems that can.
 pub(super) fn sync_folder(folder: &Path) {
     _ = File::open(folder).and_then(|folder| folder.sync_all());
+}
+
+#[test]
+fn a_write_removes_a_killed_writer_s_file_and_not_a_living_one_s() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut living = AtomicFile::create(&folder.path().join("slow")).unwrap();
+    living.write_all(b"half").unwrap();
+    std::fs::write(folder.path().join(format!("{UNFINISHED}killed")), "half").unwrap();
+    write_atomically(&folder.path().join("quick"), b"whole").unwrap();
+    living.finish().unwrap();
+    let mut names =
+        Vec::from_iter(folder.path().read_dir().unwrap().map(|it| it.unwrap().file_name()));
+    names.sort();
+    assert_eq!(names, ["quick", "slow"]);
 }

@@ -37,6 +37,12 @@ impl From<SaveProblem> for SaveError {
     }
 }
 
+impl From<std::io::Error> for SaveError {
+    fn from(error: std::io::Error) -> Self {
+        SaveProblem::from(error).into()
+    }
+}
+
 /// Says which file a failure is about.
 pub(crate) trait InFile<T> {
     fn in_file<'p>(self, file: impl Into<Option<&'p Path>>) -> Result<T, SaveError>;

@@ -1,17 +1,19 @@
 //! What lets a server outlive its process: rotating autosaves, and a journal of the steps since each.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufReader};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use super::atomic::{UNFINISHED, sync_folder};
+use super::atomic::remove_abandoned;
 use super::error::{InFile, SaveError};
-use super::frames::{Frame, FrameReader, FrameWriter, Sort};
+use super::frames::is_damage;
+use super::journal::{self, Journal};
+use super::kept::KeptContent;
 use super::save::Save;
-use super::tape::{Steps, Tape};
+use super::tape::Steps;
 use crate::ecs::SaveProblem;
 use crate::num::Tick;
-use crate::sim::{Sim, SimBuilder};
+use crate::sim::{Sim, SimBuilder, Task};
 
 const AUTOSAVE: &str = "autosave";
 const JOURNAL: &str = "journal";
@@ -36,11 +38,13 @@ const AUTOSAVES_KEPT: usize = 3;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct StateFolder {
-    path: PathBuf,
+    files: Layout,
     /// The system unlocks it when the process ends, in whatever way.
     _lock: File,
     found: Option<(Save, Steps)>,
-    journal: Option<(Tape<File>, PathBuf)>,
+    journal: Option<Journal>,
+    /// The autosave that is being written on another thread.
+    saving: Option<Task<Result<(), SaveError>>>,
     autosave_days: u32,
     saved_on: Tick,
 }
@@ -49,7 +53,10 @@ impl StateFolder {
     /// Makes the folder if need be, locks it, and reads what it holds.
     ///
     /// If the newest autosave is damaged, the one before is taken with its journal. A journal's torn
-    /// last frame is dropped. Any damage that would lose more is an error.
+    /// last frame is dropped.
+    ///
+    /// # Errors
+    /// If another server has the folder, it cannot be read, or damage to it would lose more than that.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SaveError> {
         let path = path.as_ref();
         if path.is_file() {
@@ -63,28 +70,21 @@ impl StateFolder {
             }
             Err(TryLockError::Error(error)) => Err(error),
         });
-        let (found, journal, saved_on) = Default::default();
-        let mut folder = Self {
-            path: path.into(),
-            _lock: lock.in_file(path)?,
-            found,
-            journal,
-            autosave_days: 90,
-            saved_on,
-        };
-        folder.found = folder.find()?;
-        Ok(folder)
+        let (_lock, files) = (lock.in_file(path)?, Layout(path.into()));
+        let (found, journal, saving) = (files.find()?, None, None);
+        Ok(Self { files, _lock, found, journal, saving, autosave_days: 90, saved_on: Tick(0) })
     }
 
     /// Sets the days between autosaves, which are 90 unless told.
     #[must_use]
-    pub fn autosave_every(self, days: u32) -> Self {
-        Self { autosave_days: days.max(1), ..self }
+    pub fn autosave_every(mut self, days: u32) -> Self {
+        self.autosave_days = days.max(1);
+        self
     }
 
     /// Where it is.
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.files.0
     }
 
     /// The autosave that [`resume`](Self::resume) will start from; empty in a new folder.
@@ -92,71 +92,112 @@ impl StateFolder {
         self.found.as_ref().map(|(save, _)| save)
     }
 
-    /// The folder's match as of its last commit, or a new match if it has none.
+    /// Whether its journal has steps that its autosave lacks, as it does after a crash.
+    pub fn has_unplayed_steps(&self) -> bool {
+        self.found.as_ref().is_some_and(|(_, steps)| steps.count > 0)
+    }
+
+    /// The folder's match as of its last commit, or a new match if it has none. Scripts that have been
+    /// edited since are reloaded once the journal has been played with the folder's copy of them.
+    ///
+    /// # Errors
+    /// If the game cannot load the autosave, or has changed in more than its scripts while the journal
+    /// has steps. The folder is then as it was, and can be resumed with another game.
     pub fn resume(&mut self, game: SimBuilder) -> Result<Sim, SaveError> {
-        let mut sim = match self.found.take() {
-            Some((save, steps)) => recover(game, &save, &steps)?,
+        let mut sim = match &self.found {
+            Some(found) => journal::recover(game, found, self.path())?,
             None => game.build().in_file(None)?,
         };
+        self.found = None;
         self.save(&mut sim)?;
         Ok(sim)
     }
 
-    /// Puts the steps since the last commit on the disk, and autosaves if that is due. Do it before
-    /// telling anyone that their command has run.
+    /// Puts the steps since the last commit on the disk, and begins an autosave on another thread if one
+    /// is due. Do it before telling anyone that their command has run.
     ///
-    /// An autosave that fails is only logged, since the journal goes on. After an error, drop the
-    /// folder: its journal may end in a torn frame.
+    /// # Errors
+    /// If the journal cannot be written. Drop the folder then, since the journal may end in a torn frame.
+    /// An autosave that fails is only logged, since the journal goes on.
     pub fn commit(&mut self, sim: &mut Sim) -> Result<(), SaveError> {
-        self.append(sim, true)
+        self.append(sim, true, sim.is_small())
     }
 
-    /// Without `outlasts_power_cut` it does not wait for the disk, and outlasts only the process.
+    /// Without `syncs` it does not wait for the disk, and what it writes outlasts only the process.
     pub(crate) fn append(
         &mut self,
         sim: &mut Sim,
-        outlasts_power_cut: bool,
+        syncs: bool,
+        is_inline: bool,
     ) -> Result<(), SaveError> {
-        let Some((tape, path)) = &mut self.journal else { return self.save(sim) };
-        tape.write(1).in_file(&**path)?;
-        if outlasts_power_cut {
-            tape.frames.out.sync_data().in_file(&**path)?;
+        let Some(journal) = &mut self.journal else { return self.save(sim) };
+        journal.write(syncs)?;
+        if self.saving.as_ref().is_some_and(Task::is_finished) {
+            self.finish_autosave();
         }
-        if sim.now().days_since(self.saved_on) < self.autosave_days {
-            return Ok(());
-        }
-        match self.write_autosave(sim) {
-            Ok(()) => return self.start_journal(sim),
-            Err(error) => tracing::error!("the autosave failed, and the journal goes on: {error}"),
+        if self.saving.is_none() && sim.now().days_since(self.saved_on) >= self.autosave_days {
+            self.saving = Some(self.start_autosave(sim, is_inline)?);
         }
         Ok(())
     }
 
-    /// Autosaves now, and starts a new journal.
-    pub fn save(&mut self, sim: &mut Sim) -> Result<(), SaveError> {
-        if let Some((tape, path)) = &mut self.journal {
-            tape.write(1).in_file(&**path)?;
+    fn finish_autosave(&mut self) {
+        let written = self.saving.take().map_or(Ok(()), |saving| saving.wait()?);
+        if let Err(error) = written {
+            tracing::error!("the autosave failed, and the journal goes on: {error}");
         }
-        self.write_autosave(sim)?;
-        self.start_journal(sim)
     }
 
-    fn write_autosave(&mut self, sim: &Sim) -> Result<(), SaveError> {
+    /// Starts a new journal at once. Until the autosave is written, the one before and both journals do.
+    pub(crate) fn start_autosave(
+        &mut self,
+        sim: &mut Sim,
+        is_inline: bool,
+    ) -> Result<Task<Result<(), SaveError>>, SaveError> {
+        let Some(journal) = &mut self.journal else {
+            return self.save(sim).map(|()| Task::start(true, || Ok(())));
+        };
+        journal.write(false)?;
+        let (steps, files, snapshot) = (sim.steps(), self.files.clone(), sim.snapshot());
+        if journal.first_step != steps {
+            self.journal =
+                Some(Journal::start(files.file(JOURNAL, steps), sim, self.journal.take())?);
+        }
         self.saved_on = sim.now().tick();
-        sim.save()?.write(self.file(AUTOSAVE, sim.steps()))
+        Ok(Task::start(is_inline, move || files.write_autosave(&snapshot.into_save()?)))
     }
 
-    fn start_journal(&mut self, sim: &mut Sim) -> Result<(), SaveError> {
-        let path = self.file(JOURNAL, sim.steps());
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file = options.write(true).create(true).truncate(true).open(&path).in_file(&*path)?;
-        let mut frames = FrameWriter::new(file, Sort::Journal).in_file(&*path)?;
-        Frame::of(&sim.ruleset.layout_digest()).and_then(|it| frames.write(&it)).in_file(&*path)?;
-        frames.out.sync_data().in_file(&*path)?;
-        sync_folder(&self.path);
-        self.journal = Some((Tape::new(sim, frames), path));
+    /// Autosaves now and waits for that, and starts a new journal.
+    ///
+    /// # Errors
+    /// If either cannot be written.
+    pub fn save(&mut self, sim: &mut Sim) -> Result<(), SaveError> {
+        self.finish_autosave();
+        self.journal.as_mut().map_or(Ok(()), |journal| journal.write(false))?;
+        self.saved_on = sim.now().tick();
+        self.files.write_autosave(&sim.save()?)?;
+        if self.journal.is_none() {
+            KeptContent::write(self.path(), &sim.ruleset)?;
+        }
+        self.journal = Some(Journal::start(self.files.file(JOURNAL, sim.steps()), sim, None)?);
+        Ok(())
+    }
+}
+
+impl Drop for StateFolder {
+    fn drop(&mut self) {
+        // The next server to take the lock must find no writer at work.
+        self.finish_autosave();
+    }
+}
+
+/// Where a folder's autosaves and journals are.
+#[derive(Clone)]
+struct Layout(PathBuf);
+
+impl Layout {
+    fn write_autosave(&self, save: &Save) -> Result<(), SaveError> {
+        save.write(self.file(AUTOSAVE, save.header.steps))?;
         self.tidy()
             .unwrap_or_else(|error| tracing::warn!("old autosaves were not removed: {error}"));
         Ok(())
@@ -172,11 +213,11 @@ impl StateFolder {
     }
 
     fn file(&self, sort: &str, steps: u64) -> PathBuf {
-        self.path.join(format!("{sort}-{steps:012}.fog"))
+        self.0.join(format!("{sort}-{steps:012}.fog"))
     }
 
     fn names(&self) -> io::Result<Vec<String>> {
-        fs::read_dir(&self.path)?
+        fs::read_dir(&self.0)?
             .map(|entry| Ok(entry?.file_name().to_string_lossy().into()))
             .collect()
     }
@@ -194,15 +235,11 @@ impl StateFolder {
     }
 
     fn find(&self) -> Result<Option<(Save, Steps)>, SaveError> {
-        for name in
-            self.names().in_file(&*self.path)?.iter().filter(|it| it.starts_with(UNFINISHED))
-        {
-            _ = fs::remove_file(self.path.join(name));
-        }
-        let journals = self.list(JOURNAL).in_file(&*self.path)?;
+        remove_abandoned(&self.0);
+        let journals = self.list(JOURNAL).in_file(&*self.0)?;
         let Some(save) = self.newest_whole_autosave()? else {
             let orphaned = SaveProblem::unusable("the folder", "it has a journal, but no autosave");
-            return if journals.is_empty() { Ok(None) } else { Err(orphaned).in_file(&*self.path) };
+            return if journals.is_empty() { Ok(None) } else { Err(orphaned).in_file(&*self.0) };
         };
         let mut steps = Steps::default();
         for start in journals.into_iter().filter(|&start| start >= save.header.steps) {
@@ -214,14 +251,14 @@ impl StateFolder {
                 ))
                 .in_file(&*path);
             }
-            read_journal(&path, &save, &mut steps).in_file(&*path)?;
+            journal::read(&path, &save, &mut steps).in_file(&*path)?;
         }
         Ok(Some((save, steps)))
     }
 
     fn newest_whole_autosave(&self) -> Result<Option<Save>, SaveError> {
         let mut first_damage = None;
-        for steps in self.list(AUTOSAVE).in_file(&*self.path)?.into_iter().rev() {
+        for steps in self.list(AUTOSAVE).in_file(&*self.0)?.into_iter().rev() {
             match Save::read(self.file(AUTOSAVE, steps)) {
                 Err(error) if is_damage(error.problem()) => {
                     tracing::warn!("{error}; trying the autosave before it");
@@ -232,70 +269,4 @@ impl StateFolder {
         }
         first_damage.map_or(Ok(None), Err)
     }
-}
-
-fn is_damage(problem: &SaveProblem) -> bool {
-    matches!(
-        problem,
-        SaveProblem::Truncated { .. } | SaveProblem::Damaged { .. } | SaveProblem::Foreign { .. }
-    )
-}
-
-/// A journal has no end: it stops wherever its process did.
-fn read_journal(path: &Path, save: &Save, steps: &mut Steps) -> Result<(), SaveProblem> {
-    let mut frames = match FrameReader::new(BufReader::new(File::open(path)?), Sort::Journal) {
-        Err(SaveProblem::Truncated { .. }) => return Ok(()),
-        other => other?,
-    };
-    for place in 0.. {
-        let start = frames.offset();
-        match frames.next() {
-            Ok(Some(frame)) if place > 0 => steps.add(&frame)?,
-            Ok(Some(frame)) if frame.value::<[u8; 32]>()? == save.header.layout => {}
-            Ok(Some(_)) => {
-                return Err(SaveProblem::unusable(
-                    "this journal",
-                    "it is not of its autosave's game",
-                ));
-            }
-            Err(problem) if !is_damage(&problem) || frames.has_later_frame()? => {
-                return Err(problem);
-            }
-            Err(_) if frames.offset() > start => {
-                tracing::warn!(
-                    "{}: the last write was torn at byte {start}, and is dropped",
-                    path.display()
-                );
-                break;
-            }
-            Ok(None) | Err(_) => break,
-        }
-    }
-    Ok(())
-}
-
-/// A journal's commands mean what they did only in the very game that ran them. In another, they
-/// would rewrite what players have been told.
-fn recover(game: SimBuilder, save: &Save, steps: &Steps) -> Result<Sim, SaveError> {
-    let (mut sim, loaded) = game.load_pinned(save, (steps.count > 0).then(|| steps.undos()))?;
-    let refuse = |why: &str| {
-        let advice = "move the journal away to resume from this autosave, and lose the steps since";
-        Err(SaveProblem::unusable("its journal", format!("{why}. Otherwise, {advice}")))
-            .in_file(save.file.as_deref())
-    };
-    if let Some(change) = loaded.change.filter(|_| steps.count > 0) {
-        return refuse(&format!(
-            "{change} since the crash. Start once as before, and stop cleanly"
-        ));
-    }
-    for entry in &steps.entries {
-        if !entry.play(&mut sim, &loaded).in_file(save.file.as_deref())? {
-            return refuse(&format!(
-                "it has come out otherwise by {}. Start the build that wrote it",
-                sim.now().date()
-            ));
-        }
-        sim.commands.log.clear();
-    }
-    Ok(sim)
 }

@@ -5,10 +5,12 @@ use std::sync::mpsc::Receiver;
 use super::error::SaveError;
 use super::loading::Loaded;
 use super::save::Save;
+use super::snapshot::Snapshot;
 use super::tape::Entry;
 use crate::commands::Packed;
 use crate::ecs::{Faction, SaveProblem, StateHash, from_message_pack};
 use crate::num::Tick;
+use crate::script::Pins;
 use crate::sim::{Sim, SimBuilder};
 
 const TICKS_BETWEEN_HASHES: u32 = 60;
@@ -35,9 +37,9 @@ impl Leader {
         (!entries.is_empty()).then(|| rmp_serde::to_vec(&entries).expect("steps always serialize"))
     }
 
-    /// A save's file, without the names of this machine's folders.
-    pub fn snapshot(sim: &Sim) -> Result<Vec<u8>, SaveError> {
-        sim.save()?.with_source_of(None).to_bytes()
+    /// A save's file, without the accounts or the names of this machine's folders.
+    pub fn pack(snapshot: Snapshot) -> Result<Vec<u8>, SaveError> {
+        snapshot.into_save()?.with_source_of(None).without_accounts().to_bytes()
     }
 }
 
@@ -51,7 +53,7 @@ pub(crate) struct Follower {
 
 impl Follower {
     pub fn new(game: SimBuilder, snapshot: &Save) -> Result<Self, SaveError> {
-        let (sim, loaded) = game.load_pinned(snapshot, Some(Vec::new()))?;
+        let (sim, loaded) = game.load_pinned(snapshot, Some(Pins::default()))?;
         match loaded.change {
             Some(change) => Err(SaveProblem::unusable("the host's match", change).into()),
             None => Ok(Self { sim, loaded, confirmed: None }),

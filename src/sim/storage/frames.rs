@@ -10,7 +10,7 @@ use crate::ecs::{SaveProblem, from_message_pack};
 
 const MAGIC: &[u8; 7] = b"FOGLINE";
 /// Raised whenever a stored type changes. Each earlier format must stay readable.
-const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 /// What all the frames of a file may unpack to.
 const LIMIT_MIB: usize = 512;
 /// A preamble, or the head of a frame, ends in so many bytes of its own hash. A damaged length or
@@ -24,6 +24,7 @@ pub(super) enum Sort {
     Record = b'R' as isize,
     Journal = b'J' as isize,
     Cache = b'C' as isize,
+    Kept = b'K' as isize,
 }
 
 impl Sort {
@@ -34,6 +35,7 @@ impl Sort {
             Self::Record => ("record", "a record"),
             Self::Journal => ("journal", "a journal"),
             Self::Cache => ("cache", "a cache"),
+            Self::Kept => ("copy of scripts", "a state folder's copy of scripts"),
         }
     }
 }
@@ -116,6 +118,14 @@ impl<W: Write> FrameWriter<W> {
         Ok(self.out.write_all(&[&frame.head(), &frame.packed, &self.checksum[..]].concat())?)
     }
 
+    /// Goes on with the same file through another writer.
+    pub fn continue_in<V>(
+        self,
+        convert: impl FnOnce(W) -> std::io::Result<V>,
+    ) -> std::io::Result<FrameWriter<V>> {
+        Ok(FrameWriter { out: convert(self.out)?, checksum: self.checksum, budget: self.budget })
+    }
+
     pub fn finish(mut self) -> Result<W, SaveProblem> {
         self.write(&Frame::default()).map(|()| self.out)
     }
@@ -138,7 +148,7 @@ impl<R: Read> FrameReader<R> {
         }
         preamble.extend(reader.take(5 + GUARD)?);
         let (code, found) = (preamble[MAGIC.len()], number_at(&preamble, MAGIC.len() + 1));
-        match [Sort::Save, Sort::Record, Sort::Journal, Sort::Cache]
+        match [Sort::Save, Sort::Record, Sort::Journal, Sort::Cache, Sort::Kept]
             .into_iter()
             .find(|&it| it as u8 == code)
         {
@@ -190,14 +200,44 @@ impl<R: Read> FrameReader<R> {
     }
 
     /// After a damaged frame, whether another follows. If so, the damage is not a torn last write.
-    pub fn has_later_frame(&mut self) -> Result<bool, SaveProblem> {
+    fn has_later_frame(&mut self) -> Result<bool, SaveProblem> {
         Ok(self.take_up_to(self.budget)?.windows(HEAD).any(is_guarded))
     }
 
-    /// How many bytes have been read.
-    pub fn offset(&self) -> u64 {
-        self.offset
+    /// Passes on each frame of a file that is appended to, and drops a last one that a crash has torn.
+    pub fn read_appended(
+        &mut self,
+        mut take: impl FnMut(Frame) -> Result<(), SaveProblem>,
+    ) -> Result<Ending, SaveProblem> {
+        loop {
+            let start = self.offset;
+            match self.next() {
+                Ok(Some(frame)) => take(frame)?,
+                Ok(None) => return Ok(Ending::Whole),
+                Err(problem) if !is_damage(&problem) || self.has_later_frame()? => {
+                    return Err(problem);
+                }
+                Err(_) if self.offset > start => return Ok(Ending::TornAt(start)),
+                Err(_) => return Ok(Ending::Open),
+            }
+        }
     }
+}
+
+/// How a file stops.
+#[derive(PartialEq)]
+pub(super) enum Ending {
+    Whole,
+    /// After a whole frame, but without the one that ends a file.
+    Open,
+    TornAt(u64),
+}
+
+pub(super) fn is_damage(problem: &SaveProblem) -> bool {
+    matches!(
+        problem,
+        SaveProblem::Truncated { .. } | SaveProblem::Damaged { .. } | SaveProblem::Foreign { .. }
+    )
 }
 
 /// The file of a client's cache, which is one frame.

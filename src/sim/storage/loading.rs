@@ -8,8 +8,9 @@ use super::error::{InFile, SaveError};
 use super::save::{Save, State};
 use crate::commands::{Order, StoredOrder};
 use crate::ecs::{Faction, Field, SaveProblem, Translation};
-use crate::script::{Patch, play};
+use crate::script::{Pins, play};
 use crate::sim::directives::translate_directive;
+use crate::sim::simulation::{Hosting, new_history};
 use crate::sim::{GameSource, Sim, SimBuilder};
 use crate::systems::World;
 
@@ -80,33 +81,34 @@ impl SimBuilder {
     ///
     /// The game is set up as for a new match, and the save then replaces all that it knows of. So
     /// scenario entities, and their components, that have been added since start as they usually do.
+    ///
+    /// # Errors
+    /// If the game cannot be built, lacks something that the save needs, or has other
+    /// [content](Self::content) that it has not said it [adapts to](Self::adapts_to_changed).
     pub fn load(self, save: &Save) -> Result<Sim, SaveError> {
         Ok(self.load_pinned(save, None)?.0)
     }
 
-    /// With `undos`, the scripts are as the match had them even if their files have been edited.
+    /// With `pins`, the scripts are as the match had them even if their files have been edited.
     pub(super) fn load_pinned(
         self,
         save: &Save,
-        undos: Option<Vec<Patch>>,
+        pins: Option<Pins>,
     ) -> Result<(Sim, Loaded), SaveError> {
-        self.resume(save, undos).in_file(save.file.as_deref())
+        self.resume(save, pins).in_file(save.file.as_deref())
     }
 
-    fn resume(
-        mut self,
-        save: &Save,
-        undos: Option<Vec<Patch>>,
-    ) -> Result<(Sim, Loaded), SaveProblem> {
+    fn resume(mut self, save: &Save, pins: Option<Pins>) -> Result<(Sim, Loaded), SaveProblem> {
         let (mut state, header) = (save.state.value::<State>()?, &save.header);
         if let (Some(setup), Some(mut scripts)) = (&mut self.scripts, state.scripts.take()) {
-            undos.into_iter().for_each(|undos| scripts.pin(undos));
+            pins.into_iter().for_each(|pins| scripts.pin(pins));
             setup.stored = Some(scripts);
         }
         self.source = self.source.or_else(|| save.source());
         let upgrades = std::mem::take(&mut self.upgrades);
         let mut sim = self.seed(state.world.seed()).build()?;
-        let has_its_content = header.content == sim.ruleset.content_digest();
+        let has_its_content = header.is_of_content(&sim.ruleset);
+        sim.ruleset.content.check_saved(&header.values)?;
         if let (false, Some(needed), Some(given)) = (has_its_content, save.source(), &sim.source) {
             check_mods(&needed.mods, &given.mods)?;
             let [saved, loaded] =
@@ -121,7 +123,8 @@ impl SimBuilder {
         }
         let translation = state.world.translation(&sim.world.schema)?;
         let has_its_layout = header.layout == sim.ruleset.layout_digest();
-        let change = (!has_its_content).then_some("the scenario's or a mod's files have changed");
+        let change =
+            (!has_its_content).then_some("the game's content or a mod's files have changed");
         let change = change
             .or((!has_its_layout).then_some("the game's components or commands have changed"));
         let loaded = Loaded { state, translation, steps: header.steps, change };
@@ -136,6 +139,8 @@ impl SimBuilder {
                 "the match is not as it was saved: sight has changed, or serde skips a field"
             );
         }
+        let accounts = header.accounts.as_ref().map(|it| it[..].into());
+        sim.hosting = Hosting { accounts, is_loaded: true };
         sim.world.compact_storage();
         sim.restart_undo_log();
         Ok((sim, loaded))
@@ -165,7 +170,7 @@ impl Loaded {
     /// Empty unless the save is of the very game that `sim` has, down to the numbers of its names.
     pub fn for_same_game(save: &Save, sim: &Sim) -> Result<Option<Self>, SaveProblem> {
         let (state, header) = (save.state.value::<State>()?, &save.header);
-        let is_same = header.content == sim.ruleset.content_digest()
+        let is_same = header.is_of_content(&sim.ruleset)
             && header.layout == sim.ruleset.layout_digest()
             && state.world.seed() == sim.world.seed
             && state.scripts.as_ref().is_none_or(|it| it.is_of(&sim.world.schema));
@@ -188,7 +193,7 @@ impl Loaded {
         let mut entities = state.world.restore(&sim.world, translation)?;
         std::mem::swap(&mut entities.attachment, &mut sim.world.attachment);
         sim.world.bus.restore(&state.timers, (&entities.schema, translation))?;
-        (sim.world.entities, sim.steps) = (entities, self.steps);
+        (sim.world.entities, sim.steps, sim.history) = (entities, self.steps, new_history());
         sim.caches.iter_mut().for_each(|cache| cache.reset());
         sim.world.find_changes();
         sim.update_modifiers();

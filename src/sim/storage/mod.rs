@@ -5,11 +5,15 @@ mod error;
 mod folder;
 mod following;
 mod frames;
+mod journal;
+mod kept;
 mod loading;
 mod record;
 mod replay;
 mod save;
+mod snapshot;
 mod tape;
+mod text;
 
 #[cfg(feature = "cli")]
 pub(crate) use atomic::AtomicFile;
@@ -22,4 +26,6 @@ pub(crate) use frames::{read_cache, write_cache};
 pub use record::{Record, Recorder};
 pub use replay::Replay;
 pub use save::Save;
+pub use snapshot::Snapshot;
 pub(super) use tape::{Entry, Tapes};
+pub(crate) use text::read_text;

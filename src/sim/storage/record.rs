@@ -1,50 +1,145 @@
 //! Writing and reading the record of a match: a save, every step since, and hashes.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 
 use super::atomic::AtomicFile;
 use super::error::{InFile, SaveError};
-use super::frames::{FrameReader, FrameWriter, Sort};
+use super::frames::{Ending, Frame, FrameReader, FrameWriter, Sort};
 use super::save::Save;
 use super::tape::{Entry, Steps, Tape};
 use crate::ecs::SaveProblem;
-use crate::sim::Sim;
+use crate::sim::{Sim, Task};
 
 /// Fewer would compress badly.
 const ENTRIES_A_FRAME: usize = 256;
+/// The frames that may wait for the writing thread. Further steps wait in the recorder.
+const FRAMES_QUEUED: usize = 64;
+const MOST_UNWRITTEN: usize = 100_000;
 
-/// Writes a match's [`Record`] as it is played.
+/// What the writing thread is given.
+enum Part {
+    /// With whether they are to be synced to the disk.
+    Steps(Vec<Entry>, bool),
+    End,
+}
+
+struct Writer {
+    parts: SyncSender<Part>,
+    thread: Task<Result<(), SaveProblem>>,
+}
+
+impl Writer {
+    fn close(self) -> Result<(), SaveProblem> {
+        drop(self.parts);
+        self.thread.wait()?
+    }
+}
+
+fn write_parts(mut frames: FrameWriter<File>, parts: Receiver<Part>) -> Result<(), SaveProblem> {
+    // A pipe or a device cannot be synced.
+    let is_file = frames.out.metadata()?.is_file();
+    for part in parts {
+        let (frame, syncs) = match part {
+            Part::Steps(entries, syncs) => (Frame::of(&entries)?, syncs),
+            Part::End => (Frame::default(), true),
+        };
+        frames.write(&frame)?;
+        if syncs && is_file {
+            frames.out.sync_data()?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes a match's [`Record`] as it is played, on a thread of its own. If the process is killed, the
+/// file holds the match up to the last [`sync`](Self::sync).
 ///
 /// It has only what is logged: a change through [`Sim::world_mut`] or [`Sim::run_effect`] makes the
 /// replay differ.
 pub struct Recorder {
-    tape: Tape<AtomicFile>,
+    tape: Tape,
+    /// Until it has failed or finished.
+    writer: Option<Writer>,
     path: PathBuf,
 }
 
 impl Recorder {
-    /// Starts from the match as it is now. The file appears once it is [finished](Self::finish).
+    /// Starts from the match as it is now, in place of any file that is there.
+    ///
+    /// # Errors
+    /// If the match cannot be saved, or the file cannot be written. Any earlier file is then left whole.
     pub fn start(sim: &mut Sim, path: impl AsRef<Path>) -> Result<Self, SaveError> {
-        let path = path.as_ref();
-        let file = AtomicFile::create(path).in_file(path)?;
-        let mut frames = FrameWriter::new(file, Sort::Record).in_file(path)?;
-        sim.save()?.write_frames(&mut frames).in_file(path)?;
-        Ok(Self { tape: Tape::new(sim, frames), path: path.into() })
+        let (path, start) = (path.as_ref(), sim.save()?.without_accounts());
+        let begin = || {
+            let mut frames = FrameWriter::new(AtomicFile::create(path)?, Sort::Record)?;
+            start.write_frames(&mut frames)?;
+            Ok::<_, SaveProblem>(frames.continue_in(AtomicFile::finish)?)
+        };
+        let (frames, (parts, queue)) = (begin().in_file(path)?, sync_channel(FRAMES_QUEUED));
+        let writer = Writer { parts, thread: Task::start(false, || write_parts(frames, queue)) };
+        Ok(Self { tape: Tape::new(sim), writer: Some(writer), path: path.into() })
     }
 
-    /// Moves steps from memory to the file, if enough have gathered. Call it now and then.
+    /// Passes steps on to be written, if enough have gathered. Call it now and then. It never waits.
+    ///
+    /// # Errors
+    /// If a write has failed, or the disk has fallen 100,000 steps behind. The record then ends there.
     pub fn update(&mut self) -> Result<(), SaveError> {
-        self.tape.write(ENTRIES_A_FRAME).in_file(&*self.path)
+        self.pass_on(ENTRIES_A_FRAME, false)
     }
 
-    /// Ends the record with the match's present hash.
+    /// Has every step so far put on the disk soon. It never waits.
+    ///
+    /// # Errors
+    /// As for [`update`](Self::update).
+    pub fn sync(&mut self) -> Result<(), SaveError> {
+        self.pass_on(1, true)
+    }
+
+    fn pass_on(&mut self, least: usize, syncs: bool) -> Result<(), SaveError> {
+        let Some(entries) = self.tape.take(least) else { return Ok(()) };
+        match self.writer.as_ref().map(|it| it.parts.try_send(Part::Steps(entries, syncs))) {
+            Some(Ok(())) => Ok(()),
+            Some(Err(TrySendError::Full(Part::Steps(entries, _))))
+                if entries.len() < MOST_UNWRITTEN =>
+            {
+                self.tape.unwritten = entries;
+                Ok(())
+            }
+            Some(Err(TrySendError::Full(_))) => {
+                self.writer = None;
+                Err(io::Error::other("it is written too slowly")).in_file(&*self.path)
+            }
+            _ => self.close([]),
+        }
+    }
+
+    /// Writes these parts, and waits for the thread.
+    fn close(&mut self, parts: impl IntoIterator<Item = Part>) -> Result<(), SaveError> {
+        let failed = || io::Error::other("an earlier write has failed");
+        let writer = self.writer.take().ok_or_else(failed).in_file(&*self.path)?;
+        _ = parts.into_iter().try_for_each(|part| writer.parts.send(part));
+        writer.close().in_file(&*self.path)
+    }
+
+    /// Ends the record with the match's present hash, and waits until it is on the disk.
+    ///
+    /// # Errors
+    /// If any write has failed.
     pub fn finish(mut self, sim: &Sim) -> Result<(), SaveError> {
-        self.tape.write(1).in_file(&*self.path)?;
-        self.tape.unwritten.push(Entry::Hash(sim.hash().0.into()));
-        self.tape.write(1).in_file(&*self.path)?;
-        self.tape.frames.finish().in_file(&*self.path)?.finish().in_file(&*self.path)
+        let mut entries = self.tape.take(0).unwrap_or_default();
+        entries.push(Entry::Hash(sim.hash().0.into()));
+        self.close([Part::Steps(entries, false), Part::End])
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        let rest = self.tape.take(1).map(|entries| Part::Steps(entries, true));
+        _ = self.close(rest);
     }
 }
 
@@ -52,22 +147,35 @@ impl Recorder {
 pub struct Record {
     pub(super) start: Save,
     pub(super) steps: Steps,
+    is_complete: bool,
 }
 
 impl Record {
-    /// Reads a file, and checks that it is whole.
+    /// Reads a file. One that was cut off is read up to its last whole part, with a warning in the log.
+    ///
+    /// # Errors
+    /// If it cannot be read, is no record, or is damaged before its last part.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, SaveError> {
         let path = path.as_ref();
         let read = || {
             let mut frames = FrameReader::new(BufReader::new(File::open(path)?), Sort::Record)?;
             let start = Save { file: Some(path.into()), ..Save::read_frames(&mut frames)? };
             let mut steps = Steps::default();
-            while let Some(frame) = frames.next()? {
-                steps.add(&frame)?;
+            let is_complete = frames.read_appended(|frame| steps.add(&frame))? == Ending::Whole;
+            if !is_complete {
+                tracing::warn!(
+                    "{}: the record was cut off, and is read as far as it goes",
+                    path.display()
+                );
             }
-            Ok::<_, SaveProblem>(Self { start, steps })
+            Ok::<_, SaveProblem>(Self { start, steps, is_complete })
         };
         read().in_file(path)
+    }
+
+    /// Whether its recorder has [finished](Recorder::finish) it.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
     }
 
     /// The match as the record starts.

@@ -5,16 +5,18 @@ use std::io::{BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::atomic::write_atomically;
 use super::error::{InFile, SaveError};
-use super::frames::{Frame, FrameReader, FrameWriter, Sort};
+use super::frames::{FORMAT, Frame, FrameReader, FrameWriter, Sort};
 use crate::commands::{CommandLayouts, StoredOrder};
 use crate::ecs::{SaveProblem, StateHash, StoredWorld};
 use crate::num::{Date, Tick};
 use crate::script::StoredScripts;
+use crate::sim::content::ValueDigest;
 use crate::sim::receipts::Receipts;
-use crate::sim::{GameSource, Sim};
+use crate::sim::{GameSource, Ruleset, Sim};
 use crate::systems::StoredTimers;
 use crate::visibility::StoredKnowledge;
 
@@ -27,10 +29,23 @@ pub(super) struct Header {
     date: Date,
     pub tick: Tick,
     pub steps: u64,
-    hash: [u8; 32],
+    pub hash: [u8; 32],
     /// Digests of the game's files, and of its types and factions.
     pub content: [u8; 32],
     pub layout: [u8; 32],
+    /// The format in which `content` was worked out, which a copy of the file keeps.
+    #[serde(default = "first_format")]
+    pub format: u32,
+    /// The digest of each value that the game has given to `SimBuilder::content`.
+    #[serde(default)]
+    pub values: Vec<ValueDigest>,
+    /// Who owns each seat, in a form that only a server reads. It is not hashed.
+    #[serde(default)]
+    pub accounts: Option<ByteBuf>,
+}
+
+fn first_format() -> u32 {
+    1
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -53,7 +68,7 @@ pub(super) struct State {
     pub receipts: Receipts,
 }
 
-/// All that a match's future depends on, secrets and seed included. [`SimBuilder::load`](crate::SimBuilder::load)
+/// All that a match's future depends on, secrets and seed included, and who owns its seats. [`SimBuilder::load`](crate::SimBuilder::load)
 /// resumes it.
 ///
 /// ```
@@ -80,36 +95,37 @@ pub struct Save {
     pub(super) file: Option<PathBuf>,
 }
 
-impl Sim {
-    /// Saves the match as of its last step, with any commands that are waiting for the next.
-    pub fn save(&self) -> Result<Save, SaveError> {
-        let (world, schema) = (&self.world, &*self.world.schema);
-        let state = State {
-            world: StoredWorld::of(world)?,
-            timers: world.bus.store(schema)?,
-            knowledge: self.knowledge.store(world)?,
-            scripts: StoredScripts::of(schema),
-            commands: CommandLayouts::of(&self.ruleset.commands),
-            executed: self.issuers().map(|it| self.commands.executed(it)).collect(),
-            waiting: self.commands.waiting().map(StoredOrder::from).collect(),
-            receipts: self.receipts.clone(),
-        };
+impl Header {
+    /// Its hash is yet to be filled in.
+    pub fn of(sim: &Sim) -> Self {
         let text = |path: &PathBuf| path.to_string_lossy().into_owned();
-        let header = Header {
+        Self {
             fogline: env!("CARGO_PKG_VERSION").into(),
-            source: self.source.as_ref().map(|it| StoredSource {
+            source: sim.source.as_ref().map(|it| StoredSource {
                 scenario: it.scenario.as_ref().map(text),
                 mods: it.mods.iter().map(text).collect(),
                 start: it.start,
             }),
-            date: self.now().date(),
-            tick: world.tick,
-            steps: self.steps(),
-            hash: self.hash().0.into(),
-            content: self.ruleset.content_digest(),
-            layout: self.ruleset.layout_digest(),
+            date: sim.now().date(),
+            tick: sim.world.tick,
+            steps: sim.steps(),
+            hash: [0; 32],
+            content: sim.ruleset.content_digest(),
+            layout: sim.ruleset.layout_digest(),
+            format: FORMAT,
+            values: sim.ruleset.content.values.clone(),
+            accounts: sim.hosting.accounts.as_ref().map(|it| it.to_vec().into()),
+        }
+    }
+
+    /// Whether a game has the very content that was saved.
+    pub fn is_of_content(&self, ruleset: &Ruleset) -> bool {
+        let digest = if self.format == 1 {
+            ruleset.format_1_content_digest()
+        } else {
+            ruleset.content_digest()
         };
-        Ok(Save { header, state: Frame::of(&state)?, file: None })
+        self.content == digest
     }
 }
 
@@ -161,6 +177,12 @@ impl Save {
     /// Makes it name another save's folders, or none.
     pub(crate) fn with_source_of(mut self, other: Option<&Self>) -> Self {
         self.header.source = other.and_then(|it| it.header.source.clone());
+        self
+    }
+
+    /// For a record or a replica, which must not be given password hashes.
+    pub(super) fn without_accounts(mut self) -> Self {
+        self.header.accounts = None;
         self
     }
 

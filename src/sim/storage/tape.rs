@@ -1,15 +1,14 @@
 //! The steps of a match, as records and journals hold them.
 
-use std::io::Write;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use serde::{Deserialize, Serialize};
 
-use super::frames::{Frame, FrameWriter};
+use super::frames::Frame;
 use super::loading::Loaded;
 use crate::commands::StoredOrder;
 use crate::ecs::{Faction, SaveProblem};
-use crate::script::Patch;
+use crate::script::{Patch, Pins};
 use crate::sim::directives::undo_in_directive;
 use crate::sim::receipts::seat_in;
 use crate::sim::{Receipt, Sim};
@@ -44,29 +43,24 @@ impl Tapes {
     }
 }
 
-/// Writes a match's steps from now on.
-pub(super) struct Tape<W> {
-    pub frames: FrameWriter<W>,
+/// Gathers a match's steps from now on.
+pub(super) struct Tape {
     steps: Receiver<Entry>,
     pub unwritten: Vec<Entry>,
 }
 
-impl<W: Write> Tape<W> {
-    pub fn new(sim: &mut Sim, frames: FrameWriter<W>) -> Self {
+impl Tape {
+    pub fn new(sim: &mut Sim) -> Self {
         let steps = sim.tapes.add();
         // A rollback could otherwise go back to before the tape starts.
         sim.restart_undo_log();
-        Self { frames, steps, unwritten: Vec::new() }
+        Self { steps, unwritten: Vec::new() }
     }
 
-    /// Writes a frame, if there are at least so many entries for it.
-    pub fn write(&mut self, least: usize) -> Result<(), SaveProblem> {
+    /// Takes the entries so far, if there are at least so many.
+    pub fn take(&mut self, least: usize) -> Option<Vec<Entry>> {
         self.unwritten.extend(self.steps.try_iter());
-        if self.unwritten.len() >= least {
-            self.frames.write(&Frame::of(&self.unwritten)?)?;
-            self.unwritten.clear();
-        }
-        Ok(())
+        (self.unwritten.len() >= least).then(|| std::mem::take(&mut self.unwritten))
     }
 }
 
@@ -96,10 +90,11 @@ impl Steps {
         Ok(())
     }
 
-    /// What each reload replaced.
-    pub fn undos(&self) -> Vec<Patch> {
+    /// The scripts that these steps began with, as far as their reloads and any `copy` of them all tell.
+    pub fn pins(&self, copy: Option<Patch>) -> Pins {
         let orders = self.entries.iter().filter_map(Entry::orders).flatten();
-        orders.filter_map(|order| undo_in_directive(order.directive()?)).collect()
+        let undos = orders.filter_map(|order| undo_in_directive(order.directive()?)).collect();
+        Pins { undos, copy }
     }
 }
 

@@ -8,14 +8,20 @@ use crate::script::{Document, File, Files};
 
 pub(super) fn read(file: &File, max_bytes: usize, report: &mut Report) -> Result<Vec<u8>> {
     let bytes = file.read(max_bytes)?;
-    report.digests.insert(file.name().to_lowercase(), blake3::hash(&bytes));
+    report.byte_digests.insert(file.name().to_lowercase(), blake3::hash(&bytes));
     Ok(bytes)
+}
+
+/// Notes what a file has meant, which is all that a server and its clients must agree on.
+pub(super) fn note_meaning(file: &File, meaning: impl Into<blake3::Hash>, report: &mut Report) {
+    report.digests.insert(file.name().to_lowercase(), meaning.into());
 }
 
 /// A script that is refused has no entries, and leaves an error in the report.
 pub(super) fn script(file: &File, report: &mut Report) -> Result<Document> {
     let (document, problems) =
         Document::parse(file.name(), &read(file, Document::MAX_BYTES, report)?);
+    note_meaning(file, document.digest(), report);
     report.script_files += 1;
     report.accept(problems);
     Ok(document)

@@ -7,7 +7,7 @@ use image::{DynamicImage, ImageDecoder, ImageReader, RgbImage};
 use rayon::prelude::*;
 
 use super::error::{Result, ScenarioError};
-use super::files::read as read_file;
+use super::files::{note_meaning, read as read_file};
 use super::layout::Palette;
 use super::report::Report;
 use crate::script::File;
@@ -82,7 +82,10 @@ impl Picture {
             );
             report.warn_line(file.name(), 1, message);
         }
-        let digest = report.digests[&file.name().to_lowercase()];
+        // Of the pixels, since every editor compresses them in its own way.
+        let digest =
+            blake3::Hasher::new().update(&map.width.to_le_bytes()).update(&image).finalize();
+        note_meaning(file, digest, report);
         Ok((Self { file: file.clone(), palette, digest }, map))
     }
 

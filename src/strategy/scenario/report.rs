@@ -19,8 +19,10 @@ pub(super) struct Report {
     /// The files that were refused, and read as if they were empty.
     pub errors: Vec<Diagnostic>,
     pub unused_keys: BTreeMap<String, usize>,
-    /// The hash of each file read, by its name in lower case.
+    /// The hash of what each file that was read means, by its name in lower case.
     pub digests: BTreeMap<String, blake3::Hash>,
+    /// The hash of each one's bytes.
+    pub byte_digests: BTreeMap<String, blake3::Hash>,
     pub script_files: usize,
 }
 
@@ -68,6 +70,7 @@ impl Report {
         }
         self.errors.extend(other.errors);
         self.digests.extend(other.digests);
+        self.byte_digests.extend(other.byte_digests);
         self.omitted += other.omitted;
         self.script_files += other.script_files;
     }

@@ -36,8 +36,10 @@ pub struct Scenario {
     pub has_borders: bool,
     /// The width and height of the province image, if there is one.
     pub image_size: Option<(u32, u32)>,
-    /// A hash of each file that was read, by its relative name in lower case, and of the start date.
+    /// A hash of what each file that was read means to the rules, by its relative name in lower case, and of the start date.
     pub digests: BTreeMap<String, [u8; 32]>,
+    /// Those of the files' bytes, by which stored files of format 1 know the scenario.
+    pub(crate) format_1_digests: Vec<[u8; 32]>,
     /// How many files were read as script.
     pub script_files: usize,
     /// The faults that were read past, by file and position. All are warnings, unless the scenario

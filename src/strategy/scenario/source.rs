@@ -105,7 +105,8 @@ impl ScenarioSource {
             scenario.picture = Some(picture);
         }
         Ok(Scenario {
-            digests: digests(scenario.start, report),
+            digests: digests(scenario.start, &report.digests),
+            format_1_digests: digests(scenario.start, &report.byte_digests).into_values().collect(),
             diagnostics: report.take_warnings(),
             script_files: report.script_files,
             unused_keys: std::mem::take(&mut report.unused_keys),
@@ -164,6 +165,7 @@ impl ScenarioSource {
             picture: None,
             files: Files::default(),
             digests: BTreeMap::new(),
+            format_1_digests: Vec::new(),
             script_files: 0,
             diagnostics: Vec::new(),
             unused_keys: Default::default(),
@@ -199,8 +201,8 @@ impl Drawing {
     }
 }
 
-fn digests(start: Date, report: &Report) -> BTreeMap<String, [u8; 32]> {
-    let mut digests = report.digests.clone();
+fn digests(start: Date, files: &BTreeMap<String, blake3::Hash>) -> BTreeMap<String, [u8; 32]> {
+    let mut digests = files.clone();
     digests.insert("the start date".into(), blake3::hash(start.to_string().as_bytes()));
     let with_name = |(name, digest): (String, blake3::Hash)| {
         let named = blake3::keyed_hash(digest.as_bytes(), name.as_bytes());

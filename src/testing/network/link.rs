@@ -12,7 +12,8 @@ use crate::net::{
 
 const NEEDS_RANDOMNESS: &str = "the operating system supplies randomness";
 
-/// A [`Link`] on a [`Network`]. Dropping it is a crash: its peers are told nothing.
+/// A [`Link`] on a [`Network`]. Dropping it is a crash of its process: its peers are told nothing, but
+/// its machine reports the closed port. For a machine that fails, [partition](Network::partition) it too.
 pub struct SimulatedLink {
     port: Port,
     role: Role,
@@ -43,9 +44,8 @@ impl SimulatedLink {
         Self::new(network, address, Role::Server(key))
     }
 
-    pub(super) fn client(network: &Network, server: SocketAddr) -> Self {
+    pub(super) fn client(network: &Network, address: SocketAddr, server: SocketAddr) -> Self {
         let key = network.medium().keys.get(&server).map(ServerKey::public);
-        let address = network.medium().new_address();
         Self::new(network, address, Role::Client(server, key))
     }
 
@@ -102,12 +102,17 @@ impl Link for SimulatedLink {
         self.endpoint.address(peer)
     }
 
+    fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
+        self.endpoint.handshake_hash(peer)
+    }
+
     fn invitation(&self) -> Option<Invitation> {
         Some(self.endpoint.invitation(self.port.address))
     }
 
     fn dial(&mut self, server: Invitation) -> bool {
         let Address::Udp(address) = server.address else { return false };
+        self.port.network.medium().forget_refusal(self.port.address);
         self.endpoint.redialled(address, server.key).map(|it| self.endpoint = it).is_some()
     }
 }
@@ -133,6 +138,10 @@ impl Wire for Port {
         let length = datagram.len().min(buffer.len());
         buffer[..length].copy_from_slice(&datagram[..length]);
         Some((length, from))
+    }
+
+    fn take_port_refusals(&mut self) -> u64 {
+        self.network.medium().take_refusal(self.address).into()
     }
 }
 

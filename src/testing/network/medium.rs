@@ -38,6 +38,8 @@ pub(super) struct Medium {
     pub cut_off: BTreeSet<IpAddr>,
     /// The links that others see elsewhere than they are.
     pub outer_addresses: BTreeMap<SocketAddr, SocketAddr>,
+    /// By sender, when it next hears that a datagram found no link at its address.
+    refusals: BTreeMap<SocketAddr, Duration>,
     seed: Seed,
     paths: BTreeMap<(SocketAddr, SocketAddr), Path>,
     addresses_given: u32,
@@ -55,6 +57,7 @@ impl Medium {
             keys: BTreeMap::new(),
             cut_off: BTreeSet::new(),
             outer_addresses: BTreeMap::new(),
+            refusals: BTreeMap::new(),
             seed,
             paths: BTreeMap::new(),
             addresses_given: 0,
@@ -82,6 +85,9 @@ impl Medium {
             let path = self.paths.entry((from, to)).or_insert_with(|| Path::new(dice()));
             path.carry(&self.conditions, self.now, bytes.len())
         };
+        if let (false, Some(&arrival)) = (self.inboxes.contains_key(&to), arrivals.first()) {
+            self.refusals.entry(from).or_insert(arrival + (arrival - self.now));
+        }
         let from = self.outer_addresses.get(&from).copied().unwrap_or(from);
         if let Some(inbox) = self.inboxes.get_mut(&to) {
             for &arrival in &arrivals {
@@ -92,6 +98,16 @@ impl Medium {
         if let Some(recording) = &mut self.recording {
             recording.push(Datagram { from, to, sent: self.now, arrivals, bytes: bytes.to_vec() });
         }
+    }
+
+    /// A client that dials again has a new socket, which hears nothing of the old one's datagrams.
+    pub fn forget_refusal(&mut self, at: SocketAddr) {
+        self.refusals.remove(&at);
+    }
+
+    pub fn take_refusal(&mut self, at: SocketAddr) -> bool {
+        self.refusals.get(&at).is_some_and(|&due| due <= self.now)
+            && self.refusals.remove(&at).is_some()
     }
 
     pub fn next_arrival(&mut self, at: SocketAddr) -> Option<(SocketAddr, Vec<u8>)> {

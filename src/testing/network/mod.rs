@@ -90,7 +90,16 @@ impl Network {
 
     /// As [`connect`](Self::connect), by the server's address.
     pub fn connect_to(&self, server: SocketAddr) -> SimulatedLink {
-        SimulatedLink::client(self, server)
+        let address = self.medium().new_address();
+        self.connect_from(address, server)
+    }
+
+    /// The same from a given address, as for several clients on one machine.
+    ///
+    /// # Panics
+    /// If a link is still there.
+    pub fn connect_from(&self, address: SocketAddr, server: SocketAddr) -> SimulatedLink {
+        SimulatedLink::client(self, address, server)
     }
 
     /// Cuts these machines off from all others, in place of any earlier partition.

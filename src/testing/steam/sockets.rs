@@ -1,6 +1,6 @@
 //! The fake's connections.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::net::{Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
@@ -13,7 +13,8 @@ const HOST: usize = 1;
 
 #[derive(Default)]
 pub struct Exchange {
-    listening: BTreeSet<u64>,
+    /// Each account that listens, and how many dead connections its listener keeps open.
+    listening: BTreeMap<u64, usize>,
     connections: BTreeMap<u64, Connection>,
     /// Numbers connections and messages.
     count: u64,
@@ -39,6 +40,7 @@ impl Exchange {
     pub fn held_by(&self, account: u64) -> usize {
         let ends = self.connections.values().flat_map(|it| &it.ends);
         ends.filter(|end| end.is_open && end.account == account).count()
+            + self.listening.get(&account).unwrap_or(&0)
     }
 
     fn open(&mut self, caller: u64, host: u64, requested: Option<Duration>) -> u64 {
@@ -67,6 +69,11 @@ impl FakeSteam {
         exchange.connection(id).ends[HOST].inbox.extend(numbered);
     }
 
+    /// A connection to `host` dies after it was accepted and before it is made.
+    pub fn abandon_connection(&self, host: &Steam) {
+        self.state().sockets.listening.entry(host.account()).and_modify(|it| *it += 1);
+    }
+
     /// When each copy of a message from one end would reach the other.
     fn carry(&self, connection: &Connection, side: usize, message: &[u8]) -> Vec<Duration> {
         let [from, to] = [side, 1 - side].map(|it| place(connection.ends[it].account));
@@ -79,8 +86,10 @@ impl FakeSteam {
 
 impl Sockets for User {
     fn listen(&self) -> Option<Box<dyn Listener>> {
-        let is_free = self.fake.state().sockets.listening.insert(self.account);
-        is_free.then(|| Box::new(FakeListener(self.clone())) as _)
+        let listening = &mut self.fake.state().sockets.listening;
+        let Entry::Vacant(entry) = listening.entry(self.account) else { return None };
+        entry.insert(0);
+        Some(Box::new(FakeListener(self.clone())))
     }
 
     fn connect(&self, host: u64) -> Option<Box<dyn Socket>> {
@@ -102,6 +111,14 @@ impl Listener for FakeListener {
         (connection.is_accepted, connection.ends[HOST].is_open) = (true, true);
         let socket = FakeSocket { fake: fake.clone(), id, side: HOST };
         Some((connection.ends[CALLER].account, Box::new(socket)))
+    }
+
+    fn abandoned(&self) -> usize {
+        self.0.fake.state().sockets.listening[&self.0.account]
+    }
+
+    fn is_connecting(&self) -> bool {
+        false
     }
 }
 
@@ -148,7 +165,7 @@ impl Socket for FakeSocket {
     fn is_broken(&mut self) -> bool {
         let (now, exchange) = (self.fake.network.now(), &mut self.fake.state().sockets);
         let host = exchange.connection(self.id).ends[HOST].account;
-        let is_listening = exchange.listening.contains(&host);
+        let is_listening = exchange.listening.contains_key(&host);
         let connection = exchange.connection(self.id);
         if !connection.is_accepted && !is_listening && has_come(connection.requested, now) {
             connection.ends[CALLER].broken = Some(now);

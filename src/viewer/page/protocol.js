@@ -40,6 +40,7 @@
  * @property {number} daysPerSecond
  * @property {boolean} isPaused
  * @property {string | null} notice
+ * @property {boolean} canTakeOver
  * @property {[number, number] | null} link
  * @property {string | null} invitation
  * @property {Attendee[]} members

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::orders::Order;
 use super::protocol::{Act, Attendee, Stage, Status};
 use super::window::{Outlook, Window, army_id};
-use super::{Shelf, Source, Viewer};
+use super::{Source, Viewer};
 use crate::net::{Client, ClientError, ClientEvent, ClientStatus};
 use crate::net::{Member, MemberId, Password, Role, Server};
 use crate::present::{Frame, Presenter, Smoothing};
@@ -33,6 +33,8 @@ struct Notebook {
     /// By sequence number.
     unanswered: BTreeMap<u64, Order>,
     is_resyncing: bool,
+    /// It has lost its host, and will not take over unless the player says so.
+    needs_operator: bool,
     /// When the present second began, and the bytes received by then.
     second: (Duration, u64),
     bytes_per_second: u64,
@@ -55,7 +57,7 @@ impl Seat {
     ) -> Result<Vec<ClientEvent>, ClientError> {
         let frame = self.presenter.poll(client, now)?;
         viewer.lands.touch(frame.changed_entities::<Province>().map(|it| it.number()));
-        if !frame.events().is_empty() || client.role().faction().is_none() {
+        if !frame.events().is_empty() || client.view().is_none() {
             viewer.lands.touch_all();
         }
         self.notebook.note(&frame, client, now);
@@ -75,6 +77,8 @@ impl Notebook {
         frame.outcomes().iter().for_each(|it| _ = self.unanswered.remove(&it.sequence));
         for event in frame.events() {
             match event {
+                ClientEvent::Reconnecting => self.needs_operator = false,
+                ClientEvent::TakeoverNeedsOperator => self.needs_operator = true,
                 ClientEvent::Repairing | ClientEvent::Resyncing => self.is_resyncing = true,
                 ClientEvent::Repaired(_) | ClientEvent::Resynced(_) | ClientEvent::Synchronised => {
                     self.is_resyncing = false;
@@ -106,11 +110,6 @@ impl Table<'_> {
         self.server.as_deref_mut().or(self.client.server_mut()).ok_or("only the host can do that")
     }
 
-    /// It is only ever written to a file, never shown.
-    fn sim_to_save(&self) -> Option<&Sim> {
-        self.server().map(Server::sim).or(self.client.sim())
-    }
-
     fn notice(&self) -> Option<String> {
         Some(match self.client.status() {
             ClientStatus::Connecting => "Connecting".into(),
@@ -127,7 +126,7 @@ impl Table<'_> {
     fn attendee(&self, member: &Member, is_waiting: bool) -> Attendee {
         Attendee {
             id: member.id.0,
-            name: member.name.clone(),
+            name: news::shown_name(member, self.client.lobby()),
             nation: member.role.seat().map(Faction::index),
             role: member.role.describe(self.client.ruleset()),
             is_ready: member.is_ready,
@@ -166,6 +165,8 @@ impl Source for Table<'_> {
             days_per_second: clock.days_per_second,
             is_paused: clock.is_paused,
             notice: self.notice(),
+            can_take_over: self.server().is_some_and(Server::is_in_doubt)
+                || self.notebook.needs_operator && client.can_take_over(),
             link: Some((
                 client.traffic().link.round_trip.as_millis(),
                 self.notebook.bytes_per_second,
@@ -177,11 +178,15 @@ impl Source for Table<'_> {
         }
     }
 
+    fn sim_to_save(&self) -> Option<&Sim> {
+        self.server().map(Server::sim).or(self.client.sim())
+    }
+
     fn unanswered(&self) -> Vec<Order> {
         self.notebook.unanswered.values().cloned().collect()
     }
 
-    fn act(&mut self, act: Act, shelf: &Shelf) -> Result<(), String> {
+    fn act(&mut self, act: Act) -> Result<(), String> {
         let unless = |is_done: bool, reason: &str| is_done.then_some(()).ok_or(reason.to_owned());
         match act {
             Act::Order(order) => {
@@ -209,6 +214,10 @@ impl Source for Table<'_> {
             }
             Act::Ready(is_ready) => self.client.set_ready(is_ready),
             Act::Start(()) => self.server_mut()?.start(),
+            Act::TakeOver(()) => {
+                let has_stayed = self.server_mut().is_ok_and(Server::stay_host);
+                unless(has_stayed || self.client.take_over(), "the match has a host")?;
+            }
             Act::Pause(is_paused) => match self.server_mut() {
                 Ok(server) => server.set_paused(is_paused),
                 Err(_) => self.client.ask_for_pause(is_paused),
@@ -219,10 +228,9 @@ impl Source for Table<'_> {
                 unless(self.server_mut()?.admit(MemberId(id)), "they could not come in")?
             }
             Act::TurnAway(id) => _ = self.server_mut()?.kick(MemberId(id)),
-            Act::Save(name) => {
-                shelf.save(self.sim_to_save().ok_or("only the host can save")?, &name)?
+            Act::Save(_) | Act::Seek(_) | Act::Watch(_) => {
+                return Err("that is only for a replay".into());
             }
-            Act::Seek(_) | Act::Watch(_) => return Err("that is only for a replay".into()),
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! Telling a player what has just happened.
 
 use crate::Faction;
-use crate::net::{ClientEvent, Member};
+use crate::ecs::Escaped;
+use crate::net::{ClientEvent, Lobby, Member};
 use crate::present::{Correction, Frame};
 use crate::strategy::{Diplomacy, DiplomacyView, Nation};
 use crate::viewer::notes::Notes;
@@ -15,12 +16,26 @@ pub(super) struct News {
     relations: Option<(Faction, DiplomacyView)>,
 }
 
+/// A member's name, with its number if another member has the same one.
+pub(super) fn shown_name(member: &Member, lobby: &Lobby) -> String {
+    let is_shared = lobby.members().any(|it| it.id != member.id && it.name == member.name);
+    match Escaped(&member.name).to_string() {
+        name if is_shared && !name.is_empty() => format!("{name} #{}", member.id.0),
+        name => name,
+    }
+}
+
+/// Each seat has one player, so only other members need their numbers.
 fn name_of(member: &Member, window: &Window<'_>) -> String {
     let role = member.role.seat().map_or_else(
-        || member.role.describe(window.ruleset),
+        || format!("{} #{}", member.role.describe(window.ruleset), member.id.0),
         |seat| window.nation_name(seat).into(),
     );
-    if member.name.is_empty() { sentence(&role) } else { format!("{} ({role})", member.name) }
+    if member.name.is_empty() {
+        sentence(&role)
+    } else {
+        format!("{} ({role})", Escaped(&member.name))
+    }
 }
 
 impl News {
@@ -34,13 +49,22 @@ impl News {
             match event {
                 ClientEvent::Chat(chat) => {
                     let speaker = chat.from.as_ref().map(|it| name_of(it, window));
-                    notes.chat(speaker.unwrap_or("The operator".into()), chat.text.clone());
+                    notes.chat(
+                        speaker.unwrap_or("The operator".into()),
+                        Escaped(&chat.text).to_string(),
+                    );
                 }
                 ClientEvent::Left(it) => notes.tell(name_of(it, window) + " has gone", Tone::Plain),
                 ClientEvent::RoleRefused(why) => notes.tell(sentence(&why.to_string()), Tone::Bad),
                 ClientEvent::Throttled => notes.tell("That came too soon".into(), Tone::Bad),
                 ClientEvent::Migrated(_) => {
                     notes.tell("The match has a new host".into(), Tone::Plain)
+                }
+                ClientEvent::Waiting(_) => {
+                    notes.tell("That needs the host's consent".into(), Tone::Plain)
+                }
+                ClientEvent::SuccessorDropped => {
+                    notes.tell("The host has lost its successor".into(), Tone::Bad)
                 }
                 ClientEvent::Hosting => notes.tell("You are now the host".into(), Tone::Plain),
                 _ => {}

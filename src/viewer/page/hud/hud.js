@@ -29,6 +29,9 @@ export function hud(session) {
   const notice = session.isLoading || !picture ? "Loading" : picture.notice;
   const news = h("div.news", { role: "status" },
     notice && h("div.notice", {}, notice),
+    picture?.canTakeOver && h("div.toast", {},
+      "The match may be going on elsewhere. If it is not: ",
+      h("button", { onclick: () => session.act({ takeOver: null }) }, "Host it here")),
     session.toasts.map(({ text, tone }) => h(`div.toast.${tone}`, {}, text)));
   if (!picture) return [news];
   return [

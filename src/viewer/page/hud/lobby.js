@@ -23,11 +23,12 @@ export function memberRow(session, { id, name, nation, role, isReady, isSelf, is
 /** @type {(session: Session, picture: Picture) => Child} The offer of the nation whose panel is open. */
 export function seatOffer(session, picture) {
   const nation = session.focus?.nation;
-  if (picture.stage !== "lobby" || nation === undefined || nation === picture.viewer) return null;
-  // A seat is worth guarding only if others can reach it.
+  const isOwn = picture.members.some((it) => it.isSelf && it.nation === nation);
+  if (picture.stage !== "lobby" || nation === undefined || isOwn) return null;
+  // A password only opens a seat from another computer.
   const isAlone = picture.isHost && picture.members.length === 1 && picture.invitation?.includes("@127.");
   return form("form.offer", ({ password = "" }) => session.act({ sit: { nation, password } }),
-    !isAlone && field("A password for the seat", "password", { type: "password" }),
+    !isAlone && field("Optional: a password, to play it from elsewhere", "password", { type: "password" }),
     h("button.main", {}, `Play as ${session.chart?.atlas.nations[nation].name}`));
 }
 
@@ -39,7 +40,7 @@ export function lobby(session, picture) {
   /** @param {Event & {target: HTMLInputElement}} event */
   const onfocus = (event) => event.target.select();
   const advice = canCommand
-    ? "You see only what is bright: your land, your armies, and what they touch. The rest is fog."
+    ? "Once the match starts, you see only what is bright: your land, your armies, and what they touch. The rest is fog."
     : "Click a nation on the map to play it.";
   return h("aside.card.side", { "aria-label": "Lobby" },
     h("header", {}, h("h2", {}, canCommand ? "Ready?" : "Pick a nation")),

@@ -1,10 +1,10 @@
 //! What a fogged client is sent: its diffs, within its byte budget.
 
 use super::SENDS_PER_SECOND;
-use super::attendee::{Outlet, Stage};
 use super::budget::Budget;
 use super::checks::{Checks, Said};
 use super::inbox::Inbox;
+use super::session::{Outlet, Stage};
 use crate::ecs::Faction;
 use crate::net::protocol::{ToClient, pack};
 use crate::net::replication::Urgency;
@@ -17,7 +17,7 @@ const STREAM_WINDOW: usize = 64 * 1024;
 /// What a message is charged for the datagram around it.
 const DATAGRAM_OVERHEAD: usize = 28;
 
-pub(super) struct Viewer {
+pub(super) struct ViewFeed {
     faction: Faction,
     pub feed: FeedId,
     pub stage: Stage,
@@ -31,12 +31,12 @@ pub(super) struct Viewer {
     pub checks: Checks,
     /// It predicts, so priorities hold nothing back from a diff that goes with outcomes.
     pub is_prompt: bool,
-    /// Nor from the next, since it has mispredicted what it steers.
+    /// It has mispredicted what it steers, so priorities hold nothing back from the next diff.
     pub owes_correction: bool,
     has_begun_ending: bool,
 }
 
-impl Viewer {
+impl ViewFeed {
     pub fn new(faction: Faction, feed: FeedId, scripts: (usize, usize), has_cache: bool) -> Self {
         Self {
             faction,
@@ -61,7 +61,7 @@ impl Viewer {
         inbox: &mut Inbox,
         to: &mut Outlet<'_>,
     ) -> Result<(), SendError> {
-        let (backlog, tick) = (to.link.backlog(to.peer), to.sim.now().tick());
+        let (backlog, tick) = (to.connections.backlog(to.peer), to.sim.now().tick());
         self.budget.begin_send(to.bytes_per_second);
         self.quiet_sends += 1;
         let is_streaming = self.stage == Stage::Joining || to.is_ending;
@@ -91,7 +91,9 @@ impl Viewer {
             self.budget.forgive();
         }
         let is_due = self.told_tick != tick || self.quiet_sends >= SENDS_PER_SECOND;
-        if is_due && self.budget.room() > 0 && self.stage != Stage::Released {
+        // A heartbeat would tell of a tick whose diff is still held.
+        let is_held = to.connections.is_holding(to.peer);
+        if is_due && !is_held && self.budget.room() > 0 && self.stage != Stage::Released {
             self.transmit(Delivery::Unreliable, &ToClient::Heartbeat.header(tick), to)?;
         }
         Ok(())
@@ -139,7 +141,7 @@ impl Viewer {
         if !self.checks.is_calm() {
             return Ok(());
         }
-        let answers = inbox.take_answers(to.sim);
+        let answers = to.take_answers(inbox);
         let is_urgent =
             std::mem::take(&mut self.owes_correction) || self.is_prompt && answers.is_some();
         let urgency = if is_urgent { Urgency::AllNow } else { urgency };
@@ -171,7 +173,7 @@ impl Viewer {
         let message = ToClient::Scripts
             .message(to.sim.now().tick(), &pack(&Scripts::update_for(schema, revision, names)));
         // It is not charged to the budget, or an edit of a large file would hold diffs up for minutes.
-        to.link.send(to.peer, Delivery::Ordered, &message)
+        to.connections.send(to.peer, &message)
     }
 
     fn announce_up_to_date(
@@ -200,9 +202,12 @@ impl Viewer {
     ) -> Result<(), SendError> {
         self.budget.spend(message.len() + DATAGRAM_OVERHEAD);
         (self.told_tick, self.quiet_sends) = (to.sim.now().tick(), 0);
-        match to.link.send(to.peer, delivery, message) {
-            Err(SendError::QueueFull) if delivery == Delivery::Unreliable => Ok(()),
-            result => result,
+        match delivery {
+            Delivery::Unreliable => match to.connections.send_now(to.peer, delivery, message) {
+                Err(SendError::QueueFull) => Ok(()),
+                result => result,
+            },
+            _ => to.connections.send(to.peer, message),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Checking passwords: one at a time, off the tick thread, and ever more slowly for whoever guesses.
 
 use std::collections::BTreeMap;
-use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crate::ecs::Faction;
 use crate::net::{Address, JoinRefusal, MemberId, Password};
+use crate::sim::Task;
 
 const FIRST_DELAY: Duration = Duration::from_millis(250);
 const LONGEST_DELAY: Duration = Duration::from_secs(30);
@@ -19,7 +19,7 @@ pub(super) struct Login {
     pub seat: (Password, Option<String>),
 }
 
-/// The seat's hash that was opened, or a new one if it had none.
+/// The seat's hash that was opened, or a new one if it had none; empty if no password was given.
 pub(super) type Verdict = Result<Option<String>, JoinRefusal>;
 
 impl Login {
@@ -32,6 +32,7 @@ impl Login {
             ((given, Some(hash)), _) if !given.opens(&hash) => {
                 Err(JoinRefusal::WrongServerPassword)
             }
+            (_, (given, _)) if given.is_none() => Ok(None),
             (_, (given, Some(hash))) if !given.opens(&hash) => Err(JoinRefusal::WrongPassword),
             (_, (given, hash)) => Ok(hash.or_else(|| given.hash(is_quick))),
         }
@@ -44,20 +45,15 @@ pub(super) enum Suspect {
     Seat(Option<Faction>),
 }
 
-enum Work {
-    Running(JoinHandle<Verdict>),
-    Done(Verdict),
-}
-
 #[derive(Default)]
-pub(super) struct Guard {
-    current: Option<(MemberId, [Suspect; 2], Work)>,
+pub(super) struct LoginThrottle {
+    current: Option<(MemberId, [Suspect; 2], Task<Verdict>)>,
     /// How often each has been wrong, and when last.
     failures: BTreeMap<Suspect, (u32, Duration)>,
 }
 
-impl Guard {
-    /// If it can see to these now, how suspect they are. The least suspect should go first.
+impl LoginThrottle {
+    /// How many wrong guesses this origin has made, unless it or the seat must still wait. The fewest go first.
     pub fn rank(&self, suspects: [Suspect; 2], now: Duration) -> Option<u32> {
         let [origin, seat] = suspects.map(|it| self.failures.get(&it).copied());
         let is_due = |failures: Option<(u32, Duration)>, longest: Duration| {
@@ -72,24 +68,13 @@ impl Guard {
     }
 
     pub fn begin(&mut self, id: MemberId, suspects: [Suspect; 2], login: Login, is_quick: bool) {
-        let work = if is_quick {
-            Work::Done(login.check(true))
-        } else {
-            let thread = std::thread::Builder::new().spawn(|| login.check(false));
-            thread.map_or(Work::Done(Err(JoinRefusal::Busy)), Work::Running)
-        };
-        self.current = Some((id, suspects, work));
+        self.current = Some((id, suspects, Task::start(is_quick, move || login.check(is_quick))));
     }
 
     /// A failure counts even if its client has gone.
     pub fn verdict(&mut self, now: Duration) -> Option<(MemberId, Verdict)> {
-        let is_done =
-            |it: &mut (_, _, Work)| !matches!(&it.2, Work::Running(it) if !it.is_finished());
-        let (id, [origin, seat], work) = self.current.take_if(is_done)?;
-        let verdict = match work {
-            Work::Running(thread) => thread.join().unwrap_or(Err(JoinRefusal::Busy)),
-            Work::Done(verdict) => verdict,
-        };
+        let (id, [origin, seat], check) = self.current.take_if(|it| it.2.is_finished())?;
+        let verdict = check.wait().unwrap_or(Err(JoinRefusal::Busy));
         self.failures.retain(|_, (_, last)| now < *last + MEMORY);
         let blamed = match verdict {
             Err(JoinRefusal::WrongPassword) => &[origin, seat][..],

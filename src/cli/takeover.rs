@@ -4,28 +4,35 @@ use std::net::SocketAddr;
 use std::path::Path;
 use std::time::Duration;
 
+use serde_json::json;
+
+use super::admin::{Order, done};
+use super::control::Control;
+use super::kept_files;
 use super::keys::server_key;
-use super::operator::Operator;
+use super::operator::{Operator, open_control, takeover_command};
 use super::serve::{listen, report_listening};
 use super::terminal::Reporter;
-use crate::net::{Client, UdpLink};
-use crate::sim::{GameError, StateFolder};
+use crate::net::{Client, ClientEvent, UdpLink};
+use crate::sim::{GameError, GameSource, StateFolder};
 
-pub(super) struct Heir {
+pub(super) struct Takeover {
     /// Where it will listen once it is a replica, so that a fogged client opens no port.
     pending: Option<SocketAddr>,
     /// An address that was asked for is taken at once, so that a bad one is an error.
     listener: Option<UdpLink>,
     folder: Option<StateFolder>,
+    /// While it waits for the operator's word.
+    control: Option<Control>,
     operator: Option<Operator>,
     reporter: Reporter,
 }
 
-impl Heir {
+impl Takeover {
     pub fn new(
         asked: Option<SocketAddr>,
         own: SocketAddr,
-        state: Option<&Path>,
+        (state, source): (Option<&Path>, &GameSource),
         reporter: Reporter,
     ) -> Result<Self, GameError> {
         let folder = state.map(StateFolder::open).transpose()?;
@@ -44,11 +51,12 @@ impl Heir {
             .into());
         }
         let listener = asked.map(|address| listen(address, &server_key(state)?)).transpose()?;
-        Ok(Self { pending: Some(own), listener, folder, operator: None, reporter })
+        folder.iter().for_each(|folder| kept_files::keep(folder, source));
+        Ok(Self { pending: Some(own), listener, folder, control: None, operator: None, reporter })
     }
 
     /// Call it after each update.
-    pub fn attend(&mut self, client: &mut Client, now: Duration) {
+    pub fn attend(&mut self, client: &mut Client, events: &[ClientEvent], now: Duration) {
         if let Some(own) = self.pending.take_if(|_| client.sim().is_some()) {
             let state = self.folder.as_ref().map(StateFolder::path);
             let is_chosen = self.listener.is_some() || state.is_some();
@@ -58,15 +66,39 @@ impl Heir {
                 Err(error) => tracing::warn!("this replica cannot take over: {error}"),
             }
         }
-        let Some(server) = client.server_mut() else { return };
+        let Some(server) = client.server_mut() else { return self.await_operator(client, events) };
         let operator = self.operator.get_or_insert_with(|| {
             if let Some(Err(error)) = self.folder.take().map(|folder| server.keep_in(folder)) {
                 tracing::error!("the match goes on without a state folder: {error}");
             }
-            let operator = Operator::new(server, None, self.reporter.with_prefix("host_"));
+            let operator = Operator::new(
+                server,
+                self.control.take(),
+                None,
+                self.reporter.with_prefix("host_"),
+            );
             report_listening(self.reporter, "hosting", server, None);
             operator
         });
         operator.attend(server, now);
+    }
+
+    fn await_operator(&mut self, client: &mut Client, events: &[ClientEvent]) {
+        if events.contains(&ClientEvent::TakeoverNeedsOperator) {
+            self.control = open_control(client.listening_at());
+            let command = takeover_command(client.listening_at());
+            let text = format!(
+                "the host is lost, and may have gone on without this replica. If it is gone for good, \
+                 host the match here with `{command}`"
+            );
+            self.reporter.report("takeover_needs_operator", text, json!({ "command": command }));
+        }
+        self.control.take_if(|_| !client.can_take_over());
+        for (order, reply) in self.control.iter().flat_map(|it| it.orders.try_iter()) {
+            _ = reply.send(match order {
+                Order::Takeover if client.take_over() => Ok(done("this replica takes over")),
+                _ => Err("this replica has lost its host, and waits for `admin takeover`".into()),
+            });
+        }
     }
 }

@@ -3,12 +3,15 @@
 use std::time::Duration;
 
 use super::SENDS_PER_SECOND;
-use super::helms::Helms;
+use super::accounts::Claim;
+use super::connections::Connections;
 use super::inbox::Inbox;
-use super::replica::{News, Replica};
-use super::viewer::Viewer;
+use super::inputs::InputStreams;
+use super::replica_feed::{Batch, ReplicaFeed};
+use super::view_feed::ViewFeed;
+use crate::net::identity::PlayerId;
 use crate::net::protocol::ToClient;
-use crate::net::{Address, Delivery, Invitation, Link, Member, PeerId, Replicator, SendError};
+use crate::net::{Address, Invitation, Member, PeerId, Replicator, SendError};
 use crate::sim::{ClientMark, Sim};
 
 /// How many requests may come at once. After that it is one a second.
@@ -23,17 +26,27 @@ pub(super) enum Stage {
     Released,
 }
 
-/// What it is sent of the world.
+/// What a member is sent of the world.
 pub(super) enum Feed {
+    /// Nothing.
     Lobby(Stage),
-    View(Box<Viewer>),
-    Replica(Replica),
+    View(Box<ViewFeed>),
+    Replica(Box<ReplicaFeed>),
+}
+
+/// What a member's hello has said about the feed that it is to have.
+#[derive(Clone, Copy)]
+pub(super) struct FeedRequest {
+    pub is_replica: bool,
+    /// The revision of the scripts that it has, and how many of the match's names.
+    pub scripts: (usize, usize),
+    pub has_cache: bool,
 }
 
 /// What a feed needs of its server in order to send.
 pub(super) struct Outlet<'a> {
     pub sim: &'a Sim,
-    pub link: &'a mut dyn Link,
+    pub connections: &'a mut Connections,
     pub peer: PeerId,
     pub now: Duration,
     pub bytes_per_second: u32,
@@ -42,31 +55,51 @@ pub(super) struct Outlet<'a> {
 
 impl Outlet<'_> {
     pub fn say(&mut self, kind: ToClient, body: &[u8]) -> Result<(), SendError> {
-        self.link.send(self.peer, Delivery::Ordered, &kind.message(self.sim.now().tick(), body))
+        self.connections.send(self.peer, &kind.message(self.sim.now().tick(), body))
+    }
+
+    /// The same for a message that need not wait behind held answers.
+    pub fn say_ahead(&mut self, kind: ToClient, body: &[u8]) -> Result<(), SendError> {
+        self.connections.send_ahead(self.peer, &kind.message(self.sim.now().tick(), body))
+    }
+
+    /// The body of a message of outcomes, if there are any. It and all that follows it will wait for the
+    /// successor, so that no takeover can undo a command whose answer was seen.
+    pub fn take_answers(&mut self, inbox: &mut Inbox) -> Option<Vec<u8>> {
+        inbox.take_answers(self.sim).inspect(|_| self.connections.hold(self.peer))
     }
 
     /// Ends the match for this client, with the digest of what it should hold.
     pub fn release(&mut self, digest: &[u8]) -> Result<Stage, SendError> {
         self.say(ToClient::Finished, digest)?;
-        self.link.close(self.peer);
+        self.connections.close_when_sent(self.peer);
         Ok(Stage::Released)
     }
 }
 
-pub(super) struct Attendee {
+pub(super) struct Session {
     pub member: Member,
+    pub key: PlayerId,
     pub client: ClientMark,
     pub address: Option<Address>,
     pub inbox: Inbox,
-    pub helms: Helms,
+    pub inputs: InputStreams,
     pub feed: Feed,
+    /// The feed that it gets once the match starts, if it is kept in the lobby until then.
+    pub withheld: Option<FeedRequest>,
+    /// When this connection was admitted.
+    pub since: Duration,
+    /// It had lost a host before this connection, and so may have voted for a successor.
+    pub has_returned: bool,
+    /// It has been reported as joined in its present role.
+    pub has_joined: bool,
     /// It has yet to read the welcome to a new role.
     pub is_switching: bool,
     /// It has been sent the lobby, and needs only what changes.
-    pub is_briefed: bool,
-    /// Where it would host.
-    pub offer: Option<Invitation>,
-    pub is_keen: bool,
+    pub knows_lobby: bool,
+    pub knows_successor: bool,
+    /// Where it would host, and whether it has asked to.
+    pub offer: Option<(Invitation, bool)>,
     /// The latest major event for which the clock has stopped, and when it did.
     pub paused_for: Option<(u32, Duration)>,
     pub repairs: u64,
@@ -77,26 +110,31 @@ pub(super) struct Attendee {
     request_credit: u32,
 }
 
-impl Attendee {
+impl Session {
+    /// A member that is in the lobby.
     pub fn new(
         member: Member,
-        client: ClientMark,
+        claim: &Claim,
         address: Option<Address>,
-        inbox: Inbox,
-        feed: Feed,
-        is_switching: bool,
+        next_command: u64,
+        now: Duration,
     ) -> Self {
         Self {
+            inbox: Inbox::new(member.role.seat(), claim.client, next_command),
             member,
-            client,
+            key: claim.key,
+            client: claim.client,
             address,
-            inbox,
-            helms: Helms::default(),
-            feed,
-            is_switching,
-            is_briefed: false,
+            inputs: InputStreams::default(),
+            feed: Feed::Lobby(Stage::Joining),
+            withheld: None,
+            since: now,
+            has_returned: false,
+            has_joined: false,
+            is_switching: false,
+            knows_lobby: false,
+            knows_successor: false,
             offer: None,
-            is_keen: false,
             paused_for: None,
             repairs: 0,
             bytes_per_second: 0,
@@ -106,17 +144,24 @@ impl Attendee {
     }
 
     /// Takes on what the same client had used up, or coming again would be a way round the limits.
-    pub fn following(mut self, former: Self) -> Self {
+    pub fn follow(&mut self, former: &Self) {
         (self.request_credit, self.inbox.credit) = (former.request_credit, former.inbox.credit);
         self.paused_for = former.paused_for.filter(|_| former.member.role == self.member.role);
-        self
+        self.has_returned |= former.has_returned;
     }
 
     pub fn stage(&self) -> Stage {
         match &self.feed {
             Feed::Lobby(stage) => *stage,
-            Feed::View(viewer) => viewer.stage,
+            Feed::View(view) => view.stage,
             Feed::Replica(replica) => replica.stage,
+        }
+    }
+
+    pub fn replica(&self) -> Option<&ReplicaFeed> {
+        match &self.feed {
+            Feed::Replica(replica) => Some(replica),
+            Feed::Lobby(_) | Feed::View(_) => None,
         }
     }
 
@@ -131,22 +176,22 @@ impl Attendee {
     pub fn send(
         &mut self,
         replicator: &mut Replicator,
-        news: &News,
+        batch: &Batch,
         to: &mut Outlet<'_>,
     ) -> Result<(), SendError> {
         self.inbox.refill();
         self.request_credit = (self.request_credit + 1).min(REQUEST_BURST * SENDS_PER_SECOND);
         self.measure(to);
-        if let Feed::View(viewer) = &mut self.feed {
-            viewer.owes_correction |= self.helms.owes_correction();
+        if let Feed::View(view) = &mut self.feed {
+            view.owes_correction |= self.inputs.owes_correction();
         }
         if self.stage() == Stage::Playing {
-            self.helms.send(to)?;
+            self.inputs.send(to)?;
         }
         match (self.stage(), &mut self.feed) {
             (Stage::Released, _) => Ok(()),
-            (_, Feed::View(viewer)) => viewer.send(replicator, &mut self.inbox, to),
-            (_, Feed::Replica(replica)) => replica.send(news, &mut self.inbox, to),
+            (_, Feed::View(view)) => view.send(replicator, &mut self.inbox, to),
+            (_, Feed::Replica(replica)) => replica.send(batch, &mut self.inbox, to),
             (Stage::Joining, Feed::Lobby(stage)) => {
                 *stage = Stage::Playing;
                 to.say(ToClient::Synchronised, &[])
@@ -157,7 +202,7 @@ impl Attendee {
     }
 
     fn measure(&mut self, to: &Outlet<'_>) {
-        let sent = to.link.stats(to.peer).map_or(0, |stats| stats.bytes_sent);
+        let sent = to.connections.link().stats(to.peer).map_or(0, |stats| stats.bytes_sent);
         let (since, before) = *self.metered.get_or_insert((to.now, sent));
         if let Some(time) = to.now.checked_sub(since).filter(|time| time.as_secs() >= 1) {
             self.bytes_per_second = sent.saturating_sub(before) * 1_000 / time.as_millis() as u64;

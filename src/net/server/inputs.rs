@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::attendee::Outlet;
+use super::session::Outlet;
 use crate::commands::{Packed, Pose};
 use crate::ecs::{DecodeError, Faction};
 use crate::net::protocol::{
@@ -15,7 +15,7 @@ use crate::sim::Sim;
 const POSES_KEPT: usize = 16;
 
 #[derive(Default)]
-struct Helm {
+struct InputStream {
     heard_on: Tick,
     /// By the tick that each is for.
     waiting: VecDeque<(Tick, Packed)>,
@@ -30,8 +30,8 @@ struct Helm {
 }
 
 #[derive(Default)]
-pub(super) struct Helms {
-    all: BTreeMap<Steered, Helm>,
+pub(super) struct InputStreams {
+    all: BTreeMap<Steered, InputStream>,
     pub corrections: u64,
 }
 
@@ -40,7 +40,7 @@ fn keep<T>(latest: &mut VecDeque<T>, item: T) {
     latest.push_back(item);
 }
 
-impl Helms {
+impl InputStreams {
     pub fn receive(&mut self, body: &[u8], sim: &Sim) -> Result<(), DecodeError> {
         let now = sim.now().tick();
         let base = |steered, tick| {
@@ -52,20 +52,20 @@ impl Helms {
             let idlest = self.all.iter().min_by_key(|it| it.1.heard_on).map(|it| *it.0);
             self.all.retain(|it, _| Some(*it) != idlest);
         }
-        let (helm, horizon) =
+        let (stream, horizon) =
             (self.all.entry(steered).or_default(), Tick(now.0.saturating_add(STAMP_REACH)));
-        (helm.heard_on, helm.owes_answer) = (now, true);
+        (stream.heard_on, stream.owes_answer) = (now, true);
         for (stamp, command) in changes {
             if command.bytes().len() > INPUT_BYTES {
                 return Err(DecodeError::Invalid("size of input"));
-            } else if Some(stamp) > helm.latest_change && stamp <= horizon {
-                helm.latest_change = Some(stamp);
-                helm.waiting.push_back((stamp, command));
+            } else if Some(stamp) > stream.latest_change && stamp <= horizon {
+                stream.latest_change = Some(stamp);
+                stream.waiting.push_back((stamp, command));
             }
         }
-        let latest = helm.reports.back().map(|it| it.0.tick);
+        let latest = stream.reports.back().map(|it| it.0.tick);
         if let Some(report) = report.filter(|it| Some(it.tick) > latest && it.tick <= horizon) {
-            keep(&mut helm.reports, (report, false));
+            keep(&mut stream.reports, (report, false));
         }
         Ok(())
     }
@@ -73,29 +73,29 @@ impl Helms {
     /// Just before a tick, queues each entity's newest input that is due. One that is late counts from now.
     pub fn submit(&mut self, seat: Faction, sim: &mut Sim) {
         let next = sim.now().tick() + 1;
-        for helm in self.all.values_mut() {
-            let due = std::iter::from_fn(|| helm.waiting.pop_front_if(|it| it.0 <= next)).last();
+        for stream in self.all.values_mut() {
+            let due = std::iter::from_fn(|| stream.waiting.pop_front_if(|it| it.0 <= next)).last();
             due.into_iter().for_each(|(_, command)| _ = sim.commands.push(seat, command));
         }
     }
 
-    /// Just after it.
+    /// Just after a tick, compares the poses that the client has reported for it.
     pub fn compare(&mut self, seat: Faction, sim: &Sim) {
         let now = sim.now().tick();
-        for (&(id, handle), helm) in &mut self.all {
+        for (&(id, handle), stream) in &mut self.all {
             let Some(steering) = sim.ruleset().commands.info(id).and_then(|it| it.steering) else {
                 continue;
             };
             if now.0.is_multiple_of(steering.report_every) {
-                keep(&mut helm.truths, (now, (steering.pose)(&sim.view(seat), handle)));
+                keep(&mut stream.truths, (now, (steering.pose)(&sim.view(seat), handle)));
             }
-            for (report, is_compared) in helm.reports.iter_mut().filter(|it| !it.1) {
-                let Some((_, truth)) = helm.truths.iter().find(|it| it.0 == report.tick) else {
+            for (report, is_compared) in stream.reports.iter_mut().filter(|it| !it.1) {
+                let Some((_, truth)) = stream.truths.iter().find(|it| it.0 == report.tick) else {
                     continue;
                 };
                 *is_compared = true;
                 if truth.as_ref() != Some(&report.pose) {
-                    (helm.mistake, self.corrections) = (Some(report.tick), self.corrections + 1);
+                    (stream.mistake, self.corrections) = (Some(report.tick), self.corrections + 1);
                 }
             }
         }
@@ -103,25 +103,22 @@ impl Helms {
 
     /// Whether the next diff should hold nothing back.
     pub fn owes_correction(&self) -> bool {
-        self.all.values().any(|helm| helm.mistake.is_some())
+        self.all.values().any(|stream| stream.mistake.is_some())
     }
 
     pub fn send(&mut self, to: &mut Outlet<'_>) -> Result<(), SendError> {
         let (ruleset, now) = (to.sim.ruleset(), to.sim.now().tick());
         let is_recent = |tick: &Tick| tick.0.abs_diff(now.0) <= 2 * STAMP_REACH;
-        for (&steered, helm) in &mut self.all {
+        for (&steered, stream) in &mut self.all {
             let (change, report) =
-                (helm.latest_change.filter(is_recent), helm.reports.back().map(|it| it.0.tick));
-            if std::mem::take(&mut helm.owes_answer) {
+                (stream.latest_change.filter(is_recent), stream.reports.back().map(|it| it.0.tick));
+            if std::mem::take(&mut stream.owes_answer) {
                 let body = Acknowledgement { steered, change, report: report.filter(is_recent) }
                     .write(ruleset);
-                _ = to.link.send(
-                    to.peer,
-                    Delivery::Unreliable,
-                    &ToClient::Steered.message(now, &body),
-                );
+                let message = ToClient::Steered.message(now, &body);
+                _ = to.connections.send_now(to.peer, Delivery::Unreliable, &message);
             }
-            if let report @ Some(_) = helm.mistake.take() {
+            if let report @ Some(_) = stream.mistake.take() {
                 to.say(
                     ToClient::Correction,
                     &Acknowledgement { steered, change, report }.write(ruleset),

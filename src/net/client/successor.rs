@@ -1,0 +1,257 @@
+//! Being ready to host, and deciding when to.
+//!
+//! A successor cannot tell a dead host from its own outage, in which the host will have dropped it and
+//! answered commands that it lacks. So it takes over by itself only on evidence that it is still named:
+//! the host has said so, or enough players have come to it who were never told otherwise, or there are
+//! no other players and the host's port has closed while the lease still ran.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::route::SILENCE;
+use super::{Client, ClientEvent, ClientStatus, Holding};
+use crate::ecs::Faction;
+use crate::net::identity::Binding;
+use crate::net::protocol::{Checkpoint, Confirmation, Entrance, Hello, LEASE, Request, ToServer};
+use crate::net::protocol::{VOTE_TIME, Voter, votes_needed};
+use crate::net::server::MigrationState;
+use crate::net::{Link, LinkEvent, PeerId, Role, Server};
+use crate::sim::Ruleset;
+
+/// How long a caller is kept waiting.
+const CALL_TIME: Duration = Duration::from_secs(10);
+/// It first dials the host for this long, in case that has restarted; for longer with nobody to ask.
+const TIME_TO_DIAL: Duration = Duration::from_millis(1_500);
+const TIME_ALONE: Duration = Duration::from_millis(3_500);
+/// If it has lost its host for this long and cannot take over, it asks for the operator.
+const TIME_TO_ASK: Duration = Duration::from_secs(6);
+/// What a host that has quit with a state folder has in which to come back.
+const RESTART_TIME: Duration = Duration::from_secs(5);
+/// It confirms this often even when it is not asked, so as to find a closed port within the lease.
+const TIME_BETWEEN_CONFIRMATIONS: Duration = Duration::from_millis(250);
+
+/// What it has been told as the successor of one term.
+struct Mandate {
+    state: MigrationState,
+    /// Until it hears otherwise, or is admitted anew.
+    is_named: bool,
+    /// When it is to take over unasked, if the host has quit.
+    appointed_for: Option<Duration>,
+    can_host_return: bool,
+    checkpoint: u64,
+    next_confirmation: Duration,
+    lease_until: Duration,
+    has_host_died_in_lease: bool,
+    /// When each seat's player last came looking.
+    votes: BTreeMap<Faction, Duration>,
+}
+
+/// A replica that has offered to host.
+pub(super) struct Candidate {
+    listener: Box<dyn Link>,
+    has_asked: bool,
+    /// It is kept after being dropped, for an operator who insists.
+    mandate: Option<Mandate>,
+    /// When each connected, and its hello.
+    callers: BTreeMap<PeerId, (Duration, Option<Vec<u8>>)>,
+    last_update: Duration,
+    is_told_to_take_over: bool,
+    has_asked_operator: bool,
+}
+
+impl Candidate {
+    pub fn new(listener: Box<dyn Link>, has_asked: bool) -> Self {
+        Self {
+            listener,
+            has_asked,
+            mandate: None,
+            callers: BTreeMap::new(),
+            last_update: Duration::ZERO,
+            is_told_to_take_over: false,
+            has_asked_operator: false,
+        }
+    }
+
+    pub fn offer(&self) -> Option<Request> {
+        self.listener.invitation().map(|it| Request::Offer(it, self.has_asked))
+    }
+
+    pub fn read_state(&mut self, state: MigrationState) {
+        if let Some(mandate) = self.named() {
+            mandate.state = state;
+            return;
+        }
+        self.mandate = Some(Mandate {
+            state,
+            is_named: true,
+            appointed_for: None,
+            can_host_return: true,
+            checkpoint: 0,
+            next_confirmation: Duration::ZERO,
+            lease_until: Duration::ZERO,
+            has_host_died_in_lease: false,
+            votes: BTreeMap::new(),
+        });
+    }
+
+    fn named(&mut self) -> Option<&mut Mandate> {
+        self.mandate.as_mut().filter(|it| it.is_named)
+    }
+
+    pub fn resign(&mut self) {
+        self.named().into_iter().for_each(|it| it.is_named = false);
+        (self.is_told_to_take_over, self.has_asked_operator) = (false, false);
+    }
+
+    pub fn read_checkpoint(&mut self, Checkpoint { number, lease_from }: Checkpoint) {
+        let Some(mandate) = self.named() else { return };
+        (mandate.checkpoint, mandate.next_confirmation) = (number, Duration::ZERO);
+        mandate.lease_until = lease_from.map_or(Duration::ZERO, |it| it.saturating_add(LEASE));
+    }
+
+    /// The host has quit. It may come back if it has a state folder.
+    pub fn appoint(&mut self, can_host_return: bool, now: Duration) {
+        let Some(mandate) = self.named() else { return };
+        let wait = if can_host_return { RESTART_TIME } else { Duration::ZERO };
+        mandate.appointed_for.get_or_insert(now + wait);
+        mandate.can_host_return = can_host_return;
+    }
+
+    pub fn note_closed_port(&mut self, now: Duration) {
+        self.named().into_iter().for_each(|it| it.has_host_died_in_lease |= now < it.lease_until);
+    }
+
+    fn take_confirmation(&mut self, now: Duration) -> Option<Request> {
+        let mandate = self.named().filter(|it| now >= it.next_confirmation)?;
+        mandate.next_confirmation = now + TIME_BETWEEN_CONFIRMATIONS;
+        Some(Request::Confirm(Confirmation { number: mandate.checkpoint, sent: now }))
+    }
+
+    fn listen(&mut self, ruleset: &Ruleset, now: Duration) {
+        // After a suspension, what is read now may have come long ago.
+        let earliest = std::mem::replace(&mut self.last_update, now);
+        while let Some(event) = self.listener.receive(now) {
+            match event {
+                LinkEvent::Connected(peer) => _ = self.callers.insert(peer, (now, None)),
+                LinkEvent::Disconnected(peer, _) => _ = self.callers.remove(&peer),
+                LinkEvent::Message(peer, message) => {
+                    let Some((_, kept @ None)) = self.callers.get_mut(&peer) else { continue };
+                    let Ok(ToServer::Hello(Ok(hello))) = ToServer::read(&message, ruleset) else {
+                        continue;
+                    };
+                    *kept = Some(message);
+                    if hello.proof.is_valid_for(Binding::of(&*self.listener, peer)) {
+                        self.named().into_iter().for_each(|it| it.count_vote(&hello, earliest));
+                    }
+                }
+            }
+        }
+        for (peer, _) in self.callers.extract_if(.., |_, (since, _)| now > *since + CALL_TIME) {
+            self.listener.close(peer);
+        }
+        self.listener.flush(now);
+    }
+}
+
+impl Mandate {
+    fn count_vote(&mut self, hello: &Hello, at: Duration) {
+        let (Entrance::Return { term, .. }, Some(seat)) = (&hello.entrance, hello.role.seat())
+        else {
+            return;
+        };
+        let is_voter = self.state.voters.contains(&Voter { seat, client: hello.mark() });
+        if is_voter && *term == Some(self.state.token.term) {
+            self.votes.insert(seat, at);
+        }
+    }
+
+    fn is_sure(&self, lost_since: Duration, now: Duration) -> bool {
+        let is_fresh = |&at: &Duration| at + SILENCE > lost_since && now < at + VOTE_TIME;
+        let has_voted = |it: &&Voter| self.votes.get(&it.seat).is_some_and(is_fresh);
+        let voters = &self.state.voters;
+        match self.appointed_for {
+            _ if !self.is_named => false,
+            Some(due) => now >= due,
+            None if voters.is_empty() => {
+                self.has_host_died_in_lease && now >= lost_since + TIME_ALONE
+            }
+            None => {
+                now >= lost_since + TIME_TO_DIAL
+                    && voters.iter().filter(has_voted).count() >= votes_needed(voters.len())
+            }
+        }
+    }
+}
+
+/// Taking over.
+impl Client {
+    /// Whether it has lost its host, and has what it needs to [take over](Self::take_over).
+    pub fn can_take_over(&self) -> bool {
+        let has_state = self.candidate.as_ref().is_some_and(|it| it.mandate.is_some());
+        has_state && self.route.lost_since().is_some() && self.sim().is_some() && !self.is_done()
+    }
+
+    /// Makes it take over in its next update, on the operator's word that the host is gone. Says whether
+    /// it [can](Self::can_take_over). Whatever the host did after losing this client is lost, except for
+    /// the commands of players who come and send them again.
+    pub fn take_over(&mut self) -> bool {
+        let can = self.can_take_over();
+        self.candidate.iter_mut().for_each(|it| it.is_told_to_take_over = can);
+        can
+    }
+
+    /// Where it would host, if it has offered to.
+    pub fn listening_at(&self) -> Option<crate::net::Invitation> {
+        self.candidate.as_ref()?.listener.invitation()
+    }
+
+    pub(super) fn update_candidate(&mut self, now: Duration) {
+        let can_take_over = self.can_take_over();
+        let Some(candidate) = &mut self.candidate else { return };
+        candidate.listen(&self.ruleset, now);
+        let Some(lost_since) = self.route.lost_since() else {
+            if let Some(confirmation) = candidate.take_confirmation(now) {
+                _ = self.send(&ToServer::request(&confirmation));
+            }
+            return;
+        };
+        let is_sure = candidate.mandate.as_ref().is_some_and(|it| it.is_sure(lost_since, now));
+        if can_take_over && (is_sure || candidate.is_told_to_take_over) {
+            self.become_host(now);
+        } else if can_take_over
+            && now >= lost_since + TIME_TO_ASK
+            && !std::mem::replace(&mut candidate.has_asked_operator, true)
+        {
+            self.events.push(ClientEvent::TakeoverNeedsOperator);
+        }
+    }
+
+    fn become_host(&mut self, now: Duration) {
+        let (
+            Some(Candidate { listener, mandate: Some(mandate), callers, .. }),
+            Holding::Replica(replica),
+        ) = (self.candidate.take(), std::mem::take(&mut self.holding))
+        else {
+            return;
+        };
+        let Some(follower) = replica.follower else { return };
+        let former = self.route.host.filter(|_| mandate.can_host_return);
+        let state = (mandate.state, self.role.seat());
+        let mut server = Server::take_over(follower.into_sim(), listener, state, former);
+        for (peer, (_, hello)) in callers {
+            server.inherit_event(LinkEvent::Connected(peer), now);
+            hello
+                .into_iter()
+                .for_each(|it| server.inherit_event(LinkEvent::Message(peer, it), now));
+        }
+        if self.role == Role::Standby {
+            self.role = Role::Visitor;
+        }
+        self.route.arrive(None, now);
+        let link = std::mem::replace(&mut self.link, Box::new(server.local_link()));
+        server.notify_through(link);
+        (self.peer, self.admission) = (None, None);
+        (self.hosted, self.status) = (Some(server.into()), ClientStatus::Reconnecting);
+        self.events.push(ClientEvent::Hosting);
+    }
+}

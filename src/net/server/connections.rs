@@ -1,0 +1,196 @@
+//! A server's connections, and the messages that wait until its successor has what they tell of.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
+
+use crate::net::local::CombinedLink;
+use crate::net::{Delivery, Link, LinkEvent, LocalLink, PeerId, SendError};
+
+/// The most that may wait for one peer: as much as a link would queue.
+const HELD_BYTES: usize = 68 << 20;
+
+struct HeldMessage {
+    /// The checkpoint that releases it.
+    checkpoint: u64,
+    bytes: Vec<u8>,
+    /// Not even [`Connections::send_ahead`] passes it.
+    is_barrier: bool,
+}
+
+#[derive(Default)]
+struct Held {
+    /// The checkpoint for which anything that is sent now must wait.
+    checkpoint: u64,
+    messages: VecDeque<HeldMessage>,
+    bytes: usize,
+    /// The connection is to be closed after them.
+    is_closing: bool,
+}
+
+pub(super) struct Connections {
+    link: CombinedLink,
+    /// All that the link has, those that are being closed included.
+    open: BTreeSet<PeerId>,
+    held: BTreeMap<PeerId, Held>,
+    /// Empty while nobody could take over, and so nothing waits.
+    next_checkpoint: Option<u64>,
+    /// Nothing waits for the successor's own connection, whose order already keeps it safe.
+    successor: Option<PeerId>,
+}
+
+impl Connections {
+    pub fn new(link: Box<dyn Link>) -> Self {
+        let (open, held, next_checkpoint, successor) = Default::default();
+        Self { link: CombinedLink::new(link), open, held, next_checkpoint, successor }
+    }
+
+    /// For asking about peers. Messages go through the other methods.
+    pub fn link(&self) -> &dyn Link {
+        &self.link
+    }
+
+    pub fn add_local(&mut self) -> LocalLink {
+        self.link.add_local()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.open.is_empty()
+    }
+
+    pub fn receive(&mut self, now: Duration) -> Option<LinkEvent> {
+        let event = self.link.receive(now)?;
+        self.note(&event);
+        Some(event)
+    }
+
+    /// Takes in an event that the link gave before this server had it.
+    pub fn note(&mut self, event: &LinkEvent) {
+        match event {
+            LinkEvent::Connected(peer) => _ = self.open.insert(*peer),
+            LinkEvent::Disconnected(peer, _) => {
+                _ = (self.open.remove(peer), self.held.remove(peer))
+            }
+            LinkEvent::Message(..) => {}
+        }
+    }
+
+    pub fn flush(&mut self, now: Duration) {
+        self.link.flush(now);
+    }
+
+    /// The bytes that are on their way to a peer, or wait to be.
+    pub fn backlog(&self, peer: PeerId) -> usize {
+        self.link.backlog(peer) + self.held.get(&peer).map_or(0, |it| it.bytes)
+    }
+
+    /// Makes what a peer is sent from now on wait until a successor has confirmed the next checkpoint.
+    pub fn hold(&mut self, peer: PeerId) {
+        if let Some(checkpoint) = self.next_checkpoint.filter(|_| self.successor != Some(peer)) {
+            self.held.entry(peer).or_default().checkpoint = checkpoint;
+        }
+    }
+
+    pub fn is_holding(&self, peer: PeerId) -> bool {
+        self.held.contains_key(&peer)
+    }
+
+    /// Sends a message in order.
+    pub fn send(&mut self, peer: PeerId, message: &[u8]) -> Result<(), SendError> {
+        self.queue(peer, message, false)
+    }
+
+    /// The same for a message that nothing may pass.
+    pub fn send_barrier(&mut self, peer: PeerId, message: &[u8]) -> Result<(), SendError> {
+        self.queue(peer, message, true)
+    }
+
+    /// Sends a message that may pass held answers, but keeps its order among barriers and its own sort.
+    pub fn send_ahead(&mut self, peer: PeerId, message: &[u8]) -> Result<(), SendError> {
+        match self.held.get(&peer).is_some_and(|it| it.messages.iter().any(|it| it.is_barrier)) {
+            true => self.send_barrier(peer, message),
+            false => self.send_now(peer, Delivery::Ordered, message),
+        }
+    }
+
+    /// Sends a message before all that is held.
+    pub fn send_now(
+        &mut self,
+        peer: PeerId,
+        delivery: Delivery,
+        message: &[u8],
+    ) -> Result<(), SendError> {
+        self.link.send(peer, delivery, message)
+    }
+
+    fn queue(&mut self, peer: PeerId, message: &[u8], is_barrier: bool) -> Result<(), SendError> {
+        let Some(held) = self.held.get_mut(&peer) else {
+            return self.link.send(peer, Delivery::Ordered, message);
+        };
+        if held.bytes + message.len() > HELD_BYTES {
+            return Err(SendError::QueueFull);
+        }
+        held.bytes += message.len();
+        let (checkpoint, bytes) = (held.checkpoint, message.to_vec());
+        held.messages.push_back(HeldMessage { checkpoint, bytes, is_barrier });
+        Ok(())
+    }
+
+    /// Closes a connection once all that is held for it has gone out.
+    pub fn close_when_sent(&mut self, peer: PeerId) {
+        match self.held.get_mut(&peer) {
+            Some(held) => held.is_closing = true,
+            None => self.link.close(peer),
+        }
+    }
+
+    /// Closes a connection, and drops what is held for it.
+    pub fn close(&mut self, peer: PeerId) {
+        self.held.remove(&peer);
+        self.link.close(peer);
+    }
+
+    /// From now on answers wait for `next_checkpoint`, except those for the successor itself.
+    pub fn require(&mut self, next_checkpoint: u64, successor: Option<PeerId>) {
+        (self.next_checkpoint, self.successor) = (Some(next_checkpoint), successor);
+    }
+
+    /// Nobody can take over any more, so everything goes out.
+    pub fn release_all(&mut self) {
+        (self.next_checkpoint, self.successor) = (None, None);
+        self.release(u64::MAX);
+    }
+
+    /// Sends what has waited for this checkpoint or an earlier one.
+    pub fn release(&mut self, confirmed: u64) {
+        self.held.retain(|&peer, held| {
+            while let Some(message) = held.messages.pop_front_if(|it| it.checkpoint <= confirmed) {
+                held.bytes -= message.bytes.len();
+                if self.link.send(peer, Delivery::Ordered, &message.bytes).is_err() {
+                    // The peer could make nothing of what follows a gap.
+                    self.link.close(peer);
+                    return false;
+                }
+            }
+            if held.checkpoint <= confirmed && held.is_closing {
+                self.link.close(peer);
+            }
+            held.checkpoint > confirmed
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{Conditions, Network};
+
+    #[test]
+    fn only_so_much_waits_for_a_successor() {
+        let mut connections =
+            Connections::new(Box::new(Network::new(1, Conditions::default()).listen()));
+        let (peer, message) = (PeerId(0), vec![0; 1 << 20]);
+        connections.require(1, None);
+        connections.hold(peer);
+        assert_eq!((0..99).take_while(|_| connections.send(peer, &message).is_ok()).count(), 68);
+    }
+}

@@ -1,0 +1,80 @@
+//! Telling the hosts that a match had before that it has moved, whenever they are back.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::net::protocol::{TakeoverNotice, ToClient, ToServer, Token};
+use crate::net::{Delivery, Invitation, Link, LinkEvent};
+
+pub(super) const FORMER_HOSTS_KEPT: usize = 8;
+/// A call that is not answered repeats its handshake four times a second for this long.
+const CALL_TIME: Duration = Duration::from_secs(4);
+/// For so long after a takeover, one call follows another at once.
+const EAGER_TIME: Duration = Duration::from_secs(600);
+/// Later calls are so far apart, as are those to a host that answers and does not stop.
+const PAUSE: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(in crate::net) struct FormerHost {
+    pub invitation: Invitation,
+    pub token: Token,
+}
+
+/// Calls each former host in turn, until it has stopped.
+pub(super) struct TakeoverNotifier {
+    link: Box<dyn Link>,
+    /// The first is being called, or is next. Each has the earliest time for that.
+    waiting: Vec<(FormerHost, Duration)>,
+    call_ends: Option<Duration>,
+    since: Option<Duration>,
+}
+
+impl TakeoverNotifier {
+    pub fn new(link: Box<dyn Link>, hosts: &[FormerHost]) -> Self {
+        let waiting = hosts.iter().rev().map(|&it| (it, Duration::ZERO)).collect();
+        Self { link, waiting, call_ends: None, since: None }
+    }
+
+    /// Returns a former host that has answered that it goes on with players of its own.
+    pub fn update(&mut self, own: Invitation, now: Duration) -> Option<Invitation> {
+        let since = *self.since.get_or_insert(now);
+        let &(host, due) = self.waiting.first()?;
+        if self.call_ends.is_none() {
+            if now < due {
+                return None;
+            } else if !self.link.dial(host.invitation) {
+                self.waiting.remove(0);
+                return None;
+            }
+            self.call_ends = Some(now + CALL_TIME);
+        }
+        let (mut has_yielded, mut is_turned_away) = (None, false);
+        while let Some(event) = self.link.receive(now) {
+            match event {
+                LinkEvent::Connected(peer) => {
+                    let notice = TakeoverNotice { token: host.token, new_host: own };
+                    _ = self.link.send(peer, Delivery::Ordered, &ToServer::takeover(&notice));
+                    self.call_ends = Some(now + CALL_TIME);
+                }
+                LinkEvent::Message(_, message) => {
+                    if let Ok((ToClient::Yielded, _, &[answer])) = ToClient::split(&message) {
+                        has_yielded = Some(answer == 1);
+                    }
+                }
+                LinkEvent::Disconnected(..) => is_turned_away = true,
+            }
+        }
+        self.link.flush(now);
+        if has_yielded.is_some() || is_turned_away || self.call_ends <= Some(now) {
+            self.call_ends = None;
+            self.waiting.remove(0);
+            let is_eager = has_yielded.is_none() && !is_turned_away && now < since + EAGER_TIME;
+            if has_yielded != Some(true) {
+                self.waiting.push((host, if is_eager { now } else { now + PAUSE }));
+                self.waiting.sort_by_key(|it| it.1);
+            }
+        }
+        (has_yielded == Some(false)).then_some(host.invitation)
+    }
+}

@@ -1,0 +1,181 @@
+//! What arrives from peers. Anything that is not expected of a peer ends its connection.
+
+use super::checks::Finding;
+use super::clock::Phase;
+use super::session::{Feed, Outlet, Stage};
+use super::{Server, ServerEvent};
+use crate::ecs::DecodeError;
+use crate::net::protocol::{Farewell, Request, TakeoverNotice, ToClient, ToServer};
+use crate::net::{Chat, DisconnectReason, Dismissal, JoinRefusal, LinkEvent, PeerId};
+
+const UNEXPECTED: DecodeError = DecodeError::Invalid("message type");
+
+impl Server {
+    /// Takes in an event that its link gave to a successor, before that took over.
+    pub(in crate::net) fn inherit_event(&mut self, event: LinkEvent, now: std::time::Duration) {
+        self.updates.now = now;
+        self.connections.note(&event);
+        self.handle(event);
+    }
+
+    pub(super) fn handle(&mut self, event: LinkEvent) {
+        match event {
+            LinkEvent::Connected(peer) => match self.updates.farewell {
+                None => self.admission.expect_hello(peer, self.updates.now),
+                Some(Farewell::Final(Dismissal::Moved(_))) => {
+                    self.dismiss(peer, Some(Farewell::Final(Dismissal::HostQuit)));
+                }
+                farewell => self.dismiss(peer, farewell),
+            },
+            LinkEvent::Message(peer, message) => {
+                if let Err(error) = self.read(peer, &message) {
+                    tracing::warn!(peer = peer.0, %error, "a client broke the protocol");
+                    self.dismiss(peer, None);
+                }
+            }
+            LinkEvent::Disconnected(peer, reason) => {
+                tracing::debug!(peer = peer.0, %reason, "a connection ended");
+                self.forget(peer, reason == DisconnectReason::ClosedByPeer);
+            }
+        }
+    }
+
+    fn read_first(&mut self, peer: PeerId, message: &[u8]) -> Result<(), DecodeError> {
+        match ToServer::read(message, self.sim.ruleset())? {
+            ToServer::Hello(hello) => self.read_hello(peer, hello),
+            ToServer::Takeover(notice) => self.read_takeover(peer, notice),
+            _ => return Err(UNEXPECTED),
+        }
+        Ok(())
+    }
+
+    /// A successor that was fenced has taken over only because its operator said so. This host gives way
+    /// to it too, unless it has gone on with players of its own.
+    fn read_takeover(&mut self, peer: PeerId, TakeoverNotice { token, new_host }: TakeoverNotice) {
+        let seen_at = self.connections.link().address(peer);
+        let new_host = seen_at.and_then(|seen| new_host.at(seen));
+        if let Some((is_fenced, new_host)) = self.succession.check_token(token).zip(new_host) {
+            let has_gone_on =
+                self.clock.phase() != Phase::Lobby && self.sessions.players().next().is_some();
+            let yields = !(is_fenced && has_gone_on);
+            if yields && self.replaced_by() != Some(new_host) {
+                self.step_down(new_host);
+            }
+            self.tell_now(peer, ToClient::Yielded, &[yields.into()]);
+        }
+        self.dismiss(peer, None);
+    }
+
+    fn read(&mut self, peer: PeerId, message: &[u8]) -> Result<(), DecodeError> {
+        let (is_applying, now) = (self.admission.is_applying(peer), self.updates.now);
+        let Some(session) = self.sessions.by_peer.get_mut(&peer) else {
+            return match self.admission.take_silent(peer) {
+                true => self.read_first(peer, message),
+                false if is_applying => Err(UNEXPECTED),
+                false => Ok(()),
+            };
+        };
+        let finding = match (ToServer::read(message, self.sim.ruleset())?, &mut session.feed) {
+            (ToServer::Request(request), _) => return self.grant(peer, request),
+            (ToServer::Switched, _) if session.is_switching => {
+                session.is_switching = false;
+                None
+            }
+            _ if session.is_switching => None,
+            (ToServer::Switch(Ok(hello)), _)
+                if hello.mark() == session.client && hello.role != session.member.role =>
+            {
+                let can_afford = session.spend_request();
+                if is_applying {
+                    self.refuse(peer, JoinRefusal::NotAdmitted);
+                }
+                self.read_hello(peer, Some(hello).filter(|_| can_afford).ok_or(JoinRefusal::Busy));
+                return Ok(());
+            }
+            (ToServer::Commands { first, commands }, _) => {
+                return session.inbox.receive(first, commands);
+            }
+            // Being unreliable, it can outlive the seat that it was meant for.
+            (ToServer::Input(_), _) if session.member.role.seat().is_none() => None,
+            (ToServer::Input(body), _) => return session.inputs.receive(body, &self.sim),
+            (ToServer::Followed(agrees), Feed::Replica(replica)) => {
+                replica.read_answer(agrees, now)?
+            }
+            (ToServer::Verdict(root), Feed::View(view)) => view.checks.read_verdict(root)?,
+            (ToServer::Unreadable, Feed::View(view)) => view.checks.distrust(),
+            // Answered at once, since a repair takes several turns.
+            (ToServer::Digests(turn), Feed::View(view)) => {
+                let (sim, connections) = (&self.sim, &mut self.connections);
+                let said = view.checks.read_digests(
+                    (&mut self.sessions.replicator, view.feed),
+                    sim.now().tick(),
+                    turn,
+                )?;
+                let mut outlet =
+                    Outlet { sim, connections, peer, now, bytes_per_second: 0, is_ending: false };
+                let sent = view.say(said, &mut outlet);
+                return sent
+                    .map_err(|_| DecodeError::Invalid("request, whose answer cannot be sent"));
+            }
+            _ => return Err(UNEXPECTED),
+        };
+        match finding.filter(|_| session.stage() != Stage::Joining) {
+            Some(Finding::Wrong(agreed)) => {
+                let role = session.member.role.describe(self.sim.ruleset());
+                tracing::warn!(
+                    role,
+                    last_agreed = agreed.map(|it| it.0),
+                    "a client's copy is wrong, and is being repaired"
+                );
+                self.updates.events.push(ServerEvent::Repairing(session.member.clone()));
+            }
+            Some(Finding::Mended) => {
+                session.repairs += 1;
+                self.updates.events.push(ServerEvent::Repaired(session.member.clone()));
+            }
+            None => {}
+        }
+        if session.replica().is_some_and(|it| it.is_unstable()) {
+            self.dismiss(peer, Some(Farewell::Final(Dismissal::Unstable)));
+        }
+        Ok(())
+    }
+
+    fn grant(&mut self, peer: PeerId, request: Request) -> Result<(), DecodeError> {
+        let session = self.sessions.by_peer.get_mut(&peer).expect("only members make requests");
+        match request {
+            // These only set a value, which is published with the next send.
+            Request::Ready(is_ready) => session.member.is_ready = is_ready,
+            Request::Promptness => {
+                if let Feed::View(view) = &mut session.feed {
+                    view.is_prompt = true;
+                }
+            }
+            Request::Offer(offer, has_asked) => {
+                session.offer =
+                    session.address.and_then(|seen| offer.at(seen)).zip(Some(has_asked));
+            }
+            Request::Confirm(confirmation) => {
+                let (connections, now) = (&mut self.connections, self.updates.now);
+                self.succession.read_confirmation((peer, confirmation), connections, now);
+            }
+            Request::ForgetSuccessor(term) => self.succession.read_acknowledgement(session, term),
+            Request::Say(text) if text.len() > Chat::TEXT_LIMIT => {
+                return Err(DecodeError::Invalid("length of a chat line"));
+            }
+            _ if !session.spend_request() => self.tell(peer, ToClient::Throttled, &[]),
+            Request::Say(text) => {
+                let from = Some(session.member.clone());
+                self.post(Chat { from, text });
+            }
+            Request::Pause(wanted) => {
+                let Some(seat) = session.member.role.seat() else { return Ok(()) };
+                if self.options.grants_pauses {
+                    self.clock.settings.paused_by = wanted.then_some(seat);
+                }
+                self.updates.events.push(ServerEvent::PauseAsked(seat, wanted));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,199 @@
+//! What the operator can see and do.
+
+use std::time::Duration;
+
+use super::accounts::{Access, Account};
+use super::session::Stage;
+use super::{Server, ServerEvent};
+use crate::ecs::Faction;
+use crate::net::lobby::clipped;
+use crate::net::protocol::Farewell;
+use crate::net::{Address, Chat, ComponentTraffic, Dismissal, JoinRefusal, LinkStats};
+use crate::net::{Member, MemberId, Password, PeerId};
+use crate::sim::{SaveError, Task};
+
+/// How one member is doing.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MemberReport {
+    /// Who it is.
+    pub member: Member,
+    /// Where it is. No other member is told that.
+    pub address: Option<Address>,
+    /// Whether it has all that it is to be sent so far.
+    pub is_synchronised: bool,
+    /// Its round trip, loss and bytes; zero for a local client.
+    pub link: LinkStats,
+    /// What it was sent in the last second.
+    pub bytes_per_second: u64,
+    /// How often its copy has been repaired or resynchronised.
+    pub repairs: u64,
+    /// How many of its reports of what it steers were wrong.
+    pub corrections: u64,
+    /// For a replica, how long ago the oldest steps that it has not played were sent.
+    pub lag: Option<Duration>,
+}
+
+/// Operating.
+impl Server {
+    /// How each member is doing.
+    pub fn reports(&self, now: Duration) -> impl Iterator<Item = MemberReport> {
+        self.sessions.by_peer.iter().map(move |(&peer, it)| MemberReport {
+            member: it.member.clone(),
+            address: it.address,
+            is_synchronised: it.stage() != Stage::Joining,
+            link: self.connections.link().stats(peer).unwrap_or_default(),
+            bytes_per_second: it.bytes_per_second,
+            repairs: it.repairs,
+            corrections: it.inputs.corrections,
+            lag: it.replica().map(|replica| replica.lag(now)),
+        })
+    }
+
+    /// The bytes of every diff that it has sent, by component, the most first.
+    pub fn traffic(&mut self) -> Vec<ComponentTraffic> {
+        self.sessions.replicator.traffic(&self.sim)
+    }
+
+    /// Starts the match, whoever is missing or not ready. The clock runs once the players have their views.
+    pub fn start(&mut self) {
+        self.clock.start();
+    }
+
+    /// Sets the speed, and says whether it is one: a finite number above zero.
+    pub fn set_speed(&mut self, days_per_second: f64) -> bool {
+        let is_speed = days_per_second.is_finite() && days_per_second > 0.0;
+        if is_speed {
+            self.clock.settings.days_per_second = days_per_second;
+            self.store_state();
+        }
+        is_speed
+    }
+
+    /// Stops or restarts the clock; players cannot undo that. Commands still run while it is stopped.
+    pub fn set_paused(&mut self, paused: bool) {
+        (self.clock.settings.is_paused, self.clock.settings.paused_by) = (paused, None);
+        self.store_state();
+    }
+
+    /// Ends the match now, as reaching [`days`](super::ServerOptions::days) does: every client is
+    /// brought fully up to date, and then released.
+    pub fn finish(&mut self) {
+        self.options.days = Some(0);
+        self.start();
+    }
+
+    /// Ends a [doubt](Self::is_in_doubt), on the operator's word that the successor has not taken over.
+    /// Says whether there was one.
+    pub fn stay_host(&mut self) -> bool {
+        let was_in_doubt = self.is_in_doubt();
+        if was_in_doubt {
+            self.succession.fence(&mut self.connections);
+            self.store_state();
+        }
+        was_in_doubt
+    }
+
+    /// Sets the password that newcomers must give. The empty one removes it.
+    pub fn set_password(&mut self, password: impl Into<Password>) {
+        self.accounts.set_password(password.into().hash(self.options.quick_passwords));
+        self.store_state();
+    }
+
+    /// Those who wait to be admitted, each with where it is.
+    pub fn applicants(&self) -> impl Iterator<Item = (&Member, Option<Address>)> {
+        self.admission.waiting().map(|(_, it)| (&it.member, it.address))
+    }
+
+    fn waiting_peer(&self, id: MemberId) -> Option<PeerId> {
+        self.admission.waiting().find(|(_, it)| it.member.id == id).map(|it| it.0)
+    }
+
+    /// Consents to an applicant, and says whether it is now in. Its seat may have been taken meanwhile.
+    /// A seat that had an owner passes to the applicant.
+    pub fn admit(&mut self, id: MemberId) -> bool {
+        let Some(peer) = self.waiting_peer(id) else { return false };
+        let Some(mut applicant) = self.admission.remove(peer) else { return false };
+        let role = applicant.member.role;
+        applicant.has_consent = true;
+        self.decide(peer, applicant);
+        self.sessions.by_peer.get(&peer).is_some_and(|it| it.member.role == role)
+    }
+
+    fn change_account(&mut self, seat: Faction, change: impl FnOnce(&mut Account)) {
+        change(self.accounts.seat_mut(self.sim.ruleset().faction_name(seat)));
+        self.store_state();
+    }
+
+    /// Consents to the next claim of a seat, whoever makes it. It still needs any password.
+    pub fn open_seat(&mut self, seat: Faction) {
+        self.change_account(seat, |it| it.access = Some(Access::Open));
+    }
+
+    /// Makes the next claim of a seat need consent, even if it is by a player who is coming back.
+    pub fn bar_seat(&mut self, seat: Faction) {
+        self.sim.note_receipt(seat, None);
+        self.change_account(seat, |it| it.access = Some(Access::Barred));
+    }
+
+    /// Sends a member or an applicant away, and says whether there was one with that id. A kicked member
+    /// then needs consent to come back in any role, and so does anyone who claims its seat.
+    pub fn kick(&mut self, id: MemberId) -> bool {
+        if let Some(peer) = self.waiting_peer(id) {
+            self.refuse(peer, JoinRefusal::NotAdmitted);
+            return true;
+        }
+        let Some((peer, session)) = self.sessions.find(|it| it.member.id == id) else {
+            return false;
+        };
+        self.accounts.set_kicked(session.key, true);
+        self.admission.note_kick(session.address);
+        if let Some(seat) = session.member.role.seat() {
+            let account = self.accounts.seat_mut(self.sim.ruleset().faction_name(seat));
+            // A seat that it had only chosen is as it was before.
+            if account.choice.take().is_none() {
+                self.bar_seat(seat);
+            }
+        }
+        self.dismiss(peer, Some(Farewell::Final(Dismissal::Kicked)));
+        self.store_state();
+        true
+    }
+
+    /// Sends a seat's player away and forgets its owner. The next claim needs no consent, and owns it.
+    pub fn reset_seat(&mut self, seat: Faction) {
+        if let Some(peer) = self.sessions.holder_of(seat) {
+            self.dismiss(peer, Some(Farewell::Final(Dismissal::Kicked)));
+        }
+        self.sim.note_receipt(seat, None);
+        self.change_account(seat, |it| {
+            *it = Account { access: Some(Access::Open), ..Account::default() }
+        });
+    }
+
+    /// Says something to every member, cut to [`Chat::TEXT_LIMIT`].
+    pub fn say(&mut self, text: &str) {
+        self.post(Chat { from: None, text: clipped(text, Chat::TEXT_LIMIT) });
+    }
+
+    pub(super) fn post(&mut self, chat: Chat) {
+        self.updates.events.push(ServerEvent::Chat(chat.clone()));
+        self.lobby_feed.post(chat);
+    }
+
+    /// Autosaves now and waits for that, and says whether it has a state folder to do it in.
+    ///
+    /// # Errors
+    /// If the save cannot be written.
+    pub fn autosave(&mut self) -> Result<bool, SaveError> {
+        let folder = self.storage.folder_mut();
+        folder.map_or(Ok(false), |folder| folder.save(&mut self.sim).map(|()| true))
+    }
+
+    /// The same on another thread; empty without a state folder.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) fn start_autosave(&mut self) -> Option<Task<Result<(), SaveError>>> {
+        let started = self.storage.folder_mut()?.start_autosave(&mut self.sim, false);
+        Some(started.unwrap_or_else(|error| Task::start(true, || Err(error))))
+    }
+}

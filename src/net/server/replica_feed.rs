@@ -1,0 +1,228 @@
+//! What a replica is sent: a snapshot, and then every step.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::ServerOptions;
+use super::accounts::Accounts;
+use super::checks::Finding;
+use super::inbox::Inbox;
+use super::session::{Outlet, Stage};
+use crate::ecs::DecodeError;
+use crate::net::SendError;
+use crate::net::protocol::ToClient;
+use crate::num::Tick;
+use crate::sim::{Leader, SaveError, Sim, Task};
+
+const SNAPSHOT_PIECE: usize = 16 * 1024;
+/// All who need a snapshot within this time share one.
+const TIME_BETWEEN_SNAPSHOTS: Duration = Duration::from_millis(500);
+const TIME_BETWEEN_HASHES: Duration = Duration::from_secs(1);
+const LAG_THAT_SLOWS: Duration = Duration::from_secs(1);
+const LAG_THAT_DROPS: Duration = Duration::from_secs(10);
+/// For one that has yet to catch up, and holds nobody back.
+const TIME_TO_CATCH_UP: Duration = Duration::from_secs(300);
+/// A replica that diverges this many times, each soon after the last, is sent away.
+const MOST_RELAPSES: u32 = 6;
+const RELAPSE_TIME: Duration = Duration::from_secs(10);
+
+/// What one send has for every replica.
+#[derive(Default)]
+pub(super) struct Batch {
+    steps: Option<Arc<[u8]>>,
+    /// A snapshot has been begun, as of the end of those steps.
+    begins_snapshot: bool,
+    /// The one that was begun last, once it is ready.
+    snapshot: Option<Result<Vec<u8>, SaveError>>,
+    /// The accounts' revision, and what a replica may know of them.
+    owners: (u64, Arc<[u8]>),
+}
+
+#[derive(Default)]
+pub(super) struct Broadcast {
+    /// Only while there are replicas.
+    leader: Option<Leader>,
+    next_hash: Duration,
+    next_snapshot: Duration,
+    snapshot: Option<Task<Result<Vec<u8>, SaveError>>>,
+    owners: Option<(u64, Arc<[u8]>)>,
+}
+
+impl Broadcast {
+    pub fn next<'r>(
+        &mut self,
+        (sim, accounts, options): (&mut Sim, &Accounts, &ServerOptions),
+        replicas: impl Iterator<Item = &'r ReplicaFeed>,
+        (now, is_ending): (Duration, bool),
+    ) -> Batch {
+        let needs = replicas.map(|it| matches!(it.state, State::Empty | State::Diverged));
+        let Some(is_wanted) = needs.reduce(|a, b| a || b) else {
+            self.leader = None;
+            self.snapshot.take_if(|it| it.is_finished());
+            return Batch::default();
+        };
+        let is_due = |next: &mut Duration, interval| {
+            (now >= *next).then(|| *next = now + interval).is_some()
+        };
+        let ends_in_hash = is_due(&mut self.next_hash, TIME_BETWEEN_HASHES) || is_ending;
+        let steps = self.leader.get_or_insert_with(|| Leader::new(sim)).batch(sim, ends_in_hash);
+        let begins_snapshot = is_wanted
+            && self.snapshot.is_none()
+            && is_due(&mut self.next_snapshot, TIME_BETWEEN_SNAPSHOTS);
+        if begins_snapshot {
+            let (is_inline, snapshot) = (options.quick_passwords || sim.is_small(), sim.snapshot());
+            self.snapshot = Some(Task::start(is_inline, || Leader::pack(snapshot)));
+        }
+        let ready = self.snapshot.take_if(|it| it.is_finished());
+        let snapshot = ready.map(|it| it.wait().unwrap_or_else(|error| Err(error.into())));
+        if let Some(Err(error)) = &snapshot {
+            tracing::error!("no snapshot can be made: {error}");
+        }
+        self.owners.take_if(|it| it.0 != accounts.revision());
+        let owners =
+            self.owners.get_or_insert_with(|| (accounts.revision(), accounts.for_replica().into()));
+        Batch { steps: steps.map(Into::into), begins_snapshot, snapshot, owners: owners.clone() }
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    Empty,
+    /// A snapshot of this tick is being packed for it. The steps since then wait here.
+    Packing(Tick, Vec<(Tick, Arc<[u8]>)>),
+    /// It has been sent a snapshot, and has yet to answer that.
+    Loading,
+    Following,
+    /// It is still sent steps, so that its dump and the snapshot are of one moment.
+    Diverged,
+}
+
+#[derive(Default)]
+pub(super) struct ReplicaFeed {
+    pub stage: Stage,
+    state: State,
+    /// When each unanswered message was sent, and whether it is a snapshot.
+    unanswered: VecDeque<(Duration, bool)>,
+    has_caught_up: bool,
+    has_last_steps: bool,
+    /// The revision of the accounts that it has.
+    owners: Option<u64>,
+    /// When it last diverged, and how often in a row.
+    relapses: (Duration, u32),
+}
+
+impl ReplicaFeed {
+    pub fn lag(&self, now: Duration) -> Duration {
+        self.unanswered.front().map_or(Duration::ZERO, |it| now.saturating_sub(it.0))
+    }
+
+    pub fn holds_clock_back(&self, now: Duration) -> bool {
+        self.has_caught_up && self.lag(now) > LAG_THAT_SLOWS
+    }
+
+    pub fn is_too_late(&self, now: Duration) -> bool {
+        self.lag(now) > if self.has_caught_up { LAG_THAT_DROPS } else { TIME_TO_CATCH_UP }
+    }
+
+    /// Whether it has been sent every step so far.
+    pub fn has_every_step(&self) -> bool {
+        !matches!(self.state, State::Empty | State::Packing(..))
+    }
+
+    pub fn is_unstable(&self) -> bool {
+        self.relapses.1 >= MOST_RELAPSES
+    }
+
+    /// Takes in the answer to the oldest unanswered message.
+    pub fn read_answer(
+        &mut self,
+        agrees: bool,
+        now: Duration,
+    ) -> Result<Option<Finding>, DecodeError> {
+        let (sent, is_snapshot) =
+            self.unanswered.pop_front().ok_or(DecodeError::Invalid("answer"))?;
+        if is_snapshot {
+            self.state = State::Following;
+            return Ok(Some(Finding::Mended));
+        } else if self.state != State::Following {
+            return Ok(None);
+        }
+        self.has_caught_up |= now < sent + LAG_THAT_SLOWS;
+        Ok((!agrees).then(|| {
+            let (last, count) = self.relapses;
+            self.relapses = (now, if now < last + RELAPSE_TIME { count + 1 } else { 1 });
+            (self.state, self.has_caught_up) = (State::Diverged, false);
+            Finding::Wrong(None)
+        }))
+    }
+
+    pub fn send(
+        &mut self,
+        batch: &Batch,
+        inbox: &mut Inbox,
+        to: &mut Outlet<'_>,
+    ) -> Result<(), SendError> {
+        let tick = to.sim.now().tick();
+        match (&mut self.state, &batch.steps) {
+            (State::Empty, _) | (_, None) => {}
+            _ if self.has_last_steps => {}
+            (State::Packing(_, waiting), Some(steps)) => waiting.push((tick, steps.clone())),
+            (_, Some(steps)) => self.send_steps(tick, steps, to)?,
+        }
+        self.has_last_steps |= to.is_ending && self.state != State::Empty;
+        if batch.begins_snapshot && matches!(self.state, State::Empty | State::Diverged) {
+            self.state = State::Packing(tick, Vec::new());
+        }
+        if let (State::Packing(..), Some(snapshot)) = (&self.state, &batch.snapshot) {
+            self.send_snapshot(snapshot.as_deref().ok(), to)?;
+        }
+        if !self.has_every_step() {
+            return Ok(());
+        }
+        to.take_answers(inbox).map_or(Ok(()), |it| to.say(ToClient::Outcomes, &it))?;
+        if self.owners.replace(batch.owners.0) != Some(batch.owners.0) {
+            to.say_ahead(ToClient::Owners, &batch.owners.1)?;
+        }
+        if self.state == State::Following && self.stage == Stage::Joining {
+            self.stage = Stage::Playing;
+            to.say(ToClient::Synchronised, &[])?;
+        }
+        if self.state == State::Following && self.has_last_steps && self.unanswered.is_empty() {
+            self.stage = to.release(to.sim.hash().0.as_bytes())?;
+        }
+        Ok(())
+    }
+
+    fn send_steps(
+        &mut self,
+        tick: Tick,
+        steps: &[u8],
+        to: &mut Outlet<'_>,
+    ) -> Result<(), SendError> {
+        self.unanswered.push_back((to.now, false));
+        to.connections.send_ahead(to.peer, &ToClient::Steps.message(tick, steps))
+    }
+
+    /// If the snapshot has failed, it waits for the next.
+    fn send_snapshot(
+        &mut self,
+        snapshot: Option<&[u8]>,
+        to: &mut Outlet<'_>,
+    ) -> Result<(), SendError> {
+        let (State::Packing(tick, waiting), Some(snapshot)) =
+            (std::mem::take(&mut self.state), snapshot)
+        else {
+            return Ok(());
+        };
+        let length = (snapshot.len() as u32).to_le_bytes();
+        for piece in snapshot.chunks(SNAPSHOT_PIECE) {
+            let message = ToClient::Snapshot.message(tick, &[&length, piece].concat());
+            to.connections.send_ahead(to.peer, &message)?;
+        }
+        self.unanswered.push_back((to.now, true));
+        (self.state, self.owners) = (State::Loading, None);
+        waiting.iter().try_for_each(|(tick, steps)| self.send_steps(*tick, steps, to))
+    }
+}

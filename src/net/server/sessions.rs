@@ -1,0 +1,120 @@
+//! Every member's session, and what their feeds share.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::accounts::Accounts;
+use super::connections::Connections;
+use super::replica_feed::{Broadcast, ReplicaFeed};
+use super::session::{Feed, FeedRequest, Outlet, Session, Stage};
+use super::view_feed::ViewFeed;
+use super::{ServerEvent, ServerOptions};
+use crate::ecs::Faction;
+use crate::net::protocol::FeedStart;
+use crate::net::{PeerId, Replicator, Role};
+use crate::sim::Sim;
+
+pub(super) struct Sessions {
+    pub by_peer: BTreeMap<PeerId, Session>,
+    pub replicator: Replicator,
+    broadcast: Broadcast,
+}
+
+impl Sessions {
+    pub fn new(sim: &Sim) -> Self {
+        let (by_peer, broadcast) = Default::default();
+        Self { by_peer, replicator: Replicator::new(sim), broadcast }
+    }
+
+    pub fn find(&self, is_wanted: impl Fn(&Session) -> bool) -> Option<(PeerId, &Session)> {
+        self.by_peer.iter().find(|it| is_wanted(it.1)).map(|(&peer, session)| (peer, session))
+    }
+
+    pub fn holder_of(&self, seat: Faction) -> Option<PeerId> {
+        self.find(|it| it.member.role == Role::Player(seat)).map(|it| it.0)
+    }
+
+    /// Those that have a seat.
+    pub fn players(&self) -> impl Iterator<Item = (Faction, &Session)> {
+        self.by_peer.values().filter_map(|it| Some((it.member.role.seat()?, it)))
+    }
+
+    pub fn remove(&mut self, peer: PeerId) -> Option<Session> {
+        let session = self.by_peer.remove(&peer)?;
+        if let Feed::View(view) = &session.feed {
+            self.replicator.remove(view.feed);
+        }
+        Some(session)
+    }
+
+    /// Begins to send a member what its role may have of the world.
+    pub fn start_feed(&mut self, peer: PeerId, request: FeedRequest, sim: &Sim) -> FeedStart {
+        let mut start = FeedStart { is_replica: request.is_replica, entities: 0 };
+        let Some(session) = self.by_peer.get_mut(&peer) else { return start };
+        session.withheld = None;
+        if request.is_replica {
+            session.feed = Feed::Replica(Box::<ReplicaFeed>::default());
+        } else if let Some(faction) = session.member.role.faction() {
+            let feed = self.replicator.add(sim, faction);
+            let view = ViewFeed::new(faction, feed, request.scripts, request.has_cache);
+            session.feed = Feed::View(view.into());
+            start.entities = sim.view(faction).entity_count() as u32;
+        }
+        start
+    }
+
+    /// Runs a tick, with the members' commands and inputs.
+    pub fn tick(&mut self, sim: &mut Sim) {
+        self.for_each_player(|seat, it| it.inputs.submit(seat, sim));
+        self.by_peer.values_mut().for_each(|it| it.inbox.submit(sim));
+        sim.tick();
+        self.note_step(sim);
+        self.for_each_player(|seat, it| it.inputs.compare(seat, sim));
+    }
+
+    /// Runs a step, if any command waits for one.
+    pub fn step(&mut self, sim: &mut Sim) {
+        self.by_peer.values_mut().for_each(|it| it.inbox.submit(sim));
+        if sim.commands.has_waiting() {
+            sim.step();
+            self.note_step(sim);
+        }
+    }
+
+    pub fn note_step(&mut self, sim: &mut Sim) {
+        self.replicator.note_step(sim);
+        self.by_peer.values_mut().for_each(|it| it.inbox.collect(sim));
+    }
+
+    fn for_each_player(&mut self, mut act: impl FnMut(Faction, &mut Session)) {
+        for session in self.by_peer.values_mut() {
+            if let Some(seat) = session.member.role.seat() {
+                act(seat, session);
+            }
+        }
+    }
+
+    /// One send to every member. Returns those that cannot be sent to.
+    pub fn send(
+        &mut self,
+        (sim, accounts, options): (&mut Sim, &Accounts, &ServerOptions),
+        connections: &mut Connections,
+        (now, is_ending): (Duration, bool),
+        events: &mut Vec<ServerEvent>,
+    ) -> Vec<PeerId> {
+        let replicas = self.by_peer.values().filter_map(Session::replica);
+        let batch = self.broadcast.next((sim, accounts, options), replicas, (now, is_ending));
+        let (mut failed, bytes_per_second) = (Vec::new(), options.bytes_per_second);
+        for (&peer, session) in &mut self.by_peer {
+            let mut outlet = Outlet { sim, connections, peer, now, bytes_per_second, is_ending };
+            if let Err(error) = session.send(&mut self.replicator, &batch, &mut outlet) {
+                tracing::warn!(member = session.member.id.0, %error, "a client cannot be sent to");
+                failed.push(peer);
+            } else if session.stage() != Stage::Joining && !session.has_joined {
+                session.has_joined = true;
+                events.extend(session.member.role.seat().map(ServerEvent::Joined));
+            }
+        }
+        failed
+    }
+}

@@ -1,0 +1,120 @@
+//! The steps since an autosave: writing them, reading them, and playing them again.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+
+use super::atomic::sync_folder;
+use super::error::{InFile, SaveError};
+use super::frames::{Ending, Frame, FrameReader, FrameWriter, Sort};
+use super::kept::KeptContent;
+use super::save::Save;
+use super::tape::{Steps, Tape};
+use crate::ecs::SaveProblem;
+use crate::sim::{Sim, SimBuilder};
+
+pub(super) struct Journal {
+    tape: Tape,
+    frames: FrameWriter<File>,
+    path: PathBuf,
+    pub first_step: u64,
+    /// Until its first sync, the journals before it, whose steps its own depend on.
+    unsynced: Option<Vec<File>>,
+}
+
+impl Journal {
+    /// Starts a file for the steps from now on. It waits for no disk.
+    pub fn start(path: PathBuf, sim: &mut Sim, earlier: Option<Self>) -> Result<Self, SaveError> {
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file = options.write(true).create(true).truncate(true).open(&path).in_file(&*path)?;
+        let mut frames = FrameWriter::new(file, Sort::Journal).in_file(&*path)?;
+        Frame::of(&sim.ruleset.layout_digest()).and_then(|it| frames.write(&it)).in_file(&*path)?;
+        // Any before the last are covered by an autosave, since one is written at a time.
+        let unsynced = Some(Vec::from_iter(earlier.map(|it| it.frames.out)));
+        Ok(Self { tape: Tape::new(sim), frames, path, first_step: sim.steps(), unsynced })
+    }
+
+    /// Writes the steps since the last call. With `syncs` it waits until all outlast a power cut.
+    pub fn write(&mut self, syncs: bool) -> Result<(), SaveError> {
+        let mut write = || {
+            if let Some(entries) = self.tape.take(1) {
+                self.frames.write(&Frame::of(&entries)?)?;
+            }
+            if let Some(earlier) = self.unsynced.take_if(|_| syncs) {
+                earlier.iter().try_for_each(File::sync_data)?;
+                self.path.parent().into_iter().for_each(sync_folder);
+            }
+            if syncs {
+                self.frames.out.sync_data()?;
+            }
+            Ok::<_, SaveProblem>(())
+        };
+        let written = write();
+        written.in_file(&*self.path)
+    }
+}
+
+/// Adds a journal's steps to those before it. A journal has no end: it stops wherever its process did.
+pub(super) fn read(path: &Path, save: &Save, steps: &mut Steps) -> Result<(), SaveProblem> {
+    let mut frames = match FrameReader::new(BufReader::new(File::open(path)?), Sort::Journal) {
+        Err(SaveProblem::Truncated { .. }) => return Ok(()),
+        other => other?,
+    };
+    let mut is_first = true;
+    let ending = frames.read_appended(|frame| match std::mem::take(&mut is_first) {
+        false => steps.add(&frame),
+        true if frame.value::<[u8; 32]>()? == save.header.layout => Ok(()),
+        true => Err(SaveProblem::unusable("this journal", "it is not of its autosave's game")),
+    })?;
+    if let Ending::TornAt(start) = ending {
+        tracing::warn!(
+            "{}: the last write was torn at byte {start}, and is dropped",
+            path.display()
+        );
+    }
+    Ok(())
+}
+
+/// A journal's commands mean what they did only in the very game that ran them. So they are played with
+/// the folder's copy of the scripts, and any edit since is then reloaded.
+pub(super) fn recover(
+    game: SimBuilder,
+    (save, steps): &(Save, Steps),
+    folder: &Path,
+) -> Result<Sim, SaveError> {
+    let has_steps = steps.count > 0;
+    let (scripts, parts) = has_steps
+        .then(|| KeptContent::read(folder))
+        .flatten()
+        .map(|it| (it.scripts, it.parts))
+        .unzip();
+    let (mut sim, loaded) =
+        game.load_pinned(save, has_steps.then(|| steps.pins(scripts.flatten())))?;
+    let refuse = |why: &str| {
+        let advice = "move the journal away to resume from this autosave, and lose the steps since";
+        Err(SaveProblem::unusable("its journal", format!("{why}. Otherwise, {advice}")))
+            .in_file(save.file.as_deref())
+    };
+    if let Some(change) = loaded.change.filter(|_| has_steps) {
+        let names = parts.map(|it| it.differences(&sim.ruleset.content.parts)).unwrap_or_default();
+        let names = names.first().map(|it| format!(", among them {it}")).unwrap_or_default();
+        return refuse(&format!(
+            "{change} since the crash{names}. Start once as before, and stop cleanly"
+        ));
+    }
+    for entry in &steps.entries {
+        if !entry.play(&mut sim, &loaded).in_file(save.file.as_deref())? {
+            let date = sim.now().date();
+            return refuse(&format!(
+                "it has come out otherwise by {date}. Start the build that wrote it"
+            ));
+        }
+        sim.commands.log.clear();
+    }
+    if has_steps {
+        sim.take_in_edits();
+    }
+    Ok(sim)
+}

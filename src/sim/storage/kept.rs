@@ -1,0 +1,55 @@
+//! A state folder's copy of its match's scripts, with which a journal outlives an edit to their files.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::atomic::write_atomically;
+use super::error::{InFile, SaveError};
+use super::frames::{Frame, FrameReader, FrameWriter, Sort};
+use crate::ecs::SaveProblem;
+use crate::script::{Patch, Scripts};
+use crate::sim::{Parts, Ruleset};
+
+const FILE: &str = "scripts.fog";
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct KeptContent {
+    pub scripts: Option<Patch>,
+    /// Of the game's other content, so that an error can name what has changed.
+    pub parts: Parts,
+}
+
+/// The digest of the content, and a reader at the copy itself.
+fn open(folder: &Path) -> Result<([u8; 32], FrameReader<BufReader<File>>), SaveProblem> {
+    let mut frames = FrameReader::new(BufReader::new(File::open(folder.join(FILE))?), Sort::Kept)?;
+    Ok((frames.required()?.value()?, frames))
+}
+
+impl KeptContent {
+    /// Empty if there is none, or it is damaged. The files on disk may still do.
+    pub fn read(folder: &Path) -> Option<Self> {
+        open(folder).and_then(|(_, mut frames)| frames.required()?.value()).ok()
+    }
+
+    /// Writes the copy, unless the one that is there is whole and of the same content.
+    pub fn write(folder: &Path, ruleset: &Ruleset) -> Result<(), SaveError> {
+        let digest = ruleset.content_digest();
+        if open(folder).is_ok_and(|(kept, mut frames)| kept == digest && frames.required().is_ok())
+        {
+            return Ok(());
+        }
+        let (scripts, parts) =
+            (ruleset.scripts().map(Scripts::copy), ruleset.content.parts.clone());
+        let path = folder.join(FILE);
+        let write = || {
+            let mut frames = FrameWriter::new(Vec::new(), Sort::Kept)?;
+            frames.write(&Frame::of(&digest)?)?;
+            frames.write(&Frame::of(&Self { scripts, parts })?)?;
+            Ok::<_, SaveProblem>(write_atomically(&path, &frames.finish()?)?)
+        };
+        write().in_file(&*path)
+    }
+}

@@ -1,0 +1,111 @@
+//! Making a save: at once, or from a copy of the match on another thread.
+
+use super::error::SaveError;
+use super::frames::Frame;
+use super::save::{Header, Save, State};
+use crate::commands::{CommandLayouts, StoredOrder};
+use crate::ecs::{BitWriter, Entities, SaveProblem, Settled, StoredWorld};
+use crate::script::StoredScripts;
+use crate::sim::Sim;
+use crate::sim::receipts::Receipts;
+use crate::systems::StoredTimers;
+use crate::visibility::Knowledge;
+
+/// A match with fewer entities than this is saved in about a millisecond.
+const SMALL_MATCH: usize = 1_000;
+
+/// A copy of a match as of one step, which takes a fraction of the time of a [`Save`] to make. Another
+/// thread can turn it into one while the match goes on.
+///
+/// ```
+/// let mut sim = fogline::Sim::builder().build()?;
+/// let (snapshot, hash) = (sim.snapshot(), sim.hash());
+/// let saving = std::thread::spawn(|| snapshot.into_save());
+/// sim.run_days(3);
+/// assert_eq!(saving.join().unwrap()?.hash(), hash);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Snapshot {
+    world: Entities,
+    knowledge: Knowledge,
+    rest: Rest,
+}
+
+/// The parts of a save that are small enough to be put in their stored form at once.
+struct Rest {
+    header: Header,
+    timers: Result<Vec<StoredTimers>, SaveProblem>,
+    scripts: Option<StoredScripts>,
+    commands: CommandLayouts,
+    executed: Vec<u64>,
+    waiting: Vec<StoredOrder>,
+    receipts: Receipts,
+    /// What the hash covers between the world and knowledge, and after knowledge.
+    hashed: [BitWriter; 2],
+}
+
+impl Rest {
+    fn of(sim: &Sim) -> Self {
+        let (schema, mut hashed) = (&*sim.world.schema, <[BitWriter; 2]>::default());
+        sim.world.bus.write_state(&mut hashed[0]);
+        sim.write_orders_state(&mut hashed[1]);
+        Self {
+            header: Header::of(sim),
+            timers: sim.world.bus.store(schema),
+            scripts: StoredScripts::of(schema),
+            commands: CommandLayouts::of(&sim.ruleset.commands),
+            executed: sim.issuers().map(|it| sim.commands.executed(it)).collect(),
+            waiting: sim.commands.waiting().map(StoredOrder::from).collect(),
+            receipts: sim.receipts.clone(),
+            hashed,
+        }
+    }
+
+    fn save_with(self, world: &Entities, knowledge: &Knowledge) -> Result<Save, SaveError> {
+        let Self { mut header, timers, scripts, commands, executed, waiting, receipts, hashed } =
+            self;
+        let mut out = BitWriter::default();
+        Settled::new(world).write_state(&mut out);
+        out.append(&hashed[0]);
+        knowledge.write_state(world, &mut out);
+        out.append(&hashed[1]);
+        header.hash = out.digest().into();
+        let (timers, knowledge, world) =
+            (timers?, knowledge.store(world)?, StoredWorld::of(world)?);
+        let state =
+            State { world, timers, knowledge, scripts, commands, executed, waiting, receipts };
+        Ok(Save { header, state: Frame::of(&state)?, file: None })
+    }
+}
+
+impl Sim {
+    /// Saves the match as of its last step, with any commands that are waiting for the next.
+    ///
+    /// # Errors
+    /// If a component cannot be serialized, or the match is over the limit of a save's size.
+    pub fn save(&self) -> Result<Save, SaveError> {
+        Rest::of(self).save_with(&self.world, &self.knowledge)
+    }
+
+    /// Copies what [`save`](Self::save) would hold, and leaves the slow part for later.
+    pub fn snapshot(&self) -> Snapshot {
+        let (world, knowledge) =
+            (self.world.settled_copy(), self.knowledge.settled_copy(&self.world));
+        Snapshot { world, knowledge, rest: Rest::of(self) }
+    }
+
+    /// Whether saving it is too little work for another thread.
+    pub(crate) fn is_small(&self) -> bool {
+        self.world.rosters.iter().map(|it| it.living()).sum::<usize>() < SMALL_MATCH
+    }
+}
+
+impl Snapshot {
+    /// Serializes, hashes and compresses it.
+    ///
+    /// # Errors
+    /// As for [`Sim::save`].
+    pub fn into_save(self) -> Result<Save, SaveError> {
+        self.rest.save_with(&self.world, &self.knowledge)
+    }
+}
