@@ -72,7 +72,8 @@ fn commands_that_only_the_old_host_ran_are_run_again() {
     table.network.partition([table.guests[0].address.ip()]);
     table.play(1.0);
     let known = books(table.guests[0].sim().unwrap(), BLUE).entries.len();
-    assert!(table.guests[1].outcomes.iter().filter(|it| it.refusal.is_none()).count() > known + 5);
+assert!(books(table.sim(), BLUE).entries.len() > known + 5);
+    assert!(table.guests[1].outcomes.iter().filter(|it| it.refusal.is_none()).count() <= known);
     table.server = None;
     table.network.partition([]);
     migrate(&mut table);
@@ -230,7 +231,8 @@ fn a_successor_that_has_gone_quiet_is_passed_over_and_one_that_asks_is_preferred
         matches!(table.events.last(), Some(ServerEvent::Successor(it)) if it.role == Role::Player(GREEN))
     );
     table.guests.remove(2);
-    table.play(3.0);
+    // Its lease runs out, and then the players acknowledge that it is dropped.
+    table.play(3.0 + 1.5);
     let now = table.network.now();
     table.server().close(now).unwrap();
     migrate(&mut table);

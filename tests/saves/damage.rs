@@ -101,20 +101,27 @@ fn sizes_and_nesting_that_a_file_only_claims_cost_nothing() {
 
 #[test]
 fn a_recursive_enum_counts_towards_the_limit_on_nesting() {
-    #[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+    #[derive(serde::Deserialize)]
+    #[expect(dead_code)]
     enum Chain {
         End,
         Link(Box<Chain>),
     }
     #[derive(Event, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-    struct Rattle(Chain);
+    struct Rattle(Opaque);
     let load = |links| {
-        let (game, link) = (|| Sim::builder().event::<Rattle>(), |it, _| Chain::Link(Box::new(it)));
-        let mut sim = game().build().unwrap();
-        sim.world_mut().schedule(Tick(9), Rattle((0..links).fold(Chain::End, link)));
-        game().load(&sim.save()?)
+        let chain = [&b"\x81\xa4Link".repeat(links)[..], b"\xa3End"].concat();
+        // The chain takes the place of these bytes and of their three-byte head.
+        let filler = Rattle(Opaque(vec![b'#'; chain.len() - 3]));
+        let mut sim = Sim::builder().event::<Rattle>().build().unwrap();
+        sim.world_mut().schedule(Tick(9), filler);
+        let mut frames = frames_of(&sim.save()?.to_bytes()?);
+        let place = frames[1].windows(9).position(|it| it == b"#########").unwrap() - 3;
+        frames[1][place..][..chain.len()].copy_from_slice(&chain);
+        let game = Sim::builder().event::<Rattle>().migration(1, |_: Chain| Rattle(Opaque(vec![])));
+        game.load(&Save::from_bytes(&file_of(2, &frames))?)
     };
-    assert!(load(20).is_ok());
+    assert!(load(50).is_ok());
     assert_refused(load(200), &["nests more than"]);
 }
 
