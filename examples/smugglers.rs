@@ -144,6 +144,9 @@ impl Game for Smugglers {
             .set_up(set_up)
             .system(Rate::Daily, sail)
             .sight(look_out)
+            .discloses(
+                "voyage.bound_for, voyage.league -> system sail -> voyage.league, voyage.casks",
+            )
             .command::<SetCourse>()
             .ai(1, skipper)
             .script_scope::<Crew>("crew")

@@ -274,6 +274,7 @@ impl Entities {
         let Some((slot, entity)) = self.rosters[info.kind].find(id.0).filter(is_fit) else {
             return false;
         };
+        self.tracer.iter_mut().for_each(|it| it.note_row(info.index, slot));
         let shadow = Column::<T>::now_mut(&mut *self.columns[info.index], slot);
         let both = shadow.zip(self.hecs.query_one_mut::<&mut T>(entity).ok());
         both.map(|(shadow, live)| [shadow, live].map(change)).is_some()
@@ -350,6 +351,7 @@ impl Entities {
 
     /// Brings the shadows and the owners up to date, for a script that reads what it has written.
     pub(crate) fn refresh_shadows(&mut self) {
+        self.tracer.iter_mut().for_each(|it| it.note_touched(&self.marks));
         for (index, marks) in self.marks.iter_mut().enumerate() {
             if marks.lent || !marks.touched.is_empty() {
                 let roster = &mut self.rosters[self.schema.components[index].kind];

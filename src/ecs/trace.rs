@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Cell, Disclosure, Entities, Erased, Faction, FastMap, Key, Level, Place, SlotSet};
+use super::column::Marks;
+use super::{
+    Cell, Disclosure, Entities, Erased, Faction, FastMap, Key, Level, Place, Slot, SlotSet,
+};
 use crate::num::Tick;
 
 /// A rule that can carry information from one field to another.
@@ -89,6 +92,8 @@ pub(crate) struct Tracer {
     overrides: Vec<Override>,
     /// The last value of each cell that has been written.
     latest: FastMap<(usize, Key), Cell>,
+    /// By component, the rows that were written since the last run and are no longer marked as touched.
+    refreshed: Vec<SlotSet>,
     repeats: BTreeMap<(Carrier, u64), u32>,
     /// Those of the run that has yet to end.
     side_effects: Vec<SideEffect>,
@@ -109,6 +114,18 @@ impl Tracer {
             .extend((to == self.faction).then_some(SideEffect::Reveal(kind, key, level)));
     }
 
+    /// Keeps the marks that a refresh of the shadows is about to clear.
+    #[cold]
+    pub fn note_touched(&mut self, marks: &[Marks]) {
+        self.refreshed.iter_mut().zip(marks).for_each(|(rows, it)| rows.insert_all(&it.touched));
+    }
+
+    /// Notes a row that was written together with its shadow.
+    #[cold]
+    pub fn note_row(&mut self, component: usize, slot: Slot) {
+        self.refreshed[component].insert(slot);
+    }
+
     fn note_maps(&mut self, waiting: &[Disclosure]) {
         let first = std::mem::replace(&mut self.disclosures_seen, waiting.len());
         self.side_effects.extend(waiting.iter().skip(first).filter_map(|it| match *it {
@@ -127,9 +144,18 @@ impl Entities {
     /// Starts tracing for one faction. The world must be settled.
     pub(crate) fn start_trace(&mut self, faction: Faction, overrides: Vec<Override>) {
         let (latest, repeats, side_effects, runs) = Default::default();
-        let disclosures_seen = 0;
-        let tracer =
-            Tracer { faction, overrides, latest, repeats, side_effects, disclosures_seen, runs };
+        let (refreshed, disclosures_seen) =
+            (self.marks.iter().map(|_| SlotSet::default()).collect(), 0);
+        let tracer = Tracer {
+            faction,
+            overrides,
+            latest,
+            refreshed,
+            repeats,
+            side_effects,
+            disclosures_seen,
+            runs,
+        };
         self.tracer = Some(Box::new(tracer));
     }
 
@@ -173,7 +199,7 @@ impl Entities {
         for Override { cell, place, value, .. } in tracer.overrides.extract_if(.., is_due) {
             self.copy_place(cell, place, &value);
         }
-        let writes = self.new_writes(&mut tracer.latest, columns);
+        let writes = self.new_writes(&mut tracer, columns);
         tracer.note_maps(&self.disclosures);
         let side_effects = std::mem::take(&mut tracer.side_effects);
         // The engine's runs are many, and would only make two traces harder to align.
@@ -186,7 +212,7 @@ impl Entities {
 
     fn new_writes(
         &self,
-        latest: &mut FastMap<(usize, Key), Cell>,
+        Tracer { latest, refreshed, .. }: &mut Tracer,
         columns: Option<&[usize]>,
     ) -> Vec<((usize, Key), [Cell; 2])> {
         let (mut writes, mut slots) = (Vec::new(), SlotSet::default());
@@ -197,8 +223,11 @@ impl Entities {
                 Some(columns) if columns.contains(&info.index) => slots.extend(0..occupants.len()),
                 // Another system of the same stage may have written this one.
                 Some(_) => continue,
-                None => [&marks.touched, &marks.fresh].iter().for_each(|it| slots.insert_all(it)),
+                None => [&marks.touched, &refreshed[info.index]]
+                    .iter()
+                    .for_each(|it| slots.insert_all(it)),
             }
+            refreshed[info.index].clear();
             for slot in slots.iter() {
                 let (cell, row) =
                     ((info.index, occupants[slot].key), (&self.hecs, occupants[slot].entity));

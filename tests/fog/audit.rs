@@ -53,6 +53,7 @@ fn sound() -> SimBuilder {
         .system(Rate::Daily, sail)
         .forget(forget_after_five_days)
         .ai(4, play)
+        .discloses("radar.0 -> sight radar -> ship.knowledge")
 }
 
 #[track_caller]
@@ -67,7 +68,7 @@ fn leak(fault: impl Fn(SimBuilder) -> SimBuilder) -> Leak {
 fn a_sound_game_passes_a_year_and_says_how_much_was_tried() {
     let found = audit("blue", 365, sound).unwrap();
     println!("{found}");
-    assert!(found.inert_ticks == 365 && found.lasting_ticks > 0);
+    assert!(found.inert_ticks == 365 && found.lasting_ticks > 200);
     assert!(found.values_varied > 365 && found.decoys > 365 && found.hidden_deaths > 100);
     assert!(found.messages > 365 && found.probes > 1_000);
     assert!(

@@ -6,6 +6,7 @@ mod derived;
 #[path = "../saves/lively.rs"]
 mod lively;
 mod repair;
+mod rule_leaks;
 mod table;
 #[allow(dead_code)]
 #[path = "../framework/toy.rs"]

@@ -31,7 +31,7 @@ fn assert_no_leak_in_a_year(game: &Strategy, tag: &str) {
         found.inert_ticks == 365 && found.values_varied > 2_000 && found.hidden_deaths > 300,
         "{found}"
     );
-    assert!(found.lasting_ticks > 10 && found.repairs > 0 && found.reconnections > 0, "{found}");
+    assert!(found.lasting_ticks == 217 && found.repairs > 0 && found.reconnections > 0, "{found}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::alignment::align;
 use super::changes::Change;
 use super::names::Field;
 use super::trial::Outcome;
@@ -37,30 +38,6 @@ pub(super) struct Flow {
     pub trial_run: Option<usize>,
 }
 
-/// Pairs the runs of two traces by carrier and subject. Where they part, the shorter detour is taken
-/// to be the runs that only one of them has.
-fn align(traces: [&[TracedRun]; 2]) -> Vec<[Option<usize>; 2]> {
-    let (mut next, mut pairs) = ([0, 0], Vec::new());
-    while next[0] < traces[0].len() || next[1] < traces[1].len() {
-        // How many runs of this side come before the one that is next on the other.
-        let detours = [0, 1].map(|side| {
-            let wanted = &traces[1 - side].get(next[1 - side])?.id;
-            let mut later = traces[side][next[side]..].iter().map(|it| &it.id);
-            later.position(|it| it.subject == wanted.subject && it.carrier == wanted.carrier)
-        });
-        let advances = match detours {
-            [Some(0), _] => [true, true],
-            [Some(control), Some(trial)] => [control <= trial, control > trial],
-            [Some(_), None] => [true, false],
-            [None, Some(_)] => [false, true],
-            [None, None] => [next[0] < traces[0].len(), next[0] == traces[0].len()],
-        };
-        pairs.push([0, 1].map(|side| advances[side].then_some(next[side])));
-        next = [0, 1].map(|side| next[side] + usize::from(advances[side]));
-    }
-    pairs
-}
-
 /// Each array has the control first, and then the trial.
 struct Comparison<'a> {
     sim: &'a Sim,
@@ -90,7 +67,9 @@ pub(super) fn find(
     let mut all =
         Comparison { sim, faction, outcomes, cells, exists, varied, revealers, sharer, flows };
     changes.iter().for_each(|change| all.start_with(change));
-    let (pairs, mut trial_run) = (align(outcomes.map(|it| &it.runs[..])), None);
+    let ids =
+        outcomes.map(|it| Vec::from_iter(it.runs.iter().map(|it| (&it.id.carrier, it.id.subject))));
+    let (pairs, mut trial_run) = (align([&ids[0], &ids[1]]), None);
     for (order, pair) in pairs.iter().enumerate() {
         trial_run = pair[1].or(trial_run);
         let runs = [0, 1].map(|side| pair[side].map(|it| &outcomes[side].runs[it]));
@@ -132,6 +111,10 @@ impl Comparison<'_> {
 
     fn exists_in_one_only(&self, entity: (usize, Key)) -> bool {
         self.exists.get(&entity).is_some_and(|[control, trial]| control != trial)
+    }
+
+    fn exists_in_both(&self, entity: (usize, Key)) -> bool {
+        self.exists.get(&entity).is_none_or(|it| *it == [true; 2])
     }
 
     fn compare_side_effects(
@@ -191,7 +174,7 @@ impl Comparison<'_> {
             let differing =
                 |it: &[Cell; 2]| world.columns[component].differing(it.each_ref(), &world.schema);
             let places = differing(cells);
-            if places.is_empty() || self.exists_in_one_only((info.kind, key)) {
+            if places.is_empty() || !self.exists_in_both((info.kind, key)) {
                 continue;
             } else if info.type_id == TypeId::of::<SharedSight>() {
                 self.sharer = Some(carrier.clone());
@@ -227,7 +210,7 @@ impl Comparison<'_> {
     fn is_shown(&self, flow: &Flow) -> bool {
         match (flow.field, flow.entity) {
             (Field::Value(component, place), Some(entity)) => {
-                !self.exists_in_one_only(entity) && self.shows((component, entity.1), place)
+                self.exists_in_both(entity) && self.shows((component, entity.1), place)
             }
             (Field::Existence(_), Some(entity)) => {
                 self.exists_in_one_only(entity) && self.levels(entity) != [Level::UNKNOWN; 2]

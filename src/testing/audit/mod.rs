@@ -1,6 +1,7 @@
 //! The leak check. Its inert phase compares what two servers send, whose worlds differ only in what one
 //! faction cannot know. Its lasting phase lets the rules read such differences, and follows them.
 
+mod alignment;
 mod changes;
 mod declarations;
 mod findings;

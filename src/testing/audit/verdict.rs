@@ -25,16 +25,7 @@ pub(super) fn judge(
     (hidden, mut changes): (Field, Vec<Change>),
     (declared, findings): (&Declarations, &mut Findings),
 ) -> Option<Verdict> {
-    let outcome = trial.run(&mut changes, Vec::new())?;
-    // A check reads only its issuer's view, and the issuer was free not to give the command. So a
-    // refusal is no leak, and the trial is compared with a tick that lacks the refused commands.
-    let fewer =
-        (outcome.applied.len() < control.applied.len()).then(|| trial.control(&outcome.applied));
-    let control = fewer.as_ref().unwrap_or(control);
-    if control.applied.len() != outcome.applied.len() {
-        return None;
-    }
-    let flows = flows::find(trial.sim, trial.faction, &changes, [control, &outcome]);
+    let (outcome, flows) = compare(trial, control, &mut changes, Vec::new())?;
     let reach = |flow: &Flow| match flow.is_shown {
         true => Reach::View,
         false if declared.disclose(flow.field) => Reach::DisclosedField,
@@ -50,19 +41,26 @@ pub(super) fn judge(
             continue;
         }
         // The carrier may only have read what an earlier one wrote, which is judged by itself.
-        let earlier = &flows[..flows.partition_point(|it| it.order < flow.order)];
-        if earlier.iter().any(|it| declared.allow(it.field, &flow.carrier, flow.field)) {
+        let is_same = |it: &&Flow| {
+            (&it.carrier, it.field) == (&flow.carrier, flow.field) && reach(it) <= reach(flow)
+        };
+        let same = Vec::from_iter(flows.iter().filter(is_same));
+        let last = same.last().map_or(0, |it| it.order);
+        let earlier = flows.iter().filter(|it| it.order < last && it.carrier != flow.carrier);
+        if earlier.clone().any(|it| declared.allow(it.field, &flow.carrier, flow.field)) {
             continue;
         }
-        let known = earlier.iter().filter(|it| reach(it) < Reach::HiddenField);
-        let overrides = Vec::from_iter(known.filter_map(|it| undoing(it, &outcome)));
+        // Or it vanishes once those earlier differences are undone. One that follows the carrier in
+        // the same field of the same entity is left, since undoing it would undo the carrier's too.
+        let follows = |it: &Flow| {
+            it.field == flow.field
+                && same.iter().any(|own| own.entity == it.entity && own.order < it.order)
+        };
+        let judged_apart = earlier.filter(|it| reach(it) < Reach::HiddenField && !follows(it));
+        let overrides = Vec::from_iter(judged_apart.filter_map(|it| undoing(it, &outcome)));
         if !overrides.is_empty() {
-            let again = trial.run(&mut changes, overrides)?;
-            let flows = flows::find(trial.sim, trial.faction, &changes, [control, &again]);
-            let is_same = |it: &Flow| {
-                (&it.carrier, it.field) == (&flow.carrier, flow.field) && reach(it) <= reach(flow)
-            };
-            if !flows.iter().any(is_same) {
+            let again = compare(trial, control, &mut changes, overrides);
+            if again.is_none_or(|(_, flows)| !flows.iter().any(|it| is_same(&it))) {
                 continue;
             }
         }
@@ -73,6 +71,24 @@ pub(super) fn judge(
         _ => None,
     });
     Some(Verdict { disclosures, timers: timers.collect() })
+}
+
+fn compare(
+    trial: &mut Trial<'_>,
+    control: &Outcome,
+    changes: &mut Vec<Change>,
+    overrides: Vec<Override>,
+) -> Option<(Outcome, Vec<Flow>)> {
+    let outcome = trial.run(changes, overrides)?;
+    // A check reads only its issuer's view, and the issuer was free not to give the command. So a
+    // refusal is no leak, and the trial is compared with a tick that lacks the refused commands.
+    let fewer =
+        (outcome.applied.len() < control.applied.len()).then(|| trial.control(&outcome.applied));
+    let control = fewer.as_ref().unwrap_or(control);
+    let is_comparable = control.applied.len() == outcome.applied.len();
+    let flows = is_comparable
+        .then(|| flows::find(trial.sim, trial.faction, changes, [control, &outcome]))?;
+    Some((outcome, flows))
 }
 
 /// Gives a field the control's value as soon as a flow has made it differ.
