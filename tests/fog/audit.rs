@@ -69,7 +69,7 @@ fn a_sound_game_passes_a_year_and_says_how_much_was_tried() {
     let found = audit("blue", 365, sound).unwrap();
     println!("{found}");
     assert!(found.inert_ticks == 365 && found.lasting_ticks > 200);
-    assert!(found.values_varied > 365 && found.decoys > 365 && found.hidden_deaths > 100);
+    assert!(found.values_varied > 365 && found.decoys == 365 && found.hidden_deaths > 100);
     assert!(found.messages > 365 && found.probes > 1_000);
     assert!(
         found.joins > 1
@@ -114,7 +114,8 @@ fn shared_sight_traded_maps_errors_and_derived_values_pass_too() {
     let game = || {
         sound()
             .component::<Echo>()
-            .system(Rate::Daily, sound_out)
+            .system(Rate::Daily, sound_out.named("sound_out"))
+            .discloses("hull.crew -> system sound_out -> echo.0")
             .system(Rate::Days(20), trade)
             .priority(by_loudness)
     };

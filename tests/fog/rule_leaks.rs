@@ -147,7 +147,8 @@ fn a_daily_system_that_leaks_on_one_day_of_the_month_is_caught() {
 #[test]
 fn a_system_that_runs_between_rounds_is_caught() {
     let error = audit("Ur", 50, || game().system(Rate::Days(45), post_supplies)).unwrap_err();
-    assert!(error.to_string().contains(POSTED), "{error}");
+    let start = "a leak on tick 45, in the view: `system post_supplies` carries the hidden `troop.supplies`";
+    assert!(error.to_string().starts_with(start), "{error}");
 }
 
 #[test]
@@ -339,6 +340,29 @@ fn an_event_that_another_script_fires_is_named_itself() {
         trigger = { gold = 100 } immediate = { add_fame = 1 } option = { name = a } }";
     let line = "vault.gold -> event feast -> vault.fame";
     assert_leaks(|| scripted(&[&[action, ("events/a.txt", event)]]), &[line]);
+}
+
+#[test]
+fn a_delayed_event_needs_a_line_only_if_a_secret_sends_it() {
+    let event = (
+        "events/a.txt",
+        "city_event = { id = news is_triggered_only = yes option = { name = a } }",
+    );
+    let open = "on_monthly = { city_event = { id = news days = 3 } }";
+    let found =
+        audit("Ur", 1, || scripted(&[&[event, ("common/on_actions/a.txt", open)]])).unwrap();
+    assert_eq!((found.lasting_ticks, found.disclosures), (31, 0));
+    let secret = "on_monthly = { if = { limit = { gold = 100 } every_city = { city_event = { id = news days = 300 } } } }";
+    let error =
+        audit("Ur", 1, || scripted(&[&[event, ("common/on_actions/a.txt", secret)]])).unwrap_err();
+    let line = "vault.gold -> on-action on_monthly -> city.agenda.waiting";
+    assert!(error.to_string().ends_with(line), "{error}");
+}
+
+#[test]
+fn the_manual_has_the_starter_game_s_list() {
+    let list = include_str!("../../src/strategy/disclosures.txt");
+    assert!(include_str!("../../docs/starter-game.md").contains(list));
 }
 
 #[test]

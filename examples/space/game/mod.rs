@@ -16,6 +16,23 @@ pub use sensors::Blip;
 
 const EMPIRES: [&str; 4] = ["Terra", "Vega", "Lyra", "Orion"];
 
+/// What the rules are meant to give away. The audit fails on anything else.
+const DISCLOSURES: &str = "
+    # Charts and sensors decide who sees what.
+    charted.0, orbit.star -> sight charts -> body.knowledge
+    tracked.0 -> sight contacts -> ship.knowledge
+    # A ship's flight shows its helm, and where the body was that it left.
+    helm.thrust, helm.turn, motion.parent, motion.velocity, motion.heading, body, orbit.centre, orbit.radius, orbit.phase \
+        -> system fly -> motion.parent, motion.position, motion.velocity, motion.heading
+    motion.parent, orbit.centre, orbit.radius, orbit.phase -> command dock -> motion.position
+    # Blips and damage show where ships are.
+    ship, hull.owner, hull.armour, motion.parent, motion.position, body, orbit.centre, orbit.radius, orbit.phase \
+        -> system sweep -> blip.x, blip.y, hull.armour, ship, charted.0, tracked.0
+    # A colony shows where a ship had docked, and ore shows how rich a mine is.
+    motion.parent -> command colonise -> colony, colony.0
+    surface.richness -> system harvest -> stores.ore
+";
+
 pub struct Space;
 
 impl Game for Space {
@@ -39,6 +56,7 @@ impl Game for Space {
             .plugin(sensors::install)
             .plugin(empire::install)
             .plugin(links::install)
+            .discloses(DISCLOSURES)
             .ai(4, ai::play)
     }
 

@@ -3,10 +3,12 @@
 
 use std::any::TypeId;
 
+use super::with_scripts;
 use crate::ecs::{Carrier, Entities};
 use crate::script::definitions::Origin;
-use crate::script::state::{Name, Subject};
-use crate::script::{File, Scripts};
+use crate::script::state::{Datum, Name, Subject};
+use crate::script::{File, Reader, Scripts};
+use crate::systems::World;
 
 impl Origin {
     fn carrier_name(&self) -> String {
@@ -62,10 +64,36 @@ impl Scripts {
     /// Whether a component holds factions' open events or lists of decisions. One faction's would
     /// make no sense as another's.
     pub(crate) fn is_faction_inbox(&self, component: TypeId) -> bool {
-        let is_inbox = |scope: &crate::script::lexicon::Scope| {
-            [scope.stores.events.component(), scope.stores.decisions.component()]
-                .contains(&component)
-        };
-        self.lexicon.scopes().any(is_inbox)
+        let mut stores = self.lexicon.scopes().map(|it| &it.stores);
+        stores.any(|it| [it.events.component(), it.decisions.component()].contains(&component))
     }
+
+    /// Whether a component holds events that wait for a date.
+    pub(crate) fn is_agenda(&self, component: TypeId) -> bool {
+        self.lexicon.scopes().any(|it| it.stores.agenda.component() == component)
+    }
+}
+
+/// Lets the leak check replace facts, and then puts back which factions have players and how many
+/// events each has been shown. Those are no secrets, and every event depends on them.
+pub(crate) fn keeping_seats(world: &mut World, replace: impl FnOnce(&mut World)) {
+    let kept = with_scripts(world, |world, scripts| {
+        let reader = Reader::of_world(world, scripts);
+        let tables = scripts.lexicon.own.seats.into_iter().flat_map(<[_; 2]>::from);
+        let of_table = |table| {
+            let owners =
+                world.schema.all_factions().map(|it| scripts.lexicon.faction_subject(Some(it)));
+            Vec::from_iter(owners.map(|owner| (table, owner, reader.own_number(table, owner))))
+        };
+        Vec::from_iter(tables.flat_map(of_table))
+    });
+    replace(world);
+    world.refresh_shadows();
+    with_scripts(world, |world, scripts| {
+        for (table, owner, value) in kept {
+            if Reader::of_world(world, scripts).own_number(table, owner) != value {
+                scripts.write_own(world, table, owner, Name::NONE, value.map(Datum::Number));
+            }
+        }
+    });
 }

@@ -18,6 +18,7 @@ pub use ai::play_scripts;
 pub use decisions::{Decision, DecisionTaken, TakeDecision};
 pub use desk::{AnswerEvent, EventOption, OpenEvent};
 pub(crate) use desk::{answer_due, has_player, major_event_of, seat};
+pub(crate) use disclosures::keeping_seats;
 pub use events::EventFired;
 pub(super) use events::Next;
 pub(crate) use jobs::{run_jobs, start};

@@ -1,10 +1,11 @@
 //! The changes with which a trial starts: one hidden field, varied on every entity that can have it so.
 
 use super::names::Field;
-use crate::ecs::{Cell, Donor, Faction, Key, Lens, Level, Place, Slot, Timer};
+use crate::ecs::{Cell, Donor, Faction, Global, Key, Lens, Level, Place, Slot, Timer};
 use crate::num::Dice;
 use crate::script::play;
 use crate::sim::Sim;
+use crate::systems::World;
 
 /// How many donors are asked for a value that differs.
 const DONORS: usize = 3;
@@ -78,7 +79,9 @@ fn vary_values(
     let may_hide =
         |level| info.shape.has_levels || exact_from == Level::UNKNOWN || level < exact_from;
     let (mut changes, mut unvaried) = (Vec::new(), Vec::new());
-    for entity @ &(slot, _, level) in all.iter().filter(|it| may_hide(it.2)) {
+    let hiding =
+        all.iter().filter(|it| may_hide(it.2) && !is_own_agenda(sim, faction, (component, it.1)));
+    for entity @ &(slot, _, level) in hiding {
         let donated = (0..DONORS).find_map(|_| {
             let &donor = dice.pick(&donors[usize::from(level.rank())])?;
             varied(entity, Donor::Entity(donor), dice)
@@ -109,32 +112,48 @@ fn vary_existence(sim: &Sim, faction: Faction, kind: usize, dice: &mut Dice) -> 
     (0..copies).filter_map(copy).chain(deaths).collect()
 }
 
+/// Whether a cell holds scripted events that will come to the faction on their dates. Varying those
+/// would only show that events happen, so it is what is written there that counts as disclosed.
+pub(super) fn is_own_agenda(sim: &Sim, faction: Faction, (component, key): (usize, Key)) -> bool {
+    let (schema, scripts) = (&sim.world.schema, sim.ruleset().scripts());
+    let info = &schema.components[component];
+    let roster = &sim.world.rosters[info.kind];
+    let is_own = || roster.slot(key).is_some_and(|it| roster.occupants[it].owner == Some(faction));
+    scripts.is_some_and(|it| it.is_agenda(info.type_id))
+        && (info.kind == schema.kind::<Global>().index || is_own())
+}
+
 /// Makes changes between two ticks, and brings sight and the caches up to date with them.
 pub(super) fn apply(sim: &mut Sim, changes: &[Change]) {
-    let (world, mut has_entries) = (&mut sim.world, false);
-    for change in changes {
-        match *change {
-            Change::Value(cell, _, [_, ref new]) => {
-                has_entries |= world.schema.components[cell.0].shape.has_levels;
-                world.copy_place(cell, Place::Presence, new);
-            }
-            Change::Spawn { kind, original, copy } => {
-                let slot = world.rosters[kind].slot(original).expect("it was chosen on this tick");
-                world.spawn_copy(kind, slot, copy);
-            }
-            Change::Despawn(kind, key) => _ = world.dismiss(kind, key),
-            Change::Timer(ref timer, is_set) => {
-                world.bus.edit_timer(timer, is_set, world.entities.logged_step);
-            }
-        }
-    }
-    sim.settle();
-    if has_entries {
+    let apply_all = |world: &mut World| changes.iter().for_each(|it| it.apply(world));
+    // Scripts keep all their state in keyed collections.
+    let may_be_scripts = matches!(changes.first(), Some(&Change::Value((component, _), ..))
+        if sim.world.schema.components[component].shape.has_levels);
+    if may_be_scripts {
+        play::keeping_seats(&mut sim.world, apply_all);
+        sim.settle();
         play::rebuild_caches(&mut sim.world);
+    } else {
+        apply_all(&mut sim.world);
+        sim.settle();
     }
 }
 
 impl Change {
+    fn apply(&self, world: &mut World) {
+        match *self {
+            Self::Value(cell, _, [_, ref new]) => world.copy_place(cell, Place::Presence, new),
+            Self::Spawn { kind, original, copy } => {
+                let slot = world.rosters[kind].slot(original).expect("it was chosen on this tick");
+                world.spawn_copy(kind, slot, copy);
+            }
+            Self::Despawn(kind, key) => _ = world.dismiss(kind, key),
+            Self::Timer(ref timer, is_set) => {
+                world.bus.edit_timer(timer, is_set, world.entities.logged_step);
+            }
+        }
+    }
+
     /// Whether the change, once applied, is in plain view, as an army is that it has moved into sight.
     pub fn is_in_view(&self, sim: &Sim, faction: Faction) -> bool {
         let world = &sim.world;

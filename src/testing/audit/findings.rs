@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Leak;
 use super::flows::{Evidence, Flow};
 use super::names::{Field, Names};
-use crate::ecs::Carrier;
+use crate::ecs::{Carrier, Global};
 use crate::num::Tick;
 use crate::sim::{Difference, Sim};
 
@@ -16,7 +16,7 @@ pub(super) type Route = (Field, Carrier, Field);
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reach {
     View,
-    /// A hidden field that some declaration discloses.
+    /// A hidden field that some declaration discloses, or an event that waits for the faction.
     DisclosedField,
     /// Any other hidden field. That is a leak only if the field leaks in turn.
     HiddenField,
@@ -59,7 +59,8 @@ impl Findings {
 
     /// Keeps a flow of the tick that the match is about to run.
     pub fn add(&mut self, sim: &Sim, route: Route, reach: Reach, flow: &Flow) {
-        let entity = flow.entity.map(|(kind, key)| {
+        let global = sim.world.schema.kind::<Global>().index;
+        let entity = flow.entity.filter(|it| it.0 != global).map(|(kind, key)| {
             let kind = &sim.world.schema.kinds[kind];
             format!("{} {}", kind.name, kind.key_name(key))
         });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::changes::Change;
+use super::changes::{Change, is_own_agenda};
 use super::declarations::Declarations;
 use super::findings::{Findings, Reach};
 use super::flows::{self, Evidence, Flow};
@@ -26,9 +26,17 @@ pub(super) fn judge(
     (declared, findings): (&Declarations, &mut Findings),
 ) -> Option<Verdict> {
     let (outcome, flows) = compare(trial, control, &mut changes, Vec::new())?;
+    let own_agendas = BTreeSet::from_iter(flows.iter().filter_map(|flow| {
+        let (Field::Value(component, _), (_, key)) = (flow.field, flow.entity?) else {
+            return None;
+        };
+        is_own_agenda(trial.sim, trial.faction, (component, key))
+            .then_some((flow.field, flow.entity))
+    }));
     let reach = |flow: &Flow| match flow.is_shown {
         true => Reach::View,
         false if declared.disclose(flow.field) => Reach::DisclosedField,
+        false if own_agendas.contains(&(flow.field, flow.entity)) => Reach::DisclosedField,
         false => Reach::HiddenField,
     };
     let (mut judged, mut disclosures) = (BTreeSet::new(), 0);
