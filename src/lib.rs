@@ -29,6 +29,21 @@
 //! | Stop, resume, replay and rewind | [`Save`], [`Replay`], [`StateFolder`], [`Sim::submit_late`] |
 //! | Draw it smoothly, and make it feel immediate | [`present`], [`Prediction`], [`Steering`], [`Filter`], [`Diffable`] |
 //! | Host, join and test a match | [`net`], [`testing`] |
+//! | Add another scripting language | [`Extension`] |
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `script` | [`script`]: mods in Paradox script |
+//! | `testing` | [`testing`]: the leak and determinism checks, and a simulated network |
+//! | `strategy` | [`strategy`]: the starter game and its Earth. It brings `script` |
+//! | `cli` | `cli`: the command line for any game. It brings `script` and `testing` |
+//! | `viewer` | The starter game's page. It brings `cli` and `strategy`, and is the default |
+//! | `steam` | `Steam::new`, which links Valve's library |
+
+// Some of the core's private items serve only the layers that features add.
+#![cfg_attr(not(feature = "viewer"), allow(dead_code, unused_imports))]
 
 // The derives name this crate, and are used inside it too.
 extern crate self as fogline;
@@ -43,10 +58,13 @@ mod modifiers;
 pub mod net;
 mod num;
 pub mod present;
+#[cfg(feature = "script")]
 pub mod script;
 mod sim;
+#[cfg(feature = "strategy")]
 pub mod strategy;
 mod systems;
+#[cfg(feature = "testing")]
 pub mod testing;
 #[cfg(feature = "viewer")]
 mod viewer;
@@ -71,10 +89,12 @@ pub use num::{
     Calendar, CalendarError, Date, Decimal, Dice, Fixed, Now, ParseDateError, ParseDecimalError,
     Seed, Tick,
 };
+#[cfg(feature = "script")]
+pub use script::Watcher;
 pub use sim::{
-    ContentCheck, Game, GameError, GameSource, MapRequest, Plugin, Record, Recorder, Replay,
-    RollbackError, Ruleset, Save, SaveError, Sim, SimBuilder, Snapshot, StaleCache, StateFolder,
-    SyntheticSize, Watcher,
+    ContentCheck, Diagnostic, Extension, Game, GameError, GameSource, MapRequest, Plugin, Record,
+    Recorder, Replay, RollbackError, Ruleset, Save, SaveError, SavedExtension, Severity, Sim,
+    SimBuilder, Snapshot, StaleCache, StateFolder, SyntheticSize, Views,
 };
 pub use systems::{
     Content, Deferred, Derivations, Event, Events, IntoSystem, Query, QueryData, Rate, Res, ResMut,
@@ -106,4 +126,5 @@ pub mod __derive {
 #[doc = include_str!("../docs/presentation.md")]
 #[doc = include_str!("../docs/steam.md")]
 #[doc = include_str!("../docs/hosting.md")]
+#[doc = include_str!("../docs/extensions.md")]
 struct Manual;

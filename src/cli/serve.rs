@@ -19,7 +19,8 @@ use super::screen::{Screen, Terminal};
 use super::signals::Interruption;
 use super::terminal::{FAREWELL_TIME, Pacer, Reporter, log_broken_edit};
 use crate::net::{Address, Server, ServerKey, ServerOptions, UdpLink};
-use crate::sim::{Game, GameError, Save, Sim, StateFolder, Watcher};
+use crate::script::Watcher;
+use crate::sim::{Game, GameError, Save, Sim, StateFolder};
 
 const USUAL_PORT: u16 = 7777;
 const USUAL_SPEED: f64 = 10.0;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::column::{AnyColumn, Column, Marks};
 use super::derived::Memo;
+use super::extension_caches::ExtensionCaches;
 use super::links::AnyLinkIndex;
 use super::probe::Probe;
 use super::trace::{SideEffect, Tracer};
@@ -35,8 +36,7 @@ pub struct Entities {
     pub(crate) causes_this_tick: FastMap<(u64, u64), u32>,
     pub(crate) tick: Tick,
     pub(crate) stopwatch: Stopwatch,
-    /// The caches of the script layer, which this one cannot name.
-    pub(crate) attachment: Box<dyn Any + Send + Sync>,
+    pub(crate) extension_caches: ExtensionCaches,
     /// The step that changes are filed under, if there is an undo log.
     pub(crate) logged_step: Option<u64>,
     pub(super) trail: Trail<EntityRecord>,
@@ -82,7 +82,7 @@ impl Entities {
             key_seed: seed.derive("keys", 0),
             causes_this_tick: FastMap::default(),
             stopwatch: Stopwatch::default(),
-            attachment: Box::new(()),
+            extension_caches: ExtensionCaches::default(),
             logged_step: None,
             trail: Trail::default(),
             is_merging: false,

@@ -10,6 +10,7 @@ mod disclosure;
 mod entities;
 mod erased;
 mod escape;
+mod extension_caches;
 mod faction;
 mod field;
 mod field_of;

@@ -13,6 +13,7 @@ use super::problems::{Problems, Weight};
 use super::state::{Context, Name};
 use super::{Block, Columns, Diagnostic, Document, Names, Reader, Scripts, Severity, Subject};
 use super::{Truth, Verdict};
+use crate::sim::Extension;
 use crate::ecs::{Kind, PublicId, Schema, Settled};
 use crate::modifiers::{Definition, Explanation, Templates};
 use crate::num::{Decimal, name_hash};

@@ -28,12 +28,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod builder;
 mod bytecode;
 mod compile;
 mod condition;
 mod definitions;
 mod evaluate;
+mod extension;
 mod files;
+mod in_match;
 mod keywords;
 mod lexicon;
 mod limits;
@@ -50,6 +53,7 @@ mod sources;
 mod state;
 mod syntax;
 mod truth;
+mod watcher;
 
 use std::borrow::Cow;
 
@@ -58,17 +62,16 @@ pub(crate) use condition::{Snippet, UntypedCondition};
 pub use evaluate::{Columns, Verdict};
 pub use files::{File, FileError, Files};
 pub use keywords::{Argument, Keyword, Keywords, Members, Switches, Word};
-pub(crate) use load::{History, Setup, Thoroughness};
+use load::Setup;
 pub use play::{
     AnswerEvent, Decision, DecisionTaken, EventFired, EventOption, OpenEvent, ScriptRefusal,
     ScriptsReloaded, SwitchOff, SwitchOn, TakeDecision, play_scripts,
 };
 pub use reader::Reader;
 pub use report::{Count, KeywordCounts, Report, SwitchedOff};
-pub(crate) use revisions::{Pins, StoredScripts};
-pub(crate) use scripts::Edition;
+
 pub use scripts::Scripts;
-pub(crate) use sources::{Patch, Stamps};
+
 pub use state::{Name, Names};
 pub(crate) use state::{Runtime, Subject};
 pub use syntax::{
@@ -76,6 +79,7 @@ pub use syntax::{
     decode,
 };
 pub use truth::Truth;
+pub use watcher::Watcher;
 
 /// Most words already are, and then this allocates nothing.
 fn lower_case(word: &str) -> Cow<'_, str> {

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::sources::{Patch, Sources};
 use super::{Names, Scripts};
-use crate::ecs::Schema;
 
 /// One state of the scripts in the life of a match.
 #[derive(Clone, Serialize, Deserialize)]
@@ -41,6 +40,10 @@ impl Revisions {
         }
         all.later.push(Revision { digest, changed: patch.names().cloned().collect() });
         all
+    }
+
+    pub fn first(&self) -> [u8; 32] {
+        self.first
     }
 
     pub fn latest(&self) -> usize {
@@ -98,42 +101,26 @@ pub(crate) struct StoredScripts {
     is_whole: bool,
 }
 
-/// The texts that a match had, for when they may be gone from the disk.
-#[derive(Default)]
-pub(crate) struct Pins {
-    /// What its later reloads replaced, in order.
-    pub undos: Vec<Patch>,
-    /// Every file, as of the save or of some reload before it.
-    pub copy: Option<Patch>,
-}
-
 impl StoredScripts {
-    pub fn of(schema: &Schema) -> Option<Self> {
-        let scripts = schema.find_content::<Scripts>()?;
-        let (names, revisions) =
-            (schema.content::<Names>().texts().to_vec(), scripts.revisions.clone());
-        Some(Self {
-            names,
-            revisions,
+    pub fn of(scripts: &Scripts, names: &Names) -> Self {
+        Self {
+            names: names.texts().to_vec(),
+            revisions: scripts.revisions.clone(),
             patch: scripts.patch_since(0),
             is_pinned: false,
             is_whole: false,
-        })
+        }
     }
 
     pub fn digest(&self) -> [u8; 32] {
         self.revisions.digest()
     }
 
-    pub fn is_of(&self, schema: &Schema) -> bool {
-        schema.find_content::<Scripts>().is_some_and(|it| it.revision() == self.revisions.latest())
-            && schema.content::<Names>().texts() == self.names
-    }
-
-    /// Insists on the texts that the match had, as a replay must.
-    pub fn pin(&mut self, Pins { undos, copy }: Pins) {
+    /// Insists on the texts that the match had, as a replay must. `replaced` is what its later reloads
+    /// replaced, in order. `copy` has every file, as of the save or of some reload before it.
+    pub fn pin(&mut self, replaced: impl Iterator<Item = Patch>, copy: Option<Patch>) {
         (self.is_pinned, self.is_whole) = (true, copy.is_some());
-        undos.into_iter().chain(copy).for_each(|texts| self.patch.fill_from(texts));
+        replaced.chain(copy).for_each(|texts| self.patch.fill_from(texts));
     }
 
     pub(super) fn names(&self) -> Names {

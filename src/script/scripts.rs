@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::definitions::Definitions;
+use super::extension::{Edit, pack};
 use super::lexicon::Lexicon;
 use super::localisation::Localisation;
 use super::problems::{Problem, Weight};
@@ -14,27 +15,25 @@ use super::revisions::Revisions;
 use super::sources::{Digests, Patch, Sources, Stamps};
 use super::{Diagnostic, Files, Names, ScriptError, Setup, Severity, files, limits};
 use crate::ecs::Schema;
+use crate::sim::{Extension, GameError};
 
 /// What brings a client's scripts up to date.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Update {
+pub(super) struct Update {
     patch: Patch,
-    digest: [u8; 32],
+    /// The digest that the scripts must then have, unless the update only renumbers names.
+    digest: Option<[u8; 32]>,
     /// How many of the client's names stay, and those that follow them.
     names: (u32, Vec<Arc<str>>),
-}
-
-/// A client's files as it loaded them, to go back to if a new host never had a reload.
-pub(crate) struct Edition {
-    sources: Sources,
-    pub digest: [u8; 32],
 }
 
 /// A game's compiled scripts, which worlds and views reach as content. A reload replaces them.
 pub struct Scripts {
     pub(super) setup: Arc<Setup>,
-    sources: Sources,
-    file_digests: Vec<(String, [u8; 32])>,
+    pub(super) sources: Sources,
+    /// On a client that has been updated, its own files, to go back to if a new host never had a reload.
+    own_sources: Option<Sources>,
+    pub(super) file_digests: Vec<(String, [u8; 32])>,
     pub(super) revisions: Revisions,
     pub(super) lexicon: Lexicon,
     pub(super) definitions: Definitions,
@@ -55,6 +54,7 @@ impl Scripts {
         Self {
             setup,
             sources,
+            own_sources: None,
             file_digests,
             revisions,
             lexicon,
@@ -87,38 +87,9 @@ impl Scripts {
         self.revisions.latest()
     }
 
-    /// What the state hash covers of them, once they have been reloaded.
-    pub(crate) fn hashed_digest(&self) -> [u8; 32] {
-        self.revisions.text_digest.unwrap_or(self.digest())
-    }
-
-    /// That of their exact texts, by which format 1 knows them.
-    pub(crate) fn text_digest(&self) -> [u8; 32] {
-        self.sources.text_digest()
-    }
-
     /// The patch that gives every file its present text.
     pub(crate) fn copy(&self) -> Patch {
         self.sources.patch_of(self.sources.names())
-    }
-
-    /// That of what they mean to the rules.
-    #[inline]
-    pub(crate) fn digest(&self) -> [u8; 32] {
-        self.revisions.digest()
-    }
-
-    pub(crate) fn edition(&self) -> Edition {
-        Edition { sources: self.sources.clone(), digest: self.digest() }
-    }
-
-    pub(crate) fn file_digests(&self) -> impl Iterator<Item = (&str, [u8; 32])> {
-        self.file_digests.iter().map(|(name, digest)| (name.as_str(), *digest))
-    }
-
-    /// The latest revision whose files have this digest.
-    pub(crate) fn revision_with(&self, digest: [u8; 32]) -> Option<usize> {
-        self.revisions.find(digest)
     }
 
     /// The entity that scripts call this, such as a tag.
@@ -177,29 +148,35 @@ impl Scripts {
         if errors.is_empty() { Ok(sources) } else { Err(ScriptError(errors)) }
     }
 
-    fn compile(
-        schema: &Schema,
+    /// Compiles these scripts with a patch, and leaves the new names and templates in `schema`.
+    fn patched(
+        &self,
+        schema: &mut Arc<Schema>,
         patch: &Patch,
         names: Names,
-    ) -> Result<(Schema, Self), ScriptError> {
-        let (old, mut schema) = (schema.content::<Self>(), schema.clone());
-        let compiled =
-            old.setup.clone().compile(&mut schema, old.sources.patched(patch), names, None);
+    ) -> Result<Self, ScriptError> {
+        let compiled = self.setup.clone().compile(
+            Arc::make_mut(schema),
+            self.sources.patched(patch),
+            names,
+            None,
+        );
         let mut new = compiled.map_err(|error| ScriptError::of("the game", error.to_string()))?;
-        new.revisions = old.revisions.followed_by(&old.sources, patch, new.digest());
-        Ok((schema, new))
+        new.revisions = self.revisions.followed_by(&self.sources, patch, new.digest());
+        Ok(new)
     }
 
-    /// The schema with its scripts patched, unless that brings in any mistake that was not there.
+    /// These scripts with a patch, unless that brings in any mistake that was not there.
     /// With `hashes_text` the state hash covers their exact texts, as in format 1.
-    pub(crate) fn reload(
-        schema: &Schema,
+    pub(super) fn reloaded(
+        &self,
+        schema: &mut Arc<Schema>,
         patch: &Patch,
         hashes_text: bool,
-    ) -> Result<Schema, ScriptError> {
-        let (mut reloaded, mut new) =
-            Self::compile(schema, patch, schema.content::<Names>().clone())?;
-        new.revisions.text_digest = hashes_text.then(|| new.text_digest());
+    ) -> Result<Self, ScriptError> {
+        let names = schema.content::<Names>().clone();
+        let mut new = self.patched(schema, patch, names)?;
+        new.revisions.text_digest = hashes_text.then(|| new.sources.text_digest());
         if new.patch_since(0).bytes() > limits::PATCH_BYTES {
             let message = format!(
                 "reloads have changed over {} MiB of files; restart",
@@ -208,18 +185,11 @@ impl Scripts {
             return Err(ScriptError::of(patch.names().next().map_or("", |name| name), message));
         }
         let mut known = HashMap::<_, usize>::new();
-        schema
-            .content::<Self>()
-            .mistakes()
-            .for_each(|it| *known.entry(it.identity()).or_default() += 1);
+        self.mistakes().for_each(|it| *known.entry(it.identity()).or_default() += 1);
         let mistakes = new.render(new.mistakes().filter(|it| {
             known.get_mut(&it.identity()).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
         }));
-        if !mistakes.is_empty() {
-            return Err(ScriptError(mistakes));
-        }
-        reloaded.set_content(new);
-        Ok(reloaded)
+        if mistakes.is_empty() { Ok(new) } else { Err(ScriptError(mistakes)) }
     }
 
     fn mistakes(&self) -> impl Iterator<Item = &Problem> {
@@ -230,53 +200,44 @@ impl Scripts {
         self.sources.patch_of(self.revisions.changed_since(revision).into_iter())
     }
 
-    /// The patch that would take this one back.
-    pub(crate) fn undo_of(&self, patch: &Patch) -> Patch {
-        self.sources.patch_of(patch.names())
+    /// The edit that applies a patch, or `None` if the patch is empty.
+    pub(super) fn edit_for(&self, patch: Patch) -> Option<Vec<u8>> {
+        let replaced = self.sources.patch_of(patch.names());
+        (!patch.is_empty()).then(|| pack(&Edit::Edit(patch, replaced)))
     }
 
-    /// For a client that has the files of `revision`, and the first so many of the match's names.
-    pub(crate) fn update_for(schema: &Schema, revision: usize, names: usize) -> Update {
-        let (scripts, later) =
-            (schema.content::<Self>(), &schema.content::<Names>().texts()[names..]);
-        Update {
-            patch: scripts.patch_since(revision),
-            digest: scripts.digest(),
-            names: (names as u32, later.to_vec()),
-        }
+    /// For a client that has the files of `revision`, and the first `shared` of the match's names.
+    pub(super) fn update_since(&self, revision: usize, names: &Names, shared: u32) -> Update {
+        let names = (shared, names.texts()[shared as usize..].to_vec());
+        Update { patch: self.patch_since(revision), digest: Some(self.digest()), names }
     }
 
-    /// The texts of a schema's names, in order.
-    pub(crate) fn names_in(schema: &Schema) -> Vec<Arc<str>> {
-        schema.find_content::<Names>().map(|names| names.texts().to_vec()).unwrap_or_default()
+    /// The update that numbers a client's names as these are numbered.
+    pub(super) fn renumbering(names: &Names) -> Update {
+        Update { patch: Patch::default(), digest: None, names: (0, names.texts().to_vec()) }
     }
 
-    /// A client's schema with names numbered as a match had them; empty if they already are.
-    pub(crate) fn renumbered(schema: &Schema, names: Vec<Arc<str>>) -> Option<Schema> {
-        let digest =
-            schema.find_content::<Self>().filter(|_| names != Self::names_in(schema))?.digest();
-        Self::updated(schema, &Update { patch: Patch::default(), digest, names: (0, names) })
-    }
-
-    /// A client's schema after an update; empty if that does not give it the server's scripts.
-    pub(crate) fn updated(schema: &Schema, update: &Update) -> Option<Schema> {
-        let kept = schema.find_content::<Names>()?.texts().get(..update.names.0 as usize)?;
-        let names = Names::of(kept.iter().chain(&update.names.1));
-        let (mut updated, scripts) = Self::compile(schema, &update.patch, names).ok()?;
-        let is_right = scripts.digest() == update.digest;
-        updated.set_content(scripts);
-        is_right.then_some(updated)
-    }
-
-    /// The same, for an update that is meant for an earlier edition of the client's files.
-    pub(crate) fn updated_from(
-        edition: &Edition,
-        schema: &Schema,
+    /// A client's scripts after an update, which may be meant for its present files or for its own.
+    pub(super) fn apply_update(
+        &self,
+        schema: &mut Arc<Schema>,
         update: Update,
-    ) -> Option<Schema> {
-        let wanted = edition.sources.patched(&update.patch);
-        let patch = schema.find_content::<Self>()?.sources.patch_to(&wanted);
-        Self::updated(schema, &Update { patch, ..update })
+    ) -> Result<Option<Self>, GameError> {
+        let (old, Update { patch, digest, names: (shared, later) }) = (schema.clone(), update);
+        let texts = old.content::<Names>().texts();
+        if digest.is_none() && later == texts {
+            return Ok(None);
+        }
+        let kept =
+            texts.get(..shared as usize).ok_or("the update keeps names that are not there")?;
+        let own = self.own_sources.as_ref().unwrap_or(&self.sources);
+        let mut attempt = |patch: &Patch| {
+            let new = self.patched(schema, patch, Names::of(kept.iter().chain(&later))).ok();
+            new.filter(|it| digest.is_none_or(|wanted| it.digest() == wanted))
+        };
+        let new = attempt(&patch).or_else(|| attempt(&self.sources.patch_to(&own.patched(&patch))));
+        let new = new.ok_or("the update does not give the server's scripts")?;
+        Ok(Some(Self { own_sources: Some(own.clone()), ..new }))
     }
 }
 

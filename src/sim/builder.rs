@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use super::content::ContentSetup;
+use super::extension::PendingExtensions;
 use super::ruleset::Ai;
 use super::{Disclosures, GameSource, Ruleset, Sim};
 use crate::commands::{Command, CommandInfo, CommandSet, Orders};
@@ -13,7 +14,6 @@ use crate::ecs::{LinkInfo, Migrations, Schema, Settled};
 use crate::modifiers::ModifierSetup;
 use crate::modifiers::{AnyModifierCache, EffectTemplate, Effects, Expiries, Modified, Modifier};
 use crate::num::{Calendar, Seed};
-use crate::script::{History, Runtime, Scripts, Setup, Thoroughness};
 use crate::systems::{Event, EventBus, EventInfo, IntoSystem, Rate, Schedule, System, Trigger};
 use crate::systems::{Workers, World};
 use crate::visibility::{EntityRule, FactionEffectsInView, Knowledge, Known, Priority, Sight};
@@ -41,7 +41,7 @@ pub(super) type SetUp = Box<dyn FnOnce(&mut World) + Send>;
 #[must_use]
 #[derive(Default)]
 pub struct SimBuilder {
-    pub(super) schema: Schema,
+    pub(crate) schema: Schema,
     commands: Vec<(TypeId, CommandInfo)>,
     events: Vec<EventInfo>,
     systems: Vec<(Trigger, System)>,
@@ -55,8 +55,7 @@ pub struct SimBuilder {
     resources: Vec<SetUp>,
     set_ups: Vec<SetUp>,
     clean_ups: Vec<SetUp>,
-    pub(super) scripts: Option<Setup>,
-    pub(super) history: History,
+    pub(crate) extensions: PendingExtensions,
     ai: Option<Ai>,
     pub(super) content: ContentSetup,
     seed: Option<Seed>,
@@ -225,7 +224,7 @@ impl SimBuilder {
         self.effects_on::<K>().effects_on::<Global>()
     }
 
-    pub(super) fn effects_on<K: Kind>(mut self) -> Self {
+    pub(crate) fn effects_on<K: Kind>(mut self) -> Self {
         if !self.has_component::<Effects<K>>() {
             self.caches.push(Box::new(Expiries::<K>::default()));
         }
@@ -323,13 +322,13 @@ impl SimBuilder {
 
     /// Builds what a client needs, and no world.
     pub fn ruleset(mut self) -> Result<Ruleset, BuildError> {
-        self.seal_for_play()
+        self.seal()
     }
 
     /// Builds a match, and runs its set-up functions.
     pub fn build(mut self) -> Result<Sim, BuildError> {
         self = self.on::<ReportLapses, _>(end_reports);
-        let ruleset = self.seal_for_play()?;
+        let ruleset = self.seal()?;
         let seed = self.seed.map_or_else(Seed::from_os, Ok);
         let seed = seed.map_err(|error| BuildError::Invalid(format!("no random seed: {error}")))?;
         BuildError::unless_unique("event", self.events.iter().map(|info| info.name))?;
@@ -338,9 +337,7 @@ impl SimBuilder {
             .try_for_each(|info| BuildError::unless_storable(info.name, info.shape))?;
         let entities = Entities::new(ruleset.schema.clone(), seed);
         let mut world = World { entities, bus: EventBus::new(self.events) };
-        if world.schema.find_content::<Scripts>().is_some() {
-            world.attachment = Box::new(Runtime::default());
-        }
+        self.extensions.add_caches(&mut world);
         self.resources.into_iter().for_each(|insert| insert(&mut world));
         let schedule = Schedule::new(self.systems, &world)?;
         self.set_ups.into_iter().for_each(|fill| fill(&mut world));
@@ -349,27 +346,14 @@ impl SimBuilder {
             Sim::new(ruleset, world, schedule, self.caches, knowledge, Workers::new(self.threads)?);
         (sim.source, sim.undo.ticks, sim.checks_caches) =
             (self.source, self.undo_ticks, self.checks_caches);
-        sim.start(self.history, self.clean_ups);
+        sim.start(self.extensions, self.clean_ups);
         Ok(sim)
     }
 
-    fn seal_for_play(&mut self) -> Result<Ruleset, BuildError> {
-        let ruleset = self.seal(Thoroughness::Play)?;
-        if let Some(scripts) = ruleset.schema.find_content::<Scripts>() {
-            scripts
-                .errors()
-                .next()
-                .map_or(Ok(()), |error| Err(BuildError::Invalid(error.to_string())))?;
-            scripts.log_summary();
-        }
-        Ok(ruleset)
-    }
-
-    pub(super) fn seal(&mut self, thoroughness: Thoroughness) -> Result<Ruleset, BuildError> {
+    fn seal(&mut self) -> Result<Ruleset, BuildError> {
+        let mut extensions = std::mem::take(&mut self.extensions);
+        *self = extensions.register(std::mem::take(self));
         let mut schema = std::mem::take(&mut self.schema);
-        let components =
-            self.scripts.iter().flat_map(|setup| setup.components(&schema)).collect::<Vec<_>>();
-        schema.components.extend(components);
         schema.components.push(ComponentInfo::of::<SharedSight>());
         if schema.levels.is_empty() {
             schema.levels = names(["public", "detected", "seen", "ally", "owner"]);
@@ -379,16 +363,17 @@ impl SimBuilder {
         self.caches.extend(std::mem::take(&mut self.modifiers).install(&mut schema)?);
         schema.seal()?;
         schema.set_content(std::mem::take(&mut self.migrations));
-        if let Some(setup) = self.scripts.take() {
-            setup.install(&mut schema, &mut self.history, thoroughness)?;
-        }
-        Ok(Ruleset {
+        let mut ruleset = Ruleset {
             commands: Arc::new(CommandSet::new(self.commands.drain(..).map(|it| it.1).collect())?),
             ai: self.ai.take().map(Arc::new),
             priorities: by_kind(std::mem::take(&mut self.priorities), &schema).into(),
             filters: Filters::new(self.filters.drain(..), &schema)?.into(),
             content: std::mem::take(&mut self.content).seal(&schema)?.into(),
+            extensions: Default::default(),
             schema: Arc::new(schema),
-        })
+        };
+        extensions.load(&mut ruleset)?;
+        self.extensions = extensions;
+        Ok(ruleset)
     }
 }

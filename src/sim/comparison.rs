@@ -67,15 +67,15 @@ impl Sim {
         let (world, schema) = (&self.world, &*self.world.schema);
         let executed =
             |it| (schema.faction_name(it), Some(self.commands.executed(Some(it)).into()));
-        let reloaded = self.ruleset.scripts().filter(|it| it.revision() > 0);
+        let reloaded = self
+            .edited_digests()
+            .map(|it| blake3::Hash::from(it).to_string())
+            .reduce(|a, b| a + &b);
         let mut state = self.world().to_json();
         for (key, value) in [
             ("tick", json!(world.tick.0)),
             ("seed", json!(format!("a seed whose mark is {:016x}", world.seed.hash([0; 4])))),
-            (
-                "reloads",
-                json!(reloaded.map(|it| blake3::Hash::from(it.hashed_digest()).to_string())),
-            ),
+            ("reloads", json!(reloaded)),
             ("rolls_and_spawns", json!(Vec::from_iter(world.causes()))),
             ("revealed", self.world().revealed_to_json()),
             ("timers", world.bus.to_json(schema)),

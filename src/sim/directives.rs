@@ -1,24 +1,31 @@
-//! The operator's commands: seating a player, and reloading scripts. Both change the world, so both
-//! are queued and logged like a faction's.
+//! The operator's commands: seating a player, and editing an extension's rules. Both change the world, so
+//! both are queued and logged like a faction's commands.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
-use super::Sim;
+use super::{Extension, GameError, Ruleset, Sim};
 use crate::ecs::{Faction, Schema, Translation, from_message_pack};
-use crate::script::{Files, Patch, ScriptError, Scripts, play};
+
+/// The one extension of format 1, whose saves and logs do not name it.
+pub(super) const FORMAT_1_EXTENSION: &str = "scripts";
 
 #[derive(Serialize, Deserialize)]
 enum Directive {
     Seat(Faction, bool),
-    /// The edit, and what it replaces, which a replay needs and the disk no longer has.
-    Edit(Patch, Patch),
-    /// The same in format 1, after which the state hash covered the scripts' exact texts.
-    Reload(Patch, Patch),
+    /// An extension's name, and an edit in that extension's own form.
+    Extension(String, ByteBuf),
 }
 
 impl Directive {
+    /// Format 1 has its extension's edits bare.
+    fn read(bytes: &[u8]) -> Self {
+        let bare = |_| Self::Extension(FORMAT_1_EXTENSION.into(), bytes.to_vec().into());
+        from_message_pack(bytes).unwrap_or_else(bare)
+    }
+
     fn bytes(&self) -> Arc<[u8]> {
         rmp_serde::to_vec(self).expect("a directive can always be serialized").into()
     }
@@ -26,109 +33,105 @@ impl Directive {
 
 /// A stored directive, with its faction as this game numbers it.
 pub(super) fn translate_directive(bytes: Arc<[u8]>, translation: &Translation) -> Arc<[u8]> {
-    let Ok(Directive::Seat(old, has_player)) = from_message_pack(&bytes) else { return bytes };
+    let Directive::Seat(old, has_player) = Directive::read(&bytes) else { return bytes };
     let seat = |new| Directive::Seat(Faction::new(new as u16), has_player).bytes();
     translation.faction(old.index()).map_or(bytes, seat)
 }
 
-pub(super) fn undo_in_directive(bytes: &[u8]) -> Option<Patch> {
-    match from_message_pack(bytes).ok()? {
-        Directive::Edit(_, undo) | Directive::Reload(_, undo) => Some(undo),
-        Directive::Seat(..) => None,
-    }
+/// The extension's name and the edit, if a stored directive is an edit.
+pub(super) fn edit_in_directive(bytes: &[u8]) -> Option<(String, Arc<[u8]>)> {
+    let Directive::Extension(name, edit) = Directive::read(bytes) else { return None };
+    Some((name, edit.into_vec().into()))
 }
 
-/// A directive that can no longer fail.
+/// A queued directive that has been checked, and so cannot fail.
 pub(super) enum Prepared {
     Seat(Faction, bool),
-    Reload(Arc<Schema>),
+    Edit(Arc<Schema>),
 }
 
 impl Sim {
-    /// Says whether a person or a bot has a faction's seat, from the next step on. Scripted events
-    /// then wait for its answer, and `ai = yes` does not hold for it.
+    /// Records whether a person or a bot has a faction's seat, from the next step on. Scripted events
+    /// then wait for that player's answer, and `ai = yes` does not hold for the faction.
     ///
-    /// This does not stop the [AI](Self::set_ai). In a game without scripts it does nothing.
+    /// This does not stop the [AI](Self::set_ai). In a game with no [`Extension`] it does nothing.
     pub fn set_player(&mut self, faction: Faction, has_player: bool) {
-        if self.ruleset.scripts().is_some() {
-            _ = self.queue_directive(&Directive::Seat(faction, has_player));
-        }
+        _ = self.queue_directive(&Directive::Seat(faction, has_player));
     }
 
     /// The factions that have [players](Self::set_player).
     pub(crate) fn seated(&self) -> impl Iterator<Item = Faction> {
-        self.ruleset.factions().filter(|&it| play::has_player(&self.world, it))
+        let has_player = |&faction: &Faction| {
+            self.ruleset.extensions().any(|it| it.has_player(&self.world, faction))
+        };
+        self.ruleset.factions().filter(has_player)
     }
 
-    /// Reads the game's script files again, and queues any change for the next step. Says whether
-    /// there was one. Maps and history are never reloaded.
+    /// The number of the latest question to a player for which a server may stop its clock.
+    pub(crate) fn awaited_answer(&self, faction: Faction) -> Option<u32> {
+        self.ruleset.extensions().find_map(|it| it.awaited_answer(&self.world, faction))
+    }
+
+    /// Queues an edit to an extension's rules for the next step. It is logged, recorded and sent to replicas.
     ///
-    /// It is all or nothing: if the files have any mistake that they did not have before, that is
-    /// the error, and the old scripts go on.
-    pub fn reload(&mut self) -> Result<bool, ScriptError> {
-        self.latest_scripts()
-            .map_or(Ok(Patch::default()), Scripts::edits)
-            .and_then(|it| self.queue_patch(it))
+    /// # Errors
+    /// If the game does not have the extension, or [`Extension::edited`] refuses the edit. Nothing is then queued.
+    pub fn edit_extension<E: Extension>(&mut self, edit: Vec<u8>) -> Result<(), GameError> {
+        self.queue_directive(&Directive::Extension(E::name().into(), edit.into())).map(drop)
     }
 
-    /// As [`reload`](Self::reload), from other files.
-    pub fn reload_from(&mut self, files: &Files) -> Result<bool, ScriptError> {
-        let patch = self.latest_scripts().map_or(Ok(Patch::default()), |it| it.patch_to(files));
-        self.queue_patch(patch?)
+    /// An extension's rules as they will be once the queued edits have run, or `None` if the game has none.
+    pub fn latest_extension<E: Extension>(&self) -> Option<&E> {
+        self.latest_schema().find_content()
     }
 
-    /// Reloads the files that have been edited since the match loaded them, as loading a save would.
-    pub(super) fn take_in_edits(&mut self) {
-        let patch = self.latest_scripts().map_or(Ok(Patch::default()), Scripts::edits_since_start);
-        match patch.and_then(|patch| self.queue_patch(patch)) {
-            Ok(true) if self.has_only_reloads_waiting() => self.step(),
-            Ok(_) => {}
-            Err(error) => {
-                tracing::error!("the match goes on with its scripts as they were: {error}")
+    /// After a journal has been played with the old rules, applies what has been edited on disk since.
+    pub(super) fn apply_edits_after_recovery(&mut self) {
+        let ruleset = self.ruleset.clone();
+        for (name, extension) in ruleset.named_extensions() {
+            let queue = |edit: Vec<u8>| {
+                self.queue_directive(&Directive::Extension(name.into(), edit.into()))
+            };
+            if let Err(error) =
+                extension.edit_after_recovery().and_then(|it| it.map(queue).transpose())
+            {
+                tracing::error!("the match goes on with its {name} as they were: {error}");
             }
+        }
+        if self.has_only_edits_waiting() {
+            self.step();
         }
     }
 
-    /// Whether something waits for the next step, and all of it is reloads.
-    pub(crate) fn has_only_reloads_waiting(&self) -> bool {
-        let reloads = self.directives.iter().filter(|it| matches!(it, Prepared::Reload(_))).count();
-        reloads > 0 && reloads == self.commands.waiting().count()
+    /// Whether something waits for the next step, and all of it is edits.
+    pub(crate) fn has_only_edits_waiting(&self) -> bool {
+        let edits = self.directives.iter().filter(|it| matches!(it, Prepared::Edit(_))).count();
+        edits > 0 && edits == self.commands.waiting().count()
     }
 
-    fn queue_patch(&mut self, patch: Patch) -> Result<bool, ScriptError> {
-        let Some(scripts) = self.latest_scripts().filter(|_| !patch.is_empty()) else {
-            return Ok(false);
-        };
-        let undo = scripts.undo_of(&patch);
-        self.queue_directive(&Directive::Edit(patch, undo)).map(|_| true)
-    }
-
-    /// The schema that there will be once the queued reloads have run.
-    fn latest_schema(&self) -> &Schema {
+    /// The schema that there will be once the queued edits have run.
+    fn latest_schema(&self) -> &Arc<Schema> {
         let queued = self.directives.iter().rev().find_map(|directive| match directive {
-            Prepared::Reload(schema) => Some(schema),
+            Prepared::Edit(schema) => Some(schema),
             Prepared::Seat(..) => None,
         });
         queued.unwrap_or(&self.world.schema)
     }
 
-    pub(super) fn latest_scripts(&self) -> Option<&Scripts> {
-        self.latest_schema().find_content()
-    }
-
-    fn queue_directive(&mut self, directive: &Directive) -> Result<u64, ScriptError> {
+    fn queue_directive(&mut self, directive: &Directive) -> Result<u64, GameError> {
+        self.ruleset.extensions().next().ok_or("the game has no scripts")?;
         let prepared = match directive {
-            &Directive::Seat(faction, has_player)
-                if faction.index() < self.ruleset.factions().len() =>
-            {
-                Prepared::Seat(faction, has_player)
+            &Directive::Seat(faction, has_player) => {
+                let exists = faction.index() < self.ruleset.factions().len();
+                exists
+                    .then_some(Prepared::Seat(faction, has_player))
+                    .ok_or("there is no such faction")?
             }
-            Directive::Seat(..) => {
-                return Err(ScriptError::of("the match", "there is no such faction"));
-            }
-            Directive::Edit(patch, _) | Directive::Reload(patch, _) => {
-                let hashes_text = matches!(directive, Directive::Reload(..));
-                Prepared::Reload(Scripts::reload(self.latest_schema(), patch, hashes_text)?.into())
+            Directive::Extension(name, edit) => {
+                let mut next =
+                    Ruleset { schema: self.latest_schema().clone(), ..self.ruleset.clone() };
+                next.edit_extension(name, edit)?;
+                Prepared::Edit(next.schema)
             }
         };
         self.directives.push_back(prepared);
@@ -136,17 +139,20 @@ impl Sim {
     }
 
     pub(super) fn resubmit_directive(&mut self, bytes: &[u8]) -> Result<u64, String> {
-        self.ruleset.scripts().ok_or("the game has no scripts")?;
-        self.queue_directive(&from_message_pack(bytes)?).map_err(|error| error.to_string())
+        self.queue_directive(&Directive::read(bytes)).map_err(|error| error.to_string())
     }
 
     pub(super) fn carry_out_directive(&mut self) {
         match self.directives.pop_front().expect("each was prepared as it was queued") {
-            Prepared::Seat(faction, has_player) => play::seat(&mut self.world, faction, has_player),
-            Prepared::Reload(schema) => {
+            Prepared::Seat(faction, has_player) => {
+                self.ruleset
+                    .extensions()
+                    .for_each(|it| it.set_player(&mut self.world, faction, has_player));
+            }
+            Prepared::Edit(schema) => {
                 self.set_schema(schema);
                 self.update_modifiers();
-                play::after_reload(&mut self.world);
+                self.call_extensions(|it, world| it.after_edit(world));
             }
         }
     }

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Sim, SimBuilder};
+use super::{Diagnostic, Sim, SimBuilder};
 use crate::ecs::{Faction, Settled};
 use crate::num::Date;
-use crate::script::Diagnostic;
 
 /// Any error of a game's own.
 pub type GameError = Box<dyn std::error::Error + Send + Sync>;

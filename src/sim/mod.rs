@@ -4,24 +4,26 @@
 mod builder;
 mod comparison;
 mod content;
+mod diagnostic;
 mod digest;
 mod directives;
 mod disclosures;
+mod extension;
 mod game;
 mod parts;
 mod receipts;
 mod rollback;
 mod ruleset;
-mod scripting;
 mod simulation;
 mod step;
 mod storage;
 mod task;
-mod watcher;
 
 pub use builder::{Plugin, SimBuilder};
 pub(crate) use comparison::{Difference, differences};
+pub use diagnostic::{Diagnostic, Severity};
 pub(crate) use disclosures::Disclosures;
+pub use extension::{Extension, SavedExtension, Views};
 pub use game::{ContentCheck, Game, GameError, GameSource, MapRequest, SyntheticSize};
 pub(crate) use parts::Parts;
 pub(crate) use receipts::{COMMAND_WINDOW, ClientMark, Receipt};
@@ -35,4 +37,3 @@ pub(crate) use storage::{
 };
 pub use storage::{Record, Recorder, Replay, Save, SaveError, Snapshot, StateFolder};
 pub(crate) use task::Task;
-pub use watcher::Watcher;

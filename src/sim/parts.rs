@@ -53,10 +53,13 @@ impl Ruleset {
         parts
     }
 
-    pub(crate) fn script_parts(&self) -> Parts {
+    pub(crate) fn extension_parts(&self) -> Parts {
         let mut parts = Parts::default();
-        let files = self.scripts().into_iter().flat_map(|scripts| scripts.file_digests());
-        files.for_each(|(name, digest)| parts.add(name, &digest));
+        for (name, extension) in self.named_extensions() {
+            let mut digests = extension.part_digests();
+            digests.extend(digests.is_empty().then(|| (name.into(), extension.digest())));
+            digests.into_iter().for_each(|(name, digest)| parts.add(name, &digest));
+        }
         parts
     }
 }

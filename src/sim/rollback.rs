@@ -9,7 +9,6 @@ use super::{Sim, SimBuilder};
 use crate::commands::{Command, Logged, Order, Outcome, SubmitError};
 use crate::ecs::{Faction, FastMap, Schema};
 use crate::num::Tick;
-use crate::script::{Scripts, play};
 
 /// A paused match takes any number of steps in a tick, so they are limited too.
 const MOST_EXTRA_STEPS: usize = 4096;
@@ -167,9 +166,7 @@ impl Sim {
         (self.steps, self.world.tick, self.history) = (steps, point.tick, new_history());
         self.world.causes_this_tick.clone_from(&point.causes);
         // Otherwise the later schema stays, with any names that tools have added.
-        if schema.find_content().map(Scripts::revision)
-            != self.ruleset.scripts().map(Scripts::revision)
-        {
+        if self.ruleset.revisions_in(&schema).ne(self.ruleset.revisions_in(&self.world.schema)) {
             self.set_schema(schema);
         }
         self.commands.log.truncate(self.commands.log.partition_point(|it| it.step <= steps));
@@ -187,7 +184,7 @@ impl Sim {
         self.update_modifiers();
         self.knowledge.undo_after(steps, &self.world);
         self.world.accept_changes();
-        play::rebuild_caches(&mut self.world);
+        self.rebuild_extension_caches();
     }
 
     /// Empties the undo log, and if it is to be kept, starts it from the present.

@@ -4,11 +4,11 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::content::ContentDigests;
+use super::extension::Extensions;
 use crate::commands::{CommandSet, Orders, Packed};
 use crate::ecs::{BitWriter, Faction, Schema};
 use crate::modifiers::{EffectTemplate, Templates};
 use crate::num::Seed;
-use crate::script::Scripts;
 use crate::visibility::{EntityRule, Entry, Filters, Priority, View};
 
 type Play = Box<dyn Fn(&View<'_>, &mut Orders<'_>) + Send + Sync>;
@@ -31,6 +31,7 @@ pub struct Ruleset {
     pub(crate) priorities: Arc<[Option<EntityRule<Priority>>]>,
     pub(crate) filters: Arc<Filters>,
     pub(crate) content: Arc<ContentDigests>,
+    pub(super) extensions: Extensions,
 }
 
 impl Ruleset {
@@ -52,12 +53,8 @@ impl Ruleset {
         self.schema.all_factions()
     }
 
-    /// The game's scripts, if it has any.
-    pub fn scripts(&self) -> Option<&Scripts> {
-        self.schema.find_content()
-    }
-
-    /// Something given to [`SimBuilder::content`](crate::SimBuilder::content), if the game has it.
+    /// Something given to [`SimBuilder::content`](crate::SimBuilder::content), or an [`Extension`](crate::Extension)'s
+    /// rules, if the game has it.
     pub fn content<T: Any>(&self) -> Option<&T> {
         self.schema.find_content()
     }
@@ -97,13 +94,12 @@ impl Ruleset {
 
     /// Differs between games whose content or scripts mean something else.
     pub(crate) fn content_digest(&self) -> [u8; 32] {
-        let scripts = self.scripts().map(Scripts::digest).unwrap_or_default();
-        blake3::keyed_hash(&self.content.all, &scripts).into()
+        blake3::keyed_hash(&self.content.all, &self.extensions_digest(|it| it.digest())).into()
     }
 
     /// What that was in format 1, which covered files byte for byte.
     pub(crate) fn format_1_content_digest(&self) -> [u8; 32] {
-        let scripts = self.scripts().map(Scripts::text_digest).unwrap_or_default();
+        let scripts = self.extensions_digest(|it| it.format_1_digest());
         blake3::keyed_hash(&self.content.format_1, &scripts).into()
     }
 

@@ -14,7 +14,6 @@ use crate::commands::{Command, CommandQueue, Logged, Order, Outcome, Packed, Sub
 use crate::ecs::{BitWriter, Faction, Schema, Settled, StateHash, Stopwatch, Timing};
 use crate::modifiers::AnyModifierCache;
 use crate::num::{Now, Seed};
-use crate::script::play;
 use crate::systems::{Event, Schedule, Workers, World};
 use crate::visibility::{Knowledge, View};
 
@@ -28,7 +27,7 @@ pub struct StaleCache(String);
 /// Content, seed and commands fix its every [`hash`](Self::hash). It has no clock or socket; a
 /// [`Server`](crate::net::Server) adds those.
 pub struct Sim {
-    pub(super) ruleset: Ruleset,
+    pub(crate) ruleset: Ruleset,
     pub(crate) world: World,
     pub(super) schedule: Schedule,
     pub(super) caches: Vec<Box<dyn AnyModifierCache>>,
@@ -282,9 +281,12 @@ impl Sim {
     /// What the hash covers of past commands and reloads.
     pub(super) fn write_orders_state(&self, out: &mut BitWriter) {
         self.commands.write_state(out);
-        if let Some(scripts) = self.ruleset.scripts().filter(|it| it.revision() > 0) {
-            out.bytes(&scripts.hashed_digest());
-        }
+        self.edited_digests().for_each(|digest| out.bytes(&digest));
+    }
+
+    /// The digest of each extension that has been edited during the match.
+    pub(super) fn edited_digests(&self) -> impl Iterator<Item = [u8; 32]> {
+        self.ruleset.extensions().filter(|it| it.revision() > 0).map(|it| it.hashed_digest())
     }
 
     /// Computes sight, modifiers and the indexes of links and flags afresh, and compares them with what
@@ -295,7 +297,7 @@ impl Sim {
             .find_stale(&self.world)
             .or_else(modifiers)
             .or_else(|| self.world.find_stale())
-            .or_else(|| play::find_stale(&self.world))
+            .or_else(|| self.ruleset.extensions().find_map(|it| it.find_stale_cache(&self.world)))
             .map(StaleCache)
             .map_or(Ok(()), Err)
     }

@@ -2,10 +2,11 @@
 
 use super::Sim;
 use super::builder::SetUp;
+use super::extension::{Extension, PendingExtensions, Views};
 use super::storage::Entry;
 use crate::commands::{Executed, Logged, Order};
 use crate::ecs::{Carrier, Faction, Key, Work};
-use crate::script::{History, play};
+use crate::systems::World;
 use crate::visibility::View;
 
 /// With fewer AI turns than this in a tick, they stay on one thread.
@@ -16,10 +17,10 @@ const ANSWER_ROUNDS: usize = 16;
 const TICKS_BETWEEN_RECORDED_HASHES: u32 = 30;
 
 impl Sim {
-    pub(super) fn start(&mut self, history: History, clean_ups: Vec<SetUp>) {
+    pub(super) fn start(&mut self, extensions: PendingExtensions, clean_ups: Vec<SetUp>) {
         self.clean_ups = clean_ups;
         self.settle();
-        play::start(&mut self.world, history);
+        extensions.start(&mut self.world);
         self.conclude(false);
         self.world.compact_storage();
         self.restart_undo_log();
@@ -62,7 +63,7 @@ impl Sim {
     fn advance(&mut self) {
         self.world.advance_tick();
         // The world does not settle until the tick is over, so a memory is always of a whole day.
-        play::end_lapsed(&mut self.world);
+        self.call_extensions(|it, world| it.before_systems(world));
         self.caches.iter_mut().for_each(|cache| cache.expire(&mut self.world));
         self.update_modifiers();
         self.world.bus.fire_timers(self.world.entities.tick, self.world.entities.logged_step);
@@ -72,7 +73,7 @@ impl Sim {
         self.schedule.run_tick(&mut self.world, &self.workers);
         self.handle_events();
         self.timed("finding changes", |sim| sim.world.refresh_shadows());
-        play::run_tick(&mut self.world);
+        self.call_extensions(|it, world| it.after_systems(world));
     }
 
     /// Passes a finished step on to the undo log, to records and to journals.
@@ -107,7 +108,7 @@ impl Sim {
         self.commands.outcomes.clear();
         self.world.bus.begin_step();
         self.world.entities.begin_step();
-        play::begin_step(&mut self.world);
+        self.call_extensions(|it, world| it.begin_step(world));
         self.knowledge.begin_step(self.world.tick);
         self.settle();
     }
@@ -180,12 +181,18 @@ impl Sim {
     pub(super) fn conclude(&mut self, is_tick: bool) {
         self.settle();
         for _ in 0..ANSWER_ROUNDS {
-            if !play::answer_due(&mut self.world, &self.knowledge) {
+            let views = Views { knowledge: &self.knowledge, workers: &self.workers };
+            if !self
+                .ruleset
+                .extensions()
+                .fold(false, |any, it| it.decide(&mut self.world, views) || any)
+            {
                 break;
             }
             self.settle();
         }
-        play::list_decisions(&mut self.world, &self.knowledge, &self.workers, is_tick);
+        let views = Views { knowledge: &self.knowledge, workers: &self.workers };
+        self.ruleset.extensions().for_each(|it| it.end_step(&mut self.world, views, is_tick));
         self.world.skip_in_trace();
         self.settle();
     }
@@ -196,7 +203,11 @@ impl Sim {
             self.world.probe(|| "the scripts".into(), &[]);
             self.world.trace(|| (Carrier::SCRIPTS, 0));
             self.schedule.handle_events(&mut self.world, &self.workers);
-            if !play::run_jobs(&mut self.world, rounds) {
+            if !self
+                .ruleset
+                .extensions()
+                .fold(false, |any, it| it.after_handlers(&mut self.world, rounds) || any)
+            {
                 break;
             }
         }
@@ -210,9 +221,28 @@ impl Sim {
         if self.timed("finding changes", |sim| sim.world.find_changes()) {
             self.update_modifiers();
             self.timed("sight", |sim| sim.knowledge.update(&sim.world, sim.steps == 0));
-            play::index_effects(&mut self.world);
+            self.call_extensions(|it, world| it.update_cache(world));
             self.world.accept_changes();
         }
+    }
+
+    pub(super) fn call_extensions(&mut self, call: fn(&dyn Extension, &mut World)) {
+        self.ruleset.extensions().for_each(|it| call(it, &mut self.world));
+    }
+
+    pub(crate) fn rebuild_extension_caches(&mut self) {
+        self.call_extensions(|it, world| it.rebuild_cache(world));
+    }
+
+    /// A step in which `work` changes the world after the queued commands, and is not logged.
+    pub(crate) fn step_with<R>(&mut self, work: impl FnOnce(&mut World) -> R) -> R {
+        self.begin_step();
+        self.execute_commands();
+        let result = work(&mut self.world);
+        self.ruleset.schema = self.world.schema.clone();
+        self.conclude(false);
+        self.end_step(false);
+        result
     }
 
     pub(super) fn update_modifiers(&mut self) {

@@ -1,20 +1,20 @@
 //! A client's copy of its view, to keep between connections.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use crate::ecs::{Faction, SaveProblem};
 use crate::net::Mirror;
-use crate::script::Scripts;
 use crate::sim::{Ruleset, read_cache, write_cache};
 
 #[derive(Serialize, Deserialize)]
 struct Cache {
     /// A digest of the game's content and types, and of the faction.
     seat: [u8; 32],
-    /// A match that has been edited or modded numbers them otherwise than a client's files do.
-    names: Vec<Arc<str>>,
+    /// What each extension needs in order to read the copy, by its name.
+    updates: BTreeMap<String, ByteBuf>,
     #[serde(with = "serde_bytes")]
     copy: Vec<u8>,
 }
@@ -29,12 +29,12 @@ fn seat(ruleset: &Ruleset, mirror: &Mirror) -> [u8; 32] {
 pub(super) fn pack(ruleset: &Ruleset, mirror: &Mirror) -> Result<Vec<u8>, SaveProblem> {
     write_cache(&Cache {
         seat: seat(ruleset, mirror),
-        names: Scripts::names_in(&ruleset.schema),
+        updates: ruleset.collect_extensions(&|it| it.update_for_cache(ruleset)),
         copy: mirror.pack(),
     })
 }
 
-/// Gives the ruleset the cache's names.
+/// Also applies the cache's updates to the ruleset's extensions.
 pub(super) fn unpack(
     ruleset: &mut Ruleset,
     faction: Faction,
@@ -46,9 +46,11 @@ pub(super) fn unpack(
         return Err(SaveProblem::unusable("it", "it is of another game or faction"));
     }
     mirror.unpack(&cache.copy).map_err(|error| SaveProblem::unusable("its contents", error))?;
-    if let Some(schema) = Scripts::renumbered(&ruleset.schema, cache.names) {
-        ruleset.schema = schema.into();
-        mirror.adopt(ruleset);
+    for (name, update) in cache.updates {
+        ruleset
+            .update_extension(&name, &update)
+            .map_err(|error| SaveProblem::unusable(name, error))?;
     }
+    mirror.adopt(ruleset);
     Ok(mirror)
 }

@@ -21,7 +21,7 @@ impl Client {
         let proof = self.credentials.prove(Binding::of(&*self.link, peer));
         let has_copy = self.is_returning() && matches!(self.holding, Holding::View(_));
         Hello {
-            game: GameDigests::of(&self.ruleset, self.loaded.as_ref(), self.game.is_some()),
+            game: GameDigests::of(&self.ruleset, self.game.is_some()),
             proof,
             keeps_key: self.credentials.kept_key.is_some(),
             instance: self.credentials.instance,

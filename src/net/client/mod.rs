@@ -33,7 +33,6 @@ use super::{Password, PeerId, Role, Server};
 use crate::commands::{Command, Outcome, Packed, SubmitError};
 use crate::ecs::StateHash;
 use crate::num::{Dice, Seed, Tick};
-use crate::script::{Edition, Scripts};
 use crate::sim::{Ruleset, Sim};
 use crate::visibility::View;
 
@@ -75,7 +74,6 @@ struct Admission {
 /// It reconnects by itself, and follows the match to a new host.
 pub struct Client {
     ruleset: Ruleset,
-    loaded: Option<Edition>,
     game: Option<MakeGame>,
     link: Box<dyn Link>,
     peer: Option<PeerId>,
@@ -130,7 +128,7 @@ impl Client {
     pub fn in_role(ruleset: Ruleset, link: impl Link + 'static, role: Role) -> Self {
         Self {
             failure: (!role.is_in(&ruleset)).then(|| JoinRefusal::NoSuchFaction.into()),
-            loaded: ruleset.scripts().map(Scripts::edition),
+
             ruleset,
             game: None,
             link: Box::new(link),

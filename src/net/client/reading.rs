@@ -15,7 +15,6 @@ use crate::net::protocol::{
 };
 use crate::net::{Chat, Dismissal, Invitation, JoinRefusal, Member, Mirror, Role};
 use crate::num::Tick;
-use crate::script::Scripts;
 use crate::sim::Parts;
 
 const UNEXPECTED: DecodeError = DecodeError::Invalid("message type");
@@ -110,10 +109,10 @@ impl Client {
                 Some(self.repairs.read(mirror, (kind, tick, body))?)
             }
             (ToClient::Scripts, Holding::View(mirror)) => {
-                let (update, schema) = (unpack(body)?, &self.ruleset.schema);
-                let schema = Scripts::updated(schema, &update)
-                    .or_else(|| Scripts::updated_from(self.loaded.as_ref()?, schema, update));
-                self.ruleset.schema = schema.ok_or(DecodeError::Invalid("scripts"))?.into();
+                let (name, update): (String, serde_bytes::ByteBuf) = unpack(body)?;
+                self.ruleset
+                    .update_extension(&name, &update)
+                    .map_err(|_| DecodeError::Invalid("scripts"))?;
                 mirror.adopt(&self.ruleset);
                 None
             }

@@ -1,5 +1,7 @@
 //! Asking for a role, and being given it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -7,7 +9,6 @@ use super::{JoinRefusal, Mismatch, pack, unpack};
 use crate::ecs::DecodeError;
 use crate::net::identity::{KeyProof, PlayerId};
 use crate::net::{Member, MemberId, Password, Role};
-use crate::script::{Edition, Names, Scripts};
 use crate::sim::{ClientMark, Ruleset};
 
 /// Raised whenever a message changes.
@@ -22,30 +23,22 @@ pub(in crate::net) struct GameDigests {
     rules: [u8; 32],
     /// Only if it can be a replica.
     pub layout: Option<[u8; 32]>,
-    scripts: Option<[u8; 32]>,
-    /// Its scripts before any update, for a new host that never had the last one's reload.
-    loaded_scripts: Option<[u8; 32]>,
-    /// How many names its scripts have, and their digest.
-    names: (u32, Option<[u8; 32]>),
+    /// Each extension's version, by its name.
+    extensions: BTreeMap<String, ByteBuf>,
 }
 
 impl GameDigests {
-    pub fn of(ruleset: &Ruleset, loaded: Option<&Edition>, can_replicate: bool) -> Self {
-        let names = ruleset.schema.find_content::<Names>();
+    pub fn of(ruleset: &Ruleset, can_replicate: bool) -> Self {
         Self {
             content: ruleset.content.all,
             rules: ruleset.fingerprint(),
             layout: can_replicate.then(|| ruleset.layout_digest()),
-            scripts: ruleset.scripts().map(Scripts::digest),
-            loaded_scripts: loaded.map(|it| it.digest),
-            names: names.map(|it| (it.len() as u32, it.digest(it.len()))).unwrap_or_default(),
+            extensions: ruleset.collect_extensions(&|it| Some(it.version(ruleset))),
         }
     }
 
-    /// If it is the server's game: which revision of the match's scripts the client's files are, and
-    /// how many of the match's names it has. One who joins after a reload may have loaded the files
-    /// before the edit or after it, and in an edited or modded match may number the names otherwise.
-    pub fn compare(&self, ruleset: &Ruleset, as_replica: bool) -> Result<(usize, usize), Mismatch> {
+    /// If the client has the server's game, returns how far each of its extensions is, in order.
+    pub fn compare(&self, ruleset: &Ruleset, as_replica: bool) -> Result<Vec<u64>, Mismatch> {
         if self.content != ruleset.content.all {
             return Err(Mismatch::Content);
         } else if self.rules != ruleset.fingerprint() {
@@ -53,18 +46,11 @@ impl GameDigests {
         } else if as_replica && self.layout != Some(ruleset.layout_digest()) {
             return Err(Mismatch::HiddenRules);
         }
-        match (ruleset.scripts(), self.scripts) {
-            (Some(scripts), Some(digest)) => {
-                let count = self.names.0 as usize;
-                let names = ruleset.schema.content::<Names>().digest(count);
-                let shared = if names.is_some() && names == self.names.1 { count } else { 0 };
-                let as_loaded = || Some((scripts.revision_with(self.loaded_scripts?)?, 0));
-                let as_it_is = scripts.revision_with(digest).map(|revision| (revision, shared));
-                as_it_is.or_else(as_loaded).ok_or(Mismatch::Scripts)
-            }
-            (None, None) => Ok((0, 0)),
-            _ => Err(Mismatch::Scripts),
-        }
+        let admitted = ruleset
+            .named_extensions()
+            .map(|(name, it)| it.admit(ruleset, self.extensions.get(name)?));
+        let positions = admitted.collect::<Option<Vec<_>>>();
+        positions.filter(|it| it.len() == self.extensions.len()).ok_or(Mismatch::Scripts)
     }
 }
 

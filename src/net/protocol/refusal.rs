@@ -93,7 +93,7 @@ impl Mismatch {
             Self::Content => ruleset.content.parts.clone(),
             Self::Rules => ruleset.rule_parts(false),
             Self::HiddenRules => ruleset.rule_parts(true),
-            Self::Scripts => ruleset.script_parts(),
+            Self::Scripts => ruleset.extension_parts(),
         }
     }
 

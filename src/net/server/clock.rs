@@ -10,7 +10,6 @@ use super::sessions::Sessions;
 use crate::ecs::Faction;
 use crate::net::Clock;
 use crate::num::Tick;
-use crate::script::play;
 use crate::sim::Sim;
 
 /// How long a resumed match waits for the players that it had, beyond any that it must.
@@ -199,7 +198,7 @@ fn awaits_major_event(
 ) -> bool {
     sessions.by_peer.values_mut().fold(false, |awaits, session| {
         let seat = session.member.role.seat();
-        let Some(event) = seat.and_then(|it| play::major_event_of(&sim.world, it)) else {
+        let Some(event) = seat.and_then(|it| sim.awaited_answer(it)) else {
             return awaits;
         };
         session.paused_for.take_if(|(earlier, _)| *earlier < event);

@@ -188,10 +188,10 @@ impl Server {
             receipt.map_or((oldest, Vec::new()), |it| (it.next, it.outcomes));
         let (id, mut session) =
             (member.id, Session::new(member, &claim, address, sequence, self.updates.now));
-        let scripts = hello.game.compare(self.sim.ruleset(), false).unwrap_or_default();
-        let request = FeedRequest { is_replica, scripts, has_cache: hello.has_cache };
+        let extensions = hello.game.compare(self.sim.ruleset(), false).unwrap_or_default();
+        let request = FeedRequest { is_replica, extensions, has_cache: hello.has_cache };
         (session.withheld, session.has_returned, session.is_switching) =
-            (Some(request), is_return, is_switch);
+            (Some(request.clone()), is_return, is_switch);
         former.iter().for_each(|former| session.follow(former));
         self.sessions.by_peer.insert(peer, session);
 
@@ -293,7 +293,7 @@ impl Server {
         self.store_journal(true);
         self.store_state();
         while let Some((peer, request)) =
-            self.sessions.by_peer.iter().find_map(|(&peer, it)| Some((peer, it.withheld?)))
+            self.sessions.by_peer.iter().find_map(|(&peer, it)| Some((peer, it.withheld.clone()?)))
         {
             let start = pack(&self.sessions.start_feed(peer, request, &self.sim));
             self.connections.hold(peer);

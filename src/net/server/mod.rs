@@ -373,7 +373,7 @@ impl Server {
         match self.clock.phase() {
             Phase::Running => self.sessions.step(&mut self.sim),
             // Or those who have loaded the edited files could not come into the lobby.
-            Phase::Lobby if self.sim.has_only_reloads_waiting() => {
+            Phase::Lobby if self.sim.has_only_edits_waiting() => {
                 self.sim.step();
                 self.sessions.note_step(&mut self.sim);
             }

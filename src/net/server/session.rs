@@ -35,11 +35,11 @@ pub(super) enum Feed {
 }
 
 /// What a member's hello has said about the feed that it is to have.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct FeedRequest {
     pub is_replica: bool,
-    /// The revision of the scripts that it has, and how many of the match's names.
-    pub scripts: (usize, usize),
+    /// How far the client's copy of each extension's rules is.
+    pub extensions: Vec<u64>,
     pub has_cache: bool,
 }
 

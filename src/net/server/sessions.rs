@@ -56,7 +56,7 @@ impl Sessions {
             session.feed = Feed::Replica(Box::<ReplicaFeed>::default());
         } else if let Some(faction) = session.member.role.faction() {
             let feed = self.replicator.add(sim, faction);
-            let view = ViewFeed::new(faction, feed, request.scripts, request.has_cache);
+            let view = ViewFeed::new(faction, feed, request.extensions, request.has_cache);
             session.feed = Feed::View(view.into());
             start.entities = sim.view(faction).entity_count() as u32;
         }

@@ -10,7 +10,6 @@ use crate::net::protocol::{ToClient, pack};
 use crate::net::replication::Urgency;
 use crate::net::{Delivery, FeedId, Replicator, SendError};
 use crate::num::Tick;
-use crate::script::{Names, Scripts};
 
 /// While joining or finishing, the most that may be on its way to a client.
 const STREAM_WINDOW: usize = 64 * 1024;
@@ -24,8 +23,8 @@ pub(super) struct ViewFeed {
     budget: Budget,
     told_tick: Tick,
     quiet_sends: u32,
-    /// The revision of the scripts that it has, and how many of the match's names.
-    scripts: (usize, usize),
+    /// How far the client's copy of each extension's rules is.
+    extensions: Vec<u64>,
     /// It has come with a copy of its own, which is yet to be compared.
     has_cache: bool,
     pub checks: Checks,
@@ -37,7 +36,7 @@ pub(super) struct ViewFeed {
 }
 
 impl ViewFeed {
-    pub fn new(faction: Faction, feed: FeedId, scripts: (usize, usize), has_cache: bool) -> Self {
+    pub fn new(faction: Faction, feed: FeedId, extensions: Vec<u64>, has_cache: bool) -> Self {
         Self {
             faction,
             feed,
@@ -45,7 +44,7 @@ impl ViewFeed {
             budget: Budget::default(),
             told_tick: Tick(0),
             quiet_sends: 0,
-            scripts,
+            extensions,
             has_cache,
             checks: Checks::for_faction(faction),
             is_prompt: false,
@@ -73,7 +72,7 @@ impl ViewFeed {
             self.budget.room()
         };
         if room > 0 {
-            self.send_scripts(to)?;
+            self.send_extension_updates(to)?;
             if is_streaming {
                 self.stream(replicator, inbox, room, to)?;
             } else {
@@ -162,18 +161,16 @@ impl ViewFeed {
         self.transmit(Delivery::Ordered, &kind.message(to.sim.now().tick(), &body), to)
     }
 
-    /// Sends reloaded scripts, ahead of any diff that could use their names.
-    fn send_scripts(&mut self, to: &mut Outlet<'_>) -> Result<(), SendError> {
-        let Some(scripts) = to.sim.ruleset().scripts() else { return Ok(()) };
-        let (schema, (revision, names)) = (&to.sim.ruleset().schema, self.scripts);
-        let latest = (scripts.revision(), schema.content::<Names>().len());
-        if std::mem::replace(&mut self.scripts, latest) == latest {
-            return Ok(());
+    /// Sends edited rules, ahead of any diff that could depend on them. They are not charged to the budget,
+    /// or an edit of a large file would hold diffs up for minutes.
+    fn send_extension_updates(&mut self, to: &mut Outlet<'_>) -> Result<(), SendError> {
+        let ruleset = to.sim.ruleset();
+        for ((name, extension), position) in ruleset.named_extensions().zip(&mut self.extensions) {
+            if let Some(update) = extension.update_for(ruleset, position) {
+                to.say(ToClient::Scripts, &pack(&(name, serde_bytes::Bytes::new(&update))))?;
+            }
         }
-        let message = ToClient::Scripts
-            .message(to.sim.now().tick(), &pack(&Scripts::update_for(schema, revision, names)));
-        // It is not charged to the budget, or an edit of a large file would hold diffs up for minutes.
-        to.connections.send(to.peer, &message)
+        Ok(())
     }
 
     fn announce_up_to_date(

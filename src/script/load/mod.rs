@@ -19,20 +19,23 @@ use super::lexicon::{Lexicon, Macro, Role, VOCABULARY};
 use super::localisation::Localisation;
 use super::problems::{Pool, Problems, Weight, excerpt};
 use super::report::{Findings, SwitchedOff};
+use super::revisions::StoredScripts;
 use super::sources::{LOCALISATION, Sources};
 use super::state::Names;
-use super::{Diagnostic, Entry, Files, Scripts, StoredScripts};
+use super::{Diagnostic, Entry, Files, Scripts};
 use crate::ecs::{BuildError, ComponentInfo, Schema};
 use crate::modifiers::Templates;
+use crate::sim::Extension;
 
 const MACROS: [(&str, Role, &str); 2] = [
     ("common/scripted_triggers", Role::Trigger, "scripted trigger"),
     ("common/scripted_effects", Role::Effect, "scripted effect"),
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Thoroughness {
     /// Only what a match can come to run.
+    #[default]
     Play,
     /// Also scripted triggers and effects that nothing uses.
     Check,
@@ -43,8 +46,6 @@ pub(crate) enum Thoroughness {
 pub(crate) struct Setup {
     pub keywords: Keywords,
     pub files: Files,
-    /// What the save that is being loaded has of them.
-    pub stored: Option<StoredScripts>,
     /// The templates that were registered in Rust.
     templates: Templates,
 }
@@ -79,18 +80,18 @@ impl Setup {
         own.chain(games).map(str::to_lowercase).collect()
     }
 
-    /// Compiles the files, and leaves in a sealed schema what worlds and views need.
-    pub fn install(
+    /// Compiles the files, as any save had them, and leaves the names and templates in a sealed schema.
+    pub(super) fn load(
         mut self,
         schema: &mut Schema,
+        stored: Option<StoredScripts>,
         history: &mut History,
         thoroughness: Thoroughness,
-    ) -> Result<(), BuildError> {
+    ) -> Result<Scripts, BuildError> {
         self.templates = schema.content::<Templates>().clone();
         let mut errors = Vec::new();
         let sources = Sources::read(&self.files, &self.folders(), &mut errors);
         let first = FirstLoad { history, thoroughness, errors };
-        let stored = self.stored.take();
         let (patch, names) =
             stored.as_ref().map(|it| (it.patch_for(&sources), it.names())).unwrap_or_default();
         let mut scripts =
@@ -101,8 +102,7 @@ impl Setup {
             }
             scripts.revisions = stored.revisions(&sources, &patch, scripts.digest());
         }
-        schema.set_content(scripts);
-        Ok(())
+        Ok(scripts)
     }
 
     /// Leaves the names and templates in `schema`, and returns the scripts.

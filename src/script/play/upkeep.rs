@@ -79,8 +79,8 @@ pub(crate) fn end_lapsed(world: &mut World) {
 /// adds and ends effects too, so it cannot be kept where they are written.
 pub(crate) fn index_effects(world: &mut World) {
     with_scripts(world, |world, scripts| {
-        let mut runtime = std::mem::replace(&mut world.attachment, Box::new(()));
-        let index: &mut Runtime = runtime.downcast_mut().expect("the game has scripts");
+        let mut caches = std::mem::take(&mut world.extension_caches);
+        let index: &mut Runtime = caches.find_mut::<Scripts, _>().expect("the game has scripts");
         for scope in scripts.lexicon.scopes() {
             scope.stores.effects.for_each_change(world, scope.count, |entity, [before, after]| {
                 for (one, other, holds) in [(before, after, false), (after, before, true)] {
@@ -92,7 +92,7 @@ pub(crate) fn index_effects(world: &mut World) {
                 }
             });
         }
-        world.attachment = runtime;
+        world.extension_caches = caches;
     });
 }
 

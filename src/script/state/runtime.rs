@@ -6,7 +6,7 @@ use super::holders::Holders;
 use super::{Context, Datum, Fact, FactKey, Name, Subject};
 use crate::ecs::{Alarms, Entities, FactionSet};
 use crate::script::lexicon::Table;
-use crate::script::{Columns, Diagnostic};
+use crate::script::{Columns, Diagnostic, Scripts};
 
 /// What native code has asked scripts to do before the world next settles.
 pub(in crate::script) enum Job {
@@ -18,8 +18,9 @@ pub(in crate::script) enum Job {
     End(Name, Subject),
 }
 
+/// The indexes and queues that scripts keep in a world.
 #[derive(Default)]
-pub(crate) struct Runtime {
+pub struct Runtime {
     holders: Holders,
     /// When an entity may have a fact or an effect to end.
     pub(in crate::script) endings: Alarms<Subject>,
@@ -32,7 +33,7 @@ pub(crate) struct Runtime {
     pub(in crate::script) desks: BTreeSet<Subject>,
     pub(in crate::script) columns: Columns,
     /// The limits that scripts reached in this step.
-    pub faults: Vec<Diagnostic>,
+    pub(in crate::script) faults: Vec<Diagnostic>,
     /// The scripts whose faults have been logged.
     pub(in crate::script) logged: BTreeSet<u64>,
 }
@@ -48,8 +49,8 @@ impl Runtime {
 
     /// Empty in a game without scripts.
     #[inline]
-    pub fn find(world: &Entities) -> Option<&Self> {
-        world.attachment.downcast_ref()
+    pub(in crate::script) fn find(world: &Entities) -> Option<&Self> {
+        world.extension_cache::<Scripts>()
     }
 
     #[inline]
@@ -59,7 +60,7 @@ impl Runtime {
 
     #[inline]
     pub(in crate::script) fn of_mut(world: &mut Entities) -> &mut Self {
-        world.attachment.downcast_mut().expect("the game has scripts")
+        world.extension_cache_mut::<Scripts>().expect("the game has scripts")
     }
 
     /// A bit for each entity that has the fact. The words after the last set bit are left out.

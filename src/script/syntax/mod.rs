@@ -1,7 +1,6 @@
 //! The reader of Paradox script: bytes in, a tree with positions out. It knows no keywords.
 
 mod decode;
-mod diagnostic;
 mod digest;
 mod document;
 mod lexer;
@@ -10,8 +9,8 @@ mod parser;
 mod tests;
 mod tree;
 
+pub use crate::sim::{Diagnostic, Severity};
 pub use decode::decode;
-pub use diagnostic::{Diagnostic, Severity};
 pub(super) use digest::digest;
 pub use document::Document;
 pub use tree::{Block, Entries, Entry, Operator, OwnedEntry, Scalar, Value};

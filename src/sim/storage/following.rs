@@ -6,11 +6,10 @@ use super::error::SaveError;
 use super::loading::Loaded;
 use super::save::Save;
 use super::snapshot::Snapshot;
-use super::tape::Entry;
+use super::tape::{Entry, Steps};
 use crate::commands::Packed;
 use crate::ecs::{Faction, SaveProblem, StateHash, from_message_pack};
 use crate::num::Tick;
-use crate::script::Pins;
 use crate::sim::{Sim, SimBuilder};
 
 const TICKS_BETWEEN_HASHES: u32 = 60;
@@ -53,7 +52,7 @@ pub(crate) struct Follower {
 
 impl Follower {
     pub fn new(game: SimBuilder, snapshot: &Save) -> Result<Self, SaveError> {
-        let (sim, loaded) = game.load_pinned(snapshot, Some(Pins::default()))?;
+        let (sim, loaded) = game.load_with(snapshot, Steps::default().exact_rules())?;
         match loaded.change {
             Some(change) => Err(SaveProblem::unusable("the host's match", change).into()),
             None => Ok(Self { sim, loaded, confirmed: None }),

@@ -11,6 +11,7 @@ use super::kept::KeptContent;
 use super::save::Save;
 use super::tape::{Steps, Tape};
 use crate::ecs::SaveProblem;
+use crate::sim::extension::SavedExtensions;
 use crate::sim::{Sim, SimBuilder};
 
 pub(super) struct Journal {
@@ -85,13 +86,10 @@ pub(super) fn recover(
     folder: &Path,
 ) -> Result<Sim, SaveError> {
     let has_steps = steps.count > 0;
-    let (scripts, parts) = has_steps
-        .then(|| KeptContent::read(folder))
-        .flatten()
-        .map(|it| (it.scripts, it.parts))
-        .unzip();
-    let (mut sim, loaded) =
-        game.load_pinned(save, has_steps.then(|| steps.pins(scripts.flatten())))?;
+    let kept = has_steps.then(|| KeptContent::read(folder)).flatten();
+    let (sources, parts) = kept.map(|it| (it.sources, it.parts)).unzip();
+    let exact = || SavedExtensions { sources: sources.unwrap_or_default(), ..steps.exact_rules() };
+    let (mut sim, loaded) = game.load_with(save, has_steps.then(exact).unwrap_or_default())?;
     let refuse = |why: &str| {
         let advice = "move the journal away to resume from this autosave, and lose the steps since";
         Err(SaveProblem::unusable("its journal", format!("{why}. Otherwise, {advice}")))
@@ -114,7 +112,7 @@ pub(super) fn recover(
         sim.commands.log.clear();
     }
     if has_steps {
-        sim.take_in_edits();
+        sim.apply_edits_after_recovery();
     }
     Ok(sim)
 }

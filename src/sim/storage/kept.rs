@@ -1,23 +1,25 @@
 //! A state folder's copy of its match's scripts, with which a journal outlives an edit to their files.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::atomic::write_atomically;
 use super::error::{InFile, SaveError};
 use super::frames::{Frame, FrameReader, FrameWriter, Sort};
 use crate::ecs::SaveProblem;
-use crate::script::{Patch, Scripts};
 use crate::sim::{Parts, Ruleset};
 
 const FILE: &str = "scripts.fog";
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct KeptContent {
-    pub scripts: Option<Patch>,
+    /// Each extension's, by its name.
+    pub sources: BTreeMap<String, ByteBuf>,
     /// Of the game's other content, so that an error can name what has changed.
     pub parts: Parts,
 }
@@ -41,13 +43,15 @@ impl KeptContent {
         {
             return Ok(());
         }
-        let (scripts, parts) =
-            (ruleset.scripts().map(Scripts::copy), ruleset.content.parts.clone());
+        let (sources, parts) = (
+            ruleset.collect_extensions(&|it| Some(it.copy_source())),
+            ruleset.content.parts.clone(),
+        );
         let path = folder.join(FILE);
         let write = || {
             let mut frames = FrameWriter::new(Vec::new(), Sort::Kept)?;
             frames.write(&Frame::of(&digest)?)?;
-            frames.write(&Frame::of(&Self { scripts, parts })?)?;
+            frames.write(&Frame::of(&Self { sources, parts })?)?;
             Ok::<_, SaveProblem>(write_atomically(&path, &frames.finish()?)?)
         };
         write().in_file(&*path)

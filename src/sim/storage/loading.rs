@@ -8,8 +8,8 @@ use super::error::{InFile, SaveError};
 use super::save::{Save, State};
 use crate::commands::{Order, StoredOrder};
 use crate::ecs::{Faction, Field, SaveProblem, Translation};
-use crate::script::{Pins, play};
 use crate::sim::directives::translate_directive;
+use crate::sim::extension::SavedExtensions;
 use crate::sim::simulation::{Hosting, new_history};
 use crate::sim::{GameSource, Sim, SimBuilder};
 use crate::systems::World;
@@ -86,24 +86,22 @@ impl SimBuilder {
     /// If the game cannot be built, lacks something that the save needs, or has other
     /// [content](Self::content) that it has not said it [adapts to](Self::adapts_to_changed).
     pub fn load(self, save: &Save) -> Result<Sim, SaveError> {
-        Ok(self.load_pinned(save, None)?.0)
+        Ok(self.load_with(save, SavedExtensions::default())?.0)
     }
 
-    /// With `pins`, the scripts are as the match had them even if their files have been edited.
-    pub(super) fn load_pinned(
+    /// `known` is what is known of the extensions beside the save's own data.
+    pub(super) fn load_with(
         self,
         save: &Save,
-        pins: Option<Pins>,
+        known: SavedExtensions,
     ) -> Result<(Sim, Loaded), SaveError> {
-        self.resume(save, pins).in_file(save.file.as_deref())
+        self.resume(save, known).in_file(save.file.as_deref())
     }
 
-    fn resume(mut self, save: &Save, pins: Option<Pins>) -> Result<(Sim, Loaded), SaveProblem> {
-        let (mut state, header) = (save.state.value::<State>()?, &save.header);
-        if let (Some(setup), Some(mut scripts)) = (&mut self.scripts, state.scripts.take()) {
-            pins.into_iter().for_each(|pins| scripts.pin(pins));
-            setup.stored = Some(scripts);
-        }
+    fn resume(mut self, save: &Save, known: SavedExtensions) -> Result<(Sim, Loaded), SaveProblem> {
+        let (mut state, header) = (save.state()?, &save.header);
+        self.extensions.saved =
+            SavedExtensions { states: std::mem::take(&mut state.extensions), ..known };
         self.source = self.source.or_else(|| save.source());
         let upgrades = std::mem::take(&mut self.upgrades);
         let mut sim = self.seed(state.world.seed()).build()?;
@@ -131,7 +129,7 @@ impl SimBuilder {
         loaded.restore(&mut sim)?;
         if let Some(change) = change {
             tracing::info!("{change} since the save");
-            play::after_reload(&mut sim.world);
+            sim.call_extensions(|it, world| it.after_edit(world));
             upgrades.into_iter().for_each(|adapt| adapt(&mut sim.world));
             sim.conclude(false);
         } else if header.fogline == env!("CARGO_PKG_VERSION") && sim.hash() != save.hash() {
@@ -169,11 +167,11 @@ pub(super) struct Loaded {
 impl Loaded {
     /// Empty unless the save is of the very game that `sim` has, down to the numbers of its names.
     pub fn for_same_game(save: &Save, sim: &Sim) -> Result<Option<Self>, SaveProblem> {
-        let (state, header) = (save.state.value::<State>()?, &save.header);
+        let (state, header) = (save.state()?, &save.header);
         let is_same = header.is_of_content(&sim.ruleset)
             && header.layout == sim.ruleset.layout_digest()
             && state.world.seed() == sim.world.seed
-            && state.scripts.as_ref().is_none_or(|it| it.is_of(&sim.world.schema));
+            && state.extensions == sim.ruleset.saved_extensions();
         let translation =
             is_same.then(|| state.world.translation(&sim.world.schema)).transpose()?;
         Ok(translation.map(|translation| Self {
@@ -191,7 +189,7 @@ impl Loaded {
             return Err(SaveProblem::unusable("its counters", "one is impossibly high"));
         }
         let mut entities = state.world.restore(&sim.world, translation)?;
-        std::mem::swap(&mut entities.attachment, &mut sim.world.attachment);
+        std::mem::swap(&mut entities.extension_caches, &mut sim.world.extension_caches);
         sim.world.bus.restore(&state.timers, (&entities.schema, translation))?;
         (sim.world.entities, sim.steps, sim.history) = (entities, self.steps, new_history());
         sim.caches.iter_mut().for_each(|cache| cache.reset());
@@ -199,7 +197,7 @@ impl Loaded {
         sim.update_modifiers();
         sim.knowledge.restore(&state.knowledge, &sim.world, translation)?;
         sim.world.accept_changes();
-        play::rebuild_caches(&mut sim.world);
+        sim.rebuild_extension_caches();
 
         sim.receipts = state.receipts.translated(translation);
         sim.take_waiting();

@@ -62,7 +62,7 @@ pub struct Replay {
 impl SimBuilder {
     /// Loads the start of a record. The game must be the very one that was recorded.
     pub fn replay(self, record: Record) -> Result<Replay, SaveError> {
-        let (sim, loaded) = self.load_pinned(&record.start, Some(record.steps.pins(None)))?;
+        let (sim, loaded) = self.load_with(&record.start, record.steps.exact_rules())?;
         if let Some(change) = loaded.change {
             let cause =
                 format!("{change} since it was made, and a replay needs the very same game");

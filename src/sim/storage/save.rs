@@ -1,5 +1,6 @@
 //! A match at the end of a step, and its file.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -13,8 +14,8 @@ use super::frames::{FORMAT, Frame, FrameReader, FrameWriter, Sort};
 use crate::commands::{CommandLayouts, StoredOrder};
 use crate::ecs::{SaveProblem, StateHash, StoredWorld};
 use crate::num::{Date, Tick};
-use crate::script::StoredScripts;
 use crate::sim::content::ValueDigest;
+use crate::sim::directives::FORMAT_1_EXTENSION;
 use crate::sim::receipts::Receipts;
 use crate::sim::{GameSource, Ruleset, Sim};
 use crate::systems::StoredTimers;
@@ -60,7 +61,11 @@ pub(super) struct State {
     pub world: StoredWorld,
     pub timers: Vec<StoredTimers>,
     pub knowledge: StoredKnowledge,
-    pub scripts: Option<StoredScripts>,
+    #[serde(default)]
+    pub extensions: BTreeMap<String, ByteBuf>,
+    /// Format 1 has its one extension's data here, and not packed.
+    #[serde(default, skip_serializing)]
+    pub scripts: Option<serde_json::Value>,
     pub commands: CommandLayouts,
     /// How many commands have run: the operator's, and then each faction's.
     pub executed: Vec<u64>,
@@ -93,6 +98,12 @@ pub struct Save {
     pub(super) header: Header,
     pub(super) state: Frame,
     pub(super) file: Option<PathBuf>,
+}
+
+impl Ruleset {
+    pub(super) fn saved_extensions(&self) -> BTreeMap<String, ByteBuf> {
+        self.collect_extensions(&|it| Some(it.save(self)))
+    }
 }
 
 impl Header {
@@ -172,6 +183,15 @@ impl Save {
     /// The match's [hash](Sim::hash) as it was saved.
     pub fn hash(&self) -> StateHash {
         StateHash(self.header.hash.into())
+    }
+
+    pub(super) fn state(&self) -> Result<State, SaveProblem> {
+        let mut state = self.state.value::<State>()?;
+        if let Some(scripts) = state.scripts.take() {
+            let packed = rmp_serde::to_vec_named(&scripts).expect("JSON always serializes");
+            state.extensions.insert(FORMAT_1_EXTENSION.into(), packed.into());
+        }
+        Ok(state)
     }
 
     /// Makes it name another save's folders, or none.

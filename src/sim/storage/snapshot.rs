@@ -1,11 +1,14 @@
 //! Making a save: at once, or from a copy of the match on another thread.
 
+use std::collections::BTreeMap;
+
+use serde_bytes::ByteBuf;
+
 use super::error::SaveError;
 use super::frames::Frame;
 use super::save::{Header, Save, State};
 use crate::commands::{CommandLayouts, StoredOrder};
 use crate::ecs::{BitWriter, Entities, SaveProblem, Settled, StoredWorld};
-use crate::script::StoredScripts;
 use crate::sim::Sim;
 use crate::sim::receipts::Receipts;
 use crate::systems::StoredTimers;
@@ -35,7 +38,7 @@ pub struct Snapshot {
 struct Rest {
     header: Header,
     timers: Result<Vec<StoredTimers>, SaveProblem>,
-    scripts: Option<StoredScripts>,
+    extensions: BTreeMap<String, ByteBuf>,
     commands: CommandLayouts,
     executed: Vec<u64>,
     waiting: Vec<StoredOrder>,
@@ -52,7 +55,7 @@ impl Rest {
         Self {
             header: Header::of(sim),
             timers: sim.world.bus.store(schema),
-            scripts: StoredScripts::of(schema),
+            extensions: sim.ruleset.saved_extensions(),
             commands: CommandLayouts::of(&sim.ruleset.commands),
             executed: sim.issuers().map(|it| sim.commands.executed(it)).collect(),
             waiting: sim.commands.waiting().map(StoredOrder::from).collect(),
@@ -62,7 +65,7 @@ impl Rest {
     }
 
     fn save_with(self, world: &Entities, knowledge: &Knowledge) -> Result<Save, SaveError> {
-        let Self { mut header, timers, scripts, commands, executed, waiting, receipts, hashed } =
+        let Self { mut header, timers, extensions, commands, executed, waiting, receipts, hashed } =
             self;
         let mut out = BitWriter::default();
         Settled::new(world).write_state(&mut out);
@@ -72,8 +75,17 @@ impl Rest {
         header.hash = out.digest().into();
         let (timers, knowledge, world) =
             (timers?, knowledge.store(world)?, StoredWorld::of(world)?);
-        let state =
-            State { world, timers, knowledge, scripts, commands, executed, waiting, receipts };
+        let state = State {
+            world,
+            timers,
+            knowledge,
+            extensions,
+            scripts: None,
+            commands,
+            executed,
+            waiting,
+            receipts,
+        };
         Ok(Save { header, state: Frame::of(&state)?, file: None })
     }
 }

@@ -1,5 +1,6 @@
 //! The steps of a match, as records and journals hold them.
 
+use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use serde::{Deserialize, Serialize};
@@ -8,8 +9,8 @@ use super::frames::Frame;
 use super::loading::Loaded;
 use crate::commands::StoredOrder;
 use crate::ecs::{Faction, SaveProblem};
-use crate::script::{Patch, Pins};
-use crate::sim::directives::undo_in_directive;
+use crate::sim::directives::edit_in_directive;
+use crate::sim::extension::SavedExtensions;
 use crate::sim::receipts::seat_in;
 use crate::sim::{Receipt, Sim};
 
@@ -90,11 +91,15 @@ impl Steps {
         Ok(())
     }
 
-    /// The scripts that these steps began with, as far as their reloads and any `copy` of them all tell.
-    pub fn pins(&self, copy: Option<Patch>) -> Pins {
-        let orders = self.entries.iter().filter_map(Entry::orders).flatten();
-        let undos = orders.filter_map(|order| undo_in_directive(order.directive()?)).collect();
-        Pins { undos, copy }
+    /// What lets each extension load the very rules that these steps began with.
+    pub fn exact_rules(&self) -> SavedExtensions {
+        let mut edits = BTreeMap::<_, Vec<_>>::new();
+        for order in self.entries.iter().filter_map(Entry::orders).flatten() {
+            if let Some((name, edit)) = order.directive().and_then(|it| edit_in_directive(it)) {
+                edits.entry(name).or_default().push(edit);
+            }
+        }
+        SavedExtensions { later_edits: Some(edits), ..SavedExtensions::default() }
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use super::Sim;
-use crate::script::{ScriptError, Stamps};
+use super::sources::Stamps;
+use super::{ScriptError, Scripts};
+use crate::sim::Sim;
 
 /// How often the files are looked at. Asking for their dates works on every system and with every
 /// editor's way of saving, which notifications do not.
@@ -26,7 +27,8 @@ impl Watcher {
     /// Files are read only when two looks in a row find them the same, so that one that is half
     /// written, or the first of several that are saved together, is not taken for the edit.
     pub fn update(&mut self, sim: &mut Sim, now: Duration) -> Result<bool, ScriptError> {
-        let Some(scripts) = sim.latest_scripts().filter(|_| now >= self.next_look) else {
+        let Some(scripts) = sim.latest_extension::<Scripts>().filter(|_| now >= self.next_look)
+        else {
             return Ok(false);
         };
         self.next_look = now + INTERVAL;

@@ -1,0 +1,96 @@
+//! Reaching and reloading the scripts of a running match.
+
+use super::sources::Patch;
+use super::{
+    Condition, Diagnostic, Files, Runtime, ScriptError, Scripts, Snippet, UntypedCondition,
+};
+use crate::ecs::{Kind, PublicId};
+use crate::sim::{Ruleset, Sim};
+
+/// Scripts.
+impl Ruleset {
+    /// The game's scripts, if it has any.
+    pub fn scripts(&self) -> Option<&Scripts> {
+        self.content()
+    }
+}
+
+/// Scripts.
+impl Sim {
+    /// Compiles a trigger for entities of kind `K`.
+    #[track_caller]
+    pub fn condition<K: Kind>(&mut self, text: &str) -> Result<Condition<K>, ScriptError> {
+        let snippet = Snippet { label: "trigger", text, kind: self.world.schema.kind::<K>().index };
+        Ok(Condition::new(self.compile_snippet(&snippet)?, &self.world.schema))
+    }
+
+    /// The id and trigger of each active event for entities of kind `K` that is polled and has one.
+    #[track_caller]
+    // For benchmarks and tests; it may change in any version.
+    #[doc(hidden)]
+    pub fn polled_triggers<K: Kind>(&self) -> Vec<(String, Condition<K>)> {
+        Condition::of_polled_events(&self.world.schema)
+    }
+
+    /// Runs an effect for an entity, in a step of its own.
+    ///
+    /// This is for tests and editors: nothing is logged, so the log no longer replays the match.
+    #[track_caller]
+    pub fn run_effect<K: Kind>(&mut self, id: PublicId<K>, text: &str) -> Result<(), ScriptError> {
+        let snippet = Snippet { label: "effect", text, kind: self.world.schema.kind::<K>().index };
+        self.run_snippet(&snippet, id.0)
+    }
+
+    /// The limits that scripts reached in the last step. Each script's first is logged too.
+    pub fn script_faults(&self) -> &[Diagnostic] {
+        Runtime::find(&self.world).map_or(&[], |runtime| &runtime.faults)
+    }
+
+    pub(crate) fn compile_snippet(
+        &mut self,
+        snippet: &Snippet<'_>,
+    ) -> Result<UntypedCondition, ScriptError> {
+        let condition = snippet.condition(&mut self.world.schema);
+        self.ruleset.schema = self.world.schema.clone();
+        condition
+    }
+
+    pub(crate) fn run_snippet(
+        &mut self,
+        snippet: &Snippet<'_>,
+        index: u32,
+    ) -> Result<(), ScriptError> {
+        self.step_with(|world| snippet.run(world, index))
+    }
+
+    /// Reads the game's script files again, and queues any change for the next step. Returns whether
+    /// there was one. Maps and history are never reloaded.
+    ///
+    /// # Errors
+    /// If a file cannot be read, or the files have any mistake that they did not have before. The old
+    /// scripts then go on.
+    pub fn reload(&mut self) -> Result<bool, ScriptError> {
+        self.queue_reload(&Scripts::edits)
+    }
+
+    /// As [`reload`](Self::reload), from other files.
+    ///
+    /// # Errors
+    /// As for [`reload`](Self::reload).
+    pub fn reload_from(&mut self, files: &Files) -> Result<bool, ScriptError> {
+        self.queue_reload(&|scripts| scripts.patch_to(files))
+    }
+
+    fn queue_reload(
+        &mut self,
+        patch_for: &dyn Fn(&Scripts) -> Result<Patch, ScriptError>,
+    ) -> Result<bool, ScriptError> {
+        let Some(scripts) = self.latest_extension::<Scripts>() else { return Ok(false) };
+        let Some(edit) = scripts.edit_for(patch_for(scripts)?) else { return Ok(false) };
+        self.edit_extension::<Scripts>(edit).map(|()| true).map_err(|error| {
+            error
+                .downcast()
+                .map_or_else(|it| ScriptError::of("the match", it.to_string()), |it| *it)
+        })
+    }
+}
