@@ -44,7 +44,9 @@ export class Rig {
 
   /** Gives a function that waits for one of the events that it prints. */
   run(...words) {
-    const env = { ...process.env, FOGLINE_HOME: join(this.folder, "home"), FOGLINE_PASSWORD: "", RUST_LOG: "error" };
+    // Each process is another person's installation.
+    const home = join(this.folder, `home-${this.children.length}`);
+    const env = { ...process.env, FOGLINE_HOME: home, FOGLINE_PASSWORD: "", RUST_LOG: "error" };
     const options = { cwd: this.folder, env, stdio: ["ignore", "pipe", "inherit"] };
     const child = spawn(process.env.FOGLINE, [...words, "--json"], options);
     const lines = on(createInterface(child.stdout), "line", { close: ["close"] });

@@ -203,8 +203,9 @@ fn friends_meet_in_the_lobby_of_one_s_game() {
     let tags = desk.tags();
     let flags = format!("play world --no-view --listen 0 --as {} --name Ann --days 20", tags[0]);
     let mut ann = Process::start(&mut desk.command(&flags));
+    let address = ann.text("listening", "address");
     let mut bob =
-        Process::start(&mut join(&desk, &ann.text("listening", "address"), "--lobby --name Bob"));
+        desk.start_as("bob", &format!("join {address} --scenario world --lobby --name Bob"));
     bob.type_in(&format!("/seat {}", tags[0]));
     assert_eq!(bob.text("refused", "reason"), "another player has that seat");
     bob.type_in(&format!("/seat {}", tags[1]));

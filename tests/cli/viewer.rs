@@ -67,7 +67,12 @@ fn host(desk: &Desk, flags: &str) -> (Process, Page) {
     let line = format!("play world --no-open --listen 0 --as {} {flags}", desk.tag());
     let process = Process::start(&mut desk.command(&line));
     let page = Page::of(&process);
-    page.look_until(|it| it["date"].is_string());
+    let lobby = page.look_until(|it| it["members"][0]["nation"].is_number());
+    assert_eq!(
+        (&lobby["viewer"], &lobby["armies"]),
+        (&Value::Null, &json!([])),
+        "the lobby is blind"
+    );
     (process, page)
 }
 
@@ -99,6 +104,8 @@ fn only_the_page_itself_is_answered() {
 fn a_call_about_what_does_not_exist_is_refused_with_a_reason() {
     let desk = Desk::new();
     let (_process, page) = host(&desk, "");
+    page.act(json!({ "start": null }));
+    page.look_until(|it| it["stage"] == "playing");
     for (act, reason) in [
         (json!({ "order": { "colonise": 70_000 } }), "There is no such province"),
         (json!({ "order": { "declareWar": 70_000 } }), "There is no such nation"),

@@ -73,7 +73,10 @@ pub fn blow(stage: &mut Stage) -> Result<(), Failure> {
             }
         }
         let now = storm.stage.now();
-        if storm.doom.take_if(|it| now >= *it).is_some() {
+        let has_lost_host = |it: &Guest| it.client().is_some_and(Client::can_take_over);
+        if storm.doom.take_if(|it| now >= *it).is_some()
+            && storm.stage.guests.iter().any(has_lost_host)
+        {
             storm.stage.first_host = None;
         }
         let awake = storm.stage.guests.iter_mut().filter(|it| now >= it.asleep_until);
@@ -199,7 +202,7 @@ fn cut_successor_off(storm: &mut Storm<'_>) -> Option<()> {
     let guest = stage.guests.iter().find(|it| Some(it.role) == stage.successor && !it.is_vandal)?;
     stage.network.partition([guest.process.as_ref()?.address.ip()]);
     let outage = millis(&mut storm.dice, 12_000);
-    if stage.plan.survival == Survival::Successor && storm.is_steady() && storm.is_first_host_up() {
+    if stage.plan.survival == Survival::Successor && storm.is_first_host_up() {
         storm.doom = Some(now + outage);
     }
     storm.stage.heals_at = Some(now + outage);

@@ -40,6 +40,7 @@ pub struct Stage {
     /// The role of the member that was last named to take over.
     pub successor: Option<Role>,
     last_hosted: Duration,
+    last_sure: Duration,
     one_host: OneHost,
     /// By the address of each host.
     pub recorders: BTreeMap<SocketAddr, Recorder>,
@@ -66,6 +67,7 @@ impl Stage {
             hopper: None,
             successor: None,
             last_hosted: Duration::ZERO,
+            last_sure: Duration::ZERO,
             one_host: OneHost::default(),
             first_address: address,
             recorders: BTreeMap::new(),
@@ -194,12 +196,29 @@ impl Stage {
         self.count("takeovers by the operator");
     }
 
+    /// The operator ends each replica that might still take over, and then tells the host to go on.
+    fn settle_doubt(&mut self) {
+        for guest in 0..self.guests.len() {
+            if self.guests[guest].client().is_some_and(Client::can_take_over) {
+                self.end_process(guest, Duration::from_secs(1));
+            }
+        }
+        self.hosts().for_each(|(_, server)| _ = server.stay_host());
+        self.count("doubts settled by the operator");
+    }
+
     fn operate(&mut self) {
         let (now, plan) = (self.now(), self.plan);
         if self.restart_at.is_some() || self.hosts().next().is_some() {
             self.last_hosted = now;
         } else if now > self.last_hosted + OPERATOR_PATIENCE {
             self.force_takeover();
+        }
+        let doubts = Vec::from_iter(self.hosts().map(|it| it.1.is_in_doubt()));
+        if doubts != [true] {
+            self.last_sure = now;
+        } else if now > self.last_sure + 3 * OPERATOR_PATIENCE {
+            self.settle_doubt();
         }
         if plan.bug == Some(Bug::SuccessorTakesOverUnsure) {
             let processes = self.guests.iter_mut().filter_map(|it| it.process.as_mut());

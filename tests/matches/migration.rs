@@ -72,7 +72,7 @@ fn commands_that_only_the_old_host_ran_are_run_again() {
     table.network.partition([table.guests[0].address.ip()]);
     table.play(1.0);
     let known = books(table.guests[0].sim().unwrap(), BLUE).entries.len();
-assert!(books(table.sim(), BLUE).entries.len() > known + 5);
+    assert!(books(table.sim(), BLUE).entries.len() > known + 5);
     assert!(table.guests[1].outcomes.iter().filter(|it| it.refusal.is_none()).count() <= known);
     table.server = None;
     table.network.partition([]);
