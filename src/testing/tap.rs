@@ -29,7 +29,7 @@ pub struct Tap<L> {
 }
 
 impl<L: Link> Tap<L> {
-    /// Wraps a link.
+    /// Wraps a link. Returns the wrapper, and the transcript that it writes to.
     pub fn new(link: L) -> (Self, Transcript) {
         let transcript = Transcript::default();
         (Self { link, transcript: transcript.clone() }, transcript)

@@ -1,7 +1,7 @@
 //! One faction's handles and memories for one kind. Both are simulation state.
 
 use super::Standing;
-use super::pages::PagedMap;
+use super::paged_map::PagedMap;
 use crate::ecs::{FastMap, Key, KindInfo};
 
 /// A spawned entity that the faction knows of, or any entity that it remembers.
@@ -9,9 +9,9 @@ use crate::ecs::{FastMap, Key, KindInfo};
 #[derive(Clone, Copy, Default)]
 pub(super) struct Contact {
     pub standing: Standing,
-    /// Where the entity is stored; meaningful only while it is live.
+    /// The entity's slot in the world. It is meaningful only while the entity is live.
     pub slot: u32,
-    /// Meaningful only while there is a memory.
+    /// The row of the memory. It is meaningful only while there is a memory.
     pub memory_row: u32,
 }
 
@@ -27,7 +27,7 @@ pub(super) struct Contacts {
     pub by_handle: PagedMap<Contact>,
     handles: FastMap<Key, u32>,
     pub next_handle: u32,
-    /// If this is not set, there is no memory among them.
+    /// False only if no contact has a memory, which lets forgetting skip them all.
     pub may_remember: bool,
 }
 
@@ -66,7 +66,8 @@ impl Contacts {
         self.store(handle, key, contact);
     }
 
-    /// Stores a contact. If the faction no longer knows of the entity, its handle is gone for good.
+    /// Stores a contact. If the faction neither knows nor remembers the entity, the handle is dropped and
+    /// never reused.
     #[inline(always)]
     pub fn store(&mut self, handle: u32, key: Key, contact: Contact) {
         self.may_remember |= contact.standing.has_memory();

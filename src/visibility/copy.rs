@@ -7,35 +7,36 @@ use std::sync::Arc;
 use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
-use super::pages::PagedMap;
+use super::paged_map::PagedMap;
 use super::{Priority, Standing, View};
 use crate::ecs::{BitWriter, Handle, KindInfo, Schema, SeenRows, Source};
 
 const PROVISIONAL: u32 = Handle::<()>::FIRST_PROVISIONAL;
 
-/// Each row is meaningful only while the standing has a level, or a memory.
+/// What a copy holds of one entity. The live row is meaningful only while the entity is live, and the
+/// memory's row only while there is a memory.
 // Sixteen bytes, so that one never straddles two cache lines.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Record {
+pub(crate) struct EntityRecord {
     pub standing: Standing,
     pub live_row: u32,
-    /// The memory's row, above two bits for the priority with which the server last sent it.
+    /// The memory's row, above two bits for the priority with which the server last sent the entity.
     memory_and_priority: u32,
 }
 
-impl Record {
+impl EntityRecord {
     #[inline]
     pub fn memory_row(&self) -> u32 {
         self.memory_and_priority >> 2
     }
 
     #[inline]
-    pub fn was_sent_with(&self) -> u8 {
+    pub fn sent_priority(&self) -> u8 {
         self.memory_and_priority as u8 & 3
     }
 
     #[inline]
-    pub fn sent_with(self, priority: Priority) -> Self {
+    pub fn with_sent_priority(self, priority: Priority) -> Self {
         Self { memory_and_priority: self.memory_and_priority & !3 | priority as u32, ..self }
     }
 
@@ -47,24 +48,26 @@ impl Record {
     }
 }
 
+/// A copy's entities of one kind.
 pub(crate) struct KindCopy {
-    /// A client knows of most scenario entities, so they need no pages.
-    public: Vec<Record>,
-    spawned: PagedMap<Record>,
-    /// What a client has predicted, whose handles are too far apart for pages.
-    provisional: BTreeMap<u32, Record>,
+    /// Scenario entities. A client knows of most of them, so they need no pages.
+    public: Vec<EntityRecord>,
+    spawned: PagedMap<EntityRecord>,
+    /// Entities that a client has predicted. Their handles are too far apart for pages.
+    provisional: BTreeMap<u32, EntityRecord>,
     pub rows: SeenRows,
 }
 
 impl KindCopy {
-    /// One whose handles are not the scenario's.
+    /// An empty copy with no array for scenario entities, for callers that use handles of their own.
     pub fn blank(schema: &Schema, kind: &KindInfo) -> Self {
         let (public, spawned, provisional) = Default::default();
         Self { public, spawned, provisional, rows: SeenRows::new(schema, kind) }
     }
 
-    /// Makes an entity equal to one of another copy. Returns the columns that this changed, if it
-    /// changed anything; that is all of them if it has come or gone.
+    /// Makes an entity equal to one of another copy. Returns a mask of the columns that changed, or `None`
+    /// if nothing did. Every bit is set if the entity has come into sight or left it, or has another
+    /// memory.
     pub fn assign(&mut self, handle: u32, from: &Self, its_handle: u32) -> Option<u64> {
         let (old, source) = (self.record(handle).standing, from.record(its_handle));
         let mut changed = if old.is_live() != source.standing.is_live()
@@ -92,7 +95,7 @@ impl KindCopy {
             && own.rows().into_iter().flatten().zip(its.rows().into_iter().flatten()).all(is_same)
     }
 
-    /// A digest of all that is held of an entity, if anything is. `bits` is room to work in.
+    /// A digest of all that is held of an entity, or `None` if it is not held. `bits` is scratch space.
     pub fn digest(&self, handle: u32, bits: &mut BitWriter) -> Option<u64> {
         let record = Some(self.record(handle)).filter(|it| it.standing.is_known())?;
         bits.rewind(0);
@@ -101,7 +104,7 @@ impl KindCopy {
         Some(bits.short_digest())
     }
 
-    /// Makes an entity as a view has it.
+    /// Copies an entity from a view.
     pub fn take_from(&mut self, view: &View<'_>, kind: usize, handle: u32) {
         let entry = view.entry(kind, handle).unwrap_or_default();
         let record = self.set_standing(handle, entry.standing);
@@ -113,7 +116,7 @@ impl KindCopy {
 
     /// The entity's record; the default if it is not held.
     #[inline]
-    pub fn record(&self, handle: u32) -> Record {
+    pub fn record(&self, handle: u32) -> EntityRecord {
         self.public
             .get(handle as usize)
             .or_else(|| self.spawned.get(handle))
@@ -123,10 +126,10 @@ impl KindCopy {
     }
 
     #[inline]
-    pub fn store(&mut self, handle: u32, record: Record) {
-        let record = if record.standing.is_known() { record } else { Record::default() };
+    pub fn store(&mut self, handle: u32, record: EntityRecord) {
+        let record = if record.standing.is_known() { record } else { EntityRecord::default() };
         match self.public.get_mut(handle as usize) {
-            Some(place) => *place = record,
+            Some(entry) => *entry = record,
             None if handle >= PROVISIONAL => {
                 self.provisional.insert(handle, record);
                 self.provisional.retain(|_, it| it.standing.is_known());
@@ -156,8 +159,8 @@ impl KindCopy {
         public.chain(others.filter(move |&it| it >= first))
     }
 
-    /// Gives an entity a standing, and keeps each of its rows that is still needed as it is.
-    pub fn set_standing(&mut self, handle: u32, new: Standing) -> Record {
+    /// Sets an entity's knowledge state. Each row that is still needed keeps its values.
+    pub fn set_standing(&mut self, handle: u32, new: Standing) -> EntityRecord {
         let mut record = self.record(handle);
         let rows = record.rows();
         self.provide_rows(&mut record, rows, new);
@@ -165,11 +168,11 @@ impl KindCopy {
         record
     }
 
-    /// Gives a record a new standing, and starts its rows from the nearest values that were held:
-    /// a new memory from what was last seen, and a new sighting from the memory. Server and client
-    /// both call this, so the changes that follow apply to the same values on each side.
+    /// Gives a record a new knowledge state, and starts its rows from the nearest values that were held: a
+    /// new memory from what was last seen, and a new sighting from the memory. Server and client both call
+    /// this, so the changes that follow apply to the same values on each side.
     #[inline(always)]
-    pub fn restate(&mut self, record: &mut Record, new: Standing) {
+    pub fn change_state(&mut self, record: &mut EntityRecord, new: Standing) {
         let (rows, [mut live, mut memory]) = (&mut self.rows, record.rows());
         match live {
             Some(row) if new.has_memory() && !new.has_same_memory(record.standing) => {
@@ -189,7 +192,7 @@ impl KindCopy {
     #[inline(always)]
     fn provide_rows(
         &mut self,
-        record: &mut Record,
+        record: &mut EntityRecord,
         [live, memory]: [Option<u32>; 2],
         new: Standing,
     ) {
@@ -217,7 +220,7 @@ pub(crate) struct ViewCopy {
 impl ViewCopy {
     pub fn new(schema: Arc<Schema>) -> Self {
         let empty = |kind: &KindInfo| KindCopy {
-            public: vec![Record::default(); kind.public_count() as usize],
+            public: vec![EntityRecord::default(); kind.public_count() as usize],
             ..KindCopy::blank(&schema, kind)
         };
         Self { kinds: schema.kinds.iter().map(empty).collect(), schema }

@@ -1,4 +1,5 @@
-//! Chains of a game's own functions, through which values pass after fog.
+//! Filter chains: a game's own functions, which alter values after fog as they are replicated,
+//! interpolated or predicted.
 
 use std::any::{Any, TypeId, type_name};
 use std::marker::PhantomData;
@@ -8,45 +9,45 @@ use crate::ecs::{
     BuildError, Component, Faction, Field, Handle, Id, Key, Kind, Level, Schema, SeenRows,
 };
 
-/// A component on its way to a client. The lowest link returns it as it is; `None` withholds it.
+/// A component on its way to a client. The lowest filter returns it as it is; `None` withholds it.
 ///
-/// A link must be a pure function of this, since it runs whenever the value may have changed.
+/// A filter must be a pure function of this value, since it runs whenever the value may have changed.
 #[non_exhaustive]
 pub struct Replicated<T: Component> {
-    /// Whose view it is from.
+    /// The faction whose view the value is from.
     pub faction: Faction,
     /// The entity.
     pub handle: Handle<T::Kind>,
-    /// How well the faction knows it, or knew it if this is a memory.
+    /// How well the faction knows the entity, or knew it if this is a memory.
     pub level: Level,
-    /// Whether it is remembered, and not known now.
+    /// Whether the value is remembered, rather than known now.
     pub is_memory: bool,
-    /// What fog has left of it.
+    /// The value, after fog.
     pub value: T::Seen,
 }
 
-/// A component between two keyframes. The lowest link moves its quantities in a straight line, and
-/// takes all else from `to` once `progress` has reached 1.
+/// A component between two keyframes. The lowest filter interpolates its quantities linearly, and takes
+/// all else from `to` once `progress` has reached 1.
 #[non_exhaustive]
 pub struct Interpolated<T: Component> {
     /// The entity.
     pub handle: Handle<T::Kind>,
     /// The earlier value.
     pub from: T::Seen,
-    /// The later.
+    /// The later value.
     pub to: T::Seen,
-    /// From 0 to 1, and beyond when it is extrapolated.
+    /// The position between the two values: from 0 to 1, and beyond 1 when extrapolating.
     pub progress: f64,
 }
 
-/// A change that a prediction makes to a component. The lowest link returns `after`.
+/// A change that a prediction makes to a component. The lowest filter returns `after`.
 #[non_exhaustive]
 pub struct Predicted<T: Component> {
     /// The entity.
     pub handle: Handle<T::Kind>,
-    /// What it had.
+    /// The value before the change.
     pub before: Option<T::Seen>,
-    /// What it is to have.
+    /// The predicted value.
     pub after: Option<T::Seen>,
 }
 
@@ -57,15 +58,16 @@ pub enum Chain {
     Prediction,
 }
 
-/// What a chain is run for, with the types erased.
+/// The arguments of one run of a chain, with the types erased.
 #[derive(Clone, Copy)]
 pub struct Passage<'a> {
     pub(crate) faction: Faction,
     pub(crate) handle: u32,
     pub(crate) level: Level,
-    /// Known only on the server.
+    /// The entity's key, which is known only on the server.
     pub(crate) key: Option<Key>,
-    /// Whether it is a memory; the cell that is interpolated to; or the one that a prediction replaces.
+    /// Depends on the chain. For replication it is whether the value is a memory; for interpolation, the
+    /// later value; for prediction, the value that is replaced.
     pub(crate) other: &'a dyn Any,
     pub(crate) progress: f64,
 }
@@ -74,7 +76,7 @@ pub struct Passage<'a> {
 pub trait Stage: Sized + 'static {
     /// The component.
     type Of: Component;
-    /// What a link returns.
+    /// What a filter returns.
     type Output: Into<Option<<Self::Of as Field>::Seen>>;
 
     #[doc(hidden)]
@@ -154,25 +156,26 @@ impl<T: Component> Stage for Predicted<T> {
 
 type Function<S> = Box<dyn Fn(S, Below<'_, S>) -> <S as Stage>::Output + Send + Sync>;
 
-/// The links under one that is running. A link that does not call them skips them.
+/// The filters below the one that is running. A filter that does not call them skips them.
 pub struct Below<'a, S> {
-    links: &'a [Erased],
+    filters: &'a [Erased],
     entity: (u32, Option<Key>),
     stage: PhantomData<fn(S)>,
 }
 
 impl<S: Stage> Below<'_, S> {
-    /// Passes a value down, and returns what they make of it.
+    /// Passes a value to the filters below, and returns their result.
+    #[expect(clippy::missing_panics_doc, reason = "a chain holds only filters of its own type")]
     pub fn pass(self, value: S) -> S::Output {
-        let is_for = |link: &Erased| match link.target {
+        let is_for = |filter: &Erased| match filter.target {
             Target::All => true,
             Target::Handle(handle) => handle == self.entity.0,
             Target::Key(key) => Some(key) == self.entity.1,
         };
-        let Some(place) = self.links.iter().position(is_for) else { return value.lowest() };
+        let Some(index) = self.filters.iter().position(is_for) else { return value.lowest() };
         let function: &Function<S> =
-            self.links[place].function.downcast_ref().expect("filed by type");
-        function(value, Below { links: &self.links[place + 1..], ..self })
+            self.filters[index].function.downcast_ref().expect("filed by type");
+        function(value, Below { filters: &self.filters[index + 1..], ..self })
     }
 }
 
@@ -183,6 +186,7 @@ enum Target {
     Key(Key),
 }
 
+/// A [`Filter`] with its types erased.
 #[derive(Clone)]
 pub(crate) struct Erased {
     chain: Chain,
@@ -193,9 +197,9 @@ pub(crate) struct Erased {
     run: fn(&[Erased], &mut dyn Any, Passage<'_>),
 }
 
-/// One link in the chain of a component of kind `K`. The type of its first argument says which chain.
+/// One filter in the chain of a component of kind `K`. The type of its first argument says which chain.
 ///
-/// Links run from the highest altitude down, the later of two equals first, and end in Fogline's own.
+/// Filters run from the highest altitude down, the later of two equals first, and end in Fogline's own.
 /// Give one to [`SimBuilder::filter`](crate::SimBuilder::filter), or during a match to a
 /// [server](crate::net::Server::filter) or a [presenter](crate::present::Presenter::filter).
 ///
@@ -220,12 +224,12 @@ pub(crate) struct Erased {
 pub struct Filter<K>(pub(crate) Erased, PhantomData<fn() -> K>);
 
 impl<K: Kind> Filter<K> {
-    /// A link for every entity that has the component.
+    /// A filter for every entity that has the component.
     pub fn new<S: Stage<Of: Component<Kind = K>>>(
         altitude: i32,
-        link: impl Fn(S, Below<'_, S>) -> S::Output + Send + Sync + 'static,
+        filter: impl Fn(S, Below<'_, S>) -> S::Output + Send + Sync + 'static,
     ) -> Self {
-        let function: Function<S> = Box::new(link);
+        let function: Function<S> = Box::new(filter);
         let component = (TypeId::of::<S::Of>(), type_name::<S::Of>());
         let (target, function) = (Target::All, Arc::new(function));
         Self(
@@ -234,60 +238,61 @@ impl<K: Kind> Filter<K> {
         )
     }
 
-    /// Limits it to a scenario entity, or on a client to any that it has a handle for.
+    /// Limits the filter to one scenario entity, or on a client to any one entity that it has a handle
+    /// for.
     pub fn only(self, entity: impl Into<Handle<K>>) -> Self {
         Self(Erased { target: Target::Handle(entity.into().0), ..self.0 }, PhantomData)
     }
 
-    /// Limits a replication link to one entity of the world, whatever each faction calls it.
+    /// Limits a replication filter to one entity of the world, whatever handle each faction has for it.
     pub fn only_id(self, entity: Id<K>) -> Self {
         Self(Erased { target: Target::Key(entity.0), ..self.0 }, PhantomData)
     }
 }
 
-fn run<S: Stage>(links: &[Erased], cell: &mut dyn Any, passage: Passage<'_>) {
+fn run<S: Stage>(filters: &[Erased], cell: &mut dyn Any, passage: Passage<'_>) {
     let cell: &mut Option<<S::Of as Field>::Seen> = cell.downcast_mut().expect("filed by type");
     if let Some(value) = S::begin(cell.clone(), passage) {
-        *cell = Below { links, entity: (passage.handle, passage.key), stage: PhantomData }
+        *cell = Below { filters, entity: (passage.handle, passage.key), stage: PhantomData }
             .pass(value)
             .into();
     }
 }
 
-/// A game's links, by chain, kind and column.
+/// A game's filters, by kind, chain and column.
 #[derive(Clone, Default)]
 pub(crate) struct Filters(Vec<[Chains; 3]>);
 
-/// Those of one chain and kind.
+/// The filters of one chain and kind, by column.
 #[derive(Clone, Default)]
 pub(crate) struct Chains {
-    /// A bit for each column that has any.
+    /// A bit for each column that has a filter.
     pub columns: u64,
-    links: Vec<Vec<Erased>>,
+    filters: Vec<Vec<Erased>>,
 }
 
 impl Filters {
     pub fn new(
-        links: impl IntoIterator<Item = Erased>,
+        filters: impl IntoIterator<Item = Erased>,
         schema: &Schema,
     ) -> Result<Self, BuildError> {
-        let mut filters = Self(vec![Default::default(); schema.kinds.len()]);
-        links.into_iter().try_for_each(|link| filters.add(link, schema)).map(|()| filters)
+        let mut all = Self(vec![Default::default(); schema.kinds.len()]);
+        filters.into_iter().try_for_each(|filter| all.add(filter, schema)).map(|()| all)
     }
 
-    pub fn add(&mut self, link: Erased, schema: &Schema) -> Result<(), BuildError> {
-        let (type_id, name) = link.component;
+    pub fn add(&mut self, filter: Erased, schema: &Schema) -> Result<(), BuildError> {
+        let (type_id, name) = filter.component;
         let index = schema
             .component_index(type_id)
             .ok_or_else(|| BuildError::unregistered("a filter", "component", name))?;
         let hidden =
             || BuildError::Invalid(format!("`{name}` has a filter, but never leaves the server"));
         let column = schema.components[index].shown_index.ok_or_else(hidden)?;
-        let chains = &mut self.0[schema.components[index].kind][link.chain as usize];
+        let chains = &mut self.0[schema.components[index].kind][filter.chain as usize];
         chains.columns |= 1 << column;
-        chains.links.resize_with(chains.links.len().max(column + 1), Vec::new);
-        let links = &mut chains.links[column];
-        links.insert(links.partition_point(|it| it.altitude > link.altitude), link);
+        chains.filters.resize_with(chains.filters.len().max(column + 1), Vec::new);
+        let filters = &mut chains.filters[column];
+        filters.insert(filters.partition_point(|it| it.altitude > filter.altitude), filter);
         Ok(())
     }
 
@@ -302,17 +307,17 @@ impl Filters {
 }
 
 impl Chains {
-    /// Passes a cell through its column's chain, and says whether it has one.
+    /// Passes a cell through its column's filters. Returns whether the column has any.
     pub fn run(
         &self,
         rows: &mut SeenRows,
         (column, row): (usize, u32),
         passage: Passage<'_>,
     ) -> bool {
-        let Some(links @ [first, ..]) = self.links.get(column).map(Vec::as_slice) else {
+        let Some(filters @ [first, ..]) = self.filters.get(column).map(Vec::as_slice) else {
             return false;
         };
-        (first.run)(links, rows.column_mut(column).any_mut(row), passage);
+        (first.run)(filters, rows.column_mut(column).any_mut(row), passage);
         true
     }
 }

@@ -1,23 +1,23 @@
 //! Dropping memories, and the references that other memories have to what is forgotten.
 
 use super::contacts::Contact;
-use super::{Entry, Knowledge, News, Standing, View};
+use super::{Entry, Knowledge, KnowledgeChange, Standing, View};
 use crate::ecs::{Entities, Faction, KindInfo};
 
 impl Knowledge {
-    /// Drops each memory that its kind's rule no longer wants.
+    /// Drops each memory that its kind's rule says to forget.
     pub fn forget(&mut self, world: &Entities) {
-        let rules = std::mem::take(&mut self.forgetting);
+        let rules = std::mem::take(&mut self.forget_rules);
         let kinds = (0..rules.len()).filter(|&kind| rules[kind].is_some());
         let all =
             kinds.flat_map(|kind| world.schema.all_factions().map(move |faction| (kind, faction)));
         self.forget_where(world, all, |kind, view, handle, entry| {
             rules[kind].as_ref().is_some_and(|rule| rule(view, handle, entry))
         });
-        self.forgetting = rules;
+        self.forget_rules = rules;
     }
 
-    /// Of these factions' memories of these kinds, drops those that `rule` picks.
+    /// Drops the memories that `rule` picks, for each kind and faction in `among`.
     pub(super) fn forget_where(
         &mut self,
         world: &Entities,
@@ -35,29 +35,33 @@ impl Knowledge {
             for (handle, _) in contacts.filter(|it| it.1.standing.has_memory()) {
                 remembers = true;
                 if view.entry(kind, handle).is_some_and(|entry| rule(kind, &view, handle, entry)) {
-                    news.push(News { faction, kind: kind as u16, handle, is_mere_loss: false });
+                    news.push(KnowledgeChange {
+                        faction,
+                        kind: kind as u16,
+                        handle,
+                        only_lost_sight: false,
+                    });
                 }
             }
             self.contacts_mut(faction, kind).may_remember = remembers;
         }
-        for &News { faction, kind, handle, .. } in &news[first..] {
+        for &KnowledgeChange { faction, kind, handle, .. } in &news[first..] {
             let kind = &world.schema.kinds[usize::from(kind)];
             let key =
                 self.key_behind(world, faction, kind, handle).expect("it was just remembered");
-            self.revise((faction, kind.index, handle, key), world.logged_step, |old| Contact {
-                standing: Standing::default().at(old.standing.level()),
-                ..old
+            self.update_contact((faction, kind.index, handle, key), world.logged_step, |old| {
+                Contact { standing: Standing::default().at(old.standing.level()), ..old }
             });
         }
         self.news = news;
         self.drop_lost_references(world);
     }
 
-    /// A memory's reference to something that the faction no longer knows of becomes unknown.
+    /// Makes unknown each reference in a memory to an entity that its faction has ceased to know of.
     pub(super) fn drop_lost_references(&mut self, world: &Entities) {
-        self.bereft.sort_unstable();
-        self.bereft.dedup();
-        while let Some(faction) = self.bereft.pop() {
+        self.lost_a_handle.sort_unstable();
+        self.lost_a_handle.dedup();
+        while let Some(faction) = self.lost_a_handle.pop() {
             for kind in &world.schema.kinds {
                 if self.memories[kind.index].referring() != 0 {
                     self.drop_lost_references_of(world, faction, kind);
@@ -79,7 +83,7 @@ impl Knowledge {
             altered.extend(has_lost.then_some((handle, contact.memory_row)));
         }
         self.memories[kind.index] = memories;
-        // Each is altered in a copy, since the undo log may need the row as it was.
+        // Each memory is altered in a new row, since the undo log may need the old row as it was.
         for (handle, old_row) in altered {
             let key = self.key_behind(world, faction, kind, handle).expect("it is remembered");
             let memory_row = self.add_memory_row(kind.index, key);
@@ -90,9 +94,8 @@ impl Knowledge {
                 it.is_some_and(|it| view.knows(kind, it))
             });
             self.memories[kind.index] = memories;
-            self.revise((faction, kind.index, handle, key), world.logged_step, |old| Contact {
-                memory_row,
-                ..old
+            self.update_contact((faction, kind.index, handle, key), world.logged_step, |old| {
+                Contact { memory_row, ..old }
             });
         }
     }

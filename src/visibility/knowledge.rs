@@ -1,4 +1,4 @@
-//! What every faction knows, and how that follows sight.
+//! Every faction's levels, handles and memories, and how they are updated from sight.
 
 use std::iter::repeat;
 
@@ -14,41 +14,42 @@ use crate::ecs::{
 use crate::ecs::{LevelTable, Occupant, Settled, Slot, SlotSet, Trail, factions_in};
 use crate::num::Tick;
 
-/// One faction's level for one entity is changing.
+/// A pending change of one faction's level for one entity.
 #[derive(Clone, Copy)]
-struct Shift {
+struct LevelChange {
     key: Key,
     slot: u32,
     faction: Faction,
     from: Level,
     to: Level,
-    /// Empty if the entity is a stranger to the faction.
+    /// `None` if the faction has no handle for the entity yet.
     handle: Option<u32>,
-    /// Its place among the falls, if it may leave a memory.
+    /// The index of the change in `falls`, if it may leave a memory.
     fall: Option<u32>,
 }
 
 /// The levels that are changing for one kind.
 #[derive(Default)]
-struct Shifts {
-    all: Vec<Shift>,
+struct LevelChanges {
+    all: Vec<LevelChange>,
     falls: Vec<Fall>,
 }
 
-/// A faction's level or memory for an entity changed in this step.
+/// A change in this step to a faction's level or memory for an entity. Replication marks the entity dirty.
 #[derive(Clone, Copy)]
-pub(crate) struct News {
+pub(crate) struct KnowledgeChange {
     pub faction: Faction,
     pub kind: u16,
     pub handle: u32,
-    /// It went out of sight unchanged, so its memory is what the faction saw on the step before.
-    pub is_mere_loss: bool,
+    /// Whether the entity went out of sight unchanged, so that its memory is what the faction saw on the
+    /// step before.
+    pub only_lost_sight: bool,
 }
 
 pub(crate) struct Knowledge {
     systems: Vec<SightSystem>,
-    /// For each kind, when a memory is forgotten.
-    pub(super) forgetting: Vec<Option<EntityRule<bool>>>,
+    /// For each kind, the game's rule for when a memory is forgotten.
+    pub(super) forget_rules: Vec<Option<EntityRule<bool>>>,
     granted: Granted,
     pub(super) levels: Vec<LevelTable>,
     /// By faction, then kind.
@@ -58,42 +59,43 @@ pub(crate) struct Knowledge {
     /// By kind and row, the spawned entity that a memory is of.
     remembered: Vec<Vec<Key>>,
     pub(super) salts: Vec<u64>,
-    /// By kind.
-    shifts: Vec<Shifts>,
+    /// Scratch space for `update`, by kind.
+    level_changes: Vec<LevelChanges>,
     /// Factions that have just lost a handle, to which their memories may refer.
-    pub(super) bereft: Vec<Faction>,
-    pub news: Vec<News>,
-    /// The tick on which the last step ended: when the shadows were last seen.
+    pub(super) lost_a_handle: Vec<Faction>,
+    pub news: Vec<KnowledgeChange>,
+    /// The tick on which the last step ended. New memories bear this date, since they are taken from the
+    /// shadows.
     pub(super) seen_at: Tick,
-    pub(super) trail: Trail<ContactRecord>,
+    pub(super) undo_log: Trail<ContactRecord>,
 }
 
 impl Knowledge {
     pub fn new(
         world: &Entities,
         systems: Vec<SightSystem>,
-        forgetting: Vec<Option<EntityRule<bool>>>,
+        forget_rules: Vec<Option<EntityRule<bool>>>,
     ) -> Self {
         let (schema, secret) = (&*world.schema, world.seed.derive("estimates", 0));
         let contacts = |_| schema.kinds.iter().map(Contacts::new);
         Self {
             granted: Granted::new(schema, systems.len()),
             systems,
-            forgetting,
+            forget_rules,
             levels: vec![LevelTable::new(schema.factions.len()); schema.kinds.len()],
             contacts: schema.all_factions().flat_map(contacts).collect(),
             salts: schema.all_factions().map(|it| secret.hash([it.into(), 0, 0, 0])).collect(),
             memories: schema.kinds.iter().map(|kind| SeenRows::new(schema, kind)).collect(),
             remembered: vec![Vec::new(); schema.kinds.len()],
-            shifts: schema.kinds.iter().map(|_| Shifts::default()).collect(),
-            bereft: Vec::new(),
+            level_changes: schema.kinds.iter().map(|_| LevelChanges::default()).collect(),
+            lost_a_handle: Vec::new(),
             news: Vec::new(),
             seen_at: world.tick,
-            trail: Trail::default(),
+            undo_log: Trail::default(),
         }
     }
 
-    /// What a save and a hash read of it: handles and memories.
+    /// A copy of only what a save and a state hash read: handles and memories.
     pub fn settled_copy(&self, world: &Entities) -> Self {
         Self {
             contacts: self.contacts.iter().map(Contacts::settled_copy).collect(),
@@ -107,7 +109,7 @@ impl Knowledge {
         *self = Self::new(
             world,
             std::mem::take(&mut self.systems),
-            std::mem::take(&mut self.forgetting),
+            std::mem::take(&mut self.forget_rules),
         );
     }
 
@@ -121,20 +123,20 @@ impl Knowledge {
         &self.contacts[faction.index() * self.levels.len() + kind]
     }
 
-    /// Replaces a contact with what `revise` makes of it.
+    /// Replaces a contact with the result of `update`, and records the old one in the undo log.
     #[inline(always)]
-    pub(super) fn revise(
+    pub(super) fn update_contact(
         &mut self,
         (faction, kind, handle, key): (Faction, usize, u32, Key),
         logged_step: Option<u64>,
-        revise: impl FnOnce(Contact) -> Contact,
+        update: impl FnOnce(Contact) -> Contact,
     ) {
         let contacts = self.contacts_mut(faction, kind);
         let old = contacts.by_handle.get(handle).copied().unwrap_or_default();
-        let new = revise(old);
+        let new = update(old);
         contacts.store(handle, key, new);
         let holds_row = old.has_other_memory_than(new);
-        self.trail.note(logged_step, || ContactRecord {
+        self.undo_log.note(logged_step, || ContactRecord {
             faction,
             kind: kind as u16,
             handle,
@@ -146,7 +148,7 @@ impl Knowledge {
             self.memories[kind].abandon_row(old.memory_row);
         }
         if !new.standing.is_known() {
-            self.bereft.push(faction);
+            self.lost_a_handle.push(faction);
         }
     }
 
@@ -159,6 +161,7 @@ impl Knowledge {
         self.granted.to(faction, kind, slot)
     }
 
+    /// The key of the entity for which a faction has this handle.
     pub fn key_behind(
         &self,
         world: &Entities,
@@ -176,8 +179,8 @@ impl Knowledge {
         })
     }
 
-    /// Lists each faction in `wanted` that knows one of these entities at `level` or above, with
-    /// its handle for it.
+    /// Fills `found` with each faction in `wanted` that knows one of these entities at `level` or above,
+    /// and its handle for that entity.
     pub fn watchers(
         &self,
         (world, kind, slots): (&Entities, usize, &SlotSet),
@@ -209,23 +212,23 @@ impl Knowledge {
     /// Runs the sight systems over the world's latest changes, and moves every level to match.
     pub fn update(&mut self, world: &Entities, is_first: bool) {
         self.granted.run(&self.systems, Settled::new(world));
-        let mut shifts = std::mem::take(&mut self.shifts);
+        let mut level_changes = std::mem::take(&mut self.level_changes);
         // Memories are taken before any level moves, so that they refer to what was known then.
-        for (kind, shifts) in world.schema.kinds.iter().zip(&mut shifts) {
+        for (kind, level_changes) in world.schema.kinds.iter().zip(&mut level_changes) {
             if !self.granted.revisited[kind.index].is_empty() {
-                self.find_shifts(world, kind, is_first, shifts);
-                self.take_memories(world, kind.index, &mut shifts.falls);
+                self.find_level_changes(world, kind, is_first, level_changes);
+                self.take_memories(world, kind.index, &mut level_changes.falls);
             }
         }
-        for (kind, shifts) in world.schema.kinds.iter().zip(&mut shifts) {
-            self.make_shifts(world, kind, shifts);
+        for (kind, level_changes) in world.schema.kinds.iter().zip(&mut level_changes) {
+            self.apply_level_changes(world, kind, level_changes);
         }
-        self.shifts = shifts;
+        self.level_changes = level_changes;
         self.drop_lost_references(world);
     }
 
     /// Moves every level to match the world's latest changes, and leaves handles and memories alone.
-    pub(super) fn follow_sight(&mut self, world: &Entities) {
+    pub(super) fn update_levels(&mut self, world: &Entities) {
         self.granted.run(&self.systems, Settled::new(world));
         for (kind, table) in world.schema.kinds.iter().zip(&mut self.levels) {
             let combined = self.granted.combined(world, kind);
@@ -246,12 +249,12 @@ impl Knowledge {
         row
     }
 
-    fn find_shifts(
+    fn find_level_changes(
         &mut self,
         world: &Entities,
         kind: &KindInfo,
         is_first: bool,
-        shifts: &mut Shifts,
+        level_changes: &mut LevelChanges,
     ) {
         let (table, revisited) =
             (&mut self.levels[kind.index], &self.granted.revisited[kind.index]);
@@ -267,7 +270,8 @@ impl Knowledge {
             let Occupant { key, entity, .. } = roster.occupants[slot];
             for (word, old) in table.row_mut(slot).iter_mut().enumerate() {
                 let new = combined(slot, word);
-                // Every faction learns of every public province; that needs no record each.
+                // On the first update, scenario entities' levels are set directly. A change record for
+                // each faction and entity would be wasted.
                 if is_first && key.public_index().is_some() {
                     *old = new;
                 }
@@ -278,7 +282,7 @@ impl Knowledge {
                     let may_lose = kind.memory_thresholds & to.steps_to(from) != 0 && !is_own_death;
                     let fall = may_lose.then(|| {
                         let row = memories.add_row();
-                        shifts.falls.push(Fall {
+                        level_changes.falls.push(Fall {
                             key,
                             slot,
                             row,
@@ -287,9 +291,17 @@ impl Knowledge {
                             to,
                             is_loss: false,
                         });
-                        shifts.falls.len() as u32 - 1
+                        level_changes.falls.len() as u32 - 1
                     });
-                    shifts.all.push(Shift { key, slot, faction, from, to, handle: None, fall });
+                    level_changes.all.push(LevelChange {
+                        key,
+                        slot,
+                        faction,
+                        from,
+                        to,
+                        handle: None,
+                        fall,
+                    });
                 }
             }
         });
@@ -311,74 +323,79 @@ impl Knowledge {
         self.memories[kind] = memories;
     }
 
-    fn make_shifts(
+    fn apply_level_changes(
         &mut self,
         world: &Entities,
         kind: &KindInfo,
-        Shifts { all, falls }: &mut Shifts,
+        LevelChanges { all, falls }: &mut LevelChanges,
     ) {
-        for shift in all.iter_mut() {
-            let contacts = self.contacts(shift.faction, kind.index);
-            shift.handle = contacts.handle(shift.key);
+        for change in all.iter_mut() {
+            let contacts = self.contacts(change.faction, kind.index);
+            change.handle = contacts.handle(change.key);
             // A scenario entity that is neither lost nor remembered has no contact to fetch.
             let has_contact =
-                |&it: &u32| shift.fall.is_some() || contacts.by_handle.get(it).is_some();
-            shift
+                |&it: &u32| change.fall.is_some() || contacts.by_handle.get(it).is_some();
+            change
                 .handle
                 .filter(has_contact)
                 .into_iter()
                 .for_each(|it| contacts.by_handle.prefetch(it));
         }
-        let mut strangers = 0;
+        let mut first_seen = 0;
         for index in 0..all.len() {
             match all[index].handle {
-                Some(handle) => self.make_shift(world, kind, &all[index], handle, falls),
-                None => (all[strangers], strangers) = (all[index], strangers + 1),
+                Some(handle) => self.apply_level_change(world, kind, &all[index], handle, falls),
+                None => (all[first_seen], first_seen) = (all[index], first_seen + 1),
             }
         }
         // Entities that are first seen together get their handles in key order.
-        all[..strangers].sort_unstable_by_key(|shift| shift.key);
-        for shift in &mut all[..strangers] {
-            let contacts = self.contacts_mut(shift.faction, kind.index);
+        all[..first_seen].sort_unstable_by_key(|change| change.key);
+        for change in &mut all[..first_seen] {
+            let contacts = self.contacts_mut(change.faction, kind.index);
             if Fault::HandlesFromOneCounter.is_planted() {
                 contacts.next_handle =
                     contacts.next_handle.max(world.rosters[kind.index].living() as u32);
             }
-            shift.handle = Some(contacts.give_next_handle(shift.key));
+            change.handle = Some(contacts.give_next_handle(change.key));
         }
-        for shift in &all[..strangers] {
-            self.make_shift(world, kind, shift, shift.handle.unwrap_or_default(), falls);
+        for change in &all[..first_seen] {
+            self.apply_level_change(world, kind, change, change.handle.unwrap_or_default(), falls);
         }
         all.clear();
         falls.clear();
     }
 
     #[inline(always)]
-    fn make_shift(
+    fn apply_level_change(
         &mut self,
         world: &Entities,
         kind: &KindInfo,
-        shift: &Shift,
+        change: &LevelChange,
         handle: u32,
         falls: &[Fall],
     ) {
-        let (Shift { key, slot, faction, from, to, .. }, tick) = (*shift, self.seen_at);
+        let (LevelChange { key, slot, faction, from, to, .. }, tick) = (*change, self.seen_at);
         self.levels[kind.index].set_level(slot as Slot, faction, to);
-        let loss = shift.fall.map(|fall| &falls[fall as usize]).filter(|fall| fall.is_loss);
+        let loss = change.fall.map(|fall| &falls[fall as usize]).filter(|fall| fall.is_loss);
         let is_live = to != Level::UNKNOWN;
-        self.revise((faction, kind.index, handle, key), world.logged_step, |old| {
-            let still_tells =
+        self.update_contact((faction, kind.index, handle, key), world.logged_step, |old| {
+            let is_memory_useful =
                 kind.memory_thresholds & to.steps_to(old.standing.memory_level()) != 0;
             let (memory, memory_row) = match loss {
                 Some(fall) => (Standing::remembering(tick, from), fall.row),
-                None if still_tells => (old.standing, old.memory_row),
+                None if is_memory_useful => (old.standing, old.memory_row),
                 None => Default::default(),
             };
             Contact { standing: memory.at(to), slot, memory_row }
         });
         let has_changed = world.rosters[kind.index].shown_changes.contains(slot as Slot);
-        let is_mere_loss = !is_live & loss.is_some() & !has_changed;
-        self.news.push(News { faction, kind: kind.index as u16, handle, is_mere_loss });
+        let only_lost_sight = !is_live & loss.is_some() & !has_changed;
+        self.news.push(KnowledgeChange {
+            faction,
+            kind: kind.index as u16,
+            handle,
+            only_lost_sight,
+        });
     }
 
     /// Describes an entity whose levels differ from those of sight computed afresh.

@@ -19,22 +19,25 @@ impl<'a, K: Kind> Known<'a, K> {
         Self { view, handle, entry }
     }
 
-    /// The view that it is part of.
+    /// The view that the entity is part of.
     pub fn view(&self) -> View<'a> {
         self.view
     }
 
-    /// The faction's name for it.
+    /// The faction's handle for the entity.
     pub fn handle(&self) -> Handle<K> {
         self.handle
     }
 
-    /// How well the faction knows it now; unknown if it only remembers it.
+    /// How well the faction knows the entity now: [`Level::UNKNOWN`] if it only remembers it.
     pub fn level(&self) -> Level {
         self.entry.standing.level()
     }
 
     /// What the faction knows now of a component.
+    ///
+    /// # Panics
+    /// If the component was never registered.
     #[inline]
     #[track_caller]
     pub fn get<T: Component<Kind = K>>(&self) -> Option<T::Seen> {
@@ -42,6 +45,9 @@ impl<'a, K: Kind> Known<'a, K> {
     }
 
     /// A [`Derived`] value for the present tick, from what the faction knows now.
+    ///
+    /// # Panics
+    /// If the component that it derives from was never registered.
     #[track_caller]
     pub fn derived<D: Derived<From: Component<Kind = K>>>(&self) -> Option<D> {
         let known = self.get::<D::From>()?;
@@ -59,12 +65,15 @@ impl<'a, K: Kind> Known<'a, K> {
     }
 
     /// A component as it is now if the faction knows that, or else as it is remembered.
+    ///
+    /// # Panics
+    /// If the component was never registered.
     #[track_caller]
     pub fn latest<T: Component<Kind = K>>(&self) -> Option<T::Seen> {
         self.get::<T>().or_else(|| self.memory()?.get::<T>())
     }
 
-    /// The priority that it has unless the game gives a rule.
+    /// The entity's priority if the game gives no rule for its kind.
     pub fn default_priority(&self) -> Priority {
         Priority::by_default(self.view.schema, self.view.schema.kind::<K>().index, self.level())
     }
@@ -72,7 +81,7 @@ impl<'a, K: Kind> Known<'a, K> {
 
 /// An entity's remembered components, all as they were on one tick.
 ///
-/// It stays frozen whatever becomes of the entity, until the faction sees as much again, its level
+/// A memory stays frozen whatever becomes of the entity, until the faction sees as much again, its level
 /// falls once more, or the kind's [rule](crate::SimBuilder::forget) forgets it.
 pub struct Memory<'a, K> {
     schema: &'a Schema,
@@ -82,23 +91,29 @@ pub struct Memory<'a, K> {
 }
 
 impl<K: Kind> Memory<'_, K> {
-    /// When it was true.
+    /// The tick on which the entity was as it is remembered.
     pub fn tick(&self) -> Tick {
         self.standing.memory_tick()
     }
 
-    /// How well the faction knew the entity then.
+    /// How well the faction knew the entity when the memory was taken.
     pub fn level(&self) -> Level {
         self.standing.memory_level()
     }
 
-    /// A component as it was then.
+    /// A component as it is remembered.
+    ///
+    /// # Panics
+    /// If the component was never registered.
     #[track_caller]
     pub fn get<T: Component<Kind = K>>(&self) -> Option<T::Seen> {
         self.source.get::<T>(self.schema.component::<T>())
     }
 
-    /// A [`Derived`] value as it was then.
+    /// A [`Derived`] value for the memory's tick, from the remembered component.
+    ///
+    /// # Panics
+    /// If the component that it derives from was never registered.
     #[track_caller]
     pub fn derived<D: Derived<From: Component<Kind = K>>>(&self) -> Option<D> {
         Some(D::derive(&self.get::<D::From>()?, self.schema.calendar.at(self.tick())))
@@ -119,7 +134,7 @@ pub enum Priority {
 }
 
 impl Priority {
-    /// How many sends apart its changes are.
+    /// The number of sends from one update at this priority to the next.
     pub(crate) const fn period(self) -> u32 {
         match self {
             Self::Top => 1,

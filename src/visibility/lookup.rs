@@ -3,11 +3,11 @@
 use prefetch_index::prefetch_index;
 
 use super::contacts::Contact;
-use super::pages::PagedMap;
+use super::paged_map::PagedMap;
 use super::{Entry, Knowledge, Standing};
 use crate::ecs::{Entities, Faction, LevelTable, SeenRows, Slot};
 
-/// Everything that a lookup needs, found once for many.
+/// The tables of one faction and kind, fetched once for many lookups.
 #[derive(Clone, Copy)]
 pub(crate) struct Lookup<'a> {
     pub world: &'a Entities,
@@ -47,7 +47,7 @@ impl<'a> Lookup<'a> {
         }
     }
 
-    /// The entity's entry, whose standing says whether the faction knows of it.
+    /// The entity's entry. Its knowledge state says whether the faction knows of the entity at all.
     #[inline(always)]
     pub fn entry(&self, handle: u32) -> Entry {
         let (standing, live_at, memory_row) = match self.contacts.get(handle) {

@@ -1,5 +1,5 @@
-//! Telling players that something has happened. A report is an entity, so it passes the same filter
-//! as any state, and is sent, saved and repaired like it.
+//! Reports, which tell players that something has happened. A report is an entity, so it passes through
+//! the same fog as any state, and is sent, saved and repaired in the same way.
 
 use fogline_macros::Event;
 use serde::{Deserialize, Serialize};
@@ -8,25 +8,29 @@ use super::Knowledge;
 use crate::ecs::{Bundle, Disclosure, Entities, Id, Key, Kind};
 use crate::systems::{Deferred, Events, World};
 
-/// A timer, with the report's key.
+/// The timer that despawns a report. It holds the report's key.
 #[derive(Event, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ReportLapses(u64);
 
 impl World {
-    /// Spawns an entity that tells of something that has happened to another, and lasts so many days.
+    /// Spawns a report: an entity that tells of something that has happened to `about`, and lasts for
+    /// `days`.
     ///
-    /// Each faction knows the report at the level that it had for the subject before the present
-    /// command or tick began. One to which that shows none of its components never learns of it.
+    /// Each faction knows the report at the level that it had for the subject before the present command
+    /// or tick began. A faction whose level shows none of the report's components never learns of it.
     /// Handles only grow, so a client finds new reports after the last that it has shown.
+    ///
+    /// # Panics
+    /// If either kind, or one of the components, was never registered.
     ///
     /// ```
     /// use fogline::{Component, Faction, Kind, Level, Sim};
     ///
     /// #[derive(Kind)] struct Ship;
-    /// #[derive(Kind)] struct News;
+    /// #[derive(Kind)] struct Notice;
     ///
     /// #[derive(Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-    /// #[component(News)]
+    /// #[component(Notice)]
     /// #[know(seen)]
     /// struct Wreck { #[know(estimate = seen, exact = ally)] drowned: u32 }
     ///
@@ -39,7 +43,7 @@ impl World {
     /// sim.world_mut().despawn(ship);
     /// sim.world_mut().report(ship, 30, Wreck { drowned: 120 });
     /// sim.step();
-    /// assert_eq!([ur, kish].map(|it| sim.view(it).all::<News>().count()), [1, 0]);
+    /// assert_eq!([ur, kish].map(|it| sim.view(it).all::<Notice>().count()), [1, 0]);
     /// # Ok::<(), fogline::BuildError>(())
     /// ```
     #[track_caller]
@@ -69,6 +73,8 @@ pub(crate) fn end_reports(timers: Events<'_, ReportLapses>, mut deferred: Deferr
 }
 
 impl Knowledge {
+    /// Reveals a report to each faction at its level for the subject, if that level shows any of its
+    /// components.
     pub(super) fn deliver(
         &self,
         world: &mut Entities,

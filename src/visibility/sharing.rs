@@ -1,4 +1,4 @@
-//! Knowing through others: shared sight, and maps that change hands.
+//! Knowledge that passes between factions: shared sight, and maps that are given or lost.
 
 use std::collections::BTreeMap;
 
@@ -6,10 +6,10 @@ use fogline_macros::Component;
 use serde::{Deserialize, Serialize};
 
 use super::contacts::Contact;
-use super::{Entry, Knowledge, News, Standing, View};
+use super::{Entry, Knowledge, KnowledgeChange, Standing, View};
 use crate::ecs::{Disclosure, Entities, Faction, Fall, Global, Key, Kind, KindInfo, Level};
 
-/// By receiver and then giver, the highest level that is passed on.
+/// The highest level that is shared, for each pair of a receiver and a giver.
 #[derive(Component, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[component(Global)]
 pub(crate) struct SharedSight {
@@ -20,7 +20,7 @@ impl Entities {
     /// From now on, lets `to` know each entity as well as `from` does, up to a level.
     /// [`Level::UNKNOWN`] ends that, and leaves the usual memories.
     ///
-    /// What is shared is not shared on, and the owner's level never is.
+    /// The receiver does not pass shared sight on to others, and the owner's level is never shared.
     pub fn share_sight(&mut self, from: Faction, to: Faction, up_to: Level) {
         let mut all = self.get::<SharedSight>(Global::ID).unwrap_or_default();
         all.shares.insert((to, from), up_to.min(self.schema.highest_grant()));
@@ -30,11 +30,14 @@ impl Entities {
         self.insert(Global::ID, all);
     }
 
-    /// Gives `to`, as dated memories, what `from` knew and remembered of a kind before the present
-    /// command or tick began, up to a level below the owner's. It keeps its own where they are newer.
+    /// Gives `to`, as dated memories, what `from` knew and remembered of a kind before the present command
+    /// or tick began, up to a level below the owner's. `to` keeps its own memories where they are newer.
     ///
-    /// Of `from`'s memories, those above that level stay behind, as do references and any component
-    /// with a [`PerFaction`](crate::PerFaction) field.
+    /// Memories above that level are not given. Nor are the references in a memory, or a remembered
+    /// component with a [`PerFaction`](crate::PerFaction) field.
+    ///
+    /// # Panics
+    /// If the kind was never registered.
     #[track_caller]
     pub fn give_map<K: Kind>(&mut self, from: Faction, to: Faction, up_to: Level) {
         let (kind, up_to) = (self.schema.kind::<K>().index, up_to.min(self.schema.highest_grant()));
@@ -44,6 +47,9 @@ impl Entities {
     }
 
     /// Makes a faction forget all that it remembers of a kind.
+    ///
+    /// # Panics
+    /// If the kind was never registered.
     #[track_caller]
     pub fn lose_map<K: Kind>(&mut self, faction: Faction) {
         if faction.index() < self.schema.factions.len() {
@@ -54,7 +60,8 @@ impl Entities {
 }
 
 impl Knowledge {
-    /// Carries out what the rules have asked for. Levels must still be those of the last settling.
+    /// Applies the queued maps, losses of maps and reports. Levels must still be those of the last
+    /// settling.
     pub fn disclose(&mut self, world: &mut Entities) {
         for disclosure in std::mem::take(&mut world.disclosures) {
             match disclosure {
@@ -95,17 +102,18 @@ impl Knowledge {
             let handle =
                 handle.unwrap_or_else(|| self.contacts_mut(to, kind.index).give_next_handle(key));
             let contact = Contact { standing, slot: own.live_at, memory_row };
-            self.revise((to, kind.index, handle, key), world.logged_step, |_| contact);
-            self.news.push(News {
+            self.update_contact((to, kind.index, handle, key), world.logged_step, |_| contact);
+            self.news.push(KnowledgeChange {
                 faction: to,
                 kind: kind.index as u16,
                 handle,
-                is_mere_loss: false,
+                only_lost_sight: false,
             });
         }
     }
 
-    /// The receiver's new standing and the row of its memory, if the giver's entry tells it anything.
+    /// Copies the giver's entry into a memory for the receiver. Returns the receiver's new knowledge state
+    /// and the memory's row, or `None` if the entry tells the receiver nothing new.
     fn copy_memory(
         &mut self,
         world: &Entities,

@@ -42,7 +42,10 @@ pub struct Sight<'a> {
 }
 
 impl Sight<'_> {
-    /// Withdraws what this system granted for an entity, and lets it grant anew.
+    /// Withdraws what this system has granted for an entity, so that it can grant afresh.
+    ///
+    /// # Panics
+    /// If the kind was never registered.
     #[inline]
     #[track_caller]
     pub fn of<K: Kind>(&mut self, id: impl Into<Id<K>>) -> Grants<'_> {
@@ -57,7 +60,7 @@ impl Sight<'_> {
     }
 }
 
-/// Grants knowledge of one entity. The owner's level cannot be granted; the one below it is.
+/// Grants knowledge of one entity. A grant of the owner's level is lowered to the level below it.
 pub struct Grants<'a> {
     row: &'a mut [Levels],
     highest: Level,
@@ -121,7 +124,8 @@ impl Granted {
             }
         }
         for (system, granted) in systems.iter().zip(&mut self.by_system) {
-            // A sight system mostly revisits the entities that changed.
+            // Prefetch the rows of the entities that changed, which are what a sight system mostly
+            // revisits.
             for (info, marks) in world.entities.schema.components.iter().zip(&world.entities.marks)
             {
                 if !granted[info.kind].is_empty() {
@@ -138,7 +142,8 @@ impl Granted {
         self.by_system.iter().map(move |tables| tables[kind].level(slot, faction))
     }
 
-    /// A function that gives the levels of 64 factions, by slot and word, for entities of a kind.
+    /// Returns a function from a slot and a word to the levels of that word's 64 factions, for entities of
+    /// a kind. It combines sight, reveals, ownership and sharing.
     #[inline]
     pub fn combined<'a>(
         &'a self,

@@ -9,10 +9,11 @@ use crate::ecs::{Entities, Faction, Key, KindInfo, Level, Misread, SaveProblem, 
 use crate::ecs::{Translation, object_of};
 use crate::num::Tick;
 
-/// All factions' handles together. Each costs a little memory even once it is forgotten.
+/// The most handles that a save may claim, for all factions together. Each costs a little memory even once
+/// it is forgotten.
 const MOST_HANDLES: u64 = 1 << 30;
 
-/// By kind, in the order of the world's.
+/// The saved handles and memories of each kind, in the order of the saved world's kinds.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredKnowledge(Vec<StoredKind>);
 
@@ -20,7 +21,7 @@ pub(crate) struct StoredKnowledge(Vec<StoredKind>);
 struct StoredKind {
     /// By faction, its next handle and its contacts.
     factions: Vec<(u32, Vec<StoredContact>)>,
-    /// The rows are the contacts that have a memory.
+    /// The remembered components, with one row for each contact that has a memory.
     memories: Vec<StoredValues>,
 }
 
@@ -61,7 +62,8 @@ impl Knowledge {
         world.schema.kinds.iter().map(store_kind).collect::<Result<_, _>>().map(StoredKnowledge)
     }
 
-    /// Starts afresh for a restored world, whose every component is a fresh change.
+    /// Replaces all knowledge with that of a save. The world must just have been restored, so that every
+    /// component counts as changed.
     pub fn restore(
         &mut self,
         stored: &StoredKnowledge,
@@ -76,13 +78,13 @@ impl Knowledge {
             ));
         }
         self.reset(world);
-        self.follow_sight(world);
+        self.update_levels(world);
         for (old, stored) in stored.0.iter().enumerate() {
             if let Some(kind) = translation.kind(old) {
                 self.restore_kind(stored, world, &world.schema.kinds[kind], translation)?;
             }
         }
-        world.schema.kinds.iter().for_each(|kind| self.meet_strangers(world, kind.index));
+        world.schema.kinds.iter().for_each(|kind| self.assign_missing_handles(world, kind.index));
         self.drop_lost_references(world);
         Ok(())
     }
@@ -124,7 +126,7 @@ impl Knowledge {
                     contact.memory_row = *rows.push_mut(self.add_memory_row(kind.index, key));
                 }
                 if !contact.standing.is_known() {
-                    self.bereft.push(faction);
+                    self.lost_a_handle.push(faction);
                 }
                 self.contacts_mut(faction, kind.index).put_back(handle, key, contact);
             }
@@ -142,7 +144,7 @@ impl Knowledge {
         Ok(())
     }
 
-    /// How a faction knows an entity, but for any memory.
+    /// A faction's contact for an entity from its present level alone, with no memory.
     fn contact_in_sight(
         &self,
         world: &Entities,
@@ -159,7 +161,7 @@ impl Knowledge {
     }
 
     /// Gives handles for what is in sight only because the game has changed since the save.
-    fn meet_strangers(&mut self, world: &Entities, kind: usize) {
+    fn assign_missing_handles(&mut self, world: &Entities, kind: usize) {
         let spawned = world.rosters[kind].in_key_order().filter(|it| it.1.public_index().is_none());
         for (slot, key, _) in spawned {
             for (faction, _) in Vec::from_iter(self.levels[kind].entries(slot)) {

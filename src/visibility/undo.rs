@@ -1,4 +1,4 @@
-//! Taking handles and memories back to the end of an earlier step.
+//! The undo log of handles and memories, for rollback.
 
 use super::Knowledge;
 use super::contacts::Contact;
@@ -11,30 +11,32 @@ pub(super) struct ContactRecord {
     pub handle: u32,
     pub key: Key,
     pub old: Contact,
-    /// The change ended its memory. The row is held back for as long as that may be undone.
+    /// Whether the change ended the contact's memory. If so, the memory's row is not reused for as long as
+    /// the change may be undone.
     pub holds_row: bool,
 }
 
 impl Knowledge {
     /// Drops the records of this step and earlier ones.
     pub fn forget_until(&mut self, step: u64) {
-        for (_, record) in self.trail.take_until(step).filter(|(_, it)| it.holds_row) {
+        for (_, record) in self.undo_log.take_until(step).filter(|(_, it)| it.holds_row) {
             self.memories[usize::from(record.kind)].abandon_row(record.old.memory_row);
         }
     }
 
-    /// Undoes every later step, once the world has and its changes have been found.
+    /// Undoes every step after `step`. The world must have been rolled back first, and its changes
+    /// detected.
     pub fn undo_after(&mut self, step: u64, world: &Entities) {
         self.news.clear();
-        self.follow_sight(world);
-        let mut trail = std::mem::take(&mut self.trail);
+        self.update_levels(world);
+        let mut undo_log = std::mem::take(&mut self.undo_log);
         for (_, ContactRecord { faction, kind, handle, key, old, .. }) in
-            trail.take_after(step).rev()
+            undo_log.take_after(step).rev()
         {
             let kind = usize::from(kind);
             let contacts = self.contacts_mut(faction, kind);
             let new = contacts.by_handle.get(handle).copied().unwrap_or_default();
-            // An entity that has come back to life may be stored elsewhere.
+            // An entity whose despawn was undone may be in another slot.
             let slot = world.rosters[kind].slot(key).unwrap_or_default() as u32;
             contacts.put_back(handle, key, Contact { slot, ..old });
             if !old.standing.is_known() && key.public_index().is_none() {
@@ -44,6 +46,6 @@ impl Knowledge {
                 self.memories[kind].abandon_row(new.memory_row);
             }
         }
-        self.trail = trail;
+        self.undo_log = undo_log;
     }
 }

@@ -1,4 +1,4 @@
-//! The one door from a match to a player: what a faction knows, and nothing else.
+//! [`View`]: what one faction knows, which is all that its player can read of a match.
 
 use std::any::{Any, TypeId};
 
@@ -33,7 +33,8 @@ pub(crate) enum Origin<'a> {
 pub(crate) struct Entry {
     pub standing: Standing,
     pub(super) kind: u32,
-    /// Its slot in the world, or its row in a copy; meaningful while it is live.
+    /// The entity's slot in the world, or its row in a copy. It is meaningful only while the entity is
+    /// live.
     pub live_at: u32,
     pub memory_row: u32,
 }
@@ -62,7 +63,7 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Whose view it is.
+    /// The faction whose view this is.
     pub fn faction(&self) -> Faction {
         self.faction
     }
@@ -73,18 +74,27 @@ impl<'a> View<'a> {
     }
 
     /// Something given to [`SimBuilder::content`](crate::SimBuilder::content).
+    ///
+    /// # Panics
+    /// If no content of this type was given.
     #[track_caller]
     pub fn content<T: Any>(&self) -> &'a T {
         self.schema.content()
     }
 
     /// What the faction knows of a resource.
+    ///
+    /// # Panics
+    /// If the resource was never registered.
     #[track_caller]
     pub fn resource<T: Component<Kind = Global>>(&self) -> Option<T::Seen> {
         self.get::<T>(Global::ID)
     }
 
     /// What the faction knows now of an entity's component. Memories are not consulted.
+    ///
+    /// # Panics
+    /// If the component was never registered.
     #[inline]
     #[track_caller]
     pub fn get<T: Component>(&self, handle: impl Into<Handle<T::Kind>>) -> Option<T::Seen> {
@@ -93,6 +103,9 @@ impl<'a> View<'a> {
     }
 
     /// An entity that the faction knows or remembers.
+    ///
+    /// # Panics
+    /// If the kind was never registered.
     #[inline]
     #[track_caller]
     pub fn entity<K: Kind>(&self, handle: impl Into<Handle<K>>) -> Option<Known<'a, K>> {
@@ -101,6 +114,9 @@ impl<'a> View<'a> {
     }
 
     /// Every entity of a kind that the faction knows or remembers, by handle.
+    ///
+    /// # Panics
+    /// If the kind was never registered.
     #[track_caller]
     pub fn all<K: Kind>(&self) -> impl Iterator<Item = Known<'a, K>> + use<'a, K> {
         let view = *self;
@@ -116,6 +132,9 @@ impl<'a> View<'a> {
     }
 
     /// The faction's own entities of a kind, by handle.
+    ///
+    /// # Panics
+    /// If the kind was never registered.
     #[track_caller]
     pub fn owned<K: Kind>(&self) -> impl Iterator<Item = Known<'a, K>> + use<'a, K> {
         let (view, kind) = (*self, self.schema.kind::<K>().index);
@@ -148,8 +167,8 @@ impl<'a> View<'a> {
 
     /// All that the faction knows, in the form of [`Settled::to_json`](crate::Settled::to_json).
     ///
-    /// What it does not know is left out. Beside its components, each entity has `knowledge`, with
-    /// the `level`, and may have `memory`, with a `date`, a `level` and components.
+    /// What the faction does not know is left out. Beside its components, each entity has `knowledge`,
+    /// with the `level`, and may have `memory`, with a `date`, a `level` and components.
     pub fn to_json(&self) -> Value {
         let schema = self.schema;
         let mut kinds: Value = schema.kinds.iter().map(|kind| (kind.name, json!({}))).collect();

@@ -22,7 +22,7 @@ impl Packer {
         self.bytes
     }
 
-    /// Fills every chunk, so the chunks must be read in order.
+    /// Appends a message. It may span chunks, so the chunks must be read in order.
     pub fn push(&mut self, message: &[u8]) {
         let mut length = message.len();
         while length >= 0x80 {
@@ -33,7 +33,7 @@ impl Packer {
         self.append(message);
     }
 
-    /// Keeps a message of at most [`WHOLE_MESSAGE_BYTES`] inside one chunk.
+    /// Appends a message of at most [`WHOLE_MESSAGE_BYTES`] without splitting it between chunks.
     pub fn push_whole(&mut self, message: &[u8]) {
         if self.chunks.back().is_some_and(|last| last.len() + message.len() > WHOLE_MESSAGE_BYTES) {
             self.chunks.push_back(Vec::new());
@@ -60,11 +60,12 @@ impl Packer {
     }
 }
 
-/// Reads messages out of successive chunks. Memory follows what arrived, not what was announced.
+/// Reads messages out of successive chunks. It allocates for the bytes that have arrived, never for the
+/// length that the peer announced.
 pub struct Unpacker {
     limit: usize,
     length: usize,
-    /// How much of `length` has been read; `None` once all of it has.
+    /// How many bits of `length` have been read, or `None` once the length is complete.
     length_bits: Option<u32>,
     message: Vec<u8>,
 }

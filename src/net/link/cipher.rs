@@ -1,8 +1,8 @@
-//! Seals frames into datagrams, and opens each authentic datagram once.
+//! Encrypts frames into datagrams, and decrypts datagrams with protection against replays.
 
 use snow::{HandshakeState, StatelessTransportState};
 
-use super::seen::Seen;
+use super::sequence::SequenceWindow;
 
 /// The first bit of a datagram tells a sealed one from a handshake; the nonce's low bits follow.
 const SEALED: u8 = 0x80;
@@ -19,8 +19,8 @@ pub struct Cipher {
     keys: StatelessTransportState,
     pub handshake_hash: [u8; 32],
     next_nonce: u64,
-    opened: Seen,
-    /// How many datagrams the peer has sent, as far as the newest tells.
+    opened: SequenceWindow,
+    /// How many datagrams the peer has sent, judging by the highest nonce received.
     pub sent_by_peer: u64,
 }
 
@@ -28,7 +28,13 @@ impl Cipher {
     pub fn new(noise: HandshakeState) -> Result<Self, snow::Error> {
         let handshake_hash = noise.get_handshake_hash().try_into().expect("BLAKE2s has 32 bytes");
         let keys = noise.into_stateless_transport_mode()?;
-        Ok(Self { keys, handshake_hash, next_nonce: 0, opened: Seen::default(), sent_by_peer: 0 })
+        Ok(Self {
+            keys,
+            handshake_hash,
+            next_nonce: 0,
+            opened: SequenceWindow::default(),
+            sent_by_peer: 0,
+        })
     }
 
     pub fn seal(&mut self, frame: &[u8]) -> Vec<u8> {
@@ -42,7 +48,7 @@ impl Cipher {
         datagram
     }
 
-    /// The frame inside, unless the datagram is forged or was opened before.
+    /// Decrypts a datagram. Returns `None` if it is forged, or has been opened before.
     pub fn open(&mut self, datagram: &[u8]) -> Option<Vec<u8>> {
         let (&[high, middle, low], sealed) = datagram.split_first_chunk()?;
         let low_bits = u32::from_be_bytes([0, high & !SEALED, middle, low]);

@@ -1,28 +1,29 @@
-//! The life of one connection, in plain frames: what to send when, and how it ends.
+//! The state machine of one connection, in unencrypted frames: what to send when, and how it ends.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::frame::{Body, Channel, Frame, Violation};
 use super::limits::{self, MessageLimits};
-use super::pace::Pace;
+use super::pacing::Pacer;
 use super::reliable::Reliable;
 use super::{Delivery, DisconnectReason, SendError};
 
 /// An acknowledgement covers 33 packets, so at this rate three in a row can be lost unnoticed.
 const CHUNKS_PER_ACK: usize = 8;
-const FAREWELL_RETRY: Duration = Duration::from_millis(100);
+const CLOSE_RETRY: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
     Open,
-    /// `close` is not told the time, so the next flush sets the deadline.
+    /// Delivering what is queued. `close` is not given the time, so the next flush sets the deadline.
     Draining {
         until: Option<Duration>,
     },
-    Leaving {
+    /// Repeating the close frame until the peer confirms it, or the deadline passes.
+    Closing {
         until: Duration,
-        next_farewell: Duration,
+        next_close: Duration,
     },
 }
 
@@ -31,7 +32,7 @@ pub struct Connection {
     phase: Phase,
     reliable: Reliable,
     unreliable: VecDeque<Vec<u8>>,
-    pace: Pace,
+    pacer: Pacer,
 }
 
 impl Connection {
@@ -41,7 +42,7 @@ impl Connection {
             phase: Phase::Open,
             reliable: Reliable::new(now, limits.incoming),
             unreliable: VecDeque::new(),
-            pace: Pace::new(now),
+            pacer: Pacer::new(now),
         }
     }
 
@@ -79,14 +80,14 @@ impl Connection {
     }
 
     pub fn round_trip(&self) -> Duration {
-        self.pace.round_trip()
+        self.pacer.round_trip()
     }
 
     pub fn resends(&self) -> u64 {
         self.reliable.resends()
     }
 
-    /// Takes an authentic frame. An error is the end of the connection.
+    /// Handles an authenticated frame. An error means that the connection has ended.
     pub fn read(
         &mut self,
         now: Duration,
@@ -94,7 +95,7 @@ impl Connection {
         deliver: &mut impl FnMut(Vec<u8>),
         transmit: &mut impl FnMut(&[u8]),
     ) -> Result<(), DisconnectReason> {
-        let body = self.absorb(now, frame, deliver).map_err(|Violation| {
+        let body = self.process_frame(now, frame, deliver).map_err(|Violation| {
             transmit(&self.frame(Body::CloseForViolation));
             DisconnectReason::ProtocolViolation
         })?;
@@ -103,22 +104,23 @@ impl Connection {
                 transmit(&self.frame(Body::Close));
                 return Err(DisconnectReason::ClosedByPeer);
             }
-            (Body::Close, Phase::Leaving { .. }) => {
+            (Body::Close, Phase::Closing { .. }) => {
                 transmit(&self.frame(Body::Close));
                 return Err(DisconnectReason::Closed);
             }
             (Body::CloseForViolation, _) => return Err(DisconnectReason::ProtocolViolation),
             (Body::CloseForFullServer, _) => return Err(DisconnectReason::ServerFull),
-            // When both sides close, the one that is still draining lets the other wait.
+            // If both sides close at once, one that is still draining ignores the other's close frame,
+            // which will be repeated.
             _ => {}
         }
-        if self.reliable.unreported_chunks() >= CHUNKS_PER_ACK {
+        if self.reliable.chunks_to_ack() >= CHUNKS_PER_ACK {
             transmit(&self.frame(Body::Empty));
         }
         Ok(())
     }
 
-    fn absorb<'a>(
+    fn process_frame<'a>(
         &mut self,
         now: Duration,
         frame: &'a [u8],
@@ -126,7 +128,7 @@ impl Connection {
     ) -> Result<Body<'a>, Violation> {
         let Frame { ack, body } = Frame::decode(frame)?;
         if let Some(ack) = ack {
-            self.reliable.read_ack(now, ack, &mut self.pace)?;
+            self.reliable.read_ack(now, ack, &mut self.pacer)?;
         }
         match body {
             Body::Unreliable(message) => deliver(message.to_vec()),
@@ -136,7 +138,7 @@ impl Connection {
         Ok(body)
     }
 
-    /// Runs the timers and transmits. An error is the end of the connection.
+    /// Runs the timers and transmits. An error means that the connection has ended.
     pub fn flush(
         &mut self,
         now: Duration,
@@ -149,24 +151,24 @@ impl Connection {
         if let Phase::Draining { until } = &mut self.phase {
             let is_late = now >= *until.get_or_insert(now + limits::DRAIN_TIME);
             if is_late || (self.backlog() == 0 && self.unreliable.is_empty()) {
-                let until = now + limits::FAREWELL_TIME;
-                self.phase = Phase::Leaving { until, next_farewell: now };
+                let until = now + limits::CLOSE_TIME;
+                self.phase = Phase::Closing { until, next_close: now };
             }
         }
         match self.phase {
-            Phase::Leaving { until, .. } if now >= until => return Err(DisconnectReason::Closed),
-            Phase::Leaving { until, next_farewell } if now >= next_farewell => {
-                self.phase = Phase::Leaving { until, next_farewell: now + FAREWELL_RETRY };
+            Phase::Closing { until, .. } if now >= until => return Err(DisconnectReason::Closed),
+            Phase::Closing { until, next_close } if now >= next_close => {
+                self.phase = Phase::Closing { until, next_close: now + CLOSE_RETRY };
                 transmit(&self.frame(Body::Close));
             }
-            Phase::Leaving { .. } => {}
+            Phase::Closing { .. } => {}
             Phase::Open | Phase::Draining { .. } => {
-                self.pace.refill(now, silence);
-                self.reliable.resend_overdue(now, self.pace.patience(silence));
+                self.pacer.refill(now, silence);
+                self.reliable.resend_overdue(now, self.pacer.resend_timeout(silence));
                 self.transmit_messages(now, transmit);
             }
         }
-        if self.reliable.unreported_chunks() > 0 {
+        if self.reliable.chunks_to_ack() > 0 {
             transmit(&self.frame(Body::Empty));
         }
         Ok(())
@@ -174,8 +176,8 @@ impl Connection {
 
     /// Reliable and unreliable frames take turns, so that neither can starve the other.
     fn transmit_messages(&mut self, now: Duration, transmit: &mut impl FnMut(&[u8])) {
-        while self.pace.has_credit() {
-            let reliable = (self.reliable.depart(now, &mut self.pace))
+        while self.pacer.has_credit() {
+            let reliable = (self.reliable.next_to_send(now, &mut self.pacer))
                 .map(|(ack, chunk)| Frame { ack, body: Body::Reliable(chunk) }.encode());
             let unreliable =
                 self.unreliable.pop_front().map(|message| self.frame(Body::Unreliable(&message)));
@@ -183,18 +185,18 @@ impl Connection {
                 break;
             }
             for frame in [reliable, unreliable].into_iter().flatten() {
-                self.pace.spend(frame.len());
+                self.pacer.spend(frame.len());
                 transmit(&frame);
             }
         }
     }
 
     fn frame(&mut self, body: Body) -> Vec<u8> {
-        Frame { ack: self.reliable.report(), body }.encode()
+        Frame { ack: self.reliable.take_ack(), body }.encode()
     }
 }
 
-/// What a peer that holds the keys could send, and no honest link can be made to.
+/// Tests of frames that a hostile peer with the keys could send, but that the public API cannot produce.
 #[cfg(test)]
 mod tests {
     use super::super::frame::{Ack, Chunk};
@@ -232,7 +234,7 @@ mod tests {
 
     #[test]
     fn acknowledging_what_was_never_sent_is_a_violation() {
-        let ack = Some(Ack { newest: 0, earlier: 0, is_prompt: true });
+        let ack = Some(Ack { newest: 0, earlier: 0, is_first: true });
         assert_eq!(server_reads([Frame { ack, body: Body::Empty }.encode()]), VIOLATION);
     }
 
@@ -247,7 +249,7 @@ mod tests {
                 let now = Duration::from_millis(step * 40);
                 server.flush(now, &mut |_| {}).unwrap();
                 let (newest, earlier) = (dice.below(step + 1) as u16, dice.bits() as u32);
-                let ack = Some(Ack { newest, earlier, is_prompt: true });
+                let ack = Some(Ack { newest, earlier, is_first: true });
                 let (sequence, id) = (dice.bits() as u16, dice.below(8) as u16);
                 let bytes = &dice.bits().to_le_bytes().map(|byte| byte % 130);
                 let body = Body::Reliable(Chunk { channel: Channel::Ordered, sequence, id, bytes });

@@ -1,4 +1,4 @@
-//! One end of a link: sorts datagrams to handshakes and connections, and reports what happens.
+//! One end of a link: routes datagrams to handshakes and connections, and queues the resulting events.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::cipher::{Cipher, is_sealed};
 use super::connection::Connection;
 use super::frame::{Body, Frame};
-use super::handshake::{Attempt, Dialer, Gate};
+use super::handshake::{Acceptor, Attempt, Dialer};
 use super::invitation::origin_of;
 use super::limits::{self, MessageLimits};
 use super::{
@@ -16,11 +16,11 @@ use super::{
     SendError, ServerKey,
 };
 
-/// Carries datagrams without blocking or promising anything.
+/// An unreliable, non-blocking carrier of datagrams: a UDP socket, Steam or the simulated network.
 pub(crate) trait Wire {
     fn transmit(&mut self, to: SocketAddr, datagram: &[u8]);
 
-    /// Fills `buffer` with the next datagram, cut short if need be, and gives its length and sender.
+    /// Copies the next datagram into `buffer`, truncated if need be, and returns its length and sender.
     fn poll(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)>;
 
     /// How many datagrams have been answered with "port unreachable" since the last call.
@@ -30,11 +30,11 @@ pub(crate) trait Wire {
 }
 
 enum Role {
-    Server(Gate),
+    Server(Acceptor),
     Client { server: SocketAddr, dialer: Option<Box<Dialer>>, pinned: Option<PublicKey> },
 }
 
-/// Where a connection's frames go.
+/// The address and keys with which a connection's frames are sent, and its traffic counts.
 struct Route {
     address: SocketAddr,
     cipher: Cipher,
@@ -53,13 +53,14 @@ impl Route {
 struct Peer {
     route: Route,
     connection: Connection,
-    /// The handshake by which a client came in.
+    /// On a server, the handshake by which this client connected.
     attempt: Option<Attempt>,
-    /// A client waits for the server's first frame, which may be a refusal.
+    /// Whether `Connected` has been reported. A client first waits for a frame from the server, which may
+    /// be a refusal.
     is_announced: bool,
 }
 
-/// All of a link but its wire.
+/// The protocol logic that every link shares. The caller supplies the [`Wire`].
 pub(crate) struct Endpoint {
     role: Role,
     server_key: Option<PublicKey>,
@@ -73,7 +74,7 @@ pub(crate) struct Endpoint {
 
 impl Endpoint {
     pub fn server(key: &ServerKey) -> io::Result<Self> {
-        Ok(Self::new(Role::Server(Gate::new(key)?), Some(key.public())))
+        Ok(Self::new(Role::Server(Acceptor::new(key)?), Some(key.public())))
     }
 
     pub fn client(server: SocketAddr, pinned: Option<PublicKey>) -> io::Result<Self> {
@@ -81,7 +82,8 @@ impl Endpoint {
         Ok(Self::new(Role::Client { server, dialer, pinned }, None))
     }
 
-    /// A new client in place of this one, with ids that this has not used.
+    /// A fresh client endpoint to replace this one, with peer ids that this one has not used. Returns
+    /// `None` on a server, or if no handshake can be started.
     pub fn redialled(&self, server: SocketAddr, pinned: Option<PublicKey>) -> Option<Self> {
         let Role::Client { .. } = self.role else { return None };
         Some(Self { next_id: PeerId(self.next_id.0 + 1), ..Self::client(server, pinned).ok()? })
@@ -147,13 +149,14 @@ impl Endpoint {
         }
     }
 
-    /// Whether `address` is a peer's, or is being dialled.
+    /// Whether `address` belongs to a peer, or is being dialled.
     pub fn is_talking_to(&self, address: SocketAddr) -> bool {
         self.by_address.contains_key(&address)
             || matches!(&self.role, Role::Client { dialer: Some(it), .. } if it.server == address)
     }
 
-    /// Ends any connection or attempt with `address` at once, and leaves the telling to the wire.
+    /// Ends any connection or attempt with `address` at once. Nothing is sent: the wire must tell the
+    /// peer.
     pub fn abort(&mut self, address: SocketAddr, reason: DisconnectReason) {
         if let Some(&id) = self.by_address.get(&address) {
             self.disconnect(id, reason);
@@ -164,7 +167,8 @@ impl Endpoint {
         }
     }
 
-    /// Reads only while no event waits, so unread input stays in the wire's bounded buffer.
+    /// Returns the next event. The wire is read only while no event is queued, so that unread input stays
+    /// in the wire's bounded buffer.
     pub fn receive(&mut self, now: Duration, wire: &mut impl Wire) -> Option<LinkEvent> {
         let mut buffer = [0; limits::DATAGRAM_BYTES];
         while self.events.is_empty() && self.polled < limits::DATAGRAMS_PER_POLL {
@@ -187,7 +191,7 @@ impl Endpoint {
 
     pub fn flush(&mut self, now: Duration, wire: &mut impl Wire) {
         match &mut self.role {
-            Role::Server(gate) => gate.forget_expired(now),
+            Role::Server(acceptor) => acceptor.forget_expired(now),
             Role::Client { dialer, .. } => {
                 if dialer.take_if(|dialer| dialer.has_expired(now)).is_some() {
                     self.disconnect(self.next_id, DisconnectReason::NoAnswer);
@@ -217,9 +221,9 @@ impl Endpoint {
         wire: &mut impl Wire,
     ) {
         match &mut self.role {
-            Role::Server(gate) => {
+            Role::Server(acceptor) => {
                 let connected = self.by_address.get(&from).and_then(|id| self.peers[id].attempt);
-                if let Some(answer) = gate.answer(now, from, datagram, connected) {
+                if let Some(answer) = acceptor.answer(now, from, datagram, connected) {
                     wire.transmit(from, &answer);
                 }
             }
@@ -269,7 +273,8 @@ impl Endpoint {
         }
     }
 
-    /// Makes a peer of a client whose datagram is the first under the keys of a new handshake.
+    /// Confirms the handshake whose keys decrypt this datagram, and adds its client as a peer if there is
+    /// room.
     fn admit(
         &mut self,
         now: Duration,
@@ -277,8 +282,8 @@ impl Endpoint {
         datagram: &[u8],
         wire: &mut impl Wire,
     ) -> Option<(PeerId, Vec<u8>)> {
-        let Role::Server(gate) = &mut self.role else { return None };
-        let (mut handshake, frame) = gate.confirm(from, datagram)?;
+        let Role::Server(acceptor) = &mut self.role else { return None };
+        let (mut handshake, frame) = acceptor.confirm(from, datagram)?;
         let neighbours = self.by_address.keys().filter(|&&it| origin_of(it) == origin_of(from));
         let share = match from.ip().to_canonical().is_loopback() {
             true => limits::PEERS_ON_LOOPBACK,
@@ -290,7 +295,7 @@ impl Endpoint {
         } else if is_full {
             let refusal = Frame { ack: None, body: Body::CloseForFullServer }.encode();
             wire.transmit(from, &handshake.cipher.seal(&refusal));
-            gate.keep(handshake);
+            acceptor.keep(handshake);
             return None;
         }
         let connection = Connection::new(now, MessageLimits::SERVER);
@@ -317,7 +322,7 @@ impl Endpoint {
         if let Some(peer) = &peer {
             self.by_address.remove(&peer.route.address);
         }
-        // A server's user need not hear the end of a client that it was never told about.
+        // A server reports no disconnection of a client whose connection it never reported.
         if matches!(self.role, Role::Client { .. }) || peer.is_some_and(|peer| peer.is_announced) {
             self.events.push_back(LinkEvent::Disconnected(id, reason));
         }
@@ -332,13 +337,13 @@ mod tests {
     const SERVER: PeerId = PeerId(0);
 
     /// A wire whose other end is the test.
-    struct Tray {
+    struct TestWire {
         remote: SocketAddr,
         incoming: VecDeque<Vec<u8>>,
         outgoing: VecDeque<Vec<u8>>,
     }
 
-    impl Tray {
+    impl TestWire {
         fn new(port: u16) -> Self {
             Self { remote: ([127, 0, 0, 1], port).into(), incoming: [].into(), outgoing: [].into() }
         }
@@ -348,7 +353,7 @@ mod tests {
         }
     }
 
-    impl Wire for Tray {
+    impl Wire for TestWire {
         fn transmit(&mut self, _: SocketAddr, datagram: &[u8]) {
             self.outgoing.push_back(datagram.to_vec());
         }
@@ -365,15 +370,15 @@ mod tests {
     }
 
     fn connect(server: &mut Endpoint, from: SocketAddr) -> Option<LinkEvent> {
-        let mut tray = Tray { remote: from, ..Tray::new(0) };
-        let mut client = Endpoint::client(tray.remote, None).unwrap();
+        let mut wire = TestWire { remote: from, ..TestWire::new(0) };
+        let mut client = Endpoint::client(wire.remote, None).unwrap();
         (0..3).find_map(|_| {
-            client.flush(NOW, &mut tray);
-            tray.turn_around();
-            while server.receive(NOW, &mut tray).is_some() {}
-            server.flush(NOW, &mut tray);
-            tray.turn_around();
-            client.receive(NOW, &mut tray)
+            client.flush(NOW, &mut wire);
+            wire.turn_around();
+            while server.receive(NOW, &mut wire).is_some() {}
+            server.flush(NOW, &mut wire);
+            wire.turn_around();
+            client.receive(NOW, &mut wire)
         })
     }
 
@@ -381,7 +386,7 @@ mod tests {
     const REFUSED: Option<LinkEvent> =
         Some(LinkEvent::Disconnected(SERVER, DisconnectReason::ServerFull));
 
-    /// The real limit would take a gigabyte to reach.
+    /// The peer limit is lowered, since the real one would take a gigabyte to reach.
     #[test]
     fn a_full_server_says_so() {
         let mut server = Endpoint { peer_limit: 2, ..server() };
@@ -401,11 +406,11 @@ mod tests {
 
     #[test]
     fn a_flood_does_not_hold_the_caller() {
-        let (mut server, mut tray) = (server(), Tray::new(1));
-        tray.incoming = vec![vec![0]; limits::DATAGRAMS_PER_POLL + 1].into();
+        let (mut server, mut wire) = (server(), TestWire::new(1));
+        wire.incoming = vec![vec![0]; limits::DATAGRAMS_PER_POLL + 1].into();
         for left in [1, 0] {
-            assert_eq!(server.receive(NOW, &mut tray), None);
-            assert_eq!(tray.incoming.len(), left);
+            assert_eq!(server.receive(NOW, &mut wire), None);
+            assert_eq!(wire.incoming.len(), left);
         }
     }
 }

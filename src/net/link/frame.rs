@@ -1,6 +1,6 @@
-//! What a sealed datagram holds.
+//! The frame format: the plaintext of an encrypted datagram.
 //!
-//! laminar's own headers do not travel. They are rebuilt from these, which are half the size and
+//! laminar's own headers are not sent. They are rebuilt from the frame's, which are half the size and
 //! cannot express a fragment or a second stream.
 
 use super::limits::CHUNK_BYTES;
@@ -8,7 +8,7 @@ use super::limits::CHUNK_BYTES;
 const KIND: u8 = 0b111;
 const HAS_ACK: u8 = 1 << 3;
 const ACK_HAS_GAPS: u8 = 1 << 4;
-const ACK_IS_PROMPT: u8 = 1 << 5;
+const ACK_IS_FIRST: u8 = 1 << 5;
 
 /// The peer sent something that no honest link would.
 #[derive(Debug, PartialEq)]
@@ -20,8 +20,8 @@ pub struct Ack {
     pub newest: u16,
     /// Bit `n` stands for `newest - 1 - n`.
     pub earlier: u32,
-    /// This is the first report of `newest`, so it measures the round trip.
-    pub is_prompt: bool,
+    /// Whether this is the first acknowledgement of `newest`. Only the first measures the round trip.
+    pub is_first: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,7 +69,7 @@ impl<'a> Frame<'a> {
         let mut frame = Vec::with_capacity(11 + payload.len());
         frame.push(kind);
         if let Some(ack) = self.ack {
-            frame[0] |= if ack.is_prompt { HAS_ACK | ACK_IS_PROMPT } else { HAS_ACK };
+            frame[0] |= if ack.is_first { HAS_ACK | ACK_IS_FIRST } else { HAS_ACK };
             frame.extend(ack.newest.to_be_bytes());
             if ack.earlier != u32::MAX {
                 frame[0] |= ACK_HAS_GAPS;
@@ -93,7 +93,7 @@ impl<'a> Frame<'a> {
                 0 => u32::MAX,
                 _ => u32::from_be_bytes(take(&mut rest)?),
             };
-            ack = Some(Ack { newest, earlier, is_prompt: flags & ACK_IS_PROMPT != 0 });
+            ack = Some(Ack { newest, earlier, is_first: flags & ACK_IS_FIRST != 0 });
         }
         let body = match (flags & KIND, rest) {
             (0, []) => Body::Empty,

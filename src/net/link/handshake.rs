@@ -1,4 +1,4 @@
-//! From an address to a pair of keys: an address cookie, then Noise NX.
+//! The handshake that gives a connection its keys: an address cookie, then Noise NX.
 //!
 //! NX rather than NK, because a client must be able to learn the server's key on first use and to
 //! say which key it found when the pinned one is wrong.
@@ -20,21 +20,21 @@ const WELCOME: u8 = 3;
 const VERSION: u8 = 1;
 
 const WELCOME_BYTES: usize = 97;
-/// A challenge repeats this much of the client's key, which only those on the path can know.
+/// A challenge repeats this many bytes of the client's key, so an off-path attacker cannot forge one.
 const ECHO_BYTES: usize = 8;
 const RETRY: Duration = Duration::from_millis(250);
 /// A cookie is good in the period in which it was made, and in the next.
 const COOKIE_PERIOD_SECONDS: u64 = 10;
 
 type Cookie = [u8; 16];
-/// The client's one-time public key, which names an attempt to connect.
+/// The client's ephemeral public key, which identifies one attempt to connect.
 pub type Attempt = [u8; 32];
 
 fn noise<'a>() -> Result<Builder<'a>, snow::Error> {
     Builder::new("Noise_NX_25519_ChaChaPoly_BLAKE2s".parse()?).prologue(b"fogline link 1")
 }
 
-/// The client's side.
+/// The client's side of the handshake.
 pub struct Dialer {
     pub server: SocketAddr,
     noise: HandshakeState,
@@ -68,7 +68,8 @@ impl Dialer {
         })
     }
 
-    /// Reads the server's answer, and returns its key once it has proved to hold it.
+    /// Reads a datagram from the server. Returns the server's key once the server has proved that it holds
+    /// it.
     pub fn read(&mut self, datagram: &[u8]) -> Option<PublicKey> {
         match datagram.split_first()? {
             (&CHALLENGE, rest) => {
@@ -102,22 +103,23 @@ pub struct Unconfirmed {
     answered: Duration,
 }
 
-/// The server's side.
-pub struct Gate {
+/// The server's side of the handshake.
+pub struct Acceptor {
     key: ServerKey,
     cookie_secret: [u8; 32],
     /// Oldest first.
     unconfirmed: VecDeque<Unconfirmed>,
 }
 
-impl Gate {
+impl Acceptor {
     pub fn new(key: &ServerKey) -> io::Result<Self> {
         let mut cookie_secret = [0; 32];
         getrandom::fill(&mut cookie_secret)?;
         Ok(Self { key: key.clone(), cookie_secret, unconfirmed: VecDeque::new() })
     }
 
-    /// The answer to a hello. `connected` is the attempt that already succeeded from this address.
+    /// Returns the answer to a hello: a challenge if its cookie is not valid, or else a welcome.
+    /// `connected` is the attempt that has already succeeded from this address, if any.
     pub fn answer(
         &mut self,
         now: Duration,
@@ -129,7 +131,8 @@ impl Gate {
         let attempt = Attempt::try_from(attempt).ok().filter(|&it| Some(it) != connected)?;
         let period = now.as_secs() / COOKIE_PERIOD_SECONDS;
         let valid = [period, period.wrapping_sub(1)].map(|it| self.cookie(it, address, &attempt));
-        // As integers, so that the time taken does not tell how many bytes were right.
+        // Cookies are compared as integers, so that the time taken does not tell how many bytes were
+        // right.
         if !valid.map(u128::from_le_bytes).contains(&u128::from_le_bytes(*cookie)) {
             return Some([&[CHALLENGE][..], &attempt[..ECHO_BYTES], &valid[0]].concat());
         }
@@ -161,7 +164,7 @@ impl Gate {
         Some(answer)
     }
 
-    /// Takes the handshake whose keys open this datagram, with the frame inside.
+    /// Removes and returns the handshake whose keys decrypt this datagram, with the frame inside.
     pub fn confirm(
         &mut self,
         address: SocketAddr,
@@ -171,7 +174,8 @@ impl Gate {
             .filter(|(_, it)| it.address == address)
             .find_map(|(index, it)| Some((index, it.cipher.open(datagram)?)))?;
         let handshake = self.unconfirmed.remove(index)?;
-        // Or a late datagram from before a restart could replace the connection that followed it.
+        // Drop this address's older handshakes. Otherwise a late datagram from before a client's restart
+        // could replace the connection that followed the restart.
         self.unconfirmed.retain(|it| it.address != address || it.answered >= handshake.answered);
         Some((handshake, frame))
     }
@@ -220,39 +224,39 @@ mod tests {
         ([127, 0, 0, 1], port).into()
     }
 
-    fn hello_with_cookie(gate: &mut Gate, from: SocketAddr) -> Vec<u8> {
+    fn hello_with_cookie(acceptor: &mut Acceptor, from: SocketAddr) -> Vec<u8> {
         let mut dialer = Dialer::new(address(1)).unwrap();
-        let challenge = gate.answer(NOW, from, &dialer.hello(NOW).unwrap(), None).unwrap();
+        let challenge = acceptor.answer(NOW, from, &dialer.hello(NOW).unwrap(), None).unwrap();
         dialer.read(&challenge);
         dialer.hello(NOW).unwrap()
     }
 
     #[test]
     fn a_cookie_is_good_only_at_its_address_and_for_a_while() {
-        let mut gate = Gate::new(&ServerKey::from_bytes([1; 32])).unwrap();
-        let hello = hello_with_cookie(&mut gate, address(2));
-        assert_eq!(gate.answer(NOW, address(3), &hello, None).unwrap()[0], CHALLENGE);
+        let mut acceptor = Acceptor::new(&ServerKey::from_bytes([1; 32])).unwrap();
+        let hello = hello_with_cookie(&mut acceptor, address(2));
+        assert_eq!(acceptor.answer(NOW, address(3), &hello, None).unwrap()[0], CHALLENGE);
         let late = Duration::from_secs(2 * COOKIE_PERIOD_SECONDS);
-        assert_eq!(gate.answer(late, address(2), &hello, None).unwrap()[0], CHALLENGE);
-        assert!(gate.unconfirmed.is_empty());
-        assert_eq!(gate.answer(NOW, address(2), &hello, None).unwrap()[0], WELCOME);
+        assert_eq!(acceptor.answer(late, address(2), &hello, None).unwrap()[0], CHALLENGE);
+        assert!(acceptor.unconfirmed.is_empty());
+        assert_eq!(acceptor.answer(NOW, address(2), &hello, None).unwrap()[0], WELCOME);
     }
 
     #[test]
     fn unconfirmed_handshakes_are_bounded_and_forgotten() {
-        let mut gate = Gate::new(&ServerKey::from_bytes([1; 32])).unwrap();
+        let mut acceptor = Acceptor::new(&ServerKey::from_bytes([1; 32])).unwrap();
         let mut held_after = |addresses: Vec<SocketAddr>| {
             for address in addresses {
-                let hello = hello_with_cookie(&mut gate, address);
-                gate.answer(NOW, address, &hello, None).unwrap();
+                let hello = hello_with_cookie(&mut acceptor, address);
+                acceptor.answer(NOW, address, &hello, None).unwrap();
             }
-            gate.unconfirmed.len()
+            acceptor.unconfirmed.len()
         };
         let machine = |number: u16| ([127, 1, (number >> 8) as u8, number as u8], 1).into();
         assert_eq!(held_after(vec![address(2); 10]), limits::HANDSHAKES_PER_ADDRESS);
         assert_eq!(held_after((3..300).map(address).collect()), limits::HANDSHAKES_PER_ORIGIN);
         assert_eq!(held_after((0..800).map(machine).collect()), limits::HANDSHAKES);
-        gate.forget_expired(limits::TIMEOUT);
-        assert!(gate.unconfirmed.is_empty());
+        acceptor.forget_expired(limits::TIMEOUT);
+        assert!(acceptor.unconfirmed.is_empty());
     }
 }

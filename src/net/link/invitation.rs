@@ -1,4 +1,4 @@
-//! Where a peer is, and how to reach a server.
+//! Peers' addresses, and invitations that say how to reach a server.
 
 use std::fmt;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
@@ -19,7 +19,7 @@ pub enum Address {
     Local,
 }
 
-/// An IPv4 address, or the network of an IPv6 one: one person easily has all of a /64.
+/// The IPv4 address of a socket, or its IPv6 /64 network, since one person can easily own a whole /64.
 pub(super) fn origin_of(socket: SocketAddr) -> IpAddr {
     match socket.ip().to_canonical() {
         // The lowest network holds only loopback, and the aliases of links that are not UDP.
@@ -31,13 +31,14 @@ pub(super) fn origin_of(socket: SocketAddr) -> IpAddr {
 }
 
 impl Address {
-    /// What all the addresses that one person can easily use have in common.
+    /// The address without the parts that one person can easily vary: the port, and the host within an
+    /// IPv6 network. Limits are counted by origin.
     pub(crate) fn origin(self) -> Self {
         let Self::Udp(socket) = self else { return self };
         Self::Udp((origin_of(socket), 0).into())
     }
 
-    /// Whether it means something only on this machine.
+    /// Whether the address is a loopback one, and so of no use to another machine.
     pub(crate) fn is_loopback(self) -> bool {
         matches!(self, Self::Udp(socket) if socket.ip().to_canonical().is_loopback())
     }
@@ -57,9 +58,9 @@ impl fmt::Display for Address {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Invitation {
-    /// Where it listens.
+    /// The address on which the server listens.
     pub address: Address,
-    /// With none, whoever answers is believed.
+    /// The key that the server must prove. With `None`, any server at the address is accepted.
     pub key: Option<PublicKey>,
 }
 
@@ -69,8 +70,10 @@ impl Invitation {
         Self { address, key }
     }
 
-    /// The same server, on the machine that `seen` is of. A peer's word is taken only for its port,
-    /// so that it cannot send others to a third party.
+    /// This invitation, with its IP address or account replaced by that of `seen`, the address that the
+    /// peer's packets come from. Only the port is taken on trust, so that a peer cannot send others to a
+    /// third party. Returns `None` if the two addresses are of different sorts, or if the server listens
+    /// only on a loopback address other than `seen`.
     pub(crate) fn at(self, seen: Address) -> Option<Self> {
         let address = match (self.address, seen) {
             (Address::Udp(said), Address::Udp(seen))

@@ -16,7 +16,10 @@ pub struct ServerKey {
 }
 
 impl ServerKey {
-    /// A new key from the operating system's randomness.
+    /// Generates a key from the operating system's randomness.
+    ///
+    /// # Errors
+    /// If the operating system supplies no randomness.
     pub fn generate() -> io::Result<Self> {
         let mut secret = [0; 32];
         getrandom::fill(&mut secret)?;
@@ -24,6 +27,7 @@ impl ServerKey {
     }
 
     /// The key that [`to_bytes`](Self::to_bytes) stored.
+    #[expect(clippy::missing_panics_doc, reason = "any 32 bytes are an X25519 secret")]
     pub fn from_bytes(secret: [u8; 32]) -> Self {
         let mut curve =
             DefaultResolver.resolve_dh(&DHChoice::Curve25519).expect("snow is built with X25519");
@@ -37,7 +41,7 @@ impl ServerKey {
         self.secret
     }
 
-    /// The half that clients pin.
+    /// The public half of the key, which clients pin.
     pub fn public(&self) -> PublicKey {
         self.public
     }

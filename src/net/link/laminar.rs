@@ -1,4 +1,4 @@
-//! One laminar connection, spoken to in frames. Only this file knows laminar's packet layout.
+//! An adapter between frames and one laminar connection. Only this file knows laminar's packet layout.
 
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::time::Instant;
@@ -10,8 +10,9 @@ use super::limits::CHUNK_BYTES;
 
 /// laminar resends a packet once one that is this much newer has been acknowledged.
 pub const RESEND_DISTANCE: u64 = 33;
-/// No packet this far behind the newest is still held, and laminar's 16-bit comparisons are sound.
-pub const LONG_GONE: u64 = 8192;
+/// laminar holds no packet this far behind the newest, and its 16-bit comparisons are still sound at this
+/// distance.
+pub const STALE_DISTANCE: u64 = 8192;
 
 /// The checksum of laminar's version name, which opens each of its packets and is not exported.
 const PROTOCOL: [u8; 2] = [0x54, 0x09];
@@ -23,8 +24,8 @@ const STREAM: u8 = 0;
 const ORDERING_AT: usize = 4;
 /// Where the ordering id of an ordered packet lies, and the payload of an unordered one.
 const ID_AT: usize = 13;
-/// laminar only copies the address into its events.
-const NOWHERE: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, 0));
+/// A placeholder address. laminar only copies it into its events.
+const NO_ADDRESS: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, 0));
 
 /// A chunk that laminar wants transmitted.
 pub struct Emitted {
@@ -80,7 +81,8 @@ pub struct Laminar {
 impl Laminar {
     pub fn new() -> Self {
         let config = Config {
-            // Fragments are joined in arrival order, so nothing may ever need them.
+            // laminar joins fragments in order of arrival, which is wrong, so no chunk may need
+            // fragmenting.
             fragment_size: CHUNK_BYTES as u16 + 2,
             fragment_reassembly_buffer_size: 1,
             ..Config::default()
@@ -88,7 +90,7 @@ impl Laminar {
         let any_time = Instant::now();
         let mut messenger =
             Messenger { config, next_sequence: 0, emitted: Vec::new(), released: Vec::new() };
-        let connection = VirtualConnection::create_connection(&mut messenger, NOWHERE, any_time);
+        let connection = VirtualConnection::create_connection(&mut messenger, NO_ADDRESS, any_time);
         Self { connection, messenger, any_time }
     }
 
@@ -96,19 +98,20 @@ impl Laminar {
         self.messenger.next_sequence
     }
 
-    /// `id` counts the channel's chunks. laminar counts ordered ones itself, in step with it.
+    /// Gives laminar a chunk, and returns what it wants transmitted. `id` counts the channel's chunks;
+    /// laminar counts ordered ones itself, and the two counts stay equal.
     pub fn send(&mut self, channel: Channel, id: u16, bytes: Vec<u8>) -> Vec<Emitted> {
         let packet = match channel {
-            Channel::Ordered => Packet::reliable_ordered(NOWHERE, bytes, Some(STREAM)),
+            Channel::Ordered => Packet::reliable_ordered(NO_ADDRESS, bytes, Some(STREAM)),
             Channel::Unordered => {
-                Packet::reliable_unordered(NOWHERE, [&id.to_be_bytes(), &bytes[..]].concat())
+                Packet::reliable_unordered(NO_ADDRESS, [&id.to_be_bytes(), &bytes[..]].concat())
             }
         };
         self.connection.process_event(&mut self.messenger, packet, self.any_time);
         std::mem::take(&mut self.messenger.emitted)
     }
 
-    /// The chunks that the acknowledgements so far have left behind.
+    /// The chunks that laminar takes to be lost, given the acknowledgements so far.
     pub fn resend(&mut self) -> Vec<Emitted> {
         self.connection.update(&mut self.messenger, self.any_time);
         std::mem::take(&mut self.messenger.emitted)
@@ -120,11 +123,11 @@ impl Laminar {
     }
 
     /// Takes an ordered chunk, and returns those that are now in order.
-    pub fn arrange(&mut self, id: u16, bytes: &[u8]) -> Vec<Packet> {
+    pub fn receive_ordered(&mut self, id: u16, bytes: &[u8]) -> Vec<Packet> {
         let tail = [&id.to_be_bytes()[..], &[STREAM], bytes].concat();
-        // Every packet must acknowledge something, so name one that is long gone.
-        let long_gone = self.next_sequence().wrapping_sub(LONG_GONE) as u16;
-        self.feed(ORDERED, long_gone, 0, &tail);
+        // Every packet must acknowledge something, so name a packet that is too old to be held.
+        let stale = self.next_sequence().wrapping_sub(STALE_DISTANCE) as u16;
+        self.feed(ORDERED, stale, 0, &tail);
         std::mem::take(&mut self.messenger.released)
     }
 

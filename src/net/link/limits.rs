@@ -4,7 +4,8 @@ use std::time::Duration;
 
 /// The most message bytes in one datagram.
 pub const CHUNK_BYTES: usize = 1024;
-/// Above any datagram that a link sends, so a longer one is cut short and fails authentication.
+/// The size of the receive buffer. No link sends so much, so a longer datagram can be truncated and left
+/// to fail authentication.
 pub const DATAGRAM_BYTES: usize = 1200;
 /// Chunks that may await acknowledgement.
 pub const CHUNKS_IN_FLIGHT: usize = 64;
@@ -14,25 +15,25 @@ pub const CHUNK_SPAN: u16 = 128;
 pub const UNRELIABLE_QUEUE: usize = 256;
 /// Connections to one server. Each costs about 2 MB, nearly all of it inside laminar.
 pub const PEERS: usize = 512;
-/// The share of those that one IP address, or one IPv6 network, may have.
+/// Connections from one IP address, or one IPv6 network.
 pub const PEERS_PER_ORIGIN: usize = 128;
-/// The same for a loopback address, from which load tests come.
+/// Connections from one loopback address. The limit is higher because load tests come from there.
 pub const PEERS_ON_LOOPBACK: usize = 256;
 /// Handshakes that a server has answered and that the client has yet to confirm.
 pub const HANDSHAKES: usize = 1024;
-/// The same from one IP address, or one IPv6 network.
+/// Unconfirmed handshakes from one IP address, or one IPv6 network.
 pub const HANDSHAKES_PER_ORIGIN: usize = 256;
-/// The same from one address and port.
+/// Unconfirmed handshakes from one address and port.
 pub const HANDSHAKES_PER_ADDRESS: usize = 4;
-/// Datagrams read before `receive` returns `None`, so that a flood cannot hold its caller.
+/// Datagrams read before `receive` returns `None`, so that a flood cannot block its caller.
 pub const DATAGRAMS_PER_POLL: usize = 4096;
 
 /// How long a handshake may take, and how long a peer may acknowledge nothing.
 pub const TIMEOUT: Duration = Duration::from_secs(15);
 /// How long a closing connection goes on delivering.
 pub const DRAIN_TIME: Duration = Duration::from_secs(5);
-/// How long it then waits for the peer to confirm the end.
-pub const FAREWELL_TIME: Duration = Duration::from_secs(2);
+/// How long a drained connection waits for the peer to confirm the close.
+pub const CLOSE_TIME: Duration = Duration::from_secs(2);
 
 /// The sizes that depend on which side of a connection this is.
 #[derive(Clone, Copy)]
@@ -47,7 +48,8 @@ impl MessageLimits {
     pub const CLIENT: Self =
         Self { outgoing: Self::SERVER.incoming, incoming: Self::SERVER.outgoing };
 
-    /// Leaves room for other traffic behind the largest message.
+    /// The most bytes that may be queued for a peer. It leaves room for other traffic behind the largest
+    /// message.
     pub fn backlog(self) -> usize {
         self.outgoing + (4 << 20)
     }

@@ -13,9 +13,9 @@ mod invitation;
 mod key;
 mod laminar;
 mod limits;
-mod pace;
+mod pacing;
 mod reliable;
-mod seen;
+mod sequence;
 mod udp;
 
 use std::time::Duration;
@@ -31,12 +31,16 @@ pub use udp::UdpLink;
 /// example.
 pub trait Link: Send {
     /// Queues a message for the next [`flush`](Self::flush). A refused message changes nothing.
+    ///
+    /// # Errors
+    /// If the peer is not connected, the message is too large for its delivery, or the peer's queue is
+    /// full.
     fn send(&mut self, peer: PeerId, delivery: Delivery, message: &[u8]) -> Result<(), SendError>;
 
     /// The next event, without blocking. Call it until it returns `None`.
     fn receive(&mut self, now: Duration) -> Option<LinkEvent>;
 
-    /// Runs timers and transmits what the pace allows. Call it every few milliseconds.
+    /// Runs timers, and transmits as much as pacing allows. Call it every few milliseconds.
     fn flush(&mut self, now: Duration);
 
     /// Reliable bytes that are queued or not yet acknowledged, length prefixes included.
@@ -49,7 +53,7 @@ pub trait Link: Send {
     /// [`LinkEvent::Disconnected`]; until then, messages may still arrive.
     fn close(&mut self, peer: PeerId);
 
-    /// Where a peer is, for as long as its connection lasts.
+    /// A peer's address, for as long as its connection lasts.
     fn address(&self, _peer: PeerId) -> Option<Address> {
         None
     }
@@ -63,14 +67,14 @@ pub trait Link: Send {
         None
     }
 
-    /// How to reach the server: this link if it is one, or else the one that it last dialled, with
-    /// any key that has been proved.
+    /// How to reach the server. A server gives its own address. A client gives the address that it last
+    /// dialled, with any key that has been proved.
     fn invitation(&self) -> Option<Invitation> {
         None
     }
 
-    /// Makes a client forget its connection, without a word or an event, and connect anew. Says
-    /// whether it can; a client whose link cannot does not reconnect.
+    /// Makes a client drop its connection, without telling the peer or reporting an event, and connect to
+    /// `server`. Returns whether the link can do so. A client whose link cannot does not reconnect.
     fn dial(&mut self, _server: Invitation) -> bool {
         false
     }
@@ -100,7 +104,7 @@ pub enum LinkEvent {
     Connected(PeerId),
     /// A whole message.
     Message(PeerId, Vec<u8>),
-    /// The last event of a peer. A client that fails to connect gets this one alone.
+    /// The last event of a peer. A client that fails to connect gets only this event.
     Disconnected(PeerId, DisconnectReason),
 }
 
@@ -137,7 +141,7 @@ pub enum DisconnectReason {
     /// The server has as many peers as it can hold, in all or from this address.
     #[error("the server is full")]
     ServerFull,
-    /// The platform under the link would not vouch for the client.
+    /// The platform under the link, such as Steam, did not confirm the client's identity.
     #[error("the client's identity was not confirmed")]
     Unauthenticated,
 }
@@ -170,11 +174,11 @@ pub struct LinkStats {
     pub round_trip: Duration,
     /// Bytes sent.
     pub bytes_sent: u64,
-    /// Authentic bytes received, duplicates aside.
+    /// Authenticated bytes received, not counting duplicates.
     pub bytes_received: u64,
     /// Datagrams sent.
     pub datagrams_sent: u64,
-    /// Authentic datagrams received, duplicates aside.
+    /// Authenticated datagrams received, not counting duplicates.
     pub datagrams_received: u64,
     /// Reliable chunks that were given up as lost and sent again.
     pub resends: u64,

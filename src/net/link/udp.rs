@@ -1,4 +1,4 @@
-//! The link on a real socket.
+//! [`UdpLink`]: a link over a real UDP socket.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
@@ -47,15 +47,22 @@ pub struct UdpLink {
 }
 
 impl UdpLink {
-    /// A server on `address`. With port zero, the system picks one.
+    /// Starts a server on `address`. With port zero, the system picks a port.
+    ///
+    /// # Errors
+    /// If the socket cannot be bound, or the operating system supplies no randomness.
     pub fn listen(address: SocketAddr, key: &ServerKey) -> io::Result<Self> {
         Self::bind(address, Endpoint::server(key)?)
     }
 
-    /// A client, which starts its handshake at the first flush. With no `pinned` key it accepts
-    /// any server; store [`server_key`](Self::server_key) to pin it next time.
+    /// Creates a client, which starts its handshake at the first flush. With no `pinned` key it accepts
+    /// any server; store [`server_key`](Self::server_key) to pin that server next time.
     ///
     /// An unspecified address, such as a server on `0.0.0.0` reports, stands for loopback.
+    ///
+    /// # Errors
+    /// If no local socket can be bound, or the operating system supplies no randomness. A server that
+    /// cannot be reached is reported later, as [`LinkEvent::Disconnected`].
     pub fn connect(mut server: SocketAddr, pinned: Option<PublicKey>) -> io::Result<Self> {
         match server.ip() {
             IpAddr::V4(Ipv4Addr::UNSPECIFIED) => server.set_ip(Ipv4Addr::LOCALHOST.into()),
@@ -69,8 +76,8 @@ impl UdpLink {
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
         let mut link = Self::bind((local, 0).into(), Endpoint::client(server, pinned)?)?;
-        // Only a connected socket hears that its server's port is closed. This fails while there is no
-        // route, and the link then goes without.
+        // Only a connected socket is told that the server's port is closed. Connecting fails while there
+        // is no route, and the link then works without those reports.
         link.socket.is_connected = link.socket.udp.connect(server).is_ok();
         Ok(link)
     }
@@ -87,7 +94,7 @@ impl UdpLink {
         self.address
     }
 
-    /// A server's own key; for a client, the key that its server has proved, once it has.
+    /// A server's own key. For a client, the key that its server has proved, or `None` until then.
     pub fn server_key(&self) -> Option<PublicKey> {
         self.endpoint.server_key()
     }
@@ -130,7 +137,7 @@ impl Link for UdpLink {
         Some(self.endpoint.invitation(self.address))
     }
 
-    /// It takes a new socket, since the old one may be of an interface that has gone.
+    /// Opens a new socket, since the old one may be bound to an interface that has gone.
     fn dial(&mut self, server: Invitation) -> bool {
         let Address::Udp(address) = server.address else { return false };
         let Some(endpoint) = self.endpoint.redialled(address, server.key) else { return false };
@@ -155,14 +162,15 @@ struct Socket {
 }
 
 impl Socket {
-    fn note(&mut self, error: &io::Error) {
+    /// Counts the error if it means that the peer's port is closed.
+    fn count_refusal(&mut self, error: &io::Error) {
         // Windows reports a closed port as a reset.
         use io::ErrorKind::{ConnectionRefused, ConnectionReset};
         self.refusals += u64::from(matches!(error.kind(), ConnectionRefused | ConnectionReset));
     }
 }
 
-/// A socket's errors count as loss: most pass, and those that last end in a timeout.
+/// Socket errors count as packet loss: most are temporary, and a lasting one ends in a timeout.
 impl Wire for Socket {
     fn transmit(&mut self, to: SocketAddr, datagram: &[u8]) {
         let sent = match self.is_connected {
@@ -171,7 +179,7 @@ impl Wire for Socket {
         };
         if let Err(error) = sent {
             tracing::trace!(%to, %error, "datagram not sent");
-            self.note(&error);
+            self.count_refusal(&error);
         }
     }
 
@@ -179,10 +187,11 @@ impl Wire for Socket {
         match self.udp.recv_from(buffer) {
             Ok(received) => Some(received),
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => None,
-            // Closed ports are reported here, and on Windows oversized datagrams. Passing them on as
-            // empty datagrams keeps them from delaying those behind.
+            // Closed ports are reported here, and on Windows so are oversized datagrams. Returning an
+            // empty datagram keeps the endpoint reading, so the error does not delay the datagrams behind
+            // it.
             Err(error) => {
-                self.note(&error);
+                self.count_refusal(&error);
                 Some((0, (Ipv4Addr::UNSPECIFIED, 0).into()))
             }
         }

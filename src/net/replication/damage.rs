@@ -5,7 +5,8 @@ use crate::ecs::{BitReader, BitWriter};
 use crate::num::Dice;
 
 impl Mirror {
-    /// Gives one component of one entity another's value, or takes it away. Says whether it found one.
+    /// Overwrites one component of a random entity with another entity's value, or removes it. Returns
+    /// whether it found a component to damage.
     pub(crate) fn corrupt(&mut self, dice: &mut Dice) -> bool {
         let schema = self.copy.schema.clone();
         (0..1_000).any(|attempt| {

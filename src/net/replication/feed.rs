@@ -6,16 +6,16 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::digests::Digests;
-use super::format::Place;
-use super::nominations::{Nomination, Nominations};
+use super::dirty::{DirtyMark, DirtyMarks};
+use super::format::NetId;
 use super::referrers::{Referrers, unknown};
-use super::sweep::{Places, is_current, next_places};
+use super::sweep::{NetIds, is_current, next_net_ids};
 use super::writer::{Due, Writer};
 use crate::ecs::{BitWriter, Faction, SeenRows};
 use crate::sim::{Ruleset, Sim};
 use crate::visibility::{Filters, Priority, View, ViewCopy};
 
-/// The most entities fetched ahead. A longer list is dense enough for the hardware to follow.
+/// The most entities to prefetch. A longer list is dense enough for the hardware prefetcher to follow.
 const PREFETCHED: usize = 256;
 const SWEPT_AT_ONCE: usize = 16;
 /// Entities of low priority take turns in slices, so that they never all fall on one send.
@@ -23,7 +23,7 @@ const SLICES: u32 = 4;
 const EVERY_SLICE: u8 = (1 << SLICES) - 1;
 /// Neighbouring handles share a slice, since a small gap between two takes fewer bits.
 const HANDLES_IN_A_ROW: u32 = 8;
-/// After so many sends that ran out of budget, it is no burst but an overload.
+/// A feed counts as overloaded once this many sends in a row have run out of budget.
 const LONGEST_BURST: u32 = 10;
 
 /// Whether priorities hold anything back.
@@ -33,18 +33,18 @@ pub(in crate::net) enum Urgency {
     AllNow,
 }
 
-/// One turn through the nominees of one priority. It records only what was written, never which
-/// nominees remain, since false leads must not change when anything is sent.
+/// One pass over the dirty entities of one priority. It records only what was written, never which
+/// entities are still dirty, because a spurious dirty mark must not change when anything is sent.
 #[derive(Clone, Copy)]
 struct Pass {
     priority: Priority,
-    /// A bit for each slice that has had its turn, and is not yet written.
-    owed: u8,
-    resume_at: Place,
+    /// A bit for each slice that is due and not yet written.
+    due_slices: u8,
+    resume_at: NetId,
 }
 
 impl Pass {
-    /// The slices whose turn it is at a send.
+    /// A bit for each slice that falls due at this send.
     fn turn(&self, send: u64) -> u8 {
         let period = u64::from(self.priority.period());
         let (every, slices) = match self.priority {
@@ -56,26 +56,30 @@ impl Pass {
         if send.is_multiple_of(every) { slices } else { 0 }
     }
 
-    fn owes(&self, place: Place) -> bool {
-        self.owed & 1 << (place.handle() / HANDLES_IN_A_ROW % SLICES) != 0
+    fn is_due(&self, net_id: NetId) -> bool {
+        self.due_slices & 1 << (net_id.handle() / HANDLES_IN_A_ROW % SLICES) != 0
     }
 
-    /// The low priority takes whatever still waits, or one that rose and fell could miss both turns.
+    /// Whether this pass writes the entity. The low-priority pass takes whatever is still waiting;
+    /// otherwise an entity whose priority rose and then fell could miss both passes.
     fn takes(&self, due: &Due) -> bool {
         due.urgency == self.priority as u8 || self.priority == Priority::Low
     }
 }
 
+/// The replication state of one client.
 pub(super) struct Feed {
     pub faction: Faction,
+    /// What the client will hold once it has read every diff so far.
     pub held: ViewCopy,
     pub digests: Digests,
-    next_to_sweep: Place,
-    nominations: Nominations,
+    next_to_sweep: NetId,
+    marks: DirtyMarks,
     referrers: Referrers,
-    /// The kinds of which the faction may have met an entity, that an unknown reference may name.
-    kinds_met: BTreeSet<usize>,
-    /// The diff being written removes an entity to which others refer.
+    /// Kinds of which the faction may have just learnt of an entity. An unknown reference to such a kind
+    /// may have become known.
+    newly_known_kinds: BTreeSet<usize>,
+    /// Whether the diff being written removes an entity to which others refer.
     has_lost_target: bool,
     passes: [Pass; 3],
     sends: u64,
@@ -87,7 +91,7 @@ pub(super) struct Feed {
 #[derive(Default)]
 pub(super) struct Scratch {
     due: Vec<Due>,
-    /// For each of those, its slot, the client's row and the columns to compare.
+    /// For each due entity with values to compare: its slot, the client's row and the columns.
     values: Vec<(u32, u32, u64)>,
     /// By kind, rows for the sweep.
     rows: Vec<SeenRows>,
@@ -95,22 +99,22 @@ pub(super) struct Scratch {
 
 impl Feed {
     pub fn new(view: &View<'_>, ruleset: &Ruleset) -> Self {
-        let pass = |priority| Pass { priority, owed: 0, resume_at: Place::default() };
+        let pass = |priority| Pass { priority, due_slices: 0, resume_at: NetId::default() };
         let mut feed = Self {
             faction: view.faction(),
             held: ViewCopy::new(ruleset.schema.clone()),
             digests: Digests::default(),
-            next_to_sweep: Place::default(),
-            nominations: Nominations::default(),
+            next_to_sweep: NetId::default(),
+            marks: DirtyMarks::default(),
             referrers: Referrers::default(),
-            kinds_met: BTreeSet::new(),
+            newly_known_kinds: BTreeSet::new(),
             has_lost_target: false,
             passes: [Priority::Top, Priority::Normal, Priority::Low].map(pass),
             // Clients join together, and their low priorities would otherwise all fall on one tick.
             sends: view.faction().index() as u64,
             sends_behind: 0,
         };
-        feed.nominate_all(view);
+        feed.mark_all_dirty(view);
         feed
     }
 
@@ -119,29 +123,29 @@ impl Feed {
     }
 
     #[inline]
-    pub fn nominate(&mut self, nomination: Nomination) {
-        self.nominations.add(nomination);
-        if nomination.is_of_standing() && !self.referrers.is_empty() {
-            self.nominate_referrers(nomination.place());
-            self.kinds_met.insert(nomination.place().kind());
+    pub fn mark_dirty(&mut self, mark: DirtyMark) {
+        self.marks.add(mark);
+        if mark.is_state_dirty() && !self.referrers.is_empty() {
+            self.mark_referrers(mark.net_id());
+            self.newly_known_kinds.insert(mark.net_id().kind());
         }
     }
 
-    fn nominate_referrers(&mut self, target: Place) {
+    fn mark_referrers(&mut self, target: NetId) {
         for holder in self.referrers.of(target) {
-            self.nominations.add(Nomination::new(holder, Nomination::EVERYTHING));
+            self.marks.add(DirtyMark::new(holder, DirtyMark::EVERYTHING));
         }
     }
 
-    pub fn nominate_all(&mut self, view: &View<'_>) {
+    pub fn mark_all_dirty(&mut self, view: &View<'_>) {
         for kind in 0..self.held.kinds.len() {
-            self.nominations.add_whole(kind, self.held.kinds[kind].handles());
-            self.nominations.add_whole(kind, view.entries(kind).map(|(handle, _)| handle));
+            self.marks.add_whole(kind, self.held.kinds[kind].handles());
+            self.marks.add_whole(kind, view.entries(kind).map(|(handle, _)| handle));
         }
     }
 
-    /// Writes a diff and says whether it has anything in it. It stops after the entity that takes
-    /// it to `bytes`; the rest stay nominated, and get their newest values later.
+    /// Writes a diff, and returns whether it has anything in it. The diff ends after the entity that takes
+    /// it to `bytes`. The rest stay dirty, and are sent later with their newest values.
     pub fn write(
         &mut self,
         (sim, filters): (&Sim, &Filters),
@@ -149,28 +153,28 @@ impl Feed {
         bytes: usize,
         (out, scratch): (&mut BitWriter, &mut Scratch),
     ) -> bool {
-        while let Some(kind) = self.kinds_met.pop_first() {
-            self.nominate_referrers(unknown(kind));
+        while let Some(kind) = self.newly_known_kinds.pop_first() {
+            self.mark_referrers(unknown(kind));
         }
         self.sends += 1;
         for pass in &mut self.passes {
-            pass.owed |=
+            pass.due_slices |=
                 if urgency == Urgency::AllNow { EVERY_SLICE } else { pass.turn(self.sends) };
         }
-        if self.passes[1..].iter().any(|pass| pass.owed != 0) {
-            self.nominations.unpark();
+        if self.passes[1..].iter().any(|pass| pass.due_slices != 0) {
+            self.marks.unpark();
         }
         let mut writer = Writer::new(sim, filters, sim.view(self.faction), out);
-        // These arrive from memory while the list is sorted.
+        // Prefetch the records, so that they load while the list is sorted.
         let (mut kind, mut lookup) = (0, writer.lookup(0));
-        for place in self.nominations.places().take(PREFETCHED) {
-            if place.kind() != kind {
-                (kind, lookup) = (place.kind(), writer.lookup(place.kind()));
+        for net_id in self.marks.net_ids().take(PREFETCHED) {
+            if net_id.kind() != kind {
+                (kind, lookup) = (net_id.kind(), writer.lookup(net_id.kind()));
             }
-            self.held.kinds[kind].prefetch_record(place.handle());
-            lookup.prefetch(place.handle());
+            self.held.kinds[kind].prefetch_record(net_id.handle());
+            lookup.prefetch(net_id.handle());
         }
-        self.nominations.merge();
+        self.marks.merge();
         let is_overloaded = self.sends_behind >= LONGEST_BURST;
         let order = match self.sends % 8 {
             // Each lower priority sometimes goes first, so that none starves.
@@ -182,12 +186,12 @@ impl Feed {
         };
         let is_done = order.into_iter().all(|it| self.pass(it, bytes, &mut writer, scratch));
         self.sends_behind = if is_done { 0 } else { self.sends_behind.saturating_add(1) };
-        // What is left is not of top priority. Only a game's own rule can raise that without a change of
-        // level, which would nominate the whole entity anew.
+        // What is still dirty is not of top priority, and can be parked. A change of level marks the whole
+        // entity again, and only a game's own rule can raise a priority without one.
         if is_done {
-            self.nominations.park(|kind| !sim.ruleset().has_priority_rule(kind));
+            self.marks.park(|kind| !sim.ruleset().has_priority_rule(kind));
         }
-        // The client does the same once it has read the diff.
+        // The client also drops these references, once it has read the diff.
         if std::mem::take(&mut self.has_lost_target) {
             self.held.drop_lost_references();
             self.digests = Digests::default();
@@ -195,26 +199,26 @@ impl Feed {
         writer.finish()
     }
 
-    /// Compares a few more entities with the view, just after a diff. Nominates and returns those
-    /// that differ although nothing had nominated them.
-    pub fn sweep(&mut self, sim: &Sim, filters: &Filters, scratch: &mut Scratch) -> Places {
+    /// Compares a few more entities with the view, just after a diff. Marks dirty and returns those that
+    /// differ but had no dirty mark.
+    pub fn sweep(&mut self, sim: &Sim, filters: &Filters, scratch: &mut Scratch) -> NetIds {
         let view = &sim.view(self.faction);
         let kind = &view.schema.kinds[self.next_to_sweep.kind()];
-        let mut places = next_places(view, &self.held, self.next_to_sweep, SWEPT_AT_ONCE);
-        let next_kind = Place::new((kind.index + 1) % self.held.kinds.len(), 0);
+        let mut net_ids = next_net_ids(view, &self.held, self.next_to_sweep, SWEPT_AT_ONCE);
+        let next_kind = NetId::new((kind.index + 1) % self.held.kinds.len(), 0);
         self.next_to_sweep =
-            places.get(SWEPT_AT_ONCE - 1).map_or(next_kind, |last| Place(last.0 + 1));
-        let unmade = view.schema.kinds[scratch.rows.len()..].iter();
-        scratch.rows.extend(unmade.map(|kind| SeenRows::new(view.schema, kind)));
-        places.retain(|&mut it| {
+            net_ids.get(SWEPT_AT_ONCE - 1).map_or(next_kind, |last| NetId(last.0 + 1));
+        let missing = view.schema.kinds[scratch.rows.len()..].iter();
+        scratch.rows.extend(missing.map(|kind| SeenRows::new(view.schema, kind)));
+        net_ids.retain(|&mut it| {
             !is_current((sim, filters), view, &self.held, it, &mut scratch.rows[kind.index])
-                && !self.nominations.has(it)
+                && !self.marks.has(it)
         });
-        places.iter().for_each(|&it| self.nominate(Nomination::new(it, Nomination::EVERYTHING)));
-        places
+        net_ids.iter().for_each(|&it| self.mark_dirty(DirtyMark::new(it, DirtyMark::EVERYTHING)));
+        net_ids
     }
 
-    /// Carries on one pass, and says whether there is budget left.
+    /// Continues one pass, and returns whether there is budget left.
     fn pass(
         &mut self,
         index: usize,
@@ -223,27 +227,27 @@ impl Feed {
         scratch: &mut Scratch,
     ) -> bool {
         let pass = self.passes[index];
-        if pass.owed == 0 {
+        if pass.due_slices == 0 {
             return true;
         }
-        let stopped_at =
-            self.nominations.split_at(pass.resume_at).into_iter().find_map(|mut part| {
-                while let Some((kind, batch)) = self.nominations.next_batch(&mut part) {
-                    self.find_due(kind, batch, pass, writer, scratch);
-                    if let Some(last) = self.write_due(kind, &scratch.due, bytes, writer) {
-                        return Some(last);
-                    }
+        let stopped_at = self.marks.split_at(pass.resume_at).into_iter().find_map(|mut part| {
+            while let Some((kind, batch)) = self.marks.next_batch(&mut part) {
+                self.find_due(kind, batch, pass, writer, scratch);
+                if let Some(last) = self.write_due(kind, &scratch.due, bytes, writer) {
+                    return Some(last);
                 }
-                None
-            });
-        self.nominations.tidy();
-        let resume_at = stopped_at.map_or(Place::default(), |place| Place(place.0 + 1));
-        let owed = if stopped_at.is_some() { pass.owed } else { 0 };
-        self.passes[index] = Pass { owed, resume_at, ..pass };
+            }
+            None
+        });
+        self.marks.compact();
+        let resume_at = stopped_at.map_or(NetId::default(), |net_id| NetId(net_id.0 + 1));
+        let due_slices = if stopped_at.is_some() { pass.due_slices } else { 0 };
+        self.passes[index] = Pass { due_slices, resume_at, ..pass };
         stopped_at.is_none()
     }
 
-    /// Picks out the nominees of a batch that this pass takes, and fetches their values.
+    /// Collects in `scratch` the dirty entities of a batch that this pass takes, and prefetches their
+    /// values.
     fn find_due(
         &self,
         kind: usize,
@@ -255,17 +259,17 @@ impl Feed {
         let (held, lookup) = (&self.held.kinds[kind], writer.lookup(kind));
         scratch.due.clear();
         scratch.values.clear();
-        for nominee in self.nominations.nominees(batch).filter(|it| pass.owes(it.place)) {
-            let due @ Due { record, .. } = writer.due(nominee, &lookup, held);
+        for dirty in self.marks.entities(batch).filter(|it| pass.is_due(it.net_id)) {
+            let due @ Due { record, .. } = writer.due(dirty, &lookup, held);
             if pass.takes(&due) {
                 scratch.due.push(due);
-                if nominee.columns != 0 {
+                if dirty.columns != 0 {
                     let row = if record.standing.is_live() {
                         record.live_row
                     } else {
                         record.memory_row()
                     };
-                    scratch.values.push((due.entry.live_at, row, nominee.columns));
+                    scratch.values.push((due.entry.live_at, row, dirty.columns));
                 }
             }
         }
@@ -279,25 +283,25 @@ impl Feed {
         due: &[Due],
         bytes: usize,
         writer: &mut Writer<'_>,
-    ) -> Option<Place> {
+    ) -> Option<NetId> {
         let (lookup, has_references) =
             (writer.lookup(kind), self.held.kinds[kind].rows.referring() != 0);
         for due in due {
-            self.nominations.dismiss(&due.nominee);
+            self.marks.clear_entity(&due.dirty);
             // An earlier entity of the batch may have referred to this one, and so introduced it.
             let renewed =
-                has_references.then(|| writer.due(due.nominee, &lookup, &self.held.kinds[kind]));
-            let (due, place) = (renewed.as_ref().unwrap_or(due), due.nominee.place);
+                has_references.then(|| writer.due(due.dirty, &lookup, &self.held.kinds[kind]));
+            let (due, net_id) = (renewed.as_ref().unwrap_or(due), due.dirty.net_id);
             let was_written = writer.entity(due, &lookup, &mut self.held.kinds[kind]);
             if has_references {
-                self.follow_references(place, writer);
+                self.follow_references(net_id, writer);
             }
             if was_written {
-                self.digests.note(place);
+                self.digests.note(net_id);
                 let is_removal = !due.entry.standing.is_known();
-                self.has_lost_target |= is_removal && self.referrers.of(place).next().is_some();
+                self.has_lost_target |= is_removal && self.referrers.of(net_id).next().is_some();
                 if writer.out.position() / 8 >= bytes {
-                    return Some(place);
+                    return Some(net_id);
                 }
             }
         }
@@ -305,17 +309,17 @@ impl Feed {
     }
 
     /// Records what an entity refers to, and introduces those that the client lacks.
-    fn follow_references(&mut self, holder: Place, writer: &mut Writer<'_>) {
+    fn follow_references(&mut self, holder: NetId, writer: &mut Writer<'_>) {
         let references = self.held.references(holder.kind(), holder.handle());
         let follow = |(kind, handle): (usize, Option<u32>)| {
-            let target = handle.map(|handle| Place::new(kind, handle));
-            let introduce = |&it: &Place| {
+            let target = handle.map(|handle| NetId::new(kind, handle));
+            let introduce = |&it: &NetId| {
                 writer.introduce(it, &mut self.held.kinds[kind]);
                 self.digests.note(it);
             };
             target.inspect(introduce).unwrap_or(unknown(kind))
         };
-        let targets: SmallVec<[Place; 8]> = references.into_iter().map(follow).collect();
+        let targets: SmallVec<[NetId; 8]> = references.into_iter().map(follow).collect();
         self.referrers.set(holder, &targets);
     }
 }

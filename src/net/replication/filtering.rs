@@ -1,6 +1,6 @@
-//! What a game's replication links make of a view's values. Fog has come first, so they see no secret.
+//! Runs a game's replication filters on a view's values. Fog is applied first, so filters see no secret.
 
-use super::format::Place;
+use super::format::NetId;
 use crate::ecs::{SeenRows, Source, ones};
 use crate::sim::Sim;
 use crate::visibility::{Chain, Entry, Filters, Passage, View};
@@ -9,17 +9,17 @@ use crate::visibility::{Chain, Entry, Filters, Passage, View};
 pub(super) const LIVE: u32 = 0;
 pub(super) const MEMORY: u32 = 1;
 
-/// Fills `rows`, which are of the entity's kind, with what a client should hold of it.
+/// Fills `rows` with what a client should hold of an entity. The rows must be of the entity's kind.
 #[inline(never)]
 pub(super) fn filter(
     sim: &Sim,
     filters: &Filters,
     view: &View<'_>,
-    (place, entry): (Place, &Entry),
+    (net_id, entry): (NetId, &Entry),
     rows: &mut SeenRows,
 ) {
     let (chains, faction, handle) =
-        (filters.of(Chain::Replication, place.kind()), view.faction(), place.handle());
+        (filters.of(Chain::Replication, net_id.kind()), view.faction(), net_id.handle());
     let live = view.with_source(entry, |source| rows.fill(LIVE, source));
     let memory = view.memory(entry).map(|(from, row)| rows.fill(MEMORY, Source::Stored(from, row)));
     let filled = [
@@ -31,7 +31,7 @@ pub(super) fn filter(
             let key = sim.knowledge.key_behind(
                 &sim.world,
                 faction,
-                &view.schema.kinds[place.kind()],
+                &view.schema.kinds[net_id.kind()],
                 handle,
             );
             chains.run(

@@ -1,8 +1,8 @@
-//! How a diff names entities and their standing. Their values are packed by the derive.
+//! The wire format of a diff's entity ids and knowledge states. The derive packs component values.
 //!
-//! A diff is runs of entities of one kind, in rising order of handle. Each entity has its handle
-//! as a gap from the last, its standing if that changed, its memory's changes if it has a memory,
-//! and its live changes if it is known now.
+//! A diff is runs of entities of one kind, in rising order of handle. Each entity has its handle as a gap
+//! from the last, its knowledge state if that changed, its memory's changes if it has a memory, and its
+//! live changes if it is known now.
 
 use crate::ecs::{BitReader, BitWriter, DecodeError, Level, width_of};
 use crate::num::Tick;
@@ -13,11 +13,12 @@ use crate::visibility::Standing;
 const HANDLE_LIMIT: u32 = 1 << HANDLE_BITS;
 pub(super) const HANDLE_BITS: u32 = 26;
 
-/// An entity's kind and handle, ordered by kind first. It takes the low 56 bits.
+/// Identifies an entity in one faction's view by its kind and handle, ordered by kind first. It uses only
+/// the low 56 bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place(pub u64);
+pub(super) struct NetId(pub u64);
 
-impl Place {
+impl NetId {
     #[inline]
     pub fn new(kind: usize, handle: u32) -> Self {
         Self((kind as u64) << 32 | u64::from(handle))
@@ -34,12 +35,12 @@ impl Place {
     }
 }
 
-/// Where a diff has got to.
+/// The state of the delta coding of entity ids within one diff.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor {
     kind_bits: u32,
-    last: Option<Place>,
-    /// A running mean of the gaps, which picks the code for the next.
+    last: Option<NetId>,
+    /// A running mean of the gaps between handles, which picks the Golomb code for the next gap.
     usual_gap: u32,
 }
 
@@ -54,33 +55,33 @@ impl Cursor {
     }
 
     #[inline]
-    fn pass(&mut self, place: Place, gap: u32) {
-        self.last = Some(place);
+    fn advance(&mut self, net_id: NetId, gap: u32) {
+        self.last = Some(net_id);
         self.usual_gap = (self.usual_gap * 3 + gap.min(self.usual_gap * 4 + 16)) / 4;
     }
 
     #[inline(always)]
-    pub fn write_place(&mut self, place: Place, out: &mut BitWriter) {
-        let continues = |last: &Place| out.flag(last.kind() == place.kind() && *last < place);
+    pub fn write_net_id(&mut self, net_id: NetId, out: &mut BitWriter) {
+        let continues = |last: &NetId| out.flag(last.kind() == net_id.kind() && *last < net_id);
         let gap = match self.last.filter(continues) {
-            Some(last) => place.handle() - last.handle() - 1,
+            Some(last) => net_id.handle() - last.handle() - 1,
             None => {
                 out.flag(true);
-                out.bits(place.kind() as u64, self.kind_bits);
-                place.handle()
+                out.bits(net_id.kind() as u64, self.kind_bits);
+                net_id.handle()
             }
         };
         out.golomb(gap, self.scale());
-        self.pass(place, gap);
+        self.advance(net_id, gap);
     }
 
-    /// Ends the last run and the diff, and says whether it has any entity.
+    /// Ends the last run and the diff. Returns whether the diff has any entity.
     pub fn finish(self, out: &mut BitWriter) -> bool {
         out.bits(0, 2);
         self.last.is_some()
     }
 
-    pub fn read_place(&mut self, input: &mut BitReader<'_>) -> Result<Option<Place>, DecodeError> {
+    pub fn read_net_id(&mut self, input: &mut BitReader<'_>) -> Result<Option<NetId>, DecodeError> {
         let (kind, first) = match self.last {
             Some(last) if input.flag()? => (last.kind(), last.handle() + 1),
             _ if input.flag()? => (input.bits(self.kind_bits)? as usize, 0),
@@ -91,13 +92,13 @@ impl Cursor {
         if kind >= input.schema.kinds.len() || handle >= HANDLE_LIMIT {
             return Err(DecodeError::Invalid("entity"));
         }
-        self.pass(Place::new(kind, handle), gap);
+        self.advance(NetId::new(kind, handle), gap);
         Ok(self.last)
     }
 }
 
 #[inline(always)]
-pub(super) fn write_standing(new: Standing, held: Standing, now: Tick, out: &mut BitWriter) {
+pub(super) fn write_state(new: Standing, held: Standing, now: Tick, out: &mut BitWriter) {
     if !out.flag(new != held) {
         return;
     }
@@ -114,7 +115,7 @@ pub(super) fn write_standing(new: Standing, held: Standing, now: Tick, out: &mut
     out.golomb(now - new.memory_tick(), 1);
 }
 
-pub(super) fn read_standing(
+pub(super) fn read_state(
     held: Standing,
     now: Tick,
     input: &mut BitReader<'_>,
@@ -145,8 +146,8 @@ mod tests {
         let ruleset = crate::Sim::builder().ruleset().unwrap();
         let read = |handle| {
             let (mut out, schema) = (BitWriter::default(), &*ruleset.schema);
-            Cursor::new(1).write_place(Place::new(0, handle), &mut out);
-            Cursor::new(1).read_place(&mut BitReader::new(&out.into_bytes(), schema)).is_ok()
+            Cursor::new(1).write_net_id(NetId::new(0, handle), &mut out);
+            Cursor::new(1).read_net_id(&mut BitReader::new(&out.into_bytes(), schema)).is_ok()
         };
         assert_eq!([HANDLE_LIMIT - 1, HANDLE_LIMIT].map(read), [true, false]);
     }

@@ -1,6 +1,6 @@
 //! The client's side of replication.
 
-use super::format::{Cursor, read_standing};
+use super::format::{Cursor, read_state};
 use crate::ecs::{BitReader, DecodeError, Faction};
 use crate::net::protocol::ToClient;
 use crate::num::Tick;
@@ -13,7 +13,8 @@ pub struct Mirror {
     pub(super) copy: ViewCopy,
     /// The kind and handle of each entity in the last diff.
     pub(crate) changed: Vec<(usize, u32)>,
-    /// That diff may also have made references unknown, in any entity.
+    /// Whether the last diff removed an entity, which may have made references unknown in any other
+    /// entity.
     pub(in crate::net) has_removals: bool,
     faction: Faction,
     tick: Tick,
@@ -36,7 +37,10 @@ impl Mirror {
         View::of_copy(&self.copy, self.faction, self.tick)
     }
 
-    /// Applies the next diff. After an error the copy is incomplete, and the client must rejoin.
+    /// Applies the next diff.
+    ///
+    /// # Errors
+    /// If the bytes are not a well-formed diff. The copy is then incomplete, and the client must rejoin.
     pub fn apply(&mut self, diff: &[u8]) -> Result<(), DecodeError> {
         let (ToClient::Diff, tick, body) = ToClient::split(diff)? else {
             return Err(DecodeError::Invalid("message type"));
@@ -45,14 +49,14 @@ impl Mirror {
         self.changed.clear();
         let mut input = BitReader::new(body, &self.copy.schema);
         let (mut cursor, mut has_removals) = (Cursor::new(self.copy.kinds.len()), false);
-        while let Some(place) = cursor.read_place(&mut input)? {
-            self.changed.push((place.kind(), place.handle()));
-            let copy = &mut self.copy.kinds[place.kind()];
-            let mut record = copy.record(place.handle());
-            let standing = read_standing(record.standing, tick, &mut input)?;
+        while let Some(net_id) = cursor.read_net_id(&mut input)? {
+            self.changed.push((net_id.kind(), net_id.handle()));
+            let copy = &mut self.copy.kinds[net_id.kind()];
+            let mut record = copy.record(net_id.handle());
+            let standing = read_state(record.standing, tick, &mut input)?;
             if standing != record.standing {
-                copy.restate(&mut record, standing);
-                copy.store(place.handle(), record);
+                copy.change_state(&mut record, standing);
+                copy.store(net_id.handle(), record);
                 has_removals |= !standing.is_known();
             }
             if standing.has_memory() && input.flag()? {
@@ -70,17 +74,18 @@ impl Mirror {
         Ok(())
     }
 
-    /// Takes the content of the same game, after its scripts have been reloaded.
+    /// Switches to the same game's new ruleset, after its scripts have been reloaded.
     pub(in crate::net) fn adopt(&mut self, ruleset: &Ruleset) {
         self.copy.schema = ruleset.schema.clone();
     }
 
-    /// For a new connection, whose server may be behind the last.
+    /// Sets the tick for a new connection. It may go back, since a new server may be behind the previous
+    /// one.
     pub(in crate::net) fn start_at(&mut self, tick: Tick) {
         self.tick = tick;
     }
 
-    /// Heartbeats can overtake diffs, so the date never goes back.
+    /// Moves the tick forward. An earlier tick is ignored, since heartbeats can overtake diffs.
     pub(in crate::net) fn advance_to(&mut self, tick: Tick) {
         self.tick = self.tick.max(tick);
     }

@@ -1,6 +1,6 @@
-//! Entities and components written whole, for a copy whose contents cannot be trusted.
+//! Repair patches: entities and components written in full, for a copy whose contents cannot be trusted.
 
-use super::format::Place;
+use super::format::NetId;
 use super::tree::{Digest, Node, digest, read_digest, write_digest};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Level};
 use crate::num::Tick;
@@ -13,24 +13,25 @@ fn digest_of(held: &KindCopy, row: Option<u32>, column: usize, salt: u32) -> Dig
     Some(bits.into_bytes()).filter(|bytes| *bytes != [0]).map(|bytes| digest(salt, &bytes))
 }
 
-/// The digest of each component of an entity, live and then remembered.
-pub(super) fn write_digests(copy: &ViewCopy, place: Place, salt: u32, out: &mut BitWriter) {
-    let held = &copy.kinds[place.kind()];
-    for row in held.record(place.handle()).rows() {
+/// Writes the digest of each component of an entity, live and then remembered.
+pub(super) fn write_digests(copy: &ViewCopy, net_id: NetId, salt: u32, out: &mut BitWriter) {
+    let held = &copy.kinds[net_id.kind()];
+    for row in held.record(net_id.handle()).rows() {
         (0..held.rows.width())
             .for_each(|column| write_digest(digest_of(held, row, column, salt), out));
     }
 }
 
-/// An entity's standing, and the components whose digests are not those that `theirs` reads.
+/// Writes an entity's knowledge state, and each component whose digest differs from the client's. `theirs`
+/// is the client's digests and their salt; without it, every component that is present is written.
 pub(super) fn write_entity(
     copy: &ViewCopy,
-    place: Place,
+    net_id: NetId,
     mut theirs: Option<(&mut BitReader<'_>, u32)>,
     out: &mut BitWriter,
 ) -> Result<(), DecodeError> {
-    let held = &copy.kinds[place.kind()];
-    let (record, salt) = (held.record(place.handle()), theirs.as_ref().map_or(0, |it| it.1));
+    let held = &copy.kinds[net_id.kind()];
+    let (record, salt) = (held.record(net_id.handle()), theirs.as_ref().map_or(0, |it| it.1));
     [record.standing.level(), record.standing.memory_level()]
         .into_iter()
         .for_each(|it| out.bits(it.0.into(), Level::BITS));
@@ -50,7 +51,7 @@ pub(super) fn write_entity(
     Ok(())
 }
 
-/// Returns how many components it has set.
+/// Reads what [`write_entity`] wrote. Returns how many components were set.
 pub(super) fn read_entity(
     held: &mut KindCopy,
     handle: u32,
@@ -77,18 +78,18 @@ pub(super) fn read_entity(
     Ok(components)
 }
 
-/// Entities of one node, in order, for a copy that has none there.
-pub(super) fn write_node(copy: &ViewCopy, node: Node, places: &[Place], out: &mut BitWriter) {
+/// Writes the entities of one node in order, for a copy that has none in that node.
+pub(super) fn write_node(copy: &ViewCopy, node: Node, net_ids: &[NetId], out: &mut BitWriter) {
     let mut next = node.first.handle();
-    for &place in places {
+    for &net_id in net_ids {
         out.flag(true);
-        out.golomb(place.handle() - std::mem::replace(&mut next, place.handle() + 1), 0);
-        write_entity(copy, place, None, out).expect("it reads nothing");
+        out.golomb(net_id.handle() - std::mem::replace(&mut next, net_id.handle() + 1), 0);
+        write_entity(copy, net_id, None, out).expect("it reads nothing");
     }
     out.flag(false);
 }
 
-/// Returns how many entities and components it has set.
+/// Reads what [`write_node`] wrote. Returns how many entities and components were set.
 pub(super) fn read_node(
     held: &mut KindCopy,
     node: Node,

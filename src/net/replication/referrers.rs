@@ -1,22 +1,23 @@
 //! Which of a client's entities refer to which.
 //!
-//! A reference reads differently when its target is met or lost, though its holder has not changed.
-//! This index finds those holders without comparing everything that the client holds.
+//! A reference reads differently when the faction learns of its target or loses it, though the entity that
+//! holds the reference has not changed. This index finds those holders without comparing everything that
+//! the client holds.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::format::Place;
+use super::format::NetId;
 
 #[derive(Default)]
 pub(super) struct Referrers {
-    targets: BTreeMap<Place, Vec<Place>>,
-    /// Target, then holder.
-    holders: BTreeSet<(Place, Place)>,
+    targets: BTreeMap<NetId, Vec<NetId>>,
+    /// Pairs of a target and an entity that refers to it.
+    holders: BTreeSet<(NetId, NetId)>,
 }
 
 /// Stands for the target of every unknown reference to a kind.
-pub(super) fn unknown(kind: usize) -> Place {
-    Place::new(kind, u32::MAX)
+pub(super) fn unknown(kind: usize) -> NetId {
+    NetId::new(kind, u32::MAX)
 }
 
 impl Referrers {
@@ -26,7 +27,7 @@ impl Referrers {
     }
 
     /// Replaces what is recorded of one entity's references.
-    pub fn set(&mut self, holder: Place, targets: &[Place]) {
+    pub fn set(&mut self, holder: NetId, targets: &[NetId]) {
         if self.targets.get(&holder).map_or(&[][..], |known| known) == targets {
             return;
         }
@@ -39,9 +40,9 @@ impl Referrers {
         }
     }
 
-    pub fn of(&self, target: Place) -> impl Iterator<Item = Place> {
+    pub fn of(&self, target: NetId) -> impl Iterator<Item = NetId> {
         self.holders
-            .range((target, Place(0))..=(target, Place(u64::MAX)))
+            .range((target, NetId(0))..=(target, NetId(u64::MAX)))
             .map(|&(_, holder)| holder)
     }
 }

@@ -5,17 +5,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use smallvec::SmallVec;
 
 use super::Urgency;
+use super::dirty::DirtyMark;
 use super::feed::{Feed, Scratch};
-use super::format::Place;
-use super::nominations::Nomination;
-use super::traffic::{ComponentTraffic, Meter};
+use super::format::NetId;
+use super::traffic::{ComponentTraffic, TrafficMeter};
 use super::tree::Root;
 use crate::ecs::{BitWriter, Faction, FactionSet, Fault};
 use crate::ecs::{BuildError, Kind, StateHash};
 use crate::net::protocol::ToClient;
 use crate::sim::Sim;
 use crate::visibility::{Chain, Filter, Filters, View};
-use crate::visibility::{News, ViewCopy};
+use crate::visibility::{KnowledgeChange, ViewCopy};
 
 /// One client of a [`Replicator`]. No other client of any replicator ever has the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,14 +52,14 @@ pub struct Replicator {
     ids: Vec<Option<FeedId>>,
     feeds_by_faction: Vec<SmallVec<[usize; 2]>>,
     fed_factions: FactionSet,
-    /// The history of the match, and the step, of which it last took note.
+    /// The match's history id and step count at the last call of `note_step`.
     noted: (u64, u64),
     watchers: Vec<(Faction, u64)>,
     filters: Filters,
     scratch: Scratch,
     bits: BitWriter,
     message: Vec<u8>,
-    meter: Meter,
+    meter: TrafficMeter,
     pub(in crate::net) missed_changes: u64,
 }
 
@@ -77,12 +77,15 @@ impl Replicator {
             scratch: Scratch::default(),
             bits: BitWriter::default(),
             message: Vec::new(),
-            meter: Meter::new(&sim.world.schema),
+            meter: TrafficMeter::new(&sim.world.schema),
             missed_changes: 0,
         }
     }
 
     /// Adds a client that holds nothing yet.
+    ///
+    /// # Panics
+    /// If the match has no such faction.
     pub fn add(&mut self, sim: &Sim, faction: Faction) -> FeedId {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         let slot = self.feeds.iter().position(Option::is_none).unwrap_or(self.feeds.len());
@@ -101,24 +104,28 @@ impl Replicator {
         self.ids.get(feed.slot) == Some(&Some(feed))
     }
 
-    /// Its slot may have gone to another faction's client, whose diffs it must never be given.
+    /// The slot of a feed. A stale id panics, because its slot may have gone to another faction's client,
+    /// whose diffs must never be given out under it.
     #[track_caller]
     fn slot(&self, feed: FeedId) -> usize {
         assert!(self.contains(feed), "{feed:?} was removed, or is another replicator's");
         feed.slot
     }
 
-    /// Adds a replication link, for every client from the next diff on.
-    pub fn filter<K: Kind>(&mut self, sim: &Sim, link: Filter<K>) -> Result<(), BuildError> {
-        self.filters.add(link.0, &sim.world.schema)?;
-        self.feeds.iter_mut().flatten().for_each(|it| it.nominate_all(&sim.view(it.faction)));
+    /// Adds a replication filter, for every client from the next diff on.
+    ///
+    /// # Errors
+    /// If the filter's component is not registered, or never leaves the server.
+    pub fn filter<K: Kind>(&mut self, sim: &Sim, filter: Filter<K>) -> Result<(), BuildError> {
+        self.filters.add(filter.0, &sim.world.schema)?;
+        self.feeds.iter_mut().flatten().for_each(|it| it.mark_all_dirty(&sim.view(it.faction)));
         Ok(())
     }
 
     /// The digest of what a client that is up to date should hold.
     pub(in crate::net) fn final_digest(&self, feed: FeedId, view: View<'_>) -> StateHash {
-        let has_links = self.filters.has_any(Chain::Replication);
-        if has_links {
+        let has_filters = self.filters.has_any(Chain::Replication);
+        if has_filters {
             View::of_copy(self.held(feed), view.faction(), view.now().tick())
         } else {
             view
@@ -137,32 +144,32 @@ impl Replicator {
         }
     }
 
-    /// Takes note of the last step's changes. Call it after every step or tick: if one is missed, or
-    /// after a rollback, the diffs are the same, but finding them means comparing everything.
+    /// Marks the last step's changes dirty. Call it after every step or tick. After a missed call or a
+    /// rollback the diffs are the same, but finding them means comparing everything.
     pub fn note_step(&mut self, sim: &Sim) {
         let (history, step) = std::mem::replace(&mut self.noted, (sim.history, sim.steps()));
         match (history == sim.history).then(|| sim.steps().wrapping_sub(step)) {
             Some(0) => {}
-            Some(1) => self.nominate_changes(sim),
+            Some(1) => self.mark_changes(sim),
             _ => self
                 .feeds
                 .iter_mut()
                 .flatten()
-                .for_each(|it| it.nominate_all(&sim.view(it.faction))),
+                .for_each(|it| it.mark_all_dirty(&sim.view(it.faction))),
         }
     }
 
-    fn nominate_changes(&mut self, sim: &Sim) {
-        let mut nominate = |faction: Faction, nomination: Nomination| {
+    fn mark_changes(&mut self, sim: &Sim) {
+        let mut mark_dirty = |faction: Faction, mark: DirtyMark| {
             for &id in &self.feeds_by_faction[faction.index()] {
                 if let Some(feed) = &mut self.feeds[id] {
-                    feed.nominate(nomination);
+                    feed.mark_dirty(mark);
                 }
             }
         };
-        for &News { faction, kind, handle, is_mere_loss } in &sim.knowledge.news {
-            let cause = if is_mere_loss { Nomination::MERE_LOSS } else { Nomination::EVERYTHING };
-            nominate(faction, Nomination::new(Place::new(kind.into(), handle), cause));
+        for &KnowledgeChange { faction, kind, handle, only_lost_sight } in &sim.knowledge.news {
+            let cause = if only_lost_sight { DirtyMark::LOST_SIGHT } else { DirtyMark::EVERYTHING };
+            mark_dirty(faction, DirtyMark::new(NetId::new(kind.into(), handle), cause));
         }
         if Fault::MissedDirtyBits.is_planted() {
             return;
@@ -180,15 +187,16 @@ impl Replicator {
                 &mut self.watchers,
             );
             for &(faction, handle) in &self.watchers {
-                nominate(
+                mark_dirty(
                     faction,
-                    Nomination::new(Place::new(component.kind, handle as u32), column as u8),
+                    DirtyMark::new(NetId::new(component.kind, handle as u32), column as u8),
                 );
             }
         }
     }
 
-    /// One send: the changes whose [`Priority`](crate::Priority) is due, if there are any.
+    /// Writes the diff for one send: the changes whose [`Priority`](crate::Priority) is due. Returns
+    /// `None` if there are none.
     ///
     /// The diff ends with the entity that takes it to `bytes`. What is left waits for a later call.
     ///
@@ -198,7 +206,8 @@ impl Replicator {
         self.write(feed, sim, Urgency::ByPriority, bytes)
     }
 
-    /// Every change that is waiting, whatever its priority or size.
+    /// Writes a diff of every change that is waiting, whatever its priority or size. Returns `None` if
+    /// there is none.
     ///
     /// # Panics
     /// If it does not [contain](Self::contains) the feed.
@@ -225,23 +234,23 @@ impl Replicator {
         has_changes.then_some(&self.message)
     }
 
-    /// The bytes of every diff so far, by component, the most first.
+    /// The bytes of every diff so far, by component, largest first.
     pub fn traffic(&mut self, sim: &Sim) -> Vec<ComponentTraffic> {
         self.feeds.iter_mut().flatten().for_each(|feed| self.meter.collect(&mut feed.held));
         self.meter.report(&sim.world.schema)
     }
 
-    /// Brings the record of a client up to date, without a diff for it.
+    /// Brings the server's record of a client up to date, and discards the diff.
     pub(in crate::net) fn assume_current(&mut self, feed: FeedId, sim: &Sim) {
         let sent = self.meter.all_bytes;
         self.catch_up(feed, sim);
         self.meter.all_bytes = sent;
-        let mut unsent = Meter::new(&sim.world.schema);
+        let mut unsent = TrafficMeter::new(&sim.world.schema);
         let id = self.slot(feed);
         self.feeds[id].iter_mut().for_each(|feed| unsent.collect(&mut feed.held));
     }
 
-    /// The root of what a client will hold once it has read every diff so far.
+    /// The root hash of what a client will hold once it has read every diff so far.
     pub(in crate::net) fn root(&mut self, feed: FeedId) -> Root {
         let id = self.slot(feed);
         let feed = self.feeds[id].as_mut().expect("its id was found");
@@ -252,14 +261,14 @@ impl Replicator {
         &self.feeds[self.slot(feed)].as_ref().expect("its id was found").held
     }
 
-    /// Looks over a little more of a feed for changes that were missed. Call it just after a diff.
+    /// Checks a few more of a feed's entities for changes that were missed. Call it just after a diff.
     pub(in crate::net) fn sweep(&mut self, feed: FeedId, sim: &Sim) {
         let id = self.slot(feed);
         let Some(feed) = &mut self.feeds[id] else { return };
-        for place in feed.sweep(sim, &self.filters, &mut self.scratch) {
-            let kind = &sim.world.schema.kinds[place.kind()];
+        for net_id in feed.sweep(sim, &self.filters, &mut self.scratch) {
+            let kind = &sim.world.schema.kinds[net_id.kind()];
             let (faction, entity) =
-                (sim.ruleset().faction_name(feed.faction), kind.handle_name(place.handle()));
+                (sim.ruleset().faction_name(feed.faction), kind.handle_name(net_id.handle()));
             tracing::error!(
                 faction,
                 kind = kind.name,
@@ -273,7 +282,7 @@ impl Replicator {
     /// Makes the next diffs compare everything.
     pub(in crate::net) fn compare_all(&mut self, feed: FeedId, sim: &Sim) {
         let id = self.slot(feed);
-        self.feeds[id].iter_mut().for_each(|feed| feed.nominate_all(&sim.view(feed.faction)));
+        self.feeds[id].iter_mut().for_each(|feed| feed.mark_all_dirty(&sim.view(feed.faction)));
     }
 
     /// Whether the feed's last diff was cut short.

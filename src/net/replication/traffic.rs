@@ -5,35 +5,37 @@ use std::cmp::Reverse;
 use crate::ecs::Schema;
 use crate::visibility::ViewCopy;
 
-/// What one component's values have taken of all diffs, from
+/// How many bytes one component's values have taken in all diffs, from
 /// [`Server::traffic`](crate::net::Server::traffic).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ComponentTraffic {
-    /// The name of its kind.
+    /// The name of the component's kind.
     pub kind: &'static str,
-    /// Its name. An empty one, of no kind, stands for the rest: headers, handles, levels and masks.
+    /// The component's name. An entry with an empty name and kind counts everything else: headers,
+    /// handles, levels and masks.
     pub component: &'static str,
-    /// To all clients together, those that have left included.
+    /// The bytes sent to all clients together, including clients that have left.
     pub bytes: u64,
 }
 
-pub(super) struct Meter {
-    /// By component.
+pub(super) struct TrafficMeter {
+    /// The bits written, by component index.
     bits: Vec<u64>,
     pub all_bytes: u64,
 }
 
-impl Meter {
+impl TrafficMeter {
     pub fn new(schema: &Schema) -> Self {
         Self { bits: vec![0; schema.components.len()], all_bytes: 0 }
     }
 
-    /// Takes over what a client's columns have counted. They count, since they are at hand.
+    /// Moves the counts from a client's columns into the totals. The columns do the counting because they
+    /// are already in the cache when a value is written.
     pub fn collect(&mut self, held: &mut ViewCopy) {
         for (copy, kind) in held.kinds.iter_mut().zip(&held.schema.kinds) {
-            for (place, &component) in kind.shown.iter().enumerate() {
-                self.bits[component] += copy.rows.column_mut(place).take_bits_written();
+            for (column, &component) in kind.shown.iter().enumerate() {
+                self.bits[component] += copy.rows.column_mut(column).take_bits_written();
             }
         }
     }

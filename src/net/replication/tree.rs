@@ -1,10 +1,10 @@
-//! The hash tree over a copy of a view, and the dialogue in which two copies find where they differ.
+//! The hash tree over a copy of a view, and the exchange in which two copies find where they differ.
 //!
 //! A node is a range of one kind's handles. The two sides take turns: each says which of the other's
-//! digests differ from its own, and sends digests of those nodes' children. Entities are only a few
-//! bytes each, so digests are two; the root catches a collision, and the next try has another salt.
+//! digests differ from its own, and sends digests of those nodes' children. An entity is only a few bytes,
+//! so a digest is only two. The root hash catches a collision, and the next try uses another salt.
 
-use super::format::{HANDLE_BITS, Place};
+use super::format::{HANDLE_BITS, NetId};
 use crate::ecs::{BitReader, BitWriter, DecodeError};
 use crate::visibility::ViewCopy;
 
@@ -13,7 +13,7 @@ use crate::visibility::ViewCopy;
 const FEW_NODES: usize = 6;
 
 pub(in crate::net) type Root = [u8; 32];
-/// Empty for a node or a component that holds nothing.
+/// A short salted hash, or `None` for a node or a component that holds nothing.
 pub(super) type Digest = Option<u16>;
 
 pub(super) fn digest(salt: u32, bytes: &[u8]) -> u16 {
@@ -30,20 +30,20 @@ pub(super) fn read_digest(input: &mut BitReader<'_>) -> Result<Digest, DecodeErr
     input.flag()?.then(|| input.bits(16).map(|it| it as u16)).transpose()
 }
 
-/// So many handles from the first, as a power of two.
+/// The range of `1 << bits` handles that starts at `first`.
 #[derive(Clone, Copy)]
 pub(super) struct Node {
-    pub first: Place,
+    pub first: NetId,
     pub bits: u32,
 }
 
 impl Node {
     pub fn whole_kind(kind: usize) -> Self {
-        Self { first: Place::new(kind, 0), bits: HANDLE_BITS }
+        Self { first: NetId::new(kind, 0), bits: HANDLE_BITS }
     }
 
-    pub fn end(self) -> Place {
-        Place(self.first.0 + (1 << self.bits))
+    pub fn end(self) -> NetId {
+        NetId(self.first.0 + (1 << self.bits))
     }
 }
 
@@ -51,13 +51,13 @@ fn children(parents: Vec<Node>) -> impl Iterator<Item = Node> {
     let split = if parents.len() <= FEW_NODES { 4 } else { 2 };
     parents.into_iter().flat_map(move |Node { first, bits: all }| {
         let bits = all.saturating_sub(split);
-        (0..1 << (all - bits)).map(move |it| Node { first: Place(first.0 + (it << bits)), bits })
+        (0..1 << (all - bits)).map(move |it| Node { first: NetId(first.0 + (it << bits)), bits })
     })
 }
 
 /// Every entity of a copy, packed in order, so that a node is one slice to hash.
 pub(super) struct Tree {
-    places: Vec<Place>,
+    net_ids: Vec<NetId>,
     /// Where each entity's bytes start, and then where the last ends.
     starts: Vec<usize>,
     bytes: Vec<u8>,
@@ -65,16 +65,18 @@ pub(super) struct Tree {
 
 impl Tree {
     pub fn of(copy: &ViewCopy) -> Self {
-        let (mut tree, mut out) =
-            (Self { places: Vec::new(), starts: vec![0], bytes: Vec::new() }, BitWriter::default());
+        let (mut tree, mut out) = (
+            Self { net_ids: Vec::new(), starts: vec![0], bytes: Vec::new() },
+            BitWriter::default(),
+        );
         for (kind, held) in copy.kinds.iter().enumerate() {
             for handle in held.handles() {
-                let (place, record) = (Place::new(kind, handle), held.record(handle));
-                out.bits(place.0, 48);
+                let (net_id, record) = (NetId::new(kind, handle), held.record(handle));
+                out.bits(net_id.0, 48);
                 record.standing.write(&mut out);
                 record.rows().into_iter().flatten().for_each(|row| held.rows.write(row, &mut out));
                 out.drain_into(&mut tree.bytes);
-                tree.places.push(place);
+                tree.net_ids.push(net_id);
                 tree.starts.push(tree.bytes.len());
             }
         }
@@ -83,12 +85,12 @@ impl Tree {
 
     fn range(&self, node: Node) -> std::ops::Range<usize> {
         let [start, end] =
-            [node.first, node.end()].map(|edge| self.places.partition_point(|&it| it < edge));
+            [node.first, node.end()].map(|edge| self.net_ids.partition_point(|&it| it < edge));
         start..end
     }
 
-    pub fn places_in(&self, node: Node) -> &[Place] {
-        &self.places[self.range(node)]
+    pub fn net_ids_in(&self, node: Node) -> &[NetId] {
+        &self.net_ids[self.range(node)]
     }
 
     fn digest(&self, node: Node, salt: u32) -> Digest {
@@ -97,7 +99,7 @@ impl Tree {
     }
 }
 
-/// One side of the dialogue. Neither copy may change until it is over.
+/// One side of the exchange. Neither copy may change until the exchange is over.
 pub(super) struct Descent {
     pub tree: Tree,
     pub salt: u32,
@@ -108,8 +110,8 @@ pub(super) struct Descent {
     /// Nodes that are empty on one side. Only the others are split, so there are never more nodes
     /// in play than entities.
     pub replaced: Vec<Node>,
-    /// Entities that both sides hold, differently.
-    pub compared: Vec<Place>,
+    /// Entities that both sides hold, with different contents.
+    pub compared: Vec<NetId>,
 }
 
 impl Descent {
@@ -117,11 +119,11 @@ impl Descent {
         Self { tree, salt, tops, offered: Vec::new(), replaced: Vec::new(), compared: Vec::new() }
     }
 
-    /// The server's first turn.
+    /// Starts the server's side, and writes its first message.
     pub fn open(copy: &ViewCopy, salt: u32, out: &mut BitWriter) -> Self {
         let tree = Tree::of(copy);
         let tops = Vec::from_iter((0..copy.kinds.len()).map(Node::whole_kind).map(|all| {
-            let last = tree.places_in(all).last().map_or(0, |place| place.handle());
+            let last = tree.net_ids_in(all).last().map_or(0, |net_id| net_id.handle());
             Node { bits: (last | 1).ilog2() + 1, ..all }
         }));
         out.golomb(salt, 0);
@@ -131,7 +133,7 @@ impl Descent {
         descent
     }
 
-    /// The client's side, from the start of that turn.
+    /// Starts the client's side, from the header of the server's first message.
     pub fn accept(copy: &ViewCopy, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
         let salt = input.golomb(0)?;
         let tops = (0..copy.kinds.len()).map(|kind| match input.bits(5)? as u32 {
@@ -152,7 +154,8 @@ impl Descent {
         Ok(open)
     }
 
-    /// Answers those digests, and offers its own. Says whether there is any left to offer.
+    /// Compares the other side's digests of the children of `parents` with this side's, and writes which
+    /// differ and the digests of their own children. Returns whether it wrote any digest.
     pub fn answer(
         &mut self,
         parents: Vec<Node>,

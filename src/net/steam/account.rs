@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::LobbyId;
 use super::platform::Platform;
 
-/// Steam, for the account that is signed in. A clone is another handle to the same.
+/// A handle to Steam, for the account that is signed in. Clones share their state.
 ///
 /// It comes from `Steam::new`, or from [`FakeSteam`](crate::testing::FakeSteam) in tests.
 #[derive(Clone)]
@@ -24,9 +24,9 @@ pub struct Steam {
 pub struct FriendLobby {
     /// The friend's account.
     pub account: u64,
-    /// The name that they show.
+    /// The friend's display name.
     pub name: String,
-    /// Where they are.
+    /// The lobby that the friend is in.
     pub lobby: LobbyId,
 }
 
@@ -40,7 +40,7 @@ impl Steam {
         self.account
     }
 
-    /// The friends who are in a lobby that can be seen.
+    /// The friends who are in a lobby that this account can see.
     pub fn friend_lobbies(&self) -> Vec<FriendLobby> {
         self.platform.friend_lobbies()
     }

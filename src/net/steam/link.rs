@@ -1,4 +1,4 @@
-//! The link on Steam's networking sockets.
+//! [`SteamLink`]: a link over Steam's networking sockets.
 //!
 //! It runs the usual endpoint over unreliable messages. Steam's reliable ones would save encrypting
 //! twice, but stop at 512 KiB and would need a second set of limits.
@@ -6,9 +6,9 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::caller::Caller;
+use super::client_wire::ClientWire;
 use super::packet::{account_of, alias};
-use super::porter::Porter;
+use super::server_wire::ServerWire;
 use super::{Steam, SteamError};
 use crate::net::{
     Address, Delivery, Endpoint, Invitation, Link, LinkEvent, LinkStats, PeerId, SendError,
@@ -28,25 +28,37 @@ pub struct SteamLink {
 }
 
 enum Side {
-    Server(Porter),
-    Client(Caller),
+    Server(ServerWire),
+    Client(ClientWire),
 }
 
 impl SteamLink {
-    /// A server at the account's own address.
+    /// Starts a server at the account's own address.
+    ///
+    /// # Errors
+    /// [`SteamError::CannotListen`] if Steam gives no listening socket, as when the account is listening
+    /// already. [`SteamError::Io`] if the operating system supplies no randomness.
     pub fn listen(steam: &Steam, key: &ServerKey) -> Result<Self, SteamError> {
-        let side = Side::Server(Porter::new(steam).ok_or(SteamError::CannotListen)?);
+        let side = Side::Server(ServerWire::new(steam).ok_or(SteamError::CannotListen)?);
         Ok(Self { steam: steam.clone(), side, endpoint: Endpoint::server(key)? })
     }
 
-    /// A client, which starts to connect at the first flush. Steam proves the server's account, so
+    /// Creates a client, which starts to connect at the first flush. Steam proves the server's account, so
     /// the invitation needs no key.
+    ///
+    /// # Errors
+    /// [`SteamError::NotSteam`] if the invitation's address is not a Steam account. [`SteamError::Io`] if
+    /// the operating system supplies no randomness.
     pub fn connect(steam: &Steam, server: Invitation) -> Result<Self, SteamError> {
         let Address::Steam(host) = server.address else {
             return Err(SteamError::NotSteam(server.address));
         };
         let endpoint = Endpoint::client(alias(host), server.key)?;
-        Ok(Self { steam: steam.clone(), side: Side::Client(Caller::new(steam, host)), endpoint })
+        Ok(Self {
+            steam: steam.clone(),
+            side: Side::Client(ClientWire::new(steam, host)),
+            endpoint,
+        })
     }
 }
 
@@ -64,20 +76,20 @@ impl Link for SteamLink {
 
     fn receive(&mut self, now: Duration) -> Option<LinkEvent> {
         match &mut self.side {
-            Side::Server(porter) => self.endpoint.receive(now, porter),
-            Side::Client(caller) => self.endpoint.receive(now, caller),
+            Side::Server(wire) => self.endpoint.receive(now, wire),
+            Side::Client(wire) => self.endpoint.receive(now, wire),
         }
     }
 
     fn flush(&mut self, now: Duration) {
         match &mut self.side {
-            Side::Server(porter) => {
-                porter.tend(now, &mut self.endpoint);
-                self.endpoint.flush(now, porter);
+            Side::Server(wire) => {
+                wire.update(now, &mut self.endpoint);
+                self.endpoint.flush(now, wire);
             }
-            Side::Client(caller) => {
-                caller.tend(now, &mut self.endpoint);
-                self.endpoint.flush(now, caller);
+            Side::Client(wire) => {
+                wire.update(now, &mut self.endpoint);
+                self.endpoint.flush(now, wire);
             }
         }
     }
@@ -110,7 +122,7 @@ impl Link for SteamLink {
     fn dial(&mut self, server: Invitation) -> bool {
         let Address::Steam(host) = server.address else { return false };
         let Some(endpoint) = self.endpoint.redialled(alias(host), server.key) else { return false };
-        (self.endpoint, self.side) = (endpoint, Side::Client(Caller::new(&self.steam, host)));
+        (self.endpoint, self.side) = (endpoint, Side::Client(ClientWire::new(&self.steam, host)));
         true
     }
 }

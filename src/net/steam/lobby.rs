@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock, PoisonError};
 use super::{Steam, SteamError};
 use crate::net::{Address, Invitation};
 
-/// The lobby's datum that holds the host's invitation, as it prints.
+/// The key of the lobby data that holds the host's invitation, as text.
 const HOST: &str = "fogline_host";
 
 /// Steam's 64-bit id of a lobby.
@@ -25,15 +25,15 @@ impl LobbyId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LobbyAccess {
-    /// Those who are invited.
+    /// Only invited players.
     Invited,
-    /// They, and the friends of members.
+    /// Invited players, and the friends of members.
     Friends,
     /// Anyone.
     Public,
 }
 
-/// How far creating or joining has got.
+/// The progress of creating or joining a lobby.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LobbyStatus {
@@ -43,15 +43,16 @@ pub enum LobbyStatus {
     Inside(LobbyId),
     /// Steam could not be reached, or the lobby is full, gone or closed to this account.
     Refused,
-    /// Steam has dropped the account from it, as it does one that goes offline. Join again.
+    /// Steam has dropped the account from the lobby, as it does when an account goes offline. Join again.
     Lost(LobbyId),
 }
 
-/// A place in a lobby. Dropping it leaves, even if Steam has yet to answer.
+/// Membership of a Steam lobby. Dropping it leaves the lobby, even if Steam has yet to answer.
 #[derive(Debug)]
 #[must_use = "dropping a lobby leaves it"]
 pub struct Lobby {
-    /// Shared with Steam's callback until that has run.
+    /// Steam's answer, which holds `None` for a refusal. It is shared with Steam's callback until that has
+    /// run.
     entry: Arc<OnceLock<Option<Membership>>>,
 }
 
@@ -60,6 +61,9 @@ impl Lobby {
     pub const MAX_MEMBERS: u32 = 250;
 
     /// Asks for a new lobby, which this account will own.
+    ///
+    /// # Errors
+    /// [`SteamError::LobbySize`] if `max_members` is zero or above [`MAX_MEMBERS`](Self::MAX_MEMBERS).
     pub fn create(
         steam: &Steam,
         access: LobbyAccess,
@@ -78,14 +82,15 @@ impl Lobby {
     /// Asks to join a lobby.
     pub fn join(steam: &Steam, id: LobbyId) -> Self {
         let entry = Arc::new(OnceLock::new());
-        // Counted from now, or dropping an older value for this lobby would undo the request.
+        // The membership is counted before Steam answers. Otherwise dropping an older value for the same
+        // lobby would undo the request.
         let (answer, membership) = (entry.clone(), Membership::new(steam, id));
         let then = move |id: Option<_>| drop(answer.set(id.map(|_| membership)));
         steam.platform.join_lobby(id, Box::new(then));
         Self { entry }
     }
 
-    /// Whether the account is in it.
+    /// Whether the account is in the lobby.
     pub fn status(&self) -> LobbyStatus {
         match self.entry.get() {
             None => LobbyStatus::Entering,
@@ -97,19 +102,20 @@ impl Lobby {
         }
     }
 
-    /// The accounts in it, as far as a member can see.
+    /// The accounts in the lobby. Only a member can see them.
     pub fn members(&self) -> Vec<u64> {
         self.membership().map_or_else(Vec::new, |it| it.steam.platform.lobby_members(it.id))
     }
 
-    /// Where the match is, once the lobby's owner has said. It changes when the host does.
+    /// The invitation to the match, once the lobby's owner has published it. It changes when the host
+    /// does.
     pub fn host(&self) -> Option<Invitation> {
         let Membership { steam, id } = self.membership()?;
         parse_host(&steam.platform.lobby_data(*id, HOST)?)
     }
 
-    /// Says where the match is, if this account owns the lobby and the address is on Steam. Returns
-    /// whether the lobby now names that host.
+    /// Publishes the invitation to the match, if this account owns the lobby and the address is on Steam.
+    /// Returns whether the lobby names that host afterwards.
     ///
     /// When an owner leaves, Steam picks the next, who need not be the next host. So every member
     /// should call this regularly with the host that it is connected to. Repeating it sends nothing.
@@ -133,7 +139,8 @@ impl Lobby {
     }
 }
 
-/// Only an account is accepted, so that an owner cannot aim members at a third party's socket.
+/// Parses a published invitation. Only a Steam address is accepted, so that an owner cannot aim members at
+/// a third party's socket.
 fn parse_host(text: &str) -> Option<Invitation> {
     let (key, address) = match text.split_once('@') {
         Some((key, address)) => (Some(key.parse().ok()?), address),
@@ -142,7 +149,7 @@ fn parse_host(text: &str) -> Option<Invitation> {
     Some(Invitation::new(Address::Steam(address.strip_prefix("steam:")?.parse().ok()?), key))
 }
 
-/// The last of these for a lobby leaves it.
+/// A counted reference to a lobby. Dropping the last one leaves the lobby.
 #[derive(Debug)]
 struct Membership {
     steam: Steam,

@@ -26,12 +26,12 @@
 //! ```
 
 mod account;
-mod caller;
+mod client_wire;
 mod link;
 mod lobby;
 mod packet;
 pub(crate) mod platform;
-mod porter;
+mod server_wire;
 #[cfg(feature = "steam")]
 mod valve;
 
@@ -51,7 +51,7 @@ pub enum SteamError {
     /// The invitation is for another kind of link.
     #[error("{0} is not a Steam address")]
     NotSteam(super::Address),
-    /// A lobby cannot be made for this many.
+    /// A lobby cannot be made for this many members.
     #[error("a lobby holds from 1 to {most} members, not {0}", most = Lobby::MAX_MEMBERS)]
     LobbySize(u32),
     /// The operating system supplied no randomness for the handshake.

@@ -1,4 +1,4 @@
-//! What travels on a Steam connection, and how an endpoint names the account at its other end.
+//! The packets of a Steam connection, and the socket addresses that stand for accounts in an endpoint.
 
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 
@@ -9,7 +9,7 @@ const TICKET: u8 = 1;
 const REFUSAL: u8 = 2;
 
 pub enum Packet<'a> {
-    /// One of the endpoint's.
+    /// A datagram of the link's own protocol.
     Datagram(&'a [u8]),
     Ticket(&'a [u8]),
     /// The server does not accept the ticket, or no longer does.
@@ -36,13 +36,15 @@ impl<'a> Packet<'a> {
     }
 }
 
-/// Moves the datagram in a message of `length` to the front, and gives its own length.
+/// Moves the datagram in a packet of `length` bytes to the front of `buffer`, and returns the datagram's
+/// length.
 pub fn unwrap_datagram(buffer: &mut [u8], length: usize) -> usize {
     buffer.copy_within(1..length, 0);
     length - 1
 }
 
-/// An endpoint knows peers by socket address. This one never reaches a socket.
+/// A made-up socket address for an account, since an endpoint identifies peers by address. It is never
+/// given to a real socket.
 pub fn alias(account: u64) -> SocketAddr {
     (Ipv6Addr::from_bits(account.into()), 0).into()
 }

@@ -1,4 +1,5 @@
-//! Every call that is made to Steam. Whatever must be given back is a handle that does so on drop.
+//! Traits for every call that is made to Steam. A resource that must be released is a handle that does so
+//! on drop.
 
 use super::{FriendLobby, LobbyAccess, LobbyId};
 
@@ -30,10 +31,10 @@ pub trait Socket: Send {
     /// Sends unreliably. Until the connection is made, everything is lost.
     fn send(&mut self, message: &[u8]);
 
-    /// Fills `buffer` with the next message, cut short if need be, and gives its length.
+    /// Copies the next message into `buffer`, truncated if need be, and returns its length.
     fn receive(&mut self, buffer: &mut [u8]) -> Option<usize>;
 
-    /// Whether it failed or the other end closed it.
+    /// Whether the connection has failed, or the other end has closed it.
     fn is_broken(&mut self) -> bool;
 }
 
@@ -41,7 +42,8 @@ pub trait Tickets {
     /// A ticket that `host` alone can use, once.
     fn issue_ticket(&self, host: u64) -> Box<dyn Ticket>;
 
-    /// Fails if the ticket is plainly bad, or if the account has a session already.
+    /// Starts checking a ticket. Returns `None` if the ticket is plainly bad, or if the account has a
+    /// session already.
     fn begin_session(&self, account: u64, ticket: &[u8]) -> Option<Box<dyn Session>>;
 }
 
@@ -50,7 +52,7 @@ pub trait Ticket: Send {
 }
 
 pub trait Session: Send {
-    /// Steam's latest word, once it has given one.
+    /// Steam's latest verdict on the ticket, or `None` until it has given one.
     fn verdict(&self) -> Option<Verdict>;
 }
 
@@ -62,11 +64,11 @@ pub enum Verdict {
     Invalid,
 }
 
-/// Told later which lobby was entered, if any.
+/// A callback that is given the lobby that was entered, or `None` if Steam refused.
 pub type OnEntry = Box<dyn FnOnce(Option<LobbyId>) + Send>;
 
 pub trait Lobbies {
-    /// Panics above 250 members.
+    /// Asks for a new lobby. Panics if `max_members` is above 250.
     fn create_lobby(&self, access: LobbyAccess, max_members: u32, then: OnEntry);
 
     fn join_lobby(&self, lobby: LobbyId, then: OnEntry);
@@ -79,7 +81,7 @@ pub trait Lobbies {
 
     fn lobby_data(&self, lobby: LobbyId, key: &str) -> Option<String>;
 
-    /// Only the owner can.
+    /// Returns whether the value was set. Only the lobby's owner can set one.
     fn set_lobby_data(&self, lobby: LobbyId, key: &str, value: &str) -> bool;
 
     fn open_invite_dialog(&self, lobby: LobbyId);

@@ -18,22 +18,22 @@ use super::platform::{
 };
 use super::{FriendLobby, LobbyAccess, LobbyId, Steam};
 
-/// Not zero, which the game may want for sockets of its own.
+/// The virtual port on which a server listens. Port zero is left for the game's own sockets.
 const VIRTUAL_PORT: i32 = 70;
 /// Longer than the link's timeout, so that the link decides when to give up.
 const TIMEOUT_MILLISECONDS: i32 = 20_000;
-/// Steam would send 256 KiB a second at most, but the link paces itself.
+/// The send rate that Steam is told to allow. Its default is 256 KiB a second, but the link paces itself.
 const BYTES_PER_SECOND: i32 = 2 << 20;
 
 impl Steam {
-    /// The real Steam. Make one, and go on calling `client.run_callbacks()` every frame.
+    /// Wraps the real Steam client. Make only one, and go on calling `client.run_callbacks()` every frame.
     ///
     /// steamworks keeps one callback of each type, so do not register your own for
     /// `ValidateAuthTicketResponse` or `GameLobbyJoinRequested`. `process_callbacks` shows you both.
     pub fn new(client: &Client) -> Self {
         client.networking_utils().init_relay_network_access();
-        let news = Arc::<Mutex<News>>::default();
-        let (verdicts, requests) = (news.clone(), news.clone());
+        let results = Arc::<Mutex<CallbackResults>>::default();
+        let (verdicts, requests) = (results.clone(), results.clone());
         let _callbacks = [
             client.register_callback(move |it: ValidateAuthTicketResponse| {
                 if let Some(latest) = lock(&verdicts).verdicts.get_mut(&it.steam_id.raw()) {
@@ -44,26 +44,29 @@ impl Steam {
                 lock(&requests).join_request = Some(LobbyId(it.lobby_steam_id.raw()));
             }),
         ];
-        Self::on(client.user().steam_id().raw(), Valve { _callbacks, client: client.clone(), news })
+        Self::on(
+            client.user().steam_id().raw(),
+            Valve { _callbacks, client: client.clone(), results },
+        )
     }
 }
 
 struct Valve {
     _callbacks: [CallbackHandle; 2],
     client: Client,
-    news: Arc<Mutex<News>>,
+    results: Arc<Mutex<CallbackResults>>,
 }
 
-/// What callbacks have said.
+/// What Steam's callbacks have reported.
 #[derive(Default)]
-struct News {
-    /// Has an entry for each open session and no others.
+struct CallbackResults {
+    /// The latest verdict, by account. There is an entry for each open session, and no other.
     verdicts: BTreeMap<u64, Option<Verdict>>,
     join_request: Option<LobbyId>,
 }
 
-fn lock(news: &Mutex<News>) -> MutexGuard<'_, News> {
-    news.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(results: &Mutex<CallbackResults>) -> MutexGuard<'_, CallbackResults> {
+    results.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn verdict(answer: &ValidateAuthTicketResponse) -> Verdict {
@@ -101,13 +104,13 @@ impl Sockets for Valve {
 
 struct ValveListener {
     socket: ListenSocket,
-    /// The account of each connection that is accepted and not yet made.
+    /// The account of each connection that is accepted but not yet established.
     connecting: Vec<SteamId>,
     abandoned: usize,
 }
 
 impl ValveListener {
-    /// Says whether the account had a connection in the making.
+    /// Returns whether the account had a connection that was not yet established.
     fn stop_waiting_for(&mut self, account: Option<SteamId>) -> bool {
         let place = self.connecting.iter().position(|&it| Some(it) == account);
         place.map(|it| self.connecting.swap_remove(it)).is_some()
@@ -132,7 +135,7 @@ impl Listener for ValveListener {
                         return Some((account.raw(), Box::new(event.take_connection())));
                     }
                 }
-                // A connection that was made finds its own end.
+                // An established connection detects its own end, through `is_broken`.
                 ListenSocketEvent::Disconnected(event) => {
                     self.abandoned += usize::from(self.stop_waiting_for(event.remote().steam_id()));
                 }
@@ -158,7 +161,8 @@ impl Socket for NetConnection {
 
     fn receive(&mut self, buffer: &mut [u8]) -> Option<usize> {
         let mut message = self.receive_messages(1).ok()?.pop()?;
-        // An empty message may have a null buffer, for which this checks and `data` does not.
+        // An empty message may have a null buffer. `copy_data_into_buffer` checks for that, and `data`
+        // does not.
         if message.copy_data_into_buffer(&[]).is_err() {
             return Some(0);
         }
@@ -182,14 +186,15 @@ impl Tickets for Valve {
     }
 
     fn begin_session(&self, account: u64, ticket: &[u8]) -> Option<Box<dyn Session>> {
-        // Held throughout, or callbacks on another thread could give a verdict before its entry.
-        let mut news = lock(&self.news);
+        // The lock is held throughout. Otherwise a callback on another thread could give a verdict before
+        // the account has an entry.
+        let mut results = lock(&self.results);
         (self.client.user().begin_authentication_session(SteamId::from_raw(account), ticket))
             .inspect_err(|error| tracing::debug!(account, %error, "Steam ticket refused"))
             .ok()?;
-        news.verdicts.insert(account, None);
-        let (client, news) = (self.client.clone(), self.news.clone());
-        Some(Box::new(OpenSession { client, news, account }))
+        results.verdicts.insert(account, None);
+        let (client, results) = (self.client.clone(), self.results.clone());
+        Some(Box::new(OpenSession { client, results, account }))
     }
 }
 
@@ -213,24 +218,24 @@ impl Drop for IssuedTicket {
 
 struct OpenSession {
     client: Client,
-    news: Arc<Mutex<News>>,
+    results: Arc<Mutex<CallbackResults>>,
     account: u64,
 }
 
 impl Session for OpenSession {
     fn verdict(&self) -> Option<Verdict> {
-        *lock(&self.news).verdicts.get(&self.account)?
+        *lock(&self.results).verdicts.get(&self.account)?
     }
 }
 
 impl Drop for OpenSession {
     fn drop(&mut self) {
-        lock(&self.news).verdicts.remove(&self.account);
+        lock(&self.results).verdicts.remove(&self.account);
         self.client.user().end_authentication_session(SteamId::from_raw(self.account));
     }
 }
 
-fn theirs(lobby: LobbyId) -> steamworks::LobbyId {
+fn to_steamworks(lobby: LobbyId) -> steamworks::LobbyId {
     steamworks::LobbyId::from_raw(lobby.0)
 }
 
@@ -248,31 +253,38 @@ impl Lobbies for Valve {
 
     fn join_lobby(&self, lobby: LobbyId, then: OnEntry) {
         let matchmaking = self.client.matchmaking();
-        matchmaking.join_lobby(theirs(lobby), move |joined| then(joined.ok().map(|_| lobby)));
+        matchmaking
+            .join_lobby(to_steamworks(lobby), move |joined| then(joined.ok().map(|_| lobby)));
     }
 
     fn leave_lobby(&self, lobby: LobbyId) {
-        self.client.matchmaking().leave_lobby(theirs(lobby));
+        self.client.matchmaking().leave_lobby(to_steamworks(lobby));
     }
 
     fn lobby_owner(&self, lobby: LobbyId) -> Option<u64> {
-        Some(self.client.matchmaking().lobby_owner(theirs(lobby)).raw()).filter(|&id| id != 0)
+        Some(self.client.matchmaking().lobby_owner(to_steamworks(lobby)).raw())
+            .filter(|&id| id != 0)
     }
 
     fn lobby_members(&self, lobby: LobbyId) -> Vec<u64> {
-        self.client.matchmaking().lobby_members(theirs(lobby)).iter().map(SteamId::raw).collect()
+        self.client
+            .matchmaking()
+            .lobby_members(to_steamworks(lobby))
+            .iter()
+            .map(SteamId::raw)
+            .collect()
     }
 
     fn lobby_data(&self, lobby: LobbyId, key: &str) -> Option<String> {
-        self.client.matchmaking().lobby_data(theirs(lobby), key)
+        self.client.matchmaking().lobby_data(to_steamworks(lobby), key)
     }
 
     fn set_lobby_data(&self, lobby: LobbyId, key: &str, value: &str) -> bool {
-        self.client.matchmaking().set_lobby_data(theirs(lobby), key, value)
+        self.client.matchmaking().set_lobby_data(to_steamworks(lobby), key, value)
     }
 
     fn open_invite_dialog(&self, lobby: LobbyId) {
-        self.client.friends().activate_invite_dialog(theirs(lobby));
+        self.client.friends().activate_invite_dialog(to_steamworks(lobby));
     }
 
     fn friend_lobbies(&self) -> Vec<FriendLobby> {
@@ -287,6 +299,6 @@ impl Lobbies for Valve {
     }
 
     fn take_join_request(&self) -> Option<LobbyId> {
-        lock(&self.news).join_request.take()
+        lock(&self.results).join_request.take()
     }
 }

@@ -62,7 +62,7 @@ impl Conditions {
     }
 }
 
-/// One direction between two addresses. It has its own dice, so other traffic does not shift it.
+/// One direction between two addresses. It has its own dice, so other traffic does not change its rolls.
 pub(super) struct Path {
     dice: Dice,
     burst_left: u32,

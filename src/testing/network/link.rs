@@ -1,4 +1,4 @@
-//! The link on a simulated network.
+//! [`SimulatedLink`]: a link over the simulated network.
 
 use std::fmt;
 use std::net::SocketAddr;
@@ -12,15 +12,16 @@ use crate::net::{
 
 const NEEDS_RANDOMNESS: &str = "the operating system supplies randomness";
 
-/// A [`Link`] on a [`Network`]. Dropping it is a crash of its process: its peers are told nothing, but
-/// its machine reports the closed port. For a machine that fails, [partition](Network::partition) it too.
+/// A [`Link`] on a [`Network`]. Dropping it simulates a crash of its process: its peers are told nothing,
+/// but its machine reports the closed port. To simulate a failed machine, [partition](Network::partition)
+/// it too.
 pub struct SimulatedLink {
     port: Port,
     role: Role,
     endpoint: Endpoint,
 }
 
-/// What a process would find again after a restart.
+/// The settings that survive a restart of the process.
 enum Role {
     Server(ServerKey),
     Client(SocketAddr, Option<PublicKey>),
@@ -37,7 +38,7 @@ impl Role {
 }
 
 impl SimulatedLink {
-    /// It has the key of any earlier server on that address.
+    /// A server, which has the key of any earlier server on that address.
     pub(super) fn server(network: &Network, address: SocketAddr) -> Self {
         let generate = || ServerKey::generate().expect(NEEDS_RANDOMNESS);
         let key = network.medium().keys.entry(address).or_insert_with(generate).clone();
@@ -60,7 +61,7 @@ impl SimulatedLink {
         self.port.address
     }
 
-    /// A server's own key; for a client, the key that its server has proved, once it has.
+    /// A server's own key. For a client, the key that its server has proved, or `None` until then.
     pub fn server_key(&self) -> Option<PublicKey> {
         self.endpoint.server_key()
     }

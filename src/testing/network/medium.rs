@@ -18,9 +18,9 @@ pub struct Datagram {
     pub to: SocketAddr,
     /// When it was sent.
     pub sent: Duration,
-    /// When it arrives: never if it was lost, twice if it was duplicated.
+    /// When the datagram arrives: never if it was lost, and twice if it was duplicated.
     pub arrivals: Vec<Duration>,
-    /// The UDP payload. Keys are fresh in every run, so only its length repeats.
+    /// The UDP payload. Keys are fresh in every run, so only the length is the same from run to run.
     pub bytes: Vec<u8>,
 }
 
@@ -32,13 +32,13 @@ pub(super) struct Medium {
     pub conditions: Conditions,
     pub recording: Option<Vec<Datagram>>,
     /// How many of each sender's next datagrams to lose.
-    pub doomed: BTreeMap<SocketAddr, usize>,
+    pub to_drop: BTreeMap<SocketAddr, usize>,
     pub inboxes: BTreeMap<SocketAddr, Inbox>,
     pub keys: BTreeMap<SocketAddr, ServerKey>,
     pub cut_off: BTreeSet<IpAddr>,
-    /// The links that others see elsewhere than they are.
+    /// For each link behind a simulated NAT, by its own address, the address that others see.
     pub outer_addresses: BTreeMap<SocketAddr, SocketAddr>,
-    /// By sender, when it next hears that a datagram found no link at its address.
+    /// By sender, when it is next told "port unreachable".
     refusals: BTreeMap<SocketAddr, Duration>,
     seed: Seed,
     paths: BTreeMap<(SocketAddr, SocketAddr), Path>,
@@ -52,7 +52,7 @@ impl Medium {
             now: Duration::ZERO,
             conditions,
             recording: None,
-            doomed: BTreeMap::new(),
+            to_drop: BTreeMap::new(),
             inboxes: BTreeMap::new(),
             keys: BTreeMap::new(),
             cut_off: BTreeSet::new(),
@@ -77,7 +77,7 @@ impl Medium {
         let is_cut = self.cut_off.contains(&from.ip()) != self.cut_off.contains(&to.ip());
         let arrivals = if has_moved || is_cut {
             Vec::new()
-        } else if let Some(left @ 1..) = self.doomed.get_mut(&from) {
+        } else if let Some(left @ 1..) = self.to_drop.get_mut(&from) {
             *left -= 1;
             Vec::new()
         } else {
@@ -100,7 +100,8 @@ impl Medium {
         }
     }
 
-    /// A client that dials again has a new socket, which hears nothing of the old one's datagrams.
+    /// Drops a pending "port unreachable". A client that dials again has a new socket, which would not
+    /// receive it.
     pub fn forget_refusal(&mut self, at: SocketAddr) {
         self.refusals.remove(&at);
     }

@@ -75,10 +75,10 @@ impl Network {
         self.listen_on(address)
     }
 
-    /// A server on a given address, with the key of any that was there before it.
+    /// A server on a given address. It has the key of any earlier server on that address.
     ///
     /// # Panics
-    /// If a link is still there.
+    /// If another link is on `address`.
     pub fn listen_on(&self, address: SocketAddr) -> SimulatedLink {
         SimulatedLink::server(self, address)
     }
@@ -88,16 +88,17 @@ impl Network {
         self.connect_to(server.local_address())
     }
 
-    /// As [`connect`](Self::connect), by the server's address.
+    /// A client with a new address, of the server at `server`. It pins the key of any server that has
+    /// listened there.
     pub fn connect_to(&self, server: SocketAddr) -> SimulatedLink {
         let address = self.medium().new_address();
         self.connect_from(address, server)
     }
 
-    /// The same from a given address, as for several clients on one machine.
+    /// A client at `address` of the server at `server`, for example to put several clients on one machine.
     ///
     /// # Panics
-    /// If a link is still there.
+    /// If another link is on `address`.
     pub fn connect_from(&self, address: SocketAddr, server: SocketAddr) -> SimulatedLink {
         SimulatedLink::client(self, address, server)
     }
@@ -107,7 +108,7 @@ impl Network {
         self.medium().cut_off = machines.into_iter().collect();
     }
 
-    /// Makes others see a link at a new address, as its router might. The link is not told.
+    /// Makes others see a link at a new address, as when its NAT rebinds. The link is not told.
     pub fn change_address(&self, link: SocketAddr) {
         let mut medium = self.medium();
         let outer = medium.new_address();
@@ -116,7 +117,7 @@ impl Network {
 
     /// Loses the next `count` datagrams that `sender` transmits.
     pub fn drop_next(&self, sender: &SimulatedLink, count: usize) {
-        self.medium().doomed.insert(sender.local_address(), count);
+        self.medium().to_drop.insert(sender.local_address(), count);
     }
 
     /// Sends any bytes under any sender's address, subject to the conditions.

@@ -7,49 +7,49 @@ use crate::net::steam::platform::{Lobbies, OnEntry};
 use crate::net::steam::{FriendLobby, LobbyAccess, LobbyId, Steam};
 
 #[derive(Default)]
-pub struct Community {
-    rooms: BTreeMap<LobbyId, Room>,
-    rooms_made: u64,
-    /// In both directions.
+pub struct LobbyState {
+    by_id: BTreeMap<LobbyId, FakeLobby>,
+    created: u64,
+    /// Each friendship is stored in both directions.
     friendships: BTreeSet<(u64, u64)>,
     invite_dialogs: BTreeMap<u64, LobbyId>,
     join_requests: BTreeMap<u64, LobbyId>,
     answers: Vec<(OnEntry, Option<LobbyId>)>,
 }
 
-struct Room {
+struct FakeLobby {
     access: LobbyAccess,
     max_members: usize,
-    /// The first is the owner.
+    /// The first member is the owner.
     members: Vec<u64>,
     invited: BTreeSet<u64>,
     data: BTreeMap<String, String>,
 }
 
-impl Community {
-    fn room_of(&mut self, member: u64, lobby: LobbyId) -> Option<&mut Room> {
-        self.rooms.get_mut(&lobby).filter(|room| room.members.contains(&member))
+impl LobbyState {
+    fn joined_lobby(&mut self, member: u64, lobby: LobbyId) -> Option<&mut FakeLobby> {
+        self.by_id.get_mut(&lobby).filter(|joined| joined.members.contains(&member))
     }
 
     fn enter(&mut self, account: u64, lobby: LobbyId) -> Option<LobbyId> {
-        let room = self.rooms.get_mut(&lobby)?;
-        if !room.members.contains(&account) {
+        let joined = self.by_id.get_mut(&lobby)?;
+        if !joined.members.contains(&account) {
             let is_friend = |&member: &u64| self.friendships.contains(&(account, member));
-            let is_welcome = room.invited.contains(&account)
-                || room.access == LobbyAccess::Public
-                || (room.access == LobbyAccess::Friends && room.members.iter().any(is_friend));
-            if !is_welcome || room.members.len() >= room.max_members {
+            let is_welcome = joined.invited.contains(&account)
+                || joined.access == LobbyAccess::Public
+                || (joined.access == LobbyAccess::Friends && joined.members.iter().any(is_friend));
+            if !is_welcome || joined.members.len() >= joined.max_members {
                 return None;
             }
-            room.members.push(account);
+            joined.members.push(account);
         }
         Some(lobby)
     }
 
     fn leave(&mut self, account: u64, is_left: impl Fn(LobbyId) -> bool) {
-        self.rooms.retain(|&id, room| {
-            room.members.retain(|&member| member != account || !is_left(id));
-            !room.members.is_empty()
+        self.by_id.retain(|&id, joined| {
+            joined.members.retain(|&member| member != account || !is_left(id));
+            !joined.members.is_empty()
         });
     }
 }
@@ -67,50 +67,50 @@ impl FakeSteam {
         self.state().lobbies.friendships.extend([(one, other), (other, one)]);
     }
 
-    /// Has `user` pick `friend` in the invite dialog, and `friend` accept. Says whether they could:
+    /// Has `user` pick `friend` in the invite dialog, and `friend` accept. Returns whether they could:
     /// they must be friends, and the dialog must be open.
     pub fn accept_invite(&self, user: &Steam, friend: &Steam) -> bool {
-        let (user, friend, community) =
-            (user.account(), friend.account(), &mut self.state().lobbies);
-        if community.friendships.contains(&(user, friend))
-            && let Some(&lobby) = community.invite_dialogs.get(&user)
-            && let Some(room) = community.room_of(user, lobby)
+        let (user, friend, lobbies) = (user.account(), friend.account(), &mut self.state().lobbies);
+        if lobbies.friendships.contains(&(user, friend))
+            && let Some(&lobby) = lobbies.invite_dialogs.get(&user)
+            && let Some(joined) = lobbies.joined_lobby(user, lobby)
         {
-            room.invited.insert(friend);
-            community.join_requests.insert(friend, lobby);
+            joined.invited.insert(friend);
+            lobbies.join_requests.insert(friend, lobby);
             return true;
         }
         false
     }
 
-    /// Takes an account out of its lobbies, as Steam does when it goes offline.
+    /// Takes an account out of its lobbies, as Steam does when the account goes offline.
     pub fn drop_from_lobbies(&self, user: &Steam) {
         self.state().lobbies.leave(user.account(), |_| true);
     }
 }
 
 impl User {
-    fn in_room<T>(&self, lobby: LobbyId, act: impl FnOnce(&mut Room) -> T) -> Option<T> {
-        self.fake.state().lobbies.room_of(self.account, lobby).map(act)
+    fn with_lobby<T>(&self, lobby: LobbyId, act: impl FnOnce(&mut FakeLobby) -> T) -> Option<T> {
+        self.fake.state().lobbies.joined_lobby(self.account, lobby).map(act)
     }
 }
 
 impl Lobbies for User {
     fn create_lobby(&self, access: LobbyAccess, max_members: u32, then: OnEntry) {
         assert!(max_members <= 250, "steamworks panics here");
-        let community = &mut self.fake.state().lobbies;
-        community.rooms_made += 1;
-        let lobby = LobbyId(community.rooms_made);
+        let lobbies = &mut self.fake.state().lobbies;
+        lobbies.created += 1;
+        let lobby = LobbyId(lobbies.created);
         let (max_members, members) = (max_members as usize, vec![self.account]);
-        let room = Room { access, max_members, members, invited: [].into(), data: [].into() };
-        community.rooms.insert(lobby, room);
-        community.answers.push((then, Some(lobby)));
+        let joined =
+            FakeLobby { access, max_members, members, invited: [].into(), data: [].into() };
+        lobbies.by_id.insert(lobby, joined);
+        lobbies.answers.push((then, Some(lobby)));
     }
 
     fn join_lobby(&self, lobby: LobbyId, then: OnEntry) {
-        let community = &mut self.fake.state().lobbies;
-        let entered = community.enter(self.account, lobby);
-        community.answers.push((then, entered));
+        let lobbies = &mut self.fake.state().lobbies;
+        let entered = lobbies.enter(self.account, lobby);
+        lobbies.answers.push((then, entered));
     }
 
     fn leave_lobby(&self, lobby: LobbyId) {
@@ -118,20 +118,22 @@ impl Lobbies for User {
     }
 
     fn lobby_owner(&self, lobby: LobbyId) -> Option<u64> {
-        self.in_room(lobby, |room| room.members[0])
+        self.with_lobby(lobby, |joined| joined.members[0])
     }
 
     fn lobby_members(&self, lobby: LobbyId) -> Vec<u64> {
-        self.in_room(lobby, |room| room.members.clone()).unwrap_or_default()
+        self.with_lobby(lobby, |joined| joined.members.clone()).unwrap_or_default()
     }
 
     fn lobby_data(&self, lobby: LobbyId, key: &str) -> Option<String> {
-        self.in_room(lobby, |room| room.data.get(key).cloned())?
+        self.with_lobby(lobby, |joined| joined.data.get(key).cloned())?
     }
 
     fn set_lobby_data(&self, lobby: LobbyId, key: &str, value: &str) -> bool {
         self.lobby_owner(lobby) == Some(self.account)
-            && self.in_room(lobby, |room| room.data.insert(key.into(), value.into())).is_some()
+            && self
+                .with_lobby(lobby, |joined| joined.data.insert(key.into(), value.into()))
+                .is_some()
     }
 
     fn open_invite_dialog(&self, lobby: LobbyId) {
@@ -142,8 +144,8 @@ impl Lobbies for User {
         let state = self.fake.state();
         let friends = state.lobbies.friendships.iter().filter(|it| it.0 == self.account);
         let in_lobby = friends.filter_map(|&(_, account)| {
-            let (&lobby, _) = state.lobbies.rooms.iter().find(|(_, room)| {
-                room.access != LobbyAccess::Invited && room.members.contains(&account)
+            let (&lobby, _) = state.lobbies.by_id.iter().find(|(_, joined)| {
+                joined.access != LobbyAccess::Invited && joined.members.contains(&account)
             })?;
             Some(FriendLobby { account, name: state.names.get(&account)?.clone(), lobby })
         });

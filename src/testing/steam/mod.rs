@@ -12,13 +12,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::Network;
 use crate::net::steam::Steam;
 
-/// Real ids of people start here.
+/// The first id that Steam gives to a person's account.
 const FIRST_ACCOUNT: u64 = 76_561_197_960_265_729;
 
-/// Steam without Steam: accounts, sockets, tickets and lobbies. A clone is another handle to it.
+/// A fake Steam with accounts, sockets, tickets and lobbies. Clones share their state.
 ///
-/// Messages between accounts meet the conditions of a [`Network`], whose clock it uses. It follows
-/// them by [recording](Network::record), so that network can make no recording for you.
+/// Messages between accounts meet the conditions of a [`Network`], whose clock the fake uses. The fake
+/// [records](Network::record) that network to learn when they arrive, so you cannot record it yourself.
 /// [`net::steam`](crate::net::steam) has an example.
 #[derive(Clone)]
 pub struct FakeSteam {
@@ -26,41 +26,41 @@ pub struct FakeSteam {
     state: Arc<Mutex<State>>,
 }
 
-/// What becomes of an account's tickets.
+/// How the fake treats an account's tickets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Standing {
-    /// They are accepted.
+    /// The tickets are accepted.
     #[default]
     Good,
-    /// It makes up its own.
+    /// The account forges its tickets.
     Forger,
-    /// They are found invalid, even those that were accepted before.
+    /// The tickets are found invalid, even those that were accepted before.
     Banned,
-    /// Steam reports them cancelled, although the account plays on.
+    /// Steam reports the tickets cancelled, although the account plays on.
     Cancelled,
     /// Steam never gives a verdict.
     Unanswered,
 }
 
-/// What an account holds and has yet to give back.
+/// The Steam resources that an account has yet to release.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SteamUsage {
-    /// Its open ends of connections.
+    /// The account's open ends of connections.
     pub sockets: usize,
-    /// Its tickets that are not cancelled.
+    /// The account's tickets that are not cancelled.
     pub tickets: usize,
-    /// Its sessions that check the tickets of others.
+    /// The account's sessions that check the tickets of others.
     pub sessions: usize,
 }
 
 #[derive(Default)]
 struct State {
     names: BTreeMap<u64, String>,
-    sockets: sockets::Exchange,
-    tickets: tickets::Office,
-    lobbies: lobbies::Community,
+    sockets: sockets::SocketState,
+    tickets: tickets::TicketState,
+    lobbies: lobbies::LobbyState,
 }
 
 /// The fake, as one account calls it.
@@ -84,12 +84,13 @@ impl FakeSteam {
         Steam::on(account, User { fake: self.clone(), account })
     }
 
-    /// The account's machine, for [`Network::partition`]. That cuts its messages and nothing else.
+    /// The account's machine, for [`Network::partition`]. A partition cuts the account's messages, but not
+    /// its tickets or lobbies.
     pub fn machine(&self, user: &Steam) -> IpAddr {
-        sockets::place(user.account()).ip()
+        sockets::address_of(user.account()).ip()
     }
 
-    /// What the account holds.
+    /// The resources that the account has yet to release.
     pub fn usage(&self, user: &Steam) -> SteamUsage {
         let (state, account) = (self.state(), user.account());
         SteamUsage {

@@ -12,22 +12,22 @@ const VERDICT_DELAY: Duration = Duration::from_millis(200);
 const TICKET_BYTES: usize = 1024;
 
 #[derive(Default)]
-pub struct Office {
+pub struct TicketState {
     standings: BTreeMap<u64, Standing>,
     /// By serial number.
-    issued: Vec<Issue>,
-    /// The host and the account that it checks.
+    issued: Vec<IssuedTicket>,
+    /// Each open session, as the host and the account that it checks.
     sessions: BTreeSet<(u64, u64)>,
 }
 
-struct Issue {
+struct IssuedTicket {
     account: u64,
     host: u64,
     is_used: bool,
     is_cancelled: bool,
 }
 
-impl Office {
+impl TicketState {
     pub fn tickets_of(&self, account: u64) -> usize {
         self.issued.iter().filter(|it| it.account == account && !it.is_cancelled).count()
     }
@@ -46,7 +46,7 @@ fn genuine(serial: usize) -> Vec<u8> {
 }
 
 impl FakeSteam {
-    /// Changes what becomes of the account's tickets, from now on.
+    /// Changes how the account's tickets are treated from now on.
     pub fn set_standing(&self, user: &Steam, standing: Standing) {
         self.state().tickets.standings.insert(user.account(), standing);
     }
@@ -54,24 +54,25 @@ impl FakeSteam {
 
 impl Tickets for User {
     fn issue_ticket(&self, host: u64) -> Box<dyn Ticket> {
-        let (account, office) = (self.account, &mut self.fake.state().tickets);
-        let serial = office.issued.len();
-        office.issued.push(Issue { account, host, is_used: false, is_cancelled: false });
+        let (account, tickets) = (self.account, &mut self.fake.state().tickets);
+        let serial = tickets.issued.len();
+        tickets.issued.push(IssuedTicket { account, host, is_used: false, is_cancelled: false });
         let mut bytes = genuine(serial);
-        if office.standing(account) == Standing::Forger {
+        if tickets.standing(account) == Standing::Forger {
             bytes[TICKET_BYTES - 1] ^= 1;
         }
         Box::new(FakeTicket { fake: self.fake.clone(), serial, bytes })
     }
 
     fn begin_session(&self, account: u64, ticket: &[u8]) -> Option<Box<dyn Session>> {
-        let office = &mut self.fake.state().tickets;
+        let tickets = &mut self.fake.state().tickets;
         let serial = usize::try_from(u64::from_le_bytes(*ticket.first_chunk()?)).ok()?;
-        let issue = office.issued.get_mut(serial).filter(|it| it.account == account)?;
-        if ticket != genuine(serial) || !office.sessions.insert((self.account, account)) {
+        let issued = tickets.issued.get_mut(serial).filter(|it| it.account == account)?;
+        if ticket != genuine(serial) || !tickets.sessions.insert((self.account, account)) {
             return None;
         }
-        let is_misused = std::mem::replace(&mut issue.is_used, true) || issue.host != self.account;
+        let is_misused =
+            std::mem::replace(&mut issued.is_used, true) || issued.host != self.account;
         let due = self.fake.network.now() + VERDICT_DELAY;
         Some(Box::new(FakeSession { host: self.clone(), account, serial, is_misused, due }))
     }
@@ -105,13 +106,13 @@ struct FakeSession {
 
 impl Session for FakeSession {
     fn verdict(&self) -> Option<Verdict> {
-        let (now, office) = (self.host.fake.network.now(), &self.host.fake.state().tickets);
-        let standing = office.standing(self.account);
+        let (now, tickets) = (self.host.fake.network.now(), &self.host.fake.state().tickets);
+        let standing = tickets.standing(self.account);
         if now < self.due || standing == Standing::Unanswered {
             None
         } else if self.is_misused || standing == Standing::Banned {
             Some(Verdict::Invalid)
-        } else if office.issued[self.serial].is_cancelled || standing == Standing::Cancelled {
+        } else if tickets.issued[self.serial].is_cancelled || standing == Standing::Cancelled {
             Some(Verdict::Lapsed)
         } else {
             Some(Verdict::Valid)

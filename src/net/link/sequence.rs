@@ -1,4 +1,4 @@
-//! Counters that travel as their low bits, and which of their values have arrived.
+//! Sequence numbers that are sent as their low bits, and a sliding window of those that have arrived.
 
 /// The number nearest to `near` whose lowest `bits` bits are `low`.
 pub fn widen(low: u64, bits: u32, near: u64) -> u64 {
@@ -8,16 +8,16 @@ pub fn widen(low: u64, bits: u32, near: u64) -> u64 {
     if ahead < period / 2 { next } else { next.checked_sub(period).unwrap_or(next) }
 }
 
-/// The latest 128 values of a counter. Anything older counts as seen.
+/// Which of the latest 128 sequence numbers have arrived. Anything older counts as having arrived.
 #[derive(Default)]
-pub struct Seen {
+pub struct SequenceWindow {
     /// One more than the greatest value seen.
     end: u64,
     /// Bit `n` is set while `end - 1 - n` is missing.
     missing: u128,
 }
 
-impl Seen {
+impl SequenceWindow {
     pub fn widen(&self, low: u64, bits: u32) -> u64 {
         widen(low, bits, self.end)
     }
@@ -35,7 +35,7 @@ impl Seen {
         value < self.end && self.missing & bit(self.end - 1 - value) == 0
     }
 
-    /// Records a value, and says whether it is new.
+    /// Records a value, and returns whether it is new.
     pub fn insert(&mut self, value: u64) -> bool {
         let is_new = !self.contains(value);
         if value >= self.end {
@@ -65,10 +65,10 @@ mod tests {
 
     #[test]
     fn each_value_is_new_once_and_only_while_recent() {
-        let mut seen = Seen::default();
-        let answers = [3, 1, 3, 1, 0, 200, 73, 72, 73].map(|value| seen.insert(value));
+        let mut window = SequenceWindow::default();
+        let answers = [3, 1, 3, 1, 0, 200, 73, 72, 73].map(|value| window.insert(value));
         assert_eq!(answers, [true, true, false, false, true, true, true, false, false]);
-        seen.insert(198);
-        assert_eq!((seen.newest(), seen.before_newest()), (Some(200), 0b10));
+        window.insert(198);
+        assert_eq!((window.newest(), window.before_newest()), (Some(200), 0b10));
     }
 }

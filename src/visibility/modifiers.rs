@@ -8,7 +8,8 @@ use crate::num::Decimal;
 
 type KnownEffects<'a> = Entries<'a, EffectKey, Active>;
 
-/// Content that reads a faction's effects without naming the kind that stands for it.
+/// A function, stored as content, that reads a faction's effects without naming the kind that stands for
+/// factions.
 pub(crate) struct FactionEffectsInView(for<'a> fn(&View<'a>, Faction) -> Option<KnownEffects<'a>>);
 
 impl FactionEffectsInView {
@@ -35,7 +36,7 @@ impl<'a, K: Kind> Known<'a, K> {
         })
     }
 
-    /// Every effect that is known to reach it, widest scope first.
+    /// Every effect that is known to reach the entity, widest scope first.
     fn effects_reaching(&self) -> impl Iterator<Item = (Scope, &'a EffectKey, &'a Active)> {
         let (view, kind) = (&self.view, self.view.schema.kind::<K>());
         let is_own = self.level() == view.schema.top_level();
@@ -59,12 +60,19 @@ impl<'a, K: Kind> Known<'a, K> {
 
 impl<K: Modified> Known<'_, K> {
     /// A modifier's value and sources, as far as the faction knows them now.
+    ///
+    /// # Panics
+    /// If the kind's modifiers were never registered.
     #[track_caller]
     pub fn explain(&self, modifier: Modifier<K>) -> Explanation {
         Explanation::new(modifier.definition, self.view.content(), self.effects_reaching())
     }
 
-    /// The value alone, which is quicker.
+    /// A modifier's value, as far as the faction knows it now. This is quicker than
+    /// [`explain`](Self::explain).
+    ///
+    /// # Panics
+    /// If the kind's modifiers were never registered.
     #[track_caller]
     pub fn modifier(&self, modifier: Modifier<K>) -> Decimal {
         let totals =

@@ -1,4 +1,4 @@
-//! The two ends of a repair: the turns of the descent, and the patch that ends it.
+//! Both ends of a repair: the exchange of digests down the hash tree, and the patch that ends it.
 
 use super::patch::{read_entity, read_node, write_digests, write_entity, write_node};
 use super::tree::{Descent, Node, Root, Tree};
@@ -9,22 +9,23 @@ use crate::visibility::{Standing, ViewCopy};
 /// A repair in progress, at either end.
 pub(in crate::net) struct Mending(Descent);
 
-/// What the server says next.
+/// The server's next message in a repair.
 pub(in crate::net) enum Turn {
     Digests(Vec<u8>),
-    /// The last.
+    /// The patch, which ends the repair.
     Patch(Vec<u8>),
 }
 
-/// What a patch has changed.
+/// How much a patch has changed.
 #[derive(Clone, Copy, Default)]
-pub(in crate::net) struct Mended {
+pub(in crate::net) struct PatchCounts {
     pub entities: usize,
     pub components: usize,
 }
 
 impl Replicator {
-    /// Begins a repair. The feed must write no diff until it is over.
+    /// Begins a repair, and returns its first message. The feed must write no diff until the repair is
+    /// over.
     pub(in crate::net) fn begin_mending(&self, feed: FeedId, salt: u32) -> (Mending, Vec<u8>) {
         let mut out = BitWriter::default();
         (Mending(Descent::open(self.held(feed), salt, &mut out)), out.into_bytes())
@@ -43,13 +44,13 @@ impl Replicator {
             descent.answer(open, &mut input, &mut out)?;
             return input.finish().map(|()| Turn::Digests(out.into_bytes()));
         }
-        for &place in &descent.compared {
-            write_entity(held, place, Some((&mut input, descent.salt)), &mut out)?;
+        for &net_id in &descent.compared {
+            write_entity(held, net_id, Some((&mut input, descent.salt)), &mut out)?;
         }
         descent
             .replaced
             .iter()
-            .for_each(|&node| write_node(held, node, descent.tree.places_in(node), &mut out));
+            .for_each(|&node| write_node(held, node, descent.tree.net_ids_in(node), &mut out));
         input.finish().map(|()| Turn::Patch(out.into_bytes()))
     }
 }
@@ -59,18 +60,19 @@ impl Mirror {
         super::digests::Digests::default().root(&self.copy)
     }
 
-    /// Answers one of the server's turns, which is its first if there is no mending yet.
+    /// Answers one of the server's messages. If `repair` is `None`, the message is the first of a new
+    /// repair.
     pub(in crate::net) fn take_turn(
         &self,
-        mending: &mut Option<Mending>,
+        repair: &mut Option<Mending>,
         turn: &[u8],
     ) -> Result<Vec<u8>, DecodeError> {
         let (mut input, mut out) = (BitReader::new(turn, &self.copy.schema), BitWriter::default());
-        let (open, descent) = match mending {
+        let (open, descent) = match repair {
             Some(Mending(descent)) => (descent.read_answers(&mut input)?, descent),
             None => {
                 let Mending(descent) =
-                    mending.insert(Mending(Descent::accept(&self.copy, &mut input)?));
+                    repair.insert(Mending(Descent::accept(&self.copy, &mut input)?));
                 (descent.tops.clone(), descent)
             }
         };
@@ -78,7 +80,7 @@ impl Mirror {
             descent
                 .compared
                 .iter()
-                .for_each(|&place| write_digests(&self.copy, place, descent.salt, &mut out));
+                .for_each(|&net_id| write_digests(&self.copy, net_id, descent.salt, &mut out));
         }
         input.finish().map(|()| out.into_bytes())
     }
@@ -87,41 +89,42 @@ impl Mirror {
         &mut self,
         Mending(descent): Mending,
         patch: &[u8],
-    ) -> Result<Mended, DecodeError> {
+    ) -> Result<PatchCounts, DecodeError> {
         let (kinds, mut input) = (&mut self.copy.kinds, BitReader::new(patch, &self.copy.schema));
-        let beyond_the_server_s = descent.tops.iter().flat_map(|top| {
-            let all = descent.tree.places_in(Node::whole_kind(top.first.kind()));
-            all.iter().filter(|&&place| place >= top.end())
+        let beyond_server_range = descent.tops.iter().flat_map(|top| {
+            let all = descent.tree.net_ids_in(Node::whole_kind(top.first.kind()));
+            all.iter().filter(|&&net_id| net_id >= top.end())
         });
-        let mut mended = Mended { entities: descent.compared.len(), components: 0 };
-        for place in descent
+        let mut counts = PatchCounts { entities: descent.compared.len(), components: 0 };
+        for net_id in descent
             .replaced
             .iter()
-            .flat_map(|&it| descent.tree.places_in(it))
-            .chain(beyond_the_server_s)
+            .flat_map(|&it| descent.tree.net_ids_in(it))
+            .chain(beyond_server_range)
         {
-            kinds[place.kind()].set_standing(place.handle(), Standing::default());
-            mended.entities += 1;
+            kinds[net_id.kind()].set_standing(net_id.handle(), Standing::default());
+            counts.entities += 1;
         }
-        for place in &descent.compared {
-            mended.components += read_entity(&mut kinds[place.kind()], place.handle(), &mut input)?;
+        for net_id in &descent.compared {
+            counts.components +=
+                read_entity(&mut kinds[net_id.kind()], net_id.handle(), &mut input)?;
         }
         for &node in &descent.replaced {
             let [entities, components] =
                 read_node(&mut kinds[node.first.kind()], node, &mut input)?;
-            mended = Mended {
-                entities: mended.entities + entities,
-                components: mended.components + components,
+            counts = PatchCounts {
+                entities: counts.entities + entities,
+                components: counts.components + components,
             };
         }
-        input.finish().map(|()| mended)
+        input.finish().map(|()| counts)
     }
 
-    /// The whole copy, for a cache.
+    /// Serialises the whole copy, for the client's cache.
     pub(in crate::net) fn pack(&self) -> Vec<u8> {
         let (tree, mut out) = (Tree::of(&self.copy), BitWriter::default());
         for node in (0..self.copy.kinds.len()).map(Node::whole_kind) {
-            write_node(&self.copy, node, tree.places_in(node), &mut out);
+            write_node(&self.copy, node, tree.net_ids_in(node), &mut out);
         }
         out.into_bytes()
     }

@@ -1,4 +1,4 @@
-//! A client's wire, which shows its ticket until the server answers.
+//! A client's wire over Steam, which repeats its ticket until the server answers.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -8,9 +8,9 @@ use super::packet::{Packet, alias, unwrap_datagram};
 use super::platform::{Socket, Ticket};
 use crate::net::{DisconnectReason, Endpoint, Wire};
 
-/// Between connections to a host that is not listening yet, as a new one may not be.
+/// The wait between attempts to connect. A new host may not be listening yet.
 const RETRY: Duration = Duration::from_secs(1);
-/// Closing a Steam connection discards what is unsent, so last words are given this long.
+/// Closing a Steam connection discards what is unsent, so it stays open this long for its last messages.
 const LINGER: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,27 +20,27 @@ enum Answer {
     Refused,
 }
 
-/// A ticket is good once, so each connection has its own.
-struct Line {
+/// A Steam connection and its ticket. A ticket can be used only once, so each connection has its own.
+struct Connection {
     socket: Box<dyn Socket>,
     ticket: Box<dyn Ticket>,
 }
 
-pub struct Caller {
+pub struct ClientWire {
     steam: Steam,
     host: u64,
-    line: Option<Line>,
+    connection: Option<Connection>,
     answer: Answer,
     next_attempt: Duration,
     last_needed: Duration,
 }
 
-impl Caller {
+impl ClientWire {
     pub fn new(steam: &Steam, host: u64) -> Self {
         Self {
             steam: steam.clone(),
             host,
-            line: None,
+            connection: None,
             answer: Answer::Awaited,
             next_attempt: Duration::ZERO,
             last_needed: Duration::ZERO,
@@ -48,31 +48,31 @@ impl Caller {
     }
 
     /// Holds a connection and a ticket for as long as the endpoint has a use for them.
-    pub fn tend(&mut self, now: Duration, endpoint: &mut Endpoint) {
+    pub fn update(&mut self, now: Duration, endpoint: &mut Endpoint) {
         if self.answer == Answer::Refused {
             endpoint.abort(alias(self.host), DisconnectReason::Unauthenticated);
         }
         if !endpoint.is_talking_to(alias(self.host)) {
-            self.line.take_if(|_| now >= self.last_needed + LINGER);
+            self.connection.take_if(|_| now >= self.last_needed + LINGER);
             return;
         }
         self.last_needed = now;
         if self.answer == Answer::Awaited
             && now >= self.next_attempt
-            && self.line.as_mut().is_none_or(|line| line.socket.is_broken())
+            && self.connection.as_mut().is_none_or(|connection| connection.socket.is_broken())
         {
             self.next_attempt = now + RETRY;
-            self.line = None;
+            self.connection = None;
             let platform = &self.steam.platform;
-            self.line = (platform.connect(self.host))
-                .map(|socket| Line { socket, ticket: platform.issue_ticket(self.host) });
+            self.connection = (platform.connect(self.host))
+                .map(|socket| Connection { socket, ticket: platform.issue_ticket(self.host) });
         }
     }
 }
 
-impl Wire for Caller {
+impl Wire for ClientWire {
     fn transmit(&mut self, _: SocketAddr, datagram: &[u8]) {
-        let Some(Line { socket, ticket }) = &mut self.line else { return };
+        let Some(Connection { socket, ticket }) = &mut self.connection else { return };
         // The endpoint repeats its hello, and so the ticket needs no timer of its own.
         if self.answer == Answer::Awaited {
             Packet::Ticket(ticket.bytes()).send(&mut **socket);
@@ -81,7 +81,7 @@ impl Wire for Caller {
     }
 
     fn poll(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)> {
-        let length = self.line.as_mut()?.socket.receive(buffer)?;
+        let length = self.connection.as_mut()?.socket.receive(buffer)?;
         match Packet::decode(&buffer[..length]) {
             Some(Packet::Datagram(_)) if self.answer != Answer::Refused => {
                 self.answer = Answer::Admitted;
@@ -90,7 +90,8 @@ impl Wire for Caller {
             Some(Packet::Refusal) => self.answer = Answer::Refused,
             _ => {}
         }
-        // As an empty datagram, it counts towards the endpoint's limit on reading.
+        // Any other packet is returned as an empty datagram, so that it counts towards the endpoint's read
+        // limit.
         Some((0, alias(self.host)))
     }
 }

@@ -1,7 +1,7 @@
-//! How long to wait and how fast to send, both from the measured round trip.
+//! Pacing and congestion control: the resend timeout and the send rate, both from the measured round trip.
 //!
-//! The window answers to delay, not to loss: a radio link that loses a fifth of its datagrams is
-//! not congested, whereas a queue that grows is.
+//! The congestion window responds to delay, not to loss. A radio link that loses a fifth of its datagrams
+//! is not congested, whereas a path whose queue grows is.
 
 use std::time::Duration;
 
@@ -10,50 +10,51 @@ use super::limits::{CHUNK_BYTES, CHUNKS_IN_FLIGHT};
 const MIN_WINDOW: usize = 4 * CHUNK_BYTES;
 const FIRST_WINDOW: usize = 16 * CHUNK_BYTES;
 const MAX_WINDOW: usize = CHUNKS_IN_FLIGHT * CHUNK_BYTES;
-/// Well inside a default socket buffer.
+/// The most bytes sent in one burst, which is well inside a default socket buffer.
 const BURST_BYTES: i64 = 16 * CHUNK_BYTES as i64;
 const FIRST_ROUND_TRIP: Duration = Duration::from_millis(200);
 /// Allows for the gaps between the two sides' flushes.
 const SLACK: Duration = Duration::from_millis(25);
 const MAX_BACKOFF: Duration = Duration::from_secs(1);
-/// The path's own delay is the least round trip in two such periods, since routes change.
+/// The path's base delay is the least round trip in the last two such periods. Older samples are dropped
+/// because routes change.
 const FLOOR_PERIOD: Duration = Duration::from_secs(10);
 
 /// The least round trip seen since some moment.
 #[derive(Clone, Copy)]
-struct Least {
+struct MinRoundTrip {
     since: Duration,
     round_trip: Duration,
 }
 
-impl Least {
+impl MinRoundTrip {
     fn since(since: Duration) -> Self {
         Self { since, round_trip: Duration::MAX }
     }
 }
 
-pub struct Pace {
+pub struct Pacer {
     round_trip: Duration,
     deviation: Duration,
     is_measured: bool,
-    this_round: Least,
-    this_period: Least,
-    last_period: Least,
+    this_round: MinRoundTrip,
+    this_period: MinRoundTrip,
+    last_period: MinRoundTrip,
     window: usize,
     window_was_used: bool,
     credit: i64,
     refilled: Duration,
 }
 
-impl Pace {
+impl Pacer {
     pub fn new(now: Duration) -> Self {
         Self {
             round_trip: FIRST_ROUND_TRIP,
             deviation: FIRST_ROUND_TRIP / 4,
             is_measured: false,
-            this_round: Least::since(now),
-            this_period: Least::since(now),
-            last_period: Least::since(now),
+            this_round: MinRoundTrip::since(now),
+            this_period: MinRoundTrip::since(now),
+            last_period: MinRoundTrip::since(now),
             window: FIRST_WINDOW,
             window_was_used: false,
             credit: BURST_BYTES,
@@ -65,8 +66,9 @@ impl Pace {
         self.round_trip
     }
 
-    /// How long an acknowledgement may take, when none has come for `silence`.
-    pub fn patience(&self, silence: Duration) -> Duration {
+    /// How long to wait for an acknowledgement before resending. It backs off as `silence` grows, which is
+    /// the time since the last acknowledgement.
+    pub fn resend_timeout(&self, silence: Duration) -> Duration {
         let usual = self.round_trip + (4 * self.deviation).max(self.round_trip / 4).max(SLACK);
         usual.max((silence / 3).min(MAX_BACKOFF))
     }
@@ -79,17 +81,18 @@ impl Pace {
             (self.round_trip, self.deviation, self.is_measured) = (sample, sample / 4, true);
         }
         if now >= self.this_period.since + FLOOR_PERIOD {
-            (self.last_period, self.this_period) = (self.this_period, Least::since(now));
+            (self.last_period, self.this_period) = (self.this_period, MinRoundTrip::since(now));
         }
         self.this_period.round_trip = self.this_period.round_trip.min(sample);
         self.this_round.round_trip = self.this_round.round_trip.min(sample);
         if now >= self.this_round.since + self.round_trip {
             self.resize_window();
-            (self.this_round, self.window_was_used) = (Least::since(now), false);
+            (self.this_round, self.window_was_used) = (MinRoundTrip::since(now), false);
         }
     }
 
-    /// A queue delays even the quickest datagram of a round, which jitter seldom does.
+    /// Resizes the window by the least round trip of this round. A queue delays even the quickest datagram
+    /// of a round, which jitter seldom does.
     fn resize_window(&mut self) {
         let floor = self.this_period.round_trip.min(self.last_period.round_trip);
         // After a long stall, a round can outlast both periods.
@@ -102,9 +105,9 @@ impl Pace {
         }
     }
 
-    /// Earns the right to send, at a little over one window a round trip.
+    /// Adds send credit, at a little over one window per round trip.
     pub fn refill(&mut self, now: Duration, silence: Duration) {
-        if silence > 4 * self.patience(Duration::ZERO) {
+        if silence > 4 * self.resend_timeout(Duration::ZERO) {
             self.window = MIN_WINDOW;
         }
         let elapsed = now.saturating_sub(self.refilled).as_nanos();
@@ -135,10 +138,10 @@ mod tests {
 
     #[test]
     fn a_round_quicker_than_the_floor_shows_no_queue() {
-        let mut pace = Pace::new(Duration::ZERO);
+        let mut pacer = Pacer::new(Duration::ZERO);
         for (now, sample) in [(0, 60), (1, 1), (11, 60), (22, 60), (100, 60)] {
-            pace.measure(Duration::from_secs(now), Duration::from_secs(sample));
+            pacer.measure(Duration::from_secs(now), Duration::from_secs(sample));
         }
-        assert_eq!(pace.window, FIRST_WINDOW);
+        assert_eq!(pacer.window, FIRST_WINDOW);
     }
 }

@@ -1,22 +1,22 @@
-//! How a faction knows an entity, apart from its values.
+//! The level at which a faction knows and remembers an entity, without the entity's values.
 
 use crate::ecs::{BitWriter, Level};
 use crate::num::Tick;
 
-/// A faction's level for an entity, and the date and level of its memory if it has one.
-/// The default is not to know of the entity.
+/// A faction's level for an entity, and the date and level of its memory if it has one. The default means
+/// that the faction does not know of the entity.
 // One word, since replication copies and compares it in its innermost loop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Standing(u64);
 
 impl Standing {
-    /// A standing with a memory, which was true on `tick` and seen at `level`. It is not live.
+    /// The state of an entity that is only remembered, as it was seen on `tick` at `level`.
     #[inline]
     pub fn remembering(tick: Tick, level: Level) -> Self {
         Self(u64::from(tick.0) << 32 | u64::from(level.0) << 8)
     }
 
-    /// The same memory, if any, with this level now.
+    /// This state with its present level set to `level`. Any memory is kept.
     #[inline]
     pub fn at(self, level: Level) -> Self {
         Self(self.0 & !0xff | u64::from(level.0))
@@ -37,6 +37,7 @@ impl Standing {
         Tick((self.0 >> 32) as u32)
     }
 
+    /// Whether the faction knows the entity now, rather than only remembering it.
     #[inline]
     pub fn is_live(self) -> bool {
         self.level() != Level::UNKNOWN
@@ -52,6 +53,7 @@ impl Standing {
         self.0 >> 8 == other.0 >> 8
     }
 
+    /// Whether the faction knows or remembers the entity.
     #[inline]
     pub fn is_known(self) -> bool {
         self.0 != 0

@@ -8,12 +8,14 @@ const PAGE: usize = u64::BITS as usize;
 
 #[derive(Clone)]
 struct Page<T> {
-    /// A bit for each entry. It lies outside the page, so a miss reads no more memory.
+    /// A bit for each entry that is filled. It lies outside the boxed array, so a miss reads no more
+    /// memory.
     filled: u64,
     entries: Option<Box<[T; PAGE]>>,
 }
 
-/// Handles only grow, so old pages empty out and are used for new ones.
+/// The pages, and a pool of spare arrays. Handles only grow, so old pages empty out and their arrays are
+/// reused.
 #[derive(Clone, Default)]
 pub(super) struct PagedMap<T>(Vec<Page<T>>, Vec<Box<[T; PAGE]>>);
 
@@ -25,29 +27,29 @@ fn locate(handle: u32) -> (usize, usize) {
 impl<T: Copy + Default> PagedMap<T> {
     #[inline]
     pub fn get(&self, handle: u32) -> Option<&T> {
-        let (page, place) = locate(handle);
-        let page = self.0.get(page).filter(|page| page.filled >> place & 1 == 1)?;
-        Some(&page.entries.as_ref()?[place])
+        let (page, offset) = locate(handle);
+        let page = self.0.get(page).filter(|page| page.filled >> offset & 1 == 1)?;
+        Some(&page.entries.as_ref()?[offset])
     }
 
-    /// Starts fetching the handle's place, whether or not it is filled.
+    /// Prefetches the handle's entry, whether or not it is filled.
     #[inline]
     pub fn prefetch(&self, handle: u32) {
-        let (page, place) = locate(handle);
+        let (page, offset) = locate(handle);
         if let Some(entries) = self.0.get(page).and_then(|page| page.entries.as_deref()) {
-            prefetch_index(entries, place);
+            prefetch_index(entries, offset);
         }
     }
 
     #[inline]
     pub fn insert(&mut self, handle: u32, value: T) {
-        let (page, place) = locate(handle);
+        let (page, offset) = locate(handle);
         if page >= self.0.len() {
             self.0.resize_with(page + 1, || Page { filled: 0, entries: None });
         }
         let page = &mut self.0[page];
-        page.filled |= 1 << place;
-        page.entries.get_or_insert_with(|| self.1.pop().unwrap_or_else(Self::new_page))[place] =
+        page.filled |= 1 << offset;
+        page.entries.get_or_insert_with(|| self.1.pop().unwrap_or_else(Self::new_page))[offset] =
             value;
     }
 
@@ -58,9 +60,9 @@ impl<T: Copy + Default> PagedMap<T> {
 
     #[inline]
     pub fn remove(&mut self, handle: u32) {
-        let (page, place) = locate(handle);
+        let (page, offset) = locate(handle);
         let Some(page) = self.0.get_mut(page) else { return };
-        page.filled &= !(1 << place);
+        page.filled &= !(1 << offset);
         if page.filled == 0 {
             self.1.extend(page.entries.take());
         }
@@ -72,7 +74,7 @@ impl<T: Copy + Default> PagedMap<T> {
         let pages =
             pages.filter_map(|(index, it)| Some((index * PAGE, it.filled, it.entries.as_ref()?)));
         pages.flat_map(|(first, filled, entries)| {
-            ones(filled).map(move |place| ((first + place) as u32, &entries[place]))
+            ones(filled).map(move |offset| ((first + offset) as u32, &entries[offset]))
         })
     }
 }

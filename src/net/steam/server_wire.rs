@@ -1,6 +1,8 @@
-//! A server's wire, which passes only the datagrams of accounts that Steam vouches for.
+//! A server's wire over Steam, which passes on only the datagrams of accounts whose tickets Steam has
+//! accepted.
 //!
-//! Tickets are checked below the endpoint, so a stranger never costs one of its 2 MB connections.
+//! Tickets are checked below the endpoint, so an unauthenticated client never costs one of the endpoint's
+//! 2 MB connections.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::net::SocketAddr;
@@ -11,16 +13,19 @@ use super::packet::{Packet, account_of, alias, unwrap_datagram};
 use super::platform::{Listener, Session, Socket, Verdict};
 use crate::net::{DisconnectReason, Endpoint, Wire};
 
-/// Steam connections in any stage: twice the endpoint's peers, so that it can say that it is full.
-const GUESTS: usize = 1024;
-/// For the ticket and Steam's verdict. Less than a client dials for, so that it hears the refusal.
+/// The most Steam connections, in any stage. It is twice the endpoint's peer limit, so that a full
+/// endpoint can still tell a client so.
+const MAX_CONNECTIONS: usize = 1024;
+/// The time allowed for the ticket and Steam's verdict. It is shorter than a client's own timeout, so that
+/// the client hears the refusal.
 const TICKET_TIME: Duration = Duration::from_secs(10);
-/// For an admitted guest to become a peer.
+/// The time allowed for an admitted client to finish the link's handshake.
 const HANDSHAKE_TIME: Duration = Duration::from_secs(15);
-/// Closing a Steam connection discards what is unsent, so last words are given this long.
+/// Closing a Steam connection discards what is unsent, so it stays open this long for its last messages.
 const LINGER: Duration = Duration::from_secs(2);
-/// At this many handles of dead connections, closing them is worth making every player redial.
-const ABANDONED: usize = 4096;
+/// With this many handles of dead connections, the listener is reopened to free them, although every
+/// player must then redial.
+const MAX_ABANDONED: usize = 4096;
 const REFUSAL_RETRY: Duration = Duration::from_millis(100);
 
 enum Stage {
@@ -30,19 +35,19 @@ enum Stage {
     /// Steam would not begin a session.
     BadTicket,
     Refused {
-        next_word: Duration,
+        next_refusal: Duration,
     },
 }
 
-struct Guest {
+struct ClientConnection {
     socket: Box<dyn Socket>,
     stage: Stage,
     deadline: Duration,
 }
 
-impl Guest {
-    /// Says whether to keep the connection.
-    fn tend(&mut self, now: Duration, address: SocketAddr, endpoint: &mut Endpoint) -> bool {
+impl ClientConnection {
+    /// Acts on Steam's verdict and on the deadline. Returns whether to keep the connection.
+    fn update(&mut self, now: Duration, address: SocketAddr, endpoint: &mut Endpoint) -> bool {
         let verdict = match &self.stage {
             Stage::Checking(session) | Stage::Admitted(session) => session.verdict(),
             Stage::BadTicket => Some(Verdict::Invalid),
@@ -60,7 +65,8 @@ impl Guest {
                 }
                 Stage::Admitted(session)
             }
-            // The peer is left to end as closed, replaced or timed out: leaving is no offence.
+            // A player who leaves cancels their ticket. So the peer is not aborted as unauthenticated, but
+            // left to end as closed, replaced or timed out.
             (Stage::Admitted(_), Some(Verdict::Lapsed)) => self.refuse(now),
             (stage @ Stage::Refused { .. }, _) => stage,
             // A verdict names only the account, so a lapse may be that of an earlier ticket.
@@ -70,10 +76,10 @@ impl Guest {
                 self.refuse(now)
             }
         };
-        if let Stage::Refused { next_word } = &mut self.stage
-            && now >= *next_word
+        if let Stage::Refused { next_refusal } = &mut self.stage
+            && now >= *next_refusal
         {
-            *next_word = now + REFUSAL_RETRY;
+            *next_refusal = now + REFUSAL_RETRY;
             Packet::Refusal.send(&mut *self.socket);
         }
         now < self.deadline
@@ -81,48 +87,48 @@ impl Guest {
 
     fn refuse(&mut self, now: Duration) -> Stage {
         self.deadline = now + LINGER;
-        Stage::Refused { next_word: now }
+        Stage::Refused { next_refusal: now }
     }
 }
 
-pub struct Porter {
+pub struct ServerWire {
     steam: Steam,
-    /// One for each account, because Steam allows each one session.
-    guests: BTreeMap<u64, Guest>,
-    /// Those who may have more to read. They take turns, so that a flood starves nobody.
-    turns: VecDeque<u64>,
-    /// Missing only while Steam refuses to open it again.
+    /// One connection for each account, because Steam allows each account one session.
+    clients: BTreeMap<u64, ClientConnection>,
+    /// The accounts that may have more to read. They are read in turn, so that a flood starves nobody.
+    read_queue: VecDeque<u64>,
+    /// `None` only while Steam refuses to reopen the listener.
     listener: Option<Box<dyn Listener>>,
 }
 
-impl Porter {
+impl ServerWire {
     pub fn new(steam: &Steam) -> Option<Self> {
         let listener = Some(steam.platform.listen()?);
-        Some(Self { steam: steam.clone(), guests: [].into(), turns: [].into(), listener })
+        Some(Self { steam: steam.clone(), clients: [].into(), read_queue: [].into(), listener })
     }
 
     /// Takes new connections, and acts on verdicts and deadlines.
-    pub fn tend(&mut self, now: Duration, endpoint: &mut Endpoint) {
-        self.guests.retain(|&account, guest| guest.tend(now, alias(account), endpoint));
+    pub fn update(&mut self, now: Duration, endpoint: &mut Endpoint) {
+        self.clients.retain(|&account, client| client.update(now, alias(account), endpoint));
         self.close_abandoned();
         let Some(listener) = &mut self.listener else { return };
-        for (account, socket) in std::iter::from_fn(|| listener.accept()).take(GUESTS) {
-            self.guests.remove(&account);
-            if self.guests.len() < GUESTS {
+        for (account, socket) in std::iter::from_fn(|| listener.accept()).take(MAX_CONNECTIONS) {
+            self.clients.remove(&account);
+            if self.clients.len() < MAX_CONNECTIONS {
                 let (stage, deadline) = (Stage::AwaitingTicket, now + TICKET_TIME);
-                self.guests.insert(account, Guest { socket, stage, deadline });
+                self.clients.insert(account, ClientConnection { socket, stage, deadline });
             }
         }
     }
 
-    /// Opens the listener afresh, which is the only way to close what it has abandoned.
+    /// Reopens the listener when that is due, which is the only way to close its abandoned connections.
     fn close_abandoned(&mut self) {
         let is_due = self.listener.as_ref().is_none_or(|it| {
-            let is_idle = self.guests.is_empty() && !it.is_connecting();
-            it.abandoned() >= if is_idle { 1 } else { ABANDONED }
+            let is_idle = self.clients.is_empty() && !it.is_connecting();
+            it.abandoned() >= if is_idle { 1 } else { MAX_ABANDONED }
         });
         if is_due {
-            self.guests.clear();
+            self.clients.clear();
             // The port is not free until the old one is dropped.
             self.listener = None;
             self.listener = self.steam.platform.listen();
@@ -130,42 +136,43 @@ impl Porter {
     }
 }
 
-impl Wire for Porter {
+impl Wire for ServerWire {
     fn transmit(&mut self, to: SocketAddr, datagram: &[u8]) {
-        if let Some(Guest { socket, stage: Stage::Admitted(_), .. }) =
-            self.guests.get_mut(&account_of(to))
+        if let Some(ClientConnection { socket, stage: Stage::Admitted(_), .. }) =
+            self.clients.get_mut(&account_of(to))
         {
             Packet::Datagram(datagram).send(&mut **socket);
         }
     }
 
     fn poll(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)> {
-        if self.turns.is_empty() {
-            self.turns.extend(self.guests.keys());
+        if self.read_queue.is_empty() {
+            self.read_queue.extend(self.clients.keys());
         }
         loop {
-            let account = self.turns.pop_front()?;
-            let Some(guest) = self.guests.get_mut(&account) else { continue };
-            // Asked first, so that what came before the break is read.
-            let is_broken = guest.socket.is_broken();
-            let Some(length) = guest.socket.receive(buffer) else {
+            let account = self.read_queue.pop_front()?;
+            let Some(client) = self.clients.get_mut(&account) else { continue };
+            // This is checked before reading, so that messages from before the break are not lost.
+            let is_broken = client.socket.is_broken();
+            let Some(length) = client.socket.receive(buffer) else {
                 if is_broken {
-                    self.guests.remove(&account);
+                    self.clients.remove(&account);
                 }
                 continue;
             };
-            self.turns.push_back(account);
-            match (Packet::decode(&buffer[..length]), &guest.stage) {
+            self.read_queue.push_back(account);
+            match (Packet::decode(&buffer[..length]), &client.stage) {
                 (Some(Packet::Datagram(_)), Stage::Admitted(_)) => {
                     return Some((unwrap_datagram(buffer, length), alias(account)));
                 }
                 (Some(Packet::Ticket(ticket)), Stage::AwaitingTicket) => {
                     let session = self.steam.platform.begin_session(account, ticket);
-                    guest.stage = session.map_or(Stage::BadTicket, Stage::Checking);
+                    client.stage = session.map_or(Stage::BadTicket, Stage::Checking);
                 }
                 _ => {}
             }
-            // As an empty datagram, it counts towards the endpoint's limit on reading.
+            // Any other packet is returned as an empty datagram, so that it counts towards the endpoint's
+            // read limit.
             return Some((0, alias(account)));
         }
     }

@@ -1,0 +1,164 @@
+//! Dirty marks: the entities that may differ from what one client holds.
+
+use std::ops::Range;
+
+use super::format::NetId;
+
+/// Enough entities for their cache misses to overlap, and few enough to stay in the cache.
+const BATCH: usize = 128;
+
+/// An entity and the cause of its being dirty, packed in one word so that sorting is quick.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct DirtyMark(u64);
+
+impl DirtyMark {
+    /// The cause for an entity that only went out of sight: its knowledge state changed, and no value did.
+    /// A cause below 64 is the column that changed.
+    pub const LOST_SIGHT: u8 = 64;
+    /// The cause for an entity whose knowledge state and every column must be compared.
+    pub const EVERYTHING: u8 = 65;
+    const DONE: Self = Self(u64::MAX);
+
+    #[inline]
+    pub fn new(net_id: NetId, cause: u8) -> Self {
+        Self(net_id.0 << 8 | u64::from(cause))
+    }
+
+    #[inline]
+    pub fn net_id(self) -> NetId {
+        NetId(self.0 >> 8)
+    }
+
+    #[inline]
+    pub fn is_state_dirty(self) -> bool {
+        self.0 as u8 >= Self::LOST_SIGHT
+    }
+
+    #[inline]
+    fn columns(self) -> u64 {
+        match self.0 as u8 {
+            Self::EVERYTHING => u64::MAX,
+            column => 1_u64.checked_shl(column.into()).unwrap_or(0),
+        }
+    }
+}
+
+/// All the dirty marks of one entity, combined.
+#[derive(Clone, Copy)]
+pub(super) struct DirtyEntity {
+    pub net_id: NetId,
+    /// The columns to compare.
+    pub columns: u64,
+    /// Whether the entity's level or memory may have changed.
+    pub is_state_dirty: bool,
+    /// The index of the entity's first mark in the list.
+    at: u32,
+    count: u8,
+}
+
+impl DirtyEntity {
+    /// An entity of which only the knowledge state is to be written.
+    pub fn state_only(net_id: NetId) -> Self {
+        Self { net_id, columns: 0, is_state_dirty: false, at: 0, count: 0 }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct DirtyMarks {
+    list: Vec<DirtyMark>,
+    /// The length at which duplicates are next removed, which bounds the list for a stalled client.
+    merge_at: usize,
+    /// Marks that are known not to be of top priority, and that most sends can therefore skip.
+    parked: Vec<DirtyMark>,
+}
+
+impl DirtyMarks {
+    #[inline]
+    pub fn add(&mut self, mark: DirtyMark) {
+        self.list.push(mark);
+        if self.list.len() > self.merge_at {
+            self.merge();
+        }
+    }
+
+    pub fn add_whole(&mut self, kind: usize, handles: impl Iterator<Item = u32>) {
+        handles
+            .for_each(|it| self.add(DirtyMark::new(NetId::new(kind, it), DirtyMark::EVERYTHING)));
+    }
+
+    pub fn merge(&mut self) {
+        self.list.sort_unstable();
+        self.list.dedup();
+        self.merge_at = self.list.len() * 2 + 1024;
+    }
+
+    pub fn has(&self, net_id: NetId) -> bool {
+        self.list.iter().chain(&self.parked).any(|mark| mark.net_id() == net_id)
+    }
+
+    /// Parks the marks of each kind for which `may_wait` holds.
+    pub fn park(&mut self, may_wait: impl Fn(usize) -> bool) {
+        self.parked.extend(self.list.extract_if(.., |it| may_wait(it.net_id().kind())));
+    }
+
+    pub fn unpark(&mut self) {
+        self.list.append(&mut self.parked);
+    }
+
+    /// Splits the merged list into the range from `first` to the end, and the range before `first`.
+    pub fn split_at(&self, first: NetId) -> [Range<usize>; 2] {
+        let start = self.list.partition_point(|mark| mark.net_id() < first);
+        [start..self.list.len(), 0..start]
+    }
+
+    /// Takes the marks of a few entities of one kind from the front of `part`. Returns the kind and their
+    /// range.
+    pub fn next_batch(&self, part: &mut Range<usize>) -> Option<(usize, Range<usize>)> {
+        let rest = &self.list[part.clone()];
+        let (kind, last) =
+            (rest.first()?.net_id().kind(), rest[rest.len().min(BATCH) - 1].net_id());
+        let length = rest.partition_point(|it| it.net_id().kind() == kind && it.net_id() <= last);
+        part.start += length;
+        Some((kind, part.start - length..part.start))
+    }
+
+    #[inline]
+    pub fn net_ids(&self) -> impl Iterator<Item = NetId> {
+        self.list.iter().map(|mark| mark.net_id())
+    }
+
+    #[inline]
+    pub fn entities(&self, batch: Range<usize>) -> impl Iterator<Item = DirtyEntity> {
+        let (list, mut next) = (&self.list[..batch.end], batch.start);
+        std::iter::from_fn(move || {
+            let (start, mut last) = (next, *list.get(next)?);
+            let mut columns = last.columns();
+            next += 1;
+            while let Some(&more) = list.get(next).filter(|it| it.net_id() == last.net_id()) {
+                (columns, last, next) = (columns | more.columns(), more, next + 1);
+            }
+            let (net_id, is_state_dirty) = (last.net_id(), last.is_state_dirty());
+            Some(DirtyEntity {
+                net_id,
+                columns,
+                is_state_dirty,
+                at: start as u32,
+                count: (next - start) as u8,
+            })
+        })
+    }
+
+    /// Clears an entity's marks. The list cannot be searched until [`compact`](Self::compact) has been
+    /// called.
+    #[inline]
+    pub fn clear_entity(&mut self, dirty: &DirtyEntity) {
+        self.list[dirty.at as usize] = DirtyMark::DONE;
+        if dirty.count > 1 {
+            self.list[dirty.at as usize..][..dirty.count.into()].fill(DirtyMark::DONE);
+        }
+    }
+
+    pub fn compact(&mut self) {
+        self.list.retain(|&mark| mark != DirtyMark::DONE);
+    }
+}
