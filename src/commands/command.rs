@@ -1,4 +1,4 @@
-//! What a command is.
+//! The `Command` trait, with the issuer of a command and the refusal of one.
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
@@ -62,22 +62,26 @@ pub trait Named {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub trait Command: Named + Field<Seen = Self> {
-    /// Why it can be refused. This is sent to the issuer.
+    /// The reason why the command can be refused. It is sent to the issuer.
     type Refusal: Field<Seen = Self::Refusal> + fmt::Display + fmt::Debug;
 
-    /// The same in every build and every order of registration.
+    /// The command's id, which is the same in every build and every order of registration.
     const ID: CommandId = CommandId(name_hash(Self::NAME) as u32);
 
-    /// Decides from the issuer's view alone, so a refusal cannot give a secret away.
+    /// Decides whether the command is allowed. It reads only the issuer's view, so a refusal cannot give a
+    /// secret away.
     ///
     /// It runs just before [`apply`](Self::apply), and sees what earlier commands did.
+    ///
+    /// # Errors
+    /// The reason for refusing the command, which is sent to the issuer.
     fn check(&self, view: &View<'_>) -> Result<(), Self::Refusal>;
 
-    /// Carries it out. If hidden facts prevent that, it does nothing; it cannot refuse.
+    /// Carries the command out. It cannot refuse, so it does nothing if hidden facts prevent the command.
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>);
 
-    /// Shows its likely result on its issuer's [screen](crate::present), until the server has answered.
-    /// It runs again whenever the view changes, if the check passes. By default it shows nothing.
+    /// Shows the command's likely result on its issuer's [screen](crate::present), until the server has
+    /// answered. It runs again whenever the view changes, if the check passes. By default it shows nothing.
     fn predict(&self, _prediction: &mut Prediction<'_>) {}
 }
 
@@ -93,17 +97,20 @@ pub struct Issuer<'a> {
 }
 
 impl Issuer<'_> {
-    /// The faction, as the connection established it.
+    /// The issuing faction. It comes from the connection, so a command cannot forge it.
     pub fn faction(&self) -> Faction {
         self.faction
     }
 
-    /// What the faction knew as the command was checked, whatever it has changed since.
+    /// The faction's view as it was when the command was checked, without the command's own changes.
     pub fn view<'w>(&'w self, world: &'w World) -> View<'w> {
         View::on_server(world, self.knowledge, self.faction)
     }
 
-    /// The entity behind one of the faction's handles. If it is only remembered, it may be gone.
+    /// The entity behind one of the faction's handles. An entity that is only remembered may no longer exist.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn resolve<K: Kind>(&self, world: &World, handle: Handle<K>) -> Option<Id<K>> {
         self.knowledge
@@ -113,8 +120,11 @@ impl Issuer<'_> {
 
     /// Creates an entity whose key follows from the issuer, the tick and `subject`, such as the
     /// place where it appears.
-    // Not from the sequence number: a hidden command would then shift a visible entity's key, and
-    // with it the edges of its estimates.
+    // The key does not use the sequence number. If it did, a hidden command would change a visible entity's
+    // key, and with it the bounds of that entity's estimates.
+    ///
+    /// # Panics
+    /// If the kind `K` or one of the components is not registered.
     #[track_caller]
     pub fn spawn<K: Kind>(
         &self,
@@ -142,7 +152,7 @@ impl<T: Field + fmt::Display + fmt::Debug> Reason for T {
     }
 }
 
-/// Why a command's check said no. It prints as the command's own reason does.
+/// Why a command's check refused it. It prints as the command's own reason does.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{reason}")]
 pub struct Refusal {

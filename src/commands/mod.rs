@@ -1,4 +1,4 @@
-//! Commands, the only way into a running match: what one is, sequence numbers, and the log.
+//! Commands, the only way to change a running match: the trait, sequence numbers, prediction and the log.
 
 mod command;
 mod orders;

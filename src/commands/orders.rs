@@ -1,4 +1,4 @@
-//! Where an AI puts its commands.
+//! `Orders`, which collects the commands that an AI gives in one turn.
 
 use super::{Command, CommandSet, Packed};
 use crate::num::{Dice, Seed};
@@ -17,14 +17,15 @@ impl<'a> Orders<'a> {
         Self { view, commands, seed, given: Vec::new() }
     }
 
-    /// Dice for one purpose on this tick. They tell nothing about the match's own.
+    /// Dice for one purpose on this tick. They have their own seed, so they reveal nothing of the match's
+    /// dice.
     pub fn dice(&self, purpose: &str) -> Dice {
         self.seed.dice(self.view.now().tick(), purpose, self.view.faction())
     }
 
-    /// Gives a command if its check passes on the view, and says whether it did.
+    /// Gives a command if its check passes on the view, and returns whether it passed.
     ///
-    /// The view does not show this turn's earlier commands, so it may still be refused.
+    /// The view does not show this turn's earlier commands, so the command may still be refused later.
     ///
     /// # Panics
     /// If the command could not be [submitted](crate::Sim::submit).

@@ -1,4 +1,4 @@
-//! What a client guesses that its commands will do.
+//! Client-side prediction: the edits that a command makes to a client's view before the server answers.
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
@@ -7,15 +7,16 @@ use crate::ecs::{Component, Faction, Handle, Kind, Level};
 use crate::num::Tick;
 use crate::visibility::{Chain, Filters, Passage, Standing, View, ViewCopy};
 
-/// The columns that have been written, by kind and handle. All of them, if it has come or gone.
+/// A mask of the columns that prediction has written, by kind and handle. Every bit is set for an entity that
+/// was spawned or despawned.
 pub(crate) type Touched = BTreeMap<(usize, u32), u64>;
 
 /// How many entities of one kind a command can be predicted to create.
 const SPAWNS_A_COMMAND: u32 = 16;
-/// Provisional handles hold only the low bits of a sequence number.
+/// How many sequence numbers provisional handles can tell apart. They hold only a number's low bits.
 pub(crate) const SEQUENCES_NAMED: u64 = (Handle::<()>::FIRST_PROVISIONAL / SPAWNS_A_COMMAND) as u64;
 
-/// The name of a command's entity, until the server has given it one.
+/// The handle of an entity that a command is predicted to create, used until the server assigns one.
 pub(crate) fn provisional_handle(sequence: u64, index: u32) -> Option<u32> {
     let place = (sequence % SEQUENCES_NAMED) as u32 * SPAWNS_A_COMMAND + index;
     (index < SPAWNS_A_COMMAND).then_some(Handle::<()>::FIRST_PROVISIONAL | place)
@@ -34,7 +35,7 @@ pub struct Prediction<'a> {
     pub(crate) touched: &'a mut Touched,
     pub(crate) faction: Faction,
     pub(crate) tick: Tick,
-    /// The command's number, and the kinds of what it has created.
+    /// The command's sequence number, and the kind of each entity that it has spawned. `None` while steering.
     pub(crate) creating: Option<(u64, Vec<TypeId>)>,
 }
 
@@ -45,6 +46,9 @@ impl Prediction<'_> {
     }
 
     /// Changes a component, if the faction knows it now.
+    ///
+    /// # Panics
+    /// If the component `T` is not registered.
     #[track_caller]
     pub fn edit<T: Component>(
         &mut self,
@@ -59,12 +63,18 @@ impl Prediction<'_> {
     }
 
     /// Gives an entity a component, [as its owner](View::as_owner) would be shown it.
+    ///
+    /// # Panics
+    /// If the component `T` is not registered.
     #[track_caller]
     pub fn insert<T: Component>(&mut self, entity: impl Into<Handle<T::Kind>>, value: &T) {
         self.set::<T>(entity, self.view().as_owner(value));
     }
 
-    /// Gives an entity a component, or takes it away, if the faction knows the entity now.
+    /// Sets or removes an entity's component, if the faction knows the entity now.
+    ///
+    /// # Panics
+    /// If the component `T` is not registered.
     #[track_caller]
     pub fn set<T: Component>(
         &mut self,
@@ -87,8 +97,11 @@ impl Prediction<'_> {
     /// Creates an entity of the faction's own, with no components. It stands for the one that the
     /// command's [`Issuer::spawn`](super::Issuer::spawn) will create, in the same order.
     ///
-    /// Its handle is [provisional](Handle::is_provisional). Later commands can name it all the same.
-    /// There is none beyond a command's 16th of a kind, or outside a command.
+    /// The handle is [provisional](Handle::is_provisional), but later commands can name it. Returns `None`
+    /// once the command has spawned 16 entities of this kind, or if no command is being predicted.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn spawn<K: Kind>(&mut self) -> Option<Handle<K>> {
         let (sequence, kinds) = self.creating.as_mut()?;
@@ -102,6 +115,9 @@ impl Prediction<'_> {
     }
 
     /// Takes an entity out of the view.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn despawn<K: Kind>(&mut self, entity: impl Into<Handle<K>>) {
         let handle = entity.into();

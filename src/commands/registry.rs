@@ -9,23 +9,23 @@ use crate::ecs::{BitReader, BitWriter, BuildError, DecodeError, Field, Schema, S
 use crate::systems::World;
 use crate::visibility::View;
 
-/// Why a command was not even queued. For what its check says, see [`Refusal`].
+/// Why a command could not be queued. A queued command that fails its check gives a [`Refusal`] instead.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SubmitError {
-    /// Its type was never given to the builder.
+    /// The command's type was never given to the builder.
     #[error("the command `{0}` is not registered")]
     Unregistered(&'static str),
-    /// Its issuer, or a faction or public id in it, is not in the game.
+    /// The issuer, or a faction or public id in the command, is not in the game.
     #[error("the command names a faction or scenario entity that does not exist")]
     Malformed,
-    /// It is too large to send.
+    /// The command is too large to send.
     #[error("a command may take {} bytes, and a continuous input 64", Packed::BYTE_LIMIT)]
     TooLarge,
     /// The client has not joined, or has left.
     #[error("the client is not in a match")]
     NotPlaying,
-    /// The client steers as many entities as it may.
+    /// The client already steers as many entities as it may.
     #[error("a client can steer 16 entities; let go of one first")]
     TooManySteered,
     /// The entity to be steered has a [provisional](crate::Handle::is_provisional) handle.
@@ -33,7 +33,7 @@ pub enum SubmitError {
     Provisional,
 }
 
-/// A command as bits that are known to decode.
+/// An encoded command. Its bits are known to decode.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Packed {
     pub id: CommandId,
@@ -69,7 +69,7 @@ pub(crate) struct CommandInfo {
     pub check: fn(&Packed, &View<'_>) -> Result<(), Refusal>,
     pub execute: fn(&Packed, &mut World, &Issuer<'_>) -> Result<(), Refusal>,
     pub predict: fn(&Packed, &mut Prediction<'_>),
-    /// Set if it is a [`Steer`](super::Steer).
+    /// Set if the command is a [`Steer`](super::Steer).
     pub steering: Option<SteeringInfo>,
 }
 
@@ -144,7 +144,7 @@ impl CommandSet {
         read(&mut BitReader::new(&packed.bytes, schema)).map_err(|_| SubmitError::Malformed)
     }
 
-    /// A command with each of its handles replaced.
+    /// Returns the command with each of its handles passed through `rename`.
     pub fn renamed(
         &self,
         packed: &Packed,

@@ -13,21 +13,21 @@ use crate::visibility::{Known, View};
 /// A component that holds a player's present input for an entity of its own, such as thrust and turn.
 ///
 /// Register it with [`SimBuilder::steering`](crate::SimBuilder::steering), and set it with
-/// [`Presenter::steer`](crate::present::Presenter::steer). It stays as it was last set, for a system to
-/// read on every tick. `examples/space` has a ship that is flown so.
+/// [`Presenter::steer`](crate::present::Presenter::steer). It keeps its last value, which a system reads on
+/// every tick. `examples/space` has a ship that is flown this way.
 ///
-/// Its default is what a client assumes of an entity until its own first input takes effect.
+/// A client assumes that an entity has the default value until the client's first input takes effect.
 pub trait Steering: Component + Debug + Default {
     /// The ticks between a client's reports of what it has predicted.
     const REPORT_EVERY: u32 = 10;
 
-    /// Does to a client's view what the game's systems do in the tick that the view is of.
+    /// Predicts one tick: changes a client's view as the game's systems change the world in the view's tick.
     fn advance(&self, entity: Handle<Self::Kind>, prediction: &mut Prediction<'_>);
 
-    /// What a client reports of the entity, and the server compares with its own view of it.
+    /// The pose that a client reports for the entity, and that the server compares with its own.
     fn pose(entity: &Known<'_, Self::Kind>) -> Option<Pose>;
 
-    /// Whether a player may give this input. A `#[range]` limits nothing.
+    /// Whether a player may give this input. Check limits here, because `#[range]` does not enforce any.
     fn is_allowed(&self) -> bool {
         true
     }
@@ -36,24 +36,24 @@ pub trait Steering: Component + Debug + Default {
 /// Where a steered entity is. A part that a game does not use is zero, and costs a bit.
 #[derive(Field, Clone, Debug, Default, PartialEq)]
 pub struct Pose {
-    /// The [number](Handle::number) of what it is attached to.
+    /// The [number](Handle::number) of the entity that this one is attached to.
     pub parent: Option<u32>,
-    /// Absolute, or relative to the parent, as the game chooses.
+    /// The position: absolute, or relative to the parent, as the game chooses.
     pub position: [Fixed; 3],
-    /// In any unit.
+    /// The velocity, in any unit.
     pub velocity: [Fixed; 3],
-    /// Angles, or a quaternion.
+    /// The rotation, as angles or as a quaternion.
     pub rotation: [Fixed; 4],
     /// Whatever else should be compared.
     pub extra: Opaque,
 }
 
-/// The command that sets an input. A server gives it for a client that steers, and an AI gives it itself.
+/// The command that sets an input. The server issues it for a client that steers; an AI issues it directly.
 #[derive(Field, Clone, Debug, PartialEq)]
 pub struct Steer<I: Steering> {
-    /// One of the issuer's own.
+    /// The entity to steer, which the issuer must own.
     pub entity: Handle<<I as Component>::Kind>,
-    /// Its input from now on.
+    /// The entity's input from this tick on.
     pub input: I,
 }
 
@@ -93,15 +93,15 @@ impl<I: Steering> Command for Steer<I> {
     }
 }
 
-/// A [`Steering`] type, erased.
+/// The functions of a [`Steering`] type, with the type erased.
 #[derive(Clone, Copy)]
 pub(crate) struct SteeringInfo {
     pub report_every: u32,
     pub pose: fn(&View<'_>, u32) -> Option<Pose>,
-    /// Runs a tick with the input of this command. If that is refused, nothing is predicted.
+    /// Predicts one tick with this command's input. Nothing is predicted if the command's check fails.
     pub advance: fn(&Packed, &mut Prediction<'_>),
     pub is_known: fn(&View<'_>, u32) -> bool,
-    /// Whether this command would be taken, and would change the input that the view shows.
+    /// Whether this command would pass its check, and would change the input that the view shows.
     pub is_lacking: fn(&Packed, &View<'_>) -> bool,
 }
 

@@ -8,7 +8,7 @@ use serde_bytes::ByteBuf;
 use super::{CommandId, CommandSet, Order};
 use crate::ecs::{BitReader, Faction, SaveProblem, Schema, Translation};
 
-/// Its issuer and its type, unless it is the operator's, and its bits.
+/// A stored order: the issuer and the command id (`None` for an operator's order), then the encoded bytes.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct StoredOrder(Option<(Faction, u32)>, ByteBuf);
 
@@ -40,7 +40,8 @@ impl StoredOrder {
         self.0.is_none().then_some(&self.1)
     }
 
-    /// The order for this game. An operator's is left as it is, for a later layer to translate.
+    /// Translates the order for this game. An operator's order is left as it is, for a later layer to
+    /// translate.
     pub fn restore(
         &self,
         layouts: &CommandLayouts,

@@ -1,4 +1,4 @@
-//! A modifier's name, and the arrays that hold modifiers' values.
+//! `Modifier`, which names a modifier, and the per-entity arrays that hold modifiers' values.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ pub trait Modified: Kind {
     type Slots: Slots;
 }
 
-/// `[i32; N]`.
+/// The array type that holds a kind's modifiers. It is implemented for every `[i32; N]`.
 pub trait Slots: AsRef<[i32]> + AsMut<[i32]> + Clone + Send + Sync + 'static {
     /// All zeros.
     const EMPTY: Self;
@@ -100,8 +100,8 @@ impl<K> Layout<K> {
 
 /// The values of an entity's modifiers, which a system reads by asking for `&Modifiers<K>`.
 ///
-/// They are a cache of the entity's effects, as of the start of the tick, and are never sent.
-// In this order, so that the layout and the first values share a cache line.
+/// The values are a cache of the entity's effects, as of the start of the tick, and are never sent.
+// The fields keep this order so that the layout and the first values share a cache line.
 #[repr(C)]
 pub struct Modifiers<K: Modified> {
     pub(super) layout: Arc<Layout<K>>,
@@ -112,7 +112,7 @@ impl<K: Modified> Modifiers<K> {
     /// The value of one modifier.
     ///
     /// # Panics
-    /// If it was never registered.
+    /// If the modifier is not registered.
     #[inline]
     #[track_caller]
     pub fn get(&self, modifier: Modifier<K>) -> Decimal {
@@ -134,6 +134,9 @@ impl<K: Modified> QueryData for &Modifiers<K> {
 
 impl Entities {
     /// The value of an entity's modifier, before the present command or tick began.
+    ///
+    /// # Panics
+    /// If the kind `K` or the modifier is not registered.
     #[track_caller]
     pub fn modifier<K: Modified>(
         &self,

@@ -18,10 +18,10 @@ pub(crate) trait AnyModifierCache: Send + Sync {
     /// Ends the effects whose time has come.
     fn expire(&mut self, _world: &mut Entities) {}
 
-    /// Makes the next update recompute everything, since the templates have changed.
+    /// Makes the next update recompute everything. Call it when the templates have changed.
     fn invalidate(&mut self) {}
 
-    /// Forgets the world, which is about to be replaced.
+    /// Drops all cached state, because the world is about to be replaced.
     fn reset(&mut self) {}
 
     /// Describes an entity for which the cache is wrong.
@@ -30,7 +30,7 @@ pub(crate) trait AnyModifierCache: Send + Sync {
     }
 }
 
-/// When each entity of a kind next has an effect to end.
+/// The tick at which each entity of a kind next has an effect that expires.
 pub(crate) struct Expiries<K>(Alarms<Id<K>>);
 
 impl<K> Default for Expiries<K> {
@@ -65,7 +65,8 @@ impl<K: Kind> AnyModifierCache for Expiries<K> {
     }
 }
 
-/// By slot: the sums, and the values of an entity that has no effects of its own.
+/// What entities inherit from global and owner's effects, by modifier slot: the totals, and the resulting
+/// values for an entity that has no effects of its own.
 #[derive(Clone, Default)]
 struct Inherited(Vec<Totals>, Vec<i32>);
 
@@ -74,7 +75,8 @@ pub(super) struct ModifierCache<K> {
     layout: Arc<Layout<K>>,
     dirty: SlotSet,
     is_invalid: bool,
-    /// What entities inherit: first those with no owner, then each faction's.
+    /// What entities inherit: index 0 is for those with no owner, and then there is one entry for each
+    /// faction.
     inherited: Vec<Inherited>,
     totals: Vec<Totals>,
 }
@@ -123,7 +125,7 @@ impl<K: Modified> ModifierCache<K> {
         }
     }
 
-    /// Sums the effects that reach all of an owner's entities, and says whether that has changed.
+    /// Sums the effects that reach all of an owner's entities, and returns whether the sums have changed.
     fn inherit(&mut self, world: &Entities, owner: Option<Faction>) -> bool {
         let (settled, templates) = (Settled::new(world), world.content::<Templates>());
         let inherits = !world.schema.kind::<K>().stands_for_factions;

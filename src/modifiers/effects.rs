@@ -19,7 +19,7 @@ pub struct Effect<'a> {
     active: Active,
 }
 
-/// The template's name, and the source's.
+/// Identifies an active effect on an entity: the template's name and the source's name.
 pub(crate) type EffectKey = (Label, Label);
 
 #[derive(Field, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,13 +35,13 @@ impl Active {
 }
 
 impl<'a> Effect<'a> {
-    /// The template of this name, at full strength and for good.
+    /// An effect of the template with this name, at full strength and with no end.
     pub fn new(template: &'a str) -> Self {
         let active = Active { strength: Decimal::ONE, until: None };
         Self { template, source: "", active }
     }
 
-    /// Names what caused it. Effects of one template from different sources add up.
+    /// Names what caused the effect. Effects of one template from different sources add up.
     #[must_use]
     pub fn source(self, source: &'a str) -> Self {
         Self { source, ..self }
@@ -53,7 +53,7 @@ impl<'a> Effect<'a> {
         Self { active: Active { strength, ..self.active }, ..self }
     }
 
-    /// Ends it as tick `end` begins.
+    /// Ends the effect as tick `end` begins.
     #[must_use]
     pub fn until(self, end: Tick) -> Self {
         Self { active: Active { until: Some(end), ..self.active }, ..self }
@@ -110,6 +110,13 @@ impl Entities {
     ///
     /// An effect on [`Global::ID`](crate::Global::ID) reaches every entity, and one on the entity
     /// that stands for a faction reaches all that the faction owns.
+    ///
+    /// # Errors
+    /// [`EffectError::UnknownTemplate`] if no template has the effect's name, and
+    /// [`EffectError::NoSuchEntity`] if the entity does not exist.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn add_effect<K: Kind>(
         &mut self,
@@ -134,7 +141,10 @@ impl Entities {
         Ok(())
     }
 
-    /// Ends the effect with this one's template and source, and says whether it was active.
+    /// Ends the effect that has the same template and source as `effect`, and returns whether it was active.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn remove_effect<K: Kind>(&mut self, id: impl Into<Id<K>>, effect: Effect<'_>) -> bool {
         let Some(Effects { active, .. }) = self.get_mut::<Effects<K>>(id) else { return false };

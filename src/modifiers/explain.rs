@@ -9,7 +9,7 @@ use super::{Active, Definition, EffectKey, Effects, Modified, Modifier, Operatio
 use crate::ecs::{Global, Id, Kind, Settled};
 use crate::num::{Decimal, Tick};
 
-/// Where an effect lies, seen from the entity whose modifier it changes.
+/// What an effect is attached to, relative to the entity whose modifier it changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scope {
@@ -29,13 +29,13 @@ pub struct Contribution {
     pub effect: Arc<str>,
     /// What caused the effect; empty if nothing was named.
     pub source: Arc<str>,
-    /// Where the effect lies.
+    /// What the effect is attached to.
     pub scope: Scope,
-    /// How it acts.
+    /// Whether the amount is added to the base or to the factor.
     pub operation: Operation,
     /// The template's amount, times the effect's strength.
     pub amount: Decimal,
-    /// When it ends.
+    /// When the effect ends; `None` if it is permanent.
     pub until: Option<Tick>,
 }
 
@@ -45,7 +45,7 @@ pub struct Contribution {
 pub struct Explanation {
     /// The value with no effects.
     pub base: Decimal,
-    /// Each effect that touches it, widest scope first.
+    /// Each effect that changes the modifier, widest scope first.
     pub contributions: Vec<Contribution>,
     /// The result.
     pub value: Decimal,
@@ -69,7 +69,7 @@ impl Totals {
         amount
     }
 
-    /// What some effects give one modifier.
+    /// The totals that `effects` give the modifier whose name has this hash.
     #[inline]
     pub fn of<'a>(
         modifier: u64,
@@ -86,12 +86,12 @@ impl Totals {
         totals
     }
 
-    /// All that was counted, whatever its operation.
+    /// The sum of every counted amount, whatever its operation.
     pub fn sum(self) -> Decimal {
         Decimal::from_raw((self.added + self.factor).clamp(i64::MIN.into(), i64::MAX.into()) as i64)
     }
 
-    /// The value as a slot holds it.
+    /// The modifier's value in ten-thousandths, clamped to fit an array slot.
     pub fn slot_value(self, base: Decimal) -> i32 {
         let plus = |start: Decimal, sum: i128| {
             let raw = (i128::from(start.raw()) + sum).clamp(i64::MIN.into(), i64::MAX.into());
@@ -164,6 +164,9 @@ pub(super) fn effects_reaching<K: Kind>(
 
 impl Settled<'_> {
     /// The value of an entity's modifier, with every source.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn explain<K: Modified>(&self, id: impl Into<Id<K>>, modifier: Modifier<K>) -> Explanation {
         Explanation::new(modifier.definition, self.content(), effects_reaching(*self, id.into()))

@@ -11,8 +11,8 @@ use serde_json::Value;
 use crate::ecs::{BitReader, BitWriter, DecodeError, Field, Lens, Schema, Shape, Span};
 use crate::num::name_hash;
 
-/// It is stored and sent as its text. It carries the hash of that, which like a modifier's stands for
-/// the name, so that finding a template or an effect reads no text.
+/// A name together with its hash. Only the text is stored and sent. Comparisons use the hash, so that finding
+/// a template or an effect reads no text.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(from = "Arc<str>", into = "Arc<str>")]
 pub(crate) struct Label {
@@ -21,7 +21,7 @@ pub(crate) struct Label {
 }
 
 impl Label {
-    /// An empty one allocates nothing.
+    /// The label of `text`. An empty label allocates nothing.
     pub fn of(text: &str) -> Self {
         Self::from(if text.is_empty() { Arc::default() } else { Arc::from(text) })
     }
@@ -89,7 +89,7 @@ impl Field for Label {
 
     #[inline]
     fn assign(&mut self, other: &Self) {
-        // Most entries of a list are as they were, and counting a reference reads its text's memory.
+        // Most entries of a list are unchanged, and cloning the `Arc` would touch the text's memory.
         if self != other {
             *self = other.clone();
         }

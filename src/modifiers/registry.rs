@@ -14,9 +14,9 @@ use crate::num::{Decimal, name_hash};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Operation {
-    /// It is added to the base.
+    /// The amount is added to the base.
     Add,
-    /// It is added to the factor, which starts at 1: two entries of 0.1 multiply by 1.2.
+    /// The amount is added to the factor, which starts at 1: two entries of 0.1 multiply by 1.2.
     Multiply,
 }
 
@@ -59,7 +59,7 @@ impl EffectTemplate {
         Self { level: Some(level), ..self }
     }
 
-    /// Each modifier that it changes, by name, with how and by how much.
+    /// The name, operation and amount of each modifier that the template changes.
     pub fn entries(&self) -> impl Iterator<Item = (&str, Operation, Decimal)> {
         self.entries.iter().map(|it| (it.modifier.name, it.operation, it.amount))
     }
@@ -82,7 +82,7 @@ pub(super) struct FactionEffects {
 pub(crate) struct Templates {
     /// Every modifier that has a slot.
     pub modifiers: Vec<Definition>,
-    /// By the hash of their names.
+    /// The templates, by the hash of their names.
     by_name: foldhash::HashMap<u64, EffectTemplate>,
     pub(super) faction_effects: Option<FactionEffects>,
 }
@@ -98,7 +98,7 @@ impl Templates {
         self.get(template.hash).map_or(&[], |template| &template.entries)
     }
 
-    /// In no order.
+    /// Every template, in no particular order.
     pub fn all(&self) -> impl Iterator<Item = &EffectTemplate> {
         self.by_name.values()
     }

@@ -1,4 +1,4 @@
-//! The number type of geometry.
+//! `Fixed`, the binary fixed-point number type for geometry.
 
 use std::fmt;
 use std::ops::{Add, Div, Mul, Neg, Sub};
@@ -48,12 +48,12 @@ impl Fixed {
         self.0.to_num()
     }
 
-    /// One whole number over another, rounded as a quotient is.
+    /// `numerator / denominator`, rounded toward zero.
     pub fn ratio(numerator: i32, denominator: i32) -> Self {
         Self::from(numerator) / Self::from(denominator)
     }
 
-    /// What it has above its [floor](Self::floor): from 0, and below 1.
+    /// The part of this number above its [floor](Self::floor): at least 0, and less than 1.
     #[must_use]
     pub const fn fraction(self) -> Self {
         Self(self.0.frac())
@@ -77,7 +77,7 @@ impl Fixed {
         Self(self.0.saturating_abs())
     }
 
-    /// The square root, rounded down. That of a negative number is zero.
+    /// The square root, rounded down. A negative number gives zero.
     #[must_use]
     pub fn sqrt(self) -> Self {
         Self(self.0.checked_sqrt().unwrap_or_default())

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 )]
 pub struct Tick(pub u32);
 
-/// So many ticks later, saturating.
+/// Adds a number of ticks, saturating.
 impl Add<u32> for Tick {
     type Output = Self;
     fn add(self, ticks: u32) -> Self {
@@ -106,11 +106,20 @@ const COMMON_MONTHS: [u8; 12] = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
 
 impl Calendar {
     /// The common calendar from `start`: a tick is a day, and a year has 365.
+    ///
+    /// # Errors
+    /// [`CalendarError::NoSuchDay`] if `start` is not a day of the calendar, or its year is beyond
+    /// ±1,000,000,000.
     pub fn starting(start: Date) -> Result<Self, CalendarError> {
         Self::new(start, &COMMON_MONTHS, 1)
     }
 
     /// A calendar from `start` with months of these lengths.
+    ///
+    /// # Errors
+    /// [`CalendarError::Shape`] unless there are 1 to 255 months, each of at least a day, and `ticks_per_day`
+    /// is at least 1. [`CalendarError::NoSuchDay`] if `start` is not a day of the calendar, or its year is
+    /// beyond ±1,000,000,000.
     pub fn new(start: Date, month_days: &[u8], ticks_per_day: u32) -> Result<Self, CalendarError> {
         if !(1..=255).contains(&month_days.len()) || month_days.contains(&0) || ticks_per_day == 0 {
             return Err(CalendarError::Shape);
@@ -126,12 +135,12 @@ impl Calendar {
         Ok(calendar)
     }
 
-    /// The ticks in so many days, saturating.
+    /// The number of ticks in `days` days, saturating.
     pub fn ticks_in(&self, days: u32) -> u32 {
         days.saturating_mul(self.ticks_per_day)
     }
 
-    /// All that it is, apart from its start.
+    /// The calendar without its start date: the day on which each month begins, and the ticks in a day.
     pub(crate) fn shape(&self) -> (Vec<u32>, u32) {
         (self.month_starts.clone(), self.ticks_per_day)
     }
@@ -155,7 +164,7 @@ impl Calendar {
         Date::new(year, month as u8, (day_of_year - self.month_starts[month - 1] + 1) as u8)
     }
 
-    /// The first tick of `date`, unless there is no such day or no match could reach it.
+    /// The first tick of `date`; `None` if there is no such day or no match could reach it.
     pub fn tick(&self, date: Date) -> Option<Tick> {
         let days = u32::try_from(self.day_number(date)? - self.first_day).ok()?;
         days.checked_mul(self.ticks_per_day).map(Tick)
@@ -200,7 +209,7 @@ impl<'a> Now<'a> {
         self.calendar.date(self.tick)
     }
 
-    /// The tick so many days from now.
+    /// The tick that is `days` days from now.
     pub fn in_days(&self, days: u32) -> Tick {
         self.tick + self.calendar.ticks_in(days)
     }

@@ -1,4 +1,4 @@
-//! The number type of scripts and economies.
+//! `Decimal`, the decimal fixed-point number type for scripts and economies.
 
 use std::fmt;
 use std::iter::Sum;
@@ -24,7 +24,7 @@ const SCALE: i64 = 10_i64.pow(PLACES as u32);
 /// assert_eq!((Decimal::ONE / Decimal::from(3)).to_string(), "0.3333");
 /// # Ok::<(), fogline::ParseDecimalError>(())
 /// ```
-// A count of ten-thousandths: in binary fractions, 5 × 0.2 falls short of 1.
+// It counts ten-thousandths because, in binary fractions, 5 × 0.2 falls short of 1.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "Raw", into = "Raw")]
 pub struct Decimal(I64F0);
@@ -191,10 +191,10 @@ impl fmt::Debug for Decimal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ParseDecimalError {
-    /// It is not digits with an optional sign and point.
+    /// The text is not digits with an optional sign and point.
     #[error("not a number")]
     NotANumber,
-    /// It lies outside the type's range.
+    /// The number lies outside the type's range.
     #[error("the number is too large")]
     TooLarge,
 }

@@ -14,6 +14,9 @@ pub struct Seed([u64; 2]);
 
 impl Seed {
     /// A seed from the operating system, which players cannot guess.
+    ///
+    /// # Errors
+    /// If the operating system cannot supply random bytes.
     pub fn from_os() -> std::io::Result<Self> {
         Ok(Self([getrandom::u64()?, getrandom::u64()?]))
     }
@@ -44,7 +47,8 @@ impl Seed {
         Self(words)
     }
 
-    /// SipHash is a keyed pseudo-random function, so results do not give the seed away.
+    /// Hashes `words` with the seed as key. SipHash is a keyed pseudo-random function, so results do not give
+    /// the seed away.
     pub(crate) fn hash(&self, words: [u64; 4]) -> u64 {
         let mut hasher = SipHasher13::new_with_keys(self.0[0], self.0[1]);
         hasher.write(words.map(u64::to_le_bytes).as_flattened());
@@ -103,7 +107,7 @@ impl Dice {
     }
 }
 
-/// FNV-1a: stable across builds, and folded at compile time for a literal.
+/// The FNV-1a hash of a name. It is stable across builds, and folded at compile time for a literal.
 #[inline]
 pub(crate) const fn name_hash(name: &str) -> u64 {
     let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, name.as_bytes());

@@ -1,4 +1,4 @@
-//! The view as the server last sent it, and the client's own commands and steering played over that.
+//! The predicted view: the server's latest state, with the client's pending commands and inputs applied.
 
 use std::collections::BTreeMap;
 
@@ -10,20 +10,21 @@ use crate::num::Tick;
 use crate::sim::Ruleset;
 use crate::visibility::{Filters, View, ViewCopy};
 
-/// Further ahead than this, what is steered waits for the server.
+/// Steering is predicted at most this many ticks ahead. Beyond that, a steered entity waits for the server.
 const MOST_TICKS_AHEAD: u32 = 128;
 
 pub(super) struct Forecast {
     pub copy: ViewCopy,
-    /// Where the copy is not as the server sent it.
+    /// The entities and columns in which the copy differs from what the server sent.
     pub touched: Touched,
     pub faction: Faction,
-    /// The tick that the copy is of.
+    /// The tick that the copy has been predicted up to.
     pub tick: Tick,
 }
 
 impl Forecast {
-    /// Takes all that was predicted back. Returns where that was.
+    /// Reverts every prediction to the confirmed state, and returns the entities and columns that were
+    /// reverted.
     pub fn withdraw(&mut self, confirmed: &View<'_>) -> Touched {
         for &(kind, handle) in self.touched.keys() {
             self.copy.kinds[kind].take_from(confirmed, kind, handle);
@@ -31,7 +32,7 @@ impl Forecast {
         std::mem::take(&mut self.touched)
     }
 
-    /// Returns what it has touched.
+    /// Predicts one pending command, and returns the entities and columns that it wrote.
     pub fn command(
         &mut self,
         (number, command): (u64, &Packed),
@@ -58,7 +59,7 @@ impl Forecast {
         touched
     }
 
-    /// Runs the ticks of what is steered, as far as `last`.
+    /// Predicts the steered entities tick by tick, up to and including `last`.
     pub fn steer_until(
         &mut self,
         last: Tick,

@@ -11,24 +11,24 @@ use crate::net::ClientEvent;
 use crate::num::Tick;
 use crate::visibility::View;
 
-/// The server has shown a prediction to be wrong. What was shown blends to what is so.
+/// A prediction that the server has shown to be wrong. The display blends to the true state.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Correction {
-    /// A command was refused, and whatever it showed is gone.
+    /// A command was refused, and its prediction has been reverted.
     #[non_exhaustive]
     Withdrawn {
-        /// The number that submitting it returned.
+        /// The sequence number that submitting the command returned.
         sequence: u64,
-        /// Why.
+        /// Why the command was refused.
         refusal: Refusal,
     },
     /// A steered entity was not where it was reported to be.
     #[non_exhaustive]
     Steered {
-        /// The [number](Handle::number) of its handle.
+        /// The [number](Handle::number) of the entity's handle.
         entity: u32,
-        /// When.
+        /// The tick of the report that was wrong.
         tick: Tick,
     },
 }
@@ -49,7 +49,7 @@ impl<'a> Frame<'a> {
         })
     }
 
-    /// The tick that it is of, with a fraction. What is predicted is ahead of it.
+    /// The tick that the frame shows, with a fraction. Predicted state is ahead of this time.
     pub fn time(&self) -> f64 {
         self.time
     }
@@ -66,8 +66,11 @@ impl<'a> Frame<'a> {
             .map(|it| Handle::wrap(it.0))
     }
 
-    /// The entities for which a component has changed, come or gone, now or in memory: each once, in
-    /// order of handle.
+    /// The entities whose component `T` has changed, appeared or disappeared, in the present or in memory.
+    /// Each is listed once, in order of handle.
+    ///
+    /// # Panics
+    /// If the component `T` is not registered.
     #[track_caller]
     pub fn changed<T: Component>(
         &self,
@@ -76,7 +79,11 @@ impl<'a> Frame<'a> {
         self.changes(column.map_or(0, |column| 1 << column))
     }
 
-    /// The same for any change at all, of level too.
+    /// The entities of kind `K` that have changed in any way, including their level. Each is listed once, in
+    /// order of handle.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn changed_entities<K: Kind>(
         &self,
@@ -84,8 +91,11 @@ impl<'a> Frame<'a> {
         self.changes(u64::MAX)
     }
 
-    /// The numbers of the handles from the first of those to the last, provisional ones aside. For a
-    /// texture with a texel for each entity, that is the one stretch to upload.
+    /// The smallest range of handle numbers that covers the [changed entities](Self::changed_entities),
+    /// leaving out provisional ones. For a texture with a texel for each entity, this is the range to upload.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn changed_span<K: Kind>(&self) -> Range<u32> {
         let mut numbers =
@@ -93,7 +103,8 @@ impl<'a> Frame<'a> {
         numbers.next().map_or(0..0, |first| first..numbers.next_back().unwrap_or(first) + 1)
     }
 
-    /// The predicted entities that the server has just named: each provisional handle, and its true one.
+    /// The predicted entities that the server has just confirmed, each as its provisional and its real
+    /// handle.
     pub fn renamed<K: Kind>(&self) -> impl Iterator<Item = (Handle<K>, Handle<K>)> + use<'a, K> {
         let all = self.tidings.outcomes.iter().flat_map(Outcome::renamings);
         all.filter(|it| it.0.0 == TypeId::of::<K>())
@@ -102,6 +113,9 @@ impl<'a> Frame<'a> {
 
     /// A [`Derived`] value on the ticks before and after [`time`](Self::time), to be mixed by its
     /// fraction. For a memory, both are as of its date.
+    ///
+    /// # Panics
+    /// If the component that `D` is derived from is not registered.
     #[track_caller]
     pub fn derived<D: Derived>(
         &self,
@@ -128,7 +142,7 @@ impl<'a> Frame<'a> {
         &self.tidings.corrections
     }
 
-    /// What has happened to the client.
+    /// The client's events since the previous frame.
     pub fn events(&self) -> &'a [ClientEvent] {
         &self.tidings.events
     }

@@ -1,4 +1,4 @@
-//! The client's side of one continuous input: its changes, and getting them to the server.
+//! The client's input stream for one steered entity: the changes of its input, and their delivery.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -7,29 +7,30 @@ use crate::net::{Acknowledgement, Input, Report, STAMP_REACH, Steered};
 use crate::num::Tick;
 use crate::sim::Ruleset;
 
-/// A lost change is repeated this soon, in seconds, which is mostly in time for its tick.
+/// The seconds after which an unacknowledged change is sent again. That is usually in time for its tick.
 const REPEAT: f64 = 0.03;
-/// An older change is too late to matter.
+/// The most changes in one message. Any older change would arrive too late to matter.
 const CHANGES_SENT: usize = 8;
 const REPORTS_KEPT: usize = 8;
 
-/// How many of these have not been released.
+/// The number of streams that have not been released.
 pub(super) fn count_held(helms: &BTreeMap<Steered, Helm>) -> usize {
     helms.values().filter(|helm| !helm.is_released).count()
 }
 
 #[derive(Default)]
 pub(super) struct Helm {
-    /// Each with the first tick that it is for. The first is in force, or is the first ever.
+    /// Each input, with the first tick that it applies to. The front one is in force, or is the first ever
+    /// set.
     changes: VecDeque<(Tick, Packed)>,
-    /// What is taken to be in force before the first of those.
+    /// The input that is assumed to be in force before the first of `changes`.
     earlier: Option<Packed>,
-    /// It is not predicted, but its last change must still get through.
+    /// The player has let go. The entity is not predicted, but the last change must still reach the server.
     pub is_released: bool,
     sent: Option<Tick>,
     acknowledged: Option<Tick>,
     next_repeat: f64,
-    /// Those that a later one may be a delta from, oldest first.
+    /// Sent reports that a later report may be delta-encoded against, oldest first.
     reports: VecDeque<Report>,
     base: Option<Tick>,
     unsent_report: Option<Report>,
@@ -40,7 +41,8 @@ impl Helm {
         Self { earlier: Some(earlier), ..Self::default() }
     }
 
-    /// Says whether that is a change. It is for the next tick, unless that has been given its input.
+    /// Sets the input, and returns whether it differs from the latest one. It applies from `next`, or later
+    /// if an input for that tick has already been sent.
     pub fn set(&mut self, input: Packed, next: Tick) -> bool {
         if self.changes.back().is_some_and(|(_, last)| *last == input) {
             return false;
@@ -56,12 +58,13 @@ impl Helm {
         self.changes.push_back((self.sent.map_or(next, |sent| next.max(sent + 1)), input));
     }
 
-    /// The present input, if the server has said that it has arrived.
+    /// The latest input, if the server has acknowledged it.
     fn delivered(&self) -> Option<&(Tick, Packed)> {
         self.changes.back().filter(|(stamp, _)| Some(*stamp) <= self.acknowledged)
     }
 
-    /// Sends the present input anew if the server lacks it: it was refused, or a system has replaced it.
+    /// Sends the latest input again if the server does not have it, because it was refused or a system
+    /// replaced it.
     pub fn insist(&mut self, [known, next]: [Tick; 2], is_lacking: impl Fn(&Packed) -> bool) {
         let due = self.delivered().filter(|(stamp, _)| *stamp <= known && !self.is_released);
         if let Some((_, input)) = due.filter(|(_, input)| is_lacking(input)) {
@@ -69,7 +72,7 @@ impl Helm {
         }
     }
 
-    /// For a new connection, which knows nothing of it and may be at an earlier tick.
+    /// Resets the stream for a new connection, which knows nothing of it and may be at an earlier tick.
     pub fn restart(&mut self, next: Tick) {
         let is_over = self.is_released && self.delivered().is_some();
         let present = self.changes.pop_back().map(|(_, input)| input);
@@ -98,7 +101,8 @@ impl Helm {
         (self.acknowledged, self.base) = (self.acknowledged.max(change), self.base.max(report));
     }
 
-    /// A message, if one is due. `known` is the server's latest tick, and `next` the one being predicted.
+    /// The message to send, if one is due. `known` is the server's latest tick, and `next` the one being
+    /// predicted.
     pub fn message(
         &mut self,
         steered: Steered,
@@ -121,7 +125,7 @@ impl Helm {
         }
         (self.sent, self.next_repeat) = (self.sent.max(newest), now + REPEAT);
         changes.drain(..changes.len().saturating_sub(CHANGES_SENT));
-        // Or one that has been lost for long could be taken for a tick in the future.
+        // Old stamps are moved forward, or the server could read a long-lost change as one for a future tick.
         let oldest = Tick(known.0.saturating_sub(STAMP_REACH));
         changes.iter_mut().for_each(|it| it.0 = it.0.max(oldest));
         let input = Input { steered, changes, report: self.unsent_report.take() };

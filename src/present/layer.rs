@@ -1,4 +1,4 @@
-//! The tracks of one kind: starting them, feeding them, and drawing a frame from them.
+//! The tracks of one kind's entities: starting them, adding keyframes and predictions, and drawing them.
 
 use std::collections::BTreeMap;
 
@@ -25,7 +25,7 @@ impl Layer {
         std::mem::take(&mut self.tracks).values().for_each(|track| self.pool.free(track.slots()));
     }
 
-    /// Notes what this frame would show as things stand, before anything alters that.
+    /// Records each track's baseline: what this frame would show if no update or prediction changed it.
     pub fn brace(&mut self, sampler: Sampler<'_>) {
         for (&handle, track) in
             self.tracks.iter_mut().filter(|_| !sampler.smoothing.blend.is_zero())
@@ -36,7 +36,7 @@ impl Layer {
         }
     }
 
-    /// Starts a track from what is shown, if there is none.
+    /// Returns the entity's track. If it has none, one is started from the state that is shown.
     fn track(&mut self, handle: u32, shown: &KindCopy, tick: f64) -> (&mut Track, &mut Pool) {
         let track = self.tracks.entry(handle).or_insert_with(|| {
             let [slot, undisturbed] = [(); 2].map(|()| self.pool.keep(shown, handle));
@@ -49,7 +49,8 @@ impl Layer {
         (track, &mut self.pool)
     }
 
-    /// Takes in an entity's state on `tick`, if it has changed. `quiet` is the tick of the news before.
+    /// Adds an entity's state on `tick` as a keyframe, if it has changed. `quiet` is the tick of the previous
+    /// update.
     pub fn add_keyframe(
         &mut self,
         (handle, priority): (u32, Priority),
@@ -64,7 +65,8 @@ impl Layer {
         if is_old {
             return;
         }
-        // It was still as before when it last could have been sent.
+        // The entity is taken to have kept its old state until the last tick on which it could have been
+        // sent.
         let (interval, send) = (sampler.interval(priority), sampler.timeline.send());
         let (still, slack) =
             if interval > send { (quiet.min(tick - interval), 1.5 * send) } else { (quiet, 0.0) };
@@ -85,7 +87,7 @@ impl Layer {
         track.keys.push_back(Keyframe { tick, slot: pool.keep(latest, handle) });
     }
 
-    /// Makes every lead show what the server last sent, until the keyframes have caught up.
+    /// Makes every overlay show what the server last sent, until the keyframes have caught up.
     pub fn settle_leads(&mut self, latest: &KindCopy, known: f64) {
         for (&handle, lead) in
             self.tracks.iter_mut().filter_map(|(it, track)| Some((it, track.lead.as_mut()?)))
@@ -113,14 +115,14 @@ impl Layer {
         track.lead = Some(Lead { columns, slots, tick, until: None });
     }
 
-    /// Gives a lead its state for the tick after.
+    /// Sets the state that the entity's overlay has on the following tick.
     pub fn lead_on(&mut self, handle: u32, predicted: &KindCopy) {
         if let Some(lead) = self.tracks.get(&handle).and_then(|track| track.lead.as_ref()) {
             self.pool.states.assign(lead.slots[1], predicted, handle);
         }
     }
 
-    /// Lets this frame's news of an entity show at once, with no blending.
+    /// Makes this frame's changes to an entity show at once, with no blending.
     pub fn snap(&mut self, handle: u32) {
         if let Some(track) = self.tracks.get_mut(&handle) {
             self.pool.free(track.undisturbed.take());
@@ -166,7 +168,7 @@ impl Layer {
             }
             sampler.add_error((handle, track), &pool.states, scratch);
             changes.extend(shown.assign(handle, scratch, SAMPLE).map(|columns| (handle, columns)));
-            // Two before the present keyframe are kept, to extrapolate from.
+            // Two keyframes before the present one are kept, to extrapolate from.
             while track.keys.get(3).is_some_and(|key| key.tick <= sampler.time(track)) {
                 pool.free(track.keys.pop_front().map(|key| key.slot));
             }

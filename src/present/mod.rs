@@ -1,5 +1,5 @@
-//! What a renderer draws: a client's view, made smooth and immediate. Floats are welcome here, since
-//! nothing in it is sent, saved or hashed.
+//! Frames for a renderer: a client's view with interpolation and prediction applied. Floats are allowed here,
+//! since nothing in a frame is sent, saved or hashed.
 //!
 //! ```
 //! use std::time::Duration;

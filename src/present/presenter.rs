@@ -1,4 +1,4 @@
-//! Polling a client for a frame.
+//! `Presenter`, which updates a client and turns its view into frames.
 
 use std::any::{Any, TypeId};
 use std::collections::btree_map::{BTreeMap, Entry};
@@ -15,10 +15,10 @@ use crate::net::{Client, ClientError, ClientEvent, ClientStatus, INPUT_BYTES, St
 use crate::num::Tick;
 use crate::visibility::{Filter, Filters, View};
 
-/// A client that has fallen far behind catches up over several frames.
+/// The most client updates in one frame. A client that has fallen far behind catches up over several frames.
 const UPDATES_A_FRAME: usize = 16;
 
-/// What a frame has to tell, beside its view.
+/// The outcomes, corrections and client events that a frame reports beside its view.
 #[derive(Default)]
 pub(super) struct Tidings {
     pub outcomes: Vec<Outcome>,
@@ -32,28 +32,32 @@ type Locals = BTreeMap<TypeId, Box<dyn Any + Send>>;
 #[derive(Default)]
 pub struct Presenter {
     smoothing: Smoothing,
-    /// The game's, and any that were added here.
+    /// The game's filters, and any that were added with [`filter`](Self::filter).
     filters: Option<Filters>,
     timeline: Timeline,
     scene: Option<Scene>,
-    /// The scene has been started on the present connection.
+    /// Whether the scene has been started on the present connection.
     is_following: bool,
     helms: BTreeMap<Steered, Helm>,
-    /// The tick and the pending commands that the last prediction was made with.
+    /// What the last prediction was made from: the tick, the first pending command's number, and how many
+    /// were pending. `None` forces a new prediction.
     predicted: Option<(u32, u64, usize)>,
-    /// By kind and handle.
+    /// The renderer's own state for each entity, by kind and handle.
     locals: BTreeMap<(TypeId, u32), Locals>,
     tidings: Tidings,
 }
 
 impl Presenter {
-    /// One that uses these techniques, where the default uses all.
+    /// A presenter with these smoothing settings. The default presenter uses every technique.
     pub fn new(smoothing: Smoothing) -> Self {
         Self { smoothing, ..Self::default() }
     }
 
-    /// Updates the client and returns what to draw. It never waits. Call it for every frame, with the
-    /// time since any fixed start; commands that were [submitted](Client::submit) since the last show in it.
+    /// Updates the client and returns what to draw. It never waits. Call it for every frame, with the time
+    /// since any fixed start. The frame shows the commands [submitted](Client::submit) since the last one.
+    ///
+    /// # Errors
+    /// If [`Client::update`] fails. The error is final, and every later call returns it again.
     pub fn poll(&mut self, client: &mut Client, now: Duration) -> Result<Frame<'_>, ClientError> {
         client.present(self.smoothing.predicts);
         self.filters.get_or_insert_with(|| (*client.ruleset().filters).clone());
@@ -85,7 +89,7 @@ impl Presenter {
         })
     }
 
-    /// Takes in one update, whose outcomes start at this place.
+    /// Applies one client update, whose outcomes start at index `answered` of the frame's outcomes.
     fn take_in(&mut self, client: &Client, answered: usize) {
         let Self { smoothing, filters: Some(filters), timeline, tidings, .. } = self else {
             return;
@@ -142,7 +146,7 @@ impl Presenter {
         self.review_helms(client, &view);
     }
 
-    /// Ends those that have nothing to steer, and gives the rest the server's answers.
+    /// Drops the input streams that have nothing to steer, and gives the rest the server's acknowledgements.
     fn review_helms(&mut self, client: &Client, view: &View<'_>) {
         let steering = |(id, _): Steered| client.ruleset().commands.info(id)?.steering;
         let (is_seated, ticks) = (client.role().seat().is_some(), self.known_and_next());
@@ -210,6 +214,14 @@ impl Presenter {
 
     /// Sets the input of an entity of the player's own, from the next tick on and until it is set again.
     /// Call it as often as you like: only a change is sent.
+    ///
+    /// # Errors
+    /// - [`SubmitError::Unregistered`] if `I` was not registered for steering.
+    /// - [`SubmitError::Malformed`] if the input names a faction or scenario entity that does not exist.
+    /// - [`SubmitError::TooLarge`] if the input takes more than 64 bytes.
+    /// - [`SubmitError::NotPlaying`] if the client has no seat, or no view has been polled yet.
+    /// - [`SubmitError::Provisional`] if the server has not yet confirmed the entity.
+    /// - [`SubmitError::TooManySteered`] if the client already steers 16 other entities.
     pub fn steer<I: Steering>(
         &mut self,
         client: &Client,
@@ -247,14 +259,18 @@ impl Presenter {
         }
     }
 
-    /// Adds an interpolation or prediction link, for this client alone.
+    /// Adds an interpolation or prediction filter, for this client alone.
+    ///
+    /// # Errors
+    /// If the filter's component is not registered, or never leaves the server.
     pub fn filter<K: Kind>(&mut self, client: &Client, link: Filter<K>) -> Result<(), BuildError> {
         let filters = self.filters.get_or_insert_with(|| (*client.ruleset().filters).clone());
         filters.add(link.0, &client.ruleset().schema)
     }
 
-    /// The renderer's own state for an entity, such as a highlight or an animation. It follows a
-    /// predicted entity to its true handle, and ends when the entity leaves the view.
+    /// The renderer's own state for an entity, such as a highlight or an animation. It follows a predicted
+    /// entity to its real handle, and is dropped when the entity leaves the view.
+    #[expect(clippy::missing_panics_doc, reason = "each value is stored under its own type's id")]
     pub fn local<T: Default + Send + 'static, K: Kind>(
         &mut self,
         entity: impl Into<Handle<K>>,
@@ -266,7 +282,7 @@ impl Presenter {
             .expect("filed by type")
     }
 
-    /// How much later than its usual arrival an update is shown.
+    /// The interpolation delay: how long after its usual arrival an update is shown.
     pub fn delay(&self) -> Duration {
         Duration::try_from_secs_f64(self.timeline.delay()).unwrap_or_default()
     }

@@ -1,4 +1,4 @@
-//! What one track shows at one moment.
+//! Sampling a track: the state that it shows at one moment, by interpolation or extrapolation.
 
 use super::Smoothing;
 use super::timeline::Timeline;
@@ -6,10 +6,10 @@ use super::track::{Keyframe, Slot, Track};
 use crate::ecs::{Faction, ones};
 use crate::visibility::{Chains, KindCopy, Passage, Priority};
 
-/// Where in the scratch copy a sample is left, and where a blend is worked out.
+/// The slots of the scratch copy that hold a sample and a blend in progress.
 pub(super) const SAMPLE: u32 = 0;
 const BLEND: u32 = 1;
-/// After so many of its blend times, an error is a millionth of what it was.
+/// An error is dropped after this many blend times, when it has shrunk to a millionth.
 const BLENDS_TO_FORGET: f64 = 4.6;
 
 #[derive(Clone, Copy)]
@@ -21,13 +21,13 @@ pub(super) struct Sampler<'a> {
 }
 
 impl Sampler<'_> {
-    /// The time between an entity's keyframes. What is of low priority glides for only one send.
+    /// The ticks between an entity's keyframes. An entity of low priority is interpolated over only one send.
     pub fn interval(&self, priority: Priority) -> f64 {
         self.timeline.send()
             * f64::from(if priority == Priority::Low { 1 } else { priority.period() })
     }
 
-    /// An entity that is sent less often is shown later still.
+    /// The tick at which a track is shown. An entity that is sent less often is shown further in the past.
     pub fn time(&self, track: &Track) -> f64 {
         let Timeline { playhead, lateness, .. } = *self.timeline;
         match self.smoothing.interpolates {
@@ -40,7 +40,8 @@ impl Sampler<'_> {
         }
     }
 
-    /// How far past its last keyframe an entity is carried: out while the next is late, and then back.
+    /// How many ticks past its last keyframe an entity is extrapolated. This grows while the next keyframe is
+    /// late, up to the limit, and then shrinks back to zero.
     fn overrun(&self, track: &Track) -> f64 {
         let (last, limit) =
             (track.last().tick, self.smoothing.extrapolation.as_secs_f64() * self.timeline.speed);
@@ -59,14 +60,14 @@ impl Sampler<'_> {
         has_passed && self.overrun(track) == 0.0 && track.lead.is_none() && track.error.is_none()
     }
 
-    /// The share of a track's error that is left; nothing once it can be forgotten.
+    /// The share of a track's error that is left; `None` if it has no error, or the error can be dropped.
     pub fn remainder(&self, track: &Track) -> Option<f64> {
         let age =
             (self.timeline.now - track.error.as_ref()?.since) / self.smoothing.blend.as_secs_f64();
         (age < BLENDS_TO_FORGET).then(|| (-3.0 * age).exp())
     }
 
-    /// Leaves an entity in `out`, with no regard to its error.
+    /// Writes the entity's state into the `SAMPLE` slot of `out`, without its error.
     pub fn sample(&self, (handle, track): (u32, &Track), pool: &KindCopy, out: &mut KindCopy) {
         let time = self.time(track);
         let place = track.keys.iter().rposition(|key| key.tick <= time).unwrap_or(0);
@@ -78,7 +79,7 @@ impl Sampler<'_> {
         };
         match (track.keys.get(place + 1), self.overrun(track)) {
             (Some(&next), _) if time > key.tick => glide(key, next, time, u64::MAX),
-            // One change is no trend, so only what was moving before that carries on.
+            // One change is not a trend, so only the columns that also changed before it are extrapolated.
             (None, overrun) if place > 1 && overrun > 0.0 => {
                 let [first, second] = [2, 1].map(|back| track.keys[place - back]);
                 glide(second, key, key.tick + overrun, differing(pool, [first.slot, second.slot]));
@@ -100,8 +101,8 @@ impl Sampler<'_> {
         self.mix((handle, lead.columns), pool, lead.slots, progress, (out, SAMPLE));
     }
 
-    /// Adds what is left of the error to the sample. The links are asked for it, so that one which
-    /// steps, or goes round a circle, does so here too.
+    /// Adds what is left of the error to the sample. The blend goes through the interpolation filters, so
+    /// that a value which steps or wraps round does so here too.
     pub fn add_error(&self, (handle, track): (u32, &Track), pool: &KindCopy, out: &mut KindCopy) {
         let Some((error, share)) = track.error.as_ref().zip(self.remainder(track)) else { return };
         out.assign(BLEND, pool, error.slots[0]);
@@ -122,8 +123,9 @@ impl Sampler<'_> {
         }
     }
 
-    /// Sets some columns of a state to what lies between two others, or beyond them. Only what is
-    /// known alike in both moves, so a memory stays still and a first sighting comes from nowhere.
+    /// Sets some columns of a state by interpolating or extrapolating between two other states. A column
+    /// moves only if both know it at the same level, so a memory stays still and a first sighting appears in
+    /// place.
     fn mix(
         &self,
         (handle, columns): (u32, u64),

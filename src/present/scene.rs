@@ -1,4 +1,4 @@
-//! From the view that a client holds to the one that is drawn.
+//! The scene, which turns the view that a client holds into the view that is drawn.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +13,7 @@ use crate::net::{Client, News, Steered};
 use crate::num::Tick;
 use crate::visibility::{Chain, Filters, View, ViewCopy};
 
-/// What a scene is drawn with.
+/// The timeline, settings and filters that a scene is drawn with.
 #[derive(Clone, Copy)]
 pub(super) struct Setting<'a> {
     pub timeline: &'a Timeline,
@@ -25,15 +25,15 @@ pub(super) struct Scene {
     pub shown: ViewCopy,
     pub forecast: Forecast,
     pub layers: Vec<Layer>,
-    /// The tick of the last news.
+    /// The tick of the last update from the server.
     confirmed: Tick,
-    /// This frame's tracks know what they would have shown undisturbed.
+    /// Whether the tracks' baselines have been recorded in this frame.
     is_braced: bool,
-    /// The commands with lower numbers have been shown.
+    /// The sequence number of the first command whose prediction has not been shown yet.
     first_unshown: u64,
 }
 
-/// Every handle that either has.
+/// Every handle of a kind that the view or the copy holds.
 fn all_handles(view: &View<'_>, copy: &ViewCopy, kind: usize) -> BTreeSet<u32> {
     view.entries(kind).map(|it| it.0).chain(copy.kinds[kind].handles()).collect()
 }
@@ -75,7 +75,8 @@ impl Scene {
         }
     }
 
-    /// Call it before anything that could make what is shown jump.
+    /// Records every track's baseline, once a frame. Call it before anything that could make the display
+    /// jump.
     pub fn brace(&mut self, setting: Setting<'_>) {
         if !std::mem::replace(&mut self.is_braced, true) {
             for kind in 0..self.layers.len() {
@@ -85,7 +86,7 @@ impl Scene {
         }
     }
 
-    /// Makes keyframes of what has come.
+    /// Turns the changes in the client's latest update into keyframes.
     pub fn take_in(&mut self, client: &Client, view: &View<'_>, setting: Setting<'_>) {
         let (News { tick, changed, has_removals, is_unlisted, .. }, ruleset) =
             (&client.news, client.ruleset());
@@ -113,13 +114,13 @@ impl Scene {
         }
     }
 
-    /// Shows an entity as soon as it is sent, since a prediction of it has been on the screen.
+    /// Shows an entity without the interpolation delay, because a prediction of it is already on the screen.
     pub fn hasten(&mut self, kind: usize, handle: u32) {
         let copies = [&self.forecast.copy, &self.shown].map(|it| &it.kinds[kind]);
         self.layers[kind].lead((handle, u64::MAX), copies, [self.confirmed.0.into(); 2]);
     }
 
-    /// Plays the pending commands and the steering over the view, afresh.
+    /// Reverts the old predictions, and replays the pending commands and the steering over the view.
     pub fn predict(
         &mut self,
         client: &Client,

@@ -1,4 +1,4 @@
-//! Which techniques a presenter uses.
+//! The settings for interpolation, extrapolation, blending and prediction.
 
 use std::time::Duration;
 
@@ -8,10 +8,10 @@ use std::time::Duration;
 pub struct Smoothing {
     /// Shows the match a little late, so that quantities can move between keyframes; on by default.
     pub interpolates: bool,
-    /// Makes that delay longer as arrivals grow less regular; on by default.
+    /// Lengthens the interpolation delay as arrivals grow less regular; on by default.
     pub adapts: bool,
-    /// For how long quantities carry on when an update is late, before they return to the last that
-    /// came; 400 ms by default.
+    /// How long quantities are extrapolated when an update is late, before they return to the last value
+    /// received; 400 ms by default.
     pub extrapolation: Duration,
     /// The time in which a correction is 95% made; 250 ms by default.
     pub blend: Duration,

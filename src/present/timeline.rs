@@ -3,36 +3,39 @@
 use super::Smoothing;
 use crate::net::SENDS_PER_SECOND;
 
-/// The share of each arrival's earliness that is believed.
+/// The share of each arrival's timing error by which the estimate is corrected.
 const GAIN: f64 = 0.05;
-/// The delay allows for this many times the mean irregularity.
+/// The jitter margin is this many times the mean jitter.
 const JITTERS: f64 = 3.0;
 const LONGEST_ALLOWANCE_SECONDS: f64 = 0.4;
-/// How much faster or slower than the match a head may run in order to reach its target.
+/// How much faster or slower than the match the playhead and the prediction head may run to reach their
+/// targets.
 const SLEW: f64 = 0.15;
-/// A head that is further from its target than this jumps there.
+/// The playhead or the prediction head jumps to its target if it is further away than this.
 const LEAP_SECONDS: f64 = 2.0;
-/// The estimate runs no further than this past the last news, since the match may have stopped unannounced.
+/// The estimate runs no further than this past the last update, since the match may have stopped unannounced.
 const BLIND_SECONDS: f64 = 1.5;
 const LEAST_SPEED_WHILE_STOPPED: f64 = 4.0;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Timeline {
-    /// The latest tick that the server has told of.
+    /// The latest tick that the server has reported.
     pub known: f64,
     has_heard: bool,
-    /// The tick that a message would bear if it came now, on time.
+    /// The tick that a message would carry if it arrived now, on time.
     estimate: f64,
-    /// How far from that arrivals usually are, in seconds.
+    /// The mean distance of arrivals from the estimate, in seconds.
     jitter: f64,
-    /// Ticks a second: now, and when the clock last ran.
+    /// Ticks a second. `rate` is zero while the clock is stopped, and `speed` keeps the last running rate.
     rate: f64,
     pub speed: f64,
-    /// What is interpolated is shown as of this.
+    /// The time at which interpolated entities are shown.
     pub playhead: f64,
-    /// What is steered is shown as of this: the tick that an input would reach the server in time for.
+    /// The time at which steered entities are shown: the tick that an input sent now would arrive in time
+    /// for.
     pub forehead: f64,
-    /// Eases to 0 when the clock stops, so that everything comes to rest as the server has it.
+    /// Scales extrapolation and the extra delay of rarely sent entities. It eases from 1 to 0 when the clock
+    /// stops, so that everything comes to rest in the server's state.
     pub lateness: f64,
     /// Seconds since any fixed start.
     pub now: f64,
@@ -48,12 +51,13 @@ impl Timeline {
         self.rate > 0.0
     }
 
-    /// The ticks a second at which the playhead moves. While the clock stands, it still follows steps.
+    /// The ticks a second at which the playhead moves. It keeps moving while the clock is stopped, to follow
+    /// steps.
     fn playback_speed(&self) -> f64 {
         if self.is_running() { self.speed } else { self.speed.max(LEAST_SPEED_WHILE_STOPPED) }
     }
 
-    /// The time between two sends.
+    /// The ticks between two of the server's sends.
     pub fn send(&self) -> f64 {
         self.speed / f64::from(SENDS_PER_SECOND)
     }
@@ -76,7 +80,7 @@ impl Timeline {
 
     pub fn advance(&mut self, now: f64, (rate, round_trip): (f64, f64), smoothing: &Smoothing) {
         let elapsed = (now - std::mem::replace(&mut self.now, now)).max(0.0);
-        // A server's word for its speed is not to be divided by, or multiplied without end.
+        // The rate comes from the server, so it is clamped to be safe to divide and multiply by.
         self.rate = if rate > 0.0 { rate.clamp(1e-6, 1e6) } else { 0.0 };
         self.speed =
             if self.is_running() || self.speed == 0.0 { self.rate.max(1e-6) } else { self.speed };
@@ -102,12 +106,13 @@ impl Timeline {
             .clamp(0.0, 1.0);
     }
 
-    /// Takes in the tick of a message that has just come.
+    /// Records the tick of a message that has just arrived.
     pub fn hear(&mut self, tick: f64) {
         (self.has_heard, self.known) = (self.has_heard || tick > self.known, self.known.max(tick));
     }
 
-    /// Learns from how early the frame's newest message was. Those that came with it were held up.
+    /// Updates the estimate and the jitter from how early the frame's newest message was. Older messages of
+    /// the same frame were delayed, so they are ignored.
     pub fn learn(&mut self) {
         if !std::mem::take(&mut self.has_heard) {
             return;

@@ -1,4 +1,4 @@
-//! What is kept of one entity while it is in motion on the screen.
+//! A track: the keyframes, prediction and visual error of one entity that is moving on the screen.
 
 use std::collections::VecDeque;
 
@@ -7,7 +7,7 @@ use crate::visibility::{KindCopy, Priority};
 /// A place in a [`Pool`].
 pub(super) type Slot = u32;
 
-/// States of entities of one kind.
+/// Reusable storage for states of one kind's entities.
 pub(super) struct Pool {
     pub states: KindCopy,
     free: Vec<Slot>,
@@ -39,30 +39,30 @@ pub(super) struct Keyframe {
 
 /// The part of an entity that is shown as predicted, and so ahead of the rest.
 pub(super) struct Lead {
-    /// All of them if it is predicted to come or go.
+    /// A mask of the predicted columns. Every bit is set if the entity is predicted to spawn or despawn.
     pub columns: u64,
-    /// As of `tick`, and of the one after.
+    /// The predicted states on `tick` and on the tick after it.
     pub slots: [Slot; 2],
     pub tick: f64,
-    /// Once nothing is predicted of it, it still leads until the keyframes have caught up with this.
+    /// Set once the entity is not predicted any more. The overlay stays until the keyframes reach this tick.
     pub until: Option<f64>,
 }
 
-/// What was on the screen when news came, and is blended away.
+/// The jump between what was on the screen and what an update made of it. It is blended away over time.
 pub(super) struct Error {
-    /// What the news made of that moment, and what had been made of it.
+    /// The state at that moment after the update, and the state before it.
     pub slots: [Slot; 2],
     pub since: f64,
 }
 
 #[derive(Default)]
 pub(super) struct Track {
-    /// Never empty, and in order of tick.
+    /// The keyframes, in order of tick. There is always at least one.
     pub keys: VecDeque<Keyframe>,
     pub priority: Priority,
     pub lead: Option<Lead>,
     pub error: Option<Error>,
-    /// What this frame would have shown without its news.
+    /// What this frame would have shown without its updates and new predictions.
     pub undisturbed: Option<Slot>,
 }
 

@@ -21,11 +21,11 @@ const OVERWHELMING_ODDS: Decimal = Decimal::from_int(4);
 const PRESTIGE_AN_ARMY: Decimal = Decimal::ONE;
 const DAYS_OF_A_REPORT: u32 = 90;
 
-/// A piece of news, known to those who saw what it tells of.
+/// The kind of entity that carries a [`BattleReport`]. It is known to the factions that saw the army.
 #[derive(Kind, Debug)]
 pub struct Dispatch;
 
-/// How one army came out of a battle. Each army has its own, so none tells of one that was not seen.
+/// How one army came out of a battle. Each army has its own report, so no report reveals an unseen army.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Dispatch)]
 #[know(seen)]
@@ -38,7 +38,7 @@ pub struct BattleReport {
     pub province: ProvinceId,
     /// When the battle ended for it.
     pub ended: Tick,
-    /// Whether it is gone.
+    /// Whether the army was destroyed.
     pub is_destroyed: bool,
     /// The men that it has left.
     #[know(estimate = seen, exact = ally)]
@@ -70,13 +70,14 @@ struct Side {
     men: Decimal,
     power: Decimal,
     enemy_men: Decimal,
-    /// The share of its men that it loses today; empty if it has no enemy here.
+    /// The share of its men that the side loses today; `None` if it has no enemy here.
     losses: Option<Decimal>,
 }
 
 type Sides = SmallVec<[Side; 8]>;
 
-/// The first army in each province looks for enemies there. Battles are few, and are fought after.
+/// Finds battles: the first army in each province looks for enemies there. Battles are few, so each is fought
+/// in a deferred write.
 pub(super) fn fight(
     row: &mut Row<'_, Unit>,
     army: &Army,
@@ -104,7 +105,7 @@ pub(super) fn fight(
     }
 }
 
-/// One day's fighting. It also stands down the armies whose enemies have gone.
+/// Fights one day of a province's battle, and stands down the armies whose enemies have gone.
 fn battle(world: &mut World, province: ProvinceId) {
     let armies_in = world.linked::<Location>();
     let present = armies_in.to(province).filter_map(|id| Some((id, world.get::<Army>(id)?)));
@@ -135,7 +136,7 @@ fn battle(world: &mut World, province: ProvinceId) {
     }
 }
 
-/// An army takes its losses, and flees if they break it.
+/// Applies an army's losses, and makes it flee if its morale is gone and it has somewhere to go.
 fn suffer(world: &mut World, (id, army): (Id<Unit>, &mut Army), side: &Side, losses: Decimal) {
     let field = world.get::<Holding>(army.location);
     let losses = field.map_or(losses, |field| losses * exposure(world, (id, army), field));
@@ -165,7 +166,8 @@ fn exposure(world: &World, (id, army): (Id<Unit>, &Army), field: Holding) -> Dec
     Decimal::percent(100 - 15 * i64::from(cover)) / modifier(world, id, morale).max(LOWEST_MORALE)
 }
 
-/// Each army kills 4% to 13% of its own number, spread over all its enemies' men.
+/// Works out each side's losses today. An army kills 4% to 13% of its own number, spread over its enemies'
+/// men.
 fn exchange_blows(world: &World, present: &[(Id<Unit>, Army)]) -> Sides {
     // The calendar sets the phase, so that a battle needs no state of its own.
     let phase =

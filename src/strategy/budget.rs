@@ -21,7 +21,10 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// That of the view's faction.
+    /// The budget of the view's faction.
+    ///
+    /// # Panics
+    /// If the view is not of the starter game.
     pub fn of(view: &View<'_>) -> Self {
         let (mut total, mut buildings) = (Yield::default(), Decimal::ZERO);
         let global_unrest = own_modifier(view, GLOBAL_UNREST);
@@ -48,7 +51,7 @@ impl Budget {
         }
     }
 
-    /// What is left.
+    /// The month's income less its spending.
     pub fn balance(&self) -> Decimal {
         self.revenue + self.trade - self.buildings - self.armies
     }

@@ -11,7 +11,7 @@ pub(super) fn move_capital(world: &mut World, nation: Faction, to: ProvinceId) {
     if !owns(world, nation, to) {
         return;
     }
-    // The old one may by now be another nation's capital.
+    // The old capital may have become another nation's capital, whose marks must stay.
     if let Some(old) = capital(world, nation).filter(|&old| owns(world, nation, old)) {
         demote(world, old);
     }
@@ -20,7 +20,7 @@ pub(super) fn move_capital(world: &mut World, nation: Faction, to: ProvinceId) {
     _ = world.add_effect(to, Effect::new(CAPITAL));
 }
 
-/// Takes the marks of a capital off a province.
+/// Removes the capital flag and the capital effect from a province.
 pub(super) fn demote(world: &mut World, province: ProvinceId) {
     world.get_mut::<Holding>(province).into_iter().for_each(|it| it.flags &= !Holding::CAPITAL);
     world.remove_effect(province, Effect::new(CAPITAL));
@@ -31,8 +31,8 @@ pub(super) fn has_capital(world: &World, nation: Faction) -> bool {
     capital(world, nation).is_some_and(|capital| owns(world, nation, capital))
 }
 
-/// Moves a nation's capital to the most developed of its provinces, and of equals the first.
-/// With none, it names the capital of its history.
+/// Moves a nation's capital to the most developed of its provinces; the lowest id wins a tie. A nation with
+/// no provinces records its historical capital.
 pub(super) fn choose_capital(world: &mut World, nation: Faction, provinces: &[ProvinceId]) {
     let rank = |&id: &ProvinceId| (world.get::<Economy>(id).map(Economy::total), Reverse(id));
     match provinces.iter().copied().max_by_key(rank) {

@@ -11,7 +11,7 @@ use crate::{Command, Component, Decimal, Issuer, Prediction, Row, Tick, View, Wo
 
 const DAYS_TO_SETTLE: u32 = 730;
 
-/// The land that a nation is settling. Only one that is settling any has this.
+/// The land that a nation is settling. A nation that is settling none lacks this component.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Nation)]
 #[know(public)]
@@ -19,7 +19,7 @@ const DAYS_TO_SETTLE: u32 = 730;
 pub struct Colony {
     /// The land.
     pub province: ProvinceId,
-    /// When it becomes the nation's, unless somebody owns it by then.
+    /// When the land becomes the nation's, unless somebody owns it by then.
     pub settled: Tick,
 }
 
@@ -40,7 +40,7 @@ pub(super) fn is_free(view: &View<'_>, province: ProvinceId) -> bool {
     view.get::<Holding>(province).is_some_and(|it| it.owner.is_none() && it.flags & unfit == 0)
 }
 
-/// The provinces across a border or one sea. If one is near another, so is that near it.
+/// The provinces across a border or across one sea province. Nearness is symmetric.
 pub(super) fn near<'a>(view: &View<'a>, from: ProvinceId) -> impl Iterator<Item = ProvinceId> {
     let map = view.content::<Map>();
     let is_sea = |&it: &_| view.get::<Holding>(it).is_some_and(|it| it.flags & Holding::SEA != 0);

@@ -9,13 +9,13 @@ use crate::{Component, Decimal, Row, Tick, World};
 const DAYS_A_MONTH: Decimal = Decimal::from_int(30);
 const LONGEST_DAYS: i64 = 100 * 365;
 
-/// What is being built in a province. Only one in which something is has this.
+/// What is being built in a province. A province with no building work lacks this component.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Province)]
 #[know(seen)]
 #[non_exhaustive]
 pub struct Construction {
-    /// Its name in `common/buildings`.
+    /// The building's name in `common/buildings`.
     pub building: Name,
     /// When it will be finished, unless the province is occupied then.
     pub finished: Tick,

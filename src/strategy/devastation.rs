@@ -6,11 +6,11 @@ use super::modifiers::DEVASTATION;
 use super::{Province, ProvinceId};
 use crate::{Component, Decimal, Effect, Now, Tick, World};
 
-/// What a siege leaves.
+/// The highest devastation, which a siege leaves behind.
 pub(super) const UTTER: Decimal = Decimal::from_int(100);
 const DAYS_TO_RECOVER: u32 = 730;
 
-/// When a province's `devastation` effect ends. Only one that was ever devastated has this.
+/// When a province's `devastation` effect ends. A province that was never devastated lacks this component.
 #[derive(Component, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[component(Province)]
 #[know(seen)]

@@ -1,4 +1,4 @@
-//! Changing what a province yields.
+//! The `Develop` command, and changes to a province's base economy.
 
 use super::economy::{affords, pay, predict_payment};
 use super::modifiers::DEVELOPMENT_COST;
@@ -43,6 +43,9 @@ pub struct Develop {
 
 impl Develop {
     /// What this would cost the view's faction.
+    ///
+    /// # Errors
+    /// [`Objection::NotYourProvince`] unless the faction owns and controls the province.
     pub fn price(&self, view: &View<'_>) -> Result<Decimal, Objection> {
         holds(view, self.province)?;
         let province = view.entity(self.province).ok_or(Objection::NotYourProvince)?;

@@ -8,14 +8,14 @@ use crate::{Command, Event, Events, Faction, Issuer, Now, Prediction, Query, Vie
 
 const DAYS_TO_ACCEPT: u32 = 60;
 
-/// The issuer's own diplomacy, if it can deal with `other` at all.
+/// The issuer's own diplomacy. Refuses if `other` is the issuer, or if either nation has no land.
 pub(super) fn dealing_with(view: &View<'_>, other: Faction) -> Result<DiplomacyView, Objection> {
     Objection::Yourself.unless(other != view.faction())?;
     let existing = |nation| view.get::<Diplomacy>(Nation::of(nation)).filter(|it| it.exists);
     existing(other).and(existing(view.faction())).ok_or(Objection::Landless)
 }
 
-/// Objects unless the issuer is neither at war with `other` nor allied to it.
+/// Refuses if the issuer is at war with `other` or allied to it.
 fn is_neutral(view: &View<'_>, other: Faction) -> Result<(), Objection> {
     let own = dealing_with(view, other)?;
     Objection::AtWar.unless(!own.wars.contains_key(&other))?;
@@ -31,7 +31,7 @@ fn may_sign(view: &View<'_>, other: Faction, treaty: Treaty) -> Result<(), Objec
     }
 }
 
-/// Shows a change in how the issuer and `other` each stand with the other.
+/// Predicts a change to the relations between the issuer and `other`, on both sides.
 fn predict_relation(
     prediction: &mut Prediction<'_>,
     other: Faction,

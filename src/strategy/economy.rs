@@ -24,7 +24,7 @@ const MONTHS_TO_REFILL: u32 = 60;
 /// A treasury keeps this many months of income, or this much money if that is more.
 const MONTHS_KEPT: Decimal = Decimal::from_int(120);
 const LEAST_KEPT: Decimal = Decimal::from_int(1_000);
-/// The share of the rest that is wasted each month.
+/// The share of any money above that limit that is wasted each month.
 const WASTE: Decimal = Decimal::percent(5);
 const DAYS_OF_TRAINING: u32 = 90;
 
@@ -58,7 +58,8 @@ impl Yield {
             / Decimal::from_int(MONTHS_TO_PAY)
     }
 
-    /// Even the smallest nation can raise a regiment.
+    /// The cap on the nation's manpower. It is at least a regiment, so that even the smallest nation can
+    /// raise one.
     pub fn most_manpower(self) -> u32 {
         let men = (self.manpower * Decimal::from_int(MEN_A_POINT)).floor();
         u32::try_from(men).unwrap_or(u32::MAX).max(REGIMENT)
@@ -124,7 +125,7 @@ pub(super) fn desert(row: &mut Row<'_, Unit>, army: &mut Army, nations: &Query<'
     }
 }
 
-/// Objects unless the view's faction has this much money.
+/// Refuses unless the view's faction has this much money.
 pub(super) fn affords(view: &View<'_>, price: Decimal) -> Result<(), Objection> {
     let means = view.get::<Treasury>(Nation::of(view.faction()));
     Objection::TooPoor.unless(means.is_some_and(|means| means.treasury >= price))
@@ -148,9 +149,9 @@ pub(super) fn own_modifier(view: &View<'_>, modifier: Modifier<Nation>) -> Decim
 /// Raises an army, for money and manpower.
 #[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Recruit {
-    /// Where; the issuer must own and control it.
+    /// The province to raise the army in; the issuer must own and control it.
     pub province: ProvinceId,
-    /// Its size, in thousands of men.
+    /// The army's size, in thousands of men.
     pub regiments: u8,
 }
 

@@ -1,4 +1,4 @@
-//! Spies, who show a nation another's provinces for a year.
+//! Spying, which reveals another nation's provinces for a year.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ const DAYS_OF_SPYING: u32 = 365;
 /// Shows the issuer a nation's provinces, but not the armies in them, for a year from now.
 #[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spy {
-    /// The nation, which is not told.
+    /// The nation to spy on. It is not told.
     pub on: Faction,
 }
 
@@ -91,7 +91,8 @@ fn reveal_land(world: &mut World, owner: Faction, to: Faction, level: Level) {
     }
 }
 
-/// Hides a province from those who spy on its old owner, and shows it to those who spy on its new.
+/// Hides a province from the nations that spy on its old owner, and shows it to those that spy on its new
+/// owner.
 pub(super) fn follow_transfer(
     world: &mut World,
     province: ProvinceId,

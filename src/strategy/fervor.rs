@@ -72,7 +72,7 @@ fn start(world: &mut World) {
     }
 }
 
-/// An edit may be the first script to name the religion.
+/// Looks the religion up again after a reload, because an edited script may be the first to name it.
 fn find_religion(mut fervent: ResMut<'_, FerventReligion>, names: Content<'_, Names>) {
     fervent.0 = names.find(RELIGION);
 }

@@ -15,9 +15,9 @@ const PIXELS_A_DAY_AT_SEA: u32 = 24;
 #[derive(Debug)]
 pub struct Map {
     scenario: Arc<Scenario>,
-    /// Province by province, each neighbour and the days that it takes to reach.
+    /// Each province's neighbours, with the days that it takes to reach them, in one flat list.
     borders: Vec<(ProvinceId, u32)>,
-    /// Where each province's borders start, and then where the last one's end.
+    /// The index in `borders` at which each province's neighbours start, and finally the length of `borders`.
     starts: Vec<u32>,
 }
 
@@ -65,7 +65,7 @@ impl Map {
         ends.map_or(&[], |&[start, end]| &self.borders[start as usize..end as usize])
     }
 
-    /// No route between the two takes fewer days, which A* relies on.
+    /// A lower bound on the days of any route between two provinces, which is the heuristic for A*.
     pub(super) fn fewest_days(&self, from: ProvinceId, to: ProvinceId) -> u32 {
         self.pixels_between(from, to) / PIXELS_A_DAY_AT_SEA
     }

@@ -93,19 +93,19 @@ pub(super) const OF_UNITS: &[Modifier<Unit>] =
 
 // These templates are in `data/base`. A mod may delete any, so the rules ignore a failure to add an effect.
 
-/// On a nation's capital.
+/// The effect on a nation's capital.
 pub(super) const CAPITAL: &str = "capital";
-/// On a province that was taken by siege.
+/// The effect on a province that was taken by siege.
 pub(super) const DEVASTATION: &str = "devastation";
-/// On a nation that has gone to war.
+/// The effect on a nation that has gone to war.
 pub(super) const MOBILISATION: &str = "mobilisation";
-/// On a new army.
+/// The effect on a new army.
 pub(super) const RAW_RECRUITS: &str = "raw_recruits";
-/// On a nation, once for each point of its stability.
+/// The effect on a nation, with a strength equal to its stability.
 pub(super) const STABILITY: &str = "stability";
-/// On a nation, in full at 100 prestige.
+/// The effect on a nation, at full strength at 100 prestige.
 pub(super) const PRESTIGE: &str = "prestige";
-/// On a nation, once for each point of its war exhaustion.
+/// The effect on a nation, with a strength equal to its whole points of war exhaustion.
 pub(super) const WAR_EXHAUSTION: &str = "war_exhaustion";
 
 pub(super) fn install(builder: SimBuilder) -> SimBuilder {

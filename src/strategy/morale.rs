@@ -1,9 +1,10 @@
-//! An army's will to fight: losses break it, and rest mends it.
+//! Army morale: losses lower it, rest restores it, and an army with none flees.
 
 use super::{Activity, Army, Diplomacy, Holding, Map, Nation, ProvinceId, Unit};
 use crate::{Decimal, Row, World};
 
-/// What an army would lose with all of its men. So it breaks at about a third of them.
+/// The morale that losing all its men would cost an army. An army therefore breaks after losing about a
+/// third.
 const LOST_WITH_ALL_MEN: Decimal = Decimal::from_int(250);
 const REGAINED_IN_A_REST: u8 = 20;
 pub(super) const DAYS_OF_A_REST: u32 = 15;
@@ -20,7 +21,8 @@ pub(super) fn recover(_: &mut Row<'_, Unit>, army: &mut Army) {
     }
 }
 
-/// Where a broken army flees: next door, to land that its nation holds, or failing that an ally.
+/// The neighbouring province that a broken army flees to: one that its nation holds, or else one that an ally
+/// holds.
 pub(super) fn refuge(world: &World, army: &Army) -> Option<ProvinceId> {
     let own = world.peek::<Diplomacy>(Nation::of(army.owner))?;
     let near = world.content::<Map>().neighbours(army.location);

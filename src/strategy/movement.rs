@@ -25,6 +25,10 @@ impl Move {
     pub const LONGEST_ROUTE: usize = 2048;
 
     /// An order to take the quickest way to `destination`.
+    ///
+    /// # Errors
+    /// [`Objection::NotYourArmy`] if the army is not the view's faction's, and [`Objection::NoWay`] if no
+    /// route leads to `destination`.
     pub fn to(
         view: &View<'_>,
         army: Handle<Unit>,
@@ -34,6 +38,10 @@ impl Move {
     }
 
     /// An order to go on to `destination` from the end of the army's present route.
+    ///
+    /// # Errors
+    /// [`Objection::NotYourArmy`] if the army is not the view's faction's, and [`Objection::NoWay`] if no
+    /// route leads to `destination`.
     pub fn then_to(
         view: &View<'_>,
         army: Handle<Unit>,
@@ -134,7 +142,7 @@ fn arrival(
     now.in_days((Decimal::from(days) / speed.max(Decimal::percent(10))).floor() as u32)
 }
 
-/// What an army that was doing `activity` does with these marching orders.
+/// The activity of an army that has this route, given its activity so far.
 pub(super) fn activity_on(route: &[ProvinceId], activity: Activity) -> Activity {
     match activity {
         Activity::Fighting => activity,
@@ -144,7 +152,8 @@ pub(super) fn activity_on(route: &[ProvinceId], activity: Activity) -> Activity 
     }
 }
 
-/// Few armies arrive on any day. So routes are only read here, or each would be compared with its shadow.
+/// Moves an army along its route. Few armies arrive on any day, so `March` is only read here and changed in a
+/// deferred write. Borrowing it mutably would have every route compared with its shadow copy.
 pub(super) fn march(
     row: &mut Row<'_, Unit>,
     (army, march, modifiers): (&mut Army, &March, &Modifiers<Unit>),

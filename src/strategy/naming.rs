@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::{Objection, Province, ProvinceId};
 use crate::{Command, Component, Issuer, PerFaction, Prediction, View, World};
 
-/// The names that nations have given a province. None learns of another's.
+/// The names that nations have given a province. Each nation sees only its own.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Province)]
 #[know(public)]
 #[non_exhaustive]
 pub struct PrivateName {
-    /// By nation.
+    /// Each nation's name for the province.
     pub name: PerFaction<String>,
 }
 

@@ -72,7 +72,7 @@ pub enum Objection {
 }
 
 impl Objection {
-    /// Raises this objection unless `holds`.
+    /// Returns this objection as an error, unless `holds` is true.
     pub(super) fn unless(self, holds: bool) -> Result<(), Self> {
         if holds { Ok(()) } else { Err(self) }
     }

@@ -15,17 +15,17 @@ const DAYS_OF_MOBILISATION: u32 = 730;
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct WarDeclared {
-    /// Who declared it.
+    /// The nation that declared war.
     pub attacker: Faction,
-    /// On whom.
+    /// The nation that was attacked.
     pub defender: Faction,
 }
 
-/// Two nations have made peace. A war that ends with one of them sends no such event.
+/// Two nations have made peace. It is not sent when a war ends because one of them has ceased to exist.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PeaceMade {
-    /// The two.
+    /// The two nations.
     pub between: [Faction; 2],
 }
 
@@ -42,12 +42,13 @@ pub(super) fn are_at_war(world: &World, [a, b]: [Faction; 2]) -> bool {
     world.peek::<Diplomacy>(Nation::of(a)).is_some_and(|it| it.wars.contains_key(&b))
 }
 
-/// A landless nation is left out of wars and alliances, because it could never end them.
+/// Whether two different nations both own land and are not at war. A landless nation is left out of wars and
+/// alliances, because it could never end them.
 fn are_at_peace(world: &World, [a, b]: [Faction; 2]) -> bool {
     a != b && exists(world, a) && exists(world, b) && !are_at_war(world, [a, b])
 }
 
-/// Changes how each of two nations stands with the other, which voids their proposals.
+/// Changes the relations between two nations on both sides, and cancels their proposals to each other.
 fn relate(world: &mut World, [a, b]: [Faction; 2], change: impl Fn(&mut Diplomacy, Faction)) {
     for (nation, other) in [(Nation::of(a), b), (Nation::of(b), a)] {
         world.get_mut::<Diplomacy>(nation).into_iter().for_each(|it| change(it, other));
@@ -55,8 +56,8 @@ fn relate(world: &mut World, [a, b]: [Faction; 2], change: impl Fn(&mut Diplomac
     }
 }
 
-/// Attacks a nation, and those of its allies that have no alliance or truce with the attacker. Any
-/// between the two ends.
+/// Attacks a nation, and those of its allies that have no alliance or truce with the attacker. Any alliance
+/// or truce between the attacker and the defender ends.
 pub(super) fn declare_war(world: &mut World, attacker: Faction, defender: Faction) {
     if !are_at_peace(world, [attacker, defender]) {
         return;

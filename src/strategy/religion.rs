@@ -29,7 +29,7 @@ pub struct StateFaith {
     pub religion: Option<Name>,
 }
 
-/// A nation has taken another religion. Its history does not count.
+/// A nation has changed its religion. It is not sent for the religion that a nation's history sets.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Converted {
@@ -37,7 +37,7 @@ pub struct Converted {
     pub nation: Faction,
     /// Its old religion.
     pub from: Option<Name>,
-    /// Its new one.
+    /// Its new religion.
     pub to: Name,
 }
 
@@ -49,7 +49,7 @@ pub(super) fn convert(world: &mut World, nation: Faction, to: Name) {
     }
 }
 
-/// The unrest of a province with this religion, under an owner with that one.
+/// The unrest that a province gains if its religion, `local`, differs from its owner's, `official`.
 pub(super) fn dissent(local: Option<Name>, official: Option<Name>) -> Decimal {
     let differs = local.zip(official).is_some_and(|(local, official)| local != official);
     if differs { UNREST_OF_DISSENT } else { Decimal::ZERO }

@@ -10,9 +10,9 @@ use super::{Diplomacy, Holding, Map, Nation, ProvinceId};
 use crate::script::Reader;
 use crate::{Faction, FactionSet, View, field};
 
-/// Armies may enter free land and sea, and what their nation, its allies or its enemies hold, which
-/// `is_open` says of a holder. One that a peace has stranded may also cross the country that it is in,
-/// to get out.
+/// Whether an army may enter a province. It may enter unheld land and sea, and what its nation, its allies or
+/// its enemies hold; `is_open` tests a holder for that. An army that a peace has stranded may also cross the
+/// country that it is in, to get out.
 pub(super) fn may_enter(
     from_controller: Option<Faction>,
     (controller, flags): (Option<Faction>, u8),
@@ -53,8 +53,8 @@ impl<'a> Crossings<'a> {
         }
     }
 
-    /// A* to the first province that `is_goal` accepts, looking at no more than `limit` others.
-    /// `fewest_days` must never overstate what is left.
+    /// Searches by A* for the first province that `is_goal` accepts, looking at no more than `limit` others.
+    /// `fewest_days` is the heuristic, and must never overestimate the days that are left.
     pub fn search(
         &self,
         start: ProvinceId,
@@ -62,7 +62,7 @@ impl<'a> Crossings<'a> {
         is_goal: impl Fn(ProvinceId) -> bool,
         fewest_days: impl Fn(ProvinceId) -> u32,
     ) -> Option<Route> {
-        // It is only looked up in, so its order cannot reach the result.
+        // `best` is never iterated, so the hash map's order cannot affect the result.
         let (mut best, mut open) = (HashMap::with_capacity(200), BinaryHeap::with_capacity(64));
         best.insert(start, (0, start));
         open.push(Reverse((0, 0, start)));
@@ -103,6 +103,9 @@ pub struct Route {
 
 impl Route {
     /// The quickest way for an army of the view's faction, if there is one.
+    ///
+    /// # Panics
+    /// If the view is not of the starter game.
     pub fn find(view: &View<'_>, from: ProvinceId, to: ProvinceId) -> Option<Self> {
         let crossings = Crossings::new(view);
         view.entity(from).and(view.entity(to))?;

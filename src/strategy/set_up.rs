@@ -39,8 +39,8 @@ pub(super) fn fill(world: &mut World, scenario: &Scenario) {
     }
 }
 
-/// A nation that a mod adds to a saved match starts as its history has it, but the provinces and the
-/// other nations are as they were saved.
+/// Makes diplomacy and capitals consistent after a save is loaded with other mods. A nation that a mod adds
+/// starts as its history has it, but the provinces and the other nations are as they were saved.
 pub(super) fn reconcile(world: &mut World) {
     for nation in (0..world.content::<Map>().scenario().nations.len()).map(faction) {
         let land = Vec::from_iter(world.owned::<Province>().by(nation).filter_map(Id::public));

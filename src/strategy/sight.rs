@@ -57,7 +57,7 @@ fn find_affected(world: &Settled<'_>, affected: &mut Provinces) {
         affected.extend(after.filter(|_| before != after).map(|(province, _)| province));
         for (one, other) in [(before, after), (after, before)] {
             let Some((place, nation)) = one.filter(|_| before != after) else { continue };
-            // Most of what an army sees its nation would see anyway, or it saw from its last place.
+            // Skip the provinces that the nation sees from its own land, or from the other end of the move.
             let is_seen_anyway = |province| {
                 around(province)
                     .any(|near| other == Some((near, nation)) || owner(near) == Some(nation))
@@ -90,7 +90,7 @@ pub(super) fn forget_army(army: &Known<'_, Unit>) -> bool {
         || view.now().days_since(memory.tick()) > DAYS_TO_FORGET
 }
 
-/// A battle is as urgent as one's own armies, whoever is in it.
+/// Gives any army in a battle the top replication priority, whoever owns it.
 pub(super) fn army_priority(army: &Known<'_, Unit>) -> Priority {
     match army.get::<Army>() {
         Some(seen) if seen.activity == Activity::Fighting => Priority::Top,

@@ -29,7 +29,7 @@ pub(super) fn add_prestige(world: &mut World, nation: Faction, amount: Decimal) 
     }
 }
 
-/// Adds the amount as it is: `ae_impact` is for conquests.
+/// Adds infamy without scaling it, since `ae_impact` applies only to conquests.
 pub(super) fn add_infamy(world: &mut World, nation: Faction, amount: Decimal) {
     if let Some(standing) = world.get_mut::<Standing>(Nation::of(nation)) {
         standing.add_infamy(amount);

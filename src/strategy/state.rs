@@ -109,7 +109,7 @@ impl Economy {
 #[know(seen)]
 #[non_exhaustive]
 pub struct Unrest {
-    /// From -50 to 50.
+    /// The unrest, from -50 to 50.
     pub stirred: Decimal,
 }
 
@@ -120,7 +120,7 @@ impl Unrest {
     }
 }
 
-/// A nation's means.
+/// A nation's money and manpower.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Nation)]
 #[know(owner)]
@@ -134,7 +134,7 @@ pub struct Treasury {
     pub upkeep: Decimal,
     /// The men that it can recruit.
     pub manpower: u32,
-    /// What that refills to, as of last month.
+    /// The cap that its manpower refills to, as of last month.
     pub most_manpower: u32,
 }
 
@@ -146,7 +146,7 @@ pub struct Treasury {
 pub struct Diplomacy {
     /// Whether it owns any land.
     pub exists: bool,
-    /// They share sight and passage with it, and defend it.
+    /// Its allies, which share sight and passage with it, and defend it.
     pub allies: BTreeSet<Faction>,
     /// Each enemy, and since when.
     pub wars: BTreeMap<Faction, Tick>,
@@ -160,11 +160,11 @@ pub struct Diplomacy {
 #[know(public)]
 #[non_exhaustive]
 pub struct Standing {
-    /// One of its provinces, or while it has none, the capital that its history names.
+    /// Its capital: one of its provinces, or while it has none, the capital that its history names.
     pub capital: Option<ProvinceId>,
-    /// From -100 to 100. Victories raise it.
+    /// Its prestige, from -100 to 100. Victories raise it.
     pub prestige: Decimal,
-    /// From 0 to 100. Conquests raise it.
+    /// Its infamy, from 0 to 100. Conquests raise it.
     pub infamy: Decimal,
     /// Its `diplomatic_reputation` as the month began. Others cannot work that out for
     /// themselves, because the effects behind it may be secret.
@@ -177,9 +177,9 @@ pub struct Standing {
 #[know(owner)]
 #[non_exhaustive]
 pub struct Domestic {
-    /// From -3 to 3.
+    /// Its stability, from -3 to 3.
     pub stability: i32,
-    /// From 0 to 20. It grows at war and fades in peace.
+    /// Its war exhaustion, from 0 to 20. It grows at war and fades in peace.
     pub war_exhaustion: Decimal,
 }
 
@@ -222,7 +222,7 @@ pub struct Spies {
 #[derive(Field, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Activity {
-    /// Nothing.
+    /// Standing idle.
     Resting,
     /// Following its [`March`].
     Marching,
@@ -279,7 +279,7 @@ pub struct March {
     pub arrives: Tick,
 }
 
-/// The link from an army to the province that it is in.
+/// The relation from an army to the province that it is in.
 #[derive(Debug)]
 pub struct Location;
 

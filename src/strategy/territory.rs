@@ -18,7 +18,7 @@ pub struct ProvinceChangedHands {
     pub province: ProvinceId,
     /// Its old owner.
     pub from: Option<Faction>,
-    /// Its new one.
+    /// Its new owner.
     pub to: Option<Faction>,
 }
 
@@ -44,7 +44,7 @@ impl Command for CedeProvince {
     }
 }
 
-/// Objects unless the view's faction owns and controls the province.
+/// Refuses unless the view's faction owns and controls the province.
 pub(super) fn holds(view: &View<'_>, province: ProvinceId) -> Result<(), Objection> {
     let own = Some(view.faction());
     let holding = view.get::<Holding>(province);
@@ -97,7 +97,7 @@ pub(super) fn return_occupied(world: &mut World, [a, b]: [Faction; 2]) {
     }
 }
 
-/// The provinces of `owner` that `holder` controls, but for any gained in this step.
+/// The provinces of `owner` that `holder` controls. It misses any that `owner` gained in this step.
 fn held_by(world: &World, owner: Faction, holder: Faction) -> impl Iterator<Item = ProvinceId> {
     world.owned::<Province>().by(owner).filter_map(|id| id.public()).filter(move |&id| {
         let holding = world.get::<Holding>(id);
@@ -126,7 +126,7 @@ fn conquer(world: &mut World, province: ProvinceId, by: Faction) {
     blame_for_conquest(world, by, province);
 }
 
-/// Changes a province's owner. The old one must then [`take_stock`].
+/// Changes a province's owner. The caller must then call [`handle_land_loss`] for the old owner.
 fn transfer(world: &mut World, province: ProvinceId, to: Option<Faction>) {
     let Some(holding) = world.get_mut::<Holding>(province) else { return };
     let from = std::mem::replace(&mut holding.owner, to);
@@ -140,7 +140,7 @@ fn transfer(world: &mut World, province: ProvinceId, to: Option<Faction>) {
     world.emit(ProvinceChangedHands { province, from, to });
 }
 
-/// After a loss, ends a nation that controls none of its land, or replaces a capital that is gone.
+/// Dissolves a nation that controls none of its land, or else replaces a capital that it has lost.
 fn take_stock(world: &mut World, nation: Faction) {
     if has_capital(world, nation) && held_by(world, nation, nation).next().is_some() {
         return;

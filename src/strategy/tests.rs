@@ -1,4 +1,4 @@
-//! The changes to the world that no command can ask for.
+//! Tests of the changes to the world that no command can ask for.
 
 use super::capital::move_capital;
 use super::development::set_economy;

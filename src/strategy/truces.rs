@@ -5,7 +5,7 @@ use crate::{Faction, Row, World};
 
 pub(super) const DAYS_AFTER_A_PEACE: u32 = 5 * 365;
 
-/// Sets how long two nations' truce has to run. With no days, they have none.
+/// Sets the days that are left of two nations' truce. Zero days ends it.
 pub(super) fn set_truce(world: &mut World, [a, b]: [Faction; 2], days: u32) {
     let until = world.now().in_days(days);
     for (nation, other) in [(a, b), (b, a)] {
@@ -19,7 +19,8 @@ pub(super) fn set_truce(world: &mut World, [a, b]: [Faction; 2], days: u32) {
     }
 }
 
-/// It only reads, since whatever a system borrows mutably must all be compared with its shadow.
+/// Ends expired truces. It changes them in a deferred write, because a column that a system borrows mutably
+/// is compared in full with its shadow copy.
 pub(super) fn lapse(row: &mut Row<'_, Nation>, diplomacy: &Diplomacy) {
     let (nation, today) = (row.id(), row.now().tick());
     if diplomacy.truces.values().any(|&until| until <= today) {

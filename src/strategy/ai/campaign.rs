@@ -1,4 +1,4 @@
-//! Giving idle armies somewhere to go.
+//! The AI's marching orders for idle armies.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -27,7 +27,7 @@ pub(super) fn direct(realm: &Realm<'_>, disbanded: Option<Handle<Unit>>, orders:
     if idle.is_empty() {
         return;
     }
-    // Armies with nowhere to go must not use up every turn.
+    // Start at a random army, so that those with nowhere to go do not use up every turn's orders.
     let first = orders.dice("campaign").below(idle.len() as u64) as usize;
     idle.rotate_left(first);
 

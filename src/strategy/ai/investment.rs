@@ -1,4 +1,4 @@
-//! Spending spare money on stability, colonies and development.
+//! The AI's spending of spare money on stability, colonies and development.
 
 use super::super::{Aspect, Colonise, Develop, Nation, Stabilise, Treasury};
 use super::{Realm, settlement};
@@ -18,7 +18,7 @@ pub(super) fn spend(realm: &Realm<'_>, orders: &mut Orders<'_>) {
     if spare >= Colonise::PRICE && settlement::colonise(realm, orders) {
         return;
     }
-    // A point yields the same anywhere, and costs least where there are fewest.
+    // A point of development yields the same anywhere, and costs least in the least developed province.
     let held = realm.provinces.iter().filter(|(_, it)| it.controller == it.owner);
     let Some(&(province, _)) = held.min_by_key(|(id, it)| (it.development, *id)) else { return };
     let aspects = [Aspect::Tax, Aspect::Production, Aspect::Manpower];

@@ -1,4 +1,4 @@
-//! Keeping the army that the nation can afford.
+//! The AI's recruiting and disbanding, which keep its armies at a size that it can afford.
 
 use super::super::economy::REGIMENT;
 use super::super::modifiers::{REGIMENT_COST, UPKEEP};

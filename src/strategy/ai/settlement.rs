@@ -1,4 +1,4 @@
-//! Founding colonies.
+//! The AI's founding of colonies.
 
 use std::collections::BTreeSet;
 
@@ -7,10 +7,10 @@ use super::super::{Colonise, Colony, Nation};
 use super::Realm;
 use crate::{Decimal, Orders};
 
-/// The chance in each turn, which is small because looking reads every coast.
+/// The chance of looking for land in a turn. It is small because the search reads every coast.
 const SEEKS_LAND: Decimal = Decimal::percent(3);
 
-/// Says whether it has sent settlers, which it does only where nobody else has.
+/// Sends settlers to free land that no other nation is settling, and returns whether it sent any.
 pub(super) fn colonise(realm: &Realm<'_>, orders: &mut Orders<'_>) -> bool {
     let (view, mut dice) = (&realm.view, orders.dice("settlement"));
     if !dice.chance(SEEKS_LAND) {

@@ -1,4 +1,4 @@
-//! Choosing wars, peaces and allies.
+//! The AI's choice of wars, peaces and allies.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +8,7 @@ use super::Realm;
 use crate::{Decimal, Dice, Faction, Orders, View};
 
 const MOST_ALLIES: usize = 2;
-/// The chances in each turn.
+/// The chances in each turn of seeking an ally, a war and a peace.
 const SEEKS_ALLY: Decimal = Decimal::percent(4);
 const SEEKS_WAR: Decimal = Decimal::percent(1);
 const SEEKS_PEACE: Decimal = Decimal::percent(15);
@@ -16,7 +16,7 @@ const SEEKS_PEACE: Decimal = Decimal::percent(15);
 const TRUST_A_POINT: Decimal = Decimal::percent(5);
 /// Each point of a nation's infamy adds this to the AI's daring, and to its wish to attack it.
 const ANGER_A_POINT: Decimal = Decimal::percent(2);
-/// So many points of the AI's own opinion of a nation outweigh a point of that nation's infamy.
+/// This many points of the AI's own opinion of a nation cancel a point of that nation's infamy.
 const OPINION_A_POINT: Decimal = Decimal::from_int(5);
 /// A proposal comes with an envoy if the treasury holds this many times its price.
 const ENVOYS_IN_HAND: Decimal = Decimal::from_int(4);
@@ -80,7 +80,8 @@ fn trust(view: &View<'_>, nation: Faction) -> Decimal {
     Decimal::percent(50) + esteem * TRUST_A_POINT
 }
 
-/// A factor that is 1 for a blameless stranger, and less for a friend.
+/// How keen the AI is to attack a nation: 1 for one with no infamy that it has no opinion of, less for a
+/// friend.
 fn anger(view: &View<'_>, nation: Faction) -> Decimal {
     Decimal::ONE + resentment(view, nation) * ANGER_A_POINT
 }
@@ -100,7 +101,8 @@ fn neighbours(realm: &Realm<'_>) -> Vec<Faction> {
     owners.difference(&realm.diplomacy.allies).copied().filter(|&it| it != view.faction()).collect()
 }
 
-/// Armies and treasuries are hidden, so strength is judged by development, which is public.
+/// The neighbours that the AI dares to attack. Armies and treasuries are hidden, so strength is judged by
+/// development, which is public.
 fn beatable_neighbours(realm: &Realm<'_>) -> Vec<Faction> {
     let view = &realm.view;
     let mut development = BTreeMap::<Option<Faction>, i64>::new();

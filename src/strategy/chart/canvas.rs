@@ -1,4 +1,4 @@
-//! The pixels of a chart, and where they lie on the scenario's image.
+//! The pixels of a map image, and where they lie on the scenario's province image.
 
 use std::io::Cursor;
 
@@ -8,7 +8,8 @@ use crate::MapRequest;
 
 const USUAL_WIDTH: u32 = 2_048;
 const MOST_PIXELS: u64 = 1 << 25;
-/// Each side is drawn this many times too long and then shrunk, which smooths the edges.
+/// The supersampling factor: the image is drawn in dots, this many to a pixel's side, and shrunk to smooth
+/// edges.
 pub(super) const DOTS_A_PIXEL: u32 = 2;
 
 pub(super) type Colour = [u8; 3];

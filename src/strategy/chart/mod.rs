@@ -1,4 +1,4 @@
-//! A picture of a match, as it is or as one nation knows it.
+//! Drawing a match's map as a PNG, either in full or as one nation knows it.
 
 mod canvas;
 mod paint;
@@ -26,11 +26,11 @@ struct Marker {
     owner: Faction,
     location: ProvinceId,
     men: u32,
-    /// Otherwise it is only remembered.
+    /// Whether the army is in sight. If not, it is drawn from memory.
     is_seen: bool,
 }
 
-/// All that is drawn. One that is made from a view cannot show more than the view holds.
+/// Everything that is drawn. Contents made from a view cannot show more than the view holds.
 struct Chart {
     lands: Vec<Land>,
     armies: Vec<Marker>,

@@ -1,4 +1,4 @@
-//! How a chart looks.
+//! Painting provinces, borders and armies on a map image.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -46,7 +46,7 @@ pub(super) fn lands(canvas: &mut Canvas, chart: &Chart, scenario: &Scenario, map
         };
         [land.owner, land.controller].map(|holder| veil(colour(holder), land.knowledge))
     }));
-    // How much ink the line between two provinces has.
+    // How dark the border between two provinces is, in percent.
     let border = |a: usize, b: usize| match [a, b].map(|it| kind(it) == ProvinceKind::Sea) {
         _ if a == b => 0,
         [true, true] => 10,
@@ -69,7 +69,7 @@ pub(super) fn armies(canvas: &mut Canvas, chart: &Chart, scenario: &Scenario) {
         *men = men.saturating_add(army.men);
     }
     let mut stacks = Vec::from_iter(stacks);
-    // Small ones go on top.
+    // Large stacks are drawn first, so that small ones lie on top.
     stacks.sort_by_key(|&(_, men)| Reverse(men));
     let mut drawn_in = BTreeMap::<_, u32>::new();
     for ((location, owner, is_seen), men) in stacks {

@@ -6,7 +6,8 @@ use super::NationId;
 use crate::script::Keywords;
 use crate::{Deferred, Event, Events, SimBuilder, World};
 
-/// Each pulse, its days, and how many numbered twins it has.
+/// Each pulse's name, its period in days, and how many copies it has. Later copies are named `_2`, `_3` and
+/// so on.
 const PULSES: [(&str, u32, u32); 6] = [
     ("on_monthly_pulse", 30, 1),
     ("on_yearly_pulse", 365, 5),

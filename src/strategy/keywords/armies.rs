@@ -1,4 +1,4 @@
-//! Keywords for armies. The game has one sort of soldier, whatever a script calls him.
+//! Keywords for armies. The game has one type of soldier, so infantry, cavalry and artillery are all alike.
 
 use super::super::economy::REGIMENT;
 use super::super::relations::exists;

@@ -1,4 +1,4 @@
-//! The keys of effect templates, and the folders whose templates go on and off.
+//! The modifier keys of effect templates, and the folders of templates that can be switched on and off.
 
 use super::super::economy::pay;
 use super::super::modifiers::*;

@@ -19,17 +19,17 @@ use crate::{Decimal, Faction, Global, PublicId, SimBuilder, World};
 
 type NationId = PublicId<Nation>;
 
-/// Makes an effect of a rule that takes a faction.
+/// Turns a rule that takes a faction into a script effect on a nation.
 fn of_nation<A>(rule: fn(&mut World, Faction, A)) -> impl Fn(&mut World, NationId, A) {
     move |world, nation, argument| rule(world, faction(nation), argument)
 }
 
-/// A share of nothing counts as none.
+/// `part / whole`, or zero if `whole` is zero.
 fn ratio(part: Decimal, whole: Decimal) -> Decimal {
     if whole == Decimal::ZERO { Decimal::ZERO } else { part / whole }
 }
 
-/// Unknown if any province's term is.
+/// Sums `term` over a nation's provinces; `None` if the reader does not know one of the terms.
 fn sum_over_provinces(
     reader: &Reader<'_>,
     nation: NationId,
@@ -58,7 +58,7 @@ pub(super) fn install(builder: SimBuilder, scenario: &Scenario) -> SimBuilder {
         .keywords(effects::add)
         .keywords(calendar)
         .plugin(actions::install);
-    // A nation's history may speak of its provinces, so theirs comes first.
+    // A nation's history may refer to its provinces, so the provinces' history runs first.
     let provinces = (0..).map(ProvinceId::new).zip(&scenario.provinces);
     let builder = provinces.fold(builder, |it, (id, setup)| it.history(id, setup.history.clone()));
     let nations = (0..).map(NationId::new).zip(&scenario.nations);

@@ -1,4 +1,4 @@
-//! Keywords for which nation this is, and how it stands at home and abroad.
+//! Keywords for a nation's tag, existence, prestige, infamy, reputation, stability and war exhaustion.
 
 use super::super::{Diplomacy, Domestic, Nation, Standing, domestic, standing};
 use super::{NationId, of_nation};

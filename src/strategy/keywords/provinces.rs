@@ -1,4 +1,4 @@
-//! Keywords for what a province yields, and what keeps it from yielding.
+//! Keywords for a province's development, unrest, devastation and fort.
 
 use super::super::devastation::{Devastation, add_devastation};
 use super::super::development::set_economy;
@@ -96,7 +96,8 @@ fn change_economy(world: &mut World, province: ProvinceId, change: impl FnOnce(&
     set_economy(world, province, economy);
 }
 
-/// Every province has an economy, so this tells a component that is absent from one that is hidden.
+/// `Some` if the reader sees the province. Every province has an economy, so this tells whether another
+/// component is absent or only hidden.
 fn is_seen(reader: &Reader<'_>, province: ProvinceId) -> Option<()> {
     reader.get(province, field!(Economy.tax)).map(drop)
 }

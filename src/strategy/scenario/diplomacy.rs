@@ -19,7 +19,8 @@ const DEPENDENCIES: [(&str, &str); 4] = [
     ("dependency", "vassal"),
 ];
 
-/// Returns the alliances. Only scripts know of subjects, so those go to their overlords' history.
+/// Reads diplomatic history, and returns the alliances. Only scripts know of subjects, so each dependency is
+/// added to the overlord's history as a script effect.
 pub(super) fn relations(
     files: &Files,
     start: Date,
@@ -70,7 +71,7 @@ pub(super) fn relations(
 
 const WARS: &str = "history/wars";
 
-/// A file is one war, and may hold others as `war = { ... }`.
+/// Reads the wars in progress. A file is one war, and may hold others as `war = { ... }`.
 pub(super) fn wars(
     files: &Files,
     start: Date,

@@ -18,7 +18,7 @@ pub enum ScenarioError {
         /// What the system said.
         cause: io::Error,
     },
-    /// A file is missing, or wrong in a way that cannot be read past.
+    /// A file is missing, or has an error that loading cannot skip.
     #[error("{0}")]
     Invalid(Diagnostic),
     /// The start date that was asked for is not in the calendar.

@@ -12,12 +12,12 @@ pub(super) fn read(file: &File, max_bytes: usize, report: &mut Report) -> Result
     Ok(bytes)
 }
 
-/// Notes what a file has meant, which is all that a server and its clients must agree on.
+/// Records a hash of a file's parsed content, which is all that a server and its clients must agree on.
 pub(super) fn note_meaning(file: &File, meaning: impl Into<blake3::Hash>, report: &mut Report) {
     report.digests.insert(file.name().to_lowercase(), meaning.into());
 }
 
-/// A script that is refused has no entries, and leaves an error in the report.
+/// Parses a script file. One that the parser refuses has no entries, and leaves an error in the report.
 pub(super) fn script(file: &File, report: &mut Report) -> Result<Document> {
     let (document, problems) =
         Document::parse(file.name(), &read(file, Document::MAX_BYTES, report)?);

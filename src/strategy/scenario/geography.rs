@@ -9,7 +9,8 @@ use super::{ProvinceGroup, ProvinceKind, ProvinceSetup, Scenario, Terrain};
 use crate::Decimal;
 use crate::script::{Document, Entry};
 
-/// Groups may overlap, so a small file could otherwise ask for billions of members.
+/// The most members in one file's groups. Groups may overlap, so a small file could otherwise ask for
+/// billions.
 const MAX_MEMBERS: usize = 4_000_000;
 
 fn entries(document: &Option<Document>) -> impl Iterator<Item = Entry<'_>> {
@@ -111,7 +112,7 @@ pub(super) fn groups(
     let place = format!("map/{part}.txt");
     let (mut groups, mut member_count) = (BTreeMap::new(), 0);
     for group in entries(&layout.script(part, report)?) {
-        // A list of probes for the original game's path finder, which is no continent.
+        // `island_check_provinces` is a list for the original game's path finder, not a continent.
         if group.key().is_none() || group.has_key("island_check_provinces") {
             report.unused(&place, group);
             continue;

@@ -82,7 +82,7 @@ impl Picture {
             );
             report.warn_line(file.name(), 1, message);
         }
-        // Of the pixels, since every editor compresses them in its own way.
+        // The digest covers the pixels and not the file, since every editor compresses them in its own way.
         let digest =
             blake3::Hasher::new().update(&map.width.to_le_bytes()).update(&image).finalize();
         note_meaning(file, digest, report);
@@ -101,7 +101,7 @@ impl Picture {
 
 fn decode(bytes: &[u8]) -> std::result::Result<RgbImage, String> {
     let unreadable = |cause: &dyn std::error::Error| format!("not a readable BMP or PNG: {cause}");
-    // The decoders have wider limits of their own, whose refusals name neither claim nor limit.
+    // The size is checked first because the decoders' own errors name neither the claimed size nor the limit.
     claimed_size(bytes).map_or(Ok(()), check_size)?;
     let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format();
     let decoder = reader.map_err(|cause| unreadable(&cause))?.into_decoder();

@@ -49,7 +49,7 @@ fn split_number(name: &str) -> (&str, &str) {
     name.split_at(name.bytes().take_while(u8::is_ascii_digit).count())
 }
 
-/// `None` if the value is wrong, which has then been reported.
+/// Applies one history entry to a province. Returns `None` if the value is wrong, after reporting it.
 fn apply(
     province: &mut ProvinceSetup,
     key: &str,
@@ -85,7 +85,7 @@ fn apply(
     Some(())
 }
 
-/// A nation, or nobody, which is written `---`.
+/// Reads a nation, or `Some(None)` for nobody, which is written `---`.
 fn holder(entry: Entry, nations: &[NationSetup], report: &mut Report) -> Option<Option<usize>> {
     if entry.value().scalar().is_some_and(|word| word.is("---")) {
         return Some(None);

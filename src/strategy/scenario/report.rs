@@ -1,4 +1,4 @@
-//! What loading notes on its way, and the reading of values that may be wrong.
+//! The warnings and digests that loading collects, and readers of values that warn if a value is wrong.
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
@@ -19,9 +19,9 @@ pub(super) struct Report {
     /// The files that were refused, and read as if they were empty.
     pub errors: Vec<Diagnostic>,
     pub unused_keys: BTreeMap<String, usize>,
-    /// The hash of what each file that was read means, by its name in lower case.
+    /// The hash of each file's parsed content, by the file's name in lower case.
     pub digests: BTreeMap<String, blake3::Hash>,
-    /// The hash of each one's bytes.
+    /// The hash of each file's bytes, by the file's name in lower case.
     pub byte_digests: BTreeMap<String, blake3::Hash>,
     pub script_files: usize,
 }
@@ -169,7 +169,7 @@ impl Report {
         items.filter_map(|item| self.province(item, provinces)).collect()
     }
 
-    /// `{ 255 128 0 }` or `{ 1.0 0.5 0 }`, either perhaps after `rgb`.
+    /// Reads a colour: `{ 255 128 0 }` or `{ 1.0 0.5 0 }`, optionally after `rgb`.
     pub fn colour(&mut self, entry: Entry) -> Option<[u8; 3]> {
         let colour = match entry.value() {
             Value::Block(block) => channels(block),

@@ -18,7 +18,7 @@ pub struct Scenario {
     pub provinces: Vec<ProvinceSetup>,
     /// The nations, by ascending tag. Some may own nothing.
     pub nations: Vec<NationSetup>,
-    /// The kinds of terrain. The first is that of land for which none is given.
+    /// The kinds of terrain. The first is the default, for land that is given none.
     pub terrains: Vec<Terrain>,
     /// The alliances in force: ascending, each once, with the lower index first.
     pub alliances: Vec<(usize, usize)>,
@@ -36,19 +36,20 @@ pub struct Scenario {
     pub has_borders: bool,
     /// The width and height of the province image, if there is one.
     pub image_size: Option<(u32, u32)>,
-    /// A hash of what each file that was read means to the rules, by its relative name in lower case, and of the start date.
+    /// A hash of the content that the rules read from each file, by the file's relative name in lower case.
+    /// One more entry covers the start date.
     pub digests: BTreeMap<String, [u8; 32]>,
-    /// Those of the files' bytes, by which stored files of format 1 know the scenario.
+    /// The hashes of the files' raw bytes, by which stored files of format 1 identify the scenario.
     pub(crate) format_1_digests: Vec<[u8; 32]>,
     /// How many files were read as script.
     pub script_files: usize,
-    /// The faults that were read past, by file and position. All are warnings, unless the scenario
-    /// was [surveyed](super::ScenarioSource::survey).
+    /// The problems that loading skipped, by file and position. All are warnings, unless the scenario was
+    /// [loaded leniently](super::ScenarioSource::load_leniently).
     pub diagnostics: Vec<Diagnostic>,
     /// How often each key that the game has no use for occurs in the map, the countries and their wars,
     /// as `map/terrain.txt: supply`.
     pub unused_keys: BTreeMap<String, usize>,
-    /// All its files and its mods', for the scripts among them.
+    /// All the files of the scenario and its mods, from which the scripts are loaded.
     pub files: Files,
     pub(super) picture: Option<Picture>,
 }
@@ -72,7 +73,9 @@ impl Scenario {
     }
 
     /// Reads the province image again, since it is too large to keep; `None` if there is none.
-    /// It is an error if the file has changed since the scenario was loaded.
+    ///
+    /// # Errors
+    /// If the image cannot be read, or has changed since the scenario was loaded.
     pub fn province_map(&self) -> Result<Option<ProvinceMap>, ScenarioError> {
         self.picture.as_ref().map(Picture::reread).transpose()
     }

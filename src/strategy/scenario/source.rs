@@ -32,7 +32,7 @@ static EARTH: Dir = include_dir!("$CARGO_MANIFEST_DIR/data/earth");
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ScenarioSource {
-    /// `None` for the built-in Earth.
+    /// The scenario's folder; `None` for the built-in Earth.
     base: Option<PathBuf>,
     mods: Vec<PathBuf>,
     start: Option<Date>,
@@ -62,7 +62,12 @@ impl ScenarioSource {
         Self { start: Some(date), ..self }
     }
 
-    /// Reads the scenario. Faults that can be read past end up in [`Scenario::diagnostics`].
+    /// Reads the scenario. Problems that can be skipped end up in [`Scenario::diagnostics`].
+    ///
+    /// # Errors
+    /// - [`ScenarioError::Io`] if a file or folder cannot be read.
+    /// - [`ScenarioError::Invalid`] if a required file is missing, or a file has an error or exceeds a limit.
+    /// - [`ScenarioError::NoSuchDay`] if the start date is not in the calendar.
     pub fn load(&self) -> std::result::Result<Scenario, ScenarioError> {
         let scenario = self.survey()?;
         match scenario.diagnostics.iter().find(|it| it.severity == Severity::Error) {
@@ -71,11 +76,15 @@ impl ScenarioSource {
         }
     }
 
-    /// As [`load`](Self::load), but reads past a script that is refused, so as to find every
-    /// problem. The scenario is fit to play only if none of its diagnostics is an error.
+    /// Reads the scenario as [`load`](Self::load) does, but skips a script that cannot be parsed, so as to
+    /// find every problem. The scenario is fit to play only if none of its diagnostics is an error.
+    ///
+    /// # Errors
+    /// The errors of [`load`](Self::load), except for a script that cannot be parsed and that loading can do
+    /// without.
     pub fn survey(&self) -> std::result::Result<Scenario, ScenarioError> {
         let mut report = Report::default();
-        // A refused file is the cause of whatever is then found to be missing.
+        // Report a refused file first, since it is the cause of whatever is then found to be missing.
         self.read(&mut report)
             .map_err(|it| report.errors.into_iter().next().map_or(it, ScenarioError::Invalid))
     }

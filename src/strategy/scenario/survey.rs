@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{ProvinceMap, ProvinceSetup};
 
-/// A real map has about three borders for each province. Noise would have billions.
+/// The most borders in a map. A real map has about three for each province, but noise would have billions.
 pub(super) const MAX_BORDERS: usize = 1_000_000;
 
 pub(super) struct Survey {
@@ -24,8 +24,8 @@ struct Run {
 #[derive(Clone, Default)]
 struct Outline {
     pixels: i64,
-    /// Where the province was first met. Its other runs count on whichever side of the seam
-    /// between east and west is nearer to this.
+    /// The x of the province's first run. The map wraps from east to west, so each other run counts on
+    /// whichever side of the seam is nearer to this.
     anchor_x: i64,
     doubled_x_sum: i64,
     y_sum: i64,
@@ -34,7 +34,7 @@ struct Outline {
 }
 
 impl Survey {
-    /// `None` if there are more than `MAX_BORDERS` borders.
+    /// Measures a map. Returns `None` if there are more than `MAX_BORDERS` borders.
     pub fn of(map: &ProvinceMap, provinces: usize) -> Option<Self> {
         let rows: Vec<Vec<Run>> = map.indexes.chunks(map.width as usize).map(runs).collect();
         let borders = borders(&rows)?;

@@ -129,7 +129,7 @@ pub(super) fn read<const N: usize>(
     Ok(rows)
 }
 
-/// `1200`, or `1200.0`, `1,200` or `1.2E+03` as a spreadsheet may write it.
+/// Reads a whole number: `1200`, or `1200.0`, `1,200` or `1.2E+03` as a spreadsheet may write it.
 fn whole(cell: &str) -> Option<i64> {
     if let Some(number) = grouped(cell) {
         return (!is_ambiguous(cell)).then_some(number);
@@ -147,7 +147,7 @@ fn whole(cell: &str) -> Option<i64> {
     format!("{units}{fraction}").parse::<i64>().ok()?.checked_mul(10_i64.checked_pow(zeros)?)
 }
 
-/// Digits in threes. `1.200` can only be this, since as a fraction it would not be whole.
+/// Reads digits grouped in threes. `1.200` is read as 1200, since as a fraction it would not be whole.
 fn grouped(cell: &str) -> Option<i64> {
     let mark = cell.chars().find(|mark| ",.'\u{2019} \u{a0}\u{202f}".contains(*mark))?;
     let (first, rest) = cell.split_once(mark)?;
@@ -156,12 +156,12 @@ fn grouped(cell: &str) -> Option<i64> {
     (leads && rest.split(mark).all(is_group)).then(|| cell.replace(mark, "").parse().ok())?
 }
 
-/// `1.000` is whole whether it is one or a thousand, so it is not read.
+/// Whether a cell such as `1.000` could mean either one or a thousand. Such a cell is not read.
 fn is_ambiguous(cell: &str) -> bool {
     grouped(cell).is_some() && matches!(cell.split_once(['.', ',']), Some((_, "000")))
 }
 
-/// A spreadsheet's `#N/A` or `#REF!` is a broken cell, which must be reported.
+/// Whether a cell starts a comment. A spreadsheet's `#N/A` or `#REF!` does not: it is an error to report.
 fn is_comment(cell: &str) -> bool {
     const ERRORS: [&str; 7] = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
     cell.starts_with('#') && !ERRORS.contains(&cell)

@@ -75,9 +75,15 @@ impl Synthetic {
     }
 
     /// Writes the scenario into a folder that is new or empty.
+    ///
+    /// # Errors
+    /// - [`ScenarioError::Impossible`] if a count is out of range, or there are more nations than provinces.
+    /// - [`ScenarioError::NotEmpty`] if the folder already holds something.
+    /// - [`ScenarioError::Io`] if a file or folder cannot be written.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), ScenarioError> {
         self.check()?;
-        // Spelt out, since an empty path would list as missing and yet write to the working folder.
+        // The path is made absolute, since an empty one would list as missing and yet write to the working
+        // folder.
         let folder = folder.as_ref();
         let folder = &std::path::absolute(folder).map_err(ScenarioError::io(folder))?;
         fs::create_dir_all(folder).map_err(ScenarioError::io(folder))?;

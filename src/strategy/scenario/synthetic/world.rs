@@ -42,7 +42,8 @@ impl World {
     }
 }
 
-/// Distinct and far apart for indexes in a row, since the factor is odd and large.
+/// The colour for an index. The factor is odd and large, so colours are distinct and consecutive ones far
+/// apart.
 pub(super) fn colour(index: usize) -> [u8; 3] {
     let [_, channels @ ..] = (index as u32 + 1).wrapping_mul(0x9E_3779).to_be_bytes();
     channels

@@ -1,5 +1,5 @@
-//! Effects. Each change to a number is guarded and each modifier expires, so that a game of any
-//! length stays in bounds.
+//! Generates script effects. Each change to a number is guarded and each modifier expires, so that a game of
+//! any length stays in bounds.
 
 use super::author::Author;
 use super::cast::{self, Scope};
@@ -65,7 +65,7 @@ impl Author<'_> {
     }
 }
 
-/// Counts up, and starts again at the limit.
+/// The effects that add one to a story's counter, and reset it at the limit.
 pub(super) fn count(story: usize) -> [String; 2] {
     let name = cast::counter(story);
     let is_full = variable("check_variable", &name, COUNTER_LIMIT);

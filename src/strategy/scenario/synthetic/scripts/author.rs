@@ -1,4 +1,4 @@
-//! The choices that go into one script.
+//! The generator of one script: its dice, and the localisation that it writes.
 
 use std::ops::RangeInclusive;
 
@@ -49,7 +49,8 @@ impl<'a> Author<'a> {
         tag(self.below(self.cast.plan.nations))
     }
 
-    /// One of the first `count` stories or modifiers that is for this scope, if any is.
+    /// The index of a random story or modifier for this scope, among the first `count`; `None` if there is
+    /// none.
     pub fn index_for(&mut self, scope: Scope, count: usize) -> Option<usize> {
         let near = self.below(count);
         (near..count).chain((0..near).rev()).find(|&index| Scope::of(index) == scope)

@@ -3,7 +3,8 @@
 
 use super::super::Synthetic;
 
-/// Events come in stories. A whole story owns a flag, which it both sets and clears.
+/// The number of events in a story, which is a chain of related events. A whole story owns a flag, which it
+/// both sets and clears.
 pub(super) const STORY_LENGTH: usize = 5;
 const VARIABLES: usize = 20;
 
@@ -55,7 +56,7 @@ pub(super) fn flag(story: usize) -> String {
     format!("story_{story}_begun")
 }
 
-/// One story in ten is also news to the whole world.
+/// The global flag that a story sets. One story in ten has one.
 pub(super) fn global_flag(story: usize) -> Option<String> {
     (story % 10 == 4).then(|| format!("story_{story}_known"))
 }

@@ -1,4 +1,4 @@
-//! Triggers. Each opens with a test that few subjects pass, and goes on with tests that most do.
+//! Generates triggers. Each opens with a test that few subjects pass, and goes on with tests that most do.
 
 use std::ops::RangeInclusive;
 
@@ -11,7 +11,7 @@ pub(super) const DEVELOPMENT: [&str; 3] = ["base_tax", "base_production", "base_
 const MEAN_DEVELOPMENT: usize = 12;
 
 impl Author<'_> {
-    /// `opening` and more: eight clauses on average, counting those inside blocks.
+    /// A trigger that starts with `opening`. It has eight clauses on average, counting those inside blocks.
     pub fn trigger(&mut self, scope: Scope, opening: String) -> Vec<String> {
         let mut statements = vec![opening];
         statements.extend(self.several(2..=6, |author| author.clauses(scope)));
@@ -120,7 +120,7 @@ impl Author<'_> {
         block(keyword, [first, self.common(inner)])
     }
 
-    /// That a nation has at least some percentage of the mean size.
+    /// A test that a nation has at least some percentage of the mean size.
     fn size(&mut self, percent: RangeInclusive<i32>) -> String {
         let (keyword, each) =
             self.pick(&[("num_of_cities", 1), ("total_development", MEAN_DEVELOPMENT)]);
@@ -129,7 +129,7 @@ impl Author<'_> {
         pair(keyword, world.div_ceil(plan.nations * 100))
     }
 
-    /// Only the modifiers that stories give are tested, since the others may never be given.
+    /// A test for a modifier. Only those that stories give are tested, since the others may never be given.
     fn has_modifier(&mut self, scope: Scope) -> Option<String> {
         let index = self.index_for(scope, self.cast.stories.min(self.cast.modifiers))?;
         Some(pair(&format!("has_{}_modifier", scope.word()), cast::modifier(index)))

@@ -1,4 +1,4 @@
-//! Decisions.
+//! Generates decisions.
 
 use super::author::Author;
 use super::cast::Scope::Nation;

@@ -1,4 +1,4 @@
-//! Events, in stories of five.
+//! Generates events, in chains of five that are called stories.
 
 use super::actions::count;
 use super::author::Author;
@@ -97,7 +97,7 @@ fn plot(author: &mut Author, role: Role, story: usize) -> Vec<String> {
             count(story).into_iter().chain([fire_sequel(author, story)]).collect()
         }
         Role::Sequel => {
-            // Only ever a later one, so that no chain is a cycle.
+            // A sequel fires only a later story's, so that no chain is a cycle.
             let next = author.story(scope).filter(|&next| next > story && author.percent(40));
             Vec::from_iter(next.map(|next| fire_sequel(author, next)))
         }
@@ -108,7 +108,7 @@ fn plot(author: &mut Author, role: Role, story: usize) -> Vec<String> {
 fn option(author: &mut Author, scope: Scope, id: &str, place: usize) -> String {
     let answer = ["Accept the %.", "Resist the %.", "Wait out the %."][place];
     let mut body = vec![pair("name", author.phrase(format!("{id}.o{}", place + 1), answer))];
-    // The first has no condition, so that there is always one to choose.
+    // The first option has no condition, so that there is always one to choose.
     body.extend(
         (place > 0 && author.percent(25)).then(|| block("trigger", [author.common(scope)])),
     );

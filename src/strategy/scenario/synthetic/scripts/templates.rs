@@ -1,4 +1,4 @@
-//! Effect templates: modifiers that scripts give, and policies that a nation pays to adopt.
+//! Generates effect templates: modifiers that scripts give, and policies that a nation pays to adopt.
 
 use super::author::Author;
 use super::cast::{self, Scope};
