@@ -12,19 +12,20 @@ use crate::visibility::{Chain, Filters, Passage, Standing, View, ViewCopy};
 pub(crate) type Touched = BTreeMap<(usize, u32), u64>;
 
 /// How many entities of one kind a command can be predicted to create.
-const SPAWNS_A_COMMAND: u32 = 16;
+const SPAWNS_PER_COMMAND: u32 = 16;
 /// How many sequence numbers provisional handles can tell apart. They hold only a number's low bits.
-pub(crate) const SEQUENCES_NAMED: u64 = (Handle::<()>::FIRST_PROVISIONAL / SPAWNS_A_COMMAND) as u64;
+pub(crate) const SEQUENCES_NAMED: u64 =
+    (Handle::<()>::FIRST_PROVISIONAL / SPAWNS_PER_COMMAND) as u64;
 
 /// The handle of an entity that a command is predicted to create, used until the server assigns one.
 pub(crate) fn provisional_handle(sequence: u64, index: u32) -> Option<u32> {
-    let place = (sequence % SEQUENCES_NAMED) as u32 * SPAWNS_A_COMMAND + index;
-    (index < SPAWNS_A_COMMAND).then_some(Handle::<()>::FIRST_PROVISIONAL | place)
+    let place = (sequence % SEQUENCES_NAMED) as u32 * SPAWNS_PER_COMMAND + index;
+    (index < SPAWNS_PER_COMMAND).then_some(Handle::<()>::FIRST_PROVISIONAL | place)
 }
 
 /// The low bits of the sequence number in a provisional handle.
 pub(crate) fn creator_of(handle: u32) -> Option<u64> {
-    handle.checked_sub(Handle::<()>::FIRST_PROVISIONAL).map(|it| (it / SPAWNS_A_COMMAND).into())
+    handle.checked_sub(Handle::<()>::FIRST_PROVISIONAL).map(|it| (it / SPAWNS_PER_COMMAND).into())
 }
 
 /// A client's view, for [`Command::predict`](super::Command::predict) to change. It has no dice, and no
@@ -110,7 +111,7 @@ impl Prediction<'_> {
             kinds.iter().filter(|&&it| it == TypeId::of::<K>()).count() as u32,
         )?;
         kinds.push(TypeId::of::<K>());
-        self.restate::<K>(handle, self.copy.schema.top_level());
+        self.set_level::<K>(handle, self.copy.schema.top_level());
         Some(Handle::wrap(handle))
     }
 
@@ -122,12 +123,12 @@ impl Prediction<'_> {
     pub fn despawn<K: Kind>(&mut self, entity: impl Into<Handle<K>>) {
         let handle = entity.into();
         if self.view().entity(handle).is_some() {
-            self.restate::<K>(handle.0, Level::UNKNOWN);
+            self.set_level::<K>(handle.0, Level::UNKNOWN);
         }
     }
 
     #[track_caller]
-    fn restate<K: Kind>(&mut self, handle: u32, level: Level) {
+    fn set_level<K: Kind>(&mut self, handle: u32, level: Level) {
         let kind = self.copy.schema.kind::<K>().index;
         self.copy.kinds[kind].set_standing(handle, Standing::default().at(level));
         self.touched.insert((kind, handle), u64::MAX);

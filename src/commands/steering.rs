@@ -102,7 +102,7 @@ pub(crate) struct SteeringInfo {
     pub advance: fn(&Packed, &mut Prediction<'_>),
     pub is_known: fn(&View<'_>, u32) -> bool,
     /// Whether this command would pass its check, and would change the input that the view shows.
-    pub is_lacking: fn(&Packed, &View<'_>) -> bool,
+    pub is_missing: fn(&Packed, &View<'_>) -> bool,
 }
 
 impl SteeringInfo {
@@ -111,7 +111,7 @@ impl SteeringInfo {
             report_every: I::REPORT_EVERY.max(1),
             pose: |view, handle| I::pose(&view.entity(Handle::wrap(handle))?),
             is_known: |view, handle| view.entity(Handle::<I::Kind>::wrap(handle)).is_some(),
-            is_lacking: |packed, view| {
+            is_missing: |packed, view| {
                 packed.unpack::<Steer<I>>(view.schema).is_some_and(|it| {
                     it.check(view).is_ok() && view.get::<I>(it.entity) != view.as_owner(&it.input)
                 })

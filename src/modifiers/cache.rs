@@ -135,7 +135,7 @@ impl<K: Modified> ModifierCache<K> {
         self.totals.resize(self.layout.definitions.len(), Totals::default());
         self.count(world, global);
         self.count(world, owners.and_then(|(owner, it)| (it.find)(settled, owner)));
-        let Inherited(totals, values) = &mut self.inherited[place_of(owner)];
+        let Inherited(totals, values) = &mut self.inherited[inherited_index(owner)];
         let has_changed = *totals != self.totals;
         if has_changed {
             totals.clone_from(&self.totals);
@@ -160,7 +160,7 @@ impl<K: Modified> ModifierCache<K> {
     }
 }
 
-fn place_of(owner: Option<Faction>) -> usize {
+fn inherited_index(owner: Option<Faction>) -> usize {
     owner.map_or(0, |it| it.index() + 1)
 }
 
@@ -179,12 +179,12 @@ impl<K: Modified> AnyModifierCache for ModifierCache<K> {
             let Occupant { key, entity, owner } = roster.occupants[slot];
             let Some(array) = entity.and_then(|it| arrays.get_mut(it)) else { return };
             let (array, Inherited(totals, values)) =
-                (array.values.as_mut(), &self.inherited[place_of(owner)]);
+                (array.values.as_mut(), &self.inherited[inherited_index(owner)]);
             array[..values.len()].copy_from_slice(values);
             if let Some(own) = effects.get(Id::wrap(key)) {
                 self.totals.clone_from(totals);
                 self.count(world, Some(&own.active));
-                let sums = self.totals.iter().zip(&self.inherited[place_of(owner)].0);
+                let sums = self.totals.iter().zip(&self.inherited[inherited_index(owner)].0);
                 for (slot, (sum, _)) in
                     sums.enumerate().filter(|(_, (all, inherited))| all != inherited)
                 {

@@ -1,15 +1,15 @@
 //! Fixed-point numbers, dice and the calendar: arithmetic that is the same on every machine.
 
-mod binary;
 mod calendar;
 mod decimal;
 mod dice;
+mod fixed_point;
 
-pub use binary::Fixed;
 pub use calendar::{Calendar, CalendarError, Date, Now, ParseDateError, Tick};
 pub use decimal::{Decimal, ParseDecimalError};
 pub use dice::{Dice, Seed};
 pub(crate) use dice::{name_hash, scramble};
+pub use fixed_point::Fixed;
 
 /// Derives `+=`, `-=`, `*=` and `/=` from the plain operators.
 macro_rules! assign_operators {

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::ops::Range;
 
-use super::presenter::Tidings;
+use super::presenter::FrameEvents;
 use super::scene::Scene;
 use crate::commands::{Outcome, Refusal};
 use crate::ecs::{Component, Derived, Handle, Kind};
@@ -37,7 +37,7 @@ pub enum Correction {
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     pub(super) scene: Option<&'a Scene>,
-    pub(super) tidings: &'a Tidings,
+    pub(super) frame_events: &'a FrameEvents,
     pub(super) time: f64,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Frame<'a> {
     /// The view as it should be drawn, once the client has been synchronised.
     pub fn view(&self) -> Option<View<'a>> {
         self.scene.map(|scene| {
-            View::of_copy(&scene.shown, scene.forecast.faction, Tick(self.time as u32))
+            View::of_copy(&scene.shown, scene.predicted.faction, Tick(self.time as u32))
         })
     }
 
@@ -58,8 +58,9 @@ impl<'a> Frame<'a> {
         &self,
         columns: u64,
     ) -> impl DoubleEndedIterator<Item = Handle<K>> + use<'a, K> {
-        let changes =
-            self.scene.map_or(&[][..], |it| &it.layers[it.shown.schema.kind::<K>().index].changes);
+        let changes = self
+            .scene
+            .map_or(&[][..], |it| &it.kind_tracks[it.shown.schema.kind::<K>().index].changes);
         changes
             .iter()
             .filter(move |it| columns == u64::MAX || it.1 & columns != 0)
@@ -106,7 +107,7 @@ impl<'a> Frame<'a> {
     /// The predicted entities that the server has just confirmed, each as its provisional and its real
     /// handle.
     pub fn renamed<K: Kind>(&self) -> impl Iterator<Item = (Handle<K>, Handle<K>)> + use<'a, K> {
-        let all = self.tidings.outcomes.iter().flat_map(Outcome::renamings);
+        let all = self.frame_events.outcomes.iter().flat_map(Outcome::renamings);
         all.filter(|it| it.0.0 == TypeId::of::<K>())
             .map(|((_, old), new)| (Handle::wrap(old), Handle::wrap(new)))
     }
@@ -134,16 +135,16 @@ impl<'a> Frame<'a> {
 
     /// The commands that have been answered.
     pub fn outcomes(&self) -> &'a [Outcome] {
-        &self.tidings.outcomes
+        &self.frame_events.outcomes
     }
 
     /// The predictions that have proved wrong.
     pub fn corrections(&self) -> &'a [Correction] {
-        &self.tidings.corrections
+        &self.frame_events.corrections
     }
 
     /// The client's events since the previous frame.
     pub fn events(&self) -> &'a [ClientEvent] {
-        &self.tidings.events
+        &self.frame_events.events
     }
 }

@@ -31,10 +31,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod forecast;
 mod frame;
-mod helm;
-mod layer;
+mod input_stream;
+mod kind_tracks;
+mod predicted_view;
 mod presenter;
 mod sampler;
 mod scene;

@@ -4,8 +4,8 @@ use std::any::{Any, TypeId};
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::time::Duration;
 
-use super::helm::{Helm, count_held};
-use super::scene::{Scene, Setting};
+use super::input_stream::{InputStream, count_held};
+use super::scene::{DrawContext, Scene};
 use super::timeline::Timeline;
 use super::{Correction, Frame, Smoothing};
 use crate::commands::{Command, Outcome, Steer, Steering, SubmitError};
@@ -16,11 +16,11 @@ use crate::num::Tick;
 use crate::visibility::{Filter, Filters, View};
 
 /// The most client updates in one frame. A client that has fallen far behind catches up over several frames.
-const UPDATES_A_FRAME: usize = 16;
+const MAX_UPDATES_PER_FRAME: usize = 16;
 
 /// The outcomes, corrections and client events that a frame reports beside its view.
 #[derive(Default)]
-pub(super) struct Tidings {
+pub(super) struct FrameEvents {
     pub outcomes: Vec<Outcome>,
     pub corrections: Vec<Correction>,
     pub events: Vec<ClientEvent>,
@@ -38,13 +38,13 @@ pub struct Presenter {
     scene: Option<Scene>,
     /// Whether the scene has been started on the present connection.
     is_following: bool,
-    helms: BTreeMap<Steered, Helm>,
+    input_streams: BTreeMap<Steered, InputStream>,
     /// What the last prediction was made from: the tick, the first pending command's number, and how many
     /// were pending. `None` forces a new prediction.
-    predicted: Option<(u32, u64, usize)>,
+    prediction_basis: Option<(u32, u64, usize)>,
     /// The renderer's own state for each entity, by kind and handle.
     locals: BTreeMap<(TypeId, u32), Locals>,
-    tidings: Tidings,
+    frame_events: FrameEvents,
 }
 
 impl Presenter {
@@ -61,8 +61,11 @@ impl Presenter {
     pub fn poll(&mut self, client: &mut Client, now: Duration) -> Result<Frame<'_>, ClientError> {
         client.present(self.smoothing.predicts);
         self.filters.get_or_insert_with(|| (*client.ruleset().filters).clone());
-        self.tidings = Tidings::default();
-        self.scene.iter_mut().flat_map(|it| &mut it.layers).for_each(|layer| layer.changes.clear());
+        self.frame_events = FrameEvents::default();
+        self.scene
+            .iter_mut()
+            .flat_map(|it| &mut it.kind_tracks)
+            .for_each(|tracks| tracks.changes.clear());
         let is_playing =
             matches!(client.status(), ClientStatus::Playing | ClientStatus::Reconnecting);
         let rate = if is_playing {
@@ -71,35 +74,35 @@ impl Presenter {
             0.0
         };
         self.timeline.advance(now.as_secs_f64(), (rate, round_trip(client)), &self.smoothing);
-        for _ in 0..UPDATES_A_FRAME {
-            let answered = self.tidings.outcomes.len();
-            self.tidings.outcomes.extend_from_slice(client.update(now)?);
-            self.take_in(client, answered);
+        for _ in 0..MAX_UPDATES_PER_FRAME {
+            let answered = self.frame_events.outcomes.len();
+            self.frame_events.outcomes.extend_from_slice(client.update(now)?);
+            self.apply_update(client, answered);
             if !client.news.has_stopped_early {
                 break;
             }
         }
-        self.timeline.learn();
+        self.timeline.update_estimate();
         self.draw(client);
         self.send_inputs(client, now);
         Ok(Frame {
             scene: self.scene.as_ref(),
-            tidings: &self.tidings,
+            frame_events: &self.frame_events,
             time: self.timeline.playhead.max(0.0),
         })
     }
 
     /// Applies one client update, whose outcomes start at index `answered` of the frame's outcomes.
-    fn take_in(&mut self, client: &Client, answered: usize) {
-        let Self { smoothing, filters: Some(filters), timeline, tidings, .. } = self else {
+    fn apply_update(&mut self, client: &Client, answered: usize) {
+        let Self { smoothing, filters: Some(filters), timeline, frame_events, .. } = self else {
             return;
         };
-        let (outcomes, news) = (&tidings.outcomes[answered..], &client.news);
-        tidings.events.extend_from_slice(client.events());
+        let (outcomes, news) = (&frame_events.outcomes[answered..], &client.news);
+        frame_events.events.extend_from_slice(client.events());
         let withdrawal = |it: &Outcome| {
             Some(Correction::Withdrawn { sequence: it.sequence, refusal: it.refusal.clone()? })
         };
-        tidings.corrections.extend(outcomes.iter().filter_map(withdrawal));
+        frame_events.corrections.extend(outcomes.iter().filter_map(withdrawal));
         for ((kind, old), new) in outcomes.iter().flat_map(Outcome::renamings) {
             self.locals
                 .remove(&(kind, old))
@@ -111,12 +114,12 @@ impl Presenter {
         self.scene.take_if(|_| client.view().is_none());
         let Some(view) = client.view().filter(|_| is_whole) else { return };
         let scene = self.scene.get_or_insert_with(|| Scene::new(client, &view));
-        for copy in [&mut scene.shown, &mut scene.forecast.copy] {
+        for copy in [&mut scene.shown, &mut scene.predicted.copy] {
             copy.schema.clone_from(&client.ruleset().schema);
         }
         if !std::mem::replace(&mut self.is_following, true) {
-            if scene.forecast.faction != view.faction() {
-                (self.helms, self.locals) = Default::default();
+            if scene.predicted.faction != view.faction() {
+                (self.input_streams, self.locals) = Default::default();
             }
             scene.start_from(&view);
             timeline.advance(
@@ -125,52 +128,56 @@ impl Presenter {
                 smoothing,
             );
             timeline.start(view.now().tick().0.into(), round_trip(client), smoothing);
-            self.helms
+            self.input_streams
                 .values_mut()
-                .for_each(|helm| helm.restart(Tick(timeline.forehead as u32) + 1));
-            self.predicted = None;
+                .for_each(|stream| stream.restart(Tick(timeline.prediction_head as u32) + 1));
+            self.prediction_basis = None;
         } else if news.tick.is_some() || news.is_unlisted || !outcomes.is_empty() {
-            scene.brace(Setting { timeline, smoothing, filters });
-            news.tick.iter().for_each(|tick| timeline.hear(tick.0.into()));
-            scene.take_in(client, &view, Setting { timeline, smoothing, filters });
+            scene.record_baselines(DrawContext { timeline, smoothing, filters });
+            news.tick.iter().for_each(|tick| timeline.note_arrival(tick.0.into()));
+            scene.apply_update(client, &view, DrawContext { timeline, smoothing, filters });
             for &(kind, handle) in
                 outcomes.iter().flat_map(|it| &it.created).filter(|_| smoothing.predicts)
             {
                 view.schema
                     .kind_index(kind)
                     .into_iter()
-                    .for_each(|kind| scene.hasten(kind, handle));
+                    .for_each(|kind| scene.show_at_once(kind, handle));
             }
-            self.predicted = None;
+            self.prediction_basis = None;
         }
-        self.review_helms(client, &view);
+        self.review_input_streams(client, &view);
     }
 
     /// Drops the input streams that have nothing to steer, and gives the rest the server's acknowledgements.
-    fn review_helms(&mut self, client: &Client, view: &View<'_>) {
+    fn review_input_streams(&mut self, client: &Client, view: &View<'_>) {
         let steering = |(id, _): Steered| client.ruleset().commands.info(id)?.steering;
         let (is_seated, ticks) = (client.role().seat().is_some(), self.known_and_next());
-        let before = self.helms.len();
-        self.helms.retain(|&steered, _| {
+        let before = self.input_streams.len();
+        self.input_streams.retain(|&steered, _| {
             is_seated && steering(steered).is_some_and(|it| (it.is_known)(view, steered.1))
         });
-        if self.helms.len() < before {
-            self.predicted = None;
+        if self.input_streams.len() < before {
+            self.prediction_basis = None;
         }
         for &(answer, is_correction) in &client.news.acknowledgements {
             let (steered, wrong) = (answer.steered, answer.report.filter(|_| is_correction));
-            if let Some((helm, steering)) = self.helms.get_mut(&steered).zip(steering(steered)) {
-                helm.acknowledge(answer);
-                helm.insist(ticks, |input| wrong.is_some() && (steering.is_lacking)(input, view));
+            if let Some((stream, steering)) =
+                self.input_streams.get_mut(&steered).zip(steering(steered))
+            {
+                stream.acknowledge(answer);
+                stream.resend_if_missing(ticks, |input| {
+                    wrong.is_some() && (steering.is_missing)(input, view)
+                });
             }
             let correction = wrong.map(|tick| Correction::Steered { entity: steered.1, tick });
-            self.tidings.corrections.extend(correction);
+            self.frame_events.corrections.extend(correction);
         }
     }
 
     /// The server's latest tick, and the one that is being predicted.
     fn known_and_next(&self) -> [Tick; 2] {
-        [Tick(self.timeline.known as u32), Tick(self.timeline.forehead as u32) + 1]
+        [Tick(self.timeline.known as u32), Tick(self.timeline.prediction_head as u32) + 1]
     }
 
     fn draw(&mut self, client: &Client) {
@@ -178,33 +185,34 @@ impl Presenter {
         else {
             return;
         };
-        let (setting, tick) = (
-            Setting { timeline, smoothing, filters },
-            if count_held(&self.helms) == 0 { 0 } else { timeline.forehead as u32 },
+        let (context, tick) = (
+            DrawContext { timeline, smoothing, filters },
+            if count_held(&self.input_streams) == 0 { 0 } else { timeline.prediction_head as u32 },
         );
         let basis =
             Some((tick, client.pending().next().map_or(0, |it| it.0), client.pending().count()));
         if let Some(view) = client
             .view()
-            .filter(|_| smoothing.predicts && self.is_following && self.predicted != basis)
+            .filter(|_| smoothing.predicts && self.is_following && self.prediction_basis != basis)
         {
-            self.predicted = basis;
-            scene.brace(setting);
-            scene.predict(client, &view, &mut self.helms, setting);
+            self.prediction_basis = basis;
+            scene.record_baselines(context);
+            scene.predict(client, &view, &mut self.input_streams, context);
         }
-        scene.draw(setting);
-        for (kind, (layer, shown)) in
-            scene.shown.schema.kinds.iter().zip(scene.layers.iter().zip(&scene.shown.kinds))
+        scene.draw(context);
+        for (kind, (tracks, shown)) in
+            scene.shown.schema.kinds.iter().zip(scene.kind_tracks.iter().zip(&scene.shown.kinds))
         {
-            let gone = layer.changes.iter().filter(|it| !shown.record(it.0).standing.is_known());
+            let gone = tracks.changes.iter().filter(|it| !shown.record(it.0).standing.is_known());
             gone.for_each(|it| _ = self.locals.remove(&(kind.type_id, it.0)));
         }
     }
 
     fn send_inputs(&mut self, client: &mut Client, now: Duration) {
         let ticks = self.known_and_next();
-        for (&steered, helm) in self.helms.iter_mut().filter(|_| self.is_following) {
-            if let Some(message) = helm.message(steered, ticks, self.timeline.now, client.ruleset())
+        for (&steered, stream) in self.input_streams.iter_mut().filter(|_| self.is_following) {
+            if let Some(message) =
+                stream.message(steered, ticks, self.timeline.now, client.ruleset())
             {
                 client.send_input(&message);
                 client.flush(now);
@@ -234,28 +242,28 @@ impl Presenter {
         info.ok_or(SubmitError::Unregistered(I::NAME))?;
         let pack = |input| ruleset.commands.pack(&Steer { entity, input }, &ruleset.schema);
         let (input, steered) = (pack(input)?, (Steer::<I>::ID, entity.0));
-        let is_held = self.helms.get(&steered).is_some_and(|helm| !helm.is_released);
-        let has_room = is_held || count_held(&self.helms) < MOST_HELMS;
+        let is_held = self.input_streams.get(&steered).is_some_and(|stream| !stream.is_released);
+        let has_room = is_held || count_held(&self.input_streams) < MOST_HELMS;
         (input.bytes().len() <= INPUT_BYTES).then_some(()).ok_or(SubmitError::TooLarge)?;
         is_seated.then_some(()).ok_or(SubmitError::NotPlaying)?;
         (!entity.is_provisional()).then_some(()).ok_or(SubmitError::Provisional)?;
         has_room.then_some(()).ok_or(SubmitError::TooManySteered)?;
         let [_, next] = self.known_and_next();
-        let helm = match self.helms.entry(steered) {
-            Entry::Occupied(helm) => helm.into_mut(),
-            Entry::Vacant(place) => place.insert(Helm::new(pack(I::default())?)),
+        let stream = match self.input_streams.entry(steered) {
+            Entry::Occupied(stream) => stream.into_mut(),
+            Entry::Vacant(place) => place.insert(InputStream::new(pack(I::default())?)),
         };
-        helm.is_released = false;
-        if helm.set(input, next) || !is_held {
-            self.predicted = None;
+        stream.is_released = false;
+        if stream.set(input, next) || !is_held {
+            self.prediction_basis = None;
         }
         Ok(())
     }
 
     /// Stops predicting and reporting an entity. Its last input still reaches the server, and stays in force.
     pub fn let_go<I: Steering>(&mut self, entity: Handle<I::Kind>) {
-        if let Some(helm) = self.helms.get_mut(&(Steer::<I>::ID, entity.0)) {
-            (helm.is_released, self.predicted) = (true, None);
+        if let Some(stream) = self.input_streams.get_mut(&(Steer::<I>::ID, entity.0)) {
+            (stream.is_released, self.prediction_basis) = (true, None);
         }
     }
 
@@ -263,9 +271,13 @@ impl Presenter {
     ///
     /// # Errors
     /// If the filter's component is not registered, or never leaves the server.
-    pub fn filter<K: Kind>(&mut self, client: &Client, link: Filter<K>) -> Result<(), BuildError> {
+    pub fn filter<K: Kind>(
+        &mut self,
+        client: &Client,
+        filter: Filter<K>,
+    ) -> Result<(), BuildError> {
         let filters = self.filters.get_or_insert_with(|| (*client.ruleset().filters).clone());
-        filters.add(link.0, &client.ruleset().schema)
+        filters.add(filter.0, &client.ruleset().schema)
     }
 
     /// The renderer's own state for an entity, such as a highlight or an animation. It follows a predicted

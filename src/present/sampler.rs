@@ -2,7 +2,7 @@
 
 use super::Smoothing;
 use super::timeline::Timeline;
-use super::track::{Keyframe, Slot, Track};
+use super::track::{Keyframe, PoolSlot, Track};
 use crate::ecs::{Faction, ones};
 use crate::visibility::{Chains, KindCopy, Passage, Priority};
 
@@ -23,18 +23,19 @@ pub(super) struct Sampler<'a> {
 impl Sampler<'_> {
     /// The ticks between an entity's keyframes. An entity of low priority is interpolated over only one send.
     pub fn interval(&self, priority: Priority) -> f64 {
-        self.timeline.send()
+        self.timeline.send_interval()
             * f64::from(if priority == Priority::Low { 1 } else { priority.period() })
     }
 
     /// The tick at which a track is shown. An entity that is sent less often is shown further in the past.
     pub fn time(&self, track: &Track) -> f64 {
-        let Timeline { playhead, lateness, .. } = *self.timeline;
+        let Timeline { playhead, delay_weight, .. } = *self.timeline;
         match self.smoothing.interpolates {
             true => {
                 playhead
-                    - lateness
-                        * (self.interval(track.priority) - self.timeline.send().max(1.0)).max(0.0)
+                    - delay_weight
+                        * (self.interval(track.priority) - self.timeline.send_interval().max(1.0))
+                            .max(0.0)
             }
             false => playhead.max(track.last().tick),
         }
@@ -42,26 +43,31 @@ impl Sampler<'_> {
 
     /// How many ticks past its last keyframe an entity is extrapolated. This grows while the next keyframe is
     /// late, up to the limit, and then shrinks back to zero.
-    fn overrun(&self, track: &Track) -> f64 {
+    fn extrapolated_ticks(&self, track: &Track) -> f64 {
         let (last, limit) =
             (track.last().tick, self.smoothing.extrapolation.as_secs_f64() * self.timeline.speed);
         let may_be_late = match track.priority {
             Priority::Low => false,
             Priority::Top => self.timeline.known <= last,
-            other => self.timeline.known < last + self.interval(other) + self.timeline.send(),
+            other => {
+                self.timeline.known < last + self.interval(other) + self.timeline.send_interval()
+            }
         };
         let past = if may_be_late { self.time(track) - last } else { 0.0 };
-        past.min(2.0 * limit - past).max(0.0) * self.timeline.lateness
+        past.min(2.0 * limit - past).max(0.0) * self.timeline.delay_weight
     }
 
     pub fn is_at_rest(&self, track: &Track) -> bool {
         let has_passed = self.time(track) > track.last().tick
-            || self.timeline.lateness == 0.0 && self.time(track) >= track.last().tick;
-        has_passed && self.overrun(track) == 0.0 && track.lead.is_none() && track.error.is_none()
+            || self.timeline.delay_weight == 0.0 && self.time(track) >= track.last().tick;
+        has_passed
+            && self.extrapolated_ticks(track) == 0.0
+            && track.overlay.is_none()
+            && track.error.is_none()
     }
 
     /// The share of a track's error that is left; `None` if it has no error, or the error can be dropped.
-    pub fn remainder(&self, track: &Track) -> Option<f64> {
+    pub fn error_share(&self, track: &Track) -> Option<f64> {
         let age =
             (self.timeline.now - track.error.as_ref()?.since) / self.smoothing.blend.as_secs_f64();
         (age < BLENDS_TO_FORGET).then(|| (-3.0 * age).exp())
@@ -70,41 +76,48 @@ impl Sampler<'_> {
     /// Writes the entity's state into the `SAMPLE` slot of `out`, without its error.
     pub fn sample(&self, (handle, track): (u32, &Track), pool: &KindCopy, out: &mut KindCopy) {
         let time = self.time(track);
-        let place = track.keys.iter().rposition(|key| key.tick <= time).unwrap_or(0);
-        let key = track.keys[place];
+        let place = track.keyframes.iter().rposition(|key| key.tick <= time).unwrap_or(0);
+        let key = track.keyframes[place];
         out.assign(SAMPLE, pool, key.slot);
-        let mut glide = |from: Keyframe, to: Keyframe, time: f64, columns: u64| {
+        let mut interpolate = |from: Keyframe, to: Keyframe, time: f64, columns: u64| {
             let progress = (time - from.tick) / (to.tick - from.tick);
             self.mix((handle, columns), pool, [from.slot, to.slot], progress, (out, SAMPLE));
         };
-        match (track.keys.get(place + 1), self.overrun(track)) {
-            (Some(&next), _) if time > key.tick => glide(key, next, time, u64::MAX),
+        match (track.keyframes.get(place + 1), self.extrapolated_ticks(track)) {
+            (Some(&next), _) if time > key.tick => interpolate(key, next, time, u64::MAX),
             // One change is not a trend, so only the columns that also changed before it are extrapolated.
-            (None, overrun) if place > 1 && overrun > 0.0 => {
-                let [first, second] = [2, 1].map(|back| track.keys[place - back]);
-                glide(second, key, key.tick + overrun, differing(pool, [first.slot, second.slot]));
+            (None, extrapolated_ticks) if place > 1 && extrapolated_ticks > 0.0 => {
+                let [first, second] = [2, 1].map(|back| track.keyframes[place - back]);
+                interpolate(
+                    second,
+                    key,
+                    key.tick + extrapolated_ticks,
+                    differing(pool, [first.slot, second.slot]),
+                );
             }
             _ => {}
         }
-        let Some(lead) = &track.lead else { return };
-        let [now, own] = [pool.record(lead.slots[0]), out.record(SAMPLE)];
-        if lead.columns == u64::MAX || !own.standing.is_live() || !now.standing.is_live() {
-            out.assign(SAMPLE, pool, lead.slots[0]);
+        let Some(overlay) = &track.overlay else { return };
+        let [now, own] = [pool.record(overlay.slots[0]), out.record(SAMPLE)];
+        if overlay.columns == u64::MAX || !own.standing.is_live() || !now.standing.is_live() {
+            out.assign(SAMPLE, pool, overlay.slots[0]);
         } else {
-            for column in ones(lead.columns) {
+            for column in ones(overlay.columns) {
                 out.rows
                     .column_mut(column)
                     .assign(own.live_row, pool.rows.column(column).any(now.live_row));
             }
         }
-        let progress = (self.timeline.forehead - lead.tick).clamp(0.0, 2.0);
-        self.mix((handle, lead.columns), pool, lead.slots, progress, (out, SAMPLE));
+        let progress = (self.timeline.prediction_head - overlay.tick).clamp(0.0, 2.0);
+        self.mix((handle, overlay.columns), pool, overlay.slots, progress, (out, SAMPLE));
     }
 
     /// Adds what is left of the error to the sample. The blend goes through the interpolation filters, so
     /// that a value which steps or wraps round does so here too.
     pub fn add_error(&self, (handle, track): (u32, &Track), pool: &KindCopy, out: &mut KindCopy) {
-        let Some((error, share)) = track.error.as_ref().zip(self.remainder(track)) else { return };
+        let Some((error, share)) = track.error.as_ref().zip(self.error_share(track)) else {
+            return;
+        };
         out.assign(BLEND, pool, error.slots[0]);
         self.mix(
             (handle, u64::MAX),
@@ -130,9 +143,9 @@ impl Sampler<'_> {
         &self,
         (handle, columns): (u32, u64),
         pool: &KindCopy,
-        slots: [Slot; 2],
+        slots: [PoolSlot; 2],
         progress: f64,
-        (out, slot): (&mut KindCopy, Slot),
+        (out, slot): (&mut KindCopy, PoolSlot),
     ) {
         let ([from, to], own) = (slots.map(|it| pool.record(it)), out.record(slot));
         let level = from.standing.level();
@@ -170,7 +183,7 @@ impl Sampler<'_> {
 }
 
 /// The columns in which two live states differ.
-fn differing(pool: &KindCopy, slots: [Slot; 2]) -> u64 {
+fn differing(pool: &KindCopy, slots: [PoolSlot; 2]) -> u64 {
     let [Some(first), Some(second)] = slots.map(|it| pool.record(it).rows()[0]) else { return 0 };
     let differs =
         |&it: &usize| !pool.rows.column(it).equals(first, pool.rows.column(it).any(second));

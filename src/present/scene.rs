@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Smoothing;
-use super::forecast::Forecast;
-use super::helm::Helm;
-use super::layer::Layer;
+use super::input_stream::InputStream;
+use super::kind_tracks::KindTracks;
+use super::predicted_view::PredictedView;
 use super::sampler::Sampler;
 use super::timeline::Timeline;
 use crate::commands::Touched;
@@ -15,7 +15,7 @@ use crate::visibility::{Chain, Filters, View, ViewCopy};
 
 /// The timeline, settings and filters that a scene is drawn with.
 #[derive(Clone, Copy)]
-pub(super) struct Setting<'a> {
+pub(super) struct DrawContext<'a> {
     pub timeline: &'a Timeline,
     pub smoothing: &'a Smoothing,
     pub filters: &'a Filters,
@@ -23,12 +23,12 @@ pub(super) struct Setting<'a> {
 
 pub(super) struct Scene {
     pub shown: ViewCopy,
-    pub forecast: Forecast,
-    pub layers: Vec<Layer>,
+    pub predicted: PredictedView,
+    pub kind_tracks: Vec<KindTracks>,
     /// The tick of the last update from the server.
     confirmed: Tick,
     /// Whether the tracks' baselines have been recorded in this frame.
-    is_braced: bool,
+    has_baselines: bool,
     /// The sequence number of the first command whose prediction has not been shown yet.
     first_unshown: u64,
 }
@@ -42,82 +42,94 @@ impl Scene {
     pub fn new(client: &Client, view: &View<'_>) -> Self {
         let (schema, tick) = (&client.ruleset().schema, view.now().tick());
         let [shown, copy] = [(); 2].map(|()| ViewCopy::new(schema.clone()));
-        let forecast = Forecast { copy, touched: Touched::new(), faction: view.faction(), tick };
-        let layers = schema.kinds.iter().map(|kind| Layer::new(schema, kind)).collect();
-        Self { shown, forecast, layers, confirmed: tick, is_braced: false, first_unshown: 0 }
+        let predicted =
+            PredictedView { copy, touched: Touched::new(), faction: view.faction(), tick };
+        let kind_tracks = schema.kinds.iter().map(|kind| KindTracks::new(schema, kind)).collect();
+        Self {
+            shown,
+            predicted,
+            kind_tracks,
+            confirmed: tick,
+            has_baselines: false,
+            first_unshown: 0,
+        }
     }
 
     fn sampler<'a>(
         &self,
-        Setting { timeline, smoothing, filters }: Setting<'a>,
+        DrawContext { timeline, smoothing, filters }: DrawContext<'a>,
         kind: usize,
     ) -> Sampler<'a> {
         Sampler {
             timeline,
             smoothing,
             chains: filters.of(Chain::Interpolation, kind),
-            faction: self.forecast.faction,
+            faction: self.predicted.faction,
         }
     }
 
     /// Shows a view as it is, with nothing in motion.
     pub fn start_from(&mut self, view: &View<'_>) {
-        self.forecast.withdraw(view);
-        (self.forecast.faction, self.confirmed) = (view.faction(), view.now().tick());
-        for (kind, layer) in self.layers.iter_mut().enumerate() {
-            layer.clear();
-            let (latest, shown) = (&mut self.forecast.copy, &mut self.shown);
+        self.predicted.revert(view);
+        (self.predicted.faction, self.confirmed) = (view.faction(), view.now().tick());
+        for (kind, tracks) in self.kind_tracks.iter_mut().enumerate() {
+            tracks.clear();
+            let (latest, shown) = (&mut self.predicted.copy, &mut self.shown);
             for handle in &all_handles(view, latest, kind) | &all_handles(view, shown, kind) {
                 latest.kinds[kind].take_from(view, kind, handle);
                 let changed = shown.kinds[kind].assign(handle, &latest.kinds[kind], handle);
-                layer.changes.extend(changed.map(|columns| (handle, columns)));
+                tracks.changes.extend(changed.map(|columns| (handle, columns)));
             }
         }
     }
 
     /// Records every track's baseline, once a frame. Call it before anything that could make the display
     /// jump.
-    pub fn brace(&mut self, setting: Setting<'_>) {
-        if !std::mem::replace(&mut self.is_braced, true) {
-            for kind in 0..self.layers.len() {
-                let sampler = self.sampler(setting, kind);
-                self.layers[kind].brace(sampler);
+    pub fn record_baselines(&mut self, context: DrawContext<'_>) {
+        if !std::mem::replace(&mut self.has_baselines, true) {
+            for kind in 0..self.kind_tracks.len() {
+                let sampler = self.sampler(context, kind);
+                self.kind_tracks[kind].record_baselines(sampler);
             }
         }
     }
 
     /// Turns the changes in the client's latest update into keyframes.
-    pub fn take_in(&mut self, client: &Client, view: &View<'_>, setting: Setting<'_>) {
+    pub fn apply_update(&mut self, client: &Client, view: &View<'_>, context: DrawContext<'_>) {
         let (News { tick, changed, has_removals, is_unlisted, .. }, ruleset) =
             (&client.news, client.ruleset());
         let tick = tick.map_or(self.confirmed, |tick| tick.max(self.confirmed));
         let ticks = [std::mem::replace(&mut self.confirmed, tick), tick].map(|it| f64::from(it.0));
         let mut places = BTreeSet::from_iter(
-            self.forecast.withdraw(view).into_keys().chain(changed.iter().copied()),
+            self.predicted.revert(view).into_keys().chain(changed.iter().copied()),
         );
-        for (kind, held) in self.forecast.copy.kinds.iter().enumerate() {
+        for (kind, held) in self.predicted.copy.kinds.iter().enumerate() {
             if *is_unlisted || *has_removals && held.rows.referring() != 0 {
                 places.extend(
-                    all_handles(view, &self.forecast.copy, kind).into_iter().map(|it| (kind, it)),
+                    all_handles(view, &self.predicted.copy, kind).into_iter().map(|it| (kind, it)),
                 );
             }
         }
         for (kind, handle) in places {
-            self.forecast.copy.kinds[kind].take_from(view, kind, handle);
+            self.predicted.copy.kinds[kind].take_from(view, kind, handle);
             let priority =
                 ruleset.priority(view, kind, handle, view.entry(kind, handle).unwrap_or_default());
             let (copies, sampler) = (
-                [&self.forecast.copy, &self.shown].map(|it| &it.kinds[kind]),
-                self.sampler(setting, kind),
+                [&self.predicted.copy, &self.shown].map(|it| &it.kinds[kind]),
+                self.sampler(context, kind),
             );
-            self.layers[kind].add_keyframe((handle, priority), copies, ticks, sampler);
+            self.kind_tracks[kind].add_keyframe((handle, priority), copies, ticks, sampler);
         }
     }
 
     /// Shows an entity without the interpolation delay, because a prediction of it is already on the screen.
-    pub fn hasten(&mut self, kind: usize, handle: u32) {
-        let copies = [&self.forecast.copy, &self.shown].map(|it| &it.kinds[kind]);
-        self.layers[kind].lead((handle, u64::MAX), copies, [self.confirmed.0.into(); 2]);
+    pub fn show_at_once(&mut self, kind: usize, handle: u32) {
+        let copies = [&self.predicted.copy, &self.shown].map(|it| &it.kinds[kind]);
+        self.kind_tracks[kind].set_overlay(
+            (handle, u64::MAX),
+            copies,
+            [self.confirmed.0.into(); 2],
+        );
     }
 
     /// Reverts the old predictions, and replays the pending commands and the steering over the view.
@@ -125,63 +137,67 @@ impl Scene {
         &mut self,
         client: &Client,
         view: &View<'_>,
-        helms: &mut BTreeMap<Steered, Helm>,
-        setting: Setting<'_>,
+        input_streams: &mut BTreeMap<Steered, InputStream>,
+        context: DrawContext<'_>,
     ) {
-        let (rules, known) = ((client.ruleset(), setting.filters), f64::from(self.confirmed.0));
-        self.forecast.withdraw(view);
-        self.forecast.tick = client.sim().map_or(self.confirmed, |sim| sim.now().tick());
-        self.layers
+        let (rules, known) = ((client.ruleset(), context.filters), f64::from(self.confirmed.0));
+        self.predicted.revert(view);
+        self.predicted.tick = client.sim().map_or(self.confirmed, |sim| sim.now().tick());
+        self.kind_tracks
             .iter_mut()
-            .zip(&self.forecast.copy.kinds)
-            .for_each(|(it, latest)| it.settle_leads(latest, known));
+            .zip(&self.predicted.copy.kinds)
+            .for_each(|(it, latest)| it.confirm_overlays(latest, known));
         let mut fresh = Touched::new();
         for pending @ (number, _) in client.pending() {
-            let touched = self.forecast.command(pending, rules);
+            let touched = self.predicted.command(pending, rules);
             fresh.extend(touched.into_iter().filter(|_| number >= self.first_unshown));
             self.first_unshown = self.first_unshown.max(number + 1);
         }
-        let present = Tick(setting.timeline.forehead as u32);
-        self.forecast.steer_until(present, helms, rules, true);
-        self.lead(known);
-        let is_caught_up = self.forecast.tick == present;
-        self.forecast.steer_until(
+        let present = Tick(context.timeline.prediction_head as u32);
+        self.predicted.steer_until(present, input_streams, rules, true);
+        self.set_overlays(known);
+        let is_caught_up = self.predicted.tick == present;
+        self.predicted.steer_until(
             if is_caught_up { present + 1 } else { Tick(0) },
-            helms,
+            input_streams,
             rules,
             false,
         );
-        for &(kind, handle) in self.forecast.touched.keys() {
-            self.layers[kind].lead_on(handle, &self.forecast.copy.kinds[kind]);
+        for &(kind, handle) in self.predicted.touched.keys() {
+            self.kind_tracks[kind].set_next_overlay_state(handle, &self.predicted.copy.kinds[kind]);
         }
-        fresh.into_keys().for_each(|(kind, handle)| self.layers[kind].snap(handle));
+        fresh.into_keys().for_each(|(kind, handle)| self.kind_tracks[kind].snap(handle));
     }
 
-    fn lead(&mut self, known: f64) {
-        for (&(kind, handle), &columns) in &self.forecast.touched {
-            let copies = [&self.forecast.copy, &self.shown].map(|it| &it.kinds[kind]);
-            self.layers[kind].lead((handle, columns), copies, [known, self.forecast.tick.0.into()]);
+    fn set_overlays(&mut self, known: f64) {
+        for (&(kind, handle), &columns) in &self.predicted.touched {
+            let copies = [&self.predicted.copy, &self.shown].map(|it| &it.kinds[kind]);
+            self.kind_tracks[kind].set_overlay(
+                (handle, columns),
+                copies,
+                [known, self.predicted.tick.0.into()],
+            );
         }
     }
 
-    pub fn draw(&mut self, setting: Setting<'_>) {
-        if (0..self.layers.len())
-            .any(|kind| self.layers[kind].has_lapsed_lead(self.sampler(setting, kind)))
+    pub fn draw(&mut self, context: DrawContext<'_>) {
+        if (0..self.kind_tracks.len())
+            .any(|kind| self.kind_tracks[kind].has_expired_overlay(self.sampler(context, kind)))
         {
-            self.brace(setting);
+            self.record_baselines(context);
         }
-        for kind in 0..self.layers.len() {
-            let sampler = self.sampler(setting, kind);
-            let layer = &mut self.layers[kind];
-            let has_earlier = !layer.changes.is_empty();
-            layer.draw(&mut self.shown.kinds[kind], sampler);
+        for kind in 0..self.kind_tracks.len() {
+            let sampler = self.sampler(context, kind);
+            let tracks = &mut self.kind_tracks[kind];
+            let has_earlier = !tracks.changes.is_empty();
+            tracks.draw(&mut self.shown.kinds[kind], sampler);
             if has_earlier {
-                layer.changes.sort_by_key(|it| it.0);
-                layer.changes.dedup_by(|later, earlier| {
+                tracks.changes.sort_by_key(|it| it.0);
+                tracks.changes.dedup_by(|later, earlier| {
                     (later.0 == earlier.0).then(|| earlier.1 |= later.1).is_some()
                 });
             }
         }
-        self.is_braced = false;
+        self.has_baselines = false;
     }
 }

@@ -6,22 +6,22 @@ use crate::net::SENDS_PER_SECOND;
 /// The share of each arrival's timing error by which the estimate is corrected.
 const GAIN: f64 = 0.05;
 /// The jitter margin is this many times the mean jitter.
-const JITTERS: f64 = 3.0;
-const LONGEST_ALLOWANCE_SECONDS: f64 = 0.4;
+const JITTER_MARGIN_FACTOR: f64 = 3.0;
+const MAX_JITTER_MARGIN_SECONDS: f64 = 0.4;
 /// How much faster or slower than the match the playhead and the prediction head may run to reach their
 /// targets.
 const SLEW: f64 = 0.15;
 /// The playhead or the prediction head jumps to its target if it is further away than this.
-const LEAP_SECONDS: f64 = 2.0;
+const JUMP_SECONDS: f64 = 2.0;
 /// The estimate runs no further than this past the last update, since the match may have stopped unannounced.
-const BLIND_SECONDS: f64 = 1.5;
+const MAX_SILENCE_SECONDS: f64 = 1.5;
 const LEAST_SPEED_WHILE_STOPPED: f64 = 4.0;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Timeline {
     /// The latest tick that the server has reported.
     pub known: f64,
-    has_heard: bool,
+    has_new_tick: bool,
     /// The tick that a message would carry if it arrived now, on time.
     estimate: f64,
     /// The mean distance of arrivals from the estimate, in seconds.
@@ -33,18 +33,18 @@ pub(super) struct Timeline {
     pub playhead: f64,
     /// The time at which steered entities are shown: the tick that an input sent now would arrive in time
     /// for.
-    pub forehead: f64,
+    pub prediction_head: f64,
     /// Scales extrapolation and the extra delay of rarely sent entities. It eases from 1 to 0 when the clock
     /// stops, so that everything comes to rest in the server's state.
-    pub lateness: f64,
+    pub delay_weight: f64,
     /// Seconds since any fixed start.
     pub now: f64,
 }
 
 impl Timeline {
     pub fn start(&mut self, tick: f64, round_trip: f64, smoothing: &Smoothing) {
-        (self.known, self.estimate, self.lateness) = (tick, tick, 1.0);
-        [self.playhead, self.forehead] = self.targets(round_trip, smoothing);
+        (self.known, self.estimate, self.delay_weight) = (tick, tick, 1.0);
+        [self.playhead, self.prediction_head] = self.targets(round_trip, smoothing);
     }
 
     pub fn is_running(&self) -> bool {
@@ -58,21 +58,25 @@ impl Timeline {
     }
 
     /// The ticks between two of the server's sends.
-    pub fn send(&self) -> f64 {
+    pub fn send_interval(&self) -> f64 {
         self.speed / f64::from(SENDS_PER_SECOND)
     }
 
-    fn allowance(&self) -> f64 {
-        (self.jitter * JITTERS).min(LONGEST_ALLOWANCE_SECONDS) * self.speed
+    fn jitter_margin(&self) -> f64 {
+        (self.jitter * JITTER_MARGIN_FACTOR).min(MAX_JITTER_MARGIN_SECONDS) * self.speed
     }
 
     fn targets(&self, round_trip: f64, smoothing: &Smoothing) -> [f64; 2] {
-        let allowance = if smoothing.adapts { self.allowance() } else { 0.0 };
-        let delay = if smoothing.interpolates { self.send().max(1.0) + allowance } else { 0.0 };
+        let jitter_margin = if smoothing.adapts { self.jitter_margin() } else { 0.0 };
+        let delay = if smoothing.interpolates {
+            self.send_interval().max(1.0) + jitter_margin
+        } else {
+            0.0
+        };
         match self.is_running() {
             true => [
                 self.estimate - delay,
-                self.estimate + round_trip * self.rate + 1.0 + self.allowance(),
+                self.estimate + round_trip * self.rate + 1.0 + self.jitter_margin(),
             ],
             false => [self.known; 2],
         }
@@ -84,7 +88,7 @@ impl Timeline {
         self.rate = if rate > 0.0 { rate.clamp(1e-6, 1e6) } else { 0.0 };
         self.speed =
             if self.is_running() || self.speed == 0.0 { self.rate.max(1e-6) } else { self.speed };
-        let horizon = self.known + 1.0 + BLIND_SECONDS * self.rate;
+        let horizon = self.known + 1.0 + MAX_SILENCE_SECONDS * self.rate;
         self.estimate = if self.is_running() {
             horizon.min(self.estimate + elapsed * self.rate)
         } else {
@@ -92,33 +96,37 @@ impl Timeline {
         };
         let pace = if self.estimate < horizon { self.rate } else { 0.0 };
         let reach = elapsed * self.playback_speed() * if self.is_running() { SLEW } else { 1.0 };
-        let [playhead, forehead] = self.targets(round_trip, smoothing);
-        for (head, target) in [(&mut self.playhead, playhead), (&mut self.forehead, forehead)] {
+        let [playhead, prediction_head] = self.targets(round_trip, smoothing);
+        for (head, target) in
+            [(&mut self.playhead, playhead), (&mut self.prediction_head, prediction_head)]
+        {
             *head += elapsed * pace;
             let gap = target - *head;
-            *head += if gap.abs() > 2.0 + LEAP_SECONDS * self.speed {
+            *head += if gap.abs() > 2.0 + JUMP_SECONDS * self.speed {
                 gap
             } else {
                 gap.clamp(-reach, reach)
             };
         }
-        self.lateness = (self.lateness + if self.is_running() { elapsed } else { -2.0 * elapsed })
-            .clamp(0.0, 1.0);
+        self.delay_weight = (self.delay_weight
+            + if self.is_running() { elapsed } else { -2.0 * elapsed })
+        .clamp(0.0, 1.0);
     }
 
     /// Records the tick of a message that has just arrived.
-    pub fn hear(&mut self, tick: f64) {
-        (self.has_heard, self.known) = (self.has_heard || tick > self.known, self.known.max(tick));
+    pub fn note_arrival(&mut self, tick: f64) {
+        (self.has_new_tick, self.known) =
+            (self.has_new_tick || tick > self.known, self.known.max(tick));
     }
 
     /// Updates the estimate and the jitter from how early the frame's newest message was. Older messages of
     /// the same frame were delayed, so they are ignored.
-    pub fn learn(&mut self) {
-        if !std::mem::take(&mut self.has_heard) {
+    pub fn update_estimate(&mut self) {
+        if !std::mem::take(&mut self.has_new_tick) {
             return;
         }
         let earliness = self.known - self.estimate;
-        let is_surprise = earliness.abs() > 1.0 + BLIND_SECONDS * self.speed / 2.0;
+        let is_surprise = earliness.abs() > 1.0 + MAX_SILENCE_SECONDS * self.speed / 2.0;
         self.estimate += if is_surprise { earliness } else { GAIN * earliness };
         if self.is_running() && !is_surprise {
             self.jitter += GAIN * (earliness.abs() / self.speed - self.jitter);

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::modifiers::{DISCIPLINE, FIRE_DAMAGE, MORALE_DAMAGE, SHOCK_DAMAGE};
 use super::modifiers::{LAND_MORALE, NAVAL_MORALE};
-use super::morale::{refuge, shake};
+use super::morale::{lower_morale, retreat_target};
 use super::relations::are_at_war;
 use super::standing::add_prestige;
 use super::{Activity, Army, Diplomacy, Holding, Location, Map, March, Nation, ProvinceId, Unit};
@@ -18,8 +18,8 @@ pub(super) const FEWEST_MEN: u32 = 100;
 const LOWEST_MORALE: Decimal = Decimal::percent(10);
 /// An army cannot flee from this many times its side's number.
 const OVERWHELMING_ODDS: Decimal = Decimal::from_int(4);
-const PRESTIGE_AN_ARMY: Decimal = Decimal::ONE;
-const DAYS_OF_A_REPORT: u32 = 90;
+const PRESTIGE_PER_ARMY: Decimal = Decimal::ONE;
+const REPORT_DAYS: u32 = 90;
 
 /// The kind of entity that carries a [`BattleReport`]. It is known to the factions that saw the army.
 #[derive(Kind, Debug)]
@@ -50,7 +50,7 @@ fn report(world: &mut World, id: Id<Unit>, army: &Army) {
     let survivors = if is_destroyed { 0 } else { army.men };
     let report =
         BattleReport { owner: army.owner, province: army.location, ended, is_destroyed, survivors };
-    world.report(id, DAYS_OF_A_REPORT, report);
+    world.report(id, REPORT_DAYS, report);
 }
 
 /// An army was destroyed in battle.
@@ -110,11 +110,11 @@ fn battle(world: &mut World, province: ProvinceId) {
     let armies_in = world.linked::<Location>();
     let present = armies_in.to(province).filter_map(|id| Some((id, world.get::<Army>(id)?)));
     let present: SmallVec<[_; 32]> = present.collect();
-    let sides = exchange_blows(world, &present);
+    let sides = roll_losses(world, &present);
     for &(id, mut army) in &present {
         let side = sides.iter().find(|side| side.nation == army.owner);
         match side.and_then(|side| Some((side, side.losses?))) {
-            Some((side, losses)) => suffer(world, (id, &mut army), side, losses),
+            Some((side, losses)) => take_losses(world, (id, &mut army), side, losses),
             None if army.activity == Activity::Fighting => {
                 army.activity = Activity::Resting;
                 report(world, id, &army);
@@ -130,26 +130,26 @@ fn battle(world: &mut World, province: ProvinceId) {
         world.emit(ArmyDestroyed { owner: army.owner, province });
         for victor in sides.iter().map(|side| side.nation) {
             if are_at_war(world, [army.owner, victor]) {
-                add_prestige(world, victor, PRESTIGE_AN_ARMY);
+                add_prestige(world, victor, PRESTIGE_PER_ARMY);
             }
         }
     }
 }
 
 /// Applies an army's losses, and makes it flee if its morale is gone and it has somewhere to go.
-fn suffer(world: &mut World, (id, army): (Id<Unit>, &mut Army), side: &Side, losses: Decimal) {
+fn take_losses(world: &mut World, (id, army): (Id<Unit>, &mut Army), side: &Side, losses: Decimal) {
     let field = world.get::<Holding>(army.location);
-    let losses = field.map_or(losses, |field| losses * exposure(world, (id, army), field));
+    let losses = field.map_or(losses, |field| losses * loss_factor(world, (id, army), field));
     let fallen = (Decimal::from(army.men) * losses.min(Decimal::ONE)).floor() as u32;
     (army.men, army.activity) = (army.men.saturating_sub(fallen.max(1)), Activity::Fighting);
-    shake(army, losses);
+    lower_morale(army, losses);
     if army.men >= FEWEST_MEN
         && army.morale == 0
         && side.enemy_men < side.men * OVERWHELMING_ODDS
-        && let Some(refuge) = refuge(world, army)
+        && let Some(retreat_target) = retreat_target(world, army)
     {
         report(world, id, army);
-        (army.location, army.activity) = (refuge, Activity::Resting);
+        (army.location, army.activity) = (retreat_target, Activity::Resting);
         world.get_mut::<March>(id).into_iter().for_each(|march| march.route.clear());
     }
 }
@@ -159,7 +159,7 @@ fn modifier(world: &World, army: Id<Unit>, modifier: Modifier<Unit>) -> Decimal 
 }
 
 /// The factor that terrain and morale put on an army's losses.
-fn exposure(world: &World, (id, army): (Id<Unit>, &Army), field: Holding) -> Decimal {
+fn loss_factor(world: &World, (id, army): (Id<Unit>, &Army), field: Holding) -> Decimal {
     let defence = world.content::<Map>().scenario().terrains[usize::from(field.terrain)].defence;
     let cover = if field.controller == Some(army.owner) { defence.clamp(0, 5) } else { 0 };
     let morale = if field.flags & Holding::SEA == 0 { LAND_MORALE } else { NAVAL_MORALE };
@@ -168,7 +168,7 @@ fn exposure(world: &World, (id, army): (Id<Unit>, &Army), field: Holding) -> Dec
 
 /// Works out each side's losses today. An army kills 4% to 13% of its own number, spread over its enemies'
 /// men.
-fn exchange_blows(world: &World, present: &[(Id<Unit>, Army)]) -> Sides {
+fn roll_losses(world: &World, present: &[(Id<Unit>, Army)]) -> Sides {
     // The calendar sets the phase, so that a battle needs no state of its own.
     let phase =
         if world.now().days_since(Tick(0)).is_multiple_of(2) { FIRE_DAMAGE } else { SHOCK_DAMAGE };

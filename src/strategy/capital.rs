@@ -13,7 +13,7 @@ pub(super) fn move_capital(world: &mut World, nation: Faction, to: ProvinceId) {
     }
     // The old capital may have become another nation's capital, whose marks must stay.
     if let Some(old) = capital(world, nation).filter(|&old| owns(world, nation, old)) {
-        demote(world, old);
+        unmark_capital(world, old);
     }
     record(world, nation, Some(to));
     world.get_mut::<Holding>(to).into_iter().for_each(|it| it.flags |= Holding::CAPITAL);
@@ -21,7 +21,7 @@ pub(super) fn move_capital(world: &mut World, nation: Faction, to: ProvinceId) {
 }
 
 /// Removes the capital flag and the capital effect from a province.
-pub(super) fn demote(world: &mut World, province: ProvinceId) {
+pub(super) fn unmark_capital(world: &mut World, province: ProvinceId) {
     world.get_mut::<Holding>(province).into_iter().for_each(|it| it.flags &= !Holding::CAPITAL);
     world.remove_effect(province, Effect::new(CAPITAL));
 }

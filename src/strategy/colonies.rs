@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::economy::{affords, pay, predict_payment};
+use super::economy::{check_funds, pay, predict_payment};
 use super::relations::exists;
 use super::state::faction;
 use super::territory::change_owner;
@@ -57,7 +57,7 @@ impl Command for Colonise {
         let is_own = |it| view.get::<Holding>(it).is_some_and(|it| it.owner == Some(own));
         Objection::TooFar.unless(near(view, self.province).any(is_own))?;
         Objection::Colonising.unless(view.get::<Colony>(Nation::of(own)).is_none())?;
-        affords(view, Self::PRICE)
+        check_funds(view, Self::PRICE)
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {

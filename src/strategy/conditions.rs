@@ -6,11 +6,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::modifiers::{PRESTIGE, STABILITY, WAR_EXHAUSTION};
-use super::standing::MOST_PRESTIGE;
+use super::standing::MAX_PRESTIGE;
 use super::{Domestic, Nation, Standing};
 use crate::{Component, Decimal, Effect, Row};
 
-const PRESTIGE_A_STEP: Decimal = Decimal::from_int(10);
+const PRESTIGE_PER_STEP: Decimal = Decimal::from_int(10);
 
 /// The strength at which each effect was last written.
 #[derive(Component, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ pub(super) fn refresh(
     (written, standing, domestic): (&mut Conditions, &Standing, &Domestic),
 ) {
     let nation = row.id();
-    let prestige = in_steps(standing.prestige, PRESTIGE_A_STEP) / MOST_PRESTIGE;
+    let prestige = in_steps(standing.prestige, PRESTIGE_PER_STEP) / MAX_PRESTIGE;
     let war_exhaustion = in_steps(domestic.war_exhaustion, Decimal::ONE);
     for (template, written, strength) in [
         (STABILITY, &mut written.stability, domestic.stability.into()),

@@ -6,7 +6,7 @@ use super::{Holding, Province, ProvinceId};
 use crate::script::Name;
 use crate::{Component, Decimal, Row, Tick, World};
 
-const DAYS_A_MONTH: Decimal = Decimal::from_int(30);
+const DAYS_PER_MONTH: Decimal = Decimal::from_int(30);
 const LONGEST_DAYS: i64 = 100 * 365;
 
 /// What is being built in a province. A province with no building work lacks this component.
@@ -22,7 +22,7 @@ pub struct Construction {
 }
 
 pub(super) fn begin(world: &mut World, province: ProvinceId, building: Name, months: Decimal) {
-    let days = (months * DAYS_A_MONTH).ceil().clamp(0, LONGEST_DAYS) as u32;
+    let days = (months * DAYS_PER_MONTH).ceil().clamp(0, LONGEST_DAYS) as u32;
     let finished = world.now().in_days(days);
     world.insert(province, Construction { building, finished });
 }

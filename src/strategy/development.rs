@@ -1,14 +1,14 @@
 //! The `Develop` command, and changes to a province's base economy.
 
-use super::economy::{affords, pay, predict_payment};
+use super::economy::{check_funds, pay, predict_payment};
 use super::modifiers::DEVELOPMENT_COST;
-use super::territory::holds;
+use super::territory::check_holds;
 use super::{Economy, Holding, Objection, ProvinceId};
 use crate::{Command, Decimal, Field, Issuer, Prediction, View, World};
 
 const LOWEST_PRICE: Decimal = Decimal::from_int(10);
 /// What each point that a province already has adds to the price of the next.
-const PRICE_A_POINT: Decimal = Decimal::percent(50);
+const PRICE_PER_POINT: Decimal = Decimal::percent(50);
 
 /// One of the three parts of an [`Economy`].
 #[derive(Field, Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +47,7 @@ impl Develop {
     /// # Errors
     /// [`Objection::NotYourProvince`] unless the faction owns and controls the province.
     pub fn price(&self, view: &View<'_>) -> Result<Decimal, Objection> {
-        holds(view, self.province)?;
+        check_holds(view, self.province)?;
         let province = view.entity(self.province).ok_or(Objection::NotYourProvince)?;
         let seen = province.get::<Economy>().ok_or(Objection::NotYourProvince)?;
         let economy =
@@ -57,14 +57,14 @@ impl Develop {
 }
 
 fn price(economy: Economy, development_cost: Decimal) -> Decimal {
-    (LOWEST_PRICE + economy.total() * PRICE_A_POINT) * development_cost.max(Decimal::ZERO)
+    (LOWEST_PRICE + economy.total() * PRICE_PER_POINT) * development_cost.max(Decimal::ZERO)
 }
 
 impl Command for Develop {
     type Refusal = Objection;
 
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
-        affords(view, self.price(view)?)
+        check_funds(view, self.price(view)?)
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {

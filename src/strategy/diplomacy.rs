@@ -9,25 +9,28 @@ use crate::{Command, Event, Events, Faction, Issuer, Now, Prediction, Query, Vie
 const DAYS_TO_ACCEPT: u32 = 60;
 
 /// The issuer's own diplomacy. Refuses if `other` is the issuer, or if either nation has no land.
-pub(super) fn dealing_with(view: &View<'_>, other: Faction) -> Result<DiplomacyView, Objection> {
+pub(super) fn check_can_negotiate(
+    view: &View<'_>,
+    other: Faction,
+) -> Result<DiplomacyView, Objection> {
     Objection::Yourself.unless(other != view.faction())?;
     let existing = |nation| view.get::<Diplomacy>(Nation::of(nation)).filter(|it| it.exists);
     existing(other).and(existing(view.faction())).ok_or(Objection::Landless)
 }
 
 /// Refuses if the issuer is at war with `other` or allied to it.
-fn is_neutral(view: &View<'_>, other: Faction) -> Result<(), Objection> {
-    let own = dealing_with(view, other)?;
+fn check_neutral(view: &View<'_>, other: Faction) -> Result<(), Objection> {
+    let own = check_can_negotiate(view, other)?;
     Objection::AtWar.unless(!own.wars.contains_key(&other))?;
     Objection::Allied.unless(!own.allies.contains(&other))
 }
 
-fn may_sign(view: &View<'_>, other: Faction, treaty: Treaty) -> Result<(), Objection> {
+fn check_treaty(view: &View<'_>, other: Faction, treaty: Treaty) -> Result<(), Objection> {
     match treaty {
         Treaty::Peace => {
-            Objection::NotAtWar.unless(dealing_with(view, other)?.wars.contains_key(&other))
+            Objection::NotAtWar.unless(check_can_negotiate(view, other)?.wars.contains_key(&other))
         }
-        Treaty::Alliance => is_neutral(view, other),
+        Treaty::Alliance => check_neutral(view, other),
     }
 }
 
@@ -53,8 +56,8 @@ impl Command for DeclareWar {
     type Refusal = Objection;
 
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
-        is_neutral(view, self.on)?;
-        Objection::Truce.unless(!dealing_with(view, self.on)?.truces.contains_key(&self.on))
+        check_neutral(view, self.on)?;
+        Objection::Truce.unless(!check_can_negotiate(view, self.on)?.truces.contains_key(&self.on))
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
@@ -84,7 +87,7 @@ impl Command for Propose {
     type Refusal = Objection;
 
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
-        may_sign(view, self.to, self.treaty)
+        check_treaty(view, self.to, self.treaty)
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
@@ -126,7 +129,7 @@ impl Command for Accept {
         let offered =
             offers.and_then(|offers| offers.from.get(&self.from).map(|&(treaty, _)| treaty));
         Objection::NoOffer.unless(offered == Some(self.treaty))?;
-        may_sign(view, self.from, self.treaty)
+        check_treaty(view, self.from, self.treaty)
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
@@ -158,7 +161,8 @@ impl Command for BreakAlliance {
     type Refusal = Objection;
 
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
-        Objection::NotAllied.unless(dealing_with(view, self.with)?.allies.contains(&self.with))
+        Objection::NotAllied
+            .unless(check_can_negotiate(view, self.with)?.allies.contains(&self.with))
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {

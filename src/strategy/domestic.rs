@@ -1,19 +1,19 @@
 //! Stability and war exhaustion: how a nation fares at home.
 
-use super::economy::{affords, pay};
+use super::economy::{check_funds, pay};
 use super::{Diplomacy, Domestic, Nation, Objection, Treasury};
 use crate::{Command, Decimal, Faction, Issuer, Prediction, Row, View, World};
 
 const LOWEST_PRICE_OF_STABILITY: Decimal = Decimal::from_int(10);
 const MONTHS_OF_INCOME_FOR_STABILITY: Decimal = Decimal::from_int(6);
-const MOST_WAR_EXHAUSTION: Decimal = Decimal::from_int(20);
+const MAX_WAR_EXHAUSTION: Decimal = Decimal::from_int(20);
 /// A month of war adds this much, and a month of peace takes it away.
-const WAR_EXHAUSTION_A_MONTH: Decimal = Decimal::percent(20);
+const WAR_EXHAUSTION_PER_MONTH: Decimal = Decimal::percent(20);
 
 impl Domestic {
     fn add_war_exhaustion(&mut self, amount: Decimal) {
         self.war_exhaustion =
-            (self.war_exhaustion + amount).clamp(Decimal::ZERO, MOST_WAR_EXHAUSTION);
+            (self.war_exhaustion + amount).clamp(Decimal::ZERO, MAX_WAR_EXHAUSTION);
     }
 }
 
@@ -34,14 +34,14 @@ impl Command for Stabilise {
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
         let nation = Nation::of(view.faction());
         let state = view.get::<Domestic>(nation).zip(view.get::<Treasury>(nation));
-        let (domestic, means) = state.ok_or(Objection::Landless)?;
+        let (domestic, finances) = state.ok_or(Objection::Landless)?;
         Objection::FullyStable.unless(domestic.stability < Domestic::MOST_STABILITY)?;
-        affords(view, Self::price(means.income))
+        check_funds(view, Self::price(finances.income))
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
-        let means = world.get::<Treasury>(Nation::of(issuer.faction())).unwrap_or_default();
-        pay(world, issuer.faction(), Self::price(means.income));
+        let finances = world.get::<Treasury>(Nation::of(issuer.faction())).unwrap_or_default();
+        pay(world, issuer.faction(), Self::price(finances.income));
         add_stability(world, issuer.faction(), 1);
     }
 
@@ -66,6 +66,6 @@ pub(super) fn add_war_exhaustion(world: &mut World, nation: Faction, amount: Dec
 }
 
 pub(super) fn tire(_: &mut Row<'_, Nation>, (domestic, diplomacy): (&mut Domestic, &Diplomacy)) {
-    let step = WAR_EXHAUSTION_A_MONTH;
+    let step = WAR_EXHAUSTION_PER_MONTH;
     domestic.add_war_exhaustion(if diplomacy.wars.is_empty() { -step } else { step });
 }

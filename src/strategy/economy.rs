@@ -6,7 +6,7 @@ use super::modifiers::{RAW_RECRUITS, REGIMENT_COST, TRADE_EFFICIENCY, TRADE_POWE
 use super::movement::own_army;
 use super::religion::dissent;
 use super::state::faction;
-use super::territory::holds;
+use super::territory::check_holds;
 use super::{Activity, Army, Economy, Holding, Nation, Objection, Province, ProvinceId};
 use super::{Faith, StateFaith, Treasury, Unit, Unrest};
 use crate::{Command, Decimal, Effect, Faction, Handle, Issuer, Modifiers, Owned, Query, Row};
@@ -17,9 +17,9 @@ pub(super) const REGIMENT: u32 = 1_000;
 pub(super) const MONTHS_TO_PAY: i64 = 24;
 /// The trade power of the foreign merchants with whom a province's owner shares its goods.
 const FOREIGN_TRADE_POWER: Decimal = Decimal::from_int(3);
-const LOSS_A_POINT_OF_UNREST: Decimal = Decimal::percent(2);
+const LOSS_PER_POINT_OF_UNREST: Decimal = Decimal::percent(2);
 /// The men that a point of base manpower keeps in reserve.
-const MEN_A_POINT: i64 = 250;
+const MEN_PER_POINT: i64 = 250;
 const MONTHS_TO_REFILL: u32 = 60;
 /// A treasury keeps this many months of income, or this much money if that is more.
 const MONTHS_KEPT: Decimal = Decimal::from_int(120);
@@ -46,7 +46,7 @@ impl Yield {
     ) {
         let factor = |modifier| value(modifier).max(Decimal::ZERO);
         let calm =
-            (Decimal::ONE - unrest * LOSS_A_POINT_OF_UNREST).clamp(Decimal::ZERO, Decimal::ONE);
+            (Decimal::ONE - unrest * LOSS_PER_POINT_OF_UNREST).clamp(Decimal::ZERO, Decimal::ONE);
         let (goods, power) = (economy.production * factor(GOODS_SIZE), factor(TRADE_POWER));
         self.revenue += (economy.tax * factor(TAX) + goods * factor(PRODUCTION)) * calm;
         self.trade += goods * power / (power + FOREIGN_TRADE_POWER) * calm;
@@ -61,7 +61,7 @@ impl Yield {
     /// The cap on the nation's manpower. It is at least a regiment, so that even the smallest nation can
     /// raise one.
     pub fn most_manpower(self) -> u32 {
-        let men = (self.manpower * Decimal::from_int(MEN_A_POINT)).floor();
+        let men = (self.manpower * Decimal::from_int(MEN_PER_POINT)).floor();
         u32::try_from(men).unwrap_or(u32::MAX).max(REGIMENT)
     }
 }
@@ -71,7 +71,7 @@ type Land<'a> =
 
 pub(super) fn collect_taxes(
     row: &mut Row<'_, Nation>,
-    (means, official, modifiers): (&mut Treasury, &StateFaith, &Modifiers<Nation>),
+    (finances, official, modifiers): (&mut Treasury, &StateFaith, &Modifiers<Nation>),
     lands: &Owned<'_, Province>,
     provinces: &Query<'_, Land<'_>>,
     forces: &Owned<'_, Unit>,
@@ -92,14 +92,14 @@ pub(super) fn collect_taxes(
     }
     let men: Decimal =
         forces.by(nation).filter_map(|id| armies.get(id)).map(|it| it.men.into()).sum();
-    means.income = total.monthly_income(modifiers.get(TRADE_EFFICIENCY));
-    means.upkeep = upkeep;
-    means.treasury += means.income - upkeep - men * modifiers.get(UPKEEP) / REGIMENT.into();
-    let hoard = means.treasury - (means.income * MONTHS_KEPT).max(LEAST_KEPT);
-    means.treasury -= hoard.max(Decimal::ZERO) * WASTE;
+    finances.income = total.monthly_income(modifiers.get(TRADE_EFFICIENCY));
+    finances.upkeep = upkeep;
+    finances.treasury += finances.income - upkeep - men * modifiers.get(UPKEEP) / REGIMENT.into();
+    let hoard = finances.treasury - (finances.income * MONTHS_KEPT).max(LEAST_KEPT);
+    finances.treasury -= hoard.max(Decimal::ZERO) * WASTE;
     let most = total.most_manpower();
-    means.most_manpower = most;
-    means.manpower = means.manpower.saturating_add(most / MONTHS_TO_REFILL).min(most);
+    finances.most_manpower = most;
+    finances.manpower = finances.manpower.saturating_add(most / MONTHS_TO_REFILL).min(most);
 }
 
 /// The men that a pool of this size regains in a year.
@@ -108,15 +108,16 @@ pub(super) fn yearly_recruits(most_manpower: u32) -> Decimal {
 }
 
 pub(super) fn add_manpower(world: &mut World, nation: Faction, men: Decimal) {
-    if let Some(means) = world.get_mut::<Treasury>(Nation::of(nation)) {
-        let total = (Decimal::from(means.manpower) + men).floor();
-        means.manpower = total.clamp(0, u32::MAX.into()) as u32;
+    if let Some(finances) = world.get_mut::<Treasury>(Nation::of(nation)) {
+        let total = (Decimal::from(finances.manpower) + men).floor();
+        finances.manpower = total.clamp(0, u32::MAX.into()) as u32;
     }
 }
 
 /// An unpaid army loses a tenth of its men.
 pub(super) fn desert(row: &mut Row<'_, Unit>, army: &mut Army, nations: &Query<'_, &Treasury>) {
-    if nations.get(Nation::of(army.owner)).is_some_and(|means| means.treasury < Decimal::ZERO) {
+    if nations.get(Nation::of(army.owner)).is_some_and(|finances| finances.treasury < Decimal::ZERO)
+    {
         army.men -= army.men / 10;
         if army.men < super::battles::FEWEST_MEN {
             let id = row.id();
@@ -126,9 +127,9 @@ pub(super) fn desert(row: &mut Row<'_, Unit>, army: &mut Army, nations: &Query<'
 }
 
 /// Refuses unless the view's faction has this much money.
-pub(super) fn affords(view: &View<'_>, price: Decimal) -> Result<(), Objection> {
-    let means = view.get::<Treasury>(Nation::of(view.faction()));
-    Objection::TooPoor.unless(means.is_some_and(|means| means.treasury >= price))
+pub(super) fn check_funds(view: &View<'_>, price: Decimal) -> Result<(), Objection> {
+    let finances = view.get::<Treasury>(Nation::of(view.faction()));
+    Objection::TooPoor.unless(finances.is_some_and(|finances| finances.treasury >= price))
 }
 
 pub(super) fn pay(world: &mut World, nation: Faction, price: Decimal) {
@@ -137,7 +138,7 @@ pub(super) fn pay(world: &mut World, nation: Faction, price: Decimal) {
 
 pub(super) fn predict_payment(prediction: &mut Prediction<'_>, price: Decimal) {
     let nation = Nation::of(prediction.view().faction());
-    prediction.edit::<Treasury>(nation, |means| means.treasury -= price);
+    prediction.edit::<Treasury>(nation, |finances| finances.treasury -= price);
 }
 
 /// The value of one of the view's faction's own modifiers.
@@ -178,18 +179,19 @@ impl Command for Recruit {
 
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
         Objection::ArmySize.unless((1..=Self::MOST_REGIMENTS).contains(&self.regiments))?;
-        holds(view, self.province)?;
-        let means = view.get::<Treasury>(Nation::of(view.faction())).ok_or(Objection::Landless)?;
-        affords(view, self.price(view))?;
-        Objection::TooFewMen.unless(means.manpower >= self.men())
+        check_holds(view, self.province)?;
+        let finances =
+            view.get::<Treasury>(Nation::of(view.faction())).ok_or(Objection::Landless)?;
+        check_funds(view, self.price(view))?;
+        Objection::TooFewMen.unless(finances.manpower >= self.men())
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         let nation = Nation::of(issuer.faction());
         let price = self.price_at(world.modifier(nation, REGIMENT_COST).unwrap_or_default());
-        let Some(means) = world.get_mut::<Treasury>(nation) else { return };
-        means.treasury -= price;
-        means.manpower -= self.men();
+        let Some(finances) = world.get_mut::<Treasury>(nation) else { return };
+        finances.treasury -= price;
+        finances.manpower -= self.men();
         let army = issuer.spawn(
             world,
             self.province,
@@ -202,7 +204,7 @@ impl Command for Recruit {
     fn predict(&self, prediction: &mut Prediction<'_>) {
         let (own, price) = (prediction.view().faction(), self.price(&prediction.view()));
         predict_payment(prediction, price);
-        prediction.edit::<Treasury>(Nation::of(own), |means| means.manpower -= self.men());
+        prediction.edit::<Treasury>(Nation::of(own), |finances| finances.manpower -= self.men());
         let Some(unit) = prediction.spawn::<Unit>() else { return };
         let (army, march) = Army::raise(own, self.province, self.men());
         prediction.insert(unit, &army);
@@ -229,8 +231,10 @@ impl Command for Disband {
         let Some(army) = world.get::<Army>(id) else { return };
         let is_home =
             world.get::<Holding>(army.location).is_some_and(|it| it.owner == Some(army.owner));
-        if let Some(means) = world.get_mut::<Treasury>(Nation::of(army.owner)).filter(|_| is_home) {
-            means.manpower = means.manpower.saturating_add(army.men);
+        if let Some(finances) =
+            world.get_mut::<Treasury>(Nation::of(army.owner)).filter(|_| is_home)
+        {
+            finances.manpower = finances.manpower.saturating_add(army.men);
         }
         world.despawn(id);
     }
@@ -239,8 +243,8 @@ impl Command for Disband {
         let view = prediction.view();
         let Some(army) = view.get::<Army>(self.army) else { return };
         if view.get::<Holding>(army.location).is_some_and(|it| it.owner == Some(army.owner)) {
-            prediction.edit::<Treasury>(Nation::of(army.owner), |means| {
-                means.manpower = means.manpower.saturating_add(army.men.middle());
+            prediction.edit::<Treasury>(Nation::of(army.owner), |finances| {
+                finances.manpower = finances.manpower.saturating_add(army.men.middle());
             });
         }
         prediction.despawn(self.army);

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::diplomacy::dealing_with;
-use super::economy::{affords, own_modifier, pay, predict_payment};
+use super::diplomacy::check_can_negotiate;
+use super::economy::{check_funds, own_modifier, pay, predict_payment};
 use super::modifiers::SPY_COST;
 use super::state::faction;
 use super::territory::search_map;
@@ -44,8 +44,8 @@ impl Command for Spy {
     type Refusal = Objection;
 
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
-        dealing_with(view, self.on)?;
-        affords(view, Self::price(view))
+        check_can_negotiate(view, self.on)?;
+        check_funds(view, Self::price(view))
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
@@ -93,7 +93,7 @@ fn reveal_land(world: &mut World, owner: Faction, to: Faction, level: Level) {
 
 /// Hides a province from the nations that spy on its old owner, and shows it to those that spy on its new
 /// owner.
-pub(super) fn follow_transfer(
+pub(super) fn update_spying_on_transfer(
     world: &mut World,
     province: ProvinceId,
     from: Option<Faction>,

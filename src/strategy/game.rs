@@ -76,7 +76,7 @@ impl Plugin for &Strategy {
             .plugin(rules)
             .plugin(fog)
             .plugin(super::disclosures::install)
-            .ai(ai::DAYS_A_TURN, ai::play)
+            .ai(ai::DAYS_PER_TURN, ai::play)
     }
 }
 
@@ -138,7 +138,7 @@ fn rules(builder: SimBuilder) -> SimBuilder {
         .system(Rate::Monthly, domestic::tire)
         .system(Rate::Monthly, conditions::refresh.after(standing::drift).after(domestic::tire))
         .bucketed(Rate::Days(30), economy::desert)
-        .bucketed(Rate::Days(morale::DAYS_OF_A_REST), morale::recover.after(economy::desert))
+        .bucketed(Rate::Days(morale::DAYS_PER_REST), morale::recover.after(economy::desert))
         .on::<SiegeWon, _>(sieges::occupy)
         .on::<diplomacy::OfferLapses, _>(diplomacy::lapse)
         .on::<espionage::SpyReturns, _>(espionage::recall)
@@ -166,11 +166,11 @@ impl Game for Strategy {
     }
 
     fn load_for_check(source: &GameSource, check: &mut ContentCheck) -> Result<Self, GameError> {
-        let surveyed = scenario_source(source).survey();
-        if let Err(ScenarioError::Invalid(error)) = &surveyed {
+        let loaded = scenario_source(source).load_leniently();
+        if let Err(ScenarioError::Invalid(error)) = &loaded {
             check.diagnostics.push(error.clone());
         }
-        let scenario = surveyed?;
+        let scenario = loaded?;
         check.files = scenario.script_files;
         check.counts = vec![
             ("provinces", scenario.provinces.len() as u64),
@@ -201,7 +201,7 @@ impl Game for Strategy {
     }
 
     fn draw_map(&self, sim: &Sim, request: &MapRequest) -> Result<Vec<u8>, GameError> {
-        super::chart::draw(sim, request)
+        super::map_image::draw(sim, request)
     }
 
     fn generate(folder: &Path, size: SyntheticSize) -> Result<(), GameError> {

@@ -8,8 +8,8 @@ use crate::{Decimal, Fixed};
 /// Every march takes this long at least, however small the provinces.
 const DAYS_TO_SET_OUT: u32 = 2;
 const DAYS_TO_EMBARK: u32 = 10;
-const PIXELS_A_DAY_ON_LAND: u32 = 8;
-const PIXELS_A_DAY_AT_SEA: u32 = 24;
+const PIXELS_PER_DAY_ON_LAND: u32 = 8;
+const PIXELS_PER_DAY_AT_SEA: u32 = 24;
 
 /// The map, which systems and views reach as content.
 #[derive(Debug)]
@@ -67,7 +67,7 @@ impl Map {
 
     /// A lower bound on the days of any route between two provinces, which is the heuristic for A*.
     pub(super) fn fewest_days(&self, from: ProvinceId, to: ProvinceId) -> u32 {
-        self.pixels_between(from, to) / PIXELS_A_DAY_AT_SEA
+        self.pixels_between(from, to) / PIXELS_PER_DAY_AT_SEA
     }
 
     pub(super) fn pixels_between(&self, from: ProvinceId, to: ProvinceId) -> u32 {
@@ -91,13 +91,13 @@ fn pixels_between(scenario: &Scenario, from: &ProvinceSetup, to: &ProvinceSetup)
 fn travel_days(scenario: &Scenario, from: &ProvinceSetup, to: &ProvinceSetup) -> u32 {
     let pixels = pixels_between(scenario, from, to);
     let travel = match [from, to].map(|end| end.kind == ProvinceKind::Sea) {
-        [true, _] => pixels / PIXELS_A_DAY_AT_SEA,
-        [false, true] => pixels / PIXELS_A_DAY_AT_SEA + DAYS_TO_EMBARK,
+        [true, _] => pixels / PIXELS_PER_DAY_AT_SEA,
+        [false, true] => pixels / PIXELS_PER_DAY_AT_SEA + DAYS_TO_EMBARK,
         [false, false] => {
             // Land is never quicker than the sea, or `fewest_days` would be wrong.
             let cost = scenario.terrains[usize::from(to.terrain)].movement_cost;
             let cost = cost.clamp(Decimal::percent(50), Decimal::from(100));
-            (Decimal::from(pixels) * cost).floor() as u32 / PIXELS_A_DAY_ON_LAND
+            (Decimal::from(pixels) * cost).floor() as u32 / PIXELS_PER_DAY_ON_LAND
         }
     };
     DAYS_TO_SET_OUT + travel

@@ -87,7 +87,7 @@ impl Command for Move {
         let route = self.whole_route(location, &present);
         Objection::RouteTooLong.unless(route.len() <= Self::LONGEST_ROUTE)?;
         let crossings = Crossings::new(view);
-        let (map, may_cross) = (crossings.map, crossings.passage());
+        let (map, may_cross) = (crossings.map, crossings.crossing_test());
         let mut steps = std::iter::once(&location).chain(&route).zip(&route);
         Objection::NoWay.unless(
             steps.all(|(&from, &to)| map.days_between(from, to).is_some() && may_cross(from, to)),

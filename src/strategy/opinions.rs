@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::diplomacy::dealing_with;
-use super::economy::{affords, pay, predict_payment};
+use super::diplomacy::check_can_negotiate;
+use super::economy::{check_funds, pay, predict_payment};
 use super::{Nation, Objection};
 use crate::{Command, Component, Decimal, Faction, Issuer, Prediction, Row, View, World};
 
-const STRONGEST: Decimal = Decimal::from_int(200);
-const FADES_A_MONTH: Decimal = Decimal::percent(50);
+const MAX_OPINION: Decimal = Decimal::from_int(200);
+const FADES_PER_MONTH: Decimal = Decimal::percent(50);
 
-pub(super) const OF_AN_ATTACK: Decimal = Decimal::from_int(-80);
-pub(super) const OF_A_CONQUEST: Decimal = Decimal::from_int(-10);
-pub(super) const OF_A_BROKEN_ALLIANCE: Decimal = Decimal::from_int(-50);
-const OF_AN_ENVOY: Decimal = Decimal::from_int(25);
+pub(super) const ATTACK_OPINION: Decimal = Decimal::from_int(-80);
+pub(super) const CONQUEST_OPINION: Decimal = Decimal::from_int(-10);
+pub(super) const BROKEN_ALLIANCE_OPINION: Decimal = Decimal::from_int(-50);
+const ENVOY_OPINION: Decimal = Decimal::from_int(25);
 
 /// What a nation thinks of the others.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,13 +32,13 @@ pub(super) fn add_opinion(world: &mut World, holder: Faction, (other, amount): (
     let Some(Opinions { of }) = world.get_mut(Nation::of(holder)) else { return };
     let opinion = of.remove(&other).unwrap_or_default() + amount;
     if opinion != Decimal::ZERO {
-        of.insert(other, opinion.clamp(-STRONGEST, STRONGEST));
+        of.insert(other, opinion.clamp(-MAX_OPINION, MAX_OPINION));
     }
 }
 
 pub(super) fn fade(_: &mut Row<'_, Nation>, opinions: &mut Opinions) {
     opinions.of.retain(|_, opinion| {
-        *opinion -= (*opinion).clamp(-FADES_A_MONTH, FADES_A_MONTH);
+        *opinion -= (*opinion).clamp(-FADES_PER_MONTH, FADES_PER_MONTH);
         *opinion != Decimal::ZERO
     });
 }
@@ -59,13 +59,14 @@ impl Command for SendEnvoy {
     type Refusal = Objection;
 
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
-        Objection::AtWar.unless(!dealing_with(view, self.to)?.wars.contains_key(&self.to))?;
-        affords(view, Self::PRICE)
+        Objection::AtWar
+            .unless(!check_can_negotiate(view, self.to)?.wars.contains_key(&self.to))?;
+        check_funds(view, Self::PRICE)
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         pay(world, issuer.faction(), Self::PRICE);
-        add_opinion(world, self.to, (issuer.faction(), OF_AN_ENVOY));
+        add_opinion(world, self.to, (issuer.faction(), ENVOY_OPINION));
     }
 
     fn predict(&self, prediction: &mut Prediction<'_>) {

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::modifiers::MOBILISATION;
-use super::opinions::{OF_A_BROKEN_ALLIANCE, OF_AN_ATTACK, add_opinion};
+use super::opinions::{ATTACK_OPINION, BROKEN_ALLIANCE_OPINION, add_opinion};
 use super::territory::{annex_occupied, return_occupied};
-use super::truces::{DAYS_AFTER_A_PEACE, set_truce};
+use super::truces::{TRUCE_DAYS, set_truce};
 use super::{Diplomacy, Nation, Offers};
 use crate::{Effect, Event, Faction, World};
 
@@ -49,7 +49,11 @@ fn are_at_peace(world: &World, [a, b]: [Faction; 2]) -> bool {
 }
 
 /// Changes the relations between two nations on both sides, and cancels their proposals to each other.
-fn relate(world: &mut World, [a, b]: [Faction; 2], change: impl Fn(&mut Diplomacy, Faction)) {
+fn update_relations(
+    world: &mut World,
+    [a, b]: [Faction; 2],
+    change: impl Fn(&mut Diplomacy, Faction),
+) {
     for (nation, other) in [(Nation::of(a), b), (Nation::of(b), a)] {
         world.get_mut::<Diplomacy>(nation).into_iter().for_each(|it| change(it, other));
         world.get_mut::<Offers>(nation).into_iter().for_each(|it| _ = it.from.remove(&other));
@@ -64,7 +68,7 @@ pub(super) fn declare_war(world: &mut World, attacker: Faction, defender: Factio
     }
     let Diplomacy { allies, truces, .. } = diplomacy(world, attacker);
     let called = &diplomacy(world, defender).allies - &allies;
-    add_opinion(world, defender, (attacker, OF_AN_ATTACK));
+    add_opinion(world, defender, (attacker, ATTACK_OPINION));
     for enemy in called.into_iter().filter(|it| !truces.contains_key(it)).chain([defender]) {
         begin_war(world, [attacker, enemy]);
     }
@@ -77,7 +81,7 @@ pub(super) fn begin_war(world: &mut World, enemies: [Faction; 2]) {
         return;
     }
     let (today, until) = (world.now().tick(), world.now().in_days(DAYS_OF_MOBILISATION));
-    relate(world, enemies, |diplomacy, enemy| {
+    update_relations(world, enemies, |diplomacy, enemy| {
         diplomacy.allies.remove(&enemy);
         diplomacy.truces.remove(&enemy);
         diplomacy.wars.insert(enemy, today);
@@ -99,8 +103,8 @@ pub(super) fn make_white_peace(world: &mut World, between: [Faction; 2]) {
 
 fn end_war(world: &mut World, between: [Faction; 2], settle_land: fn(&mut World, [Faction; 2])) {
     if are_at_war(world, between) {
-        relate(world, between, |it, enemy| _ = it.wars.remove(&enemy));
-        set_truce(world, between, DAYS_AFTER_A_PEACE);
+        update_relations(world, between, |it, enemy| _ = it.wars.remove(&enemy));
+        set_truce(world, between, TRUCE_DAYS);
         settle_land(world, between);
         world.emit(PeaceMade { between });
     }
@@ -108,13 +112,13 @@ fn end_war(world: &mut World, between: [Faction; 2], settle_land: fn(&mut World,
 
 pub(super) fn make_alliance(world: &mut World, between: [Faction; 2]) {
     if are_at_peace(world, between) {
-        relate(world, between, |it, ally| _ = it.allies.insert(ally));
+        update_relations(world, between, |it, ally| _ = it.allies.insert(ally));
     }
 }
 
 pub(super) fn break_alliance(world: &mut World, [a, b]: [Faction; 2]) {
     if diplomacy(world, a).allies.contains(&b) {
-        relate(world, [a, b], |it, ally| _ = it.allies.remove(&ally));
-        add_opinion(world, b, (a, OF_A_BROKEN_ALLIANCE));
+        update_relations(world, [a, b], |it, ally| _ = it.allies.remove(&ally));
+        add_opinion(world, b, (a, BROKEN_ALLIANCE_OPINION));
     }
 }

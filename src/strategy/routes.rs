@@ -41,7 +41,7 @@ impl<'a> Crossings<'a> {
     }
 
     /// A test of whether an army may go from one province into a neighbour.
-    pub fn passage(&self) -> impl Fn(ProvinceId, ProvinceId) -> bool {
+    pub fn crossing_test(&self) -> impl Fn(ProvinceId, ProvinceId) -> bool {
         let controller = self.reader.column(field!(Holding.controller));
         let flags = self.reader.column(field!(Holding.flags));
         move |from, to| {
@@ -66,7 +66,7 @@ impl<'a> Crossings<'a> {
         let (mut best, mut open) = (HashMap::with_capacity(200), BinaryHeap::with_capacity(64));
         best.insert(start, (0, start));
         open.push(Reverse((0, 0, start)));
-        let may_cross = self.passage();
+        let may_cross = self.crossing_test();
         while let Some(Reverse((_, days, here))) = open.pop().filter(|_| best.len() <= limit) {
             if days > best[&here].0 {
                 continue;

@@ -13,7 +13,7 @@ use super::{
 use crate::{Decimal, Faction, Id, World};
 
 /// A nation with no treasury in its history starts with this many months of income.
-const MONTHS_IN_HAND: i64 = 36;
+const STARTING_MONTHS_OF_INCOME: i64 = 36;
 
 fn faction(index: usize) -> Faction {
     Faction::new(index as u16)
@@ -63,14 +63,14 @@ fn add_nation(world: &mut World, nation: Faction, treasury: Option<Decimal>, lan
     }
     let income = total.monthly_income(Decimal::ONE);
     let most_manpower = if exists { total.most_manpower() } else { 0 };
-    let means = Treasury {
-        treasury: treasury.unwrap_or(income * Decimal::from_int(MONTHS_IN_HAND)),
+    let finances = Treasury {
+        treasury: treasury.unwrap_or(income * Decimal::from_int(STARTING_MONTHS_OF_INCOME)),
         income,
         upkeep: Decimal::ZERO,
         manpower: most_manpower,
         most_manpower,
     };
-    world.insert(id, (means, Diplomacy { exists, ..Diplomacy::default() }, Offers::default()));
+    world.insert(id, (finances, Diplomacy { exists, ..Diplomacy::default() }, Offers::default()));
     world.insert(id, (StateFaith::default(), Opinions::default()));
     world.insert(
         id,

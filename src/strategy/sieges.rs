@@ -2,15 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::devastation::{UTTER, add_devastation};
+use super::devastation::{FULL_DEVASTATION, add_devastation};
 use super::standing::add_prestige;
 use super::territory::change_controller;
 use super::{Activity, Army, Diplomacy, Holding, Nation, ProvinceId, Unit};
 use crate::{Decimal, Deferred, Event, Events, Faction, Query, Row, World};
 
 const DAYS_WITHOUT_FORT: u32 = 15;
-const DAYS_A_FORT_LEVEL: u32 = 60;
-const PRESTIGE_A_SIEGE: Decimal = Decimal::percent(50);
+const DAYS_PER_FORT_LEVEL: u32 = 60;
+const PRESTIGE_PER_SIEGE: Decimal = Decimal::percent(50);
 
 /// A siege has ended.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ pub(super) fn besiege(
     });
     match (army.activity, besieged) {
         (Activity::Resting, Some(holding)) => {
-            let days = DAYS_WITHOUT_FORT + DAYS_A_FORT_LEVEL * u32::from(holding.fort);
+            let days = DAYS_WITHOUT_FORT + DAYS_PER_FORT_LEVEL * u32::from(holding.fort);
             army.activity = Activity::Besieging { until: row.now().in_days(days) };
         }
         (Activity::Besieging { until }, Some(_)) if row.now().tick() >= until => {
@@ -70,7 +70,7 @@ fn take_control(world: &mut World, SiegeWon { province, by }: SiegeWon) -> Optio
     let holder = holding.owner.filter(|owner| !own.wars.contains_key(owner)).unwrap_or(by);
     drop(own);
     change_controller(world, province, holder);
-    add_devastation(world, province, UTTER);
-    add_prestige(world, by, PRESTIGE_A_SIEGE);
+    add_devastation(world, province, FULL_DEVASTATION);
+    add_prestige(world, by, PRESTIGE_PER_SIEGE);
     Some(())
 }

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::capital::{choose_capital, demote, has_capital, move_capital};
-use super::espionage::follow_transfer;
-use super::opinions::{OF_A_CONQUEST, add_opinion};
+use super::capital::{choose_capital, has_capital, move_capital, unmark_capital};
+use super::espionage::update_spying_on_transfer;
+use super::opinions::{CONQUEST_OPINION, add_opinion};
 use super::relations::exists;
-use super::standing::blame_for_conquest;
+use super::standing::add_conquest_infamy;
 use super::{Diplomacy, Holding, Nation, Objection, Offers, Province, ProvinceId, Unit};
 use crate::{Command, Event, Faction, Issuer, View, World};
 
@@ -36,7 +36,7 @@ impl Command for CedeProvince {
 
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
         Objection::Yourself.unless(self.to != view.faction())?;
-        holds(view, self.province)
+        check_holds(view, self.province)
     }
 
     fn apply(&self, world: &mut World, _: &Issuer<'_>) {
@@ -45,7 +45,7 @@ impl Command for CedeProvince {
 }
 
 /// Refuses unless the view's faction owns and controls the province.
-pub(super) fn holds(view: &View<'_>, province: ProvinceId) -> Result<(), Objection> {
+pub(super) fn check_holds(view: &View<'_>, province: ProvinceId) -> Result<(), Objection> {
     let own = Some(view.faction());
     let holding = view.get::<Holding>(province);
     Objection::NotYourProvince
@@ -58,7 +58,7 @@ pub(super) fn change_owner(world: &mut World, province: ProvinceId, to: Option<F
     let Some(Holding { owner, flags, .. }) = world.get(province) else { return };
     if owner != to && flags & (Holding::SEA | Holding::IMPASSABLE) == 0 {
         transfer(world, province, to);
-        owner.into_iter().for_each(|giver| take_stock(world, giver));
+        owner.into_iter().for_each(|giver| handle_land_loss(world, giver));
     }
 }
 
@@ -68,7 +68,7 @@ pub(super) fn annex(world: &mut World, by: Faction, nation: Faction) {
         for province in search_map(world, |holding| holding.owner == Some(nation)) {
             transfer(world, province, Some(by));
         }
-        take_stock(world, nation);
+        handle_land_loss(world, nation);
     }
 }
 
@@ -77,7 +77,7 @@ pub(super) fn change_controller(world: &mut World, province: ProvinceId, to: Fac
     let owner = world.get::<Holding>(province).and_then(|holding| holding.owner);
     let Some(owner) = owner.filter(|_| exists(world, to)) else { return };
     world.get_mut::<Holding>(province).into_iter().for_each(|it| it.controller = Some(to));
-    take_stock(world, owner);
+    handle_land_loss(world, owner);
 }
 
 /// Gives each of two nations the provinces of the other that it controls.
@@ -87,7 +87,7 @@ pub(super) fn annex_occupied(world: &mut World, [a, b]: [Faction; 2]) {
             conquer(world, province, occupier);
         }
     }
-    [a, b].into_iter().for_each(|nation| take_stock(world, nation));
+    [a, b].into_iter().for_each(|nation| handle_land_loss(world, nation));
 }
 
 /// Gives each of two nations control of its provinces that the other controls.
@@ -121,9 +121,9 @@ fn liberate(world: &mut World, province: ProvinceId) {
 
 fn conquer(world: &mut World, province: ProvinceId, by: Faction) {
     let loser = world.get::<Holding>(province).and_then(|holding| holding.owner);
-    loser.into_iter().for_each(|loser| add_opinion(world, loser, (by, OF_A_CONQUEST)));
+    loser.into_iter().for_each(|loser| add_opinion(world, loser, (by, CONQUEST_OPINION)));
     transfer(world, province, Some(by));
-    blame_for_conquest(world, by, province);
+    add_conquest_infamy(world, by, province);
 }
 
 /// Changes a province's owner. The caller must then call [`handle_land_loss`] for the old owner.
@@ -131,17 +131,17 @@ fn transfer(world: &mut World, province: ProvinceId, to: Option<Faction>) {
     let Some(holding) = world.get_mut::<Holding>(province) else { return };
     let from = std::mem::replace(&mut holding.owner, to);
     holding.controller = to;
-    demote(world, province);
+    unmark_capital(world, province);
     if let Some(founded) = to.filter(|&to| !exists(world, to)) {
         world.get_mut::<Diplomacy>(Nation::of(founded)).into_iter().for_each(|it| it.exists = true);
         move_capital(world, founded, province);
     }
-    follow_transfer(world, province, from, to);
+    update_spying_on_transfer(world, province, from, to);
     world.emit(ProvinceChangedHands { province, from, to });
 }
 
 /// Dissolves a nation that controls none of its land, or else replaces a capital that it has lost.
-fn take_stock(world: &mut World, nation: Faction) {
+fn handle_land_loss(world: &mut World, nation: Faction) {
     if has_capital(world, nation) && held_by(world, nation, nation).next().is_some() {
         return;
     }

@@ -3,7 +3,7 @@
 use super::{Diplomacy, Nation};
 use crate::{Faction, Row, World};
 
-pub(super) const DAYS_AFTER_A_PEACE: u32 = 5 * 365;
+pub(super) const TRUCE_DAYS: u32 = 5 * 365;
 
 /// Sets the days that are left of two nations' truce. Zero days ends it.
 pub(super) fn set_truce(world: &mut World, [a, b]: [Faction; 2], days: u32) {

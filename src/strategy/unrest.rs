@@ -3,13 +3,13 @@
 use super::{Province, ProvinceId, Unrest};
 use crate::{Decimal, Row, World};
 
-const MOST_STIRRED: Decimal = Decimal::from_int(50);
-const FADES_A_MONTH: Decimal = Decimal::percent(10);
+const MAX_STIRRED: Decimal = Decimal::from_int(50);
+const FADES_PER_MONTH: Decimal = Decimal::percent(10);
 
 /// Stirs a province up, or with a negative amount calms it.
 pub(super) fn add_unrest(world: &mut World, province: ProvinceId, amount: Decimal) {
     let before = world.get::<Unrest>(province).unwrap_or_default().stirred;
-    let stirred = (before + amount).clamp(-MOST_STIRRED, MOST_STIRRED);
+    let stirred = (before + amount).clamp(-MAX_STIRRED, MAX_STIRRED);
     if stirred == Decimal::ZERO {
         world.remove::<Unrest>(province);
     } else {
@@ -19,6 +19,6 @@ pub(super) fn add_unrest(world: &mut World, province: ProvinceId, amount: Decima
 
 pub(super) fn fade(row: &mut Row<'_, Province>, unrest: &Unrest) {
     let Some(province) = row.id().public() else { return };
-    let faded = unrest.stirred.clamp(-FADES_A_MONTH, FADES_A_MONTH);
+    let faded = unrest.stirred.clamp(-FADES_PER_MONTH, FADES_PER_MONTH);
     row.write(move |world| add_unrest(world, province, -faded));
 }

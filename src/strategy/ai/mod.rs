@@ -1,19 +1,19 @@
 //! The AI: a function of one nation's view, which acts only through commands.
 
-mod campaign;
+mod colonisation;
+mod diplomacy;
 mod investment;
-mod levy;
-mod settlement;
-mod statecraft;
+mod marching;
+mod recruitment;
 
 use super::{Army, ArmyView, Diplomacy, DiplomacyView, Holding, HoldingView, Nation, Province};
 use super::{ProvinceId, Unit};
 use crate::{Handle, Orders, View};
 
-pub(super) const DAYS_A_TURN: u32 = 10;
+pub(super) const DAYS_PER_TURN: u32 = 10;
 
 /// What every part of the AI needs to know of its own nation.
-struct Realm<'a> {
+struct NationState<'a> {
     view: View<'a>,
     diplomacy: DiplomacyView,
     provinces: Vec<(ProvinceId, HoldingView)>,
@@ -26,11 +26,15 @@ pub(super) fn play(view: &View<'_>, orders: &mut Orders<'_>) {
     let provinces = (view.owned::<Province>())
         .filter_map(|it| Some((ProvinceId::new(it.handle().number()), it.get::<Holding>()?)));
     let armies = view.owned::<Unit>().filter_map(|it| Some((it.handle(), it.get::<Army>()?)));
-    let realm =
-        Realm { view: *view, diplomacy, provinces: provinces.collect(), armies: armies.collect() };
-    statecraft::conduct(&realm, orders);
-    let disbanded = levy::maintain(&realm, orders);
-    campaign::direct(&realm, disbanded, orders);
-    investment::spend(&realm, orders);
+    let state = NationState {
+        view: *view,
+        diplomacy,
+        provinces: provinces.collect(),
+        armies: armies.collect(),
+    };
+    diplomacy::give_orders(&state, orders);
+    let disbanded = recruitment::raise_or_disband(&state, orders);
+    marching::give_orders(&state, disbanded, orders);
+    investment::spend(&state, orders);
     crate::script::play_scripts(view, orders);
 }

@@ -1,11 +1,11 @@
 //! The starter game's simulated keywords. The stored ones are in `data/base/common/vocabulary`.
 
-mod actions;
 mod armies;
 mod effects;
+mod finances;
 mod geography;
-mod means;
 mod nations;
+mod on_actions;
 mod opinions;
 mod provinces;
 mod relations;
@@ -50,14 +50,14 @@ pub(super) fn install(builder: SimBuilder, scenario: &Scenario) -> SimBuilder {
         .keywords(territory::add)
         .keywords(provinces::add)
         .keywords(nations::add)
-        .keywords(means::add)
+        .keywords(finances::add)
         .keywords(armies::add)
         .keywords(relations::add)
         .keywords(opinions::add)
         .keywords(religions::add)
         .keywords(effects::add)
         .keywords(calendar)
-        .plugin(actions::install);
+        .plugin(on_actions::install);
     // A nation's history may refer to its provinces, so the provinces' history runs first.
     let provinces = (0..).map(ProvinceId::new).zip(&scenario.provinces);
     let builder = provinces.fold(builder, |it, (id, setup)| it.history(id, setup.history.clone()));

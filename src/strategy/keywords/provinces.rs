@@ -22,7 +22,7 @@ const PARTS: [(&str, Part); 3] = [
 
 pub(super) fn add(words: &mut Keywords) {
     development(words);
-    troubles(words);
+    unrest_and_devastation(words);
     words.field("fort_level", field!(Holding.fort)).about("The level of its fort, 0 for none.");
     words
         .effect("set_fort_level", |world, province: ProvinceId, level: u8| {
@@ -63,7 +63,7 @@ fn development(words: &mut Keywords) {
         .about("The base tax of its provinces.");
 }
 
-fn troubles(words: &mut Keywords) {
+fn unrest_and_devastation(words: &mut Keywords) {
     words
         .value("unrest", unrest)
         .also("pure_unrest")

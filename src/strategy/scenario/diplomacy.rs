@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::error::Result;
 use super::files::{scripts_in, stem};
 use super::report::{Report, keyword};
-use super::{NationSetup, WarSetup, timeline};
+use super::{NationSetup, WarSetup, history};
 use crate::Date;
 use crate::script::Files;
 use crate::script::{Document, Entry};
@@ -29,7 +29,7 @@ pub(super) fn relations(
 ) -> Result<Vec<(usize, usize)>> {
     let documents = scripts_in(files, FOLDER, report)?;
     let mut alliances = BTreeSet::new();
-    for relation in timeline::until(start, documents.iter().flat_map(Document::root), report) {
+    for relation in history::until(start, documents.iter().flat_map(Document::root), report) {
         let dependency = DEPENDENCIES.iter().find(|(key, _)| relation.has_key(key));
         let mut subject_type = dependency.map(|&(_, usual)| usual);
         if !relation.has_key("alliance") && dependency.is_none() {
@@ -86,7 +86,7 @@ pub(super) fn wars(
         histories
             .extend(others.into_iter().filter_map(|war| report.block(war)).map(Vec::from_iter));
         for history in histories {
-            let history = timeline::until(start, history, report);
+            let history = history::until(start, history, report);
             wars.extend(war(stem(document.file()), history, nations, report));
         }
     }

@@ -13,15 +13,15 @@ pub(super) fn read(file: &File, max_bytes: usize, report: &mut Report) -> Result
 }
 
 /// Records a hash of a file's parsed content, which is all that a server and its clients must agree on.
-pub(super) fn note_meaning(file: &File, meaning: impl Into<blake3::Hash>, report: &mut Report) {
-    report.digests.insert(file.name().to_lowercase(), meaning.into());
+pub(super) fn record_digest(file: &File, digest: impl Into<blake3::Hash>, report: &mut Report) {
+    report.digests.insert(file.name().to_lowercase(), digest.into());
 }
 
 /// Parses a script file. One that the parser refuses has no entries, and leaves an error in the report.
 pub(super) fn script(file: &File, report: &mut Report) -> Result<Document> {
     let (document, problems) =
         Document::parse(file.name(), &read(file, Document::MAX_BYTES, report)?);
-    note_meaning(file, document.digest(), report);
+    record_digest(file, document.digest(), report);
     report.script_files += 1;
     report.accept(problems);
     Ok(document)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::error::Result;
-use super::layout::Layout;
+use super::map_files::MapFiles;
 use super::report::{Report, excerpt, keyword, refuse};
 use super::{ProvinceGroup, ProvinceKind, ProvinceSetup, Scenario, Terrain};
 use crate::Decimal;
@@ -18,11 +18,11 @@ fn entries(document: &Option<Document>) -> impl Iterator<Item = Entry<'_>> {
 }
 
 pub(super) fn mark_wasteland(
-    layout: &Layout,
+    map_files: &MapFiles,
     provinces: &mut [ProvinceSetup],
     report: &mut Report,
 ) -> Result<()> {
-    for entry in entries(&layout.script("climate", report)?) {
+    for entry in entries(&map_files.script("climate", report)?) {
         if entry.has_key("impassable") {
             for index in report.province_list(entry, provinces) {
                 provinces[index].kind = ProvinceKind::Impassable;
@@ -36,14 +36,14 @@ pub(super) fn mark_wasteland(
 
 /// Reads the kinds of terrain, and gives each province its own.
 pub(super) fn terrains(
-    layout: &Layout,
+    map_files: &MapFiles,
     provinces: &mut [ProvinceSetup],
     report: &mut Report,
 ) -> Result<Vec<Terrain>> {
     let plain = |name| Terrain { name, movement_cost: Decimal::ONE, defence: 0 };
     let mut terrains = vec![plain("plains".to_owned())];
     let (mut stated, mut first_water) = (vec![None; provinces.len()], None);
-    let document = layout.script("terrain_definition", report)?;
+    let document = map_files.script("terrain_definition", report)?;
     let mut categories = Vec::new();
     for entry in entries(&document) {
         if entry.has_key("categories") {
@@ -104,14 +104,14 @@ pub(super) enum Members<'a> {
 
 /// The groups in one of the map's files, by ascending name.
 pub(super) fn groups(
-    layout: &Layout,
+    map_files: &MapFiles,
     part: &str,
     members: Members,
     report: &mut Report,
 ) -> Result<Vec<ProvinceGroup>> {
     let place = format!("map/{part}.txt");
     let (mut groups, mut member_count) = (BTreeMap::new(), 0);
-    for group in entries(&layout.script(part, report)?) {
+    for group in entries(&map_files.script(part, report)?) {
         // `island_check_provinces` is a list for the original game's path finder, not a continent.
         if group.key().is_none() || group.has_key("island_check_provinces") {
             report.unused(&place, group);

@@ -5,20 +5,20 @@ mod diplomacy;
 mod error;
 mod files;
 mod geography;
-mod layout;
+mod history;
+mod map_files;
+mod measurements;
 mod nations;
-mod picture;
+mod province_image;
 mod provinces;
 mod report;
 mod setup;
 mod source;
-mod survey;
 mod synthetic;
 mod table;
-mod timeline;
 
 pub use error::ScenarioError;
-pub use picture::ProvinceMap;
+pub use province_image::ProvinceMap;
 pub use setup::{
     NationSetup, ProvinceGroup, ProvinceKind, ProvinceSetup, Scenario, Terrain, WarSetup,
 };

@@ -6,7 +6,7 @@ use super::error::Result;
 use super::files::{parse_all, scripts_in, stem};
 use super::report::{Report, excerpt, keyword, refuse};
 use super::setup::nation_index;
-use super::{NationSetup, ProvinceSetup, Scenario, timeline};
+use super::{NationSetup, ProvinceSetup, Scenario, history};
 use crate::script::{Block, Document, Entry};
 use crate::script::{File, Files};
 use crate::{Date, Decimal};
@@ -24,26 +24,26 @@ pub(super) fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSet
     let named = tags.values().filter_map(|&entry| file_of(entry));
     let named: BTreeMap<&str, &File> = named.map(|file| (file.name(), file)).collect();
     let countries = parse_all(&Vec::from_iter(named.into_values()), report)?;
-    let looks: BTreeMap<&str, Look> = countries
+    let appearances: BTreeMap<&str, Appearance> = countries
         .iter()
-        .map(|country| (country.file(), Look::read(country.root(), report)))
+        .map(|country| (country.file(), Appearance::read(country.root(), report)))
         .collect();
 
     let nation = |(tag, entry): (String, Entry)| {
         let path = entry.value().scalar().map(|path| path.raw());
-        let look = match (entry.value().block(), file_of(entry)) {
-            (Some(block), _) => Look::read(block, report),
-            (_, Some(file)) => looks[file.name()].clone(),
+        let appearance = match (entry.value().block(), file_of(entry)) {
+            (Some(block), _) => Appearance::read(block, report),
+            (_, Some(file)) => appearances[file.name()].clone(),
             (None, None) => {
                 report
                     .warn(entry, format!("the file of {tag} is not found; its colour is made up"));
-                Look::default()
+                Appearance::default()
             }
         };
         let [red, green, blue, ..] = *blake3::hash(tag.as_bytes()).as_bytes();
         NationSetup {
-            name: look.name.unwrap_or_else(|| path.map_or(tag.as_str(), stem).to_owned()),
-            colour: look.colour.unwrap_or([red, green, blue]),
+            name: appearance.name.unwrap_or_else(|| path.map_or(tag.as_str(), stem).to_owned()),
+            colour: appearance.colour.unwrap_or([red, green, blue]),
             tag,
             capital: None,
             treasury: None,
@@ -80,22 +80,24 @@ fn tags<'a>(documents: &'a [Document], report: &mut Report) -> Result<BTreeMap<S
 
 /// What a country's definition says of how it is shown.
 #[derive(Clone, Default)]
-struct Look {
+struct Appearance {
     name: Option<String>,
     colour: Option<[u8; 3]>,
 }
 
-impl Look {
+impl Appearance {
     fn read(definition: Block, report: &mut Report) -> Self {
-        let mut look = Self::default();
+        let mut appearance = Self::default();
         for entry in definition {
             match keyword(entry).as_str() {
-                "name" => look.name = report.text(entry).map(|name| excerpt(&name).to_owned()),
-                "color" => look.colour = report.colour(entry),
+                "name" => {
+                    appearance.name = report.text(entry).map(|name| excerpt(&name).to_owned())
+                }
+                "color" => appearance.colour = report.colour(entry),
                 _ => report.unused("common/countries", entry),
             }
         }
-        look
+        appearance
     }
 }
 
@@ -110,9 +112,9 @@ pub(super) fn apply_history(
     let documents = scripts_in(files, FOLDER, report)?;
     let find = |tag: &str| nation_index(nations, tag);
     let histories =
-        timeline::by_subject(&documents, "nation", nations.len(), split_tag, find, report);
+        history::by_subject(&documents, "nation", nations.len(), split_tag, find, report);
     for (nation, history) in nations.iter_mut().zip(histories) {
-        for entry in timeline::until(start, history.entries, report) {
+        for entry in history::until(start, history.entries, report) {
             match keyword(entry).as_str() {
                 "capital" => nation.capital = report.province(entry, provinces).or(nation.capital),
                 "treasury" => nation.treasury = report.number(entry).or(nation.treasury),

@@ -4,13 +4,13 @@ use super::error::Result;
 use super::files::scripts_in;
 use super::report::{Report, keyword};
 use super::setup::province_index;
-use super::{NationSetup, ProvinceSetup, timeline};
+use super::{NationSetup, ProvinceSetup, history};
 use crate::script::Entry;
 use crate::script::Files;
 use crate::{Date, Decimal};
 
 const FOLDER: &str = "history/provinces";
-const MEN_IN_A_REGIMENT: u32 = 1000;
+const MEN_PER_REGIMENT: u32 = 1000;
 const FORT_LEVELS: [(&str, u8); 5] =
     [("fort_14th", 1), ("fort_15th", 1), ("fort_16th", 2), ("fort_17th", 3), ("fort_18th", 4)];
 
@@ -24,14 +24,14 @@ pub(super) fn apply_history(
     let documents = scripts_in(files, FOLDER, report)?;
     let find = |number: &str| province_index(provinces, number.parse().ok()?);
     let histories =
-        timeline::by_subject(&documents, "province", provinces.len(), split_number, find, report);
+        history::by_subject(&documents, "province", provinces.len(), split_number, find, report);
     for (province, history) in provinces.iter_mut().zip(histories) {
         // Mods recycle rows of the definitions and leave the old names in them.
         if let Some(title) = history.title {
             province.name = title.to_owned();
         }
         let mut forts = [false; FORT_LEVELS.len()];
-        for entry in timeline::until(start, history.entries, report) {
+        for entry in history::until(start, history.entries, report) {
             let key = keyword(entry);
             match FORT_LEVELS.iter().position(|&(name, _)| name == key) {
                 Some(fort) => forts[fort] = report.flag(entry).unwrap_or(forts[fort]),
@@ -77,7 +77,7 @@ fn apply(
         }
         "controller" => province.controller = holder(entry, nations, report)?,
         "infantry" | "cavalry" | "artillery" => {
-            province.armies.push((report.nation(entry, nations)?, MEN_IN_A_REGIMENT));
+            province.armies.push((report.nation(entry, nations)?, MEN_PER_REGIMENT));
         }
         "" => report.unused(FOLDER, entry),
         _ => province.history.push(entry.into()),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::picture::Picture;
+use super::province_image::ProvinceImage;
 use super::{ProvinceMap, ScenarioError};
 use crate::script::{Diagnostic, Files, OwnedEntry};
 use crate::{Date, Decimal};
@@ -51,7 +51,7 @@ pub struct Scenario {
     pub unused_keys: BTreeMap<String, usize>,
     /// All the files of the scenario and its mods, from which the scripts are loaded.
     pub files: Files,
-    pub(super) picture: Option<Picture>,
+    pub(super) province_image: Option<ProvinceImage>,
 }
 
 impl Scenario {
@@ -77,7 +77,7 @@ impl Scenario {
     /// # Errors
     /// If the image cannot be read, or has changed since the scenario was loaded.
     pub fn province_map(&self) -> Result<Option<ProvinceMap>, ScenarioError> {
-        self.picture.as_ref().map(Picture::reread).transpose()
+        self.province_image.as_ref().map(ProvinceImage::reread).transpose()
     }
 }
 

@@ -8,11 +8,11 @@ use include_dir::{Dir, DirEntry, include_dir};
 
 use super::error::{Result, ScenarioError};
 use super::geography::{self, Members};
-use super::layout::{Layout, Palette};
-use super::picture::Picture;
+use super::map_files::{MapFiles, Palette};
+use super::measurements::{self, MAX_BORDERS, Measurements};
+use super::province_image::ProvinceImage;
 use super::report::Report;
-use super::survey::{self, MAX_BORDERS, Survey};
-use super::{ProvinceSetup, Scenario, diplomacy, nations, provinces, timeline};
+use super::{ProvinceSetup, Scenario, diplomacy, history, nations, provinces};
 use crate::Date;
 use crate::script::{File, Files, Severity};
 
@@ -69,7 +69,7 @@ impl ScenarioSource {
     /// - [`ScenarioError::Invalid`] if a required file is missing, or a file has an error or exceeds a limit.
     /// - [`ScenarioError::NoSuchDay`] if the start date is not in the calendar.
     pub fn load(&self) -> std::result::Result<Scenario, ScenarioError> {
-        let scenario = self.survey()?;
+        let scenario = self.load_leniently()?;
         match scenario.diagnostics.iter().find(|it| it.severity == Severity::Error) {
             Some(error) => Err(ScenarioError::Invalid(error.clone())),
             None => Ok(scenario),
@@ -82,7 +82,7 @@ impl ScenarioSource {
     /// # Errors
     /// The errors of [`load`](Self::load), except for a script that cannot be parsed and that loading can do
     /// without.
-    pub fn survey(&self) -> std::result::Result<Scenario, ScenarioError> {
+    pub fn load_leniently(&self) -> std::result::Result<Scenario, ScenarioError> {
         let mut report = Report::default();
         // Report a refused file first, since it is the cause of whatever is then found to be missing.
         self.read(&mut report)
@@ -90,28 +90,32 @@ impl ScenarioSource {
     }
 
     fn read(&self, report: &mut Report) -> Result<Scenario> {
-        if let Some(date) = self.start.filter(|&date| !timeline::exists(date)) {
+        if let Some(date) = self.start.filter(|&date| !history::exists(date)) {
             return Err(ScenarioError::NoSuchDay(date));
         }
         let files = self.files()?;
         let mut image_report = Report::default();
         report.accept(files.replacements().collect());
-        let layout = Layout::read(&files, report)?;
-        let (provinces, palette) = layout.provinces(report)?;
-        let (image, count) = (layout.image(report), provinces.len());
-        let (drawing, scenario) = rayon::join(
-            || image.map(|file| Drawing::read(file, palette, count, &mut image_report)).transpose(),
-            || self.read_texts(&files, &layout, provinces, report),
+        let map_files = MapFiles::read(&files, report)?;
+        let (provinces, palette) = map_files.provinces(report)?;
+        let (image, count) = (map_files.image(report), provinces.len());
+        let (image_data, scenario) = rayon::join(
+            || {
+                image
+                    .map(|file| ImageData::read(file, palette, count, &mut image_report))
+                    .transpose()
+            },
+            || self.read_texts(&files, &map_files, provinces, report),
         );
-        let (drawing, mut scenario) = (drawing?, scenario?);
+        let (image_data, mut scenario) = (image_data?, scenario?);
         report.merge(image_report);
-        if let Some(Drawing { picture, size, survey }) = drawing {
-            layout.check_size(size, report);
-            survey.record(&mut scenario.provinces);
-            survey::join(&mut scenario.provinces, &survey.borders);
+        if let Some(ImageData { province_image, size, measurements }) = image_data {
+            map_files.check_size(size, report);
+            measurements.record(&mut scenario.provinces);
+            measurements::join(&mut scenario.provinces, &measurements.borders);
             scenario.has_borders = true;
             scenario.image_size = Some(size);
-            scenario.picture = Some(picture);
+            scenario.province_image = Some(province_image);
         }
         Ok(Scenario {
             digests: digests(scenario.start, &report.digests),
@@ -139,21 +143,21 @@ impl ScenarioSource {
     fn read_texts(
         &self,
         files: &Files,
-        layout: &Layout,
+        map_files: &MapFiles,
         mut provinces: Vec<ProvinceSetup>,
         report: &mut Report,
     ) -> Result<Scenario> {
-        let start = timeline::start(files, self.start, report)?;
-        let straits = layout.straits(&provinces, report)?;
-        survey::join(&mut provinces, &straits);
-        geography::mark_wasteland(layout, &mut provinces, report)?;
-        let terrains = geography::terrains(layout, &mut provinces, report)?;
+        let start = history::start(files, self.start, report)?;
+        let straits = map_files.straits(&provinces, report)?;
+        measurements::join(&mut provinces, &straits);
+        geography::mark_wasteland(map_files, &mut provinces, report)?;
+        let terrains = geography::terrains(map_files, &mut provinces, report)?;
 
         let mut nations = nations::define(files, report)?;
         nations::apply_history(files, start, &mut nations, &provinces, report)?;
         provinces::apply_history(files, start, &mut provinces, &nations, report)?;
 
-        let mut groups = |part, members| geography::groups(layout, part, members, report);
+        let mut groups = |part, members| geography::groups(map_files, part, members, report);
         let continents = groups("continent", Members::Provinces(&provinces))?;
         let areas = groups("area", Members::Provinces(&provinces))?;
         let regions = groups("region", Members::Groups(&areas, "a defined area"))?;
@@ -171,7 +175,7 @@ impl ScenarioSource {
             continents,
             has_borders: false,
             image_size: None,
-            picture: None,
+            province_image: None,
             files: Files::default(),
             digests: BTreeMap::new(),
             format_1_digests: Vec::new(),
@@ -193,20 +197,20 @@ fn embedded(folder: &Dir<'static>) -> Vec<(String, &'static [u8])> {
 }
 
 /// All that is learnt from the province image.
-struct Drawing {
-    picture: Picture,
+struct ImageData {
+    province_image: ProvinceImage,
     size: (u32, u32),
-    survey: Survey,
+    measurements: Measurements,
 }
 
-impl Drawing {
+impl ImageData {
     fn read(file: &File, palette: Palette, provinces: usize, report: &mut Report) -> Result<Self> {
-        let (picture, map) = Picture::read(file, Arc::new(palette), report)?;
-        let survey = Survey::of(&map, provinces).ok_or_else(|| {
+        let (province_image, map) = ProvinceImage::read(file, Arc::new(palette), report)?;
+        let measurements = Measurements::of(&map, provinces).ok_or_else(|| {
             let message = format!("more than {MAX_BORDERS} pairs of provinces touch");
             ScenarioError::invalid(file.name(), message)
         })?;
-        Ok(Self { picture, size: (map.width, map.height), survey })
+        Ok(Self { province_image, size: (map.width, map.height), measurements })
     }
 }
 

@@ -5,7 +5,7 @@
 //! quote runs on only if it soon closes, and only over lines that are not rows themselves.
 
 use super::error::Result;
-use super::files::{note_meaning, read as read_file};
+use super::files::{read as read_file, record_digest};
 use super::report::{Report, excerpt};
 use crate::script::File;
 use crate::script::{Document, decode};
@@ -123,9 +123,9 @@ pub(super) fn read<const N: usize>(
         report.warn_line(file.name(), 1, message);
     }
     // No rule reads a label, which may be a translation or a comment.
-    let mut meaning = blake3::Hasher::new();
-    rows.iter().for_each(|it| _ = meaning.update(it.numbers.map(i64::to_le_bytes).as_flattened()));
-    note_meaning(file, meaning.finalize(), report);
+    let mut digest = blake3::Hasher::new();
+    rows.iter().for_each(|it| _ = digest.update(it.numbers.map(i64::to_le_bytes).as_flattened()));
+    record_digest(file, digest.finalize(), report);
     Ok(rows)
 }
 

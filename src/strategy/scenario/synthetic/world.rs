@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::super::survey::{self, Survey};
+use super::super::measurements::{self, Measurements};
 use super::super::{ProvinceMap, ProvinceSetup};
 use super::Synthetic;
 use crate::{Decimal, Seed, Tick};
@@ -29,8 +29,9 @@ impl World {
         let map = brick_wall(plan.provinces, seed);
         let mut provinces: Vec<_> =
             (0..plan.provinces).map(|index| province(index, seed)).collect();
-        let survey = Survey::of(&map, plan.provinces).expect("a brick has only a few neighbours");
-        survey::join(&mut provinces, &survey.borders);
+        let measurements =
+            Measurements::of(&map, plan.provinces).expect("a brick has only a few neighbours");
+        measurements::join(&mut provinces, &measurements.borders);
         let realms = grow_realms(&mut provinces, plan.nations, seed);
         for unit in 0..plan.units {
             let nation = unit % plan.nations;

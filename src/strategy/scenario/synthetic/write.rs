@@ -12,7 +12,7 @@ use super::world::{TERRAINS, World, colour};
 const START: &str = "1444.11.11";
 /// How many provinces make an area, areas a region, and regions a superregion.
 pub(super) const GROUP: usize = 5;
-const PROVINCES_IN_A_FILE: usize = 500;
+const PROVINCES_PER_FILE: usize = 500;
 
 pub(super) fn write(world: &World, scripts: Vec<(String, String)>, folder: &Path) -> Result<()> {
     for (name, text) in map_files(world).into_iter().chain(history_files(world)).chain(scripts) {
@@ -92,7 +92,7 @@ fn history_files(world: &World) -> Vec<(String, String)> {
         ("history/wars", world.wars.iter().map(war).collect()),
     ];
     let mut files = Vec::from(whole_files.map(|(dir, text)| (format!("{dir}/00_all.txt"), text)));
-    for (part, provinces) in world.provinces.chunks(PROVINCES_IN_A_FILE).enumerate() {
+    for (part, provinces) in world.provinces.chunks(PROVINCES_PER_FILE).enumerate() {
         let text = provinces.iter().map(province_history).collect();
         files.push((format!("history/provinces/00_part_{part:03}.txt"), text));
     }

@@ -1,8 +1,8 @@
 //! Generates effect templates: modifiers that scripts give, and policies that a nation pays to adopt.
 
-use super::author::Author;
-use super::cast::{self, Scope};
-use super::decisions::offer;
+use super::decisions::split_trigger;
+use super::generator::Generator;
+use super::names::{self, Scope};
 use super::text::{block, pair};
 use crate::Decimal;
 
@@ -28,28 +28,28 @@ const NATION_KEYS: [(&str, i64); 17] = [
 ];
 const PROVINCE_KEYS: [(&str, i64); 2] = [("local_tax_modifier", 5), ("local_unrest", 50)];
 
-pub(super) fn modifier(author: &mut Author, index: usize) -> String {
-    let name = author.phrase(cast::modifier(index), "After the %");
-    block(&name, values(author, Scope::of(index)))
+pub(super) fn modifier(generator: &mut Generator, index: usize) -> String {
+    let name = generator.phrase(names::modifier(index), "After the %");
+    block(&name, values(generator, Scope::of(index)))
 }
 
-pub(super) fn policy(author: &mut Author, index: usize) -> String {
-    let name = author.phrase(format!("policy_{index}"), "Law of the %");
-    let mut body = vec![pair("cost", 50 * author.roll(1..=10))];
-    body.extend(offer(author, "trigger"));
-    body.push(block("effect", values(author, Scope::Nation)));
-    body.push(author.weighted("ai_will_do", pair("factor", 1), Scope::Nation));
+pub(super) fn policy(generator: &mut Generator, index: usize) -> String {
+    let name = generator.phrase(format!("policy_{index}"), "Law of the %");
+    let mut body = vec![pair("cost", 50 * generator.roll(1..=10))];
+    body.extend(split_trigger(generator, "trigger"));
+    body.push(block("effect", values(generator, Scope::Nation)));
+    body.push(generator.weighted("ai_will_do", pair("factor", 1), Scope::Nation));
     block(&name, body)
 }
 
 /// A few different keys, each as likely to help as to harm.
-fn values(author: &mut Author, scope: Scope) -> Vec<String> {
+fn values(generator: &mut Generator, scope: Scope) -> Vec<String> {
     let mut keys = match scope {
         Scope::Nation => NATION_KEYS.to_vec(),
         Scope::Province => PROVINCE_KEYS.to_vec(),
     };
-    author.several(1..=keys.len().min(4) as i32, |author| {
-        let (key, step) = keys.swap_remove(author.below(keys.len()));
-        pair(key, Decimal::percent(step * author.pick(&[-3, -2, -1, 1, 2, 3])))
+    generator.several(1..=keys.len().min(4) as i32, |generator| {
+        let (key, step) = keys.swap_remove(generator.below(keys.len()));
+        pair(key, Decimal::percent(step * generator.pick(&[-3, -2, -1, 1, 2, 3])))
     })
 }

@@ -3,18 +3,18 @@
 use std::ops::RangeInclusive;
 
 use super::super::write::GROUP;
-use super::author::Author;
-use super::cast::{self, Scope};
+use super::generator::Generator;
+use super::names::{self, Scope};
 use super::text::{block, not, pair, variable};
 
 pub(super) const DEVELOPMENT: [&str; 3] = ["base_tax", "base_production", "base_manpower"];
 const MEAN_DEVELOPMENT: usize = 12;
 
-impl Author<'_> {
+impl Generator<'_> {
     /// A trigger that starts with `opening`. It has eight clauses on average, counting those inside blocks.
     pub fn trigger(&mut self, scope: Scope, opening: String) -> Vec<String> {
         let mut statements = vec![opening];
-        statements.extend(self.several(2..=6, |author| author.clauses(scope)));
+        statements.extend(self.several(2..=6, |generator| generator.clauses(scope)));
         if self.percent(30) {
             statements.push(self.any_loop(scope));
         }
@@ -48,9 +48,9 @@ impl Author<'_> {
 
     /// A block of this key and base, with modifiers that scale it.
     pub fn weighted(&mut self, key: &str, base: String, scope: Scope) -> String {
-        let modifiers = self.several(0..=2, |author| {
-            let factor = pair("factor", author.pick(&["0.5", "0.8", "1.25", "2"]));
-            block("modifier", [factor, author.rare(scope)])
+        let modifiers = self.several(0..=2, |generator| {
+            let factor = pair("factor", generator.pick(&["0.5", "0.8", "1.25", "2"]));
+            block("modifier", [factor, generator.rare(scope)])
         });
         block(key, [base].into_iter().chain(modifiers))
     }
@@ -74,7 +74,7 @@ impl Author<'_> {
 
     /// One test that few subjects pass.
     fn rare(&mut self, scope: Scope) -> String {
-        let provinces = self.cast.plan.provinces;
+        let provinces = self.counts.plan.provinces;
         let mut up_to = |count: usize| self.below(count) + 1;
         let (province, choice) = (up_to(provinces), up_to(10));
         let group = |kind, size| pair(kind, format!("{kind}_{}", province.div_ceil(size)));
@@ -83,8 +83,8 @@ impl Author<'_> {
             (Scope::Nation, 2) => Some(pair("stability", self.roll(1..=2))),
             (Scope::Nation, 3) => Some(pair("prestige", self.roll(20..=50))),
             (Scope::Nation, 4) => (self.story(scope))
-                .map(|story| variable("check_variable", &cast::counter(story), self.roll(1..=4))),
-            (Scope::Nation, 5) => (self.story(scope).and_then(cast::global_flag))
+                .map(|story| variable("check_variable", &names::counter(story), self.roll(1..=4))),
+            (Scope::Nation, 5) => (self.story(scope).and_then(names::global_flag))
                 .map(|flag| pair("has_global_flag", flag)),
             (Scope::Province, 1) => Some(pair("province_id", province)),
             (Scope::Province, 2) => Some(group("area", GROUP)),
@@ -124,18 +124,18 @@ impl Author<'_> {
     fn size(&mut self, percent: RangeInclusive<i32>) -> String {
         let (keyword, each) =
             self.pick(&[("num_of_cities", 1), ("total_development", MEAN_DEVELOPMENT)]);
-        let plan = self.cast.plan;
+        let plan = self.counts.plan;
         let world = plan.provinces * each * self.roll(percent) as usize;
         pair(keyword, world.div_ceil(plan.nations * 100))
     }
 
     /// A test for a modifier. Only those that stories give are tested, since the others may never be given.
     fn has_modifier(&mut self, scope: Scope) -> Option<String> {
-        let index = self.index_for(scope, self.cast.stories.min(self.cast.modifiers))?;
-        Some(pair(&format!("has_{}_modifier", scope.word()), cast::modifier(index)))
+        let index = self.index_for(scope, self.counts.stories.min(self.counts.modifiers))?;
+        Some(pair(&format!("has_{}_modifier", scope.word()), names::modifier(index)))
     }
 }
 
 pub(super) fn has_flag(scope: Scope, story: usize) -> String {
-    pair(&format!("has_{}_flag", scope.word()), cast::flag(story))
+    pair(&format!("has_{}_flag", scope.word()), names::flag(story))
 }

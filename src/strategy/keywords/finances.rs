@@ -8,7 +8,7 @@ use super::{NationId, faction, ratio};
 use crate::script::{Keywords, Reader};
 use crate::{Decimal, World, field};
 
-const MONTHS_A_YEAR: Decimal = Decimal::from_int(12);
+const MONTHS_PER_YEAR: Decimal = Decimal::from_int(12);
 
 pub(super) fn add(words: &mut Keywords) {
     money(words);
@@ -25,13 +25,13 @@ fn money(words: &mut Keywords) {
     words.field("monthly_income", field!(Treasury.income)).about("Its income last month.");
     words
         .value("years_of_income", |reader, nation: NationId| {
-            let yearly = *reader.get(nation, field!(Treasury.income))? * MONTHS_A_YEAR;
+            let yearly = *reader.get(nation, field!(Treasury.income))? * MONTHS_PER_YEAR;
             Some(ratio(*reader.get(nation, field!(Treasury.treasury))?, yearly))
         })
         .about("Its money, in years of its income.");
     words
         .effect("add_years_of_income", |world, nation: NationId, years: Decimal| {
-            let amount = means(world, nation).income * MONTHS_A_YEAR * years;
+            let amount = finances(world, nation).income * MONTHS_PER_YEAR * years;
             pay(world, faction(nation), -amount);
         })
         .about("Adds so many years of its income to its money.");
@@ -67,13 +67,13 @@ fn manpower(words: &mut Keywords) {
         .about("Adds thousands of men. What exceeds `max_manpower` is lost as the month ends.");
     words
         .effect("add_yearly_manpower", |world, nation: NationId, years: Decimal| {
-            let men = yearly_recruits(means(world, nation).most_manpower) * years;
+            let men = yearly_recruits(finances(world, nation).most_manpower) * years;
             add_manpower(world, faction(nation), men);
         })
         .about("Adds the men that its manpower regains in so many years.");
 }
 
-fn means(world: &World, nation: NationId) -> Treasury {
+fn finances(world: &World, nation: NationId) -> Treasury {
     world.get(nation).unwrap_or_default()
 }
 

@@ -55,9 +55,9 @@ fn after<E: Event + Copy>(act: fn(&mut World, E)) -> impl FnOnce(SimBuilder) -> 
 
 fn declare(words: &mut Keywords) {
     words.on_start::<Nation>("on_startup");
-    for (name, days, twins) in PULSES {
+    for (name, days, copies) in PULSES {
         words.pulse::<Nation>(name, days);
-        (2..=twins).for_each(|twin| words.pulse::<Nation>(&format!("{name}_{twin}"), days));
+        (2..=copies).for_each(|twin| words.pulse::<Nation>(&format!("{name}_{twin}"), days));
     }
     words.on_action::<Nation>("on_war_declared", "The nation has attacked `FROM`.");
     words.on_action::<Nation>("on_war_ended", "The nation has made peace with `FROM`.");

@@ -3,22 +3,26 @@
 use std::ops::RangeInclusive;
 
 use super::super::write::tag;
-use super::cast::{Cast, Scope};
+use super::names::{Counts, Scope};
 use crate::{Dice, Seed, Tick};
 
 const MOODS: [&str; 6] = ["Sudden", "Bitter", "Quiet", "Costly", "Welcome", "Strange"];
 const MATTERS: [&str; 6] = ["Harvest", "Petition", "Quarrel", "Charter", "Rumour", "Bargain"];
 
-pub(super) struct Author<'a> {
-    pub cast: &'a Cast<'a>,
+pub(super) struct Generator<'a> {
+    pub counts: &'a Counts<'a>,
     dice: Dice,
     /// Lines of localisation.
     phrases: &'a mut Vec<String>,
 }
 
-impl<'a> Author<'a> {
-    pub fn new(cast: &'a Cast, kind: &str, index: usize, phrases: &'a mut Vec<String>) -> Self {
-        Self { cast, dice: Seed::from(cast.plan.seed).dice(Tick(0), kind, index as u64), phrases }
+impl<'a> Generator<'a> {
+    pub fn new(counts: &'a Counts, kind: &str, index: usize, phrases: &'a mut Vec<String>) -> Self {
+        Self {
+            counts,
+            dice: Seed::from(counts.plan.seed).dice(Tick(0), kind, index as u64),
+            phrases,
+        }
     }
 
     pub fn roll(&mut self, range: RangeInclusive<i32>) -> i32 {
@@ -46,7 +50,7 @@ impl<'a> Author<'a> {
     }
 
     pub fn tag(&mut self) -> String {
-        tag(self.below(self.cast.plan.nations))
+        tag(self.below(self.counts.plan.nations))
     }
 
     /// The index of a random story or modifier for this scope, among the first `count`; `None` if there is
@@ -58,7 +62,7 @@ impl<'a> Author<'a> {
 
     /// A whole story for this scope, if there is one.
     pub fn story(&mut self, scope: Scope) -> Option<usize> {
-        self.index_for(scope, self.cast.stories)
+        self.index_for(scope, self.counts.stories)
     }
 
     /// Gives `key` a text, with a made-up subject in place of `%`, and returns the key.

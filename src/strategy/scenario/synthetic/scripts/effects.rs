@@ -1,28 +1,28 @@
 //! Generates script effects. Each change to a number is guarded and each modifier expires, so that a game of
 //! any length stays in bounds.
 
-use super::author::Author;
-use super::cast::{self, Scope};
-use super::conditions::DEVELOPMENT;
+use super::generator::Generator;
+use super::names::{self, Scope};
 use super::text::{block, not, only_if, pair, variable};
+use super::triggers::DEVELOPMENT;
 
 const COUNTER_LIMIT: i32 = 5;
 
-impl Author<'_> {
-    pub fn actions(&mut self, scope: Scope) -> Vec<String> {
-        self.several(1..=3, |author| author.action(scope))
+impl Generator<'_> {
+    pub fn effects(&mut self, scope: Scope) -> Vec<String> {
+        self.several(1..=3, |generator| generator.effect(scope))
     }
 
     pub fn add_modifier(&mut self, index: usize) -> String {
-        let (name, days) = (cast::modifier(index), 365 * self.roll(1..=10));
+        let (name, days) = (names::modifier(index), 365 * self.roll(1..=10));
         format!("add_{}_modifier = {{ name = {name} duration = {days} }}", Scope::of(index).word())
     }
 
-    fn action(&mut self, scope: Scope) -> String {
+    fn effect(&mut self, scope: Scope) -> String {
         match (scope, self.below(20)) {
             (_, 0 | 1) => {
-                let outcomes = self.several(2..=3, |author| {
-                    block(&(10 * author.roll(1..=5)).to_string(), [author.change(scope)])
+                let outcomes = self.several(2..=3, |generator| {
+                    block(&(10 * generator.roll(1..=5)).to_string(), [generator.change(scope)])
                 });
                 block("random_list", outcomes)
             }
@@ -46,7 +46,7 @@ impl Author<'_> {
 
     pub fn change(&mut self, scope: Scope) -> String {
         if self.percent(30)
-            && let Some(index) = self.index_for(scope, self.cast.modifiers)
+            && let Some(index) = self.index_for(scope, self.counts.modifiers)
         {
             return self.add_modifier(index);
         }
@@ -67,7 +67,7 @@ impl Author<'_> {
 
 /// The effects that add one to a story's counter, and reset it at the limit.
 pub(super) fn count(story: usize) -> [String; 2] {
-    let name = cast::counter(story);
+    let name = names::counter(story);
     let is_full = variable("check_variable", &name, COUNTER_LIMIT);
     let reset = only_if(is_full, variable("set_variable", &name, 0));
     [reset, block("else", [variable("change_variable", &name, 1)])]

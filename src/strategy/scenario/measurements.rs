@@ -7,7 +7,7 @@ use super::{ProvinceMap, ProvinceSetup};
 /// The most borders in a map. A real map has about three for each province, but noise would have billions.
 pub(super) const MAX_BORDERS: usize = 1_000_000;
 
-pub(super) struct Survey {
+pub(super) struct Measurements {
     outlines: Vec<Outline>,
     /// The pairs of provinces that share a pixel edge, ascending.
     pub borders: Vec<[usize; 2]>,
@@ -33,7 +33,7 @@ struct Outline {
     centre: Option<(i64, (u32, u32))>,
 }
 
-impl Survey {
+impl Measurements {
     /// Measures a map. Returns `None` if there are more than `MAX_BORDERS` borders.
     pub fn of(map: &ProvinceMap, provinces: usize) -> Option<Self> {
         let rows: Vec<Vec<Run>> = map.indexes.chunks(map.width as usize).map(runs).collect();

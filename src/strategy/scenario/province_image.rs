@@ -7,8 +7,8 @@ use image::{DynamicImage, ImageDecoder, ImageReader, RgbImage};
 use rayon::prelude::*;
 
 use super::error::{Result, ScenarioError};
-use super::files::{note_meaning, read as read_file};
-use super::layout::Palette;
+use super::files::{read as read_file, record_digest};
+use super::map_files::Palette;
 use super::report::Report;
 use crate::script::File;
 
@@ -49,19 +49,19 @@ impl std::fmt::Debug for ProvinceMap {
 
 /// What is kept of the image, so that it can be read again.
 #[derive(Clone)]
-pub(super) struct Picture {
+pub(super) struct ProvinceImage {
     file: File,
     palette: Arc<Palette>,
     digest: blake3::Hash,
 }
 
-impl std::fmt::Debug for Picture {
+impl std::fmt::Debug for ProvinceImage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Picture").field(&self.file.name()).finish()
+        f.debug_tuple("ProvinceImage").field(&self.file.name()).finish()
     }
 }
 
-impl Picture {
+impl ProvinceImage {
     pub fn read(
         file: &File,
         palette: Arc<Palette>,
@@ -85,7 +85,7 @@ impl Picture {
         // The digest covers the pixels and not the file, since every editor compresses them in its own way.
         let digest =
             blake3::Hasher::new().update(&map.width.to_le_bytes()).update(&image).finalize();
-        note_meaning(file, digest, report);
+        record_digest(file, digest, report);
         Ok((Self { file: file.clone(), palette, digest }, map))
     }
 

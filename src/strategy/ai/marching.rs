@@ -4,22 +4,26 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::super::routes::Crossings;
 use super::super::{Activity, Army, Holding, March, Move, ProvinceId, Unit};
-use super::Realm;
+use super::NationState;
 use crate::script::Reader;
 use crate::{FactionSet, Handle, Orders, field};
 
 /// The most provinces looked at for one army, which bounds the cost of a turn.
 const SEARCH_LIMIT: usize = 150;
 /// The most armies given orders in one turn.
-const ORDERS_A_TURN: usize = 12;
+const ORDERS_PER_TURN: usize = 12;
 /// An army with less morale is left to rest.
 const LEAST_MORALE: u8 = 50;
 
-pub(super) fn direct(realm: &Realm<'_>, disbanded: Option<Handle<Unit>>, orders: &mut Orders<'_>) {
-    let (view, wars, own) = (&realm.view, &realm.diplomacy.wars, Some(realm.view.faction()));
+pub(super) fn give_orders(
+    state: &NationState<'_>,
+    disbanded: Option<Handle<Unit>>,
+    orders: &mut Orders<'_>,
+) {
+    let (view, wars, own) = (&state.view, &state.diplomacy.wars, Some(state.view.faction()));
     let controllers = Reader::from(*view).column(field!(Holding.controller));
     let controller = |province| controllers(province).copied().flatten();
-    let mut idle: Vec<_> = (realm.armies.iter())
+    let mut idle: Vec<_> = (state.armies.iter())
         .filter(|(handle, army)| army.activity == Activity::Resting && Some(*handle) != disbanded)
         .filter(|(_, army)| army.morale >= Some(LEAST_MORALE))
         .filter(|(_, army)| !wars.is_empty() || controller(army.location) != own)
@@ -31,10 +35,10 @@ pub(super) fn direct(realm: &Realm<'_>, disbanded: Option<Handle<Unit>>, orders:
     let first = orders.dice("campaign").below(idle.len() as u64) as usize;
     idle.rotate_left(first);
 
-    let (crossings, enemy_men) = (Crossings::new(view), enemy_men(realm));
+    let (crossings, enemy_men) = (Crossings::new(view), enemy_men(state));
     let (mut claimed, enemies) =
-        (claimed_provinces(realm), FactionSet::from_iter(wars.keys().copied()));
-    for &(army, ref seen) in idle.into_iter().take(ORDERS_A_TURN) {
+        (claimed_provinces(state), FactionSet::from_iter(wars.keys().copied()));
+    for &(army, ref seen) in idle.into_iter().take(ORDERS_PER_TURN) {
         let is_goal = |province: ProvinceId| match enemy_men.get(&province) {
             _ if wars.is_empty() => controller(province) == own,
             Some(&men) => men < u64::from(seen.men.middle()),
@@ -52,20 +56,20 @@ pub(super) fn direct(realm: &Realm<'_>, disbanded: Option<Handle<Unit>>, orders:
 }
 
 /// The best guess at the enemy's men in each province, from sight and from memory.
-fn enemy_men(realm: &Realm<'_>) -> BTreeMap<ProvinceId, u64> {
+fn enemy_men(state: &NationState<'_>) -> BTreeMap<ProvinceId, u64> {
     let mut men = BTreeMap::new();
-    let armies = realm.view.all::<Unit>().filter_map(|unit| unit.latest::<Army>());
-    for army in armies.filter(|army| realm.diplomacy.wars.contains_key(&army.owner)) {
+    let armies = state.view.all::<Unit>().filter_map(|unit| unit.latest::<Army>());
+    for army in armies.filter(|army| state.diplomacy.wars.contains_key(&army.owner)) {
         *men.entry(army.location).or_default() += u64::from(army.men.middle());
     }
     men
 }
 
 /// Where the nation's armies are besieging, or heading.
-fn claimed_provinces(realm: &Realm<'_>) -> BTreeSet<ProvinceId> {
-    let busy = realm.armies.iter().filter(|(_, army)| army.activity != Activity::Resting);
+fn claimed_provinces(state: &NationState<'_>) -> BTreeSet<ProvinceId> {
+    let busy = state.armies.iter().filter(|(_, army)| army.activity != Activity::Resting);
     busy.map(|(handle, army)| {
-        let destination = realm.view.get::<March>(*handle).and_then(|it| it.route.last().copied());
+        let destination = state.view.get::<March>(*handle).and_then(|it| it.route.last().copied());
         destination.unwrap_or(army.location)
     })
     .collect()

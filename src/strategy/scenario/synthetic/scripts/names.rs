@@ -29,7 +29,7 @@ impl Scope {
     }
 }
 
-pub(super) struct Cast<'a> {
+pub(super) struct Counts<'a> {
     pub plan: &'a Synthetic,
     /// The number of whole stories.
     pub stories: usize,
@@ -37,7 +37,7 @@ pub(super) struct Cast<'a> {
     pub modifiers: usize,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> Counts<'a> {
     pub fn new(plan: &'a Synthetic) -> Self {
         let modifiers = plan.effects - plan.effects / 4;
         Self { plan, stories: plan.events / STORY_LENGTH, modifiers }

@@ -3,7 +3,7 @@
 use super::super::economy::REGIMENT;
 use super::super::modifiers::{REGIMENT_COST, UPKEEP};
 use super::super::{Activity, Disband, Nation, Recruit, Treasury, Unit};
-use super::Realm;
+use super::NationState;
 use crate::{Decimal, Handle, Orders};
 
 /// The AI spreads its men over about this many armies.
@@ -11,16 +11,19 @@ const ARMIES_WANTED: i64 = 8;
 const LARGEST_ARMY: i64 = 20;
 
 /// Raises or disbands at most one army, and returns the one that it disbands.
-pub(super) fn maintain(realm: &Realm<'_>, orders: &mut Orders<'_>) -> Option<Handle<Unit>> {
-    let nation = realm.view.entity(Nation::of(realm.view.faction()))?;
-    let means = nation.get::<Treasury>()?;
-    let share_of_income = Decimal::percent(if realm.diplomacy.wars.is_empty() { 60 } else { 110 });
+pub(super) fn raise_or_disband(
+    state: &NationState<'_>,
+    orders: &mut Orders<'_>,
+) -> Option<Handle<Unit>> {
+    let nation = state.view.entity(Nation::of(state.view.faction()))?;
+    let finances = nation.get::<Treasury>()?;
+    let share_of_income = Decimal::percent(if state.diplomacy.wars.is_empty() { 60 } else { 110 });
     let affordable =
-        ((means.income - means.upkeep) * share_of_income / nation.modifier(UPKEEP)).floor();
-    let men: i64 = realm.armies.iter().map(|(_, army)| i64::from(army.men.middle())).sum();
+        ((finances.income - finances.upkeep) * share_of_income / nation.modifier(UPKEEP)).floor();
+    let men: i64 = state.armies.iter().map(|(_, army)| i64::from(army.men.middle())).sum();
 
-    let resting = realm.armies.iter().filter(|(_, army)| army.activity == Activity::Resting);
-    let is_in_debt = means.treasury < Decimal::ZERO && men / i64::from(REGIMENT) > affordable;
+    let resting = state.armies.iter().filter(|(_, army)| army.activity == Activity::Resting);
+    let is_in_debt = finances.treasury < Decimal::ZERO && men / i64::from(REGIMENT) > affordable;
     if let Some(&(army, ref smallest)) = resting.min_by_key(|(_, army)| army.men.middle())
         && (is_in_debt || smallest.men.middle() < REGIMENT / 2)
     {
@@ -29,11 +32,11 @@ pub(super) fn maintain(realm: &Realm<'_>, orders: &mut Orders<'_>) -> Option<Han
 
     let usual_size = (affordable / ARMIES_WANTED).clamp(1, LARGEST_ARMY);
     let within_means = (affordable - men / i64::from(REGIMENT))
-        .min((means.treasury / nation.modifier(REGIMENT_COST)).floor())
-        .min((means.manpower / REGIMENT).into());
+        .min((finances.treasury / nation.modifier(REGIMENT_COST)).floor())
+        .min((finances.manpower / REGIMENT).into());
     if within_means >= usual_size {
         let held: Vec<_> =
-            realm.provinces.iter().filter(|(_, it)| it.controller == it.owner).collect();
+            state.provinces.iter().filter(|(_, it)| it.controller == it.owner).collect();
         let &&(province, _) = orders.dice("muster").pick(&held)?;
         orders.give(Recruit { province, regiments: usual_size as u8 });
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::helm::{Helm, count_held};
+use super::input_stream::{InputStream, count_held};
 use crate::commands::{Packed, Prediction, Touched};
 use crate::ecs::Faction;
 use crate::net::{Report, Steered};
@@ -11,9 +11,9 @@ use crate::sim::Ruleset;
 use crate::visibility::{Filters, View, ViewCopy};
 
 /// Steering is predicted at most this many ticks ahead. Beyond that, a steered entity waits for the server.
-const MOST_TICKS_AHEAD: u32 = 128;
+const MAX_TICKS_AHEAD: u32 = 128;
 
-pub(super) struct Forecast {
+pub(super) struct PredictedView {
     pub copy: ViewCopy,
     /// The entities and columns in which the copy differs from what the server sent.
     pub touched: Touched,
@@ -22,10 +22,10 @@ pub(super) struct Forecast {
     pub tick: Tick,
 }
 
-impl Forecast {
+impl PredictedView {
     /// Reverts every prediction to the confirmed state, and returns the entities and columns that were
     /// reverted.
-    pub fn withdraw(&mut self, confirmed: &View<'_>) -> Touched {
+    pub fn revert(&mut self, confirmed: &View<'_>) -> Touched {
         for &(kind, handle) in self.touched.keys() {
             self.copy.kinds[kind].take_from(confirmed, kind, handle);
         }
@@ -63,17 +63,20 @@ impl Forecast {
     pub fn steer_until(
         &mut self,
         last: Tick,
-        helms: &mut BTreeMap<Steered, Helm>,
+        input_streams: &mut BTreeMap<Steered, InputStream>,
         (ruleset, filters): (&Ruleset, &Filters),
         reports: bool,
     ) {
-        let ticks = if count_held(helms) == 0 { 0 } else { last.0.saturating_sub(self.tick.0) };
-        for _ in 0..ticks.min(MOST_TICKS_AHEAD) {
+        let ticks =
+            if count_held(input_streams) == 0 { 0 } else { last.0.saturating_sub(self.tick.0) };
+        for _ in 0..ticks.min(MAX_TICKS_AHEAD) {
             self.tick = self.tick + 1;
             let Self { copy, touched, faction, tick } = self;
-            for (&(id, handle), helm) in &mut *helms {
+            for (&(id, handle), stream) in &mut *input_streams {
                 let steering = ruleset.commands.info(id).and_then(|info| info.steering);
-                let Some((steering, input)) = steering.zip(helm.input_on(*tick)) else { continue };
+                let Some((steering, input)) = steering.zip(stream.input_on(*tick)) else {
+                    continue;
+                };
                 let mut prediction = Prediction {
                     copy,
                     filters,
@@ -85,10 +88,10 @@ impl Forecast {
                 (steering.advance)(input, &mut prediction);
                 if reports
                     && tick.0.is_multiple_of(steering.report_every)
-                    && helm.wants_report_of(*tick)
+                    && stream.wants_report_of(*tick)
                 {
                     let pose = (steering.pose)(&prediction.view(), handle);
-                    pose.into_iter().for_each(|pose| helm.report(Report { tick: *tick, pose }));
+                    pose.into_iter().for_each(|pose| stream.report(Report { tick: *tick, pose }));
                 }
             }
         }

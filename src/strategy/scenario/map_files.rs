@@ -25,14 +25,14 @@ const PARTS: [(&str, &str); 9] = [
     ("continent", "continent.txt"),
 ];
 
-pub(super) struct Layout<'a> {
+pub(super) struct MapFiles<'a> {
     files: &'a Files,
     document: Document,
     /// The path of each of the `PARTS`.
     paths: BTreeMap<&'static str, String>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> MapFiles<'a> {
     pub fn read(files: &'a Files, report: &mut Report) -> Result<Self> {
         let missing = || ScenarioError::invalid(DEFAULT_MAP, "not found; every scenario has one");
         let document = script(files.find(DEFAULT_MAP).ok_or_else(missing)?, report)?;

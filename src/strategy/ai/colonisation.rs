@@ -4,19 +4,19 @@ use std::collections::BTreeSet;
 
 use super::super::colonies::{is_free, near};
 use super::super::{Colonise, Colony, Nation};
-use super::Realm;
+use super::NationState;
 use crate::{Decimal, Orders};
 
 /// The chance of looking for land in a turn. It is small because the search reads every coast.
 const SEEKS_LAND: Decimal = Decimal::percent(3);
 
 /// Sends settlers to free land that no other nation is settling, and returns whether it sent any.
-pub(super) fn colonise(realm: &Realm<'_>, orders: &mut Orders<'_>) -> bool {
-    let (view, mut dice) = (&realm.view, orders.dice("settlement"));
+pub(super) fn colonise(state: &NationState<'_>, orders: &mut Orders<'_>) -> bool {
+    let (view, mut dice) = (&state.view, orders.dice("settlement"));
     if !dice.chance(SEEKS_LAND) {
         return false;
     }
-    let nearby = realm.provinces.iter().flat_map(|&(province, _)| near(view, province));
+    let nearby = state.provinces.iter().flat_map(|&(province, _)| near(view, province));
     let mut free: BTreeSet<_> = nearby.filter(|&it| is_free(view, it)).collect();
     for colony in view.all::<Nation>().filter_map(|nation| nation.get::<Colony>()) {
         free.remove(&colony.province);

@@ -8,18 +8,18 @@ use crate::num::Tick;
 use crate::sim::Ruleset;
 
 /// The seconds after which an unacknowledged change is sent again. That is usually in time for its tick.
-const REPEAT: f64 = 0.03;
+const RESEND_SECONDS: f64 = 0.03;
 /// The most changes in one message. Any older change would arrive too late to matter.
 const CHANGES_SENT: usize = 8;
 const REPORTS_KEPT: usize = 8;
 
 /// The number of streams that have not been released.
-pub(super) fn count_held(helms: &BTreeMap<Steered, Helm>) -> usize {
-    helms.values().filter(|helm| !helm.is_released).count()
+pub(super) fn count_held(input_streams: &BTreeMap<Steered, InputStream>) -> usize {
+    input_streams.values().filter(|stream| !stream.is_released).count()
 }
 
 #[derive(Default)]
-pub(super) struct Helm {
+pub(super) struct InputStream {
     /// Each input, with the first tick that it applies to. The front one is in force, or is the first ever
     /// set.
     changes: VecDeque<(Tick, Packed)>,
@@ -36,7 +36,7 @@ pub(super) struct Helm {
     unsent_report: Option<Report>,
 }
 
-impl Helm {
+impl InputStream {
     pub fn new(earlier: Packed) -> Self {
         Self { earlier: Some(earlier), ..Self::default() }
     }
@@ -65,9 +65,13 @@ impl Helm {
 
     /// Sends the latest input again if the server does not have it, because it was refused or a system
     /// replaced it.
-    pub fn insist(&mut self, [known, next]: [Tick; 2], is_lacking: impl Fn(&Packed) -> bool) {
+    pub fn resend_if_missing(
+        &mut self,
+        [known, next]: [Tick; 2],
+        is_missing: impl Fn(&Packed) -> bool,
+    ) {
         let due = self.delivered().filter(|(stamp, _)| *stamp <= known && !self.is_released);
-        if let Some((_, input)) = due.filter(|(_, input)| is_lacking(input)) {
+        if let Some((_, input)) = due.filter(|(_, input)| is_missing(input)) {
             self.push(input.clone(), next);
         }
     }
@@ -123,7 +127,7 @@ impl Helm {
         {
             return None;
         }
-        (self.sent, self.next_repeat) = (self.sent.max(newest), now + REPEAT);
+        (self.sent, self.next_repeat) = (self.sent.max(newest), now + RESEND_SECONDS);
         changes.drain(..changes.len().saturating_sub(CHANGES_SENT));
         // Old stamps are moved forward, or the server could read a long-lost change as one for a future tick.
         let oldest = Tick(known.0.saturating_sub(STAMP_REACH));

@@ -31,12 +31,12 @@ struct Marker {
 }
 
 /// Everything that is drawn. Contents made from a view cannot show more than the view holds.
-struct Chart {
+struct MapContents {
     lands: Vec<Land>,
     armies: Vec<Marker>,
 }
 
-impl Chart {
+impl MapContents {
     fn of_world(world: Settled<'_>) -> Self {
         let land = |province| {
             let holders = world.get::<Holding>(province).map(|it| (it.owner, it.controller));
@@ -84,11 +84,11 @@ pub(super) fn draw(sim: &Sim, request: &MapRequest) -> Result<Vec<u8>, GameError
     let scenario = sim.world().content::<Map>().scenario();
     let provinces = scenario.province_map()?.ok_or("the scenario has no province image to draw")?;
     let mut canvas = canvas::Canvas::new((provinces.width, provinces.height), request)?;
-    let chart = match request.viewer {
-        Some(nation) => Chart::of_view(sim.view(nation)),
-        None => Chart::of_world(sim.world()),
+    let contents = match request.viewer {
+        Some(nation) => MapContents::of_view(sim.view(nation)),
+        None => MapContents::of_world(sim.world()),
     };
-    paint::lands(&mut canvas, &chart, scenario, &provinces);
-    paint::armies(&mut canvas, &chart, scenario);
+    paint::lands(&mut canvas, &contents, scenario, &provinces);
+    paint::armies(&mut canvas, &contents, scenario);
     Ok(canvas.into_png()?)
 }

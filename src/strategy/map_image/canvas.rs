@@ -7,10 +7,10 @@ use image::{ImageFormat, ImageResult, Rgb, RgbImage, imageops};
 use crate::MapRequest;
 
 const USUAL_WIDTH: u32 = 2_048;
-const MOST_PIXELS: u64 = 1 << 25;
+const MAX_PIXELS: u64 = 1 << 25;
 /// The supersampling factor: the image is drawn in dots, this many to a pixel's side, and shrunk to smooth
 /// edges.
-pub(super) const DOTS_A_PIXEL: u32 = 2;
+pub(super) const DOTS_PER_PIXEL: u32 = 2;
 
 pub(super) type Colour = [u8; 3];
 
@@ -31,12 +31,12 @@ impl Canvas {
         }
         let width = u64::from(request.width.unwrap_or(USUAL_WIDTH).max(1));
         let height = (width * u64::from(high) / u64::from(wide)).max(1);
-        if width.saturating_mul(height) > MOST_PIXELS {
+        if width.saturating_mul(height) > MAX_PIXELS {
             return Err(format!(
-                "the picture would be {width} x {height}; the limit is {MOST_PIXELS} pixels"
+                "the picture would be {width} x {height}; the limit is {MAX_PIXELS} pixels"
             ));
         }
-        let [width, height] = [width, height].map(|side| side as u32 * DOTS_A_PIXEL);
+        let [width, height] = [width, height].map(|side| side as u32 * DOTS_PER_PIXEL);
         Ok(Self { dots: RgbImage::new(width, height), area })
     }
 
@@ -76,7 +76,8 @@ impl Canvas {
 
     pub fn into_png(self) -> ImageResult<Vec<u8>> {
         let (width, height) = self.dots.dimensions();
-        let picture = imageops::thumbnail(&self.dots, width / DOTS_A_PIXEL, height / DOTS_A_PIXEL);
+        let picture =
+            imageops::thumbnail(&self.dots, width / DOTS_PER_PIXEL, height / DOTS_PER_PIXEL);
         let mut png = Cursor::new(Vec::new());
         picture.write_to(&mut png, ImageFormat::Png)?;
         Ok(png.into_inner())
