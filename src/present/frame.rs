@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::ops::Range;
 
-use super::presenter::Tidings;
+use super::presenter::FrameEvents;
 use super::scene::Scene;
 use crate::commands::{Outcome, Refusal};
 use crate::ecs::{Component, Derived, Handle, Kind};
@@ -11,24 +11,24 @@ use crate::net::ClientEvent;
 use crate::num::Tick;
 use crate::visibility::View;
 
-/// The server has shown a prediction to be wrong. What was shown blends to what is so.
+/// A prediction that the server has shown to be wrong. The display blends to the true state.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Correction {
-    /// A command was refused, and whatever it showed is gone.
+    /// A command was refused, and its prediction has been reverted.
     #[non_exhaustive]
     Withdrawn {
-        /// The number that submitting it returned.
+        /// The sequence number that submitting the command returned.
         sequence: u64,
-        /// Why.
+        /// Why the command was refused.
         refusal: Refusal,
     },
     /// A steered entity was not where it was reported to be.
     #[non_exhaustive]
     Steered {
-        /// The [number](Handle::number) of its handle.
+        /// The [number](Handle::number) of the entity's handle.
         entity: u32,
-        /// When.
+        /// The tick of the report that was wrong.
         tick: Tick,
     },
 }
@@ -37,7 +37,7 @@ pub enum Correction {
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     pub(super) scene: Option<&'a Scene>,
-    pub(super) tidings: &'a Tidings,
+    pub(super) frame_events: &'a FrameEvents,
     pub(super) time: f64,
 }
 
@@ -45,11 +45,11 @@ impl<'a> Frame<'a> {
     /// The view as it should be drawn, once the client has been synchronised.
     pub fn view(&self) -> Option<View<'a>> {
         self.scene.map(|scene| {
-            View::of_copy(&scene.shown, scene.forecast.faction, Tick(self.time as u32))
+            View::of_copy(&scene.shown, scene.predicted.faction, Tick(self.time as u32))
         })
     }
 
-    /// The tick that it is of, with a fraction. What is predicted is ahead of it.
+    /// The tick that the frame shows, with a fraction. Predicted state is ahead of this time.
     pub fn time(&self) -> f64 {
         self.time
     }
@@ -58,16 +58,20 @@ impl<'a> Frame<'a> {
         &self,
         columns: u64,
     ) -> impl DoubleEndedIterator<Item = Handle<K>> + use<'a, K> {
-        let changes =
-            self.scene.map_or(&[][..], |it| &it.layers[it.shown.schema.kind::<K>().index].changes);
+        let changes = self
+            .scene
+            .map_or(&[][..], |it| &it.kind_tracks[it.shown.schema.kind::<K>().index].changes);
         changes
             .iter()
             .filter(move |it| columns == u64::MAX || it.1 & columns != 0)
             .map(|it| Handle::wrap(it.0))
     }
 
-    /// The entities for which a component has changed, come or gone, now or in memory: each once, in
-    /// order of handle.
+    /// The entities whose component `T` has changed, appeared or disappeared, in the present or in memory.
+    /// Each is listed once, in order of handle.
+    ///
+    /// # Panics
+    /// If the component `T` is not registered.
     #[track_caller]
     pub fn changed<T: Component>(
         &self,
@@ -76,7 +80,11 @@ impl<'a> Frame<'a> {
         self.changes(column.map_or(0, |column| 1 << column))
     }
 
-    /// The same for any change at all, of level too.
+    /// The entities of kind `K` that have changed in any way, including their level. Each is listed once, in
+    /// order of handle.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn changed_entities<K: Kind>(
         &self,
@@ -84,8 +92,11 @@ impl<'a> Frame<'a> {
         self.changes(u64::MAX)
     }
 
-    /// The numbers of the handles from the first of those to the last, provisional ones aside. For a
-    /// texture with a texel for each entity, that is the one stretch to upload.
+    /// The smallest range of handle numbers that covers the [changed entities](Self::changed_entities),
+    /// leaving out provisional ones. For a texture with a texel for each entity, this is the range to upload.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn changed_span<K: Kind>(&self) -> Range<u32> {
         let mut numbers =
@@ -93,15 +104,19 @@ impl<'a> Frame<'a> {
         numbers.next().map_or(0..0, |first| first..numbers.next_back().unwrap_or(first) + 1)
     }
 
-    /// The predicted entities that the server has just named: each provisional handle, and its true one.
+    /// The predicted entities that the server has just confirmed, each as its provisional and its real
+    /// handle.
     pub fn renamed<K: Kind>(&self) -> impl Iterator<Item = (Handle<K>, Handle<K>)> + use<'a, K> {
-        let all = self.tidings.outcomes.iter().flat_map(Outcome::renamings);
+        let all = self.frame_events.outcomes.iter().flat_map(Outcome::renamings);
         all.filter(|it| it.0.0 == TypeId::of::<K>())
             .map(|((_, old), new)| (Handle::wrap(old), Handle::wrap(new)))
     }
 
     /// A [`Derived`] value on the ticks before and after [`time`](Self::time), to be mixed by its
     /// fraction. For a memory, both are as of its date.
+    ///
+    /// # Panics
+    /// If the component that `D` is derived from is not registered.
     #[track_caller]
     pub fn derived<D: Derived>(
         &self,
@@ -120,16 +135,16 @@ impl<'a> Frame<'a> {
 
     /// The commands that have been answered.
     pub fn outcomes(&self) -> &'a [Outcome] {
-        &self.tidings.outcomes
+        &self.frame_events.outcomes
     }
 
     /// The predictions that have proved wrong.
     pub fn corrections(&self) -> &'a [Correction] {
-        &self.tidings.corrections
+        &self.frame_events.corrections
     }
 
-    /// What has happened to the client.
+    /// The client's events since the previous frame.
     pub fn events(&self) -> &'a [ClientEvent] {
-        &self.tidings.events
+        &self.frame_events.events
     }
 }

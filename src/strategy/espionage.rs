@@ -1,9 +1,9 @@
-//! Spies, who show a nation another's provinces for a year.
+//! Spying, which reveals another nation's provinces for a year.
 
 use serde::{Deserialize, Serialize};
 
-use super::diplomacy::dealing_with;
-use super::economy::{affords, own_modifier, pay, predict_payment};
+use super::diplomacy::check_can_negotiate;
+use super::economy::{check_funds, own_modifier, pay, predict_payment};
 use super::modifiers::SPY_COST;
 use super::state::faction;
 use super::territory::search_map;
@@ -18,7 +18,7 @@ const DAYS_OF_SPYING: u32 = 365;
 /// Shows the issuer a nation's provinces, but not the armies in them, for a year from now.
 #[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spy {
-    /// The nation, which is not told.
+    /// The nation to spy on. It is not told.
     pub on: Faction,
 }
 
@@ -44,8 +44,8 @@ impl Command for Spy {
     type Refusal = Objection;
 
     fn check(&self, view: &View<'_>) -> Result<(), Objection> {
-        dealing_with(view, self.on)?;
-        affords(view, Self::price(view))
+        check_can_negotiate(view, self.on)?;
+        check_funds(view, Self::price(view))
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
@@ -91,8 +91,9 @@ fn reveal_land(world: &mut World, owner: Faction, to: Faction, level: Level) {
     }
 }
 
-/// Hides a province from those who spy on its old owner, and shows it to those who spy on its new.
-pub(super) fn follow_transfer(
+/// Hides a province from the nations that spy on its old owner, and shows it to those that spy on its new
+/// owner.
+pub(super) fn update_spying_on_transfer(
     world: &mut World,
     province: ProvinceId,
     from: Option<Faction>,

@@ -1,4 +1,4 @@
-//! Keywords for what a province yields, and what keeps it from yielding.
+//! Keywords for a province's development, unrest, devastation and fort.
 
 use super::super::devastation::{Devastation, add_devastation};
 use super::super::development::set_economy;
@@ -22,7 +22,7 @@ const PARTS: [(&str, Part); 3] = [
 
 pub(super) fn add(words: &mut Keywords) {
     development(words);
-    troubles(words);
+    unrest_and_devastation(words);
     words.field("fort_level", field!(Holding.fort)).about("The level of its fort, 0 for none.");
     words
         .effect("set_fort_level", |world, province: ProvinceId, level: u8| {
@@ -63,7 +63,7 @@ fn development(words: &mut Keywords) {
         .about("The base tax of its provinces.");
 }
 
-fn troubles(words: &mut Keywords) {
+fn unrest_and_devastation(words: &mut Keywords) {
     words
         .value("unrest", unrest)
         .also("pure_unrest")
@@ -96,7 +96,8 @@ fn change_economy(world: &mut World, province: ProvinceId, change: impl FnOnce(&
     set_economy(world, province, economy);
 }
 
-/// Every province has an economy, so this tells a component that is absent from one that is hidden.
+/// `Some` if the reader sees the province. Every province has an economy, so this tells whether another
+/// component is absent or only hidden.
 fn is_seen(reader: &Reader<'_>, province: ProvinceId) -> Option<()> {
     reader.get(province, field!(Economy.tax)).map(drop)
 }

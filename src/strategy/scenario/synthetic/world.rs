@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::super::survey::{self, Survey};
+use super::super::measurements::{self, Measurements};
 use super::super::{ProvinceMap, ProvinceSetup};
 use super::Synthetic;
 use crate::{Decimal, Seed, Tick};
@@ -29,8 +29,9 @@ impl World {
         let map = brick_wall(plan.provinces, seed);
         let mut provinces: Vec<_> =
             (0..plan.provinces).map(|index| province(index, seed)).collect();
-        let survey = Survey::of(&map, plan.provinces).expect("a brick has only a few neighbours");
-        survey::join(&mut provinces, &survey.borders);
+        let measurements =
+            Measurements::of(&map, plan.provinces).expect("a brick has only a few neighbours");
+        measurements::join(&mut provinces, &measurements.borders);
         let realms = grow_realms(&mut provinces, plan.nations, seed);
         for unit in 0..plan.units {
             let nation = unit % plan.nations;
@@ -42,7 +43,8 @@ impl World {
     }
 }
 
-/// Distinct and far apart for indexes in a row, since the factor is odd and large.
+/// The colour for an index. The factor is odd and large, so colours are distinct and consecutive ones far
+/// apart.
 pub(super) fn colour(index: usize) -> [u8; 3] {
     let [_, channels @ ..] = (index as u32 + 1).wrapping_mul(0x9E_3779).to_be_bytes();
     channels

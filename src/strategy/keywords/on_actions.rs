@@ -6,7 +6,8 @@ use super::NationId;
 use crate::script::Keywords;
 use crate::{Deferred, Event, Events, SimBuilder, World};
 
-/// Each pulse, its days, and how many numbered twins it has.
+/// Each pulse's name, its period in days, and how many copies it has. Later copies are named `_2`, `_3` and
+/// so on.
 const PULSES: [(&str, u32, u32); 6] = [
     ("on_monthly_pulse", 30, 1),
     ("on_yearly_pulse", 365, 5),
@@ -54,9 +55,9 @@ fn after<E: Event + Copy>(act: fn(&mut World, E)) -> impl FnOnce(SimBuilder) -> 
 
 fn declare(words: &mut Keywords) {
     words.on_start::<Nation>("on_startup");
-    for (name, days, twins) in PULSES {
+    for (name, days, copies) in PULSES {
         words.pulse::<Nation>(name, days);
-        (2..=twins).for_each(|twin| words.pulse::<Nation>(&format!("{name}_{twin}"), days));
+        (2..=copies).for_each(|twin| words.pulse::<Nation>(&format!("{name}_{twin}"), days));
     }
     words.on_action::<Nation>("on_war_declared", "The nation has attacked `FROM`.");
     words.on_action::<Nation>("on_war_ended", "The nation has made peace with `FROM`.");

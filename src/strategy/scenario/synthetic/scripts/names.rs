@@ -3,7 +3,8 @@
 
 use super::super::Synthetic;
 
-/// Events come in stories. A whole story owns a flag, which it both sets and clears.
+/// The number of events in a story, which is a chain of related events. A whole story owns a flag, which it
+/// both sets and clears.
 pub(super) const STORY_LENGTH: usize = 5;
 const VARIABLES: usize = 20;
 
@@ -28,7 +29,7 @@ impl Scope {
     }
 }
 
-pub(super) struct Cast<'a> {
+pub(super) struct Counts<'a> {
     pub plan: &'a Synthetic,
     /// The number of whole stories.
     pub stories: usize,
@@ -36,7 +37,7 @@ pub(super) struct Cast<'a> {
     pub modifiers: usize,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> Counts<'a> {
     pub fn new(plan: &'a Synthetic) -> Self {
         let modifiers = plan.effects - plan.effects / 4;
         Self { plan, stories: plan.events / STORY_LENGTH, modifiers }
@@ -55,7 +56,7 @@ pub(super) fn flag(story: usize) -> String {
     format!("story_{story}_begun")
 }
 
-/// One story in ten is also news to the whole world.
+/// The global flag that a story sets. One story in ten has one.
 pub(super) fn global_flag(story: usize) -> Option<String> {
     (story % 10 == 4).then(|| format!("story_{story}_known"))
 }

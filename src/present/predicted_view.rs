@@ -1,8 +1,8 @@
-//! The view as the server last sent it, and the client's own commands and steering played over that.
+//! The predicted view: the server's latest state, with the client's pending commands and inputs applied.
 
 use std::collections::BTreeMap;
 
-use super::helm::{Helm, count_held};
+use super::input_stream::{InputStream, count_held};
 use crate::commands::{Packed, Prediction, Touched};
 use crate::ecs::Faction;
 use crate::net::{Report, Steered};
@@ -10,28 +10,29 @@ use crate::num::Tick;
 use crate::sim::Ruleset;
 use crate::visibility::{Filters, View, ViewCopy};
 
-/// Further ahead than this, what is steered waits for the server.
-const MOST_TICKS_AHEAD: u32 = 128;
+/// Steering is predicted at most this many ticks ahead. Beyond that, a steered entity waits for the server.
+const MAX_TICKS_AHEAD: u32 = 128;
 
-pub(super) struct Forecast {
+pub(super) struct PredictedView {
     pub copy: ViewCopy,
-    /// Where the copy is not as the server sent it.
+    /// The entities and columns in which the copy differs from what the server sent.
     pub touched: Touched,
     pub faction: Faction,
-    /// The tick that the copy is of.
+    /// The tick that the copy has been predicted up to.
     pub tick: Tick,
 }
 
-impl Forecast {
-    /// Takes all that was predicted back. Returns where that was.
-    pub fn withdraw(&mut self, confirmed: &View<'_>) -> Touched {
+impl PredictedView {
+    /// Reverts every prediction to the confirmed state, and returns the entities and columns that were
+    /// reverted.
+    pub fn revert(&mut self, confirmed: &View<'_>) -> Touched {
         for &(kind, handle) in self.touched.keys() {
             self.copy.kinds[kind].take_from(confirmed, kind, handle);
         }
         std::mem::take(&mut self.touched)
     }
 
-    /// Returns what it has touched.
+    /// Predicts one pending command, and returns the entities and columns that it wrote.
     pub fn command(
         &mut self,
         (number, command): (u64, &Packed),
@@ -58,21 +59,24 @@ impl Forecast {
         touched
     }
 
-    /// Runs the ticks of what is steered, as far as `last`.
+    /// Predicts the steered entities tick by tick, up to and including `last`.
     pub fn steer_until(
         &mut self,
         last: Tick,
-        helms: &mut BTreeMap<Steered, Helm>,
+        input_streams: &mut BTreeMap<Steered, InputStream>,
         (ruleset, filters): (&Ruleset, &Filters),
         reports: bool,
     ) {
-        let ticks = if count_held(helms) == 0 { 0 } else { last.0.saturating_sub(self.tick.0) };
-        for _ in 0..ticks.min(MOST_TICKS_AHEAD) {
+        let ticks =
+            if count_held(input_streams) == 0 { 0 } else { last.0.saturating_sub(self.tick.0) };
+        for _ in 0..ticks.min(MAX_TICKS_AHEAD) {
             self.tick = self.tick + 1;
             let Self { copy, touched, faction, tick } = self;
-            for (&(id, handle), helm) in &mut *helms {
+            for (&(id, handle), stream) in &mut *input_streams {
                 let steering = ruleset.commands.info(id).and_then(|info| info.steering);
-                let Some((steering, input)) = steering.zip(helm.input_on(*tick)) else { continue };
+                let Some((steering, input)) = steering.zip(stream.input_on(*tick)) else {
+                    continue;
+                };
                 let mut prediction = Prediction {
                     copy,
                     filters,
@@ -84,10 +88,10 @@ impl Forecast {
                 (steering.advance)(input, &mut prediction);
                 if reports
                     && tick.0.is_multiple_of(steering.report_every)
-                    && helm.wants_report_of(*tick)
+                    && stream.wants_report_of(*tick)
                 {
                     let pose = (steering.pose)(&prediction.view(), handle);
-                    pose.into_iter().for_each(|pose| helm.report(Report { tick: *tick, pose }));
+                    pose.into_iter().for_each(|pose| stream.report(Report { tick: *tick, pose }));
                 }
             }
         }
