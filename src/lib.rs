@@ -20,7 +20,7 @@
 //!
 //! | To | See |
 //! |---|---|
-//! | Hold state, and say who may know it | [`Component`], [`Field`], [`Keyed`], [`Link`] |
+//! | Hold state, and say who may know it | [`Component`], [`Field`], [`Keyed`], [`Relation`] |
 //! | Change it over time | [`IntoSystem`], [`Row`], [`Rate`], [`Event`] |
 //! | Let players and an AI act | [`Command`], [`Orders`] |
 //! | Raise and lower numbers | [`Modifier`], [`Effect`] |
@@ -76,8 +76,8 @@ pub use commands::{
 };
 pub use ecs::{
     BuildError, Bundle, Change, Component, DecodeError, Derived, Diffable, Entities, Estimate,
-    Faction, FactionSet, Field, FieldOf, Global, Handle, Id, Keyed, KeyedView, Kind, Level, Link,
-    Linked, Opaque, Owned, PerFaction, PublicId, Quantity, Reference, SaveProblem, Settled,
+    Faction, FactionSet, Field, FieldOf, Global, Handle, Id, Keyed, KeyedView, Kind, Level, Opaque,
+    Owned, PerFaction, PublicId, Quantity, Reference, Related, Relation, SaveProblem, Settled,
     StateHash, Timing, Values, Work,
 };
 pub use fogline_macros::{Command, Component, Event, Field, Kind};

@@ -10,8 +10,8 @@ use super::outputs::Outputs;
 use super::reports::{Tally, print_result};
 use super::signals::Interruption;
 use super::terminal::{day_bar, log_broken_edit};
-use crate::sim::{Game, GameError, Save};
 use crate::script::Watcher;
+use crate::sim::{Game, GameError, Save};
 
 /// Simulate some days as fast as possible, with no network
 #[derive(Args)]

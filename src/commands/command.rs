@@ -114,7 +114,7 @@ impl Issuer<'_> {
     #[track_caller]
     pub fn resolve<K: Kind>(&self, world: &World, handle: Handle<K>) -> Option<Id<K>> {
         self.knowledge
-            .key_behind(world, self.faction, world.schema.kind::<K>(), handle.0)
+            .key_of_handle(world, self.faction, world.schema.kind::<K>(), handle.0)
             .map(Id::wrap)
     }
 

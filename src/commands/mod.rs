@@ -11,7 +11,7 @@ mod stored;
 pub use command::{Command, CommandId, Issuer, Named, Refusal};
 pub use orders::Orders;
 pub use prediction::Prediction;
-pub(crate) use prediction::{SEQUENCES_NAMED, Touched, creator_of};
+pub(crate) use prediction::{PROVISIONAL_SEQUENCES, Touched, creating_sequence};
 pub(crate) use queue::{CommandQueue, Executed, Order};
 pub use queue::{Logged, Outcome};
 pub use registry::SubmitError;

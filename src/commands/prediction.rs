@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use crate::ecs::{Component, Faction, Handle, Kind, Level};
 use crate::num::Tick;
-use crate::visibility::{Chain, Filters, Passage, Standing, View, ViewCopy};
+use crate::visibility::{Chain, FilterContext, Filters, KnowledgeState, View, ViewCopy};
 
 /// A mask of the columns that prediction has written, by kind and handle. Every bit is set for an entity that
 /// was spawned or despawned.
@@ -14,17 +14,17 @@ pub(crate) type Touched = BTreeMap<(usize, u32), u64>;
 /// How many entities of one kind a command can be predicted to create.
 const SPAWNS_PER_COMMAND: u32 = 16;
 /// How many sequence numbers provisional handles can tell apart. They hold only a number's low bits.
-pub(crate) const SEQUENCES_NAMED: u64 =
+pub(crate) const PROVISIONAL_SEQUENCES: u64 =
     (Handle::<()>::FIRST_PROVISIONAL / SPAWNS_PER_COMMAND) as u64;
 
 /// The handle of an entity that a command is predicted to create, used until the server assigns one.
 pub(crate) fn provisional_handle(sequence: u64, index: u32) -> Option<u32> {
-    let place = (sequence % SEQUENCES_NAMED) as u32 * SPAWNS_PER_COMMAND + index;
+    let place = (sequence % PROVISIONAL_SEQUENCES) as u32 * SPAWNS_PER_COMMAND + index;
     (index < SPAWNS_PER_COMMAND).then_some(Handle::<()>::FIRST_PROVISIONAL | place)
 }
 
 /// The low bits of the sequence number in a provisional handle.
-pub(crate) fn creator_of(handle: u32) -> Option<u64> {
+pub(crate) fn creating_sequence(handle: u32) -> Option<u64> {
     handle.checked_sub(Handle::<()>::FIRST_PROVISIONAL).map(|it| (it / SPAWNS_PER_COMMAND).into())
 }
 
@@ -85,13 +85,19 @@ impl Prediction<'_> {
         let (handle, info) = (entity.into(), self.copy.schema.component::<T>());
         let (kind, before) = (info.kind, self.view().get::<T>(handle));
         let record = self.copy.kinds[kind].record(handle.0);
-        let Some(column) = info.shown_index.filter(|_| record.standing.is_live()) else { return };
+        let Some(column) = info.shown_index.filter(|_| record.state.is_live()) else { return };
         let (faction, level, rows) =
-            (self.faction, record.standing.level(), &mut self.copy.kinds[kind].rows);
+            (self.faction, record.state.level(), &mut self.copy.kinds[kind].rows);
         rows.column_mut(column).assign(record.live_row, &value);
-        let passage =
-            Passage { faction, handle: handle.0, level, key: None, other: &before, progress: 1.0 };
-        self.filters.of(Chain::Prediction, kind).run(rows, (column, record.live_row), passage);
+        let context = FilterContext {
+            faction,
+            handle: handle.0,
+            level,
+            key: None,
+            other: &before,
+            progress: 1.0,
+        };
+        self.filters.of(Chain::Prediction, kind).run(rows, (column, record.live_row), context);
         *self.touched.entry((kind, handle.0)).or_default() |= 1 << column;
     }
 
@@ -130,7 +136,7 @@ impl Prediction<'_> {
     #[track_caller]
     fn set_level<K: Kind>(&mut self, handle: u32, level: Level) {
         let kind = self.copy.schema.kind::<K>().index;
-        self.copy.kinds[kind].set_standing(handle, Standing::default().at(level));
+        self.copy.kinds[kind].set_state(handle, KnowledgeState::default().at(level));
         self.touched.insert((kind, handle), u64::MAX);
     }
 }

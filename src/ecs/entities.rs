@@ -9,11 +9,11 @@ use std::sync::Arc;
 use super::column::{AnyColumn, Column, Marks};
 use super::derived::Memo;
 use super::extension_caches::ExtensionCaches;
-use super::links::AnyLinkIndex;
 use super::probe::Probe;
+use super::relations::AnyRelationIndex;
 use super::trace::{SideEffect, Tracer};
 use super::undo::{EntityRecord, Happening};
-use super::{Bundle, Component, Global, Id, Key, Kind, Link, Linked, Owned, Roster, Schema};
+use super::{Bundle, Component, Global, Id, Key, Kind, Owned, Related, Relation, Roster, Schema};
 use super::{Disclosure, Faction, Level, Settled, Slot, Trail, registered};
 use super::{FastMap, Identity, KindInfo, Stopwatch};
 use crate::num::{Dice, Now, Seed, Tick, name_hash, scramble};
@@ -27,7 +27,7 @@ pub struct Entities {
     pub(crate) rosters: Vec<Roster>,
     pub(crate) columns: Vec<Box<dyn AnyColumn>>,
     pub(crate) marks: Vec<Marks>,
-    links: Vec<Box<dyn AnyLinkIndex>>,
+    relations: Vec<Box<dyn AnyRelationIndex>>,
     builder: hecs::EntityBuilder,
     pub(crate) seed: Seed,
     key_seed: Seed,
@@ -76,7 +76,7 @@ impl Entities {
             rosters,
             columns,
             marks: schema.components.iter().map(|_| Marks::default()).collect(),
-            links: schema.links.iter().map(|link| (link.new_index)()).collect(),
+            relations: schema.relations.iter().map(|relation| (relation.new_index)()).collect(),
             builder: hecs::EntityBuilder::new(),
             seed,
             key_seed: seed.derive("keys", 0),
@@ -258,7 +258,7 @@ impl Entities {
     }
 
     /// Each entity whose component passes a test, in key order. It reads every row, and unlike
-    /// [`owned`](Self::owned) and [`linked`](Self::linked) misses nothing that has just changed.
+    /// [`owned`](Self::owned) and [`related`](Self::related) misses nothing that has just changed.
     pub fn search<T: Component>(&self, test: impl Fn(&T) -> bool) -> Vec<Id<T::Kind>> {
         let mut rows = self.hecs.query::<(&Identity<T::Kind>, &T)>();
         let mut found = Vec::new();
@@ -334,11 +334,12 @@ impl Entities {
         Owned(&self.roster::<K>().owned, PhantomData)
     }
 
-    /// What was linked to each entity, before the present command or tick began.
+    /// What was related to each entity, before the present command or tick began.
     #[track_caller]
-    pub fn linked<L: Link>(&self) -> Linked<'_, L> {
-        let index = self.schema.links.iter().position(|link| link.type_id == TypeId::of::<L>());
-        Linked(self.links[registered::<L, _>(index, "link")].sources(), PhantomData)
+    pub fn related<L: Relation>(&self) -> Related<'_, L> {
+        let index =
+            self.schema.relations.iter().position(|relation| relation.type_id == TypeId::of::<L>());
+        Related(self.relations[registered::<L, _>(index, "relation")].sources(), PhantomData)
     }
 
     #[inline]
@@ -390,9 +391,9 @@ impl Entities {
                 roster.shown_changes.insert_all(&marks.fresh);
             }
         }
-        let mut links = std::mem::take(&mut self.links);
-        links.iter_mut().for_each(|link| link.update(Settled::new(self)));
-        self.links = links;
+        let mut relations = std::mem::take(&mut self.relations);
+        relations.iter_mut().for_each(|relation| relation.update(Settled::new(self)));
+        self.relations = relations;
         self.marks.iter().any(|marks| !marks.fresh.is_empty())
             || self
                 .rosters
@@ -418,9 +419,9 @@ impl Entities {
         self.rosters.iter_mut().for_each(Roster::accept_changes);
     }
 
-    /// Describes an index of links that differs from one made afresh.
+    /// Describes an index of relations that differs from one made afresh.
     pub(crate) fn find_stale(&self) -> Option<String> {
-        self.schema.links.iter().zip(&self.links).find_map(|(info, kept)| {
+        self.schema.relations.iter().zip(&self.relations).find_map(|(info, kept)| {
             let mut fresh = (info.new_index)();
             fresh.update(Settled::new(self).as_all_new());
             (fresh.sources() != kept.sources()).then(|| format!("the index of `{}`", info.name))

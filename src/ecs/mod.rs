@@ -1,4 +1,4 @@
-//! The hecs world: keys, kinds, links and factions; what a component is; changes and hashes.
+//! The hecs world: keys, kinds, relations and factions; what a component is; changes and hashes.
 
 mod alarms;
 mod bits;
@@ -16,9 +16,9 @@ mod field;
 mod field_of;
 mod id;
 mod levels;
-mod links;
 mod planted;
 mod probe;
+mod relations;
 mod roster;
 mod schema;
 mod seen;
@@ -55,14 +55,14 @@ pub use field_of::{FieldOf, place_of_field, projection};
 pub(crate) use id::FastMap;
 pub use id::{Global, Handle, Id, Key, Kind, PublicId, Reference};
 pub(crate) use levels::{LevelTable, Levels};
-pub use links::{Link, Linked, Owned};
 pub(crate) use planted::Fault;
 #[cfg(test)]
 pub(crate) use planted::PLANTED;
+pub use relations::{Owned, Related, Relation};
 pub use roster::Identity;
 pub(crate) use roster::{Occupant, Roster};
 pub use schema::{BuildError, Schema};
-pub(crate) use schema::{ComponentInfo, KindInfo, LinkInfo, registered};
+pub(crate) use schema::{ComponentInfo, KindInfo, RelationInfo, registered};
 pub(crate) use seen::{Fall, SeenRows, Source};
 
 pub use settled::{Change, Settled, StateHash, Values, object_of};

@@ -5,9 +5,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::column::{AnyColumn, Column};
-use super::links::{AnyLinkIndex, LinkIndex};
+use super::relations::{AnyRelationIndex, RelationIndex};
 use super::seen_column::{AnySeenColumn, SeenColumn};
-use super::{BitWriter, Component, Faction, FastMap, Field, Fog, Identity, Key, Kind, Level, Link};
+use super::{
+    BitWriter, Component, Faction, FastMap, Field, Fog, Identity, Key, Kind, Level, Relation,
+};
 use super::{Shape, Slot, Source, Span};
 use crate::num::Calendar;
 
@@ -189,18 +191,18 @@ impl ComponentInfo {
 }
 
 #[derive(Clone)]
-pub(crate) struct LinkInfo {
+pub(crate) struct RelationInfo {
     pub type_id: TypeId,
-    pub new_index: fn() -> Box<dyn AnyLinkIndex>,
+    pub new_index: fn() -> Box<dyn AnyRelationIndex>,
     pub name: &'static str,
     via: (TypeId, &'static str),
 }
 
-impl LinkInfo {
-    pub fn of<L: Link>() -> Self {
+impl RelationInfo {
+    pub fn of<L: Relation>() -> Self {
         Self {
             type_id: TypeId::of::<L>(),
-            new_index: || Box::new(LinkIndex::<L>::default()),
+            new_index: || Box::new(RelationIndex::<L>::default()),
             name: type_name::<L>(),
             via: (TypeId::of::<L::Via>(), type_name::<L::Via>()),
         }
@@ -212,7 +214,7 @@ impl LinkInfo {
 pub struct Schema {
     pub(crate) kinds: Vec<KindInfo>,
     pub(crate) components: Vec<ComponentInfo>,
-    pub(crate) links: Vec<LinkInfo>,
+    pub(crate) relations: Vec<RelationInfo>,
     pub(crate) factions: Vec<String>,
     pub(crate) levels: Vec<String>,
     pub(crate) calendar: Calendar,
@@ -256,8 +258,11 @@ impl Schema {
         }
         (0..self.components.len()).try_for_each(|index| self.attach_component(index))?;
         self.kinds.iter().try_for_each(|kind| self.check_kind(kind))?;
-        match self.links.iter().find(|link| self.component_index(link.via.0).is_none()) {
-            Some(link) => Err(BuildError::unregistered(link.name, "component", link.via.1)),
+        match self.relations.iter().find(|relation| self.component_index(relation.via.0).is_none())
+        {
+            Some(relation) => {
+                Err(BuildError::unregistered(relation.name, "component", relation.via.1))
+            }
             None => Ok(()),
         }
     }

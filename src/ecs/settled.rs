@@ -6,7 +6,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::column::Marks;
-use super::{BitWriter, Column, Component, Entities, Faction, Global, Id, Kind, Link, Linked};
+use super::{BitWriter, Column, Component, Entities, Faction, Global, Id, Kind, Related, Relation};
 use super::{Derived, Field, Key, Owned, Roster, Slot, Span, Spare, registered};
 use crate::num::Now;
 
@@ -104,10 +104,10 @@ impl<'w> Settled<'w> {
         self.entities.owned()
     }
 
-    /// What is linked to each entity.
+    /// What is related to each entity.
     #[track_caller]
-    pub fn linked<L: Link>(&self) -> Linked<'w, L> {
-        self.entities.linked()
+    pub fn related<L: Relation>(&self) -> Related<'w, L> {
+        self.entities.related()
     }
 
     /// Every entity, secrets included: `{"date": …, "entities": {KIND: {ID: {COMPONENT: …}}}}`.

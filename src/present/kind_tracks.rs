@@ -71,7 +71,7 @@ impl KindTracks {
         let (still, slack) =
             if interval > send { (quiet.min(tick - interval), 1.5 * send) } else { (quiet, 0.0) };
         let (track, pool) = self.track(handle, shown, still);
-        if latest.record(handle).standing.is_live() {
+        if latest.record(handle).state.is_live() {
             track.priority = priority;
         }
         let last = track.last();

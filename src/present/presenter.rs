@@ -203,7 +203,7 @@ impl Presenter {
         for (kind, (tracks, shown)) in
             scene.shown.schema.kinds.iter().zip(scene.kind_tracks.iter().zip(&scene.shown.kinds))
         {
-            let gone = tracks.changes.iter().filter(|it| !shown.record(it.0).standing.is_known());
+            let gone = tracks.changes.iter().filter(|it| !shown.record(it.0).state.is_known());
             gone.for_each(|it| _ = self.locals.remove(&(kind.type_id, it.0)));
         }
     }

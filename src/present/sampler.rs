@@ -4,7 +4,7 @@ use super::Smoothing;
 use super::timeline::Timeline;
 use super::track::{Keyframe, PoolSlot, Track};
 use crate::ecs::{Faction, ones};
-use crate::visibility::{Chains, KindCopy, Passage, Priority};
+use crate::visibility::{Chains, FilterContext, KindCopy, Priority};
 
 /// The slots of the scratch copy that hold a sample and a blend in progress.
 pub(super) const SAMPLE: u32 = 0;
@@ -99,7 +99,7 @@ impl Sampler<'_> {
         }
         let Some(overlay) = &track.overlay else { return };
         let [now, own] = [pool.record(overlay.slots[0]), out.record(SAMPLE)];
-        if overlay.columns == u64::MAX || !own.standing.is_live() || !now.standing.is_live() {
+        if overlay.columns == u64::MAX || !own.state.is_live() || !now.state.is_live() {
             out.assign(SAMPLE, pool, overlay.slots[0]);
         } else {
             for column in ones(overlay.columns) {
@@ -128,7 +128,7 @@ impl Sampler<'_> {
         );
         let [sample, blend, base] =
             [out.record(SAMPLE), out.record(BLEND), pool.record(error.slots[0])];
-        if sample.standing.is_live() && sample.standing.level() == base.standing.level() {
+        if sample.state.is_live() && sample.state.level() == base.state.level() {
             for column in 0..out.rows.width() {
                 let from = pool.rows.column(column).any(base.live_row);
                 out.rows.column_mut(column).shift_as_far_as(sample.live_row, from, blend.live_row);
@@ -148,8 +148,8 @@ impl Sampler<'_> {
         (out, slot): (&mut KindCopy, PoolSlot),
     ) {
         let ([from, to], own) = (slots.map(|it| pool.record(it)), out.record(slot));
-        let level = from.standing.level();
-        if !from.standing.is_live() || to.standing.level() != level || !own.standing.is_live() {
+        let level = from.state.level();
+        if !from.state.is_live() || to.state.level() != level || !own.state.is_live() {
             return;
         }
         for column in ones(columns).take_while(|&it| it < pool.rows.width()) {
@@ -163,7 +163,7 @@ impl Sampler<'_> {
             }
             if self.chains.columns >> column & 1 == 1 {
                 out.rows.column_mut(column).assign(own.live_row, first);
-                let passage = Passage {
+                let context = FilterContext {
                     faction: self.faction,
                     handle,
                     level,
@@ -171,7 +171,7 @@ impl Sampler<'_> {
                     other: second,
                     progress,
                 };
-                self.chains.run(&mut out.rows, (column, own.live_row), passage);
+                self.chains.run(&mut out.rows, (column, own.live_row), context);
             } else {
                 let (base, share) =
                     if progress < 1.0 { (first, progress) } else { (second, progress - 1.0) };

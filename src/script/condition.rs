@@ -13,10 +13,10 @@ use super::problems::{Problems, Weight};
 use super::state::{Context, Name};
 use super::{Block, Columns, Diagnostic, Document, Names, Reader, Scripts, Severity, Subject};
 use super::{Truth, Verdict};
-use crate::sim::Extension;
 use crate::ecs::{Kind, PublicId, Schema, Settled};
 use crate::modifiers::{Definition, Explanation, Templates};
 use crate::num::{Decimal, name_hash};
+use crate::sim::Extension;
 use crate::systems::World;
 
 /// Why some script was not accepted. It prints each problem on a line.

@@ -280,7 +280,7 @@ impl<'a> Reader<'a> {
             return (level != Level::UNKNOWN).then_some(held);
         }
         let entry = view.entry(kind, handle)?;
-        let known = entry.standing.level();
+        let known = entry.state.level();
         (level != Level::UNKNOWN && known >= level).then(|| match view.origin {
             Origin::Server(world, _) => Held::World(world, entry.live_at as Slot, Some(known)),
             Origin::Copy(copy) => Held::Copy(&copy.kinds[kind].rows, entry.live_at),
@@ -346,7 +346,7 @@ impl<'a> Reader<'a> {
         }
         let own = || {
             let Place::View(view) = self.source else { return None };
-            let is_own = view.entry(kind, handle)?.standing.level() == self.schema.top_level();
+            let is_own = view.entry(kind, handle)?.state.level() == self.schema.top_level();
             is_own.then_some(Some(view.faction()))
         };
         match self.reach(kind, handle, self.owner_level(kind)) {

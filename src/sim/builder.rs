@@ -9,15 +9,15 @@ use super::ruleset::Ai;
 use super::{Disclosures, GameSource, Ruleset, Sim};
 use crate::commands::{Command, CommandInfo, CommandSet, Orders};
 use crate::commands::{Steer, Steering, SteeringInfo};
-use crate::ecs::{BuildError, Component, ComponentInfo, Entities, Global, Kind, Level, Link};
-use crate::ecs::{LinkInfo, Migrations, Schema, Settled};
+use crate::ecs::{BuildError, Component, ComponentInfo, Entities, Global, Kind, Level, Relation};
+use crate::ecs::{Migrations, RelationInfo, Schema, Settled};
 use crate::modifiers::ModifierSetup;
 use crate::modifiers::{AnyModifierCache, EffectTemplate, Effects, Expiries, Modified, Modifier};
 use crate::num::{Calendar, Seed};
 use crate::systems::{Event, EventBus, EventInfo, IntoSystem, Rate, Schedule, System, Trigger};
 use crate::systems::{Workers, World};
 use crate::visibility::{EntityRule, FactionEffectsInView, Knowledge, Known, Priority, Sight};
-use crate::visibility::{Erased, Filter, Filters};
+use crate::visibility::{ErasedFilter, Filter, Filters};
 use crate::visibility::{ReportLapses, SharedSight, SightSystem, View, end_reports, entity_rule};
 
 /// A part of a game that registers itself. Any `fn(SimBuilder) -> SimBuilder` is one.
@@ -49,7 +49,7 @@ pub struct SimBuilder {
     pub(super) disclosures: Disclosures,
     forgetting: Vec<(TypeId, EntityRule<bool>)>,
     priorities: Vec<(TypeId, EntityRule<Priority>)>,
-    filters: Vec<Erased>,
+    filters: Vec<ErasedFilter>,
     modifiers: ModifierSetup,
     caches: Vec<Box<dyn AnyModifierCache>>,
     resources: Vec<SetUp>,
@@ -143,10 +143,10 @@ impl SimBuilder {
         self.component::<T>()
     }
 
-    /// Keeps an index of a link.
-    pub fn link<L: Link>(mut self) -> Self {
-        if !self.schema.links.iter().any(|info| info.type_id == TypeId::of::<L>()) {
-            self.schema.links.push(LinkInfo::of::<L>());
+    /// Keeps an index of a relation.
+    pub fn relation<L: Relation>(mut self) -> Self {
+        if !self.schema.relations.iter().any(|info| info.type_id == TypeId::of::<L>()) {
+            self.schema.relations.push(RelationInfo::of::<L>());
         }
         self.component::<L::Via>().kind::<L::To>()
     }
@@ -212,9 +212,9 @@ impl SimBuilder {
         self
     }
 
-    /// Adds a link to a component's chain for replication, interpolation or prediction.
-    pub fn filter<K: Kind>(mut self, link: Filter<K>) -> Self {
-        self.filters.push(link.0);
+    /// Adds a filter to a component's chain for replication, interpolation or prediction.
+    pub fn filter<K: Kind>(mut self, filter: Filter<K>) -> Self {
+        self.filters.push(filter.0);
         self
     }
 

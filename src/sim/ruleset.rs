@@ -74,9 +74,9 @@ impl Ruleset {
         entry: Entry,
     ) -> Priority {
         match &self.priorities[kind] {
-            _ if !entry.standing.is_known() => Priority::Low,
+            _ if !entry.state.is_known() => Priority::Low,
             Some(rule) => rule(view, handle, entry),
-            None => Priority::by_default(&self.schema, kind, entry.standing.level()),
+            None => Priority::by_default(&self.schema, kind, entry.state.level()),
         }
     }
 

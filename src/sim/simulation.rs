@@ -289,7 +289,7 @@ impl Sim {
         self.ruleset.extensions().filter(|it| it.revision() > 0).map(|it| it.hashed_digest())
     }
 
-    /// Computes sight, modifiers and the indexes of links and flags afresh, and compares them with what
+    /// Computes sight, modifiers and the indexes of relations and flags afresh, and compares them with what
     /// was kept up step by step.
     pub fn check_caches(&self) -> Result<(), StaleCache> {
         let modifiers = || self.caches.iter().find_map(|cache| cache.find_stale(&self.world));

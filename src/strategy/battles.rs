@@ -10,7 +10,7 @@ use super::relations::are_at_war;
 use super::standing::add_prestige;
 use super::{Activity, Army, Diplomacy, Holding, Location, Map, March, Nation, ProvinceId, Unit};
 use crate::{
-    Component, Decimal, Event, Faction, Id, Kind, Linked, Modifier, Query, Row, Tick, World,
+    Component, Decimal, Event, Faction, Id, Kind, Modifier, Query, Related, Row, Tick, World,
 };
 
 /// An army with fewer men than this is gone.
@@ -81,7 +81,7 @@ type Sides = SmallVec<[Side; 8]>;
 pub(super) fn fight(
     row: &mut Row<'_, Unit>,
     army: &Army,
-    armies_in: &Linked<'_, Location>,
+    armies_in: &Related<'_, Location>,
     armies: &Query<'_, &Army>,
     nations: &Query<'_, &Diplomacy>,
 ) {
@@ -107,7 +107,7 @@ pub(super) fn fight(
 
 /// Fights one day of a province's battle, and stands down the armies whose enemies have gone.
 fn battle(world: &mut World, province: ProvinceId) {
-    let armies_in = world.linked::<Location>();
+    let armies_in = world.related::<Location>();
     let present = armies_in.to(province).filter_map(|id| Some((id, world.get::<Army>(id)?)));
     let present: SmallVec<[_; 32]> = present.collect();
     let sides = roll_losses(world, &present);

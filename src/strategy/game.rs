@@ -102,7 +102,7 @@ fn state(builder: SimBuilder) -> SimBuilder {
         .component::<colonies::Colony>()
         .component::<construction::Construction>()
         .component::<opinions::Opinions>()
-        .link::<Location>()
+        .relation::<Location>()
 }
 
 fn commands(builder: SimBuilder) -> SimBuilder {

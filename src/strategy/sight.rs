@@ -12,7 +12,7 @@ const DAYS_TO_FORGET: u32 = 180;
 type Provinces = SmallVec<[ProvinceId; 1024]>;
 
 pub(super) fn watch(world: &Settled<'_>, sight: &mut Sight<'_>) {
-    let (map, armies_in) = (world.content::<Map>(), world.linked::<Location>());
+    let (map, armies_in) = (world.content::<Map>(), world.related::<Location>());
     let (holdings, armies) = (world.values::<Holding>(), world.values::<Army>());
     let nations = world.values::<Diplomacy>();
     let allies =

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Component, Decimal, Faction, Field, Id, Kind, Link, Modified, PublicId, Tick};
+use crate::{Component, Decimal, Faction, Field, Id, Kind, Modified, PublicId, Relation, Tick};
 
 /// A piece of land or water. Dumps name it by its number in the scenario.
 #[derive(Kind, Debug)]
@@ -283,7 +283,7 @@ pub struct March {
 #[derive(Debug)]
 pub struct Location;
 
-impl Link for Location {
+impl Relation for Location {
     type Via = Army;
     type To = Province;
 

@@ -12,7 +12,7 @@ pub(crate) enum Need {
     Modifiers,
     Resource,
     Content,
-    Link,
+    Relation,
     Kind,
     Event,
 }

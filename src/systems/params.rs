@@ -5,11 +5,13 @@ use std::ops::{Deref, DerefMut};
 
 use super::function::Context;
 use super::{Access, Deferred, Event, Need};
-use crate::ecs::{Component, Derived, Entities, Global, Id, Kind, Link, Linked, Owned, registered};
+use crate::ecs::{
+    Component, Derived, Entities, Global, Id, Kind, Owned, Related, Relation, registered,
+};
 use crate::num::{Dice, Now};
 
 /// A parameter of a system: [`Query`](crate::Query), [`Res`], [`ResMut`], [`Content`], [`Now`],
-/// [`Rolls`], [`Derivations`], [`Owned`], [`Linked`], [`Events`] or [`Deferred`].
+/// [`Rolls`], [`Derivations`], [`Owned`], [`Related`], [`Events`] or [`Deferred`].
 pub trait SystemParam {
     #[doc(hidden)]
     type Item<'w>;
@@ -229,14 +231,14 @@ impl<K: Kind> Direct for Owned<'_, K> {
     }
 }
 
-impl<L: Link> Direct for Linked<'_, L> {
-    type Item<'w> = Linked<'w, L>;
+impl<L: Relation> Direct for Related<'_, L> {
+    type Item<'w> = Related<'w, L>;
 
     fn declare(access: &mut Access) {
-        access.need::<L>(Need::Link);
+        access.need::<L>(Need::Relation);
     }
 
-    fn fetch<'w>(context: &Context<'w>) -> Linked<'w, L> {
-        context.world.linked()
+    fn fetch<'w>(context: &Context<'w>) -> Related<'w, L> {
+        context.world.related()
     }
 }

@@ -132,7 +132,9 @@ fn check_needs(system: &System, trigger: Trigger, world: &World) -> Result<(), B
             Need::Modifiers => (schema.content.contains_key(&id), "modifier array"),
             Need::Resource => (is_resource(id), "resource"),
             Need::Content => (schema.content.contains_key(&id), "content"),
-            Need::Link => (schema.links.iter().any(|link| link.type_id == id), "link"),
+            Need::Relation => {
+                (schema.relations.iter().any(|relation| relation.type_id == id), "relation")
+            }
             Need::Kind => (schema.kind_index(id).is_some(), "kind"),
             Need::Event if matches!(trigger, Trigger::On(event) if event == id) => continue,
             Need::Event => {

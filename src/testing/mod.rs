@@ -11,7 +11,7 @@ pub use audit::{Audit, AuditError, Leak, audit};
 pub use desync::{Desync, check_determinism};
 pub use network::{Conditions, Datagram, Network, SimulatedLink};
 pub use staleness::Staleness;
-pub use steam::{FakeSteam, Standing, SteamUsage};
+pub use steam::{AccountStatus, FakeSteam, SteamUsage};
 pub use tap::{Tap, Transcript};
 
 use crate::net::Client;

@@ -1,6 +1,6 @@
 //! One faction's handles and memories for one kind. Both are simulation state.
 
-use super::Standing;
+use super::KnowledgeState;
 use super::paged_map::PagedMap;
 use crate::ecs::{FastMap, Key, KindInfo};
 
@@ -8,7 +8,7 @@ use crate::ecs::{FastMap, Key, KindInfo};
 // Sixteen bytes, so that one never straddles two cache lines.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Contact {
-    pub standing: Standing,
+    pub state: KnowledgeState,
     /// The entity's slot in the world. It is meaningful only while the entity is live.
     pub slot: u32,
     /// The row of the memory. It is meaningful only while there is a memory.
@@ -18,8 +18,8 @@ pub(super) struct Contact {
 impl Contact {
     #[inline]
     pub fn has_other_memory_than(self, other: Self) -> bool {
-        self.standing.has_memory()
-            && !(other.standing.has_memory() && other.memory_row == self.memory_row)
+        self.state.has_memory()
+            && !(other.state.has_memory() && other.memory_row == self.memory_row)
     }
 }
 
@@ -70,10 +70,10 @@ impl Contacts {
     /// never reused.
     #[inline(always)]
     pub fn store(&mut self, handle: u32, key: Key, contact: Contact) {
-        self.may_remember |= contact.standing.has_memory();
+        self.may_remember |= contact.state.has_memory();
         let is_spawned = key.public_index().is_none();
         // A scenario entity's slot is its handle, so it needs a contact only for a memory.
-        if contact.standing.has_memory() || contact.standing.is_live() && is_spawned {
+        if contact.state.has_memory() || contact.state.is_live() && is_spawned {
             self.by_handle.insert(handle, contact);
         } else {
             self.by_handle.remove(handle);

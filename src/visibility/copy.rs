@@ -8,7 +8,7 @@ use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::paged_map::PagedMap;
-use super::{Priority, Standing, View};
+use super::{KnowledgeState, Priority, View};
 use crate::ecs::{BitWriter, Handle, KindInfo, Schema, SeenRows, Source};
 
 const PROVISIONAL: u32 = Handle::<()>::FIRST_PROVISIONAL;
@@ -18,7 +18,7 @@ const PROVISIONAL: u32 = Handle::<()>::FIRST_PROVISIONAL;
 // Sixteen bytes, so that one never straddles two cache lines.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct EntityRecord {
-    pub standing: Standing,
+    pub state: KnowledgeState,
     pub live_row: u32,
     /// The memory's row, above two bits for the priority with which the server last sent the entity.
     memory_and_priority: u32,
@@ -43,8 +43,8 @@ impl EntityRecord {
     /// The live row and the memory's, where they are in use.
     #[inline]
     pub fn rows(&self) -> [Option<u32>; 2] {
-        let live = self.standing.is_live().then_some(self.live_row);
-        [live, self.standing.has_memory().then_some(self.memory_row())]
+        let live = self.state.is_live().then_some(self.live_row);
+        [live, self.state.has_memory().then_some(self.memory_row())]
     }
 }
 
@@ -69,15 +69,14 @@ impl KindCopy {
     /// if nothing did. Every bit is set if the entity has come into sight or left it, or has another
     /// memory.
     pub fn assign(&mut self, handle: u32, from: &Self, its_handle: u32) -> Option<u64> {
-        let (old, source) = (self.record(handle).standing, from.record(its_handle));
-        let mut changed = if old.is_live() != source.standing.is_live()
-            || !old.has_same_memory(source.standing)
-        {
-            u64::MAX
-        } else {
-            0
-        };
-        let rows = self.set_standing(handle, source.standing).rows();
+        let (old, source) = (self.record(handle).state, from.record(its_handle));
+        let mut changed =
+            if old.is_live() != source.state.is_live() || !old.has_same_memory(source.state) {
+                u64::MAX
+            } else {
+                0
+            };
+        let rows = self.set_state(handle, source.state).rows();
         for (row, its_row) in rows.into_iter().flatten().zip(source.rows().into_iter().flatten()) {
             for column in 0..self.rows.width() {
                 let differs =
@@ -85,21 +84,21 @@ impl KindCopy {
                 changed |= u64::from(differs) << column;
             }
         }
-        (changed != 0 || old != source.standing).then_some(changed)
+        (changed != 0 || old != source.state).then_some(changed)
     }
 
     pub fn equals(&self, handle: u32, other: &Self, its_handle: u32) -> bool {
         let (own, its) = (self.record(handle), other.record(its_handle));
         let is_same = |(row, its_row)| self.rows.equals(row, &other.rows, its_row);
-        own.standing == its.standing
+        own.state == its.state
             && own.rows().into_iter().flatten().zip(its.rows().into_iter().flatten()).all(is_same)
     }
 
     /// A digest of all that is held of an entity, or `None` if it is not held. `bits` is scratch space.
     pub fn digest(&self, handle: u32, bits: &mut BitWriter) -> Option<u64> {
-        let record = Some(self.record(handle)).filter(|it| it.standing.is_known())?;
+        let record = Some(self.record(handle)).filter(|it| it.state.is_known())?;
         bits.rewind(0);
-        record.standing.write(bits);
+        record.state.write(bits);
         record.rows().into_iter().flatten().for_each(|row| self.rows.write(row, bits));
         Some(bits.short_digest())
     }
@@ -107,7 +106,7 @@ impl KindCopy {
     /// Copies an entity from a view.
     pub fn take_from(&mut self, view: &View<'_>, kind: usize, handle: u32) {
         let entry = view.entry(kind, handle).unwrap_or_default();
-        let record = self.set_standing(handle, entry.standing);
+        let record = self.set_state(handle, entry.state);
         view.with_source(&entry, |source| self.rows.fill(record.live_row, source));
         if let Some((rows, row)) = view.memory(&entry) {
             self.rows.fill(record.memory_row(), Source::Stored(rows, row));
@@ -127,14 +126,14 @@ impl KindCopy {
 
     #[inline]
     pub fn store(&mut self, handle: u32, record: EntityRecord) {
-        let record = if record.standing.is_known() { record } else { EntityRecord::default() };
+        let record = if record.state.is_known() { record } else { EntityRecord::default() };
         match self.public.get_mut(handle as usize) {
             Some(entry) => *entry = record,
             None if handle >= PROVISIONAL => {
                 self.provisional.insert(handle, record);
-                self.provisional.retain(|_, it| it.standing.is_known());
+                self.provisional.retain(|_, it| it.state.is_known());
             }
-            None if record.standing.is_known() => self.spawned.insert(handle, record),
+            None if record.state.is_known() => self.spawned.insert(handle, record),
             None => self.spawned.remove(handle),
         }
     }
@@ -154,13 +153,13 @@ impl KindCopy {
 
     pub fn handles_from(&self, first: u32) -> impl Iterator<Item = u32> {
         let public = (first..self.public.len() as u32)
-            .filter(|&it| self.public[it as usize].standing.is_known());
+            .filter(|&it| self.public[it as usize].state.is_known());
         let others = self.spawned.iter().map(|it| it.0).chain(self.provisional.keys().copied());
         public.chain(others.filter(move |&it| it >= first))
     }
 
     /// Sets an entity's knowledge state. Each row that is still needed keeps its values.
-    pub fn set_standing(&mut self, handle: u32, new: Standing) -> EntityRecord {
+    pub fn set_state(&mut self, handle: u32, new: KnowledgeState) -> EntityRecord {
         let mut record = self.record(handle);
         let rows = record.rows();
         self.provide_rows(&mut record, rows, new);
@@ -172,10 +171,10 @@ impl KindCopy {
     /// new memory from what was last seen, and a new sighting from the memory. Server and client both call
     /// this, so the changes that follow apply to the same values on each side.
     #[inline(always)]
-    pub fn change_state(&mut self, record: &mut EntityRecord, new: Standing) {
+    pub fn change_state(&mut self, record: &mut EntityRecord, new: KnowledgeState) {
         let (rows, [mut live, mut memory]) = (&mut self.rows, record.rows());
         match live {
-            Some(row) if new.has_memory() && !new.has_same_memory(record.standing) => {
+            Some(row) if new.has_memory() && !new.has_same_memory(record.state) => {
                 if new.is_live() {
                     let copy = *memory.get_or_insert_with(|| rows.add_row());
                     rows.copy_row(row, copy);
@@ -194,7 +193,7 @@ impl KindCopy {
         &mut self,
         record: &mut EntityRecord,
         [live, memory]: [Option<u32>; 2],
-        new: Standing,
+        new: KnowledgeState,
     ) {
         let rows = &mut self.rows;
         let mut provide = |row: Option<u32>, is_needed: bool| match row {
@@ -208,7 +207,7 @@ impl KindCopy {
         record.live_row = provide(live, new.is_live());
         record.memory_and_priority =
             provide(memory, new.has_memory()) << 2 | record.memory_and_priority & 3;
-        record.standing = new;
+        record.state = new;
     }
 }
 
@@ -241,7 +240,7 @@ impl ViewCopy {
     fn holds(&self, kind: TypeId, handle: u32) -> bool {
         self.schema
             .kind_index(kind)
-            .is_some_and(|kind| self.kinds[kind].record(handle).standing.is_known())
+            .is_some_and(|kind| self.kinds[kind].record(handle).state.is_known())
     }
 
     /// Makes unknown each reference to an entity that the copy no longer holds.

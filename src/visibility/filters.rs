@@ -60,7 +60,7 @@ pub enum Chain {
 
 /// The arguments of one run of a chain, with the types erased.
 #[derive(Clone, Copy)]
-pub struct Passage<'a> {
+pub struct FilterContext<'a> {
     pub(crate) faction: Faction,
     pub(crate) handle: u32,
     pub(crate) level: Level,
@@ -83,13 +83,13 @@ pub trait Stage: Sized + 'static {
     const CHAIN: Chain;
 
     #[doc(hidden)]
-    fn begin(cell: Option<<Self::Of as Field>::Seen>, passage: Passage<'_>) -> Option<Self>;
+    fn begin(cell: Option<<Self::Of as Field>::Seen>, context: FilterContext<'_>) -> Option<Self>;
 
     #[doc(hidden)]
     fn lowest(self) -> Self::Output;
 }
 
-impl Passage<'_> {
+impl FilterContext<'_> {
     fn other<T: Component>(&self) -> Option<T::Seen> {
         self.other.downcast_ref::<Option<T::Seen>>()?.clone()
     }
@@ -102,7 +102,7 @@ impl<T: Component> Stage for Replicated<T> {
 
     fn begin(
         cell: Option<T::Seen>,
-        Passage { faction, handle, level, other, .. }: Passage<'_>,
+        FilterContext { faction, handle, level, other, .. }: FilterContext<'_>,
     ) -> Option<Self> {
         Some(Self {
             faction,
@@ -123,9 +123,9 @@ impl<T: Component> Stage for Interpolated<T> {
     type Output = T::Seen;
     const CHAIN: Chain = Chain::Interpolation;
 
-    fn begin(cell: Option<T::Seen>, passage: Passage<'_>) -> Option<Self> {
-        let (handle, progress) = (Handle::wrap(passage.handle), passage.progress);
-        Some(Self { handle, from: cell?, to: passage.other::<T>()?, progress })
+    fn begin(cell: Option<T::Seen>, context: FilterContext<'_>) -> Option<Self> {
+        let (handle, progress) = (Handle::wrap(context.handle), context.progress);
+        Some(Self { handle, from: cell?, to: context.other::<T>()?, progress })
     }
 
     fn lowest(self) -> T::Seen {
@@ -145,8 +145,8 @@ impl<T: Component> Stage for Predicted<T> {
     type Output = Option<T::Seen>;
     const CHAIN: Chain = Chain::Prediction;
 
-    fn begin(after: Option<T::Seen>, passage: Passage<'_>) -> Option<Self> {
-        Some(Self { handle: Handle::wrap(passage.handle), before: passage.other::<T>(), after })
+    fn begin(after: Option<T::Seen>, context: FilterContext<'_>) -> Option<Self> {
+        Some(Self { handle: Handle::wrap(context.handle), before: context.other::<T>(), after })
     }
 
     fn lowest(self) -> Option<T::Seen> {
@@ -158,7 +158,7 @@ type Function<S> = Box<dyn Fn(S, Below<'_, S>) -> <S as Stage>::Output + Send + 
 
 /// The filters below the one that is running. A filter that does not call them skips them.
 pub struct Below<'a, S> {
-    filters: &'a [Erased],
+    filters: &'a [ErasedFilter],
     entity: (u32, Option<Key>),
     stage: PhantomData<fn(S)>,
 }
@@ -167,7 +167,7 @@ impl<S: Stage> Below<'_, S> {
     /// Passes a value to the filters below, and returns their result.
     #[expect(clippy::missing_panics_doc, reason = "a chain holds only filters of its own type")]
     pub fn pass(self, value: S) -> S::Output {
-        let is_for = |filter: &Erased| match filter.target {
+        let is_for = |filter: &ErasedFilter| match filter.target {
             Target::All => true,
             Target::Handle(handle) => handle == self.entity.0,
             Target::Key(key) => Some(key) == self.entity.1,
@@ -188,13 +188,13 @@ enum Target {
 
 /// A [`Filter`] with its types erased.
 #[derive(Clone)]
-pub(crate) struct Erased {
+pub(crate) struct ErasedFilter {
     chain: Chain,
     component: (TypeId, &'static str),
     altitude: i32,
     target: Target,
     function: Arc<dyn Any + Send + Sync>,
-    run: fn(&[Erased], &mut dyn Any, Passage<'_>),
+    run: fn(&[ErasedFilter], &mut dyn Any, FilterContext<'_>),
 }
 
 /// One filter in the chain of a component of kind `K`. The type of its first argument says which chain.
@@ -221,7 +221,7 @@ pub(crate) struct Erased {
 /// # Ok::<(), fogline::BuildError>(())
 /// ```
 #[must_use]
-pub struct Filter<K>(pub(crate) Erased, PhantomData<fn() -> K>);
+pub struct Filter<K>(pub(crate) ErasedFilter, PhantomData<fn() -> K>);
 
 impl<K: Kind> Filter<K> {
     /// A filter for every entity that has the component.
@@ -233,7 +233,7 @@ impl<K: Kind> Filter<K> {
         let component = (TypeId::of::<S::Of>(), type_name::<S::Of>());
         let (target, function) = (Target::All, Arc::new(function));
         Self(
-            Erased { chain: S::CHAIN, component, altitude, target, function, run: run::<S> },
+            ErasedFilter { chain: S::CHAIN, component, altitude, target, function, run: run::<S> },
             PhantomData,
         )
     }
@@ -241,19 +241,19 @@ impl<K: Kind> Filter<K> {
     /// Limits the filter to one scenario entity, or on a client to any one entity that it has a handle
     /// for.
     pub fn only(self, entity: impl Into<Handle<K>>) -> Self {
-        Self(Erased { target: Target::Handle(entity.into().0), ..self.0 }, PhantomData)
+        Self(ErasedFilter { target: Target::Handle(entity.into().0), ..self.0 }, PhantomData)
     }
 
     /// Limits a replication filter to one entity of the world, whatever handle each faction has for it.
     pub fn only_id(self, entity: Id<K>) -> Self {
-        Self(Erased { target: Target::Key(entity.0), ..self.0 }, PhantomData)
+        Self(ErasedFilter { target: Target::Key(entity.0), ..self.0 }, PhantomData)
     }
 }
 
-fn run<S: Stage>(filters: &[Erased], cell: &mut dyn Any, passage: Passage<'_>) {
+fn run<S: Stage>(filters: &[ErasedFilter], cell: &mut dyn Any, context: FilterContext<'_>) {
     let cell: &mut Option<<S::Of as Field>::Seen> = cell.downcast_mut().expect("filed by type");
-    if let Some(value) = S::begin(cell.clone(), passage) {
-        *cell = Below { filters, entity: (passage.handle, passage.key), stage: PhantomData }
+    if let Some(value) = S::begin(cell.clone(), context) {
+        *cell = Below { filters, entity: (context.handle, context.key), stage: PhantomData }
             .pass(value)
             .into();
     }
@@ -268,19 +268,19 @@ pub(crate) struct Filters(Vec<[Chains; 3]>);
 pub(crate) struct Chains {
     /// A bit for each column that has a filter.
     pub columns: u64,
-    filters: Vec<Vec<Erased>>,
+    filters: Vec<Vec<ErasedFilter>>,
 }
 
 impl Filters {
     pub fn new(
-        filters: impl IntoIterator<Item = Erased>,
+        filters: impl IntoIterator<Item = ErasedFilter>,
         schema: &Schema,
     ) -> Result<Self, BuildError> {
         let mut all = Self(vec![Default::default(); schema.kinds.len()]);
         filters.into_iter().try_for_each(|filter| all.add(filter, schema)).map(|()| all)
     }
 
-    pub fn add(&mut self, filter: Erased, schema: &Schema) -> Result<(), BuildError> {
+    pub fn add(&mut self, filter: ErasedFilter, schema: &Schema) -> Result<(), BuildError> {
         let (type_id, name) = filter.component;
         let index = schema
             .component_index(type_id)
@@ -312,12 +312,12 @@ impl Chains {
         &self,
         rows: &mut SeenRows,
         (column, row): (usize, u32),
-        passage: Passage<'_>,
+        context: FilterContext<'_>,
     ) -> bool {
         let Some(filters @ [first, ..]) = self.filters.get(column).map(Vec::as_slice) else {
             return false;
         };
-        (first.run)(filters, rows.column_mut(column).any_mut(row), passage);
+        (first.run)(filters, rows.column_mut(column).any_mut(row), context);
         true
     }
 }

@@ -1,7 +1,7 @@
 //! Dropping memories, and the references that other memories have to what is forgotten.
 
 use super::contacts::Contact;
-use super::{Entry, Knowledge, KnowledgeChange, Standing, View};
+use super::{Entry, Knowledge, KnowledgeChange, KnowledgeState, View};
 use crate::ecs::{Entities, Faction, KindInfo};
 
 impl Knowledge {
@@ -24,18 +24,18 @@ impl Knowledge {
         among: impl Iterator<Item = (usize, Faction)>,
         rule: impl Fn(usize, &View<'_>, u32, Entry) -> bool,
     ) {
-        let first = self.news.len();
-        let mut news = std::mem::take(&mut self.news);
+        let first = self.changes.len();
+        let mut changes = std::mem::take(&mut self.changes);
         for (kind, faction) in among {
             if !self.contacts(faction, kind).may_remember {
                 continue;
             }
             let (view, mut remembers) = (View::on_server(world, self, faction), false);
             let contacts = self.contacts(faction, kind).by_handle.iter();
-            for (handle, _) in contacts.filter(|it| it.1.standing.has_memory()) {
+            for (handle, _) in contacts.filter(|it| it.1.state.has_memory()) {
                 remembers = true;
                 if view.entry(kind, handle).is_some_and(|entry| rule(kind, &view, handle, entry)) {
-                    news.push(KnowledgeChange {
+                    changes.push(KnowledgeChange {
                         faction,
                         kind: kind as u16,
                         handle,
@@ -45,15 +45,15 @@ impl Knowledge {
             }
             self.contacts_mut(faction, kind).may_remember = remembers;
         }
-        for &KnowledgeChange { faction, kind, handle, .. } in &news[first..] {
+        for &KnowledgeChange { faction, kind, handle, .. } in &changes[first..] {
             let kind = &world.schema.kinds[usize::from(kind)];
             let key =
-                self.key_behind(world, faction, kind, handle).expect("it was just remembered");
+                self.key_of_handle(world, faction, kind, handle).expect("it was just remembered");
             self.update_contact((faction, kind.index, handle, key), world.logged_step, |old| {
-                Contact { standing: Standing::default().at(old.standing.level()), ..old }
+                Contact { state: KnowledgeState::default().at(old.state.level()), ..old }
             });
         }
-        self.news = news;
+        self.changes = changes;
         self.drop_lost_references(world);
     }
 
@@ -74,7 +74,7 @@ impl Knowledge {
         let mut memories = std::mem::take(&mut self.memories[kind.index]);
         let (view, mut altered) = (View::on_server(world, self, faction), Vec::new());
         let contacts = self.contacts(faction, kind.index).by_handle.iter();
-        for (handle, contact) in contacts.filter(|(_, contact)| contact.standing.has_memory()) {
+        for (handle, contact) in contacts.filter(|(_, contact)| contact.state.has_memory()) {
             let mut has_lost = false;
             memories.retain_references(contact.memory_row, &mut |kind, handle| {
                 has_lost |= handle.is_some_and(|it| !view.knows(kind, it));
@@ -85,7 +85,7 @@ impl Knowledge {
         self.memories[kind.index] = memories;
         // Each memory is altered in a new row, since the undo log may need the old row as it was.
         for (handle, old_row) in altered {
-            let key = self.key_behind(world, faction, kind, handle).expect("it is remembered");
+            let key = self.key_of_handle(world, faction, kind, handle).expect("it is remembered");
             let memory_row = self.add_memory_row(kind.index, key);
             let mut memories = std::mem::take(&mut self.memories[kind.index]);
             let view = View::on_server(world, self, faction);

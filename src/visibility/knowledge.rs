@@ -7,7 +7,7 @@ use prefetch_index::prefetch_index;
 use super::contacts::{Contact, Contacts};
 use super::sight::Granted;
 use super::undo::ContactRecord;
-use super::{EntityRule, SightSystem, Standing, View};
+use super::{EntityRule, KnowledgeState, SightSystem, View};
 use crate::ecs::{
     BitWriter, Entities, Faction, FactionSet, Fall, Fault, Key, KindInfo, Level, SeenRows,
 };
@@ -63,7 +63,7 @@ pub(crate) struct Knowledge {
     level_changes: Vec<LevelChanges>,
     /// Factions that have just lost a handle, to which their memories may refer.
     pub(super) lost_a_handle: Vec<Faction>,
-    pub news: Vec<KnowledgeChange>,
+    pub changes: Vec<KnowledgeChange>,
     /// The tick on which the last step ended. New memories bear this date, since they are taken from the
     /// shadows.
     pub(super) seen_at: Tick,
@@ -89,7 +89,7 @@ impl Knowledge {
             remembered: vec![Vec::new(); schema.kinds.len()],
             level_changes: schema.kinds.iter().map(|_| LevelChanges::default()).collect(),
             lost_a_handle: Vec::new(),
-            news: Vec::new(),
+            changes: Vec::new(),
             seen_at: world.tick,
             undo_log: Trail::default(),
         }
@@ -147,7 +147,7 @@ impl Knowledge {
         if holds_row && logged_step.is_none() {
             self.memories[kind].abandon_row(old.memory_row);
         }
-        if !new.standing.is_known() {
+        if !new.state.is_known() {
             self.lost_a_handle.push(faction);
         }
     }
@@ -162,7 +162,7 @@ impl Knowledge {
     }
 
     /// The key of the entity for which a faction has this handle.
-    pub fn key_behind(
+    pub fn key_of_handle(
         &self,
         world: &Entities,
         faction: Faction,
@@ -171,7 +171,7 @@ impl Knowledge {
     ) -> Option<Key> {
         kind.public_key(handle).or_else(|| {
             let contact = self.contacts(faction, kind.index).by_handle.get(handle)?;
-            Some(if contact.standing.is_live() {
+            Some(if contact.state.is_live() {
                 world.rosters[kind.index].occupants[contact.slot as Slot].key
             } else {
                 self.remembered[kind.index][contact.memory_row as usize]
@@ -205,7 +205,7 @@ impl Knowledge {
     }
 
     pub fn begin_step(&mut self, now: Tick) {
-        self.news.clear();
+        self.changes.clear();
         self.seen_at = now;
     }
 
@@ -380,17 +380,17 @@ impl Knowledge {
         let is_live = to != Level::UNKNOWN;
         self.update_contact((faction, kind.index, handle, key), world.logged_step, |old| {
             let is_memory_useful =
-                kind.memory_thresholds & to.steps_to(old.standing.memory_level()) != 0;
+                kind.memory_thresholds & to.steps_to(old.state.memory_level()) != 0;
             let (memory, memory_row) = match loss {
-                Some(fall) => (Standing::remembering(tick, from), fall.row),
-                None if is_memory_useful => (old.standing, old.memory_row),
+                Some(fall) => (KnowledgeState::remembering(tick, from), fall.row),
+                None if is_memory_useful => (old.state, old.memory_row),
                 None => Default::default(),
             };
-            Contact { standing: memory.at(to), slot, memory_row }
+            Contact { state: memory.at(to), slot, memory_row }
         });
         let has_changed = world.rosters[kind.index].shown_changes.contains(slot as Slot);
         let only_lost_sight = !is_live & loss.is_some() & !has_changed;
-        self.news.push(KnowledgeChange {
+        self.changes.push(KnowledgeChange {
             faction,
             kind: kind.index as u16,
             handle,
@@ -419,9 +419,12 @@ impl Knowledge {
             for (handle, contact) in contacts.by_handle.iter() {
                 out.flag(true);
                 out.number(handle.into(), 32);
-                out.bits(self.key_behind(world, faction, kind, handle).unwrap_or_default().0, 64);
-                contact.standing.write(out);
-                if contact.standing.has_memory() {
+                out.bits(
+                    self.key_of_handle(world, faction, kind, handle).unwrap_or_default().0,
+                    64,
+                );
+                contact.state.write(out);
+                if contact.state.has_memory() {
                     self.memories[kind.index].write(contact.memory_row, out);
                 }
             }

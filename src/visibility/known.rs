@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Entry, Standing, View};
+use super::{Entry, KnowledgeState, View};
 use crate::ecs::{Component, Derived, Handle, Kind, Level, Schema, Source};
 use crate::num::Tick;
 
@@ -31,7 +31,7 @@ impl<'a, K: Kind> Known<'a, K> {
 
     /// How well the faction knows the entity now: [`Level::UNKNOWN`] if it only remembers it.
     pub fn level(&self) -> Level {
-        self.entry.standing.level()
+        self.entry.state.level()
     }
 
     /// What the faction knows now of a component.
@@ -60,8 +60,8 @@ impl<'a, K: Kind> Known<'a, K> {
     /// What the faction knew when its level last fell.
     pub fn memory(&self) -> Option<Memory<'a, K>> {
         let (rows, row) = self.view.memory(&self.entry)?;
-        let (standing, source) = (self.entry.standing, Source::Stored(rows, row));
-        Some(Memory { schema: self.view.schema, standing, source, kind: PhantomData })
+        let (state, source) = (self.entry.state, Source::Stored(rows, row));
+        Some(Memory { schema: self.view.schema, state, source, kind: PhantomData })
     }
 
     /// A component as it is now if the faction knows that, or else as it is remembered.
@@ -85,7 +85,7 @@ impl<'a, K: Kind> Known<'a, K> {
 /// falls once more, or the kind's [rule](crate::SimBuilder::forget) forgets it.
 pub struct Memory<'a, K> {
     schema: &'a Schema,
-    standing: Standing,
+    state: KnowledgeState,
     source: Source<'a>,
     kind: PhantomData<fn() -> K>,
 }
@@ -93,12 +93,12 @@ pub struct Memory<'a, K> {
 impl<K: Kind> Memory<'_, K> {
     /// The tick on which the entity was as it is remembered.
     pub fn tick(&self) -> Tick {
-        self.standing.memory_tick()
+        self.state.memory_tick()
     }
 
     /// How well the faction knew the entity when the memory was taken.
     pub fn level(&self) -> Level {
-        self.standing.memory_level()
+        self.state.memory_level()
     }
 
     /// A component as it is remembered.

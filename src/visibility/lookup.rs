@@ -4,7 +4,7 @@ use prefetch_index::prefetch_index;
 
 use super::contacts::Contact;
 use super::paged_map::PagedMap;
-use super::{Entry, Knowledge, Standing};
+use super::{Entry, Knowledge, KnowledgeState};
 use crate::ecs::{Entities, Faction, LevelTable, SeenRows, Slot};
 
 /// The tables of one faction and kind, fetched once for many lookups.
@@ -50,13 +50,15 @@ impl<'a> Lookup<'a> {
     /// The entity's entry. Its knowledge state says whether the faction knows of the entity at all.
     #[inline(always)]
     pub fn entry(&self, handle: u32) -> Entry {
-        let (standing, live_at, memory_row) = match self.contacts.get(handle) {
-            Some(contact) => (contact.standing, contact.slot, contact.memory_row),
-            None if handle < self.public_count => {
-                (Standing::default().at(self.levels.level(handle as Slot, self.faction)), handle, 0)
-            }
+        let (state, live_at, memory_row) = match self.contacts.get(handle) {
+            Some(contact) => (contact.state, contact.slot, contact.memory_row),
+            None if handle < self.public_count => (
+                KnowledgeState::default().at(self.levels.level(handle as Slot, self.faction)),
+                handle,
+                0,
+            ),
             None => Default::default(),
         };
-        Entry { standing, kind: self.kind, live_at, memory_row }
+        Entry { state, kind: self.kind, live_at, memory_row }
     }
 }

@@ -19,7 +19,7 @@ mod view;
 
 pub(crate) use copy::{EntityRecord, KindCopy, ViewCopy};
 pub use filters::{Below, Filter, Interpolated, Predicted, Replicated, Stage};
-pub(crate) use filters::{Chain, Chains, Erased, Filters, Passage};
+pub(crate) use filters::{Chain, Chains, ErasedFilter, FilterContext, Filters};
 pub(crate) use knowledge::{Knowledge, KnowledgeChange};
 pub(crate) use known::{EntityRule, entity_rule};
 pub use known::{Known, Memory, Priority};
@@ -29,7 +29,7 @@ pub(crate) use reports::{ReportLapses, end_reports};
 pub(crate) use sharing::SharedSight;
 pub(crate) use sight::SightSystem;
 pub use sight::{Grants, Sight};
-pub(crate) use state::Standing;
+pub(crate) use state::KnowledgeState;
 pub(crate) use stored::StoredKnowledge;
 pub use view::View;
 pub(crate) use view::{Entry, Origin};

@@ -21,7 +21,7 @@ impl FactionEffectsInView {
 impl<'a, K: Kind> Known<'a, K> {
     fn effects(&self) -> Option<KnownEffects<'a>> {
         let (entry, info) = (&self.entry, self.view.schema.component::<Effects<K>>());
-        entry.standing.is_live().then(|| match self.view.origin {
+        entry.state.is_live().then(|| match self.view.origin {
             Origin::Server(world, _) => {
                 let held = Column::<Effects<K>>::from_any(&*world.columns[info.index]);
                 Entries::of(

@@ -6,7 +6,7 @@ use fogline_macros::Component;
 use serde::{Deserialize, Serialize};
 
 use super::contacts::Contact;
-use super::{Entry, Knowledge, KnowledgeChange, Standing, View};
+use super::{Entry, Knowledge, KnowledgeChange, KnowledgeState, View};
 use crate::ecs::{Disclosure, Entities, Faction, Fall, Global, Key, Kind, KindInfo, Level};
 
 /// The highest level that is shared, for each pair of a receiver and a giver.
@@ -83,7 +83,8 @@ impl Knowledge {
         [from, to]: [Faction; 2],
         up_to: Level,
     ) {
-        let with_key = |(handle, entry)| Some((self.key_behind(world, from, kind, handle)?, entry));
+        let with_key =
+            |(handle, entry)| Some((self.key_of_handle(world, from, kind, handle)?, entry));
         let mut entries = Vec::from_iter(
             View::on_server(world, self, from).entries(kind.index).filter_map(with_key),
         );
@@ -94,16 +95,16 @@ impl Knowledge {
             let own = handle
                 .and_then(|it| View::on_server(world, self, to).entry(kind.index, it))
                 .unwrap_or_default();
-            let Some((standing, memory_row)) =
-                self.copy_memory(world, kind, (key, entry), (to, own.standing), up_to)
+            let Some((state, memory_row)) =
+                self.copy_memory(world, kind, (key, entry), (to, own.state), up_to)
             else {
                 continue;
             };
             let handle =
                 handle.unwrap_or_else(|| self.contacts_mut(to, kind.index).give_next_handle(key));
-            let contact = Contact { standing, slot: own.live_at, memory_row };
+            let contact = Contact { state, slot: own.live_at, memory_row };
             self.update_contact((to, kind.index, handle, key), world.logged_step, |_| contact);
-            self.news.push(KnowledgeChange {
+            self.changes.push(KnowledgeChange {
                 faction: to,
                 kind: kind.index as u16,
                 handle,
@@ -119,10 +120,10 @@ impl Knowledge {
         world: &Entities,
         kind: &KindInfo,
         (key, entry): (Key, Entry),
-        (to, own): (Faction, Standing),
+        (to, own): (Faction, KnowledgeState),
         up_to: Level,
-    ) -> Option<(Standing, u32)> {
-        let given = entry.standing;
+    ) -> Option<(KnowledgeState, u32)> {
+        let given = entry.state;
         let is_remembered = given.has_memory() && given.memory_level() <= up_to;
         let (tick, level) = match is_remembered {
             true => (given.memory_tick(), given.memory_level()),
@@ -152,6 +153,6 @@ impl Knowledge {
             memories.abandon_row(row);
         }
         self.memories[kind.index] = memories;
-        fall[0].is_loss.then_some((Standing::remembering(tick, level).at(own.level()), row))
+        fall[0].is_loss.then_some((KnowledgeState::remembering(tick, level).at(own.level()), row))
     }
 }

@@ -7,9 +7,9 @@ use crate::num::Tick;
 /// that the faction does not know of the entity.
 // One word, since replication copies and compares it in its innermost loop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Standing(u64);
+pub(crate) struct KnowledgeState(u64);
 
-impl Standing {
+impl KnowledgeState {
     /// The state of an entity that is only remembered, as it was seen on `tick` at `level`.
     #[inline]
     pub fn remembering(tick: Tick, level: Level) -> Self {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::contacts::Contact;
-use super::{Knowledge, Standing};
+use super::{Knowledge, KnowledgeState};
 use crate::ecs::{Entities, Faction, Key, KindInfo, Level, Misread, SaveProblem, StoredValues};
 use crate::ecs::{Translation, object_of};
 use crate::num::Tick;
@@ -36,7 +36,7 @@ impl Knowledge {
         kind: &'a KindInfo,
     ) -> impl Iterator<Item = (u32, Key, &'a Contact)> {
         self.contacts(faction, kind.index).by_handle.iter().map(move |(handle, contact)| {
-            (handle, self.key_behind(world, faction, kind, handle).unwrap_or_default(), contact)
+            (handle, self.key_of_handle(world, faction, kind, handle).unwrap_or_default(), contact)
         })
     }
 
@@ -46,9 +46,9 @@ impl Knowledge {
             let factions = Vec::from_iter(world.schema.all_factions().map(|faction| {
                 let contacts =
                     self.contacts_with_keys(world, faction, kind).map(|(handle, key, it)| {
-                        let memory = it.standing.has_memory().then(|| {
+                        let memory = it.state.has_memory().then(|| {
                             rows.push(it.memory_row);
-                            (it.standing.memory_tick(), it.standing.memory_level())
+                            (it.state.memory_tick(), it.state.memory_level())
                         });
                         (handle, key, memory)
                     });
@@ -121,11 +121,11 @@ impl Knowledge {
                 }
                 let mut contact = self.contact_in_sight(world, faction, kind.index, key);
                 if let Some((tick, level)) = memory {
-                    contact.standing = Standing::remembering(tick, translation.level(level))
-                        .at(contact.standing.level());
+                    contact.state = KnowledgeState::remembering(tick, translation.level(level))
+                        .at(contact.state.level());
                     contact.memory_row = *rows.push_mut(self.add_memory_row(kind.index, key));
                 }
-                if !contact.standing.is_known() {
+                if !contact.state.is_known() {
                     self.lost_a_handle.push(faction);
                 }
                 self.contacts_mut(faction, kind.index).put_back(handle, key, contact);
@@ -153,7 +153,7 @@ impl Knowledge {
         key: Key,
     ) -> Contact {
         let in_sight = |(slot, _)| Contact {
-            standing: Standing::default().at(self.levels[kind].level(slot, faction)),
+            state: KnowledgeState::default().at(self.levels[kind].level(slot, faction)),
             slot: slot as u32,
             memory_row: 0,
         };
@@ -181,15 +181,14 @@ impl Knowledge {
         let of_kind = |faction, kind: &KindInfo| {
             let contacts =
                 self.contacts_with_keys(world, faction, kind).map(|(handle, key, contact)| {
-                    let Contact { standing, memory_row, .. } = *contact;
+                    let Contact { state, memory_row, .. } = *contact;
                     let mut entry =
-                        json!({ "handle": handle, "level": schema.level_name(standing.level()) });
-                    if standing.has_memory() {
+                        json!({ "handle": handle, "level": schema.level_name(state.level()) });
+                    if state.has_memory() {
                         entry["memory"] = self.memories[kind.index].inspect(memory_row, schema);
                         entry["memory"]["date"] =
-                            schema.calendar.date(standing.memory_tick()).to_string().into();
-                        entry["memory"]["level"] =
-                            schema.level_name(standing.memory_level()).into();
+                            schema.calendar.date(state.memory_tick()).to_string().into();
+                        entry["memory"]["level"] = schema.level_name(state.memory_level()).into();
                     }
                     (kind.key_name(key), entry)
                 });

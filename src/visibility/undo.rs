@@ -27,7 +27,7 @@ impl Knowledge {
     /// Undoes every step after `step`. The world must have been rolled back first, and its changes
     /// detected.
     pub fn undo_after(&mut self, step: u64, world: &Entities) {
-        self.news.clear();
+        self.changes.clear();
         self.update_levels(world);
         let mut undo_log = std::mem::take(&mut self.undo_log);
         for (_, ContactRecord { faction, kind, handle, key, old, .. }) in
@@ -39,7 +39,7 @@ impl Knowledge {
             // An entity whose despawn was undone may be in another slot.
             let slot = world.rosters[kind].slot(key).unwrap_or_default() as u32;
             contacts.put_back(handle, key, Contact { slot, ..old });
-            if !old.standing.is_known() && key.public_index().is_none() {
+            if !old.state.is_known() && key.public_index().is_none() {
                 contacts.next_handle = handle;
             }
             if new.has_other_memory_than(old) {

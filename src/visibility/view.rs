@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 
 use serde_json::{Value, json};
 
-use super::{Knowledge, Known, Lookup, Standing, ViewCopy};
+use super::{Knowledge, KnowledgeState, Known, Lookup, ViewCopy};
 use crate::ecs::{BitWriter, Component, Entities, Faction, Global, Handle, Key, Kind, Lens};
 use crate::ecs::{Observer, Schema, SeenRows, Slot, Source, StateHash};
 use crate::num::{Now, Tick};
@@ -31,7 +31,7 @@ pub(crate) enum Origin<'a> {
 /// Where to find all that a faction knows of one entity.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Entry {
-    pub standing: Standing,
+    pub state: KnowledgeState,
     pub(super) kind: u32,
     /// The entity's slot in the world, or its row in a copy. It is meaningful only while the entity is
     /// live.
@@ -143,7 +143,7 @@ impl<'a> View<'a> {
                 .filter_map(|id| knowledge.contacts(self.faction, kind).handle(id.0))
                 .collect(),
             Origin::Copy(_) => (self.entries(kind))
-                .filter(|(_, entry)| entry.standing.level() == self.schema.top_level())
+                .filter(|(_, entry)| entry.state.level() == self.schema.top_level())
                 .map(|(handle, _)| handle)
                 .collect(),
         };
@@ -157,7 +157,7 @@ impl<'a> View<'a> {
         let mut out = BitWriter::default();
         self.for_each_stored(|handle, entry, live| {
             out.number(u64::from(entry.kind) << 32 | u64::from(handle), 64);
-            entry.standing.write(&mut out);
+            entry.state.write(&mut out);
             live.into_iter()
                 .chain(self.memory(entry))
                 .for_each(|(rows, row)| rows.write(row, &mut out));
@@ -173,14 +173,14 @@ impl<'a> View<'a> {
         let schema = self.schema;
         let mut kinds: Value = schema.kinds.iter().map(|kind| (kind.name, json!({}))).collect();
         self.for_each_stored(|handle, entry, live| {
-            let (kind, standing) = (&schema.kinds[entry.kind as usize], entry.standing);
+            let (kind, state) = (&schema.kinds[entry.kind as usize], entry.state);
             let mut entity = live.map_or(json!({}), |(rows, row)| rows.inspect(row, schema));
-            entity["knowledge"] = json!({ "level": schema.level_name(standing.level()) });
+            entity["knowledge"] = json!({ "level": schema.level_name(state.level()) });
             if let Some((rows, row)) = self.memory(entry) {
                 entity["memory"] = rows.inspect(row, schema);
                 entity["memory"]["date"] =
-                    schema.calendar.date(standing.memory_tick()).to_string().into();
-                entity["memory"]["level"] = schema.level_name(standing.memory_level()).into();
+                    schema.calendar.date(state.memory_tick()).to_string().into();
+                entity["memory"]["level"] = schema.level_name(state.memory_level()).into();
             }
             kinds[kind.name][kind.handle_name(handle)] = entity;
         });
@@ -207,10 +207,10 @@ impl<'a> View<'a> {
             Origin::Copy(copy) => {
                 let record = copy.kinds[kind].record(handle);
                 let (live_at, memory_row) = (record.live_row, record.memory_row());
-                Entry { standing: record.standing, kind: kind as u32, live_at, memory_row }
+                Entry { state: record.state, kind: kind as u32, live_at, memory_row }
             }
         };
-        entry.standing.is_known().then_some(entry)
+        entry.state.is_known().then_some(entry)
     }
 
     pub(crate) fn entity_count(&self) -> usize {
@@ -251,7 +251,7 @@ impl<'a> View<'a> {
         entry: &Entry,
         read: impl FnOnce(Source<'_>) -> R,
     ) -> Option<R> {
-        if !entry.standing.is_live() {
+        if !entry.state.is_live() {
             return None;
         }
         Some(match self.origin {
@@ -268,7 +268,7 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub(crate) fn lens<'l>(&'l self, world: &'l Entities, entry: &Entry) -> Lens<'l> {
         let key = &world.rosters[entry.kind as usize].occupants[entry.live_at as Slot].key;
-        Lens { faction: self.faction, level: entry.standing.level(), key, observer: self }
+        Lens { faction: self.faction, level: entry.state.level(), key, observer: self }
     }
 
     /// The row of the entry's memory, if it has one.
@@ -278,7 +278,7 @@ impl<'a> View<'a> {
             Origin::Server(_, knowledge) => &knowledge.memories[kind],
             Origin::Copy(copy) => &copy.kinds[kind].rows,
         };
-        entry.standing.has_memory().then(|| (rows(entry.kind as usize), entry.memory_row))
+        entry.state.has_memory().then(|| (rows(entry.kind as usize), entry.memory_row))
     }
 
     #[inline]

@@ -67,11 +67,11 @@ fn the_owner_and_link_indexes_match_the_components() {
         };
         assert_eq!(world.owned().by(RED).collect::<Vec<_>>(), those(&|hull| hull.owner == RED));
         assert_eq!(
-            world.linked::<Orbiting>().to(VEGA).collect::<Vec<_>>(),
+            world.related::<Orbiting>().to(VEGA).collect::<Vec<_>>(),
             those(&|it| it.at == VEGA)
         );
     }
-    assert!(sim.world().linked::<Orbiting>().to(VEGA).len() > 3);
+    assert!(sim.world().related::<Orbiting>().to(VEGA).len() > 3);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fogline::net::{Link as _, *};
+use fogline::net::*;
 use fogline::testing::{Conditions, Network, SimulatedLink, Tap, Transcript};
 use fogline::*;
 

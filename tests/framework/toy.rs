@@ -63,7 +63,7 @@ pub struct Beacon {
 
 pub struct Orbiting;
 
-impl Link for Orbiting {
+impl Relation for Orbiting {
     type Via = Hull;
     type To = Star;
 
@@ -148,7 +148,7 @@ pub fn toy(builder: SimBuilder) -> SimBuilder {
         .component::<Heading>()
         .component::<Radar>()
         .component::<Beacon>()
-        .link::<Orbiting>()
+        .relation::<Orbiting>()
         .sight(radar)
         .command::<Launch>()
         .command::<Jump>()

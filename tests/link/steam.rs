@@ -5,9 +5,9 @@ use std::time::Duration;
 use fogline::net::Delivery::Ordered;
 use fogline::net::DisconnectReason::*;
 use fogline::net::steam::LobbyStatus::{Entering, Inside, Lost, Refused};
-use fogline::net::steam::{Lobby, LobbyAccess, LobbyId, Steam, SteamError, SteamLink};
+use fogline::net::steam::{LobbyAccess, LobbyId, Steam, SteamError, SteamLink, SteamLobby};
 use fogline::net::{Address, Invitation, Link, ServerKey};
-use fogline::testing::{Conditions, FakeSteam, Network, Standing, SteamUsage};
+use fogline::testing::{AccountStatus, Conditions, FakeSteam, Network, SteamUsage};
 
 use crate::pair::{STEP, Side, internet, ms};
 
@@ -28,7 +28,7 @@ fn connect(user: &Steam, server: Invitation) -> Side<SteamLink> {
     Side::new(SteamLink::connect(user, server).unwrap())
 }
 
-fn id(lobby: &Lobby) -> LobbyId {
+fn id(lobby: &SteamLobby) -> LobbyId {
     let Inside(id) = lobby.status() else { panic!("{:?}", lobby.status()) };
     id
 }
@@ -65,14 +65,14 @@ impl Scene {
         client
     }
 
-    fn create(&self, access: LobbyAccess, max_members: u32) -> Lobby {
-        let lobby = Lobby::create(&self.ada, access, max_members).unwrap();
+    fn create(&self, access: LobbyAccess, max_members: u32) -> SteamLobby {
+        let lobby = SteamLobby::create(&self.ada, access, max_members).unwrap();
         self.fake.run_callbacks();
         lobby
     }
 
-    fn join(&self, user: &Steam, id: LobbyId) -> Lobby {
-        let lobby = Lobby::join(user, id);
+    fn join(&self, user: &Steam, id: LobbyId) -> SteamLobby {
+        let lobby = SteamLobby::join(user, id);
         self.fake.run_callbacks();
         lobby
     }
@@ -86,13 +86,13 @@ impl Scene {
 
 #[test]
 fn a_bad_or_unchecked_ticket_never_connects() {
-    use Standing::*;
-    for (standing, time) in [(Forger, 4), (Banned, 4), (Cancelled, 14), (Unanswered, 14)] {
+    use AccountStatus::*;
+    for (status, time) in [(Forger, 4), (Banned, 4), (Cancelled, 14), (Unanswered, 14)] {
         for seed in 0..5 {
             let mut scene = Scene::on(seed, internet().loss(0.2));
-            scene.fake.set_standing(&scene.ben, standing);
+            scene.fake.set_account_status(&scene.ben, status);
             let mut client = scene.dial(ms(1000 * time));
-            assert_eq!(client.ended, [Unauthenticated], "{standing:?}, seed {seed}");
+            assert_eq!(client.ended, [Unauthenticated], "{status:?}, seed {seed}");
             scene.run(ms(2100), &mut [&mut client]);
             scene.assert_nothing_is_held();
             assert_eq!([scene.server.connected, client.connected], [[], []]);
@@ -104,21 +104,22 @@ fn a_bad_or_unchecked_ticket_never_connects() {
 #[test]
 fn nobody_connects_before_the_verdict() {
     let mut scene = Scene::new();
-    scene.fake.set_standing(&scene.ben, Standing::Unanswered);
+    scene.fake.set_account_status(&scene.ben, AccountStatus::Unanswered);
     let mut client = scene.dial(ms(8000));
     assert_eq!((scene.server.connected.len(), scene.fake.usage(&scene.ada).sessions), (0, 1));
-    scene.fake.set_standing(&scene.ben, Standing::Good);
+    scene.fake.set_account_status(&scene.ben, AccountStatus::Good);
     scene.run(ms(1000), &mut [&mut client]);
     assert_eq!((scene.server.connected.len(), client.connected.len()), (1, 1));
 }
 
 #[test]
 fn a_ticket_that_is_revoked_in_play_stops_the_player() {
-    for (standing, reason) in [(Standing::Banned, Unauthenticated), (Standing::Cancelled, TimedOut)]
+    for (status, reason) in
+        [(AccountStatus::Banned, Unauthenticated), (AccountStatus::Cancelled, TimedOut)]
     {
         let mut scene = Scene::new();
         let mut client = scene.dial(ms(30_000));
-        scene.fake.set_standing(&scene.ben, standing);
+        scene.fake.set_account_status(&scene.ben, status);
         client.send(Ordered, b"unheard");
         scene.server.send(Ordered, b"unsent");
         scene.run(ms(100), &mut [&mut client]);
@@ -133,10 +134,10 @@ fn a_ticket_that_is_revoked_in_play_stops_the_player() {
 #[test]
 fn a_refused_client_can_return_with_a_good_ticket() {
     let mut scene = Scene::new();
-    scene.fake.set_standing(&scene.ben, Standing::Forger);
+    scene.fake.set_account_status(&scene.ben, AccountStatus::Forger);
     let mut client = scene.dial(ms(600));
     assert_eq!(client.ended, [Unauthenticated]);
-    scene.fake.set_standing(&scene.ben, Standing::Good);
+    scene.fake.set_account_status(&scene.ben, AccountStatus::Good);
     assert!(client.link.dial(scene.invitation()));
     scene.run(ms(2000), &mut [&mut client]);
     assert_eq!((client.connected.len(), client.ended.len()), (1, 1));
@@ -228,7 +229,7 @@ fn a_host_that_starts_late_is_reached_and_keeps_its_own_connection() {
 fn a_lobby_holds_from_1_to_250() {
     let scene = Scene::new();
     for size in [0, 251, u32::MAX] {
-        let error = Lobby::create(&scene.ada, LobbyAccess::Public, size).unwrap_err();
+        let error = SteamLobby::create(&scene.ada, LobbyAccess::Public, size).unwrap_err();
         assert_eq!(error.to_string(), format!("a lobby holds from 1 to 250 members, not {size}"));
     }
     let lobby = scene.create(LobbyAccess::Public, 250);
@@ -286,7 +287,7 @@ fn a_lobby_is_left_when_its_last_value_is_dropped() {
     let scene = Scene::new();
     let hosted = scene.create(LobbyAccess::Friends, 8);
     let first = scene.join(&scene.ben, id(&hosted));
-    let second = Lobby::join(&scene.ben, id(&hosted));
+    let second = SteamLobby::join(&scene.ben, id(&hosted));
     drop(first);
     scene.fake.run_callbacks();
     assert_eq!(hosted.members(), [scene.ada.account(), scene.ben.account()]);
@@ -301,8 +302,8 @@ fn a_lobby_is_left_when_its_last_value_is_dropped() {
 fn a_lobby_that_is_dropped_before_steam_answers_is_left() {
     let scene = Scene::new();
     let hosted = scene.create(LobbyAccess::Friends, 8);
-    assert_eq!(Lobby::join(&scene.ben, id(&hosted)).status(), Entering);
-    assert_eq!(Lobby::create(&scene.ben, LobbyAccess::Public, 8).unwrap().status(), Entering);
+    assert_eq!(SteamLobby::join(&scene.ben, id(&hosted)).status(), Entering);
+    assert_eq!(SteamLobby::create(&scene.ben, LobbyAccess::Public, 8).unwrap().status(), Entering);
     scene.fake.run_callbacks();
     assert_eq!(scene.ada.friend_lobbies(), []);
 }

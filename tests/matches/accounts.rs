@@ -166,7 +166,7 @@ fn a_client_refuses_a_server_whose_key_is_not_the_invitation_s() {
     let mut table = Table::new(|it| it.open_seats = true);
     let (mut link, other) =
         (table.network.connect_to(table.address), ServerKey::generate().unwrap());
-    assert!(fogline::net::Link::dial(
+    assert!(Link::dial(
         &mut link,
         Invitation::new(Address::Udp(table.address), Some(other.public()))
     ));

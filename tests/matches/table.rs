@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
-use fogline::net::{Link as _, *};
+use fogline::net::*;
 use fogline::testing::{Conditions, Network, Tap, Transcript};
 use fogline::*;
 

@@ -85,7 +85,7 @@ impl Derived for Position {
 
 struct Circling;
 
-impl Link for Circling {
+impl Relation for Circling {
     type Via = Orbit;
     type To = Star;
 
@@ -123,7 +123,7 @@ fn charts(world: &Settled<'_>, sight: &mut Sight<'_>) {
     for Change { id, after, .. } in world.values::<Charted>().changes() {
         let empires = FactionSet::from_iter(after.into_iter().flat_map(|it| it.0.iter().copied()));
         world
-            .linked::<Circling>()
+            .related::<Circling>()
             .to(id)
             .for_each(|body| _ = sight.of(body).grant_all(Level::SEEN, &empires));
     }
@@ -140,7 +140,7 @@ pub fn install(game: SimBuilder) -> SimBuilder {
     game.component::<Beacon>()
         .component::<Charted>()
         .component::<Surface>()
-        .link::<Circling>()
+        .relation::<Circling>()
         .known_to_all::<Star>(Level::PUBLIC)
         .sight(charts)
         .set_up(generate)

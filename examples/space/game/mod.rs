@@ -2,9 +2,9 @@
 
 mod ai;
 mod empire;
+mod filters;
 mod flight;
 mod galaxy;
-mod links;
 mod sensors;
 
 pub use ai::{Plan, plan};
@@ -55,7 +55,7 @@ impl Game for Space {
             .plugin(flight::install)
             .plugin(sensors::install)
             .plugin(empire::install)
-            .plugin(links::install)
+            .plugin(filters::install)
             .discloses(DISCLOSURES)
             .ai(4, ai::play)
     }

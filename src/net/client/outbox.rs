@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::cell::Cell;
 use std::collections::VecDeque;
 
-use crate::commands::{Outcome, Packed, SEQUENCES_NAMED, creator_of};
+use crate::commands::{Outcome, PROVISIONAL_SEQUENCES, Packed, creating_sequence};
 use crate::ecs::DecodeError;
 use crate::sim::{COMMAND_WINDOW, Ruleset};
 
@@ -46,7 +46,7 @@ impl Outbox {
 
     fn renamed(&self, command: &Packed, ruleset: &Ruleset) -> Option<Packed> {
         let rename = |kind, handle| {
-            let given = creator_of(handle)
+            let given = creating_sequence(handle)
                 .and_then(|_| self.names.iter().rfind(|it| it.0 == (kind, handle)));
             given.map_or(handle, |it| it.1)
         };
@@ -69,8 +69,9 @@ impl Outbox {
     fn must_wait(&self, (number, command): (u64, &Packed), ruleset: &Ruleset) -> bool {
         let must_wait = Cell::new(false);
         ruleset.commands.renamed(command, &ruleset.schema, &|_, handle| {
-            let is_open = |low: u64| (self.reported..number).any(|it| it % SEQUENCES_NAMED == low);
-            must_wait.set(must_wait.get() || creator_of(handle).is_some_and(is_open));
+            let is_open =
+                |low: u64| (self.reported..number).any(|it| it % PROVISIONAL_SEQUENCES == low);
+            must_wait.set(must_wait.get() || creating_sequence(handle).is_some_and(is_open));
             handle
         });
         must_wait.get()

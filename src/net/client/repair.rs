@@ -8,7 +8,7 @@ use super::ClientEvent;
 use crate::ecs::{DecodeError, StateHash};
 use crate::net::Mirror;
 use crate::net::protocol::{CHECKS_KEPT, ToClient, ToServer};
-use crate::net::replication::Mending;
+use crate::net::replication::RepairExchange;
 use crate::num::Tick;
 
 /// One comparison of a client's copy with what the server has sent it, or of a replica with its host.
@@ -48,7 +48,7 @@ pub(super) struct Repairs {
     /// The copy is from a cache, so that mending it is no repair.
     pub is_from_cache: bool,
     ongoing: Option<Box<Repair>>,
-    mending: Option<Mending>,
+    mending: Option<RepairExchange>,
 }
 
 impl Repairs {
@@ -130,7 +130,7 @@ impl Repairs {
     fn patch(
         &mut self,
         mirror: &mut Mirror,
-        mending: Mending,
+        mending: RepairExchange,
         patch: &[u8],
     ) -> Result<(), DecodeError> {
         if let Some(repair) = self.ongoing.as_mut().filter(|it| it.before.is_null()) {

@@ -264,11 +264,8 @@ impl Feed {
             if pass.takes(&due) {
                 scratch.due.push(due);
                 if dirty.columns != 0 {
-                    let row = if record.standing.is_live() {
-                        record.live_row
-                    } else {
-                        record.memory_row()
-                    };
+                    let row =
+                        if record.state.is_live() { record.live_row } else { record.memory_row() };
                     scratch.values.push((due.entry.live_at, row, dirty.columns));
                 }
             }
@@ -298,7 +295,7 @@ impl Feed {
             }
             if was_written {
                 self.digests.note(net_id);
-                let is_removal = !due.entry.standing.is_known();
+                let is_removal = !due.entry.state.is_known();
                 self.has_lost_target |= is_removal && self.referrers.of(net_id).next().is_some();
                 if writer.out.position() / 8 >= bytes {
                     return Some(net_id);

@@ -3,7 +3,7 @@
 use super::format::NetId;
 use crate::ecs::{SeenRows, Source, ones};
 use crate::sim::Sim;
-use crate::visibility::{Chain, Entry, Filters, Passage, View};
+use crate::visibility::{Chain, Entry, FilterContext, Filters, View};
 
 /// The rows that [`filter`] fills.
 pub(super) const LIVE: u32 = 0;
@@ -23,12 +23,12 @@ pub(super) fn filter(
     let live = view.with_source(entry, |source| rows.fill(LIVE, source));
     let memory = view.memory(entry).map(|(from, row)| rows.fill(MEMORY, Source::Stored(from, row)));
     let filled = [
-        live.map(|()| (LIVE, entry.standing.level())),
-        memory.map(|()| (MEMORY, entry.standing.memory_level())),
+        live.map(|()| (LIVE, entry.state.level())),
+        memory.map(|()| (MEMORY, entry.state.memory_level())),
     ];
     for (row, level) in filled.into_iter().flatten() {
         for column in ones(chains.columns) {
-            let key = sim.knowledge.key_behind(
+            let key = sim.knowledge.key_of_handle(
                 &sim.world,
                 faction,
                 &view.schema.kinds[net_id.kind()],
@@ -37,7 +37,14 @@ pub(super) fn filter(
             chains.run(
                 rows,
                 (column, row),
-                Passage { faction, handle, level, key, other: &(row == MEMORY), progress: 1.0 },
+                FilterContext {
+                    faction,
+                    handle,
+                    level,
+                    key,
+                    other: &(row == MEMORY),
+                    progress: 1.0,
+                },
             );
         }
     }

@@ -6,7 +6,7 @@
 
 use crate::ecs::{BitReader, BitWriter, DecodeError, Level, width_of};
 use crate::num::Tick;
-use crate::visibility::Standing;
+use crate::visibility::KnowledgeState;
 
 /// Bounds the table that a server can make a client allocate. A faction that met a hundred new
 /// entities on every tick would take 670,000 ticks to get here.
@@ -98,7 +98,12 @@ impl Cursor {
 }
 
 #[inline(always)]
-pub(super) fn write_state(new: Standing, held: Standing, now: Tick, out: &mut BitWriter) {
+pub(super) fn write_state(
+    new: KnowledgeState,
+    held: KnowledgeState,
+    now: Tick,
+    out: &mut BitWriter,
+) {
     if !out.flag(new != held) {
         return;
     }
@@ -116,10 +121,10 @@ pub(super) fn write_state(new: Standing, held: Standing, now: Tick, out: &mut Bi
 }
 
 pub(super) fn read_state(
-    held: Standing,
+    held: KnowledgeState,
     now: Tick,
     input: &mut BitReader<'_>,
-) -> Result<Standing, DecodeError> {
+) -> Result<KnowledgeState, DecodeError> {
     let read_level = |input: &mut BitReader<'_>| {
         let level = Level(input.bits(Level::BITS)? as u8);
         (level <= input.schema.top_level()).then_some(level).ok_or(DecodeError::Invalid("level"))
@@ -129,12 +134,12 @@ pub(super) fn read_state(
     }
     let level = read_level(input)?;
     if !input.flag()? {
-        return Ok(Standing::default().at(level));
+        return Ok(KnowledgeState::default().at(level));
     }
     let remembered = if input.flag()? { read_level(input)? } else { held.level() };
     let tick = now.0.checked_sub(input.golomb(1)?).ok_or(DecodeError::Invalid("date"))?;
-    let standing = Standing::remembering(Tick(tick), remembered).at(level);
-    standing.has_memory().then_some(standing).ok_or(DecodeError::Invalid("level"))
+    let state = KnowledgeState::remembering(Tick(tick), remembered).at(level);
+    state.has_memory().then_some(state).ok_or(DecodeError::Invalid("level"))
 }
 
 #[cfg(test)]

@@ -53,16 +53,16 @@ impl Mirror {
             self.changed.push((net_id.kind(), net_id.handle()));
             let copy = &mut self.copy.kinds[net_id.kind()];
             let mut record = copy.record(net_id.handle());
-            let standing = read_state(record.standing, tick, &mut input)?;
-            if standing != record.standing {
-                copy.change_state(&mut record, standing);
+            let state = read_state(record.state, tick, &mut input)?;
+            if state != record.state {
+                copy.change_state(&mut record, state);
                 copy.store(net_id.handle(), record);
-                has_removals |= !standing.is_known();
+                has_removals |= !state.is_known();
             }
-            if standing.has_memory() && input.flag()? {
+            if state.has_memory() && input.flag()? {
                 copy.rows.apply(record.memory_row(), &mut input)?;
             }
-            if standing.is_live() {
+            if state.is_live() {
                 copy.rows.apply(record.live_row, &mut input)?;
             }
         }

@@ -23,7 +23,7 @@ mod writer;
 
 pub(super) use feed::Urgency;
 pub use mirror::Mirror;
-pub(super) use repair::{Mending, Turn};
+pub(super) use repair::{RepairExchange, Turn};
 pub use replicator::{FeedId, Replicator};
 pub use traffic::ComponentTraffic;
 pub(super) use tree::Root;

@@ -4,7 +4,7 @@ use super::format::NetId;
 use super::tree::{Digest, Node, digest, read_digest, write_digest};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Level};
 use crate::num::Tick;
-use crate::visibility::{KindCopy, Standing, ViewCopy};
+use crate::visibility::{KindCopy, KnowledgeState, ViewCopy};
 
 /// One component's digest.
 fn digest_of(held: &KindCopy, row: Option<u32>, column: usize, salt: u32) -> Digest {
@@ -32,11 +32,11 @@ pub(super) fn write_entity(
 ) -> Result<(), DecodeError> {
     let held = &copy.kinds[net_id.kind()];
     let (record, salt) = (held.record(net_id.handle()), theirs.as_ref().map_or(0, |it| it.1));
-    [record.standing.level(), record.standing.memory_level()]
+    [record.state.level(), record.state.memory_level()]
         .into_iter()
         .for_each(|it| out.bits(it.0.into(), Level::BITS));
-    if record.standing.has_memory() {
-        out.number(record.standing.memory_tick().0.into(), 32);
+    if record.state.has_memory() {
+        out.number(record.state.memory_tick().0.into(), 32);
     }
     for row in record.rows() {
         for column in 0..held.rows.width() {
@@ -63,11 +63,11 @@ pub(super) fn read_entity(
         return Err(DecodeError::Invalid("level"));
     }
     let memory = match remembered {
-        Level::UNKNOWN => Standing::default(),
-        _ => Standing::remembering(Tick(input.number(32)? as u32), remembered),
+        Level::UNKNOWN => KnowledgeState::default(),
+        _ => KnowledgeState::remembering(Tick(input.number(32)? as u32), remembered),
     };
     let mut components = 0;
-    for row in held.set_standing(handle, memory.at(level)).rows().into_iter().flatten() {
+    for row in held.set_state(handle, memory.at(level)).rows().into_iter().flatten() {
         for column in 0..held.rows.width() {
             if input.flag()? {
                 held.rows.read_column(column, row, input)?;

@@ -4,10 +4,10 @@ use super::patch::{read_entity, read_node, write_digests, write_entity, write_no
 use super::tree::{Descent, Node, Root, Tree};
 use super::{FeedId, Mirror, Replicator};
 use crate::ecs::{BitReader, BitWriter, DecodeError};
-use crate::visibility::{Standing, ViewCopy};
+use crate::visibility::{KnowledgeState, ViewCopy};
 
 /// A repair in progress, at either end.
-pub(in crate::net) struct Mending(Descent);
+pub(in crate::net) struct RepairExchange(Descent);
 
 /// The server's next message in a repair.
 pub(in crate::net) enum Turn {
@@ -26,15 +26,19 @@ pub(in crate::net) struct PatchCounts {
 impl Replicator {
     /// Begins a repair, and returns its first message. The feed must write no diff until the repair is
     /// over.
-    pub(in crate::net) fn begin_mending(&self, feed: FeedId, salt: u32) -> (Mending, Vec<u8>) {
+    pub(in crate::net) fn begin_repair(
+        &self,
+        feed: FeedId,
+        salt: u32,
+    ) -> (RepairExchange, Vec<u8>) {
         let mut out = BitWriter::default();
-        (Mending(Descent::open(self.held(feed), salt, &mut out)), out.into_bytes())
+        (RepairExchange(Descent::open(self.held(feed), salt, &mut out)), out.into_bytes())
     }
 
     pub(in crate::net) fn take_turn(
         &self,
         feed: FeedId,
-        Mending(descent): &mut Mending,
+        RepairExchange(descent): &mut RepairExchange,
         turn: &[u8],
     ) -> Result<Turn, DecodeError> {
         let (held, mut out) = (self.held(feed), BitWriter::default());
@@ -64,15 +68,15 @@ impl Mirror {
     /// repair.
     pub(in crate::net) fn take_turn(
         &self,
-        repair: &mut Option<Mending>,
+        repair: &mut Option<RepairExchange>,
         turn: &[u8],
     ) -> Result<Vec<u8>, DecodeError> {
         let (mut input, mut out) = (BitReader::new(turn, &self.copy.schema), BitWriter::default());
         let (open, descent) = match repair {
-            Some(Mending(descent)) => (descent.read_answers(&mut input)?, descent),
+            Some(RepairExchange(descent)) => (descent.read_answers(&mut input)?, descent),
             None => {
-                let Mending(descent) =
-                    repair.insert(Mending(Descent::accept(&self.copy, &mut input)?));
+                let RepairExchange(descent) =
+                    repair.insert(RepairExchange(Descent::accept(&self.copy, &mut input)?));
                 (descent.tops.clone(), descent)
             }
         };
@@ -87,7 +91,7 @@ impl Mirror {
 
     pub(in crate::net) fn apply_patch(
         &mut self,
-        Mending(descent): Mending,
+        RepairExchange(descent): RepairExchange,
         patch: &[u8],
     ) -> Result<PatchCounts, DecodeError> {
         let (kinds, mut input) = (&mut self.copy.kinds, BitReader::new(patch, &self.copy.schema));
@@ -102,7 +106,7 @@ impl Mirror {
             .flat_map(|&it| descent.tree.net_ids_in(it))
             .chain(beyond_server_range)
         {
-            kinds[net_id.kind()].set_standing(net_id.handle(), Standing::default());
+            kinds[net_id.kind()].set_state(net_id.handle(), KnowledgeState::default());
             counts.entities += 1;
         }
         for net_id in &descent.compared {

@@ -167,7 +167,7 @@ impl Replicator {
                 }
             }
         };
-        for &KnowledgeChange { faction, kind, handle, only_lost_sight } in &sim.knowledge.news {
+        for &KnowledgeChange { faction, kind, handle, only_lost_sight } in &sim.knowledge.changes {
             let cause = if only_lost_sight { DirtyMark::LOST_SIGHT } else { DirtyMark::EVERYTHING };
             mark_dirty(faction, DirtyMark::new(NetId::new(kind.into(), handle), cause));
         }

@@ -39,5 +39,5 @@ pub(super) fn is_current(
     let is_same = |(seen, sent): (u32, Option<u32>)| {
         sent.is_none_or(|it| held.rows.equals(it, scratch, seen))
     };
-    entry.standing == record.standing && [LIVE, MEMORY].into_iter().zip(record.rows()).all(is_same)
+    entry.state == record.state && [LIVE, MEMORY].into_iter().zip(record.rows()).all(is_same)
 }

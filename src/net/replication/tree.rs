@@ -73,7 +73,7 @@ impl Tree {
             for handle in held.handles() {
                 let (net_id, record) = (NetId::new(kind, handle), held.record(handle));
                 out.bits(net_id.0, 48);
-                record.standing.write(&mut out);
+                record.state.write(&mut out);
                 record.rows().into_iter().flatten().for_each(|row| held.rows.write(row, &mut out));
                 out.drain_into(&mut tree.bytes);
                 tree.net_ids.push(net_id);

@@ -75,13 +75,13 @@ impl<'a> Writer<'a> {
             (&mut *self.out, self.filtered.as_ref().filter(|_| is_filtered).map(|it| &it.1));
         let (start, cursor_before) = (out.position(), self.cursor);
         self.cursor.write_net_id(dirty.net_id, out);
-        write_state(entry.standing, record.standing, lookup.world.tick, out);
-        let is_state_changed = entry.standing != record.standing;
+        write_state(entry.state, record.state, lookup.world.tick, out);
+        let is_state_changed = entry.state != record.state;
         let mut differs = is_state_changed || Fault::DiffsOfUnchangedEntities.is_planted();
         if is_state_changed {
-            held.change_state(&mut record, entry.standing);
+            held.change_state(&mut record, entry.state);
         }
-        if entry.standing.has_memory() {
+        if entry.state.has_memory() {
             let columns = dirty.columns | held.rows.altered_by_remembering();
             let (before, memory) = (
                 out.position(),
@@ -97,7 +97,7 @@ impl<'a> Writer<'a> {
                 out.flag(false);
             }
         }
-        if entry.standing.is_live() {
+        if entry.state.is_live() {
             let lens = self.view.lens(lookup.world, &entry);
             let live = Source::World(lookup.world, entry.live_at as Slot, &lens);
             differs |= match filtered {
@@ -131,7 +131,7 @@ impl<'a> Writer<'a> {
     /// because otherwise one chain of references could overrun any budget.
     #[inline(never)]
     pub fn introduce(&mut self, net_id: NetId, held: &mut KindCopy) {
-        if !held.record(net_id.handle()).standing.is_known() {
+        if !held.record(net_id.handle()).state.is_known() {
             let lookup = self.lookup(net_id.kind());
             let due = self.due(DirtyEntity::state_only(net_id), &lookup, held);
             self.entity(&due, &lookup, held);

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::SENDS_PER_SECOND;
 use crate::ecs::DecodeError;
 use crate::net::protocol::{CHECKS_KEPT, ToClient};
-use crate::net::replication::{Mending, Root, Turn};
+use crate::net::replication::{RepairExchange, Root, Turn};
 use crate::net::{FeedId, Replicator};
 use crate::num::Tick;
 
@@ -23,7 +23,7 @@ enum State {
     Calm,
     /// The copy is wrong, and the repair waits for the next send that the budget allows.
     Wrong,
-    Descending(Box<Mending>),
+    Descending(Box<RepairExchange>),
     Patched,
 }
 
@@ -98,7 +98,7 @@ impl Checks {
         match self.state {
             State::Wrong => {
                 self.descents = self.descents.wrapping_add(1);
-                let (mending, turn) = replicator.begin_mending(feed, self.descents);
+                let (mending, turn) = replicator.begin_repair(feed, self.descents);
                 self.state = State::Descending(mending.into());
                 Some((ToClient::Digests, turn))
             }

@@ -14,7 +14,7 @@ use super::platform::Platform;
 pub struct Steam {
     account: u64,
     pub(super) platform: Arc<dyn Platform>,
-    /// How many `Lobby` values stand for each lobby, since Steam does not count.
+    /// How many `SteamLobby` values stand for each lobby, since Steam does not count.
     pub(super) memberships: Arc<Mutex<BTreeMap<LobbyId, usize>>>,
 }
 

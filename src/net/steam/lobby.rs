@@ -50,13 +50,13 @@ pub enum LobbyStatus {
 /// Membership of a Steam lobby. Dropping it leaves the lobby, even if Steam has yet to answer.
 #[derive(Debug)]
 #[must_use = "dropping a lobby leaves it"]
-pub struct Lobby {
+pub struct SteamLobby {
     /// Steam's answer, which holds `None` for a refusal. It is shared with Steam's callback until that has
     /// run.
     entry: Arc<OnceLock<Option<Membership>>>,
 }
 
-impl Lobby {
+impl SteamLobby {
     /// The most members that Steam allows.
     pub const MAX_MEMBERS: u32 = 250;
 

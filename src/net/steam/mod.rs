@@ -1,11 +1,11 @@
-//! Matches over Steam: a [`SteamLink`] that checks tickets, [`Lobby`]s, and joining through a friend.
+//! Matches over Steam: a [`SteamLink`] that checks tickets, [`SteamLobby`]s, and joining through a friend.
 //!
 //! **This has not been run against Steam**, only against
 //! [`FakeSteam`](crate::testing::FakeSteam). `Steam::new`, behind the `steam` feature, gives the real
 //! one, and only `valve` may name the steamworks crate. `docs/steam.md` has the rest.
 //!
 //! ```
-//! use fogline::net::steam::{Lobby, LobbyAccess, SteamLink};
+//! use fogline::net::steam::{SteamLobby, LobbyAccess, SteamLink};
 //! use fogline::net::{Link, ServerKey};
 //! use fogline::testing::{Conditions, FakeSteam, Network};
 //!
@@ -14,11 +14,11 @@
 //! fake.befriend(&ada, &ben);
 //!
 //! let server = SteamLink::listen(&ada, &ServerKey::generate()?)?;
-//! let hosted = Lobby::create(&ada, LobbyAccess::Friends, 8)?;
+//! let hosted = SteamLobby::create(&ada, LobbyAccess::Friends, 8)?;
 //! fake.run_callbacks();
 //! hosted.set_host(server.invitation().unwrap());
 //!
-//! let joined = Lobby::join(&ben, ben.friend_lobbies()[0].lobby);
+//! let joined = SteamLobby::join(&ben, ben.friend_lobbies()[0].lobby);
 //! fake.run_callbacks();
 //! let client = SteamLink::connect(&ben, joined.host().unwrap())?;
 //! assert_eq!(client.invitation(), server.invitation());
@@ -37,7 +37,7 @@ mod valve;
 
 pub use account::{FriendLobby, Steam};
 pub use link::SteamLink;
-pub use lobby::{Lobby, LobbyAccess, LobbyId, LobbyStatus};
+pub use lobby::{LobbyAccess, LobbyId, LobbyStatus, SteamLobby};
 #[cfg(feature = "steam")]
 pub use steamworks;
 
@@ -52,7 +52,7 @@ pub enum SteamError {
     #[error("{0} is not a Steam address")]
     NotSteam(super::Address),
     /// A lobby cannot be made for this many members.
-    #[error("a lobby holds from 1 to {most} members, not {0}", most = Lobby::MAX_MEMBERS)]
+    #[error("a lobby holds from 1 to {most} members, not {0}", most = SteamLobby::MAX_MEMBERS)]
     LobbySize(u32),
     /// The operating system supplied no randomness for the handshake.
     #[error(transparent)]

@@ -7,8 +7,8 @@ use crate::ecs::{Kind, PublicId};
 use crate::script::definitions::OnActionScript;
 use crate::script::evaluate::Run;
 use crate::script::keywords::Schedule;
-use crate::script::state::{Context, Job, Name, Runtime, Subject};
 use crate::script::load::History;
+use crate::script::state::{Context, Job, Name, Runtime, Subject};
 use crate::script::{Names, Reader, Scripts, limits};
 use crate::systems::World;
 

@@ -176,8 +176,12 @@ impl Twins {
         let odd = first.iter().chain(&twin).filter(|it| first.contains(it) != twin.contains(it));
         let betrayed = odd.copied().find_map(|(kind, handle)| {
             let kind = &sim.world.schema.kinds[kind];
-            let key =
-                kind.key_name(sim.knowledge.key_behind(&sim.world, self.faction, kind, handle)?);
+            let key = kind.key_name(sim.knowledge.key_of_handle(
+                &sim.world,
+                self.faction,
+                kind,
+                handle,
+            )?);
             let mut found =
                 differences(worlds.each_ref().map(|it| it["entities"][kind.name].get(&key)))
                     .into_iter()

@@ -32,7 +32,7 @@ pub(super) fn vary(
         changes.retain(|_| dice.below(4_u64.pow(attempt)) == 0);
         changes.into_iter().for_each(|change| change(&mut sim.world, &mut tally));
         sim.settle();
-        if sim.knowledge.news.iter().all(|news| news.faction != faction) {
+        if sim.knowledge.changes.iter().all(|change| change.faction != faction) {
             *audit = tally;
             return play::rebuild_caches(&mut sim.world);
         }

@@ -29,7 +29,7 @@ pub struct FakeSteam {
 /// How the fake treats an account's tickets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Standing {
+pub enum AccountStatus {
     /// The tickets are accepted.
     #[default]
     Good,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::{FakeSteam, Standing, User};
+use super::{AccountStatus, FakeSteam, User};
 use crate::net::steam::Steam;
 use crate::net::steam::platform::{Session, Ticket, Tickets, Verdict};
 
@@ -13,7 +13,7 @@ const TICKET_BYTES: usize = 1024;
 
 #[derive(Default)]
 pub struct TicketState {
-    standings: BTreeMap<u64, Standing>,
+    statuses: BTreeMap<u64, AccountStatus>,
     /// By serial number.
     issued: Vec<IssuedTicket>,
     /// Each open session, as the host and the account that it checks.
@@ -36,8 +36,8 @@ impl TicketState {
         self.sessions.iter().filter(|it| it.0 == host).count()
     }
 
-    fn standing(&self, account: u64) -> Standing {
-        self.standings.get(&account).copied().unwrap_or_default()
+    fn status(&self, account: u64) -> AccountStatus {
+        self.statuses.get(&account).copied().unwrap_or_default()
     }
 }
 
@@ -47,8 +47,8 @@ fn genuine(serial: usize) -> Vec<u8> {
 
 impl FakeSteam {
     /// Changes how the account's tickets are treated from now on.
-    pub fn set_standing(&self, user: &Steam, standing: Standing) {
-        self.state().tickets.standings.insert(user.account(), standing);
+    pub fn set_account_status(&self, user: &Steam, status: AccountStatus) {
+        self.state().tickets.statuses.insert(user.account(), status);
     }
 }
 
@@ -58,7 +58,7 @@ impl Tickets for User {
         let serial = tickets.issued.len();
         tickets.issued.push(IssuedTicket { account, host, is_used: false, is_cancelled: false });
         let mut bytes = genuine(serial);
-        if tickets.standing(account) == Standing::Forger {
+        if tickets.status(account) == AccountStatus::Forger {
             bytes[TICKET_BYTES - 1] ^= 1;
         }
         Box::new(FakeTicket { fake: self.fake.clone(), serial, bytes })
@@ -107,12 +107,12 @@ struct FakeSession {
 impl Session for FakeSession {
     fn verdict(&self) -> Option<Verdict> {
         let (now, tickets) = (self.host.fake.network.now(), &self.host.fake.state().tickets);
-        let standing = tickets.standing(self.account);
-        if now < self.due || standing == Standing::Unanswered {
+        let status = tickets.status(self.account);
+        if now < self.due || status == AccountStatus::Unanswered {
             None
-        } else if self.is_misused || standing == Standing::Banned {
+        } else if self.is_misused || status == AccountStatus::Banned {
             Some(Verdict::Invalid)
-        } else if tickets.issued[self.serial].is_cancelled || standing == Standing::Cancelled {
+        } else if tickets.issued[self.serial].is_cancelled || status == AccountStatus::Cancelled {
             Some(Verdict::Lapsed)
         } else {
             Some(Verdict::Valid)

@@ -9,11 +9,11 @@ use super::{Component, Faction, FastMap, Id, Key, Kind, Settled};
 
 /// A relation that a component states, such as where a unit is or which systems a star adjoins.
 ///
-/// Once it is registered with [`SimBuilder::link`](crate::SimBuilder::link), [`Linked`] follows it
+/// Once it is registered with [`SimBuilder::relation`](crate::SimBuilder::relation), [`Related`] follows it
 /// backward.
 ///
 /// ```
-/// # use fogline::{Component, Id, Kind, Link};
+/// # use fogline::{Component, Id, Kind, Relation};
 /// # #[derive(Kind)] struct Ship;
 /// # #[derive(Kind)] struct Port;
 /// # #[derive(Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -21,7 +21,7 @@ use super::{Component, Faction, FastMap, Id, Key, Kind, Settled};
 /// # struct Berth { port: Option<Id<Port>> }
 /// struct DockedAt;
 ///
-/// impl Link for DockedAt {
+/// impl Relation for DockedAt {
 ///     type Via = Berth;
 ///     type To = Port;
 ///
@@ -30,7 +30,7 @@ use super::{Component, Faction, FastMap, Id, Key, Kind, Settled};
 ///     }
 /// }
 /// ```
-pub trait Link: 'static {
+pub trait Relation: 'static {
     /// The component that holds the reference.
     type Via: Component;
     /// The kind that it refers to.
@@ -75,21 +75,21 @@ impl Sources {
     }
 }
 
-pub(crate) struct LinkIndex<L>(Sources, PhantomData<fn() -> L>);
+pub(crate) struct RelationIndex<L>(Sources, PhantomData<fn() -> L>);
 
-impl<L> Default for LinkIndex<L> {
+impl<L> Default for RelationIndex<L> {
     fn default() -> Self {
         Self(Sources::default(), PhantomData)
     }
 }
 
-pub(crate) trait AnyLinkIndex: Any + Send + Sync {
+pub(crate) trait AnyRelationIndex: Any + Send + Sync {
     fn update(&mut self, world: Settled<'_>);
 
     fn sources(&self) -> &Sources;
 }
 
-impl<L: Link> AnyLinkIndex for LinkIndex<L> {
+impl<L: Relation> AnyRelationIndex for RelationIndex<L> {
     fn update(&mut self, world: Settled<'_>) {
         let public = world.entities.schema.kind::<L::To>().public_count();
         self.0.of_public.resize(public as usize, Keys::new());
@@ -116,10 +116,10 @@ impl<L: Link> AnyLinkIndex for LinkIndex<L> {
     }
 }
 
-/// Follows a [`Link`] backward. As a system's parameter, it is as of the start of the tick.
-pub struct Linked<'w, L>(pub(crate) &'w Sources, pub(crate) PhantomData<fn() -> L>);
+/// Follows a [`Relation`] backward. As a system's parameter, it is as of the start of the tick.
+pub struct Related<'w, L>(pub(crate) &'w Sources, pub(crate) PhantomData<fn() -> L>);
 
-impl<'w, L: Link> Linked<'w, L> {
+impl<'w, L: Relation> Related<'w, L> {
     /// The entities that refer to `target`, in key order.
     #[inline]
     pub fn to(
