@@ -127,4 +127,6 @@ pub mod __derive {
 #[doc = include_str!("../docs/steam.md")]
 #[doc = include_str!("../docs/hosting.md")]
 #[doc = include_str!("../docs/extensions.md")]
+#[doc = include_str!("../docs/fog.md")]
+#[doc = include_str!("../docs/testing.md")]
 struct Manual;
