@@ -29,7 +29,7 @@ use verdict::{Failure, Story};
 
 type Symptom = fn(&Failure) -> bool;
 
-const QUICK_SEEDS: Range<u64> = 0..96;
+const QUICK_SEEDS: Range<u64> = 0..128;
 
 /// Everything stays on one thread, so that its memory can be counted.
 fn simulate(plan: Plan) -> Result<Story, Failure> {
