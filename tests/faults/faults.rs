@@ -223,7 +223,7 @@ fn load_save(storm: &mut Storm<'_>) -> Option<()> {
     }
     stage.save = Some(Save::from_bytes(&bytes).unwrap());
     stage.restart_at = Some(now + millis(&mut storm.dice, 1_000));
-stage.let_hopper_in();
+    stage.let_hopper_in();
     Some(())
 }
 

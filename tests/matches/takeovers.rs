@@ -142,3 +142,18 @@ fn a_host_that_is_cut_off_from_everyone_stands_still_until_it_knows_or_is_told()
         assert!(!table.server().is_in_doubt() && table.run(2.0) >= 19);
     }
 }
+
+#[test]
+fn a_loaded_match_that_moves_before_its_start_goes_on_waiting_for_its_players() {
+    let save = with_standby().0.sim().save().unwrap();
+    let mut table = Table::loaded(&save, settings);
+    let standby = table.replica(Role::Standby);
+    table.run(2.0);
+    table.server = None;
+    table.run(30.0);
+    assert!(!new_host(&table).unwrap().clock().has_started);
+    table.address = (table.guests[standby].address.ip(), 2).into();
+    table.claim(RED, 1).and(table.claim(BLUE, 2)).unwrap();
+    table.run(2.0);
+    assert!(new_host(&table).unwrap().clock().has_started);
+}

@@ -182,10 +182,12 @@ impl Server {
         (state, seat): (MigrationState, Option<Faction>),
         former: Option<Invitation>,
     ) -> Self {
-        let MigrationState { mut options, host, without_ai, voters, token } = state;
+        let MigrationState { mut options, host, without_ai, is_in_lobby, voters, token } = state;
         without_ai.into_iter().for_each(|faction| _ = sim.set_ai(faction, false));
-        if host.accounts.has_started() {
-            options.wait_for = 0;
+        let mut returning = Vec::from_iter(sim.seated());
+        if !is_in_lobby {
+            (options.wait_for, returning) =
+                (0, voters.iter().map(|it| it.seat).chain(seat).collect());
         }
         let mut server = Self::on(sim, listener, options);
         let mut former_hosts = host.succession.former_hosts.clone();
@@ -193,7 +195,7 @@ impl Server {
         former_hosts.drain(..former_hosts.len().saturating_sub(FORMER_HOSTS_KEPT));
         server.succession = Succession::inherit(host.succession, former_hosts);
         server.clock.restore(host.clock, false);
-        server.adopt(host.accounts, voters.iter().map(|it| it.seat).chain(seat).collect());
+        server.adopt(host.accounts, returning);
         server
     }
 
@@ -446,7 +448,8 @@ impl Server {
             let (accounts, succession) = (accounts.clone(), own.record_for_successor());
             let host = HostState { accounts, clock: clock.settings, succession };
             let (options, without_ai) = (options.clone(), seats.without_ai(sim));
-            MigrationState { options, host, without_ai, voters, token }
+            let is_in_lobby = clock.phase() == Phase::Lobby;
+            MigrationState { options, host, without_ai, is_in_lobby, voters, token }
         };
         self.succession.send_checkpoint((sessions, connections), (now, tick), revision, state);
         failed.into_iter().for_each(|peer| self.dismiss(peer, None));

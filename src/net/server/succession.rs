@@ -37,6 +37,8 @@ pub(in crate::net) struct MigrationState {
     pub(super) options: ServerOptions,
     pub(super) host: HostState,
     pub(super) without_ai: Vec<Faction>,
+    /// The host is still waiting for its players, so the successor must too.
+    pub(super) is_in_lobby: bool,
     pub voters: Vec<Voter>,
     pub token: Token,
 }
