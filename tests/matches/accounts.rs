@@ -99,7 +99,8 @@ fn accounts_outlive_the_server_and_damaged_ones_are_an_error() {
     for (bad, cause) in [
         (text[..40].into(), "at line"),
         (text.replace("\"format\": 2", "\"format\": 3"), "newer"),
-        (" ".repeat(17 << 20), "16 MiB"),
+        (r#"{"format":1,"has_started":true,"is_paused":false,"seats":{"red":{"access":"shut"}}}"#.into(), "`shut`"),
+(" ".repeat(17 << 20), "16 MiB"),
     ] {
         table = Table::new(|_| ());
         std::fs::write::<_, String>(&path, bad).unwrap();

@@ -44,7 +44,7 @@ struct Format1 {
 #[derive(Deserialize)]
 struct Format1Account {
     password: Option<String>,
-    access: Option<String>,
+    access: Option<Access>,
 }
 
 impl Format1 {
@@ -55,12 +55,7 @@ impl Format1 {
         }
         for (name, Format1Account { password, access }) in self.seats {
             let account = accounts.seat_mut(&name);
-            account.owner.password = password;
-            account.access = match access.as_deref() {
-                Some("open") => Some(Access::Open),
-                Some("barred") => Some(Access::Barred),
-                _ => None,
-            };
+            (account.owner.password, account.access) = (password, access);
         }
         let clock = ClockSettings { is_paused: self.is_paused, ..clock };
         HostState { accounts, clock, succession: SuccessionRecord::default() }
