@@ -44,7 +44,16 @@ struct Format1 {
 #[derive(Deserialize)]
 struct Format1Account {
     password: Option<String>,
-    access: Option<Access>,
+    access: Option<Format1Access>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Format1Access {
+    Open,
+    /// A loaded seat that anyone could claim until the start. Having no owner, it now needs consent.
+    Awaited,
+    Barred,
 }
 
 impl Format1 {
@@ -55,7 +64,12 @@ impl Format1 {
         }
         for (name, Format1Account { password, access }) in self.seats {
             let account = accounts.seat_mut(&name);
-            (account.owner.password, account.access) = (password, access);
+            account.owner.password = password;
+            account.access = match access {
+                Some(Format1Access::Open) => Some(Access::Open),
+                Some(Format1Access::Barred) => Some(Access::Barred),
+                Some(Format1Access::Awaited) | None => None,
+            };
         }
         let clock = ClockSettings { is_paused: self.is_paused, ..clock };
         HostState { accounts, clock, succession: SuccessionRecord::default() }
