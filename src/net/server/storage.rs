@@ -44,7 +44,16 @@ struct Format1 {
 #[derive(Deserialize)]
 struct Format1Account {
     password: Option<String>,
-    access: Option<String>,
+    access: Option<Format1Access>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Format1Access {
+    Open,
+    /// A loaded seat that anyone could claim until the start. Having no owner, it now needs consent.
+    Awaited,
+    Barred,
 }
 
 impl Format1 {
@@ -56,10 +65,10 @@ impl Format1 {
         for (name, Format1Account { password, access }) in self.seats {
             let account = accounts.seat_mut(&name);
             account.owner.password = password;
-            account.access = match access.as_deref() {
-                Some("open") => Some(Access::Open),
-                Some("barred") => Some(Access::Barred),
-                _ => None,
+            account.access = match access {
+                Some(Format1Access::Open) => Some(Access::Open),
+                Some(Format1Access::Barred) => Some(Access::Barred),
+                Some(Format1Access::Awaited) | None => None,
             };
         }
         let clock = ClockSettings { is_paused: self.is_paused, ..clock };
