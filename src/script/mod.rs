@@ -28,6 +28,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "cli")]
+mod annotate;
 mod builder;
 mod bytecode;
 mod compile;
@@ -57,6 +59,8 @@ mod watcher;
 
 use std::borrow::Cow;
 
+#[cfg(feature = "cli")]
+pub(crate) use annotate::annotate;
 pub use condition::{Condition, ScriptError};
 pub(crate) use condition::{Snippet, UntypedCondition};
 pub use evaluate::{Columns, Verdict};
