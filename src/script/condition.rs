@@ -223,6 +223,8 @@ impl Reader<'_> {
         });
         let explained =
             read.chain(unread).map(|(name, it)| (name, Explanation::new(it, templates, effects())));
-        explained.filter(|(_, it)| !it.contributions.is_empty()).collect()
+        let mut by_name = BTreeMap::new();
+        by_name.extend(explained.filter(|(_, it)| !it.contributions.is_empty()));
+        by_name
     }
 }

@@ -151,7 +151,8 @@ impl Files {
         let is_script = |(name, _): &(&str, _)| name.ends_with(".txt") && !name.contains('/');
         let mut files: Vec<&File> =
             self.under(folder).filter(is_script).map(|(_, file)| file).collect();
-        files.sort_by_key(|&file| load_order(file.layer, &file.name));
+        // No two files of a folder have the same name, so there are no ties.
+        files.sort_unstable_by_key(|&file| load_order(file.layer, &file.name));
         files
     }
 

@@ -38,8 +38,10 @@ fn is_foreign(file: &str) -> bool {
 
 impl Localisation {
     /// A later file wins, but English wins over any other language.
-    pub fn new(mut files: Vec<Arc<str>>) -> Self {
-        files.sort_by_key(|file| !is_foreign(file));
+    pub fn new(files: Vec<Arc<str>>) -> Self {
+        let (mut files, english): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|file| is_foreign(file));
+        files.extend(english);
         Self { files, index: OnceLock::new() }
     }
 

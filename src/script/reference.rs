@@ -57,7 +57,8 @@ impl Scripts {
             });
             table(&mut page, &format!("{heading}: {sort}"), &["Keyword", "Scope", "Meaning"], rows);
         }
-        let keys: BTreeMap<_, _> = lexicon.modifier_keys.iter().collect();
+        let mut keys: Vec<_> = lexicon.modifier_keys.iter().collect();
+        keys.sort_unstable_by_key(|&(key, _)| key);
         let keys = keys.into_iter().map(|(key, (modifier, operation))| {
             let action = if *operation == Operation::Add { "Adds to" } else { "Multiplies" };
             format!("| `{key}` | {action} `{}` | {} |", modifier.name, modifier.base)

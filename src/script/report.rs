@@ -1,6 +1,6 @@
 //! What loading found, for `check` and for a game's own tools.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -91,7 +91,7 @@ impl Scripts {
         let (findings, definitions) = (&self.findings, &self.definitions);
         let mut diagnostics = self.render(findings.problems.all.iter());
         diagnostics.extend(self.setup.files.replacements());
-        diagnostics.sort();
+        diagnostics.sort_unstable();
         if findings.problems.omitted > 0 {
             let message = format!("{} more warnings are not shown", findings.problems.omitted);
             diagnostics.push(Diagnostic::new(Severity::Warning, ".", message));
@@ -132,7 +132,7 @@ impl Scripts {
             bindings.into_iter().flatten().map(|binding| binding.class).min()
         });
         let count = |class| classes.clone().filter(|&it| it == class).count();
-        let unknown: BTreeSet<_> =
+        let unknown: HashSet<_> =
             self.findings.switched_off.iter().flat_map(|it| &it.keywords).collect();
         KeywordCounts {
             simulated: count(Class::Simulated),
@@ -162,7 +162,7 @@ impl Scripts {
                 Some(diagnostic)
             })
             .collect();
-        diagnostics.sort();
+        diagnostics.sort_unstable();
         diagnostics.dedup();
         diagnostics
     }

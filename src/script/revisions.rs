@@ -1,6 +1,6 @@
 //! The reloads that a match's scripts have been through, and what saves keep of them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -81,8 +81,9 @@ impl Revisions {
         all
     }
 
-    pub fn changed_since(&self, revision: usize) -> BTreeSet<&String> {
-        self.later.iter().skip(revision).flat_map(|it| &it.changed).collect()
+    /// The names of the files that later revisions changed. A name may repeat.
+    pub fn changed_since(&self, revision: usize) -> impl Iterator<Item = &String> {
+        self.later.iter().skip(revision).flat_map(|it| &it.changed)
     }
 }
 

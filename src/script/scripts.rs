@@ -197,7 +197,7 @@ impl Scripts {
     }
 
     pub(super) fn patch_since(&self, revision: usize) -> Patch {
-        self.sources.patch_of(self.revisions.changed_since(revision).into_iter())
+        self.sources.patch_of(self.revisions.changed_since(revision))
     }
 
     /// The edit that applies a patch, or `None` if the patch is empty.

@@ -41,13 +41,11 @@ impl Patch {
     }
 
     pub(super) fn filtered(&self, is_kept: impl Fn(&str) -> bool) -> Self {
-        Self(
-            self.0
-                .iter()
-                .filter(|it| is_kept(it.0))
-                .map(|(name, it)| (name.clone(), it.clone()))
-                .collect(),
-        )
+        let mut kept = Self::default();
+        for (name, source) in self.0.iter().filter(|it| is_kept(it.0)) {
+            kept.0.insert(name.clone(), source.clone());
+        }
+        kept
     }
 
     /// Adds the files that it says nothing of.
@@ -102,7 +100,9 @@ impl Sources {
     pub fn named_paths(&self) -> BTreeSet<String> {
         let vocabulary = self.0.iter().filter(|(name, _)| is_within(name, VOCABULARY));
         let documents: Vec<_> = vocabulary.map(|(_, source)| source.parse().0).collect();
-        documents.iter().flat_map(paths_named_in).collect()
+        let mut paths = BTreeSet::new();
+        paths.extend(documents.iter().flat_map(paths_named_in));
+        paths
     }
 
     fn add(&mut self, files: Vec<&File>, errors: &mut Vec<Diagnostic>) {
@@ -128,14 +128,17 @@ impl Sources {
 
     fn in_order(&self) -> Vec<(&str, &Source)> {
         let mut all: Vec<_> = self.0.iter().map(|(name, source)| (name.as_str(), source)).collect();
-        all.sort_by_key(|&(_, source)| load_order(source.layer, &source.name));
+        all.sort_unstable_by_key(|&(name, source)| (load_order(source.layer, &source.name), name));
         all
     }
 
     /// Files of one folder load in order, and the order of folders is fixed.
     fn by_folder(&self) -> Vec<(&str, &Source)> {
         let mut all = self.in_order();
-        all.sort_by_key(|(name, _)| name.rsplit_once('/').map(|(folder, _)| folder));
+        all.sort_unstable_by_key(|&(name, source)| {
+            let folder = name.rsplit_once('/').map(|(folder, _)| folder);
+            (folder, load_order(source.layer, &source.name), name)
+        });
         all
     }
 
@@ -187,7 +190,11 @@ impl Sources {
 
     /// What gives the files with these names their present text.
     pub fn patch_of<'n>(&self, names: impl Iterator<Item = &'n String>) -> Patch {
-        Patch(names.map(|name| (name.clone(), self.0.get(name).cloned())).collect())
+        let mut patch = Patch::default();
+        for name in names {
+            patch.0.insert(name.clone(), self.0.get(name).cloned());
+        }
+        patch
     }
 
     pub fn patched(&self, patch: &Patch) -> Self {

@@ -7,7 +7,7 @@ mod events;
 mod history;
 mod templates;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 pub(crate) use history::History;
@@ -231,7 +231,7 @@ impl Loader<'_, '_> {
 }
 
 #[derive(Default)]
-struct Parts<'d>(BTreeMap<&'static str, Vec<Entry<'d>>>);
+struct Parts<'d>(HashMap<&'static str, Vec<Entry<'d>>>);
 
 impl<'d> Parts<'d> {
     fn all(&self, key: &str) -> &[Entry<'d>] {

@@ -1,6 +1,6 @@
 //! The caches and queues of a match's scripts. Between steps, nothing here is state.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use super::holders::Holders;
 use super::{Context, Datum, Fact, FactKey, Name, Subject};
@@ -35,7 +35,7 @@ pub struct Runtime {
     /// The limits that scripts reached in this step.
     pub(in crate::script) faults: Vec<Diagnostic>,
     /// The scripts whose faults have been logged.
-    pub(in crate::script) logged: BTreeSet<u64>,
+    pub(in crate::script) logged: HashSet<u64>,
 }
 
 #[inline]
