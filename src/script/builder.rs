@@ -1,6 +1,6 @@
 //! Giving a game scripts.
 
-use super::load::Thoroughness;
+use super::load::LoadMode;
 use super::{AnswerEvent, DecisionTaken, EventFired, Files, Keywords, OwnedEntry, Report, Scripts};
 use super::{ScriptsReloaded, Setup, SwitchOff, SwitchOn, TakeDecision};
 use crate::ecs::{BuildError, Global, Kind, Level, PublicId};
@@ -70,10 +70,7 @@ impl SimBuilder {
     }
 
     pub(crate) fn ruleset_for_check(mut self) -> Result<Ruleset, BuildError> {
-        self.extensions
-            .source::<Scripts>()
-            .into_iter()
-            .for_each(|it| it.thoroughness = Thoroughness::Check);
+        self.extensions.source::<Scripts>().into_iter().for_each(|it| it.mode = LoadMode::Check);
         self.ruleset()
     }
 }

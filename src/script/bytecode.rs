@@ -9,7 +9,7 @@ use crate::modifiers::EffectKey;
 use crate::num::Decimal;
 
 /// Indexes into the [`Lexicon`](super::lexicon::Lexicon)'s lists.
-pub(super) type ReadingId = u32;
+pub(super) type PropertyId = u32;
 pub(super) type ListId = u32;
 pub(super) type TableId = u32;
 pub(super) type KeywordId = u32;
@@ -18,7 +18,7 @@ pub(super) struct Instruction<Op> {
     pub op: Op,
     /// How many instructions it spans, with its children. Skipping them is a short circuit.
     pub length: u32,
-    /// In a condition, how far ahead to go on if it fails, and if it holds; see [`link_exits`].
+    /// In a condition, how far ahead to go on if it fails, and if it holds; see [`resolve_exits`].
     pub exits: [u32; 2],
 }
 
@@ -50,7 +50,7 @@ pub(super) fn first_to_run(code: &[Instruction<Test>], mut place: usize) -> usiz
 /// Turns `AND`, `OR` and `NOT` into jumps: each child's exits lead to the next test that can still
 /// change the answer. The two exits of an instruction never coincide, so the place where a run
 /// leaves any part of the code tells whether that part holds.
-pub(super) fn link_exits(code: &mut [Instruction<Test>]) {
+pub(super) fn resolve_exits(code: &mut [Instruction<Test>]) {
     for parent in 0..code.len() {
         let Instruction { ref op, length, exits } = code[parent];
         let (needs_one, [fails, holds]) = match op {
@@ -87,7 +87,7 @@ pub(super) struct Routine<Op> {
     /// How deep it nests, through calls too.
     pub depth: u32,
     /// How many instructions it would have if every call were written out.
-    pub unfolded: u64,
+    pub inlined_size: u64,
 }
 
 pub(super) type Trigger = Arc<Routine<Test>>;
@@ -103,7 +103,7 @@ pub(super) enum Target {
     Fixed(Subject),
     Saved(Name),
     /// What a keyword such as `owner` gives for the present scope.
-    Link(KeywordId),
+    Keyword(KeywordId),
 }
 
 /// Picks out facts of one table.
@@ -184,7 +184,7 @@ impl Interval {
 }
 
 /// The most variables inside one `variable_arithmetic_trigger`.
-pub(super) const MOST_LOCALS: usize = 16;
+pub(super) const MAX_LOCALS: usize = 16;
 
 /// An instruction of a condition. Where one has children, they must all hold unless it says
 /// otherwise.
@@ -206,7 +206,7 @@ pub(super) enum Test {
     /// Only as a child of `Tally`. Each member counts as one, or as its value of the keyword.
     Count(ListId, Option<KeywordId>),
     Call(Trigger),
-    Inside(ReadingId, Interval),
+    Inside(PropertyId, Interval),
     Compare(Box<(Operand, Comparison, Operand)>),
     /// A fact whose key is constant, which the world tests as a bit.
     Flag(TableId, FactKey),
@@ -259,8 +259,8 @@ pub(super) enum Act {
     /// Runs with this chance in a hundred.
     Chance(Operand),
     /// Runs one `Ticket`.
-    Lottery,
-    Ticket(Box<Weight>),
+    RandomList,
+    WeightedCase(Box<Weight>),
     Call(Script),
     Native(u32, Box<[Operand]>),
     /// With the ticks for which it lasts.

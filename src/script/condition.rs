@@ -9,7 +9,7 @@ use super::bytecode::{Script, Trigger};
 use super::compile::{Compiler, Scopes};
 use super::definitions::Origin;
 use super::evaluate::{Machine, Run, indexes};
-use super::problems::{Problems, Weight};
+use super::problems::{ProblemKind, Problems};
 use super::state::{Context, Name};
 use super::{Block, Columns, Diagnostic, Document, Names, Reader, Scripts, Severity, Subject};
 use super::{Truth, Verdict};
@@ -62,7 +62,7 @@ impl Snippet<'_> {
             .ok_or_else(|| ScriptError::of(self.label, "this kind is not a script scope"))?;
         let (mut names, mut problems) = (schema.content::<Names>().clone(), Problems::default());
         let (document, syntax) = Document::parse_text(self.label, self.text.into());
-        syntax.into_iter().for_each(|fault| problems.add(fault, Weight::Mistake, None));
+        syntax.into_iter().for_each(|fault| problems.add(fault, ProblemKind::Mistake, None));
         let mut compiler = Compiler::new((&scripts.lexicon, schema), &mut names, &mut problems);
         let compiled = compile(&mut compiler, document.root(), Scopes::rooted_in(self.kind as u8));
         let faults = compiler.take_faults();

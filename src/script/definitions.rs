@@ -10,7 +10,7 @@ use crate::ecs::Entities;
 use crate::num::{Decimal, name_hash, scramble};
 
 /// The most faults that one step keeps.
-const FAULTS_A_STEP: usize = 100;
+const MAX_FAULTS_PER_STEP: usize = 100;
 
 /// What a script is called, and where it is.
 pub(super) struct Origin {
@@ -42,13 +42,13 @@ impl Origin {
         if runtime.logged.insert(self.bucket) {
             tracing::warn!("{fault}");
         }
-        if runtime.faults.len() < FAULTS_A_STEP {
+        if runtime.faults.len() < MAX_FAULTS_PER_STEP {
             runtime.faults.push(fault);
         }
     }
 }
 
-pub(super) struct Choice {
+pub(super) struct OptionScript {
     pub text: Box<str>,
     pub trigger: Option<Trigger>,
     pub weight: Weight,
@@ -62,7 +62,7 @@ pub(super) struct Polling {
     /// In ticks. Without one, the event fires at the first check that it passes.
     pub mean_time: Option<Weight>,
     /// The least that the mean time can be.
-    pub soonest: Decimal,
+    pub min_mean_time: Decimal,
 }
 
 pub(super) struct EventScript {
@@ -74,7 +74,7 @@ pub(super) struct EventScript {
     pub trigger: Option<Trigger>,
     pub polling: Option<Polling>,
     pub immediate: Option<Script>,
-    pub options: Vec<Choice>,
+    pub options: Vec<OptionScript>,
     pub after: Option<Script>,
     pub fires_once: bool,
     pub is_hidden: bool,
@@ -85,7 +85,7 @@ impl EventScript {
     /// Whether the AI's choice depends on what its faction knows.
     pub fn needs_view(&self) -> bool {
         let is_weighed =
-            |option: &Choice| self.options.len() > 1 && !option.weight.factors.is_empty();
+            |option: &OptionScript| self.options.len() > 1 && !option.weight.factors.is_empty();
         self.options.iter().any(|option| option.trigger.is_some() || is_weighed(option))
     }
 }
@@ -130,7 +130,7 @@ pub(super) struct OnActionScript {
     /// Each is fired, with the action's `FROM`.
     pub events: Vec<Name>,
     /// Of each list, one whose trigger holds is fired. An empty name fires nothing.
-    pub lotteries: Vec<Vec<(Name, Decimal)>>,
+    pub random_lists: Vec<Vec<(Name, Decimal)>>,
 }
 
 /// An event or an effect that polls test, by its place in its catalogue.
@@ -141,7 +141,7 @@ pub(super) enum Polled {
 }
 
 /// It is tested on each tick that leaves the remainder `phase` when divided by `period`.
-pub(super) struct Turn {
+pub(super) struct PollEntry {
     pub polled: Polled,
     pub period: u32,
     pub phase: u32,
@@ -179,7 +179,7 @@ pub(super) struct Definitions {
     pub effects: Catalogue<ControlledEffect>,
     pub on_actions: Catalogue<OnActionScript>,
     /// What polls test, so that they need not read every definition to find what is due.
-    pub timetable: Vec<Turn>,
+    pub poll_schedule: Vec<PollEntry>,
     /// By the name of their template.
     pub controlled: foldhash::HashMap<Arc<str>, Name>,
     /// For each family of switches, its kind and its effects.

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::load::{History, Setup, Thoroughness};
+use super::load::{History, LoadMode, Setup};
 use super::revisions::StoredScripts;
 use super::sources::Patch;
 use super::state::Runtime;
@@ -17,7 +17,7 @@ use crate::systems::World;
 pub struct ScriptSource {
     pub(super) setup: Setup,
     pub(super) history: History,
-    pub(super) thoroughness: Thoroughness,
+    pub(super) mode: LoadMode,
 }
 
 /// A reload: the new texts, and the texts that they replace, which a replay needs and the disk no longer has.
@@ -88,8 +88,8 @@ impl Extension for Scripts {
     ) -> Result<Self, BuildError> {
         let (setup, stored) = (std::mem::take(&mut source.setup), saved.map(restore).transpose()?);
         let schema = std::sync::Arc::make_mut(&mut ruleset.schema);
-        let scripts = setup.load(schema, stored, &mut source.history, source.thoroughness)?;
-        if source.thoroughness == Thoroughness::Play {
+        let scripts = setup.load(schema, stored, &mut source.history, source.mode)?;
+        if source.mode == LoadMode::Play {
             if let Some(error) = scripts.errors().next() {
                 return Err(BuildError::Invalid(error.to_string()));
             }
@@ -115,7 +115,7 @@ impl Extension for Scripts {
     }
 
     fn before_systems(&self, world: &mut World) {
-        play::end_lapsed(world);
+        play::remove_expired(world);
     }
 
     fn after_systems(&self, world: &mut World) {
@@ -147,7 +147,7 @@ impl Extension for Scripts {
     }
 
     fn set_player(&self, world: &mut World, faction: Faction, has_player: bool) {
-        play::seat(world, faction, has_player);
+        play::set_player(world, faction, has_player);
     }
 
     fn has_player(&self, world: &Entities, faction: Faction) -> bool {

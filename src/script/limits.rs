@@ -3,7 +3,7 @@
 /// Blocks within blocks, through scripted triggers and effects too.
 pub(super) const NESTING: u32 = 200;
 /// Instructions in one script, if each call were written out.
-pub(super) const UNFOLDED: u64 = 200_000_000;
+pub(super) const INLINED_SIZE: u64 = 200_000_000;
 /// The text that scripted triggers and effects may expand to, for one definition and for all.
 pub(super) const EXPANSION_BYTES_EACH: usize = 32 << 20;
 pub(super) const EXPANSION_BYTES: usize = 256 << 20;

@@ -6,7 +6,7 @@ use super::{Block, Diagnostic, Document, Entry, Severity, limits};
 
 /// The words that a misspelt one may have been meant for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Pool {
+pub(super) enum Candidates {
     Triggers,
     Effects,
     Events,
@@ -22,16 +22,16 @@ pub(super) enum Pool {
 pub(super) struct Problem {
     pub diagnostic: Diagnostic,
     /// Looked up only when the problem is shown, since that compares it with the whole pool.
-    pub misspelt: Option<(Box<str>, Pool)>,
-    pub weight: Weight,
+    pub misspelt: Option<(Box<str>, Candidates)>,
+    pub kind: ProblemKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Weight {
+pub(super) enum ProblemKind {
     /// Worth showing only if something close to the word exists.
-    Doubt,
+    PossibleTypo,
     /// Probably meant.
-    Remark,
+    Note,
     /// Something will not work as written, so an edit that adds one is not reloaded.
     Mistake,
 }
@@ -59,24 +59,29 @@ pub(super) fn place_of(entry: Entry<'_>) -> String {
 }
 
 impl Problems {
-    pub fn add(&mut self, diagnostic: Diagnostic, weight: Weight, misspelt: Option<(&str, Pool)>) {
+    pub fn add(
+        &mut self,
+        diagnostic: Diagnostic,
+        kind: ProblemKind,
+        misspelt: Option<(&str, Candidates)>,
+    ) {
         if self.all.len() < limits::PROBLEMS || diagnostic.severity == Severity::Error {
-            let misspelt = misspelt.map(|(word, pool)| (word.into(), pool));
-            self.all.push(Problem { diagnostic, misspelt, weight });
+            let misspelt = misspelt.map(|(word, candidates)| (word.into(), candidates));
+            self.all.push(Problem { diagnostic, misspelt, kind });
         } else {
             self.omitted += 1;
         }
     }
 
     pub fn mistake(&mut self, entry: Entry<'_>, message: impl Into<String>) {
-        self.add(warning_at(entry, message), Weight::Mistake, None);
+        self.add(warning_at(entry, message), ProblemKind::Mistake, None);
     }
 
     /// Notes a key that is none of `known`, in something called `within`.
     pub fn unknown_key(&mut self, entry: Entry<'_>, within: &str, known: &'static [&'static str]) {
         let key = excerpt(entry.key().map_or(entry.source(), |key| key.raw()));
         let warning = warning_at(entry, format!("{within} has no `{key}`; ignored"));
-        self.add(warning, Weight::Mistake, Some((key, Pool::Words(known))));
+        self.add(warning, ProblemKind::Mistake, Some((key, Candidates::Words(known))));
     }
 
     /// Each `NAME = { … }` at the top of these files, with its name in lower case.
@@ -119,7 +124,7 @@ impl Problems {
             if let Some(earlier) = kept.get_mut(place) {
                 let (name, replaced) = (excerpt(&earlier.0), place_of(earlier.1));
                 let message = format!("the {sort} `{name}` replaces the one at {replaced}");
-                self.add(warning_at(definition.1, message), Weight::Remark, None);
+                self.add(warning_at(definition.1, message), ProblemKind::Note, None);
                 *earlier = definition;
             } else {
                 kept.push(definition);
@@ -135,15 +140,15 @@ pub(super) fn closest<'a>(
     candidates: impl Iterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let word = super::lower_case(word);
-    let most_slips = (word.len() / 4).clamp(1, 2);
+    let max_edits = (word.len() / 4).clamp(1, 2);
     // A slip changes the count of at most two letters, which is far quicker to test.
     let letters = |text: &str| text.bytes().fold(0_u64, |set, byte| set | 1 << (byte % 64));
     let own_letters = letters(&word);
     candidates
-        .filter(|it| it.len().abs_diff(word.len()) <= most_slips && **it != *word)
-        .filter(|it| (letters(it) ^ own_letters).count_ones() as usize <= 2 * most_slips)
+        .filter(|it| it.len().abs_diff(word.len()) <= max_edits && **it != *word)
+        .filter(|it| (letters(it) ^ own_letters).count_ones() as usize <= 2 * max_edits)
         .map(|it| (strsim::osa_distance(&word, it), it))
-        .filter(|&(slips, _)| slips <= most_slips)
+        .filter(|&(edits, _)| edits <= max_edits)
         .min()
         .map(|(_, it)| it)
 }

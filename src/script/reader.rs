@@ -35,17 +35,17 @@ pub struct Reader<'a> {
     pub(super) schema: &'a Schema,
     pub(super) scripts: &'a Scripts,
     pub(super) tick: Tick,
-    pub(super) source: Place<'a>,
+    pub(super) source: ReadFrom<'a>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Place<'a> {
+pub(super) enum ReadFrom<'a> {
     World(&'a Entities, &'a Runtime),
     View(View<'a>),
 }
 
 /// Where the values of an entity lie that a reader may see.
-enum Held<'a> {
+enum Storage<'a> {
     World(&'a Entities, Slot, Option<Level>),
     Copy(&'a SeenRows, u32),
 }
@@ -65,14 +65,14 @@ impl<'a> From<View<'a>> for Reader<'a> {
     #[track_caller]
     fn from(view: View<'a>) -> Self {
         let (scripts, tick) = (view.content(), view.now().tick());
-        Self { schema: view.schema, scripts, tick, source: Place::View(view) }
+        Self { schema: view.schema, scripts, tick, source: ReadFrom::View(view) }
     }
 }
 
 impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn of_world(world: &'a Entities, scripts: &'a Scripts) -> Self {
-        let source = Place::World(world, Runtime::of(world));
+        let source = ReadFrom::World(world, Runtime::of(world));
         Self { schema: &world.schema, scripts, tick: world.tick, source }
     }
 
@@ -125,8 +125,8 @@ impl<'a> Reader<'a> {
     #[inline]
     fn world_at(&self, kind: usize, level: Level) -> Option<&'a Entities> {
         match self.source {
-            Place::World(world, _) => Some(world),
-            Place::View(view) => view.server_world().filter(|_| self.is_common(kind, level)),
+            ReadFrom::World(world, _) => Some(world),
+            ReadFrom::View(view) => view.server_world().filter(|_| self.is_common(kind, level)),
         }
     }
 
@@ -162,10 +162,10 @@ impl<'a> Reader<'a> {
         field: F,
     ) -> Option<&'a F::Value> {
         match self.reach(kind, handle, F::Component::FIELDS[F::PLACE].1)? {
-            Held::World(world, slot, _) => {
+            Storage::World(world, slot, _) => {
                 Some(field.of(Column::from_any(&*world.columns[component]).now(slot)?))
             }
-            Held::Copy(rows, row) => {
+            Storage::Copy(rows, row) => {
                 let seen = rows.get::<F::Component>(&self.schema.components[component], row)?;
                 F::Component::seen_field(seen, F::PLACE)?.downcast_ref()
             }
@@ -195,8 +195,8 @@ impl<'a> Reader<'a> {
         let kind = &self.schema.kinds[kind];
         let is_common = self.is_common(kind.index, self.owner_level(kind.index));
         let (world, is_whole) = match self.source {
-            Place::World(world, _) => (Some(world), true),
-            Place::View(view) => (view.server_world(), is_common || view.faction() == by),
+            ReadFrom::World(world, _) => (Some(world), true),
+            ReadFrom::View(view) => (view.server_world(), is_common || view.faction() == by),
         };
         match world.filter(|_| is_whole) {
             Some(world) => {
@@ -227,8 +227,8 @@ impl<'a> Reader<'a> {
             owned.map(|component| number(field.of(component))).sum()
         };
         let view = match self.source {
-            Place::World(world, _) => return Some(in_world(world)),
-            Place::View(view) => view,
+            ReadFrom::World(world, _) => return Some(in_world(world)),
+            ReadFrom::View(view) => view,
         };
         let is_common = |level| self.is_common(kind.index, level);
         let is_own = view.faction() == owner && needed != Level::UNKNOWN;
@@ -264,10 +264,10 @@ impl<'a> Reader<'a> {
 
     /// The entity's values, if the reader knows it at `level`.
     #[inline]
-    fn reach(&self, kind: usize, handle: u32, level: Level) -> Option<Held<'a>> {
+    fn reach(&self, kind: usize, handle: u32, level: Level) -> Option<Storage<'a>> {
         let view = match &self.source {
-            Place::World(world, _) => return Some(Held::World(world, handle as Slot, None)),
-            Place::View(view) => view,
+            ReadFrom::World(world, _) => return Some(Storage::World(world, handle as Slot, None)),
+            ReadFrom::View(view) => view,
         };
         // An owner knows all that can be known, and most of what scripts read is the faction's own.
         if let Some(world) = view.server_world()
@@ -276,14 +276,14 @@ impl<'a> Reader<'a> {
                 world.rosters[kind].occupants[handle as Slot]
             && owner == Some(view.faction())
         {
-            let held = Held::World(world, handle as Slot, Some(self.schema.top_level()));
+            let held = Storage::World(world, handle as Slot, Some(self.schema.top_level()));
             return (level != Level::UNKNOWN).then_some(held);
         }
         let entry = view.entry(kind, handle)?;
         let known = entry.state.level();
         (level != Level::UNKNOWN && known >= level).then(|| match view.origin {
-            Origin::Server(world, _) => Held::World(world, entry.live_at as Slot, Some(known)),
-            Origin::Copy(copy) => Held::Copy(&copy.kinds[kind].rows, entry.live_at),
+            Origin::Server(world, _) => Storage::World(world, entry.live_at as Slot, Some(known)),
+            Origin::Copy(copy) => Storage::Copy(&copy.kinds[kind].rows, entry.live_at),
         })
     }
 
@@ -297,8 +297,8 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn runtime(&self) -> Option<&'a Runtime> {
         match self.source {
-            Place::World(_, runtime) => Some(runtime),
-            Place::View(view) => view.server_world().map(Runtime::of),
+            ReadFrom::World(_, runtime) => Some(runtime),
+            ReadFrom::View(view) => view.server_world().map(Runtime::of),
         }
     }
 
@@ -315,8 +315,8 @@ impl<'a> Reader<'a> {
         };
         let store = store(&scope.stores);
         Some(match self.reach(subject.kind().into(), subject.index(), level)? {
-            Held::World(world, slot, viewer) => store.in_world(world, slot as u32, viewer),
-            Held::Copy(rows, row) => store.in_copy(self.schema, rows, row),
+            Storage::World(world, slot, viewer) => store.in_world(world, slot as u32, viewer),
+            Storage::Copy(rows, row) => store.in_copy(self.schema, rows, row),
         })
     }
 
@@ -345,13 +345,13 @@ impl<'a> Reader<'a> {
             return Some(owner);
         }
         let own = || {
-            let Place::View(view) = self.source else { return None };
+            let ReadFrom::View(view) = self.source else { return None };
             let is_own = view.entry(kind, handle)?.state.level() == self.schema.top_level();
             is_own.then_some(Some(view.faction()))
         };
         match self.reach(kind, handle, self.owner_level(kind)) {
-            Some(Held::World(world, slot, _)) => Some(world.rosters[kind].occupants[slot].owner),
-            Some(Held::Copy(rows, row)) => own().or_else(|| {
+            Some(Storage::World(world, slot, _)) => Some(world.rosters[kind].occupants[slot].owner),
+            Some(Storage::Copy(rows, row)) => own().or_else(|| {
                 Some(Source::Stored(rows, row).owner(self.schema, &self.schema.kinds[kind]))
             }),
             None => own(),

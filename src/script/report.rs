@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde::Serialize;
 
 use super::lexicon::{Class, Role};
-use super::problems::{Pool, Problem, Problems, Weight, closest};
+use super::problems::{Candidates, Problem, ProblemKind, Problems, closest};
 use super::{Diagnostic, Scripts, Severity};
 
 /// What the loader notes as it goes.
@@ -116,7 +116,7 @@ impl Scripts {
     /// Says in the log whether anything will not work as written.
     pub(crate) fn log_summary(&self) {
         let Findings { problems, switched_off, .. } = &self.findings;
-        let mistakes = problems.all.iter().filter(|it| it.weight == Weight::Mistake);
+        let mistakes = problems.all.iter().filter(|it| it.kind == ProblemKind::Mistake);
         if let Some(first) = self.render(mistakes.clone().take(1)).first() {
             let (count, off) = (mistakes.count() + problems.omitted, switched_off.len());
             tracing::warn!("{first}");
@@ -149,14 +149,16 @@ impl Scripts {
     ) -> Vec<Diagnostic> {
         let mut suggestions = HashMap::new();
         let mut diagnostics: Vec<Diagnostic> = problems
-            .filter_map(|Problem { diagnostic, misspelt, weight }| {
-                let suggest = |(word, pool): &'p (Box<str>, Pool)| {
-                    *suggestions.entry((word, *pool)).or_insert_with(|| self.suggest(word, *pool))
+            .filter_map(|Problem { diagnostic, misspelt, kind }| {
+                let suggest = |(word, candidates): &'p (Box<str>, Candidates)| {
+                    *suggestions
+                        .entry((word, *candidates))
+                        .or_insert_with(|| self.suggest(word, *candidates))
                 };
                 let mut diagnostic = diagnostic.clone();
                 match misspelt.as_ref().and_then(suggest) {
                     Some(meant) => diagnostic.message += &format!("; did you mean `{meant}`?"),
-                    None if *weight == Weight::Doubt => return None,
+                    None if *kind == ProblemKind::PossibleTypo => return None,
                     None => {}
                 }
                 Some(diagnostic)
@@ -167,7 +169,7 @@ impl Scripts {
         diagnostics
     }
 
-    fn suggest(&self, word: &str, pool: Pool) -> Option<&str> {
+    fn suggest(&self, word: &str, candidates: Candidates) -> Option<&str> {
         let lexicon = &self.lexicon;
         fn keys<V>(map: &HashMap<Box<str>, V>) -> impl Iterator<Item = &str> {
             map.keys().map(|key| &**key)
@@ -176,27 +178,27 @@ impl Scripts {
             let words = lexicon.words.iter().filter(move |word| !word.bindings(role).is_empty());
             words.map(|word| &*word.name).chain(keys(&lexicon.groups))
         };
-        match pool {
-            Pool::Triggers => {
+        match candidates {
+            Candidates::Triggers => {
                 closest(word, in_role(Role::Trigger).chain(["limit", "else", "else_if"]))
             }
-            Pool::Effects => {
+            Candidates::Effects => {
                 closest(word, in_role(Role::Effect).chain(["limit", "else", "else_if"]))
             }
-            Pool::Events => closest(word, keys(&lexicon.events)),
-            Pool::Templates => closest(word, keys(&lexicon.templates)),
+            Candidates::Events => closest(word, keys(&lexicon.events)),
+            Candidates::Templates => closest(word, keys(&lexicon.templates)),
             // Every short tag is one slip from many others.
-            Pool::Subjects => closest(
+            Candidates::Subjects => closest(
                 word,
                 keys(&lexicon.subjects).chain(["root", "from", "prev", "this", "owner"]),
             )
             .filter(|it| it.len() > 3),
-            Pool::Groups => closest(word, keys(&lexicon.groups)),
-            Pool::ModifierKeys => closest(word, keys(&lexicon.modifier_keys)),
-            Pool::OnActions => {
+            Candidates::Groups => closest(word, keys(&lexicon.groups)),
+            Candidates::ModifierKeys => closest(word, keys(&lexicon.modifier_keys)),
+            Candidates::OnActions => {
                 closest(word, self.setup.keywords.on_actions.iter().map(|it| &*it.name))
             }
-            Pool::Words(words) => closest(word, words.iter().copied()),
+            Candidates::Words(words) => closest(word, words.iter().copied()),
         }
     }
 }

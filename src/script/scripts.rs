@@ -9,7 +9,7 @@ use super::definitions::Definitions;
 use super::extension::{Edit, pack};
 use super::lexicon::Lexicon;
 use super::localisation::Localisation;
-use super::problems::{Problem, Weight};
+use super::problems::{Problem, ProblemKind};
 use super::report::Findings;
 use super::revisions::Revisions;
 use super::sources::{Digests, Patch, Sources, Stamps};
@@ -105,7 +105,7 @@ impl Scripts {
     }
 
     /// Whether anything happens as an effect of this template starts or ends.
-    pub(super) fn has_consequences(&self, template: &str) -> bool {
+    pub(super) fn has_effect_hooks(&self, template: &str) -> bool {
         let Definitions { controlled, hooks, .. } = &self.definitions;
         controlled.contains_key(template) || hooks.iter().any(|hook| *hook.0 == *template)
     }
@@ -193,7 +193,7 @@ impl Scripts {
     }
 
     fn mistakes(&self) -> impl Iterator<Item = &Problem> {
-        self.findings.problems.all.iter().filter(|problem| problem.weight == Weight::Mistake)
+        self.findings.problems.all.iter().filter(|problem| problem.kind == ProblemKind::Mistake)
     }
 
     pub(super) fn patch_since(&self, revision: usize) -> Patch {

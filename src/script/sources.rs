@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::files::load_order;
 use super::lexicon::{VOCABULARY, paths_named_in};
-use super::problems::{Problems, Weight};
+use super::problems::{ProblemKind, Problems};
 use super::syntax::digest;
 use super::{Diagnostic, Document, File, FileError, Files, Severity, decode, limits};
 
@@ -176,7 +176,7 @@ impl Sources {
         scripts.retain(|(name, _)| !is_localisation(name));
         let parsed: Vec<_> = scripts.par_iter().map(|(_, source)| source.parse()).collect();
         let documents = scripts.iter().zip(parsed).map(|((name, _), (document, faults))| {
-            faults.into_iter().for_each(|fault| problems.add(fault, Weight::Mistake, None));
+            faults.into_iter().for_each(|fault| problems.add(fault, ProblemKind::Mistake, None));
             (name.to_string(), document)
         });
         Parsed(documents.collect())

@@ -13,7 +13,7 @@ const INTERVAL: Duration = Duration::from_millis(100);
 /// [Reloads](Sim::reload) a match's scripts when their files are saved.
 #[derive(Debug, Default)]
 pub struct Watcher {
-    next_look: Duration,
+    next_check: Duration,
     /// Where scripts are read from, and the revision of which that is so.
     paths: Option<(usize, Vec<String>)>,
     seen: Option<Stamps>,
@@ -27,11 +27,11 @@ impl Watcher {
     /// Files are read only when two looks in a row find them the same, so that one that is half
     /// written, or the first of several that are saved together, is not taken for the edit.
     pub fn update(&mut self, sim: &mut Sim, now: Duration) -> Result<bool, ScriptError> {
-        let Some(scripts) = sim.latest_extension::<Scripts>().filter(|_| now >= self.next_look)
+        let Some(scripts) = sim.latest_extension::<Scripts>().filter(|_| now >= self.next_check)
         else {
             return Ok(false);
         };
-        self.next_look = now + INTERVAL;
+        self.next_check = now + INTERVAL;
         self.paths.take_if(|(revision, _)| *revision != scripts.revision());
         let (_, paths) = self.paths.get_or_insert_with(|| (scripts.revision(), scripts.paths()));
         let stamps = Some(scripts.stamps(paths));

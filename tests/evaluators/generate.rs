@@ -15,7 +15,7 @@ const OPERATORS: &[Word] = &["=", "==", "!=", "<", "<=", ">", ">="];
 const REALM_NUMBERS: &[Word] = &["army", "gold", "subjects"];
 const TOWN_NUMBERS: &[Word] = &["walls", "people", "unrest", "ships", "defence"];
 /// Conditions and links name only these, so that they stay valid as a world shrinks.
-const FEWEST_TOWNS: usize = 4;
+const MIN_TOWNS: usize = 4;
 const DEPTH: u32 = 4;
 
 fn number() -> impl Strategy<Value = Decimal> {
@@ -28,17 +28,17 @@ fn marks() -> impl Strategy<Value = Marks> {
 }
 
 pub fn model() -> impl Strategy<Value = Model> {
-    let link = || option::weighted(0.8, (0..FEWEST_TOWNS).prop_map(id));
-    let crown = (link(), prop::bool::weighted(0.8), 0..=4_u32, number())
+    let reference = || option::weighted(0.8, (0..MIN_TOWNS).prop_map(id));
+    let crown = (reference(), prop::bool::weighted(0.8), 0..=4_u32, number())
         .prop_map(|(capital, exists, army, gold)| Crown { capital, exists, army, gold });
     let owner = option::weighted(0.8, (0..TAGS.len() as u16).prop_map(Faction::new));
-    let holding = (owner, -2..=4_i8, link(), 0..=4_u32, number()).prop_map(
+    let holding = (owner, -2..=4_i8, reference(), 0..=4_u32, number()).prop_map(
         |(owner, walls, market, people, unrest)| Holding { owner, walls, market, people, unrest },
     );
     let town = (holding, option::of((0..=4_u16).prop_map(|ships| Harbour { ships })), marks());
     let town = town.boxed();
     // Small worlds let iterators fail, and large ones span several words of a mask.
-    let towns = prop_oneof![vec(town.clone(), FEWEST_TOWNS..10), vec(town, 62..=132)];
+    let towns = prop_oneof![vec(town.clone(), MIN_TOWNS..10), vec(town, 62..=132)];
     (uniform3((crown, marks())), towns, any::<[bool; FLAGS.len()]>())
         .prop_map(|(realms, towns, global_flags)| Model { realms, towns, global_flags })
 }
@@ -73,7 +73,7 @@ impl Place {
             (Target::Prev, self.prev),
             (Target::From, self.this),
             (Target::Fixed(Entity::Realm(1)), Scope::Realm),
-            (Target::Fixed(Entity::Town(FEWEST_TOWNS - 1)), Scope::Town),
+            (Target::Fixed(Entity::Town(MIN_TOWNS - 1)), Scope::Town),
             (Target::Capital, Scope::Town),
         ];
         if self.this == Scope::Town {
@@ -104,8 +104,8 @@ impl Place {
         };
         let variable = (0..VARIABLES.len(), select(OPERATORS), self.operand())
             .prop_map(|(variable, operator, operand)| Tree::Variable(variable, operator, operand));
-        let leads = |link, to: BoxedStrategy<Target>| {
-            (any::<bool>(), to).prop_map(move |(is_equal, to)| Tree::Leads(link, is_equal, to))
+        let leads = |reference, to: BoxedStrategy<Target>| {
+            (any::<bool>(), to).prop_map(move |(is_equal, to)| Tree::Leads(reference, is_equal, to))
         };
         let flag = |scope| (0..FLAGS.len()).prop_map(move |flag| Tree::Flag(scope, flag));
         let town = self.target(|it, _| !matches!(it, Target::Fixed(Entity::Realm(_))));

@@ -130,8 +130,8 @@ impl Display for Tree {
                 let name = VARIABLES[*variable];
                 write!(f, "check_variable = {{ which = {name} value {operator} {operand} }}")
             }
-            Self::Leads(link, true, target) => write!(f, "{link} = {target}"),
-            Self::Leads(link, false, target) => write!(f, "{link} != {target}"),
+            Self::Leads(reference, true, target) => write!(f, "{reference} = {target}"),
+            Self::Leads(reference, false, target) => write!(f, "{reference} != {target}"),
             Self::Owns(target) => write!(f, "owns = {target}"),
             Self::Flag(Some(Scope::Realm), flag) => write!(f, "has_realm_flag = {}", FLAGS[*flag]),
             Self::Flag(Some(Scope::Town), flag) => write!(f, "has_town_flag = {}", FLAGS[*flag]),

@@ -139,12 +139,12 @@ impl Walk<'_> {
         compare(value_of(self.this), operator, other)
     }
 
-    fn leads(self, link: Target, target: Target) -> bool {
+    fn leads(self, reference: Target, target: Target) -> bool {
         let mut other = self.find(target);
-        if link == Target::Owner {
+        if reference == Target::Owner {
             other = other.and_then(|it| self.model.realm(it)).map(Entity::Realm);
         }
-        other.is_some() && self.find(link) == other
+        other.is_some() && self.find(reference) == other
     }
 
     fn all(self, parts: &[Tree]) -> bool {
@@ -173,7 +173,9 @@ impl Walk<'_> {
             Tree::Variable(variable, operator, operand) => {
                 self.compare(|it| Some(model.marks(it).variables[*variable]), operator, *operand)
             }
-            Tree::Leads(link, is_equal, target) => self.leads(*link, *target) == *is_equal,
+            Tree::Leads(reference, is_equal, target) => {
+                self.leads(*reference, *target) == *is_equal
+            }
             Tree::Owns(target) => {
                 let town = self.find(*target).filter(|it| matches!(it, Entity::Town(_)));
                 town.and_then(|it| model.realm(it)).is_some_and(|it| Some(it) == model.realm(this))

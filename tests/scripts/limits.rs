@@ -100,8 +100,8 @@ fn a_million_braces_are_refused_at_a_place() {
 #[test]
 fn macros_nest_only_so_deep() {
     let chain = |length| {
-        let link = |n| format!("t{n} = {{ t{} = yes }}\n", n + 1);
-        (0..length).map(link).collect::<String>() + &format!("t{length} = {{ prestige = 0 }}")
+        let call = |n| format!("t{n} = {{ t{} = yes }}\n", n + 1);
+        (0..length).map(call).collect::<String>() + &format!("t{length} = {{ prestige = 0 }}")
     };
     let event = ("events/a.txt", "country_event = { id = e trigger = { t0 = yes } }");
     assert_eq!(report(&[("common/scripted_triggers/a.txt", &chain(90)), event]).events.active, 1);

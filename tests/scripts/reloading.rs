@@ -117,7 +117,7 @@ fn a_watcher_takes_a_saved_file_within_a_second_and_reports_a_broken_one_once() 
     assert_eq!(sim.fired_in(1), []);
 }
 
-struct Table {
+struct Fixture {
     network: Network,
     address: std::net::SocketAddr,
     server: Server,
@@ -125,7 +125,7 @@ struct Table {
     clients: Vec<Client>,
 }
 
-impl Table {
+impl Fixture {
     fn new(change: impl FnOnce(&mut ServerOptions)) -> Self {
         let (network, mut options) =
             (Network::new(1, Conditions::default().loss(0.1)), ServerOptions::default());
@@ -162,119 +162,120 @@ impl Table {
 
 #[test]
 fn clients_and_later_joiners_receive_the_new_scripts() {
-    let mut table = Table::new(|_| ());
-    table.join(&OLD, "AAA");
-    table.server.sim_mut().reload_from(&files(&NEW)).unwrap();
-    table.run(1);
-    table.join(&OLD, "BBB");
-    table.join(&NEW, "CCC");
-    table.server.set_paused(true);
-    table.run(2);
-    for client in &table.clients {
+    let mut fixture = Fixture::new(|_| ());
+    fixture.join(&OLD, "AAA");
+    fixture.server.sim_mut().reload_from(&files(&NEW)).unwrap();
+    fixture.run(1);
+    fixture.join(&OLD, "BBB");
+    fixture.join(&NEW, "CCC");
+    fixture.server.set_paused(true);
+    fixture.run(2);
+    for client in &fixture.clients {
         let view = client.view().unwrap();
-        assert_eq!(view.to_json(), table.server.sim().view(view.faction()).to_json());
+        assert_eq!(view.to_json(), fixture.server.sim().view(view.faction()).to_json());
         assert_eq!(view.decisions()[0].title, "rejoice_title");
     }
-    let decision = table.clients[2].view().unwrap().decisions()[0].name;
-    assert_eq!(decision, table.server.sim().name("rejoice"));
+    let decision = fixture.clients[2].view().unwrap().decisions()[0].name;
+    assert_eq!(decision, fixture.server.sim().name("rejoice"));
 }
 
 #[test]
 fn a_client_gives_up_a_reload_that_its_new_host_never_had() {
-    let (mut table, [kept, copy]) =
-        (Table::new(|_| ()), [(); 2].map(|_| tempfile::tempdir().unwrap()));
-    table.server.keep_in(StateFolder::open(&kept).unwrap()).unwrap();
-    table.join(&OLD, "AAA");
+    let (mut fixture, [kept, copy]) =
+        (Fixture::new(|_| ()), [(); 2].map(|_| tempfile::tempdir().unwrap()));
+    fixture.server.keep_in(StateFolder::open(&kept).unwrap()).unwrap();
+    fixture.join(&OLD, "AAA");
     for file in std::fs::read_dir(&kept).unwrap().map(Result::unwrap) {
         std::fs::copy(file.path(), copy.path().join(file.file_name())).unwrap();
     }
-    table.server.sim_mut().reload_from(&files(&NEW)).unwrap();
-    table.run(3);
-    assert_eq!(table.clients[0].view().unwrap().decisions().len(), 1);
+    fixture.server.sim_mut().reload_from(&files(&NEW)).unwrap();
+    fixture.run(3);
+    assert_eq!(fixture.clients[0].view().unwrap().decisions().len(), 1);
 
-    let (mut folder, address) = (StateFolder::open(&copy).unwrap(), table.address);
+    let (mut folder, address) = (StateFolder::open(&copy).unwrap(), fixture.address);
     // This frees the address.
-    table.server = Server::new(sim(&OLD), table.network.listen(), ServerOptions::default());
-    let (resumed, link) = (folder.resume(game(&OLD)).unwrap(), table.network.listen_on(address));
-    table.server = Server::new(resumed, link, ServerOptions::default());
-    table.server.keep_in(folder).unwrap();
-    table.server.set_paused(true);
-    table.run(30);
-    let view = table.clients[0].view().unwrap();
-    assert_eq!(view.to_json(), table.server.sim().view(AAA).to_json());
+    fixture.server = Server::new(sim(&OLD), fixture.network.listen(), ServerOptions::default());
+    let (resumed, link) = (folder.resume(game(&OLD)).unwrap(), fixture.network.listen_on(address));
+    fixture.server = Server::new(resumed, link, ServerOptions::default());
+    fixture.server.keep_in(folder).unwrap();
+    fixture.server.set_paused(true);
+    fixture.run(30);
+    let view = fixture.clients[0].view().unwrap();
+    assert_eq!(view.to_json(), fixture.server.sim().view(AAA).to_json());
     assert!(view.decisions().is_empty());
 }
 
 #[test]
 fn a_major_event_stops_the_clock_until_it_is_answered_or_patience_ends() {
-    let mut table = Table::new(|it| it.pause_for_major_events = Some(Duration::from_secs(10)));
-    table.join(&OLD, "AAA");
-    let ticks_in = |table: &mut Table, seconds| {
-        let before = table.server.sim().now().tick().0;
-        table.run(seconds);
-        table.server.sim().now().tick().0 - before
+    let mut fixture = Fixture::new(|it| it.pause_for_major_events = Some(Duration::from_secs(10)));
+    fixture.join(&OLD, "AAA");
+    let ticks_in = |fixture: &mut Fixture, seconds| {
+        let before = fixture.server.sim().now().tick().0;
+        fixture.run(seconds);
+        fixture.server.sim().now().tick().0 - before
     };
-    let fire = |table: &mut Table| {
-        table.server.sim_mut().world_mut().fire_event(country(AAA), "bill");
-        table.run(1);
+    let fire = |fixture: &mut Fixture| {
+        fixture.server.sim_mut().world_mut().fire_event(country(AAA), "bill");
+        fixture.run(1);
     };
-    fire(&mut table);
-    assert_eq!(ticks_in(&mut table, 3), 0);
-    let number = table.clients[0].view().unwrap().open_events()[0].number;
-    table.clients[0].submit(AnswerEvent { number, option: Some(0) }).unwrap();
-    assert!(ticks_in(&mut table, 2) > 5);
+    fire(&mut fixture);
+    assert_eq!(ticks_in(&mut fixture, 3), 0);
+    let number = fixture.clients[0].view().unwrap().open_events()[0].number;
+    fixture.clients[0].submit(AnswerEvent { number, option: Some(0) }).unwrap();
+    assert!(ticks_in(&mut fixture, 2) > 5);
 
-    fire(&mut table);
-    assert_eq!(ticks_in(&mut table, 8), 0);
-    assert!(ticks_in(&mut table, 3) > 5);
+    fire(&mut fixture);
+    assert_eq!(ticks_in(&mut fixture, 8), 0);
+    assert!(ticks_in(&mut fixture, 3) > 5);
 }
 
 #[test]
 fn a_cache_keeps_the_match_s_names_so_that_they_are_not_sent_again() {
-    let mut table = Table::new(|it| it.wait_for = 3);
-    table.server.sim_mut().reload_from(&files(&NEW)).unwrap();
-    table.run(1);
-    table.join(&NEW, "AAA");
-    let (cache, fresh) = (table.clients[0].cache().unwrap(), table.clients[0].traffic().join_bytes);
+    let mut fixture = Fixture::new(|it| it.wait_for = 3);
+    fixture.server.sim_mut().reload_from(&files(&NEW)).unwrap();
+    fixture.run(1);
+    fixture.join(&NEW, "AAA");
+    let (cache, fresh) =
+        (fixture.clients[0].cache().unwrap(), fixture.clients[0].traffic().join_bytes);
     // Silent for so long, it is timed out.
-    table.clients.clear();
-    table.run(40);
-    table.clients.push(
-        Client::new(game(&NEW).ruleset().unwrap(), table.links.pop().unwrap(), "AAA")
+    fixture.clients.clear();
+    fixture.run(40);
+    fixture.clients.push(
+        Client::new(game(&NEW).ruleset().unwrap(), fixture.links.pop().unwrap(), "AAA")
             .with_cache(&cache),
     );
-    table.run(5);
+    fixture.run(5);
     assert!(
-        table.clients[0].traffic().join_bytes + 100 < fresh,
+        fixture.clients[0].traffic().join_bytes + 100 < fresh,
         "{:?} of {fresh}",
-        table.clients[0].traffic()
+        fixture.clients[0].traffic()
     );
     assert_eq!(
-        table.clients[0].view().unwrap().decisions()[0].name,
-        table.server.sim().name("rejoice")
+        fixture.clients[0].view().unwrap().decisions()[0].name,
+        fixture.server.sim().name("rejoice")
     );
 }
 
 #[test]
 fn a_resumed_match_waits_for_its_own_players_and_admits_no_other() {
-    let (mut table, mut saved) = (Table::new(|_| ()), sim(&OLD));
+    let (mut fixture, mut saved) = (Fixture::new(|_| ()), sim(&OLD));
     saved.set_player(AAA, true);
     saved.tick();
-    let (link, mut options) = (table.network.listen(), ServerOptions::default());
+    let (link, mut options) = (fixture.network.listen(), ServerOptions::default());
     options.wait_for = 2;
     let [mut spy, own] = ["BBB", "AAA"]
-        .map(|it| Client::new(game(&OLD).ruleset().unwrap(), table.network.connect(&link), it));
-    table.server = Server::new(game(&OLD).load(&saved.save().unwrap()).unwrap(), link, options);
+        .map(|it| Client::new(game(&OLD).ruleset().unwrap(), fixture.network.connect(&link), it));
+    fixture.server = Server::new(game(&OLD).load(&saved.save().unwrap()).unwrap(), link, options);
     let refusal = (0..2_000).find_map(|_| {
-        table.network.advance(Duration::from_millis(5));
-        table.server.update(table.network.now());
-        spy.update(table.network.now()).err()
+        fixture.network.advance(Duration::from_millis(5));
+        fixture.server.update(fixture.network.now());
+        spy.update(fixture.network.now()).err()
     });
     assert_eq!(
-        (refusal, table.server.sim().now().tick()),
+        (refusal, fixture.server.sim().now().tick()),
         (Some(JoinRefusal::Started.into()), Tick(1))
     );
-    table.clients.push(own);
-    table.run(5);
-    assert!(table.server.players().eq([AAA]) && table.server.sim().now().tick() > Tick(9));
+    fixture.clients.push(own);
+    fixture.run(5);
+    assert!(fixture.server.players().eq([AAA]) && fixture.server.sim().now().tick() > Tick(9));
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::Clause;
-use crate::script::bytecode::{Act, Instruction, Routine, Test, link_exits};
+use crate::script::bytecode::{Act, Instruction, Routine, Test, resolve_exits};
 use crate::script::problems::excerpt;
 use crate::script::{Operator, Value};
 
@@ -61,7 +61,7 @@ impl<Op: Branching> Assembler<Op> {
     /// Counts a routine that the next instruction calls, and returns the depth and size so far.
     pub(super) fn count_call(&mut self, routine: &Routine<Op>) -> (u32, u64) {
         self.depth = self.depth.max(self.open + 1 + routine.depth);
-        self.called = self.called.saturating_add(routine.unfolded);
+        self.called = self.called.saturating_add(routine.inlined_size);
         (self.depth, self.called)
     }
 
@@ -76,10 +76,10 @@ impl<Op: Branching> Assembler<Op> {
     }
 
     pub(super) fn finish(mut self) -> Arc<Routine<Op>> {
-        Op::link(&mut self.code);
-        let unfolded = self.called.saturating_add(self.code.len() as u64);
+        Op::resolve_jumps(&mut self.code);
+        let inlined_size = self.called.saturating_add(self.code.len() as u64);
         let (code, labels) = (self.code.into(), self.labels.into());
-        Arc::new(Routine { code, labels, depth: self.depth, unfolded })
+        Arc::new(Routine { code, labels, depth: self.depth, inlined_size })
     }
 
     fn label(&mut self, clause: &Clause<'_>, with_block: bool) {
@@ -124,7 +124,7 @@ pub(in crate::script) trait Branching: Sized {
     fn for_no_kind(_: &mut Assembler<Self>) {}
 
     /// Works out the jumps of finished code.
-    fn link(_: &mut [Instruction<Self>]) {}
+    fn resolve_jumps(_: &mut [Instruction<Self>]) {}
 }
 
 impl Branching for Test {
@@ -144,8 +144,8 @@ impl Branching for Test {
         out.leaf(Self::Always(false), None);
     }
 
-    fn link(code: &mut [Instruction<Self>]) {
-        link_exits(code);
+    fn resolve_jumps(code: &mut [Instruction<Self>]) {
+        resolve_exits(code);
     }
 }
 

@@ -2,10 +2,10 @@
 
 use super::{Assembler, Body, Clause, Compiled, Compiler, Scopes, Statement};
 use crate::script::bytecode::Trigger;
-use crate::script::bytecode::{Comparison, KeywordId, ListId, Operand, ReadingId, Target, Test};
+use crate::script::bytecode::{Comparison, KeywordId, ListId, Operand, PropertyId, Target, Test};
 use crate::script::keywords::Sort;
 use crate::script::lexicon::{Binding, Construct, ListSource, Meaning, Quantifier, Role};
-use crate::script::problems::{Pool, excerpt};
+use crate::script::problems::{Candidates, excerpt};
 use crate::script::state::Datum;
 use crate::script::{Entry, Operator, Value, lower_case};
 
@@ -174,8 +174,8 @@ impl Compiler<'_> {
         scopes: Scopes,
         out: &mut Out,
     ) -> Compiled {
-        if let Meaning::Value(reading) = binding.meaning {
-            return self.comparison(clause, keyword, reading, scopes, out);
+        if let Meaning::Value(property) = binding.meaning {
+            return self.comparison(clause, keyword, property, scopes, out);
         }
         if clause.operator == Operator::NotEqual {
             let negation = out.open(Test::Neither, Some(clause));
@@ -275,11 +275,11 @@ impl Compiler<'_> {
         &mut self,
         clause: &Clause<'_>,
         keyword: KeywordId,
-        reading: ReadingId,
+        property: PropertyId,
         scopes: Scopes,
         out: &mut Out,
     ) -> Compiled {
-        let sort = self.lexicon.readings[reading as usize].sort;
+        let sort = self.lexicon.properties[property as usize].sort;
         let comparison = self.comparison_of(clause, sort, Comparison::AtLeast)?;
         let operand = self.operand(clause, sort, Some(keyword), scopes)?;
         let constant = match operand {
@@ -292,7 +292,7 @@ impl Compiler<'_> {
         let raw = Some(constant.to_raw(sort)).filter(|&raw| raw != crate::script::keywords::ABSENT);
         match raw.and_then(|raw| positive.interval(raw)) {
             Some(interval) => {
-                Self::negated_if(is_negated, Test::Inside(reading, interval), clause, out)
+                Self::negated_if(is_negated, Test::Inside(property, interval), clause, out)
             }
             None => {
                 let own = Operand::Keyword(Target::This, keyword);
@@ -367,7 +367,7 @@ impl Compiler<'_> {
         scopes: Scopes,
         out: &mut Out,
     ) -> Compiled {
-        let (Value::Scalar(word), ListSource::Fellows(reading, groups)) =
+        let (Value::Scalar(word), ListSource::SameGroup(property, groups)) =
             (clause.value, &self.lexicon.lists[list as usize].source)
         else {
             return self.over_group(clause, list, scopes, out);
@@ -375,9 +375,11 @@ impl Compiler<'_> {
         match self.names.find(word.raw()).and_then(|name| groups.get(&name.0.into())) {
             Some(&group) => out.leaf(Test::InGroup(group), Some(clause)),
             None if self.target(&lower_case(word.raw()), scopes).is_some() => {
-                self.comparison(clause, keyword, *reading, scopes, out)?;
+                self.comparison(clause, keyword, *property, scopes, out)?;
             }
-            None => return Err(self.undefined(clause, &lower_case(clause.name()), Pool::Groups)),
+            None => {
+                return Err(self.undefined(clause, &lower_case(clause.name()), Candidates::Groups));
+            }
         }
         Ok(())
     }

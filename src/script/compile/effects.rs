@@ -5,7 +5,7 @@ use crate::num::Decimal;
 use crate::script::bytecode::{Act, Arithmetic, Change, ListId, Operand, Script, Target, Weight};
 use crate::script::keywords::Sort;
 use crate::script::lexicon::{Binding, Construct, Meaning, Quantifier, Role};
-use crate::script::problems::Pool;
+use crate::script::problems::Candidates;
 use crate::script::state::{Datum, Name};
 use crate::script::{Entry, Value, lower_case};
 
@@ -204,7 +204,7 @@ impl Compiler<'_> {
                 );
                 return Ok(());
             }
-            Construct::RandomList => return self.lottery(clause, scopes, out),
+            Construct::RandomList => return self.random_list(clause, scopes, out),
             Construct::Switch => return self.effect_switch(clause, scopes, out),
             Construct::ChangeVariable(operation) => {
                 let (variable, operand, _) = self.variable_operation(clause, scopes)?;
@@ -248,16 +248,16 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn lottery(&mut self, clause: &Clause<'_>, scopes: Scopes, out: &mut Out) -> Compiled {
+    fn random_list(&mut self, clause: &Clause<'_>, scopes: Scopes, out: &mut Out) -> Compiled {
         let block = self.block(clause)?;
-        let lottery = out.open(Act::Lottery, None);
+        let random_list = out.open(Act::RandomList, None);
         for entry in block.entries().filter(|&entry| !super::body::is_blank(entry)) {
-            let Some(ticket) = Clause::of(entry) else {
+            let Some(case) = Clause::of(entry) else {
                 self.stray(entry);
                 continue;
             };
-            let base = Clause { key: clause.key, value: Value::Scalar(ticket.key), ..ticket };
-            let (base, block) = (self.number(&base)?, self.block(&ticket)?);
+            let base = Clause { key: clause.key, value: Value::Scalar(case.key), ..case };
+            let (base, block) = (self.number(&base)?, self.block(&case)?);
             let mut weight = Weight::constant(base);
             self.add_factors(block, &mut weight, scopes);
             let conditions: Vec<_> =
@@ -266,9 +266,9 @@ impl Compiler<'_> {
                 .factors
                 .extend(self.unless(&conditions, scopes).map(|unless| (Decimal::ZERO, unless)));
             let body = Body::of(block, &["trigger", "modifier"]);
-            self.guarded(Act::Ticket(Box::new(weight)), &body, scopes, out);
+            self.guarded(Act::WeightedCase(Box::new(weight)), &body, scopes, out);
         }
-        out.close(lottery);
+        out.close(random_list);
         Ok(())
     }
 
@@ -287,7 +287,7 @@ impl Compiler<'_> {
     pub fn event_named(&mut self, id: &Clause<'_>) -> Compiled<(Name, u8)> {
         let word = self.word(id, "an event's id")?;
         let kind = self.lexicon.events.get(&*lower_case(word));
-        let kind = *kind.ok_or_else(|| self.undefined(id, "event", Pool::Events))?;
+        let kind = *kind.ok_or_else(|| self.undefined(id, "event", Candidates::Events))?;
         Ok((self.names.intern(word), kind))
     }
 
@@ -304,7 +304,7 @@ impl Compiler<'_> {
                             return Err(self.unknown_key(
                                 &part,
                                 clause.name(),
-                                Some(Pool::Words(FIRING_KEYS)),
+                                Some(Candidates::Words(FIRING_KEYS)),
                             ));
                         }
                     }

@@ -20,7 +20,7 @@ pub(super) type Memo<Op> = Result<Arc<Routine<Op>>, Arc<[Fault]>>;
 /// The most faults of one macro that are repeated at each call.
 const FAULTS_SHOWN: usize = 8;
 /// What an expansion is charged at least, so that tiny ones are bounded too.
-const LEAST_BYTES: usize = 256;
+const MIN_EXPANSION_BYTES: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Calls {
@@ -253,9 +253,9 @@ impl Compiler<'_> {
         let is_endless =
             call.1.is_empty() && self.calls.open.contains(&call.0) && !called.body.contains("[[");
         let fits = !is_endless
-            && most >= LEAST_BYTES
+            && most >= MIN_EXPANSION_BYTES
             && substitute(&called.body, &call.1, 0, (most, &mut text));
-        self.calls.bytes += text.len().max(LEAST_BYTES);
+        self.calls.bytes += text.len().max(MIN_EXPANSION_BYTES);
         if !fits || self.nesting + 1 >= limits::NESTING {
             let message = format!("`{}` expands without end, or to too much text", called.name);
             // Nothing more is expanded for this definition, or its other calls would take as long.
@@ -309,15 +309,15 @@ impl Compiler<'_> {
         };
         let faults = match memo {
             Ok(routine) => {
-                let (depth, unfolded) = out.count_call(&routine);
+                let (depth, inlined_size) = out.count_call(&routine);
                 // A block compiles to at most four levels of instructions.
                 if depth > 4 * limits::NESTING {
                     return Err(self.too_deep(clause));
-                } else if unfolded > limits::UNFOLDED {
+                } else if inlined_size > limits::INLINED_SIZE {
                     let message = format!(
                         "`{}` expands to more than {} instructions",
                         clause.name(),
-                        limits::UNFOLDED
+                        limits::INLINED_SIZE
                     );
                     return Err(self.fault(clause, Cause::Limit, message));
                 }

@@ -19,7 +19,7 @@ pub(super) use macros::form_of_macro;
 
 use super::bytecode::{Act, Test};
 use super::lexicon::{Binding, Lexicon, Role};
-use super::problems::{Pool, Problems, Weight, excerpt};
+use super::problems::{Candidates, ProblemKind, Problems, excerpt};
 use super::state::{Name, Names};
 use super::{Block, Diagnostic, Document, Entry, Operator, Scalar, Severity, Value, limits};
 use crate::ecs::Schema;
@@ -42,7 +42,7 @@ pub(super) enum Cause {
 pub(super) struct Fault {
     pub cause: Cause,
     pub diagnostic: Diagnostic,
-    pub misspelt: Option<(Box<str>, Pool)>,
+    pub misspelt: Option<(Box<str>, Candidates)>,
     /// Where it really is, if that is inside a scripted trigger or effect.
     pub inside: Option<Box<str>>,
 }
@@ -172,29 +172,34 @@ impl<'a> Compiler<'a> {
     }
 
     /// Nothing of this sort has the name that the clause's value gives.
-    pub fn undefined(&self, clause: &Clause<'_>, sort: &str, pool: Pool) -> Box<Fault> {
+    pub fn undefined(&self, clause: &Clause<'_>, sort: &str, candidates: Candidates) -> Box<Fault> {
         let word = clause.value.scalar().unwrap_or(clause.key);
         let (name, at) = (excerpt(word.raw()), (clause.document, word.span().start));
         let message = format!("no {sort} `{name}` is defined");
         let mut fault = self.fault_at(at, Cause::Definition(name.into()), message);
-        fault.misspelt = Some((name.into(), pool));
+        fault.misspelt = Some((name.into(), candidates));
         fault
     }
 
     /// The key is none that `within` has.
-    pub fn unknown_key(&self, clause: &Clause<'_>, within: &str, pool: Option<Pool>) -> Box<Fault> {
+    pub fn unknown_key(
+        &self,
+        clause: &Clause<'_>,
+        within: &str,
+        candidates: Option<Candidates>,
+    ) -> Box<Fault> {
         let (key, within) = (clause.name(), super::lower_case(within));
         let cause = Cause::Keyword(format!("{within}.{}", key.to_lowercase()).into());
         let mut fault = self.fault(clause, cause, format!("`{within}` has no `{key}`"));
-        fault.misspelt = pool.map(|pool| (key.into(), pool));
+        fault.misspelt = candidates.map(|candidates| (key.into(), candidates));
         fault
     }
 
     fn unknown_keyword(&self, clause: &Clause<'_>, role: Role) -> Box<Fault> {
         let key = clause.name();
-        let (sort, pool, other) = match role {
-            Role::Trigger => ("trigger", Pool::Triggers, Role::Effect),
-            _ => ("effect", Pool::Effects, Role::Trigger),
+        let (sort, candidates, other) = match role {
+            Role::Trigger => ("trigger", Candidates::Triggers, Role::Effect),
+            _ => ("effect", Candidates::Effects, Role::Trigger),
         };
         // A tag is in capitals, and a province is a number.
         let names_subject = clause.value.block().is_some() && !key.contains(char::is_lowercase);
@@ -215,14 +220,19 @@ impl<'a> Compiler<'a> {
             let message = format!("unknown {sort} `{key}`");
             self.fault(clause, Cause::Keyword(key.to_lowercase().into()), message)
         };
-        fault.misspelt = word.is_none().then(|| (key.into(), pool));
+        fault.misspelt = word.is_none().then(|| (key.into(), candidates));
         fault
     }
 
     /// Notes something odd that does not switch the definition off.
-    fn warn(&mut self, at: (&Document, usize), message: String, misspelt: Option<(&str, Pool)>) {
+    fn warn(
+        &mut self,
+        at: (&Document, usize),
+        message: String,
+        misspelt: Option<(&str, Candidates)>,
+    ) {
         let warning = self.locate(at.0, at.1, message);
-        self.problems.add(warning, Weight::Mistake, misspelt);
+        self.problems.add(warning, ProblemKind::Mistake, misspelt);
     }
 
     pub fn block<'d>(&self, clause: &Clause<'d>) -> Compiled<Block<'d>> {
@@ -270,7 +280,7 @@ impl<'a> Compiler<'a> {
                 let mark = out.mark();
                 match compile(compiler, binding, scopes, out) {
                     Ok(()) => return Ok(()),
-                    Err(fault) => first_fault = more_telling(first_fault, Some(fault)),
+                    Err(fault) => first_fault = more_informative(first_fault, Some(fault)),
                 }
                 out.rewind(mark);
             }
@@ -290,7 +300,7 @@ impl<'a> Compiler<'a> {
                     out.rewind(mark);
                 }
                 result = match (result, arm) {
-                    (Err(first), Err(later)) => Err(more_telling(first, later)),
+                    (Err(first), Err(later)) => Err(more_informative(first, later)),
                     _ => Ok(()),
                 };
             }
@@ -310,7 +320,7 @@ impl<'a> Compiler<'a> {
 }
 
 /// Of two ways in which a keyword failed, the first, unless that binding was for another form.
-fn more_telling(first: Option<Box<Fault>>, later: Option<Box<Fault>>) -> Option<Box<Fault>> {
+fn more_informative(first: Option<Box<Fault>>, later: Option<Box<Fault>>) -> Option<Box<Fault>> {
     match first {
         Some(first) if !matches!(first.cause, Cause::Form(_)) => Some(first),
         first => later.or(first),

@@ -5,7 +5,7 @@ use crate::num::Decimal;
 use crate::script::bytecode::{Comparison, KeywordId, Operand, Target};
 use crate::script::keywords::{Parameter, Sort};
 use crate::script::lexicon::{Meaning, Role, Signature, Slot};
-use crate::script::problems::{Pool, excerpt};
+use crate::script::problems::{Candidates, excerpt};
 use crate::script::state::{Datum, Name, Subject};
 use crate::script::{Block, Operator, lower_case, yes_or_no};
 
@@ -103,7 +103,7 @@ impl Compiler<'_> {
                 (_, Some(subject)) => (Target::Fixed(subject), Some(subject.kind())),
                 _ => {
                     let (keyword, word) = self.lexicon.word(word)?;
-                    (Target::Link(keyword), Some(self.lexicon.link_kind(word)?))
+                    (Target::Keyword(keyword), Some(self.lexicon.scope_kind_of(word)?))
                 }
             },
         })
@@ -170,7 +170,7 @@ impl Compiler<'_> {
                 Ok(Operand::Target(target, Some(kind)))
             }
             (Sort::Subject(kind), None, _) => {
-                Err(self.undefined(clause, self.lexicon.scope_name(kind), Pool::Subjects))
+                Err(self.undefined(clause, self.lexicon.scope_name(kind), Candidates::Subjects))
             }
             (_, Some((target, _)), Some(like)) if sort == Sort::Number || !is_name(target) => {
                 Ok(Operand::Keyword(target, like))

@@ -12,7 +12,7 @@ use crate::script::bytecode::{
 use crate::script::keywords::Sort;
 use crate::script::lexicon::{Binding, Shape, Signature, Slot, StoredUse, Verb};
 use crate::script::lower_case;
-use crate::script::problems::Pool;
+use crate::script::problems::Candidates;
 use crate::script::state::{Datum, FactKey};
 
 /// A keyword for effects: its binding, the source that it gives them, and its signature.
@@ -198,7 +198,7 @@ impl Compiler<'_> {
         if let Some((template, _)) = self.lexicon.templates.get(&*word) {
             return Ok(Box::new((template.clone().into(), source.clone().into())));
         }
-        let fault = self.undefined(&name, "modifier", Pool::Templates);
+        let fault = self.undefined(&name, "modifier", Candidates::Templates);
         if is_added {
             return Err(fault);
         }
@@ -206,8 +206,8 @@ impl Compiler<'_> {
         warning.message += ", so nothing has it";
         self.problems.add(
             warning,
-            crate::script::problems::Weight::Mistake,
-            Some((&word, Pool::Templates)),
+            crate::script::problems::ProblemKind::Mistake,
+            Some((&word, Candidates::Templates)),
         );
         Ok(Box::new((Label::of(&word), source.clone().into())))
     }

@@ -3,11 +3,11 @@
 use super::{Assembler, Cause, Clause, Compiled, Compiler, Scopes};
 use crate::num::name_hash;
 use crate::script::bytecode::{
-    Arithmetic, Comparison, FactQuery, MOST_LOCALS, Operand, Target, Test,
+    Arithmetic, Comparison, FactQuery, MAX_LOCALS, Operand, Target, Test,
 };
 use crate::script::keywords::Sort;
 use crate::script::lexicon::{Construct, Meaning, Role};
-use crate::script::problems::{Pool, excerpt};
+use crate::script::problems::{Candidates, excerpt};
 use crate::script::state::Datum;
 use crate::script::{Value, lower_case};
 
@@ -120,7 +120,11 @@ impl Compiler<'_> {
         if let Some(part) =
             self.parts(block).iter().find(|part| !EXPORT_KEYS.iter().any(|key| part.key.is(key)))
         {
-            return Err(self.unknown_key(part, clause.name(), Some(Pool::Words(EXPORT_KEYS))));
+            return Err(self.unknown_key(
+                part,
+                clause.name(),
+                Some(Candidates::Words(EXPORT_KEYS)),
+            ));
         }
         let name =
             self.required(clause, "variable_name").or_else(|_| self.required(clause, "which"))?;
@@ -129,7 +133,7 @@ impl Compiler<'_> {
             None => Target::This,
             Some(who) => {
                 let target = self.target(&lower_case(self.word(&who, "a scope")?), scopes);
-                target.ok_or_else(|| self.undefined(&who, "scope", Pool::Subjects))?.0
+                target.ok_or_else(|| self.undefined(&who, "scope", Candidates::Subjects))?.0
             }
         };
         let value = self.required(clause, "value")?;
@@ -138,12 +142,12 @@ impl Compiler<'_> {
             return Ok((variable, self.modifier_sum(key, of)));
         }
         let name = word.strip_prefix("trigger_value:").unwrap_or(&word);
-        match self.lexicon.word(name).filter(|(_, word)| !word.readings.is_empty()) {
+        match self.lexicon.word(name).filter(|(_, word)| !word.properties.is_empty()) {
             Some((keyword, _)) => Ok((variable, Operand::Keyword(of, keyword))),
             None => {
                 let message = format!("no keyword `{}` has a value to export", excerpt(name));
                 let mut fault = self.fault(&value, Cause::Keyword(excerpt(name).into()), message);
-                fault.misspelt = Some((name.into(), Pool::Triggers));
+                fault.misspelt = Some((name.into(), Candidates::Triggers));
                 Err(fault)
             }
         }
@@ -167,7 +171,7 @@ impl Compiler<'_> {
 
     /// A check under `NOT`. Only the trigger's own children see its variables, so the comparison
     /// is turned round instead of being wrapped.
-    fn scratch_denial(
+    fn negated_scratch_check(
         &mut self,
         check: &Clause<'_>,
         scopes: Scopes,
@@ -223,16 +227,18 @@ impl Compiler<'_> {
             }
             Some(Meaning::Language(Construct::Not)) => {
                 let checks = self.parts(self.block(part)?);
-                return checks.iter().try_for_each(|it| self.scratch_denial(it, scopes, out));
+                return checks
+                    .iter()
+                    .try_for_each(|it| self.negated_scratch_check(it, scopes, out));
             }
             _ => return Err(self.unknown_key(part, "variable_arithmetic_trigger", None)),
         };
         if let (None, Some(Operand::Constant(Datum::Name(name)))) =
             (self.local(&variable), &variable.name)
         {
-            if self.locals.len() == MOST_LOCALS {
+            if self.locals.len() == MAX_LOCALS {
                 let message =
-                    format!("more than {MOST_LOCALS} variables are changed in one trigger");
+                    format!("more than {MAX_LOCALS} variables are changed in one trigger");
                 return Err(self.fault(part, Cause::Limit, message));
             }
             // A local starts as the variable of its name.

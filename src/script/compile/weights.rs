@@ -3,7 +3,7 @@
 use super::{Assembler, Clause, Compiler, Scopes};
 use crate::num::Decimal;
 use crate::script::bytecode::{Test, Trigger, Weight};
-use crate::script::problems::Pool;
+use crate::script::problems::Candidates;
 use crate::script::{Block, Entry};
 
 const WEIGHT_KEYS: &[&str] = &["factor", "base", "modifier"];
@@ -19,7 +19,9 @@ impl Compiler<'_> {
         for part in self.parts(block).iter().filter(|part| !part.key.is("modifier")) {
             let factor = match part.key.is("factor") || part.key.is("base") {
                 true => self.number(part),
-                false => Err(self.unknown_key(part, clause.name(), Some(Pool::Words(WEIGHT_KEYS)))),
+                false => {
+                    Err(self.unknown_key(part, clause.name(), Some(Candidates::Words(WEIGHT_KEYS))))
+                }
             };
             weight.base *= self.note(factor).unwrap_or_default();
         }
@@ -42,7 +44,7 @@ impl Compiler<'_> {
                 None => self.note(Err(self.unknown_key(
                     &part,
                     clause.name(),
-                    Some(Pool::Words(TIME_KEYS)),
+                    Some(Candidates::Words(TIME_KEYS)),
                 )))?,
             }
         }

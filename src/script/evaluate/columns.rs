@@ -3,22 +3,22 @@
 //! Clauses narrow the mask in order of cost, and each looks only at the entities that are still in
 //! question. What has no column is left to the stack machine, and so is tested last.
 
-use super::dependence::{Survey, Way, sole_fact};
+use super::dependencies::{DependencyScan, Traversal, sole_fact};
 use super::machine::Code;
 use super::masks::{self, indexes, is_empty, keep_members, keep_only, retain};
 use super::values::Frame;
 use super::{Machine, Memo};
 use crate::ecs::{Entities, Level, ones};
-use crate::script::bytecode::{Interval, ReadingId, Test, Trigger, children};
+use crate::script::bytecode::{Interval, PropertyId, Test, Trigger, children};
 use crate::script::keywords::Sort;
-use crate::script::lexicon::{ListSource, ReadingSource, Table};
+use crate::script::lexicon::{ListSource, PropertySource, Table};
 use crate::script::state::{Context, Datum, FactKey, Name, Runtime, Subject, bit_is_set};
 use crate::script::{Reader, Truth, limits};
 
 /// With fewer entities than this in question, it is not worth ruling any out before the stack machine.
-const FEWEST_TO_RULE_OUT: u32 = 24;
+const MIN_TO_RULE_OUT: u32 = 24;
 /// A call to more instructions than this is left to the stack machine, which counts its steps.
-pub(super) const LARGEST_CALL: u64 = 4096;
+pub(super) const MAX_INLINED_CALL: u64 = 4096;
 /// The raw values of a keyword that says `yes`.
 const YES: Interval = Interval { low: 1, span: i64::MAX as u64 - 1 };
 
@@ -50,10 +50,10 @@ impl Cost {
 }
 
 /// A way to clear the bits of entities that the caller has no use for.
-pub(in crate::script) struct Thinning<'a> {
+pub(in crate::script) struct Prefilter<'a> {
     /// If so it comes before the columns, and otherwise it spares only the stack machine.
     pub is_cheap: bool,
-    pub thin_out: &'a dyn Fn(&mut [u64]),
+    pub narrow_mask: &'a dyn Fn(&mut [u64]),
 }
 
 /// One condition's pass over one kind.
@@ -82,7 +82,7 @@ impl Columns {
         &mut self,
         (reader, world): (&Reader<'a>, &'a Entities),
         (kind, trigger): (u8, Option<&Trigger>),
-        thinning: Option<Thinning<'_>>,
+        prefilter: Option<Prefilter<'_>>,
     ) -> Option<&[u64]> {
         let scope = reader.scripts.lexicon.scope(kind);
         let (count, in_play) = scope.map_or((0, None), |it| (it.count, it.in_play));
@@ -90,14 +90,14 @@ impl Columns {
         masks::fill(&mut mask, count);
         let mut pass = Pass { columns: self, reader, world, kind, steps: limits::RUN_STEPS };
         let outcome = Cost::ALL.into_iter().try_for_each(|cost| {
-            if let Some(Thinning { is_cheap, thin_out }) = thinning
+            if let Some(Prefilter { is_cheap, narrow_mask }) = prefilter
                 && cost == (if is_cheap { Cost::Field } else { Cost::Machine })
                 && !is_empty(&mask)
             {
-                thin_out(&mut mask);
+                narrow_mask(&mut mask);
             }
-            if let (Cost::Gathered, Some(reading)) = (cost, in_play) {
-                pass.narrow_to(reading, YES, &mut mask);
+            if let (Cost::Gathered, Some(property)) = (cost, in_play) {
+                pass.narrow_to(property, YES, &mut mask);
             }
             trigger.map_or(Ok(()), |it| pass.narrow_by_clauses_of(cost, &it.code, &mut mask))
         });
@@ -118,16 +118,16 @@ impl<'a> Pass<'_, 'a> {
         let lexicon = &self.reader.scripts.lexicon;
         Ok(match code[0].op {
             Test::All | Test::Any | Test::Neither | Test::Branch => {
-                let mut dearest = Cost::Bits;
+                let mut costliest = Cost::Bits;
                 for child in children(code) {
-                    dearest = dearest.max(self.cost(child)?);
-                    if dearest == Cost::Machine {
+                    costliest = costliest.max(self.cost(child)?);
+                    if costliest == Cost::Machine {
                         break;
                     }
                 }
-                dearest
+                costliest
             }
-            Test::Call(ref routine) if routine.unfolded <= LARGEST_CALL => {
+            Test::Call(ref routine) if routine.inlined_size <= MAX_INLINED_CALL => {
                 self.cost(&routine.code)?
             }
             // A loop is run once, and only if cheaper clauses leave anything.
@@ -138,11 +138,11 @@ impl<'a> Pass<'_, 'a> {
                     Cost::Bits
                 }
             }
-            Test::Inside(id, interval) => match &lexicon.readings[id as usize] {
-                reading if reading.kind != self.kind => Cost::Machine,
-                reading if matches!(reading.source, ReadingSource::Identity) => Cost::Bits,
+            Test::Inside(id, interval) => match &lexicon.properties[id as usize] {
+                property if property.kind != self.kind => Cost::Machine,
+                property if matches!(property.source, PropertySource::Identity) => Cost::Bits,
                 _ if self.key_of_value(id, interval).is_some() => Cost::Bits,
-                reading if reading.is_cheap() => Cost::Field,
+                property if property.is_cheap() => Cost::Field,
                 _ => Cost::Gathered,
             },
             Test::Flag(table, _) if lexicon.tables[table as usize].kind == self.kind => Cost::Bits,
@@ -154,9 +154,9 @@ impl<'a> Pass<'_, 'a> {
     }
 
     fn is_same_for_all(&mut self, code: &Code) -> Outcome<bool> {
-        let mut survey = Survey { lexicon: &self.reader.scripts.lexicon, steps: 0 };
-        let is_same = survey.is_same_for_all(code, self.kind);
-        self.spend(survey.steps).map(|()| is_same)
+        let mut scan = DependencyScan { lexicon: &self.reader.scripts.lexicon, steps: 0 };
+        let is_same = scan.is_same_for_all(code, self.kind);
+        self.spend(scan.steps).map(|()| is_same)
     }
 
     fn own_fact(&self, test: &Test) -> Option<FactKey> {
@@ -164,9 +164,9 @@ impl<'a> Pass<'_, 'a> {
         (holder == self.kind).then_some(key)
     }
 
-    fn table_of(&self, reading: ReadingId) -> Option<&'a Table> {
+    fn table_of(&self, property: PropertyId) -> Option<&'a Table> {
         let lexicon = &self.reader.scripts.lexicon;
-        let ReadingSource::Stored(table) = lexicon.readings[reading as usize].source else {
+        let PropertySource::Stored(table) = lexicon.properties[property as usize].source else {
             return None;
         };
         Some(&lexicon.tables[table as usize]).filter(|it| it.kind == self.kind && it.is_indexed())
@@ -175,12 +175,12 @@ impl<'a> Pass<'_, 'a> {
     /// If this asks for a stored name, other than the default, the key of those that have it.
     fn key_of_value(
         &self,
-        reading: ReadingId,
+        property: PropertyId,
         Interval { low, span }: Interval,
     ) -> Option<FactKey> {
-        let (table, name) = (self.table_of(reading)?, Name(u32::try_from(low).ok()?));
+        let (table, name) = (self.table_of(property)?, Name(u32::try_from(low).ok()?));
         let is_name =
-            matches!(self.reader.scripts.lexicon.readings[reading as usize].sort, Sort::Name);
+            matches!(self.reader.scripts.lexicon.properties[property as usize].sort, Sort::Name);
         let is_indexed =
             is_name && span == 0 && name != Name::NONE && table.default != Datum::Name(name);
         is_indexed.then_some(FactKey { name, ..FactKey::of(table.name) })
@@ -195,7 +195,7 @@ impl<'a> Pass<'_, 'a> {
                 children(code).try_for_each(|child| self.narrow_by_clauses_of(cost, child, mask))
             }
             Test::Neither => self.drop_by_children_of(cost, code, mask),
-            Test::Call(ref routine) if routine.unfolded <= LARGEST_CALL => {
+            Test::Call(ref routine) if routine.inlined_size <= MAX_INLINED_CALL => {
                 self.narrow_by_clauses_of(cost, &routine.code, mask)
             }
             _ if self.cost(code)? == cost => self.narrow_by_clause(code, mask),
@@ -257,7 +257,7 @@ impl<'a> Pass<'_, 'a> {
                     mask.fill(0);
                 }
             }
-            Test::Inside(reading, interval) => self.narrow_to(reading, interval, mask),
+            Test::Inside(property, interval) => self.narrow_to(property, interval, mask),
             Test::Flag(table, ref key) if lexicon.tables[table as usize].kind == self.kind => {
                 keep_only(mask, Runtime::of(self.world).holders(key));
             }
@@ -334,26 +334,29 @@ impl<'a> Pass<'_, 'a> {
     /// and clears the bit of each entity that has none of them left.
     fn rule_out_by_others(&mut self, code: &Code, mask: &mut [u64]) -> Outcome {
         let (reader, kind, count) = (self.reader, self.kind, masks::count(mask));
-        let Some((way, inner)) = Way::of(code).filter(|_| count >= FEWEST_TO_RULE_OUT) else {
+        let Some((traversal, inner)) = Traversal::of(code).filter(|_| count >= MIN_TO_RULE_OUT)
+        else {
             return Ok(());
         };
-        let Some(others) = way.kind(reader, kind).and_then(|it| reader.scripts.lexicon.scope(it))
+        let Some(others) =
+            traversal.kind(reader, kind).and_then(|it| reader.scripts.lexicon.scope(it))
         else {
             return Ok(());
         };
         self.with_spare_mask(|pass, passing| {
             masks::fill(passing, others.count);
-            let dearest = if others.count <= count { Cost::Gathered } else { Cost::Field };
+            let costliest = if others.count <= count { Cost::Gathered } else { Cost::Field };
             pass.kind = others.kind;
-            let outcome = Cost::ALL.into_iter().filter(|&it| it <= dearest).try_for_each(|cost| {
-                children(inner)
-                    .try_for_each(|child| pass.narrow_by_clauses_of(cost, child, passing))
-            });
+            let outcome =
+                Cost::ALL.into_iter().filter(|&it| it <= costliest).try_for_each(|cost| {
+                    children(inner)
+                        .try_for_each(|child| pass.narrow_by_clauses_of(cost, child, passing))
+                });
             pass.kind = kind;
             match masks::count(passing) {
                 0 => mask.fill(0),
                 left if left == others.count => {}
-                _ => retain(mask, |it| way.reaches(reader, Subject::new(kind, it), passing)),
+                _ => retain(mask, |it| traversal.reaches(reader, Subject::new(kind, it), passing)),
             }
             outcome
         })
@@ -368,19 +371,19 @@ impl<'a> Pass<'_, 'a> {
         if truth == Truth::Unknown { Err(OutOfSteps) } else { Ok(truth == Truth::Yes) }
     }
 
-    fn narrow_to(&mut self, id: ReadingId, interval: Interval, mask: &mut [u64]) {
+    fn narrow_to(&mut self, id: PropertyId, interval: Interval, mask: &mut [u64]) {
         let reader = self.reader;
-        let reading = &reader.scripts.lexicon.readings[id as usize];
+        let property = &reader.scripts.lexicon.properties[id as usize];
         let is_inside = |pass: &mut Self, index| {
-            let raw = pass.columns.memo.reading(reader, id, Subject::new(pass.kind, index));
+            let raw = pass.columns.memo.property(reader, id, Subject::new(pass.kind, index));
             raw.is_some_and(|raw| interval.contains(raw))
         };
-        match &reading.source {
-            _ if reading.kind != self.kind => {}
-            ReadingSource::Field(read, at) if read.narrow(self.world, *at, interval, mask) => {
+        match &property.source {
+            _ if property.kind != self.kind => {}
+            PropertySource::Field(read, at) if read.narrow(self.world, *at, interval, mask) => {
                 return;
             }
-            ReadingSource::Identity if interval.span == 0 => {
+            PropertySource::Identity if interval.span == 0 => {
                 return keep_members(mask, u32::try_from(interval.low).into_iter());
             }
             _ => {}

@@ -120,7 +120,7 @@ impl<'a> Run<'a> {
     fn act(&mut self, code: &Code, frame: Frame) -> Result<(), Halt> {
         self.spend(1)?;
         match code[0].op {
-            Act::Sequence | Act::Case(_) | Act::Ticket(_) => self.in_order(code, frame)?,
+            Act::Sequence | Act::Case(_) | Act::WeightedCase(_) => self.in_order(code, frame)?,
             Act::Call(ref routine) => self.act(&routine.code, frame)?,
             Act::Branch => {
                 for case in children(code) {
@@ -150,7 +150,7 @@ impl<'a> Run<'a> {
                     self.in_order(code, frame)?;
                 }
             }
-            Act::Lottery => self.lottery(code, frame)?,
+            Act::RandomList => self.random_list(code, frame)?,
             _ => self.change(&code[0].op, frame)?,
         }
         Ok(())
@@ -265,16 +265,16 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn lottery(&mut self, code: &Code, frame: Frame) -> Result<(), Halt> {
+    fn random_list(&mut self, code: &Code, frame: Frame) -> Result<(), Halt> {
         let dice = self.dice(frame.this);
         let winner = self.evaluate(|machine| {
-            let weighed = children(code).map(|ticket| match &ticket[0].op {
-                Act::Ticket(weight) => (ticket, machine.weigh_in(weight, frame)),
-                _ => (ticket, Decimal::ZERO),
+            let weighed = children(code).map(|case| match &case[0].op {
+                Act::WeightedCase(weight) => (case, machine.weigh_in(weight, frame)),
+                _ => (case, Decimal::ZERO),
             });
             crate::script::play::draw(dice, weighed)
         })?;
-        winner.map_or(Ok(()), |ticket| self.in_order(ticket, frame))
+        winner.map_or(Ok(()), |case| self.in_order(case, frame))
     }
 
     /// If a query names `all` of a table that allows that, a query for each name that it means.
@@ -362,10 +362,10 @@ impl<'a> Run<'a> {
             effects.insert(key.clone(), Active { strength: Decimal::ONE, until }, level);
             is_new
         });
-        if self.scripts.has_consequences(&key.0) {
-            Runtime::of_mut(self.world).endings.extend(until.map(|until| (until, subject)));
+        if self.scripts.has_effect_hooks(&key.0) {
+            Runtime::of_mut(self.world).expiry_timers.extend(until.map(|until| (until, subject)));
         }
-        if is_new == Some(true) { self.consequences(subject, &key.0, true) } else { Ok(()) }
+        if is_new == Some(true) { self.run_effect_hooks(subject, &key.0, true) } else { Ok(()) }
     }
 
     /// An empty source is any.
@@ -380,6 +380,6 @@ impl<'a> Run<'a> {
             });
             !effects.iter().any(|((template, _), _)| *template == key.0)
         });
-        if is_gone == Some(true) { self.consequences(subject, &key.0, false) } else { Ok(()) }
+        if is_gone == Some(true) { self.run_effect_hooks(subject, &key.0, false) } else { Ok(()) }
     }
 }

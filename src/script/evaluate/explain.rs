@@ -12,7 +12,7 @@ use crate::script::state::{Datum, Names, Subject};
 use crate::script::{Reader, Truth};
 
 /// Beyond this many clauses, the parts of a clause are left out.
-const MOST_CLAUSES: usize = 500;
+const MAX_CLAUSES: usize = 500;
 
 /// Whether one clause of a condition holds, and why. It prints as an indented list.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,7 +91,7 @@ impl Explainer<'_, '_, '_> {
     fn clause(&mut self, code: &Code, labels: &[&str], frame: Frame) -> Verdict {
         self.clauses += 1;
         let (found, inner) = self.look(code, frame);
-        let mut parts = match (&code[0].op, inner.filter(|_| self.clauses < MOST_CLAUSES)) {
+        let mut parts = match (&code[0].op, inner.filter(|_| self.clauses < MAX_CLAUSES)) {
             (_, None) => Vec::new(),
             (Test::Call(routine), Some(inner)) => vec![self.routine(routine, inner)],
             (_, Some(inner)) => self.parts(code, labels, inner),
@@ -136,10 +136,10 @@ impl Explainer<'_, '_, '_> {
         let value =
             |it: &Operand| reader.operand(it, frame, context).map(|it| reader.describe(it, None));
         match code[0].op {
-            Test::Inside(reading, _) => {
+            Test::Inside(property, _) => {
                 let (sort, raw) = (
-                    reader.scripts.lexicon.readings[reading as usize].sort,
-                    reader.reading(reading, frame.this),
+                    reader.scripts.lexicon.properties[property as usize].sort,
+                    reader.property(property, frame.this),
                 );
                 (
                     raw.map(|raw| {
@@ -161,21 +161,21 @@ impl Explainer<'_, '_, '_> {
                 )
             }
             Test::Some(list) | Test::Every(list) => {
-                let settling = Truth::from(matches!(code[0].op, Test::Some(_)));
-                let (mut machine, mut members, mut settler) =
+                let decisive = Truth::from(matches!(code[0].op, Test::Some(_)));
+                let (mut machine, mut members, mut decider) =
                     (Machine::new(reader, context), 0, None);
                 _ = reader.members(list, frame.this, &mut |member| {
                     members += 1;
-                    settler =
-                        (machine.all(code, frame.entering(member)) == settling).then_some(member);
-                    if settler.is_some() {
+                    decider =
+                        (machine.all(code, frame.entering(member)) == decisive).then_some(member);
+                    if decider.is_some() {
                         ControlFlow::Break(())
                     } else {
                         ControlFlow::Continue(())
                     }
                 });
-                let found = settler.map_or_else(|| format!("{members} tried"), name);
-                (Some(found), settler.map(|member| frame.entering(member)))
+                let found = decider.map_or_else(|| format!("{members} tried"), name);
+                (Some(found), decider.map(|member| frame.entering(member)))
             }
             Test::Tally(..) => {
                 let (least, most) = Machine::new(reader, context).count(code, frame);

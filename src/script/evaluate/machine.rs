@@ -7,7 +7,7 @@ use super::values::Frame;
 use crate::ecs::Level;
 use crate::modifiers::EffectKey;
 use crate::num::Decimal;
-use crate::script::bytecode::{Comparison, Instruction, KeywordId, ListId, MOST_LOCALS, Operand};
+use crate::script::bytecode::{Comparison, Instruction, KeywordId, ListId, MAX_LOCALS, Operand};
 use crate::script::bytecode::{Test, Trigger, Weight, children, first_to_run};
 use crate::script::lexicon::ListSource;
 use crate::script::state::{Context, Datum, Subject};
@@ -88,23 +88,23 @@ impl<'r, 'a> Machine<'r, 'a> {
             self.steps = steps;
             // So few arms compile to branches, which are predicted better than a jump table.
             let truth = match *op {
-                Test::Inside(reading, interval) => {
+                Test::Inside(property, interval) => {
                     let raw = match &mut self.memo {
-                        Some(memo) if HAS_MEMO => memo.reading(self.reader, reading, frame.this),
-                        _ => self.reader.reading(reading, frame.this),
+                        Some(memo) if HAS_MEMO => memo.property(self.reader, property, frame.this),
+                        _ => self.reader.property(property, frame.this),
                     };
                     raw.map(|raw| interval.contains(raw)).into()
                 }
                 Test::Flag(table, ref key) => self.reader.has_flag(table, key, frame.this).into(),
                 _ => {
                     let clause = &code[place..][..*length as usize];
-                    self.test_rarer(clause, frame).unwrap_or(Truth::Unknown)
+                    self.test_slow_path(clause, frame).unwrap_or(Truth::Unknown)
                 }
             };
             place += match truth {
                 Truth::No => exits[0] as usize,
                 Truth::Yes => exits[1] as usize,
-                Truth::Unknown => return self.settle_despite(place, code, frame),
+                Truth::Unknown => return self.finish_after_unknown(place, code, frame),
             };
         }
         (place == success).into()
@@ -113,23 +113,23 @@ impl<'r, 'a> Machine<'r, 'a> {
     /// Finishes a run in which the instruction at `unknown` had no answer, and so no exit. A later
     /// clause may still settle each connective around it; no earlier one has.
     #[inline(never)]
-    fn settle_despite(&mut self, unknown: usize, code: &Code, frame: Frame) -> Truth {
+    fn finish_after_unknown(&mut self, unknown: usize, code: &Code, frame: Frame) -> Truth {
         if unknown == 0 {
             return Truth::Unknown;
         }
-        let settling = Truth::from(matches!(code[0].op, Test::Any | Test::Neither));
-        let (mut start, mut answer) = (1, !settling);
+        let decisive = Truth::from(matches!(code[0].op, Test::Any | Test::Neither));
+        let (mut start, mut answer) = (1, !decisive);
         for child in children(code) {
             let truth = match unknown.checked_sub(start) {
-                Some(place) if place >= child.len() => !settling,
-                Some(place) => self.settle_despite(place, child, frame),
+                Some(place) if place >= child.len() => !decisive,
+                Some(place) => self.finish_after_unknown(place, child, frame),
                 None => self.test(child, frame),
             };
             start += child.len();
-            if truth != !settling {
+            if truth != !decisive {
                 answer = truth;
             }
-            if answer == settling {
+            if answer == decisive {
                 break;
             }
         }
@@ -137,7 +137,7 @@ impl<'r, 'a> Machine<'r, 'a> {
     }
 
     #[inline(never)]
-    fn test_rarer(&mut self, code: &Code, frame: Frame) -> Option<Truth> {
+    fn test_slow_path(&mut self, code: &Code, frame: Frame) -> Option<Truth> {
         let (reader, context) = (self.reader, self.context);
         let operand = |operand| reader.operand(operand, frame, context);
         Some(match code[0].op {
@@ -330,7 +330,7 @@ impl<'r, 'a> Machine<'r, 'a> {
     }
 
     fn scratch(&mut self, code: &Code, frame: Frame) -> Truth {
-        let (mut locals, mut all) = ([Some(Datum::Nothing); MOST_LOCALS], Truth::Yes);
+        let (mut locals, mut all) = ([Some(Datum::Nothing); MAX_LOCALS], Truth::Yes);
         for child in children(code) {
             self.steps = self.steps.saturating_sub(1);
             let value = |operand: &Operand| match *operand {

@@ -4,13 +4,13 @@ use std::ops::{ControlFlow, Range};
 
 use crate::ecs::{FastMap, lengthen};
 use crate::script::Reader;
-use crate::script::bytecode::{ListId, ReadingId};
+use crate::script::bytecode::{ListId, PropertyId};
 use crate::script::keywords::ABSENT;
-use crate::script::reader::Place;
+use crate::script::reader::ReadFrom;
 use crate::script::state::Subject;
 
 /// Once the lists that are kept have this many members, no more are kept.
-const MOST_MEMBERS: usize = 1 << 20;
+const MAX_MEMBERS: usize = 1 << 20;
 
 const KNOWN: u64 = 1 << 63;
 
@@ -46,44 +46,44 @@ impl Memo {
     #[inline]
     fn stamp(&self, reader: &Reader<'_>) -> u64 {
         let viewer = match &reader.source {
-            Place::World(..) => 1,
-            Place::View(view) => 2 + view.faction().index() as u64,
+            ReadFrom::World(..) => 1,
+            ReadFrom::View(view) => 2 + view.faction().index() as u64,
         };
         self.epoch << 17 | viewer
     }
 
-    /// As [`Reader::reading`].
+    /// As [`Reader::property`].
     #[inline(always)]
-    pub(super) fn reading(
+    pub(super) fn property(
         &mut self,
         reader: &Reader<'_>,
-        reading: ReadingId,
+        property: PropertyId,
         subject: Subject,
     ) -> Option<i64> {
-        let source = &reader.scripts.lexicon.readings[reading as usize];
+        let source = &reader.scripts.lexicon.properties[property as usize];
         if source.is_cheap() {
-            return reader.reading(reading, subject);
+            return reader.property(property, subject);
         }
         let subject = reader.as_kind(subject, source.kind)?;
-        match self.values.get(reading as usize).and_then(|it| it.get(subject.index() as usize)) {
+        match self.values.get(property as usize).and_then(|it| it.get(subject.index() as usize)) {
             _ if subject == Subject::NOBODY => Some(ABSENT),
             Some(it) if it.stamp & !KNOWN == self.stamp(reader) => {
                 (it.stamp & KNOWN != 0).then_some(it.raw)
             }
-            _ => self.read(reader, reading, subject),
+            _ => self.read(reader, property, subject),
         }
     }
 
     #[inline(never)]
-    fn read(&mut self, reader: &Reader<'_>, reading: ReadingId, subject: Subject) -> Option<i64> {
-        let raw = reader.reading(reading, subject);
+    fn read(&mut self, reader: &Reader<'_>, property: PropertyId, subject: Subject) -> Option<i64> {
+        let raw = reader.property(property, subject);
         let value =
             Value { stamp: self.stamp(reader) | raw.map_or(0, |_| KNOWN), raw: raw.unwrap_or(0) };
-        let (reading, index) = (reading as usize, subject.index() as usize);
-        if self.values.len() <= reading {
-            self.values.resize(reading + 1, Vec::new());
+        let (property, index) = (property as usize, subject.index() as usize);
+        if self.values.len() <= property {
+            self.values.resize(property + 1, Vec::new());
         }
-        let column = &mut self.values[reading];
+        let column = &mut self.values[property];
         if column.len() <= index {
             lengthen(column, index + 1, Value { stamp: 0, raw: 0 });
         }
@@ -101,7 +101,7 @@ impl Memo {
         let key = (self.stamp(reader), list.into(), subject.bits().into());
         let start = self.members.len();
         self.lists.get(&key).cloned().or_else(|| {
-            (start < MOST_MEMBERS).then(|| {
+            (start < MAX_MEMBERS).then(|| {
                 let is_whole = reader.members(list, subject, &mut |member| {
                     self.members.push(member);
                     ControlFlow::Continue(())

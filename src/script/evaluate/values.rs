@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 
 use crate::num::Decimal;
 use crate::script::Reader;
-use crate::script::bytecode::{FactQuery, KeywordId, ListId, Operand, ReadingId, TableId, Target};
-use crate::script::keywords::{ABSENT, MOST_ARGUMENTS, Parameter, Sort, Word};
-use crate::script::lexicon::{ListSource, Reading, ReadingSource, Shape, Table};
-use crate::script::reader::Place;
+use crate::script::bytecode::{FactQuery, KeywordId, ListId, Operand, PropertyId, TableId, Target};
+use crate::script::keywords::{ABSENT, MAX_ARGUMENTS, Parameter, Sort, Word};
+use crate::script::lexicon::{ListSource, Property, PropertySource, Shape, Table};
+use crate::script::reader::ReadFrom;
 use crate::script::state::{Context, Datum, Fact, FactKey, Name, Runtime, Subject, bit_is_set};
 
 /// The scopes that change as a script goes deeper.
@@ -79,38 +79,42 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    pub(in crate::script) fn reading(&self, reading: ReadingId, subject: Subject) -> Option<i64> {
-        let reading = &self.scripts.lexicon.readings[reading as usize];
-        match &reading.source {
-            ReadingSource::Field(read, at) if subject.kind() == reading.kind => {
+    pub(in crate::script) fn property(
+        &self,
+        property: PropertyId,
+        subject: Subject,
+    ) -> Option<i64> {
+        let property = &self.scripts.lexicon.properties[property as usize];
+        match &property.source {
+            PropertySource::Field(read, at) if subject.kind() == property.kind => {
                 read.one(self, *at, subject.index()).or_else(|| self.absent())
             }
-            _ => self.rarer_reading(reading, subject),
+            _ => self.property_slow_path(property, subject),
         }
     }
 
     #[inline(never)]
-    fn rarer_reading(&self, reading: &Reading, subject: Subject) -> Option<i64> {
-        let subject = self.as_kind(subject, reading.kind)?;
-        match &reading.source {
+    fn property_slow_path(&self, property: &Property, subject: Subject) -> Option<i64> {
+        let subject = self.as_kind(subject, property.kind)?;
+        match &property.source {
             _ if subject == Subject::NOBODY => Some(ABSENT),
-            ReadingSource::Field(read, at) | ReadingSource::Computed(read, at) => {
+            PropertySource::Field(read, at) | PropertySource::Computed(read, at) => {
                 read.one(self, *at, subject.index()).or(self.absent())
             }
-            ReadingSource::Identity => Some(subject.index().into()),
-            source => self.derived_reading(source, reading.sort, subject),
+            PropertySource::Identity => Some(subject.index().into()),
+            source => self.derived_property(source, property.sort, subject),
         }
     }
 
     /// Where native code has no answer, the world has nothing, while a view does not know.
     #[inline]
     pub(super) fn absent(&self) -> Option<i64> {
-        matches!(self.source, Place::World(..)).then_some(ABSENT)
+        matches!(self.source, ReadFrom::World(..)).then_some(ABSENT)
     }
 
-    fn derived_reading(
+    fn derived_property(
         &self,
-        source: &ReadingSource,
+        source: &PropertySource,
         sort: Sort<u8>,
         subject: Subject,
     ) -> Option<i64> {
@@ -120,9 +124,9 @@ impl<'a> Reader<'a> {
         };
         let whole = |table| self.select_all(table, subject);
         Some(match *source {
-            ReadingSource::Stored(table) => self.value(whole(table))?.to_raw(sort),
-            ReadingSource::Facts(table) => count(self.facts(whole(table))?.count()),
-            ReadingSource::Members(list) => {
+            PropertySource::Stored(table) => self.value(whole(table))?.to_raw(sort),
+            PropertySource::Facts(table) => count(self.facts(whole(table))?.count()),
+            PropertySource::Members(list) => {
                 let mut members = 0;
                 self.members(list, subject, &mut |_| {
                     members += 1;
@@ -130,7 +134,7 @@ impl<'a> Reader<'a> {
                 })?;
                 count(members)
             }
-            ReadingSource::First(list) => {
+            PropertySource::First(list) => {
                 let mut first = ABSENT;
                 self.members(list, subject, &mut |member| {
                     first = member.index().into();
@@ -138,13 +142,13 @@ impl<'a> Reader<'a> {
                 })?;
                 first
             }
-            ReadingSource::Fixed(ref names) => {
+            PropertySource::Fixed(ref names) => {
                 Some(names[subject.index() as usize]).filter(|&it| it != Name::NONE).to_raw()
             }
-            ReadingSource::Class(of, ref classes) => {
-                classes.get(&(self.reading(of, subject)? as u64)).copied().to_raw()
+            PropertySource::Class(of, ref classes) => {
+                classes.get(&(self.property(of, subject)? as u64)).copied().to_raw()
             }
-            ReadingSource::Field(..) | ReadingSource::Computed(..) | ReadingSource::Identity => {
+            PropertySource::Field(..) | PropertySource::Computed(..) | PropertySource::Identity => {
                 unreachable!("read directly")
             }
         })
@@ -152,13 +156,13 @@ impl<'a> Reader<'a> {
 
     pub(super) fn keyword(&self, keyword: KeywordId, subject: Subject) -> Option<Datum> {
         let lexicon = &self.scripts.lexicon;
-        let Some(&Some(reading)) =
-            lexicon.words[keyword as usize].readings.get(usize::from(subject.kind()))
+        let Some(&Some(property)) =
+            lexicon.words[keyword as usize].properties.get(usize::from(subject.kind()))
         else {
             return Some(Datum::Nothing);
         };
         let (sort, raw) =
-            (lexicon.readings[reading as usize].sort, self.reading(reading, subject)?);
+            (lexicon.properties[property as usize].sort, self.property(property, subject)?);
         // Native code may give an id that the scenario does not have.
         let exists =
             |kind| lexicon.scope(kind).is_some_and(|it| (0..it.count.into()).contains(&raw));
@@ -170,7 +174,7 @@ impl<'a> Reader<'a> {
         match self.scripts.lexicon.scope(subject.kind()) {
             None => Some(false),
             Some(scope) => {
-                scope.in_play.map_or(Some(true), |it| Some(self.reading(it, subject)? > 0))
+                scope.in_play.map_or(Some(true), |it| Some(self.property(it, subject)? > 0))
             }
         }
     }
@@ -189,7 +193,7 @@ impl<'a> Reader<'a> {
             Target::From => context.from,
             Target::Prev => frame.prev,
             Target::Fixed(subject) => subject,
-            Target::Link(keyword) => subject(self.keyword(keyword, frame.this)?),
+            Target::Keyword(keyword) => subject(self.keyword(keyword, frame.this)?),
             Target::Saved(name) => match context.targets.iter().find(|saved| saved.0 == name) {
                 Some(saved) => saved.1,
                 None => {
@@ -236,8 +240,8 @@ impl<'a> Reader<'a> {
         (operands, parameters): (&[Operand], &[Parameter<u8>]),
         frame: Frame,
         context: &Context,
-    ) -> Option<Option<[i64; MOST_ARGUMENTS]>> {
-        let mut raws = [ABSENT; MOST_ARGUMENTS];
+    ) -> Option<Option<[i64; MAX_ARGUMENTS]>> {
+        let mut raws = [ABSENT; MAX_ARGUMENTS];
         for ((raw, operand), parameter) in raws.iter_mut().zip(operands).zip(parameters) {
             *raw = self.operand(operand, frame, context)?.to_raw(parameter.sort);
             let is_left_out =
@@ -336,15 +340,15 @@ impl<'a> Reader<'a> {
     ) -> Option<bool> {
         let table = &self.scripts.lexicon.tables[table as usize];
         match self.source {
-            Place::World(_, runtime) if subject.kind() == table.kind => {
+            ReadFrom::World(_, runtime) if subject.kind() == table.kind => {
                 Some(bit_is_set(runtime.holders(key), subject.index()))
             }
-            _ => self.has_rarer_flag(table, key, subject),
+            _ => self.has_flag_slow_path(table, key, subject),
         }
     }
 
     #[inline(never)]
-    fn has_rarer_flag(&self, table: &Table, key: &FactKey, subject: Subject) -> Option<bool> {
+    fn has_flag_slow_path(&self, table: &Table, key: &FactKey, subject: Subject) -> Option<bool> {
         let holder = self.as_kind(subject, table.kind)?;
         Some(match self.runtime() {
             _ if holder == Subject::NOBODY => false,
@@ -356,7 +360,7 @@ impl<'a> Reader<'a> {
 
     /// The bits of a table's holders, if the reader may know them all.
     fn index_of(&self, table: &Table) -> Option<&'a Runtime> {
-        let knows_all = matches!(self.source, Place::World(..))
+        let knows_all = matches!(self.source, ReadFrom::World(..))
             || self.is_common(table.kind.into(), table.level);
         self.runtime().filter(|_| knows_all && table.shape == Shape::Relation)
     }
@@ -409,8 +413,8 @@ impl<'a> Reader<'a> {
                 _ = distinct.map(Subject::index).try_for_each(visit);
             }
             ListSource::Group(ref members) => _ = members.iter().copied().try_for_each(visit),
-            ListSource::Fellows(reading, ref groups) => {
-                if let Some(&group) = groups.get(&(self.reading(reading, from)? as u64)) {
+            ListSource::SameGroup(property, ref groups) => {
+                if let Some(&group) = groups.get(&(self.property(property, from)? as u64)) {
                     return self.members(group, from, &mut |member| visit(member.index()));
                 }
             }

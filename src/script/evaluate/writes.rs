@@ -47,7 +47,7 @@ impl Scripts {
             next.is_some_and(|(next, _)| (next.table, next.about) == (key.table, key.about))
         };
         let (runtime, fact) = (Runtime::of_mut(world), fact.filter(|_| exists));
-        runtime.endings.extend(fact.and_then(|fact| fact.until).map(|until| (until, holder)));
+        runtime.expiry_timers.extend(fact.and_then(|fact| fact.until).map(|until| (until, holder)));
         old.into_iter().for_each(|old| runtime.index(table, (key, old), index, false));
         fact.into_iter().for_each(|new| runtime.index(table, (key, new), index, true));
         if table.shape == Shape::Relation {

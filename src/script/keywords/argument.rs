@@ -142,7 +142,7 @@ impl<W: Word> Word for Option<W> {
 }
 
 /// The most arguments of a keyword.
-pub(in crate::script) const MOST_ARGUMENTS: usize = 4;
+pub(in crate::script) const MAX_ARGUMENTS: usize = 4;
 
 /// What a keyword takes: a [`Word`]; `()`, which scripts write `yes`; or a tuple of up to four
 /// words, which they write as a block with the [keys](super::Keyword::keys) that it is given.
@@ -150,7 +150,7 @@ pub trait Argument: 'static {
     #[doc(hidden)]
     fn parameters() -> Vec<Parameter<KindName>>;
     #[doc(hidden)]
-    fn from_raws(raws: [i64; MOST_ARGUMENTS]) -> Self;
+    fn from_raws(raws: [i64; MAX_ARGUMENTS]) -> Self;
 }
 
 fn parameter<W: Word>() -> Parameter<KindName> {
@@ -163,7 +163,7 @@ impl<W: Word> Argument for W {
     }
 
     #[inline]
-    fn from_raws(raws: [i64; MOST_ARGUMENTS]) -> Self {
+    fn from_raws(raws: [i64; MAX_ARGUMENTS]) -> Self {
         W::from_raw(raws[0])
     }
 }
@@ -176,7 +176,7 @@ macro_rules! tuples {
                 vec![$(parameter::<$part>()),*]
             }
 
-            fn from_raws(raws: [i64; MOST_ARGUMENTS]) -> Self {
+            fn from_raws(raws: [i64; MAX_ARGUMENTS]) -> Self {
                 ($($part::from_raw(raws[$place]),)*)
             }
         }

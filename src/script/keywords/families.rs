@@ -84,7 +84,7 @@ impl<K: Kind> Switches<'_, K> {
     }
 }
 
-pub(in crate::script) struct Automatic {
+pub(in crate::script) struct TriggeredFolder {
     pub folder: String,
     pub kind: KindName,
     pub only_where: Option<String>,
@@ -147,7 +147,7 @@ impl Keywords {
     /// `trigger` hold. With `only_where`, the trigger `KEYWORD = NAME` must hold too.
     pub fn triggered_effects<K: Kind>(&mut self, folder: &str, only_where: Option<&str>) {
         let (kind, only_where) = (KindName::of::<K>(), only_where.map(String::from));
-        self.automatic.push(Automatic { folder: folder.into(), kind, only_where });
+        self.triggered_folders.push(TriggeredFolder { folder: folder.into(), kind, only_where });
     }
 
     /// Runs native code as a command or a script gives an entity the effect of this name, and as

@@ -2,17 +2,17 @@
 
 mod argument;
 mod families;
-mod reading;
+mod property;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-pub(super) use argument::{ABSENT, KindName, MOST_ARGUMENTS, Parameter, Sort};
+pub(super) use argument::{ABSENT, KindName, MAX_ARGUMENTS, Parameter, Sort};
 pub use argument::{Argument, Word};
 pub use families::Switches;
-pub(super) use families::{Automatic, Delay, Family, Hook, OnAction, Schedule};
-use reading::{Computed, Plain};
-pub(super) use reading::{Location, Read};
+pub(super) use families::{Delay, Family, Hook, OnAction, Schedule, TriggeredFolder};
+use property::{Computed, Plain};
+pub(super) use property::{Location, Read};
 
 use super::Reader;
 use super::state::Stores;
@@ -20,7 +20,7 @@ use crate::ecs::{Component, FieldOf, Kind, Level, PublicId};
 use crate::modifiers::{Definition, Modifier, Operation};
 use crate::systems::World;
 
-type Raws = [i64; MOST_ARGUMENTS];
+type Raws = [i64; MAX_ARGUMENTS];
 pub(super) type NativeTest = Arc<dyn Fn(&Reader<'_>, u32, Raws) -> Option<bool> + Send + Sync>;
 pub(super) type NativeEffect = Arc<dyn Fn(&mut World, u32, Raws) + Send + Sync>;
 pub(super) type NativeList =
@@ -160,7 +160,7 @@ pub struct Keywords {
     pub(super) modifier_keys: Vec<(String, Definition, Operation)>,
     pub(super) on_actions: Vec<OnAction>,
     pub(super) families: Vec<Family>,
-    pub(super) automatic: Vec<Automatic>,
+    pub(super) triggered_folders: Vec<TriggeredFolder>,
     pub(super) hooks: Vec<Hook>,
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Binding, Class, Lexicon, List, ListSource, Meaning, Reading, ReadingSource, Role};
+use super::{Binding, Class, Lexicon, List, ListSource, Meaning, Property, PropertySource, Role};
 use super::{Shape, Table, append};
 use crate::ecs::{Level, Schema};
 use crate::script::bytecode::Arithmetic;
@@ -120,9 +120,9 @@ impl Lexicon {
                 &Binding::new(Class::Language, "All that are in play."),
             );
             let itself =
-                Reading { kind, sort: Sort::Subject(kind), source: ReadingSource::Identity };
+                Property { kind, sort: Sort::Subject(kind), source: PropertySource::Identity };
             let binding = Binding::new(Class::Language, "The scope is this very one.");
-            self.bind_reading(&format!("{scope}_id"), itself, &binding);
+            self.bind_property(&format!("{scope}_id"), itself, &binding);
         }
         format!(
             "{scope}_flag = {{
@@ -159,8 +159,8 @@ impl Lexicon {
         self.tables[ai as usize].default = crate::script::state::Datum::Number(1.into());
         self.own.seats =
             Some((ai, add(self, "events_opened", kind, Level::UNKNOWN, Shape::Number)));
-        let reading = Reading { kind, sort: Sort::YesOrNo, source: ReadingSource::Stored(ai) };
+        let property = Property { kind, sort: Sort::YesOrNo, source: PropertySource::Stored(ai) };
         let about: Arc<str> = "No player has the seat.".into();
-        self.bind_reading("ai", reading, &Binding::new(Class::Simulated, &about));
+        self.bind_property("ai", property, &Binding::new(Class::Simulated, &about));
     }
 }

@@ -14,7 +14,7 @@ pub(super) use language::Construct;
 pub(super) use stored::{Shape, Slot, StoredUse, Table, Verb};
 pub(super) use vocabulary::{VOCABULARY, paths_named_in};
 
-use super::bytecode::{KeywordId, ListId, ReadingId, TableId};
+use super::bytecode::{KeywordId, ListId, PropertyId, TableId};
 use super::keywords::{Location, NativeEffect, NativeList, NativeTest, Parameter, Read, Sort};
 use super::state::{Name, Stores, Subject};
 use super::{Block, Entry};
@@ -63,7 +63,7 @@ pub(super) struct Signature {
 #[derive(Clone)]
 pub(super) enum Meaning {
     Language(Construct),
-    Value(ReadingId),
+    Value(PropertyId),
     /// An index among the tests or the effects.
     Native(u32, Arc<Signature>),
     Stored(Arc<StoredUse>),
@@ -97,7 +97,7 @@ pub(super) struct Word {
     /// By role, in the order in which they are tried.
     bindings: [Vec<Binding>; 3],
     /// By kind, the reading that gives its value.
-    pub readings: Vec<Option<ReadingId>>,
+    pub properties: Vec<Option<PropertyId>>,
 }
 
 impl Word {
@@ -107,24 +107,24 @@ impl Word {
 }
 
 /// A value that each entity of a kind has.
-pub(super) struct Reading {
+pub(super) struct Property {
     pub kind: u8,
     pub sort: Sort<u8>,
-    pub source: ReadingSource,
+    pub source: PropertySource,
 }
 
-impl Reading {
+impl Property {
     /// Whether a column of it is gathered without running code for each entity.
     #[inline]
     pub fn is_cheap(&self) -> bool {
         matches!(
             self.source,
-            ReadingSource::Field(..) | ReadingSource::Identity | ReadingSource::Fixed(_)
+            PropertySource::Field(..) | PropertySource::Identity | PropertySource::Fixed(_)
         )
     }
 }
 
-pub(super) enum ReadingSource {
+pub(super) enum PropertySource {
     Field(Arc<dyn Read>, Location),
     Computed(Arc<dyn Read>, Location),
     Identity,
@@ -138,7 +138,7 @@ pub(super) enum ReadingSource {
     /// By entity.
     Fixed(Box<[Name]>),
     /// The class of another reading's name, such as a culture's group.
-    Class(ReadingId, Arc<FastMap<u64, Name>>),
+    Class(PropertyId, Arc<FastMap<u64, Name>>),
 }
 
 pub(super) struct List {
@@ -155,7 +155,7 @@ pub(super) enum ListSource {
     /// In order.
     Group(Box<[u32]>),
     /// The group that the reading names.
-    Fellows(ReadingId, FastMap<u64, ListId>),
+    SameGroup(PropertyId, FastMap<u64, ListId>),
     /// Those that an entity's facts are about.
     Partners(TableId),
     /// Those with a fact about an entity.
@@ -206,7 +206,7 @@ pub(super) struct Scope {
     pub variables: TableId,
     /// The triggered effects that each entity has.
     pub triggered: TableId,
-    pub in_play: Option<ReadingId>,
+    pub in_play: Option<PropertyId>,
 }
 
 /// The tables in which the language keeps its own state.
@@ -228,7 +228,7 @@ pub(super) struct Lexicon {
     /// Those that were bound again in a way that is never reached, for the vocabulary to report.
     hidden_words: Vec<Box<str>>,
     word_ids: HashMap<Box<str>, KeywordId>,
-    pub readings: Vec<Reading>,
+    pub properties: Vec<Property>,
     pub lists: Vec<List>,
     pub tables: Vec<Table>,
     pub own: OwnTables,
@@ -280,9 +280,9 @@ impl Lexicon {
     }
 
     /// The kind that a keyword such as `owner` names for an entity of another.
-    pub fn kind_linked_by(&self, keyword: KeywordId, from: u8) -> Option<u8> {
-        let reading = (*self.words[keyword as usize].readings.get(usize::from(from))?)?;
-        let Sort::Subject(kind) = self.readings[reading as usize].sort else { return None };
+    pub fn kind_named_by(&self, keyword: KeywordId, from: u8) -> Option<u8> {
+        let property = (*self.words[keyword as usize].properties.get(usize::from(from))?)?;
+        let Sort::Subject(kind) = self.properties[property as usize].sort else { return None };
         Some(kind)
     }
 
@@ -311,8 +311,8 @@ impl Lexicon {
     }
 
     /// The kind of entity that a keyword gives, if it is a link such as `owner`.
-    pub fn link_kind(&self, word: &Word) -> Option<u8> {
-        match self.readings[word.readings.iter().find_map(|it| *it)? as usize].sort {
+    pub fn scope_kind_of(&self, word: &Word) -> Option<u8> {
+        match self.properties[word.properties.iter().find_map(|it| *it)? as usize].sort {
             Sort::Subject(kind) => Some(kind),
             _ => None,
         }
@@ -352,9 +352,9 @@ impl Lexicon {
         }
     }
 
-    fn bind_reading(&mut self, name: &str, reading: Reading, like: &Binding) -> ReadingId {
-        let (kind, form) = (Some(reading.kind), self.form_of(reading.sort).into());
-        let id = append(&mut self.readings, reading);
+    fn bind_property(&mut self, name: &str, property: Property, like: &Binding) -> PropertyId {
+        let (kind, form) = (Some(property.kind), self.form_of(property.sort).into());
+        let id = append(&mut self.properties, property);
         let binding = Binding { kind, meaning: Meaning::Value(id), form, ..like.clone() };
         self.bind(name, Role::Trigger, binding);
         id
@@ -378,24 +378,26 @@ impl Lexicon {
     }
 
     /// Finds each word's reading for each kind, once all are bound.
-    fn index_readings(&mut self) {
+    fn index_properties(&mut self) {
         let mut words = std::mem::take(&mut self.words);
         for word in &mut words {
             let values =
-                || word.bindings(Role::Trigger).iter().filter_map(|it| self.reading_of(it));
-            let for_kind = |kind: u8| values().find(|&it| self.readings[it as usize].kind == kind);
+                || word.bindings(Role::Trigger).iter().filter_map(|it| self.property_of(it));
+            let for_kind =
+                |kind: u8| values().find(|&it| self.properties[it as usize].kind == kind);
             let by_kind = (0..self.scopes.len() as u8)
                 .map(|kind| self.reachable_from(kind).find_map(for_kind));
-            word.readings = if values().next().is_some() { by_kind.collect() } else { Vec::new() };
+            word.properties =
+                if values().next().is_some() { by_kind.collect() } else { Vec::new() };
         }
         self.words = words;
     }
 
-    fn reading_of(&self, binding: &Binding) -> Option<ReadingId> {
+    fn property_of(&self, binding: &Binding) -> Option<PropertyId> {
         match binding.meaning {
-            Meaning::Value(reading) => Some(reading),
+            Meaning::Value(property) => Some(property),
             Meaning::Grouping(list) => match self.lists[list as usize].source {
-                ListSource::Fellows(reading, _) => Some(reading),
+                ListSource::SameGroup(property, _) => Some(property),
                 _ => None,
             },
             _ => None,

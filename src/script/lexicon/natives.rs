@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Binding, Class, Lexicon, List, ListSource, Meaning, NativeCall, Reading};
-use super::{ReadingSource, Role, Scope, Shape, Signature, Table, append};
+use super::{Binding, Class, Lexicon, List, ListSource, Meaning, NativeCall, Property};
+use super::{PropertySource, Role, Scope, Shape, Signature, Table, append};
 use crate::ecs::{BuildError, FastMap, Global, Schema};
 use crate::modifiers::{Operation, Templates};
 use crate::script::keywords::{Keyword, Keywords, KindName, Native, Parameter, Sort};
@@ -14,7 +14,7 @@ use crate::script::{Document, lower_case};
 
 impl Lexicon {
     /// The language, the game's keywords, and those that vocabulary files declare.
-    pub fn link(
+    pub fn build(
         (schema, keywords): (&Schema, &Keywords),
         files: &Parsed,
         names: &mut Names,
@@ -32,14 +32,14 @@ impl Lexicon {
         lexicon.add_modifier_keys(schema, keywords)?;
         let (own_vocabulary, _) = Document::parse_text("the language", own_vocabulary);
         lexicon.add_vocabulary(schema, &own_vocabulary, files, names, problems);
-        lexicon.index_readings();
+        lexicon.index_properties();
         for (kind, keyword) in &keywords.in_play {
             let kind = lexicon.kind_of(schema, *kind, keyword)?;
-            let word = lexicon.word(&lower_case(keyword)).map(|(_, word)| &word.readings[..]);
-            let reading = word.and_then(|readings| *readings.get(usize::from(kind))?);
+            let word = lexicon.word(&lower_case(keyword)).map(|(_, word)| &word.properties[..]);
+            let property = word.and_then(|properties| *properties.get(usize::from(kind))?);
             let missing = || BuildError::unregistered("in_play", "keyword", keyword);
-            let reading = Some(reading.ok_or_else(missing)?);
-            lexicon.scopes[usize::from(kind)].iter_mut().for_each(|it| it.in_play = reading);
+            let property = Some(property.ok_or_else(missing)?);
+            lexicon.scopes[usize::from(kind)].iter_mut().for_each(|it| it.in_play = property);
         }
         Ok(lexicon)
     }
@@ -83,7 +83,7 @@ impl Lexicon {
                 kind,
                 count: info.public_count(),
                 has_owner: info.owner_component.is_some(),
-                stores: scope.stores.clone().linked(schema),
+                stores: scope.stores.clone().resolved(schema),
                 variables: append(&mut self.tables, variables),
                 triggered: append(&mut self.tables, triggered),
                 in_play: None,
@@ -117,16 +117,16 @@ impl Lexicon {
                 let sort = self.sort_of(schema, *sort, name)?;
                 for name in &keyword.names {
                     let source = match read.component() {
-                        Some(_) => ReadingSource::Field(read.clone(), location),
-                        None => ReadingSource::Computed(read.clone(), location),
+                        Some(_) => PropertySource::Field(read.clone(), location),
+                        None => PropertySource::Computed(read.clone(), location),
                     };
-                    self.bind_reading(name, Reading { kind, sort, source }, &binding);
+                    self.bind_property(name, Property { kind, sort, source }, &binding);
                 }
             }
             Native::Identity => {
                 for name in &keyword.names {
-                    let (sort, source) = (Sort::Subject(kind), ReadingSource::Identity);
-                    self.bind_reading(name, Reading { kind, sort, source }, &binding);
+                    let (sort, source) = (Sort::Subject(kind), PropertySource::Identity);
+                    self.bind_property(name, Property { kind, sort, source }, &binding);
                 }
             }
             Native::Test(parameters, call) => {
@@ -175,10 +175,10 @@ impl Lexicon {
             let problem = format!("the keyword `{}` needs a key for each argument", names[0]);
             return Err(BuildError::Invalid(problem));
         }
-        let link = |&Parameter { sort, is_optional }: &Parameter<KindName>| {
+        let resolve = |&Parameter { sort, is_optional }: &Parameter<KindName>| {
             Ok(Parameter { sort: self.sort_of(schema, sort, &names[0])?, is_optional })
         };
-        parameters.iter().map(link).collect()
+        parameters.iter().map(resolve).collect()
     }
 
     fn bind_call(
@@ -230,9 +230,9 @@ impl Lexicon {
             by_name.insert(name.0.into(), list);
             self.groups.entry(lower_case(text).into()).or_insert(list);
         }
-        let reading =
-            Reading { kind, sort: Sort::Name, source: ReadingSource::Fixed(first.into()) };
-        let source = ListSource::Fellows(append(&mut self.readings, reading), by_name);
+        let property =
+            Property { kind, sort: Sort::Name, source: PropertySource::Fixed(first.into()) };
+        let source = ListSource::SameGroup(append(&mut self.properties, property), by_name);
         let meaning =
             Meaning::Grouping(append(&mut self.lists, List { from: Some(kind), of: kind, source }));
         let binding = Binding { kind: Some(kind), meaning, ..binding };

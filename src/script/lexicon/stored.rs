@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::vocabulary::Declaration;
-use super::{Binding, Lexicon, List, ListSource, Meaning, Reading, ReadingSource, Role};
+use super::{Binding, Lexicon, List, ListSource, Meaning, Property, PropertySource, Role};
 use super::{Signature, append};
 use crate::ecs::{Level, Schema};
 use crate::num::Decimal;
@@ -213,8 +213,8 @@ impl Lexicon {
                 for (keyword, signature) in declaration.patterns(&format!("{prefix}{key}"), usual) {
                     let is_plain = signature.word == Some(Some(Slot::Value as u8)) && !is_reversed;
                     if let Some(sort) = shape.sort().filter(|_| is_plain && verb == Verb::Test) {
-                        let source = ReadingSource::Stored(table);
-                        self.bind_reading(&keyword, Reading { kind, sort, source }, &binding);
+                        let source = PropertySource::Stored(table);
+                        self.bind_property(&keyword, Property { kind, sort, source }, &binding);
                         like.get_or_insert(lower_case(&keyword).into());
                         continue;
                     }
@@ -250,16 +250,16 @@ impl Lexicon {
         let mut keywords = |key| declaration.words(&format!("{prefix}{key}"));
         for (key, sort) in [("any", Sort::YesOrNo), ("count", Sort::Number)] {
             for keyword in keywords(key) {
-                let source = list.map_or(ReadingSource::Facts(table), ReadingSource::Members);
-                self.bind_reading(keyword, Reading { kind, sort, source }, &binding);
+                let source = list.map_or(PropertySource::Facts(table), PropertySource::Members);
+                self.bind_property(keyword, Property { kind, sort, source }, &binding);
             }
         }
         let Some((list, of)) = list.zip(other) else { return };
         keywords("list").into_iter().for_each(|name| self.bind_list(name, list, None, &binding));
         for keyword in keywords("link") {
             let first =
-                Reading { kind, sort: Sort::Subject(of), source: ReadingSource::First(list) };
-            self.bind_reading(keyword, first, &binding);
+                Property { kind, sort: Sort::Subject(of), source: PropertySource::First(list) };
+            self.bind_property(keyword, first, &binding);
         }
     }
 

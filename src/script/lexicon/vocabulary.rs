@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::look_up::LookUp;
-use super::{Binding, Class, Lexicon, Macro, Meaning, Reading, ReadingSource, Role, Shape, append};
+use super::{
+    Binding, Class, Lexicon, Macro, Meaning, Property, PropertySource, Role, Shape, append,
+};
 use super::{List, ListSource};
 use crate::ecs::{FastMap, Schema};
 use crate::num::Decimal;
@@ -327,11 +329,11 @@ impl Lexicon {
         for (_, other) in declaration.basis(self, "")? {
             let Meaning::Value(of) = other.meaning else { continue };
             let (kind, source) =
-                (self.readings[of as usize].kind, ReadingSource::Class(of, classes.clone()));
+                (self.properties[of as usize].kind, PropertySource::Class(of, classes.clone()));
             let binding = declaration.binding();
-            self.bind_reading(
+            self.bind_property(
                 &declaration.name,
-                Reading { kind, sort: Sort::Name, source },
+                Property { kind, sort: Sort::Name, source },
                 &binding,
             );
         }

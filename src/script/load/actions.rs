@@ -7,7 +7,7 @@ use crate::num::Decimal;
 use crate::script::compile::{Body, Clause, Scopes};
 use crate::script::definitions::OnActionScript;
 use crate::script::lexicon::Role;
-use crate::script::problems::{Pool, Weight, excerpt, warning_at};
+use crate::script::problems::{Candidates, ProblemKind, excerpt, warning_at};
 use crate::script::report::SwitchedOff;
 use crate::script::sources::Parsed;
 use crate::script::state::Name;
@@ -29,8 +29,8 @@ impl Loader<'_, '_> {
                         warning_at(entry, format!("the game never runs `{}`", excerpt(&name)));
                     self.compiler.problems.add(
                         warning,
-                        Weight::Mistake,
-                        Some((&name, Pool::OnActions)),
+                        ProblemKind::Mistake,
+                        Some((&name, Candidates::OnActions)),
                     );
                 }
                 continue;
@@ -51,7 +51,7 @@ impl Loader<'_, '_> {
                 lists.map(|list| self.event_list(list)).collect::<Vec<_>>()
             };
             let events = lists("events").into_iter().flatten().map(|(event, _)| event).collect();
-            let (lotteries, origin) =
+            let (random_lists, origin) =
                 (lists("random_events"), self.origin("on-action", &name, entry));
             let action = OnActionScript {
                 origin,
@@ -59,7 +59,7 @@ impl Loader<'_, '_> {
                 schedule: action.schedule,
                 effect,
                 events,
-                lotteries,
+                random_lists,
             };
             self.definitions.on_actions.add(action.origin.name, action);
         }

@@ -4,7 +4,7 @@ use super::{Loader, Parts};
 use crate::num::Decimal;
 use crate::script::bytecode::{Trigger, Weight};
 use crate::script::compile::{Clause, Scopes};
-use crate::script::definitions::{Choice, EventScript, Polling};
+use crate::script::definitions::{EventScript, OptionScript, Polling};
 use crate::script::lexicon::Lexicon;
 use crate::script::problems::{Problems, excerpt};
 use crate::script::sources::Parsed;
@@ -109,31 +109,31 @@ impl Loader<'_, '_> {
         let mean_time =
             parts.last("mean_time_to_happen").and_then(|it| self.compiler.mean_time(&it, scopes));
         let least = |weight: &Weight| {
-            let hastening =
+            let shortening =
                 weight.factors.iter().map(|it| it.0).filter(|&factor| factor < Decimal::ONE);
             // Rounding may take a little more off in another order.
-            hastening.fold(weight.base, |time, factor| time * factor.max(Decimal::ZERO))
+            shortening.fold(weight.base, |time, factor| time * factor.max(Decimal::ZERO))
         };
-        let soonest = mean_time.as_ref().map_or(Decimal::MAX, least);
+        let min_mean_time = mean_time.as_ref().map_or(Decimal::MAX, least);
         let longest = match self.is_yes(parts.last("instant")) {
             true => 1,
             false => self.compiler.schema.calendar.ticks_in(POLL_DAYS),
         };
         // A check can start one wait, so checks must come at least as often as the event.
         Some(Polling {
-            period: soonest.floor().clamp(1, longest.into()) as u32,
+            period: min_mean_time.floor().clamp(1, longest.into()) as u32,
             mean_time,
-            soonest,
+            min_mean_time,
         })
     }
 
-    fn option(&mut self, entry: Entry<'_>, scopes: Scopes) -> Choice {
+    fn option(&mut self, entry: Entry<'_>, scopes: Scopes) -> OptionScript {
         let inside = self.compiler.contents(&[entry]);
         let with_key = |key| Vec::from_iter(inside.iter().copied().filter(|it| it.has_key(key)));
         let last = |key| with_key(key).pop().and_then(Clause::of);
         let effects =
             inside.iter().copied().filter(|it| !OPTION_KEYS.iter().any(|key| it.has_key(key)));
-        Choice {
+        OptionScript {
             text: last("name")
                 .and_then(|it| it.value.scalar())
                 .map(|it| it.text().into())

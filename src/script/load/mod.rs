@@ -17,7 +17,7 @@ use super::definitions::{Definitions, Origin};
 use super::keywords::Keywords;
 use super::lexicon::{Lexicon, Macro, Role, VOCABULARY};
 use super::localisation::Localisation;
-use super::problems::{Pool, Problems, Weight, excerpt};
+use super::problems::{Candidates, ProblemKind, Problems, excerpt};
 use super::report::{Findings, SwitchedOff};
 use super::revisions::StoredScripts;
 use super::sources::{LOCALISATION, Sources};
@@ -33,7 +33,7 @@ const MACROS: [(&str, Role, &str); 2] = [
 ];
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Thoroughness {
+pub(crate) enum LoadMode {
     /// Only what a match can come to run.
     #[default]
     Play,
@@ -72,11 +72,13 @@ impl Setup {
     }
 
     pub(super) fn folders(&self) -> Vec<String> {
-        let Keywords { families, automatic, .. } = &self.keywords;
+        let Keywords { families, triggered_folders, .. } = &self.keywords;
         let own = [VOCABULARY, LOCALISATION, events::FOLDER, decisions::FOLDER, actions::FOLDER];
         let own = own.into_iter().chain(MACROS.map(|it| it.0)).chain(templates::FOLDERS);
-        let games =
-            families.iter().map(|it| &*it.folder).chain(automatic.iter().map(|it| &*it.folder));
+        let games = families
+            .iter()
+            .map(|it| &*it.folder)
+            .chain(triggered_folders.iter().map(|it| &*it.folder));
         own.chain(games).map(str::to_lowercase).collect()
     }
 
@@ -86,12 +88,12 @@ impl Setup {
         schema: &mut Schema,
         stored: Option<StoredScripts>,
         history: &mut History,
-        thoroughness: Thoroughness,
+        mode: LoadMode,
     ) -> Result<Scripts, BuildError> {
         self.templates = schema.content::<Templates>().clone();
         let mut errors = Vec::new();
         let sources = Sources::read(&self.files, &self.folders(), &mut errors);
-        let first = FirstLoad { history, thoroughness, errors };
+        let first = FirstLoad { history, mode, errors };
         let (patch, names) =
             stored.as_ref().map(|it| (it.patch_for(&sources), it.names())).unwrap_or_default();
         let mut scripts =
@@ -116,7 +118,7 @@ impl Setup {
         let (mut problems, keywords) = (Problems::default(), &self.keywords);
         let (files, digests) = rayon::join(|| sources.parse(&mut problems), || sources.digests());
         schema.set_content(self.templates.clone());
-        let mut lexicon = Lexicon::link((schema, keywords), &files, &mut names, &mut problems)?;
+        let mut lexicon = Lexicon::build((schema, keywords), &files, &mut names, &mut problems)?;
         for (folder, role, sort) in MACROS {
             let blocks = problems.blocks_of(files.within(folder));
             for (name, entry, body) in problems.keep_last(sort, blocks) {
@@ -142,7 +144,7 @@ impl Setup {
             loader.finish_first_load(first)?;
         }
         let Loader { mut definitions, findings, .. } = loader;
-        definitions.timetable = super::play::timetable(&definitions, &schema.calendar);
+        definitions.poll_schedule = super::play::poll_schedule(&definitions, &schema.calendar);
         schema.set_content(templates);
         schema.set_content(names);
         let localisation = Localisation::new(sources.localisation());
@@ -154,7 +156,7 @@ impl Setup {
 /// What only the first load of a match does.
 pub(super) struct FirstLoad<'h> {
     history: &'h mut History,
-    thoroughness: Thoroughness,
+    mode: LoadMode,
     /// The files that could not be read.
     errors: Vec<Diagnostic>,
 }
@@ -165,17 +167,17 @@ pub(super) fn report_faults(problems: &mut Problems, faults: &[Fault], outcome: 
         let inside = inside.as_ref().map(|place| format!(" (in {place})")).unwrap_or_default();
         let mut diagnostic = diagnostic.clone();
         diagnostic.message += &format!("{inside}{outcome}");
-        problems.add(diagnostic, Weight::Mistake, misspelt.as_ref().map(|it| (&*it.0, it.1)));
+        problems.add(diagnostic, ProblemKind::Mistake, misspelt.as_ref().map(|it| (&*it.0, it.1)));
     }
 }
 
 impl Loader<'_, '_> {
     fn finish_first_load(&mut self, first: FirstLoad<'_>) -> Result<(), BuildError> {
         for error in first.errors {
-            self.compiler.problems.add(error, Weight::Mistake, None);
+            self.compiler.problems.add(error, ProblemKind::Mistake, None);
         }
         self.load_history(first.history)?;
-        if first.thoroughness == Thoroughness::Check {
+        if first.mode == LoadMode::Check {
             self.compiler.check_unused_macros(|compiler, called, faults| {
                 let outcome =
                     format!("; whatever uses `{}` would be switched off", excerpt(&called.name));
@@ -214,7 +216,8 @@ impl Loader<'_, '_> {
             match (known.iter().find(|key| entry.has_key(key)), Clause::of(entry)) {
                 (Some(key), _) => parts.0.entry(key).or_default().push(entry),
                 (None, Some(part)) => {
-                    let fault = self.compiler.unknown_key(&part, sort, Some(Pool::Words(known)));
+                    let fault =
+                        self.compiler.unknown_key(&part, sort, Some(Candidates::Words(known)));
                     self.compiler.note::<()>(Err(fault));
                 }
                 (None, None) => {

@@ -11,7 +11,7 @@ use crate::script::compile::{Clause, Scopes};
 use crate::script::definitions::{Control, ControlledEffect};
 use crate::script::keywords::Keywords;
 use crate::script::lexicon::Lexicon;
-use crate::script::problems::{self, Pool, Problems, excerpt, warning_at};
+use crate::script::problems::{self, Candidates, Problems, excerpt, warning_at};
 use crate::script::sources::Parsed;
 use crate::script::{Block, Document, Entry, lower_case, yes_or_no};
 
@@ -47,7 +47,7 @@ pub(super) fn find<'d>(
     problems: &mut Problems,
 ) -> Result<Vec<Found<'d>>, BuildError> {
     let mut folders: Vec<_> = FOLDERS.iter().map(|&it| (it, Folder::Plain, None)).collect();
-    for (index, it) in keywords.automatic.iter().enumerate() {
+    for (index, it) in keywords.triggered_folders.iter().enumerate() {
         folders.push((
             &it.folder,
             Folder::Triggered(index, lexicon.kind_of(schema, it.kind, &it.folder)?),
@@ -186,8 +186,8 @@ impl Loader<'_, '_> {
             let doubt = warning_at(entry, format!("no rule reads the modifier `{}`", excerpt(key)));
             self.compiler.problems.add(
                 doubt,
-                problems::Weight::Doubt,
-                Some((key, Pool::ModifierKeys)),
+                problems::ProblemKind::PossibleTypo,
+                Some((key, Candidates::ModifierKeys)),
             );
         }
         (Definition { name: "", hash: name_hash(key), base: Decimal::ZERO }, Operation::Add)
@@ -223,7 +223,7 @@ impl Loader<'_, '_> {
                 .map(|keys| compiler.trigger_of_blocks(&with_keys(keys), scopes));
             (Control::Switched { family, cost, time, weight }, potential, trigger)
         } else {
-            let only_where = self.keywords.automatic[index].only_where.as_ref();
+            let only_where = self.keywords.triggered_folders[index].only_where.as_ref();
             let text =
                 only_where.map(|keyword| format!("{keyword} = \"{name}\"")).unwrap_or_default();
             let (enabled, _) = Document::parse_text(entry.document().file(), text);

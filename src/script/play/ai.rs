@@ -11,7 +11,7 @@ use crate::script::{Reader, Scripts, Truth};
 use crate::visibility::View;
 
 /// The most effects of one folder that are weighed in a turn, which bounds its cost.
-const SWITCHES_A_TURN: usize = 4;
+const SWITCHES_PER_TURN: usize = 4;
 
 /// One turn of the AI for scripts, for a game's own AI to call. It answers open events, takes a
 /// decision, and switches effects on and off, by `ai_chance` and `ai_will_do` on the view.
@@ -22,7 +22,7 @@ pub fn play_scripts(view: &View<'_>, orders: &mut Orders<'_>) {
         return;
     }
     let reader = Reader::from(*view);
-    for (&number, open) in reader.desk(view.faction()).from(None) {
+    for (&number, open) in reader.open_events_of(view.faction()).from(None) {
         let option = reader.ai_choice(open, orders.dice(&format!("event {number}")));
         orders.give(AnswerEvent { number, option });
     }
@@ -54,17 +54,19 @@ fn switch(view: &View<'_>, family: usize, orders: &mut Orders<'_>) -> Option<()>
     reader.owned_of_kind((*kind).into(), view.faction(), |index| owned.push(index));
     let &entity = dice.pick(&owned)?;
     let mut wanted = Vec::new();
-    for &effect in effects.iter().cycle().skip(first).take(effects.len().min(SWITCHES_A_TURN)) {
+    for &effect in effects.iter().cycle().skip(first).take(effects.len().min(SWITCHES_PER_TURN)) {
         let switch =
             Switch::find(&reader, reader.scripts, (effect, entity), view.faction()).ok()?;
         let Control::Switched { weight, .. } = &switch.effect.control else { continue };
         let weight = Machine::new(&reader, &switch.context).weigh(weight);
         let is_cheap = |(price, funds)| price + price <= funds || price == Decimal::ZERO;
         match switch.is_on(&reader) {
-            Some(true) if weight == Decimal::ZERO && switch.is_dispensable() => {
+            Some(true) if weight == Decimal::ZERO && switch.ai_may_switch_off() => {
                 _ = orders.give(SwitchOff { effect, entity })
             }
-            Some(false) if switch.means(&reader).is_some_and(is_cheap) && dice.chance(weight) => {
+            Some(false)
+                if switch.price_and_funds(&reader).is_some_and(is_cheap) && dice.chance(weight) =>
+            {
                 let command = SwitchOn { effect, entity };
                 wanted.extend(
                     crate::commands::Command::check(&command, view)

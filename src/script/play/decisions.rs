@@ -16,7 +16,7 @@ use crate::visibility::View;
 
 /// After hidden facts prevent a decision. Trying it is a question that the faction can ask no
 /// more often than this.
-const DAYS_AFTER_FIZZLING: u32 = 30;
+const DAYS_BEFORE_RETRY: u32 = 30;
 
 /// A decision whose potential may hold for a faction, from [`View::decisions`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -138,7 +138,7 @@ impl Command for TakeDecision {
                 let end = if is_possible {
                     now.tick() + decision.cooldown
                 } else {
-                    now.in_days(DAYS_AFTER_FIZZLING)
+                    now.in_days(DAYS_BEFORE_RETRY)
                 };
                 let listing = Listing { allowed: None, cooldown: Some(end) };
                 scope

@@ -37,7 +37,7 @@ pub(in crate::script) enum Next<'a> {
 }
 
 impl EventScript {
-    pub(super) fn is_spent(&self, reader: &Reader<'_>) -> bool {
+    pub(super) fn is_used_up(&self, reader: &Reader<'_>) -> bool {
         let (lexicon, table) = (&reader.scripts.lexicon, reader.scripts.lexicon.own.fired_events);
         let key =
             FactKey { name: self.origin.name, ..FactKey::of(lexicon.tables[table as usize].name) };
@@ -94,7 +94,7 @@ impl<'a> Run<'a> {
                 .then(|| agenda.insert((due, place), Waiting { event, context }, Level::UNKNOWN))
         });
         match is_added {
-            Some(Some(())) => Runtime::of_mut(self.world).wakings.set(due, root),
+            Some(Some(())) => Runtime::of_mut(self.world).event_timers.set(due, root),
             Some(None) => {
                 let limit = limits::PENDING_EVENTS;
                 self.fault(format_args!(
@@ -147,7 +147,7 @@ impl<'a> Run<'a> {
         let (reader, root) = (self.reader(), self.context.root);
         let is_possible = root.kind() == event.kind
             && reader.is_in_play(root) == Some(true)
-            && !event.is_spent(&reader);
+            && !event.is_used_up(&reader);
         // Or a polled event would come again and again, until its answer made the trigger false.
         let is_unanswered = || event.polling.is_some() && self.is_open(event.origin.name, root);
         Ok(is_possible && !is_unanswered() && self.holds(event.trigger.as_ref())?)
@@ -177,11 +177,11 @@ impl<'a> Run<'a> {
         let dice =
             if event.options.len() > 1 { self.dice(root) } else { self.world.dice("", 0_u64) };
         let choice = self.evaluate(|machine| event.choose(machine, &[], dice))?;
-        self.conclude(event, choice)
+        self.run_option(event, choice)
     }
 
     /// Runs an option, if there is one, and then `after`.
-    pub(super) fn conclude(
+    pub(super) fn run_option(
         &mut self,
         event: &EventScript,
         option: Option<u16>,

@@ -45,9 +45,9 @@ impl OnActionScript {
                 ))
             };
             let mut chosen = SmallVec::<[Name; 16]>::from_slice(&self.events);
-            for lottery in &self.lotteries {
-                let mut tickets = SmallVec::<[_; 32]>::new();
-                for &(name, weight) in lottery {
+            for random_list in &self.random_lists {
+                let mut cases = SmallVec::<[_; 32]>::new();
+                for &(name, weight) in random_list {
                     // One that is switched off keeps its share, or the others would come too often.
                     let is_possible = match for_event(run, name) {
                         Some((event, its_context)) => {
@@ -56,9 +56,9 @@ impl OnActionScript {
                         }
                         None => true,
                     };
-                    tickets.extend(is_possible.then_some((name, weight)));
+                    cases.extend(is_possible.then_some((name, weight)));
                 }
-                chosen.extend(draw(run.dice(context.root), tickets.into_iter()));
+                chosen.extend(draw(run.dice(context.root), cases.into_iter()));
             }
             for name in chosen {
                 for_event(run, name)
@@ -189,6 +189,6 @@ pub(crate) fn start(world: &mut World, history: History) {
             subjects(scripts, action.kind)
                 .for_each(|it| action.run(world, scripts, Context::of(it)));
         }
-        super::upkeep::mark_lists_stale(world);
+        super::maintenance::mark_lists_stale(world);
     });
 }

@@ -1,36 +1,36 @@
 //! Scripts in a running match: events, decisions, on-actions, and effects that go on and off.
 
 mod ai;
+mod decision_lists;
 mod decisions;
-mod desk;
 mod disclosures;
 mod events;
+mod firing_chance;
 mod jobs;
-mod lists;
-mod luck;
+mod maintenance;
+mod open_events;
 mod poll;
 mod refusal;
 mod switches;
 mod tooltips;
-mod upkeep;
 
 pub use ai::play_scripts;
+pub(crate) use decision_lists::list_decisions;
 pub use decisions::{Decision, DecisionTaken, TakeDecision};
-pub use desk::{AnswerEvent, EventOption, OpenEvent};
-pub(crate) use desk::{answer_due, has_player, major_event_of, seat};
 pub(crate) use disclosures::keeping_seats;
 pub use events::EventFired;
 pub(super) use events::Next;
 pub(crate) use jobs::{run_jobs, start};
-pub(crate) use lists::list_decisions;
+pub use maintenance::ScriptsReloaded;
+pub(crate) use maintenance::{
+    after_reload, begin_step, find_stale, index_effects, rebuild_caches, remove_expired,
+};
+pub use open_events::{AnswerEvent, EventOption, OpenEvent};
+pub(crate) use open_events::{answer_due, has_player, major_event_of, set_player};
+pub(super) use poll::poll_schedule;
 pub(crate) use poll::run_tick;
-pub(super) use poll::timetable;
 pub use refusal::ScriptRefusal;
 pub use switches::{SwitchOff, SwitchOn};
-pub use upkeep::ScriptsReloaded;
-pub(crate) use upkeep::{
-    after_reload, begin_step, end_lapsed, find_stale, index_effects, rebuild_caches,
-};
 
 use super::Scripts;
 use super::state::Subject;

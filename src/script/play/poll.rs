@@ -1,14 +1,14 @@
 //! What scripts do on each tick. Polling buckets events, not subjects, so that each is tested for
 //! all its subjects at once.
 
-use super::luck::Luck;
+use super::firing_chance::FiringChance;
 use super::{due_subjects, with_scripts};
 use crate::ecs::{Entities, Key, Spare, Work};
 use crate::num::Calendar;
 use crate::script::definitions::{
-    Control, ControlledEffect, Definitions, EventScript, Origin, Polled, Turn,
+    Control, ControlledEffect, Definitions, EventScript, Origin, PollEntry, Polled,
 };
-use crate::script::evaluate::{Machine, Run, Thinning, indexes};
+use crate::script::evaluate::{Machine, Prefilter, Run, indexes};
 use crate::script::keywords::Schedule;
 use crate::script::state::{Context, Datum, FactKey, Name, Runtime, Subject, bit_is_set};
 use crate::script::{Columns, Reader, Scripts, Truth, limits};
@@ -27,8 +27,11 @@ enum Finding {
 }
 
 /// The events and then the effects that are polled, in the order of their files.
-pub(in crate::script) fn timetable(definitions: &Definitions, calendar: &Calendar) -> Vec<Turn> {
-    let turn = |polled, origin: &Origin, period| Turn {
+pub(in crate::script) fn poll_schedule(
+    definitions: &Definitions,
+    calendar: &Calendar,
+) -> Vec<PollEntry> {
+    let turn = |polled, origin: &Origin, period| PollEntry {
         polled,
         period,
         phase: Key(origin.bucket).bucket(period),
@@ -49,7 +52,7 @@ pub(in crate::script) fn timetable(definitions: &Definitions, calendar: &Calenda
 pub(crate) fn run_tick(world: &mut World) {
     with_scripts(world, |world, scripts| {
         let _lap = world.stopwatch.lap(Work::Engine, "polling");
-        wake(world, scripts);
+        fire_due_events(world, scripts);
         for action in &scripts.definitions.on_actions.all {
             let Schedule::EveryDays(days) = action.schedule else { continue };
             for subject in due_subjects(world, action.kind, days) {
@@ -66,9 +69,9 @@ pub(crate) fn run_tick(world: &mut World) {
     });
 }
 
-fn wake(world: &mut World, scripts: &Scripts) {
+fn fire_due_events(world: &mut World, scripts: &Scripts) {
     let now = world.tick;
-    while let Some(subject) = Runtime::of_mut(world).wakings.ring(now) {
+    while let Some(subject) = Runtime::of_mut(world).event_timers.ring(now) {
         for waiting in Run::take_due(world, scripts, subject, now) {
             scripts.fire(world, waiting.event, waiting.context, 0);
         }
@@ -85,8 +88,8 @@ impl Poll<'_> {
     fn run(mut self, columns: &mut Columns) {
         let (definitions, now) = (&self.reader.scripts.definitions, self.world.tick.0);
         columns.begin_poll();
-        for &Turn { polled, .. } in
-            definitions.timetable.iter().filter(|it| now % it.period == it.phase)
+        for &PollEntry { polled, .. } in
+            definitions.poll_schedule.iter().filter(|it| now % it.period == it.phase)
         {
             let _lap = self.world.stopwatch.lap(Work::Script, &definitions.origin_of(polled).title);
             let outcome = match polled {
@@ -110,16 +113,19 @@ impl Poll<'_> {
 
     /// Empty if it took too many steps.
     fn poll_event(&mut self, columns: &mut Columns, event: &EventScript) -> Option<()> {
-        let Some(polling) = event.polling.as_ref().filter(|_| !event.is_spent(&self.reader)) else {
+        let Some(polling) = event.polling.as_ref().filter(|_| !event.is_used_up(&self.reader))
+        else {
             return Some(());
         };
-        let luck = Luck { world: self.world, origin: &event.origin, polling, kind: event.kind };
-        let thinning = Thinning { is_cheap: luck.is_rare(), thin_out: &|mask| luck.thin_out(mask) };
+        let chance =
+            FiringChance { world: self.world, origin: &event.origin, polling, kind: event.kind };
+        let prefilter =
+            Prefilter { is_cheap: chance.is_rare(), narrow_mask: &|mask| chance.narrow_mask(mask) };
         let wanted = (event.kind, event.trigger.as_ref());
-        for index in indexes(columns.select((&self.reader, self.world), wanted, Some(thinning))?) {
+        for index in indexes(columns.select((&self.reader, self.world), wanted, Some(prefilter))?) {
             let context = Context::of(Subject::new(event.kind, index));
             let wait = polling.mean_time.as_ref().map_or(Some(0), |mean_time| {
-                luck.wait(index, Machine::new(&self.reader, &context).weigh(mean_time))
+                chance.wait(index, Machine::new(&self.reader, &context).weigh(mean_time))
             });
             self.findings
                 .extend(wait.map(|it| Finding::Event(event.origin.name, context.root, it)));

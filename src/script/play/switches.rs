@@ -67,12 +67,12 @@ impl<'a> Switch<'a> {
     }
 
     /// Whether the AI may switch it off. What is on a place, such as a building, it keeps.
-    pub fn is_dispensable(&self) -> bool {
+    pub fn ai_may_switch_off(&self) -> bool {
         self.context.root == self.context.from
     }
 
     /// The price, and what the owner has to pay it with.
-    pub fn means(&self, reader: &Reader<'_>) -> Option<(Decimal, Decimal)> {
+    pub fn price_and_funds(&self, reader: &Reader<'_>) -> Option<(Decimal, Decimal)> {
         let price = self
             .family
             .price
@@ -94,7 +94,8 @@ impl<'a> Switch<'a> {
         let allowed = allowed.min(reader.is_in_play(self.context.root).into());
         ScriptRefusal::NotAllowed.unless(allowed != Truth::No)?;
         let can_pay = Truth::from(
-            self.means(reader).map(|(price, funds)| price <= funds || price == Decimal::ZERO),
+            self.price_and_funds(reader)
+                .map(|(price, funds)| price <= funds || price == Decimal::ZERO),
         );
         ScriptRefusal::TooDear.unless(can_pay != Truth::No).map(|()| allowed.min(can_pay))
     }
@@ -126,7 +127,7 @@ impl SwitchOn {
         let reader = Reader::from(*view);
         let switch =
             Switch::find(&reader, reader.scripts, (self.effect, self.entity), view.faction());
-        switch.ok()?.means(&reader).map(|(price, _)| price)
+        switch.ok()?.price_and_funds(&reader).map(|(price, _)| price)
     }
 }
 
@@ -153,8 +154,9 @@ impl Command for SwitchOn {
             let switch =
                 Switch::find(&reader, scripts, (self.effect, self.entity), issuer.faction())
                     .ok()?;
-            let (price, _) =
-                switch.means(&reader).filter(|_| switch.check_on(&reader) == Ok(Truth::Yes))?;
+            let (price, _) = switch
+                .price_and_funds(&reader)
+                .filter(|_| switch.check_on(&reader) == Ok(Truth::Yes))?;
             (switch.family.pay)(world, issuer.faction(), price);
             match switch.delay() {
                 Some(delay) => {
@@ -204,7 +206,7 @@ impl ControlledEffect {
 
 impl Run<'_> {
     /// Runs native hooks for an effect that has just started or ended, and queues its script.
-    pub(in crate::script) fn consequences(
+    pub(in crate::script) fn run_effect_hooks(
         &mut self,
         subject: Subject,
         template: &str,

@@ -37,7 +37,7 @@ impl<'a> View<'a> {
     /// How the condition of an open event's option stands, by the event's number and the option's place.
     pub fn explain_option(&self, number: u32, place: u16) -> Option<Vec<Verdict>> {
         let reader = self.reader()?;
-        let open = reader.desk(self.faction()).get(&number)?;
+        let open = reader.open_events_of(self.faction()).get(&number)?;
         let option = reader.script_to_answer(open)?.options.get(usize::from(place))?;
         Some(explain(&reader, &open.context, [&option.trigger]))
     }

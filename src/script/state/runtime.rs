@@ -23,14 +23,14 @@ pub(in crate::script) enum Job {
 pub struct Runtime {
     holders: Holders,
     /// When an entity may have a fact or an effect to end.
-    pub(in crate::script) endings: Alarms<Subject>,
+    pub(in crate::script) expiry_timers: Alarms<Subject>,
     /// When an entity may have an event to fire.
-    pub(in crate::script) wakings: Alarms<Subject>,
+    pub(in crate::script) event_timers: Alarms<Subject>,
     pub(in crate::script) jobs: VecDeque<Job>,
     /// The factions whose decisions must be listed anew in this step.
     pub(in crate::script) stale_lists: FactionSet,
     /// The factions' entities that have open events.
-    pub(in crate::script) desks: BTreeSet<Subject>,
+    pub(in crate::script) with_open_events: BTreeSet<Subject>,
     pub(in crate::script) columns: Columns,
     /// The limits that scripts reached in this step.
     pub(in crate::script) faults: Vec<Diagnostic>,
@@ -92,15 +92,15 @@ impl Runtime {
 
     /// Takes over the caches of `fresh`, and keeps the rest.
     pub(in crate::script) fn adopt(&mut self, fresh: Self) {
-        (self.holders, self.desks) = (fresh.holders, fresh.desks);
-        (self.endings, self.wakings) = (fresh.endings, fresh.wakings);
+        (self.holders, self.with_open_events) = (fresh.holders, fresh.with_open_events);
+        (self.expiry_timers, self.event_timers) = (fresh.expiry_timers, fresh.event_timers);
     }
 
     /// Whether its caches say all that those of `fresh` do. A needless date is harmless.
     pub(in crate::script) fn covers(&self, fresh: &Self) -> bool {
         self.holders == fresh.holders
-            && self.desks == fresh.desks
-            && self.endings.covers(&fresh.endings)
-            && self.wakings.covers(&fresh.wakings)
+            && self.with_open_events == fresh.with_open_events
+            && self.expiry_timers.covers(&fresh.expiry_timers)
+            && self.event_timers.covers(&fresh.event_timers)
     }
 }

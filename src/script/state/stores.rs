@@ -185,7 +185,7 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
     }
 
     /// Gives each of an entity's entries the level that `level_of` has for it, if any.
-    pub fn relevel(
+    pub fn update_levels(
         &self,
         world: &mut Entities,
         index: u32,
@@ -205,7 +205,7 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         self.type_id
     }
 
-    fn link(&mut self, schema: &Schema) {
+    fn resolve(&mut self, schema: &Schema) {
         self.index = schema.component_index(self.type_id);
     }
 }
@@ -238,12 +238,12 @@ impl Stores {
         all.into_iter().take(if stands_for_factions { 4 } else { 2 }).map(|info| info())
     }
 
-    pub fn linked(mut self, schema: &Schema) -> Self {
-        self.facts.link(schema);
-        self.agenda.link(schema);
-        self.effects.link(schema);
-        self.events.link(schema);
-        self.decisions.link(schema);
+    pub fn resolved(mut self, schema: &Schema) -> Self {
+        self.facts.resolve(schema);
+        self.agenda.resolve(schema);
+        self.effects.resolve(schema);
+        self.events.resolve(schema);
+        self.decisions.resolve(schema);
         self
     }
 }

@@ -36,7 +36,7 @@ enum Class {
     /// Always ends a word.
     Mark,
     /// May end a word, depending on what is around it.
-    Doubtful,
+    Ambiguous,
 }
 
 const CLASSES: [Class; 256] = {
@@ -46,7 +46,7 @@ const CLASSES: [Class; 256] = {
         classes[byte] = match byte as u8 {
             1..=b' ' | b';' => Class::Space,
             0 | b'{' | b'}' | b'=' | b'<' | b'>' | b'#' | b'"' => Class::Mark,
-            b'!' | b'[' | b']' | 0xC2 | 0xEF => Class::Doubtful,
+            b'!' | b'[' | b']' | 0xC2 | 0xEF => Class::Ambiguous,
             _ => Class::Letter,
         };
         byte += 1;
@@ -132,7 +132,7 @@ impl<'a> Lexer<'a> {
         loop {
             at = self.skip(at, Class::Letter);
             match &self.bytes[at..] {
-                [next, ..] if CLASSES[*next as usize] != Class::Doubtful => return at,
+                [next, ..] if CLASSES[*next as usize] != Class::Ambiguous => return at,
                 [] | [b'!', b'=', ..] | [b'[', b'[', ..] => return at,
                 [b']', ..] if open_brackets == 0 => return at,
                 [b']', ..] => open_brackets -= 1,

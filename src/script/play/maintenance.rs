@@ -37,21 +37,21 @@ impl Scripts {
     }
 }
 
-static ENDING: LazyLock<Origin> =
+static EXPIRY: LazyLock<Origin> =
     LazyLock::new(|| Origin::new(Name::NONE, "the end of an effect".into(), "", (1, 1)));
 
 /// Ends the facts whose time has come, and the effects whose end has consequences.
-pub(crate) fn end_lapsed(world: &mut World) {
+pub(crate) fn remove_expired(world: &mut World) {
     with_scripts(world, |world, scripts| {
         let now = world.tick;
-        while let Some(subject) = Runtime::of_mut(world).endings.ring(now) {
+        while let Some(subject) = Runtime::of_mut(world).expiry_timers.ring(now) {
             let Some(scope) = scripts.lexicon.scope(subject.kind()) else { continue };
             let facts = scope.stores.facts.in_world(world, subject.index(), None).from(None);
-            let lapsed: SmallVec<[FactKey; 8]> = facts
+            let expired: SmallVec<[FactKey; 8]> = facts
                 .filter(|it| it.1.until.is_some_and(|end| end <= now))
                 .map(|it| *it.0)
                 .collect();
-            for key in lapsed {
+            for key in expired {
                 match scripts.table_of(scope.kind, key.table) {
                     Some(table) => scripts.write_fact(world, table, subject, key, None),
                     None => {
@@ -63,11 +63,11 @@ pub(crate) fn end_lapsed(world: &mut World) {
                 }
             }
             let effects = scope.stores.effects.in_world(world, subject.index(), None).from(None);
-            let lapsed = effects.filter(|(key, active)| {
-                !active.lasts_into(now) && scripts.has_consequences(&key.0)
+            let expired = effects.filter(|(key, active)| {
+                !active.lasts_into(now) && scripts.has_effect_hooks(&key.0)
             });
-            for key in lapsed.map(|(key, _)| key.clone()).collect::<SmallVec<[_; 4]>>() {
-                Run::start(world, (scripts, &ENDING), Context::of(subject), |run| {
+            for key in expired.map(|(key, _)| key.clone()).collect::<SmallVec<[_; 4]>>() {
+                Run::start(world, (scripts, &EXPIRY), Context::of(subject), |run| {
                     run.remove_effect(subject, &key)
                 });
             }
@@ -106,7 +106,7 @@ fn fresh_runtime(world: &Entities, scripts: &Scripts) -> Runtime {
     {
         let (stores, index) = (&scope.stores, subject.index());
         for (&key, fact) in stores.facts.in_world(world, index, None).from(None) {
-            runtime.endings.extend(fact.until.map(|until| (until, subject)));
+            runtime.expiry_timers.extend(fact.until.map(|until| (until, subject)));
             let Some(table) = scripts.table_of(scope.kind, key.table) else { continue };
             runtime.index(table, (key, *fact), index, true);
             if table.shape == Shape::Relation {
@@ -118,14 +118,14 @@ fn fresh_runtime(world: &Entities, scripts: &Scripts) -> Runtime {
         }
         let effects = stores.effects.in_world(world, index, None).from(None);
         let ends = effects
-            .filter(|(key, _)| scripts.has_consequences(&key.0))
+            .filter(|(key, _)| scripts.has_effect_hooks(&key.0))
             .filter_map(|(_, it)| it.until);
-        runtime.endings.extend(ends.map(|until| (until, subject)));
-        runtime.wakings.extend(
+        runtime.expiry_timers.extend(ends.map(|until| (until, subject)));
+        runtime.event_timers.extend(
             stores.agenda.in_world(world, index, None).from(None).map(|(key, _)| (key.0, subject)),
         );
         runtime
-            .desks
+            .with_open_events
             .extend(stores.events.in_world(world, index, None).from(None).next().map(|_| subject));
     }
     runtime
@@ -158,7 +158,7 @@ pub(crate) fn after_reload(world: &mut World) {
             .scopes()
             .flat_map(|it| subjects(scripts, it.kind).map(move |subject| (it, subject)))
         {
-            relevel(world, scripts, scope, subject);
+            update_levels(world, scripts, scope, subject);
         }
         rebuild_caches(world);
         Runtime::of_mut(world).logged.clear();
@@ -168,16 +168,18 @@ pub(crate) fn after_reload(world: &mut World) {
 }
 
 /// Gives facts and effects the levels that are now declared for them.
-fn relevel(
+fn update_levels(
     world: &mut World,
     scripts: &Scripts,
     scope: &crate::script::lexicon::Scope,
     subject: Subject,
 ) {
     let (stores, index, schema) = (&scope.stores, subject.index(), world.schema.clone());
-    stores.facts.relevel(world, index, |key| Some(scripts.table_of(scope.kind, key.table)?.level));
+    stores
+        .facts
+        .update_levels(world, index, |key| Some(scripts.table_of(scope.kind, key.table)?.level));
     if scope.kind != scripts.lexicon.global_kind {
-        stores.effects.relevel(world, index, |key| {
+        stores.effects.update_levels(world, index, |key| {
             Some(scripts.lexicon.effect_level(&schema, scope.kind, &key.0))
         });
     }

@@ -9,7 +9,7 @@ use crate::script::Reader;
 use crate::script::bytecode::Interval;
 
 /// With fewer of 64 entities than this in question, it is quicker to visit only those.
-const FEWEST_FOR_A_SWEEP: u32 = 34;
+const MIN_FOR_FULL_SCAN: u32 = 34;
 
 /// The component that a reading's field is in, and its kind, by their indexes in the schema.
 pub(in crate::script) type Location = (usize, usize);
@@ -32,10 +32,10 @@ pub(in crate::script) trait Read: Send + Sync {
 /// Those of the `lanes` whose item passes. No branch depends on an answer, since a processor
 /// could not predict it.
 #[inline(always)]
-fn sift<T>(items: &[T], lanes: u64, passes: impl Fn(&T) -> bool) -> u64 {
+fn filter_lanes<T>(items: &[T], lanes: u64, passes: impl Fn(&T) -> bool) -> u64 {
     let mut passing = 0;
     match items.first_chunk::<64>() {
-        Some(all) if lanes.count_ones() >= FEWEST_FOR_A_SWEEP => {
+        Some(all) if lanes.count_ones() >= MIN_FOR_FULL_SCAN => {
             // Eight at a time, so that the additions do not form one long chain.
             for (place, eight) in all.as_chunks::<8>().0.iter().enumerate() {
                 let mut byte = 0;
@@ -63,7 +63,7 @@ fn sift<T>(items: &[T], lanes: u64, passes: impl Fn(&T) -> bool) -> u64 {
 #[inline(always)]
 fn keep_rows<T: Component>(column: &Column<T>, mask: &mut [u64], passes: impl Fn(&T) -> bool) {
     for (word, lanes) in mask.iter_mut().enumerate().filter(|(_, lanes)| **lanes != 0) {
-        *lanes = sift(column.now_from(word * 64), *lanes, |row| match row {
+        *lanes = filter_lanes(column.now_from(word * 64), *lanes, |row| match row {
             Some(row) => passes(row),
             None => {
                 // A kind's entities mostly have the same components, so this may branch.

@@ -18,30 +18,30 @@ use crate::script::state::Subject;
 const RARITY_FOR_DRAWING: u32 = 16;
 
 /// One check of one event.
-pub(super) struct Luck<'a> {
+pub(super) struct FiringChance<'a> {
     pub world: &'a Entities,
     pub origin: &'a Origin,
     pub polling: &'a Polling,
     pub kind: u8,
 }
 
-impl Luck<'_> {
+impl FiringChance<'_> {
     /// Whether candidates are drawn.
     pub fn is_rare(&self) -> bool {
-        let Polling { period, soonest, .. } = *self.polling;
+        let Polling { period, min_mean_time, .. } = *self.polling;
         self.polling.mean_time.is_some()
-            && soonest >= Decimal::from(period) * RARITY_FOR_DRAWING.into()
+            && min_mean_time >= Decimal::from(period) * RARITY_FOR_DRAWING.into()
     }
 
     /// Clears the bit of each subject to which it cannot happen, whatever the factors.
-    pub fn thin_out(&self, mask: &mut [u64]) {
+    pub fn narrow_mask(&self, mask: &mut [u64]) {
         if self.is_rare() {
-            let [period, soonest] =
-                [self.polling.period.into(), self.polling.soonest].map(Decimal::raw);
-            let chance = ((period as u128) << 64) / soonest as u128;
+            let [period, min_mean_time] =
+                [self.polling.period.into(), self.polling.min_mean_time].map(Decimal::raw);
+            let chance = ((period as u128) << 64) / min_mean_time as u128;
             draw(self.world.dice("candidates", self.origin.bucket), chance as u64, mask);
         } else if self.polling.mean_time.is_some() {
-            retain(mask, |index| self.roll(index, self.polling.soonest).is_some());
+            retain(mask, |index| self.roll(index, self.polling.min_mean_time).is_some());
         }
     }
 
@@ -55,7 +55,7 @@ impl Luck<'_> {
         let key = Subject::new(self.kind, index).key(&self.world.schema)?;
         let mut dice = self.world.dice("mean time", key.0 ^ self.origin.bucket);
         let certain =
-            if self.is_rare() { self.polling.soonest } else { self.polling.period.into() };
+            if self.is_rare() { self.polling.min_mean_time } else { self.polling.period.into() };
         let fraction = i128::from(dice.bits() >> 16);
         (fraction * i128::from(mean_time.raw()) < i128::from(certain.raw()) << 48).then_some(dice)
     }

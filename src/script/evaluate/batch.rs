@@ -4,13 +4,13 @@
 //! compare it, and what has no such shortcut goes to the stack machine. A lane's answers and its count
 //! of steps do not depend on which other lanes there are.
 
-use super::columns::LARGEST_CALL;
+use super::columns::MAX_INLINED_CALL;
 use super::machine::Code;
 use super::values::Frame;
 use super::{Machine, Memo};
 use crate::ecs::{Level, ones};
 use crate::modifiers::EffectKey;
-use crate::script::bytecode::{Interval, KeywordId, ReadingId, Target, Test, Trigger, children};
+use crate::script::bytecode::{Interval, KeywordId, PropertyId, Target, Test, Trigger, children};
 use crate::script::state::{Context, FactKey, Subject, bit_is_set};
 use crate::script::{Reader, Truth, limits};
 
@@ -58,7 +58,7 @@ struct Gathered {
 
 /// An entity for each lane: the factions' own, or what a keyword such as `capital` gives for those.
 struct Scope {
-    link: Option<KeywordId>,
+    via: Option<KeywordId>,
     kind: u8,
     frames: [Frame; LANES],
     /// The lanes that have an entity as yes, and those that are known to have none as no.
@@ -72,17 +72,17 @@ struct Scope {
     affected: Vec<u64>,
 }
 
-/// What a [`Panel`] works in.
+/// What a [`BatchEvaluator`] works in.
 #[derive(Default)]
-pub(in crate::script) struct PanelRoom {
+pub(in crate::script) struct BatchBuffers {
     memo: Memo,
     scopes: Vec<Scope>,
 }
 
 /// Views of a world that holds still.
-pub(in crate::script) struct Panel<'p, 'a> {
+pub(in crate::script) struct BatchEvaluator<'p, 'a> {
     readers: &'p [Reader<'a>],
-    room: &'p mut PanelRoom,
+    buffers: &'p mut BatchBuffers,
     /// How many of the room's scopes are in use. The first is the factions' own.
     scopes: usize,
     /// What the stack machine has spent in each lane since the last [restart](Self::restart).
@@ -90,15 +90,20 @@ pub(in crate::script) struct Panel<'p, 'a> {
     has_spent: bool,
 }
 
-impl<'p, 'a> Panel<'p, 'a> {
+impl<'p, 'a> BatchEvaluator<'p, 'a> {
     pub const LANES: usize = LANES;
 
     /// There is a root for each reader, and they are all of one kind.
-    pub fn new(readers: &'p [Reader<'a>], roots: &[Subject], room: &'p mut PanelRoom) -> Self {
-        room.memo.clear();
-        let mut panel = Self { readers, room, scopes: 0, spent: [0; LANES], has_spent: false };
-        panel.add_scope(None, roots[0].kind(), |lane| Some(Frame::of(roots[lane])));
-        panel
+    pub fn new(
+        readers: &'p [Reader<'a>],
+        roots: &[Subject],
+        buffers: &'p mut BatchBuffers,
+    ) -> Self {
+        buffers.memo.clear();
+        let mut evaluator =
+            Self { readers, buffers, scopes: 0, spent: [0; LANES], has_spent: false };
+        evaluator.add_scope(None, roots[0].kind(), |lane| Some(Frame::of(roots[lane])));
+        evaluator
     }
 
     /// Gives each lane a new allowance of steps, as a new stack machine would have.
@@ -112,7 +117,7 @@ impl<'p, 'a> Panel<'p, 'a> {
     pub fn holds(&mut self, trigger: Option<&Trigger>, lanes: u64) -> Answers {
         match trigger {
             Some(_) if lanes == 0 => Answers::default(),
-            Some(it) if it.unfolded <= LARGEST_CALL => self.test(&it.code, 0, lanes),
+            Some(it) if it.inlined_size <= MAX_INLINED_CALL => self.test(&it.code, 0, lanes),
             Some(it) => self.on_machine(&it.code, 0, lanes),
             None => Answers::of(lanes, lanes),
         }
@@ -120,7 +125,7 @@ impl<'p, 'a> Panel<'p, 'a> {
 
     fn add_scope(
         &mut self,
-        link: Option<KeywordId>,
+        via: Option<KeywordId>,
         kind: u8,
         frame: impl Fn(usize) -> Option<Frame>,
     ) -> usize {
@@ -130,17 +135,17 @@ impl<'p, 'a> Panel<'p, 'a> {
             present.add(lane, (found.this != Subject::NOBODY).into());
         }
         let (knowing, places, gathered, affected) = Default::default();
-        let new = Scope { link, kind, frames, present, knowing, places, gathered, affected };
-        let scope = match self.room.scopes.get_mut(self.scopes) {
+        let new = Scope { via, kind, frames, present, knowing, places, gathered, affected };
+        let scope = match self.buffers.scopes.get_mut(self.scopes) {
             Some(used) => {
-                (used.link, used.kind, used.frames, used.present, used.knowing) =
-                    (link, kind, frames, present, knowing);
+                (used.via, used.kind, used.frames, used.present, used.knowing) =
+                    (via, kind, frames, present, knowing);
                 used
             }
-            None => self.room.scopes.push_mut(new),
+            None => self.buffers.scopes.push_mut(new),
         };
         scope.places.clear();
-        scope.places.resize(self.readers[0].scripts.lexicon.readings.len(), 0);
+        scope.places.resize(self.readers[0].scripts.lexicon.properties.len(), 0);
         scope.gathered.clear();
         scope.affected.clear();
         self.scopes += 1;
@@ -150,13 +155,13 @@ impl<'p, 'a> Panel<'p, 'a> {
     #[inline]
     fn test(&mut self, code: &Code, scope: usize, lanes: u64) -> Answers {
         match code[0].op {
-            Test::Inside(reading, interval) => self.compare(reading, interval, scope, lanes),
-            _ => self.test_rarer(code, scope, lanes),
+            Test::Inside(property, interval) => self.compare(property, interval, scope, lanes),
+            _ => self.test_slow_path(code, scope, lanes),
         }
     }
 
-    fn test_rarer(&mut self, code: &Code, scope: usize, lanes: u64) -> Answers {
-        let (lexicon, kind) = (&self.readers[0].scripts.lexicon, self.room.scopes[scope].kind);
+    fn test_slow_path(&mut self, code: &Code, scope: usize, lanes: u64) -> Answers {
+        let (lexicon, kind) = (&self.readers[0].scripts.lexicon, self.buffers.scopes[scope].kind);
         let shortcut = match code[0].op {
             Test::All => Some(self.all(code, scope, lanes, |it| it)),
             Test::Neither => Some(self.all(code, scope, lanes, |it| !it)),
@@ -168,7 +173,9 @@ impl<'p, 'a> Panel<'p, 'a> {
             Test::Affected(of, ref key, level) if of == kind => {
                 Some(self.affected(key, level, scope, lanes))
             }
-            Test::Within(Target::Link(keyword)) if scope == 0 => self.within(code, keyword, lanes),
+            Test::Within(Target::Keyword(keyword)) if scope == 0 => {
+                self.within(code, keyword, lanes)
+            }
             _ => None,
         };
         shortcut.unwrap_or_else(|| self.on_machine(code, scope, lanes))
@@ -196,21 +203,21 @@ impl<'p, 'a> Panel<'p, 'a> {
 
     fn compare(
         &mut self,
-        reading: ReadingId,
+        property: PropertyId,
         interval: Interval,
         scope: usize,
         lanes: u64,
     ) -> Answers {
-        let PanelRoom { memo, scopes } = self.room;
+        let BatchBuffers { memo, scopes } = self.buffers;
         let Scope { frames, places, gathered, .. } = &mut scopes[scope];
-        let place = &mut places[reading as usize];
+        let place = &mut places[property as usize];
         if *place == 0 {
             gathered.push(Gathered { read: 0, known: 0, raws: [0; LANES] });
             *place = gathered.len() as u32;
         }
         let Gathered { read, known, raws } = &mut gathered[*place as usize - 1];
         for lane in ones(lanes & !*read) {
-            let raw = memo.reading(&self.readers[lane], reading, frames[lane].this);
+            let raw = memo.property(&self.readers[lane], property, frames[lane].this);
             raws[lane] = raw.unwrap_or_default();
             *known |= u64::from(raw.is_some()) << lane;
         }
@@ -229,7 +236,7 @@ impl<'p, 'a> Panel<'p, 'a> {
     }
 
     fn knowing(&mut self, scope: usize, level: Level) -> u64 {
-        let Scope { frames, present, knowing, .. } = &mut self.room.scopes[scope];
+        let Scope { frames, present, knowing, .. } = &mut self.buffers.scopes[scope];
         let knows = |&lane: &usize| self.readers[lane].knows(frames[lane].this, level);
         *knowing[usize::from(level.0)]
             .get_or_insert_with(|| ones(present.yes).filter(knows).map(|lane| 1 << lane).sum())
@@ -238,14 +245,14 @@ impl<'p, 'a> Panel<'p, 'a> {
     fn flag(&mut self, key: &FactKey, level: Level, scope: usize, lanes: u64) -> Option<Answers> {
         let (holders, known) =
             (self.readers[0].runtime()?.holders(key), lanes & self.knowing(scope, level));
-        let frames = &self.room.scopes[scope].frames;
+        let frames = &self.buffers.scopes[scope].frames;
         let holds = |lane: usize| u64::from(bit_is_set(holders, frames[lane].this.index())) << lane;
         Some(Answers::of(known, if holders.is_empty() { 0 } else { ones(known).map(holds).sum() }))
     }
 
     fn affected(&mut self, key: &EffectKey, level: Level, scope: usize, lanes: u64) -> Answers {
         let known = lanes & self.knowing(scope, level);
-        let Scope { frames, present, affected, .. } = &mut self.room.scopes[scope];
+        let Scope { frames, present, affected, .. } = &mut self.buffers.scopes[scope];
         let bucket = |key: &EffectKey| key.0.hash as usize % EFFECT_BUCKETS;
         if affected.is_empty() {
             affected.resize(EFFECT_BUCKETS, 0);
@@ -269,30 +276,32 @@ impl<'p, 'a> Panel<'p, 'a> {
 
     /// Tests the children for what a keyword gives for each root.
     fn within(&mut self, code: &Code, keyword: KeywordId, lanes: u64) -> Option<Answers> {
-        let scope =
-            match self.room.scopes[..self.scopes].iter().position(|it| it.link == Some(keyword)) {
-                Some(scope) => scope,
-                None => {
-                    let (readers, roots) = (self.readers, self.room.scopes[0].frames);
-                    let kind =
-                        readers[0].scripts.lexicon.kind_linked_by(keyword, roots[0].this.kind())?;
-                    self.add_scope(Some(keyword), kind, |lane| {
-                        let (root, context) = (roots[lane], Context::default());
-                        Some(root.entering(readers[lane].target(
-                            Target::Link(keyword),
-                            root,
-                            &context,
-                        )?))
-                    })
-                }
-            };
-        let present = self.room.scopes[scope].present;
+        let scope = match self.buffers.scopes[..self.scopes]
+            .iter()
+            .position(|it| it.via == Some(keyword))
+        {
+            Some(scope) => scope,
+            None => {
+                let (readers, roots) = (self.readers, self.buffers.scopes[0].frames);
+                let kind =
+                    readers[0].scripts.lexicon.kind_named_by(keyword, roots[0].this.kind())?;
+                self.add_scope(Some(keyword), kind, |lane| {
+                    let (root, context) = (roots[lane], Context::default());
+                    Some(root.entering(readers[lane].target(
+                        Target::Keyword(keyword),
+                        root,
+                        &context,
+                    )?))
+                })
+            }
+        };
+        let present = self.buffers.scopes[scope].present;
         let inside = self.all(code, scope, lanes & present.yes, |it| it);
         Some(Answers { no: inside.no | lanes & present.no, ..inside })
     }
 
     fn on_machine(&mut self, code: &Code, scope: usize, lanes: u64) -> Answers {
-        let (PanelRoom { memo, scopes }, mut answers) = (&mut *self.room, Answers::default());
+        let (BatchBuffers { memo, scopes }, mut answers) = (&mut *self.buffers, Answers::default());
         for lane in ones(lanes) {
             let context = Context::of(scopes[0].frames[lane].this);
             let mut machine = Machine::new(&self.readers[lane], &context).with(memo);

@@ -59,7 +59,7 @@ pub struct EventOption {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn desk(&self, faction: Faction) -> Entries<'a, u32, Open> {
+    pub(super) fn open_events_of(&self, faction: Faction) -> Entries<'a, u32, Open> {
         let owner = self.scripts.lexicon.faction_subject(Some(faction));
         self.entries(owner, self.schema.top_level(), |it| &it.events).unwrap_or(Entries::EMPTY)
     }
@@ -133,7 +133,7 @@ impl View<'_> {
                 subject: open.context.root,
             })
         };
-        reader.desk(self.faction()).from(None).filter_map(describe).collect()
+        reader.open_events_of(self.faction()).from(None).filter_map(describe).collect()
     }
 }
 
@@ -151,24 +151,26 @@ impl Command for AnswerEvent {
 
     fn check(&self, view: &View<'_>) -> Result<(), ScriptRefusal> {
         let reader = Reader::from(*view);
-        let open =
-            reader.desk(view.faction()).get(&self.number).ok_or(ScriptRefusal::NoSuchThing)?;
+        let open = reader
+            .open_events_of(view.faction())
+            .get(&self.number)
+            .ok_or(ScriptRefusal::NoSuchThing)?;
         let available = reader.available(open);
         let is_offered = |option| available.iter().any(|&(place, _)| place == option);
         ScriptRefusal::NotAllowed.unless(self.option.map_or(available.is_empty(), is_offered))
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
-        with_scripts(world, |world, scripts| self.carry_out(world, scripts, issuer.faction()));
+        with_scripts(world, |world, scripts| self.apply_for(world, scripts, issuer.faction()));
     }
 }
 
 impl AnswerEvent {
-    fn carry_out(self, world: &mut World, scripts: &Scripts, faction: Faction) {
+    fn apply_for(self, world: &mut World, scripts: &Scripts, faction: Faction) {
         let (reader, owner) =
             (Reader::of_world(world, scripts), scripts.lexicon.faction_subject(Some(faction)));
         let (Some(open), Some(scope)) =
-            (reader.desk(faction).get(&self.number), scripts.lexicon.scope(owner.kind()))
+            (reader.open_events_of(faction).get(&self.number), scripts.lexicon.scope(owner.kind()))
         else {
             return;
         };
@@ -176,21 +178,22 @@ impl AnswerEvent {
         let is_possible = |option| reader.available(open).contains(&(option, Truth::Yes));
         let (barred, context) =
             (self.option.filter(|&option| !is_possible(option)), open.context.clone());
-        let is_clear = scope.stores.events.edit(world, owner.index(), |desk| {
+        let is_clear = scope.stores.events.edit(world, owner.index(), |open_events| {
             match barred {
-                Some(option) => {
-                    desk.get_mut(&self.number).into_iter().for_each(|it| it.barred.push(option))
-                }
-                None => _ = desk.remove(&self.number),
+                Some(option) => open_events
+                    .get_mut(&self.number)
+                    .into_iter()
+                    .for_each(|it| it.barred.push(option)),
+                None => _ = open_events.remove(&self.number),
             }
-            desk.iter().len() == 0
+            open_events.iter().len() == 0
         });
         if is_clear == Some(true) {
-            Runtime::of_mut(world).desks.remove(&owner);
+            Runtime::of_mut(world).with_open_events.remove(&owner);
         }
         match (event, barred) {
             (Some(event), None) => Run::start(world, (scripts, &event.origin), context, |run| {
-                run.conclude(event, self.option)
+                run.run_option(event, self.option)
             }),
             (Some(event), Some(_)) => event.origin.trace(world, context.root),
             (None, _) => {}
@@ -203,7 +206,7 @@ impl Run<'_> {
         let reader = self.reader();
         let Some(faction) = reader.owner_of(root).flatten() else { return false };
         reader
-            .desk(faction)
+            .open_events_of(faction)
             .from(None)
             .any(|(_, open)| open.event == event && open.context.root == root)
     }
@@ -235,9 +238,9 @@ impl Run<'_> {
         let (deadline, level) =
             (self.world.now().in_days(DAYS_TO_ANSWER), self.world.schema.top_level());
         let open = Open { event: event.origin.name, context, deadline, barred: Vec::new() };
-        let is_added = scope.stores.events.edit(self.world, owner.index(), |desk| {
-            let has_room = desk.iter().len() < limits::PENDING_EVENTS;
-            has_room.then(|| desk.insert(number, open, level))
+        let is_added = scope.stores.events.edit(self.world, owner.index(), |open_events| {
+            let has_room = open_events.iter().len() < limits::PENDING_EVENTS;
+            has_room.then(|| open_events.insert(number, open, level))
         });
         if is_added.flatten().is_some() {
             self.scripts.write_own(
@@ -247,7 +250,7 @@ impl Run<'_> {
                 Name::NONE,
                 Some(Datum::Number(number.wrapping_add(1).into())),
             );
-            Runtime::of_mut(self.world).desks.insert(owner);
+            Runtime::of_mut(self.world).with_open_events.insert(owner);
         } else if is_added.is_some() {
             let limit = limits::PENDING_EVENTS;
             self.fault(format_args!("was not shown to a faction that has {limit} events open"));
@@ -261,14 +264,14 @@ impl Run<'_> {
 pub(crate) fn answer_due(world: &mut World, knowledge: &Knowledge) -> bool {
     with_scripts(world, |world, scripts| {
         let mut answers = SmallVec::<[_; 32]>::new();
-        for &owner in &Runtime::of(world).desks {
+        for &owner in &Runtime::of(world).with_open_events {
             let faction = Faction::new(owner.index() as u16);
             let reader = Reader::from(View::on_server(world, knowledge, faction));
-            let is_vacant = !reader.has_player(owner);
+            let has_no_player = !reader.has_player(owner);
             for (&number, open) in reader
-                .desk(faction)
+                .open_events_of(faction)
                 .from(None)
-                .filter(|it| is_vacant || it.1.deadline <= world.tick)
+                .filter(|it| has_no_player || it.1.deadline <= world.tick)
             {
                 let subject = u64::from(faction)
                     ^ scramble(u64::from(number) << 16 | open.barred.len() as u64);
@@ -276,13 +279,13 @@ pub(crate) fn answer_due(world: &mut World, knowledge: &Knowledge) -> bool {
                 answers.push((faction, AnswerEvent { number, option }));
             }
         }
-        answers.iter().for_each(|&(faction, answer)| answer.carry_out(world, scripts, faction));
+        answers.iter().for_each(|&(faction, answer)| answer.apply_for(world, scripts, faction));
         !answers.is_empty()
     })
 }
 
 /// Records whether a faction has a player.
-pub(crate) fn seat(world: &mut World, faction: Faction, has_player: bool) {
+pub(crate) fn set_player(world: &mut World, faction: Faction, has_player: bool) {
     with_scripts(world, |world, scripts| {
         let Some((ai, _)) = scripts.lexicon.own.seats else { return };
         let (owner, is_ai) =
@@ -302,6 +305,6 @@ pub(crate) fn major_event_of(world: &Entities, faction: Faction) -> Option<u32> 
     let scripts = world.schema.find_content::<Scripts>()?;
     let is_major =
         |open: &Open| scripts.definitions.events.get(open.event).is_some_and(|it| it.is_major);
-    let desk = Reader::of_world(world, scripts).desk(faction);
-    desk.from(None).filter(|(_, open)| is_major(open)).map(|(&number, _)| number).last()
+    let open_events = Reader::of_world(world, scripts).open_events_of(faction);
+    open_events.from(None).filter(|(_, open)| is_major(open)).map(|(&number, _)| number).last()
 }

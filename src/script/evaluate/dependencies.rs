@@ -4,7 +4,7 @@
 
 use std::ops::ControlFlow;
 
-use super::columns::LARGEST_CALL;
+use super::columns::MAX_INLINED_CALL;
 use super::machine::Code;
 use crate::script::Reader;
 use crate::script::bytecode::{
@@ -14,32 +14,32 @@ use crate::script::lexicon::{Lexicon, ListSource};
 use crate::script::state::{Datum, FactKey, Name, Subject, bit_is_set};
 
 /// It counts the instructions that it reads, for the caller to pay for.
-pub(super) struct Survey<'a> {
+pub(super) struct DependencyScan<'a> {
     pub lexicon: &'a Lexicon,
     pub steps: u32,
 }
 
-fn looks_outward(target: Target) -> bool {
+fn uses_outer_scope(target: Target) -> bool {
     matches!(target, Target::Root | Target::Prev)
 }
 
-fn query_looks_outward(query: &FactQuery) -> bool {
-    looks_outward(query.holder)
-        || query.about.is_some_and(looks_outward)
-        || query.name.as_ref().is_some_and(operand_looks_outward)
+fn query_uses_outer_scope(query: &FactQuery) -> bool {
+    uses_outer_scope(query.holder)
+        || query.about.is_some_and(uses_outer_scope)
+        || query.name.as_ref().is_some_and(operand_uses_outer_scope)
 }
 
-fn operand_looks_outward(operand: &Operand) -> bool {
+fn operand_uses_outer_scope(operand: &Operand) -> bool {
     match *operand {
         Operand::Constant(_) | Operand::Local(_) => false,
         Operand::Target(it, _) | Operand::Keyword(it, _) | Operand::Modifier(it, _) => {
-            looks_outward(it)
+            uses_outer_scope(it)
         }
-        Operand::Fact(ref query) => query_looks_outward(query),
+        Operand::Fact(ref query) => query_uses_outer_scope(query),
     }
 }
 
-impl Survey<'_> {
+impl DependencyScan<'_> {
     /// Whether it has the same answer for every entity of a kind.
     pub fn is_same_for_all(&mut self, code: &Code, kind: u8) -> bool {
         self.steps += 1;
@@ -53,34 +53,34 @@ impl Survey<'_> {
             | Test::Tally(_, Operand::Constant(_)) => {
                 children(code).all(|child| self.is_same_for_all(child, kind))
             }
-            Test::Inside(reading, _) => lexicon.readings[reading as usize].kind == global,
+            Test::Inside(property, _) => lexicon.properties[property as usize].kind == global,
             Test::Flag(table, _) => lexicon.tables[table as usize].kind == global,
-            Test::Within(Target::Fixed(_)) => !self.looks_outward(code),
+            Test::Within(Target::Fixed(_)) => !self.uses_outer_scope(code),
             Test::Some(list) | Test::Every(list) | Test::Count(list, _) => {
                 let list = &lexicon.lists[list as usize];
                 let is_fixed = matches!(list.source, ListSource::Everyone | ListSource::Group(_));
-                is_fixed && list.from.is_none_or(|it| it == global) && !self.looks_outward(code)
+                is_fixed && list.from.is_none_or(|it| it == global) && !self.uses_outer_scope(code)
             }
             ref test => sole_fact(lexicon, test, kind).is_some_and(|(holder, _)| holder == global),
         }
     }
 
     /// Whether it may name `ROOT` or `PREV`.
-    fn looks_outward(&mut self, code: &Code) -> bool {
+    fn uses_outer_scope(&mut self, code: &Code) -> bool {
         self.steps = self.steps.saturating_add(code.len() as u32);
         code.iter().any(|instruction| match instruction.op {
-            Test::Within(target) | Test::IsSomebody(target) => looks_outward(target),
+            Test::Within(target) | Test::IsSomebody(target) => uses_outer_scope(target),
             Test::Call(ref routine) => {
-                routine.unfolded > LARGEST_CALL || self.looks_outward(&routine.code)
+                routine.inlined_size > MAX_INLINED_CALL || self.uses_outer_scope(&routine.code)
             }
             Test::Tally(_, ref operand) | Test::Calculate(.., ref operand) => {
-                operand_looks_outward(operand)
+                operand_uses_outer_scope(operand)
             }
             Test::Compare(ref parts) => {
-                operand_looks_outward(&parts.0) || operand_looks_outward(&parts.2)
+                operand_uses_outer_scope(&parts.0) || operand_uses_outer_scope(&parts.2)
             }
-            Test::Holds(ref query, _) => query_looks_outward(query),
-            Test::Native(_, ref operands) => operands.iter().any(operand_looks_outward),
+            Test::Holds(ref query, _) => query_uses_outer_scope(query),
+            Test::Native(_, ref operands) => operands.iter().any(operand_uses_outer_scope),
             Test::Always(_)
             | Test::All
             | Test::Any
@@ -121,18 +121,18 @@ pub(super) fn sole_fact(lexicon: &Lexicon, test: &Test, kind: u8) -> Option<(u8,
 
 /// How a clause gets from its scope to others, of which at least one must pass.
 #[derive(Clone, Copy)]
-pub(super) enum Way {
+pub(super) enum Traversal {
     Members(ListId),
-    Link(KeywordId),
+    Keyword(KeywordId),
     As(u8),
 }
 
-impl Way {
+impl Traversal {
     /// With the code whose children the others must pass.
     pub fn of(code: &Code) -> Option<(Self, &Code)> {
         match code[0].op {
             Test::Some(list) => Some((Self::Members(list), code)),
-            Test::Within(Target::Link(keyword)) => Some((Self::Link(keyword), code)),
+            Test::Within(Target::Keyword(keyword)) => Some((Self::Keyword(keyword), code)),
             Test::As(kind) => Some((Self::As(kind), code)),
             Test::Tally(Comparison::AtLeast, Operand::Constant(least))
                 if least.number().raw() > 0 =>
@@ -148,7 +148,7 @@ impl Way {
     pub fn kind(self, reader: &Reader<'_>, from: u8) -> Option<u8> {
         match self {
             Self::Members(list) => Some(reader.scripts.lexicon.lists[list as usize].of),
-            Self::Link(keyword) => reader.scripts.lexicon.kind_linked_by(keyword, from),
+            Self::Keyword(keyword) => reader.scripts.lexicon.kind_named_by(keyword, from),
             Self::As(kind) => Some(kind),
         }
     }
@@ -164,7 +164,7 @@ impl Way {
                 });
                 is_found
             }
-            Self::Link(keyword) => {
+            Self::Keyword(keyword) => {
                 matches!(reader.keyword(keyword, from), Some(Datum::Subject(it)) if is_among(it))
             }
             Self::As(kind) => reader.as_kind(from, kind).is_some_and(is_among),

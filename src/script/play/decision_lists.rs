@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{due_subjects, with_scripts};
 use crate::ecs::{Entities, Faction, Keyed, Spare, Work, ones};
-use crate::script::evaluate::{Answers, Panel, PanelRoom};
+use crate::script::evaluate::{Answers, BatchBuffers, BatchEvaluator};
 use crate::script::state::{Listing, Name, Runtime, Subject};
 use crate::script::{Reader, Scripts};
 use crate::systems::{Workers, World};
@@ -15,7 +15,7 @@ const DAYS_BETWEEN_LISTS: u32 = 7;
 /// With fewer lists times decisions than this, waking other threads costs more than it saves.
 const PARALLEL_TESTS: usize = 8_000;
 
-const FETCHED_AHEAD: usize = 3;
+const PREFETCH_DISTANCE: usize = 3;
 
 /// The factions whose lists are made together.
 #[derive(Default)]
@@ -24,14 +24,14 @@ struct Batch {
     /// A new list for each owner, and the lanes in which that differs from the old.
     lists: Vec<Keyed<Name, Listing>>,
     changed: u64,
-    room: PanelRoom,
+    buffers: BatchBuffers,
 }
 
 impl Batch {
     fn list(&mut self, world: &Entities, knowledge: &Knowledge, scripts: &Scripts) {
         let view =
             |it: &Subject| View::on_server(world, knowledge, Faction::new(it.index() as u16));
-        let readers: SmallVec<[Reader<'_>; Panel::LANES]> =
+        let readers: SmallVec<[Reader<'_>; BatchEvaluator::LANES]> =
             self.owners.iter().map(|it| view(it).into()).collect();
         let level = world.schema.top_level();
         self.lists.resize_with(self.lists.len().max(readers.len()), Keyed::default);
@@ -39,22 +39,22 @@ impl Batch {
 
         let is_in_play = |&lane: &usize| readers[lane].is_in_play(self.owners[lane]) != Some(false);
         let in_play: u64 = (0..readers.len()).filter(is_in_play).map(|lane| 1 << lane).sum();
-        let mut panel = Panel::new(&readers, &self.owners, &mut self.room);
+        let mut evaluator = BatchEvaluator::new(&readers, &self.owners, &mut self.buffers);
         let all = &scripts.definitions.decisions.all;
         for (place, decision) in all.iter().enumerate() {
             // Code is read once a tick, so it is no longer in the cache.
             let coming = all
-                .get(place + FETCHED_AHEAD)
+                .get(place + PREFETCH_DISTANCE)
                 .into_iter()
                 .flat_map(|it| [&it.potential, &it.allow]);
             coming
                 .flatten()
                 .for_each(|it| [0, 1, 2].into_iter().for_each(|at| prefetch_index(&it.code, at)));
             let _lap = world.stopwatch.lap(Work::Script, &decision.origin.title);
-            panel.restart();
-            let potential = panel.holds(decision.potential.as_ref(), in_play);
+            evaluator.restart();
+            let potential = evaluator.holds(decision.potential.as_ref(), in_play);
             let listed = in_play & !potential.no;
-            let allow = panel.holds(decision.allow.as_ref(), listed);
+            let allow = evaluator.holds(decision.allow.as_ref(), listed);
             let both = Answers { yes: potential.yes & allow.yes, no: allow.no };
             for lane in ones(listed) {
                 let listing = Listing { allowed: Some(both.in_lane(lane)), cooldown: None };
@@ -95,7 +95,7 @@ pub(crate) fn list_decisions(
         let threads = workers.threads().clamp(1, count.max(1));
         let (mut all, needed) = (
             Spare::<Vec<Batch>>::default(),
-            count.div_ceil(Panel::LANES).next_multiple_of(threads),
+            count.div_ceil(BatchEvaluator::LANES).next_multiple_of(threads),
         );
         let length = all.len().max(needed);
         all.resize_with(length, Batch::default);
