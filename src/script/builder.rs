@@ -1,4 +1,4 @@
-//! Giving a game scripts.
+//! The methods of `SimBuilder` that give a game scripts.
 
 use super::load::LoadMode;
 use super::{AnswerEvent, DecisionTaken, EventFired, Files, Keywords, OwnedEntry, Report, Scripts};
@@ -6,7 +6,7 @@ use super::{ScriptsReloaded, Setup, SwitchOff, SwitchOn, TakeDecision};
 use crate::ecs::{BuildError, Global, Kind, Level, PublicId};
 use crate::sim::{Ruleset, SimBuilder};
 
-/// Scripts.
+/// Methods for scripts.
 impl SimBuilder {
     fn with_setup(mut self, change: impl FnOnce(&mut Setup)) -> Self {
         self = self.with_scripts();
@@ -32,9 +32,9 @@ impl SimBuilder {
 
     /// Lets scripts be about the scenario's entities of a kind, which they call `name`.
     ///
-    /// With the name `town` they get `town_event`, `any_town` and the other iterators, `town_id`,
-    /// variables, and `set_town_flag`, `add_town_modifier` and the like. Flags and variables are
-    /// known to an entity's owner. The world is always a scope, called `global`, and its are public.
+    /// With the name `town` they get `town_event`, `any_town` and the other iterators, `town_id`, variables,
+    /// and `set_town_flag`, `add_town_modifier` and the like. Flags and variables are known to an entity's
+    /// owner. The world is always a scope, called `global`, whose flags and variables are public.
     pub fn script_scope<K: Kind>(self, name: &str) -> Self {
         self.with_setup(|setup| setup.keywords.add_scope::<K>(name, None)).effects_on::<K>()
     }
@@ -44,7 +44,7 @@ impl SimBuilder {
         self.with_setup(|setup| add(&mut setup.keywords))
     }
 
-    /// Sets the files that scripts are read from. A client must have the same.
+    /// Sets the files that scripts are read from. A client must have the same files.
     pub fn scripts(self, files: Files) -> Self {
         self.with_setup(|setup| setup.files = files)
     }
@@ -65,6 +65,10 @@ impl SimBuilder {
     }
 
     /// Compiles every script, unused ones too, and reports on them even if they have errors.
+    ///
+    /// # Errors
+    /// If the builder's registrations are invalid, as for [`ruleset`](Self::ruleset). A mistake in a script
+    /// is not an error here: it is in the report.
     pub fn check_scripts(self) -> Result<Report, BuildError> {
         Ok(self.ruleset_for_check()?.scripts().map(Scripts::report).unwrap_or_default())
     }

@@ -16,29 +16,29 @@ pub(super) type KeywordId = u32;
 
 pub(super) struct Instruction<Op> {
     pub op: Op,
-    /// How many instructions it spans, with its children. Skipping them is a short circuit.
+    /// How many instructions this one spans, with its children. A short circuit skips that many.
     pub length: u32,
-    /// In a condition, how far ahead to go on if it fails, and if it holds; see [`resolve_exits`].
+    /// In a condition, how far to jump if the instruction fails, and if it holds; see [`resolve_exits`].
     pub exits: [u32; 2],
 }
 
 impl<Op> Instruction<Op> {
-    /// Where a whole routine, or the children of a scope, end: just beyond their code if they
-    /// hold, and one further if not.
+    /// The exits of a whole routine, or of a scope's children: just past the code if it holds, and one
+    /// further if it fails.
     pub fn last_exits(length: u32) -> [u32; 2] {
         [length + 1, length]
     }
 }
 
 impl Instruction<Test> {
-    /// Whether its children's exits do all its work.
+    /// Whether this is an `AND`, `OR` or `NOT` that the exits of its children implement in full.
     #[inline]
     fn is_connective(&self) -> bool {
         matches!(self.op, Test::All | Test::Any | Test::Neither) && self.length > 1
     }
 }
 
-/// The first instruction from `place` on that has work of its own.
+/// The first instruction from `place` on that is not a connective, and so must be run.
 #[inline]
 pub(super) fn first_to_run(code: &[Instruction<Test>], mut place: usize) -> usize {
     while code.get(place).is_some_and(Instruction::is_connective) {
@@ -84,9 +84,9 @@ pub(super) struct Routine<Op> {
     pub code: Box<[Instruction<Op>]>,
     /// A line of the script for each instruction, for explanations.
     pub labels: Box<str>,
-    /// How deep it nests, through calls too.
+    /// How deep the routine nests, counting the routines that it calls.
     pub depth: u32,
-    /// How many instructions it would have if every call were written out.
+    /// How many instructions the routine would have if every call were inlined.
     pub inlined_size: u64,
 }
 
@@ -106,10 +106,10 @@ pub(super) enum Target {
     Keyword(KeywordId),
 }
 
-/// Picks out facts of one table.
+/// A query for some of the facts in one table.
 #[derive(Clone)]
 pub(super) struct FactQuery {
-    /// Empty for the variables of whatever kind the holder is.
+    /// `None` means the table of variables of the holder's kind.
     pub table: Option<TableId>,
     pub holder: Target,
     pub about: Option<Target>,
@@ -175,7 +175,7 @@ impl Interval {
         raw.wrapping_sub(self.low) as u64 <= self.span
     }
 
-    /// Its low end, if that is the only one that any value can lie beyond.
+    /// Returns the lower bound if the interval has no upper bound, so that one comparison tests it.
     #[inline]
     pub fn only_low(self) -> Option<i64> {
         let is_bounded_below = self.low > super::keywords::ABSENT + 1;
@@ -186,16 +186,15 @@ impl Interval {
 /// The most variables inside one `variable_arithmetic_trigger`.
 pub(super) const MAX_LOCALS: usize = 16;
 
-/// An instruction of a condition. Where one has children, they must all hold unless it says
-/// otherwise.
+/// An instruction of a condition. All of its children must hold, unless the variant says otherwise.
 pub(super) enum Test {
     Always(bool),
     All,
     Any,
     Neither,
-    /// The children are limits and bodies by turns, and may end with a body alone.
+    /// An `if` chain. The children alternate between limits and bodies, and may end with an `else` body.
     Branch,
-    /// Compares how many children hold, where a `Count` is worth its members.
+    /// Compares the number of children that hold. A `Count` child adds its count of members.
     Tally(Comparison, Operand),
     IsKind(u8),
     Within(Target),
@@ -210,17 +209,17 @@ pub(super) enum Test {
     Compare(Box<(Operand, Comparison, Operand)>),
     /// A fact whose key is constant, which the world tests as a bit.
     Flag(TableId, FactKey),
-    /// Some fact matches, and has stood for so many ticks.
+    /// Holds if some fact matches the query, and is at least this many ticks old.
     Holds(Box<FactQuery>, u32),
-    /// The scope is in this group of the list's.
+    /// Holds if the scope is a member of this list, which is a fixed group.
     InGroup(ListId),
-    /// An empty source matches any.
+    /// Holds if the scope has the effect. An empty source in the key matches any source.
     Affected(u8, Box<EffectKey>, Level),
     Native(u32, Box<[Operand]>),
     IsSomebody(Target),
-    /// As `All`, for children that use locals.
+    /// Holds if all children do, and gives them local variables.
     Scratch,
-    /// Changes a local, and holds.
+    /// Changes a local variable, and always holds.
     Calculate(u8, Arithmetic, Operand),
 }
 
@@ -254,18 +253,18 @@ pub(super) enum Act {
     While(Trigger),
     Within(Target),
     As(u8),
-    /// Runs for each member that meets the limit, or for so many of them at random.
+    /// Runs for each member that meets the limit, or for a given number of those, chosen at random.
     Each(ListId, Option<Trigger>, Option<u32>),
     /// Runs with this chance in a hundred.
     Chance(Operand),
-    /// Runs one `Ticket`.
+    /// Runs one `WeightedCase` child, chosen by weight.
     RandomList,
     WeightedCase(Box<Weight>),
     Call(Script),
     Native(u32, Box<[Operand]>),
-    /// With the ticks for which it lasts.
+    /// Changes stored facts, optionally for a limited number of ticks.
     Store(Box<(FactQuery, Change)>, Option<u32>),
-    /// The event of a kind, after so many ticks and up to so many more.
+    /// Fires an event. The fields are its kind, its id, a delay in ticks, and the most random extra ticks.
     Fire(u8, Name, u32, u32),
     SaveTarget(Name),
     AddEffect(u8, Box<EffectKey>, Option<u32>),
@@ -273,7 +272,7 @@ pub(super) enum Act {
 }
 
 impl Datum {
-    /// Anything but a number counts as zero.
+    /// The value as a number. Anything but a number counts as zero.
     #[inline]
     pub(super) fn number(self) -> Decimal {
         match self {
@@ -291,7 +290,7 @@ impl Datum {
         }
     }
 
-    /// A value of another sort is absent.
+    /// The raw form of the value, or `ABSENT` if the value is not of this sort.
     pub(super) fn to_raw(self, sort: Sort<u8>) -> i64 {
         use super::keywords::{ABSENT, Word};
         match (self, sort) {
@@ -304,7 +303,7 @@ impl Datum {
 }
 
 impl Comparison {
-    /// Nothing equals nothing else, and only numbers have an order.
+    /// Compares two values. `Nothing` is unequal to everything, even itself, and only numbers have an order.
     pub fn holds(self, left: Datum, right: Datum) -> bool {
         let order = match (left, right) {
             (Datum::Number(left), Datum::Number(right)) => left.cmp(&right),
@@ -323,7 +322,7 @@ impl Comparison {
         }
     }
 
-    /// The raw values that stand in this relation to `raw`, unless they are no interval.
+    /// The raw values that compare in this way with `raw`, or `None` if they do not form one interval.
     pub fn interval(self, raw: i64) -> Option<Interval> {
         let least = super::keywords::ABSENT + 1;
         let (low, high) = match self {

@@ -40,16 +40,16 @@ impl fmt::Display for ScriptError {
     }
 }
 
-/// Some script that is in no file.
+/// A piece of script that comes from a string and not from a file.
 pub(crate) struct Snippet<'t> {
-    /// What diagnostics call it.
+    /// The file name that diagnostics give the snippet.
     pub label: &'t str,
     pub text: &'t str,
     pub kind: usize,
 }
 
 impl Snippet<'_> {
-    /// Compiles it, and gives the schema any new names.
+    /// Compiles the snippet, and adds any new names to the schema.
     fn compile<T>(
         &self,
         schema: &mut Arc<Schema>,
@@ -90,7 +90,8 @@ impl Snippet<'_> {
         Ok(UntypedCondition { trigger, digest: schema.content::<Scripts>().digest() })
     }
 
-    /// Runs it as an effect. The world must be given the schema that this leaves.
+    /// Runs the snippet as an effect. New names replace the world's schema, so the caller must update its own
+    /// copy.
     pub fn run(&self, world: &mut World, index: u32) -> Result<(), ScriptError> {
         let script: Script = self
             .compile(&mut world.schema, |compiler, block, scopes| compiler.script(block, scopes))?;
@@ -108,7 +109,7 @@ impl Snippet<'_> {
 #[derive(Clone)]
 pub(crate) struct UntypedCondition {
     trigger: Trigger,
-    /// Its instructions index the lists of these very scripts.
+    /// The digest of the scripts that the trigger was compiled for. Its instructions index their lists.
     digest: [u8; 32],
 }
 
@@ -177,6 +178,9 @@ impl<K: Kind> Condition<K> {
 
     /// Tests one entity on the stack machine. It allocates nothing, except to grow the buffers
     /// that a thread keeps for the members of [lists](super::Keywords::list).
+    ///
+    /// # Panics
+    /// If the scripts have been reloaded since the condition was compiled.
     #[inline]
     #[track_caller]
     pub fn test(&self, reader: &Reader<'_>, id: PublicId<K>) -> Truth {
@@ -184,13 +188,19 @@ impl<K: Kind> Condition<K> {
     }
 
     /// Tests one entity, and says how each clause came out.
+    ///
+    /// # Panics
+    /// If the scripts have been reloaded since the condition was compiled.
     #[track_caller]
     pub fn explain(&self, reader: &Reader<'_>, id: PublicId<K>) -> Verdict {
         self.untyped.explain(reader, self.subject(id))
     }
 
-    /// The entities in play for which it holds, found as the polling of events finds them: all at
-    /// once, in columns. Empty if that took more steps than a poll may.
+    /// The entities in play for which the condition holds, found all at once by the column evaluator, as in a
+    /// poll. Returns `None` if that took more steps than a poll may.
+    ///
+    /// # Panics
+    /// If the scripts have been reloaded since the condition was compiled.
     #[track_caller]
     // For benchmarks and tests; it may change in any version.
     #[doc(hidden)]

@@ -19,7 +19,7 @@ pub(super) struct Origin {
     pub title: Box<str>,
     pub file: Arc<str>,
     pub position: (u32, u32),
-    /// A hash of the title, which places it in buckets and keys its dice.
+    /// A hash of the title, which chooses the ticks on which the script is polled, and keys its dice.
     pub bucket: u64,
 }
 
@@ -29,7 +29,7 @@ impl Origin {
         Self { name, title: title.into(), file: file.into(), position, bucket }
     }
 
-    /// Notes that the script reached a limit. The log has only each script's first.
+    /// Records that the script reached a limit. Only each script's first fault is logged.
     pub fn report(&self, world: &mut Entities, root: Subject, what: impl std::fmt::Display) {
         let subject =
             root.name(&world.schema).map(|name| format!(", for {name},")).unwrap_or_default();
@@ -59,7 +59,7 @@ pub(super) struct OptionScript {
 pub(super) struct Polling {
     /// The ticks between checks.
     pub period: u32,
-    /// In ticks. Without one, the event fires at the first check that it passes.
+    /// The mean time in ticks. Without one, the event fires at the first check that it passes.
     pub mean_time: Option<Weight>,
     /// The least that the mean time can be.
     pub min_mean_time: Decimal,
@@ -68,7 +68,7 @@ pub(super) struct Polling {
 pub(super) struct EventScript {
     pub origin: Origin,
     pub kind: u8,
-    /// Keys of texts. The first whose condition holds is shown.
+    /// The localisation keys of the titles. The first whose condition holds is shown.
     pub titles: Vec<(Option<Trigger>, Box<str>)>,
     pub descriptions: Vec<(Option<Trigger>, Box<str>)>,
     pub trigger: Option<Trigger>,
@@ -95,7 +95,7 @@ pub(super) struct DecisionScript {
     pub potential: Option<Trigger>,
     pub allow: Option<Trigger>,
     pub effect: Option<Script>,
-    /// In ticks.
+    /// The cooldown in ticks.
     pub cooldown: u32,
     pub is_major: bool,
     pub category: Option<Box<str>>,
@@ -105,9 +105,9 @@ pub(super) struct DecisionScript {
 
 /// What makes an effect template go on and off.
 pub(super) enum Control {
-    /// Commands, in the family with this index.
+    /// Commands switch the effect. `family` is the index of its folder.
     Switched { family: usize, cost: Decimal, time: Decimal, weight: Weight },
-    /// Its `trigger`, which includes its potential.
+    /// The effect follows its `trigger`, which includes its potential.
     Triggered,
 }
 
@@ -127,9 +127,10 @@ pub(super) struct OnActionScript {
     pub kind: u8,
     pub schedule: Schedule,
     pub effect: Script,
-    /// Each is fired, with the action's `FROM`.
+    /// Events that are all fired, with the action's `FROM`.
     pub events: Vec<Name>,
-    /// Of each list, one whose trigger holds is fired. An empty name fires nothing.
+    /// Weighted lists of events. From each list, one event whose trigger holds is fired. An empty name fires
+    /// nothing.
     pub random_lists: Vec<Vec<(Name, Decimal)>>,
 }
 
@@ -140,7 +141,7 @@ pub(super) enum Polled {
     Effect(u32),
 }
 
-/// It is tested on each tick that leaves the remainder `phase` when divided by `period`.
+/// An entry of the polling schedule, which is tested on each tick where `tick % period == phase`.
 pub(super) struct PollEntry {
     pub polled: Polled,
     pub period: u32,
@@ -178,13 +179,14 @@ pub(super) struct Definitions {
     pub decisions: Catalogue<DecisionScript>,
     pub effects: Catalogue<ControlledEffect>,
     pub on_actions: Catalogue<OnActionScript>,
-    /// What polls test, so that they need not read every definition to find what is due.
+    /// When each event and effect is polled, so that a poll need not read every definition to find what is
+    /// due.
     pub poll_schedule: Vec<PollEntry>,
-    /// By the name of their template.
+    /// The switched and triggered effects, by the name of their template.
     pub controlled: foldhash::HashMap<Arc<str>, Name>,
     /// For each family of switches, its kind and its effects.
     pub families: Vec<(u8, Vec<Name>)>,
-    /// Each with its template, and its kind.
+    /// The native hooks, each with its template and its kind.
     pub hooks: Vec<(Arc<str>, u8, super::keywords::Hook)>,
 }
 

@@ -18,7 +18,7 @@ const MAX_LISTED: usize = 500_000;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum FileError {
-    /// The system refused it.
+    /// The operating system refused the operation.
     #[error("cannot use {path:?}: {cause}")]
     Io {
         /// The file or folder.
@@ -26,7 +26,7 @@ pub enum FileError {
         /// What the system said.
         cause: io::Error,
     },
-    /// It is beyond a limit.
+    /// A file is too large, or there are too many files.
     #[error("{0}")]
     TooLarge(Diagnostic),
 }
@@ -61,7 +61,7 @@ impl File {
         &self.name
     }
 
-    /// Where it is on disk, unless it is built in.
+    /// The file's path on disk, or `None` if it is built in.
     pub fn path(&self) -> Option<&Path> {
         match &self.content {
             Content::Disk(path) => Some(path),
@@ -69,7 +69,10 @@ impl File {
         }
     }
 
-    /// Its bytes, unless there are more than `max_bytes`.
+    /// Reads the file's bytes.
+    ///
+    /// # Errors
+    /// If the file cannot be read, or has more than `max_bytes`.
     pub fn read(&self, max_bytes: usize) -> Result<Vec<u8>, FileError> {
         let check = |size: u64| {
             let message = || format!("the file is over the limit of {} MiB", max_bytes >> 20);
@@ -106,22 +109,27 @@ enum Layer {
 #[derive(Clone, Debug, Default)]
 pub struct Files {
     layers: Vec<Layer>,
-    /// By name in lower case.
+    /// The files, by name in lower case.
     by_name: BTreeMap<String, File>,
-    /// Each file that replaced one, and that one's layer.
+    /// Each file that replaced an earlier one, and the earlier file's layer.
     replaced: Vec<(File, u32)>,
     listed: usize,
 }
 
 impl Files {
     /// Lays a folder over the files so far.
+    ///
+    /// # Errors
+    /// If the folder or a listed folder inside it cannot be read, or if the layers hold more than 500,000
+    /// entries.
     pub fn add_folder(&mut self, root: impl AsRef<Path>) -> Result<(), FileError> {
-        // Absolute, so that files can be read again after the working folder changes.
+        // The path is made absolute, so that files can be read again after the working folder changes.
         let root = std::path::absolute(&root).map_err(refused(root.as_ref()))?;
         self.add_layer(Layer::Folder(root), &FOLDERS)
     }
 
-    /// Lays files that are built in, each with its name, over those so far. `label` names them all.
+    /// Lays built-in files, each with its name, over the files so far. `label` names the layer in messages.
+    #[expect(clippy::missing_panics_doc, reason = "listing files in memory cannot fail")]
     pub fn add_texts(
         &mut self,
         label: &str,
@@ -180,7 +188,7 @@ impl Files {
         self.by_name.values()
     }
 
-    /// The same layers as they are now, but only what is in or at these paths in lower case.
+    /// Lists the same layers again, keeping only what is in or at these lower-case paths.
     pub(super) fn relisted(&self, wanted: &[&str]) -> Result<Self, FileError> {
         let mut files = Self::default();
         self.layers.iter().try_for_each(|layer| files.add_layer(layer.clone(), wanted))?;

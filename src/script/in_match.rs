@@ -1,4 +1,4 @@
-//! Reaching and reloading the scripts of a running match.
+//! The methods of `Sim` and `Ruleset` that reach, run and reload a match's scripts.
 
 use super::sources::Patch;
 use super::{
@@ -7,7 +7,7 @@ use super::{
 use crate::ecs::{Kind, PublicId};
 use crate::sim::{Ruleset, Sim};
 
-/// Scripts.
+/// Methods for scripts.
 impl Ruleset {
     /// The game's scripts, if it has any.
     pub fn scripts(&self) -> Option<&Scripts> {
@@ -15,9 +15,15 @@ impl Ruleset {
     }
 }
 
-/// Scripts.
+/// Methods for scripts.
 impl Sim {
     /// Compiles a trigger for entities of kind `K`.
+    ///
+    /// # Errors
+    /// If `K` is not a script scope, or the text does not compile.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn condition<K: Kind>(&mut self, text: &str) -> Result<Condition<K>, ScriptError> {
         let snippet = Snippet { label: "trigger", text, kind: self.world.schema.kind::<K>().index };
@@ -25,6 +31,9 @@ impl Sim {
     }
 
     /// The id and trigger of each active event for entities of kind `K` that is polled and has one.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     // For benchmarks and tests; it may change in any version.
     #[doc(hidden)]
@@ -35,13 +44,19 @@ impl Sim {
     /// Runs an effect for an entity, in a step of its own.
     ///
     /// This is for tests and editors: nothing is logged, so the log no longer replays the match.
+    ///
+    /// # Errors
+    /// If `K` is not a script scope, or the text does not compile.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn run_effect<K: Kind>(&mut self, id: PublicId<K>, text: &str) -> Result<(), ScriptError> {
         let snippet = Snippet { label: "effect", text, kind: self.world.schema.kind::<K>().index };
         self.run_snippet(&snippet, id.0)
     }
 
-    /// The limits that scripts reached in the last step. Each script's first is logged too.
+    /// The limits that scripts reached in the last step. Each script's first fault is also logged.
     pub fn script_faults(&self) -> &[Diagnostic] {
         Runtime::find(&self.world).map_or(&[], |runtime| &runtime.faults)
     }
@@ -73,7 +88,7 @@ impl Sim {
         self.queue_reload(&Scripts::edits)
     }
 
-    /// As [`reload`](Self::reload), from other files.
+    /// Reads scripts from other files, and queues any change as [`reload`](Self::reload) does.
     ///
     /// # Errors
     /// As for [`reload`](Self::reload).

@@ -12,7 +12,7 @@ type Index = HashMap<Box<str>, (usize, Range<usize>)>;
 
 pub(super) struct Localisation {
     files: Vec<Arc<str>>,
-    /// Made on first use, which a server never comes to.
+    /// Built on first use, so a server never builds it.
     index: OnceLock<Index>,
 }
 

@@ -85,7 +85,7 @@ pub use syntax::{
 pub use truth::Truth;
 pub use watcher::Watcher;
 
-/// Most words already are, and then this allocates nothing.
+/// Converts a word to lower case. Most words are in lower case already, and then nothing is allocated.
 fn lower_case(word: &str) -> Cow<'_, str> {
     let is_plain = word.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
     if is_plain { word.into() } else { word.to_lowercase().into() }

@@ -1,4 +1,4 @@
-//! What loading notes about scripts, and the suggestions that go with it.
+//! The problems that loading finds in scripts, and the spelling suggestions that go with them.
 
 use std::collections::HashMap;
 
@@ -21,16 +21,17 @@ pub(super) enum Candidates {
 #[derive(Clone, Debug)]
 pub(super) struct Problem {
     pub diagnostic: Diagnostic,
-    /// Looked up only when the problem is shown, since that compares it with the whole pool.
+    /// A word that may be misspelt. Its suggestion is found only when the problem is shown, since that
+    /// compares the word with every candidate.
     pub misspelt: Option<(Box<str>, Candidates)>,
     pub kind: ProblemKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ProblemKind {
-    /// Worth showing only if something close to the word exists.
+    /// Shown only if a similar word exists.
     PossibleTypo,
-    /// Probably meant.
+    /// Something that the author probably intended, such as replacing a definition.
     Note,
     /// Something will not work as written, so an edit that adds one is not reloaded.
     Mistake,
@@ -134,14 +135,14 @@ impl Problems {
     }
 }
 
-/// The candidate that `word` is most likely a slip for.
+/// The candidate that `word` is most likely a misspelling of.
 pub(super) fn closest<'a>(
     word: &str,
     candidates: impl Iterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let word = super::lower_case(word);
     let max_edits = (word.len() / 4).clamp(1, 2);
-    // A slip changes the count of at most two letters, which is far quicker to test.
+    // One edit adds or removes at most two distinct letters, which is far quicker to test than the distance.
     let letters = |text: &str| text.bytes().fold(0_u64, |set, byte| set | 1 << (byte % 64));
     let own_letters = letters(&word);
     candidates

@@ -44,7 +44,7 @@ pub(super) enum ReadFrom<'a> {
     View(View<'a>),
 }
 
-/// Where the values of an entity lie that a reader may see.
+/// Where an entity's values are stored: in the world, or in a client's copy.
 enum Storage<'a> {
     World(&'a Entities, Slot, Option<Level>),
     Copy(&'a SeenRows, u32),
@@ -82,12 +82,18 @@ impl<'a> Reader<'a> {
     }
 
     /// Something given to [`SimBuilder::content`](crate::SimBuilder::content).
+    ///
+    /// # Panics
+    /// If the game has no content of type `T`.
     #[track_caller]
     pub fn content<T: Any>(&self) -> &'a T {
         self.schema.content()
     }
 
     /// A field of an entity's component, if the entity has it and the faction knows it exactly.
+    ///
+    /// # Panics
+    /// If the field's component is not registered.
     #[inline]
     #[track_caller]
     pub fn get<F: FieldOf>(
@@ -102,7 +108,11 @@ impl<'a> Reader<'a> {
         self.field_at(info.index, info.kind, id.0, field)
     }
 
-    /// As [`get`](Self::get), for many entities: the field is looked up once.
+    /// Returns a function that reads a field as [`get`](Self::get) does. It is quicker for many entities,
+    /// since the field is looked up once.
+    ///
+    /// # Panics
+    /// If the field's component is not registered.
     #[inline]
     #[track_caller]
     pub fn column<F: FieldOf>(
@@ -152,7 +162,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Out of line, so that reading the world does not pay for a view's registers.
+    /// Reads a field through a view. It is out of line, so that reading the world does not pay for a view's
+    /// registers.
     #[inline(never)]
     fn field_if_known<F: FieldOf>(
         &self,
@@ -173,6 +184,9 @@ impl<'a> Reader<'a> {
     }
 
     /// Who owns an entity; `Some(None)` if nobody does.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn owner<K: Kind>(&self, id: PublicId<K>) -> Option<Option<Faction>> {
         self.owner_of(Subject::of(self.schema, id))
@@ -180,6 +194,9 @@ impl<'a> Reader<'a> {
 
     /// Visits each of the scenario's entities of a kind that a faction owns, in order. `None`
     /// means that there may be others.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn owned<K: Kind>(&self, by: Faction, mut visit: impl FnMut(PublicId<K>)) -> Option<()> {
         self.owned_of_kind(self.schema.kind::<K>().index, by, |index| visit(PublicId::new(index)))
@@ -212,6 +229,9 @@ impl<'a> Reader<'a> {
 
     /// The sum of a number from a field, over all that a faction owns, spawned entities included.
     /// A view knows it for its own faction, and for any if the field is common knowledge.
+    ///
+    /// # Panics
+    /// If the field's component is not registered.
     #[track_caller]
     pub fn total<F: FieldOf>(
         &self,
@@ -247,12 +267,18 @@ impl<'a> Reader<'a> {
 
     /// The value of a modifier, from the effects that are active at this moment. A view knows it
     /// for the faction's own entities, apart from any hidden effect on the whole match.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn modifier<K: Kind>(&self, id: PublicId<K>, modifier: Modifier<K>) -> Option<Decimal> {
         self.modifier_of(Subject::of(self.schema, id), modifier.definition)
     }
 
     /// Whether an entity has an effect of this template, from any source.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn has_effect<K: Kind>(&self, id: PublicId<K>, template: &str) -> Option<bool> {
         let template = name_hash(template);

@@ -25,9 +25,9 @@ pub(super) struct Findings {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Count {
-    /// With distinct names.
+    /// The definitions with distinct names.
     pub defined: usize,
-    /// Of those, the ones that are not switched off.
+    /// The definitions that are not switched off.
     pub active: usize,
 }
 
@@ -41,7 +41,7 @@ pub struct KeywordCounts {
     pub stored: usize,
     /// Text and pictures.
     pub cosmetic: usize,
-    /// Used by the scripts, and lacking.
+    /// Used by the scripts, but not provided by the game.
     pub unknown: usize,
 }
 
@@ -113,7 +113,7 @@ impl Scripts {
         }
     }
 
-    /// Says in the log whether anything will not work as written.
+    /// Logs a warning if anything will not work as written.
     pub(crate) fn log_summary(&self) {
         let Findings { problems, switched_off, .. } = &self.findings;
         let mistakes = problems.all.iter().filter(|it| it.kind == ProblemKind::Mistake);
@@ -187,7 +187,7 @@ impl Scripts {
             }
             Candidates::Events => closest(word, keys(&lexicon.events)),
             Candidates::Templates => closest(word, keys(&lexicon.templates)),
-            // Every short tag is one slip from many others.
+            // Every short tag is one edit from many others, so none is suggested.
             Candidates::Subjects => closest(
                 word,
                 keys(&lexicon.subjects).chain(["root", "from", "prev", "this", "owner"]),

@@ -32,7 +32,7 @@ impl Revisions {
         Self { first: digest, later: Vec::new(), originals: BTreeMap::new(), text_digest: None }
     }
 
-    /// These, and then the one that `patch` makes of `before`.
+    /// Returns these revisions with one more, which `patch` makes of `before`.
     pub fn followed_by(&self, before: &Sources, patch: &Patch, digest: [u8; 32]) -> Self {
         let mut all = Self { text_digest: None, ..self.clone() };
         for name in patch.names() {
@@ -55,18 +55,19 @@ impl Revisions {
         self.later.last().map_or(self.first, |it| it.digest)
     }
 
-    /// The latest whose files have this digest.
+    /// The latest revision whose files have this digest.
     pub fn find(&self, digest: [u8; 32]) -> Option<usize> {
         let later = self.later.iter().rposition(|it| it.digest == digest);
         later.map(|it| it + 1).or((self.first == digest).then_some(0))
     }
 
-    /// Whether a file that a reload has changed is among `files` as it was at first.
+    /// Whether `files` has the original text of a file that a reload has changed.
     pub fn is_original(&self, name: &str, files: &Sources) -> bool {
         self.originals.get(name) == Some(&files.digest_of(name))
     }
 
-    /// Those of format 1, whose digests are of exact texts, with the ends known by what they mean.
+    /// Converts revisions of format 1, whose digests cover exact texts. The first and the latest get digests
+    /// of the scripts' tokens.
     fn upgraded(&self, files: &Sources, digest: [u8; 32]) -> Self {
         let mut all = self.clone();
         match all.later.last_mut() {
@@ -90,14 +91,14 @@ impl Revisions {
 /// What a save holds of its match's scripts.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct StoredScripts {
-    /// In order of their ids, which the world's flags and events use.
+    /// The names in order of their ids, which the world's flags and events use.
     names: Vec<Arc<str>>,
     revisions: Revisions,
     patch: Patch,
     /// Whether the patch overrules files that have been edited since.
     #[serde(skip)]
     is_pinned: bool,
-    /// Whether it has every file, so that any other has been added since.
+    /// Whether the patch has every file of the match, so that any other file must have been added since.
     #[serde(skip)]
     is_whole: bool,
 }
@@ -117,8 +118,8 @@ impl StoredScripts {
         self.revisions.digest()
     }
 
-    /// Insists on the texts that the match had, as a replay must. `replaced` is what its later reloads
-    /// replaced, in order. `copy` has every file, as of the save or of some reload before it.
+    /// Makes the match's own texts override the files on disk, as a replay needs. `replaced` is what its
+    /// later reloads replaced, in order. `copy` has every file, as of the save or of some reload before it.
     pub fn pin(&mut self, replaced: impl Iterator<Item = Patch>, copy: Option<Patch>) {
         (self.is_pinned, self.is_whole) = (true, copy.is_some());
         replaced.chain(copy).for_each(|texts| self.patch.fill_from(texts));
@@ -128,8 +129,8 @@ impl StoredScripts {
         Names::of(&self.names)
     }
 
-    /// The part of its patch that applies to `files`. One that has been edited since the match
-    /// began is as its author wants it.
+    /// The part of the patch that applies to `files`. A file that has been edited since the match began keeps
+    /// its text on disk, unless the patch is pinned.
     pub(super) fn patch_for(&self, files: &Sources) -> Patch {
         let is_kept = |name: &str| self.is_pinned || self.revisions.is_original(name, files);
         let mut patch = self.patch.filtered(is_kept);

@@ -77,12 +77,12 @@ impl Scripts {
         names.filter_map(|&name| Some(&*self.definitions.effects.get(name)?.template))
     }
 
-    /// The files that they were first loaded from.
+    /// The files that the scripts were first loaded from.
     pub fn files(&self) -> &Files {
         &self.setup.files
     }
 
-    /// How many reloads have led to them.
+    /// How many reloads have led to these scripts.
     pub fn revision(&self) -> usize {
         self.revisions.latest()
     }
@@ -110,7 +110,7 @@ impl Scripts {
         controlled.contains_key(template) || hooks.iter().any(|hook| *hook.0 == *template)
     }
 
-    /// The files and folders that they are read from.
+    /// The files and folders that the scripts are read from.
     pub(crate) fn paths(&self) -> Vec<String> {
         self.setup.folders().into_iter().chain(self.sources.named_paths()).collect()
     }
@@ -127,13 +127,13 @@ impl Scripts {
         self.patch_to(&files)
     }
 
-    /// What turns them into the scripts among these files.
+    /// The patch from these scripts to those in `files`.
     pub(crate) fn patch_to(&self, files: &Files) -> Result<Patch, ScriptError> {
         Ok(self.sources.patch_to(&self.read(files)?))
     }
 
-    /// What turns them into the scripts that a save of this match would load with. It is empty if those
-    /// mean the same.
+    /// The patch from these scripts to those that a save of this match would load with. It is empty if both
+    /// have the same digest.
     pub(crate) fn edits_since_start(&self) -> Result<Patch, ScriptError> {
         let files = self.read(&self.setup.files)?;
         let reloaded = self.patch_since(0).filtered(|it| self.revisions.is_original(it, &files));
@@ -166,8 +166,8 @@ impl Scripts {
         Ok(new)
     }
 
-    /// These scripts with a patch, unless that brings in any mistake that was not there.
-    /// With `hashes_text` the state hash covers their exact texts, as in format 1.
+    /// Compiles these scripts with a patch, and fails if that adds any mistake. With `hashes_text` the state
+    /// hash covers their exact texts, as in format 1.
     pub(super) fn reloaded(
         &self,
         schema: &mut Arc<Schema>,
@@ -206,7 +206,7 @@ impl Scripts {
         (!patch.is_empty()).then(|| pack(&Edit::Edit(patch, replaced)))
     }
 
-    /// For a client that has the files of `revision`, and the first `shared` of the match's names.
+    /// The update for a client that has the files of `revision`, and the first `shared` of the match's names.
     pub(super) fn update_since(&self, revision: usize, names: &Names, shared: u32) -> Update {
         let names = (shared, names.texts()[shared as usize..].to_vec());
         Update { patch: self.patch_since(revision), digest: Some(self.digest()), names }
@@ -217,7 +217,8 @@ impl Scripts {
         Update { patch: Patch::default(), digest: None, names: (0, names.texts().to_vec()) }
     }
 
-    /// A client's scripts after an update, which may be meant for its present files or for its own.
+    /// Applies an update on a client. The patch may be relative to the client's current scripts, or to the
+    /// files that it first loaded. Returns `None` if nothing changes.
     pub(super) fn apply_update(
         &self,
         schema: &mut Arc<Schema>,
@@ -242,7 +243,7 @@ impl Scripts {
 }
 
 impl Problem {
-    /// What stays the same when an edit moves it: its file, and its message without a place.
+    /// Identifies a problem across edits that move it: its file, and its message without any position.
     fn identity(&self) -> (&str, String) {
         let mut message = self.diagnostic.message.clone();
         if let Some((start, length)) =

@@ -23,7 +23,7 @@ pub(super) struct Source {
     pub text: Arc<str>,
 }
 
-/// By name in lower case.
+/// The text of every script file, by name in lower case.
 #[derive(Clone, Default)]
 pub(super) struct Sources(BTreeMap<String, Source>);
 
@@ -48,12 +48,12 @@ impl Patch {
         kept
     }
 
-    /// Adds the files that it says nothing of.
+    /// Adds the entries of `other` for files that this patch does not mention.
     pub(super) fn fill_from(&mut self, other: Self) {
         other.0.into_iter().for_each(|(name, source)| _ = self.0.entry(name).or_insert(source));
     }
 
-    /// Removes each of these files that it says nothing of.
+    /// Marks each of these files as deleted, unless the patch already mentions it.
     pub(super) fn remove_others<'n>(&mut self, names: impl Iterator<Item = &'n String>) {
         names.for_each(|name| _ = self.0.entry(name.clone()).or_default());
     }
@@ -111,7 +111,7 @@ impl Sources {
             let text = decode(&file.read(Document::MAX_BYTES)?).into();
             Ok::<_, FileError>(Source { name: file.name().into(), layer: file.layer, text })
         };
-        // In batches, so that the limit is met before much more than it has been read.
+        // Files are read in batches, so that little more than the limit is ever in memory.
         for result in files.chunks(16).flat_map(|it| it.par_iter().map(read).collect::<Vec<_>>()) {
             let Ok(source) = result.map_err(|error| errors.push(error.into())) else { continue };
             total += source.text.len();
@@ -132,7 +132,7 @@ impl Sources {
         all
     }
 
-    /// Files of one folder load in order, and the order of folders is fixed.
+    /// The files by folder, and within a folder in the order of loading. Only that order affects the rules.
     fn by_folder(&self) -> Vec<(&str, &Source)> {
         let mut all = self.in_order();
         all.sort_unstable_by_key(|&(name, source)| {
@@ -142,7 +142,7 @@ impl Sources {
         all
     }
 
-    /// What the files mean to the rules, however they were encoded, laid out, layered or translated.
+    /// Digests of the scripts' tokens, which encoding, layout, layers and translations do not change.
     pub fn digests(&self) -> Digests {
         let all = self.by_folder();
         let scripts = all.par_iter().filter(|(name, _)| !is_localisation(name));
@@ -150,7 +150,7 @@ impl Sources {
         Digests::of(scripts.filter_map(digest).collect())
     }
 
-    /// That of the exact texts, by which format 1 knows them.
+    /// The digest of the exact texts, by which format 1 identifies scripts.
     pub fn text_digest(&self) -> [u8; 32] {
         let digest = |(name, it): &(&str, &Source)| (name.to_string(), it.text_digest());
         Digests::of(self.by_folder().par_iter().map(digest).collect()).all
@@ -160,7 +160,7 @@ impl Sources {
         self.0.keys()
     }
 
-    /// That of one file's exact text, if there is such a file.
+    /// The digest of one file's exact text, if there is such a file.
     pub fn digest_of(&self, name: &str) -> Option<[u8; 32]> {
         self.0.get(name).map(Source::text_digest)
     }
@@ -182,13 +182,13 @@ impl Sources {
         Parsed(documents.collect())
     }
 
-    /// What turns these into `new`.
+    /// The patch from these sources to `new`.
     pub fn patch_to(&self, new: &Self) -> Patch {
         let names = self.0.keys().chain(new.0.keys());
         new.patch_of(names.filter(|name| self.0.get(*name) != new.0.get(*name)))
     }
 
-    /// What gives the files with these names their present text.
+    /// The patch that gives the files with these names their current text.
     pub fn patch_of<'n>(&self, names: impl Iterator<Item = &'n String>) -> Patch {
         let mut patch = Patch::default();
         for name in names {
@@ -248,7 +248,7 @@ fn is_within(name: &str, path: &str) -> bool {
 pub(super) struct Parsed(Vec<(String, Document)>);
 
 impl Parsed {
-    /// `path` must be in lower case.
+    /// The document at `path`, or those directly in that folder. `path` must be in lower case.
     pub fn within<'p>(&'p self, path: &str) -> impl Iterator<Item = &'p Document> + use<'p> {
         let path = path.trim_end_matches('/').to_owned();
         self.0.iter().filter(move |(name, _)| is_within(name, &path)).map(|(_, document)| document)

@@ -5,14 +5,14 @@ use serde::{Deserialize, Serialize};
 
 /// Whether a condition holds. On the world it is yes or no; on a view it may be unknown.
 ///
-/// The order is that of truth, so the least of two is their *and*, and the greatest their *or*.
+/// The order is no < unknown < yes, so the least of two is their *and*, and the greatest their *or*.
 #[derive(Field, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Truth {
-    /// It does not hold.
+    /// The condition does not hold.
     No,
-    /// It rests on something hidden, or took more steps than a condition may.
+    /// The condition depends on something hidden, or took more steps than a condition may.
     Unknown,
-    /// It holds.
+    /// The condition holds.
     Yes,
 }
 

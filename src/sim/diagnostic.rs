@@ -44,19 +44,19 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    /// A problem with the whole of `file`.
+    /// Creates a diagnostic for the whole of `file`.
     pub fn new(severity: Severity, file: impl Into<String>, message: impl Into<String>) -> Self {
         Self { severity, file: file.into(), line: 1, column: 1, message: message.into() }
     }
 
-    /// The same problem at this place.
+    /// Moves the diagnostic to this line and column.
     #[must_use]
     pub fn at(self, line: u32, column: u32) -> Self {
         Self { line, column, ..self }
     }
 }
 
-/// By file and position.
+/// Diagnostics sort by file and position.
 impl Ord for Diagnostic {
     fn cmp(&self, other: &Self) -> std::cmp::Ordering {
         let key = |it: &Self| (it.line, it.column, it.severity);

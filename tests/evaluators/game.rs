@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub const TAGS: [&str; 3] = ["RED", "BLU", "GRN"];
 pub const FLAGS: [&str; 2] = ["plague", "feast"];
 pub const VARIABLES: [&str; 2] = ["omens", "debts"];
-/// Towns belong to these by turns.
+/// The groups of towns. Towns are assigned to them in rotation.
 pub const SHIRES: [&str; 3] = ["north", "middle", "south"];
 
 /// A scripted trigger that is whatever it is given, so that any tree can be a call.
@@ -48,7 +48,7 @@ pub struct Holding {
     pub unrest: Decimal,
 }
 
-/// Only some towns have one.
+/// A component that only some towns have.
 #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[component(Town)]
 #[know(seen)]

@@ -14,7 +14,7 @@ use crate::tree::{Block, Entity, List, Operand, Scope, Target, Tree, Word};
 const OPERATORS: &[Word] = &["=", "==", "!=", "<", "<=", ">", ">="];
 const REALM_NUMBERS: &[Word] = &["army", "gold", "subjects"];
 const TOWN_NUMBERS: &[Word] = &["walls", "people", "unrest", "ships", "defence"];
-/// Conditions and links name only these, so that they stay valid as a world shrinks.
+/// Conditions and fields name only this many towns, so that they stay valid as a world shrinks.
 const MIN_TOWNS: usize = 4;
 const DEPTH: u32 = 4;
 
@@ -52,7 +52,7 @@ struct Place {
     depth_left: u32,
     /// Loops over many towns do not nest, or a case could take more steps than a condition may.
     is_in_long_loop: bool,
-    /// Nor do calls, whose argument is quoted.
+    /// Calls do not nest, since a call's argument is quoted.
     is_in_call: bool,
 }
 
@@ -131,7 +131,7 @@ impl Place {
         Union::new_weighted(leaves).boxed()
     }
 
-    /// Built only once it is chosen, since there is no end to the strategies otherwise.
+    /// The strategy for a block is built only once it is chosen, or the recursion would never end.
     fn block(self) -> BoxedStrategy<Block> {
         let inner = Self { depth_left: self.depth_left - 1, ..self };
         let part = || Just(()).prop_flat_map(move |()| inner.tree());

@@ -58,7 +58,7 @@ pub enum Tree {
     Exists(bool),
     Number(Word, Word, Operand),
     Variable(usize, Word, Operand),
-    /// Whether a link such as `owner` leads to the target, or with `false`, does not.
+    /// Whether a keyword such as `owner` leads to the target, or with `false`, does not.
     Leads(Target, bool, Target),
     Owns(Target),
     /// A flag of this scope's, or of the world's.
@@ -74,7 +74,7 @@ pub enum Tree {
     Within(Target, Block),
     Any(List, Block),
     All(List, Block),
-    /// With a limit.
+    /// An `all_` iterator with a limit.
     AllThat(List, Block, Block),
 }
 
@@ -161,7 +161,7 @@ impl Display for Tree {
     }
 }
 
-/// So that a failing case is shown as script.
+/// Prints as script, so that a failing case is readable.
 impl fmt::Debug for Tree {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         Display::fmt(self, f)

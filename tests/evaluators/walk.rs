@@ -17,7 +17,7 @@ pub fn holds(model: &Model, tree: &Tree, root: Entity) -> bool {
     Walk { model, root, this: root, prev: None }.holds(tree)
 }
 
-/// What is missing differs from everything, and has no order.
+/// Compares two values. A missing value differs from everything, and has no order.
 fn compare(left: Option<Decimal>, operator: Word, right: Option<Decimal>) -> bool {
     let Some((left, right)) = left.zip(right) else { return operator == "!=" };
     match operator {

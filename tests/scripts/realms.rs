@@ -1,4 +1,5 @@
-//! Provinces 1 to 6 lie in a row. AAA owns 1 to 3, BBB owns 4 and 5, and CCC owns 6.
+//! The game that these tests play. Provinces 1 to 6 lie in a row. AAA owns 1 to 3, BBB owns 4 and 5, and CCC
+//! owns 6.
 
 use fogline::script::*;
 use fogline::*;
@@ -138,7 +139,7 @@ pub trait Play {
     fn court(&self) -> &Court;
     /// Runs a command of AAA's.
     fn order(&mut self, command: impl Command) -> Result<(), ScriptRefusal>;
-    /// The ids of the events of so many days, each with the tick on which it fired.
+    /// Runs for `days`, and returns the id and tick of each event that fired.
     fn fired_in(&mut self, days: u32) -> Vec<(String, u32)>;
 
     #[track_caller]

@@ -16,7 +16,8 @@ const OLD: [(&str, &str); 2] = [
         "country_event = { id = bill is_triggered_only = yes major = yes option = { add_prestige = 1 } }",
     ),
 ];
-/// Its new names come first, so that every id would shift if they were numbered afresh.
+/// The edited scripts. Their new names come first, so that every id would shift if names were numbered
+/// afresh.
 const NEW: [(&str, &str); 3] = [
     ("common/event_modifiers/a.txt", "awe = { morale = 9 } zeal = { morale = 3 }"),
     (
@@ -193,7 +194,7 @@ fn a_client_gives_up_a_reload_that_its_new_host_never_had() {
     assert_eq!(fixture.clients[0].view().unwrap().decisions().len(), 1);
 
     let (mut folder, address) = (StateFolder::open(&copy).unwrap(), fixture.address);
-    // This frees the address.
+    // Dropping the old server frees its address.
     fixture.server = Server::new(sim(&OLD), fixture.network.listen(), ServerOptions::default());
     let (resumed, link) = (folder.resume(game(&OLD)).unwrap(), fixture.network.listen_on(address));
     fixture.server = Server::new(resumed, link, ServerOptions::default());
@@ -237,7 +238,7 @@ fn a_cache_keeps_the_match_s_names_so_that_they_are_not_sent_again() {
     fixture.join(&NEW, "AAA");
     let (cache, fresh) =
         (fixture.clients[0].cache().unwrap(), fixture.clients[0].traffic().join_bytes);
-    // Silent for so long, it is timed out.
+    // The server times the client out after this long a silence.
     fixture.clients.clear();
     fixture.run(40);
     fixture.clients.push(

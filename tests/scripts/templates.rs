@@ -1,4 +1,4 @@
-//! Effect templates from files, and the native code that a mechanic hangs on them.
+//! Effect templates from files, and the native hooks that a mechanic adds to them.
 
 use std::sync::{Arc, Mutex};
 

@@ -1,4 +1,4 @@
-//! Writing one routine's instructions.
+//! The assembler, which writes the instructions of one routine.
 
 use std::fmt::Write;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ pub(in crate::script) struct Assembler<Op> {
     labels: String,
     open: u32,
     depth: u32,
-    /// The instructions of the routines that it calls.
+    /// The total inlined size of the routines that this one calls.
     called: u64,
 }
 
@@ -120,7 +120,7 @@ pub(in crate::script) trait Branching: Sized {
         arm: impl FnOnce(&mut Assembler<Self>) -> R,
     ) -> R;
 
-    /// Writes what happens if no arm is for the scope's kind.
+    /// Writes the fallback for a scope whose kind has no arm.
     fn for_no_kind(_: &mut Assembler<Self>) {}
 
     /// Works out the jumps of finished code.

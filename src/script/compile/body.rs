@@ -20,13 +20,13 @@ impl<'d> Statement<'d> {
 #[derive(Default)]
 pub(in crate::script) struct Body<'d> {
     pub statements: Vec<Statement<'d>>,
-    /// A limit need not come first, and there may be several.
+    /// The `limit` blocks. A limit need not come first, and there may be several.
     pub limits: Vec<Entry<'d>>,
     /// In the body of a branch, the branches that are written inside it.
     inner_branches: Vec<Entry<'d>>,
 }
 
-/// A parameter that stands for statements, and was not given, stands for none.
+/// Returns whether an entry is a lone `$parameter$` that was not given, and so stands for no statements.
 pub(super) fn is_blank(entry: Entry<'_>) -> bool {
     let word = entry.value().scalar().filter(|_| entry.key().is_none());
     word.is_some_and(|word| word.raw().starts_with('$') && word.raw().ends_with('$'))
@@ -37,7 +37,8 @@ fn is_else(entry: Entry<'_>) -> bool {
 }
 
 impl<'d> Body<'d> {
-    /// Leaves out the entries with one of the `own_keys`, which belong to the construct.
+    /// Sorts a block's entries. Those with one of the `own_keys` belong to the enclosing construct, and are
+    /// left out.
     pub fn of(entries: impl IntoIterator<Item = Entry<'d>>, own_keys: &[&str]) -> Self {
         Self::sort(entries, own_keys, false)
     }

@@ -12,7 +12,7 @@ use crate::script::{Entry, Operator, Value, lower_case};
 type Out = Assembler<Test>;
 
 impl Compiler<'_> {
-    /// All of these entries as one condition.
+    /// Compiles these entries as one condition, which needs them all to hold.
     pub fn trigger<'d>(
         &mut self,
         entries: impl IntoIterator<Item = Entry<'d>>,
@@ -23,13 +23,13 @@ impl Compiler<'_> {
         out.finish()
     }
 
-    /// The contents of these blocks as one condition; empty if there is nothing to test.
+    /// Compiles the contents of these blocks as one condition. Returns `None` if there is nothing to test.
     pub fn trigger_of_blocks(&mut self, blocks: &[Entry<'_>], scopes: Scopes) -> Option<Trigger> {
         let inside = self.contents(blocks);
         (!inside.is_empty()).then(|| self.trigger(inside, scopes))
     }
 
-    /// As [`Self::trigger_of_blocks`], with a macro that must hold too.
+    /// Compiles an iterator's `limit` blocks, together with the list's `filter` macro, as one condition.
     pub(super) fn limit(
         &mut self,
         (clause, limits): (&Clause<'_>, &[Entry<'_>]),
@@ -113,7 +113,8 @@ impl Compiler<'_> {
         self.or_placeholder(result, out);
     }
 
-    /// Code with a fault never runs, but must stay well formed while the others are found.
+    /// Writes a placeholder for code with a fault. It never runs, but keeps the routine well formed while the
+    /// other faults are found.
     fn or_placeholder(&mut self, result: Compiled, out: &mut Out) {
         if self.note(result).is_none() {
             out.leaf(Test::Always(false), None);
@@ -223,7 +224,7 @@ impl Compiler<'_> {
         out.close(negation);
     }
 
-    /// A test whose children are the conditions in the clause's block.
+    /// Writes a test whose children are the conditions in the clause's block.
     fn connective(
         &mut self,
         test: Test,
@@ -328,7 +329,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// A test whose children are a list's filter and a body.
+    /// Writes a test whose children are a list's filter and a body.
     fn members(
         &mut self,
         test: Test,
@@ -345,7 +346,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// Some member must pass, or with `type = all`, every one.
+    /// Compiles a group used as a scope. One member must pass, or every member with `type = all`.
     fn over_group(
         &mut self,
         clause: &Clause<'_>,

@@ -14,7 +14,7 @@ type Out = Assembler<Act>;
 const FIRING_KEYS: &[&str] = &["id", "days", "random", "tooltip"];
 
 impl Compiler<'_> {
-    /// These entries as one effect.
+    /// Compiles these entries as one effect.
     pub fn script<'d>(
         &mut self,
         entries: impl IntoIterator<Item = Entry<'d>>,
@@ -25,14 +25,14 @@ impl Compiler<'_> {
         out.finish()
     }
 
-    /// The contents of these blocks as one effect; empty if there is nothing to do.
+    /// Compiles the contents of these blocks as one effect. Returns `None` if there is nothing to do.
     pub fn script_of_blocks(&mut self, blocks: &[Entry<'_>], scopes: Scopes) -> Option<Script> {
         let inside = self.contents(blocks);
         (!inside.is_empty()).then(|| self.script(inside, scopes))
     }
 
-    /// An effect of statements that do not depend on each other, so that one with a fault is left
-    /// out alone. `left_out` is told of each of those.
+    /// Compiles statements that do not depend on each other. A statement with a fault is left out alone, and
+    /// passed to `left_out`.
     pub fn script_of_statements<'d>(
         &mut self,
         (body, role): (&Body<'d>, Role),
@@ -68,7 +68,7 @@ impl Compiler<'_> {
         out.close(opened);
     }
 
-    /// Writes `act`, which has taken the body's limits for its own.
+    /// Writes `act` with a body as its children. The caller has already put the body's limits in `act`.
     fn unguarded(&mut self, act: Act, body: &Body<'_>, scopes: Scopes, out: &mut Out) {
         let opened = out.open(act, None);
         self.statements(body, scopes, out);

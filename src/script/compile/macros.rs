@@ -19,14 +19,14 @@ pub(super) type Memo<Op> = Result<Arc<Routine<Op>>, Arc<[Fault]>>;
 
 /// The most faults of one macro that are repeated at each call.
 const FAULTS_SHOWN: usize = 8;
-/// What an expansion is charged at least, so that tiny ones are bounded too.
+/// The least that an expansion counts towards the limits, so that the number of tiny ones is bounded too.
 const MIN_EXPANSION_BYTES: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Calls {
     /// The macros being expanded, outermost first.
     open: Vec<u32>,
-    /// Those that have failed in this definition.
+    /// The macros that have failed in the current definition, with their faults.
     failed: HashMap<u32, Arc<[Fault]>>,
     bytes: usize,
     bytes_before_definition: usize,
@@ -115,8 +115,8 @@ fn optional_length(text: &str) -> usize {
     text.len()
 }
 
-/// Appends a body with its parameters filled in, and its lines where they were. Says whether the
-/// result stayed within `most` bytes.
+/// Appends a body with its parameters filled in, keeping its line numbers. Returns whether the result stayed
+/// within `most` bytes.
 fn substitute(
     mut rest: &str,
     arguments: &Arguments,
@@ -249,7 +249,7 @@ impl Compiler<'_> {
     fn expand<Op: Expandable>(&mut self, clause: &Clause<'_>, call: &Call) -> Compiled<Memo<Op>> {
         let (called, mut text) = (&self.lexicon.macros[call.0 as usize], String::new());
         let most = self.calls.bytes_left().min(Document::MAX_BYTES);
-        // Parameters can end a recursion, so only its depth and size show that they do not.
+        // A macro with parameters may stop recursing, so only the limits on depth and size can refuse it.
         let is_endless =
             call.1.is_empty() && self.calls.open.contains(&call.0) && !called.body.contains("[[");
         let fits = !is_endless
@@ -297,7 +297,8 @@ impl Compiler<'_> {
     ) -> Compiled<Arc<Routine<Op>>> {
         let is_declared = self.lexicon.macros[call.0 as usize].texts.is_some();
         let index = call.0;
-        // The definition is lost anyway, and some mods call a macro in thousands of ways.
+        // A macro that has failed is not expanded again for this definition, which is switched off anyway.
+        // Some mods call one macro in thousands of ways.
         let earlier = self.calls.failed.get(&index).filter(|_| !is_declared).cloned();
         let memo = match Op::memo(self).get(&call).cloned().or(earlier.map(Err)) {
             Some(memo) => memo,

@@ -1,5 +1,5 @@
-//! From script to bytecode. A definition with any fault is switched off whole, since a placeholder
-//! that is false would turn true under `NOT`.
+//! The compiler from script to bytecode. A definition with any fault is switched off whole, since a
+//! placeholder that is false would turn true under `NOT`.
 
 mod assembler;
 mod body;
@@ -33,7 +33,7 @@ pub(super) enum Cause {
     Form(Box<str>),
     /// Nothing of this name is defined.
     Definition(Box<str>),
-    /// It is not written as the language requires.
+    /// The script is not written as the language requires.
     Malformed,
     Limit,
 }
@@ -43,7 +43,7 @@ pub(super) struct Fault {
     pub cause: Cause,
     pub diagnostic: Diagnostic,
     pub misspelt: Option<(Box<str>, Candidates)>,
-    /// Where it really is, if that is inside a scripted trigger or effect.
+    /// The fault's own position, if it is inside a scripted trigger or effect and is reported at the call.
     pub inside: Option<Box<str>>,
 }
 
@@ -59,7 +59,7 @@ pub(super) struct Clause<'d> {
 }
 
 impl<'d> Clause<'d> {
-    /// Empty for a value alone.
+    /// Returns `None` for a value with no key.
     pub fn of(entry: Entry<'d>) -> Option<Self> {
         let (key, operator) = (entry.key()?, entry.operator()?);
         Some(Self { key, operator, value: entry.value(), document: entry.document() })
@@ -156,7 +156,7 @@ impl<'a> Compiler<'a> {
         self.fault_at((clause.document, clause.key.span().start), cause, message)
     }
 
-    /// The value is not what the key takes.
+    /// The fault for a value that is not what its key takes.
     pub fn expected(&self, clause: &Clause<'_>, wanted: &str) -> Box<Fault> {
         let (offset, found) = match clause.value {
             Value::Scalar(word) => (word.span().start, excerpt(word.raw())),
@@ -171,7 +171,7 @@ impl<'a> Compiler<'a> {
         self.fault_at((entry.document(), entry.span().start), Cause::Malformed, message)
     }
 
-    /// Nothing of this sort has the name that the clause's value gives.
+    /// The fault for a value that names something undefined.
     pub fn undefined(&self, clause: &Clause<'_>, sort: &str, candidates: Candidates) -> Box<Fault> {
         let word = clause.value.scalar().unwrap_or(clause.key);
         let (name, at) = (excerpt(word.raw()), (clause.document, word.span().start));
@@ -181,7 +181,7 @@ impl<'a> Compiler<'a> {
         fault
     }
 
-    /// The key is none that `within` has.
+    /// The fault for a key that `within` does not have.
     pub fn unknown_key(
         &self,
         clause: &Clause<'_>,
@@ -319,7 +319,7 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// Of two ways in which a keyword failed, the first, unless that binding was for another form.
+/// Chooses which of two failures of a keyword to report: the first, unless its binding was for another form.
 fn more_informative(first: Option<Box<Fault>>, later: Option<Box<Fault>>) -> Option<Box<Fault>> {
     match first {
         Some(first) if !matches!(first.cause, Cause::Form(_)) => Some(first),

@@ -37,7 +37,7 @@ impl Compiler<'_> {
         self.word(clause, "a number")?.parse().map_err(|_| self.expected(clause, "a number"))
     }
 
-    /// Rounded down, and no less than zero.
+    /// The clause's value as a number, rounded down and no less than zero.
     pub fn whole_number(&self, clause: &Clause<'_>) -> Compiled<u32> {
         Ok(self.number(clause)?.floor().clamp(0, u32::MAX.into()) as u32)
     }
@@ -119,7 +119,7 @@ impl Compiler<'_> {
     ) -> Option<(Target, Option<u8>)> {
         clause.value.block()?;
         let binding = self.lexicon.word(key).and_then(|(_, word)| word.bindings(role).first());
-        // A tag may be spelt like a keyword, and is told from it by its capitals.
+        // A tag may be spelt like a keyword. Only a tag is written all in capitals.
         let is_keyword = binding.is_some_and(|binding| match binding.meaning {
             Meaning::Language(_) => true,
             Meaning::Value(_) => false,
@@ -128,7 +128,8 @@ impl Compiler<'_> {
         if is_keyword { None } else { self.target(key, scopes) }
     }
 
-    /// The clause's value as one of this sort. With `like`, a scope stands for its value of that.
+    /// Compiles the clause's value as an operand of this sort. With `like`, a scope stands for its value of
+    /// that keyword.
     pub(super) fn operand(
         &mut self,
         clause: &Clause<'_>,
@@ -156,7 +157,7 @@ impl Compiler<'_> {
         }
         let may_be_scope = like.is_some() || matches!(sort, Sort::Subject(_));
         let target = if may_be_scope { self.target(&word, scopes) } else { None };
-        // A culture may be spelt like a tag, and is told from it by its small letters.
+        // A culture may be spelt like a tag. A word with lower-case letters is taken as a name.
         let is_name =
             |target| matches!(target, Target::Fixed(_)) && written.contains(char::is_lowercase);
         match (sort, target, like) {
@@ -223,7 +224,7 @@ impl Compiler<'_> {
         Ok(slots)
     }
 
-    /// The clause has nothing for this argument.
+    /// The fault for a clause that lacks this argument.
     pub(super) fn lacks_slot(
         &self,
         clause: &Clause<'_>,

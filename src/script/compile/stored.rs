@@ -39,7 +39,7 @@ impl Compiler<'_> {
         let table = &self.lexicon.tables[stored.table as usize];
         let mut query =
             FactQuery { table: Some(stored.table), holder: Target::This, about: None, name: None };
-        // The keyword that a scope stands for gives a set's members, and any other table's values.
+        // The `like` keyword gives a name only for a set. For any other table it gives the value.
         let like = self.like(&stored.signature).filter(|_| table.shape == Shape::Set);
         if let Some(part) = &slots[Slot::Name as usize] {
             let word = self.word(part, "a name")?;
@@ -75,8 +75,7 @@ impl Compiler<'_> {
         Ok(query)
     }
 
-    /// The ticks that the slots for days, months and years add up to; empty if they are left out,
-    /// or negative.
+    /// The ticks that the days, months and years add up to, or `None` if they are left out or negative.
     fn duration(&self, slots: &Slots<'_>) -> Compiled<Option<u32>> {
         let mut days = None;
         for (slot, length) in
@@ -183,8 +182,8 @@ impl Compiler<'_> {
         Ok(Act::Store(Box::new((query, change)), self.duration(&slots)?))
     }
 
-    /// The effect that a clause names. Unless it is to be added, one that is not defined is only
-    /// noted, since nothing can have it.
+    /// The effect that a clause names. An undefined effect is a fault if it is to be added. Otherwise it is
+    /// only a warning, since no entity can have it.
     fn effect_key(
         &mut self,
         clause: &Clause<'_>,

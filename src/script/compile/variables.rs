@@ -70,7 +70,7 @@ impl Compiler<'_> {
         } else if let Some(reference) = self.variable_reference(&word, scopes) {
             reference
         } else {
-            // A variable may be spelt like a tag, and is told from it by its small letters.
+            // A variable may be spelt like a tag. A word with lower-case letters is taken as a variable.
             let is_scope = |it: &(Target, _)| {
                 !(matches!(it.0, Target::Fixed(_)) && written.contains(char::is_lowercase))
             };
@@ -153,7 +153,8 @@ impl Compiler<'_> {
         }
     }
 
-    /// `variable_arithmetic_trigger`, whose variables live in the machine and not in the world.
+    /// Compiles `variable_arithmetic_trigger`, whose variables live in the stack machine and not in the
+    /// world.
     pub(super) fn scratch(
         &mut self,
         clause: &Clause<'_>,
@@ -169,8 +170,8 @@ impl Compiler<'_> {
         result
     }
 
-    /// A check under `NOT`. Only the trigger's own children see its variables, so the comparison
-    /// is turned round instead of being wrapped.
+    /// Compiles a check under `NOT`. Only the trigger's direct children see its variables, so the comparison
+    /// is inverted instead of being wrapped.
     fn negated_scratch_check(
         &mut self,
         check: &Clause<'_>,

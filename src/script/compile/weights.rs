@@ -10,7 +10,7 @@ const WEIGHT_KEYS: &[&str] = &["factor", "base", "modifier"];
 const TIME_KEYS: &[&str] = &["days", "months", "years", "factor", "modifier"];
 
 impl Compiler<'_> {
-    /// `{ factor = N modifier = { factor = N … } }`, or a number alone.
+    /// Compiles a weight: `{ factor = N modifier = { factor = N … } }`, or a number alone.
     pub fn weight(&mut self, clause: &Clause<'_>, scopes: Scopes) -> Weight {
         let Some(block) = clause.value.block() else {
             return Weight::constant(self.note(self.number(clause)).unwrap_or_default());
@@ -29,7 +29,7 @@ impl Compiler<'_> {
         weight
     }
 
-    /// A mean time in ticks; empty if the block gives none.
+    /// Compiles a mean time in ticks. Returns `None` if the block gives no time.
     pub fn mean_time(&mut self, clause: &Clause<'_>, scopes: Scopes) -> Option<Weight> {
         let block = self.note(self.block(clause))?;
         let (mut days, mut factor) = (None, Decimal::ONE);

@@ -1,4 +1,4 @@
-//! Testing conditions for up to 64 factions at once, each on its own view.
+//! The batch evaluator, which tests conditions for up to 64 factions at once, each on its own view.
 //!
 //! Each faction is a bit of a word, its lane. A value is read once for a lane, however many conditions
 //! compare it, and what has no such shortcut goes to the stack machine. A lane's answers and its count
@@ -48,7 +48,7 @@ impl std::ops::Not for Answers {
     }
 }
 
-/// One reading's values.
+/// One property's value in each lane.
 struct Gathered {
     /// The lanes that have been read, and those of them in which the value is known.
     read: u64,
@@ -61,29 +61,29 @@ struct Scope {
     via: Option<KeywordId>,
     kind: u8,
     frames: [Frame; LANES],
-    /// The lanes that have an entity as yes, and those that are known to have none as no.
+    /// `yes` has the lanes that have an entity, and `no` those that are known to have none.
     present: Answers,
-    /// By level, the lanes that know their entity so well, once that has been asked.
+    /// By level, the lanes that know their entity at that level. Each is computed on first use.
     knowing: [Option<u64>; Level::LIMIT + 1],
-    /// By reading, one more than its place among the gathered.
+    /// By property, its index in `gathered` plus one, or zero if it has not been read.
     places: Vec<u32>,
     gathered: Vec<Gathered>,
     /// By bucket, the lanes whose entity has an effect of some template in it; empty until asked for.
     affected: Vec<u64>,
 }
 
-/// What a [`BatchEvaluator`] works in.
+/// The buffers of a [`BatchEvaluator`], which are reused between batches.
 #[derive(Default)]
 pub(in crate::script) struct BatchBuffers {
     memo: Memo,
     scopes: Vec<Scope>,
 }
 
-/// Views of a world that holds still.
+/// Tests conditions on several views of one world, which must not change meanwhile.
 pub(in crate::script) struct BatchEvaluator<'p, 'a> {
     readers: &'p [Reader<'a>],
     buffers: &'p mut BatchBuffers,
-    /// How many of the room's scopes are in use. The first is the factions' own.
+    /// How many of the buffers' scopes are in use. The first is the factions' own.
     scopes: usize,
     /// What the stack machine has spent in each lane since the last [restart](Self::restart).
     spent: [u32; LANES],
@@ -93,7 +93,7 @@ pub(in crate::script) struct BatchEvaluator<'p, 'a> {
 impl<'p, 'a> BatchEvaluator<'p, 'a> {
     pub const LANES: usize = LANES;
 
-    /// There is a root for each reader, and they are all of one kind.
+    /// `roots` must have one entity for each reader, all of one kind.
     pub fn new(
         readers: &'p [Reader<'a>],
         roots: &[Subject],
@@ -113,7 +113,7 @@ impl<'p, 'a> BatchEvaluator<'p, 'a> {
         }
     }
 
-    /// Whether a condition holds for the roots of some lanes. One that is left out does.
+    /// Whether a condition holds for the roots of some lanes. A missing condition holds.
     pub fn holds(&mut self, trigger: Option<&Trigger>, lanes: u64) -> Answers {
         match trigger {
             Some(_) if lanes == 0 => Answers::default(),
@@ -181,7 +181,7 @@ impl<'p, 'a> BatchEvaluator<'p, 'a> {
         shortcut.unwrap_or_else(|| self.on_machine(code, scope, lanes))
     }
 
-    /// Whether what `turn` makes of each child holds for them all.
+    /// The *and* of the children's answers, after `turn` is applied to each.
     #[inline(always)]
     fn all(
         &mut self,
@@ -222,7 +222,7 @@ impl<'p, 'a> BatchEvaluator<'p, 'a> {
             *known |= u64::from(raw.is_some()) << lane;
         }
         *read |= lanes;
-        // Every lane is compared, since a loop over only some ends at a time that cannot be predicted.
+        // Every lane is compared, since the processor would mispredict the end of a loop over only some.
         let mut yes = 0;
         for eight in raws[..self.readers.len().next_multiple_of(8)].as_chunks::<8>().0.iter().rev()
         {

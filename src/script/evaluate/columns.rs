@@ -15,14 +15,15 @@ use crate::script::lexicon::{ListSource, PropertySource, Table};
 use crate::script::state::{Context, Datum, FactKey, Name, Runtime, Subject, bit_is_set};
 use crate::script::{Reader, Truth, limits};
 
-/// With fewer entities than this in question, it is not worth ruling any out before the stack machine.
+/// With fewer candidate entities than this, ruling some out costs more than testing them on the stack
+/// machine.
 const MIN_TO_RULE_OUT: u32 = 24;
 /// A call to more instructions than this is left to the stack machine, which counts its steps.
 pub(super) const MAX_INLINED_CALL: u64 = 4096;
 /// The raw values of a keyword that says `yes`.
 const YES: Interval = Interval { low: 1, span: i64::MAX as u64 - 1 };
 
-/// Room for [`Condition::select`](crate::script::Condition::select) to work in. Once it has grown,
+/// Working buffers for [`Condition::select`](crate::script::Condition::select). Once they have grown,
 /// selecting allocates nothing.
 #[derive(Default)]
 // For benchmarks and tests; it may change in any version.
@@ -36,11 +37,11 @@ pub struct Columns {
 /// How a clause is tested, the cheapest way first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Cost {
-    /// 64 entities to an operation.
+    /// One bitwise operation tests 64 entities.
     Bits,
-    /// Straight from a component's rows.
+    /// The value is read straight from a component's rows.
     Field,
-    /// Worked out for each entity, but only once in a poll.
+    /// The value is computed for each entity, but only once in a poll.
     Gathered,
     Machine,
 }
@@ -51,7 +52,7 @@ impl Cost {
 
 /// A way to clear the bits of entities that the caller has no use for.
 pub(in crate::script) struct Prefilter<'a> {
-    /// If so it comes before the columns, and otherwise it spares only the stack machine.
+    /// A cheap prefilter runs before any field is read. Any other runs only before the stack machine.
     pub is_cheap: bool,
     pub narrow_mask: &'a dyn Fn(&mut [u64]),
 }
@@ -76,8 +77,8 @@ impl Columns {
         self.memo.clear();
     }
 
-    /// A bit for each entity of a kind that is in play, and for which the condition holds.
-    /// Empty if that took too many steps.
+    /// Returns a bit for each entity of a kind that is in play, and for which the condition holds. Returns
+    /// `None` if that took too many steps.
     pub(in crate::script) fn select<'a>(
         &mut self,
         (reader, world): (&Reader<'a>, &'a Entities),
@@ -112,7 +113,7 @@ impl<'a> Pass<'_, 'a> {
         Ok(())
     }
 
-    /// The cost of the code's dearest clause.
+    /// The cost of the code's most expensive clause.
     fn cost(&mut self, code: &Code) -> Outcome<Cost> {
         self.spend(1)?;
         let lexicon = &self.reader.scripts.lexicon;
@@ -172,7 +173,8 @@ impl<'a> Pass<'_, 'a> {
         Some(&lexicon.tables[table as usize]).filter(|it| it.kind == self.kind && it.is_indexed())
     }
 
-    /// If this asks for a stored name, other than the default, the key of those that have it.
+    /// If the test asks for a stored name other than the default, the index key of the entities that have
+    /// that name.
     fn key_of_value(
         &self,
         property: PropertyId,
@@ -186,7 +188,7 @@ impl<'a> Pass<'_, 'a> {
         is_indexed.then_some(FactKey { name, ..FactKey::of(table.name) })
     }
 
-    /// Of the clauses that must all hold for the code to, narrows by those of one cost.
+    /// Narrows the mask by those of the code's required clauses that have this cost.
     fn narrow_by_clauses_of(&mut self, cost: Cost, code: &Code, mask: &mut [u64]) -> Outcome {
         match code[0].op {
             _ if is_empty(mask) => Ok(()),
@@ -243,7 +245,7 @@ impl<'a> Pass<'_, 'a> {
         Cost::ALL.into_iter().try_for_each(|cost| self.narrow_by_clauses_of(cost, code, mask))
     }
 
-    /// As [`Self::narrow`], for code that cannot be taken apart into clauses that must all hold.
+    /// Narrows the mask by one clause, which cannot be split into parts that must all hold.
     fn narrow_by_clause(&mut self, code: &Code, mask: &mut [u64]) -> Outcome {
         self.spend(mask.len() as u32)?;
         let lexicon = &self.reader.scripts.lexicon;
@@ -313,7 +315,8 @@ impl<'a> Pass<'_, 'a> {
         })
     }
 
-    /// All that lack a fact answer alike, so one of them is asked for the rest.
+    /// All entities that lack a fact give the same answer, so one is tested, and if it fails they are all
+    /// cleared.
     fn rule_out_those_without(
         &mut self,
         key: &FactKey,
@@ -330,8 +333,8 @@ impl<'a> Pass<'_, 'a> {
         Ok(())
     }
 
-    /// For a clause that needs some other entity to pass its children: narrows those others in columns,
-    /// and clears the bit of each entity that has none of them left.
+    /// Narrows by a clause that needs some other entity to pass its children. Those others are narrowed in
+    /// columns first, and each entity that reaches none of the survivors is cleared.
     fn rule_out_by_others(&mut self, code: &Code, mask: &mut [u64]) -> Outcome {
         let (reader, kind, count) = (self.reader, self.kind, masks::count(mask));
         let Some((traversal, inner)) = Traversal::of(code).filter(|_| count >= MIN_TO_RULE_OUT)

@@ -13,7 +13,8 @@ use crate::script::bytecode::{
 use crate::script::lexicon::{Lexicon, ListSource};
 use crate::script::state::{Datum, FactKey, Name, Subject, bit_is_set};
 
-/// It counts the instructions that it reads, for the caller to pay for.
+/// Finds what code depends on. It counts the instructions that it reads, so that the caller can charge them
+/// as steps.
 pub(super) struct DependencyScan<'a> {
     pub lexicon: &'a Lexicon,
     pub steps: u32,
@@ -40,7 +41,7 @@ fn operand_uses_outer_scope(operand: &Operand) -> bool {
 }
 
 impl DependencyScan<'_> {
-    /// Whether it has the same answer for every entity of a kind.
+    /// Whether the code has the same answer for every entity of a kind.
     pub fn is_same_for_all(&mut self, code: &Code, kind: u8) -> bool {
         self.steps += 1;
         let (lexicon, global) = (self.lexicon, self.lexicon.global_kind);
@@ -65,7 +66,7 @@ impl DependencyScan<'_> {
         }
     }
 
-    /// Whether it may name `ROOT` or `PREV`.
+    /// Whether the code may name `ROOT` or `PREV`.
     fn uses_outer_scope(&mut self, code: &Code) -> bool {
         self.steps = self.steps.saturating_add(code.len() as u32);
         code.iter().any(|instruction| match instruction.op {
@@ -128,7 +129,7 @@ pub(super) enum Traversal {
 }
 
 impl Traversal {
-    /// With the code whose children the others must pass.
+    /// Returns the clause's traversal, and the code whose children the other entities must pass.
     pub fn of(code: &Code) -> Option<(Self, &Code)> {
         match code[0].op {
             Test::Some(list) => Some((Self::Members(list), code)),

@@ -20,7 +20,7 @@ use crate::systems::World;
 
 type Code = [Instruction<Act>];
 
-/// The run has reached a limit, and has said so.
+/// The run has reached a limit, which has been reported.
 pub(in crate::script) struct Halt;
 
 /// One effect, and all the events that it fires at once.
@@ -30,15 +30,15 @@ pub(in crate::script) struct Run<'a> {
     /// The script that is running, and its scopes.
     pub origin: &'a Origin,
     pub context: Context,
-    /// How many events in a row led to it.
+    /// How many events in a row led to the running script.
     pub chain: u32,
-    /// The events that fire once the script ends, each with its chain.
+    /// The events that fire once the script ends, each with the length of its chain.
     pub fired: SmallVec<[Option<(Next<'a>, Context, u32)>; 4]>,
     steps: u32,
 }
 
 impl<'a> Run<'a> {
-    /// Does some work for a script, and then fires the events that it asked for.
+    /// Runs `work` for a script, and then fires the events that the script queued.
     pub fn start(
         world: &'a mut World,
         (scripts, origin): (&'a Scripts, &'a Origin),
@@ -71,7 +71,7 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Works something out on the stack machine, and counts its steps.
+    /// Runs `work` on the stack machine, and charges its steps to this run.
     pub fn evaluate<R>(&mut self, work: impl FnOnce(&mut Machine<'_, '_>) -> R) -> Result<R, Halt> {
         let reader = self.reader();
         let mut machine = Machine::new(&reader, &self.context);
@@ -100,7 +100,7 @@ impl<'a> Run<'a> {
         script.map_or(Ok(()), |script| self.act(&script.code, Frame::of(self.context.root)))
     }
 
-    /// Dice that no other script, and no other entity's rolls in this one, can shift.
+    /// Dice for this script and subject, which the rolls of other scripts and entities cannot shift.
     pub fn dice(&mut self, subject: Subject) -> Dice {
         let key = subject.key(&self.world.schema).unwrap_or_default();
         self.world.fresh_dice(&self.origin.title, key)
@@ -160,7 +160,7 @@ impl<'a> Run<'a> {
     #[inline(never)]
     fn change(&mut self, act: &Act, frame: Frame) -> Result<(), Halt> {
         let (scripts, now) = (self.scripts, self.world.tick);
-        // What lasts no time at all ends as the next tick begins.
+        // A duration of zero ends as the next tick begins.
         let until = |ticks: Option<u32>| ticks.map(|ticks| now + ticks.max(1));
         match *act {
             Act::Native(effect, ref operands) => {
@@ -368,7 +368,7 @@ impl<'a> Run<'a> {
         if is_new == Some(true) { self.run_effect_hooks(subject, &key.0, true) } else { Ok(()) }
     }
 
-    /// An empty source is any.
+    /// Ends an effect. An empty source in the key matches any source.
     pub fn remove_effect(&mut self, subject: Subject, key: &EffectKey) -> Result<(), Halt> {
         let Some(scope) = self.scripts.lexicon.scope(subject.kind()) else { return Ok(()) };
         if self.reader().is_affected(subject, key, crate::ecs::Level::UNKNOWN) != Some(true) {

@@ -20,9 +20,9 @@ const MAX_CLAUSES: usize = 500;
 pub struct Verdict {
     /// The clause, without what is in its block. Empty for a condition of several clauses.
     pub clause: String,
-    /// Whether it holds.
+    /// Whether the clause holds.
     pub truth: Truth,
-    /// What it found: a value, the entity of a scope, or the member that settled an iterator.
+    /// What the clause found: a value, the entity of a scope, or the member that decided an iterator.
     pub found: Option<String>,
     /// The clauses in its block.
     pub parts: Vec<Verdict>,
@@ -96,7 +96,7 @@ impl Explainer<'_, '_, '_> {
             (Test::Call(routine), Some(inner)) => vec![self.routine(routine, inner)],
             (_, Some(inner)) => self.parts(code, labels, inner),
         };
-        // What the compiler added has no label, and so no line of its own.
+        // An instruction that the compiler added has no label, so it gets no line of its own.
         let lone_finding =
             parts.first().filter(|it| it.clause.is_empty()).and_then(|it| it.found.clone());
         parts = parts

@@ -18,7 +18,8 @@ pub(super) type Code = [Instruction<Test>];
 pub(in crate::script) struct Machine<'r, 'a> {
     pub(super) reader: &'r Reader<'a>,
     pub(super) context: &'r Context,
-    /// Once these are used up, every answer is unknown, which on the world nothing else is.
+    /// The steps that are left. Once they run out, every answer is unknown. On the world, that is the only
+    /// cause of an unknown answer.
     pub(super) steps: u32,
     memo: Option<&'r mut Memo>,
 }
@@ -29,13 +30,13 @@ impl<'r, 'a> Machine<'r, 'a> {
         Self { reader, context, steps: limits::CONDITION_STEPS, memo: None }
     }
 
-    /// Shares what it reads with other machines.
+    /// Makes the machine share the values that it reads with other machines, through `memo`.
     #[inline]
     pub fn with(self, memo: &'r mut Memo) -> Self {
         Self { memo: Some(memo), ..self }
     }
 
-    /// Whether a condition holds for the root. One that is left out does.
+    /// Whether a condition holds for the root. A missing condition holds.
     #[inline]
     pub fn holds(&mut self, trigger: Option<&Trigger>) -> Truth {
         trigger.map_or(Truth::Yes, |it| self.test(&it.code, Frame::of(self.context.root)))
@@ -64,10 +65,11 @@ impl<'r, 'a> Machine<'r, 'a> {
         self.run(code, (1, code.len()), frame)
     }
 
-    /// Follows exits from `start` until one leaves the code, and says whether that was `success`.
+    /// Follows exits from `start` until one leaves the code, and returns whether it led to `success`.
     #[inline]
     fn run(&mut self, code: &Code, ends: (usize, usize), frame: Frame) -> Truth {
-        // A loop for each, since one that did both would not fit in the registers.
+        // There is one loop with a memo and one without, since a loop that did both would not fit in the
+        // registers.
         if self.memo.is_some() {
             self.follow_exits::<true>(code, ends, frame)
         } else {
@@ -86,7 +88,7 @@ impl<'r, 'a> Machine<'r, 'a> {
         while let Some(Instruction { op, length, exits }) = code.get(place) {
             let Some(steps) = self.steps.checked_sub(1) else { return Truth::Unknown };
             self.steps = steps;
-            // So few arms compile to branches, which are predicted better than a jump table.
+            // A match with so few arms compiles to branches, which are predicted better than a jump table.
             let truth = match *op {
                 Test::Inside(property, interval) => {
                     let raw = match &mut self.memo {
@@ -110,8 +112,8 @@ impl<'r, 'a> Machine<'r, 'a> {
         (place == success).into()
     }
 
-    /// Finishes a run in which the instruction at `unknown` had no answer, and so no exit. A later
-    /// clause may still settle each connective around it; no earlier one has.
+    /// Finishes a run in which the instruction at `unknown` had no answer, and so no exit. No earlier clause
+    /// has decided the connectives around it, but a later one still may.
     #[inline(never)]
     fn finish_after_unknown(&mut self, unknown: usize, code: &Code, frame: Frame) -> Truth {
         if unknown == 0 {
@@ -193,7 +195,7 @@ impl<'r, 'a> Machine<'r, 'a> {
                 (reader.target(target, frame, context)? != Subject::NOBODY).into()
             }
             Test::Scratch => self.scratch(code, frame),
-            // Any that has children is jumped over.
+            // Only an empty connective gets here, since one with children is jumped over.
             Test::All | Test::Neither => Truth::Yes,
             Test::Any => Truth::No,
             Test::Inside(..) | Test::Flag(..) | Test::Count(..) | Test::Calculate(..) => {
@@ -213,7 +215,8 @@ impl<'r, 'a> Machine<'r, 'a> {
         })
     }
 
-    /// Where a limit is unknown, the answer is known only if every way gives the same.
+    /// Tests an `if` chain. Where a limit is unknown, the answer is known only if every possible branch
+    /// agrees.
     fn branch(&mut self, code: &Code, frame: Frame) -> Truth {
         let (mut parts, mut so_far) = (children(code), None);
         let agree = |so_far: Option<Truth>, truth| match so_far {
@@ -232,7 +235,8 @@ impl<'r, 'a> Machine<'r, 'a> {
         agree(so_far, Truth::Yes)
     }
 
-    /// As [`Reader::members`], for a step each. `None` also means that the steps ran out.
+    /// Visits a list's members, for one step each. Returns `None` if there may be others, or if the steps ran
+    /// out.
     fn members(
         &mut self,
         list: ListId,
@@ -244,7 +248,7 @@ impl<'r, 'a> Machine<'r, 'a> {
             machine.steps = machine.steps.saturating_sub(1);
             if machine.steps == 0 { ControlFlow::Break(()) } else { visit(machine, member) }
         };
-        // Only native lists are made whole however early a loop ends, so only they gain by a memo.
+        // Only a native list is built in full however early the loop ends, so only native lists are memoised.
         let source = &reader.scripts.lexicon.lists[list as usize].source;
         let memo = self.memo.as_mut().filter(|_| matches!(source, ListSource::Native(_)));
         let is_whole = match memo.and_then(|memo| memo.list(reader, list, subject)) {
@@ -356,7 +360,7 @@ impl<'r, 'a> Machine<'r, 'a> {
 }
 
 impl Reader<'_> {
-    /// Whether a subject has an effect that is known from `level` up. An empty source is any.
+    /// Whether a subject has an effect that is known from `level` up. An empty source matches any source.
     pub(in crate::script) fn is_affected(
         &self,
         subject: Subject,

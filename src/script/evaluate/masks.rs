@@ -1,4 +1,4 @@
-//! Sets of entities, as a bit for each.
+//! Bit masks, which are sets of entities with one bit for each.
 
 use crate::ecs::ones;
 
@@ -39,7 +39,7 @@ pub(super) fn keep_members(mask: &mut [u64], ascending: impl Iterator<Item = u32
     }
 }
 
-/// Makes it the mask of the first so many entities.
+/// Sets `mask` to the first `count` entities.
 pub(super) fn fill(mask: &mut Vec<u64>, count: u32) {
     mask.clear();
     mask.resize(count as usize / 64, u64::MAX);

@@ -1,4 +1,5 @@
-//! What has been read since the world last changed, so that many conditions ask native code once.
+//! A cache of the values and lists read since the world last changed, so that many conditions call native
+//! code once.
 
 use std::ops::{ControlFlow, Range};
 
@@ -9,12 +10,12 @@ use crate::script::keywords::ABSENT;
 use crate::script::reader::ReadFrom;
 use crate::script::state::Subject;
 
-/// Once the lists that are kept have this many members, no more are kept.
+/// Once the cached lists have this many members in all, no more lists are cached.
 const MAX_MEMBERS: usize = 1 << 20;
 
 const KNOWN: u64 = 1 << 63;
 
-/// One reading's value for one entity, as its latest reader found it.
+/// One property's value for one entity, as its latest reader found it.
 #[derive(Clone, Copy)]
 struct Value {
     /// From [`Memo::stamp`], with [`KNOWN`] if there is a value.
@@ -22,27 +23,28 @@ struct Value {
     raw: i64,
 }
 
-/// It changes no answer and no count of steps, provided that it is [cleared](Self::clear) whenever
-/// the world has changed. The world and any views of it may share one: none is given another's.
+/// The cache changes no answer and no count of steps, provided that it is [cleared](Self::clear) whenever the
+/// world has changed. The world and its views may share one cache, since each reader gets only its own
+/// entries.
 #[derive(Default)]
 pub(in crate::script) struct Memo {
     epoch: u64,
-    /// By reading, and by entity of the reading's kind.
+    /// Indexed by property, and then by entity.
     values: Vec<Vec<Value>>,
-    /// By stamp, list and subject: where its members are, and whether those are all.
+    /// By stamp, list and subject: the list's range in `members`, and whether the list is complete.
     lists: FastMap<(u64, u64, u64), (Range<usize>, bool)>,
     members: Vec<Subject>,
 }
 
 impl Memo {
-    /// Forgets everything, and keeps the room.
+    /// Forgets everything, and keeps the allocations.
     pub fn clear(&mut self) {
         self.epoch += 1;
         self.lists.clear();
         self.members.clear();
     }
 
-    /// Stands for this reader in this epoch. It is never zero.
+    /// A number that identifies this reader in this epoch. It is never zero.
     #[inline]
     fn stamp(&self, reader: &Reader<'_>) -> u64 {
         let viewer = match &reader.source {
@@ -52,7 +54,7 @@ impl Memo {
         self.epoch << 17 | viewer
     }
 
-    /// As [`Reader::property`].
+    /// Returns what [`Reader::property`] would, from the cache if possible.
     #[inline(always)]
     pub(super) fn property(
         &mut self,
@@ -91,7 +93,8 @@ impl Memo {
         raw
     }
 
-    /// The places of a list's known members, and whether those are all; empty if there is no room.
+    /// The range of a list's known members, and whether the list is complete. Returns `None` if the cache is
+    /// full.
     pub(super) fn list(
         &mut self,
         reader: &Reader<'_>,

@@ -1,5 +1,5 @@
-//! Running bytecode: a stack machine for one entity, columns for all at once, a panel for many
-//! views at once, and effects.
+//! The evaluators of bytecode: a stack machine for one entity, columns for all entities at once, a batch
+//! evaluator for many views at once, and the runner of effects.
 
 mod batch;
 mod columns;

@@ -1,4 +1,5 @@
-//! What the words of a script stand for in the world or in a view. `None` is always "unknown".
+//! Reads the values, scopes, facts and lists that scripts name, from the world or a view. `None` always means
+//! unknown.
 
 use std::cell::RefCell;
 use std::ops::ControlFlow;
@@ -29,7 +30,7 @@ impl Frame {
     }
 }
 
-/// The facts of one holder that a query picks out. A part that is empty matches any.
+/// The facts of one holder that a query selects. A part that is `None` matches anything.
 #[derive(Clone, Copy)]
 pub(super) struct Selection<'a> {
     pub table_id: TableId,
@@ -40,7 +41,7 @@ pub(super) struct Selection<'a> {
 }
 
 impl Selection<'_> {
-    /// The first key that it can match, and the only one if nothing is left open.
+    /// The first key that the selection can match. It is the only one if `about` and `name` are both given.
     pub fn key(&self) -> FactKey {
         let (about, name) = (self.about.unwrap_or_default(), self.name.unwrap_or_default());
         FactKey { table: self.table.name, about, name }
@@ -106,7 +107,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Where native code has no answer, the world has nothing, while a view does not know.
+    /// What it means when native code has no answer: on the world the value is absent, and on a view it is
+    /// unknown.
     #[inline]
     pub(super) fn absent(&self) -> Option<i64> {
         matches!(self.source, ReadFrom::World(..)).then_some(ABSENT)
@@ -326,7 +328,7 @@ impl<'a> Reader<'a> {
         Some(facts.get(&selection.key()).map_or(selection.table.default, |fact| fact.value))
     }
 
-    /// A number or a yes of one of the language's own tables.
+    /// A number, or yes as 1, from one of the language's own tables.
     pub(in crate::script) fn own_number(&self, table: TableId, holder: Subject) -> Option<Decimal> {
         Some(self.value(self.select_one(table, holder, Name::NONE))?.number())
     }
@@ -358,7 +360,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// The bits of a table's holders, if the reader may know them all.
+    /// The index of a relation's holders, if the reader may know them all.
     fn index_of(&self, table: &Table) -> Option<&'a Runtime> {
         let knows_all = matches!(self.source, ReadFrom::World(..))
             || self.is_common(table.kind.into(), table.level);

@@ -1,4 +1,4 @@
-//! Changing facts, so that the bits of their holders follow.
+//! Writes facts, and keeps the index of their holders up to date.
 
 use crate::ecs::Entities;
 use crate::script::Scripts;
@@ -22,7 +22,7 @@ impl Scripts {
         self.write_fact(world, table, holder, FactKey { name, ..FactKey::of(table.name) }, fact);
     }
 
-    /// The one place where a fact changes.
+    /// Sets or removes a fact. Every write to a declared table goes through here, to keep the indexes right.
     pub(in crate::script) fn write_fact(
         &self,
         world: &mut Entities,

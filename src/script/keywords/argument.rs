@@ -57,7 +57,7 @@ pub trait Word: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     fn from_raw(raw: i64) -> Self;
 
-    /// `low` must be above the least raw value that is not absent.
+    /// Whether the raw value is at least `low`, which must be above the least raw value that is not absent.
     #[doc(hidden)]
     #[inline]
     fn is_at_least(self, low: i64) -> bool {

@@ -46,7 +46,7 @@ pub(in crate::script) struct Family {
     pub pay: Pay,
 }
 
-/// A folder of effects that has just been added to [`Keywords`], to say more about.
+/// A folder of effects that has just been added to [`Keywords`]. Its methods configure the folder.
 pub struct Switches<'a, K>(&'a mut Family, PhantomData<fn(K)>);
 
 impl<K: Kind> Switches<'_, K> {
@@ -106,17 +106,19 @@ impl Keywords {
         self.on_actions.push(OnAction { name, about, kind, schedule });
     }
 
-    /// An on-action that the game runs with [`World::run_on_action`]. `about` says when.
+    /// Adds an on-action that the game runs with [`World::run_on_action`]. `about` says when, for the
+    /// reference.
     pub fn on_action<K: Kind>(&mut self, name: &str, about: &str) {
         self.add_on_action::<K>(name, about, Schedule::WhenCalled);
     }
 
-    /// An on-action that runs for each entity in play as the match is set up.
+    /// Adds an on-action that runs for each entity in play as the match is set up.
     pub fn on_start<K: Kind>(&mut self, name: &str) {
         self.add_on_action::<K>(name, "Once, as the match is set up.", Schedule::AtStart);
     }
 
-    /// An on-action that runs for each entity in play once in so many days, in buckets.
+    /// Adds an on-action that runs for each entity in play once every `days`. Entities are spread over the
+    /// period.
     pub fn pulse<K: Kind>(&mut self, name: &str, days: u32) {
         let about = format!("Every {days} days.");
         self.add_on_action::<K>(name, &about, Schedule::EveryDays(days.max(1)));
@@ -150,8 +152,8 @@ impl Keywords {
         self.triggered_folders.push(TriggeredFolder { folder: folder.into(), kind, only_where });
     }
 
-    /// Runs native code as a command or a script gives an entity the effect of this name, and as
-    /// that ends.
+    /// Calls `apply` when a command or a script gives an entity the effect of this name, and `remove` when
+    /// the effect ends.
     pub fn on_effect<K: Kind>(
         &mut self,
         template: &str,

@@ -36,7 +36,7 @@ pub(super) enum Native {
     Groups(Vec<(String, Vec<u32>)>),
 }
 
-/// A keyword that has just been added to [`Keywords`], to say more about.
+/// A keyword that has just been added to [`Keywords`]. Its methods configure the keyword.
 pub struct Keyword {
     pub(super) names: Vec<String>,
     pub(super) about: String,
@@ -49,13 +49,13 @@ pub struct Keyword {
 }
 
 impl Keyword {
-    /// Describes it in a sentence, for the keyword reference.
+    /// Describes the keyword in a sentence, for the keyword reference.
     pub fn about(&mut self, sentence: &str) -> &mut Self {
         self.about = sentence.into();
         self
     }
 
-    /// Gives it another name.
+    /// Gives the keyword another name.
     pub fn also(&mut self, name: &str) -> &mut Self {
         self.names.push(name.into());
         self
@@ -93,7 +93,7 @@ impl Keyword {
 pub struct Members<'a, K>(&'a mut Vec<u32>, PhantomData<fn(K)>);
 
 impl<K> Members<'_, K> {
-    /// Adds one.
+    /// Adds a member.
     #[inline]
     pub fn push(&mut self, member: PublicId<K>) {
         self.0.push(member.0);
@@ -111,7 +111,7 @@ pub(crate) struct ScopeKind {
     pub(super) name: String,
     pub(super) kind: KindName,
     pub(super) stores: Stores,
-    /// The level of its flags and variables; empty for the owner's.
+    /// The level at which its flags and variables are known. `None` means that only the owner knows them.
     pub(super) level: Option<Level>,
 }
 
@@ -178,7 +178,7 @@ impl Keywords {
         })
     }
 
-    /// A trigger that compares a field with the script's value. This is the quickest sort to poll.
+    /// Adds a trigger that compares a field with the script's value. This is the quickest sort to poll.
     ///
     /// A number holds if it is at least the value, and takes the other comparisons too. The value
     /// may be a scope, to compare with. A field that names an entity is also a scope.
@@ -187,7 +187,8 @@ impl Keywords {
         self.add::<<F::Component as Component>::Kind>(name, native)
     }
 
-    /// As [`field`](Self::field), for a value that is worked out.
+    /// Adds a trigger that compares a computed value, in the way that [`field`](Self::field) compares a
+    /// field.
     pub fn value<K: Kind, W: Word>(
         &mut self,
         name: &str,
@@ -196,13 +197,13 @@ impl Keywords {
         self.add::<K>(name, Native::Value(W::sort(), Arc::new(Computed(read, PhantomData))))
     }
 
-    /// A trigger that holds for the entity that it names and no other, as `tag` does. Polls go straight
-    /// to that entity.
+    /// Adds a trigger that holds only for the entity that it names, as `tag` does. Polls go straight to that
+    /// entity.
     pub fn identity<K: Kind>(&mut self, name: &str) -> &mut Keyword {
         self.add::<K>(name, Native::Identity)
     }
 
-    /// Any other trigger.
+    /// Adds a trigger that passes the script's arguments to `test`.
     pub fn test<K: Kind, A: Argument>(
         &mut self,
         name: &str,
@@ -214,7 +215,7 @@ impl Keywords {
         self.add::<K>(name, Native::Test(A::parameters(), test))
     }
 
-    /// An effect. If a scope among its arguments is nobody, it is not called.
+    /// Adds an effect. If a scope among its arguments is nobody, `apply` is not called.
     pub fn effect<K: Kind, A: Argument>(
         &mut self,
         name: &str,
@@ -226,8 +227,8 @@ impl Keywords {
         self.add::<K>(name, Native::Effect(A::parameters(), apply))
     }
 
-    /// The iterators `any_NAME`, `all_NAME`, `every_NAME` and `random_NAME`. On a view, `fill` adds
-    /// those that are known to be members, and returns `None` if there may be others.
+    /// Adds the iterators `any_NAME`, `all_NAME`, `every_NAME` and `random_NAME`. On a view, `fill` adds the
+    /// entities that are known to be members, and returns `None` if there may be others.
     pub fn list<K: Kind, Of: Kind>(
         &mut self,
         name: &str,
@@ -242,8 +243,8 @@ impl Keywords {
         self.add::<K>(name, Native::List(KindName::of::<Of>(), fill))
     }
 
-    /// Fixed groups of entities, such as areas. `NAME = GROUP` tests for a member, and
-    /// `GROUP = { … }` is a scope over its members, as `NAME = { … }` is over an entity's fellows.
+    /// Adds fixed groups of entities, such as areas. `NAME = GROUP` tests for a member, `GROUP = { … }` is a
+    /// scope over the group's members, and `NAME = { … }` is a scope over the current entity's own group.
     pub fn groups<K: Kind, Group: IntoIterator<Item = PublicId<K>>>(
         &mut self,
         name: &str,

@@ -1,4 +1,4 @@
-//! Native code that gives one value for an entity, or tests it for all at once.
+//! Properties that are bound in Rust: reading one entity's value, or testing all entities at once.
 
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -8,29 +8,29 @@ use crate::ecs::{Column, Component, Entities, FieldOf, Kind, PublicId, ones};
 use crate::script::Reader;
 use crate::script::bytecode::Interval;
 
-/// With fewer of 64 entities than this in question, it is quicker to visit only those.
+/// With fewer candidates than this among 64 entities, it is quicker to visit only the candidates.
 const MIN_FOR_FULL_SCAN: u32 = 34;
 
-/// The component that a reading's field is in, and its kind, by their indexes in the schema.
+/// The schema indexes of the component that holds a property's field, and of its kind.
 pub(in crate::script) type Location = (usize, usize);
 
 pub(in crate::script) trait Read: Send + Sync {
-    /// The component that it reads directly, if it is a plain field.
+    /// The component that the property reads directly, if the property is a plain field.
     fn component(&self) -> Option<TypeId> {
         None
     }
 
     fn one(&self, reader: &Reader<'_>, at: Location, index: u32) -> Option<i64>;
 
-    /// If it is a plain field, clears the bit of each entity whose value is not in the interval.
-    /// Says whether it did.
+    /// For a plain field, clears the bit of each entity whose value is not in the interval, and returns
+    /// `true`. For any other property, does nothing and returns `false`.
     fn narrow(&self, _: &Entities, _: Location, _: Interval, _mask: &mut [u64]) -> bool {
         false
     }
 }
 
-/// Those of the `lanes` whose item passes. No branch depends on an answer, since a processor
-/// could not predict it.
+/// Returns those of the `lanes` whose item passes. No branch depends on an answer, since a processor could
+/// not predict it.
 #[inline(always)]
 fn filter_lanes<T>(items: &[T], lanes: u64, passes: impl Fn(&T) -> bool) -> u64 {
     let mut passing = 0;

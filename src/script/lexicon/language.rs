@@ -22,7 +22,7 @@ pub(in crate::script) enum Construct {
     While,
     Random,
     RandomList,
-    /// Its contents count as if it were not there.
+    /// A block such as `hidden_effect`, whose contents count as if they were written outside it.
     Wrapper,
     CheckVariable,
     VariableEquals,

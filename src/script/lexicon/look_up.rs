@@ -1,4 +1,5 @@
-//! Parameters of a declared keyword that come from the definition which another parameter names.
+//! The `look_up` key of a vocabulary file: a parameter names a definition, whose entries become further
+//! parameters.
 
 use std::collections::HashMap;
 
@@ -26,7 +27,7 @@ impl LookUp {
         Self { parameter, definitions }
     }
 
-    /// The further arguments of a call with these. A name that is not defined adds none.
+    /// The arguments that the look-up adds to those `given`. A name that is not defined adds none.
     pub fn arguments(&self, given: &[Argument]) -> &[Argument] {
         let name = given.iter().rfind(|(key, _)| *key == self.parameter);
         let found = name.and_then(|it| self.definitions.get(&*lower_case(it.1.trim_matches('"'))));

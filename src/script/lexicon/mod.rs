@@ -1,4 +1,4 @@
-//! Every word that scripts may use, linked to what it means. The compiler looks words up here, and
+//! The lexicon: the symbol table of every word that scripts may use. The compiler looks words up here, and
 //! the evaluators index its lists.
 
 mod language;
@@ -21,7 +21,7 @@ use super::{Block, Entry};
 use crate::ecs::{Faction, FastMap, Level, Schema};
 use crate::modifiers::{Definition, Operation};
 
-/// What stands behind a keyword.
+/// How a keyword is implemented.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Class {
     Simulated,
@@ -52,7 +52,8 @@ pub(super) enum Quantifier {
 /// Which argument each part of a keyword's value is.
 #[derive(Clone, Default)]
 pub(super) struct Signature {
-    /// Whether a word alone will do: for an argument, or else as `yes`.
+    /// `Some` if the value may be a single word. Inside is the argument that the word gives, or `None` if it
+    /// is `yes`.
     pub word: Option<Option<u8>>,
     /// The keys of its block. One without an argument holds only text.
     pub keys: Vec<(Box<str>, Option<u8>)>,
@@ -64,17 +65,17 @@ pub(super) struct Signature {
 pub(super) enum Meaning {
     Language(Construct),
     Value(PropertyId),
-    /// An index among the tests or the effects.
+    /// A keyword bound in Rust, by its index among the lexicon's tests or effects.
     Native(u32, Arc<Signature>),
     Stored(Arc<StoredUse>),
     /// Gives, ends or tests for an effect from this source.
     Effects(Verb, Arc<str>, Arc<Signature>),
     Macro(u32),
-    /// With a macro that members must pass.
+    /// An iterator over a list, optionally with a macro that members must pass.
     Iterator(Quantifier, ListId, Option<u32>),
     /// Counts members, or adds up their values of a keyword.
     Tally(ListId, Option<u32>, Option<KeywordId>),
-    /// Tests for a group, and is the scope of an entity's fellows.
+    /// Tests for membership of a group. With a block, it is a scope over the entity's own group.
     Grouping(ListId),
     Fire,
     Cosmetic,
@@ -82,7 +83,7 @@ pub(super) enum Meaning {
 
 #[derive(Clone)]
 pub(super) struct Binding {
-    /// The kind that it applies to; empty for any.
+    /// The kind that the binding applies to, or `None` for any kind.
     pub kind: Option<u8>,
     pub meaning: Meaning,
     pub class: Class,
@@ -94,9 +95,9 @@ pub(super) struct Binding {
 #[derive(Default)]
 pub(super) struct Word {
     pub name: Box<str>,
-    /// By role, in the order in which they are tried.
+    /// The word's bindings for each role, in the order in which they are tried.
     bindings: [Vec<Binding>; 3],
-    /// By kind, the reading that gives its value.
+    /// By kind, the property that gives the word's value.
     pub properties: Vec<Option<PropertyId>>,
 }
 
@@ -114,7 +115,7 @@ pub(super) struct Property {
 }
 
 impl Property {
-    /// Whether a column of it is gathered without running code for each entity.
+    /// Whether the property can be read without running native code for each entity.
     #[inline]
     pub fn is_cheap(&self) -> bool {
         matches!(
@@ -131,18 +132,18 @@ pub(super) enum PropertySource {
     Stored(TableId),
     /// How many facts of a table an entity has, or as yes or no, whether it has any.
     Facts(TableId),
-    /// Likewise for a list's members.
+    /// How many members a list has, or as yes or no, whether it has any.
     Members(ListId),
     /// The first member of a list.
     First(ListId),
-    /// By entity.
+    /// A constant name for each entity.
     Fixed(Box<[Name]>),
-    /// The class of another reading's name, such as a culture's group.
+    /// The class of the name that another property gives, such as a culture's group.
     Class(PropertyId, Arc<FastMap<u64, Name>>),
 }
 
 pub(super) struct List {
-    /// The kind that it starts from; empty if it is the same from anywhere.
+    /// The kind that the list starts from, or `None` if the list is the same in every scope.
     pub from: Option<u8>,
     pub of: u8,
     pub source: ListSource,
@@ -150,15 +151,15 @@ pub(super) struct List {
 
 pub(super) enum ListSource {
     Native(NativeList),
-    /// Those in play.
+    /// Every entity that is in play.
     Everyone,
-    /// In order.
+    /// A fixed group, in ascending order.
     Group(Box<[u32]>),
-    /// The group that the reading names.
+    /// The entity's own group, which the property names.
     SameGroup(PropertyId, FastMap<u64, ListId>),
-    /// Those that an entity's facts are about.
+    /// The entities that an entity's facts are about.
     Partners(TableId),
-    /// Those with a fact about an entity.
+    /// The entities that have a fact about an entity.
     Holders(TableId),
     /// The members of the first list, for an entity and for each member of the second.
     Pooled(ListId, ListId),
@@ -178,7 +179,8 @@ pub(super) struct Macro {
     pub file: Arc<str>,
     /// Where its body begins.
     pub position: (u32, u32),
-    /// If given, the only keys that it takes besides its parameters.
+    /// For a declared keyword, the text-only keys that it takes besides its parameters. `None` allows any
+    /// key.
     pub texts: Option<Vec<Box<str>>>,
     pub look_up: Option<Arc<look_up::LookUp>>,
 }
@@ -220,12 +222,12 @@ pub(super) struct OwnTables {
 
 #[derive(Default)]
 pub(super) struct Lexicon {
-    /// By kind.
+    /// The scopes, indexed by kind.
     scopes: Vec<Option<Scope>>,
     pub global_kind: u8,
     pub faction_kind: Option<u8>,
     pub words: Vec<Word>,
-    /// Those that were bound again in a way that is never reached, for the vocabulary to report.
+    /// Words with a binding that an earlier one shadows, which the vocabulary loader reports.
     hidden_words: Vec<Box<str>>,
     word_ids: HashMap<Box<str>, KeywordId>,
     pub properties: Vec<Property>,
@@ -235,7 +237,7 @@ pub(super) struct Lexicon {
     pub tests: Vec<NativeCall<NativeTest>>,
     pub effects: Vec<NativeCall<NativeEffect>>,
     pub macros: Vec<Macro>,
-    /// By name in lower case.
+    /// The scenario's entities, by name in lower case.
     pub subjects: HashMap<Box<str>, Subject>,
     pub groups: HashMap<Box<str>, ListId>,
     pub modifier_keys: HashMap<Box<str>, (Definition, Operation)>,
@@ -279,7 +281,7 @@ impl Lexicon {
         both.map_or(Subject::NOBODY, |(kind, faction)| Subject::new(kind, faction.index() as u32))
     }
 
-    /// The kind that a keyword such as `owner` names for an entity of another.
+    /// The kind of entity that a keyword such as `owner` gives in a scope of kind `from`.
     pub fn kind_named_by(&self, keyword: KeywordId, from: u8) -> Option<u8> {
         let property = (*self.words[keyword as usize].properties.get(usize::from(from))?)?;
         let Sort::Subject(kind) = self.properties[property as usize].sort else { return None };
@@ -292,7 +294,7 @@ impl Lexicon {
         if kind == self.global_kind { Level::new(1) } else { stated.unwrap_or(schema.top_level()) }
     }
 
-    /// `name` must be in lower case.
+    /// Looks up a word. `name` must be in lower case.
     pub fn word(&self, name: &str) -> Option<(KeywordId, &Word)> {
         self.word_ids.get(name).map(|&id| (id, &self.words[id as usize]))
     }
@@ -310,7 +312,7 @@ impl Lexicon {
         [Some(kind), self.faction_kind.filter(|_| has_owner), global].into_iter().flatten()
     }
 
-    /// The kind of entity that a keyword gives, if it is a link such as `owner`.
+    /// The kind of entity that a keyword gives, if it can be a scope, as `owner` can.
     pub fn scope_kind_of(&self, word: &Word) -> Option<u8> {
         match self.properties[word.properties.iter().find_map(|it| *it)? as usize].sort {
             Sort::Subject(kind) => Some(kind),
@@ -377,7 +379,7 @@ impl Lexicon {
         }
     }
 
-    /// Finds each word's reading for each kind, once all are bound.
+    /// Finds each word's property for each kind. Call it once all words are bound.
     fn index_properties(&mut self) {
         let mut words = std::mem::take(&mut self.words);
         for word in &mut words {
@@ -406,12 +408,13 @@ impl Lexicon {
 }
 
 impl Binding {
-    /// Bindings are tried in order, so the first for a scope and a sort of value takes every use.
+    /// Whether this binding shadows a later one. Bindings are tried in order, so the first for a given kind
+    /// and form of value takes every use.
     fn hides(&self, later: &Self) -> bool {
         self.kind == later.kind && self.form.starts_with('{') == later.form.starts_with('{')
     }
 
-    /// One to fill in.
+    /// A binding with placeholder fields, for use with struct update syntax.
     fn new(class: Class, about: &str) -> Self {
         Self { kind: None, meaning: Meaning::Cosmetic, class, form: "".into(), about: about.into() }
     }

@@ -1,4 +1,4 @@
-//! Linking what a game registered in Rust to the schema.
+//! Adds the scopes and keywords that a game registered in Rust to the lexicon, resolved against the schema.
 
 use std::sync::Arc;
 
@@ -13,7 +13,8 @@ use crate::script::state::{Name, Names, Subject};
 use crate::script::{Document, lower_case};
 
 impl Lexicon {
-    /// The language, the game's keywords, and those that vocabulary files declare.
+    /// Builds the lexicon from the language's words, the game's keywords, and those that vocabulary files
+    /// declare.
     pub fn build(
         (schema, keywords): (&Schema, &Keywords),
         files: &Parsed,
@@ -44,7 +45,7 @@ impl Lexicon {
         Ok(lexicon)
     }
 
-    /// The number of a kind that `user` needs as a scope.
+    /// The index of a kind, which must be a script scope. `user` names what needs it, for the error.
     pub fn kind_of(&self, schema: &Schema, kind: KindName, user: &str) -> Result<u8, BuildError> {
         let (index, name) = match kind {
             KindName::Of(type_id, name) => (schema.kind_index(type_id).map(|it| it as u8), name),

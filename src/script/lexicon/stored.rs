@@ -17,14 +17,14 @@ pub(in crate::script) enum Shape {
     Number,
     Name,
     YesOrNo,
-    /// Of names.
+    /// A set of names.
     Set,
-    /// With other entities, each perhaps under several names.
+    /// A relation with other entities, each perhaps under several names.
     Relation,
 }
 
 impl Shape {
-    /// The type of its values; empty if its facts are only there or not.
+    /// The type of the table's values, or `None` if its facts are only present or absent.
     pub fn sort(self) -> Option<Sort<u8>> {
         match self {
             Self::Number => Some(Sort::Number),
@@ -40,7 +40,7 @@ pub(in crate::script) struct Table {
     pub kind: u8,
     pub level: Level,
     pub shape: Shape,
-    /// What a missing fact counts as. It is never stored.
+    /// The value that a missing fact counts as. This value is never stored.
     pub default: Datum,
     pub bounds: (Decimal, Decimal),
     /// The kind that its facts are about.
@@ -49,7 +49,7 @@ pub(in crate::script) struct Table {
     pub is_single: bool,
     /// Each fact has its mirror image on the partner.
     pub is_mutual: bool,
-    /// The name `all`, and the set whose members an effect means by it.
+    /// The name `all`, and the set whose members an effect reaches when it names `all`.
     pub all: Option<(Name, TableId)>,
 }
 
@@ -234,7 +234,7 @@ impl Lexicon {
         Some(())
     }
 
-    /// The keywords that look at all of an entity's facts, or at all who have one about it.
+    /// Declares the keywords that cover all of an entity's facts, or all entities that have a fact about it.
     fn declare_listings(
         &mut self,
         declaration: &mut Declaration<'_, '_>,
@@ -288,7 +288,7 @@ impl Lexicon {
 }
 
 impl Table {
-    /// Whether there are bits for the holders of each of its facts.
+    /// Whether the index of holders has a bit mask for each of the table's facts.
     pub fn is_indexed(&self) -> bool {
         self.shape != Shape::Relation && (self.partner.is_none() || self.shape == Shape::Set)
     }

@@ -28,7 +28,7 @@ const KEYS: &[&str] = &[
     "pooled_with",
 ];
 
-/// The further files and folders that these vocabulary files read.
+/// The further files and folders that a vocabulary file reads.
 pub(in crate::script) fn paths_named_in(vocabulary: &Document) -> impl Iterator<Item = String> {
     let declarations = vocabulary.root().entries().filter_map(|entry| entry.value().block());
     declarations.filter_map(|it| Some(it.get("from")?.value().scalar()?.raw().to_lowercase()))
@@ -82,7 +82,8 @@ impl<'d> Declaration<'d, '_> {
         self.words(key).pop()
     }
 
-    /// The keywords that it is `called`, since two declarations cannot share a name.
+    /// The keywords to bind: those under `called`, or else the declaration's name. `called` exists because
+    /// two declarations cannot share a name.
     fn keywords(&mut self) -> Vec<String> {
         let called: Vec<_> = self.words("called").into_iter().map(str::to_lowercase).collect();
         if called.is_empty() { vec![self.name.clone()] } else { called }
@@ -125,14 +126,14 @@ impl<'d> Declaration<'d, '_> {
         Some(Macro::new(&self.name, entry, body))
     }
 
-    /// The definitions in the file or folder that it names.
+    /// The definitions in the file or folder that `from` names.
     fn definitions<'f>(&mut self, files: &'f Parsed) -> Option<Vec<(String, Block<'f>)>> {
         let path = self.required("from").and_then(|_| self.word("from"))?.to_lowercase();
         let blocks = files.within(&path).flat_map(|document| named_blocks(document.root()));
         Some(blocks.map(|(name, _, block)| (name, block)).collect())
     }
 
-    /// The bindings of the keyword that it names with `of`, after `prefix`.
+    /// The bindings of the keyword that `of` names, with `prefix` put before the name.
     fn basis(&mut self, lexicon: &Lexicon, prefix: &str) -> Option<Vec<(Role, Binding)>> {
         let entry = self.required("of")?;
         let find = |name: &str| lexicon.word(&lower_case(&format!("{prefix}{name}")));
@@ -255,7 +256,7 @@ impl Lexicon {
         Some(())
     }
 
-    /// A narrower or wider list, or a trigger that counts a list's members.
+    /// Declares a narrower or wider list, or a trigger that counts a list's members.
     fn declare_on_list(
         &mut self,
         declaration: &mut Declaration<'_, '_>,
@@ -311,7 +312,7 @@ impl Lexicon {
         }
     }
 
-    /// A trigger for the class of a name, from files that list each class's members.
+    /// Declares a trigger for the class of a name, from files that list each class's members.
     fn declare_class(
         &mut self,
         declaration: &mut Declaration<'_, '_>,

@@ -13,7 +13,7 @@ pub(super) const FOLDER: &str = "decisions";
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     "potential", "allow", "effect", "cooldown", "major", "category", "ai_will_do", "ai_importance",
-    // These are only for show.
+    // These keys only affect the display, and are ignored.
     "color", "provinces_to_highlight",
 ];
 

@@ -18,7 +18,7 @@ const POLL_DAYS: u32 = 30;
 const KEYS: &[&str] = &[
     "id", "title", "desc", "trigger", "mean_time_to_happen", "immediate", "option", "after",
     "fire_only_once", "is_triggered_only", "hidden", "major", "instant",
-    // These are only for show.
+    // These keys only affect the display, and are ignored.
     "name", "picture", "goto", "major_trigger",
 ];
 const OPTION_KEYS: &[&str] = &["name", "trigger", "ai_chance", "highlight", "goto"];
@@ -81,7 +81,8 @@ impl Loader<'_, '_> {
         }
     }
 
-    /// One whose condition cannot be compiled is left out, since it is only text.
+    /// Compiles an event's titles or descriptions. One whose condition has a fault is left out, and the event
+    /// stays active.
     fn texts(
         &mut self,
         entries: &[Entry<'_>],
@@ -111,7 +112,7 @@ impl Loader<'_, '_> {
         let least = |weight: &Weight| {
             let shortening =
                 weight.factors.iter().map(|it| it.0).filter(|&factor| factor < Decimal::ONE);
-            // Rounding may take a little more off in another order.
+            // Multiplying in another order may round a little lower.
             shortening.fold(weight.base, |time, factor| time * factor.max(Decimal::ZERO))
         };
         let min_mean_time = mean_time.as_ref().map_or(Decimal::MAX, least);
@@ -119,7 +120,7 @@ impl Loader<'_, '_> {
             true => 1,
             false => self.compiler.schema.calendar.ticks_in(POLL_DAYS),
         };
-        // A check can start one wait, so checks must come at least as often as the event.
+        // A check fires the event at most once, so the period must be no longer than the shortest mean time.
         Some(Polling {
             period: min_mean_time.floor().clamp(1, longest.into()) as u32,
             mean_time,

@@ -1,5 +1,5 @@
-//! From files to [`Scripts`]: parse in parallel, link names, then compile in the order of the files,
-//! so that no id depends on which thread finished first.
+//! The loader, which turns files into [`Scripts`]. It parses in parallel, resolves names, and then compiles
+//! in the order of the files, so that no id depends on which thread finished first.
 
 mod actions;
 mod decisions;
@@ -34,10 +34,10 @@ const MACROS: [(&str, Role, &str); 2] = [
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum LoadMode {
-    /// Only what a match can come to run.
+    /// Compiles only what a match can run.
     #[default]
     Play,
-    /// Also scripted triggers and effects that nothing uses.
+    /// Compiles unused scripted triggers and effects too, to find their faults.
     Check,
 }
 
@@ -82,7 +82,8 @@ impl Setup {
         own.chain(games).map(str::to_lowercase).collect()
     }
 
-    /// Compiles the files, as any save had them, and leaves the names and templates in a sealed schema.
+    /// Compiles the files, with the reloads that a save holds, and puts the names and templates in a sealed
+    /// schema.
     pub(super) fn load(
         mut self,
         schema: &mut Schema,
@@ -107,7 +108,7 @@ impl Setup {
         Ok(scripts)
     }
 
-    /// Leaves the names and templates in `schema`, and returns the scripts.
+    /// Compiles the sources, and puts the names and templates in `schema`.
     pub(super) fn compile(
         self: Arc<Self>,
         schema: &mut Schema,
@@ -153,7 +154,7 @@ impl Setup {
     }
 }
 
-/// What only the first load of a match does.
+/// The inputs that only a match's first load has, and a reload does not.
 pub(super) struct FirstLoad<'h> {
     history: &'h mut History,
     mode: LoadMode,
@@ -161,7 +162,7 @@ pub(super) struct FirstLoad<'h> {
     errors: Vec<Diagnostic>,
 }
 
-/// Turns faults into problems, each of which ends with what came of it.
+/// Turns faults into problems. `outcome` ends each message, and says what was done about the fault.
 pub(super) fn report_faults(problems: &mut Problems, faults: &[Fault], outcome: &str) {
     for Fault { diagnostic, misspelt, inside, .. } in faults {
         let inside = inside.as_ref().map(|place| format!(" (in {place})")).unwrap_or_default();
@@ -193,7 +194,7 @@ impl Loader<'_, '_> {
         Origin::new(self.compiler.names.intern(name), title, document.file(), position)
     }
 
-    /// Ends a definition, and says whether it is active. If not, it reports why.
+    /// Ends a definition, and returns whether it is active. If it is not, its faults are reported.
     fn finish(&mut self, sort: &'static str, name: &str) -> bool {
         let faults = self.compiler.take_faults();
         if !faults.is_empty() {

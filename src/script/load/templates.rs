@@ -32,7 +32,7 @@ const KEYS: &[&str] = &[
 #[derive(Clone, Copy)]
 pub(super) enum Folder {
     Plain,
-    /// With the folder's index among the families, and its kind.
+    /// A folder of switches, with its index among the families, and its kind.
     Switched(usize, u8),
     Triggered(usize, u8),
 }
@@ -172,13 +172,14 @@ impl Loader<'_, '_> {
                     );
                     self.compiler.problems.mistake(entry, message);
                 }
-                // A picture, or the like.
+                // Any other entry, such as a picture, is ignored.
                 _ => {}
             }
         }
     }
 
-    /// A key that no rule reads has no slot, but is kept for explanations and for scripts.
+    /// Counts a modifier key that no rule reads. Such a key has no slot, but is kept for explanations and
+    /// scripts.
     fn unread(&mut self, key: &str, entry: Entry<'_>) -> (Definition, Operation) {
         let count = self.findings.unread_modifiers.entry(key.into()).or_default();
         *count += 1;

@@ -13,10 +13,10 @@ use crate::visibility::View;
 /// The most effects of one folder that are weighed in a turn, which bounds its cost.
 const SWITCHES_PER_TURN: usize = 4;
 
-/// One turn of the AI for scripts, for a game's own AI to call. It answers open events, takes a
+/// Plays one turn of the AI for scripts, for a game's own AI to call. It answers open events, takes a
 /// decision, and switches effects on and off, by `ai_chance` and `ai_will_do` on the view.
 ///
-/// A weight below 1 is the chance of acting. It pays for an effect only out of twice its price.
+/// A weight below 1 is the chance of acting. The AI pays for an effect only if it has twice the price.
 pub fn play_scripts(view: &View<'_>, orders: &mut Orders<'_>) {
     if view.schema.find_content::<Scripts>().is_none() {
         return;

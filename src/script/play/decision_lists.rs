@@ -12,7 +12,7 @@ use crate::systems::{Workers, World};
 use crate::visibility::{Knowledge, View};
 
 const DAYS_BETWEEN_LISTS: u32 = 7;
-/// With fewer lists times decisions than this, waking other threads costs more than it saves.
+/// If lists × decisions is below this, waking other threads costs more than it saves.
 const PARALLEL_TESTS: usize = 8_000;
 
 const PREFETCH_DISTANCE: usize = 3;
@@ -42,7 +42,7 @@ impl Batch {
         let mut evaluator = BatchEvaluator::new(&readers, &self.owners, &mut self.buffers);
         let all = &scripts.definitions.decisions.all;
         for (place, decision) in all.iter().enumerate() {
-            // Code is read once a tick, so it is no longer in the cache.
+            // Each decision's code is read only once a tick, so it is prefetched into the processor's cache.
             let coming = all
                 .get(place + PREFETCH_DISTANCE)
                 .into_iter()
@@ -74,8 +74,8 @@ impl Batch {
     }
 }
 
-/// Makes anew the lists that are out of date, and after a tick those whose weekly turn it is. The
-/// world must be settled.
+/// Rebuilds the lists that are out of date, and after a tick also those whose weekly turn it is. The world
+/// must be settled.
 pub(crate) fn list_decisions(
     world: &mut World,
     knowledge: &Knowledge,

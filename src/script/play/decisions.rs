@@ -14,19 +14,19 @@ use crate::script::{Names, Reader, Scripts, Truth};
 use crate::systems::World;
 use crate::visibility::View;
 
-/// After hidden facts prevent a decision. Trying it is a question that the faction can ask no
-/// more often than this.
+/// How long a faction must wait after hidden facts prevent a decision. Each try reveals something, so tries
+/// are rationed.
 const DAYS_BEFORE_RETRY: u32 = 30;
 
 /// A decision whose potential may hold for a faction, from [`View::decisions`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Decision {
-    /// What [`TakeDecision`] knows it by.
+    /// The name to give to [`TakeDecision`].
     pub name: Name,
     /// The text `NAME_title`, or that key if there is none.
     pub title: String,
-    /// The text `NAME_desc`, likewise.
+    /// The text `NAME_desc`, or that key if there is none.
     pub description: String,
     /// Its `category`.
     pub category: Option<String>,
@@ -51,7 +51,7 @@ pub struct DecisionTaken {
 }
 
 impl DecisionScript {
-    /// Whether it can be taken; empty if its potential is known not to hold.
+    /// Whether the decision can be taken, or `None` if its potential is known not to hold.
     fn allowed(&self, machine: &mut Machine<'_, '_>) -> Option<Truth> {
         let potential =
             Some(machine.holds(self.potential.as_ref())).filter(|&it| it != Truth::No)?;

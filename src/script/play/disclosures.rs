@@ -15,11 +15,11 @@ impl Origin {
         self.title.trim_start_matches("the ").replace('`', "")
     }
 
-    /// If a trace is on, puts the latest changes down to this script.
+    /// If a trace is on, attributes the latest changes to this script.
     #[inline]
     pub(in crate::script) fn trace(&self, world: &mut Entities, root: Subject) {
         world.trace(|| {
-            // The only nameless script in a tick is the one that ends lapsed effects.
+            // The only nameless script in a tick is the one that ends expired effects.
             let carrier = match self.name {
                 Name::NONE => Carrier::EXPIRY,
                 _ => Carrier::Script(self.carrier_name().into()),
@@ -61,8 +61,8 @@ impl Scripts {
         files.into_iter().map(move |file| (file, Some(file.layer) < top))
     }
 
-    /// Whether a component holds factions' open events or lists of decisions. One faction's would
-    /// make no sense as another's.
+    /// Whether a component holds factions' open events or lists of decisions. The leak check cannot give one
+    /// faction's value to another, for whom it would make no sense.
     pub(crate) fn is_faction_inbox(&self, component: TypeId) -> bool {
         let mut stores = self.lexicon.scopes().map(|it| &it.stores);
         stores.any(|it| [it.events.component(), it.decisions.component()].contains(&component))
@@ -74,8 +74,8 @@ impl Scripts {
     }
 }
 
-/// Lets the leak check replace facts, and then puts back which factions have players and how many
-/// events each has been shown. Those are no secrets, and every event depends on them.
+/// Lets the leak check replace facts, and then restores which factions have players and how many events each
+/// has been shown. Neither is secret, and every event depends on them.
 pub(crate) fn keeping_seats(world: &mut World, replace: impl FnOnce(&mut World)) {
     let kept = with_scripts(world, |world, scripts| {
         let reader = Reader::of_world(world, scripts);

@@ -12,7 +12,7 @@ use crate::script::evaluate::{Halt, Machine, Run};
 use crate::script::state::{Context, Datum, FactKey, Name, Runtime, Subject, Waiting};
 use crate::script::{Reader, Truth, limits};
 
-/// What sending an event is charged, so that the limit on steps bounds memory too.
+/// The steps that sending an event costs, so that the limit on steps bounds memory too.
 pub(super) const STEPS_TO_SEND: u32 = 50;
 
 /// A scripted event has fired.
@@ -27,7 +27,7 @@ pub struct EventFired {
     pub is_major: bool,
 }
 
-/// The place of each, and whether its condition holds.
+/// Each option's place, and whether its condition holds.
 pub(super) type Options = SmallVec<[(u16, Truth); 8]>;
 
 /// What runs once the present script has ended.
@@ -44,7 +44,7 @@ impl EventScript {
         self.fires_once && reader.has_flag(table, &key, lexicon.global()) == Some(true)
     }
 
-    /// The options that are not barred, and not known to be out of reach.
+    /// The options that are not barred, and whose conditions are not known to fail.
     pub(super) fn available(&self, machine: &mut Machine<'_, '_>, barred: &[u16]) -> Options {
         let unbarred =
             (0..=u16::MAX).zip(&self.options).filter(|(place, _)| !barred.contains(place));
@@ -53,7 +53,7 @@ impl EventScript {
         tested.filter(|&(_, truth)| truth != Truth::No).collect()
     }
 
-    /// The AI's choice. If nothing has any weight, it is the first that is available.
+    /// The option that the AI chooses. If no option has any weight, it is the first that is available.
     pub(super) fn choose(
         &self,
         machine: &mut Machine<'_, '_>,
@@ -148,7 +148,8 @@ impl<'a> Run<'a> {
         let is_possible = root.kind() == event.kind
             && reader.is_in_play(root) == Some(true)
             && !event.is_used_up(&reader);
-        // Or a polled event would come again and again, until its answer made the trigger false.
+        // A polled event must not fire while it is open, or it would repeat until an answer made its trigger
+        // false.
         let is_unanswered = || event.polling.is_some() && self.is_open(event.origin.name, root);
         Ok(is_possible && !is_unanswered() && self.holds(event.trigger.as_ref())?)
     }
@@ -192,7 +193,7 @@ impl<'a> Run<'a> {
         self.perform(event.after.as_ref())
     }
 
-    /// Takes the events whose date has come out of an entity's agenda.
+    /// Removes and returns an entity's scheduled events whose date has come.
     pub(super) fn take_due(
         world: &mut crate::systems::World,
         scripts: &crate::script::Scripts,

@@ -1,12 +1,12 @@
-//! Whether an event with a mean time happens to a subject before its next check.
+//! Rolls whether an event with a mean time fires for a subject before its next check.
 //!
-//! It does so with the chance `period / mean time`, on any of the period's ticks alike. The wait for a
-//! check and the wait after it then add up to one period on average, which makes the whole wait
-//! average the mean time.
+//! The event fires with the chance `period / mean time`, on any of the period's ticks alike. The wait for a
+//! check and the wait after it then add up to one period on average, which makes the whole wait average the
+//! mean time.
 //!
-//! Most events are so rare that rolling for every subject would cost more than testing triggers. For
-//! those, candidates are drawn first, each with the best chance that the factors allow, and then each
-//! rolls against its own factors. No subject's state changes another's luck either way.
+//! Most events are so rare that rolling for every subject would cost more than testing triggers. For those,
+//! candidates are drawn first, each with the best chance that the factors allow, and then each rolls against
+//! its own factors. In neither method does one subject's state change another's rolls.
 
 use crate::ecs::Entities;
 use crate::num::{Decimal, Dice};
@@ -26,14 +26,14 @@ pub(super) struct FiringChance<'a> {
 }
 
 impl FiringChance<'_> {
-    /// Whether candidates are drawn.
+    /// Whether the event is rare enough for candidates to be drawn first.
     pub fn is_rare(&self) -> bool {
         let Polling { period, min_mean_time, .. } = *self.polling;
         self.polling.mean_time.is_some()
             && min_mean_time >= Decimal::from(period) * RARITY_FOR_DRAWING.into()
     }
 
-    /// Clears the bit of each subject to which it cannot happen, whatever the factors.
+    /// Clears the bit of each subject for which the event cannot fire, whatever the factors.
     pub fn narrow_mask(&self, mask: &mut [u64]) {
         if self.is_rare() {
             let [period, min_mean_time] =
@@ -45,7 +45,7 @@ impl FiringChance<'_> {
         }
     }
 
-    /// For a subject that was not thinned out, the ticks until it happens, if it does.
+    /// For a subject that is still in the mask, the ticks until the event fires, or `None` if it does not.
     pub fn wait(&self, index: u32, mean_time: Decimal) -> Option<u32> {
         Some(self.roll(index, mean_time)?.below(self.polling.period.into()) as u32)
     }
@@ -61,7 +61,8 @@ impl FiringChance<'_> {
     }
 }
 
-/// Keeps each bit with the chance `chance / 2^64`, independently, by rolling the gaps between those.
+/// Keeps each bit independently with the chance `chance / 2^64`. It rolls the gaps between kept bits, which
+/// takes fewer rolls.
 fn draw(mut dice: Dice, chance: u64, mask: &mut [u64]) {
     let times = |a: u64, b: u64| ((u128::from(a) * u128::from(b)) >> 64) as u64;
     // The chances of missing 1, 2, 4 and so on in a row.

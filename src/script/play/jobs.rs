@@ -33,7 +33,7 @@ impl OnActionScript {
         Run::start(world, (scripts, &self.origin), context, |run| {
             run.perform(Some(&self.effect))?;
             let context = run.context.clone();
-            // An event for a faction, in the on-action of what it owns, goes to the faction.
+            // A faction's event, in the on-action of an entity that the faction owns, goes to the faction.
             let for_event = |run: &Run<'_>, name| {
                 let event = scripts.definitions.events.get(name)?;
                 Some((
@@ -48,7 +48,7 @@ impl OnActionScript {
             for random_list in &self.random_lists {
                 let mut cases = SmallVec::<[_; 32]>::new();
                 for &(name, weight) in random_list {
-                    // One that is switched off keeps its share, or the others would come too often.
+                    // An event that is switched off keeps its share, or the others would come too often.
                     let is_possible = match for_event(run, name) {
                         Some((event, its_context)) => {
                             run.context = its_context;
@@ -79,6 +79,9 @@ impl World {
 
     /// Fires a scripted event for an entity before the world next settles, if its trigger then
     /// holds. Nothing happens if no such event is active.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn fire_event<K: Kind>(&mut self, id: PublicId<K>, event: &str) {
         let context = Context::of(Subject::of(&self.schema, id));
@@ -87,6 +90,9 @@ impl World {
 
     /// Runs an [on-action](crate::script::Keywords::on_action) for an entity before the world next
     /// settles, if scripts define it. `from` is its `FROM`.
+    ///
+    /// # Panics
+    /// If the kind `K`, or the kind of a given `from`, is not registered.
     #[track_caller]
     pub fn run_on_action<K: Kind, From: Kind>(
         &mut self,
@@ -101,6 +107,9 @@ impl World {
 
     /// Starts a [switched](crate::script::Keywords::switches) effect before the world next settles,
     /// with no price, wait or test of its conditions.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered, or the game has no scripts.
     #[track_caller]
     pub fn switch_on<K: Kind>(&mut self, id: PublicId<K>, effect: Name) {
         let subject = Subject::of(&self.schema, id);
@@ -109,6 +118,9 @@ impl World {
 
     /// Ends a [switched](crate::script::Keywords::switches) effect before the world next settles,
     /// with all that [`SwitchOff`](crate::script::SwitchOff) would do.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn switch_off<K: Kind>(&mut self, id: PublicId<K>, effect: &str) {
         let subject = Subject::of(&self.schema, id);
@@ -116,8 +128,8 @@ impl World {
     }
 }
 
-/// Does what native code has asked for, and says whether there was anything. `rounds` is how many
-/// times in a row that has been so: handlers and scripts can set each other off without end.
+/// Runs the queued jobs, and returns whether any ran. `rounds` counts the calls in a row that had jobs, which
+/// is limited because handlers and scripts can trigger each other without end.
 pub(crate) fn run_jobs(world: &mut World, rounds: u32) -> bool {
     if Runtime::find(world).is_none_or(|runtime| runtime.jobs.is_empty()) {
         return false;

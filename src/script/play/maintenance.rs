@@ -1,4 +1,4 @@
-//! Keeping scripts' state in order: ending what has lapsed, and catching up after a reload.
+//! Maintains scripts' state: removes what has expired, rebuilds caches, and catches up after a reload.
 
 use std::sync::LazyLock;
 
@@ -40,7 +40,7 @@ impl Scripts {
 static EXPIRY: LazyLock<Origin> =
     LazyLock::new(|| Origin::new(Name::NONE, "the end of an effect".into(), "", (1, 1)));
 
-/// Ends the facts whose time has come, and the effects whose end has consequences.
+/// Removes the facts that have expired, and the expired effects that have a hook or a script to run.
 pub(crate) fn remove_expired(world: &mut World) {
     with_scripts(world, |world, scripts| {
         let now = world.tick;
@@ -75,8 +75,8 @@ pub(crate) fn remove_expired(world: &mut World) {
     });
 }
 
-/// Brings the index of effects up to date with the changes that the world has just found. Native code
-/// adds and ends effects too, so it cannot be kept where they are written.
+/// Updates the index of effects from the world's latest changes. Native code adds and ends effects too, so
+/// the index cannot be updated at each write.
 pub(crate) fn index_effects(world: &mut World) {
     with_scripts(world, |world, scripts| {
         let mut caches = std::mem::take(&mut world.extension_caches);
@@ -96,7 +96,7 @@ pub(crate) fn index_effects(world: &mut World) {
     });
 }
 
-/// The caches that follow from the world.
+/// Computes the scripts' caches from the world.
 fn fresh_runtime(world: &Entities, scripts: &Scripts) -> Runtime {
     let mut runtime = Runtime::default();
     for (scope, subject) in scripts
@@ -131,7 +131,7 @@ fn fresh_runtime(world: &Entities, scripts: &Scripts) -> Runtime {
     runtime
 }
 
-/// Makes the scripts' caches anew, for a world that has been restored or rolled back.
+/// Rebuilds the scripts' caches, for a world that has been restored or rolled back.
 pub(crate) fn rebuild_caches(world: &mut World) {
     with_scripts(world, |world, scripts| {
         let fresh = fresh_runtime(world, scripts);
@@ -139,7 +139,7 @@ pub(crate) fn rebuild_caches(world: &mut World) {
     });
 }
 
-/// Describes a cache of the scripts' that is wrong.
+/// Names a cache that differs from a fresh computation, if any does.
 pub(crate) fn find_stale(world: &Entities) -> Option<String> {
     let fresh = fresh_runtime(world, world.schema.find_content()?);
     (!Runtime::of(world).covers(&fresh)).then(|| "the index of flags and pending events".into())
@@ -167,7 +167,7 @@ pub(crate) fn after_reload(world: &mut World) {
     });
 }
 
-/// Gives facts and effects the levels that are now declared for them.
+/// Gives facts and effects the levels that the reloaded scripts declare for them.
 fn update_levels(
     world: &mut World,
     scripts: &Scripts,

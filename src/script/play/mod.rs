@@ -38,13 +38,13 @@ use crate::ecs::{Entities, Key};
 use crate::num::{Decimal, Dice};
 use crate::systems::World;
 
-/// Does some work, if the game has scripts.
+/// Runs `work` with the game's scripts, or returns the default if the game has none.
 fn with_scripts<R: Default>(world: &mut World, work: impl FnOnce(&mut World, &Scripts) -> R) -> R {
     let schema = world.schema.clone();
     schema.find_content().map(|scripts| work(world, scripts)).unwrap_or_default()
 }
 
-/// The entities of a kind whose turn falls on this tick, as it does once in any so many days.
+/// The entities of a kind whose turn falls on this tick. Each has a turn once every `days`.
 fn due_subjects(world: &Entities, kind: u8, days: u32) -> impl Iterator<Item = Subject> + use<> {
     let (info, period) =
         (&world.schema.kinds[usize::from(kind)], world.schema.calendar.ticks_in(days));
@@ -58,7 +58,7 @@ fn subjects(scripts: &Scripts, kind: u8) -> impl Iterator<Item = Subject> + use<
     (0..count).map(move |index| Subject::new(kind, index))
 }
 
-/// One of the choices, by weight; empty if none has any.
+/// Draws one of the choices by weight. Returns `None` if no weight is positive.
 pub(super) fn draw<T>(mut dice: Dice, choices: impl Iterator<Item = (T, Decimal)>) -> Option<T> {
     let (mut total, mut chosen) = (0_u64, None);
     for (choice, weight) in choices.filter(|(_, weight)| *weight > Decimal::ZERO) {

@@ -1,4 +1,5 @@
-//! Events that wait for an answer. A faction's options and the AI's choice come from its view.
+//! Open events, which wait for a faction's answer. The options and the AI's choice come from the faction's
+//! view.
 
 use fogline_macros::Command;
 use smallvec::SmallVec;
@@ -22,15 +23,15 @@ const DAYS_TO_ANSWER: u32 = 90;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct OpenEvent {
-    /// What [`AnswerEvent`] knows it by.
+    /// The number to give to [`AnswerEvent`].
     pub number: u32,
     /// Its id.
     pub event: Name,
-    /// Its title, or the key of that if there is no such text.
+    /// The event's title, or the title's key if there is no such text.
     pub title: String,
-    /// Its description, likewise.
+    /// The event's description, or the description's key if there is no such text.
     pub description: String,
-    /// The options that are not known to be out of reach. News of the world has none.
+    /// The options whose conditions are not known to fail. A global event has none.
     pub options: Vec<EventOption>,
     /// When the AI's choice applies.
     pub deadline: Tick,
@@ -40,7 +41,7 @@ pub struct OpenEvent {
 }
 
 impl OpenEvent {
-    /// The entity that it is about, if that is of this kind.
+    /// The entity that the event is about, if it is of kind `K`.
     pub fn subject<K: Kind>(&self, view: &View<'_>) -> Option<PublicId<K>> {
         self.subject.id(view.schema)
     }
@@ -52,7 +53,7 @@ impl OpenEvent {
 pub struct EventOption {
     /// Its place among all of the event's options, from zero.
     pub place: u16,
-    /// Its text, or the key of that.
+    /// The option's text, or the text's key if there is no such text.
     pub text: String,
     /// Whether its condition holds: yes, or unknown.
     pub allowed: Truth,
@@ -64,8 +65,8 @@ impl<'a> Reader<'a> {
         self.entries(owner, self.schema.top_level(), |it| &it.events).unwrap_or(Entries::EMPTY)
     }
 
-    /// The script of an open event, unless it has no options to offer: it is news of the world,
-    /// which has already been decided, or a reload has taken it away.
+    /// The script of an open event. Returns `None` for a global event, which has been decided already, and
+    /// for an event that a reload has removed.
     pub(super) fn script_to_answer(&self, open: &Open) -> Option<&'a EventScript> {
         let event = self.scripts.definitions.events.get(open.event)?;
         Some(event).filter(|it| {
@@ -142,7 +143,7 @@ impl View<'_> {
 pub struct AnswerEvent {
     /// The event's [number](OpenEvent::number).
     pub number: u32,
-    /// The option's [place](EventOption::place). Empty closes an event that has none to offer.
+    /// The option's [place](EventOption::place). `None` closes an event that has no option to offer.
     pub option: Option<u16>,
 }
 
@@ -211,7 +212,8 @@ impl Run<'_> {
             .any(|(_, open)| open.event == event && open.context.root == root)
     }
 
-    /// Shows the running event to those who should see it, and says whether its choice is theirs.
+    /// Opens the running event for the factions that should see it. Returns whether it must wait for an
+    /// answer.
     pub(super) fn present(&mut self, event: &EventScript, owner: Subject) -> bool {
         let lexicon = &self.scripts.lexicon;
         if event.kind != lexicon.global_kind {
@@ -259,8 +261,8 @@ impl Run<'_> {
     }
 }
 
-/// Applies the AI's choice to each open event that has no player, or whose deadline has come. The
-/// world must be settled. Says whether there were any.
+/// Applies the AI's choice to each open event that has no player, or whose deadline has come. The world must
+/// be settled. Returns whether any event was answered.
 pub(crate) fn answer_due(world: &mut World, knowledge: &Knowledge) -> bool {
     with_scripts(world, |world, scripts| {
         let mut answers = SmallVec::<[_; 32]>::new();

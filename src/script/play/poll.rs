@@ -1,5 +1,5 @@
-//! What scripts do on each tick. Polling buckets events, not subjects, so that each is tested for
-//! all its subjects at once.
+//! What scripts do on each tick. Polling spreads events over ticks, and not subjects, so that each event is
+//! tested for all its subjects at once.
 
 use super::firing_chance::FiringChance;
 use super::{due_subjects, with_scripts};
@@ -19,9 +19,9 @@ const EFFECT_DAYS: u32 = 30;
 
 /// Something that a poll found, to be done once the poll is over.
 enum Finding {
-    /// With the ticks until it happens.
+    /// An event to fire, with the ticks until it does.
     Event(Name, Subject, u32),
-    /// With whether the entity should now have it.
+    /// An effect to start or end, with whether the entity should have it.
     Effect(Name, Subject, bool),
     TooSlow(Polled),
 }
@@ -111,7 +111,7 @@ impl Poll<'_> {
         }
     }
 
-    /// Empty if it took too many steps.
+    /// Polls one event. Returns `None` if that took too many steps.
     fn poll_event(&mut self, columns: &mut Columns, event: &EventScript) -> Option<()> {
         let Some(polling) = event.polling.as_ref().filter(|_| !event.is_used_up(&self.reader))
         else {
@@ -157,7 +157,7 @@ impl Poll<'_> {
         }
     }
 
-    /// A switched effect lasts only while its potential holds.
+    /// Finds the subject's switched effects that must end because their potential has stopped holding.
     fn check_switches(&mut self, subject: Subject) {
         let (reader, definitions) = (&self.reader, &self.reader.scripts.definitions);
         let effects = reader.entries(subject, reader.schema.top_level(), |it| &it.effects);

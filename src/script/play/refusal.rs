@@ -30,7 +30,7 @@ pub enum ScriptRefusal {
 }
 
 impl ScriptRefusal {
-    /// Refuses unless `holds`.
+    /// Returns this refusal as an error unless `holds`.
     pub(super) fn unless(self, holds: bool) -> Result<(), Self> {
         if holds { Ok(()) } else { Err(self) }
     }

@@ -66,7 +66,8 @@ impl<'a> Switch<'a> {
         reader.is_affected(self.context.root, &self.effect.key(), level)
     }
 
-    /// Whether the AI may switch it off. What is on a place, such as a building, it keeps.
+    /// Whether the AI may switch the effect off. It does so only on the faction's own entity, so it keeps
+    /// buildings.
     pub fn ai_may_switch_off(&self) -> bool {
         self.context.root == self.context.from
     }
@@ -81,7 +82,7 @@ impl<'a> Switch<'a> {
         price.map(|price| price.max(Decimal::ZERO)).zip((self.family.funds)(reader, self.faction))
     }
 
-    /// Refuses only what is known to be impossible.
+    /// Checks an order to switch the effect on, and refuses only what is known to be impossible.
     fn check_on(&self, reader: &Reader<'_>) -> Result<Truth, ScriptRefusal> {
         ScriptRefusal::NoChange.unless(self.is_on(reader) != Some(true))?;
         let is_busy =
@@ -109,7 +110,7 @@ pub struct SwitchOn {
     pub(super) entity: u32,
 }
 
-/// Switches such an effect off. Nothing is paid back.
+/// Switches off an effect of a folder of [switches](crate::script::Keywords::switches). Nothing is paid back.
 #[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SwitchOff {
     pub(super) effect: Name,
@@ -123,6 +124,9 @@ impl SwitchOn {
     }
 
     /// What this would cost the view's faction, if it could give the order and knows the price.
+    ///
+    /// # Panics
+    /// If the game has no scripts.
     pub fn price(&self, view: &View<'_>) -> Option<Decimal> {
         let reader = Reader::from(*view);
         let switch =

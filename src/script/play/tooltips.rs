@@ -26,7 +26,7 @@ impl<'a> View<'a> {
         self.schema.find_content::<Scripts>().map(|_| Reader::from(*self))
     }
 
-    /// How a decision's `potential` and `allow` stand now; empty if there is no such decision.
+    /// Explains a decision's `potential` and `allow`. Returns `None` if there is no such decision.
     pub fn explain_decision(&self, name: Name) -> Option<Vec<Verdict>> {
         let reader = self.reader()?;
         let decision = reader.scripts.definitions.decisions.get(name)?;
@@ -34,7 +34,7 @@ impl<'a> View<'a> {
         Some(explain(&reader, &context, [&decision.potential, &decision.allow]))
     }
 
-    /// How the condition of an open event's option stands, by the event's number and the option's place.
+    /// Explains the condition of an open event's option, given the event's number and the option's place.
     pub fn explain_option(&self, number: u32, place: u16) -> Option<Vec<Verdict>> {
         let reader = self.reader()?;
         let open = reader.open_events_of(self.faction()).get(&number)?;
@@ -42,7 +42,7 @@ impl<'a> View<'a> {
         Some(explain(&reader, &open.context, [&option.trigger]))
     }
 
-    /// How the conditions of a switched effect stand for one of the faction's entities.
+    /// Explains the conditions of a switched effect for one of the faction's entities.
     pub fn explain_switch<K>(&self, name: Name, entity: PublicId<K>) -> Option<Vec<Verdict>> {
         let reader = self.reader()?;
         let switch =

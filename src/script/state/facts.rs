@@ -1,4 +1,4 @@
-//! The one form of every flag, variable and stored keyword.
+//! Facts: the common representation of flags, variables and stored keywords.
 
 use std::hash::{Hash, Hasher};
 
@@ -9,7 +9,8 @@ use serde_json::json;
 use super::{Name, Names, Subject};
 use crate::num::{Decimal, Tick};
 
-/// Which fact: its table, and where the table has many to an entity, about whom and of what name.
+/// Identifies a fact by its table. Where an entity can have many facts in a table, the key also has the
+/// entity that the fact is about, and a name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(in crate::script) struct FactKey {
     pub table: Name,
@@ -22,7 +23,7 @@ impl FactKey {
         Self { table, ..Self::default() }
     }
 
-    /// Stands for the entities of a kind that have an effect of a template, among the keys of holders.
+    /// The key in the index of holders for the entities of a kind that have an effect of a template.
     pub fn of_effect(kind: u8, (template, _): &crate::modifiers::EffectKey) -> Self {
         // No table has a number with the top bit set.
         let table = Name((template.hash >> 32) as u32 | 1 << 31);
@@ -33,7 +34,7 @@ impl FactKey {
 impl Hash for FactKey {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        // Tables pick their bucket by the low bits, so every part must reach those.
+        // Hash tables pick a bucket by the low bits, so every part of the key must affect those.
         let spread = |part: u32, factor: u64| u64::from(part).wrapping_mul(factor);
         let rest = spread(self.table.0, 0x85eb_ca6b) ^ spread(self.about.bits(), 0x9e37_79b1);
         state.write_u64(rest ^ u64::from(self.name.0));

@@ -1,17 +1,18 @@
-//! For each flag, variable, stored value and effect template, a bit for each entity that has it.
+//! The index of holders: for each flag, variable, stored value and effect template, a bit for each entity
+//! that has it.
 
 use super::{FactKey, Name, Runtime, Subject};
 use crate::ecs::FastMap;
 
-/// No list of bits is empty, or ends with an empty word.
+/// The bit masks of the index. No mask is empty or ends with a zero word, so equal sets compare equal.
 #[derive(Default)]
 pub(super) struct Holders {
-    /// By name, each table that has a holder of it, in order. Most conditions start with a flag,
-    /// and hashing its key would take a third of their time.
+    /// The masks by name, and then in order of table. Most conditions start with a flag, and hashing its key
+    /// would take a third of their time.
     by_name: Vec<Vec<(Name, Vec<u64>)>>,
-    /// The facts that are about somebody.
+    /// The masks of facts that are about another entity.
     by_key: FastMap<FactKey, Vec<u64>>,
-    /// Lists that have emptied, kept for their room.
+    /// Masks that have emptied, kept for their allocations.
     spares: Vec<Vec<u64>>,
 }
 

@@ -62,14 +62,14 @@ impl Names {
         })
     }
 
-    /// With ids in the order of these texts.
+    /// Interns these texts, so that ids follow their order.
     pub(in crate::script) fn of<'t>(texts: impl IntoIterator<Item = &'t Arc<str>>) -> Self {
         let mut names = Self::default();
         texts.into_iter().for_each(|text| _ = names.intern(text));
         names
     }
 
-    /// A digest of the first so many, if there are that many.
+    /// A digest of the first `count` names, or `None` if there are fewer.
     pub(crate) fn digest(&self, count: usize) -> Option<[u8; 32]> {
         Some(blake3::hash(self.texts.get(..count)?.join("\0").as_bytes()).into())
     }

@@ -42,7 +42,7 @@ pub(in crate::script) struct Open {
 /// How a decision stands for a faction.
 #[derive(Field, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(in crate::script) struct Listing {
-    /// Whether it can be taken; empty if its potential is known not to hold.
+    /// Whether the decision can be taken, or `None` if its potential is known not to hold.
     pub allowed: Option<Truth>,
     /// When it may next be tried.
     pub cooldown: Option<Tick>,

@@ -1,4 +1,5 @@
-//! The caches and queues of a match's scripts. Between steps, nothing here is state.
+//! The caches and queues of a match's scripts. None of it is saved or hashed, since between steps the caches
+//! can be rebuilt from the world.
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
 
@@ -14,7 +15,7 @@ pub(in crate::script) enum Job {
     OnAction(Name, Context),
     /// Starts a switched effect.
     Start(Name, Subject),
-    /// Ends one.
+    /// Ends a switched effect.
     End(Name, Subject),
 }
 
@@ -47,7 +48,7 @@ impl Runtime {
     /// Stands for every name, among the keys of the holders of a relation.
     pub(in crate::script) const ANY_NAME: Name = Name(u32::MAX);
 
-    /// Empty in a game without scripts.
+    /// Returns `None` in a game without scripts.
     #[inline]
     pub(in crate::script) fn find(world: &Entities) -> Option<&Self> {
         world.extension_cache::<Scripts>()
@@ -73,8 +74,8 @@ impl Runtime {
         self.holders.set(key, index, holds);
     }
 
-    /// Notes that an entity has a fact of an [indexed](Table::is_indexed) table, or no longer has it. One whose
-    /// value is a name is listed under that too.
+    /// Records whether an entity has a fact of an [indexed](Table::is_indexed) table. A fact whose value is a
+    /// name is indexed under that name too.
     pub(in crate::script) fn index(
         &mut self,
         table: &Table,
@@ -96,7 +97,7 @@ impl Runtime {
         (self.expiry_timers, self.event_timers) = (fresh.expiry_timers, fresh.event_timers);
     }
 
-    /// Whether its caches say all that those of `fresh` do. A needless date is harmless.
+    /// Whether these caches hold all that those of `fresh` do. An extra timer is harmless.
     pub(in crate::script) fn covers(&self, fresh: &Self) -> bool {
         self.holders == fresh.holders
             && self.with_open_events == fresh.with_open_events

@@ -13,7 +13,7 @@ use crate::ecs::{Entries, KeyedView, Level, PublicId, Schema, SeenRows, SlotSet}
 use crate::modifiers::{Active, EffectKey, Effects};
 use crate::num::Tick;
 
-/// Each entry has a level of its own.
+/// The level of the components themselves. It is the lowest, because each entry has a level of its own.
 const LOWEST: Level = Level::new(1);
 
 /// A component that is one keyed collection, whose type does not depend on the kind.
@@ -86,7 +86,7 @@ components! {
 }
 wraps!(Effects.active: EffectKey => Active);
 
-/// Reaches one of those components for one kind.
+/// Type-erased access to one of the scripts' components on one kind.
 #[derive(Clone)]
 pub(in crate::script) struct Store<K: 'static, V: 'static> {
     info: fn() -> ComponentInfo,
@@ -148,7 +148,7 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         Some(&world.marks[self.index?].fresh)
     }
 
-    /// Visits those of them among the first `count`, with their entries as they were and as they are.
+    /// Visits each changed collection among the first `count` entities, with its old and new entries.
     pub fn for_each_change(
         &self,
         world: &Entities,
@@ -179,7 +179,8 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         result
     }
 
-    /// As [`edit`](Self::edit), and quick however many entries there are. Says whether the entity exists.
+    /// Changes one entry. Unlike [`edit`](Self::edit), it is quick however many entries there are. Returns
+    /// whether the entity exists.
     pub fn edit_entry(&self, world: &mut Entities, index: u32, change: Edit<'_, K, V>) -> bool {
         (self.with_shadow)(world, index, change) || self.edit(world, index, change).is_some()
     }
@@ -214,7 +215,7 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
 #[derive(Clone)]
 pub(in crate::script) struct Stores {
     pub facts: Store<FactKey, Fact>,
-    /// By date, and then in the order in which they were sent.
+    /// The scheduled events, by date and then in the order in which they were sent.
     pub agenda: Store<(Tick, u32), Waiting>,
     pub effects: Store<EffectKey, Active>,
     pub events: Store<u32, Open>,

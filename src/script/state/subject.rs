@@ -22,14 +22,14 @@ impl Subject {
         Self((kind as u32 + 1) << 24 | index)
     }
 
-    /// Nobody, if the scenario has no such entity.
+    /// The subject with this id, or `NOBODY` if the scenario has no such entity.
     #[track_caller]
     pub fn of<K: Kind>(schema: &Schema, id: PublicId<K>) -> Self {
         let kind = schema.kind::<K>();
         kind.public_key(id.0).map_or(Self::NOBODY, |_| Self::new(kind.index as u8, id.0))
     }
 
-    /// Its kind's index in the schema. Nobody's matches no kind.
+    /// The index of the subject's kind in the schema. For `NOBODY` it matches no kind.
     #[inline]
     pub const fn kind(self) -> u8 {
         ((self.0 >> 24) as u8).wrapping_sub(1)

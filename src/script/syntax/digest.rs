@@ -2,11 +2,11 @@
 
 use super::lexer::{Kind, Lexer};
 
-/// Cannot occur in UTF-8, so it parts tokens unambiguously.
+/// A byte that cannot occur in UTF-8, so it separates tokens unambiguously.
 const SEPARATOR: u8 = 0xFF;
 const GAP: u8 = 0xFE;
 
-/// The same for texts that differ only in comments, spacing and line ends. Empty if there is no token.
+/// A digest that comments, spacing and line ends do not change. Returns `None` if the text has no token.
 pub(in crate::script) fn digest(text: &str) -> Option<[u8; 32]> {
     let (mut lexer, mut tokens) = (Lexer::new(text), Vec::with_capacity(text.len()));
     let (mut last_end, mut was_bracket) = (0, false);

@@ -25,7 +25,7 @@ pub(super) struct Contents {
     file: String,
     pub text: String,
     pub nodes: Vec<Node>,
-    /// Found on demand, since most files never need a position.
+    /// The offset of each line. It is computed on demand, since most files never need a position.
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -81,7 +81,7 @@ impl Document {
         &self.0.text
     }
 
-    /// A digest of what it says, which comments, spacing, line ends and the encoding do not change.
+    /// A digest of the file's tokens, which comments, spacing, line ends and the encoding do not change.
     pub fn digest(&self) -> [u8; 32] {
         super::digest(self.text()).unwrap_or_default()
     }

@@ -153,7 +153,7 @@ impl<'a> Lexer<'a> {
         self.find(from, |byte| matches!(byte, b'\n' | b'\r'))
     }
 
-    /// Just after the next `]`; failing that, at the end of the line or block.
+    /// The offset just after the next `]`, or failing that, of the end of the line or block.
     fn bracket_end(&self, from: usize) -> usize {
         let end = self.find(from, |byte| matches!(byte, b']' | b'}' | b'\n' | b'\r'));
         end + usize::from(self.bytes.get(end) == Some(&b']'))

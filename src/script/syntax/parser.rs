@@ -4,7 +4,7 @@ use super::lexer::{Kind, Lexer, Token};
 use super::tree::{Node, Shape};
 use super::{Document, Operator, Severity};
 
-/// Only these make `key = word { ... }` one value. After any other word the block stands alone.
+/// The words that make `key = word { ... }` one value. After any other word the block stands alone.
 const BLOCK_TAGS: [&str; 5] = ["rgb", "hsv", "hsv360", "hex", "list"];
 
 pub(super) struct Fault {
