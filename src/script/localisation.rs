@@ -12,7 +12,7 @@ type Index = HashMap<Box<str>, (usize, Range<usize>)>;
 
 pub(super) struct Localisation {
     files: Vec<Arc<str>>,
-    /// Made on first use, which a server never comes to.
+    /// Built on first use, so a server never builds it.
     index: OnceLock<Index>,
 }
 
@@ -38,8 +38,10 @@ fn is_foreign(file: &str) -> bool {
 
 impl Localisation {
     /// A later file wins, but English wins over any other language.
-    pub fn new(mut files: Vec<Arc<str>>) -> Self {
-        files.sort_by_key(|file| !is_foreign(file));
+    pub fn new(files: Vec<Arc<str>>) -> Self {
+        let (mut files, english): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|file| is_foreign(file));
+        files.extend(english);
         Self { files, index: OnceLock::new() }
     }
 

@@ -28,6 +28,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "cli")]
+mod annotate;
 mod builder;
 mod bytecode;
 mod compile;
@@ -57,6 +59,8 @@ mod watcher;
 
 use std::borrow::Cow;
 
+#[cfg(feature = "cli")]
+pub(crate) use annotate::annotate;
 pub use condition::{Condition, ScriptError};
 pub(crate) use condition::{Snippet, UntypedCondition};
 pub use evaluate::{Columns, Verdict};
@@ -81,7 +85,7 @@ pub use syntax::{
 pub use truth::Truth;
 pub use watcher::Watcher;
 
-/// Most words already are, and then this allocates nothing.
+/// Converts a word to lower case. Most words are in lower case already, and then nothing is allocated.
 fn lower_case(word: &str) -> Cow<'_, str> {
     let is_plain = word.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
     if is_plain { word.into() } else { word.to_lowercase().into() }

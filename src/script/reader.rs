@@ -35,17 +35,17 @@ pub struct Reader<'a> {
     pub(super) schema: &'a Schema,
     pub(super) scripts: &'a Scripts,
     pub(super) tick: Tick,
-    pub(super) source: Place<'a>,
+    pub(super) source: ReadFrom<'a>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Place<'a> {
+pub(super) enum ReadFrom<'a> {
     World(&'a Entities, &'a Runtime),
     View(View<'a>),
 }
 
-/// Where the values of an entity lie that a reader may see.
-enum Held<'a> {
+/// Where an entity's values are stored: in the world, or in a client's copy.
+enum Storage<'a> {
     World(&'a Entities, Slot, Option<Level>),
     Copy(&'a SeenRows, u32),
 }
@@ -65,14 +65,14 @@ impl<'a> From<View<'a>> for Reader<'a> {
     #[track_caller]
     fn from(view: View<'a>) -> Self {
         let (scripts, tick) = (view.content(), view.now().tick());
-        Self { schema: view.schema, scripts, tick, source: Place::View(view) }
+        Self { schema: view.schema, scripts, tick, source: ReadFrom::View(view) }
     }
 }
 
 impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn of_world(world: &'a Entities, scripts: &'a Scripts) -> Self {
-        let source = Place::World(world, Runtime::of(world));
+        let source = ReadFrom::World(world, Runtime::of(world));
         Self { schema: &world.schema, scripts, tick: world.tick, source }
     }
 
@@ -82,12 +82,18 @@ impl<'a> Reader<'a> {
     }
 
     /// Something given to [`SimBuilder::content`](crate::SimBuilder::content).
+    ///
+    /// # Panics
+    /// If the game has no content of type `T`.
     #[track_caller]
     pub fn content<T: Any>(&self) -> &'a T {
         self.schema.content()
     }
 
     /// A field of an entity's component, if the entity has it and the faction knows it exactly.
+    ///
+    /// # Panics
+    /// If the field's component is not registered.
     #[inline]
     #[track_caller]
     pub fn get<F: FieldOf>(
@@ -102,7 +108,11 @@ impl<'a> Reader<'a> {
         self.field_at(info.index, info.kind, id.0, field)
     }
 
-    /// As [`get`](Self::get), for many entities: the field is looked up once.
+    /// Returns a function that reads a field as [`get`](Self::get) does. It is quicker for many entities,
+    /// since the field is looked up once.
+    ///
+    /// # Panics
+    /// If the field's component is not registered.
     #[inline]
     #[track_caller]
     pub fn column<F: FieldOf>(
@@ -125,8 +135,8 @@ impl<'a> Reader<'a> {
     #[inline]
     fn world_at(&self, kind: usize, level: Level) -> Option<&'a Entities> {
         match self.source {
-            Place::World(world, _) => Some(world),
-            Place::View(view) => view.server_world().filter(|_| self.is_common(kind, level)),
+            ReadFrom::World(world, _) => Some(world),
+            ReadFrom::View(view) => view.server_world().filter(|_| self.is_common(kind, level)),
         }
     }
 
@@ -152,7 +162,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Out of line, so that reading the world does not pay for a view's registers.
+    /// Reads a field through a view. It is out of line, so that reading the world does not pay for a view's
+    /// registers.
     #[inline(never)]
     fn field_if_known<F: FieldOf>(
         &self,
@@ -162,10 +173,10 @@ impl<'a> Reader<'a> {
         field: F,
     ) -> Option<&'a F::Value> {
         match self.reach(kind, handle, F::Component::FIELDS[F::PLACE].1)? {
-            Held::World(world, slot, _) => {
+            Storage::World(world, slot, _) => {
                 Some(field.of(Column::from_any(&*world.columns[component]).now(slot)?))
             }
-            Held::Copy(rows, row) => {
+            Storage::Copy(rows, row) => {
                 let seen = rows.get::<F::Component>(&self.schema.components[component], row)?;
                 F::Component::seen_field(seen, F::PLACE)?.downcast_ref()
             }
@@ -173,6 +184,9 @@ impl<'a> Reader<'a> {
     }
 
     /// Who owns an entity; `Some(None)` if nobody does.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn owner<K: Kind>(&self, id: PublicId<K>) -> Option<Option<Faction>> {
         self.owner_of(Subject::of(self.schema, id))
@@ -180,6 +194,9 @@ impl<'a> Reader<'a> {
 
     /// Visits each of the scenario's entities of a kind that a faction owns, in order. `None`
     /// means that there may be others.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn owned<K: Kind>(&self, by: Faction, mut visit: impl FnMut(PublicId<K>)) -> Option<()> {
         self.owned_of_kind(self.schema.kind::<K>().index, by, |index| visit(PublicId::new(index)))
@@ -195,8 +212,8 @@ impl<'a> Reader<'a> {
         let kind = &self.schema.kinds[kind];
         let is_common = self.is_common(kind.index, self.owner_level(kind.index));
         let (world, is_whole) = match self.source {
-            Place::World(world, _) => (Some(world), true),
-            Place::View(view) => (view.server_world(), is_common || view.faction() == by),
+            ReadFrom::World(world, _) => (Some(world), true),
+            ReadFrom::View(view) => (view.server_world(), is_common || view.faction() == by),
         };
         match world.filter(|_| is_whole) {
             Some(world) => {
@@ -212,6 +229,9 @@ impl<'a> Reader<'a> {
 
     /// The sum of a number from a field, over all that a faction owns, spawned entities included.
     /// A view knows it for its own faction, and for any if the field is common knowledge.
+    ///
+    /// # Panics
+    /// If the field's component is not registered.
     #[track_caller]
     pub fn total<F: FieldOf>(
         &self,
@@ -227,8 +247,8 @@ impl<'a> Reader<'a> {
             owned.map(|component| number(field.of(component))).sum()
         };
         let view = match self.source {
-            Place::World(world, _) => return Some(in_world(world)),
-            Place::View(view) => view,
+            ReadFrom::World(world, _) => return Some(in_world(world)),
+            ReadFrom::View(view) => view,
         };
         let is_common = |level| self.is_common(kind.index, level);
         let is_own = view.faction() == owner && needed != Level::UNKNOWN;
@@ -247,12 +267,18 @@ impl<'a> Reader<'a> {
 
     /// The value of a modifier, from the effects that are active at this moment. A view knows it
     /// for the faction's own entities, apart from any hidden effect on the whole match.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn modifier<K: Kind>(&self, id: PublicId<K>, modifier: Modifier<K>) -> Option<Decimal> {
         self.modifier_of(Subject::of(self.schema, id), modifier.definition)
     }
 
     /// Whether an entity has an effect of this template, from any source.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
     #[track_caller]
     pub fn has_effect<K: Kind>(&self, id: PublicId<K>, template: &str) -> Option<bool> {
         let template = name_hash(template);
@@ -264,10 +290,10 @@ impl<'a> Reader<'a> {
 
     /// The entity's values, if the reader knows it at `level`.
     #[inline]
-    fn reach(&self, kind: usize, handle: u32, level: Level) -> Option<Held<'a>> {
+    fn reach(&self, kind: usize, handle: u32, level: Level) -> Option<Storage<'a>> {
         let view = match &self.source {
-            Place::World(world, _) => return Some(Held::World(world, handle as Slot, None)),
-            Place::View(view) => view,
+            ReadFrom::World(world, _) => return Some(Storage::World(world, handle as Slot, None)),
+            ReadFrom::View(view) => view,
         };
         // An owner knows all that can be known, and most of what scripts read is the faction's own.
         if let Some(world) = view.server_world()
@@ -276,14 +302,14 @@ impl<'a> Reader<'a> {
                 world.rosters[kind].occupants[handle as Slot]
             && owner == Some(view.faction())
         {
-            let held = Held::World(world, handle as Slot, Some(self.schema.top_level()));
+            let held = Storage::World(world, handle as Slot, Some(self.schema.top_level()));
             return (level != Level::UNKNOWN).then_some(held);
         }
         let entry = view.entry(kind, handle)?;
         let known = entry.state.level();
         (level != Level::UNKNOWN && known >= level).then(|| match view.origin {
-            Origin::Server(world, _) => Held::World(world, entry.live_at as Slot, Some(known)),
-            Origin::Copy(copy) => Held::Copy(&copy.kinds[kind].rows, entry.live_at),
+            Origin::Server(world, _) => Storage::World(world, entry.live_at as Slot, Some(known)),
+            Origin::Copy(copy) => Storage::Copy(&copy.kinds[kind].rows, entry.live_at),
         })
     }
 
@@ -297,8 +323,8 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn runtime(&self) -> Option<&'a Runtime> {
         match self.source {
-            Place::World(_, runtime) => Some(runtime),
-            Place::View(view) => view.server_world().map(Runtime::of),
+            ReadFrom::World(_, runtime) => Some(runtime),
+            ReadFrom::View(view) => view.server_world().map(Runtime::of),
         }
     }
 
@@ -315,8 +341,8 @@ impl<'a> Reader<'a> {
         };
         let store = store(&scope.stores);
         Some(match self.reach(subject.kind().into(), subject.index(), level)? {
-            Held::World(world, slot, viewer) => store.in_world(world, slot as u32, viewer),
-            Held::Copy(rows, row) => store.in_copy(self.schema, rows, row),
+            Storage::World(world, slot, viewer) => store.in_world(world, slot as u32, viewer),
+            Storage::Copy(rows, row) => store.in_copy(self.schema, rows, row),
         })
     }
 
@@ -345,13 +371,13 @@ impl<'a> Reader<'a> {
             return Some(owner);
         }
         let own = || {
-            let Place::View(view) = self.source else { return None };
+            let ReadFrom::View(view) = self.source else { return None };
             let is_own = view.entry(kind, handle)?.state.level() == self.schema.top_level();
             is_own.then_some(Some(view.faction()))
         };
         match self.reach(kind, handle, self.owner_level(kind)) {
-            Some(Held::World(world, slot, _)) => Some(world.rosters[kind].occupants[slot].owner),
-            Some(Held::Copy(rows, row)) => own().or_else(|| {
+            Some(Storage::World(world, slot, _)) => Some(world.rosters[kind].occupants[slot].owner),
+            Some(Storage::Copy(rows, row)) => own().or_else(|| {
                 Some(Source::Stored(rows, row).owner(self.schema, &self.schema.kinds[kind]))
             }),
             None => own(),

@@ -1,11 +1,11 @@
 //! What loading found, for `check` and for a game's own tools.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
 use super::lexicon::{Class, Role};
-use super::problems::{Pool, Problem, Problems, Weight, closest};
+use super::problems::{Candidates, Problem, ProblemKind, Problems, closest};
 use super::{Diagnostic, Scripts, Severity};
 
 /// What the loader notes as it goes.
@@ -25,9 +25,9 @@ pub(super) struct Findings {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Count {
-    /// With distinct names.
+    /// The definitions with distinct names.
     pub defined: usize,
-    /// Of those, the ones that are not switched off.
+    /// The definitions that are not switched off.
     pub active: usize,
 }
 
@@ -41,7 +41,7 @@ pub struct KeywordCounts {
     pub stored: usize,
     /// Text and pictures.
     pub cosmetic: usize,
-    /// Used by the scripts, and lacking.
+    /// Used by the scripts, but not provided by the game.
     pub unknown: usize,
 }
 
@@ -91,7 +91,7 @@ impl Scripts {
         let (findings, definitions) = (&self.findings, &self.definitions);
         let mut diagnostics = self.render(findings.problems.all.iter());
         diagnostics.extend(self.setup.files.replacements());
-        diagnostics.sort();
+        diagnostics.sort_unstable();
         if findings.problems.omitted > 0 {
             let message = format!("{} more warnings are not shown", findings.problems.omitted);
             diagnostics.push(Diagnostic::new(Severity::Warning, ".", message));
@@ -113,10 +113,10 @@ impl Scripts {
         }
     }
 
-    /// Says in the log whether anything will not work as written.
+    /// Logs a warning if anything will not work as written.
     pub(crate) fn log_summary(&self) {
         let Findings { problems, switched_off, .. } = &self.findings;
-        let mistakes = problems.all.iter().filter(|it| it.weight == Weight::Mistake);
+        let mistakes = problems.all.iter().filter(|it| it.kind == ProblemKind::Mistake);
         if let Some(first) = self.render(mistakes.clone().take(1)).first() {
             let (count, off) = (mistakes.count() + problems.omitted, switched_off.len());
             tracing::warn!("{first}");
@@ -132,7 +132,7 @@ impl Scripts {
             bindings.into_iter().flatten().map(|binding| binding.class).min()
         });
         let count = |class| classes.clone().filter(|&it| it == class).count();
-        let unknown: BTreeSet<_> =
+        let unknown: HashSet<_> =
             self.findings.switched_off.iter().flat_map(|it| &it.keywords).collect();
         KeywordCounts {
             simulated: count(Class::Simulated),
@@ -149,25 +149,27 @@ impl Scripts {
     ) -> Vec<Diagnostic> {
         let mut suggestions = HashMap::new();
         let mut diagnostics: Vec<Diagnostic> = problems
-            .filter_map(|Problem { diagnostic, misspelt, weight }| {
-                let suggest = |(word, pool): &'p (Box<str>, Pool)| {
-                    *suggestions.entry((word, *pool)).or_insert_with(|| self.suggest(word, *pool))
+            .filter_map(|Problem { diagnostic, misspelt, kind }| {
+                let suggest = |(word, candidates): &'p (Box<str>, Candidates)| {
+                    *suggestions
+                        .entry((word, *candidates))
+                        .or_insert_with(|| self.suggest(word, *candidates))
                 };
                 let mut diagnostic = diagnostic.clone();
                 match misspelt.as_ref().and_then(suggest) {
                     Some(meant) => diagnostic.message += &format!("; did you mean `{meant}`?"),
-                    None if *weight == Weight::Doubt => return None,
+                    None if *kind == ProblemKind::PossibleTypo => return None,
                     None => {}
                 }
                 Some(diagnostic)
             })
             .collect();
-        diagnostics.sort();
+        diagnostics.sort_unstable();
         diagnostics.dedup();
         diagnostics
     }
 
-    fn suggest(&self, word: &str, pool: Pool) -> Option<&str> {
+    fn suggest(&self, word: &str, candidates: Candidates) -> Option<&str> {
         let lexicon = &self.lexicon;
         fn keys<V>(map: &HashMap<Box<str>, V>) -> impl Iterator<Item = &str> {
             map.keys().map(|key| &**key)
@@ -176,27 +178,27 @@ impl Scripts {
             let words = lexicon.words.iter().filter(move |word| !word.bindings(role).is_empty());
             words.map(|word| &*word.name).chain(keys(&lexicon.groups))
         };
-        match pool {
-            Pool::Triggers => {
+        match candidates {
+            Candidates::Triggers => {
                 closest(word, in_role(Role::Trigger).chain(["limit", "else", "else_if"]))
             }
-            Pool::Effects => {
+            Candidates::Effects => {
                 closest(word, in_role(Role::Effect).chain(["limit", "else", "else_if"]))
             }
-            Pool::Events => closest(word, keys(&lexicon.events)),
-            Pool::Templates => closest(word, keys(&lexicon.templates)),
-            // Every short tag is one slip from many others.
-            Pool::Subjects => closest(
+            Candidates::Events => closest(word, keys(&lexicon.events)),
+            Candidates::Templates => closest(word, keys(&lexicon.templates)),
+            // Every short tag is one edit from many others, so none is suggested.
+            Candidates::Subjects => closest(
                 word,
                 keys(&lexicon.subjects).chain(["root", "from", "prev", "this", "owner"]),
             )
             .filter(|it| it.len() > 3),
-            Pool::Groups => closest(word, keys(&lexicon.groups)),
-            Pool::ModifierKeys => closest(word, keys(&lexicon.modifier_keys)),
-            Pool::OnActions => {
+            Candidates::Groups => closest(word, keys(&lexicon.groups)),
+            Candidates::ModifierKeys => closest(word, keys(&lexicon.modifier_keys)),
+            Candidates::OnActions => {
                 closest(word, self.setup.keywords.on_actions.iter().map(|it| &*it.name))
             }
-            Pool::Words(words) => closest(word, words.iter().copied()),
+            Candidates::Words(words) => closest(word, words.iter().copied()),
         }
     }
 }

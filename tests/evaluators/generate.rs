@@ -14,8 +14,8 @@ use crate::tree::{Block, Entity, List, Operand, Scope, Target, Tree, Word};
 const OPERATORS: &[Word] = &["=", "==", "!=", "<", "<=", ">", ">="];
 const REALM_NUMBERS: &[Word] = &["army", "gold", "subjects"];
 const TOWN_NUMBERS: &[Word] = &["walls", "people", "unrest", "ships", "defence"];
-/// Conditions and links name only these, so that they stay valid as a world shrinks.
-const FEWEST_TOWNS: usize = 4;
+/// Conditions and fields name only this many towns, so that they stay valid as a world shrinks.
+const MIN_TOWNS: usize = 4;
 const DEPTH: u32 = 4;
 
 fn number() -> impl Strategy<Value = Decimal> {
@@ -28,17 +28,17 @@ fn marks() -> impl Strategy<Value = Marks> {
 }
 
 pub fn model() -> impl Strategy<Value = Model> {
-    let link = || option::weighted(0.8, (0..FEWEST_TOWNS).prop_map(id));
-    let crown = (link(), prop::bool::weighted(0.8), 0..=4_u32, number())
+    let reference = || option::weighted(0.8, (0..MIN_TOWNS).prop_map(id));
+    let crown = (reference(), prop::bool::weighted(0.8), 0..=4_u32, number())
         .prop_map(|(capital, exists, army, gold)| Crown { capital, exists, army, gold });
     let owner = option::weighted(0.8, (0..TAGS.len() as u16).prop_map(Faction::new));
-    let holding = (owner, -2..=4_i8, link(), 0..=4_u32, number()).prop_map(
+    let holding = (owner, -2..=4_i8, reference(), 0..=4_u32, number()).prop_map(
         |(owner, walls, market, people, unrest)| Holding { owner, walls, market, people, unrest },
     );
     let town = (holding, option::of((0..=4_u16).prop_map(|ships| Harbour { ships })), marks());
     let town = town.boxed();
     // Small worlds let iterators fail, and large ones span several words of a mask.
-    let towns = prop_oneof![vec(town.clone(), FEWEST_TOWNS..10), vec(town, 62..=132)];
+    let towns = prop_oneof![vec(town.clone(), MIN_TOWNS..10), vec(town, 62..=132)];
     (uniform3((crown, marks())), towns, any::<[bool; FLAGS.len()]>())
         .prop_map(|(realms, towns, global_flags)| Model { realms, towns, global_flags })
 }
@@ -52,7 +52,7 @@ struct Place {
     depth_left: u32,
     /// Loops over many towns do not nest, or a case could take more steps than a condition may.
     is_in_long_loop: bool,
-    /// Nor do calls, whose argument is quoted.
+    /// Calls do not nest, since a call's argument is quoted.
     is_in_call: bool,
 }
 
@@ -73,7 +73,7 @@ impl Place {
             (Target::Prev, self.prev),
             (Target::From, self.this),
             (Target::Fixed(Entity::Realm(1)), Scope::Realm),
-            (Target::Fixed(Entity::Town(FEWEST_TOWNS - 1)), Scope::Town),
+            (Target::Fixed(Entity::Town(MIN_TOWNS - 1)), Scope::Town),
             (Target::Capital, Scope::Town),
         ];
         if self.this == Scope::Town {
@@ -104,8 +104,8 @@ impl Place {
         };
         let variable = (0..VARIABLES.len(), select(OPERATORS), self.operand())
             .prop_map(|(variable, operator, operand)| Tree::Variable(variable, operator, operand));
-        let leads = |link, to: BoxedStrategy<Target>| {
-            (any::<bool>(), to).prop_map(move |(is_equal, to)| Tree::Leads(link, is_equal, to))
+        let leads = |reference, to: BoxedStrategy<Target>| {
+            (any::<bool>(), to).prop_map(move |(is_equal, to)| Tree::Leads(reference, is_equal, to))
         };
         let flag = |scope| (0..FLAGS.len()).prop_map(move |flag| Tree::Flag(scope, flag));
         let town = self.target(|it, _| !matches!(it, Target::Fixed(Entity::Realm(_))));
@@ -131,7 +131,7 @@ impl Place {
         Union::new_weighted(leaves).boxed()
     }
 
-    /// Built only once it is chosen, since there is no end to the strategies otherwise.
+    /// The strategy for a block is built only once it is chosen, or the recursion would never end.
     fn block(self) -> BoxedStrategy<Block> {
         let inner = Self { depth_left: self.depth_left - 1, ..self };
         let part = || Just(()).prop_flat_map(move |()| inner.tree());

@@ -2,17 +2,17 @@
 
 use super::{Assembler, Body, Clause, Compiled, Compiler, Scopes, Statement};
 use crate::script::bytecode::Trigger;
-use crate::script::bytecode::{Comparison, KeywordId, ListId, Operand, ReadingId, Target, Test};
+use crate::script::bytecode::{Comparison, KeywordId, ListId, Operand, PropertyId, Target, Test};
 use crate::script::keywords::Sort;
 use crate::script::lexicon::{Binding, Construct, ListSource, Meaning, Quantifier, Role};
-use crate::script::problems::{Pool, excerpt};
+use crate::script::problems::{Candidates, excerpt};
 use crate::script::state::Datum;
 use crate::script::{Entry, Operator, Value, lower_case};
 
 type Out = Assembler<Test>;
 
 impl Compiler<'_> {
-    /// All of these entries as one condition.
+    /// Compiles these entries as one condition, which needs them all to hold.
     pub fn trigger<'d>(
         &mut self,
         entries: impl IntoIterator<Item = Entry<'d>>,
@@ -23,13 +23,13 @@ impl Compiler<'_> {
         out.finish()
     }
 
-    /// The contents of these blocks as one condition; empty if there is nothing to test.
+    /// Compiles the contents of these blocks as one condition. Returns `None` if there is nothing to test.
     pub fn trigger_of_blocks(&mut self, blocks: &[Entry<'_>], scopes: Scopes) -> Option<Trigger> {
         let inside = self.contents(blocks);
         (!inside.is_empty()).then(|| self.trigger(inside, scopes))
     }
 
-    /// As [`Self::trigger_of_blocks`], with a macro that must hold too.
+    /// Compiles an iterator's `limit` blocks, together with the list's `filter` macro, as one condition.
     pub(super) fn limit(
         &mut self,
         (clause, limits): (&Clause<'_>, &[Entry<'_>]),
@@ -113,7 +113,8 @@ impl Compiler<'_> {
         self.or_placeholder(result, out);
     }
 
-    /// Code with a fault never runs, but must stay well formed while the others are found.
+    /// Writes a placeholder for code with a fault. It never runs, but keeps the routine well formed while the
+    /// other faults are found.
     fn or_placeholder(&mut self, result: Compiled, out: &mut Out) {
         if self.note(result).is_none() {
             out.leaf(Test::Always(false), None);
@@ -174,8 +175,8 @@ impl Compiler<'_> {
         scopes: Scopes,
         out: &mut Out,
     ) -> Compiled {
-        if let Meaning::Value(reading) = binding.meaning {
-            return self.comparison(clause, keyword, reading, scopes, out);
+        if let Meaning::Value(property) = binding.meaning {
+            return self.comparison(clause, keyword, property, scopes, out);
         }
         if clause.operator == Operator::NotEqual {
             let negation = out.open(Test::Neither, Some(clause));
@@ -223,7 +224,7 @@ impl Compiler<'_> {
         out.close(negation);
     }
 
-    /// A test whose children are the conditions in the clause's block.
+    /// Writes a test whose children are the conditions in the clause's block.
     fn connective(
         &mut self,
         test: Test,
@@ -275,11 +276,11 @@ impl Compiler<'_> {
         &mut self,
         clause: &Clause<'_>,
         keyword: KeywordId,
-        reading: ReadingId,
+        property: PropertyId,
         scopes: Scopes,
         out: &mut Out,
     ) -> Compiled {
-        let sort = self.lexicon.readings[reading as usize].sort;
+        let sort = self.lexicon.properties[property as usize].sort;
         let comparison = self.comparison_of(clause, sort, Comparison::AtLeast)?;
         let operand = self.operand(clause, sort, Some(keyword), scopes)?;
         let constant = match operand {
@@ -292,7 +293,7 @@ impl Compiler<'_> {
         let raw = Some(constant.to_raw(sort)).filter(|&raw| raw != crate::script::keywords::ABSENT);
         match raw.and_then(|raw| positive.interval(raw)) {
             Some(interval) => {
-                Self::negated_if(is_negated, Test::Inside(reading, interval), clause, out)
+                Self::negated_if(is_negated, Test::Inside(property, interval), clause, out)
             }
             None => {
                 let own = Operand::Keyword(Target::This, keyword);
@@ -328,7 +329,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// A test whose children are a list's filter and a body.
+    /// Writes a test whose children are a list's filter and a body.
     fn members(
         &mut self,
         test: Test,
@@ -345,7 +346,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// Some member must pass, or with `type = all`, every one.
+    /// Compiles a group used as a scope. One member must pass, or every member with `type = all`.
     fn over_group(
         &mut self,
         clause: &Clause<'_>,
@@ -367,7 +368,7 @@ impl Compiler<'_> {
         scopes: Scopes,
         out: &mut Out,
     ) -> Compiled {
-        let (Value::Scalar(word), ListSource::Fellows(reading, groups)) =
+        let (Value::Scalar(word), ListSource::SameGroup(property, groups)) =
             (clause.value, &self.lexicon.lists[list as usize].source)
         else {
             return self.over_group(clause, list, scopes, out);
@@ -375,9 +376,11 @@ impl Compiler<'_> {
         match self.names.find(word.raw()).and_then(|name| groups.get(&name.0.into())) {
             Some(&group) => out.leaf(Test::InGroup(group), Some(clause)),
             None if self.target(&lower_case(word.raw()), scopes).is_some() => {
-                self.comparison(clause, keyword, *reading, scopes, out)?;
+                self.comparison(clause, keyword, *property, scopes, out)?;
             }
-            None => return Err(self.undefined(clause, &lower_case(clause.name()), Pool::Groups)),
+            None => {
+                return Err(self.undefined(clause, &lower_case(clause.name()), Candidates::Groups));
+            }
         }
         Ok(())
     }

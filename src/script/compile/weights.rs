@@ -3,14 +3,14 @@
 use super::{Assembler, Clause, Compiler, Scopes};
 use crate::num::Decimal;
 use crate::script::bytecode::{Test, Trigger, Weight};
-use crate::script::problems::Pool;
+use crate::script::problems::Candidates;
 use crate::script::{Block, Entry};
 
 const WEIGHT_KEYS: &[&str] = &["factor", "base", "modifier"];
 const TIME_KEYS: &[&str] = &["days", "months", "years", "factor", "modifier"];
 
 impl Compiler<'_> {
-    /// `{ factor = N modifier = { factor = N … } }`, or a number alone.
+    /// Compiles a weight: `{ factor = N modifier = { factor = N … } }`, or a number alone.
     pub fn weight(&mut self, clause: &Clause<'_>, scopes: Scopes) -> Weight {
         let Some(block) = clause.value.block() else {
             return Weight::constant(self.note(self.number(clause)).unwrap_or_default());
@@ -19,7 +19,9 @@ impl Compiler<'_> {
         for part in self.parts(block).iter().filter(|part| !part.key.is("modifier")) {
             let factor = match part.key.is("factor") || part.key.is("base") {
                 true => self.number(part),
-                false => Err(self.unknown_key(part, clause.name(), Some(Pool::Words(WEIGHT_KEYS)))),
+                false => {
+                    Err(self.unknown_key(part, clause.name(), Some(Candidates::Words(WEIGHT_KEYS))))
+                }
             };
             weight.base *= self.note(factor).unwrap_or_default();
         }
@@ -27,7 +29,7 @@ impl Compiler<'_> {
         weight
     }
 
-    /// A mean time in ticks; empty if the block gives none.
+    /// Compiles a mean time in ticks. Returns `None` if the block gives no time.
     pub fn mean_time(&mut self, clause: &Clause<'_>, scopes: Scopes) -> Option<Weight> {
         let block = self.note(self.block(clause))?;
         let (mut days, mut factor) = (None, Decimal::ONE);
@@ -42,7 +44,7 @@ impl Compiler<'_> {
                 None => self.note(Err(self.unknown_key(
                     &part,
                     clause.name(),
-                    Some(Pool::Words(TIME_KEYS)),
+                    Some(Candidates::Words(TIME_KEYS)),
                 )))?,
             }
         }

@@ -1,20 +1,21 @@
-//! What has been read since the world last changed, so that many conditions ask native code once.
+//! A cache of the values and lists read since the world last changed, so that many conditions call native
+//! code once.
 
 use std::ops::{ControlFlow, Range};
 
 use crate::ecs::{FastMap, lengthen};
 use crate::script::Reader;
-use crate::script::bytecode::{ListId, ReadingId};
+use crate::script::bytecode::{ListId, PropertyId};
 use crate::script::keywords::ABSENT;
-use crate::script::reader::Place;
+use crate::script::reader::ReadFrom;
 use crate::script::state::Subject;
 
-/// Once the lists that are kept have this many members, no more are kept.
-const MOST_MEMBERS: usize = 1 << 20;
+/// Once the cached lists have this many members in all, no more lists are cached.
+const MAX_MEMBERS: usize = 1 << 20;
 
 const KNOWN: u64 = 1 << 63;
 
-/// One reading's value for one entity, as its latest reader found it.
+/// One property's value for one entity, as its latest reader found it.
 #[derive(Clone, Copy)]
 struct Value {
     /// From [`Memo::stamp`], with [`KNOWN`] if there is a value.
@@ -22,68 +23,69 @@ struct Value {
     raw: i64,
 }
 
-/// It changes no answer and no count of steps, provided that it is [cleared](Self::clear) whenever
-/// the world has changed. The world and any views of it may share one: none is given another's.
+/// The cache changes no answer and no count of steps, provided that it is [cleared](Self::clear) whenever the
+/// world has changed. The world and its views may share one cache, since each reader gets only its own
+/// entries.
 #[derive(Default)]
 pub(in crate::script) struct Memo {
     epoch: u64,
-    /// By reading, and by entity of the reading's kind.
+    /// Indexed by property, and then by entity.
     values: Vec<Vec<Value>>,
-    /// By stamp, list and subject: where its members are, and whether those are all.
+    /// By stamp, list and subject: the list's range in `members`, and whether the list is complete.
     lists: FastMap<(u64, u64, u64), (Range<usize>, bool)>,
     members: Vec<Subject>,
 }
 
 impl Memo {
-    /// Forgets everything, and keeps the room.
+    /// Forgets everything, and keeps the allocations.
     pub fn clear(&mut self) {
         self.epoch += 1;
         self.lists.clear();
         self.members.clear();
     }
 
-    /// Stands for this reader in this epoch. It is never zero.
+    /// A number that identifies this reader in this epoch. It is never zero.
     #[inline]
     fn stamp(&self, reader: &Reader<'_>) -> u64 {
         let viewer = match &reader.source {
-            Place::World(..) => 1,
-            Place::View(view) => 2 + view.faction().index() as u64,
+            ReadFrom::World(..) => 1,
+            ReadFrom::View(view) => 2 + view.faction().index() as u64,
         };
         self.epoch << 17 | viewer
     }
 
-    /// As [`Reader::reading`].
+    /// Returns what [`Reader::property`] would, from the cache if possible.
     #[inline(always)]
-    pub(super) fn reading(
+    pub(super) fn property(
         &mut self,
         reader: &Reader<'_>,
-        reading: ReadingId,
+        property: PropertyId,
         subject: Subject,
     ) -> Option<i64> {
-        let source = &reader.scripts.lexicon.readings[reading as usize];
+        let source = &reader.scripts.lexicon.properties[property as usize];
         if source.is_cheap() {
-            return reader.reading(reading, subject);
+            return reader.property(property, subject);
         }
         let subject = reader.as_kind(subject, source.kind)?;
-        match self.values.get(reading as usize).and_then(|it| it.get(subject.index() as usize)) {
+        match self.values.get(property as usize).and_then(|it| it.get(subject.index() as usize)) {
             _ if subject == Subject::NOBODY => Some(ABSENT),
             Some(it) if it.stamp & !KNOWN == self.stamp(reader) => {
                 (it.stamp & KNOWN != 0).then_some(it.raw)
             }
-            _ => self.read(reader, reading, subject),
+            _ => self.read(reader, property, subject),
         }
     }
 
     #[inline(never)]
-    fn read(&mut self, reader: &Reader<'_>, reading: ReadingId, subject: Subject) -> Option<i64> {
-        let raw = reader.reading(reading, subject);
+    fn read(&mut self, reader: &Reader<'_>, property: PropertyId, subject: Subject) -> Option<i64> {
+        let raw = reader.property(property, subject);
         let value =
             Value { stamp: self.stamp(reader) | raw.map_or(0, |_| KNOWN), raw: raw.unwrap_or(0) };
-        let (reading, index) = (reading as usize, subject.index() as usize);
-        if self.values.len() <= reading {
-            self.values.resize(reading + 1, Vec::new());
+        let (property, index) = (property as usize, subject.index() as usize);
+        if self.values.len() <= property {
+            self.values.resize(property + 1, Vec::new());
         }
-        let column = &mut self.values[reading];
+        let column = &mut self.values[property];
         if column.len() <= index {
             lengthen(column, index + 1, Value { stamp: 0, raw: 0 });
         }
@@ -91,7 +93,8 @@ impl Memo {
         raw
     }
 
-    /// The places of a list's known members, and whether those are all; empty if there is no room.
+    /// The range of a list's known members, and whether the list is complete. Returns `None` if the cache is
+    /// full.
     pub(super) fn list(
         &mut self,
         reader: &Reader<'_>,
@@ -101,7 +104,7 @@ impl Memo {
         let key = (self.stamp(reader), list.into(), subject.bits().into());
         let start = self.members.len();
         self.lists.get(&key).cloned().or_else(|| {
-            (start < MOST_MEMBERS).then(|| {
+            (start < MAX_MEMBERS).then(|| {
                 let is_whole = reader.members(list, subject, &mut |member| {
                     self.members.push(member);
                     ControlFlow::Continue(())

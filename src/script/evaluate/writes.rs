@@ -1,4 +1,4 @@
-//! Changing facts, so that the bits of their holders follow.
+//! Writes facts, and keeps the index of their holders up to date.
 
 use crate::ecs::Entities;
 use crate::script::Scripts;
@@ -22,7 +22,7 @@ impl Scripts {
         self.write_fact(world, table, holder, FactKey { name, ..FactKey::of(table.name) }, fact);
     }
 
-    /// The one place where a fact changes.
+    /// Sets or removes a fact. Every write to a declared table goes through here, to keep the indexes right.
     pub(in crate::script) fn write_fact(
         &self,
         world: &mut Entities,
@@ -47,7 +47,7 @@ impl Scripts {
             next.is_some_and(|(next, _)| (next.table, next.about) == (key.table, key.about))
         };
         let (runtime, fact) = (Runtime::of_mut(world), fact.filter(|_| exists));
-        runtime.endings.extend(fact.and_then(|fact| fact.until).map(|until| (until, holder)));
+        runtime.expiry_timers.extend(fact.and_then(|fact| fact.until).map(|until| (until, holder)));
         old.into_iter().for_each(|old| runtime.index(table, (key, old), index, false));
         fact.into_iter().for_each(|new| runtime.index(table, (key, new), index, true));
         if table.shape == Shape::Relation {

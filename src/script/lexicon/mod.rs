@@ -1,4 +1,4 @@
-//! Every word that scripts may use, linked to what it means. The compiler looks words up here, and
+//! The lexicon: the symbol table of every word that scripts may use. The compiler looks words up here, and
 //! the evaluators index its lists.
 
 mod language;
@@ -14,14 +14,14 @@ pub(super) use language::Construct;
 pub(super) use stored::{Shape, Slot, StoredUse, Table, Verb};
 pub(super) use vocabulary::{VOCABULARY, paths_named_in};
 
-use super::bytecode::{KeywordId, ListId, ReadingId, TableId};
+use super::bytecode::{KeywordId, ListId, PropertyId, TableId};
 use super::keywords::{Location, NativeEffect, NativeList, NativeTest, Parameter, Read, Sort};
 use super::state::{Name, Stores, Subject};
 use super::{Block, Entry};
 use crate::ecs::{Faction, FastMap, Level, Schema};
 use crate::modifiers::{Definition, Operation};
 
-/// What stands behind a keyword.
+/// How a keyword is implemented.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Class {
     Simulated,
@@ -52,7 +52,8 @@ pub(super) enum Quantifier {
 /// Which argument each part of a keyword's value is.
 #[derive(Clone, Default)]
 pub(super) struct Signature {
-    /// Whether a word alone will do: for an argument, or else as `yes`.
+    /// `Some` if the value may be a single word. Inside is the argument that the word gives, or `None` if it
+    /// is `yes`.
     pub word: Option<Option<u8>>,
     /// The keys of its block. One without an argument holds only text.
     pub keys: Vec<(Box<str>, Option<u8>)>,
@@ -63,18 +64,18 @@ pub(super) struct Signature {
 #[derive(Clone)]
 pub(super) enum Meaning {
     Language(Construct),
-    Value(ReadingId),
-    /// An index among the tests or the effects.
+    Value(PropertyId),
+    /// A keyword bound in Rust, by its index among the lexicon's tests or effects.
     Native(u32, Arc<Signature>),
     Stored(Arc<StoredUse>),
     /// Gives, ends or tests for an effect from this source.
     Effects(Verb, Arc<str>, Arc<Signature>),
     Macro(u32),
-    /// With a macro that members must pass.
+    /// An iterator over a list, optionally with a macro that members must pass.
     Iterator(Quantifier, ListId, Option<u32>),
     /// Counts members, or adds up their values of a keyword.
     Tally(ListId, Option<u32>, Option<KeywordId>),
-    /// Tests for a group, and is the scope of an entity's fellows.
+    /// Tests for membership of a group. With a block, it is a scope over the entity's own group.
     Grouping(ListId),
     Fire,
     Cosmetic,
@@ -82,7 +83,7 @@ pub(super) enum Meaning {
 
 #[derive(Clone)]
 pub(super) struct Binding {
-    /// The kind that it applies to; empty for any.
+    /// The kind that the binding applies to, or `None` for any kind.
     pub kind: Option<u8>,
     pub meaning: Meaning,
     pub class: Class,
@@ -94,10 +95,10 @@ pub(super) struct Binding {
 #[derive(Default)]
 pub(super) struct Word {
     pub name: Box<str>,
-    /// By role, in the order in which they are tried.
+    /// The word's bindings for each role, in the order in which they are tried.
     bindings: [Vec<Binding>; 3],
-    /// By kind, the reading that gives its value.
-    pub readings: Vec<Option<ReadingId>>,
+    /// By kind, the property that gives the word's value.
+    pub properties: Vec<Option<PropertyId>>,
 }
 
 impl Word {
@@ -107,42 +108,42 @@ impl Word {
 }
 
 /// A value that each entity of a kind has.
-pub(super) struct Reading {
+pub(super) struct Property {
     pub kind: u8,
     pub sort: Sort<u8>,
-    pub source: ReadingSource,
+    pub source: PropertySource,
 }
 
-impl Reading {
-    /// Whether a column of it is gathered without running code for each entity.
+impl Property {
+    /// Whether the property can be read without running native code for each entity.
     #[inline]
     pub fn is_cheap(&self) -> bool {
         matches!(
             self.source,
-            ReadingSource::Field(..) | ReadingSource::Identity | ReadingSource::Fixed(_)
+            PropertySource::Field(..) | PropertySource::Identity | PropertySource::Fixed(_)
         )
     }
 }
 
-pub(super) enum ReadingSource {
+pub(super) enum PropertySource {
     Field(Arc<dyn Read>, Location),
     Computed(Arc<dyn Read>, Location),
     Identity,
     Stored(TableId),
     /// How many facts of a table an entity has, or as yes or no, whether it has any.
     Facts(TableId),
-    /// Likewise for a list's members.
+    /// How many members a list has, or as yes or no, whether it has any.
     Members(ListId),
     /// The first member of a list.
     First(ListId),
-    /// By entity.
+    /// A constant name for each entity.
     Fixed(Box<[Name]>),
-    /// The class of another reading's name, such as a culture's group.
-    Class(ReadingId, Arc<FastMap<u64, Name>>),
+    /// The class of the name that another property gives, such as a culture's group.
+    Class(PropertyId, Arc<FastMap<u64, Name>>),
 }
 
 pub(super) struct List {
-    /// The kind that it starts from; empty if it is the same from anywhere.
+    /// The kind that the list starts from, or `None` if the list is the same in every scope.
     pub from: Option<u8>,
     pub of: u8,
     pub source: ListSource,
@@ -150,15 +151,15 @@ pub(super) struct List {
 
 pub(super) enum ListSource {
     Native(NativeList),
-    /// Those in play.
+    /// Every entity that is in play.
     Everyone,
-    /// In order.
+    /// A fixed group, in ascending order.
     Group(Box<[u32]>),
-    /// The group that the reading names.
-    Fellows(ReadingId, FastMap<u64, ListId>),
-    /// Those that an entity's facts are about.
+    /// The entity's own group, which the property names.
+    SameGroup(PropertyId, FastMap<u64, ListId>),
+    /// The entities that an entity's facts are about.
     Partners(TableId),
-    /// Those with a fact about an entity.
+    /// The entities that have a fact about an entity.
     Holders(TableId),
     /// The members of the first list, for an entity and for each member of the second.
     Pooled(ListId, ListId),
@@ -178,7 +179,8 @@ pub(super) struct Macro {
     pub file: Arc<str>,
     /// Where its body begins.
     pub position: (u32, u32),
-    /// If given, the only keys that it takes besides its parameters.
+    /// For a declared keyword, the text-only keys that it takes besides its parameters. `None` allows any
+    /// key.
     pub texts: Option<Vec<Box<str>>>,
     pub look_up: Option<Arc<look_up::LookUp>>,
 }
@@ -206,7 +208,7 @@ pub(super) struct Scope {
     pub variables: TableId,
     /// The triggered effects that each entity has.
     pub triggered: TableId,
-    pub in_play: Option<ReadingId>,
+    pub in_play: Option<PropertyId>,
 }
 
 /// The tables in which the language keeps its own state.
@@ -220,22 +222,22 @@ pub(super) struct OwnTables {
 
 #[derive(Default)]
 pub(super) struct Lexicon {
-    /// By kind.
+    /// The scopes, indexed by kind.
     scopes: Vec<Option<Scope>>,
     pub global_kind: u8,
     pub faction_kind: Option<u8>,
     pub words: Vec<Word>,
-    /// Those that were bound again in a way that is never reached, for the vocabulary to report.
+    /// Words with a binding that an earlier one shadows, which the vocabulary loader reports.
     hidden_words: Vec<Box<str>>,
     word_ids: HashMap<Box<str>, KeywordId>,
-    pub readings: Vec<Reading>,
+    pub properties: Vec<Property>,
     pub lists: Vec<List>,
     pub tables: Vec<Table>,
     pub own: OwnTables,
     pub tests: Vec<NativeCall<NativeTest>>,
     pub effects: Vec<NativeCall<NativeEffect>>,
     pub macros: Vec<Macro>,
-    /// By name in lower case.
+    /// The scenario's entities, by name in lower case.
     pub subjects: HashMap<Box<str>, Subject>,
     pub groups: HashMap<Box<str>, ListId>,
     pub modifier_keys: HashMap<Box<str>, (Definition, Operation)>,
@@ -279,10 +281,10 @@ impl Lexicon {
         both.map_or(Subject::NOBODY, |(kind, faction)| Subject::new(kind, faction.index() as u32))
     }
 
-    /// The kind that a keyword such as `owner` names for an entity of another.
-    pub fn kind_linked_by(&self, keyword: KeywordId, from: u8) -> Option<u8> {
-        let reading = (*self.words[keyword as usize].readings.get(usize::from(from))?)?;
-        let Sort::Subject(kind) = self.readings[reading as usize].sort else { return None };
+    /// The kind of entity that a keyword such as `owner` gives in a scope of kind `from`.
+    pub fn kind_named_by(&self, keyword: KeywordId, from: u8) -> Option<u8> {
+        let property = (*self.words[keyword as usize].properties.get(usize::from(from))?)?;
+        let Sort::Subject(kind) = self.properties[property as usize].sort else { return None };
         Some(kind)
     }
 
@@ -292,7 +294,7 @@ impl Lexicon {
         if kind == self.global_kind { Level::new(1) } else { stated.unwrap_or(schema.top_level()) }
     }
 
-    /// `name` must be in lower case.
+    /// Looks up a word. `name` must be in lower case.
     pub fn word(&self, name: &str) -> Option<(KeywordId, &Word)> {
         self.word_ids.get(name).map(|&id| (id, &self.words[id as usize]))
     }
@@ -310,9 +312,9 @@ impl Lexicon {
         [Some(kind), self.faction_kind.filter(|_| has_owner), global].into_iter().flatten()
     }
 
-    /// The kind of entity that a keyword gives, if it is a link such as `owner`.
-    pub fn link_kind(&self, word: &Word) -> Option<u8> {
-        match self.readings[word.readings.iter().find_map(|it| *it)? as usize].sort {
+    /// The kind of entity that a keyword gives, if it can be a scope, as `owner` can.
+    pub fn scope_kind_of(&self, word: &Word) -> Option<u8> {
+        match self.properties[word.properties.iter().find_map(|it| *it)? as usize].sort {
             Sort::Subject(kind) => Some(kind),
             _ => None,
         }
@@ -352,9 +354,9 @@ impl Lexicon {
         }
     }
 
-    fn bind_reading(&mut self, name: &str, reading: Reading, like: &Binding) -> ReadingId {
-        let (kind, form) = (Some(reading.kind), self.form_of(reading.sort).into());
-        let id = append(&mut self.readings, reading);
+    fn bind_property(&mut self, name: &str, property: Property, like: &Binding) -> PropertyId {
+        let (kind, form) = (Some(property.kind), self.form_of(property.sort).into());
+        let id = append(&mut self.properties, property);
         let binding = Binding { kind, meaning: Meaning::Value(id), form, ..like.clone() };
         self.bind(name, Role::Trigger, binding);
         id
@@ -377,25 +379,27 @@ impl Lexicon {
         }
     }
 
-    /// Finds each word's reading for each kind, once all are bound.
-    fn index_readings(&mut self) {
+    /// Finds each word's property for each kind. Call it once all words are bound.
+    fn index_properties(&mut self) {
         let mut words = std::mem::take(&mut self.words);
         for word in &mut words {
             let values =
-                || word.bindings(Role::Trigger).iter().filter_map(|it| self.reading_of(it));
-            let for_kind = |kind: u8| values().find(|&it| self.readings[it as usize].kind == kind);
+                || word.bindings(Role::Trigger).iter().filter_map(|it| self.property_of(it));
+            let for_kind =
+                |kind: u8| values().find(|&it| self.properties[it as usize].kind == kind);
             let by_kind = (0..self.scopes.len() as u8)
                 .map(|kind| self.reachable_from(kind).find_map(for_kind));
-            word.readings = if values().next().is_some() { by_kind.collect() } else { Vec::new() };
+            word.properties =
+                if values().next().is_some() { by_kind.collect() } else { Vec::new() };
         }
         self.words = words;
     }
 
-    fn reading_of(&self, binding: &Binding) -> Option<ReadingId> {
+    fn property_of(&self, binding: &Binding) -> Option<PropertyId> {
         match binding.meaning {
-            Meaning::Value(reading) => Some(reading),
+            Meaning::Value(property) => Some(property),
             Meaning::Grouping(list) => match self.lists[list as usize].source {
-                ListSource::Fellows(reading, _) => Some(reading),
+                ListSource::SameGroup(property, _) => Some(property),
                 _ => None,
             },
             _ => None,
@@ -404,12 +408,13 @@ impl Lexicon {
 }
 
 impl Binding {
-    /// Bindings are tried in order, so the first for a scope and a sort of value takes every use.
+    /// Whether this binding shadows a later one. Bindings are tried in order, so the first for a given kind
+    /// and form of value takes every use.
     fn hides(&self, later: &Self) -> bool {
         self.kind == later.kind && self.form.starts_with('{') == later.form.starts_with('{')
     }
 
-    /// One to fill in.
+    /// A binding with placeholder fields, for use with struct update syntax.
     fn new(class: Class, about: &str) -> Self {
         Self { kind: None, meaning: Meaning::Cosmetic, class, form: "".into(), about: about.into() }
     }

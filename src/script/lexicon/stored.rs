@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::vocabulary::Declaration;
-use super::{Binding, Lexicon, List, ListSource, Meaning, Reading, ReadingSource, Role};
+use super::{Binding, Lexicon, List, ListSource, Meaning, Property, PropertySource, Role};
 use super::{Signature, append};
 use crate::ecs::{Level, Schema};
 use crate::num::Decimal;
@@ -17,14 +17,14 @@ pub(in crate::script) enum Shape {
     Number,
     Name,
     YesOrNo,
-    /// Of names.
+    /// A set of names.
     Set,
-    /// With other entities, each perhaps under several names.
+    /// A relation with other entities, each perhaps under several names.
     Relation,
 }
 
 impl Shape {
-    /// The type of its values; empty if its facts are only there or not.
+    /// The type of the table's values, or `None` if its facts are only present or absent.
     pub fn sort(self) -> Option<Sort<u8>> {
         match self {
             Self::Number => Some(Sort::Number),
@@ -40,7 +40,7 @@ pub(in crate::script) struct Table {
     pub kind: u8,
     pub level: Level,
     pub shape: Shape,
-    /// What a missing fact counts as. It is never stored.
+    /// The value that a missing fact counts as. This value is never stored.
     pub default: Datum,
     pub bounds: (Decimal, Decimal),
     /// The kind that its facts are about.
@@ -49,7 +49,7 @@ pub(in crate::script) struct Table {
     pub is_single: bool,
     /// Each fact has its mirror image on the partner.
     pub is_mutual: bool,
-    /// The name `all`, and the set whose members an effect means by it.
+    /// The name `all`, and the set whose members an effect reaches when it names `all`.
     pub all: Option<(Name, TableId)>,
 }
 
@@ -213,8 +213,8 @@ impl Lexicon {
                 for (keyword, signature) in declaration.patterns(&format!("{prefix}{key}"), usual) {
                     let is_plain = signature.word == Some(Some(Slot::Value as u8)) && !is_reversed;
                     if let Some(sort) = shape.sort().filter(|_| is_plain && verb == Verb::Test) {
-                        let source = ReadingSource::Stored(table);
-                        self.bind_reading(&keyword, Reading { kind, sort, source }, &binding);
+                        let source = PropertySource::Stored(table);
+                        self.bind_property(&keyword, Property { kind, sort, source }, &binding);
                         like.get_or_insert(lower_case(&keyword).into());
                         continue;
                     }
@@ -234,7 +234,7 @@ impl Lexicon {
         Some(())
     }
 
-    /// The keywords that look at all of an entity's facts, or at all who have one about it.
+    /// Declares the keywords that cover all of an entity's facts, or all entities that have a fact about it.
     fn declare_listings(
         &mut self,
         declaration: &mut Declaration<'_, '_>,
@@ -250,16 +250,16 @@ impl Lexicon {
         let mut keywords = |key| declaration.words(&format!("{prefix}{key}"));
         for (key, sort) in [("any", Sort::YesOrNo), ("count", Sort::Number)] {
             for keyword in keywords(key) {
-                let source = list.map_or(ReadingSource::Facts(table), ReadingSource::Members);
-                self.bind_reading(keyword, Reading { kind, sort, source }, &binding);
+                let source = list.map_or(PropertySource::Facts(table), PropertySource::Members);
+                self.bind_property(keyword, Property { kind, sort, source }, &binding);
             }
         }
         let Some((list, of)) = list.zip(other) else { return };
         keywords("list").into_iter().for_each(|name| self.bind_list(name, list, None, &binding));
         for keyword in keywords("link") {
             let first =
-                Reading { kind, sort: Sort::Subject(of), source: ReadingSource::First(list) };
-            self.bind_reading(keyword, first, &binding);
+                Property { kind, sort: Sort::Subject(of), source: PropertySource::First(list) };
+            self.bind_property(keyword, first, &binding);
         }
     }
 
@@ -288,7 +288,7 @@ impl Lexicon {
 }
 
 impl Table {
-    /// Whether there are bits for the holders of each of its facts.
+    /// Whether the index of holders has a bit mask for each of the table's facts.
     pub fn is_indexed(&self) -> bool {
         self.shape != Shape::Relation && (self.partner.is_none() || self.shape == Shape::Set)
     }

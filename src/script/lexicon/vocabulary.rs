@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::look_up::LookUp;
-use super::{Binding, Class, Lexicon, Macro, Meaning, Reading, ReadingSource, Role, Shape, append};
+use super::{
+    Binding, Class, Lexicon, Macro, Meaning, Property, PropertySource, Role, Shape, append,
+};
 use super::{List, ListSource};
 use crate::ecs::{FastMap, Schema};
 use crate::num::Decimal;
@@ -26,7 +28,7 @@ const KEYS: &[&str] = &[
     "pooled_with",
 ];
 
-/// The further files and folders that these vocabulary files read.
+/// The further files and folders that a vocabulary file reads.
 pub(in crate::script) fn paths_named_in(vocabulary: &Document) -> impl Iterator<Item = String> {
     let declarations = vocabulary.root().entries().filter_map(|entry| entry.value().block());
     declarations.filter_map(|it| Some(it.get("from")?.value().scalar()?.raw().to_lowercase()))
@@ -80,7 +82,8 @@ impl<'d> Declaration<'d, '_> {
         self.words(key).pop()
     }
 
-    /// The keywords that it is `called`, since two declarations cannot share a name.
+    /// The keywords to bind: those under `called`, or else the declaration's name. `called` exists because
+    /// two declarations cannot share a name.
     fn keywords(&mut self) -> Vec<String> {
         let called: Vec<_> = self.words("called").into_iter().map(str::to_lowercase).collect();
         if called.is_empty() { vec![self.name.clone()] } else { called }
@@ -123,14 +126,14 @@ impl<'d> Declaration<'d, '_> {
         Some(Macro::new(&self.name, entry, body))
     }
 
-    /// The definitions in the file or folder that it names.
+    /// The definitions in the file or folder that `from` names.
     fn definitions<'f>(&mut self, files: &'f Parsed) -> Option<Vec<(String, Block<'f>)>> {
         let path = self.required("from").and_then(|_| self.word("from"))?.to_lowercase();
         let blocks = files.within(&path).flat_map(|document| named_blocks(document.root()));
         Some(blocks.map(|(name, _, block)| (name, block)).collect())
     }
 
-    /// The bindings of the keyword that it names with `of`, after `prefix`.
+    /// The bindings of the keyword that `of` names, with `prefix` put before the name.
     fn basis(&mut self, lexicon: &Lexicon, prefix: &str) -> Option<Vec<(Role, Binding)>> {
         let entry = self.required("of")?;
         let find = |name: &str| lexicon.word(&lower_case(&format!("{prefix}{name}")));
@@ -253,7 +256,7 @@ impl Lexicon {
         Some(())
     }
 
-    /// A narrower or wider list, or a trigger that counts a list's members.
+    /// Declares a narrower or wider list, or a trigger that counts a list's members.
     fn declare_on_list(
         &mut self,
         declaration: &mut Declaration<'_, '_>,
@@ -309,7 +312,7 @@ impl Lexicon {
         }
     }
 
-    /// A trigger for the class of a name, from files that list each class's members.
+    /// Declares a trigger for the class of a name, from files that list each class's members.
     fn declare_class(
         &mut self,
         declaration: &mut Declaration<'_, '_>,
@@ -327,11 +330,11 @@ impl Lexicon {
         for (_, other) in declaration.basis(self, "")? {
             let Meaning::Value(of) = other.meaning else { continue };
             let (kind, source) =
-                (self.readings[of as usize].kind, ReadingSource::Class(of, classes.clone()));
+                (self.properties[of as usize].kind, PropertySource::Class(of, classes.clone()));
             let binding = declaration.binding();
-            self.bind_reading(
+            self.bind_property(
                 &declaration.name,
-                Reading { kind, sort: Sort::Name, source },
+                Property { kind, sort: Sort::Name, source },
                 &binding,
             );
         }

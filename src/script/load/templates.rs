@@ -11,7 +11,7 @@ use crate::script::compile::{Clause, Scopes};
 use crate::script::definitions::{Control, ControlledEffect};
 use crate::script::keywords::Keywords;
 use crate::script::lexicon::Lexicon;
-use crate::script::problems::{self, Pool, Problems, excerpt, warning_at};
+use crate::script::problems::{self, Candidates, Problems, excerpt, warning_at};
 use crate::script::sources::Parsed;
 use crate::script::{Block, Document, Entry, lower_case, yes_or_no};
 
@@ -32,7 +32,7 @@ const KEYS: &[&str] = &[
 #[derive(Clone, Copy)]
 pub(super) enum Folder {
     Plain,
-    /// With the folder's index among the families, and its kind.
+    /// A folder of switches, with its index among the families, and its kind.
     Switched(usize, u8),
     Triggered(usize, u8),
 }
@@ -47,7 +47,7 @@ pub(super) fn find<'d>(
     problems: &mut Problems,
 ) -> Result<Vec<Found<'d>>, BuildError> {
     let mut folders: Vec<_> = FOLDERS.iter().map(|&it| (it, Folder::Plain, None)).collect();
-    for (index, it) in keywords.automatic.iter().enumerate() {
+    for (index, it) in keywords.triggered_folders.iter().enumerate() {
         folders.push((
             &it.folder,
             Folder::Triggered(index, lexicon.kind_of(schema, it.kind, &it.folder)?),
@@ -172,13 +172,14 @@ impl Loader<'_, '_> {
                     );
                     self.compiler.problems.mistake(entry, message);
                 }
-                // A picture, or the like.
+                // Any other entry, such as a picture, is ignored.
                 _ => {}
             }
         }
     }
 
-    /// A key that no rule reads has no slot, but is kept for explanations and for scripts.
+    /// Counts a modifier key that no rule reads. Such a key has no slot, but is kept for explanations and
+    /// scripts.
     fn unread(&mut self, key: &str, entry: Entry<'_>) -> (Definition, Operation) {
         let count = self.findings.unread_modifiers.entry(key.into()).or_default();
         *count += 1;
@@ -186,8 +187,8 @@ impl Loader<'_, '_> {
             let doubt = warning_at(entry, format!("no rule reads the modifier `{}`", excerpt(key)));
             self.compiler.problems.add(
                 doubt,
-                problems::Weight::Doubt,
-                Some((key, Pool::ModifierKeys)),
+                problems::ProblemKind::PossibleTypo,
+                Some((key, Candidates::ModifierKeys)),
             );
         }
         (Definition { name: "", hash: name_hash(key), base: Decimal::ZERO }, Operation::Add)
@@ -223,7 +224,7 @@ impl Loader<'_, '_> {
                 .map(|keys| compiler.trigger_of_blocks(&with_keys(keys), scopes));
             (Control::Switched { family, cost, time, weight }, potential, trigger)
         } else {
-            let only_where = self.keywords.automatic[index].only_where.as_ref();
+            let only_where = self.keywords.triggered_folders[index].only_where.as_ref();
             let text =
                 only_where.map(|keyword| format!("{keyword} = \"{name}\"")).unwrap_or_default();
             let (enabled, _) = Document::parse_text(entry.document().file(), text);

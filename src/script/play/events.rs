@@ -12,7 +12,7 @@ use crate::script::evaluate::{Halt, Machine, Run};
 use crate::script::state::{Context, Datum, FactKey, Name, Runtime, Subject, Waiting};
 use crate::script::{Reader, Truth, limits};
 
-/// What sending an event is charged, so that the limit on steps bounds memory too.
+/// The steps that sending an event costs, so that the limit on steps bounds memory too.
 pub(super) const STEPS_TO_SEND: u32 = 50;
 
 /// A scripted event has fired.
@@ -27,7 +27,7 @@ pub struct EventFired {
     pub is_major: bool,
 }
 
-/// The place of each, and whether its condition holds.
+/// Each option's place, and whether its condition holds.
 pub(super) type Options = SmallVec<[(u16, Truth); 8]>;
 
 /// What runs once the present script has ended.
@@ -37,14 +37,14 @@ pub(in crate::script) enum Next<'a> {
 }
 
 impl EventScript {
-    pub(super) fn is_spent(&self, reader: &Reader<'_>) -> bool {
+    pub(super) fn is_used_up(&self, reader: &Reader<'_>) -> bool {
         let (lexicon, table) = (&reader.scripts.lexicon, reader.scripts.lexicon.own.fired_events);
         let key =
             FactKey { name: self.origin.name, ..FactKey::of(lexicon.tables[table as usize].name) };
         self.fires_once && reader.has_flag(table, &key, lexicon.global()) == Some(true)
     }
 
-    /// The options that are not barred, and not known to be out of reach.
+    /// The options that are not barred, and whose conditions are not known to fail.
     pub(super) fn available(&self, machine: &mut Machine<'_, '_>, barred: &[u16]) -> Options {
         let unbarred =
             (0..=u16::MAX).zip(&self.options).filter(|(place, _)| !barred.contains(place));
@@ -53,7 +53,7 @@ impl EventScript {
         tested.filter(|&(_, truth)| truth != Truth::No).collect()
     }
 
-    /// The AI's choice. If nothing has any weight, it is the first that is available.
+    /// The option that the AI chooses. If no option has any weight, it is the first that is available.
     pub(super) fn choose(
         &self,
         machine: &mut Machine<'_, '_>,
@@ -94,7 +94,7 @@ impl<'a> Run<'a> {
                 .then(|| agenda.insert((due, place), Waiting { event, context }, Level::UNKNOWN))
         });
         match is_added {
-            Some(Some(())) => Runtime::of_mut(self.world).wakings.set(due, root),
+            Some(Some(())) => Runtime::of_mut(self.world).event_timers.set(due, root),
             Some(None) => {
                 let limit = limits::PENDING_EVENTS;
                 self.fault(format_args!(
@@ -147,8 +147,9 @@ impl<'a> Run<'a> {
         let (reader, root) = (self.reader(), self.context.root);
         let is_possible = root.kind() == event.kind
             && reader.is_in_play(root) == Some(true)
-            && !event.is_spent(&reader);
-        // Or a polled event would come again and again, until its answer made the trigger false.
+            && !event.is_used_up(&reader);
+        // A polled event must not fire while it is open, or it would repeat until an answer made its trigger
+        // false.
         let is_unanswered = || event.polling.is_some() && self.is_open(event.origin.name, root);
         Ok(is_possible && !is_unanswered() && self.holds(event.trigger.as_ref())?)
     }
@@ -177,11 +178,11 @@ impl<'a> Run<'a> {
         let dice =
             if event.options.len() > 1 { self.dice(root) } else { self.world.dice("", 0_u64) };
         let choice = self.evaluate(|machine| event.choose(machine, &[], dice))?;
-        self.conclude(event, choice)
+        self.run_option(event, choice)
     }
 
     /// Runs an option, if there is one, and then `after`.
-    pub(super) fn conclude(
+    pub(super) fn run_option(
         &mut self,
         event: &EventScript,
         option: Option<u16>,
@@ -192,7 +193,7 @@ impl<'a> Run<'a> {
         self.perform(event.after.as_ref())
     }
 
-    /// Takes the events whose date has come out of an entity's agenda.
+    /// Removes and returns an entity's scheduled events whose date has come.
     pub(super) fn take_due(
         world: &mut crate::systems::World,
         scripts: &crate::script::Scripts,

@@ -1,36 +1,36 @@
 //! Scripts in a running match: events, decisions, on-actions, and effects that go on and off.
 
 mod ai;
+mod decision_lists;
 mod decisions;
-mod desk;
 mod disclosures;
 mod events;
+mod firing_chance;
 mod jobs;
-mod lists;
-mod luck;
+mod maintenance;
+mod open_events;
 mod poll;
 mod refusal;
 mod switches;
 mod tooltips;
-mod upkeep;
 
 pub use ai::play_scripts;
+pub(crate) use decision_lists::list_decisions;
 pub use decisions::{Decision, DecisionTaken, TakeDecision};
-pub use desk::{AnswerEvent, EventOption, OpenEvent};
-pub(crate) use desk::{answer_due, has_player, major_event_of, seat};
 pub(crate) use disclosures::keeping_seats;
 pub use events::EventFired;
 pub(super) use events::Next;
 pub(crate) use jobs::{run_jobs, start};
-pub(crate) use lists::list_decisions;
+pub use maintenance::ScriptsReloaded;
+pub(crate) use maintenance::{
+    after_reload, begin_step, find_stale, index_effects, rebuild_caches, remove_expired,
+};
+pub use open_events::{AnswerEvent, EventOption, OpenEvent};
+pub(crate) use open_events::{answer_due, has_player, major_event_of, set_player};
+pub(super) use poll::poll_schedule;
 pub(crate) use poll::run_tick;
-pub(super) use poll::timetable;
 pub use refusal::ScriptRefusal;
 pub use switches::{SwitchOff, SwitchOn};
-pub use upkeep::ScriptsReloaded;
-pub(crate) use upkeep::{
-    after_reload, begin_step, end_lapsed, find_stale, index_effects, rebuild_caches,
-};
 
 use super::Scripts;
 use super::state::Subject;
@@ -38,13 +38,13 @@ use crate::ecs::{Entities, Key};
 use crate::num::{Decimal, Dice};
 use crate::systems::World;
 
-/// Does some work, if the game has scripts.
+/// Runs `work` with the game's scripts, or returns the default if the game has none.
 fn with_scripts<R: Default>(world: &mut World, work: impl FnOnce(&mut World, &Scripts) -> R) -> R {
     let schema = world.schema.clone();
     schema.find_content().map(|scripts| work(world, scripts)).unwrap_or_default()
 }
 
-/// The entities of a kind whose turn falls on this tick, as it does once in any so many days.
+/// The entities of a kind whose turn falls on this tick. Each has a turn once every `days`.
 fn due_subjects(world: &Entities, kind: u8, days: u32) -> impl Iterator<Item = Subject> + use<> {
     let (info, period) =
         (&world.schema.kinds[usize::from(kind)], world.schema.calendar.ticks_in(days));
@@ -58,7 +58,7 @@ fn subjects(scripts: &Scripts, kind: u8) -> impl Iterator<Item = Subject> + use<
     (0..count).map(move |index| Subject::new(kind, index))
 }
 
-/// One of the choices, by weight; empty if none has any.
+/// Draws one of the choices by weight. Returns `None` if no weight is positive.
 pub(super) fn draw<T>(mut dice: Dice, choices: impl Iterator<Item = (T, Decimal)>) -> Option<T> {
     let (mut total, mut chosen) = (0_u64, None);
     for (choice, weight) in choices.filter(|(_, weight)| *weight > Decimal::ZERO) {

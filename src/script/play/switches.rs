@@ -66,13 +66,14 @@ impl<'a> Switch<'a> {
         reader.is_affected(self.context.root, &self.effect.key(), level)
     }
 
-    /// Whether the AI may switch it off. What is on a place, such as a building, it keeps.
-    pub fn is_dispensable(&self) -> bool {
+    /// Whether the AI may switch the effect off. It does so only on the faction's own entity, so it keeps
+    /// buildings.
+    pub fn ai_may_switch_off(&self) -> bool {
         self.context.root == self.context.from
     }
 
     /// The price, and what the owner has to pay it with.
-    pub fn means(&self, reader: &Reader<'_>) -> Option<(Decimal, Decimal)> {
+    pub fn price_and_funds(&self, reader: &Reader<'_>) -> Option<(Decimal, Decimal)> {
         let price = self
             .family
             .price
@@ -81,7 +82,7 @@ impl<'a> Switch<'a> {
         price.map(|price| price.max(Decimal::ZERO)).zip((self.family.funds)(reader, self.faction))
     }
 
-    /// Refuses only what is known to be impossible.
+    /// Checks an order to switch the effect on, and refuses only what is known to be impossible.
     fn check_on(&self, reader: &Reader<'_>) -> Result<Truth, ScriptRefusal> {
         ScriptRefusal::NoChange.unless(self.is_on(reader) != Some(true))?;
         let is_busy =
@@ -94,7 +95,8 @@ impl<'a> Switch<'a> {
         let allowed = allowed.min(reader.is_in_play(self.context.root).into());
         ScriptRefusal::NotAllowed.unless(allowed != Truth::No)?;
         let can_pay = Truth::from(
-            self.means(reader).map(|(price, funds)| price <= funds || price == Decimal::ZERO),
+            self.price_and_funds(reader)
+                .map(|(price, funds)| price <= funds || price == Decimal::ZERO),
         );
         ScriptRefusal::TooDear.unless(can_pay != Truth::No).map(|()| allowed.min(can_pay))
     }
@@ -108,7 +110,7 @@ pub struct SwitchOn {
     pub(super) entity: u32,
 }
 
-/// Switches such an effect off. Nothing is paid back.
+/// Switches off an effect of a folder of [switches](crate::script::Keywords::switches). Nothing is paid back.
 #[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SwitchOff {
     pub(super) effect: Name,
@@ -122,11 +124,14 @@ impl SwitchOn {
     }
 
     /// What this would cost the view's faction, if it could give the order and knows the price.
+    ///
+    /// # Panics
+    /// If the game has no scripts.
     pub fn price(&self, view: &View<'_>) -> Option<Decimal> {
         let reader = Reader::from(*view);
         let switch =
             Switch::find(&reader, reader.scripts, (self.effect, self.entity), view.faction());
-        switch.ok()?.means(&reader).map(|(price, _)| price)
+        switch.ok()?.price_and_funds(&reader).map(|(price, _)| price)
     }
 }
 
@@ -153,8 +158,9 @@ impl Command for SwitchOn {
             let switch =
                 Switch::find(&reader, scripts, (self.effect, self.entity), issuer.faction())
                     .ok()?;
-            let (price, _) =
-                switch.means(&reader).filter(|_| switch.check_on(&reader) == Ok(Truth::Yes))?;
+            let (price, _) = switch
+                .price_and_funds(&reader)
+                .filter(|_| switch.check_on(&reader) == Ok(Truth::Yes))?;
             (switch.family.pay)(world, issuer.faction(), price);
             match switch.delay() {
                 Some(delay) => {
@@ -204,7 +210,7 @@ impl ControlledEffect {
 
 impl Run<'_> {
     /// Runs native hooks for an effect that has just started or ended, and queues its script.
-    pub(in crate::script) fn consequences(
+    pub(in crate::script) fn run_effect_hooks(
         &mut self,
         subject: Subject,
         template: &str,

@@ -1,6 +1,7 @@
-//! The caches and queues of a match's scripts. Between steps, nothing here is state.
+//! The caches and queues of a match's scripts. None of it is saved or hashed, since between steps the caches
+//! can be rebuilt from the world.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use super::holders::Holders;
 use super::{Context, Datum, Fact, FactKey, Name, Subject};
@@ -14,7 +15,7 @@ pub(in crate::script) enum Job {
     OnAction(Name, Context),
     /// Starts a switched effect.
     Start(Name, Subject),
-    /// Ends one.
+    /// Ends a switched effect.
     End(Name, Subject),
 }
 
@@ -23,19 +24,19 @@ pub(in crate::script) enum Job {
 pub struct Runtime {
     holders: Holders,
     /// When an entity may have a fact or an effect to end.
-    pub(in crate::script) endings: Alarms<Subject>,
+    pub(in crate::script) expiry_timers: Alarms<Subject>,
     /// When an entity may have an event to fire.
-    pub(in crate::script) wakings: Alarms<Subject>,
+    pub(in crate::script) event_timers: Alarms<Subject>,
     pub(in crate::script) jobs: VecDeque<Job>,
     /// The factions whose decisions must be listed anew in this step.
     pub(in crate::script) stale_lists: FactionSet,
     /// The factions' entities that have open events.
-    pub(in crate::script) desks: BTreeSet<Subject>,
+    pub(in crate::script) with_open_events: BTreeSet<Subject>,
     pub(in crate::script) columns: Columns,
     /// The limits that scripts reached in this step.
     pub(in crate::script) faults: Vec<Diagnostic>,
     /// The scripts whose faults have been logged.
-    pub(in crate::script) logged: BTreeSet<u64>,
+    pub(in crate::script) logged: HashSet<u64>,
 }
 
 #[inline]
@@ -47,7 +48,7 @@ impl Runtime {
     /// Stands for every name, among the keys of the holders of a relation.
     pub(in crate::script) const ANY_NAME: Name = Name(u32::MAX);
 
-    /// Empty in a game without scripts.
+    /// Returns `None` in a game without scripts.
     #[inline]
     pub(in crate::script) fn find(world: &Entities) -> Option<&Self> {
         world.extension_cache::<Scripts>()
@@ -73,8 +74,8 @@ impl Runtime {
         self.holders.set(key, index, holds);
     }
 
-    /// Notes that an entity has a fact of an [indexed](Table::is_indexed) table, or no longer has it. One whose
-    /// value is a name is listed under that too.
+    /// Records whether an entity has a fact of an [indexed](Table::is_indexed) table. A fact whose value is a
+    /// name is indexed under that name too.
     pub(in crate::script) fn index(
         &mut self,
         table: &Table,
@@ -92,15 +93,15 @@ impl Runtime {
 
     /// Takes over the caches of `fresh`, and keeps the rest.
     pub(in crate::script) fn adopt(&mut self, fresh: Self) {
-        (self.holders, self.desks) = (fresh.holders, fresh.desks);
-        (self.endings, self.wakings) = (fresh.endings, fresh.wakings);
+        (self.holders, self.with_open_events) = (fresh.holders, fresh.with_open_events);
+        (self.expiry_timers, self.event_timers) = (fresh.expiry_timers, fresh.event_timers);
     }
 
-    /// Whether its caches say all that those of `fresh` do. A needless date is harmless.
+    /// Whether these caches hold all that those of `fresh` do. An extra timer is harmless.
     pub(in crate::script) fn covers(&self, fresh: &Self) -> bool {
         self.holders == fresh.holders
-            && self.desks == fresh.desks
-            && self.endings.covers(&fresh.endings)
-            && self.wakings.covers(&fresh.wakings)
+            && self.with_open_events == fresh.with_open_events
+            && self.expiry_timers.covers(&fresh.expiry_timers)
+            && self.event_timers.covers(&fresh.event_timers)
     }
 }

@@ -1,16 +1,16 @@
-//! Testing conditions for up to 64 factions at once, each on its own view.
+//! The batch evaluator, which tests conditions for up to 64 factions at once, each on its own view.
 //!
 //! Each faction is a bit of a word, its lane. A value is read once for a lane, however many conditions
 //! compare it, and what has no such shortcut goes to the stack machine. A lane's answers and its count
 //! of steps do not depend on which other lanes there are.
 
-use super::columns::LARGEST_CALL;
+use super::columns::MAX_INLINED_CALL;
 use super::machine::Code;
 use super::values::Frame;
 use super::{Machine, Memo};
 use crate::ecs::{Level, ones};
 use crate::modifiers::EffectKey;
-use crate::script::bytecode::{Interval, KeywordId, ReadingId, Target, Test, Trigger, children};
+use crate::script::bytecode::{Interval, KeywordId, PropertyId, Target, Test, Trigger, children};
 use crate::script::state::{Context, FactKey, Subject, bit_is_set};
 use crate::script::{Reader, Truth, limits};
 
@@ -48,7 +48,7 @@ impl std::ops::Not for Answers {
     }
 }
 
-/// One reading's values.
+/// One property's value in each lane.
 struct Gathered {
     /// The lanes that have been read, and those of them in which the value is known.
     read: u64,
@@ -58,47 +58,52 @@ struct Gathered {
 
 /// An entity for each lane: the factions' own, or what a keyword such as `capital` gives for those.
 struct Scope {
-    link: Option<KeywordId>,
+    via: Option<KeywordId>,
     kind: u8,
     frames: [Frame; LANES],
-    /// The lanes that have an entity as yes, and those that are known to have none as no.
+    /// `yes` has the lanes that have an entity, and `no` those that are known to have none.
     present: Answers,
-    /// By level, the lanes that know their entity so well, once that has been asked.
+    /// By level, the lanes that know their entity at that level. Each is computed on first use.
     knowing: [Option<u64>; Level::LIMIT + 1],
-    /// By reading, one more than its place among the gathered.
+    /// By property, its index in `gathered` plus one, or zero if it has not been read.
     places: Vec<u32>,
     gathered: Vec<Gathered>,
     /// By bucket, the lanes whose entity has an effect of some template in it; empty until asked for.
     affected: Vec<u64>,
 }
 
-/// What a [`Panel`] works in.
+/// The buffers of a [`BatchEvaluator`], which are reused between batches.
 #[derive(Default)]
-pub(in crate::script) struct PanelRoom {
+pub(in crate::script) struct BatchBuffers {
     memo: Memo,
     scopes: Vec<Scope>,
 }
 
-/// Views of a world that holds still.
-pub(in crate::script) struct Panel<'p, 'a> {
+/// Tests conditions on several views of one world, which must not change meanwhile.
+pub(in crate::script) struct BatchEvaluator<'p, 'a> {
     readers: &'p [Reader<'a>],
-    room: &'p mut PanelRoom,
-    /// How many of the room's scopes are in use. The first is the factions' own.
+    buffers: &'p mut BatchBuffers,
+    /// How many of the buffers' scopes are in use. The first is the factions' own.
     scopes: usize,
     /// What the stack machine has spent in each lane since the last [restart](Self::restart).
     spent: [u32; LANES],
     has_spent: bool,
 }
 
-impl<'p, 'a> Panel<'p, 'a> {
+impl<'p, 'a> BatchEvaluator<'p, 'a> {
     pub const LANES: usize = LANES;
 
-    /// There is a root for each reader, and they are all of one kind.
-    pub fn new(readers: &'p [Reader<'a>], roots: &[Subject], room: &'p mut PanelRoom) -> Self {
-        room.memo.clear();
-        let mut panel = Self { readers, room, scopes: 0, spent: [0; LANES], has_spent: false };
-        panel.add_scope(None, roots[0].kind(), |lane| Some(Frame::of(roots[lane])));
-        panel
+    /// `roots` must have one entity for each reader, all of one kind.
+    pub fn new(
+        readers: &'p [Reader<'a>],
+        roots: &[Subject],
+        buffers: &'p mut BatchBuffers,
+    ) -> Self {
+        buffers.memo.clear();
+        let mut evaluator =
+            Self { readers, buffers, scopes: 0, spent: [0; LANES], has_spent: false };
+        evaluator.add_scope(None, roots[0].kind(), |lane| Some(Frame::of(roots[lane])));
+        evaluator
     }
 
     /// Gives each lane a new allowance of steps, as a new stack machine would have.
@@ -108,11 +113,11 @@ impl<'p, 'a> Panel<'p, 'a> {
         }
     }
 
-    /// Whether a condition holds for the roots of some lanes. One that is left out does.
+    /// Whether a condition holds for the roots of some lanes. A missing condition holds.
     pub fn holds(&mut self, trigger: Option<&Trigger>, lanes: u64) -> Answers {
         match trigger {
             Some(_) if lanes == 0 => Answers::default(),
-            Some(it) if it.unfolded <= LARGEST_CALL => self.test(&it.code, 0, lanes),
+            Some(it) if it.inlined_size <= MAX_INLINED_CALL => self.test(&it.code, 0, lanes),
             Some(it) => self.on_machine(&it.code, 0, lanes),
             None => Answers::of(lanes, lanes),
         }
@@ -120,7 +125,7 @@ impl<'p, 'a> Panel<'p, 'a> {
 
     fn add_scope(
         &mut self,
-        link: Option<KeywordId>,
+        via: Option<KeywordId>,
         kind: u8,
         frame: impl Fn(usize) -> Option<Frame>,
     ) -> usize {
@@ -130,17 +135,17 @@ impl<'p, 'a> Panel<'p, 'a> {
             present.add(lane, (found.this != Subject::NOBODY).into());
         }
         let (knowing, places, gathered, affected) = Default::default();
-        let new = Scope { link, kind, frames, present, knowing, places, gathered, affected };
-        let scope = match self.room.scopes.get_mut(self.scopes) {
+        let new = Scope { via, kind, frames, present, knowing, places, gathered, affected };
+        let scope = match self.buffers.scopes.get_mut(self.scopes) {
             Some(used) => {
-                (used.link, used.kind, used.frames, used.present, used.knowing) =
-                    (link, kind, frames, present, knowing);
+                (used.via, used.kind, used.frames, used.present, used.knowing) =
+                    (via, kind, frames, present, knowing);
                 used
             }
-            None => self.room.scopes.push_mut(new),
+            None => self.buffers.scopes.push_mut(new),
         };
         scope.places.clear();
-        scope.places.resize(self.readers[0].scripts.lexicon.readings.len(), 0);
+        scope.places.resize(self.readers[0].scripts.lexicon.properties.len(), 0);
         scope.gathered.clear();
         scope.affected.clear();
         self.scopes += 1;
@@ -150,13 +155,13 @@ impl<'p, 'a> Panel<'p, 'a> {
     #[inline]
     fn test(&mut self, code: &Code, scope: usize, lanes: u64) -> Answers {
         match code[0].op {
-            Test::Inside(reading, interval) => self.compare(reading, interval, scope, lanes),
-            _ => self.test_rarer(code, scope, lanes),
+            Test::Inside(property, interval) => self.compare(property, interval, scope, lanes),
+            _ => self.test_slow_path(code, scope, lanes),
         }
     }
 
-    fn test_rarer(&mut self, code: &Code, scope: usize, lanes: u64) -> Answers {
-        let (lexicon, kind) = (&self.readers[0].scripts.lexicon, self.room.scopes[scope].kind);
+    fn test_slow_path(&mut self, code: &Code, scope: usize, lanes: u64) -> Answers {
+        let (lexicon, kind) = (&self.readers[0].scripts.lexicon, self.buffers.scopes[scope].kind);
         let shortcut = match code[0].op {
             Test::All => Some(self.all(code, scope, lanes, |it| it)),
             Test::Neither => Some(self.all(code, scope, lanes, |it| !it)),
@@ -168,13 +173,15 @@ impl<'p, 'a> Panel<'p, 'a> {
             Test::Affected(of, ref key, level) if of == kind => {
                 Some(self.affected(key, level, scope, lanes))
             }
-            Test::Within(Target::Link(keyword)) if scope == 0 => self.within(code, keyword, lanes),
+            Test::Within(Target::Keyword(keyword)) if scope == 0 => {
+                self.within(code, keyword, lanes)
+            }
             _ => None,
         };
         shortcut.unwrap_or_else(|| self.on_machine(code, scope, lanes))
     }
 
-    /// Whether what `turn` makes of each child holds for them all.
+    /// The *and* of the children's answers, after `turn` is applied to each.
     #[inline(always)]
     fn all(
         &mut self,
@@ -196,26 +203,26 @@ impl<'p, 'a> Panel<'p, 'a> {
 
     fn compare(
         &mut self,
-        reading: ReadingId,
+        property: PropertyId,
         interval: Interval,
         scope: usize,
         lanes: u64,
     ) -> Answers {
-        let PanelRoom { memo, scopes } = self.room;
+        let BatchBuffers { memo, scopes } = self.buffers;
         let Scope { frames, places, gathered, .. } = &mut scopes[scope];
-        let place = &mut places[reading as usize];
+        let place = &mut places[property as usize];
         if *place == 0 {
             gathered.push(Gathered { read: 0, known: 0, raws: [0; LANES] });
             *place = gathered.len() as u32;
         }
         let Gathered { read, known, raws } = &mut gathered[*place as usize - 1];
         for lane in ones(lanes & !*read) {
-            let raw = memo.reading(&self.readers[lane], reading, frames[lane].this);
+            let raw = memo.property(&self.readers[lane], property, frames[lane].this);
             raws[lane] = raw.unwrap_or_default();
             *known |= u64::from(raw.is_some()) << lane;
         }
         *read |= lanes;
-        // Every lane is compared, since a loop over only some ends at a time that cannot be predicted.
+        // Every lane is compared, since the processor would mispredict the end of a loop over only some.
         let mut yes = 0;
         for eight in raws[..self.readers.len().next_multiple_of(8)].as_chunks::<8>().0.iter().rev()
         {
@@ -229,7 +236,7 @@ impl<'p, 'a> Panel<'p, 'a> {
     }
 
     fn knowing(&mut self, scope: usize, level: Level) -> u64 {
-        let Scope { frames, present, knowing, .. } = &mut self.room.scopes[scope];
+        let Scope { frames, present, knowing, .. } = &mut self.buffers.scopes[scope];
         let knows = |&lane: &usize| self.readers[lane].knows(frames[lane].this, level);
         *knowing[usize::from(level.0)]
             .get_or_insert_with(|| ones(present.yes).filter(knows).map(|lane| 1 << lane).sum())
@@ -238,14 +245,14 @@ impl<'p, 'a> Panel<'p, 'a> {
     fn flag(&mut self, key: &FactKey, level: Level, scope: usize, lanes: u64) -> Option<Answers> {
         let (holders, known) =
             (self.readers[0].runtime()?.holders(key), lanes & self.knowing(scope, level));
-        let frames = &self.room.scopes[scope].frames;
+        let frames = &self.buffers.scopes[scope].frames;
         let holds = |lane: usize| u64::from(bit_is_set(holders, frames[lane].this.index())) << lane;
         Some(Answers::of(known, if holders.is_empty() { 0 } else { ones(known).map(holds).sum() }))
     }
 
     fn affected(&mut self, key: &EffectKey, level: Level, scope: usize, lanes: u64) -> Answers {
         let known = lanes & self.knowing(scope, level);
-        let Scope { frames, present, affected, .. } = &mut self.room.scopes[scope];
+        let Scope { frames, present, affected, .. } = &mut self.buffers.scopes[scope];
         let bucket = |key: &EffectKey| key.0.hash as usize % EFFECT_BUCKETS;
         if affected.is_empty() {
             affected.resize(EFFECT_BUCKETS, 0);
@@ -269,30 +276,32 @@ impl<'p, 'a> Panel<'p, 'a> {
 
     /// Tests the children for what a keyword gives for each root.
     fn within(&mut self, code: &Code, keyword: KeywordId, lanes: u64) -> Option<Answers> {
-        let scope =
-            match self.room.scopes[..self.scopes].iter().position(|it| it.link == Some(keyword)) {
-                Some(scope) => scope,
-                None => {
-                    let (readers, roots) = (self.readers, self.room.scopes[0].frames);
-                    let kind =
-                        readers[0].scripts.lexicon.kind_linked_by(keyword, roots[0].this.kind())?;
-                    self.add_scope(Some(keyword), kind, |lane| {
-                        let (root, context) = (roots[lane], Context::default());
-                        Some(root.entering(readers[lane].target(
-                            Target::Link(keyword),
-                            root,
-                            &context,
-                        )?))
-                    })
-                }
-            };
-        let present = self.room.scopes[scope].present;
+        let scope = match self.buffers.scopes[..self.scopes]
+            .iter()
+            .position(|it| it.via == Some(keyword))
+        {
+            Some(scope) => scope,
+            None => {
+                let (readers, roots) = (self.readers, self.buffers.scopes[0].frames);
+                let kind =
+                    readers[0].scripts.lexicon.kind_named_by(keyword, roots[0].this.kind())?;
+                self.add_scope(Some(keyword), kind, |lane| {
+                    let (root, context) = (roots[lane], Context::default());
+                    Some(root.entering(readers[lane].target(
+                        Target::Keyword(keyword),
+                        root,
+                        &context,
+                    )?))
+                })
+            }
+        };
+        let present = self.buffers.scopes[scope].present;
         let inside = self.all(code, scope, lanes & present.yes, |it| it);
         Some(Answers { no: inside.no | lanes & present.no, ..inside })
     }
 
     fn on_machine(&mut self, code: &Code, scope: usize, lanes: u64) -> Answers {
-        let (PanelRoom { memo, scopes }, mut answers) = (&mut *self.room, Answers::default());
+        let (BatchBuffers { memo, scopes }, mut answers) = (&mut *self.buffers, Answers::default());
         for lane in ones(lanes) {
             let context = Context::of(scopes[0].frames[lane].this);
             let mut machine = Machine::new(&self.readers[lane], &context).with(memo);
