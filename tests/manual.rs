@@ -35,7 +35,9 @@ fn the_example_is_the_tutorial_s_code() {
 #[test]
 fn every_link_leads_somewhere() {
     let pages = std::fs::read_dir("docs").unwrap().map(|it| it.unwrap().path());
-    for path in pages.chain(["README.md".into(), "CONTRIBUTING.md".into()]).filter(|it| it.is_file()) {
+    for path in
+        pages.chain(["README.md".into(), "CONTRIBUTING.md".into()]).filter(|it| it.is_file())
+    {
         let page = std::fs::read_to_string(&path).unwrap();
         assert_eq!(broken_links(&path, &page), [""; 0], "{path:?}");
     }

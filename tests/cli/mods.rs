@@ -11,7 +11,7 @@ fn check_shows_each_problem_as_a_compiler_would() {
     let lines: Vec<_> = text.lines().collect();
     assert!(lines[0].starts_with("events/typo.txt:3:13: warning"), "{text}");
     assert!(lines[0].ends_with("did you mean `add_prestige`?"), "{text}");
-    assert_eq!(lines[1..3], ["     3 | option = { add_prestig = 1 }", "       |            ^"]);
+    assert_eq!(lines[2..4], ["3 | option = { add_prestig = 1 }", "  |            ^^^^^^^^^^^"]);
 
     let report = json_lines(fogline("check --json --mod").arg(folder.path())).remove(0);
     let count = |sort: &str, key: &str| report[sort][key].as_u64().unwrap();

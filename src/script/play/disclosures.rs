@@ -63,20 +63,20 @@ impl Scripts {
 
     /// Whether a component holds factions' open events or lists of decisions. The leak check cannot give one
     /// faction's value to another, for whom it would make no sense.
-    pub(crate) fn is_faction_inbox(&self, component: TypeId) -> bool {
+    pub(crate) fn holds_open_events_or_decisions(&self, component: TypeId) -> bool {
         let mut stores = self.lexicon.scopes().map(|it| &it.stores);
         stores.any(|it| [it.events.component(), it.decisions.component()].contains(&component))
     }
 
     /// Whether a component holds events that wait for a date.
-    pub(crate) fn is_agenda(&self, component: TypeId) -> bool {
+    pub(crate) fn holds_scheduled_events(&self, component: TypeId) -> bool {
         self.lexicon.scopes().any(|it| it.stores.agenda.component() == component)
     }
 }
 
 /// Lets the leak check replace facts, and then restores which factions have players and how many events each
 /// has been shown. Neither is secret, and every event depends on them.
-pub(crate) fn keeping_seats(world: &mut World, replace: impl FnOnce(&mut World)) {
+pub(crate) fn preserving_seat_state(world: &mut World, replace: impl FnOnce(&mut World)) {
     let kept = with_scripts(world, |world, scripts| {
         let reader = Reader::of_world(world, scripts);
         let tables = scripts.lexicon.own.seats.into_iter().flat_map(<[_; 2]>::from);

@@ -17,7 +17,7 @@ mod tooltips;
 pub use ai::play_scripts;
 pub(crate) use decision_lists::list_decisions;
 pub use decisions::{Decision, DecisionTaken, TakeDecision};
-pub(crate) use disclosures::keeping_seats;
+pub(crate) use disclosures::preserving_seat_state;
 pub use events::EventFired;
 pub(super) use events::Next;
 pub(crate) use jobs::{run_jobs, start};

@@ -119,7 +119,7 @@ pub(super) fn is_own_agenda(sim: &Sim, faction: Faction, (component, key): (usiz
     let info = &schema.components[component];
     let roster = &sim.world.rosters[info.kind];
     let is_own = || roster.slot(key).is_some_and(|it| roster.occupants[it].owner == Some(faction));
-    scripts.is_some_and(|it| it.is_agenda(info.type_id))
+    scripts.is_some_and(|it| it.holds_scheduled_events(info.type_id))
         && (info.kind == schema.kind::<Global>().index || is_own())
 }
 
@@ -130,7 +130,7 @@ pub(super) fn apply(sim: &mut Sim, changes: &[Change]) {
     let may_be_scripts = matches!(changes.first(), Some(&Change::Value((component, _), ..))
         if sim.world.schema.components[component].shape.has_levels);
     if may_be_scripts {
-        play::keeping_seats(&mut sim.world, apply_all);
+        play::preserving_seat_state(&mut sim.world, apply_all);
         sim.settle();
         play::rebuild_caches(&mut sim.world);
     } else {
