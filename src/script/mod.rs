@@ -44,7 +44,7 @@ mod lexicon;
 mod limits;
 mod load;
 mod localisation;
-pub(crate) mod play;
+mod play;
 mod problems;
 mod reader;
 mod reference;
@@ -71,6 +71,7 @@ pub use play::{
     AnswerEvent, Decision, DecisionTaken, EventFired, EventOption, OpenEvent, ScriptRefusal,
     ScriptsReloaded, SwitchOff, SwitchOn, TakeDecision, play_scripts,
 };
+pub(crate) use play::preserving_seat_state;
 pub use reader::Reader;
 pub use report::{Count, KeywordCounts, Report, SwitchedOff};
 

@@ -65,9 +65,16 @@ impl fmt::Debug for Desync {
 /// assert!(desync.culprit.contains("elect") && desync.field == "throne.heir");
 /// ```
 ///
+/// # Errors
+/// With the first difference between the two runs.
+///
 /// # Panics
 /// If the game cannot be built.
 pub fn check_determinism(days: u32, game: impl Fn() -> SimBuilder) -> Result<(), Box<Desync>> {
+    play_twice(days, &game)
+}
+
+fn play_twice(days: u32, game: &dyn Fn() -> SimBuilder) -> Result<(), Box<Desync>> {
     let build = |threads| match game().seed_unless_given(1).threads(threads).build() {
         Ok(sim) => sim,
         Err(error) => panic!("the game cannot be built: {error}"),

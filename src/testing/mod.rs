@@ -33,8 +33,8 @@ pub fn shuffle_storage(sim: &mut Sim, seed: u64) {
     sim.world.shuffle_storage(&mut Seed::from(seed).dice(Tick(0), "shuffle", 0_u64));
 }
 
-/// Damages one component in a client's copy of its view, as a bug or bad memory might, and says
-/// whether it found one. The next check finds that, and it is repaired.
+/// Damages one component in a client's copy of its view, as a bug or bad memory might, and returns
+/// whether there was one. The client's next check finds the damage, and has it repaired.
 pub fn corrupt_copy(client: &mut Client, seed: u64) -> bool {
     client.corrupt(&mut Seed::from(seed).dice(Tick(0), "corrupt", 0_u64))
 }

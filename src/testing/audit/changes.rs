@@ -3,7 +3,6 @@
 use super::names::Field;
 use crate::ecs::{Cell, Donor, Faction, Global, Key, Lens, Level, Place, Slot, Timer};
 use crate::num::Dice;
-use crate::script::play;
 use crate::sim::Sim;
 use crate::systems::World;
 
@@ -80,7 +79,7 @@ fn vary_values(
         |level| info.shape.has_levels || exact_from == Level::UNKNOWN || level < exact_from;
     let (mut changes, mut unvaried) = (Vec::new(), Vec::new());
     let hiding =
-        all.iter().filter(|it| may_hide(it.2) && !is_own_agenda(sim, faction, (component, it.1)));
+        all.iter().filter(|it| may_hide(it.2) && !holds_own_scheduled_events(sim, faction, (component, it.1)));
     for entity @ &(slot, _, level) in hiding {
         let donated = (0..DONORS).find_map(|_| {
             let &donor = dice.pick(&donors[usize::from(level.rank())])?;
@@ -114,12 +113,12 @@ fn vary_existence(sim: &Sim, faction: Faction, kind: usize, dice: &mut Dice) -> 
 
 /// Whether a cell holds scripted events that will come to the faction on their dates. Varying those
 /// would only show that events happen, so it is what is written there that counts as disclosed.
-pub(super) fn is_own_agenda(sim: &Sim, faction: Faction, (component, key): (usize, Key)) -> bool {
-    let (schema, scripts) = (&sim.world.schema, sim.ruleset().scripts());
+pub(super) fn holds_own_scheduled_events(sim: &Sim, faction: Faction, (component, key): (usize, Key)) -> bool {
+    let schema = &sim.world.schema;
     let info = &schema.components[component];
     let roster = &sim.world.rosters[info.kind];
     let is_own = || roster.slot(key).is_some_and(|it| roster.occupants[it].owner == Some(faction));
-    scripts.is_some_and(|it| it.holds_scheduled_events(info.type_id))
+    super::scripts::holds_scheduled_events(sim.ruleset(), info.type_id)
         && (info.kind == schema.kind::<Global>().index || is_own())
 }
 
@@ -130,9 +129,9 @@ pub(super) fn apply(sim: &mut Sim, changes: &[Change]) {
     let may_be_scripts = matches!(changes.first(), Some(&Change::Value((component, _), ..))
         if sim.world.schema.components[component].shape.has_levels);
     if may_be_scripts {
-        play::preserving_seat_state(&mut sim.world, apply_all);
+        super::scripts::preserving_seat_state(&mut sim.world, apply_all);
         sim.settle();
-        play::rebuild_caches(&mut sim.world);
+        sim.rebuild_extension_caches();
     } else {
         apply_all(&mut sim.world);
         sim.settle();

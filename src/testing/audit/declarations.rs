@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::AuditError;
+use super::{AuditError, scripts};
 use super::names::{Field, Names};
 use crate::ecs::Carrier;
-use crate::script::{Scripts, decode};
+use crate::sim::Ruleset;
 
-const MOST_FILE_BYTES: usize = 64 << 20;
 const SCRIPT_SORTS: [&str; 4] = ["event", "decision", "on-action", "effect"];
 
 #[derive(Default)]
@@ -22,20 +21,14 @@ impl Declarations {
     /// Reads the builder's texts, and then the files among the scripts.
     pub fn read(
         texts: &[String],
-        scripts: Option<&Scripts>,
+        ruleset: &Ruleset,
         names: &Names,
     ) -> Result<Self, AuditError> {
         let mut all = Self::default();
         for text in texts {
             all.add_text(text, None, false, names)?;
         }
-        for (file, is_overlaid) in scripts.into_iter().flat_map(Scripts::disclosure_files) {
-            let bytes = file.read(MOST_FILE_BYTES).map_err(|error| AuditError::Declaration {
-                place: file.name().into(),
-                problem: error.to_string(),
-            })?;
-            all.add_text(&decode(&bytes), Some(file.name()), is_overlaid, names)?;
-        }
+        scripts::read_disclosure_files(ruleset, &mut |file, text, is_overlaid| all.add_text(text, Some(file), is_overlaid, names))?;
         Ok(all)
     }
 

@@ -4,7 +4,6 @@ use std::fmt;
 
 use super::findings::declarations;
 use crate::num::Tick;
-use crate::script::Scripts;
 
 /// How many further leaks are described. The lines that declare them are all given.
 const MOST_DESCRIBED: usize = 9;
@@ -91,8 +90,7 @@ impl fmt::Display for Leak {
         if !self.declarations.is_empty() {
             write!(
                 f,
-                "\nTo declare what is meant, give these lines to `SimBuilder::discloses`, or put them in `{}/NAME.txt` of a scenario or mod:",
-                Scripts::DISCLOSURES_FOLDER
+                "\nTo declare what is meant, give these lines to `SimBuilder::discloses`{}:", super::scripts::advice_on_files()
             )?;
         }
         self.declarations.iter().try_for_each(|line| write!(f, "\n{line}"))

@@ -11,6 +11,8 @@ mod names;
 mod pipe;
 mod probes;
 mod rounds;
+#[cfg_attr(not(feature = "script"), path = "no_scripts.rs")]
+mod scripts;
 mod side;
 #[cfg(test)]
 mod tests;
@@ -158,6 +160,10 @@ pub enum AuditError {
 /// # Ok::<(), fogline::testing::AuditError>(())
 /// ```
 pub fn audit(faction: &str, days: u32, game: impl Fn() -> SimBuilder) -> Result<Audit, AuditError> {
+    run(faction, days, &game)
+}
+
+fn run(faction: &str, days: u32, game: &dyn Fn() -> SimBuilder) -> Result<Audit, AuditError> {
     // Or each repair that is caused on purpose would be logged as a fault.
     let _silence = tracing::dispatcher::set_default(&tracing::Dispatch::none());
     let game = || game().seed_unless_given(1).threads(1);
@@ -165,7 +171,7 @@ pub fn audit(faction: &str, days: u32, game: impl Fn() -> SimBuilder) -> Result<
     let (given, sim) = (builder.take_disclosures(), builder.build()?);
     let faction = sim.faction(faction).ok_or_else(|| AuditError::NoSuchFaction(faction.into()))?;
     let names = Names::new(&sim, &given.sight_names);
-    let declared = Declarations::read(&given.texts, sim.ruleset().scripts(), &names)?;
+    let declared = Declarations::read(&given.texts, sim.ruleset(), &names)?;
 
     let inert = |sim, exempt| {
         let mut twins = Twins::new([sim, game().build()?], faction, Decoys::except_of(exempt));

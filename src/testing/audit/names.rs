@@ -94,7 +94,7 @@ impl Names {
         for info in sim.ruleset().commands.all() {
             add(Carrier::Command(info.name), "command", info.name);
         }
-        for script in sim.ruleset().scripts().into_iter().flat_map(|it| it.carriers()) {
+        for script in super::scripts::carriers(sim.ruleset()) {
             let (sort, name) = script.split_once(' ').unwrap_or_default();
             add(Carrier::Script(script.as_str().into()), sort, name);
         }

@@ -67,7 +67,7 @@ fn can_vary(sim: &Sim, field: Field) -> bool {
     let Field::Value(component, _) = field else { return matches!(field, Field::Existence(_)) };
     let component = sim.world.schema.components[component].type_id;
     component != TypeId::of::<SharedSight>()
-        && !sim.ruleset().scripts().is_some_and(|it| it.holds_open_events_or_decisions(component))
+        && !super::scripts::holds_open_events_or_decisions(sim.ruleset(), component)
 }
 
 impl<'a> Rounds<'a> {

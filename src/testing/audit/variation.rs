@@ -4,7 +4,6 @@
 use super::Audit;
 use crate::ecs::{Entities, Faction, Key, KindInfo, Lens, Level, Slot};
 use crate::num::Dice;
-use crate::script::play;
 use crate::sim::Sim;
 use crate::visibility::View;
 
@@ -34,7 +33,7 @@ pub(super) fn vary(
         sim.settle();
         if sim.knowledge.changes.iter().all(|change| change.faction != faction) {
             *audit = tally;
-            return play::rebuild_caches(&mut sim.world);
+            return sim.rebuild_extension_caches();
         }
         put_back(sim);
     }

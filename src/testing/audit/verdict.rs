@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::changes::{Change, is_own_agenda};
+use super::changes::{Change, holds_own_scheduled_events};
 use super::declarations::Declarations;
 use super::findings::{Findings, Reach};
 use super::flows::{self, Evidence, Flow};
@@ -30,7 +30,7 @@ pub(super) fn judge(
         let (Field::Value(component, _), (_, key)) = (flow.field, flow.entity?) else {
             return None;
         };
-        is_own_agenda(trial.sim, trial.faction, (component, key))
+        holds_own_scheduled_events(trial.sim, trial.faction, (component, key))
             .then_some((flow.field, flow.entity))
     }));
     let reach = |flow: &Flow| match flow.is_shown {
