@@ -131,7 +131,7 @@ pub struct Lobby {
 
 /// How a lobby has changed.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Bulletin {
+pub(super) struct LobbyUpdate {
     pub changed: Vec<Member>,
     pub gone: Vec<MemberId>,
     pub clock: Clock,
@@ -148,10 +148,10 @@ impl Lobby {
         self.clock
     }
 
-    pub(super) fn changes_since(&self, earlier: &Self) -> Bulletin {
+    pub(super) fn changes_since(&self, earlier: &Self) -> LobbyUpdate {
         let changed = self.members().filter(|it| earlier.members.get(&it.id) != Some(it));
         let gone = earlier.members.keys().filter(|id| !self.members.contains_key(id));
-        Bulletin {
+        LobbyUpdate {
             changed: changed.cloned().collect(),
             gone: gone.copied().collect(),
             clock: self.clock,
@@ -160,6 +160,6 @@ impl Lobby {
 }
 
 /// The longest start of `text` within so many bytes.
-pub(super) fn clipped(text: &str, bytes: usize) -> String {
+pub(super) fn truncated(text: &str, bytes: usize) -> String {
     text[..text.floor_char_boundary(bytes)].into()
 }

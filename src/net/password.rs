@@ -37,7 +37,7 @@ impl Password {
         Some(hash.expect("the operating system supplies a salt").to_string())
     }
 
-    pub(super) fn opens(&self, hash: &str) -> bool {
+    pub(super) fn matches(&self, hash: &str) -> bool {
         // A hash can come from an earlier host, and names its own cost.
         let is_affordable = |it: Params| it.m_cost() <= 256 * 1024 && it.t_cost() <= 16;
         let hash = PasswordHash::new(hash).ok();

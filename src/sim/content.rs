@@ -4,8 +4,8 @@ use std::any::{Any, TypeId, type_name};
 
 use serde::{Deserialize, Serialize};
 
-use super::digest::digest_of;
-use super::{Parts, SimBuilder};
+use super::digest::{self, digest_of};
+use super::{PartDigests, SimBuilder};
 use crate::ecs::{BuildError, SaveProblem, Schema};
 use crate::num::Tick;
 
@@ -23,7 +23,7 @@ pub(crate) struct ValueDigest {
 pub(super) struct ContentSetup {
     values: Vec<(TypeId, Result<ValueDigest, BuildError>)>,
     /// The identities that were given to `content_hash`, by name and chained.
-    named: (Parts, [u8; 32]),
+    named: (PartDigests, [u8; 32]),
     format_1: Option<[u8; 32]>,
     adaptable: Vec<String>,
 }
@@ -31,7 +31,7 @@ pub(super) struct ContentSetup {
 pub(crate) struct ContentDigests {
     /// Of all content but scripts.
     pub all: [u8; 32],
-    pub parts: Parts,
+    pub parts: PartDigests,
     pub values: Vec<ValueDigest>,
     /// What `all` was in format 1.
     pub format_1: [u8; 32],
@@ -40,9 +40,8 @@ pub(crate) struct ContentDigests {
 }
 
 /// A client's program and its server's may have one type in different modules.
-fn short_name<T>() -> String {
-    let pieces =
-        type_name::<T>().split_inclusive(['<', '>', '(', ')', '[', ']', ',', ';', ' ', '&']);
+fn short_name(full_name: &str) -> String {
+    let pieces = full_name.split_inclusive(['<', '>', '(', ')', '[', ']', ',', ';', ' ', '&']);
     pieces.filter_map(|piece| piece.rsplit("::").next()).collect()
 }
 
@@ -65,12 +64,7 @@ impl SimBuilder {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn content<T: Any + Send + Sync + Serialize>(self, content: T) -> Self {
-        let digest = digest_of(&content).map_err(|error| {
-            BuildError::Invalid(format!(
-                "the content `{}` cannot be serialized: {error}",
-                short_name::<T>()
-            ))
-        });
+        let digest = digest_of(&content);
         self.with_content(content, digest)
     }
 
@@ -83,11 +77,9 @@ impl SimBuilder {
     fn with_content<T: Any + Send + Sync>(
         mut self,
         content: T,
-        digest: Result<[u8; 32], BuildError>,
+        digest: Result<[u8; 32], digest::Error>,
     ) -> Self {
-        let value = digest.map(|digest| ValueDigest { name: short_name::<T>(), digest });
-        self.content.values.retain(|it| it.0 != TypeId::of::<T>());
-        self.content.values.push((TypeId::of::<T>(), value));
+        self.content.set_value(TypeId::of::<T>(), type_name::<T>(), digest);
         self.schema.set_content(content);
         self
     }
@@ -95,7 +87,7 @@ impl SimBuilder {
     /// Lets a save load although it was made with another value of this [content](Self::content).
     /// Use [`after_upgrade`](Self::after_upgrade) if its world must be fitted to the new one.
     pub fn adapts_to_changed<T: Any>(mut self) -> Self {
-        self.content.adaptable.push(short_name::<T>());
+        self.content.adaptable.push(short_name(type_name::<T>()));
         self
     }
 
@@ -121,6 +113,24 @@ impl SimBuilder {
 }
 
 impl ContentSetup {
+    /// Records the digest of a value, in place of any earlier value of the same type.
+    fn set_value(
+        &mut self,
+        type_id: TypeId,
+        full_name: &str,
+        digest: Result<[u8; 32], digest::Error>,
+    ) {
+        let name = short_name(full_name);
+        let value = match digest {
+            Ok(digest) => Ok(ValueDigest { name, digest }),
+            Err(error) => Err(BuildError::Invalid(format!(
+                "the content `{name}` cannot be serialized: {error}"
+            ))),
+        };
+        self.values.retain(|it| it.0 != type_id);
+        self.values.push((type_id, value));
+    }
+
     pub fn seal(self, schema: &Schema) -> Result<ContentDigests, BuildError> {
         let (mut parts, chain) = self.named;
         let mut values = self.values.into_iter().map(|it| it.1).collect::<Result<Vec<_>, _>>()?;

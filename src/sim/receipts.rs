@@ -9,19 +9,19 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::Sim;
-use super::storage::Entry;
+use super::storage::StepEntry;
 use crate::ecs::{Faction, Translation};
 
 /// The most commands that a client may have sent and not yet heard about.
 pub(crate) const COMMAND_WINDOW: usize = 256;
 
 /// The hash of a secret that one client keeps for as long as it runs.
-pub(crate) type ClientMark = [u8; 16];
+pub(crate) type ClientId = [u8; 16];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Receipt {
     #[serde(with = "serde_bytes")]
-    pub client: ClientMark,
+    pub client: ClientId,
     /// Every command with a lower number has run.
     pub next: u64,
     /// The packed outcomes of the latest, by number, if they were refused or created anything.
@@ -33,12 +33,12 @@ pub(crate) struct Receipt {
 pub(crate) struct Receipts(BTreeMap<Faction, Receipt>);
 
 impl Receipts {
-    pub fn of(&self, seat: Faction, client: ClientMark) -> Option<&Receipt> {
+    pub fn of(&self, seat: Faction, client: ClientId) -> Option<&Receipt> {
         self.0.get(&seat).filter(|receipt| receipt.client == client)
     }
 
-    fn note(&mut self, seat: Faction, news: Option<Receipt>) {
-        let (old, Some(mut receipt)) = (self.0.remove(&seat), news) else { return };
+    fn note(&mut self, seat: Faction, update: Option<Receipt>) {
+        let (old, Some(mut receipt)) = (self.0.remove(&seat), update) else { return };
         let old = old.filter(|old| old.client == receipt.client);
         receipt.outcomes.splice(..0, old.into_iter().flat_map(|old| old.outcomes));
         let recent = receipt.next.saturating_sub(COMMAND_WINDOW as u64)..receipt.next;
@@ -58,10 +58,10 @@ pub(super) fn seat_in(translation: &Translation, old: Faction) -> Option<Faction
 
 impl Sim {
     /// Adds to a seat's receipt, or replaces another client's. With none, it is forgotten.
-    pub(crate) fn note_receipt(&mut self, seat: Faction, news: Option<Receipt>) {
-        if !self.tapes.is_empty() {
-            self.tapes.send(&Entry::Receipt(seat, news.clone()));
+    pub(crate) fn note_receipt(&mut self, seat: Faction, update: Option<Receipt>) {
+        if !self.step_senders.is_empty() {
+            self.step_senders.send(&StepEntry::Receipt(seat, update.clone()));
         }
-        self.receipts.note(seat, news);
+        self.receipts.note(seat, update);
     }
 }

@@ -4,14 +4,14 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::simulation::new_history;
-use super::storage::Entry;
+use super::storage::StepEntry;
 use super::{Sim, SimBuilder};
-use crate::commands::{Command, Logged, Order, Outcome, SubmitError};
+use crate::commands::{Command, Logged, Order, Outcome, Packed, SubmitError};
 use crate::ecs::{Faction, FastMap, Schema};
 use crate::num::Tick;
 
 /// A paused match takes any number of steps in a tick, so they are limited too.
-const MOST_EXTRA_STEPS: usize = 4096;
+const MAX_EXTRA_STEPS: usize = 4096;
 
 /// Why a match was not rolled back. It is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,7 +26,7 @@ pub enum RollbackError {
 }
 
 /// The end of a step: what the trails of entities, timers and knowledge do not cover.
-struct Point {
+struct UndoPoint {
     steps: u64,
     tick: Tick,
     causes: FastMap<(u64, u64), u32>,
@@ -39,7 +39,7 @@ struct Point {
 #[derive(Default)]
 pub(super) struct UndoLog {
     pub ticks: u32,
-    points: VecDeque<Point>,
+    points: VecDeque<UndoPoint>,
     /// Those of every point but the first.
     orders: VecDeque<Order>,
 }
@@ -92,8 +92,20 @@ impl Sim {
         issuer: Faction,
         command: impl Command,
     ) -> Result<Outcome, RollbackError> {
-        let late =
-            Order::Command(issuer, self.ruleset.commands.pack(&command, &self.world.schema)?);
+        self.submit_packed_late(
+            tick,
+            issuer,
+            self.ruleset.commands.pack(&command, &self.world.schema)?,
+        )
+    }
+
+    fn submit_packed_late(
+        &mut self,
+        tick: Tick,
+        issuer: Faction,
+        command: Packed,
+    ) -> Result<Outcome, RollbackError> {
+        let late = Order::Command(issuer, command);
         if issuer.index() >= self.ruleset.factions().len() {
             return Err(SubmitError::Malformed.into());
         }
@@ -156,7 +168,7 @@ impl Sim {
         for issuer in undone.iter().flat_map(|(_, orders)| orders).map(Order::issuer) {
             self.commands.set_executed(issuer, self.commands.executed(issuer) - 1);
         }
-        self.tapes.send(&Entry::Undo(undone.len() as u64));
+        self.step_senders.send(&StepEntry::Undo(undone.len() as u64));
         undone
     }
 
@@ -209,7 +221,7 @@ impl Sim {
         let (logged, world): (&[Logged], _) = (&self.commands.log[first_logged..], &mut self.world);
         orders.extend(logged.iter().map(|it| it.order.clone()));
         let (causes, schema) = (world.causes_this_tick.clone(), world.schema.clone());
-        points.push_back(Point {
+        points.push_back(UndoPoint {
             steps: self.steps,
             tick: world.tick,
             causes,
@@ -217,7 +229,7 @@ impl Sim {
             orders: logged.len(),
         });
         while world.tick - points[0].tick > *ticks
-            || points.len() > *ticks as usize + MOST_EXTRA_STEPS
+            || points.len() > *ticks as usize + MAX_EXTRA_STEPS
         {
             points.pop_front();
             orders.drain(..points[0].orders);

@@ -8,7 +8,7 @@ use super::builder::SetUp;
 use super::directives::Prepared;
 use super::receipts::Receipts;
 use super::rollback::UndoLog;
-use super::storage::Tapes;
+use super::storage::StepSenders;
 use super::{GameSource, Ruleset, SimBuilder};
 use crate::commands::{Command, CommandQueue, Logged, Order, Outcome, Packed, SubmitError};
 use crate::ecs::{BitWriter, Faction, Schema, Settled, StateHash, Stopwatch, Timing};
@@ -37,7 +37,7 @@ pub struct Sim {
     pub(crate) played_by_ai: Vec<bool>,
     pub(super) ai_seed: Seed,
     /// The commands that take the place of the AI's next turns.
-    pub(super) stand_in: Option<Vec<(Faction, Packed)>>,
+    pub(super) ai_override: Option<Vec<(Faction, Packed)>>,
     pub(super) steps: u64,
     /// No other match has it, and it changes whenever steps are taken back.
     pub(crate) history: u64,
@@ -49,7 +49,7 @@ pub struct Sim {
     pub(super) clean_ups: Vec<SetUp>,
     pub(super) source: Option<GameSource>,
     pub(super) undo: UndoLog,
-    pub(super) tapes: Tapes,
+    pub(super) step_senders: StepSenders,
     pub(crate) receipts: Receipts,
     pub(crate) hosting: Hosting,
     pub(super) checks_caches: bool,
@@ -108,10 +108,10 @@ impl Sim {
             directives: VecDeque::new(),
             clean_ups: Vec::new(),
             first_logged: 0,
-            stand_in: None,
+            ai_override: None,
             source: None,
             undo: UndoLog::default(),
-            tapes: Tapes::default(),
+            step_senders: StepSenders::default(),
             receipts: Receipts::default(),
             hosting: Hosting::default(),
             checks_caches: false,

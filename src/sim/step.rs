@@ -3,7 +3,7 @@
 use super::Sim;
 use super::builder::SetUp;
 use super::extension::{Extension, PendingExtensions, Views};
-use super::storage::Entry;
+use super::storage::StepEntry;
 use crate::commands::{Executed, Logged, Order};
 use crate::ecs::{Carrier, Faction, Key, Work};
 use crate::systems::World;
@@ -21,7 +21,7 @@ impl Sim {
         self.clean_ups = clean_ups;
         self.settle();
         extensions.start(&mut self.world);
-        self.conclude(false);
+        self.settle_with_extensions(false);
         self.world.compact_storage();
         self.restart_undo_log();
     }
@@ -52,7 +52,7 @@ impl Sim {
         if is_tick {
             self.advance();
         }
-        self.conclude(is_tick);
+        self.settle_with_extensions(is_tick);
         if is_tick {
             let _lap = self.lap("forgetting");
             self.knowledge.forget(&self.world);
@@ -79,14 +79,18 @@ impl Sim {
     /// Passes a finished step on to the undo log, to records and to journals.
     pub(super) fn end_step(&mut self, is_tick: bool) {
         self.add_undo_point(self.first_logged);
-        if !self.tapes.is_empty() {
+        if !self.step_senders.is_empty() {
             let orders = self.commands.log[self.first_logged..]
                 .iter()
                 .map(|it| (&it.order).into())
                 .collect();
-            self.tapes.send(&if is_tick { Entry::Tick(orders) } else { Entry::Step(orders) });
+            self.step_senders.send(&if is_tick {
+                StepEntry::Tick(orders)
+            } else {
+                StepEntry::Step(orders)
+            });
             if is_tick && self.world.tick.0.is_multiple_of(TICKS_BETWEEN_RECORDED_HASHES) {
-                self.tapes.send(&Entry::Hash(self.hash().0.into()));
+                self.step_senders.send(&StepEntry::Hash(self.hash().0.into()));
             }
         }
         if self.checks_caches
@@ -119,7 +123,7 @@ impl Sim {
             Order::Command(issuer, packed) => Some((*issuer, packed.clone())),
             Order::Directive(_) => None,
         };
-        self.stand_in = Some(log.iter().filter_map(command).collect());
+        self.ai_override = Some(log.iter().filter_map(command).collect());
     }
 
     /// Takes back all that has happened since a step that the undo log holds, for the leak check to
@@ -129,7 +133,7 @@ impl Sim {
     }
 
     fn play_ai(&mut self) {
-        if let Some(commands) = self.stand_in.take() {
+        if let Some(commands) = self.ai_override.take() {
             return commands
                 .into_iter()
                 .for_each(|(issuer, it)| _ = self.commands.push(issuer, it));
@@ -178,7 +182,7 @@ impl Sim {
     }
 
     /// Settles, and does what scripts must do from up-to-date views.
-    pub(super) fn conclude(&mut self, is_tick: bool) {
+    pub(super) fn settle_with_extensions(&mut self, is_tick: bool) {
         self.settle();
         for _ in 0..ANSWER_ROUNDS {
             let views = Views { knowledge: &self.knowledge, workers: &self.workers };
@@ -240,7 +244,7 @@ impl Sim {
         self.execute_commands();
         let result = work(&mut self.world);
         self.ruleset.schema = self.world.schema.clone();
-        self.conclude(false);
+        self.settle_with_extensions(false);
         self.end_step(false);
         result
     }

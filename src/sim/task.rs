@@ -1,20 +1,36 @@
 //! Work that must not hold up the match's thread.
 
+use std::any::Any;
 use std::io;
 use std::thread::JoinHandle;
 
+/// A result with its type erased, so that the code that starts and joins a thread is compiled only once.
+type AnyResult = Box<dyn Any + Send>;
+
+/// Work that gives a `T`, and that may still be running on another thread.
 pub(crate) enum Task<T> {
-    Running(JoinHandle<T>),
+    Running(JoinHandle<AnyResult>),
     Done(io::Result<T>),
 }
 
+fn spawn(work: Box<dyn FnOnce() -> AnyResult + Send>) -> io::Result<JoinHandle<AnyResult>> {
+    std::thread::Builder::new().spawn(work)
+}
+
+fn join(thread: JoinHandle<AnyResult>) -> io::Result<AnyResult> {
+    thread.join().map_err(|_| io::Error::other("a thread has panicked"))
+}
+
 impl<T: Send + 'static> Task<T> {
-    /// Starts the work on a thread of its own. With `is_inline` it is done at once, on this one.
+    /// Starts the work on a new thread. With `is_inline` the work is done at once, on the calling thread.
     pub fn start(is_inline: bool, work: impl FnOnce() -> T + Send + 'static) -> Self {
         if is_inline {
             return Self::Done(Ok(work()));
         }
-        std::thread::Builder::new().spawn(work).map_or_else(|it| Self::Done(Err(it)), Self::Running)
+        match spawn(Box::new(|| -> AnyResult { Box::new(work()) })) {
+            Ok(thread) => Self::Running(thread),
+            Err(error) => Self::Done(Err(error)),
+        }
     }
 
     pub fn is_finished(&self) -> bool {
@@ -24,9 +40,7 @@ impl<T: Send + 'static> Task<T> {
     /// It is an error if no thread could be started, or the work has panicked.
     pub fn wait(self) -> io::Result<T> {
         match self {
-            Self::Running(thread) => {
-                thread.join().map_err(|_| io::Error::other("a thread has panicked"))
-            }
+            Self::Running(thread) => Ok(*join(thread)?.downcast().expect("the work returns a `T`")),
             Self::Done(result) => result,
         }
     }

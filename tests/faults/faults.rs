@@ -11,9 +11,9 @@ use fogline::{Dice, Faction, Record, Recorder, Save};
 
 use crate::games::{Ledger, with_omens};
 use crate::guest::Guest;
+use crate::harness::{Harness, POLL};
+use crate::invariants::Failure;
 use crate::plan::{Bug, Survival, calm, dice, millis};
-use crate::stage::{POLL, Stage};
-use crate::verdict::Failure;
 
 pub const NAMES: [&str; 14] = [
     "partitions",
@@ -33,7 +33,7 @@ pub const NAMES: [&str; 14] = [
 ];
 
 /// Each does nothing and returns nothing if it cannot happen just now.
-const FAULTS: [fn(&mut Storm<'_>) -> Option<()>; NAMES.len()] = [
+const FAULTS: [fn(&mut FaultInjector<'_>) -> Option<()>; NAMES.len()] = [
     partition,
     change_address,
     stall,
@@ -50,184 +50,198 @@ const FAULTS: [fn(&mut Storm<'_>) -> Option<()>; NAMES.len()] = [
     let_hopper_in,
 ];
 
-struct Storm<'s> {
-    stage: &'s mut Stage,
+struct FaultInjector<'s> {
+    harness: &'s mut Harness,
     dice: Dice,
     /// Since when every guest has been playing, under a named successor.
     steady_since: Option<Duration>,
     /// When the first host is to die for good, while its successor is cut off.
-    doom: Option<Duration>,
+    host_dies_at: Option<Duration>,
 }
 
 /// Players give commands while faults come and go. Then every fault ends.
-pub fn blow(stage: &mut Stage) -> Result<(), Failure> {
-    let (plan, end) = (stage.plan, stage.now() + stage.plan.storm);
-    stage.network.set_conditions(plan.weather);
-    let mut storm = Storm { stage, dice: dice(plan.seed, "storm"), steady_since: None, doom: None };
-    while storm.stage.now() < end {
+pub fn inject(harness: &mut Harness) -> Result<(), Failure> {
+    let (plan, end) = (harness.plan, harness.now() + harness.plan.fault_time);
+    harness.network.set_conditions(plan.fault_conditions);
+    let mut injector = FaultInjector {
+        harness,
+        dice: dice(plan.seed, "storm"),
+        steady_since: None,
+        host_dies_at: None,
+    };
+    while injector.harness.now() < end {
         for ((fault, name), rate) in FAULTS.iter().zip(NAMES).zip(plan.rates) {
-            if storm.dice.below(100_000) < rate * POLL.as_millis() as u64
-                && fault(&mut storm).is_some()
+            if injector.dice.below(100_000) < rate * POLL.as_millis() as u64
+                && fault(&mut injector).is_some()
             {
-                storm.stage.count(name);
+                injector.harness.count(name);
             }
         }
-        let now = storm.stage.now();
+        let now = injector.harness.now();
         let has_lost_host = |it: &Guest| it.client().is_some_and(Client::can_take_over);
-        if storm.doom.take_if(|it| now >= *it).is_some()
-            && storm.stage.guests.iter().any(has_lost_host)
+        if injector.host_dies_at.take_if(|it| now >= *it).is_some()
+            && injector.harness.guests.iter().any(has_lost_host)
         {
-            storm.stage.first_host = None;
+            injector.harness.first_host = None;
         }
-        let awake = storm.stage.guests.iter_mut().filter(|it| now >= it.asleep_until);
-        awake.filter(|_| storm.dice.below(10) == 0).for_each(Guest::give_note);
-        storm.stage.poll()?;
-        storm.watch_steadiness();
+        let awake = injector.harness.guests.iter_mut().filter(|it| now >= it.asleep_until);
+        awake.filter(|_| injector.dice.below(10) == 0).for_each(Guest::give_note);
+        injector.harness.poll()?;
+        injector.watch_steadiness();
     }
     if plan.bug == Some(Bug::HostChangesTheWorldUnlogged) {
-        stage.hosts().for_each(|(_, server)| {
+        harness.hosts().for_each(|(_, server)| {
             server.sim_mut().world_mut().resource_mut::<Ledger>().luck += 1
         });
     }
-    stage.network.set_conditions(calm());
-    stage.network.partition([]);
-    stage.guests.retain(|it| !it.is_vandal);
-    stage.hopper = None;
+    harness.network.set_conditions(calm());
+    harness.network.partition([]);
+    harness.guests.retain(|it| !it.is_vandal);
+    harness.hopper = None;
     Ok(())
 }
 
-impl Storm<'_> {
+impl FaultInjector<'_> {
     fn watch_steadiness(&mut self) {
         let is_in = |it: &Guest| {
             it.is_vandal || it.client().is_some_and(|it| it.status() == ClientStatus::Playing)
         };
         let is_named = |it: &ServerEvent| matches!(it, ServerEvent::Successor(_));
         let has_news =
-            self.stage.first_host.as_ref().is_some_and(|it| it.0.events().iter().any(is_named));
-        let is_awake = |it: &Guest| it.is_vandal || self.stage.now() >= it.asleep_until;
-        let is_hosted = self.stage.now() >= self.stage.suspended_until;
-        let is_whole = self.stage.heals_at.is_none() && is_hosted && !has_news;
-        let is_steady = is_whole && self.stage.guests.iter().all(|it| is_in(it) && is_awake(it));
-        self.steady_since = is_steady.then(|| self.steady_since.unwrap_or(self.stage.now()));
+            self.harness.first_host.as_ref().is_some_and(|it| it.0.events().iter().any(is_named));
+        let is_awake = |it: &Guest| it.is_vandal || self.harness.now() >= it.asleep_until;
+        let is_hosted = self.harness.now() >= self.harness.suspended_until;
+        let is_whole = self.harness.heals_at.is_none() && is_hosted && !has_news;
+        let is_steady = is_whole && self.harness.guests.iter().all(|it| is_in(it) && is_awake(it));
+        self.steady_since = is_steady.then(|| self.steady_since.unwrap_or(self.harness.now()));
     }
 
     /// Until then the others may not have heard who the successor is.
     fn is_steady(&self) -> bool {
-        self.steady_since.is_some_and(|it| self.stage.now() >= it + Duration::from_secs(6))
+        self.steady_since.is_some_and(|it| self.harness.now() >= it + Duration::from_secs(6))
     }
 
     fn is_first_host_up(&self) -> bool {
-        self.stage.first_host.is_some()
-            && self.stage.now() >= self.stage.suspended_until
-            && self.doom.is_none()
+        self.harness.first_host.is_some()
+            && self.harness.now() >= self.harness.suspended_until
+            && self.host_dies_at.is_none()
     }
 
     /// An honest guest whose process is running, and is not the host's.
     fn victim(&mut self) -> Option<usize> {
-        let place = self.dice.below(self.stage.guests.len() as u64) as usize;
-        let guest = &self.stage.guests[place];
+        let place = self.dice.below(self.harness.guests.len() as u64) as usize;
+        let guest = &self.harness.guests[place];
         (!guest.is_vandal && guest.client()?.server().is_none()).then_some(place)
     }
 }
 
-fn partition(storm: &mut Storm<'_>) -> Option<()> {
-    let guests = storm.stage.guests.iter().filter_map(|it| Some(it.process.as_ref()?.address.ip()));
-    let machines = guests.chain([storm.stage.first_address.ip()]);
-    storm.stage.network.partition(Vec::from_iter(machines.filter(|_| storm.dice.below(3) == 0)));
-    storm.stage.heals_at = Some(storm.stage.now() + millis(&mut storm.dice, 20_000));
+fn partition(injector: &mut FaultInjector<'_>) -> Option<()> {
+    let guests =
+        injector.harness.guests.iter().filter_map(|it| Some(it.process.as_ref()?.address.ip()));
+    let machines = guests.chain([injector.harness.first_address.ip()]);
+    injector
+        .harness
+        .network
+        .partition(Vec::from_iter(machines.filter(|_| injector.dice.below(3) == 0)));
+    injector.harness.heals_at = Some(injector.harness.now() + millis(&mut injector.dice, 20_000));
     Some(())
 }
 
-fn change_address(storm: &mut Storm<'_>) -> Option<()> {
-    let victim = storm.victim()?;
-    let (guest, plan) = (&storm.stage.guests[victim], &storm.stage.plan);
+fn change_address(injector: &mut FaultInjector<'_>) -> Option<()> {
+    let victim = injector.victim()?;
+    let (guest, plan) = (&injector.harness.guests[victim], &injector.harness.plan);
     // A successor must have a port that others can reach.
     let process = guest
         .process
         .as_ref()
         .filter(|_| !plan.survival.has_successor() || !guest.is_replica(plan))?;
-    storm.stage.network.change_address(process.address);
-    storm.steady_since = None;
+    injector.harness.network.change_address(process.address);
+    injector.steady_since = None;
     Some(())
 }
 
-fn stall(storm: &mut Storm<'_>) -> Option<()> {
-    let victim = storm.victim()?;
-    storm.stage.guests[victim].asleep_until = storm.stage.now() + millis(&mut storm.dice, 20_000);
-    storm.steady_since = None;
+fn stall(injector: &mut FaultInjector<'_>) -> Option<()> {
+    let victim = injector.victim()?;
+    injector.harness.guests[victim].asleep_until =
+        injector.harness.now() + millis(&mut injector.dice, 20_000);
+    injector.steady_since = None;
     Some(())
 }
 
 /// A match has no way to outlive its host and those who were to take over from it.
-fn crash_client(storm: &mut Storm<'_>) -> Option<()> {
-    let victim = storm
+fn crash_client(injector: &mut FaultInjector<'_>) -> Option<()> {
+    let victim = injector
         .victim()
-        .filter(|_| storm.stage.restart_at.is_some() || storm.stage.hosts().count() > 0)
-        .filter(|_| storm.doom.is_none())?;
-    let guest = &mut storm.stage.guests[victim];
-    guest.cache = guest.client().and_then(Client::cache).filter(|_| storm.dice.below(2) == 0);
-    storm.stage.end_process(victim, millis(&mut storm.dice, 5_000));
+        .filter(|_| injector.harness.restart_at.is_some() || injector.harness.hosts().count() > 0)
+        .filter(|_| injector.host_dies_at.is_none())?;
+    let guest = &mut injector.harness.guests[victim];
+    guest.cache = guest.client().and_then(Client::cache).filter(|_| injector.dice.below(2) == 0);
+    injector.harness.end_process(victim, millis(&mut injector.dice, 5_000));
     Some(())
 }
 
-fn crash_host(storm: &mut Storm<'_>) -> Option<()> {
-    storm.is_first_host_up().then_some(())?;
-    match storm.stage.plan.survival {
-        Survival::Successor if storm.is_steady() => storm.stage.first_host = None,
+fn crash_host(injector: &mut FaultInjector<'_>) -> Option<()> {
+    injector.is_first_host_up().then_some(())?;
+    match injector.harness.plan.survival {
+        Survival::Successor if injector.is_steady() => injector.harness.first_host = None,
         Survival::None | Survival::Successor => return None,
         Survival::StateFolder | Survival::Both => {
-            die_while_writing(storm.stage, &mut storm.dice);
-            storm.stage.restart_at = Some(storm.stage.now() + millis(&mut storm.dice, 8_000));
+            die_while_writing(injector.harness, &mut injector.dice);
+            injector.harness.restart_at =
+                Some(injector.harness.now() + millis(&mut injector.dice, 8_000));
         }
     }
     Some(())
 }
 
 /// By then its successor has long taken over.
-fn restart_late(storm: &mut Storm<'_>) -> Option<()> {
-    (storm.stage.plan.survival == Survival::Both).then(|| crash_host(storm))??;
-    storm.stage.restart_at = storm.stage.restart_at.map(|it| it + Duration::from_secs(12));
+fn restart_late(injector: &mut FaultInjector<'_>) -> Option<()> {
+    (injector.harness.plan.survival == Survival::Both).then(|| crash_host(injector))??;
+    injector.harness.restart_at =
+        injector.harness.restart_at.map(|it| it + Duration::from_secs(12));
     Some(())
 }
 
-fn suspend_host(storm: &mut Storm<'_>) -> Option<()> {
-    storm.is_first_host_up().then_some(())?;
-    storm.stage.suspended_until = storm.stage.now() + millis(&mut storm.dice, 20_000);
+fn suspend_host(injector: &mut FaultInjector<'_>) -> Option<()> {
+    injector.is_first_host_up().then_some(())?;
+    injector.harness.suspended_until = injector.harness.now() + millis(&mut injector.dice, 20_000);
     Some(())
 }
 
 /// The host goes on without it, and unless it has a state folder it then dies.
-fn cut_successor_off(storm: &mut Storm<'_>) -> Option<()> {
-    let (now, stage) = (storm.stage.now(), &*storm.stage);
-    let guest = stage.guests.iter().find(|it| Some(it.role) == stage.successor && !it.is_vandal)?;
-    stage.network.partition([guest.process.as_ref()?.address.ip()]);
-    let outage = millis(&mut storm.dice, 12_000);
-    if stage.plan.survival == Survival::Successor && storm.is_first_host_up() {
-        storm.doom = Some(now + outage);
+fn cut_successor_off(injector: &mut FaultInjector<'_>) -> Option<()> {
+    let (now, harness) = (injector.harness.now(), &*injector.harness);
+    let guest =
+        harness.guests.iter().find(|it| Some(it.role) == harness.successor && !it.is_vandal)?;
+    harness.network.partition([guest.process.as_ref()?.address.ip()]);
+    let outage = millis(&mut injector.dice, 12_000);
+    if harness.plan.survival == Survival::Successor && injector.is_first_host_up() {
+        injector.host_dies_at = Some(now + outage);
     }
-    storm.stage.heals_at = Some(now + outage);
+    injector.harness.heals_at = Some(now + outage);
     Some(())
 }
 
 /// The operator stops the host, and starts another from its last save.
-fn load_save(storm: &mut Storm<'_>) -> Option<()> {
-    (storm.stage.plan.survival == Survival::None && storm.is_first_host_up()).then_some(())?;
-    let (now, stage) = (storm.stage.now(), &mut *storm.stage);
-    let (mut server, _) = stage.first_host.take()?;
+fn load_save(injector: &mut FaultInjector<'_>) -> Option<()> {
+    (injector.harness.plan.survival == Survival::None && injector.is_first_host_up())
+        .then_some(())?;
+    let (now, harness) = (injector.harness.now(), &mut *injector.harness);
+    let (mut server, _) = harness.first_host.take()?;
     server.close(now).unwrap();
     let mut bytes = server.sim().save().unwrap().to_bytes().unwrap();
-    if stage.plan.bug == Some(Bug::SavesForgetOwners) {
-        let path = stage.folder.path().join("ownerless");
+    if harness.plan.bug == Some(Bug::SavesForgetOwners) {
+        let path = harness.folder.path().join("ownerless");
         drop(Recorder::start(server.sim_mut(), &path).unwrap());
         bytes = Record::read(path).unwrap().start().to_bytes().unwrap();
     }
-    stage.save = Some(Save::from_bytes(&bytes).unwrap());
-    stage.restart_at = Some(now + millis(&mut storm.dice, 1_000));
+    harness.save = Some(Save::from_bytes(&bytes).unwrap());
+    harness.restart_at = Some(now + millis(&mut injector.dice, 1_000));
     Some(())
 }
 
-fn let_hopper_in(storm: &mut Storm<'_>) -> Option<()> {
-    storm.stage.hopper.is_none().then(|| storm.stage.let_hopper_in())
+fn let_hopper_in(injector: &mut FaultInjector<'_>) -> Option<()> {
+    injector.harness.hopper.is_none().then(|| injector.harness.let_hopper_in())
 }
 
 fn newest_journal(folder: &Path) -> (PathBuf, usize) {
@@ -240,15 +254,15 @@ fn newest_journal(folder: &Path) -> (PathBuf, usize) {
 }
 
 /// The host's last write stops anywhere, and nothing that it would have sent afterwards leaves.
-fn die_while_writing(stage: &mut Stage, dice: &mut Dice) {
-    let (mut server, wire) = stage.first_host.take().unwrap();
-    let (journal, whole) = newest_journal(&stage.state_path());
-    wire.lock().unwrap().is_mute = true;
-    server.update(stage.now() + Duration::from_millis(100));
+fn die_while_writing(harness: &mut Harness, dice: &mut Dice) {
+    let (mut server, interceptor) = harness.first_host.take().unwrap();
+    let (journal, whole) = newest_journal(&harness.state_path());
+    interceptor.lock().unwrap().is_mute = true;
+    server.update(harness.now() + Duration::from_millis(100));
     drop(server);
-    let (newest, length) = newest_journal(&stage.state_path());
+    let (newest, length) = newest_journal(&harness.state_path());
     let mut bytes = fs::read(&newest).unwrap();
-    if stage.plan.bug == Some(Bug::JournalLosesAcknowledgedSteps) {
+    if harness.plan.bug == Some(Bug::JournalLosesAcknowledgedSteps) {
         bytes.truncate(length / 2);
     } else if newest == journal && length > whole && dice.below(3) > 0 {
         bytes.truncate(whole + dice.below((length - whole) as u64) as usize);
@@ -256,40 +270,46 @@ fn die_while_writing(stage: &mut Stage, dice: &mut Dice) {
             bytes.len() + *dice.pick(&[0, 0, 7, 90]).unwrap(),
             *dice.pick(&[0, 0xa5]).unwrap(),
         );
-        stage.count("torn writes");
+        harness.count("torn writes");
     }
     fs::write(newest, bytes).unwrap();
 }
 
-fn corrupt(storm: &mut Storm<'_>) -> Option<()> {
-    let victim = storm.victim()?;
-    let process = storm.stage.guests[victim].process.as_mut()?;
+fn corrupt(injector: &mut FaultInjector<'_>) -> Option<()> {
+    let victim = injector.victim()?;
+    let process = injector.harness.guests[victim].process.as_mut()?;
     process.glitch.store(true, Ordering::Relaxed);
-    (process.client.sim().is_some() || corrupt_copy(&mut process.client, storm.dice.bits()))
+    (process.client.sim().is_some() || corrupt_copy(&mut process.client, injector.dice.bits()))
         .then_some(())
 }
 
-fn reload(storm: &mut Storm<'_>) -> Option<()> {
-    let (edition, sim) = (storm.dice.below(5), storm.stage.hosts().last()?.1.sim_mut());
+fn reload(injector: &mut FaultInjector<'_>) -> Option<()> {
+    let (edition, sim) = (injector.dice.below(5), injector.harness.hosts().last()?.1.sim_mut());
     let files = with_omens(sim.ruleset().scripts()?.files().clone(), edition);
     sim.reload_from(&files).unwrap().then_some(())
 }
 
 /// A player with a seat of its own, a quarter of whose messages are garbled.
-fn let_vandal_in(storm: &mut Storm<'_>) -> Option<()> {
-    let vandal = Guest::new(Role::Player(Faction::new(storm.stage.plan.players)), true);
-    storm.stage.guests.iter().all(|it| !it.is_vandal).then(|| storm.stage.guests.push(vandal))
+fn let_vandal_in(injector: &mut FaultInjector<'_>) -> Option<()> {
+    let vandal = Guest::new(Role::Player(Faction::new(injector.harness.plan.players)), true);
+    injector
+        .harness
+        .guests
+        .iter()
+        .all(|it| !it.is_vandal)
+        .then(|| injector.harness.guests.push(vandal))
 }
 
 /// Noise between a guest and its host, under either's address.
-fn send_strays(storm: &mut Storm<'_>) -> Option<()> {
-    let victim = storm.victim()?;
-    let ends = [storm.stage.guests[victim].process.as_ref()?.address, storm.stage.address];
+fn send_strays(injector: &mut FaultInjector<'_>) -> Option<()> {
+    let victim = injector.victim()?;
+    let ends =
+        [injector.harness.guests[victim].process.as_ref()?.address, injector.harness.address];
     for round in 0..40 {
-        let length = storm.dice.below(300) as usize;
-        let mut noise = Vec::from_iter((0..=length).map(|_| storm.dice.bits() as u8));
+        let length = injector.dice.below(300) as usize;
+        let mut noise = Vec::from_iter((0..=length).map(|_| injector.dice.bits() as u8));
         noise[0] %= 8;
-        storm.stage.network.inject(ends[round % 2], ends[1 - round % 2], &noise);
+        injector.harness.network.inject(ends[round % 2], ends[1 - round % 2], &noise);
     }
     Some(())
 }

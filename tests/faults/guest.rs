@@ -10,9 +10,9 @@ use fogline::testing::{Network, fix_identity};
 use fogline::{Faction, Ruleset};
 
 use crate::games::{Note, game, secret_mark};
+use crate::interceptor::{self, Interceptor};
+use crate::invariants::Failure;
 use crate::plan::{Plan, dice};
-use crate::verdict::Failure;
-use crate::wire::{self, Wire};
 
 pub const HONEST: &str = "an honest member";
 
@@ -27,7 +27,7 @@ pub struct Process {
     pub client: Client,
     pub address: SocketAddr,
     pub glitch: Arc<AtomicBool>,
-    wire: wire::Shared,
+    interceptor: interceptor::Shared,
     /// The sequence number of each note that waits for its outcome.
     unanswered: std::collections::VecDeque<u64>,
 }
@@ -79,8 +79,10 @@ impl Guest {
         let (address, glitch) = (link.local_address(), Arc::<AtomicBool>::default());
         let dice = &mut dice(plan.seed, &format!("{address}"));
         let garbling = self.is_vandal.then(|| dice.clone());
-        let (link, wire) =
-            Wire::new(link, wire::State { garbling, bug: plan.bug, ..Default::default() });
+        let (link, interceptor) = Interceptor::new(
+            link,
+            interceptor::State { garbling, bug: plan.bug, ..Default::default() },
+        );
         let mut client = Client::in_role(ruleset.clone(), link, self.role)
             .named(if self.is_vandal { "a vandal" } else { HONEST })
             .waiting_for_consent();
@@ -106,7 +108,7 @@ impl Guest {
             client = client.with_cache(&cache);
         }
         self.process =
-            Some(Process { client, address, glitch, wire, unanswered: Default::default() });
+            Some(Process { client, address, glitch, interceptor, unanswered: Default::default() });
         self.lives.push(Life::default());
     }
 
@@ -124,7 +126,7 @@ impl Guest {
     /// Returns the error that has ended its process, if that is one that faults can cause.
     pub fn update(&mut self, plan: &Plan, now: Duration) -> Result<Option<ClientError>, Failure> {
         let is_trusted = self.is_replica(plan);
-        let Some(Process { client, unanswered, wire, .. }) = &mut self.process else {
+        let Some(Process { client, unanswered, interceptor, .. }) = &mut self.process else {
             return Ok(None);
         };
         let outcomes = match client.update(now) {
@@ -150,7 +152,8 @@ impl Guest {
             }
         }
         let own = self.role.faction().map(secret_mark);
-        match wire.lock().unwrap().secrets.iter().find(|&&it| Some(it) != own && !is_trusted) {
+        match interceptor.lock().unwrap().secrets.iter().find(|&&it| Some(it) != own && !is_trusted)
+        {
             Some(&mark) => Err(Failure::Leak(format!(
                 "{:?} was sent the secret of {}",
                 self.role,

@@ -8,8 +8,8 @@ use fogline::testing::{Network, fix_identity};
 use fogline::{Faction, Ruleset};
 
 use crate::games::Note;
-use crate::verdict::Failure;
-use crate::wire::{self, Wire};
+use crate::interceptor::{self, Interceptor};
+use crate::invariants::Failure;
 
 /// No life of an honest player has this number.
 pub const HOPPER: u32 = u32::MAX;
@@ -18,17 +18,18 @@ pub const TIME_IN_A_SEAT: Duration = Duration::from_millis(1_100);
 
 pub struct Hopper {
     client: Client,
-    wire: wire::Shared,
+    interceptor: interceptor::Shared,
     pub hops: u16,
     next_hop: Duration,
 }
 
 impl Hopper {
     pub fn new(ruleset: &Ruleset, network: &Network, host: SocketAddr) -> Self {
-        let (link, wire) = Wire::new(network.connect_to(host), wire::State::default());
+        let (link, interceptor) =
+            Interceptor::new(network.connect_to(host), interceptor::State::default());
         let mut client = Client::in_role(ruleset.clone(), link, Role::Visitor);
         fix_identity(&mut client, network.now().as_millis() as u64);
-        Self { client, wire, hops: 0, next_hop: Duration::ZERO }
+        Self { client, interceptor, hops: 0, next_hop: Duration::ZERO }
     }
 
     /// Says whether its process goes on.
@@ -41,7 +42,7 @@ impl Hopper {
             (self.hops, self.next_hop) = (self.hops + 1, now + TIME_IN_A_SEAT);
         }
         _ = self.client.submit(Note { life: HOPPER, number: 0 });
-        match self.wire.lock().unwrap().secrets.first() {
+        match self.interceptor.lock().unwrap().secrets.first() {
             Some(&mark) => Err(Failure::Leak(format!("a seat hopper saw {}", char::from(mark)))),
             None => Ok(is_alive),
         }

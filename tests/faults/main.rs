@@ -6,35 +6,35 @@
 mod faults;
 mod games;
 mod guest;
+mod harness;
 mod hopper;
+mod interceptor;
+mod invariants;
 #[allow(dead_code)]
 #[path = "../saves/lively.rs"]
 mod lively;
 mod one_host;
 mod plan;
-mod stage;
 #[allow(dead_code)]
 #[path = "../framework/toy.rs"]
 mod toy;
-mod verdict;
-mod wire;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::catch_unwind;
 
+use invariants::{Failure, Summary};
 use plan::{Bug, Plan};
 use rayon::prelude::*;
-use verdict::{Failure, Story};
 
 type Symptom = fn(&Failure) -> bool;
 
 const QUICK_SEEDS: Range<u64> = 0..96;
 
 /// Everything stays on one thread, so that its memory can be counted.
-fn simulate(plan: Plan) -> Result<Story, Failure> {
+fn simulate(plan: Plan) -> Result<Summary, Failure> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-    let run = || pool.install(|| catch_unwind(|| verdict::play_and_judge(plan)));
+    let run = || pool.install(|| catch_unwind(|| invariants::play_and_judge(plan)));
     // A thread of an outer pool would take up other seeds while it waited.
     let outcome = std::thread::scope(|scope| scope.spawn(run).join().unwrap());
     outcome.unwrap_or(Err(Failure::Panic))
@@ -57,7 +57,7 @@ fn any_seed_ends_well() {
     };
     let outcomes: Vec<_> = seeds().into_par_iter().map(report).collect();
     let mut counts = BTreeMap::<&str, u64>::new();
-    for (what, count) in outcomes.iter().flatten().flat_map(|story| &story.counts) {
+    for (what, count) in outcomes.iter().flatten().flat_map(|summary| &summary.counts) {
         *counts.entry(what).or_default() += count;
     }
     println!("{counts:#?}");
@@ -82,8 +82,8 @@ fn any_seed_ends_well() {
 
 #[test]
 fn a_seed_replays_exactly() {
-    let stories = |seed| [(); 2].map(|()| simulate(Plan::of(seed)).unwrap());
-    for [first, second] in (0..16).into_par_iter().map(stories).collect::<Vec<_>>() {
+    let summaries = |seed| [(); 2].map(|()| simulate(Plan::of(seed)).unwrap());
+    for [first, second] in (0..16).into_par_iter().map(summaries).collect::<Vec<_>>() {
         assert_eq!(first, second);
     }
 }

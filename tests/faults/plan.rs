@@ -65,8 +65,8 @@ pub struct Plan {
     pub has_lobby: bool,
     pub days_per_second: f64,
     pub bytes_per_second: u32,
-    pub storm: Duration,
-    pub weather: Conditions,
+    pub fault_time: Duration,
+    pub fault_conditions: Conditions,
     /// For each sort of fault, how many there are in a hundred seconds.
     pub rates: [u64; crate::faults::NAMES.len()],
     pub bug: Option<Bug>,
@@ -109,8 +109,8 @@ impl Plan {
             has_lobby: dice.below(2) == 0,
             days_per_second: *dice.pick(&[2.0, 10.0, 10.0, 25.0]).unwrap(),
             bytes_per_second: *dice.pick(&[1_000, 5_000, 5_000]).unwrap(),
-            storm: Duration::from_secs(8 + dice.below(22)),
-            weather: Conditions::default()
+            fault_time: Duration::from_secs(8 + dice.below(22)),
+            fault_conditions: Conditions::default()
                 .delay(millis(dice, 150))
                 .jitter(millis(dice, 60))
                 .loss(loss)

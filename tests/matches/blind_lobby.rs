@@ -5,49 +5,49 @@ use fogline::script::Files;
 use fogline::testing::Network;
 use fogline::*;
 
-use crate::table::*;
-use crate::tally::*;
+use crate::harness::*;
+use crate::ledger_game::*;
 
-fn hop(table: &mut Table, guest: usize, seat: Faction) {
-    assert!(table.guests[guest].ask_for_role(Role::Player(seat), ""));
-    table.run(1.5);
-    assert_eq!(table.guests[guest].role(), Role::Player(seat));
+fn hop(harness: &mut Harness, guest: usize, seat: Faction) {
+    assert!(harness.guests[guest].ask_for_role(Role::Player(seat), ""));
+    harness.run(1.5);
+    assert_eq!(harness.guests[guest].role(), Role::Player(seat));
 }
 
 #[test]
 fn browsing_seats_shows_nothing_and_the_start_shows_the_last() {
-    let mut table = Table::new(|it| it.wait_for = usize::MAX);
-    let guest = table.ask(Role::Visitor, |it| it.with_key(key(1)));
+    let mut harness = Harness::new(|it| it.wait_for = usize::MAX);
+    let guest = harness.ask(Role::Visitor, |it| it.with_key(key(1)));
     for seat in [RED, BLUE, GREEN, GOLD] {
-        hop(&mut table, guest, seat);
-        assert!(table.guests[guest].view().is_none());
+        hop(&mut harness, guest, seat);
+        assert!(harness.guests[guest].view().is_none());
     }
-    table.ask(Role::Observer(RED), |it| it);
-    table.admit_all();
-    table.run(1.0);
-    assert_eq!(table.secrets_sent(), []);
-    table.server().start();
-    table.run(1.0);
-    assert_eq!(table.secrets_sent(), [RED, GOLD]);
-    table.finish();
+    harness.ask(Role::Observer(RED), |it| it);
+    harness.admit_all();
+    harness.run(1.0);
+    assert_eq!(harness.secrets_sent(), []);
+    harness.server().start();
+    harness.run(1.0);
+    assert_eq!(harness.secrets_sent(), [RED, GOLD]);
+    harness.finish();
 }
 
 #[test]
 fn choosing_and_leaving_a_seat_changes_nothing() {
-    let mut table = Table::new(|it| it.wait_for = usize::MAX);
-    let before = (table.sim().hash(), table.sim().steps());
-    let guest = table.claim(RED, 1).unwrap();
-    table.guests[guest].submit(Note(77)).unwrap();
-    table.run(2.0);
-    hop(&mut table, guest, BLUE);
-    assert_eq!((table.sim().hash(), table.sim().steps()), before);
+    let mut harness = Harness::new(|it| it.wait_for = usize::MAX);
+    let before = (harness.sim().hash(), harness.sim().steps());
+    let guest = harness.claim(RED, 1).unwrap();
+    harness.guests[guest].submit(Note(77)).unwrap();
+    harness.run(2.0);
+    hop(&mut harness, guest, BLUE);
+    assert_eq!((harness.sim().hash(), harness.sim().steps()), before);
 
-    let next = table.claim(RED, 2).unwrap();
-    table.guests[next].note();
-    table.server().start();
-    table.settle();
-    table.guests[next].assert_exactly_once(table.sim());
-    assert!(books(table.sim(), BLUE).entries.is_empty());
+    let next = harness.claim(RED, 2).unwrap();
+    harness.guests[next].note();
+    harness.server().start();
+    harness.settle();
+    harness.guests[next].assert_exactly_once(harness.sim());
+    assert!(books(harness.sim(), BLUE).entries.is_empty());
 }
 
 #[derive(Kind)]
@@ -62,41 +62,42 @@ fn with_a_comet() -> SimBuilder {
     game().faction_kind::<Realm>().script_scope::<Realm>("realm").scripts(files)
 }
 
-fn has_open_event(table: &Table) -> bool {
-    !table.sim().view(RED).open_events().is_empty()
+fn has_open_event(harness: &Harness) -> bool {
+    !harness.sim().view(RED).open_events().is_empty()
 }
 
-fn red_sees_the_comet() -> Table {
-    let mut table = Table::of(with_a_comet(), Network::new(1, internet()), |it| it.wait_for = 1);
-    table.claim(RED, 1).unwrap();
-    table.run_until(has_open_event);
-    table
+fn red_sees_the_comet() -> Harness {
+    let mut harness =
+        Harness::of(with_a_comet(), Network::new(1, internet()), |it| it.wait_for = 1);
+    harness.claim(RED, 1).unwrap();
+    harness.run_until(has_open_event);
+    harness
 }
 
 #[test]
 fn an_open_event_waits_while_its_player_tries_another_seat_in_a_loaded_match() {
     let sim = with_a_comet().load(&red_sees_the_comet().sim().save().unwrap()).unwrap();
-    let mut table = Table::hosting(sim, Network::new(2, internet()), |it| {
+    let mut harness = Harness::hosting(sim, Network::new(2, internet()), |it| {
         (it.wait_for, it.open_seats) = (usize::MAX, true);
     });
-    let guest = table.claim(RED, 1).unwrap();
-    assert_eq!(table.guests[guest].view().unwrap().open_events().len(), 1);
-    [BLUE, RED].into_iter().for_each(|seat| hop(&mut table, guest, seat));
-    table.server().start();
-    assert!(table.run(2.0) > 10);
-    assert_eq!(table.guests[guest].view().unwrap().open_events().len(), 1);
+    let guest = harness.claim(RED, 1).unwrap();
+    assert_eq!(harness.guests[guest].view().unwrap().open_events().len(), 1);
+    [BLUE, RED].into_iter().for_each(|seat| hop(&mut harness, guest, seat));
+    harness.server().start();
+    assert!(harness.run(2.0) > 10);
+    assert_eq!(harness.guests[guest].view().unwrap().open_events().len(), 1);
 }
 
 #[test]
 fn nothing_is_decided_for_an_absent_player_while_the_clock_stands() {
-    let mut table = red_sees_the_comet();
-    table.server().set_paused(true);
-    table.guests.clear();
-    let hash = table.sim().hash();
-    table.run(60.0);
-    assert!(table.events.contains(&ServerEvent::Left(RED)));
-    assert_eq!((has_open_event(&table), table.sim().hash()), (true, hash));
-    table.server().set_paused(false);
-    table.run(1.0);
-    assert!(!has_open_event(&table), "the AI answers once the clock runs");
+    let mut harness = red_sees_the_comet();
+    harness.server().set_paused(true);
+    harness.guests.clear();
+    let hash = harness.sim().hash();
+    harness.run(60.0);
+    assert!(harness.events.contains(&ServerEvent::Left(RED)));
+    assert_eq!((has_open_event(&harness), harness.sim().hash()), (true, hash));
+    harness.server().set_paused(false);
+    harness.run(1.0);
+    assert!(!has_open_event(&harness), "the AI answers once the clock runs");
 }

@@ -2,6 +2,8 @@
 
 mod accounts;
 mod blind_lobby;
+mod harness;
+mod ledger_game;
 mod limits;
 mod lobby;
 mod lockstep;
@@ -11,7 +13,5 @@ mod restarts;
 mod returning;
 mod roles;
 mod steam;
-mod table;
 mod takeovers;
-mod tally;
 mod unbound;

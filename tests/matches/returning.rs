@@ -4,37 +4,39 @@ use fogline::net::*;
 use fogline::testing::Network;
 use fogline::*;
 
-use crate::table::*;
-use crate::tally::*;
+use crate::harness::*;
+use crate::ledger_game::*;
 
 /// Red plays before, during and after a fault.
-fn through(lockstep: bool, seed: u64, fault: impl FnOnce(&mut Table)) -> Table {
+fn through(lockstep: bool, seed: u64, fault: impl FnOnce(&mut Harness)) -> Harness {
     let network = Network::new(seed, internet().loss(0.05).duplication(0.1).jitter(POLL * 3));
-    let mut table = Table::of(game(), network, |it| (it.wait_for, it.lockstep) = (1, lockstep));
-    table.ask(Role::Player(RED), |it| it.replicating(game));
-    table.play(1.0 + seed as f64 * 0.05);
-    fault(&mut table);
-    table.play(5.0);
-    table.settle();
-    table.guests[0].assert_exactly_once(table.sim());
-    assert!(table.guests[0].heard.contains(&ClientEvent::Reconnecting));
-    table.finish();
-    table
+    let mut harness = Harness::of(game(), network, |it| (it.wait_for, it.lockstep) = (1, lockstep));
+    harness.ask(Role::Player(RED), |it| it.replicating(game));
+    harness.play(1.0 + seed as f64 * 0.05);
+    fault(&mut harness);
+    harness.play(5.0);
+    harness.settle();
+    harness.guests[0].assert_exactly_once(harness.sim());
+    assert!(harness.guests[0].heard.contains(&ClientEvent::Reconnecting));
+    harness.finish();
+    harness
 }
 
 #[test]
 fn each_command_runs_once_across_an_outage_in_which_the_ai_takes_the_seat() {
     for seed in 0..8 {
-        through(seed % 2 == 0, seed, |table| {
-            let turns = books(table.sim(), RED).ai_turns;
-            table.network.partition([table.address.ip()]);
-            table.play(20.0);
-            assert!(books(table.sim(), RED).ai_turns > turns && table.guests[0].view().is_some());
-            table.network.partition([]);
-            assert!(table.run_until(|it| it.guests[0].is_playing()) < seconds(4.0));
-            let turns = books(table.sim(), RED).ai_turns;
-            table.play(2.0);
-            assert_eq!(books(table.sim(), RED).ai_turns, turns, "the AI has kept the seat");
+        through(seed % 2 == 0, seed, |harness| {
+            let turns = books(harness.sim(), RED).ai_turns;
+            harness.network.partition([harness.address.ip()]);
+            harness.play(20.0);
+            assert!(
+                books(harness.sim(), RED).ai_turns > turns && harness.guests[0].view().is_some()
+            );
+            harness.network.partition([]);
+            assert!(harness.run_until(|it| it.guests[0].is_playing()) < seconds(4.0));
+            let turns = books(harness.sim(), RED).ai_turns;
+            harness.play(2.0);
+            assert_eq!(books(harness.sim(), RED).ai_turns, turns, "the AI has kept the seat");
         });
     }
 }
@@ -42,13 +44,14 @@ fn each_command_runs_once_across_an_outage_in_which_the_ai_takes_the_seat() {
 #[test]
 fn a_client_whose_address_changes_is_back_before_it_is_missed() {
     for seed in 0..6 {
-        let table = through(seed % 2 == 0, seed, |table| {
-            table.network.change_address(table.guests[0].address)
+        let harness = through(seed % 2 == 0, seed, |harness| {
+            harness.network.change_address(harness.guests[0].address)
         });
-        assert!(!table.events.contains(&ServerEvent::Left(RED)));
-        assert_eq!(books(table.sim(), RED).ai_turns, 0);
+        assert!(!harness.events.contains(&ServerEvent::Left(RED)));
+        assert_eq!(books(harness.sim(), RED).ai_turns, 0);
         assert_eq!(
-            table.guests[0].count(|it| matches!(it, ClientEvent::Joined(_) | ClientEvent::Left(_))),
+            harness.guests[0]
+                .count(|it| matches!(it, ClientEvent::Joined(_) | ClientEvent::Left(_))),
             1
         );
     }
@@ -58,62 +61,63 @@ fn a_client_whose_address_changes_is_back_before_it_is_missed() {
 fn each_command_runs_once_across_kills_and_clean_restarts() {
     for seed in 0..6 {
         let network = Network::new(seed, internet().loss(0.05));
-        let (mut table, folder) =
-            (Table::of(game(), network, |_| ()), tempfile::tempdir().unwrap());
+        let (mut harness, folder) =
+            (Harness::of(game(), network, |_| ()), tempfile::tempdir().unwrap());
         let settings = |it: &mut ServerOptions| (it.wait_for, it.lockstep) = (1, seed % 2 == 0);
-        table.restart(folder.path(), settings);
-        table.ask(Role::Player(RED), |it| it.replicating(game));
+        harness.restart(folder.path(), settings);
+        harness.ask(Role::Player(RED), |it| it.replicating(game));
         for life in 0..4 {
-            table.play(7.0);
-            table.run(f64::from(life * 3) * 0.01);
+            harness.play(7.0);
+            harness.run(f64::from(life * 3) * 0.01);
             if life == 2 {
-                let now = table.network.now();
-                table.server().close(now).unwrap();
-                table.play(1.0);
+                let now = harness.network.now();
+                harness.server().close(now).unwrap();
+                harness.play(1.0);
             }
-            table.restart(folder.path(), settings);
+            harness.restart(folder.path(), settings);
         }
-        table.play(1.0);
-        table.run(6.0);
-        table.settle();
-        table.guests[0].assert_exactly_once(table.sim());
-        table.finish();
+        harness.play(1.0);
+        harness.run(6.0);
+        harness.settle();
+        harness.guests[0].assert_exactly_once(harness.sim());
+        harness.finish();
     }
 }
 
 #[test]
 fn a_client_does_not_wander_into_another_match() {
-    let (mut table, folder) = (Table::new(|it| it.open_seats = true), tempfile::tempdir().unwrap());
-    table.seat(RED, "word");
-    table.play(1.0);
-    table.restart(folder.path(), |it| it.open_seats = true);
-    table.run(8.0);
-    assert_eq!(table.guests[0].error, Some(JoinRefusal::Forgotten.into()));
-    assert!(books(table.sim(), RED).entries.is_empty());
+    let (mut harness, folder) =
+        (Harness::new(|it| it.open_seats = true), tempfile::tempdir().unwrap());
+    harness.seat(RED, "word");
+    harness.play(1.0);
+    harness.restart(folder.path(), |it| it.open_seats = true);
+    harness.run(8.0);
+    assert_eq!(harness.guests[0].error, Some(JoinRefusal::Forgotten.into()));
+    assert!(books(harness.sim(), RED).entries.is_empty());
 }
 
 #[test]
 fn a_client_gives_up_in_the_end_and_at_once_if_the_host_quits() {
-    let mut table = Table::new(|it| it.open_seats = true);
-    table.ask(Role::Player(RED), |it| it.with_patience(seconds(20.0)));
-    table.seat(BLUE, "");
-    table.network.partition([table.guests[0].address.ip()]);
-    let now = table.network.now();
-    table.server().close(now).unwrap();
-    table.run(1.0);
-    assert_eq!(table.guests[1].error, Some(Dismissal::HostQuit.into()));
-    assert!((22..25).contains(&table.run_until(|it| it.guests[0].error.is_some()).as_secs()));
+    let mut harness = Harness::new(|it| it.open_seats = true);
+    harness.ask(Role::Player(RED), |it| it.with_patience(seconds(20.0)));
+    harness.seat(BLUE, "");
+    harness.network.partition([harness.guests[0].address.ip()]);
+    let now = harness.network.now();
+    harness.server().close(now).unwrap();
+    harness.run(1.0);
+    assert_eq!(harness.guests[1].error, Some(Dismissal::HostQuit.into()));
+    assert!((22..25).contains(&harness.run_until(|it| it.guests[0].error.is_some()).as_secs()));
 }
 
 #[test]
 fn an_observer_comes_back_without_asking_again() {
-    let mut table = Table::new(|_| ());
-    table.ask(Role::Observer(RED), |it| it);
-    table.admit_all();
-    table.run(1.0);
-    table.network.change_address(table.guests[0].address);
-    table.run(7.0);
-    assert_eq!(table.guests[0].count(|it| *it == ClientEvent::Synchronised), 2);
+    let mut harness = Harness::new(|_| ());
+    harness.ask(Role::Observer(RED), |it| it);
+    harness.admit_all();
+    harness.run(1.0);
+    harness.network.change_address(harness.guests[0].address);
+    harness.run(7.0);
+    assert_eq!(harness.guests[0].count(|it| *it == ClientEvent::Synchronised), 2);
 }
 
 fn crowded() -> SimBuilder {
@@ -135,29 +139,32 @@ fn crowded() -> SimBuilder {
 fn a_late_join_shows_progress_holds_its_commands_and_delays_nobody() {
     for lockstep in [false, true] {
         let network = Network::new(1, internet());
-        let mut table =
-            Table::of(crowded(), network, |it| (it.open_seats, it.lockstep) = (true, lockstep));
-        table.seat(RED, "");
-        let stalled = table.dial(Role::Observer(BLUE), |it| it);
-        table.run(1.0);
-        table.admit_all();
-        table.guests[stalled].is_frozen = true;
-        let late = table.dial(Role::Player(BLUE), |it| it.replicating(crowded));
-        table.run_until(|it| it.guests[late].status() == ClientStatus::Joining);
-        table.guests[late].note();
-        let (mut steps, start, first) = (vec![0.0], table.network.now(), table.sim().now().tick());
-        while !table.guests[late].is_playing() {
-            assert!(table.guests[late].outcomes.is_empty());
-            steps.push(table.guests[late].progress());
-            table.poll();
-            assert!(table.sim().now().tick() - table.guests[0].view().unwrap().now().tick() <= 3);
+        let mut harness =
+            Harness::of(crowded(), network, |it| (it.open_seats, it.lockstep) = (true, lockstep));
+        harness.seat(RED, "");
+        let stalled = harness.dial(Role::Observer(BLUE), |it| it);
+        harness.run(1.0);
+        harness.admit_all();
+        harness.guests[stalled].is_frozen = true;
+        let late = harness.dial(Role::Player(BLUE), |it| it.replicating(crowded));
+        harness.run_until(|it| it.guests[late].status() == ClientStatus::Joining);
+        harness.guests[late].note();
+        let (mut steps, start, first) =
+            (vec![0.0], harness.network.now(), harness.sim().now().tick());
+        while !harness.guests[late].is_playing() {
+            assert!(harness.guests[late].outcomes.is_empty());
+            steps.push(harness.guests[late].progress());
+            harness.poll();
+            assert!(
+                harness.sim().now().tick() - harness.guests[0].view().unwrap().now().tick() <= 3
+            );
         }
         steps.dedup();
         assert!(steps.is_sorted() && steps.len() > 4, "{steps:?}");
         assert!(
-            (table.network.now() - start).as_millis() / 100
-                <= u128::from(table.sim().now().tick() - first) + 1
+            (harness.network.now() - start).as_millis() / 100
+                <= u128::from(harness.sim().now().tick() - first) + 1
         );
-        table.run_until(|it| it.guests[late].outcomes.len() == 1);
+        harness.run_until(|it| it.guests[late].outcomes.len() == 1);
     }
 }

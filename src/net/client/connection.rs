@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Client, ClientError, ClientEvent, ClientStatus, Holding};
+use super::{Client, ClientError, ClientEvent, ClientStatus, WorldCopy};
 use crate::net::identity::Binding;
-use crate::net::protocol::{Entrance, GameDigests, Hello, ToServer};
+use crate::net::protocol::{GameDigests, Hello, JoinKind, ToServer};
 use crate::net::{Delivery, DisconnectReason, LinkEvent, Password, PeerId, Role, SendError};
 
 impl Client {
@@ -14,12 +14,12 @@ impl Client {
 
     /// Whether it asks for a role that it has had. A visitor has nothing to come back to.
     pub(super) fn is_returning(&self) -> bool {
-        self.has_been_in && self.admission.is_none() && self.role != Role::Visitor
+        self.was_admitted && self.membership.is_none() && self.role != Role::Visitor
     }
 
     pub(super) fn hello(&mut self, peer: PeerId, role: Role, seat: Password) -> Hello {
         let proof = self.credentials.prove(Binding::of(&*self.link, peer));
-        let has_copy = self.is_returning() && matches!(self.holding, Holding::View(_));
+        let has_copy = self.is_returning() && matches!(self.world_copy, WorldCopy::View(_));
         Hello {
             game: GameDigests::of(&self.ruleset, self.game.is_some()),
             proof,
@@ -27,9 +27,11 @@ impl Client {
             instance: self.credentials.instance,
             name: self.name.clone(),
             role,
-            entrance: match self.is_returning() {
-                true => Entrance::Return { oldest: self.outbox.oldest, term: self.route.term() },
-                false => Entrance::New {
+            join_kind: match self.is_returning() {
+                true => {
+                    JoinKind::Return { oldest: self.outbox.oldest, term: self.reconnector.term() }
+                }
+                false => JoinKind::New {
                     seat,
                     server: self.credentials.server_password.clone(),
                     waits_for_consent: self.waits_for_consent,
@@ -41,7 +43,7 @@ impl Client {
     }
 
     pub(super) fn handle(&mut self, event: LinkEvent, now: Duration) -> Result<(), ClientError> {
-        let is_lost = self.route.lost_since().is_some();
+        let is_lost = self.reconnector.lost_since().is_some();
         match event {
             LinkEvent::Connected(peer) => {
                 self.peer = Some(peer);
@@ -52,7 +54,7 @@ impl Client {
             }
             LinkEvent::Message(..) if self.is_done() || !self.is_listening => Ok(()),
             LinkEvent::Message(_, message) => {
-                self.route.hear(now);
+                self.reconnector.hear(now);
                 self.read(&message, now)
             }
             LinkEvent::Disconnected(_, reason) => {
@@ -62,7 +64,7 @@ impl Client {
                     DisconnectReason::KeyChanged { .. } => return Err(reason.into()),
                     _ if is_lost => {}
                     DisconnectReason::TimedOut | DisconnectReason::Replaced
-                        if self.route.host.is_some() =>
+                        if self.reconnector.host.is_some() =>
                     {
                         self.lose_host(now);
                     }
@@ -79,24 +81,26 @@ impl Client {
         {
             self.events.push(ClientEvent::Reconnecting);
         }
-        (self.admission, self.is_listening) = (None, false);
-        self.wanted.clear();
-        self.route.lose(now);
+        (self.membership, self.is_listening) = (None, false);
+        self.requested_roles.clear();
+        self.reconnector.lose(now);
     }
 
     pub(super) fn keep_connected(&mut self, now: Duration) -> Result<(), ClientError> {
         if let Some(stats) = self.peer.and_then(|peer| self.link.stats(peer)) {
             let earlier = std::mem::replace(&mut self.traffic.link, stats);
-            if stats.port_refusals > earlier.port_refusals && self.route.lost_since().is_none() {
+            if stats.port_refusals > earlier.port_refusals
+                && self.reconnector.lost_since().is_none()
+            {
                 self.candidate.iter_mut().for_each(|it| it.note_closed_port(now));
             }
-            if self.route.has_fallen_silent(stats, now) {
+            if self.reconnector.has_fallen_silent(stats, now) {
                 self.lose_host(now);
             }
         }
-        if self.route.has_given_up(now) {
+        if self.reconnector.has_given_up(now) {
             return Err(DisconnectReason::NoAnswer.into());
-        } else if let Some(server) = self.route.next_call(now) {
+        } else if let Some(server) = self.reconnector.next_dial(now) {
             self.link.dial(server).then_some(()).ok_or(DisconnectReason::TimedOut)?;
             self.peer = None;
         }
@@ -114,13 +118,13 @@ impl Client {
     }
 
     pub(super) fn send_waiting(&mut self) -> Result<(), ClientError> {
-        while let Some(request) = self.requests.front().filter(|_| self.admission.is_some())
+        while let Some(request) = self.requests.front().filter(|_| self.membership.is_some())
             && self.send(&ToServer::request(request))?
         {
             self.requests.pop_front();
         }
         let (first, commands) = self.outbox.batch(&self.ruleset);
-        let has_feed = self.admission.as_ref().is_some_and(|it| it.entities.is_some());
+        let has_feed = self.membership.as_ref().is_some_and(|it| it.entities.is_some());
         if self.status == ClientStatus::Playing && has_feed && !commands.is_empty() {
             let (count, batch) =
                 (commands.len(), ToServer::commands(first, commands, &self.ruleset));

@@ -1,9 +1,9 @@
 //! What a client proves itself with.
 
 use crate::net::identity::{Binding, KeyProof};
-use crate::net::protocol::mark_of;
+use crate::net::protocol::client_id_of;
 use crate::net::{Password, PlayerKey, random_bytes};
-use crate::sim::ClientMark;
+use crate::sim::ClientId;
 
 pub(super) struct Credentials {
     /// Stands in for a key that the game has not given, for as long as the client lives.
@@ -28,7 +28,7 @@ impl Default for Credentials {
 
 impl Credentials {
     /// Makes all that was random follow from a seed.
-    pub fn fix(&mut self, seed: [u8; 32]) {
+    pub fn derive_from(&mut self, seed: [u8; 32]) {
         self.own_key = PlayerKey::from_bytes(seed);
         self.instance = std::array::from_fn(|it| blake3::hash(&seed).as_bytes()[it]);
     }
@@ -37,8 +37,8 @@ impl Credentials {
         self.kept_key.as_ref().unwrap_or(&self.own_key)
     }
 
-    pub fn mark(&self) -> ClientMark {
-        mark_of(self.key().id(), &self.instance)
+    pub fn client_id(&self) -> ClientId {
+        client_id_of(self.key().id(), &self.instance)
     }
 
     /// A proof that names no connection could be used anywhere, so the kept key makes none.

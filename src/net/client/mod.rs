@@ -3,12 +3,12 @@
 mod cache;
 mod connection;
 mod credentials;
-mod feed;
 mod outbox;
+mod presentation;
 mod reading;
+mod reconnector;
 mod repair;
 mod replica;
-mod route;
 mod settings;
 mod status;
 mod successor;
@@ -17,16 +17,16 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use credentials::Credentials;
-pub(crate) use feed::News;
 use outbox::Outbox;
+pub(crate) use presentation::News;
+use reconnector::Reconnector;
 use repair::Repairs;
 pub use repair::{Check, Repair};
 use replica::{MakeGame, Replica};
-use route::Route;
 pub use status::{ClientError, ClientEvent, ClientStatus, Resync, Traffic};
 use successor::Candidate;
 
-use super::lobby::clipped;
+use super::lobby::truncated;
 use super::protocol::{Request, ToServer};
 use super::{Chat, DisconnectReason, Invitation, JoinRefusal, Link, Lobby, MemberId, Mirror};
 use super::{Password, PeerId, Role, Server};
@@ -38,14 +38,14 @@ use crate::visibility::View;
 
 /// What it has of the world.
 #[derive(Default)]
-enum Holding {
+enum WorldCopy {
     #[default]
     Nothing,
     View(Mirror),
     Replica(Box<Replica>),
 }
 
-impl Holding {
+impl WorldCopy {
     fn sim(&self) -> Option<&Sim> {
         let Self::Replica(replica) = self else { return None };
         replica.follower.as_ref().map(|follower| &follower.sim)
@@ -62,7 +62,7 @@ impl Holding {
 }
 
 /// What the server of the present connection has said in welcome.
-struct Admission {
+struct Membership {
     id: MemberId,
     /// How many entities a fogged client is sent at first; empty while it is kept in the lobby.
     entities: Option<u32>,
@@ -79,22 +79,22 @@ pub struct Client {
     peer: Option<PeerId>,
     /// It has not given that connection up.
     is_listening: bool,
-    route: Route,
+    reconnector: Reconnector,
     credentials: Credentials,
     name: String,
     waits_for_consent: bool,
     is_ready: bool,
     role: Role,
     /// Other roles that it has asked for and had no answer about, oldest first.
-    wanted: VecDeque<Role>,
+    requested_roles: VecDeque<Role>,
     /// The last of them waits for the operator, so it may ask for another in its place.
     is_kept_waiting: bool,
-    admission: Option<Admission>,
-    has_been_in: bool,
+    membership: Option<Membership>,
+    was_admitted: bool,
     status: ClientStatus,
     failure: Option<ClientError>,
     lobby: Lobby,
-    holding: Holding,
+    world_copy: WorldCopy,
     /// The copy that it starts from once it has a seat.
     cached: Option<Mirror>,
     repairs: Repairs,
@@ -119,34 +119,41 @@ pub struct Client {
 impl Client {
     /// Asks the server at the other end of `link` for the seat of the faction with this name.
     pub fn new(ruleset: Ruleset, link: impl Link + 'static, faction: &str) -> Self {
+        Self::for_seat(ruleset, Box::new(link), faction)
+    }
+
+    fn for_seat(ruleset: Ruleset, link: Box<dyn Link>, faction: &str) -> Self {
         let seat = ruleset.faction(faction);
         let failure = seat.is_none().then(|| JoinRefusal::NoSuchFaction.into());
-        Self { failure, ..Self::in_role(ruleset, link, seat.map_or(Role::Visitor, Role::Player)) }
+        Self { failure, ..Self::on(ruleset, link, seat.map_or(Role::Visitor, Role::Player)) }
     }
 
     /// Asks for any role. A visitor is not [ready](Self::set_ready) at first, and anyone else is.
     pub fn in_role(ruleset: Ruleset, link: impl Link + 'static, role: Role) -> Self {
+        Self::on(ruleset, Box::new(link), role)
+    }
+
+    fn on(ruleset: Ruleset, link: Box<dyn Link>, role: Role) -> Self {
         Self {
             failure: (!role.is_in(&ruleset)).then(|| JoinRefusal::NoSuchFaction.into()),
-
             ruleset,
             game: None,
-            link: Box::new(link),
+            link,
             peer: None,
             is_listening: false,
-            route: Route::default(),
+            reconnector: Reconnector::default(),
             credentials: Credentials::default(),
             name: String::new(),
             waits_for_consent: false,
             is_ready: role != Role::Visitor,
             role,
-            wanted: VecDeque::new(),
+            requested_roles: VecDeque::new(),
             is_kept_waiting: false,
-            admission: None,
-            has_been_in: false,
+            membership: None,
+            was_admitted: false,
             status: ClientStatus::Connecting,
             lobby: Lobby::default(),
-            holding: Holding::Nothing,
+            world_copy: WorldCopy::Nothing,
             cached: None,
             repairs: Repairs::default(),
             events: Vec::new(),
@@ -210,7 +217,7 @@ impl Client {
     /// # Errors
     /// If the client has no seat, or the command is unregistered, malformed or too large.
     pub fn submit(&mut self, command: impl Command) -> Result<u64, SubmitError> {
-        if !self.has_been_in || self.is_done() || self.role.seat().is_none() {
+        if !self.was_admitted || self.is_done() || self.role.seat().is_none() {
             return Err(SubmitError::NotPlaying);
         }
         Ok(self
@@ -226,7 +233,7 @@ impl Client {
 
     /// Says something to every member, cut to [`Chat::TEXT_LIMIT`].
     pub fn say(&mut self, text: &str) {
-        self.requests.push_back(Request::Say(clipped(text, Chat::TEXT_LIMIT)));
+        self.requests.push_back(Request::Say(truncated(text, Chat::TEXT_LIMIT)));
     }
 
     /// As a player, asks for the clock to stop or to go on.
@@ -238,13 +245,13 @@ impl Client {
     /// [`ClientEvent::RoleRefused`]. Says whether it could ask: it must be in, and any earlier request
     /// must have been answered or be waiting for the operator, in which case that one is refused.
     pub fn ask_for_role(&mut self, role: Role, password: impl Into<Password>) -> bool {
-        let is_free = self.wanted.is_empty() || self.is_kept_waiting;
-        let can_ask = is_free && self.admission.is_some() && role != self.role;
+        let is_free = self.requested_roles.is_empty() || self.is_kept_waiting;
+        let can_ask = is_free && self.membership.is_some() && role != self.role;
         let Some(peer) = self.peer.filter(|_| can_ask) else { return false };
         let hello = ToServer::hello(&self.hello(peer, role, password.into()), true);
         let has_asked = self.send(&hello) == Ok(true);
         if has_asked {
-            self.wanted.push_back(role);
+            self.requested_roles.push_back(role);
             self.is_kept_waiting = false;
         }
         has_asked
@@ -282,10 +289,10 @@ impl Client {
 
     /// How much has come of what it needs in order to join, from 0 to 1.
     pub fn progress(&self) -> f64 {
-        match (self.status, &self.holding, &self.admission) {
+        match (self.status, &self.world_copy, &self.membership) {
             (ClientStatus::Playing | ClientStatus::Finished, ..) => 1.0,
-            (_, Holding::Replica(replica), Some(_)) => replica.progress(),
-            (_, Holding::View(mirror), Some(Admission { entities: Some(entities), .. })) => {
+            (_, WorldCopy::Replica(replica), Some(_)) => replica.progress(),
+            (_, WorldCopy::View(mirror), Some(Membership { entities: Some(entities), .. })) => {
                 (mirror.view().entity_count() as f64 / f64::from(*entities)).min(1.0)
             }
             _ => 0.0,
@@ -299,7 +306,7 @@ impl Client {
 
     /// Its number in the lobby, while it is in.
     pub fn id(&self) -> Option<MemberId> {
-        self.admission.as_ref().map(|admission| admission.id)
+        self.membership.as_ref().map(|membership| membership.id)
     }
 
     /// The members, and the clock.
@@ -320,15 +327,15 @@ impl Client {
     /// What its faction knows, once it has a role with one and the match has started. Only the owner of
     /// a saved seat has that sooner. While it is joining, the view is incomplete.
     pub fn view(&self) -> Option<View<'_>> {
-        match &self.holding {
-            Holding::View(mirror) => Some(mirror.view()),
-            holding => Some(holding.sim()?.view(self.role.faction()?)),
+        match &self.world_copy {
+            WorldCopy::View(mirror) => Some(mirror.view()),
+            world_copy => Some(world_copy.sim()?.view(self.role.faction()?)),
         }
     }
 
     /// The whole match, if it is a replica.
     pub fn sim(&self) -> Option<&Sim> {
-        self.holding.sim()
+        self.world_copy.sim()
     }
 
     /// The server that it runs, once it has taken over.
@@ -343,7 +350,7 @@ impl Client {
 
     /// Its copy of its view as the bytes of a file, if it is a fogged client.
     pub fn cache(&self) -> Option<Vec<u8>> {
-        let Holding::View(mirror) = &self.holding else { return None };
+        let WorldCopy::View(mirror) = &self.world_copy else { return None };
         cache::pack(&self.ruleset, mirror).ok()
     }
 
@@ -363,7 +370,7 @@ impl Client {
     }
 
     pub(crate) fn fix_identity(&mut self, seed: [u8; 32]) {
-        self.credentials.fix(seed);
+        self.credentials.derive_from(seed);
     }
 
     pub(crate) fn submit_packed(&mut self, command: Packed) {
@@ -371,7 +378,7 @@ impl Client {
     }
 
     pub(crate) fn corrupt(&mut self, dice: &mut Dice) -> bool {
-        let Holding::View(mirror) = &mut self.holding else { return false };
+        let WorldCopy::View(mirror) = &mut self.world_copy else { return false };
         self.repairs.is_trusted() && mirror.corrupt(dice)
     }
 
@@ -398,13 +405,13 @@ impl Client {
 
     fn run_ahead(&mut self) {
         let seat = self.role.seat().filter(|_| self.status == ClientStatus::Playing);
-        if let (Some(ticks), Some(seat), Holding::Replica(replica)) =
-            (self.ahead, seat, &mut self.holding)
+        if let (Some(ticks), Some(seat), WorldCopy::Replica(replica)) =
+            (self.ahead, seat, &mut self.world_copy)
         {
             let clock = self.lobby.clock;
             let ticks = if clock.has_started && !clock.is_paused { ticks } else { 0 };
             self.news.is_unlisted |= replica.run_ahead(
-                (seat, self.credentials.mark()),
+                (seat, self.credentials.client_id()),
                 |number| self.outbox.from(number),
                 ticks,
             );

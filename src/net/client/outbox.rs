@@ -13,7 +13,7 @@ const COMMANDS_PER_BATCH: usize = 32;
 /// A successor may lack the old host's last steps, so answered commands are kept to be sent again.
 const ANSWERED_KEPT: u64 = 256;
 /// A game may go on using a provisional handle for a while.
-const NAMES_KEPT: usize = 1024;
+const HANDLES_KEPT: usize = 1024;
 
 /// Each number is that of the first command of which something is not yet so.
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub(super) struct Outbox {
     /// To the game, by any host.
     reported: u64,
     /// For each kind and provisional handle, the one that the server has given.
-    names: VecDeque<((TypeId, u32), u32)>,
+    real_handles: VecDeque<((TypeId, u32), u32)>,
 }
 
 impl Outbox {
@@ -47,16 +47,16 @@ impl Outbox {
     fn renamed(&self, command: &Packed, ruleset: &Ruleset) -> Option<Packed> {
         let rename = |kind, handle| {
             let given = creating_sequence(handle)
-                .and_then(|_| self.names.iter().rfind(|it| it.0 == (kind, handle)));
+                .and_then(|_| self.real_handles.iter().rfind(|it| it.0 == (kind, handle)));
             given.map_or(handle, |it| it.1)
         };
         ruleset.commands.renamed(command, &ruleset.schema, &rename)
     }
 
     /// Gives later commands the true handles of what an answered one has created.
-    pub fn learn_names(&mut self, outcome: &Outcome, ruleset: &Ruleset) {
-        self.names.extend(outcome.renamings());
-        self.names.drain(..self.names.len().saturating_sub(NAMES_KEPT));
+    pub fn learn_handles(&mut self, outcome: &Outcome, ruleset: &Ruleset) {
+        self.real_handles.extend(outcome.renamings());
+        self.real_handles.drain(..self.real_handles.len().saturating_sub(HANDLES_KEPT));
         let unsent = (self.sent - self.oldest) as usize..self.commands.len();
         for place in unsent.filter(|_| !outcome.created.is_empty()) {
             if let Some(command) = self.renamed(&self.commands[place], ruleset) {
@@ -90,9 +90,9 @@ impl Outbox {
         if !(self.oldest..=self.end()).contains(&next) {
             return Err(DecodeError::Invalid("sequence number"));
         }
-        let news = self.reported..next;
+        let unreported = self.reported..next;
         (self.sent, self.answered, self.reported) = (next, next, self.reported.max(next));
-        Ok(news)
+        Ok(unreported)
     }
 
     /// Takes the oldest unanswered command as answered, and returns its number if that is news.
@@ -100,13 +100,13 @@ impl Outbox {
         let number = Some(self.answered)
             .filter(|&it| it < self.sent)
             .ok_or(DecodeError::Invalid("outcome"))?;
-        let is_news = number >= self.reported;
+        let is_new = number >= self.reported;
         (self.answered, self.reported) = (number + 1, self.reported.max(number + 1));
         while self.oldest + ANSWERED_KEPT < self.answered {
             self.commands.pop_front();
             self.oldest += 1;
         }
-        Ok(is_news.then_some(number))
+        Ok(is_new.then_some(number))
     }
 
     /// What may be sent now, and the number of the first.

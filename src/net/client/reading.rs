@@ -4,18 +4,18 @@ use std::time::Duration;
 
 use super::outbox::Outbox;
 use super::successor::Candidate;
-use super::{Admission, Client, ClientError, ClientEvent, ClientStatus, Holding, Traffic};
+use super::{Client, ClientError, ClientEvent, ClientStatus, Membership, Traffic, WorldCopy};
 use crate::commands::Outcome;
 use crate::ecs::DecodeError;
-use crate::net::lobby::Bulletin;
+use crate::net::lobby::LobbyUpdate;
 use crate::net::protocol::{Acknowledgement, read_outcomes, unpack};
 use crate::net::protocol::{
-    Farewell, FeedStart, MOST_COMMANDS, Mismatch, Request, SuccessorNotice, ToClient, ToServer,
-    Welcome,
+    DisconnectNotice, FeedStart, MAX_COMMANDS, Mismatch, Request, SuccessorNotice, ToClient,
+    ToServer, Welcome,
 };
 use crate::net::{Chat, Dismissal, Invitation, JoinRefusal, Member, Mirror, Role};
 use crate::num::Tick;
-use crate::sim::Parts;
+use crate::sim::PartDigests;
 
 const UNEXPECTED: DecodeError = DecodeError::Invalid("message type");
 
@@ -26,15 +26,15 @@ impl Client {
         let Traffic { join_bytes, play_bytes, diffs, .. } = &mut self.traffic;
         *(if has_joined { play_bytes } else { join_bytes }) += message.len() as u64;
         *diffs += u64::from(has_joined && matches!(kind, ToClient::Diff | ToClient::Steps));
-        let is_asking = self.admission.is_none() || !self.wanted.is_empty();
+        let is_asking = self.membership.is_none() || !self.requested_roles.is_empty();
         match kind {
-            ToClient::Refused if self.admission.is_some() => {
-                self.wanted.pop_front().ok_or(UNEXPECTED)?;
+            ToClient::Refused if self.membership.is_some() => {
+                self.requested_roles.pop_front().ok_or(UNEXPECTED)?;
                 self.events.push(ClientEvent::RoleRefused(unpack(body)?));
             }
             ToClient::Refused => return Err(unpack::<JoinRefusal>(body)?.into()),
             ToClient::Mismatch => {
-                let (mismatch, theirs): (Mismatch, Parts) = unpack(body)?;
+                let (mismatch, theirs): (Mismatch, PartDigests) = unpack(body)?;
                 return Err(mismatch.refusal(&theirs, &self.ruleset).into());
             }
             ToClient::Waiting if is_asking => {
@@ -45,7 +45,7 @@ impl Client {
                 }
             }
             ToClient::Welcome if is_asking => self.enter(unpack(body)?, tick, now)?,
-            ToClient::Farewell => self.take_leave(unpack(body)?, now)?,
+            ToClient::DisconnectNotice => self.read_disconnect_notice(unpack(body)?, now)?,
             ToClient::Successor => self.read_successor(unpack(body)?)?,
             // Being unreliable, these can overtake the welcome.
             ToClient::Heartbeat => self.news.tick = self.news.tick.max(Some(tick)),
@@ -53,8 +53,8 @@ impl Client {
                 let read = Acknowledgement::read(body, (&self.ruleset, tick))?;
                 self.news.acknowledgements.push((read, kind == ToClient::Correction));
             }
-            _ if self.admission.is_none() => return Err(UNEXPECTED.into()),
-            ToClient::Bulletin => self.read_bulletin(unpack(body)?)?,
+            _ if self.membership.is_none() => return Err(UNEXPECTED.into()),
+            ToClient::LobbyUpdate => self.read_lobby_update(unpack(body)?)?,
             ToClient::Chat => {
                 let chat: Chat = unpack(body)?;
                 chat.from.iter().try_for_each(|from| self.check_member(from))?;
@@ -68,7 +68,7 @@ impl Client {
                 self.candidate.as_mut().ok_or(UNEXPECTED)?.read_checkpoint(unpack(body)?);
             }
             ToClient::FeedStart
-                if self.admission.as_ref().is_some_and(|it| it.entities.is_none()) =>
+                if self.membership.as_ref().is_some_and(|it| it.entities.is_none()) =>
             {
                 self.start_feed(Some(unpack(body)?), tick);
             }
@@ -78,13 +78,13 @@ impl Client {
             }
             ToClient::Outcomes => self.read_outcomes(body)?,
             ToClient::EarlyOutcomes => self.early_outcomes = Some(body.into()),
-            ToClient::Finished if self.holding.digest().is_none_or(|it| it.0 == *body) => {
+            ToClient::Finished if self.world_copy.digest().is_none_or(|it| it.0 == *body) => {
                 self.status = ClientStatus::Finished;
             }
             ToClient::Finished => return Err(ClientError::Diverged),
             _ => self.read_state(message, (kind, tick, body))?,
         }
-        if let (Some(_), Holding::View(mirror)) = (&self.admission, &mut self.holding) {
+        if let (Some(_), WorldCopy::View(mirror)) = (&self.membership, &mut self.world_copy) {
             mirror.advance_to(tick);
         }
         Ok(())
@@ -95,8 +95,8 @@ impl Client {
         message: &[u8],
         (kind, tick, body): (ToClient, Tick, &[u8]),
     ) -> Result<(), ClientError> {
-        let reply = match (kind, &mut self.holding) {
-            (ToClient::Diff, Holding::View(mirror)) => {
+        let reply = match (kind, &mut self.world_copy) {
+            (ToClient::Diff, WorldCopy::View(mirror)) => {
                 let reply = self.repairs.read_diff(mirror, message)?;
                 (self.news.changed, self.news.has_removals) =
                     (std::mem::take(&mut mirror.changed), mirror.has_removals);
@@ -104,11 +104,11 @@ impl Client {
                 self.early_outcomes.take().map_or(Ok(()), |body| self.read_outcomes(&body))?;
                 reply
             }
-            (ToClient::Check | ToClient::Digests | ToClient::Patch, Holding::View(mirror)) => {
+            (ToClient::Check | ToClient::Digests | ToClient::Patch, WorldCopy::View(mirror)) => {
                 self.news.is_unlisted |= kind == ToClient::Patch;
                 Some(self.repairs.read(mirror, (kind, tick, body))?)
             }
-            (ToClient::Scripts, Holding::View(mirror)) => {
+            (ToClient::Scripts, WorldCopy::View(mirror)) => {
                 let (name, update): (String, serde_bytes::ByteBuf) = unpack(body)?;
                 self.ruleset
                     .update_extension(&name, &update)
@@ -116,7 +116,7 @@ impl Client {
                 mirror.adopt(&self.ruleset);
                 None
             }
-            (ToClient::Snapshot, Holding::Replica(replica)) => {
+            (ToClient::Snapshot, WorldCopy::Replica(replica)) => {
                 let (game, undone) =
                     (self.game.as_ref().ok_or(UNEXPECTED)?, self.ahead.map_or(0, |it| it + 1));
                 let is_whole =
@@ -124,14 +124,14 @@ impl Client {
                 self.news.is_unlisted |= is_whole;
                 is_whole.then(|| ToServer::followed(true))
             }
-            (ToClient::Owners, Holding::Replica(replica)) => {
+            (ToClient::Owners, WorldCopy::Replica(replica)) => {
                 replica
                     .follower
                     .iter_mut()
                     .for_each(|it| it.sim.hosting.accounts = Some(body.into()));
                 None
             }
-            (ToClient::Steps, Holding::Replica(replica)) => {
+            (ToClient::Steps, WorldCopy::Replica(replica)) => {
                 // Playing steps takes time, in which the link must not be left alone.
                 (self.news.has_stopped_early, self.news.is_unlisted, self.news.tick) =
                     (true, true, Some(tick));
@@ -140,7 +140,7 @@ impl Client {
             _ => return Err(UNEXPECTED.into()),
         };
         self.events.append(&mut self.repairs.events);
-        if let Some(sim) = self.holding.sim() {
+        if let Some(sim) = self.world_copy.sim() {
             self.ruleset.schema = sim.ruleset().schema.clone();
         }
         reply.map_or(Ok(()), |reply| self.send(&reply).map(drop))
@@ -148,23 +148,23 @@ impl Client {
 
     fn enter(&mut self, welcome: Welcome, tick: Tick, now: Duration) -> Result<(), ClientError> {
         let Welcome { id, role, feed, sequence, .. } = welcome;
-        let (is_switch, is_return) = (self.admission.is_some(), self.is_returning());
+        let (is_switch, is_return) = (self.membership.is_some(), self.is_returning());
         // The server ignores any request that has crossed this welcome.
-        let asked = std::mem::take(&mut self.wanted).front().copied().unwrap_or(self.role);
-        if role != asked || sequence > 2 * MOST_COMMANDS {
+        let asked = std::mem::take(&mut self.requested_roles).front().copied().unwrap_or(self.role);
+        if role != asked || sequence > 2 * MAX_COMMANDS {
             return Err(DecodeError::Invalid("role").into());
         }
         if is_return {
             self.resume_commands(&welcome)?;
         } else {
-            (self.outbox, self.holding) = (Outbox::starting_at(sequence), Holding::Nothing);
+            (self.outbox, self.world_copy) = (Outbox::starting_at(sequence), WorldCopy::Nothing);
         }
         self.cached.take_if(|_| role != self.role);
-        (self.role, self.has_been_in) = (role, true);
-        self.admission = Some(Admission { id, entities: None, knows_lobby: false });
+        (self.role, self.was_admitted) = (role, true);
+        self.membership = Some(Membership { id, entities: None, knows_lobby: false });
         self.start_feed(feed, tick);
-        if self.route.arrive(self.link.invitation(), now) {
-            self.events.extend(self.route.host.map(ClientEvent::Migrated));
+        if self.reconnector.arrive(self.link.invitation(), now) {
+            self.events.extend(self.reconnector.host.map(ClientEvent::Migrated));
         }
         if let Some(candidate) = &mut self.candidate {
             candidate.resign();
@@ -177,20 +177,22 @@ impl Client {
     fn start_feed(&mut self, feed: Option<FeedStart>, tick: Tick) {
         (self.status, self.early_outcomes) = (ClientStatus::Joining, None);
         let Some(FeedStart { is_replica, entities }) = feed else { return };
-        self.admission.iter_mut().for_each(|it| it.entities = Some(entities));
-        let (earlier, cached) = (std::mem::take(&mut self.holding), self.cached.take());
+        self.membership.iter_mut().for_each(|it| it.entities = Some(entities));
+        let (earlier, cached) = (std::mem::take(&mut self.world_copy), self.cached.take());
         self.repairs
-            .begin(!is_replica && (cached.is_some() || matches!(earlier, Holding::View(_))));
-        self.holding = match (is_replica, self.role.faction(), earlier) {
-            (true, _, Holding::Replica(replica)) => Holding::Replica(replica.restarted().into()),
-            (true, ..) => Holding::Replica(Box::default()),
-            (_, _, Holding::View(mirror)) => Holding::View(mirror),
-            (_, Some(faction), _) => {
-                Holding::View(cached.unwrap_or_else(|| Mirror::new(&self.ruleset, faction)))
+            .begin(!is_replica && (cached.is_some() || matches!(earlier, WorldCopy::View(_))));
+        self.world_copy = match (is_replica, self.role.faction(), earlier) {
+            (true, _, WorldCopy::Replica(replica)) => {
+                WorldCopy::Replica(replica.restarted().into())
             }
-            (_, None, _) => Holding::Nothing,
+            (true, ..) => WorldCopy::Replica(Box::default()),
+            (_, _, WorldCopy::View(mirror)) => WorldCopy::View(mirror),
+            (_, Some(faction), _) => {
+                WorldCopy::View(cached.unwrap_or_else(|| Mirror::new(&self.ruleset, faction)))
+            }
+            (_, None, _) => WorldCopy::Nothing,
         };
-        if let Holding::View(mirror) = &mut self.holding {
+        if let WorldCopy::View(mirror) = &mut self.world_copy {
             mirror.start_at(tick);
         }
         self.requests.extend(self.predicts.then_some(Request::Promptness));
@@ -219,35 +221,41 @@ impl Client {
     }
 
     fn report(&mut self, outcome: Outcome) {
-        self.outbox.learn_names(&outcome, &self.ruleset);
+        self.outbox.learn_handles(&outcome, &self.ruleset);
         self.outcomes.push(outcome);
     }
 
-    fn take_leave(&mut self, farewell: Farewell, now: Duration) -> Result<(), ClientError> {
-        match farewell {
-            Farewell::Final(Dismissal::Moved(new_host)) => return self.follow_to(new_host, now),
-            Farewell::Final(dismissal) => return Err(dismissal.into()),
-            _ if self.route.host.is_none() => return Err(Dismissal::HostQuit.into()),
-            Farewell::GoToSuccessor if self.role == Role::Visitor => {
+    fn read_disconnect_notice(
+        &mut self,
+        disconnect_notice: DisconnectNotice,
+        now: Duration,
+    ) -> Result<(), ClientError> {
+        match disconnect_notice {
+            DisconnectNotice::Final(Dismissal::Moved(new_host)) => {
+                return self.follow_to(new_host, now);
+            }
+            DisconnectNotice::Final(dismissal) => return Err(dismissal.into()),
+            _ if self.reconnector.host.is_none() => return Err(Dismissal::HostQuit.into()),
+            DisconnectNotice::GoToSuccessor if self.role == Role::Visitor => {
                 return Err(Dismissal::HostQuit.into());
             }
-            Farewell::GoToSuccessor | Farewell::ComeBackOrGoOn => {
-                let can_host_return = matches!(farewell, Farewell::ComeBackOrGoOn);
-                self.candidate.iter_mut().for_each(|it| it.appoint(can_host_return, now));
+            DisconnectNotice::GoToSuccessor | DisconnectNotice::ComeBackOrGoOn => {
+                let can_host_return = matches!(disconnect_notice, DisconnectNotice::ComeBackOrGoOn);
+                self.candidate.iter_mut().for_each(|it| it.note_host_quit(can_host_return, now));
             }
-            Farewell::ComeBack => self.candidate.iter_mut().for_each(Candidate::resign),
+            DisconnectNotice::ComeBack => self.candidate.iter_mut().for_each(Candidate::resign),
         }
         self.lose_host(now);
         Ok(())
     }
 
     fn follow_to(&mut self, new_host: Invitation, now: Duration) -> Result<(), ClientError> {
-        self.route.host = self.route.host.or(self.link.invitation());
-        if self.route.host.is_none() || !self.route.redirect(new_host, now) {
+        self.reconnector.host = self.reconnector.host.or(self.link.invitation());
+        if self.reconnector.host.is_none() || !self.reconnector.redirect(new_host, now) {
             return Err(Dismissal::Moved(new_host).into());
         }
         self.candidate.iter_mut().for_each(Candidate::resign);
-        match self.has_been_in {
+        match self.was_admitted {
             true => self.lose_host(now),
             false => (self.status, self.is_listening) = (ClientStatus::Connecting, false),
         }
@@ -257,12 +265,12 @@ impl Client {
     fn read_successor(&mut self, notice: SuccessorNotice) -> Result<(), ClientError> {
         let SuccessorNotice { term, successor, is_recipient } = notice;
         if successor.is_some() {
-            self.route.note_successor(successor.filter(|_| !is_recipient), term);
+            self.reconnector.note_successor(successor.filter(|_| !is_recipient), term);
             return Ok(());
         }
         self.candidate.iter_mut().for_each(Candidate::resign);
         self.events
-            .extend(self.route.drop_successor(term).then_some(ClientEvent::SuccessorDropped));
+            .extend(self.reconnector.drop_successor(term).then_some(ClientEvent::SuccessorDropped));
         self.send(&ToServer::request(&Request::ForgetSuccessor(term))).map(drop)
     }
 
@@ -270,15 +278,17 @@ impl Client {
         member.role.is_in(&self.ruleset).then_some(()).ok_or(DecodeError::Invalid("member"))
     }
 
-    fn read_bulletin(
+    fn read_lobby_update(
         &mut self,
-        Bulletin { changed, gone, clock }: Bulletin,
+        LobbyUpdate { changed, gone, clock }: LobbyUpdate,
     ) -> Result<(), DecodeError> {
         changed.iter().try_for_each(|member| self.check_member(member))?;
         let (members, events) = (&mut self.lobby.members, &mut self.events);
         // The first of a connection has everyone, perhaps numbered by another host.
-        let is_whole =
-            self.admission.as_mut().is_some_and(|it| !std::mem::replace(&mut it.knows_lobby, true));
+        let is_whole = self
+            .membership
+            .as_mut()
+            .is_some_and(|it| !std::mem::replace(&mut it.knows_lobby, true));
         let mut earlier =
             Vec::from_iter(if is_whole { std::mem::take(members) } else { Default::default() });
         for member in changed {

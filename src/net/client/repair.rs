@@ -48,7 +48,7 @@ pub(super) struct Repairs {
     /// The copy is from a cache, so that mending it is no repair.
     pub is_from_cache: bool,
     ongoing: Option<Box<Repair>>,
-    mending: Option<RepairExchange>,
+    exchange: Option<RepairExchange>,
 }
 
 impl Repairs {
@@ -58,7 +58,7 @@ impl Repairs {
 
     /// For a new connection, which knows nothing of an earlier one's repair.
     pub fn begin(&mut self, is_from_cache: bool) {
-        (self.is_from_cache, self.ongoing, self.mending) = (is_from_cache, None, None);
+        (self.is_from_cache, self.ongoing, self.exchange) = (is_from_cache, None, None);
     }
 
     pub fn note(&mut self, check: Check) {
@@ -67,13 +67,13 @@ impl Repairs {
     }
 
     /// Says whether that is news.
-    fn distrust(&mut self) -> bool {
-        let is_news = self.is_trusted();
-        if is_news {
+    fn mark_wrong(&mut self) -> bool {
+        let is_new = self.is_trusted();
+        if is_new {
             self.ongoing = Some(Box::default());
             self.events.push(ClientEvent::Repairing);
         }
-        is_news
+        is_new
     }
 
     /// Applies a diff, and returns any reply. Diffs are packed against what the copy should hold, so
@@ -83,10 +83,10 @@ impl Repairs {
         mirror: &mut Mirror,
         diff: &[u8],
     ) -> Result<Option<Vec<u8>>, DecodeError> {
-        if self.mending.is_some() || self.is_from_cache {
+        if self.exchange.is_some() || self.is_from_cache {
             return Err(DecodeError::Invalid("message type"));
         }
-        Ok((mirror.apply(diff).is_err() && self.distrust()).then(ToServer::unreadable))
+        Ok((mirror.apply(diff).is_err() && self.mark_wrong()).then(ToServer::unreadable))
     }
 
     /// Reads a check, a turn of digests or a patch, and returns the reply.
@@ -96,14 +96,14 @@ impl Repairs {
         (kind, tick, body): (ToClient, Tick, &[u8]),
     ) -> Result<Vec<u8>, DecodeError> {
         if kind == ToClient::Digests {
-            self.distrust();
-            let reply = ToServer::digests(&mirror.take_turn(&mut self.mending, body)?);
+            self.mark_wrong();
+            let reply = ToServer::digests(&mirror.take_turn(&mut self.exchange, body)?);
             self.count_bytes(body, &reply);
             return Ok(reply);
         }
         let (&expected, patch) = body.split_first_chunk::<32>().ok_or(DecodeError::Truncated)?;
-        match (kind, self.mending.take()) {
-            (ToClient::Patch, Some(mending)) => self.patch(mirror, mending, patch)?,
+        match (kind, self.exchange.take()) {
+            (ToClient::Patch, Some(exchange)) => self.patch(mirror, exchange, patch)?,
             (ToClient::Check, None) if patch.is_empty() => {}
             _ => return Err(DecodeError::Invalid("message type")),
         }
@@ -112,7 +112,7 @@ impl Repairs {
         self.note(Check { tick, expected, found });
         let reply = ToServer::verdict(root);
         if found != expected {
-            self.distrust();
+            self.mark_wrong();
         }
         self.count_bytes(body, &reply);
         if found == expected && kind == ToClient::Patch {
@@ -130,16 +130,16 @@ impl Repairs {
     fn patch(
         &mut self,
         mirror: &mut Mirror,
-        mending: RepairExchange,
+        exchange: RepairExchange,
         patch: &[u8],
     ) -> Result<(), DecodeError> {
         if let Some(repair) = self.ongoing.as_mut().filter(|it| it.before.is_null()) {
             repair.before = mirror.view().to_json();
         }
-        let mended = mirror.apply_patch(mending, patch)?;
+        let repaired = mirror.apply_patch(exchange, patch)?;
         if let Some(repair) = &mut self.ongoing {
-            repair.entities += mended.entities;
-            repair.components += mended.components;
+            repair.entities += repaired.entities;
+            repair.components += repaired.components;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use super::repair::Repairs;
 use super::{Check, ClientError, ClientEvent, Resync};
 use crate::commands::Packed;
 use crate::ecs::{DecodeError, Faction};
-use crate::sim::{ClientMark, Follower, Save, SaveError, SimBuilder};
+use crate::sim::{ClientId, Follower, Save, SaveError, SimBuilder};
 
 const SNAPSHOT_LIMIT: usize = 64 << 20;
 
@@ -27,7 +27,7 @@ pub(super) struct Replica {
     /// What has come of a snapshot, and its whole length.
     arriving: (Vec<u8>, usize),
     /// How many commands it has run ahead with, since it last played the host's steps.
-    guessed: Option<usize>,
+    predicted: Option<usize>,
 }
 
 impl Replica {
@@ -65,7 +65,7 @@ impl Replica {
         if !self.follower.as_mut().map_or(Ok(false), |it| it.restore(&snapshot))? {
             self.follower = Some(Follower::new(game(), &snapshot)?);
         }
-        (self.is_current, self.has_diverged, self.guessed) = (true, false, None);
+        (self.is_current, self.has_diverged, self.predicted) = (true, false, None);
         if let Some(before) = before {
             tracing::warn!("this replica had diverged, and has been resynchronised");
             let after = snapshot.with_source_of(Some(&before)).to_bytes()?;
@@ -89,14 +89,14 @@ impl Replica {
                 }
             },
         )?;
-        self.guessed = None;
+        self.predicted = None;
         Ok(!self.has_diverged)
     }
 
     /// Guesses afresh if there are new steps or commands, and says so. `from` gives the commands from a number on.
     pub fn run_ahead<'c, I: Iterator<Item = &'c Packed>>(
         &mut self,
-        (seat, client): (Faction, ClientMark),
+        (seat, client): (Faction, ClientId),
         from: impl Fn(u64) -> I,
         ticks: u32,
     ) -> bool {
@@ -106,7 +106,7 @@ impl Replica {
             return false;
         };
         let count = from(next).count();
-        let is_stale = self.guessed.replace(count) != Some(count);
+        let is_stale = self.predicted.replace(count) != Some(count);
         if is_stale {
             follower.run_ahead(from(next).map(|command| (seat, command.clone())), ticks);
         }

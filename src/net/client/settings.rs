@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Client, cache};
-use crate::net::lobby::clipped;
+use crate::net::lobby::truncated;
 use crate::net::{Member, Password, PlayerKey};
 use crate::num::{Seed, Tick};
 use crate::sim::SimBuilder;
@@ -36,7 +36,7 @@ impl Client {
     /// Gives it a name for the lobby, cut to [`Member::NAME_LIMIT`].
     #[must_use]
     pub fn named(self, name: &str) -> Self {
-        Self { name: clipped(name, Member::NAME_LIMIT), ..self }
+        Self { name: truncated(name, Member::NAME_LIMIT), ..self }
     }
 
     /// Makes it wait if its seat needs the operator's consent. Otherwise it is refused.
@@ -48,7 +48,7 @@ impl Client {
     /// Sets how long it looks for a host that it has lost, which is a minute unless told.
     #[must_use]
     pub fn with_patience(mut self, patience: Duration) -> Self {
-        self.route.patience = patience;
+        self.reconnector.patience = patience;
         self
     }
 

@@ -8,18 +8,18 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::route::SILENCE;
-use super::{Client, ClientEvent, ClientStatus, Holding};
+use super::reconnector::SILENCE_TIMEOUT;
+use super::{Client, ClientEvent, ClientStatus, WorldCopy};
 use crate::ecs::Faction;
 use crate::net::identity::Binding;
-use crate::net::protocol::{Checkpoint, Confirmation, Entrance, Hello, LEASE, Request, ToServer};
+use crate::net::protocol::{Checkpoint, Confirmation, Hello, JoinKind, LEASE, Request, ToServer};
 use crate::net::protocol::{VOTE_TIME, Voter, votes_needed};
 use crate::net::server::MigrationState;
 use crate::net::{Link, LinkEvent, PeerId, Role, Server};
 use crate::sim::Ruleset;
 
 /// How long a caller is kept waiting.
-const CALL_TIME: Duration = Duration::from_secs(10);
+const PEER_WAIT_TIME: Duration = Duration::from_secs(10);
 /// It first dials the host for this long, in case that has restarted; for longer with nobody to ask.
 const TIME_TO_DIAL: Duration = Duration::from_millis(1_500);
 const TIME_ALONE: Duration = Duration::from_millis(3_500);
@@ -31,12 +31,12 @@ const RESTART_TIME: Duration = Duration::from_secs(5);
 const TIME_BETWEEN_CONFIRMATIONS: Duration = Duration::from_millis(250);
 
 /// What it has been told as the successor of one term.
-struct Mandate {
+struct Appointment {
     state: MigrationState,
     /// Until it hears otherwise, or is admitted anew.
     is_named: bool,
     /// When it is to take over unasked, if the host has quit.
-    appointed_for: Option<Duration>,
+    take_over_at: Option<Duration>,
     can_host_return: bool,
     checkpoint: u64,
     next_confirmation: Duration,
@@ -51,9 +51,9 @@ pub(super) struct Candidate {
     listener: Box<dyn Link>,
     has_asked: bool,
     /// It is kept after being dropped, for an operator who insists.
-    mandate: Option<Mandate>,
+    appointment: Option<Appointment>,
     /// When each connected, and its hello.
-    callers: BTreeMap<PeerId, (Duration, Option<Vec<u8>>)>,
+    waiting_peers: BTreeMap<PeerId, (Duration, Option<Vec<u8>>)>,
     last_update: Duration,
     is_told_to_take_over: bool,
     has_asked_operator: bool,
@@ -64,8 +64,8 @@ impl Candidate {
         Self {
             listener,
             has_asked,
-            mandate: None,
-            callers: BTreeMap::new(),
+            appointment: None,
+            waiting_peers: BTreeMap::new(),
             last_update: Duration::ZERO,
             is_told_to_take_over: false,
             has_asked_operator: false,
@@ -77,14 +77,14 @@ impl Candidate {
     }
 
     pub fn read_state(&mut self, state: MigrationState) {
-        if let Some(mandate) = self.named() {
-            mandate.state = state;
+        if let Some(appointment) = self.named() {
+            appointment.state = state;
             return;
         }
-        self.mandate = Some(Mandate {
+        self.appointment = Some(Appointment {
             state,
             is_named: true,
-            appointed_for: None,
+            take_over_at: None,
             can_host_return: true,
             checkpoint: 0,
             next_confirmation: Duration::ZERO,
@@ -94,8 +94,8 @@ impl Candidate {
         });
     }
 
-    fn named(&mut self) -> Option<&mut Mandate> {
-        self.mandate.as_mut().filter(|it| it.is_named)
+    fn named(&mut self) -> Option<&mut Appointment> {
+        self.appointment.as_mut().filter(|it| it.is_named)
     }
 
     pub fn resign(&mut self) {
@@ -104,17 +104,17 @@ impl Candidate {
     }
 
     pub fn read_checkpoint(&mut self, Checkpoint { number, lease_from }: Checkpoint) {
-        let Some(mandate) = self.named() else { return };
-        (mandate.checkpoint, mandate.next_confirmation) = (number, Duration::ZERO);
-        mandate.lease_until = lease_from.map_or(Duration::ZERO, |it| it.saturating_add(LEASE));
+        let Some(appointment) = self.named() else { return };
+        (appointment.checkpoint, appointment.next_confirmation) = (number, Duration::ZERO);
+        appointment.lease_until = lease_from.map_or(Duration::ZERO, |it| it.saturating_add(LEASE));
     }
 
     /// The host has quit. It may come back if it has a state folder.
-    pub fn appoint(&mut self, can_host_return: bool, now: Duration) {
-        let Some(mandate) = self.named() else { return };
+    pub fn note_host_quit(&mut self, can_host_return: bool, now: Duration) {
+        let Some(appointment) = self.named() else { return };
         let wait = if can_host_return { RESTART_TIME } else { Duration::ZERO };
-        mandate.appointed_for.get_or_insert(now + wait);
-        mandate.can_host_return = can_host_return;
+        appointment.take_over_at.get_or_insert(now + wait);
+        appointment.can_host_return = can_host_return;
     }
 
     pub fn note_closed_port(&mut self, now: Duration) {
@@ -122,9 +122,9 @@ impl Candidate {
     }
 
     fn take_confirmation(&mut self, now: Duration) -> Option<Request> {
-        let mandate = self.named().filter(|it| now >= it.next_confirmation)?;
-        mandate.next_confirmation = now + TIME_BETWEEN_CONFIRMATIONS;
-        Some(Request::Confirm(Confirmation { number: mandate.checkpoint, sent: now }))
+        let appointment = self.named().filter(|it| now >= it.next_confirmation)?;
+        appointment.next_confirmation = now + TIME_BETWEEN_CONFIRMATIONS;
+        Some(Request::Confirm(Confirmation { number: appointment.checkpoint, sent: now }))
     }
 
     fn listen(&mut self, ruleset: &Ruleset, now: Duration) {
@@ -132,10 +132,12 @@ impl Candidate {
         let earliest = std::mem::replace(&mut self.last_update, now);
         while let Some(event) = self.listener.receive(now) {
             match event {
-                LinkEvent::Connected(peer) => _ = self.callers.insert(peer, (now, None)),
-                LinkEvent::Disconnected(peer, _) => _ = self.callers.remove(&peer),
+                LinkEvent::Connected(peer) => _ = self.waiting_peers.insert(peer, (now, None)),
+                LinkEvent::Disconnected(peer, _) => _ = self.waiting_peers.remove(&peer),
                 LinkEvent::Message(peer, message) => {
-                    let Some((_, kept @ None)) = self.callers.get_mut(&peer) else { continue };
+                    let Some((_, kept @ None)) = self.waiting_peers.get_mut(&peer) else {
+                        continue;
+                    };
                     let Ok(ToServer::Hello(Ok(hello))) = ToServer::read(&message, ruleset) else {
                         continue;
                     };
@@ -146,30 +148,32 @@ impl Candidate {
                 }
             }
         }
-        for (peer, _) in self.callers.extract_if(.., |_, (since, _)| now > *since + CALL_TIME) {
+        for (peer, _) in
+            self.waiting_peers.extract_if(.., |_, (since, _)| now > *since + PEER_WAIT_TIME)
+        {
             self.listener.close(peer);
         }
         self.listener.flush(now);
     }
 }
 
-impl Mandate {
+impl Appointment {
     fn count_vote(&mut self, hello: &Hello, at: Duration) {
-        let (Entrance::Return { term, .. }, Some(seat)) = (&hello.entrance, hello.role.seat())
+        let (JoinKind::Return { term, .. }, Some(seat)) = (&hello.join_kind, hello.role.seat())
         else {
             return;
         };
-        let is_voter = self.state.voters.contains(&Voter { seat, client: hello.mark() });
+        let is_voter = self.state.voters.contains(&Voter { seat, client: hello.client_id() });
         if is_voter && *term == Some(self.state.token.term) {
             self.votes.insert(seat, at);
         }
     }
 
     fn is_sure(&self, lost_since: Duration, now: Duration) -> bool {
-        let is_fresh = |&at: &Duration| at + SILENCE > lost_since && now < at + VOTE_TIME;
+        let is_fresh = |&at: &Duration| at + SILENCE_TIMEOUT > lost_since && now < at + VOTE_TIME;
         let has_voted = |it: &&Voter| self.votes.get(&it.seat).is_some_and(is_fresh);
         let voters = &self.state.voters;
-        match self.appointed_for {
+        match self.take_over_at {
             _ if !self.is_named => false,
             Some(due) => now >= due,
             None if voters.is_empty() => {
@@ -187,8 +191,11 @@ impl Mandate {
 impl Client {
     /// Whether it has lost its host, and has what it needs to [take over](Self::take_over).
     pub fn can_take_over(&self) -> bool {
-        let has_state = self.candidate.as_ref().is_some_and(|it| it.mandate.is_some());
-        has_state && self.route.lost_since().is_some() && self.sim().is_some() && !self.is_done()
+        let has_state = self.candidate.as_ref().is_some_and(|it| it.appointment.is_some());
+        has_state
+            && self.reconnector.lost_since().is_some()
+            && self.sim().is_some()
+            && !self.is_done()
     }
 
     /// Makes it take over in its next update, on the operator's word that the host is gone. Says whether
@@ -209,13 +216,13 @@ impl Client {
         let can_take_over = self.can_take_over();
         let Some(candidate) = &mut self.candidate else { return };
         candidate.listen(&self.ruleset, now);
-        let Some(lost_since) = self.route.lost_since() else {
+        let Some(lost_since) = self.reconnector.lost_since() else {
             if let Some(confirmation) = candidate.take_confirmation(now) {
                 _ = self.send(&ToServer::request(&confirmation));
             }
             return;
         };
-        let is_sure = candidate.mandate.as_ref().is_some_and(|it| it.is_sure(lost_since, now));
+        let is_sure = candidate.appointment.as_ref().is_some_and(|it| it.is_sure(lost_since, now));
         if can_take_over && (is_sure || candidate.is_told_to_take_over) {
             self.become_host(now);
         } else if can_take_over
@@ -228,17 +235,17 @@ impl Client {
 
     fn become_host(&mut self, now: Duration) {
         let (
-            Some(Candidate { listener, mandate: Some(mandate), callers, .. }),
-            Holding::Replica(replica),
-        ) = (self.candidate.take(), std::mem::take(&mut self.holding))
+            Some(Candidate { listener, appointment: Some(appointment), waiting_peers, .. }),
+            WorldCopy::Replica(replica),
+        ) = (self.candidate.take(), std::mem::take(&mut self.world_copy))
         else {
             return;
         };
         let Some(follower) = replica.follower else { return };
-        let former = self.route.host.filter(|_| mandate.can_host_return);
-        let state = (mandate.state, self.role.seat());
+        let former = self.reconnector.host.filter(|_| appointment.can_host_return);
+        let state = (appointment.state, self.role.seat());
         let mut server = Server::take_over(follower.into_sim(), listener, state, former);
-        for (peer, (_, hello)) in callers {
+        for (peer, (_, hello)) in waiting_peers {
             server.inherit_event(LinkEvent::Connected(peer), now);
             hello
                 .into_iter()
@@ -247,10 +254,10 @@ impl Client {
         if self.role == Role::Standby {
             self.role = Role::Visitor;
         }
-        self.route.arrive(None, now);
+        self.reconnector.arrive(None, now);
         let link = std::mem::replace(&mut self.link, Box::new(server.local_link()));
         server.notify_through(link);
-        (self.peer, self.admission) = (None, None);
+        (self.peer, self.membership) = (None, None);
         (self.hosted, self.status) = (Some(server.into()), ClientStatus::Reconnecting);
         self.events.push(ClientEvent::Hosting);
     }

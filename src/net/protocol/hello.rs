@@ -9,12 +9,12 @@ use super::{JoinRefusal, Mismatch, pack, unpack};
 use crate::ecs::DecodeError;
 use crate::net::identity::{KeyProof, PlayerId};
 use crate::net::{Member, MemberId, Password, Role};
-use crate::sim::{ClientMark, Ruleset};
+use crate::sim::{ClientId, Ruleset};
 
 /// Raised whenever a message changes.
 const VERSION: u16 = 2;
 /// No match comes near this, and a counter that starts below it cannot overflow.
-pub(in crate::net) const MOST_COMMANDS: u64 = 1 << 62;
+pub(in crate::net) const MAX_COMMANDS: u64 = 1 << 62;
 
 /// What a client has loaded.
 #[derive(Serialize, Deserialize)]
@@ -55,7 +55,7 @@ impl GameDigests {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(in crate::net) enum Entrance {
+pub(in crate::net) enum JoinKind {
     New {
         seat: Password,
         server: Password,
@@ -81,20 +81,20 @@ pub(in crate::net) struct Hello {
     pub instance: [u8; 16],
     pub name: String,
     pub role: Role,
-    pub entrance: Entrance,
+    pub join_kind: JoinKind,
     pub is_ready: bool,
     pub has_cache: bool,
 }
 
-pub(in crate::net) fn mark_of(player: PlayerId, instance: &[u8; 16]) -> ClientMark {
+pub(in crate::net) fn client_id_of(player: PlayerId, instance: &[u8; 16]) -> ClientId {
     *blake3::keyed_hash(&player.0, instance).as_bytes().first_chunk().expect("a hash is longer")
 }
 
 impl Hello {
     const BYTE_LIMIT: usize = 2048;
 
-    pub fn mark(&self) -> ClientMark {
-        mark_of(self.proof.player, &self.instance)
+    pub fn client_id(&self) -> ClientId {
+        client_id_of(self.proof.player, &self.instance)
     }
 
     pub(super) fn body(&self) -> Vec<u8> {
@@ -105,7 +105,7 @@ impl Hello {
         let (&version, rest) = body.split_first_chunk().ok_or(DecodeError::Truncated)?;
         let is_sound = |hello: &Self| {
             hello.name.len() <= Member::NAME_LIMIT
-                && !matches!(hello.entrance, Entrance::Return { oldest: MOST_COMMANDS.., .. })
+                && !matches!(hello.join_kind, JoinKind::Return { oldest: MAX_COMMANDS.., .. })
         };
         match u16::from_le_bytes(version) {
             VERSION if rest.len() > Self::BYTE_LIMIT => Err(DecodeError::Invalid("hello's size")),

@@ -14,7 +14,7 @@ pub(crate) const STAMP_REACH: u32 = 256;
 pub(crate) const INPUT_BYTES: usize = 64;
 /// The most entities that one client steers.
 pub(crate) const MOST_HELMS: usize = 16;
-const MOST_BYTES: usize = 1_000;
+const MAX_BYTES: usize = 1_000;
 
 /// The type of an input, and the handle of its entity.
 pub(crate) type Steered = (CommandId, u32);
@@ -93,7 +93,7 @@ impl Input {
         find_base: impl FnOnce(Steered, Tick) -> Option<Pose>,
     ) -> Result<Self, DecodeError> {
         let body = Some(body)
-            .filter(|it| it.len() <= MOST_BYTES)
+            .filter(|it| it.len() <= MAX_BYTES)
             .ok_or(DecodeError::Invalid("size of input"))?;
         let mut input = BitReader::new(body, &ruleset.schema);
         let mut message =

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ecs::Faction;
 use crate::net::Invitation;
-use crate::sim::ClientMark;
+use crate::sim::ClientId;
 
 /// After reading a successor's [`Confirmation`], a host answers nothing without it for this long.
 pub(in crate::net) const LEASE: Duration = Duration::from_secs(3);
@@ -43,7 +43,7 @@ pub(in crate::net) struct Confirmation {
 pub(in crate::net) struct Voter {
     pub seat: Faction,
     #[serde(with = "serde_bytes")]
-    pub client: ClientMark,
+    pub client: ClientId,
 }
 
 /// With these the successor has a majority of the voters and itself.

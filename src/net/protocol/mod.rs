@@ -8,7 +8,9 @@ mod refusal;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(super) use hello::{Entrance, FeedStart, GameDigests, Hello, MOST_COMMANDS, Welcome, mark_of};
+pub(super) use hello::{
+    FeedStart, GameDigests, Hello, JoinKind, MAX_COMMANDS, Welcome, client_id_of,
+};
 pub(crate) use input::{
     Acknowledgement, INPUT_BYTES, Input, MOST_HELMS, Report, STAMP_REACH, Steered,
 };
@@ -16,8 +18,8 @@ pub(super) use migration::{
     Checkpoint, Confirmation, LEASE, SuccessorNotice, TakeoverNotice, Token, VOTE_TIME, Voter,
     votes_needed,
 };
+pub(super) use refusal::{DisconnectNotice, Mismatch};
 pub use refusal::{Dismissal, JoinRefusal};
-pub(super) use refusal::{Farewell, Mismatch};
 
 use super::Invitation;
 use super::replication::Root;
@@ -47,8 +49,8 @@ pub(super) enum ToClient {
     Patch,
     Mismatch,
     Waiting,
-    Farewell,
-    Bulletin,
+    DisconnectNotice,
+    LobbyUpdate,
     Chat,
     Throttled,
     Successor,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::net::Invitation;
-use crate::sim::{Parts, Ruleset};
+use crate::sim::{PartDigests, Ruleset};
 
 /// Why a server turned a client away.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
@@ -88,7 +88,7 @@ pub(in crate::net) enum Mismatch {
 }
 
 impl Mismatch {
-    pub fn parts(self, ruleset: &Ruleset) -> Parts {
+    pub fn parts(self, ruleset: &Ruleset) -> PartDigests {
         match self {
             Self::Content => ruleset.content.parts.clone(),
             Self::Rules => ruleset.rule_parts(false),
@@ -97,7 +97,7 @@ impl Mismatch {
         }
     }
 
-    pub fn refusal(self, theirs: &Parts, ruleset: &Ruleset) -> JoinRefusal {
+    pub fn refusal(self, theirs: &PartDigests, ruleset: &Ruleset) -> JoinRefusal {
         let names = self.parts(ruleset).differences(theirs);
         match self {
             Self::Content => JoinRefusal::Content(names),
@@ -130,7 +130,7 @@ pub enum Dismissal {
 
 /// A server's last word to a member.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(in crate::net) enum Farewell {
+pub(in crate::net) enum DisconnectNotice {
     Final(Dismissal),
     ComeBack,
     GoToSuccessor,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::net::JoinRefusal;
 use crate::net::identity::PlayerId;
-use crate::sim::ClientMark;
+use crate::sim::ClientId;
 
 /// How many guests, and how many kicked players, are remembered.
 const PEOPLE_KEPT: usize = 256;
@@ -35,14 +35,14 @@ pub(super) struct Account {
     pub owner: Owner,
     pub access: Option<Access>,
     /// Who has picked the seat in the lobby. It replaces `owner` only as the match starts.
-    pub choice: Option<(ClientMark, Owner)>,
+    pub choice: Option<(ClientId, Owner)>,
 }
 
 /// Someone whom the operator has admitted to watch.
 #[derive(Clone, Serialize, Deserialize)]
 struct Guest {
     key: PlayerId,
-    client: ClientMark,
+    client: ClientId,
     /// In words, which outlive a change of mods.
     role: String,
     /// A standby's machine may have players on it too, so only its own client is kept from seats.
@@ -53,13 +53,13 @@ struct Guest {
 pub(super) struct Claim {
     pub key: PlayerId,
     pub keeps_key: bool,
-    pub client: ClientMark,
+    pub client: ClientId,
     /// The hash that its seat's password has opened or made; empty if it gave none.
     pub password: Option<String>,
 }
 
 /// Whether a client may have a role.
-pub(super) enum Ruling {
+pub(super) enum ClaimResult {
     Allowed,
     /// With what it is told if it will not wait.
     NeedsConsent(JoinRefusal),
@@ -149,36 +149,36 @@ impl Accounts {
     }
 
     /// Rules on a claim of a seat. `is_kicked` covers the claimant's address as well as its key.
-    pub fn rule_on_seat(
+    pub fn check_seat_claim(
         &self,
         (seat, is_held): (&str, bool),
         claim: &Claim,
         is_kicked: bool,
         open_seats: bool,
-    ) -> Ruling {
+    ) -> ClaimResult {
         let account = self.seat(seat);
         let owner = account.present_owner(is_held);
         let (is_owner, is_open) = (owner.is_proved_by(claim), account.access == Some(Access::Open));
         if !is_owner {
             match (&owner.password, &claim.password) {
                 (Some(_), given) if is_held || given.is_some() => {
-                    return Ruling::Refused(JoinRefusal::WrongPassword);
+                    return ClaimResult::Refused(JoinRefusal::WrongPassword);
                 }
-                (Some(_), _) => return Ruling::TakesOwnedSeat(JoinRefusal::WrongPassword),
-                _ if is_held => return Ruling::Refused(JoinRefusal::SeatTaken),
+                (Some(_), _) => return ClaimResult::TakesOwnedSeat(JoinRefusal::WrongPassword),
+                _ if is_held => return ClaimResult::Refused(JoinRefusal::SeatTaken),
                 _ if owner.key.is_some() && !is_open => {
-                    return Ruling::TakesOwnedSeat(JoinRefusal::Owned);
+                    return ClaimResult::TakesOwnedSeat(JoinRefusal::Owned);
                 }
                 _ => {}
             }
         }
         let is_kept_out = !is_open && (self.is_kicked(claim.key) || is_kicked && !is_owner);
         if is_kept_out || self.has_watched(claim) || account.access == Some(Access::Barred) {
-            Ruling::NeedsConsent(JoinRefusal::Barred)
+            ClaimResult::NeedsConsent(JoinRefusal::Barred)
         } else if self.has_started && !(is_owner || is_open || open_seats) {
-            Ruling::NeedsConsent(JoinRefusal::Started)
+            ClaimResult::NeedsConsent(JoinRefusal::Started)
         } else {
-            Ruling::Allowed
+            ClaimResult::Allowed
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use super::accounts::Claim;
-use super::login::{Login, LoginThrottle, Suspect, Verdict};
+use super::login::{Login, LoginResult, LoginThrottle, ThrottleKey};
 use crate::net::protocol::{Hello, Mismatch};
 use crate::net::{Address, JoinRefusal, Member, MemberId, PeerId};
 
@@ -41,7 +41,7 @@ impl Quota {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Awaits {
     TurnToLogIn,
-    Verdict,
+    LoginResult,
     Consent,
 }
 
@@ -64,9 +64,9 @@ struct Queued {
 }
 
 impl Queued {
-    fn suspects(&self) -> [Suspect; 2] {
+    fn throttle_keys(&self) -> [ThrottleKey; 2] {
         let Applicant { address, member, .. } = &self.applicant;
-        [Suspect::Origin(address.map(Address::origin)), Suspect::Seat(member.role.seat())]
+        [ThrottleKey::Origin(address.map(Address::origin)), ThrottleKey::Seat(member.role.seat())]
     }
 }
 
@@ -120,17 +120,17 @@ impl Admission {
         now: Duration,
         is_quick: bool,
         login_of: impl FnOnce(PeerId, &Applicant) -> Login,
-    ) -> Option<(PeerId, Applicant, Verdict)> {
+    ) -> Option<(PeerId, Applicant, LoginResult)> {
         let queue = self.queue.iter_mut().filter(|(_, it)| it.awaits == Awaits::TurnToLogIn);
-        let due = queue.filter_map(|it| Some((self.throttle.rank(it.1.suspects(), now)?, it)));
+        let due = queue.filter_map(|it| Some((self.throttle.rank(it.1.throttle_keys(), now)?, it)));
         if let Some((_, (&peer, first))) = due.min_by_key(|it| it.0) {
-            first.awaits = Awaits::Verdict;
+            first.awaits = Awaits::LoginResult;
             let login = login_of(peer, &first.applicant);
-            self.throttle.begin(first.applicant.member.id, first.suspects(), login, is_quick);
+            self.throttle.begin(first.applicant.member.id, first.throttle_keys(), login, is_quick);
         }
-        let (id, verdict) = self.throttle.verdict(now)?;
+        let (id, login_result) = self.throttle.poll(now)?;
         let (&peer, _) = self.queue.iter().find(|it| it.1.applicant.member.id == id)?;
-        Some((peer, self.remove(peer)?, verdict))
+        Some((peer, self.remove(peer)?, login_result))
     }
 
     /// Says whether there is room for it.

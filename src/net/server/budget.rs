@@ -32,7 +32,7 @@ impl Budget {
         self.spent[0] += bytes;
     }
 
-    pub fn forgive(&mut self) {
+    pub fn reset(&mut self) {
         self.spent = [0; SENDS];
     }
 }

@@ -12,18 +12,18 @@ use crate::num::Tick;
 const TICKS_BETWEEN_CHECKS: u32 = 60;
 const SENDS_BETWEEN_CHECKS: u32 = 3 * SENDS_PER_SECOND;
 /// A patch fails by chance once in about a hundred large repairs. So many in a row is no chance.
-const MOST_FAILURES: u32 = 6;
+const MAX_FAILURES: u32 = 6;
 
 /// A message's type and body.
-pub(super) type Said = (ToClient, Vec<u8>);
+pub(super) type Outgoing = (ToClient, Vec<u8>);
 
 #[derive(Default)]
 enum State {
     #[default]
-    Calm,
+    InSync,
     /// The copy is wrong, and the repair waits for the next send that the budget allows.
     Wrong,
-    Descending(Box<RepairExchange>),
+    Comparing(Box<RepairExchange>),
     Patched,
 }
 
@@ -31,7 +31,7 @@ enum State {
 pub(super) enum Finding {
     /// With the last tick on which the two agreed.
     Wrong(Option<Tick>),
-    Mended,
+    Repaired,
 }
 
 #[derive(Default)]
@@ -44,7 +44,7 @@ pub(super) struct Checks {
     /// How many sends early the second check comes.
     head_start: u32,
     state: State,
-    descents: u32,
+    repairs_begun: u32,
     failures: u32,
     /// A check has been sent, and no diff since.
     pub is_current: bool,
@@ -57,22 +57,22 @@ impl Checks {
     }
 
     /// While it is not, the client is sent no diffs, so that both copies hold still.
-    pub fn is_calm(&self) -> bool {
-        matches!(self.state, State::Calm)
+    pub fn is_in_sync(&self) -> bool {
+        matches!(self.state, State::InSync)
     }
 
     /// Whether the client is known to hold all that it has been sent.
     pub fn is_confirmed(&self) -> bool {
-        self.is_calm() && self.is_current && self.unanswered == 0
+        self.is_in_sync() && self.is_current && self.unanswered == 0
     }
 
-    pub fn hasten(&mut self) {
+    pub fn make_due(&mut self) {
         self.quiet_sends = SENDS_BETWEEN_CHECKS;
     }
 
     /// Takes the client's copy to be wrong, and says whether that is news.
-    pub fn distrust(&mut self) -> Option<Finding> {
-        self.is_calm().then(|| {
+    pub fn mark_wrong(&mut self) -> Option<Finding> {
+        self.is_in_sync().then(|| {
             self.state = State::Wrong;
             Finding::Wrong(self.agreed)
         })
@@ -84,7 +84,7 @@ impl Checks {
         (replicator, feed): (&mut Replicator, FeedId),
         tick: Tick,
         is_ending: bool,
-    ) -> Option<Said> {
+    ) -> Option<Outgoing> {
         self.quiet_sends += 1;
         let last = self.sent.back().map_or(tick, |it| it.0);
         let is_due = match is_ending {
@@ -97,12 +97,12 @@ impl Checks {
         };
         match self.state {
             State::Wrong => {
-                self.descents = self.descents.wrapping_add(1);
-                let (mending, turn) = replicator.begin_repair(feed, self.descents);
-                self.state = State::Descending(mending.into());
+                self.repairs_begun = self.repairs_begun.wrapping_add(1);
+                let (exchange, turn) = replicator.begin_repair(feed, self.repairs_begun);
+                self.state = State::Comparing(exchange.into());
                 Some((ToClient::Digests, turn))
             }
-            State::Calm if is_due && self.unanswered < CHECKS_KEPT => {
+            State::InSync if is_due && self.unanswered < CHECKS_KEPT => {
                 Some((ToClient::Check, self.note(tick, replicator.root(feed)).to_vec()))
             }
             _ => None,
@@ -125,15 +125,15 @@ impl Checks {
         let is_of_patch = matches!(self.state, State::Patched);
         if theirs == ours {
             (self.agreed, self.failures) = (Some(tick), 0);
-            self.state = if is_of_patch { State::Calm } else { std::mem::take(&mut self.state) };
-            Ok(is_of_patch.then_some(Finding::Mended))
+            self.state = if is_of_patch { State::InSync } else { std::mem::take(&mut self.state) };
+            Ok(is_of_patch.then_some(Finding::Repaired))
         } else if is_of_patch {
             (self.state, self.failures) = (State::Wrong, self.failures + 1);
-            (self.failures < MOST_FAILURES)
+            (self.failures < MAX_FAILURES)
                 .then_some(None)
                 .ok_or(DecodeError::Invalid("copy, which no patch mends"))
         } else {
-            Ok(self.distrust())
+            Ok(self.mark_wrong())
         }
     }
 
@@ -142,12 +142,12 @@ impl Checks {
         (replicator, feed): (&mut Replicator, FeedId),
         tick: Tick,
         turn: &[u8],
-    ) -> Result<Said, DecodeError> {
+    ) -> Result<Outgoing, DecodeError> {
         // Every earlier check is answered by now, since both are on the ordered channel.
-        let (State::Descending(mending), 0) = (&mut self.state, self.unanswered) else {
+        let (State::Comparing(exchange), 0) = (&mut self.state, self.unanswered) else {
             return Err(DecodeError::Invalid("message type"));
         };
-        Ok(match replicator.take_turn(feed, mending, turn)? {
+        Ok(match replicator.take_turn(feed, exchange, turn)? {
             Turn::Digests(turn) => (ToClient::Digests, turn),
             Turn::Patch(patch) => {
                 let root = replicator.root(feed);

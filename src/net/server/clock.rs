@@ -150,7 +150,7 @@ impl MatchClock {
         let has_view = |stage: Stage| stage != Stage::Joining;
         let is_old_enough = |days| sim.now().days_since(Tick(0)) >= days;
         let may_start = self.phase == Phase::Lobby
-            && (self.is_told_to_start || self.has_gathered(options, sessions, now));
+            && (self.is_told_to_start || self.has_enough_players(options, sessions, now));
         self.phase = match self.phase {
             Phase::Lobby if may_start => Phase::Starting(now),
             Phase::Starting(since)
@@ -169,7 +169,7 @@ impl MatchClock {
         Some(self.phase)
     }
 
-    fn has_gathered(
+    fn has_enough_players(
         &mut self,
         options: &ServerOptions,
         sessions: &Sessions,

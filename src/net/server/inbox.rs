@@ -7,7 +7,7 @@ use super::SENDS_PER_SECOND;
 use crate::commands::{Outcome, Packed};
 use crate::ecs::{DecodeError, Faction};
 use crate::net::protocol::write_outcomes;
-use crate::sim::{COMMAND_WINDOW, ClientMark, Receipt, Sim};
+use crate::sim::{COMMAND_WINDOW, ClientId, Receipt, Sim};
 
 /// The most of one client's commands that a step runs, so that a burst delays nobody else.
 const COMMANDS_PER_STEP: usize = 32;
@@ -17,7 +17,7 @@ const BYTES_PER_SECOND: usize = 64 * 1024;
 pub(super) struct Inbox {
     /// Without one, it may give no commands.
     seat: Option<Faction>,
-    client: ClientMark,
+    client: ClientId,
     /// The client's number for its next command to run.
     next: u64,
     waiting: VecDeque<Packed>,
@@ -28,7 +28,7 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    pub fn new(seat: Option<Faction>, client: ClientMark, next: u64) -> Self {
+    pub fn new(seat: Option<Faction>, client: ClientId, next: u64) -> Self {
         let (waiting, answers) = Default::default();
         Self { seat, client, next, waiting, running: 0..0, answers, credit: BYTES_PER_SECOND }
     }
@@ -39,8 +39,8 @@ impl Inbox {
         let repeated = (self.next + self.waiting.len() as u64).checked_sub(first);
         let repeated = repeated.ok_or(DecodeError::Invalid("sequence number"))?;
         self.waiting.extend(commands.into_iter().skip(repeated.try_into().unwrap_or(usize::MAX)));
-        let is_patient = self.waiting.len() + self.answers.len() <= COMMAND_WINDOW;
-        is_patient.then_some(()).ok_or(DecodeError::Invalid("number of commands"))
+        let is_within_window = self.waiting.len() + self.answers.len() <= COMMAND_WINDOW;
+        is_within_window.then_some(()).ok_or(DecodeError::Invalid("number of commands"))
     }
 
     /// A receipt for its commands so far, without their outcomes.
@@ -118,7 +118,7 @@ mod tests {
     fn a_client_has_only_so_many_commands_unanswered() {
         let ruleset = Sim::builder().command::<Knock>().ruleset().unwrap();
         let knocks = |count| vec![ruleset.commands.pack(&Knock, &ruleset.schema).unwrap(); count];
-        let mut inbox = Inbox::new(Some(Faction::new(0)), ClientMark::default(), 0);
+        let mut inbox = Inbox::new(Some(Faction::new(0)), ClientId::default(), 0);
         assert_eq!(inbox.receive(0, knocks(256)), Ok(()));
         assert!(inbox.receive(256, knocks(1)).is_err());
     }

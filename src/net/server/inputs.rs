@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::session::Outlet;
+use super::session::SendContext;
 use crate::commands::{Packed, Pose};
 use crate::ecs::{DecodeError, Faction};
 use crate::net::protocol::{
@@ -23,10 +23,10 @@ struct InputStream {
     /// The client's, each with whether it has been compared.
     reports: VecDeque<(Report, bool)>,
     /// The server's own, of the ticks that are reported.
-    truths: VecDeque<(Tick, Option<Pose>)>,
+    server_poses: VecDeque<(Tick, Option<Pose>)>,
     owes_answer: bool,
     /// The tick of a wrong report, of which the client has yet to be told.
-    mistake: Option<Tick>,
+    misprediction: Option<Tick>,
 }
 
 #[derive(Default)]
@@ -87,15 +87,18 @@ impl InputStreams {
                 continue;
             };
             if now.0.is_multiple_of(steering.report_every) {
-                keep(&mut stream.truths, (now, (steering.pose)(&sim.view(seat), handle)));
+                keep(&mut stream.server_poses, (now, (steering.pose)(&sim.view(seat), handle)));
             }
             for (report, is_compared) in stream.reports.iter_mut().filter(|it| !it.1) {
-                let Some((_, truth)) = stream.truths.iter().find(|it| it.0 == report.tick) else {
+                let Some((_, server_pose)) =
+                    stream.server_poses.iter().find(|it| it.0 == report.tick)
+                else {
                     continue;
                 };
                 *is_compared = true;
-                if truth.as_ref() != Some(&report.pose) {
-                    (stream.mistake, self.corrections) = (Some(report.tick), self.corrections + 1);
+                if server_pose.as_ref() != Some(&report.pose) {
+                    (stream.misprediction, self.corrections) =
+                        (Some(report.tick), self.corrections + 1);
                 }
             }
         }
@@ -103,10 +106,10 @@ impl InputStreams {
 
     /// Whether the next diff should hold nothing back.
     pub fn owes_correction(&self) -> bool {
-        self.all.values().any(|stream| stream.mistake.is_some())
+        self.all.values().any(|stream| stream.misprediction.is_some())
     }
 
-    pub fn send(&mut self, to: &mut Outlet<'_>) -> Result<(), SendError> {
+    pub fn send(&mut self, to: &mut SendContext<'_>) -> Result<(), SendError> {
         let (ruleset, now) = (to.sim.ruleset(), to.sim.now().tick());
         let is_recent = |tick: &Tick| tick.0.abs_diff(now.0) <= 2 * STAMP_REACH;
         for (&steered, stream) in &mut self.all {
@@ -118,8 +121,8 @@ impl InputStreams {
                 let message = ToClient::Steered.message(now, &body);
                 _ = to.connections.send_now(to.peer, Delivery::Unreliable, &message);
             }
-            if let report @ Some(_) = stream.mistake.take() {
-                to.say(
+            if let report @ Some(_) = stream.misprediction.take() {
+                to.send(
                     ToClient::Correction,
                     &Acknowledgement { steered, change, report }.write(ruleset),
                 )?;

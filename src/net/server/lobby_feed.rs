@@ -46,15 +46,21 @@ impl LobbyFeed {
         let chats = std::mem::take(&mut self.unsent);
         for (&peer, session) in &mut sessions.by_peer {
             let hears_chat = connections.backlog(peer) < CHAT_BACKLOG;
-            let mut tell = |kind: ToClient, body: &[u8]| {
+            let mut send_to = |kind: ToClient, body: &[u8]| {
                 _ = connections.send_ahead(peer, &kind.message(tick, body));
             };
             if !std::mem::replace(&mut session.knows_lobby, true) {
-                tell(ToClient::Bulletin, &pack(&self.published.changes_since(&Lobby::default())));
+                send_to(
+                    ToClient::LobbyUpdate,
+                    &pack(&self.published.changes_since(&Lobby::default())),
+                );
             } else if let Some(changes) = &changes {
-                tell(ToClient::Bulletin, changes);
+                send_to(ToClient::LobbyUpdate, changes);
             }
-            chats.iter().filter(|_| hears_chat).for_each(|chat| tell(ToClient::Chat, &pack(chat)));
+            chats
+                .iter()
+                .filter(|_| hears_chat)
+                .for_each(|chat| send_to(ToClient::Chat, &pack(chat)));
         }
     }
 }

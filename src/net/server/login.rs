@@ -20,42 +20,42 @@ pub(super) struct Login {
 }
 
 /// The seat's hash that was opened, or a new one if it had none; empty if no password was given.
-pub(super) type Verdict = Result<Option<String>, JoinRefusal>;
+pub(super) type LoginResult = Result<Option<String>, JoinRefusal>;
 
 impl Login {
     pub fn is_trivial(&self) -> bool {
         self.server.1.is_none() && self.seat.0.is_none()
     }
 
-    pub fn check(self, is_quick: bool) -> Verdict {
+    pub fn check(self, is_quick: bool) -> LoginResult {
         match (self.server, self.seat) {
-            ((given, Some(hash)), _) if !given.opens(&hash) => {
+            ((given, Some(hash)), _) if !given.matches(&hash) => {
                 Err(JoinRefusal::WrongServerPassword)
             }
             (_, (given, _)) if given.is_none() => Ok(None),
-            (_, (given, Some(hash))) if !given.opens(&hash) => Err(JoinRefusal::WrongPassword),
+            (_, (given, Some(hash))) if !given.matches(&hash) => Err(JoinRefusal::WrongPassword),
             (_, (given, hash)) => Ok(hash.or_else(|| given.hash(is_quick))),
         }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Suspect {
+pub(super) enum ThrottleKey {
     Origin(Option<Address>),
     Seat(Option<Faction>),
 }
 
 #[derive(Default)]
 pub(super) struct LoginThrottle {
-    current: Option<(MemberId, [Suspect; 2], Task<Verdict>)>,
+    current: Option<(MemberId, [ThrottleKey; 2], Task<LoginResult>)>,
     /// How often each has been wrong, and when last.
-    failures: BTreeMap<Suspect, (u32, Duration)>,
+    failures: BTreeMap<ThrottleKey, (u32, Duration)>,
 }
 
 impl LoginThrottle {
     /// How many wrong guesses this origin has made, unless it or the seat must still wait. The fewest go first.
-    pub fn rank(&self, suspects: [Suspect; 2], now: Duration) -> Option<u32> {
-        let [origin, seat] = suspects.map(|it| self.failures.get(&it).copied());
+    pub fn rank(&self, throttle_keys: [ThrottleKey; 2], now: Duration) -> Option<u32> {
+        let [origin, seat] = throttle_keys.map(|it| self.failures.get(&it).copied());
         let is_due = |failures: Option<(u32, Duration)>, longest: Duration| {
             failures.is_none_or(|(count, last)| {
                 now >= last + longest.min(FIRST_DELAY * (1 << (count - 1).min(8)))
@@ -67,24 +67,31 @@ impl LoginThrottle {
         .then_some(origin.map_or(0, |it| it.0))
     }
 
-    pub fn begin(&mut self, id: MemberId, suspects: [Suspect; 2], login: Login, is_quick: bool) {
-        self.current = Some((id, suspects, Task::start(is_quick, move || login.check(is_quick))));
+    pub fn begin(
+        &mut self,
+        id: MemberId,
+        throttle_keys: [ThrottleKey; 2],
+        login: Login,
+        is_quick: bool,
+    ) {
+        self.current =
+            Some((id, throttle_keys, Task::start(is_quick, move || login.check(is_quick))));
     }
 
     /// A failure counts even if its client has gone.
-    pub fn verdict(&mut self, now: Duration) -> Option<(MemberId, Verdict)> {
+    pub fn poll(&mut self, now: Duration) -> Option<(MemberId, LoginResult)> {
         let (id, [origin, seat], check) = self.current.take_if(|it| it.2.is_finished())?;
-        let verdict = check.wait().unwrap_or(Err(JoinRefusal::Busy));
+        let login_result = check.wait().unwrap_or(Err(JoinRefusal::Busy));
         self.failures.retain(|_, (_, last)| now < *last + MEMORY);
-        let blamed = match verdict {
+        let blamed = match login_result {
             Err(JoinRefusal::WrongPassword) => &[origin, seat][..],
             Err(JoinRefusal::WrongServerPassword) => &[origin],
             _ => &[],
         };
-        for &suspect in blamed {
-            let (count, last) = self.failures.entry(suspect).or_default();
+        for &key in blamed {
+            let (count, last) = self.failures.entry(key).or_default();
             (*count, *last) = (count.saturating_add(1), now);
         }
-        Some((id, verdict))
+        Some((id, login_result))
     }
 }

@@ -2,10 +2,10 @@
 
 use super::checks::Finding;
 use super::clock::Phase;
-use super::session::{Feed, Outlet, Stage};
+use super::session::{Feed, SendContext, Stage};
 use super::{Server, ServerEvent};
 use crate::ecs::DecodeError;
-use crate::net::protocol::{Farewell, Request, TakeoverNotice, ToClient, ToServer};
+use crate::net::protocol::{DisconnectNotice, Request, TakeoverNotice, ToClient, ToServer};
 use crate::net::{Chat, DisconnectReason, Dismissal, JoinRefusal, LinkEvent, PeerId};
 
 const UNEXPECTED: DecodeError = DecodeError::Invalid("message type");
@@ -20,12 +20,12 @@ impl Server {
 
     pub(super) fn handle(&mut self, event: LinkEvent) {
         match event {
-            LinkEvent::Connected(peer) => match self.updates.farewell {
+            LinkEvent::Connected(peer) => match self.updates.disconnect_notice {
                 None => self.admission.expect_hello(peer, self.updates.now),
-                Some(Farewell::Final(Dismissal::Moved(_))) => {
-                    self.dismiss(peer, Some(Farewell::Final(Dismissal::HostQuit)));
+                Some(DisconnectNotice::Final(Dismissal::Moved(_))) => {
+                    self.dismiss(peer, Some(DisconnectNotice::Final(Dismissal::HostQuit)));
                 }
-                farewell => self.dismiss(peer, farewell),
+                disconnect_notice => self.dismiss(peer, disconnect_notice),
             },
             LinkEvent::Message(peer, message) => {
                 if let Err(error) = self.read(peer, &message) {
@@ -61,7 +61,7 @@ impl Server {
             if yields && self.replaced_by() != Some(new_host) {
                 self.step_down(new_host);
             }
-            self.tell_now(peer, ToClient::Yielded, &[yields.into()]);
+            self.send_at_once(peer, ToClient::Yielded, &[yields.into()]);
         }
         self.dismiss(peer, None);
     }
@@ -76,14 +76,14 @@ impl Server {
             };
         };
         let finding = match (ToServer::read(message, self.sim.ruleset())?, &mut session.feed) {
-            (ToServer::Request(request), _) => return self.grant(peer, request),
+            (ToServer::Request(request), _) => return self.handle_request(peer, request),
             (ToServer::Switched, _) if session.is_switching => {
                 session.is_switching = false;
                 None
             }
             _ if session.is_switching => None,
             (ToServer::Switch(Ok(hello)), _)
-                if hello.mark() == session.client && hello.role != session.member.role =>
+                if hello.client_id() == session.client && hello.role != session.member.role =>
             {
                 let can_afford = session.spend_request();
                 if is_applying {
@@ -102,18 +102,24 @@ impl Server {
                 replica.read_answer(agrees, now)?
             }
             (ToServer::Verdict(root), Feed::View(view)) => view.checks.read_verdict(root)?,
-            (ToServer::Unreadable, Feed::View(view)) => view.checks.distrust(),
+            (ToServer::Unreadable, Feed::View(view)) => view.checks.mark_wrong(),
             // Answered at once, since a repair takes several turns.
             (ToServer::Digests(turn), Feed::View(view)) => {
                 let (sim, connections) = (&self.sim, &mut self.connections);
-                let said = view.checks.read_digests(
+                let outgoing = view.checks.read_digests(
                     (&mut self.sessions.replicator, view.feed),
                     sim.now().tick(),
                     turn,
                 )?;
-                let mut outlet =
-                    Outlet { sim, connections, peer, now, bytes_per_second: 0, is_ending: false };
-                let sent = view.say(said, &mut outlet);
+                let mut context = SendContext {
+                    sim,
+                    connections,
+                    peer,
+                    now,
+                    bytes_per_second: 0,
+                    is_ending: false,
+                };
+                let sent = view.send_message(outgoing, &mut context);
                 return sent
                     .map_err(|_| DecodeError::Invalid("request, whose answer cannot be sent"));
             }
@@ -129,26 +135,26 @@ impl Server {
                 );
                 self.updates.events.push(ServerEvent::Repairing(session.member.clone()));
             }
-            Some(Finding::Mended) => {
+            Some(Finding::Repaired) => {
                 session.repairs += 1;
                 self.updates.events.push(ServerEvent::Repaired(session.member.clone()));
             }
             None => {}
         }
         if session.replica().is_some_and(|it| it.is_unstable()) {
-            self.dismiss(peer, Some(Farewell::Final(Dismissal::Unstable)));
+            self.dismiss(peer, Some(DisconnectNotice::Final(Dismissal::Unstable)));
         }
         Ok(())
     }
 
-    fn grant(&mut self, peer: PeerId, request: Request) -> Result<(), DecodeError> {
+    fn handle_request(&mut self, peer: PeerId, request: Request) -> Result<(), DecodeError> {
         let session = self.sessions.by_peer.get_mut(&peer).expect("only members make requests");
         match request {
             // These only set a value, which is published with the next send.
             Request::Ready(is_ready) => session.member.is_ready = is_ready,
             Request::Promptness => {
                 if let Feed::View(view) = &mut session.feed {
-                    view.is_prompt = true;
+                    view.predicts = true;
                 }
             }
             Request::Offer(offer, has_asked) => {
@@ -163,7 +169,7 @@ impl Server {
             Request::Say(text) if text.len() > Chat::TEXT_LIMIT => {
                 return Err(DecodeError::Invalid("length of a chat line"));
             }
-            _ if !session.spend_request() => self.tell(peer, ToClient::Throttled, &[]),
+            _ if !session.spend_request() => self.send_to(peer, ToClient::Throttled, &[]),
             Request::Say(text) => {
                 let from = Some(session.member.clone());
                 self.post(Chat { from, text });

@@ -6,8 +6,8 @@ use super::accounts::{Access, Account};
 use super::session::Stage;
 use super::{Server, ServerEvent};
 use crate::ecs::Faction;
-use crate::net::lobby::clipped;
-use crate::net::protocol::Farewell;
+use crate::net::lobby::truncated;
+use crate::net::protocol::DisconnectNotice;
 use crate::net::{Address, Chat, ComponentTraffic, Dismissal, JoinRefusal, LinkStats};
 use crate::net::{Member, MemberId, Password, PeerId};
 use crate::sim::{SaveError, Task};
@@ -155,7 +155,7 @@ impl Server {
                 self.bar_seat(seat);
             }
         }
-        self.dismiss(peer, Some(Farewell::Final(Dismissal::Kicked)));
+        self.dismiss(peer, Some(DisconnectNotice::Final(Dismissal::Kicked)));
         self.store_state();
         true
     }
@@ -163,7 +163,7 @@ impl Server {
     /// Sends a seat's player away and forgets its owner. The next claim needs no consent, and owns it.
     pub fn reset_seat(&mut self, seat: Faction) {
         if let Some(peer) = self.sessions.holder_of(seat) {
-            self.dismiss(peer, Some(Farewell::Final(Dismissal::Kicked)));
+            self.dismiss(peer, Some(DisconnectNotice::Final(Dismissal::Kicked)));
         }
         self.sim.note_receipt(seat, None);
         self.change_account(seat, |it| {
@@ -173,7 +173,7 @@ impl Server {
 
     /// Says something to every member, cut to [`Chat::TEXT_LIMIT`].
     pub fn say(&mut self, text: &str) {
-        self.post(Chat { from: None, text: clipped(text, Chat::TEXT_LIMIT) });
+        self.post(Chat { from: None, text: truncated(text, Chat::TEXT_LIMIT) });
     }
 
     pub(super) fn post(&mut self, chat: Chat) {

@@ -8,7 +8,7 @@ use super::ServerOptions;
 use super::accounts::Accounts;
 use super::checks::Finding;
 use super::inbox::Inbox;
-use super::session::{Outlet, Stage};
+use super::session::{SendContext, Stage};
 use crate::ecs::DecodeError;
 use crate::net::SendError;
 use crate::net::protocol::ToClient;
@@ -24,8 +24,8 @@ const LAG_THAT_DROPS: Duration = Duration::from_secs(10);
 /// For one that has yet to catch up, and holds nobody back.
 const TIME_TO_CATCH_UP: Duration = Duration::from_secs(300);
 /// A replica that diverges this many times, each soon after the last, is sent away.
-const MOST_RELAPSES: u32 = 6;
-const RELAPSE_TIME: Duration = Duration::from_secs(10);
+const MAX_DIVERGENCES: u32 = 6;
+const DIVERGENCE_WINDOW: Duration = Duration::from_secs(10);
 
 /// What one send has for every replica.
 #[derive(Default)]
@@ -110,7 +110,7 @@ pub(super) struct ReplicaFeed {
     /// The revision of the accounts that it has.
     owners: Option<u64>,
     /// When it last diverged, and how often in a row.
-    relapses: (Duration, u32),
+    divergences: (Duration, u32),
 }
 
 impl ReplicaFeed {
@@ -132,7 +132,7 @@ impl ReplicaFeed {
     }
 
     pub fn is_unstable(&self) -> bool {
-        self.relapses.1 >= MOST_RELAPSES
+        self.divergences.1 >= MAX_DIVERGENCES
     }
 
     /// Takes in the answer to the oldest unanswered message.
@@ -145,14 +145,14 @@ impl ReplicaFeed {
             self.unanswered.pop_front().ok_or(DecodeError::Invalid("answer"))?;
         if is_snapshot {
             self.state = State::Following;
-            return Ok(Some(Finding::Mended));
+            return Ok(Some(Finding::Repaired));
         } else if self.state != State::Following {
             return Ok(None);
         }
         self.has_caught_up |= now < sent + LAG_THAT_SLOWS;
         Ok((!agrees).then(|| {
-            let (last, count) = self.relapses;
-            self.relapses = (now, if now < last + RELAPSE_TIME { count + 1 } else { 1 });
+            let (last, count) = self.divergences;
+            self.divergences = (now, if now < last + DIVERGENCE_WINDOW { count + 1 } else { 1 });
             (self.state, self.has_caught_up) = (State::Diverged, false);
             Finding::Wrong(None)
         }))
@@ -162,7 +162,7 @@ impl ReplicaFeed {
         &mut self,
         batch: &Batch,
         inbox: &mut Inbox,
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         let tick = to.sim.now().tick();
         match (&mut self.state, &batch.steps) {
@@ -181,13 +181,13 @@ impl ReplicaFeed {
         if !self.has_every_step() {
             return Ok(());
         }
-        to.take_answers(inbox).map_or(Ok(()), |it| to.say(ToClient::Outcomes, &it))?;
+        to.take_answers(inbox).map_or(Ok(()), |it| to.send(ToClient::Outcomes, &it))?;
         if self.owners.replace(batch.owners.0) != Some(batch.owners.0) {
-            to.say_ahead(ToClient::Owners, &batch.owners.1)?;
+            to.send_ahead(ToClient::Owners, &batch.owners.1)?;
         }
         if self.state == State::Following && self.stage == Stage::Joining {
             self.stage = Stage::Playing;
-            to.say(ToClient::Synchronised, &[])?;
+            to.send(ToClient::Synchronised, &[])?;
         }
         if self.state == State::Following && self.has_last_steps && self.unanswered.is_empty() {
             self.stage = to.release(to.sim.hash().0.as_bytes())?;
@@ -199,7 +199,7 @@ impl ReplicaFeed {
         &mut self,
         tick: Tick,
         steps: &[u8],
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         self.unanswered.push_back((to.now, false));
         to.connections.send_ahead(to.peer, &ToClient::Steps.message(tick, steps))
@@ -209,7 +209,7 @@ impl ReplicaFeed {
     fn send_snapshot(
         &mut self,
         snapshot: Option<&[u8]>,
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         let (State::Packing(tick, waiting), Some(snapshot)) =
             (std::mem::take(&mut self.state), snapshot)

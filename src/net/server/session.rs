@@ -12,7 +12,7 @@ use super::view_feed::ViewFeed;
 use crate::net::identity::PlayerId;
 use crate::net::protocol::ToClient;
 use crate::net::{Address, Invitation, Member, PeerId, Replicator, SendError};
-use crate::sim::{ClientMark, Sim};
+use crate::sim::{ClientId, Sim};
 
 /// How many requests may come at once. After that it is one a second.
 const REQUEST_BURST: u32 = 10;
@@ -44,7 +44,7 @@ pub(super) struct FeedRequest {
 }
 
 /// What a feed needs of its server in order to send.
-pub(super) struct Outlet<'a> {
+pub(super) struct SendContext<'a> {
     pub sim: &'a Sim,
     pub connections: &'a mut Connections,
     pub peer: PeerId,
@@ -53,13 +53,13 @@ pub(super) struct Outlet<'a> {
     pub is_ending: bool,
 }
 
-impl Outlet<'_> {
-    pub fn say(&mut self, kind: ToClient, body: &[u8]) -> Result<(), SendError> {
+impl SendContext<'_> {
+    pub fn send(&mut self, kind: ToClient, body: &[u8]) -> Result<(), SendError> {
         self.connections.send(self.peer, &kind.message(self.sim.now().tick(), body))
     }
 
     /// The same for a message that need not wait behind held answers.
-    pub fn say_ahead(&mut self, kind: ToClient, body: &[u8]) -> Result<(), SendError> {
+    pub fn send_ahead(&mut self, kind: ToClient, body: &[u8]) -> Result<(), SendError> {
         self.connections.send_ahead(self.peer, &kind.message(self.sim.now().tick(), body))
     }
 
@@ -71,7 +71,7 @@ impl Outlet<'_> {
 
     /// Ends the match for this client, with the digest of what it should hold.
     pub fn release(&mut self, digest: &[u8]) -> Result<Stage, SendError> {
-        self.say(ToClient::Finished, digest)?;
+        self.send(ToClient::Finished, digest)?;
         self.connections.close_when_sent(self.peer);
         Ok(Stage::Released)
     }
@@ -80,7 +80,7 @@ impl Outlet<'_> {
 pub(super) struct Session {
     pub member: Member,
     pub key: PlayerId,
-    pub client: ClientMark,
+    pub client: ClientId,
     pub address: Option<Address>,
     pub inbox: Inbox,
     pub inputs: InputStreams,
@@ -144,7 +144,7 @@ impl Session {
     }
 
     /// Takes on what the same client had used up, or coming again would be a way round the limits.
-    pub fn follow(&mut self, former: &Self) {
+    pub fn inherit_limits(&mut self, former: &Self) {
         (self.request_credit, self.inbox.credit) = (former.request_credit, former.inbox.credit);
         self.paused_for = former.paused_for.filter(|_| former.member.role == self.member.role);
         self.has_returned |= former.has_returned;
@@ -177,7 +177,7 @@ impl Session {
         &mut self,
         replicator: &mut Replicator,
         batch: &Batch,
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         self.inbox.refill();
         self.request_credit = (self.request_credit + 1).min(REQUEST_BURST * SENDS_PER_SECOND);
@@ -194,14 +194,14 @@ impl Session {
             (_, Feed::Replica(replica)) => replica.send(batch, &mut self.inbox, to),
             (Stage::Joining, Feed::Lobby(stage)) => {
                 *stage = Stage::Playing;
-                to.say(ToClient::Synchronised, &[])
+                to.send(ToClient::Synchronised, &[])
             }
             (_, Feed::Lobby(stage)) if to.is_ending => to.release(&[]).map(|it| *stage = it),
             (_, Feed::Lobby(_)) => Ok(()),
         }
     }
 
-    fn measure(&mut self, to: &Outlet<'_>) {
+    fn measure(&mut self, to: &SendContext<'_>) {
         let sent = to.connections.link().stats(to.peer).map_or(0, |stats| stats.bytes_sent);
         let (since, before) = *self.metered.get_or_insert((to.now, sent));
         if let Some(time) = to.now.checked_sub(since).filter(|time| time.as_secs() >= 1) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::accounts::Accounts;
 use super::connections::Connections;
 use super::replica_feed::{Broadcast, ReplicaFeed};
-use super::session::{Feed, FeedRequest, Outlet, Session, Stage};
+use super::session::{Feed, FeedRequest, SendContext, Session, Stage};
 use super::view_feed::ViewFeed;
 use super::{ServerEvent, ServerOptions};
 use crate::ecs::Faction;
@@ -106,8 +106,9 @@ impl Sessions {
         let batch = self.broadcast.next((sim, accounts, options), replicas, (now, is_ending));
         let (mut failed, bytes_per_second) = (Vec::new(), options.bytes_per_second);
         for (&peer, session) in &mut self.by_peer {
-            let mut outlet = Outlet { sim, connections, peer, now, bytes_per_second, is_ending };
-            if let Err(error) = session.send(&mut self.replicator, &batch, &mut outlet) {
+            let mut context =
+                SendContext { sim, connections, peer, now, bytes_per_second, is_ending };
+            if let Err(error) = session.send(&mut self.replicator, &batch, &mut context) {
                 tracing::warn!(member = session.member.id.0, %error, "a client cannot be sent to");
                 failed.push(peer);
             } else if session.stage() != Stage::Joining && !session.has_joined {

@@ -20,10 +20,10 @@ use crate::net::protocol::{Checkpoint, Confirmation, LEASE, SuccessorNotice, ToC
 use crate::net::protocol::{VOTE_TIME, Voter, pack, votes_needed};
 use crate::net::{Address, Delivery, Invitation, PeerId, Role, random_bytes};
 use crate::num::Tick;
-use crate::sim::ClientMark;
+use crate::sim::ClientId;
 
 /// A replica that is this far behind is not named.
-const MOST_LAG: Duration = Duration::from_secs(1);
+const MAX_LAG: Duration = Duration::from_secs(1);
 /// A restarted host gives a successor that has taken over this long to say so.
 const TIME_TO_HEAR_OF_TAKEOVER: Duration = Duration::from_secs(10);
 /// If a dropped successor is still not fenced after this long, the clock stands.
@@ -46,7 +46,7 @@ pub(in crate::net) struct MigrationState {
 struct Appointment {
     invitation: Invitation,
     #[serde(with = "serde_bytes")]
-    client: ClientMark,
+    client: ClientId,
     /// Each list of voters that it may be going by, with the checkpoint that follows the list.
     voters: Vec<(u64, Vec<Voter>)>,
 }
@@ -103,7 +103,7 @@ pub(super) struct Succession {
     checkpoints_sent: u64,
     lease_until: Duration,
     /// From when each voter's client can no longer have a vote that counts.
-    withdrawn: BTreeMap<ClientMark, Duration>,
+    withdrawn: BTreeMap<ClientId, Duration>,
     /// The successor has acknowledged that it is dropped, or has left.
     has_resigned: bool,
 }
@@ -197,8 +197,9 @@ impl Succession {
         let outdated = voters.iter().filter(|it| it.0 <= confirmed).count().saturating_sub(1);
         if outdated > 0 {
             voters.drain(..outdated);
-            let is_listed = |mark| voters.iter().flat_map(|it| &it.1).any(|it| it.client == mark);
-            self.withdrawn.retain(|&mark, _| is_listed(mark));
+            let is_listed =
+                |client| voters.iter().flat_map(|it| &it.1).any(|it| it.client == client);
+            self.withdrawn.retain(|&client, _| is_listed(client));
             self.revision += 1;
         }
     }
@@ -381,7 +382,7 @@ fn best_candidate(sessions: &Sessions, present: Option<PeerId>, now: Duration) -
         let ((_, has_asked), replica) = (session.offer?, session.replica()?);
         let (is_present, role) = (present == Some(peer), session.member.role);
         let is_fit = replica.stage == Stage::Playing
-            && (is_present || replica.lag(now) < MOST_LAG && replica.has_every_step())
+            && (is_present || replica.lag(now) < MAX_LAG && replica.has_every_step())
             && role != Role::Overseer
             && (is_far(session) || !is_anyone_far);
         is_fit

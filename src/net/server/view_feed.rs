@@ -2,9 +2,9 @@
 
 use super::SENDS_PER_SECOND;
 use super::budget::Budget;
-use super::checks::{Checks, Said};
+use super::checks::{Checks, Outgoing};
 use super::inbox::Inbox;
-use super::session::{Outlet, Stage};
+use super::session::{SendContext, Stage};
 use crate::ecs::Faction;
 use crate::net::protocol::{ToClient, pack};
 use crate::net::replication::Urgency;
@@ -29,7 +29,7 @@ pub(super) struct ViewFeed {
     has_cache: bool,
     pub checks: Checks,
     /// It predicts, so priorities hold nothing back from a diff that goes with outcomes.
-    pub is_prompt: bool,
+    pub predicts: bool,
     /// It has mispredicted what it steers, so priorities hold nothing back from the next diff.
     pub owes_correction: bool,
     has_begun_ending: bool,
@@ -47,7 +47,7 @@ impl ViewFeed {
             extensions,
             has_cache,
             checks: Checks::for_faction(faction),
-            is_prompt: false,
+            predicts: false,
             owes_correction: false,
             has_begun_ending: false,
         }
@@ -58,7 +58,7 @@ impl ViewFeed {
         &mut self,
         replicator: &mut Replicator,
         inbox: &mut Inbox,
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         let (backlog, tick) = (to.connections.backlog(to.peer), to.sim.now().tick());
         self.budget.begin_send(to.bytes_per_second);
@@ -87,7 +87,7 @@ impl ViewFeed {
             }
         }
         if is_streaming {
-            self.budget.forgive();
+            self.budget.reset();
         }
         let is_due = self.told_tick != tick || self.quiet_sends >= SENDS_PER_SECOND;
         // A heartbeat would tell of a tick whose diff is still held.
@@ -104,19 +104,19 @@ impl ViewFeed {
         replicator: &mut Replicator,
         inbox: &mut Inbox,
         room: usize,
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         if std::mem::take(&mut self.has_cache) {
             // This only fills the server's record, which the cache is then mended to match.
             replicator.assume_current(self.feed, to.sim);
-            self.checks.distrust();
+            self.checks.mark_wrong();
         }
         if to.is_ending && !std::mem::replace(&mut self.has_begun_ending, true) {
             replicator.compare_all(self.feed, to.sim);
             self.checks.is_current = false;
         }
         self.send_changes(replicator, inbox, (Urgency::AllNow, room), to)?;
-        if self.checks.is_calm() {
+        if self.checks.is_in_sync() {
             if replicator.is_behind(self.feed) {
                 return Ok(());
             }
@@ -125,9 +125,13 @@ impl ViewFeed {
         if self.stage == Stage::Released { Ok(()) } else { self.check(replicator, to) }
     }
 
-    fn check(&mut self, replicator: &mut Replicator, to: &mut Outlet<'_>) -> Result<(), SendError> {
-        let said = self.checks.next((replicator, self.feed), to.sim.now().tick(), to.is_ending);
-        said.map_or(Ok(()), |said| self.say(said, to))
+    fn check(
+        &mut self,
+        replicator: &mut Replicator,
+        to: &mut SendContext<'_>,
+    ) -> Result<(), SendError> {
+        let outgoing = self.checks.next((replicator, self.feed), to.sim.now().tick(), to.is_ending);
+        outgoing.map_or(Ok(()), |outgoing| self.send_message(outgoing, to))
     }
 
     fn send_changes(
@@ -135,20 +139,20 @@ impl ViewFeed {
         replicator: &mut Replicator,
         inbox: &mut Inbox,
         (urgency, room): (Urgency, usize),
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
-        if !self.checks.is_calm() {
+        if !self.checks.is_in_sync() {
             return Ok(());
         }
         let answers = to.take_answers(inbox);
         let is_urgent =
-            std::mem::take(&mut self.owes_correction) || self.is_prompt && answers.is_some();
+            std::mem::take(&mut self.owes_correction) || self.predicts && answers.is_some();
         let urgency = if is_urgent { Urgency::AllNow } else { urgency };
         let diff =
             replicator.write(self.feed, to.sim, urgency, room.saturating_sub(DATAGRAM_OVERHEAD));
         // A client that had a command's result and not its outcome would show it twice.
         let kind = if diff.is_some() { ToClient::EarlyOutcomes } else { ToClient::Outcomes };
-        answers.map_or(Ok(()), |body| self.say((kind, body), to))?;
+        answers.map_or(Ok(()), |body| self.send_message((kind, body), to))?;
         if let Some(diff) = diff {
             self.checks.is_current = false;
             self.transmit(Delivery::Ordered, diff, to)?;
@@ -157,17 +161,21 @@ impl ViewFeed {
         Ok(())
     }
 
-    pub fn say(&mut self, (kind, body): Said, to: &mut Outlet<'_>) -> Result<(), SendError> {
+    pub fn send_message(
+        &mut self,
+        (kind, body): Outgoing,
+        to: &mut SendContext<'_>,
+    ) -> Result<(), SendError> {
         self.transmit(Delivery::Ordered, &kind.message(to.sim.now().tick(), &body), to)
     }
 
     /// Sends edited rules, ahead of any diff that could depend on them. They are not charged to the budget,
     /// or an edit of a large file would hold diffs up for minutes.
-    fn send_extension_updates(&mut self, to: &mut Outlet<'_>) -> Result<(), SendError> {
+    fn send_extension_updates(&mut self, to: &mut SendContext<'_>) -> Result<(), SendError> {
         let ruleset = to.sim.ruleset();
         for ((name, extension), position) in ruleset.named_extensions().zip(&mut self.extensions) {
             if let Some(update) = extension.update_for(ruleset, position) {
-                to.say(ToClient::Scripts, &pack(&(name, serde_bytes::Bytes::new(&update))))?;
+                to.send(ToClient::Scripts, &pack(&(name, serde_bytes::Bytes::new(&update))))?;
             }
         }
         Ok(())
@@ -176,7 +184,7 @@ impl ViewFeed {
     fn announce_up_to_date(
         &mut self,
         replicator: &Replicator,
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         let tick = to.sim.now().tick();
         if self.stage == Stage::Joining {
@@ -195,7 +203,7 @@ impl ViewFeed {
         &mut self,
         delivery: Delivery,
         message: &[u8],
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         self.budget.spend(message.len() + DATAGRAM_OVERHEAD);
         (self.told_tick, self.quiet_sends) = (to.sim.now().tick(), 0);

@@ -8,9 +8,9 @@ use super::atomic::remove_abandoned;
 use super::error::{InFile, SaveError};
 use super::frames::is_damage;
 use super::journal::{self, Journal};
-use super::kept::KeptContent;
 use super::save::Save;
-use super::tape::Steps;
+use super::source_copy::SourceCopy;
+use super::step_stream::Steps;
 use crate::ecs::SaveProblem;
 use crate::num::Tick;
 use crate::sim::{Sim, SimBuilder, Task};
@@ -38,7 +38,7 @@ const AUTOSAVES_KEPT: usize = 3;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct StateFolder {
-    files: Layout,
+    files: FolderLayout,
     /// The system unlocks it when the process ends, in whatever way.
     _lock: File,
     found: Option<(Save, Steps)>,
@@ -58,7 +58,10 @@ impl StateFolder {
     /// # Errors
     /// If another server has the folder, it cannot be read, or damage to it would lose more than that.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SaveError> {
-        let path = path.as_ref();
+        Self::open_path(path.as_ref())
+    }
+
+    fn open_path(path: &Path) -> Result<Self, SaveError> {
         if path.is_file() {
             return Err(io::Error::other("this is a file, and not a folder")).in_file(path);
         }
@@ -70,7 +73,7 @@ impl StateFolder {
             }
             Err(TryLockError::Error(error)) => Err(error),
         });
-        let (_lock, files) = (lock.in_file(path)?, Layout(path.into()));
+        let (_lock, files) = (lock.in_file(path)?, FolderLayout(path.into()));
         let (found, journal, saving) = (files.find()?, None, None);
         Ok(Self { files, _lock, found, journal, saving, autosave_days: 90, saved_on: Tick(0) })
     }
@@ -177,7 +180,7 @@ impl StateFolder {
         self.saved_on = sim.now().tick();
         self.files.write_autosave(&sim.save()?)?;
         if self.journal.is_none() {
-            KeptContent::write(self.path(), &sim.ruleset)?;
+            SourceCopy::write(self.path(), &sim.ruleset)?;
         }
         self.journal = Some(Journal::start(self.files.file(JOURNAL, sim.steps()), sim, None)?);
         Ok(())
@@ -193,27 +196,27 @@ impl Drop for StateFolder {
 
 /// Where a folder's autosaves and journals are.
 #[derive(Clone)]
-struct Layout(PathBuf);
+struct FolderLayout(PathBuf);
 
-impl Layout {
+impl FolderLayout {
     fn write_autosave(&self, save: &Save) -> Result<(), SaveError> {
         save.write(self.file(AUTOSAVE, save.header.steps))?;
-        self.tidy()
+        self.remove_old_files()
             .unwrap_or_else(|error| tracing::warn!("old autosaves were not removed: {error}"));
         Ok(())
     }
 
-    fn tidy(&self) -> io::Result<()> {
+    fn remove_old_files(&self) -> io::Result<()> {
         let oldest = self.list(AUTOSAVE)?.into_iter().rev().nth(AUTOSAVES_KEPT - 1).unwrap_or(0);
-        for sort in [AUTOSAVE, JOURNAL] {
-            let mut old = self.list(sort)?.into_iter().filter(|&steps| steps < oldest);
-            old.try_for_each(|steps| fs::remove_file(self.file(sort, steps)))?;
+        for kind in [AUTOSAVE, JOURNAL] {
+            let mut old = self.list(kind)?.into_iter().filter(|&steps| steps < oldest);
+            old.try_for_each(|steps| fs::remove_file(self.file(kind, steps)))?;
         }
         Ok(())
     }
 
-    fn file(&self, sort: &str, steps: u64) -> PathBuf {
-        self.0.join(format!("{sort}-{steps:012}.fog"))
+    fn file(&self, kind: &str, steps: u64) -> PathBuf {
+        self.0.join(format!("{kind}-{steps:012}.fog"))
     }
 
     fn names(&self) -> io::Result<Vec<String>> {
@@ -223,11 +226,11 @@ impl Layout {
     }
 
     /// The steps at which there are files of a sort, in order.
-    fn list(&self, sort: &str) -> io::Result<Vec<u64>> {
+    fn list(&self, kind: &str) -> io::Result<Vec<u64>> {
         let steps_in = |name: &String| {
             let steps =
-                name.strip_prefix(sort)?.strip_prefix('-')?.strip_suffix(".fog")?.parse().ok();
-            steps.filter(|&it| self.file(sort, it).ends_with(name))
+                name.strip_prefix(kind)?.strip_prefix('-')?.strip_suffix(".fog")?.parse().ok();
+            steps.filter(|&it| self.file(kind, it).ends_with(name))
         };
         let mut all: Vec<u64> = self.names()?.iter().filter_map(steps_in).collect();
         all.sort_unstable();

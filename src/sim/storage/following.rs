@@ -6,7 +6,7 @@ use super::error::SaveError;
 use super::loading::Loaded;
 use super::save::Save;
 use super::snapshot::Snapshot;
-use super::tape::{Entry, Steps};
+use super::step_stream::{StepEntry, Steps};
 use crate::commands::Packed;
 use crate::ecs::{Faction, SaveProblem, StateHash, from_message_pack};
 use crate::num::Tick;
@@ -16,23 +16,23 @@ const TICKS_BETWEEN_HASHES: u32 = 60;
 
 /// The leading side: a match's steps, in batches.
 pub(crate) struct Leader {
-    steps: Receiver<Entry>,
+    steps: Receiver<StepEntry>,
     tick: Tick,
 }
 
 impl Leader {
     pub fn new(sim: &mut Sim) -> Self {
-        Self { steps: sim.tapes.add(), tick: sim.now().tick() }
+        Self { steps: sim.step_senders.add(), tick: sim.now().tick() }
     }
 
     /// The steps since the last call, if there are any.
     pub fn batch(&mut self, sim: &Sim, ends_in_hash: bool) -> Option<Vec<u8>> {
-        let is_wanted = |entry: &Entry| {
-            self.tick = self.tick + u32::from(matches!(entry, Entry::Tick(_)));
-            !matches!(entry, Entry::Hash(_)) || self.tick.0.is_multiple_of(TICKS_BETWEEN_HASHES)
+        let is_wanted = |entry: &StepEntry| {
+            self.tick = self.tick + u32::from(matches!(entry, StepEntry::Tick(_)));
+            !matches!(entry, StepEntry::Hash(_)) || self.tick.0.is_multiple_of(TICKS_BETWEEN_HASHES)
         };
         let mut entries = Vec::from_iter(self.steps.try_iter().filter(is_wanted));
-        entries.extend(ends_in_hash.then(|| Entry::Hash(sim.hash().0.into())));
+        entries.extend(ends_in_hash.then(|| StepEntry::Hash(sim.hash().0.into())));
         (!entries.is_empty()).then(|| rmp_serde::to_vec(&entries).expect("steps always serialize"))
     }
 
@@ -76,11 +76,11 @@ impl Follower {
         mut compare: impl FnMut(Tick, StateHash, StateHash),
     ) -> Result<(), SaveError> {
         self.roll_back();
-        let entries: Vec<Entry> =
+        let entries: Vec<StepEntry> =
             from_message_pack(batch).map_err(|it| SaveProblem::unusable("the host's steps", it))?;
         for entry in entries {
             match entry {
-                Entry::Hash(hash) => {
+                StepEntry::Hash(hash) => {
                     compare(self.sim.now().tick(), StateHash(hash.into()), self.sim.hash());
                 }
                 entry => _ = entry.play(&mut self.sim, &self.loaded)?,

@@ -15,19 +15,19 @@ pub(super) const FORMAT: u32 = 2;
 const LIMIT_MIB: usize = 512;
 /// A preamble, or the head of a frame, ends in so many bytes of its own hash. A damaged length or
 /// format is then never believed.
-const GUARD: usize = 4;
-const HEAD: usize = 8 + GUARD;
+const CHECK_BYTES: usize = 4;
+const HEAD: usize = 8 + CHECK_BYTES;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sort {
+pub(super) enum FileKind {
     Save = b'S' as isize,
     Record = b'R' as isize,
     Journal = b'J' as isize,
     Cache = b'C' as isize,
-    Kept = b'K' as isize,
+    SourceCopy = b'K' as isize,
 }
 
-impl Sort {
+impl FileKind {
     /// What it is called where it is wanted, and where it is found.
     fn names(self) -> (&'static str, &'static str) {
         match self {
@@ -35,18 +35,18 @@ impl Sort {
             Self::Record => ("record", "a record"),
             Self::Journal => ("journal", "a journal"),
             Self::Cache => ("cache", "a cache"),
-            Self::Kept => ("copy of scripts", "a state folder's copy of scripts"),
+            Self::SourceCopy => ("copy of scripts", "a state folder's copy of scripts"),
         }
     }
 }
 
-fn guarded(bytes: &[u8]) -> Vec<u8> {
-    [bytes, &blake3::hash(bytes).as_bytes()[..GUARD]].concat()
+fn with_check_bytes(bytes: &[u8]) -> Vec<u8> {
+    [bytes, &blake3::hash(bytes).as_bytes()[..CHECK_BYTES]].concat()
 }
 
-fn is_guarded(bytes: &[u8]) -> bool {
-    let (body, guard) = bytes.split_at(bytes.len() - GUARD);
-    blake3::hash(body).as_bytes().starts_with(guard)
+fn has_valid_check_bytes(bytes: &[u8]) -> bool {
+    let (body, check) = bytes.split_at(bytes.len() - CHECK_BYTES);
+    blake3::hash(body).as_bytes().starts_with(check)
 }
 
 fn number_at(bytes: &[u8], place: usize) -> u32 {
@@ -67,16 +67,26 @@ pub(super) struct Frame {
 
 impl Frame {
     pub fn of(value: &impl Serialize) -> Result<Self, SaveProblem> {
-        let bytes =
-            rmp_serde::to_vec_named(value).map_err(|it| SaveProblem::unusable("the match", it))?;
+        Self::compress(rmp_serde::to_vec_named(value))
+    }
+
+    fn compress(encoded: Result<Vec<u8>, rmp_serde::encode::Error>) -> Result<Self, SaveProblem> {
+        let bytes = encoded.map_err(|it| SaveProblem::unusable("the match", it))?;
         spend(&mut (LIMIT_MIB << 20), bytes.len())?;
         Ok(Self { packed: zstd::bulk::compress(&bytes, 1)?, unpacked_length: bytes.len() as u32 })
     }
 
     pub fn value<T: DeserializeOwned>(&self) -> Result<T, SaveProblem> {
-        let bytes = zstd::bulk::decompress(&self.packed, self.unpacked_length as usize);
-        let value = bytes.map_err(|error| error.to_string()).and_then(|it| from_message_pack(&it));
-        value.map_err(|cause| SaveProblem::unusable("its contents", cause))
+        from_message_pack(&self.decompress()?).map_err(Self::unreadable)
+    }
+
+    fn decompress(&self) -> Result<Vec<u8>, SaveProblem> {
+        zstd::bulk::decompress(&self.packed, self.unpacked_length as usize)
+            .map_err(|error| Self::unreadable(error.to_string()))
+    }
+
+    fn unreadable(cause: String) -> SaveProblem {
+        SaveProblem::unusable("its contents", cause)
     }
 
     fn cost(&self) -> usize {
@@ -84,7 +94,7 @@ impl Frame {
     }
 
     fn head(&self) -> Vec<u8> {
-        guarded(
+        with_check_bytes(
             [self.packed.len() as u32, self.unpacked_length].map(u32::to_le_bytes).as_flattened(),
         )
     }
@@ -106,8 +116,9 @@ pub(super) struct FrameWriter<W> {
 }
 
 impl<W: Write> FrameWriter<W> {
-    pub fn new(mut out: W, sort: Sort) -> Result<Self, SaveProblem> {
-        let preamble = guarded(&[&MAGIC[..], &[sort as u8], &FORMAT.to_le_bytes()].concat());
+    pub fn new(mut out: W, kind: FileKind) -> Result<Self, SaveProblem> {
+        let preamble =
+            with_check_bytes(&[&MAGIC[..], &[kind as u8], &FORMAT.to_le_bytes()].concat());
         out.write_all(&preamble)?;
         Ok(Self { out, checksum: blake3::hash(&preamble).into(), budget: LIMIT_MIB << 20 })
     }
@@ -139,22 +150,28 @@ pub(super) struct FrameReader<R> {
 }
 
 impl<R: Read> FrameReader<R> {
-    pub fn new(input: R, wanted: Sort) -> Result<Self, SaveProblem> {
+    pub fn new(input: R, wanted: FileKind) -> Result<Self, SaveProblem> {
         let mut reader = Self { input, offset: 0, checksum: [0; 32], budget: LIMIT_MIB << 20 };
         let foreign = |found| SaveProblem::Foreign { found, wanted: wanted.names().0 };
         let mut preamble = reader.take_up_to(MAGIC.len())?;
         if !MAGIC.starts_with(&preamble) {
             return Err(foreign(SaveProblem::OF_ANOTHER_PROGRAM));
         }
-        preamble.extend(reader.take(5 + GUARD)?);
+        preamble.extend(reader.take(5 + CHECK_BYTES)?);
         let (code, found) = (preamble[MAGIC.len()], number_at(&preamble, MAGIC.len() + 1));
-        match [Sort::Save, Sort::Record, Sort::Journal, Sort::Cache, Sort::Kept]
-            .into_iter()
-            .find(|&it| it as u8 == code)
+        match [
+            FileKind::Save,
+            FileKind::Record,
+            FileKind::Journal,
+            FileKind::Cache,
+            FileKind::SourceCopy,
+        ]
+        .into_iter()
+        .find(|&it| it as u8 == code)
         {
-            _ if !is_guarded(&preamble) => Err(SaveProblem::Damaged { offset: 0 }),
+            _ if !has_valid_check_bytes(&preamble) => Err(SaveProblem::Damaged { offset: 0 }),
             _ if found > FORMAT => Err(SaveProblem::Newer { found, known: FORMAT }),
-            Some(sort) if sort == wanted => {
+            Some(kind) if kind == wanted => {
                 Ok(Self { checksum: blake3::hash(&preamble).into(), ..reader })
             }
             other => Err(foreign(other.map_or("another of Fogline's files", |it| it.names().1))),
@@ -177,7 +194,7 @@ impl<R: Read> FrameReader<R> {
     pub fn next(&mut self) -> Result<Option<Frame>, SaveProblem> {
         let damaged = SaveProblem::Damaged { offset: self.offset };
         let head = self.take(HEAD)?;
-        if !is_guarded(&head) {
+        if !has_valid_check_bytes(&head) {
             return Err(damaged);
         }
         let (length, unpacked_length) = (number_at(&head, 0), number_at(&head, 4));
@@ -201,7 +218,7 @@ impl<R: Read> FrameReader<R> {
 
     /// After a damaged frame, whether another follows. If so, the damage is not a torn last write.
     fn has_later_frame(&mut self) -> Result<bool, SaveProblem> {
-        Ok(self.take_up_to(self.budget)?.windows(HEAD).any(is_guarded))
+        Ok(self.take_up_to(self.budget)?.windows(HEAD).any(has_valid_check_bytes))
     }
 
     /// Passes on each frame of a file that is appended to, and drops a last one that a crash has torn.
@@ -242,11 +259,11 @@ pub(super) fn is_damage(problem: &SaveProblem) -> bool {
 
 /// The file of a client's cache, which is one frame.
 pub(crate) fn write_cache(cache: &impl Serialize) -> Result<Vec<u8>, SaveProblem> {
-    let mut frames = FrameWriter::new(Vec::new(), Sort::Cache)?;
+    let mut frames = FrameWriter::new(Vec::new(), FileKind::Cache)?;
     frames.write(&Frame::of(cache)?)?;
     frames.finish()
 }
 
 pub(crate) fn read_cache<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, SaveProblem> {
-    FrameReader::new(bytes, Sort::Cache)?.required()?.value()
+    FrameReader::new(bytes, FileKind::Cache)?.required()?.value()
 }

@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 
 use super::atomic::sync_folder;
 use super::error::{InFile, SaveError};
-use super::frames::{Ending, Frame, FrameReader, FrameWriter, Sort};
-use super::kept::KeptContent;
+use super::frames::{Ending, FileKind, Frame, FrameReader, FrameWriter};
 use super::save::Save;
-use super::tape::{Steps, Tape};
+use super::source_copy::SourceCopy;
+use super::step_stream::{StepStream, Steps};
 use crate::ecs::SaveProblem;
 use crate::sim::extension::SavedExtensions;
 use crate::sim::{Sim, SimBuilder};
 
 pub(super) struct Journal {
-    tape: Tape,
+    stream: StepStream,
     frames: FrameWriter<File>,
     path: PathBuf,
     pub first_step: u64,
@@ -30,17 +30,17 @@ impl Journal {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.write(true).create(true).truncate(true).open(&path).in_file(&*path)?;
-        let mut frames = FrameWriter::new(file, Sort::Journal).in_file(&*path)?;
+        let mut frames = FrameWriter::new(file, FileKind::Journal).in_file(&*path)?;
         Frame::of(&sim.ruleset.layout_digest()).and_then(|it| frames.write(&it)).in_file(&*path)?;
         // Any before the last are covered by an autosave, since one is written at a time.
         let unsynced = Some(Vec::from_iter(earlier.map(|it| it.frames.out)));
-        Ok(Self { tape: Tape::new(sim), frames, path, first_step: sim.steps(), unsynced })
+        Ok(Self { stream: StepStream::new(sim), frames, path, first_step: sim.steps(), unsynced })
     }
 
     /// Writes the steps since the last call. With `syncs` it waits until all outlast a power cut.
     pub fn write(&mut self, syncs: bool) -> Result<(), SaveError> {
         let mut write = || {
-            if let Some(entries) = self.tape.take(1) {
+            if let Some(entries) = self.stream.take(1) {
                 self.frames.write(&Frame::of(&entries)?)?;
             }
             if let Some(earlier) = self.unsynced.take_if(|_| syncs) {
@@ -59,7 +59,7 @@ impl Journal {
 
 /// Adds a journal's steps to those before it. A journal has no end: it stops wherever its process did.
 pub(super) fn read(path: &Path, save: &Save, steps: &mut Steps) -> Result<(), SaveProblem> {
-    let mut frames = match FrameReader::new(BufReader::new(File::open(path)?), Sort::Journal) {
+    let mut frames = match FrameReader::new(BufReader::new(File::open(path)?), FileKind::Journal) {
         Err(SaveProblem::Truncated { .. }) => return Ok(()),
         other => other?,
     };
@@ -86,7 +86,7 @@ pub(super) fn recover(
     folder: &Path,
 ) -> Result<Sim, SaveError> {
     let has_steps = steps.count > 0;
-    let kept = has_steps.then(|| KeptContent::read(folder)).flatten();
+    let kept = has_steps.then(|| SourceCopy::read(folder)).flatten();
     let (sources, parts) = kept.map(|it| (it.sources, it.parts)).unzip();
     let exact = || SavedExtensions { sources: sources.unwrap_or_default(), ..steps.exact_rules() };
     let (mut sim, loaded) = game.load_with(save, has_steps.then(exact).unwrap_or_default())?;

@@ -15,7 +15,7 @@ use crate::sim::{GameSource, Sim, SimBuilder};
 use crate::systems::World;
 
 /// No match comes near this, and counters that start below it cannot overflow.
-const MOST_COUNTED: u64 = 1 << 62;
+const MAX_COUNTER: u64 = 1 << 62;
 
 /// Saves.
 impl SimBuilder {
@@ -131,7 +131,7 @@ impl SimBuilder {
             tracing::info!("{change} since the save");
             sim.call_extensions(|it, world| it.after_edit(world));
             upgrades.into_iter().for_each(|adapt| adapt(&mut sim.world));
-            sim.conclude(false);
+            sim.settle_with_extensions(false);
         } else if header.fogline == env!("CARGO_PKG_VERSION") && sim.hash() != save.hash() {
             tracing::warn!(
                 "the match is not as it was saved: sight has changed, or serde skips a field"
@@ -185,7 +185,7 @@ impl Loaded {
     /// Replaces a match's state. It must have the schema that this was matched with.
     pub fn restore(&self, sim: &mut Sim) -> Result<(), SaveProblem> {
         let Self { state, translation, .. } = self;
-        if state.executed.iter().chain([&self.steps]).any(|&count| count > MOST_COUNTED) {
+        if state.executed.iter().chain([&self.steps]).any(|&count| count > MAX_COUNTER) {
             return Err(SaveProblem::unusable("its counters", "one is impossibly high"));
         }
         let mut entities = state.world.restore(&sim.world, translation)?;

@@ -6,13 +6,13 @@ mod folder;
 mod following;
 mod frames;
 mod journal;
-mod kept;
 mod loading;
 mod record;
 mod replay;
 mod save;
 mod snapshot;
-mod tape;
+mod source_copy;
+mod step_stream;
 mod text;
 
 #[cfg(feature = "cli")]
@@ -27,5 +27,5 @@ pub use record::{Record, Recorder};
 pub use replay::Replay;
 pub use save::Save;
 pub use snapshot::Snapshot;
-pub(super) use tape::{Entry, Tapes};
+pub(super) use step_stream::{StepEntry, StepSenders};
 pub(crate) use text::read_text;

@@ -7,9 +7,9 @@ use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 
 use super::atomic::AtomicFile;
 use super::error::{InFile, SaveError};
-use super::frames::{Ending, Frame, FrameReader, FrameWriter, Sort};
+use super::frames::{Ending, FileKind, Frame, FrameReader, FrameWriter};
 use super::save::Save;
-use super::tape::{Entry, Steps, Tape};
+use super::step_stream::{StepEntry, StepStream, Steps};
 use crate::ecs::SaveProblem;
 use crate::sim::{Sim, Task};
 
@@ -17,12 +17,12 @@ use crate::sim::{Sim, Task};
 const ENTRIES_A_FRAME: usize = 256;
 /// The frames that may wait for the writing thread. Further steps wait in the recorder.
 const FRAMES_QUEUED: usize = 64;
-const MOST_UNWRITTEN: usize = 100_000;
+const MAX_UNWRITTEN: usize = 100_000;
 
 /// What the writing thread is given.
 enum Part {
     /// With whether they are to be synced to the disk.
-    Steps(Vec<Entry>, bool),
+    Steps(Vec<StepEntry>, bool),
     End,
 }
 
@@ -60,7 +60,7 @@ fn write_parts(mut frames: FrameWriter<File>, parts: Receiver<Part>) -> Result<(
 /// It has only what is logged: a change through [`Sim::world_mut`] or [`Sim::run_effect`] makes the
 /// replay differ.
 pub struct Recorder {
-    tape: Tape,
+    stream: StepStream,
     /// Until it has failed or finished.
     writer: Option<Writer>,
     path: PathBuf,
@@ -72,15 +72,19 @@ impl Recorder {
     /// # Errors
     /// If the match cannot be saved, or the file cannot be written. Any earlier file is then left whole.
     pub fn start(sim: &mut Sim, path: impl AsRef<Path>) -> Result<Self, SaveError> {
-        let (path, start) = (path.as_ref(), sim.save()?.without_accounts());
+        Self::start_at(sim, path.as_ref())
+    }
+
+    fn start_at(sim: &mut Sim, path: &Path) -> Result<Self, SaveError> {
+        let start = sim.save()?.without_accounts();
         let begin = || {
-            let mut frames = FrameWriter::new(AtomicFile::create(path)?, Sort::Record)?;
+            let mut frames = FrameWriter::new(AtomicFile::create(path)?, FileKind::Record)?;
             start.write_frames(&mut frames)?;
             Ok::<_, SaveProblem>(frames.continue_in(AtomicFile::finish)?)
         };
         let (frames, (parts, queue)) = (begin().in_file(path)?, sync_channel(FRAMES_QUEUED));
         let writer = Writer { parts, thread: Task::start(false, || write_parts(frames, queue)) };
-        Ok(Self { tape: Tape::new(sim), writer: Some(writer), path: path.into() })
+        Ok(Self { stream: StepStream::new(sim), writer: Some(writer), path: path.into() })
     }
 
     /// Passes steps on to be written, if enough have gathered. Call it now and then. It never waits.
@@ -100,13 +104,13 @@ impl Recorder {
     }
 
     fn pass_on(&mut self, least: usize, syncs: bool) -> Result<(), SaveError> {
-        let Some(entries) = self.tape.take(least) else { return Ok(()) };
+        let Some(entries) = self.stream.take(least) else { return Ok(()) };
         match self.writer.as_ref().map(|it| it.parts.try_send(Part::Steps(entries, syncs))) {
             Some(Ok(())) => Ok(()),
             Some(Err(TrySendError::Full(Part::Steps(entries, _))))
-                if entries.len() < MOST_UNWRITTEN =>
+                if entries.len() < MAX_UNWRITTEN =>
             {
-                self.tape.unwritten = entries;
+                self.stream.unwritten = entries;
                 Ok(())
             }
             Some(Err(TrySendError::Full(_))) => {
@@ -130,15 +134,15 @@ impl Recorder {
     /// # Errors
     /// If any write has failed.
     pub fn finish(mut self, sim: &Sim) -> Result<(), SaveError> {
-        let mut entries = self.tape.take(0).unwrap_or_default();
-        entries.push(Entry::Hash(sim.hash().0.into()));
+        let mut entries = self.stream.take(0).unwrap_or_default();
+        entries.push(StepEntry::Hash(sim.hash().0.into()));
         self.close([Part::Steps(entries, false), Part::End])
     }
 }
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        let rest = self.tape.take(1).map(|entries| Part::Steps(entries, true));
+        let rest = self.stream.take(1).map(|entries| Part::Steps(entries, true));
         _ = self.close(rest);
     }
 }
@@ -156,9 +160,12 @@ impl Record {
     /// # Errors
     /// If it cannot be read, is no record, or is damaged before its last part.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, SaveError> {
-        let path = path.as_ref();
+        Self::read_path(path.as_ref())
+    }
+
+    fn read_path(path: &Path) -> Result<Self, SaveError> {
         let read = || {
-            let mut frames = FrameReader::new(BufReader::new(File::open(path)?), Sort::Record)?;
+            let mut frames = FrameReader::new(BufReader::new(File::open(path)?), FileKind::Record)?;
             let start = Save { file: Some(path.into()), ..Save::read_frames(&mut frames)? };
             let mut steps = Steps::default();
             let is_complete = frames.read_appended(|frame| steps.add(&frame))? == Ending::Whole;

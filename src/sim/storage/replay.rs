@@ -7,16 +7,16 @@ use super::error::{InFile, SaveError};
 use super::loading::Loaded;
 use super::record::Record;
 use super::save::Save;
-use super::tape::Entry;
+use super::step_stream::StepEntry;
 use crate::ecs::{SaveProblem, Schema};
 use crate::num::Tick;
 use crate::sim::{Sim, SimBuilder};
 
-const MOST_CHECKPOINTS: u32 = 64;
-const FEWEST_TICKS_APART: u32 = 128;
+const MAX_KEYFRAMES: u32 = 64;
+const MIN_TICKS_APART: u32 = 128;
 
 /// A place to play on from.
-struct Checkpoint {
+struct Keyframe {
     save: Save,
     schema: Arc<Schema>,
     played: usize,
@@ -56,7 +56,7 @@ pub struct Replay {
     /// The last tick whose hash has been compared.
     agreed: Tick,
     last_tick: Tick,
-    checkpoints: BTreeMap<Tick, Checkpoint>,
+    keyframes: BTreeMap<Tick, Keyframe>,
 }
 
 impl SimBuilder {
@@ -70,9 +70,9 @@ impl SimBuilder {
                 .in_file(record.start.file.as_deref());
         }
         let (first_schema, agreed) = (sim.world.schema.clone(), sim.now().tick());
-        let ticks = record.steps.entries.iter().filter(|it| matches!(it, Entry::Tick(_)));
-        let (last_tick, checkpoints) = (agreed + ticks.count() as u32, BTreeMap::new());
-        Ok(Replay { sim, record, loaded, first_schema, played: 0, agreed, last_tick, checkpoints })
+        let ticks = record.steps.entries.iter().filter(|it| matches!(it, StepEntry::Tick(_)));
+        let (last_tick, keyframes) = (agreed + ticks.count() as u32, BTreeMap::new());
+        Ok(Replay { sim, record, loaded, first_schema, played: 0, agreed, last_tick, keyframes })
     }
 }
 
@@ -103,28 +103,28 @@ impl Replay {
     pub fn scrub(&mut self, tick: Tick) -> Result<(), SaveError> {
         let (first, now) = (self.first_tick(), self.sim.now().tick());
         let tick = tick.clamp(first, self.last_tick);
-        let nearest = self.checkpoints.range(..=tick).next_back().map_or(first, |it| *it.0);
+        let nearest = self.keyframes.range(..=tick).next_back().map_or(first, |it| *it.0);
         if tick < now || nearest > now {
             return self.jump_to(nearest).in_file(self.record.start.file.as_deref());
         }
         let next = tick.min(now + 1);
         self.seek(next)?;
-        let apart = ((self.last_tick - first) / MOST_CHECKPOINTS + 1).max(FEWEST_TICKS_APART);
+        let apart = ((self.last_tick - first) / MAX_KEYFRAMES + 1).max(MIN_TICKS_APART);
         if next - nearest >= apart {
             let (save, schema) = (self.sim.save()?, self.sim.world.schema.clone());
-            let checkpoint = Checkpoint { save, schema, played: self.played, agreed: self.agreed };
-            self.checkpoints.insert(next, checkpoint);
+            let keyframe = Keyframe { save, schema, played: self.played, agreed: self.agreed };
+            self.keyframes.insert(next, keyframe);
         }
         Ok(())
     }
 
     fn jump_to(&mut self, tick: Tick) -> Result<(), SaveProblem> {
-        let Some(checkpoint) = self.checkpoints.get(&tick) else { return self.play_to(tick) };
-        self.sim.set_schema(checkpoint.schema.clone());
-        let loaded = Loaded::for_same_game(&checkpoint.save, &self.sim)?;
+        let Some(keyframe) = self.keyframes.get(&tick) else { return self.play_to(tick) };
+        self.sim.set_schema(keyframe.schema.clone());
+        let loaded = Loaded::for_same_game(&keyframe.save, &self.sim)?;
         loaded.expect("this very match was saved").restore(&mut self.sim)?;
         self.sim.restart_undo_log();
-        (self.played, self.agreed) = (checkpoint.played, checkpoint.agreed);
+        (self.played, self.agreed) = (keyframe.played, keyframe.agreed);
         Ok(())
     }
 
@@ -137,14 +137,14 @@ impl Replay {
         }
         for entry in &self.record.steps.entries[self.played..] {
             let now = self.sim.now();
-            if matches!(entry, Entry::Tick(_)) && now.tick() >= tick {
+            if matches!(entry, StepEntry::Tick(_)) && now.tick() >= tick {
                 break;
             }
             let (tick, date) = (now.tick(), now.date());
             self.sim.commands.log.clear();
             if !entry.play(&mut self.sim, &self.loaded)? {
                 return Err(SaveProblem::Diverged { tick, date, agreed: self.agreed });
-            } else if matches!(entry, Entry::Hash(_)) {
+            } else if matches!(entry, StepEntry::Hash(_)) {
                 self.agreed = tick;
             }
             self.played += 1;

@@ -10,7 +10,7 @@ use serde_bytes::ByteBuf;
 
 use super::atomic::write_atomically;
 use super::error::{InFile, SaveError};
-use super::frames::{FORMAT, Frame, FrameReader, FrameWriter, Sort};
+use super::frames::{FORMAT, FileKind, Frame, FrameReader, FrameWriter};
 use crate::commands::{CommandLayouts, StoredOrder};
 use crate::ecs::{SaveProblem, StateHash, StoredWorld};
 use crate::num::{Date, Tick};
@@ -143,7 +143,10 @@ impl Header {
 impl Save {
     /// Reads a file, and checks that it is whole.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, SaveError> {
-        let path = path.as_ref();
+        Self::read_path(path.as_ref())
+    }
+
+    fn read_path(path: &Path) -> Result<Self, SaveError> {
         let save =
             Self::read_from(BufReader::new(File::open(path).in_file(path)?)).in_file(path)?;
         Ok(Self { file: Some(path.into()), ..save })
@@ -161,7 +164,7 @@ impl Save {
 
     /// The bytes of its file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, SaveError> {
-        let mut frames = FrameWriter::new(Vec::new(), Sort::Save)?;
+        let mut frames = FrameWriter::new(Vec::new(), FileKind::Save)?;
         self.write_frames(&mut frames)?;
         Ok(frames.finish()?)
     }
@@ -207,7 +210,7 @@ impl Save {
     }
 
     fn read_from(input: impl Read) -> Result<Self, SaveProblem> {
-        let mut frames = FrameReader::new(input, Sort::Save)?;
+        let mut frames = FrameReader::new(input, FileKind::Save)?;
         let save = Self::read_frames(&mut frames)?;
         frames.next()?.map_or(Ok(save), |_| {
             Err(SaveProblem::unusable("its contents", "there is a part too many"))

@@ -31,11 +31,11 @@ const SMALL_MATCH: usize = 1_000;
 pub struct Snapshot {
     world: Entities,
     knowledge: Knowledge,
-    rest: Rest,
+    small_parts: SmallParts,
 }
 
 /// The parts of a save that are small enough to be put in their stored form at once.
-struct Rest {
+struct SmallParts {
     header: Header,
     timers: Result<Vec<StoredTimers>, SaveProblem>,
     extensions: BTreeMap<String, ByteBuf>,
@@ -47,7 +47,7 @@ struct Rest {
     hashed: [BitWriter; 2],
 }
 
-impl Rest {
+impl SmallParts {
     fn of(sim: &Sim) -> Self {
         let (schema, mut hashed) = (&*sim.world.schema, <[BitWriter; 2]>::default());
         sim.world.bus.write_state(&mut hashed[0]);
@@ -96,14 +96,14 @@ impl Sim {
     /// # Errors
     /// If a component cannot be serialized, or the match is over the limit of a save's size.
     pub fn save(&self) -> Result<Save, SaveError> {
-        Rest::of(self).save_with(&self.world, &self.knowledge)
+        SmallParts::of(self).save_with(&self.world, &self.knowledge)
     }
 
     /// Copies what [`save`](Self::save) would hold, and leaves the slow part for later.
     pub fn snapshot(&self) -> Snapshot {
         let (world, knowledge) =
             (self.world.settled_copy(), self.knowledge.settled_copy(&self.world));
-        Snapshot { world, knowledge, rest: Rest::of(self) }
+        Snapshot { world, knowledge, small_parts: SmallParts::of(self) }
     }
 
     /// Whether saving it is too little work for another thread.
@@ -118,6 +118,6 @@ impl Snapshot {
     /// # Errors
     /// As for [`Sim::save`].
     pub fn into_save(self) -> Result<Save, SaveError> {
-        self.rest.save_with(&self.world, &self.knowledge)
+        self.small_parts.save_with(&self.world, &self.knowledge)
     }
 }

@@ -1,18 +1,17 @@
 //! A client's way from its hello to a role, and out again.
 
-use super::accounts::{Access, Claim, Ruling};
+use super::accounts::{Access, Claim, ClaimResult};
 use super::admission::{Applicant, VISITORS};
 use super::clock::Phase;
-use super::login::{Login, Verdict};
-use super::session::{FeedRequest, Session, Stage};
+use super::login::{Login, LoginResult};
+use super::session::{FeedRequest, Session};
 use super::{Server, ServerEvent};
 use crate::ecs::Faction;
 use crate::net::identity::Binding;
-use crate::net::protocol::{Entrance, Farewell, Hello, ToClient, Welcome, pack};
-use crate::net::{Address, Delivery, Dismissal, JoinRefusal, Member, Password, PeerId, Role};
+use crate::net::protocol::{DisconnectNotice, Hello, JoinKind, ToClient, Welcome, pack};
+use crate::net::{Address, Dismissal, JoinRefusal, Member, Password, PeerId, Role};
 use crate::sim::Receipt;
 
-/// Coming in.
 impl Server {
     pub(super) fn read_hello(&mut self, peer: PeerId, hello: Result<Box<Hello>, JoinRefusal>) {
         let applicant = match hello.and_then(|hello| self.check_hello(peer, hello)) {
@@ -45,7 +44,7 @@ impl Server {
             return Err(JoinRefusal::NoReplica);
         }
         let (id, name, is_ready) = (self.admission.next_id(), hello.name.clone(), hello.is_ready);
-        let (key, keeps_key, client) = (hello.proof.player, hello.keeps_key, hello.mark());
+        let (key, keeps_key, client) = (hello.proof.player, hello.keeps_key, hello.client_id());
         Ok(Applicant {
             member: Member { id, name, role, is_ready, is_host },
             claim: Claim { key, keeps_key, client, password: None },
@@ -57,13 +56,15 @@ impl Server {
         })
     }
 
-    pub(super) fn attend_to_applicants(&mut self) {
+    pub(super) fn poll_applicants(&mut self) {
         let (now, is_quick) = (self.updates.now, self.options.quick_passwords);
         let context =
             (&self.accounts, &self.sessions, self.sim.ruleset(), self.replaced_by().is_some());
         let login = |peer, applicant: &Applicant| login_of(peer, applicant, context);
-        if let Some((peer, applicant, verdict)) = self.admission.poll_logins(now, is_quick, login) {
-            self.finish_login(peer, applicant, verdict);
+        if let Some((peer, applicant, login_result)) =
+            self.admission.poll_logins(now, is_quick, login)
+        {
+            self.finish_login(peer, applicant, login_result);
         }
         while let Some((peer, refusal)) = self.admission.overdue(now) {
             match refusal {
@@ -73,16 +74,16 @@ impl Server {
         }
     }
 
-    fn finish_login(&mut self, peer: PeerId, mut applicant: Applicant, verdict: Verdict) {
-        let is_unproved = matches!(applicant.hello.entrance, Entrance::Return { .. })
+    fn finish_login(&mut self, peer: PeerId, mut applicant: Applicant, login_result: LoginResult) {
+        let is_unproved = matches!(applicant.hello.join_kind, JoinKind::Return { .. })
             && self.accounts.password().is_some();
-        match (verdict, applicant.mismatch) {
+        match (login_result, applicant.mismatch) {
             (Err(refusal), _) => self.refuse(peer, refusal),
             (_, Some(_)) if is_unproved => self.refuse(peer, JoinRefusal::Forgotten),
             (_, Some(mismatch)) => {
                 tracing::info!("a client with another game was turned away");
                 let parts = mismatch.parts(self.sim.ruleset());
-                self.tell_now(peer, ToClient::Mismatch, &pack(&(mismatch, parts)));
+                self.send_at_once(peer, ToClient::Mismatch, &pack(&(mismatch, parts)));
                 self.dismiss(peer, None);
             }
             (Ok(password), None) => {
@@ -94,63 +95,63 @@ impl Server {
 
     /// Admits an applicant whose passwords have been checked, or refuses it, or has it wait.
     pub(super) fn decide(&mut self, peer: PeerId, applicant: Applicant) {
-        let (ruling, member) = (self.rule_on(&applicant), applicant.member.clone());
-        let is_return = matches!(applicant.hello.entrance, Entrance::Return { .. });
+        let (result, member) = (self.check_claim(&applicant), applicant.member.clone());
+        let is_return = matches!(applicant.hello.join_kind, JoinKind::Return { .. });
         if let Some(new_host) = self.replaced_by()
-            && (!is_return || matches!(ruling, Ruling::Allowed))
+            && (!is_return || matches!(result, ClaimResult::Allowed))
         {
-            return self.dismiss(peer, Some(Farewell::Final(Dismissal::Moved(new_host))));
+            return self.dismiss(peer, Some(DisconnectNotice::Final(Dismissal::Moved(new_host))));
         }
         let waits =
-            matches!(applicant.hello.entrance, Entrance::New { waits_for_consent: true, .. })
+            matches!(applicant.hello.join_kind, JoinKind::New { waits_for_consent: true, .. })
                 || !matches!(member.role, Role::Visitor | Role::Player(_));
-        match ruling {
-            Ruling::Refused(refusal) => self.refuse(peer, refusal),
-            Ruling::Allowed => self.let_in(peer, applicant),
-            _ if applicant.has_consent => self.let_in(peer, applicant),
-            Ruling::NeedsConsent(_) if member.is_host => self.let_in(peer, applicant),
-            Ruling::NeedsConsent(refusal) | Ruling::TakesOwnedSeat(refusal) if !waits => {
+        match result {
+            ClaimResult::Refused(refusal) => self.refuse(peer, refusal),
+            ClaimResult::Allowed => self.complete_join(peer, applicant),
+            _ if applicant.has_consent => self.complete_join(peer, applicant),
+            ClaimResult::NeedsConsent(_) if member.is_host => self.complete_join(peer, applicant),
+            ClaimResult::NeedsConsent(refusal) | ClaimResult::TakesOwnedSeat(refusal) if !waits => {
                 self.refuse(peer, refusal);
             }
             _ if self.admission.queue_for_consent(peer, applicant, self.updates.now) => {
-                self.tell(peer, ToClient::Waiting, &pack(&member.id));
+                self.send_to(peer, ToClient::Waiting, &pack(&member.id));
                 self.updates.events.push(ServerEvent::Applied(member));
             }
             _ => self.refuse(peer, JoinRefusal::Busy),
         }
     }
 
-    fn rule_on(&self, applicant: &Applicant) -> Ruling {
+    fn check_claim(&self, applicant: &Applicant) -> ClaimResult {
         let (Applicant { claim, address, .. }, role) = (applicant, applicant.member.role);
         let (ruleset, is_kicked) = (self.sim.ruleset(), self.admission.is_kicked(*address));
         let is_guest = || self.accounts.is_guest(claim.key, &role.describe(ruleset));
         let visitors = self.sessions.by_peer.values().filter(|it| it.member.role == Role::Visitor);
         let phase = Some(self.clock.phase()).filter(|_| self.replaced_by().is_none());
-        match (&applicant.hello.entrance, phase, role) {
-            (_, Some(Phase::Over), _) | (Entrance::New { .. }, Some(Phase::Ending(_)), _) => {
-                Ruling::Refused(JoinRefusal::Over)
+        match (&applicant.hello.join_kind, phase, role) {
+            (_, Some(Phase::Over), _) | (JoinKind::New { .. }, Some(Phase::Ending(_)), _) => {
+                ClaimResult::Refused(JoinRefusal::Over)
             }
-            (Entrance::Return { .. }, _, Role::Player(seat))
+            (JoinKind::Return { .. }, _, Role::Player(seat))
                 if self.has_chosen(seat, claim)
                     || self.sim.receipts.of(seat, claim.client).is_some() =>
             {
-                Ruling::Allowed
+                ClaimResult::Allowed
             }
             (.., Role::Observer(_) | Role::Overseer | Role::Standby) if is_guest() => {
-                Ruling::Allowed
+                ClaimResult::Allowed
             }
-            (Entrance::Return { .. }, ..) => Ruling::Refused(JoinRefusal::Forgotten),
+            (JoinKind::Return { .. }, ..) => ClaimResult::Refused(JoinRefusal::Forgotten),
             (.., Role::Player(seat)) => {
                 let seat = (ruleset.faction_name(seat), self.sessions.holder_of(seat).is_some());
-                self.accounts.rule_on_seat(seat, claim, is_kicked, self.options.open_seats)
+                self.accounts.check_seat_claim(seat, claim, is_kicked, self.options.open_seats)
             }
             (.., Role::Visitor) if !VISITORS.has_room(*address, visitors.map(|it| it.address)) => {
-                Ruling::Refused(JoinRefusal::Busy)
+                ClaimResult::Refused(JoinRefusal::Busy)
             }
             (.., Role::Visitor) if !is_kicked && !self.accounts.is_kicked(claim.key) => {
-                Ruling::Allowed
+                ClaimResult::Allowed
             }
-            _ => Ruling::NeedsConsent(JoinRefusal::Barred),
+            _ => ClaimResult::NeedsConsent(JoinRefusal::Barred),
         }
     }
 
@@ -159,21 +160,21 @@ impl Server {
         account.choice.is_some_and(|(client, _)| client == claim.client)
     }
 
-    fn let_in(&mut self, peer: PeerId, applicant: Applicant) {
+    fn complete_join(&mut self, peer: PeerId, applicant: Applicant) {
         let Applicant { mut member, hello, claim, address, is_replica, .. } = applicant;
-        let is_return = matches!(hello.entrance, Entrance::Return { .. });
+        let is_return = matches!(hello.join_kind, JoinKind::Return { .. });
         if is_return {
             // The welcome will tell of commands that have run.
             self.store_journal(true);
         }
-        if let Some(farewell) = self.updates.farewell {
-            return self.dismiss(peer, Some(farewell));
+        if let Some(disconnect_notice) = self.updates.disconnect_notice {
+            return self.dismiss(peer, Some(disconnect_notice));
         }
         let (role, is_switch) = (member.role, self.sessions.by_peer.contains_key(&peer));
         let former = self.end_former_session(peer, &claim, role);
         member.id = former.as_ref().map_or(member.id, |it| it.member.id);
         let (receipt, is_earned) = match role.seat() {
-            Some(seat) => self.give_seat(seat, &claim, &hello.entrance),
+            Some(seat) => self.give_seat(seat, &claim, &hello.join_kind),
             None => (None, false),
         };
         if !is_return {
@@ -183,7 +184,7 @@ impl Server {
                 self.accounts.add_guest(&claim, name, role == Role::Standby);
             }
         }
-        let oldest = if let Entrance::Return { oldest, .. } = hello.entrance { oldest } else { 0 };
+        let oldest = if let JoinKind::Return { oldest, .. } = hello.join_kind { oldest } else { 0 };
         let (sequence, outcomes) =
             receipt.map_or((oldest, Vec::new()), |it| (it.next, it.outcomes));
         let (id, mut session) =
@@ -192,7 +193,7 @@ impl Server {
         let request = FeedRequest { is_replica, extensions, has_cache: hello.has_cache };
         (session.withheld, session.has_returned, session.is_switching) =
             (Some(request.clone()), is_return, is_switch);
-        former.iter().for_each(|former| session.follow(former));
+        former.iter().for_each(|former| session.inherit_limits(former));
         self.sessions.by_peer.insert(peer, session);
 
         // A lockstep match has no secrets, and a standby must be able to take a lobby over.
@@ -236,7 +237,7 @@ impl Server {
         &mut self,
         seat: Faction,
         claim: &Claim,
-        entrance: &Entrance,
+        join_kind: &JoinKind,
     ) -> (Option<Receipt>, bool) {
         let rival = self.sessions.holder_of(seat);
         let earlier = self.sim.receipts.of(seat, claim.client).cloned();
@@ -244,12 +245,12 @@ impl Server {
             (self.clock.phase() == Phase::Lobby, self.accounts.has_started());
         self.accounts.remove_guest(claim);
         let account = self.accounts.seat_mut(self.sim.ruleset().faction_name(seat));
-        let receipt = match (entrance, earlier) {
-            (&Entrance::Return { oldest, .. }, Some(it)) => {
+        let receipt = match (join_kind, earlier) {
+            (&JoinKind::Return { oldest, .. }, Some(it)) => {
                 account.choice = None;
                 Some(Receipt { next: it.next.max(oldest), ..it })
             }
-            (Entrance::Return { .. }, None) => None,
+            (JoinKind::Return { .. }, None) => None,
             _ if is_lobby && !(has_started && account.owner.is_proved_by(claim)) => {
                 let owner = account.present_owner(rival.is_some()).after(claim);
                 account.choice = Some((claim.client, owner));
@@ -264,7 +265,7 @@ impl Server {
             }
         };
         if let Some(rival) = rival {
-            self.dismiss(rival, Some(Farewell::Final(Dismissal::Displaced)));
+            self.dismiss(rival, Some(DisconnectNotice::Final(Dismissal::Displaced)));
         }
         if let Some(receipt) = &receipt {
             self.sim.note_receipt(seat, Some(Receipt { outcomes: Vec::new(), ..*receipt }));
@@ -309,7 +310,7 @@ type LoginContext<'a> = (&'a super::Accounts, &'a super::Sessions, &'a crate::si
 fn login_of(peer: PeerId, applicant: &Applicant, context: LoginContext<'_>) -> Login {
     let (accounts, sessions, ruleset, is_replaced) = context;
     let none = || (Password::default(), None);
-    let Entrance::New { seat: given, server, .. } = &applicant.hello.entrance else {
+    let JoinKind::New { seat: given, server, .. } = &applicant.hello.join_kind else {
         return Login { server: none(), seat: none() };
     };
     let is_in = applicant.member.is_host || sessions.by_peer.contains_key(&peer);
@@ -320,68 +321,4 @@ fn login_of(peer: PeerId, applicant: &Applicant, context: LoginContext<'_>) -> L
         (given.clone(), account.present_owner(sessions.holder_of(seat).is_some()).password.clone())
     });
     Login { server: (server.clone(), accounts.password().filter(|_| !is_in).cloned()), seat }
-}
-
-/// Going out.
-impl Server {
-    /// A member that asked for another role keeps the one that it has.
-    pub(super) fn refuse(&mut self, peer: PeerId, refusal: JoinRefusal) {
-        tracing::info!(%refusal, "a client was turned away");
-        self.admission.remove(peer);
-        self.tell(peer, ToClient::Refused, &pack(&refusal));
-        if !self.sessions.by_peer.contains_key(&peer) {
-            self.dismiss(peer, None);
-        }
-    }
-
-    /// Closes a connection. Whatever it still sends is ignored.
-    pub(super) fn dismiss(&mut self, peer: PeerId, farewell: Option<Farewell>) {
-        farewell.iter().for_each(|it| self.tell_now(peer, ToClient::Farewell, &pack(it)));
-        self.connections.close(peer);
-        self.forget(peer, matches!(farewell, Some(Farewell::Final(_))));
-    }
-
-    /// Ends the match here. Seats are not vacated, so that a resumed match finds them as they were.
-    pub(super) fn dismiss_all(&mut self, farewell: Farewell) {
-        self.clock.stop();
-        let members = std::mem::take(&mut self.sessions.by_peer).into_keys();
-        // Those who have not logged in are not told where the match has gone.
-        let is_moved = matches!(farewell, Farewell::Final(Dismissal::Moved(_)));
-        let waiting = Vec::from_iter(self.admission.waiting().map(|it| it.0));
-        let others =
-            Vec::from_iter(self.admission.peers().filter(|it| !is_moved || waiting.contains(it)));
-        members.chain(others).for_each(|peer| self.dismiss(peer, Some(farewell)));
-    }
-
-    /// `is_for_good` unless the client may be looking for this host, or for its successor.
-    pub(super) fn forget(&mut self, peer: PeerId, is_for_good: bool) {
-        self.admission.remove(peer);
-        let Some(session) = self.sessions.remove(peer) else { return };
-        self.vacate(&session);
-        if is_for_good || session.stage() == Stage::Released {
-            self.succession.note_departure(&session);
-        }
-    }
-
-    fn vacate(&mut self, session: &Session) {
-        let Some(seat) = session.member.role.seat() else { return };
-        if self.clock.phase() != Phase::Lobby {
-            self.seats.vacate(seat);
-        }
-        self.clock.settings.paused_by.take_if(|it| *it == seat);
-        if session.has_joined && session.stage() != Stage::Released {
-            self.updates.events.push(ServerEvent::Left(seat));
-        }
-    }
-
-    /// If it cannot be queued the peer is gone or stalled, and the link will say so.
-    pub(super) fn tell(&mut self, peer: PeerId, kind: ToClient, body: &[u8]) {
-        _ = self.connections.send(peer, &kind.message(self.sim.now().tick(), body));
-    }
-
-    /// The same for a last word, which passes whatever is held.
-    pub(super) fn tell_now(&mut self, peer: PeerId, kind: ToClient, body: &[u8]) {
-        let message = kind.message(self.sim.now().tick(), body);
-        _ = self.connections.send_now(peer, Delivery::Ordered, &message);
-    }
 }

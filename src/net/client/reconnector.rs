@@ -7,21 +7,21 @@ use std::time::Duration;
 use crate::net::{Invitation, LinkStats};
 
 /// A connection carries something every second, even when it is idle.
-pub(super) const SILENCE: Duration = Duration::from_secs(4);
-const FIRST_TURN: Duration = Duration::from_secs(3);
-const LONGEST_TURN: Duration = Duration::from_secs(10);
+pub(super) const SILENCE_TIMEOUT: Duration = Duration::from_secs(4);
+const FIRST_ATTEMPT: Duration = Duration::from_secs(3);
+const LONGEST_ATTEMPT: Duration = Duration::from_secs(10);
 /// Lets a connection that the host is closing end properly.
 const CLOSING_TIME: Duration = Duration::from_millis(250);
 /// How often in a row it lets a host send it on to another.
-const MOST_REDIRECTS: u32 = 16;
+const MAX_REDIRECTS: u32 = 16;
 
 struct Search {
     since: Duration,
-    next_turn: Duration,
-    turns: u32,
+    next_attempt: Duration,
+    attempts: u32,
 }
 
-pub(super) struct Route {
+pub(super) struct Reconnector {
     /// Empty until it has been welcomed, and if its link cannot dial.
     pub host: Option<Invitation>,
     /// Where else the match may be: at a successor, even a dropped one, or where a host has sent it.
@@ -38,7 +38,7 @@ pub(super) struct Route {
     search: Option<Search>,
 }
 
-impl Default for Route {
+impl Default for Reconnector {
     fn default() -> Self {
         let patience = Duration::from_secs(60);
         let (host, elsewhere, term, dropped_term, redirects, heard, search) = Default::default();
@@ -46,7 +46,7 @@ impl Default for Route {
     }
 }
 
-impl Route {
+impl Reconnector {
     /// Says whether it is another host than before.
     pub fn arrive(&mut self, host: Option<Invitation>, now: Duration) -> bool {
         let has_moved =
@@ -80,7 +80,7 @@ impl Route {
     pub fn redirect(&mut self, new_host: Invitation, now: Duration) -> bool {
         (self.elsewhere, self.term, self.redirects) = (Some(new_host), None, self.redirects + 1);
         self.lose(now);
-        self.redirects <= MOST_REDIRECTS
+        self.redirects <= MAX_REDIRECTS
     }
 
     /// A client that is busy with what has come reads no datagrams, so messages count too.
@@ -92,13 +92,13 @@ impl Route {
         if stats.datagrams_received != self.heard.1 {
             self.heard = (now, stats.datagrams_received);
         }
-        self.host.is_some() && self.search.is_none() && now >= self.heard.0 + SILENCE
+        self.host.is_some() && self.search.is_none() && now >= self.heard.0 + SILENCE_TIMEOUT
     }
 
     /// Starts looking, or if it is, starts the round of dialling again.
     pub fn lose(&mut self, now: Duration) {
         let since = self.lost_since().unwrap_or(now);
-        self.search = Some(Search { since, next_turn: now + CLOSING_TIME, turns: 0 });
+        self.search = Some(Search { since, next_attempt: now + CLOSING_TIME, attempts: 0 });
     }
 
     pub fn lost_since(&self) -> Option<Duration> {
@@ -110,12 +110,14 @@ impl Route {
     }
 
     /// Whom to dial, if a turn is due: the successor and the host by turns. A dropped successor comes second.
-    pub fn next_call(&mut self, now: Duration) -> Option<Invitation> {
-        let search = self.search.as_mut().filter(|search| now >= search.next_turn)?;
+    pub fn next_dial(&mut self, now: Duration) -> Option<Invitation> {
+        let search = self.search.as_mut().filter(|search| now >= search.next_attempt)?;
         // Later turns are longer, in case the path is too slow for a short one.
-        search.next_turn = now + LONGEST_TURN.min(FIRST_TURN + CLOSING_TIME * search.turns);
-        search.turns += 1;
-        let is_its_turn = self.redirects > 0 || (search.turns % 2 == 1) == self.term.is_some();
-        self.elsewhere.filter(|_| is_its_turn).or(self.host)
+        search.next_attempt =
+            now + LONGEST_ATTEMPT.min(FIRST_ATTEMPT + CLOSING_TIME * search.attempts);
+        search.attempts += 1;
+        let dials_elsewhere =
+            self.redirects > 0 || (search.attempts % 2 == 1) == self.term.is_some();
+        self.elsewhere.filter(|_| dials_elsewhere).or(self.host)
     }
 }

@@ -9,9 +9,9 @@ use fogline::{Record, Sim, StateHash};
 
 use crate::games::{Ledger, Note, game};
 use crate::guest::Guest;
+use crate::harness::Harness;
 use crate::hopper::{HOPPER, TIME_IN_A_SEAT};
 use crate::plan::{Bug, Plan};
-use crate::stage::Stage;
 
 /// What the heap may have gained by the end, for each guest: after a reload each has scripts of its own,
 /// and after a snapshot a replica has a whole game of its own.
@@ -38,86 +38,90 @@ pub enum Failure {
 
 /// How a match went.
 #[derive(Debug, PartialEq)]
-pub struct Story {
+pub struct Summary {
     pub counts: BTreeMap<String, u64>,
     hash: StateHash,
     /// A digest of the time, ends and size of every datagram in the storm.
     traffic: u64,
 }
 
-pub fn play_and_judge(plan: Plan) -> Result<Story, Failure> {
-    let (mut stage, mut traffic) = (Stage::new(plan), DefaultHasher::new());
-    let is_settled = |stage: &mut Stage| stage.guests.iter().all(Guest::is_settled);
+pub fn play_and_judge(plan: Plan) -> Result<Summary, Failure> {
+    let (mut harness, mut traffic) = (Harness::new(plan), DefaultHasher::new());
+    let is_settled = |harness: &mut Harness| harness.guests.iter().all(Guest::is_settled);
     if plan.has_lobby {
-        browse(&mut stage)?;
+        browse(&mut harness)?;
     }
-    stage.run_until("joining", is_settled)?;
-    stage.run_until("starting", |stage| stage.hosts().all(|it| it.1.clock().has_started))?;
+    harness.run_until("joining", is_settled)?;
+    harness.run_until("starting", |harness| harness.hosts().all(|it| it.1.clock().has_started))?;
     let mut outcome = Ok(());
     let heap = allocation_counter::measure(|| {
-        stage.network.record();
-        outcome = crate::faults::blow(&mut stage);
-        for it in stage.network.take_recording() {
+        harness.network.record();
+        outcome = crate::faults::inject(&mut harness);
+        for it in harness.network.take_recording() {
             (it.sent, it.from, it.to, it.bytes.len()).hash(&mut traffic);
         }
         if outcome.is_ok() {
-            outcome = recover(&mut stage);
+            outcome = recover(&mut harness);
         }
     });
     outcome?;
-    if heap.bytes_current > MOST_GROWTH * (stage.guests.len() + 1) as i64
+    if heap.bytes_current > MOST_GROWTH * (harness.guests.len() + 1) as i64
         || heap.bytes_max > MOST_PEAK
     {
         return Err(Failure::Memory(format!("{heap:?}")));
     }
-    let hash = finish(&mut stage)?;
-    Ok(Story { counts: stage.counts, hash, traffic: traffic.finish() })
+    let hash = finish(&mut harness)?;
+    Ok(Summary { counts: harness.counts, hash, traffic: traffic.finish() })
 }
 
 /// Before any player comes, someone sits in each seat.
-fn browse(stage: &mut Stage) -> Result<(), Failure> {
-    let end = stage.now() + TIME_IN_A_SEAT * u32::from(stage.plan.players + 1);
-    stage.guests.iter_mut().for_each(|it| it.asleep_until = end + TIME_IN_A_SEAT);
-    stage.let_hopper_in();
-    stage.run_until("browsing", |stage| stage.now() > end)?;
-    stage.hopper.take().into_iter().for_each(|it| it.leave(stage.now()));
+fn browse(harness: &mut Harness) -> Result<(), Failure> {
+    let end = harness.now() + TIME_IN_A_SEAT * u32::from(harness.plan.players + 1);
+    harness.guests.iter_mut().for_each(|it| it.asleep_until = end + TIME_IN_A_SEAT);
+    harness.let_hopper_in();
+    harness.run_until("browsing", |harness| harness.now() > end)?;
+    harness.hopper.take().into_iter().for_each(|it| it.leave(harness.now()));
     Ok(())
 }
 
 /// Waits until everyone is back, has had a new command answered, and every dead connection is gone.
-fn recover(stage: &mut Stage) -> Result<(), Failure> {
-    let is_settled = |stage: &mut Stage| {
-        let (now, guests) = (stage.now(), &stage.guests);
+fn recover(harness: &mut Harness) -> Result<(), Failure> {
+    let is_settled = |harness: &mut Harness| {
+        let (now, guests) = (harness.now(), &harness.guests);
         guests.iter().all(|it| now > it.asleep_until && it.is_settled())
-            && stage.restart_at.is_none()
-            && now > stage.suspended_until
+            && harness.restart_at.is_none()
+            && now > harness.suspended_until
     };
-    stage.run_until("coming back", is_settled)?;
-    let later = stage.now() + std::time::Duration::from_secs(18);
-    stage.guests.iter_mut().for_each(Guest::give_note);
-    stage.run_until("settling", |stage| stage.now() > later && is_settled(stage))
+    harness.run_until("coming back", is_settled)?;
+    let later = harness.now() + std::time::Duration::from_secs(18);
+    harness.guests.iter_mut().for_each(Guest::give_note);
+    harness.run_until("settling", |harness| harness.now() > later && is_settled(harness))
 }
 
-fn finish(stage: &mut Stage) -> Result<StateHash, Failure> {
-    let hosts = Vec::from_iter(stage.hosts().map(|it| it.0));
-    if hosts != [stage.address] {
-        return Err(Failure::Hosts(format!("it ends at {hosts:?}, not only at {}", stage.address)));
+fn finish(harness: &mut Harness) -> Result<StateHash, Failure> {
+    let hosts = Vec::from_iter(harness.hosts().map(|it| it.0));
+    if hosts != [harness.address] {
+        return Err(Failure::Hosts(format!(
+            "it ends at {hosts:?}, not only at {}",
+            harness.address
+        )));
     }
-    stage.hosts().for_each(|(_, server)| server.finish());
+    harness.hosts().for_each(|(_, server)| server.finish());
     let is_finished =
         |it: &Guest| it.client().is_some_and(|it| it.status() == ClientStatus::Finished);
-    stage.run_until("finishing", |stage| stage.guests.iter().all(is_finished))?;
-    if stage.plan.bug == Some(Bug::CopyIsWrongInTheEnd) {
-        corrupt_copy(&mut stage.guests[0].process.as_mut().unwrap().client, 1);
+    harness.run_until("finishing", |harness| harness.guests.iter().all(is_finished))?;
+    if harness.plan.bug == Some(Bug::CopyIsWrongInTheEnd) {
+        corrupt_copy(&mut harness.guests[0].process.as_mut().unwrap().client, 1);
     }
 
-    let (plan, was_forced) = (stage.plan, stage.counts.contains_key("takeovers by the operator"));
+    let (plan, was_forced) =
+        (harness.plan, harness.counts.contains_key("takeovers by the operator"));
     let held = |it: &Guest| it.client().unwrap().view().map(|view| (view.faction(), view.hash()));
     let claims =
-        Vec::from_iter(stage.guests.iter().map(|it| (held(it), it.seat(), it.lives.clone())));
+        Vec::from_iter(harness.guests.iter().map(|it| (held(it), it.seat(), it.lives.clone())));
     let (recorder, path) =
-        (stage.recorders.remove(&stage.address).unwrap(), stage.record_path(stage.address));
-    let (_, server) = stage.hosts().next().unwrap();
+        (harness.recorders.remove(&harness.address).unwrap(), harness.record_path(harness.address));
+    let (_, server) = harness.hosts().next().unwrap();
     let sim = server.sim();
     for (held, seat, lives) in claims {
         if held.is_some_and(|(faction, hash)| sim.view(faction).hash() != hash)

@@ -15,7 +15,7 @@ use crate::sim::receipts::seat_in;
 use crate::sim::{Receipt, Sim};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(in crate::sim) enum Entry {
+pub(in crate::sim) enum StepEntry {
     Step(Vec<StoredOrder>),
     Tick(Vec<StoredOrder>),
     Hash(#[serde(with = "serde_bytes")] [u8; 32]),
@@ -26,40 +26,40 @@ pub(in crate::sim) enum Entry {
 
 /// Where a match sends its steps. A tape that has been dropped is forgotten.
 #[derive(Default)]
-pub(in crate::sim) struct Tapes(Vec<Sender<Entry>>);
+pub(in crate::sim) struct StepSenders(Vec<Sender<StepEntry>>);
 
-impl Tapes {
+impl StepSenders {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn add(&mut self) -> Receiver<Entry> {
+    pub fn add(&mut self) -> Receiver<StepEntry> {
         let (sender, steps) = channel();
         self.0.push(sender);
         steps
     }
 
-    pub fn send(&mut self, entry: &Entry) {
-        self.0.retain(|tape| tape.send(entry.clone()).is_ok());
+    pub fn send(&mut self, entry: &StepEntry) {
+        self.0.retain(|stream| stream.send(entry.clone()).is_ok());
     }
 }
 
 /// Gathers a match's steps from now on.
-pub(super) struct Tape {
-    steps: Receiver<Entry>,
-    pub unwritten: Vec<Entry>,
+pub(super) struct StepStream {
+    steps: Receiver<StepEntry>,
+    pub unwritten: Vec<StepEntry>,
 }
 
-impl Tape {
+impl StepStream {
     pub fn new(sim: &mut Sim) -> Self {
-        let steps = sim.tapes.add();
+        let steps = sim.step_senders.add();
         // A rollback could otherwise go back to before the tape starts.
         sim.restart_undo_log();
         Self { steps, unwritten: Vec::new() }
     }
 
     /// Takes the entries so far, if there are at least so many.
-    pub fn take(&mut self, least: usize) -> Option<Vec<Entry>> {
+    pub fn take(&mut self, least: usize) -> Option<Vec<StepEntry>> {
         self.unwritten.extend(self.steps.try_iter());
         (self.unwritten.len() >= least).then(|| std::mem::take(&mut self.unwritten))
     }
@@ -68,14 +68,14 @@ impl Tape {
 /// What has been read of a tape, less what rollbacks took back.
 #[derive(Default)]
 pub(super) struct Steps {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<StepEntry>,
     pub count: u64,
 }
 
 impl Steps {
     pub fn add(&mut self, frame: &Frame) -> Result<(), SaveProblem> {
-        for entry in frame.value::<Vec<Entry>>()? {
-            let Entry::Undo(steps) = entry else {
+        for entry in frame.value::<Vec<StepEntry>>()? {
+            let StepEntry::Undo(steps) = entry else {
                 self.count += u64::from(entry.orders().is_some());
                 self.entries.push(entry);
                 continue;
@@ -94,7 +94,7 @@ impl Steps {
     /// What lets each extension load the very rules that these steps began with.
     pub fn exact_rules(&self) -> SavedExtensions {
         let mut edits = BTreeMap::<_, Vec<_>>::new();
-        for order in self.entries.iter().filter_map(Entry::orders).flatten() {
+        for order in self.entries.iter().filter_map(StepEntry::orders).flatten() {
             if let Some((name, edit)) = order.directive().and_then(|it| edit_in_directive(it)) {
                 edits.entry(name).or_default().push(edit);
             }
@@ -103,7 +103,7 @@ impl Steps {
     }
 }
 
-impl Entry {
+impl StepEntry {
     fn orders(&self) -> Option<&[StoredOrder]> {
         match self {
             Self::Step(orders) | Self::Tick(orders) => Some(orders),
@@ -118,10 +118,10 @@ impl Entry {
             sim.take_waiting();
             loaded.queue(orders, sim)?;
             sim.run_queued(matches!(self, Self::Tick(_)));
-        } else if let Self::Receipt(seat, news) = self
+        } else if let Self::Receipt(seat, update) = self
             && let Some(seat) = seat_in(&loaded.translation, *seat)
         {
-            sim.note_receipt(seat, news.clone());
+            sim.note_receipt(seat, update.clone());
         }
         Ok(!matches!(self, Self::Hash(hash) if sim.hash().0 != *hash))
     }

@@ -12,22 +12,22 @@ use fogline::{Faction, Recorder, Ruleset, Save, StateFolder};
 use crate::games::game;
 use crate::guest::{Guest, HONEST, listening_place};
 use crate::hopper::Hopper;
+use crate::interceptor::{self, Interceptor};
+use crate::invariants::Failure;
 use crate::one_host::OneHost;
 use crate::plan::{Bug, Plan, calm};
-use crate::verdict::Failure;
-use crate::wire::{self, Wire};
 
 pub const POLL: Duration = Duration::from_millis(20);
 
 /// How long the operator lets a match go without a host.
 const OPERATOR_PATIENCE: Duration = Duration::from_secs(20);
 
-pub struct Stage {
+pub struct Harness {
     pub plan: Plan,
     pub network: Network,
     ruleset: Ruleset,
     /// The process that the match started in, and when it starts again if it is down.
-    pub first_host: Option<(Server, wire::Shared)>,
+    pub first_host: Option<(Server, interceptor::Shared)>,
     pub restart_at: Option<Duration>,
     pub suspended_until: Duration,
     /// What it will start from, if it has been stopped in order to load that.
@@ -49,14 +49,14 @@ pub struct Stage {
     pub folder: tempfile::TempDir,
 }
 
-impl Stage {
+impl Harness {
     pub fn new(plan: Plan) -> Self {
         let network = Network::new(plan.seed, calm());
         let address = network.listen().local_address();
         let mut roles = Vec::from_iter((0..plan.players).map(Faction::new).map(Role::Player));
         roles.extend(plan.has_observer.then_some(Role::Observer(Faction::new(0))));
         roles.extend((plan.survival.has_successor() && !plan.is_lockstep).then_some(Role::Standby));
-        let mut stage = Self {
+        let mut harness = Self {
             ruleset: game(&plan, Default::default()).ruleset().unwrap(),
             guests: roles.into_iter().map(|role| Guest::new(role, false)).collect(),
             folder: tempfile::tempdir().unwrap(),
@@ -77,8 +77,8 @@ impl Stage {
             network,
             address,
         };
-        stage.start_host();
-        stage
+        harness.start_host();
+        harness
     }
 
     pub fn now(&self) -> Duration {
@@ -105,8 +105,9 @@ impl Stage {
             (plan.days_per_second, plan.bytes_per_second);
         options.wait_for = if plan.has_lobby { usize::MAX } else { 0 };
         let is_deaf_to_successors = plan.bug == Some(Bug::ReplacedHostGoesOn);
-        let state = wire::State { is_deaf_to_successors, ..Default::default() };
-        let (link, wire) = Wire::new(self.network.listen_on(self.first_address), state);
+        let state = interceptor::State { is_deaf_to_successors, ..Default::default() };
+        let (link, interceptor) =
+            Interceptor::new(self.network.listen_on(self.first_address), state);
         let game = game(&plan, Default::default());
         let server = if plan.survival.has_folder() {
             let mut folder = StateFolder::open(self.state_path()).unwrap().autosave_every(60);
@@ -120,7 +121,7 @@ impl Stage {
         };
         self.recorders.remove(&self.first_address);
         self.one_host.note_restart(self.first_address);
-        self.first_host = Some((server, wire));
+        self.first_host = Some((server, interceptor));
     }
 
     /// Each server that is running and does not know that it has been replaced, and its address.

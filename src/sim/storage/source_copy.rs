@@ -10,27 +10,28 @@ use serde_bytes::ByteBuf;
 
 use super::atomic::write_atomically;
 use super::error::{InFile, SaveError};
-use super::frames::{Frame, FrameReader, FrameWriter, Sort};
+use super::frames::{FileKind, Frame, FrameReader, FrameWriter};
 use crate::ecs::SaveProblem;
-use crate::sim::{Parts, Ruleset};
+use crate::sim::{PartDigests, Ruleset};
 
 const FILE: &str = "scripts.fog";
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct KeptContent {
+pub(super) struct SourceCopy {
     /// Each extension's, by its name.
     pub sources: BTreeMap<String, ByteBuf>,
     /// Of the game's other content, so that an error can name what has changed.
-    pub parts: Parts,
+    pub parts: PartDigests,
 }
 
 /// The digest of the content, and a reader at the copy itself.
 fn open(folder: &Path) -> Result<([u8; 32], FrameReader<BufReader<File>>), SaveProblem> {
-    let mut frames = FrameReader::new(BufReader::new(File::open(folder.join(FILE))?), Sort::Kept)?;
+    let mut frames =
+        FrameReader::new(BufReader::new(File::open(folder.join(FILE))?), FileKind::SourceCopy)?;
     Ok((frames.required()?.value()?, frames))
 }
 
-impl KeptContent {
+impl SourceCopy {
     /// Empty if there is none, or it is damaged. The files on disk may still do.
     pub fn read(folder: &Path) -> Option<Self> {
         open(folder).and_then(|(_, mut frames)| frames.required()?.value()).ok()
@@ -49,7 +50,7 @@ impl KeptContent {
         );
         let path = folder.join(FILE);
         let write = || {
-            let mut frames = FrameWriter::new(Vec::new(), Sort::Kept)?;
+            let mut frames = FrameWriter::new(Vec::new(), FileKind::SourceCopy)?;
             frames.write(&Frame::of(&digest)?)?;
             frames.write(&Frame::of(&Self { sources, parts })?)?;
             Ok::<_, SaveProblem>(write_atomically(&path, &frames.finish()?)?)

@@ -8,7 +8,7 @@ use fogline::net::*;
 use fogline::testing::{Conditions, Network, Tap, Transcript};
 use fogline::*;
 
-use crate::tally::*;
+use crate::ledger_game::*;
 
 pub const POLL: Duration = Duration::from_millis(10);
 
@@ -77,7 +77,7 @@ impl Guest {
     }
 }
 
-pub struct Table {
+pub struct Harness {
     /// What new clients are given.
     pub ruleset: Ruleset,
     pub network: Network,
@@ -95,7 +95,7 @@ pub fn options(change: impl FnOnce(&mut ServerOptions)) -> ServerOptions {
     options
 }
 
-impl Table {
+impl Harness {
     pub fn new(change: impl FnOnce(&mut ServerOptions)) -> Self {
         Self::of(game(), Network::new(1, internet()), change)
     }

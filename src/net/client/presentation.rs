@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Client, ClientStatus, Holding};
+use super::{Client, ClientStatus, WorldCopy};
 use crate::commands::Packed;
 use crate::net::Delivery;
 use crate::net::protocol::{Acknowledgement, Request, ToServer};
@@ -35,10 +35,10 @@ impl Client {
 
     /// Its commands whose results are not in its view, each with its number.
     pub(crate) fn pending(&self) -> impl Iterator<Item = (u64, &Packed)> {
-        let first = match (&self.holding, self.holding.sim().zip(self.role.seat())) {
-            (Holding::Replica(_), _) if self.ahead.is_some() => self.outbox.end(),
+        let first = match (&self.world_copy, self.world_copy.sim().zip(self.role.seat())) {
+            (WorldCopy::Replica(_), _) if self.ahead.is_some() => self.outbox.end(),
             (_, Some((sim, seat))) => {
-                sim.receipts.of(seat, self.credentials.mark()).map_or(0, |it| it.next)
+                sim.receipts.of(seat, self.credentials.client_id()).map_or(0, |it| it.next)
             }
             _ => self.outbox.answered,
         };

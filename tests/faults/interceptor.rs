@@ -27,7 +27,7 @@ pub struct State {
 
 pub type Shared = Arc<Mutex<State>>;
 
-pub struct Wire {
+pub struct Interceptor {
     link: SimulatedLink,
     state: Shared,
     received: u64,
@@ -35,7 +35,7 @@ pub struct Wire {
     hoard: Vec<Vec<u8>>,
 }
 
-impl Wire {
+impl Interceptor {
     pub fn new(link: SimulatedLink, state: State) -> (Self, Shared) {
         let state = Arc::new(Mutex::new(state));
         (Self { link, state: state.clone(), received: 0, repeat: None, hoard: Vec::new() }, state)
@@ -69,7 +69,7 @@ fn garble(message: &[u8], dice: &mut Dice) -> Vec<u8> {
     bytes
 }
 
-impl Link for Wire {
+impl Link for Interceptor {
     fn send(&mut self, peer: PeerId, delivery: Delivery, message: &[u8]) -> Result<(), SendError> {
         match &mut self.state.lock().unwrap().garbling {
             Some(dice) => self.link.send(peer, delivery, &garble(message, dice)),

@@ -9,9 +9,9 @@ use crate::ecs::{BitWriter, Field, Span};
 
 /// A short digest of each part, by its name.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Parts(BTreeMap<String, u64>);
+pub(crate) struct PartDigests(BTreeMap<String, u64>);
 
-impl Parts {
+impl PartDigests {
     pub fn add(&mut self, name: impl Into<String>, identity: &[u8]) {
         let digest = self.0.entry(name.into()).or_default();
         let hash = blake3::Hasher::new().update(&digest.to_le_bytes()).update(identity).finalize();
@@ -36,8 +36,8 @@ impl Parts {
 
 impl Ruleset {
     /// What goes into the fingerprint and, `with_hidden`, into the layout's digest.
-    pub(crate) fn rule_parts(&self, with_hidden: bool) -> Parts {
-        let (mut parts, schema) = (Parts::default(), &*self.schema);
+    pub(crate) fn rule_parts(&self, with_hidden: bool) -> PartDigests {
+        let (mut parts, schema) = (PartDigests::default(), &*self.schema);
         parts.add_value("the factions", &schema.factions);
         parts.add_value("the levels", &schema.levels);
         for kind in &schema.kinds {
@@ -53,8 +53,8 @@ impl Ruleset {
         parts
     }
 
-    pub(crate) fn extension_parts(&self) -> Parts {
-        let mut parts = Parts::default();
+    pub(crate) fn extension_parts(&self) -> PartDigests {
+        let mut parts = PartDigests::default();
         for (name, extension) in self.named_extensions() {
             let mut digests = extension.part_digests();
             digests.extend(digests.is_empty().then(|| (name.into(), extension.digest())));

@@ -1,0 +1,72 @@
+//! Refusing and disconnecting clients, and freeing their seats.
+
+use super::clock::Phase;
+use super::session::{Session, Stage};
+use super::{Server, ServerEvent};
+use crate::net::protocol::{DisconnectNotice, ToClient, pack};
+use crate::net::{Delivery, Dismissal, JoinRefusal, PeerId};
+
+impl Server {
+    /// A member that asked for another role keeps the one that it has.
+    pub(super) fn refuse(&mut self, peer: PeerId, refusal: JoinRefusal) {
+        tracing::info!(%refusal, "a client was turned away");
+        self.admission.remove(peer);
+        self.send_to(peer, ToClient::Refused, &pack(&refusal));
+        if !self.sessions.by_peer.contains_key(&peer) {
+            self.dismiss(peer, None);
+        }
+    }
+
+    /// Closes a connection. Whatever it still sends is ignored.
+    pub(super) fn dismiss(&mut self, peer: PeerId, disconnect_notice: Option<DisconnectNotice>) {
+        disconnect_notice
+            .iter()
+            .for_each(|it| self.send_at_once(peer, ToClient::DisconnectNotice, &pack(it)));
+        self.connections.close(peer);
+        self.forget(peer, matches!(disconnect_notice, Some(DisconnectNotice::Final(_))));
+    }
+
+    /// Ends the match here. Seats are not vacated, so that a resumed match finds them as they were.
+    pub(super) fn dismiss_all(&mut self, disconnect_notice: DisconnectNotice) {
+        self.clock.stop();
+        let members = std::mem::take(&mut self.sessions.by_peer).into_keys();
+        // Those who have not logged in are not told where the match has gone.
+        let is_moved = matches!(disconnect_notice, DisconnectNotice::Final(Dismissal::Moved(_)));
+        let waiting = Vec::from_iter(self.admission.waiting().map(|it| it.0));
+        let others =
+            Vec::from_iter(self.admission.peers().filter(|it| !is_moved || waiting.contains(it)));
+        members.chain(others).for_each(|peer| self.dismiss(peer, Some(disconnect_notice)));
+    }
+
+    /// `is_for_good` unless the client may be looking for this host, or for its successor.
+    pub(super) fn forget(&mut self, peer: PeerId, is_for_good: bool) {
+        self.admission.remove(peer);
+        let Some(session) = self.sessions.remove(peer) else { return };
+        self.vacate(&session);
+        if is_for_good || session.stage() == Stage::Released {
+            self.succession.note_departure(&session);
+        }
+    }
+
+    pub(super) fn vacate(&mut self, session: &Session) {
+        let Some(seat) = session.member.role.seat() else { return };
+        if self.clock.phase() != Phase::Lobby {
+            self.seats.vacate(seat);
+        }
+        self.clock.settings.paused_by.take_if(|it| *it == seat);
+        if session.has_joined && session.stage() != Stage::Released {
+            self.updates.events.push(ServerEvent::Left(seat));
+        }
+    }
+
+    /// If it cannot be queued the peer is gone or stalled, and the link will say so.
+    pub(super) fn send_to(&mut self, peer: PeerId, kind: ToClient, body: &[u8]) {
+        _ = self.connections.send(peer, &kind.message(self.sim.now().tick(), body));
+    }
+
+    /// The same for a last word, which passes whatever is held.
+    pub(super) fn send_at_once(&mut self, peer: PeerId, kind: ToClient, body: &[u8]) {
+        let message = kind.message(self.sim.now().tick(), body);
+        _ = self.connections.send_now(peer, Delivery::Ordered, &message);
+    }
+}

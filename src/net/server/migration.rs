@@ -1,0 +1,84 @@
+//! A server's part in host migration: taking over, notifying former hosts, and stepping down.
+
+use std::time::Duration;
+
+use super::clock::Phase;
+use super::former_hosts::{FORMER_HOSTS_KEPT, FormerHost, TakeoverNotifier};
+use super::succession::Succession;
+use super::{MigrationState, Server, ServerEvent};
+use crate::ecs::Faction;
+use crate::net::protocol::DisconnectNotice;
+use crate::net::{Dismissal, Invitation, Link};
+use crate::sim::Sim;
+
+/// Host migration.
+impl Server {
+    /// Goes on with a match whose host has gone. `seat` is the successor's own. `former` is that host,
+    /// unless it has quit for good.
+    pub(in crate::net) fn take_over(
+        mut sim: Sim,
+        listener: Box<dyn Link>,
+        (state, seat): (MigrationState, Option<Faction>),
+        former: Option<Invitation>,
+    ) -> Self {
+        let MigrationState { mut options, host, without_ai, voters, token } = state;
+        without_ai.into_iter().for_each(|faction| _ = sim.set_ai(faction, false));
+        if host.accounts.has_started() {
+            options.wait_for = 0;
+        }
+        let mut server = Self::on(sim, listener, options);
+        let mut former_hosts = host.succession.former_hosts.clone();
+        former_hosts.extend(former.map(|invitation| FormerHost { invitation, token }));
+        former_hosts.drain(..former_hosts.len().saturating_sub(FORMER_HOSTS_KEPT));
+        server.succession = Succession::inherit(host.succession, former_hosts);
+        server.clock.restore(host.clock, false);
+        server.adopt(host.accounts, voters.iter().map(|it| it.seat).chain(seat).collect());
+        server
+    }
+
+    /// The latest host that this one has taken over from, if that may come back.
+    pub fn former_host(&self) -> Option<Invitation> {
+        self.succession.record().former_hosts.last().map(|it| it.invitation)
+    }
+
+    /// Gives it a client's link, with which it tells its [former hosts](Self::former_host) that they are
+    /// replaced. A successor does that by itself, and needs this only after restarting from its folder.
+    pub fn notify_former_hosts(&mut self, link: impl Link + 'static) {
+        self.notify_through(Box::new(link));
+    }
+
+    pub(in crate::net) fn notify_through(&mut self, link: Box<dyn Link>) {
+        self.notifier = Some(TakeoverNotifier::new(link, &self.succession.record().former_hosts));
+    }
+
+    pub(super) fn update_notifier(&mut self, now: Duration) {
+        let (own, is_running) = (self.invitation(), self.clock.phase() != Phase::Over);
+        let calling = self.notifier.as_mut().zip(own).filter(|_| is_running);
+        match calling.and_then(|(notifier, own)| notifier.update(own, now)) {
+            Some(rival) if self.sessions.players().next().is_none() => self.step_down(rival),
+            Some(rival) => self.updates.events.push(ServerEvent::RivalHost(rival)),
+            None => {}
+        }
+    }
+
+    /// Where the match has gone on, if a successor has taken over from this server.
+    pub fn replaced_by(&self) -> Option<Invitation> {
+        self.succession.replaced_by()
+    }
+
+    /// Whether the match stands still, because this server has lost its successor and too many of its
+    /// players to know that it is still the host. It goes on when they are back, or on
+    /// [`stay_host`](Self::stay_host).
+    pub fn is_in_doubt(&self) -> bool {
+        self.succession.is_in_doubt()
+    }
+
+    /// Stops for a host that has taken over. Unlike [`stop`](Self::stop), it goes on reading hellos.
+    pub(super) fn step_down(&mut self, new_host: Invitation) {
+        self.succession.note_replacement(new_host);
+        self.store_state();
+        self.notifier = None;
+        self.dismiss_all(DisconnectNotice::Final(Dismissal::Moved(new_host)));
+        self.updates.events.push(ServerEvent::Replaced(new_host));
+    }
+}

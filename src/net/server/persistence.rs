@@ -1,0 +1,68 @@
+//! When a server reads its state folder, and when it writes the journal and the host's state.
+
+use super::accounts::Accounts;
+use super::storage::{HostState, Revision};
+use super::succession::Succession;
+use super::{Server, ServerOptions};
+use crate::ecs::Faction;
+use crate::sim::{SaveError, StateFolder};
+
+/// The state folder.
+impl Server {
+    /// Journals the match in the folder that it was [resumed](StateFolder::resume) from, before any
+    /// client hears of a step. The folder also keeps the accounts, the password, the speed and any pause.
+    /// If writing fails the match stops, clients wait for a restart, and [`close`](Self::close) says why.
+    ///
+    /// # Errors
+    /// If the folder's `accounts.json` cannot be read.
+    pub fn keep_in(&mut self, folder: StateFolder) -> Result<(), SaveError> {
+        let Some(stored) = self.storage.open(folder, self.clock.settings)? else { return Ok(()) };
+        let is_speed_given = self.options.is_speed_given
+            || self.options.days_per_second != ServerOptions::default().days_per_second;
+        self.clock.restore(stored.clock, is_speed_given);
+        self.adopt(stored.accounts, self.sim.seated().collect());
+        self.succession = Succession::restore(stored.succession, &mut self.connections);
+        self.succession.replaced_by().into_iter().for_each(|new_host| self.step_down(new_host));
+        Ok(())
+    }
+
+    pub(super) fn adopt(&mut self, accounts: Accounts, returning: Vec<Faction>) {
+        self.accounts.replace_with(accounts);
+        if self.accounts.has_started() {
+            self.clock.expect_back(returning);
+        }
+        self.pass_accounts_to_saves();
+    }
+
+    pub(super) fn store_journal(&mut self, syncs: bool) {
+        self.storage.write_journal(&mut self.sim, syncs, self.options.quick_passwords);
+        self.stop_if_storage_failed();
+    }
+
+    pub(super) fn revision(&self) -> Revision {
+        (self.accounts.revision(), self.clock.settings, self.succession.revision())
+    }
+
+    pub(super) fn store_state(&mut self) {
+        self.pass_accounts_to_saves();
+        if self.storage.is_behind(self.revision()) {
+            let (accounts, succession) = (self.accounts.clone(), self.succession.record().clone());
+            let state = HostState { accounts, clock: self.clock.settings, succession };
+            self.storage.write_state(state, self.revision());
+            self.stop_if_storage_failed();
+        }
+    }
+
+    fn pass_accounts_to_saves(&mut self) {
+        let revision = self.accounts.revision();
+        if std::mem::replace(&mut self.updates.saved_accounts, revision) != revision {
+            self.sim.hosting.accounts = Some(self.accounts.for_save().into());
+        }
+    }
+
+    fn stop_if_storage_failed(&mut self) {
+        if self.storage.has_failed() {
+            self.stop();
+        }
+    }
+}

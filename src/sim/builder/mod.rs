@@ -1,0 +1,166 @@
+//! Putting a game together.
+
+mod fog;
+mod rules;
+mod world;
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use super::content::ContentSetup;
+use super::extension::PendingExtensions;
+use super::ruleset::Ai;
+use super::{Disclosures, GameSource, Ruleset, Sim};
+use crate::commands::{CommandInfo, CommandSet};
+use crate::ecs::{BuildError, ComponentInfo, Entities, Global, Kind, Level, Migrations, Schema};
+use crate::modifiers::{AnyModifierCache, ModifierSetup};
+use crate::num::Seed;
+use crate::systems::{EventBus, EventInfo, Schedule, System, Trigger, Workers, World};
+use crate::visibility::{
+    EntityRule, ErasedFilter, Filters, Knowledge, Priority, ReportLapses, SharedSight, SightSystem,
+    end_reports,
+};
+
+/// A part of a game that registers itself. Any `fn(SimBuilder) -> SimBuilder` is one.
+pub trait Plugin {
+    /// Registers the plugin's components, systems and commands.
+    fn install(self, builder: SimBuilder) -> SimBuilder;
+}
+
+impl<F: FnOnce(SimBuilder) -> SimBuilder> Plugin for F {
+    fn install(self, builder: SimBuilder) -> SimBuilder {
+        self(builder)
+    }
+}
+
+pub(super) type SetUp = Box<dyn FnOnce(&mut World) + Send>;
+
+/// Collects a game's parts. Mistakes are reported by [`build`](Self::build).
+///
+/// Registering a type twice is harmless, so plugins need not know of each other. Order matters
+/// only among set-up functions, and among systems that conflict.
+#[must_use]
+#[derive(Default)]
+pub struct SimBuilder {
+    pub(crate) schema: Schema,
+    commands: Vec<(TypeId, CommandInfo)>,
+    events: Vec<EventInfo>,
+    systems: Vec<(Trigger, System)>,
+    sight: Vec<SightSystem>,
+    pub(super) disclosures: Disclosures,
+    forgetting: Vec<(TypeId, EntityRule<bool>)>,
+    priorities: Vec<(TypeId, EntityRule<Priority>)>,
+    filters: Vec<ErasedFilter>,
+    modifiers: ModifierSetup,
+    caches: Vec<Box<dyn AnyModifierCache>>,
+    resources: Vec<SetUp>,
+    set_ups: Vec<SetUp>,
+    clean_ups: Vec<SetUp>,
+    pub(crate) extensions: PendingExtensions,
+    ai: Option<Ai>,
+    pub(super) content: ContentSetup,
+    seed: Option<Seed>,
+    threads: Option<usize>,
+    pub(super) source: Option<GameSource>,
+    pub(super) migrations: Migrations,
+    pub(super) upgrades: Vec<SetUp>,
+    pub(super) undo_ticks: u32,
+    checks_caches: bool,
+}
+
+fn names(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    names.into_iter().map(Into::into).collect()
+}
+
+/// The rule given last for each kind.
+fn by_kind<R>(rules: Vec<(TypeId, R)>, schema: &Schema) -> Vec<Option<R>> {
+    let mut by_kind: Vec<_> = schema.kinds.iter().map(|_| None).collect();
+    for (kind, rule) in rules {
+        by_kind[schema.kind_index(kind).expect("a rule declares its kind")] = Some(rule);
+    }
+    by_kind
+}
+
+/// Finishing.
+impl SimBuilder {
+    /// Fixes the seed, which otherwise comes from the operating system.
+    pub fn seed(mut self, seed: impl Into<Seed>) -> Self {
+        self.seed = Some(seed.into());
+        self
+    }
+
+    pub(crate) fn seed_unless_given(mut self, seed: u64) -> Self {
+        self.seed.get_or_insert(seed.into());
+        self
+    }
+
+    /// Makes the match [check its caches](Sim::check_caches) after every step, and panic at one that
+    /// is stale. This is slow, and for finding bugs.
+    pub fn check_caches_every_step(mut self) -> Self {
+        self.checks_caches = true;
+        self
+    }
+
+    /// Gives the match threads of its own in place of rayon's global pool. Results do not change.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = Some(threads);
+        self
+    }
+
+    /// Builds what a client needs, and no world.
+    pub fn ruleset(mut self) -> Result<Ruleset, BuildError> {
+        self.seal()
+    }
+
+    /// Builds a match, and runs its set-up functions.
+    pub fn build(mut self) -> Result<Sim, BuildError> {
+        self = self.on::<ReportLapses, _>(end_reports);
+        let ruleset = self.seal()?;
+        let seed = self.seed.map_or_else(Seed::from_os, Ok);
+        let seed = seed.map_err(|error| BuildError::Invalid(format!("no random seed: {error}")))?;
+        BuildError::unless_unique("event", self.events.iter().map(|info| info.name))?;
+        self.events
+            .iter()
+            .try_for_each(|info| BuildError::unless_storable(info.name, info.shape))?;
+        let entities = Entities::new(ruleset.schema.clone(), seed);
+        let mut world = World { entities, bus: EventBus::new(self.events) };
+        self.extensions.add_caches(&mut world);
+        self.resources.into_iter().for_each(|insert| insert(&mut world));
+        let schedule = Schedule::new(self.systems, &world)?;
+        self.set_ups.into_iter().for_each(|fill| fill(&mut world));
+        let knowledge = Knowledge::new(&world, self.sight, by_kind(self.forgetting, &world.schema));
+        let mut sim =
+            Sim::new(ruleset, world, schedule, self.caches, knowledge, Workers::new(self.threads)?);
+        (sim.source, sim.undo.ticks, sim.checks_caches) =
+            (self.source, self.undo_ticks, self.checks_caches);
+        sim.start(self.extensions, self.clean_ups);
+        Ok(sim)
+    }
+
+    fn seal(&mut self) -> Result<Ruleset, BuildError> {
+        let mut extensions = std::mem::take(&mut self.extensions);
+        *self = extensions.register(std::mem::take(self));
+        let mut schema = std::mem::take(&mut self.schema);
+        schema.components.push(ComponentInfo::of::<SharedSight>());
+        if schema.levels.is_empty() {
+            schema.levels = names(["public", "detected", "seen", "ally", "owner"]);
+        }
+        let global = schema.declare_kind::<Global>();
+        (global.public_names, global.floor) = (names([Global::NAME]), Level::new(1));
+        self.caches.extend(std::mem::take(&mut self.modifiers).install(&mut schema)?);
+        schema.seal()?;
+        schema.set_content(std::mem::take(&mut self.migrations));
+        let mut ruleset = Ruleset {
+            commands: Arc::new(CommandSet::new(self.commands.drain(..).map(|it| it.1).collect())?),
+            ai: self.ai.take().map(Arc::new),
+            priorities: by_kind(std::mem::take(&mut self.priorities), &schema).into(),
+            filters: Filters::new(self.filters.drain(..), &schema)?.into(),
+            content: std::mem::take(&mut self.content).seal(&schema)?.into(),
+            extensions: Default::default(),
+            schema: Arc::new(schema),
+        };
+        extensions.load(&mut ruleset)?;
+        self.extensions = extensions;
+        Ok(ruleset)
+    }
+}
