@@ -10,6 +10,7 @@ mod directives;
 mod disclosures;
 mod extension;
 mod game;
+mod log;
 mod part_digests;
 mod receipts;
 mod rollback;

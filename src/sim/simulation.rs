@@ -53,6 +53,8 @@ pub struct Sim {
     pub(crate) receipts: Receipts,
     pub(crate) hosting: Hosting,
     pub(super) checks_caches: bool,
+    /// Whether the limit on the length of the command log is off.
+    pub(crate) keeps_whole_log: bool,
 }
 
 /// What a match carries for any server that hosts it. None of it is hashed.
@@ -115,6 +117,7 @@ impl Sim {
             receipts: Receipts::default(),
             hosting: Hosting::default(),
             checks_caches: false,
+            keeps_whole_log: false,
         }
     }
 
@@ -255,16 +258,6 @@ impl Sim {
     #[doc(hidden)]
     pub fn arrays_recomputed(&self) -> usize {
         self.arrays_recomputed
-    }
-
-    /// Every command that has run since the log was last taken, the AI's too.
-    pub fn log(&self) -> &[Logged] {
-        &self.commands.log
-    }
-
-    /// Empties the log, and returns what it held.
-    pub fn take_log(&mut self) -> Vec<Logged> {
-        std::mem::take(&mut self.commands.log)
     }
 
     /// A digest of all that the future depends on: entities, timers, handles, memories, sequence

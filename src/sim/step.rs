@@ -107,6 +107,7 @@ impl Sim {
 
     pub(crate) fn begin_step(&mut self) {
         self.steps += 1;
+        self.trim_log();
         self.first_logged = self.commands.log.len();
         self.arrays_recomputed = 0;
         self.commands.outcomes.clear();

@@ -4,6 +4,7 @@ mod content;
 mod damage;
 mod desyncs;
 mod lively;
+mod log_limit;
 mod records;
 mod recovery;
 mod resuming;

@@ -119,6 +119,7 @@ impl Server {
     fn on(mut sim: Sim, link: Box<dyn Link>, mut options: ServerOptions) -> Self {
         options.bytes_per_second = options.bytes_per_second.max(1_000);
         sim.drop_undo_log();
+        sim.keeps_whole_log |= options.keeps_log;
         let mut accounts = Accounts::from_save(sim.hosting.accounts.as_deref());
         accounts.set_password(std::mem::take(&mut options.password).hash(options.quick_passwords));
         let (mut clock, seated) =

@@ -63,7 +63,7 @@ impl Server {
     fn tick(&mut self) {
         self.seats.hand_vacant_to_ai(&mut self.sim);
         self.sessions.tick(&mut self.sim);
-        self.trim_log();
+        self.clear_log_unless_kept();
     }
 
     fn step(&mut self) {
@@ -76,10 +76,10 @@ impl Server {
             }
             _ => return,
         }
-        self.trim_log();
+        self.clear_log_unless_kept();
     }
 
-    fn trim_log(&mut self) {
+    fn clear_log_unless_kept(&mut self) {
         if !self.options.keeps_log {
             self.sim.commands.log.clear();
         }

@@ -66,6 +66,7 @@ pub struct SimBuilder {
     pub(super) upgrades: Vec<SetUp>,
     pub(super) undo_ticks: u32,
     checks_caches: bool,
+    pub(super) keeps_whole_log: bool,
 }
 
 fn names(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
@@ -133,6 +134,7 @@ impl SimBuilder {
             Sim::new(ruleset, world, schedule, self.caches, knowledge, Workers::new(self.threads)?);
         (sim.source, sim.undo.ticks, sim.checks_caches) =
             (self.source, self.undo_ticks, self.checks_caches);
+        sim.keeps_whole_log = self.keeps_whole_log;
         sim.start(self.extensions, self.clean_ups);
         Ok(sim)
     }
