@@ -27,12 +27,12 @@ impl PlayerKey {
     /// A new key from the operating system's randomness.
     ///
     /// # Panics
-    /// If the operating system has none.
+    /// If the operating system cannot supply random bytes.
     pub fn generate() -> Self {
         Self::from_bytes(random_bytes())
     }
 
-    /// The key in a file. If there is no such file, it is made with a new key, for its owner alone to read.
+    /// Reads the key in a file. A missing file is created with a new key, and only its owner can read it.
     ///
     /// # Errors
     /// If the file cannot be read or made, or holds no key. The error names the file.
@@ -85,7 +85,7 @@ impl TryFrom<String> for PlayerId {
     }
 }
 
-/// What tells one connection from all others, as far as its link can say.
+/// The values that identify one connection, as far as its link knows them. A key proof signs these.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Binding {
     #[serde(with = "serde_bytes")]
@@ -99,7 +99,7 @@ impl Binding {
         Self { handshake: link.handshake_hash(peer), server }
     }
 
-    /// Whether a proof for it would be good on any connection.
+    /// Whether the binding identifies nothing, so that a proof for it would be valid on any connection.
     pub fn is_empty(self) -> bool {
         self == Self::default()
     }
@@ -108,14 +108,16 @@ impl Binding {
         [&b"fogline player key"[..], &super::protocol::pack(&self)].concat()
     }
 
-    /// Either end's link may know less than the other's.
+    /// Whether the values that both bindings have are equal. Either end's link may know fewer than the
+    /// other's.
     fn agrees_with(self, other: Self) -> bool {
         self.handshake.zip(other.handshake).is_none_or(|(a, b)| a == b)
             && self.server.zip(other.server).is_none_or(|(a, b)| a == b)
     }
 }
 
-/// A player's signature of one connection. A host that is given it cannot use it on another.
+/// A player's signature of one connection's binding. A host that receives it cannot reuse it on another
+/// connection.
 #[derive(Serialize, Deserialize)]
 pub(super) struct KeyProof {
     pub player: PlayerId,

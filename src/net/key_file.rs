@@ -11,7 +11,7 @@ use crate::sim::read_text;
 const SECRET: &str = "SECRET";
 const BYTE_LIMIT: u64 = 1024;
 
-/// Empty if there is no such file.
+/// Reads the key in a file. Returns `None` if there is no such file.
 pub(crate) fn read(path: &Path) -> io::Result<Option<[u8; 32]>> {
     let text = match read_text(path, BYTE_LIMIT) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
@@ -28,7 +28,8 @@ pub(crate) fn read(path: &Path) -> io::Result<Option<[u8; 32]>> {
     }
 }
 
-/// Of two processes that make the file at once, both get the first one's secret.
+/// Reads a secret key, or creates the file with a new one. If two processes create the file at once, both
+/// get the first one's secret.
 pub(crate) fn load_or_create(path: &Path) -> io::Result<[u8; 32]> {
     if let Some(secret) = read(path)? {
         return Ok(secret);

@@ -1,4 +1,4 @@
-//! What everyone in a match may know of it: who is there, and how its clock runs.
+//! The public state of a match: its members, their roles, the chat and the clock.
 
 use std::collections::BTreeMap;
 
@@ -11,20 +11,20 @@ use crate::sim::Ruleset;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Role {
-    /// It sees the lobby and the chat, and nothing of the world.
+    /// Sees the lobby and the chat, and nothing of the world.
     Visitor,
-    /// It has this faction's seat.
+    /// Has this faction's seat.
     Player(Faction),
-    /// It has this faction's view, and gives no commands. The operator must admit it.
+    /// Has this faction's view, and gives no commands. The operator must admit an observer.
     Observer(Faction),
-    /// It has the whole match, as a replica. The operator must admit it.
+    /// Has the whole match, as a replica. The operator must admit an overseer.
     Overseer,
-    /// As an overseer, and it takes over if the host goes.
+    /// Has the whole match as an overseer does, and takes over if the host goes.
     Standby,
 }
 
 impl Role {
-    /// The faction whose view it has.
+    /// The faction whose view this role has.
     pub fn faction(self) -> Option<Faction> {
         match self {
             Self::Player(faction) | Self::Observer(faction) => Some(faction),
@@ -32,12 +32,12 @@ impl Role {
         }
     }
 
-    /// The faction that it commands.
+    /// The faction that this role commands.
     pub fn seat(self) -> Option<Faction> {
         self.faction().filter(|&faction| self == Self::Player(faction))
     }
 
-    /// As people are shown it: `FRA`, `observer of FRA`, `overseer`, `standby` or `visitor`.
+    /// The role as text: `FRA`, `observer of FRA`, `overseer`, `standby` or `visitor`.
     pub fn describe(self, ruleset: &Ruleset) -> String {
         match self {
             Self::Visitor => "visitor".into(),
@@ -61,15 +61,15 @@ pub struct MemberId(pub u64);
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Member {
-    /// Its number.
+    /// The member's id on this server.
     pub id: MemberId,
-    /// What it calls itself. This is any text, perhaps empty, and proves nothing.
+    /// The name that the member has chosen. This is any text, perhaps empty, and proves nothing.
     pub name: String,
-    /// What it is.
+    /// The member's role.
     pub role: Role,
-    /// Whether it is ready for the clock to start.
+    /// Whether the member is ready for the clock to start.
     pub is_ready: bool,
-    /// Whether it is in the server's own process.
+    /// Whether the member is in the server's own process.
     pub is_host: bool,
 }
 
@@ -84,19 +84,19 @@ impl Member {
 pub struct Clock {
     /// The speed that the host has set.
     pub days_per_second: f64,
-    /// Whether it has started.
+    /// Whether the clock has started.
     pub has_started: bool,
-    /// Whether the host or a player has stopped it.
+    /// Whether the host or a player has paused the clock.
     pub is_paused: bool,
-    /// Whether it runs slowly, for a replica that lags.
+    /// Whether the clock is slowed for a replica that lags.
     pub is_slowed: bool,
 }
 
 impl Clock {
-    /// How many times as long a tick takes while it is slowed.
+    /// How many times as long a tick takes while the clock is slowed.
     const SLOWDOWN: f64 = 4.0;
 
-    /// How fast it runs now; zero if it does not.
+    /// The present rate of ticks; zero while the clock is stopped.
     pub fn ticks_per_second(&self, ruleset: &Ruleset) -> f64 {
         let full = self.days_per_second * f64::from(ruleset.schema.calendar.ticks_in(1));
         match (self.has_started && !self.is_paused, self.is_slowed) {
@@ -111,7 +111,7 @@ impl Clock {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Chat {
-    /// Who said it; empty for the operator.
+    /// The member that sent the line; `None` for the operator.
     pub from: Option<Member>,
     /// Any text, so escape it for wherever it is shown.
     pub text: String,
@@ -138,12 +138,12 @@ pub(super) struct LobbyUpdate {
 }
 
 impl Lobby {
-    /// Its members, in order of arrival.
+    /// The members, in order of arrival.
     pub fn members(&self) -> impl ExactSizeIterator<Item = &Member> {
         self.members.values()
     }
 
-    /// Its clock.
+    /// The state of the clock.
     pub fn clock(&self) -> Clock {
         self.clock
     }
@@ -159,7 +159,7 @@ impl Lobby {
     }
 }
 
-/// The longest start of `text` within so many bytes.
+/// The longest prefix of `text` that fits in `bytes` bytes.
 pub(super) fn truncated(text: &str, bytes: usize) -> String {
     text[..text.floor_char_boundary(bytes)].into()
 }

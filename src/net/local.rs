@@ -11,11 +11,11 @@ use super::{PeerId, SendError};
 /// A [`Link`] to a server in the same process, from [`Server::local_link`](super::Server::local_link).
 pub struct LocalLink {
     peer: PeerId,
-    /// Dropped to close.
+    /// The sending half. Dropping it closes the connection.
     outgoing: Option<Sender<Vec<u8>>>,
-    /// Dropped once the end has been reported.
+    /// The receiving half. It is dropped once the disconnection has been reported.
     incoming: Option<Receiver<Vec<u8>>>,
-    /// The unread bytes that it has sent, and that it has been sent.
+    /// The bytes that this end has sent and the other has not read, and then the reverse.
     unread: [Arc<AtomicUsize>; 2],
     is_announced: bool,
     handshake_hash: [u8; 32],
@@ -88,7 +88,7 @@ impl Link for LocalLink {
     }
 }
 
-/// A server's link, with local ones beside it. Their ids count down from the top.
+/// A server's remote link combined with its local links. Local peer ids count down from `u64::MAX`.
 pub(super) struct CombinedLink {
     remote: Box<dyn Link>,
     locals: Vec<LocalLink>,

@@ -6,12 +6,13 @@ use argon2::password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash}
 use argon2::{Argon2, Params};
 use serde::{Deserialize, Serialize};
 
-/// A password. It cannot be printed, and only its hash is kept or sent. The empty one is none.
+/// A password. It cannot be printed, and only its hash is kept or sent. An empty text means no password.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Password(Option<[u8; 32]>);
 
 impl<T: AsRef<str>> From<T> for Password {
-    /// A server, which may be another player, is thus not handed text that opens other doors.
+    /// Hashes the text at once. The server may be another player, and must not learn a password that is also
+    /// used elsewhere.
     fn from(text: T) -> Self {
         let bytes = Some(text.as_ref().as_bytes()).filter(|it| !it.is_empty());
         Self(bytes.map(|it| blake3::derive_key("fogline 2026 password", it)))
@@ -29,7 +30,7 @@ impl Password {
         self.0.is_none()
     }
 
-    /// Its salted argon2id hash, as a PHC string.
+    /// The password's salted argon2id hash, as a PHC string; `None` if there is no password.
     pub(super) fn hash(&self, is_quick: bool) -> Option<String> {
         let params = if is_quick { Params::new(8, 1, 1, None) } else { Ok(Params::DEFAULT) };
         let hash =
@@ -38,7 +39,7 @@ impl Password {
     }
 
     pub(super) fn matches(&self, hash: &str) -> bool {
-        // A hash can come from an earlier host, and names its own cost.
+        // A hash states its own cost and may come from an earlier host, so the cost is limited.
         let is_affordable = |it: Params| it.m_cost() <= 256 * 1024 && it.t_cost() <= 16;
         let hash = PasswordHash::new(hash).ok();
         let hash = hash.filter(|hash| Params::try_from(hash).is_ok_and(is_affordable));

@@ -1,4 +1,4 @@
-//! Saying where two states differ.
+//! Finding where two states differ, by comparing their JSON.
 
 use std::collections::BTreeSet;
 
@@ -10,11 +10,11 @@ use crate::ecs::object_of;
 /// A place at which two JSON values differ.
 pub(crate) struct Difference<'v> {
     pub path: Vec<String>,
-    /// Empty for the side that has nothing there.
+    /// The value on each side; `None` for a side that has nothing at this path.
     pub values: [Option<&'v Value>; 2],
 }
 
-/// Every such place, in order of its keys. Lists are compared whole.
+/// Every place at which two values differ, in order of their keys. Lists are compared whole.
 pub(crate) fn differences<'v>(values: [Option<&'v Value>; 2]) -> Vec<Difference<'v>> {
     let mut found = Vec::new();
     descend(values, &mut Vec::new(), &mut found);
@@ -40,7 +40,7 @@ fn descend<'v>(
 }
 
 impl Difference<'_> {
-    /// The entity that it is in, if any, as `unit 7`; and the rest of its path, as `army.men`.
+    /// The entity that the difference is in, if any, as `unit 7`; and the rest of the path, as `army.men`.
     pub fn entity_and_field(&self) -> (Option<String>, String) {
         match &self.path[..] {
             [section, kind, id, field @ ..] if section == "entities" => {

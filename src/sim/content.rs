@@ -12,34 +12,35 @@ use crate::num::Tick;
 /// One value that a game has given to [`SimBuilder::content`].
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct ValueDigest {
-    /// Its type, without module paths.
+    /// The name of the value's type, without module paths.
     name: String,
     #[serde(with = "serde_bytes")]
     digest: [u8; 32],
 }
 
-/// What a builder has been told.
+/// The content that a builder has collected.
 #[derive(Default)]
 pub(super) struct ContentSetup {
     values: Vec<(TypeId, Result<ValueDigest, BuildError>)>,
-    /// The identities that were given to `content_hash`, by name and chained.
+    /// The digests of what was given to `content_hash`: each by its name, and all chained into one.
     named: (PartDigests, [u8; 32]),
     format_1: Option<[u8; 32]>,
     adaptable: Vec<String>,
 }
 
 pub(crate) struct ContentDigests {
-    /// Of all content but scripts.
+    /// The digest of all content except scripts.
     pub all: [u8; 32],
     pub parts: PartDigests,
     pub values: Vec<ValueDigest>,
-    /// What `all` was in format 1.
+    /// The digest that files of format 1 hold in place of `all`.
     pub format_1: [u8; 32],
     /// The names of the values that may differ from a save's.
     adaptable: Vec<String>,
 }
 
-/// A client's program and its server's may have one type in different modules.
+/// Strips the module paths from a type's name, since a client and its server may have one type in different
+/// modules.
 fn short_name(full_name: &str) -> String {
     let pieces = full_name.split_inclusive(['<', '>', '(', ')', '[', ']', ',', ';', ' ', '&']);
     pieces.filter_map(|piece| piece.rsplit("::").next()).collect()
@@ -68,8 +69,8 @@ impl SimBuilder {
         self.with_content(content, digest)
     }
 
-    /// As [`content`](Self::content), for a value that cannot be serialized. `identity` stands for it: any
-    /// bytes that differ when it does, and are the same on every platform.
+    /// Like [`content`](Self::content), for a value that cannot be serialized. `identity` is compared in its
+    /// place. It can be any bytes that differ when the value does, and are the same on every platform.
     pub fn content_with_digest<T: Any + Send + Sync>(self, content: T, identity: &[u8]) -> Self {
         self.with_content(content, Ok(blake3::hash(identity).into()))
     }
@@ -100,8 +101,9 @@ impl SimBuilder {
         self
     }
 
-    /// For a game that gave [`content_hash`](Self::content_hash) other bytes when it wrote files of
-    /// format 1: those bytes, in their order. Its old records and journals are known by them.
+    /// Sets the bytes that the game gave to [`content_hash`](Self::content_hash), in order, when it wrote
+    /// files of format 1. This is needed only if those bytes have changed, so that old records and journals
+    /// are recognised.
     pub fn content_hashes_in_format_1<'i>(
         mut self,
         identities: impl IntoIterator<Item = &'i [u8]>,
@@ -143,7 +145,7 @@ impl ContentSetup {
         values.iter().for_each(|it| add(&it.name, it.digest));
         let calendar = (schema.calendar.date(Tick(0)), schema.calendar.shape());
         add("the calendar", digest_of(&calendar).expect("numbers always serialize"));
-        // Factions are compared with the rules.
+        // The names of factions are left out, since the ruleset's fingerprint covers them.
         for kind in
             schema.kinds.iter().filter(|it| !it.stands_for_factions && it.public_count() > 0)
         {

@@ -18,7 +18,7 @@ pub(super) fn digest_of(value: &impl Serialize) -> Result<[u8; 32], Error> {
     Ok(blake3::hash(&encode(value)?).into())
 }
 
-/// Integers are written alike whatever their type, and maps and hash sets in sorted order.
+/// Encodes a value canonically: integers alike whatever their type, and maps and hash sets in sorted order.
 fn encode(value: &(impl Serialize + ?Sized)) -> Result<Vec<u8>, Error> {
     let mut out = Encoder(Vec::new());
     value.serialize(&mut out).map(|()| out.0)
@@ -26,7 +26,7 @@ fn encode(value: &(impl Serialize + ?Sized)) -> Result<Vec<u8>, Error> {
 
 struct Encoder(Vec<u8>);
 
-/// The first byte of each sort of value. With these no value's bytes begin another's.
+/// The first byte of each sort of value. The tags ensure that no value's encoding is a prefix of another's.
 enum Tag {
     Natural,
     Negative,
@@ -186,7 +186,8 @@ impl<'e> Serializer for &'e mut Encoder {
         self.variant(name)?.serialize_seq(None)
     }
 
-    /// To serde a hash set is a list, in an order that differs between processes. Only its type tells.
+    /// Serde presents a hash set as a list, in an order that differs between processes. Only the type's name
+    /// reveals that it is a set, which must be sorted.
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<(), Error> {
         if type_name::<I>().split('<').next().is_some_and(|outer| outer.ends_with("HashSet")) {
             return self.sorted(items.into_iter().map(|it| encode(&it)).collect::<Result<_, _>>()?);

@@ -1,5 +1,5 @@
-//! The operator's commands: seating a player, and editing an extension's rules. Both change the world, so
-//! both are queued and logged like a faction's commands.
+//! Directives, which are the operator's commands: seating a player, and editing an extension's rules. Both
+//! change the world, so both are queued and logged like a faction's commands.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use serde_bytes::ByteBuf;
 use super::{Extension, GameError, Ruleset, Sim};
 use crate::ecs::{Faction, Schema, Translation, from_message_pack};
 
-/// The one extension of format 1, whose saves and logs do not name it.
+/// The name of the only extension in format 1, whose saves and logs do not store that name.
 pub(super) const FORMAT_1_EXTENSION: &str = "scripts";
 
 #[derive(Serialize, Deserialize)]
@@ -20,7 +20,8 @@ enum Directive {
 }
 
 impl Directive {
-    /// Format 1 has its extension's edits bare.
+    /// Decodes a directive. Format 1 stores an edit without a wrapper, so bytes that do not decode are such
+    /// an edit.
     fn read(bytes: &[u8]) -> Self {
         let bare = |_| Self::Extension(FORMAT_1_EXTENSION.into(), bytes.to_vec().into());
         from_message_pack(bytes).unwrap_or_else(bare)
@@ -31,7 +32,7 @@ impl Directive {
     }
 }
 
-/// A stored directive, with its faction as this game numbers it.
+/// Renumbers the faction in a stored directive for the present game.
 pub(super) fn translate_directive(bytes: Arc<[u8]>, translation: &Translation) -> Arc<[u8]> {
     let Directive::Seat(old, has_player) = Directive::read(&bytes) else { return bytes };
     let seat = |new| Directive::Seat(Faction::new(new as u16), has_player).bytes();
@@ -85,7 +86,8 @@ impl Sim {
         self.latest_schema().find_content()
     }
 
-    /// After a journal has been played with the old rules, applies what has been edited on disk since.
+    /// Applies any edits that were made on disk. This runs after a journal has been played with the old
+    /// rules.
     pub(super) fn apply_edits_after_recovery(&mut self) {
         let ruleset = self.ruleset.clone();
         for (name, extension) in ruleset.named_extensions() {

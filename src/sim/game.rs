@@ -1,4 +1,4 @@
-//! All that the command line knows of a game.
+//! The `Game` trait, through which the command line loads and describes a game, and the types that it uses.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ pub type GameError = Box<dyn std::error::Error + Send + Sync>;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct GameSource {
-    /// The scenario's folder; empty for the game's built-in one.
+    /// The scenario's folder; `None` for the game's built-in scenario.
     pub scenario: Option<PathBuf>,
     /// Folders laid over it; later ones win.
     pub mods: Vec<PathBuf>,
@@ -25,17 +25,17 @@ pub struct GameSource {
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct SyntheticSize {
-    /// How many places it has.
+    /// How many provinces there are.
     pub provinces: u32,
-    /// How many factions.
+    /// How many factions there are.
     pub nations: u32,
-    /// How many units at the start.
+    /// How many units there are at the start.
     pub units: u32,
-    /// How many scripted events.
+    /// How many scripted events there are.
     pub events: u32,
-    /// How many scripted decisions.
+    /// How many scripted decisions there are.
     pub decisions: u32,
-    /// How many effect templates.
+    /// How many effect templates there are.
     pub effects: u32,
     /// Picks one of the scenarios of that size.
     pub seed: u64,
@@ -49,7 +49,7 @@ pub struct ContentCheck {
     pub files: usize,
     /// How many of each thing there are, such as `("provinces", 4596)`.
     pub counts: Vec<(&'static str, u64)>,
-    /// The problems.
+    /// The problems that were found.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -57,21 +57,27 @@ pub struct ContentCheck {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct MapRequest {
-    /// The faction whose knowledge is drawn; empty for the world as it is.
+    /// The faction whose knowledge is drawn; `None` for the world as it is.
     pub viewer: Option<Faction>,
-    /// The picture's width in pixels; empty for the game's choice.
+    /// The picture's width in pixels; `None` lets the game choose.
     pub width: Option<u32>,
-    /// The part of the map to draw, as its left, top, width and height; empty for all of it.
+    /// The part of the map to draw, as its left, top, width and height; `None` for the whole map.
     pub crop: Option<[u32; 4]>,
 }
 
-/// A loaded game. With this, `cli::main` gives it Fogline's command line.
+/// A loaded game. Implementing this trait lets `cli::main` give the game Fogline's command line.
 pub trait Game: Sized + Send + Sync + 'static {
     /// Reads the game's content.
+    ///
+    /// # Errors
+    /// If the content cannot be read, or is invalid.
     fn load(source: &GameSource) -> Result<Self, GameError>;
 
     /// As [`load`](Self::load), for the `check` command: it notes problems rather than logging
     /// them, and reads past as many as it can.
+    ///
+    /// # Errors
+    /// If a problem stops the game from loading at all.
     fn load_for_check(source: &GameSource, _check: &mut ContentCheck) -> Result<Self, GameError> {
         Self::load(source)
     }
@@ -86,11 +92,17 @@ pub trait Game: Sized + Send + Sync + 'static {
     fn summary(&self, world: Settled<'_>) -> Vec<(&'static str, u64)>;
 
     /// Draws a match of this game as a PNG, for the `map` command.
+    ///
+    /// # Errors
+    /// If the request cannot be drawn. The default implementation always fails.
     fn draw_map(&self, _sim: &Sim, _request: &MapRequest) -> Result<Vec<u8>, GameError> {
         Err("this game cannot draw maps".into())
     }
 
     /// Writes a synthetic scenario into `folder`.
+    ///
+    /// # Errors
+    /// If the size is not possible, or the files cannot be written. The default implementation always fails.
     fn generate(_folder: &Path, _size: SyntheticSize) -> Result<(), GameError> {
         Err("this game cannot generate scenarios".into())
     }

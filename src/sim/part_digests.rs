@@ -1,4 +1,4 @@
-//! A game as named parts, so that two that differ can say in what.
+//! A digest of each named part of a game, so that an error can say in which parts two games differ.
 
 use std::collections::BTreeMap;
 
@@ -24,7 +24,7 @@ impl PartDigests {
         self.add(name, &out.into_bytes());
     }
 
-    /// The names that only one has, or that the two have otherwise, in order.
+    /// The sorted names of the parts that only one side has, or whose digests differ.
     pub fn differences(&self, other: &Self) -> Vec<String> {
         let names = self.0.keys().chain(other.0.keys());
         let mut names = Vec::from_iter(names.filter(|&it| self.0.get(it) != other.0.get(it)));
@@ -35,7 +35,8 @@ impl PartDigests {
 }
 
 impl Ruleset {
-    /// What goes into the fingerprint and, `with_hidden`, into the layout's digest.
+    /// The parts that the fingerprint covers. `with_hidden` adds the components that are never sent, which
+    /// the layout's digest covers too.
     pub(crate) fn rule_parts(&self, with_hidden: bool) -> PartDigests {
         let (mut parts, schema) = (PartDigests::default(), &*self.schema);
         parts.add_value("the factions", &schema.factions);

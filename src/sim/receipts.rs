@@ -1,7 +1,7 @@
-//! How far each client's commands have got. The AI uses up a seat's sequence numbers while its
-//! player is away, so those alone cannot tell a returning client what has run.
+//! Receipts, which record how many of each client's commands have run. The AI uses up a seat's sequence
+//! numbers while its player is away, so those numbers alone cannot tell a returning client what has run.
 //!
-//! Receipts are saved, journalled and replicated with the steps that they are of, but not hashed.
+//! Receipts are saved, journalled and replicated with their steps, but are not hashed.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ use crate::ecs::{Faction, Translation};
 /// The most commands that a client may have sent and not yet heard about.
 pub(crate) const COMMAND_WINDOW: usize = 256;
 
-/// The hash of a secret that one client keeps for as long as it runs.
+/// Identifies one run of a client. It is the hash of a secret that the client keeps for as long as it runs.
 pub(crate) type ClientId = [u8; 16];
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -24,11 +24,12 @@ pub(crate) struct Receipt {
     pub client: ClientId,
     /// Every command with a lower number has run.
     pub next: u64,
-    /// The packed outcomes of the latest, by number, if they were refused or created anything.
+    /// The packed outcomes of recent commands, by number. Only those that were refused or created something
+    /// are kept.
     pub outcomes: Vec<(u64, ByteBuf)>,
 }
 
-/// Of each seat's latest client.
+/// The receipt of each seat's latest client.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Receipts(BTreeMap<Faction, Receipt>);
 
@@ -52,12 +53,14 @@ impl Receipts {
     }
 }
 
+/// The present game's faction for a faction of a save, if it still exists.
 pub(super) fn seat_in(translation: &Translation, old: Faction) -> Option<Faction> {
     translation.faction(old.index()).map(|new| Faction::new(new as u16))
 }
 
 impl Sim {
-    /// Adds to a seat's receipt, or replaces another client's. With none, it is forgotten.
+    /// Merges `update` into a seat's receipt, or replaces the receipt if it is another client's. `None`
+    /// removes it.
     pub(crate) fn note_receipt(&mut self, seat: Faction, update: Option<Receipt>) {
         if !self.step_senders.is_empty() {
             self.step_senders.send(&StepEntry::Receipt(seat, update.clone()));

@@ -1,4 +1,4 @@
-//! Going back a few ticks, and forward again with a command that came late.
+//! Rollback: the undo log, rewinding a few ticks, and running them again with a command that came late.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -10,10 +10,11 @@ use crate::commands::{Command, Logged, Order, Outcome, Packed, SubmitError};
 use crate::ecs::{Faction, FastMap, Schema};
 use crate::num::Tick;
 
-/// A paused match takes any number of steps in a tick, so they are limited too.
+/// How many steps the undo log may hold beyond one for each tick. A paused match can run any number of steps
+/// in a tick, so ticks alone would not bound the log.
 const MAX_EXTRA_STEPS: usize = 4096;
 
-/// Why a match was not rolled back. It is as it was.
+/// Why a match was not rolled back. The match is unchanged.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RollbackError {
@@ -25,7 +26,7 @@ pub enum RollbackError {
     Submit(#[from] SubmitError),
 }
 
-/// The end of a step: what the trails of entities, timers and knowledge do not cover.
+/// The state at the end of a step that the undo logs of entities, timers and knowledge do not cover.
 struct UndoPoint {
     steps: u64,
     tick: Tick,
@@ -35,12 +36,13 @@ struct UndoPoint {
     orders: usize,
 }
 
-/// It is off while it has no points.
+/// The match's own part of the undo log. Rollback is off while there are no points.
 #[derive(Default)]
 pub(super) struct UndoLog {
+    /// How many ticks back the log reaches.
     pub ticks: u32,
     points: VecDeque<UndoPoint>,
-    /// Those of every point but the first.
+    /// The orders of every point except the first, oldest first.
     orders: VecDeque<Order>,
 }
 
@@ -50,7 +52,7 @@ type Undone = (bool, Vec<Order>);
 impl SimBuilder {
     /// Keeps what [`Sim::rewind`] and [`Sim::submit_late`] need to go back so many ticks; 30 is usual.
     ///
-    /// A [`Server`](crate::net::Server) drops it, since what a fogged player has seen cannot be
+    /// A [`Server`](crate::net::Server) drops the undo log, since what a fogged player has seen cannot be
     /// taken back.
     pub fn undo_log(mut self, ticks: u32) -> Self {
         self.undo_ticks = ticks;
@@ -64,6 +66,9 @@ impl Sim {
     /// [log](Self::log) too, and those that are waiting go on waiting.
     ///
     /// The [change set](crate::Values::changed_in_step) is then what differs from before the call.
+    ///
+    /// # Errors
+    /// If the tick is not over yet, or is older than the [undo log](SimBuilder::undo_log) reaches.
     pub fn rewind(&mut self, tick: Tick) -> Result<(), RollbackError> {
         self.roll_back(tick, |_, _| ())
     }
@@ -86,6 +91,10 @@ impl Sim {
     /// assert_eq!(sim.now().tick(), Tick(20));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the tick is not over yet or is older than the [undo log](SimBuilder::undo_log) reaches, or
+    /// [`submit`](Self::submit) would refuse the command.
     pub fn submit_late(
         &mut self,
         tick: Tick,
@@ -140,7 +149,7 @@ impl Sim {
         Ok(result)
     }
 
-    /// Drops every step since one that the undo log holds.
+    /// Undoes every step after step `steps`, which the undo log must hold, and drops any waiting commands.
     pub(super) fn return_to_step(&mut self, steps: u64) {
         let place = self.undo.points.iter().rposition(|point| point.steps == steps);
         self.take_waiting();
@@ -188,7 +197,7 @@ impl Sim {
         self.world.logged_step = Some(steps + 1);
     }
 
-    /// Takes entities and knowledge back, and stops logging their changes.
+    /// Undoes the changes to entities and knowledge after a step, and stops logging their changes.
     pub(crate) fn undo_changes_after(&mut self, steps: u64) {
         self.world.logged_step = None;
         self.world.undo_after(steps);
@@ -212,7 +221,8 @@ impl Sim {
         self.restart_undo_log();
     }
 
-    /// Ends a step whose orders are in the log from this place on.
+    /// Adds the step that has just ended to the undo log. Its orders start at `first_logged` in the command
+    /// log.
     pub(super) fn add_undo_point(&mut self, first_logged: usize) {
         let UndoLog { ticks, points, orders } = &mut self.undo;
         if *ticks == 0 {
@@ -234,7 +244,7 @@ impl Sim {
             points.pop_front();
             orders.drain(..points[0].orders);
         }
-        // Changes that are made between steps are taken in by the next.
+        // Changes that are made between steps are logged as part of the next step.
         world.logged_step = Some(self.steps + 1);
         let first = points[0].steps;
         self.forget_until(first);

@@ -27,7 +27,7 @@ pub struct Ruleset {
     pub(crate) schema: Arc<Schema>,
     pub(crate) commands: Arc<CommandSet>,
     pub(crate) ai: Option<Arc<Ai>>,
-    /// For each kind, the game's rule if it gave one.
+    /// For each kind, the game's rule for send priorities, if it gave one.
     pub(crate) priorities: Arc<[Option<EntityRule<Priority>>]>,
     pub(crate) filters: Arc<Filters>,
     pub(crate) content: Arc<ContentDigests>,
@@ -84,7 +84,7 @@ impl Ruleset {
         self.priorities[kind].is_some()
     }
 
-    /// Differs between builds that could not read each other's messages.
+    /// A digest that differs between builds that could not read each other's messages.
     pub(crate) fn fingerprint(&self) -> [u8; 32] {
         let mut out = BitWriter::default();
         self.schema.describe(&mut out);
@@ -92,18 +92,18 @@ impl Ruleset {
         out.digest().into()
     }
 
-    /// Differs between games whose content or scripts mean something else.
+    /// A digest that differs between games whose content or scripts mean something else.
     pub(crate) fn content_digest(&self) -> [u8; 32] {
         blake3::keyed_hash(&self.content.all, &self.extensions_digest(|it| it.digest())).into()
     }
 
-    /// What that was in format 1, which covered files byte for byte.
+    /// The content digest as format 1 computed it, which covered files byte for byte.
     pub(crate) fn format_1_content_digest(&self) -> [u8; 32] {
         let scripts = self.extensions_digest(|it| it.format_1_digest());
         blake3::keyed_hash(&self.content.format_1, &scripts).into()
     }
 
-    /// Differs between games whose factions, kinds, components or commands differ.
+    /// A digest that differs between games whose factions, kinds, components or commands differ.
     pub(crate) fn layout_digest(&self) -> [u8; 32] {
         let mut out = BitWriter::default();
         out.bytes(&self.fingerprint());

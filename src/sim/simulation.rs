@@ -1,4 +1,4 @@
-//! A match: its parts, giving it commands, and reading it.
+//! The `Sim` type: its state, and the methods that submit commands and read the match.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -39,7 +39,8 @@ pub struct Sim {
     /// The commands that take the place of the AI's next turns.
     pub(super) ai_override: Option<Vec<(Faction, Packed)>>,
     pub(super) steps: u64,
-    /// No other match has it, and it changes whenever steps are taken back.
+    /// Identifies this line of steps. No other match has the same value, and it changes whenever steps are
+    /// undone.
     pub(crate) history: u64,
     /// Where in the log this step's commands start.
     pub(super) first_logged: usize,
@@ -57,12 +58,12 @@ pub struct Sim {
     pub(crate) keeps_whole_log: bool,
 }
 
-/// What a match carries for any server that hosts it. None of it is hashed.
+/// The data that a match carries for any server that hosts it. None of it is hashed.
 #[derive(Default)]
 pub(crate) struct Hosting {
     /// Who owns each seat, in a form that only a server reads.
     pub accounts: Option<Arc<[u8]>>,
-    /// It has come from a save.
+    /// Whether the match was loaded from a save.
     pub is_loaded: bool,
 }
 
@@ -122,11 +123,18 @@ impl Sim {
     }
 
     /// Queues a command for the next step, and returns its sequence number.
+    ///
+    /// # Errors
+    /// If the command is not registered or is too large, or if the issuer, or a faction or scenario entity
+    /// that the command names, is not in the game.
     pub fn submit(&mut self, issuer: Faction, command: impl Command) -> Result<u64, SubmitError> {
         self.queue(issuer, self.ruleset.commands.pack(&command, &self.world.schema)?)
     }
 
     /// Queues a command from the log of this match, or of another with the same game.
+    ///
+    /// # Errors
+    /// If the logged command is not valid in this game, or its issuer is not in the game.
     pub fn resubmit(&mut self, logged: &Logged) -> Result<u64, SubmitError> {
         let order = match &logged.order {
             Order::Command(issuer, packed) => Order::Command(
@@ -138,7 +146,7 @@ impl Sim {
         self.queue_order(&order).map_err(|_| SubmitError::Malformed)
     }
 
-    /// A command must be known to decode.
+    /// Queues an order. The caller must have checked that a command decodes.
     pub(super) fn queue_order(&mut self, order: &Order) -> Result<u64, String> {
         match order {
             Order::Command(issuer, packed) => {
@@ -216,7 +224,7 @@ impl Sim {
         View::on_server(&self.world, &self.knowledge, faction)
     }
 
-    /// The scenario and mods that its saves name.
+    /// The scenario and mods that the match's saves name.
     #[cfg(feature = "cli")]
     pub(crate) fn source(&self) -> Option<&GameSource> {
         self.source.as_ref()
@@ -248,6 +256,9 @@ impl Sim {
     }
 
     /// The events of one type that the last step sent.
+    ///
+    /// # Panics
+    /// If the event type is not registered.
     #[track_caller]
     pub fn events<E: Event>(&self) -> &[E] {
         self.world.bus.this_step()
@@ -284,6 +295,9 @@ impl Sim {
 
     /// Computes sight, modifiers and the indexes of relations and flags afresh, and compares them with what
     /// was kept up step by step.
+    ///
+    /// # Errors
+    /// If a cache differs from its fresh computation. The error names the first such cache.
     pub fn check_caches(&self) -> Result<(), StaleCache> {
         let modifiers = || self.caches.iter().find_map(|cache| cache.find_stale(&self.world));
         self.knowledge

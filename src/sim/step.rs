@@ -76,7 +76,7 @@ impl Sim {
         self.call_extensions(|it, world| it.after_systems(world));
     }
 
-    /// Passes a finished step on to the undo log, to records and to journals.
+    /// Passes a finished step on to the undo log, and to any records, journals and replicas.
     pub(super) fn end_step(&mut self, is_tick: bool) {
         self.add_undo_point(self.first_logged);
         if !self.step_senders.is_empty() {
@@ -100,7 +100,7 @@ impl Sim {
         }
     }
 
-    /// Runs the ticks of so many days.
+    /// Runs as many ticks as there are in `days` days.
     pub fn run_days(&mut self, days: u32) {
         (0..self.now().calendar().ticks_in(days)).for_each(|_| self.tick());
     }
@@ -127,8 +127,8 @@ impl Sim {
         self.ai_override = Some(log.iter().filter_map(command).collect());
     }
 
-    /// Takes back all that has happened since a step that the undo log holds, for the leak check to
-    /// try a tick again. The world must be settled.
+    /// Undoes all steps after one that the undo log holds, so that the leak check can try a tick again. The
+    /// world must be settled.
     pub(crate) fn undo_trial(&mut self, steps: u64) {
         self.return_to_step(steps);
     }
@@ -182,7 +182,7 @@ impl Sim {
         }
     }
 
-    /// Settles, and does what scripts must do from up-to-date views.
+    /// Settles the world, and then runs the extensions' work that needs up-to-date views.
     pub(super) fn settle_with_extensions(&mut self, is_tick: bool) {
         self.settle();
         for _ in 0..ANSWER_ROUNDS {
@@ -239,7 +239,7 @@ impl Sim {
         self.call_extensions(|it, world| it.rebuild_cache(world));
     }
 
-    /// A step in which `work` changes the world after the queued commands, and is not logged.
+    /// Runs a step in which `work` changes the world after the queued commands. That change is not logged.
     pub(crate) fn step_with<R>(&mut self, work: impl FnOnce(&mut World) -> R) -> R {
         self.begin_step();
         self.execute_commands();

@@ -1,4 +1,4 @@
-//! Work that must not hold up the match's thread.
+//! Background tasks, for slow work that must not hold up the match's thread.
 
 use std::any::Any;
 use std::io;
@@ -37,7 +37,7 @@ impl<T: Send + 'static> Task<T> {
         !matches!(self, Self::Running(thread) if !thread.is_finished())
     }
 
-    /// It is an error if no thread could be started, or the work has panicked.
+    /// Waits for the result. It is an error if no thread could be started, or the work has panicked.
     pub fn wait(self) -> io::Result<T> {
         match self {
             Self::Running(thread) => Ok(*join(thread)?.downcast().expect("the work returns a `T`")),

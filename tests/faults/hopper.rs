@@ -32,7 +32,7 @@ impl Hopper {
         Self { client, interceptor, hops: 0, next_hop: Duration::ZERO }
     }
 
-    /// Says whether its process goes on.
+    /// Returns whether the visitor's process is still running.
     pub fn update(&mut self, players: u16, now: Duration) -> Result<bool, Failure> {
         let is_alive = self.client.update(now).is_ok();
         let next = Role::Player(Faction::new(self.hops % players));

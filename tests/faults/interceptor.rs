@@ -1,4 +1,4 @@
-//! What stands between a client or server and its link: it reads, garbles or falls silent.
+//! A wrapper around a client's or server's link, which inspects, garbles or drops its messages.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;

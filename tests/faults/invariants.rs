@@ -36,12 +36,12 @@ pub enum Failure {
     Memory(String),
 }
 
-/// How a match went.
+/// A summary of how a match went.
 #[derive(Debug, PartialEq)]
 pub struct Summary {
     pub counts: BTreeMap<String, u64>,
     hash: StateHash,
-    /// A digest of the time, ends and size of every datagram in the storm.
+    /// A digest of the time, ends and size of every datagram while faults were injected.
     traffic: u64,
 }
 

@@ -31,7 +31,7 @@ pub struct Guest {
     pub heard: Vec<ClientEvent>,
     pub outcomes: Vec<Outcome>,
     pub error: Option<ClientError>,
-    /// It is not updated, as if its process were stopped.
+    /// Whether the client is left without updates, as if its process were stopped.
     pub is_frozen: bool,
     pub notes: u32,
 }
@@ -295,8 +295,8 @@ impl Harness {
         sent.iter().filter(|it| it.0 == PeerId(peer)).flat_map(|it| it.1.clone()).collect()
     }
 
-    /// Connects with no client, sends each message a second after the last, and says whether the
-    /// server has hung up by the end.
+    /// Connects with no client, and sends each message a second after the last. Returns whether the server
+    /// has hung up by the end.
     pub fn hangs_up_on(&mut self, messages: &[&[u8]]) -> bool {
         let (mut link, mut peer) = (self.network.connect_to(self.address), None);
         for poll in 1..(messages.len() + 2) * 100 {

@@ -1,4 +1,4 @@
-//! A client's copy of its view, to keep between connections.
+//! Packing and unpacking the cache: a client's copy of its view, kept on disk between connections.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,8 @@ struct Cache {
     copy: Vec<u8>,
 }
 
-/// Not of the scripts, whose reloads change little of a view.
+/// Identifies the game and the faction that a cache is for. It leaves the scripts out, since reloading them
+/// changes little of a view.
 fn seat(ruleset: &Ruleset, mirror: &Mirror) -> [u8; 32] {
     let faction = u64::from(mirror.view().faction()).to_le_bytes();
     blake3::keyed_hash(&ruleset.content.all, &[&ruleset.fingerprint()[..], &faction].concat())
@@ -34,7 +35,7 @@ pub(super) fn pack(ruleset: &Ruleset, mirror: &Mirror) -> Result<Vec<u8>, SavePr
     })
 }
 
-/// Also applies the cache's updates to the ruleset's extensions.
+/// Reads a cache into a mirror, and applies the cache's updates to the ruleset's extensions.
 pub(super) fn unpack(
     ruleset: &mut Ruleset,
     faction: Faction,

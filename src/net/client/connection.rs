@@ -1,4 +1,4 @@
-//! A client's connection: its hello, what it sends, and losing and finding its host.
+//! A client's connection: saying hello, sending queued messages, and reacting to the loss of the host.
 
 use std::time::Duration;
 
@@ -12,7 +12,8 @@ impl Client {
         self.status == ClientStatus::Finished || self.failure.is_some()
     }
 
-    /// Whether it asks for a role that it has had. A visitor has nothing to come back to.
+    /// Whether the client is reconnecting to a role that it has had. A visitor has nothing to resume, so it
+    /// always joins as a new client.
     pub(super) fn is_returning(&self) -> bool {
         self.was_admitted && self.membership.is_none() && self.role != Role::Visitor
     }
@@ -107,7 +108,8 @@ impl Client {
         Ok(())
     }
 
-    /// Says whether it is queued. If not, the queue drains, or the link will say why it has closed.
+    /// Sends an ordered message, and returns whether the link has queued it. `false` is not an error: either
+    /// the queue will drain, or the link will report why it has closed.
     pub(super) fn send(&mut self, message: &[u8]) -> Result<bool, ClientError> {
         let Some(peer) = self.peer else { return Ok(false) };
         match self.link.send(peer, Delivery::Ordered, message) {
@@ -135,6 +137,7 @@ impl Client {
         Ok(())
     }
 
+    /// If `result` is an error, closes the connection. The first such error is the client's final one.
     pub(super) fn fail_on(&mut self, result: Result<(), ClientError>) {
         if let Err(error) = result {
             self.failure.get_or_insert(error);

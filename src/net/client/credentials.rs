@@ -1,4 +1,4 @@
-//! What a client proves itself with.
+//! The keys and passwords with which a client identifies itself to a server.
 
 use crate::net::identity::{Binding, KeyProof};
 use crate::net::protocol::client_id_of;
@@ -6,9 +6,11 @@ use crate::net::{Password, PlayerKey, random_bytes};
 use crate::sim::ClientId;
 
 pub(super) struct Credentials {
-    /// Stands in for a key that the game has not given, for as long as the client lives.
+    /// A random key that lasts as long as this client. It is used if the game has given no key.
     own_key: PlayerKey,
+    /// The key that the game has given, which outlasts this client.
     pub kept_key: Option<PlayerKey>,
+    /// A random value that tells apart the clients that share one key.
     pub instance: [u8; 16],
     pub seat_password: Password,
     pub server_password: Password,
@@ -27,7 +29,7 @@ impl Default for Credentials {
 }
 
 impl Credentials {
-    /// Makes all that was random follow from a seed.
+    /// Derives the client's own key and its instance from a seed, so that a test can be repeated.
     pub fn derive_from(&mut self, seed: [u8; 32]) {
         self.own_key = PlayerKey::from_bytes(seed);
         self.instance = std::array::from_fn(|it| blake3::hash(&seed).as_bytes()[it]);
@@ -41,7 +43,8 @@ impl Credentials {
         client_id_of(self.key().id(), &self.instance)
     }
 
-    /// A proof that names no connection could be used anywhere, so the kept key makes none.
+    /// Signs a connection. A proof for an empty binding would be valid on any connection, so in that case
+    /// the kept key is dropped and the client's own key signs.
     pub fn prove(&mut self, binding: Binding) -> KeyProof {
         if self.kept_key.take_if(|_| binding.is_empty()).is_some() {
             tracing::warn!("this link has no `handshake_hash`, so the player's key is not used");

@@ -1,4 +1,4 @@
-//! Taking part in a match.
+//! The `Client` type: its state, its update loop and most of its public methods.
 
 mod cache;
 mod connection;
@@ -36,7 +36,7 @@ use crate::num::{Dice, Seed, Tick};
 use crate::sim::{Ruleset, Sim};
 use crate::visibility::View;
 
-/// What it has of the world.
+/// The client's copy of the world: none, one faction's view, or the whole match.
 #[derive(Default)]
 enum WorldCopy {
     #[default]
@@ -51,7 +51,7 @@ impl WorldCopy {
         replica.follower.as_ref().map(|follower| &follower.sim)
     }
 
-    /// Of what the server has confirmed.
+    /// The hash of the state that the server has confirmed, without any prediction.
     fn digest(&mut self) -> Option<StateHash> {
         match self {
             Self::Nothing => None,
@@ -61,10 +61,10 @@ impl WorldCopy {
     }
 }
 
-/// What the server of the present connection has said in welcome.
+/// What the server's welcome has said. It lasts for one connection.
 struct Membership {
     id: MemberId,
-    /// How many entities a fogged client is sent at first; empty while it is kept in the lobby.
+    /// How many entities a fogged client is sent at first; `None` while the client is kept in the lobby.
     entities: Option<u32>,
     knows_lobby: bool,
 }
@@ -77,7 +77,7 @@ pub struct Client {
     game: Option<MakeGame>,
     link: Box<dyn Link>,
     peer: Option<PeerId>,
-    /// It has not given that connection up.
+    /// Whether messages from `peer` are still read. They are ignored once the host is taken to be lost.
     is_listening: bool,
     reconnector: Reconnector,
     credentials: Credentials,
@@ -85,9 +85,10 @@ pub struct Client {
     waits_for_consent: bool,
     is_ready: bool,
     role: Role,
-    /// Other roles that it has asked for and had no answer about, oldest first.
+    /// The roles that the client has asked to switch to and had no answer about, oldest first.
     requested_roles: VecDeque<Role>,
-    /// The last of them waits for the operator, so it may ask for another in its place.
+    /// Whether the last requested role waits for the operator. The client may then ask for another in its
+    /// place.
     is_kept_waiting: bool,
     membership: Option<Membership>,
     was_admitted: bool,
@@ -95,20 +96,21 @@ pub struct Client {
     failure: Option<ClientError>,
     lobby: Lobby,
     world_copy: WorldCopy,
-    /// The copy that it starts from once it has a seat.
+    /// The view from a cache, which the client starts from once it has a seat.
     cached: Option<Mirror>,
     repairs: Repairs,
     events: Vec<ClientEvent>,
     pub(crate) news: News,
     is_presented: bool,
     predicts: bool,
-    /// Outcomes that wait for their diff.
+    /// The body of an `EarlyOutcomes` message, kept until the diff that follows it has been applied.
     early_outcomes: Option<Vec<u8>>,
+    /// How many ticks a replica runs ahead of its host; `None` if it does not predict.
     ahead: Option<u32>,
     requests: VecDeque<Request>,
     outbox: Outbox,
     outcomes: Vec<Outcome>,
-    /// The bot's dice, and the tick of its next turn.
+    /// If the AI plays this seat, the seed of its dice and the tick of its next turn.
     bot: Option<(Seed, Tick)>,
     traffic: Traffic,
     candidate: Option<Candidate>,
@@ -177,7 +179,9 @@ impl Client {
     /// it every few milliseconds, with the time since any fixed start. It never waits, but a replica
     /// simulates in it, and so does any [server](Self::server).
     ///
-    /// An error is final, and every later call returns it again.
+    /// # Errors
+    /// If the client is refused or sent away, loses its host for good, or cannot read or follow what the
+    /// server sends. The error is final, and every later call returns it again.
     pub fn update(&mut self, now: Duration) -> Result<&[Outcome], ClientError> {
         self.outcomes.clear();
         self.events.clear();
@@ -225,13 +229,13 @@ impl Client {
             .push(self.ruleset.commands.pack(&command, &self.ruleset.schema)?, &self.ruleset))
     }
 
-    /// Says whether it is ready for the clock to start.
+    /// Tells the server whether this member is ready for the clock to start.
     pub fn set_ready(&mut self, is_ready: bool) {
         self.is_ready = is_ready;
         self.requests.push_back(Request::Ready(is_ready));
     }
 
-    /// Says something to every member, cut to [`Chat::TEXT_LIMIT`].
+    /// Sends a line of chat to every member. The text is cut to [`Chat::TEXT_LIMIT`].
     pub fn say(&mut self, text: &str) {
         self.requests.push_back(Request::Say(truncated(text, Chat::TEXT_LIMIT)));
     }
@@ -242,8 +246,10 @@ impl Client {
     }
 
     /// Asks for another role, as when picking a nation. The answer is [`ClientEvent::Synchronised`] or
-    /// [`ClientEvent::RoleRefused`]. Says whether it could ask: it must be in, and any earlier request
-    /// must have been answered or be waiting for the operator, in which case that one is refused.
+    /// [`ClientEvent::RoleRefused`].
+    ///
+    /// Returns whether the request was sent. The client must have been admitted, and any earlier request
+    /// must have been answered or be waiting for the operator. A request that is waiting is then refused.
     pub fn ask_for_role(&mut self, role: Role, password: impl Into<Password>) -> bool {
         let is_free = self.requested_roles.is_empty() || self.is_kept_waiting;
         let can_ask = is_free && self.membership.is_some() && role != self.role;
@@ -264,30 +270,32 @@ impl Client {
             .extend(self.candidate.insert(Candidate::new(Box::new(listener), false)).offer());
     }
 
-    /// The same, ahead of those who only offer. It is for a listener that others are known to reach.
+    /// Like [`offer_to_host`](Self::offer_to_host), but this client is preferred to those that only offer.
+    /// Use it for a listener that the other members are known to be able to reach.
     pub fn ask_to_host(&mut self, listener: impl Link + 'static) {
         self.requests
             .extend(self.candidate.insert(Candidate::new(Box::new(listener), true)).offer());
     }
 
-    /// Gives its role up, and [closes](Server::close) any server that it has. Keep calling
-    /// [`update`](Self::update) while [`is_connected`](Self::is_connected).
+    /// Leaves the match, and [closes](Server::close) any server that the client runs. Keep calling
+    /// [`update`](Self::update) while [`is_connected`](Self::is_connected) is true.
     pub fn leave(&mut self) {
         self.is_leaving = true;
         self.fail_on(Err(DisconnectReason::Closed.into()));
     }
 
-    /// Whether its connection, or any of its server's, is open or still closing.
+    /// Whether the client's connection, or any connection of a server that it runs, is open or still
+    /// closing.
     pub fn is_connected(&self) -> bool {
         self.peer.is_some() || self.server().is_some_and(Server::has_connections)
     }
 
-    /// How far it has got.
+    /// How far the client has got in joining and playing the match.
     pub fn status(&self) -> ClientStatus {
         self.status
     }
 
-    /// How much has come of what it needs in order to join, from 0 to 1.
+    /// The share of the data needed for joining that has arrived, from 0 to 1.
     pub fn progress(&self) -> f64 {
         match (self.status, &self.world_copy, &self.membership) {
             (ClientStatus::Playing | ClientStatus::Finished, ..) => 1.0,
@@ -299,12 +307,12 @@ impl Client {
         }
     }
 
-    /// The role that it has, or first asked for.
+    /// The client's role. Until it is admitted, this is the role that it first asked for.
     pub fn role(&self) -> Role {
         self.role
     }
 
-    /// Its number in the lobby, while it is in.
+    /// The client's id in the lobby; `None` while it is not admitted.
     pub fn id(&self) -> Option<MemberId> {
         self.membership.as_ref().map(|membership| membership.id)
     }
@@ -319,13 +327,15 @@ impl Client {
         &self.ruleset
     }
 
-    /// The server that it has dialled, with the key that was proved, to be pinned next time.
+    /// The address of the server that was dialled, with the key that the server proved. Pin that key next
+    /// time.
     pub fn invitation(&self) -> Option<Invitation> {
         self.link.invitation()
     }
 
-    /// What its faction knows, once it has a role with one and the match has started. Only the owner of
-    /// a saved seat has that sooner. While it is joining, the view is incomplete.
+    /// What the client's faction knows. This is `None` until the client has a role with a faction and the
+    /// match has started; only the owner of a saved seat has a view sooner. While joining, the view is
+    /// incomplete.
     pub fn view(&self) -> Option<View<'_>> {
         match &self.world_copy {
             WorldCopy::View(mirror) => Some(mirror.view()),
@@ -333,28 +343,29 @@ impl Client {
         }
     }
 
-    /// The whole match, if it is a replica.
+    /// The whole match, if the client is a replica.
     pub fn sim(&self) -> Option<&Sim> {
         self.world_copy.sim()
     }
 
-    /// The server that it runs, once it has taken over.
+    /// The server that the client runs, once it has taken over as host.
     pub fn server(&self) -> Option<&Server> {
         self.hosted.as_deref()
     }
 
-    /// The same, to operate.
+    /// Mutable access to the [server](Self::server) that the client runs, for operating it.
     pub fn server_mut(&mut self) -> Option<&mut Server> {
         self.hosted.as_deref_mut()
     }
 
-    /// Its copy of its view as the bytes of a file, if it is a fogged client.
+    /// The client's view as the bytes of a file, for [`with_cache`](Self::with_cache). Only a fogged client
+    /// has one.
     pub fn cache(&self) -> Option<Vec<u8>> {
         let WorldCopy::View(mirror) = &self.world_copy else { return None };
         cache::pack(&self.ruleset, mirror).ok()
     }
 
-    /// What it has received.
+    /// Counts of what the client has received.
     pub fn traffic(&self) -> Traffic {
         Traffic { repairs: self.repairs.count, ..self.traffic }
     }
@@ -364,7 +375,7 @@ impl Client {
         &self.events
     }
 
-    /// The last 256 comparisons of its copy, oldest first.
+    /// The last 256 comparisons of the client's copy with the server's, oldest first.
     pub fn checks(&self) -> impl ExactSizeIterator<Item = &Check> {
         self.repairs.checks.iter()
     }
@@ -388,7 +399,7 @@ impl Client {
     }
 
     fn play_ai(&mut self) {
-        // Until its last orders are answered, its view does not show them.
+        // The view does not show the AI's last commands until they are answered, so the next turn waits.
         let is_free = self.status == ClientStatus::Playing && self.outbox.is_settled();
         let view = self
             .view()

@@ -1,4 +1,4 @@
-//! A client's commands, each run once however often its connection or its host changes.
+//! A client's queue of commands. Each runs exactly once, however often the connection or the host changes.
 
 use std::any::TypeId;
 use std::cell::Cell;
@@ -8,25 +8,26 @@ use crate::commands::{Outcome, PROVISIONAL_SEQUENCES, Packed, creating_sequence}
 use crate::ecs::DecodeError;
 use crate::sim::{COMMAND_WINDOW, Ruleset};
 
-/// Even commands of the greatest size then fit in one message.
+/// Few enough that a batch of the largest commands fits in one message.
 const COMMANDS_PER_BATCH: usize = 32;
 /// A successor may lack the old host's last steps, so answered commands are kept to be sent again.
 const ANSWERED_KEPT: u64 = 256;
-/// A game may go on using a provisional handle for a while.
+/// How many real handles are remembered, since a game may go on using a provisional handle for a while.
 const HANDLES_KEPT: usize = 1024;
 
-/// Each number is that of the first command of which something is not yet so.
+/// The commands that are unsent, unanswered or recently answered. The counters are sequence numbers.
 #[derive(Default)]
 pub(super) struct Outbox {
     commands: VecDeque<Packed>,
-    /// The number of the first of them.
+    /// The number of the first command in `commands`.
     pub oldest: u64,
+    /// The number of the first command that has not been sent to the present host.
     sent: u64,
-    /// By this host.
+    /// The number of the first command that the present host has not answered.
     pub answered: u64,
-    /// To the game, by any host.
+    /// The number of the first command whose outcome, from any host, has not been reported to the game.
     reported: u64,
-    /// For each kind and provisional handle, the one that the server has given.
+    /// For each kind and provisional handle, the real handle that the server has given.
     real_handles: VecDeque<((TypeId, u32), u32)>,
 }
 
@@ -53,7 +54,7 @@ impl Outbox {
         ruleset.commands.renamed(command, &ruleset.schema, &rename)
     }
 
-    /// Gives later commands the true handles of what an answered one has created.
+    /// Records the real handles of what a command has created, and puts them into the unsent commands.
     pub fn learn_handles(&mut self, outcome: &Outcome, ruleset: &Ruleset) {
         self.real_handles.extend(outcome.renamings());
         self.real_handles.drain(..self.real_handles.len().saturating_sub(HANDLES_KEPT));
@@ -65,7 +66,7 @@ impl Outbox {
         }
     }
 
-    /// Whether it names an entity whose creation has been sent and not yet answered.
+    /// Whether a command names an entity whose creating command has not been answered yet.
     fn must_wait(&self, (number, command): (u64, &Packed), ruleset: &Ruleset) -> bool {
         let must_wait = Cell::new(false);
         ruleset.commands.renamed(command, &ruleset.schema, &|_, handle| {
@@ -85,7 +86,8 @@ impl Outbox {
         self.commands.iter().skip(number.saturating_sub(self.oldest) as usize)
     }
 
-    /// Goes on with a host that has run those before `next`. Returns the ones of which that is news.
+    /// Resumes with a host that has run every command before `next`. Returns the numbers of those commands
+    /// that have not been reported to the game.
     pub fn resume(&mut self, next: u64) -> Result<std::ops::Range<u64>, DecodeError> {
         if !(self.oldest..=self.end()).contains(&next) {
             return Err(DecodeError::Invalid("sequence number"));
@@ -95,7 +97,7 @@ impl Outbox {
         Ok(unreported)
     }
 
-    /// Takes the oldest unanswered command as answered, and returns its number if that is news.
+    /// Marks the oldest unanswered command as answered. Returns its number, unless it was reported before.
     pub fn answer(&mut self) -> Result<Option<u64>, DecodeError> {
         let number = Some(self.answered)
             .filter(|&it| it < self.sent)
@@ -109,7 +111,7 @@ impl Outbox {
         Ok(is_new.then_some(number))
     }
 
-    /// What may be sent now, and the number of the first.
+    /// The number of the first command that may be sent now, and the batch that starts with it.
     pub fn batch(&mut self, ruleset: &Ruleset) -> (u64, &[Packed]) {
         let room = COMMAND_WINDOW - (self.sent - self.answered) as usize;
         let unsent = (self.sent..).zip(self.from(self.sent)).take(room.min(COMMANDS_PER_BATCH));

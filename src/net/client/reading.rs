@@ -1,4 +1,4 @@
-//! What a client makes of each message from its server.
+//! How a client handles each message from its server.
 
 use std::time::Duration;
 
@@ -47,7 +47,7 @@ impl Client {
             ToClient::Welcome if is_asking => self.enter(unpack(body)?, tick, now)?,
             ToClient::DisconnectNotice => self.read_disconnect_notice(unpack(body)?, now)?,
             ToClient::Successor => self.read_successor(unpack(body)?)?,
-            // Being unreliable, these can overtake the welcome.
+            // These messages are unreliable, so they can overtake the welcome.
             ToClient::Heartbeat => self.news.tick = self.news.tick.max(Some(tick)),
             ToClient::Steered | ToClient::Correction => {
                 let read = Acknowledgement::read(body, (&self.ruleset, tick))?;
@@ -132,7 +132,7 @@ impl Client {
                 None
             }
             (ToClient::Steps, WorldCopy::Replica(replica)) => {
-                // Playing steps takes time, in which the link must not be left alone.
+                // Playing steps takes time, so the update stops here to let the link be flushed.
                 (self.news.has_stopped_early, self.news.is_unlisted, self.news.tick) =
                     (true, true, Some(tick));
                 Some(ToServer::followed(replica.read_steps(body, &mut self.repairs)?))
@@ -149,7 +149,7 @@ impl Client {
     fn enter(&mut self, welcome: Welcome, tick: Tick, now: Duration) -> Result<(), ClientError> {
         let Welcome { id, role, feed, sequence, .. } = welcome;
         let (is_switch, is_return) = (self.membership.is_some(), self.is_returning());
-        // The server ignores any request that has crossed this welcome.
+        // The server ignores any request for a role that was sent while this welcome was on its way.
         let asked = std::mem::take(&mut self.requested_roles).front().copied().unwrap_or(self.role);
         if role != asked || sequence > 2 * MAX_COMMANDS {
             return Err(DecodeError::Invalid("role").into());
@@ -173,7 +173,8 @@ impl Client {
         if is_switch { self.send(&ToServer::switched()).map(drop) } else { Ok(()) }
     }
 
-    /// Gets ready for what it is about to be sent of the world, which in the lobby is nothing.
+    /// Prepares the client's copy of the world for a feed. `feed` is `None` while the client is kept in the
+    /// lobby.
     fn start_feed(&mut self, feed: Option<FeedStart>, tick: Tick) {
         (self.status, self.early_outcomes) = (ClientStatus::Joining, None);
         let Some(FeedStart { is_replica, entities }) = feed else { return };
@@ -198,7 +199,7 @@ impl Client {
         self.requests.extend(self.predicts.then_some(Request::Promptness));
     }
 
-    /// Reports the commands that ran while their answers could not come.
+    /// Reports the outcomes of commands that ran while the client was disconnected.
     fn resume_commands(&mut self, welcome: &Welcome) -> Result<(), DecodeError> {
         let Some(issuer) = self.role.seat() else { return Ok(()) };
         for sequence in self.outbox.resume(welcome.sequence)? {
@@ -284,7 +285,7 @@ impl Client {
     ) -> Result<(), DecodeError> {
         changed.iter().try_for_each(|member| self.check_member(member))?;
         let (members, events) = (&mut self.lobby.members, &mut self.events);
-        // The first of a connection has everyone, perhaps numbered by another host.
+        // A connection's first update lists every member, perhaps with ids from another host.
         let is_whole = self
             .membership
             .as_mut()

@@ -1,4 +1,4 @@
-//! Noticing that the host is lost, and whom to dial when.
+//! Detecting that the host is lost, and choosing which address to dial and when.
 //!
 //! A client has one host at a time, and forgets the old one once another has welcomed it.
 
@@ -6,15 +6,16 @@ use std::time::Duration;
 
 use crate::net::{Invitation, LinkStats};
 
-/// A connection carries something every second, even when it is idle.
+/// How long a host may be silent before it counts as lost. Even an idle connection has traffic every second.
 pub(super) const SILENCE_TIMEOUT: Duration = Duration::from_secs(4);
 const FIRST_ATTEMPT: Duration = Duration::from_secs(3);
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(10);
-/// Lets a connection that the host is closing end properly.
+/// The wait before the first attempt, which lets a connection that the host is closing end properly.
 const CLOSING_TIME: Duration = Duration::from_millis(250);
-/// How often in a row it lets a host send it on to another.
+/// How many redirects in a row a client follows.
 const MAX_REDIRECTS: u32 = 16;
 
+/// The state of the attempts to reach a host, while the host is lost.
 struct Search {
     since: Duration,
     next_attempt: Duration,
@@ -22,16 +23,17 @@ struct Search {
 }
 
 pub(super) struct Reconnector {
-    /// Empty until it has been welcomed, and if its link cannot dial.
+    /// The present host; `None` until the client has been welcomed, and always if its link cannot dial.
     pub host: Option<Invitation>,
-    /// Where else the match may be: at a successor, even a dropped one, or where a host has sent it.
+    /// Where else the match may be: at a successor, even a dropped one, or at the target of a redirect.
     elsewhere: Option<Invitation>,
-    /// The term of that successor, while it may be voted for.
+    /// The term of the successor at `elsewhere`, for as long as the client may vote for it.
     term: Option<u64>,
-    /// The latest term whose successor it has acknowledged to be dropped.
+    /// The latest term whose successor the client has acknowledged to be dropped.
     dropped_term: u64,
-    /// How often it has been sent on since it was last welcomed.
+    /// How many redirects the client has followed since it was last welcomed.
     redirects: u32,
+    /// How long the client looks for a lost host before it gives up.
     pub patience: Duration,
     /// When the host was last heard, and how many datagrams had come by then.
     heard: (Duration, u64),
@@ -47,7 +49,7 @@ impl Default for Reconnector {
 }
 
 impl Reconnector {
-    /// Says whether it is another host than before.
+    /// Records a welcome from `host`. Returns whether that is a different host from the last.
     pub fn arrive(&mut self, host: Option<Invitation>, now: Duration) -> bool {
         let has_moved =
             std::mem::replace(&mut self.host, host).is_some_and(|old| Some(old) != host);
@@ -62,7 +64,7 @@ impl Reconnector {
         self.term
     }
 
-    /// `successor` is empty if that is this client.
+    /// Records the successor of a term. `successor` is `None` if this client is the successor itself.
     pub fn note_successor(&mut self, successor: Option<Invitation>, term: u64) {
         // The notice that drops a successor can overtake the one that names it.
         if term > self.dropped_term {
@@ -70,20 +72,21 @@ impl Reconnector {
         }
     }
 
-    /// Says whether it knew of a successor.
+    /// Withdraws the client's vote. Returns whether the client knew of a successor.
     pub fn drop_successor(&mut self, term: u64) -> bool {
         self.dropped_term = self.dropped_term.max(term);
         self.term.take().is_some()
     }
 
-    /// Goes where a replaced host says that the match is, and says whether it will.
+    /// Follows a redirect from a replaced host. Returns `false` if there have been too many in a row.
     pub fn redirect(&mut self, new_host: Invitation, now: Duration) -> bool {
         (self.elsewhere, self.term, self.redirects) = (Some(new_host), None, self.redirects + 1);
         self.lose(now);
         self.redirects <= MAX_REDIRECTS
     }
 
-    /// A client that is busy with what has come reads no datagrams, so messages count too.
+    /// Records that a message was read. A client that is working through queued messages reads no datagrams,
+    /// so messages must count as signs of life too.
     pub fn hear(&mut self, now: Duration) {
         self.heard.0 = now;
     }
@@ -95,7 +98,7 @@ impl Reconnector {
         self.host.is_some() && self.search.is_none() && now >= self.heard.0 + SILENCE_TIMEOUT
     }
 
-    /// Starts looking, or if it is, starts the round of dialling again.
+    /// Starts looking for a host. If a search is under way, its attempts start over and its deadline stays.
     pub fn lose(&mut self, now: Duration) {
         let since = self.lost_since().unwrap_or(now);
         self.search = Some(Search { since, next_attempt: now + CLOSING_TIME, attempts: 0 });
@@ -109,10 +112,11 @@ impl Reconnector {
         self.lost_since().is_some_and(|since| now >= since.saturating_add(self.patience))
     }
 
-    /// Whom to dial, if a turn is due: the successor and the host by turns. A dropped successor comes second.
+    /// The address to dial, if an attempt is due. Attempts alternate between the successor and the host. The
+    /// successor is tried first, unless it has been dropped.
     pub fn next_dial(&mut self, now: Duration) -> Option<Invitation> {
         let search = self.search.as_mut().filter(|search| now >= search.next_attempt)?;
-        // Later turns are longer, in case the path is too slow for a short one.
+        // Later attempts last longer, in case the path is too slow for a short one.
         search.next_attempt =
             now + LONGEST_ATTEMPT.min(FIRST_ATTEMPT + CLOSING_TIME * search.attempts);
         search.attempts += 1;

@@ -1,4 +1,4 @@
-//! The client's side of being checked and mended.
+//! The client's side of checking its view against the server's record, and of repairing it.
 
 use std::collections::VecDeque;
 
@@ -15,11 +15,11 @@ use crate::num::Tick;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Check {
-    /// When the server made it.
+    /// The tick on which the server made the check.
     pub tick: Tick,
-    /// The root of what the client should have held.
+    /// The root hash of what the client should have held.
     pub expected: StateHash,
-    /// The root of what it did hold.
+    /// The root hash of what the client did hold.
     pub found: StateHash,
 }
 
@@ -31,21 +31,21 @@ pub struct Repair {
     pub entities: usize,
     /// The components that were sent again.
     pub components: usize,
-    /// The bytes of its messages, both ways.
+    /// The size of the repair's messages in both directions, in bytes.
     pub bytes: usize,
-    /// The client's side, as [`View::to_json`](crate::View::to_json) gives it.
+    /// The view before the repair, as [`View::to_json`](crate::View::to_json) gives it.
     pub before: Value,
-    /// The server's side, which the client now has.
+    /// The view after the repair, which matches the server's.
     pub after: Value,
 }
 
 #[derive(Default)]
 pub(super) struct Repairs {
     pub checks: VecDeque<Check>,
-    /// Those of the message that is being read.
+    /// The events caused by the message that is being read.
     pub events: Vec<ClientEvent>,
     pub count: u64,
-    /// The copy is from a cache, so that mending it is no repair.
+    /// Whether the copy comes from a cache. Bringing such a copy up to date is not reported as a repair.
     pub is_from_cache: bool,
     ongoing: Option<Box<Repair>>,
     exchange: Option<RepairExchange>,
@@ -56,7 +56,7 @@ impl Repairs {
         self.ongoing.is_none() && !self.is_from_cache
     }
 
-    /// For a new connection, which knows nothing of an earlier one's repair.
+    /// Resets the state for a new connection, which cannot continue an earlier connection's repair.
     pub fn begin(&mut self, is_from_cache: bool) {
         (self.is_from_cache, self.ongoing, self.exchange) = (is_from_cache, None, None);
     }
@@ -66,7 +66,7 @@ impl Repairs {
         self.checks.push_back(check);
     }
 
-    /// Says whether that is news.
+    /// Marks the copy as wrong. Returns whether it was trusted until this call.
     fn mark_wrong(&mut self) -> bool {
         let is_new = self.is_trusted();
         if is_new {

@@ -1,4 +1,4 @@
-//! The client's side of being a replica.
+//! The client's side of being a replica: loading a snapshot, playing the host's steps and running ahead.
 
 use std::sync::Arc;
 
@@ -21,17 +21,18 @@ impl From<SaveError> for ClientError {
 #[derive(Default)]
 pub(super) struct Replica {
     pub follower: Option<Follower>,
-    /// It has had a snapshot on this connection.
+    /// Whether a whole snapshot has arrived on this connection.
     is_current: bool,
     has_diverged: bool,
-    /// What has come of a snapshot, and its whole length.
+    /// The bytes of a snapshot that have arrived so far, and the snapshot's full length.
     arriving: (Vec<u8>, usize),
-    /// How many commands it has run ahead with, since it last played the host's steps.
+    /// How many commands the latest prediction used; `None` if the host's steps have been played since.
     predicted: Option<usize>,
 }
 
 impl Replica {
-    /// For a new connection. Its match stays in view until the next snapshot has come.
+    /// Resets the replica for a new connection. Its match stays readable until the next snapshot has
+    /// arrived.
     pub fn restarted(self) -> Self {
         Self { follower: self.follower, ..Self::default() }
     }
@@ -44,7 +45,7 @@ impl Replica {
         }
     }
 
-    /// Takes in a piece of a snapshot, and says whether that was the last.
+    /// Reads a piece of a snapshot. Returns whether the snapshot is complete, and so has been loaded.
     pub fn read_piece(
         &mut self,
         body: &[u8],
@@ -77,7 +78,7 @@ impl Replica {
         Ok(true)
     }
 
-    /// Plays a batch of steps, and says whether it still agrees with its host.
+    /// Plays a batch of steps, and returns whether the replica still agrees with its host.
     pub fn read_steps(&mut self, batch: &[u8], repairs: &mut Repairs) -> Result<bool, ClientError> {
         let follower = self.follower.as_mut().filter(|_| self.is_current);
         follower.ok_or(DecodeError::Invalid("message type"))?.play(
@@ -93,7 +94,8 @@ impl Replica {
         Ok(!self.has_diverged)
     }
 
-    /// Guesses afresh if there are new steps or commands, and says so. `from` gives the commands from a number on.
+    /// Predicts again if there are new steps or commands, and returns whether it did. `from` gives the
+    /// client's commands from a sequence number on.
     pub fn run_ahead<'c, I: Iterator<Item = &'c Packed>>(
         &mut self,
         (seat, client): (Faction, ClientId),
@@ -101,7 +103,7 @@ impl Replica {
         ticks: u32,
     ) -> bool {
         let Some(follower) = &mut self.follower else { return false };
-        // Outcomes come after the steps that they are of, so they cannot say what is pending.
+        // Outcomes arrive after their steps, so only the receipt can say which commands are still pending.
         let Some(next) = follower.sim.receipts.of(seat, client).map(|it| it.next) else {
             return false;
         };

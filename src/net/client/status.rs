@@ -1,4 +1,4 @@
-//! What a client tells its game.
+//! The statuses, errors, events and traffic figures that a client reports to its game.
 
 use super::Repair;
 use crate::ecs::DecodeError;
@@ -11,17 +11,18 @@ use crate::net::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ClientStatus {
-    /// It has no role yet.
+    /// The client has no role yet.
     Connecting,
-    /// It waits for the operator's consent.
+    /// The client waits for the operator's consent.
     Waiting,
-    /// It is receiving its view, or the match.
+    /// The client is receiving its view, or a snapshot of the match.
     Joining,
-    /// It has all that it may have. Before the match starts that is only the lobby, and no view.
+    /// The client is up to date. Before the match starts it has only the lobby, and no view.
     Playing,
-    /// It has lost its host, and is looking for it or its successor. Its view stands still.
+    /// The client has lost its host, and is looking for the host or a successor. The view does not change
+    /// meanwhile.
     Reconnecting,
-    /// The match is over, and its copy has been checked against the server's.
+    /// The match is over, and the client's copy has been checked against the server's.
     Finished,
 }
 
@@ -29,10 +30,10 @@ pub enum ClientStatus {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ClientError {
-    /// The server turned it away.
+    /// The server refused to admit the client.
     #[error(transparent)]
     Refused(#[from] JoinRefusal),
-    /// The server sent it away.
+    /// The server removed the client from the match.
     #[error(transparent)]
     Dismissed(#[from] Dismissal),
     /// The connection ended before the match did, and no other could be made.
@@ -47,7 +48,7 @@ pub enum ClientError {
     /// A replica cannot load or play what it was sent, for this reason.
     #[error("the host's match cannot be followed: {0}")]
     Replica(String),
-    /// At the end of the match, its copy was not the server's.
+    /// At the end of the match, the client's copy differed from the server's.
     #[error("this client's view differs from the server's")]
     Diverged,
 }
@@ -56,42 +57,43 @@ pub enum ClientError {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ClientEvent {
-    /// It waits for the operator, who knows it by this number.
+    /// The client waits for the operator's consent. The operator knows it by this id.
     Waiting(MemberId),
-    /// It has all that its role gives it: in the lobby, as the match starts, in a new role, or again.
+    /// The client has received all that its role gives it. This happens in the lobby, as the match starts,
+    /// in a new role and after reconnecting.
     Synchronised,
-    /// It asked for another role, and keeps the one that it had.
+    /// A request for another role was refused, and the client keeps the role that it had.
     RoleRefused(JoinRefusal),
-    /// Someone has come. A new client is told so of all who are there, itself included.
+    /// A member has joined. A new client gets this event for every member, itself included.
     Joined(Member),
-    /// Someone has another role, or is or is not ready.
+    /// A member's role or readiness has changed.
     Changed(Member),
-    /// Someone has gone.
+    /// A member has left.
     Left(Member),
     /// The clock has started, stopped or changed its speed.
     ClockChanged,
-    /// Someone has said something.
+    /// A line of chat has arrived.
     Chat(Chat),
     /// A line of chat or a request for a pause came too soon after the others, and was dropped.
     Throttled,
-    /// Its copy of its view has been found wrong. Until it is repaired, it stands still.
+    /// The client's view has been found wrong. The view does not change until it is repaired.
     Repairing,
-    /// Its copy is right again.
+    /// The client's view has been repaired.
     Repaired(Box<Repair>),
-    /// It is a replica, and has diverged.
+    /// The client is a replica, and has diverged from its host.
     Resyncing,
-    /// It has the host's match again.
+    /// The replica has loaded a new snapshot, and agrees with its host again.
     Resynced(Box<Resync>),
-    /// It has lost its host.
+    /// The client has lost its host.
     Reconnecting,
-    /// It has found the match at another host.
+    /// The client has found the match at another host.
     Migrated(Invitation),
     /// The host has dropped its successor, so nobody will take over until it has named another.
     SuccessorDropped,
-    /// It has lost its host and cannot be sure that it is still the successor, so it
-    /// [takes over](super::Client::take_over) only if it is told to.
+    /// The client has lost its host and cannot be sure that it is still the successor, so it [takes
+    /// over](super::Client::take_over) only if it is told to.
     TakeoverNeedsOperator,
-    /// It has taken over, and now has a [server](super::Client::server).
+    /// The client has taken over as host, and has a [server](super::Client::server).
     Hosting,
 }
 
@@ -99,9 +101,9 @@ pub enum ClientEvent {
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resync {
-    /// The replica's.
+    /// The replica's state before it was resynchronised.
     pub before: Vec<u8>,
-    /// The host's, which the replica now has.
+    /// The host's state, which the replica has loaded.
     pub after: Vec<u8>,
 }
 
@@ -116,14 +118,14 @@ impl std::fmt::Debug for Resync {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traffic {
-    /// Message bytes while it was joining, or coming back.
+    /// The bytes of messages received while joining or reconnecting.
     pub join_bytes: u64,
-    /// Message bytes at other times.
+    /// The bytes of messages received while playing.
     pub play_bytes: u64,
-    /// The diffs, or batches of steps, among those.
+    /// How many diffs, or batches of steps, were received while playing.
     pub diffs: u64,
-    /// How often its copy has been repaired or resynchronised.
+    /// How often the client's copy has been repaired or resynchronised.
     pub repairs: u64,
-    /// The figures of its latest connection.
+    /// The statistics of the latest connection.
     pub link: LinkStats,
 }

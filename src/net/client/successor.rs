@@ -1,9 +1,12 @@
-//! Being ready to host, and deciding when to.
+//! The client's side of host migration: standing by as the successor, and deciding when to take over.
 //!
-//! A successor cannot tell a dead host from its own outage, in which the host will have dropped it and
-//! answered commands that it lacks. So it takes over by itself only on evidence that it is still named:
-//! the host has said so, or enough players have come to it who were never told otherwise, or there are
-//! no other players and the host's port has closed while the lease still ran.
+//! A successor cannot tell a dead host from an outage of its own. In such an outage the host will have
+//! dropped it, and answered commands that it lacks. So it takes over by itself only with evidence that it is
+//! still the successor. Any of these is enough:
+//!
+//! - The host has said that it is quitting.
+//! - Enough players have connected to vote for it, which they do only if never told that it was dropped.
+//! - There are no other players, and the host's port closed while the lease still ran.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -18,31 +21,33 @@ use crate::net::server::MigrationState;
 use crate::net::{Link, LinkEvent, PeerId, Role, Server};
 use crate::sim::Ruleset;
 
-/// How long a caller is kept waiting.
+/// How long a peer that has connected to the listener waits for a takeover before it is disconnected.
 const PEER_WAIT_TIME: Duration = Duration::from_secs(10);
-/// It first dials the host for this long, in case that has restarted; for longer with nobody to ask.
+/// How long a successor with enough votes first dials the host, in case the host has restarted.
 const TIME_TO_DIAL: Duration = Duration::from_millis(1_500);
+/// How long a successor first dials the host if there are no voters.
 const TIME_ALONE: Duration = Duration::from_millis(3_500);
-/// If it has lost its host for this long and cannot take over, it asks for the operator.
+/// How long after losing its host a successor that is unsure asks for the operator.
 const TIME_TO_ASK: Duration = Duration::from_secs(6);
-/// What a host that has quit with a state folder has in which to come back.
+/// How long a host that has quit with a state folder is given to restart.
 const RESTART_TIME: Duration = Duration::from_secs(5);
-/// It confirms this often even when it is not asked, so as to find a closed port within the lease.
+/// How often a successor confirms even when it is not asked, so that it finds a closed port within the
+/// lease.
 const TIME_BETWEEN_CONFIRMATIONS: Duration = Duration::from_millis(250);
 
-/// What it has been told as the successor of one term.
+/// What a client knows as the successor of one term.
 struct Appointment {
     state: MigrationState,
-    /// Until it hears otherwise, or is admitted anew.
+    /// Whether the client is still the successor. This ends when it is told so, or is admitted again.
     is_named: bool,
-    /// When it is to take over unasked, if the host has quit.
+    /// If the host has quit, the time at which to take over without votes.
     take_over_at: Option<Duration>,
     can_host_return: bool,
     checkpoint: u64,
     next_confirmation: Duration,
     lease_until: Duration,
     has_host_died_in_lease: bool,
-    /// When each seat's player last came looking.
+    /// When each seat's player last connected to vote.
     votes: BTreeMap<Faction, Duration>,
 }
 
@@ -50,9 +55,10 @@ struct Appointment {
 pub(super) struct Candidate {
     listener: Box<dyn Link>,
     has_asked: bool,
-    /// It is kept after being dropped, for an operator who insists.
+    /// The latest appointment. It is kept after the successor is dropped, so that an operator can force a
+    /// takeover.
     appointment: Option<Appointment>,
-    /// When each connected, and its hello.
+    /// The peers that have connected to the listener: when each did, and its hello if that has arrived.
     waiting_peers: BTreeMap<PeerId, (Duration, Option<Vec<u8>>)>,
     last_update: Duration,
     is_told_to_take_over: bool,
@@ -109,7 +115,8 @@ impl Candidate {
         appointment.lease_until = lease_from.map_or(Duration::ZERO, |it| it.saturating_add(LEASE));
     }
 
-    /// The host has quit. It may come back if it has a state folder.
+    /// Schedules the takeover from a host that has quit. A host with a state folder is given time to
+    /// restart.
     pub fn note_host_quit(&mut self, can_host_return: bool, now: Duration) {
         let Some(appointment) = self.named() else { return };
         let wait = if can_host_return { RESTART_TIME } else { Duration::ZERO };
@@ -128,7 +135,8 @@ impl Candidate {
     }
 
     fn listen(&mut self, ruleset: &Ruleset, now: Duration) {
-        // After a suspension, what is read now may have come long ago.
+        // If the process was suspended, a message that is read now may be old. So a vote is dated to the
+        // previous update.
         let earliest = std::mem::replace(&mut self.last_update, now);
         while let Some(event) = self.listener.receive(now) {
             match event {
@@ -169,6 +177,7 @@ impl Appointment {
         }
     }
 
+    /// Whether there is enough evidence to take over without the operator.
     fn is_sure(&self, lost_since: Duration, now: Duration) -> bool {
         let is_fresh = |&at: &Duration| at + SILENCE_TIMEOUT > lost_since && now < at + VOTE_TIME;
         let has_voted = |it: &&Voter| self.votes.get(&it.seat).is_some_and(is_fresh);
@@ -189,7 +198,7 @@ impl Appointment {
 
 /// Taking over.
 impl Client {
-    /// Whether it has lost its host, and has what it needs to [take over](Self::take_over).
+    /// Whether the client has lost its host, and has what it needs to [take over](Self::take_over).
     pub fn can_take_over(&self) -> bool {
         let has_state = self.candidate.as_ref().is_some_and(|it| it.appointment.is_some());
         has_state
@@ -198,16 +207,16 @@ impl Client {
             && !self.is_done()
     }
 
-    /// Makes it take over in its next update, on the operator's word that the host is gone. Says whether
-    /// it [can](Self::can_take_over). Whatever the host did after losing this client is lost, except for
-    /// the commands of players who come and send them again.
+    /// Makes the client take over in its next update, because the operator knows that the host is gone.
+    /// Returns whether it [can](Self::can_take_over). Whatever the host did after losing this client is
+    /// lost, except for the commands of players who reconnect and send them again.
     pub fn take_over(&mut self) -> bool {
         let can = self.can_take_over();
         self.candidate.iter_mut().for_each(|it| it.is_told_to_take_over = can);
         can
     }
 
-    /// Where it would host, if it has offered to.
+    /// The address at which the client would host, if it has offered to.
     pub fn listening_at(&self) -> Option<crate::net::Invitation> {
         self.candidate.as_ref()?.listener.invitation()
     }

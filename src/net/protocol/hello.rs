@@ -1,4 +1,4 @@
-//! Asking for a role, and being given it.
+//! The handshake's messages: a client's hello, which asks for a role, and the server's welcome.
 
 use std::collections::BTreeMap;
 
@@ -11,17 +11,17 @@ use crate::net::identity::{KeyProof, PlayerId};
 use crate::net::{Member, MemberId, Password, Role};
 use crate::sim::{ClientId, Ruleset};
 
-/// Raised whenever a message changes.
+/// The protocol's version. Raise it whenever a message changes.
 const VERSION: u16 = 2;
-/// No match comes near this, and a counter that starts below it cannot overflow.
+/// A bound on sequence numbers. No match comes near it, and a counter that starts below it cannot overflow.
 pub(in crate::net) const MAX_COMMANDS: u64 = 1 << 62;
 
-/// What a client has loaded.
+/// Digests of the game that a client has loaded.
 #[derive(Serialize, Deserialize)]
 pub(in crate::net) struct GameDigests {
     content: [u8; 32],
     rules: [u8; 32],
-    /// Only if it can be a replica.
+    /// The digest of all components, hidden ones included; `None` unless the client can be a replica.
     pub layout: Option<[u8; 32]>,
     /// Each extension's version, by its name.
     extensions: BTreeMap<String, ByteBuf>,
@@ -37,7 +37,8 @@ impl GameDigests {
         }
     }
 
-    /// If the client has the server's game, returns how far each of its extensions is, in order.
+    /// Compares the client's game with the server's. If they match, returns the position of each of the
+    /// client's extensions, as `Extension::admit` gives it.
     pub fn compare(&self, ruleset: &Ruleset, as_replica: bool) -> Result<Vec<u64>, Mismatch> {
         if self.content != ruleset.content.all {
             return Err(Mismatch::Content);
@@ -54,6 +55,7 @@ impl GameDigests {
     }
 }
 
+/// Whether a client joins for the first time or reconnects.
 #[derive(Serialize, Deserialize)]
 pub(in crate::net) enum JoinKind {
     New {
@@ -61,11 +63,11 @@ pub(in crate::net) enum JoinKind {
         server: Password,
         waits_for_consent: bool,
     },
-    /// The client has been in before, so it needs no password.
+    /// The client has been admitted before, so it needs no password.
     Return {
-        /// The number of the oldest command that it can send again.
+        /// The number of the oldest command that the client can send again.
         oldest: u64,
-        /// The term of the successor that it knows of, for which this hello is a vote.
+        /// The term of the successor that the client knows of. This hello is a vote for that successor.
         term: Option<u64>,
     },
 }
@@ -74,7 +76,7 @@ pub(in crate::net) enum JoinKind {
 pub(in crate::net) struct Hello {
     pub game: GameDigests,
     pub proof: KeyProof,
-    /// The key outlasts the client, and so can own a seat.
+    /// Whether the key outlasts the client, and so can own a seat.
     pub keeps_key: bool,
     /// Tells apart the clients that have one key.
     #[serde(with = "serde_bytes")]
@@ -86,6 +88,7 @@ pub(in crate::net) struct Hello {
     pub has_cache: bool,
 }
 
+/// The id of one run of a client. It needs the secret `instance`, so no other client can claim it.
 pub(in crate::net) fn client_id_of(player: PlayerId, instance: &[u8; 16]) -> ClientId {
     *blake3::keyed_hash(&player.0, instance).as_bytes().first_chunk().expect("a hash is longer")
 }
@@ -118,19 +121,20 @@ impl Hello {
     }
 }
 
+/// The server's answer to a client that it has admitted.
 #[derive(Serialize, Deserialize)]
 pub(in crate::net) struct Welcome {
     pub id: MemberId,
     pub role: Role,
-    /// Empty while it is kept in the lobby, until the match starts.
+    /// `None` if the client is kept in the lobby until the match starts.
     pub feed: Option<FeedStart>,
     /// The number of the client's next command to run.
     pub sequence: u64,
-    /// As its receipt has them.
+    /// The packed outcomes that the client's receipt holds, by sequence number.
     pub outcomes: Vec<(u64, ByteBuf)>,
 }
 
-/// What a member is about to be sent of the world.
+/// Describes the feed that a member is about to be sent: a view or the whole match.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(in crate::net) struct FeedStart {
     pub is_replica: bool,

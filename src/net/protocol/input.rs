@@ -8,9 +8,9 @@ use crate::num::Tick;
 use crate::sim::Ruleset;
 
 const STAMP_BITS: u32 = 11;
-/// How far from the present a stamp may be: well inside half of what its bits can tell apart.
+/// How many ticks from the present a stamp may be. This is well inside half of the range of its bits.
 pub(crate) const STAMP_REACH: u32 = 256;
-/// So that all the changes that are repeated fit in a datagram.
+/// The largest input, in bytes. It is small so that all unacknowledged changes fit in one datagram.
 pub(crate) const INPUT_BYTES: usize = 64;
 /// The most entities that one client steers.
 pub(crate) const MOST_HELMS: usize = 16;
@@ -57,6 +57,7 @@ pub(crate) struct Report {
     pub pose: Pose,
 }
 
+/// A client's message about one entity that it steers.
 pub(crate) struct Input {
     pub steered: Steered,
     /// Every change that has not been acknowledged, oldest first, with the first tick that it is for.
@@ -65,7 +66,7 @@ pub(crate) struct Input {
 }
 
 impl Input {
-    /// The report goes as a delta from `base`, which the server has acknowledged.
+    /// Encodes the message. The report is a delta from `base`, a report that the server has acknowledged.
     pub fn write(&self, base: Option<&Report>, ruleset: &Ruleset) -> Vec<u8> {
         let mut out = begin(self.steered, ruleset);
         for (stamp, command) in &self.changes {
@@ -86,7 +87,8 @@ impl Input {
         out.into_bytes()
     }
 
-    /// A report whose base is not found is left out.
+    /// Decodes a message. If `find_base` lacks the pose that the report is a delta from, the report is left
+    /// out.
     pub fn read(
         body: &[u8],
         (ruleset, now): (&Ruleset, Tick),
@@ -117,7 +119,8 @@ impl Input {
     }
 }
 
-/// The latest change and report that have come. In a correction, the report is the one that was wrong.
+/// The ticks of the latest change and report that the server has received. In a correction, `report` is the
+/// tick of the report that was wrong.
 #[derive(Clone, Copy)]
 pub(crate) struct Acknowledgement {
     pub steered: Steered,

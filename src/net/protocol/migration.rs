@@ -8,17 +8,19 @@ use crate::ecs::Faction;
 use crate::net::Invitation;
 use crate::sim::ClientId;
 
-/// After reading a successor's [`Confirmation`], a host answers nothing without it for this long.
+/// For this long after reading a successor's [`Confirmation`], a host sends no answer that the successor has
+/// not confirmed.
 pub(in crate::net) const LEASE: Duration = Duration::from_secs(3);
-/// How long a successor counts a player's call as a vote.
+/// How long a successor counts a player's connection as a vote.
 pub(in crate::net) const VOTE_TIME: Duration = Duration::from_secs(8);
 
 /// Tells a member who will take over.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(in crate::net) struct SuccessorNotice {
-    /// It grows with each successor that is named.
+    /// The number of this appointment. It grows with each successor that is named.
     pub term: u64,
-    /// Empty if the successor of this term is dropped, which the member must acknowledge.
+    /// The successor's address; `None` if the successor of this term is dropped, which the member must
+    /// acknowledge.
     pub successor: Option<Invitation>,
     pub is_recipient: bool,
 }
@@ -31,14 +33,15 @@ pub(in crate::net) struct Checkpoint {
     pub lease_from: Option<Duration>,
 }
 
+/// The successor's answer to a [`Checkpoint`].
 #[derive(Serialize, Deserialize)]
 pub(in crate::net) struct Confirmation {
     pub number: u64,
-    /// By the successor's own clock.
+    /// When the confirmation was sent, by the successor's own clock.
     pub sent: Duration,
 }
 
-/// A player whose call counts towards a takeover.
+/// A player whose connection to the successor counts as a vote for a takeover.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(in crate::net) struct Voter {
     pub seat: Faction,
@@ -46,7 +49,7 @@ pub(in crate::net) struct Voter {
     pub client: ClientId,
 }
 
-/// With these the successor has a majority of the voters and itself.
+/// How many votes give a successor a majority, counting the successor itself as one more voter.
 pub(in crate::net) fn votes_needed(voters: usize) -> usize {
     voters.div_ceil(2)
 }

@@ -28,10 +28,10 @@ use crate::ecs::{BitReader, BitWriter, DecodeError, Faction, Field, Span, from_m
 use crate::num::Tick;
 use crate::sim::{COMMAND_WINDOW, Ruleset};
 
-/// The roots that each side keeps.
+/// How many of the latest checks the server and the client each keep.
 pub(super) const CHECKS_KEPT: usize = 256;
 
-/// The type of a message from the server. A byte of it and the tick make the header.
+/// The type of a message from the server. A message's header is this type as one byte, and then the tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 #[repr(u8)]
 pub(super) enum ToClient {
@@ -63,14 +63,14 @@ pub(super) enum ToClient {
     Correction,
     /// The match has started, and a member that was kept in the lobby is now sent the world.
     FeedStart,
-    /// Whose the seats are, without passwords, for a replica's saves.
+    /// The owners of the seats, without passwords, for a replica's saves.
     Owners,
     Checkpoint,
     /// The answer to a [`TakeoverNotice`]: whether this host has stopped.
     Yielded,
 }
 
-/// The type of a message from the server.
+/// Names the type of a message from the server, or says why its header cannot be read.
 pub(crate) fn describe_message(message: &[u8]) -> String {
     ToClient::split(message)
         .map_or_else(|error| error.to_string(), |(kind, ..)| format!("{kind:?}"))
@@ -102,12 +102,13 @@ pub(super) enum Request {
     Ready(bool),
     Pause(bool),
     Say(String),
-    /// It predicts its commands, so their results must come with their outcomes.
+    /// The client predicts its commands, so their results must arrive together with their outcomes.
     Promptness,
-    /// It listens there, and will host if it is named to. It says whether it asks to be.
+    /// The client listens at this address, and will host if it is named the successor. The flag says whether
+    /// it asks to be preferred.
     Offer(Invitation, bool),
     Confirm(Confirmation),
-    /// It will neither vote for nor be the successor of this term.
+    /// The client will neither vote for nor be the successor of this term.
     ForgetSuccessor(u64),
 }
 
@@ -132,7 +133,7 @@ pub(super) enum ToServer<'m> {
     Hello(Result<Box<Hello>, JoinRefusal>),
     /// A member asks for another role.
     Switch(Result<Box<Hello>, JoinRefusal>),
-    /// It has read the welcome to that role. What it sent before was meant for the old one.
+    /// The client has read the welcome to its new role. Its earlier messages were meant for the old role.
     Switched,
     Request(Request),
     /// A replica has played a batch or loaded a snapshot, and says whether it still agrees.
@@ -143,7 +144,7 @@ pub(super) enum ToServer<'m> {
         first: u64,
         commands: Vec<Packed>,
     },
-    /// The client's root, in answer to a check or a patch.
+    /// The root hash of the client's view, in answer to a check or a patch.
     Verdict(Root),
     /// A diff made no sense for the client's copy.
     Unreadable,
@@ -229,7 +230,7 @@ impl<'m> ToServer<'m> {
     }
 }
 
-/// The results of a client's oldest unanswered commands.
+/// Encodes the outcomes of a client's oldest unanswered commands.
 pub(super) fn write_outcomes(outcomes: &[Outcome], ruleset: &Ruleset) -> Vec<u8> {
     let mut out = BitWriter::default();
     out.golomb(outcomes.len() as u32, 1);
@@ -243,7 +244,7 @@ pub(super) fn write_outcomes(outcomes: &[Outcome], ruleset: &Ruleset) -> Vec<u8>
     out.into_bytes()
 }
 
-/// Their sequence numbers are left at zero.
+/// Decodes outcomes. The message has no sequence numbers, so those are left at zero.
 pub(super) fn read_outcomes(
     body: &[u8],
     issuer: Faction,

@@ -1,4 +1,4 @@
-//! The ways in which a server says no.
+//! The reasons for which a server refuses or disconnects a client.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,21 +9,23 @@ use crate::sim::{PartDigests, Ruleset};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 pub enum JoinRefusal {
-    /// The two speak different versions of the protocol.
+    /// The server and the client speak different versions of the protocol.
     #[error("the server speaks protocol version {server}, and this client version {client}")]
     Version {
-        /// The server's.
+        /// The server's version.
         server: u16,
-        /// The client's.
+        /// The client's version.
         client: u16,
     },
-    /// They loaded different content, in the parts of these names.
+    /// The server and the client loaded different content. The list names the parts that differ.
     #[error("the server has other content ({}): load the same scenario, mods and start date", list(.0))]
     Content(Vec<String>),
-    /// They were built with different kinds, components or commands: these.
+    /// The server and the client were built with different kinds, components or commands. The list names
+    /// them.
     #[error("the server runs another build of the game, which differs in {}", list(.0))]
     Rules(Vec<String>),
-    /// The client's scripts are none that the match has had. These files differ from its latest.
+    /// The client's scripts match no version that the match has had. These files differ from the latest
+    /// version.
     #[error("the server runs other scripts ({}): load the same mods, with no edit that it has not reloaded", list(.0))]
     Scripts(Vec<String>),
     /// The game has no faction of that name.
@@ -41,25 +43,25 @@ pub enum JoinRefusal {
     /// The client or the seat's player was kicked, or the client has been an observer.
     #[error("after a kick, or after observing, coming in needs the operator's consent")]
     Barred,
-    /// The operator said no, or nothing for ten minutes.
+    /// The operator refused the client, or did not answer for ten minutes.
     #[error("the operator has not admitted this client")]
     NotAdmitted,
-    /// The seat has a password, and it is another.
+    /// The seat has a password, and the client did not give it.
     #[error("the seat's password is wrong or missing")]
     WrongPassword,
-    /// The server has a password, and it is another.
+    /// The server has a password, and the client did not give it.
     #[error("the server's password is wrong or missing")]
     WrongServerPassword,
     /// The client's proof of its key is wrong, or was made for another connection.
     #[error("this client's proof of its key does not hold for this connection")]
     WrongProof,
-    /// Too many are waiting or guessing, in all or from the client's address.
+    /// Too many clients are waiting or guessing passwords, in all or from this client's address.
     #[error("the server has too many others to see to; try again later")]
     Busy,
     /// The role is a replica's, and the client was not [given the game](crate::net::Client::replicating).
     #[error("this client cannot run the match, as its role needs")]
     NoReplica,
-    /// The client has come back, and the server does not know it.
+    /// The client has reconnected, and the server has no record of it.
     #[error("the server now has another match, or the seat has been taken or reset since")]
     Forgotten,
     /// The match is ending.
@@ -77,12 +79,12 @@ fn list(names: &[String]) -> String {
     }
 }
 
-/// In what a client's game differs from the server's.
+/// The part of a client's game that differs from the server's.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(in crate::net) enum Mismatch {
     Content,
     Rules,
-    /// In components that are never sent, which matters only to a replica.
+    /// Components that are never sent differ, which matters only to a replica.
     HiddenRules,
     Scripts,
 }
@@ -111,13 +113,13 @@ impl Mismatch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 pub enum Dismissal {
-    /// The operator kicked it, or reset its seat.
+    /// The operator kicked the member, or reset its seat.
     #[error("the operator has removed this client")]
     Kicked,
     /// Another client gave the seat's key or password.
     #[error("another client has logged in to this seat")]
     Displaced,
-    /// It is a replica, and keeps diverging.
+    /// The member is a replica that keeps diverging.
     #[error("this replica diverges as often as it is resynchronised")]
     Unstable,
     /// The host has stopped the match, with no state folder and no successor.
@@ -128,12 +130,15 @@ pub enum Dismissal {
     Moved(Invitation),
 }
 
-/// A server's last word to a member.
+/// A server's last message to a member, which says what the member should do next.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(in crate::net) enum DisconnectNotice {
+    /// The member must not reconnect.
     Final(Dismissal),
+    /// The member should reconnect to this host.
     ComeBack,
+    /// The host has quit for good, and its successor takes over at once.
     GoToSuccessor,
-    /// It may be restarting; the successor takes over if it is not soon back.
+    /// The host may be restarting. The successor takes over if the host is not back soon.
     ComeBackOrGoOn,
 }

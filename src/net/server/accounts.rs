@@ -1,4 +1,4 @@
-//! Who owns which seat, whom the operator has admitted or kicked, and what a claim then needs.
+//! The accounts: who owns each seat, whom the operator has admitted or kicked, and who may claim a seat.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -15,13 +15,13 @@ const PEOPLE_KEPT: usize = 256;
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Access {
-    /// It needs no consent.
+    /// The next claim needs no consent.
     Open,
-    /// It needs consent, even from the seat's owner.
+    /// The next claim needs consent, even if the seat's owner makes it.
     Barred,
 }
 
-/// What opens a seat. With neither part, the seat has no known owner.
+/// The credentials of a seat's owner. With neither a key nor a password, the seat has no known owner.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Owner {
     pub key: Option<PlayerId>,
@@ -34,7 +34,8 @@ pub(super) struct Owner {
 pub(super) struct Account {
     pub owner: Owner,
     pub access: Option<Access>,
-    /// Who has picked the seat in the lobby. It replaces `owner` only as the match starts.
+    /// The client that has picked the seat in the lobby. Its credentials replace `owner` only as the match
+    /// starts.
     pub choice: Option<(ClientId, Owner)>,
 }
 
@@ -43,27 +44,30 @@ pub(super) struct Account {
 struct Guest {
     key: PlayerId,
     client: ClientId,
-    /// In words, which outlive a change of mods.
+    /// The role as text, which stays valid if a change of mods renumbers the factions.
     role: String,
-    /// A standby's machine may have players on it too, so only its own client is kept from seats.
+    /// A standby's machine may have players with the same key, so only the standby's own client is kept from
+    /// seats.
     is_standby: bool,
 }
 
-/// What a client has shown in asking for a role.
+/// The credentials with which a client asks for a role.
 pub(super) struct Claim {
     pub key: PlayerId,
     pub keeps_key: bool,
     pub client: ClientId,
-    /// The hash that its seat's password has opened or made; empty if it gave none.
+    /// The hash that the client's seat password has matched, or a new hash of it; `None` if the client gave
+    /// none.
     pub password: Option<String>,
 }
 
 /// Whether a client may have a role.
 pub(super) enum ClaimResult {
     Allowed,
-    /// With what it is told if it will not wait.
+    /// The operator must consent. A client that will not wait is sent this refusal.
     NeedsConsent(JoinRefusal),
-    /// The same, but the hosting player must give the consent in so many words too.
+    /// The seat has another owner. The operator must consent explicitly, even if the client is the hosting
+    /// player.
     TakesOwnedSeat(JoinRefusal),
     Refused(JoinRefusal),
 }
@@ -74,17 +78,19 @@ pub(super) struct Accounts {
     has_started: bool,
     /// The argon2 hash of the server's own password.
     password: Option<String>,
-    /// By name, which outlives a change of mods.
+    /// Each seat's account, by its faction's name, which stays valid if a change of mods renumbers the
+    /// factions.
     seats: BTreeMap<String, Account>,
     guests: VecDeque<Guest>,
     kicked: VecDeque<PlayerId>,
-    /// Grows with each change, for those who keep copies.
+    /// Grows with each change, so that holders of copies can tell when theirs are stale.
     #[serde(skip)]
     revision: u64,
 }
 
 impl Owner {
-    /// A wrong password counts against the right key, since people may share an installation.
+    /// Whether a claim comes from this owner. If both have a password, the passwords decide even when the
+    /// key is right, since people may share an installation.
     pub fn is_proved_by(&self, claim: &Claim) -> bool {
         match (&self.password, &claim.password) {
             (Some(own), Some(opened)) => own == opened,
@@ -92,7 +98,8 @@ impl Owner {
         }
     }
 
-    /// The owner once a claim has been allowed. An owner keeps what it has not given anew.
+    /// The seat's owner once a claim has been allowed. An owner keeps any key or password that the claim
+    /// omits.
     pub fn after(&self, claim: &Claim) -> Self {
         let kept = if self.is_proved_by(claim) { self.clone() } else { Self::default() };
         let key = claim.keeps_key.then_some(claim.key).or(kept.key);
@@ -101,7 +108,8 @@ impl Owner {
 }
 
 impl Account {
-    /// A choice guards its seat only while its player is there.
+    /// The owner that a claim is checked against. A choice in the lobby counts only while its player holds
+    /// the seat.
     pub fn present_owner(&self, is_held: bool) -> &Owner {
         self.choice.as_ref().filter(|_| is_held).map_or(&self.owner, |(_, owner)| owner)
     }
@@ -129,7 +137,8 @@ impl Accounts {
         self.change().password = hash;
     }
 
-    /// Takes on stored accounts. A password that this server was given replaces theirs.
+    /// Replaces the accounts with stored ones. A password that this server was given overrides the stored
+    /// password.
     pub fn replace_with(&mut self, stored: Self) {
         let password = self.password.take().or(stored.password);
         *self = Self { password, revision: self.revision + 1, ..stored };
@@ -148,7 +157,7 @@ impl Accounts {
         self.seats.retain(|_, it| it.access.is_some() || it.owner != Owner::default());
     }
 
-    /// Rules on a claim of a seat. `is_kicked` covers the claimant's address as well as its key.
+    /// Decides a claim of a seat. `is_kicked` says whether a member was kicked from the claimant's address.
     pub fn check_seat_claim(
         &self,
         (seat, is_held): (&str, bool),
@@ -197,7 +206,7 @@ impl Accounts {
         keep_latest(&mut self.guests, guest);
     }
 
-    /// The operator has let a guest take a seat, so it is a guest no longer.
+    /// Stops treating the claimant as a guest, once the operator has let it take a seat.
     pub fn remove_guest(&mut self, claim: &Claim) {
         if self.has_watched(claim) {
             self.change().guests.retain(|it| it.key != claim.key);
@@ -217,21 +226,21 @@ impl Accounts {
         }
     }
 
-    /// What a save holds: no choice, and not the server's password.
+    /// The accounts as a save holds them: without lobby choices or the server's password.
     pub fn for_save(&self) -> Vec<u8> {
         let mut saved = Self { password: None, ..self.clone() };
         saved.drop_choices();
         serde_json::to_vec(&saved).expect("accounts always serialize")
     }
 
-    /// The same without any password, for the saves of a replica that may be a rival's.
+    /// The accounts for a replica's saves. They hold no password at all, since the replica may be a rival's.
     pub fn for_replica(&self) -> Vec<u8> {
         let mut public = self.clone();
         public.seats.values_mut().for_each(|it| it.owner.password = None);
         public.for_save()
     }
 
-    /// Reads either. Without them a match has no owners.
+    /// Reads what `for_save` or `for_replica` wrote. If that is missing or unreadable, no seat has an owner.
     pub fn from_save(saved: Option<&[u8]>) -> Self {
         let read = saved.map(serde_json::from_slice).transpose().inspect_err(|error| {
             tracing::error!("the save's accounts cannot be read, so no seat has an owner: {error}");

@@ -1,4 +1,4 @@
-//! Connections that have no role yet: those that owe a hello, a password check or the operator's consent.
+//! Connections that have no role yet. Each waits for its hello, a password check or the operator's consent.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
@@ -16,7 +16,8 @@ const WAITING: Quota = Quota { in_all: 64, per_origin: 32 };
 pub(super) const VISITORS: Quota = Quota { in_all: 256, per_origin: 64 };
 const KICKED_ORIGINS_KEPT: usize = 256;
 
-/// How many may be in some state at once. One address has a share, which a LAN party behind it fits in.
+/// A limit on how many clients may be in some state at once, in all and from one address. The limit for one
+/// address is high enough for a LAN party behind it.
 pub(super) struct Quota {
     in_all: usize,
     per_origin: usize,
@@ -52,7 +53,8 @@ pub(super) struct Applicant {
     pub claim: Claim,
     pub address: Option<Address>,
     pub is_replica: bool,
-    /// It is told of that only once it has given the server's password.
+    /// How the client's game differs from the server's. The client is told only once it has given the
+    /// server's password.
     pub mismatch: Option<Mismatch>,
     pub has_consent: bool,
 }
@@ -76,7 +78,8 @@ pub(super) struct Admission {
     silent: BTreeMap<PeerId, Duration>,
     queue: BTreeMap<PeerId, Queued>,
     throttle: LoginThrottle,
-    /// These are never stored or passed on, since no member may learn another's address.
+    /// The addresses of kicked members. They are never stored or sent, since no member may learn another's
+    /// address.
     kicked_origins: VecDeque<Address>,
     ids_given: u64,
 }
@@ -86,7 +89,7 @@ impl Admission {
         self.silent.insert(peer, now);
     }
 
-    /// Says whether a peer's next message is its first.
+    /// Stops waiting for a peer's first message. Returns whether the server was waiting for one.
     pub fn take_silent(&mut self, peer: PeerId) -> bool {
         self.silent.remove(&peer).is_some()
     }
@@ -133,7 +136,7 @@ impl Admission {
         Some((peer, self.remove(peer)?, login_result))
     }
 
-    /// Says whether there is room for it.
+    /// Queues an applicant for the operator, and returns whether there was room.
     pub fn queue_for_consent(&mut self, peer: PeerId, applicant: Applicant, now: Duration) -> bool {
         let has_room = WAITING.has_room(applicant.address, self.waiting().map(|it| it.1.address));
         if has_room {
@@ -143,13 +146,13 @@ impl Admission {
         has_room
     }
 
-    /// Those who wait for the operator.
+    /// The applicants that wait for the operator.
     pub fn waiting(&self) -> impl Iterator<Item = (PeerId, &Applicant)> {
         let waiting = self.queue.iter().filter(|(_, it)| it.awaits == Awaits::Consent);
         waiting.map(|(&peer, it)| (peer, &it.applicant))
     }
 
-    /// A peer whose time is up, with what it is told if it has asked for anything.
+    /// A peer that has waited too long, with the refusal to send it if it has asked for a role.
     pub fn overdue(&self, now: Duration) -> Option<(PeerId, Option<JoinRefusal>)> {
         let silent = self.silent.iter().find(|it| now > *it.1 + HELLO_TIME);
         silent.map(|(&peer, _)| (peer, None)).or_else(|| {
@@ -162,8 +165,8 @@ impl Admission {
         })
     }
 
-    /// Anyone can make a new key, so strangers from a kicked member's address need consent too.
-    /// The operator's own machine is left alone.
+    /// Records a kicked member's address. Anyone can make a new key, so newcomers from that address need
+    /// consent too. The operator's own machine is exempt.
     pub fn note_kick(&mut self, address: Option<Address>) {
         let remote = address.filter(|&it| it != Address::Local && !it.is_loopback());
         self.kicked_origins.extend(remote.map(Address::origin));

@@ -4,11 +4,11 @@ use super::SENDS_PER_SECOND;
 
 const SENDS: usize = SENDS_PER_SECOND as usize;
 
-/// What was spent in the last second. A burst may use what quiet sends have left, so that it need not
-/// trickle out, but half of every later send's share is kept back for what is urgent then.
+/// The bytes sent in the last second. A burst may use what quiet sends have left, so that it need not
+/// trickle out. Half of every later send's share is reserved for whatever is urgent then.
 #[derive(Default)]
 pub(super) struct Budget {
-    /// By send, from the current one backwards.
+    /// The bytes of each send, from the current one backwards.
     spent: [usize; SENDS],
     limit: usize,
 }

@@ -1,4 +1,4 @@
-//! The server's side of checking one client's copy, and of mending it.
+//! The server's side of checking one client's view, and of repairing it.
 
 use std::collections::VecDeque;
 
@@ -11,7 +11,8 @@ use crate::num::Tick;
 
 const TICKS_BETWEEN_CHECKS: u32 = 60;
 const SENDS_BETWEEN_CHECKS: u32 = 3 * SENDS_PER_SECOND;
-/// A patch fails by chance once in about a hundred large repairs. So many in a row is no chance.
+/// How many patches in a row may fail. About one large repair in a hundred fails by chance, so this many in
+/// a row means that the client is faulty.
 const MAX_FAILURES: u32 = 6;
 
 /// A message's type and body.
@@ -23,20 +24,22 @@ enum State {
     InSync,
     /// The copy is wrong, and the repair waits for the next send that the budget allows.
     Wrong,
+    /// The two sides are exchanging digests to find what differs.
     Comparing(Box<RepairExchange>),
+    /// A patch has been sent, and the client has not answered it yet.
     Patched,
 }
 
-/// What a client's verdict has led to.
+/// What the server has learned from a client's answer to a check.
 pub(super) enum Finding {
-    /// With the last tick on which the two agreed.
+    /// The client's copy is wrong. This holds the last tick on which the two sides agreed.
     Wrong(Option<Tick>),
     Repaired,
 }
 
 #[derive(Default)]
 pub(super) struct Checks {
-    /// The last roots that were sent, of which the newest are unanswered.
+    /// The latest root hashes that were sent. The newest `unanswered` of them have had no answer.
     sent: VecDeque<(Tick, Root)>,
     unanswered: usize,
     agreed: Option<Tick>,
@@ -46,17 +49,19 @@ pub(super) struct Checks {
     state: State,
     repairs_begun: u32,
     failures: u32,
-    /// A check has been sent, and no diff since.
+    /// Whether a check has been sent since the last diff.
     pub is_current: bool,
 }
 
 impl Checks {
-    /// Clients join together, and their checks would otherwise all fall on one tick.
+    /// Staggers the checks by faction. Clients join together, so their checks would otherwise all fall on
+    /// one tick.
     pub fn for_faction(faction: crate::ecs::Faction) -> Self {
         Self { head_start: faction.index() as u32 % SENDS_BETWEEN_CHECKS, ..Self::default() }
     }
 
-    /// While it is not, the client is sent no diffs, so that both copies hold still.
+    /// Whether no repair is under way. During a repair the client is sent no diffs, so that neither side
+    /// changes.
     pub fn is_in_sync(&self) -> bool {
         matches!(self.state, State::InSync)
     }
@@ -70,7 +75,7 @@ impl Checks {
         self.quiet_sends = SENDS_BETWEEN_CHECKS;
     }
 
-    /// Takes the client's copy to be wrong, and says whether that is news.
+    /// Marks the client's copy as wrong. Returns `None` if a repair is already under way.
     pub fn mark_wrong(&mut self) -> Option<Finding> {
         self.is_in_sync().then(|| {
             self.state = State::Wrong;
@@ -78,7 +83,7 @@ impl Checks {
         })
     }
 
-    /// Called at each send that has room: a check if one is due, or the start of a repair.
+    /// Returns a check if one is due, or the first message of a repair. Call it at each send that has room.
     pub fn next(
         &mut self,
         (replicator, feed): (&mut Replicator, FeedId),
@@ -117,7 +122,7 @@ impl Checks {
         root
     }
 
-    /// Takes in the client's root for the oldest unanswered check.
+    /// Reads the client's root hash for the oldest unanswered check.
     pub fn read_verdict(&mut self, theirs: Root) -> Result<Option<Finding>, DecodeError> {
         let oldest = self.sent.len().checked_sub(self.unanswered).and_then(|it| self.sent.get(it));
         let &(tick, ours) = oldest.ok_or(DecodeError::Invalid("verdict"))?;

@@ -12,7 +12,7 @@ use crate::net::Clock;
 use crate::num::Tick;
 use crate::sim::Sim;
 
-/// How long a resumed match waits for the players that it had, beyond any that it must.
+/// How long a resumed match waits for all its earlier players, even if it has enough players to start.
 const RETURN_TIME: Duration = Duration::from_secs(3);
 /// How long the first tick waits for players to receive their views.
 const STARTING_TIME: Duration = Duration::from_secs(10);
@@ -25,23 +25,23 @@ const CATCH_UP_TIME: Duration = Duration::from_millis(250);
 pub(super) enum Phase {
     /// Seats are being chosen, and no command runs.
     Lobby,
-    /// Since this time, seats are fixed and views are being sent.
+    /// Seats are fixed and views are being sent. This holds the time at which the phase began.
     Starting(Duration),
     Running,
-    /// Since this time, clients are being brought up to date and released.
+    /// Clients are being brought up to date and released. This holds the time at which the phase began.
     Ending(Duration),
     Over,
 }
 
-/// What outlasts a restart and a change of host.
+/// The clock's settings, which outlast a restart and a change of host.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct ClockSettings {
     pub days_per_second: f64,
     /// The speed that the server was started with, to tell when a restart asks for another.
     pub configured_speed: f64,
-    /// By the host.
+    /// Whether the host has paused the match.
     pub is_paused: bool,
-    /// A player's pause ends when the player goes.
+    /// The player who has paused the match. That pause ends when the player leaves.
     pub paused_by: Option<Faction>,
 }
 
@@ -76,7 +76,7 @@ impl MatchClock {
         }
     }
 
-    /// Takes on stored settings. Their speed stands, unless this server was asked for a new one.
+    /// Restores stored settings. The stored speed is kept, unless this server was started with a new one.
     pub fn restore(&mut self, stored: ClockSettings, is_speed_given: bool) {
         let own = std::mem::replace(&mut self.settings, stored);
         if is_speed_given && own.configured_speed != stored.configured_speed {
@@ -101,7 +101,7 @@ impl MatchClock {
         self.phase = Phase::Over;
     }
 
-    /// How it runs, as clients are told.
+    /// The state of the clock, as clients are told it.
     pub fn public(&self) -> Clock {
         Clock {
             days_per_second: self.settings.days_per_second,
@@ -111,7 +111,7 @@ impl MatchClock {
         }
     }
 
-    /// Says whether a tick is due, and if so takes it to have run. `is_held` stops the clock as a pause does.
+    /// Returns whether a tick is due, and if so counts it as run. `is_held` stops the clock as a pause does.
     pub fn take_due_tick(
         &mut self,
         (sim, options): (&Sim, &ServerOptions),
@@ -180,7 +180,7 @@ impl MatchClock {
         let Some(returning) = &self.returning else {
             return count >= options.wait_for && sessions.players().all(|it| it.1.member.is_ready);
         };
-        // Nobody new can join a match that has started, so it cannot wait for more than it had.
+        // No new player can join a match that has started, so the match must not wait for more than it had.
         let needed = match options.wait_for {
             wanted @ ..usize::MAX if !options.open_seats => wanted.min(returning.len().max(1)),
             wanted => wanted,

@@ -1,4 +1,5 @@
-//! A server's connections, and the messages that wait until its successor has what they tell of.
+//! A server's connections. Messages that reveal a command's result are held here until the successor has
+//! confirmed that it has the command's step.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
@@ -6,14 +7,14 @@ use std::time::Duration;
 use crate::net::local::CombinedLink;
 use crate::net::{Delivery, Link, LinkEvent, LocalLink, PeerId, SendError};
 
-/// The most that may wait for one peer: as much as a link would queue.
+/// The most bytes that may be held for one peer, which is as much as a link would queue.
 const HELD_BYTES: usize = 68 << 20;
 
 struct HeldMessage {
-    /// The checkpoint that releases it.
+    /// The checkpoint whose confirmation releases the message.
     checkpoint: u64,
     bytes: Vec<u8>,
-    /// Not even [`Connections::send_ahead`] passes it.
+    /// Whether even [`Connections::send_ahead`] must queue behind this message.
     is_barrier: bool,
 }
 
@@ -23,18 +24,20 @@ struct Held {
     checkpoint: u64,
     messages: VecDeque<HeldMessage>,
     bytes: usize,
-    /// The connection is to be closed after them.
+    /// Whether to close the connection once the held messages have been sent.
     is_closing: bool,
 }
 
 pub(super) struct Connections {
     link: CombinedLink,
-    /// All that the link has, those that are being closed included.
+    /// Every connection that the link has, including those that are being closed.
     open: BTreeSet<PeerId>,
     held: BTreeMap<PeerId, Held>,
-    /// Empty while nobody could take over, and so nothing waits.
+    /// The checkpoint that new answers wait for; `None` while nobody could take over, and so nothing is
+    /// held.
     next_checkpoint: Option<u64>,
-    /// Nothing waits for the successor's own connection, whose order already keeps it safe.
+    /// The successor's connection. Nothing is held for it, since it is sent each step before that step's
+    /// answers.
     successor: Option<PeerId>,
 }
 
@@ -44,7 +47,7 @@ impl Connections {
         Self { link: CombinedLink::new(link), open, held, next_checkpoint, successor }
     }
 
-    /// For asking about peers. Messages go through the other methods.
+    /// The link, for asking about peers. Send messages through the other methods, so that they can be held.
     pub fn link(&self) -> &dyn Link {
         &self.link
     }
@@ -63,7 +66,8 @@ impl Connections {
         Some(event)
     }
 
-    /// Takes in an event that the link gave before this server had it.
+    /// Updates the set of connections for an event. That includes events from before this server had the
+    /// link.
     pub fn note(&mut self, event: &LinkEvent) {
         match event {
             LinkEvent::Connected(peer) => _ = self.open.insert(*peer),
@@ -99,12 +103,13 @@ impl Connections {
         self.queue(peer, message, false)
     }
 
-    /// The same for a message that nothing may pass.
+    /// Sends a message in order, as a barrier that [`send_ahead`](Self::send_ahead) cannot overtake.
     pub fn send_barrier(&mut self, peer: PeerId, message: &[u8]) -> Result<(), SendError> {
         self.queue(peer, message, true)
     }
 
-    /// Sends a message that may pass held answers, but keeps its order among barriers and its own sort.
+    /// Sends a message that may overtake held answers. It stays in order with barriers, and with other
+    /// messages that are sent this way.
     pub fn send_ahead(&mut self, peer: PeerId, message: &[u8]) -> Result<(), SendError> {
         match self.held.get(&peer).is_some_and(|it| it.messages.iter().any(|it| it.is_barrier)) {
             true => self.send_barrier(peer, message),
@@ -112,7 +117,7 @@ impl Connections {
         }
     }
 
-    /// Sends a message before all that is held.
+    /// Sends a message at once, ahead of all held messages.
     pub fn send_now(
         &mut self,
         peer: PeerId,
@@ -149,12 +154,12 @@ impl Connections {
         self.link.close(peer);
     }
 
-    /// From now on answers wait for `next_checkpoint`, except those for the successor itself.
+    /// Makes later answers wait for `next_checkpoint`, except the answers to the successor itself.
     pub fn require(&mut self, next_checkpoint: u64, successor: Option<PeerId>) {
         (self.next_checkpoint, self.successor) = (Some(next_checkpoint), successor);
     }
 
-    /// Nobody can take over any more, so everything goes out.
+    /// Sends all held messages and stops holding, for when nobody can take over.
     pub fn release_all(&mut self) {
         (self.next_checkpoint, self.successor) = (None, None);
         self.release(u64::MAX);

@@ -11,27 +11,28 @@ pub enum ServerEvent {
     Joined(Faction),
     /// A player has gone. If the AI had the seat before, it has it again from the next tick.
     Left(Faction),
-    /// Someone waits for the operator to [admit](super::Server::admit) it.
+    /// A client waits for the operator to [admit](super::Server::admit) it.
     Applied(Member),
     /// The clock has started.
     Started,
     /// A player has asked for the clock to stop (`true`) or to go on.
     PauseAsked(Faction, bool),
-    /// Someone has said something.
+    /// A member or the operator has sent a line of chat.
     Chat(Chat),
     /// A member's copy of its view, or of the match, is wrong.
     Repairing(Member),
-    /// Its copy is right again.
+    /// A member's copy has been repaired or resynchronised.
     Repaired(Member),
     /// A replica has fallen too far behind, and is disconnected.
     Dropped(Member),
     /// This member will take over if the host goes.
     Successor(Member),
-    /// The successor has left or fallen silent, or a better one has come. Members are told.
+    /// The successor has been dropped, because it has left or fallen silent, or a better candidate has
+    /// joined. The members are told.
     SuccessorDropped,
     /// The match may be going on at this dropped successor, so it [stands still](super::Server::is_in_doubt) here.
     InDoubt(Invitation),
-    /// The match has gone on at another host. This server has stopped, and sends its callers there.
+    /// The match has moved to another host. This server has stopped, and redirects clients there.
     Replaced(Invitation),
     /// This server has taken over from one that still hosts players too. Stop one of the two.
     RivalHost(Invitation),

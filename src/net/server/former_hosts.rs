@@ -1,4 +1,4 @@
-//! Telling the hosts that a match had before that it has moved, whenever they are back.
+//! Telling a match's earlier hosts that they have been replaced, in case they come back.
 
 use std::time::Duration;
 
@@ -8,11 +8,11 @@ use crate::net::protocol::{TakeoverNotice, ToClient, ToServer, Token};
 use crate::net::{Delivery, Invitation, Link, LinkEvent};
 
 pub(super) const FORMER_HOSTS_KEPT: usize = 8;
-/// A call that is not answered repeats its handshake four times a second for this long.
+/// How long one call to a former host lasts. An unanswered call repeats its handshake four times a second.
 const CALL_TIME: Duration = Duration::from_secs(4);
-/// For so long after a takeover, one call follows another at once.
+/// For this long after a takeover, an unanswered call is repeated at once.
 const EAGER_TIME: Duration = Duration::from_secs(600);
-/// Later calls are so far apart, as are those to a host that answers and does not stop.
+/// The time between calls after `EAGER_TIME`, and between calls to a host that answers and does not stop.
 const PAUSE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -21,10 +21,10 @@ pub(in crate::net) struct FormerHost {
     pub token: Token,
 }
 
-/// Calls each former host in turn, until it has stopped.
+/// Calls each former host in turn, until that host confirms that it has stopped.
 pub(super) struct TakeoverNotifier {
     link: Box<dyn Link>,
-    /// The first is being called, or is next. Each has the earliest time for that.
+    /// The hosts to call, each with the earliest time for its call. The first is being called, or is next.
     waiting: Vec<(FormerHost, Duration)>,
     call_ends: Option<Duration>,
     since: Option<Duration>,
@@ -36,7 +36,7 @@ impl TakeoverNotifier {
         Self { link, waiting, call_ends: None, since: None }
     }
 
-    /// Returns a former host that has answered that it goes on with players of its own.
+    /// Advances the present call. Returns a former host that has answered that it is still hosting players.
     pub fn update(&mut self, own: Invitation, now: Duration) -> Option<Invitation> {
         let since = *self.since.get_or_insert(now);
         let &(host, due) = self.waiting.first()?;

@@ -11,19 +11,21 @@ use crate::sim::{COMMAND_WINDOW, ClientId, Receipt, Sim};
 
 /// The most of one client's commands that a step runs, so that a burst delays nobody else.
 const COMMANDS_PER_STEP: usize = 32;
-/// What they may add to the journal, and to every replica's stream.
+/// How many bytes a second one client's commands may add to the journal, and to every replica's stream.
 const BYTES_PER_SECOND: usize = 64 * 1024;
 
 pub(super) struct Inbox {
-    /// Without one, it may give no commands.
+    /// The client's seat. A client without a seat may give no commands.
     seat: Option<Faction>,
     client: ClientId,
     /// The client's number for its next command to run.
     next: u64,
     waiting: VecDeque<Packed>,
-    /// The seat's numbers for those in the coming step. The host may add others for its faction.
+    /// The seat's sequence numbers for this client's commands in the coming step. The host program may
+    /// submit other commands for the same faction.
     running: Range<u64>,
     answers: Vec<Outcome>,
+    /// How many more bytes of commands the client may run before the next refill.
     pub credit: usize,
 }
 
@@ -33,7 +35,7 @@ impl Inbox {
         Self { seat, client, next, waiting, running: 0..0, answers, credit: BYTES_PER_SECOND }
     }
 
-    /// Takes in a batch. Commands that it has had before are passed over, so each runs once.
+    /// Queues a batch of commands. Those that have arrived before are skipped, so that each runs once.
     pub fn receive(&mut self, first: u64, commands: Vec<Packed>) -> Result<(), DecodeError> {
         self.seat.ok_or(DecodeError::Invalid("command from a client with no seat"))?;
         let repeated = (self.next + self.waiting.len() as u64).checked_sub(first);
@@ -43,12 +45,12 @@ impl Inbox {
         is_within_window.then_some(()).ok_or(DecodeError::Invalid("number of commands"))
     }
 
-    /// A receipt for its commands so far, without their outcomes.
+    /// A receipt for the client's commands so far, without their outcomes.
     pub fn receipt(&self) -> Receipt {
         Receipt { client: self.client, next: self.next, outcomes: Vec::new() }
     }
 
-    /// Called at each send.
+    /// Adds one send's share to the client's byte credit.
     pub fn refill(&mut self) {
         self.credit =
             BYTES_PER_SECOND.min(self.credit + BYTES_PER_SECOND / SENDS_PER_SECOND as usize);
@@ -68,7 +70,7 @@ impl Inbox {
         self.running = first..sim.commands.next_sequence(seat);
     }
 
-    /// Notes what the step has made of them.
+    /// Collects the outcomes of the client's commands from the last step, and updates the client's receipt.
     pub fn collect(&mut self, sim: &mut Sim) {
         let Some(seat) = self.seat.filter(|_| !self.running.is_empty()) else { return };
         let mut outcomes = Vec::new();

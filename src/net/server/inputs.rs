@@ -1,4 +1,5 @@
-//! The server's side of a client's continuous input. A reported pose is compared, and never used.
+//! The server's side of a client's continuous input. A pose that the client reports is only compared with
+//! the server's, and never changes the world.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -17,15 +18,15 @@ const POSES_KEPT: usize = 16;
 #[derive(Default)]
 struct InputStream {
     heard_on: Tick,
-    /// By the tick that each is for.
+    /// The inputs that have not run yet, each with the tick that it is for.
     waiting: VecDeque<(Tick, Packed)>,
     latest_change: Option<Tick>,
-    /// The client's, each with whether it has been compared.
+    /// The poses that the client has reported, each with whether it has been compared.
     reports: VecDeque<(Report, bool)>,
-    /// The server's own, of the ticks that are reported.
+    /// The server's own poses on the ticks for which clients report.
     server_poses: VecDeque<(Tick, Option<Pose>)>,
     owes_answer: bool,
-    /// The tick of a wrong report, of which the client has yet to be told.
+    /// The tick of a wrong report that the client has not been told about yet.
     misprediction: Option<Tick>,
 }
 
@@ -70,7 +71,8 @@ impl InputStreams {
         Ok(())
     }
 
-    /// Just before a tick, queues each entity's newest input that is due. One that is late counts from now.
+    /// Queues each entity's newest input that is due, just before a tick. A late input takes effect on that
+    /// tick.
     pub fn submit(&mut self, seat: Faction, sim: &mut Sim) {
         let next = sim.now().tick() + 1;
         for stream in self.all.values_mut() {
@@ -79,7 +81,7 @@ impl InputStreams {
         }
     }
 
-    /// Just after a tick, compares the poses that the client has reported for it.
+    /// Compares the client's reported poses with the server's, just after a tick.
     pub fn compare(&mut self, seat: Faction, sim: &Sim) {
         let now = sim.now().tick();
         for (&(id, handle), stream) in &mut self.all {

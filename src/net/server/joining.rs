@@ -1,4 +1,4 @@
-//! A client's way from its hello to a role, and out again.
+//! Admitting a client: checking its hello and passwords, deciding on its role, and giving it a seat.
 
 use super::accounts::{Access, Claim, ClaimResult};
 use super::admission::{Applicant, VISITORS};
@@ -164,7 +164,7 @@ impl Server {
         let Applicant { mut member, hello, claim, address, is_replica, .. } = applicant;
         let is_return = matches!(hello.join_kind, JoinKind::Return { .. });
         if is_return {
-            // The welcome will tell of commands that have run.
+            // The welcome reports commands that have run, so their steps must be on the disk first.
             self.store_journal(true);
         }
         if let Some(disconnect_notice) = self.updates.disconnect_notice {
@@ -209,7 +209,7 @@ impl Server {
             .send_barrier(peer, &ToClient::Welcome.message(self.sim.now().tick(), &welcome));
     }
 
-    /// Ends what the same client was until now, on this connection or an earlier one.
+    /// Removes and returns any session that the same client has, on this connection or an earlier one.
     fn end_former_session(&mut self, peer: PeerId, claim: &Claim, role: Role) -> Option<Session> {
         let own = Some(peer).filter(|it| self.sessions.by_peer.contains_key(it));
         let earlier =
@@ -232,7 +232,9 @@ impl Server {
         Some(former)
     }
 
-    /// Returns the client's receipt, and whether the seat is its own. In the lobby any other is only chosen.
+    /// Gives a seat to a client, and disconnects any other holder. Returns the client's receipt, and whether
+    /// the client owns the seat. In the lobby, a seat that the client does not own already is only recorded
+    /// as its choice.
     fn give_seat(
         &mut self,
         seat: Faction,
@@ -277,7 +279,7 @@ impl Server {
         (receipt, is_own)
     }
 
-    /// As the match starts, each player comes to own its seat, and each member is sent its feed.
+    /// Makes each player the owner of its seat and starts each member's feed. This runs as the match starts.
     pub(super) fn fix_seats(&mut self) {
         for (seat, session) in self.sessions.players() {
             let account = self.accounts.seat_mut(self.sim.ruleset().faction_name(seat));
@@ -290,7 +292,7 @@ impl Server {
         }
         self.accounts.drop_choices();
         self.accounts.note_start();
-        // A player who loses its connection from now on comes back by its receipt.
+        // From here on a player reconnects by its receipt, so the receipts must be on the disk.
         self.store_journal(true);
         self.store_state();
         while let Some((peer, request)) =
@@ -307,6 +309,7 @@ impl Server {
 /// The accounts, the members, the game, and whether the server has been replaced.
 type LoginContext<'a> = (&'a super::Accounts, &'a super::Sessions, &'a crate::sim::Ruleset, bool);
 
+/// Pairs the passwords that an applicant has given with the hashes that they must match.
 fn login_of(peer: PeerId, applicant: &Applicant, context: LoginContext<'_>) -> Login {
     let (accounts, sessions, ruleset, is_replaced) = context;
     let none = || (Password::default(), None);

@@ -7,7 +7,7 @@ use crate::net::protocol::{DisconnectNotice, ToClient, pack};
 use crate::net::{Delivery, Dismissal, JoinRefusal, PeerId};
 
 impl Server {
-    /// A member that asked for another role keeps the one that it has.
+    /// Refuses a request for a role. A newcomer is disconnected, and a member keeps the role that it has.
     pub(super) fn refuse(&mut self, peer: PeerId, refusal: JoinRefusal) {
         tracing::info!(%refusal, "a client was turned away");
         self.admission.remove(peer);
@@ -17,7 +17,7 @@ impl Server {
         }
     }
 
-    /// Closes a connection. Whatever it still sends is ignored.
+    /// Closes a connection, after sending any notice. Later messages from the peer are ignored.
     pub(super) fn dismiss(&mut self, peer: PeerId, disconnect_notice: Option<DisconnectNotice>) {
         disconnect_notice
             .iter()
@@ -26,11 +26,12 @@ impl Server {
         self.forget(peer, matches!(disconnect_notice, Some(DisconnectNotice::Final(_))));
     }
 
-    /// Ends the match here. Seats are not vacated, so that a resumed match finds them as they were.
+    /// Stops the clock and disconnects everyone. Seats are not vacated, so a resumed match finds them as
+    /// they were.
     pub(super) fn dismiss_all(&mut self, disconnect_notice: DisconnectNotice) {
         self.clock.stop();
         let members = std::mem::take(&mut self.sessions.by_peer).into_keys();
-        // Those who have not logged in are not told where the match has gone.
+        // Peers that have not logged in are not told where the match has moved.
         let is_moved = matches!(disconnect_notice, DisconnectNotice::Final(Dismissal::Moved(_)));
         let waiting = Vec::from_iter(self.admission.waiting().map(|it| it.0));
         let others =
@@ -38,7 +39,8 @@ impl Server {
         members.chain(others).for_each(|peer| self.dismiss(peer, Some(disconnect_notice)));
     }
 
-    /// `is_for_good` unless the client may be looking for this host, or for its successor.
+    /// Removes a peer's session and vacates its seat. `is_for_good` is false if the client may still be
+    /// looking for this host or its successor.
     pub(super) fn forget(&mut self, peer: PeerId, is_for_good: bool) {
         self.admission.remove(peer);
         let Some(session) = self.sessions.remove(peer) else { return };
@@ -59,12 +61,14 @@ impl Server {
         }
     }
 
-    /// If it cannot be queued the peer is gone or stalled, and the link will say so.
+    /// Sends a message in order. A failure is ignored: the peer is gone or stalled, and the link will report
+    /// that.
     pub(super) fn send_to(&mut self, peer: PeerId, kind: ToClient, body: &[u8]) {
         _ = self.connections.send(peer, &kind.message(self.sim.now().tick(), body));
     }
 
-    /// The same for a last word, which passes whatever is held.
+    /// Sends a message ahead of all held messages. This is for the last message before a connection is
+    /// closed.
     pub(super) fn send_at_once(&mut self, peer: PeerId, kind: ToClient, body: &[u8]) {
         let message = kind.message(self.sim.now().tick(), body);
         _ = self.connections.send_now(peer, Delivery::Ordered, &message);

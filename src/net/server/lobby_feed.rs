@@ -6,12 +6,12 @@ use crate::net::protocol::{ToClient, pack};
 use crate::net::{Chat, Clock, Lobby};
 use crate::num::Tick;
 
-/// A member with more than this on its way is spared the chat.
+/// A member whose backlog is at least this many bytes is not sent chat.
 const CHAT_BACKLOG: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct LobbyFeed {
-    /// What members have been told.
+    /// The lobby as it was last sent to the members.
     published: Lobby,
     unsent: Vec<Chat>,
 }

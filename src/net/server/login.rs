@@ -1,4 +1,4 @@
-//! Checking passwords: one at a time, off the tick thread, and ever more slowly for whoever guesses.
+//! Checking passwords. Checks run one at a time on another thread, and each wrong guess delays the next.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,17 +9,20 @@ use crate::sim::Task;
 
 const FIRST_DELAY: Duration = Duration::from_millis(250);
 const LONGEST_DELAY: Duration = Duration::from_secs(30);
-/// Short, or a stranger could keep a seat's own player out.
+/// The longest delay for a seat. It is short, since a stranger could otherwise lock the seat's own player
+/// out.
 const LONGEST_SEAT_DELAY: Duration = Duration::from_secs(1);
+/// How long wrong guesses are remembered.
 const MEMORY: Duration = Duration::from_secs(600);
 
-/// What a client has given, each with the hash that it must open.
+/// The passwords that a client has given, each with the hash that it must match.
 pub(super) struct Login {
     pub server: (Password, Option<String>),
     pub seat: (Password, Option<String>),
 }
 
-/// The seat's hash that was opened, or a new one if it had none; empty if no password was given.
+/// The result of a login. On success it holds the seat's hash that was matched, or a new hash if the seat
+/// had none, or `None` if the client gave no seat password.
 pub(super) type LoginResult = Result<Option<String>, JoinRefusal>;
 
 impl Login {
@@ -39,6 +42,7 @@ impl Login {
     }
 }
 
+/// What wrong guesses are counted against: the address that they come from, or the seat that they are for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum ThrottleKey {
     Origin(Option<Address>),
@@ -48,12 +52,13 @@ pub(super) enum ThrottleKey {
 #[derive(Default)]
 pub(super) struct LoginThrottle {
     current: Option<(MemberId, [ThrottleKey; 2], Task<LoginResult>)>,
-    /// How often each has been wrong, and when last.
+    /// For each key, how many guesses have been wrong and when the last was.
     failures: BTreeMap<ThrottleKey, (u32, Duration)>,
 }
 
 impl LoginThrottle {
-    /// How many wrong guesses this origin has made, unless it or the seat must still wait. The fewest go first.
+    /// A login's place in the queue, which is the number of wrong guesses from its address; the lowest goes
+    /// first. Returns `None` while a check is running, or the address or the seat must still wait.
     pub fn rank(&self, throttle_keys: [ThrottleKey; 2], now: Duration) -> Option<u32> {
         let [origin, seat] = throttle_keys.map(|it| self.failures.get(&it).copied());
         let is_due = |failures: Option<(u32, Duration)>, longest: Duration| {
@@ -78,7 +83,8 @@ impl LoginThrottle {
             Some((id, throttle_keys, Task::start(is_quick, move || login.check(is_quick))));
     }
 
-    /// A failure counts even if its client has gone.
+    /// Returns the result of the running check once it has finished. A failure counts even if its client has
+    /// left.
     pub fn poll(&mut self, now: Duration) -> Option<(MemberId, LoginResult)> {
         let (id, [origin, seat], check) = self.current.take_if(|it| it.2.is_finished())?;
         let login_result = check.wait().unwrap_or(Err(JoinRefusal::Busy));

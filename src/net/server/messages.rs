@@ -1,4 +1,4 @@
-//! What arrives from peers. Anything that is not expected of a peer ends its connection.
+//! How a server handles each message and link event. An unexpected message ends the peer's connection.
 
 use super::checks::Finding;
 use super::clock::Phase;
@@ -11,7 +11,7 @@ use crate::net::{Chat, DisconnectReason, Dismissal, JoinRefusal, LinkEvent, Peer
 const UNEXPECTED: DecodeError = DecodeError::Invalid("message type");
 
 impl Server {
-    /// Takes in an event that its link gave to a successor, before that took over.
+    /// Handles an event that a successor's listener received before the takeover.
     pub(in crate::net) fn inherit_event(&mut self, event: LinkEvent, now: std::time::Duration) {
         self.updates.now = now;
         self.connections.note(&event);
@@ -49,8 +49,9 @@ impl Server {
         Ok(())
     }
 
-    /// A successor that was fenced has taken over only because its operator said so. This host gives way
-    /// to it too, unless it has gone on with players of its own.
+    /// Handles a successor's notice that it has taken over, by stepping down. A fenced successor can have
+    /// taken over only on its operator's order. This host yields to that one too, unless it is running the
+    /// match with players.
     fn read_takeover(&mut self, peer: PeerId, TakeoverNotice { token, new_host }: TakeoverNotice) {
         let seen_at = self.connections.link().address(peer);
         let new_host = seen_at.and_then(|seen| new_host.at(seen));
@@ -95,7 +96,7 @@ impl Server {
             (ToServer::Commands { first, commands }, _) => {
                 return session.inbox.receive(first, commands);
             }
-            // Being unreliable, it can outlive the seat that it was meant for.
+            // Input is unreliable, so it can arrive after the client has given up its seat.
             (ToServer::Input(_), _) if session.member.role.seat().is_none() => None,
             (ToServer::Input(body), _) => return session.inputs.receive(body, &self.sim),
             (ToServer::Followed(agrees), Feed::Replica(replica)) => {
@@ -103,7 +104,8 @@ impl Server {
             }
             (ToServer::Verdict(root), Feed::View(view)) => view.checks.read_verdict(root)?,
             (ToServer::Unreadable, Feed::View(view)) => view.checks.mark_wrong(),
-            // Answered at once, since a repair takes several turns.
+            // Digests are answered without waiting for the next send, since a repair takes several round
+            // trips.
             (ToServer::Digests(turn), Feed::View(view)) => {
                 let (sim, connections) = (&self.sim, &mut self.connections);
                 let outgoing = view.checks.read_digests(
@@ -150,7 +152,7 @@ impl Server {
     fn handle_request(&mut self, peer: PeerId, request: Request) -> Result<(), DecodeError> {
         let session = self.sessions.by_peer.get_mut(&peer).expect("only members make requests");
         match request {
-            // These only set a value, which is published with the next send.
+            // These requests are not rate-limited, since they only set a value that the next send uses.
             Request::Ready(is_ready) => session.member.is_ready = is_ready,
             Request::Promptness => {
                 if let Feed::View(view) = &mut session.feed {

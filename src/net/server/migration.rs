@@ -13,8 +13,8 @@ use crate::sim::Sim;
 
 /// Host migration.
 impl Server {
-    /// Goes on with a match whose host has gone. `seat` is the successor's own. `former` is that host,
-    /// unless it has quit for good.
+    /// Makes a server for a match whose host has gone. `seat` is the successor's own seat. `former` is the
+    /// address of the old host, or `None` if that host has quit for good.
     pub(in crate::net) fn take_over(
         mut sim: Sim,
         listener: Box<dyn Link>,
@@ -36,13 +36,14 @@ impl Server {
         server
     }
 
-    /// The latest host that this one has taken over from, if that may come back.
+    /// The latest host that this server has taken over from, if that host may come back.
     pub fn former_host(&self) -> Option<Invitation> {
         self.succession.record().former_hosts.last().map(|it| it.invitation)
     }
 
-    /// Gives it a client's link, with which it tells its [former hosts](Self::former_host) that they are
-    /// replaced. A successor does that by itself, and needs this only after restarting from its folder.
+    /// Gives the server a client link with which to tell its [former hosts](Self::former_host) that they are
+    /// replaced. A successor does that by itself, so this is needed only after a restart from a state
+    /// folder.
     pub fn notify_former_hosts(&mut self, link: impl Link + 'static) {
         self.notify_through(Box::new(link));
     }
@@ -66,14 +67,15 @@ impl Server {
         self.succession.replaced_by()
     }
 
-    /// Whether the match stands still, because this server has lost its successor and too many of its
-    /// players to know that it is still the host. It goes on when they are back, or on
+    /// Whether the match is halted because this server cannot be sure that it is still the host: it has lost
+    /// its successor and too many of its players. The match goes on when they are back, or after
     /// [`stay_host`](Self::stay_host).
     pub fn is_in_doubt(&self) -> bool {
         self.succession.is_in_doubt()
     }
 
-    /// Stops for a host that has taken over. Unlike [`stop`](Self::stop), it goes on reading hellos.
+    /// Stops the match because another host has taken over. Unlike after [`stop`](Self::stop), the server
+    /// goes on reading hellos, so that it can redirect clients.
     pub(super) fn step_down(&mut self, new_host: Invitation) {
         self.succession.note_replacement(new_host);
         self.store_state();

@@ -1,4 +1,4 @@
-//! Hosting a match: the server's parts, the order of things within an update, and the end.
+//! The `Server` type: the parts that it is made of, and how it starts and stops.
 
 mod accounts;
 mod admission;
@@ -95,18 +95,18 @@ pub struct Server {
     updates: Updates,
 }
 
-/// What one update leaves for the next.
+/// The state that one update leaves for the next.
 #[derive(Default)]
 struct Updates {
-    /// The time of the latest.
+    /// The time of the latest update.
     now: Duration,
     next_send: Duration,
     events: Vec<ServerEvent>,
-    /// How many of the events the latest has returned.
+    /// How many of `events` the latest update has returned.
     reported: usize,
-    /// The revision of the accounts that the match has for its saves.
+    /// The revision of the accounts that were last copied into the match for its saves.
     saved_accounts: u64,
-    /// Once the server has stopped, what anyone is told.
+    /// The notice that every peer is sent once the server has stopped.
     disconnect_notice: Option<DisconnectNotice>,
 }
 
@@ -153,7 +153,7 @@ impl Server {
         self.connections.add_local()
     }
 
-    /// How to reach it, if its link can say.
+    /// The address and key with which clients can reach the server, if its link knows them.
     pub fn invitation(&self) -> Option<Invitation> {
         self.connections.link().invitation()
     }
@@ -161,7 +161,7 @@ impl Server {
     /// Stops the match where it is, and saves to any state folder. With one, clients wait for it to
     /// restart; with a successor, they go there if it does not.
     ///
-    /// For them to hear that, go on updating while it [has connections](Self::has_connections).
+    /// To deliver that notice, go on updating the server while it [has connections](Self::has_connections).
     ///
     /// # Errors
     /// If the state folder cannot be written, or could not be earlier.
@@ -182,7 +182,7 @@ impl Server {
     }
 
     /// Whether the match has ended or been closed, and every client has been released. A server that is
-    /// [replaced](Self::replaced_by) is not finished until it is closed, since callers still come.
+    /// [replaced](Self::replaced_by) is not finished until it is closed, since it still redirects clients.
     pub fn is_finished(&self) -> bool {
         self.clock.phase() == Phase::Over
             && (self.replaced_by().is_none() || self.updates.disconnect_notice.is_some())
@@ -203,8 +203,8 @@ impl Server {
         self.dismiss_all(disconnect_notice);
     }
 
-    /// How often the slow comparison of clients' copies with their views has found a change that was
-    /// never noted. Each has been logged and sent, and is a bug in Fogline.
+    /// How many changes the slow comparison of clients' copies with their views has found that had no dirty
+    /// mark. Each has been logged and sent, and is a bug in Fogline.
     pub fn missed_changes(&self) -> u64 {
         self.sessions.replicator.missed_changes
     }
@@ -219,10 +219,10 @@ impl Server {
         &mut self.sim
     }
 
-    /// Adds a replication link during the match. It is not saved, or passed to a successor.
+    /// Adds a replication filter during the match. The filter is not saved, or passed to a successor.
     ///
     /// # Errors
-    /// If the link is for a component that the game has not registered.
+    /// If the filter is for a component that the game has not registered.
     pub fn filter<K: Kind>(&mut self, filter: Filter<K>) -> Result<(), BuildError> {
         self.sessions.replicator.filter(&self.sim, filter)
     }
@@ -237,7 +237,7 @@ impl Server {
         lobby_feed::lobby_of(&self.sessions, self.clock())
     }
 
-    /// How the clock runs, as clients are told.
+    /// The state of the clock, as clients are told it.
     pub fn clock(&self) -> Clock {
         self.clock.public()
     }

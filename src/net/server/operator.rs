@@ -16,19 +16,19 @@ use crate::sim::{SaveError, Task};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct MemberReport {
-    /// Who it is.
+    /// The member that the report is about.
     pub member: Member,
-    /// Where it is. No other member is told that.
+    /// The member's address. No other member is told it.
     pub address: Option<Address>,
-    /// Whether it has all that it is to be sent so far.
+    /// Whether the member has finished joining.
     pub is_synchronised: bool,
-    /// Its round trip, loss and bytes; zero for a local client.
+    /// The round trip, loss and bytes of the member's connection; all zero for a local client.
     pub link: LinkStats,
-    /// What it was sent in the last second.
+    /// The bytes that the member was sent in the last second.
     pub bytes_per_second: u64,
-    /// How often its copy has been repaired or resynchronised.
+    /// How often the member's copy has been repaired or resynchronised.
     pub repairs: u64,
-    /// How many of its reports of what it steers were wrong.
+    /// How many of the poses that the member predicted for steered entities were wrong.
     pub corrections: u64,
     /// For a replica, how long ago the oldest steps that it has not played were sent.
     pub lag: Option<Duration>,
@@ -50,7 +50,7 @@ impl Server {
         })
     }
 
-    /// The bytes of every diff that it has sent, by component, the most first.
+    /// The bytes of all diffs that the server has sent, by component, largest first.
     pub fn traffic(&mut self) -> Vec<ComponentTraffic> {
         self.sessions.replicator.traffic(&self.sim)
     }
@@ -60,7 +60,7 @@ impl Server {
         self.clock.start();
     }
 
-    /// Sets the speed, and says whether it is one: a finite number above zero.
+    /// Sets the speed. Returns `false`, and changes nothing, unless the speed is finite and above zero.
     pub fn set_speed(&mut self, days_per_second: f64) -> bool {
         let is_speed = days_per_second.is_finite() && days_per_second > 0.0;
         if is_speed {
@@ -83,8 +83,8 @@ impl Server {
         self.start();
     }
 
-    /// Ends a [doubt](Self::is_in_doubt), on the operator's word that the successor has not taken over.
-    /// Says whether there was one.
+    /// Resumes a match that is [in doubt](Self::is_in_doubt), because the operator knows that the successor
+    /// has not taken over. Returns whether the match was in doubt.
     pub fn stay_host(&mut self) -> bool {
         let was_in_doubt = self.is_in_doubt();
         if was_in_doubt {
@@ -94,13 +94,13 @@ impl Server {
         was_in_doubt
     }
 
-    /// Sets the password that newcomers must give. The empty one removes it.
+    /// Sets the password that newcomers must give. An empty password removes the requirement.
     pub fn set_password(&mut self, password: impl Into<Password>) {
         self.accounts.set_password(password.into().hash(self.options.quick_passwords));
         self.store_state();
     }
 
-    /// Those who wait to be admitted, each with where it is.
+    /// The clients that wait to be admitted, each with its address.
     pub fn applicants(&self) -> impl Iterator<Item = (&Member, Option<Address>)> {
         self.admission.waiting().map(|(_, it)| (&it.member, it.address))
     }
@@ -109,8 +109,8 @@ impl Server {
         self.admission.waiting().find(|(_, it)| it.member.id == id).map(|it| it.0)
     }
 
-    /// Consents to an applicant, and says whether it is now in. Its seat may have been taken meanwhile.
-    /// A seat that had an owner passes to the applicant.
+    /// Admits an applicant, and returns whether it has got its role. That fails if its seat has been taken
+    /// meanwhile. A seat that had an owner passes to the applicant.
     pub fn admit(&mut self, id: MemberId) -> bool {
         let Some(peer) = self.waiting_peer(id) else { return false };
         let Some(mut applicant) = self.admission.remove(peer) else { return false };
@@ -125,7 +125,8 @@ impl Server {
         self.store_state();
     }
 
-    /// Consents to the next claim of a seat, whoever makes it. It still needs any password.
+    /// Consents to the next claim of a seat, whoever makes it. The claimant still needs the seat's password,
+    /// if any.
     pub fn open_seat(&mut self, seat: Faction) {
         self.change_account(seat, |it| it.access = Some(Access::Open));
     }
@@ -136,8 +137,8 @@ impl Server {
         self.change_account(seat, |it| it.access = Some(Access::Barred));
     }
 
-    /// Sends a member or an applicant away, and says whether there was one with that id. A kicked member
-    /// then needs consent to come back in any role, and so does anyone who claims its seat.
+    /// Disconnects a member or refuses an applicant, and returns whether there was one with that id. A
+    /// kicked member then needs consent to come back in any role, and so does anyone who claims its seat.
     pub fn kick(&mut self, id: MemberId) -> bool {
         if let Some(peer) = self.waiting_peer(id) {
             self.refuse(peer, JoinRefusal::NotAdmitted);
@@ -150,7 +151,7 @@ impl Server {
         self.admission.note_kick(session.address);
         if let Some(seat) = session.member.role.seat() {
             let account = self.accounts.seat_mut(self.sim.ruleset().faction_name(seat));
-            // A seat that it had only chosen is as it was before.
+            // A seat that the member had only chosen in the lobby is not barred.
             if account.choice.take().is_none() {
                 self.bar_seat(seat);
             }
@@ -171,7 +172,7 @@ impl Server {
         });
     }
 
-    /// Says something to every member, cut to [`Chat::TEXT_LIMIT`].
+    /// Sends a line of chat to every member. The text is cut to [`Chat::TEXT_LIMIT`].
     pub fn say(&mut self, text: &str) {
         self.post(Chat { from: None, text: truncated(text, Chat::TEXT_LIMIT) });
     }
@@ -181,7 +182,7 @@ impl Server {
         self.lobby_feed.post(chat);
     }
 
-    /// Autosaves now and waits for that, and says whether it has a state folder to do it in.
+    /// Writes an autosave and waits for it. Returns `false`, and saves nothing, if there is no state folder.
     ///
     /// # Errors
     /// If the save cannot be written.
@@ -190,7 +191,7 @@ impl Server {
         folder.map_or(Ok(false), |folder| folder.save(&mut self.sim).map(|()| true))
     }
 
-    /// The same on another thread; empty without a state folder.
+    /// Starts an autosave on another thread. Returns `None` if there is no state folder.
     #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn start_autosave(&mut self) -> Option<Task<Result<(), SaveError>>> {
         let started = self.storage.folder_mut()?.start_autosave(&mut self.sim, false);

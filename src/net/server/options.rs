@@ -1,4 +1,4 @@
-//! How a server runs its match.
+//! The options of a server, and their defaults.
 
 use std::time::Duration;
 
@@ -20,24 +20,27 @@ pub struct ServerOptions {
     pub open_seats: bool,
     /// The match ends when it is this many days old.
     pub days: Option<u32>,
-    /// What each client may be sent, once it has joined; 5,000 by default, and 1,000 at least.
+    /// The bytes that each client may be sent in a second once it has joined; 5,000 by default, and 1,000 at
+    /// least.
     pub bytes_per_second: u32,
-    /// Leaves commands in the match's [log](crate::Sim::log), which clients can then grow without bound
-    /// unless the host [takes](crate::Sim::take_log) it. By default it is emptied after each step.
+    /// Keeps every command in the match's [log](crate::Sim::log), and turns the log's limit off. Clients can
+    /// then grow the log without bound, unless the host [takes](crate::Sim::take_log) it. By default the log
+    /// is emptied after each step.
     pub keeps_log: bool,
     /// Stops the clock while a player has a `major` event to answer, for at most this long. By
     /// default it never does, since a pause tells everyone that something has happened.
     pub pause_for_major_events: Option<Duration>,
     /// Makes a replica of every player that can be one. The match then has no secrets.
     pub lockstep: bool,
-    /// What every client must give, whatever its role. With none, that of any state folder stands.
+    /// The password that every client must give, whatever its role. If it is empty, any state folder's is
+    /// used.
     #[serde(skip)]
     pub password: Password,
     /// Lets a player's request stop and restart the clock, as by default. Otherwise it is only an event.
     pub grants_pauses: bool,
     /// For tests on a virtual clock: passwords are hashed weakly, and no work goes to another thread.
     pub quick_passwords: bool,
-    /// Whether the speed was asked for, even though it is the default.
+    /// Whether the speed was given explicitly, even if it equals the default.
     #[serde(skip)]
     pub(crate) is_speed_given: bool,
 }

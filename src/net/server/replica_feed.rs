@@ -16,32 +16,33 @@ use crate::num::Tick;
 use crate::sim::{Leader, SaveError, Sim, Task};
 
 const SNAPSHOT_PIECE: usize = 16 * 1024;
-/// All who need a snapshot within this time share one.
+/// The shortest time between snapshots. All replicas that need one within this time share it.
 const TIME_BETWEEN_SNAPSHOTS: Duration = Duration::from_millis(500);
 const TIME_BETWEEN_HASHES: Duration = Duration::from_secs(1);
 const LAG_THAT_SLOWS: Duration = Duration::from_secs(1);
 const LAG_THAT_DROPS: Duration = Duration::from_secs(10);
-/// For one that has yet to catch up, and holds nobody back.
+/// The lag at which a replica that has not caught up yet is dropped. Until then it does not slow the clock.
 const TIME_TO_CATCH_UP: Duration = Duration::from_secs(300);
-/// A replica that diverges this many times, each soon after the last, is sent away.
+/// A replica is sent away if it diverges this many times, each within `DIVERGENCE_WINDOW` of the last.
 const MAX_DIVERGENCES: u32 = 6;
 const DIVERGENCE_WINDOW: Duration = Duration::from_secs(10);
 
-/// What one send has for every replica.
+/// The data of one send that all replicas share.
 #[derive(Default)]
 pub(super) struct Batch {
     steps: Option<Arc<[u8]>>,
-    /// A snapshot has been begun, as of the end of those steps.
+    /// Whether a snapshot was started in this send. It holds the state at the end of `steps`.
     begins_snapshot: bool,
-    /// The one that was begun last, once it is ready.
+    /// The latest snapshot that was started, in the send in which it becomes ready.
     snapshot: Option<Result<Vec<u8>, SaveError>>,
     /// The accounts' revision, and what a replica may know of them.
     owners: (u64, Arc<[u8]>),
 }
 
+/// Makes each send's [`Batch`].
 #[derive(Default)]
 pub(super) struct Broadcast {
-    /// Only while there are replicas.
+    /// The source of the steps; `None` while there are no replicas.
     leader: Option<Leader>,
     next_hash: Duration,
     next_snapshot: Duration,
@@ -90,12 +91,13 @@ impl Broadcast {
 enum State {
     #[default]
     Empty,
-    /// A snapshot of this tick is being packed for it. The steps since then wait here.
+    /// A snapshot of this tick is being packed for the replica. The steps since then wait here.
     Packing(Tick, Vec<(Tick, Arc<[u8]>)>),
-    /// It has been sent a snapshot, and has yet to answer that.
+    /// The replica has been sent a snapshot, and has not answered yet.
     Loading,
     Following,
-    /// It is still sent steps, so that its dump and the snapshot are of one moment.
+    /// The replica has diverged. It is still sent steps, so that its dump and the next snapshot are of the
+    /// same step.
     Diverged,
 }
 
@@ -107,9 +109,9 @@ pub(super) struct ReplicaFeed {
     unanswered: VecDeque<(Duration, bool)>,
     has_caught_up: bool,
     has_last_steps: bool,
-    /// The revision of the accounts that it has.
+    /// The revision of the accounts that the replica was last sent.
     owners: Option<u64>,
-    /// When it last diverged, and how often in a row.
+    /// When the replica last diverged, and how many times in a row it has.
     divergences: (Duration, u32),
 }
 
@@ -126,7 +128,7 @@ impl ReplicaFeed {
         self.lag(now) > if self.has_caught_up { LAG_THAT_DROPS } else { TIME_TO_CATCH_UP }
     }
 
-    /// Whether it has been sent every step so far.
+    /// Whether the replica has been sent every step so far.
     pub fn has_every_step(&self) -> bool {
         !matches!(self.state, State::Empty | State::Packing(..))
     }
@@ -135,7 +137,7 @@ impl ReplicaFeed {
         self.divergences.1 >= MAX_DIVERGENCES
     }
 
-    /// Takes in the answer to the oldest unanswered message.
+    /// Reads the replica's answer to its oldest unanswered message.
     pub fn read_answer(
         &mut self,
         agrees: bool,
@@ -205,7 +207,8 @@ impl ReplicaFeed {
         to.connections.send_ahead(to.peer, &ToClient::Steps.message(tick, steps))
     }
 
-    /// If the snapshot has failed, it waits for the next.
+    /// Sends a snapshot, and then the steps since. If packing has failed, the replica waits for the next
+    /// snapshot.
     fn send_snapshot(
         &mut self,
         snapshot: Option<&[u8]>,

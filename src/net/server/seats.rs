@@ -7,7 +7,8 @@ use crate::sim::Sim;
 
 pub(super) struct Seats {
     taken_from_ai: BTreeSet<Faction>,
-    /// These go to the AI only with the next tick, so that it decides nothing while the clock stands.
+    /// Seats that players have left. They pass to the AI only with the next tick, so that the AI decides
+    /// nothing while the clock is stopped.
     vacated: BTreeSet<Faction>,
 }
 
@@ -29,7 +30,7 @@ impl Seats {
         self.vacated.insert(seat);
     }
 
-    /// Call it just before a tick.
+    /// Hands each vacated seat back to the AI, if the AI had it before. Call it just before a tick.
     pub fn hand_vacant_to_ai(&mut self, sim: &mut Sim) {
         while let Some(seat) = self.vacated.pop_first() {
             if self.taken_from_ai.remove(&seat) {

@@ -1,4 +1,4 @@
-//! The server's side of one member.
+//! One member's session: its identity, commands, inputs, feed and rate limits.
 
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use crate::net::protocol::ToClient;
 use crate::net::{Address, Invitation, Member, PeerId, Replicator, SendError};
 use crate::sim::{ClientId, Sim};
 
-/// How many requests may come at once. After that it is one a second.
+/// How many requests a member may make at once. After that it may make one a second.
 const REQUEST_BURST: u32 = 10;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -22,13 +22,13 @@ pub(super) enum Stage {
     #[default]
     Joining,
     Playing,
-    /// It has been told that the match is over.
+    /// The member has been told that the match is over.
     Released,
 }
 
 /// What a member is sent of the world.
 pub(super) enum Feed {
-    /// Nothing.
+    /// The member is sent only the lobby and the chat.
     Lobby(Stage),
     View(Box<ViewFeed>),
     Replica(Box<ReplicaFeed>),
@@ -38,7 +38,7 @@ pub(super) enum Feed {
 #[derive(Clone)]
 pub(super) struct FeedRequest {
     pub is_replica: bool,
-    /// How far the client's copy of each extension's rules is.
+    /// The position of the client's copy of each extension's rules, as `Extension::admit` gives it.
     pub extensions: Vec<u64>,
     pub has_cache: bool,
 }
@@ -58,13 +58,13 @@ impl SendContext<'_> {
         self.connections.send(self.peer, &kind.message(self.sim.now().tick(), body))
     }
 
-    /// The same for a message that need not wait behind held answers.
+    /// Sends a message that need not wait behind held answers.
     pub fn send_ahead(&mut self, kind: ToClient, body: &[u8]) -> Result<(), SendError> {
         self.connections.send_ahead(self.peer, &kind.message(self.sim.now().tick(), body))
     }
 
-    /// The body of a message of outcomes, if there are any. It and all that follows it will wait for the
-    /// successor, so that no takeover can undo a command whose answer was seen.
+    /// The body of a message of outcomes, if there are any. That message and all later ones are held until
+    /// the successor confirms, so that no takeover can undo a command whose answer a player has seen.
     pub fn take_answers(&mut self, inbox: &mut Inbox) -> Option<Vec<u8>> {
         inbox.take_answers(self.sim).inspect(|_| self.connections.hold(self.peer))
     }
@@ -85,33 +85,33 @@ pub(super) struct Session {
     pub inbox: Inbox,
     pub inputs: InputStreams,
     pub feed: Feed,
-    /// The feed that it gets once the match starts, if it is kept in the lobby until then.
+    /// The feed that the member gets once the match starts, if it is kept in the lobby until then.
     pub withheld: Option<FeedRequest>,
     /// When this connection was admitted.
     pub since: Duration,
-    /// It had lost a host before this connection, and so may have voted for a successor.
+    /// Whether the client had lost a host before this connection, and so may have voted for a successor.
     pub has_returned: bool,
-    /// It has been reported as joined in its present role.
+    /// Whether the member has been reported as joined in its present role.
     pub has_joined: bool,
-    /// It has yet to read the welcome to a new role.
+    /// Whether the client has yet to read the welcome to a new role.
     pub is_switching: bool,
-    /// It has been sent the lobby, and needs only what changes.
+    /// Whether the member has been sent the whole lobby, and so needs only the changes.
     pub knows_lobby: bool,
     pub knows_successor: bool,
-    /// Where it would host, and whether it has asked to.
+    /// The address at which the member would host, and whether it has asked to be preferred.
     pub offer: Option<(Invitation, bool)>,
     /// The latest major event for which the clock has stopped, and when it did.
     pub paused_for: Option<(u32, Duration)>,
     pub repairs: u64,
     pub bytes_per_second: u64,
-    /// When that was last measured, and the bytes sent by then.
+    /// When `bytes_per_second` was last measured, and the bytes sent by then.
     metered: Option<(Duration, u64)>,
-    /// A request costs a second's worth of sends.
+    /// The credit for requests. Each send adds one, and a request costs one second's worth.
     request_credit: u32,
 }
 
 impl Session {
-    /// A member that is in the lobby.
+    /// Makes the session of a member that starts in the lobby.
     pub fn new(
         member: Member,
         claim: &Claim,
@@ -143,7 +143,7 @@ impl Session {
         }
     }
 
-    /// Takes on what the same client had used up, or coming again would be a way round the limits.
+    /// Copies the rate limits of the same client's earlier session, so that reconnecting cannot reset them.
     pub fn inherit_limits(&mut self, former: &Self) {
         (self.request_credit, self.inbox.credit) = (former.request_credit, former.inbox.credit);
         self.paused_for = former.paused_for.filter(|_| former.member.role == self.member.role);
@@ -165,7 +165,7 @@ impl Session {
         }
     }
 
-    /// Says whether it can afford another request.
+    /// Spends the credit for one request. Returns `false` if there is not enough.
     pub fn spend_request(&mut self) -> bool {
         self.request_credit
             .checked_sub(SENDS_PER_SECOND)

@@ -34,7 +34,7 @@ impl Sessions {
         self.find(|it| it.member.role == Role::Player(seat)).map(|it| it.0)
     }
 
-    /// Those that have a seat.
+    /// The sessions that have a seat, each with its faction.
     pub fn players(&self) -> impl Iterator<Item = (Faction, &Session)> {
         self.by_peer.values().filter_map(|it| Some((it.member.role.seat()?, it)))
     }
@@ -94,7 +94,7 @@ impl Sessions {
         }
     }
 
-    /// One send to every member. Returns those that cannot be sent to.
+    /// Runs one send for every member. Returns the peers for which sending failed.
     pub fn send(
         &mut self,
         (sim, accounts, options): (&mut Sim, &Accounts, &ServerOptions),

@@ -1,4 +1,4 @@
-//! A server's state folder: the journal, and `accounts.json`, which has all else that outlasts a restart.
+//! A server's state folder: the journal, and `accounts.json`, which holds all else that outlasts a restart.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -15,7 +15,7 @@ const FILE: &str = "accounts.json";
 const FORMAT: u32 = 2;
 const LIMIT_MIB: usize = 16;
 
-/// What a server knows beside the match itself.
+/// The state that a server keeps beside the match itself.
 #[derive(Serialize, Deserialize)]
 pub(super) struct HostState {
     pub accounts: Accounts,
@@ -23,7 +23,7 @@ pub(super) struct HostState {
     pub succession: SuccessionRecord,
 }
 
-/// Differs whenever a [`HostState`] does, and is cheap to make.
+/// A value that changes whenever the [`HostState`] does, and is cheap to make and compare.
 pub(super) type Revision = (u64, ClockSettings, u64);
 
 #[derive(Serialize, Deserialize)]
@@ -33,7 +33,8 @@ struct Versioned<T> {
     contents: T,
 }
 
-/// Its guests were clients of an earlier protocol, which cannot come back, so they are not read.
+/// `accounts.json` in format 1. Its guests are not read: they used an earlier protocol, and cannot
+/// reconnect.
 #[derive(Deserialize)]
 struct Format1 {
     has_started: bool,
@@ -67,7 +68,7 @@ impl Format1 {
     }
 }
 
-/// Empty in a new folder. `clock` stands in for what an older format lacks.
+/// Reads `accounts.json`; `None` in a new folder. `clock` supplies the settings that an older format lacks.
 fn read(folder: &StateFolder, clock: ClockSettings) -> Result<Option<HostState>, SaveError> {
     let path = folder.path().join(FILE);
     let read = || {
@@ -88,18 +89,19 @@ fn read(folder: &StateFolder, clock: ClockSettings) -> Result<Option<HostState>,
     read().in_file(&*path)
 }
 
-/// Without a folder it does nothing.
+/// A server's access to its state folder. Without a folder, writes do nothing.
 #[derive(Default)]
 pub(super) struct Storage {
     folder: Option<StateFolder>,
     written: Option<Revision>,
-    /// It stays set after a failure, since the folder can still be resumed.
+    /// Whether the server was given a folder. This stays set after a failed write, since the folder can
+    /// still be resumed.
     is_resumable: bool,
     failure: Option<SaveError>,
 }
 
 impl Storage {
-    /// Takes a folder, and returns what it holds.
+    /// Takes a folder into use, and returns the host state that it holds.
     pub fn open(
         &mut self,
         folder: StateFolder,
@@ -122,7 +124,7 @@ impl Storage {
         self.failure.is_some()
     }
 
-    /// Writes the steps since the last call. With `syncs` it waits until they outlast a power cut.
+    /// Writes the steps since the last call. With `syncs` it waits until they are on the disk.
     pub fn write_journal(&mut self, sim: &mut Sim, syncs: bool, is_inline: bool) {
         let written = self.folder.as_mut().map(|it| it.append(sim, syncs, is_inline));
         self.note(written.unwrap_or(Ok(())));
@@ -146,7 +148,8 @@ impl Storage {
         }
     }
 
-    /// Gives the folder up, with a last autosave of any match that it is given.
+    /// Releases the folder, after a last autosave of `sim` if that is given. Returns any earlier write's
+    /// error.
     pub fn close(&mut self, sim: Option<&mut Sim>) -> Result<(), SaveError> {
         let saved = self.folder.take().zip(sim).map_or(Ok(()), |(mut it, sim)| it.save(sim));
         self.failure.take().map_or(saved, Err)

@@ -1,8 +1,11 @@
-//! Naming the member that will take over, and making sure that one which is dropped cannot.
+//! Choosing the member that will take over, and making sure that a dropped successor cannot.
 //!
-//! While a successor is named, answers wait until it has confirmed a later checkpoint. To drop it, the
-//! host tells every member, and answers go on waiting until it is *fenced*: it has acknowledged that
-//! itself, or its lease has run out and so many players have that too few are left to vote for it.
+//! While a successor is named, answers are held until it has confirmed a later checkpoint. To drop it, the
+//! host tells every member, and goes on holding answers until the successor is *fenced*, which means that it
+//! can no longer take over. A successor is fenced in either of two ways:
+//!
+//! - It has acknowledged being dropped.
+//! - Its lease has run out, and so many players have acknowledged that too few are left to vote for it.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
@@ -26,7 +29,7 @@ use crate::sim::ClientId;
 const MAX_LAG: Duration = Duration::from_secs(1);
 /// A restarted host gives a successor that has taken over this long to say so.
 const TIME_TO_HEAR_OF_TAKEOVER: Duration = Duration::from_secs(10);
-/// If a dropped successor is still not fenced after this long, the clock stands.
+/// If a dropped successor is still not fenced after this long, the clock stops.
 const TIME_TO_FENCE: Duration = Duration::from_secs(5);
 /// How long a vote may have been on its way.
 const VOTE_SLACK: Duration = Duration::from_secs(2);
@@ -47,16 +50,16 @@ struct Appointment {
     invitation: Invitation,
     #[serde(with = "serde_bytes")]
     client: ClientId,
-    /// Each list of voters that it may be going by, with the checkpoint that follows the list.
+    /// Each list of voters that the successor may be using, with the first checkpoint sent after that list.
     voters: Vec<(u64, Vec<Voter>)>,
 }
 
-/// What outlasts a restart.
+/// The state of the succession that outlasts a restart.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct SuccessionRecord {
     /// How many successors have been named, by this host and those before it.
     term: u64,
-    /// Each term's token follows from it.
+    /// The secret from which each term's token is derived.
     #[serde(with = "serde_bytes")]
     secret: [u8; 32],
     appointment: Option<Appointment>,
@@ -72,13 +75,14 @@ impl Default for SuccessionRecord {
     }
 }
 
+/// The present successor.
 struct Named {
     peer: PeerId,
-    /// Each checkpoint that it has yet to confirm, and when that was due to be sent.
+    /// Each checkpoint that the successor has yet to confirm, and when it was due to be sent.
     unconfirmed: VecDeque<(u64, Duration)>,
-    /// The time in its latest confirmation, by its own clock.
+    /// The time in the successor's latest confirmation, by the successor's own clock.
     lease_from: Option<Duration>,
-    /// That of the state which it was last sent.
+    /// The revision of the host state that the successor was last sent.
     sent: Option<Revision>,
 }
 
@@ -87,11 +91,11 @@ enum State {
     #[default]
     Vacant,
     Named(Named),
-    /// Restored from a state folder, and yet to be told the time.
+    /// The record was restored from a state folder with a successor in it, and has not been reviewed yet.
     Restarted,
-    /// The successor is dropped, and the clock stands from this time until it is fenced.
+    /// The successor is dropped. If it is not fenced by this time, the state becomes `InDoubt`.
     Fencing(Duration),
-    /// That time has come.
+    /// The clock is stopped until the dropped successor is fenced.
     InDoubt,
 }
 
@@ -102,14 +106,15 @@ pub(super) struct Succession {
     state: State,
     checkpoints_sent: u64,
     lease_until: Duration,
-    /// From when each voter's client can no longer have a vote that counts.
+    /// For each voter that has withdrawn, the time from which no vote of its can still count.
     withdrawn: BTreeMap<ClientId, Duration>,
-    /// The successor has acknowledged that it is dropped, or has left.
+    /// Whether the successor has acknowledged that it is dropped, or has left.
     has_resigned: bool,
 }
 
 impl Succession {
-    /// For a server that has restarted. A successor that it had may have taken over since.
+    /// Restores the succession of a server that has restarted. A successor that it had may have taken over
+    /// since.
     pub fn restore(record: SuccessionRecord, connections: &mut Connections) -> Self {
         let mut restored = Self { record, ..Self::default() };
         if restored.record.appointment.is_some() && restored.record.replaced_by.is_none() {
@@ -119,7 +124,7 @@ impl Succession {
         restored
     }
 
-    /// For a server that takes over from the one whose record this is.
+    /// Starts the succession of a server that takes over. `record` is the old host's.
     pub fn inherit(record: SuccessionRecord, former_hosts: Vec<FormerHost>) -> Self {
         let record = SuccessionRecord { term: record.term, former_hosts, ..Default::default() };
         Self { record, ..Self::default() }
@@ -129,7 +134,7 @@ impl Succession {
         &self.record
     }
 
-    /// The record without the secret, from which a successor could work out any later one's token.
+    /// The record without its secret, with which a successor could work out the tokens of later successors.
     pub fn record_for_successor(&self) -> SuccessionRecord {
         SuccessionRecord { secret: [0; 32], appointment: None, ..self.record.clone() }
     }
@@ -164,14 +169,15 @@ impl Succession {
         Token { term, secret: blake3::keyed_hash(&self.record.secret, &term.to_le_bytes()).into() }
     }
 
-    /// If this host has given the token out, whether its holder is fenced.
+    /// Returns whether a token's holder is fenced, or `None` if this host did not issue the token.
     pub fn check_token(&self, token: Token) -> Option<bool> {
         // Hashes compare in constant time.
         let is_own = blake3::Hash::from(self.token(token.term).secret) == token.secret;
         is_own.then_some(token.term != self.record.term || self.record.appointment.is_none())
     }
 
-    /// Takes the successor to be unable to take over, on the word of the operator or of the match's end.
+    /// Treats the successor as fenced and sends all held answers. The operator and the end of the match can
+    /// force this.
     pub fn fence(&mut self, connections: &mut Connections) {
         (self.change().appointment, self.state) = (None, State::Vacant);
         self.withdrawn.clear();
@@ -204,19 +210,20 @@ impl Succession {
         }
     }
 
-    /// A member has acknowledged that the successor of this term is dropped.
+    /// Records a member's acknowledgement that the successor of this term is dropped.
     pub fn read_acknowledgement(&mut self, session: &Session, term: u64) {
         if term == self.record.term && !self.is_named() {
             self.note_withdrawal(session, true);
         }
     }
 
-    /// A member has left for good, so it will neither vote nor take over.
+    /// Records that a member has left for good, and so will neither vote nor take over.
     pub fn note_departure(&mut self, session: &Session) {
         self.note_withdrawal(session, false);
     }
 
-    /// With `speaks_for_seat`, a player's new process answers for the one that had its seat before.
+    /// Records that a member will neither vote nor take over. With `speaks_for_seat`, a player's new process
+    /// also withdraws the vote of the process that had its seat before.
     fn note_withdrawal(&mut self, session: &Session, speaks_for_seat: bool) {
         let Some(appointment) = &self.record.appointment else { return };
         self.has_resigned |= session.client == appointment.client;
@@ -301,7 +308,7 @@ impl Succession {
         sessions.by_peer.values_mut().for_each(|it| it.knows_successor = false);
     }
 
-    /// The host's own player goes with the host, and so has no vote.
+    /// Updates the list of voters. The host's own player would be lost with the host, and so has no vote.
     fn list_voters(&mut self, sessions: &Sessions, connections: &mut Connections) {
         let (State::Named(named), Some(appointment)) = (&self.state, &mut self.record.appointment)
         else {
@@ -334,13 +341,14 @@ impl Succession {
                 (State::Named(named), Some(it)) => {
                     connections.send_ahead(peer, &message(Some(it.invitation), named.peer == peer))
                 }
-                // A held welcome waits for the very acknowledgement that this asks for.
+                // This notice overtakes held messages, since a held welcome waits for its acknowledgement.
                 _ => connections.send_now(peer, Delivery::Ordered, &message(None, false)),
             };
         }
     }
 
-    /// Sends the successor any change to the host's state, and a checkpoint. Call it after its steps.
+    /// Sends the successor any change to the host's state, and a checkpoint. Call it after the steps have
+    /// been sent.
     pub fn send_checkpoint(
         &mut self,
         (sessions, connections): (&Sessions, &mut Connections),
@@ -373,7 +381,8 @@ impl Succession {
     }
 }
 
-/// A standby, or else one that has asked to host, or else the present successor, or else the first to come.
+/// Chooses the successor. In order of preference that is a standby, a member that has asked to host, the
+/// present successor, and the member that joined first.
 fn best_candidate(sessions: &Sessions, present: Option<PeerId>, now: Duration) -> Option<PeerId> {
     let is_far =
         |it: &Session| it.address.is_some_and(|at| at != Address::Local && !at.is_loopback());

@@ -11,9 +11,9 @@ use crate::net::protocol::DisconnectNotice;
 
 /// Updating.
 impl Server {
-    /// Receives, simulates and sends whatever is due. Call it every few milliseconds, with the time
-    /// since any fixed start. It waits for nothing but a state folder's disk, before it acknowledges a
-    /// command or a change of accounts.
+    /// Receives, simulates and sends whatever is due. Call it every few milliseconds, with the time since
+    /// any fixed start. It blocks only to sync a state folder to the disk, before it acknowledges a command
+    /// or a change of accounts.
     pub fn update(&mut self, now: Duration) -> &[ServerEvent] {
         self.updates.events.drain(..self.updates.reported);
         self.receive(now);
@@ -26,7 +26,7 @@ impl Server {
         }
         if is_sending && self.clock.phase() != Phase::Over {
             let interval = Duration::from_secs(1) / SENDS_PER_SECOND;
-            // Sends are never made up for, which would overspend the budget.
+            // A missed send is skipped, since making up for it would overspend the budget.
             self.updates.next_send = (self.updates.next_send + interval).max(now + interval / 2);
             self.store_and_send(now);
         }
@@ -69,7 +69,7 @@ impl Server {
     fn step(&mut self) {
         match self.clock.phase() {
             Phase::Running => self.sessions.step(&mut self.sim),
-            // Or those who have loaded the edited files could not come into the lobby.
+            // Edits run even in the lobby, or clients that have loaded the edited files could not join.
             Phase::Lobby if self.sim.has_only_edits_waiting() => {
                 self.sim.step();
                 self.sessions.note_step(&mut self.sim);
@@ -117,7 +117,8 @@ impl Server {
         failed.into_iter().for_each(|peer| self.dismiss(peer, None));
     }
 
-    /// Receives and ticks whatever the time, and sends nothing, for the leak check to act in between.
+    /// Receives and runs a tick whether or not one is due. It sends nothing, so that the leak check can act
+    /// between the tick and the send.
     pub(crate) fn tick_now(&mut self, now: Duration) {
         self.updates.events.clear();
         self.receive(now);

@@ -11,7 +11,7 @@ use crate::net::replication::Urgency;
 use crate::net::{Delivery, FeedId, Replicator, SendError};
 use crate::num::Tick;
 
-/// While joining or finishing, the most that may be on its way to a client.
+/// The most bytes that may be in flight to a client that is joining or finishing.
 const STREAM_WINDOW: usize = 64 * 1024;
 /// What a message is charged for the datagram around it.
 const DATAGRAM_OVERHEAD: usize = 28;
@@ -23,14 +23,15 @@ pub(super) struct ViewFeed {
     budget: Budget,
     told_tick: Tick,
     quiet_sends: u32,
-    /// How far the client's copy of each extension's rules is.
+    /// The position of the client's copy of each extension's rules, as `Extension::admit` gives it.
     extensions: Vec<u64>,
-    /// It has come with a copy of its own, which is yet to be compared.
+    /// Whether the client has a cached view that has not been compared yet.
     has_cache: bool,
     pub checks: Checks,
-    /// It predicts, so priorities hold nothing back from a diff that goes with outcomes.
+    /// Whether the client predicts. If so, priorities hold nothing back from a diff that goes with outcomes.
     pub predicts: bool,
-    /// It has mispredicted what it steers, so priorities hold nothing back from the next diff.
+    /// Whether the client has mispredicted what it steers. If so, priorities hold nothing back from the next
+    /// diff.
     pub owes_correction: bool,
     has_begun_ending: bool,
 }
@@ -53,7 +54,7 @@ impl ViewFeed {
         }
     }
 
-    /// One send. A client that is behind is sent nothing, and its changes merge while they wait.
+    /// Runs one send. A client that is behind is sent nothing, and its changes merge while they wait.
     pub fn send(
         &mut self,
         replicator: &mut Replicator,
@@ -90,7 +91,7 @@ impl ViewFeed {
             self.budget.reset();
         }
         let is_due = self.told_tick != tick || self.quiet_sends >= SENDS_PER_SECOND;
-        // A heartbeat would tell of a tick whose diff is still held.
+        // A heartbeat must not announce a tick whose diff is still held.
         let is_held = to.connections.is_holding(to.peer);
         if is_due && !is_held && self.budget.room() > 0 && self.stage != Stage::Released {
             self.transmit(Delivery::Unreliable, &ToClient::Heartbeat.header(tick), to)?;
@@ -107,7 +108,7 @@ impl ViewFeed {
         to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         if std::mem::take(&mut self.has_cache) {
-            // This only fills the server's record, which the cache is then mended to match.
+            // This sends nothing. It fills the server's record, and the cache is then repaired to match.
             replicator.assume_current(self.feed, to.sim);
             self.checks.mark_wrong();
         }
@@ -150,7 +151,8 @@ impl ViewFeed {
         let urgency = if is_urgent { Urgency::AllNow } else { urgency };
         let diff =
             replicator.write(self.feed, to.sim, urgency, room.saturating_sub(DATAGRAM_OVERHEAD));
-        // A client that had a command's result and not its outcome would show it twice.
+        // Outcomes go first. A client that had a command's result and not its outcome would show the result
+        // twice.
         let kind = if diff.is_some() { ToClient::EarlyOutcomes } else { ToClient::Outcomes };
         answers.map_or(Ok(()), |body| self.send_message((kind, body), to))?;
         if let Some(diff) = diff {

@@ -1,4 +1,4 @@
-//! Putting a game together.
+//! `SimBuilder`: what it collects, its settings, and how it builds a ruleset or a match.
 
 mod fog;
 mod rules;
@@ -73,7 +73,7 @@ fn names(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
     names.into_iter().map(Into::into).collect()
 }
 
-/// The rule given last for each kind.
+/// Indexes rules by kind. Of several rules for one kind, the last is kept.
 fn by_kind<R>(rules: Vec<(TypeId, R)>, schema: &Schema) -> Vec<Option<R>> {
     let mut by_kind: Vec<_> = schema.kinds.iter().map(|_| None).collect();
     for (kind, rule) in rules {
@@ -82,7 +82,7 @@ fn by_kind<R>(rules: Vec<(TypeId, R)>, schema: &Schema) -> Vec<Option<R>> {
     by_kind
 }
 
-/// Finishing.
+/// Settings, and building.
 impl SimBuilder {
     /// Fixes the seed, which otherwise comes from the operating system.
     pub fn seed(mut self, seed: impl Into<Seed>) -> Self {
@@ -109,11 +109,19 @@ impl SimBuilder {
     }
 
     /// Builds what a client needs, and no world.
+    ///
+    /// # Errors
+    /// If the game's types, names, modifiers or filters are inconsistent, its content cannot be serialized,
+    /// or an extension cannot load its rules.
     pub fn ruleset(mut self) -> Result<Ruleset, BuildError> {
         self.seal()
     }
 
     /// Builds a match, and runs its set-up functions.
+    ///
+    /// # Errors
+    /// In every case in which [`ruleset`](Self::ruleset) fails. Also if an event or a system is invalid, the
+    /// match's threads cannot be started, or no seed was given and the operating system supplies none.
     pub fn build(mut self) -> Result<Sim, BuildError> {
         self = self.on::<ReportLapses, _>(end_reports);
         let ruleset = self.seal()?;
@@ -139,6 +147,7 @@ impl SimBuilder {
         Ok(sim)
     }
 
+    /// Validates the registered parts and moves them into a ruleset. The parts that only a match needs stay.
     fn seal(&mut self) -> Result<Ruleset, BuildError> {
         let mut extensions = std::mem::take(&mut self.extensions);
         *self = extensions.register(std::mem::take(self));

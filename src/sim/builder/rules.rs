@@ -94,7 +94,8 @@ impl SimBuilder {
         self
     }
 
-    /// Sets the AI, which plays each vacant faction once in so many ticks, from its view alone.
+    /// Sets the AI, which plays each vacant faction once in `every_ticks` ticks, from that faction's view
+    /// alone.
     pub fn ai(
         mut self,
         every_ticks: u32,

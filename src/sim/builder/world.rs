@@ -33,8 +33,8 @@ impl SimBuilder {
         self
     }
 
-    /// Gives a kind one entity for each name, from the start. These are the scenario's: every
-    /// client has the list, and knows them by [`PublicId`](crate::PublicId).
+    /// Gives a kind one entity for each name, from the start. These are scenario entities: every client has
+    /// the list, and knows them by [`PublicId`](crate::PublicId).
     pub fn scenario_entities<K: Kind>(
         mut self,
         entities: impl IntoIterator<Item = impl Into<String>>,
@@ -75,7 +75,7 @@ impl SimBuilder {
         self.component::<T>()
     }
 
-    /// Keeps an index of a relation.
+    /// Registers a relation, so that the match keeps an index of it.
     pub fn relation<L: Relation>(mut self) -> Self {
         self.add_relation(TypeId::of::<L>(), RelationInfo::of::<L>);
         self.component::<L::Via>().kind::<L::To>()

@@ -162,8 +162,9 @@ pub trait Extension: Any + Send + Sync {
         self.digest().into()
     }
 
-    /// On a server: reads a client's [`version`](Self::version). Returns a number that says how far the
-    /// client's rules are, for [`update_for`](Self::update_for), or `None` to turn the client away.
+    /// On a server: reads a client's [`version`](Self::version). Returns the client's position, a number
+    /// that tells [`update_for`](Self::update_for) which edits the client has, or `None` to turn the client
+    /// away.
     fn admit(&self, ruleset: &Ruleset, version: &[u8]) -> Option<u64> {
         (version == self.digest()).then_some(self.revision() as u64)
     }
@@ -191,12 +192,13 @@ pub trait Extension: Any + Send + Sync {
         Err(format!("{} cannot be updated", Self::name()).into())
     }
 
-    /// The digests by which files of format 1 know the rules: as content, and in the state hash.
+    /// The digest by which files of format 1 identify the rules as content.
     #[doc(hidden)]
     fn format_1_digest(&self) -> [u8; 32] {
         self.digest()
     }
 
+    /// The digest that the state hash covers once the rules have been edited.
     #[doc(hidden)]
     fn hashed_digest(&self) -> [u8; 32] {
         self.digest()

@@ -11,7 +11,7 @@ use crate::ecs::{BuildError, Entities, Schema};
 use crate::sim::{GameError, Ruleset, SimBuilder};
 use crate::systems::World;
 
-/// One extension's functions that need its type.
+/// The functions of one extension that depend on its type, as pointers.
 #[derive(Clone, Copy)]
 struct Entry {
     name: &'static str,
@@ -70,13 +70,14 @@ impl Ruleset {
         (self.entry(name)?.update)(self, update)
     }
 
-    /// Combines a digest of each extension. One alone gives its own, and none gives zeros.
+    /// Combines a digest of each extension. A single extension gives its own digest, and no extension gives
+    /// zeros.
     pub(in crate::sim) fn extensions_digest(&self, of: fn(&dyn Extension) -> [u8; 32]) -> [u8; 32] {
         let chain = |chain, next: [u8; 32]| blake3::keyed_hash(&chain, &next).into();
         self.extensions().map(of).reduce(chain).unwrap_or_default()
     }
 
-    /// Some bytes from each extension, by its name.
+    /// Calls `bytes_of` for each extension, and collects the results by the extension's name.
     pub(crate) fn collect_extensions(
         &self,
         bytes_of: &dyn Fn(&dyn Extension) -> Option<Vec<u8>>,
@@ -90,7 +91,7 @@ impl Ruleset {
 #[derive(Default)]
 pub(crate) struct SavedExtensions {
     pub states: BTreeMap<String, ByteBuf>,
-    /// With steps that are to be played again, the edits among them.
+    /// If steps are to be played again, each extension's edits among those steps; otherwise `None`.
     pub later_edits: Option<BTreeMap<String, Vec<Arc<[u8]>>>>,
     pub sources: BTreeMap<String, ByteBuf>,
 }

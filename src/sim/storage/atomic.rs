@@ -7,13 +7,15 @@ use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
-/// Starts the name of a file that is still being written.
+/// The prefix of the name of a file that is still being written.
 const UNFINISHED: &str = ".fogline-unfinished-";
-/// Far longer than a writer takes between making its file and locking it.
+/// How long an empty temporary file is left alone. A writer locks its new file far sooner than this.
 const TIME_TO_LOCK: Duration = Duration::from_secs(10);
 
-/// A file that takes its place once it is finished. Only its owner can read it, as befits secrets.
+/// A file that replaces its target only once it is finished. Only its owner can read it, since it may hold
+/// secrets.
 pub(crate) enum AtomicFile {
+    /// A temporary file in the target's folder, and the target's path.
     Beside(NamedTempFile, PathBuf),
     /// A device or a pipe, which must not be replaced.
     Direct(File),
@@ -24,13 +26,13 @@ impl AtomicFile {
         if path.metadata().is_ok_and(|found| !found.is_file()) {
             return File::options().write(true).open(path).map(Self::Direct);
         }
-        // Through any link, which is to stay one.
+        // Symbolic links are resolved, so that the link's target is replaced and the link stays.
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
         remove_abandoned(folder);
         let file = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(folder);
         let file = file.inspect(|file| _ = file.as_file().try_lock());
-        // Without the name of the temporary file, which would only puzzle.
+        // The error leaves out the temporary file's name, which would only confuse the user.
         let reworded = |error: io::Error| match error.kind() {
             kind @ io::ErrorKind::NotFound => io::Error::new(kind, "its folder does not exist"),
             kind => kind.into(),
@@ -45,7 +47,7 @@ impl AtomicFile {
         }
     }
 
-    /// Puts it in its place, and returns it for any later writes.
+    /// Syncs the file and moves it to its target. Returns the open file, for any later writes.
     pub fn finish(self) -> io::Result<File> {
         let (file, path) = match self {
             Self::Beside(file, path) => (file, path),
@@ -91,7 +93,7 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.finish().map(drop)
 }
 
-/// Makes a new name in a folder outlast a power cut, on the systems that can.
+/// Syncs a folder, so that a new name in it survives a power cut. This does nothing on systems that cannot.
 pub(super) fn sync_folder(folder: &Path) {
     _ = File::open(folder).and_then(|folder| folder.sync_all());
 }

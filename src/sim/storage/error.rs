@@ -1,4 +1,4 @@
-//! A problem with something stored, and the file that it is in.
+//! `SaveError`: a problem with a stored file, together with the file's path.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -43,7 +43,7 @@ impl From<std::io::Error> for SaveError {
     }
 }
 
-/// Says which file a failure is about.
+/// Attaches a file's path to an error.
 pub(crate) trait InFile<T> {
     fn in_file<'p>(self, file: impl Into<Option<&'p Path>>) -> Result<T, SaveError>;
 }

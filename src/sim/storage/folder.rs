@@ -1,4 +1,5 @@
-//! What lets a server outlive its process: rotating autosaves, and a journal of the steps since each.
+//! The state folder, which lets a match outlive its process: rotating autosaves, and a journal of the steps
+//! since each.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -39,7 +40,7 @@ const AUTOSAVES_KEPT: usize = 3;
 /// ```
 pub struct StateFolder {
     files: FolderLayout,
-    /// The system unlocks it when the process ends, in whatever way.
+    /// The lock file. The operating system unlocks it when the process ends, even in a crash.
     _lock: File,
     found: Option<(Save, Steps)>,
     journal: Option<Journal>,
@@ -78,24 +79,24 @@ impl StateFolder {
         Ok(Self { files, _lock, found, journal, saving, autosave_days: 90, saved_on: Tick(0) })
     }
 
-    /// Sets the days between autosaves, which are 90 unless told.
+    /// Sets the number of days between autosaves. The default is 90.
     #[must_use]
     pub fn autosave_every(mut self, days: u32) -> Self {
         self.autosave_days = days.max(1);
         self
     }
 
-    /// Where it is.
+    /// The folder's path.
     pub fn path(&self) -> &Path {
         &self.files.0
     }
 
-    /// The autosave that [`resume`](Self::resume) will start from; empty in a new folder.
+    /// The autosave that [`resume`](Self::resume) will start from; `None` in a new folder.
     pub fn autosave(&self) -> Option<&Save> {
         self.found.as_ref().map(|(save, _)| save)
     }
 
-    /// Whether its journal has steps that its autosave lacks, as it does after a crash.
+    /// Whether the journal has steps that the autosave lacks, as it does after a crash.
     pub fn has_unplayed_steps(&self) -> bool {
         self.found.as_ref().is_some_and(|(_, steps)| steps.count > 0)
     }
@@ -126,7 +127,8 @@ impl StateFolder {
         self.append(sim, true, sim.is_small())
     }
 
-    /// Without `syncs` it does not wait for the disk, and what it writes outlasts only the process.
+    /// Writes the steps since the last call, and starts an autosave if one is due. Without `syncs` it does
+    /// not wait for the disk, so the steps survive a crash of the process but not a power cut.
     pub(crate) fn append(
         &mut self,
         sim: &mut Sim,
@@ -151,7 +153,8 @@ impl StateFolder {
         }
     }
 
-    /// Starts a new journal at once. Until the autosave is written, the one before and both journals do.
+    /// Starts an autosave, and a new journal at once. Until the autosave is written, a crash is recovered
+    /// from the previous autosave and both journals.
     pub(crate) fn start_autosave(
         &mut self,
         sim: &mut Sim,
@@ -170,10 +173,10 @@ impl StateFolder {
         Ok(Task::start(is_inline, move || files.write_autosave(&snapshot.into_save()?)))
     }
 
-    /// Autosaves now and waits for that, and starts a new journal.
+    /// Writes an autosave, waits for it, and starts a new journal.
     ///
     /// # Errors
-    /// If either cannot be written.
+    /// If the autosave or the journal cannot be written.
     pub fn save(&mut self, sim: &mut Sim) -> Result<(), SaveError> {
         self.finish_autosave();
         self.journal.as_mut().map_or(Ok(()), |journal| journal.write(false))?;
@@ -225,7 +228,7 @@ impl FolderLayout {
             .collect()
     }
 
-    /// The steps at which there are files of a sort, in order.
+    /// The step numbers in the names of all files of one kind, in ascending order.
     fn list(&self, kind: &str) -> io::Result<Vec<u64>> {
         let steps_in = |name: &String| {
             let steps =

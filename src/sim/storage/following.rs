@@ -1,4 +1,4 @@
-//! A match that is kept in step with another, from a snapshot of it and its steps since.
+//! Keeping one match in lockstep with another, from a snapshot of the leader and the leader's steps since.
 
 use std::sync::mpsc::Receiver;
 
@@ -36,17 +36,17 @@ impl Leader {
         (!entries.is_empty()).then(|| rmp_serde::to_vec(&entries).expect("steps always serialize"))
     }
 
-    /// A save's file, without the accounts or the names of this machine's folders.
+    /// Packs a snapshot as a save's file, without the accounts or the paths of the host's folders.
     pub fn pack(snapshot: Snapshot) -> Result<Vec<u8>, SaveError> {
         snapshot.into_save()?.with_source_of(None).without_accounts().to_bytes()
     }
 }
 
-/// The following side.
+/// The following side: a match that plays its leader's batches, and can run ahead of them.
 pub(crate) struct Follower {
     pub sim: Sim,
     loaded: Loaded,
-    /// While it has run ahead, the last step that it shares with its leader.
+    /// While the follower has run ahead, the last step that it shares with its leader.
     confirmed: Option<u64>,
 }
 
@@ -59,7 +59,8 @@ impl Follower {
         }
     }
 
-    /// Takes a later snapshot without building the game again. Says whether its scripts allow that.
+    /// Restores a later snapshot without building the game again. Returns `false` if the snapshot is not of
+    /// exactly the same game, as after a reload of scripts.
     pub fn restore(&mut self, snapshot: &Save) -> Result<bool, SaveError> {
         self.roll_back();
         let Some(loaded) = Loaded::for_same_game(snapshot, &self.sim)? else { return Ok(false) };
@@ -90,7 +91,7 @@ impl Follower {
         Ok(())
     }
 
-    /// Guesses the future: these commands, and then so many ticks. It needs an undo log as long.
+    /// Predicts by running these commands and then `ticks` ticks. The undo log must reach back that far.
     pub fn run_ahead(&mut self, commands: impl IntoIterator<Item = (Faction, Packed)>, ticks: u32) {
         self.roll_back();
         self.confirmed = Some(self.sim.steps());
@@ -102,7 +103,7 @@ impl Follower {
         }
     }
 
-    /// The match as its leader had it.
+    /// Undoes any prediction, and returns the match as its leader had it.
     pub fn confirmed(&mut self) -> &Sim {
         self.roll_back();
         &self.sim

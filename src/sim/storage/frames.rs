@@ -9,12 +9,13 @@ use serde::de::DeserializeOwned;
 use crate::ecs::{SaveProblem, from_message_pack};
 
 const MAGIC: &[u8; 7] = b"FOGLINE";
-/// Raised whenever a stored type changes. Each earlier format must stay readable.
+/// The version of the stored formats. Raise it whenever a stored type changes, and keep earlier formats
+/// readable.
 pub(super) const FORMAT: u32 = 2;
-/// What all the frames of a file may unpack to.
+/// The most that all the frames of a file may unpack to, in MiB.
 const LIMIT_MIB: usize = 512;
-/// A preamble, or the head of a frame, ends in so many bytes of its own hash. A damaged length or
-/// format is then never believed.
+/// How many bytes of its own hash end a preamble or the head of a frame. They keep a damaged length or
+/// format from being trusted.
 const CHECK_BYTES: usize = 4;
 const HEAD: usize = 8 + CHECK_BYTES;
 
@@ -28,7 +29,7 @@ pub(super) enum FileKind {
 }
 
 impl FileKind {
-    /// What it is called where it is wanted, and where it is found.
+    /// The kind's names in error messages: as the file that was wanted, and as the file that was found.
     fn names(self) -> (&'static str, &'static str) {
         match self {
             Self::Save => ("save", "a save"),
@@ -111,7 +112,7 @@ impl Frame {
 pub(super) struct FrameWriter<W> {
     pub out: W,
     checksum: [u8; 32],
-    /// Nothing is written that could not be read again.
+    /// How many more bytes may be written. This is the reader's limit, so that every file can be read again.
     budget: usize,
 }
 
@@ -178,7 +179,8 @@ impl<R: Read> FrameReader<R> {
         }
     }
 
-    /// Memory grows with the bytes that are there, and not with the length that is claimed.
+    /// Reads at most `length` bytes. Memory grows with the bytes that exist, not with the length that a file
+    /// claims.
     fn take_up_to(&mut self, length: usize) -> Result<Vec<u8>, SaveProblem> {
         let mut bytes = Vec::new();
         self.offset += (&mut self.input).take(length as u64).read_to_end(&mut bytes)? as u64;
@@ -190,7 +192,7 @@ impl<R: Read> FrameReader<R> {
         bytes.ok_or(SaveProblem::Truncated { length: self.offset })
     }
 
-    /// The next frame; empty at the end of the file.
+    /// Reads the next frame. Returns `None` at the end of the file.
     pub fn next(&mut self) -> Result<Option<Frame>, SaveProblem> {
         let damaged = SaveProblem::Damaged { offset: self.offset };
         let head = self.take(HEAD)?;
@@ -241,12 +243,14 @@ impl<R: Read> FrameReader<R> {
     }
 }
 
-/// How a file stops.
+/// How a file that is appended to ends.
 #[derive(PartialEq)]
 pub(super) enum Ending {
+    /// The file ends with the empty frame.
     Whole,
-    /// After a whole frame, but without the one that ends a file.
+    /// The file ends after a whole frame, but lacks the empty frame.
     Open,
+    /// The file ends in a torn frame, which starts at this offset.
     TornAt(u64),
 }
 
@@ -257,7 +261,7 @@ pub(super) fn is_damage(problem: &SaveProblem) -> bool {
     )
 }
 
-/// The file of a client's cache, which is one frame.
+/// Encodes the file of a client's cache, which holds one frame.
 pub(crate) fn write_cache(cache: &impl Serialize) -> Result<Vec<u8>, SaveProblem> {
     let mut frames = FrameWriter::new(Vec::new(), FileKind::Cache)?;
     frames.write(&Frame::of(cache)?)?;

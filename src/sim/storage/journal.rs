@@ -1,4 +1,5 @@
-//! The steps since an autosave: writing them, reading them, and playing them again.
+//! The journal, which holds the steps since an autosave: writing it, reading it, and recovering a match from
+//! it.
 
 use std::fs::File;
 use std::io::BufReader;
@@ -19,12 +20,13 @@ pub(super) struct Journal {
     frames: FrameWriter<File>,
     path: PathBuf,
     pub first_step: u64,
-    /// Until its first sync, the journals before it, whose steps its own depend on.
+    /// The earlier journal, whose steps this one depends on and which is synced with it; `None` after the
+    /// first sync.
     unsynced: Option<Vec<File>>,
 }
 
 impl Journal {
-    /// Starts a file for the steps from now on. It waits for no disk.
+    /// Starts a file for the steps from now on, without waiting for the disk.
     pub fn start(path: PathBuf, sim: &mut Sim, earlier: Option<Self>) -> Result<Self, SaveError> {
         let mut options = File::options();
         #[cfg(unix)]
@@ -32,12 +34,13 @@ impl Journal {
         let file = options.write(true).create(true).truncate(true).open(&path).in_file(&*path)?;
         let mut frames = FrameWriter::new(file, FileKind::Journal).in_file(&*path)?;
         Frame::of(&sim.ruleset.layout_digest()).and_then(|it| frames.write(&it)).in_file(&*path)?;
-        // Any before the last are covered by an autosave, since one is written at a time.
+        // Only the previous journal needs a sync. Autosaves are written one at a time, so one covers all
+        // older journals.
         let unsynced = Some(Vec::from_iter(earlier.map(|it| it.frames.out)));
         Ok(Self { stream: StepStream::new(sim), frames, path, first_step: sim.steps(), unsynced })
     }
 
-    /// Writes the steps since the last call. With `syncs` it waits until all outlast a power cut.
+    /// Writes the steps since the last call. With `syncs` it waits until all steps so far are on the disk.
     pub fn write(&mut self, syncs: bool) -> Result<(), SaveError> {
         let mut write = || {
             if let Some(entries) = self.stream.take(1) {
@@ -57,7 +60,7 @@ impl Journal {
     }
 }
 
-/// Adds a journal's steps to those before it. A journal has no end: it stops wherever its process did.
+/// Appends a journal's steps to `steps`. A journal has no final frame: it stops wherever its process did.
 pub(super) fn read(path: &Path, save: &Save, steps: &mut Steps) -> Result<(), SaveProblem> {
     let mut frames = match FrameReader::new(BufReader::new(File::open(path)?), FileKind::Journal) {
         Err(SaveProblem::Truncated { .. }) => return Ok(()),
@@ -78,8 +81,8 @@ pub(super) fn read(path: &Path, save: &Save, steps: &mut Steps) -> Result<(), Sa
     Ok(())
 }
 
-/// A journal's commands mean what they did only in the very game that ran them. So they are played with
-/// the folder's copy of the scripts, and any edit since is then reloaded.
+/// Loads an autosave and plays its journal. Commands give the same results only in exactly the game that ran
+/// them, so they are played with the folder's copy of the scripts. Any edit since is then reloaded.
 pub(super) fn recover(
     game: SimBuilder,
     (save, steps): &(Save, Steps),

@@ -1,4 +1,4 @@
-//! From a save to a running match, perhaps of a game that has changed since.
+//! Loading a save into a running match, and migrating it if the game has changed since.
 
 use std::path::{Path, PathBuf};
 
@@ -14,12 +14,12 @@ use crate::sim::simulation::{Hosting, new_history};
 use crate::sim::{GameSource, Sim, SimBuilder};
 use crate::systems::World;
 
-/// No match comes near this, and counters that start below it cannot overflow.
+/// A bound on stored counters. No match comes near it, and counters that start below it cannot overflow.
 const MAX_COUNTER: u64 = 1 << 62;
 
 /// Saves.
 impl SimBuilder {
-    /// Says which scenario and mods the game was loaded from, for its saves to name.
+    /// Sets the scenario and mods that the game was loaded from, so that its saves name them.
     pub fn source(mut self, source: &GameSource) -> Self {
         let absolute = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
         let (scenario, mods) =
@@ -89,7 +89,8 @@ impl SimBuilder {
         Ok(self.load_with(save, SavedExtensions::default())?.0)
     }
 
-    /// `known` is what is known of the extensions beside the save's own data.
+    /// Loads a save. `known` holds what the extensions need beyond the save itself, such as the edits in
+    /// later steps.
     pub(super) fn load_with(
         self,
         save: &Save,
@@ -145,7 +146,7 @@ impl SimBuilder {
     }
 }
 
-/// A mod may have moved, so it is known by the name of its folder.
+/// Checks that every mod of a save was given. A mod may have moved, so only its folder's name is compared.
 fn check_mods(needed: &[PathBuf], given: &[PathBuf]) -> Result<(), SaveProblem> {
     let is_given = |path: &Path| given.iter().any(|it| it.file_name() == path.file_name());
     let missing = needed.iter().find(|path| !is_given(path));
@@ -165,7 +166,8 @@ pub(super) struct Loaded {
 }
 
 impl Loaded {
-    /// Empty unless the save is of the very game that `sim` has, down to the numbers of its names.
+    /// Unpacks a save for `sim`. Returns `None` unless the content, layout, seed and extensions are exactly
+    /// the same.
     pub fn for_same_game(save: &Save, sim: &Sim) -> Result<Option<Self>, SaveProblem> {
         let (state, header) = (save.state()?, &save.header);
         let is_same = header.is_of_content(&sim.ruleset)
@@ -182,7 +184,8 @@ impl Loaded {
         }))
     }
 
-    /// Replaces a match's state. It must have the schema that this was matched with.
+    /// Replaces a match's state with the save's. The match must have the schema that the save was matched
+    /// with.
     pub fn restore(&self, sim: &mut Sim) -> Result<(), SaveProblem> {
         let Self { state, translation, .. } = self;
         if state.executed.iter().chain([&self.steps]).any(|&count| count > MAX_COUNTER) {

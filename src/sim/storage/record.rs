@@ -13,7 +13,7 @@ use super::step_stream::{StepEntry, StepStream, Steps};
 use crate::ecs::SaveProblem;
 use crate::sim::{Sim, Task};
 
-/// Fewer would compress badly.
+/// The fewest entries that `update` writes as one frame. Fewer would compress badly.
 const ENTRIES_A_FRAME: usize = 256;
 /// The frames that may wait for the writing thread. Further steps wait in the recorder.
 const FRAMES_QUEUED: usize = 64;
@@ -21,7 +21,7 @@ const MAX_UNWRITTEN: usize = 100_000;
 
 /// What the writing thread is given.
 enum Part {
-    /// With whether they are to be synced to the disk.
+    /// Entries to write, and whether to sync them to the disk.
     Steps(Vec<StepEntry>, bool),
     End,
 }
@@ -57,17 +57,17 @@ fn write_parts(mut frames: FrameWriter<File>, parts: Receiver<Part>) -> Result<(
 /// Writes a match's [`Record`] as it is played, on a thread of its own. If the process is killed, the
 /// file holds the match up to the last [`sync`](Self::sync).
 ///
-/// It has only what is logged: a change through [`Sim::world_mut`] or [`Sim::run_effect`] makes the
+/// A record holds only what is logged: a change through [`Sim::world_mut`] or [`Sim::run_effect`] makes the
 /// replay differ.
 pub struct Recorder {
     stream: StepStream,
-    /// Until it has failed or finished.
+    /// The writing thread; `None` once the recorder has failed or finished.
     writer: Option<Writer>,
     path: PathBuf,
 }
 
 impl Recorder {
-    /// Starts from the match as it is now, in place of any file that is there.
+    /// Starts recording from the match's present state, and replaces any file at `path`.
     ///
     /// # Errors
     /// If the match cannot be saved, or the file cannot be written. Any earlier file is then left whole.
@@ -95,10 +95,10 @@ impl Recorder {
         self.pass_on(ENTRIES_A_FRAME, false)
     }
 
-    /// Has every step so far put on the disk soon. It never waits.
+    /// Asks the writing thread to put every step so far on the disk. This call does not wait for that.
     ///
     /// # Errors
-    /// As for [`update`](Self::update).
+    /// If a write has failed, or the disk has fallen 100,000 steps behind. The record then ends there.
     pub fn sync(&mut self) -> Result<(), SaveError> {
         self.pass_on(1, true)
     }
@@ -158,7 +158,7 @@ impl Record {
     /// Reads a file. One that was cut off is read up to its last whole part, with a warning in the log.
     ///
     /// # Errors
-    /// If it cannot be read, is no record, or is damaged before its last part.
+    /// If the file cannot be read, is not a record, or is damaged before its last part.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, SaveError> {
         Self::read_path(path.as_ref())
     }
@@ -180,7 +180,7 @@ impl Record {
         read().in_file(path)
     }
 
-    /// Whether its recorder has [finished](Recorder::finish) it.
+    /// Whether the recorder [finished](Recorder::finish) the record.
     pub fn is_complete(&self) -> bool {
         self.is_complete
     }

@@ -15,7 +15,7 @@ use crate::sim::{Sim, SimBuilder};
 const MAX_KEYFRAMES: u32 = 64;
 const MIN_TICKS_APART: u32 = 128;
 
-/// A place to play on from.
+/// A save in memory, from which a replay can play on without going back to the start.
 struct Keyframe {
     save: Save,
     schema: Arc<Schema>,
@@ -50,7 +50,7 @@ pub struct Replay {
     sim: Sim,
     record: Record,
     loaded: Loaded,
-    /// The scripts before any reload.
+    /// The schema at the start of the record, which holds the scripts before any reload.
     first_schema: Arc<Schema>,
     played: usize,
     /// The last tick whose hash has been compared.
@@ -61,6 +61,10 @@ pub struct Replay {
 
 impl SimBuilder {
     /// Loads the start of a record. The game must be the very one that was recorded.
+    ///
+    /// # Errors
+    /// If the record's first save cannot be [loaded](Self::load), or the game's content, components or
+    /// commands differ from those that were recorded.
     pub fn replay(self, record: Record) -> Result<Replay, SaveError> {
         let (sim, loaded) = self.load_with(&record.start, record.steps.exact_rules())?;
         if let Some(change) = loaded.change {
@@ -87,19 +91,26 @@ impl Replay {
         self.record.start.header.tick
     }
 
-    /// The tick on which it ends.
+    /// The tick on which the record ends.
     pub fn last_tick(&self) -> Tick {
         self.last_tick
     }
 
     /// Moves to the end of a tick, or of the nearest that the record has, and compares every hash on
     /// the way. To go back, it plays again from the start.
+    ///
+    /// # Errors
+    /// If a hash differs from the recorded one, or a recorded command cannot be queued.
     pub fn seek(&mut self, tick: Tick) -> Result<(), SaveError> {
         self.play_to(tick).in_file(self.record.start.file.as_deref())
     }
 
-    /// Takes one short stride towards a tick, for a slider that must not freeze. Call it until the
-    /// match is there. It keeps up to 64 saves in memory, to jump to on the way back or forth.
+    /// Moves a short way towards a tick, for a slider that must not freeze. Call it until the match is
+    /// there. The replay keeps up to 64 saves in memory, and jumps to the nearest one on the way back or
+    /// forth.
+    ///
+    /// # Errors
+    /// If [`seek`](Self::seek) fails, or one of the saves in memory cannot be made or restored.
     pub fn scrub(&mut self, tick: Tick) -> Result<(), SaveError> {
         let (first, now) = (self.first_tick(), self.sim.now().tick());
         let tick = tick.clamp(first, self.last_tick);

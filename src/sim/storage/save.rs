@@ -1,4 +1,4 @@
-//! A match at the end of a step, and its file.
+//! `Save`: a match at the end of a step, and reading and writing its file.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -24,7 +24,7 @@ use crate::visibility::StoredKnowledge;
 /// What can be known of a save without its game.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Header {
-    /// The version that wrote it.
+    /// The version of Fogline that wrote the save.
     pub fogline: String,
     source: Option<StoredSource>,
     date: Date,
@@ -63,7 +63,7 @@ pub(super) struct State {
     pub knowledge: StoredKnowledge,
     #[serde(default)]
     pub extensions: BTreeMap<String, ByteBuf>,
-    /// Format 1 has its one extension's data here, and not packed.
+    /// Format 1 stores its only extension's data here, as a plain value rather than as bytes.
     #[serde(default, skip_serializing)]
     pub scripts: Option<serde_json::Value>,
     pub commands: CommandLayouts,
@@ -73,8 +73,8 @@ pub(super) struct State {
     pub receipts: Receipts,
 }
 
-/// All that a match's future depends on, secrets and seed included, and who owns its seats. [`SimBuilder::load`](crate::SimBuilder::load)
-/// resumes it.
+/// All that a match's future depends on, secrets and seed included, and who owns its seats.
+/// [`SimBuilder::load`](crate::SimBuilder::load) resumes the match.
 ///
 /// ```
 /// use fogline::strategy::Strategy;
@@ -107,7 +107,7 @@ impl Ruleset {
 }
 
 impl Header {
-    /// Its hash is yet to be filled in.
+    /// Makes the header of a match. The caller must fill in `hash`.
     pub fn of(sim: &Sim) -> Self {
         let text = |path: &PathBuf| path.to_string_lossy().into_owned();
         Self {
@@ -142,6 +142,9 @@ impl Header {
 
 impl Save {
     /// Reads a file, and checks that it is whole.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is not a save, is damaged or too large, or has a newer format.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, SaveError> {
         Self::read_path(path.as_ref())
     }
@@ -153,23 +156,32 @@ impl Save {
     }
 
     /// Writes a file all at once. If that fails or is cut off, any earlier file is left whole.
+    ///
+    /// # Errors
+    /// If the file cannot be written, or the save is over the size limit.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), SaveError> {
         write_atomically(path.as_ref(), &self.to_bytes()?).in_file(path.as_ref())
     }
 
-    /// As [`read`](Self::read), from the bytes of a file.
+    /// Reads a save from the bytes of its file, and checks that it is whole.
+    ///
+    /// # Errors
+    /// If the bytes are not a save, are damaged or too large, or have a newer format.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
         Ok(Self::read_from(bytes)?)
     }
 
-    /// The bytes of its file.
+    /// The bytes of the save's file.
+    ///
+    /// # Errors
+    /// If the save is over the size limit, or cannot be compressed.
     pub fn to_bytes(&self) -> Result<Vec<u8>, SaveError> {
         let mut frames = FrameWriter::new(Vec::new(), FileKind::Save)?;
         self.write_frames(&mut frames)?;
         Ok(frames.finish()?)
     }
 
-    /// The scenario and mods that the match was [said](crate::SimBuilder::source) to be of.
+    /// The scenario and mods that were given to [`SimBuilder::source`](crate::SimBuilder::source), if any.
     pub fn source(&self) -> Option<GameSource> {
         self.header.source.as_ref().map(|it| GameSource {
             scenario: it.scenario.as_ref().map(PathBuf::from),
@@ -178,7 +190,7 @@ impl Save {
         })
     }
 
-    /// The day on which it was saved.
+    /// The match's date when it was saved.
     pub fn date(&self) -> Date {
         self.header.date
     }
@@ -197,13 +209,13 @@ impl Save {
         Ok(state)
     }
 
-    /// Makes it name another save's folders, or none.
+    /// Replaces the scenario and mod paths with another save's, or removes them.
     pub(crate) fn with_source_of(mut self, other: Option<&Self>) -> Self {
         self.header.source = other.and_then(|it| it.header.source.clone());
         self
     }
 
-    /// For a record or a replica, which must not be given password hashes.
+    /// Removes the accounts, since a record or a replica must not be given password hashes.
     pub(super) fn without_accounts(mut self) -> Self {
         self.header.accounts = None;
         self

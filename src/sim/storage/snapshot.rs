@@ -43,7 +43,7 @@ struct SmallParts {
     executed: Vec<u64>,
     waiting: Vec<StoredOrder>,
     receipts: Receipts,
-    /// What the hash covers between the world and knowledge, and after knowledge.
+    /// The encoded state that the hash covers: the part between the world and knowledge, and the part after.
     hashed: [BitWriter; 2],
 }
 
@@ -106,17 +106,17 @@ impl Sim {
         Snapshot { world, knowledge, small_parts: SmallParts::of(self) }
     }
 
-    /// Whether saving it is too little work for another thread.
+    /// Whether the match is so small that saving it is not worth another thread.
     pub(crate) fn is_small(&self) -> bool {
         self.world.rosters.iter().map(|it| it.living()).sum::<usize>() < SMALL_MATCH
     }
 }
 
 impl Snapshot {
-    /// Serializes, hashes and compresses it.
+    /// Makes the save, by serializing, hashing and compressing the snapshot.
     ///
     /// # Errors
-    /// As for [`Sim::save`].
+    /// If a component cannot be serialized, or the match is over the limit of a save's size.
     pub fn into_save(self) -> Result<Save, SaveError> {
         self.small_parts.save_with(&self.world, &self.knowledge)
     }

@@ -1,4 +1,5 @@
-//! A state folder's copy of its match's scripts, with which a journal outlives an edit to their files.
+//! A state folder's copy of its match's scripts, so that a journal can be played after their files were
+//! edited.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -18,13 +19,13 @@ const FILE: &str = "scripts.fog";
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct SourceCopy {
-    /// Each extension's, by its name.
+    /// Each extension's source, by the extension's name.
     pub sources: BTreeMap<String, ByteBuf>,
-    /// Of the game's other content, so that an error can name what has changed.
+    /// Digests of the game's other content, so that an error can name what has changed.
     pub parts: PartDigests,
 }
 
-/// The digest of the content, and a reader at the copy itself.
+/// Opens the file. Returns the content digest in its first frame, and a reader that is at the copy itself.
 fn open(folder: &Path) -> Result<([u8; 32], FrameReader<BufReader<File>>), SaveProblem> {
     let mut frames =
         FrameReader::new(BufReader::new(File::open(folder.join(FILE))?), FileKind::SourceCopy)?;
@@ -32,7 +33,8 @@ fn open(folder: &Path) -> Result<([u8; 32], FrameReader<BufReader<File>>), SaveP
 }
 
 impl SourceCopy {
-    /// Empty if there is none, or it is damaged. The files on disk may still do.
+    /// Reads the copy. Returns `None` if it is missing or damaged; the game's own files may then still
+    /// match.
     pub fn read(folder: &Path) -> Option<Self> {
         open(folder).and_then(|(_, mut frames)| frames.required()?.value()).ok()
     }

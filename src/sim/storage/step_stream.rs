@@ -1,4 +1,4 @@
-//! The steps of a match, as records and journals hold them.
+//! The step stream: a match's steps as records, journals and replicas receive them.
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -14,17 +14,18 @@ use crate::sim::extension::SavedExtensions;
 use crate::sim::receipts::seat_in;
 use crate::sim::{Receipt, Sim};
 
+/// One item of a step stream.
 #[derive(Clone, Serialize, Deserialize)]
 pub(in crate::sim) enum StepEntry {
     Step(Vec<StoredOrder>),
     Tick(Vec<StoredOrder>),
     Hash(#[serde(with = "serde_bytes")] [u8; 32]),
-    /// A rollback has taken back so many steps.
+    /// A rollback has undone this many steps.
     Undo(u64),
     Receipt(Faction, Option<Receipt>),
 }
 
-/// Where a match sends its steps. A tape that has been dropped is forgotten.
+/// The sending ends of a match's step streams. A stream whose receiver has been dropped is removed.
 #[derive(Default)]
 pub(in crate::sim) struct StepSenders(Vec<Sender<StepEntry>>);
 
@@ -53,19 +54,19 @@ pub(super) struct StepStream {
 impl StepStream {
     pub fn new(sim: &mut Sim) -> Self {
         let steps = sim.step_senders.add();
-        // A rollback could otherwise go back to before the tape starts.
+        // A rollback could otherwise go back to before the stream starts.
         sim.restart_undo_log();
         Self { steps, unwritten: Vec::new() }
     }
 
-    /// Takes the entries so far, if there are at least so many.
+    /// Takes the entries so far, if there are at least `least` of them.
     pub fn take(&mut self, least: usize) -> Option<Vec<StepEntry>> {
         self.unwritten.extend(self.steps.try_iter());
         (self.unwritten.len() >= least).then(|| std::mem::take(&mut self.unwritten))
     }
 }
 
-/// What has been read of a tape, less what rollbacks took back.
+/// The entries that have been read from a file, without the steps that rollbacks undid.
 #[derive(Default)]
 pub(super) struct Steps {
     pub entries: Vec<StepEntry>,
@@ -91,7 +92,8 @@ impl Steps {
         Ok(())
     }
 
-    /// What lets each extension load the very rules that these steps began with.
+    /// Collects the edits among these steps, so that each extension can load exactly the rules that they
+    /// began with.
     pub fn exact_rules(&self) -> SavedExtensions {
         let mut edits = BTreeMap::<_, Vec<_>>::new();
         for order in self.entries.iter().filter_map(StepEntry::orders).flatten() {
@@ -111,10 +113,10 @@ impl StepEntry {
         }
     }
 
-    /// Runs a step without the AI, or compares a hash. Says whether the match still agrees.
+    /// Runs a step without the AI, applies a receipt or compares a hash. Returns `false` if a hash differs.
     pub(super) fn play(&self, sim: &mut Sim, loaded: &Loaded) -> Result<bool, SaveProblem> {
         if let Some(orders) = self.orders() {
-            // Any that were waiting as the tape began are among its first step's.
+            // Commands that were waiting as the stream began are also among its first step's orders.
             sim.take_waiting();
             loaded.queue(orders, sim)?;
             sim.run_queued(matches!(self, Self::Tick(_)));

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-/// A file of more than `limit` bytes is an error of the kind `FileTooLarge`.
+/// Reads a text file. A file of more than `limit` bytes is an error of the kind `FileTooLarge`.
 pub(crate) fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
     if File::open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
