@@ -3,7 +3,7 @@
 use super::Sim;
 use super::builder::SetUp;
 use super::extension::{Extension, PendingExtensions, Views};
-use super::storage::Entry;
+use super::storage::StepEntry;
 use crate::commands::{Executed, Logged, Order};
 use crate::ecs::{Carrier, Faction, Key, Work};
 use crate::systems::World;
@@ -21,7 +21,7 @@ impl Sim {
         self.clean_ups = clean_ups;
         self.settle();
         extensions.start(&mut self.world);
-        self.conclude(false);
+        self.settle_with_extensions(false);
         self.world.compact_storage();
         self.restart_undo_log();
     }
@@ -52,7 +52,7 @@ impl Sim {
         if is_tick {
             self.advance();
         }
-        self.conclude(is_tick);
+        self.settle_with_extensions(is_tick);
         if is_tick {
             let _lap = self.lap("forgetting");
             self.knowledge.forget(&self.world);
@@ -76,17 +76,21 @@ impl Sim {
         self.call_extensions(|it, world| it.after_systems(world));
     }
 
-    /// Passes a finished step on to the undo log, to records and to journals.
+    /// Passes a finished step on to the undo log, and to any records, journals and replicas.
     pub(super) fn end_step(&mut self, is_tick: bool) {
         self.add_undo_point(self.first_logged);
-        if !self.tapes.is_empty() {
+        if !self.step_senders.is_empty() {
             let orders = self.commands.log[self.first_logged..]
                 .iter()
                 .map(|it| (&it.order).into())
                 .collect();
-            self.tapes.send(&if is_tick { Entry::Tick(orders) } else { Entry::Step(orders) });
+            self.step_senders.send(&if is_tick {
+                StepEntry::Tick(orders)
+            } else {
+                StepEntry::Step(orders)
+            });
             if is_tick && self.world.tick.0.is_multiple_of(TICKS_BETWEEN_RECORDED_HASHES) {
-                self.tapes.send(&Entry::Hash(self.hash().0.into()));
+                self.step_senders.send(&StepEntry::Hash(self.hash().0.into()));
             }
         }
         if self.checks_caches
@@ -96,13 +100,14 @@ impl Sim {
         }
     }
 
-    /// Runs the ticks of so many days.
+    /// Runs as many ticks as there are in `days` days.
     pub fn run_days(&mut self, days: u32) {
         (0..self.now().calendar().ticks_in(days)).for_each(|_| self.tick());
     }
 
     pub(crate) fn begin_step(&mut self) {
         self.steps += 1;
+        self.trim_log();
         self.first_logged = self.commands.log.len();
         self.arrays_recomputed = 0;
         self.commands.outcomes.clear();
@@ -119,17 +124,17 @@ impl Sim {
             Order::Command(issuer, packed) => Some((*issuer, packed.clone())),
             Order::Directive(_) => None,
         };
-        self.stand_in = Some(log.iter().filter_map(command).collect());
+        self.ai_override = Some(log.iter().filter_map(command).collect());
     }
 
-    /// Takes back all that has happened since a step that the undo log holds, for the leak check to
-    /// try a tick again. The world must be settled.
+    /// Undoes all steps after one that the undo log holds, so that the leak check can try a tick again. The
+    /// world must be settled.
     pub(crate) fn undo_trial(&mut self, steps: u64) {
         self.return_to_step(steps);
     }
 
     fn play_ai(&mut self) {
-        if let Some(commands) = self.stand_in.take() {
+        if let Some(commands) = self.ai_override.take() {
             return commands
                 .into_iter()
                 .for_each(|(issuer, it)| _ = self.commands.push(issuer, it));
@@ -177,8 +182,8 @@ impl Sim {
         }
     }
 
-    /// Settles, and does what scripts must do from up-to-date views.
-    pub(super) fn conclude(&mut self, is_tick: bool) {
+    /// Settles the world, and then runs the extensions' work that needs up-to-date views.
+    pub(super) fn settle_with_extensions(&mut self, is_tick: bool) {
         self.settle();
         for _ in 0..ANSWER_ROUNDS {
             let views = Views { knowledge: &self.knowledge, workers: &self.workers };
@@ -234,13 +239,13 @@ impl Sim {
         self.call_extensions(|it, world| it.rebuild_cache(world));
     }
 
-    /// A step in which `work` changes the world after the queued commands, and is not logged.
+    /// Runs a step in which `work` changes the world after the queued commands. That change is not logged.
     pub(crate) fn step_with<R>(&mut self, work: impl FnOnce(&mut World) -> R) -> R {
         self.begin_step();
         self.execute_commands();
         let result = work(&mut self.world);
         self.ruleset.schema = self.world.schema.clone();
-        self.conclude(false);
+        self.settle_with_extensions(false);
         self.end_step(false);
         result
     }

@@ -1,14 +1,16 @@
-//! What a client proves itself with.
+//! The keys and passwords with which a client identifies itself to a server.
 
 use crate::net::identity::{Binding, KeyProof};
-use crate::net::protocol::mark_of;
+use crate::net::protocol::client_id_of;
 use crate::net::{Password, PlayerKey, random_bytes};
-use crate::sim::ClientMark;
+use crate::sim::ClientId;
 
 pub(super) struct Credentials {
-    /// Stands in for a key that the game has not given, for as long as the client lives.
+    /// A random key that lasts as long as this client. It is used if the game has given no key.
     own_key: PlayerKey,
+    /// The key that the game has given, which outlasts this client.
     pub kept_key: Option<PlayerKey>,
+    /// A random value that tells apart the clients that share one key.
     pub instance: [u8; 16],
     pub seat_password: Password,
     pub server_password: Password,
@@ -27,8 +29,8 @@ impl Default for Credentials {
 }
 
 impl Credentials {
-    /// Makes all that was random follow from a seed.
-    pub fn fix(&mut self, seed: [u8; 32]) {
+    /// Derives the client's own key and its instance from a seed, so that a test can be repeated.
+    pub fn derive_from(&mut self, seed: [u8; 32]) {
         self.own_key = PlayerKey::from_bytes(seed);
         self.instance = std::array::from_fn(|it| blake3::hash(&seed).as_bytes()[it]);
     }
@@ -37,11 +39,12 @@ impl Credentials {
         self.kept_key.as_ref().unwrap_or(&self.own_key)
     }
 
-    pub fn mark(&self) -> ClientMark {
-        mark_of(self.key().id(), &self.instance)
+    pub fn client_id(&self) -> ClientId {
+        client_id_of(self.key().id(), &self.instance)
     }
 
-    /// A proof that names no connection could be used anywhere, so the kept key makes none.
+    /// Signs a connection. A proof for an empty binding would be valid on any connection, so in that case
+    /// the kept key is dropped and the client's own key signs.
     pub fn prove(&mut self, binding: Binding) -> KeyProof {
         if self.kept_key.take_if(|_| binding.is_empty()).is_some() {
             tracing::warn!("this link has no `handshake_hash`, so the player's key is not used");

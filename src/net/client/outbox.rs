@@ -1,4 +1,4 @@
-//! A client's commands, each run once however often its connection or its host changes.
+//! A client's queue of commands. Each runs exactly once, however often the connection or the host changes.
 
 use std::any::TypeId;
 use std::cell::Cell;
@@ -8,26 +8,27 @@ use crate::commands::{Outcome, PROVISIONAL_SEQUENCES, Packed, creating_sequence}
 use crate::ecs::DecodeError;
 use crate::sim::{COMMAND_WINDOW, Ruleset};
 
-/// Even commands of the greatest size then fit in one message.
+/// Few enough that a batch of the largest commands fits in one message.
 const COMMANDS_PER_BATCH: usize = 32;
 /// A successor may lack the old host's last steps, so answered commands are kept to be sent again.
 const ANSWERED_KEPT: u64 = 256;
-/// A game may go on using a provisional handle for a while.
-const NAMES_KEPT: usize = 1024;
+/// How many real handles are remembered, since a game may go on using a provisional handle for a while.
+const HANDLES_KEPT: usize = 1024;
 
-/// Each number is that of the first command of which something is not yet so.
+/// The commands that are unsent, unanswered or recently answered. The counters are sequence numbers.
 #[derive(Default)]
 pub(super) struct Outbox {
     commands: VecDeque<Packed>,
-    /// The number of the first of them.
+    /// The number of the first command in `commands`.
     pub oldest: u64,
+    /// The number of the first command that has not been sent to the present host.
     sent: u64,
-    /// By this host.
+    /// The number of the first command that the present host has not answered.
     pub answered: u64,
-    /// To the game, by any host.
+    /// The number of the first command whose outcome, from any host, has not been reported to the game.
     reported: u64,
-    /// For each kind and provisional handle, the one that the server has given.
-    names: VecDeque<((TypeId, u32), u32)>,
+    /// For each kind and provisional handle, the real handle that the server has given.
+    real_handles: VecDeque<((TypeId, u32), u32)>,
 }
 
 impl Outbox {
@@ -47,16 +48,16 @@ impl Outbox {
     fn renamed(&self, command: &Packed, ruleset: &Ruleset) -> Option<Packed> {
         let rename = |kind, handle| {
             let given = creating_sequence(handle)
-                .and_then(|_| self.names.iter().rfind(|it| it.0 == (kind, handle)));
+                .and_then(|_| self.real_handles.iter().rfind(|it| it.0 == (kind, handle)));
             given.map_or(handle, |it| it.1)
         };
         ruleset.commands.renamed(command, &ruleset.schema, &rename)
     }
 
-    /// Gives later commands the true handles of what an answered one has created.
-    pub fn learn_names(&mut self, outcome: &Outcome, ruleset: &Ruleset) {
-        self.names.extend(outcome.renamings());
-        self.names.drain(..self.names.len().saturating_sub(NAMES_KEPT));
+    /// Records the real handles of what a command has created, and puts them into the unsent commands.
+    pub fn learn_handles(&mut self, outcome: &Outcome, ruleset: &Ruleset) {
+        self.real_handles.extend(outcome.renamings());
+        self.real_handles.drain(..self.real_handles.len().saturating_sub(HANDLES_KEPT));
         let unsent = (self.sent - self.oldest) as usize..self.commands.len();
         for place in unsent.filter(|_| !outcome.created.is_empty()) {
             if let Some(command) = self.renamed(&self.commands[place], ruleset) {
@@ -65,7 +66,7 @@ impl Outbox {
         }
     }
 
-    /// Whether it names an entity whose creation has been sent and not yet answered.
+    /// Whether a command names an entity whose creating command has not been answered yet.
     fn must_wait(&self, (number, command): (u64, &Packed), ruleset: &Ruleset) -> bool {
         let must_wait = Cell::new(false);
         ruleset.commands.renamed(command, &ruleset.schema, &|_, handle| {
@@ -85,31 +86,32 @@ impl Outbox {
         self.commands.iter().skip(number.saturating_sub(self.oldest) as usize)
     }
 
-    /// Goes on with a host that has run those before `next`. Returns the ones of which that is news.
+    /// Resumes with a host that has run every command before `next`. Returns the numbers of those commands
+    /// that have not been reported to the game.
     pub fn resume(&mut self, next: u64) -> Result<std::ops::Range<u64>, DecodeError> {
         if !(self.oldest..=self.end()).contains(&next) {
             return Err(DecodeError::Invalid("sequence number"));
         }
-        let news = self.reported..next;
+        let unreported = self.reported..next;
         (self.sent, self.answered, self.reported) = (next, next, self.reported.max(next));
-        Ok(news)
+        Ok(unreported)
     }
 
-    /// Takes the oldest unanswered command as answered, and returns its number if that is news.
+    /// Marks the oldest unanswered command as answered. Returns its number, unless it was reported before.
     pub fn answer(&mut self) -> Result<Option<u64>, DecodeError> {
         let number = Some(self.answered)
             .filter(|&it| it < self.sent)
             .ok_or(DecodeError::Invalid("outcome"))?;
-        let is_news = number >= self.reported;
+        let is_new = number >= self.reported;
         (self.answered, self.reported) = (number + 1, self.reported.max(number + 1));
         while self.oldest + ANSWERED_KEPT < self.answered {
             self.commands.pop_front();
             self.oldest += 1;
         }
-        Ok(is_news.then_some(number))
+        Ok(is_new.then_some(number))
     }
 
-    /// What may be sent now, and the number of the first.
+    /// The number of the first command that may be sent now, and the batch that starts with it.
     pub fn batch(&mut self, ruleset: &Ruleset) -> (u64, &[Packed]) {
         let room = COMMAND_WINDOW - (self.sent - self.answered) as usize;
         let unsent = (self.sent..).zip(self.from(self.sent)).take(room.min(COMMANDS_PER_BATCH));

@@ -1,4 +1,4 @@
-//! The client's side of being checked and mended.
+//! The client's side of checking its view against the server's record, and of repairing it.
 
 use std::collections::VecDeque;
 
@@ -15,11 +15,11 @@ use crate::num::Tick;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Check {
-    /// When the server made it.
+    /// The tick on which the server made the check.
     pub tick: Tick,
-    /// The root of what the client should have held.
+    /// The root hash of what the client should have held.
     pub expected: StateHash,
-    /// The root of what it did hold.
+    /// The root hash of what the client did hold.
     pub found: StateHash,
 }
 
@@ -31,24 +31,24 @@ pub struct Repair {
     pub entities: usize,
     /// The components that were sent again.
     pub components: usize,
-    /// The bytes of its messages, both ways.
+    /// The size of the repair's messages in both directions, in bytes.
     pub bytes: usize,
-    /// The client's side, as [`View::to_json`](crate::View::to_json) gives it.
+    /// The view before the repair, as [`View::to_json`](crate::View::to_json) gives it.
     pub before: Value,
-    /// The server's side, which the client now has.
+    /// The view after the repair, which matches the server's.
     pub after: Value,
 }
 
 #[derive(Default)]
 pub(super) struct Repairs {
     pub checks: VecDeque<Check>,
-    /// Those of the message that is being read.
+    /// The events caused by the message that is being read.
     pub events: Vec<ClientEvent>,
     pub count: u64,
-    /// The copy is from a cache, so that mending it is no repair.
+    /// Whether the copy comes from a cache. Bringing such a copy up to date is not reported as a repair.
     pub is_from_cache: bool,
     ongoing: Option<Box<Repair>>,
-    mending: Option<RepairExchange>,
+    exchange: Option<RepairExchange>,
 }
 
 impl Repairs {
@@ -56,9 +56,9 @@ impl Repairs {
         self.ongoing.is_none() && !self.is_from_cache
     }
 
-    /// For a new connection, which knows nothing of an earlier one's repair.
+    /// Resets the state for a new connection, which cannot continue an earlier connection's repair.
     pub fn begin(&mut self, is_from_cache: bool) {
-        (self.is_from_cache, self.ongoing, self.mending) = (is_from_cache, None, None);
+        (self.is_from_cache, self.ongoing, self.exchange) = (is_from_cache, None, None);
     }
 
     pub fn note(&mut self, check: Check) {
@@ -66,14 +66,14 @@ impl Repairs {
         self.checks.push_back(check);
     }
 
-    /// Says whether that is news.
-    fn distrust(&mut self) -> bool {
-        let is_news = self.is_trusted();
-        if is_news {
+    /// Marks the copy as wrong. Returns whether it was trusted until this call.
+    fn mark_wrong(&mut self) -> bool {
+        let is_new = self.is_trusted();
+        if is_new {
             self.ongoing = Some(Box::default());
             self.events.push(ClientEvent::Repairing);
         }
-        is_news
+        is_new
     }
 
     /// Applies a diff, and returns any reply. Diffs are packed against what the copy should hold, so
@@ -83,10 +83,10 @@ impl Repairs {
         mirror: &mut Mirror,
         diff: &[u8],
     ) -> Result<Option<Vec<u8>>, DecodeError> {
-        if self.mending.is_some() || self.is_from_cache {
+        if self.exchange.is_some() || self.is_from_cache {
             return Err(DecodeError::Invalid("message type"));
         }
-        Ok((mirror.apply(diff).is_err() && self.distrust()).then(ToServer::unreadable))
+        Ok((mirror.apply(diff).is_err() && self.mark_wrong()).then(ToServer::unreadable))
     }
 
     /// Reads a check, a turn of digests or a patch, and returns the reply.
@@ -96,14 +96,14 @@ impl Repairs {
         (kind, tick, body): (ToClient, Tick, &[u8]),
     ) -> Result<Vec<u8>, DecodeError> {
         if kind == ToClient::Digests {
-            self.distrust();
-            let reply = ToServer::digests(&mirror.take_turn(&mut self.mending, body)?);
+            self.mark_wrong();
+            let reply = ToServer::digests(&mirror.take_turn(&mut self.exchange, body)?);
             self.count_bytes(body, &reply);
             return Ok(reply);
         }
         let (&expected, patch) = body.split_first_chunk::<32>().ok_or(DecodeError::Truncated)?;
-        match (kind, self.mending.take()) {
-            (ToClient::Patch, Some(mending)) => self.patch(mirror, mending, patch)?,
+        match (kind, self.exchange.take()) {
+            (ToClient::Patch, Some(exchange)) => self.patch(mirror, exchange, patch)?,
             (ToClient::Check, None) if patch.is_empty() => {}
             _ => return Err(DecodeError::Invalid("message type")),
         }
@@ -112,7 +112,7 @@ impl Repairs {
         self.note(Check { tick, expected, found });
         let reply = ToServer::verdict(root);
         if found != expected {
-            self.distrust();
+            self.mark_wrong();
         }
         self.count_bytes(body, &reply);
         if found == expected && kind == ToClient::Patch {
@@ -130,16 +130,16 @@ impl Repairs {
     fn patch(
         &mut self,
         mirror: &mut Mirror,
-        mending: RepairExchange,
+        exchange: RepairExchange,
         patch: &[u8],
     ) -> Result<(), DecodeError> {
         if let Some(repair) = self.ongoing.as_mut().filter(|it| it.before.is_null()) {
             repair.before = mirror.view().to_json();
         }
-        let mended = mirror.apply_patch(mending, patch)?;
+        let repaired = mirror.apply_patch(exchange, patch)?;
         if let Some(repair) = &mut self.ongoing {
-            repair.entities += mended.entities;
-            repair.components += mended.components;
+            repair.entities += repaired.entities;
+            repair.components += repaired.components;
         }
         Ok(())
     }

@@ -1,8 +1,9 @@
-//! The server's side of a client's continuous input. A reported pose is compared, and never used.
+//! The server's side of a client's continuous input. A pose that the client reports is only compared with
+//! the server's, and never changes the world.
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::session::Outlet;
+use super::session::SendContext;
 use crate::commands::{Packed, Pose};
 use crate::ecs::{DecodeError, Faction};
 use crate::net::protocol::{
@@ -17,16 +18,16 @@ const POSES_KEPT: usize = 16;
 #[derive(Default)]
 struct InputStream {
     heard_on: Tick,
-    /// By the tick that each is for.
+    /// The inputs that have not run yet, each with the tick that it is for.
     waiting: VecDeque<(Tick, Packed)>,
     latest_change: Option<Tick>,
-    /// The client's, each with whether it has been compared.
+    /// The poses that the client has reported, each with whether it has been compared.
     reports: VecDeque<(Report, bool)>,
-    /// The server's own, of the ticks that are reported.
-    truths: VecDeque<(Tick, Option<Pose>)>,
+    /// The server's own poses on the ticks for which clients report.
+    server_poses: VecDeque<(Tick, Option<Pose>)>,
     owes_answer: bool,
-    /// The tick of a wrong report, of which the client has yet to be told.
-    mistake: Option<Tick>,
+    /// The tick of a wrong report that the client has not been told about yet.
+    misprediction: Option<Tick>,
 }
 
 #[derive(Default)]
@@ -70,7 +71,8 @@ impl InputStreams {
         Ok(())
     }
 
-    /// Just before a tick, queues each entity's newest input that is due. One that is late counts from now.
+    /// Queues each entity's newest input that is due, just before a tick. A late input takes effect on that
+    /// tick.
     pub fn submit(&mut self, seat: Faction, sim: &mut Sim) {
         let next = sim.now().tick() + 1;
         for stream in self.all.values_mut() {
@@ -79,7 +81,7 @@ impl InputStreams {
         }
     }
 
-    /// Just after a tick, compares the poses that the client has reported for it.
+    /// Compares the client's reported poses with the server's, just after a tick.
     pub fn compare(&mut self, seat: Faction, sim: &Sim) {
         let now = sim.now().tick();
         for (&(id, handle), stream) in &mut self.all {
@@ -87,15 +89,18 @@ impl InputStreams {
                 continue;
             };
             if now.0.is_multiple_of(steering.report_every) {
-                keep(&mut stream.truths, (now, (steering.pose)(&sim.view(seat), handle)));
+                keep(&mut stream.server_poses, (now, (steering.pose)(&sim.view(seat), handle)));
             }
             for (report, is_compared) in stream.reports.iter_mut().filter(|it| !it.1) {
-                let Some((_, truth)) = stream.truths.iter().find(|it| it.0 == report.tick) else {
+                let Some((_, server_pose)) =
+                    stream.server_poses.iter().find(|it| it.0 == report.tick)
+                else {
                     continue;
                 };
                 *is_compared = true;
-                if truth.as_ref() != Some(&report.pose) {
-                    (stream.mistake, self.corrections) = (Some(report.tick), self.corrections + 1);
+                if server_pose.as_ref() != Some(&report.pose) {
+                    (stream.misprediction, self.corrections) =
+                        (Some(report.tick), self.corrections + 1);
                 }
             }
         }
@@ -103,10 +108,10 @@ impl InputStreams {
 
     /// Whether the next diff should hold nothing back.
     pub fn owes_correction(&self) -> bool {
-        self.all.values().any(|stream| stream.mistake.is_some())
+        self.all.values().any(|stream| stream.misprediction.is_some())
     }
 
-    pub fn send(&mut self, to: &mut Outlet<'_>) -> Result<(), SendError> {
+    pub fn send(&mut self, to: &mut SendContext<'_>) -> Result<(), SendError> {
         let (ruleset, now) = (to.sim.ruleset(), to.sim.now().tick());
         let is_recent = |tick: &Tick| tick.0.abs_diff(now.0) <= 2 * STAMP_REACH;
         for (&steered, stream) in &mut self.all {
@@ -118,8 +123,8 @@ impl InputStreams {
                 let message = ToClient::Steered.message(now, &body);
                 _ = to.connections.send_now(to.peer, Delivery::Unreliable, &message);
             }
-            if let report @ Some(_) = stream.mistake.take() {
-                to.say(
+            if let report @ Some(_) = stream.misprediction.take() {
+                to.send(
                     ToClient::Correction,
                     &Acknowledgement { steered, change, report }.write(ruleset),
                 )?;

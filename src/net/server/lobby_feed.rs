@@ -6,12 +6,12 @@ use crate::net::protocol::{ToClient, pack};
 use crate::net::{Chat, Clock, Lobby};
 use crate::num::Tick;
 
-/// A member with more than this on its way is spared the chat.
+/// A member whose backlog is at least this many bytes is not sent chat.
 const CHAT_BACKLOG: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct LobbyFeed {
-    /// What members have been told.
+    /// The lobby as it was last sent to the members.
     published: Lobby,
     unsent: Vec<Chat>,
 }
@@ -46,15 +46,21 @@ impl LobbyFeed {
         let chats = std::mem::take(&mut self.unsent);
         for (&peer, session) in &mut sessions.by_peer {
             let hears_chat = connections.backlog(peer) < CHAT_BACKLOG;
-            let mut tell = |kind: ToClient, body: &[u8]| {
+            let mut send_to = |kind: ToClient, body: &[u8]| {
                 _ = connections.send_ahead(peer, &kind.message(tick, body));
             };
             if !std::mem::replace(&mut session.knows_lobby, true) {
-                tell(ToClient::Bulletin, &pack(&self.published.changes_since(&Lobby::default())));
+                send_to(
+                    ToClient::LobbyUpdate,
+                    &pack(&self.published.changes_since(&Lobby::default())),
+                );
             } else if let Some(changes) = &changes {
-                tell(ToClient::Bulletin, changes);
+                send_to(ToClient::LobbyUpdate, changes);
             }
-            chats.iter().filter(|_| hears_chat).for_each(|chat| tell(ToClient::Chat, &pack(chat)));
+            chats
+                .iter()
+                .filter(|_| hears_chat)
+                .for_each(|chat| send_to(ToClient::Chat, &pack(chat)));
         }
     }
 }

@@ -8,7 +8,7 @@ use super::ServerOptions;
 use super::accounts::Accounts;
 use super::checks::Finding;
 use super::inbox::Inbox;
-use super::session::{Outlet, Stage};
+use super::session::{SendContext, Stage};
 use crate::ecs::DecodeError;
 use crate::net::SendError;
 use crate::net::protocol::ToClient;
@@ -16,32 +16,33 @@ use crate::num::Tick;
 use crate::sim::{Leader, SaveError, Sim, Task};
 
 const SNAPSHOT_PIECE: usize = 16 * 1024;
-/// All who need a snapshot within this time share one.
+/// The shortest time between snapshots. All replicas that need one within this time share it.
 const TIME_BETWEEN_SNAPSHOTS: Duration = Duration::from_millis(500);
 const TIME_BETWEEN_HASHES: Duration = Duration::from_secs(1);
 const LAG_THAT_SLOWS: Duration = Duration::from_secs(1);
 const LAG_THAT_DROPS: Duration = Duration::from_secs(10);
-/// For one that has yet to catch up, and holds nobody back.
+/// The lag at which a replica that has not caught up yet is dropped. Until then it does not slow the clock.
 const TIME_TO_CATCH_UP: Duration = Duration::from_secs(300);
-/// A replica that diverges this many times, each soon after the last, is sent away.
-const MOST_RELAPSES: u32 = 6;
-const RELAPSE_TIME: Duration = Duration::from_secs(10);
+/// A replica is sent away if it diverges this many times, each within `DIVERGENCE_WINDOW` of the last.
+const MAX_DIVERGENCES: u32 = 6;
+const DIVERGENCE_WINDOW: Duration = Duration::from_secs(10);
 
-/// What one send has for every replica.
+/// The data of one send that all replicas share.
 #[derive(Default)]
 pub(super) struct Batch {
     steps: Option<Arc<[u8]>>,
-    /// A snapshot has been begun, as of the end of those steps.
+    /// Whether a snapshot was started in this send. It holds the state at the end of `steps`.
     begins_snapshot: bool,
-    /// The one that was begun last, once it is ready.
+    /// The latest snapshot that was started, in the send in which it becomes ready.
     snapshot: Option<Result<Vec<u8>, SaveError>>,
     /// The accounts' revision, and what a replica may know of them.
     owners: (u64, Arc<[u8]>),
 }
 
+/// Makes each send's [`Batch`].
 #[derive(Default)]
 pub(super) struct Broadcast {
-    /// Only while there are replicas.
+    /// The source of the steps; `None` while there are no replicas.
     leader: Option<Leader>,
     next_hash: Duration,
     next_snapshot: Duration,
@@ -90,12 +91,13 @@ impl Broadcast {
 enum State {
     #[default]
     Empty,
-    /// A snapshot of this tick is being packed for it. The steps since then wait here.
+    /// A snapshot of this tick is being packed for the replica. The steps since then wait here.
     Packing(Tick, Vec<(Tick, Arc<[u8]>)>),
-    /// It has been sent a snapshot, and has yet to answer that.
+    /// The replica has been sent a snapshot, and has not answered yet.
     Loading,
     Following,
-    /// It is still sent steps, so that its dump and the snapshot are of one moment.
+    /// The replica has diverged. It is still sent steps, so that its dump and the next snapshot are of the
+    /// same step.
     Diverged,
 }
 
@@ -107,10 +109,10 @@ pub(super) struct ReplicaFeed {
     unanswered: VecDeque<(Duration, bool)>,
     has_caught_up: bool,
     has_last_steps: bool,
-    /// The revision of the accounts that it has.
+    /// The revision of the accounts that the replica was last sent.
     owners: Option<u64>,
-    /// When it last diverged, and how often in a row.
-    relapses: (Duration, u32),
+    /// When the replica last diverged, and how many times in a row it has.
+    divergences: (Duration, u32),
 }
 
 impl ReplicaFeed {
@@ -126,16 +128,16 @@ impl ReplicaFeed {
         self.lag(now) > if self.has_caught_up { LAG_THAT_DROPS } else { TIME_TO_CATCH_UP }
     }
 
-    /// Whether it has been sent every step so far.
+    /// Whether the replica has been sent every step so far.
     pub fn has_every_step(&self) -> bool {
         !matches!(self.state, State::Empty | State::Packing(..))
     }
 
     pub fn is_unstable(&self) -> bool {
-        self.relapses.1 >= MOST_RELAPSES
+        self.divergences.1 >= MAX_DIVERGENCES
     }
 
-    /// Takes in the answer to the oldest unanswered message.
+    /// Reads the replica's answer to its oldest unanswered message.
     pub fn read_answer(
         &mut self,
         agrees: bool,
@@ -145,14 +147,14 @@ impl ReplicaFeed {
             self.unanswered.pop_front().ok_or(DecodeError::Invalid("answer"))?;
         if is_snapshot {
             self.state = State::Following;
-            return Ok(Some(Finding::Mended));
+            return Ok(Some(Finding::Repaired));
         } else if self.state != State::Following {
             return Ok(None);
         }
         self.has_caught_up |= now < sent + LAG_THAT_SLOWS;
         Ok((!agrees).then(|| {
-            let (last, count) = self.relapses;
-            self.relapses = (now, if now < last + RELAPSE_TIME { count + 1 } else { 1 });
+            let (last, count) = self.divergences;
+            self.divergences = (now, if now < last + DIVERGENCE_WINDOW { count + 1 } else { 1 });
             (self.state, self.has_caught_up) = (State::Diverged, false);
             Finding::Wrong(None)
         }))
@@ -162,7 +164,7 @@ impl ReplicaFeed {
         &mut self,
         batch: &Batch,
         inbox: &mut Inbox,
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         let tick = to.sim.now().tick();
         match (&mut self.state, &batch.steps) {
@@ -181,13 +183,13 @@ impl ReplicaFeed {
         if !self.has_every_step() {
             return Ok(());
         }
-        to.take_answers(inbox).map_or(Ok(()), |it| to.say(ToClient::Outcomes, &it))?;
+        to.take_answers(inbox).map_or(Ok(()), |it| to.send(ToClient::Outcomes, &it))?;
         if self.owners.replace(batch.owners.0) != Some(batch.owners.0) {
-            to.say_ahead(ToClient::Owners, &batch.owners.1)?;
+            to.send_ahead(ToClient::Owners, &batch.owners.1)?;
         }
         if self.state == State::Following && self.stage == Stage::Joining {
             self.stage = Stage::Playing;
-            to.say(ToClient::Synchronised, &[])?;
+            to.send(ToClient::Synchronised, &[])?;
         }
         if self.state == State::Following && self.has_last_steps && self.unanswered.is_empty() {
             self.stage = to.release(to.sim.hash().0.as_bytes())?;
@@ -199,17 +201,18 @@ impl ReplicaFeed {
         &mut self,
         tick: Tick,
         steps: &[u8],
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         self.unanswered.push_back((to.now, false));
         to.connections.send_ahead(to.peer, &ToClient::Steps.message(tick, steps))
     }
 
-    /// If the snapshot has failed, it waits for the next.
+    /// Sends a snapshot, and then the steps since. If packing has failed, the replica waits for the next
+    /// snapshot.
     fn send_snapshot(
         &mut self,
         snapshot: Option<&[u8]>,
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         let (State::Packing(tick, waiting), Some(snapshot)) =
             (std::mem::take(&mut self.state), snapshot)

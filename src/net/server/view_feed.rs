@@ -2,16 +2,16 @@
 
 use super::SENDS_PER_SECOND;
 use super::budget::Budget;
-use super::checks::{Checks, Said};
+use super::checks::{Checks, Outgoing};
 use super::inbox::Inbox;
-use super::session::{Outlet, Stage};
+use super::session::{SendContext, Stage};
 use crate::ecs::Faction;
 use crate::net::protocol::{ToClient, pack};
 use crate::net::replication::Urgency;
 use crate::net::{Delivery, FeedId, Replicator, SendError};
 use crate::num::Tick;
 
-/// While joining or finishing, the most that may be on its way to a client.
+/// The most bytes that may be in flight to a client that is joining or finishing.
 const STREAM_WINDOW: usize = 64 * 1024;
 /// What a message is charged for the datagram around it.
 const DATAGRAM_OVERHEAD: usize = 28;
@@ -23,14 +23,15 @@ pub(super) struct ViewFeed {
     budget: Budget,
     told_tick: Tick,
     quiet_sends: u32,
-    /// How far the client's copy of each extension's rules is.
+    /// The position of the client's copy of each extension's rules, as `Extension::admit` gives it.
     extensions: Vec<u64>,
-    /// It has come with a copy of its own, which is yet to be compared.
+    /// Whether the client has a cached view that has not been compared yet.
     has_cache: bool,
     pub checks: Checks,
-    /// It predicts, so priorities hold nothing back from a diff that goes with outcomes.
-    pub is_prompt: bool,
-    /// It has mispredicted what it steers, so priorities hold nothing back from the next diff.
+    /// Whether the client predicts. If so, priorities hold nothing back from a diff that goes with outcomes.
+    pub predicts: bool,
+    /// Whether the client has mispredicted what it steers. If so, priorities hold nothing back from the next
+    /// diff.
     pub owes_correction: bool,
     has_begun_ending: bool,
 }
@@ -47,18 +48,18 @@ impl ViewFeed {
             extensions,
             has_cache,
             checks: Checks::for_faction(faction),
-            is_prompt: false,
+            predicts: false,
             owes_correction: false,
             has_begun_ending: false,
         }
     }
 
-    /// One send. A client that is behind is sent nothing, and its changes merge while they wait.
+    /// Runs one send. A client that is behind is sent nothing, and its changes merge while they wait.
     pub fn send(
         &mut self,
         replicator: &mut Replicator,
         inbox: &mut Inbox,
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         let (backlog, tick) = (to.connections.backlog(to.peer), to.sim.now().tick());
         self.budget.begin_send(to.bytes_per_second);
@@ -87,10 +88,10 @@ impl ViewFeed {
             }
         }
         if is_streaming {
-            self.budget.forgive();
+            self.budget.reset();
         }
         let is_due = self.told_tick != tick || self.quiet_sends >= SENDS_PER_SECOND;
-        // A heartbeat would tell of a tick whose diff is still held.
+        // A heartbeat must not announce a tick whose diff is still held.
         let is_held = to.connections.is_holding(to.peer);
         if is_due && !is_held && self.budget.room() > 0 && self.stage != Stage::Released {
             self.transmit(Delivery::Unreliable, &ToClient::Heartbeat.header(tick), to)?;
@@ -104,19 +105,19 @@ impl ViewFeed {
         replicator: &mut Replicator,
         inbox: &mut Inbox,
         room: usize,
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         if std::mem::take(&mut self.has_cache) {
-            // This only fills the server's record, which the cache is then mended to match.
+            // This sends nothing. It fills the server's record, and the cache is then repaired to match.
             replicator.assume_current(self.feed, to.sim);
-            self.checks.distrust();
+            self.checks.mark_wrong();
         }
         if to.is_ending && !std::mem::replace(&mut self.has_begun_ending, true) {
             replicator.compare_all(self.feed, to.sim);
             self.checks.is_current = false;
         }
         self.send_changes(replicator, inbox, (Urgency::AllNow, room), to)?;
-        if self.checks.is_calm() {
+        if self.checks.is_in_sync() {
             if replicator.is_behind(self.feed) {
                 return Ok(());
             }
@@ -125,9 +126,13 @@ impl ViewFeed {
         if self.stage == Stage::Released { Ok(()) } else { self.check(replicator, to) }
     }
 
-    fn check(&mut self, replicator: &mut Replicator, to: &mut Outlet<'_>) -> Result<(), SendError> {
-        let said = self.checks.next((replicator, self.feed), to.sim.now().tick(), to.is_ending);
-        said.map_or(Ok(()), |said| self.say(said, to))
+    fn check(
+        &mut self,
+        replicator: &mut Replicator,
+        to: &mut SendContext<'_>,
+    ) -> Result<(), SendError> {
+        let outgoing = self.checks.next((replicator, self.feed), to.sim.now().tick(), to.is_ending);
+        outgoing.map_or(Ok(()), |outgoing| self.send_message(outgoing, to))
     }
 
     fn send_changes(
@@ -135,20 +140,21 @@ impl ViewFeed {
         replicator: &mut Replicator,
         inbox: &mut Inbox,
         (urgency, room): (Urgency, usize),
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
-        if !self.checks.is_calm() {
+        if !self.checks.is_in_sync() {
             return Ok(());
         }
         let answers = to.take_answers(inbox);
         let is_urgent =
-            std::mem::take(&mut self.owes_correction) || self.is_prompt && answers.is_some();
+            std::mem::take(&mut self.owes_correction) || self.predicts && answers.is_some();
         let urgency = if is_urgent { Urgency::AllNow } else { urgency };
         let diff =
             replicator.write(self.feed, to.sim, urgency, room.saturating_sub(DATAGRAM_OVERHEAD));
-        // A client that had a command's result and not its outcome would show it twice.
+        // Outcomes go first. A client that had a command's result and not its outcome would show the result
+        // twice.
         let kind = if diff.is_some() { ToClient::EarlyOutcomes } else { ToClient::Outcomes };
-        answers.map_or(Ok(()), |body| self.say((kind, body), to))?;
+        answers.map_or(Ok(()), |body| self.send_message((kind, body), to))?;
         if let Some(diff) = diff {
             self.checks.is_current = false;
             self.transmit(Delivery::Ordered, diff, to)?;
@@ -157,17 +163,21 @@ impl ViewFeed {
         Ok(())
     }
 
-    pub fn say(&mut self, (kind, body): Said, to: &mut Outlet<'_>) -> Result<(), SendError> {
+    pub fn send_message(
+        &mut self,
+        (kind, body): Outgoing,
+        to: &mut SendContext<'_>,
+    ) -> Result<(), SendError> {
         self.transmit(Delivery::Ordered, &kind.message(to.sim.now().tick(), &body), to)
     }
 
     /// Sends edited rules, ahead of any diff that could depend on them. They are not charged to the budget,
     /// or an edit of a large file would hold diffs up for minutes.
-    fn send_extension_updates(&mut self, to: &mut Outlet<'_>) -> Result<(), SendError> {
+    fn send_extension_updates(&mut self, to: &mut SendContext<'_>) -> Result<(), SendError> {
         let ruleset = to.sim.ruleset();
         for ((name, extension), position) in ruleset.named_extensions().zip(&mut self.extensions) {
             if let Some(update) = extension.update_for(ruleset, position) {
-                to.say(ToClient::Scripts, &pack(&(name, serde_bytes::Bytes::new(&update))))?;
+                to.send(ToClient::Scripts, &pack(&(name, serde_bytes::Bytes::new(&update))))?;
             }
         }
         Ok(())
@@ -176,7 +186,7 @@ impl ViewFeed {
     fn announce_up_to_date(
         &mut self,
         replicator: &Replicator,
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         let tick = to.sim.now().tick();
         if self.stage == Stage::Joining {
@@ -195,7 +205,7 @@ impl ViewFeed {
         &mut self,
         delivery: Delivery,
         message: &[u8],
-        to: &mut Outlet<'_>,
+        to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         self.budget.spend(message.len() + DATAGRAM_OVERHEAD);
         (self.told_tick, self.quiet_sends) = (to.sim.now().tick(), 0);

@@ -1,4 +1,5 @@
-//! What lets a server outlive its process: rotating autosaves, and a journal of the steps since each.
+//! The state folder, which lets a match outlive its process: rotating autosaves, and a journal of the steps
+//! since each.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -8,9 +9,9 @@ use super::atomic::remove_abandoned;
 use super::error::{InFile, SaveError};
 use super::frames::is_damage;
 use super::journal::{self, Journal};
-use super::kept::KeptContent;
 use super::save::Save;
-use super::tape::Steps;
+use super::source_copy::SourceCopy;
+use super::step_stream::Steps;
 use crate::ecs::SaveProblem;
 use crate::num::Tick;
 use crate::sim::{Sim, SimBuilder, Task};
@@ -38,8 +39,8 @@ const AUTOSAVES_KEPT: usize = 3;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct StateFolder {
-    files: Layout,
-    /// The system unlocks it when the process ends, in whatever way.
+    files: FolderLayout,
+    /// The lock file. The operating system unlocks it when the process ends, even in a crash.
     _lock: File,
     found: Option<(Save, Steps)>,
     journal: Option<Journal>,
@@ -58,7 +59,10 @@ impl StateFolder {
     /// # Errors
     /// If another server has the folder, it cannot be read, or damage to it would lose more than that.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SaveError> {
-        let path = path.as_ref();
+        Self::open_path(path.as_ref())
+    }
+
+    fn open_path(path: &Path) -> Result<Self, SaveError> {
         if path.is_file() {
             return Err(io::Error::other("this is a file, and not a folder")).in_file(path);
         }
@@ -70,29 +74,29 @@ impl StateFolder {
             }
             Err(TryLockError::Error(error)) => Err(error),
         });
-        let (_lock, files) = (lock.in_file(path)?, Layout(path.into()));
+        let (_lock, files) = (lock.in_file(path)?, FolderLayout(path.into()));
         let (found, journal, saving) = (files.find()?, None, None);
         Ok(Self { files, _lock, found, journal, saving, autosave_days: 90, saved_on: Tick(0) })
     }
 
-    /// Sets the days between autosaves, which are 90 unless told.
+    /// Sets the number of days between autosaves. The default is 90.
     #[must_use]
     pub fn autosave_every(mut self, days: u32) -> Self {
         self.autosave_days = days.max(1);
         self
     }
 
-    /// Where it is.
+    /// The folder's path.
     pub fn path(&self) -> &Path {
         &self.files.0
     }
 
-    /// The autosave that [`resume`](Self::resume) will start from; empty in a new folder.
+    /// The autosave that [`resume`](Self::resume) will start from; `None` in a new folder.
     pub fn autosave(&self) -> Option<&Save> {
         self.found.as_ref().map(|(save, _)| save)
     }
 
-    /// Whether its journal has steps that its autosave lacks, as it does after a crash.
+    /// Whether the journal has steps that the autosave lacks, as it does after a crash.
     pub fn has_unplayed_steps(&self) -> bool {
         self.found.as_ref().is_some_and(|(_, steps)| steps.count > 0)
     }
@@ -123,7 +127,8 @@ impl StateFolder {
         self.append(sim, true, sim.is_small())
     }
 
-    /// Without `syncs` it does not wait for the disk, and what it writes outlasts only the process.
+    /// Writes the steps since the last call, and starts an autosave if one is due. Without `syncs` it does
+    /// not wait for the disk, so the steps survive a crash of the process but not a power cut.
     pub(crate) fn append(
         &mut self,
         sim: &mut Sim,
@@ -148,7 +153,8 @@ impl StateFolder {
         }
     }
 
-    /// Starts a new journal at once. Until the autosave is written, the one before and both journals do.
+    /// Starts an autosave, and a new journal at once. Until the autosave is written, a crash is recovered
+    /// from the previous autosave and both journals.
     pub(crate) fn start_autosave(
         &mut self,
         sim: &mut Sim,
@@ -167,17 +173,17 @@ impl StateFolder {
         Ok(Task::start(is_inline, move || files.write_autosave(&snapshot.into_save()?)))
     }
 
-    /// Autosaves now and waits for that, and starts a new journal.
+    /// Writes an autosave, waits for it, and starts a new journal.
     ///
     /// # Errors
-    /// If either cannot be written.
+    /// If the autosave or the journal cannot be written.
     pub fn save(&mut self, sim: &mut Sim) -> Result<(), SaveError> {
         self.finish_autosave();
         self.journal.as_mut().map_or(Ok(()), |journal| journal.write(false))?;
         self.saved_on = sim.now().tick();
         self.files.write_autosave(&sim.save()?)?;
         if self.journal.is_none() {
-            KeptContent::write(self.path(), &sim.ruleset)?;
+            SourceCopy::write(self.path(), &sim.ruleset)?;
         }
         self.journal = Some(Journal::start(self.files.file(JOURNAL, sim.steps()), sim, None)?);
         Ok(())
@@ -193,27 +199,27 @@ impl Drop for StateFolder {
 
 /// Where a folder's autosaves and journals are.
 #[derive(Clone)]
-struct Layout(PathBuf);
+struct FolderLayout(PathBuf);
 
-impl Layout {
+impl FolderLayout {
     fn write_autosave(&self, save: &Save) -> Result<(), SaveError> {
         save.write(self.file(AUTOSAVE, save.header.steps))?;
-        self.tidy()
+        self.remove_old_files()
             .unwrap_or_else(|error| tracing::warn!("old autosaves were not removed: {error}"));
         Ok(())
     }
 
-    fn tidy(&self) -> io::Result<()> {
+    fn remove_old_files(&self) -> io::Result<()> {
         let oldest = self.list(AUTOSAVE)?.into_iter().rev().nth(AUTOSAVES_KEPT - 1).unwrap_or(0);
-        for sort in [AUTOSAVE, JOURNAL] {
-            let mut old = self.list(sort)?.into_iter().filter(|&steps| steps < oldest);
-            old.try_for_each(|steps| fs::remove_file(self.file(sort, steps)))?;
+        for kind in [AUTOSAVE, JOURNAL] {
+            let mut old = self.list(kind)?.into_iter().filter(|&steps| steps < oldest);
+            old.try_for_each(|steps| fs::remove_file(self.file(kind, steps)))?;
         }
         Ok(())
     }
 
-    fn file(&self, sort: &str, steps: u64) -> PathBuf {
-        self.0.join(format!("{sort}-{steps:012}.fog"))
+    fn file(&self, kind: &str, steps: u64) -> PathBuf {
+        self.0.join(format!("{kind}-{steps:012}.fog"))
     }
 
     fn names(&self) -> io::Result<Vec<String>> {
@@ -222,12 +228,12 @@ impl Layout {
             .collect()
     }
 
-    /// The steps at which there are files of a sort, in order.
-    fn list(&self, sort: &str) -> io::Result<Vec<u64>> {
+    /// The step numbers in the names of all files of one kind, in ascending order.
+    fn list(&self, kind: &str) -> io::Result<Vec<u64>> {
         let steps_in = |name: &String| {
             let steps =
-                name.strip_prefix(sort)?.strip_prefix('-')?.strip_suffix(".fog")?.parse().ok();
-            steps.filter(|&it| self.file(sort, it).ends_with(name))
+                name.strip_prefix(kind)?.strip_prefix('-')?.strip_suffix(".fog")?.parse().ok();
+            steps.filter(|&it| self.file(kind, it).ends_with(name))
         };
         let mut all: Vec<u64> = self.names()?.iter().filter_map(steps_in).collect();
         all.sort_unstable();

@@ -1,4 +1,4 @@
-//! A match that is kept in step with another, from a snapshot of it and its steps since.
+//! Keeping one match in lockstep with another, from a snapshot of the leader and the leader's steps since.
 
 use std::sync::mpsc::Receiver;
 
@@ -6,7 +6,7 @@ use super::error::SaveError;
 use super::loading::Loaded;
 use super::save::Save;
 use super::snapshot::Snapshot;
-use super::tape::{Entry, Steps};
+use super::step_stream::{StepEntry, Steps};
 use crate::commands::Packed;
 use crate::ecs::{Faction, SaveProblem, StateHash, from_message_pack};
 use crate::num::Tick;
@@ -16,37 +16,37 @@ const TICKS_BETWEEN_HASHES: u32 = 60;
 
 /// The leading side: a match's steps, in batches.
 pub(crate) struct Leader {
-    steps: Receiver<Entry>,
+    steps: Receiver<StepEntry>,
     tick: Tick,
 }
 
 impl Leader {
     pub fn new(sim: &mut Sim) -> Self {
-        Self { steps: sim.tapes.add(), tick: sim.now().tick() }
+        Self { steps: sim.step_senders.add(), tick: sim.now().tick() }
     }
 
     /// The steps since the last call, if there are any.
     pub fn batch(&mut self, sim: &Sim, ends_in_hash: bool) -> Option<Vec<u8>> {
-        let is_wanted = |entry: &Entry| {
-            self.tick = self.tick + u32::from(matches!(entry, Entry::Tick(_)));
-            !matches!(entry, Entry::Hash(_)) || self.tick.0.is_multiple_of(TICKS_BETWEEN_HASHES)
+        let is_wanted = |entry: &StepEntry| {
+            self.tick = self.tick + u32::from(matches!(entry, StepEntry::Tick(_)));
+            !matches!(entry, StepEntry::Hash(_)) || self.tick.0.is_multiple_of(TICKS_BETWEEN_HASHES)
         };
         let mut entries = Vec::from_iter(self.steps.try_iter().filter(is_wanted));
-        entries.extend(ends_in_hash.then(|| Entry::Hash(sim.hash().0.into())));
+        entries.extend(ends_in_hash.then(|| StepEntry::Hash(sim.hash().0.into())));
         (!entries.is_empty()).then(|| rmp_serde::to_vec(&entries).expect("steps always serialize"))
     }
 
-    /// A save's file, without the accounts or the names of this machine's folders.
+    /// Packs a snapshot as a save's file, without the accounts or the paths of the host's folders.
     pub fn pack(snapshot: Snapshot) -> Result<Vec<u8>, SaveError> {
         snapshot.into_save()?.with_source_of(None).without_accounts().to_bytes()
     }
 }
 
-/// The following side.
+/// The following side: a match that plays its leader's batches, and can run ahead of them.
 pub(crate) struct Follower {
     pub sim: Sim,
     loaded: Loaded,
-    /// While it has run ahead, the last step that it shares with its leader.
+    /// While the follower has run ahead, the last step that it shares with its leader.
     confirmed: Option<u64>,
 }
 
@@ -59,7 +59,8 @@ impl Follower {
         }
     }
 
-    /// Takes a later snapshot without building the game again. Says whether its scripts allow that.
+    /// Restores a later snapshot without building the game again. Returns `false` if the snapshot is not of
+    /// exactly the same game, as after a reload of scripts.
     pub fn restore(&mut self, snapshot: &Save) -> Result<bool, SaveError> {
         self.roll_back();
         let Some(loaded) = Loaded::for_same_game(snapshot, &self.sim)? else { return Ok(false) };
@@ -76,11 +77,11 @@ impl Follower {
         mut compare: impl FnMut(Tick, StateHash, StateHash),
     ) -> Result<(), SaveError> {
         self.roll_back();
-        let entries: Vec<Entry> =
+        let entries: Vec<StepEntry> =
             from_message_pack(batch).map_err(|it| SaveProblem::unusable("the host's steps", it))?;
         for entry in entries {
             match entry {
-                Entry::Hash(hash) => {
+                StepEntry::Hash(hash) => {
                     compare(self.sim.now().tick(), StateHash(hash.into()), self.sim.hash());
                 }
                 entry => _ = entry.play(&mut self.sim, &self.loaded)?,
@@ -90,7 +91,7 @@ impl Follower {
         Ok(())
     }
 
-    /// Guesses the future: these commands, and then so many ticks. It needs an undo log as long.
+    /// Predicts by running these commands and then `ticks` ticks. The undo log must reach back that far.
     pub fn run_ahead(&mut self, commands: impl IntoIterator<Item = (Faction, Packed)>, ticks: u32) {
         self.roll_back();
         self.confirmed = Some(self.sim.steps());
@@ -102,7 +103,7 @@ impl Follower {
         }
     }
 
-    /// The match as its leader had it.
+    /// Undoes any prediction, and returns the match as its leader had it.
     pub fn confirmed(&mut self) -> &Sim {
         self.roll_back();
         &self.sim

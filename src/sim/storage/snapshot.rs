@@ -31,11 +31,11 @@ const SMALL_MATCH: usize = 1_000;
 pub struct Snapshot {
     world: Entities,
     knowledge: Knowledge,
-    rest: Rest,
+    small_parts: SmallParts,
 }
 
 /// The parts of a save that are small enough to be put in their stored form at once.
-struct Rest {
+struct SmallParts {
     header: Header,
     timers: Result<Vec<StoredTimers>, SaveProblem>,
     extensions: BTreeMap<String, ByteBuf>,
@@ -43,11 +43,11 @@ struct Rest {
     executed: Vec<u64>,
     waiting: Vec<StoredOrder>,
     receipts: Receipts,
-    /// What the hash covers between the world and knowledge, and after knowledge.
+    /// The encoded state that the hash covers: the part between the world and knowledge, and the part after.
     hashed: [BitWriter; 2],
 }
 
-impl Rest {
+impl SmallParts {
     fn of(sim: &Sim) -> Self {
         let (schema, mut hashed) = (&*sim.world.schema, <[BitWriter; 2]>::default());
         sim.world.bus.write_state(&mut hashed[0]);
@@ -96,28 +96,28 @@ impl Sim {
     /// # Errors
     /// If a component cannot be serialized, or the match is over the limit of a save's size.
     pub fn save(&self) -> Result<Save, SaveError> {
-        Rest::of(self).save_with(&self.world, &self.knowledge)
+        SmallParts::of(self).save_with(&self.world, &self.knowledge)
     }
 
     /// Copies what [`save`](Self::save) would hold, and leaves the slow part for later.
     pub fn snapshot(&self) -> Snapshot {
         let (world, knowledge) =
             (self.world.settled_copy(), self.knowledge.settled_copy(&self.world));
-        Snapshot { world, knowledge, rest: Rest::of(self) }
+        Snapshot { world, knowledge, small_parts: SmallParts::of(self) }
     }
 
-    /// Whether saving it is too little work for another thread.
+    /// Whether the match is so small that saving it is not worth another thread.
     pub(crate) fn is_small(&self) -> bool {
         self.world.rosters.iter().map(|it| it.living()).sum::<usize>() < SMALL_MATCH
     }
 }
 
 impl Snapshot {
-    /// Serializes, hashes and compresses it.
+    /// Makes the save, by serializing, hashing and compressing the snapshot.
     ///
     /// # Errors
-    /// As for [`Sim::save`].
+    /// If a component cannot be serialized, or the match is over the limit of a save's size.
     pub fn into_save(self) -> Result<Save, SaveError> {
-        self.rest.save_with(&self.world, &self.knowledge)
+        self.small_parts.save_with(&self.world, &self.knowledge)
     }
 }

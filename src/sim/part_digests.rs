@@ -1,4 +1,4 @@
-//! A game as named parts, so that two that differ can say in what.
+//! A digest of each named part of a game, so that an error can say in which parts two games differ.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +9,9 @@ use crate::ecs::{BitWriter, Field, Span};
 
 /// A short digest of each part, by its name.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Parts(BTreeMap<String, u64>);
+pub(crate) struct PartDigests(BTreeMap<String, u64>);
 
-impl Parts {
+impl PartDigests {
     pub fn add(&mut self, name: impl Into<String>, identity: &[u8]) {
         let digest = self.0.entry(name.into()).or_default();
         let hash = blake3::Hasher::new().update(&digest.to_le_bytes()).update(identity).finalize();
@@ -24,7 +24,7 @@ impl Parts {
         self.add(name, &out.into_bytes());
     }
 
-    /// The names that only one has, or that the two have otherwise, in order.
+    /// The sorted names of the parts that only one side has, or whose digests differ.
     pub fn differences(&self, other: &Self) -> Vec<String> {
         let names = self.0.keys().chain(other.0.keys());
         let mut names = Vec::from_iter(names.filter(|&it| self.0.get(it) != other.0.get(it)));
@@ -35,9 +35,10 @@ impl Parts {
 }
 
 impl Ruleset {
-    /// What goes into the fingerprint and, `with_hidden`, into the layout's digest.
-    pub(crate) fn rule_parts(&self, with_hidden: bool) -> Parts {
-        let (mut parts, schema) = (Parts::default(), &*self.schema);
+    /// The parts that the fingerprint covers. `with_hidden` adds the components that are never sent, which
+    /// the layout's digest covers too.
+    pub(crate) fn rule_parts(&self, with_hidden: bool) -> PartDigests {
+        let (mut parts, schema) = (PartDigests::default(), &*self.schema);
         parts.add_value("the factions", &schema.factions);
         parts.add_value("the levels", &schema.levels);
         for kind in &schema.kinds {
@@ -53,8 +54,8 @@ impl Ruleset {
         parts
     }
 
-    pub(crate) fn extension_parts(&self) -> Parts {
-        let mut parts = Parts::default();
+    pub(crate) fn extension_parts(&self) -> PartDigests {
+        let mut parts = PartDigests::default();
         for (name, extension) in self.named_extensions() {
             let mut digests = extension.part_digests();
             digests.extend(digests.is_empty().then(|| (name.into(), extension.digest())));

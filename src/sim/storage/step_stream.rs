@@ -1,4 +1,4 @@
-//! The steps of a match, as records and journals hold them.
+//! The step stream: a match's steps as records, journals and replicas receive them.
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -14,68 +14,69 @@ use crate::sim::extension::SavedExtensions;
 use crate::sim::receipts::seat_in;
 use crate::sim::{Receipt, Sim};
 
+/// One item of a step stream.
 #[derive(Clone, Serialize, Deserialize)]
-pub(in crate::sim) enum Entry {
+pub(in crate::sim) enum StepEntry {
     Step(Vec<StoredOrder>),
     Tick(Vec<StoredOrder>),
     Hash(#[serde(with = "serde_bytes")] [u8; 32]),
-    /// A rollback has taken back so many steps.
+    /// A rollback has undone this many steps.
     Undo(u64),
     Receipt(Faction, Option<Receipt>),
 }
 
-/// Where a match sends its steps. A tape that has been dropped is forgotten.
+/// The sending ends of a match's step streams. A stream whose receiver has been dropped is removed.
 #[derive(Default)]
-pub(in crate::sim) struct Tapes(Vec<Sender<Entry>>);
+pub(in crate::sim) struct StepSenders(Vec<Sender<StepEntry>>);
 
-impl Tapes {
+impl StepSenders {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn add(&mut self) -> Receiver<Entry> {
+    pub fn add(&mut self) -> Receiver<StepEntry> {
         let (sender, steps) = channel();
         self.0.push(sender);
         steps
     }
 
-    pub fn send(&mut self, entry: &Entry) {
-        self.0.retain(|tape| tape.send(entry.clone()).is_ok());
+    pub fn send(&mut self, entry: &StepEntry) {
+        self.0.retain(|stream| stream.send(entry.clone()).is_ok());
     }
 }
 
 /// Gathers a match's steps from now on.
-pub(super) struct Tape {
-    steps: Receiver<Entry>,
-    pub unwritten: Vec<Entry>,
+pub(super) struct StepStream {
+    steps: Receiver<StepEntry>,
+    pub unwritten: Vec<StepEntry>,
 }
 
-impl Tape {
+impl StepStream {
     pub fn new(sim: &mut Sim) -> Self {
-        let steps = sim.tapes.add();
-        // A rollback could otherwise go back to before the tape starts.
+        let steps = sim.step_senders.add();
+        // A rollback could otherwise go back to before the stream starts.
         sim.restart_undo_log();
         Self { steps, unwritten: Vec::new() }
     }
 
-    /// Takes the entries so far, if there are at least so many.
-    pub fn take(&mut self, least: usize) -> Option<Vec<Entry>> {
+    /// Takes the entries so far, if there are at least `least` of them.
+    pub fn take(&mut self, least: usize) -> Option<Vec<StepEntry>> {
         self.unwritten.extend(self.steps.try_iter());
         (self.unwritten.len() >= least).then(|| std::mem::take(&mut self.unwritten))
     }
 }
 
-/// What has been read of a tape, less what rollbacks took back.
+/// The entries that have been read from a file, without the steps that rollbacks undid.
 #[derive(Default)]
 pub(super) struct Steps {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<StepEntry>,
     pub count: u64,
 }
 
 impl Steps {
     pub fn add(&mut self, frame: &Frame) -> Result<(), SaveProblem> {
-        for entry in frame.value::<Vec<Entry>>()? {
-            let Entry::Undo(steps) = entry else {
+        for entry in frame.value::<Vec<StepEntry>>()? {
+            let StepEntry::Undo(steps) = entry else {
                 self.count += u64::from(entry.orders().is_some());
                 self.entries.push(entry);
                 continue;
@@ -91,10 +92,11 @@ impl Steps {
         Ok(())
     }
 
-    /// What lets each extension load the very rules that these steps began with.
+    /// Collects the edits among these steps, so that each extension can load exactly the rules that they
+    /// began with.
     pub fn exact_rules(&self) -> SavedExtensions {
         let mut edits = BTreeMap::<_, Vec<_>>::new();
-        for order in self.entries.iter().filter_map(Entry::orders).flatten() {
+        for order in self.entries.iter().filter_map(StepEntry::orders).flatten() {
             if let Some((name, edit)) = order.directive().and_then(|it| edit_in_directive(it)) {
                 edits.entry(name).or_default().push(edit);
             }
@@ -103,7 +105,7 @@ impl Steps {
     }
 }
 
-impl Entry {
+impl StepEntry {
     fn orders(&self) -> Option<&[StoredOrder]> {
         match self {
             Self::Step(orders) | Self::Tick(orders) => Some(orders),
@@ -111,17 +113,17 @@ impl Entry {
         }
     }
 
-    /// Runs a step without the AI, or compares a hash. Says whether the match still agrees.
+    /// Runs a step without the AI, applies a receipt or compares a hash. Returns `false` if a hash differs.
     pub(super) fn play(&self, sim: &mut Sim, loaded: &Loaded) -> Result<bool, SaveProblem> {
         if let Some(orders) = self.orders() {
-            // Any that were waiting as the tape began are among its first step's.
+            // Commands that were waiting as the stream began are also among its first step's orders.
             sim.take_waiting();
             loaded.queue(orders, sim)?;
             sim.run_queued(matches!(self, Self::Tick(_)));
-        } else if let Self::Receipt(seat, news) = self
+        } else if let Self::Receipt(seat, update) = self
             && let Some(seat) = seat_in(&loaded.translation, *seat)
         {
-            sim.note_receipt(seat, news.clone());
+            sim.note_receipt(seat, update.clone());
         }
         Ok(!matches!(self, Self::Hash(hash) if sim.hash().0 != *hash))
     }

@@ -1,4 +1,5 @@
-//! A state folder's copy of its match's scripts, with which a journal outlives an edit to their files.
+//! A state folder's copy of its match's scripts, so that a journal can be played after their files were
+//! edited.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -10,28 +11,30 @@ use serde_bytes::ByteBuf;
 
 use super::atomic::write_atomically;
 use super::error::{InFile, SaveError};
-use super::frames::{Frame, FrameReader, FrameWriter, Sort};
+use super::frames::{FileKind, Frame, FrameReader, FrameWriter};
 use crate::ecs::SaveProblem;
-use crate::sim::{Parts, Ruleset};
+use crate::sim::{PartDigests, Ruleset};
 
 const FILE: &str = "scripts.fog";
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct KeptContent {
-    /// Each extension's, by its name.
+pub(super) struct SourceCopy {
+    /// Each extension's source, by the extension's name.
     pub sources: BTreeMap<String, ByteBuf>,
-    /// Of the game's other content, so that an error can name what has changed.
-    pub parts: Parts,
+    /// Digests of the game's other content, so that an error can name what has changed.
+    pub parts: PartDigests,
 }
 
-/// The digest of the content, and a reader at the copy itself.
+/// Opens the file. Returns the content digest in its first frame, and a reader that is at the copy itself.
 fn open(folder: &Path) -> Result<([u8; 32], FrameReader<BufReader<File>>), SaveProblem> {
-    let mut frames = FrameReader::new(BufReader::new(File::open(folder.join(FILE))?), Sort::Kept)?;
+    let mut frames =
+        FrameReader::new(BufReader::new(File::open(folder.join(FILE))?), FileKind::SourceCopy)?;
     Ok((frames.required()?.value()?, frames))
 }
 
-impl KeptContent {
-    /// Empty if there is none, or it is damaged. The files on disk may still do.
+impl SourceCopy {
+    /// Reads the copy. Returns `None` if it is missing or damaged; the game's own files may then still
+    /// match.
     pub fn read(folder: &Path) -> Option<Self> {
         open(folder).and_then(|(_, mut frames)| frames.required()?.value()).ok()
     }
@@ -49,7 +52,7 @@ impl KeptContent {
         );
         let path = folder.join(FILE);
         let write = || {
-            let mut frames = FrameWriter::new(Vec::new(), Sort::Kept)?;
+            let mut frames = FrameWriter::new(Vec::new(), FileKind::SourceCopy)?;
             frames.write(&Frame::of(&digest)?)?;
             frames.write(&Frame::of(&Self { sources, parts })?)?;
             Ok::<_, SaveProblem>(write_atomically(&path, &frames.finish()?)?)
