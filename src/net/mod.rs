@@ -16,7 +16,7 @@ mod replication;
 mod server;
 pub mod steam;
 
-pub(crate) use client::News;
+pub(crate) use client::Received;
 pub use client::{Check, Client, ClientError, ClientEvent, ClientStatus, Repair, Resync, Traffic};
 pub use identity::PlayerKey;
 pub use link::{
@@ -28,7 +28,8 @@ pub use lobby::{Chat, Clock, Lobby, Member, MemberId, Role};
 pub use local::LocalLink;
 pub use password::Password;
 pub(crate) use protocol::{
-    Acknowledgement, INPUT_BYTES, Input, MOST_HELMS, Report, STAMP_REACH, Steered, describe_message,
+    Acknowledgement, INPUT_BYTES, Input, MAX_INPUT_STREAMS, Report, STAMP_REACH, Steered,
+    describe_message,
 };
 pub use protocol::{Dismissal, JoinRefusal};
 pub use replication::{ComponentTraffic, FeedId, Mirror, Replicator};

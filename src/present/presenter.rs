@@ -10,7 +10,7 @@ use super::timeline::Timeline;
 use super::{Correction, Frame, Smoothing};
 use crate::commands::{Command, Outcome, Steer, Steering, SubmitError};
 use crate::ecs::{BuildError, Handle, Kind};
-use crate::net::MOST_HELMS;
+use crate::net::MAX_INPUT_STREAMS;
 use crate::net::{Client, ClientError, ClientEvent, ClientStatus, INPUT_BYTES, Steered};
 use crate::num::Tick;
 use crate::visibility::{Filter, Filters, View};
@@ -78,7 +78,7 @@ impl Presenter {
             let answered = self.frame_events.outcomes.len();
             self.frame_events.outcomes.extend_from_slice(client.update(now)?);
             self.apply_update(client, answered);
-            if !client.news.has_stopped_early {
+            if !client.received.has_stopped_early {
                 break;
             }
         }
@@ -97,7 +97,7 @@ impl Presenter {
         let Self { smoothing, filters: Some(filters), timeline, frame_events, .. } = self else {
             return;
         };
-        let (outcomes, news) = (&frame_events.outcomes[answered..], &client.news);
+        let (outcomes, received) = (&frame_events.outcomes[answered..], &client.received);
         frame_events.events.extend_from_slice(client.events());
         let withdrawal = |it: &Outcome| {
             Some(Correction::Withdrawn { sequence: it.sequence, refusal: it.refusal.clone()? })
@@ -132,9 +132,9 @@ impl Presenter {
                 .values_mut()
                 .for_each(|stream| stream.restart(Tick(timeline.prediction_head as u32) + 1));
             self.prediction_basis = None;
-        } else if news.tick.is_some() || news.is_unlisted || !outcomes.is_empty() {
+        } else if received.tick.is_some() || received.is_unlisted || !outcomes.is_empty() {
             scene.record_baselines(DrawContext { timeline, smoothing, filters });
-            news.tick.iter().for_each(|tick| timeline.note_arrival(tick.0.into()));
+            received.tick.iter().for_each(|tick| timeline.note_arrival(tick.0.into()));
             scene.apply_update(client, &view, DrawContext { timeline, smoothing, filters });
             for &(kind, handle) in
                 outcomes.iter().flat_map(|it| &it.created).filter(|_| smoothing.predicts)
@@ -160,7 +160,7 @@ impl Presenter {
         if self.input_streams.len() < before {
             self.prediction_basis = None;
         }
-        for &(answer, is_correction) in &client.news.acknowledgements {
+        for &(answer, is_correction) in &client.received.acknowledgements {
             let (steered, wrong) = (answer.steered, answer.report.filter(|_| is_correction));
             if let Some((stream, steering)) =
                 self.input_streams.get_mut(&steered).zip(steering(steered))
@@ -243,7 +243,7 @@ impl Presenter {
         let pack = |input| ruleset.commands.pack(&Steer { entity, input }, &ruleset.schema);
         let (input, steered) = (pack(input)?, (Steer::<I>::ID, entity.0));
         let is_held = self.input_streams.get(&steered).is_some_and(|stream| !stream.is_released);
-        let has_room = is_held || count_held(&self.input_streams) < MOST_HELMS;
+        let has_room = is_held || count_held(&self.input_streams) < MAX_INPUT_STREAMS;
         (input.bytes().len() <= INPUT_BYTES).then_some(()).ok_or(SubmitError::TooLarge)?;
         is_seated.then_some(()).ok_or(SubmitError::NotPlaying)?;
         (!entity.is_provisional()).then_some(()).ok_or(SubmitError::Provisional)?;

@@ -9,7 +9,7 @@ use super::predicted_view::PredictedView;
 use super::sampler::Sampler;
 use super::timeline::Timeline;
 use crate::commands::Touched;
-use crate::net::{Client, News, Steered};
+use crate::net::{Client, Received, Steered};
 use crate::num::Tick;
 use crate::visibility::{Chain, Filters, View, ViewCopy};
 
@@ -96,8 +96,8 @@ impl Scene {
 
     /// Turns the changes in the client's latest update into keyframes.
     pub fn apply_update(&mut self, client: &Client, view: &View<'_>, context: DrawContext<'_>) {
-        let (News { tick, changed, has_removals, is_unlisted, .. }, ruleset) =
-            (&client.news, client.ruleset());
+        let (Received { tick, changed, has_removals, is_unlisted, .. }, ruleset) =
+            (&client.received, client.ruleset());
         let tick = tick.map_or(self.confirmed, |tick| tick.max(self.confirmed));
         let ticks = [std::mem::replace(&mut self.confirmed, tick), tick].map(|it| f64::from(it.0));
         let mut places = BTreeSet::from_iter(

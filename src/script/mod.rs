@@ -67,11 +67,11 @@ pub use evaluate::{Columns, Verdict};
 pub use files::{File, FileError, Files};
 pub use keywords::{Argument, Keyword, Keywords, Members, Switches, Word};
 use load::Setup;
+pub(crate) use play::preserving_seat_state;
 pub use play::{
     AnswerEvent, Decision, DecisionTaken, EventFired, EventOption, OpenEvent, ScriptRefusal,
     ScriptsReloaded, SwitchOff, SwitchOn, TakeDecision, play_scripts,
 };
-pub(crate) use play::preserving_seat_state;
 pub use reader::Reader;
 pub use report::{Count, KeywordCounts, Report, SwitchedOff};
 

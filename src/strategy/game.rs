@@ -31,15 +31,15 @@ pub struct Strategy {
 
 impl Strategy {
     /// The game on the built-in Earth.
-#[expect(clippy::missing_panics_doc, reason = "a test loads the built-in Earth")]
+    #[expect(clippy::missing_panics_doc, reason = "a test loads the built-in Earth")]
     pub fn earth() -> Self {
         ScenarioSource::earth().load().and_then(Self::new).expect("the built-in Earth is valid")
     }
 
     /// The game on a scenario.
-///
-/// # Errors
-/// If the scenario's first day is not in the calendar.
+    ///
+    /// # Errors
+    /// If the scenario's first day is not in the calendar.
     pub fn new(scenario: Scenario) -> Result<Self, ScenarioError> {
         let calendar = Calendar::starting(scenario.start);
         let calendar = calendar.map_err(|_| ScenarioError::NoSuchDay(scenario.start))?;

@@ -18,7 +18,7 @@ use std::time::Duration;
 
 use credentials::Credentials;
 use outbox::Outbox;
-pub(crate) use presentation::News;
+pub(crate) use presentation::Received;
 use reconnector::Reconnector;
 use repair::Repairs;
 pub use repair::{Check, Repair};
@@ -100,7 +100,7 @@ pub struct Client {
     cached: Option<Mirror>,
     repairs: Repairs,
     events: Vec<ClientEvent>,
-    pub(crate) news: News,
+    pub(crate) received: Received,
     is_presented: bool,
     predicts: bool,
     /// The body of an `EarlyOutcomes` message, kept until the diff that follows it has been applied.
@@ -159,7 +159,7 @@ impl Client {
             cached: None,
             repairs: Repairs::default(),
             events: Vec::new(),
-            news: News::default(),
+            received: Received::default(),
             is_presented: false,
             predicts: false,
             early_outcomes: None,
@@ -185,9 +185,9 @@ impl Client {
     pub fn update(&mut self, now: Duration) -> Result<&[Outcome], ClientError> {
         self.outcomes.clear();
         self.events.clear();
-        self.news = News::default();
+        self.received = Received::default();
         self.update_hosted(now);
-        while !self.news.has_stopped_early
+        while !self.received.has_stopped_early
             && let Some(event) = self.link.receive(now)
         {
             let result = self.handle(event, now);
@@ -395,7 +395,7 @@ impl Client {
 
     /// The kind and handle of each entity in the last update's last diff.
     pub(crate) fn last_changed(&self) -> Vec<(usize, u32)> {
-        self.news.changed.clone()
+        self.received.changed.clone()
     }
 
     fn play_ai(&mut self) {
@@ -421,7 +421,7 @@ impl Client {
         {
             let clock = self.lobby.clock;
             let ticks = if clock.has_started && !clock.is_paused { ticks } else { 0 };
-            self.news.is_unlisted |= replica.run_ahead(
+            self.received.is_unlisted |= replica.run_ahead(
                 (seat, self.credentials.client_id()),
                 |number| self.outbox.from(number),
                 ticks,

@@ -11,7 +11,7 @@ use crate::num::Tick;
 /// What one update has received. A client that is being presented ends its update after each diff or batch
 /// of steps, so that the presenter sees every state.
 #[derive(Default)]
-pub(crate) struct News {
+pub(crate) struct Received {
     /// The tick that the view has reached, apart from changes that priorities hold back.
     pub tick: Option<Tick>,
     /// The kind and handle of each entity that may have changed.

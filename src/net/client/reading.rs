@@ -48,10 +48,10 @@ impl Client {
             ToClient::DisconnectNotice => self.read_disconnect_notice(unpack(body)?, now)?,
             ToClient::Successor => self.read_successor(unpack(body)?)?,
             // These messages are unreliable, so they can overtake the welcome.
-            ToClient::Heartbeat => self.news.tick = self.news.tick.max(Some(tick)),
+            ToClient::Heartbeat => self.received.tick = self.received.tick.max(Some(tick)),
             ToClient::Steered | ToClient::Correction => {
                 let read = Acknowledgement::read(body, (&self.ruleset, tick))?;
-                self.news.acknowledgements.push((read, kind == ToClient::Correction));
+                self.received.acknowledgements.push((read, kind == ToClient::Correction));
             }
             _ if self.membership.is_none() => return Err(UNEXPECTED.into()),
             ToClient::LobbyUpdate => self.read_lobby_update(unpack(body)?)?,
@@ -98,14 +98,15 @@ impl Client {
         let reply = match (kind, &mut self.world_copy) {
             (ToClient::Diff, WorldCopy::View(mirror)) => {
                 let reply = self.repairs.read_diff(mirror, message)?;
-                (self.news.changed, self.news.has_removals) =
+                (self.received.changed, self.received.has_removals) =
                     (std::mem::take(&mut mirror.changed), mirror.has_removals);
-                (self.news.tick, self.news.has_stopped_early) = (Some(tick), self.is_presented);
+                (self.received.tick, self.received.has_stopped_early) =
+                    (Some(tick), self.is_presented);
                 self.early_outcomes.take().map_or(Ok(()), |body| self.read_outcomes(&body))?;
                 reply
             }
             (ToClient::Check | ToClient::Digests | ToClient::Patch, WorldCopy::View(mirror)) => {
-                self.news.is_unlisted |= kind == ToClient::Patch;
+                self.received.is_unlisted |= kind == ToClient::Patch;
                 Some(self.repairs.read(mirror, (kind, tick, body))?)
             }
             (ToClient::Scripts, WorldCopy::View(mirror)) => {
@@ -121,7 +122,7 @@ impl Client {
                     (self.game.as_ref().ok_or(UNEXPECTED)?, self.ahead.map_or(0, |it| it + 1));
                 let is_whole =
                     replica.read_piece(body, || game().undo_log(undone), &mut self.repairs)?;
-                self.news.is_unlisted |= is_whole;
+                self.received.is_unlisted |= is_whole;
                 is_whole.then(|| ToServer::followed(true))
             }
             (ToClient::Owners, WorldCopy::Replica(replica)) => {
@@ -133,7 +134,7 @@ impl Client {
             }
             (ToClient::Steps, WorldCopy::Replica(replica)) => {
                 // Playing steps takes time, so the update stops here to let the link be flushed.
-                (self.news.has_stopped_early, self.news.is_unlisted, self.news.tick) =
+                (self.received.has_stopped_early, self.received.is_unlisted, self.received.tick) =
                     (true, true, Some(tick));
                 Some(ToServer::followed(replica.read_steps(body, &mut self.repairs)?))
             }

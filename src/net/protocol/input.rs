@@ -13,7 +13,7 @@ pub(crate) const STAMP_REACH: u32 = 256;
 /// The largest input, in bytes. It is small so that all unacknowledged changes fit in one datagram.
 pub(crate) const INPUT_BYTES: usize = 64;
 /// The most entities that one client steers.
-pub(crate) const MOST_HELMS: usize = 16;
+pub(crate) const MAX_INPUT_STREAMS: usize = 16;
 const MAX_BYTES: usize = 1_000;
 
 /// The type of an input, and the handle of its entity.

@@ -12,7 +12,7 @@ pub(super) use hello::{
     FeedStart, GameDigests, Hello, JoinKind, MAX_COMMANDS, Welcome, client_id_of,
 };
 pub(crate) use input::{
-    Acknowledgement, INPUT_BYTES, Input, MOST_HELMS, Report, STAMP_REACH, Steered,
+    Acknowledgement, INPUT_BYTES, Input, MAX_INPUT_STREAMS, Report, STAMP_REACH, Steered,
 };
 pub(super) use migration::{
     Checkpoint, Confirmation, LEASE, SuccessorNotice, TakeoverNotice, Token, VOTE_TIME, Voter,

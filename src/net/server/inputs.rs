@@ -7,7 +7,7 @@ use super::session::SendContext;
 use crate::commands::{Packed, Pose};
 use crate::ecs::{DecodeError, Faction};
 use crate::net::protocol::{
-    Acknowledgement, INPUT_BYTES, Input, MOST_HELMS, Report, STAMP_REACH, Steered, ToClient,
+    Acknowledgement, INPUT_BYTES, Input, MAX_INPUT_STREAMS, Report, STAMP_REACH, Steered, ToClient,
 };
 use crate::net::{Delivery, SendError};
 use crate::num::Tick;
@@ -49,7 +49,7 @@ impl InputStreams {
             reports.find(|it| it.0.tick == tick).map(|it| it.0.pose.clone())
         };
         let Input { steered, changes, report } = Input::read(body, (sim.ruleset(), now), base)?;
-        if self.all.len() >= MOST_HELMS && !self.all.contains_key(&steered) {
+        if self.all.len() >= MAX_INPUT_STREAMS && !self.all.contains_key(&steered) {
             let idlest = self.all.iter().min_by_key(|it| it.1.heard_on).map(|it| *it.0);
             self.all.retain(|it, _| Some(*it) != idlest);
         }

@@ -112,7 +112,7 @@ impl Server {
             let host = HostState { accounts, clock: clock.settings, succession };
             let (options, without_ai) = (options.clone(), seats.without_ai(sim));
             let is_in_lobby = clock.phase() == Phase::Lobby;
-MigrationState { options, host, without_ai, is_in_lobby, voters, token }
+            MigrationState { options, host, without_ai, is_in_lobby, voters, token }
         };
         self.succession.send_checkpoint((sessions, connections), (now, tick), revision, state);
         failed.into_iter().for_each(|peer| self.dismiss(peer, None));

@@ -78,8 +78,9 @@ fn vary_values(
     let may_hide =
         |level| info.shape.has_levels || exact_from == Level::UNKNOWN || level < exact_from;
     let (mut changes, mut unvaried) = (Vec::new(), Vec::new());
-    let hiding =
-        all.iter().filter(|it| may_hide(it.2) && !holds_own_scheduled_events(sim, faction, (component, it.1)));
+    let hiding = all.iter().filter(|it| {
+        may_hide(it.2) && !holds_own_scheduled_events(sim, faction, (component, it.1))
+    });
     for entity @ &(slot, _, level) in hiding {
         let donated = (0..DONORS).find_map(|_| {
             let &donor = dice.pick(&donors[usize::from(level.rank())])?;
@@ -113,7 +114,11 @@ fn vary_existence(sim: &Sim, faction: Faction, kind: usize, dice: &mut Dice) -> 
 
 /// Whether a cell holds scripted events that will come to the faction on their dates. Varying those
 /// would only show that events happen, so it is what is written there that counts as disclosed.
-pub(super) fn holds_own_scheduled_events(sim: &Sim, faction: Faction, (component, key): (usize, Key)) -> bool {
+pub(super) fn holds_own_scheduled_events(
+    sim: &Sim,
+    faction: Faction,
+    (component, key): (usize, Key),
+) -> bool {
     let schema = &sim.world.schema;
     let info = &schema.components[component];
     let roster = &sim.world.rosters[info.kind];

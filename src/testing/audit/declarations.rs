@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{AuditError, scripts};
 use super::names::{Field, Names};
+use super::{AuditError, scripts};
 use crate::ecs::Carrier;
 use crate::sim::Ruleset;
 
@@ -19,16 +19,14 @@ pub(super) struct Declarations {
 
 impl Declarations {
     /// Reads the builder's texts, and then the files among the scripts.
-    pub fn read(
-        texts: &[String],
-        ruleset: &Ruleset,
-        names: &Names,
-    ) -> Result<Self, AuditError> {
+    pub fn read(texts: &[String], ruleset: &Ruleset, names: &Names) -> Result<Self, AuditError> {
         let mut all = Self::default();
         for text in texts {
             all.add_text(text, None, false, names)?;
         }
-        scripts::read_disclosure_files(ruleset, &mut |file, text, is_overlaid| all.add_text(text, Some(file), is_overlaid, names))?;
+        scripts::read_disclosure_files(ruleset, &mut |file, text, is_overlaid| {
+            all.add_text(text, Some(file), is_overlaid, names)
+        })?;
         Ok(all)
     }
 

@@ -90,7 +90,8 @@ impl fmt::Display for Leak {
         if !self.declarations.is_empty() {
             write!(
                 f,
-                "\nTo declare what is meant, give these lines to `SimBuilder::discloses`{}:", super::scripts::advice_on_files()
+                "\nTo declare what is meant, give these lines to `SimBuilder::discloses`{}:",
+                super::scripts::advice_on_files()
             )?;
         }
         self.declarations.iter().try_for_each(|line| write!(f, "\n{line}"))
