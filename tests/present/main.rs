@@ -12,3 +12,5 @@ mod space;
 #[path = "../../examples/space/game/mod.rs"]
 mod space_game;
 mod steering;
+#[path = "../matches/unbound.rs"]
+mod unbound;

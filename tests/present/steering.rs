@@ -141,11 +141,18 @@ fn nobody_steers_another_s_entity_or_beyond_what_is_allowed() {
 #[test]
 fn garbled_input_changes_nothing_but_its_own_connection() {
     let mut rig = Rig::new();
-    let hello = rig.to_server.take().remove(0).1;
+    // Through a link that names no connection, a hello is one that any connection can repeat.
+    let Address::Udp(address) = rig.server.invitation().unwrap().address else { panic!() };
+    let (link, sent) = testing::Tap::new(crate::unbound::Unbound(rig.network.connect_to(address)));
+    let mut stranger = Client::in_role(game().ruleset().unwrap(), link, Role::Player(RED));
+    for _ in 0..100 {
+        rig.frame();
+        _ = stranger.update(rig.network.now());
+    }
+    let hello = sent.take().remove(0).1;
     rig.pull(0);
     rig.run(2.0);
     let (sound, mut dice) = (rig.inputs_sent(), Seed::from(1).dice(Tick(0), "", 0_u64));
-    let Address::Udp(address) = rig.server.invitation().unwrap().address else { panic!() };
     let mut survivors = 0;
     for _ in 0..60 {
         let (mut link, mut input) =

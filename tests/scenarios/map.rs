@@ -227,7 +227,8 @@ fn later_mods_win_file_by_file() {
 fn content_hash_follows_what_was_read_and_the_start() {
     let hash = Folder::small().load().digests;
     assert_eq!(Folder::small().with("map/notes.txt", "unread").load().digests, hash);
-    assert_ne!(Folder::small().with("map/default.map", " ").load().digests, hash);
+    assert_eq!(Folder::small().with("map/default.map", "# A comment.\r\n").load().digests, hash);
+    assert_ne!(Folder::small().with("map/default.map", "lakes = { 1 }").load().digests, hash);
     assert_ne!(Folder::small().with_image("map/provinces.bmp", &["4321"]).load().digests, hash);
     let later = Folder::small().source().starting(Date::new(1501, 1, 1)).load().unwrap();
     assert_ne!(later.digests, hash);

@@ -231,7 +231,8 @@ fn a_major_event_stops_the_clock_until_it_is_answered_or_patience_ends() {
 
 #[test]
 fn a_cache_keeps_the_match_s_names_so_that_they_are_not_sent_again() {
-    let mut table = Table::new(|it| it.wait_for = 3);
+    let mut table = Table::new(|_| ());
+    table.server.set_paused(true);
     table.server.sim_mut().reload_from(&files(&NEW)).unwrap();
     table.run(1);
     table.join(&NEW, "AAA");
@@ -256,7 +257,7 @@ fn a_cache_keeps_the_match_s_names_so_that_they_are_not_sent_again() {
 }
 
 #[test]
-fn a_resumed_match_waits_for_its_own_players_and_admits_no_other() {
+fn a_resumed_match_waits_for_its_players_and_admits_nobody_without_consent() {
     let (mut table, mut saved) = (Table::new(|_| ()), sim(&OLD));
     saved.set_player(AAA, true);
     saved.tick();
@@ -274,6 +275,7 @@ fn a_resumed_match_waits_for_its_own_players_and_admits_no_other() {
         (refusal, table.server.sim().now().tick()),
         (Some(JoinRefusal::Started.into()), Tick(1))
     );
+    table.server.open_seat(AAA);
     table.clients.push(own);
     table.run(5);
     assert!(table.server.players().eq([AAA]) && table.server.sim().now().tick() > Tick(9));

@@ -63,10 +63,11 @@ fn each_order_shows_at_once_as_it_will_turn_out() {
     strip.run("add_treasury = 500");
     let network = Network::new(1, Conditions::default().delay(Duration::from_millis(50)));
     let (link, mut smoothing) = (network.listen(), Smoothing::default());
-    (options.wait_for, smoothing.interpolates) = (usize::MAX, false);
+    (options.wait_for, smoothing.interpolates) = (1, false);
     let client = Client::new(strip.0.ruleset().clone(), network.connect(&link), "AAA");
     let (server, presenter) = (Server::new(strip.0, link, options), Presenter::new(smoothing));
     let mut table = Table { network, server, client, presenter };
+    table.server.set_paused(true);
     table.after(300);
 
     table.assert_foretells(Recruit { province: province(1), regiments: 2 });

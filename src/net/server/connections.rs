@@ -182,12 +182,12 @@ impl Connections {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{Conditions, Network};
+    use crate::net::{ServerKey, UdpLink};
 
     #[test]
     fn only_so_much_waits_for_a_successor() {
-        let mut connections =
-            Connections::new(Box::new(Network::new(1, Conditions::default()).listen()));
+        let link = UdpLink::listen(([127, 0, 0, 1], 0).into(), &ServerKey::from_bytes([1; 32]));
+        let mut connections = Connections::new(Box::new(link.unwrap()));
         let (peer, message) = (PeerId(0), vec![0; 1 << 20]);
         connections.require(1, None);
         connections.hold(peer);

@@ -151,7 +151,7 @@ impl Server {
         accounts.set_password(std::mem::take(&mut options.password).hash(options.quick_passwords));
         let (mut clock, seated) =
             (MatchClock::new(options.days_per_second), Vec::from_iter(sim.seated()));
-        if !seated.is_empty() || sim.hosting.is_loaded && sim.now().tick() > Tick(0) {
+        if sim.hosting.is_loaded && (!seated.is_empty() || sim.now().tick() > Tick(0)) {
             accounts.note_start();
         }
         if !seated.is_empty() {
