@@ -148,14 +148,14 @@ fn a_host_that_is_cut_off_from_everyone_stands_still_until_it_knows_or_is_told()
 #[test]
 fn a_loaded_match_that_moves_before_its_start_goes_on_waiting_for_its_players() {
     let save = with_standby().0.sim().save().unwrap();
-    let mut table = Table::loaded(&save, settings);
-    let standby = table.replica(Role::Standby);
-    table.run(2.0);
-    table.server = None;
-    table.run(30.0);
-    assert!(!new_host(&table).unwrap().clock().has_started);
-    table.address = (table.guests[standby].address.ip(), 2).into();
-    table.claim(RED, 1).and(table.claim(BLUE, 2)).unwrap();
-    table.run(2.0);
-    assert!(new_host(&table).unwrap().clock().has_started);
+    let mut harness = Harness::loaded(&save, settings);
+    let standby = harness.replica(Role::Standby);
+    harness.run(2.0);
+    harness.server = None;
+    harness.run(30.0);
+    assert!(!new_host(&harness).unwrap().clock().has_started);
+    harness.address = (harness.guests[standby].address.ip(), 2).into();
+    harness.claim(RED, 1).and(harness.claim(BLUE, 2)).unwrap();
+    harness.run(2.0);
+    assert!(new_host(&harness).unwrap().clock().has_started);
 }

@@ -232,7 +232,8 @@ fn a_major_event_stops_the_clock_until_it_is_answered_or_patience_ends() {
 
 #[test]
 fn a_cache_keeps_the_match_s_names_so_that_they_are_not_sent_again() {
-    let mut fixture = Fixture::new(|it| it.wait_for = 3);
+    let mut fixture = Fixture::new(|_| ());
+fixture.server.set_paused(true);
     fixture.server.sim_mut().reload_from(&files(&NEW)).unwrap();
     fixture.run(1);
     fixture.join(&NEW, "AAA");
@@ -258,7 +259,7 @@ fn a_cache_keeps_the_match_s_names_so_that_they_are_not_sent_again() {
 }
 
 #[test]
-fn a_resumed_match_waits_for_its_own_players_and_admits_no_other() {
+fn a_resumed_match_waits_for_its_players_and_admits_nobody_without_consent() {
     let (mut fixture, mut saved) = (Fixture::new(|_| ()), sim(&OLD));
     saved.set_player(AAA, true);
     saved.tick();
@@ -276,7 +277,8 @@ fn a_resumed_match_waits_for_its_own_players_and_admits_no_other() {
         (refusal, fixture.server.sim().now().tick()),
         (Some(JoinRefusal::Started.into()), Tick(1))
     );
-    fixture.clients.push(own);
+    fixture.server.open_seat(AAA);
+fixture.clients.push(own);
     fixture.run(5);
     assert!(fixture.server.players().eq([AAA]) && fixture.server.sim().now().tick() > Tick(9));
 }
