@@ -144,7 +144,8 @@ fn garbled_input_changes_nothing_but_its_own_connection() {
     // Through a link that names no connection, a hello is one that any connection can repeat.
     let Address::Udp(address) = rig.server.invitation().unwrap().address else { panic!() };
     let (link, sent) = testing::Tap::new(crate::unbound::Unbound(rig.network.connect_to(address)));
-    let mut stranger = Client::in_role(game().ruleset().unwrap(), link, Role::Player(RED));
+    let mut stranger =
+        net::Client::in_role(game().ruleset().unwrap(), link, net::Role::Player(RED));
     for _ in 0..100 {
         rig.frame();
         _ = stranger.update(rig.network.now());
