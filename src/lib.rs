@@ -113,9 +113,10 @@ pub mod __derive {
 
     pub use crate::commands::Named;
     pub use crate::ecs::{
-        BitReader, BitWriter, Blur, Fog, KeepReference, Lens, MaybeFaction, OwnerField, Schema,
-        Shape, Span, maybe_hidden, object_of as object, place_of_field, projection,
-        read_if_changed, see_optional_into, write_if_changed,
+        BitReader, BitWriter, Blur, Codec, Fog, Fogged, Inspect, Interpolate, KeepReference, Lens,
+        MaybeFaction, OwnerField, Schema, Shape, Span, Vary, VisitKind, maybe_hidden,
+        object_of as object, place_of_field, projection, read_if_changed, see_optional_into,
+        write_if_changed,
     };
 }
 

@@ -38,10 +38,25 @@ impl Part {
         format_ident!("part_{}", self.name())
     }
 
-    /// Its type as a `Field`, placed so that an error points at the type.
+    /// The part's type as a `Field`, with a span that makes an error point at the type.
     pub fn as_field(&self) -> Tokens {
         let ty = &self.ty;
         quote_spanned!(ty.span()=> <#ty as ::fogline::Field>)
+    }
+
+    /// The part's type as one of `Field`'s supertraits, with the same span.
+    fn as_supertrait(&self, name: &str) -> Tokens {
+        let (ty, name) = (&self.ty, Ident::new(name, self.ty.span()));
+        quote_spanned!(ty.span()=> <#ty as ::fogline::__derive::#name>)
+    }
+
+    pub fn as_codec(&self) -> Tokens {
+        self.as_supertrait("Codec")
+    }
+
+    pub fn as_fogged(&self) -> Tokens {
+        let (ty, field) = (&self.ty, self.as_field());
+        quote_spanned!(ty.span()=> <#ty as ::fogline::__derive::Fogged<#field::Seen>>)
     }
 }
 
@@ -113,7 +128,7 @@ pub fn implement(ident: &Ident, generics: &Generics, body: &Body, shown: Shown) 
         Shown::AsIs => {
             let plain = quote_spanned! {ident.span()=>
                 ::core::assert!(
-                    <#ident #arguments as ::fogline::Field>::SHAPE.is_plain(),
+                    <#ident #arguments as ::fogline::__derive::Codec>::SHAPE.is_plain(),
                     "this type is shown to factions as it is, so it cannot hold an `Id` or a \
                      `Keyed`: use a `Handle` or `PublicId`, or put the field in the component"
                 )
@@ -133,40 +148,66 @@ pub fn implement(ident: &Ident, generics: &Generics, body: &Body, shown: Shown) 
     let (shift, assign) = (shift(body), assign(body));
     let retain = body.for_each_variant(|_, _, parts| {
         let (fields, bindings) =
-            (parts.iter().map(Part::as_field), parts.iter().map(Part::binding));
+            (parts.iter().map(Part::as_fogged), parts.iter().map(Part::binding));
         quote!(#(#fields::retain_references(#bindings, keep);)*)
     });
     let inspect = body.for_each_variant(|_, variant, parts| inspect(variant, parts));
+    let codecs = body.variants().into_iter().flat_map(|(_, parts)| parts).map(Part::as_codec);
+    let header = |implemented: Tokens| {
+        quote! {
+            #[automatically_derived]
+            #[allow(unused_variables)]
+            impl #parameters #implemented for #ident #arguments #bounds
+        }
+    };
+    let field = header(quote!(::fogline::Field));
+    let codec = header(quote!(::fogline::__derive::Codec));
+    let fogged = header(quote!(::fogline::__derive::Fogged<#seen_type>));
+    let interpolate = header(quote!(::fogline::__derive::Interpolate));
+    let vary = header(quote!(::fogline::__derive::Vary));
+    let inspected = header(quote!(::fogline::__derive::Inspect));
     quote! {
         #check
 
-        #[automatically_derived]
-        #[allow(unused_variables)]
-        impl #parameters ::fogline::Field for #ident #arguments #bounds {
+        #field {
             type Seen = #seen_type;
+            #assign
+        }
+
+        #codec {
             const SHAPE: ::fogline::__derive::Shape = #shape;
+            #whole
+            #changes
 
             #[inline]
-            fn seen(&self, lens: &::fogline::__derive::Lens<'_>) -> Self::Seen { #seen }
+            fn visit_handle_kinds(visit: &mut ::fogline::__derive::VisitKind<'_>) {
+                #(#codecs::visit_handle_kinds(visit);)*
+            }
+        }
+
+        #fogged {
+            #[inline]
+            fn seen(&self, lens: &::fogline::__derive::Lens<'_>) -> #seen_type { #seen }
 
             #[inline]
-            fn see_into(&self, lens: &::fogline::__derive::Lens<'_>, seen: &mut Self::Seen) {
+            fn see_into(&self, lens: &::fogline::__derive::Lens<'_>, seen: &mut #seen_type) {
                 #in_place
             }
 
-            #assign
+            #[inline]
+            fn shows_nothing(seen: &#seen_type) -> bool { #is_blank }
 
             #[inline]
-            fn shows_nothing(seen: &Self::Seen) -> bool { #is_blank }
-
-            #whole
-            #changes
-            #shift
-
             fn retain_references(&mut self, keep: &mut ::fogline::__derive::KeepReference<'_>) {
                 #retain
             }
+        }
 
+        #interpolate { #shift }
+
+        #vary {}
+
+        #inspected {
             fn inspect(&self, schema: &::fogline::__derive::Schema) -> ::fogline::__derive::Value {
                 #inspect
             }
@@ -181,14 +222,14 @@ fn shape(body: &Body) -> Tokens {
         let variant = variant.map(|ident| named(ident.to_string())).into_iter();
         shape.extend(quote!(#(.with(#variant))*));
         for part in parts {
-            let (name, span, field) = (named(part.name()), &part.span, part.as_field());
+            let (name, span, field) = (named(part.name()), &part.span, part.as_codec());
             shape.extend(quote!(.with(#name).with((#span).shape(#field::SHAPE))));
         }
     }
     if let Body::Struct(parts) = body
         && let [only @ Part { member: Member::Unnamed(_), .. }] = &parts[..]
     {
-        let field = only.as_field();
+        let field = only.as_codec();
         shape.extend(quote!(.stored_as(#field::SHAPE)));
     }
     shape
@@ -201,7 +242,7 @@ fn whole(body: &Body) -> Tokens {
     let write = body.for_each_variant(|index, variant, parts| {
         let index = variant.map(|_| quote!(out.bits(#index, #width);));
         let parts = parts.iter().map(|part| {
-            let (field, binding, span) = (part.as_field(), part.binding(), &part.span);
+            let (field, binding, span) = (part.as_codec(), part.binding(), &part.span);
             quote!(#field::write(#binding, #span, out);)
         });
         quote!(#index #(#parts)*)
@@ -209,7 +250,7 @@ fn whole(body: &Body) -> Tokens {
     let reads = variants.iter().zip(0_u64..).map(|((variant, parts), index)| {
         let path = variant.iter();
         let parts = parts.iter().map(|part| {
-            let (field, member, span) = (part.as_field(), &part.member, &part.span);
+            let (field, member, span) = (part.as_codec(), &part.member, &part.span);
             quote!(#member: #field::read(#span, input)?)
         });
         quote!(#index => ::core::result::Result::Ok(Self #(::#path)* { #(#parts),* }),)
@@ -238,7 +279,7 @@ fn changes(body: &Body) -> Option<Tokens> {
     let (writes, reads): (Vec<Tokens>, Vec<Tokens>) = (parts.iter())
         .map(|part @ Part { member, span, .. }| {
             let (write, read) = if parts.len() == 1 {
-                let field = part.as_field();
+                let field = part.as_codec();
                 (quote!(#field::write_change), quote!(#field::read_change))
             } else {
                 let module = quote!(::fogline::__derive);
@@ -288,8 +329,10 @@ fn assign(body: &Body) -> Option<Tokens> {
 /// A struct moves part by part. An enum steps.
 fn shift(body: &Body) -> Option<Tokens> {
     let Body::Struct(parts) = body else { return None };
-    let (fields, members) =
-        (parts.iter().map(Part::as_field), parts.iter().map(|part| &part.member));
+    let (fields, members) = (
+        parts.iter().map(|part| part.as_supertrait("Interpolate")),
+        parts.iter().map(|part| &part.member),
+    );
     Some(quote! {
         #[inline]
         fn shift(&mut self, from: &Self, to: &Self, share: f64) {
@@ -301,7 +344,7 @@ fn shift(body: &Body) -> Option<Tokens> {
 /// An object of the known parts, under the variant's name if there is one.
 fn inspect(variant: Option<&Ident>, parts: &[Part]) -> Tokens {
     let entries = parts.iter().map(|part| {
-        let (name, field, binding) = (part.name(), part.as_field(), part.binding());
+        let (name, field, binding) = (part.name(), part.as_supertrait("Inspect"), part.binding());
         let known = if part.may_be_hidden { quote!(#binding.is_some()) } else { quote!(true) };
         quote!((#name, #known.then(|| #field::inspect(#binding, schema))))
     });

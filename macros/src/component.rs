@@ -97,7 +97,7 @@ fn fields_by_place(fields: &Fields, view: Option<&View>) -> Tokens {
 }
 
 /// Changes whatever a lens does not show, going by the attributes and not by `seen`, which the leak
-/// check is there to test.
+/// check is there to test. The leak check's methods are `#[inline]`, so they are compiled only if called.
 fn vary(fields: &Fields, view: Option<&View>) -> Tokens {
     let changes = fields.members().enumerate().map(|(place, member)| {
         let take = quote!(self.#member = ::core::clone::Clone::clone(&donor.#member););
@@ -107,12 +107,13 @@ fn vary(fields: &Fields, view: Option<&View>) -> Tokens {
                 if lens.reaches(#from) { ::fogline::Estimate::vary(lens, &mut self.#member, #blur, roll) } else { #take }
             },
             Some(ViewField { from, .. }) => quote! {
-                if lens.reaches(#from) { ::fogline::Field::vary_entries(&mut self.#member, &donor.#member, lens) } else { #take }
+                if lens.reaches(#from) { ::fogline::__derive::Vary::vary_entries(&mut self.#member, &donor.#member, lens) } else { #take }
             },
         }
     });
     quote! {
         #[allow(unused_variables)]
+        #[inline]
         fn vary(&mut self, donor: &Self, lens: &::fogline::__derive::Lens<'_>, roll: u64) { #(#changes)* }
     }
 }
@@ -122,6 +123,7 @@ fn single_fields(fields: &Fields) -> Tokens {
     let (places, members): (Vec<usize>, Vec<Member>) = fields.members().enumerate().unzip();
     quote! {
         #[allow(unused_variables)]
+        #[inline]
         fn field_equals(&self, other: &Self, place: usize) -> bool {
             match place {
                 #(#places => self.#members == other.#members,)*
@@ -130,6 +132,7 @@ fn single_fields(fields: &Fields) -> Tokens {
         }
 
         #[allow(unused_variables)]
+        #[inline]
         fn copy_field(&mut self, source: &Self, place: usize) {
             #(if place == #places { ::fogline::Field::assign(&mut self.#members, &source.#members); })*
         }
@@ -200,13 +203,14 @@ impl View {
         let mut view = Self { ident, fields: Vec::new(), levels: Vec::new() };
         for (source, (field, part)) in fields.iter().zip(parts).enumerate() {
             let fog = attributes::find(&field.attrs, "know")?.map(attributes::field_fog);
-            let (Part { member, ty, .. }, as_field) = (part, part.as_field());
+            let Part { member, ty, .. } = part;
+            let (as_field, codec, fogged) = (part.as_field(), part.as_codec(), part.as_fogged());
             let fog = fog.transpose()?.unwrap_or(FieldFog::Exact(base.clone()));
             let mut blur = None;
             let (from, exact_from, mut ty, mut value) = match fog {
                 FieldFog::Never => continue,
                 FieldFog::Exact(from) => {
-                    let value = quote!(#as_field::seen(value, lens));
+                    let value = quote!(#fogged::seen(value, lens));
                     (from.clone(), from, quote!(#as_field::Seen), value)
                 }
                 FieldFog::Estimated(estimated) => {
@@ -232,7 +236,7 @@ impl View {
             let member = field.ident.clone().map_or(view.fields.len().into(), Member::Named);
             let in_place = match (&blur, may_be_hidden) {
                 (Some(_), _) => quote!(seen.#member = #value;),
-                (None, false) => quote!(#as_field::see_into(&self.#own, lens, &mut seen.#member);),
+                (None, false) => quote!(#fogged::see_into(&self.#own, lens, &mut seen.#member);),
                 (None, true) => quote! {
                     let shown = lens.reaches(#from).then_some(&self.#own);
                     ::fogline::__derive::see_optional_into(shown, lens, &mut seen.#member);
@@ -240,9 +244,9 @@ impl View {
             };
             let is_blank = match (&blur, may_be_hidden) {
                 (Some(_), _) => quote!(false),
-                (None, false) => quote!(#as_field::shows_nothing(&seen.#member)),
+                (None, false) => quote!(#fogged::shows_nothing(&seen.#member)),
                 (None, true) => quote! {
-                    (#as_field::SHAPE.has_entries() && seen.#member.as_ref().is_none_or(#as_field::shows_nothing))
+                    (#codec::SHAPE.has_entries() && seen.#member.as_ref().is_none_or(#fogged::shows_nothing))
                 },
             };
             let part = Part { member, ty, span: part.span.clone(), may_be_hidden };

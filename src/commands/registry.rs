@@ -5,7 +5,9 @@ use std::any::TypeId;
 use smallvec::SmallVec;
 
 use super::{Command, CommandId, Issuer, Prediction, Refusal, SteeringInfo};
-use crate::ecs::{BitReader, BitWriter, BuildError, DecodeError, Field, Schema, Span, width_of};
+use crate::ecs::{
+    BitReader, BitWriter, BuildError, Codec, DecodeError, Schema, Span, VisitKind, width_of,
+};
 use crate::systems::World;
 use crate::visibility::View;
 
@@ -66,6 +68,7 @@ pub(crate) struct CommandInfo {
     pub layouts: (u64, u64),
     pub read: fn(&mut BitReader<'_>) -> Result<Packed, DecodeError>,
     read_refusal: fn(&mut BitReader<'_>) -> Result<Refusal, DecodeError>,
+    visit_handle_kinds: fn(&mut VisitKind<'_>),
     pub check: fn(&Packed, &View<'_>) -> Result<(), Refusal>,
     pub execute: fn(&Packed, &mut World, &Issuer<'_>) -> Result<(), Refusal>,
     pub predict: fn(&Packed, &mut Prediction<'_>),
@@ -81,6 +84,7 @@ impl CommandInfo {
             layouts: (C::SHAPE.layout, C::Refusal::SHAPE.layout),
             read: |input| Ok(Packed::of(&C::read(Span::ANY, input)?)),
             read_refusal: |input| C::Refusal::read(Span::ANY, input).map(Refusal::of::<C>),
+            visit_handle_kinds: C::visit_handle_kinds,
             check: |packed, view| {
                 let command: C = packed.unpack(view.schema).expect("it decoded when it was packed");
                 command.check(view).map_err(Refusal::of::<C>)
@@ -102,14 +106,25 @@ impl CommandInfo {
             steering: None,
         }
     }
+
+    /// Refuses a command that holds a handle of an unregistered kind. Any player could send that command,
+    /// and looking its handle up would panic.
+    fn check_kinds(&self, schema: &Schema) -> Result<(), BuildError> {
+        let mut missing = None;
+        (self.visit_handle_kinds)(&mut |kind, name| {
+            missing = missing.or(schema.kind_index(kind).is_none().then_some(name));
+        });
+        missing.map_or(Ok(()), |name| Err(BuildError::unregistered(self.name, "kind", name)))
+    }
 }
 
 /// Every command, in order of id. On the wire a command is named by its place in this list.
 pub(crate) struct CommandSet(Vec<CommandInfo>);
 
 impl CommandSet {
-    pub fn new(mut commands: Vec<CommandInfo>) -> Result<Self, BuildError> {
+    pub fn new(schema: &Schema, mut commands: Vec<CommandInfo>) -> Result<Self, BuildError> {
         BuildError::unless_unique("command", commands.iter().map(|info| info.name))?;
+        commands.iter().try_for_each(|info| info.check_kinds(schema))?;
         commands.sort_by_key(|info| info.id);
         if let Some([a, b]) = commands.array_windows().find(|[a, b]| a.id == b.id) {
             let problem = format!("`{}` and `{}` have the same id; rename one", a.name, b.name);

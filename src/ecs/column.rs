@@ -5,9 +5,10 @@ use std::any::Any;
 use prefetch_index::prefetch_index;
 use serde_json::Value;
 
-use super::erased::FieldAccess;
-use super::{BitWriter, Component, Field, Identity, Roster, Schema, Slot, SlotSet, Span};
-use super::{Key, Lens, Misread, SaveProblem, Spare, StoredValues, Trail, Translation};
+#[cfg(feature = "testing")]
+use super::field_access::FieldAccess;
+use super::{BitWriter, Codec, Component, Identity, Roster, Schema, Slot, SlotSet, Span};
+use super::{Key, Misread, SaveProblem, Spare, StoredValues, Trail, Translation};
 
 /// Which of a column's slots may have changed, and which did.
 #[derive(Default)]
@@ -95,8 +96,14 @@ impl<T: Component> Column<T> {
     }
 }
 
-type Write = Box<dyn FnOnce(&mut hecs::World, hecs::Entity)>;
+/// Without the `testing` feature a column has no methods for the leak check, so none is compiled for it.
+#[cfg(not(feature = "testing"))]
+pub(crate) trait FieldAccess {}
 
+#[cfg(not(feature = "testing"))]
+impl<T> FieldAccess for Column<T> {}
+
+/// A [`Column`] of any component.
 pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
     /// Brings the shadow, the marks and the roster's owners up to date with the world.
     fn refresh(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks);
@@ -104,16 +111,6 @@ pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
     fn write(&self, slot: Slot, out: &mut BitWriter);
 
     fn inspect(&self, slot: Slot, schema: &Schema) -> Option<Value>;
-
-    /// Packs the value that hecs has, and says whether there is one.
-    fn write_live(&self, world: &hecs::World, entity: hecs::Entity, out: &mut BitWriter) -> bool;
-
-    fn inspect_live(
-        &self,
-        world: &hecs::World,
-        entity: hecs::Entity,
-        schema: &Schema,
-    ) -> Option<Value>;
 
     fn store(&self, slots: &[Slot], schema: &Schema) -> Result<StoredValues, SaveProblem>;
 
@@ -130,9 +127,6 @@ pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
 
     /// Gives a slot's value, if it has one, to an entity of another world.
     fn copy_to(&self, slot: Slot, world: &mut hecs::World, entity: hecs::Entity);
-
-    /// A way to give the first slot's entity a value that looks the same, with help from the second's.
-    fn vary(&self, slots: [Slot; 2], lens: &Lens<'_>, roll: u64) -> Option<Write>;
 
     /// Moves the values that the fresh ones replaced to the undo log.
     fn log(&mut self, step: u64, fresh: &SlotSet, roster: &Roster);
@@ -193,19 +187,6 @@ impl<T: Component> AnyColumn for Column<T> {
         Some(self.now(slot)?.inspect(schema))
     }
 
-    fn write_live(&self, world: &hecs::World, entity: hecs::Entity, out: &mut BitWriter) -> bool {
-        world.get::<&T>(entity).map(|value| T::write(&value, Span::ANY, out)).is_ok()
-    }
-
-    fn inspect_live(
-        &self,
-        world: &hecs::World,
-        entity: hecs::Entity,
-        schema: &Schema,
-    ) -> Option<Value> {
-        world.get::<&T>(entity).ok().map(|value| T::inspect(&value, schema))
-    }
-
     fn store(&self, slots: &[Slot], schema: &Schema) -> Result<StoredValues, SaveProblem> {
         StoredValues::of(T::NAME, &mut slots.iter().map(|&slot| self.now(slot)), schema)
     }
@@ -229,19 +210,6 @@ impl<T: Component> AnyColumn for Column<T> {
 
     fn copy_to(&self, slot: Slot, world: &mut hecs::World, entity: hecs::Entity) {
         set(world, entity, self.now(slot).cloned());
-    }
-
-    fn vary(&self, slots: [Slot; 2], lens: &Lens<'_>, roll: u64) -> Option<Write> {
-        let [own, donor] = slots.map(|slot| self.now(slot));
-        let mut new = own.or(donor).cloned();
-        match (&mut new, own, donor) {
-            (Some(new), Some(own), _) => new.vary(donor.unwrap_or(own), lens, roll),
-            // That an entity has nothing but hidden entries is hidden too.
-            _ if T::SHAPE.has_levels && lens.see(donor).is_none() => {}
-            _ => return None,
-        }
-        (new.as_ref() != own)
-            .then(|| Box::new(|world: &mut _, entity| set(world, entity, new)) as _)
     }
 
     fn log(&mut self, step: u64, fresh: &SlotSet, roster: &Roster) {

@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 use std::sync::{Mutex, PoisonError};
 
-use super::{Column, Component, Entities, FastMap, Field, Id, Key, Lens};
+use super::{Component, Entities, FastMap, Field, Id, Key, Lens, Settled};
 use crate::num::{Now, Tick};
 
 type Input<D> = <<D as Derived>::From as Field>::Seen;
@@ -61,18 +61,20 @@ type Results = FastMap<(TypeId, Key), Box<dyn Any + Send>>;
 #[derive(Default)]
 pub(crate) struct Memo([Mutex<(Tick, Results)>; 16]);
 
-impl Entities {
-    /// A [`Derived`] value for the present tick, from all that an owner knew of its component before
-    /// the present command or tick began.
+impl Settled<'_> {
+    /// A [`Derived`] value for the present tick, from all that an owner knows of its component.
+    ///
+    /// # Panics
+    /// If that component is not registered.
     #[track_caller]
     pub fn derived<D: Derived>(&self, id: impl Into<Id<KindOf<D>>>) -> Option<D> {
-        let (info, key) = (self.schema.component::<D::From>(), id.into().0);
-        let value = Column::<D::From>::from_any(&*self.columns[info.index])
-            .now(self.rosters[info.kind].slot(key)?);
-        let input = Lens { level: self.schema.top_level(), ..Lens::blind() }.see(value)?;
-        Some(self.derive_once(key, input))
+        let (world, id) = (self.entities, id.into());
+        let owner = Lens { level: world.schema.top_level(), ..Lens::blind() };
+        Some(world.derive_once(id.0, owner.see(self.get::<D::From>(id))?))
     }
+}
 
+impl Entities {
     pub(crate) fn derive_once<D: Derived>(&self, key: Key, input: Input<D>) -> D {
         let shard = &self.memo.0[key.0 as usize % self.memo.0.len()];
         let (tick, results) = &mut *shard.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,24 +1,27 @@
 //! The hecs world, and the bookkeeping that makes its storage order unobservable.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::collections::BTreeMap;
-use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use super::column::{AnyColumn, Column, Marks};
 use super::derived::Memo;
 use super::extension_caches::ExtensionCaches;
+#[cfg(feature = "testing")]
 use super::probe::Probe;
 use super::relations::AnyRelationIndex;
 use super::trace::{SideEffect, Tracer};
 use super::undo::{EntityRecord, Happening};
-use super::{Bundle, Component, Global, Id, Key, Kind, Owned, Related, Relation, Roster, Schema};
+use super::{Bundle, Component, Global, Id, Key, Kind, Roster, Schema};
 use super::{Disclosure, Faction, Level, Settled, Slot, Trail, registered};
 use super::{FastMap, Identity, KindInfo, Stopwatch};
 use crate::num::{Dice, Now, Seed, Tick, name_hash, scramble};
 
 /// Every entity of a match, hidden or not. A [`World`](crate::World) dereferences to it.
+///
+/// Every method reads the live world, with all writes so far. [`settled`](Self::settled) gives the world as
+/// it was before the present command or tick.
 ///
 /// Its methods panic if given a type that was never registered, which is a bug in the game.
 pub struct Entities {
@@ -27,7 +30,7 @@ pub struct Entities {
     pub(crate) rosters: Vec<Roster>,
     pub(crate) columns: Vec<Box<dyn AnyColumn>>,
     pub(crate) marks: Vec<Marks>,
-    relations: Vec<Box<dyn AnyRelationIndex>>,
+    pub(super) relations: Vec<Box<dyn AnyRelationIndex>>,
     builder: hecs::EntityBuilder,
     pub(crate) seed: Seed,
     key_seed: Seed,
@@ -42,6 +45,7 @@ pub struct Entities {
     pub(super) trail: Trail<EntityRecord>,
     /// Steps do not clear the change set, and the dead keep their slots so that it can name them.
     pub(super) is_merging: bool,
+    #[cfg(feature = "testing")]
     pub(crate) probe: Option<Box<Probe>>,
     pub(crate) tracer: Option<Box<Tracer>>,
     pub(crate) disclosures: Vec<Disclosure>,
@@ -86,6 +90,7 @@ impl Entities {
             logged_step: None,
             trail: Trail::default(),
             is_merging: false,
+            #[cfg(feature = "testing")]
             probe: None,
             tracer: None,
             disclosures: Vec::new(),
@@ -140,13 +145,17 @@ impl Entities {
         purpose: u64,
         bundle: impl Bundle<K>,
     ) -> Id<K> {
-        let (kind, purpose) =
-            (self.schema.kind::<K>().index, scramble(purpose) ^ name_hash(K::NAME));
+        let id = Id::wrap(self.spawn_empty(self.schema.kind::<K>().index, parent, purpose));
+        self.insert::<K>(id, bundle);
+        id
+    }
+
+    fn spawn_empty(&mut self, kind: usize, parent: u64, purpose: u64) -> Key {
+        let purpose = scramble(purpose) ^ name_hash(self.schema.kinds[kind].name);
         let earlier = self.count_cause(parent, purpose);
         let key = Key::spawned(self.key_seed.hash([parent, purpose, self.tick.0.into(), earlier]));
         self.admit(kind, key);
-        self.insert(Id::<K>::wrap(key), bundle);
-        Id::wrap(key)
+        key
     }
 
     /// Dice that differ each time that the same subject rolls for the same purpose on one tick.
@@ -162,7 +171,9 @@ impl Entities {
 
     /// This tick's causes, in an order that may reach a result.
     pub(crate) fn causes(&self) -> BTreeMap<(u64, u64), u32> {
-        self.causes_this_tick.iter().map(|(&cause, &count)| (cause, count)).collect()
+        let mut causes = BTreeMap::new();
+        causes.extend(&self.causes_this_tick);
+        causes
     }
 
     pub(crate) fn advance_tick(&mut self) {
@@ -258,7 +269,7 @@ impl Entities {
     }
 
     /// Each entity whose component passes a test, in key order. It reads every row, and unlike
-    /// [`owned`](Self::owned) and [`related`](Self::related) misses nothing that has just changed.
+    /// [`Settled::owned`] and [`Settled::related`] it misses nothing that has just changed.
     pub fn search<T: Component>(&self, test: impl Fn(&T) -> bool) -> Vec<Id<T::Kind>> {
         let mut rows = self.hecs.query::<(&Identity<T::Kind>, &T)>();
         let mut found = Vec::new();
@@ -328,18 +339,12 @@ impl Entities {
         true
     }
 
-    /// What each faction owned of a kind, before the present command or tick began.
-    #[track_caller]
-    pub fn owned<K: Kind>(&self) -> Owned<'_, K> {
-        Owned(&self.roster::<K>().owned, PhantomData)
-    }
-
-    /// What was related to each entity, before the present command or tick began.
-    #[track_caller]
-    pub fn related<L: Relation>(&self) -> Related<'_, L> {
-        let index =
-            self.schema.relations.iter().position(|relation| relation.type_id == TypeId::of::<L>());
-        Related(self.relations[registered::<L, _>(index, "relation")].sources(), PhantomData)
+    /// The world as it was when it last settled, which is before the present command or tick began. It has
+    /// the indexes and caches: [`owned`](Settled::owned), [`related`](Settled::related),
+    /// [`modifier`](Settled::modifier) and [`derived`](Settled::derived).
+    #[inline]
+    pub fn settled(&self) -> Settled<'_> {
+        Settled::new(self)
     }
 
     #[inline]

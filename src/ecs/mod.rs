@@ -13,10 +13,13 @@ mod escape;
 mod extension_caches;
 mod faction;
 mod field;
+#[cfg(feature = "testing")]
+mod field_access;
 mod field_of;
 mod id;
 mod levels;
 mod planted;
+#[cfg(feature = "testing")]
 mod probe;
 mod relations;
 mod roster;
@@ -42,15 +45,18 @@ pub use delta::Diffable;
 pub use derived::Derived;
 pub(crate) use disclosure::Disclosure;
 pub use entities::Entities;
-pub(crate) use erased::{Cell, Donor, Erased, Place};
+pub(crate) use erased::{Cell, Erased, Place};
 pub(crate) use escape::{Escaped, needs_escape};
 pub use faction::{Faction, FactionSet, Level};
 pub(crate) use faction::{factions_in, ones};
 pub use field::{
-    Blur, Estimate, Field, KeepReference, Keyed, KeyedView, Lens, Opaque, PerFaction, Quantity,
-    Shape, Span, read_if_changed, see_optional_into, write_if_changed,
+    Blur, Codec, Estimate, Field, Fogged, Inspect, Interpolate, KeepReference, Keyed, KeyedView,
+    Lens, Opaque, PerFaction, Quantity, Shape, Span, Vary, VisitKind, object_of, read_if_changed,
+    see_optional_into, write_if_changed,
 };
 pub(crate) use field::{Entries, Observer};
+#[cfg(feature = "testing")]
+pub(crate) use field_access::Donor;
 pub use field_of::{FieldOf, place_of_field, projection};
 pub(crate) use id::FastMap;
 pub use id::{Global, Handle, Id, Key, Kind, PublicId, Reference};
@@ -65,7 +71,7 @@ pub use schema::{BuildError, Schema};
 pub(crate) use schema::{ComponentInfo, KindInfo, RelationInfo, registered};
 pub(crate) use seen::{Fall, SeenRows, Source};
 
-pub use settled::{Change, Settled, StateHash, Values, object_of};
+pub use settled::{Change, Settled, StateHash, Values};
 pub(crate) use slots::{Slot, SlotSet, lengthen};
 pub use spare::Spare;
 pub(crate) use stopwatch::Stopwatch;

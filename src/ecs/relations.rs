@@ -61,6 +61,18 @@ impl Sources {
         sources.map_or(&[], |sources| sources)
     }
 
+    fn add(&mut self, target: Key, source: Key) {
+        self.edit(target, |sources| {
+            if let Err(index) = sources.binary_search(&source) {
+                sources.insert(index, source);
+            }
+        });
+    }
+
+    fn remove(&mut self, target: Key, source: Key) {
+        self.edit(target, |sources| sources.retain(|it| *it != source));
+    }
+
     fn edit(&mut self, target: Key, change: impl FnOnce(&mut Keys)) {
         match target.public_index() {
             Some(index) => _ = self.of_public.get_mut(index as usize).map(change),
@@ -98,16 +110,8 @@ impl<L: Relation> AnyRelationIndex for RelationIndex<L> {
             if targets(change.before).eq(targets(change.after)) {
                 continue;
             }
-            for target in targets(change.before) {
-                self.0.edit(target, |sources| sources.retain(|source| *source != change.id.0));
-            }
-            for target in targets(change.after) {
-                self.0.edit(target, |sources| {
-                    if let Err(place) = sources.binary_search(&change.id.0) {
-                        sources.insert(place, change.id.0);
-                    }
-                });
-            }
+            targets(change.before).for_each(|target| self.0.remove(target, change.id.0));
+            targets(change.after).for_each(|target| self.0.add(target, change.id.0));
         }
     }
 

@@ -8,7 +8,7 @@ use super::column::{AnyColumn, Column};
 use super::relations::{AnyRelationIndex, RelationIndex};
 use super::seen_column::{AnySeenColumn, SeenColumn};
 use super::{
-    BitWriter, Component, Faction, FastMap, Field, Fog, Identity, Key, Kind, Level, Relation,
+    BitWriter, Codec, Component, Faction, FastMap, Fog, Identity, Key, Kind, Level, Relation,
 };
 use super::{Shape, Slot, Source, Span};
 use crate::num::Calendar;
@@ -26,7 +26,7 @@ pub enum BuildError {
         name: String,
     },
     /// Something is used, but was never registered.
-    #[error("`{user}` needs the {sort} `{name}`, which is not registered")]
+    #[error("`{user}` needs the {sort} `{name}`, which is not registered{}", advice(.sort))]
     Unregistered {
         /// What needs it.
         user: String,
@@ -59,6 +59,17 @@ pub enum BuildError {
     /// Any other mistake, explained.
     #[error("{0}")]
     Invalid(String),
+}
+
+/// Names the builder method that registers something of this sort.
+fn advice(sort: &str) -> String {
+    let method = match sort {
+        "modifier array" => "modifier",
+        "component" | "content" | "effect" | "kind" | "modifier" | "relation" | "resource"
+        | "system" => sort,
+        _ => return String::new(),
+    };
+    format!("; add it with `SimBuilder::{method}`")
 }
 
 impl BuildError {
@@ -180,7 +191,14 @@ impl ComponentInfo {
             fog: T::FOG,
             shape: T::SHAPE,
             new_column: || Box::new(Column::<T>::default()),
-            new_seen_column: || Box::new(SeenColumn::<T>::default()),
+            // Chosen in a constant, so that no seen column is compiled for a server-only component.
+            new_seen_column: const {
+                if T::FOG.is_shown() {
+                    || Box::new(SeenColumn::<T>::default())
+                } else {
+                    || unreachable!("only a shown component has a seen column")
+                }
+            },
             shown_owner: |source, info| (T::OWNER?.in_view)(&source.get::<T>(info)?),
             owner_level: T::OWNER.map_or(Level::UNKNOWN, |owner| T::FIELDS[owner.place].1),
             type_id: TypeId::of::<T>(),
@@ -229,9 +247,13 @@ impl Schema {
 
     /// The kind's entry, made on first mention. Only for use before [`Self::seal`].
     pub(crate) fn declare_kind<K: Kind>(&mut self) -> &mut KindInfo {
-        let known = self.kinds.iter().position(|kind| kind.type_id == TypeId::of::<K>());
+        self.declare_erased_kind(TypeId::of::<K>(), KindInfo::of::<K>)
+    }
+
+    fn declare_erased_kind(&mut self, type_id: TypeId, new: fn() -> KindInfo) -> &mut KindInfo {
+        let known = self.kinds.iter().position(|kind| kind.type_id == type_id);
         let index = known.unwrap_or_else(|| {
-            self.kinds.push(KindInfo::of::<K>());
+            self.kinds.push(new());
             self.kinds.len() - 1
         });
         &mut self.kinds[index]
@@ -247,7 +269,7 @@ impl Schema {
         }
         BuildError::unless_unique("faction", self.factions.iter().map(String::as_str))?;
         BuildError::unless_unique("kind", self.kinds.iter().map(|kind| kind.name))?;
-        self.kinds.sort_by_key(|kind| kind.name);
+        self.kinds.sort_unstable_by_key(|kind| kind.name);
         self.components.sort_by_key(|component| (component.kind_name, component.name));
         for (index, kind) in self.kinds.iter_mut().enumerate() {
             kind.index = index;
@@ -413,9 +435,12 @@ impl Schema {
 #[inline]
 #[track_caller]
 pub(crate) fn registered<T, Found>(found: Option<Found>, method: &str) -> Found {
-    let Some(found) = found else {
-        panic!("`{}` is not registered; add it with `SimBuilder::{method}`", type_name::<T>())
-    };
+    #[cold]
+    #[track_caller]
+    fn fail(name: &str, method: &str) -> ! {
+        panic!("`{name}` is not registered; add it with `SimBuilder::{method}`")
+    }
+    let Some(found) = found else { fail(type_name::<T>(), method) };
     found
 }
 

@@ -7,8 +7,8 @@ use prefetch_index::prefetch_index;
 use serde_json::Value;
 
 use super::{AnyColumn, BitReader, BitWriter, Column, Component, DecodeError, Fall, Field};
+use super::{Codec, Fogged, Inspect, Interpolate, StoredValues, Translation};
 use super::{KeepReference, Lens, Misread, Observer, SaveProblem, Schema, Slot, SlotSet, Span};
-use super::{StoredValues, Translation};
 
 pub(crate) struct SeenColumn<T: Component> {
     cells: Vec<Option<T::Seen>>,
@@ -87,6 +87,12 @@ impl<T: Component> SeenColumn<T> {
                 *self.cell(row) = held;
             }
         }
+    }
+
+    /// One compiled copy of [`Self::set`] for the callers that are not in replication's inner loop.
+    #[inline(never)]
+    fn set_outlined(&mut self, row: u32, seen: &Option<T::Seen>) {
+        self.set(row, seen);
     }
 
     #[inline(always)]
@@ -188,9 +194,9 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
     }
 
     fn copy(&mut self, from: Option<u32>, to: u32) {
-        let Some(from) = from else { return self.set(to, &None) };
+        let Some(from) = from else { return self.set_outlined(to, &None) };
         let source = self.cell(from).take();
-        self.set(to, &source);
+        self.set_outlined(to, &source);
         *self.cell(from) = source;
     }
 
@@ -205,7 +211,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
     fn assign(&mut self, row: u32, cell: &dyn Any) -> bool {
         let differs = !self.equals(row, cell);
         if differs {
-            self.set(row, Self::typed(cell));
+            self.set_outlined(row, Self::typed(cell));
         }
         differs
     }
@@ -226,7 +232,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
 
     fn see(&mut self, row: u32, column: &dyn AnyColumn, slot: Slot, lens: &Lens<'_>) {
         let value = Column::<T>::from_any(column).now(slot);
-        self.with_seen((value, lens), |column, seen| column.set(row, seen));
+        self.with_seen((value, lens), |column, seen| column.set_outlined(row, seen));
     }
 
     fn take_bits_written(&mut self) -> u64 {
@@ -244,7 +250,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
         fresh: &SlotSet,
         observer: &dyn Observer,
     ) {
-        if !T::FOG.remember {
+        if const { !T::FOG.remember } {
             return;
         }
         let column = Column::<T>::from_any(column);
@@ -309,7 +315,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
     }
 
     fn read(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        Field::read(Span::ANY, input).map(|seen| *self.cell(row) = seen)
+        Codec::read(Span::ANY, input).map(|seen| *self.cell(row) = seen)
     }
 
     fn inspect(&self, row: u32, schema: &Schema) -> Option<Value> {
@@ -317,6 +323,10 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
     }
 
     fn store(&self, rows: &[u32], schema: &Schema) -> Result<StoredValues, SaveProblem> {
+        // The constant keeps the serde code of other views from being compiled.
+        if const { !T::FOG.remember } {
+            unreachable!("only remembered components are stored");
+        }
         StoredValues::of(T::NAME, &mut rows.iter().map(|&row| self.get(row)), schema)
     }
 
@@ -326,6 +336,9 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
         rows: &[u32],
         game: (&Schema, &Translation),
     ) -> Result<(), Misread> {
+        if const { !T::FOG.remember } {
+            unreachable!("only remembered components are restored");
+        }
         stored.read(rows.len(), game, &mut |row, seen| *self.cell(rows[row]) = Some(seen))
     }
 }

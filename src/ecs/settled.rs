@@ -1,13 +1,14 @@
 //! Reading the world between changes: values, what just changed, hashes and dumps.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt;
+use std::marker::PhantomData;
 
 use serde_json::{Value, json};
 
 use super::column::Marks;
 use super::{BitWriter, Column, Component, Entities, Faction, Global, Id, Kind, Related, Relation};
-use super::{Derived, Field, Key, Owned, Roster, Slot, Span, Spare, registered};
+use super::{Codec, Key, Owned, Roster, Slot, SlotSet, Span, Spare, object_of, registered};
 use crate::num::Now;
 
 /// A blake3 digest of simulated state. It prints as hexadecimal.
@@ -20,10 +21,11 @@ impl fmt::Display for StateHash {
     }
 }
 
-/// The whole world, read-only, at a moment when nothing is half done.
+/// The whole world, read-only, as it was when it last settled: after the last command or tick.
 ///
-/// Sight systems are given one, and [`Sim::world`](crate::Sim::world) returns one. Its methods
-/// panic if given a type that was never registered.
+/// Sight systems are given one, and [`Sim::world`](crate::Sim::world) and [`Entities::settled`] return one.
+/// In the middle of a command or tick it lacks the writes to components since then, but entities that were
+/// spawned or despawned already count as such. Its methods panic if given a type that was never registered.
 #[derive(Clone, Copy)]
 pub struct Settled<'w> {
     pub(crate) entities: &'w Entities,
@@ -63,15 +65,6 @@ impl<'w> Settled<'w> {
         self.values().get(id)
     }
 
-    /// A [`Derived`] value, from all that an owner knows of its component.
-    #[track_caller]
-    pub fn derived<D: Derived>(
-        &self,
-        id: impl Into<Id<<D::From as Component>::Kind>>,
-    ) -> Option<D> {
-        self.entities.derived(id)
-    }
-
     /// Every value of one component.
     #[inline]
     #[track_caller]
@@ -101,13 +94,15 @@ impl<'w> Settled<'w> {
     /// What each faction owns of a kind.
     #[track_caller]
     pub fn owned<K: Kind>(&self) -> Owned<'w, K> {
-        self.entities.owned()
+        Owned(&self.entities.roster::<K>().owned, PhantomData)
     }
 
     /// What is related to each entity.
     #[track_caller]
     pub fn related<L: Relation>(&self) -> Related<'w, L> {
-        self.entities.related()
+        let Entities { schema, relations, .. } = self.entities;
+        let index = schema.relations.iter().position(|it| it.type_id == TypeId::of::<L>());
+        Related(relations[registered::<L, _>(index, "relation")].sources(), PhantomData)
     }
 
     /// Every entity, secrets included: `{"date": …, "entities": {KIND: {ID: {COMPONENT: …}}}}`.
@@ -157,11 +152,6 @@ impl<'w> Settled<'w> {
     }
 }
 
-/// A JSON object of those entries that have a value.
-pub fn object_of<'a>(entries: impl IntoIterator<Item = (&'a str, Option<Value>)>) -> Value {
-    entries.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
-}
-
 /// Every value of one component, from [`Settled::values`].
 pub struct Values<'w, T> {
     column: &'w Column<T>,
@@ -200,20 +190,8 @@ impl<'w, T: Component> Values<'w, T> {
     pub fn changes(&self) -> impl Iterator<Item = Change<'w, T>> + use<'w, T> {
         let Self { column, roster, marks, all_new } = *self;
         let changed = (all_new || !marks.fresh.is_empty()).then(|| {
-            let mut changed = Spare::<Vec<(Key, Slot)>>::default();
-            changed.clear();
-            if all_new {
-                let everyone =
-                    roster.in_key_order().filter(|&(slot, ..)| column.now(slot).is_some());
-                changed.extend(everyone.map(|(slot, key, _)| (key, slot)));
-            } else {
-                marks
-                    .fresh
-                    .iter()
-                    .for_each(|slot| changed.push((roster.occupants[slot].key, slot)));
-                changed.sort_unstable_by_key(|&(key, _)| key);
-            }
-            changed
+            let has_value: &dyn Fn(Slot) -> bool = &|slot| column.now(slot).is_some();
+            changed_rows(roster, &marks.fresh, all_new.then_some(has_value))
         });
         (0..).map_while(move |place| changed.as_ref()?.get(place).copied()).map(
             move |(key, slot)| Change {
@@ -227,9 +205,26 @@ impl<'w, T: Component> Values<'w, T> {
     /// The change set: the entities whose component came, changed or went in the last step, in key
     /// order. Writing the value that it already had is no change.
     pub fn changed_in_step(&self) -> Vec<Id<T::Kind>> {
-        let key_of = |slot: Slot| Id::wrap(self.roster.occupants[slot].key);
-        let mut ids: Vec<_> = self.marks.step.iter().map(key_of).collect();
-        ids.sort_unstable();
-        ids
+        let changed = changed_rows(self.roster, &self.marks.step, None);
+        changed.iter().map(|&(key, _)| Id::wrap(key)).collect()
     }
+}
+
+/// The keys and slots of `marked` in key order. Given `has_value`, it lists every entity that passes that
+/// test instead. It is not generic, so that all components share one compiled sort.
+fn changed_rows(
+    roster: &Roster,
+    marked: &SlotSet,
+    has_value: Option<&dyn Fn(Slot) -> bool>,
+) -> Spare<Vec<(Key, Slot)>> {
+    let mut rows = Spare::<Vec<(Key, Slot)>>::default();
+    rows.clear();
+    if let Some(has_value) = has_value {
+        let everyone = roster.in_key_order().filter(|&(slot, ..)| has_value(slot));
+        rows.extend(everyone.map(|(slot, key, _)| (key, slot)));
+    } else {
+        marked.iter().for_each(|slot| rows.push((roster.occupants[slot].key, slot)));
+        rows.sort_unstable_by_key(|&(key, _)| key);
+    }
+    rows
 }

@@ -13,19 +13,24 @@ thread_local! {
 /// A value as its last user on this thread left it. Nothing in it may reach a result.
 pub struct Spare<T: Any>(Option<Box<T>>);
 
+fn take(type_id: TypeId) -> Option<Box<dyn Any>> {
+    SPARES.with_borrow_mut(|all| all.get_mut(&type_id)?.pop())
+}
+
+fn put_back(type_id: TypeId, value: Option<Box<dyn Any>>) {
+    // The store is gone if the thread is ending.
+    _ = SPARES.try_with(|it| it.borrow_mut().entry(type_id).or_default().extend(value));
+}
+
 impl<T: Any + Default> Default for Spare<T> {
     fn default() -> Self {
-        let kept = SPARES.with_borrow_mut(|all| all.get_mut(&TypeId::of::<T>())?.pop());
-        Self(Some(kept.and_then(|it| it.downcast().ok()).unwrap_or_default()))
+        Self(Some(take(TypeId::of::<T>()).and_then(|it| it.downcast().ok()).unwrap_or_default()))
     }
 }
 
 impl<T: Any> Drop for Spare<T> {
     fn drop(&mut self) {
-        let value = self.0.take().map(|it| it as Box<dyn Any>);
-        // The store is gone if the thread is ending.
-        _ = SPARES
-            .try_with(|it| it.borrow_mut().entry(TypeId::of::<T>()).or_default().extend(value));
+        put_back(TypeId::of::<T>(), self.0.take().map(|it| it as Box<dyn Any>));
     }
 }
 

@@ -188,6 +188,13 @@ impl Entities {
         }
     }
 
+    /// Only the `testing` feature starts a trace.
+    #[cfg(not(feature = "testing"))]
+    fn end_run(&mut self, _: Option<(Carrier, u64)>, _: Option<&[usize]>) {}
+}
+
+#[cfg(feature = "testing")]
+impl Entities {
     #[cold]
     fn end_run(&mut self, run: Option<(Carrier, u64)>, columns: Option<&[usize]>) {
         let Some(mut tracer) = self.tracer.take() else { return };

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::ecs::{Entities, FastMap, Id, Kind};
+use crate::ecs::{FastMap, Id, Kind, Settled};
 use crate::num::{Decimal, name_hash};
 use crate::systems::{Access, Need, QueryData};
 
@@ -132,8 +132,8 @@ impl<K: Modified> QueryData for &Modifiers<K> {
     }
 }
 
-impl Entities {
-    /// The value of an entity's modifier, before the present command or tick began.
+impl Settled<'_> {
+    /// The value of an entity's modifier; `None` if the entity does not exist or has no modifiers.
     ///
     /// # Panics
     /// If the kind `K` or the modifier is not registered.
@@ -143,7 +143,7 @@ impl Entities {
         id: impl Into<Id<K>>,
         modifier: Modifier<K>,
     ) -> Option<Decimal> {
-        let (_, entity) = self.roster::<K>().find(id.into().0)?;
-        Some(self.hecs.get::<&Modifiers<K>>(entity).ok()?.get(modifier))
+        let (_, entity) = self.entities.roster::<K>().find(id.into().0)?;
+        Some(self.entities.hecs.get::<&Modifiers<K>>(entity).ok()?.get(modifier))
     }
 }

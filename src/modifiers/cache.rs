@@ -119,7 +119,7 @@ impl<K: Modified> ModifierCache<K> {
             let faction = Faction::new(faction as u16);
             // Most of a faction's effects touch no modifier of this kind.
             if faction.index() < schema.factions.len() && self.inherit(world, Some(faction)) {
-                let owned = world.owned::<K>().by(faction);
+                let owned = world.settled().owned::<K>().by(faction);
                 self.dirty.extend(owned.filter_map(|id| roster.slot(id.0)));
             }
         }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::ecs::{BitReader, BitWriter, DecodeError, Field, Lens, Schema, Shape, Span};
+use crate::ecs::{Codec, Fogged, Inspect, Interpolate, Vary};
 use crate::num::name_hash;
 
 /// A name together with its hash. Only the text is stored and sent. Comparisons use the hash, so that finding
@@ -81,11 +82,6 @@ impl fmt::Debug for Label {
 
 impl Field for Label {
     type Seen = Self;
-    const SHAPE: Shape = <Arc<str>>::SHAPE;
-
-    fn seen(&self, _: &Lens<'_>) -> Self {
-        self.clone()
-    }
 
     #[inline]
     fn assign(&mut self, other: &Self) {
@@ -94,6 +90,10 @@ impl Field for Label {
             *self = other.clone();
         }
     }
+}
+
+impl Codec for Label {
+    const SHAPE: Shape = <Arc<str>>::SHAPE;
 
     fn write(&self, span: Span, out: &mut BitWriter) {
         self.text.write(span, out);
@@ -102,7 +102,19 @@ impl Field for Label {
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
         <Arc<str>>::read(span, input).map(Self::from)
     }
+}
 
+impl Fogged<Self> for Label {
+    fn seen(&self, _: &Lens<'_>) -> Self {
+        self.clone()
+    }
+}
+
+impl Interpolate for Label {}
+
+impl Vary for Label {}
+
+impl Inspect for Label {
     fn inspect(&self, schema: &Schema) -> Value {
         self.text.inspect(schema)
     }

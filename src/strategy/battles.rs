@@ -107,7 +107,7 @@ pub(super) fn fight(
 
 /// Fights one day of a province's battle, and stands down the armies whose enemies have gone.
 fn battle(world: &mut World, province: ProvinceId) {
-    let armies_in = world.related::<Location>();
+    let armies_in = world.settled().related::<Location>();
     let present = armies_in.to(province).filter_map(|id| Some((id, world.get::<Army>(id)?)));
     let present: SmallVec<[_; 32]> = present.collect();
     let sides = roll_losses(world, &present);
@@ -155,7 +155,7 @@ fn take_losses(world: &mut World, (id, army): (Id<Unit>, &mut Army), side: &Side
 }
 
 fn modifier(world: &World, army: Id<Unit>, modifier: Modifier<Unit>) -> Decimal {
-    world.modifier(army, modifier).unwrap_or_default()
+    world.settled().modifier(army, modifier).unwrap_or_default()
 }
 
 /// The factor that terrain and morale put on an army's losses.

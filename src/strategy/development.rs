@@ -69,7 +69,7 @@ impl Command for Develop {
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         let Some(mut economy) = world.get::<Economy>(self.province) else { return };
-        let cost = world.modifier(self.province, DEVELOPMENT_COST).unwrap_or_default();
+        let cost = world.settled().modifier(self.province, DEVELOPMENT_COST).unwrap_or_default();
         pay(world, issuer.faction(), price(economy, cost));
         let Economy { tax, production, manpower } = &mut economy;
         *self.aspect.among([tax, production, manpower]) += Decimal::ONE;

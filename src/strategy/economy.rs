@@ -188,7 +188,8 @@ impl Command for Recruit {
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         let nation = Nation::of(issuer.faction());
-        let price = self.price_at(world.modifier(nation, REGIMENT_COST).unwrap_or_default());
+        let price =
+            self.price_at(world.settled().modifier(nation, REGIMENT_COST).unwrap_or_default());
         let Some(finances) = world.get_mut::<Treasury>(nation) else { return };
         finances.treasury -= price;
         finances.manpower -= self.men();

@@ -50,7 +50,7 @@ impl Command for Spy {
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         let (by, on, until) = (issuer.faction(), self.on, world.now().in_days(DAYS_OF_SPYING));
-        let cost = world.modifier(Nation::of(by), SPY_COST).unwrap_or_default();
+        let cost = world.settled().modifier(Nation::of(by), SPY_COST).unwrap_or_default();
         pay(world, by, price(cost));
         let Some(spies) = world.get_mut::<Spies>(Nation::of(by)) else { return };
         let earlier = spies.until.insert(on, until);

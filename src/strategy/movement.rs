@@ -101,7 +101,7 @@ impl Command for Move {
         };
         let mut march = March { route: self.whole_route(army.location, &old.route), ..old };
         if march.route.first() != old.route.first() {
-            let speed = world.modifier(id, SPEED).unwrap_or(Decimal::ONE);
+            let speed = world.settled().modifier(id, SPEED).unwrap_or(Decimal::ONE);
             march.arrives =
                 arrival(world.now(), world.content(), army.location, &march.route, speed);
         }

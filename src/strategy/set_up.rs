@@ -43,7 +43,8 @@ pub(super) fn fill(world: &mut World, scenario: &Scenario) {
 /// starts as its history has it, but the provinces and the other nations are as they were saved.
 pub(super) fn reconcile(world: &mut World) {
     for nation in (0..world.content::<Map>().scenario().nations.len()).map(faction) {
-        let land = Vec::from_iter(world.owned::<Province>().by(nation).filter_map(Id::public));
+        let land =
+            Vec::from_iter(world.settled().owned::<Province>().by(nation).filter_map(Id::public));
         let of = |nation| world.get::<Diplomacy>(Nation::of(nation)).unwrap_or_default();
         let mut own = Diplomacy { exists: !land.is_empty(), ..of(nation) };
         own.allies.retain(|&it| of(it).allies.contains(&nation));

@@ -40,7 +40,7 @@ pub(super) fn add_infamy(world: &mut World, nation: Faction, amount: Decimal) {
 pub(super) fn add_conquest_infamy(world: &mut World, nation: Faction, province: ProvinceId) {
     let development = world.get::<Holding>(province).map_or(0, |holding| holding.development);
     let points = Decimal::from_int(development.min(MAX_RESENTED_DEVELOPMENT).into());
-    let impact = world.modifier(Nation::of(nation), AE_IMPACT).unwrap_or_default();
+    let impact = world.settled().modifier(Nation::of(nation), AE_IMPACT).unwrap_or_default();
     add_infamy(world, nation, points * INFAMY_PER_POINT_OF_DEVELOPMENT * impact.max(Decimal::ZERO));
 }
 

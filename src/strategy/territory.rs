@@ -99,7 +99,7 @@ pub(super) fn return_occupied(world: &mut World, [a, b]: [Faction; 2]) {
 
 /// The provinces of `owner` that `holder` controls. It misses any that `owner` gained in this step.
 fn held_by(world: &World, owner: Faction, holder: Faction) -> impl Iterator<Item = ProvinceId> {
-    world.owned::<Province>().by(owner).filter_map(|id| id.public()).filter(move |&id| {
+    world.settled().owned::<Province>().by(owner).filter_map(|id| id.public()).filter(move |&id| {
         let holding = world.get::<Holding>(id);
         holding.is_some_and(|it| it.owner == Some(owner) && it.controller == Some(holder))
     })
@@ -162,7 +162,7 @@ fn dissolve(world: &mut World, nation: Faction, provinces: &[ProvinceId]) {
         liberate(world, province);
     }
     choose_capital(world, nation, &[]);
-    for army in world.owned::<Unit>().by(nation).collect::<Vec<_>>() {
+    for army in world.settled().owned::<Unit>().by(nation).collect::<Vec<_>>() {
         world.despawn(army);
     }
     let former = world.get::<Diplomacy>(Nation::of(nation)).unwrap_or_default();

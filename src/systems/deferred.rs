@@ -86,17 +86,25 @@ impl<'w> Deferred<'w> {
 
     /// Makes any change to the world.
     pub fn write<F: FnOnce(&mut World) + Send + 'static>(&mut self, change: F) {
+        let (pile, index) = self.pile_for(TypeId::of::<F>(), || Box::new(Vec::<Option<F>>::new()));
+        let pile: &mut Vec<Option<F>> = pile.downcast_mut().expect("it was found by its type");
+        *index = pile.len() as u32;
+        pile.push(Some(change));
+    }
+
+    /// Records one more write. Returns the list for its type, and where to put its index in that list.
+    fn pile_for(
+        &mut self,
+        type_id: TypeId,
+        new: fn() -> Box<dyn Pile>,
+    ) -> (&mut dyn Any, &mut u32) {
         let used = || self.queue.with_batches(|it| it.emptied.pop()).unwrap_or_default();
         let Writes { piles, order } = self.writes.get_or_insert_with(used);
-        let place =
-            piles.iter().position(|(of, _)| *of == TypeId::of::<F>()).unwrap_or_else(|| {
-                piles.push((TypeId::of::<F>(), Box::new(Vec::<Option<F>>::new())));
-                piles.len() - 1
-            });
-        let pile: &mut dyn Any = &mut *piles[place].1;
-        let pile: &mut Vec<Option<F>> = pile.downcast_mut().expect("it was found by its type");
-        order.push((self.key, place as u32, pile.len() as u32));
-        pile.push(Some(change));
+        let pile = piles.iter().position(|(of, _)| *of == type_id).unwrap_or_else(|| {
+            piles.push((type_id, new()));
+            piles.len() - 1
+        });
+        (&mut *piles[pile].1, &mut order.push_mut((self.key, pile as u32, 0)).2)
     }
 
     /// Creates an entity, as [`Entities::spawn`](crate::Entities::spawn) does.

@@ -2,16 +2,16 @@
 
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::ecs::{
-    BitWriter, Field, Misread, SaveProblem, Schema, Shape, Span, StoredValues, Trail,
-};
-use crate::ecs::{Erased, Timer, Translation, object_of, registered};
+use crate::ecs::{BitWriter, Codec, Field, Inspect, Misread, SaveProblem, Schema, Shape, Span};
+#[cfg(feature = "testing")]
+use crate::ecs::{Erased, Timer};
+use crate::ecs::{StoredValues, Trail, Translation, object_of, registered};
 use crate::num::Tick;
 
 /// Something that happened, for other systems to act on. Events stay on the server.
@@ -38,20 +38,37 @@ pub trait Event: Field + Serialize + DeserializeOwned {
     const NAME: &'static str;
 }
 
+/// The events that wait for each date. No list is empty.
+type Timers = BTreeMap<Tick, Box<dyn EventList>>;
+
+type Restore = fn(&StoredTimers, &mut Queue, (&Schema, &Translation)) -> Result<(), Misread>;
+
 pub(crate) struct EventInfo {
     pub name: &'static str,
     pub type_id: TypeId,
     pub shape: Shape,
-    new_queue: fn() -> Box<dyn AnyQueue>,
+    new_list: fn() -> Box<dyn EventList>,
+    store: fn(&Timers, &Schema) -> Result<StoredValues, SaveProblem>,
+    restore: Restore,
 }
 
 impl EventInfo {
     pub fn of<E: Event>() -> Self {
-        let new_queue = || {
-            let (timers, trail) = Default::default();
-            Box::new(Queue::<E> { events: Vec::new(), round: 0..0, timers, trail }) as _
-        };
-        Self { name: E::NAME, type_id: TypeId::of::<E>(), shape: E::SHAPE, new_queue }
+        Self {
+            name: E::NAME,
+            type_id: TypeId::of::<E>(),
+            shape: E::SHAPE,
+            new_list: || Box::new(Vec::<E>::new()),
+            store: |timers, schema| {
+                let events = timers.values().flat_map(|list| typed::<E>(&**list));
+                StoredValues::of(E::NAME, &mut events.map(Some), schema)
+            },
+            restore: |stored, queue, game| {
+                stored.events.read(stored.dates.len(), game, &mut |row, event: E| {
+                    typed_mut(queue.timers_on(stored.dates[row])).push(event);
+                })
+            },
+        }
     }
 }
 
@@ -62,244 +79,255 @@ pub(crate) struct StoredTimers {
     events: StoredValues,
 }
 
-struct Queue<E> {
+/// A `Vec` of events of any one type. Queues hold these, so that they are not compiled for each type.
+trait EventList: Any + Send + Sync {
+    fn count(&self) -> usize;
+
+    fn delete(&mut self, range: Range<usize>);
+
+    /// Appends copies of events of the same type.
+    fn copy_from(&mut self, other: &dyn EventList);
+
+    fn pack(&self, out: &mut BitWriter);
+
+    fn to_json(&self, schema: &Schema) -> Value;
+
+    #[cfg(feature = "testing")]
+    fn push_erased(&mut self, event: &Erased);
+
+    #[cfg(feature = "testing")]
+    fn index_of(&self, event: &Erased) -> Option<usize>;
+}
+
+fn typed<E: Event>(list: &dyn EventList) -> &Vec<E> {
+    (list as &dyn Any).downcast_ref().expect("a list is of its queue's type")
+}
+
+fn typed_mut<E: Event>(list: &mut dyn EventList) -> &mut Vec<E> {
+    (list as &mut dyn Any).downcast_mut().expect("a list is of its queue's type")
+}
+
+impl<E: Event> EventList for Vec<E> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn delete(&mut self, range: Range<usize>) {
+        self.drain(range);
+    }
+
+    fn copy_from(&mut self, other: &dyn EventList) {
+        self.extend_from_slice(typed(other));
+    }
+
+    fn pack(&self, out: &mut BitWriter) {
+        self.write(Span::ANY, out);
+    }
+
+    fn to_json(&self, schema: &Schema) -> Value {
+        self.inspect(schema)
+    }
+
+    #[cfg(feature = "testing")]
+    fn push_erased(&mut self, event: &Erased) {
+        self.push(event.downcast_ref::<E>().expect("a timer is of its queue's type").clone());
+    }
+
+    #[cfg(feature = "testing")]
+    fn index_of(&self, event: &Erased) -> Option<usize> {
+        self.iter().position(|it| Some(it) == event.downcast_ref())
+    }
+}
+
+/// How to undo one change to the timers of a date.
+enum TimerUndo {
+    /// Remove the timer that was set last.
+    RemoveLast,
+    /// Put back this list, which fired or was edited.
+    Restore(Box<dyn EventList>),
+}
+
+/// The events and timers of one type.
+struct Queue {
+    info: EventInfo,
     /// This step's events: handled, being handled, then waiting.
-    events: Vec<E>,
-    round: std::ops::Range<usize>,
-    timers: BTreeMap<Tick, Vec<E>>,
-    /// For the undo log: the timers of a date that have fired, or none if one has been set.
-    trail: Trail<(Tick, Vec<E>)>,
+    events: Box<dyn EventList>,
+    /// The events that are being handled.
+    round: Range<usize>,
+    timers: Timers,
+    trail: Trail<(Tick, TimerUndo)>,
 }
 
-trait AnyQueue: Any + Send + Sync {
-    fn drop_handled(&mut self);
+impl Queue {
+    fn new(info: EventInfo) -> Self {
+        let (events, timers, trail) = ((info.new_list)(), Timers::new(), Trail::default());
+        Self { info, events, round: 0..0, timers, trail }
+    }
 
-    fn fire_timers(&mut self, now: Tick, logged_step: Option<u64>);
+    fn clear(&mut self) {
+        (self.events, self.round) = ((self.info.new_list)(), 0..0);
+        (self.timers, self.trail) = Default::default();
+    }
 
-    /// Hands the waiting events to handlers, and says whether there are any.
-    fn begin_round(&mut self) -> bool;
+    /// The list for a date, to which the caller must add an event.
+    fn timers_on(&mut self, date: Tick) -> &mut dyn EventList {
+        &mut **self.timers.entry(date).or_insert_with(self.info.new_list)
+    }
 
-    fn round_is_empty(&self) -> bool;
+    /// Logs that a timer is being set, and returns the list to which the caller must add its event.
+    fn begin_timer(&mut self, date: Tick, logged_step: Option<u64>) -> &mut dyn EventList {
+        self.trail.note(logged_step, || (date, TimerUndo::RemoveLast));
+        self.timers_on(date)
+    }
 
-    fn write_timers(&self, out: &mut BitWriter);
+    fn delete_timer(&mut self, date: Tick, index: usize) {
+        let Some(list) = self.timers.get_mut(&date) else { return };
+        list.delete(index..index + 1);
+        if list.count() == 0 {
+            self.timers.remove(&date);
+        }
+    }
 
-    fn write_events(&self, out: &mut BitWriter);
-
-    fn inspect(&self, schema: &Schema) -> Value;
-
-    fn store(&self, schema: &Schema) -> Result<StoredTimers, SaveProblem>;
-
-    fn restore(
-        &mut self,
-        stored: &StoredTimers,
-        game: (&Schema, &Translation),
-    ) -> Result<(), Misread>;
-
-    /// Sets a timer, or takes away one that is set.
-    fn edit_timer(&mut self, timer: (Tick, &Erased), is_set: bool, logged_step: Option<u64>);
-
-    fn forget_until(&mut self, step: u64);
-
-    fn undo_after(&mut self, step: u64);
-}
-
-impl<E: Event> AnyQueue for Queue<E> {
     fn drop_handled(&mut self) {
-        self.events.drain(..self.round.end);
+        self.events.delete(0..self.round.end);
         self.round = 0..0;
     }
 
     fn fire_timers(&mut self, now: Tick, logged_step: Option<u64>) {
         while let Some(timer) = self.timers.first_entry().filter(|timer| *timer.key() <= now) {
-            let (date, events) = timer.remove_entry();
-            self.events.extend_from_slice(&events);
-            self.trail.note(logged_step, || (date, events));
+            let (date, list) = timer.remove_entry();
+            self.events.copy_from(&*list);
+            self.trail.note(logged_step, || (date, TimerUndo::Restore(list)));
         }
     }
 
+    /// Hands the waiting events to handlers, and returns whether there are any.
     fn begin_round(&mut self) -> bool {
-        self.round = self.round.end..self.events.len();
-        !self.round_is_empty()
-    }
-
-    fn round_is_empty(&self) -> bool {
-        self.round.is_empty()
+        self.round = self.round.end..self.events.count();
+        !self.round.is_empty()
     }
 
     fn write_timers(&self, out: &mut BitWriter) {
-        self.timers.write(Span::ANY, out);
+        for (date, list) in &self.timers {
+            out.flag(true);
+            date.write(Span::ANY, out);
+            list.pack(out);
+        }
+        out.flag(false);
     }
 
-    fn write_events(&self, out: &mut BitWriter) {
-        self.events.write(Span::ANY, out);
-    }
-
-    fn inspect(&self, schema: &Schema) -> Value {
-        self.timers
-            .iter()
-            .map(|(tick, events)| (format!("tick {}", tick.0), events.inspect(schema)))
-            .collect()
+    fn to_json(&self, schema: &Schema) -> Value {
+        let mut dates = Map::new();
+        for (date, list) in &self.timers {
+            dates.insert(format!("tick {}", date.0), list.to_json(schema));
+        }
+        dates.into()
     }
 
     fn store(&self, schema: &Schema) -> Result<StoredTimers, SaveProblem> {
-        let dates = self.timers.iter().flat_map(|(&date, events)| events.iter().map(move |_| date));
-        let events =
-            StoredValues::of(E::NAME, &mut self.timers.values().flatten().map(Some), schema)?;
-        Ok(StoredTimers { dates: dates.collect(), events })
-    }
-
-    fn restore(
-        &mut self,
-        stored: &StoredTimers,
-        game: (&Schema, &Translation),
-    ) -> Result<(), Misread> {
-        stored.events.read(stored.dates.len(), game, &mut |row, event| {
-            self.timers.entry(stored.dates[row]).or_default().push(event);
+        let dates =
+            self.timers.iter().flat_map(|(&date, list)| std::iter::repeat_n(date, list.count()));
+        Ok(StoredTimers {
+            dates: dates.collect(),
+            events: (self.info.store)(&self.timers, schema)?,
         })
     }
 
-    fn edit_timer(
-        &mut self,
-        (when, event): (Tick, &Erased),
-        is_set: bool,
-        logged_step: Option<u64>,
-    ) {
-        let event: &E = event.downcast_ref().expect("a timer is of its queue's type");
-        let mut events = self.timers.remove(&when).unwrap_or_default();
-        if is_set {
-            self.trail.note(logged_step, || (when, Vec::new()));
-            events.push(event.clone());
-        } else if let Some(place) = events.iter().position(|it| it == event) {
-            self.trail.note(logged_step, || (when, events.clone()));
-            events.remove(place);
-        }
-        self.timers.extend((!events.is_empty()).then_some((when, events)));
-    }
-
-    fn forget_until(&mut self, step: u64) {
-        self.trail.take_until(step);
-    }
-
     fn undo_after(&mut self, step: u64) {
-        for (_, (date, fired)) in self.trail.take_after(step).rev() {
-            let events = self.timers.entry(date).or_default();
-            if fired.is_empty() {
-                events.pop();
-            } else {
-                *events = fired;
-            }
-            if events.is_empty() {
-                self.timers.remove(&date);
+        let mut trail = std::mem::take(&mut self.trail);
+        for (_, (date, undo)) in trail.take_after(step).rev() {
+            match undo {
+                TimerUndo::Restore(list) => _ = self.timers.insert(date, list),
+                TimerUndo::RemoveLast => {
+                    if let Some(list) = self.timers.get(&date) {
+                        self.delete_timer(date, list.count() - 1);
+                    }
+                }
             }
         }
+        self.trail = trail;
     }
 }
 
 /// A queue for each event type, in order of name.
-pub(crate) struct EventBus(Vec<(EventInfo, Box<dyn AnyQueue>)>);
+pub(crate) struct EventBus(Vec<Queue>);
 
 impl EventBus {
+    /// The events' names must differ.
     pub fn new(mut events: Vec<EventInfo>) -> Self {
-        events.sort_by_key(|info| info.name);
-        let with_queue = |info: EventInfo| {
-            let queue = (info.new_queue)();
-            (info, queue)
-        };
-        Self(events.into_iter().map(with_queue).collect())
+        events.sort_unstable_by_key(|info| info.name);
+        Self(events.into_iter().map(Queue::new).collect())
     }
 
     pub fn index(&self, event: TypeId) -> Option<usize> {
-        self.0.iter().position(|(info, _)| info.type_id == event)
+        self.0.iter().position(|queue| queue.info.type_id == event)
     }
 
     #[track_caller]
-    fn queue<E: Event>(&self) -> &Queue<E> {
-        let queue = self.index(TypeId::of::<E>()).map(|index| &*self.0[index].1 as &dyn Any);
-        registered::<E, _>(queue.and_then(|queue| queue.downcast_ref()), "event")
-    }
-
-    #[track_caller]
-    fn queue_mut<E: Event>(&mut self) -> &mut Queue<E> {
-        let queue =
-            self.index(TypeId::of::<E>()).map(|index| &mut *self.0[index].1 as &mut dyn Any);
-        registered::<E, _>(queue.and_then(|queue| queue.downcast_mut()), "event")
+    fn index_of<E: Event>(&self) -> usize {
+        registered::<E, _>(self.index(TypeId::of::<E>()), "event")
     }
 
     #[track_caller]
     pub fn emit<E: Event>(&mut self, event: E) {
-        self.queue_mut().events.push(event);
+        let index = self.index_of::<E>();
+        typed_mut(&mut *self.0[index].events).push(event);
     }
 
     #[track_caller]
     pub fn schedule<E: Event>(&mut self, when: Tick, event: E, logged_step: Option<u64>) {
-        let queue = self.queue_mut();
-        queue.timers.entry(when).or_default().push(event);
-        queue.trail.note(logged_step, || (when, Vec::new()));
-    }
-
-    /// The name of each type of event, by index.
-    pub fn names(&self) -> impl Iterator<Item = &'static str> {
-        self.0.iter().map(|(info, _)| info.name)
-    }
-
-    /// A timer as a trace keeps it.
-    #[cold]
-    #[track_caller]
-    pub fn describe_timer<E: Event>(&self, when: Tick, event: &E) -> Timer {
-        let index = registered::<E, _>(self.index(TypeId::of::<E>()), "event");
-        let mut bits = BitWriter::default();
-        event.write(Span::ANY, &mut bits);
-        Timer { event: index, when, bits: bits.into_bytes(), value: Arc::new(event.clone()) }
-    }
-
-    /// Sets a timer from a trace, or takes it away.
-    pub fn edit_timer(&mut self, timer: &Timer, is_set: bool, logged_step: Option<u64>) {
-        self.0[timer.event].1.edit_timer((timer.when, &timer.value), is_set, logged_step);
+        let index = self.index_of::<E>();
+        typed_mut(self.0[index].begin_timer(when, logged_step)).push(event);
     }
 
     #[track_caller]
     pub fn this_step<E: Event>(&self) -> &[E] {
-        &self.queue().events
+        typed::<E>(&*self.0[self.index_of::<E>()].events)
     }
 
     pub fn this_round<E: Event>(&self) -> &[E] {
-        let queue = self.queue::<E>();
-        &queue.events[queue.round.clone()]
+        let queue = &self.0[self.index_of::<E>()];
+        &typed::<E>(&*queue.events)[queue.round.clone()]
     }
 
     pub fn begin_step(&mut self) {
-        self.0.iter_mut().for_each(|(_, queue)| queue.drop_handled());
+        self.0.iter_mut().for_each(Queue::drop_handled);
     }
 
     pub fn fire_timers(&mut self, now: Tick, logged_step: Option<u64>) {
-        self.0.iter_mut().for_each(|(_, queue)| queue.fire_timers(now, logged_step));
+        self.0.iter_mut().for_each(|queue| queue.fire_timers(now, logged_step));
     }
 
     /// Hands the waiting events to handlers, and names one of their types if there are any.
     pub fn begin_round(&mut self) -> Option<&'static str> {
         self.0
             .iter_mut()
-            .fold(None, |found, (info, queue)| queue.begin_round().then_some(info.name).or(found))
+            .fold(None, |found, queue| queue.begin_round().then_some(queue.info.name).or(found))
     }
 
     pub fn round_has(&self, event: TypeId) -> bool {
-        self.index(event).is_some_and(|index| !self.0[index].1.round_is_empty())
+        self.index(event).is_some_and(|index| !self.0[index].round.is_empty())
     }
 
     pub fn write_state(&self, out: &mut BitWriter) {
-        self.0.iter().for_each(|(_, queue)| queue.write_timers(out));
+        self.0.iter().for_each(|queue| queue.write_timers(out));
     }
 
     pub fn write_events(&self, out: &mut BitWriter) {
-        self.0.iter().for_each(|(_, queue)| queue.write_events(out));
+        self.0.iter().for_each(|queue| queue.events.pack(out));
+    }
+
+    /// The name of each type of event, by index.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().map(|queue| queue.info.name)
     }
 
     pub fn to_json(&self, schema: &Schema) -> Value {
-        object_of(self.0.iter().map(|(info, queue)| (info.name, Some(queue.inspect(schema)))))
+        object_of(self.0.iter().map(|queue| (queue.info.name, Some(queue.to_json(schema)))))
     }
 
     pub fn store(&self, schema: &Schema) -> Result<Vec<StoredTimers>, SaveProblem> {
-        self.0.iter().map(|(_, queue)| queue.store(schema)).collect()
+        self.0.iter().map(|queue| queue.store(schema)).collect()
     }
 
     pub fn restore(
@@ -307,11 +335,12 @@ impl EventBus {
         stored: &[StoredTimers],
         game: (&Schema, &Translation),
     ) -> Result<(), SaveProblem> {
-        self.0.iter_mut().for_each(|(info, queue)| *queue = (info.new_queue)());
+        self.0.iter_mut().for_each(Queue::clear);
         for timers in stored {
-            let named = |name: &str| self.0.iter().position(|(info, _)| info.name == name);
+            let named = |name: &str| self.0.iter().position(|queue| queue.info.name == name);
             let Some(index) = timers.events.reader("event", game.0, named)? else { continue };
-            self.0[index].1.restore(timers, game).map_err(|Misread(_, cause)| {
+            let queue = &mut self.0[index];
+            (queue.info.restore)(timers, queue, game).map_err(|Misread(_, cause)| {
                 SaveProblem::unusable(format!("a timer of `{}`", timers.events.name), cause)
             })?;
         }
@@ -319,11 +348,39 @@ impl EventBus {
     }
 
     pub fn forget_until(&mut self, step: u64) {
-        self.0.iter_mut().for_each(|(_, queue)| queue.forget_until(step));
+        self.0.iter_mut().for_each(|queue| _ = queue.trail.take_until(step));
     }
 
     pub fn undo_after(&mut self, step: u64) {
         self.begin_step();
-        self.0.iter_mut().for_each(|(_, queue)| queue.undo_after(step));
+        self.0.iter_mut().for_each(|queue| queue.undo_after(step));
+    }
+}
+
+#[cfg(feature = "testing")]
+impl EventBus {
+    /// A timer as a trace keeps it.
+    #[cold]
+    #[track_caller]
+    pub fn describe_timer<E: Event>(&self, when: Tick, event: &E) -> Timer {
+        let mut bits = BitWriter::default();
+        event.write(Span::ANY, &mut bits);
+        let value = std::sync::Arc::new(event.clone());
+        Timer { event: self.index_of::<E>(), when, bits: bits.into_bytes(), value }
+    }
+
+    /// Sets a timer from a trace, or takes it away.
+    pub fn edit_timer(&mut self, timer: &Timer, is_set: bool, logged_step: Option<u64>) {
+        let queue = &mut self.0[timer.event];
+        if is_set {
+            queue.begin_timer(timer.when, logged_step).push_erased(&timer.value);
+        } else if let Some(list) = queue.timers.get(&timer.when)
+            && let Some(index) = list.index_of(&timer.value)
+        {
+            let mut copy = (queue.info.new_list)();
+            copy.copy_from(&**list);
+            queue.trail.note(logged_step, || (timer.when, TimerUndo::Restore(copy)));
+            queue.delete_timer(timer.when, index);
+        }
     }
 }

@@ -1,12 +1,12 @@
 //! Turning a plain function into a system.
 
 use std::any::{TypeId, type_name};
-use std::marker::PhantomData;
 use std::time::Instant;
 
 use super::deferred::WriteQueue;
 use super::row::for_each_job;
 use super::{Access, QueryData, Row, SystemParam, Workers, World};
+use crate::ecs::Kind;
 
 /// What one run of a system is given.
 pub struct Context<'w> {
@@ -34,13 +34,8 @@ pub struct System {
 }
 
 impl System {
-    fn new<F>(
-        access: Access,
-        rows_of: Option<TypeId>,
-        run: impl Fn(&Context<'_>) -> Option<Instant> + Send + Sync + 'static,
-    ) -> Self {
-        let (name, run) = (type_name::<F>().to_owned(), Box::new(run));
-        Self { name, access, before: Vec::new(), after: Vec::new(), rows_of, run }
+    fn new(name: &str, access: Access, rows_of: Option<TypeId>, run: Box<Run>) -> Self {
+        Self { name: name.into(), access, before: Vec::new(), after: Vec::new(), rows_of, run }
     }
 }
 
@@ -51,10 +46,21 @@ impl System {
 ///
 /// Systems whose parameters do not conflict run side by side. Those that conflict run in the order
 /// in which they were added, unless [`before`](Self::before) or [`after`](Self::after) says otherwise.
+///
+/// The compiler names a parameter that a system cannot take. Here it says that `u32` cannot be a parameter
+/// of a system:
+///
+/// ```compile_fail,E0277
+/// use fogline::{Now, Rate, Sim};
+///
+/// fn harvest(now: Now, bushels: u32) {}
+///
+/// let game = Sim::builder().system(Rate::Daily, harvest);
+/// ```
 #[diagnostic::on_unimplemented(
-    message = "this is not a system",
-    note = "a system takes `SystemParam`s, or `&mut Row<Kind>`, components of that kind, and then \
-            references to `SystemParam`s"
+    message = "`{Self}` is not a system",
+    note = "a system is a function that returns nothing and changes no state of its own, with up to eight \
+            `SystemParam`s"
 )]
 pub trait IntoSystem<Signature>: Sized {
     #[doc(hidden)]
@@ -86,70 +92,145 @@ impl IntoSystem<()> for System {
     }
 }
 
-/// Marks the signature of a row system.
-pub struct Rows<Q, Params>(PhantomData<(Q, Params)>);
+// The compiler explains a failure only when a single impl could apply. So functions have one impl, and it
+// takes three steps with one candidate each: infer the parameters, pick the form from the first of them,
+// and check each parameter against that form.
+impl<Function, Params> IntoSystem<fn(Params)> for Function
+where
+    Function: Takes<Params>,
+    Params: Signature<Form: Build<Params, Function>>,
+{
+    fn into_system(self) -> System {
+        Params::Form::build(self)
+    }
+}
 
-/// Binds each parameter to a variable that has the name of its type.
+/// A function whose parameters are this tuple.
+pub trait Takes<Params> {}
+
+/// The form of a system that runs once each time that it is due.
+pub struct Whole;
+
+/// The form of a system that runs for each entity.
+pub struct Rows;
+
+/// A tuple of parameters, whose first decides the system's form.
+pub trait Signature {
+    type Form;
+}
+
+impl Signature for () {
+    type Form = Whole;
+}
+
+/// The first parameter of a system.
+pub trait FirstParam {
+    type Form;
+}
+
+impl<P: SystemParam> FirstParam for P {
+    type Form = Whole;
+}
+
+impl<K> FirstParam for &mut Row<'_, K> {
+    type Form = Rows;
+}
+
+/// A parameter of a row system, after its components.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot follow the components of a row system",
+    label = "this system takes `{Self}`",
+    note = "a row system takes `&mut Row<Kind>`, its components as one parameter, and then shared \
+            references to `SystemParam`s, such as `&Res<T>`"
+)]
+pub trait RowParam {
+    type Param: SystemParam;
+}
+
+impl<P: SystemParam> RowParam for &P {
+    type Param = P;
+}
+
+/// A form of system that can take these parameters.
+#[diagnostic::on_unimplemented(
+    message = "a system cannot take the parameters `{Params}`",
+    note = "a system takes up to eight `SystemParam`s; a row system takes `&mut Row<Kind>`, components of \
+            that kind, and then references to up to eight `SystemParam`s"
+)]
+pub trait Build<Params, Function> {
+    fn build(function: Function) -> System;
+}
+
+macro_rules! signatures {
+    ($first:ident $(, $rest:ident)*) => {
+        #[diagnostic::do_not_recommend]
+        impl<Function: Fn($first, $($rest),*), $first, $($rest),*> Takes<($first, $($rest,)*)> for Function {}
+
+        impl<$first: FirstParam, $($rest),*> Signature for ($first, $($rest,)*) {
+            type Form = $first::Form;
+        }
+    };
+}
+#[diagnostic::do_not_recommend]
+impl<Function: Fn()> Takes<()> for Function {}
+crate::ecs::for_each_tuple!(signatures);
+signatures!(A, B, C, D, E, F, G, H, I);
+signatures!(A, B, C, D, E, F, G, H, I, J);
+
+/// Binds each parameter to a variable.
 macro_rules! fetch {
     ($context:ident,) => {};
-    ($context:ident, $($param:ident),*) => {
-        let ($($param,)*) = &mut ($(<$param::Room>::default(),)*);
-        let ($($param,)*) = &mut ($($param::borrow($param, $context),)*);
-        $(let $param = $param::fetch($param, $context);)*
+    ($context:ident, $($name:ident: $param:ty),*) => {
+        let ($($name,)*) = &mut ($(<<$param as SystemParam>::Room>::default(),)*);
+        let ($($name,)*) = &mut ($(<$param>::borrow($name, $context),)*);
+        $(let $name = <$param>::fetch($name, $context);)*
     };
 }
 
-// Each impl asks for two `Fn` bounds: the first lets the compiler infer the parameters' types, and
-// the second lets them be passed with the lifetime of one run. `call` picks the second.
+// The `Fn` bounds let the parameters be passed with the lifetime of one run. Each variable has the name of
+// its type.
 macro_rules! systems {
     ($($param:ident),*) => {
-        #[allow(non_snake_case, unused_mut, unused_variables, clippy::too_many_arguments)]
-        impl<Function, $($param: SystemParam),*> IntoSystem<fn($($param),*)> for Function
+        #[allow(non_snake_case, unused_mut, unused_variables)]
+        impl<Function, $($param: SystemParam),*> Build<($($param,)*), Function> for Whole
         where
-            Function: Fn($($param),*) + for<'w> Fn($($param::Item<'w>),*) + Send + Sync + 'static,
+            Function: for<'w> Fn($($param::Item<'w>),*) + Send + Sync + 'static,
         {
-            fn into_system(self) -> System {
-                fn call<$($param),*>(function: impl Fn($($param),*), $($param: $param),*) {
-                    function($($param),*);
-                }
+            fn build(function: Function) -> System {
                 let mut access = Access::default();
                 $($param::declare(&mut access);)*
-                System::new::<Self>(access, None, move |context| {
-                    fetch!(context, $($param),*);
-                    call(&self, $($param),*);
+                System::new(type_name::<Function>(), access, None, Box::new(move |context| {
+                    fetch!(context, $($param: $param),*);
+                    function($($param),*);
                     None
-                })
+                }))
             }
         }
 
-        #[allow(non_snake_case, clippy::too_many_arguments)]
-        impl<Function, Q: QueryData, $($param: SystemParam),*> IntoSystem<Rows<Q, ($($param,)*)>>
-            for Function
+        #[allow(non_snake_case)]
+        impl<Function, K: Kind, Q: QueryData<Kind = K>, $($param: RowParam),*>
+            Build<(&mut Row<'_, K>, Q, $($param,)*), Function> for Rows
         where
-            Function: Fn(&mut Row<'_, Q::Kind>, Q, $(&$param),*) + Send + Sync + 'static,
-            Function: for<'a, 'w> Fn(&mut Row<'_, Q::Kind>, Q::Item<'a>, $(&$param::Item<'w>),*),
+            Function: Send + Sync + 'static,
+            Function: for<'a, 'w> Fn(
+                &mut Row<'_, K>,
+                Q::Item<'a>,
+                $(&<$param::Param as SystemParam>::Item<'w>),*
+            ),
         {
-            fn into_system(self) -> System {
-                #[inline(always)]
-                fn call<R, I, $($param),*>(
-                    function: impl Fn(R, I, $($param),*),
-                    row: R,
-                    item: I,
-                    $($param: $param),*
-                ) {
-                    function(row, item, $($param),*);
-                }
+            fn build(function: Function) -> System {
                 let mut access = Access::default();
-                $($param::declare(&mut access);)*
+                $($param::Param::declare(&mut access);)*
                 access.share();
                 Q::declare(&mut access);
-                System::new::<Self>(access, Some(TypeId::of::<Q::Kind>()), move |context| {
+                let kind = Some(TypeId::of::<K>());
+                System::new(type_name::<Function>(), access, kind, Box::new(move |context| {
                     // hecs's borrows cannot cross threads, so each job makes its own.
                     for_each_job::<Q>(context, |job| {
-                        fetch!(context, $($param),*);
-                        job.visit(|row, item| call(&self, row, item, $(&$param),*));
+                        fetch!(context, $($param: $param::Param),*);
+                        job.visit(|row, item| function(row, item, $(&$param),*));
                     })
-                })
+                }))
             }
         }
     };

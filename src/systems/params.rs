@@ -12,6 +12,12 @@ use crate::num::{Dice, Now};
 
 /// A parameter of a system: [`Query`](crate::Query), [`Res`], [`ResMut`], [`Content`], [`Now`],
 /// [`Rolls`], [`Derivations`], [`Owned`], [`Related`], [`Events`] or [`Deferred`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parameter of a system",
+    label = "this system takes `{Self}`",
+    note = "a system takes `Query`, `Res`, `ResMut`, `Content`, `Now`, `Rolls`, `Derivations`, `Owned`, \
+            `Related`, `Events` or `Deferred`; a row system takes `&mut Row<Kind>` first"
+)]
 pub trait SystemParam {
     #[doc(hidden)]
     type Item<'w>;
@@ -43,6 +49,7 @@ pub trait Direct {
     fn fetch<'w>(context: &Context<'w>) -> Self::Item<'w>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<P: Direct> SystemParam for P {
     type Item<'w> = P::Item<'w>;
     type Room = ();
@@ -191,7 +198,7 @@ impl Derivations<'_> {
     /// One entity's value.
     #[track_caller]
     pub fn get<D: Derived>(&self, id: impl Into<Id<<D::From as Component>::Kind>>) -> Option<D> {
-        self.0.derived(id)
+        self.0.settled().derived(id)
     }
 }
 
@@ -227,7 +234,7 @@ impl<K: Kind> Direct for Owned<'_, K> {
     }
 
     fn fetch<'w>(context: &Context<'w>) -> Owned<'w, K> {
-        context.world.owned()
+        context.world.settled().owned()
     }
 }
 
@@ -239,6 +246,6 @@ impl<L: Relation> Direct for Related<'_, L> {
     }
 
     fn fetch<'w>(context: &Context<'w>) -> Related<'w, L> {
-        context.world.related()
+        context.world.settled().related()
     }
 }

@@ -2,10 +2,15 @@
 
 use super::function::Context;
 use super::{Access, Need, SystemParam};
-use crate::ecs::{Component, Id, Identity, Kind, Roster, Spare, for_each_tuple};
+use crate::ecs::{Component, Id, Identity, Key, Kind, Roster, Spare, for_each_tuple};
 
 /// What a system borrows of each entity: `&T`, `&mut T`, an `Option` of one, or a tuple of them,
 /// all of one kind.
+#[diagnostic::on_unimplemented(
+    message = "a system cannot borrow `{Self}` from entities",
+    label = "this system takes `{Self}`",
+    note = "ask for `&T` or `&mut T` of a component, an `Option` of one, or a tuple of them"
+)]
 pub trait QueryData: for<'a> hecs::Query<Item<'a>: Send> {
     /// The kind of those entities.
     type Kind: Kind;
@@ -91,11 +96,21 @@ impl<Q: QueryData> Query<'_, Q> {
 
     /// Each entity in key order. This sorts them first; a row system is quicker.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (Id<Q::Kind>, Q::Item<'_>)> {
-        let rows = self.rows.iter_mut().map(|(identity, item)| (identity.id(), item));
-        let mut rows: Vec<_> = rows.collect();
-        rows.sort_unstable_by_key(|(id, _)| *id);
-        rows.into_iter()
+        let (mut order, mut items) = (Vec::new(), Vec::new());
+        for (identity, item) in self.rows.iter_mut() {
+            order.push((identity.id().0, items.len()));
+            items.push(Some(item));
+        }
+        sort_by_key(&mut order);
+        order
+            .into_iter()
+            .filter_map(move |(key, index)| Some((Id::wrap(key), items[index].take()?)))
     }
+}
+
+/// Not generic, so that all queries share one compiled sort.
+fn sort_by_key(rows: &mut [(Key, usize)]) {
+    rows.sort_unstable_by_key(|&(key, _)| key);
 }
 
 impl<Q: QueryData + 'static> SystemParam for Query<'_, Q> {

@@ -110,8 +110,14 @@ pub(super) fn for_each_job<Q: QueryData>(
         (context.world.hecs.query::<WithIdentity<Q>>(), context.workers.threads());
     let batches = if threads > 1 { threads * BATCHES_A_THREAD } else { 1 };
     let batches = Mutex::new(rows.iter_batched((context.rows / batches + 1) as u32));
+    run_jobs(context, &|| run(Job { context, batches: &batches }))
+}
+
+/// Runs `job` on each thread. If there are helpers, returns when the caller's own job ended.
+fn run_jobs(context: &Context<'_>, job: &(dyn Fn() + Sync)) -> Option<Instant> {
+    let threads = context.workers.threads();
     context.workers.share(threads, || {
-        run(Job { context, batches: &batches });
+        job();
         (threads > 1).then(Instant::now)
     })
 }

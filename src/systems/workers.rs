@@ -44,12 +44,20 @@ impl Workers {
 
     /// Runs `job` once on each of so many threads at most, and returns what the caller's run does.
     pub fn share<R>(&self, most: usize, job: impl Fn() -> R + Sync) -> R {
+        // Erased, so that rayon's scope is compiled once and the job once, not both for every system.
+        let (job, mut result): (&(dyn Fn() -> R + Sync), _) = (&job, None);
+        self.run_with_helpers(most, &|| _ = job(), &mut || result = Some(job()));
+        result.expect("the caller's job always runs")
+    }
+
+    #[inline(never)]
+    fn run_with_helpers(&self, most: usize, helper: &(dyn Fn() + Sync), own: &mut dyn FnMut()) {
         let helpers = self.threads().min(most).saturating_sub(1);
-        let (job, unfinished) = (&job, &AtomicUsize::new(helpers));
+        let unfinished = &AtomicUsize::new(helpers);
         match self {
-            _ if helpers == 0 => job(),
-            Self::Own(pool) => pool.in_place_scope(|scope| lead(scope, job, unfinished)),
-            _ => rayon::in_place_scope(|scope| lead(scope, job, unfinished)),
+            _ if helpers == 0 => own(),
+            Self::Own(pool) => pool.in_place_scope(|scope| lead(scope, helper, own, unfinished)),
+            _ => rayon::in_place_scope(|scope| lead(scope, helper, own, unfinished)),
         }
     }
 
@@ -66,20 +74,21 @@ pub(super) fn taken_from<I: Iterator>(shared: &Mutex<I>) -> impl Iterator<Item =
     std::iter::from_fn(|| shared.lock().unwrap_or_else(PoisonError::into_inner).next())
 }
 
-fn lead<'s, R>(
+/// Starts the helpers, runs the caller's own job, and spins briefly so as not to sleep on the last helper.
+fn lead<'s>(
     scope: &rayon::Scope<'s>,
-    job: &'s (impl Fn() -> R + Sync),
+    helper: &'s (dyn Fn() + Sync),
+    own: &mut dyn FnMut(),
     unfinished: &'s AtomicUsize,
-) -> R {
+) {
     for _ in 0..unfinished.load(Ordering::Relaxed) {
         scope.spawn(move |_| {
-            job();
+            helper();
             unfinished.fetch_sub(1, Ordering::Relaxed);
         });
     }
-    let result = job();
+    own();
     (0..PATIENCE)
         .take_while(|_| unfinished.load(Ordering::Relaxed) > 0)
         .for_each(|_| std::hint::spin_loop());
-    result
 }

@@ -3,7 +3,9 @@
 use std::ops::{Deref, DerefMut};
 
 use super::{Event, EventBus};
-use crate::ecs::{BitWriter, Entities, SideEffect};
+use crate::ecs::Entities;
+#[cfg(feature = "testing")]
+use crate::ecs::{BitWriter, SideEffect};
 use crate::num::Tick;
 
 /// The whole of a match, to change. Set-up functions, commands and deferred writes are given it.
@@ -25,6 +27,7 @@ impl World {
     /// past. [`Calendar::tick`](crate::Calendar::tick) gives the tick of a date.
     #[track_caller]
     pub fn schedule<E: Event>(&mut self, when: Tick, event: E) {
+        #[cfg(feature = "testing")]
         if let Some(tracer) = &mut self.entities.tracer {
             tracer.note(SideEffect::Timer(self.bus.describe_timer(when, &event)));
         }
@@ -34,7 +37,9 @@ impl World {
     /// If a desync is being looked for, notes what a part of the step has just done. It may have
     /// changed any row of these columns.
     #[inline]
+    #[cfg_attr(not(feature = "testing"), expect(unused_variables))]
     pub(crate) fn probe(&mut self, part: impl FnOnce() -> String, columns: &[usize]) {
+        #[cfg(feature = "testing")]
         if self.entities.probe.is_some() {
             let mut events = BitWriter::default();
             self.bus.write_events(&mut events);

@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use crate::ecs::{
-    BuildError, Component, Faction, Field, Handle, Id, Key, Kind, Level, Schema, SeenRows,
+    BuildError, Component, Faction, Field, Handle, Id, Interpolate, Key, Kind, Level, Schema,
+    SeenRows,
 };
 
 /// A component on its way to a client. The lowest filter returns it as it is; `None` withholds it.

@@ -139,7 +139,7 @@ impl<'a> View<'a> {
     pub fn owned<K: Kind>(&self) -> impl Iterator<Item = Known<'a, K>> + use<'a, K> {
         let (view, kind) = (*self, self.schema.kind::<K>().index);
         let mut handles: Vec<u32> = match self.origin {
-            Origin::Server(world, knowledge) => (world.owned::<K>().by(self.faction))
+            Origin::Server(world, knowledge) => (world.settled().owned::<K>().by(self.faction))
                 .filter_map(|id| knowledge.contacts(self.faction, kind).handle(id.0))
                 .collect(),
             Origin::Copy(_) => (self.entries(kind))

@@ -159,3 +159,51 @@ fn mistakes_in_a_game_are_named_when_it_is_built() {
 fn an_unregistered_component_is_named() {
     Sim::builder().kind::<Ship>().build().unwrap().world_mut().spawn(1_u64, "test", hull(RED));
 }
+
+#[test]
+fn an_unregistered_type_that_a_command_or_system_declares_is_refused_with_the_call_to_add() {
+    #[derive(Kind)]
+    struct Comet;
+    #[derive(Field, Clone, Debug, PartialEq)]
+    enum Target {
+        Nothing,
+        Comets(Vec<Option<Handle<Comet>>>),
+    }
+    #[derive(Command, Clone, Debug, PartialEq)]
+    struct Chase(Target);
+    impl Command for Chase {
+        type Refusal = String;
+
+        fn check(&self, _: &View<'_>) -> Result<(), String> {
+            Ok(())
+        }
+
+        fn apply(&self, _: &mut World, _: &Issuer<'_>) {}
+    }
+
+    let advice = "Comet`, which is not registered; add it with `SimBuilder::kind`";
+    assert_build_error(game().command::<Chase>(), "`chase` needs the kind");
+    assert_build_error(game().command::<Chase>(), advice);
+    assert!(game().command::<Chase>().ruleset().is_err());
+    assert!(game().command::<Chase>().kind::<Comet>().build().is_ok());
+    assert_build_error(game().system(Rate::Daily, |_: Owned<Comet>| ()), advice);
+    let bare = || Sim::builder();
+    assert_build_error(bare().system(Rate::Daily, |_: Query<&Hull>| ()), "`SimBuilder::component`");
+    assert_build_error(
+        bare().system(Rate::Daily, |_: Related<Orbiting>| ()),
+        "`SimBuilder::relation`",
+    );
+    assert_build_error(bare().system(Rate::Daily, |_: Content<u8>| ()), "`SimBuilder::content`");
+}
+
+#[test]
+fn the_world_reads_live_data_and_its_settled_form_reads_the_last_step() {
+    let mut sim = sim();
+    let ship = launch(&mut sim, RED, 1);
+    sim.step();
+    let world = sim.world_mut();
+    world.get_mut::<Hull>(ship).unwrap().owner = BLUE;
+    assert_eq!(world.get::<Hull>(ship).unwrap().owner, BLUE);
+    assert_eq!(world.settled().get::<Hull>(ship).unwrap().owner, RED);
+    assert!(world.settled().owned::<Ship>().by(RED).eq([ship]));
+}

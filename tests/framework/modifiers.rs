@@ -29,7 +29,7 @@ fn modified_game() -> SimBuilder {
 #[track_caller]
 fn speed(sim: &mut Sim, ship: Id<Ship>) -> String {
     let value = sim.world().explain(ship, SPEED).value;
-    assert_eq!(sim.world_mut().modifier(ship, SPEED), Some(value));
+    assert_eq!(sim.world().modifier(ship, SPEED), Some(value));
     assert_eq!(sim.check_caches(), Ok(()));
     value.to_string()
 }

@@ -1,13 +1,16 @@
 //! Fields made of other fields.
 //!
 //! A list has a bit before each item in place of a length, so no message can ask for more memory
-//! than its own size warrants.
+//! than its own size warrants. Trees are filled by insertion, because collecting into one compiles a
+//! stable sort for each type.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 
 use serde_json::Value;
 
+use super::inspect::inspect_entries;
+use super::{Codec, Fogged, Inspect, Interpolate, Vary, VisitKind};
 use super::{Field, KeepReference, Lens, Shape, Span, read_if_changed, write_if_changed};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Schema};
 
@@ -23,11 +26,15 @@ pub(super) fn write_list<T>(
     out.flag(false);
 }
 
-pub(super) fn read_list<T: Field, List: FromIterator<T>>(
+pub(super) fn read_list<T: Field>(
     span: Span,
     input: &mut BitReader<'_>,
-) -> Result<List, DecodeError> {
-    std::iter::from_fn(|| Option::<T>::read(span, input).transpose()).collect()
+    mut add: impl FnMut(T),
+) -> Result<(), DecodeError> {
+    while input.flag()? {
+        add(T::read(span, input)?);
+    }
+    Ok(())
 }
 
 /// Makes a list hold what `new` makes of each source. Items that it has are reused by `reuse`.
@@ -49,7 +56,7 @@ pub(super) fn refill<S, T>(
     list.truncate(length);
 }
 
-/// As [`refill`]. A map that is edited keeps its nodes, where one that is cloned has new ones.
+/// Does for a map what [`refill`] does for a list. Editing keeps the map's nodes, where cloning allocates.
 fn refill_map<K: Ord + Clone, S, T>(
     map: &mut BTreeMap<K, T>,
     sources: &BTreeMap<K, S>,
@@ -79,30 +86,8 @@ pub(super) fn write_map_change<'a, K: Field, V: Field>(
     });
 }
 
-/// Text keys make an object; any others a list of pairs.
-pub(super) fn inspect_entries<'a, K: Field, V: Field>(
-    entries: impl Iterator<Item = (&'a K, &'a V)>,
-    schema: &Schema,
-) -> Value {
-    let pairs: Vec<[Value; 2]> =
-        entries.map(|(key, value)| [key.inspect(schema), value.inspect(schema)]).collect();
-    let named = pairs.iter().map(|[key, value]| Some((key.as_str()?.to_owned(), value.clone())));
-    named.collect::<Option<_>>().map_or_else(|| pairs.into(), Value::Object)
-}
-
 impl<T: Field> Field for Option<T> {
     type Seen = Option<T::Seen>;
-    const SHAPE: Shape = T::SHAPE.optional();
-
-    #[inline]
-    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
-        self.as_ref().map(|value| value.seen(lens))
-    }
-
-    #[inline]
-    fn see_into(&self, lens: &Lens<'_>, seen: &mut Self::Seen) {
-        super::see_optional_into(self.as_ref(), lens, seen);
-    }
 
     #[inline]
     fn assign(&mut self, other: &Self) {
@@ -110,6 +95,14 @@ impl<T: Field> Field for Option<T> {
             (Some(value), Some(other)) => value.assign(other),
             (value, other) => value.clone_from(other),
         }
+    }
+}
+
+impl<T: Field> Codec for Option<T> {
+    const SHAPE: Shape = T::SHAPE.optional();
+
+    fn visit_handle_kinds(visit: &mut VisitKind<'_>) {
+        T::visit_handle_kinds(visit);
     }
 
     #[inline]
@@ -142,17 +135,35 @@ impl<T: Field> Field for Option<T> {
         }
         Ok(())
     }
+}
+
+impl<T: Field> Fogged<Option<T::Seen>> for Option<T> {
+    #[inline]
+    fn seen(&self, lens: &Lens<'_>) -> Option<T::Seen> {
+        self.as_ref().map(|value| value.seen(lens))
+    }
+
+    #[inline]
+    fn see_into(&self, lens: &Lens<'_>, seen: &mut Option<T::Seen>) {
+        super::see_optional_into(self.as_ref(), lens, seen);
+    }
 
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
         self.iter_mut().for_each(|value| value.retain_references(keep));
     }
+}
 
+impl<T: Field> Interpolate for Option<T> {
     fn shift(&mut self, from: &Self, to: &Self, share: f64) {
         if let (Some(value), Some(from), Some(to)) = (self, from, to) {
             value.shift(from, to, share);
         }
     }
+}
 
+impl<T: Field> Vary for Option<T> {}
+
+impl<T: Field> Inspect for Option<T> {
     fn inspect(&self, schema: &Schema) -> Value {
         self.as_ref().map(|value| value.inspect(schema)).into()
     }
@@ -160,16 +171,20 @@ impl<T: Field> Field for Option<T> {
 
 impl<A: Field, B: Field> Field for (A, B) {
     type Seen = (A::Seen, B::Seen);
-    const SHAPE: Shape = A::SHAPE.with(B::SHAPE);
-
-    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
-        (self.0.seen(lens), self.1.seen(lens))
-    }
 
     #[inline]
     fn assign(&mut self, other: &Self) {
         self.0.assign(&other.0);
         self.1.assign(&other.1);
+    }
+}
+
+impl<A: Field, B: Field> Codec for (A, B) {
+    const SHAPE: Shape = A::SHAPE.with(B::SHAPE);
+
+    fn visit_handle_kinds(visit: &mut VisitKind<'_>) {
+        A::visit_handle_kinds(visit);
+        B::visit_handle_kinds(visit);
     }
 
     fn write(&self, span: Span, out: &mut BitWriter) {
@@ -180,17 +195,29 @@ impl<A: Field, B: Field> Field for (A, B) {
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
         Ok((A::read(span, input)?, B::read(span, input)?))
     }
+}
+
+impl<A: Field, B: Field> Fogged<(A::Seen, B::Seen)> for (A, B) {
+    fn seen(&self, lens: &Lens<'_>) -> (A::Seen, B::Seen) {
+        (self.0.seen(lens), self.1.seen(lens))
+    }
 
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
         self.0.retain_references(keep);
         self.1.retain_references(keep);
     }
+}
 
+impl<A: Field, B: Field> Interpolate for (A, B) {
     fn shift(&mut self, from: &Self, to: &Self, share: f64) {
         self.0.shift(&from.0, &to.0, share);
         self.1.shift(&from.1, &to.1, share);
     }
+}
 
+impl<A: Field, B: Field> Vary for (A, B) {}
+
+impl<A: Field, B: Field> Inspect for (A, B) {
     fn inspect(&self, schema: &Schema) -> Value {
         [self.0.inspect(schema), self.1.inspect(schema)].into()
     }
@@ -198,11 +225,13 @@ impl<A: Field, B: Field> Field for (A, B) {
 
 impl<T: Field, const N: usize> Field for [T; N] {
     type Seen = [T::Seen; N];
+}
+
+impl<T: Field, const N: usize> Codec for [T; N] {
     const SHAPE: Shape = T::SHAPE.with_number(N as u64);
 
-    #[inline]
-    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
-        self.each_ref().map(|item| item.seen(lens))
+    fn visit_handle_kinds(visit: &mut VisitKind<'_>) {
+        T::visit_handle_kinds(visit);
     }
 
     #[inline]
@@ -224,15 +253,28 @@ impl<T: Field, const N: usize> Field for [T; N] {
     fn read_change(&mut self, span: Span, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
         self.iter_mut().try_for_each(|item| read_if_changed(item, span, input))
     }
+}
+
+impl<T: Field, const N: usize> Fogged<[T::Seen; N]> for [T; N] {
+    #[inline]
+    fn seen(&self, lens: &Lens<'_>) -> [T::Seen; N] {
+        self.each_ref().map(|item| item.seen(lens))
+    }
 
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
         self.iter_mut().for_each(|item| item.retain_references(keep));
     }
+}
 
+impl<T: Field, const N: usize> Interpolate for [T; N] {
     fn shift(&mut self, from: &Self, to: &Self, share: f64) {
         self.iter_mut().zip(from).zip(to).for_each(|((it, from), to)| it.shift(from, to, share));
     }
+}
 
+impl<T: Field, const N: usize> Vary for [T; N] {}
+
+impl<T: Field, const N: usize> Inspect for [T; N] {
     fn inspect(&self, schema: &Schema) -> Value {
         self.iter().map(|item| item.inspect(schema)).collect()
     }
@@ -240,18 +282,17 @@ impl<T: Field, const N: usize> Field for [T; N] {
 
 impl<T: Field> Field for Vec<T> {
     type Seen = Vec<T::Seen>;
-    const SHAPE: Shape = Shape::named("Vec").with(T::SHAPE);
-
-    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
-        self.iter().map(|item| item.seen(lens)).collect()
-    }
-
-    fn see_into(&self, lens: &Lens<'_>, seen: &mut Self::Seen) {
-        refill(seen, self, |item, seen| item.see_into(lens, seen), |item| item.seen(lens));
-    }
 
     fn assign(&mut self, other: &Self) {
         refill(self, other, |other, item| item.assign(other), T::clone);
+    }
+}
+
+impl<T: Field> Codec for Vec<T> {
+    const SHAPE: Shape = Shape::named("Vec").with(T::SHAPE);
+
+    fn visit_handle_kinds(visit: &mut VisitKind<'_>) {
+        T::visit_handle_kinds(visit);
     }
 
     fn write(&self, span: Span, out: &mut BitWriter) {
@@ -259,7 +300,9 @@ impl<T: Field> Field for Vec<T> {
     }
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        read_list(span, input)
+        let mut list = Self::new();
+        read_list(span, input, |item| list.push(item))?;
+        Ok(list)
     }
 
     // Keeps the common start and end, so a queue or a stack pays only for what moved.
@@ -279,11 +322,27 @@ impl<T: Field> Field for Vec<T> {
         self.splice(replaced, Self::read(span, input)?);
         Ok(())
     }
+}
+
+impl<T: Field> Fogged<Vec<T::Seen>> for Vec<T> {
+    fn seen(&self, lens: &Lens<'_>) -> Vec<T::Seen> {
+        self.iter().map(|item| item.seen(lens)).collect()
+    }
+
+    fn see_into(&self, lens: &Lens<'_>, seen: &mut Vec<T::Seen>) {
+        refill(seen, self, |item, seen| item.see_into(lens, seen), |item| item.seen(lens));
+    }
 
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
         self.iter_mut().for_each(|item| item.retain_references(keep));
     }
+}
 
+impl<T: Field> Interpolate for Vec<T> {}
+
+impl<T: Field> Vary for Vec<T> {}
+
+impl<T: Field> Inspect for Vec<T> {
     fn inspect(&self, schema: &Schema) -> Value {
         self.iter().map(|item| item.inspect(schema)).collect()
     }
@@ -291,19 +350,18 @@ impl<T: Field> Field for Vec<T> {
 
 impl<T: Field<Seen = T> + Ord + Debug> Field for BTreeSet<T> {
     type Seen = Self;
-    const SHAPE: Shape = Shape::named("Set").with(T::SHAPE);
-
-    fn seen(&self, _: &Lens<'_>) -> Self {
-        self.clone()
-    }
-
-    fn see_into(&self, _: &Lens<'_>, seen: &mut Self) {
-        seen.assign(self);
-    }
 
     fn assign(&mut self, other: &Self) {
         self.retain(|item| other.contains(item));
         self.extend(other.iter().cloned());
+    }
+}
+
+impl<T: Field<Seen = T> + Ord + Debug> Codec for BTreeSet<T> {
+    const SHAPE: Shape = Shape::named("Set").with(T::SHAPE);
+
+    fn visit_handle_kinds(visit: &mut VisitKind<'_>) {
+        T::visit_handle_kinds(visit);
     }
 
     fn write(&self, span: Span, out: &mut BitWriter) {
@@ -311,7 +369,9 @@ impl<T: Field<Seen = T> + Ord + Debug> Field for BTreeSet<T> {
     }
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        read_list(span, input)
+        let mut set = Self::new();
+        read_list(span, input, |item| _ = set.insert(item))?;
+        Ok(set)
     }
 
     fn write_change(&self, old: &Self, span: Span, out: &mut BitWriter) {
@@ -319,10 +379,30 @@ impl<T: Field<Seen = T> + Ord + Debug> Field for BTreeSet<T> {
     }
 
     fn read_change(&mut self, span: Span, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        *self = &*self ^ &Self::read(span, input)?;
+        for item in Self::read(span, input)? {
+            if !self.remove(&item) {
+                self.insert(item);
+            }
+        }
         Ok(())
     }
+}
 
+impl<T: Field<Seen = T> + Ord + Debug> Fogged<Self> for BTreeSet<T> {
+    fn seen(&self, _: &Lens<'_>) -> Self {
+        self.clone()
+    }
+
+    fn see_into(&self, _: &Lens<'_>, seen: &mut Self) {
+        seen.assign(self);
+    }
+}
+
+impl<T: Field<Seen = T> + Ord + Debug> Interpolate for BTreeSet<T> {}
+
+impl<T: Field<Seen = T> + Ord + Debug> Vary for BTreeSet<T> {}
+
+impl<T: Field<Seen = T> + Ord + Debug> Inspect for BTreeSet<T> {
     fn inspect(&self, schema: &Schema) -> Value {
         self.iter().map(|item| item.inspect(schema)).collect()
     }
@@ -330,18 +410,17 @@ impl<T: Field<Seen = T> + Ord + Debug> Field for BTreeSet<T> {
 
 impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for BTreeMap<K, V> {
     type Seen = BTreeMap<K, V::Seen>;
-    const SHAPE: Shape = Shape::named("Map").with(K::SHAPE).with(V::SHAPE);
-
-    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
-        self.iter().map(|(key, value)| (key.clone(), value.seen(lens))).collect()
-    }
-
-    fn see_into(&self, lens: &Lens<'_>, seen: &mut Self::Seen) {
-        refill_map(seen, self, |value, seen| value.see_into(lens, seen), |value| value.seen(lens));
-    }
 
     fn assign(&mut self, other: &Self) {
         refill_map(self, other, |other, value| value.assign(other), V::clone);
+    }
+}
+
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Codec for BTreeMap<K, V> {
+    const SHAPE: Shape = Shape::named("Map").with(K::SHAPE).with(V::SHAPE);
+
+    fn visit_handle_kinds(visit: &mut VisitKind<'_>) {
+        <(K, V)>::visit_handle_kinds(visit);
     }
 
     fn write(&self, span: Span, out: &mut BitWriter) {
@@ -352,7 +431,9 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for BTreeMap<K, V> {
     }
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        read_list::<(K, V), _>(span, input)
+        let mut map = Self::new();
+        read_list(span, input, |(key, value)| _ = map.insert(key, value))?;
+        Ok(map)
     }
 
     fn write_change(&self, old: &Self, span: Span, out: &mut BitWriter) {
@@ -373,11 +454,27 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for BTreeMap<K, V> {
         }
         Ok(())
     }
+}
+
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Fogged<BTreeMap<K, V::Seen>> for BTreeMap<K, V> {
+    fn seen(&self, lens: &Lens<'_>) -> BTreeMap<K, V::Seen> {
+        let mut seen = BTreeMap::new();
+        for (key, value) in self {
+            seen.insert(key.clone(), value.seen(lens));
+        }
+        seen
+    }
+
+    fn see_into(&self, lens: &Lens<'_>, seen: &mut BTreeMap<K, V::Seen>) {
+        refill_map(seen, self, |value, seen| value.see_into(lens, seen), |value| value.seen(lens));
+    }
 
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
         self.values_mut().for_each(|value| value.retain_references(keep));
     }
+}
 
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Interpolate for BTreeMap<K, V> {
     fn shift(&mut self, from: &Self, to: &Self, share: f64) {
         for (key, value) in self {
             if let Some((from, to)) = from.get(key).zip(to.get(key)) {
@@ -385,7 +482,11 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for BTreeMap<K, V> {
             }
         }
     }
+}
 
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Vary for BTreeMap<K, V> {}
+
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Inspect for BTreeMap<K, V> {
     fn inspect(&self, schema: &Schema) -> Value {
         inspect_entries(self.iter(), schema)
     }

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::{Codec, Fogged, Inspect, Interpolate, Vary};
 use super::{Field, Lens, Quantity, Shape, Span};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Level, Schema};
 use crate::num::{Seed, scramble};
@@ -134,11 +135,10 @@ impl<T: Quantity + fmt::Display> fmt::Display for Estimate<T> {
 
 impl<T: Quantity> Field for Estimate<T> {
     type Seen = Self;
-    const SHAPE: Shape = Shape::named("Estimate").with(T::SHAPE);
+}
 
-    fn seen(&self, _: &Lens<'_>) -> Self {
-        *self
-    }
+impl<T: Quantity> Codec for Estimate<T> {
+    const SHAPE: Shape = Shape::named("Estimate").with(T::SHAPE);
 
     fn write(&self, span: Span, out: &mut BitWriter) {
         (self.low, Some(self.high).filter(|&high| high != self.low)).write(span, out);
@@ -148,13 +148,25 @@ impl<T: Quantity> Field for Estimate<T> {
         let (low, high) = <(T, Option<T>)>::read(span, input)?;
         Ok(Self { low, high: high.unwrap_or(low).max(low) })
     }
+}
 
+impl<T: Quantity> Fogged<Self> for Estimate<T> {
+    fn seen(&self, _: &Lens<'_>) -> Self {
+        *self
+    }
+}
+
+impl<T: Quantity> Interpolate for Estimate<T> {
     fn shift(&mut self, from: &Self, to: &Self, share: f64) {
         self.low.shift(&from.low, &to.low, share);
         self.high.shift(&from.high, &to.high, share);
         self.high = self.high.max(self.low);
     }
+}
 
+impl<T: Quantity> Vary for Estimate<T> {}
+
+impl<T: Quantity> Inspect for Estimate<T> {
     fn inspect(&self, schema: &Schema) -> Value {
         match self.exact() {
             Some(value) => value.inspect(schema),

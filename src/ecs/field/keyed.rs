@@ -6,8 +6,10 @@ use std::fmt::Debug;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::collections::{inspect_entries, refill, write_list};
+use super::collections::{refill, write_list};
+use super::inspect::inspect_entries;
 use super::keyed_view::{KNOWN, KeyedView};
+use super::{Codec, Fogged, Inspect, Interpolate, Vary};
 use super::{Field, Lens, Shape, Span};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Level, Schema};
 
@@ -35,11 +37,12 @@ impl<K, V> Default for Keyed<K, V> {
 }
 
 impl<K: Ord, V> Keyed<K, V> {
-    fn position(&self, key: &K) -> Result<usize, usize> {
+    pub(super) fn position(&self, key: &K) -> Result<usize, usize> {
         self.0.binary_search_by(|entry| entry.0.cmp(key))
     }
 
-    /// Sets an entry, which factions will know from `level` up. None knows an unknown one.
+    /// Sets an entry, which factions will know from `level` up. No faction is shown an entry whose level is
+    /// [`Level::UNKNOWN`].
     pub fn insert(&mut self, key: K, value: V, level: Level) {
         let is_last = self.0.last().is_none_or(|last| last.0 < key);
         match if is_last { Err(self.0.len()) } else { self.position(&key) } {
@@ -93,41 +96,14 @@ impl<K: Field, V: Field> Keyed<K, V> {
 
 impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for Keyed<K, V> {
     type Seen = KeyedView<K, V::Seen>;
-    const SHAPE: Shape = Shape { has_levels: true, ..BTreeMap::<K, V>::SHAPE };
-
-    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
-        let mut seen = KeyedView::default();
-        self.see_into(lens, &mut seen);
-        seen
-    }
-
-    fn see_into(&self, lens: &Lens<'_>, seen: &mut Self::Seen) {
-        let known =
-            self.0.iter().filter(|&&(.., level)| level != Level::UNKNOWN && lens.reaches(level));
-        let reuse = |(key, value, _): &(K, V, Level), seen: &mut (K, V::Seen, Level)| {
-            seen.0.assign(key);
-            value.see_into(lens, &mut seen.1);
-        };
-        refill(&mut seen.0.0, known, reuse, |it| (it.0.clone(), it.1.seen(lens), KNOWN));
-    }
 
     fn assign(&mut self, other: &Self) {
         self.copy_entries(other);
     }
+}
 
-    fn shows_nothing(seen: &Self::Seen) -> bool {
-        seen.is_empty()
-    }
-
-    fn vary_entries(&mut self, donor: &Self, lens: &Lens<'_>) {
-        let is_shown = |level| level != Level::UNKNOWN && lens.reaches(level);
-        self.0.retain(|entry| is_shown(entry.2));
-        for entry in donor.0.iter().filter(|entry| !is_shown(entry.2)) {
-            if let Err(place) = self.position(&entry.0) {
-                self.0.insert(place, entry.clone());
-            }
-        }
-    }
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Codec for Keyed<K, V> {
+    const SHAPE: Shape = Shape { has_levels: true, ..BTreeMap::<K, V>::SHAPE };
 
     fn write(&self, span: Span, out: &mut BitWriter) {
         write_list(&self.0, out, |(key, value, level), out| {
@@ -139,12 +115,50 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for Keyed<K, V> {
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
         let mut entries = Self::default();
-        while let Some((key, value)) = Field::read(span, input)? {
+        while let Some((key, value)) = Codec::read(span, input)? {
             entries.insert(key, value, Level::read(span, input)?);
         }
         Ok(entries)
     }
+}
 
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Fogged<KeyedView<K, V::Seen>> for Keyed<K, V> {
+    fn seen(&self, lens: &Lens<'_>) -> KeyedView<K, V::Seen> {
+        let mut seen = KeyedView::default();
+        self.see_into(lens, &mut seen);
+        seen
+    }
+
+    fn see_into(&self, lens: &Lens<'_>, seen: &mut KeyedView<K, V::Seen>) {
+        let known =
+            self.0.iter().filter(|&&(.., level)| level != Level::UNKNOWN && lens.reaches(level));
+        let reuse = |(key, value, _): &(K, V, Level), seen: &mut (K, V::Seen, Level)| {
+            seen.0.assign(key);
+            value.see_into(lens, &mut seen.1);
+        };
+        refill(&mut seen.0.0, known, reuse, |it| (it.0.clone(), it.1.seen(lens), KNOWN));
+    }
+
+    fn shows_nothing(seen: &KeyedView<K, V::Seen>) -> bool {
+        seen.is_empty()
+    }
+}
+
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Interpolate for Keyed<K, V> {}
+
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Vary for Keyed<K, V> {
+    fn vary_entries(&mut self, donor: &Self, lens: &Lens<'_>) {
+        let is_shown = |level| level != Level::UNKNOWN && lens.reaches(level);
+        self.0.retain(|entry| is_shown(entry.2));
+        for entry in donor.0.iter().filter(|entry| !is_shown(entry.2)) {
+            if let Err(place) = self.position(&entry.0) {
+                self.0.insert(place, entry.clone());
+            }
+        }
+    }
+}
+
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Inspect for Keyed<K, V> {
     fn inspect(&self, schema: &Schema) -> Value {
         inspect_entries(self.iter(), schema)
     }

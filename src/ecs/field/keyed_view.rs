@@ -1,12 +1,16 @@
 //! What a faction is shown of a keyed collection.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug};
 
+use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use super::collections::{inspect_entries, read_list, write_list, write_map_change};
+use super::collections::{read_list, write_list, write_map_change};
+use super::inspect::inspect_entries;
+use super::{Codec, Fogged, Inspect, Interpolate, Vary, VisitKind};
 use super::{Field, KeepReference, Keyed, Lens, Shape, Span};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Level, Schema};
 
@@ -54,14 +58,35 @@ impl<K: Ord, V> KeyedView<K, V> {
     pub fn remove(&mut self, key: &K) -> Option<V> {
         self.0.remove(key)
     }
+
+    /// Restores key order after entries were pushed. Of entries with equal keys, the last stays.
+    fn sort(&mut self) {
+        let entries = &mut self.0.0;
+        if entries.is_sorted_by(|a, b| a.0 < b.0) {
+            return;
+        }
+        let order = sorted_indexes(entries.len(), &|a, b| entries[a].0.cmp(&entries[b].0));
+        let mut unsorted = Vec::from_iter(entries.drain(..).map(Some));
+        entries.extend(order.into_iter().filter_map(|index| unsorted[index].take()));
+    }
 }
 
 impl<K: Ord, V> FromIterator<(K, V)> for KeyedView<K, V> {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
-        // Through a tree, so that entries in any order take little time.
-        let sorted = BTreeMap::from_iter(entries).into_iter();
-        Self(Keyed(sorted.map(|(key, value)| (key, value, KNOWN)).collect()))
+        let mut view = Self::default();
+        view.0.0.extend(entries.into_iter().map(|(key, value)| (key, value, KNOWN)));
+        view.sort();
+        view
     }
+}
+
+/// The indexes of `count` entries in order of key, with only the last of any that have equal keys. It is not
+/// generic, so that every type of entry shares one compiled sort.
+fn sorted_indexes(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    let mut indexes = Vec::from_iter(0..count);
+    indexes.sort_unstable_by(|&a, &b| compare(a, b).then(b.cmp(&a)));
+    indexes.dedup_by(|a, b| compare(*a, *b).is_eq());
+    indexes
 }
 
 impl<K: Ord + Debug, V: Debug> Debug for KeyedView<K, V> {
@@ -78,20 +103,42 @@ impl<K: Ord + Serialize, V: Serialize> Serialize for KeyedView<K, V> {
 
 impl<'de, K: Ord + Deserialize<'de>, V: Deserialize<'de>> Deserialize<'de> for KeyedView<K, V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        BTreeMap::<K, V>::deserialize(deserializer).map(Self::from_iter)
+        deserializer.deserialize_map(EntryVisitor(Self::default()))
+    }
+}
+
+struct EntryVisitor<K, V>(KeyedView<K, V>);
+
+impl<'de, K: Ord + Deserialize<'de>, V: Deserialize<'de>> Visitor<'de> for EntryVisitor<K, V> {
+    type Value = KeyedView<K, V>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let Self(mut view) = self;
+        while let Some((key, value)) = map.next_entry()? {
+            view.0.0.push((key, value, KNOWN));
+        }
+        view.sort();
+        Ok(view)
     }
 }
 
 impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for KeyedView<K, V> {
     type Seen = KeyedView<K, V::Seen>;
-    const SHAPE: Shape = BTreeMap::<K, V>::SHAPE;
-
-    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
-        self.iter().map(|(key, value)| (key.clone(), value.seen(lens))).collect()
-    }
 
     fn assign(&mut self, other: &Self) {
         self.0.copy_entries(&other.0);
+    }
+}
+
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Codec for KeyedView<K, V> {
+    const SHAPE: Shape = BTreeMap::<K, V>::SHAPE;
+
+    fn visit_handle_kinds(visit: &mut VisitKind<'_>) {
+        <(K, V)>::visit_handle_kinds(visit);
     }
 
     fn write(&self, span: Span, out: &mut BitWriter) {
@@ -102,7 +149,10 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for KeyedView<K, V> {
     }
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        read_list::<(K, V), _>(span, input)
+        let mut view = Self::default();
+        read_list(span, input, |(key, value)| view.0.0.push((key, value, KNOWN)))?;
+        view.sort();
+        Ok(view)
     }
 
     fn write_change(&self, old: &Self, span: Span, out: &mut BitWriter) {
@@ -112,16 +162,39 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for KeyedView<K, V> {
     }
 
     fn read_change(&mut self, span: Span, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        let mut map: BTreeMap<K, V> = self.0.0.drain(..).map(|it| (it.0, it.1)).collect();
-        let outcome = map.read_change(span, input);
-        self.0.0.extend(map.into_iter().map(|(key, value)| (key, value, KNOWN)));
-        outcome
+        // Entries are removed and added in bulk, so that no order of keys takes quadratic time. Until then
+        // the unknown level marks an entry as removed.
+        read_list(span, input, |key: K| {
+            if let Ok(index) = self.0.position(&key) {
+                self.0.0[index].2 = Level::UNKNOWN;
+            }
+        })
+        .inspect_err(|_| self.0.0.iter_mut().for_each(|entry| entry.2 = KNOWN))?;
+        self.0.0.retain(|entry| entry.2 != Level::UNKNOWN);
+        let mut added = Vec::new();
+        while let Some(key) = Option::<K>::read(span, input)? {
+            match self.0.get_mut(&key) {
+                Some(value) => value.read_change(span, input)?,
+                None => added.push((key, V::read(span, input)?, KNOWN)),
+            }
+        }
+        self.0.0.append(&mut added);
+        self.sort();
+        Ok(())
+    }
+}
+
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Fogged<KeyedView<K, V::Seen>> for KeyedView<K, V> {
+    fn seen(&self, lens: &Lens<'_>) -> KeyedView<K, V::Seen> {
+        self.iter().map(|(key, value)| (key.clone(), value.seen(lens))).collect()
     }
 
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
         self.0.0.iter_mut().for_each(|(_, value, _)| value.retain_references(keep));
     }
+}
 
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Interpolate for KeyedView<K, V> {
     fn shift(&mut self, from: &Self, to: &Self, share: f64) {
         for (key, value, _) in &mut self.0.0 {
             if let Some((from, to)) = from.get(key).zip(to.get(key)) {
@@ -129,7 +202,11 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Field for KeyedView<K, V> {
             }
         }
     }
+}
 
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Vary for KeyedView<K, V> {}
+
+impl<K: Field<Seen = K> + Ord + Debug, V: Field> Inspect for KeyedView<K, V> {
     fn inspect(&self, schema: &Schema) -> Value {
         inspect_entries(self.iter(), schema)
     }

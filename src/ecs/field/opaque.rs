@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::scalars::shown_as_is;
+use super::fog::shown_as_is;
+use super::{Codec, Fogged, Inspect, Interpolate, Vary};
 use super::{Field, Lens, Shape, Span};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Schema};
 
@@ -13,7 +14,11 @@ use crate::ecs::{BitReader, BitWriter, DecodeError, Schema};
 pub struct Opaque(#[serde(with = "serde_bytes")] pub Vec<u8>);
 
 impl Field for Opaque {
-    shown_as_is!("Opaque");
+    type Seen = Self;
+}
+
+impl Codec for Opaque {
+    const SHAPE: Shape = Shape::named("Opaque");
 
     fn write(&self, _: Span, out: &mut BitWriter) {
         out.bytes(&self.0);
@@ -22,7 +27,17 @@ impl Field for Opaque {
     fn read(_: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
         input.bytes().map(Self)
     }
+}
 
+impl Fogged<Self> for Opaque {
+    shown_as_is!();
+}
+
+impl Interpolate for Opaque {}
+
+impl Vary for Opaque {}
+
+impl Inspect for Opaque {
     fn inspect(&self, _: &Schema) -> Value {
         self.0.clone().into()
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::{Codec, Fogged, Inspect, Interpolate, Vary};
 use super::{Field, Lens, Shape, Span};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Faction, Schema};
 
@@ -59,35 +60,46 @@ impl<T> PerFaction<T> {
 
 impl<T: Field> Field for PerFaction<T> {
     type Seen = Option<T::Seen>;
+}
+
+impl<T: Field> Codec for PerFaction<T> {
     const SHAPE: Shape = Shape {
         has_levels: true,
         is_personal: true,
         ..Shape::named("PerFaction").with(Option::<T>::SHAPE)
     };
 
-    fn seen(&self, lens: &Lens<'_>) -> Self::Seen {
+    fn write(&self, span: Span, out: &mut BitWriter) {
+        self.0.write(span, out);
+    }
+
+    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        Codec::read(span, input).map(Self)
+    }
+}
+
+impl<T: Field> Fogged<Option<T::Seen>> for PerFaction<T> {
+    fn seen(&self, lens: &Lens<'_>) -> Option<T::Seen> {
         self.get(lens.faction).map(|own| own.seen(lens))
     }
 
-    fn shows_nothing(seen: &Self::Seen) -> bool {
+    fn shows_nothing(seen: &Option<T::Seen>) -> bool {
         seen.is_none()
     }
+}
 
+impl<T: Field> Interpolate for PerFaction<T> {}
+
+impl<T: Field> Vary for PerFaction<T> {
     fn vary_entries(&mut self, donor: &Self, lens: &Lens<'_>) {
         let own = self.remove(lens.faction);
         self.0.clone_from(&donor.0);
         self.remove(lens.faction);
         self.0.extend(own.map(|own| (lens.faction, own)));
     }
+}
 
-    fn write(&self, span: Span, out: &mut BitWriter) {
-        self.0.write(span, out);
-    }
-
-    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        Field::read(span, input).map(Self)
-    }
-
+impl<T: Field> Inspect for PerFaction<T> {
     fn inspect(&self, schema: &Schema) -> Value {
         self.0.inspect(schema)
     }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Field, Lens, Shape};
+use super::fog::shown_as_is;
+use super::{Codec, Field, Fogged, Inspect, Interpolate, Lens, Shape, Vary};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Schema};
 use crate::num::{Decimal, Fixed, Tick};
 
@@ -86,20 +87,6 @@ fn read_quantity<T: Quantity>(span: Span, input: &mut BitReader<'_>) -> Result<T
     Ok(T::narrow(if T::SIGNED { (zigzag >> 1) ^ -(zigzag & 1) } else { zigzag }))
 }
 
-/// The items of a field that is shown as it is.
-macro_rules! shown_as_is {
-    ($name:expr) => {
-        type Seen = Self;
-        const SHAPE: Shape = Shape::named($name);
-
-        #[inline]
-        fn seen(&self, _: &Lens<'_>) -> Self {
-            self.clone()
-        }
-    };
-}
-pub(super) use shown_as_is;
-
 macro_rules! quantities {
     ($($integer:ty),*) => {$(
         quantities!($integer as $integer, 1, <$integer>::from, <$integer>::from, <$integer>::from);
@@ -122,7 +109,11 @@ macro_rules! quantities {
         }
 
         impl Field for $type {
-            shown_as_is!(stringify!($type));
+            type Seen = Self;
+        }
+
+        impl Codec for $type {
+            const SHAPE: Shape = Shape::named(stringify!($type));
 
             #[inline(always)]
             fn write(&self, span: Span, out: &mut BitWriter) {
@@ -133,13 +124,23 @@ macro_rules! quantities {
             fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
                 read_quantity(span, input)
             }
+        }
 
+        impl Fogged<Self> for $type {
+            shown_as_is!();
+        }
+
+        impl Interpolate for $type {
             #[inline]
             fn shift(&mut self, from: &Self, to: &Self, share: f64) {
                 let distance = ((to.widen() - from.widen()) as f64 * share).round();
                 *self = Self::narrow(self.widen().saturating_add(distance as i128));
             }
+        }
 
+        impl Vary for $type {}
+
+        impl Inspect for $type {
             fn inspect(&self, _: &Schema) -> Value {
                 $to_json(*self).into()
             }
@@ -151,7 +152,11 @@ quantities!(Decimal as i64, Decimal::ONE.raw(), Decimal::raw, Decimal::from_raw,
 quantities!(Fixed as i64, Fixed::ONE.raw(), Fixed::raw, Fixed::from_raw, Fixed::to_f64);
 
 impl Field for bool {
-    shown_as_is!("bool");
+    type Seen = Self;
+}
+
+impl Codec for bool {
+    const SHAPE: Shape = Shape::named("bool");
 
     #[inline]
     fn write(&self, _: Span, out: &mut BitWriter) {
@@ -169,14 +174,28 @@ impl Field for bool {
         *self = !*self;
         Ok(())
     }
+}
 
+impl Fogged<Self> for bool {
+    shown_as_is!();
+}
+
+impl Interpolate for bool {}
+
+impl Vary for bool {}
+
+impl Inspect for bool {
     fn inspect(&self, _: &Schema) -> Value {
         (*self).into()
     }
 }
 
 impl Field for Tick {
-    shown_as_is!("Tick");
+    type Seen = Self;
+}
+
+impl Codec for Tick {
+    const SHAPE: Shape = Shape::named("Tick");
 
     #[inline]
     fn write(&self, span: Span, out: &mut BitWriter) {
@@ -186,7 +205,17 @@ impl Field for Tick {
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
         u32::read(span, input).map(Self)
     }
+}
 
+impl Fogged<Self> for Tick {
+    shown_as_is!();
+}
+
+impl Interpolate for Tick {}
+
+impl Vary for Tick {}
+
+impl Inspect for Tick {
     fn inspect(&self, _: &Schema) -> Value {
         self.0.into()
     }
@@ -195,7 +224,11 @@ impl Field for Tick {
 macro_rules! texts {
     ($($type:ty),*) => {$(
         impl Field for $type {
-            shown_as_is!("text");
+            type Seen = Self;
+        }
+
+        impl Codec for $type {
+            const SHAPE: Shape = Shape::named("text");
 
             fn write(&self, _: Span, out: &mut BitWriter) {
                 out.bytes(self.as_bytes());
@@ -205,7 +238,17 @@ macro_rules! texts {
                 let text = String::from_utf8(input.bytes()?);
                 text.map(Self::from).map_err(|_| DecodeError::Invalid("text"))
             }
+        }
 
+        impl Fogged<Self> for $type {
+            shown_as_is!();
+        }
+
+        impl Interpolate for $type {}
+
+        impl Vary for $type {}
+
+        impl Inspect for $type {
             fn inspect(&self, _: &Schema) -> Value {
                 Value::from(&**self)
             }
@@ -218,18 +261,29 @@ macro_rules! nothings {
     ($([$($generics:tt)*] $type:ty),*) => {$(
         impl<$($generics)*> Field for $type {
             type Seen = Self;
-            const SHAPE: Shape = Shape::named("nothing").nil();
+        }
 
-            fn seen(&self, _: &Lens<'_>) -> Self {
-                *self
-            }
+        impl<$($generics)*> Codec for $type {
+            const SHAPE: Shape = Shape::named("nothing").nil();
 
             fn write(&self, _: Span, _: &mut BitWriter) {}
 
             fn read(_: Span, _: &mut BitReader<'_>) -> Result<Self, DecodeError> {
                 Ok(Self::default())
             }
+        }
 
+        impl<$($generics)*> Fogged<Self> for $type {
+            fn seen(&self, _: &Lens<'_>) -> Self {
+                *self
+            }
+        }
+
+        impl<$($generics)*> Interpolate for $type {}
+
+        impl<$($generics)*> Vary for $type {}
+
+        impl<$($generics)*> Inspect for $type {
             fn inspect(&self, _: &Schema) -> Value {
                 Value::Null
             }

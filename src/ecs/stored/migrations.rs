@@ -3,10 +3,9 @@
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::values::Input;
+use super::deserializer::Input;
 
 type Upgrade = Box<dyn Fn(&mut Input<'_>) -> Result<Box<dyn Any>, String> + Send + Sync>;
 
@@ -25,10 +24,8 @@ impl Migrations {
         version: u32,
         upgrade: impl Fn(Old) -> New + Send + Sync + 'static,
     ) {
-        let read = move |input: &mut Input<'_>| match Deserialize::deserialize(input) {
-            Ok(old) => Ok(Box::new(upgrade(old)) as Box<dyn Any>),
-            Err(error) => Err(error.to_string()),
-        };
+        let read =
+            move |input: &mut Input<'_>| Ok(Box::new(upgrade(input.read()?)) as Box<dyn Any>);
         self.upgrades.insert((TypeId::of::<New>(), version), Box::new(read));
     }
 

@@ -1,15 +1,17 @@
 //! Entities and components as saves hold them: by name, so that a save outlives code and mods.
 
+mod deserializer;
 mod migrations;
 mod problem;
-mod strict;
+mod tokens;
 mod translation;
 mod values;
 mod world;
 
+pub(crate) use deserializer::from_message_pack;
 pub(crate) use migrations::Migrations;
 pub use problem::SaveProblem;
 pub(crate) use translation::Translation;
 pub use values::maybe_hidden;
-pub(crate) use values::{Misread, StoredValues, from_message_pack};
+pub(crate) use values::{Misread, StoredValues};
 pub(crate) use world::StoredWorld;

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use super::SaveProblem;
-use crate::ecs::{BitReader, BitWriter, DecodeError, Field, Key, KindInfo, Level, Schema, Span};
+use crate::ecs::{BitReader, BitWriter, Codec, DecodeError, Key, KindInfo, Level, Schema, Span};
 
 /// Each list has the new number at the place of the old one.
 #[derive(Default)]
@@ -58,7 +58,7 @@ impl Translation {
 
     /// A value with its numbers checked and translated. Unpacking does both to whatever comes from
     /// outside, and puts collections in order, so the value is packed and unpacked.
-    pub fn apply<T: Field>(&self, value: &T, schema: &Schema) -> Result<T, DecodeError> {
+    pub fn apply<T: Codec>(&self, value: &T, schema: &Schema) -> Result<T, DecodeError> {
         let mut out = BitWriter::default();
         value.write(Span::ANY, &mut out);
         T::read(Span::ANY, &mut BitReader::new(&out.into_bytes(), schema).through(self))

@@ -1,44 +1,35 @@
 //! The values of one type, as MessagePack with the names of their fields.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 
-use rmp_serde::decode::ReadReader;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use rmp_serde::config::{DefaultConfig, StructMapConfig};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Migrations, SaveProblem, Translation, strict};
+use super::deserializer::Input;
+use super::tokens::Parser;
+use super::{Migrations, SaveProblem, Translation};
 use crate::ecs::{Field, Schema};
 
-/// Far deeper than any field's type, and far less than the stack holds.
-const NESTING: usize = 100;
+type Output = rmp_serde::Serializer<Vec<u8>, StructMapConfig<DefaultConfig>>;
 
-pub(super) type Input<'a> = rmp_serde::Deserializer<ReadReader<&'a [u8]>>;
-
-fn input(bytes: &[u8]) -> Input<'_> {
-    let mut input = rmp_serde::Deserializer::new(bytes);
-    input.set_max_depth(NESTING);
-    input
+/// What came of writing the next row.
+enum Written {
+    Value(Result<(), rmp_serde::encode::Error>),
+    Gap,
+    End,
 }
 
-/// Finds the first of so many values that nests too deeply. rmp-serde counts an enum's map towards its
-/// limit only when it does not know that it is one, and a game's own type may be recursive.
-fn check_nesting(bytes: &[u8], count: usize) -> Result<(), (usize, String)> {
-    let mut input = rmp_serde::Deserializer::from_read_ref(bytes);
-    input.set_max_depth(NESTING);
-    (0..count).try_for_each(|place| match IgnoredAny::deserialize(&mut input) {
-        Ok(IgnoredAny) => Ok(()),
-        Err(rmp_serde::decode::Error::DepthLimitExceeded) => {
-            Err((place, format!("it nests more than {NESTING} deep")))
-        }
-        Err(error) => Err((place, error.to_string())),
-    })
+/// A stored value on its way to the type that reads it.
+enum Found<'i, 'a> {
+    /// The value has the type's present version.
+    Current(&'i mut Input<'a>),
+    /// A migration has read the value.
+    Migrated(Box<dyn Any>),
 }
 
-/// Reads exactly one value, of a type that is not recursive.
-pub(crate) fn from_message_pack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    let mut input = input(bytes);
-    let value = T::deserialize(&mut input).map_err(|error| error.to_string())?;
-    input.get_ref().is_empty().then_some(value).ok_or_else(|| "bytes are left over".into())
+fn with_advice(cause: String) -> String {
+    cause + "; it needs a default, an alias or a migration"
 }
 
 /// Values for some of the rows of a list that is stored beside them.
@@ -62,19 +53,33 @@ impl StoredValues {
         rows: &mut dyn Iterator<Item = Option<&T>>,
         schema: &Schema,
     ) -> Result<Self, SaveProblem> {
+        Self::write_each(name, TypeId::of::<T>(), schema, &mut |out| match rows.next() {
+            Some(Some(value)) => Written::Value(value.serialize(out)),
+            Some(None) => Written::Gap,
+            None => Written::End,
+        })
+    }
+
+    /// The part of [`Self::of`] that is compiled only once.
+    fn write_each(
+        name: &str,
+        type_id: TypeId,
+        schema: &Schema,
+        write_next: &mut dyn FnMut(&mut Output) -> Written,
+    ) -> Result<Self, SaveProblem> {
         let (mut gaps, mut gap) = (Vec::new(), 0);
         let mut out = rmp_serde::Serializer::new(Vec::new()).with_struct_map();
-        for row in rows {
-            let Some(value) = row else {
-                gap += 1;
-                continue;
-            };
-            gaps.push(std::mem::take(&mut gap));
-            value
-                .serialize(&mut out)
-                .map_err(|it| SaveProblem::unusable(format!("`{name}`"), it))?;
+        loop {
+            match write_next(&mut out) {
+                Written::Value(Ok(())) => gaps.push(std::mem::take(&mut gap)),
+                Written::Value(Err(error)) => {
+                    return Err(SaveProblem::unusable(format!("`{name}`"), error));
+                }
+                Written::Gap => gap += 1,
+                Written::End => break,
+            }
         }
-        let version = schema.content::<Migrations>().version(TypeId::of::<T>());
+        let version = schema.content::<Migrations>().version(type_id);
         Ok(Self { name: name.into(), version, gaps, values: out.into_inner() })
     }
 
@@ -101,33 +106,44 @@ impl StoredValues {
         (schema, translation): (&Schema, &Translation),
         put: &mut dyn FnMut(usize, T),
     ) -> Result<(), Misread> {
-        let (migrations, mut input, mut row) =
-            (schema.content::<Migrations>(), input(&self.values), 0);
-        let present = migrations.version(TypeId::of::<T>());
-        let upgrade = migrations.upgrade(TypeId::of::<T>(), self.version);
-        check_nesting(&self.values, self.gaps.len()).map_err(|(place, cause)| {
-            Misread(
-                self.gaps[..=place].iter().map(|&gap| gap as usize).sum::<usize>() + place,
-                cause,
-            )
-        })?;
+        self.read_each(rows, TypeId::of::<T>(), schema, &mut |row, found| {
+            let value: T = match found {
+                Found::Current(input) => input.read().map_err(with_advice)?,
+                Found::Migrated(value) => *value.downcast().expect("found by type"),
+            };
+            put(row, translation.apply(&value, schema).map_err(|it| it.to_string())?);
+            Ok(())
+        })
+    }
+
+    /// The part of [`Self::read`] that is compiled only once.
+    fn read_each(
+        &self,
+        rows: usize,
+        type_id: TypeId,
+        schema: &Schema,
+        accept: &mut dyn FnMut(usize, Found<'_, '_>) -> Result<(), String>,
+    ) -> Result<(), Misread> {
+        let migrations = schema.content::<Migrations>();
+        let (present, upgrade) =
+            (migrations.version(type_id), migrations.upgrade(type_id, self.version));
+        let (mut parser, mut tokens, mut row) = (Parser::new(&self.values), Vec::new(), 0);
         for &gap in &self.gaps {
             row += gap as usize;
-            let value = match upgrade {
+            let outcome = parser.parse(&mut tokens).and_then(|()| match upgrade {
                 _ if row >= rows => Err("it belongs to nothing".into()),
                 Some(upgrade) => {
-                    upgrade(&mut input).map(|it| *it.downcast().expect("found by type"))
+                    accept(row, Found::Migrated(upgrade(&mut Input::lenient(&tokens))?))
                 }
-                None if self.version == present => strict::deserialize(&mut input)
-                    .map_err(|it| format!("{it}; it needs a default, an alias or a migration")),
+                None if self.version == present => {
+                    accept(row, Found::Current(&mut Input::strict(&tokens)))
+                }
                 None => Err(format!(
                     "it has version {}, the game has version {present}, and no migration reads it",
                     self.version
                 )),
-            };
-            let value =
-                value.and_then(|it| translation.apply(&it, schema).map_err(|it| it.to_string()));
-            put(row, value.map_err(|cause| Misread(row, cause))?);
+            });
+            outcome.map_err(|cause| Misread(row, cause))?;
             row += 1;
         }
         Ok(())
