@@ -13,7 +13,7 @@ pub struct Part {
     pub member: Member,
     pub ty: Tokens,
     pub span: Tokens,
-    /// It is an `Option` that is empty when the faction does not know it.
+    /// Whether the part is an `Option` that is `None` when the faction does not know it.
     pub may_be_hidden: bool,
 }
 
@@ -115,7 +115,7 @@ pub enum Shown {
 }
 
 impl Shown {
-    /// It stays on the server.
+    /// For a type that stays on the server.
     pub fn never() -> Self {
         Self::As { ty: quote!(()), value: quote!(), in_place: quote!(), is_blank: quote!(true) }
     }
@@ -313,7 +313,7 @@ fn changes(body: &Body) -> Option<Tokens> {
     })
 }
 
-/// A struct is copied part by part, so that each keeps its room.
+/// A struct is copied part by part, so that each part reuses its allocations.
 fn assign(body: &Body) -> Option<Tokens> {
     let Body::Struct(parts) = body else { return None };
     let (fields, members) =
@@ -326,7 +326,7 @@ fn assign(body: &Body) -> Option<Tokens> {
     })
 }
 
-/// A struct moves part by part. An enum steps.
+/// A struct is interpolated part by part. An enum is not interpolated.
 fn shift(body: &Body) -> Option<Tokens> {
     let Body::Struct(parts) = body else { return None };
     let (fields, members) = (

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream as Tokens;
 use quote::{format_ident, quote};
 use syn::{DeriveInput, Fields, Generics, Ident, Member};
 
-/// `fields` has each field's name, visibility and type, in order.
+/// Declares the delta struct and implements `Diffable`. `fields` has each field's name, visibility and type, in order.
 pub fn implement(
     input: &DeriveInput,
     (ident, generics): (&Ident, &Generics),

@@ -9,7 +9,7 @@ use syn::{Attribute, Expr, ExprLit, ExprPath, Lit, Meta, Result, Token};
 /// What a struct's or a field's `#[serde]` attributes say.
 #[derive(Default)]
 pub struct Stored {
-    /// Those that say what it is called.
+    /// The attributes that give its stored name.
     pub names: Vec<Meta>,
     /// The function that gives its default, if it has one.
     pub default: Option<Tokens>,

@@ -128,7 +128,7 @@ impl BitWriter {
         bytes
     }
 
-    /// Finds accidents, but not forgeries.
+    /// A 64-bit digest, which detects accidental differences but not forged ones.
     pub(crate) fn short_digest(&self) -> u64 {
         let mut hasher = siphasher::sip::SipHasher13::new();
         for word in self.words.iter().chain(&[self.open_word, self.open_bits.into()]) {
@@ -146,7 +146,7 @@ impl BitWriter {
 pub struct BitReader<'a> {
     bytes: &'a [u8],
     position: usize,
-    /// Says which factions and public ids exist.
+    /// The game, which decides the factions and public ids that exist.
     pub(crate) schema: &'a Schema,
     /// Set if the bits come from a save, whose numbers may not be this game's.
     pub(crate) translation: Option<&'a Translation>,
@@ -175,6 +175,9 @@ impl<'a> BitReader<'a> {
     }
 
     /// Takes `count` bits, at most 64.
+    ///
+    /// # Errors
+    /// If fewer bits are left.
     #[inline]
     pub fn bits(&mut self, count: u32) -> Result<u64, DecodeError> {
         if count as usize > self.remaining() {
@@ -192,6 +195,9 @@ impl<'a> BitReader<'a> {
     }
 
     /// Takes one bit.
+    ///
+    /// # Errors
+    /// If no bit is left.
     #[inline]
     pub fn flag(&mut self) -> Result<bool, DecodeError> {
         Ok(self.bits(1)? == 1)

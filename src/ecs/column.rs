@@ -7,19 +7,19 @@ use serde_json::Value;
 
 #[cfg(feature = "testing")]
 use super::field_access::FieldAccess;
-use super::{BitWriter, Codec, Component, Identity, Roster, Schema, Slot, SlotSet, Span};
-use super::{Key, Misread, SaveProblem, Spare, StoredValues, Trail, Translation};
+use super::{BitWriter, Codec, Component, EntityTable, Identity, Schema, Slot, SlotSet, Span};
+use super::{Key, Pooled, RowError, SaveProblem, StoredValues, Translation, UndoRecords};
 
 /// Which of a column's slots may have changed, and which did.
 #[derive(Default)]
 pub(crate) struct Marks {
     /// A system borrowed the whole column mutably.
-    pub lent: bool,
-    /// These rows were written one by one.
+    pub all_touched: bool,
+    /// The rows that were written one by one.
     pub touched: SlotSet,
-    /// These changed when the world last settled.
+    /// The rows that changed when the world last settled.
     pub fresh: SlotSet,
-    /// These changed in this step.
+    /// The rows that changed in this step.
     pub step: SlotSet,
 }
 
@@ -29,7 +29,7 @@ pub(crate) struct Column<T> {
     /// The value that `now` replaced; meaningful for fresh slots only.
     before: Vec<Option<T>>,
     /// For the undo log, the values that were replaced.
-    trail: Trail<(Key, Option<T>)>,
+    undo_log: UndoRecords<(Key, Option<T>)>,
     /// While steps are merged, the first value of each slot that has changed, and those slots.
     origins: (Vec<(Slot, Option<T>)>, SlotSet),
 }
@@ -39,7 +39,7 @@ impl<T> Default for Column<T> {
         Self {
             now: Vec::new(),
             before: Vec::new(),
-            trail: Trail::default(),
+            undo_log: UndoRecords::default(),
             origins: Default::default(),
         }
     }
@@ -77,7 +77,13 @@ impl<T: Component> Column<T> {
     }
 
     #[inline(always)]
-    fn compare(&mut self, slot: Slot, live: Option<&T>, roster: &mut Roster, fresh: &mut SlotSet) {
+    fn compare(
+        &mut self,
+        slot: Slot,
+        live: Option<&T>,
+        entity_table: &mut EntityTable,
+        fresh: &mut SlotSet,
+    ) {
         if self.now[slot].as_ref() == live {
             return;
         }
@@ -91,7 +97,7 @@ impl<T: Component> Column<T> {
         }
         fresh.insert(slot);
         if let Some(owner) = T::OWNER {
-            roster.set_owner(slot, live.and_then(owner.in_world));
+            entity_table.set_owner(slot, live.and_then(owner.in_world));
         }
     }
 }
@@ -105,8 +111,13 @@ impl<T> FieldAccess for Column<T> {}
 
 /// A [`Column`] of any component.
 pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
-    /// Brings the shadow, the marks and the roster's owners up to date with the world.
-    fn refresh(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks);
+    /// Brings the shadow, the marks and the entities' owners up to date with the world.
+    fn refresh(
+        &mut self,
+        world: &mut hecs::World,
+        entity_table: &mut EntityTable,
+        marks: &mut Marks,
+    );
 
     fn write(&self, slot: Slot, out: &mut BitWriter);
 
@@ -120,7 +131,7 @@ pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
         rows: &[(Slot, hecs::Entity)],
         into: (&mut hecs::World, &mut SlotSet),
         game: (&Schema, &Translation),
-    ) -> Result<(), Misread>;
+    ) -> Result<(), RowError>;
 
     /// A column with the same present values, and no history.
     fn settled_copy(&self) -> Box<dyn AnyColumn>;
@@ -129,24 +140,27 @@ pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
     fn copy_to(&self, slot: Slot, world: &mut hecs::World, entity: hecs::Entity);
 
     /// Moves the values that the fresh ones replaced to the undo log.
-    fn log(&mut self, step: u64, fresh: &SlotSet, roster: &Roster);
+    fn log(&mut self, step: u64, fresh: &SlotSet, entity_table: &EntityTable);
 
+    /// Drops the undo records of this step and earlier ones.
     fn forget_until(&mut self, step: u64);
 
     fn undo_after(
         &mut self,
         step: u64,
         world: &mut hecs::World,
-        roster: &Roster,
+        entity_table: &EntityTable,
         touched: &mut SlotSet,
     );
 
+    /// While steps are merged, keeps the first value of each slot that changes.
     fn keep_origins(&mut self, fresh: &SlotSet);
 
-    /// Makes `changed` the slots that differ from their origins, and drops those.
+    /// Makes `changed` the slots that differ from their first values, and forgets those values.
     fn find_net_changes(&mut self, changed: &mut SlotSet);
 }
 
+/// Inserts, replaces or removes a component in hecs.
 pub(super) fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, value: Option<T>) {
     match (world.query_one_mut::<&mut T>(entity), value) {
         (Ok(held), Some(value)) => *held = value,
@@ -156,12 +170,17 @@ pub(super) fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, v
 }
 
 impl<T: Component> AnyColumn for Column<T> {
-    fn refresh(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks) {
-        super::lengthen(&mut self.now, roster.occupants.len(), None);
-        super::lengthen(&mut self.before, roster.occupants.len(), None);
-        if std::mem::take(&mut marks.lent) {
+    fn refresh(
+        &mut self,
+        world: &mut hecs::World,
+        entity_table: &mut EntityTable,
+        marks: &mut Marks,
+    ) {
+        super::lengthen(&mut self.now, entity_table.slot_entries.len(), None);
+        super::lengthen(&mut self.before, entity_table.slot_entries.len(), None);
+        if std::mem::take(&mut marks.all_touched) {
             for (identity, live) in world.query_mut::<(&Identity<T::Kind>, &T)>() {
-                self.compare(identity.slot(), Some(live), roster, &mut marks.fresh);
+                self.compare(identity.slot(), Some(live), entity_table, &mut marks.fresh);
             }
         }
         if !marks.touched.is_empty() {
@@ -169,11 +188,12 @@ impl<T: Component> AnyColumn for Column<T> {
                 prefetch_index(&self.now, slot);
                 prefetch_index(&self.before, slot);
             });
-            let mut query = Spare::<hecs::PreparedQuery<&T>>::default();
+            let mut query = Pooled::<hecs::PreparedQuery<&T>>::default();
             let rows = query.view_mut(world);
             marks.touched.iter().for_each(|slot| {
-                let live = roster.occupants[slot].entity.and_then(|entity| rows.get(entity));
-                self.compare(slot, live, roster, &mut marks.fresh);
+                let live =
+                    entity_table.slot_entries[slot].entity.and_then(|entity| rows.get(entity));
+                self.compare(slot, live, entity_table, &mut marks.fresh);
             });
             marks.touched.clear();
         }
@@ -197,7 +217,7 @@ impl<T: Component> AnyColumn for Column<T> {
         rows: &[(Slot, hecs::Entity)],
         (world, touched): (&mut hecs::World, &mut SlotSet),
         game: (&Schema, &Translation),
-    ) -> Result<(), Misread> {
+    ) -> Result<(), RowError> {
         stored.read::<T>(rows.len(), game, &mut |row, value| {
             touched.insert(rows[row].0);
             set(world, rows[row].1, Some(value));
@@ -212,26 +232,30 @@ impl<T: Component> AnyColumn for Column<T> {
         set(world, entity, self.now(slot).cloned());
     }
 
-    fn log(&mut self, step: u64, fresh: &SlotSet, roster: &Roster) {
+    fn log(&mut self, step: u64, fresh: &SlotSet, entity_table: &EntityTable) {
         for slot in fresh.iter() {
-            self.trail.note(Some(step), || (roster.occupants[slot].key, self.before[slot].take()));
+            self.undo_log.note(Some(step), || {
+                (entity_table.slot_entries[slot].key, self.before[slot].take())
+            });
         }
     }
 
     fn forget_until(&mut self, step: u64) {
-        self.trail.take_until(step);
+        self.undo_log.take_until(step);
     }
 
     fn undo_after(
         &mut self,
         step: u64,
         world: &mut hecs::World,
-        roster: &Roster,
+        entity_table: &EntityTable,
         touched: &mut SlotSet,
     ) {
         // Only an entity's oldest record matters.
-        for (_, (key, value)) in self.trail.take_after(step) {
-            if let Some((slot, entity)) = roster.find(key).filter(|it| !touched.contains(it.0)) {
+        for (_, (key, value)) in self.undo_log.take_after(step) {
+            if let Some((slot, entity)) =
+                entity_table.find(key).filter(|it| !touched.contains(it.0))
+            {
                 touched.insert(slot);
                 set(world, entity, value);
             }

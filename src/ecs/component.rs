@@ -1,4 +1,4 @@
-//! What a component is.
+//! The `Component` trait, its fog settings, and bundles of components.
 
 use std::any::Any;
 
@@ -73,10 +73,10 @@ use super::{Entities, Faction, Field, Kind, Lens, Level, Slot};
 pub trait Component:
     Field<Seen: Serialize + DeserializeOwned> + Serialize + DeserializeOwned
 {
-    /// The kind of entity that carries it.
+    /// The kind of entity that carries the component.
     type Kind: Kind;
 
-    /// Identifies it among that kind's components.
+    /// Identifies the component among that kind's components.
     const NAME: &'static str;
 
     #[doc(hidden)]
@@ -109,7 +109,7 @@ pub trait Component:
 /// When a component is shown.
 #[derive(Clone, Copy, Debug)]
 pub struct Fog {
-    /// Unknown for a component that never leaves the server.
+    /// The lowest level that is shown the component; unknown if it never leaves the server.
     pub(crate) level: Level,
     pub(crate) remember: bool,
     /// A bit for each level that shows more than the one below.
@@ -127,12 +127,18 @@ impl Fog {
     }
 
     /// Shown from `level` up.
+    ///
+    /// # Panics
+    /// If `level` is unknown.
     pub const fn from_level(level: Level, remember: bool) -> Self {
         assert!(level.0 > 0, "a component cannot be shown to factions that do not know the entity");
         Self { level, remember, thresholds: 1 << level.0 }
     }
 
-    /// Has a field that shows more from `level` up.
+    /// Adds a field that shows more from `level` up.
+    ///
+    /// # Panics
+    /// If `level` is below the component's.
     pub const fn with_field(self, level: Level) -> Self {
         assert!(level.0 >= self.level.0, "a field's level cannot be below its component's");
         Self { thresholds: self.thresholds | 1 << level.0, ..self }

@@ -21,10 +21,10 @@
 /// assert!(new.changes_since(&new).is_none());
 /// ```
 pub trait Diffable: Clone {
-    /// Its changes. The default is none.
+    /// The changes to a value. The default changes nothing.
     type Delta: Clone + Default + PartialEq;
 
-    /// How it differs from an earlier value, if it does.
+    /// How the value differs from an earlier one; `None` if they are equal.
     fn changes_since(&self, earlier: &Self) -> Option<Self::Delta>;
 
     /// A copy in which these changes are made.

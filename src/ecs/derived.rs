@@ -46,10 +46,10 @@ type KindOf<D> = <<D as Derived>::From as Component>::Kind;
 /// # Ok::<(), fogline::BuildError>(())
 /// ```
 pub trait Derived: Clone + Send + 'static {
-    /// The component that it follows from.
+    /// The component that the value is computed from.
     type From: Component;
 
-    /// Works it out.
+    /// Computes the value.
     fn derive(from: &<Self::From as Field>::Seen, now: Now<'_>) -> Self;
 }
 

@@ -2,7 +2,8 @@
 
 use super::{Faction, Key, Level};
 
-/// It waits until the world next settles, since the world cannot reach what factions know.
+/// A requested change to a faction's knowledge. It waits until the world next settles, since the world
+/// cannot reach what factions know.
 pub(crate) enum Disclosure {
     Map {
         kind: usize,
@@ -14,7 +15,7 @@ pub(crate) enum Disclosure {
         kind: usize,
         faction: Faction,
     },
-    /// Each is a kind and an entity.
+    /// A report and its subject, each as a kind and a key.
     Report {
         report: (usize, Key),
         about: (usize, Key),

@@ -12,9 +12,9 @@ use super::extension_caches::ExtensionCaches;
 use super::probe::Probe;
 use super::relations::AnyRelationIndex;
 use super::trace::{SideEffect, Tracer};
-use super::undo::{EntityRecord, Happening};
-use super::{Bundle, Component, Global, Id, Key, Kind, Roster, Schema};
-use super::{Disclosure, Faction, Level, Settled, Slot, Trail, registered};
+use super::undo::{EntityChange, EntityRecord};
+use super::{Bundle, Component, EntityTable, Global, Id, Key, Kind, Schema};
+use super::{Disclosure, Faction, Level, Settled, Slot, UndoRecords, registered};
 use super::{FastMap, Identity, KindInfo, Stopwatch};
 use crate::num::{Dice, Now, Seed, Tick, name_hash, scramble};
 
@@ -27,7 +27,7 @@ use crate::num::{Dice, Now, Seed, Tick, name_hash, scramble};
 pub struct Entities {
     pub(crate) schema: Arc<Schema>,
     pub(crate) hecs: hecs::World,
-    pub(crate) rosters: Vec<Roster>,
+    pub(crate) entity_tables: Vec<EntityTable>,
     pub(crate) columns: Vec<Box<dyn AnyColumn>>,
     pub(crate) marks: Vec<Marks>,
     pub(super) relations: Vec<Box<dyn AnyRelationIndex>>,
@@ -42,8 +42,8 @@ pub struct Entities {
     pub(crate) extension_caches: ExtensionCaches,
     /// The step that changes are filed under, if there is an undo log.
     pub(crate) logged_step: Option<u64>,
-    pub(super) trail: Trail<EntityRecord>,
-    /// Steps do not clear the change set, and the dead keep their slots so that it can name them.
+    pub(super) undo_log: UndoRecords<EntityRecord>,
+    /// Steps do not clear the change set, and despawned entities keep their slots so that it can name them.
     pub(super) is_merging: bool,
     #[cfg(feature = "testing")]
     pub(crate) probe: Option<Box<Probe>>,
@@ -55,15 +55,17 @@ pub struct Entities {
 impl Entities {
     /// A world of the scenario's entities, with no components yet.
     pub(crate) fn new(schema: Arc<Schema>, seed: Seed) -> Self {
-        let roster = |kind: &KindInfo| Roster::new(kind.public_names.len(), schema.factions.len());
+        let entity_table =
+            |kind: &KindInfo| EntityTable::new(kind.public_names.len(), schema.factions.len());
         let columns = schema.components.iter().map(|info| (info.new_column)()).collect();
-        let mut world = Self::of(&schema, seed, schema.kinds.iter().map(roster).collect(), columns);
+        let mut world =
+            Self::of(&schema, seed, schema.kinds.iter().map(entity_table).collect(), columns);
         for kind in &schema.kinds {
             for index in 0..kind.public_count() {
-                world.admit(kind.index, Key::public(kind.name, index));
+                world.add_entity(kind.index, Key::public(kind.name, index));
             }
             for faction in schema.all_factions().filter(|_| kind.stands_for_factions) {
-                world.rosters[kind.index].set_owner(faction.index(), Some(faction));
+                world.entity_tables[kind.index].set_owner(faction.index(), Some(faction));
             }
         }
         world
@@ -72,12 +74,12 @@ impl Entities {
     fn of(
         schema: &Arc<Schema>,
         seed: Seed,
-        rosters: Vec<Roster>,
+        entity_tables: Vec<EntityTable>,
         columns: Vec<Box<dyn AnyColumn>>,
     ) -> Self {
         Self {
             hecs: hecs::World::new(),
-            rosters,
+            entity_tables,
             columns,
             marks: schema.components.iter().map(|_| Marks::default()).collect(),
             relations: schema.relations.iter().map(|relation| (relation.new_index)()).collect(),
@@ -88,7 +90,7 @@ impl Entities {
             stopwatch: Stopwatch::default(),
             extension_caches: ExtensionCaches::default(),
             logged_step: None,
-            trail: Trail::default(),
+            undo_log: UndoRecords::default(),
             is_merging: false,
             #[cfg(feature = "testing")]
             probe: None,
@@ -102,10 +104,10 @@ impl Entities {
 
     /// What a save and a hash read of the world. Its hecs world is empty, so it cannot be played on.
     pub(crate) fn settled_copy(&self) -> Self {
-        let rosters = self.rosters.iter().map(Roster::settled_copy).collect();
+        let entity_tables = self.entity_tables.iter().map(EntityTable::settled_copy).collect();
         let columns = self.columns.iter().map(|it| it.settled_copy()).collect();
         let (tick, causes_this_tick) = (self.tick, self.causes_this_tick.clone());
-        Self { tick, causes_this_tick, ..Self::of(&self.schema, self.seed, rosters, columns) }
+        Self { tick, causes_this_tick, ..Self::of(&self.schema, self.seed, entity_tables, columns) }
     }
 
     /// The present moment.
@@ -119,6 +121,9 @@ impl Entities {
     }
 
     /// Something given to [`SimBuilder::content`](crate::SimBuilder::content).
+    ///
+    /// # Panics
+    /// If no `T` was given.
     #[track_caller]
     pub fn content<T: Any>(&self) -> &T {
         self.schema.content()
@@ -128,6 +133,9 @@ impl Entities {
     ///
     /// Its key follows from the `parent` that caused it, the `purpose`, the tick, and how many
     /// spawns had that very cause before. No other spawn, seen or unseen, changes it.
+    ///
+    /// # Panics
+    /// If the kind or a component is not registered.
     #[track_caller]
     pub fn spawn<K: Kind>(
         &mut self,
@@ -154,7 +162,7 @@ impl Entities {
         let purpose = scramble(purpose) ^ name_hash(self.schema.kinds[kind].name);
         let earlier = self.count_cause(parent, purpose);
         let key = Key::spawned(self.key_seed.hash([parent, purpose, self.tick.0.into(), earlier]));
-        self.admit(kind, key);
+        self.add_entity(kind, key);
         key
     }
 
@@ -177,7 +185,7 @@ impl Entities {
     }
 
     pub(crate) fn advance_tick(&mut self) {
-        // History has far more causes than any tick, and clearing costs as much as there is room.
+        // Setting up has far more causes than any tick, and clearing a map costs as much as its capacity.
         if self.tick == Tick(0) {
             self.causes_this_tick = FastMap::default();
         }
@@ -185,69 +193,85 @@ impl Entities {
         self.causes_this_tick.clear();
     }
 
-    pub(crate) fn admit(&mut self, kind: usize, key: Key) {
-        self.trail.note(self.logged_step, || (kind, key, Happening::Birth));
+    pub(crate) fn add_entity(&mut self, kind: usize, key: Key) {
+        self.undo_log.note(self.logged_step, || (kind, key, EntityChange::Spawn));
         self.tracer.iter_mut().for_each(|it| it.note(SideEffect::Spawn(kind, key)));
         let info = &self.schema.kinds[kind];
-        self.rosters[kind].admit(key, |slot| {
+        self.entity_tables[kind].add(key, |slot| {
             (info.identify)(&mut self.builder, key, slot);
-            info.equipment.iter().for_each(|equip| equip(&mut self.builder));
+            info.extra_components.iter().for_each(|add| add(&mut self.builder));
             self.hecs.spawn(self.builder.build())
         });
     }
 
     /// Creates an entity with the settled components of another.
     pub(crate) fn spawn_copy(&mut self, kind: usize, original: Slot, key: Key) {
-        self.admit(kind, key);
-        let (slot, entity) = self.rosters[kind].find(key).expect("it was just admitted");
+        self.add_entity(kind, key);
+        let (slot, entity) = self.entity_tables[kind].find(key).expect("it was just added");
         for &component in &self.schema.kinds[kind].components {
             self.columns[component].copy_to(original, &mut self.hecs, entity);
             self.marks[component].touched.insert(slot);
         }
     }
 
-    /// Removes an entity, and says whether it was there.
+    /// Removes an entity, and returns whether it was there.
+    ///
+    /// # Panics
+    /// If the kind is not registered.
     #[track_caller]
     pub fn despawn<K: Kind>(&mut self, id: impl Into<Id<K>>) -> bool {
-        self.dismiss(self.schema.kind::<K>().index, id.into().0)
+        self.remove_entity(self.schema.kind::<K>().index, id.into().0)
     }
 
-    pub(crate) fn dismiss(&mut self, kind: usize, key: Key) -> bool {
-        let roster = &mut self.rosters[kind];
-        let Some((slot, entity)) = roster.find(key) else { return false };
+    pub(crate) fn remove_entity(&mut self, kind: usize, key: Key) -> bool {
+        let entity_table = &mut self.entity_tables[kind];
+        let Some((slot, entity)) = entity_table.find(key) else { return false };
         for &component in &self.schema.kinds[kind].components {
             self.marks[component].touched.insert(slot);
         }
-        for (faction, level) in roster.revealed.entries(slot) {
-            self.trail.note(self.logged_step, || (kind, key, Happening::Reveal(faction, level)));
+        for (faction, level) in entity_table.revealed.entries(slot) {
+            self.undo_log
+                .note(self.logged_step, || (kind, key, EntityChange::Reveal(faction, level)));
         }
-        self.trail.note(self.logged_step, || (kind, key, Happening::Death));
+        self.undo_log.note(self.logged_step, || (kind, key, EntityChange::Despawn));
         self.tracer.iter_mut().for_each(|it| it.note(SideEffect::Despawn(kind, key)));
-        roster.dismiss(slot);
+        entity_table.remove(slot);
         self.hecs.despawn(entity).is_ok()
     }
 
     /// Whether the entity exists.
+    ///
+    /// # Panics
+    /// If the kind is not registered.
     #[track_caller]
     pub fn contains<K: Kind>(&self, id: impl Into<Id<K>>) -> bool {
-        self.roster::<K>().find(id.into().0).is_some()
+        self.entity_table::<K>().find(id.into().0).is_some()
     }
 
     /// Every entity of a kind, in key order.
+    ///
+    /// # Panics
+    /// If the kind is not registered.
     #[track_caller]
     pub fn all<K: Kind>(&self) -> impl Iterator<Item = Id<K>> {
-        self.roster::<K>().in_key_order().map(|(_, key, _)| Id::wrap(key))
+        self.entity_table::<K>().in_key_order().map(|(_, key, _)| Id::wrap(key))
     }
 
-    /// Adds or replaces components, and says whether the entity exists.
+    /// Adds or replaces components, and returns whether the entity exists.
+    ///
+    /// # Panics
+    /// If the kind or a component is not registered.
     #[track_caller]
     pub fn insert<K: Kind>(&mut self, id: impl Into<Id<K>>, components: impl Bundle<K>) -> bool {
-        let Some((slot, entity)) = self.roster::<K>().find(id.into().0) else { return false };
+        let Some((slot, entity)) = self.entity_table::<K>().find(id.into().0) else { return false };
         components.place(&mut super::component::Placement { world: self, slot, entity });
         true
     }
 
     /// Takes a component off an entity.
+    ///
+    /// # Panics
+    /// If the component is not registered.
     #[track_caller]
     pub fn remove<T: Component>(&mut self, id: impl Into<Id<T::Kind>>) -> Option<T> {
         let entity = self.touch::<T>(id.into())?;
@@ -255,16 +279,23 @@ impl Entities {
     }
 
     /// A copy of an entity's component.
+    ///
+    /// # Panics
+    /// If the component is not registered.
     #[track_caller]
     pub fn get<T: Component>(&self, id: impl Into<Id<T::Kind>>) -> Option<T> {
         self.peek::<T>(id).map(|value| T::clone(&value))
     }
 
     /// An entity's component, without copying it.
+    ///
+    /// # Panics
+    /// If the component is not registered.
     #[inline]
     #[track_caller]
     pub fn peek<T: Component>(&self, id: impl Into<Id<T::Kind>>) -> Option<impl Deref<Target = T>> {
-        let (_, entity) = self.rosters[self.schema.component::<T>().kind].find(id.into().0)?;
+        let (_, entity) =
+            self.entity_tables[self.schema.component::<T>().kind].find(id.into().0)?;
         self.hecs.get::<&T>(entity).ok()
     }
 
@@ -279,6 +310,9 @@ impl Entities {
     }
 
     /// An entity's component, to change.
+    ///
+    /// # Panics
+    /// If the component is not registered.
     #[inline]
     #[track_caller]
     pub fn get_mut<T: Component>(&mut self, id: impl Into<Id<T::Kind>>) -> Option<&mut T> {
@@ -287,7 +321,7 @@ impl Entities {
     }
 
     /// Makes one change to a component and to its shadow, if the two are equal and already count as
-    /// changed. That spares comparing and copying a large one. Says whether it did.
+    /// changed. That spares comparing and copying a large one. Returns whether it did.
     pub(crate) fn edit_with_shadow<T: Component>(
         &mut self,
         id: Id<T::Kind>,
@@ -296,9 +330,9 @@ impl Entities {
         let info = self.schema.component::<T>();
         let marks = &self.marks[info.index];
         let is_fit = |&(slot, _): &_| {
-            !marks.lent && !marks.touched.contains(slot) && marks.fresh.contains(slot)
+            !marks.all_touched && !marks.touched.contains(slot) && marks.fresh.contains(slot)
         };
-        let Some((slot, entity)) = self.rosters[info.kind].find(id.0).filter(is_fit) else {
+        let Some((slot, entity)) = self.entity_tables[info.kind].find(id.0).filter(is_fit) else {
             return false;
         };
         self.tracer.iter_mut().for_each(|it| it.note_row(info.index, slot));
@@ -308,6 +342,9 @@ impl Entities {
     }
 
     /// A resource, to change.
+    ///
+    /// # Panics
+    /// If the resource is not registered, or was removed.
     #[track_caller]
     pub fn resource_mut<T: Component<Kind = Global>>(&mut self) -> &mut T {
         registered::<T, _>(self.get_mut(Global::ID), "resource")
@@ -315,7 +352,10 @@ impl Entities {
 
     /// Lets a faction know an entity at `level` from now on, whatever it can see, as a spy or a
     /// traded map would. [`Level::UNKNOWN`] ends that. The owner's level cannot be given; the one
-    /// below it is. Says whether the entity and the faction exist.
+    /// below it is. Returns whether the entity and the faction exist.
+    ///
+    /// # Panics
+    /// If the kind is not registered.
     #[track_caller]
     pub fn reveal<K: Kind>(&mut self, id: impl Into<Id<K>>, to: Faction, level: Level) -> bool {
         self.set_revealed(self.schema.kind::<K>().index, id.into().0, to, level)
@@ -328,14 +368,14 @@ impl Entities {
         to: Faction,
         level: Level,
     ) -> bool {
-        let roster = &mut self.rosters[kind];
-        let found = roster.find(key).filter(|_| to.index() < self.schema.factions.len());
+        let entity_table = &mut self.entity_tables[kind];
+        let found = entity_table.find(key).filter(|_| to.index() < self.schema.factions.len());
         let Some((slot, _)) = found else { return false };
-        let before = roster.revealed.level(slot, to);
-        self.trail.note(self.logged_step, || (kind, key, Happening::Reveal(to, before)));
+        let before = entity_table.revealed.level(slot, to);
+        self.undo_log.note(self.logged_step, || (kind, key, EntityChange::Reveal(to, before)));
         self.tracer.iter_mut().for_each(|it| it.note_reveal((kind, key), to, level));
-        roster.revealed.set_level(slot, to, level.min(self.schema.highest_grant()));
-        roster.newly_revealed.insert(slot);
+        entity_table.revealed.set_level(slot, to, level.min(self.schema.highest_grant()));
+        entity_table.newly_revealed.insert(slot);
         true
     }
 
@@ -349,25 +389,25 @@ impl Entities {
 
     #[inline]
     #[track_caller]
-    pub(crate) fn roster<K: Kind>(&self) -> &Roster {
-        &self.rosters[self.schema.kind::<K>().index]
+    pub(crate) fn entity_table<K: Kind>(&self) -> &EntityTable {
+        &self.entity_tables[self.schema.kind::<K>().index]
     }
 
     #[inline]
     #[track_caller]
     fn touch<T: Component>(&mut self, id: Id<T::Kind>) -> Option<hecs::Entity> {
         let info = self.schema.component::<T>();
-        let (slot, entity) = self.rosters[info.kind].find(id.0)?;
+        let (slot, entity) = self.entity_tables[info.kind].find(id.0)?;
         self.marks[info.index].touched.insert(slot);
         Some(entity)
     }
 
-    /// Forgets the last step's change set, and frees the slots of its dead.
+    /// Forgets the last step's change set, and frees the slots of the entities that it despawned.
     pub(crate) fn begin_step(&mut self) {
-        self.rosters.iter_mut().for_each(|roster| roster.shown_changes.clear());
+        self.entity_tables.iter_mut().for_each(|entity_table| entity_table.shown_changes.clear());
         if !self.is_merging {
             self.marks.iter_mut().for_each(|marks| marks.step.clear());
-            self.rosters.iter_mut().for_each(Roster::free_slots_of_the_dead);
+            self.entity_tables.iter_mut().for_each(EntityTable::free_despawned_slots);
         }
     }
 
@@ -375,35 +415,34 @@ impl Entities {
     pub(crate) fn refresh_shadows(&mut self) {
         self.tracer.iter_mut().for_each(|it| it.note_touched(&self.marks));
         for (index, marks) in self.marks.iter_mut().enumerate() {
-            if marks.lent || !marks.touched.is_empty() {
-                let roster = &mut self.rosters[self.schema.components[index].kind];
-                self.columns[index].refresh(&mut self.hecs, roster, marks);
+            if marks.all_touched || !marks.touched.is_empty() {
+                let entity_table = &mut self.entity_tables[self.schema.components[index].kind];
+                self.columns[index].refresh(&mut self.hecs, entity_table, marks);
             }
         }
     }
 
     /// Finds what changed by comparing with the shadows, and updates the indexes from that.
-    /// Says whether there was anything.
+    /// Returns whether there was anything.
     pub(crate) fn find_changes(&mut self) -> bool {
         self.refresh_shadows();
         for (info, marks) in self.schema.components.iter().zip(&mut self.marks) {
             if marks.fresh.is_empty() {
                 continue;
             }
-            let roster = &mut self.rosters[info.kind];
+            let entity_table = &mut self.entity_tables[info.kind];
             marks.step.insert_all(&marks.fresh);
             if info.fog.is_shown() {
-                roster.shown_changes.insert_all(&marks.fresh);
+                entity_table.shown_changes.insert_all(&marks.fresh);
             }
         }
         let mut relations = std::mem::take(&mut self.relations);
         relations.iter_mut().for_each(|relation| relation.update(Settled::new(self)));
         self.relations = relations;
         self.marks.iter().any(|marks| !marks.fresh.is_empty())
-            || self
-                .rosters
-                .iter()
-                .any(|roster| !(roster.stirred.is_empty() && roster.newly_revealed.is_empty()))
+            || self.entity_tables.iter().any(|entity_table| {
+                !(entity_table.dirty.is_empty() && entity_table.newly_revealed.is_empty())
+            })
     }
 
     /// Ends what [`Self::find_changes`] began, once every cache has caught up.
@@ -417,11 +456,11 @@ impl Entities {
                 column.keep_origins(&marks.fresh);
             }
             if let Some(step) = self.logged_step {
-                column.log(step, &marks.fresh, &self.rosters[info.kind]);
+                column.log(step, &marks.fresh, &self.entity_tables[info.kind]);
             }
             marks.fresh.clear();
         }
-        self.rosters.iter_mut().for_each(Roster::accept_changes);
+        self.entity_tables.iter_mut().for_each(EntityTable::accept_changes);
     }
 
     /// Describes an index of relations that differs from one made afresh.
@@ -436,10 +475,12 @@ impl Entities {
     /// Moves every entity to a new hecs world, in an order that `dice` picks.
     pub(crate) fn shuffle_storage(&mut self, dice: &mut Dice) {
         self.move_storage(|entities| entities.sort_by_cached_key(|_| dice.bits()));
-        self.rosters.iter_mut().for_each(|roster| roster.shuffle_free_slots(dice));
+        self.entity_tables
+            .iter_mut()
+            .for_each(|entity_table| entity_table.shuffle_free_slots(dice));
     }
 
-    /// Frees the room of the archetypes that entities passed through as they were put together, which
+    /// Frees the memory of the archetypes that entities passed through as they were put together, which
     /// hecs would keep, and puts rows in the order of their slots.
     pub(crate) fn compact_storage(&mut self) {
         self.move_storage(|_| {});
@@ -447,11 +488,13 @@ impl Entities {
 
     fn move_storage(&mut self, reorder: impl FnOnce(&mut [&mut hecs::Entity])) {
         let mut old = std::mem::take(&mut self.hecs);
-        let occupants = self.rosters.iter_mut().flat_map(|roster| &mut roster.occupants);
-        let mut entities: Vec<_> = occupants.filter_map(|slot| slot.entity.as_mut()).collect();
+        let slot_entries =
+            self.entity_tables.iter_mut().flat_map(|entity_table| &mut entity_table.slot_entries);
+        let mut entities: Vec<_> = slot_entries.filter_map(|slot| slot.entity.as_mut()).collect();
         reorder(&mut entities);
         for entity in entities {
-            *entity = self.hecs.spawn(old.take(*entity).expect("rosters hold living entities"));
+            *entity =
+                self.hecs.spawn(old.take(*entity).expect("entity tables hold living entities"));
         }
     }
 }

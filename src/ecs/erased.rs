@@ -6,7 +6,7 @@ use std::sync::Arc;
 /// A component or an event of any type.
 pub(crate) type Erased = Arc<dyn Any + Send + Sync>;
 
-/// An entity's component; empty if it has none.
+/// An entity's component; `None` if it has none.
 pub(crate) type Cell = Option<Erased>;
 
 /// A part of a component that can differ between two worlds.

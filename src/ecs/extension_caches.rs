@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
-/// Two extensions may have caches of one type, so each is wrapped with its owner's.
+/// Two extensions may have caches of one type, so each cache is wrapped with its extension's type.
 struct CacheOf<E, T>(T, PhantomData<fn() -> E>);
 
 #[derive(Default)]

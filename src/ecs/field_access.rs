@@ -28,7 +28,7 @@ pub(crate) enum Donor {
 type Write = Box<dyn FnOnce(&mut hecs::World, hecs::Entity)>;
 
 pub(crate) trait FieldAccess {
-    /// Packs the value that hecs has, and says whether there is one.
+    /// Packs the value that hecs has, and returns whether there is one.
     fn write_live(&self, world: &hecs::World, entity: hecs::Entity, out: &mut BitWriter) -> bool;
 
     fn inspect_live(

@@ -73,7 +73,10 @@ pub fn projection<T: Component, F: Field<Seen = F>, const PLACE: usize>(
     Projection::<T, F, _, PLACE>(read, PhantomData)
 }
 
-/// The place of the field with this name.
+/// The index of the field with this name.
+///
+/// # Panics
+/// If the component has no such field.
 pub const fn place_of_field<T: Component>(name: &str) -> usize {
     let mut place = 0;
     while place < T::FIELDS.len() {

@@ -46,7 +46,7 @@ pub struct Key(pub(crate) u64);
 impl Key {
     const SPAWNED: u64 = 1 << 63;
 
-    /// The kind is part of it, so that province 5 and nation 5 do not roll the same dice.
+    /// A scenario entity's key. The kind is part of it, so that province 5 and nation 5 do not roll the same dice.
     #[inline]
     pub(crate) const fn public(kind_name: &str, index: u32) -> Self {
         Self((name_hash(kind_name) << 32 | index as u64) & !Self::SPAWNED)
@@ -79,7 +79,7 @@ impl Key {
         })
     }
 
-    /// Whether its turn falls on `tick`, as it does once in any `period` ticks. Consecutive keys
+    /// Whether the entity's turn falls on `tick`, as it does once in any `period` ticks. Consecutive keys
     /// spread evenly.
     #[inline]
     pub(crate) const fn is_due(self, tick: Tick, period: u32) -> bool {
@@ -223,7 +223,7 @@ impl<K> PublicId<K> {
 impl<K> Handle<K> {
     pub(crate) const FIRST_PROVISIONAL: u32 = 1 << 31;
 
-    /// Whether it is of an entity that a client has only [predicted](crate::Prediction::spawn).
+    /// Whether the handle names an entity that a client has only [predicted](crate::Prediction::spawn).
     pub const fn is_provisional(self) -> bool {
         self.0 >= Self::FIRST_PROVISIONAL
     }
@@ -254,13 +254,13 @@ impl<K> From<PublicId<K>> for Handle<K> {
     }
 }
 
-/// The entity's key, as the subject of dice or the cause of a spawn.
 impl<K> From<Handle<K>> for Reference<K> {
     fn from(handle: Handle<K>) -> Self {
         Self::wrap(Some(handle.0))
     }
 }
 
+/// The entity's key, as the subject of dice or the cause of a spawn.
 impl<K> From<Id<K>> for u64 {
     fn from(id: Id<K>) -> Self {
         id.0.0

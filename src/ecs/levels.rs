@@ -61,7 +61,7 @@ impl Levels {
 #[derive(Clone, Default)]
 pub(crate) struct LevelTable {
     levels: Vec<Levels>,
-    /// How many times 64 factions there are.
+    /// The words in a row. Each holds 64 factions.
     pub words: usize,
 }
 

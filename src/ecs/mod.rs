@@ -1,41 +1,40 @@
 //! The hecs world: keys, kinds, relations and factions; what a component is; changes and hashes.
 
-mod alarms;
 mod bits;
 mod column;
 mod component;
 mod delta;
 mod derived;
 mod disclosure;
+mod due_queue;
 mod entities;
+mod entity_table;
 mod erased;
 mod escape;
 mod extension_caches;
 mod faction;
+mod fault;
 mod field;
 #[cfg(feature = "testing")]
 mod field_access;
 mod field_of;
 mod id;
 mod levels;
-mod planted;
+mod pool;
 #[cfg(feature = "testing")]
 mod probe;
 mod relations;
-mod roster;
 mod schema;
 mod seen;
 mod seen_column;
 mod settled;
 mod slots;
-mod spare;
 mod stopwatch;
 mod stored;
 mod trace;
-mod trail;
 mod undo;
+mod undo_records;
 
-pub(crate) use alarms::Alarms;
 pub(crate) use bits::width_of;
 pub use bits::{BitReader, BitWriter, DecodeError};
 pub(crate) use column::{AnyColumn, Column};
@@ -44,11 +43,17 @@ pub use component::{Bundle, Component, Fog, MaybeFaction, OwnerField};
 pub use delta::Diffable;
 pub use derived::Derived;
 pub(crate) use disclosure::Disclosure;
+pub(crate) use due_queue::DueQueue;
 pub use entities::Entities;
+pub use entity_table::Identity;
+pub(crate) use entity_table::{EntityTable, SlotEntry};
 pub(crate) use erased::{Cell, Erased, Place};
 pub(crate) use escape::{Escaped, needs_escape};
 pub use faction::{Faction, FactionSet, Level};
 pub(crate) use faction::{factions_in, ones};
+pub(crate) use fault::Fault;
+#[cfg(test)]
+pub(crate) use fault::PLANTED;
 pub use field::{
     Blur, Codec, Estimate, Field, Fogged, Inspect, Interpolate, KeepReference, Keyed, KeyedView,
     Lens, Opaque, PerFaction, Quantity, Shape, Span, Vary, VisitKind, object_of, read_if_changed,
@@ -61,24 +66,19 @@ pub use field_of::{FieldOf, place_of_field, projection};
 pub(crate) use id::FastMap;
 pub use id::{Global, Handle, Id, Key, Kind, PublicId, Reference};
 pub(crate) use levels::{LevelTable, Levels};
-pub(crate) use planted::Fault;
-#[cfg(test)]
-pub(crate) use planted::PLANTED;
 pub use relations::{Owned, Related, Relation};
-pub use roster::Identity;
-pub(crate) use roster::{Occupant, Roster};
 pub use schema::{BuildError, Schema};
 pub(crate) use schema::{ComponentInfo, KindInfo, RelationInfo, registered};
-pub(crate) use seen::{Fall, SeenRows, Source};
+pub(crate) use seen::{LevelDrop, SeenRows, Source};
 
+pub use pool::Pooled;
 pub use settled::{Change, Settled, StateHash, Values};
 pub(crate) use slots::{Slot, SlotSet, lengthen};
-pub use spare::Spare;
 pub(crate) use stopwatch::Stopwatch;
 pub use stopwatch::{Timing, Work};
 pub(crate) use stored::{
-    Migrations, Misread, StoredValues, StoredWorld, Translation, from_message_pack,
+    Migrations, RowError, StoredValues, StoredWorld, Translation, from_message_pack,
 };
 pub use stored::{SaveProblem, maybe_hidden};
 pub(crate) use trace::{Carrier, Override, SideEffect, Timer, TracedRun};
-pub(crate) use trail::Trail;
+pub(crate) use undo_records::UndoRecords;

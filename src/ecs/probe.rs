@@ -1,4 +1,4 @@
-//! Noting what each part of a step changes, so as to say which of them made two runs differ.
+//! Recording what each part of a step changes, to find the part that made two runs differ.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{BitWriter, Entities, FastMap, Key, SlotSet};
 
-/// A component's value, and the digest of its bits; empty if the entity lacks it.
+/// A component's value, and the digest of its bits; `None` if the entity lacks it.
 type Probed = Option<(blake3::Hash, Value)>;
 
 /// One part of a step, such as a system, and what it did.
@@ -15,11 +15,11 @@ pub(crate) struct Part {
     pub name: String,
     /// By component and entity, the old value and the new.
     writes: BTreeMap<(usize, Key), [Probed; 2]>,
-    /// A digest of the events and timers after it.
+    /// A digest of the events and timers after the part.
     events: blake3::Hash,
 }
 
-/// It reads hecs and not the shadows, since refreshing those early would change what systems see.
+/// The recorder. It reads hecs and not the shadows, since refreshing those early would change what systems see.
 pub(crate) struct Probe {
     /// By component, each value as it was last looked at.
     values: Vec<FastMap<Key, (blake3::Hash, Value)>>,
@@ -30,7 +30,7 @@ impl Entities {
     pub(crate) fn attach_probe(&mut self) {
         let values = vec![FastMap::default(); self.columns.len()];
         self.probe = Some(Box::new(Probe { values, parts: Vec::new() }));
-        self.look(String::new(), &Vec::from_iter(0..self.columns.len()), blake3::hash(&[]));
+        self.record_part(String::new(), &Vec::from_iter(0..self.columns.len()), blake3::hash(&[]));
         self.take_probed_parts();
     }
 
@@ -38,28 +38,28 @@ impl Entities {
         self.probe.as_mut().map(|probe| std::mem::take(&mut probe.parts)).unwrap_or_default()
     }
 
-    /// Puts down to a part any change to these whole columns, or to a row that was written alone.
-    pub(crate) fn look(&mut self, name: String, columns: &[usize], events: blake3::Hash) {
+    /// Attributes to a part any change to these whole columns, or to a row that was written alone.
+    pub(crate) fn record_part(&mut self, name: String, columns: &[usize], events: blake3::Hash) {
         let Some(probe) = &mut self.probe else { return };
         let (mut writes, mut slots) = (BTreeMap::new(), SlotSet::default());
         for (info, marks) in self.schema.components.iter().zip(&self.marks) {
-            let (occupants, column) =
-                (&self.rosters[info.kind].occupants, &self.columns[info.index]);
+            let (slot_entries, column) =
+                (&self.entity_tables[info.kind].slot_entries, &self.columns[info.index]);
             slots.clear();
             [&marks.touched, &marks.fresh].iter().for_each(|it| slots.insert_all(it));
-            slots.extend((0..occupants.len()).take_while(|_| columns.contains(&info.index)));
-            for occupant in slots.iter().map(|slot| occupants[slot]) {
+            slots.extend((0..slot_entries.len()).take_while(|_| columns.contains(&info.index)));
+            for slot_entry in slots.iter().map(|slot| slot_entries[slot]) {
                 let (values, mut bits) = (&mut probe.values[info.index], BitWriter::default());
                 let holder =
-                    occupant.entity.filter(|&it| column.write_live(&self.hecs, it, &mut bits));
+                    slot_entry.entity.filter(|&it| column.write_live(&self.hecs, it, &mut bits));
                 let digest = holder.map(|_| bits.digest());
-                if digest != values.get(&occupant.key).map(|it| it.0) {
+                if digest != values.get(&slot_entry.key).map(|it| it.0) {
                     let new = digest.zip(
                         holder.and_then(|it| column.inspect_live(&self.hecs, it, &self.schema)),
                     );
-                    let old = values.remove(&occupant.key);
-                    values.extend(new.clone().map(|it| (occupant.key, it)));
-                    writes.insert((info.index, occupant.key), [old, new]);
+                    let old = values.remove(&slot_entry.key);
+                    values.extend(new.clone().map(|it| (slot_entry.key, it)));
+                    writes.insert((info.index, slot_entry.key), [old, new]);
                 }
             }
         }

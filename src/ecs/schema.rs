@@ -97,7 +97,7 @@ impl BuildError {
     }
 }
 
-type Equip = Arc<dyn Fn(&mut hecs::EntityBuilder) + Send + Sync>;
+type AddExtra = Arc<dyn Fn(&mut hecs::EntityBuilder) + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) struct KindInfo {
@@ -119,8 +119,8 @@ pub(crate) struct KindInfo {
     /// A bit for each level that shows more of some remembered component.
     pub memory_thresholds: u8,
     pub identify: fn(&mut hecs::EntityBuilder, Key, Slot),
-    /// Add what entities of the kind carry besides components, such as a modifier array.
-    pub equipment: Vec<Equip>,
+    /// Functions that add what entities of the kind carry besides components, such as a modifier array.
+    pub extra_components: Vec<AddExtra>,
 }
 
 impl KindInfo {
@@ -138,7 +138,7 @@ impl KindInfo {
             owner_component: None,
             memory_thresholds: 0,
             identify: Identity::<K>::add_to,
-            equipment: Vec::new(),
+            extra_components: Vec::new(),
         }
     }
 
@@ -167,7 +167,7 @@ pub(crate) struct ComponentInfo {
     pub name: &'static str,
     pub index: usize,
     pub kind: usize,
-    /// Its place in its kind's `shown`.
+    /// The component's index in its kind's `shown`.
     pub shown_index: Option<usize>,
     pub fog: Fog,
     pub shape: Shape,
@@ -259,7 +259,7 @@ impl Schema {
         &mut self.kinds[index]
     }
 
-    /// Checks what was declared, and numbers it by name so that order of registration is moot.
+    /// Checks what was declared, and numbers it by name so that the order of registration does not matter.
     pub(crate) fn seal(&mut self) -> Result<(), BuildError> {
         BuildError::unless_within("factions", self.factions.len(), Faction::LIMIT)?;
         BuildError::unless_within("knowledge levels", self.levels.len(), Level::LIMIT)?;
@@ -431,7 +431,8 @@ impl Schema {
     }
 }
 
-/// Using a type that the builder was never told of is a bug in the game, not bad input.
+/// Unwraps a look-up of the type `T`, or panics with the builder method that registers it. Using an
+/// unregistered type is a bug in the game, not bad input.
 #[inline]
 #[track_caller]
 pub(crate) fn registered<T, Found>(found: Option<Found>, method: &str) -> Found {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::seen_column::{AnySeenColumn, SeenColumn};
 use super::{BitReader, BitWriter, Column, Component, DecodeError, Faction, KeepReference};
 use super::{ComponentInfo, Entities, KindInfo, Lens, Level, Schema, Slot, object_of, ones};
-use super::{Key, Misread, Observer, SaveProblem, StoredValues, Translation};
+use super::{Key, Observer, RowError, SaveProblem, StoredValues, Translation};
 
 /// Where the seen values of one entity come from.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ impl Source<'_> {
 }
 
 /// A faction's level for an entity has fallen, and what it saw is to be kept in `row`.
-pub(crate) struct Fall {
+pub(crate) struct LevelDrop {
     pub key: Key,
     pub slot: u32,
     pub row: u32,
@@ -95,7 +95,7 @@ impl SeenRows {
         self.referring | self.unremembered
     }
 
-    /// A copy to read from.
+    /// A copy of the values, only for reading.
     pub fn settled_copy(&self) -> Self {
         let columns = self.columns.iter().map(|(index, it)| (*index, it.settled_copy())).collect();
         Self { columns, free: Vec::new(), ..*self }
@@ -106,7 +106,7 @@ impl SeenRows {
         self.length
     }
 
-    /// An empty row.
+    /// Allocates an empty row.
     #[inline]
     pub fn add_row(&mut self) -> u32 {
         self.free.pop().unwrap_or_else(|| {
@@ -179,16 +179,26 @@ impl SeenRows {
             .all(|(own, its)| own.1.equals(row, its.1.any(its_row)))
     }
 
-    /// Gives a row back without emptying it, where every row is filled by [`Self::remember`].
+    /// Frees a row without emptying it. Only for tables in which every row is filled by [`Self::remember`].
     #[inline]
     pub fn abandon_row(&mut self, row: u32) {
         self.free.push(row);
     }
 
-    /// Fills each fall's row with the remembered components, as they were before the latest changes.
-    pub fn remember(&mut self, falls: &mut [Fall], world: &Entities, observer: &dyn Observer) {
+    /// Fills each drop's row with the remembered components, as they were before the latest changes.
+    pub fn remember(
+        &mut self,
+        level_drops: &mut [LevelDrop],
+        world: &Entities,
+        observer: &dyn Observer,
+    ) {
         for (index, column) in &mut self.columns {
-            column.remember(falls, &*world.columns[*index], &world.marks[*index].fresh, observer);
+            column.remember(
+                level_drops,
+                &*world.columns[*index],
+                &world.marks[*index].fresh,
+                observer,
+            );
         }
     }
 
@@ -199,18 +209,12 @@ impl SeenRows {
         }
     }
 
-    /// Makes the `nominated` columns of a row equal to `source`. Writes a bit for every column and
-    /// after it any change, and says whether there was one.
+    /// Makes the `dirty` columns of a row equal to `source`. Writes a bit for every column and
+    /// after it any change, and returns whether there was one.
     #[inline(always)]
-    pub fn sync(
-        &mut self,
-        row: u32,
-        nominated: u64,
-        source: Source<'_>,
-        out: &mut BitWriter,
-    ) -> bool {
+    pub fn sync(&mut self, row: u32, dirty: u64, source: Source<'_>, out: &mut BitWriter) -> bool {
         let (count, mut passed, mut any) = (self.columns.len(), 0, false);
-        for place in ones(nominated & self.all) {
+        for place in ones(dirty & self.all) {
             if place > passed {
                 out.bits(0, (place - passed) as u32);
             }
@@ -255,7 +259,7 @@ impl SeenRows {
         stored: &StoredValues,
         rows: &[u32],
         game @ (schema, _): (&Schema, &Translation),
-    ) -> Result<Result<(), Misread>, SaveProblem> {
+    ) -> Result<Result<(), RowError>, SaveProblem> {
         let named =
             |name: &str| self.columns.iter().position(|it| schema.components[it.0].name == name);
         let place = stored.reader("remembered component", schema, named)?;
@@ -274,23 +278,24 @@ impl SeenRows {
 impl Lens<'_> {
     /// The one place that decides whether a component is something that a faction may know.
     #[inline]
-    fn admit<'v, T: Component>(&self, value: Option<&'v T>) -> Option<&'v T> {
+    fn if_shown<'v, T: Component>(&self, value: Option<&'v T>) -> Option<&'v T> {
         value.filter(|_| T::FOG.is_shown() && self.reaches(T::FOG.level))
     }
 
     #[inline]
     pub(crate) fn see<T: Component>(&self, value: Option<&T>) -> Option<T::Seen> {
-        self.admit(value).map(|value| value.seen(self)).filter(|seen| !T::shows_nothing(seen))
+        self.if_shown(value).map(|value| value.seen(self)).filter(|seen| !T::shows_nothing(seen))
     }
 
-    /// As [`Self::see`], in the room that `draft` has. Unless it says yes, nothing is shown.
+    /// Writes what [`Self::see`] would return into `draft`, reusing its allocations. Returns whether anything
+    /// is shown; if not, `draft` is meaningless.
     #[inline]
     pub(super) fn see_into<T: Component>(
         &self,
         value: Option<&T>,
         draft: &mut Option<T::Seen>,
     ) -> bool {
-        self.admit(value).is_some_and(|value| {
+        self.if_shown(value).is_some_and(|value| {
             super::see_optional_into(Some(value), self, draft);
             draft.as_ref().is_some_and(|seen| !T::shows_nothing(seen))
         })

@@ -6,17 +6,17 @@ use std::mem::needs_drop;
 use prefetch_index::prefetch_index;
 use serde_json::Value;
 
-use super::{AnyColumn, BitReader, BitWriter, Column, Component, DecodeError, Fall, Field};
+use super::{AnyColumn, BitReader, BitWriter, Column, Component, DecodeError, Field, LevelDrop};
 use super::{Codec, Fogged, Inspect, Interpolate, StoredValues, Translation};
-use super::{KeepReference, Lens, Misread, Observer, SaveProblem, Schema, Slot, SlotSet, Span};
+use super::{KeepReference, Lens, Observer, RowError, SaveProblem, Schema, Slot, SlotSet, Span};
 
 pub(crate) struct SeenColumn<T: Component> {
     cells: Vec<Option<T::Seen>>,
     /// What syncing has written, for reports of traffic.
     bits_written: u64,
-    /// Values that no cell holds any more, kept for their room. Plain types have none.
+    /// Values that no cell holds any more, kept for their allocations. Types that do not allocate have none.
     spares: Vec<T::Seen>,
-    /// Where a value that has room of its own is put together, to be compared.
+    /// Where a value that allocates is built before it is compared.
     draft: Option<T::Seen>,
 }
 
@@ -121,12 +121,12 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
     /// Copies one row to another, or empties it.
     fn copy(&mut self, from: Option<u32>, to: u32);
 
-    /// A cell, which is an `Option` of the seen type. The next three take cells of the same component.
+    /// A cell, which is an `Option` of the seen type. Methods that take a `dyn Any` expect such a cell.
     fn any(&self, row: u32) -> &dyn Any;
 
     fn equals(&self, row: u32, cell: &dyn Any) -> bool;
 
-    /// Says whether that changed it.
+    /// Sets a row to a cell, and returns whether that changed the row.
     fn assign(&mut self, row: u32, cell: &dyn Any) -> bool;
 
     fn shift(&mut self, row: u32, from: &dyn Any, to: &dyn Any, share: f64);
@@ -142,7 +142,7 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
 
     fn remember(
         &mut self,
-        falls: &mut [Fall],
+        level_drops: &mut [LevelDrop],
         column: &dyn AnyColumn,
         fresh: &SlotSet,
         observer: &dyn Observer,
@@ -185,7 +185,7 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
         stored: &StoredValues,
         rows: &[u32],
         game: (&Schema, &Translation),
-    ) -> Result<(), Misread>;
+    ) -> Result<(), RowError>;
 }
 
 impl<T: Component> AnySeenColumn for SeenColumn<T> {
@@ -245,7 +245,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
 
     fn remember(
         &mut self,
-        falls: &mut [Fall],
+        level_drops: &mut [LevelDrop],
         column: &dyn AnyColumn,
         fresh: &SlotSet,
         observer: &dyn Observer,
@@ -254,19 +254,25 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
             return;
         }
         let column = Column::<T>::from_any(column);
-        for fall in falls.iter() {
-            column.prefetch(fall.slot as Slot);
-            prefetch_index(&self.cells, fall.row as usize);
+        for level_drop in level_drops.iter() {
+            column.prefetch(level_drop.slot as Slot);
+            prefetch_index(&self.cells, level_drop.row as usize);
         }
-        for fall in falls {
-            let slot = fall.slot as Slot;
+        for level_drop in level_drops {
+            let slot = level_drop.slot as Slot;
             let value = if fresh.contains(slot) { column.before(slot) } else { column.now(slot) };
-            let lens = Lens { faction: fall.faction, level: fall.from, key: &fall.key, observer };
-            self.with_seen((value, &lens), |column, seen| column.set(fall.row, seen));
-            fall.is_loss = fall.is_loss
-                || self.with_seen((value, &Lens { level: fall.to, ..lens }), |column, lesser| {
-                    column.cell_or_none(fall.row) != lesser
-                });
+            let lens = Lens {
+                faction: level_drop.faction,
+                level: level_drop.from,
+                key: &level_drop.key,
+                observer,
+            };
+            self.with_seen((value, &lens), |column, seen| column.set(level_drop.row, seen));
+            level_drop.is_loss = level_drop.is_loss
+                || self.with_seen(
+                    (value, &Lens { level: level_drop.to, ..lens }),
+                    |column, lesser| column.cell_or_none(level_drop.row) != lesser,
+                );
         }
     }
 
@@ -335,7 +341,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
         stored: &StoredValues,
         rows: &[u32],
         game: (&Schema, &Translation),
-    ) -> Result<(), Misread> {
+    ) -> Result<(), RowError> {
         if const { !T::FOG.remember } {
             unreachable!("only remembered components are restored");
         }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::column::Marks;
 use super::{BitWriter, Column, Component, Entities, Faction, Global, Id, Kind, Related, Relation};
-use super::{Codec, Key, Owned, Roster, Slot, SlotSet, Span, Spare, object_of, registered};
+use super::{Codec, EntityTable, Key, Owned, Pooled, Slot, SlotSet, Span, object_of, registered};
 use crate::num::Now;
 
 /// A blake3 digest of simulated state. It prints as hexadecimal.
@@ -48,56 +48,80 @@ impl<'w> Settled<'w> {
     }
 
     /// Something given to [`SimBuilder::content`](crate::SimBuilder::content).
+    ///
+    /// # Panics
+    /// If no `T` was given.
     #[track_caller]
     pub fn content<T: Any>(&self) -> &'w T {
         self.entities.content()
     }
 
     /// A resource.
+    ///
+    /// # Panics
+    /// If the resource is not registered, or was removed.
     #[track_caller]
     pub fn resource<T: Component<Kind = Global>>(&self) -> &'w T {
         registered::<T, _>(self.get(Global::ID), "resource")
     }
 
     /// An entity's component.
+    ///
+    /// # Panics
+    /// If the component is not registered.
     #[track_caller]
     pub fn get<T: Component>(&self, id: impl Into<Id<T::Kind>>) -> Option<&'w T> {
         self.values().get(id)
     }
 
     /// Every value of one component.
+    ///
+    /// # Panics
+    /// If the component is not registered.
     #[inline]
     #[track_caller]
     pub fn values<T: Component>(&self) -> Values<'w, T> {
         let info = self.entities.schema.component::<T>();
         Values {
             column: Column::from_any(&*self.entities.columns[info.index]),
-            roster: &self.entities.rosters[info.kind],
+            entity_table: &self.entities.entity_tables[info.kind],
             marks: &self.entities.marks[info.index],
             all_new: self.all_new,
         }
     }
 
     /// How many entities of a kind there are.
+    ///
+    /// # Panics
+    /// If the kind is not registered.
     #[track_caller]
     pub fn count<K: Kind>(&self) -> usize {
-        self.entities.roster::<K>().living()
+        self.entities.entity_table::<K>().living()
     }
 
     /// Who owns an entity.
+    ///
+    /// # Panics
+    /// If the kind is not registered.
     #[track_caller]
     pub fn owner<K: Kind>(&self, id: impl Into<Id<K>>) -> Option<Faction> {
-        let roster = self.entities.roster::<K>();
-        roster.occupants[roster.find(id.into().0)?.0].owner
+        let entity_table = self.entities.entity_table::<K>();
+        entity_table.slot_entries[entity_table.find(id.into().0)?.0].owner
     }
 
     /// What each faction owns of a kind.
+    ///
+    /// # Panics
+    /// If the kind is not registered.
     #[track_caller]
     pub fn owned<K: Kind>(&self) -> Owned<'w, K> {
-        Owned(&self.entities.roster::<K>().owned, PhantomData)
+        Owned(&self.entities.entity_table::<K>().owned, PhantomData)
     }
 
     /// What is related to each entity.
+    ///
+    /// # Panics
+    /// If the relation is not registered.
     #[track_caller]
     pub fn related<L: Relation>(&self) -> Related<'w, L> {
         let Entities { schema, relations, .. } = self.entities;
@@ -107,9 +131,9 @@ impl<'w> Settled<'w> {
 
     /// Every entity, secrets included: `{"date": …, "entities": {KIND: {ID: {COMPONENT: …}}}}`.
     pub fn to_json(&self) -> Value {
-        let Entities { schema, rosters, columns, .. } = self.entities;
+        let Entities { schema, entity_tables, columns, .. } = self.entities;
         let kinds = schema.kinds.iter().map(|kind| {
-            let entities = rosters[kind.index].in_key_order().map(|(slot, key, _)| {
+            let entities = entity_tables[kind.index].in_key_order().map(|(slot, key, _)| {
                 let components = kind.components.iter().map(|&index| {
                     (schema.components[index].name, columns[index].inspect(slot, schema))
                 });
@@ -123,9 +147,9 @@ impl<'w> Settled<'w> {
     /// `{KIND: {ID: {FACTION: LEVEL}}}`, for the levels that were given outright.
     pub(crate) fn revealed_to_json(&self) -> Value {
         let (schema, mut all) = (&self.entities.schema, json!({}));
-        for (kind, roster) in schema.kinds.iter().zip(&self.entities.rosters) {
-            for (slot, key, _) in roster.in_key_order() {
-                for (to, level) in roster.revealed.entries(slot) {
+        for (kind, entity_table) in schema.kinds.iter().zip(&self.entities.entity_tables) {
+            for (slot, key, _) in entity_table.in_key_order() {
+                for (to, level) in entity_table.revealed.entries(slot) {
                     all[kind.name][kind.key_name(key)][schema.faction_name(to)] =
                         schema.level_name(level).into();
                 }
@@ -136,15 +160,15 @@ impl<'w> Settled<'w> {
 
     /// Writes every entity and component in key order, for the state hash.
     pub(crate) fn write_state(&self, out: &mut BitWriter) {
-        let Entities { schema, rosters, columns, tick, seed, .. } = self.entities;
+        let Entities { schema, entity_tables, columns, tick, seed, .. } = self.entities;
         out.bits(seed.hash([0; 4]), 64);
         out.bits(tick.0.into(), 32);
         self.entities.causes().write(Span::ANY, out);
         for kind in &schema.kinds {
-            for (slot, key, _) in rosters[kind.index].in_key_order() {
+            for (slot, key, _) in entity_tables[kind.index].in_key_order() {
                 out.flag(true);
                 out.bits(key.0, 64);
-                rosters[kind.index].revealed.write(slot, out);
+                entity_tables[kind.index].revealed.write(slot, out);
                 kind.components.iter().for_each(|&index| columns[index].write(slot, out));
             }
             out.flag(false);
@@ -155,7 +179,7 @@ impl<'w> Settled<'w> {
 /// Every value of one component, from [`Settled::values`].
 pub struct Values<'w, T> {
     column: &'w Column<T>,
-    roster: &'w Roster,
+    entity_table: &'w EntityTable,
     marks: &'w Marks,
     all_new: bool,
 }
@@ -165,9 +189,9 @@ pub struct Values<'w, T> {
 pub struct Change<'w, T: Component> {
     /// The entity.
     pub id: Id<T::Kind>,
-    /// The old value; empty if the component is new.
+    /// The old value; `None` if the component is new.
     pub before: Option<&'w T>,
-    /// The new value; empty if the component or the entity is gone.
+    /// The new value; `None` if the component or the entity is gone.
     pub after: Option<&'w T>,
 }
 
@@ -175,23 +199,23 @@ impl<'w, T: Component> Values<'w, T> {
     /// One entity's value.
     #[inline]
     pub fn get(&self, id: impl Into<Id<T::Kind>>) -> Option<&'w T> {
-        self.column.now(self.roster.slot(id.into().0)?)
+        self.column.now(self.entity_table.slot(id.into().0)?)
     }
 
     /// Each entity that has the component, in key order.
     pub fn iter(&self) -> impl Iterator<Item = (Id<T::Kind>, &'w T)> + use<'w, T> {
         let column = self.column;
-        let slots = self.roster.in_key_order();
+        let slots = self.entity_table.in_key_order();
         slots.filter_map(move |(slot, key, _)| Some((Id::wrap(key), column.now(slot)?)))
     }
 
     /// For a sight system, what changed since it last ran, in key order. When sight is computed
     /// afresh, every value is new. Elsewhere there are none; see [`Self::changed_in_step`].
     pub fn changes(&self) -> impl Iterator<Item = Change<'w, T>> + use<'w, T> {
-        let Self { column, roster, marks, all_new } = *self;
+        let Self { column, entity_table, marks, all_new } = *self;
         let changed = (all_new || !marks.fresh.is_empty()).then(|| {
             let has_value: &dyn Fn(Slot) -> bool = &|slot| column.now(slot).is_some();
-            changed_rows(roster, &marks.fresh, all_new.then_some(has_value))
+            changed_rows(entity_table, &marks.fresh, all_new.then_some(has_value))
         });
         (0..).map_while(move |place| changed.as_ref()?.get(place).copied()).map(
             move |(key, slot)| Change {
@@ -205,7 +229,7 @@ impl<'w, T: Component> Values<'w, T> {
     /// The change set: the entities whose component came, changed or went in the last step, in key
     /// order. Writing the value that it already had is no change.
     pub fn changed_in_step(&self) -> Vec<Id<T::Kind>> {
-        let changed = changed_rows(self.roster, &self.marks.step, None);
+        let changed = changed_rows(self.entity_table, &self.marks.step, None);
         changed.iter().map(|&(key, _)| Id::wrap(key)).collect()
     }
 }
@@ -213,17 +237,17 @@ impl<'w, T: Component> Values<'w, T> {
 /// The keys and slots of `marked` in key order. Given `has_value`, it lists every entity that passes that
 /// test instead. It is not generic, so that all components share one compiled sort.
 fn changed_rows(
-    roster: &Roster,
+    entity_table: &EntityTable,
     marked: &SlotSet,
     has_value: Option<&dyn Fn(Slot) -> bool>,
-) -> Spare<Vec<(Key, Slot)>> {
-    let mut rows = Spare::<Vec<(Key, Slot)>>::default();
+) -> Pooled<Vec<(Key, Slot)>> {
+    let mut rows = Pooled::<Vec<(Key, Slot)>>::default();
     rows.clear();
     if let Some(has_value) = has_value {
-        let everyone = roster.in_key_order().filter(|&(slot, ..)| has_value(slot));
+        let everyone = entity_table.in_key_order().filter(|&(slot, ..)| has_value(slot));
         rows.extend(everyone.map(|(slot, key, _)| (key, slot)));
     } else {
-        marked.iter().for_each(|slot| rows.push((roster.occupants[slot].key, slot)));
+        marked.iter().for_each(|slot| rows.push((entity_table.slot_entries[slot].key, slot)));
         rows.sort_unstable_by_key(|&(key, _)| key);
     }
     rows

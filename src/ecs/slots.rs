@@ -78,7 +78,7 @@ impl SlotSet {
         self.used.clone().zip(self.bits.as_raw_slice()[self.used.clone()].iter().copied())
     }
 
-    /// In order of slot, which depends on storage and so must never reach a result.
+    /// The slots in ascending order. That order depends on storage and so must never reach a result.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Slot> {
         self.words().flat_map(|(word, bits)| ones(bits).map(move |bit| word * 64 + bit))

@@ -62,15 +62,15 @@ thread_local! {
     static INSIDE: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
-/// It is off by default.
+/// Adds up the time of each part of a step. It is off by default.
 #[derive(Clone, Default)]
 pub(crate) struct Stopwatch(Option<Arc<Mutex<Tally>>>);
 
-/// It ends when it is dropped.
+/// One timed stretch of work. It ends when it is dropped.
 pub(crate) struct Lap {
     tally: Arc<Mutex<Tally>>,
     place: usize,
-    /// What the lap around this one had inside it until now.
+    /// The time of the enclosing lap's earlier inner laps.
     earlier: Duration,
     start: Instant,
 }
@@ -85,7 +85,7 @@ impl Stopwatch {
         self.0.as_ref().map(|tally| Lap::start(tally, work, name))
     }
 
-    /// The slowest first.
+    /// Each part's time, the slowest first.
     pub fn timings(&self) -> Vec<Timing> {
         let mut all = self.0.as_ref().map(|it| lock(it).timings.clone()).unwrap_or_default();
         all.sort_by_key(|it| Reverse(it.time));

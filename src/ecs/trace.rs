@@ -80,7 +80,7 @@ pub(crate) struct TracedRun {
 
 /// A value that replaces whatever a run wrote, so that later runs do not see that it differed.
 pub(crate) struct Override {
-    /// Empty for the first run of the tick.
+    /// The run after which the value is applied; `None` for the first run of the tick.
     pub after: Option<RunId>,
     pub cell: (usize, Key),
     pub place: Place,
@@ -95,7 +95,7 @@ pub(crate) struct Tracer {
     /// By component, the rows that were written since the last run and are no longer marked as touched.
     refreshed: Vec<SlotSet>,
     repeats: BTreeMap<(Carrier, u64), u32>,
-    /// Those of the run that has yet to end.
+    /// The side effects of the current run.
     side_effects: Vec<SideEffect>,
     /// How many of the world's waiting disclosures earlier runs asked for.
     disclosures_seen: usize,
@@ -163,7 +163,7 @@ impl Entities {
         self.tracer.take().map(|it| it.runs).unwrap_or_default()
     }
 
-    /// If a trace is on, puts every row that was written alone since the last call down to a carrier
+    /// If a trace is on, attributes every row that was written alone since the last call to a carrier
     /// and a subject.
     #[inline]
     pub(crate) fn trace(&mut self, run: impl FnOnce() -> (Carrier, u64)) {
@@ -172,7 +172,7 @@ impl Entities {
         }
     }
 
-    /// As [`trace`](Self::trace), for a system that has had these whole columns.
+    /// If a trace is on, attributes every change in these columns to a system.
     #[inline]
     pub(crate) fn trace_columns(&mut self, system: usize, columns: &[usize]) {
         if self.tracer.is_some() {
@@ -224,10 +224,12 @@ impl Entities {
     ) -> Vec<((usize, Key), [Cell; 2])> {
         let (mut writes, mut slots) = (Vec::new(), SlotSet::default());
         for (info, marks) in self.schema.components.iter().zip(&self.marks) {
-            let occupants = &self.rosters[info.kind].occupants;
+            let slot_entries = &self.entity_tables[info.kind].slot_entries;
             slots.clear();
             match columns {
-                Some(columns) if columns.contains(&info.index) => slots.extend(0..occupants.len()),
+                Some(columns) if columns.contains(&info.index) => {
+                    slots.extend(0..slot_entries.len())
+                }
                 // Another system of the same stage may have written this one.
                 Some(_) => continue,
                 None => [&marks.touched, &refreshed[info.index]]
@@ -237,9 +239,9 @@ impl Entities {
             refreshed[info.index].clear();
             for slot in slots.iter() {
                 let (cell, row) =
-                    ((info.index, occupants[slot].key), (&self.hecs, occupants[slot].entity));
+                    ((info.index, slot_entries[slot].key), (&self.hecs, slot_entries[slot].entity));
                 // A free slot keeps the key of an entity that may since have come back in another.
-                if row.1.is_none() && self.rosters[info.kind].slot(cell.1) != Some(slot) {
+                if row.1.is_none() && self.entity_tables[info.kind].slot(cell.1) != Some(slot) {
                     continue;
                 }
                 let shadow = (slot, marks.fresh.contains(slot));
@@ -261,8 +263,8 @@ impl Entities {
         place: Place,
         source: &Cell,
     ) {
-        let roster = &self.rosters[self.schema.components[component].kind];
-        if let Some((slot, entity)) = roster.find(key) {
+        let entity_table = &self.entity_tables[self.schema.components[component].kind];
+        if let Some((slot, entity)) = entity_table.find(key) {
             let row = (&mut self.hecs, entity);
             self.columns[component].copy_place(row, source, place, &self.schema);
             self.marks[component].touched.insert(slot);

@@ -3,38 +3,38 @@
 use super::{Entities, Faction, Key, Level};
 
 /// What happened to an entity, apart from its components.
-pub(super) enum Happening {
-    Birth,
-    Death,
-    /// With the level that had been revealed to the faction until then.
+pub(super) enum EntityChange {
+    Spawn,
+    Despawn,
+    /// A level was revealed to a faction. It holds the level that had been revealed before.
     Reveal(Faction, Level),
 }
 
-/// With the entity's kind.
-pub(super) type EntityRecord = (usize, Key, Happening);
+/// An undo record: the entity's kind, its key, and what happened to it.
+pub(super) type EntityRecord = (usize, Key, EntityChange);
 
 impl Entities {
     /// Drops the records of this step and earlier ones.
     pub(crate) fn forget_until(&mut self, step: u64) {
-        self.trail.take_until(step);
+        self.undo_log.take_until(step);
         self.columns.iter_mut().for_each(|column| column.forget_until(step));
     }
 
     /// Undoes every later step. The world must be settled, and not logging. The result is a change
     /// like any other, which indexes and caches then follow.
     pub(crate) fn undo_after(&mut self, step: u64) {
-        let mut trail = std::mem::take(&mut self.trail);
-        for (_, (kind, key, happening)) in trail.take_after(step).rev() {
-            match happening {
-                Happening::Birth => _ = self.dismiss(kind, key),
-                Happening::Death => self.admit(kind, key),
-                Happening::Reveal(to, level) => _ = self.set_revealed(kind, key, to, level),
+        let mut undo_log = std::mem::take(&mut self.undo_log);
+        for (_, (kind, key, change)) in undo_log.take_after(step).rev() {
+            match change {
+                EntityChange::Spawn => _ = self.remove_entity(kind, key),
+                EntityChange::Despawn => self.add_entity(kind, key),
+                EntityChange::Reveal(to, level) => _ = self.set_revealed(kind, key, to, level),
             }
         }
-        self.trail = trail;
+        self.undo_log = undo_log;
         for (info, marks) in self.schema.components.iter().zip(&mut self.marks) {
-            let (roster, touched) = (&self.rosters[info.kind], &mut marks.touched);
-            self.columns[info.index].undo_after(step, &mut self.hecs, roster, touched);
+            let (entity_table, touched) = (&self.entity_tables[info.kind], &mut marks.touched);
+            self.columns[info.index].undo_after(step, &mut self.hecs, entity_table, touched);
         }
     }
 

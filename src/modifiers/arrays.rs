@@ -143,7 +143,7 @@ impl Settled<'_> {
         id: impl Into<Id<K>>,
         modifier: Modifier<K>,
     ) -> Option<Decimal> {
-        let (_, entity) = self.entities.roster::<K>().find(id.into().0)?;
+        let (_, entity) = self.entities.entity_table::<K>().find(id.into().0)?;
         Some(self.entities.hecs.get::<&Modifiers<K>>(entity).ok()?.get(modifier))
     }
 }

@@ -7,7 +7,7 @@ use super::effects::ActiveEffects;
 use super::explain::{Totals, effects_reaching};
 use super::{Effects, Layout, Modified, Modifiers, Templates};
 use crate::ecs::{
-    Alarms, Entities, Faction, Global, Id, Kind, Occupant, Schema, Settled, SlotSet, Spare,
+    DueQueue, Entities, Faction, Global, Id, Kind, Pooled, Schema, Settled, SlotEntry, SlotSet,
 };
 
 /// State that follows from the world's effects, and is never hashed or saved.
@@ -31,11 +31,11 @@ pub(crate) trait AnyModifierCache: Send + Sync {
 }
 
 /// The tick at which each entity of a kind next has an effect that expires.
-pub(crate) struct Expiries<K>(Alarms<Id<K>>);
+pub(crate) struct Expiries<K>(DueQueue<Id<K>>);
 
 impl<K> Default for Expiries<K> {
     fn default() -> Self {
-        Self(Alarms::default())
+        Self(DueQueue::default())
     }
 }
 
@@ -57,7 +57,7 @@ impl<K: Kind> AnyModifierCache for Expiries<K> {
 
     fn expire(&mut self, world: &mut Entities) {
         let now = world.tick;
-        while let Some(id) = self.0.ring(now) {
+        while let Some(id) = self.0.pop_due(now) {
             if let Some(effects) = world.get_mut::<Effects<K>>(id) {
                 effects.active.retain(|_, effect| effect.lasts_into(now));
             }
@@ -90,7 +90,7 @@ impl<K: Modified> ModifierCache<K> {
         }
         schema.set_content(layout.clone());
         let shared = layout.clone();
-        schema.declare_kind::<K>().equipment.push(Arc::new(move |entity| {
+        schema.declare_kind::<K>().extra_components.push(Arc::new(move |entity| {
             entity.add(Modifiers::<K> { values: bases.clone(), layout: shared.clone() });
         }));
         let (dirty, inherited, totals) = Default::default();
@@ -98,11 +98,11 @@ impl<K: Modified> ModifierCache<K> {
     }
 
     fn mark_dirty(&mut self, world: &Entities) {
-        let (schema, roster) = (&world.schema, world.roster::<K>());
+        let (schema, entity_table) = (&world.schema, world.entity_table::<K>());
         // Effects that end as a tick begins are touched, but not yet settled.
         let changed = |column: usize| [&world.marks[column].fresh, &world.marks[column].touched];
         self.dirty.clear();
-        self.dirty.insert_all(&roster.stirred);
+        self.dirty.insert_all(&entity_table.dirty);
         for slots in changed(schema.component::<Effects<K>>().index) {
             self.dirty.insert_all(slots);
         }
@@ -111,7 +111,7 @@ impl<K: Modified> ModifierCache<K> {
             self.inherited.resize(schema.factions.len() + 1, Inherited::default());
             self.inherit(world, None);
             schema.all_factions().for_each(|faction| _ = self.inherit(world, Some(faction)));
-            return self.dirty.extend(0..roster.occupants.len());
+            return self.dirty.extend(0..entity_table.slot_entries.len());
         }
         let factions = world.content::<Templates>().faction_effects;
         let factions = factions.and_then(|it| schema.component_index(it.component)).map(changed);
@@ -120,7 +120,7 @@ impl<K: Modified> ModifierCache<K> {
             // Most of a faction's effects touch no modifier of this kind.
             if faction.index() < schema.factions.len() && self.inherit(world, Some(faction)) {
                 let owned = world.settled().owned::<K>().by(faction);
-                self.dirty.extend(owned.filter_map(|id| roster.slot(id.0)));
+                self.dirty.extend(owned.filter_map(|id| entity_table.slot(id.0)));
             }
         }
     }
@@ -171,12 +171,13 @@ impl<K: Modified> AnyModifierCache for ModifierCache<K> {
             return 0;
         }
         let (dirty, mut recomputed) = (std::mem::take(&mut self.dirty), 0);
-        let (effects, roster) = (Settled::new(world).values::<Effects<K>>(), world.roster::<K>());
-        let mut query = Spare::<hecs::PreparedQuery<&mut Modifiers<K>>>::default();
+        let (effects, entity_table) =
+            (Settled::new(world).values::<Effects<K>>(), world.entity_table::<K>());
+        let mut query = Pooled::<hecs::PreparedQuery<&mut Modifiers<K>>>::default();
         let mut loan = query.query(&world.hecs);
         let mut arrays = loan.view();
         dirty.iter().for_each(|slot| {
-            let Occupant { key, entity, owner } = roster.occupants[slot];
+            let SlotEntry { key, entity, owner } = entity_table.slot_entries[slot];
             let Some(array) = entity.and_then(|it| arrays.get_mut(it)) else { return };
             let (array, Inherited(totals, values)) =
                 (array.values.as_mut(), &self.inherited[inherited_index(owner)]);
@@ -207,7 +208,7 @@ impl<K: Modified> AnyModifierCache for ModifierCache<K> {
 
     fn find_stale(&self, world: &Entities) -> Option<String> {
         let (templates, mut totals) = (world.content::<Templates>(), Vec::new());
-        let (_, key, _) = world.roster::<K>().in_key_order().find(|&(_, key, entity)| {
+        let (_, key, _) = world.entity_table::<K>().in_key_order().find(|&(_, key, entity)| {
             totals.clear();
             totals.resize(self.layout.definitions.len(), Totals::default());
             for (_, (template, _), active) in

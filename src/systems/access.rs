@@ -4,6 +4,7 @@ use std::any::{TypeId, type_name};
 
 use crate::ecs::Schema;
 
+/// How a system uses a type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Need {
     Read,
@@ -28,7 +29,8 @@ impl Access {
         self.needs.push((need, TypeId::of::<T>(), type_name::<T>()));
     }
 
-    /// Notes that all borrowed so far is borrowed once for each thread, so none of it may be written.
+    /// Lists every borrow so far twice, because each thread makes it. A write among them then conflicts with
+    /// itself.
     pub(crate) fn share(&mut self) {
         self.needs.extend_from_within(..);
     }
@@ -41,7 +43,7 @@ impl Access {
         self.of(Need::Read).chain(self.of(Need::Write)).filter(|(id, _)| *id == component).count()
     }
 
-    /// A component that it writes and also borrows otherwise, on which hecs would panic.
+    /// A component that the system writes and also borrows otherwise, on which hecs would panic.
     pub(crate) fn self_conflict(&self) -> Option<&'static str> {
         self.of(Need::Write).find(|(id, _)| self.borrows(*id) > 1).map(|(_, name)| name)
     }
@@ -51,7 +53,7 @@ impl Access {
         disturbs(self, other) || disturbs(other, self)
     }
 
-    /// The schema's indexes of the components that it reads, or writes.
+    /// The schema's indexes of the components that the system reads, or writes.
     pub(crate) fn components(&self, need: Need, schema: &Schema) -> Vec<usize> {
         self.of(need).filter_map(|(id, _)| schema.component_index(id)).collect()
     }

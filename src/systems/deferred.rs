@@ -8,13 +8,13 @@ use crate::ecs::{Bundle, Id, Kind};
 use crate::num::Tick;
 
 /// Writes of one type. They lie side by side, so that none needs a box of its own.
-trait Pile: Any + Send {
-    fn carry_out(&mut self, place: usize, world: &mut World);
+trait WriteList: Any + Send {
+    fn apply(&mut self, place: usize, world: &mut World);
     fn empty(&mut self);
 }
 
-impl<F: FnOnce(&mut World) + Send + 'static> Pile for Vec<Option<F>> {
-    fn carry_out(&mut self, place: usize, world: &mut World) {
+impl<F: FnOnce(&mut World) + Send + 'static> WriteList for Vec<Option<F>> {
+    fn apply(&mut self, place: usize, world: &mut World) {
         self[place].take().into_iter().for_each(|write| write(world));
     }
 
@@ -26,8 +26,8 @@ impl<F: FnOnce(&mut World) + Send + 'static> Pile for Vec<Option<F>> {
 /// What one [`Deferred`] was given.
 #[derive(Default)]
 struct Writes {
-    piles: Vec<(TypeId, Box<dyn Pile>)>,
-    /// For each write: the key by which it is ordered, its pile, and its place there.
+    lists: Vec<(TypeId, Box<dyn WriteList>)>,
+    /// For each write: the key by which it is ordered, its list, and its index there.
     order: Vec<(u64, u32, u32)>,
 }
 
@@ -44,7 +44,8 @@ struct Batches {
 pub(crate) struct WriteQueue(Mutex<Batches>);
 
 impl WriteQueue {
-    /// One entity's writes are all in one batch, so sorting leaves nothing to chance.
+    /// Applies the writes in order of key. One entity's writes are all in one batch, so the order does not
+    /// depend on threads.
     pub fn apply(&mut self, world: &mut World) {
         let Batches { filled, emptied, order } =
             self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
@@ -54,12 +55,12 @@ impl WriteQueue {
         order.sort_unstable();
         for (_, batch, place) in order.drain(..) {
             let writes = &mut filled[batch as usize];
-            let (_, pile, place) = writes.order[place as usize];
-            writes.piles[pile as usize].1.carry_out(place as usize, world);
+            let (_, list, place) = writes.order[place as usize];
+            writes.lists[list as usize].1.apply(place as usize, world);
         }
         for mut writes in filled.drain(..) {
             writes.order.clear();
-            writes.piles.iter_mut().for_each(|(_, pile)| pile.empty());
+            writes.lists.iter_mut().for_each(|(_, list)| list.empty());
             emptied.push(writes);
         }
     }
@@ -85,26 +86,27 @@ impl<'w> Deferred<'w> {
     }
 
     /// Makes any change to the world.
+    #[expect(clippy::missing_panics_doc, reason = "the list is found by its type")]
     pub fn write<F: FnOnce(&mut World) + Send + 'static>(&mut self, change: F) {
-        let (pile, index) = self.pile_for(TypeId::of::<F>(), || Box::new(Vec::<Option<F>>::new()));
-        let pile: &mut Vec<Option<F>> = pile.downcast_mut().expect("it was found by its type");
-        *index = pile.len() as u32;
-        pile.push(Some(change));
+        let (list, index) = self.list_for(TypeId::of::<F>(), || Box::new(Vec::<Option<F>>::new()));
+        let list: &mut Vec<Option<F>> = list.downcast_mut().expect("it was found by its type");
+        *index = list.len() as u32;
+        list.push(Some(change));
     }
 
     /// Records one more write. Returns the list for its type, and where to put its index in that list.
-    fn pile_for(
+    fn list_for(
         &mut self,
         type_id: TypeId,
-        new: fn() -> Box<dyn Pile>,
+        new: fn() -> Box<dyn WriteList>,
     ) -> (&mut dyn Any, &mut u32) {
         let used = || self.queue.with_batches(|it| it.emptied.pop()).unwrap_or_default();
-        let Writes { piles, order } = self.writes.get_or_insert_with(used);
-        let pile = piles.iter().position(|(of, _)| *of == type_id).unwrap_or_else(|| {
-            piles.push((type_id, new()));
-            piles.len() - 1
+        let Writes { lists, order } = self.writes.get_or_insert_with(used);
+        let list = lists.iter().position(|(of, _)| *of == type_id).unwrap_or_else(|| {
+            lists.push((type_id, new()));
+            lists.len() - 1
         });
-        (&mut *piles[pile].1, &mut order.push_mut((self.key, pile as u32, 0)).2)
+        (&mut *lists[list].1, &mut order.push_mut((self.key, list as u32, 0)).2)
     }
 
     /// Creates an entity, as [`Entities::spawn`](crate::Entities::spawn) does.

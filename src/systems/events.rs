@@ -8,10 +8,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::ecs::{BitWriter, Codec, Field, Inspect, Misread, SaveProblem, Schema, Shape, Span};
+use crate::ecs::{BitWriter, Codec, Field, Inspect, RowError, SaveProblem, Schema, Shape, Span};
 #[cfg(feature = "testing")]
 use crate::ecs::{Erased, Timer};
-use crate::ecs::{StoredValues, Trail, Translation, object_of, registered};
+use crate::ecs::{StoredValues, Translation, UndoRecords, object_of, registered};
 use crate::num::Tick;
 
 /// Something that happened, for other systems to act on. Events stay on the server.
@@ -41,7 +41,7 @@ pub trait Event: Field + Serialize + DeserializeOwned {
 /// The events that wait for each date. No list is empty.
 type Timers = BTreeMap<Tick, Box<dyn EventList>>;
 
-type Restore = fn(&StoredTimers, &mut Queue, (&Schema, &Translation)) -> Result<(), Misread>;
+type Restore = fn(&StoredTimers, &mut Queue, (&Schema, &Translation)) -> Result<(), RowError>;
 
 pub(crate) struct EventInfo {
     pub name: &'static str,
@@ -155,18 +155,18 @@ struct Queue {
     /// The events that are being handled.
     round: Range<usize>,
     timers: Timers,
-    trail: Trail<(Tick, TimerUndo)>,
+    undo_log: UndoRecords<(Tick, TimerUndo)>,
 }
 
 impl Queue {
     fn new(info: EventInfo) -> Self {
-        let (events, timers, trail) = ((info.new_list)(), Timers::new(), Trail::default());
-        Self { info, events, round: 0..0, timers, trail }
+        let (events, timers, undo_log) = ((info.new_list)(), Timers::new(), UndoRecords::default());
+        Self { info, events, round: 0..0, timers, undo_log }
     }
 
     fn clear(&mut self) {
         (self.events, self.round) = ((self.info.new_list)(), 0..0);
-        (self.timers, self.trail) = Default::default();
+        (self.timers, self.undo_log) = Default::default();
     }
 
     /// The list for a date, to which the caller must add an event.
@@ -176,7 +176,7 @@ impl Queue {
 
     /// Logs that a timer is being set, and returns the list to which the caller must add its event.
     fn begin_timer(&mut self, date: Tick, logged_step: Option<u64>) -> &mut dyn EventList {
-        self.trail.note(logged_step, || (date, TimerUndo::RemoveLast));
+        self.undo_log.note(logged_step, || (date, TimerUndo::RemoveLast));
         self.timers_on(date)
     }
 
@@ -197,7 +197,7 @@ impl Queue {
         while let Some(timer) = self.timers.first_entry().filter(|timer| *timer.key() <= now) {
             let (date, list) = timer.remove_entry();
             self.events.copy_from(&*list);
-            self.trail.note(logged_step, || (date, TimerUndo::Restore(list)));
+            self.undo_log.note(logged_step, || (date, TimerUndo::Restore(list)));
         }
     }
 
@@ -234,8 +234,8 @@ impl Queue {
     }
 
     fn undo_after(&mut self, step: u64) {
-        let mut trail = std::mem::take(&mut self.trail);
-        for (_, (date, undo)) in trail.take_after(step).rev() {
+        let mut undo_log = std::mem::take(&mut self.undo_log);
+        for (_, (date, undo)) in undo_log.take_after(step).rev() {
             match undo {
                 TimerUndo::Restore(list) => _ = self.timers.insert(date, list),
                 TimerUndo::RemoveLast => {
@@ -245,7 +245,7 @@ impl Queue {
                 }
             }
         }
-        self.trail = trail;
+        self.undo_log = undo_log;
     }
 }
 
@@ -340,7 +340,7 @@ impl EventBus {
             let named = |name: &str| self.0.iter().position(|queue| queue.info.name == name);
             let Some(index) = timers.events.reader("event", game.0, named)? else { continue };
             let queue = &mut self.0[index];
-            (queue.info.restore)(timers, queue, game).map_err(|Misread(_, cause)| {
+            (queue.info.restore)(timers, queue, game).map_err(|RowError(_, cause)| {
                 SaveProblem::unusable(format!("a timer of `{}`", timers.events.name), cause)
             })?;
         }
@@ -348,7 +348,7 @@ impl EventBus {
     }
 
     pub fn forget_until(&mut self, step: u64) {
-        self.0.iter_mut().for_each(|queue| _ = queue.trail.take_until(step));
+        self.0.iter_mut().for_each(|queue| _ = queue.undo_log.take_until(step));
     }
 
     pub fn undo_after(&mut self, step: u64) {
@@ -379,7 +379,7 @@ impl EventBus {
         {
             let mut copy = (queue.info.new_list)();
             copy.copy_from(&**list);
-            queue.trail.note(logged_step, || (timer.when, TimerUndo::Restore(copy)));
+            queue.undo_log.note(logged_step, || (timer.when, TimerUndo::Restore(copy)));
             queue.delete_timer(timer.when, index);
         }
     }

@@ -19,7 +19,7 @@ pub struct Context<'w> {
     pub(super) rows: usize,
 }
 
-/// If it had helpers, it returns when its own thread ran out of work.
+/// Runs a system. If it had helper threads, it returns the time at which its own thread ran out of work.
 type Run = dyn Fn(&Context<'_>) -> Option<Instant> + Send + Sync;
 
 /// A function that is ready to be scheduled, with its name and order.
@@ -181,7 +181,7 @@ signatures!(A, B, C, D, E, F, G, H, I, J);
 macro_rules! fetch {
     ($context:ident,) => {};
     ($context:ident, $($name:ident: $param:ty),*) => {
-        let ($($name,)*) = &mut ($(<<$param as SystemParam>::Room>::default(),)*);
+        let ($($name,)*) = &mut ($(<<$param as SystemParam>::Scratch>::default(),)*);
         let ($($name,)*) = &mut ($(<$param>::borrow($name, $context),)*);
         $(let $name = <$param>::fetch($name, $context);)*
     };

@@ -22,25 +22,25 @@ pub trait SystemParam {
     #[doc(hidden)]
     type Item<'w>;
 
-    /// What is kept from one run to the next, for its room alone.
+    /// What is kept from one run to the next, only to reuse its allocations.
     #[doc(hidden)]
-    type Room: Default;
+    type Scratch: Default;
 
-    /// What must outlive the item.
+    /// The borrow that must outlive the item.
     #[doc(hidden)]
-    type Loan<'l>;
+    type Guard<'l>;
 
     #[doc(hidden)]
     fn declare(access: &mut Access);
 
     #[doc(hidden)]
-    fn borrow<'l>(room: &'l mut Self::Room, context: &Context<'l>) -> Self::Loan<'l>;
+    fn borrow<'l>(scratch: &'l mut Self::Scratch, context: &Context<'l>) -> Self::Guard<'l>;
 
     #[doc(hidden)]
-    fn fetch<'w>(loan: &'w mut Self::Loan<'_>, context: &Context<'w>) -> Self::Item<'w>;
+    fn fetch<'w>(guard: &'w mut Self::Guard<'_>, context: &Context<'w>) -> Self::Item<'w>;
 }
 
-/// A parameter that needs no room and no loan.
+/// A parameter that needs no scratch space and no guard.
 pub trait Direct {
     type Item<'w>;
 
@@ -52,14 +52,14 @@ pub trait Direct {
 #[diagnostic::do_not_recommend]
 impl<P: Direct> SystemParam for P {
     type Item<'w> = P::Item<'w>;
-    type Room = ();
-    type Loan<'l> = ();
+    type Scratch = ();
+    type Guard<'l> = ();
 
     fn declare(access: &mut Access) {
         P::declare(access);
     }
 
-    fn borrow<'l>((): &'l mut (), _: &Context<'l>) -> Self::Loan<'l> {}
+    fn borrow<'l>((): &'l mut (), _: &Context<'l>) -> Self::Guard<'l> {}
 
     fn fetch<'w>((): &'w mut (), context: &Context<'w>) -> P::Item<'w> {
         P::fetch(context)
@@ -73,7 +73,7 @@ pub struct Res<'w, T: Component<Kind = Global>>(hecs::Ref<'w, T>);
 pub struct ResMut<'w, T: Component<Kind = Global>>(hecs::RefMut<'w, T>);
 
 fn global_row(world: &Entities) -> Option<hecs::EntityRef<'_>> {
-    world.hecs.entity(world.roster::<Global>().find(Id::from(Global::ID).0)?.1).ok()
+    world.hecs.entity(world.entity_table::<Global>().find(Id::from(Global::ID).0)?.1).ok()
 }
 
 impl<T: Component<Kind = Global>> Direct for Res<'_, T> {
@@ -196,6 +196,9 @@ pub struct Derivations<'w>(&'w Entities);
 
 impl Derivations<'_> {
     /// One entity's value.
+    ///
+    /// # Panics
+    /// If the component that it is derived from is not registered.
     #[track_caller]
     pub fn get<D: Derived>(&self, id: impl Into<Id<<D::From as Component>::Kind>>) -> Option<D> {
         self.0.settled().derived(id)

@@ -2,7 +2,7 @@
 
 use super::function::Context;
 use super::{Access, Need, SystemParam};
-use crate::ecs::{Component, Id, Identity, Key, Kind, Roster, Spare, for_each_tuple};
+use crate::ecs::{Component, EntityTable, Id, Identity, Key, Kind, Pooled, for_each_tuple};
 
 /// What a system borrows of each entity: `&T`, `&mut T`, an `Option` of one, or a tuple of them,
 /// all of one kind.
@@ -66,7 +66,7 @@ pub(super) type WithIdentity<Q> = (&'static Identity<<Q as QueryData>::Kind>, Q)
 /// It iterates in key order, so nothing that a system does can depend on how hecs stores them.
 pub struct Query<'w, Q: QueryData> {
     rows: hecs::PreparedView<'w, WithIdentity<Q>>,
-    roster: &'w Roster,
+    entity_table: &'w EntityTable,
 }
 
 impl<Q: QueryData> Query<'_, Q> {
@@ -76,13 +76,13 @@ impl<Q: QueryData> Query<'_, Q> {
     where
         Q: hecs::QueryShared,
     {
-        Some(self.rows.get(self.roster.find(id.into().0)?.1)?.1)
+        Some(self.rows.get(self.entity_table.find(id.into().0)?.1)?.1)
     }
 
     /// One entity's components.
     #[inline]
     pub fn get_mut(&mut self, id: impl Into<Id<Q::Kind>>) -> Option<Q::Item<'_>> {
-        Some(self.rows.get_mut(self.roster.find(id.into().0)?.1)?.1)
+        Some(self.rows.get_mut(self.entity_table.find(id.into().0)?.1)?.1)
     }
 
     /// Each entity in key order, where `Q` only reads.
@@ -90,7 +90,8 @@ impl<Q: QueryData> Query<'_, Q> {
     where
         Q: hecs::QueryShared,
     {
-        let rows = self.roster.in_key_order().filter_map(|(.., entity)| self.rows.get(entity));
+        let rows =
+            self.entity_table.in_key_order().filter_map(|(.., entity)| self.rows.get(entity));
         rows.map(|(identity, item)| (identity.id(), item))
     }
 
@@ -115,19 +116,19 @@ fn sort_by_key(rows: &mut [(Key, usize)]) {
 
 impl<Q: QueryData + 'static> SystemParam for Query<'_, Q> {
     type Item<'w> = Query<'w, Q>;
-    // Any other view of hecs's allocates.
-    type Room = Spare<hecs::PreparedQuery<WithIdentity<Q>>>;
-    type Loan<'l> = hecs::PreparedQueryBorrow<'l, WithIdentity<Q>>;
+    // Every other kind of hecs view allocates.
+    type Scratch = Pooled<hecs::PreparedQuery<WithIdentity<Q>>>;
+    type Guard<'l> = hecs::PreparedQueryBorrow<'l, WithIdentity<Q>>;
 
     fn declare(access: &mut Access) {
         Q::declare(access);
     }
 
-    fn borrow<'l>(room: &'l mut Self::Room, context: &Context<'l>) -> Self::Loan<'l> {
-        room.query(&context.world.hecs)
+    fn borrow<'l>(scratch: &'l mut Self::Scratch, context: &Context<'l>) -> Self::Guard<'l> {
+        scratch.query(&context.world.hecs)
     }
 
-    fn fetch<'w>(loan: &'w mut Self::Loan<'_>, context: &Context<'w>) -> Query<'w, Q> {
-        Query { rows: loan.view(), roster: context.world.roster::<Q::Kind>() }
+    fn fetch<'w>(guard: &'w mut Self::Guard<'_>, context: &Context<'w>) -> Query<'w, Q> {
+        Query { rows: guard.view(), entity_table: context.world.entity_table::<Q::Kind>() }
     }
 }

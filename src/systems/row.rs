@@ -50,7 +50,11 @@ impl<'w, K> Row<'w, K> {
     /// The entity's dice for one purpose on this tick.
     pub fn dice(&self, purpose: &str) -> Dice {
         if Fault::RollsBySlot.is_planted() {
-            let slot = self.entities.rosters.iter().find_map(|roster| roster.slot(self.id.0));
+            let slot = self
+                .entities
+                .entity_tables
+                .iter()
+                .find_map(|entity_table| entity_table.slot(self.id.0));
             return self.entities.dice(purpose, slot.unwrap_or(0) as u64);
         }
         self.entities.dice(purpose, self.id)

@@ -122,7 +122,7 @@ fn check_needs(system: &System, trigger: Trigger, world: &World) -> Result<(), B
     }
     let schema = &*world.schema;
     let is_resource = |id| {
-        let global = world.roster::<Global>().find(Id::from(Global::ID).0);
+        let global = world.entity_table::<Global>().find(Id::from(Global::ID).0);
         let row = global.and_then(|(_, entity)| world.hecs.entity(entity).ok());
         row.is_some_and(|row| row.component_types().any(|held| held == id))
     };
@@ -244,8 +244,9 @@ impl Schedule {
                     scheduled
                         .written_columns
                         .iter()
-                        .for_each(|&index| world.marks[index].lent = true);
-                    let rows = scheduled.kinds.iter().map(|&kind| world.rosters[kind].living());
+                        .for_each(|&index| world.marks[index].all_touched = true);
+                    let rows =
+                        scheduled.kinds.iter().map(|&kind| world.entity_tables[kind].living());
                     rows.sum::<usize>() / scheduled.buckets as usize
                 });
             }
@@ -268,7 +269,8 @@ impl Schedule {
     }
 }
 
-/// Large row systems each have every thread in turn. The others run side by side if that pays.
+/// Runs one stage. Each large row system is split among all threads, one system at a time. The others run
+/// side by side if at least two are large.
 fn run_stage(stage: &mut [Scheduled], world: &World, workers: &Workers) {
     let is_timed = workers.threads() > 1;
     let is_split = |it: &Scheduled| is_timed && it.is_large() && it.system.rows_of.is_some();

@@ -6,14 +6,14 @@ use std::sync::{Mutex, PoisonError};
 use crate::ecs::BuildError;
 
 const THREAD_LIMIT: usize = 1024;
-/// How often the caller looks whether its helpers are done before it sleeps: some tens of microseconds.
-const PATIENCE: u32 = 4_000;
+/// How many times the caller checks whether its helpers are done before it sleeps: some tens of microseconds.
+const SPIN_LIMIT: u32 = 4_000;
 
 /// The threads that a match may use. The caller's is always one of them, so that work starts at once
 /// and not when a helper has woken.
 pub(crate) enum Workers {
     One,
-    /// With helpers from rayon's global pool.
+    /// The caller's thread, with helpers from rayon's global pool.
     Shared,
     Own(rayon::ThreadPool),
 }
@@ -61,7 +61,7 @@ impl Workers {
         }
     }
 
-    /// Each thread takes the next item whenever it is free.
+    /// Calls `work` on every item. Each thread takes the next item whenever it is free.
     pub fn for_each<I: ExactSizeIterator + Send>(&self, items: I, work: impl Fn(I::Item) + Sync) {
         let (count, items) = (items.len(), Mutex::new(items));
         self.share(count, || taken_from(&items).for_each(&work));
@@ -88,7 +88,7 @@ fn lead<'s>(
         });
     }
     own();
-    (0..PATIENCE)
+    (0..SPIN_LIMIT)
         .take_while(|_| unfinished.load(Ordering::Relaxed) > 0)
         .for_each(|_| std::hint::spin_loop());
 }

@@ -18,6 +18,9 @@ pub struct World {
 
 impl World {
     /// Sends an event. Its handlers run later in this step, even if the match is paused.
+    ///
+    /// # Panics
+    /// If the event is not registered.
     #[track_caller]
     pub fn emit<E: Event>(&mut self, event: E) {
         self.bus.emit(event);
@@ -25,6 +28,9 @@ impl World {
 
     /// Sets a timer that sends the event as tick `when` begins, or on the next tick if that is
     /// past. [`Calendar::tick`](crate::Calendar::tick) gives the tick of a date.
+    ///
+    /// # Panics
+    /// If the event is not registered.
     #[track_caller]
     pub fn schedule<E: Event>(&mut self, when: Tick, event: E) {
         #[cfg(feature = "testing")]
@@ -34,7 +40,7 @@ impl World {
         self.bus.schedule(when, event, self.entities.logged_step);
     }
 
-    /// If a desync is being looked for, notes what a part of the step has just done. It may have
+    /// If a desync is being looked for, records what a part of the step has just done. It may have
     /// changed any row of these columns.
     #[inline]
     #[cfg_attr(not(feature = "testing"), expect(unused_variables))]
@@ -44,7 +50,7 @@ impl World {
             let mut events = BitWriter::default();
             self.bus.write_events(&mut events);
             self.bus.write_state(&mut events);
-            self.entities.look(part(), columns, events.digest());
+            self.entities.record_part(part(), columns, events.digest());
         }
     }
 }

@@ -9,9 +9,9 @@ use super::sight::Granted;
 use super::undo::ContactRecord;
 use super::{EntityRule, KnowledgeState, SightSystem, View};
 use crate::ecs::{
-    BitWriter, Entities, Faction, FactionSet, Fall, Fault, Key, KindInfo, Level, SeenRows,
+    BitWriter, Entities, Faction, FactionSet, Fault, Key, KindInfo, Level, LevelDrop, SeenRows,
 };
-use crate::ecs::{LevelTable, Occupant, Settled, Slot, SlotSet, Trail, factions_in};
+use crate::ecs::{LevelTable, Settled, Slot, SlotEntry, SlotSet, UndoRecords, factions_in};
 use crate::num::Tick;
 
 /// A pending change of one faction's level for one entity.
@@ -32,7 +32,7 @@ struct LevelChange {
 #[derive(Default)]
 struct LevelChanges {
     all: Vec<LevelChange>,
-    falls: Vec<Fall>,
+    falls: Vec<LevelDrop>,
 }
 
 /// A change in this step to a faction's level or memory for an entity. Replication marks the entity dirty.
@@ -67,7 +67,7 @@ pub(crate) struct Knowledge {
     /// The tick on which the last step ended. New memories bear this date, since they are taken from the
     /// shadows.
     pub(super) seen_at: Tick,
-    pub(super) undo_log: Trail<ContactRecord>,
+    pub(super) undo_log: UndoRecords<ContactRecord>,
 }
 
 impl Knowledge {
@@ -91,7 +91,7 @@ impl Knowledge {
             lost_a_handle: Vec::new(),
             changes: Vec::new(),
             seen_at: world.tick,
-            undo_log: Trail::default(),
+            undo_log: UndoRecords::default(),
         }
     }
 
@@ -172,7 +172,7 @@ impl Knowledge {
         kind.public_key(handle).or_else(|| {
             let contact = self.contacts(faction, kind.index).by_handle.get(handle)?;
             Some(if contact.state.is_live() {
-                world.rosters[kind.index].occupants[contact.slot as Slot].key
+                world.entity_tables[kind.index].slot_entries[contact.slot as Slot].key
             } else {
                 self.remembered[kind.index][contact.memory_row as usize]
             })
@@ -188,13 +188,13 @@ impl Knowledge {
         wanted: &FactionSet,
         found: &mut Vec<(Faction, u64)>,
     ) {
-        let (table, occupants) = (&self.levels[kind], &world.rosters[kind].occupants);
+        let (table, slot_entries) = (&self.levels[kind], &world.entity_tables[kind].slot_entries);
         found.clear();
         slots.iter().for_each(|slot| table.prefetch(slot));
         slots.iter().for_each(|slot| {
             for (word, wanted) in wanted.words().iter().enumerate().take(table.words) {
                 let watchers = factions_in(word, table.word(slot, word).at_least(level) & wanted);
-                watchers.for_each(|faction| found.push((faction, occupants[slot].key.0)));
+                watchers.for_each(|faction| found.push((faction, slot_entries[slot].key.0)));
             }
         });
         for (faction, entity) in found {
@@ -259,15 +259,15 @@ impl Knowledge {
         let (table, revisited) =
             (&mut self.levels[kind.index], &self.granted.revisited[kind.index]);
         let (combined, top) = (self.granted.combined(world, kind), world.schema.top_level());
-        let roster = &world.rosters[kind.index];
+        let entity_table = &world.entity_tables[kind.index];
         revisited.iter().for_each(|slot| {
             table.prefetch(slot);
-            roster.revealed.prefetch(slot);
-            prefetch_index(&roster.occupants, slot);
+            entity_table.revealed.prefetch(slot);
+            prefetch_index(&entity_table.slot_entries, slot);
         });
         let memories = &mut self.memories[kind.index];
         revisited.iter().for_each(|slot| {
-            let Occupant { key, entity, .. } = roster.occupants[slot];
+            let SlotEntry { key, entity, .. } = entity_table.slot_entries[slot];
             for (word, old) in table.row_mut(slot).iter_mut().enumerate() {
                 let new = combined(slot, word);
                 // On the first update, scenario entities' levels are set directly. A change record for
@@ -282,7 +282,7 @@ impl Knowledge {
                     let may_lose = kind.memory_thresholds & to.steps_to(from) != 0 && !is_own_death;
                     let fall = may_lose.then(|| {
                         let row = memories.add_row();
-                        level_changes.falls.push(Fall {
+                        level_changes.falls.push(LevelDrop {
                             key,
                             slot,
                             row,
@@ -307,7 +307,7 @@ impl Knowledge {
         });
     }
 
-    fn take_memories(&mut self, world: &Entities, kind: usize, falls: &mut [Fall]) {
+    fn take_memories(&mut self, world: &Entities, kind: usize, falls: &mut [LevelDrop]) {
         let Some(first) = falls.first() else { return };
         let mut memories = std::mem::take(&mut self.memories[kind]);
         let observer = View::on_server(world, self, first.faction);
@@ -354,7 +354,7 @@ impl Knowledge {
             let contacts = self.contacts_mut(change.faction, kind.index);
             if Fault::HandlesFromOneCounter.is_planted() {
                 contacts.next_handle =
-                    contacts.next_handle.max(world.rosters[kind.index].living() as u32);
+                    contacts.next_handle.max(world.entity_tables[kind.index].living() as u32);
             }
             change.handle = Some(contacts.give_next_handle(change.key));
         }
@@ -372,7 +372,7 @@ impl Knowledge {
         kind: &KindInfo,
         change: &LevelChange,
         handle: u32,
-        falls: &[Fall],
+        falls: &[LevelDrop],
     ) {
         let (LevelChange { key, slot, faction, from, to, .. }, tick) = (*change, self.seen_at);
         self.levels[kind.index].set_level(slot as Slot, faction, to);
@@ -388,7 +388,7 @@ impl Knowledge {
             };
             Contact { state: memory.at(to), slot, memory_row }
         });
-        let has_changed = world.rosters[kind.index].shown_changes.contains(slot as Slot);
+        let has_changed = world.entity_tables[kind.index].shown_changes.contains(slot as Slot);
         let only_lost_sight = !is_live & loss.is_some() & !has_changed;
         self.changes.push(KnowledgeChange {
             faction,
@@ -403,10 +403,12 @@ impl Knowledge {
         let mut afresh = Granted::new(&world.schema, self.systems.len());
         afresh.run(&self.systems, Settled::new(world).as_all_new());
         world.schema.kinds.iter().zip(&self.levels).find_map(|(kind, table)| {
-            let (_, key, _) = world.rosters[kind.index].in_key_order().find(|&(slot, ..)| {
-                (0..table.words)
-                    .any(|word| afresh.combined(world, kind)(slot, word) != table.word(slot, word))
-            })?;
+            let (_, key, _) =
+                world.entity_tables[kind.index].in_key_order().find(|&(slot, ..)| {
+                    (0..table.words).any(|word| {
+                        afresh.combined(world, kind)(slot, word) != table.word(slot, word)
+                    })
+                })?;
             Some(format!("who sees {} {}", kind.name, kind.key_name(key)))
         })
     }

@@ -67,7 +67,7 @@ pub(crate) fn end_reports(timers: Events<'_, ReportLapses>, mut deferred: Deferr
     for &ReportLapses(key) in timers.iter() {
         // The kind is not in the timer, since its index may differ in a later version of the game.
         deferred.write(move |world| {
-            (0..world.rosters.len()).for_each(|kind| _ = world.dismiss(kind, Key(key)))
+            (0..world.entity_tables.len()).for_each(|kind| _ = world.remove_entity(kind, Key(key)))
         });
     }
 }
@@ -82,11 +82,11 @@ impl Knowledge {
         about: (usize, Key),
     ) {
         let (Some((_, entity)), Some(slot)) =
-            (world.rosters[kind].find(report), world.rosters[about.0].slot(about.1))
+            (world.entity_tables[kind].find(report), world.entity_tables[about.0].slot(about.1))
         else {
             return;
         };
-        let held = world.hecs.entity(entity).expect("rosters hold living entities");
+        let held = world.hecs.entity(entity).expect("entity tables hold living entities");
         let shown = world.schema.kinds[kind].shown.iter().map(|&it| &world.schema.components[it]);
         let lowest = shown
             .filter(|it| held.component_types().any(|id| id == it.type_id))

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::contacts::Contact;
 use super::{Entry, Knowledge, KnowledgeChange, KnowledgeState, View};
-use crate::ecs::{Disclosure, Entities, Faction, Fall, Global, Key, Kind, KindInfo, Level};
+use crate::ecs::{Disclosure, Entities, Faction, Global, Key, Kind, KindInfo, Level, LevelDrop};
 
 /// The highest level that is shared, for each pair of a receiver and a giver.
 #[derive(Component, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -135,7 +135,7 @@ impl Knowledge {
         }
         let row = self.add_memory_row(kind.index, key);
         let mut memories = std::mem::take(&mut self.memories[kind.index]);
-        let mut fall = [Fall {
+        let mut fall = [LevelDrop {
             key,
             slot: entry.live_at,
             row,

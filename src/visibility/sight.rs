@@ -51,10 +51,11 @@ impl Sight<'_> {
     pub fn of<K: Kind>(&mut self, id: impl Into<Id<K>>) -> Grants<'_> {
         let kind = self.world.schema.kind::<K>().index;
         let highest = self.world.schema.highest_grant();
-        let row = self.world.rosters[kind].find(id.into().0).map_or(&mut [][..], |(slot, _)| {
-            self.revisited[kind].insert(slot);
-            self.granted[kind].row_mut(slot)
-        });
+        let row =
+            self.world.entity_tables[kind].find(id.into().0).map_or(&mut [][..], |(slot, _)| {
+                self.revisited[kind].insert(slot);
+                self.granted[kind].row_mut(slot)
+            });
         row.fill(Levels::default());
         Grants { row, highest }
     }
@@ -112,14 +113,18 @@ impl Granted {
             [world.entities.schema.component::<SharedSight>().index]
             .fresh
             .is_empty();
-        for (kind, roster) in world.entities.rosters.iter().enumerate() {
+        for (kind, entity_table) in world.entities.entity_tables.iter().enumerate() {
             self.revisited[kind].clear();
             if is_shared_anew {
-                self.revisited[kind].extend(0..roster.occupants.len());
+                self.revisited[kind].extend(0..entity_table.slot_entries.len());
             }
-            self.revisited[kind].insert_all(&roster.stirred);
-            self.revisited[kind].insert_all(&roster.newly_revealed);
-            for slot in roster.stirred.iter().filter(|&it| roster.occupants[it].entity.is_none()) {
+            self.revisited[kind].insert_all(&entity_table.dirty);
+            self.revisited[kind].insert_all(&entity_table.newly_revealed);
+            for slot in entity_table
+                .dirty
+                .iter()
+                .filter(|&it| entity_table.slot_entries[it].entity.is_none())
+            {
                 self.by_system.iter_mut().for_each(|tables| tables[kind].clear(slot));
             }
         }
@@ -151,21 +156,22 @@ impl Granted {
         kind: &KindInfo,
     ) -> impl Fn(Slot, usize) -> Levels + use<'a> {
         let tables = self.by_system.iter().map(|tables| &tables[kind.index]);
-        let tables = tables.chain([&world.rosters[kind.index].revealed]);
+        let tables = tables.chain([&world.entity_tables[kind.index].revealed]);
         let tables: SmallVec<[&LevelTable; 4]> = tables.filter(|table| !table.is_empty()).collect();
         let [floor, top] =
             [kind.floor, world.schema.top_level()].map(|it| Levels::uniform(it, u64::MAX));
-        let (occupants, factions) =
-            (&world.rosters[kind.index].occupants, world.schema.factions.len());
+        let (slot_entries, factions) =
+            (&world.entity_tables[kind.index].slot_entries, world.schema.factions.len());
         let unshared = move |slot: Slot, word: usize| {
-            let occupant = &occupants[slot];
+            let slot_entry = &slot_entries[slot];
             let mut levels =
                 tables.iter().fold(floor, |all, table| all.max(table.word(slot, word)));
-            if let Some(owner) = occupant.owner.filter(|owner| owner.index() / 64 == word) {
+            if let Some(owner) = slot_entry.owner.filter(|owner| owner.index() / 64 == word) {
                 levels = top.or_else(1 << (owner.index() % 64), levels);
             }
             let existing = u64::MAX >> (64 - (factions - word * 64).min(64));
-            levels.or_else(if occupant.entity.is_some() { existing } else { 0 }, Levels::default())
+            levels
+                .or_else(if slot_entry.entity.is_some() { existing } else { 0 }, Levels::default())
         };
         let shares = Settled::new(world).get::<SharedSight>(Global::ID).map(|it| &it.shares);
         move |slot, word| {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::contacts::Contact;
 use super::{Knowledge, KnowledgeState};
-use crate::ecs::{Entities, Faction, Key, KindInfo, Level, Misread, SaveProblem, StoredValues};
+use crate::ecs::{Entities, Faction, Key, KindInfo, Level, RowError, SaveProblem, StoredValues};
 use crate::ecs::{Translation, object_of};
 use crate::num::Tick;
 
@@ -134,7 +134,7 @@ impl Knowledge {
         for values in &stored.memories {
             let restored =
                 self.memories[kind.index].restore(values, &rows, (&world.schema, translation));
-            restored?.map_err(|Misread(_, cause)| {
+            restored?.map_err(|RowError(_, cause)| {
                 SaveProblem::unusable(
                     format!("a memory of `{}` of a {}", values.name, kind.name),
                     cause,
@@ -157,12 +157,13 @@ impl Knowledge {
             slot: slot as u32,
             memory_row: 0,
         };
-        world.rosters[kind].find(key).map(in_sight).unwrap_or_default()
+        world.entity_tables[kind].find(key).map(in_sight).unwrap_or_default()
     }
 
     /// Gives handles for what is in sight only because the game has changed since the save.
     fn assign_missing_handles(&mut self, world: &Entities, kind: usize) {
-        let spawned = world.rosters[kind].in_key_order().filter(|it| it.1.public_index().is_none());
+        let spawned =
+            world.entity_tables[kind].in_key_order().filter(|it| it.1.public_index().is_none());
         for (slot, key, _) in spawned {
             for (faction, _) in Vec::from_iter(self.levels[kind].entries(slot)) {
                 if self.contacts(faction, kind).handle(key).is_none() {

@@ -37,7 +37,7 @@ impl Knowledge {
             let contacts = self.contacts_mut(faction, kind);
             let new = contacts.by_handle.get(handle).copied().unwrap_or_default();
             // An entity whose despawn was undone may be in another slot.
-            let slot = world.rosters[kind].slot(key).unwrap_or_default() as u32;
+            let slot = world.entity_tables[kind].slot(key).unwrap_or_default() as u32;
             contacts.put_back(handle, key, Contact { slot, ..old });
             if !old.state.is_known() && key.public_index().is_none() {
                 contacts.next_handle = handle;

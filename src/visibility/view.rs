@@ -267,7 +267,7 @@ impl<'a> View<'a> {
     /// How the faction sees an entity that is live in the world.
     #[inline(always)]
     pub(crate) fn lens<'l>(&'l self, world: &'l Entities, entry: &Entry) -> Lens<'l> {
-        let key = &world.rosters[entry.kind as usize].occupants[entry.live_at as Slot].key;
+        let key = &world.entity_tables[entry.kind as usize].slot_entries[entry.live_at as Slot].key;
         Lens { faction: self.faction, level: entry.state.level(), key, observer: self }
     }
 

@@ -37,7 +37,7 @@ pub struct Blur {
 }
 
 /// How many ways there are to place the edges. Few, so that they cannot identify an entity.
-const PLACINGS: u64 = 4;
+const EDGE_OFFSETS: u64 = 4;
 /// Added to a value before it is banded, so that the smallest are blurred too.
 const MARGIN_UNITS: i128 = 8;
 
@@ -76,16 +76,16 @@ impl<T: Quantity> Estimate<T> {
         }
         let (salt, width) = (lens.observer.salt(lens.faction), i128::from(blur.units) * T::UNIT);
         if (blur.units | blur.percent) != 0 && !lens.reaches(blur.sure) {
-            // The same lean for as long as the entity lives, so that it cannot be averaged away.
-            let lean = Seed::from(salt).hash([lens.key.0, blur.place as u64, 0, 0]) % 201;
+            // The same bias for as long as the entity lives, so that it cannot be averaged away.
+            let bias = Seed::from(salt).hash([lens.key.0, blur.place as u64, 0, 0]) % 201;
             let most = width + value.widen().abs() * i128::from(blur.percent) / 100;
-            value = T::narrow(value.widen() + most * (i128::from(lean) - 100) / 100);
+            value = T::narrow(value.widen() + most * (i128::from(bias) - 100) / 100);
         }
-        let placing = scramble(salt ^ lens.key.0) % PLACINGS;
+        let offset = scramble(salt ^ lens.key.0) % EDGE_OFFSETS;
         if width == 0 {
-            Self::band(value, placing)
+            Self::band(value, offset)
         } else {
-            Self::even_band(value, width.max(2), placing)
+            Self::even_band(value, width.max(2), offset)
         }
     }
 
@@ -99,18 +99,18 @@ impl<T: Quantity> Estimate<T> {
         *value = others.find(|&it| Self::through(lens, it, blur) == seen).unwrap_or(*value);
     }
 
-    fn even_band(value: T, width: i128, placing: u64) -> Self {
+    fn even_band(value: T, width: i128, offset: u64) -> Self {
         let start = value.widen()
-            - (value.widen() - width * i128::from(placing) / i128::from(PLACINGS))
+            - (value.widen() - width * i128::from(offset) / i128::from(EDGE_OFFSETS))
                 .rem_euclid(width);
         // At the end of the type's range a band could be a point, which would claim to be exact.
         let slack = i128::from(T::narrow(start) == T::narrow(start + width - 1));
         Self { low: T::narrow(start - slack), high: T::narrow(start + width - 1 + slack) }
     }
 
-    fn band(value: T, placing: u64) -> Self {
+    fn band(value: T, offset: u64) -> Self {
         let raw = value.widen();
-        let (scale, margin) = (i128::from(PLACINGS * 2 + placing), MARGIN_UNITS * T::UNIT);
+        let (scale, margin) = (i128::from(EDGE_OFFSETS * 2 + offset), MARGIN_UNITS * T::UNIT);
         // `!` mirrors the negative numbers onto the others, so no band crosses zero.
         let mirror = |number: i128| if raw < 0 { !number } else { number };
         // The first band reaches from zero to beyond one, so that it is never a point.
@@ -181,12 +181,12 @@ mod tests {
     use crate::num::Decimal;
 
     fn assert_bands<T: Quantity>(values: impl Iterator<Item = T> + Clone) {
-        for (value, placing) in values.flat_map(|value| (0..PLACINGS).map(move |n| (value, n))) {
-            let band = Estimate::band(value, placing);
+        for (value, offset) in values.flat_map(|value| (0..EDGE_OFFSETS).map(move |n| (value, n))) {
+            let band = Estimate::band(value, offset);
             assert!(band.low <= value && value <= band.high, "{value:?} is outside {band:?}");
             assert_eq!(band.exact(), None, "{value:?} is given away");
-            assert_eq!(Estimate::band(band.low, placing), band);
-            assert_eq!(Estimate::band(band.high, placing), band);
+            assert_eq!(Estimate::band(band.low, offset), band);
+            assert_eq!(Estimate::band(band.high, offset), band);
         }
     }
 

@@ -56,7 +56,7 @@ impl<K: Ord, V> Keyed<K, V> {
         Some(self.0.remove(self.position(key).ok()?).1)
     }
 
-    /// Keeps the entries for which `keep` says yes.
+    /// Keeps the entries for which `keep` returns true.
     pub fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
         self.0.retain(|(key, value, _)| keep(key, value));
     }

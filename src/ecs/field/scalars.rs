@@ -22,6 +22,9 @@ impl Span {
     pub const ANY: Self = Self(None);
 
     /// From `low` to `high`, both included.
+    ///
+    /// # Panics
+    /// If `low` is not below `high`.
     pub const fn new(low: i64, high: i64) -> Self {
         assert!(low < high, "a range needs a start below its end");
         Self(Some((low, high)))
@@ -167,7 +170,7 @@ impl Codec for bool {
         input.flag()
     }
 
-    // That it changed says everything.
+    // A changed `bool` has only one possible value, so no bit is needed.
     fn write_change(&self, _: &Self, _: Span, _: &mut BitWriter) {}
 
     fn read_change(&mut self, _: Span, _: &mut BitReader<'_>) -> Result<(), DecodeError> {
@@ -257,7 +260,7 @@ macro_rules! texts {
 }
 texts!(String, Arc<str>);
 
-macro_rules! nothings {
+macro_rules! unit_types {
     ($([$($generics:tt)*] $type:ty),*) => {$(
         impl<$($generics)*> Field for $type {
             type Seen = Self;
@@ -290,4 +293,4 @@ macro_rules! nothings {
         }
     )*};
 }
-nothings!([] (), [T: Send + Sync + 'static] PhantomData<T>);
+unit_types!([] (), [T: Send + Sync + 'static] PhantomData<T>);

@@ -9,7 +9,7 @@ use super::deserializer::Input;
 
 type Upgrade = Box<dyn Fn(&mut Input<'_>) -> Result<Box<dyn Any>, String> + Send + Sync>;
 
-/// It is part of the schema's content.
+/// A game's migrations, renames and retired names. They are kept in the schema's content.
 #[derive(Default)]
 pub(crate) struct Migrations {
     /// By the type that each makes, and the version that it reads.
@@ -39,7 +39,7 @@ impl Migrations {
         self.upgrades.get(&(to, version))
     }
 
-    /// What goes by a stored name now, following any renames.
+    /// Looks a stored name up with `named`, following any renames.
     pub fn find<T>(&self, stored: &str, named: impl Fn(&str) -> Option<T>) -> Option<T> {
         let names = std::iter::successors(Some(stored), |&it| Some(self.renamed.get(it)?));
         names.take(self.renamed.len() + 1).find_map(named)

@@ -13,5 +13,5 @@ pub(crate) use migrations::Migrations;
 pub use problem::SaveProblem;
 pub(crate) use translation::Translation;
 pub use values::maybe_hidden;
-pub(crate) use values::{Misread, StoredValues};
+pub(crate) use values::{RowError, StoredValues};
 pub(crate) use world::StoredWorld;

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::SaveProblem;
 use crate::ecs::{BitReader, BitWriter, Codec, DecodeError, Key, KindInfo, Level, Schema, Span};
 
-/// Each list has the new number at the place of the old one.
+/// Maps a save's numbers to the game's. Each list has the new number at the index of the old one.
 #[derive(Default)]
 pub(crate) struct Translation {
     pub(super) factions: Vec<u32>,
@@ -51,7 +51,7 @@ impl Translation {
         self.public_id(kind, old).unwrap_or(old.saturating_add(added))
     }
 
-    /// Empty for a scenario entity that the save does not list.
+    /// The game's key for a saved one; `None` for a scenario entity that the save does not list.
     pub fn key(&self, kind: &KindInfo, old: Key) -> Option<Key> {
         old.public_index().map_or(Some(old), |it| kind.public_key(self.public_id(kind, it)?))
     }

@@ -39,13 +39,13 @@ pub(crate) struct StoredValues {
     version: u32,
     /// Before each value, how many rows have none.
     gaps: Vec<u32>,
-    /// One after another. They stay packed until it is known which type reads them.
+    /// The values, one after another. They stay packed until it is known which type reads them.
     #[serde(with = "serde_bytes")]
     values: Vec<u8>,
 }
 
 /// The row whose value cannot be read, and why not.
-pub(crate) struct Misread(pub usize, pub String);
+pub(crate) struct RowError(pub usize, pub String);
 
 impl StoredValues {
     pub fn of<T: Serialize + 'static>(
@@ -83,7 +83,8 @@ impl StoredValues {
         Ok(Self { name: name.into(), version, gaps, values: out.into_inner() })
     }
 
-    /// What reads them now. Empty if nothing does and nothing is lost by that, or the game says so.
+    /// Finds the component or event that reads these values, following renames. It is `None` if the game
+    /// lacks it, and has retired it or there are no values to lose.
     pub fn reader<T>(
         &self,
         sort: &str,
@@ -105,7 +106,7 @@ impl StoredValues {
         rows: usize,
         (schema, translation): (&Schema, &Translation),
         put: &mut dyn FnMut(usize, T),
-    ) -> Result<(), Misread> {
+    ) -> Result<(), RowError> {
         self.read_each(rows, TypeId::of::<T>(), schema, &mut |row, found| {
             let value: T = match found {
                 Found::Current(input) => input.read().map_err(with_advice)?,
@@ -123,7 +124,7 @@ impl StoredValues {
         type_id: TypeId,
         schema: &Schema,
         accept: &mut dyn FnMut(usize, Found<'_, '_>) -> Result<(), String>,
-    ) -> Result<(), Misread> {
+    ) -> Result<(), RowError> {
         let migrations = schema.content::<Migrations>();
         let (present, upgrade) =
             (migrations.version(type_id), migrations.upgrade(type_id, self.version));
@@ -143,7 +144,7 @@ impl StoredValues {
                     self.version
                 )),
             });
-            outcome.map_err(|cause| Misread(row, cause))?;
+            outcome.map_err(|cause| RowError(row, cause))?;
             row += 1;
         }
         Ok(())
@@ -156,6 +157,9 @@ pub mod maybe_hidden {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     /// Writes a known value in a list of one.
+    ///
+    /// # Errors
+    /// If the value cannot be serialized.
     pub fn serialize<T: Serialize, S: Serializer>(
         value: &Option<T>,
         out: S,
@@ -163,7 +167,10 @@ pub mod maybe_hidden {
         value.as_ref().map(|it| (it,)).serialize(out)
     }
 
-    /// Reads that.
+    /// Reads what [`serialize`] wrote.
+    ///
+    /// # Errors
+    /// If the input is neither nil nor a list of one `T`.
     pub fn deserialize<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
         input: D,
     ) -> Result<Option<T>, D::Error> {

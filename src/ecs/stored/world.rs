@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::translation::match_names;
-use super::{Migrations, Misread, SaveProblem, StoredValues, Translation};
+use super::{Migrations, RowError, SaveProblem, StoredValues, Translation};
 use crate::ecs::{Entities, Faction, Key, KindInfo, Level, Schema};
 use crate::num::{Date, Seed, Tick};
 
@@ -27,7 +27,7 @@ pub(crate) struct StoredWorld {
 struct StoredKind {
     name: String,
     scenario: Vec<String>,
-    /// The living, which are the rows of the components.
+    /// The living entities. The components' rows are in this order.
     entities: Vec<Key>,
     revealed: Vec<(Key, Faction, Level)>,
     components: Vec<StoredValues>,
@@ -53,7 +53,7 @@ impl StoredWorld {
         Seed::from_words(self.seed)
     }
 
-    /// Matches its names with a game's.
+    /// Matches the save's names with a game's.
     pub fn translation(&self, schema: &Schema) -> Result<Translation, SaveProblem> {
         let mut translation = Translation {
             factions: match_names("faction", &self.factions, &schema.factions)?,
@@ -102,7 +102,8 @@ impl StoredWorld {
             for &component in &kind.components {
                 let is_unheard_of = |slot: &usize| is_new[*slot] || !read.contains(&component);
                 for slot in (0..is_new.len()).filter(is_unheard_of) {
-                    let Some(entity) = world.rosters[kind.index].occupants[slot].entity else {
+                    let Some(entity) = world.entity_tables[kind.index].slot_entries[slot].entity
+                    else {
                         continue;
                     };
                     fresh.columns[component].copy_to(slot, &mut world.hecs, entity);
@@ -116,11 +117,11 @@ impl StoredWorld {
 
 impl StoredKind {
     fn of(world: &Entities, kind: &KindInfo) -> Result<Self, SaveProblem> {
-        let (schema, roster) = (&*world.schema, &world.rosters[kind.index]);
+        let (schema, entity_table) = (&*world.schema, &world.entity_tables[kind.index]);
         let (slots, entities): (Vec<_>, Vec<_>) =
-            roster.in_key_order().map(|(slot, key, _)| (slot, key)).unzip();
+            entity_table.in_key_order().map(|(slot, key, _)| (slot, key)).unzip();
         let revealed = slots.iter().zip(&entities).flat_map(|(&slot, &key)| {
-            roster.revealed.entries(slot).map(move |(faction, level)| (key, faction, level))
+            entity_table.revealed.entries(slot).map(move |(faction, level)| (key, faction, level))
         });
         let components = kind.components.iter().map(|&it| world.columns[it].store(&slots, schema));
         Ok(Self {
@@ -132,7 +133,7 @@ impl StoredKind {
         })
     }
 
-    /// Returns the components that it has a say on.
+    /// Restores the kind's entities, and returns the components that the save holds for them.
     fn restore(
         &self,
         world: &mut Entities,
@@ -145,13 +146,13 @@ impl StoredKind {
         let keys: Vec<Key> =
             keys.collect::<Option<_>>().ok_or_else(|| invalid("an entity has no name"))?;
         for &index in &translation.public_ids[kind.index] {
-            world.dismiss(kind.index, Key::public(kind.name, index));
+            world.remove_entity(kind.index, Key::public(kind.name, index));
         }
         for &key in &keys {
-            if world.rosters[kind.index].find(key).is_some() {
+            if world.entity_tables[kind.index].find(key).is_some() {
                 return Err(invalid("an entity is listed twice"));
             }
-            world.admit(kind.index, key);
+            world.add_entity(kind.index, key);
         }
         for &(key, faction, level) in &self.revealed {
             let (key, to) = (translation.key(kind, key), translation.apply(&faction, &schema).ok());
@@ -161,8 +162,9 @@ impl StoredKind {
                 return Err(invalid("a revealed entity or its faction does not exist"));
             }
         }
-        let rows =
-            Vec::from_iter(keys.iter().filter_map(|&key| world.rosters[kind.index].find(key)));
+        let rows = Vec::from_iter(
+            keys.iter().filter_map(|&key| world.entity_tables[kind.index].find(key)),
+        );
         let mut read = Vec::new();
         for stored in &self.components {
             let named = |name: &str| {
@@ -180,7 +182,7 @@ impl StoredKind {
                 (hecs, touched),
                 (&schema, translation),
             );
-            restored.map_err(|Misread(row, cause)| {
+            restored.map_err(|RowError(row, cause)| {
                 let entity = keys.get(row).map(|&key| kind.key_name(key)).unwrap_or_default();
                 SaveProblem::unusable(format!("`{}` of {} {entity}", stored.name, kind.name), cause)
             })?;

@@ -1,4 +1,4 @@
-//! The entities of one kind: their keys, slots and owners.
+//! `EntityTable`, which holds the entities of one kind: their keys, slots and owners.
 
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
@@ -29,52 +29,54 @@ impl<K: Kind> Identity<K> {
     }
 }
 
+/// The entity in one slot.
 #[derive(Clone, Copy)]
-pub(crate) struct Occupant {
+pub(crate) struct SlotEntry {
     pub key: Key,
-    /// Empty once the entity is gone.
+    /// `None` once the entity is gone.
     pub entity: Option<hecs::Entity>,
     pub owner: Option<Faction>,
 }
 
-/// A scenario entity's slot is its public id; spawned entities follow.
+/// The entities of one kind, by slot. A scenario entity's slot is its public id; spawned entities follow.
 ///
-/// A dead entity keeps its slot and key until the next step begins, so that memories and change
+/// A despawned entity keeps its slot and key until the next step begins, so that memories and change
 /// sets can still name it.
 #[derive(Default)]
-pub(crate) struct Roster {
-    pub occupants: Vec<Occupant>,
+pub(crate) struct EntityTable {
+    pub slot_entries: Vec<SlotEntry>,
     public_count: usize,
     spawned: FastMap<Key, u32>,
     spawned_in_order: BTreeMap<Key, u32>,
     free: Vec<Slot>,
-    /// The dead whose passing every cache has seen.
-    dead: Vec<Slot>,
+    /// Slots of despawned entities that every cache has caught up with. They are freed as the next step begins.
+    despawned: Vec<Slot>,
     living: usize,
     /// The keys that each faction owns, sorted.
     pub owned: Vec<Vec<Key>>,
     /// Slots whose entity came, went or changed owner since the world last settled.
-    pub stirred: SlotSet,
+    pub dirty: SlotSet,
     /// Levels that were given outright. Unlike those that follow from sight, they are state.
     pub revealed: LevelTable,
+    /// Slots whose revealed levels changed since the world last settled.
     pub newly_revealed: SlotSet,
     /// Slots in which a component that can leave the server changed in this step.
     pub shown_changes: SlotSet,
 }
 
-impl Roster {
-    const VACANT: Occupant = Occupant { key: Key(0), entity: None, owner: None };
+impl EntityTable {
+    const VACANT: SlotEntry = SlotEntry { key: Key(0), entity: None, owner: None };
 
     pub fn new(public_count: usize, factions: usize) -> Self {
-        let occupants = vec![Self::VACANT; public_count];
+        let slot_entries = vec![Self::VACANT; public_count];
         let (owned, revealed) = (vec![Vec::new(); factions], LevelTable::new(factions));
-        Self { occupants, public_count, owned, revealed, ..Self::default() }
+        Self { slot_entries, public_count, owned, revealed, ..Self::default() }
     }
 
-    /// Enough of it to list its entities in key order, with their revealed levels.
+    /// A partial copy that can list the entities in key order, with their revealed levels.
     pub fn settled_copy(&self) -> Self {
         Self {
-            occupants: self.occupants.clone(),
+            slot_entries: self.slot_entries.clone(),
             public_count: self.public_count,
             spawned_in_order: self.spawned_in_order.clone(),
             living: self.living,
@@ -100,53 +102,55 @@ impl Roster {
     #[inline]
     pub fn find(&self, key: Key) -> Option<(Slot, hecs::Entity)> {
         let slot = self.slot(key)?;
-        Some((slot, self.occupants[slot].entity?))
+        Some((slot, self.slot_entries[slot].entity?))
     }
 
     /// The living entities in key order.
     pub fn in_key_order(&self) -> impl Iterator<Item = (Slot, Key, hecs::Entity)> {
         let spawned = self.spawned_in_order.values().map(|&slot| slot as Slot);
         (0..self.public_count).chain(spawned).filter_map(|slot| {
-            let Occupant { key, entity, .. } = self.occupants[slot];
+            let SlotEntry { key, entity, .. } = self.slot_entries[slot];
             Some((slot, key, entity?))
         })
     }
 
-    pub fn admit(&mut self, key: Key, spawn: impl FnOnce(Slot) -> hecs::Entity) -> Slot {
+    pub fn add(&mut self, key: Key, spawn: impl FnOnce(Slot) -> hecs::Entity) -> Slot {
         let slot = self.slot(key).unwrap_or_else(|| {
             let slot = self.free.pop().unwrap_or_else(|| self.add_slot());
             self.spawned.insert(key, slot as u32);
             self.spawned_in_order.insert(key, slot as u32);
             slot
         });
-        self.occupants[slot] = Occupant { key, entity: Some(spawn(slot)), ..self.occupants[slot] };
+        self.slot_entries[slot] =
+            SlotEntry { key, entity: Some(spawn(slot)), ..self.slot_entries[slot] };
         self.living += 1;
-        self.stirred.insert(slot);
+        self.dirty.insert(slot);
         slot
     }
 
     fn add_slot(&mut self) -> Slot {
-        self.occupants.push(Self::VACANT);
-        self.occupants.len() - 1
+        self.slot_entries.push(Self::VACANT);
+        self.slot_entries.len() - 1
     }
 
-    pub fn dismiss(&mut self, slot: Slot) {
-        self.occupants[slot].entity = None;
+    pub fn remove(&mut self, slot: Slot) {
+        self.slot_entries[slot].entity = None;
         self.living -= 1;
         self.revealed.clear(slot);
-        self.stirred.insert(slot);
+        self.dirty.insert(slot);
     }
 
     pub fn accept_changes(&mut self) {
-        self.dead.extend(self.stirred.iter().filter(|&slot| self.occupants[slot].entity.is_none()));
-        self.stirred.clear();
+        self.despawned
+            .extend(self.dirty.iter().filter(|&slot| self.slot_entries[slot].entity.is_none()));
+        self.dirty.clear();
         self.newly_revealed.clear();
     }
 
-    pub fn free_slots_of_the_dead(&mut self) {
-        for slot in self.dead.drain(..).filter(|&slot| slot >= self.public_count) {
-            // A rollback may have brought it back, or seen it die twice.
-            let Occupant { key, entity, .. } = self.occupants[slot];
+    pub fn free_despawned_slots(&mut self) {
+        for slot in self.despawned.drain(..).filter(|&slot| slot >= self.public_count) {
+            // A rollback may have restored the entity, or despawned it twice.
+            let SlotEntry { key, entity, .. } = self.slot_entries[slot];
             if entity.is_none() && self.spawned.remove(&key).is_some() {
                 self.spawned_in_order.remove(&key);
                 self.free.push(slot);
@@ -156,7 +160,7 @@ impl Roster {
 
     pub fn set_owner(&mut self, slot: Slot, owner: Option<Faction>) {
         let owner = owner.filter(|owner| owner.index() < self.owned.len());
-        let Occupant { key, owner: former, .. } = self.occupants[slot];
+        let SlotEntry { key, owner: former, .. } = self.slot_entries[slot];
         if owner == former {
             return;
         }
@@ -166,8 +170,8 @@ impl Roster {
         if let Some(keys) = owner.map(|owner| &mut self.owned[owner.index()]) {
             keys.insert(keys.partition_point(|&other| other < key), key);
         }
-        self.occupants[slot].owner = owner;
-        self.stirred.insert(slot);
+        self.slot_entries[slot].owner = owner;
+        self.dirty.insert(slot);
     }
 
     /// Changes which slots later spawns will get.

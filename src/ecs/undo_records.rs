@@ -1,18 +1,18 @@
-//! The one container of the undo log.
+//! `UndoRecords`: one part of the undo log, which rollback reads.
 
 use std::collections::VecDeque;
 use std::collections::vec_deque::Drain;
 
 /// Records of what changed, oldest first, each with the step that changed it. Its buffer is reused.
-pub(crate) struct Trail<T>(VecDeque<(u64, T)>);
+pub(crate) struct UndoRecords<T>(VecDeque<(u64, T)>);
 
-impl<T> Default for Trail<T> {
+impl<T> Default for UndoRecords<T> {
     fn default() -> Self {
         Self(VecDeque::new())
     }
 }
 
-impl<T> Trail<T> {
+impl<T> UndoRecords<T> {
     /// Keeps the record, unless there is no step to file it under because nothing is being logged.
     #[inline]
     pub fn note(&mut self, step: Option<u64>, record: impl FnOnce() -> T) {

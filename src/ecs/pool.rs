@@ -1,4 +1,4 @@
-//! Buffers that a thread keeps between uses, so that a warm tick does not allocate.
+//! A pool of buffers that a thread keeps between uses, so that a warm tick does not allocate.
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
@@ -7,34 +7,36 @@ use std::ops::{Deref, DerefMut};
 use super::FastMap;
 
 thread_local! {
-    static SPARES: RefCell<FastMap<TypeId, Vec<Box<dyn Any>>>> = RefCell::default();
+    static POOL: RefCell<FastMap<TypeId, Vec<Box<dyn Any>>>> = RefCell::default();
 }
 
-/// A value as its last user on this thread left it. Nothing in it may reach a result.
-pub struct Spare<T: Any>(Option<Box<T>>);
+/// A value from this thread's pool, as its last user left it. It goes back when it is dropped.
+///
+/// Nothing in it may reach a result.
+pub struct Pooled<T: Any>(Option<Box<T>>);
 
 fn take(type_id: TypeId) -> Option<Box<dyn Any>> {
-    SPARES.with_borrow_mut(|all| all.get_mut(&type_id)?.pop())
+    POOL.with_borrow_mut(|all| all.get_mut(&type_id)?.pop())
 }
 
 fn put_back(type_id: TypeId, value: Option<Box<dyn Any>>) {
     // The store is gone if the thread is ending.
-    _ = SPARES.try_with(|it| it.borrow_mut().entry(type_id).or_default().extend(value));
+    _ = POOL.try_with(|it| it.borrow_mut().entry(type_id).or_default().extend(value));
 }
 
-impl<T: Any + Default> Default for Spare<T> {
+impl<T: Any + Default> Default for Pooled<T> {
     fn default() -> Self {
         Self(Some(take(TypeId::of::<T>()).and_then(|it| it.downcast().ok()).unwrap_or_default()))
     }
 }
 
-impl<T: Any> Drop for Spare<T> {
+impl<T: Any> Drop for Pooled<T> {
     fn drop(&mut self) {
         put_back(TypeId::of::<T>(), self.0.take().map(|it| it as Box<dyn Any>));
     }
 }
 
-impl<T: Any> Deref for Spare<T> {
+impl<T: Any> Deref for Pooled<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -42,7 +44,7 @@ impl<T: Any> Deref for Spare<T> {
     }
 }
 
-impl<T: Any> DerefMut for Spare<T> {
+impl<T: Any> DerefMut for Pooled<T> {
     fn deref_mut(&mut self) -> &mut T {
         self.0.as_mut().expect("it is held until the drop")
     }
