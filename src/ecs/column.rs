@@ -5,20 +5,21 @@ use std::any::Any;
 use prefetch_index::prefetch_index;
 use serde_json::Value;
 
-use super::erased::FieldAccess;
-use super::{BitWriter, Component, Field, Identity, Roster, Schema, Slot, SlotSet, Span};
-use super::{Key, Lens, Misread, SaveProblem, Spare, StoredValues, Trail, Translation};
+#[cfg(feature = "testing")]
+use super::field_access::FieldAccess;
+use super::{BitWriter, Codec, Component, EntityTable, Identity, Schema, Slot, SlotSet, Span};
+use super::{Key, Pooled, RowError, SaveProblem, StoredValues, Translation, UndoRecords};
 
 /// Which of a column's slots may have changed, and which did.
 #[derive(Default)]
 pub(crate) struct Marks {
     /// A system borrowed the whole column mutably.
-    pub lent: bool,
-    /// These rows were written one by one.
+    pub all_touched: bool,
+    /// The rows that were written one by one.
     pub touched: SlotSet,
-    /// These changed when the world last settled.
+    /// The rows that changed when the world last settled.
     pub fresh: SlotSet,
-    /// These changed in this step.
+    /// The rows that changed in this step.
     pub step: SlotSet,
 }
 
@@ -28,7 +29,7 @@ pub(crate) struct Column<T> {
     /// The value that `now` replaced; meaningful for fresh slots only.
     before: Vec<Option<T>>,
     /// For the undo log, the values that were replaced.
-    trail: Trail<(Key, Option<T>)>,
+    undo_log: UndoRecords<(Key, Option<T>)>,
     /// While steps are merged, the first value of each slot that has changed, and those slots.
     origins: (Vec<(Slot, Option<T>)>, SlotSet),
 }
@@ -38,7 +39,7 @@ impl<T> Default for Column<T> {
         Self {
             now: Vec::new(),
             before: Vec::new(),
-            trail: Trail::default(),
+            undo_log: UndoRecords::default(),
             origins: Default::default(),
         }
     }
@@ -76,7 +77,13 @@ impl<T: Component> Column<T> {
     }
 
     #[inline(always)]
-    fn compare(&mut self, slot: Slot, live: Option<&T>, roster: &mut Roster, fresh: &mut SlotSet) {
+    fn compare(
+        &mut self,
+        slot: Slot,
+        live: Option<&T>,
+        entity_table: &mut EntityTable,
+        fresh: &mut SlotSet,
+    ) {
         if self.now[slot].as_ref() == live {
             return;
         }
@@ -90,30 +97,31 @@ impl<T: Component> Column<T> {
         }
         fresh.insert(slot);
         if let Some(owner) = T::OWNER {
-            roster.set_owner(slot, live.and_then(owner.in_world));
+            entity_table.set_owner(slot, live.and_then(owner.in_world));
         }
     }
 }
 
-type Write = Box<dyn FnOnce(&mut hecs::World, hecs::Entity)>;
+/// Without the `testing` feature a column has no methods for the leak check, so none is compiled for it.
+#[cfg(not(feature = "testing"))]
+pub(crate) trait FieldAccess {}
 
+#[cfg(not(feature = "testing"))]
+impl<T> FieldAccess for Column<T> {}
+
+/// A [`Column`] of any component.
 pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
-    /// Brings the shadow, the marks and the roster's owners up to date with the world.
-    fn refresh(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks);
+    /// Brings the shadow, the marks and the entities' owners up to date with the world.
+    fn refresh(
+        &mut self,
+        world: &mut hecs::World,
+        entity_table: &mut EntityTable,
+        marks: &mut Marks,
+    );
 
     fn write(&self, slot: Slot, out: &mut BitWriter);
 
     fn inspect(&self, slot: Slot, schema: &Schema) -> Option<Value>;
-
-    /// Packs the value that hecs has, and says whether there is one.
-    fn write_live(&self, world: &hecs::World, entity: hecs::Entity, out: &mut BitWriter) -> bool;
-
-    fn inspect_live(
-        &self,
-        world: &hecs::World,
-        entity: hecs::Entity,
-        schema: &Schema,
-    ) -> Option<Value>;
 
     fn store(&self, slots: &[Slot], schema: &Schema) -> Result<StoredValues, SaveProblem>;
 
@@ -123,7 +131,7 @@ pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
         rows: &[(Slot, hecs::Entity)],
         into: (&mut hecs::World, &mut SlotSet),
         game: (&Schema, &Translation),
-    ) -> Result<(), Misread>;
+    ) -> Result<(), RowError>;
 
     /// A column with the same present values, and no history.
     fn settled_copy(&self) -> Box<dyn AnyColumn>;
@@ -131,28 +139,28 @@ pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
     /// Gives a slot's value, if it has one, to an entity of another world.
     fn copy_to(&self, slot: Slot, world: &mut hecs::World, entity: hecs::Entity);
 
-    /// A way to give the first slot's entity a value that looks the same, with help from the second's.
-    fn vary(&self, slots: [Slot; 2], lens: &Lens<'_>, roll: u64) -> Option<Write>;
-
     /// Moves the values that the fresh ones replaced to the undo log.
-    fn log(&mut self, step: u64, fresh: &SlotSet, roster: &Roster);
+    fn log(&mut self, step: u64, fresh: &SlotSet, entity_table: &EntityTable);
 
+    /// Drops the undo records of this step and earlier ones.
     fn forget_until(&mut self, step: u64);
 
     fn undo_after(
         &mut self,
         step: u64,
         world: &mut hecs::World,
-        roster: &Roster,
+        entity_table: &EntityTable,
         touched: &mut SlotSet,
     );
 
+    /// While steps are merged, keeps the first value of each slot that changes.
     fn keep_origins(&mut self, fresh: &SlotSet);
 
-    /// Makes `changed` the slots that differ from their origins, and drops those.
+    /// Makes `changed` the slots that differ from their first values, and forgets those values.
     fn find_net_changes(&mut self, changed: &mut SlotSet);
 }
 
+/// Inserts, replaces or removes a component in hecs.
 pub(super) fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, value: Option<T>) {
     match (world.query_one_mut::<&mut T>(entity), value) {
         (Ok(held), Some(value)) => *held = value,
@@ -162,12 +170,17 @@ pub(super) fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, v
 }
 
 impl<T: Component> AnyColumn for Column<T> {
-    fn refresh(&mut self, world: &mut hecs::World, roster: &mut Roster, marks: &mut Marks) {
-        super::lengthen(&mut self.now, roster.occupants.len(), None);
-        super::lengthen(&mut self.before, roster.occupants.len(), None);
-        if std::mem::take(&mut marks.lent) {
+    fn refresh(
+        &mut self,
+        world: &mut hecs::World,
+        entity_table: &mut EntityTable,
+        marks: &mut Marks,
+    ) {
+        super::lengthen(&mut self.now, entity_table.slot_entries.len(), None);
+        super::lengthen(&mut self.before, entity_table.slot_entries.len(), None);
+        if std::mem::take(&mut marks.all_touched) {
             for (identity, live) in world.query_mut::<(&Identity<T::Kind>, &T)>() {
-                self.compare(identity.slot(), Some(live), roster, &mut marks.fresh);
+                self.compare(identity.slot(), Some(live), entity_table, &mut marks.fresh);
             }
         }
         if !marks.touched.is_empty() {
@@ -175,11 +188,12 @@ impl<T: Component> AnyColumn for Column<T> {
                 prefetch_index(&self.now, slot);
                 prefetch_index(&self.before, slot);
             });
-            let mut query = Spare::<hecs::PreparedQuery<&T>>::default();
+            let mut query = Pooled::<hecs::PreparedQuery<&T>>::default();
             let rows = query.view_mut(world);
             marks.touched.iter().for_each(|slot| {
-                let live = roster.occupants[slot].entity.and_then(|entity| rows.get(entity));
-                self.compare(slot, live, roster, &mut marks.fresh);
+                let live =
+                    entity_table.slot_entries[slot].entity.and_then(|entity| rows.get(entity));
+                self.compare(slot, live, entity_table, &mut marks.fresh);
             });
             marks.touched.clear();
         }
@@ -193,19 +207,6 @@ impl<T: Component> AnyColumn for Column<T> {
         Some(self.now(slot)?.inspect(schema))
     }
 
-    fn write_live(&self, world: &hecs::World, entity: hecs::Entity, out: &mut BitWriter) -> bool {
-        world.get::<&T>(entity).map(|value| T::write(&value, Span::ANY, out)).is_ok()
-    }
-
-    fn inspect_live(
-        &self,
-        world: &hecs::World,
-        entity: hecs::Entity,
-        schema: &Schema,
-    ) -> Option<Value> {
-        world.get::<&T>(entity).ok().map(|value| T::inspect(&value, schema))
-    }
-
     fn store(&self, slots: &[Slot], schema: &Schema) -> Result<StoredValues, SaveProblem> {
         StoredValues::of(T::NAME, &mut slots.iter().map(|&slot| self.now(slot)), schema)
     }
@@ -216,7 +217,7 @@ impl<T: Component> AnyColumn for Column<T> {
         rows: &[(Slot, hecs::Entity)],
         (world, touched): (&mut hecs::World, &mut SlotSet),
         game: (&Schema, &Translation),
-    ) -> Result<(), Misread> {
+    ) -> Result<(), RowError> {
         stored.read::<T>(rows.len(), game, &mut |row, value| {
             touched.insert(rows[row].0);
             set(world, rows[row].1, Some(value));
@@ -231,39 +232,30 @@ impl<T: Component> AnyColumn for Column<T> {
         set(world, entity, self.now(slot).cloned());
     }
 
-    fn vary(&self, slots: [Slot; 2], lens: &Lens<'_>, roll: u64) -> Option<Write> {
-        let [own, donor] = slots.map(|slot| self.now(slot));
-        let mut new = own.or(donor).cloned();
-        match (&mut new, own, donor) {
-            (Some(new), Some(own), _) => new.vary(donor.unwrap_or(own), lens, roll),
-            // That an entity has nothing but hidden entries is hidden too.
-            _ if T::SHAPE.has_levels && lens.see(donor).is_none() => {}
-            _ => return None,
-        }
-        (new.as_ref() != own)
-            .then(|| Box::new(|world: &mut _, entity| set(world, entity, new)) as _)
-    }
-
-    fn log(&mut self, step: u64, fresh: &SlotSet, roster: &Roster) {
+    fn log(&mut self, step: u64, fresh: &SlotSet, entity_table: &EntityTable) {
         for slot in fresh.iter() {
-            self.trail.note(Some(step), || (roster.occupants[slot].key, self.before[slot].take()));
+            self.undo_log.note(Some(step), || {
+                (entity_table.slot_entries[slot].key, self.before[slot].take())
+            });
         }
     }
 
     fn forget_until(&mut self, step: u64) {
-        self.trail.take_until(step);
+        self.undo_log.take_until(step);
     }
 
     fn undo_after(
         &mut self,
         step: u64,
         world: &mut hecs::World,
-        roster: &Roster,
+        entity_table: &EntityTable,
         touched: &mut SlotSet,
     ) {
         // Only an entity's oldest record matters.
-        for (_, (key, value)) in self.trail.take_after(step) {
-            if let Some((slot, entity)) = roster.find(key).filter(|it| !touched.contains(it.0)) {
+        for (_, (key, value)) in self.undo_log.take_after(step) {
+            if let Some((slot, entity)) =
+                entity_table.find(key).filter(|it| !touched.contains(it.0))
+            {
                 touched.insert(slot);
                 set(world, entity, value);
             }

@@ -50,7 +50,11 @@ impl<'w, K> Row<'w, K> {
     /// The entity's dice for one purpose on this tick.
     pub fn dice(&self, purpose: &str) -> Dice {
         if Fault::RollsBySlot.is_planted() {
-            let slot = self.entities.rosters.iter().find_map(|roster| roster.slot(self.id.0));
+            let slot = self
+                .entities
+                .entity_tables
+                .iter()
+                .find_map(|entity_table| entity_table.slot(self.id.0));
             return self.entities.dice(purpose, slot.unwrap_or(0) as u64);
         }
         self.entities.dice(purpose, self.id)
@@ -110,8 +114,14 @@ pub(super) fn for_each_job<Q: QueryData>(
         (context.world.hecs.query::<WithIdentity<Q>>(), context.workers.threads());
     let batches = if threads > 1 { threads * BATCHES_A_THREAD } else { 1 };
     let batches = Mutex::new(rows.iter_batched((context.rows / batches + 1) as u32));
+    run_jobs(context, &|| run(Job { context, batches: &batches }))
+}
+
+/// Runs `job` on each thread. If there are helpers, returns when the caller's own job ended.
+fn run_jobs(context: &Context<'_>, job: &(dyn Fn() + Sync)) -> Option<Instant> {
+    let threads = context.workers.threads();
     context.workers.share(threads, || {
-        run(Job { context, batches: &batches });
+        job();
         (threads > 1).then(Instant::now)
     })
 }

@@ -139,7 +139,7 @@ impl<'a> View<'a> {
     pub fn owned<K: Kind>(&self) -> impl Iterator<Item = Known<'a, K>> + use<'a, K> {
         let (view, kind) = (*self, self.schema.kind::<K>().index);
         let mut handles: Vec<u32> = match self.origin {
-            Origin::Server(world, knowledge) => (world.owned::<K>().by(self.faction))
+            Origin::Server(world, knowledge) => (world.settled().owned::<K>().by(self.faction))
                 .filter_map(|id| knowledge.contacts(self.faction, kind).handle(id.0))
                 .collect(),
             Origin::Copy(_) => (self.entries(kind))
@@ -267,7 +267,7 @@ impl<'a> View<'a> {
     /// How the faction sees an entity that is live in the world.
     #[inline(always)]
     pub(crate) fn lens<'l>(&'l self, world: &'l Entities, entry: &Entry) -> Lens<'l> {
-        let key = &world.rosters[entry.kind as usize].occupants[entry.live_at as Slot].key;
+        let key = &world.entity_tables[entry.kind as usize].slot_entries[entry.live_at as Slot].key;
         Lens { faction: self.faction, level: entry.state.level(), key, observer: self }
     }
 

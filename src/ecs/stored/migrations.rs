@@ -3,14 +3,13 @@
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::values::Input;
+use super::deserializer::Input;
 
 type Upgrade = Box<dyn Fn(&mut Input<'_>) -> Result<Box<dyn Any>, String> + Send + Sync>;
 
-/// It is part of the schema's content.
+/// A game's migrations, renames and retired names. They are kept in the schema's content.
 #[derive(Default)]
 pub(crate) struct Migrations {
     /// By the type that each makes, and the version that it reads.
@@ -25,10 +24,8 @@ impl Migrations {
         version: u32,
         upgrade: impl Fn(Old) -> New + Send + Sync + 'static,
     ) {
-        let read = move |input: &mut Input<'_>| match Deserialize::deserialize(input) {
-            Ok(old) => Ok(Box::new(upgrade(old)) as Box<dyn Any>),
-            Err(error) => Err(error.to_string()),
-        };
+        let read =
+            move |input: &mut Input<'_>| Ok(Box::new(upgrade(input.read()?)) as Box<dyn Any>);
         self.upgrades.insert((TypeId::of::<New>(), version), Box::new(read));
     }
 
@@ -42,7 +39,7 @@ impl Migrations {
         self.upgrades.get(&(to, version))
     }
 
-    /// What goes by a stored name now, following any renames.
+    /// Looks a stored name up with `named`, following any renames.
     pub fn find<T>(&self, stored: &str, named: impl Fn(&str) -> Option<T>) -> Option<T> {
         let names = std::iter::successors(Some(stored), |&it| Some(self.renamed.get(it)?));
         names.take(self.renamed.len() + 1).find_map(named)
