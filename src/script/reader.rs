@@ -8,7 +8,7 @@ use super::state::{Runtime, Store, Stores, Subject};
 use crate::ecs::{
     Column, Component, Entities, Entries, Faction, Field, FieldOf, Global, Kind, Level,
 };
-use crate::ecs::{Occupant, PublicId, Schema, SeenRows, Settled, Slot, Source};
+use crate::ecs::{PublicId, Schema, SeenRows, Settled, Slot, SlotEntry, Source};
 use crate::modifiers::{Active, Definition, EffectKey, Modifier, Scope, Templates, Totals};
 use crate::num::{Decimal, Now, Tick, name_hash};
 use crate::visibility::{Origin, View};
@@ -217,7 +217,8 @@ impl<'a> Reader<'a> {
         };
         match world.filter(|_| is_whole) {
             Some(world) => {
-                let owned = world.rosters[kind.index].owned.get(by.index()).into_iter().flatten();
+                let owned =
+                    world.entity_tables[kind.index].owned.get(by.index()).into_iter().flatten();
                 owned.map_while(|key| key.public_index()).for_each(visit);
             }
             None => (0..kind.public_count())
@@ -243,7 +244,7 @@ impl<'a> Reader<'a> {
         let (kind, needed) = (&self.schema.kinds[info.kind], F::Component::FIELDS[F::PLACE].1);
         let in_world = |world: &'a Entities| {
             let values = Settled::new(world).values::<F::Component>();
-            let owned = world.owned().by(owner).filter_map(|id| values.get(id));
+            let owned = world.settled().owned().by(owner).filter_map(|id| values.get(id));
             owned.map(|component| number(field.of(component))).sum()
         };
         let view = match self.source {
@@ -298,8 +299,8 @@ impl<'a> Reader<'a> {
         // An owner knows all that can be known, and most of what scripts read is the faction's own.
         if let Some(world) = view.server_world()
             && handle < self.schema.kinds[kind].public_count()
-            && let Occupant { owner, entity: Some(_), .. } =
-                world.rosters[kind].occupants[handle as Slot]
+            && let SlotEntry { owner, entity: Some(_), .. } =
+                world.entity_tables[kind].slot_entries[handle as Slot]
             && owner == Some(view.faction())
         {
             let held = Storage::World(world, handle as Slot, Some(self.schema.top_level()));
@@ -365,8 +366,8 @@ impl<'a> Reader<'a> {
 
     fn owner_at(&self, kind: usize, handle: u32) -> Option<Option<Faction>> {
         if let Some(world) = self.world_at(kind, self.owner_level(kind))
-            && let Occupant { owner, entity: Some(_), .. } =
-                world.rosters[kind].occupants[handle as Slot]
+            && let SlotEntry { owner, entity: Some(_), .. } =
+                world.entity_tables[kind].slot_entries[handle as Slot]
         {
             return Some(owner);
         }
@@ -376,7 +377,9 @@ impl<'a> Reader<'a> {
             is_own.then_some(Some(view.faction()))
         };
         match self.reach(kind, handle, self.owner_level(kind)) {
-            Some(Storage::World(world, slot, _)) => Some(world.rosters[kind].occupants[slot].owner),
+            Some(Storage::World(world, slot, _)) => {
+                Some(world.entity_tables[kind].slot_entries[slot].owner)
+            }
             Some(Storage::Copy(rows, row)) => own().or_else(|| {
                 Some(Source::Stored(rows, row).owner(self.schema, &self.schema.kinds[kind]))
             }),

@@ -151,7 +151,7 @@ fn a_roll_keyed_by_a_place_in_a_list_is_caught() {
 fn a_serial_number_from_one_counter_is_caught() {
     let number = |world: &mut World| {
         let serial = world.all::<Ship>().count() as u16;
-        for ship in Vec::from_iter(world.owned::<Ship>().by(BLUE)) {
+        for ship in Vec::from_iter(world.settled().owned::<Ship>().by(BLUE)) {
             if world.get::<Heading>(ship).is_none() {
                 world.insert(ship, Heading(serial));
             }

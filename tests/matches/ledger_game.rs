@@ -39,7 +39,7 @@ pub struct Muse(pub String);
 pub struct Unlucky(pub u32);
 
 fn own_books<'w>(world: &'w mut World, issuer: &Issuer) -> &'w mut Books {
-    let house = world.owned::<House>().by(issuer.faction()).next().unwrap();
+    let house = world.settled().owned::<House>().by(issuer.faction()).next().unwrap();
     world.get_mut::<Books>(house).unwrap()
 }
 

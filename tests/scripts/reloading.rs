@@ -233,7 +233,7 @@ fn a_major_event_stops_the_clock_until_it_is_answered_or_patience_ends() {
 #[test]
 fn a_cache_keeps_the_match_s_names_so_that_they_are_not_sent_again() {
     let mut fixture = Fixture::new(|_| ());
-fixture.server.set_paused(true);
+    fixture.server.set_paused(true);
     fixture.server.sim_mut().reload_from(&files(&NEW)).unwrap();
     fixture.run(1);
     fixture.join(&NEW, "AAA");
@@ -278,7 +278,7 @@ fn a_resumed_match_waits_for_its_players_and_admits_nobody_without_consent() {
         (Some(JoinRefusal::Started.into()), Tick(1))
     );
     fixture.server.open_seat(AAA);
-fixture.clients.push(own);
+    fixture.clients.push(own);
     fixture.run(5);
     assert!(fixture.server.players().eq([AAA]) && fixture.server.sim().now().tick() > Tick(9));
 }

@@ -2,7 +2,7 @@
 
 use crate::commands::{CommandId, Packed, Pose};
 use crate::ecs::{
-    BitReader, BitWriter, DecodeError, Field, Span, read_if_changed, write_if_changed,
+    BitReader, BitWriter, Codec, DecodeError, Span, read_if_changed, write_if_changed,
 };
 use crate::num::Tick;
 use crate::sim::Ruleset;

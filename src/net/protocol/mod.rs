@@ -24,7 +24,7 @@ pub use refusal::{Dismissal, JoinRefusal};
 use super::Invitation;
 use super::replication::Root;
 use crate::commands::{Outcome, Packed};
-use crate::ecs::{BitReader, BitWriter, DecodeError, Faction, Field, Span, from_message_pack};
+use crate::ecs::{BitReader, BitWriter, Codec, DecodeError, Faction, Span, from_message_pack};
 use crate::num::Tick;
 use crate::sim::{COMMAND_WINDOW, Ruleset};
 

@@ -4,7 +4,7 @@ use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::{due_subjects, with_scripts};
-use crate::ecs::{Entities, Faction, Keyed, Spare, Work, ones};
+use crate::ecs::{Entities, Faction, Keyed, Pooled, Work, ones};
 use crate::script::evaluate::{Answers, BatchBuffers, BatchEvaluator};
 use crate::script::state::{Listing, Name, Runtime, Subject};
 use crate::script::{Reader, Scripts};
@@ -94,7 +94,7 @@ pub(crate) fn list_decisions(
             workers.if_large(count * scripts.definitions.decisions.all.len() >= PARALLEL_TESTS);
         let threads = workers.threads().clamp(1, count.max(1));
         let (mut all, needed) = (
-            Spare::<Vec<Batch>>::default(),
+            Pooled::<Vec<Batch>>::default(),
             count.div_ceil(BatchEvaluator::LANES).next_multiple_of(threads),
         );
         let length = all.len().max(needed);

@@ -44,7 +44,7 @@ static EXPIRY: LazyLock<Origin> =
 pub(crate) fn remove_expired(world: &mut World) {
     with_scripts(world, |world, scripts| {
         let now = world.tick;
-        while let Some(subject) = Runtime::of_mut(world).expiry_timers.ring(now) {
+        while let Some(subject) = Runtime::of_mut(world).expiry_timers.pop_due(now) {
             let Some(scope) = scripts.lexicon.scope(subject.kind()) else { continue };
             let facts = scope.stores.facts.in_world(world, subject.index(), None).from(None);
             let expired: SmallVec<[FactKey; 8]> = facts

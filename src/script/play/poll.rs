@@ -3,7 +3,7 @@
 
 use super::firing_chance::FiringChance;
 use super::{due_subjects, with_scripts};
-use crate::ecs::{Entities, Key, Spare, Work};
+use crate::ecs::{Entities, Key, Pooled, Work};
 use crate::num::Calendar;
 use crate::script::definitions::{
     Control, ControlledEffect, Definitions, EventScript, Origin, PollEntry, Polled,
@@ -61,7 +61,7 @@ pub(crate) fn run_tick(world: &mut World) {
         }
         let mut columns = std::mem::take(&mut Runtime::of_mut(world).columns);
         let (reader, mut findings) =
-            (Reader::of_world(world, scripts), Spare::<Vec<Finding>>::default());
+            (Reader::of_world(world, scripts), Pooled::<Vec<Finding>>::default());
         findings.clear();
         Poll { reader, world, findings: &mut findings }.run(&mut columns);
         Runtime::of_mut(world).columns = columns;
@@ -71,7 +71,7 @@ pub(crate) fn run_tick(world: &mut World) {
 
 fn fire_due_events(world: &mut World, scripts: &Scripts) {
     let now = world.tick;
-    while let Some(subject) = Runtime::of_mut(world).event_timers.ring(now) {
+    while let Some(subject) = Runtime::of_mut(world).event_timers.pop_due(now) {
         for waiting in Run::take_due(world, scripts, subject, now) {
             scripts.fire(world, waiting.event, waiting.context, 0);
         }

@@ -5,16 +5,15 @@ macro_rules! field_packed_as {
     ($type:ty, $packed:ty, $pack:expr, $unpack:expr, $inspect:expr) => {
         impl crate::ecs::Field for $type {
             type Seen = Self;
-            const SHAPE: crate::ecs::Shape =
-                crate::ecs::Shape::named(stringify!($type)).with(<$packed>::SHAPE);
+        }
 
-            fn seen(&self, _: &crate::ecs::Lens<'_>) -> Self {
-                *self
-            }
+        impl crate::ecs::Codec for $type {
+            const SHAPE: crate::ecs::Shape = crate::ecs::Shape::named(stringify!($type))
+                .with(<$packed as crate::ecs::Codec>::SHAPE);
 
             fn write(&self, span: crate::ecs::Span, out: &mut crate::ecs::BitWriter) {
                 let pack: fn(Self) -> $packed = $pack;
-                pack(*self).write(span, out);
+                crate::ecs::Codec::write(&pack(*self), span, out);
             }
 
             fn read(
@@ -22,10 +21,22 @@ macro_rules! field_packed_as {
                 input: &mut crate::ecs::BitReader<'_>,
             ) -> Result<Self, crate::ecs::DecodeError> {
                 let unpack: fn($packed, &crate::ecs::BitReader<'_>) -> Option<Self> = $unpack;
-                unpack(<$packed>::read(span, input)?, input)
+                unpack(<$packed as crate::ecs::Codec>::read(span, input)?, input)
                     .ok_or(crate::ecs::DecodeError::Invalid(stringify!($type)))
             }
+        }
 
+        impl crate::ecs::Fogged<Self> for $type {
+            fn seen(&self, _: &crate::ecs::Lens<'_>) -> Self {
+                *self
+            }
+        }
+
+        impl crate::ecs::Interpolate for $type {}
+
+        impl crate::ecs::Vary for $type {}
+
+        impl crate::ecs::Inspect for $type {
             fn inspect(&self, schema: &crate::ecs::Schema) -> serde_json::Value {
                 let inspect: fn(Self, &crate::ecs::Schema) -> serde_json::Value = $inspect;
                 inspect(*self, schema)

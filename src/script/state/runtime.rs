@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use super::holders::Holders;
 use super::{Context, Datum, Fact, FactKey, Name, Subject};
-use crate::ecs::{Alarms, Entities, FactionSet};
+use crate::ecs::{DueQueue, Entities, FactionSet};
 use crate::script::lexicon::Table;
 use crate::script::{Columns, Diagnostic, Scripts};
 
@@ -24,9 +24,9 @@ pub(in crate::script) enum Job {
 pub struct Runtime {
     holders: Holders,
     /// When an entity may have a fact or an effect to end.
-    pub(in crate::script) expiry_timers: Alarms<Subject>,
+    pub(in crate::script) expiry_timers: DueQueue<Subject>,
     /// When an entity may have an event to fire.
-    pub(in crate::script) event_timers: Alarms<Subject>,
+    pub(in crate::script) event_timers: DueQueue<Subject>,
     pub(in crate::script) jobs: VecDeque<Job>,
     /// The factions whose decisions must be listed anew in this step.
     pub(in crate::script) stale_lists: FactionSet,

@@ -162,7 +162,10 @@ impl SimBuilder {
         schema.seal()?;
         schema.set_content(std::mem::take(&mut self.migrations));
         let mut ruleset = Ruleset {
-            commands: Arc::new(CommandSet::new(self.commands.drain(..).map(|it| it.1).collect())?),
+            commands: Arc::new(CommandSet::new(
+                &schema,
+                self.commands.drain(..).map(|it| it.1).collect(),
+            )?),
             ai: self.ai.take().map(Arc::new),
             priorities: by_kind(std::mem::take(&mut self.priorities), &schema).into(),
             filters: Filters::new(self.filters.drain(..), &schema)?.into(),

@@ -108,7 +108,7 @@ impl Sim {
 
     /// Whether the match is so small that saving it is not worth another thread.
     pub(crate) fn is_small(&self) -> bool {
-        self.world.rosters.iter().map(|it| it.living()).sum::<usize>() < SMALL_MATCH
+        self.world.entity_tables.iter().map(|it| it.living()).sum::<usize>() < SMALL_MATCH
     }
 }
 

@@ -59,7 +59,7 @@ fn vary_values(
         Place::Presence => info.fog.level,
     };
     let all = Vec::from_iter(
-        world.rosters[info.kind]
+        world.entity_tables[info.kind]
             .in_key_order()
             .map(|(slot, key, _)| (slot, key, sim.knowledge.level(info.kind, slot, faction))),
     );
@@ -98,7 +98,7 @@ fn vary_values(
 
 /// Kills about half of the unseen entities, and copies a different number of them.
 fn vary_existence(sim: &Sim, faction: Faction, kind: usize, dice: &mut Dice) -> Vec<Change> {
-    let unseen = sim.world.rosters[kind].in_key_order().filter(|&(slot, key, _)| {
+    let unseen = sim.world.entity_tables[kind].in_key_order().filter(|&(slot, key, _)| {
         key.public_index().is_none() && sim.knowledge.level(kind, slot, faction) == Level::UNKNOWN
     });
     let unseen = Vec::from_iter(unseen.map(|(_, key, _)| key));
@@ -121,8 +121,12 @@ pub(super) fn holds_own_scheduled_events(
 ) -> bool {
     let schema = &sim.world.schema;
     let info = &schema.components[component];
-    let roster = &sim.world.rosters[info.kind];
-    let is_own = || roster.slot(key).is_some_and(|it| roster.occupants[it].owner == Some(faction));
+    let entity_table = &sim.world.entity_tables[info.kind];
+    let is_own = || {
+        entity_table
+            .slot(key)
+            .is_some_and(|it| entity_table.slot_entries[it].owner == Some(faction))
+    };
     super::scripts::holds_scheduled_events(sim.ruleset(), info.type_id)
         && (info.kind == schema.kind::<Global>().index || is_own())
 }
@@ -148,10 +152,11 @@ impl Change {
         match *self {
             Self::Value(cell, _, [_, ref new]) => world.copy_place(cell, Place::Presence, new),
             Self::Spawn { kind, original, copy } => {
-                let slot = world.rosters[kind].slot(original).expect("it was chosen on this tick");
+                let slot =
+                    world.entity_tables[kind].slot(original).expect("it was chosen on this tick");
                 world.spawn_copy(kind, slot, copy);
             }
-            Self::Despawn(kind, key) => _ = world.dismiss(kind, key),
+            Self::Despawn(kind, key) => _ = world.remove_entity(kind, key),
             Self::Timer(ref timer, is_set) => {
                 world.bus.edit_timer(timer, is_set, world.entities.logged_step);
             }
@@ -162,7 +167,7 @@ impl Change {
     pub fn is_in_view(&self, sim: &Sim, faction: Faction) -> bool {
         let world = &sim.world;
         let level = |kind: usize, key| {
-            let slot = world.rosters[kind].slot(key);
+            let slot = world.entity_tables[kind].slot(key);
             slot.map_or(Level::UNKNOWN, |slot| sim.knowledge.level(kind, slot, faction))
         };
         match *self {

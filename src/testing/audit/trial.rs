@@ -40,7 +40,7 @@ pub(super) fn trace_tick(
     applied.retain(|it| it.was_applied);
     let mut sightings = BTreeMap::new();
     for kind in &sim.world.schema.kinds {
-        for (slot, key, _) in sim.world.rosters[kind.index].in_key_order() {
+        for (slot, key, _) in sim.world.entity_tables[kind.index].in_key_order() {
             let level = sim.knowledge.level(kind.index, slot, faction);
             if level > kind.floor {
                 let grants = sim.knowledge.grants(kind.index, slot, faction).collect();

@@ -51,10 +51,12 @@ fn choose(
 ) -> Vec<Change> {
     let (world, view, mut changes) = (&sim.world, sim.view(faction), Vec::<Change>::new());
     for kind in &world.schema.kinds {
-        let roster = &world.rosters[kind.index];
-        let is_real =
-            |&slot: &Slot| !decoys.living.contains(&(kind.index, roster.occupants[slot].key));
-        let all = Vec::from_iter(roster.in_key_order().map(|(slot, ..)| slot).filter(is_real));
+        let entity_table = &world.entity_tables[kind.index];
+        let is_real = |&slot: &Slot| {
+            !decoys.living.contains(&(kind.index, entity_table.slot_entries[slot].key))
+        };
+        let all =
+            Vec::from_iter(entity_table.in_key_order().map(|(slot, ..)| slot).filter(is_real));
         let level = |slot| sim.knowledge.level(kind.index, slot, faction);
         // What is in sight is rare, and is where a filter has most to get wrong.
         let in_sight = Vec::from_iter(all.iter().copied().filter(|&slot| level(slot) > kind.floor));
@@ -73,11 +75,11 @@ fn choose(
         let (kind, key, victim) = (
             kind.index,
             Key::spawned(dice.bits()),
-            world.rosters[kind.index].occupants[victim].key,
+            world.entity_tables[kind.index].slot_entries[victim].key,
         );
         changes.push(Box::new(move |world, tally| {
             world.spawn_copy(kind, original, key);
-            world.dismiss(kind, victim);
+            world.remove_entity(kind, victim);
             (tally.hidden_spawns, tally.hidden_deaths) =
                 (tally.hidden_spawns + 1, tally.hidden_deaths + 1);
         }));
@@ -93,11 +95,11 @@ fn vary_value(
     donor: Slot,
     dice: &mut Dice,
 ) -> Option<Change> {
-    let (&component, occupant) =
-        (dice.pick(&kind.components)?, &world.rosters[kind.index].occupants[slot]);
-    let lens = Lens { faction: view.faction(), level, key: &occupant.key, observer: view };
+    let (&component, slot_entry) =
+        (dice.pick(&kind.components)?, &world.entity_tables[kind.index].slot_entries[slot]);
+    let lens = Lens { faction: view.faction(), level, key: &slot_entry.key, observer: view };
     let (entity, write) =
-        (occupant.entity?, world.columns[component].vary([slot, donor], &lens, dice.bits())?);
+        (slot_entry.entity?, world.columns[component].vary([slot, donor], &lens, dice.bits())?);
     Some(Box::new(move |world, tally| {
         write(&mut world.hecs, entity);
         world.marks[component].touched.insert(slot);
@@ -124,13 +126,13 @@ impl Decoys {
         for kind in schema.kinds.iter().filter(is_fit).filter(|it| !self.exempt.contains(&it.index))
         {
             let &mut (kind, key) = self.living.push_mut((kind.index, Key::spawned(dice.bits())));
-            world.admit(kind, key);
+            world.add_entity(kind, key);
             audit.decoys += 1;
         }
         while self.living.len() > dice.below(MOST_DECOYS as u64 * 2) as usize + MOST_DECOYS / 4 {
             let (kind, key) =
                 self.living.swap_remove(dice.below(self.living.len() as u64) as usize);
-            world.dismiss(kind, key);
+            world.remove_entity(kind, key);
         }
     }
 }
