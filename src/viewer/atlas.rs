@@ -1,55 +1,94 @@
-//! What the scenario's files say of the map, which is public and never changes.
+//! The atlas: the part of the map that comes from the scenario's files, is public and never changes.
 
 use hyper::body::Bytes;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::GameError;
 use crate::strategy::{Map, ProvinceKind, ProvinceSetup};
 
 /// The page's texture has 16 bits a pixel.
-const MOST_PROVINCES: usize = 65_000;
+const MAX_PROVINCES: usize = 65_000;
 
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(super) struct Atlas {
-    pub description: Value,
-    /// The image, as pairs of little-endian `u16`: a province, and how many pixels in a row have it.
+    width: u32,
+    height: u32,
+    provinces: Vec<AtlasProvince>,
+    nations: Vec<AtlasNation>,
+    /// The names of the terrains, which provinces refer to by index.
+    terrains: Vec<String>,
+    /// The run-length encoded image: pairs of little-endian `u16`, each a province and a number of pixels.
+    #[serde(skip)]
     pub runs: Bytes,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct AtlasProvince {
+    name: String,
+    kind: Surface,
+    terrain: u8,
+    centre: Option<(u32, u32)>,
+    pixels: u32,
+    neighbours: Vec<usize>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+enum Surface {
+    Land,
+    Sea,
+    Impassable,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct AtlasNation {
+    tag: String,
+    name: String,
+    colour: [u8; 3],
 }
 
 impl Atlas {
     pub fn of(map: &Map) -> Result<Self, GameError> {
         let scenario = map.scenario();
-        if scenario.provinces.len() > MOST_PROVINCES {
+        if scenario.provinces.len() > MAX_PROVINCES {
             return Err(format!(
-                "the page can show {MOST_PROVINCES} provinces, and the scenario has more"
+                "the page can show {MAX_PROVINCES} provinces, and the scenario has more"
             )
             .into());
         }
         let image = scenario.province_map()?.ok_or("the scenario has no province image to show")?;
-        let province = |it: &ProvinceSetup| {
-            let kind = match it.kind {
-                ProvinceKind::Land => "land",
-                ProvinceKind::Sea => "sea",
-                ProvinceKind::Impassable => "impassable",
-            };
-            json!({
-                "name": it.name, "kind": kind, "terrain": it.terrain, "centre": it.centre,
-                "pixels": it.pixels, "neighbours": it.neighbours,
-            })
+        let province = |it: &ProvinceSetup| AtlasProvince {
+            name: it.name.clone(),
+            kind: match it.kind {
+                ProvinceKind::Land => Surface::Land,
+                ProvinceKind::Sea => Surface::Sea,
+                ProvinceKind::Impassable => Surface::Impassable,
+            },
+            terrain: it.terrain,
+            centre: it.centre,
+            pixels: it.pixels,
+            neighbours: it.neighbours.clone(),
         };
-        let nations = scenario.nations.iter();
-        let description = json!({
-            "width": image.width,
-            "height": image.height,
-            "provinces": Value::from_iter(scenario.provinces.iter().map(province)),
-            "nations": Value::from_iter(
-                nations.map(|it| json!({ "tag": it.tag, "name": it.name, "colour": it.colour }))
-            ),
-            "terrains": Value::from_iter(scenario.terrains.iter().map(|it| it.name.clone())),
+        let nations = scenario.nations.iter().map(|it| AtlasNation {
+            tag: it.tag.clone(),
+            name: it.name.clone(),
+            colour: it.colour,
         });
         let runs = image.indexes.chunk_by(u32::eq).flat_map(|run| run.chunks(u16::MAX.into()));
         let runs =
             runs.flat_map(|run| [run[0] as u16, run.len() as u16]).flat_map(u16::to_le_bytes);
-        Ok(Self { description, runs: runs.collect() })
+        Ok(Self {
+            width: image.width,
+            height: image.height,
+            provinces: scenario.provinces.iter().map(province).collect(),
+            nations: nations.collect(),
+            terrains: scenario.terrains.iter().map(|it| it.name.clone()).collect(),
+            runs: runs.collect(),
+        })
     }
 }
 
@@ -63,7 +102,7 @@ mod tests {
         let mut scenario = ScenarioSource::earth().load().unwrap();
         let first = scenario.provinces[0].clone();
         let more = (100_000..).map(|number| ProvinceSetup { number, ..first.clone() });
-        scenario.provinces.extend(more.take(MOST_PROVINCES + 1 - scenario.provinces.len()));
+        scenario.provinces.extend(more.take(MAX_PROVINCES + 1 - scenario.provinces.len()));
         let ruleset = crate::Game::builder(&Strategy::new(scenario).unwrap()).ruleset().unwrap();
         let refusal = Atlas::of(ruleset.schema.content()).err().unwrap();
         assert!(refusal.to_string().contains("65000 provinces"));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::window::Window;
+use super::perspective::Perspective;
 use crate::net::Client;
 use crate::script::{AnswerEvent, Names, SwitchOff, SwitchOn, TakeDecision};
 use crate::strategy::{
@@ -14,6 +14,7 @@ use crate::{Command, PublicId, View};
 pub(super) const ASPECTS: [Aspect; 3] = [Aspect::Tax, Aspect::Production, Aspect::Manpower];
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(super) enum Order {
     Recruit {
@@ -27,7 +28,7 @@ pub(super) enum Order {
         is_queued: bool,
     },
     Halt(u64),
-    /// With a place in [`ASPECTS`].
+    /// `aspect` is an index into `ASPECTS`.
     Develop {
         province: u32,
         aspect: usize,
@@ -44,8 +45,8 @@ pub(super) enum Order {
         is_on: bool,
     },
     DeclareWar(usize),
-    Propose(usize, Treaty),
-    Accept(usize, Treaty),
+    Propose(usize, #[cfg_attr(test, ts(type = "string"))] Treaty),
+    Accept(usize, #[cfg_attr(test, ts(type = "string"))] Treaty),
     BreakAlliance(usize),
     SendEnvoy(usize),
     Spy(usize),
@@ -58,17 +59,18 @@ pub(super) enum Order {
 }
 
 /// Checks a command, and submits it if there is a client.
-struct Clerk<'a>(View<'a>, Option<&'a mut Client>);
+struct Submitter<'a>(View<'a>, Option<&'a mut Client>);
 
-impl Clerk<'_> {
-    fn take(self, command: impl Command) -> Result<Option<u64>, String> {
+impl Submitter<'_> {
+    fn submit(self, command: impl Command) -> Result<Option<u64>, String> {
         command.check(&self.0).map_err(|refusal| refusal.to_string())?;
         self.1.map(|client| client.submit(command).map_err(|it| it.to_string())).transpose()
     }
 }
 
 impl Order {
-    /// Scripts run only on the server, and only the other nation learns of a proposal.
+    /// Returns whether the client can predict the order's result. It cannot for scripts, which run only on
+    /// the server, or for a proposal, of which only the other nation learns.
     pub fn is_predicted(&self) -> bool {
         !matches!(
             self,
@@ -76,56 +78,61 @@ impl Order {
         )
     }
 
-    /// Checks it against the view that is drawn. Given a client, it returns a sequence number.
-    pub fn give(
+    /// Checks the order against the view that is drawn. Given a client, it also submits the command, and
+    /// returns its sequence number.
+    pub fn check_and_submit(
         &self,
-        window: &Window<'_>,
+        perspective: &Perspective<'_>,
         client: Option<&mut Client>,
     ) -> Result<Option<u64>, String> {
-        let view = window.own_view().ok_or("pick a nation first")?;
-        let clerk = Clerk(view, client);
-        let province = |&index| window.province(index).ok_or("there is no such province");
-        let nation = |&index| window.nation(index).ok_or("there is no such nation");
-        let army =
-            |&id| window.army(id).map(|it| it.handle()).ok_or(Objection::NotYourArmy.to_string());
+        let view = perspective.own_view().ok_or("pick a nation first")?;
+        let submitter = Submitter(view, client);
+        let province = |&index| perspective.province(index).ok_or("there is no such province");
+        let nation = |&index| perspective.nation(index).ok_or("there is no such nation");
+        let army = |&id| {
+            perspective.army(id).map(|it| it.handle()).ok_or(Objection::NotYourArmy.to_string())
+        };
         let name = |text| view.content::<Names>().find(text).ok_or("no script has that name");
         match self {
             Self::Recruit { province: at, regiments } => {
-                clerk.take(Recruit { province: province(at)?, regiments: *regiments })
+                submitter.submit(Recruit { province: province(at)?, regiments: *regiments })
             }
-            Self::Disband(id) => clerk.take(Disband { army: army(id)? }),
+            Self::Disband(id) => submitter.submit(Disband { army: army(id)? }),
             Self::Move { army: id, to, is_queued } => {
                 let plan = if *is_queued { Move::then_to } else { Move::to };
-                clerk.take(plan(&view, army(id)?, province(to)?).map_err(|it| it.to_string())?)
+                submitter
+                    .submit(plan(&view, army(id)?, province(to)?).map_err(|it| it.to_string())?)
             }
             Self::Halt(id) => {
-                clerk.take(Move { army: army(id)?, route: Vec::new(), queued: false })
+                submitter.submit(Move { army: army(id)?, route: Vec::new(), queued: false })
             }
             Self::Develop { province: at, aspect } => {
                 let aspect = *ASPECTS.get(*aspect).ok_or("there is no such aspect")?;
-                clerk.take(Develop { province: province(at)?, aspect })
+                submitter.submit(Develop { province: province(at)?, aspect })
             }
-            Self::Colonise(at) => clerk.take(Colonise { province: province(at)? }),
+            Self::Colonise(at) => submitter.submit(Colonise { province: province(at)? }),
             Self::Rename { province: at, name } => {
-                clerk.take(Rename { province: province(at)?, name: name.clone() })
+                submitter.submit(Rename { province: province(at)?, name: name.clone() })
             }
             Self::Switch { effect, entity, is_on: true } => {
-                clerk.take(SwitchOn::new(name(effect)?, PublicId::<()>::new(*entity)))
+                submitter.submit(SwitchOn::new(name(effect)?, PublicId::<()>::new(*entity)))
             }
             Self::Switch { effect, entity, is_on: false } => {
-                clerk.take(SwitchOff::new(name(effect)?, PublicId::<()>::new(*entity)))
+                submitter.submit(SwitchOff::new(name(effect)?, PublicId::<()>::new(*entity)))
             }
-            Self::DeclareWar(on) => clerk.take(DeclareWar { on: nation(on)? }),
-            Self::Propose(to, treaty) => clerk.take(Propose { to: nation(to)?, treaty: *treaty }),
+            Self::DeclareWar(on) => submitter.submit(DeclareWar { on: nation(on)? }),
+            Self::Propose(to, treaty) => {
+                submitter.submit(Propose { to: nation(to)?, treaty: *treaty })
+            }
             Self::Accept(from, treaty) => {
-                clerk.take(Accept { from: nation(from)?, treaty: *treaty })
+                submitter.submit(Accept { from: nation(from)?, treaty: *treaty })
             }
-            Self::BreakAlliance(with) => clerk.take(BreakAlliance { with: nation(with)? }),
-            Self::SendEnvoy(to) => clerk.take(SendEnvoy { to: nation(to)? }),
-            Self::Spy(on) => clerk.take(Spy { on: nation(on)? }),
-            Self::Stabilise => clerk.take(Stabilise),
-            Self::Decide(decision) => clerk.take(TakeDecision { decision: name(decision)? }),
-            &Self::Answer { number, option } => clerk.take(AnswerEvent { number, option }),
+            Self::BreakAlliance(with) => submitter.submit(BreakAlliance { with: nation(with)? }),
+            Self::SendEnvoy(to) => submitter.submit(SendEnvoy { to: nation(to)? }),
+            Self::Spy(on) => submitter.submit(Spy { on: nation(on)? }),
+            Self::Stabilise => submitter.submit(Stabilise),
+            Self::Decide(decision) => submitter.submit(TakeDecision { decision: name(decision)? }),
+            &Self::Answer { number, option } => submitter.submit(AnswerEvent { number, option }),
         }
     }
 }

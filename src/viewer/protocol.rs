@@ -1,41 +1,44 @@
-//! What the page asks, and what it is sent. `page/protocol.js` has the same types.
+//! The page's requests and their replies. `page/generated.d.ts` is generated from these types.
 //!
-//! Provinces and nations go by their index in the atlas.
+//! Provinces and nations are identified by their index in the atlas.
 
 use serde::{Deserialize, Serialize};
 
-use super::chart::{Land, Marker};
-use super::notes::Note;
+use super::map_state::{ArmyMarker, ProvinceState};
+use super::notifications::Notification;
 use super::orders::Order;
 use super::panels::{Line, Panel};
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-pub(super) enum Ask {
+pub(super) enum ApiRequest {
     Atlas,
     Image,
     Shelf,
-    Look(Look),
-    /// With the epoch of the match that it is meant for.
-    Act(u32, Act),
-    Wish(Wish),
+    Look(StateQuery),
+    /// An action, with the epoch of the match that it is meant for.
+    Act(u32, Action),
+    Wish(OpenRequest),
 }
 
 /// What the page already has, and what it is looking at.
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Look {
+pub(super) struct StateQuery {
     pub epoch: u32,
     pub revision: u64,
     pub note: u64,
     pub focus: Option<Focus>,
     pub hover: Option<u32>,
-    /// A previewed route would follow the army's present one.
+    /// Whether the previewed route starts at the end of the army's present one.
     pub is_queued: bool,
 }
 
 /// What a panel is about.
 #[derive(Clone, Copy, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Focus {
     Province(u32),
@@ -45,8 +48,9 @@ pub(super) enum Focus {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-pub(super) enum Act {
+pub(super) enum Action {
     Order(Order),
     Sit {
         nation: usize,
@@ -63,30 +67,32 @@ pub(super) enum Act {
     TurnAway(u64),
     Save(String),
     Seek(u32),
-    /// In a replay: one nation's knowledge, or else the truth.
+    /// In a replay, shows what one nation knew, or with `None` the whole world.
     Watch(Option<usize>),
 }
 
-/// Something to open in place of the present match. Files go by their names on the shelf.
+/// Something to open in place of the present match. A file is named as in the list of saved matches.
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub(crate) enum Wish {
+pub(crate) enum OpenRequest {
     Host { save: Option<String>, is_public: bool },
     Join { address: String, name: String, password: String },
     Replay(String),
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Picture {
+pub(super) struct PageState {
     pub epoch: u32,
     pub revision: u64,
     #[serde(flatten)]
     pub status: Status,
-    pub notes: Vec<Note>,
-    /// Those that have changed since the page's revision.
-    pub lands: Vec<Land>,
-    pub armies: Vec<Marker>,
+    pub notes: Vec<Notification>,
+    /// The provinces that have changed since the page's revision.
+    pub lands: Vec<ProvinceState>,
+    pub armies: Vec<ArmyMarker>,
     pub date: Option<String>,
     /// The nation whose knowledge this is.
     pub viewer: Option<usize>,
@@ -99,15 +105,17 @@ pub(super) struct Picture {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(super) struct RoutePreview {
-    /// From where it would start. Empty if there is no way.
+    /// The route, from the province where it would start. It has no provinces if there is no way.
     pub provinces: Vec<usize>,
     pub text: String,
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-pub(super) enum Stage {
+pub(super) enum Phase {
     #[default]
     Menu,
     Lobby,
@@ -115,28 +123,29 @@ pub(super) enum Stage {
     Replay,
 }
 
-/// All that is not of the world.
+/// The state of the clock, the connection and the lobby.
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Status {
-    pub stage: Stage,
+    pub stage: Phase,
     pub can_command: bool,
     pub can_save: bool,
-    /// It sets the speed.
+    /// Whether this process hosts the match, and so sets the speed.
     pub is_host: bool,
     pub tick: u32,
-    /// Zero while the clock stands.
+    /// Zero while the clock is stopped.
     pub ticks_per_second: f64,
     pub days_per_second: f64,
     pub is_paused: bool,
-    /// Such as "Reconnecting".
+    /// A banner, such as "Reconnecting".
     pub notice: Option<String>,
-    /// It cannot be sure that no other process hosts the match, and waits for the player's word.
+    /// Whether this process waits for the player to confirm that no other process hosts the match.
     pub can_take_over: bool,
     /// The round trip in milliseconds, and the bytes received in a second.
     pub link: Option<(u128, u64)>,
     pub invitation: Option<String>,
-    pub members: Vec<Attendee>,
+    pub members: Vec<MemberInfo>,
     /// Predicted armies that the server has named: each old id, and its new one.
     pub renamed: Vec<(u64, u64)>,
     /// A replay's first tick, the one that is sought, and its last.
@@ -144,14 +153,15 @@ pub(super) struct Status {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Attendee {
+pub(super) struct MemberInfo {
     pub id: u64,
     pub name: String,
     pub nation: Option<usize>,
     pub role: String,
     pub is_ready: bool,
     pub is_self: bool,
-    /// It waits for the host's consent.
+    /// Whether the member waits for the host's consent.
     pub is_waiting: bool,
 }

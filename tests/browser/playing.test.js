@@ -41,22 +41,22 @@ function writeMod(rig) {
     feast.b:0 "Pay them."`);
 }
 
-const own = (picture) => picture.armies.filter((army) => army.owner === picture.viewer);
-const gauge = (picture, name) => picture.gauges.find(({ label }) => label === name).value;
+const own = (state) => state.armies.filter((army) => army.owner === state.viewer);
+const gauge = (state, name) => state.gauges.find(({ label }) => label === name).value;
 
 /** Raises 3,000 men in a province, with the clock stopped, and returns the army once it has its true id. */
 async function recruit(player, province) {
   await player.find(province);
-  const before = new Set(own(player.picture).map(({ id }) => id));
+  const before = new Set(own(player.state).map(({ id }) => id));
   await player.press(/^3k/);
-  const isNew = ({ id }) => !before.has(id) && player.picture.renamed.some(([, named]) => named === id);
-  return player.sees("the recruits", (picture) => own(picture).find(isNew));
+  const isNew = ({ id }) => !before.has(id) && player.state.renamed.some(([, named]) => named === id);
+  return player.sees("the recruits", (state) => own(state).find(isNew));
 }
 
 async function startPaused(host) {
   await host.press("Start the match");
   await host.press("Pause");
-  await host.sees("a pause", (picture) => picture.isPaused);
+  await host.sees("a pause", (state) => state.isPaused);
 }
 
 play("a newcomer picks a nation, gives orders, saves, loads and looks back", async (rig) => {
@@ -83,7 +83,7 @@ play("a newcomer picks a nation, gives orders, saves, loads and looks back", asy
   await ann.press(/^Paris 3,000/, ann.part("Outline"));
   await ann.settle();
   await page.mouse.move(640, 460);
-  const route = await ann.sees("a route", (picture) => picture.route?.provinces.length > 1 && picture.route.provinces);
+  const route = await ann.sees("a route", (state) => state.route?.provinces.length > 1 && state.route.provinces);
   await page.getByRole("tooltip").getByText(/about \d+ days/).waitFor();
   await ann.shoot("4-route");
   await page.mouse.click(640, 460, { button: "right" });
@@ -95,35 +95,35 @@ play("a newcomer picks a nation, gives orders, saves, loads and looks back", asy
   await ann.reads("Event", MARKUP);
   await ann.shoot("5-event");
   await ann.press("Pay them.");
-  await ann.sees("the answer's effect", (picture) => !picture.event && gauge(picture, "Stability") === "+1");
+  await ann.sees("the answer's effect", (state) => !state.event && gauge(state, "Stability") === "+1");
   assert.equal(await page.locator("#hud img").count(), 0);
 
   await ann.press("30 days a second");
   await ann.press("Resume");
-  await ann.sees("the army's arrival", (picture) => own(picture).some((it) => it.province === route.at(-1)));
+  await ann.sees("the army's arrival", (state) => own(state).some((it) => it.province === route.at(-1)));
   await ann.press("Pause");
   await ann.press("Menu");
   await ann.type("Name of the save", "My France");
   await page.getByText("Saved as My France").waitFor();
   await ann.press("Menu");
-  const { date, epoch } = ann.picture;
+  const { date, epoch } = ann.state;
   await ann.shoot("6-menu");
   await ann.press("Load", page.locator(".row", { hasText: "My France" }));
   await ann.press("Leave the match");
-  await ann.sees("the loaded match", (picture) => picture.epoch > epoch && picture.canCommand && picture.date);
-  assert.deepEqual([ann.picture.date, gauge(ann.picture, "Stability")], [date, "+1"]);
+  await ann.sees("the loaded match", (state) => state.epoch > epoch && state.canCommand && state.date);
+  assert.deepEqual([ann.state.date, gauge(ann.state, "Stability")], [date, "+1"]);
 
   await ann.press("Menu");
   await ann.part("Replays").getByRole("button", { name: "Watch" }).last().click();
-  await ann.sees("the replay", (picture) => picture.stage === "replay");
+  await ann.sees("the replay", (state) => state.stage === "replay");
   await ann.part("Time").press("End");
-  const everyArmy = await ann.sees("its end", (picture) => picture.date === date && picture.armies.length);
+  const everyArmy = await ann.sees("its end", (state) => state.date === date && state.armies.length);
   await ann.shoot("7-truth");
   await ann.part("Whose knowledge").selectOption("As France knew it");
-  await ann.sees("France's share", (picture) => picture.viewer !== null && picture.armies.length < everyArmy / 2);
+  await ann.sees("France's share", (state) => state.viewer !== null && state.armies.length < everyArmy / 2);
   await ann.part("Time").press("Home");
-  await ann.sees("its start", (picture) =>
-    picture.date === "1 Jan 2020" && own(picture).every((it) => it.province !== route.at(-1)));
+  await ann.sees("its start", (state) =>
+    state.date === "1 Jan 2020" && own(state).every((it) => it.province !== route.at(-1)));
 });
 
 play("two players know different things, and what they write stays text", async (rig) => {
@@ -139,7 +139,7 @@ play("two players know different things, and what they write stays text", async 
 
   /** Whether any message to Bob's page has had a French army in a province. */
   const hasHeard = (province) => bob.messages.map((text) => JSON.parse(text)).some((message) =>
-    message?.armies?.some((army) => army.owner === ann.picture.viewer && army.province === province));
+    message?.armies?.some((army) => army.owner === ann.state.viewer && army.province === province));
   const hidden = await recruit(ann, "Gironde");
   await ann.press("Rename");
   await ann.type("Name", MARKUP);
@@ -150,7 +150,7 @@ play("two players know different things, and what they write stays text", async 
   await bob.find("Gironde");
   await bob.reads("Details", "Never seen");
   assert.equal(hasHeard(hidden.province), false);
-  assert.deepEqual(bob.picture.panel.sections.filter(({ title }) => title === "Armies"), []);
+  assert.deepEqual(bob.state.panel.sections.filter(({ title }) => title === "Armies"), []);
   await bob.find("Moselle");
   await bob.reads("Armies", /^[\d,]+ to [\d,]+$/);
   await bob.shoot("8-estimate");

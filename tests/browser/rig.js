@@ -42,7 +42,7 @@ export class Rig {
     writeFileSync(join(this.folder, name), text);
   }
 
-  /** Gives a function that waits for one of the events that it prints. */
+  /** Starts Fogline, and returns a function that waits for one of the events that it prints. */
   run(...words) {
     // Each process is another person's installation.
     const home = join(this.folder, `home-${this.children.length}`);
@@ -98,7 +98,7 @@ export class Player {
       this.messages.push(text);
       const message = JSON.parse(text);
       if (message?.provinces) this.atlas = message;
-      if (message?.epoch) this.picture = message;
+      if (message?.epoch) this.state = message;
     });
   }
 
@@ -119,9 +119,9 @@ export class Player {
     await this.part(name).press("Enter");
   }
 
-  /** Waits for a picture that passes a test, and returns what the test does. */
+  /** Waits for a state that passes a test, and returns what the test does. */
   sees(what, test) {
-    return until(what, () => this.picture && test(this.picture));
+    return until(what, () => this.state && test(this.state));
   }
 
   /** Flies to a place, which is then in the middle of the screen. */

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use crate::support::*;
 
-fn join(desk: &Desk, address: &str, flags: &str) -> Command {
-    let mut command = desk.command(&format!("join {address} --scenario world {flags}"));
+fn join(sandbox: &Sandbox, address: &str, flags: &str) -> Command {
+    let mut command = sandbox.command(&format!("join {address} --scenario world {flags}"));
     command.env("FOGLINE_PASSWORD", "open sesame");
     command
 }
@@ -21,28 +21,28 @@ fn port(address: &str) -> &str {
 
 #[test]
 fn a_lockstep_match_outlives_its_killed_host_and_ends_alike_everywhere() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     let host =
-        Process::start(&mut desk.command(
+        Process::start(&mut sandbox.command(
             "serve world --listen 0 --lockstep --wait-for 3 --days 120 --days-per-second 20",
         ));
     let address = host.text("listening", "address");
-    let flags = ["--save end", "--run-ahead 2", "--no-host"].into_iter().zip(desk.tags());
+    let flags = ["--save end", "--run-ahead 2", "--no-host"].into_iter().zip(sandbox.tags());
     let mut players = Vec::new();
     for (flags, tag) in flags {
         players.push(Process::start(&mut join(
-            &desk,
+            &sandbox,
             &address,
             &format!("--as {tag} --bot {flags}"),
         )));
         players.last().unwrap().next("joined");
     }
     host.next("started");
-    desk.run("admin status");
+    sandbox.run("admin status");
     host.kill();
     let moved_to = players[0].text("hosting", "address");
     assert!(players[1..].iter().all(|it| it.text("migrated", "address") == moved_to));
-    assert_eq!(desk.json("admin status --json")["members"].as_array().unwrap().len(), 3);
+    assert_eq!(sandbox.json("admin status --json")["members"].as_array().unwrap().len(), 3);
     let ends = Vec::from_iter(players.iter().map(|it| it.next("finished")));
     assert!(
         ends.iter()
@@ -50,24 +50,24 @@ fn a_lockstep_match_outlives_its_killed_host_and_ends_alike_everywhere() {
         "{ends:?}"
     );
     assert!(players.iter_mut().all(|it| it.0.0.wait().unwrap().success()));
-    assert_eq!(desk.json("run --load end --days 0 --json")["tick"], 120);
+    assert_eq!(sandbox.json("run --load end --days 0 --json")["tick"], 120);
 }
 
 #[test]
 fn a_fogged_match_goes_on_at_the_standby_that_the_operator_admits() {
-    let (desk, flags) =
-        (Desk::new(), "serve world --listen 0 --manual-start --days 100 --days-per-second 20");
-    let (host, tag) = (Process::start(&mut desk.command(flags)), desk.tag());
+    let (sandbox, flags) =
+        (Sandbox::new(), "serve world --listen 0 --manual-start --days 100 --days-per-second 20");
+    let (host, tag) = (Process::start(&mut sandbox.command(flags)), sandbox.tag());
     let invitation = host.text("listening", "invitation");
     let player =
-        Process::start(&mut join(&desk, &invitation, &format!("--as {tag} --bot --dump view")));
+        Process::start(&mut join(&sandbox, &invitation, &format!("--as {tag} --bot --dump view")));
     let standby =
-        Process::start(&mut join(&desk, &invitation, "--standby --save end --state kept"));
+        Process::start(&mut join(&sandbox, &invitation, "--standby --save end --state kept"));
     assert_eq!(host.next("applied")["id"], standby.next("waiting")["id"]);
-    desk.run("admin admit standby");
+    sandbox.run("admin admit standby");
     host.next("successor");
     player.next("joined");
-    desk.run("admin start");
+    sandbox.run("admin start");
     host.next("started");
     std::thread::sleep(Duration::from_secs(1));
     host.kill();
@@ -76,27 +76,27 @@ fn a_fogged_match_goes_on_at_the_standby_that_the_operator_admits() {
         (&player.next("finished")["tick"], &standby.next("finished")["tick"]),
         (&100.into(), &100.into())
     );
-    desk.run(&format!("diff view end --as {tag}"));
-    assert!(desk.path("kept/accounts.json").exists());
+    sandbox.run(&format!("diff view end --as {tag}"));
+    assert!(sandbox.path("kept/accounts.json").exists());
 }
 
 #[test]
 fn a_client_outlives_a_restart_and_then_refuses_another_key() {
-    let (desk, flags) = (Desk::new(), "--wait-for 1 --days 80 --days-per-second 20");
+    let (sandbox, flags) = (Sandbox::new(), "--wait-for 1 --days 80 --days-per-second 20");
     let serve = |listen: &str, state| {
         Process::start(
-            &mut desk.command(&format!("serve world --listen {listen} --state {state} {flags}")),
+            &mut sandbox.command(&format!("serve world --listen {listen} --state {state} {flags}")),
         )
     };
-    let (first, seat) = (serve("0", "kept"), format!("--as {}", desk.tag()));
+    let (first, seat) = (serve("0", "kept"), format!("--as {}", sandbox.tag()));
     let address = first.text("listening", "address");
-    let player = Process::start(join(&desk, &address, &seat).arg("--bot"));
+    let player = Process::start(join(&sandbox, &address, &seat).arg("--bot"));
     player.next("joined");
     first.kill();
     let mut second = serve(&address, "kept");
     second.next("resumed");
     assert_fails(
-        join(&desk, &address, &seat).env("FOGLINE_PASSWORD", "guess"),
+        join(&sandbox, &address, &seat).env("FOGLINE_PASSWORD", "guess"),
         1,
         "password is wrong",
     );
@@ -106,9 +106,9 @@ fn a_client_outlives_a_restart_and_then_refuses_another_key() {
 
     let third = serve(&address, "other");
     let invitation = third.text("listening", "invitation");
-    assert_fails(&mut join(&desk, &address, &seat), 1, "key has changed");
-    assert_fails(&mut join(&desk, &format!("12@{address}"), &seat), 2, "64 hexadecimal digits");
-    Process::start(&mut join(&desk, &invitation, &seat)).next("joined");
+    assert_fails(&mut join(&sandbox, &address, &seat), 1, "key has changed");
+    assert_fails(&mut join(&sandbox, &format!("12@{address}"), &seat), 2, "64 hexadecimal digits");
+    Process::start(&mut join(&sandbox, &invitation, &seat)).next("joined");
 }
 
 fn fetch(address: &str, path: &str) -> String {
@@ -120,16 +120,16 @@ fn fetch(address: &str, path: &str) -> String {
 
 #[test]
 fn the_operator_runs_a_match_and_no_secret_is_logged() {
-    let desk = Desk::new();
-    assert_fails(&mut desk.command("admin status"), 1, "no server is running");
-    let mut serve =
-        desk.command("serve world --listen 0 --metrics 0 --state kept --seed 987654321 --log-json");
+    let sandbox = Sandbox::new();
+    assert_fails(&mut sandbox.command("admin status"), 1, "no server is running");
+    let mut serve = sandbox
+        .command("serve world --listen 0 --metrics 0 --state kept --seed 987654321 --log-json");
     let server =
         Process::start(serve.env("FOGLINE_SERVER_PASSWORD", "front door").env("RUST_LOG", "trace"));
-    let (listening, tag) = (server.next("listening"), desk.tag());
+    let (listening, tag) = (server.next("listening"), sandbox.tag());
     let [address, metrics] = ["address", "metrics"].map(|it| listening[it].as_str().unwrap());
     let join = |flags: &str| {
-        let mut command = join(&desk, address, &format!("--as {tag} {flags}"));
+        let mut command = join(&sandbox, address, &format!("--as {tag} {flags}"));
         command.env("FOGLINE_SERVER_PASSWORD", "front door");
         command
     };
@@ -138,20 +138,20 @@ fn the_operator_runs_a_match_and_no_secret_is_logged() {
     let player =
         Process::start(join("--ask --console --name").arg("Ann\u{1b}[2J").env("RUST_LOG", "trace"));
     player.next("waiting");
-    desk.run(&format!("admin admit {tag} --server {}", port(address)));
+    sandbox.run(&format!("admin admit {tag} --server {}", port(address)));
     player.next("joined");
-    desk.run("admin speed 33");
-    desk.run("admin pause");
+    sandbox.run("admin speed 33");
+    sandbox.run("admin pause");
     while player.next("clock")["is_paused"] != true {}
-    let status = desk.json("admin status --json");
+    let status = sandbox.json("admin status --json");
     assert_eq!((&status["clock"], &status["days_per_second"]), (&"paused".into(), &33.0.into()));
-    let table = desk.run("admin status");
+    let table = sandbox.run("admin status");
     assert!(table.contains("Ann") && table.contains("B/s") && !table.contains('\u{1b}'), "{table}");
-    desk.run("admin save");
-    desk.run("admin save now");
-    assert_eq!(desk.json("run --load now --days 0 --json")["tick"], status["tick"]);
-    assert_fails(&mut desk.command("admin save no/such/folder"), 1, "folder does not exist");
-    assert_fails(&mut desk.command("admin kick nobody"), 1, "nobody here");
+    sandbox.run("admin save");
+    sandbox.run("admin save now");
+    assert_eq!(sandbox.json("run --load now --days 0 --json")["tick"], status["tick"]);
+    assert_fails(&mut sandbox.command("admin save no/such/folder"), 1, "folder does not exist");
+    assert_fails(&mut sandbox.command("admin kick nobody"), 1, "nobody here");
 
     let wanted = format!("role=\"{tag}\"");
     let page = (0..100)
@@ -160,15 +160,15 @@ fn the_operator_runs_a_match_and_no_secret_is_logged() {
     let page = page.unwrap();
     assert!(page.contains("\nfogline_players 1\n"));
     assert!(page.contains("\nfogline_component_sent_bytes_total{"));
-    assert!(desk.run("admin traffic").contains("%  province holding\n"));
+    assert!(sandbox.run("admin traffic").contains("%  province holding\n"));
     assert!(fetch(metrics, "/health").contains(" 200 ") && fetch(metrics, "/").contains(" 404 "));
 
-    desk.run(&format!("admin kick {tag}"));
+    sandbox.run(&format!("admin kick {tag}"));
     assert_fails(&mut join(""), 1, "consent");
-    desk.run(&format!("admin reset {tag}"));
+    sandbox.run(&format!("admin reset {tag}"));
     Process::start(join("").env("FOGLINE_PASSWORD", "new")).next("joined");
 
-    let key = std::fs::read_to_string(desk.path("kept/server.key")).unwrap();
+    let key = std::fs::read_to_string(sandbox.path("kept/server.key")).unwrap();
     let [log, other] = [server, player].map(Process::kill);
     assert!(
         log.lines().count() > 3
@@ -179,33 +179,33 @@ fn the_operator_runs_a_match_and_no_secret_is_logged() {
     {
         assert!(!log.contains(secret) && !other.contains(secret), "{secret}");
     }
-    assert_fails(&mut desk.command("admin status"), 1, "no server is running");
+    assert_fails(&mut sandbox.command("admin status"), 1, "no server is running");
 }
 
 #[test]
 fn the_admin_channel_wants_its_token() {
-    let desk = Desk::new();
-    let server = Process::start(&mut desk.command("serve world --listen 0"));
+    let sandbox = Sandbox::new();
+    let server = Process::start(&mut sandbox.command("serve world --listen 0"));
     server.next("listening");
-    let mut cards = desk.path("home/running").read_dir().unwrap().map(|it| it.unwrap().path());
+    let mut cards = sandbox.path("home/running").read_dir().unwrap().map(|it| it.unwrap().path());
     let path = cards.find(|it| it.extension().unwrap() == "json").unwrap();
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o77, 0);
     let mut card: Value = std::fs::read_to_string(&path).unwrap().parse().unwrap();
     card["token"][0] = (card["token"][0].as_u64().unwrap() ^ 1).into();
     std::fs::write(path, card.to_string()).unwrap();
-    assert_fails(&mut desk.command("admin pause"), 1, "token is wrong");
+    assert_fails(&mut sandbox.command("admin pause"), 1, "token is wrong");
 }
 
 #[test]
 fn friends_meet_in_the_lobby_of_one_s_game() {
-    let desk = Desk::new();
-    let tags = desk.tags();
+    let sandbox = Sandbox::new();
+    let tags = sandbox.tags();
     let flags = format!("play world --no-view --listen 0 --as {} --name Ann --days 20", tags[0]);
-    let mut ann = Process::start(&mut desk.command(&flags));
+    let mut ann = Process::start(&mut sandbox.command(&flags));
     let address = ann.text("listening", "address");
     let mut bob =
-        desk.start_as("bob", &format!("join {address} --scenario world --lobby --name Bob"));
+        sandbox.start_as("bob", &format!("join {address} --scenario world --lobby --name Bob"));
     bob.type_in(&format!("/seat {}", tags[0]));
     assert_eq!(bob.text("refused", "reason"), "another player has that seat");
     bob.type_in(&format!("/seat {}", tags[1]));
@@ -222,8 +222,8 @@ fn friends_meet_in_the_lobby_of_one_s_game() {
 
 #[test]
 fn an_http_server_has_only_so_many_connections() {
-    let desk = Desk::new();
-    let server = Process::start(&mut desk.command("serve world --listen 0 --metrics 0"));
+    let sandbox = Sandbox::new();
+    let server = Process::start(&mut sandbox.command("serve world --listen 0 --metrics 0"));
     let address = server.text("listening", "metrics");
     let mut idle = Vec::from_iter((0..=64).map(|_| TcpStream::connect(&address).unwrap()));
     let mut last = idle.pop().unwrap();

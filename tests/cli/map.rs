@@ -4,13 +4,13 @@ use crate::support::*;
 
 #[test]
 fn map_draws_a_save_and_refuses_what_it_cannot_draw() {
-    let desk = Desk::new();
-    desk.run("run world --days 1 --save a");
+    let sandbox = Sandbox::new();
+    sandbox.run("run world --days 1 --save a");
     let picture = |arguments: &str| {
-        desk.run(&format!("map a --out a.png {arguments}"));
-        image::open(desk.path("a.png")).unwrap().into_rgb8()
+        sandbox.run(&format!("map a --out a.png {arguments}"));
+        image::open(sandbox.path("a.png")).unwrap().into_rgb8()
     };
-    let [world, known] = ["", &format!("--as {}", desk.tag())].map(|it| {
+    let [world, known] = ["", &format!("--as {}", sandbox.tag())].map(|it| {
         picture(&format!("--width 200 {it}")).iter().map(|&it| u64::from(it)).sum::<u64>()
     });
     assert!(known < world * 3 / 4, "fog is dark: {known} of {world}");
@@ -25,7 +25,7 @@ fn map_draws_a_save_and_refuses_what_it_cannot_draw() {
         ("--out b.png --crop 1,2,3", 2, "four whole numbers"),
         ("--out b.png --width 4294967295", 1, "the limit is"),
     ] {
-        assert_fails(&mut desk.command(&format!("map a {arguments}")), status, message);
+        assert_fails(&mut sandbox.command(&format!("map a {arguments}")), status, message);
     }
-    assert!(!desk.path("b.png").exists());
+    assert!(!sandbox.path("b.png").exists());
 }

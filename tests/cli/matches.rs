@@ -145,12 +145,12 @@ fn a_client_that_comes_back_fetches_only_what_differs() {
 
 #[test]
 fn a_profile_names_systems_and_scripts_and_changes_nothing() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     let [plain, timed] =
-        ["", "--profile"].map(|it| desk.json(&format!("run world --days 40 --json {it}")));
+        ["", "--profile"].map(|it| sandbox.json(&format!("run world --days 40 --json {it}")));
     let has = |work: &str| timed["profile"].as_array().unwrap().iter().any(|it| it["work"] == work);
     assert!(plain["hash"] == timed["hash"] && has("system") && has("script"), "{timed}");
-    assert!(desk.run("run world --days 3 --profile").contains("march\n"));
+    assert!(sandbox.run("run world --days 3 --profile").contains("march\n"));
 }
 
 #[test]

@@ -7,30 +7,32 @@ use crate::support::*;
 
 #[test]
 fn a_run_in_two_halves_or_replayed_equals_one_in_a_piece() {
-    let desk = Desk::new();
-    let whole = desk.json("run world --days 200 --seed 3 --record all --json");
-    desk.run("run world --days 77 --seed 3 --save half");
+    let sandbox = Sandbox::new();
+    let whole = sandbox.json("run world --days 200 --seed 3 --record all --json");
+    sandbox.run("run world --days 77 --seed 3 --save half");
     // From another folder, where only the save can say what its scenario is.
-    let second =
-        json_lines(fogline("run --days 123 --check-caches --json --load").arg(desk.path("half")));
+    let second = json_lines(
+        fogline("run --days 123 --check-caches --json --load").arg(sandbox.path("half")),
+    );
     assert_eq!((&second[0]["hash"], &second[0]["tick"]), (&whole["hash"], &200.into()));
-    assert_eq!(desk.json("replay all --threads 8 --json"), whole);
+    assert_eq!(sandbox.json("replay all --threads 8 --json"), whole);
 
-    let (tag, date) = (desk.tag(), desk.json("inspect half")["date"].as_str().unwrap().to_owned());
-    let then = desk.json(&format!("replay all --until {date} --as {tag} --save sought"));
-    assert_eq!(then, desk.json(&format!("inspect half --as {tag}")));
-    assert_eq!(desk.run("diff half sought"), "");
-    assert_fails(&mut desk.command("replay all --until 9999.1.1"), 1, "the record runs from");
-    assert_fails(&mut desk.command("replay all --save ./all"), 1, "both a record and a save");
+    let (tag, date) =
+        (sandbox.tag(), sandbox.json("inspect half")["date"].as_str().unwrap().to_owned());
+    let then = sandbox.json(&format!("replay all --until {date} --as {tag} --save sought"));
+    assert_eq!(then, sandbox.json(&format!("inspect half --as {tag}")));
+    assert_eq!(sandbox.run("diff half sought"), "");
+    assert_fails(&mut sandbox.command("replay all --until 9999.1.1"), 1, "the record runs from");
+    assert_fails(&mut sandbox.command("replay all --save ./all"), 1, "both a record and a save");
     assert_fails(
-        &mut desk.command("run --days 1 --save x --record ./x"),
+        &mut sandbox.command("run --days 1 --save x --record ./x"),
         1,
         "both a record and a save",
     );
-    assert_fails(&mut desk.command("replay half"), 1, "half: this is a save, not a record");
-    assert_fails(&mut desk.command("inspect half --as NOBODY"), 1, "NOBODY");
+    assert_fails(&mut sandbox.command("replay half"), 1, "half: this is a save, not a record");
+    assert_fails(&mut sandbox.command("inspect half --as NOBODY"), 1, "NOBODY");
     assert_fails(
-        &mut desk.command("run world --days 9 --save nowhere/a"),
+        &mut sandbox.command("run world --days 9 --save nowhere/a"),
         1,
         "cannot write nowhere/a",
     );
@@ -38,22 +40,22 @@ fn a_run_in_two_halves_or_replayed_equals_one_in_a_piece() {
 
 #[test]
 fn a_save_finds_its_mods_takes_more_and_names_one_that_is_missing() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     let event = |id| {
         format!(
             "global_event = {{ id = {id} instant = yes immediate = {{ set_global_flag = {id} }} }}"
         )
     };
-    write(&desk.path("old"), "events/old.txt", &event("by_old"));
-    write(&desk.path("new"), "events/new.txt", &event("by_new"));
-    write(&desk.path("new"), "common/country_tags/0.txt", "A0 = { }");
-    write(&desk.path("new"), "history/provinces/1 - First.txt", "owner = A0");
-    desk.run("run world --mod old --days 30 --save a");
+    write(&sandbox.path("old"), "events/old.txt", &event("by_old"));
+    write(&sandbox.path("new"), "events/new.txt", &event("by_new"));
+    write(&sandbox.path("new"), "common/country_tags/0.txt", "A0 = { }");
+    write(&sandbox.path("new"), "history/provinces/1 - First.txt", "owner = A0");
+    sandbox.run("run world --mod old --days 30 --save a");
     assert_eq!(
-        desk.json("run --load a --mod new --mod old --days 30 --check-caches --save b --json")["nations"],
+        sandbox.json("run --load a --mod new --mod old --days 30 --check-caches --save b --json")["nations"],
         10
     );
-    let world = desk.json("inspect b");
+    let world = sandbox.json("inspect b");
     let flags = world["entities"]["global"].to_string();
     assert!(flags.contains("by_old") && flags.contains("by_new"), "{flags}");
     assert_eq!(
@@ -61,74 +63,84 @@ fn a_save_finds_its_mods_takes_more_and_names_one_that_is_missing() {
         "history is not run again"
     );
 
-    assert_fails(&mut desk.command("run --load b --mod new --days 1"), 1, "old\": it is missing");
-    std::fs::rename(desk.path("old"), desk.path("moved")).unwrap();
-    assert_fails(&mut desk.command("inspect a"), 1, "old\", which is missing");
-    desk.run("inspect a --mod moved");
+    assert_fails(
+        &mut sandbox.command("run --load b --mod new --days 1"),
+        1,
+        "old\": it is missing",
+    );
+    std::fs::rename(sandbox.path("old"), sandbox.path("moved")).unwrap();
+    assert_fails(&mut sandbox.command("inspect a"), 1, "old\", which is missing");
+    sandbox.run("inspect a --mod moved");
 }
 
 #[test]
 fn diff_names_entities_and_fields_in_saves_and_dumps() {
-    let (desk, lines) = (Desk::new(), |output: std::process::Output| {
+    let (sandbox, lines) = (Sandbox::new(), |output: std::process::Output| {
         assert_eq!(output.status.code(), Some(1));
         Vec::from_iter(String::from_utf8(output.stdout).unwrap().lines().map(String::from))
     });
-    let tag = desk.tag();
-    let mut dump = desk.json("inspect first");
-    write(desk.0.path(), "same", &format!("\u{feff}{dump:#}\r\n"));
-    assert_eq!(desk.run("diff first same"), "");
+    let tag = sandbox.tag();
+    let mut dump = sandbox.json("inspect first");
+    write(sandbox.0.path(), "same", &format!("\u{feff}{dump:#}\r\n"));
+    assert_eq!(sandbox.run("diff first same"), "");
     let before = std::mem::replace(
         &mut dump["entities"]["nation"][&tag]["treasury"]["treasury"],
         0.5.into(),
     );
-    write(desk.0.path(), "edited", &dump.to_string());
+    write(sandbox.0.path(), "edited", &dump.to_string());
     assert_eq!(
-        lines(desk.command("diff same edited").output().unwrap()),
+        lines(sandbox.command("diff same edited").output().unwrap()),
         [format!("nation {tag} treasury.treasury: {before} | 0.5")]
     );
 
-    desk.run("run world --days 0 --seed 2 --save reseeded");
+    sandbox.run("run world --days 0 --seed 2 --save reseeded");
     assert!(
-        lines(desk.command("diff first reseeded").output().unwrap())
+        lines(sandbox.command("diff first reseeded").output().unwrap())
             .iter()
             .any(|it| it.starts_with("seed: "))
     );
-    write(desk.0.path(), "notes", "hello");
-    assert_fails(&mut desk.command("diff first notes"), 1, "notes: this is no save, and no dump");
-    let notes = std::fs::File::options().write(true).open(desk.path("notes"));
+    write(sandbox.0.path(), "notes", "hello");
+    assert_fails(
+        &mut sandbox.command("diff first notes"),
+        1,
+        "notes: this is no save, and no dump",
+    );
+    let notes = std::fs::File::options().write(true).open(sandbox.path("notes"));
     notes.unwrap().set_len(3 << 30).unwrap();
-    assert_fails(&mut desk.command("diff first notes"), 1, "limit of 512 MiB");
+    assert_fails(&mut sandbox.command("diff first notes"), 1, "limit of 512 MiB");
 }
 
 #[test]
 fn a_client_s_last_dump_is_the_save_as_its_nation_knows_it() {
-    let (desk, flags) =
-        (Desk::new(), "--listen 0 --wait-for 1 --days 120 --days-per-second 200 --json");
+    let (sandbox, flags) =
+        (Sandbox::new(), "--listen 0 --wait-for 1 --days 120 --days-per-second 200 --json");
     let (tag, (_server, mut events)) = (
-        desk.tag(),
-        serve(&mut desk.command(&format!("serve world {flags} --save end --record all"))),
+        sandbox.tag(),
+        serve(&mut sandbox.command(&format!("serve world {flags} --save end --record all"))),
     );
     let address = events.next().unwrap()["address"].as_str().unwrap().to_owned();
-    desk.run(&format!("join {address} --scenario world --as {tag} --bot --dump view"));
-    assert_eq!(events.last().unwrap()["hash"], desk.json("replay all --json")["hash"]);
+    sandbox.run(&format!("join {address} --scenario world --as {tag} --bot --dump view"));
+    assert_eq!(events.last().unwrap()["hash"], sandbox.json("replay all --json")["hash"]);
     assert_eq!(
-        desk.run(&format!("inspect end --as {tag}")),
-        std::fs::read_to_string(desk.path("view")).unwrap()
+        sandbox.run(&format!("inspect end --as {tag}")),
+        std::fs::read_to_string(sandbox.path("view")).unwrap()
     );
-    assert_eq!(desk.run(&format!("diff end view --as {tag}")), "");
+    assert_eq!(sandbox.run(&format!("diff end view --as {tag}")), "");
 }
 
 #[cfg(unix)]
 #[test]
 fn a_server_resumes_after_each_signal_and_ends_as_if_it_had_never_stopped() {
-    let (desk, mut ticks) = (Desk::new(), vec![0]);
+    let (sandbox, mut ticks) = (Sandbox::new(), vec![0]);
     let flags = "--listen 0 --seed 8 --state state --autosave-days 25 --json --days";
     for signal in ["KILL", "TERM", "KILL", "INT"] {
         let autosaves = || {
-            Vec::from_iter(desk.path("state").read_dir().unwrap().map(|it| it.unwrap().file_name()))
+            Vec::from_iter(
+                sandbox.path("state").read_dir().unwrap().map(|it| it.unwrap().file_name()),
+            )
         };
         let (mut server, mut events) =
-            serve(&mut desk.command(&format!("serve world {flags} 9000 --days-per-second 100")));
+            serve(&mut sandbox.command(&format!("serve world {flags} 9000 --days-per-second 100")));
         let started = events.by_ref().take_while(|it| it["event"] != "started");
         ticks.extend(
             started.filter(|it| it["event"] == "resumed").map(|it| it["tick"].as_u64().unwrap()),
@@ -150,19 +162,19 @@ fn a_server_resumes_after_each_signal_and_ends_as_if_it_had_never_stopped() {
     }
     assert!(ticks.len() == 4 && ticks.is_sorted_by(|a, b| a + 25 <= *b), "{ticks:?}");
     let days = ticks[3] + 600;
-    let finished = desk.json(&format!("serve {flags} {days} --days-per-second 9999"));
+    let finished = sandbox.json(&format!("serve {flags} {days} --days-per-second 9999"));
     assert_eq!(
         finished["hash"],
-        desk.json(&format!("run world --seed 8 --days {days} --json"))["hash"]
+        sandbox.json(&format!("run world --seed 8 --days {days} --json"))["hash"]
     );
 }
 
 #[cfg(unix)]
 #[test]
 fn a_full_disk_or_a_kill_during_a_save_leaves_the_previous_one_whole() {
-    let desk = Desk::new();
-    desk.run("run world --days 5 --save kept");
-    let before = std::fs::read(desk.path("kept")).unwrap();
+    let sandbox = Sandbox::new();
+    sandbox.run("run world --days 5 --save kept");
+    let before = std::fs::read(sandbox.path("kept")).unwrap();
     // Past the limit on a file's size, a write kills the process, or fails if that signal is ignored.
     for (trap, status) in [("trap '' XFSZ;", Some(1)), ("", None)] {
         let script = format!(
@@ -171,25 +183,25 @@ fn a_full_disk_or_a_kill_during_a_save_leaves_the_previous_one_whole() {
         let mut shell = Command::new("sh");
         let output = shell
             .args(["-c", &script, env!("CARGO_BIN_EXE_fogline")])
-            .current_dir(&desk.0)
+            .current_dir(&sandbox.0)
             .output()
             .unwrap();
         assert_eq!(output.status.code(), status);
         assert!(
             status.is_none() || String::from_utf8(output.stderr).unwrap().contains("error: kept: ")
         );
-        assert_eq!(std::fs::read(desk.path("kept")).unwrap(), before);
+        assert_eq!(std::fs::read(sandbox.path("kept")).unwrap(), before);
     }
 }
 
 #[test]
 fn a_server_whose_output_is_closed_still_ends_its_match_and_saves() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     let (mut server, mut events) =
-        serve(&mut desk.command("serve world --listen 0 --days 9 --save end --json"));
+        serve(&mut sandbox.command("serve world --listen 0 --days 9 --save end --json"));
     assert_eq!(events.next().unwrap()["event"], "listening");
     drop(events);
-    assert!(server.0.wait().unwrap().success() && desk.path("end").exists());
+    assert!(server.0.wait().unwrap().success() && sandbox.path("end").exists());
 }
 
 #[test]

@@ -99,7 +99,7 @@ impl Process {
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
-    /// Returns its log.
+    /// Kills the process, and returns its log.
     pub fn kill(mut self) -> String {
         let mut log = String::new();
         _ = self.0.0.kill();
@@ -114,13 +114,13 @@ pub fn write(folder: &std::path::Path, name: &str, text: &str) {
 }
 
 /// A folder with a small scenario, `world`, in which commands run.
-pub struct Desk(pub tempfile::TempDir);
+pub struct Sandbox(pub tempfile::TempDir);
 
-impl Desk {
+impl Sandbox {
     pub fn new() -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        desk.run("generate world --provinces 300 --nations 9 --units 40 --events 30 --decisions 9 --effects 9");
-        desk
+        let sandbox = Self(tempfile::tempdir().unwrap());
+        sandbox.run("generate world --provinces 300 --nations 9 --units 40 --events 30 --decisions 9 --effects 9");
+        sandbox
     }
 
     pub fn command(&self, arguments: &str) -> Command {
@@ -160,7 +160,7 @@ impl Desk {
             .collect()
     }
 
-    /// Starts a process of another installation than the desk's own.
+    /// Starts a process of another installation than the sandbox's own.
     pub fn start_as(&self, person: &str, arguments: &str) -> Process {
         Process::start(self.command(arguments).env("FOGLINE_HOME", self.path(person)))
     }

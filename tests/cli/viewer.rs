@@ -47,7 +47,7 @@ impl Page {
         text.parse().unwrap()
     }
 
-    /// In the process's first match.
+    /// Sends an action to the process's first match.
     #[track_caller]
     fn act(&self, act: Value) -> Value {
         self.ask(json!({ "act": [1, act] }))
@@ -63,9 +63,9 @@ impl Page {
     }
 }
 
-fn host(desk: &Desk, flags: &str) -> (Process, Page) {
-    let line = format!("play world --no-open --listen 0 --as {} {flags}", desk.tag());
-    let process = Process::start(&mut desk.command(&line));
+fn host(sandbox: &Sandbox, flags: &str) -> (Process, Page) {
+    let line = format!("play world --no-open --listen 0 --as {} {flags}", sandbox.tag());
+    let process = Process::start(&mut sandbox.command(&line));
     let page = Page::of(&process);
     let lobby = page.look_until(|it| it["members"][0]["nation"].is_number());
     assert_eq!(
@@ -78,8 +78,8 @@ fn host(desk: &Desk, flags: &str) -> (Process, Page) {
 
 #[test]
 fn only_the_page_itself_is_answered() {
-    let desk = Desk::new();
-    let (_process, page) = host(&desk, "");
+    let sandbox = Sandbox::new();
+    let (_process, page) = host(&sandbox, "");
     let [host, token] =
         [format!("Host: {}\r\n", page.host), format!("Authorization: Bearer {}\r\n", page.token)];
     for (line, headers, status) in [
@@ -92,7 +92,7 @@ fn only_the_page_itself_is_answered() {
         ("OPTIONS /api", host.clone(), 403),
         ("GET /", host.clone(), 200),
         ("GET /", "Host: example.test\r\n".into(), 403),
-        ("GET /../gate.rs", host.clone(), 404),
+        ("GET /../page_server.rs", host.clone(), 404),
     ] {
         assert_eq!(page.send(line, &headers, "\"shelf\"").0, status, "{line} {headers}");
     }
@@ -102,8 +102,8 @@ fn only_the_page_itself_is_answered() {
 
 #[test]
 fn a_call_about_what_does_not_exist_is_refused_with_a_reason() {
-    let desk = Desk::new();
-    let (_process, page) = host(&desk, "");
+    let sandbox = Sandbox::new();
+    let (_process, page) = host(&sandbox, "");
     page.act(json!({ "start": null }));
     page.look_until(|it| it["stage"] == "playing");
     for (act, reason) in [
@@ -122,15 +122,15 @@ fn a_call_about_what_does_not_exist_is_refused_with_a_reason() {
         assert_eq!(page.act(act), reason);
     }
     for sort in ["province", "nation", "army"] {
-        let picture = page.ask(json!({ "look": { "focus": { sort: 70_000 }, "hover": 70_000 } }));
-        assert_eq!((&picture["panel"], &picture["hover"]), (&Value::Null, &Value::Null));
+        let state = page.ask(json!({ "look": { "focus": { sort: 70_000 }, "hover": 70_000 } }));
+        assert_eq!((&state["panel"], &state["hover"]), (&Value::Null, &Value::Null));
     }
 }
 
 #[test]
-fn a_match_that_is_left_is_kept_and_a_wish_that_fails_leads_to_the_menu() {
-    let desk = Desk::new();
-    let (_process, page) = host(&desk, "--days-per-second 200");
+fn a_match_that_is_left_is_kept_and_a_failed_open_request_leads_to_the_menu() {
+    let sandbox = Sandbox::new();
+    let (_process, page) = host(&sandbox, "--days-per-second 200");
     let join = json!({ "join": { "address": "nowhere", "name": "", "password": "" } });
     assert!(page.ask(json!({ "wish": join })).as_str().unwrap().contains("write HOST:PORT"));
     page.act(json!({ "start": null }));
@@ -153,21 +153,22 @@ fn a_match_that_is_left_is_kept_and_a_wish_that_fails_leads_to_the_menu() {
 
 #[test]
 fn a_host_who_is_put_out_still_has_the_menu() {
-    let desk = Desk::new();
-    let (_process, page) = host(&desk, "");
-    desk.run(&format!("admin kick {}", desk.tag()));
+    let sandbox = Sandbox::new();
+    let (_process, page) = host(&sandbox, "");
+    sandbox.run(&format!("admin kick {}", sandbox.tag()));
     page.look_until(|it| it["stage"] == "menu");
 }
 
 #[test]
 fn a_remote_player_and_a_replay_show_the_same_knowledge() {
-    let (desk, flags) = (Desk::new(), "--view --no-open");
-    let tag = desk.tag();
-    let serve = "serve world --listen 0 --wait-for 1 --days-per-second 50 --days 150 --record tape";
-    let server = Process::start(&mut desk.command(serve));
+    let (sandbox, flags) = (Sandbox::new(), "--view --no-open");
+    let tag = sandbox.tag();
+    let serve =
+        "serve world --listen 0 --wait-for 1 --days-per-second 50 --days 150 --record match_record";
+    let server = Process::start(&mut sandbox.command(serve));
     let address = server.text("listening", "address");
     let player = Process::start(
-        &mut desk.command(&format!("join {address} --scenario world --as {tag} {flags}")),
+        &mut sandbox.command(&format!("join {address} --scenario world --as {tag} {flags}")),
     );
     let page = Page::of(&player);
     page.look_until(|it| it["tick"].as_u64() > Some(30));
@@ -180,7 +181,7 @@ fn a_remote_player_and_a_replay_show_the_same_knowledge() {
     server.next("finished");
     player.next("finished");
 
-    let replay = Process::start(&mut desk.command(&format!("replay tape {flags}")));
+    let replay = Process::start(&mut sandbox.command(&format!("replay match_record {flags}")));
     let page = Page::of(&replay);
     page.act(json!({ "seek": live["tick"] }));
     let truth = page.look_until(|it| it["tick"] == live["tick"]);

@@ -1,32 +1,32 @@
 // Describing elements, and bringing the document in line with a description. A string is always text.
 
 /**
- * @typedef {{tag: string, props: Record<string, any>, children: (Shape | string)[]}} Shape
- * @typedef {Shape | string | null | undefined | false} Child
+ * @typedef {{tag: string, props: Record<string, any>, children: (VNode | string)[]}} VNode
+ * @typedef {VNode | string | null | undefined | false} Child
  */
 
 /**
  * @param {string} selector A tag and its classes, as in `div.card.wide`.
  * @param {Record<string, unknown>} props Properties of the element, and `aria-` attributes.
  * @param {...(Child | Child[])} children
- * @returns {Shape}
+ * @returns {VNode}
  */
 export function h(selector, props, ...children) {
   const [tag, ...classes] = selector.split(".");
   return { tag, props: { className: classes.join(" "), ...props }, children: present(children.flat()) };
 }
 
-/** @type {(children: Child[]) => (Shape | string)[]} What is absent keeps its place, as empty text. */
+/** @type {(children: Child[]) => (VNode | string)[]} An absent child keeps its place, as empty text. */
 const present = (children) => children.map((child) => child || "");
 
-/** @type {WeakMap<Node, Shape>} */
-const shapes = new WeakMap();
+/** @type {WeakMap<Node, VNode>} */
+const vnodes = new WeakMap();
 
-/** @type {(node: Node) => Record<string, any>} What an element was last described with. */
-export const propsOf = (node) => shapes.get(node)?.props ?? {};
+/** @type {(node: Node) => Record<string, any>} The props that an element was last rendered with. */
+export const propsOf = (node) => vnodes.get(node)?.props ?? {};
 
 /**
- * Elements that stay are kept, and with them focus, scrolling and whatever is being typed.
+ * Updates an element's children. Elements are reused, which keeps focus, scrolling and typed text.
  * @param {Element} parent
  * @param {Child[]} children
  */
@@ -47,17 +47,17 @@ function textFor(text, old) {
   return old;
 }
 
-/** @type {(shape: Shape, old?: Node) => Node} */
-function elementFor(shape, old) {
-  const was = old && shapes.get(old);
-  const isKept = old instanceof HTMLElement && was?.tag === shape.tag && was.props.key === shape.props.key;
-  const element = isKept ? old : document.createElement(shape.tag);
+/** @type {(vnode: VNode, old?: Node) => Node} */
+function elementFor(vnode, old) {
+  const was = old && vnodes.get(old);
+  const isKept = old instanceof HTMLElement && was?.tag === vnode.tag && was.props.key === vnode.props.key;
+  const element = isKept ? old : document.createElement(vnode.tag);
   const before = isKept ? was.props : {};
-  render(element, shape.children);
-  for (const name in { ...before, ...shape.props }) {
-    if (shape.props[name] !== before[name]) assign(element, name, shape.props[name]);
+  render(element, vnode.children);
+  for (const name in { ...before, ...vnode.props }) {
+    if (vnode.props[name] !== before[name]) assign(element, name, vnode.props[name]);
   }
-  shapes.set(element, shape);
+  vnodes.set(element, vnode);
   return element;
 }
 
@@ -85,7 +85,7 @@ export function form(selector, submit, ...children) {
   return h(selector, { onsubmit, autocomplete: "off" }, ...children);
 }
 
-/** @type {(label: string, name: string, props?: object) => Shape} */
+/** @type {(label: string, name: string, props?: object) => VNode} */
 export const field = (label, name, props) => h("input", { name, placeholder: label, "aria-label": label, ...props });
 
 /** @type {<T extends HTMLElement>(id: string) => T} */

@@ -13,23 +13,23 @@ const KEY_STRIDE = 120;
 
 /** @type {(session: Session, point: Point) => void} */
 function choose(session, point) {
-  const [stack, province] = [session.chart?.armies.at(point) ?? [], session.chart?.provinceAt(point)];
-  const owner = session.chart?.lands[province ?? -1]?.owner ?? null;
+  const [stack, province] = [session.map?.armies.at(point) ?? [], session.map?.provinceAt(point)];
+  const owner = session.map?.lands[province ?? -1]?.owner ?? null;
   if (stack.length > 0) {
     // The first click picks the whole stack, and each further one a single army of it.
     const ids = stack.map(({ id }) => id);
     const place = ids.indexOf(session.focus?.army ?? -1);
-    const isOwn = stack[0].owner === session.picture?.viewer;
+    const isOwn = stack[0].owner === session.state?.viewer;
     session.select({ army: ids[(place + 1) % ids.length] }, place < 0 && isOwn ? ids.slice(1) : []);
-  } else if (session.picture?.stage === "lobby" && owner !== null) session.select({ nation: owner });
+  } else if (session.state?.stage === "lobby" && owner !== null) session.select({ nation: owner });
   else session.select(province === undefined ? undefined : { province });
 }
 
-/** An army marches there. With none chosen, its owner's panel opens.
+/** Marches the selected army to a point. With no army selected, opens the panel of the province's owner.
  * @type {(session: Session, point: Point, isQueued: boolean) => void} */
 function command(session, point, isQueued) {
-  const [army, to] = [session.focus?.army, session.chart?.provinceAt(point)];
-  const owner = session.chart?.lands[to ?? -1]?.owner ?? null;
+  const [army, to] = [session.focus?.army, session.map?.provinceAt(point)];
+  const owner = session.map?.lands[to ?? -1]?.owner ?? null;
   if (army !== undefined && to !== undefined) {
     for (const each of [army, ...session.escorts]) session.act({ order: { move: { army: each, to, isQueued } } });
   } else if (owner !== null) session.select({ nation: owner });
@@ -49,7 +49,7 @@ function watchPointer(session) {
     const before = session.hovered;
     Object.assign(session, { pointer: [x, y], isQueuing: shiftKey });
     if (press) {
-      session.chart?.camera.pan(press.x - x, press.y - y);
+      session.map?.camera.pan(press.x - x, press.y - y);
       press = { x, y, travel: press.travel + Math.hypot(press.x - x, press.y - y) };
     } else if (session.hovered !== before) session.refresh();
   };
@@ -67,22 +67,22 @@ function watchPointer(session) {
   map.addEventListener("wheel", (event) => {
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode === event.DOM_DELTA_PIXEL ? 1 : 35);
-    session.chart?.camera.zoomBy(2 ** (-pixels / 300), [event.x, event.y]);
+    session.map?.camera.zoomBy(2 ** (-pixels / 300), [event.x, event.y]);
   }, { passive: false });
 }
 
 /** @type {(session: Session) => Record<string, () => unknown>} */
 const keys = (session) => ({
-  " ": () => session.act({ pause: !session.picture?.isPaused }),
+  " ": () => session.act({ pause: !session.state?.isPaused }),
   ",": () => changeSpeed(session, -1),
   ".": () => changeSpeed(session, 1),
-  "+": () => session.chart?.camera.zoomBy(1.5),
-  "=": () => session.chart?.camera.zoomBy(1.5),
-  "-": () => session.chart?.camera.zoomBy(1 / 1.5),
-  ArrowLeft: () => session.chart?.camera.pan(-KEY_STRIDE, 0),
-  ArrowRight: () => session.chart?.camera.pan(KEY_STRIDE, 0),
-  ArrowUp: () => session.chart?.camera.pan(0, -KEY_STRIDE),
-  ArrowDown: () => session.chart?.camera.pan(0, KEY_STRIDE),
+  "+": () => session.map?.camera.zoomBy(1.5),
+  "=": () => session.map?.camera.zoomBy(1.5),
+  "-": () => session.map?.camera.zoomBy(1 / 1.5),
+  ArrowLeft: () => session.map?.camera.pan(-KEY_STRIDE, 0),
+  ArrowRight: () => session.map?.camera.pan(KEY_STRIDE, 0),
+  ArrowUp: () => session.map?.camera.pan(0, -KEY_STRIDE),
+  ArrowDown: () => session.map?.camera.pan(0, KEY_STRIDE),
   Escape: () => session.select(),
   ...Object.fromEntries(MODES.map((mode, place) => [place + 1, () => (session.mode = mode)])),
 });

@@ -16,7 +16,7 @@ async function start() {
   const frame = (now) => {
     requestAnimationFrame(frame);
     const { mode, focus, hovered } = session;
-    session.chart?.draw(now, Math.max(now - last, 0) / 1000, { mode, focus, hovered });
+    session.map?.draw(now, Math.max(now - last, 0) / 1000, { mode, focus, hovered });
     last = now;
     if (!session.isChanged) return;
     session.isChanged = false;

@@ -1,92 +1,49 @@
-// Calls to the process that serves this page. `../protocol.rs` has the same types.
+// Calls to the process that serves this page. `generated.d.ts` has their types, made from the Rust ones.
+
+/** @import * as Api from "./generated.js" */
 
 /**
  * @typedef {[number, number]} Point
- * @typedef {[number, number, number]} Colour
- * @typedef {"plain" | "good" | "bad" | "faint"} Tone
- * @typedef {{province?: number, nation?: number, army?: number, decisions?: null}} Focus
- * @typedef {{name: string, kind: "land" | "sea" | "impassable", terrain: number, centre: Point | null,
- *   pixels: number, neighbours: number[]}} Province
- * @typedef {{tag: string, name: string, colour: Colour}} Nation
- * @typedef {{width: number, height: number, provinces: Province[], nations: Nation[],
- *   terrains: string[]}} Atlas
- * @typedef {{province: number, owner: number | null, controller: number | null, development: number,
- *   isCapital: boolean, isSeen: boolean, remembered: number | null}} Land
- * @typedef {{id: number, owner: number, province: number, men: [number, number], isSeen: boolean,
- *   isFighting: boolean, isBesieging: boolean, morale: number | null, route: number[],
- *   leg: [number, number] | null}} Marker
- * @typedef {{label: string, price: string | null, order: Record<string, unknown>, refusal: string | null,
- *   warning: string | null}} Button
- * @typedef {{label: string, value: string, tone: Tone, note: string | null, flag: number | null,
- *   focus: Focus | null, tip: Line[], buttons: Button[]}} Line
- * @typedef {{title: string, text: string, flag: number | null, renames: number | null,
- *   sections: {title: string, lines: Line[]}[]}} Panel
- * @typedef {{serial: number, speaker: string | null, text: string, tone: Tone}} Note
- * @typedef {{id: number, name: string, nation: number | null, role: string, isReady: boolean,
- *   isSelf: boolean, isWaiting: boolean}} Attendee
- * @typedef {{sort: "save" | "replay", name: string, written: number}} Stored
+ * @typedef {Api.AtlasNation["colour"]} Colour
  */
 
 /**
- * @typedef {object} Picture
- * @property {number} epoch
- * @property {number} revision
- * @property {"menu" | "lobby" | "playing" | "replay"} stage
- * @property {boolean} canCommand
- * @property {boolean} canSave
- * @property {boolean} isHost
- * @property {number} tick
- * @property {number} ticksPerSecond
- * @property {number} daysPerSecond
- * @property {boolean} isPaused
- * @property {string | null} notice
- * @property {boolean} canTakeOver
- * @property {[number, number] | null} link
- * @property {string | null} invitation
- * @property {Attendee[]} members
- * @property {[number, number][]} renamed
- * @property {[number, number, number] | null} span
- * @property {Note[]} notes
- * @property {Land[]} lands
- * @property {Marker[]} armies
- * @property {string | null} date
- * @property {number | null} viewer
- * @property {Line[]} gauges
- * @property {Panel | null} outline
- * @property {Panel | null} event
- * @property {Panel | null} panel
- * @property {Panel | null} hover
- * @property {{provinces: number[], text: string} | null} route
+ * A union of objects, on which any member's key can be read, and is undefined on the other members.
+ * @template Union
+ * @template {PropertyKey} [Key=Union extends unknown ? keyof Union : never]
+ * @typedef {Union extends unknown ? Union & {[K in Exclude<Key, keyof Union>]?: undefined} : never} OneOf
  */
 
-/** The server has answered, and its answer is no. */
+/** @typedef {OneOf<Api.Focus>} Focus */
+
+/** The server has answered with an error. */
 export class Rejection extends Error {}
 
-/** @param {unknown} ask */
-async function call(ask) {
+/** @param {Api.ApiRequest} request */
+async function call(request) {
   const response = await fetch("api", {
     method: "POST",
     headers: { authorization: `Bearer ${location.hash.slice(1)}` },
-    body: JSON.stringify(ask),
+    body: JSON.stringify(request),
   });
   if (!response.ok) throw new Rejection(await response.text());
   return response;
 }
 
-/** @type {(ask: unknown) => Promise<any>} */
-const json = async (ask) => (await call(ask)).json();
+/** @type {(request: Api.ApiRequest) => Promise<any>} */
+const json = async (request) => (await call(request)).json();
 
 export const server = {
-  /** @type {() => Promise<Atlas>} */
+  /** @type {() => Promise<Api.Atlas>} */
   atlas: () => json("atlas"),
-  /** Pairs of a province and a length. */
+  /** The run-length encoded image: pairs of a province and a length. */
   image: async () => new Uint16Array(await (await call("image")).arrayBuffer()),
-  /** @type {() => Promise<Stored[]>} */
-  shelf: () => json("shelf"),
-  /** @type {(look: object) => Promise<Picture>} */
-  look: (look) => json({ look }),
-  /** @type {(epoch: number, act: object) => Promise<string | null>} Gives the reason for any refusal. */
+  /** @type {() => Promise<Api.SavedFile[]>} */
+  savedMatches: () => json("shelf"),
+  /** @type {(query: Partial<Api.StateQuery>) => Promise<Api.PageState>} Rust gives any missing key its default. */
+  state: (query) => json({ look: /** @type {Api.StateQuery} */ (query) }),
+  /** @type {(epoch: number, act: Api.Action) => Promise<string | null>} Returns the reason for any refusal. */
   act: (epoch, act) => json({ act: [epoch, act] }),
-  /** @type {(wish: object) => Promise<string | null>} So does this. */
-  wish: (wish) => json({ wish }),
+  /** @type {(request: Api.OpenRequest) => Promise<string | null>} Returns the reason for any refusal. */
+  open: (request) => json({ wish: request }),
 };

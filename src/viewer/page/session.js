@@ -1,9 +1,10 @@
 // What the page knows and is looking at, kept fresh by asking ten times a second.
 
-import { Chart } from "./map/chart.js";
+import { MapLayers } from "./map/layers.js";
 import { server } from "./protocol.js";
 
-/** @import {Focus, Note, Picture, Point, Tone} from "./protocol.js" */
+/** @import {Action, Notification, OpenRequest, PageState, Tone} from "./generated.js" */
+/** @import {Focus, Point} from "./protocol.js" */
 /** @import {LandPainter} from "./map/land.js" */
 /** @import {Mode} from "./map/palette.js" */
 
@@ -15,10 +16,10 @@ export class Session {
   /** @param {LandPainter} painter */
   constructor(painter) {
     this.painter = painter;
-    /** @type {Chart | undefined} */
-    this.chart = undefined;
-    /** @type {Picture | undefined} */
-    this.picture = undefined;
+    /** @type {MapLayers | undefined} */
+    this.map = undefined;
+    /** @type {PageState | undefined} */
+    this.state = undefined;
     /** @type {Mode} */
     this.mode = "political";
     /** @type {Focus | undefined} */
@@ -28,26 +29,26 @@ export class Session {
     /** @type {Point | undefined} Where the pointer is, while it is over the map. */
     this.pointer = undefined;
     this.isQueuing = false;
-    /** @type {Note[]} */
+    /** @type {Notification[]} */
     this.chat = [];
     /** @type {{text: string, tone: Tone, end: number}[]} */
     this.toasts = [];
-    /** The HUD is out of date. */
+    /** Whether the HUD is out of date. */
     this.isChanged = true;
-    /** Another match is being opened. */
+    /** Whether another match is being opened. */
     this.isLoading = false;
     this.lastNote = 0;
-    this.isHurried = false;
+    this.needsPoll = false;
     this.wake = () => {};
   }
 
   get hovered() {
-    return this.pointer && this.chart?.provinceAt(this.pointer);
+    return this.pointer && this.map?.provinceAt(this.pointer);
   }
 
-  /** Asks again at once. */
+  /** Polls the server again at once. */
   refresh() {
-    this.isHurried = this.isChanged = true;
+    this.needsPoll = this.isChanged = true;
     this.wake();
   }
 
@@ -60,7 +61,7 @@ export class Session {
   /** @param {Focus} focus */
   visit(focus) {
     this.select(focus);
-    this.chart?.show(focus);
+    this.map?.show(focus);
   }
 
   /** @type {(text: string, tone: Tone) => void} */
@@ -68,30 +69,30 @@ export class Session {
     this.toasts = [...this.toasts.filter((it) => it.text !== text), { text, tone, end: Date.now() + TOAST_TIME }].slice(-5);
   }
 
-  /** @type {(act: object) => Promise<boolean>} Shows any refusal, and says whether there was none. */
+  /** @type {(act: Action) => Promise<boolean>} Shows any refusal, and returns whether there was none. */
   async act(act) {
-    const refusal = await server.act(this.picture?.epoch ?? 0, act).catch((error) => String(error.message));
+    const refusal = await server.act(this.state?.epoch ?? 0, act).catch((error) => String(error.message));
     if (refusal) this.toast(refusal, "bad");
     this.refresh();
     return !refusal;
   }
 
-  /** @param {object} wish */
-  async wish(wish) {
+  /** @param {OpenRequest} request */
+  async open(request) {
     this.isLoading = this.isChanged = true;
-    const refusal = await server.wish(wish);
+    const refusal = await server.open(request);
     if (refusal) this.toast(refusal, "bad");
-    // It is answered once the next match is open, or has failed to open.
-    await server.shelf();
+    // This call is answered only once the next match is open, or has failed to open.
+    await server.savedMatches();
     this.isLoading = false;
   }
 
-  /** Goes on until the server does not answer. */
+  /** Polls until the server stops answering. */
   async follow() {
     for (;;) {
-      this.isHurried = false;
-      await this.look();
-      if (this.isHurried) continue;
+      this.needsPoll = false;
+      await this.poll();
+      if (this.needsPoll) continue;
       await new Promise((resolve) => {
         this.wake = () => resolve(null);
         setTimeout(resolve, INTERVAL, null);
@@ -99,28 +100,28 @@ export class Session {
     }
   }
 
-  async look() {
-    const { picture: before, focus } = this;
+  async poll() {
+    const { state: before, focus } = this;
     const known = { epoch: before?.epoch, revision: before?.revision, note: this.lastNote };
-    const picture = await server.look({ ...known, focus, hover: this.hovered, isQueued: this.isQueuing });
-    const isNew = picture.epoch !== before?.epoch;
+    const state = await server.state({ ...known, focus, hover: this.hovered, isQueued: this.isQueuing });
+    const isNew = state.epoch !== before?.epoch;
     if (isNew) {
-      this.chart = new Chart(this.painter, ...(await Promise.all([server.atlas(), server.image()])));
+      this.map = new MapLayers(this.painter, ...(await Promise.all([server.atlas(), server.image()])));
       Object.assign(this, { focus: undefined, chat: [] });
     }
-    this.chart?.update(picture);
-    this.take(picture.notes, !before);
-    const named = picture.renamed.find(([old]) => old === this.focus?.army);
+    this.map?.update(state);
+    this.take(state.notes, !before);
+    const named = state.renamed.find(([old]) => old === this.focus?.army);
     if (named) this.select({ army: named[1] });
-    else if (!picture.panel && focus === this.focus) this.focus = undefined;
-    const isNewViewer = isNew || picture.viewer !== before.viewer;
-    if (isNewViewer && picture.viewer !== null) this.chart?.show({ nation: picture.viewer });
+    else if (!state.panel && focus === this.focus) this.focus = undefined;
+    const isNewViewer = isNew || state.viewer !== before.viewer;
+    if (isNewViewer && state.viewer !== null) this.map?.show({ nation: state.viewer });
     // The old panel stays a moment longer, in place of a flicker.
-    this.picture = named ? { ...picture, panel: before?.panel ?? null } : picture;
+    this.state = named ? { ...state, panel: before?.panel ?? null } : state;
     this.isChanged = true;
   }
 
-  /** @type {(notes: Note[], areOld: boolean) => void} */
+  /** @type {(notes: Notification[], areOld: boolean) => void} */
   take(notes, areOld) {
     this.toasts = this.toasts.filter(({ end }) => end > Date.now());
     for (const note of notes) {

@@ -1,17 +1,17 @@
 //! An army's panel, and the route that it would take.
 
-use super::{Line, Panel, Scribe, Tone};
+use super::{Line, Panel, PanelBuilder, Tone};
 use crate::strategy::modifiers::{DISCIPLINE, FIRE_DAMAGE, LAND_MORALE, SHOCK_DAMAGE, SPEED};
 use crate::strategy::{Activity, Army, ArmyView, March, Objection, Route, Unit};
 use crate::viewer::orders::Order;
-use crate::viewer::protocol::{Focus, Look, RoutePreview};
-use crate::viewer::window::id_of;
-use crate::viewer::wording::{men, sentence};
+use crate::viewer::perspective::id_of;
+use crate::viewer::protocol::{Focus, RoutePreview, StateQuery};
+use crate::viewer::text::{men, sentence};
 use crate::{Decimal, Known};
 
-impl Scribe<'_> {
-    /// What it is doing, or when it was last seen.
-    pub(super) fn doing(&self, unit: &Known<'_, Unit>, army: &ArmyView) -> String {
+impl PanelBuilder<'_> {
+    /// Describes what an army is describe_activity, or when it was last seen.
+    pub(super) fn describe_activity(&self, unit: &Known<'_, Unit>, army: &ArmyView) -> String {
         if let Some(memory) = unit.memory().filter(|_| unit.get::<Army>().is_none()) {
             return format!("Last seen on {}", self.date(memory.tick()));
         }
@@ -25,11 +25,11 @@ impl Scribe<'_> {
         }
     }
 
-    /// A line that names its owner, and leads to its panel.
+    /// A line that names an army's owner, and opens the army's panel.
     pub(super) fn foreign_army_line(&self, unit: &Known<'_, Unit>) -> Option<Line> {
         let army = unit.latest::<Army>()?;
         let line = self.nation_line(army.owner, men(army.men)).focus(Focus::Army(id_of(unit)));
-        Some(line.note(Some(self.doing(unit, &army))))
+        Some(line.note(Some(self.describe_activity(unit, &army))))
     }
 
     pub(super) fn army(&self, unit: &Known<'_, Unit>) -> Option<Panel> {
@@ -65,9 +65,9 @@ impl Scribe<'_> {
                 .buttons([disband.warning("Send it home?".into())])
                 .note(Some(hint.into()))
         });
-        let title = format!("Army of {}", self.window.nation_name(army.owner));
+        let title = format!("Army of {}", self.perspective.nation_name(army.owner));
         Some(
-            Panel::new(title, self.doing(unit, &army), Some(army.owner))
+            Panel::new(title, self.describe_activity(unit, &army), Some(army.owner))
                 .section("", facts.into_iter().chain(next))
                 .section("Orders", orders)
                 .section("Quality", qualities.map(|it| self.modifier(unit, it))),
@@ -75,9 +75,9 @@ impl Scribe<'_> {
     }
 
     /// The way from the player's chosen army to the province under the pointer.
-    pub fn route(&self, look: &Look) -> Option<RoutePreview> {
+    pub fn route(&self, look: &StateQuery) -> Option<RoutePreview> {
         let Some(Focus::Army(id)) = look.focus else { return None };
-        let (unit, to) = (self.window.army(id)?, self.window.province(look.hover?)?);
+        let (unit, to) = (self.perspective.army(id)?, self.perspective.province(look.hover?)?);
         let army = unit.get::<Army>()?;
         let view = self.commander_of(Some(army.owner))?;
         let end = unit.get::<March>().and_then(|it| it.route.last().copied());

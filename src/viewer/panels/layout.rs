@@ -1,4 +1,4 @@
-//! The shape of a panel.
+//! The parts of a panel: sections, lines and buttons.
 
 use serde::Serialize;
 
@@ -7,18 +7,19 @@ use crate::viewer::protocol::Focus;
 use crate::{Decimal, Faction};
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(in crate::viewer) enum Tone {
     #[default]
     Plain,
     Good,
     Bad,
-    /// For what is not known, or no longer.
+    /// For a value that is unknown or out of date.
     Faint,
 }
 
 impl Tone {
-    /// For a number of which more is better.
+    /// The tone of a number of which more is better.
     pub fn of(value: Decimal) -> Self {
         match value.cmp(&Decimal::ZERO) {
             std::cmp::Ordering::Less => Self::Bad,
@@ -29,17 +30,19 @@ impl Tone {
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(in crate::viewer) struct Panel {
     pub title: String,
     pub text: String,
-    /// The nation whose colour it has.
+    /// The nation whose colour the panel has.
     pub flag: Option<usize>,
-    /// The province that the player can rename from it.
+    /// The province that the panel's rename button applies to.
     pub renames: Option<usize>,
     sections: Vec<Section>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Section {
     title: &'static str,
     lines: Vec<Line>,
@@ -60,16 +63,17 @@ impl Panel {
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(in crate::viewer) struct Line {
     label: String,
     value: String,
     tone: Tone,
-    /// Small print beneath it.
+    /// Small print beneath the line.
     note: Option<String>,
     flag: Option<usize>,
-    /// What a click on it opens.
+    /// What a click on the line opens.
     focus: Option<Focus>,
-    /// Its tooltip; within one, the lines that are indented beneath it.
+    /// The line's tooltip. For a line inside a tooltip, these are indented beneath it.
     tip: Vec<Line>,
     buttons: Vec<Button>,
 }
@@ -111,11 +115,12 @@ impl Line {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(in crate::viewer) struct Button {
     pub label: String,
     pub price: Option<String>,
     pub order: Order,
-    /// Why it would be refused.
+    /// Why the order would be refused.
     pub refusal: Option<String>,
     /// A question to be confirmed first.
     pub warning: Option<String>,

@@ -1,4 +1,4 @@
-//! Everything that the page shows in words. It is all plain text, in one shape that the page lays out.
+//! The page's panels. They are all plain text in one structure, [`Panel`], which the page lays out.
 
 mod army;
 mod layout;
@@ -12,36 +12,36 @@ use layout::Button;
 pub(super) use layout::{Line, Panel, Tone};
 
 use super::orders::Order;
+use super::perspective::Perspective;
 use super::protocol::Focus;
-use super::window::Window;
-use super::wording;
+use super::text;
 use crate::script::{Name, Names};
 use crate::strategy::{PrivateName, ProvinceId};
 use crate::{Decimal, Faction, Tick, View};
 
-/// Writes panels from what a window shows.
-pub(super) struct Scribe<'a> {
-    pub window: &'a Window<'a>,
+/// Builds panels from what a perspective may show.
+pub(super) struct PanelBuilder<'a> {
+    pub perspective: &'a Perspective<'a>,
     pub can_command: bool,
     pub unanswered: Vec<Order>,
 }
 
-impl<'a> Scribe<'a> {
+impl<'a> PanelBuilder<'a> {
     pub fn panel(&self, focus: Focus) -> Option<Panel> {
         match focus {
-            Focus::Province(index) => Some(self.province(self.window.province(index)?)),
-            Focus::Nation(index) => Some(self.nation(self.window.nation(index)?)),
-            Focus::Army(id) => self.army(&self.window.army(id)?),
+            Focus::Province(index) => Some(self.province(self.perspective.province(index)?)),
+            Focus::Nation(index) => Some(self.nation(self.perspective.nation(index)?)),
+            Focus::Army(id) => self.army(&self.perspective.army(id)?),
             Focus::Decisions(()) => self.decisions(),
         }
     }
 
     /// The player's view, if the player may give orders.
     fn commander(&self) -> Option<View<'a>> {
-        self.window.own_view().filter(|_| self.can_command)
+        self.perspective.own_view().filter(|_| self.can_command)
     }
 
-    /// The same, if the player is `owner`.
+    /// The player's view, if the player may give orders and is `owner`.
     fn commander_of(&self, owner: Option<Faction>) -> Option<View<'a>> {
         self.commander().filter(|view| Some(view.faction()) == owner)
     }
@@ -49,36 +49,38 @@ impl<'a> Scribe<'a> {
     fn button(&self, label: impl Into<String>, order: Order) -> Button {
         let (label, refusal) = match self.unanswered.contains(&order) {
             true => ("Sent".into(), Some("It is on its way".into())),
-            false => (label.into(), order.give(self.window, None).err()),
+            false => (label.into(), order.check_and_submit(self.perspective, None).err()),
         };
-        let refusal = refusal.as_deref().map(wording::sentence);
+        let refusal = refusal.as_deref().map(text::sentence);
         Button { label, price: None, order, refusal, warning: None }
     }
 
     fn purchase(&self, label: impl Into<String>, price: Decimal, order: Order) -> Button {
-        Button { price: Some(wording::number(price)), ..self.button(label, order) }
+        Button { price: Some(text::number(price)), ..self.button(label, order) }
     }
 
     fn date(&self, tick: Tick) -> String {
-        self.window.now().map(|now| wording::date(now.calendar().date(tick))).unwrap_or_default()
+        self.perspective.now().map(|now| text::date(now.calendar().date(tick))).unwrap_or_default()
     }
 
     fn title(&self, name: &str) -> String {
-        wording::title(self.window.ruleset, name)
+        text::title(self.perspective.ruleset, name)
     }
 
     fn text_of(&self, name: Name) -> &'a str {
-        self.window.ruleset.content::<Names>().map_or("", |names| names.text(name))
+        self.perspective.ruleset.content::<Names>().map_or("", |names| names.text(name))
     }
 
     fn province_name(&self, province: ProvinceId) -> String {
-        let private = self.window.own_view().and_then(|it| it.get::<PrivateName>(province)?.name);
-        private.unwrap_or_else(|| self.window.scenario().provinces[province.index()].name.clone())
+        let private =
+            self.perspective.own_view().and_then(|it| it.get::<PrivateName>(province)?.name);
+        private
+            .unwrap_or_else(|| self.perspective.scenario().provinces[province.index()].name.clone())
     }
 
     /// A line that leads to a nation's panel.
     fn nation_line(&self, nation: Faction, value: impl Into<String>) -> Line {
-        let line = Line::new(self.window.nation_name(nation), value);
+        let line = Line::new(self.perspective.nation_name(nation), value);
         line.flag(nation).focus(Focus::Nation(nation.index()))
     }
 

@@ -1,6 +1,6 @@
 //! A nation's panel, and the gauges of the player's own.
 
-use super::{Line, Panel, Scribe, Tone};
+use super::{Line, Panel, PanelBuilder, Tone};
 use crate::strategy::modifiers::{DIPLOMATIC_REPUTATION, GLOBAL_UNREST, REGIMENT_COST};
 use crate::strategy::modifiers::{TRADE_EFFICIENCY, UPKEEP, YEARLY_PRESTIGE};
 use crate::strategy::{
@@ -8,15 +8,19 @@ use crate::strategy::{
 };
 use crate::strategy::{SendEnvoy, Spies, Spy, Stabilise, Standing, StateFaith, Treasury, Treaty};
 use crate::viewer::orders::Order;
-use crate::viewer::wording::{count, number, signed};
+use crate::viewer::text::{count, number, signed};
 use crate::{Decimal, Faction, View};
 
-impl Scribe<'_> {
+impl PanelBuilder<'_> {
     pub fn gauges(&self) -> Vec<Line> {
-        self.window.own_view().and_then(|view| self.means(&view)).map(Vec::from).unwrap_or_default()
+        self.perspective
+            .own_view()
+            .and_then(|view| self.means(&view))
+            .map(Vec::from)
+            .unwrap_or_default()
     }
 
-    /// What only the view's faction knows of itself.
+    /// The treasury, manpower and other figures that only the view's own faction knows.
     fn means(&self, view: &View<'_>) -> Option<[Line; 5]> {
         let nation = view.entity(Nation::of(view.faction()))?;
         let (means, home, budget) =
@@ -48,10 +52,10 @@ impl Scribe<'_> {
     }
 
     pub(super) fn nation(&self, nation: Faction) -> Panel {
-        let (id, window) = (Nation::of(nation), self.window);
-        let faith = window.latest::<StateFaith>(id).and_then(|it| it.religion);
+        let (id, perspective) = (Nation::of(nation), self.perspective);
+        let faith = perspective.latest::<StateFaith>(id).and_then(|it| it.religion);
         let faith = faith.map(|it| self.title(self.text_of(it))).unwrap_or_default();
-        let own = window.view_of(Some(nation)).filter(|view| view.faction() == nation);
+        let own = perspective.view_of(Some(nation)).filter(|view| view.faction() == nation);
         let qualities = [
             ("Trade efficiency", TRADE_EFFICIENCY),
             ("Price of a regiment", REGIMENT_COST),
@@ -70,7 +74,7 @@ impl Scribe<'_> {
         let policies = ["common/effects", "common/fervor"].into_iter().flat_map(|folder| {
             self.switches(folder, (id, Some(nation)), ["In force", "Enact", "Repeal"])
         });
-        Panel::new(window.nation_name(nation), faith, Some(nation))
+        Panel::new(perspective.nation_name(nation), faith, Some(nation))
             .section("", self.extent(nation))
             .section("Dealings", self.dealings(nation).into_iter().flatten())
             .section("Means", means.chain(stabilising))
@@ -80,14 +84,14 @@ impl Scribe<'_> {
     }
 
     fn extent(&self, nation: Faction) -> Vec<Line> {
-        let window = self.window;
+        let perspective = self.perspective;
         let (mut provinces, mut development, mut men) = (0, 0, [0u32; 2]);
-        for (id, first) in window.map().provinces().zip(&window.scenario().provinces) {
+        for (id, first) in perspective.map().provinces().zip(&perspective.scenario().provinces) {
             let at_first = || {
                 let points = first.base_tax + first.base_production + first.base_manpower;
                 (first.owner, points.ceil().clamp(0, 255) as u8)
             };
-            let holding = window.latest::<Holding>(id);
+            let holding = perspective.latest::<Holding>(id);
             let (owner, points) =
                 holding.map_or_else(at_first, |it| (it.owner.map(Faction::index), it.development));
             if owner == Some(nation.index()) {
@@ -98,13 +102,18 @@ impl Scribe<'_> {
             Line::new("Provinces", count(provinces)),
             Line::new("Development", count(development)),
         ];
-        let Some(standing) = window.latest::<Standing>(Nation::of(nation)) else { return lines };
-        for army in
-            window.armies().iter().filter_map(|it| it.get::<Army>()).filter(|it| it.owner == nation)
+        let Some(standing) = perspective.latest::<Standing>(Nation::of(nation)) else {
+            return lines;
+        };
+        for army in perspective
+            .armies()
+            .iter()
+            .filter_map(|it| it.get::<Army>())
+            .filter(|it| it.owner == nation)
         {
             men = [men[0].saturating_add(army.men.low()), men[1].saturating_add(army.men.high())];
         }
-        let is_own = window.view_of(Some(nation)).is_some_and(|view| view.faction() == nation);
+        let is_own = perspective.view_of(Some(nation)).is_some_and(|view| view.faction() == nation);
         let men = if men[0] == men[1] { count(men[0]) } else { men.map(count).join(" to ") };
         lines.extend(standing.capital.map(|it| self.province_line("Capital", it)));
         lines.extend([
@@ -116,7 +125,7 @@ impl Scribe<'_> {
     }
 
     pub(super) fn relations(&self, nation: Faction) -> Vec<Line> {
-        let Some(it) = self.window.latest::<Diplomacy>(Nation::of(nation)) else {
+        let Some(it) = self.perspective.latest::<Diplomacy>(Nation::of(nation)) else {
             return Vec::new();
         };
         let wars = it.wars.iter().map(|(&enemy, &since)| {
@@ -134,7 +143,7 @@ impl Scribe<'_> {
     fn dealings(&self, other: Faction) -> Option<Vec<Line>> {
         let view = self.commander().filter(|view| view.faction() != other)?;
         let (own, index) = (view.entity(Nation::of(view.faction()))?, other.index());
-        let (diplomacy, name) = (own.get::<Diplomacy>()?, self.window.nation_name(other));
+        let (diplomacy, name) = (own.get::<Diplomacy>()?, self.perspective.nation_name(other));
         let offered = own.get::<Offers>()?.from.get(&other).map(|it| it.0);
         let sign = |word, treaty| match offered == Some(treaty) {
             true => self.button(format!("Accept {word}"), Order::Accept(index, treaty)),

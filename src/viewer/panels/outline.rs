@@ -1,19 +1,19 @@
-//! The list at the side: all that may need the player.
+//! The outline at the side of the page: proposals, relations, armies, works and battles.
 
-use super::{Line, Panel, Scribe, Tone};
+use super::{Line, Panel, PanelBuilder, Tone};
 use crate::strategy::{Army, BattleReport, Colony, Construction, Dispatch, Nation, Offers};
 use crate::strategy::{Province, ProvinceId, Treaty, Unit};
 use crate::viewer::orders::Order;
+use crate::viewer::perspective::id_of;
 use crate::viewer::protocol::Focus;
-use crate::viewer::window::id_of;
-use crate::viewer::wording::men;
+use crate::viewer::text::men;
 use crate::{Known, View};
 
-const MOST_BATTLES: usize = 6;
+const MAX_BATTLES: usize = 6;
 
-impl Scribe<'_> {
+impl PanelBuilder<'_> {
     pub fn outline(&self) -> Option<Panel> {
-        let view = self.window.own_view()?;
+        let view = self.perspective.own_view()?;
         let nation = Nation::of(view.faction());
         let offers = view.get::<Offers>(nation).into_iter().flat_map(|it| it.from);
         let offers = offers.map(|(from, (treaty, lapses))| {
@@ -27,7 +27,10 @@ impl Scribe<'_> {
         let armies = view.owned().filter_map(|unit: Known<'_, Unit>| {
             let army = unit.get::<Army>()?;
             let line = Line::new(self.province_name(army.location), men(army.men));
-            Some(line.note(Some(self.doing(&unit, &army))).focus(Focus::Army(id_of(&unit))))
+            Some(
+                line.note(Some(self.describe_activity(&unit, &army)))
+                    .focus(Focus::Army(id_of(&unit))),
+            )
         });
         let work = |label: &str, province, end| {
             self.province_line(label, province).note(Some(format!("Ready on {}", self.date(end))))
@@ -51,7 +54,7 @@ impl Scribe<'_> {
         let mut reports =
             Vec::from_iter(view.all::<Dispatch>().filter_map(|it| it.get::<BattleReport>()));
         reports.sort_by_key(|it| std::cmp::Reverse(it.ended));
-        let lines = reports.into_iter().take(MOST_BATTLES).map(|report| {
+        let lines = reports.into_iter().take(MAX_BATTLES).map(|report| {
             let line = match report.is_destroyed {
                 true => self.nation_line(report.owner, "Destroyed").tone(Tone::Bad),
                 false => self.nation_line(report.owner, men(report.survivors)),

@@ -1,35 +1,35 @@
-//! A province's panel, and the glance at one that the pointer is over.
+//! A province's panel, and the tooltip for the province under the pointer.
 
-use super::{Line, Panel, Scribe, Tone};
+use super::{Line, Panel, PanelBuilder, Tone};
 use crate::strategy::modifiers::{GLOBAL_UNREST, LOCAL_UNREST, MANPOWER, PRODUCTION, TAX};
 use crate::strategy::{Army, Colonise, Colony, Construction, Develop, Economy, Faith, Holding};
 use crate::strategy::{Nation, Province, ProvinceId, ProvinceKind, Recruit, Unrest};
 use crate::viewer::orders::{ASPECTS, Order};
-use crate::viewer::window::Knowledge;
-use crate::viewer::wording::{number, signed};
+use crate::viewer::perspective::Knowledge;
+use crate::viewer::text::{number, signed};
 use crate::{Decimal, Faction, Known};
 
-impl Scribe<'_> {
-    /// Its owner and its controller.
+impl PanelBuilder<'_> {
+    /// A province's owner and its controller.
     fn holders(&self, id: ProvinceId) -> [Option<Faction>; 2] {
-        let first = &self.window.scenario().provinces[id.index()];
-        let at_first = [first.owner, first.controller].map(|it| self.window.nation(it?));
-        self.window.latest::<Holding>(id).map_or(at_first, |it| [it.owner, it.controller])
+        let first = &self.perspective.scenario().provinces[id.index()];
+        let at_first = [first.owner, first.controller].map(|it| self.perspective.nation(it?));
+        self.perspective.latest::<Holding>(id).map_or(at_first, |it| [it.owner, it.controller])
     }
 
-    pub fn glance(&self, index: u32) -> Option<Panel> {
-        self.window.province(index).map(|id| self.heading(id))
+    pub fn province_tooltip(&self, index: u32) -> Option<Panel> {
+        self.perspective.province(index).map(|id| self.heading(id))
     }
 
     fn heading(&self, id: ProvinceId) -> Panel {
-        let (scenario, [owner, controller]) = (self.window.scenario(), self.holders(id));
+        let (scenario, [owner, controller]) = (self.perspective.scenario(), self.holders(id));
         let setup = &scenario.provinces[id.index()];
         let text = match setup.kind {
             ProvinceKind::Sea => "Sea".into(),
             ProvinceKind::Impassable => "Impassable".into(),
             _ => self.title(&scenario.terrains[usize::from(setup.terrain)].name),
         };
-        let knowledge = self.window.own_view().map(|_| match self.window.knowledge(id) {
+        let knowledge = self.perspective.own_view().map(|_| match self.perspective.knowledge(id) {
             Knowledge::Seen => Line::new("Knowledge", "In sight").tone(Tone::Good),
             Knowledge::Remembered(tick) => Line::new("Last seen", self.date(tick)),
             Knowledge::Unknown => Line::new("Knowledge", "Never seen").tone(Tone::Faint),
@@ -47,10 +47,10 @@ impl Scribe<'_> {
         let (mut panel, [owner, _]) = (self.heading(id), self.holders(id));
         panel.renames = self.commander().map(|_| id.index());
         let is_here = |unit: &_| Known::latest::<Army>(unit).is_some_and(|it| it.location == id);
-        let armies = self.window.armies().into_iter().filter(is_here);
+        let armies = self.perspective.armies().into_iter().filter(is_here);
         let armies = Vec::from_iter(armies.filter_map(|unit| self.foreign_army_line(&unit)));
-        let known = self.window.view_of(owner).and_then(|view| view.entity(id));
-        let is_land = self.window.scenario().provinces[id.index()].kind == ProvinceKind::Land;
+        let known = self.perspective.view_of(owner).and_then(|view| view.entity(id));
+        let is_land = self.perspective.scenario().provinces[id.index()].kind == ProvinceKind::Land;
         let Some(known) = known.filter(|_| is_land) else { return panel.section("Armies", armies) };
         let buildings =
             self.switches("common/buildings", (id, owner), ["Built", "Build", "Demolish"]);
@@ -71,9 +71,9 @@ impl Scribe<'_> {
         known: &Known<'_, Province>,
         owner: Option<Faction>,
     ) -> Vec<Line> {
-        let (holding, view) = (self.window.latest::<Holding>(id), known.view());
+        let (holding, view) = (self.perspective.latest::<Holding>(id), known.view());
         let is_own = owner == Some(view.faction());
-        let is_seen = self.window.knowledge(id) == Knowledge::Seen;
+        let is_seen = self.perspective.knowledge(id) == Knowledge::Seen;
         let fact = |label, value: Option<String>| match value {
             Some(value) => {
                 Line::new(label, value).tone(if is_seen { Tone::Plain } else { Tone::Faint })
@@ -83,7 +83,7 @@ impl Scribe<'_> {
         let development = holding.as_ref().map(|it| it.development.to_string()).unwrap_or_default();
         let mut lines = vec![Line::new("Development", development)];
         let parts =
-            self.window.latest::<Economy>(id).map(|it| [it.tax, it.production, it.manpower]);
+            self.perspective.latest::<Economy>(id).map(|it| [it.tax, it.production, it.manpower]);
         let factors = [("Tax", TAX), ("Production", PRODUCTION), ("Manpower", MANPOWER)];
         for (place, (label, factor)) in factors.into_iter().enumerate() {
             let button = self.commander_of(owner).and_then(|view| {
@@ -122,8 +122,8 @@ impl Scribe<'_> {
     }
 
     fn settlers(&self, id: ProvinceId) -> Option<Line> {
-        let settling = self.window.ruleset.factions().find_map(|nation| {
-            let colony = self.window.latest::<Colony>(Nation::of(nation))?;
+        let settling = self.perspective.ruleset.factions().find_map(|nation| {
+            let colony = self.perspective.latest::<Colony>(Nation::of(nation))?;
             (colony.province == id).then(|| self.nation_line(nation, self.date(colony.settled)))
         });
         let order = Order::Colonise(id.index() as u32);

@@ -1,10 +1,10 @@
 //! What mods add: decisions, events, and effects that are switched on.
 
-use super::{Line, Panel, Scribe, Tone};
+use super::{Line, Panel, PanelBuilder, Tone};
 use crate::script::{Decision, EventOption, Names, Reader, SwitchOn, Truth, Verdict};
 use crate::strategy::Province;
 use crate::viewer::orders::Order;
-use crate::viewer::wording::plain;
+use crate::viewer::text::plain;
 use crate::{Faction, Kind, PublicId};
 
 /// A tooltip of clauses, each with whether it holds.
@@ -40,9 +40,9 @@ fn obstacle(verdicts: &[Verdict]) -> Option<String> {
     Some(format!("Needs {}{parts}", quote(failed)))
 }
 
-impl Scribe<'_> {
+impl PanelBuilder<'_> {
     pub(super) fn decisions(&self) -> Option<Panel> {
-        let view = self.window.own_view()?;
+        let view = self.perspective.own_view()?;
         let line = |decision: &Decision| {
             let verdicts = view.explain_decision(decision.name).unwrap_or_default();
             let wait = decision.cooldown.map(|end| format!("Not until {}", self.date(end)));
@@ -64,7 +64,7 @@ impl Scribe<'_> {
         )
     }
 
-    /// The oldest that waits for an answer.
+    /// The panel of the oldest event that waits for the player's answer.
     pub fn event(&self) -> Option<Panel> {
         let view = self.commander()?;
         let is_answered = |event| {
@@ -91,7 +91,8 @@ impl Scribe<'_> {
         )
     }
 
-    /// The effects of a folder that an entity is known to have, and for its owner the rest too.
+    /// A line for each switchable effect of a folder that an entity is known to have. The entity's owner
+    /// also gets a line for each effect that it could switch on.
     pub(super) fn switches<K: Kind>(
         &self,
         folder: &str,
@@ -99,7 +100,7 @@ impl Scribe<'_> {
         [state, start, end]: [&str; 3],
     ) -> Vec<Line> {
         let (Some(view), Some(scripts)) =
-            (self.window.view_of(owner), self.window.ruleset.scripts())
+            (self.perspective.view_of(owner), self.perspective.ruleset.scripts())
         else {
             return Vec::new();
         };

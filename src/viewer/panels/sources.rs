@@ -1,11 +1,11 @@
 //! Tooltips that say where a number comes from.
 
-use super::{Line, Scribe, Tone};
-use crate::viewer::wording::{number, percent, signed};
+use super::{Line, PanelBuilder, Tone};
+use crate::viewer::text::{number, percent, signed};
 use crate::{Contribution, Decimal, Explanation, Known, Modified, Modifier, Operation};
 
-impl Scribe<'_> {
-    /// A line for each effect behind a value. One whose base is 1 is a factor, and reads as a percentage.
+impl PanelBuilder<'_> {
+    /// A line for each effect behind a value. A value whose base is 1 is a factor, shown as a percentage.
     pub(super) fn sources(&self, explanation: &Explanation) -> Vec<Line> {
         let source = |it: &Contribution| {
             let is_share = explanation.base == Decimal::ONE || it.operation == Operation::Multiply;
@@ -39,7 +39,7 @@ impl Scribe<'_> {
     /// What an effect would do, in the words of scripts.
     pub(super) fn template(&self, name: &str) -> Vec<Line> {
         let entries =
-            self.window.ruleset.effect_template(name).into_iter().flat_map(|it| it.entries());
+            self.perspective.ruleset.effect_template(name).into_iter().flat_map(|it| it.entries());
         let line = |(modifier, operation, amount)| match operation {
             Operation::Multiply => Line::new(self.title(modifier), percent(amount, signed)),
             _ => Line::new(self.title(modifier), signed(amount)),

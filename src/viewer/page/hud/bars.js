@@ -5,8 +5,8 @@ import { MODES } from "../map/palette.js";
 import { openMenu } from "./menu.js";
 import { flag, tipLines } from "./panels.js";
 
-/** @import {Child, Shape} from "../dom.js" */
-/** @import {Picture} from "../protocol.js" */
+/** @import {Child, VNode} from "../dom.js" */
+/** @import {PageState} from "../generated.js" */
 /** @import {Session} from "../session.js" */
 
 /** In days a second. */
@@ -14,12 +14,12 @@ const SPEEDS = [1, 2, 5, 10, 30];
 
 /** @type {(session: Session, direction: 1 | -1) => void} */
 export function changeSpeed(session, direction) {
-  const now = session.picture?.daysPerSecond ?? 0;
+  const now = session.state?.daysPerSecond ?? 0;
   const speed = direction > 0 ? SPEEDS.find((it) => it > now) : SPEEDS.findLast((it) => it < now);
   if (speed) session.act({ speed });
 }
 
-/** @type {(session: Session, picture: Picture) => Shape} */
+/** @type {(session: Session, state: PageState) => VNode} */
 function clock(session, { date, stage, isPaused, isHost, daysPerSecond }) {
   const isOn = stage === "playing" || stage === "replay";
   const pause = { "aria-label": isPaused ? "Resume" : "Pause", onclick: () => session.act({ pause: !isPaused }) };
@@ -38,7 +38,7 @@ function clock(session, { date, stage, isPaused, isHost, daysPerSecond }) {
 
 /** @type {(session: Session, text: string) => void} */
 function find(session, text) {
-  const { nations = [], provinces = [] } = session.chart?.atlas ?? {};
+  const { nations = [], provinces = [] } = session.map?.atlas ?? {};
   const wanted = text.trim().toLowerCase();
   /** @type {((name: string) => boolean)[]} */
   const matches = [(name) => name === wanted, (name) => name.startsWith(wanted), (name) => name.includes(wanted)];
@@ -50,11 +50,11 @@ function find(session, text) {
   return session.toast(`Nothing is called ${text}`, "plain");
 }
 
-/** @type {(session: Session, picture: Picture) => Shape} */
-export function topBar(session, picture) {
-  const { viewer } = picture;
-  const name = session.chart?.atlas.nations[viewer ?? -1]?.name;
-  const gauges = picture.gauges.map(({ label, value, tone, tip }) =>
+/** @type {(session: Session, state: PageState) => VNode} */
+export function topBar(session, state) {
+  const { viewer } = state;
+  const name = session.map?.atlas.nations[viewer ?? -1]?.name;
+  const gauges = state.gauges.map(({ label, value, tone, tip }) =>
     h("div.gauge", { tip: () => tipLines(tip) }, h("small", {}, label), h(`b.${tone}`, {}, value)));
   return h("nav.top", {},
     viewer === null
@@ -67,15 +67,15 @@ export function topBar(session, picture) {
       element.reset();
       element.querySelector("input")?.blur();
     }, field("Find a place", "text", { required: true })),
-    clock(session, picture),
+    clock(session, state),
     h("button.icon", { "aria-label": "Menu", onclick: () => openMenu(session) }, "☰"));
 }
 
-/** @type {(session: Session, picture: Picture) => Child} */
+/** @type {(session: Session, state: PageState) => Child} */
 function timeline(session, { span, viewer }) {
   if (!span) return null;
   const [min, value, max] = span;
-  const nations = (session.chart?.atlas.nations ?? []).map(({ name }, index) => ({ name, index }));
+  const nations = (session.map?.atlas.nations ?? []).map(({ name }, index) => ({ name, index }));
   const options = nations.sort((a, b) => a.name.localeCompare(b.name)).map(({ name, index }) =>
     h("option", { value: String(index) }, `As ${name} knew it`));
   /** @typedef {Event & {target: HTMLInputElement}} Change */
@@ -87,19 +87,19 @@ function timeline(session, { span, viewer }) {
       h("option", { value: "" }, "As it was"), options));
 }
 
-/** @type {(session: Session, picture: Picture) => Shape} */
-export function bottomBar(session, picture) {
+/** @type {(session: Session, state: PageState) => VNode} */
+export function bottomBar(session, state) {
   const modes = MODES.map((mode) => {
     const onclick = () => Object.assign(session, { mode, isChanged: true });
     return h("button", { "aria-pressed": mode === session.mode, onclick }, mode[0].toUpperCase() + mode.slice(1));
   });
   const legend = [["seen", "In sight"], ["remembered", "Remembered"], ["unknown", "Never seen"]].map(([sort, text]) =>
     h("span", {}, h(`i.flag.${sort}`, {}), text));
-  const { link } = picture;
+  const { link } = state;
   return h("nav.bottom", {},
-    timeline(session, picture),
+    timeline(session, state),
     h("div.card.modes", {},
       modes,
-      picture.viewer !== null && h("div.legend", {}, legend),
+      state.viewer !== null && h("div.legend", {}, legend),
       link && h("small", { "aria-label": "Connection" }, `${link[0]} ms · ${(link[1] / 1000).toFixed(1)} kB/s`)));
 }

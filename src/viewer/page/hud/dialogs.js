@@ -1,4 +1,4 @@
-// Questions that need an answer before anything else.
+// Modal dialogs.
 
 import { byId, h, render } from "../dom.js";
 

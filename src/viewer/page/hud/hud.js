@@ -7,13 +7,13 @@ import { openMenu } from "./menu.js";
 import { eventPopup, sections, sidePanel } from "./panels.js";
 
 /** @import {Child} from "../dom.js" */
-/** @import {Picture} from "../protocol.js" */
+/** @import {PageState} from "../generated.js" */
 /** @import {Session} from "../session.js" */
 
-/** @type {(session: Session, picture: Picture) => Child} */
-function side(session, picture) {
-  const { stage, outline, members } = picture;
-  if (stage === "lobby") return lobby(session, picture);
+/** @type {(session: Session, state: PageState) => Child} */
+function side(session, state) {
+  const { stage, outline, members } = state;
+  if (stage === "lobby") return lobby(session, state);
   if (stage === "menu") {
     const open = h("button.main", { onclick: () => openMenu(session) }, "Host, load, join or replay");
     return h("aside.card.side", {}, h("header", {}, h("h2", {}, "No match is open")), h("div.scroll.stack", {}, open));
@@ -25,22 +25,22 @@ function side(session, picture) {
 
 /** @type {(session: Session) => Child[]} */
 export function hud(session) {
-  const { picture } = session;
-  const notice = session.isLoading || !picture ? "Loading" : picture.notice;
+  const { state } = session;
+  const notice = session.isLoading || !state ? "Loading" : state.notice;
   const news = h("div.news", { role: "status" },
     notice && h("div.notice", {}, notice),
-    picture?.canTakeOver && h("div.toast", {},
+    state?.canTakeOver && h("div.toast", {},
       "The match may be going on elsewhere. If it is not: ",
       h("button", { onclick: () => session.act({ takeOver: null }) }, "Host it here")),
     session.toasts.map(({ text, tone }) => h(`div.toast.${tone}`, {}, text)));
-  if (!picture) return [news];
+  if (!state) return [news];
   return [
     news,
-    topBar(session, picture),
-    session.focus && picture.panel && sidePanel(session, picture.panel, seatOffer(session, picture)),
-    side(session, picture),
-    (picture.members.length > 1 || session.chat.length > 0) && chat(session),
-    bottomBar(session, picture),
-    picture.event && eventPopup(session, picture.event),
+    topBar(session, state),
+    session.focus && state.panel && sidePanel(session, state.panel, seatOffer(session, state)),
+    side(session, state),
+    (state.members.length > 1 || session.chat.length > 0) && chat(session),
+    bottomBar(session, state),
+    state.event && eventPopup(session, state.event),
   ];
 }

@@ -4,13 +4,13 @@ import { field, form, h } from "../dom.js";
 import { openMenu } from "./menu.js";
 import { flag } from "./panels.js";
 
-/** @import {Child, Shape} from "../dom.js" */
-/** @import {Attendee, Picture} from "../protocol.js" */
+/** @import {Child, VNode} from "../dom.js" */
+/** @import {MemberInfo, PageState} from "../generated.js" */
 /** @import {Session} from "../session.js" */
 
-/** @type {(session: Session, member: Attendee) => Shape} */
+/** @type {(session: Session, member: MemberInfo) => VNode} */
 export function memberRow(session, { id, name, nation, role, isReady, isSelf, isWaiting }) {
-  const seat = session.chart?.atlas.nations[nation ?? -1]?.name ?? (role === "visitor" ? "Choosing" : role);
+  const seat = session.map?.atlas.nations[nation ?? -1]?.name ?? (role === "visitor" ? "Choosing" : role);
   return h("div.row.line", {},
     h("span.words", {},
       flag(session, nation),
@@ -20,21 +20,21 @@ export function memberRow(session, { id, name, nation, role, isReady, isSelf, is
     isWaiting && h("button.icon", { "aria-label": "Turn away", onclick: () => session.act({ turnAway: id }) }, "×"));
 }
 
-/** @type {(session: Session, picture: Picture) => Child} The offer of the nation whose panel is open. */
-export function seatOffer(session, picture) {
+/** @type {(session: Session, state: PageState) => Child} The offer of the nation whose panel is open. */
+export function seatOffer(session, state) {
   const nation = session.focus?.nation;
-  const isOwn = picture.members.some((it) => it.isSelf && it.nation === nation);
-  if (picture.stage !== "lobby" || nation === undefined || isOwn) return null;
+  const isOwn = state.members.some((it) => it.isSelf && it.nation === nation);
+  if (state.stage !== "lobby" || nation === undefined || isOwn) return null;
   // A password only opens a seat from another computer.
-  const isAlone = picture.isHost && picture.members.length === 1 && picture.invitation?.includes("@127.");
+  const isAlone = state.isHost && state.members.length === 1 && state.invitation?.includes("@127.");
   return form("form.offer", ({ password = "" }) => session.act({ sit: { nation, password } }),
     !isAlone && field("Optional: a password, to play it from elsewhere", "password", { type: "password" }),
-    h("button.main", {}, `Play as ${session.chart?.atlas.nations[nation].name}`));
+    h("button.main", {}, `Play as ${session.map?.atlas.nations[nation].name}`));
 }
 
-/** @type {(session: Session, picture: Picture) => Shape} */
-export function lobby(session, picture) {
-  const { isHost, invitation, members, canCommand } = picture;
+/** @type {(session: Session, state: PageState) => VNode} */
+export function lobby(session, state) {
+  const { isHost, invitation, members, canCommand } = state;
   const isReady = members.some((it) => it.isSelf && it.isReady);
   const onclick = () => session.act(isHost ? { start: null } : { ready: !isReady });
   /** @param {Event & {target: HTMLInputElement}} event */
@@ -58,7 +58,7 @@ export function lobby(session, picture) {
         h("button", { onclick: () => openMenu(session) }, "Load, join or replay"))));
 }
 
-/** @type {(session: Session) => Shape} */
+/** @type {(session: Session) => VNode} */
 export const chat = (session) =>
   h("aside.chat", { "aria-label": "Chat" },
     h("div.log", {}, session.chat.toReversed().map(({ speaker, text }) => h("div", {}, h("b", {}, `${speaker}: `), text))),

@@ -4,8 +4,8 @@ import { field, form, h } from "../dom.js";
 import { server } from "../protocol.js";
 import { ask, confirm } from "./dialogs.js";
 
-/** @import {Child, Shape} from "../dom.js" */
-/** @import {Stored} from "../protocol.js" */
+/** @import {Child, VNode} from "../dom.js" */
+/** @import {OpenRequest, SavedFile} from "../generated.js" */
 /** @import {Session} from "../session.js" */
 
 const KEPT = "This match ends for everyone in it. The last 16 that have started are kept automatically.";
@@ -18,18 +18,18 @@ const CONTROLS = [
   ["1 to 4", "Map modes"],
 ];
 
-/** @type {(title: string, ...body: (Child | Child[])[]) => Shape} */
+/** @type {(title: string, ...body: (Child | Child[])[]) => VNode} */
 const part = (title, ...body) => h("section", { "aria-label": title }, h("h3", {}, title), ...body);
 
-/** @type {(session: Session, shelf: Stored[], close: () => void) => Child[]} */
-function menu(session, shelf, close) {
-  const { picture, chart } = session;
-  /** @param {object} wish */
-  const leaveFor = (wish) => {
+/** @type {(session: Session, files: SavedFile[], close: () => void) => Child[]} */
+function menu(session, files, close) {
+  const { state, map } = session;
+  /** @param {OpenRequest} request */
+  const leaveFor = (request) => {
     close();
-    if (!picture || (picture.stage !== "playing" && picture.members.length < 2)) return session.wish(wish);
-    const question = picture.isHost ? KEPT : "You give up your seat.";
-    return confirm(question, "Leave the match", () => session.wish(wish));
+    if (!state || (state.stage !== "playing" && state.members.length < 2)) return session.open(request);
+    const question = state.isHost ? KEPT : "You give up your seat.";
+    return confirm(question, "Leave the match", () => session.open(request));
   };
   /** @param {string} name */
   const save = async (name) => {
@@ -38,25 +38,25 @@ function menu(session, shelf, close) {
   };
   /** @type {(fields: Record<string, string>) => unknown} */
   const saveAs = ({ name }) =>
-    shelf.some((it) => it.sort === "save" && it.name.toLowerCase() === name.trim().toLowerCase())
+    files.some((it) => it.sort === "save" && it.name.toLowerCase() === name.trim().toLowerCase())
       ? confirm(`There is a save called ${name}.`, "Replace it", () => save(name))
       : save(name);
   let isPublic = false;
-  /** @type {(sort: Stored["sort"], verb: string, wish: (name: string) => object) => Shape} */
-  const list = (sort, verb, wish) => {
-    const rows = shelf.filter((it) => it.sort === sort).map(({ name, written }) =>
+  /** @type {(sort: SavedFile["sort"], verb: string, request: (name: string) => OpenRequest) => VNode} */
+  const list = (sort, verb, request) => {
+    const rows = files.filter((it) => it.sort === sort).map(({ name, written }) =>
       h("div.row.line", {},
         h("span.words", {},
           h("span.label", {}, name.startsWith("auto-") ? "Kept automatically" : name),
           h("span.value.faint", {}, new Date(written).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }))),
-        h("button", { onclick: () => leaveFor(wish(name)) }, verb)));
+        h("button", { onclick: () => leaveFor(request(name)) }, verb)));
     return h("div.shelf", {}, rows.length ? rows : h("small", {}, "There are none yet."));
   };
-  const nation = chart?.atlas.nations[picture?.viewer ?? -1]?.tag ?? "World";
+  const nation = map?.atlas.nations[state?.viewer ?? -1]?.tag ?? "World";
   return [
-    picture?.canSave && part("Save",
+    state?.canSave && part("Save",
       form("form.inline", saveAs,
-        field("Name of the save", "name", { value: `${nation} ${picture.date ?? ""}`.trim(), required: true }),
+        field("Name of the save", "name", { value: `${nation} ${state.date ?? ""}`.trim(), required: true }),
         h("button.main", {}, "Save"))),
     part("Host",
       h("div.inline", {},
@@ -64,7 +64,7 @@ function menu(session, shelf, close) {
         h("button", { onclick: () => leaveFor({ host: { save: null, isPublic } }) }, "New match")),
       list("save", "Load", (name) => ({ host: { save: name, isPublic } }))),
     part("Join",
-      form("form.inline", (join) => leaveFor({ join }),
+      form("form.inline", ({ address, name, password }) => leaveFor({ join: { address, name, password } }),
         field("Address or invitation", "address", { required: true }),
         field("Your name", "name"),
         field("Any password", "password", { type: "password" }),
@@ -77,6 +77,6 @@ function menu(session, shelf, close) {
 
 /** @param {Session} session */
 export async function openMenu(session) {
-  const shelf = await server.shelf();
-  ask("Fogline", (close) => menu(session, shelf, close));
+  const files = await server.savedMatches();
+  ask("Fogline", (close) => menu(session, files, close));
 }

@@ -4,20 +4,20 @@ import { css } from "../colours.js";
 import { field, form, h } from "../dom.js";
 import { ask, confirm } from "./dialogs.js";
 
-/** @import {Child, Shape} from "../dom.js" */
-/** @import {Button, Line, Panel} from "../protocol.js" */
+/** @import {Child, VNode} from "../dom.js" */
+/** @import {Button, Line, Panel} from "../generated.js" */
 /** @import {Session} from "../session.js" */
 
 /** @type {(session: Session, nation: number | null) => string | undefined} */
 export const colourOf = (session, nation) => {
-  const colour = session.chart?.atlas.nations[nation ?? -1]?.colour;
+  const colour = session.map?.atlas.nations[nation ?? -1]?.colour;
   return colour && css(colour);
 };
 
 /** @type {(session: Session, nation: number | null) => Child} */
 export const flag = (session, nation) => nation !== null && h("i.flag", { colour: colourOf(session, nation) });
 
-/** @type {(lines: Line[]) => Shape[]} */
+/** @type {(lines: Line[]) => VNode[]} */
 export const tipLines = (lines) =>
   lines.map((line) =>
     h("div", {},
@@ -25,18 +25,18 @@ export const tipLines = (lines) =>
       line.note && h("small", {}, line.note),
       h("div.parts", {}, tipLines(line.tip))));
 
-/** @type {(session: Session, button: Button) => Shape} One that would be refused can still be pressed, to hear why. */
+/** @type {(session: Session, button: Button) => VNode} A refused order's button can still be pressed, to show why. */
 function orderButton(session, { label, price, order, refusal, warning }) {
   const give = async () => {
     const isSent = await session.act({ order });
-    if (isSent && order.propose) session.toast("They have 60 days to accept", "plain");
+    if (isSent && typeof order === "object" && "propose" in order) session.toast("They have 60 days to accept", "plain");
   };
   const onclick = () => (warning && !refusal ? confirm(warning, label, give) : give());
   const tip = refusal && (() => [h("div.bad", {}, refusal)]);
   return h(refusal ? "button.refused" : "button", { onclick, tip }, label, price && h("span.price", {}, price));
 }
 
-/** @type {(session: Session, line: Line) => Shape} */
+/** @type {(session: Session, line: Line) => VNode} */
 export function row(session, line) {
   const { focus, buttons } = line;
   const words = [flag(session, line.flag), h("span.label", {}, line.label), h(`span.value.${line.tone}`, {}, line.value)];
@@ -47,7 +47,7 @@ export function row(session, line) {
     line.note && h("small", {}, line.note));
 }
 
-/** @type {(session: Session, panel: Panel) => Shape[]} */
+/** @type {(session: Session, panel: Panel) => VNode[]} */
 export const sections = (session, panel) =>
   panel.sections.map(({ title, lines }) =>
     h("section", { "aria-label": title || undefined }, title && h("h3", {}, title), lines.map((line) => row(session, line))));
@@ -59,7 +59,7 @@ const rename = (session, province) =>
       field("Name", "name", { maxLength: 64 }),
       h("button.main", {}, "Rename")));
 
-/** @type {(session: Session, panel: Panel, extra: Child) => Shape} */
+/** @type {(session: Session, panel: Panel, extra: Child) => VNode} */
 export function sidePanel(session, panel, extra) {
   const { renames } = panel;
   return h("aside.card.panel", { "aria-label": "Details", key: panel.title, colour: colourOf(session, panel.flag) },
@@ -73,7 +73,7 @@ export function sidePanel(session, panel, extra) {
     h("div.scroll", {}, sections(session, panel)));
 }
 
-/** @type {(session: Session, event: Panel) => Shape} */
+/** @type {(session: Session, event: Panel) => VNode} */
 export const eventPopup = (session, event) =>
   h("aside.card.event", { "aria-label": "Event", key: event.title, colour: colourOf(session, event.flag) },
     h("header", {}, h("h2", {}, event.title)),

@@ -10,7 +10,7 @@ const GAP = 16;
 
 /** @type {(session: Session, target: Element | null) => Child[]} */
 function contents(session, target) {
-  const { hover, route } = session.picture ?? {};
+  const { hover, route } = session.state ?? {};
   if (session.pointer && hover) {
     const way = route && h(route.provinces.length ? "div.good" : "div.bad", {}, route.text);
     return [h("h4", {}, hover.title, h("small", {}, hover.text)), ...sections(session, hover), way];
@@ -23,7 +23,7 @@ function contents(session, target) {
   return tips;
 }
 
-/** @type {(session: Session) => () => void} Gives the function that brings it up to date. */
+/** @type {(session: Session) => () => void} Returns the function that updates the tooltip. */
 export function watchTips(session) {
   const tip = byId("tip");
   const at = { x: 0, y: 0 };
@@ -39,7 +39,7 @@ export function watchTips(session) {
     const lines = contents(session, [...document.querySelectorAll("#hud :hover")].at(-1) ?? null);
     tip.hidden = lines.length === 0;
     render(tip, lines);
-    // Not yet, since measuring it now would lay the whole page out an extra time.
+    // The tooltip is placed later, since measuring it here would force an extra layout of the page.
     setTimeout(place);
   };
 }

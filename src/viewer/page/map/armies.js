@@ -2,13 +2,14 @@
 
 import { css } from "../colours.js";
 
-/** @import {Marker, Picture, Point} from "../protocol.js" */
+/** @import {ArmyMarker, PageState} from "../generated.js" */
+/** @import {Point} from "../protocol.js" */
 /** @import {Camera} from "./camera.js" */
-/** @typedef {{armies: Marker[], place: Point, text: string, box: number[] | null}} Stack */
+/** @typedef {{armies: ArmyMarker[], place: Point, text: string, box: number[] | null}} Stack */
 
-/** The share of the way to where it should be that a marker has left after a second. */
+/** The share of the distance to its target that a marker has left after a second. */
 const LAG = 0.004;
-/** Further out than this, an army is a dot. */
+/** Below this zoom, a foreign army is drawn as a dot. */
 const LABELLED_FROM = 1.6;
 const HEIGHT = 17;
 
@@ -30,10 +31,10 @@ export class Armies {
     return this.camera.atlas.provinces[province].centre ?? [0, 0];
   }
 
-  /** @param {Picture} picture */
+  /** @param {PageState} state */
   update({ armies, renamed, viewer }) {
     const formerly = new Map(renamed.map(([old, named]) => [named, old]));
-    /** @type {Map<string, Marker[]>} */
+    /** @type {Map<string, ArmyMarker[]>} */
     const groups = new Map();
     for (const army of armies) {
       const key = `${army.owner} ${army.province} ${army.isSeen} ${army.leg} ${army.leg && army.route[0]}`;
@@ -54,7 +55,7 @@ export class Armies {
   }
 
   /**
-   * Says whether any has moved on the screen.
+   * Moves the markers towards their targets, and returns whether any has moved on the screen.
    * @param {number} tick With a fraction.
    * @param {number} seconds Since the last call.
    */
@@ -75,23 +76,23 @@ export class Armies {
     return furthest * camera.at.zoom > 0.1;
   }
 
-  /** @type {(point: Point) => Marker[]} The stack whose marker is at a point of the screen. */
+  /** @type {(point: Point) => ArmyMarker[]} The stack whose marker is at a point of the screen. */
   at([x, y]) {
     /** @type {(stack: Stack) => boolean} */
     const isHit = ({ box }) => box !== null && x >= box[0] && x <= box[0] + box[2] && y >= box[1] && y <= box[1] + HEIGHT;
     return this.stacks.findLast(isHit)?.armies ?? [];
   }
 
-  /** @type {(pen: CanvasRenderingContext2D, picture: Picture, chosen?: number) => void} */
-  draw(pen, { viewer, route: preview }, chosen) {
+  /** @type {(ctx: CanvasRenderingContext2D, state: PageState, chosen?: number) => void} */
+  draw(ctx, { viewer, route: preview }, chosen) {
     const { camera } = this;
     for (const { armies, place } of this.stacks) {
       const army = armies.find(({ id }) => id === chosen) ?? armies[0];
       if (army.route.length === 0 || (army.id !== chosen && army.owner !== viewer)) continue;
-      this.drawRoute(pen, [place, ...army.route.map((it) => this.centre(it))], army.id === chosen ? "#ffdf80" : "#ffffff90", []);
+      this.drawRoute(ctx, [place, ...army.route.map((it) => this.centre(it))], army.id === chosen ? "#ffdf80" : "#ffffff90", []);
     }
-    if (preview?.provinces.length) this.drawRoute(pen, preview.provinces.map((it) => this.centre(it)), "#fff", [7, 6]);
-    Object.assign(pen, { font: "600 11px system-ui, sans-serif", textAlign: "left", textBaseline: "middle" });
+    if (preview?.provinces.length) this.drawRoute(ctx, preview.provinces.map((it) => this.centre(it)), "#fff", [7, 6]);
+    Object.assign(ctx, { font: "600 11px system-ui, sans-serif", textAlign: "left", textBaseline: "middle" });
     /** @type {Map<number, number>} */
     const crowds = new Map();
     for (const stack of this.stacks) {
@@ -103,66 +104,66 @@ export class Armies {
       if (!leg) crowds.set(province, row + 1);
       const colour = css(camera.atlas.nations[owner].colour);
       const isChosen = stack === this.stackOf.get(chosen ?? -1);
-      pen.globalAlpha = stack.armies[0].isSeen ? 1 : 0.6;
-      if (camera.at.zoom < LABELLED_FROM && owner !== viewer && !isChosen) drawDot(pen, [x + row * 4, y], colour);
-      else stack.box = drawPlate(pen, [x, y - row * (HEIGHT + 2)], stack, { colour, isChosen, isOwn: owner === viewer });
+      ctx.globalAlpha = stack.armies[0].isSeen ? 1 : 0.6;
+      if (camera.at.zoom < LABELLED_FROM && owner !== viewer && !isChosen) drawDot(ctx, [x + row * 4, y], colour);
+      else stack.box = drawPlate(ctx, [x, y - row * (HEIGHT + 2)], stack, { colour, isChosen, isOwn: owner === viewer });
     }
-    pen.globalAlpha = 1;
+    ctx.globalAlpha = 1;
   }
 
-  /** @type {(pen: CanvasRenderingContext2D, points: Point[], colour: string, dashes: number[]) => void} */
-  drawRoute(pen, points, colour, dashes) {
+  /** @type {(ctx: CanvasRenderingContext2D, points: Point[], colour: string, dashes: number[]) => void} */
+  drawRoute(ctx, points, colour, dashes) {
     const { camera } = this;
     let [x, y] = camera.toScreen(points[0]);
     let angle = 0;
-    pen.save();
-    Object.assign(pen, { lineJoin: "round", lineCap: "round" });
-    pen.beginPath();
+    ctx.save();
+    Object.assign(ctx, { lineJoin: "round", lineCap: "round" });
+    ctx.beginPath();
     points.forEach((point, place) => {
       const last = points[place - 1] ?? point;
       const [dx, dy] = [camera.across(point[0] - last[0]), point[1] - last[1]];
       angle = Math.atan2(dy, dx);
-      pen.lineTo((x += dx * camera.at.zoom), (y += dy * camera.at.zoom));
+      ctx.lineTo((x += dx * camera.at.zoom), (y += dy * camera.at.zoom));
     });
     for (const turn of [-0.5, 0.5]) {
-      pen.moveTo(x, y);
-      pen.lineTo(x - 11 * Math.cos(angle + turn), y - 11 * Math.sin(angle + turn));
+      ctx.moveTo(x, y);
+      ctx.lineTo(x - 11 * Math.cos(angle + turn), y - 11 * Math.sin(angle + turn));
     }
-    Object.assign(pen, { strokeStyle: "#0b0e1690", lineWidth: 5 }).stroke();
-    pen.setLineDash(dashes);
-    Object.assign(pen, { strokeStyle: colour, lineWidth: 2.5 }).stroke();
-    pen.restore();
+    Object.assign(ctx, { strokeStyle: "#0b0e1690", lineWidth: 5 }).stroke();
+    ctx.setLineDash(dashes);
+    Object.assign(ctx, { strokeStyle: colour, lineWidth: 2.5 }).stroke();
+    ctx.restore();
   }
 }
 
-/** @type {(pen: CanvasRenderingContext2D, place: Point, colour: string) => void} */
-function drawDot(pen, [x, y], colour) {
-  Object.assign(pen, { fillStyle: "#0b0e16" }).fillRect(x - 3, y - 3, 6, 6);
-  Object.assign(pen, { fillStyle: colour }).fillRect(x - 2, y - 2, 4, 4);
+/** @type {(ctx: CanvasRenderingContext2D, place: Point, colour: string) => void} */
+function drawDot(ctx, [x, y], colour) {
+  Object.assign(ctx, { fillStyle: "#0b0e16" }).fillRect(x - 3, y - 3, 6, 6);
+  Object.assign(ctx, { fillStyle: colour }).fillRect(x - 2, y - 2, 4, 4);
 }
 
 /**
- * @param {CanvasRenderingContext2D} pen
+ * @param {CanvasRenderingContext2D} ctx
  * @param {Point} place
  * @param {Stack} stack
  * @param {{colour: string, isChosen: boolean, isOwn: boolean}} style
  * @returns {number[]} Its left, top and width.
  */
-function drawPlate(pen, [x, y], { armies, text }, { colour, isChosen, isOwn }) {
+function drawPlate(ctx, [x, y], { armies, text }, { colour, isChosen, isOwn }) {
   const { isSeen, isFighting, isBesieging, morale } = armies[0];
   const label = `${text}${isFighting ? " ⚔" : isBesieging ? " ♜" : isSeen ? "" : " ?"}`;
-  const width = Math.ceil(pen.measureText(label).width) + 20;
+  const width = Math.ceil(ctx.measureText(label).width) + 20;
   const [left, top] = [x - width / 2, y - HEIGHT / 2 - 3];
-  pen.beginPath();
-  pen.roundRect(left, top, width, HEIGHT, 3);
-  Object.assign(pen, { fillStyle: isFighting ? "#6e1d1d" : "#121826" }).fill();
+  ctx.beginPath();
+  ctx.roundRect(left, top, width, HEIGHT, 3);
+  Object.assign(ctx, { fillStyle: isFighting ? "#6e1d1d" : "#121826" }).fill();
   const edge = isChosen ? "#ffdf80" : isOwn ? "#e9edf5" : isSeen ? "#05070c" : "#c6ccda";
-  pen.setLineDash(isSeen ? [] : [3, 2]);
-  Object.assign(pen, { strokeStyle: edge, lineWidth: isChosen ? 2.5 : 1 }).stroke();
-  Object.assign(pen, { fillStyle: colour }).fillRect(left + 2, top + 2, 10, HEIGHT - 4);
-  Object.assign(pen, { fillStyle: "#f3f5fa" }).fillText(label, left + 15, top + HEIGHT / 2 + 0.5);
+  ctx.setLineDash(isSeen ? [] : [3, 2]);
+  Object.assign(ctx, { strokeStyle: edge, lineWidth: isChosen ? 2.5 : 1 }).stroke();
+  Object.assign(ctx, { fillStyle: colour }).fillRect(left + 2, top + 2, 10, HEIGHT - 4);
+  Object.assign(ctx, { fillStyle: "#f3f5fa" }).fillText(label, left + 15, top + HEIGHT / 2 + 0.5);
   if (morale !== null && morale < 100) {
-    Object.assign(pen, { fillStyle: "#7fd68a" }).fillRect(left + 14, top + HEIGHT - 3, ((width - 17) * morale) / 100, 2);
+    Object.assign(ctx, { fillStyle: "#7fd68a" }).fillRect(left + 14, top + HEIGHT - 3, ((width - 17) * morale) / 100, 2);
   }
   return [left, top, width];
 }

@@ -1,6 +1,7 @@
 // Which part of the map is on the screen. The map wraps from east to west.
 
-/** @import {Atlas, Point} from "../protocol.js" */
+/** @import {Atlas} from "../generated.js" */
+/** @import {Point} from "../protocol.js" */
 
 const CLOSEST = 24;
 /** The share of the way to its goal that is left after a second. */
@@ -17,7 +18,7 @@ export class Camera {
     this.height = 0;
   }
 
-  /** @param {number} dx The distance across, which is made the shorter way round. */
+  /** @param {number} dx A horizontal distance. The result is that distance by the shorter way round the world. */
   across(dx) {
     return dx - this.atlas.width * Math.round(dx / this.atlas.width);
   }
@@ -57,13 +58,13 @@ export class Camera {
     this.goal = { x: this.at.x + this.across(x - this.at.x), y, zoom };
   }
 
-  /** @type {(zoom: number) => number} No place is ever on the screen twice. */
+  /** @type {(zoom: number) => number} Clamps a zoom, so that no place is on the screen twice. */
   limited(zoom) {
     return Math.max(Math.min(zoom, CLOSEST), this.width / this.atlas.width);
   }
 
   /**
-   * Moves towards the goal, and says whether anything has changed.
+   * Moves towards the goal, and returns whether anything has changed.
    * @param {number} seconds
    */
   advance(seconds) {

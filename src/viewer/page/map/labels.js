@@ -1,6 +1,7 @@
 // Names on the map: of nations from afar, and of provinces close up.
 
-/** @import {Atlas, Land, Point} from "../protocol.js" */
+/** @import {Atlas, ProvinceState} from "../generated.js" */
+/** @import {Point} from "../protocol.js" */
 /** @import {Camera} from "./camera.js" */
 /** @typedef {{owner: number, centre: Point, angle: number, length: number, area: number, isSeen: boolean}} Realm */
 
@@ -12,7 +13,7 @@ const NAMED_FROM = 62;
 
 /**
  * Each stretch of land that one nation owns, with the direction in which it is longest.
- * @type {(atlas: Atlas, lands: Land[], camera: Camera) => Realm[]}
+ * @type {(atlas: Atlas, lands: ProvinceState[], camera: Camera) => Realm[]}
  */
 export function findRealms(atlas, lands, camera) {
   const isTaken = new Uint8Array(lands.length);
@@ -53,9 +54,9 @@ export function findRealms(atlas, lands, camera) {
   return realms;
 }
 
-/** @type {(pen: CanvasRenderingContext2D, camera: Camera, realms: Realm[]) => void} */
-export function drawRealms(pen, camera, realms) {
-  Object.assign(pen, { textAlign: "center", textBaseline: "middle", font: `600 20px ${SERIF}`, letterSpacing: "2px" });
+/** @type {(ctx: CanvasRenderingContext2D, camera: Camera, realms: Realm[]) => void} */
+export function drawRealms(ctx, camera, realms) {
+  Object.assign(ctx, { textAlign: "center", textBaseline: "middle", font: `600 20px ${SERIF}`, letterSpacing: "2px" });
   for (const realm of realms) {
     const name = camera.atlas.nations[realm.owner].name.toUpperCase();
     const fitted = Math.min((realm.length * 0.85) / (name.length * LETTER_WIDTH), (realm.area / realm.length) * 0.6);
@@ -63,22 +64,22 @@ export function drawRealms(pen, camera, realms) {
     if (size < 7) continue;
     const place = camera.toScreen(realm.centre);
     if (size > 150 || !camera.shows(place, realm.length * camera.at.zoom)) continue;
-    pen.save();
-    pen.translate(...place);
-    pen.rotate(realm.angle);
-    pen.scale(Math.min(size, 48) / 20, Math.min(size, 48) / 20);
-    pen.globalAlpha = Math.min(Math.max((90 - size) / 70, 0.4), 0.85);
-    pen.fillStyle = realm.isSeen ? "#15171f" : "#c9d0df";
-    // It may lie partly on what is bright.
-    if (!realm.isSeen) Object.assign(pen, { strokeStyle: "#15171fb0", lineWidth: 2.5 }).strokeText(name, 0, 0);
-    pen.fillText(name, 0, 0);
-    pen.restore();
+    ctx.save();
+    ctx.translate(...place);
+    ctx.rotate(realm.angle);
+    ctx.scale(Math.min(size, 48) / 20, Math.min(size, 48) / 20);
+    ctx.globalAlpha = Math.min(Math.max((90 - size) / 70, 0.4), 0.85);
+    ctx.fillStyle = realm.isSeen ? "#15171f" : "#c9d0df";
+    // The name of a fogged nation is outlined, since it may lie partly on bright land.
+    if (!realm.isSeen) Object.assign(ctx, { strokeStyle: "#15171fb0", lineWidth: 2.5 }).strokeText(name, 0, 0);
+    ctx.fillText(name, 0, 0);
+    ctx.restore();
   }
 }
 
-/** @type {(pen: CanvasRenderingContext2D, camera: Camera, lands: Land[]) => void} */
-export function drawProvinces(pen, camera, lands) {
-  Object.assign(pen, { font: "11px system-ui, sans-serif", letterSpacing: "0px" });
+/** @type {(ctx: CanvasRenderingContext2D, camera: Camera, lands: ProvinceState[]) => void} */
+export function drawProvinces(ctx, camera, lands) {
+  Object.assign(ctx, { font: "11px system-ui, sans-serif", letterSpacing: "0px" });
   const least = (NAMED_FROM / camera.at.zoom) ** 2;
   for (const land of lands) {
     const { name, centre, pixels, kind } = camera.atlas.provinces[land.province];
@@ -87,7 +88,7 @@ export function drawProvinces(pen, camera, lands) {
     if (!centre || !(isNamed || (land.isCapital && camera.at.zoom > 2))) continue;
     const [x, y] = camera.toScreen(centre);
     if (!camera.shows([x, y], 80)) continue;
-    pen.fillStyle = isKnown ? "#15171fd0" : "#9aa3b890";
-    pen.fillText(`${land.isCapital ? "★" : ""}${isNamed ? name : ""}`, x, y + 14, Math.sqrt(pixels) * camera.at.zoom * 1.5);
+    ctx.fillStyle = isKnown ? "#15171fd0" : "#9aa3b890";
+    ctx.fillText(`${land.isCapital ? "★" : ""}${isNamed ? name : ""}`, x, y + 14, Math.sqrt(pixels) * camera.at.zoom * 1.5);
   }
 }

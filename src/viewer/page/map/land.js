@@ -3,7 +3,7 @@
 import { FRAGMENT, VERTEX } from "./shaders.js";
 import { noise, shores, shrink } from "./textures.js";
 
-/** @import {Atlas} from "../protocol.js" */
+/** @import {Atlas} from "../generated.js" */
 /** @import {Camera} from "./camera.js" */
 
 const SAMPLERS = ["provinces", "palette", "shores", "noise"];
@@ -33,7 +33,7 @@ export class LandPainter {
       throw new Error("The map needs WebGL2, which this browser lacks or has switched off. " +
         "Turn on its graphics acceleration, or open this address in another.");
     }
-    // Everything is fetched afresh, which is simpler than making each texture again.
+    // After a lost context the page reloads, which is simpler than making each texture again.
     canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
     canvas.addEventListener("webglcontextrestored", () => location.reload());
     this.canvas = canvas;

@@ -2,7 +2,8 @@
 
 import { mix, ramp } from "../colours.js";
 
-/** @import {Atlas, Colour, Land} from "../protocol.js" */
+/** @import {Atlas, ProvinceState} from "../generated.js" */
+/** @import {Colour} from "../protocol.js" */
 /** @typedef {"political" | "terrain" | "development" | "knowledge"} Mode */
 
 /** @type {Mode[]} */
@@ -45,7 +46,7 @@ const pack = ([red, green, blue], top) => (red | (green << 8) | (blue << 16) | (
 
 /**
  * @param {Atlas} atlas
- * @param {Land[]} lands
+ * @param {ProvinceState[]} lands
  * @param {{mode: Mode, tick: number, chosen: number | undefined}} look `chosen` is a nation.
  * @returns {Uint32Array} Rows of 256 texels. The one after the last province is for pixels of none.
  */

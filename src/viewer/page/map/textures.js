@@ -1,6 +1,6 @@
 // The pictures that the map's shader samples, all worked out from the province image.
 
-/** @import {Atlas} from "../protocol.js" */
+/** @import {Atlas} from "../generated.js" */
 
 const NOISE_SIZE = 512;
 const SHORE_WIDTH = 1024;

@@ -1,0 +1,9 @@
+//! What a process needs to host a match, whether from the start or by taking over.
+
+pub(super) mod admin_orders;
+pub(super) mod content_copy;
+pub(super) mod control;
+pub(super) mod listening;
+pub(super) mod metrics;
+pub(super) mod supervisor;
+pub(super) mod takeover;

@@ -1,0 +1,144 @@
+//! Supervises a running server: prints its events, and serves its admin channel and metrics.
+
+use std::sync::mpsc::Sender;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::admin_orders::{Answer, Reply};
+use super::control::Control;
+use super::metrics::Metrics;
+use crate::cli::support::members::{describe, host_json, member_json, report_chat};
+use crate::cli::support::terminal::Reporter;
+use crate::net::{Address, Invitation, Server, ServerEvent};
+use crate::sim::Task;
+
+pub(crate) struct Supervisor {
+    control: Option<Control>,
+    metrics: Option<Metrics>,
+    reporter: Reporter,
+    /// A save that `admin` waits for. Later orders wait behind it.
+    saving: Option<(Task<Reply>, Sender<Reply>)>,
+}
+
+/// Opens the admin channel of a server that listens, or would listen, at this invitation.
+pub(crate) fn open_control(invitation: Option<Invitation>) -> Option<Control> {
+    let control = Control::open(port_of(invitation));
+    control.inspect_err(|it| tracing::warn!("`admin` cannot reach this process: {it}")).ok()
+}
+
+fn port_of(invitation: Option<Invitation>) -> u16 {
+    match invitation.map(|it| it.address) {
+        Some(Address::Udp(address)) => address.port(),
+        _ => 0,
+    }
+}
+
+/// What the operator types to make the process at this invitation the host.
+pub(crate) fn takeover_command(invitation: Option<Invitation>) -> String {
+    format!("fogline admin takeover --server {}", port_of(invitation))
+}
+
+impl Supervisor {
+    /// Opens an admin channel, unless `control` already is one.
+    pub fn new(
+        server: &Server,
+        control: Option<Control>,
+        metrics: Option<Metrics>,
+        reporter: Reporter,
+    ) -> Self {
+        let control = control.or_else(|| open_control(server.invitation()));
+        Self { control, metrics, reporter, saving: None }
+    }
+
+    /// Prints events, carries out orders and refreshes metrics. Call this after each update of the server.
+    pub fn update(&mut self, server: &mut Server, now: Duration) {
+        server.events().iter().for_each(|event| self.report(event, server));
+        if self.saving.as_ref().is_some_and(|it| it.0.is_finished()) {
+            self.finish_save();
+        }
+        while self.saving.is_none()
+            && let Some((order, reply)) =
+                self.control.as_ref().and_then(|it| it.orders.try_recv().ok())
+        {
+            match order.execute(server, now) {
+                Ok(Answer::Later(task)) => self.saving = Some((task, reply)),
+                Ok(Answer::Now(answer)) => _ = reply.send(Ok(answer)),
+                Err(error) => _ = reply.send(Err(error)),
+            }
+        }
+        self.metrics.iter_mut().for_each(|metrics| metrics.refresh(server, now));
+    }
+
+    fn finish_save(&mut self) {
+        if let Some((task, reply)) = self.saving.take() {
+            _ = reply.send(task.wait().unwrap_or_else(|error| Err(error.to_string())));
+        }
+    }
+
+    fn report(&self, event: &ServerEvent, server: &Server) {
+        let ruleset = server.sim().ruleset();
+        let of_seat = |name, &seat, what: &str| {
+            let tag = ruleset.faction_name(seat);
+            self.reporter.report(name, format!("{tag} {what}"), json!({ "faction": tag }));
+        };
+        let of_member = |name, member, what: &str| {
+            self.reporter.report(
+                name,
+                format!("{} {what}", describe(member, ruleset)),
+                member_json(member, ruleset),
+            );
+        };
+        match event {
+            ServerEvent::Joined(seat) => of_seat("joined", seat, "joined"),
+            ServerEvent::Left(seat) => of_seat("left", seat, "left"),
+            ServerEvent::PauseAsked(seat, true) => of_seat("pause_asked", seat, "asks for a pause"),
+            ServerEvent::PauseAsked(seat, false) => of_seat("resume_asked", seat, "asks to go on"),
+            ServerEvent::Applied(member) => {
+                of_member(
+                    "applied",
+                    member,
+                    &format!("waits for `fogline admin admit {}`", member.id.0),
+                );
+            }
+            ServerEvent::Repairing(member) => of_member("repairing", member, "has a wrong copy"),
+            ServerEvent::Repaired(member) => of_member("repaired", member, "has been repaired"),
+            ServerEvent::Dropped(member) => {
+                of_member("dropped", member, "has fallen too far behind")
+            }
+            ServerEvent::Successor(member) => {
+                of_member("successor", member, "will take over if need be")
+            }
+            ServerEvent::SuccessorDropped => {
+                self.reporter.report("successor_dropped", "the successor is dropped", json!({}));
+            }
+            ServerEvent::InDoubt(successor) => {
+                let text = format!(
+                    "the match stands still, since it may have gone on at {}. It goes on here when its \
+                     players are back, or with `{}`",
+                    successor.address,
+                    takeover_command(server.invitation())
+                );
+                self.reporter.report("in_doubt", text, host_json(successor));
+            }
+            ServerEvent::Replaced(host) => {
+                let text = format!("the match has moved to {host}; callers are sent there");
+                self.reporter.report("replaced", text, host_json(host));
+            }
+            ServerEvent::RivalHost(host) => {
+                let text = format!("{} hosts this match too; stop one of the two", host.address);
+                self.reporter.report("rival_host", text, host_json(host));
+            }
+            ServerEvent::Chat(chat) => report_chat(self.reporter, chat, ruleset),
+            ServerEvent::Started => {
+                self.reporter.report("started", "the clock has started", json!({}))
+            }
+        }
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        self.finish_save();
+    }
+}

@@ -1,0 +1,104 @@
+//! Host migration for `join`: prepares a replica to take over, and supervises its server once it has.
+
+use std::net::SocketAddr;
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::admin_orders::{AdminOrder, done};
+use super::content_copy;
+use super::control::Control;
+use super::listening::{listen, report_listening};
+use super::supervisor::{Supervisor, open_control, takeover_command};
+use crate::cli::support::keys::server_key;
+use crate::cli::support::terminal::Reporter;
+use crate::net::{Client, ClientEvent, UdpLink};
+use crate::sim::{GameError, GameSource, StateFolder};
+
+pub(crate) struct Takeover {
+    /// The address to listen on once the client is a replica. A fogged client opens no port.
+    pending: Option<SocketAddr>,
+    /// An address that was asked for is taken at once, so that a bad one is an error.
+    listener: Option<UdpLink>,
+    folder: Option<StateFolder>,
+    /// The admin channel, while the replica waits for `admin takeover`.
+    control: Option<Control>,
+    supervisor: Option<Supervisor>,
+    reporter: Reporter,
+}
+
+impl Takeover {
+    pub fn new(
+        asked: Option<SocketAddr>,
+        own: SocketAddr,
+        (state, source): (Option<&Path>, &GameSource),
+        reporter: Reporter,
+    ) -> Result<Self, GameError> {
+        let folder = state.map(StateFolder::open).transpose()?;
+        if let Some(used) = folder.as_ref().filter(|it| it.autosave().is_some()) {
+            return Err(format!(
+                "{} already holds a match; name a new folder",
+                used.path().display()
+            )
+            .into());
+        }
+        if let Some(asked) = asked.filter(|it| it.ip().is_loopback() && !own.ip().is_loopback()) {
+            return Err(format!(
+                "others could not reach {asked}; write --listen 0.0.0.0:{}",
+                asked.port()
+            )
+            .into());
+        }
+        let listener = asked.map(|address| listen(address, &server_key(state)?)).transpose()?;
+        folder.iter().for_each(|folder| content_copy::update(folder, source));
+        Ok(Self { pending: Some(own), listener, folder, control: None, supervisor: None, reporter })
+    }
+
+    /// Call this after each update of the client.
+    pub fn update(&mut self, client: &mut Client, events: &[ClientEvent], now: Duration) {
+        if let Some(own) = self.pending.take_if(|_| client.sim().is_some()) {
+            let state = self.folder.as_ref().map(StateFolder::path);
+            let is_chosen = self.listener.is_some() || state.is_some();
+            match self.listener.take().map_or_else(|| listen(own, &server_key(state)?), Ok) {
+                Ok(listener) if is_chosen => client.ask_to_host(listener),
+                Ok(listener) => client.offer_to_host(listener),
+                Err(error) => tracing::warn!("this replica cannot take over: {error}"),
+            }
+        }
+        let Some(server) = client.server_mut() else { return self.await_operator(client, events) };
+        let supervisor = self.supervisor.get_or_insert_with(|| {
+            if let Some(Err(error)) = self.folder.take().map(|folder| server.keep_in(folder)) {
+                tracing::error!("the match goes on without a state folder: {error}");
+            }
+            let supervisor = Supervisor::new(
+                server,
+                self.control.take(),
+                None,
+                self.reporter.with_prefix("host_"),
+            );
+            report_listening(self.reporter, "hosting", server, None);
+            supervisor
+        });
+        supervisor.update(server, now);
+    }
+
+    fn await_operator(&mut self, client: &mut Client, events: &[ClientEvent]) {
+        if events.contains(&ClientEvent::TakeoverNeedsOperator) {
+            self.control = open_control(client.listening_at());
+            let command = takeover_command(client.listening_at());
+            let text = format!(
+                "the host is lost, and may have gone on without this replica. If it is gone for good, \
+                 host the match here with `{command}`"
+            );
+            self.reporter.report("takeover_needs_operator", text, json!({ "command": command }));
+        }
+        self.control.take_if(|_| !client.can_take_over());
+        for (order, reply) in self.control.iter().flat_map(|it| it.orders.try_iter()) {
+            _ = reply.send(match order {
+                AdminOrder::Takeover if client.take_over() => Ok(done("this replica takes over")),
+                _ => Err("this replica has lost its host, and waits for `admin takeover`".into()),
+            });
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Prints what happens to a client's connection and to its copy of the match.
+
+use serde_json::json;
+
+use crate::cli::support::home::SeatFiles;
+use crate::cli::support::keys::Pin;
+use crate::cli::support::members::host_json;
+use crate::cli::support::terminal::Reporter;
+use crate::net::{Address, Client, ClientEvent};
+
+pub(crate) struct EventPrinter<'a> {
+    pub reporter: Reporter,
+    pub files: Option<&'a SeatFiles>,
+    pub has_joined: bool,
+    /// Whether the client has lost its host since it was last synchronised.
+    pub is_away: bool,
+}
+
+impl EventPrinter<'_> {
+    pub fn print(&mut self, event: &ClientEvent, client: &Client) {
+        let now = client.view().map(|it| it.now()).or(client.sim().map(|it| it.now()));
+        let (tick, on) =
+            now.map_or((0, String::new()), |it| (it.tick().0, format!(" on {}", it.date())));
+        let dated =
+            |name| self.reporter.report(name, format!("{name}{on}"), json!({ "tick": tick }));
+        match event {
+            ClientEvent::Waiting(id) => {
+                let text = format!("waiting for the operator's `fogline admin admit {}`", id.0);
+                self.reporter.report("waiting", text, json!({ "id": id.0 }));
+            }
+            ClientEvent::Synchronised if self.has_joined => {
+                if std::mem::take(&mut self.is_away) {
+                    dated("rejoined");
+                }
+            }
+            ClientEvent::Synchronised => {
+                let keys = json!({ "tick": tick, "bytes": client.traffic().join_bytes });
+                self.reporter.report("joined", format!("joined{on}"), keys);
+                (self.has_joined, self.is_away) = (true, false);
+            }
+            ClientEvent::Repaired(repair) => {
+                let dumps = [&repair.before, &repair.after].map(|it| it.to_string().into_bytes());
+                self.files
+                    .iter()
+                    .for_each(|it| it.write_dumps(tick, "json", [&dumps[0], &dumps[1]]));
+                dated("repaired");
+            }
+            ClientEvent::Resyncing => dated("resyncing"),
+            ClientEvent::Resynced(resync) => {
+                self.files
+                    .iter()
+                    .for_each(|it| it.write_dumps(tick, "fog", [&resync.before, &resync.after]));
+                dated("resynced");
+            }
+            ClientEvent::Reconnecting => {
+                self.is_away = true;
+                dated("reconnecting");
+            }
+            ClientEvent::SuccessorDropped => {
+                self.reporter.report(
+                    "successor_dropped",
+                    "the host has dropped its successor",
+                    json!({}),
+                );
+            }
+            ClientEvent::Migrated(host) => {
+                if let (Address::Udp(address), Some(key)) = (host.address, host.key) {
+                    Pin::of(address).write(key);
+                }
+                let text = format!("the match has moved to {}", host.address);
+                self.reporter.report("migrated", text, host_json(host));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,273 @@
+//! `fogline serve`: hosts a match.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use serde_json::json;
+
+use crate::cli::hosting::content_copy;
+use crate::cli::hosting::listening::{listen, report_listening};
+use crate::cli::hosting::metrics::Metrics;
+use crate::cli::hosting::supervisor::Supervisor;
+use crate::cli::playing::player::PlayerFlags;
+use crate::cli::playing::screen::{Screen, Terminal};
+use crate::cli::support::arguments::{Content, address, speed};
+use crate::cli::support::game::GameLoader;
+use crate::cli::support::home::rescue;
+use crate::cli::support::keys::{server_key, server_password};
+use crate::cli::support::outputs::Outputs;
+use crate::cli::support::signals::Interruption;
+use crate::cli::support::terminal::{LINGER_TIME, Pacer, Reporter, log_broken_edit};
+use crate::net::{Address, Server, ServerOptions, UdpLink};
+use crate::script::Watcher;
+use crate::sim::{GameError, Save, Sim, StateFolder};
+
+const DEFAULT_PORT: u16 = 7777;
+const DEFAULT_SPEED: f64 = 10.0;
+/// The default speed when a map is shown, slow enough for a person to follow.
+const SPEED_WITH_A_MAP: f64 = 2.0;
+
+/// Host a match as a dedicated server. FOGLINE_SERVER_PASSWORD gives it a password
+#[derive(Args, Clone)]
+pub(crate) struct Serve {
+    #[command(flatten)]
+    pub content: Content,
+    /// HOST:PORT, or a port on loopback; port 0 picks a free one [default: 127.0.0.1:7777]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    listen: Option<SocketAddr>,
+    /// The seed of the dice; left out, a secret one from the operating system
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Let anyone take a nation that has no owner, also after the match has started
+    #[arg(long)]
+    open_seats: bool,
+    /// Start the clock once this many players are in, and all are ready
+    #[arg(long, value_name = "N")]
+    wait_for: Option<usize>,
+    /// Start the clock only on `admin start`
+    #[arg(long, conflicts_with = "wait_for")]
+    manual_start: bool,
+    /// Send every player the whole match to run: cheap, and with no secrets
+    #[arg(long)]
+    lockstep: bool,
+    /// Only report a player's request for a pause
+    #[arg(long)]
+    no_player_pauses: bool,
+    /// Serve /metrics and /health over HTTP here
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    metrics: Option<SocketAddr>,
+    /// End the match when it is this many days old
+    #[arg(long, value_name = "N")]
+    days: Option<u32>,
+    /// The speed; a state folder keeps its own until this changes [default: 10, or 2 with a map]
+    #[arg(long, value_name = "N", value_parser = speed)]
+    days_per_second: Option<f64>,
+    /// Go on from this save, unless the state folder already holds a match
+    #[arg(long, value_name = "FILE")]
+    load: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
+    /// Keep autosaves, a journal and accounts in this folder, and resume the match that it holds
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+    /// The days between autosaves
+    #[arg(long, value_name = "N", default_value_t = 90, requires = "state")]
+    autosave_days: u32,
+    /// Reload scripts whenever their files are saved
+    #[arg(long)]
+    watch: bool,
+    /// Stop the clock for up to this many seconds while a player has a major event to answer
+    #[arg(long, value_name = "SECONDS")]
+    pause_for_major: Option<u32>,
+    /// Print each event as a line of JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Serve {
+    pub fn execute(self, loader: GameLoader) -> Result<(), GameError> {
+        self.host(loader, &mut Terminal, None)
+    }
+
+    /// The flags for a later match of this process, which must not write over the files of the first.
+    #[cfg(feature = "viewer")]
+    pub fn again(&self, load: Option<PathBuf>, is_public: bool) -> Self {
+        let content = if load.is_some() { Content::default() } else { self.content.clone() };
+        let host = if is_public { [0, 0, 0, 0] } else { [127, 0, 0, 1] };
+        let port = self.listen.map(|it| it.port()).or(is_public.then_some(DEFAULT_PORT));
+        let listen = port.map(|port| (host, port).into());
+        let (outputs, state, days) = Default::default();
+        Self { content, listen, load, outputs, state, days, ..self.clone() }
+    }
+
+    fn open_folder(&self) -> Result<Option<StateFolder>, GameError> {
+        let folder = self.state.as_ref().map(StateFolder::open).transpose()?;
+        Ok(folder.map(|it| it.autosave_every(self.autosave_days)))
+    }
+
+    /// A new match, or that of `--load`.
+    fn begin(&self, loader: GameLoader) -> Result<Sim, GameError> {
+        let save = self.load.as_ref().map(Save::read).transpose()?;
+        let (_, builder) = self.content.clone().game(loader, save.as_ref())?;
+        Ok(match save {
+            Some(save) => builder.load(&save)?,
+            None => self.seed.into_iter().fold(builder, |it, seed| it.seed(seed)).build()?,
+        })
+    }
+
+    /// The match in the state folder. If the files have changed since a crash, its journal is first
+    /// played with the folder's copy of them.
+    fn resume(
+        &self,
+        loader: GameLoader,
+        folder: &mut Option<StateFolder>,
+    ) -> Result<Sim, GameError> {
+        let attempt = |folder: &mut Option<StateFolder>| -> Result<Sim, GameError> {
+            let folder = folder.as_mut().ok_or("there is no state folder")?;
+            let (_, builder) = self.content.clone().game(loader, folder.autosave())?;
+            Ok(folder.resume(builder)?)
+        };
+        attempt(folder).or_else(|error| {
+            let crashed = folder.take_if(|it| it.has_unplayed_steps());
+            if crashed.is_none_or(|mut it| content_copy::play_journal(loader, &mut it).is_err()) {
+                return Err(error);
+            }
+            tracing::info!(
+                "the journal has been played with the files as they were before the crash"
+            );
+            *folder = self.open_folder()?;
+            attempt(folder)
+        })
+    }
+
+    pub fn host(
+        self,
+        loader: GameLoader,
+        screen: &mut dyn Screen,
+        player: Option<PlayerFlags>,
+    ) -> Result<(), GameError> {
+        let (reporter, wait_for) =
+            (Reporter::new(self.json), self.wait_for.unwrap_or(player.is_some().into()));
+        let metrics = self.metrics.map(Metrics::listen).transpose()?;
+        let interruption = Interruption::catch();
+        let mut folder = self.open_folder()?;
+        let is_resumed = folder.as_ref().is_some_and(|it| it.autosave().is_some());
+        let loaded = self.load.clone().filter(|_| !is_resumed);
+        let (key, on_loopback) =
+            (server_key(self.state.as_deref())?, |port| SocketAddr::from(([127, 0, 0, 1], port)));
+        let link = match listen(self.listen.unwrap_or(on_loopback(DEFAULT_PORT)), &key) {
+            // A player who has named no port does not mind which it is.
+            Err(_) if self.listen.is_none() && player.is_some() => listen(on_loopback(0), &key)?,
+            link => link?,
+        };
+        let mut sim = match is_resumed {
+            true => self.resume(loader, &mut folder)?,
+            false => self.begin(loader)?,
+        };
+        let seats = sim.ruleset().factions().len();
+        if wait_for > seats {
+            return Err(format!("--wait-for is {wait_for}, but the match has {seats} seats").into());
+        }
+        let has_map = screen.draws(sim.ruleset());
+        let autosave_paths = has_map.then(|| screen.autosave_paths()).flatten();
+        let mut writing = autosave_paths
+            .into_iter()
+            .fold(self.outputs, Outputs::or)
+            .start(&mut sim, loaded.as_deref())?;
+        if let Some(folder) = folder.as_mut().filter(|_| !is_resumed) {
+            folder.save(&mut sim)?;
+        }
+        folder.iter().zip(sim.source()).for_each(|(it, source)| content_copy::update(it, source));
+        if wait_for == 0 && !(self.open_seats || self.manual_start || is_resumed) {
+            tracing::warn!(
+                "the clock starts at once, so each player will need `admin admit`; see --wait-for and --open-seats"
+            );
+        }
+        // The page has a start button, and other players may still be picking their nations.
+        let is_started_by_page =
+            has_map && self.wait_for.is_none() && player.as_ref().is_some_and(|it| !it.is_bot());
+        let options = ServerOptions {
+            days_per_second: self.days_per_second.unwrap_or(if has_map {
+                SPEED_WITH_A_MAP
+            } else {
+                DEFAULT_SPEED
+            }),
+            wait_for: if self.manual_start || is_started_by_page { usize::MAX } else { wait_for },
+            open_seats: self.open_seats,
+            days: self.days,
+            pause_for_major_events: self.pause_for_major.map(|it| Duration::from_secs(it.into())),
+            lockstep: self.lockstep,
+            password: server_password()?,
+            grants_pauses: !self.no_player_pauses,
+            is_speed_given: self.days_per_second.is_some(),
+            ..Default::default()
+        };
+        let mut server = Server::new(sim, link, options);
+        folder.into_iter().try_for_each(|folder| server.keep_in(folder))?;
+        if let Some(Address::Udp(address)) = server.former_host().map(|it| it.address) {
+            server.notify_former_hosts(UdpLink::connect(address, None)?);
+        }
+        let seated_here = player.filter(|_| server.replaced_by().is_none());
+        let mut player =
+            seated_here.map(|it| it.take_seat(&mut server, screen, reporter)).transpose()?;
+        let scraped = metrics.as_ref().map(|it| it.address);
+        let mut supervisor = Supervisor::new(&server, None, metrics, reporter);
+        report_listening(reporter, "listening", &server, scraped);
+        if is_resumed {
+            let now = server.sim().now();
+            reporter.report(
+                "resumed",
+                format!("resumed on {}", now.date()),
+                json!({ "tick": now.tick().0 }),
+            );
+        }
+
+        let (mut watcher, mut pacer) = (self.watch.then(Watcher::default), Pacer::new());
+        let mut seated = Ok(());
+        while !server.is_finished()
+            && !interruption.is_requested()
+            && seated.is_ok()
+            && !screen.is_left()
+        {
+            let now = pacer.next();
+            writing.update(now);
+            match watcher.as_mut().map(|watcher| watcher.update(server.sim_mut(), now)) {
+                Some(Ok(true)) => reporter.report("reloaded", "reloaded the scripts", json!({})),
+                Some(Err(error)) => {
+                    log_broken_edit(&error);
+                    let keys = json!({ "diagnostics": error.diagnostics() });
+                    reporter.report("reload_failed", "the edit was not reloaded", keys);
+                }
+                _ => {}
+            }
+            server.update(now);
+            supervisor.update(&mut server, now);
+            seated =
+                player.iter_mut().try_for_each(|player| player.update(&mut server, screen, now));
+        }
+        let (is_finished, is_latest) = (server.is_finished(), server.replaced_by().is_none());
+        let is_unkept = !is_finished && self.state.is_none() && !writing.has_save();
+        let needs_rescue = is_unkept && is_latest && server.clock().has_started;
+        let closed = server.close(pacer.next());
+        screen.finish_saving();
+        // Files are written before clients are told, since a system that is shutting down may allow only seconds.
+        let written = writing.finish(server.sim(), is_latest);
+        let rescued = if needs_rescue { rescue(server.sim()) } else { Ok(()) };
+        let deadline = pacer.next() + LINGER_TIME;
+        while let Some(now) =
+            Some(pacer.next()).filter(|&now| now < deadline && server.has_connections())
+        {
+            server.update(now);
+        }
+        written.and(rescued)?;
+        closed?;
+        seated?;
+        let ending = if is_finished { "finished" } else { "stopped" };
+        let (now, hash) = (server.sim().now(), server.sim().hash().to_string());
+        let text = format!("{ending} on {} with hash {hash}", now.date());
+        reporter.report(ending, text, json!({ "tick": now.tick().0, "hash": hash }));
+        Ok(())
+    }
+}

@@ -1,0 +1,70 @@
+//! What several commands print about a match.
+
+use serde_json::{Value, json};
+
+use super::game::DynGame;
+use super::terminal::print;
+use crate::ecs::Faction;
+use crate::script::{DecisionTaken, EventFired};
+use crate::sim::{GameError, Sim};
+
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The world, or the view of the faction with this name.
+pub(crate) fn dump(sim: &Sim, viewer: Option<&str>) -> Result<Value, GameError> {
+    let Some(name) = viewer else { return Ok(sim.world().to_json()) };
+    Ok(sim.view(viewer_named(sim, name)?).to_json())
+}
+
+pub(crate) fn viewer_named(sim: &Sim, name: &str) -> Result<Faction, String> {
+    sim.faction(name).ok_or_else(|| format!("--as: the match has no {name:?}"))
+}
+
+/// What scripts have done in the ticks that a command has run.
+#[derive(Default)]
+pub(crate) struct ScriptCounts {
+    ticks: u32,
+    events: u64,
+    decisions: u64,
+}
+
+impl ScriptCounts {
+    /// Counts the last step.
+    pub fn add(&mut self, sim: &Sim) {
+        self.ticks += 1;
+        if sim.ruleset().scripts().is_some() {
+            self.events += sim.events::<EventFired>().len() as u64;
+            self.decisions += sim.events::<DecisionTaken>().len() as u64;
+        }
+    }
+}
+
+pub(crate) fn print_result(
+    game: &dyn DynGame,
+    sim: &Sim,
+    script_counts: &ScriptCounts,
+    json: bool,
+) -> std::io::Result<()> {
+    let (date, tick, hash) =
+        (sim.now().date().to_string(), sim.now().tick().0, sim.hash().to_string());
+    let scripted =
+        [("events_fired", script_counts.events), ("decisions_taken", script_counts.decisions)];
+    let counts = game.summary(sim.world()).into_iter().chain(scripted);
+    let timings = sim.profile();
+    if json {
+        let mut report = json!({ "date": date, "tick": tick, "hash": hash });
+        counts.for_each(|(name, count)| report[name] = count.into());
+        if !timings.is_empty() {
+            report["profile"] = super::profile::to_json(&timings);
+        }
+        return print(report);
+    }
+    if !timings.is_empty() {
+        super::profile::print(&timings, script_counts.ticks)?;
+    }
+    let counts: String =
+        counts.map(|(name, count)| format!(", {count} {}", name.replace('_', " "))).collect();
+    print(format_args!("{date} (tick {tick}){counts}\nhash {hash}"))
+}
