@@ -25,7 +25,7 @@ async function pan(frames) {
   return window.frameTimes.sort((a, b) => a - b);
 }
 
-async function measure(name, { page, picture }) {
+async function measure(name, { page, state }) {
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
   const spent = async () =>
@@ -34,16 +34,16 @@ async function measure(name, { page, picture }) {
   const before = await spent();
   const times = await page.evaluate(pan, FRAMES);
   const [mean, median, p99] = [((await spent()) - before) * 1000 / times.length, times[times.length >> 1], times.at(-4)];
-  console.log(`${name}, ${picture.armies.length} armies: all script ${mean.toFixed(2)} ms a frame;`,
+  console.log(`${name}, ${state.armies.length} armies: all script ${mean.toFixed(2)} ms a frame;`,
     `drawing, median ${median.toFixed(1)} ms and p99 ${p99.toFixed(1)} ms`);
 }
 
 const rig = new Rig(await launch(), { width: 1600, height: 900 });
 try {
   const player = await rig.host("--as", "DEU", "--bot", "--days-per-second", "1000", "--record", "tape");
-  await player.sees("three years", (picture) => picture.tick > 1095);
+  await player.sees("three years", (state) => state.tick > 1095);
   await player.press("10 days a second");
-  await player.sees("that speed", (picture) => picture.daysPerSecond === 10);
+  await player.sees("that speed", (state) => state.daysPerSecond === 10);
   await player.find("Germany");
   await player.shoot("playing");
   await measure("Playing at ten days a second", player);
@@ -51,10 +51,10 @@ try {
   await player.press("Menu");
   await player.press("New match");
   await player.press("Leave the match");
-  await player.sees("the lobby", (picture) => picture.stage === "lobby");
+  await player.sees("the lobby", (state) => state.stage === "lobby");
   await player.page.close();
   const watcher = await rig.open((await rig.run("replay", "tape", "--view", "--no-open", "--until", "2022.6.1")("map")).url);
-  await watcher.sees("the day", (picture) => picture.date === "1 Jun 2022");
+  await watcher.sees("the day", (state) => state.date === "1 Jun 2022");
   await watcher.find("Germany");
   await watcher.press("Resume");
   await watcher.shoot("replay");

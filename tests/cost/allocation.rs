@@ -6,7 +6,7 @@ use fogline::script::EventFired;
 use fogline::strategy::*;
 use fogline::*;
 
-use crate::generated;
+use super::generated;
 
 /// Stories that go round and round, with most of what scripts can do.
 const EVENTS: &str = "

@@ -6,7 +6,7 @@ use fogline::Game;
 use fogline::strategy::Strategy;
 use fogline::testing::Staleness;
 
-use crate::crowd::{Crowd, POLL};
+use super::crowd::{Crowd, POLL};
 
 const POLLS_A_SECOND: usize = 1_000 / POLL.as_millis() as usize;
 

@@ -4,8 +4,8 @@ use fogline::Game;
 use fogline::net::{ServerKey, UdpLink};
 use fogline::strategy::Synthetic;
 
-use crate::crowd::Crowd;
-use crate::generated;
+use super::crowd::Crowd;
+use super::generated;
 
 #[test]
 fn each_of_256_players_keeps_up_on_the_simulated_network() {

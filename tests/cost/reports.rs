@@ -5,7 +5,7 @@ use fogline::strategy::Synthetic;
 use fogline::*;
 use serde::{Deserialize, Serialize};
 
-use crate::generated;
+use super::generated;
 
 #[test]
 fn a_profile_names_each_sort_of_work_and_changes_nothing() {

@@ -9,10 +9,10 @@ use fogline::{Kind, Sim};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestError, TestRunner};
 
-use crate::game::{Model, Realm, TAGS, Town, factions, id};
-use crate::generate::{Case, case};
-use crate::tree::{Entity, Scope, Tree};
-use crate::walk;
+use super::game::{Model, Realm, TAGS, Town, factions, id};
+use super::generate::{Case, case};
+use super::tree::{Entity, Scope, Tree};
+use super::walk;
 
 /// A kind of the game, as trees and models know it.
 trait Subject: Kind {

@@ -8,9 +8,9 @@ use fogline::{Faction, Kind, Sim};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
-use crate::game::{Realm, TAGS, Town, id};
-use crate::generate::case;
-use crate::tree::Tree;
+use super::game::{Realm, TAGS, Town, id};
+use super::generate::case;
+use super::tree::Tree;
 
 /// The first run grows the columns, and the thread's buffers for the members of lists.
 fn allocations_once_warm(mut evaluate: impl FnMut()) -> u64 {

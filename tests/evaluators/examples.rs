@@ -3,7 +3,7 @@
 use fogline::script::{Reader, Truth};
 use fogline::{Decimal, Faction, Level};
 
-use crate::game::{Crown, Holding, Marks, Model, Realm, Town, id};
+use super::game::{Crown, Holding, Marks, Model, Realm, Town, id};
 
 const RED: Faction = Faction::new(0);
 const BLUE: Faction = Faction::new(1);

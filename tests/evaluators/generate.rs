@@ -8,8 +8,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::Union;
 
-use crate::game::{Crown, FLAGS, Harbour, Holding, Marks, Model, SHIRES, TAGS, VARIABLES, id};
-use crate::tree::{Block, Entity, List, Operand, Scope, Target, Tree, Word};
+use super::game::{Crown, FLAGS, Harbour, Holding, Marks, Model, SHIRES, TAGS, VARIABLES, id};
+use super::tree::{Block, Entity, List, Operand, Scope, Target, Tree, Word};
 
 const OPERATORS: &[Word] = &["=", "==", "!=", "<", "<=", ">", ">="];
 const REALM_NUMBERS: &[Word] = &["army", "gold", "subjects"];

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use fogline::Decimal;
 
-use crate::game::{FLAGS, SHIRES, TAGS, VARIABLES};
+use super::game::{FLAGS, SHIRES, TAGS, VARIABLES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {

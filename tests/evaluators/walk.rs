@@ -2,8 +2,8 @@
 
 use fogline::Decimal;
 
-use crate::game::{Crown, Harbour, Holding, Marks, Model, SHIRES, TAGS, neighbours};
-use crate::tree::{Entity, List, Operand, Scope, Target, Tree, Word};
+use super::game::{Crown, Harbour, Holding, Marks, Model, SHIRES, TAGS, neighbours};
+use super::tree::{Entity, List, Operand, Scope, Target, Tree, Word};
 
 #[derive(Clone, Copy)]
 struct Walk<'a> {

@@ -9,11 +9,11 @@ use fogline::net::{Client, ClientStatus, Role, ServerEvent};
 use fogline::testing::corrupt_copy;
 use fogline::{Dice, Faction, Record, Recorder, Save};
 
-use crate::games::{Ledger, with_omens};
-use crate::guest::Guest;
-use crate::harness::{Harness, POLL};
-use crate::invariants::Failure;
-use crate::plan::{Bug, Survival, calm, dice, millis};
+use super::games::{Ledger, with_omens};
+use super::guest::Guest;
+use super::harness::{Harness, POLL};
+use super::invariants::Failure;
+use super::plan::{Bug, Survival, calm, dice, millis};
 
 pub const NAMES: [&str; 14] = [
     "partitions",

@@ -8,7 +8,7 @@ use fogline::strategy::{ScenarioSource, Strategy, Synthetic};
 use fogline::*;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{Bug, Plan, Scenario};
+use super::plan::{Bug, Plan, Scenario};
 
 pub const SECRET: &str = "SECRET/";
 
@@ -136,7 +136,7 @@ pub fn game(plan: &Plan, glitch: Arc<AtomicBool>) -> SimBuilder {
                 .scripts(with_omens(Files::default(), 0)),
             5,
         ),
-        Scenario::Lively => (crate::lively::lively(plan.seed), 3),
+        Scenario::Lively => (super::lively::lively(plan.seed), 3),
         Scenario::Starter => (STARTER.builder(), 5),
     };
     let drift = move |mut ledger: ResMut<Ledger>, now: Now| {

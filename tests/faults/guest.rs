@@ -9,10 +9,10 @@ use fogline::net::*;
 use fogline::testing::{Network, fix_identity};
 use fogline::{Faction, Ruleset};
 
-use crate::games::{Note, game, secret_mark};
-use crate::interceptor::{self, Interceptor};
-use crate::invariants::Failure;
-use crate::plan::{Plan, dice};
+use super::games::{Note, game, secret_mark};
+use super::interceptor::{self, Interceptor};
+use super::invariants::Failure;
+use super::plan::{Plan, dice};
 
 pub const HONEST: &str = "an honest member";
 
@@ -87,7 +87,7 @@ impl Guest {
             .named(if self.is_vandal { "a vandal" } else { HONEST })
             .waiting_for_consent();
         let secret = format!("{:?}", self.role);
-        client = match crate::plan::dice(plan.seed, &secret).below(2) {
+        client = match super::plan::dice(plan.seed, &secret).below(2) {
             0 => client.with_password(secret),
             _ => client.with_key(PlayerKey::from_bytes(blake3::hash(secret.as_bytes()).into())),
         };

@@ -9,13 +9,13 @@ use fogline::net::*;
 use fogline::testing::Network;
 use fogline::{Faction, Recorder, Ruleset, Save, StateFolder};
 
-use crate::games::game;
-use crate::guest::{Guest, HONEST, listening_place};
-use crate::hopper::Hopper;
-use crate::interceptor::{self, Interceptor};
-use crate::invariants::Failure;
-use crate::one_host::OneHost;
-use crate::plan::{Bug, Plan, calm};
+use super::games::game;
+use super::guest::{Guest, HONEST, listening_place};
+use super::hopper::Hopper;
+use super::interceptor::{self, Interceptor};
+use super::invariants::Failure;
+use super::one_host::OneHost;
+use super::plan::{Bug, Plan, calm};
 
 pub const POLL: Duration = Duration::from_millis(20);
 

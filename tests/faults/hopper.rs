@@ -7,9 +7,9 @@ use fogline::net::*;
 use fogline::testing::{Network, fix_identity};
 use fogline::{Faction, Ruleset};
 
-use crate::games::Note;
-use crate::interceptor::{self, Interceptor};
-use crate::invariants::Failure;
+use super::games::Note;
+use super::interceptor::{self, Interceptor};
+use super::invariants::Failure;
 
 /// No life of an honest player has this number.
 pub const HOPPER: u32 = u32::MAX;

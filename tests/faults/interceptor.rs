@@ -7,8 +7,8 @@ use fogline::Dice;
 use fogline::net::*;
 use fogline::testing::SimulatedLink;
 
-use crate::games::SECRET;
-use crate::plan::Bug;
+use super::games::SECRET;
+use super::plan::Bug;
 
 /// The first byte of a successor's notice to its former host.
 const TAKEOVER: u8 = 10;

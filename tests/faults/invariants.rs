@@ -7,11 +7,11 @@ use fogline::net::ClientStatus;
 use fogline::testing::corrupt_copy;
 use fogline::{Record, Sim, StateHash};
 
-use crate::games::{Ledger, Note, game};
-use crate::guest::Guest;
-use crate::harness::Harness;
-use crate::hopper::{HOPPER, TIME_IN_A_SEAT};
-use crate::plan::{Bug, Plan};
+use super::games::{Ledger, Note, game};
+use super::guest::Guest;
+use super::harness::Harness;
+use super::hopper::{HOPPER, TIME_IN_A_SEAT};
+use super::plan::{Bug, Plan};
 
 /// What the heap may have gained by the end, for each guest: after a reload each has scripts of its own,
 /// and after a snapshot a replica has a whole game of its own.
@@ -56,7 +56,7 @@ pub fn play_and_judge(plan: Plan) -> Result<Summary, Failure> {
     let mut outcome = Ok(());
     let heap = allocation_counter::measure(|| {
         harness.network.record();
-        outcome = crate::faults::inject(&mut harness);
+        outcome = super::faults::inject(&mut harness);
         for it in harness.network.take_recording() {
             (it.sent, it.from, it.to, it.bytes.len()).hash(&mut traffic);
         }
@@ -144,7 +144,7 @@ fn finish(harness: &mut Harness) -> Result<StateHash, Failure> {
 /// acknowledged. Only the operator's word can make a host of a replica that lacks some of those.
 fn check_notes(
     notes: &[Note],
-    lives: &[crate::guest::Life],
+    lives: &[super::guest::Life],
     was_forced: bool,
 ) -> Result<(), Failure> {
     if notes.iter().any(|it| it.life == HOPPER) {

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use fogline::Tick;
 
-use crate::harness::POLL;
-use crate::invariants::Failure;
+use super::harness::POLL;
+use super::invariants::Failure;
 
 /// A host that has been replaced may tick for its successor's lease and the time to fence it, and answers
 /// nothing meanwhile.

@@ -7,8 +7,8 @@ use fogline::testing::{AuditError, Leak, audit, corrupt_copy};
 use fogline::*;
 use serde::{Deserialize, Serialize};
 
-use crate::table::Table;
-use crate::toy::*;
+use super::table::Table;
+use super::toy::*;
 
 const MARKER: &str = "MARKER-MARKER";
 

@@ -6,7 +6,7 @@ use fogline::net::{Mirror, Replicator};
 use fogline::*;
 use serde::{Deserialize, Serialize};
 
-use crate::toy::*;
+use super::toy::*;
 
 #[derive(Component, Clone, PartialEq, Serialize, Deserialize)]
 #[component(Ship)]

@@ -6,8 +6,8 @@ use fogline::net::*;
 use fogline::testing::corrupt_copy;
 use fogline::*;
 
-use crate::lively::*;
-use crate::table::Table;
+use super::lively::*;
+use super::table::Table;
 
 const SHIPS: u64 = 6_000;
 

@@ -156,7 +156,7 @@ fn a_command_that_no_ai_gives_is_caught() {
     #[derive(Command, Clone, Debug, PartialEq)]
     struct Inquire;
     impl Command for Inquire {
-        type Refusal = crate::toy::No;
+        type Refusal = super::toy::No;
 
         fn check(&self, _: &View) -> Result<(), Self::Refusal> {
             Ok(())

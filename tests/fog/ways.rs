@@ -5,7 +5,7 @@ use fogline::*;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::toy::*;
+use super::toy::*;
 
 #[derive(Component, Clone, PartialEq, Serialize, Deserialize)]
 #[component(Ship)]

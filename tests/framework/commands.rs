@@ -1,6 +1,6 @@
 use fogline::*;
 
-use crate::toy::*;
+use super::toy::*;
 
 fn refusals(sim: &Sim) -> Vec<Option<No>> {
     let reason =

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use fogline::testing::shuffle_storage;
 use fogline::*;
 
-use crate::toy::*;
+use super::toy::*;
 
 fn live(row: &mut Row<Ship>, (hull, radar): (&mut Hull, &mut Radar), beacons: &Query<&Beacon>) {
     let (id, mut dice) = (row.id(), row.dice("life"));

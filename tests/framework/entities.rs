@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use fogline::*;
 use serde_json::json;
 
-use crate::toy::*;
+use super::toy::*;
 
 #[test]
 fn an_id_never_names_a_later_entity() {

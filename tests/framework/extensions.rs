@@ -37,7 +37,11 @@ impl Extension for Adder {
         builder.resource(Counter::default())
     }
 
-    fn load(amount: &mut u8, _: &mut Ruleset, saved: Option<SavedExtension>) -> Result<Self, BuildError> {
+    fn load(
+        amount: &mut u8,
+        _: &mut Ruleset,
+        saved: Option<SavedExtension>,
+    ) -> Result<Self, BuildError> {
         let edited = saved.and_then(|it| Self::read(it.state)).filter(|it| it.revision > 0);
         Ok(edited.unwrap_or(Self { amount: *amount, revision: 0 }))
     }
@@ -56,7 +60,8 @@ impl Extension for Adder {
     }
 
     fn find_stale_cache(&self, world: &Entities) -> Option<String> {
-        let is_right = world.extension_cache::<Self>() == Some(&(2 * world.resource::<Counter>().0));
+        let is_right =
+            world.extension_cache::<Self>() == Some(&(2 * world.resource::<Counter>().0));
         (!is_right).then(|| "the adder's cache".into())
     }
 
@@ -123,7 +128,8 @@ fn its_edits_are_saved_recorded_and_rolled_back() {
 fn a_client_needs_the_same_rules_and_is_sent_an_edit() {
     let link = testing::Network::new(1, Default::default()).listen();
     let mut server = Server::new(game(1).build().unwrap(), link, ServerOptions::default());
-    let mut clients = [1, 2].map(|it| Client::new(game(it).ruleset().unwrap(), server.local_link(), "red"));
+    let mut clients =
+        [1, 2].map(|it| Client::new(game(it).ruleset().unwrap(), server.local_link(), "red"));
     for step in 0..40 {
         let now = Duration::from_millis(step * 50);
         if step == 20 {

@@ -1,6 +1,6 @@
 use fogline::*;
 
-use crate::toy::*;
+use super::toy::*;
 
 fn red_ship_seen_by_blue(builder: SimBuilder) -> (Sim, Id<Ship>) {
     let mut sim = builder.build().unwrap();

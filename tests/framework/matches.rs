@@ -6,8 +6,8 @@ use fogline::net::*;
 use fogline::testing::{Conditions, Network, SimulatedLink, Tap, Transcript};
 use fogline::*;
 
-use crate::toy::*;
-use crate::unbound::Unbound;
+use super::toy::*;
+use super::unbound::Unbound;
 
 const POLL: Duration = Duration::from_millis(5);
 /// The first bytes of some messages from a server.

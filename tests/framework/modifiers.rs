@@ -1,6 +1,6 @@
 use fogline::*;
 
-use crate::toy::*;
+use super::toy::*;
 
 #[derive(Kind)]
 struct Empire;

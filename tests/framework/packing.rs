@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde::{Deserialize, Serialize};
 
-use crate::toy::RED;
+use super::toy::RED;
 
 #[derive(Field, Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Shape {

@@ -3,7 +3,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use fogline::net::{FeedId, Mirror, Replicator};
 use fogline::*;
 
-use crate::toy::*;
+use super::toy::*;
 
 /// A match, and Blue's client, with no network between them.
 struct Pipe {

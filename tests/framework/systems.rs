@@ -1,7 +1,7 @@
 use fogline::*;
 use serde::{Deserialize, Serialize};
 
-use crate::toy::*;
+use super::toy::*;
 
 #[derive(Component, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[component(Global)]

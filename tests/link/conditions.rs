@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fogline::testing::{Conditions, Datagram, Network};
 
-use crate::pair::ms;
+use super::pair::ms;
 
 /// Sends 10,000 datagrams of 100 bytes, one a millisecond.
 fn probe(conditions: Conditions) -> Vec<Datagram> {

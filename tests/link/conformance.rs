@@ -9,7 +9,7 @@ use fogline::net::steam::SteamLink;
 use fogline::net::{Address, Invitation, Link, LinkEvent, LinkStats, PeerId, SendError, ServerKey};
 use fogline::testing::{Conditions, FakeSteam, Network, SimulatedLink};
 
-use crate::pair::{STEP, Side, internet, message, ms};
+use super::pair::{STEP, Side, internet, message, ms};
 
 /// Makes one kind of link, each on a machine of its own.
 trait Rig {

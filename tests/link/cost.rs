@@ -2,7 +2,7 @@
 
 use fogline::net::Delivery::Ordered;
 
-use crate::pair::{Pair, STEP, internet, message, ms};
+use super::pair::{Pair, STEP, internet, message, ms};
 
 #[test]
 fn an_idle_connection_is_cheap_and_stays_up() {

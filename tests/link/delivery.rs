@@ -4,7 +4,7 @@ use fogline::net::Delivery::{Ordered, Unordered, Unreliable};
 use fogline::net::{Link, PeerId, SendError};
 use fogline::testing::Conditions;
 
-use crate::pair::{Pair, STEP, internet, message, ms};
+use super::pair::{Pair, STEP, internet, message, ms};
 
 fn hostile(loss: f64) -> Conditions {
     internet().loss(loss).jitter(ms(30)).duplication(0.2).reordering(0.1, ms(80))

@@ -4,7 +4,7 @@ use fogline::net::Delivery::Ordered;
 use fogline::net::DisconnectReason::*;
 use fogline::net::{Link, PeerId, SendError};
 
-use crate::pair::{Pair, STEP, Side, internet, message, ms};
+use super::pair::{Pair, STEP, Side, internet, message, ms};
 
 #[test]
 fn the_handshake_survives_the_loss_of_any_datagram() {

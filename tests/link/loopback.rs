@@ -2,7 +2,7 @@
 
 use fogline::net::{Delivery, DisconnectReason, PublicKey, ServerKey, UdpLink};
 
-use crate::pair::{STEP, Side, message, ms};
+use super::pair::{STEP, Side, message, ms};
 
 struct Sockets {
     server: Side<UdpLink>,

@@ -9,7 +9,7 @@ use fogline::net::steam::{LobbyAccess, LobbyId, Steam, SteamError, SteamLink, St
 use fogline::net::{Address, Invitation, Link, ServerKey};
 use fogline::testing::{AccountStatus, Conditions, FakeSteam, Network, SteamUsage};
 
-use crate::pair::{STEP, Side, internet, ms};
+use super::pair::{STEP, Side, internet, ms};
 
 /// Ada hosts, and Ben is her friend.
 struct Scene {

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use fogline::net::Delivery::{Ordered, Unordered, Unreliable};
 
-use crate::pair::{Pair, internet, message, ms};
+use super::pair::{Pair, internet, message, ms};
 
 /// Every kind of datagram at many lengths, with random contents.
 fn junk() -> impl Iterator<Item = Vec<u8>> {

@@ -3,8 +3,8 @@
 use fogline::net::*;
 use fogline::*;
 
-use crate::harness::*;
-use crate::ledger_game::*;
+use super::harness::*;
+use super::ledger_game::*;
 
 #[test]
 fn the_first_claim_sets_the_password_which_then_needs_no_consent() {

@@ -5,8 +5,8 @@ use fogline::script::Files;
 use fogline::testing::Network;
 use fogline::*;
 
-use crate::harness::*;
-use crate::ledger_game::*;
+use super::harness::*;
+use super::ledger_game::*;
 
 fn hop(harness: &mut Harness, guest: usize, seat: Faction) {
     assert!(harness.guests[guest].ask_for_role(Role::Player(seat), ""));

@@ -8,7 +8,7 @@ use fogline::net::*;
 use fogline::testing::{Conditions, Network, Tap, Transcript};
 use fogline::*;
 
-use crate::ledger_game::*;
+use super::ledger_game::*;
 
 pub const POLL: Duration = Duration::from_millis(10);
 

@@ -5,9 +5,9 @@ use fogline::testing::Tap;
 use fogline::*;
 use serde::{Deserialize, Serialize};
 
-use crate::harness::*;
-use crate::ledger_game::*;
-use crate::unbound::Unbound;
+use super::harness::*;
+use super::ledger_game::*;
+use super::unbound::Unbound;
 
 /// The first message of each type that such a client sends, by type.
 fn messages_of(role: Role, lockstep: bool) -> std::collections::BTreeMap<u8, Vec<u8>> {

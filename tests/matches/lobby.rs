@@ -2,8 +2,8 @@
 
 use fogline::net::*;
 
-use crate::harness::*;
-use crate::ledger_game::*;
+use super::harness::*;
+use super::ledger_game::*;
 
 fn lines(guest: &Guest) -> Vec<(Option<String>, String)> {
     let chat = |event: &ClientEvent| match event {

@@ -7,8 +7,8 @@ use fogline::net::*;
 use fogline::testing::Network;
 use fogline::*;
 
-use crate::harness::*;
-use crate::ledger_game::*;
+use super::harness::*;
+use super::ledger_game::*;
 
 fn lockstep() -> Harness {
     Harness::new(|it| (it.lockstep, it.open_seats) = (true, true))

@@ -4,8 +4,8 @@ use fogline::net::*;
 use fogline::testing::Network;
 use fogline::*;
 
-use crate::harness::*;
-use crate::ledger_game::*;
+use super::harness::*;
+use super::ledger_game::*;
 
 fn hosts(harness: &Harness) -> Vec<&Server> {
     harness.guests.iter().filter_map(|it| it.server()).collect()

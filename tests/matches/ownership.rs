@@ -4,8 +4,8 @@ use fogline::net::*;
 use fogline::testing::Tap;
 use fogline::*;
 
-use crate::harness::*;
-use crate::ledger_game::*;
+use super::harness::*;
+use super::ledger_game::*;
 
 /// Red is installation 1's, and Blue has a password.
 fn played() -> Harness {

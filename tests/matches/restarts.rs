@@ -5,8 +5,8 @@ use std::path::Path;
 
 use fogline::net::*;
 
-use crate::harness::*;
-use crate::ledger_game::*;
+use super::harness::*;
+use super::ledger_game::*;
 
 #[test]
 fn the_speed_and_a_player_s_pause_outlast_a_restart() {
@@ -72,7 +72,7 @@ fn write_sample(path: &Path) {
     fs::copy(folder.path().join("accounts.json"), path.join("accounts.json")).unwrap();
 }
 
-/// A new format's sample is written by `FOGLINE_WRITE_SAMPLES=DIR cargo test --test matches samples`.
+/// A new format's sample is written by `FOGLINE_WRITE_SAMPLES=DIR cargo test --test engine samples`.
 #[test]
 fn samples_of_every_format_of_the_accounts_open_whole() {
     std::env::var_os("FOGLINE_WRITE_SAMPLES").iter().for_each(|path| write_sample(path.as_ref()));

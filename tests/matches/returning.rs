@@ -4,8 +4,8 @@ use fogline::net::*;
 use fogline::testing::Network;
 use fogline::*;
 
-use crate::harness::*;
-use crate::ledger_game::*;
+use super::harness::*;
+use super::ledger_game::*;
 
 /// Red plays before, during and after a fault.
 fn through(lockstep: bool, seed: u64, fault: impl FnOnce(&mut Harness)) -> Harness {

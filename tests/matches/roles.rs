@@ -2,8 +2,8 @@
 
 use fogline::net::*;
 
-use crate::harness::*;
-use crate::ledger_game::*;
+use super::harness::*;
+use super::ledger_game::*;
 
 #[test]
 fn each_role_is_sent_its_own_secrets_and_no_others() {

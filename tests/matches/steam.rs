@@ -4,8 +4,8 @@ use fogline::net::steam::SteamLink;
 use fogline::net::*;
 use fogline::testing::FakeSteam;
 
-use crate::harness::*;
-use crate::ledger_game::*;
+use super::harness::*;
+use super::ledger_game::*;
 
 #[test]
 fn a_lockstep_match_over_steam_outlives_its_host() {

@@ -4,8 +4,8 @@ use std::net::SocketAddr;
 
 use fogline::net::*;
 
-use crate::harness::*;
-use crate::ledger_game::*;
+use super::harness::*;
+use super::ledger_game::*;
 
 const STANDBY: usize = 2;
 

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use fogline::net::{ClientStatus, Mirror, Replicator};
 use fogline::*;
 
-use crate::carts::*;
-use crate::rig::*;
+use super::carts::*;
+use super::rig::*;
 
 /// The loads that red is sent, when both are truly 1.
 fn loads_through(links: impl IntoIterator<Item = Filter<Cart>>) -> [Option<u32>; 2] {

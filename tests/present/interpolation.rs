@@ -3,8 +3,8 @@
 use fogline::present::*;
 use fogline::*;
 
-use crate::carts::*;
-use crate::rig::*;
+use super::carts::*;
+use super::rig::*;
 
 /// At a speed of 144 a tick, and ten ticks a second.
 const STEP: f64 = 10.0;

@@ -6,9 +6,9 @@ use fogline::net::{Address, Client, Role};
 use fogline::present::{Presenter, Smoothing};
 use fogline::*;
 
-use crate::rig::*;
-use crate::space::space;
-use crate::space_game::*;
+use super::rig::*;
+use super::space::space;
+use super::space_game::*;
 
 type Spot = [f64; 2];
 

@@ -3,8 +3,8 @@
 use fogline::present::*;
 use fogline::*;
 
-use crate::carts::*;
-use crate::rig::*;
+use super::carts::*;
+use super::rig::*;
 
 fn rigs() -> [Rig; 3] {
     [(calm(), false), (poor(), false), (calm(), true)]

@@ -7,7 +7,7 @@ use fogline::present::*;
 use fogline::testing::{Conditions, Network, Tap, Transcript};
 use fogline::*;
 
-use crate::carts::*;
+use super::carts::*;
 
 pub const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 144);
 

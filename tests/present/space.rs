@@ -2,8 +2,8 @@
 
 use fogline::*;
 
-use crate::rig::*;
-use crate::space_game::*;
+use super::rig::*;
+use super::space_game::*;
 
 pub fn space() -> SimBuilder {
     Space.builder().seed(1).threads(1)

@@ -4,8 +4,8 @@ use fogline::net::{Address, Delivery, Link as _, LinkEvent};
 use fogline::present::*;
 use fogline::*;
 
-use crate::carts::*;
-use crate::rig::*;
+use super::carts::*;
+use super::rig::*;
 
 const INPUT: u8 = 9;
 
@@ -143,7 +143,7 @@ fn garbled_input_changes_nothing_but_its_own_connection() {
     let mut rig = Rig::new();
     // Through a link that names no connection, a hello is one that any connection can repeat.
     let Address::Udp(address) = rig.server.invitation().unwrap().address else { panic!() };
-    let (link, sent) = testing::Tap::new(crate::unbound::Unbound(rig.network.connect_to(address)));
+    let (link, sent) = testing::Tap::new(super::unbound::Unbound(rig.network.connect_to(address)));
     let mut stranger =
         net::Client::in_role(game().ruleset().unwrap(), link, net::Role::Player(RED));
     for _ in 0..100 {

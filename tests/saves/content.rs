@@ -6,7 +6,7 @@ use fogline::net::*;
 use fogline::script::Files;
 use fogline::*;
 
-use crate::lively::assert_refused;
+use super::lively::assert_refused;
 
 #[derive(serde::Serialize)]
 struct Grid {

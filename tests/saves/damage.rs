@@ -2,7 +2,7 @@
 
 use fogline::*;
 
-use crate::lively::*;
+use super::lively::*;
 
 fn guarded(bytes: &[u8]) -> Vec<u8> {
     [bytes, &blake3::hash(bytes).as_bytes()[..4]].concat()
@@ -131,7 +131,7 @@ fn forged_contents_give_an_error_or_a_match_that_runs() {
     // The toy's own rules trust their state, so they are left out.
     let game = || {
         game()
-            .component::<crate::lively::Orders>()
+            .component::<super::lively::Orders>()
             .event::<Refuel>()
             .retired("effects")
             .retired("news")

@@ -7,7 +7,7 @@ use fogline::testing::{Desync, check_determinism};
 use fogline::*;
 use serde::{Deserialize, Serialize};
 
-use crate::lively::*;
+use super::lively::*;
 
 #[track_caller]
 fn desync(fault: impl Fn(SimBuilder) -> SimBuilder) -> Desync {

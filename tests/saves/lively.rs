@@ -3,7 +3,7 @@
 use fogline::*;
 use serde::{Deserialize, Serialize};
 
-pub use crate::toy::*;
+pub use super::toy::*;
 
 #[derive(Event, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Refuel(pub Id<Ship>);

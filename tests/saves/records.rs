@@ -2,7 +2,7 @@
 
 use fogline::*;
 
-use crate::lively::*;
+use super::lively::*;
 
 /// Records days 10 to 310, calling `meddle` before each, and returns each day's end as Blue knew it.
 fn record(mut meddle: impl FnMut(&mut Sim)) -> (tempfile::TempPath, Vec<(StateHash, StateHash)>) {

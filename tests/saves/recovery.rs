@@ -8,7 +8,7 @@ use fogline::net::*;
 use fogline::testing::{Conditions, Network};
 use fogline::*;
 
-use crate::lively::*;
+use super::lively::*;
 
 fn open(path: &Path) -> Result<(StateFolder, Sim), SaveError> {
     let mut folder = StateFolder::open(path)?.autosave_every(20);

@@ -3,7 +3,7 @@
 use fogline::*;
 use serde::{Deserialize, Serialize};
 
-use crate::lively::*;
+use super::lively::*;
 
 fn reloaded(sim: &Sim) -> Sim {
     let bytes = sim.save().unwrap().to_bytes().unwrap();

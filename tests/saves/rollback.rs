@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fogline::*;
 
-use crate::lively::*;
+use super::lively::*;
 
 fn rolling(seed: u64) -> Sim {
     lively(seed).undo_log(30).build().unwrap()

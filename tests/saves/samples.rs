@@ -1,5 +1,5 @@
 //! Files of each stored format, which every later version must open. This game and its files are
-//! frozen. A new format gets a new folder: `FOGLINE_WRITE_SAMPLES=DIR cargo test --test saves samples`.
+//! frozen. A new format gets a new folder: `FOGLINE_WRITE_SAMPLES=DIR cargo test --test engine samples`.
 
 use std::fs;
 use std::path::Path;

@@ -4,7 +4,7 @@ use fogline::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::lively::{Ship, Star, assert_refused};
+use super::lively::{Ship, Star, assert_refused};
 
 /// Declares a component whose stored name is `hold`, or another that is given.
 macro_rules! hold {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use fogline::strategy::{ProvinceGroup, ProvinceKind, ProvinceSetup, Scenario, ScenarioSource};
 use fogline::{Date, Decimal};
 
-use crate::support::{Folder, assert_warnings, is_connected, owner};
+use super::support::{Folder, assert_warnings, is_connected, owner};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/earth");
 /// The land comes first in the numbering.

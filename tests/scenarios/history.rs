@@ -2,7 +2,7 @@
 
 use fogline::{Date, Decimal};
 
-use crate::support::{Folder, assert_warnings, owner};
+use super::support::{Folder, assert_warnings, owner};
 
 #[test]
 fn start_is_the_earliest_default_bookmark() {

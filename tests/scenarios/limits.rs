@@ -5,7 +5,7 @@ use std::fs::File;
 use fogline::script::Files;
 use image::{Rgb, RgbImage};
 
-use crate::support::*;
+use super::support::*;
 
 #[track_caller]
 fn assert_refused(folder: Folder, parts: [&str; 2]) {

@@ -3,7 +3,7 @@
 use fogline::strategy::{ProvinceGroup, ProvinceKind, Scenario};
 use fogline::{Date, Decimal};
 
-use crate::support::{DEFINITIONS, Folder, assert_warnings, owner};
+use super::support::{DEFINITIONS, Folder, assert_warnings, owner};
 
 fn neighbours(scenario: &Scenario) -> Vec<&[usize]> {
     scenario.provinces.iter().map(|province| province.neighbours.as_slice()).collect()

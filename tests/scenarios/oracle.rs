@@ -5,7 +5,7 @@ use std::fs;
 use fogline::script::{Block, Document, Operator, Scalar, Value};
 use jomini::{TextTape, TextToken};
 
-use crate::support::{files_below, real_mod};
+use super::support::{files_below, real_mod};
 
 /// A tree laid out in the order of its text, in terms that both readers can give.
 #[derive(Debug, PartialEq)]

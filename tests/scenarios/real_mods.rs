@@ -9,7 +9,7 @@ use fogline::Date;
 use fogline::script::{Diagnostic, Document, Severity};
 use fogline::strategy::{ProvinceMap, Scenario, ScenarioSource};
 
-use crate::support::{files_below, owner, real_mod};
+use super::support::{files_below, owner, real_mod};
 
 fn count(diagnostics: &[Diagnostic], words: &str) -> usize {
     diagnostics.iter().filter(|diagnostic| diagnostic.message.contains(words)).count()
@@ -64,7 +64,7 @@ fn aveia_loads() {
 
     let map = scenario.province_map().unwrap().unwrap();
     assert_eq!([false, true].map(|joined| touching(&map, joined).len()), [16_827, 16_850]);
-    let no_straits = crate::support::Folder::empty().with("map/adjacencies.csv", "");
+    let no_straits = super::support::Folder::empty().with("map/adjacencies.csv", "");
     let bare =
         ScenarioSource::folder(real_mod("aveia")).with_mod(no_straits.path()).load().unwrap();
     assert_eq!(bare.provinces.iter().map(|p| p.neighbours.len()).sum::<usize>(), 2 * 16_850);

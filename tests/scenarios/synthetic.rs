@@ -2,7 +2,7 @@
 
 use fogline::strategy::{Scenario, Synthetic};
 
-use crate::support::{Folder, assert_warnings, is_connected};
+use super::support::{Folder, assert_warnings, is_connected};
 
 fn generate(plan: Synthetic) -> Scenario {
     let folder = Folder::empty();

@@ -7,7 +7,7 @@ use fogline::Game;
 use fogline::script::{Block, Document, Entry, EventFired, Scripts};
 use fogline::strategy::{Strategy, Synthetic};
 
-use crate::support::{Folder, assert_warnings, files_below};
+use super::support::{Folder, assert_warnings, files_below};
 
 struct Generated {
     folder: Folder,

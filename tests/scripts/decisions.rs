@@ -3,7 +3,7 @@
 use fogline::script::*;
 use fogline::*;
 
-use crate::realms::*;
+use super::realms::*;
 
 const DECISIONS: &str = "country_decisions = {
     feast = {

@@ -2,7 +2,7 @@
 
 use fogline::script::*;
 
-use crate::realms::*;
+use super::realms::*;
 
 fn messages(report: &Report) -> Vec<String> {
     report.diagnostics.iter().map(Diagnostic::to_string).collect()

@@ -3,7 +3,7 @@
 use fogline::script::*;
 use fogline::*;
 
-use crate::realms::*;
+use super::realms::*;
 
 fn with_events(text: &str) -> Sim {
     sim(&[("events/a.txt", text)])

@@ -2,7 +2,7 @@
 
 use fogline::script::*;
 
-use crate::realms::*;
+use super::realms::*;
 
 #[track_caller]
 fn assert_answers(cases: &[(&str, bool)]) {

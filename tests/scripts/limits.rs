@@ -2,7 +2,7 @@
 
 use fogline::script::*;
 
-use crate::realms::*;
+use super::realms::*;
 
 #[track_caller]
 fn assert_fault(sim: &fogline::Sim, parts: &[&str]) {

@@ -1,6 +1,6 @@
 //! Scripted triggers and effects.
 
-use crate::realms::*;
+use super::realms::*;
 
 const EFFECTS: &str = "
     twice = { $body$ $body$ }

@@ -7,7 +7,7 @@ use fogline::script::*;
 use fogline::testing::{Conditions, Network, SimulatedLink};
 use fogline::*;
 
-use crate::realms::*;
+use super::realms::*;
 
 const OLD: [(&str, &str); 2] = [
     ("common/event_modifiers/a.txt", "zeal = { morale = 1 }"),

@@ -3,7 +3,7 @@
 use fogline::script::*;
 use fogline::*;
 
-use crate::realms::*;
+use super::realms::*;
 
 const BUSY: [(&str, &str); 4] = [
     ("common/event_modifiers/a.txt", "zeal = { morale = 1 }"),

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use fogline::script::*;
 use fogline::*;
 
-use crate::realms::*;
+use super::realms::*;
 
 const TEXTS: [(&str, &str); 5] = [
     (

@@ -4,7 +4,7 @@ use fogline::script::ScriptRefusal;
 use fogline::strategy::Construction;
 use fogline::strategy::modifiers::TAX;
 
-use crate::strip::*;
+use super::strip::*;
 
 const FILES: &[(&str, &str)] = &[
     (

@@ -5,7 +5,7 @@ use fogline::strategy::fervor::Fervor;
 use fogline::strategy::modifiers::TRADE_EFFICIENCY;
 use fogline::strategy::*;
 
-use crate::strip::*;
+use super::strip::*;
 
 /// A's fervor, and whether `fervor_trade` is acting on its trade.
 fn state(strip: &Strip) -> (i64, bool) {

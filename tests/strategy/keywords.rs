@@ -4,7 +4,7 @@ use fogline::script::Truth;
 use fogline::strategy::*;
 use fogline::*;
 
-use crate::strip::*;
+use super::strip::*;
 
 /// An effect for A, a trigger that it makes true, and the change in the game's own components.
 type Case = (&'static str, &'static str, fn(&Strip) -> bool);

@@ -4,7 +4,7 @@ use fogline::strategy::modifiers::*;
 use fogline::strategy::*;
 use fogline::*;
 
-use crate::strip::*;
+use super::strip::*;
 
 /// What A earns in a month from province 2 alone, with a base tax of 24 and production of 96.
 fn income(mut strip: Strip) -> String {

@@ -4,7 +4,7 @@ use fogline::strategy::modifiers::*;
 use fogline::strategy::*;
 use fogline::*;
 
-use crate::strip::*;
+use super::strip::*;
 
 #[test]
 fn a_lost_capital_moves_to_the_most_developed_province() {

@@ -3,7 +3,7 @@
 use fogline::strategy::*;
 use fogline::*;
 
-use crate::strip::*;
+use super::strip::*;
 
 fn opinion(strip: &Strip, holder: Faction, of: Faction) -> i64 {
     let opinions = strip.0.world().get::<Opinions>(Nation::of(holder)).unwrap();

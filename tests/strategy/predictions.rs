@@ -8,7 +8,7 @@ use fogline::strategy::*;
 use fogline::testing::{Conditions, Network};
 use fogline::*;
 
-use crate::strip::*;
+use super::strip::*;
 
 struct Table {
     network: Network,

@@ -4,7 +4,7 @@ use fogline::strategy::modifiers::{DEVELOPMENT_COST, SPY_COST};
 use fogline::strategy::*;
 use fogline::*;
 
-use crate::strip::*;
+use super::strip::*;
 
 fn develop(number: u32, aspect: Aspect) -> Develop {
     Develop { province: province(number), aspect }

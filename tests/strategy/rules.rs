@@ -2,7 +2,7 @@ use fogline::strategy::modifiers::TAX;
 use fogline::strategy::*;
 use fogline::*;
 
-use crate::strip::*;
+use super::strip::*;
 
 #[test]
 fn a_province_s_hot_fields_take_eight_bytes() {

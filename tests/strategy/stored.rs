@@ -4,7 +4,7 @@ use std::fs;
 
 use fogline::script::Document;
 
-use crate::strip::*;
+use super::strip::*;
 
 #[test]
 fn all_stored_state_can_be_read_and_changed_and_everything_is_described() {

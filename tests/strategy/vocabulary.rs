@@ -2,7 +2,7 @@
 
 use fogline::script::Truth;
 
-use crate::strip::*;
+use super::strip::*;
 
 const FILE: &str = "common/vocabulary/test.txt";
 

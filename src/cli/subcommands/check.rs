@@ -10,12 +10,10 @@ use crate::cli::support::arguments::Content;
 use crate::cli::support::game::GameLoader;
 use crate::cli::support::reports::counted;
 use crate::cli::support::terminal::print;
-use crate::ecs::{Escaped, needs_escape};
-use crate::script::{Diagnostic, Document, Files, Report, Scripts, Severity};
+use crate::ecs::Escaped;
+use crate::script::{Diagnostic, Report, Scripts, Severity};
 use crate::sim::{ContentCheck, GameError};
 
-/// How many characters of a source line are shown on each side of a problem.
-const CONTEXT: usize = 80;
 /// How many of the commonest keys a summary names.
 const NAMED: usize = 8;
 
@@ -42,7 +40,7 @@ impl Check {
         }
         report.files += content.files;
         report.diagnostics.append(&mut content.diagnostics);
-        report.diagnostics.sort();
+        report.diagnostics.sort_unstable();
         report.diagnostics.dedup();
         if self.json {
             let mut object = serde_json::to_value(&report)?;
@@ -50,7 +48,7 @@ impl Check {
             print(object)?;
         } else {
             for in_file in report.diagnostics.chunk_by(|a, b| a.file == b.file) {
-                print(with_sources(in_file, scripts.map(Scripts::files)).trim_end_matches('\n'))?;
+                print(crate::script::annotate(in_file, scripts.map(Scripts::files)))?;
             }
             print(summary(&report, &content))?;
         }
@@ -59,41 +57,6 @@ impl Check {
             errors => Err(counted(errors, "error").into()),
         }
     }
-}
-
-/// Each problem of one file as a compiler shows it, with its line and a mark under its place.
-fn with_sources(problems: &[Diagnostic], files: Option<&Files>) -> String {
-    let file = files.and_then(|files| files.find(&problems[0].file));
-    let bytes = file.and_then(|file| file.read(Document::MAX_BYTES).ok()).unwrap_or_default();
-    let source = crate::script::decode(&bytes).replace("\r\n", "\n");
-    let is_text = !source.contains('\0');
-    let lines: Vec<&str> = source.split(['\n', '\r']).filter(|_| is_text).collect();
-    let mut text = String::new();
-    for problem in problems {
-        let mut shown = problem.clone();
-        // The whole path says which mod it is in, and lets an editor open it.
-        if let Some(path) = file.and_then(|file| file.path()) {
-            let here = std::env::current_dir().unwrap_or_default();
-            shown.file = path.strip_prefix(here).unwrap_or(path).display().to_string();
-        }
-        _ = writeln!(text, "{shown}");
-        let line = lines.get(problem.line as usize - 1).filter(|line| !line.trim().is_empty());
-        let Some(line) = line else { continue };
-        let before = problem.column as usize - 1;
-        let near = line.chars().skip(before.saturating_sub(CONTEXT)).take(2 * CONTEXT);
-        let near: String = near.map(|it| if needs_escape(it) { ' ' } else { it }).collect();
-        let indent = near.chars().take_while(|&it| it == ' ').count().min(before);
-        let mark = before.min(CONTEXT).saturating_sub(indent);
-        _ = writeln!(
-            text,
-            "{:>6} | {}\n{:>6} | {:mark$}^",
-            problem.line,
-            near[indent..].trim_end(),
-            "",
-            ""
-        );
-    }
-    text
 }
 
 /// The number of keys, and the commonest of them.

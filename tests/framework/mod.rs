@@ -3,13 +3,13 @@
 mod commands;
 mod determinism;
 mod entities;
+mod extensions;
 mod fog;
 mod matches;
 mod modifiers;
 mod packing;
 mod replication;
 mod systems;
-mod toy;
-#[path = "../matches/unbound.rs"]
-mod unbound;
+pub mod toy;
+use crate::matches::unbound;
 mod workload;

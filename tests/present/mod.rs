@@ -12,5 +12,4 @@ mod space;
 #[path = "../../examples/space/game/mod.rs"]
 mod space_game;
 mod steering;
-#[path = "../matches/unbound.rs"]
-mod unbound;
+use crate::matches::unbound;

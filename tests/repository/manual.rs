@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-const TUTORIAL: &str = include_str!("../docs/tutorial.md");
+const TUTORIAL: &str = include_str!("../../docs/tutorial.md");
 
 fn code_of(page: &str) -> String {
     let blocks = page.split("```").skip(1).step_by(2);
@@ -29,7 +29,7 @@ fn broken_links<'a>(path: &Path, page: &'a str) -> Vec<&'a str> {
 
 #[test]
 fn the_example_is_the_tutorial_s_code() {
-    assert_eq!(code_of(TUTORIAL), include_str!("../examples/smugglers.rs"));
+    assert_eq!(code_of(TUTORIAL), include_str!("../../examples/smugglers.rs"));
 }
 
 #[test]

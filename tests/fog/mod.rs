@@ -2,13 +2,9 @@
 
 mod audit;
 mod derived;
-#[allow(dead_code)]
-#[path = "../saves/lively.rs"]
-mod lively;
+use crate::saves::lively;
 mod repair;
 mod rule_leaks;
 mod table;
-#[allow(dead_code)]
-#[path = "../framework/toy.rs"]
-mod toy;
+use crate::framework::toy;
 mod ways;

@@ -14,4 +14,4 @@ mod returning;
 mod roles;
 mod steam;
 mod takeovers;
-mod unbound;
+pub mod unbound;

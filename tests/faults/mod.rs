@@ -1,7 +1,7 @@
 //! The whole system under faults. One seed picks a game, a kind of match, its players and what goes
 //! wrong, and drives the real server and clients on a virtual clock.
 //!
-//! `FOGLINE_SEEDS=0..10000 cargo test --test faults any_seed` tries more seeds, or one that has failed.
+//! `FOGLINE_SEEDS=0..10000 cargo test --test engine any_seed` tries more seeds, or one that has failed.
 
 mod faults;
 mod games;
@@ -10,14 +10,10 @@ mod harness;
 mod hopper;
 mod interceptor;
 mod invariants;
-#[allow(dead_code)]
-#[path = "../saves/lively.rs"]
-mod lively;
+use crate::saves::lively;
 mod one_host;
 mod plan;
-#[allow(dead_code)]
-#[path = "../framework/toy.rs"]
-mod toy;
+use crate::framework::toy;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

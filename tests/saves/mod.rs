@@ -3,14 +3,12 @@
 mod content;
 mod damage;
 mod desyncs;
-mod lively;
+pub mod lively;
 mod log_limit;
 mod records;
 mod recovery;
 mod resuming;
 mod rollback;
 mod samples;
-#[allow(dead_code)]
-#[path = "../framework/toy.rs"]
-mod toy;
+use crate::framework::toy;
 mod upgrades;
