@@ -62,6 +62,11 @@ fn main() {
     let (bytes, saving) = timed(|| plain.save().unwrap().to_bytes().unwrap());
     let (_, building) = timed(|| builder().build().unwrap());
     let (_, loading) = timed(|| builder().load(&Save::from_bytes(&bytes).unwrap()).unwrap());
+    let (_, copying) = timed(|| plain.snapshot());
+    println!(
+        "a snapshot, for which a match stands: {copying:.1?}, or {:.2} of a save",
+        copying.div_duration_f64(saving)
+    );
     println!("a save: {} bytes, made in {saving:.1?}", bytes.len());
     println!("loading it: {loading:.1?}, where building a new match takes {building:.1?}");
 }

@@ -187,11 +187,8 @@ impl Sim {
         self.settle();
         for _ in 0..ANSWER_ROUNDS {
             let views = Views { knowledge: &self.knowledge, workers: &self.workers };
-            if !self
-                .ruleset
-                .extensions()
-                .fold(false, |any, it| it.decide(&mut self.world, views) || any)
-            {
+            let busy = self.ruleset.extensions().filter(|it| it.decide(&mut self.world, views));
+            if busy.count() == 0 {
                 break;
             }
             self.settle();
@@ -208,11 +205,9 @@ impl Sim {
             self.world.probe(|| "the scripts".into(), &[]);
             self.world.trace(|| (Carrier::SCRIPTS, 0));
             self.schedule.handle_events(&mut self.world, &self.workers);
-            if !self
-                .ruleset
-                .extensions()
-                .fold(false, |any, it| it.after_handlers(&mut self.world, rounds) || any)
-            {
+            let busy =
+                self.ruleset.extensions().filter(|it| it.after_handlers(&mut self.world, rounds));
+            if busy.count() == 0 {
                 break;
             }
         }

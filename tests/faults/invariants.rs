@@ -56,7 +56,7 @@ pub fn play_and_judge(plan: Plan) -> Result<Summary, Failure> {
     let mut outcome = Ok(());
     let heap = allocation_counter::measure(|| {
         harness.network.record();
-        outcome = super::faults::inject(&mut harness);
+        outcome = super::injector::inject(&mut harness);
         for it in harness.network.take_recording() {
             (it.sent, it.from, it.to, it.bytes.len()).hash(&mut traffic);
         }

@@ -3,17 +3,16 @@
 //!
 //! `FOGLINE_SEEDS=0..10000 cargo test --test engine any_seed` tries more seeds, or one that has failed.
 
-mod faults;
 mod games;
 mod guest;
 mod harness;
 mod hopper;
+mod injector;
 mod interceptor;
 mod invariants;
 use crate::saves::lively;
 mod one_host;
 mod plan;
-use crate::framework::toy;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -63,7 +62,7 @@ fn any_seed_ends_well() {
         "failing seeds"
     );
     if seeds() == QUICK_SEEDS {
-        for what in faults::NAMES.iter().chain(&[
+        for what in injector::NAMES.iter().chain(&[
             "torn writes",
             "takeovers",
             "takeovers by the operator",

@@ -68,7 +68,7 @@ pub struct Plan {
     pub fault_time: Duration,
     pub fault_conditions: Conditions,
     /// For each sort of fault, how many there are in a hundred seconds.
-    pub rates: [u64; super::faults::NAMES.len()],
+    pub rates: [u64; super::injector::NAMES.len()],
     pub bug: Option<Bug>,
 }
 
@@ -116,7 +116,7 @@ impl Plan {
                 .loss(loss)
                 .duplication(duplication)
                 .reordering(reordering, millis(dice, 400)),
-            rates: super::faults::NAMES.map(|_| *dice.pick(&[0, 0, 5, 10, 25]).unwrap()),
+            rates: super::injector::NAMES.map(|_| *dice.pick(&[0, 0, 5, 10, 25]).unwrap()),
             bug: None,
         }
     }

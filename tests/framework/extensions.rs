@@ -56,12 +56,13 @@ impl Extension for Adder {
     }
 
     fn rebuild_cache(&self, world: &mut World) {
-        *world.extension_cache_mut::<Self>().unwrap() = 2 * world.resource::<Counter>().0;
+        *world.extension_cache_mut::<Self>().unwrap() =
+            2 * world.get::<Counter>(Global::ID).unwrap().0;
     }
 
     fn find_stale_cache(&self, world: &Entities) -> Option<String> {
-        let is_right =
-            world.extension_cache::<Self>() == Some(&(2 * world.resource::<Counter>().0));
+        let is_right = world.extension_cache::<Self>()
+            == Some(&(2 * world.get::<Counter>(Global::ID).unwrap().0));
         (!is_right).then(|| "the adder's cache".into())
     }
 

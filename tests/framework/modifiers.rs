@@ -5,10 +5,6 @@ use super::toy::*;
 #[derive(Kind)]
 struct Empire;
 
-impl Modified for Ship {
-    type Slots = [i32; 2];
-}
-
 const SPEED: Modifier<Ship> = Modifier::new("speed", Decimal::from_int(10));
 const RED_EMPIRE: PublicId<Empire> = PublicId::new(0);
 

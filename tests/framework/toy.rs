@@ -16,6 +16,10 @@ pub struct Star;
 #[derive(Kind)]
 pub struct Ship;
 
+impl Modified for Ship {
+    type Slots = [i32; 2];
+}
+
 #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[component(Ship)]
 #[know(detected, remember)]

@@ -26,10 +26,6 @@ pub struct News;
 #[know(seen)]
 pub struct Rumour(u8);
 
-impl Modified for Ship {
-    type Slots = [i32; 1];
-}
-
 const THRIFT: Modifier<Ship> = Modifier::new("thrift", Decimal::ONE);
 
 fn stir(world: &mut World) {

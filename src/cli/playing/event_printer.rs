@@ -28,11 +28,11 @@ impl EventPrinter<'_> {
                 let text = format!("waiting for the operator's `fogline admin admit {}`", id.0);
                 self.reporter.report("waiting", text, json!({ "id": id.0 }));
             }
-            ClientEvent::Synchronised if self.has_joined => {
-                if std::mem::take(&mut self.is_away) {
-                    dated("rejoined");
-                }
+            ClientEvent::Synchronised if self.has_joined && self.is_away => {
+                self.is_away = false;
+                dated("rejoined");
             }
+            ClientEvent::Synchronised if self.has_joined => {}
             ClientEvent::Synchronised => {
                 let keys = json!({ "tick": tick, "bytes": client.traffic().join_bytes });
                 self.reporter.report("joined", format!("joined{on}"), keys);

@@ -37,12 +37,11 @@ pub(crate) struct Replay {
     pub json: bool,
 }
 
+/// The game, the replay at its start, and the tick of `--until`.
+type Opened = (Box<dyn DynGame>, crate::Replay, Option<Tick>);
+
 impl Replay {
-    /// The game, the replay at its start, and the tick of `--until`.
-    fn open(
-        &self,
-        loader: GameLoader,
-    ) -> Result<(Box<dyn DynGame>, crate::Replay, Option<Tick>), GameError> {
+    fn open(&self, loader: GameLoader) -> Result<Opened, GameError> {
         let record = Record::read(&self.file)?;
         let (game, builder) = self.content.game(loader, record.start())?;
         let replay = self.threads.apply(builder).replay(record)?;

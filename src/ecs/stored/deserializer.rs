@@ -17,7 +17,7 @@ pub(crate) fn from_message_pack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, 
     fn parse(bytes: &[u8]) -> Result<Vec<Token<'_>>, String> {
         let (mut parser, mut tokens) = (Parser::new(bytes), Vec::new());
         parser.parse(&mut tokens)?;
-        parser.is_finished().then_some(tokens).ok_or_else(|| "bytes are left over".into())
+        parser.reaches_end().then_some(tokens).ok_or_else(|| "bytes are left over".into())
     }
     Input::lenient(&parse(bytes)?).read()
 }

@@ -68,7 +68,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Whether every byte has been parsed. The decoder does not tell its position, so this reads on.
-    pub fn is_finished(mut self) -> bool {
+    pub fn reaches_end(mut self) -> bool {
         matches!(bool::deserialize(&mut self.0), Err(decode::Error::InvalidMarkerRead(_)))
     }
 }

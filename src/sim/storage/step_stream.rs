@@ -97,7 +97,7 @@ impl Steps {
     pub fn exact_rules(&self) -> SavedExtensions {
         let mut edits = BTreeMap::<_, Vec<_>>::new();
         for order in self.entries.iter().filter_map(StepEntry::orders).flatten() {
-            if let Some((name, edit)) = order.directive().and_then(|it| edit_in_directive(it)) {
+            if let Some((name, edit)) = order.directive().and_then(edit_in_directive) {
                 edits.entry(name).or_default().push(edit);
             }
         }
