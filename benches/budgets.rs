@@ -75,7 +75,7 @@ fn conditions(sim: &Sim) {
     report("one nation's decisions, on its view", decisions, 0.1);
 }
 
-/// Each is timed with the step that finds the changes and recomputes the arrays.
+/// Times changes to effects, each with the step that finds the changes and recomputes the arrays.
 fn effects(sim: &mut Sim) {
     let templates = Vec::from_iter((0..2_000).map(|number| format!("modifier_{number}")));
     let templates =

@@ -1,5 +1,5 @@
-//! A hundred years of Earth under the AI, a decade to a line. It fails if the match runs away or
-//! falls still.
+//! A hundred years of Earth under the AI, a decade to a line. It fails if the economy or the number of
+//! units grows without bound, or if the wars end.
 
 use fogline::strategy::{Colony, Diplomacy, Economy, Strategy, Treasury, Unit, WarDeclared};
 use fogline::{Decimal, Game, Sim};

@@ -11,7 +11,7 @@ fn megabytes_of<T>(value: T) -> f64 {
     -allocation_counter::measure(|| drop(value)).bytes_current as f64 / 1e6
 }
 
-/// It holds the only reference to its scenario.
+/// A match after a year of play. It holds the only reference to its scenario, so dropping it frees both.
 fn after_a_year(plan: Synthetic, has_ai: bool) -> Sim {
     let mut sim = reference::start(&reference::load(reference::write(plan).path()), 1, has_ai);
     sim.run_days(YEAR);

@@ -13,7 +13,7 @@ use jomini::TextTape;
 
 type Reader = fn(&[u8]);
 
-/// Ours also decodes the text and keeps a copy, which jomini leaves to its caller.
+/// Fogline's reader also decodes the text and keeps a copy, which jomini leaves to its caller.
 const READERS: [(&str, Reader); 2] = [
     ("fogline", |bytes| drop(black_box(Document::parse("script.txt", bytes)))),
     ("jomini", |bytes| drop(black_box(TextTape::from_slice(bytes)))),

@@ -12,7 +12,7 @@ fn main() {
     for has_ai in [false, true] {
         let mut runs = [(&small, 1), (&large, 1), (&large, 2)]
             .map(|(game, threads)| (reference::start(game, threads, has_ai), Duration::ZERO));
-        // By turns, so that a busy spell on the machine slows them all.
+        // The matches take turns, so that a busy spell on the machine slows them all.
         for _ in 0..YEAR / 30 {
             runs.iter_mut().for_each(|(sim, time)| *time += timed(|| sim.run_days(30)).1);
         }

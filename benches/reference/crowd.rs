@@ -11,13 +11,13 @@ pub const POLL: Duration = Duration::from_millis(20);
 pub struct Crowd {
     pub server: Server,
     pub clients: Vec<Client>,
-    /// Empty on real sockets, which go by the real clock.
+    /// The simulated network, or `None` on real sockets, which use the real clock.
     network: Option<Network>,
     start: Instant,
 }
 
 impl Crowd {
-    /// With a round trip of 100 ms, and 1% of datagrams lost.
+    /// A crowd on a simulated network, with a round trip of 100 ms, and 1% of datagrams lost.
     pub fn simulated(sim: Sim, seats: &[String]) -> Self {
         Self::losing(0.01, sim, seats)
     }

@@ -16,7 +16,7 @@ use tempfile::TempDir;
 /// Ticks are timed over the first year, in which the armies are largest and every nation is at war.
 pub const YEAR: u32 = 360;
 
-/// Its map, with so many times the provinces and units.
+/// The reference scenario without scripts, with `scale` times the provinces and units.
 pub fn without_scripts(scale: usize) -> Synthetic {
     Synthetic::new(10_000 * scale, 256).units(5_000 * scale).seed(1)
 }

@@ -117,7 +117,7 @@ impl<C: Contender> Run<C> {
         run
     }
 
-    /// One tick, checked. Returns the server's time, and the bytes that it sent to all clients.
+    /// Runs and checks one tick. Returns the server's time, and the bytes that it sent to all clients.
     pub fn tick(&mut self, changes: bool) -> (Duration, usize) {
         if changes {
             self.workload.change(&mut self.contender);

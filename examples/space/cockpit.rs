@@ -12,7 +12,7 @@ use crate::game::*;
 
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 144);
 const SIZE: [usize; 2] = [100, 36];
-/// The units of space in a letter.
+/// The width and height of one character on the screen, in units of space.
 const SCALE: [f64; 2] = [6.0, 12.0];
 
 /// For how many frames a body is still to be lit, since the ship docked there.

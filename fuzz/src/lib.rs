@@ -1,7 +1,7 @@
 //! What each target does with an input, and the valid inputs that it starts from.
 //!
-//! An input is several parts between marks: files, frames or messages. A target returns an error for what
-//! is refused, which is fine. A panic, a hang or too much memory is a finding.
+//! An input is several parts with separators between them: files, frames or messages. A target returns
+//! an error for what is refused, which is fine. A panic, a hang or too much memory is a finding.
 
 #[allow(dead_code)]
 #[path = "../../tests/saves/lively.rs"]

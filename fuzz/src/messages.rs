@@ -15,7 +15,7 @@ const POLL: Duration = Duration::from_millis(50);
 const PEER: PeerId = PeerId(0);
 const MOST_MESSAGES: usize = 120;
 
-/// A link that delivers one of its messages in each update, and swallows what it is given.
+/// A link that delivers one of its messages in each update, and discards whatever is sent on it.
 #[derive(Default)]
 struct Script {
     events: VecDeque<LinkEvent>,
@@ -81,7 +81,7 @@ fn client(choice: u8, link: impl Link + 'static) -> Client {
 pub struct Conversation {
     pub client: Client,
     pub error: Option<ClientError>,
-    /// What the client said, and what it heard.
+    /// The messages that the client sent, and those that it received.
     sides: [Vec<Vec<u8>>; 2],
 }
 

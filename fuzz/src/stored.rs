@@ -11,7 +11,7 @@ use crate::{Outcome, joined, parts};
 const PREAMBLE: usize = 16;
 const HEAD: usize = 12;
 const GAMES: [u8; 2] = [0, 1];
-/// A stored match may have any number of steps, and playing them is not reading.
+/// The most ticks that a target plays. A stored match may have any number, and the target tests reading.
 const MOST_TICKS: u32 = 40;
 
 pub fn game(choice: u8) -> SimBuilder {
@@ -123,7 +123,7 @@ pub fn journal(input: &[u8]) -> Outcome {
     let ((game, frames), path) = (split(input)?, tempfile::tempdir().unwrap());
     let (save, steps) = frames.split_at_checked(2).ok_or("it has no autosave")?;
     let mut journal = pack(b'J', steps);
-    // Its last write may be torn.
+    // The journal's last write may be torn.
     journal.truncate(journal.len() - if input.len() % 4 == 3 { input.len() % 15 } else { 0 });
     fs::write(path.path().join(AUTOSAVE), pack(b'S', save)).unwrap();
     fs::write(path.path().join(JOURNAL), journal).unwrap();
@@ -137,7 +137,7 @@ pub fn caches() -> Vec<Vec<u8>> {
 pub fn cache(input: &[u8]) -> Outcome {
     let (choice, file) =
         (*input.first().ok_or("it is empty")? % 2, pack(b'C', &parts(&input[1..])));
-    // Whatever it is given, a client must end up with its view.
+    // Whatever cache it is given, a client must end up with its view.
     let talk = converse(choice, Some(&file));
     assert_eq!(talk.error, None);
     Ok(())

@@ -75,7 +75,7 @@ pub fn script(input: &[u8]) -> Outcome {
     assert_eq!(sim.check_caches(), Ok(()));
     compare_evaluators::<Country>(&sim, 3);
     compare_evaluators::<Province>(&sim, 6);
-    // What the input's scripts left behind must outlive them.
+    // State that the input's scripts created must still work once those scripts are gone.
     sim.reload_from(&files(None))?;
     sim.run_days(2);
     assert_eq!(sim.check_caches(), Ok(()));

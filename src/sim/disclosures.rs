@@ -2,7 +2,7 @@
 
 use super::{Sim, SimBuilder};
 
-/// What the leak check needs of a builder, and a match does not keep.
+/// The parts of a builder that the leak check needs and that a built match does not keep.
 #[derive(Default)]
 pub(crate) struct Disclosures {
     /// Each text that was given to [`SimBuilder::discloses`].

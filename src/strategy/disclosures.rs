@@ -16,7 +16,7 @@ const GENERATED_READS: &str = "treasury.treasury, domestic.stability, economy.ta
     economy.production, economy.manpower, nation.effects.active, province.effects.active, \
     nation.facts.known, province.facts.known, global.facts.known, nation.agenda.waiting, \
     province.agenda.waiting";
-/// The fields that the generator's effects can change, and those that firing a script does.
+/// The fields that the generator's effects can change, and those that firing any script changes.
 const GENERATED_WRITES: &str = "treasury.treasury, domestic.stability, standing.prestige, \
     economy.tax, economy.production, economy.manpower, holding.development, nation.effects.active, \
     province.effects.active, nation.facts.known, province.facts.known, global.facts.known, \
@@ -26,8 +26,8 @@ pub(super) fn install(builder: SimBuilder) -> SimBuilder {
     builder.discloses(RULES)
 }
 
-/// Gives each script of a generated scenario a line. They are drawn at random from one small
-/// vocabulary, so every line has the fields of that vocabulary.
+/// Writes a disclosure for each script of a generated scenario. The scripts are drawn at random from one
+/// small vocabulary, so every line has the fields of that vocabulary.
 pub(super) fn declare_generated(scenario: &Path) -> Result<(), GameError> {
     let rules = Strategy::new(ScenarioSource::folder(scenario).load()?)?.builder().ruleset()?;
     let mut text = String::new();

@@ -1,4 +1,4 @@
-//! Putting the starter game together.
+//! `Strategy`, which registers the starter game's components, commands, systems and fog, and implements `Game`.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -17,7 +17,7 @@ use super::{devastation, fervor, keywords, religion, set_up, sieges, sight, stan
 use crate::{Calendar, Decimal, Game, GameError, GameSource, IntoSystem, Level, Plugin, Rate};
 use crate::{ContentCheck, MapRequest, Settled, Sim, SimBuilder, SyntheticSize};
 
-/// How many of a scenario's warnings, and of its unused keys, the log names at first.
+/// How many of a scenario's warnings, and of its unused keys, are logged above debug level.
 const NAMED_IN_LOG: usize = 5;
 
 /// The starter game on some scenario. A reference to it is a [`Plugin`].
@@ -25,7 +25,7 @@ const NAMED_IN_LOG: usize = 5;
 pub struct Strategy {
     scenario: Arc<Scenario>,
     calendar: Calendar,
-    /// What it was loaded from, if that is known, for saves to name.
+    /// What the game was loaded from, if that is known. Saves record it.
     source: Option<GameSource>,
 }
 
@@ -64,7 +64,7 @@ impl Plugin for &Strategy {
             .scenario_entities::<Province>(
                 scenario.provinces.iter().map(|it| it.number.to_string()),
             )
-            // The digests of its files stand for the map, and let a save load with other mods.
+            // The digests of the scenario's files stand for the map, and let a save load with other mods.
             .content_with_digest(Map::new(scenario.clone()), &[])
             .content_hashes_in_format_1(scenario.format_1_digests.iter().map(|it| &it[..]))
             .plugin(|builder: SimBuilder| {
@@ -225,7 +225,7 @@ fn scenario_source(source: &GameSource) -> ScenarioSource {
     source.start.into_iter().fold(files, ScenarioSource::starting)
 }
 
-/// Logs what the loader read past: the first few of each sort, and the rest at debug level.
+/// Logs the scenario's warnings and unused keys: the first few of each sort, and the rest at debug level.
 fn report(scenario: &Scenario) {
     let (named, rest) = scenario.diagnostics.split_at(scenario.diagnostics.len().min(NAMED_IN_LOG));
     named.iter().for_each(|warning| tracing::warn!("{warning}"));

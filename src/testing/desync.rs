@@ -1,4 +1,4 @@
-//! Running a game twice, differently, and naming what makes the runs part.
+//! The determinism check: running a game twice under different conditions, and naming the cause of a desync.
 
 use std::fmt;
 
@@ -10,15 +10,15 @@ use crate::sim::{Difference, Sim, SimBuilder, differences};
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub struct Desync {
-    /// The tick at whose end they did.
+    /// The tick at whose end the runs first differed.
     pub tick: Tick,
-    /// What made them, such as "the system `my_game::trade`", "the AI" or "saving and loading".
+    /// What caused the difference, such as "the system `my_game::trade`", "the AI" or "saving and loading".
     pub culprit: String,
     /// The entity, as its kind and its name or key, unless the difference is outside every entity.
     pub entity: Option<String>,
     /// The field, as `COMPONENT.FIELD`, or what else differs.
     pub field: String,
-    /// What each run had there.
+    /// The field's value in each run.
     pub values: [String; 2],
 }
 
@@ -34,14 +34,14 @@ impl fmt::Display for Desync {
     }
 }
 
-/// As a sentence, since that is what a test's `unwrap` prints.
+/// Prints the same sentence as `Display`, since a test's `unwrap` shows the `Debug` form.
 impl fmt::Debug for Desync {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
 }
 
-/// Plays a game twice for so many days, and compares the runs after every tick.
+/// Plays a game twice for `days` days, and compares the runs after every tick.
 ///
 /// One run is plain. The other has other thread counts, has its storage shuffled and its caches
 /// checked on every tick, and on ticks 1, 2, 4, 8 and so on is saved, and loaded into a new
@@ -66,7 +66,7 @@ impl fmt::Debug for Desync {
 /// ```
 ///
 /// # Errors
-/// With the first difference between the two runs.
+/// Returns the first difference between the two runs, if there is one.
 ///
 /// # Panics
 /// If the game cannot be built.

@@ -1,4 +1,4 @@
-//! What a game is tested with: checks for leaks and for determinism, a simulated network, and a tap on a link.
+//! Tools for testing a game: checks for leaks and for determinism, a simulated network, and a tap on a link.
 
 mod audit;
 mod desync;
@@ -20,7 +20,7 @@ use crate::sim::Sim;
 
 /// Reorders the match's hecs storage, and changes which slots later entities get.
 ///
-/// Neither may be observable, so a game whose hashes change after this has a bug.
+/// No rule should be able to observe either, so a game whose hashes change after this has a bug.
 ///
 /// ```
 /// let mut sim = fogline::Sim::builder().build()?;

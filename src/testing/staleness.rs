@@ -9,9 +9,9 @@ use crate::sim::Sim;
 use crate::visibility::{Origin, View};
 
 /// An entity's kind and handle.
-type Place = (usize, u32);
+type KindAndHandle = (usize, u32);
 
-/// Follows a faction's view with no delay, to say how old the stalest thing that a client holds is.
+/// Follows a faction's view with no delay, to measure the age of the stalest entity in a client's copy.
 ///
 /// ```
 /// # use std::time::Duration;
@@ -28,14 +28,14 @@ pub struct Staleness {
     replicator: Replicator,
     feed: FeedId,
     ideal: Mirror,
-    digests: BTreeMap<Place, Option<u64>>,
+    digests: BTreeMap<KindAndHandle, Option<u64>>,
     /// For each entity that the client may have wrong, its past digests and when each ceased to be true.
-    pasts: BTreeMap<Place, Vec<(Option<u64>, Duration)>>,
+    pasts: BTreeMap<KindAndHandle, Vec<(Option<u64>, Duration)>>,
     bits: BitWriter,
 }
 
 impl Staleness {
-    /// Starts following. The client is taken to hold nothing, until it is seen to.
+    /// Starts following a faction's view. The client is assumed to hold nothing until the first measurement.
     pub fn new(sim: &Sim, faction: Faction) -> Self {
         let mut replicator = Replicator::new(sim);
         let (feed, ideal) = (replicator.add(sim, faction), Mirror::new(sim.ruleset(), faction));
@@ -43,28 +43,29 @@ impl Staleness {
         Self { replicator, feed, ideal, digests, pasts, bits }
     }
 
-    /// The longest that any entity has been otherwise than the client has it. Call it after every step.
+    /// Returns the longest time for which any entity in `held`, the client's copy, has been out of date.
+    /// Call this after every step.
     ///
     /// # Panics
     /// If `held` is not a fogged client's view.
     pub fn measure(&mut self, now: Duration, sim: &Sim, held: &View<'_>) -> Duration {
-        let mut digest = |view: &View<'_>, (kind, handle): Place| match view.origin {
+        let mut digest = |view: &View<'_>, (kind, handle): KindAndHandle| match view.origin {
             Origin::Copy(copy) => copy.kinds[kind].digest(handle, &mut self.bits),
             Origin::Server(..) => panic!("a server's view is never stale"),
         };
         if let Some(diff) = self.replicator.catch_up(self.feed, sim) {
             self.ideal.apply(diff).expect("the diff is the replicator's own");
-            for &place in &self.ideal.changed {
+            for &entity in &self.ideal.changed {
                 let former =
-                    self.digests.insert(place, digest(&self.ideal.view(), place)).flatten();
-                self.pasts.entry(place).or_default().push((former, now));
+                    self.digests.insert(entity, digest(&self.ideal.view(), entity)).flatten();
+                self.pasts.entry(entity).or_default().push((former, now));
             }
         }
-        self.pasts.retain(|place, past| {
-            let held = digest(held, *place);
-            // What matches no past state is a mixture, and as old as the oldest.
+        self.pasts.retain(|entity, past| {
+            let held = digest(held, *entity);
+            // An entity that matches no past state is a mixture of them, and counts as the oldest.
             past.drain(..past.iter().rposition(|it| it.0 == held).unwrap_or(0));
-            self.digests[place] != held
+            self.digests[entity] != held
         });
         self.pasts.values().map(|past| now - past[0].1).max().unwrap_or_default()
     }

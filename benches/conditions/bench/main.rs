@@ -17,7 +17,7 @@ const NATIVE: [&str; 2] = ["native, ECS", "native, plain slice"];
 const LUA: [&str; 2] = ["Lua, functions", "Lua, userdata"];
 
 /// A processor learns the branches of one world that is tested again and again, as it never can
-/// in a match. Several worlds by turns are too many to learn.
+/// in a match. Testing several worlds in turn defeats that branch prediction.
 const SETTINGS: [(&str, u64); 2] = [("one world", 1), ("eight worlds", 8)];
 const ROUNDS: usize = 25;
 const PASSES_A_TURN: usize = 16;

@@ -1,4 +1,4 @@
-//! A link of the game's own in each of the three chains.
+//! The game's own filters: one each for replication, interpolation and prediction.
 
 use fogline::*;
 

@@ -25,12 +25,12 @@ pub struct Hull {
 #[component(Ship)]
 #[know(seen)]
 pub struct Motion {
-    /// What it is docked to.
+    /// The body to which the ship is docked.
     pub parent: Option<Id<Body>>,
-    /// Relative to that, if anything.
+    /// The position, relative to `parent` if the ship is docked.
     pub position: Point,
     pub velocity: Point,
-    /// In turns, from 0 and below 1.
+    /// The heading in turns: at least 0, and below 1.
     pub heading: Fixed,
 }
 
@@ -56,7 +56,7 @@ impl Helm {
     }
 }
 
-/// Thrust casts a docked ship off.
+/// Moves a ship by one tick. Thrust undocks a docked ship.
 fn fly(_: &mut Row<Ship>, (helm, motion): (&Helm, &mut Motion), orbits: &Derivations<'_>) {
     if let Some(parent) = motion.parent.take_if(|_| helm.thrust) {
         motion.position = plus(

@@ -24,7 +24,7 @@ pub struct Blip {
     pub y: i32,
 }
 
-/// How well each other empire's sensors have it.
+/// The level at which each other empire's sensors see the ship.
 #[derive(Component, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[component(Ship)]
 pub struct Tracked(BTreeMap<Faction, Level>);

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-/// Every item of two lists, in order, as its place in each. As many as can be are paired with an equal.
+/// Aligns two lists as a diff does, pairing as many equal items as possible. Each entry of the result has
+/// an item's index in each list, or `None` for the list that lacks it.
 pub(super) fn align<T: Ord>(lists: [&[T]; 2]) -> Vec<[Option<usize>; 2]> {
     let (mut all, mut next) = (Vec::new(), [0, 0]);
     let ends = lists.map(<[T]>::len);
@@ -15,7 +16,7 @@ pub(super) fn align<T: Ord>(lists: [&[T]; 2]) -> Vec<[Option<usize>; 2]> {
     all
 }
 
-/// The places of a longest common subsequence.
+/// The index in each list of every item of a longest common subsequence.
 fn common_subsequence<T: Ord>(lists: [&[T]; 2]) -> Vec<[usize; 2]> {
     // The table is quadratic, so it leaves out the shared start and what only one list has.
     let start = lists[0].iter().zip(lists[1]).take_while(|(one, other)| one == other).count();

@@ -1,19 +1,19 @@
-//! The changes with which a trial starts: one hidden field, varied on every entity that can have it so.
+//! The changes with which a trial starts: one hidden field, varied on every entity that hides it.
 
-use super::names::Field;
+use super::names::AuditedField;
 use crate::ecs::{Cell, Donor, Faction, Global, Key, Lens, Level, Place, Slot, Timer};
 use crate::num::Dice;
 use crate::sim::Sim;
 use crate::systems::World;
 
-/// How many donors are asked for a value that differs.
+/// How many other entities (donors) are tried in search of a value that differs.
 const DONORS: usize = 3;
 /// Mutating is slow, and gives values that the game may never have, so few entities get one.
 const MOST_MUTATIONS: usize = 8;
 
 /// One difference between the match and a trial, as the tick begins. Each `usize` is a kind.
 #[derive(Clone)]
-pub(super) enum Change {
+pub(super) enum TrialChange {
     /// A component and an entity, with its value in the match and in the trial.
     Value((usize, Key), Place, [Cell; 2]),
     /// A copy of an entity, with a key of its own.
@@ -27,21 +27,21 @@ pub(super) enum Change {
     Timer(Timer, bool),
 }
 
-/// Changes to a field that a faction's view does not show. There are none if it hides nothing.
+/// Chooses changes to a field that the faction's view does not show. There are none if nothing is hidden.
 pub(super) fn choose(
     sim: &Sim,
     faction: Faction,
-    field: Field,
+    field: AuditedField,
     may_mutate: bool,
     dice: &mut Dice,
-) -> Vec<Change> {
+) -> Vec<TrialChange> {
     match field {
-        Field::Value(component, place) => {
+        AuditedField::Value(component, place) => {
             let mutations = if may_mutate { MOST_MUTATIONS } else { 0 };
             vary_values(sim, faction, (component, place), mutations, dice)
         }
-        Field::Existence(kind) => vary_existence(sim, faction, kind, dice),
-        Field::Timers(_) | Field::Knowledge(_) => Vec::new(),
+        AuditedField::Existence(kind) => vary_existence(sim, faction, kind, dice),
+        AuditedField::Timers(_) | AuditedField::Knowledge(_) => Vec::new(),
     }
 }
 
@@ -51,7 +51,7 @@ fn vary_values(
     (component, place): (usize, Place),
     mutations: usize,
     dice: &mut Dice,
-) -> Vec<Change> {
+) -> Vec<TrialChange> {
     let (world, schema, view) = (&sim.world, &*sim.world.schema, sim.view(faction));
     let (info, column) = (&schema.components[component], &world.columns[component]);
     let exact_from = match place {
@@ -63,7 +63,7 @@ fn vary_values(
             .in_key_order()
             .map(|(slot, key, _)| (slot, key, sim.knowledge.level(info.kind, slot, faction))),
     );
-    // A donor at the same level has values that keep an entity there, such as a place out of sight.
+    // A donor at the same level has values that keep an entity at that level, such as an unseen location.
     let mut donors = vec![Vec::<Slot>::new(); Level::LIMIT + 1];
     for &(slot, _, level) in
         all.iter().filter(|it| place == Place::Presence || column.is_held(it.0))
@@ -73,7 +73,7 @@ fn vary_values(
     let varied = |&(slot, key, level): &(Slot, Key, Level), donor, dice: &mut Dice| {
         let lens = Lens { faction, level, key: &key, observer: &view };
         let new = column.varied((slot, place), donor, &lens, (schema, dice))?;
-        Some(Change::Value((component, key), place, [column.cell(slot), new]))
+        Some(TrialChange::Value((component, key), place, [column.cell(slot), new]))
     };
     let may_hide =
         |level| info.shape.has_levels || exact_from == Level::UNKNOWN || level < exact_from;
@@ -97,7 +97,7 @@ fn vary_values(
 }
 
 /// Kills about half of the unseen entities, and copies a different number of them.
-fn vary_existence(sim: &Sim, faction: Faction, kind: usize, dice: &mut Dice) -> Vec<Change> {
+fn vary_existence(sim: &Sim, faction: Faction, kind: usize, dice: &mut Dice) -> Vec<TrialChange> {
     let unseen = sim.world.entity_tables[kind].in_key_order().filter(|&(slot, key, _)| {
         key.public_index().is_none() && sim.knowledge.level(kind, slot, faction) == Level::UNKNOWN
     });
@@ -106,14 +106,14 @@ fn vary_existence(sim: &Sim, faction: Faction, kind: usize, dice: &mut Dice) -> 
     let copies = if victims.is_empty() { 1 } else { victims.len() / 2 };
     let copy = |_| {
         let original = *dice.pick(&unseen)?;
-        Some(Change::Spawn { kind, original, copy: Key::spawned(dice.bits()) })
+        Some(TrialChange::Spawn { kind, original, copy: Key::spawned(dice.bits()) })
     };
-    let deaths = victims.iter().map(|&&key| Change::Despawn(kind, key));
+    let deaths = victims.iter().map(|&&key| TrialChange::Despawn(kind, key));
     (0..copies).filter_map(copy).chain(deaths).collect()
 }
 
-/// Whether a cell holds scripted events that will come to the faction on their dates. Varying those
-/// would only show that events happen, so it is what is written there that counts as disclosed.
+/// Whether a cell holds scripted events that are scheduled for the faction. Varying such a cell would only
+/// show that events happen. So it is not varied, and whatever is written to it counts as disclosed.
 pub(super) fn holds_own_scheduled_events(
     sim: &Sim,
     faction: Faction,
@@ -132,10 +132,10 @@ pub(super) fn holds_own_scheduled_events(
 }
 
 /// Makes changes between two ticks, and brings sight and the caches up to date with them.
-pub(super) fn apply(sim: &mut Sim, changes: &[Change]) {
+pub(super) fn apply(sim: &mut Sim, changes: &[TrialChange]) {
     let apply_all = |world: &mut World| changes.iter().for_each(|it| it.apply(world));
     // Scripts keep all their state in keyed collections.
-    let may_be_scripts = matches!(changes.first(), Some(&Change::Value((component, _), ..))
+    let may_be_scripts = matches!(changes.first(), Some(&TrialChange::Value((component, _), ..))
         if sim.world.schema.components[component].shape.has_levels);
     if may_be_scripts {
         super::scripts::preserving_seat_state(&mut sim.world, apply_all);
@@ -147,7 +147,7 @@ pub(super) fn apply(sim: &mut Sim, changes: &[Change]) {
     }
 }
 
-impl Change {
+impl TrialChange {
     fn apply(&self, world: &mut World) {
         match *self {
             Self::Value(cell, _, [_, ref new]) => world.copy_place(cell, Place::Presence, new),
@@ -163,7 +163,7 @@ impl Change {
         }
     }
 
-    /// Whether the change, once applied, is in plain view, as an army is that it has moved into sight.
+    /// Whether the change, once applied, is visible to the faction, as when it moves an army into sight.
     pub fn is_in_view(&self, sim: &Sim, faction: Faction) -> bool {
         let world = &sim.world;
         let level = |kind: usize, key| {

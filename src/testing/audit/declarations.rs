@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::names::{Field, Names};
+use super::names::{AuditedField, NameTable};
 use super::{AuditError, scripts};
 use crate::ecs::Carrier;
 use crate::sim::Ruleset;
@@ -12,14 +12,18 @@ const SCRIPT_SORTS: [&str; 4] = ["event", "decision", "on-action", "effect"];
 #[derive(Default)]
 pub(super) struct Declarations {
     /// For each carrier, the hidden fields and the shown ones of each of its lines.
-    lines: BTreeMap<Carrier, Vec<[Vec<Field>; 2]>>,
+    lines: BTreeMap<Carrier, Vec<[Vec<AuditedField>; 2]>>,
     /// Every field that some line has on its left.
-    disclosed: BTreeSet<Field>,
+    disclosed: BTreeSet<AuditedField>,
 }
 
 impl Declarations {
     /// Reads the builder's texts, and then the files among the scripts.
-    pub fn read(texts: &[String], ruleset: &Ruleset, names: &Names) -> Result<Self, AuditError> {
+    pub fn read(
+        texts: &[String],
+        ruleset: &Ruleset,
+        names: &NameTable,
+    ) -> Result<Self, AuditError> {
         let mut all = Self::default();
         for text in texts {
             all.add_text(text, None, false, names)?;
@@ -35,7 +39,7 @@ impl Declarations {
         text: &str,
         file: Option<&str>,
         is_overlaid: bool,
-        names: &Names,
+        names: &NameTable,
     ) -> Result<(), AuditError> {
         let lines = (1..).zip(text.lines().map(str::trim));
         for (number, line) in lines.filter(|(_, it)| !it.is_empty() && !it.starts_with('#')) {
@@ -50,7 +54,7 @@ impl Declarations {
         Ok(())
     }
 
-    fn add_line(&mut self, line: &str, is_overlaid: bool, names: &Names) -> Result<(), String> {
+    fn add_line(&mut self, line: &str, is_overlaid: bool, names: &NameTable) -> Result<(), String> {
         let parts = line
             .split_once("->")
             .and_then(|(hidden, rest)| Some((hidden, rest.rsplit_once("->")?)));
@@ -72,20 +76,20 @@ impl Declarations {
         Ok(())
     }
 
-    pub fn allow(&self, hidden: Field, carrier: &Carrier, shown: Field) -> bool {
+    pub fn allow(&self, hidden: AuditedField, carrier: &Carrier, shown: AuditedField) -> bool {
         let mut lines = self.lines.get(carrier).into_iter().flatten();
         lines.any(|[from, to]| from.contains(&hidden) && to.contains(&shown))
     }
 
-    /// Whether some line lets a field be known. Whatever is written to such a field is disclosed too.
-    pub fn disclose(&self, field: Field) -> bool {
+    /// Whether some line discloses a field. Whatever is written to such a field is disclosed too.
+    pub fn disclose(&self, field: AuditedField) -> bool {
         self.disclosed.contains(&field)
     }
 
-    /// The kinds of which some line discloses what entities exist.
+    /// The kinds for which some line discloses which entities exist.
     pub fn counted_kinds(&self) -> Vec<usize> {
-        let kind = |field: &Field| match *field {
-            Field::Existence(kind) => Some(kind),
+        let kind = |field: &AuditedField| match *field {
+            AuditedField::Existence(kind) => Some(kind),
             _ => None,
         };
         self.disclosed.iter().filter_map(kind).collect()

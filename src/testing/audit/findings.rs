@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Leak;
 use super::flows::{Evidence, Flow};
-use super::names::{Field, Names};
+use super::names::{AuditedField, NameTable};
 use crate::ecs::{Carrier, Global};
 use crate::num::Tick;
 use crate::sim::{Difference, Sim};
 
 /// A hidden field, a carrier, and a field that the carrier made depend on it.
-pub(super) type Route = (Field, Carrier, Field);
+pub(super) type FlowRoute = (AuditedField, Carrier, AuditedField);
 
-/// How far a flow went. The first is the worst.
+/// How far a flow went. The variants are in order, with the worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reach {
     View,
@@ -31,14 +31,14 @@ struct Finding {
 
 /// The first flow along each route, among those that went furthest.
 #[derive(Default)]
-pub(super) struct Findings(BTreeMap<Route, Finding>);
+pub(super) struct Findings(BTreeMap<FlowRoute, Finding>);
 
 fn describe(sim: &Sim, flow: &Flow) -> [String; 2] {
     let (world, schema) = (&sim.world, &*sim.world.schema);
     let either =
         |holds: [bool; 2], text: &str| holds.map(|it| if it { text } else { "nothing" }.into());
     match (&flow.evidence, flow.field) {
-        (Evidence::Cells(cells), Field::Value(component, place)) => {
+        (Evidence::Cells(cells), AuditedField::Value(component, place)) => {
             let values = cells
                 .each_ref()
                 .map(|it| world.columns[component].inspect_place(it, place, schema));
@@ -53,12 +53,12 @@ fn describe(sim: &Sim, flow: &Flow) -> [String; 2] {
 }
 
 impl Findings {
-    pub fn has(&self, route: &Route, reach: Reach) -> bool {
+    pub fn has(&self, route: &FlowRoute, reach: Reach) -> bool {
         self.0.get(route).is_some_and(|it| it.reach <= reach)
     }
 
-    /// Keeps a flow of the tick that the match is about to run.
-    pub fn add(&mut self, sim: &Sim, route: Route, reach: Reach, flow: &Flow) {
+    /// Records a flow of the tick that the match is about to run.
+    pub fn add(&mut self, sim: &Sim, route: FlowRoute, reach: Reach, flow: &Flow) {
         let global = sim.world.schema.kind::<Global>().index;
         let entity = flow.entity.filter(|it| it.0 != global).map(|(kind, key)| {
             let kind = &sim.world.schema.kinds[kind];
@@ -69,7 +69,7 @@ impl Findings {
     }
 
     /// Each leak, with those that reached a view first, and after them the flows that feed a leak.
-    pub fn leaks(&self, names: &Names) -> Vec<Leak> {
+    pub fn leaks(&self, names: &NameTable) -> Vec<Leak> {
         let (mut leaks, mut rest): (Vec<_>, Vec<_>) =
             self.0.iter().partition(|(_, it)| it.reach < Reach::HiddenField);
         leaks.sort_by_key(|(_, it)| (it.reach, it.tick));
@@ -78,7 +78,7 @@ impl Findings {
             leaks.extend(rest.extract_if(.., |(route, _)| route.2 == hidden));
             next += 1;
         }
-        let leak = |((hidden, carrier, field), finding): (&Route, &Finding)| {
+        let leak = |((hidden, carrier, field), finding): (&FlowRoute, &Finding)| {
             let message = match finding.reach {
                 Reach::View => "the view",
                 _ => "a hidden field that is disclosed in turn",

@@ -1,12 +1,13 @@
-//! Comparing a trial with its control, run by run, to find where a hidden change went.
+//! Finding where a hidden change went, by comparing each rule's run in a trial with its run in the control,
+//! which is the same tick without the change.
 
 use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::alignment::align;
-use super::changes::Change;
-use super::names::Field;
-use super::trial::Outcome;
+use super::changes::TrialChange;
+use super::names::AuditedField;
+use super::trial::TracedTick;
 use crate::ecs::{Carrier, Cell, Entities, Faction, FastMap, Key, Lens, Level, Place};
 use crate::ecs::{SideEffect, Timer, TracedRun};
 use crate::sim::Sim;
@@ -19,36 +20,36 @@ pub(super) enum Evidence {
     Levels([Level; 2]),
     /// Only the trial (`true`) or only the control set this timer.
     Timer(Timer, bool),
-    /// Only one of them gave or took a map.
+    /// Only the trial (`true`) or only the control gave or took a map.
     Map(bool),
 }
 
 /// A difference that one carrier made in one field of one entity.
 pub(super) struct Flow {
     pub carrier: Carrier,
-    pub field: Field,
+    pub field: AuditedField,
     /// The entity's kind and key.
     pub entity: Option<(usize, Key)>,
     /// Whether the faction can see the difference at the end of the tick.
     pub is_shown: bool,
     pub evidence: Evidence,
-    /// Its place in the tick. Flows of one run have the same.
+    /// The flow's position in the tick. All flows of one run share a position.
     pub order: usize,
-    /// The trial's run in which it happened, or else the last one before that.
+    /// The trial's run that made the difference. If only the control had that run, the trial's previous run.
     pub trial_run: Option<usize>,
 }
 
-/// Each array has the control first, and then the trial.
+/// The state of a comparison of two ticks. Each array has the control first, and then the trial.
 struct Comparison<'a> {
     sim: &'a Sim,
     faction: Faction,
-    outcomes: [&'a Outcome; 2],
+    outcomes: [&'a TracedTick; 2],
     /// The present value of each cell that was varied or written.
     cells: FastMap<(usize, Key), [Cell; 2]>,
     /// Whether each entity that was varied, spawned or despawned now exists.
     exists: FastMap<(usize, Key), [bool; 2]>,
-    /// What the trial began by changing. It is no leak for that to show as itself.
-    varied: FastMap<Key, Field>,
+    /// The field that the trial varied on each entity. It is no leak if that same field comes into view.
+    varied: FastMap<Key, AuditedField>,
     /// The last rule that spawned or revealed each entity differently, or that spawned it at all.
     revealers: FastMap<(usize, Key), Carrier>,
     /// The last rule that shared sight differently.
@@ -56,12 +57,12 @@ struct Comparison<'a> {
     flows: Vec<Flow>,
 }
 
-/// Every difference that the rules made of some changes, in the order of the tick.
+/// Every difference that the changes caused through the rules, in the order of the tick.
 pub(super) fn find(
     sim: &Sim,
     faction: Faction,
-    changes: &[Change],
-    outcomes: [&Outcome; 2],
+    changes: &[TrialChange],
+    outcomes: [&TracedTick; 2],
 ) -> Vec<Flow> {
     let (cells, exists, varied, revealers, sharer, flows) = Default::default();
     let mut all =
@@ -87,25 +88,25 @@ pub(super) fn find(
     flows
 }
 
-type Found = (Field, Option<(usize, Key)>, Evidence);
+type Found = (AuditedField, Option<(usize, Key)>, Evidence);
 
 impl Comparison<'_> {
     fn world(&self) -> &Entities {
         &self.sim.world
     }
 
-    fn start_with(&mut self, change: &Change) {
+    fn start_with(&mut self, change: &TrialChange) {
         let (kind, key, exists) = match *change {
-            Change::Value(cell, place, ref cells) => {
-                self.varied.insert(cell.1, Field::Value(cell.0, place));
+            TrialChange::Value(cell, place, ref cells) => {
+                self.varied.insert(cell.1, AuditedField::Value(cell.0, place));
                 self.cells.insert(cell, cells.clone());
                 return;
             }
-            Change::Spawn { kind, copy, .. } => (kind, copy, [false, true]),
-            Change::Despawn(kind, key) => (kind, key, [true, false]),
-            Change::Timer(..) => return,
+            TrialChange::Spawn { kind, copy, .. } => (kind, copy, [false, true]),
+            TrialChange::Despawn(kind, key) => (kind, key, [true, false]),
+            TrialChange::Timer(..) => return,
         };
-        self.varied.insert(key, Field::Existence(kind));
+        self.varied.insert(key, AuditedField::Existence(kind));
         self.exists.insert((kind, key), exists);
     }
 
@@ -140,18 +141,18 @@ impl Comparison<'_> {
                         self.revealers.insert((kind, key), carrier.clone());
                     }
                     SideEffect::Map(kind, _) if is_alone() => {
-                        found.push((Field::Knowledge(kind), None, Evidence::Map(side == 1)));
+                        found.push((AuditedField::Knowledge(kind), None, Evidence::Map(side == 1)));
                     }
                     SideEffect::Timer(ref timer) if Some(timer.event) != lapses && is_alone() => {
                         let evidence = Evidence::Timer(timer.clone(), side == 1);
-                        found.push((Field::Timers(timer.event), None, evidence));
+                        found.push((AuditedField::Timers(timer.event), None, evidence));
                     }
                     _ => {}
                 }
             }
         }
         for entity @ (kind, key) in entities {
-            let field = Field::Existence(kind);
+            let field = AuditedField::Existence(kind);
             if self.exists_in_one_only(entity) && self.varied.get(&key) != Some(&field) {
                 found.push((field, Some(entity), Evidence::Exists(self.exists[&entity])));
             }
@@ -180,10 +181,10 @@ impl Comparison<'_> {
                 self.sharer = Some(carrier.clone());
                 continue;
             }
-            // A field that differed already, and that this run left alone, is not its doing.
+            // A field that differed already, and that this run left alone, is not attributed to it.
             let changed = Vec::from_iter(changes.into_iter().flat_map(differing));
             for place in places {
-                let field = Field::Value(component, place);
+                let field = AuditedField::Value(component, place);
                 let is_changed = changed.contains(&place) || changed.contains(&Place::Presence);
                 if is_changed && self.varied.get(&key) != Some(&field) {
                     found.push((field, Some((info.kind, key)), Evidence::Cells(cells.clone())));
@@ -198,7 +199,7 @@ impl Comparison<'_> {
         self.outcomes.map(|it| it.sightings.get(&entity).map_or(floor, |it| it.level))
     }
 
-    /// Whether the two values that a cell ends with look different at a place.
+    /// Whether the two values that a cell ends with look different to the faction at `place`.
     fn shows(&self, cell @ (component, key): (usize, Key), place: Place) -> bool {
         let (world, view) = (self.world(), self.sim.view(self.faction));
         let [control, trial] = self.levels((world.schema.components[component].kind, key));
@@ -209,13 +210,13 @@ impl Comparison<'_> {
 
     fn is_shown(&self, flow: &Flow) -> bool {
         match (flow.field, flow.entity) {
-            (Field::Value(component, place), Some(entity)) => {
+            (AuditedField::Value(component, place), Some(entity)) => {
                 self.exists_in_both(entity) && self.shows((component, entity.1), place)
             }
-            (Field::Existence(_), Some(entity)) => {
+            (AuditedField::Existence(_), Some(entity)) => {
                 self.exists_in_one_only(entity) && self.levels(entity) != [Level::UNKNOWN; 2]
             }
-            (field, _) => matches!(field, Field::Knowledge(_)),
+            (field, _) => matches!(field, AuditedField::Knowledge(_)),
         }
     }
 
@@ -251,7 +252,7 @@ impl Comparison<'_> {
                     .map(Carrier::Sight)
                     .or_else(by_rule)
                     .unwrap_or(Carrier::SHARED_SIGHT),
-                field: Field::Knowledge(entity.0),
+                field: AuditedField::Knowledge(entity.0),
                 entity: Some(entity),
                 is_shown: true,
                 evidence: Evidence::Levels(levels),

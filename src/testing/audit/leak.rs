@@ -5,23 +5,23 @@ use std::fmt;
 use super::findings::declarations;
 use crate::num::Tick;
 
-/// How many further leaks are described. The lines that declare them are all given.
+/// How many further leaks a report describes. It always gives the declarations for all of them.
 const MOST_DESCRIBED: usize = 9;
 
 /// Something that a faction was told which depends on what it cannot know.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Leak {
-    /// When.
+    /// The tick on which the leak showed.
     pub tick: Tick,
-    /// Where it showed: `the view`, the first message that differs, such as `message 412 (Diff)`, or
-    /// what else does.
+    /// Where the leak showed: `the view`, the first message that differs, such as `message 412 (Diff)`, or
+    /// another result that differs, such as `the AI's turn`.
     pub message: String,
-    /// The entity that it is about, as its kind and its name, handle or key, if there is one.
+    /// The entity that the leak is about, as its kind and its name, handle or key, if there is one.
     pub entity: Option<String>,
-    /// The field that differs in the views, or if they are equal, the hidden one that it betrays.
+    /// The field that differs in the views, or if the views are equal, the hidden field that leaked.
     pub field: String,
-    /// What was there without the hidden change, and with it.
+    /// The field's value without the hidden change, and with it.
     pub values: [String; 2],
     /// For a leak through a rule, the hidden field that was changed, such as `army.location`.
     pub hidden: Option<String>,
@@ -45,7 +45,7 @@ impl Leak {
         Self { tick, message, entity, field, values, hidden, carrier, others, declarations }
     }
 
-    /// One leak that holds all that the two phases found, if they found any.
+    /// Merges the leaks of both phases into one, or returns `None` if there are none.
     pub(super) fn summarise(sent: Option<Box<Self>>, mut by_rules: Vec<Self>) -> Option<Box<Self>> {
         let declarations = declarations(&by_rules);
         let first = match sent {

@@ -25,7 +25,7 @@ use std::fmt;
 
 use declarations::Declarations;
 pub use leak::Leak;
-use names::Names;
+use names::NameTable;
 use rounds::Rounds;
 use twins::Twins;
 use variation::Decoys;
@@ -51,11 +51,11 @@ pub struct Audit {
     pub hidden_deaths: u64,
     /// The messages that were compared.
     pub messages: u64,
-    /// Their bytes.
+    /// The total size of the compared messages, in bytes.
     pub bytes: u64,
     /// Made-up commands whose answers were compared.
     pub probes: u64,
-    /// Joins with nothing.
+    /// Joins without a cache.
     pub joins: u32,
     /// Joins with a cache.
     pub reconnections: u32,
@@ -110,10 +110,10 @@ impl fmt::Display for Audit {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum AuditError {
-    /// It found a leak.
+    /// The audit found a leak.
     #[error("{0}")]
     Leak(Box<Leak>),
-    /// It would have passed by checking nothing.
+    /// Nothing hidden could be varied, so a pass would have meant nothing.
     #[error("nothing that is hidden from the faction could be varied, so nothing was checked")]
     NothingVaried,
     /// The game has no faction of this name.
@@ -124,7 +124,7 @@ pub enum AuditError {
     Declaration {
         /// The file and line, or for one that was given to the builder, its text.
         place: String,
-        /// What is wrong with it.
+        /// What is wrong with the disclosure.
         problem: String,
     },
     /// The game cannot be built.
@@ -141,11 +141,11 @@ pub enum AuditError {
 /// First a server plays the game with its AI, and a twin replays its commands while hidden things are
 /// changed between ticks. A client of each joins, plays, probes, is repaired and reconnects, and every
 /// message must be equal. Then ticks are run again with one hidden field changed at a time, and each
-/// difference that a system, command, script or sight makes of it must be declared. `docs/fog.md` has
+/// difference that a system, command, script or sight system then makes must be declared. `docs/fog.md` has
 /// the details.
 ///
 /// # Errors
-/// [`AuditError::Leak`] if it finds one. The other errors mean that the game could not be checked.
+/// [`AuditError::Leak`] if the audit finds a leak. The other errors mean that the game could not be checked.
 ///
 /// # Panics
 /// If a rule panics in the game as it is played, with nothing changed.
@@ -164,17 +164,17 @@ pub fn audit(faction: &str, days: u32, game: impl Fn() -> SimBuilder) -> Result<
 }
 
 fn run(faction: &str, days: u32, game: &dyn Fn() -> SimBuilder) -> Result<Audit, AuditError> {
-    // Or each repair that is caused on purpose would be logged as a fault.
+    // Logging is off, since each repair that the audit causes on purpose would be logged as a fault.
     let _silence = tracing::dispatcher::set_default(&tracing::Dispatch::none());
     let game = || game().seed_unless_given(1).threads(1);
     let mut builder = game();
     let (given, sim) = (builder.take_disclosures(), builder.build()?);
     let faction = sim.faction(faction).ok_or_else(|| AuditError::NoSuchFaction(faction.into()))?;
-    let names = Names::new(&sim, &given.sight_names);
+    let names = NameTable::new(&sim, &given.sight_names);
     let declared = Declarations::read(&given.texts, sim.ruleset(), &names)?;
 
     let inert = |sim, exempt| {
-        let mut twins = Twins::new([sim, game().build()?], faction, Decoys::except_of(exempt));
+        let mut twins = Twins::new([sim, game().build()?], faction, Decoys::except_for(exempt));
         let mut audit = Audit::default();
         Ok::<_, BuildError>((twins.play(days, &mut audit).err(), audit))
     };

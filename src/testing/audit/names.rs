@@ -1,4 +1,4 @@
-//! The names by which declarations and reports know fields and carriers.
+//! The names of fields and carriers, as declarations and reports write them.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use crate::sim::Sim;
 
 /// Something that can hold information, over all entities. Each `usize` is an index in the game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Field {
+pub(super) enum AuditedField {
     /// A component's field, or its presence.
     Value(usize, Place),
     /// Which entities of a kind exist.
@@ -18,13 +18,13 @@ pub(super) enum Field {
     Knowledge(usize),
 }
 
-pub(super) struct Names {
-    fields: BTreeMap<Field, String>,
+pub(super) struct NameTable {
+    fields: BTreeMap<AuditedField, String>,
     /// Each carrier's sort, and its whole name.
     carriers: BTreeMap<Carrier, (String, String)>,
 }
 
-/// With its kind in front, if it could otherwise be taken for something else.
+/// A component's name, prefixed with its kind if the name alone would be ambiguous.
 fn component_name(info: &ComponentInfo, schema: &Schema) -> String {
     let others = schema.components.iter().filter(|it| it.index != info.index).map(|it| it.name);
     let mut taken = others.chain(schema.kinds.iter().map(|it| it.name)).chain(["timer"]);
@@ -34,7 +34,7 @@ fn component_name(info: &ComponentInfo, schema: &Schema) -> String {
     }
 }
 
-/// Numbers all but the first of equal names, as two closures in one function have.
+/// Appends a number to each repeat of a name. Two closures in one function have the same path.
 fn numbered(paths: &[&str]) -> Vec<String> {
     let name = |(place, path): (usize, &&str)| match paths[..place]
         .iter()
@@ -47,7 +47,7 @@ fn numbered(paths: &[&str]) -> Vec<String> {
     paths.iter().enumerate().map(name).collect()
 }
 
-/// The ends of a path that can stand for it, the shortest first and the whole path last.
+/// The suffixes that can stand for a path, the shortest first and the whole path last.
 fn suffixes(path: &str) -> impl Iterator<Item = &str> {
     let is_whole =
         |it: &&str| !it.starts_with('{') && it.matches('<').count() == it.matches('>').count();
@@ -64,23 +64,23 @@ fn unknown(sort: &str, name: &str, known: impl Iterator<Item = String>) -> Strin
     format!("the game has no {sort} `{name}`{hint}")
 }
 
-impl Names {
+impl NameTable {
     pub fn new(sim: &Sim, sight_names: &[&str]) -> Self {
         let (world, schema, mut fields) = (&sim.world, &*sim.world.schema, BTreeMap::new());
         for info in &schema.components {
             let name = component_name(info, schema);
             for (place, (field, _)) in world.columns[info.index].fields().iter().enumerate() {
                 let field = format!("{name}.{}", field.trim_start_matches("r#"));
-                fields.insert(Field::Value(info.index, Place::Field(place)), field);
+                fields.insert(AuditedField::Value(info.index, Place::Field(place)), field);
             }
-            fields.insert(Field::Value(info.index, Place::Presence), name);
+            fields.insert(AuditedField::Value(info.index, Place::Presence), name);
         }
         for kind in &schema.kinds {
-            fields.insert(Field::Existence(kind.index), kind.name.into());
-            fields.insert(Field::Knowledge(kind.index), format!("{}.knowledge", kind.name));
+            fields.insert(AuditedField::Existence(kind.index), kind.name.into());
+            fields.insert(AuditedField::Knowledge(kind.index), format!("{}.knowledge", kind.name));
         }
         let events = world.bus.names().enumerate();
-        fields.extend(events.map(|(it, name)| (Field::Timers(it), format!("timer.{name}"))));
+        fields.extend(events.map(|(it, name)| (AuditedField::Timers(it), format!("timer.{name}"))));
 
         let mut carriers = BTreeMap::new();
         let mut add =
@@ -106,15 +106,15 @@ impl Names {
         Self { fields, carriers }
     }
 
-    pub fn all_fields(&self) -> impl Iterator<Item = Field> {
+    pub fn all_fields(&self) -> impl Iterator<Item = AuditedField> {
         self.fields.keys().copied()
     }
 
-    pub fn field(&self, field: Field) -> &str {
+    pub fn field(&self, field: AuditedField) -> &str {
         &self.fields[&field]
     }
 
-    /// Its sort, and the shortest name that no other carrier has.
+    /// A carrier's sort, followed by the shortest name that no other carrier has.
     pub fn carrier(&self, carrier: &Carrier) -> String {
         if let Carrier::Script(name) = carrier {
             return name.to_string();
@@ -133,7 +133,7 @@ impl Names {
         if exact.is_empty() { those(&|path| suffixes(path).any(|it| it == name)) } else { exact }
     }
 
-    pub fn find_field(&self, name: &str) -> Result<Field, String> {
+    pub fn find_field(&self, name: &str) -> Result<AuditedField, String> {
         let found = self.fields.iter().find(|(_, it)| *it == name).map(|(&field, _)| field);
         found.ok_or_else(|| unknown("field", name, self.fields.values().cloned()))
     }

@@ -1,4 +1,4 @@
-//! The answers of `scripts.rs` for a build without the `script` feature.
+//! Stubs that replace `scripts.rs` in a build without the `script` feature.
 
 use std::any::TypeId;
 

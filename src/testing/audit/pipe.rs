@@ -17,7 +17,7 @@ struct Wires {
     sent: Vec<Vec<u8>>,
 }
 
-/// One end. The default is the server's.
+/// One end of the link. The default value is the server's end.
 #[derive(Clone, Default)]
 pub(super) struct Pipe {
     wires: Arc<Mutex<Wires>>,

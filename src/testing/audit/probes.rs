@@ -1,4 +1,4 @@
-//! Commands that ask a server questions: made up, or borrowed from other factions.
+//! Probes: commands whose refusals might reveal something. They are made up, or borrowed from other factions.
 
 use crate::commands::{Logged, Order, Packed};
 use crate::ecs::BitReader;

@@ -4,11 +4,11 @@ use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::changes::{self, Change};
+use super::changes::{self, TrialChange};
 use super::declarations::Declarations;
 use super::findings::Findings;
-use super::names::{Field, Names};
-use super::trial::{Outcome, Trial, trace_tick};
+use super::names::{AuditedField, NameTable};
+use super::trial::{TracedTick, Trial, trace_tick};
 use super::{Audit, probes, verdict};
 use crate::commands::{CommandId, Logged};
 use crate::ecs::{BuildError, Carrier, Faction, Timer};
@@ -17,18 +17,18 @@ use crate::sim::{Sim, SimBuilder};
 use crate::systems::Rate;
 use crate::visibility::SharedSight;
 
-/// A round starts once in so many days.
+/// The days from the start of one round to the start of the next.
 const DAYS_BETWEEN_ROUNDS: u32 = 60;
 const FEWEST_DAYS_OF_A_ROUND: u32 = 31;
-/// After the first round, an ordinary tick tries only so many fields, in rotation.
+/// After the first round, an ordinary tick tries only this many fields, in rotation.
 const FIELDS_A_TICK: usize = 6;
-/// On one tick in so many, only half of the entities are varied. A field that was varied may show as
+/// On one tick in this many, only half of the entities are varied. A field that was varied may show as
 /// itself, so a copy from one entity to another shows only if the second was left alone.
 const TICKS_BETWEEN_HALVINGS: u32 = 3;
-/// A field is left out of the rest of a round once its values have made rules panic so often.
+/// A field is left out of the rest of a round once its values have made rules panic this many times.
 const MOST_PANICS: u32 = 3;
 
-/// Long enough that every day of a month is in it.
+/// The length of a round, which is enough to include every day of the longest month.
 fn days_of_a_round(calendar: &Calendar) -> u32 {
     let days = (0..calendar.year_days()).map(|it| calendar.date(Tick(calendar.ticks_in(it))).day);
     days.map(u32::from).fold(FEWEST_DAYS_OF_A_ROUND, u32::max)
@@ -43,7 +43,7 @@ pub(super) struct Rounds<'a> {
     history: Vec<Vec<Logged>>,
     dice: Dice,
     /// The fields that can be varied, with the next in the rotation first.
-    fields: Vec<Field>,
+    fields: Vec<AuditedField>,
     /// The carriers that have run on a tick on which every field was tried.
     covered: BTreeSet<Carrier>,
     /// Timers that depend on something hidden. Each is varied on the tick on which it is due.
@@ -51,7 +51,7 @@ pub(super) struct Rounds<'a> {
     /// How many made-up commands of each type the faction (`true`) and the others have given.
     made_up: BTreeMap<(bool, CommandId), u64>,
     /// By field, how many trials of this round have panicked.
-    panics: BTreeMap<Field, u32>,
+    panics: BTreeMap<AuditedField, u32>,
     findings: Findings,
 }
 
@@ -63,8 +63,10 @@ fn start(game: &dyn Fn() -> SimBuilder, faction: Faction) -> Result<Sim, BuildEr
     Ok(sim)
 }
 
-fn can_vary(sim: &Sim, field: Field) -> bool {
-    let Field::Value(component, _) = field else { return matches!(field, Field::Existence(_)) };
+fn can_vary(sim: &Sim, field: AuditedField) -> bool {
+    let AuditedField::Value(component, _) = field else {
+        return matches!(field, AuditedField::Existence(_));
+    };
     let component = sim.world.schema.components[component].type_id;
     component != TypeId::of::<SharedSight>()
         && !super::scripts::holds_open_events_or_decisions(sim.ruleset(), component)
@@ -74,7 +76,7 @@ impl<'a> Rounds<'a> {
     pub fn new(
         game: &'a dyn Fn() -> SimBuilder,
         faction: Faction,
-        (names, declared): (&Names, &'a Declarations),
+        (names, declared): (&NameTable, &'a Declarations),
     ) -> Result<Self, BuildError> {
         let sim = start(game, faction)?;
         Ok(Self {
@@ -93,7 +95,7 @@ impl<'a> Rounds<'a> {
         })
     }
 
-    /// Plays for so many days, and on to the end of the last round that starts in them.
+    /// Plays for `days` days, and on to the end of the last round that starts in them.
     pub fn play(mut self, days: u32, audit: &mut Audit) -> Result<Findings, BuildError> {
         let calendar = self.sim.now().calendar().clone();
         let [period, length] =
@@ -161,23 +163,23 @@ impl<'a> Rounds<'a> {
     fn try_timers(
         &mut self,
         due: Vec<(Timer, bool)>,
-        control: &Outcome,
+        control: &TracedTick,
         audit: &mut Audit,
     ) -> Result<(), BuildError> {
         let mut by_event = BTreeMap::<_, Vec<_>>::new();
         for (timer, in_trial) in due {
-            by_event.entry(timer.event).or_default().push(Change::Timer(timer, in_trial));
+            by_event.entry(timer.event).or_default().push(TrialChange::Timer(timer, in_trial));
         }
         by_event.into_iter().try_for_each(|(event, changes)| {
-            self.try_changes((Field::Timers(event), changes), control, audit)
+            self.try_changes((AuditedField::Timers(event), changes), control, audit)
         })
     }
 
-    /// Tries the next fields of the rotation, until so many have had something to vary.
+    /// Tries the next fields of the rotation, until `wanted` of them have had something to vary.
     fn try_fields(
         &mut self,
         (mut wanted, is_halved): (usize, bool),
-        control: &Outcome,
+        control: &TracedTick,
         audit: &mut Audit,
     ) -> Result<(), BuildError> {
         for _ in 0..self.fields.len() {
@@ -205,8 +207,8 @@ impl<'a> Rounds<'a> {
 
     fn try_changes(
         &mut self,
-        variation: (Field, Vec<Change>),
-        control: &Outcome,
+        variation: (AuditedField, Vec<TrialChange>),
+        control: &TracedTick,
         audit: &mut Audit,
     ) -> Result<(), BuildError> {
         let (field, books) = (variation.0, (self.declared, &mut self.findings));

@@ -1,4 +1,4 @@
-//! All that the leak check knows of Paradox scripts. `no_scripts.rs` takes its place without their feature.
+//! All that the leak check knows of Paradox scripts. `no_scripts.rs` replaces it without the `script` feature.
 
 use std::any::TypeId;
 

@@ -16,7 +16,7 @@ pub(super) struct Side {
     pub client: Client,
     pub pipe: Pipe,
     faction: Faction,
-    /// As a client has it before it joins.
+    /// The ruleset that each new client starts from.
     ruleset: Ruleset,
 }
 
@@ -68,7 +68,7 @@ impl Side {
         check(probe, &self.view()).err().map(|refusal| format!("{refusal:?}"))
     }
 
-    /// All that the server works out from the view, each with what it is.
+    /// Every result that the server computes from the view, as pairs of a label and the result's text.
     pub fn readings(&self, probes: &[Packed], decision: u64) -> Vec<(String, String)> {
         let (view, commands) = (self.view(), &self.ruleset.commands);
         let decisions = view.decisions();

@@ -1,13 +1,13 @@
-//! Running one tick of a match many times, each time with other hidden changes, and taking it back.
+//! Running one tick of a match many times, each time with other hidden changes, and undoing it.
 
 use std::collections::BTreeMap;
 
-use super::changes::{self, Change};
+use super::changes::{self, TrialChange};
 use crate::commands::Logged;
 use crate::ecs::{Faction, Key, Level, Override, TracedRun};
 use crate::sim::Sim;
 
-/// Changes that turn out to be in view are dropped and the rest tried again, so many times at most.
+/// Changes that turn out to be in view are dropped and the rest tried again, at most this many times.
 const ATTEMPTS: usize = 3;
 
 /// How well a faction knows an entity.
@@ -18,7 +18,7 @@ pub(super) struct Sighting {
 }
 
 /// What one run of a tick did.
-pub(super) struct Outcome {
+pub(super) struct TracedTick {
     pub runs: Vec<TracedRun>,
     /// The commands that their checks let through.
     pub applied: Vec<Logged>,
@@ -32,7 +32,7 @@ pub(super) fn trace_tick(
     faction: Faction,
     commands: Option<&[Logged]>,
     overrides: Vec<Override>,
-) -> Outcome {
+) -> TracedTick {
     commands.into_iter().for_each(|it| sim.stand_in_for_ai(it));
     sim.world.start_trace(faction, overrides);
     sim.tick();
@@ -48,7 +48,7 @@ pub(super) fn trace_tick(
             }
         }
     }
-    Outcome { runs, applied, sightings }
+    TracedTick { runs, applied, sightings }
 }
 
 /// The next tick of a match that has an undo log. Each method leaves the match as it found it.
@@ -59,9 +59,13 @@ pub(super) struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    /// Runs the tick after those of the changes that stay hidden, and drops the others. Empty if
-    /// none is left.
-    pub fn run(&mut self, changes: &mut Vec<Change>, overrides: Vec<Override>) -> Option<Outcome> {
+    /// Applies the changes that stay hidden, drops the others, and runs the tick. Returns `None` if no
+    /// change is left, or if some are still visible after the last attempt.
+    pub fn run(
+        &mut self,
+        changes: &mut Vec<TrialChange>,
+        overrides: Vec<Override>,
+    ) -> Option<TracedTick> {
         let steps = self.sim.steps();
         for _ in 0..ATTEMPTS {
             let count = changes.len();
@@ -81,7 +85,7 @@ impl Trial<'_> {
     }
 
     /// Runs the tick with nothing changed, and with only some of its commands.
-    pub fn control(&mut self, commands: &[Logged]) -> Outcome {
+    pub fn control(&mut self, commands: &[Logged]) -> TracedTick {
         let steps = self.sim.steps();
         let outcome = trace_tick(self.sim, self.faction, Some(commands), Vec::new());
         self.sim.undo_trial(steps);

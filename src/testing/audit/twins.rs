@@ -1,4 +1,4 @@
-//! The inert phase: driving two servers in step, and comparing what they say.
+//! The inert phase: driving two servers in step, and comparing what they send.
 
 use std::time::Duration;
 
@@ -12,13 +12,13 @@ use crate::num::{Dice, Seed, Tick};
 use crate::sim::{Difference, Sim, differences};
 use crate::testing::shuffle_storage;
 
-/// In so many ticks the clients are damaged once and come back once. Both are early, so that a short
-/// audit has them too.
+/// In each cycle of this many ticks, the clients' copies are damaged once and the clients reconnect once.
+/// Both happen early in the cycle, so that a short audit has them too.
 const CYCLE: u32 = 60;
 const EARLY: u32 = 1;
 const LATER: u32 = 11;
-/// Enough for a change of the lowest priority to go out.
-const SENDS_TO_TELL_ALL: usize = 25;
+/// Enough sends for a change of the lowest priority to go out.
+const SENDS_TO_FLUSH: usize = 25;
 /// A probe that would be applied is seldom sent, or the faction would soon have ruined itself.
 const ODDS_OF_APPLYING: u64 = 30;
 /// How many components of each kind are varied after a tick.
@@ -32,7 +32,7 @@ pub(super) struct Twins {
     faction: Faction,
     dice: Dice,
     decoys: Decoys,
-    /// A copy may hold nothing yet that can be damaged.
+    /// Whether damage is still due. It waits while the copy holds nothing that can be damaged.
     owes_damage: bool,
 }
 
@@ -111,7 +111,7 @@ impl Twins {
         if !self.views_agree() {
             let views = self.sides.each_ref().map(|side| side.view().to_json());
             let message =
-                (0..SENDS_TO_TELL_ALL).find_map(|_| self.exchange(audit).err().map(|it| it.0));
+                (0..SENDS_TO_FLUSH).find_map(|_| self.exchange(audit).err().map(|it| it.0));
             let first = differences(views.each_ref().map(Some)).into_iter().next();
             let first =
                 first.unwrap_or(Difference { path: vec!["the view".into()], values: [None; 2] });
@@ -143,7 +143,7 @@ impl Twins {
         self.exchange(audit).map_err(|(message, bytes)| self.blame(message, bytes))
     }
 
-    /// One send. The error names the first message that differs, and has each server's bytes.
+    /// Has both servers send once. The error names the first message that differs, and has each server's bytes.
     fn exchange(&mut self, audit: &mut Audit) -> Result<(), (String, Pair)> {
         let sent = self.sides.each_mut().map(Side::exchange);
         for place in 0..sent[0].len().max(sent[1].len()) {
@@ -167,8 +167,8 @@ impl Twins {
         Ok(())
     }
 
-    /// The views are equal and the messages are not. Finds an entity that only one of them names,
-    /// and what is different about it in the two worlds.
+    /// Explains a leak in which the views are equal and the messages are not. Finds an entity that only one
+    /// message names, and how that entity differs in the two worlds.
     fn blame(&self, message: String, bytes: Pair) -> Box<Leak> {
         let [first, twin] = self.sides.each_ref().map(|side| side.client.last_changed());
         let worlds = self.sides.each_ref().map(|side| side.server.sim().world().to_json());

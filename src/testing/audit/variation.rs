@@ -10,9 +10,9 @@ use crate::visibility::View;
 const ATTEMPTS: u32 = 3;
 const MOST_DECOYS: usize = 40;
 
-type Change = Box<dyn FnOnce(&mut Entities, &mut Audit)>;
+type InertChange = Box<dyn FnOnce(&mut Entities, &mut Audit)>;
 
-/// Makes hidden changes, which [`put_back`] must follow. The match must have begun a step.
+/// Makes hidden changes, which the caller must undo with [`put_back`]. The match must have begun a step.
 ///
 /// Sight is a rule too. If it reads the changes and so moves one of the faction's levels, they are
 /// not hidden, and others are tried.
@@ -27,7 +27,7 @@ pub(super) fn vary(
         let mut tally = *audit;
         sim.world.logged_step = Some(sim.steps());
         let mut changes = choose(sim, faction, (count, decoys), dice);
-        // One that shows spoils them all, so each try has fewer.
+        // One visible change spoils the whole attempt, so each attempt keeps fewer changes.
         changes.retain(|_| dice.below(4_u64.pow(attempt)) == 0);
         changes.into_iter().for_each(|change| change(&mut sim.world, &mut tally));
         sim.settle();
@@ -48,8 +48,8 @@ fn choose(
     faction: Faction,
     (count, decoys): (usize, &Decoys),
     dice: &mut Dice,
-) -> Vec<Change> {
-    let (world, view, mut changes) = (&sim.world, sim.view(faction), Vec::<Change>::new());
+) -> Vec<InertChange> {
+    let (world, view, mut changes) = (&sim.world, sim.view(faction), Vec::<InertChange>::new());
     for kind in &world.schema.kinds {
         let entity_table = &world.entity_tables[kind.index];
         let is_real = |&slot: &Slot| {
@@ -94,7 +94,7 @@ fn vary_value(
     (slot, level): (Slot, Level),
     donor: Slot,
     dice: &mut Dice,
-) -> Option<Change> {
+) -> Option<InertChange> {
     let (&component, slot_entry) =
         (dice.pick(&kind.components)?, &world.entity_tables[kind.index].slot_entries[slot]);
     let lens = Lens { faction: view.faction(), level, key: &slot_entry.key, observer: view };
@@ -107,15 +107,15 @@ fn vary_value(
     }))
 }
 
-/// Entities with no components, which no faction sees and no sound rule minds.
+/// Entities with no components, which no faction sees and no correct rule is affected by.
 pub(super) struct Decoys {
     living: Vec<(usize, Key)>,
-    /// The kinds that get none.
+    /// The kinds that get no decoys.
     exempt: Vec<usize>,
 }
 
 impl Decoys {
-    pub fn except_of(exempt: Vec<usize>) -> Self {
+    pub fn except_for(exempt: Vec<usize>) -> Self {
         Self { living: Vec::new(), exempt }
     }
 

@@ -2,32 +2,32 @@
 
 use std::collections::BTreeSet;
 
-use super::changes::{Change, holds_own_scheduled_events};
+use super::changes::{TrialChange, holds_own_scheduled_events};
 use super::declarations::Declarations;
 use super::findings::{Findings, Reach};
 use super::flows::{self, Evidence, Flow};
-use super::names::Field;
-use super::trial::{Outcome, Trial};
+use super::names::AuditedField;
+use super::trial::{TracedTick, Trial};
 use crate::ecs::{Override, Timer};
 
 /// What a trial found, apart from what it added to the findings.
-pub(super) struct Verdict {
+pub(super) struct TrialResult {
     /// How many declared routes to the view it took.
     pub disclosures: u64,
     /// The timers that only the trial (`true`) or only its control set.
     pub timers: Vec<(Timer, bool)>,
 }
 
-/// Tries changes to one hidden field. Empty if they could not be compared.
+/// Tries changes to one hidden field. Returns `None` if the trial could not be compared with its control.
 pub(super) fn judge(
     trial: &mut Trial<'_>,
-    control: &Outcome,
-    (hidden, mut changes): (Field, Vec<Change>),
+    control: &TracedTick,
+    (hidden, mut changes): (AuditedField, Vec<TrialChange>),
     (declared, findings): (&Declarations, &mut Findings),
-) -> Option<Verdict> {
+) -> Option<TrialResult> {
     let (outcome, flows) = compare(trial, control, &mut changes, Vec::new())?;
     let own_agendas = BTreeSet::from_iter(flows.iter().filter_map(|flow| {
-        let (Field::Value(component, _), (_, key)) = (flow.field, flow.entity?) else {
+        let (AuditedField::Value(component, _), (_, key)) = (flow.field, flow.entity?) else {
             return None;
         };
         holds_own_scheduled_events(trial.sim, trial.faction, (component, key))
@@ -58,8 +58,9 @@ pub(super) fn judge(
         if earlier.clone().any(|it| declared.allow(it.field, &flow.carrier, flow.field)) {
             continue;
         }
-        // Or it vanishes once those earlier differences are undone. One that follows the carrier in
-        // the same field of the same entity is left, since undoing it would undo the carrier's too.
+        // The flow is also no leak if it vanishes once those earlier differences are undone. A difference
+        // that follows the carrier's in the same field of the same entity is kept, since undoing it would
+        // undo the carrier's too.
         let follows = |it: &Flow| {
             it.field == flow.field
                 && same.iter().any(|own| own.entity == it.entity && own.order < it.order)
@@ -78,15 +79,15 @@ pub(super) fn judge(
         Evidence::Timer(timer, in_trial) => Some((timer, in_trial)),
         _ => None,
     });
-    Some(Verdict { disclosures, timers: timers.collect() })
+    Some(TrialResult { disclosures, timers: timers.collect() })
 }
 
 fn compare(
     trial: &mut Trial<'_>,
-    control: &Outcome,
-    changes: &mut Vec<Change>,
+    control: &TracedTick,
+    changes: &mut Vec<TrialChange>,
     overrides: Vec<Override>,
-) -> Option<(Outcome, Vec<Flow>)> {
+) -> Option<(TracedTick, Vec<Flow>)> {
     let outcome = trial.run(changes, overrides)?;
     // A check reads only its issuer's view, and the issuer was free not to give the command. So a
     // refusal is no leak, and the trial is compared with a tick that lacks the refused commands.
@@ -100,8 +101,8 @@ fn compare(
 }
 
 /// Gives a field the control's value as soon as a flow has made it differ.
-fn undoing(flow: &Flow, trial: &Outcome) -> Option<Override> {
-    let (Field::Value(component, place), Some((_, key)), Evidence::Cells([value, _])) =
+fn undoing(flow: &Flow, trial: &TracedTick) -> Option<Override> {
+    let (AuditedField::Value(component, place), Some((_, key)), Evidence::Cells([value, _])) =
         (flow.field, flow.entity, &flow.evidence)
     else {
         return None;
