@@ -92,3 +92,14 @@ fn samples_of_every_format_of_the_accounts_open_whole() {
         harness.seat(RED, "sesame");
     }
 }
+
+#[test]
+fn a_game_without_scripts_waits_for_its_players_after_a_restart() {
+    let (mut harness, folder) = (Harness::new(|_| ()), tempfile::tempdir().unwrap());
+    harness.restart(folder.path(), |it| it.open_seats = true);
+    harness.claim(RED, 1).unwrap();
+    harness.guests.clear();
+    harness.restart(folder.path(), |it| it.open_seats = true);
+    assert_eq!(harness.run(2.5), 0);
+    assert!(harness.run(2.5) > 10);
+}

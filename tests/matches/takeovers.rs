@@ -159,3 +159,27 @@ fn a_loaded_match_that_moves_before_its_start_goes_on_waiting_for_its_players() 
     harness.run(2.0);
     assert!(new_host(&harness).unwrap().clock().has_started);
 }
+
+#[test]
+fn a_restarted_host_whose_successor_needed_no_votes_waits_for_that_successor_s_word() {
+    for has_quit in [true, false] {
+        let (mut harness, folder) = with_standby();
+        let now = harness.network.now();
+        if has_quit {
+            harness.server().close(now).unwrap();
+        } else {
+            harness.guests[..2].iter_mut().for_each(|it| it.leave());
+        }
+        harness.run(1.0);
+        harness.server = None;
+        harness.run_until(|it| new_host(it).is_some());
+        harness.guests.iter_mut().for_each(|it| it.is_frozen = true);
+        harness.restart(folder.path(), |_| ());
+        harness.dial(Role::Player(RED), |it| it.with_key(key(1)));
+        harness.dial(Role::Player(BLUE), |it| it.with_key(key(2)));
+        assert!(harness.run(60.0) == 0 && harness.server().is_in_doubt());
+        harness.guests[STANDBY].is_frozen = false;
+        harness.run(15.0);
+        assert_callers_are_sent_on(&mut harness);
+    }
+}

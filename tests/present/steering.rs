@@ -177,7 +177,7 @@ fn garbled_input_changes_nothing_but_its_own_connection() {
 }
 
 #[test]
-fn an_input_gets_through_although_the_helm_is_let_go() {
+fn an_input_gets_through_although_its_entity_is_let_go() {
     let mut rig = Rig::of(game, poor().loss(0.2), |_| ());
     for strength in 1..=9 {
         rig.pull(-strength);
@@ -218,7 +218,7 @@ fn taking_the_helm_of_what_is_moving_needs_no_correction() {
 }
 
 #[test]
-fn a_seventeenth_helm_is_refused_until_one_is_let_go_or_its_entity_is_gone() {
+fn a_seventeenth_input_is_refused_until_one_is_let_go_or_its_entity_is_gone() {
     let mut rig = Rig::new();
     let carts = Vec::from_iter(
         (0..18)

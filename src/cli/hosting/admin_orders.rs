@@ -198,7 +198,9 @@ impl AdminOrder {
                     }
                     None => {
                         server.open_seat(seat(&who)?);
-                        format!("nobody waits for {who}; its next claim needs no consent")
+                        format!(
+                            "nobody waits for {who}; its next claim needs no consent, unless another owns the seat"
+                        )
                     }
                 }
             }

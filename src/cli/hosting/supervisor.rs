@@ -114,8 +114,8 @@ impl Supervisor {
             }
             ServerEvent::InDoubt(successor) => {
                 let text = format!(
-                    "the match stands still, since it may have gone on at {}. It goes on here when its \
-                     players are back, or with `{}`",
+                    "the match stands still, since it may have gone on at {}. It goes on here once that is \
+                     ruled out, or with `{}`",
                     successor.address,
                     takeover_command(server.invitation())
                 );

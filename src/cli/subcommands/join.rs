@@ -17,7 +17,7 @@ use crate::cli::support::arguments::{NO_VIEWER, Overrides, ViewerFlags, address,
 use crate::cli::support::game::GameLoader;
 use crate::cli::support::home::{SeatFiles, rescue};
 use crate::cli::support::keys::{Pin, server_password};
-use crate::cli::support::outputs::{cannot_write, check_writable};
+use crate::cli::support::outputs::{cannot_write, check_writable, save_or_rescue};
 use crate::cli::support::signals::Interruption;
 use crate::cli::support::terminal::{BackgroundBar, LINGER_TIME, Reporter, join_bar};
 use crate::net::{Client, ClientError, ClientEvent, ClientStatus, DisconnectReason};
@@ -220,9 +220,11 @@ impl Join {
             None => printer.is_away,
         };
         let is_latest = client.server().is_none_or(|it| it.replaced_by().is_none());
-        match (self.save.as_ref().or(kept.as_ref()), sim.filter(|_| is_latest)) {
-            (Some(path), Some(sim)) => sim.save()?.write(path)?,
-            (None, Some(sim)) if is_only_copy => rescue(sim)?,
+        match (self.save.as_ref().or(kept.as_ref()).filter(|_| is_latest), sim) {
+            (Some(path), Some(sim)) => save_or_rescue(sim, path)?,
+            (None, Some(sim)) if is_only_copy => {
+                rescue(sim, client.server().and_then(|it| it.other_host()))?
+            }
             _ => {}
         }
         caching.into_iter().for_each(|it| _ = it.wait());

@@ -172,6 +172,9 @@ impl Serve {
         }
         let has_map = screen.draws(sim.ruleset());
         let autosave_paths = has_map.then(|| screen.autosave_paths()).flatten();
+        if is_resumed {
+            self.outputs.keep_earlier_record()?;
+        }
         let mut writing = autosave_paths
             .into_iter()
             .fold(self.outputs, Outputs::or)
@@ -248,13 +251,14 @@ impl Serve {
                 player.iter_mut().try_for_each(|player| player.update(&mut server, screen, now));
         }
         let (is_finished, is_latest) = (server.is_finished(), server.replaced_by().is_none());
-        let is_unkept = !is_finished && self.state.is_none() && !writing.has_save();
-        let needs_rescue = is_unkept && is_latest && server.clock().has_started;
+        let is_unsaved = !is_latest || !is_finished && !writing.has_save();
+        let has_started = server.clock().has_started;
         let closed = server.close(pacer.next());
+        let needs_rescue = has_started && is_unsaved && (self.state.is_none() || closed.is_err());
         screen.finish_saving();
         // Files are written before clients are told, since a system that is shutting down may allow only seconds.
         let written = writing.finish(server.sim(), is_latest);
-        let rescued = if needs_rescue { rescue(server.sim()) } else { Ok(()) };
+        let rescued = if needs_rescue { rescue(server.sim(), server.other_host()) } else { Ok(()) };
         let deadline = pacer.next() + LINGER_TIME;
         while let Some(now) =
             Some(pacer.next()).filter(|&now| now < deadline && server.has_connections())

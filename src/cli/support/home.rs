@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::net::Invitation;
 use crate::sim::{GameError, Sim, write_atomically};
 
 /// How many of the newest files are kept in each folder.
@@ -14,14 +15,20 @@ pub(crate) fn home() -> Option<PathBuf> {
     given.or_else(|| Some(std::env::home_dir()?.join(".fogline")))
 }
 
-/// Saves a match of which this process may have the only copy.
-pub(crate) fn rescue(sim: &Sim) -> Result<(), GameError> {
+/// Saves a match of which this process may have the only copy. `other_host` is where it may have gone on.
+pub(crate) fn rescue(sim: &Sim, other_host: Option<Invitation>) -> Result<(), GameError> {
     let home = home().ok_or("the match is not saved: there is no home folder; set FOGLINE_HOME")?;
     let save = sim.save()?;
     let name = format!("{:.16}-{}.fog", save.hash().to_string(), sim.now().tick().0);
     let path = write_in(&home.join("rescued"), &name, &save.to_bytes()?)
         .map_err(|error| format!("the match is not saved: {error}"))?;
-    tracing::warn!("to go on with the match, run: fogline serve --load {path:?}");
+    match other_host {
+        None => tracing::warn!("to go on with the match, run: fogline serve --load {path:?}"),
+        Some(host) => tracing::warn!(
+            "the match should be going on at {}. Only if it is not, run: fogline serve --load {path:?}",
+            host.address
+        ),
+    }
     Ok(())
 }
 

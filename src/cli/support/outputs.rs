@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
+use super::home::rescue;
 use crate::sim::{AtomicFile, GameError, Recorder, SaveError, Sim};
 
 /// How often a record is flushed to disk, which bounds what is lost if the process is killed.
@@ -59,10 +60,27 @@ pub(crate) fn cannot_write(path: &Path, error: &std::io::Error) -> String {
     format!("cannot write {}: {error}", path.display())
 }
 
+/// If the file cannot be written, the match is kept in the user's home, and that is still an error.
+pub(crate) fn save_or_rescue(sim: &Sim, path: &Path) -> Result<(), GameError> {
+    let saved = sim.save()?.write(path);
+    if saved.is_err() {
+        rescue(sim, None).unwrap_or_else(|error| tracing::error!("{error}"));
+    }
+    Ok(saved?)
+}
+
 impl Outputs {
     /// Uses these paths for any output that no flag has named.
     pub fn or(self, [save, record]: [PathBuf; 2]) -> Self {
         Self { save: self.save.or(Some(save)), record: self.record.or(Some(record)) }
+    }
+
+    /// Renames the record of a match's earlier run to `NAME.1`, or to the next number that is free.
+    pub fn keep_earlier_record(&self) -> Result<(), String> {
+        let Some(path) = self.record.as_ref().filter(|it| it.is_file()) else { return Ok(()) };
+        let numbered = (1_u32..).map(|number| path.with_added_extension(number.to_string()));
+        let kept = numbered.into_iter().find(|it| !it.exists()).unwrap_or_default();
+        std::fs::rename(path, &kept).map_err(|error| cannot_write(&kept, &error))
     }
 
     /// `loaded` is the save that the match has come from, if any.
@@ -96,8 +114,10 @@ impl OpenOutputs {
     /// Tries both files, even if one fails. A match that has gone on elsewhere is not saved, since its
     /// new host may save to the same file.
     pub fn finish(self, sim: &Sim, is_latest: bool) -> Result<(), GameError> {
-        let saved = self.save.filter(|_| is_latest).map_or(Ok(()), |path| sim.save()?.write(path));
-        Ok(saved
-            .and(self.recorder.and_then(|it| it.map_or(Ok(()), |recorder| recorder.finish(sim))))?)
+        let saved =
+            self.save.filter(|_| is_latest).map_or(Ok(()), |path| save_or_rescue(sim, &path));
+        let recorded =
+            self.recorder.and_then(|it| it.map_or(Ok(()), |recorder| recorder.finish(sim)));
+        saved.and(recorded.map_err(Into::into))
     }
 }

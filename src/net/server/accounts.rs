@@ -15,7 +15,7 @@ const PEOPLE_KEPT: usize = 256;
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Access {
-    /// The next claim needs no consent.
+    /// The next claim needs no consent, unless another player owns the seat.
     Open,
     /// The next claim needs consent, even if the seat's owner makes it.
     Barred,
@@ -89,12 +89,12 @@ pub(super) struct Accounts {
 }
 
 impl Owner {
-    /// Whether a claim comes from this owner. If both have a password, the passwords decide even when the
-    /// key is right, since people may share an installation.
+    /// Whether a claim comes from this owner. An owner who has set a password must give it even with the
+    /// right key, since people may share an installation.
     pub fn is_proved_by(&self, claim: &Claim) -> bool {
-        match (&self.password, &claim.password) {
-            (Some(own), Some(opened)) => own == opened,
-            _ => self.key == Some(claim.key),
+        match &self.password {
+            Some(own) => claim.password.as_ref() == Some(own),
+            None => self.key == Some(claim.key),
         }
     }
 
@@ -175,7 +175,7 @@ impl Accounts {
                 }
                 (Some(_), _) => return ClaimResult::TakesOwnedSeat(JoinRefusal::WrongPassword),
                 _ if is_held => return ClaimResult::Refused(JoinRefusal::SeatTaken),
-                _ if owner.key.is_some() && !is_open => {
+                _ if owner.key.is_some() => {
                     return ClaimResult::TakesOwnedSeat(JoinRefusal::Owned);
                 }
                 _ => {}

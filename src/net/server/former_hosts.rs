@@ -12,7 +12,9 @@ pub(super) const FORMER_HOSTS_KEPT: usize = 8;
 const CALL_TIME: Duration = Duration::from_secs(4);
 /// For this long after a takeover, an unanswered call is repeated at once.
 const EAGER_TIME: Duration = Duration::from_secs(600);
-/// The time between calls after `EAGER_TIME`, and between calls to a host that answers and does not stop.
+/// The time between unanswered calls after that. A restarted host must get one before it stops waiting.
+const QUIET_PAUSE: Duration = Duration::from_secs(4);
+/// The time between calls to a host that answers and does not stop.
 const PAUSE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -69,9 +71,13 @@ impl TakeoverNotifier {
         if has_yielded.is_some() || is_turned_away || self.call_ends <= Some(now) {
             self.call_ends = None;
             self.waiting.remove(0);
-            let is_eager = has_yielded.is_none() && !is_turned_away && now < since + EAGER_TIME;
+            let pause = match has_yielded.is_some() || is_turned_away {
+                true => PAUSE,
+                false if now < since + EAGER_TIME => Duration::ZERO,
+                false => QUIET_PAUSE,
+            };
             if has_yielded != Some(true) {
-                self.waiting.push((host, if is_eager { now } else { now + PAUSE }));
+                self.waiting.push((host, now + pause));
                 self.waiting.sort_by_key(|it| it.1);
             }
         }

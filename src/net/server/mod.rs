@@ -188,6 +188,11 @@ impl Server {
             && (self.replaced_by().is_none() || self.updates.disconnect_notice.is_some())
     }
 
+    /// Where the match may go on once this server has stopped.
+    pub(crate) fn other_host(&self) -> Option<Invitation> {
+        self.succession.other_host()
+    }
+
     fn stop(&mut self) {
         let is_over = self.clock.phase() == Phase::Over;
         let disconnect_notice = match (self.succession.is_named(), self.storage.is_resumable()) {
@@ -199,6 +204,9 @@ impl Server {
             (true, false) => DisconnectNotice::GoToSuccessor,
             (true, true) => DisconnectNotice::ComeBackOrGoOn,
         };
+        if !is_over && self.succession.is_named() {
+            self.succession.note_handover();
+        }
         let disconnect_notice = *self.updates.disconnect_notice.get_or_insert(disconnect_notice);
         self.dismiss_all(disconnect_notice);
     }

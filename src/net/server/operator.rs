@@ -125,8 +125,8 @@ impl Server {
         self.store_state();
     }
 
-    /// Consents to the next claim of a seat, whoever makes it. The claimant still needs the seat's password,
-    /// if any.
+    /// Consents in advance to the next claim of a seat. A seat that has an owner opens only for that owner;
+    /// to pass it on, [admit](Self::admit) the claimant or [reset](Self::reset_seat) the seat.
     pub fn open_seat(&mut self, seat: Faction) {
         self.change_account(seat, |it| it.access = Some(Access::Open));
     }

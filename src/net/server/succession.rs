@@ -54,6 +54,8 @@ struct Appointment {
     client: ClientId,
     /// Each list of voters that the successor may be using, with the first checkpoint sent after that list.
     voters: Vec<(u64, Vec<Voter>)>,
+    /// The successor needed no votes to take over while this host was down, so no player can fence it.
+    needs_no_votes: bool,
 }
 
 /// The state of the succession that outlasts a restart.
@@ -119,7 +121,11 @@ impl Succession {
     /// since.
     pub fn restore(record: SuccessionRecord, connections: &mut Connections) -> Self {
         let mut restored = Self { record, ..Self::default() };
-        if restored.record.appointment.is_some() && restored.record.replaced_by.is_none() {
+        if let (Some(appointment), None) =
+            (&mut restored.record.appointment, restored.record.replaced_by)
+        {
+            // With no voters, the closed port of this host was enough.
+            appointment.needs_no_votes |= appointment.voters.iter().any(|it| it.1.is_empty());
             restored.state = State::Restarted;
             connections.require(1, None);
         }
@@ -239,13 +245,24 @@ impl Succession {
         }
     }
 
+    /// The host is quitting, and tells its successor to take over.
+    pub fn note_handover(&mut self) {
+        self.change().appointment.iter_mut().for_each(|it| it.needs_no_votes = true);
+    }
+
+    /// Where the match may go on without this host: at a successor that is not fenced, or has taken over.
+    pub fn other_host(&self) -> Option<Invitation> {
+        self.record.replaced_by.or(self.record.appointment.as_ref().map(|it| it.invitation))
+    }
+
     fn is_fenced(&self, now: Duration) -> bool {
         let may_vote = |it: &&Voter| self.withdrawn.get(&it.client).is_none_or(|&it| now < it);
         let is_blocked = |(_, voters): &(u64, Vec<Voter>)| {
             voters.is_empty() || voters.iter().filter(may_vote).count() < votes_needed(voters.len())
         };
         let mut lists = self.record.appointment.iter().flat_map(|it| &it.voters);
-        self.has_resigned || now >= self.lease_until && lists.all(is_blocked)
+        let needs_votes = self.record.appointment.as_ref().is_none_or(|it| !it.needs_no_votes);
+        self.has_resigned || needs_votes && now >= self.lease_until && lists.all(is_blocked)
     }
 
     /// Drops, fences and names successors. What it changes must be stored before the next send.
@@ -304,7 +321,8 @@ impl Succession {
         events.push(ServerEvent::Successor(member.clone()));
         let record = self.change();
         record.term += 1;
-        record.appointment = Some(Appointment { invitation, client, voters: Vec::new() });
+        record.appointment =
+            Some(Appointment { invitation, client, voters: Vec::new(), needs_no_votes: false });
         let (unconfirmed, lease_from, sent) = Default::default();
         self.state = State::Named(Named { peer, unconfirmed, lease_from, sent });
         sessions.by_peer.values_mut().for_each(|it| it.knows_successor = false);
