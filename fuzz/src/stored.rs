@@ -27,7 +27,7 @@ fn guarded(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn pack(sort: u8, frames: &[&[u8]]) -> Vec<u8> {
-    let mut file = guarded(&[b"FOGLINE", &[sort][..], &1_u32.to_le_bytes()].concat());
+    let mut file = guarded(&[b"FOGLINE", &[sort][..], &2_u32.to_le_bytes()].concat());
     let mut checksum = *blake3::hash(&file).as_bytes();
     let packed = frames.iter().map(|it| (zstd::bulk::compress(it, -5).unwrap(), it.len()));
     for (packed, length) in packed.chain((sort != b'J').then(Default::default)) {

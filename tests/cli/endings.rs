@@ -132,25 +132,25 @@ fn a_stopped_host_that_is_continued_sends_its_callers_to_its_successor() {
 
 #[test]
 fn a_save_that_cannot_be_written_is_kept_in_the_home_folder() {
-    let desk = Desk::new();
-    std::fs::create_dir(desk.path("out")).unwrap();
-    let mut server = Process::start(&mut desk.command("serve world --listen 0 --save out/end"));
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("out")).unwrap();
+    let mut server = Process::start(&mut sandbox.command("serve world --listen 0 --save out/end"));
     server.next("started");
-    let seen = wait_for_tick(&desk, 3);
-    std::fs::remove_dir(desk.path("out")).unwrap();
+    let seen = wait_for_tick(&sandbox, 3);
+    std::fs::remove_dir(sandbox.path("out")).unwrap();
     server.signal("TERM");
-    assert!(!server.0.0.wait().unwrap().success() && rescued_tick(&desk, "home") >= seen);
+    assert!(!server.0.0.wait().unwrap().success() && rescued_tick(&sandbox, "home") >= seen);
 }
 
 #[test]
 fn a_restart_keeps_the_record_of_each_earlier_run() {
-    let desk = Desk::new();
+    let sandbox = Sandbox::new();
     for days in [5, 10, 15] {
-        desk.run(&format!(
+        sandbox.run(&format!(
             "serve world --listen 0 --state kept --record all --days-per-second 999 --days {days}"
         ));
     }
     let ends = ["all.1", "all.2", "all"]
-        .map(|it| desk.json(&format!("replay {it} --json"))["tick"].clone());
+        .map(|it| sandbox.json(&format!("replay {it} --json"))["tick"].clone());
     assert_eq!(ends, [5, 10, 15]);
 }

@@ -183,7 +183,7 @@ fn a_full_disk_or_a_kill_during_a_save_leaves_the_previous_one_whole() {
         let mut shell = Command::new("sh");
         let output = shell
             .args(["-c", &script, env!("CARGO_BIN_EXE_fogline")])
-            .env("FOGLINE_HOME", desk.path("home"))
+            .env("FOGLINE_HOME", sandbox.path("home"))
             .current_dir(&sandbox.0)
             .output()
             .unwrap();
