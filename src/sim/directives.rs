@@ -60,12 +60,10 @@ impl Sim {
         _ = self.queue_directive(&Directive::Seat(faction, has_player));
     }
 
-    /// The factions that have [players](Self::set_player). Only an extension records that, so without one
-    /// these are the factions that have had a client.
+    /// The factions that have [players](Self::set_player), as far as an extension records that.
     pub(crate) fn seated(&self) -> impl Iterator<Item = Faction> {
-        let has_player = |&faction: &Faction| match self.ruleset.extensions().next() {
-            Some(_) => self.ruleset.extensions().any(|it| it.has_player(&self.world, faction)),
-            None => self.receipts.has(faction),
+        let has_player = |&faction: &Faction| {
+            self.ruleset.extensions().any(|it| it.has_player(&self.world, faction))
         };
         self.ruleset.factions().filter(has_player)
     }

@@ -34,10 +34,6 @@ pub(crate) struct Receipt {
 pub(crate) struct Receipts(BTreeMap<Faction, Receipt>);
 
 impl Receipts {
-    pub fn has(&self, seat: Faction) -> bool {
-        self.0.contains_key(&seat)
-    }
-
     pub fn of(&self, seat: Faction, client: ClientId) -> Option<&Receipt> {
         self.0.get(&seat).filter(|receipt| receipt.client == client)
     }

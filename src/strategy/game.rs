@@ -31,7 +31,7 @@ pub struct Strategy {
 
 impl Strategy {
     /// The game on the built-in Earth.
-    #[expect(clippy::missing_panics_doc, reason = "a test loads the built-in Earth")]
+    #[allow(clippy::missing_panics_doc, reason = "a test loads the built-in Earth")]
     pub fn earth() -> Self {
         ScenarioSource::earth().load().and_then(Self::new).expect("the built-in Earth is valid")
     }

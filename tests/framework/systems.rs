@@ -182,7 +182,10 @@ fn mistakes_in_systems_are_named_when_the_game_is_built() {
     fn row(_: &mut Row<Ship>, _: &Hull) {}
     let daily = |system: System| with_diary().system(Rate::Daily, system);
 
-    assert_build_error(daily(greedy.into_system()), "greedy` writes `framework::toy::Hull`");
+    assert_build_error(
+        daily(greedy.into_system()),
+        "greedy` writes `engine::framework::toy::Hull`",
+    );
     assert_build_error(daily(row_reads_its_own.into_system()), "row_reads_its_own` writes");
     assert_build_error(daily(row_shares_a_write.into_system()), "row_shares_a_write` writes");
     assert_build_error(
@@ -190,7 +193,10 @@ fn mistakes_in_systems_are_named_when_the_game_is_built() {
         "needs the content `alloc::string::String`",
     );
     assert_build_error(daily(count_down.into_system()), "add it with `on`");
-    assert_build_error(daily(first.after(second)), "needs the system `framework::systems::second`");
+    assert_build_error(
+        daily(first.after(second)),
+        "needs the system `engine::framework::systems::second`",
+    );
     assert_build_error(
         daily(first.after(second)).system(Rate::Daily, second.after(first)),
         "circular",

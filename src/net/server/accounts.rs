@@ -37,6 +37,8 @@ pub(super) struct Account {
     /// The client that has picked the seat in the lobby. Its credentials replace `owner` only as the match
     /// starts.
     pub choice: Option<(ClientId, Owner)>,
+    /// The seat had a player as of the last tick. A resumed match waits for that player.
+    pub is_occupied: bool,
 }
 
 /// Someone whom the operator has admitted to watch.
@@ -154,7 +156,8 @@ impl Accounts {
 
     pub fn drop_choices(&mut self) {
         self.change().seats.values_mut().for_each(|it| it.choice = None);
-        self.seats.retain(|_, it| it.access.is_some() || it.owner != Owner::default());
+        self.seats
+            .retain(|_, it| it.is_occupied || it.access.is_some() || it.owner != Owner::default());
     }
 
     /// Decides a claim of a seat. `is_kicked` says whether a member was kicked from the claimant's address.

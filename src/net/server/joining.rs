@@ -273,7 +273,7 @@ impl Server {
             self.sim.note_receipt(seat, Some(Receipt { outcomes: Vec::new(), ..*receipt }));
         }
         if !is_lobby {
-            self.seats.take(seat, &mut self.sim);
+            self.seats.take(seat, &mut self.sim, &mut self.accounts);
         }
         let is_own = receipt.is_some();
         (receipt, is_own)
@@ -288,7 +288,7 @@ impl Server {
                 self.sim.note_receipt(seat, None);
                 self.sim.note_receipt(seat, Some(session.inbox.receipt()));
             }
-            self.seats.take(seat, &mut self.sim);
+            self.seats.take(seat, &mut self.sim, &mut self.accounts);
         }
         self.accounts.drop_choices();
         self.accounts.note_start();

@@ -23,10 +23,10 @@ impl Server {
     ) -> Self {
         let MigrationState { mut options, host, without_ai, is_in_lobby, voters, token } = state;
         without_ai.into_iter().for_each(|faction| _ = sim.set_ai(faction, false));
-        let mut returning = Vec::from_iter(sim.seated());
+        let returning =
+            (!is_in_lobby).then(|| voters.iter().map(|it| it.seat).chain(seat).collect());
         if !is_in_lobby {
-            (options.wait_for, returning) =
-                (0, voters.iter().map(|it| it.seat).chain(seat).collect());
+            options.wait_for = 0;
         }
         let mut server = Self::on(sim, listener, options);
         let mut former_hosts = host.succession.former_hosts.clone();

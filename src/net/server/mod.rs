@@ -123,10 +123,12 @@ impl Server {
         let mut accounts = Accounts::from_save(sim.hosting.accounts.as_deref());
         accounts.set_password(std::mem::take(&mut options.password).hash(options.quick_passwords));
         let (mut clock, seated) =
-            (MatchClock::new(options.days_per_second), Vec::from_iter(sim.seated()));
+            (MatchClock::new(options.days_per_second), seats::occupied_seats(&sim, &accounts));
         if sim.hosting.is_loaded && (!seated.is_empty() || sim.now().tick() > Tick(0)) {
             accounts.note_start();
         }
+        let mut seats = Seats::default();
+        seated.iter().for_each(|&seat| seats.vacate(seat));
         if !seated.is_empty() {
             clock.expect_back(seated);
         }
@@ -134,7 +136,7 @@ impl Server {
             connections: Connections::new(link),
             admission: Admission::default(),
             sessions: Sessions::new(&sim),
-            seats: Seats::new(&sim),
+            seats,
             lobby_feed: LobbyFeed::default(),
             succession: Succession::default(),
             notifier: None,

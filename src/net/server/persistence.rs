@@ -20,16 +20,19 @@ impl Server {
         let is_speed_given = self.options.is_speed_given
             || self.options.days_per_second != ServerOptions::default().days_per_second;
         self.clock.restore(stored.clock, is_speed_given);
-        self.adopt(stored.accounts, self.sim.seated().collect());
+        self.adopt(stored.accounts, None);
         self.succession = Succession::restore(stored.succession, &mut self.connections);
         self.succession.replaced_by().into_iter().for_each(|new_host| self.step_down(new_host));
         Ok(())
     }
 
-    pub(super) fn adopt(&mut self, accounts: Accounts, returning: Vec<Faction>) {
+    pub(super) fn adopt(&mut self, accounts: Accounts, returning: Option<Vec<Faction>>) {
         self.accounts.replace_with(accounts);
+        let occupied = super::seats::occupied_seats(&self.sim, &self.accounts);
+        let is_vacant = |it: &&Faction| self.sessions.holder_of(**it).is_none();
+        occupied.iter().filter(is_vacant).for_each(|&seat| self.seats.vacate(seat));
         if self.accounts.has_started() {
-            self.clock.expect_back(returning);
+            self.clock.expect_back(returning.unwrap_or(occupied));
         }
         self.pass_accounts_to_saves();
     }

@@ -2,9 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use super::accounts::Accounts;
 use crate::ecs::Faction;
 use crate::sim::Sim;
 
+/// The seats that had players when the match was saved.
+pub(super) fn occupied_seats(sim: &Sim, accounts: &Accounts) -> Vec<Faction> {
+    let (ruleset, seated) = (sim.ruleset(), Vec::from_iter(sim.seated()));
+    let is_occupied =
+        |it: &Faction| seated.contains(it) || accounts.seat(ruleset.faction_name(*it)).is_occupied;
+    ruleset.factions().filter(is_occupied).collect()
+}
+
+#[derive(Default)]
 pub(super) struct Seats {
     taken_from_ai: BTreeSet<Faction>,
     /// Seats that players have left. They pass to the AI only with the next tick, so that the AI decides
@@ -13,12 +23,8 @@ pub(super) struct Seats {
 }
 
 impl Seats {
-    /// The seats that had players when the match was saved count as just vacated.
-    pub fn new(sim: &Sim) -> Self {
-        Self { taken_from_ai: BTreeSet::new(), vacated: sim.seated().collect() }
-    }
-
-    pub fn take(&mut self, seat: Faction, sim: &mut Sim) {
+    pub fn take(&mut self, seat: Faction, sim: &mut Sim, accounts: &mut Accounts) {
+        accounts.seat_mut(sim.ruleset().faction_name(seat)).is_occupied = true;
         self.vacated.remove(&seat);
         if sim.set_ai(seat, false) {
             self.taken_from_ai.insert(seat);
@@ -31,8 +37,9 @@ impl Seats {
     }
 
     /// Hands each vacated seat back to the AI, if the AI had it before. Call it just before a tick.
-    pub fn hand_vacant_to_ai(&mut self, sim: &mut Sim) {
+    pub fn hand_vacant_to_ai(&mut self, sim: &mut Sim, accounts: &mut Accounts) {
         while let Some(seat) = self.vacated.pop_first() {
+            accounts.seat_mut(sim.ruleset().faction_name(seat)).is_occupied = false;
             if self.taken_from_ai.remove(&seat) {
                 sim.set_ai(seat, true);
             }

@@ -61,7 +61,7 @@ impl Server {
     }
 
     fn tick(&mut self) {
-        self.seats.hand_vacant_to_ai(&mut self.sim);
+        self.seats.hand_vacant_to_ai(&mut self.sim, &mut self.accounts);
         self.sessions.tick(&mut self.sim);
         self.clear_log_unless_kept();
     }

@@ -5,6 +5,7 @@ use std::any::TypeId;
 use super::AuditError;
 use crate::sim::Ruleset;
 use crate::systems::World;
+use crate::visibility::View;
 
 pub(super) fn preserving_seat_state(world: &mut World, replace: impl FnOnce(&mut World)) {
     replace(world);
@@ -32,4 +33,8 @@ pub(super) fn holds_scheduled_events(_: &Ruleset, _: TypeId) -> bool {
 
 pub(super) fn holds_open_events_or_decisions(_: &Ruleset, _: TypeId) -> bool {
     false
+}
+
+pub(super) fn readings(_: &View<'_>, _: u64) -> Vec<(String, String)> {
+    Vec::new()
 }

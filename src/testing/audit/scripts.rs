@@ -5,6 +5,7 @@ use std::any::TypeId;
 use super::AuditError;
 use crate::script::{Scripts, decode};
 use crate::sim::Ruleset;
+use crate::visibility::View;
 
 pub(super) use crate::script::preserving_seat_state;
 
@@ -40,4 +41,17 @@ pub(super) fn holds_scheduled_events(ruleset: &Ruleset, component: TypeId) -> bo
 
 pub(super) fn holds_open_events_or_decisions(ruleset: &Ruleset, component: TypeId) -> bool {
     ruleset.scripts().is_some_and(|it| it.holds_open_events_or_decisions(component))
+}
+
+/// What scripts show on a view, as pairs of a label and a text. `decision` picks the tooltip.
+pub(super) fn readings(view: &View<'_>, decision: u64) -> Vec<(String, String)> {
+    let decisions = view.decisions();
+    let tooltip = decisions
+        .get(decision as usize % decisions.len().max(1))
+        .map(|it| view.explain_decision(it.name));
+    vec![
+        ("the open events".into(), format!("{:?}", view.open_events())),
+        ("the list of decisions".into(), format!("{decisions:?}")),
+        ("a decision's tooltip".into(), format!("{tooltip:?}")),
+    ]
 }

@@ -71,16 +71,9 @@ impl Side {
     /// Every result that the server computes from the view, as pairs of a label and the result's text.
     pub fn readings(&self, probes: &[Packed], decision: u64) -> Vec<(String, String)> {
         let (view, commands) = (self.view(), &self.ruleset.commands);
-        let decisions = view.decisions();
-        let tooltip = decisions
-            .get(decision as usize % decisions.len().max(1))
-            .map(|it| view.explain_decision(it.name));
-        let mut readings = vec![
-            ("the AI's turn".into(), format!("{:?}", self.ruleset.play_ai(view, Seed::from(1)))),
-            ("the open events".into(), format!("{:?}", view.open_events())),
-            ("the list of decisions".into(), format!("{decisions:?}")),
-            ("a decision's tooltip".into(), format!("{tooltip:?}")),
-        ];
+        let turn =
+            ("the AI's turn".into(), format!("{:?}", self.ruleset.play_ai(view, Seed::from(1))));
+        let mut readings = [vec![turn], super::scripts::readings(&view, decision)].concat();
         let name = |probe: &Packed| commands.info(probe.id).map_or("", |info| info.name);
         readings.extend(probes.iter().map(|it| {
             (format!("the refusal of `{}`", name(it)), format!("{:?}", self.refusal(it)))
