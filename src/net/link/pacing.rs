@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::limits::{CHUNK_BYTES, CHUNKS_IN_FLIGHT};
+use super::limits::{CHUNK_BYTES, CHUNKS_IN_FLIGHT, TIMEOUT};
 
 const MIN_WINDOW: usize = 4 * CHUNK_BYTES;
 const FIRST_WINDOW: usize = 16 * CHUNK_BYTES;
@@ -16,6 +16,9 @@ const FIRST_ROUND_TRIP: Duration = Duration::from_millis(200);
 /// Allows for the gaps between the two sides' flushes.
 const SLACK: Duration = Duration::from_millis(25);
 const MAX_BACKOFF: Duration = Duration::from_secs(1);
+/// A peer that has stalled gives a round trip of many seconds. However long that makes the wait, a lost chunk
+/// must be tried several times before the connection times out.
+const MAX_RESEND_TIMEOUT: Duration = Duration::from_secs(TIMEOUT.as_secs() / 5);
 /// The path's base delay is the least round trip in the last two such periods. Older samples are dropped
 /// because routes change.
 const FLOOR_PERIOD: Duration = Duration::from_secs(10);
@@ -70,7 +73,7 @@ impl Pacer {
     /// the time since the last acknowledgement.
     pub fn resend_timeout(&self, silence: Duration) -> Duration {
         let usual = self.round_trip + (4 * self.deviation).max(self.round_trip / 4).max(SLACK);
-        usual.max((silence / 3).min(MAX_BACKOFF))
+        usual.clamp((silence / 3).min(MAX_BACKOFF), MAX_RESEND_TIMEOUT)
     }
 
     pub fn measure(&mut self, now: Duration, sample: Duration) {
@@ -135,6 +138,14 @@ impl Pacer {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_peer_that_has_stalled_is_still_resent_to_before_the_timeout() {
+        let mut pacer = Pacer::new(Duration::ZERO);
+        pacer.measure(Duration::from_secs(1), Duration::from_millis(100));
+        pacer.measure(Duration::from_secs(15), Duration::from_secs(14));
+        assert_eq!(pacer.resend_timeout(Duration::ZERO), Duration::from_secs(3));
+    }
 
     #[test]
     fn a_round_quicker_than_the_floor_shows_no_queue() {
