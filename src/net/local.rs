@@ -146,6 +146,10 @@ impl Link for CombinedLink {
         self.to(peer).address(peer)
     }
 
+    fn limit_rate(&mut self, peer: PeerId, bytes_per_second: Option<u32>) {
+        self.to_mut(peer).limit_rate(peer, bytes_per_second);
+    }
+
     fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
         self.to(peer).handshake_hash(peer)
     }

@@ -66,6 +66,10 @@ impl<L: Link> Link for Tap<L> {
         self.link.address(peer)
     }
 
+    fn limit_rate(&mut self, peer: PeerId, bytes_per_second: Option<u32>) {
+        self.link.limit_rate(peer, bytes_per_second);
+    }
+
     fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
         self.link.handshake_hash(peer)
     }

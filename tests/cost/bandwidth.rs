@@ -49,25 +49,25 @@ fn play(seconds: u32, players: usize, loss: f64) -> Worst {
 }
 
 #[track_caller]
-fn assert_is_within_budget(worst: Worst, busiest_second: u64) {
-    assert!(worst.mean <= 2_000 && worst.second <= busiest_second, "{worst:?}");
+fn assert_is_within_budget(worst: Worst) {
+    assert!(worst.mean <= 2_000 && worst.second <= 5_000, "{worst:?}");
     // Low priorities wait for two seconds, so a measure of less would be broken.
     assert!((1_900..=2_500).contains(&worst.staleness.as_millis()), "{worst:?}");
 }
 
 #[test]
 fn half_a_minute_of_earth_is_within_budget() {
-    assert_is_within_budget(play(30, 2, 0.01), 5_000);
+    assert_is_within_budget(play(30, 2, 0.01));
 }
 
 #[test]
 #[ignore = "it takes minutes, so `benches/run` runs it"]
 fn an_hour_of_earth_is_within_budget() {
-    assert_is_within_budget(play(3_600, 3, 0.0), 5_000);
+    assert_is_within_budget(play(3_600, 3, 0.0));
 }
 
 #[test]
 #[ignore = "it takes minutes, so `benches/run` runs it"]
-fn an_hour_with_loss_goes_over_by_one_resent_datagram_at_most() {
-    assert_is_within_budget(play(3_600, 3, 0.01), 4_500 + 1_050);
+fn an_hour_with_loss_is_within_budget() {
+    assert_is_within_budget(play(3_600, 3, 0.01));
 }

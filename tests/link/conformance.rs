@@ -452,6 +452,10 @@ impl<L: Link> Link for Faulty<L> {
         self.0.address(if let Some(Fault::MisplacesPeers) = self.1 { PeerId(0) } else { peer })
     }
 
+    fn limit_rate(&mut self, peer: PeerId, bytes_per_second: Option<u32>) {
+        self.0.limit_rate(peer, bytes_per_second);
+    }
+
     fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
         if let Some(Fault::RepeatsHashes) = self.1 {
             Some([0; 32])

@@ -1,6 +1,7 @@
 //! Bytes and virtual time. With `--nocapture` these print the figures in `docs/transport.md`.
 
 use fogline::net::Delivery::Ordered;
+use fogline::net::Link;
 
 use super::pair::{Pair, STEP, internet, message, ms};
 
@@ -69,4 +70,38 @@ fn a_download_fits_its_path() {
         misses.extend((time > ms(most_time) || ratio > most_ratio).then_some(name));
     }
     assert!(misses.is_empty(), "{misses:?}");
+}
+
+/// The most bytes that the server sends in any second, when it is offered nine tenths of 5,000 in bursts.
+fn busiest_second(cap: Option<u32>) -> u64 {
+    let mut pair = Pair::connected(1, internet().loss(0.05));
+    let (peer, mut sent) = (pair.server.peer(), Vec::new());
+    pair.server.link.limit_rate(peer, cap);
+    for step in 0..20_000 {
+        if step % 100 == 0 {
+            pair.server.send(Ordered, &message(step, 2_150));
+        }
+        sent.push(pair.server.stats().bytes_sent);
+        pair.run(STEP);
+    }
+    pair.settle();
+    assert_eq!(pair.client.messages.len(), 200);
+    let steps = (1_000 / STEP.as_millis()) as usize;
+    sent.windows(steps + 1).map(|it| it[steps] - it[0]).max().unwrap()
+}
+
+#[test]
+fn a_cap_on_the_rate_covers_resends() {
+    assert!(busiest_second(None) > 6_000);
+    assert!(busiest_second(Some(5_000)) <= 5_000);
+}
+
+#[test]
+fn a_chunk_larger_than_the_cap_is_still_delivered() {
+    let mut pair = Pair::connected(1, internet().loss(0.2));
+    let peer = pair.server.peer();
+    pair.server.link.limit_rate(peer, Some(1_000));
+    pair.server.send(Ordered, &message(0, 20_000));
+    pair.settle();
+    assert_eq!(pair.client.messages, [message(0, 20_000)]);
 }

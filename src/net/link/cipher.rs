@@ -9,6 +9,8 @@ const SEALED: u8 = 0x80;
 const NONCE_BITS: u32 = 23;
 const HEADER_BYTES: usize = 3;
 const TAG_BYTES: usize = 16;
+/// What encryption adds to a frame.
+pub const SEAL_BYTES: usize = HEADER_BYTES + TAG_BYTES;
 
 pub fn is_sealed(datagram: &[u8]) -> bool {
     datagram.first().is_some_and(|first| first & SEALED != 0)

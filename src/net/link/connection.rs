@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::cipher::SEAL_BYTES;
 use super::frame::{Body, Channel, Frame, Violation};
 use super::limits::{self, MessageLimits};
 use super::pacing::Pacer;
+use super::rate_limit::RateLimit;
 use super::reliable::Reliable;
 use super::{Delivery, DisconnectReason, SendError};
 
@@ -33,6 +35,7 @@ pub struct Connection {
     reliable: Reliable,
     unreliable: VecDeque<Vec<u8>>,
     pacer: Pacer,
+    rate_limit: RateLimit,
 }
 
 impl Connection {
@@ -43,6 +46,7 @@ impl Connection {
             reliable: Reliable::new(now, limits.incoming),
             unreliable: VecDeque::new(),
             pacer: Pacer::new(now),
+            rate_limit: RateLimit::default(),
         }
     }
 
@@ -73,6 +77,10 @@ impl Connection {
         if self.phase == Phase::Open {
             self.phase = Phase::Draining { until: None };
         }
+    }
+
+    pub fn limit_rate(&mut self, bytes_per_second: Option<u32>) {
+        self.rate_limit.set(bytes_per_second);
     }
 
     pub fn backlog(&self) -> usize {
@@ -115,7 +123,7 @@ impl Connection {
             _ => {}
         }
         if self.reliable.chunks_to_ack() >= CHUNKS_PER_ACK {
-            transmit(&self.frame(Body::Empty));
+            self.acknowledge(now, transmit);
         }
         Ok(())
     }
@@ -145,6 +153,7 @@ impl Connection {
         transmit: &mut impl FnMut(&[u8]),
     ) -> Result<(), DisconnectReason> {
         let silence = self.reliable.silence(now);
+        self.rate_limit.expire(now);
         if silence >= limits::TIMEOUT {
             return Err(DisconnectReason::TimedOut);
         }
@@ -169,26 +178,39 @@ impl Connection {
             }
         }
         if self.reliable.chunks_to_ack() > 0 {
-            transmit(&self.frame(Body::Empty));
+            self.acknowledge(now, transmit);
         }
         Ok(())
+    }
+
+    fn acknowledge(&mut self, now: Duration, transmit: &mut impl FnMut(&[u8])) {
+        if self.rate_limit.allows(0) {
+            let frame = self.frame(Body::Empty);
+            self.rate_limit.record(now, frame.len() + SEAL_BYTES);
+            transmit(&frame);
+        }
     }
 
     /// Reliable and unreliable frames take turns, so that neither can starve the other.
     fn transmit_messages(&mut self, now: Duration, transmit: &mut impl FnMut(&[u8])) {
         while self.pacer.has_credit() {
-            let reliable = (self.reliable.next_to_send(now, &mut self.pacer))
-                .map(|(ack, chunk)| Frame { ack, body: Body::Reliable(chunk) }.encode());
-            let unreliable =
-                self.unreliable.pop_front().map(|message| self.frame(Body::Unreliable(&message)));
+            let reliable = (self.reliable.next_to_send(now, &mut self.pacer, &mut self.rate_limit))
+                .map(|(ack, chunk)| Frame { ack, body: Body::Reliable(chunk) }.encode())
+                .inspect(|frame| self.transmit_paced(now, frame, transmit));
+            let unreliable = (self.unreliable)
+                .pop_front_if(|message| self.rate_limit.allows_unreliable(message.len()))
+                .map(|message| self.frame(Body::Unreliable(&message)))
+                .inspect(|frame| self.transmit_paced(now, frame, transmit));
             if reliable.is_none() && unreliable.is_none() {
                 break;
             }
-            for frame in [reliable, unreliable].into_iter().flatten() {
-                self.pacer.spend(frame.len());
-                transmit(&frame);
-            }
         }
+    }
+
+    fn transmit_paced(&mut self, now: Duration, frame: &[u8], transmit: &mut impl FnMut(&[u8])) {
+        self.pacer.spend(frame.len());
+        self.rate_limit.record(now, frame.len() + SEAL_BYTES);
+        transmit(frame);
     }
 
     fn frame(&mut self, body: Body) -> Vec<u8> {

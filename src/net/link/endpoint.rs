@@ -149,6 +149,12 @@ impl Endpoint {
         }
     }
 
+    pub fn limit_rate(&mut self, id: PeerId, bytes_per_second: Option<u32>) {
+        if let Some(peer) = self.peers.get_mut(&id) {
+            peer.connection.limit_rate(bytes_per_second);
+        }
+    }
+
     /// Whether `address` belongs to a peer, or is being dialled.
     pub fn is_talking_to(&self, address: SocketAddr) -> bool {
         self.by_address.contains_key(&address)

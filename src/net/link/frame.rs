@@ -5,6 +5,8 @@
 
 use super::limits::CHUNK_BYTES;
 
+/// The kind, an acknowledgement with gaps, and a chunk's two numbers.
+pub const MAX_HEADER_BYTES: usize = 11;
 const KIND: u8 = 0b111;
 const HAS_ACK: u8 = 1 << 3;
 const ACK_HAS_GAPS: u8 = 1 << 4;
@@ -66,7 +68,7 @@ impl<'a> Frame<'a> {
             Body::CloseForViolation => (5, &[]),
             Body::CloseForFullServer => (6, &[]),
         };
-        let mut frame = Vec::with_capacity(11 + payload.len());
+        let mut frame = Vec::with_capacity(MAX_HEADER_BYTES + payload.len());
         frame.push(kind);
         if let Some(ack) = self.ack {
             frame[0] |= if ack.is_first { HAS_ACK | ACK_IS_FIRST } else { HAS_ACK };

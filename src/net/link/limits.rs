@@ -2,8 +2,13 @@
 
 use std::time::Duration;
 
+use super::cipher::SEAL_BYTES;
+use super::frame::MAX_HEADER_BYTES;
+
 /// The most message bytes in one datagram.
 pub const CHUNK_BYTES: usize = 1024;
+/// The most that a frame's header and its encryption add to a payload.
+pub const DATAGRAM_OVERHEAD: usize = MAX_HEADER_BYTES + SEAL_BYTES;
 /// The size of the receive buffer. No link sends so much, so a longer datagram can be truncated and left
 /// to fail authentication.
 pub const DATAGRAM_BYTES: usize = 1200;

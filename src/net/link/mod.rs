@@ -14,6 +14,7 @@ mod key;
 mod laminar;
 mod limits;
 mod pacing;
+mod rate_limit;
 mod reliable;
 mod sequence;
 mod udp;
@@ -52,6 +53,13 @@ pub trait Link: Send {
     /// Delivers what is queued, for a bounded time, and then tells the peer. Both sides get
     /// [`LinkEvent::Disconnected`]; until then, messages may still arrive.
     fn close(&mut self, peer: PeerId);
+
+    /// Caps what a peer is sent in any second, resends and overhead included, or lifts the cap. Messages wait
+    /// in the link until there is room for them.
+    ///
+    /// A link that wraps another should forward this. Without it, resends can take a client over its
+    /// [budget](crate::net::ServerOptions::bytes_per_second).
+    fn limit_rate(&mut self, _peer: PeerId, _bytes_per_second: Option<u32>) {}
 
     /// A peer's address, for as long as its connection lasts.
     fn address(&self, _peer: PeerId) -> Option<Address> {

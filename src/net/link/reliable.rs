@@ -8,6 +8,7 @@ use super::frame::{Ack, Channel, Chunk, Violation};
 use super::laminar::{Emitted, Laminar, RESEND_DISTANCE, STALE_DISTANCE};
 use super::limits::{CHUNK_SPAN, CHUNKS_IN_FLIGHT};
 use super::pacing::Pacer;
+use super::rate_limit::RateLimit;
 use super::sequence::{SequenceWindow, widen};
 
 /// An idle connection sends an empty chunk this often, to check that the peer is alive and to measure the
@@ -149,6 +150,7 @@ impl Reliable {
         &mut self,
         now: Duration,
         pacer: &mut Pacer,
+        rate_limit: &mut RateLimit,
     ) -> Option<(Option<Ack>, Chunk<'_>)> {
         let in_flight =
             self.unacked.iter().filter(|unacked| matches!(unacked.progress, Progress::Sent(_)));
@@ -158,8 +160,10 @@ impl Reliable {
         if self.unacked.back().is_none_or(|unacked| unacked.progress != Progress::Waiting) {
             self.enqueue_chunk(now);
         }
-        let index =
-            self.unacked.iter().position(|unacked| unacked.progress == Progress::Waiting)?;
+        let index = self.unacked.iter().position(|unacked| unacked.progress == Progress::Waiting);
+        let is_allowed =
+            rate_limit.allows_chunk(index.map(|it| self.unacked[it].chunk.bytes.len()));
+        let index = index.filter(|_| is_allowed)?;
         let ack = self.take_ack();
         let Unacked { chunk, progress } = &mut self.unacked[index];
         *progress = Progress::Sent(now);

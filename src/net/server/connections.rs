@@ -82,6 +82,10 @@ impl Connections {
         self.link.flush(now);
     }
 
+    pub fn limit_rate(&mut self, peer: PeerId, bytes_per_second: Option<u32>) {
+        self.link.limit_rate(peer, bytes_per_second);
+    }
+
     /// The bytes that are on their way to a peer, or wait to be.
     pub fn backlog(&self, peer: PeerId) -> usize {
         self.link.backlog(peer) + self.held.get(&peer).map_or(0, |it| it.bytes)

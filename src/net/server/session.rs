@@ -188,7 +188,7 @@ impl Session {
         if self.stage() == Stage::Playing {
             self.inputs.send(to)?;
         }
-        match (self.stage(), &mut self.feed) {
+        let sent = match (self.stage(), &mut self.feed) {
             (Stage::Released, _) => Ok(()),
             (_, Feed::View(view)) => view.send(replicator, &mut self.inbox, to),
             (_, Feed::Replica(replica)) => replica.send(batch, &mut self.inbox, to),
@@ -198,7 +198,10 @@ impl Session {
             }
             (_, Feed::Lobby(stage)) if to.is_ending => to.release(&[]).map(|it| *stage = it),
             (_, Feed::Lobby(_)) => Ok(()),
-        }
+        };
+        let is_limited = matches!(&self.feed, Feed::View(view) if !view.is_in_bulk);
+        to.connections.limit_rate(to.peer, is_limited.then_some(to.bytes_per_second));
+        sent
     }
 
     fn measure(&mut self, to: &SendContext<'_>) {

@@ -33,6 +33,9 @@ pub(super) struct ViewFeed {
     /// Whether the client has mispredicted what it steers. If so, priorities hold nothing back from the next
     /// diff.
     pub owes_correction: bool,
+    /// Whether the link is still delivering something large that the budget does not cover, such as a whole
+    /// view or edited rules. Until it has, its rate is not capped.
+    pub is_in_bulk: bool,
     has_begun_ending: bool,
 }
 
@@ -50,6 +53,7 @@ impl ViewFeed {
             checks: Checks::for_faction(faction),
             predicts: false,
             owes_correction: false,
+            is_in_bulk: true,
             has_begun_ending: false,
         }
     }
@@ -65,6 +69,9 @@ impl ViewFeed {
         self.budget.begin_send(to.bytes_per_second);
         self.quiet_sends += 1;
         let is_streaming = self.stage == Stage::Joining || to.is_ending;
+        self.is_in_bulk &= backlog > to.bytes_per_second as usize / 10;
+        // Diffs alone never queue this much, since they stop at a second's worth.
+        self.is_in_bulk |= is_streaming || backlog > 2 * to.bytes_per_second as usize;
         let room = if is_streaming {
             STREAM_WINDOW.saturating_sub(backlog)
         } else if backlog > to.bytes_per_second as usize {
@@ -177,6 +184,7 @@ impl ViewFeed {
         let ruleset = to.sim.ruleset();
         for ((name, extension), position) in ruleset.named_extensions().zip(&mut self.extensions) {
             if let Some(update) = extension.update_for(ruleset, position) {
+                self.is_in_bulk = true;
                 to.send(ToClient::Scripts, &pack(&(name, serde_bytes::Bytes::new(&update))))?;
             }
         }

@@ -110,6 +110,10 @@ impl Link for SteamLink {
         self.endpoint.address(peer).map(on_steam)
     }
 
+    fn limit_rate(&mut self, peer: PeerId, bytes_per_second: Option<u32>) {
+        self.endpoint.limit_rate(peer, bytes_per_second);
+    }
+
     fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
         self.endpoint.handshake_hash(peer)
     }

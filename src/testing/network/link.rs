@@ -103,6 +103,10 @@ impl Link for SimulatedLink {
         self.endpoint.address(peer)
     }
 
+    fn limit_rate(&mut self, peer: PeerId, bytes_per_second: Option<u32>) {
+        self.endpoint.limit_rate(peer, bytes_per_second);
+    }
+
     fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
         self.endpoint.handshake_hash(peer)
     }
