@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion, SamplingMode};
 use ours::{Fogline, Layout, Plain, Ranged};
-use workload::{Run, TICKS};
+use workload::{Run, Seen, TICKS};
 
 fn measure<L: Layout>(criterion: &mut Criterion, name: &str, clients: usize, changes: bool) {
     let mut group = criterion.benchmark_group("replication");
@@ -21,7 +21,7 @@ fn measure<L: Layout>(criterion: &mut Criterion, name: &str, clients: usize, cha
         let mut tick = || {
             // Memories pile up as the workload goes on, so it starts again when it is done.
             state.take_if(|(_, ticks)| *ticks == TICKS);
-            let (run, ticks) = state.get_or_insert_with(|| (Run::new(clients), 0));
+            let (run, ticks) = state.get_or_insert_with(|| (Run::new(clients, Seen::ATenth), 0));
             *ticks += 1;
             run.tick(changes).0
         };

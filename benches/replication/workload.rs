@@ -14,6 +14,14 @@ pub const UNITS: Range<usize> = NATIONS.end..NATIONS.end + 5_000;
 pub const TICKS: usize = 200;
 const SWAPS: usize = 25;
 
+/// How much of the world each client sees.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Seen {
+    ATenth,
+    /// Sight then never changes.
+    Everything,
+}
+
 /// The bound of each value of an entity.
 ///
 /// A province has an owner, a controller, three of development, unrest and a garrison; a nation a
@@ -61,7 +69,7 @@ fn take_any(dice: &mut Dice, from: &mut Vec<usize>) -> usize {
 }
 
 impl Workload {
-    fn new(clients: usize) -> Self {
+    fn new(clients: usize, share: Seen) -> Self {
         let mut dice = Seed::from(1).dice(Tick(0), "workload", 0_u64);
         let first_values = |entity| bounds(entity).iter().map(|&it| dice.below(it)).collect();
         let values = (0..UNITS.end).map(first_values).collect();
@@ -69,7 +77,8 @@ impl Workload {
         for (seen, unseen) in seen.iter_mut().zip(&mut unseen) {
             for kind in [PROVINCES, UNITS] {
                 let mut pool: Vec<usize> = kind.clone().collect();
-                seen.extend((0..kind.len() / 10).map(|_| take_any(&mut dice, &mut pool)));
+                let count = if share == Seen::Everything { kind.len() } else { kind.len() / 10 };
+                seen.extend((0..count).map(|_| take_any(&mut dice, &mut pool)));
                 unseen.extend(pool);
             }
         }
@@ -91,6 +100,9 @@ impl Workload {
             contender.set(entity, field, *value);
         }
         for (client, (seen, unseen)) in self.seen.iter_mut().zip(&mut self.unseen).enumerate() {
+            if unseen.is_empty() {
+                continue;
+            }
             let lost: [usize; SWAPS] = std::array::from_fn(|_| take_any(&mut self.dice, seen));
             let gained: [usize; SWAPS] = std::array::from_fn(|_| take_any(&mut self.dice, unseen));
             lost.iter().for_each(|&entity| contender.set_seen(client, entity, false));
@@ -110,8 +122,8 @@ pub struct Run<C> {
 }
 
 impl<C: Contender> Run<C> {
-    pub fn new(clients: usize) -> Self {
-        let workload = Workload::new(clients);
+    pub fn new(clients: usize, share: Seen) -> Self {
+        let workload = Workload::new(clients, share);
         let mut run = Self { contender: C::new(&workload), workload, join_bytes: 0 };
         run.join_bytes = run.tick(false).1 / clients;
         run

@@ -90,7 +90,7 @@ mod tests {
     fn the_viewer_draws_only_games_that_are_built_on_the_starter_game() {
         use crate::cli::browser::can_draw;
         use crate::cli::support::game::GameLoader;
-        use crate::strategy::Strategy;
+        use crate::strategy::{Map, ScenarioSource};
         use crate::{Game, GameError, GameSource, Settled, Sim, SimBuilder};
 
         struct Other<const HAS_MAP: bool>;
@@ -102,7 +102,8 @@ mod tests {
 
             fn builder(&self) -> SimBuilder {
                 if HAS_MAP {
-                    Sim::builder().plugin(&Strategy::earth())
+                    let map = Map::new(ScenarioSource::earth().load().unwrap().into());
+                    Sim::builder().content_with_digest(map, &[])
                 } else {
                     Sim::builder().factions(["A"])
                 }
@@ -117,11 +118,7 @@ mod tests {
             }
         }
 
-        let games = [
-            GameLoader::of::<Strategy>(),
-            GameLoader::of::<Other<true>>(),
-            GameLoader::of::<Other<false>>(),
-        ];
-        assert_eq!(games.map(can_draw), [true, true, false]);
+        let games = [GameLoader::of::<Other<true>>(), GameLoader::of::<Other<false>>()];
+        assert_eq!(games.map(can_draw), [true, false]);
     }
 }

@@ -1,33 +1,24 @@
 //! The shadow copy of one component, against which changes are found.
 
 use std::any::Any;
+use std::mem::needs_drop;
 
 use prefetch_index::prefetch_index;
 use serde_json::Value;
 
 #[cfg(feature = "testing")]
 use super::field_access::FieldAccess;
-use super::{BitWriter, Codec, Component, EntityTable, Identity, Schema, Slot, SlotSet, Span};
+use super::old_values::OldValues;
+use super::{BitWriter, Codec, ColumnMarks, Component, EntityTable, Faction, Schema, Slot, SlotOf};
 use super::{Key, Pooled, RowError, SaveProblem, StoredValues, Translation, UndoRecords};
-
-/// Which of a column's slots may have changed, and which did.
-#[derive(Default)]
-pub(crate) struct Marks {
-    /// A system borrowed the whole column mutably.
-    pub all_touched: bool,
-    /// The rows that were written one by one.
-    pub touched: SlotSet,
-    /// The rows that changed when the world last settled.
-    pub fresh: SlotSet,
-    /// The rows that changed in this step.
-    pub step: SlotSet,
-}
+use super::{Lens, Level, SlotSet, Span};
 
 /// A component's values by slot, as of when the world last settled.
 pub(crate) struct Column<T> {
     now: Vec<Option<T>>,
-    /// The value that `now` replaced; meaningful for fresh slots only.
-    before: Vec<Option<T>>,
+    before: OldValues<T>,
+    /// The owners that the last refresh has changed.
+    new_owners: Vec<(Slot, Option<Faction>)>,
     /// For the undo log, the values that were replaced.
     undo_log: UndoRecords<(Key, Option<T>)>,
     /// While steps are merged, the first value of each slot that has changed, and those slots.
@@ -36,13 +27,18 @@ pub(crate) struct Column<T> {
 
 impl<T> Default for Column<T> {
     fn default() -> Self {
-        Self {
-            now: Vec::new(),
-            before: Vec::new(),
-            undo_log: UndoRecords::default(),
-            origins: Default::default(),
-        }
+        let (now, before, new_owners, undo_log, origins) = Default::default();
+        Self { now, before, new_owners, undo_log, origins }
     }
+}
+
+/// What a column is compared with.
+#[derive(Clone, Copy)]
+pub(crate) struct Refresh<'a> {
+    pub hecs: &'a hecs::World,
+    pub entity_table: &'a EntityTable,
+    /// Whether anything may ask for the old values. Those of a type that allocates are always kept.
+    pub keeps_old: bool,
 }
 
 impl<T: Component> Column<T> {
@@ -65,9 +61,10 @@ impl<T: Component> Column<T> {
         prefetch_index(&self.now, slot);
     }
 
+    /// What a fresh slot held when the world last settled.
     #[inline]
     pub fn before(&self, slot: Slot) -> Option<&T> {
-        self.before.get(slot)?.as_ref()
+        self.before.get(slot)
     }
 
     /// The values of the slots from `first` on.
@@ -77,28 +74,57 @@ impl<T: Component> Column<T> {
     }
 
     #[inline(always)]
-    fn compare(
-        &mut self,
-        slot: Slot,
-        live: Option<&T>,
-        entity_table: &mut EntityTable,
-        fresh: &mut SlotSet,
-    ) {
-        if self.now[slot].as_ref() == live {
-            return;
+    fn compare(&mut self, slot: Slot, live: Option<&T>, keeps_old: bool, fresh: &mut SlotSet) {
+        if self.now[slot].as_ref() != live {
+            self.change(slot, live, keeps_old, fresh);
         }
-        // After a second change, `before` is still what the world last settled on.
-        if !fresh.contains(slot) {
-            std::mem::swap(&mut self.now[slot], &mut self.before[slot]);
-        }
-        match (&mut self.now[slot], live) {
-            (Some(reused), Some(live)) => reused.assign(live),
-            (shadow, live) => *shadow = live.cloned(),
+    }
+
+    #[inline(never)]
+    fn change(&mut self, slot: Slot, live: Option<&T>, keeps_old: bool, fresh: &mut SlotSet) {
+        let shadow = &mut self.now[slot];
+        // After a second change, the old value is still what the world last settled on.
+        if keeps_old && !fresh.contains(slot) {
+            self.before.keep(slot, shadow);
         }
         fresh.insert(slot);
         if let Some(owner) = T::OWNER {
-            entity_table.set_owner(slot, live.and_then(owner.in_world));
+            let [old, new] = [shadow.as_ref(), live].map(|it| it.and_then(owner.in_world));
+            self.new_owners.extend((old != new).then_some((slot, new)));
         }
+        match (shadow, live) {
+            (Some(reused), Some(live)) => reused.assign(live),
+            (shadow, live) => *shadow = live.cloned(),
+        }
+    }
+
+    /// Compares every row that hecs has.
+    fn compare_all(&mut self, hecs: &hecs::World, keeps_old: bool, fresh: &mut SlotSet) {
+        for archetype in hecs.archetypes().filter(|it| !it.is_empty()) {
+            let Some(values) = archetype.get::<&T>() else { continue };
+            let Some(slots) = archetype.get::<&SlotOf>() else { continue };
+            for (slots, values) in slots.chunks(64).zip(values.chunks(64)) {
+                let is_plain = const { !needs_drop::<T>() && T::OWNER.is_none() };
+                if is_plain && !keeps_old && SlotOf::are_consecutive(slots) {
+                    self.overwrite(slots[0].get(), values, fresh);
+                    continue;
+                }
+                for (slot, live) in slots.iter().zip(values) {
+                    self.compare(slot.get(), Some(live), keeps_old, fresh);
+                }
+            }
+        }
+    }
+
+    /// Copies up to 64 values to consecutive slots. Writing them all is quicker than branching on each.
+    #[inline]
+    fn overwrite(&mut self, first: Slot, values: &[T], fresh: &mut SlotSet) {
+        let mut changed = 0;
+        for (shadow, live) in self.now[first..][..values.len()].iter_mut().zip(values).rev() {
+            changed = changed * 2 + u64::from(shadow.as_ref() != Some(live));
+            *shadow = Some(live.clone());
+        }
+        fresh.insert_bits(first, changed);
     }
 }
 
@@ -111,13 +137,14 @@ impl<T> FieldAccess for Column<T> {}
 
 /// A [`Column`] of any component.
 pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
-    /// Brings the shadow, the marks and the entities' owners up to date with the world.
-    fn refresh(
-        &mut self,
-        world: &mut hecs::World,
-        entity_table: &mut EntityTable,
-        marks: &mut Marks,
-    );
+    /// Compares the touched rows with the world, and marks and copies those that differ.
+    fn refresh(&mut self, world: Refresh<'_>, marks: &mut ColumnMarks);
+
+    /// Gives the entities the owners that the last refresh found.
+    fn pass_owners(&mut self, entity_table: &mut EntityTable);
+
+    /// Marks the fresh rows whose change may show to a faction that knows them only at `floor`.
+    fn mark_common_changes(&self, floor: Level, marks: &mut ColumnMarks);
 
     fn write(&self, slot: Slot, out: &mut BitWriter);
 
@@ -170,33 +197,63 @@ pub(super) fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, v
 }
 
 impl<T: Component> AnyColumn for Column<T> {
-    fn refresh(
-        &mut self,
-        world: &mut hecs::World,
-        entity_table: &mut EntityTable,
-        marks: &mut Marks,
-    ) {
+    fn refresh(&mut self, world: Refresh<'_>, marks: &mut ColumnMarks) {
+        let Refresh { hecs, entity_table, .. } = world;
+        let ColumnMarks { all_touched, touched, fresh, .. } = marks;
+        let keeps_old = world.keeps_old || needs_drop::<T>();
         super::lengthen(&mut self.now, entity_table.slot_entries.len(), None);
-        super::lengthen(&mut self.before, entity_table.slot_entries.len(), None);
-        if std::mem::take(&mut marks.all_touched) {
-            for (identity, live) in world.query_mut::<(&Identity<T::Kind>, &T)>() {
-                self.compare(identity.slot(), Some(live), entity_table, &mut marks.fresh);
+        if fresh.is_empty() {
+            self.before.clear();
+        }
+        if std::mem::take(all_touched) {
+            self.compare_all(hecs, keeps_old, fresh);
+        }
+        let entity = |slot: Slot| entity_table.slot_entries[slot].entity;
+        // A view is quicker for each row, but takes as long to make as a few rows take without it.
+        if touched.is_narrow() {
+            for slot in touched.iter() {
+                let live = entity(slot).and_then(|it| hecs.get::<&T>(it).ok());
+                self.compare(slot, live.as_deref(), keeps_old, fresh);
             }
-        }
-        if !marks.touched.is_empty() {
-            marks.touched.iter().for_each(|slot| {
-                prefetch_index(&self.now, slot);
-                prefetch_index(&self.before, slot);
-            });
+        } else {
+            touched.iter().for_each(|slot| self.prefetch(slot));
             let mut query = Pooled::<hecs::PreparedQuery<&T>>::default();
-            let rows = query.view_mut(world);
-            marks.touched.iter().for_each(|slot| {
-                let live =
-                    entity_table.slot_entries[slot].entity.and_then(|entity| rows.get(entity));
-                self.compare(slot, live, entity_table, &mut marks.fresh);
+            let mut borrow = query.query(hecs);
+            let rows = borrow.view();
+            touched.iter().for_each(|slot| {
+                self.compare(slot, entity(slot).and_then(|it| rows.get(it)), keeps_old, fresh);
             });
-            marks.touched.clear();
         }
+        touched.clear();
+    }
+
+    fn pass_owners(&mut self, entity_table: &mut EntityTable) {
+        self.new_owners.drain(..).for_each(|(slot, owner)| entity_table.set_owner(slot, owner));
+    }
+
+    fn mark_common_changes(
+        &self,
+        floor: Level,
+        ColumnMarks { fresh, common, .. }: &mut ColumnMarks,
+    ) {
+        // Most entries of a keyed collection are for its owner. Finding that out once spares every client
+        // a comparison, but only where all factions at one level are shown the same.
+        if const {
+            let (own, seen) = (T::SHAPE, <T::Seen as Codec>::SHAPE);
+            !own.has_levels
+                || !needs_drop::<T>()
+                || own.is_personal
+                || own.has_ids
+                || seen.has_estimates
+        } {
+            return common.insert_all(fresh);
+        }
+        let lens = Lens { level: floor, ..Lens::blind() };
+        let [old, new] = &mut *Pooled::<[Option<T::Seen>; 2]>::default();
+        common.extend(fresh.iter().filter(|&slot| {
+            let is_shown = lens.see_into(self.now(slot), new);
+            lens.see_into(self.before(slot), old) != is_shown || is_shown && old != new
+        }));
     }
 
     fn write(&self, slot: Slot, out: &mut BitWriter) {
@@ -234,9 +291,8 @@ impl<T: Component> AnyColumn for Column<T> {
 
     fn log(&mut self, step: u64, fresh: &SlotSet, entity_table: &EntityTable) {
         for slot in fresh.iter() {
-            self.undo_log.note(Some(step), || {
-                (entity_table.slot_entries[slot].key, self.before[slot].take())
-            });
+            self.undo_log
+                .note(Some(step), || (entity_table.slot_entries[slot].key, self.before.take(slot)));
         }
     }
 
@@ -265,7 +321,7 @@ impl<T: Component> AnyColumn for Column<T> {
     fn keep_origins(&mut self, fresh: &SlotSet) {
         let (values, slots) = &mut self.origins;
         let first_changes = fresh.iter().filter(|&slot| !slots.contains(slot));
-        values.extend(first_changes.map(|slot| (slot, self.before[slot].clone())));
+        values.extend(first_changes.map(|slot| (slot, self.before.get(slot).cloned())));
         slots.insert_all(fresh);
     }
 

@@ -190,7 +190,7 @@ pub struct Placement<'w> {
 // One at a time, since hecs allocates to insert any bundle whose type it cannot name.
 impl<T: Component> Bundle<T::Kind> for T {
     fn place(self, Placement { world, slot, entity }: &mut Placement<'_>) {
-        world.marks[world.schema.component::<T>().index].touched.insert(*slot);
+        world.marks.touch(world.schema.component::<T>().index, *slot);
         super::column::set(&mut world.hecs, *entity, Some(self));
     }
 }

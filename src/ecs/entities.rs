@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::column::{AnyColumn, Column, Marks};
+use super::column::{AnyColumn, Column};
 use super::derived::Memo;
 use super::extension_caches::ExtensionCaches;
 #[cfg(feature = "testing")]
@@ -15,7 +15,7 @@ use super::trace::{SideEffect, Tracer};
 use super::undo::{EntityChange, EntityRecord};
 use super::{Bundle, Component, EntityTable, Global, Id, Key, Kind, Schema};
 use super::{Disclosure, Faction, Level, Settled, Slot, UndoRecords, registered};
-use super::{FastMap, Identity, KindInfo, Stopwatch};
+use super::{FastMap, Identity, KindInfo, Marks, Stopwatch};
 use crate::num::{Dice, Now, Seed, Tick, name_hash, scramble};
 
 /// Every entity of a match, hidden or not. A [`World`](crate::World) dereferences to it.
@@ -29,9 +29,12 @@ pub struct Entities {
     pub(crate) hecs: hecs::World,
     pub(crate) entity_tables: Vec<EntityTable>,
     pub(crate) columns: Vec<Box<dyn AnyColumn>>,
-    pub(crate) marks: Vec<Marks>,
+    pub(crate) marks: Marks,
     pub(super) relations: Vec<Box<dyn AnyRelationIndex>>,
     builder: hecs::EntityBuilder,
+    /// Whether entities carry their kinds' extra components yet. Those are large, and every component that
+    /// is added while the world is filled would move them.
+    has_extras: bool,
     pub(crate) seed: Seed,
     key_seed: Seed,
     /// How often each parent and purpose has caused a spawn or a script's roll. It is state, since
@@ -50,6 +53,25 @@ pub struct Entities {
     pub(crate) tracer: Option<Box<Tracer>>,
     pub(crate) disclosures: Vec<Disclosure>,
     pub(super) memo: Memo,
+}
+
+/// A component's present value. Its shadow is read where the two must be equal, which spares a borrow from
+/// hecs.
+enum Peeked<'w, T: Component> {
+    Shadow(&'w T),
+    Live(hecs::Ref<'w, T>),
+}
+
+impl<T: Component> Deref for Peeked<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        match self {
+            Self::Shadow(value) => value,
+            Self::Live(value) => value,
+        }
+    }
 }
 
 impl Entities {
@@ -81,9 +103,14 @@ impl Entities {
             hecs: hecs::World::new(),
             entity_tables,
             columns,
-            marks: schema.components.iter().map(|_| Marks::default()).collect(),
-            relations: schema.relations.iter().map(|relation| (relation.new_index)()).collect(),
+            marks: Marks::new(schema.components.len()),
+            relations: schema
+                .relations
+                .iter()
+                .map(|relation| (relation.new_index)(schema))
+                .collect(),
             builder: hecs::EntityBuilder::new(),
+            has_extras: false,
             seed,
             key_seed: seed.derive("keys", 0),
             causes_this_tick: FastMap::default(),
@@ -199,7 +226,8 @@ impl Entities {
         let info = &self.schema.kinds[kind];
         self.entity_tables[kind].add(key, |slot| {
             (info.identify)(&mut self.builder, key, slot);
-            info.extra_components.iter().for_each(|add| add(&mut self.builder));
+            let extras = info.extra_components.iter().filter(|_| self.has_extras);
+            extras.for_each(|add| add(&mut self.builder));
             self.hecs.spawn(self.builder.build())
         });
     }
@@ -210,7 +238,7 @@ impl Entities {
         let (slot, entity) = self.entity_tables[kind].find(key).expect("it was just added");
         for &component in &self.schema.kinds[kind].components {
             self.columns[component].copy_to(original, &mut self.hecs, entity);
-            self.marks[component].touched.insert(slot);
+            self.marks.touch(component, slot);
         }
     }
 
@@ -227,9 +255,9 @@ impl Entities {
         let entity_table = &mut self.entity_tables[kind];
         let Some((slot, entity)) = entity_table.find(key) else { return false };
         for &component in &self.schema.kinds[kind].components {
-            self.marks[component].touched.insert(slot);
+            self.marks.touch(component, slot);
         }
-        for (faction, level) in entity_table.revealed.entries(slot) {
+        for (faction, level) in entity_table.revealed.row(slot).listed() {
             self.undo_log
                 .note(self.logged_step, || (kind, key, EntityChange::Reveal(faction, level)));
         }
@@ -294,9 +322,14 @@ impl Entities {
     #[inline]
     #[track_caller]
     pub fn peek<T: Component>(&self, id: impl Into<Id<T::Kind>>) -> Option<impl Deref<Target = T>> {
-        let (_, entity) =
-            self.entity_tables[self.schema.component::<T>().kind].find(id.into().0)?;
-        self.hecs.get::<&T>(entity).ok()
+        let info = self.schema.component::<T>();
+        let (entity_table, key) = (&self.entity_tables[info.kind], id.into().0);
+        let slot = entity_table.slot(key)?;
+        if self.marks[info.index].is_touched(slot) {
+            self.hecs.get::<&T>(entity_table.slot_entries[slot].entity?).ok().map(Peeked::Live)
+        } else {
+            Column::from_any(&*self.columns[info.index]).now(slot).map(Peeked::Shadow)
+        }
     }
 
     /// Each entity whose component passes a test, in key order. It reads every row, and unlike
@@ -329,9 +362,7 @@ impl Entities {
     ) -> bool {
         let info = self.schema.component::<T>();
         let marks = &self.marks[info.index];
-        let is_fit = |&(slot, _): &_| {
-            !marks.all_touched && !marks.touched.contains(slot) && marks.fresh.contains(slot)
-        };
+        let is_fit = |&(slot, _): &_| !marks.is_touched(slot) && marks.fresh.contains(slot);
         let Some((slot, entity)) = self.entity_tables[info.kind].find(id.0).filter(is_fit) else {
             return false;
         };
@@ -374,7 +405,7 @@ impl Entities {
         let before = entity_table.revealed.level(slot, to);
         self.undo_log.note(self.logged_step, || (kind, key, EntityChange::Reveal(to, before)));
         self.tracer.iter_mut().for_each(|it| it.note_reveal((kind, key), to, level));
-        entity_table.revealed.set_level(slot, to, level.min(self.schema.highest_grant()));
+        entity_table.revealed.row_mut(slot).set(to, level.min(self.schema.highest_grant()));
         entity_table.newly_revealed.insert(slot);
         true
     }
@@ -398,78 +429,8 @@ impl Entities {
     fn touch<T: Component>(&mut self, id: Id<T::Kind>) -> Option<hecs::Entity> {
         let info = self.schema.component::<T>();
         let (slot, entity) = self.entity_tables[info.kind].find(id.0)?;
-        self.marks[info.index].touched.insert(slot);
+        self.marks.touch(info.index, slot);
         Some(entity)
-    }
-
-    /// Forgets the last step's change set, and frees the slots of the entities that it despawned.
-    pub(crate) fn begin_step(&mut self) {
-        self.entity_tables.iter_mut().for_each(|entity_table| entity_table.shown_changes.clear());
-        if !self.is_merging {
-            self.marks.iter_mut().for_each(|marks| marks.step.clear());
-            self.entity_tables.iter_mut().for_each(EntityTable::free_despawned_slots);
-        }
-    }
-
-    /// Brings the shadows and the owners up to date, for a script that reads what it has written.
-    pub(crate) fn refresh_shadows(&mut self) {
-        self.tracer.iter_mut().for_each(|it| it.note_touched(&self.marks));
-        for (index, marks) in self.marks.iter_mut().enumerate() {
-            if marks.all_touched || !marks.touched.is_empty() {
-                let entity_table = &mut self.entity_tables[self.schema.components[index].kind];
-                self.columns[index].refresh(&mut self.hecs, entity_table, marks);
-            }
-        }
-    }
-
-    /// Finds what changed by comparing with the shadows, and updates the indexes from that.
-    /// Returns whether there was anything.
-    pub(crate) fn find_changes(&mut self) -> bool {
-        self.refresh_shadows();
-        for (info, marks) in self.schema.components.iter().zip(&mut self.marks) {
-            if marks.fresh.is_empty() {
-                continue;
-            }
-            let entity_table = &mut self.entity_tables[info.kind];
-            marks.step.insert_all(&marks.fresh);
-            if info.fog.is_shown() {
-                entity_table.shown_changes.insert_all(&marks.fresh);
-            }
-        }
-        let mut relations = std::mem::take(&mut self.relations);
-        relations.iter_mut().for_each(|relation| relation.update(Settled::new(self)));
-        self.relations = relations;
-        self.marks.iter().any(|marks| !marks.fresh.is_empty())
-            || self.entity_tables.iter().any(|entity_table| {
-                !(entity_table.dirty.is_empty() && entity_table.newly_revealed.is_empty())
-            })
-    }
-
-    /// Ends what [`Self::find_changes`] began, once every cache has caught up.
-    pub(crate) fn accept_changes(&mut self) {
-        for (info, marks) in self.schema.components.iter().zip(&mut self.marks) {
-            if marks.fresh.is_empty() {
-                continue;
-            }
-            let column = &mut self.columns[info.index];
-            if self.is_merging {
-                column.keep_origins(&marks.fresh);
-            }
-            if let Some(step) = self.logged_step {
-                column.log(step, &marks.fresh, &self.entity_tables[info.kind]);
-            }
-            marks.fresh.clear();
-        }
-        self.entity_tables.iter_mut().for_each(EntityTable::accept_changes);
-    }
-
-    /// Describes an index of relations that differs from one made afresh.
-    pub(crate) fn find_stale(&self) -> Option<String> {
-        self.schema.relations.iter().zip(&self.relations).find_map(|(info, kept)| {
-            let mut fresh = (info.new_index)();
-            fresh.update(Settled::new(self).as_all_new());
-            (fresh.sources() != kept.sources()).then(|| format!("the index of `{}`", info.name))
-        })
     }
 
     /// Moves every entity to a new hecs world, in an order that `dice` picks.
@@ -480,21 +441,42 @@ impl Entities {
             .for_each(|entity_table| entity_table.shuffle_free_slots(dice));
     }
 
-    /// Frees the memory of the archetypes that entities passed through as they were put together, which
-    /// hecs would keep, and puts rows in the order of their slots.
+    /// Gives every entity its extra components if it lacks them. Frees the memory of the archetypes that
+    /// entities passed through as they were put together, which hecs would keep, and puts rows in the order of
+    /// their slots.
     pub(crate) fn compact_storage(&mut self) {
         self.move_storage(|_| {});
     }
 
-    fn move_storage(&mut self, reorder: impl FnOnce(&mut [&mut hecs::Entity])) {
+    /// The number of rows in each archetype.
+    pub(crate) fn archetype_sizes(&self) -> Vec<u32> {
+        self.hecs.archetypes().map(hecs::Archetype::len).collect()
+    }
+
+    /// Compacts the storage if a quarter of its rows have left their archetypes since these sizes were taken.
+    /// While it does, the world takes twice its memory.
+    pub(crate) fn compact_storage_if_moved(&mut self, sizes: &[u32]) {
+        let now = self.archetype_sizes();
+        let left: u32 = sizes.iter().zip(now).map(|(then, now)| then.saturating_sub(now)).sum();
+        if left > self.hecs.len() / 4 {
+            self.compact_storage();
+        }
+    }
+
+    fn move_storage(&mut self, reorder: impl FnOnce(&mut [(&KindInfo, &mut hecs::Entity)])) {
         let mut old = std::mem::take(&mut self.hecs);
-        let slot_entries =
-            self.entity_tables.iter_mut().flat_map(|entity_table| &mut entity_table.slot_entries);
-        let mut entities: Vec<_> = slot_entries.filter_map(|slot| slot.entity.as_mut()).collect();
+        let mut entities = Vec::new();
+        for (kind, entity_table) in self.schema.kinds.iter().zip(&mut self.entity_tables) {
+            let living = entity_table.slot_entries.iter_mut().filter_map(|it| it.entity.as_mut());
+            entities.extend(living.map(|entity| (kind, entity)));
+        }
         reorder(&mut entities);
-        for entity in entities {
-            *entity =
-                self.hecs.spawn(old.take(*entity).expect("entity tables hold living entities"));
+        let lacks_extras = !std::mem::replace(&mut self.has_extras, true);
+        for (kind, entity) in entities {
+            self.builder.add_bundle(old.take(*entity).expect("entity tables hold living entities"));
+            let extras = kind.extra_components.iter().filter(|_| lacks_extras);
+            extras.for_each(|add| add(&mut self.builder));
+            *entity = self.hecs.spawn(self.builder.build());
         }
     }
 }

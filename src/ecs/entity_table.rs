@@ -9,23 +9,33 @@ use crate::num::Dice;
 /// The hecs component that says which entity a row is.
 pub struct Identity<K> {
     key: Key,
-    slot: u32,
     kind: PhantomData<fn() -> K>,
 }
 
 impl<K: Kind> Identity<K> {
     pub(crate) fn add_to(builder: &mut hecs::EntityBuilder, key: Key, slot: Slot) {
-        builder.add(Self { key, slot: slot as u32, kind: PhantomData });
+        builder.add(Self { key, kind: PhantomData }).add(SlotOf(slot as u32));
     }
 
     #[inline]
     pub(crate) fn id(&self) -> Id<K> {
         Id::wrap(self.key)
     }
+}
+
+/// The hecs component that says which slot a row is in.
+pub struct SlotOf(u32);
+
+impl SlotOf {
+    #[inline]
+    pub(crate) fn get(&self) -> Slot {
+        self.0 as Slot
+    }
 
     #[inline]
-    pub(crate) fn slot(&self) -> Slot {
-        self.slot as Slot
+    pub(crate) fn are_consecutive(slots: &[Self]) -> bool {
+        let expected = slots.first().map_or(0, |first| first.0)..;
+        slots.iter().zip(expected).fold(0, |wrong, (slot, it)| wrong | slot.0 ^ it) == 0
     }
 }
 
@@ -69,20 +79,25 @@ impl EntityTable {
 
     pub fn new(public_count: usize, factions: usize) -> Self {
         let slot_entries = vec![Self::VACANT; public_count];
-        let (owned, revealed) = (vec![Vec::new(); factions], LevelTable::new(factions));
-        Self { slot_entries, public_count, owned, revealed, ..Self::default() }
+        Self { slot_entries, public_count, owned: vec![Vec::new(); factions], ..Self::default() }
     }
 
-    /// A partial copy that can list the entities in key order, with their revealed levels.
+    /// A partial copy. Once it is [ordered](Self::order_copy), it can list the entities in key order, with
+    /// their revealed levels.
     pub fn settled_copy(&self) -> Self {
         Self {
             slot_entries: self.slot_entries.clone(),
             public_count: self.public_count,
-            spawned_in_order: self.spawned_in_order.clone(),
             living: self.living,
             revealed: self.revealed.clone(),
             ..Self::default()
         }
+    }
+
+    pub fn order_copy(&mut self) {
+        let spawned = (0..).zip(&self.slot_entries).skip(self.public_count);
+        let living = spawned.filter(|(_, it)| it.entity.is_some());
+        self.spawned_in_order.extend(living.map(|(slot, it)| (it.key, slot)));
     }
 
     pub fn living(&self) -> usize {

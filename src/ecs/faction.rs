@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 pub struct Faction(NonZeroU16);
 
 impl Faction {
-    /// The most factions in a match. Every entity carries a bit for each, at each level.
+    /// The most factions in a match.
     pub const LIMIT: usize = 4096;
 
     /// The faction at `index`, from zero.
@@ -103,7 +103,7 @@ pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
 
 /// The factions that one word of a set stands for.
 #[inline]
-pub(crate) fn factions_in(word: usize, bits: u64) -> impl Iterator<Item = Faction> {
+fn factions_in(word: usize, bits: u64) -> impl Iterator<Item = Faction> {
     ones(bits).map(move |bit| Faction::new((word * 64 + bit) as u16))
 }
 

@@ -1,146 +1,276 @@
-//! Knowledge levels as bitsets over factions.
+//! Which factions know each entity, and at what level.
+//!
+//! An entity has a short list of those who know it better than everyone does. Few factions watch any one
+//! entity, so a bit for every faction would be nearly all zeros, and would grow with the number of factions.
 
 use prefetch_index::prefetch_index;
+use smallvec::SmallVec;
 
-use super::{BitWriter, Faction, Level, Slot, factions_in};
+use super::{BitWriter, Faction, Level, Slot};
 
-/// The levels of 64 factions: a bitset for each bit of the level, lowest first.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-// Padded, so that one never straddles two cache lines.
-#[repr(align(32))]
-pub(crate) struct Levels([u64; Level::BITS as usize]);
+/// A faction's index above its level, so that a list in order of these is in order of faction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Watcher(u16);
+
+impl Watcher {
+    /// The index that stands for every faction that is not listed. It sorts last.
+    const EVERYONE: usize = Faction::LIMIT;
+
+    #[inline]
+    fn new(index: usize, level: Level) -> Self {
+        Self((index as u16) << Level::BITS | u16::from(level.0))
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        usize::from(self.0 >> Level::BITS)
+    }
+
+    #[inline]
+    fn level(self) -> Level {
+        Level(self.0 as u8 & Level::LIMIT as u8)
+    }
+}
+
+/// Every faction's level for one entity. Equal levels always make equal lists.
+#[derive(Default, PartialEq, Eq)]
+pub(crate) struct Levels(SmallVec<[Watcher; 12]>);
+
+impl Clone for Levels {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+
+    #[inline]
+    fn clone_from(&mut self, source: &Self) {
+        self.0.clear();
+        self.0.extend_from_slice(&source.0);
+    }
+}
 
 impl Levels {
-    /// `factions` have this level, and the others none.
+    const NONE: &Self = &Self(SmallVec::new_const());
+
     #[inline]
-    pub fn uniform(level: Level, factions: u64) -> Self {
-        Self([0, 1, 2].map(|bit| factions * u64::from(level.0 >> bit & 1)))
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
     #[inline]
-    pub fn of(self, faction: Faction) -> Level {
-        let [a, b, c] = self.0.map(|bits| (bits >> (faction.index() % 64) & 1) as u8);
-        Level(a | b << 1 | c << 2)
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
-    /// The factions whose level is at least what it is in `other`.
+    /// Gives every faction the same level.
     #[inline]
-    fn reaching(self, other: Self) -> u64 {
-        (self.0.into_iter().zip(other.0)).fold(u64::MAX, |below, (a, b)| a & !b | !(a ^ b) & below)
+    pub fn reset_to(&mut self, floor: Level) {
+        self.0.clear();
+        if floor != Level::UNKNOWN {
+            self.0.push(Watcher::new(Watcher::EVERYONE, floor));
+        }
     }
 
-    /// The factions that have at least this level.
+    /// The level that every faction has at least, and the factions that have more.
     #[inline]
-    pub fn at_least(self, level: Level) -> u64 {
-        self.reaching(Self::uniform(level, u64::MAX))
+    fn split(&self) -> (Level, &[Watcher]) {
+        match &self.0[..] {
+            [listed @ .., last] if last.index() == Watcher::EVERYONE => (last.level(), listed),
+            listed => (Level::UNKNOWN, listed),
+        }
     }
 
-    /// These levels for `factions`, and those of `other` for the rest.
     #[inline]
-    pub fn or_else(self, factions: u64, other: Self) -> Self {
-        Self([0, 1, 2].map(|bit| self.0[bit] & factions | other.0[bit] & !factions))
+    pub fn floor(&self) -> Level {
+        self.split().0
     }
 
-    /// The higher level for each faction.
     #[inline]
-    pub fn max(self, other: Self) -> Self {
-        self.or_else(self.reaching(other), other)
+    pub fn of(&self, faction: Faction) -> Level {
+        let (floor, listed) = self.split();
+        // Without branches, since whether a faction is listed cannot be predicted.
+        let own = |it: &Watcher| if it.index() == faction.index() { it.level().0 } else { 0 };
+        Level(listed.iter().map(own).fold(floor.0, u8::max))
     }
 
-    /// The factions whose level differs.
+    /// Each faction whose level is above the floor, in order.
     #[inline]
-    pub fn differences(self, other: Self) -> u64 {
-        self.0.into_iter().zip(other.0).fold(0, |moved, (a, b)| moved | a ^ b)
+    pub fn listed(&self) -> impl Iterator<Item = (Faction, Level)> {
+        self.split().1.iter().map(|it| (Faction::new(it.index() as u16), it.level()))
+    }
+
+    /// Each of so many factions that has any level, in order.
+    pub fn known_to(&self, factions: usize) -> impl Iterator<Item = (Faction, Level)> {
+        let has_floor = self.floor() != Level::UNKNOWN;
+        let everyone = (0..if has_floor { factions as u16 } else { 0 }).map(Faction::new);
+        everyone.map(|it| (it, self.of(it))).chain(self.listed().filter(move |_| !has_floor))
+    }
+
+    /// Gives a faction `level`, unless it has more.
+    #[inline]
+    pub fn raise(&mut self, faction: Faction, level: Level) {
+        let (new, (floor, listed)) = (Watcher::new(faction.index(), level), self.split());
+        if level <= floor {
+            return;
+        }
+        // Factions mostly come in order, so the search starts at the end.
+        let later = listed.iter().rev().take_while(|it| it.index() >= new.index()).count();
+        let place = listed.len() - later;
+        match self.0.get_mut(place) {
+            Some(old) if old.index() == new.index() => old.0 = old.0.max(new.0),
+            Some(_) => self.0.insert(place, new),
+            None => self.0.push(new),
+        }
+    }
+
+    /// Gives each faction the level that `other` lists for it, unless it has more.
+    #[inline]
+    pub fn raise_to(&mut self, other: &Self) {
+        let (floor, listed) = self.split();
+        if !listed.is_empty() {
+            return other.listed().for_each(|(faction, level)| self.raise(faction, level));
+        }
+        let everyone = self.0.pop();
+        self.0.extend(other.split().1.iter().copied().filter(|it| it.level() > floor));
+        self.0.extend(everyone);
+    }
+
+    /// Gives a faction exactly `level`, or the floor if that is higher.
+    pub fn set(&mut self, faction: Faction, level: Level) {
+        self.0.retain(|it| it.index() != faction.index());
+        self.raise(faction, level);
+    }
+
+    /// Calls `visit` with each of so many factions whose level is another in `new`, in order, and with both
+    /// its levels.
+    #[inline]
+    pub fn for_each_difference(
+        &self,
+        new: &Self,
+        factions: usize,
+        mut visit: impl FnMut(Faction, Level, Level),
+    ) {
+        let ((old_floor, mut old), (new_floor, mut new)) = (self.split(), new.split());
+        let first = |list: &[Watcher]| list.first().map_or(factions, |it| it.index());
+        let mut next = 0;
+        loop {
+            let index = if old_floor == new_floor { first(old).min(first(new)) } else { next };
+            if index >= factions {
+                return;
+            }
+            let take = |list: &mut &[Watcher], floor| match **list {
+                [head, ref rest @ ..] if head.index() == index => {
+                    *list = rest;
+                    head.level()
+                }
+                _ => floor,
+            };
+            let (from, to) = (take(&mut old, old_floor), take(&mut new, new_floor));
+            if from != to {
+                visit(Faction::new(index as u16), from, to);
+            }
+            next = index + 1;
+        }
+    }
+
+    /// Writes the listed levels for the state hash, which has a word for each bit of 64 factions' levels.
+    pub fn write(&self, factions: usize, out: &mut BitWriter) {
+        let mut listed = self.listed().peekable();
+        for word in 0..factions.div_ceil(64) {
+            let mut planes = [0_u64; Level::BITS as usize];
+            while let Some((faction, level)) = listed.next_if(|it| it.0.index() / 64 == word) {
+                for (bit, plane) in planes.iter_mut().enumerate() {
+                    *plane |= u64::from(level.0 >> bit & 1) << (faction.index() % 64);
+                }
+            }
+            if out.flag(planes != [0; Level::BITS as usize]) {
+                planes.into_iter().for_each(|bits| out.bits(bits, 64));
+            }
+        }
     }
 }
 
-/// Every faction's level for each entity of a kind.
-///
-/// An entity's levels lie together, so "who sees this?" reads one or two cache lines, and a change
-/// costs only as much as it has watchers.
+/// The levels of each entity of a kind, by slot.
 #[derive(Clone, Default)]
-pub(crate) struct LevelTable {
-    levels: Vec<Levels>,
-    /// The words in a row. Each holds 64 factions.
-    pub words: usize,
-}
+pub(crate) struct LevelTable(Vec<Levels>);
 
 impl LevelTable {
-    pub fn new(factions: usize) -> Self {
-        Self { levels: Vec::new(), words: factions.div_ceil(64) }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.levels.is_empty()
+    #[inline]
+    pub fn row(&self, slot: Slot) -> &Levels {
+        self.0.get(slot).unwrap_or(Levels::NONE)
     }
 
     #[inline]
-    pub fn word(&self, slot: Slot, word: usize) -> Levels {
-        self.levels.get(slot * self.words + word).copied().unwrap_or_default()
+    pub fn row_mut(&mut self, slot: Slot) -> &mut Levels {
+        if slot >= self.0.len() {
+            super::lengthen(&mut self.0, (slot + 1).next_multiple_of(64), Levels::default());
+        }
+        &mut self.0[slot]
     }
 
     #[inline]
     pub fn prefetch(&self, slot: Slot) {
-        prefetch_index(&self.levels, slot * self.words);
-    }
-
-    #[inline]
-    pub fn row_mut(&mut self, slot: Slot) -> &mut [Levels] {
-        let end = (slot + 1) * self.words;
-        if end > self.levels.len() {
-            super::lengthen(&mut self.levels, end.next_multiple_of(256), Levels::default());
-        }
-        &mut self.levels[end - self.words..end]
+        prefetch_index(&self.0, slot);
     }
 
     /// Takes every faction's level for an entity away.
     pub fn clear(&mut self, slot: Slot) {
-        if !self.is_empty() {
-            self.row_mut(slot).fill(Levels::default());
-        }
-    }
-
-    /// Each faction that has a level for an entity.
-    pub fn entries(&self, slot: Slot) -> impl Iterator<Item = (Faction, Level)> {
-        (0..self.words).flat_map(move |word| {
-            let levels = self.word(slot, word);
-            factions_in(word, levels.differences(Levels::default()))
-                .map(move |it| (it, levels.of(it)))
-        })
-    }
-
-    pub fn write(&self, slot: Slot, out: &mut BitWriter) {
-        for levels in (0..self.words).map(|word| self.word(slot, word)) {
-            if out.flag(levels != Levels::default()) {
-                levels.0.into_iter().for_each(|bits| out.bits(bits, 64));
-            }
-        }
+        self.0.get_mut(slot).into_iter().for_each(Levels::clear);
     }
 
     #[inline]
     pub fn level(&self, slot: Slot, faction: Faction) -> Level {
-        self.word(slot, faction.index() / 64).of(faction)
-    }
-
-    #[inline]
-    pub fn set_level(&mut self, slot: Slot, faction: Faction, level: Level) {
-        let levels = &mut self.row_mut(slot)[faction.index() / 64];
-        *levels = Levels::uniform(level, u64::MAX).or_else(1 << (faction.index() % 64), *levels);
+        self.row(slot).of(faction)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Dice, Seed, Tick};
+
+    const FACTIONS: usize = 70;
+
+    /// A random list, and the level that it should give each faction.
+    fn random_levels(dice: &mut Dice) -> (Levels, [Level; FACTIONS]) {
+        let floor = Level(dice.below(3) as u8);
+        let (mut levels, mut other, mut plain) =
+            (Levels::default(), Levels::default(), [floor; FACTIONS]);
+        levels.reset_to(floor);
+        for _ in 0..dice.below(30) {
+            let (index, level) = (dice.below(FACTIONS as u64), Level(dice.below(8) as u8));
+            let (faction, plain) = (Faction::new(index as u16), &mut plain[index as usize]);
+            match dice.below(3) {
+                0 => {
+                    levels.set(faction, level);
+                    *plain = floor;
+                }
+                1 => levels.raise(faction, level),
+                _ => {
+                    other.reset_to(Level::UNKNOWN);
+                    other.raise(faction, level);
+                    levels.raise_to(&other);
+                }
+            }
+            *plain = level.max(*plain);
+        }
+        (levels, plain)
+    }
 
     #[test]
-    fn bitsets_compare_as_the_levels_do() {
-        let faction = Faction::new(69);
-        for (a, b) in (0..8).flat_map(|a| (0..8).map(move |b| (Level(a), Level(b)))) {
-            let [x, y] = [a, b].map(|level| Levels::uniform(level, 1 << 5));
-            assert_eq!(x.max(y).of(faction), a.max(b));
-            assert_eq!(x.at_least(b) >> 5 & 1 == 1, a >= b);
-            assert_eq!(x.differences(y) != 0, a != b);
+    fn a_list_agrees_with_a_level_for_each_faction() {
+        let mut dice = Seed::from(1).dice(Tick(0), "levels", 0_u64);
+        let everyone = || (0..FACTIONS as u16).map(Faction::new);
+        for _ in 0..500 {
+            let ((old, plain_old), (new, plain_new)) =
+                (random_levels(&mut dice), random_levels(&mut dice));
+            assert!(everyone().map(|it| old.of(it)).eq(plain_old));
+            let known = everyone().zip(plain_old).filter(|it| it.1 != Level::UNKNOWN);
+            assert!(old.known_to(FACTIONS).eq(known));
+            let mut found = Vec::new();
+            old.for_each_difference(&new, FACTIONS, |it, from, to| found.push((it, (from, to))));
+            let pairs = everyone().zip(plain_old.into_iter().zip(plain_new));
+            assert_eq!(found, Vec::from_iter(pairs.filter(|(_, (from, to))| from != to)));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The hecs world: keys, kinds, relations and factions; what a component is; changes and hashes.
 
 mod bits;
+mod changes;
 mod column;
 mod component;
 mod delta;
@@ -20,6 +21,8 @@ mod field_access;
 mod field_of;
 mod id;
 mod levels;
+mod marks;
+mod old_values;
 mod pool;
 #[cfg(feature = "testing")]
 mod probe;
@@ -34,6 +37,7 @@ mod stored;
 mod trace;
 mod undo;
 mod undo_records;
+mod workers;
 
 pub(crate) use bits::width_of;
 pub use bits::{BitReader, BitWriter, DecodeError};
@@ -45,15 +49,13 @@ pub use derived::Derived;
 pub(crate) use disclosure::Disclosure;
 pub(crate) use due_queue::DueQueue;
 pub use entities::Entities;
-pub use entity_table::Identity;
 pub(crate) use entity_table::{EntityTable, SlotEntry};
+pub use entity_table::{Identity, SlotOf};
 pub(crate) use erased::{Cell, Erased, Place};
 pub(crate) use escape::{Escaped, needs_escape};
+pub(crate) use faction::ones;
 pub use faction::{Faction, FactionSet, Level};
-pub(crate) use faction::{factions_in, ones};
-pub(crate) use fault::Fault;
-#[cfg(test)]
-pub(crate) use fault::PLANTED;
+pub use fault::Fault;
 pub use field::{
     Blur, Codec, Estimate, Field, Fogged, Inspect, Interpolate, KeepReference, Keyed, KeyedView,
     Lens, Opaque, PerFaction, Quantity, Shape, Span, Vary, VisitKind, object_of, read_if_changed,
@@ -66,6 +68,7 @@ pub use field_of::{FieldOf, place_of_field, projection};
 pub(crate) use id::FastMap;
 pub use id::{Global, Handle, Id, Key, Kind, PublicId, Reference};
 pub(crate) use levels::{LevelTable, Levels};
+pub(crate) use marks::{ColumnMarks, Marks};
 pub use relations::{Owned, Related, Relation};
 pub use schema::{BuildError, Schema};
 pub(crate) use schema::{ComponentInfo, KindInfo, RelationInfo, registered};
@@ -82,3 +85,4 @@ pub(crate) use stored::{
 pub use stored::{SaveProblem, maybe_hidden};
 pub(crate) use trace::{Carrier, Override, SideEffect, Timer, TracedRun};
 pub(crate) use undo_records::UndoRecords;
+pub(crate) use workers::{Workers, taken_from};

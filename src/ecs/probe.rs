@@ -42,7 +42,7 @@ impl Entities {
     pub(crate) fn record_part(&mut self, name: String, columns: &[usize], events: blake3::Hash) {
         let Some(probe) = &mut self.probe else { return };
         let (mut writes, mut slots) = (BTreeMap::new(), SlotSet::default());
-        for (info, marks) in self.schema.components.iter().zip(&self.marks) {
+        for (info, marks) in self.schema.components.iter().zip(self.marks.iter()) {
             let (slot_entries, column) =
                 (&self.entity_tables[info.kind].slot_entries, &self.columns[info.index]);
             slots.clear();

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 
-use super::{Component, Faction, FastMap, Id, Key, Kind, Settled};
+use super::{Component, Faction, FastMap, Id, Key, Kind, Schema, Settled};
 
 /// A relation that a component states, such as where a unit is or which systems a star adjoins.
 ///
@@ -43,7 +43,7 @@ pub trait Relation: 'static {
 type Keys = SmallVec<[Key; 2]>;
 
 /// For each target, the entities that refer to it, in order.
-#[derive(Default, PartialEq)]
+#[derive(PartialEq)]
 pub(crate) struct Sources {
     /// By public id.
     of_public: Vec<Keys>,
@@ -89,9 +89,10 @@ impl Sources {
 
 pub(crate) struct RelationIndex<L>(Sources, PhantomData<fn() -> L>);
 
-impl<L> Default for RelationIndex<L> {
-    fn default() -> Self {
-        Self(Sources::default(), PhantomData)
+impl<L: Relation> RelationIndex<L> {
+    pub fn new(schema: &Schema) -> Self {
+        let of_public = vec![Keys::new(); schema.kind::<L::To>().public_count() as usize];
+        Self(Sources { of_public, of_spawned: FastMap::default() }, PhantomData)
     }
 }
 
@@ -103,8 +104,6 @@ pub(crate) trait AnyRelationIndex: Any + Send + Sync {
 
 impl<L: Relation> AnyRelationIndex for RelationIndex<L> {
     fn update(&mut self, world: Settled<'_>) {
-        let public = world.entities.schema.kind::<L::To>().public_count();
-        self.0.of_public.resize(public as usize, Keys::new());
         for change in world.values::<L::Via>().changes() {
             let targets = |via: Option<_>| via.into_iter().flat_map(L::targets).map(|id| id.0);
             if targets(change.before).eq(targets(change.after)) {

@@ -176,6 +176,8 @@ pub(crate) struct ComponentInfo {
     pub shown_owner: fn(Source<'_>, &Self) -> Option<Faction>,
     /// The level from which its `#[owner]` field is shown; unknown if it never is.
     pub owner_level: Level,
+    /// Whether something reads its old values even without an undo log.
+    pub is_followed: bool,
     pub type_id: TypeId,
     kind_name: &'static str,
     has_owner: bool,
@@ -201,6 +203,7 @@ impl ComponentInfo {
             },
             shown_owner: |source, info| (T::OWNER?.in_view)(&source.get::<T>(info)?),
             owner_level: T::OWNER.map_or(Level::UNKNOWN, |owner| T::FIELDS[owner.place].1),
+            is_followed: T::FOG.remember,
             type_id: TypeId::of::<T>(),
             kind_name: <T::Kind as Kind>::NAME,
             has_owner: T::OWNER.is_some(),
@@ -211,18 +214,21 @@ impl ComponentInfo {
 #[derive(Clone)]
 pub(crate) struct RelationInfo {
     pub type_id: TypeId,
-    pub new_index: fn() -> Box<dyn AnyRelationIndex>,
+    pub new_index: fn(&Schema) -> Box<dyn AnyRelationIndex>,
     pub name: &'static str,
     via: (TypeId, &'static str),
+    /// The index of the component that holds the references, once the schema is sealed.
+    pub via_index: usize,
 }
 
 impl RelationInfo {
     pub fn of<L: Relation>() -> Self {
         Self {
             type_id: TypeId::of::<L>(),
-            new_index: || Box::new(RelationIndex::<L>::default()),
+            new_index: |schema| Box::new(RelationIndex::<L>::new(schema)),
             name: type_name::<L>(),
             via: (TypeId::of::<L::Via>(), type_name::<L::Via>()),
+            via_index: 0,
         }
     }
 }
@@ -280,13 +286,13 @@ impl Schema {
         }
         (0..self.components.len()).try_for_each(|index| self.attach_component(index))?;
         self.kinds.iter().try_for_each(|kind| self.check_kind(kind))?;
-        match self.relations.iter().find(|relation| self.component_index(relation.via.0).is_none())
-        {
-            Some(relation) => {
-                Err(BuildError::unregistered(relation.name, "component", relation.via.1))
-            }
-            None => Ok(()),
+        for RelationInfo { name, via, via_index, .. } in &mut self.relations {
+            let found = self.component_indexes.get(&via.0);
+            *via_index =
+                *found.ok_or_else(|| BuildError::unregistered(name, "component", via.1))?;
+            self.components[*via_index].is_followed = true;
         }
+        Ok(())
     }
 
     fn attach_component(&mut self, index: usize) -> Result<(), BuildError> {

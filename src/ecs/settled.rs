@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use serde_json::{Value, json};
 
-use super::column::Marks;
+use super::ColumnMarks;
 use super::{BitWriter, Column, Component, Entities, Faction, Global, Id, Kind, Related, Relation};
 use super::{Codec, EntityTable, Key, Owned, Pooled, Slot, SlotSet, Span, object_of, registered};
 use crate::num::Now;
@@ -149,7 +149,7 @@ impl<'w> Settled<'w> {
         let (schema, mut all) = (&self.entities.schema, json!({}));
         for (kind, entity_table) in schema.kinds.iter().zip(&self.entities.entity_tables) {
             for (slot, key, _) in entity_table.in_key_order() {
-                for (to, level) in entity_table.revealed.entries(slot) {
+                for (to, level) in entity_table.revealed.row(slot).listed() {
                     all[kind.name][kind.key_name(key)][schema.faction_name(to)] =
                         schema.level_name(level).into();
                 }
@@ -168,7 +168,7 @@ impl<'w> Settled<'w> {
             for (slot, key, _) in entity_tables[kind.index].in_key_order() {
                 out.flag(true);
                 out.bits(key.0, 64);
-                entity_tables[kind.index].revealed.write(slot, out);
+                entity_tables[kind.index].revealed.row(slot).write(schema.factions.len(), out);
                 kind.components.iter().for_each(|&index| columns[index].write(slot, out));
             }
             out.flag(false);
@@ -180,7 +180,7 @@ impl<'w> Settled<'w> {
 pub struct Values<'w, T> {
     column: &'w Column<T>,
     entity_table: &'w EntityTable,
-    marks: &'w Marks,
+    marks: &'w ColumnMarks,
     all_new: bool,
 }
 

@@ -48,8 +48,31 @@ impl SlotSet {
         *self.word_mut(slot / 64) |= 1 << (slot % 64);
     }
 
+    /// Inserts those of the 64 slots from `first` on whose bits are set.
+    #[inline]
+    pub fn insert_bits(&mut self, first: Slot, bits: u64) {
+        let shifted = u128::from(bits) << (first % 64);
+        for (word, bits) in (first / 64..).zip([shifted as u64, (shifted >> 64) as u64]) {
+            if bits != 0 {
+                *self.word_mut(word) |= bits;
+            }
+        }
+    }
+
+    #[inline]
     pub fn insert_all(&mut self, other: &Self) {
-        other.words().for_each(|(word, bits)| *self.word_mut(word) |= bits);
+        if !other.is_empty() {
+            self.widen_to(other.used.start);
+            self.widen_to(other.used.end - 1);
+            let words = &mut self.bits.as_raw_mut_slice()[other.used.clone()];
+            words.iter_mut().zip(other.words()).for_each(|(own, (_, bits))| *own |= bits);
+        }
+    }
+
+    /// Whether all its slots lie in one word.
+    #[inline]
+    pub fn is_narrow(&self) -> bool {
+        self.used.len() <= 1
     }
 
     #[inline]
@@ -70,7 +93,11 @@ impl SlotSet {
 
     #[inline]
     pub fn clear(&mut self) {
-        self.bits.as_raw_mut_slice()[std::mem::take(&mut self.used)].fill(0);
+        match &mut self.bits.as_raw_mut_slice()[std::mem::take(&mut self.used)] {
+            [] => {}
+            [only] => *only = 0,
+            words => words.fill(0),
+        }
     }
 
     #[inline]

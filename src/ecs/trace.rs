@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::column::Marks;
+use super::Marks;
 use super::{
     Cell, Disclosure, Entities, Erased, Faction, FastMap, Key, Level, Place, Slot, SlotSet,
 };
@@ -116,8 +116,11 @@ impl Tracer {
 
     /// Keeps the marks that a refresh of the shadows is about to clear.
     #[cold]
-    pub fn note_touched(&mut self, marks: &[Marks]) {
-        self.refreshed.iter_mut().zip(marks).for_each(|(rows, it)| rows.insert_all(&it.touched));
+    pub fn note_touched(&mut self, marks: &Marks) {
+        self.refreshed
+            .iter_mut()
+            .zip(marks.iter())
+            .for_each(|(rows, it)| rows.insert_all(&it.touched));
     }
 
     /// Notes a row that was written together with its shadow.
@@ -223,7 +226,7 @@ impl Entities {
         columns: Option<&[usize]>,
     ) -> Vec<((usize, Key), [Cell; 2])> {
         let (mut writes, mut slots) = (Vec::new(), SlotSet::default());
-        for (info, marks) in self.schema.components.iter().zip(&self.marks) {
+        for (info, marks) in self.schema.components.iter().zip(self.marks.iter()) {
             let slot_entries = &self.entity_tables[info.kind].slot_entries;
             slots.clear();
             match columns {
@@ -267,7 +270,7 @@ impl Entities {
         if let Some((slot, entity)) = entity_table.find(key) {
             let row = (&mut self.hecs, entity);
             self.columns[component].copy_place(row, source, place, &self.schema);
-            self.marks[component].touched.insert(slot);
+            self.marks.touch(component, slot);
         }
     }
 }

@@ -32,8 +32,9 @@ impl Entities {
             }
         }
         self.undo_log = undo_log;
-        for (info, marks) in self.schema.components.iter().zip(&mut self.marks) {
-            let (entity_table, touched) = (&self.entity_tables[info.kind], &mut marks.touched);
+        for info in &self.schema.components {
+            let (entity_table, touched) =
+                (&self.entity_tables[info.kind], self.marks.touched_mut(info.index));
             self.columns[info.index].undo_after(step, &mut self.hecs, entity_table, touched);
         }
     }
@@ -47,7 +48,7 @@ impl Entities {
     /// Leaves in the change set only what differs from how it was as merging began.
     pub(crate) fn end_merging(&mut self) {
         self.is_merging = false;
-        for (column, marks) in self.columns.iter_mut().zip(&mut self.marks) {
+        for (column, marks) in self.columns.iter_mut().zip(&mut self.marks.columns) {
             column.find_net_changes(&mut marks.step);
         }
     }

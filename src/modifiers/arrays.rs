@@ -1,8 +1,10 @@
 //! `Modifier`, which names a modifier, and the per-entity arrays that hold modifiers' values.
 
 use std::marker::PhantomData;
+use std::ops::Deref;
 use std::sync::Arc;
 
+use super::Totals;
 use crate::ecs::{FastMap, Id, Kind, Settled};
 use crate::num::{Decimal, name_hash};
 use crate::systems::{Access, Need, QueryData};
@@ -98,6 +100,15 @@ impl<K> Layout<K> {
     }
 }
 
+#[inline]
+#[track_caller]
+fn slot_of(slots: &FastMap<u64, usize>, Definition { name, hash, .. }: Definition) -> usize {
+    let Some(&slot) = slots.get(&hash) else {
+        panic!("`{name}` is not registered; add it with `SimBuilder::modifier`")
+    };
+    slot
+}
+
 /// The values of an entity's modifiers, which a system reads by asking for `&Modifiers<K>`.
 ///
 /// The values are a cache of the entity's effects, as of the start of the tick, and are never sent.
@@ -116,23 +127,26 @@ impl<K: Modified> Modifiers<K> {
     #[inline]
     #[track_caller]
     pub fn get(&self, modifier: Modifier<K>) -> Decimal {
-        let Definition { name, hash, .. } = modifier.definition;
-        let Some(&slot) = self.layout.slots.get(&hash) else {
-            panic!("`{name}` is not registered; add it with `SimBuilder::modifier`")
-        };
+        let slot = slot_of(&self.layout.slots, modifier.definition);
         Decimal::from_raw(self.values.as_ref()[slot].into())
     }
 }
 
 impl<K: Modified> QueryData for &Modifiers<K> {
     type Kind = K;
+    type Kept = ();
+
+    #[inline]
+    fn lend<'a>(item: &'a mut Self::Item<'_>) -> (Self::Item<'a>, ()) {
+        (item, ())
+    }
 
     fn declare(access: &mut Access) {
         access.needs.push((Need::Modifiers, std::any::TypeId::of::<Arc<Layout<K>>>(), K::NAME));
     }
 }
 
-impl Settled<'_> {
+impl<'w> Settled<'w> {
     /// The value of an entity's modifier; `None` if the entity does not exist or has no modifiers.
     ///
     /// # Panics
@@ -143,7 +157,29 @@ impl Settled<'_> {
         id: impl Into<Id<K>>,
         modifier: Modifier<K>,
     ) -> Option<Decimal> {
+        let id = id.into();
+        let base = || {
+            let slots = &self.entities.schema.find_content::<Arc<Layout<K>>>()?.slots;
+            slot_of(slots, modifier.definition);
+            let base = Totals::default().slot_value(modifier.definition.base);
+            self.entities.contains(id).then(|| Decimal::from_raw(base.into()))
+        };
+        // Set-up functions run before any entity has its array.
+        self.modifiers::<K, _>(id).map(|all| all.get(modifier)).or_else(base)
+    }
+
+    /// All of an entity's modifiers, which is quicker for several than [`modifier`](Self::modifier).
+    /// In a set-up function there are none yet.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
+    #[inline]
+    #[track_caller]
+    pub fn modifiers<K: Modified, I: Into<Id<K>>>(
+        &self,
+        id: I,
+    ) -> Option<impl Deref<Target = Modifiers<K>> + use<'w, K, I>> {
         let (_, entity) = self.entities.entity_table::<K>().find(id.into().0)?;
-        Some(self.entities.hecs.get::<&Modifiers<K>>(entity).ok()?.get(modifier))
+        self.entities.hecs.get::<&Modifiers<K>>(entity).ok()
     }
 }

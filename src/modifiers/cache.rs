@@ -70,9 +70,28 @@ impl<K: Kind> AnyModifierCache for Expiries<K> {
 #[derive(Clone, Default)]
 struct Inherited(Vec<Totals>, Vec<i32>);
 
+/// Where the world keeps all that the arrays of one kind depend on.
+struct Sources {
+    kind: usize,
+    /// The effects on the kind's entities, on the whole match, and on factions.
+    columns: [usize; 3],
+}
+
+impl Sources {
+    fn of<K: Kind>(schema: &Schema) -> Self {
+        let (own, global) =
+            (schema.component::<Effects<K>>().index, schema.component::<Effects<Global>>().index);
+        let factions = schema.content::<Templates>().faction_effects;
+        let factions = factions.and_then(|it| schema.component_index(it.component));
+        Self { kind: schema.kind::<K>().index, columns: [own, global, factions.unwrap_or(global)] }
+    }
+}
+
 /// Recomputes the arrays of one kind whose sources changed.
 pub(super) struct ModifierCache<K> {
     layout: Arc<Layout<K>>,
+    /// `None` until the first update, since the schema is sealed after the cache is made.
+    sources: Option<Sources>,
     dirty: SlotSet,
     is_invalid: bool,
     /// What entities inherit: index 0 is for those with no owner, and then there is one entry for each
@@ -94,7 +113,7 @@ impl<K: Modified> ModifierCache<K> {
             entity.add(Modifiers::<K> { values: bases.clone(), layout: shared.clone() });
         }));
         let (dirty, inherited, totals) = Default::default();
-        Box::new(Self { layout, dirty, is_invalid: true, inherited, totals })
+        Box::new(Self { layout, sources: None, dirty, is_invalid: true, inherited, totals })
     }
 
     fn mark_dirty(&mut self, world: &Entities) {
@@ -166,6 +185,11 @@ fn inherited_index(owner: Option<Faction>) -> usize {
 
 impl<K: Modified> AnyModifierCache for ModifierCache<K> {
     fn update(&mut self, world: &Entities) -> usize {
+        let sources = self.sources.get_or_insert_with(|| Sources::of::<K>(&world.schema));
+        let is_unsettled = sources.columns.iter().any(|&it| world.marks.is_unsettled(it));
+        if !is_unsettled && !self.is_invalid && world.entity_tables[sources.kind].dirty.is_empty() {
+            return 0;
+        }
         self.mark_dirty(world);
         if self.dirty.is_empty() {
             return 0;

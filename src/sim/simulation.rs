@@ -1,8 +1,8 @@
 //! The `Sim` type: its state, and the methods that submit commands and read the match.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::builder::SetUp;
 use super::directives::Prepared;
@@ -11,10 +11,10 @@ use super::rollback::UndoLog;
 use super::storage::StepSenders;
 use super::{GameSource, Ruleset, SimBuilder};
 use crate::commands::{Command, CommandQueue, Logged, Order, Outcome, Packed, SubmitError};
-use crate::ecs::{BitWriter, Faction, Schema, Settled, StateHash, Stopwatch, Timing};
+use crate::ecs::{BitWriter, Faction, Schema, Settled, StateHash, Stopwatch, Timing, Workers};
 use crate::modifiers::AnyModifierCache;
 use crate::num::{Now, Seed};
-use crate::systems::{Event, Schedule, Workers, World};
+use crate::systems::{Event, Schedule, World};
 use crate::visibility::{Knowledge, View};
 
 /// A cache differs from what the world implies. The text says which.
@@ -33,7 +33,7 @@ pub struct Sim {
     pub(super) caches: Vec<Box<dyn AnyModifierCache>>,
     pub(crate) knowledge: Knowledge,
     pub(crate) commands: CommandQueue,
-    pub(super) workers: Workers,
+    pub(crate) workers: Workers,
     pub(crate) played_by_ai: Vec<bool>,
     pub(super) ai_seed: Seed,
     /// The commands that take the place of the AI's next turns.
@@ -47,7 +47,8 @@ pub struct Sim {
     pub(super) arrays_recomputed: usize,
     /// The operator's orders among the queued commands, ready to be carried out.
     pub(super) directives: VecDeque<Prepared>,
-    pub(super) clean_ups: Vec<SetUp>,
+    /// In a mutex only so that threads can share the match.
+    pub(super) clean_ups: Mutex<Vec<SetUp>>,
     pub(super) source: Option<GameSource>,
     pub(super) undo: UndoLog,
     pub(super) step_senders: StepSenders,
@@ -75,7 +76,8 @@ pub(super) fn new_history() -> u64 {
 impl Drop for Sim {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            self.clean_ups.drain(..).rev().for_each(|finish| finish(&mut self.world));
+            let clean_ups = self.clean_ups.get_mut().unwrap_or_else(PoisonError::into_inner);
+            clean_ups.drain(..).rev().for_each(|finish| finish(&mut self.world));
         }
     }
 }
@@ -109,7 +111,7 @@ impl Sim {
             knowledge,
             workers,
             directives: VecDeque::new(),
-            clean_ups: Vec::new(),
+            clean_ups: Mutex::default(),
             first_logged: 0,
             ai_override: None,
             source: None,

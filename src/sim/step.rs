@@ -18,11 +18,13 @@ const TICKS_BETWEEN_RECORDED_HASHES: u32 = 30;
 
 impl Sim {
     pub(super) fn start(&mut self, extensions: PendingExtensions, clean_ups: Vec<SetUp>) {
-        self.clean_ups = clean_ups;
+        self.clean_ups = clean_ups.into();
+        self.world.compact_storage();
+        let sizes = self.world.archetype_sizes();
         self.settle();
         extensions.start(&mut self.world);
         self.settle_with_extensions(false);
-        self.world.compact_storage();
+        self.world.compact_storage_if_moved(&sizes);
         self.restart_undo_log();
     }
 
@@ -72,7 +74,7 @@ impl Sim {
         self.schedule.handle_events(&mut self.world, &self.workers);
         self.schedule.run_tick(&mut self.world, &self.workers);
         self.handle_events();
-        self.timed("finding changes", |sim| sim.world.refresh_shadows());
+        self.timed("finding changes", |sim| sim.world.refresh_shadows_on(&sim.workers));
         self.call_extensions(|it, world| it.after_systems(world));
     }
 
@@ -114,7 +116,7 @@ impl Sim {
         self.world.bus.begin_step();
         self.world.entities.begin_step();
         self.call_extensions(|it, world| it.begin_step(world));
-        self.knowledge.begin_step(self.world.tick);
+        self.knowledge.begin_step(&self.world);
         self.settle();
     }
 

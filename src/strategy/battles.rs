@@ -9,9 +9,7 @@ use super::morale::{lower_morale, retreat_target};
 use super::relations::are_at_war;
 use super::standing::add_prestige;
 use super::{Activity, Army, Diplomacy, Holding, Location, Map, March, Nation, ProvinceId, Unit};
-use crate::{
-    Component, Decimal, Event, Faction, Id, Kind, Modifier, Query, Related, Row, Tick, World,
-};
+use crate::{Component, Decimal, Event, Faction, Id, Kind, Query, Related, Row, Tick, World};
 
 /// An army with fewer men than this is gone.
 pub(super) const FEWEST_MEN: u32 = 100;
@@ -154,16 +152,13 @@ fn take_losses(world: &mut World, (id, army): (Id<Unit>, &mut Army), side: &Side
     }
 }
 
-fn modifier(world: &World, army: Id<Unit>, modifier: Modifier<Unit>) -> Decimal {
-    world.settled().modifier(army, modifier).unwrap_or_default()
-}
-
 /// The factor that terrain and morale put on an army's losses.
 fn loss_factor(world: &World, (id, army): (Id<Unit>, &Army), field: Holding) -> Decimal {
     let defence = world.content::<Map>().scenario().terrains[usize::from(field.terrain)].defence;
     let cover = if field.controller == Some(army.owner) { defence.clamp(0, 5) } else { 0 };
     let morale = if field.flags & Holding::SEA == 0 { LAND_MORALE } else { NAVAL_MORALE };
-    Decimal::percent(100 - 15 * i64::from(cover)) / modifier(world, id, morale).max(LOWEST_MORALE)
+    let morale = world.settled().modifier(id, morale).unwrap_or_default();
+    Decimal::percent(100 - 15 * i64::from(cover)) / morale.max(LOWEST_MORALE)
 }
 
 /// Works out each side's losses today. An army kills 4% to 13% of its own number, spread over its enemies'
@@ -181,14 +176,17 @@ fn roll_losses(world: &World, present: &[(Id<Unit>, Army)]) -> Sides {
                 place
             });
         let luck = Decimal::percent(world.dice("battle", id).roll(4..=13).into());
-        let factors =
-            [DISCIPLINE, phase, MORALE_DAMAGE].map(|it| modifier(world, id, it).max(Decimal::ZERO));
+        let modifiers = world.settled().modifiers::<Unit, _>(id);
+        let factor = |it| modifiers.as_ref().map_or(Decimal::ZERO, |all| all.get(it));
+        let factors = [DISCIPLINE, phase, MORALE_DAMAGE].map(|it| factor(it).max(Decimal::ZERO));
         sides[place].men += men.into();
         sides[place].power +=
             factors.into_iter().fold(Decimal::from(men) * luck, |power, it| power * it);
     }
     for attacker in sides.clone() {
-        let is_enemy = |side: &Side| are_at_war(world, [attacker.nation, side.nation]);
+        let own = world.peek::<Diplomacy>(Nation::of(attacker.nation));
+        let is_enemy =
+            |side: &Side| own.as_ref().is_some_and(|it| it.wars.contains_key(&side.nation));
         let share = attacker.power / sides.iter().filter(|it| is_enemy(it)).map(|it| it.men).sum();
         for side in sides.iter_mut().filter(|it| is_enemy(it)) {
             *side.losses.get_or_insert_default() += share;

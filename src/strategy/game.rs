@@ -158,7 +158,7 @@ fn fog(builder: SimBuilder) -> SimBuilder {
         .known_to_all::<Province>(Level::PUBLIC)
         .known_to_all::<Nation>(Level::PUBLIC)
         .sight(sight::watch)
-        .forget(sight::forget_army)
+        .plugin(sight::forget_armies)
         .priority(sight::army_priority)
 }
 

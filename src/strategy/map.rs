@@ -22,7 +22,7 @@ pub struct Map {
 }
 
 impl Map {
-    pub(super) fn new(scenario: Arc<Scenario>) -> Self {
+    pub(crate) fn new(scenario: Arc<Scenario>) -> Self {
         let (mut borders, mut starts) = (Vec::new(), vec![0]);
         for from in &scenario.provinces {
             borders.extend(from.neighbours.iter().map(|&to| {

@@ -51,8 +51,6 @@ mod sight;
 mod standing;
 mod state;
 mod territory;
-#[cfg(test)]
-mod tests;
 mod truces;
 mod unrest;
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{
     Activity, Army, Diplomacy, Holding, Location, Map, Nation, Province, ProvinceId, Unit,
 };
-use crate::{Faction, FactionSet, Grants, Known, Level, Priority, Settled, Sight};
+use crate::{Faction, FactionSet, Grants, Known, Level, Priority, Settled, Sight, SimBuilder};
 
 const DAYS_TO_FORGET: u32 = 180;
 
@@ -83,11 +83,10 @@ fn find_affected(world: &Settled<'_>, affected: &mut Provinces) {
 }
 
 /// An army is forgotten after half a year, or once the place where it was is seen without it.
-pub(super) fn forget_army(army: &Known<'_, Unit>) -> bool {
-    let (view, Some(memory)) = (army.view(), army.memory()) else { return false };
-    let place = memory.get::<Army>().and_then(|remembered| view.entity(remembered.location));
-    place.is_none_or(|place| place.level() >= Level::SEEN)
-        || view.now().days_since(memory.tick()) > DAYS_TO_FORGET
+pub(super) fn forget_armies(builder: SimBuilder) -> SimBuilder {
+    builder.forget_after::<Unit, Province>(DAYS_TO_FORGET, Level::SEEN, |army| {
+        Some(army.get::<Army>()?.location.into())
+    })
 }
 
 /// Gives any army in a battle the top replication priority, whoever owns it.

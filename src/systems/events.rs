@@ -250,17 +250,21 @@ impl Queue {
 }
 
 /// A queue for each event type, in order of name.
-pub(crate) struct EventBus(Vec<Queue>);
+pub(crate) struct EventBus {
+    queues: Vec<Queue>,
+    /// Whether no event waits or is being handled, as after most commands.
+    is_idle: bool,
+}
 
 impl EventBus {
     /// The events' names must differ.
     pub fn new(mut events: Vec<EventInfo>) -> Self {
         events.sort_unstable_by_key(|info| info.name);
-        Self(events.into_iter().map(Queue::new).collect())
+        Self { queues: events.into_iter().map(Queue::new).collect(), is_idle: true }
     }
 
     pub fn index(&self, event: TypeId) -> Option<usize> {
-        self.0.iter().position(|queue| queue.info.type_id == event)
+        self.queues.iter().position(|queue| queue.info.type_id == event)
     }
 
     #[track_caller]
@@ -271,63 +275,70 @@ impl EventBus {
     #[track_caller]
     pub fn emit<E: Event>(&mut self, event: E) {
         let index = self.index_of::<E>();
-        typed_mut(&mut *self.0[index].events).push(event);
+        typed_mut(&mut *self.queues[index].events).push(event);
+        self.is_idle = false;
     }
 
     #[track_caller]
     pub fn schedule<E: Event>(&mut self, when: Tick, event: E, logged_step: Option<u64>) {
         let index = self.index_of::<E>();
-        typed_mut(self.0[index].begin_timer(when, logged_step)).push(event);
+        typed_mut(self.queues[index].begin_timer(when, logged_step)).push(event);
     }
 
     #[track_caller]
     pub fn this_step<E: Event>(&self) -> &[E] {
-        typed::<E>(&*self.0[self.index_of::<E>()].events)
+        typed::<E>(&*self.queues[self.index_of::<E>()].events)
     }
 
     pub fn this_round<E: Event>(&self) -> &[E] {
-        let queue = &self.0[self.index_of::<E>()];
+        let queue = &self.queues[self.index_of::<E>()];
         &typed::<E>(&*queue.events)[queue.round.clone()]
     }
 
     pub fn begin_step(&mut self) {
-        self.0.iter_mut().for_each(Queue::drop_handled);
+        self.queues.iter_mut().for_each(Queue::drop_handled);
     }
 
     pub fn fire_timers(&mut self, now: Tick, logged_step: Option<u64>) {
-        self.0.iter_mut().for_each(|queue| queue.fire_timers(now, logged_step));
+        self.queues.iter_mut().for_each(|queue| queue.fire_timers(now, logged_step));
+        self.is_idle = false;
     }
 
     /// Hands the waiting events to handlers, and names one of their types if there are any.
     pub fn begin_round(&mut self) -> Option<&'static str> {
-        self.0
-            .iter_mut()
-            .fold(None, |found, queue| queue.begin_round().then_some(queue.info.name).or(found))
+        if self.is_idle {
+            return None;
+        }
+        let begin =
+            |found, queue: &mut Queue| queue.begin_round().then_some(queue.info.name).or(found);
+        let found = self.queues.iter_mut().fold(None, begin);
+        self.is_idle = found.is_none();
+        found
     }
 
     pub fn round_has(&self, event: TypeId) -> bool {
-        self.index(event).is_some_and(|index| !self.0[index].round.is_empty())
+        self.index(event).is_some_and(|index| !self.queues[index].round.is_empty())
     }
 
     pub fn write_state(&self, out: &mut BitWriter) {
-        self.0.iter().for_each(|queue| queue.write_timers(out));
+        self.queues.iter().for_each(|queue| queue.write_timers(out));
     }
 
     pub fn write_events(&self, out: &mut BitWriter) {
-        self.0.iter().for_each(|queue| queue.events.pack(out));
+        self.queues.iter().for_each(|queue| queue.events.pack(out));
     }
 
     /// The name of each type of event, by index.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
-        self.0.iter().map(|queue| queue.info.name)
+        self.queues.iter().map(|queue| queue.info.name)
     }
 
     pub fn to_json(&self, schema: &Schema) -> Value {
-        object_of(self.0.iter().map(|queue| (queue.info.name, Some(queue.to_json(schema)))))
+        object_of(self.queues.iter().map(|queue| (queue.info.name, Some(queue.to_json(schema)))))
     }
 
     pub fn store(&self, schema: &Schema) -> Result<Vec<StoredTimers>, SaveProblem> {
-        self.0.iter().map(|queue| queue.store(schema)).collect()
+        self.queues.iter().map(|queue| queue.store(schema)).collect()
     }
 
     pub fn restore(
@@ -335,11 +346,11 @@ impl EventBus {
         stored: &[StoredTimers],
         game: (&Schema, &Translation),
     ) -> Result<(), SaveProblem> {
-        self.0.iter_mut().for_each(Queue::clear);
+        self.queues.iter_mut().for_each(Queue::clear);
         for timers in stored {
-            let named = |name: &str| self.0.iter().position(|queue| queue.info.name == name);
+            let named = |name: &str| self.queues.iter().position(|queue| queue.info.name == name);
             let Some(index) = timers.events.reader("event", game.0, named)? else { continue };
-            let queue = &mut self.0[index];
+            let queue = &mut self.queues[index];
             (queue.info.restore)(timers, queue, game).map_err(|RowError(_, cause)| {
                 SaveProblem::unusable(format!("a timer of `{}`", timers.events.name), cause)
             })?;
@@ -348,12 +359,12 @@ impl EventBus {
     }
 
     pub fn forget_until(&mut self, step: u64) {
-        self.0.iter_mut().for_each(|queue| _ = queue.undo_log.take_until(step));
+        self.queues.iter_mut().for_each(|queue| _ = queue.undo_log.take_until(step));
     }
 
     pub fn undo_after(&mut self, step: u64) {
         self.begin_step();
-        self.0.iter_mut().for_each(|queue| queue.undo_after(step));
+        self.queues.iter_mut().for_each(|queue| queue.undo_after(step));
     }
 }
 
@@ -371,7 +382,7 @@ impl EventBus {
 
     /// Sets a timer from a trace, or takes it away.
     pub fn edit_timer(&mut self, timer: &Timer, is_set: bool, logged_step: Option<u64>) {
-        let queue = &mut self.0[timer.event];
+        let queue = &mut self.queues[timer.event];
         if is_set {
             queue.begin_timer(timer.when, logged_step).push_erased(&timer.value);
         } else if let Some(list) = queue.timers.get(&timer.when)

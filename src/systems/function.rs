@@ -5,13 +5,17 @@ use std::time::Instant;
 
 use super::deferred::WriteQueue;
 use super::row::for_each_job;
-use super::{Access, QueryData, Row, SystemParam, Workers, World};
-use crate::ecs::Kind;
+use super::written::WrittenRows;
+use super::{Access, QueryData, Row, SystemParam, World};
+use crate::ecs::{Kind, Workers};
 
 /// What one run of a system is given.
 pub struct Context<'w> {
     pub(super) world: &'w World,
     pub(super) writes: &'w WriteQueue,
+    pub(super) written: &'w WrittenRows,
+    /// Whether a row system is expected to change so many rows that it need not note which.
+    pub(super) writes_most: bool,
     /// A row system visits one of this many buckets.
     pub(super) buckets: u32,
     /// The threads among which a row system's rows are shared, and about how many rows there are.

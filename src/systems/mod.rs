@@ -9,8 +9,8 @@ mod query;
 mod rate;
 mod row;
 mod schedule;
-mod workers;
 mod world;
+mod written;
 
 pub use access::Access;
 pub(crate) use access::Need;
@@ -23,5 +23,4 @@ pub use query::{Query, QueryData};
 pub use rate::Rate;
 pub use row::Row;
 pub(crate) use schedule::{Schedule, Trigger};
-pub(crate) use workers::Workers;
 pub use world::World;

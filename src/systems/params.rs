@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ops::{Deref, DerefMut};
 
 use super::function::Context;
+use super::written::{NoteWrites, WriteLog};
 use super::{Access, Deferred, Event, Need};
 use crate::ecs::{
     Component, Derived, Entities, Global, Id, Kind, Owned, Related, Relation, registered,
@@ -99,6 +100,7 @@ impl<T: Component<Kind = Global>> Direct for ResMut<'_, T> {
     }
 
     fn fetch<'w>(context: &Context<'w>) -> ResMut<'w, T> {
+        WriteLog::new(context.written, context.world.schema.kind::<Global>().index).note_all();
         let resource = global_row(context.world).and_then(|row| row.get::<&mut T>());
         ResMut(registered::<T, _>(resource, "resource"))
     }

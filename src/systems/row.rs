@@ -5,10 +5,9 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use super::function::Context;
-use super::query::WithIdentity;
-use super::workers::taken_from;
+use super::written::{NoteWrites, WriteLog};
 use super::{Deferred, QueryData};
-use crate::ecs::{Entities, Fault, Id, Key};
+use crate::ecs::{Entities, Fault, Id, Identity, Key, SlotOf, taken_from};
 use crate::num::{Dice, Now};
 
 /// The entity that a row system is visiting. It dereferences to [`Deferred`].
@@ -78,29 +77,40 @@ impl<K> DerefMut for Row<'_, K> {
 /// Threads finish together if each takes many batches.
 const BATCHES_A_THREAD: usize = 16;
 
+type Located<Q> = (&'static Identity<<Q as QueryData>::Kind>, &'static SlotOf, Q);
+
 /// One thread's share of a row system: it takes batches of rows until none is left.
 pub(super) struct Job<'a, 'q, Q: QueryData> {
     context: &'a Context<'a>,
-    batches: &'a Mutex<hecs::BatchedIter<'q, WithIdentity<Q>>>,
+    batches: &'a Mutex<hecs::BatchedIter<'q, Located<Q>>>,
 }
 
 impl<Q: QueryData> Job<'_, '_, Q> {
     #[inline]
     pub fn visit(self, visit: impl Fn(&mut Row<'_, Q::Kind>, Q::Item<'_>)) {
-        let Context { world, writes, buckets, .. } = *self.context;
+        let Context { world, writes, written, writes_most, buckets, .. } = *self.context;
         let (tick, deferred) = (world.tick, Deferred::new(writes));
+        let mut log = WriteLog::new(written, world.schema.kind::<Q::Kind>().index);
         let mut row = Row { id: Id::wrap(Key(0)), entities: world, deferred };
-        let mut enter = |id: Id<Q::Kind>, item| {
+        let mut enter = |id: Id<Q::Kind>, item: Q::Item<'_>| {
             (row.id, row.deferred.key) = (id, id.into());
             visit(&mut row, item);
         };
         for batch in taken_from(self.batches) {
             // Two loops, so that the compiler can vectorise the first.
-            if buckets == 1 {
-                batch.for_each(|(identity, item)| enter(identity.id(), item));
-            } else {
-                let due = batch.filter(|(identity, _)| identity.id().0.is_due(tick, buckets));
-                due.for_each(|(identity, item)| enter(identity.id(), item));
+            if buckets == 1 && (writes_most || !Q::WRITES) {
+                log.note_all();
+                batch.for_each(|(identity, _, item)| enter(identity.id(), item));
+                continue;
+            }
+            for (identity, slot, mut item) in batch {
+                if buckets == 1 || identity.id().0.is_due(tick, buckets) {
+                    let (lent, kept) = Q::lend(&mut item);
+                    enter(identity.id(), lent);
+                    if Q::has_changed(&item, kept, world, slot) {
+                        log.note(slot.get());
+                    }
+                }
             }
         }
     }
@@ -110,8 +120,7 @@ pub(super) fn for_each_job<Q: QueryData>(
     context: &Context<'_>,
     run: impl Fn(Job<'_, '_, Q>) + Sync,
 ) -> Option<Instant> {
-    let (mut rows, threads) =
-        (context.world.hecs.query::<WithIdentity<Q>>(), context.workers.threads());
+    let (mut rows, threads) = (context.world.hecs.query::<Located<Q>>(), context.workers.threads());
     let batches = if threads > 1 { threads * BATCHES_A_THREAD } else { 1 };
     let batches = Mutex::new(rows.iter_batched((context.rows / batches + 1) as u32));
     run_jobs(context, &|| run(Job { context, batches: &batches }))

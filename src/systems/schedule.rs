@@ -7,14 +7,17 @@ use smallvec::SmallVec;
 
 use super::deferred::WriteQueue;
 use super::function::Context;
-use super::{Need, Rate, System, Workers, World};
-use crate::ecs::{BuildError, Carrier, Global, Id, Schema, Work};
+use super::written::WrittenRows;
+use super::{Need, Rate, System, World};
+use crate::ecs::{BuildError, Carrier, Global, Id, Schema, Work, Workers};
 
 /// For less work than this, waking other threads costs more than it saves.
 const PARALLEL_TIME: Duration = Duration::from_micros(150);
 /// Until a system has been timed, so many rows count as that much work. In a debug build they always
 /// do, so that tests run on several threads however quick their systems are.
 const PARALLEL_ROWS: usize = 4096;
+/// After a row system has changed most of its rows, so many runs compare them all without noting which.
+const RUNS_OF_MOST_WRITES: u8 = 31;
 /// How many times handlers may answer events with further events in one step.
 const EVENT_ROUNDS: usize = 64;
 
@@ -36,6 +39,9 @@ struct Scheduled {
     /// The kinds whose size is a measure of its work.
     kinds: Vec<usize>,
     writes: WriteQueue,
+    written: WrittenRows,
+    /// For how many more runs it is expected to change most of its rows. That changes no result.
+    runs_of_most_writes: u8,
     /// The rows that it will visit, if it is due.
     due: Option<usize>,
     /// How long its last run would have taken on one thread. It decides only where the next one runs.
@@ -71,6 +77,8 @@ impl Scheduled {
             written_columns,
             kinds,
             writes,
+            written: WrittenRows::default(),
+            runs_of_most_writes: 0,
             due: None,
             work: None,
         })
@@ -89,6 +97,8 @@ impl Scheduled {
         let own_end = (self.system.run)(&Context {
             world,
             writes,
+            written: &self.written,
+            writes_most: self.runs_of_most_writes > 0,
             buckets,
             workers,
             rows: rows * buckets as usize,
@@ -96,6 +106,13 @@ impl Scheduled {
         // Waiting for helpers is not work.
         self.work =
             start.map(|it| (own_end.unwrap_or_else(Instant::now) - it) * workers.threads() as u32);
+    }
+
+    fn touch_written_rows(&mut self, world: &mut World) {
+        let Some(rows) = self.due else { return };
+        let wrote_most = self.written.touch(&self.written_columns, world) > rows / 2;
+        let runs_left = self.runs_of_most_writes.saturating_sub(1);
+        self.runs_of_most_writes = if wrote_most { RUNS_OF_MOST_WRITES } else { runs_left };
     }
 }
 
@@ -241,19 +258,19 @@ impl Schedule {
         for stage in &mut self.stages {
             for scheduled in stage.iter_mut() {
                 scheduled.due = is_due(scheduled.trigger, world).then(|| {
-                    scheduled
-                        .written_columns
-                        .iter()
-                        .for_each(|&index| world.marks[index].all_touched = true);
                     let rows =
                         scheduled.kinds.iter().map(|&kind| world.entity_tables[kind].living());
                     rows.sum::<usize>() / scheduled.buckets as usize
                 });
             }
+            if stage.iter().all(|it| it.due.is_none()) {
+                continue;
+            }
             run_stage(stage, world, workers);
-            for Scheduled { index, system, written_columns, .. } in
-                stage.iter().filter(|it| it.due.is_some())
-            {
+            for scheduled in stage.iter_mut().filter(|it| it.due.is_some()) {
+                // One system at a time, so that a probe sees only the changes of the one that it names.
+                scheduled.touch_written_rows(world);
+                let Scheduled { index, system, written_columns, .. } = scheduled;
                 world.probe(|| format!("the system `{}`", system.name), written_columns);
                 world.trace_columns(*index, written_columns);
             }

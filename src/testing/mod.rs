@@ -14,6 +14,9 @@ pub use staleness::Staleness;
 pub use steam::{AccountStatus, FakeSteam, SteamUsage};
 pub use tap::{Tap, Transcript};
 
+#[cfg(debug_assertions)]
+#[doc(hidden)]
+pub use crate::ecs::Fault;
 use crate::net::Client;
 use crate::num::{Seed, Tick};
 use crate::sim::Sim;

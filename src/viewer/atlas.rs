@@ -98,13 +98,12 @@ mod tests {
 
     #[test]
     fn the_page_shows_only_so_many_provinces() {
-        use crate::strategy::{ScenarioSource, Strategy};
+        use crate::strategy::ScenarioSource;
         let mut scenario = ScenarioSource::earth().load().unwrap();
         let first = scenario.provinces[0].clone();
         let more = (100_000..).map(|number| ProvinceSetup { number, ..first.clone() });
         scenario.provinces.extend(more.take(MAX_PROVINCES + 1 - scenario.provinces.len()));
-        let ruleset = crate::Game::builder(&Strategy::new(scenario).unwrap()).ruleset().unwrap();
-        let refusal = Atlas::of(ruleset.schema.content()).err().unwrap();
+        let refusal = Atlas::of(&Map::new(scenario.into())).err().unwrap();
         assert!(refusal.to_string().contains("65000 provinces"));
     }
 }

@@ -41,11 +41,6 @@ impl Contacts {
         }
     }
 
-    /// A copy that can be read by handle, but not by key.
-    pub fn settled_copy(&self) -> Self {
-        Self { by_handle: self.by_handle.clone(), handles: FastMap::default(), ..*self }
-    }
-
     /// A scenario entity's public id, or the handle that a spawned one was given.
     #[inline]
     pub fn handle(&self, key: Key) -> Option<u32> {

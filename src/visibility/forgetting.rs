@@ -1,51 +1,118 @@
 //! Dropping memories, and the references that other memories have to what is forgotten.
 
 use super::contacts::Contact;
-use super::{Entry, Knowledge, KnowledgeChange, KnowledgeState, View};
+use super::{Entry, ForgetRule, Knowledge, KnowledgeChange, KnowledgeState, Lapses, View};
 use crate::ecs::{Entities, Faction, KindInfo};
+
+fn forgetting((faction, kind, handle): (Faction, usize, u32)) -> KnowledgeChange {
+    KnowledgeChange { faction, kind: kind as u16, handle, only_lost_sight: false }
+}
 
 impl Knowledge {
     /// Drops each memory that its kind's rule says to forget.
     pub fn forget(&mut self, world: &Entities) {
-        let rules = std::mem::take(&mut self.forget_rules);
-        let kinds = (0..rules.len()).filter(|&kind| rules[kind].is_some());
-        let all =
-            kinds.flat_map(|kind| world.schema.all_factions().map(move |faction| (kind, faction)));
-        self.forget_where(world, all, |kind, view, handle, entry| {
-            rules[kind].as_ref().is_some_and(|rule| rule(view, handle, entry))
-        });
-        self.forget_rules = rules;
+        self.note_changes_for_forgetting(world);
+        let (first, mut changes) = (self.changes.len(), std::mem::take(&mut self.changes));
+        let mut rules = std::mem::take(&mut self.forget_rules);
+        for (kind, rule) in rules.iter_mut().enumerate() {
+            let mut forget = |faction, handle| changes.push(forgetting((faction, kind, handle)));
+            match rule {
+                None => {}
+                Some(ForgetRule::Asked(rule)) => {
+                    for faction in world.schema.all_factions() {
+                        self.for_each_memory(world, (faction, kind), |view, handle, entry| {
+                            if rule(view, handle, entry) {
+                                forget(faction, handle);
+                            }
+                        });
+                    }
+                }
+                Some(ForgetRule::Lapsing(lapses)) => self.find_lapsed(world, kind, lapses, forget),
+            }
+        }
+        (self.forget_rules, self.changes) = (rules, changes);
+        self.drop_memories(world, first);
     }
 
-    /// Drops the memories that `rule` picks, for each kind and faction in `among`.
-    pub(super) fn forget_where(
+    /// Tells the rules that follow changes of those that they have yet to hear of.
+    pub(super) fn note_changes_for_forgetting(&mut self, world: &Entities) {
+        let first = std::mem::replace(&mut self.changes_noted, self.changes.len());
+        for (kind, rule) in self.forget_rules.iter_mut().enumerate() {
+            if let Some(ForgetRule::Lapsing(lapses)) = rule {
+                let place_kind = world.schema.kind_index(lapses.place_kind());
+                lapses.note(&self.changes[first..], [kind, place_kind.expect("it is declared")]);
+            }
+        }
+    }
+
+    /// Makes the rules that follow changes look at every memory again.
+    pub(super) fn recheck_memories(&mut self) {
+        for rule in self.forget_rules.iter_mut().flatten() {
+            if let ForgetRule::Lapsing(lapses) = rule {
+                lapses.is_incomplete = true;
+            }
+        }
+    }
+
+    fn find_lapsed(
         &mut self,
         world: &Entities,
-        among: impl Iterator<Item = (usize, Faction)>,
-        rule: impl Fn(usize, &View<'_>, u32, Entry) -> bool,
+        kind: usize,
+        lapses: &mut Lapses,
+        mut forget: impl FnMut(Faction, u32),
     ) {
-        let first = self.changes.len();
-        let mut changes = std::mem::take(&mut self.changes);
-        for (kind, faction) in among {
-            if !self.contacts(faction, kind).may_remember {
-                continue;
+        if std::mem::take(&mut lapses.is_incomplete) {
+            lapses.clear();
+            for faction in world.schema.all_factions() {
+                self.for_each_memory(world, (faction, kind), |_, handle, _| {
+                    lapses.unchecked.push((faction, handle));
+                });
             }
-            let (view, mut remembers) = (View::on_server(world, self, faction), false);
-            let contacts = self.contacts(faction, kind).by_handle.iter();
-            for (handle, _) in contacts.filter(|it| it.1.state.has_memory()) {
-                remembers = true;
-                if view.entry(kind, handle).is_some_and(|entry| rule(kind, &view, handle, entry)) {
-                    changes.push(KnowledgeChange {
-                        faction,
-                        kind: kind as u16,
-                        handle,
-                        only_lost_sight: false,
-                    });
-                }
-            }
-            self.contacts_mut(faction, kind).may_remember = remembers;
         }
-        for &KnowledgeChange { faction, kind, handle, .. } in &changes[first..] {
+        lapses.add_aged(world.tick);
+        let mut unchecked = std::mem::take(&mut lapses.unchecked);
+        for (faction, handle) in unchecked.drain(..) {
+            let view = View::on_server(world, self, faction);
+            let entry = view.entry(kind, handle).filter(|it| it.state.has_memory());
+            if entry.is_some_and(|entry| lapses.check(&view, handle, entry)) {
+                forget(faction, handle);
+            }
+        }
+        lapses.unchecked = unchecked;
+    }
+
+    /// Drops all that a faction remembers of a kind.
+    pub(super) fn forget_all(&mut self, world: &Entities, faction: Faction, kind: usize) {
+        let (first, mut changes) = (self.changes.len(), std::mem::take(&mut self.changes));
+        self.for_each_memory(world, (faction, kind), |_, handle, _| {
+            changes.push(forgetting((faction, kind, handle)));
+        });
+        self.changes = changes;
+        self.drop_memories(world, first);
+    }
+
+    fn for_each_memory(
+        &mut self,
+        world: &Entities,
+        (faction, kind): (Faction, usize),
+        mut visit: impl FnMut(&View<'_>, u32, Entry),
+    ) {
+        if !self.contacts(faction, kind).may_remember {
+            return;
+        }
+        let (view, mut remembers) = (View::on_server(world, self, faction), false);
+        let contacts = self.contacts(faction, kind).by_handle.iter();
+        for (handle, _) in contacts.filter(|it| it.1.state.has_memory()) {
+            remembers = true;
+            view.entry(kind, handle).into_iter().for_each(|entry| visit(&view, handle, entry));
+        }
+        self.contacts_mut(faction, kind).may_remember = remembers;
+    }
+
+    /// Drops the memory of each change from the `first` on.
+    fn drop_memories(&mut self, world: &Entities, first: usize) {
+        for index in first..self.changes.len() {
+            let KnowledgeChange { faction, kind, handle, .. } = self.changes[index];
             let kind = &world.schema.kinds[usize::from(kind)];
             let key =
                 self.key_of_handle(world, faction, kind, handle).expect("it was just remembered");
@@ -53,12 +120,14 @@ impl Knowledge {
                 Contact { state: KnowledgeState::default().at(old.state.level()), ..old }
             });
         }
-        self.changes = changes;
         self.drop_lost_references(world);
     }
 
     /// Makes unknown each reference in a memory to an entity that its faction has ceased to know of.
     pub(super) fn drop_lost_references(&mut self, world: &Entities) {
+        if self.memories.iter().all(|rows| rows.referring() == 0) {
+            return self.lost_a_handle.clear();
+        }
         self.lost_a_handle.sort_unstable();
         self.lost_a_handle.dedup();
         while let Some(faction) = self.lost_a_handle.pop() {
@@ -97,6 +166,9 @@ impl Knowledge {
             self.update_contact((faction, kind.index, handle, key), world.logged_step, |old| {
                 Contact { memory_row, ..old }
             });
+            if let Some(ForgetRule::Lapsing(lapses)) = &mut self.forget_rules[kind.index] {
+                lapses.unchecked.push((faction, handle));
+            }
         }
     }
 }

@@ -7,11 +7,11 @@ use prefetch_index::prefetch_index;
 use super::contacts::{Contact, Contacts};
 use super::sight::Granted;
 use super::undo::ContactRecord;
-use super::{EntityRule, KnowledgeState, SightSystem, View};
+use super::{ForgetRule, KnowledgeState, SightSystem, View};
 use crate::ecs::{
     BitWriter, Entities, Faction, FactionSet, Fault, Key, KindInfo, Level, LevelDrop, SeenRows,
 };
-use crate::ecs::{LevelTable, Settled, Slot, SlotEntry, SlotSet, UndoRecords, factions_in};
+use crate::ecs::{ColumnMarks, LevelTable, Levels, Settled, Slot, SlotEntry, UndoRecords};
 use crate::num::Tick;
 
 /// A pending change of one faction's level for one entity.
@@ -33,6 +33,10 @@ struct LevelChange {
 struct LevelChanges {
     all: Vec<LevelChange>,
     falls: Vec<LevelDrop>,
+    /// The slots in which some level changes.
+    slots: Vec<Slot>,
+    /// Where an entity's levels are put together before they are compared.
+    draft: Levels,
 }
 
 /// A change in this step to a faction's level or memory for an entity. Replication marks the entity dirty.
@@ -49,21 +53,23 @@ pub(crate) struct KnowledgeChange {
 pub(crate) struct Knowledge {
     systems: Vec<SightSystem>,
     /// For each kind, the game's rule for when a memory is forgotten.
-    pub(super) forget_rules: Vec<Option<EntityRule<bool>>>,
+    pub(super) forget_rules: Vec<Option<ForgetRule>>,
     granted: Granted,
     pub(super) levels: Vec<LevelTable>,
     /// By faction, then kind.
-    contacts: Vec<Contacts>,
+    pub(super) contacts: Vec<Contacts>,
     /// By kind, the rows of every faction's memories.
     pub(super) memories: Vec<SeenRows>,
     /// By kind and row, the spawned entity that a memory is of.
-    remembered: Vec<Vec<Key>>,
+    pub(super) remembered: Vec<Vec<Key>>,
     pub(super) salts: Vec<u64>,
     /// Scratch space for `update`, by kind.
     level_changes: Vec<LevelChanges>,
     /// Factions that have just lost a handle, to which their memories may refer.
     pub(super) lost_a_handle: Vec<Faction>,
     pub changes: Vec<KnowledgeChange>,
+    /// How many of `changes` the rules of forgetting have been told of.
+    pub(super) changes_noted: usize,
     /// The tick on which the last step ended. New memories bear this date, since they are taken from the
     /// shadows.
     pub(super) seen_at: Tick,
@@ -74,7 +80,7 @@ impl Knowledge {
     pub fn new(
         world: &Entities,
         systems: Vec<SightSystem>,
-        forget_rules: Vec<Option<EntityRule<bool>>>,
+        forget_rules: Vec<Option<ForgetRule>>,
     ) -> Self {
         let (schema, secret) = (&*world.schema, world.seed.derive("estimates", 0));
         let contacts = |_| schema.kinds.iter().map(Contacts::new);
@@ -82,7 +88,7 @@ impl Knowledge {
             granted: Granted::new(schema, systems.len()),
             systems,
             forget_rules,
-            levels: vec![LevelTable::new(schema.factions.len()); schema.kinds.len()],
+            levels: vec![LevelTable::default(); schema.kinds.len()],
             contacts: schema.all_factions().flat_map(contacts).collect(),
             salts: schema.all_factions().map(|it| secret.hash([it.into(), 0, 0, 0])).collect(),
             memories: schema.kinds.iter().map(|kind| SeenRows::new(schema, kind)).collect(),
@@ -90,18 +96,9 @@ impl Knowledge {
             level_changes: schema.kinds.iter().map(|_| LevelChanges::default()).collect(),
             lost_a_handle: Vec::new(),
             changes: Vec::new(),
+            changes_noted: 0,
             seen_at: world.tick,
             undo_log: UndoRecords::default(),
-        }
-    }
-
-    /// A copy of only what a save and a state hash read: handles and memories.
-    pub fn settled_copy(&self, world: &Entities) -> Self {
-        Self {
-            contacts: self.contacts.iter().map(Contacts::settled_copy).collect(),
-            memories: self.memories.iter().map(SeenRows::settled_copy).collect(),
-            remembered: self.remembered.clone(),
-            ..Self::new(world, Vec::new(), Vec::new())
         }
     }
 
@@ -111,6 +108,7 @@ impl Knowledge {
             std::mem::take(&mut self.systems),
             std::mem::take(&mut self.forget_rules),
         );
+        self.recheck_memories();
     }
 
     #[inline]
@@ -179,22 +177,25 @@ impl Knowledge {
         })
     }
 
-    /// Fills `found` with each faction in `wanted` that knows one of these entities at `level` or above,
-    /// and its handle for that entity.
+    /// Fills `found` with each faction in `wanted` that may be shown one of this step's changes to a component
+    /// of `level`, and its handle for the entity that has changed.
     pub fn watchers(
         &self,
-        (world, kind, slots): (&Entities, usize, &SlotSet),
+        (world, kind, marks): (&Entities, usize, &ColumnMarks),
         level: Level,
         wanted: &FactionSet,
         found: &mut Vec<(Faction, u64)>,
     ) {
         let (table, slot_entries) = (&self.levels[kind], &world.entity_tables[kind].slot_entries);
         found.clear();
-        slots.iter().for_each(|slot| table.prefetch(slot));
-        slots.iter().for_each(|slot| {
-            for (word, wanted) in wanted.words().iter().enumerate().take(table.words) {
-                let watchers = factions_in(word, table.word(slot, word).at_least(level) & wanted);
-                watchers.for_each(|faction| found.push((faction, slot_entries[slot].key.0)));
+        marks.step.iter().for_each(|slot| table.prefetch(slot));
+        marks.step.iter().for_each(|slot| {
+            let (levels, key) = (table.row(slot), slot_entries[slot].key.0);
+            if levels.floor() >= level && marks.common.contains(slot) {
+                found.extend(wanted.iter().map(|faction| (faction, key)));
+            } else {
+                let watchers = levels.listed().filter(|it| it.1 >= level && wanted.contains(it.0));
+                found.extend(watchers.map(|(faction, _)| (faction, key)));
             }
         });
         for (faction, entity) in found {
@@ -204,9 +205,10 @@ impl Knowledge {
         }
     }
 
-    pub fn begin_step(&mut self, now: Tick) {
+    pub fn begin_step(&mut self, world: &Entities) {
+        self.note_changes_for_forgetting(world);
         self.changes.clear();
-        self.seen_at = now;
+        (self.changes_noted, self.seen_at) = (0, world.tick);
     }
 
     /// Runs the sight systems over the world's latest changes, and moves every level to match.
@@ -221,7 +223,9 @@ impl Knowledge {
             }
         }
         for (kind, level_changes) in world.schema.kinds.iter().zip(&mut level_changes) {
-            self.apply_level_changes(world, kind, level_changes);
+            if !level_changes.slots.is_empty() {
+                self.apply_level_changes(world, kind, level_changes);
+            }
         }
         self.level_changes = level_changes;
         self.drop_lost_references(world);
@@ -233,11 +237,7 @@ impl Knowledge {
         for (kind, table) in world.schema.kinds.iter().zip(&mut self.levels) {
             let combined = self.granted.combined(world, kind);
             for slot in self.granted.revisited[kind.index].iter() {
-                table
-                    .row_mut(slot)
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(word, it)| *it = combined(slot, word));
+                combined(slot, table.row_mut(slot));
             }
         }
     }
@@ -265,45 +265,31 @@ impl Knowledge {
             entity_table.revealed.prefetch(slot);
             prefetch_index(&entity_table.slot_entries, slot);
         });
-        let memories = &mut self.memories[kind.index];
+        let (memories, factions) = (&mut self.memories[kind.index], world.schema.factions.len());
+        let LevelChanges { all, falls, slots, draft } = level_changes;
         revisited.iter().for_each(|slot| {
             let SlotEntry { key, entity, .. } = entity_table.slot_entries[slot];
-            for (word, old) in table.row_mut(slot).iter_mut().enumerate() {
-                let new = combined(slot, word);
-                // On the first update, scenario entities' levels are set directly. A change record for
-                // each faction and entity would be wasted.
-                if is_first && key.public_index().is_some() {
-                    *old = new;
-                }
-                for faction in factions_in(word, old.differences(new)) {
-                    let (slot, from, to) = (slot as u32, old.of(faction), new.of(faction));
-                    // An owner knows that its entity is gone. Others only stop seeing it.
-                    let is_own_death = from == top && entity.is_none();
-                    let may_lose = kind.memory_thresholds & to.steps_to(from) != 0 && !is_own_death;
-                    let fall = may_lose.then(|| {
-                        let row = memories.add_row();
-                        level_changes.falls.push(LevelDrop {
-                            key,
-                            slot,
-                            row,
-                            faction,
-                            from,
-                            to,
-                            is_loss: false,
-                        });
-                        level_changes.falls.len() as u32 - 1
-                    });
-                    level_changes.all.push(LevelChange {
-                        key,
-                        slot,
-                        faction,
-                        from,
-                        to,
-                        handle: None,
-                        fall,
-                    });
-                }
+            // On the first update, scenario entities' levels are set directly. A change record for each
+            // faction and entity would be wasted.
+            if is_first && key.public_index().is_some() {
+                return combined(slot, table.row_mut(slot));
             }
+            combined(slot, draft);
+            if draft == table.row(slot) {
+                return;
+            }
+            slots.push(slot);
+            table.row(slot).for_each_difference(draft, factions, |faction, from, to| {
+                // An owner knows that its entity is gone. Others only stop seeing it.
+                let (slot, is_own_death) = (slot as u32, from == top && entity.is_none());
+                let may_lose = kind.memory_thresholds & to.steps_to(from) != 0 && !is_own_death;
+                let fall = may_lose.then(|| {
+                    let row = memories.add_row();
+                    falls.push(LevelDrop { key, slot, row, faction, from, to, is_loss: false });
+                    falls.len() as u32 - 1
+                });
+                all.push(LevelChange { key, slot, faction, from, to, handle: None, fall });
+            });
         });
     }
 
@@ -327,8 +313,11 @@ impl Knowledge {
         &mut self,
         world: &Entities,
         kind: &KindInfo,
-        LevelChanges { all, falls }: &mut LevelChanges,
+        LevelChanges { all, falls, slots, .. }: &mut LevelChanges,
     ) {
+        let (table, combined) = (&mut self.levels[kind.index], self.granted.combined(world, kind));
+        slots.drain(..).for_each(|slot| combined(slot, table.row_mut(slot)));
+        drop(combined);
         for change in all.iter_mut() {
             let contacts = self.contacts(change.faction, kind.index);
             change.handle = contacts.handle(change.key);
@@ -375,7 +364,6 @@ impl Knowledge {
         falls: &[LevelDrop],
     ) {
         let (LevelChange { key, slot, faction, from, to, .. }, tick) = (*change, self.seen_at);
-        self.levels[kind.index].set_level(slot as Slot, faction, to);
         let loss = change.fall.map(|fall| &falls[fall as usize]).filter(|fall| fall.is_loss);
         let is_live = to != Level::UNKNOWN;
         self.update_contact((faction, kind.index, handle, key), world.logged_step, |old| {
@@ -403,11 +391,11 @@ impl Knowledge {
         let mut afresh = Granted::new(&world.schema, self.systems.len());
         afresh.run(&self.systems, Settled::new(world).as_all_new());
         world.schema.kinds.iter().zip(&self.levels).find_map(|(kind, table)| {
+            let (combined, mut levels) = (afresh.combined(world, kind), Levels::default());
             let (_, key, _) =
                 world.entity_tables[kind.index].in_key_order().find(|&(slot, ..)| {
-                    (0..table.words).any(|word| {
-                        afresh.combined(world, kind)(slot, word) != table.word(slot, word)
-                    })
+                    combined(slot, &mut levels);
+                    levels != *table.row(slot)
                 })?;
             Some(format!("who sees {} {}", kind.name, kind.key_name(key)))
         })

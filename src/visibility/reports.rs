@@ -92,7 +92,8 @@ impl Knowledge {
             .filter(|it| held.component_types().any(|id| id == it.type_id))
             .map(|it| it.fog.level)
             .min();
-        for (faction, level) in self.levels[about.0].entries(slot) {
+        for (faction, level) in self.levels[about.0].row(slot).known_to(world.schema.factions.len())
+        {
             if lowest.is_some_and(|lowest| level.min(world.schema.highest_grant()) >= lowest) {
                 world.set_revealed(kind, report, faction, level);
             }

@@ -63,17 +63,19 @@ impl Knowledge {
     /// Applies the queued maps, losses of maps and reports. Levels must still be those of the last
     /// settling.
     pub fn disclose(&mut self, world: &mut Entities) {
-        for disclosure in std::mem::take(&mut world.disclosures) {
+        let mut disclosures = std::mem::take(&mut world.disclosures);
+        for disclosure in disclosures.drain(..) {
             match disclosure {
                 Disclosure::Map { kind, from, to, up_to } => {
                     self.copy_map(world, &world.schema.kinds[kind], [from, to], up_to);
                 }
                 Disclosure::LossOfMap { kind, faction } => {
-                    self.forget_where(world, [(kind, faction)].into_iter(), |_, _, _, _| true);
+                    self.forget_all(world, faction, kind);
                 }
                 Disclosure::Report { report, about } => self.deliver(world, report, about),
             }
         }
+        world.disclosures = disclosures;
     }
 
     fn copy_map(

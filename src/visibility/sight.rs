@@ -6,7 +6,7 @@ use super::SharedSight;
 use crate::ecs::{
     Entities, Faction, FactionSet, Id, Kind, KindInfo, Level, Schema, Settled, Slot, SlotSet,
 };
-use crate::ecs::{Global, LevelTable, Levels};
+use crate::ecs::{Global, LevelTable, Levels, SlotEntry};
 
 pub(crate) type SightSystem = Box<dyn Fn(&Settled<'_>, &mut Sight<'_>) + Send + Sync>;
 
@@ -39,6 +39,9 @@ pub struct Sight<'a> {
     world: &'a Entities,
     granted: &'a mut [LevelTable],
     revisited: &'a mut [SlotSet],
+    /// The kind and slot of the entity whose grants are in `draft`.
+    drafted: Option<(usize, Slot)>,
+    draft: &'a mut Levels,
 }
 
 impl Sight<'_> {
@@ -49,44 +52,50 @@ impl Sight<'_> {
     #[inline]
     #[track_caller]
     pub fn of<K: Kind>(&mut self, id: impl Into<Id<K>>) -> Grants<'_> {
-        let kind = self.world.schema.kind::<K>().index;
-        let highest = self.world.schema.highest_grant();
-        let row =
-            self.world.entity_tables[kind].find(id.into().0).map_or(&mut [][..], |(slot, _)| {
-                self.revisited[kind].insert(slot);
-                self.granted[kind].row_mut(slot)
-            });
-        row.fill(Levels::default());
-        Grants { row, highest }
+        self.store_draft();
+        let (schema, kind) = (&self.world.schema, self.world.schema.kind::<K>().index);
+        self.drafted = self.world.entity_tables[kind].find(id.into().0).map(|it| (kind, it.0));
+        Grants {
+            levels: self.draft,
+            highest: schema.highest_grant(),
+            factions: schema.factions.len(),
+        }
+    }
+
+    /// Most entities are granted what they had, and those need no further work.
+    fn store_draft(&mut self) {
+        if let Some((kind, slot)) = self.drafted.take()
+            && self.granted[kind].row(slot) != self.draft
+        {
+            self.granted[kind].row_mut(slot).clone_from(self.draft);
+            self.revisited[kind].insert(slot);
+        }
+        self.draft.clear();
     }
 }
 
 /// Grants knowledge of one entity. A grant of the owner's level is lowered to the level below it.
 pub struct Grants<'a> {
-    row: &'a mut [Levels],
+    levels: &'a mut Levels,
     highest: Level,
+    factions: usize,
 }
 
 impl Grants<'_> {
     /// Lets one faction know the entity at `level`.
     #[inline]
     pub fn grant(&mut self, level: Level, faction: Faction) -> &mut Self {
-        self.add(level, faction.index() / 64, 1 << (faction.index() % 64));
+        if faction.index() < self.factions {
+            self.levels.raise(faction, level.min(self.highest));
+        }
         self
     }
 
     /// Lets each of `factions` know the entity at `level`.
     #[inline]
     pub fn grant_all(&mut self, level: Level, factions: &FactionSet) -> &mut Self {
-        factions.words().iter().enumerate().for_each(|(word, &bits)| self.add(level, word, bits));
+        factions.iter().for_each(|faction| _ = self.grant(level, faction));
         self
-    }
-
-    #[inline]
-    fn add(&mut self, level: Level, word: usize, bits: u64) {
-        if let Some(granted) = self.row.get_mut(word) {
-            *granted = granted.max(Levels::uniform(level.min(self.highest), bits));
-        }
     }
 }
 
@@ -95,15 +104,14 @@ pub(super) struct Granted {
     by_system: Vec<Vec<LevelTable>>,
     /// The slots whose levels may have changed.
     pub revisited: Vec<SlotSet>,
+    draft: Levels,
 }
 
 impl Granted {
     pub fn new(schema: &Schema, systems: usize) -> Self {
         Self {
-            by_system: vec![
-                vec![LevelTable::new(schema.factions.len()); schema.kinds.len()];
-                systems
-            ],
+            by_system: vec![vec![LevelTable::default(); schema.kinds.len()]; systems],
+            draft: Levels::default(),
             revisited: schema.kinds.iter().map(|_| SlotSet::default()).collect(),
         }
     }
@@ -129,16 +137,11 @@ impl Granted {
             }
         }
         for (system, granted) in systems.iter().zip(&mut self.by_system) {
-            // Prefetch the rows of the entities that changed, which are what a sight system mostly
-            // revisits.
-            for (info, marks) in world.entities.schema.components.iter().zip(&world.entities.marks)
-            {
-                if !granted[info.kind].is_empty() {
-                    marks.fresh.iter().for_each(|slot| granted[info.kind].prefetch(slot));
-                }
-            }
-            let revisited = &mut self.revisited;
-            system(&world, &mut Sight { world: world.entities, granted, revisited });
+            let (revisited, draft) = (&mut self.revisited, &mut self.draft);
+            let mut sight =
+                Sight { world: world.entities, granted, revisited, drafted: None, draft };
+            system(&world, &mut sight);
+            sight.store_draft();
         }
     }
 
@@ -147,46 +150,33 @@ impl Granted {
         self.by_system.iter().map(move |tables| tables[kind].level(slot, faction))
     }
 
-    /// Returns a function from a slot and a word to the levels of that word's 64 factions, for entities of
-    /// a kind. It combines sight, reveals, ownership and sharing.
+    /// Returns a function that works out every faction's level for the entity of a kind in a slot. It
+    /// combines sight, reveals, ownership and sharing.
     #[inline]
     pub fn combined<'a>(
         &'a self,
         world: &'a Entities,
-        kind: &KindInfo,
-    ) -> impl Fn(Slot, usize) -> Levels + use<'a> {
-        let tables = self.by_system.iter().map(|tables| &tables[kind.index]);
-        let tables = tables.chain([&world.entity_tables[kind.index].revealed]);
-        let tables: SmallVec<[&LevelTable; 4]> = tables.filter(|table| !table.is_empty()).collect();
-        let [floor, top] =
-            [kind.floor, world.schema.top_level()].map(|it| Levels::uniform(it, u64::MAX));
-        let (slot_entries, factions) =
-            (&world.entity_tables[kind.index].slot_entries, world.schema.factions.len());
-        let unshared = move |slot: Slot, word: usize| {
-            let slot_entry = &slot_entries[slot];
-            let mut levels =
-                tables.iter().fold(floor, |all, table| all.max(table.word(slot, word)));
-            if let Some(owner) = slot_entry.owner.filter(|owner| owner.index() / 64 == word) {
-                levels = top.or_else(1 << (owner.index() % 64), levels);
-            }
-            let existing = u64::MAX >> (64 - (factions - word * 64).min(64));
-            levels
-                .or_else(if slot_entry.entity.is_some() { existing } else { 0 }, Levels::default())
-        };
+        kind: &'a KindInfo,
+    ) -> impl Fn(Slot, &mut Levels) + use<'a> {
+        let (entity_table, schema) = (&world.entity_tables[kind.index], &*world.schema);
         let shares = Settled::new(world).get::<SharedSight>(Global::ID).map(|it| &it.shares);
-        move |slot, word| {
-            let Some(shares) = shares else { return unshared(slot, word) };
-            let first = |word: usize| (Faction::new(word as u16 * 64), Faction::new(0));
-            shares.range(first(word)..first(word + 1)).fold(
-                unshared(slot, word),
-                |levels, (&(to, from), &up_to)| {
-                    let shared = unshared(slot, from.index() / 64)
-                        .of(from)
-                        .min(up_to)
-                        .min(world.schema.highest_grant());
-                    levels.max(Levels::uniform(shared, 1 << (to.index() % 64)))
-                },
-            )
+        move |slot, levels| {
+            let SlotEntry { entity: Some(_), owner, .. } = entity_table.slot_entries[slot] else {
+                return levels.clear();
+            };
+            levels.reset_to(kind.floor);
+            let granted = self.by_system.iter().map(|tables| &tables[kind.index]);
+            let rows = granted.chain([&entity_table.revealed]).map(|table| table.row(slot));
+            rows.filter(|row| !row.is_empty()).for_each(|row| levels.raise_to(row));
+            owner.into_iter().for_each(|owner| levels.raise(owner, schema.top_level()));
+            if let Some(shares) = shares {
+                let shared = shares.iter().filter_map(|(&(to, from), &up_to)| {
+                    let level = levels.of(from).min(up_to).min(schema.highest_grant());
+                    (level > kind.floor).then_some((to, level))
+                });
+                let shared: SmallVec<[_; 64]> = shared.collect();
+                shared.into_iter().for_each(|(to, level)| levels.raise(to, level));
+            }
         }
     }
 }

@@ -165,7 +165,9 @@ impl Knowledge {
         let spawned =
             world.entity_tables[kind].in_key_order().filter(|it| it.1.public_index().is_none());
         for (slot, key, _) in spawned {
-            for (faction, _) in Vec::from_iter(self.levels[kind].entries(slot)) {
+            for (faction, _) in
+                Vec::from_iter(self.levels[kind].row(slot).known_to(world.schema.factions.len()))
+            {
                 if self.contacts(faction, kind).handle(key).is_none() {
                     let contact = self.contact_in_sight(world, faction, kind, key);
                     let contacts = self.contacts_mut(faction, kind);

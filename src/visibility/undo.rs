@@ -28,6 +28,8 @@ impl Knowledge {
     /// detected.
     pub fn undo_after(&mut self, step: u64, world: &Entities) {
         self.changes.clear();
+        self.changes_noted = 0;
+        self.recheck_memories();
         self.update_levels(world);
         let mut undo_log = std::mem::take(&mut self.undo_log);
         for (_, ContactRecord { faction, kind, handle, key, old, .. }) in

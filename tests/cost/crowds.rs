@@ -7,17 +7,28 @@ use fogline::strategy::Synthetic;
 use super::crowd::Crowd;
 use super::generated;
 
-#[test]
-fn each_of_256_players_keeps_up_on_the_simulated_network() {
-    let (game, _folder) = generated(Synthetic::new(768, 256).events(20).decisions(10), &[]);
+fn assert_all_keep_up(players: usize) {
+    let plan = Synthetic::new(3 * players, players).events(20).decisions(10);
+    let (game, _folder) = generated(plan, &[]);
     let mut crowd = Crowd::simulated(game.builder().seed(1).build().unwrap(), &game.seats());
     let start = crowd.now();
     for _ in 0..70 {
         crowd.play(1);
         assert!(crowd.lag() < 10, "{} days behind", crowd.lag());
     }
-    assert_eq!((crowd.clients.len(), (crowd.now() - start).as_millis() / 100), (256, 70));
+    assert_eq!((crowd.clients.len(), (crowd.now() - start).as_millis() / 100), (players, 70));
     crowd.finish();
+}
+
+#[test]
+fn each_of_256_players_keeps_up_on_the_simulated_network() {
+    assert_all_keep_up(256);
+}
+
+#[test]
+#[ignore = "it takes minutes and six gigabytes, so `.ci/release` runs it"]
+fn at_full_size_each_of_1000_players_keeps_up() {
+    assert_all_keep_up(1_000);
 }
 
 #[test]

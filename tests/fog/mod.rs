@@ -2,7 +2,9 @@
 
 mod audit;
 mod derived;
+mod lapses;
 use crate::saves::lively;
+mod planted;
 mod repair;
 mod rule_leaks;
 mod table;

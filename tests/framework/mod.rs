@@ -1,5 +1,6 @@
 //! The framework, tested through its public API on a small space game.
 
+mod changes;
 mod commands;
 mod determinism;
 mod entities;

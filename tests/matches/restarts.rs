@@ -78,7 +78,7 @@ fn samples_of_every_format_of_the_accounts_open_whole() {
     std::env::var_os("FOGLINE_WRITE_SAMPLES").iter().for_each(|path| write_sample(path.as_ref()));
     for format in ["format-1", "format-2"] {
         let (mut harness, folder) = (Harness::new(|_| ()), tempfile::tempdir().unwrap());
-        let sample = Path::new("tests/saves/samples").join(format).join("accounts.json");
+        let sample = Path::new("saves/samples").join(format).join("accounts.json");
         fs::copy(sample, folder.path().join("accounts.json")).unwrap();
         // The second start reads what the first has made of it.
         harness.restart(folder.path(), |_| ());

@@ -45,7 +45,7 @@ fn for_each_source(folder: &Path, visit: &mut dyn FnMut(&Path, &str)) {
 fn no_layer_uses_a_later_one() {
     for (index, layer) in LAYERS.iter().enumerate() {
         for_each_source(
-            &Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(layer),
+            &Path::new(env!("CARGO_MANIFEST_DIR")).join("../src").join(layer),
             &mut |path, source| {
                 assert_eq!(later_layers_named(index, source), [""; 0], "{}", path.display());
             },
@@ -69,7 +69,7 @@ fn outside_layers<'a>(entries: &[&'a str]) -> Vec<&'a str> {
 
 #[test]
 fn everything_is_in_a_layer() {
-    let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").read_dir().unwrap();
+    let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join("../src").read_dir().unwrap();
     let names = Vec::from_iter(entries.map(|it| it.unwrap().file_name().into_string().unwrap()));
     assert_eq!(outside_layers(&Vec::from_iter(names.iter().map(String::as_str))), [""; 0]);
 }
@@ -147,7 +147,7 @@ fn modules_in_cycles(modules: &Modules) -> Vec<&str> {
 }
 
 fn cli_modules() -> Modules {
-    let (src, mut modules) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), Modules::new());
+    let (src, mut modules) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("../src"), Modules::new());
     for_each_source(&src.join("cli"), &mut |path, source| {
         let path = path.strip_prefix(&src).unwrap().with_extension("");
         let segments = path.iter().map(|it| it.to_str().unwrap()).filter(|&it| it != "mod");

@@ -34,13 +34,16 @@ fn the_example_is_the_tutorial_s_code() {
 
 #[test]
 fn every_link_leads_somewhere() {
-    let pages = std::fs::read_dir("docs").unwrap().map(|it| it.unwrap().path());
+    let pages = std::fs::read_dir("../docs").unwrap().map(|it| it.unwrap().path());
     for path in
-        pages.chain(["README.md".into(), "CONTRIBUTING.md".into()]).filter(|it| it.is_file())
+        pages.chain(["../README.md".into(), "../CONTRIBUTING.md".into()]).filter(|it| !it.is_dir())
     {
         let page = std::fs::read_to_string(&path).unwrap();
         assert_eq!(broken_links(&path, &page), [""; 0], "{path:?}");
     }
     let planted = "[a](fog.md) [b](mist.md) [c](#a-system) [d](#two-systems)";
-    assert_eq!(broken_links(Path::new("docs/tutorial.md"), planted), ["mist.md", "#two-systems"]);
+    assert_eq!(
+        broken_links(Path::new("../docs/tutorial.md"), planted),
+        ["mist.md", "#two-systems"]
+    );
 }

@@ -123,7 +123,7 @@ fn assert_whole(save: &Save) {
 fn samples_of_every_format_open_whole() {
     std::env::var_os("FOGLINE_WRITE_SAMPLES").iter().for_each(|path| write_samples(path.as_ref()));
     let formats =
-        Vec::from_iter(fs::read_dir("tests/saves/samples").unwrap().map(|it| it.unwrap().path()));
+        Vec::from_iter(fs::read_dir("saves/samples").unwrap().map(|it| it.unwrap().path()));
     assert!(!formats.is_empty());
     for format in formats {
         assert_whole(&Save::read(format.join("match.save")).unwrap());

@@ -9,7 +9,7 @@ use fogline::{Date, Decimal};
 
 use super::support::{Folder, assert_warnings, is_connected, owner};
 
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/earth");
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../data/earth");
 /// The land comes first in the numbering.
 const LAND: usize = 4596;
 

@@ -37,7 +37,7 @@ fn there_are_only_so_many_nations_and_terrains() {
 #[test]
 fn a_huge_file_is_refused_by_its_size() {
     for (name, limit) in [
-        ("map/definition.csv", "32 MiB"),
+        ("map/definition.csv", "64 MiB"),
         ("map/default.map", "32 MiB"),
         ("map/provinces.bmp", "272 MiB"),
     ] {
@@ -52,9 +52,9 @@ fn an_image_of_noise_has_too_many_borders() {
     let folder = with_provinces(4_096);
     let mut dice = fogline::Seed::from(1).dice(fogline::Tick(0), "noise", 0_u64);
     let noise =
-        RgbImage::from_fn(900, 900, |_, _| Rgb([dice.bits() as u8, dice.below(16) as u8, 0]));
+        RgbImage::from_fn(1_800, 1_800, |_, _| Rgb([dice.bits() as u8, dice.below(16) as u8, 0]));
     noise.save(folder.path().join("map/provinces.bmp")).unwrap();
-    assert_refused(folder, ["map/provinces.bmp", "1000000 pairs"]);
+    assert_refused(folder, ["map/provinces.bmp", "4000000 pairs"]);
 }
 
 #[test]

@@ -164,8 +164,11 @@ fn refusals_name_the_place_and_cause() {
         let folder = Folder::small().with("map/default.map", format!("\ndefinitions = \"{name}\""));
         refuses(folder, &format!("map/default.map:2:1: error: `{name}` is outside"));
     }
-    let rows: String = (1..=250_001).map(|number| format!("{number};0;0;0\n")).collect();
-    refuses(Folder::small().with("map/definition.csv", rows), "map/definition.csv:250001:1: error");
+    let rows: String = (1..=1_000_001).map(|number| format!("{number};0;0;0\n")).collect();
+    refuses(
+        Folder::small().with("map/definition.csv", rows),
+        "map/definition.csv:1000001:1: error",
+    );
     refuses(
         Folder::small().with("map/definition.csv", "x"),
         "map/definition.csv:1:1: error: no prov",

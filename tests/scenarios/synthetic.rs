@@ -34,12 +34,22 @@ fn every_size_is_connected_with_whole_nations_at_war() {
     }
 }
 
-#[test]
-fn the_largest_size_loads() {
-    let scenario = generate(Synthetic::new(Scenario::MAX_PROVINCES, Scenario::MAX_NATIONS));
+fn assert_loads(provinces: usize) {
+    let scenario = generate(Synthetic::new(provinces, Scenario::MAX_NATIONS));
     assert_warnings(&scenario, &[]);
-    assert_eq!((scenario.provinces.len(), scenario.nations.len()), (250_000, 4_096));
+    assert_eq!((scenario.provinces.len(), scenario.nations.len()), (provinces, 4_096));
     assert!(is_connected(&scenario, |_| true));
+}
+
+#[test]
+fn a_large_scenario_with_the_most_nations_loads() {
+    assert_loads(250_000);
+}
+
+#[test]
+#[ignore = "it takes a minute and two gigabytes, so `.ci/release` runs it"]
+fn at_full_size_a_scenario_loads() {
+    assert_loads(Scenario::MAX_PROVINCES);
 }
 
 #[test]
@@ -53,8 +63,8 @@ fn impossible_numbers_and_full_folders_are_refused() {
     let folder = Folder::empty().with("keep.txt", "mine");
     let refusal = |plan: Synthetic| plan.write(folder.path()).unwrap_err().to_string();
     assert_eq!(
-        refusal(Synthetic::new(250_001, 1)),
-        "a scenario has 1 to 250000 provinces, not 250001"
+        refusal(Synthetic::new(1_000_001, 1)),
+        "a scenario has 1 to 1000000 provinces, not 1000001"
     );
     assert_eq!(refusal(Synthetic::new(5, 0)), "a scenario has 1 to 4096 nations, not 0");
     assert_eq!(refusal(Synthetic::new(5, 6)), "6 nations need as many provinces, not 5");

@@ -31,7 +31,7 @@ fn everything_is_active_and_nothing_is_amiss() {
 fn every_text_is_in_english() {
     let sim = Strategy::earth().builder().build().unwrap();
     let definitions = |folder: &str| {
-        let files = fs::read_dir(format!("{}/data/earth/{folder}", env!("CARGO_MANIFEST_DIR")));
+        let files = fs::read_dir(format!("{}/../data/earth/{folder}", env!("CARGO_MANIFEST_DIR")));
         let parse = |file: fs::DirEntry| Document::parse("", &fs::read(file.path()).unwrap()).0;
         files.unwrap().map(|file| parse(file.unwrap())).collect::<Vec<_>>()
     };

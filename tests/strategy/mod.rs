@@ -15,6 +15,7 @@ mod predictions;
 mod purchases;
 mod real_mods;
 mod rules;
+mod scripted_changes;
 mod stored;
 mod strip;
 mod vocabulary;

@@ -8,7 +8,7 @@ use super::strip::*;
 
 #[test]
 fn all_stored_state_can_be_read_and_changed_and_everything_is_described() {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/data/base/common/vocabulary");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../data/base/common/vocabulary");
     let mut tables = 0;
     for file in fs::read_dir(folder).unwrap() {
         let (document, _) = Document::parse("", &fs::read(file.unwrap().path()).unwrap());

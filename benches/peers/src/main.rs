@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use ours::{Fogline, Plain, Ranged};
 use replicon::Replicon;
-use workload::{Contender, Run, TICKS};
+use workload::{Contender, Run, Seen, TICKS};
 
 const IDLE_TICKS: usize = 20;
 
@@ -35,8 +35,8 @@ struct Entrant {
 }
 
 impl Entrant {
-    fn new<C: Contender + 'static>(clients: usize) -> Self {
-        let mut run = Run::<C>::new(clients);
+    fn new<C: Contender + 'static>(clients: usize, share: Seen) -> Self {
+        let mut run = Run::<C>::new(clients, share);
         Self {
             join_bytes: run.join_bytes,
             tick: Box::new(move |it| run.tick(it)),
@@ -62,13 +62,24 @@ impl Entrant {
 fn measure(clients: usize) -> [Figures; 3] {
     let new =
         [Entrant::new::<Replicon>, Entrant::new::<Fogline<Plain>>, Entrant::new::<Fogline<Ranged>>];
-    let mut entrants = new.map(|new| new(clients));
+    let mut entrants = new.map(|new| new(clients, Seen::ATenth));
     for first in (0..TICKS + IDLE_TICKS).step_by(10) {
         for Entrant { tick, ticks, .. } in &mut entrants {
             ticks.extend((0..10).map(|_| tick(first < TICKS)));
         }
     }
     entrants.map(|entrant| entrant.figures(clients))
+}
+
+/// The median ticks of bevy_replicon and of Fogline, where every client sees everything. Checking so much takes
+/// long, so there are fewer ticks.
+fn measure_without_fog(clients: usize) -> [f64; 2] {
+    let new = [Entrant::new::<Replicon>, Entrant::new::<Fogline<Plain>>];
+    let mut entrants = new.map(|new| new(clients, Seen::Everything));
+    for _ in 0..4 {
+        entrants.iter_mut().for_each(|it| it.ticks.extend((0..10).map(|_| (it.tick)(true))));
+    }
+    entrants.map(|mut it| it.ticks.select_nth_unstable(20).1.0.as_secs_f64() * 1e3)
 }
 
 fn main() -> ExitCode {
@@ -105,7 +116,9 @@ fn main() -> ExitCode {
             it.join_bytes / peer.join_bytes,
         );
     }
-    println!();
+    let [theirs, ours] = measure_without_fog(clients);
+    let ratio = theirs / ours;
+    println!("Where all is seen: {theirs:.2} ms against {ours:.3} ms, or {ratio:.0} times as fast\n");
     systems::run();
     ExitCode::SUCCESS
 }

@@ -1,12 +1,12 @@
 //! The same per-entity systems on Fogline, on bevy_ecs, and as a bare hecs loop.
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bevy::ecs::prelude as bevy_ecs;
 use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
-use fogline::{Kind, PublicId, Rate, Row, Sim, SimBuilder, Work};
+use fogline::{Kind, PublicId, Rate, Row, Sim, SimBuilder};
 use serde::{Deserialize, Serialize};
 
 const ENTITIES: u32 = 15_000;
@@ -36,8 +36,20 @@ components! {
     Mood { unrest }
 }
 
-fn town(number: u32) -> (Land, People, Purse, Mood) {
+/// How many towns change on each tick.
+#[derive(Clone, Copy, PartialEq)]
+enum Changing {
+    All,
+    OneInFifty,
+}
+
+fn town(number: u32, changing: Changing) -> (Land, People, Purse, Mood) {
     let number = i64::from(number);
+    if changing == Changing::OneInFifty && number * 7_919 % 15_013 % 50 != 0 {
+        // The systems leave such a town as it is.
+        let land = Land { fertility: 0, tax: 0 };
+        return (land, People { count: 1_000 }, Purse { coins: 0 }, Mood { unrest: 0 });
+    }
     let land = Land { fertility: 1_000 + number * 37 % 9_000, tax: number % 30 };
     (land, People { count: 500 + number % 700 }, Purse { coins: 0 }, Mood { unrest: number % 100 })
 }
@@ -69,7 +81,7 @@ trait Contender {
 struct Fogline(Sim);
 
 impl Fogline {
-    fn new(threads: usize, all_three: bool) -> Self {
+    fn new(threads: usize, all_three: bool, changing: Changing) -> Self {
         let mut builder: SimBuilder = Sim::builder()
             .factions(["one"])
             .scenario_entities::<Town>((0..ENTITIES).map(|it| it.to_string()))
@@ -77,8 +89,8 @@ impl Fogline {
             .component::<People>()
             .component::<Purse>()
             .component::<Mood>()
-            .set_up(|world| {
-                (0..ENTITIES).for_each(|it| _ = world.insert(PublicId::new(it), town(it)))
+            .set_up(move |world| {
+                (0..ENTITIES).for_each(|it| _ = world.insert(PublicId::new(it), town(it, changing)))
             })
             .system(Rate::Daily, |_: &mut Row<'_, Town>, (land, people): (&Land, &mut People)| {
                 grow(land, people)
@@ -108,13 +120,21 @@ impl Contender for Fogline {
     }
 }
 
+/// Marks a row as changed only if it differs, as Fogline does.
+#[inline]
+fn edit<T: Copy + PartialEq>(mut row: bevy_ecs::Mut<'_, T>, change: impl FnOnce(&mut T)) {
+    let mut value = *row;
+    change(&mut value);
+    bevy_ecs::DetectChangesMut::set_if_neq(&mut row, value);
+}
+
 struct Bevy(bevy_ecs::World, bevy_ecs::Schedule);
 
 impl Bevy {
-    fn new(is_parallel: bool) -> Self {
+    fn new(is_parallel: bool, changing: Changing) -> Self {
         use bevy_ecs::{IntoScheduleConfigs, Query};
         let (mut world, mut schedule) = (bevy_ecs::World::new(), bevy_ecs::Schedule::default());
-        world.spawn_batch((0..ENTITIES).map(town));
+        world.spawn_batch((0..ENTITIES).map(|it| town(it, changing)));
         macro_rules! system {
             ($data:ty, $visit:expr) => {
                 move |mut rows: Query<'_, '_, $data>| match is_parallel {
@@ -123,11 +143,20 @@ impl Bevy {
                 }
             };
         }
-        let growing = system!((&Land, &mut People), |mut it| grow(it.0, &mut it.1));
-        let collecting =
-            system!((&Land, &People, &mut Purse), |mut it| collect(it.0, it.1, &mut it.2));
-        let grumbling = system!((&Land, &mut Mood), |mut it| grumble(it.0, &mut it.1));
-        schedule.add_systems(((growing, collecting).chain(), grumbling));
+        if changing == Changing::All {
+            let growing = system!((&Land, &mut People), |mut it| grow(it.0, &mut it.1));
+            let collecting =
+                system!((&Land, &People, &mut Purse), |mut it| collect(it.0, it.1, &mut it.2));
+            let grumbling = system!((&Land, &mut Mood), |mut it| grumble(it.0, &mut it.1));
+            schedule.add_systems(((growing, collecting).chain(), grumbling));
+        } else {
+            let growing = system!((&Land, &mut People), |it| edit(it.1, |own| grow(it.0, own)));
+            let collecting = system!((&Land, &People, &mut Purse), |it| {
+                edit(it.2, |own| collect(it.0, it.1, own))
+            });
+            let grumbling = system!((&Land, &mut Mood), |it| edit(it.1, |own| grumble(it.0, own)));
+            schedule.add_systems(((growing, collecting).chain(), grumbling));
+        }
         if !is_parallel {
             schedule.set_executor(SingleThreadedExecutor::new());
         }
@@ -163,31 +192,18 @@ fn turn(contender: &mut dyn Contender) -> f64 {
     start.elapsed().as_secs_f64() * 1e6 / f64::from(TICKS_A_TURN)
 }
 
-/// A whole tick also finds the change set, which neither peer does, so the two are timed apart.
 fn compare(name: &str, mut ours: Fogline, peer: &mut dyn Contender) {
-    let mut times: [Vec<f64>; 3] = Default::default();
+    let mut times: [Vec<f64>; 2] = Default::default();
     for _ in 0..TURNS {
-        ours.0.start_profile();
-        let whole = turn(&mut ours);
-        let finding = ours
-            .0
-            .profile()
-            .into_iter()
-            .filter(|it| it.work == Work::Engine && it.name == "finding changes");
-        let finding = finding.map(|it| it.time).sum::<Duration>().as_secs_f64() * 1e6
-            / f64::from(TICKS_A_TURN);
-        times
-            .iter_mut()
-            .zip([whole - finding, whole, turn(peer)])
-            .for_each(|(all, it)| all.push(it));
+        times.iter_mut().zip([turn(&mut ours), turn(peer)]).for_each(|(all, it)| all.push(it));
     }
     assert_eq!(ours.checksum(), peer.checksum());
-    let [systems, whole, theirs] =
+    let changed = ours.0.world().values::<People>().changed_in_step().len();
+    let [ours, theirs] =
         times.map(|mut all| *all.select_nth_unstable_by(TURNS / 2, f64::total_cmp).1);
     println!(
-        "{name}: {theirs:.1} µs. Fogline: {systems:.1} µs, which is {:.2} of that; with its change set {whole:.1} µs, or {:.2}",
-        systems / theirs,
-        whole / theirs,
+        "{name}, where {changed} towns change: {theirs:.1} µs. A whole tick of Fogline: {ours:.1} µs, or {:.2}",
+        ours / theirs,
     );
 }
 
@@ -195,8 +211,11 @@ pub fn run() {
     println!("{ENTITIES} entities. Times are medians.");
     ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(2).build());
     let mut bare = hecs::World::new();
-    bare.spawn_batch((0..ENTITIES).map(town));
-    compare("one system, a bare hecs loop", Fogline::new(1, false), &mut bare);
-    compare("three systems, bevy_ecs on one thread", Fogline::new(1, true), &mut Bevy::new(false));
-    compare("three systems, bevy_ecs on two threads", Fogline::new(2, true), &mut Bevy::new(true));
+    bare.spawn_batch((0..ENTITIES).map(|it| town(it, Changing::All)));
+    compare("one system, a bare hecs loop", Fogline::new(1, false, Changing::All), &mut bare);
+    for (threads, changing) in [(1, Changing::All), (1, Changing::OneInFifty), (2, Changing::All)] {
+        let (ours, mut theirs) =
+            (Fogline::new(threads, true, changing), Bevy::new(threads > 1, changing));
+        compare(&format!("three systems, bevy_ecs with {threads} thread(s)"), ours, &mut theirs);
+    }
 }

@@ -138,7 +138,7 @@ impl<T: Quantity> Field for Estimate<T> {
 }
 
 impl<T: Quantity> Codec for Estimate<T> {
-    const SHAPE: Shape = Shape::named("Estimate").with(T::SHAPE);
+    const SHAPE: Shape = Shape { has_estimates: true, ..Shape::named("Estimate").with(T::SHAPE) };
 
     fn write(&self, span: Span, out: &mut BitWriter) {
         (self.low, Some(self.high).filter(|&high| high != self.low)).write(span, out);

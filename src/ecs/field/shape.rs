@@ -13,6 +13,8 @@ pub struct Shape {
     pub(crate) has_levels: bool,
     /// It holds entries that are for one faction alone.
     pub(crate) is_personal: bool,
+    /// It holds an `Estimate`, whose band differs from faction to faction.
+    pub(crate) has_estimates: bool,
     /// Some value of it is nil in MessagePack.
     pub(super) may_be_nil: bool,
     /// It holds an option of such a type, so a save could not tell two of its values apart.
@@ -27,6 +29,7 @@ impl Shape {
             has_ids: false,
             has_levels: false,
             is_personal: false,
+            has_estimates: false,
             may_be_nil: false,
             is_ambiguous: false,
         }
@@ -39,6 +42,7 @@ impl Shape {
             has_ids: self.has_ids | part.has_ids,
             has_levels: self.has_levels | part.has_levels,
             is_personal: self.is_personal | part.is_personal,
+            has_estimates: self.has_estimates | part.has_estimates,
             may_be_nil: false,
             is_ambiguous: self.is_ambiguous | part.is_ambiguous,
         }

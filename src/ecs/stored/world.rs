@@ -107,7 +107,7 @@ impl StoredWorld {
                         continue;
                     };
                     fresh.columns[component].copy_to(slot, &mut world.hecs, entity);
-                    world.marks[component].touched.insert(slot);
+                    world.marks.touch(component, slot);
                 }
             }
         }
@@ -121,7 +121,11 @@ impl StoredKind {
         let (slots, entities): (Vec<_>, Vec<_>) =
             entity_table.in_key_order().map(|(slot, key, _)| (slot, key)).unzip();
         let revealed = slots.iter().zip(&entities).flat_map(|(&slot, &key)| {
-            entity_table.revealed.entries(slot).map(move |(faction, level)| (key, faction, level))
+            entity_table
+                .revealed
+                .row(slot)
+                .listed()
+                .map(move |(faction, level)| (key, faction, level))
         });
         let components = kind.components.iter().map(|&it| world.columns[it].store(&slots, schema));
         Ok(Self {
@@ -175,7 +179,7 @@ impl StoredKind {
             else {
                 continue;
             };
-            let (hecs, touched) = (&mut world.hecs, &mut world.marks[component].touched);
+            let (hecs, touched) = (&mut world.hecs, world.marks.touched_mut(component));
             let restored = world.columns[component].restore(
                 stored,
                 &rows,

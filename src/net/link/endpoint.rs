@@ -392,7 +392,7 @@ mod tests {
     const REFUSED: Option<LinkEvent> =
         Some(LinkEvent::Disconnected(SERVER, DisconnectReason::ServerFull));
 
-    /// The peer limit is lowered, since the real one would take a gigabyte to reach.
+    /// The peer limit is lowered, since the real one would take gigabytes to reach.
     #[test]
     fn a_full_server_says_so() {
         let mut server = Endpoint { peer_limit: 2, ..server() };

@@ -18,8 +18,9 @@ pub const CHUNKS_IN_FLIGHT: usize = 64;
 pub const CHUNK_SPAN: u16 = 128;
 /// Unreliable messages waiting for one peer.
 pub const UNRELIABLE_QUEUE: usize = 256;
-/// Connections to one server. Each costs about 2 MB, nearly all of it inside laminar.
-pub const PEERS: usize = 512;
+/// Connections to one server: 1,024 players and a full lobby of visitors. Each costs about 2 MB, nearly all of
+/// it inside laminar.
+pub const PEERS: usize = 1_280;
 /// Connections from one IP address, or one IPv6 network.
 pub const PEERS_PER_ORIGIN: usize = 128;
 /// Connections from one loopback address. The limit is higher because load tests come from there.

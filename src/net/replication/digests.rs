@@ -18,6 +18,8 @@ pub(super) struct Digests {
     /// `None` until a root is asked for, and after too many writes.
     kept: Option<BTreeMap<NetId, u64>>,
     written: Vec<NetId>,
+    /// The root hash, if nothing has been written since it was worked out.
+    root: Option<Root>,
 }
 
 impl Digests {
@@ -25,12 +27,16 @@ impl Digests {
     #[inline]
     pub fn note(&mut self, net_id: NetId) {
         if self.kept.is_some() {
+            self.root = None;
             self.written.push(net_id);
             self.kept.take_if(|_| self.written.len() > MOST_WRITES);
         }
     }
 
     pub fn root(&mut self, copy: &ViewCopy) -> Root {
+        if let Some(root) = self.root {
+            return root;
+        }
         let mut bits = BitWriter::default();
         let mut digest = |it: NetId| copy.kinds[it.kind()].digest(it.handle(), &mut bits);
         let kept = self.kept.get_or_insert_with(|| {
@@ -49,6 +55,6 @@ impl Digests {
         }
         let leaves =
             Vec::from_iter(kept.iter().map(|(net_id, it)| [net_id.0, *it].map(u64::to_le_bytes)));
-        blake3::hash(leaves.as_flattened().as_flattened()).into()
+        *self.root.insert(blake3::hash(leaves.as_flattened().as_flattened()).into())
     }
 }

@@ -12,11 +12,13 @@ use super::referrers::{Referrers, unknown};
 use super::sweep::{NetIds, is_current, next_net_ids};
 use super::writer::{Due, Writer};
 use crate::ecs::{BitWriter, Faction, SeenRows};
+use crate::net::protocol::ToClient;
 use crate::sim::{Ruleset, Sim};
 use crate::visibility::{Filters, Priority, View, ViewCopy};
 
 /// The most entities to prefetch. A longer list is dense enough for the hardware prefetcher to follow.
 const PREFETCHED: usize = 256;
+const KEPT_BYTES: usize = 8 << 10;
 const SWEPT_AT_ONCE: usize = 16;
 /// Entities of low priority take turns in slices, so that they never all fall on one send.
 const SLICES: u32 = 4;
@@ -67,12 +69,26 @@ impl Pass {
     }
 }
 
+/// What a server wants written for a client at this send.
+#[derive(Clone, Copy)]
+pub(in crate::net) struct DiffRequest {
+    pub urgency: Urgency,
+    pub bytes: usize,
+    /// Whether to work out the root hash as well, since the next send will ask for it.
+    pub prepares_root: bool,
+}
+
 /// The replication state of one client.
 pub(super) struct Feed {
     pub faction: Faction,
     /// What the client will hold once it has read every diff so far.
     pub held: ViewCopy,
     pub digests: Digests,
+    pub request: Option<DiffRequest>,
+    /// The last diff that was written, or nothing if it had no entity.
+    pub message: Vec<u8>,
+    /// What the last sweep found.
+    pub missed: NetIds,
     next_to_sweep: NetId,
     marks: DirtyMarks,
     referrers: Referrers,
@@ -87,9 +103,10 @@ pub(super) struct Feed {
     sends_behind: u32,
 }
 
-/// Buffers that all feeds share.
+/// Buffers that all the feeds on one thread share.
 #[derive(Default)]
 pub(super) struct Scratch {
+    bits: BitWriter,
     due: Vec<Due>,
     /// For each due entity with values to compare: its slot, the client's row and the columns.
     values: Vec<(u32, u32, u64)>,
@@ -104,6 +121,9 @@ impl Feed {
             faction: view.faction(),
             held: ViewCopy::new(ruleset.schema.clone()),
             digests: Digests::default(),
+            request: None,
+            message: Vec::new(),
+            missed: NetIds::new(),
             next_to_sweep: NetId::default(),
             marks: DirtyMarks::default(),
             referrers: Referrers::default(),
@@ -144,9 +164,40 @@ impl Feed {
         }
     }
 
-    /// Writes a diff, and returns whether it has anything in it. The diff ends after the entity that takes
-    /// it to `bytes`. The rest stay dirty, and are sent later with their newest values.
+    /// Writes a diff into `message`. The diff ends after the entity that takes it to `bytes`. The rest stay
+    /// dirty, and are sent later with their newest values.
     pub fn write(
+        &mut self,
+        game: (&Sim, &Filters),
+        urgency: Urgency,
+        bytes: usize,
+        scratch: &mut Scratch,
+    ) {
+        let mut bits = std::mem::take(&mut scratch.bits);
+        self.message.clear();
+        if self.write_bits(game, urgency, bytes, (&mut bits, scratch)) {
+            self.message.extend(ToClient::Diff.header(game.0.now().tick()));
+            bits.drain_into(&mut self.message);
+        }
+        bits.rewind(0);
+        scratch.bits = bits;
+    }
+
+    /// Does what a server has requested, and sweeps a few more entities.
+    pub fn serve(&mut self, game @ (sim, filters): (&Sim, &Filters), scratch: &mut Scratch) {
+        let Some(DiffRequest { urgency, bytes, prepares_root }) = self.request else { return };
+        // The diffs of a join are far larger than any that follow.
+        self.message.clear();
+        self.message.shrink_to(bytes.max(KEPT_BYTES));
+        self.write(game, urgency, bytes, scratch);
+        self.missed = self.sweep(sim, filters, scratch);
+        if prepares_root {
+            self.digests.root(&self.held);
+        }
+    }
+
+    /// Returns whether the diff has anything in it.
+    fn write_bits(
         &mut self,
         (sim, filters): (&Sim, &Filters),
         urgency: Urgency,
@@ -201,7 +252,7 @@ impl Feed {
 
     /// Compares a few more entities with the view, just after a diff. Marks dirty and returns those that
     /// differ but had no dirty mark.
-    pub fn sweep(&mut self, sim: &Sim, filters: &Filters, scratch: &mut Scratch) -> NetIds {
+    fn sweep(&mut self, sim: &Sim, filters: &Filters, scratch: &mut Scratch) -> NetIds {
         let view = &sim.view(self.faction);
         let kind = &view.schema.kinds[self.next_to_sweep.kind()];
         let mut net_ids = next_net_ids(view, &self.held, self.next_to_sweep, SWEPT_AT_ONCE);

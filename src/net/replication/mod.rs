@@ -21,7 +21,7 @@ mod traffic;
 mod tree;
 mod writer;
 
-pub(super) use feed::Urgency;
+pub(super) use feed::{DiffRequest, Urgency};
 pub use mirror::Mirror;
 pub(super) use repair::{RepairExchange, Turn};
 pub use replicator::{FeedId, Replicator};

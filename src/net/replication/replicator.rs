@@ -1,21 +1,24 @@
 //! The server's side of replication, for any number of clients.
 
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use smallvec::SmallVec;
 
-use super::Urgency;
 use super::dirty::DirtyMark;
 use super::feed::{Feed, Scratch};
 use super::format::NetId;
 use super::traffic::{ComponentTraffic, TrafficMeter};
 use super::tree::Root;
-use crate::ecs::{BitWriter, Faction, FactionSet, Fault};
+use super::{DiffRequest, Urgency};
 use crate::ecs::{BuildError, Kind, StateHash};
-use crate::net::protocol::ToClient;
+use crate::ecs::{Faction, FactionSet, Fault, taken_from};
 use crate::sim::Sim;
 use crate::visibility::{Chain, Filter, Filters, View};
 use crate::visibility::{KnowledgeChange, ViewCopy};
+
+/// With fewer diffs than this to write, waking other threads costs more than it saves.
+const PARALLEL_DIFFS: usize = 4;
 
 /// One client of a [`Replicator`]. No other client of any replicator ever has the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,9 +59,8 @@ pub struct Replicator {
     noted: (u64, u64),
     watchers: Vec<(Faction, u64)>,
     filters: Filters,
-    scratch: Scratch,
-    bits: BitWriter,
-    message: Vec<u8>,
+    /// One for each thread that has written diffs, and one at least.
+    scratch: Vec<Scratch>,
     meter: TrafficMeter,
     pub(in crate::net) missed_changes: u64,
 }
@@ -74,9 +76,7 @@ impl Replicator {
             noted: (sim.history, sim.steps()),
             watchers: Vec::new(),
             filters: (*sim.ruleset().filters).clone(),
-            scratch: Scratch::default(),
-            bits: BitWriter::default(),
-            message: Vec::new(),
+            scratch: vec![Scratch::default()],
             meter: TrafficMeter::new(&sim.world.schema),
             missed_changes: 0,
         }
@@ -175,11 +175,11 @@ impl Replicator {
             return;
         }
         let world = &sim.world;
-        for (component, marks) in world.schema.components.iter().zip(&world.marks) {
+        for (component, marks) in world.schema.components.iter().zip(world.marks.iter()) {
             let Some(column) = component.shown_index.filter(|_| !marks.step.is_empty()) else {
                 continue;
             };
-            let changed = (&world.entities, component.kind, &marks.step);
+            let changed = (&world.entities, component.kind, marks);
             sim.knowledge.watchers(
                 changed,
                 component.fog.level,
@@ -215,23 +215,56 @@ impl Replicator {
         self.write(feed, sim, Urgency::AllNow, usize::MAX)
     }
 
-    pub(in crate::net) fn write(
-        &mut self,
-        feed: FeedId,
-        sim: &Sim,
-        urgency: Urgency,
-        bytes: usize,
-    ) -> Option<&[u8]> {
+    fn write(&mut self, feed: FeedId, sim: &Sim, urgency: Urgency, bytes: usize) -> Option<&[u8]> {
         self.note_step(sim);
         let id = self.slot(feed);
         let feed = self.feeds[id].as_mut().expect("its id was found");
-        let has_changes =
-            feed.write((sim, &self.filters), urgency, bytes, (&mut self.bits, &mut self.scratch));
-        self.message.clear();
-        self.message.extend(ToClient::Diff.header(sim.now().tick()));
-        self.bits.drain_into(&mut self.message);
-        self.meter.all_bytes += if has_changes { self.message.len() as u64 } else { 0 };
-        has_changes.then_some(&self.message)
+        feed.write((sim, &self.filters), urgency, bytes, &mut self.scratch[0]);
+        self.meter.all_bytes += feed.message.len() as u64;
+        Some(&feed.message[..]).filter(|it| !it.is_empty())
+    }
+
+    /// Asks for a diff from the next call of [`write_requested`](Self::write_requested).
+    pub(in crate::net) fn request(&mut self, feed: FeedId, request: DiffRequest) {
+        let id = self.slot(feed);
+        self.feeds[id].iter_mut().for_each(|feed| feed.request = Some(request));
+    }
+
+    /// Writes every diff that was requested, on the match's threads. Each feed is then checked a little further
+    /// for changes that were missed.
+    pub(in crate::net) fn write_requested(&mut self, sim: &Sim) {
+        self.note_step(sim);
+        let count = self.feeds.iter().flatten().filter(|it| it.request.is_some()).count();
+        let (feeds, spare) =
+            (Mutex::new(self.feeds.iter_mut().flatten()), Mutex::new(&mut self.scratch));
+        let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
+        sim.workers.if_large(count >= PARALLEL_DIFFS).share(count, || {
+            let mut scratch = spare().pop().unwrap_or_default();
+            taken_from(&feeds).for_each(|feed| feed.serve((sim, &self.filters), &mut scratch));
+            spare().push(scratch);
+        });
+        for feed in self.feeds.iter_mut().flatten().filter(|it| it.request.is_some()) {
+            feed.request = None;
+            self.meter.all_bytes += feed.message.len() as u64;
+            for net_id in feed.missed.drain(..) {
+                let kind = &sim.world.schema.kinds[net_id.kind()];
+                let (faction, entity) =
+                    (sim.ruleset().faction_name(feed.faction), kind.handle_name(net_id.handle()));
+                tracing::error!(
+                    faction,
+                    kind = kind.name,
+                    entity,
+                    "a change was missed, and is sent now; this is a bug"
+                );
+                self.missed_changes += 1;
+            }
+        }
+    }
+
+    /// The diff that was last written for a feed, unless it had nothing in it.
+    pub(in crate::net) fn written(&self, feed: FeedId) -> Option<&[u8]> {
+        let feed = self.feeds[self.slot(feed)].as_ref()?;
+        Some(&feed.message[..]).filter(|it| !it.is_empty())
     }
 
     /// The bytes of every diff so far, by component, largest first.
@@ -259,24 +292,6 @@ impl Replicator {
 
     pub(super) fn held(&self, feed: FeedId) -> &ViewCopy {
         &self.feeds[self.slot(feed)].as_ref().expect("its id was found").held
-    }
-
-    /// Checks a few more of a feed's entities for changes that were missed. Call it just after a diff.
-    pub(in crate::net) fn sweep(&mut self, feed: FeedId, sim: &Sim) {
-        let id = self.slot(feed);
-        let Some(feed) = &mut self.feeds[id] else { return };
-        for net_id in feed.sweep(sim, &self.filters, &mut self.scratch) {
-            let kind = &sim.world.schema.kinds[net_id.kind()];
-            let (faction, entity) =
-                (sim.ruleset().faction_name(feed.faction), kind.handle_name(net_id.handle()));
-            tracing::error!(
-                faction,
-                kind = kind.name,
-                entity,
-                "a change was missed, and is sent now; this is a bug"
-            );
-            self.missed_changes += 1;
-        }
     }
 
     /// Makes the next diffs compare everything.

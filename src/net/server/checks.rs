@@ -71,6 +71,11 @@ impl Checks {
         self.is_in_sync() && self.is_current && self.unanswered == 0
     }
 
+    /// Whether enough sends have passed for the next to carry a check.
+    pub fn is_due_next(&self) -> bool {
+        self.quiet_sends + 1 == SENDS_BETWEEN_CHECKS
+    }
+
     pub fn make_due(&mut self) {
         self.quiet_sends = SENDS_BETWEEN_CHECKS;
     }

@@ -173,7 +173,8 @@ impl Session {
             .is_some()
     }
 
-    pub fn send(
+    /// Sends all but a diff, which it requests.
+    pub fn begin_send(
         &mut self,
         replicator: &mut Replicator,
         batch: &Batch,
@@ -188,9 +189,9 @@ impl Session {
         if self.stage() == Stage::Playing {
             self.inputs.send(to)?;
         }
-        let sent = match (self.stage(), &mut self.feed) {
+        match (self.stage(), &mut self.feed) {
             (Stage::Released, _) => Ok(()),
-            (_, Feed::View(view)) => view.send(replicator, &mut self.inbox, to),
+            (_, Feed::View(view)) => view.begin_send(replicator, &mut self.inbox, to),
             (_, Feed::Replica(replica)) => replica.send(batch, &mut self.inbox, to),
             (Stage::Joining, Feed::Lobby(stage)) => {
                 *stage = Stage::Playing;
@@ -198,10 +199,21 @@ impl Session {
             }
             (_, Feed::Lobby(stage)) if to.is_ending => to.release(&[]).map(|it| *stage = it),
             (_, Feed::Lobby(_)) => Ok(()),
-        };
+        }
+    }
+
+    /// Ends the send, once the replicator has written what was requested.
+    pub fn finish_send(
+        &mut self,
+        replicator: &mut Replicator,
+        to: &mut SendContext<'_>,
+    ) -> Result<(), SendError> {
         let is_limited = matches!(&self.feed, Feed::View(view) if !view.is_in_bulk);
         to.connections.limit_rate(to.peer, is_limited.then_some(to.bytes_per_second));
-        sent
+        match &mut self.feed {
+            Feed::View(view) if view.stage != Stage::Released => view.finish_send(replicator, to),
+            _ => Ok(()),
+        }
     }
 
     fn measure(&mut self, to: &SendContext<'_>) {

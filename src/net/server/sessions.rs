@@ -105,15 +105,25 @@ impl Sessions {
         let replicas = self.by_peer.values().filter_map(Session::replica);
         let batch = self.broadcast.next((sim, accounts, options), replicas, (now, is_ending));
         let (mut failed, bytes_per_second) = (Vec::new(), options.bytes_per_second);
-        for (&peer, session) in &mut self.by_peer {
-            let mut context =
-                SendContext { sim, connections, peer, now, bytes_per_second, is_ending };
-            if let Err(error) = session.send(&mut self.replicator, &batch, &mut context) {
-                tracing::warn!(member = session.member.id.0, %error, "a client cannot be sent to");
-                failed.push(peer);
-            } else if session.stage() != Stage::Joining && !session.has_joined {
-                session.has_joined = true;
-                events.extend(session.member.role.seat().map(ServerEvent::Joined));
+        for has_diffs in [false, true] {
+            if has_diffs {
+                self.replicator.write_requested(sim);
+            }
+            for (&peer, session) in &mut self.by_peer {
+                let to =
+                    &mut SendContext { sim, connections, peer, now, bytes_per_second, is_ending };
+                let sent = match has_diffs {
+                    _ if failed.contains(&peer) => continue,
+                    false => session.begin_send(&mut self.replicator, &batch, to),
+                    true => session.finish_send(&mut self.replicator, to),
+                };
+                if let Err(error) = sent {
+                    tracing::warn!(member = session.member.id.0, %error, "a client cannot be sent to");
+                    failed.push(peer);
+                } else if has_diffs && session.stage() != Stage::Joining && !session.has_joined {
+                    session.has_joined = true;
+                    events.extend(session.member.role.seat().map(ServerEvent::Joined));
+                }
             }
         }
         failed

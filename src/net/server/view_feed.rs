@@ -7,7 +7,7 @@ use super::inbox::Inbox;
 use super::session::{SendContext, Stage};
 use crate::ecs::Faction;
 use crate::net::protocol::{ToClient, pack};
-use crate::net::replication::Urgency;
+use crate::net::replication::{DiffRequest, Urgency};
 use crate::net::{Delivery, FeedId, Replicator, SendError};
 use crate::num::Tick;
 
@@ -15,6 +15,17 @@ use crate::num::Tick;
 const STREAM_WINDOW: usize = 64 * 1024;
 /// What a message is charged for the datagram around it.
 const DATAGRAM_OVERHEAD: usize = 28;
+
+/// A send that has begun, and waits for the diffs to be written.
+#[derive(Default)]
+struct Begun {
+    /// Whether the client is joining or finishing, and so is sent all that its link allows.
+    is_streaming: bool,
+    has_room: bool,
+    has_requested_diff: bool,
+    /// The outcomes that go with the diff.
+    answers: Option<Vec<u8>>,
+}
 
 pub(super) struct ViewFeed {
     faction: Faction,
@@ -37,6 +48,7 @@ pub(super) struct ViewFeed {
     /// view or edited rules. Until it has, its rate is not capped.
     pub is_in_bulk: bool,
     has_begun_ending: bool,
+    begun: Begun,
 }
 
 impl ViewFeed {
@@ -55,17 +67,19 @@ impl ViewFeed {
             owes_correction: false,
             is_in_bulk: true,
             has_begun_ending: false,
+            begun: Begun::default(),
         }
     }
 
-    /// Runs one send. A client that is behind is sent nothing, and its changes merge while they wait.
-    pub fn send(
+    /// Runs one send as far as requesting its diff. A client that is behind is sent nothing, and its changes
+    /// merge while they wait.
+    pub fn begin_send(
         &mut self,
         replicator: &mut Replicator,
         inbox: &mut Inbox,
         to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
-        let (backlog, tick) = (to.connections.backlog(to.peer), to.sim.now().tick());
+        let backlog = to.connections.backlog(to.peer);
         self.budget.begin_send(to.bytes_per_second);
         self.quiet_sends += 1;
         let is_streaming = self.stage == Stage::Joining || to.is_ending;
@@ -79,24 +93,49 @@ impl ViewFeed {
         } else {
             self.budget.room()
         };
-        if room > 0 {
-            self.send_extension_updates(to)?;
-            if is_streaming {
-                self.stream(replicator, inbox, room, to)?;
-            } else {
-                // The check goes first, so that the diff has what is left of the budget.
-                self.check(replicator, to)?;
-                self.send_changes(
-                    replicator,
-                    inbox,
-                    (Urgency::ByPriority, self.budget.room()),
-                    to,
-                )?;
-            }
+        self.begun = Begun { is_streaming, has_room: room > 0, ..Begun::default() };
+        if room == 0 {
+            return Ok(());
+        }
+        self.send_extension_updates(to)?;
+        let wanted = if is_streaming {
+            self.prepare_stream(replicator, to);
+            (Urgency::AllNow, room)
+        } else {
+            // The check goes first, so that the diff has what is left of the budget.
+            self.check(replicator, to)?;
+            (Urgency::ByPriority, self.budget.room())
+        };
+        if self.checks.is_in_sync() {
+            self.request_diff(replicator, inbox, wanted, to);
+        }
+        Ok(())
+    }
+
+    /// Ends the send, once the replicator has written what was requested.
+    pub fn finish_send(
+        &mut self,
+        replicator: &mut Replicator,
+        to: &mut SendContext<'_>,
+    ) -> Result<(), SendError> {
+        let Begun { is_streaming, has_room, has_requested_diff, answers } =
+            std::mem::take(&mut self.begun);
+        let diff = replicator.written(self.feed).filter(|_| has_requested_diff);
+        // Outcomes go first. A client that had a command's result and not its outcome would show the result
+        // twice.
+        let kind = if diff.is_some() { ToClient::EarlyOutcomes } else { ToClient::Outcomes };
+        answers.map_or(Ok(()), |body| self.send_message((kind, body), to))?;
+        if let Some(diff) = diff {
+            self.checks.is_current = false;
+            self.transmit(Delivery::Ordered, diff, to)?;
         }
         if is_streaming {
+            if has_room {
+                self.continue_stream(replicator, to)?;
+            }
             self.budget.reset();
         }
+        let tick = to.sim.now().tick();
         let is_due = self.told_tick != tick || self.quiet_sends >= SENDS_PER_SECOND;
         // A heartbeat must not announce a tick whose diff is still held.
         let is_held = to.connections.is_holding(to.peer);
@@ -106,14 +145,7 @@ impl ViewFeed {
         Ok(())
     }
 
-    /// Brings a client that is joining or finishing fully up to date, as fast as its link allows.
-    fn stream(
-        &mut self,
-        replicator: &mut Replicator,
-        inbox: &mut Inbox,
-        room: usize,
-        to: &mut SendContext<'_>,
-    ) -> Result<(), SendError> {
+    fn prepare_stream(&mut self, replicator: &mut Replicator, to: &SendContext<'_>) {
         if std::mem::take(&mut self.has_cache) {
             // This sends nothing. It fills the server's record, and the cache is then repaired to match.
             replicator.assume_current(self.feed, to.sim);
@@ -123,7 +155,14 @@ impl ViewFeed {
             replicator.compare_all(self.feed, to.sim);
             self.checks.is_current = false;
         }
-        self.send_changes(replicator, inbox, (Urgency::AllNow, room), to)?;
+    }
+
+    /// Tells a client that is joining or finishing once it is up to date, and checks its copy.
+    fn continue_stream(
+        &mut self,
+        replicator: &mut Replicator,
+        to: &mut SendContext<'_>,
+    ) -> Result<(), SendError> {
         if self.checks.is_in_sync() {
             if replicator.is_behind(self.feed) {
                 return Ok(());
@@ -142,32 +181,23 @@ impl ViewFeed {
         outgoing.map_or(Ok(()), |outgoing| self.send_message(outgoing, to))
     }
 
-    fn send_changes(
+    fn request_diff(
         &mut self,
         replicator: &mut Replicator,
         inbox: &mut Inbox,
         (urgency, room): (Urgency, usize),
         to: &mut SendContext<'_>,
-    ) -> Result<(), SendError> {
-        if !self.checks.is_in_sync() {
-            return Ok(());
-        }
+    ) {
         let answers = to.take_answers(inbox);
         let is_urgent =
             std::mem::take(&mut self.owes_correction) || self.predicts && answers.is_some();
-        let urgency = if is_urgent { Urgency::AllNow } else { urgency };
-        let diff =
-            replicator.write(self.feed, to.sim, urgency, room.saturating_sub(DATAGRAM_OVERHEAD));
-        // Outcomes go first. A client that had a command's result and not its outcome would show the result
-        // twice.
-        let kind = if diff.is_some() { ToClient::EarlyOutcomes } else { ToClient::Outcomes };
-        answers.map_or(Ok(()), |body| self.send_message((kind, body), to))?;
-        if let Some(diff) = diff {
-            self.checks.is_current = false;
-            self.transmit(Delivery::Ordered, diff, to)?;
-        }
-        replicator.sweep(self.feed, to.sim);
-        Ok(())
+        let request = DiffRequest {
+            urgency: if is_urgent { Urgency::AllNow } else { urgency },
+            bytes: room.saturating_sub(DATAGRAM_OVERHEAD),
+            prepares_root: self.checks.is_due_next(),
+        };
+        replicator.request(self.feed, request);
+        (self.begun.has_requested_diff, self.begun.answers) = (true, answers);
     }
 
     pub fn send_message(

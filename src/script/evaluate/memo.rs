@@ -13,6 +13,8 @@ use crate::script::state::Subject;
 /// Once the cached lists have this many members in all, no more lists are cached.
 const MAX_MEMBERS: usize = 1 << 20;
 
+const VIEW_BITS: u32 = 12;
+
 const KNOWN: u64 = 1 << 63;
 
 /// One property's value for one entity, as its latest reader found it.
@@ -29,11 +31,20 @@ struct Value {
 #[derive(Default)]
 pub(in crate::script) struct Memo {
     epoch: u64,
-    /// Indexed by property, and then by entity.
+    /// What the world's reader has read, by property and then by entity.
     values: Vec<Vec<Value>>,
+    /// What views have read, each with its property and entity, at a place that a hash picks. A view reads few
+    /// of the entities, so a row for each would be nearly all unused.
+    of_views: Vec<((PropertyId, u32), Value)>,
     /// By stamp, list and subject: the list's range in `members`, and whether the list is complete.
     lists: FastMap<(u64, u64, u64), (Range<usize>, bool)>,
     members: Vec<Subject>,
+}
+
+#[inline]
+fn place_of((property, index): (PropertyId, u32)) -> usize {
+    let mixed = (u64::from(property) << 32 | u64::from(index)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mixed >> (u64::BITS - VIEW_BITS)) as usize
 }
 
 impl Memo {
@@ -67,7 +78,16 @@ impl Memo {
             return reader.property(property, subject);
         }
         let subject = reader.as_kind(subject, source.kind)?;
-        match self.values.get(property as usize).and_then(|it| it.get(subject.index() as usize)) {
+        let key = (property, subject.index());
+        let cached = match reader.source {
+            ReadFrom::World(..) => {
+                self.values.get(key.0 as usize).and_then(|it| it.get(key.1 as usize))
+            }
+            ReadFrom::View(_) => {
+                self.of_views.get(place_of(key)).filter(|it| it.0 == key).map(|it| &it.1)
+            }
+        };
+        match cached {
             _ if subject == Subject::NOBODY => Some(ABSENT),
             Some(it) if it.stamp & !KNOWN == self.stamp(reader) => {
                 (it.stamp & KNOWN != 0).then_some(it.raw)
@@ -81,6 +101,12 @@ impl Memo {
         let raw = reader.property(property, subject);
         let value =
             Value { stamp: self.stamp(reader) | raw.map_or(0, |_| KNOWN), raw: raw.unwrap_or(0) };
+        if let ReadFrom::View(_) = reader.source {
+            let key = (property, subject.index());
+            self.of_views.resize(1 << VIEW_BITS, ((0, 0), Value { stamp: 0, raw: 0 }));
+            self.of_views[place_of(key)] = (key, value);
+            return raw;
+        }
         let (property, index) = (property as usize, subject.index() as usize);
         if self.values.len() <= property {
             self.values.resize(property + 1, Vec::new());

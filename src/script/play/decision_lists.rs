@@ -4,11 +4,11 @@ use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::{due_subjects, with_scripts};
-use crate::ecs::{Entities, Faction, Keyed, Pooled, Work, ones};
+use crate::ecs::{Entities, Faction, Keyed, Pooled, Work, Workers, ones};
 use crate::script::evaluate::{Answers, BatchBuffers, BatchEvaluator};
 use crate::script::state::{Listing, Name, Runtime, Subject};
 use crate::script::{Reader, Scripts};
-use crate::systems::{Workers, World};
+use crate::systems::World;
 use crate::visibility::{Knowledge, View};
 
 const DAYS_BETWEEN_LISTS: u32 = 7;

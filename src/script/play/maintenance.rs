@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{subjects, with_scripts};
-use crate::ecs::Entities;
+use crate::ecs::{Entities, SlotSet};
 use crate::script::Scripts;
 use crate::script::definitions::Origin;
 use crate::script::evaluate::Run;
@@ -78,6 +78,11 @@ pub(crate) fn remove_expired(world: &mut World) {
 /// Updates the index of effects from the world's latest changes. Native code adds and ends effects too, so
 /// the index cannot be updated at each write.
 pub(crate) fn index_effects(world: &mut World) {
+    let scopes =
+        world.schema.find_content::<Scripts>().into_iter().flat_map(|it| it.lexicon.scopes());
+    if scopes.filter_map(|it| it.stores.effects.unsettled(world)).all(SlotSet::is_empty) {
+        return;
+    }
     with_scripts(world, |world, scripts| {
         let mut caches = std::mem::take(&mut world.extension_caches);
         let index: &mut Runtime = caches.find_mut::<Scripts, _>().expect("the game has scripts");

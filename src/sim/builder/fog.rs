@@ -3,8 +3,8 @@
 use std::any::TypeId;
 
 use super::{SimBuilder, names};
-use crate::ecs::{Kind, Level, Settled};
-use crate::visibility::{Known, Priority, Sight, entity_rule};
+use crate::ecs::{Handle, Kind, Level, Settled};
+use crate::visibility::{ForgetRule, Known, Lapses, Memory, Priority, Sight, entity_rule};
 
 /// Fog.
 impl SimBuilder {
@@ -33,13 +33,44 @@ impl SimBuilder {
     }
 
     /// Sets when a memory of an entity of kind `K` is forgotten, which is otherwise never. The rule
-    /// is asked after each tick. An entity that is forgotten and then seen gets a new handle.
+    /// is asked of every memory after each tick. An entity that is forgotten and then seen gets a new handle.
     pub fn forget<K: Kind>(
         mut self,
         rule: impl Fn(&Known<'_, K>) -> bool + Send + Sync + 'static,
     ) -> Self {
-        self.forgetting.push((TypeId::of::<K>(), entity_rule(rule)));
+        self.forgetting.push((TypeId::of::<K>(), ForgetRule::Asked(entity_rule(rule))));
         self.kind::<K>()
+    }
+
+    /// Forgets a memory of an entity of kind `K` once it is more than `days` old, or the faction knows the
+    /// memory's `place` at `level`, or knows of no such place.
+    ///
+    /// It takes the place of a [`forget`](Self::forget) rule, and costs only as much as changes in a tick.
+    ///
+    /// ```
+    /// # use fogline::{Component, Kind, Level, PublicId, Sim};
+    /// # #[derive(Kind)] struct Ship;
+    /// # #[derive(Kind)] struct Sea;
+    /// # #[derive(Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+    /// # #[component(Ship)]
+    /// # #[know(seen, remember)]
+    /// # struct Course { sea: PublicId<Sea> }
+    /// Sim::builder()
+    ///     .component::<Course>()
+    ///     .forget_after::<Ship, Sea>(90, Level::SEEN, |ship| Some(ship.get::<Course>()?.sea.into()))
+    ///     .build()?;
+    /// # Ok::<(), fogline::BuildError>(())
+    /// ```
+    pub fn forget_after<K: Kind, Place: Kind>(
+        mut self,
+        days: u32,
+        level: Level,
+        place: impl Fn(&Memory<'_, K>) -> Option<Handle<Place>> + Send + Sync + 'static,
+    ) -> Self {
+        let place = entity_rule(move |known| Some(place(&known.memory()?)?.0));
+        let lapses = Lapses::new((days, level), TypeId::of::<Place>(), place);
+        self.forgetting.push((TypeId::of::<K>(), ForgetRule::Lapsing(lapses.into())));
+        self.kind::<K>().kind::<Place>()
     }
 
     /// Sets how soon changes to entities of kind `K` are sent.

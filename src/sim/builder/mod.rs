@@ -12,13 +12,15 @@ use super::extension::PendingExtensions;
 use super::ruleset::Ai;
 use super::{Disclosures, GameSource, Ruleset, Sim};
 use crate::commands::{CommandInfo, CommandSet};
-use crate::ecs::{BuildError, ComponentInfo, Entities, Global, Kind, Level, Migrations, Schema};
+use crate::ecs::{
+    BuildError, ComponentInfo, Entities, Global, Kind, Level, Migrations, Schema, Workers,
+};
 use crate::modifiers::{AnyModifierCache, ModifierSetup};
 use crate::num::Seed;
-use crate::systems::{EventBus, EventInfo, Schedule, System, Trigger, Workers, World};
+use crate::systems::{EventBus, EventInfo, Schedule, System, Trigger, World};
 use crate::visibility::{
-    EntityRule, ErasedFilter, Filters, Knowledge, Priority, ReportLapses, SharedSight, SightSystem,
-    end_reports,
+    EntityRule, ErasedFilter, Filters, ForgetRule, Knowledge, Priority, ReportLapses, SharedSight,
+    SightSystem, end_reports,
 };
 
 /// A part of a game that registers itself. Any `fn(SimBuilder) -> SimBuilder` is one.
@@ -48,7 +50,7 @@ pub struct SimBuilder {
     systems: Vec<(Trigger, System)>,
     sight: Vec<SightSystem>,
     pub(super) disclosures: Disclosures,
-    forgetting: Vec<(TypeId, EntityRule<bool>)>,
+    forgetting: Vec<(TypeId, ForgetRule)>,
     priorities: Vec<(TypeId, EntityRule<Priority>)>,
     filters: Vec<ErasedFilter>,
     modifiers: ModifierSetup,
@@ -159,6 +161,9 @@ impl SimBuilder {
         let global = schema.declare_kind::<Global>();
         (global.public_names, global.floor) = (names([Global::NAME]), Level::new(1));
         self.caches.extend(std::mem::take(&mut self.modifiers).install(&mut schema)?);
+        // Sight systems and extensions may ask for the changes of any component.
+        let is_watched = !self.sight.is_empty() || !extensions.is_empty();
+        schema.components.iter_mut().for_each(|it| it.is_followed |= is_watched);
         schema.seal()?;
         schema.set_content(std::mem::take(&mut self.migrations));
         let mut ruleset = Ruleset {

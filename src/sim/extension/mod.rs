@@ -8,8 +8,8 @@ use std::sync::Arc;
 pub(crate) use registry::{Extensions, PendingExtensions, SavedExtensions};
 
 use super::{GameError, Ruleset, SimBuilder};
-use crate::ecs::{BuildError, Entities, Faction};
-use crate::systems::{Workers, World};
+use crate::ecs::{BuildError, Entities, Faction, Workers};
+use crate::systems::World;
 use crate::visibility::{Knowledge, View};
 
 /// Rules that are loaded at run time, such as the programs of a scripting language.

@@ -182,6 +182,10 @@ impl PendingExtensions {
         Ok(())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     pub fn add_caches(&self, world: &mut Entities) {
         self.all.iter().for_each(|it| it.add_cache(world));
     }

@@ -140,7 +140,6 @@ impl SimBuilder {
         }
         let accounts = header.accounts.as_ref().map(|it| it[..].into());
         sim.hosting = Hosting { accounts, is_loaded: true };
-        sim.world.compact_storage();
         sim.restart_undo_log();
         Ok((sim, loaded))
     }
@@ -196,6 +195,7 @@ impl Loaded {
         sim.world.bus.restore(&state.timers, (&entities.schema, translation))?;
         (sim.world.entities, sim.steps, sim.history) = (entities, self.steps, new_history());
         sim.caches.iter_mut().for_each(|cache| cache.reset());
+        sim.world.compact_storage();
         sim.world.find_changes();
         sim.update_modifiers();
         sim.knowledge.restore(&state.knowledge, &sim.world, translation)?;

@@ -8,11 +8,11 @@ use super::error::SaveError;
 use super::frames::Frame;
 use super::save::{Header, Save, State};
 use crate::commands::{CommandLayouts, StoredOrder};
-use crate::ecs::{BitWriter, Entities, SaveProblem, Settled, StoredWorld};
+use crate::ecs::{BitWriter, Entities, EntityTable, SaveProblem, Settled, StoredWorld};
 use crate::sim::Sim;
 use crate::sim::receipts::Receipts;
 use crate::systems::StoredTimers;
-use crate::visibility::Knowledge;
+use crate::visibility::{Knowledge, KnowledgeSnapshot};
 
 /// A match with fewer entities than this is saved in about a millisecond.
 const SMALL_MATCH: usize = 1_000;
@@ -30,7 +30,7 @@ const SMALL_MATCH: usize = 1_000;
 /// ```
 pub struct Snapshot {
     world: Entities,
-    knowledge: Knowledge,
+    knowledge: KnowledgeSnapshot,
     small_parts: SmallParts,
 }
 
@@ -101,9 +101,11 @@ impl Sim {
 
     /// Copies what [`save`](Self::save) would hold, and leaves the slow part for later.
     pub fn snapshot(&self) -> Snapshot {
-        let (world, knowledge) =
-            (self.world.settled_copy(), self.knowledge.settled_copy(&self.world));
-        Snapshot { world, knowledge, small_parts: SmallParts::of(self) }
+        let (world, (knowledge, small_parts)) = self.workers.if_large(!self.is_small()).join(
+            || self.world.settled_copy(),
+            || (KnowledgeSnapshot::of(&self.knowledge), SmallParts::of(self)),
+        );
+        Snapshot { world, knowledge, small_parts }
     }
 
     /// Whether the match is so small that saving it is not worth another thread.
@@ -117,7 +119,8 @@ impl Snapshot {
     ///
     /// # Errors
     /// If a component cannot be serialized, or the match is over the limit of a save's size.
-    pub fn into_save(self) -> Result<Save, SaveError> {
-        self.small_parts.save_with(&self.world, &self.knowledge)
+    pub fn into_save(mut self) -> Result<Save, SaveError> {
+        self.world.entity_tables.iter_mut().for_each(EntityTable::order_copy);
+        self.small_parts.save_with(&self.world, &self.knowledge.unpack(&self.world))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{ProvinceMap, ProvinceSetup};
 
 /// The most borders in a map. A real map has about three for each province, but noise would have billions.
-pub(super) const MAX_BORDERS: usize = 1_000_000;
+pub(super) const MAX_BORDERS: usize = 4_000_000;
 
 pub(super) struct Measurements {
     outlines: Vec<Outline>,

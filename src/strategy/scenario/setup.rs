@@ -56,7 +56,7 @@ pub struct Scenario {
 
 impl Scenario {
     /// The most provinces in a scenario.
-    pub const MAX_PROVINCES: usize = 250_000;
+    pub const MAX_PROVINCES: usize = 1_000_000;
     /// The most nations in a scenario.
     pub const MAX_NATIONS: usize = crate::Faction::LIMIT;
     /// The most kinds of terrain in a scenario.

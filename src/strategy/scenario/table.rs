@@ -7,9 +7,10 @@
 use super::error::Result;
 use super::files::{read as read_file, record_digest};
 use super::report::{Report, excerpt};
-use crate::script::File;
-use crate::script::{Document, decode};
+use crate::script::{File, decode};
 
+/// It has room for the most provinces, with long names.
+const MAX_BYTES: usize = 64 << 20;
 const SEPARATORS: [char; 4] = ['|', '\t', ',', ';'];
 /// How many lines decide which separator a file uses.
 const SAMPLE_LINES: usize = 200;
@@ -79,7 +80,7 @@ pub(super) fn read<const N: usize>(
     headings: [&str; N],
     report: &mut Report,
 ) -> Result<Vec<Row<N>>> {
-    let text = decode(&read_file(file, Document::MAX_BYTES, report)?).replace("\r\n", "\n");
+    let text = decode(&read_file(file, MAX_BYTES, report)?).replace("\r\n", "\n");
     let lines = || text.split(['\n', '\r']).zip(1..).filter(|(line, _)| !line.trim().is_empty());
     let numeric_rows = |&separator: &char| {
         let numbers = |line| cells(line, separator).iter().filter_map(|cell| whole(cell)).count();

@@ -14,8 +14,6 @@ mod rounds;
 #[cfg_attr(not(feature = "script"), path = "no_scripts.rs")]
 mod scripts;
 mod side;
-#[cfg(test)]
-mod tests;
 mod trial;
 mod twins;
 mod variation;

@@ -102,7 +102,7 @@ fn vary_value(
         (slot_entry.entity?, world.columns[component].vary([slot, donor], &lens, dice.bits())?);
     Some(Box::new(move |world, tally| {
         write(&mut world.hecs, entity);
-        world.marks[component].touched.insert(slot);
+        world.marks.touch(component, slot);
         tally.values_varied += 1;
     }))
 }

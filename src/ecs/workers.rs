@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use crate::ecs::BuildError;
+use super::BuildError;
 
 const THREAD_LIMIT: usize = 1024;
 /// How many times the caller checks whether its helpers are done before it sleeps: some tens of microseconds.
@@ -61,6 +61,19 @@ impl Workers {
         }
     }
 
+    /// Runs two jobs, side by side if there is a second thread.
+    pub fn join<A: Send, B: Send>(
+        &self,
+        first: impl Fn() -> A + Sync,
+        second: impl Fn() -> B + Sync,
+    ) -> (A, B) {
+        let (mut a, mut b) = (None, None);
+        let jobs: [&mut (dyn FnMut() + Send); 2] =
+            [&mut || a = Some(first()), &mut || b = Some(second())];
+        self.for_each(jobs.into_iter(), |job| job());
+        a.zip(b).expect("both jobs have run")
+    }
+
     /// Calls `work` on every item. Each thread takes the next item whenever it is free.
     pub fn for_each<I: ExactSizeIterator + Send>(&self, items: I, work: impl Fn(I::Item) + Sync) {
         let (count, items) = (items.len(), Mutex::new(items));
@@ -70,7 +83,7 @@ impl Workers {
 
 /// The items of an iterator that no other thread takes first.
 #[inline]
-pub(super) fn taken_from<I: Iterator>(shared: &Mutex<I>) -> impl Iterator<Item = I::Item> {
+pub(crate) fn taken_from<I: Iterator>(shared: &Mutex<I>) -> impl Iterator<Item = I::Item> {
     std::iter::from_fn(|| shared.lock().unwrap_or_else(PoisonError::into_inner).next())
 }
 

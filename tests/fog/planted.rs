@@ -1,14 +1,13 @@
-//! Faults planted in the framework itself. Those that a game can have are in `tests/fog`.
+//! Faults planted in the framework itself, which only a debug build allows.
 
-use std::time::Duration;
+#![cfg(debug_assertions)]
 
-use fogline_macros::{Component, Kind};
+use fogline::testing::{AuditError, Fault, Leak, audit};
+use fogline::{Component, Deferred, Faction, Kind, Level, Priority, Rate, Row};
+use fogline::{Sim, SimBuilder, World};
 use serde::{Deserialize, Serialize};
 
-use super::side::Side;
-use super::{AuditError, Leak, audit};
-use crate::ecs::{Fault, PLANTED};
-use crate::{Deferred, Faction, Level, Rate, Row, Sim, SimBuilder, World};
+use super::table::Table;
 
 #[derive(Kind)]
 struct Herd;
@@ -34,12 +33,13 @@ fn game() -> SimBuilder {
     };
     let builder = Sim::builder().factions(["Ur"]).component::<Cattle>().threads(1);
     builder
+        .priority::<Herd>(|_| Priority::Top)
         .system(Rate::Daily, move |mut deferred: Deferred<'_>| deferred.write(gather))
         .system(Rate::Days(20), brood)
 }
 
 fn leak_with(fault: Fault) -> Leak {
-    PLANTED.set(Some(fault));
+    Fault::plant(Some(fault));
     match audit("Ur", 60, game) {
         Err(AuditError::Leak(leak)) => *leak,
         other => panic!("{fault:?} gave {other:?}"),
@@ -76,17 +76,15 @@ fn a_diff_for_an_estimate_that_has_not_moved_is_caught() {
 
 #[test]
 fn the_sweep_finds_a_missed_dirty_bit() {
-    let mut side = Side::new(game().build().unwrap(), Faction::new(0));
-    for day in 1..=20 {
-        PLANTED.set((day == 20).then_some(Fault::MissedDirtyBits));
-        side.server.tick_now(Duration::ZERO);
-        side.exchange();
-    }
-    let is_current = |side: &Side| side.client.view().unwrap().hash() == side.view().hash();
-    (0..10).for_each(|_| _ = side.exchange());
-    assert!(
-        is_current(&side) && side.server.missed_changes() >= 10,
-        "{}",
-        side.server.missed_changes()
-    );
+    let mut table = Table::new(game(), 0.0);
+    let tick = |table: &Table| table.server.sim().now().tick().0;
+    table.join("Ur", None);
+    table.run_until(|it| tick(it) == 19);
+    Fault::plant(Some(Fault::MissedDirtyBits));
+    table.run_until(|it| tick(it) == 20);
+    Fault::plant(None);
+    table.server.set_paused(true);
+    table.run(3);
+    assert!(table.all_hold_their_views() && table.client_events.is_empty());
+    assert!(table.server.missed_changes() >= 10, "{}", table.server.missed_changes());
 }

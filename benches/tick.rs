@@ -1,0 +1,53 @@
+//! The reference scenario's tick, alone and served, a rollback, and the pause for a save. Each line is a name
+//! and a time in milliseconds. `benches/baseline` builds this against two commits, and compares them.
+
+mod reference;
+
+use std::time::Duration;
+
+use fogline::strategy::{Stabilise, Strategy};
+use fogline::{Faction, Game, Sim};
+use reference::crowd::Crowd;
+use reference::{YEAR, median, timed};
+
+const TICKS_BACK: u32 = 30;
+
+fn tick(game: &Strategy, threads: usize) -> (Duration, Sim) {
+    let mut sim = reference::start(game, threads, true);
+    (timed(|| sim.run_days(YEAR)).1 / YEAR, sim)
+}
+
+fn served(game: &Strategy, threads: usize) -> Duration {
+    let mut crowd = Crowd::simulated(reference::start(game, threads, true), &game.seats()[..32]);
+    crowd.play(YEAR).into_iter().sum::<Duration>() / YEAR
+}
+
+fn rollback(game: &Strategy) -> Duration {
+    let mut sim = game.builder().seed(1).threads(2).undo_log(TICKS_BACK).build().unwrap();
+    median((0..YEAR / TICKS_BACK).map(|_| {
+        let first = sim.now().tick();
+        sim.run_days(TICKS_BACK);
+        timed(|| sim.submit_late(first, Faction::new(0), Stabilise).unwrap()).1
+    }))
+}
+
+/// How long a server's match stands still for an autosave.
+fn pause(sim: &Sim) -> Duration {
+    median((0..9).map(|_| timed(|| sim.snapshot()).1))
+}
+
+fn main() {
+    let folder = reference::write(reference::plan(1));
+    let game = reference::load(folder.path());
+    let report = |name, time: Duration| println!("{name} {:.3}", time.as_secs_f64() * 1e3);
+    let ((one, alone), (two, shared)) = (tick(&game, 1), tick(&game, 2));
+    assert_eq!(alone.hash(), shared.hash());
+    report("tick-on-one-thread", one);
+    report("tick-on-two-threads", two);
+    report("32-clients-on-one-thread", served(&game, 1));
+    report("32-clients-on-two-threads", served(&game, 2));
+    report("rollback-on-two-threads", rollback(&game));
+    report("pause-for-a-save-on-one-thread", pause(&alone));
+    report("pause-for-a-save-on-two-threads", pause(&shared));
+    eprintln!("{}", alone.hash());
+}
