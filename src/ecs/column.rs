@@ -7,7 +7,7 @@ use prefetch_index::prefetch_index;
 use serde_json::Value;
 
 #[cfg(feature = "testing")]
-use super::field_access::FieldAccess;
+use super::erased_values::ErasedValues;
 use super::old_values::OldValues;
 use super::{BitWriter, Codec, ColumnMarks, Component, EntityTable, Faction, Schema, Slot, SlotOf};
 use super::{Key, Pooled, RowError, SaveProblem, StoredValues, Translation, UndoRecords};
@@ -27,8 +27,13 @@ pub(crate) struct Column<T> {
 
 impl<T> Default for Column<T> {
     fn default() -> Self {
-        let (now, before, new_owners, undo_log, origins) = Default::default();
-        Self { now, before, new_owners, undo_log, origins }
+        Self {
+            now: Vec::new(),
+            before: OldValues::default(),
+            new_owners: Vec::new(),
+            undo_log: UndoRecords::default(),
+            origins: (Vec::new(), SlotSet::default()),
+        }
     }
 }
 
@@ -88,9 +93,13 @@ impl<T: Component> Column<T> {
             self.before.keep(slot, shadow);
         }
         fresh.insert(slot);
-        if let Some(owner) = T::OWNER {
-            let [old, new] = [shadow.as_ref(), live].map(|it| it.and_then(owner.in_world));
-            self.new_owners.extend((old != new).then_some((slot, new)));
+        if const { T::OWNER.is_some() }
+            && let Some(owner) = T::OWNER
+        {
+            let new = live.and_then(owner.in_world);
+            if new != shadow.as_ref().and_then(owner.in_world) {
+                self.new_owners.push((slot, new));
+            }
         }
         match (shadow, live) {
             (Some(reused), Some(live)) => reused.assign(live),
@@ -100,17 +109,20 @@ impl<T: Component> Column<T> {
 
     /// Compares every row that hecs has.
     fn compare_all(&mut self, hecs: &hecs::World, keeps_old: bool, fresh: &mut SlotSet) {
-        for archetype in hecs.archetypes().filter(|it| !it.is_empty()) {
+        for archetype in hecs.archetypes() {
             let Some(values) = archetype.get::<&T>() else { continue };
             let Some(slots) = archetype.get::<&SlotOf>() else { continue };
-            for (slots, values) in slots.chunks(64).zip(values.chunks(64)) {
-                let is_plain = const { !needs_drop::<T>() && T::OWNER.is_none() };
-                if is_plain && !keeps_old && SlotOf::are_consecutive(slots) {
+            for (chunk, slots) in slots.chunks(64).enumerate() {
+                let values = &values[chunk * 64..][..slots.len()];
+                if const { !needs_drop::<T>() && T::OWNER.is_none() }
+                    && !keeps_old
+                    && SlotOf::are_consecutive(slots)
+                {
                     self.overwrite(slots[0].get(), values, fresh);
                     continue;
                 }
-                for (slot, live) in slots.iter().zip(values) {
-                    self.compare(slot.get(), Some(live), keeps_old, fresh);
+                for (row, slot) in slots.iter().enumerate() {
+                    self.compare(slot.get(), Some(&values[row]), keeps_old, fresh);
                 }
             }
         }
@@ -120,7 +132,9 @@ impl<T: Component> Column<T> {
     #[inline]
     fn overwrite(&mut self, first: Slot, values: &[T], fresh: &mut SlotSet) {
         let mut changed = 0;
-        for (shadow, live) in self.now[first..][..values.len()].iter_mut().zip(values).rev() {
+        let shadows = &mut self.now[first..][..values.len()];
+        for row in (0..values.len()).rev() {
+            let (shadow, live) = (&mut shadows[row], &values[row]);
             changed = changed * 2 + u64::from(shadow.as_ref() != Some(live));
             *shadow = Some(live.clone());
         }
@@ -130,13 +144,13 @@ impl<T: Component> Column<T> {
 
 /// Without the `testing` feature a column has no methods for the leak check, so none is compiled for it.
 #[cfg(not(feature = "testing"))]
-pub(crate) trait FieldAccess {}
+pub(crate) trait ErasedValues {}
 
 #[cfg(not(feature = "testing"))]
-impl<T> FieldAccess for Column<T> {}
+impl<T> ErasedValues for Column<T> {}
 
 /// A [`Column`] of any component.
-pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
+pub(crate) trait AnyColumn: Any + ErasedValues + Send + Sync {
     /// Compares the touched rows with the world, and marks and copies those that differ.
     fn refresh(&mut self, world: Refresh<'_>, marks: &mut ColumnMarks);
 
@@ -188,6 +202,7 @@ pub(crate) trait AnyColumn: Any + FieldAccess + Send + Sync {
 }
 
 /// Inserts, replaces or removes a component in hecs.
+#[inline(never)]
 pub(super) fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, value: Option<T>) {
     match (world.query_one_mut::<&mut T>(entity), value) {
         (Ok(held), Some(value)) => *held = value,
@@ -196,12 +211,13 @@ pub(super) fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, v
     }
 }
 
+// A game compiles these for each of its components. Plain loops are a third of the code of iterator adapters.
 impl<T: Component> AnyColumn for Column<T> {
     fn refresh(&mut self, world: Refresh<'_>, marks: &mut ColumnMarks) {
         let Refresh { hecs, entity_table, .. } = world;
         let ColumnMarks { all_touched, touched, fresh, .. } = marks;
         let keeps_old = world.keeps_old || needs_drop::<T>();
-        super::lengthen(&mut self.now, entity_table.slot_entries.len(), None);
+        super::lengthen(&mut self.now, entity_table.slot_entries.len(), || None);
         if fresh.is_empty() {
             self.before.clear();
         }
@@ -216,19 +232,23 @@ impl<T: Component> AnyColumn for Column<T> {
                 self.compare(slot, live.as_deref(), keeps_old, fresh);
             }
         } else {
-            touched.iter().for_each(|slot| self.prefetch(slot));
+            for slot in touched.iter() {
+                self.prefetch(slot);
+            }
             let mut query = Pooled::<hecs::PreparedQuery<&T>>::default();
             let mut borrow = query.query(hecs);
             let rows = borrow.view();
-            touched.iter().for_each(|slot| {
+            for slot in touched.iter() {
                 self.compare(slot, entity(slot).and_then(|it| rows.get(it)), keeps_old, fresh);
-            });
+            }
         }
         touched.clear();
     }
 
     fn pass_owners(&mut self, entity_table: &mut EntityTable) {
-        self.new_owners.drain(..).for_each(|(slot, owner)| entity_table.set_owner(slot, owner));
+        for (slot, owner) in self.new_owners.drain(..) {
+            entity_table.set_owner(slot, owner);
+        }
     }
 
     fn mark_common_changes(
@@ -250,10 +270,12 @@ impl<T: Component> AnyColumn for Column<T> {
         }
         let lens = Lens { level: floor, ..Lens::blind() };
         let [old, new] = &mut *Pooled::<[Option<T::Seen>; 2]>::default();
-        common.extend(fresh.iter().filter(|&slot| {
+        for slot in fresh.iter() {
             let is_shown = lens.see_into(self.now(slot), new);
-            lens.see_into(self.before(slot), old) != is_shown || is_shown && old != new
-        }));
+            if lens.see_into(self.before(slot), old) != is_shown || is_shown && old != new {
+                common.insert(slot);
+            }
+        }
     }
 
     fn write(&self, slot: Slot, out: &mut BitWriter) {
@@ -297,7 +319,7 @@ impl<T: Component> AnyColumn for Column<T> {
     }
 
     fn forget_until(&mut self, step: u64) {
-        self.undo_log.take_until(step);
+        self.undo_log.forget_until(step);
     }
 
     fn undo_after(
@@ -308,28 +330,33 @@ impl<T: Component> AnyColumn for Column<T> {
         touched: &mut SlotSet,
     ) {
         // Only an entity's oldest record matters.
-        for (_, (key, value)) in self.undo_log.take_after(step) {
-            if let Some((slot, entity)) =
-                entity_table.find(key).filter(|it| !touched.contains(it.0))
+        self.undo_log.undo_oldest_first(step, |(key, value)| {
+            if let Some((slot, entity)) = entity_table.find(*key)
+                && !touched.contains(slot)
             {
                 touched.insert(slot);
-                set(world, entity, value);
+                set(world, entity, value.take());
             }
-        }
+        });
     }
 
     fn keep_origins(&mut self, fresh: &SlotSet) {
         let (values, slots) = &mut self.origins;
-        let first_changes = fresh.iter().filter(|&slot| !slots.contains(slot));
-        values.extend(first_changes.map(|slot| (slot, self.before.get(slot).cloned())));
+        for slot in fresh.iter() {
+            if !slots.contains(slot) {
+                values.push((slot, self.before.get(slot).cloned()));
+            }
+        }
         slots.insert_all(fresh);
     }
 
     fn find_net_changes(&mut self, changed: &mut SlotSet) {
-        let differing =
-            self.origins.0.drain(..).filter(|(slot, origin)| self.now[*slot] != *origin);
         changed.clear();
-        changed.extend(differing.map(|(slot, _)| slot));
+        while let Some((slot, origin)) = self.origins.0.pop() {
+            if self.now[slot] != origin {
+                changed.insert(slot);
+            }
+        }
         self.origins.1.clear();
     }
 }

@@ -77,18 +77,26 @@ impl Settled<'_> {
 impl Entities {
     pub(crate) fn derive_once<D: Derived>(&self, key: Key, input: Input<D>) -> D {
         let shard = &self.memo.0[key.0 as usize % self.memo.0.len()];
-        let (tick, results) = &mut *shard.lock().unwrap_or_else(PoisonError::into_inner);
-        if std::mem::replace(tick, self.tick) != self.tick {
-            results.clear();
-        }
-        let known = results
-            .entry((TypeId::of::<D>(), key))
-            .or_insert_with(|| Box::new(Vec::<(Input<D>, D)>::new()));
+        let shard = &mut *shard.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = || Box::new(Vec::<(Input<D>, D)>::new()) as _;
+        let known = self.results_of((TypeId::of::<D>(), key), shard, new);
         let known: &mut Vec<(Input<D>, D)> = known.downcast_mut().expect("filed by type");
         if let Some((_, result)) = known.iter().find(|(its, _)| *its == input) {
             return result.clone();
         }
         let result = D::derive(&input, self.now());
         known.push_mut((input, result)).1.clone()
+    }
+
+    fn results_of<'s>(
+        &self,
+        of: (TypeId, Key),
+        (tick, results): &'s mut (Tick, Results),
+        new: fn() -> Box<dyn Any + Send>,
+    ) -> &'s mut dyn Any {
+        if std::mem::replace(tick, self.tick) != self.tick {
+            results.clear();
+        }
+        &mut **results.entry(of).or_insert_with(new)
     }
 }

@@ -5,10 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::column::{Column, set};
-use super::{
-    BitReader, BitWriter, Cell, Component, Erased, Lens, Level, Place, Schema, Slot, Span,
-};
+use super::erased_values::AnyValue;
+use super::{AnyColumn, BitReader, BitWriter, Cell, Lens, Place, Schema, Slot};
 use crate::num::Dice;
 
 /// How far into a packed component a mutation looks for a field's bits.
@@ -25,178 +23,75 @@ pub(crate) enum Donor {
     Mutation,
 }
 
-type Write = Box<dyn FnOnce(&mut hecs::World, hecs::Entity)>;
+type Both<'v> = [Option<&'v AnyValue>; 2];
 
-pub(crate) trait FieldAccess {
+impl dyn AnyColumn {
     /// Packs the value that hecs has, and returns whether there is one.
-    fn write_live(&self, world: &hecs::World, entity: hecs::Entity, out: &mut BitWriter) -> bool;
-
-    fn inspect_live(
+    pub fn write_live(
         &self,
         world: &hecs::World,
         entity: hecs::Entity,
-        schema: &Schema,
-    ) -> Option<Value>;
-
-    /// A write that gives the first slot's entity another value that looks the same through `lens`. The hidden
-    /// parts come from the second slot.
-    fn vary(&self, slots: [Slot; 2], lens: &Lens<'_>, roll: u64) -> Option<Write>;
-
-    /// Each field's name, and the level from which it is shown exactly.
-    fn fields(&self) -> &'static [(&'static str, Level)];
-
-    fn is_held(&self, slot: Slot) -> bool;
-
-    /// A slot's value as of the last refresh of the shadow.
-    fn cell(&self, slot: Slot) -> Cell;
-
-    /// The old value and the new, if hecs has another than `known`. Without `known`, the old value is
-    /// the one that the world last settled on.
-    fn live_change(
-        &self,
-        row: (&hecs::World, Option<hecs::Entity>),
-        shadow: (Slot, bool),
-        known: Option<&Cell>,
-    ) -> Option<[Cell; 2]>;
-
-    fn differing(&self, cells: [&Cell; 2], schema: &Schema) -> Vec<Place>;
-
-    /// Whether a lens shows that two values differ at a place.
-    fn shows(&self, cells: [&Cell; 2], place: Place, lens: &Lens<'_>, schema: &Schema) -> bool;
-
-    /// Makes one place of an entity's component as it is in `source`.
-    fn copy_place(
-        &self,
-        row: (&mut hecs::World, hecs::Entity),
-        source: &Cell,
-        place: Place,
-        schema: &Schema,
-    );
-
-    /// A value that differs from a slot's only at one place, and looks the same through a lens.
-    fn varied(
-        &self,
-        at: (Slot, Place),
-        donor: Donor,
-        lens: &Lens<'_>,
-        with: (&Schema, &mut Dice),
-    ) -> Option<Cell>;
-
-    fn inspect_place(&self, cell: &Cell, place: Place, schema: &Schema) -> Option<Value>;
-}
-
-fn typed<T: Component>(cell: &Cell) -> Option<&T> {
-    cell.as_ref().map(|it| it.downcast_ref().expect("a cell is of its column's type"))
-}
-
-fn erase<T: Component>(value: Option<T>) -> Cell {
-    value.map(|it| Arc::new(it) as Erased)
-}
-
-/// For a component of nothing but keyed collections, the value with no entries. Views do not tell
-/// that from the lack of the component, so the leak check does not either.
-fn without_entries<T: Component>(schema: &Schema) -> Option<T> {
-    if !T::SHAPE.has_levels || !T::FOG.is_shown() {
-        return None;
-    }
-    let zeroed = T::read(Span::ANY, &mut BitReader::new(&[0; 64], schema)).ok()?;
-    let owner = Lens { level: schema.top_level(), ..Lens::blind() };
-    owner.see(Some(&zeroed)).is_none().then_some(zeroed)
-}
-
-/// Calls `work` with two values, of which a missing one has no entries if its type allows.
-fn with_both<T: Component, R>(
-    values: [Option<&T>; 2],
-    schema: &Schema,
-    work: impl FnOnce([Option<&T>; 2]) -> R,
-) -> R {
-    let empty = values.contains(&None).then(|| without_entries::<T>(schema)).flatten();
-    work(values.map(|it| it.or(empty.as_ref())))
-}
-
-fn with_field<T: Component>(value: &T, source: &T, field: usize) -> T {
-    let mut mixed = value.clone();
-    mixed.copy_field(source, field);
-    mixed
-}
-
-/// Flips one bit of the packed value. Whatever then unpacks is a value that the type can have.
-fn mutate<T: Component>(value: &T, field: usize, schema: &Schema, dice: &mut Dice) -> Option<T> {
-    let packed_bits = |value: &T| {
-        let mut out = BitWriter::default();
-        value.write(Span::ANY, &mut out);
-        (out.position(), out.into_bytes())
-    };
-    let (length, mut bytes) = packed_bits(value);
-    bytes.extend([0; 16]);
-    let mut found = Vec::from_iter((0..length.min(MUTATED_BITS)).filter_map(|bit| {
-        bytes[bit / 8] ^= 1 << (bit % 8);
-        let read = T::read(Span::ANY, &mut BitReader::new(&bytes, schema)).ok();
-        bytes[bit / 8] ^= 1 << (bit % 8);
-        // A flip in the length of an earlier field garbles this one too.
-        read.filter(|it| !it.field_equals(value, field))
-            .filter(|it| (0..field).all(|earlier| it.field_equals(value, earlier)))
-            .map(|it| with_field(value, &it, field))
-    }));
-    found.sort_by_cached_key(|it| packed_bits(it).0.abs_diff(length));
-    dice.pick(&found[..found.len().min(MUTATIONS)]).cloned()
-}
-
-impl<T: Component> FieldAccess for Column<T> {
-    fn write_live(&self, world: &hecs::World, entity: hecs::Entity, out: &mut BitWriter) -> bool {
-        world.get::<&T>(entity).map(|value| T::write(&value, Span::ANY, out)).is_ok()
+        out: &mut BitWriter,
+    ) -> bool {
+        self.with_live(world, entity, &mut |live| self.pack(live, out))
     }
 
-    fn inspect_live(
+    pub fn inspect_live(
         &self,
         world: &hecs::World,
         entity: hecs::Entity,
         schema: &Schema,
     ) -> Option<Value> {
-        world.get::<&T>(entity).ok().map(|value| T::inspect(&value, schema))
+        self.live(world, entity).map(|live| self.inspect_value(&*live, schema))
     }
 
-    fn vary(&self, slots: [Slot; 2], lens: &Lens<'_>, roll: u64) -> Option<Write> {
-        let [own, donor] = slots.map(|slot| self.now(slot));
-        let mut new = own.or(donor).cloned();
-        match (&mut new, own, donor) {
-            (Some(new), Some(own), _) => new.vary(donor.unwrap_or(own), lens, roll),
+    /// Another value for the first slot's entity that looks the same through `lens`. The hidden parts come from
+    /// the second slot.
+    pub fn vary(&self, slots: [Slot; 2], lens: &Lens<'_>, roll: u64) -> Option<Cell> {
+        let [own, donor] = slots.map(|slot| self.value_now(slot));
+        let mut new = own.or(donor).map(|it| self.cloned(it));
+        match (&mut new, own) {
+            (Some(new), Some(own)) => self.vary_value(&mut **new, donor.unwrap_or(own), lens, roll),
             // That an entity has nothing but hidden entries is hidden too.
-            _ if T::SHAPE.has_levels && lens.see(donor).is_none() => {}
+            _ if self.has_levels() && !self.is_shown(donor, lens) => {}
             _ => return None,
         }
-        (new.as_ref() != own)
-            .then(|| Box::new(|world: &mut _, entity| set(world, entity, new)) as _)
+        (!self.are_equal([new.as_deref(), own])).then(|| new.map(Arc::from))
     }
 
-    fn fields(&self) -> &'static [(&'static str, Level)] {
-        T::FIELDS
+    pub fn is_held(&self, slot: Slot) -> bool {
+        self.value_now(slot).is_some()
     }
 
-    fn is_held(&self, slot: Slot) -> bool {
-        self.now(slot).is_some()
+    /// A slot's value as of the last refresh of the shadow.
+    pub fn cell(&self, slot: Slot) -> Cell {
+        self.cell_of(self.value_now(slot))
     }
 
-    fn cell(&self, slot: Slot) -> Cell {
-        erase(self.now(slot).cloned())
-    }
-
-    fn live_change(
+    /// The old value and the new, if hecs has another than `known`. Without `known`, the old value is
+    /// the one that the world last settled on.
+    pub fn live_change(
         &self,
         (world, entity): (&hecs::World, Option<hecs::Entity>),
         (slot, is_fresh): (Slot, bool),
         known: Option<&Cell>,
     ) -> Option<[Cell; 2]> {
-        let settled = || if is_fresh { self.before(slot) } else { self.now(slot) };
-        let old = known.map_or_else(settled, typed::<T>);
-        let live = entity.and_then(|it| world.get::<&T>(it).ok());
-        (live.as_deref() != old).then(|| [old, live.as_deref()].map(|it| erase(it.cloned())))
+        let settled = || if is_fresh { self.value_before(slot) } else { self.value_now(slot) };
+        let old = known.map_or_else(settled, Cell::as_deref);
+        let mut new = None;
+        let mut compare = |live: &AnyValue| {
+            new = (!self.are_equal([Some(live), old])).then(|| self.cell_of(Some(live)));
+        };
+        if !entity.is_some_and(|it| self.with_live(world, it, &mut compare)) {
+            new = old.map(|_| None);
+        }
+        new.map(|new| [self.cell_of(old), new])
     }
 
-    fn differing(&self, cells: [&Cell; 2], schema: &Schema) -> Vec<Place> {
-        with_both(cells.map(typed::<T>), schema, |values| match values {
-            [Some(one), Some(other)] => (0..T::FIELDS.len())
-                .filter(|&field| !one.field_equals(other, field))
+    pub fn differing(&self, cells: [&Cell; 2], schema: &Schema) -> Vec<Place> {
+        self.with_both(cells.map(Cell::as_deref), schema, |values| match values {
+            [Some(one), Some(other)] => (0..self.fields().len())
+                .filter(|&field| !self.field_equals(one, other, field))
                 .map(Place::Field)
                 .collect(),
             [None, None] => Vec::new(),
@@ -204,69 +99,148 @@ impl<T: Component> FieldAccess for Column<T> {
         })
     }
 
-    fn shows(&self, cells: [&Cell; 2], place: Place, lens: &Lens<'_>, schema: &Schema) -> bool {
-        with_both(cells.map(typed::<T>), schema, |values| match (values, place) {
+    /// Whether a lens shows that two values differ at a place.
+    pub fn shows(&self, cells: [&Cell; 2], place: Place, lens: &Lens<'_>, schema: &Schema) -> bool {
+        self.with_both(cells.map(Cell::as_deref), schema, |values| match (values, place) {
             ([Some(one), Some(other)], Place::Field(field)) => {
-                lens.see(Some(one)) != lens.see(Some(&with_field(one, other, field)))
+                !self.look_alike(Some(one), Some(&*self.with_field(one, other, field)), lens)
             }
-            ([Some(only), None] | [None, Some(only)], Place::Presence) => {
-                lens.see(Some(only)).is_some()
-            }
+            ([only, None] | [None, only], Place::Presence) => self.is_shown(only, lens),
             _ => false,
         })
     }
 
-    fn copy_place(
+    /// Makes one place of an entity's component as it is in `source`.
+    pub fn copy_place(
         &self,
         (world, entity): (&mut hecs::World, hecs::Entity),
         source: &Cell,
         place: Place,
         schema: &Schema,
     ) {
-        let live = world.get::<&T>(entity).ok().map(|it| T::clone(&it));
-        let new = with_both([live.as_ref(), typed(source)], schema, |it| match (it, place) {
-            ([Some(live), Some(source)], Place::Field(field)) => {
-                Some(with_field(live, source, field))
+        let Place::Field(field) = place else {
+            return self.set_live(world, entity, source.as_deref());
+        };
+        let live = self.live(world, entity);
+        self.with_both([live.as_deref(), source.as_deref()], schema, |values| match values {
+            [Some(live), Some(source)] => {
+                self.set_live(world, entity, Some(&*self.with_field(live, source, field)));
             }
-            ([live, _], Place::Field(_)) => live.cloned(),
-            (_, Place::Presence) => typed(source).cloned(),
+            [live, _] => self.set_live(world, entity, live),
         });
-        set(world, entity, new);
     }
 
-    fn varied(
+    /// A value that differs from a slot's only at one place, and looks the same through a lens.
+    pub fn varied(
         &self,
         (slot, place): (Slot, Place),
         donor: Donor,
         lens: &Lens<'_>,
         (schema, dice): (&Schema, &mut Dice),
     ) -> Option<Cell> {
-        let (own, mutated) = (self.now(slot), &mut None);
+        let (own, mutated) = (self.value_now(slot), &mut None);
         let given = match (donor, place) {
-            (Donor::Entity(donor), _) => self.now(donor),
+            (Donor::Entity(donor), _) => self.value_now(donor),
             (Donor::Mutation, Place::Presence) => return None,
             (Donor::Mutation, Place::Field(field)) => {
-                let value = without_entries(schema).or_else(|| mutate(own?, field, schema, dice));
-                Some(&*mutated.insert(value?))
+                let mutation = || self.mutate(own?, field, schema, dice);
+                Some(&**mutated.insert(self.without_entries(schema).or_else(mutation)?))
             }
         };
-        let new = with_both([own, given], schema, |values| match (values, place) {
+        let new = self.with_both([own, given], schema, |values| match (values, place) {
             ([Some(own), Some(given)], Place::Field(field)) => {
-                let mut varied = own.clone();
-                varied.vary(given, lens, dice.bits());
-                (!varied.field_equals(own, field)).then(|| Some(with_field(own, &varied, field)))
+                let mut varied = self.cloned(own);
+                self.vary_value(&mut *varied, given, lens, dice.bits());
+                let differs = !self.field_equals(&*varied, own, field);
+                differs.then(|| Some(self.with_field(own, &*varied, field).into()))
             }
-            ([Some(_), None] | [None, Some(_)], Place::Presence) => Some(given.cloned()),
+            ([Some(_), None] | [None, Some(_)], Place::Presence) => Some(self.cell_of(given)),
             _ => None,
         })?;
-        (lens.see(own) == lens.see(new.as_ref())).then(|| erase(new))
+        self.look_alike(own, new.as_deref(), lens).then_some(new)
     }
 
-    fn inspect_place(&self, cell: &Cell, place: Place, schema: &Schema) -> Option<Value> {
-        let whole = typed::<T>(cell)?.inspect(schema);
-        match place {
-            Place::Presence => Some(whole),
-            Place::Field(field) => whole.get(T::FIELDS[field].0.trim_start_matches("r#")).cloned(),
+    pub fn inspect_place(&self, cell: &Cell, place: Place, schema: &Schema) -> Option<Value> {
+        let whole = self.inspect_value(cell.as_deref()?, schema);
+        let Place::Field(field) = place else { return Some(whole) };
+        whole.get(self.fields()[field].0.trim_start_matches("r#")).cloned()
+    }
+
+    fn cell_of(&self, value: Option<&AnyValue>) -> Cell {
+        value.map(|it| self.cloned(it).into())
+    }
+
+    fn live(&self, world: &hecs::World, entity: hecs::Entity) -> Option<Box<AnyValue>> {
+        let mut copy = None;
+        self.with_live(world, entity, &mut |live| copy = Some(self.cloned(live)));
+        copy
+    }
+
+    fn are_equal(&self, values: Both<'_>) -> bool {
+        match values {
+            [Some(one), Some(other)] => self.equals(one, other),
+            [one, other] => one.is_none() && other.is_none(),
         }
+    }
+
+    fn is_shown(&self, value: Option<&AnyValue>, lens: &Lens<'_>) -> bool {
+        !self.look_alike(value, None, lens)
+    }
+
+    /// For a component of nothing but keyed collections, the value with no entries. Views do not tell
+    /// that from the lack of the component, so the leak check does not either.
+    fn without_entries(&self, schema: &Schema) -> Option<Box<AnyValue>> {
+        if !self.has_levels() || !self.is_ever_shown() {
+            return None;
+        }
+        let zeroed = self.unpack(&mut BitReader::new(&[0; 64], schema))?;
+        let owner = Lens { level: schema.top_level(), ..Lens::blind() };
+        (!self.is_shown(Some(&*zeroed), &owner)).then_some(zeroed)
+    }
+
+    /// Calls `work` with two values, of which a missing one has no entries if its type allows.
+    fn with_both<R>(
+        &self,
+        values: Both<'_>,
+        schema: &Schema,
+        work: impl FnOnce(Both<'_>) -> R,
+    ) -> R {
+        let is_one_missing = values.iter().any(Option::is_none);
+        let empty = is_one_missing.then(|| self.without_entries(schema)).flatten();
+        work(values.map(|it| it.or(empty.as_deref())))
+    }
+
+    fn with_field(&self, value: &AnyValue, source: &AnyValue, field: usize) -> Box<AnyValue> {
+        let mut mixed = self.cloned(value);
+        self.copy_field(&mut *mixed, source, field);
+        mixed
+    }
+
+    /// Flips one bit of the packed value. Whatever then unpacks is a value that the type can have.
+    fn mutate(
+        &self,
+        value: &AnyValue,
+        field: usize,
+        schema: &Schema,
+        dice: &mut Dice,
+    ) -> Option<Box<AnyValue>> {
+        let packed_bits = |value: &AnyValue| {
+            let mut out = BitWriter::default();
+            self.pack(value, &mut out);
+            (out.position(), out.into_bytes())
+        };
+        let (length, mut bytes) = packed_bits(value);
+        bytes.extend([0; 16]);
+        let mut found = Vec::from_iter((0..length.min(MUTATED_BITS)).filter_map(|bit| {
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            let read = self.unpack(&mut BitReader::new(&bytes, schema));
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            // A flip in the length of an earlier field garbles this one too.
+            read.filter(|it| !self.field_equals(&**it, value, field))
+                .filter(|it| (0..field).all(|earlier| self.field_equals(&**it, value, earlier)))
+                .map(|it| self.with_field(value, &*it, field))
+        }));
+        found.sort_by_cached_key(|it| packed_bits(&**it).0.abs_diff(length));
+        dice.pick(&found[..found.len().min(MUTATIONS)]).map(|it| self.cloned(&**it))
     }
 }

@@ -203,7 +203,7 @@ impl LevelTable {
     #[inline]
     pub fn row_mut(&mut self, slot: Slot) -> &mut Levels {
         if slot >= self.0.len() {
-            super::lengthen(&mut self.0, (slot + 1).next_multiple_of(64), Levels::default());
+            super::lengthen(&mut self.0, (slot + 1).next_multiple_of(64), Levels::default);
         }
         &mut self.0[slot]
     }

@@ -11,6 +11,8 @@ mod due_queue;
 mod entities;
 mod entity_table;
 mod erased;
+#[cfg(feature = "testing")]
+mod erased_values;
 mod escape;
 mod extension_caches;
 mod faction;
@@ -23,6 +25,7 @@ mod id;
 mod levels;
 mod marks;
 mod old_values;
+mod outlined;
 mod pool;
 #[cfg(feature = "testing")]
 mod probe;
@@ -69,6 +72,7 @@ pub(crate) use id::FastMap;
 pub use id::{Global, Handle, Id, Key, Kind, PublicId, Reference};
 pub(crate) use levels::{LevelTable, Levels};
 pub(crate) use marks::{ColumnMarks, Marks};
+pub(crate) use outlined::Outlined;
 pub use relations::{Owned, Related, Relation};
 pub use schema::{BuildError, Schema};
 pub(crate) use schema::{ComponentInfo, KindInfo, RelationInfo, registered};

@@ -35,7 +35,7 @@ impl<T: Field> OldValues<T> {
             return self.places.get_mut(slot).into_iter().for_each(|place| *place = NONE);
         }
         if slot >= self.places.len() {
-            super::lengthen(&mut self.places, slot + 1, NONE);
+            super::lengthen(&mut self.places, slot + 1, || NONE);
         }
         if self.used == self.values.len() {
             self.values.push(None);

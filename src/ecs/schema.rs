@@ -419,7 +419,11 @@ impl Schema {
     }
 
     pub(crate) fn set_content<T: Any + Send + Sync>(&mut self, content: T) {
-        self.content.insert(TypeId::of::<T>(), Arc::new(content));
+        self.set_erased_content(TypeId::of::<T>(), Arc::new(content));
+    }
+
+    fn set_erased_content(&mut self, type_id: TypeId, content: Arc<dyn Any + Send + Sync>) {
+        self.content.insert(type_id, content);
     }
 
     /// Writes all that two builds must agree on to read each other's messages.

@@ -51,7 +51,7 @@ impl<T: Component> SeenColumn<T> {
 
     #[cold]
     fn grow_to(&mut self, row: u32) {
-        super::lengthen(&mut self.cells, (row as usize + 1).next_multiple_of(64), None);
+        super::lengthen(&mut self.cells, (row as usize + 1).next_multiple_of(64), || None);
     }
 
     /// Calls `work` with a value as a lens shows it.

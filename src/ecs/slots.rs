@@ -4,18 +4,18 @@ use std::ops::Range;
 
 use bitvec::vec::BitVec;
 
-use super::ones;
-
 /// Where an entity's data lies among that of its kind. Slots are reused, and mean nothing else.
 pub(crate) type Slot = usize;
 
 /// Lengthens a table that has a row for each entity. Doubling would leave a third of the largest
 /// tables empty, so it gains an eighth.
-pub(crate) fn lengthen<T: Clone>(table: &mut Vec<T>, length: usize, filler: T) {
+pub(crate) fn lengthen<T>(table: &mut Vec<T>, length: usize, filler: impl Fn() -> T) {
     if length > table.capacity() {
         table.reserve_exact(length + length / 8 - table.len());
     }
-    table.resize(length, filler);
+    while table.len() < length {
+        table.push(filler());
+    }
 }
 
 /// A bit for each slot.
@@ -107,8 +107,32 @@ impl SlotSet {
 
     /// The slots in ascending order. That order depends on storage and so must never reach a result.
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = Slot> {
-        self.words().flat_map(|(word, bits)| ones(bits).map(move |bit| word * 64 + bit))
+    pub fn iter(&self) -> Slots<'_> {
+        let words = self.bits.as_raw_slice()[self.used.clone()].iter();
+        Slots { words, bits: 0, end: self.used.start * 64 }
+    }
+}
+
+/// The slots of a [`SlotSet`]. Generic code loops over it, where `flat_map` would be compiled each time.
+pub(crate) struct Slots<'a> {
+    words: std::slice::Iter<'a, u64>,
+    /// What is left of the word that ends before the slot `end`.
+    bits: u64,
+    end: Slot,
+}
+
+impl Iterator for Slots<'_> {
+    type Item = Slot;
+
+    #[inline]
+    fn next(&mut self) -> Option<Slot> {
+        while self.bits == 0 {
+            self.bits = *self.words.next()?;
+            self.end += 64;
+        }
+        let slot = self.end - 64 + self.bits.trailing_zeros() as usize;
+        self.bits &= self.bits - 1;
+        Some(slot)
     }
 }
 

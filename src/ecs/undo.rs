@@ -16,7 +16,7 @@ pub(super) type EntityRecord = (usize, Key, EntityChange);
 impl Entities {
     /// Drops the records of this step and earlier ones.
     pub(crate) fn forget_until(&mut self, step: u64) {
-        self.undo_log.take_until(step);
+        self.undo_log.forget_until(step);
         self.columns.iter_mut().for_each(|column| column.forget_until(step));
     }
 

@@ -21,6 +21,28 @@ impl<T> UndoRecords<T> {
         }
     }
 
+    /// Drops the records of this step and earlier ones.
+    pub fn forget_until(&mut self, step: u64) {
+        while self.0.front().is_some_and(|(its, _)| *its <= step) {
+            self.0.pop_front();
+        }
+    }
+
+    /// Passes each record of a later step to `undo`, and then drops them. This compiles to far less code
+    /// than [`take_after`](Self::take_after).
+    pub fn undo_oldest_first(&mut self, step: u64, mut undo: impl FnMut(&mut T)) {
+        let mut kept = self.0.len();
+        while kept > 0 && self.0[kept - 1].0 > step {
+            kept -= 1;
+        }
+        for index in kept..self.0.len() {
+            undo(&mut self.0[index].1);
+        }
+        while self.0.len() > kept {
+            self.0.pop_back();
+        }
+    }
+
     /// Takes out the records of this step and earlier ones.
     pub fn take_until(&mut self, step: u64) -> Drain<'_, (u64, T)> {
         let count = self.0.iter().take_while(|(its, _)| *its <= step).count();

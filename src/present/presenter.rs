@@ -8,8 +8,8 @@ use super::input_stream::{InputStream, count_held};
 use super::scene::{DrawContext, Scene};
 use super::timeline::Timeline;
 use super::{Correction, Frame, Smoothing};
-use crate::commands::{Command, Outcome, Steer, Steering, SubmitError};
-use crate::ecs::{BuildError, Handle, Kind};
+use crate::commands::{Command, Outcome, Packed, Steer, Steering, SubmitError};
+use crate::ecs::{BuildError, Handle, Kind, Outlined};
 use crate::net::MAX_INPUT_STREAMS;
 use crate::net::{Client, ClientError, ClientEvent, ClientStatus, INPUT_BYTES, Steered};
 use crate::num::Tick;
@@ -35,15 +35,15 @@ pub struct Presenter {
     /// The game's filters, and any that were added with [`filter`](Self::filter).
     filters: Option<Filters>,
     timeline: Timeline,
-    scene: Option<Scene>,
+    scene: Outlined<Option<Scene>>,
     /// Whether the scene has been started on the present connection.
     is_following: bool,
-    input_streams: BTreeMap<Steered, InputStream>,
+    input_streams: Outlined<BTreeMap<Steered, InputStream>>,
     /// What the last prediction was made from: the tick, the first pending command's number, and how many
     /// were pending. `None` forces a new prediction.
     prediction_basis: Option<(u32, u64, usize)>,
     /// The renderer's own state for each entity, by kind and handle.
-    locals: BTreeMap<(TypeId, u32), Locals>,
+    locals: Outlined<BTreeMap<(TypeId, u32), Locals>>,
     frame_events: FrameEvents,
 }
 
@@ -181,10 +181,8 @@ impl Presenter {
     }
 
     fn draw(&mut self, client: &Client) {
-        let Self { smoothing, filters: Some(filters), timeline, scene: Some(scene), .. } = self
-        else {
-            return;
-        };
+        let Self { smoothing, filters: Some(filters), timeline, scene, .. } = self else { return };
+        let Some(scene) = &mut **scene else { return };
         let (context, tick) = (
             DrawContext { timeline, smoothing, filters },
             if count_held(&self.input_streams) == 0 { 0 } else { timeline.prediction_head as u32 },
@@ -236,22 +234,32 @@ impl Presenter {
         entity: Handle<I::Kind>,
         input: I,
     ) -> Result<(), SubmitError> {
-        let (ruleset, is_seated) =
-            (client.ruleset(), self.scene.is_some() && client.role().seat().is_some());
+        let ruleset = client.ruleset();
         let info = ruleset.commands.info(Steer::<I>::ID).filter(|info| info.steering.is_some());
         info.ok_or(SubmitError::Unregistered(I::NAME))?;
         let pack = |input| ruleset.commands.pack(&Steer { entity, input }, &ruleset.schema);
-        let (input, steered) = (pack(input)?, (Steer::<I>::ID, entity.0));
+        let steered = ((Steer::<I>::ID, entity.0), entity.is_provisional());
+        self.steer_packed(client, steered, pack(input)?, &|| pack(I::default()))
+    }
+
+    fn steer_packed(
+        &mut self,
+        client: &Client,
+        (steered, is_provisional): (Steered, bool),
+        input: Packed,
+        default_input: &dyn Fn() -> Result<Packed, SubmitError>,
+    ) -> Result<(), SubmitError> {
+        let is_seated = self.scene.is_some() && client.role().seat().is_some();
         let is_held = self.input_streams.get(&steered).is_some_and(|stream| !stream.is_released);
         let has_room = is_held || count_held(&self.input_streams) < MAX_INPUT_STREAMS;
         (input.bytes().len() <= INPUT_BYTES).then_some(()).ok_or(SubmitError::TooLarge)?;
         is_seated.then_some(()).ok_or(SubmitError::NotPlaying)?;
-        (!entity.is_provisional()).then_some(()).ok_or(SubmitError::Provisional)?;
+        (!is_provisional).then_some(()).ok_or(SubmitError::Provisional)?;
         has_room.then_some(()).ok_or(SubmitError::TooManySteered)?;
         let [_, next] = self.known_and_next();
         let stream = match self.input_streams.entry(steered) {
             Entry::Occupied(stream) => stream.into_mut(),
-            Entry::Vacant(place) => place.insert(InputStream::new(pack(I::default())?)),
+            Entry::Vacant(place) => place.insert(InputStream::new(default_input()?)),
         };
         stream.is_released = false;
         if stream.set(input, next) || !is_held {
@@ -287,11 +295,18 @@ impl Presenter {
         &mut self,
         entity: impl Into<Handle<K>>,
     ) -> &mut T {
-        let all = self.locals.entry((TypeId::of::<K>(), entity.into().0)).or_default();
-        all.entry(TypeId::of::<T>())
-            .or_insert_with(|| Box::new(T::default()))
-            .downcast_mut()
-            .expect("filed by type")
+        let entity = (TypeId::of::<K>(), entity.into().0);
+        let local = self.erased_local(entity, TypeId::of::<T>(), || Box::new(T::default()));
+        local.downcast_mut().expect("filed by type")
+    }
+
+    fn erased_local(
+        &mut self,
+        entity: (TypeId, u32),
+        of: TypeId,
+        new: fn() -> Box<dyn Any + Send>,
+    ) -> &mut dyn Any {
+        &mut **self.locals.entry(entity).or_default().entry(of).or_insert_with(new)
     }
 
     /// The interpolation delay: how long after its usual arrival an update is shown.

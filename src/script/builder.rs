@@ -10,15 +10,15 @@ use crate::sim::{Ruleset, SimBuilder};
 impl SimBuilder {
     fn with_setup(mut self, change: impl FnOnce(&mut Setup)) -> Self {
         self = self.with_scripts();
-        change(&mut self.extensions.source_or_default::<Scripts>().setup);
+        change(&mut self.parts.extensions.source_or_default::<Scripts>().setup);
         self
     }
 
     fn with_scripts(mut self) -> Self {
-        if self.extensions.source::<Scripts>().is_some() {
+        if self.parts.extensions.source::<Scripts>().is_some() {
             return self;
         }
-        let setup = &mut self.extensions.source_or_default::<Scripts>().setup;
+        let setup = &mut self.parts.extensions.source_or_default::<Scripts>().setup;
         setup.keywords.add_scope::<Global>(Global::NAME, Some(Level::new(1)));
         self.effects_on::<Global>()
             .command::<AnswerEvent>()
@@ -57,7 +57,8 @@ impl SimBuilder {
         entries: impl IntoIterator<Item = OwnedEntry>,
     ) -> Self {
         self = self.with_scripts();
-        self.extensions
+        self.parts
+            .extensions
             .source_or_default::<Scripts>()
             .history
             .add(id, entries.into_iter().collect());
@@ -74,7 +75,11 @@ impl SimBuilder {
     }
 
     pub(crate) fn ruleset_for_check(mut self) -> Result<Ruleset, BuildError> {
-        self.extensions.source::<Scripts>().into_iter().for_each(|it| it.mode = LoadMode::Check);
+        self.parts
+            .extensions
+            .source::<Scripts>()
+            .into_iter()
+            .for_each(|it| it.mode = LoadMode::Check);
         self.ruleset()
     }
 }

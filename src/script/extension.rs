@@ -76,8 +76,8 @@ impl Extension for Scripts {
     }
 
     fn register(source: &ScriptSource, mut builder: SimBuilder) -> SimBuilder {
-        let components = source.setup.components(&builder.schema);
-        builder.schema.components.extend(components);
+        let components = source.setup.components(&builder.parts.schema);
+        builder.parts.schema.components.extend(components);
         builder
     }
 

@@ -80,22 +80,22 @@ impl SimBuilder {
         content: T,
         digest: Result<[u8; 32], digest::Error>,
     ) -> Self {
-        self.content.set_value(TypeId::of::<T>(), type_name::<T>(), digest);
-        self.schema.set_content(content);
+        self.parts.content.set_value(TypeId::of::<T>(), type_name::<T>(), digest);
+        self.parts.schema.set_content(content);
         self
     }
 
     /// Lets a save load although it was made with another value of this [content](Self::content).
     /// Use [`after_upgrade`](Self::after_upgrade) if its world must be fitted to the new one.
     pub fn adapts_to_changed<T: Any>(mut self) -> Self {
-        self.content.adaptable.push(short_name(type_name::<T>()));
+        self.parts.content.adaptable.push(short_name(type_name::<T>()));
         self
     }
 
     /// Adds bytes that identify some content, such as a file. A client whose content differs is
     /// turned away, and told this name. A save whose content differs loads as an upgrade.
     pub fn content_hash(mut self, name: &str, identity: &[u8]) -> Self {
-        let (parts, chain) = &mut self.content.named;
+        let (parts, chain) = &mut self.parts.content.named;
         parts.add(name, identity);
         *chain = blake3::keyed_hash(chain, identity).into();
         self
@@ -109,7 +109,7 @@ impl SimBuilder {
         identities: impl IntoIterator<Item = &'i [u8]>,
     ) -> Self {
         let chain = |chain, identity| blake3::keyed_hash(&chain, identity).into();
-        self.content.format_1 = Some(identities.into_iter().fold([0; 32], chain));
+        self.parts.content.format_1 = Some(identities.into_iter().fold([0; 32], chain));
         self
     }
 }

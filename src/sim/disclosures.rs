@@ -48,12 +48,12 @@ impl SimBuilder {
     /// # Ok::<(), fogline::testing::AuditError>(())
     /// ```
     pub fn discloses(mut self, lines: &str) -> Self {
-        self.disclosures.texts.push(lines.into());
+        self.parts.disclosures.texts.push(lines.into());
         self
     }
 
     pub(crate) fn take_disclosures(&mut self) -> Disclosures {
-        std::mem::take(&mut self.disclosures)
+        std::mem::take(&mut self.parts.disclosures)
     }
 }
 

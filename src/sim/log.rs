@@ -12,7 +12,7 @@ impl SimBuilder {
     /// Turns off the limit on the length of the [log](Sim::log), which then grows until it is
     /// [taken](Sim::take_log).
     pub fn keep_whole_log(mut self) -> Self {
-        self.keeps_whole_log = true;
+        self.parts.keeps_whole_log = true;
         self
     }
 }

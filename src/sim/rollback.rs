@@ -55,7 +55,7 @@ impl SimBuilder {
     /// A [`Server`](crate::net::Server) drops the undo log, since what a fogged player has seen cannot be
     /// taken back.
     pub fn undo_log(mut self, ticks: u32) -> Self {
-        self.undo_ticks = ticks;
+        self.parts.undo_ticks = ticks;
         self
     }
 }
@@ -167,7 +167,7 @@ impl Sim {
     }
 
     fn take_steps_after(&mut self, place: usize) -> Vec<Undone> {
-        let UndoLog { points, orders, .. } = &mut self.undo;
+        let UndoLog { points, orders, .. } = &mut *self.undo;
         let mut later = orders.drain(points.range(1..=place).map(|it| it.orders).sum::<usize>()..);
         let pairs = points.range(place..).zip(points.range(place + 1..));
         let undone = pairs
@@ -175,7 +175,8 @@ impl Sim {
         let undone: Vec<Undone> = undone.collect();
         points.truncate(place + 1);
         for issuer in undone.iter().flat_map(|(_, orders)| orders).map(Order::issuer) {
-            self.commands.set_executed(issuer, self.commands.executed(issuer) - 1);
+            let executed = self.commands.executed(issuer);
+            self.commands.set_executed(issuer, executed - 1);
         }
         self.step_senders.send(&StepEntry::Undo(undone.len() as u64));
         undone
@@ -190,7 +191,8 @@ impl Sim {
         if self.ruleset.revisions_in(&schema).ne(self.ruleset.revisions_in(&self.world.schema)) {
             self.set_schema(schema);
         }
-        self.commands.log.truncate(self.commands.log.partition_point(|it| it.step <= steps));
+        let log = &mut self.commands.log;
+        log.truncate(log.partition_point(|it| it.step <= steps));
         self.commands.outcomes.clear();
         self.world.bus.undo_after(steps);
         self.undo_changes_after(steps);
@@ -211,7 +213,7 @@ impl Sim {
     /// Empties the undo log, and if it is to be kept, starts it from the present.
     pub(super) fn restart_undo_log(&mut self) {
         self.forget_until(self.steps);
-        self.undo = UndoLog { ticks: self.undo.ticks, ..UndoLog::default() };
+        *self.undo = UndoLog { ticks: self.undo.ticks, ..UndoLog::default() };
         self.world.logged_step = None;
         self.add_undo_point(self.commands.log.len());
     }
@@ -224,7 +226,7 @@ impl Sim {
     /// Adds the step that has just ended to the undo log. Its orders start at `first_logged` in the command
     /// log.
     pub(super) fn add_undo_point(&mut self, first_logged: usize) {
-        let UndoLog { ticks, points, orders } = &mut self.undo;
+        let UndoLog { ticks, points, orders } = &mut *self.undo;
         if *ticks == 0 {
             return;
         }

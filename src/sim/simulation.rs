@@ -11,7 +11,9 @@ use super::rollback::UndoLog;
 use super::storage::StepSenders;
 use super::{GameSource, Ruleset, SimBuilder};
 use crate::commands::{Command, CommandQueue, Logged, Order, Outcome, Packed, SubmitError};
-use crate::ecs::{BitWriter, Faction, Schema, Settled, StateHash, Stopwatch, Timing, Workers};
+use crate::ecs::{
+    BitWriter, Faction, Outlined, Schema, Settled, StateHash, Stopwatch, Timing, Workers,
+};
 use crate::modifiers::AnyModifierCache;
 use crate::num::{Now, Seed};
 use crate::systems::{Event, Schedule, World};
@@ -28,11 +30,11 @@ pub struct StaleCache(String);
 /// [`Server`](crate::net::Server) adds those.
 pub struct Sim {
     pub(crate) ruleset: Ruleset,
-    pub(crate) world: World,
-    pub(super) schedule: Schedule,
+    pub(crate) world: Outlined<World>,
+    pub(super) schedule: Outlined<Schedule>,
     pub(super) caches: Vec<Box<dyn AnyModifierCache>>,
-    pub(crate) knowledge: Knowledge,
-    pub(crate) commands: CommandQueue,
+    pub(crate) knowledge: Outlined<Knowledge>,
+    pub(crate) commands: Outlined<CommandQueue>,
     pub(crate) workers: Workers,
     pub(crate) played_by_ai: Vec<bool>,
     pub(super) ai_seed: Seed,
@@ -46,13 +48,13 @@ pub struct Sim {
     pub(super) first_logged: usize,
     pub(super) arrays_recomputed: usize,
     /// The operator's orders among the queued commands, ready to be carried out.
-    pub(super) directives: VecDeque<Prepared>,
+    pub(super) directives: Outlined<VecDeque<Prepared>>,
     /// In a mutex only so that threads can share the match.
     pub(super) clean_ups: Mutex<Vec<SetUp>>,
     pub(super) source: Option<GameSource>,
-    pub(super) undo: UndoLog,
+    pub(super) undo: Outlined<UndoLog>,
     pub(super) step_senders: StepSenders,
-    pub(crate) receipts: Receipts,
+    pub(crate) receipts: Outlined<Receipts>,
     pub(crate) hosting: Hosting,
     pub(super) checks_caches: bool,
     /// Whether the limit on the length of the command log is off.
@@ -98,26 +100,26 @@ impl Sim {
     ) -> Self {
         let factions = ruleset.factions().len();
         Self {
-            commands: CommandQueue::new(factions),
+            commands: CommandQueue::new(factions).into(),
             played_by_ai: vec![true; factions],
             ai_seed: world.seed.derive("ai", 0),
             steps: 0,
             history: new_history(),
             arrays_recomputed: 0,
             ruleset,
-            world,
-            schedule,
+            world: world.into(),
+            schedule: schedule.into(),
             caches,
-            knowledge,
+            knowledge: knowledge.into(),
             workers,
-            directives: VecDeque::new(),
+            directives: VecDeque::new().into(),
             clean_ups: Mutex::default(),
             first_logged: 0,
             ai_override: None,
             source: None,
-            undo: UndoLog::default(),
+            undo: Outlined::default(),
             step_senders: StepSenders::default(),
-            receipts: Receipts::default(),
+            receipts: Outlined::default(),
             hosting: Hosting::default(),
             checks_caches: false,
             keeps_whole_log: false,

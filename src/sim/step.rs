@@ -68,7 +68,8 @@ impl Sim {
         self.call_extensions(|it, world| it.before_systems(world));
         self.caches.iter_mut().for_each(|cache| cache.expire(&mut self.world));
         self.update_modifiers();
-        self.world.bus.fire_timers(self.world.entities.tick, self.world.entities.logged_step);
+        let (tick, step) = (self.world.tick, self.world.logged_step);
+        self.world.bus.fire_timers(tick, step);
         self.world.probe(|| "the ending of effects".into(), &[]);
         self.world.trace(|| (Carrier::EXPIRY, 0));
         self.schedule.handle_events(&mut self.world, &self.workers);

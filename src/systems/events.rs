@@ -359,7 +359,7 @@ impl EventBus {
     }
 
     pub fn forget_until(&mut self, step: u64) {
-        self.queues.iter_mut().for_each(|queue| _ = queue.undo_log.take_until(step));
+        self.queues.iter_mut().for_each(|queue| queue.undo_log.forget_until(step));
     }
 
     pub fn undo_after(&mut self, step: u64) {

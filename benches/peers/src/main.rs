@@ -118,7 +118,9 @@ fn main() -> ExitCode {
     }
     let [theirs, ours] = measure_without_fog(clients);
     let ratio = theirs / ours;
-    println!("Where all is seen: {theirs:.2} ms against {ours:.3} ms, or {ratio:.0} times as fast\n");
+    println!(
+        "Where all is seen: {theirs:.2} ms against {ours:.3} ms, or {ratio:.0} times as fast\n"
+    );
     systems::run();
     ExitCode::SUCCESS
 }

@@ -92,10 +92,15 @@ impl<T: Field> Interpolate for PerFaction<T> {}
 
 impl<T: Field> Vary for PerFaction<T> {
     fn vary_entries(&mut self, donor: &Self, lens: &Lens<'_>) {
-        let own = self.remove(lens.faction);
-        self.0.clone_from(&donor.0);
-        self.remove(lens.faction);
-        self.0.extend(own.map(|own| (lens.faction, own)));
+        // Removal from a map is a lot of code, which every game would compile for this alone.
+        let own = std::mem::take(self);
+        for (source, takes_own) in [(donor, false), (&own, true)] {
+            for (faction, value) in source.iter() {
+                if (faction == lens.faction) == takes_own {
+                    self.insert(faction, value.clone());
+                }
+            }
+        }
     }
 }
 

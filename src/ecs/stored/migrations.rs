@@ -26,7 +26,11 @@ impl Migrations {
     ) {
         let read =
             move |input: &mut Input<'_>| Ok(Box::new(upgrade(input.read()?)) as Box<dyn Any>);
-        self.upgrades.insert((TypeId::of::<New>(), version), Box::new(read));
+        self.add_erased((TypeId::of::<New>(), version), Box::new(read));
+    }
+
+    fn add_erased(&mut self, to_and_from: (TypeId, u32), upgrade: Upgrade) {
+        self.upgrades.insert(to_and_from, upgrade);
     }
 
     /// A type's present version: 1, or one more than the last that it has a migration from.

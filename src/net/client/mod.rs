@@ -31,6 +31,7 @@ use super::protocol::{Request, ToServer};
 use super::{Chat, DisconnectReason, Invitation, JoinRefusal, Link, Lobby, MemberId, Mirror};
 use super::{Password, PeerId, Role, Server};
 use crate::commands::{Command, Outcome, Packed, SubmitError};
+use crate::ecs::Outlined;
 use crate::ecs::StateHash;
 use crate::num::{Dice, Seed, Tick};
 use crate::sim::{Ruleset, Sim};
@@ -42,7 +43,7 @@ enum WorldCopy {
     #[default]
     Nothing,
     View(Mirror),
-    Replica(Box<Replica>),
+    Replica(Outlined<Box<Replica>>),
 }
 
 impl WorldCopy {
@@ -94,11 +95,11 @@ pub struct Client {
     was_admitted: bool,
     status: ClientStatus,
     failure: Option<ClientError>,
-    lobby: Lobby,
+    lobby: Outlined<Lobby>,
     world_copy: WorldCopy,
     /// The view from a cache, which the client starts from once it has a seat.
     cached: Option<Mirror>,
-    repairs: Repairs,
+    repairs: Outlined<Repairs>,
     events: Vec<ClientEvent>,
     pub(crate) received: Received,
     is_presented: bool,
@@ -108,7 +109,7 @@ pub struct Client {
     /// How many ticks a replica runs ahead of its host; `None` if it does not predict.
     ahead: Option<u32>,
     requests: VecDeque<Request>,
-    outbox: Outbox,
+    outbox: Outlined<Outbox>,
     outcomes: Vec<Outcome>,
     /// If the AI plays this seat, the seed of its dice and the tick of its next turn.
     bot: Option<(Seed, Tick)>,
@@ -154,10 +155,10 @@ impl Client {
             membership: None,
             was_admitted: false,
             status: ClientStatus::Connecting,
-            lobby: Lobby::default(),
+            lobby: Outlined::default(),
             world_copy: WorldCopy::Nothing,
             cached: None,
-            repairs: Repairs::default(),
+            repairs: Outlined::default(),
             events: Vec::new(),
             received: Received::default(),
             is_presented: false,
@@ -165,7 +166,7 @@ impl Client {
             early_outcomes: None,
             ahead: None,
             requests: VecDeque::new(),
-            outbox: Outbox::default(),
+            outbox: Outlined::default(),
             outcomes: Vec::new(),
             bot: None,
             traffic: Traffic::default(),

@@ -6,7 +6,7 @@ use super::outbox::Outbox;
 use super::successor::Candidate;
 use super::{Client, ClientError, ClientEvent, ClientStatus, Membership, Traffic, WorldCopy};
 use crate::commands::Outcome;
-use crate::ecs::DecodeError;
+use crate::ecs::{DecodeError, Outlined};
 use crate::net::lobby::LobbyUpdate;
 use crate::net::protocol::{Acknowledgement, read_outcomes, unpack};
 use crate::net::protocol::{
@@ -158,7 +158,7 @@ impl Client {
         if is_return {
             self.resume_commands(&welcome)?;
         } else {
-            (self.outbox, self.world_copy) = (Outbox::starting_at(sequence), WorldCopy::Nothing);
+            (*self.outbox, self.world_copy) = (Outbox::starting_at(sequence), WorldCopy::Nothing);
         }
         self.cached.take_if(|_| role != self.role);
         (self.role, self.was_admitted) = (role, true);
@@ -185,9 +185,9 @@ impl Client {
             .begin(!is_replica && (cached.is_some() || matches!(earlier, WorldCopy::View(_))));
         self.world_copy = match (is_replica, self.role.faction(), earlier) {
             (true, _, WorldCopy::Replica(replica)) => {
-                WorldCopy::Replica(replica.restarted().into())
+                WorldCopy::Replica(Box::new(replica.into_inner().restarted()).into())
             }
-            (true, ..) => WorldCopy::Replica(Box::default()),
+            (true, ..) => WorldCopy::Replica(Outlined::default()),
             (_, _, WorldCopy::View(mirror)) => WorldCopy::View(mirror),
             (_, Some(faction), _) => {
                 WorldCopy::View(cached.unwrap_or_else(|| Mirror::new(&self.ruleset, faction)))

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use super::reconnector::SILENCE_TIMEOUT;
 use super::{Client, ClientEvent, ClientStatus, WorldCopy};
-use crate::ecs::Faction;
+use crate::ecs::{Faction, Outlined};
 use crate::net::identity::Binding;
 use crate::net::protocol::{Checkpoint, Confirmation, Hello, JoinKind, LEASE, Request, ToServer};
 use crate::net::protocol::{VOTE_TIME, Voter, votes_needed};
@@ -51,6 +51,8 @@ struct Appointment {
     votes: BTreeMap<Faction, Duration>,
 }
 
+type WaitingPeers = BTreeMap<PeerId, (Duration, Option<Vec<u8>>)>;
+
 /// A replica that has offered to host.
 pub(super) struct Candidate {
     listener: Box<dyn Link>,
@@ -59,7 +61,7 @@ pub(super) struct Candidate {
     /// takeover.
     appointment: Option<Appointment>,
     /// The peers that have connected to the listener: when each did, and its hello if that has arrived.
-    waiting_peers: BTreeMap<PeerId, (Duration, Option<Vec<u8>>)>,
+    waiting_peers: Outlined<WaitingPeers>,
     last_update: Duration,
     is_told_to_take_over: bool,
     has_asked_operator: bool,
@@ -71,7 +73,7 @@ impl Candidate {
             listener,
             has_asked,
             appointment: None,
-            waiting_peers: BTreeMap::new(),
+            waiting_peers: Outlined::default(),
             last_update: Duration::ZERO,
             is_told_to_take_over: false,
             has_asked_operator: false,
@@ -250,11 +252,11 @@ impl Client {
         else {
             return;
         };
-        let Some(follower) = replica.follower else { return };
+        let Some(follower) = replica.into_inner().follower else { return };
         let former = self.reconnector.host.filter(|_| appointment.can_host_return);
         let state = (appointment.state, self.role.seat());
         let mut server = Server::take_over(follower.into_sim(), listener, state, former);
-        for (peer, (_, hello)) in waiting_peers {
+        for (peer, (_, hello)) in waiting_peers.into_inner() {
             server.inherit_event(LinkEvent::Connected(peer), now);
             hello
                 .into_iter()

@@ -8,6 +8,7 @@ use super::{
     Address, Delivery, Endpoint, Invitation, Link, LinkEvent, LinkStats, PeerId, PublicKey,
     SendError, ServerKey, Wire,
 };
+use crate::ecs::Outlined;
 
 /// An encrypted [`Link`] over UDP. It has no thread, and works only while it is called.
 ///
@@ -43,7 +44,7 @@ use super::{
 pub struct UdpLink {
     socket: Socket,
     address: SocketAddr,
-    endpoint: Endpoint,
+    endpoint: Outlined<Endpoint>,
 }
 
 impl UdpLink {
@@ -86,7 +87,11 @@ impl UdpLink {
         let udp = UdpSocket::bind(address)?;
         udp.set_nonblocking(true)?;
         let address = udp.local_addr()?;
-        Ok(Self { address, socket: Socket { udp, is_connected: false, refusals: 0 }, endpoint })
+        Ok(Self {
+            address,
+            socket: Socket { udp, is_connected: false, refusals: 0 },
+            endpoint: endpoint.into(),
+        })
     }
 
     /// The address that the socket is bound to.
@@ -148,7 +153,7 @@ impl Link for UdpLink {
         if let Ok(fresh) = Self::connect(address, server.key) {
             *self = fresh;
         }
-        self.endpoint = endpoint;
+        *self.endpoint = endpoint;
         true
     }
 }

@@ -19,7 +19,7 @@ impl Server {
             Err(refusal) => return self.refuse(peer, refusal),
         };
         let context =
-            (&self.accounts, &self.sessions, self.sim.ruleset(), self.replaced_by().is_some());
+            (&*self.accounts, &self.sessions, self.sim.ruleset(), self.replaced_by().is_some());
         if login_of(peer, &applicant, context).is_trivial() {
             self.finish_login(peer, applicant, Ok(None));
         } else {
@@ -59,7 +59,7 @@ impl Server {
     pub(super) fn poll_applicants(&mut self) {
         let (now, is_quick) = (self.updates.now, self.options.quick_passwords);
         let context =
-            (&self.accounts, &self.sessions, self.sim.ruleset(), self.replaced_by().is_some());
+            (&*self.accounts, &self.sessions, self.sim.ruleset(), self.replaced_by().is_some());
         let login = |peer, applicant: &Applicant| login_of(peer, applicant, context);
         if let Some((peer, applicant, login_result)) =
             self.admission.poll_logins(now, is_quick, login)

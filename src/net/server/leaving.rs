@@ -30,7 +30,7 @@ impl Server {
     /// they were.
     pub(super) fn dismiss_all(&mut self, disconnect_notice: DisconnectNotice) {
         self.clock.stop();
-        let members = std::mem::take(&mut self.sessions.by_peer).into_keys();
+        let members = std::mem::take(&mut *self.sessions.by_peer).into_keys();
         // Peers that have not logged in are not told where the match has moved.
         let is_moved = matches!(disconnect_notice, DisconnectNotice::Final(Dismissal::Moved(_)));
         let waiting = Vec::from_iter(self.admission.waiting().map(|it| it.0));

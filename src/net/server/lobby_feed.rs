@@ -44,7 +44,7 @@ impl LobbyFeed {
             pack(&self.published.changes_since(&earlier))
         });
         let chats = std::mem::take(&mut self.unsent);
-        for (&peer, session) in &mut sessions.by_peer {
+        for (&peer, session) in sessions.by_peer.iter_mut() {
             let hears_chat = connections.backlog(peer) < CHAT_BACKLOG;
             let mut send_to = |kind: ToClient, body: &[u8]| {
                 _ = connections.send_ahead(peer, &kind.message(tick, body));

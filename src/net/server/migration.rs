@@ -32,7 +32,7 @@ impl Server {
         let mut former_hosts = host.succession.former_hosts.clone();
         former_hosts.extend(former.map(|invitation| FormerHost { invitation, token }));
         former_hosts.drain(..former_hosts.len().saturating_sub(FORMER_HOSTS_KEPT));
-        server.succession = Succession::inherit(host.succession, former_hosts);
+        *server.succession = Succession::inherit(host.succession, former_hosts);
         server.clock.restore(host.clock, false);
         server.adopt(host.accounts, returning);
         server

@@ -48,7 +48,7 @@ use succession::Succession;
 
 use super::protocol::DisconnectNotice;
 use super::{Clock, Dismissal, Invitation, Link, Lobby, LocalLink};
-use crate::ecs::{BuildError, Faction, Kind};
+use crate::ecs::{BuildError, Faction, Kind, Outlined};
 use crate::num::Tick;
 use crate::sim::{SaveError, Sim};
 use crate::visibility::Filter;
@@ -82,16 +82,16 @@ pub(crate) const SENDS_PER_SECOND: u32 = 10;
 pub struct Server {
     sim: Sim,
     options: ServerOptions,
-    connections: Connections,
-    admission: Admission,
-    accounts: Accounts,
+    connections: Outlined<Connections>,
+    admission: Outlined<Admission>,
+    accounts: Outlined<Accounts>,
     sessions: Sessions,
-    seats: Seats,
+    seats: Outlined<Seats>,
     clock: MatchClock,
-    lobby_feed: LobbyFeed,
-    succession: Succession,
+    lobby_feed: Outlined<LobbyFeed>,
+    succession: Outlined<Succession>,
     notifier: Option<TakeoverNotifier>,
-    storage: Storage,
+    storage: Outlined<Storage>,
     updates: Updates,
 }
 
@@ -133,18 +133,18 @@ impl Server {
             clock.expect_back(seated);
         }
         Self {
-            connections: Connections::new(link),
-            admission: Admission::default(),
+            connections: Connections::new(link).into(),
+            admission: Outlined::default(),
             sessions: Sessions::new(&sim),
-            seats,
-            lobby_feed: LobbyFeed::default(),
-            succession: Succession::default(),
+            seats: seats.into(),
+            lobby_feed: Outlined::default(),
+            succession: Outlined::default(),
             notifier: None,
-            storage: Storage::default(),
+            storage: Outlined::default(),
             updates: Updates::default(),
             sim,
             options,
-            accounts,
+            accounts: accounts.into(),
             clock,
         }
     }

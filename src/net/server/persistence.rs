@@ -21,7 +21,7 @@ impl Server {
             || self.options.days_per_second != ServerOptions::default().days_per_second;
         self.clock.restore(stored.clock, is_speed_given);
         self.adopt(stored.accounts, None);
-        self.succession = Succession::restore(stored.succession, &mut self.connections);
+        *self.succession = Succession::restore(stored.succession, &mut self.connections);
         self.succession.replaced_by().into_iter().for_each(|new_host| self.step_down(new_host));
         Ok(())
     }
@@ -51,7 +51,8 @@ impl Server {
         if self.storage.is_behind(self.revision()) {
             let (accounts, succession) = (self.accounts.clone(), self.succession.record().clone());
             let state = HostState { accounts, clock: self.clock.settings, succession };
-            self.storage.write_state(state, self.revision());
+            let revision = self.revision();
+            self.storage.write_state(state, revision);
             self.stop_if_storage_failed();
         }
     }

@@ -9,21 +9,21 @@ use super::replica_feed::{Broadcast, ReplicaFeed};
 use super::session::{Feed, FeedRequest, SendContext, Session, Stage};
 use super::view_feed::ViewFeed;
 use super::{ServerEvent, ServerOptions};
-use crate::ecs::Faction;
+use crate::ecs::{Faction, Outlined};
 use crate::net::protocol::FeedStart;
 use crate::net::{PeerId, Replicator, Role};
 use crate::sim::Sim;
 
 pub(super) struct Sessions {
-    pub by_peer: BTreeMap<PeerId, Session>,
-    pub replicator: Replicator,
+    pub by_peer: Outlined<BTreeMap<PeerId, Session>>,
+    pub replicator: Outlined<Replicator>,
     broadcast: Broadcast,
 }
 
 impl Sessions {
     pub fn new(sim: &Sim) -> Self {
         let (by_peer, broadcast) = Default::default();
-        Self { by_peer, replicator: Replicator::new(sim), broadcast }
+        Self { by_peer, replicator: Replicator::new(sim).into(), broadcast }
     }
 
     pub fn find(&self, is_wanted: impl Fn(&Session) -> bool) -> Option<(PeerId, &Session)> {
@@ -109,7 +109,7 @@ impl Sessions {
             if has_diffs {
                 self.replicator.write_requested(sim);
             }
-            for (&peer, session) in &mut self.by_peer {
+            for (&peer, session) in self.by_peer.iter_mut() {
                 let to =
                     &mut SendContext { sim, connections, peer, now, bytes_per_second, is_ending };
                 let sent = match has_diffs {

@@ -348,7 +348,7 @@ impl Succession {
     /// Tells each member that does not know who the successor is, or that it has been dropped.
     pub fn announce(&self, sessions: &mut Sessions, connections: &mut Connections, tick: Tick) {
         let term = self.record.term;
-        for (&peer, session) in &mut sessions.by_peer {
+        for (&peer, session) in sessions.by_peer.iter_mut() {
             if std::mem::replace(&mut session.knows_successor, true) || term == 0 {
                 continue;
             }

@@ -113,7 +113,7 @@ impl Memo {
         }
         let column = &mut self.values[property];
         if column.len() <= index {
-            lengthen(column, index + 1, Value { stamp: 0, raw: 0 });
+            lengthen(column, index + 1, || Value { stamp: 0, raw: 0 });
         }
         column[index] = value;
         raw

@@ -11,13 +11,13 @@ impl SimBuilder {
     /// Names two to seven knowledge levels, lowest first, in place of `public`, `detected`, `seen`,
     /// `ally` and `owner`. The last is the level of an entity's owner.
     pub fn levels(mut self, levels: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.schema.levels = names(levels);
+        self.parts.schema.levels = names(levels);
         self
     }
 
     /// Lets every faction know every entity of a kind at `level` at least.
     pub fn known_to_all<K: Kind>(mut self, level: Level) -> Self {
-        self.schema.declare_kind::<K>().floor = level;
+        self.parts.schema.declare_kind::<K>().floor = level;
         self
     }
 
@@ -27,8 +27,8 @@ impl SimBuilder {
         mut self,
         system: impl Fn(&Settled<'_>, &mut Sight<'_>) + Send + Sync + 'static,
     ) -> Self {
-        self.disclosures.sight_names.push(std::any::type_name_of_val(&system));
-        self.sight.push(Box::new(system));
+        self.parts.disclosures.sight_names.push(std::any::type_name_of_val(&system));
+        self.parts.sight.push(Box::new(system));
         self
     }
 
@@ -38,7 +38,7 @@ impl SimBuilder {
         mut self,
         rule: impl Fn(&Known<'_, K>) -> bool + Send + Sync + 'static,
     ) -> Self {
-        self.forgetting.push((TypeId::of::<K>(), ForgetRule::Asked(entity_rule(rule))));
+        self.parts.forgetting.push((TypeId::of::<K>(), ForgetRule::Asked(entity_rule(rule))));
         self.kind::<K>()
     }
 
@@ -69,7 +69,7 @@ impl SimBuilder {
     ) -> Self {
         let place = entity_rule(move |known| Some(place(&known.memory()?)?.0));
         let lapses = Lapses::new((days, level), TypeId::of::<Place>(), place);
-        self.forgetting.push((TypeId::of::<K>(), ForgetRule::Lapsing(lapses.into())));
+        self.parts.forgetting.push((TypeId::of::<K>(), ForgetRule::Lapsing(lapses.into())));
         self.kind::<K>().kind::<Place>()
     }
 
@@ -78,7 +78,7 @@ impl SimBuilder {
         mut self,
         rule: impl Fn(&Known<'_, K>) -> Priority + Send + Sync + 'static,
     ) -> Self {
-        self.priorities.push((TypeId::of::<K>(), entity_rule(rule)));
+        self.parts.priorities.push((TypeId::of::<K>(), entity_rule(rule)));
         self.kind::<K>()
     }
 }

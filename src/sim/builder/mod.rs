@@ -13,7 +13,7 @@ use super::ruleset::Ai;
 use super::{Disclosures, GameSource, Ruleset, Sim};
 use crate::commands::{CommandInfo, CommandSet};
 use crate::ecs::{
-    BuildError, ComponentInfo, Entities, Global, Kind, Level, Migrations, Schema, Workers,
+    BuildError, ComponentInfo, Entities, Global, Kind, Level, Migrations, Outlined, Schema, Workers,
 };
 use crate::modifiers::{AnyModifierCache, ModifierSetup};
 use crate::num::Seed;
@@ -44,6 +44,13 @@ pub(super) type SetUp = Box<dyn FnOnce(&mut World) + Send>;
 #[must_use]
 #[derive(Default)]
 pub struct SimBuilder {
+    /// Boxed, since each method takes the builder and returns it.
+    pub(crate) parts: Outlined<Box<Parts>>,
+}
+
+/// All that a builder has collected.
+#[derive(Default)]
+pub(crate) struct Parts {
     pub(crate) schema: Schema,
     commands: Vec<(TypeId, CommandInfo)>,
     events: Vec<EventInfo>,
@@ -88,25 +95,25 @@ fn by_kind<R>(rules: Vec<(TypeId, R)>, schema: &Schema) -> Vec<Option<R>> {
 impl SimBuilder {
     /// Fixes the seed, which otherwise comes from the operating system.
     pub fn seed(mut self, seed: impl Into<Seed>) -> Self {
-        self.seed = Some(seed.into());
+        self.parts.seed = Some(seed.into());
         self
     }
 
     pub(crate) fn seed_unless_given(mut self, seed: u64) -> Self {
-        self.seed.get_or_insert(seed.into());
+        self.parts.seed.get_or_insert(seed.into());
         self
     }
 
     /// Makes the match [check its caches](Sim::check_caches) after every step, and panic at one that
     /// is stale. This is slow, and for finding bugs.
     pub fn check_caches_every_step(mut self) -> Self {
-        self.checks_caches = true;
+        self.parts.checks_caches = true;
         self
     }
 
     /// Gives the match threads of its own in place of rayon's global pool. Results do not change.
     pub fn threads(mut self, threads: usize) -> Self {
-        self.threads = Some(threads);
+        self.parts.threads = Some(threads);
         self
     }
 
@@ -127,59 +134,69 @@ impl SimBuilder {
     pub fn build(mut self) -> Result<Sim, BuildError> {
         self = self.on::<ReportLapses, _>(end_reports);
         let ruleset = self.seal()?;
-        let seed = self.seed.map_or_else(Seed::from_os, Ok);
+        let parts = *self.parts.into_inner();
+        let seed = parts.seed.map_or_else(Seed::from_os, Ok);
         let seed = seed.map_err(|error| BuildError::Invalid(format!("no random seed: {error}")))?;
-        BuildError::unless_unique("event", self.events.iter().map(|info| info.name))?;
-        self.events
+        BuildError::unless_unique("event", parts.events.iter().map(|info| info.name))?;
+        parts
+            .events
             .iter()
             .try_for_each(|info| BuildError::unless_storable(info.name, info.shape))?;
         let entities = Entities::new(ruleset.schema.clone(), seed);
-        let mut world = World { entities, bus: EventBus::new(self.events) };
-        self.extensions.add_caches(&mut world);
-        self.resources.into_iter().for_each(|insert| insert(&mut world));
-        let schedule = Schedule::new(self.systems, &world)?;
-        self.set_ups.into_iter().for_each(|fill| fill(&mut world));
-        let knowledge = Knowledge::new(&world, self.sight, by_kind(self.forgetting, &world.schema));
-        let mut sim =
-            Sim::new(ruleset, world, schedule, self.caches, knowledge, Workers::new(self.threads)?);
+        let mut world = World { entities, bus: EventBus::new(parts.events) };
+        parts.extensions.add_caches(&mut world);
+        parts.resources.into_iter().for_each(|insert| insert(&mut world));
+        let schedule = Schedule::new(parts.systems, &world)?;
+        parts.set_ups.into_iter().for_each(|fill| fill(&mut world));
+        let knowledge =
+            Knowledge::new(&world, parts.sight, by_kind(parts.forgetting, &world.schema));
+        let mut sim = Sim::new(
+            ruleset,
+            world,
+            schedule,
+            parts.caches,
+            knowledge,
+            Workers::new(parts.threads)?,
+        );
         (sim.source, sim.undo.ticks, sim.checks_caches) =
-            (self.source, self.undo_ticks, self.checks_caches);
-        sim.keeps_whole_log = self.keeps_whole_log;
-        sim.start(self.extensions, self.clean_ups);
+            (parts.source, parts.undo_ticks, parts.checks_caches);
+        sim.keeps_whole_log = parts.keeps_whole_log;
+        sim.start(parts.extensions, parts.clean_ups);
         Ok(sim)
     }
 
     /// Validates the registered parts and moves them into a ruleset. The parts that only a match needs stay.
     fn seal(&mut self) -> Result<Ruleset, BuildError> {
-        let mut extensions = std::mem::take(&mut self.extensions);
+        let mut extensions = std::mem::take(&mut self.parts.extensions);
         *self = extensions.register(std::mem::take(self));
-        let mut schema = std::mem::take(&mut self.schema);
+        let parts = &mut **self.parts;
+        let mut schema = std::mem::take(&mut parts.schema);
         schema.components.push(ComponentInfo::of::<SharedSight>());
         if schema.levels.is_empty() {
             schema.levels = names(["public", "detected", "seen", "ally", "owner"]);
         }
         let global = schema.declare_kind::<Global>();
         (global.public_names, global.floor) = (names([Global::NAME]), Level::new(1));
-        self.caches.extend(std::mem::take(&mut self.modifiers).install(&mut schema)?);
+        parts.caches.extend(std::mem::take(&mut parts.modifiers).install(&mut schema)?);
         // Sight systems and extensions may ask for the changes of any component.
-        let is_watched = !self.sight.is_empty() || !extensions.is_empty();
+        let is_watched = !parts.sight.is_empty() || !extensions.is_empty();
         schema.components.iter_mut().for_each(|it| it.is_followed |= is_watched);
         schema.seal()?;
-        schema.set_content(std::mem::take(&mut self.migrations));
+        schema.set_content(std::mem::take(&mut parts.migrations));
         let mut ruleset = Ruleset {
             commands: Arc::new(CommandSet::new(
                 &schema,
-                self.commands.drain(..).map(|it| it.1).collect(),
+                parts.commands.drain(..).map(|it| it.1).collect(),
             )?),
-            ai: self.ai.take().map(Arc::new),
-            priorities: by_kind(std::mem::take(&mut self.priorities), &schema).into(),
-            filters: Filters::new(self.filters.drain(..), &schema)?.into(),
-            content: std::mem::take(&mut self.content).seal(&schema)?.into(),
+            ai: parts.ai.take().map(Arc::new),
+            priorities: by_kind(std::mem::take(&mut parts.priorities), &schema).into(),
+            filters: Filters::new(parts.filters.drain(..), &schema)?.into(),
+            content: std::mem::take(&mut parts.content).seal(&schema)?.into(),
             extensions: Default::default(),
             schema: Arc::new(schema),
         };
         extensions.load(&mut ruleset)?;
-        self.extensions = extensions;
+        parts.extensions = extensions;
         Ok(ruleset)
     }
 }

@@ -14,14 +14,14 @@ use crate::visibility::{Filter, View};
 impl SimBuilder {
     /// Runs a system at a rate.
     pub fn system<S>(mut self, rate: Rate, system: impl IntoSystem<S>) -> Self {
-        self.systems.push((Trigger::Every(rate), system.into_system()));
+        self.parts.systems.push((Trigger::Every(rate), system.into_system()));
         self
     }
 
     /// Runs a row system on every tick, over a share of its entities, so that it visits each
     /// exactly once in any `period`.
     pub fn bucketed<S>(mut self, period: Rate, system: impl IntoSystem<S>) -> Self {
-        self.systems.push((Trigger::Bucketed(period), system.into_system()));
+        self.parts.systems.push((Trigger::Bucketed(period), system.into_system()));
         self
     }
 
@@ -32,8 +32,8 @@ impl SimBuilder {
     }
 
     fn add_event(&mut self, type_id: TypeId, info: fn() -> EventInfo) {
-        if !self.events.iter().any(|info| info.type_id == type_id) {
-            self.events.push(info());
+        if !self.parts.events.iter().any(|info| info.type_id == type_id) {
+            self.parts.events.push(info());
         }
     }
 
@@ -41,7 +41,7 @@ impl SimBuilder {
     /// [`Events<E>`](crate::Events). Handlers run after the command, timers or systems that sent
     /// the events, in the same step. A chain of events is cut, with an error in the log, at 64.
     pub fn on<E: Event, S>(mut self, handler: impl IntoSystem<S>) -> Self {
-        self.systems.push((Trigger::On(TypeId::of::<E>()), handler.into_system()));
+        self.parts.systems.push((Trigger::On(TypeId::of::<E>()), handler.into_system()));
         self.event::<E>()
     }
 
@@ -52,8 +52,8 @@ impl SimBuilder {
     }
 
     fn add_command(&mut self, type_id: TypeId, info: fn() -> CommandInfo) {
-        if !self.commands.iter().any(|(id, _)| *id == type_id) {
-            self.commands.push((type_id, info()));
+        if !self.parts.commands.iter().any(|(id, _)| *id == type_id) {
+            self.parts.commands.push((type_id, info()));
         }
     }
 
@@ -65,32 +65,32 @@ impl SimBuilder {
     }
 
     fn set_steering(&mut self, command: TypeId, steering: SteeringInfo) {
-        let own = self.commands.iter_mut().filter(|it| it.0 == command);
+        let own = self.parts.commands.iter_mut().filter(|it| it.0 == command);
         own.for_each(|it| it.1.steering = Some(steering));
     }
 
     /// Adds a filter to a component's chain for replication, interpolation or prediction.
     pub fn filter<K: Kind>(mut self, filter: Filter<K>) -> Self {
-        self.filters.push(filter.0);
+        self.parts.filters.push(filter.0);
         self
     }
 
     /// Gives a modifier a slot in the arrays of its kind.
     pub fn modifier<K: Modified>(mut self, modifier: Modifier<K>) -> Self {
-        self.modifiers.add_modifier(modifier);
+        self.parts.modifiers.add_modifier(modifier);
         self.effects_on::<K>().effects_on::<Global>()
     }
 
     pub(crate) fn effects_on<K: Kind>(mut self) -> Self {
         if !self.has_component(TypeId::of::<Effects<K>>()) {
-            self.caches.push(Box::new(Expiries::<K>::default()));
+            self.parts.caches.push(Box::new(Expiries::<K>::default()));
         }
         self.component::<Effects<K>>()
     }
 
     /// Registers an effect template.
     pub fn effect(mut self, template: EffectTemplate) -> Self {
-        self.modifiers.add_template(template);
+        self.parts.modifiers.add_template(template);
         self
     }
 
@@ -101,7 +101,7 @@ impl SimBuilder {
         every_ticks: u32,
         play: impl Fn(&View<'_>, &mut Orders<'_>) + Send + Sync + 'static,
     ) -> Self {
-        self.ai = Some(Ai { period: every_ticks.max(1), play: Box::new(play) });
+        self.parts.ai = Some(Ai { period: every_ticks.max(1), play: Box::new(play) });
         self
     }
 }

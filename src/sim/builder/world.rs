@@ -17,19 +17,19 @@ impl SimBuilder {
 
     /// Names the factions, in order.
     pub fn factions(mut self, factions: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.schema.factions = names(factions);
+        self.parts.schema.factions = names(factions);
         self
     }
 
     /// Replaces the common calendar.
     pub fn calendar(mut self, calendar: Calendar) -> Self {
-        self.schema.calendar = calendar;
+        self.parts.schema.calendar = calendar;
         self
     }
 
     /// Registers a kind. Registering one of its components does this too.
     pub fn kind<K: Kind>(mut self) -> Self {
-        self.schema.declare_kind::<K>();
+        self.parts.schema.declare_kind::<K>();
         self
     }
 
@@ -39,17 +39,17 @@ impl SimBuilder {
         mut self,
         entities: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
-        self.schema.declare_kind::<K>().public_names = names(entities);
+        self.parts.schema.declare_kind::<K>().public_names = names(entities);
         self
     }
 
     /// Gives each faction a scenario entity of kind `K` that stands for it, with the same index.
     /// The faction owns it, and effects on it reach all else that the faction owns.
     pub fn faction_kind<K: Kind>(mut self) -> Self {
-        self.schema.kinds.iter_mut().for_each(|kind| kind.stands_for_factions = false);
-        self.schema.declare_kind::<K>().stands_for_factions = true;
-        self.modifiers.set_faction_kind::<K>();
-        self.schema.set_content(FactionEffectsInView::of::<K>());
+        self.parts.schema.kinds.iter_mut().for_each(|kind| kind.stands_for_factions = false);
+        self.parts.schema.declare_kind::<K>().stands_for_factions = true;
+        self.parts.modifiers.set_faction_kind::<K>();
+        self.parts.schema.set_content(FactionEffectsInView::of::<K>());
         self.effects_on::<K>()
     }
 
@@ -61,17 +61,17 @@ impl SimBuilder {
 
     fn add_component(&mut self, type_id: TypeId, info: fn() -> ComponentInfo) {
         if !self.has_component(type_id) {
-            self.schema.components.push(info());
+            self.parts.schema.components.push(info());
         }
     }
 
     pub(super) fn has_component(&self, type_id: TypeId) -> bool {
-        self.schema.components.iter().any(|info| info.type_id == type_id)
+        self.parts.schema.components.iter().any(|info| info.type_id == type_id)
     }
 
     /// Registers a resource, with its first value.
     pub fn resource<T: Component<Kind = Global>>(mut self, first: T) -> Self {
-        self.resources.push(Box::new(|world| _ = world.insert(Global::ID, first)));
+        self.parts.resources.push(Box::new(|world| _ = world.insert(Global::ID, first)));
         self.component::<T>()
     }
 
@@ -82,21 +82,21 @@ impl SimBuilder {
     }
 
     fn add_relation(&mut self, type_id: TypeId, info: fn() -> RelationInfo) {
-        if !self.schema.relations.iter().any(|info| info.type_id == type_id) {
-            self.schema.relations.push(info());
+        if !self.parts.schema.relations.iter().any(|info| info.type_id == type_id) {
+            self.parts.schema.relations.push(info());
         }
     }
 
     /// Adds a function that fills the world before the first step. Clients never run it.
     pub fn set_up(mut self, fill: impl FnOnce(&mut World) + Send + 'static) -> Self {
-        self.set_ups.push(Box::new(fill));
+        self.parts.set_ups.push(Box::new(fill));
         self
     }
 
     /// Adds a function that is given the world as the [`Sim`](crate::Sim) is dropped, to release or record
     /// something outside it. The last that was added runs first.
     pub fn clean_up(mut self, finish: impl FnOnce(&mut World) + Send + 'static) -> Self {
-        self.clean_ups.push(Box::new(finish));
+        self.parts.clean_ups.push(Box::new(finish));
         self
     }
 }

@@ -255,7 +255,7 @@ impl Entities {
 impl SimBuilder {
     /// Adds an [`Extension`] unless the game has it already, and lets `change` add to its source.
     pub fn extension<E: Extension>(mut self, change: impl FnOnce(&mut E::Source)) -> Self {
-        change(self.extensions.source_or_default::<E>());
+        change(self.parts.extensions.source_or_default::<E>());
         self
     }
 }

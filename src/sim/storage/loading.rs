@@ -24,7 +24,8 @@ impl SimBuilder {
         let absolute = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
         let (scenario, mods) =
             (source.scenario.as_ref().map(absolute), source.mods.iter().map(absolute));
-        self.source = Some(GameSource { scenario, mods: mods.collect(), start: source.start });
+        self.parts.source =
+            Some(GameSource { scenario, mods: mods.collect(), start: source.start });
         self
     }
 
@@ -53,26 +54,26 @@ impl SimBuilder {
         version: u32,
         migrate: impl Fn(Old) -> New + Send + Sync + 'static,
     ) -> Self {
-        self.migrations.add(version, migrate);
+        self.parts.migrations.add(version, migrate);
         self
     }
 
     /// Reads the component or event that saves call `old` as the one that is now called `new`.
     pub fn renamed(mut self, old: &str, new: &str) -> Self {
-        self.migrations.renamed.insert(old.into(), new.into());
+        self.parts.migrations.renamed.insert(old.into(), new.into());
         self
     }
 
     /// Lets a save load without a component, event or kind that the game no longer has.
     pub fn retired(mut self, name: &str) -> Self {
-        self.migrations.retired.insert(name.into());
+        self.parts.migrations.retired.insert(name.into());
         self
     }
 
     /// Adds a function that runs after a save has loaded into a game with other content or other
     /// components, to fit the old world to them.
     pub fn after_upgrade(mut self, adapt: impl FnOnce(&mut World) + Send + 'static) -> Self {
-        self.upgrades.push(Box::new(adapt));
+        self.parts.upgrades.push(Box::new(adapt));
         self
     }
 
@@ -101,10 +102,10 @@ impl SimBuilder {
 
     fn resume(mut self, save: &Save, known: SavedExtensions) -> Result<(Sim, Loaded), SaveProblem> {
         let (mut state, header) = (save.state()?, &save.header);
-        self.extensions.saved =
+        self.parts.extensions.saved =
             SavedExtensions { states: std::mem::take(&mut state.extensions), ..known };
-        self.source = self.source.or_else(|| save.source());
-        let upgrades = std::mem::take(&mut self.upgrades);
+        self.parts.source = self.parts.source.take().or_else(|| save.source());
+        let upgrades = std::mem::take(&mut self.parts.upgrades);
         let mut sim = self.seed(state.world.seed()).build()?;
         let has_its_content = header.is_of_content(&sim.ruleset);
         sim.ruleset.content.check_saved(&header.values)?;
@@ -202,7 +203,7 @@ impl Loaded {
         sim.world.accept_changes();
         sim.rebuild_extension_caches();
 
-        sim.receipts = state.receipts.translated(translation);
+        *sim.receipts = state.receipts.translated(translation);
         sim.take_waiting();
         sim.commands.log.clear();
         sim.commands.outcomes.clear();

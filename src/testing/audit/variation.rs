@@ -98,10 +98,10 @@ fn vary_value(
     let (&component, slot_entry) =
         (dice.pick(&kind.components)?, &world.entity_tables[kind.index].slot_entries[slot]);
     let lens = Lens { faction: view.faction(), level, key: &slot_entry.key, observer: view };
-    let (entity, write) =
+    let (entity, new) =
         (slot_entry.entity?, world.columns[component].vary([slot, donor], &lens, dice.bits())?);
     Some(Box::new(move |world, tally| {
-        write(&mut world.hecs, entity);
+        world.columns[component].set_live(&mut world.hecs, entity, new.as_deref());
         world.marks.touch(component, slot);
         tally.values_varied += 1;
     }))

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::Network;
+use crate::ecs::Outlined;
 use crate::net::{
     Address, Delivery, Endpoint, Invitation, Link, LinkEvent, LinkStats, PeerId, PublicKey,
     SendError, ServerKey, Wire,
@@ -18,7 +19,7 @@ const NEEDS_RANDOMNESS: &str = "the operating system supplies randomness";
 pub struct SimulatedLink {
     port: Port,
     role: Role,
-    endpoint: Endpoint,
+    endpoint: Outlined<Endpoint>,
 }
 
 /// The settings that survive a restart of the process.
@@ -53,7 +54,11 @@ impl SimulatedLink {
     fn new(network: &Network, address: SocketAddr, role: Role) -> Self {
         let is_free = network.medium().inboxes.insert(address, Default::default()).is_none();
         assert!(is_free, "another link is on {address}");
-        Self { port: Port { network: network.clone(), address }, endpoint: role.start(), role }
+        Self {
+            port: Port { network: network.clone(), address },
+            endpoint: role.start().into(),
+            role,
+        }
     }
 
     /// The link's address, which means nothing outside its network.
@@ -70,7 +75,7 @@ impl SimulatedLink {
     /// A server keeps its key, and a client connects anew.
     #[must_use]
     pub fn restart(self) -> Self {
-        Self { endpoint: self.role.start(), ..self }
+        Self { endpoint: self.role.start().into(), ..self }
     }
 }
 
@@ -118,7 +123,7 @@ impl Link for SimulatedLink {
     fn dial(&mut self, server: Invitation) -> bool {
         let Address::Udp(address) = server.address else { return false };
         self.port.network.medium().forget_refusal(self.port.address);
-        self.endpoint.redialled(address, server.key).map(|it| self.endpoint = it).is_some()
+        self.endpoint.redialled(address, server.key).map(|it| *self.endpoint = it).is_some()
     }
 }
 
