@@ -11,12 +11,14 @@ fn assert_all_keep_up(players: usize) {
     let plan = Synthetic::new(3 * players, players).events(20).decisions(10);
     let (game, _folder) = generated(plan, &[]);
     let mut crowd = Crowd::simulated(game.builder().seed(1).build().unwrap(), &game.seats());
+    // The last player may hear of the start between two ticks.
+    crowd.play(1);
     let start = crowd.now();
     for _ in 0..70 {
         crowd.play(1);
         assert!(crowd.lag() < 10, "{} days behind", crowd.lag());
     }
-    assert_eq!((crowd.clients.len(), (crowd.now() - start).as_millis() / 100), (players, 70));
+    assert_eq!((crowd.clients.len(), (crowd.now() - start).as_millis()), (players, 7_000));
     crowd.finish();
 }
 
