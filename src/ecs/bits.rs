@@ -138,7 +138,16 @@ impl BitWriter {
     }
 
     pub(crate) fn digest(self) -> blake3::Hash {
-        blake3::hash(&self.into_bytes())
+        // In pieces, so that the state of a large match is not held twice.
+        let (mut hasher, mut piece) = (blake3::Hasher::new(), Vec::new());
+        for words in self.words.chunks(8 << 10) {
+            piece.clear();
+            piece.extend(words.iter().map(|word| word.to_le_bytes()));
+            hasher.update(piece.as_flattened());
+        }
+        hasher
+            .update(&self.open_word.to_le_bytes()[..self.open_bits.div_ceil(8) as usize])
+            .finalize()
     }
 }
 

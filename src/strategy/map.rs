@@ -23,7 +23,8 @@ pub struct Map {
 
 impl Map {
     pub(crate) fn new(scenario: Arc<Scenario>) -> Self {
-        let (mut borders, mut starts) = (Vec::new(), vec![0]);
+        let count = scenario.provinces.iter().map(|it| it.neighbours.len()).sum();
+        let (mut borders, mut starts) = (Vec::with_capacity(count), vec![0]);
         for from in &scenario.provinces {
             borders.extend(from.neighbours.iter().map(|&to| {
                 (ProvinceId::new(to as u32), travel_days(&scenario, from, &scenario.provinces[to]))

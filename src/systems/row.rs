@@ -108,6 +108,7 @@ impl<Q: QueryData> Job<'_, '_, Q> {
                     let (lent, kept) = Q::lend(&mut item);
                     enter(identity.id(), lent);
                     if Q::has_changed(&item, kept, world, slot) {
+                        std::hint::cold_path();
                         log.note(slot.get());
                     }
                 }

@@ -65,7 +65,8 @@ pub(super) trait NoteWrites: Send + Sync {
 }
 
 impl NoteWrites for WriteLog<'_> {
-    #[inline]
+    // Inlined, it would take registers from a row system's loop.
+    #[inline(never)]
     fn note(&mut self, slot: Slot) {
         let Slots(slots) = &mut **self.slots.get_or_insert_default();
         // A system may borrow one row over and over, and must not grow the list without end.

@@ -227,6 +227,10 @@ impl Knowledge {
                 self.apply_level_changes(world, kind, level_changes);
             }
         }
+        if is_first {
+            // No later update changes so many levels, so the buffers would stay far too large.
+            level_changes.fill_with(LevelChanges::default);
+        }
         self.level_changes = level_changes;
         self.drop_lost_references(world);
     }
