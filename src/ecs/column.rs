@@ -109,6 +109,7 @@ impl<T: Component> Column<T> {
 
     /// Compares every row that hecs has.
     fn compare_all(&mut self, hecs: &hecs::World, keeps_old: bool, fresh: &mut SlotSet) {
+        let mut has_all_changed = false;
         for archetype in hecs.archetypes() {
             let Some(values) = archetype.get::<&T>() else { continue };
             let Some(slots) = archetype.get::<&SlotOf>() else { continue };
@@ -118,7 +119,9 @@ impl<T: Component> Column<T> {
                     && !keeps_old
                     && SlotOf::are_consecutive(slots)
                 {
-                    self.overwrite(slots[0].get(), values, fresh);
+                    let changed = self.overwrite(slots[0].get(), values, has_all_changed);
+                    fresh.insert_bits(slots[0].get(), changed);
+                    has_all_changed = changed == u64::MAX;
                     continue;
                 }
                 for (row, slot) in slots.iter().enumerate() {
@@ -128,17 +131,31 @@ impl<T: Component> Column<T> {
         }
     }
 
-    /// Copies up to 64 values to consecutive slots. Writing them all is quicker than branching on each.
+    /// Copies up to 64 values to consecutive slots, and returns a bit for each that has changed. Branching on
+    /// each row is twice as quick where the branches can be predicted, and far slower elsewhere.
     #[inline]
-    fn overwrite(&mut self, first: Slot, values: &[T], fresh: &mut SlotSet) {
-        let mut changed = 0;
-        let shadows = &mut self.now[first..][..values.len()];
-        for row in (0..values.len()).rev() {
-            let (shadow, live) = (&mut shadows[row], &values[row]);
-            changed = changed * 2 + u64::from(shadow.as_ref() != Some(live));
-            *shadow = Some(live.clone());
+    fn overwrite(&mut self, first: Slot, values: &[T], is_predictable: bool) -> u64 {
+        let (shadows, rows) = (&mut self.now[first..][..values.len()], 0..values.len());
+        if !is_predictable {
+            let mut changed = 0;
+            for row in rows.rev() {
+                changed = changed * 2 + u64::from(shadows[row].as_ref() != Some(&values[row]));
+                shadows[row] = Some(values[row].clone());
+            }
+            return changed;
         }
-        fresh.insert_bits(first, changed);
+        let mut changed = u64::MAX >> (64 - values.len());
+        for row in rows {
+            match &mut shadows[row] {
+                Some(shadow) if *shadow != values[row] => *shadow = values[row].clone(),
+                shadow => {
+                    std::hint::cold_path();
+                    changed ^= u64::from(shadow.is_some()) << row;
+                    *shadow = Some(values[row].clone());
+                }
+            }
+        }
+        changed
     }
 }
 

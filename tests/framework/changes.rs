@@ -88,6 +88,15 @@ fn a_row_system_s_changes_are_found_whether_it_changes_most_rows_or_few() {
 }
 
 #[test]
+fn the_rare_row_that_stays_as_it_was_is_left_out() {
+    let hasten = |row: &mut Row<Ship>, speed: &mut Speed| {
+        speed.0 += u64::from(row.dice("calm").below(100) > 0);
+    };
+    let (count, _) = play(|it| it.system(Rate::Daily, hasten));
+    assert!((59_000..60_000).contains(&count), "{count}");
+}
+
+#[test]
 fn a_bucketed_system_s_and_a_query_s_changes_are_found() {
     assert!(play(|it| it.bucketed(Rate::Days(7), by_row)).0 > 2_000);
     assert!(play(|it| it.system(Rate::Daily, every_by_query)).0 > 20_000);
