@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use fogline::Game;
 use fogline::strategy::Strategy;
 use fogline::testing::Staleness;
+use fogline::{Component, Game, Kind, Level, PublicId, Rate, Row, Sim, World};
+use serde::{Deserialize, Serialize};
 
 use super::crowd::{Crowd, POLL};
 
@@ -70,4 +71,37 @@ fn an_hour_of_earth_is_within_budget() {
 #[ignore = "it takes minutes, so `benches/run` runs it"]
 fn an_hour_with_loss_is_within_budget() {
     assert_is_within_budget(play(3_600, 3, 0.01));
+}
+
+#[derive(Kind)]
+struct Buoy;
+
+#[derive(Component, Clone, PartialEq, Serialize, Deserialize)]
+#[component(Buoy)]
+#[know(public)]
+struct Swell(u64);
+
+#[test]
+fn a_client_that_always_fills_its_budget_is_not_left_behind_by_resends() {
+    let heave = |row: &mut Row<Buoy>, swell: &mut Swell| swell.0 = row.dice("swell").bits();
+    let fill = |world: &mut World| {
+        (0..2_000).for_each(|it| _ = world.insert(PublicId::new(it), Swell(0)));
+    };
+    let builder = Sim::builder().seed(1).factions(["Ur"]).component::<Swell>().set_up(fill);
+    let builder = builder.scenario_entities::<Buoy>((0..2_000).map(|it| it.to_string()));
+    let sim = builder.known_to_all::<Buoy>(Level::PUBLIC).system(Rate::Daily, heave).build();
+    let mut crowd = Crowd::losing(0.02, sim.unwrap(), &["Ur".into()]);
+    let lags = Vec::from_iter((0..1_200).map(|_| {
+        crowd.play(1);
+        crowd.lag()
+    }));
+    let sent = crowd.server.reports(crowd.now()).next().unwrap().link.bytes_sent;
+    let tenths_of_a_day = lags.iter().sum::<u32>() / 120;
+    println!(
+        "{sent} bytes; {tenths_of_a_day} tenths of a day behind; {:?} at most",
+        lags.iter().max()
+    );
+    assert!(sent > 120 * 4_000, "{sent}");
+    // Without loss it is two days behind, and resends may cost one more.
+    assert!(tenths_of_a_day <= 30, "{tenths_of_a_day}");
 }

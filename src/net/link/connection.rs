@@ -83,6 +83,10 @@ impl Connection {
         self.rate_limit.set(bytes_per_second);
     }
 
+    pub fn is_throttled(&self) -> bool {
+        self.rate_limit.is_chunk_waiting()
+    }
+
     pub fn backlog(&self) -> usize {
         self.reliable.backlog()
     }

@@ -140,7 +140,8 @@ impl Endpoint {
         let Peer { route, connection, .. } = self.peers.get(&id)?;
         let (round_trip, resends) = (connection.round_trip(), connection.resends());
         let datagrams_lost = route.cipher.sent_by_peer - route.traffic.datagrams_received;
-        Some(LinkStats { round_trip, resends, datagrams_lost, ..route.traffic })
+        let is_throttled = connection.is_throttled();
+        Some(LinkStats { round_trip, resends, datagrams_lost, is_throttled, ..route.traffic })
     }
 
     pub fn close(&mut self, id: PeerId) {

@@ -194,6 +194,8 @@ pub struct LinkStats {
     pub datagrams_lost: u64,
     /// For a client, how often the server's machine has answered that nothing listens on its port.
     pub port_refusals: u64,
+    /// Whether the [cap on the rate](Link::limit_rate) is holding reliable data back.
+    pub is_throttled: bool,
 }
 
 impl LinkStats {

@@ -47,6 +47,10 @@ impl RateLimit {
         !self.is_chunk_waiting && self.allows(bytes)
     }
 
+    pub fn is_chunk_waiting(&self) -> bool {
+        self.is_chunk_waiting
+    }
+
     pub fn record(&mut self, now: Duration, datagram_bytes: usize) {
         if self.bytes_per_second.is_some() {
             self.sent.push_back((now, datagram_bytes));

@@ -1,6 +1,7 @@
 //! How many bytes a client may be sent now, so that no second goes over its budget.
 
 use super::SENDS_PER_SECOND;
+use crate::net::LinkStats;
 
 const SENDS: usize = SENDS_PER_SECOND as usize;
 
@@ -11,6 +12,12 @@ pub(super) struct Budget {
     /// The bytes of each send, from the current one backwards.
     spent: [usize; SENDS],
     limit: usize,
+    /// What the link has sent under its cap between one send and the next, latest first. That includes resends.
+    sent_by_link: [usize; SENDS - 1],
+    /// The link's count of all its bytes, at the last send.
+    link_total: u64,
+    /// What the link's cap leaves for this send. More would queue, and grow old on the way.
+    link_room: usize,
 }
 
 impl Budget {
@@ -22,14 +29,30 @@ impl Budget {
         self.spent[0] = self.spent[0].min(debt);
     }
 
+    /// Takes in what the link has sent, at the start of a send.
+    pub fn follow_link(&mut self, link: LinkStats, cap: Option<u32>) {
+        let total = link.bytes_sent;
+        let sent = total.saturating_sub(std::mem::replace(&mut self.link_total, total));
+        self.sent_by_link.rotate_right(1);
+        self.sent_by_link[0] = cap.map_or(0, |_| sent as usize);
+        let free = |cap: u32| (cap as usize).saturating_sub(self.sent_by_link.iter().sum());
+        // A sixteenth is left for the headers of a message's later datagrams.
+        self.link_room = cap.map_or(usize::MAX, |cap| free(cap) - free(cap) / 16);
+        if link.is_throttled {
+            // What seems free is being saved up for the chunk that waits.
+            self.link_room = 0;
+        }
+    }
+
     pub fn room(&self) -> usize {
         let kept_back = self.limit / SENDS / 2;
         let earlier: usize = self.spent[1..].iter().map(|&spent| spent.max(kept_back)).sum();
-        self.limit.saturating_sub(earlier + self.spent[0])
+        self.limit.saturating_sub(earlier + self.spent[0]).min(self.link_room)
     }
 
     pub fn spend(&mut self, bytes: usize) {
         self.spent[0] += bytes;
+        self.link_room = self.link_room.saturating_sub(bytes);
     }
 
     pub fn reset(&mut self) {
@@ -46,6 +69,7 @@ mod tests {
         let mut budget = Budget::default();
         let send = |index| {
             budget.begin_send(5_000);
+            budget.follow_link(LinkStats::default(), None);
             let room = budget.room();
             budget.spend(spend(index, room));
             room
@@ -58,6 +82,17 @@ mod tests {
         let rooms = rooms(50, |_, room| room);
         assert_eq!(rooms[..3], [2_475, 225, 225]);
         assert!(rooms.windows(SENDS).all(|second| second.iter().sum::<usize>() == 4_500));
+    }
+
+    #[test]
+    fn what_the_link_has_resent_takes_room_for_a_second() {
+        let mut budget = Budget::default();
+        let rooms = [4_200; 10].map(|bytes_sent| {
+            budget.begin_send(5_000);
+            budget.follow_link(LinkStats { bytes_sent, ..LinkStats::default() }, Some(5_000));
+            budget.room()
+        });
+        assert_eq!((&rooms[..9], rooms[9]), (&[750; 9][..], 2_475));
     }
 
     #[test]

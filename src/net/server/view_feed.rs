@@ -80,7 +80,9 @@ impl ViewFeed {
         to: &mut SendContext<'_>,
     ) -> Result<(), SendError> {
         let backlog = to.connections.backlog(to.peer);
+        let link = to.connections.link().stats(to.peer).unwrap_or_default();
         self.budget.begin_send(to.bytes_per_second);
+        self.budget.follow_link(link, (!self.is_in_bulk).then_some(to.bytes_per_second));
         self.quiet_sends += 1;
         let is_streaming = self.stage == Stage::Joining || to.is_ending;
         self.is_in_bulk &= backlog > to.bytes_per_second as usize / 10;
