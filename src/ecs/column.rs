@@ -11,7 +11,7 @@ use super::erased_values::ErasedValues;
 use super::old_values::OldValues;
 use super::{BitWriter, Codec, ColumnMarks, Component, EntityTable, Faction, Schema, Slot, SlotOf};
 use super::{Key, Pooled, RowError, SaveProblem, StoredValues, Translation, UndoRecords};
-use super::{Lens, Level, SlotSet, Span};
+use super::{Lens, Level, SlotSet, Span, ones};
 
 /// A component's values by slot, as of when the world last settled.
 pub(crate) struct Column<T> {
@@ -47,6 +47,11 @@ pub(crate) struct Refresh<'a> {
 }
 
 impl<T: Component> Column<T> {
+    #[inline(never)]
+    pub fn boxed() -> Box<Self> {
+        Box::default()
+    }
+
     #[inline]
     pub fn from_any(column: &dyn AnyColumn) -> &Self {
         (column as &dyn Any).downcast_ref().expect("columns are made from the schema")
@@ -78,13 +83,6 @@ impl<T: Component> Column<T> {
         self.now.get(first..).unwrap_or_default()
     }
 
-    #[inline(always)]
-    fn compare(&mut self, slot: Slot, live: Option<&T>, keeps_old: bool, fresh: &mut SlotSet) {
-        if self.now[slot].as_ref() != live {
-            self.change(slot, live, keeps_old, fresh);
-        }
-    }
-
     #[inline(never)]
     fn change(&mut self, slot: Slot, live: Option<&T>, keeps_old: bool, fresh: &mut SlotSet) {
         let shadow = &mut self.now[slot];
@@ -103,29 +101,40 @@ impl<T: Component> Column<T> {
         }
         match (shadow, live) {
             (Some(reused), Some(live)) => reused.assign(live),
-            (shadow, live) => *shadow = live.cloned(),
+            (shadow, live) => *shadow = cloned(live),
         }
     }
 
-    /// Compares every row that hecs has.
-    fn compare_all(&mut self, hecs: &hecs::World, keeps_old: bool, fresh: &mut SlotSet) {
+    /// Compares every row that hecs has, or every touched one, and takes those out of `touched`.
+    fn scan(
+        &mut self,
+        hecs: &hecs::World,
+        (is_whole, touched): (bool, &mut SlotSet),
+        keeps_old: bool,
+        fresh: &mut SlotSet,
+    ) {
         let mut has_all_changed = false;
         for archetype in hecs.archetypes() {
             let Some(values) = archetype.get::<&T>() else { continue };
             let Some(slots) = archetype.get::<&SlotOf>() else { continue };
             for (chunk, slots) in slots.chunks(64).enumerate() {
                 let values = &values[chunk * 64..][..slots.len()];
+                let (rows, are_consecutive) = SlotOf::select(slots, is_whole, touched);
                 if const { !needs_drop::<T>() && T::OWNER.is_none() }
+                    && is_whole
                     && !keeps_old
-                    && SlotOf::are_consecutive(slots)
+                    && are_consecutive
                 {
                     let changed = self.overwrite(slots[0].get(), values, has_all_changed);
                     fresh.insert_bits(slots[0].get(), changed);
                     has_all_changed = changed == u64::MAX;
                     continue;
                 }
-                for (row, slot) in slots.iter().enumerate() {
-                    self.compare(slot.get(), Some(&values[row]), keeps_old, fresh);
+                for row in ones(rows) {
+                    let (slot, live) = (slots[row].get(), Some(&values[row]));
+                    if self.now[slot].as_ref() != live {
+                        self.change(slot, live, keeps_old, fresh);
+                    }
                 }
             }
         }
@@ -218,6 +227,27 @@ pub(crate) trait AnyColumn: Any + ErasedValues + Send + Sync {
     fn find_net_changes(&mut self, changed: &mut SlotSet);
 }
 
+/// One compiled copy of a component's `clone`, for the callers that are not in a tick's inner loops.
+#[inline(never)]
+pub(super) fn cloned<T: Clone>(value: Option<&T>) -> Option<T> {
+    value.cloned()
+}
+
+/// One compiled copy of a component's `==`, for the same callers.
+#[inline(never)]
+pub(super) fn are_equal<T: PartialEq>(one: Option<&T>, other: Option<&T>) -> bool {
+    one == other
+}
+
+/// Whether going through hecs's rows in order is quicker than looking each touched one up.
+fn is_worth_a_scan(touched: &SlotSet, entity_table: &EntityTable) -> bool {
+    touched.len() >= 16.max(entity_table.living() / 128)
+}
+
+fn pass_owners(owners: &mut Vec<(Slot, Option<Faction>)>, entity_table: &mut EntityTable) {
+    owners.drain(..).for_each(|(slot, owner)| entity_table.set_owner(slot, owner));
+}
+
 /// Inserts, replaces or removes a component in hecs.
 #[inline(never)]
 pub(super) fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, value: Option<T>) {
@@ -234,38 +264,28 @@ impl<T: Component> AnyColumn for Column<T> {
         let Refresh { hecs, entity_table, .. } = world;
         let ColumnMarks { all_touched, touched, fresh, .. } = marks;
         let keeps_old = world.keeps_old || needs_drop::<T>();
-        super::lengthen(&mut self.now, entity_table.slot_entries.len(), || None);
+        if self.now.len() < entity_table.slot_entries.len() {
+            super::lengthen(&mut self.now, entity_table.slot_entries.len(), || None);
+        }
         if fresh.is_empty() {
             self.before.clear();
         }
-        if std::mem::take(all_touched) {
-            self.compare_all(hecs, keeps_old, fresh);
+        let is_whole = std::mem::take(all_touched);
+        if is_whole || is_worth_a_scan(touched, entity_table) {
+            self.scan(hecs, (is_whole, touched), keeps_old, fresh);
         }
-        let entity = |slot: Slot| entity_table.slot_entries[slot].entity;
-        // A view is quicker for each row, but takes as long to make as a few rows take without it.
-        if touched.is_narrow() {
-            for slot in touched.iter() {
-                let live = entity(slot).and_then(|it| hecs.get::<&T>(it).ok());
-                self.compare(slot, live.as_deref(), keeps_old, fresh);
-            }
-        } else {
-            for slot in touched.iter() {
-                self.prefetch(slot);
-            }
-            let mut query = Pooled::<hecs::PreparedQuery<&T>>::default();
-            let mut borrow = query.query(hecs);
-            let rows = borrow.view();
-            for slot in touched.iter() {
-                self.compare(slot, entity(slot).and_then(|it| rows.get(it)), keeps_old, fresh);
+        for slot in touched.iter() {
+            let live =
+                entity_table.slot_entries[slot].entity.and_then(|it| hecs.get::<&T>(it).ok());
+            if !are_equal(self.now[slot].as_ref(), live.as_deref()) {
+                self.change(slot, live.as_deref(), keeps_old, fresh);
             }
         }
         touched.clear();
     }
 
     fn pass_owners(&mut self, entity_table: &mut EntityTable) {
-        for (slot, owner) in self.new_owners.drain(..) {
-            entity_table.set_owner(slot, owner);
-        }
+        pass_owners(&mut self.new_owners, entity_table);
     }
 
     fn mark_common_changes(
@@ -321,18 +341,20 @@ impl<T: Component> AnyColumn for Column<T> {
     }
 
     fn settled_copy(&self) -> Box<dyn AnyColumn> {
-        Box::new(Self { now: self.now.clone(), ..Self::default() })
+        let mut copy = Self::boxed();
+        copy.now = self.now.clone();
+        copy
     }
 
     fn copy_to(&self, slot: Slot, world: &mut hecs::World, entity: hecs::Entity) {
-        set(world, entity, self.now(slot).cloned());
+        set(world, entity, cloned(self.now(slot)));
     }
 
     fn log(&mut self, step: u64, fresh: &SlotSet, entity_table: &EntityTable) {
-        for slot in fresh.iter() {
+        fresh.visit(&mut |slot| {
             self.undo_log
                 .note(Some(step), || (entity_table.slot_entries[slot].key, self.before.take(slot)));
-        }
+        });
     }
 
     fn forget_until(&mut self, step: u64) {
@@ -359,21 +381,14 @@ impl<T: Component> AnyColumn for Column<T> {
 
     fn keep_origins(&mut self, fresh: &SlotSet) {
         let (values, slots) = &mut self.origins;
-        for slot in fresh.iter() {
-            if !slots.contains(slot) {
-                values.push((slot, self.before.get(slot).cloned()));
-            }
-        }
-        slots.insert_all(fresh);
+        slots.insert_new(fresh, &mut |slot| values.push((slot, cloned(self.before.get(slot)))));
     }
 
     fn find_net_changes(&mut self, changed: &mut SlotSet) {
-        changed.clear();
-        while let Some((slot, origin)) = self.origins.0.pop() {
-            if self.now[slot] != origin {
-                changed.insert(slot);
-            }
-        }
-        self.origins.1.clear();
+        let (values, slots) = &mut self.origins;
+        changed.refill(slots, &mut || {
+            let (slot, origin) = values.pop()?;
+            Some((slot, !are_equal(self.now[slot].as_ref(), origin.as_ref())))
+        });
     }
 }

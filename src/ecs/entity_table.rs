@@ -32,10 +32,17 @@ impl SlotOf {
         self.0 as Slot
     }
 
-    #[inline]
-    pub(crate) fn are_consecutive(slots: &[Self]) -> bool {
-        let expected = slots.first().map_or(0, |first| first.0)..;
-        slots.iter().zip(expected).fold(0, |wrong, (slot, it)| wrong | slot.0 ^ it) == 0
+    /// Takes up to 64 rows out of `touched`. Returns a bit for each that was there, or for all of them if
+    /// `is_whole`, and whether their slots are consecutive.
+    pub(crate) fn select(rows: &[Self], is_whole: bool, touched: &mut SlotSet) -> (u64, bool) {
+        let (first, all) = (rows[0].0, u64::MAX >> (64 - rows.len()));
+        let wrong = rows.iter().zip(first..).fold(0, |wrong, (slot, it)| wrong | slot.0 ^ it);
+        let taken = match wrong {
+            _ if touched.is_empty() => 0,
+            0 => touched.take_bits(rows[0].get(), all),
+            _ => rows.iter().rev().fold(0, |bits, it| bits * 2 + u64::from(touched.take(it.get()))),
+        };
+        (if is_whole { all } else { taken }, wrong == 0)
     }
 }
 

@@ -5,7 +5,7 @@ use std::any::Any;
 
 use serde_json::Value;
 
-use super::column::{Column, set};
+use super::column::{Column, are_equal, cloned, set};
 use super::{BitReader, BitWriter, Component, Lens, Level, Schema, Slot, Span};
 
 /// A component. A column's methods expect it to be of the column's type.
@@ -101,15 +101,15 @@ impl<T: Component> ErasedValues for Column<T> {
     }
 
     fn set_live(&self, world: &mut hecs::World, entity: hecs::Entity, value: Option<&AnyValue>) {
-        set(world, entity, value.map(|it| typed::<T>(it).clone()));
+        set(world, entity, cloned(value.map(|it| typed::<T>(it))));
     }
 
     fn cloned(&self, value: &AnyValue) -> Box<AnyValue> {
-        Box::new(typed::<T>(value).clone())
+        Box::new(cloned(Some(typed::<T>(value))).expect("there is a value"))
     }
 
     fn equals(&self, one: &AnyValue, other: &AnyValue) -> bool {
-        typed::<T>(one) == typed::<T>(other)
+        are_equal(Some(typed::<T>(one)), Some(typed(other)))
     }
 
     fn field_equals(&self, one: &AnyValue, other: &AnyValue, field: usize) -> bool {

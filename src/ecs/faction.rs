@@ -50,9 +50,14 @@ impl FactionSet {
     #[inline]
     pub fn insert(&mut self, faction: Faction) {
         if faction.index() / 64 >= self.0.len() {
-            self.0.resize(faction.index() / 64 + 1, 0);
+            self.make_room(faction);
         }
         self.0[faction.index() / 64] |= 1 << (faction.index() % 64);
+    }
+
+    #[inline(never)]
+    fn make_room(&mut self, faction: Faction) {
+        self.0.resize(faction.index() / 64 + 1, 0);
     }
 
     /// Whether it holds this faction.

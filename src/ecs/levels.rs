@@ -107,7 +107,7 @@ impl Levels {
     }
 
     /// Gives a faction `level`, unless it has more.
-    #[inline]
+    #[inline(never)]
     pub fn raise(&mut self, faction: Faction, level: Level) {
         let (new, (floor, listed)) = (Watcher::new(faction.index(), level), self.split());
         if level <= floor {

@@ -15,8 +15,8 @@ thread_local! {
 /// Nothing in it may reach a result.
 pub struct Pooled<T: Any>(Option<Box<T>>);
 
-fn take(type_id: TypeId) -> Option<Box<dyn Any>> {
-    POOL.with_borrow_mut(|all| all.get_mut(&type_id)?.pop())
+fn take(type_id: TypeId, new: fn() -> Box<dyn Any>) -> Box<dyn Any> {
+    POOL.with_borrow_mut(|all| all.get_mut(&type_id)?.pop()).unwrap_or_else(new)
 }
 
 fn put_back(type_id: TypeId, value: Option<Box<dyn Any>>) {
@@ -26,7 +26,7 @@ fn put_back(type_id: TypeId, value: Option<Box<dyn Any>>) {
 
 impl<T: Any + Default> Default for Pooled<T> {
     fn default() -> Self {
-        Self(Some(take(TypeId::of::<T>()).and_then(|it| it.downcast().ok()).unwrap_or_default()))
+        Self(take(TypeId::of::<T>(), || Box::<T>::default()).downcast().ok())
     }
 }
 

@@ -192,7 +192,7 @@ impl ComponentInfo {
             shown_index: None,
             fog: T::FOG,
             shape: T::SHAPE,
-            new_column: || Box::new(Column::<T>::default()),
+            new_column: || Column::<T>::boxed(),
             // Chosen in a constant, so that no seen column is compiled for a server-only component.
             new_seen_column: const {
                 if T::FOG.is_shown() {

@@ -45,11 +45,18 @@ impl<T: Component> SeenColumn<T> {
         &mut self.cells[row as usize]
     }
 
+    #[inline(never)]
     fn typed(cell: &dyn Any) -> &Option<T::Seen> {
         cell.downcast_ref().expect("columns are made from the schema")
     }
 
+    #[inline(never)]
+    fn shift_cell(cell: &mut Option<T::Seen>, from: &dyn Any, to: &Option<T::Seen>, share: f64) {
+        cell.shift(Self::typed(from), to, share);
+    }
+
     #[cold]
+    #[inline(never)]
     fn grow_to(&mut self, row: u32) {
         super::lengthen(&mut self.cells, (row as usize + 1).next_multiple_of(64), || None);
     }
@@ -98,14 +105,19 @@ impl<T: Component> SeenColumn<T> {
     #[inline(always)]
     fn sync(&mut self, row: u32, seen: &Option<T::Seen>, out: &mut BitWriter) -> bool {
         let held = self.cell_or_none(row);
-        if !out.flag(seen != held) {
-            return false;
+        let differs = out.flag(seen != held);
+        if differs {
+            self.write_change(row, seen, out);
         }
+        differs
+    }
+
+    #[inline(never)]
+    fn write_change(&mut self, row: u32, seen: &Option<T::Seen>, out: &mut BitWriter) {
         let start = out.position();
-        seen.write_change(held, Span::ANY, out);
+        seen.write_change(self.cell_or_none(row), Span::ANY, out);
         self.bits_written += (out.position() - start) as u64;
         self.set(row, seen);
-        true
     }
 
     #[inline]
@@ -217,12 +229,12 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
     }
 
     fn shift(&mut self, row: u32, from: &dyn Any, to: &dyn Any, share: f64) {
-        self.cell(row).shift(Self::typed(from), Self::typed(to), share);
+        Self::shift_cell(self.cell(row), from, Self::typed(to), share);
     }
 
     fn shift_as_far_as(&mut self, row: u32, from: &dyn Any, to: u32) {
         if let Ok([cell, to]) = self.cells.get_disjoint_mut([row as usize, to as usize]) {
-            cell.shift(Self::typed(from), to, 1.0);
+            Self::shift_cell(cell, from, to, 1.0);
         }
     }
 

@@ -9,6 +9,7 @@ pub(crate) type Slot = usize;
 
 /// Lengthens a table that has a row for each entity. Doubling would leave a third of the largest
 /// tables empty, so it gains an eighth.
+#[inline(never)]
 pub(crate) fn lengthen<T>(table: &mut Vec<T>, length: usize, filler: impl Fn() -> T) {
     if length > table.capacity() {
         table.reserve_exact(length + length / 8 - table.len());
@@ -49,7 +50,6 @@ impl SlotSet {
     }
 
     /// Inserts those of the 64 slots from `first` on whose bits are set.
-    #[inline]
     pub fn insert_bits(&mut self, first: Slot, bits: u64) {
         let shifted = u128::from(bits) << (first % 64);
         for (word, bits) in (first / 64..).zip([shifted as u64, (shifted >> 64) as u64]) {
@@ -59,7 +59,6 @@ impl SlotSet {
         }
     }
 
-    #[inline]
     pub fn insert_all(&mut self, other: &Self) {
         if !other.is_empty() {
             self.widen_to(other.used.start);
@@ -69,10 +68,47 @@ impl SlotSet {
         }
     }
 
-    /// Whether all its slots lie in one word.
+    /// Inserts all of `other`, and passes on each slot that is new.
+    pub fn insert_new(&mut self, other: &Self, on_new: &mut dyn FnMut(Slot)) {
+        other.iter().filter(|&slot| !self.contains(slot)).for_each(on_new);
+        self.insert_all(other);
+    }
+
+    /// Empties both sets, and then inserts here each slot for which `next` says so.
+    pub fn refill(&mut self, other: &mut Self, next: &mut dyn FnMut() -> Option<(Slot, bool)>) {
+        self.clear();
+        other.clear();
+        self.extend(std::iter::from_fn(next).filter(|it| it.1).map(|it| it.0));
+    }
+
+    /// A loop over the slots that generic code need not compile.
+    pub fn visit(&self, visit: &mut dyn FnMut(Slot)) {
+        self.iter().for_each(visit);
+    }
+
+    /// Removes a slot, and returns whether it was there. The set counts as empty only once it is cleared.
     #[inline]
-    pub fn is_narrow(&self) -> bool {
-        self.used.len() <= 1
+    pub fn take(&mut self, slot: Slot) -> bool {
+        self.take_in_word(slot / 64, 1 << (slot % 64)) != 0
+    }
+
+    /// Removes those of the 64 slots from `first` on whose bits are set, and returns the bits of those that
+    /// were there.
+    pub fn take_bits(&mut self, first: Slot, bits: u64) -> u64 {
+        let (word, shifted) = (first / 64, u128::from(bits) << (first % 64));
+        let low = self.take_in_word(word, shifted as u64);
+        let high = self.take_in_word(word + 1, (shifted >> 64) as u64);
+        ((u128::from(high) << 64 | u128::from(low)) >> (first % 64)) as u64
+    }
+
+    #[inline]
+    fn take_in_word(&mut self, word: usize, bits: u64) -> u64 {
+        let word = self.bits.as_raw_mut_slice().get_mut(word);
+        word.map_or(0, |word| std::mem::replace(word, *word & !bits) & bits)
+    }
+
+    pub fn len(&self) -> usize {
+        self.words().map(|(_, bits)| bits.count_ones() as usize).sum()
     }
 
     #[inline]

@@ -199,7 +199,7 @@ impl Presenter {
         }
         scene.draw(context);
         for (kind, (tracks, shown)) in
-            scene.shown.schema.kinds.iter().zip(scene.kind_tracks.iter().zip(&scene.shown.kinds))
+            scene.shown.schema.kinds.iter().zip(scene.kind_tracks.iter().zip(&*scene.shown.kinds))
         {
             let gone = tracks.changes.iter().filter(|it| !shown.record(it.0).state.is_known());
             gone.for_each(|it| _ = self.locals.remove(&(kind.type_id, it.0)));

@@ -145,7 +145,7 @@ impl Scene {
         self.predicted.tick = client.sim().map_or(self.confirmed, |sim| sim.now().tick());
         self.kind_tracks
             .iter_mut()
-            .zip(&self.predicted.copy.kinds)
+            .zip(&*self.predicted.copy.kinds)
             .for_each(|(it, latest)| it.confirm_overlays(latest, known));
         let mut fresh = Touched::new();
         for pending @ (number, _) in client.pending() {

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::paged_map::PagedMap;
 use super::{KnowledgeState, Priority, View};
-use crate::ecs::{BitWriter, Handle, KindInfo, Schema, SeenRows, Source};
+use crate::ecs::{BitWriter, Handle, KindInfo, Outlined, Schema, SeenRows, Source};
 
 const PROVISIONAL: u32 = Handle::<()>::FIRST_PROVISIONAL;
 
@@ -213,7 +213,7 @@ impl KindCopy {
 
 pub(crate) struct ViewCopy {
     pub schema: Arc<Schema>,
-    pub kinds: Vec<KindCopy>,
+    pub kinds: Outlined<Vec<KindCopy>>,
 }
 
 impl ViewCopy {
@@ -222,7 +222,7 @@ impl ViewCopy {
             public: vec![EntityRecord::default(); kind.public_count() as usize],
             ..KindCopy::blank(&schema, kind)
         };
-        Self { kinds: schema.kinds.iter().map(empty).collect(), schema }
+        Self { kinds: Vec::from_iter(schema.kinds.iter().map(empty)).into(), schema }
     }
 
     /// The kind of each of this entity's references, and its handle unless it is unknown.

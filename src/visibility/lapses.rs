@@ -47,9 +47,19 @@ impl Lapses {
         (days, level): (u32, Level),
         place_kind: TypeId,
         place_of: EntityRule<Option<u32>>,
-    ) -> Self {
+    ) -> Box<Self> {
         let (in_place, ageing, unchecked) = Default::default();
-        Self { days, level, place_kind, place_of, in_place, ageing, unchecked, is_incomplete: true }
+        let is_incomplete = true;
+        Box::new(Self {
+            days,
+            level,
+            place_kind,
+            place_of,
+            in_place,
+            ageing,
+            unchecked,
+            is_incomplete,
+        })
     }
 
     pub(super) fn place_kind(&self) -> TypeId {

@@ -240,9 +240,11 @@ impl<T: Field, const N: usize> Codec for [T; N] {
     }
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        let items = (0..N).map(|_| T::read(span, input));
-        let items: smallvec::SmallVec<[T; N]> = items.collect::<Result<_, _>>()?;
-        items.into_inner().map_err(|_| DecodeError::Truncated)
+        let mut items = [const { None }; N];
+        for item in &mut items {
+            *item = Some(T::read(span, input)?);
+        }
+        Ok(std::array::from_fn(|index| items[index].take().expect("each was read")))
     }
 
     #[inline]

@@ -114,8 +114,8 @@ pub struct Client {
     /// If the AI plays this seat, the seed of its dice and the tick of its next turn.
     bot: Option<(Seed, Tick)>,
     traffic: Traffic,
-    candidate: Option<Candidate>,
-    hosted: Option<Box<Server>>,
+    candidate: Outlined<Option<Candidate>>,
+    hosted: Outlined<Option<Box<Server>>>,
     is_leaving: bool,
 }
 
@@ -170,8 +170,8 @@ impl Client {
             outcomes: Vec::new(),
             bot: None,
             traffic: Traffic::default(),
-            candidate: None,
-            hosted: None,
+            candidate: Outlined::default(),
+            hosted: Outlined::default(),
             is_leaving: false,
         }
     }
@@ -206,7 +206,7 @@ impl Client {
     }
 
     fn update_hosted(&mut self, now: Duration) {
-        let Some(server) = &mut self.hosted else { return };
+        let Some(server) = &mut *self.hosted else { return };
         if std::mem::take(&mut self.is_leaving)
             && let Err(error) = server.close(now)
         {
@@ -351,12 +351,12 @@ impl Client {
 
     /// The server that the client runs, once it has taken over as host.
     pub fn server(&self) -> Option<&Server> {
-        self.hosted.as_deref()
+        (*self.hosted).as_deref()
     }
 
     /// Mutable access to the [server](Self::server) that the client runs, for operating it.
     pub fn server_mut(&mut self) -> Option<&mut Server> {
-        self.hosted.as_deref_mut()
+        (*self.hosted).as_deref_mut()
     }
 
     /// The client's view as the bytes of a file, for [`with_cache`](Self::with_cache). Only a fogged client

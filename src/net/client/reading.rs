@@ -167,7 +167,7 @@ impl Client {
         if self.reconnector.arrive(self.link.invitation(), now) {
             self.events.extend(self.reconnector.host.map(ClientEvent::Migrated));
         }
-        if let Some(candidate) = &mut self.candidate {
+        if let Some(candidate) = &mut *self.candidate {
             candidate.resign();
             self.requests.extend(candidate.offer());
         }

@@ -225,7 +225,7 @@ impl Client {
 
     pub(super) fn update_candidate(&mut self, now: Duration) {
         let can_take_over = self.can_take_over();
-        let Some(candidate) = &mut self.candidate else { return };
+        let Some(candidate) = &mut *self.candidate else { return };
         candidate.listen(&self.ruleset, now);
         let Some(lost_since) = self.reconnector.lost_since() else {
             if let Some(confirmation) = candidate.take_confirmation(now) {
@@ -269,7 +269,7 @@ impl Client {
         let link = std::mem::replace(&mut self.link, Box::new(server.local_link()));
         server.notify_through(link);
         (self.peer, self.membership) = (None, None);
-        (self.hosted, self.status) = (Some(server.into()), ClientStatus::Reconnecting);
+        (*self.hosted, self.status) = (Some(server.into()), ClientStatus::Reconnecting);
         self.events.push(ClientEvent::Hosting);
     }
 }

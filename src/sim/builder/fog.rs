@@ -38,8 +38,14 @@ impl SimBuilder {
         mut self,
         rule: impl Fn(&Known<'_, K>) -> bool + Send + Sync + 'static,
     ) -> Self {
-        self.parts.forgetting.push((TypeId::of::<K>(), ForgetRule::Asked(entity_rule(rule))));
+        self.add_forget_rule(TypeId::of::<K>(), ForgetRule::Asked(entity_rule(rule)));
         self.kind::<K>()
+    }
+
+    /// Not generic, so that a game does not compile the rule's destructor.
+    #[inline(never)]
+    fn add_forget_rule(&mut self, kind: TypeId, rule: ForgetRule) {
+        self.parts.forgetting.push((kind, rule));
     }
 
     /// Forgets a memory of an entity of kind `K` once it is more than `days` old, or the faction knows the
@@ -69,7 +75,7 @@ impl SimBuilder {
     ) -> Self {
         let place = entity_rule(move |known| Some(place(&known.memory()?)?.0));
         let lapses = Lapses::new((days, level), TypeId::of::<Place>(), place);
-        self.parts.forgetting.push((TypeId::of::<K>(), ForgetRule::Lapsing(lapses.into())));
+        self.add_forget_rule(TypeId::of::<K>(), ForgetRule::Lapsing(lapses));
         self.kind::<K>().kind::<Place>()
     }
 
