@@ -77,11 +77,9 @@ impl<'a> Crossings<'a> {
                 provinces.reverse();
                 return Some(Route { provinces, days });
             }
-            for &(next, crossing) in
-                self.map.borders(here).iter().filter(|it| may_cross(here, it.0))
-            {
+            for &(next, crossing) in self.map.borders(here) {
                 let days = days.saturating_add(crossing);
-                if best.get(&next).is_none_or(|&(known, _)| days < known) {
+                if best.get(&next).is_none_or(|&(known, _)| days < known) && may_cross(here, next) {
                     best.insert(next, (days, here));
                     open.push(Reverse((days.saturating_add(fewest_days(next)), days, next)));
                 }

@@ -38,7 +38,12 @@ pub(super) fn give_orders(
     let (crossings, enemy_men) = (Crossings::new(view), enemy_men(state));
     let (mut claimed, enemies) =
         (claimed_provinces(state), FactionSet::from_iter(wars.keys().copied()));
+    // Where a search has failed, with how many men. It would fail again there with no more.
+    let mut stuck = Vec::new();
     for &(army, ref seen) in idle.into_iter().take(ORDERS_PER_TURN) {
+        if stuck.iter().any(|&(place, men)| place == seen.location && men >= seen.men.middle()) {
+            continue;
+        }
         let is_goal = |province: ProvinceId| match enemy_men.get(&province) {
             _ if wars.is_empty() => controller(province) == own,
             Some(&men) => men < u64::from(seen.men.middle()),
@@ -48,6 +53,7 @@ pub(super) fn give_orders(
             }
         };
         let route = crossings.search(seen.location, SEARCH_LIMIT, is_goal, |_| 0);
+        stuck.extend(route.is_none().then_some((seen.location, seen.men.middle())));
         if let Some(route) = route.map(|it| it.provinces).filter(|route| !route.is_empty()) {
             claimed.extend(route.last());
             orders.give(Move { army, route, queued: false });
