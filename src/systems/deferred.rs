@@ -76,15 +76,29 @@ impl WriteQueue {
 /// They keep their order, and those of a row system are merged in the order of its rows' keys.
 pub struct Deferred<'w> {
     queue: &'w WriteQueue,
-    writes: Option<Writes>,
-    pub(super) key: u64,
+    writes: &'w mut Option<Writes>,
+    key: u64,
 }
 
-impl<'w> Deferred<'w> {
-    pub(super) fn new(queue: &'w WriteQueue) -> Self {
-        Self { queue, writes: None, key: 0 }
+/// What one thread has deferred for a system. It is handed to the queue when it is dropped.
+pub struct WriteBatch<'q> {
+    queue: &'q WriteQueue,
+    writes: Option<Writes>,
+}
+
+impl<'q> WriteBatch<'q> {
+    pub(super) fn new(queue: &'q WriteQueue) -> Self {
+        Self { queue, writes: None }
     }
 
+    /// A way to add writes, which are ordered by `key`.
+    #[inline]
+    pub(super) fn keyed(&mut self, key: u64) -> Deferred<'_> {
+        Deferred { queue: self.queue, writes: &mut self.writes, key }
+    }
+}
+
+impl Deferred<'_> {
     /// Makes any change to the world.
     #[expect(clippy::missing_panics_doc, reason = "the list is found by its type")]
     pub fn write<F: FnOnce(&mut World) + Send + 'static>(&mut self, change: F) {
@@ -136,7 +150,7 @@ impl<'w> Deferred<'w> {
     }
 }
 
-impl Drop for Deferred<'_> {
+impl Drop for WriteBatch<'_> {
     fn drop(&mut self) {
         if let Some(writes) = self.writes.take() {
             self.queue.with_batches(|it| it.filled.push(writes));

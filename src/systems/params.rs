@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::ops::{Deref, DerefMut};
 
+use super::deferred::WriteBatch;
 use super::function::Context;
 use super::written::{NoteWrites, WriteLog};
 use super::{Access, Deferred, Event, Need};
@@ -223,11 +224,19 @@ impl Direct for Now<'_> {
     }
 }
 
-impl Direct for Deferred<'_> {
+impl SystemParam for Deferred<'_> {
     type Item<'w> = Deferred<'w>;
+    type Scratch = ();
+    type Guard<'l> = WriteBatch<'l>;
 
-    fn fetch<'w>(context: &Context<'w>) -> Deferred<'w> {
-        Deferred::new(context.writes)
+    fn declare(_: &mut Access) {}
+
+    fn borrow<'l>((): &'l mut (), context: &Context<'l>) -> Self::Guard<'l> {
+        WriteBatch::new(context.writes)
+    }
+
+    fn fetch<'w>(batch: &'w mut Self::Guard<'_>, _: &Context<'w>) -> Deferred<'w> {
+        batch.keyed(0)
     }
 }
 

@@ -4,10 +4,11 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Mutex;
 use std::time::Instant;
 
+use super::deferred::WriteBatch;
 use super::function::Context;
 use super::written::{NoteWrites, WriteLog};
 use super::{Deferred, QueryData};
-use crate::ecs::{Entities, Fault, Id, Identity, Key, SlotOf, taken_from};
+use crate::ecs::{Entities, Fault, Id, Identity, SlotOf, taken_from};
 use crate::num::{Dice, Now};
 
 /// The entity that a row system is visiting. It dereferences to [`Deferred`].
@@ -89,12 +90,11 @@ impl<Q: QueryData> Job<'_, '_, Q> {
     #[inline]
     pub fn visit(self, visit: impl Fn(&mut Row<'_, Q::Kind>, Q::Item<'_>)) {
         let Context { world, writes, written, writes_most, buckets, .. } = *self.context;
-        let (tick, deferred) = (world.tick, Deferred::new(writes));
+        let (tick, mut deferred) = (world.tick, WriteBatch::new(writes));
         let mut log = WriteLog::new(written, world.schema.kind::<Q::Kind>().index);
-        let mut row = Row { id: Id::wrap(Key(0)), entities: world, deferred };
+        // A row is made afresh for each entity, so that it costs nothing where the system leaves it alone.
         let mut enter = |id: Id<Q::Kind>, item: Q::Item<'_>| {
-            (row.id, row.deferred.key) = (id, id.into());
-            visit(&mut row, item);
+            visit(&mut Row { id, entities: world, deferred: deferred.keyed(id.into()) }, item);
         };
         for batch in taken_from(self.batches) {
             // Two loops, so that the compiler can vectorise the first.
@@ -104,13 +104,17 @@ impl<Q: QueryData> Job<'_, '_, Q> {
                 continue;
             }
             for (identity, slot, mut item) in batch {
-                if buckets == 1 || identity.id().0.is_due(tick, buckets) {
-                    let (lent, kept) = Q::lend(&mut item);
-                    enter(identity.id(), lent);
-                    if Q::has_changed(&item, kept, world, slot) {
-                        std::hint::cold_path();
-                        log.note(slot.get());
+                if buckets != 1 {
+                    std::hint::cold_path();
+                    if !identity.id().0.is_due(tick, buckets) {
+                        continue;
                     }
+                }
+                let (lent, kept) = Q::lend(&mut item);
+                enter(identity.id(), lent);
+                if Q::has_changed(&item, kept, world, slot) {
+                    std::hint::cold_path();
+                    log.note(slot.get());
                 }
             }
         }

@@ -17,7 +17,7 @@ const PARALLEL_TIME: Duration = Duration::from_micros(150);
 /// do, so that tests run on several threads however quick their systems are.
 const PARALLEL_ROWS: usize = 4096;
 /// After a row system has changed most of its rows, so many runs compare them all without noting which.
-const RUNS_OF_MOST_WRITES: u8 = 31;
+const RUNS_OF_MOST_WRITES: u8 = 127;
 /// How many times handlers may answer events with further events in one step.
 const EVENT_ROUNDS: usize = 64;
 
