@@ -5,9 +5,11 @@ use std::sync::Arc;
 use super::arrays::{Definition, Slots};
 use super::effects::ActiveEffects;
 use super::explain::{Totals, effects_reaching};
+use super::registry::Entry;
 use super::{Effects, Layout, Modified, Modifiers, Templates};
 use crate::ecs::{
-    DueQueue, Entities, Faction, Global, Id, Kind, Pooled, Schema, Settled, SlotEntry, SlotSet,
+    DueQueue, Entities, Faction, FastMap, Global, Id, Kind, Pooled, Schema, Settled, SlotEntry,
+    SlotSet,
 };
 
 /// State that follows from the world's effects, and is never hashed or saved.
@@ -98,6 +100,9 @@ pub(super) struct ModifierCache<K> {
     /// faction.
     inherited: Vec<Inherited>,
     totals: Vec<Totals>,
+    /// By the hash of a template's name, its entries that have a slot in this kind's arrays, with those slots.
+    /// Most templates have none.
+    entries: FastMap<u64, Box<[(usize, Entry)]>>,
 }
 
 impl<K: Modified> ModifierCache<K> {
@@ -112,8 +117,16 @@ impl<K: Modified> ModifierCache<K> {
         schema.declare_kind::<K>().extra_components.push(Arc::new(move |entity| {
             entity.add(Modifiers::<K> { values: bases.clone(), layout: shared.clone() });
         }));
-        let (dirty, inherited, totals) = Default::default();
-        Box::new(Self { layout, sources: None, dirty, is_invalid: true, inherited, totals })
+        let (dirty, inherited, totals, entries) = Default::default();
+        Box::new(Self {
+            layout,
+            sources: None,
+            dirty,
+            is_invalid: true,
+            inherited,
+            totals,
+            entries,
+        })
     }
 
     fn mark_dirty(&mut self, world: &Entities) {
@@ -126,6 +139,9 @@ impl<K: Modified> ModifierCache<K> {
             self.dirty.insert_all(slots);
         }
         let global = changed(schema.component::<Effects<Global>>().index);
+        if self.is_invalid {
+            self.entries = world.content::<Templates>().entries_with_slots(&self.layout.slots);
+        }
         if std::mem::take(&mut self.is_invalid) || global.iter().any(|it| !it.is_empty()) {
             self.inherited.resize(schema.factions.len() + 1, Inherited::default());
             self.inherit(world, None);
@@ -168,12 +184,9 @@ impl<K: Modified> ModifierCache<K> {
 
     fn count(&mut self, world: &Entities, effects: Option<&ActiveEffects>) {
         let Some(effects) = effects else { return };
-        let templates = world.content::<Templates>();
         for ((template, _), active) in effects.iter().filter(|it| it.1.lasts_into(world.tick)) {
-            for entry in templates.entries(template) {
-                if let Some(&slot) = self.layout.slots.get(&entry.modifier.hash) {
-                    self.totals[slot].count(entry, active);
-                }
+            for (slot, entry) in self.entries.get(&template.hash).into_iter().flatten() {
+                self.totals[*slot].count(entry, active);
             }
         }
     }

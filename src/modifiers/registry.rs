@@ -7,7 +7,7 @@ use super::arrays::{Definition, Slots};
 use super::cache::ModifierCache;
 use super::effects::{ActiveEffects, Effects};
 use super::{AnyModifierCache, Label, Modified, Modifier};
-use crate::ecs::{BuildError, Faction, Kind, Level, PublicId, Schema, Settled};
+use crate::ecs::{BuildError, Faction, FastMap, Kind, Level, PublicId, Schema, Settled};
 use crate::num::{Decimal, name_hash};
 
 /// How an entry of an effect acts on a modifier.
@@ -96,6 +96,18 @@ impl Templates {
     #[inline]
     pub fn entries(&self, template: &Label) -> &[Entry] {
         self.get(template.hash).map_or(&[], |template| &template.entries)
+    }
+
+    /// By the hash of its name, each template's entries for modifiers that are among `slots`, with those slots.
+    pub fn entries_with_slots(
+        &self,
+        slots: &FastMap<u64, usize>,
+    ) -> FastMap<u64, Box<[(usize, Entry)]>> {
+        let with_slot = |entry: &Entry| Some((*slots.get(&entry.modifier.hash)?, *entry));
+        let all = self.by_name.iter().map(|(&hash, template)| {
+            (hash, Box::from_iter(template.entries.iter().filter_map(with_slot)))
+        });
+        all.filter(|(_, entries)| !entries.is_empty()).collect()
     }
 
     /// Every template, in no particular order.
