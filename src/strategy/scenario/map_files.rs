@@ -94,7 +94,8 @@ impl<'a> MapFiles<'a> {
         let path = &self.paths["definitions"];
         let missing = || ScenarioError::invalid(path, "not found; it defines the provinces");
         let file = self.file("definitions").ok_or_else(missing)?;
-        let mut defined = BTreeMap::new();
+        // By number, the line of each province and its place in the list.
+        let (mut defined, mut provinces) = (BTreeMap::new(), Vec::new());
         for row in table::read(file, ["province", "red", "green", "blue"], report)? {
             let [number, channels @ ..] = row.numbers;
             let (Ok(number), [Ok(red), Ok(green), Ok(blue)]) =
@@ -107,7 +108,12 @@ impl<'a> MapFiles<'a> {
             let name = row.label.unwrap_or_else(|| format!("Province {number}"));
             let province =
                 ProvinceSetup { number, name, colour: [red, green, blue], ..Default::default() };
-            if let Some((line, _)) = defined.insert(number, (row.line, province)) {
+            let (line, place) = defined.entry(number).or_insert((row.line, provinces.len()));
+            if *place == provinces.len() {
+                provinces.push(province);
+            } else {
+                provinces[*place] = province;
+                let line = std::mem::replace(line, row.line);
                 let message = format!("province {number} is also on line {line}; this row counts");
                 report.warn_line(file.name(), row.line, message);
             }
@@ -121,7 +127,9 @@ impl<'a> MapFiles<'a> {
             let message = "no provinces; write each as `number;red;green;blue;name`";
             return Err(ScenarioError::invalid(file.name(), message));
         }
-        let (lines, mut provinces): (Vec<u32>, Vec<ProvinceSetup>) = defined.into_values().unzip();
+        provinces.sort_unstable_by_key(|it| it.number);
+        provinces.shrink_to_fit();
+        let lines = Vec::from_iter(defined.into_values().map(|(line, _)| line));
         let palette = palette(&provinces, &lines, file.name(), report);
         for (key, kind) in [("sea_starts", ProvinceKind::Sea), ("lakes", ProvinceKind::Impassable)]
         {

@@ -51,6 +51,9 @@ impl Measurements {
 
 /// Makes each pair neighbours, both ways.
 pub(super) fn join(provinces: &mut [ProvinceSetup], pairs: &[[usize; 2]]) {
+    let mut added = vec![0; provinces.len()];
+    pairs.iter().flatten().for_each(|&it| added[it] += 1);
+    provinces.iter_mut().zip(added).for_each(|(it, count)| it.neighbours.reserve_exact(count));
     for &[a, b] in pairs {
         provinces[a].neighbours.push(b);
         provinces[b].neighbours.push(a);

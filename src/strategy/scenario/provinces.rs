@@ -1,7 +1,7 @@
 //! The history of provinces.
 
 use super::error::Result;
-use super::files::scripts_in;
+use super::files::script;
 use super::report::{Report, keyword};
 use super::setup::province_index;
 use super::{NationSetup, ProvinceSetup, history};
@@ -21,7 +21,9 @@ pub(super) fn apply_history(
     nations: &[NationSetup],
     report: &mut Report,
 ) -> Result<()> {
-    let documents = scripts_in(files, FOLDER, report)?;
+    // These can be hundreds of megabytes, which other threads would keep. The image is being read meanwhile.
+    let documents = files.scripts_in(FOLDER).into_iter().map(|file| script(file, report));
+    let documents: Vec<_> = documents.collect::<Result<_>>()?;
     let find = |number: &str| province_index(provinces, number.parse().ok()?);
     let histories =
         history::by_subject(&documents, "province", provinces.len(), split_number, find, report);
@@ -40,6 +42,7 @@ pub(super) fn apply_history(
         }
         province.fort =
             forts.iter().rposition(|&built| built).map_or(0, |best| FORT_LEVELS[best].1);
+        province.armies.shrink_to_fit();
         province.controller = province.owner.and(province.controller.or(province.owner));
     }
     Ok(())

@@ -99,15 +99,15 @@ impl ScenarioSource {
         let map_files = MapFiles::read(&files, report)?;
         let (provinces, palette) = map_files.provinces(report)?;
         let (image, count) = (map_files.image(report), provinces.len());
-        let (image_data, scenario) = rayon::join(
-            || {
-                image
-                    .map(|file| ImageData::read(file, palette, count, &mut image_report))
-                    .transpose()
-            },
-            || self.read_texts(&files, &map_files, provinces, report),
-        );
-        let (image_data, mut scenario) = (image_data?, scenario?);
+        // The texts are read on this thread. Allocators keep what a thread frees for that thread, and the
+        // match can then use the memory again.
+        let mut image_data = None;
+        let scenario = rayon::in_place_scope(|scope| {
+            let read = |file| ImageData::read(file, palette, count, &mut image_report);
+            scope.spawn(|_| image_data = image.map(read));
+            self.read_texts(&files, &map_files, provinces, report)
+        });
+        let (image_data, mut scenario) = (image_data.transpose()?, scenario?);
         report.merge(image_report);
         if let Some(ImageData { province_image, size, measurements }) = image_data {
             map_files.check_size(size, report);
