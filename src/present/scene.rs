@@ -112,7 +112,7 @@ impl Scene {
         }
         for (kind, handle) in places {
             self.predicted.copy.kinds[kind].take_from(view, kind, handle);
-            let priority =
+            let (priority, _) =
                 ruleset.priority(view, kind, handle, view.entry(kind, handle).unwrap_or_default());
             let (copies, sampler) = (
                 [&self.predicted.copy, &self.shown].map(|it| &it.kinds[kind]),

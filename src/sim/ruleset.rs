@@ -28,7 +28,7 @@ pub struct Ruleset {
     pub(crate) commands: Arc<CommandSet>,
     pub(crate) ai: Option<Arc<Ai>>,
     /// For each kind, the game's rule for send priorities, if it gave one.
-    pub(crate) priorities: Arc<[Option<EntityRule<Priority>>]>,
+    pub(crate) priorities: Arc<[Option<EntityRule<(Priority, bool)>>]>,
     pub(crate) filters: Arc<Filters>,
     pub(crate) content: Arc<ContentDigests>,
     pub(super) extensions: Extensions,
@@ -64,7 +64,7 @@ impl Ruleset {
         self.content::<Templates>()?.get(crate::num::name_hash(name))
     }
 
-    /// How soon changes to an entity of a view are sent.
+    /// How soon changes to an entity of a view are sent, and whether that follows from the entity alone.
     #[inline(always)]
     pub(crate) fn priority(
         &self,
@@ -72,16 +72,12 @@ impl Ruleset {
         kind: usize,
         handle: u32,
         entry: Entry,
-    ) -> Priority {
+    ) -> (Priority, bool) {
         match &self.priorities[kind] {
-            _ if !entry.state.is_known() => Priority::Low,
+            _ if !entry.state.is_known() => (Priority::Low, true),
             Some(rule) => rule(view, handle, entry),
-            None => Priority::by_default(&self.schema, kind, entry.state.level()),
+            None => (Priority::by_default(&self.schema, kind, entry.state.level()), true),
         }
-    }
-
-    pub(crate) fn has_priority_rule(&self, kind: usize) -> bool {
-        self.priorities[kind].is_some()
     }
 
     /// A digest that differs between builds that could not read each other's messages.

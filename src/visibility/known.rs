@@ -1,6 +1,7 @@
 //! One entity, as a faction knows and remembers it.
 
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Entry, KnowledgeState, View};
 use crate::ecs::{Component, Derived, Handle, Kind, Level, Schema, Source};
@@ -11,16 +12,32 @@ pub struct Known<'a, K> {
     pub(super) view: View<'a>,
     handle: Handle<K>,
     pub(super) entry: Entry,
+    /// For a rule of priority, set when anything is read that can change while the entity does not.
+    reads_more: Option<&'a AtomicBool>,
 }
 
 impl<'a, K: Kind> Known<'a, K> {
     #[inline]
     pub(super) fn new(view: View<'a>, handle: Handle<K>, entry: Entry) -> Self {
-        Self { view, handle, entry }
+        Self { view, handle, entry, reads_more: None }
+    }
+
+    /// Calls a rule, and also returns whether it read nothing but the entity's level and present values.
+    #[inline]
+    pub(crate) fn watching<R>(&self, rule: impl Fn(&Known<'_, K>) -> R) -> (R, bool) {
+        let reads_more = AtomicBool::new(false);
+        let result = rule(&Known { reads_more: Some(&reads_more), ..*self });
+        (result, !reads_more.into_inner())
+    }
+
+    #[inline]
+    pub(super) fn note_wider_read(&self) {
+        self.reads_more.inspect(|it| it.store(true, Ordering::Relaxed));
     }
 
     /// The view that the entity is part of.
     pub fn view(&self) -> View<'a> {
+        self.note_wider_read();
         self.view
     }
 
@@ -41,6 +58,10 @@ impl<'a, K: Kind> Known<'a, K> {
     #[inline]
     #[track_caller]
     pub fn get<T: Component<Kind = K>>(&self) -> Option<T::Seen> {
+        // A reference becomes known when its target does.
+        if const { T::SHAPE.has_ids } {
+            self.note_wider_read();
+        }
         self.view.read::<T>(&self.entry)
     }
 
@@ -50,6 +71,7 @@ impl<'a, K: Kind> Known<'a, K> {
     /// If the component that it derives from was never registered.
     #[track_caller]
     pub fn derived<D: Derived<From: Component<Kind = K>>>(&self) -> Option<D> {
+        self.note_wider_read();
         let known = self.get::<D::From>()?;
         Some(match self.view.server_world() {
             Some(world) => world.derive_once(*self.view.lens(world, &self.entry).key, known),
@@ -59,6 +81,7 @@ impl<'a, K: Kind> Known<'a, K> {
 
     /// What the faction knew when its level last fell.
     pub fn memory(&self) -> Option<Memory<'a, K>> {
+        self.note_wider_read();
         let (rows, row) = self.view.memory(&self.entry)?;
         let (state, source) = (self.entry.state, Source::Stored(rows, row));
         Some(Memory { schema: self.view.schema, state, source, kind: PhantomData })

@@ -38,6 +38,7 @@ impl<'a, K: Kind> Known<'a, K> {
 
     /// Every effect that is known to reach the entity, widest scope first.
     fn effects_reaching(&self) -> impl Iterator<Item = (Scope, &'a EffectKey, &'a Active)> {
+        self.note_wider_read();
         let (view, kind) = (&self.view, self.view.schema.kind::<K>());
         let is_own = self.level() == view.schema.top_level();
         let shown_owner = || view.with_source(&self.entry, |it| it.owner(view.schema, kind))?;

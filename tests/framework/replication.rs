@@ -271,3 +271,52 @@ fn a_mirror_follows_a_rollback_that_leaves_the_count_of_steps_as_it_was() {
     pipe.assert_equal();
     assert_eq!(pipe.mirror.view().owned::<Ship>().count(), 2);
 }
+
+/// A ship in Blue's sight, whose priority is the top one while `is_urgent` holds and the lowest otherwise.
+fn watched_ship(is_urgent: fn(&Known<Ship>) -> bool) -> (Pipe, Id<Ship>) {
+    let rule = move |it: &Known<Ship>| if is_urgent(it) { Priority::Top } else { Priority::Low };
+    let mut pipe = Pipe::new(game().priority(rule));
+    let ship = launch(&mut pipe.sim, RED, 1);
+    show(&mut pipe.sim, ship, BLUE, Level::SEEN);
+    pipe.catch_up();
+    (pipe, ship)
+}
+
+fn held_heading(pipe: &Pipe) -> Option<u16> {
+    only_ship(&pipe.mirror.view()).get::<Heading>().map(|it| it.0)
+}
+
+#[test]
+fn a_waiting_change_is_sent_as_soon_as_its_entity_s_priority_rises() {
+    let by_its_place = |it: &Known<Ship>| it.get::<Hull>().unwrap().at == VEGA;
+    let by_a_star = |it: &Known<Ship>| it.view().get::<Beacon>(SOL).unwrap().signal > 0;
+    for rule in [by_its_place, by_a_star] {
+        let (mut pipe, ship) = watched_ship(rule);
+        pipe.sim.world_mut().insert(ship, Heading(7));
+        pipe.tick();
+        pipe.send(1_000);
+        assert_eq!(held_heading(&pipe), None);
+        pipe.sim.world_mut().get_mut::<Beacon>(SOL).unwrap().signal = 1;
+        pipe.tick();
+        if !rule(&only_ship(&pipe.sim.view(BLUE))) {
+            edit(&mut pipe.sim, ship, |hull| hull.at = VEGA);
+            // Both steps are noted, so that nothing but the marks can find the heading.
+            pipe.replicator.note_step(&pipe.sim);
+        }
+        pipe.send(1_000);
+        assert_eq!(held_heading(&pipe), Some(7));
+    }
+}
+
+#[test]
+fn a_rule_that_reads_only_its_entity_is_not_asked_again_while_a_change_waits() {
+    static ASKED: AtomicUsize = AtomicUsize::new(0);
+    let (mut pipe, ship) = watched_ship(|_| ASKED.fetch_add(1, Ordering::Relaxed) == usize::MAX);
+    pipe.sim.world_mut().insert(ship, Heading(7));
+    pipe.tick();
+    ASKED.store(0, Ordering::Relaxed);
+    let sends = (1..=20).find(|_| pipe.send(1_000).is_some()).unwrap();
+    assert!(sends > 10 && held_heading(&pipe) == Some(7));
+    // When it is marked, when its turn comes, and as it is written, since a ship can refer to others.
+    assert_eq!(ASKED.load(Ordering::Relaxed), 3);
+}

@@ -6,7 +6,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::digests::Digests;
-use super::dirty::{DirtyMark, DirtyMarks};
+use super::dirty::{DirtyEntity, DirtyMark, DirtyMarks};
 use super::format::NetId;
 use super::referrers::{Referrers, unknown};
 use super::sweep::{NetIds, is_current, next_net_ids};
@@ -64,8 +64,8 @@ impl Pass {
 
     /// Whether this pass writes the entity. The low-priority pass takes whatever is still waiting;
     /// otherwise an entity whose priority rose and then fell could miss both passes.
-    fn takes(&self, due: &Due) -> bool {
-        due.urgency == self.priority as u8 || self.priority == Priority::Low
+    fn takes(&self, urgency: u8) -> bool {
+        urgency == self.priority as u8 || self.priority == Priority::Low
     }
 }
 
@@ -107,6 +107,7 @@ pub(super) struct Feed {
 #[derive(Default)]
 pub(super) struct Scratch {
     bits: BitWriter,
+    dirty: Vec<DirtyEntity>,
     due: Vec<Due>,
     /// For each due entity with values to compare: its slot, the client's row and the columns.
     values: Vec<(u32, u32, u64)>,
@@ -212,9 +213,6 @@ impl Feed {
             pass.due_slices |=
                 if urgency == Urgency::AllNow { EVERY_SLICE } else { pass.turn(self.sends) };
         }
-        if self.passes[1..].iter().any(|pass| pass.due_slices != 0) {
-            self.marks.unpark();
-        }
         let mut writer = Writer::new(sim, filters, sim.view(self.faction), out);
         // Prefetch the records, so that they load while the list is sorted.
         let (mut kind, mut lookup) = (0, writer.lookup(0));
@@ -224,6 +222,10 @@ impl Feed {
             }
             self.held.kinds[kind].prefetch_record(net_id.handle());
             lookup.prefetch(net_id.handle());
+        }
+        let lower = &self.passes[1..];
+        if lower.iter().any(|pass| pass.due_slices != 0) {
+            self.marks.unpark(|id, of| lower.iter().any(|pass| pass.is_due(id) && pass.takes(of)));
         }
         self.marks.merge();
         let is_overloaded = self.sends_behind >= LONGEST_BURST;
@@ -237,10 +239,8 @@ impl Feed {
         };
         let is_done = order.into_iter().all(|it| self.pass(it, bytes, &mut writer, scratch));
         self.sends_behind = if is_done { 0 } else { self.sends_behind.saturating_add(1) };
-        // What is still dirty is not of top priority, and can be parked. A change of level marks the whole
-        // entity again, and only a game's own rule can raise a priority without one.
         if is_done {
-            self.marks.park(|kind| !sim.ruleset().has_priority_rule(kind));
+            self.marks.park();
         }
         // The client also drops these references, once it has read the diff.
         if std::mem::take(&mut self.has_lost_target) {
@@ -300,7 +300,7 @@ impl Feed {
     /// Collects in `scratch` the dirty entities of a batch that this pass takes, and prefetches their
     /// values.
     fn find_due(
-        &self,
+        &mut self,
         kind: usize,
         batch: Range<usize>,
         pass: Pass,
@@ -310,9 +310,23 @@ impl Feed {
         let (held, lookup) = (&self.held.kinds[kind], writer.lookup(kind));
         scratch.due.clear();
         scratch.values.clear();
-        for dirty in self.marks.entities(batch).filter(|it| pass.is_due(it.net_id)) {
-            let due @ Due { record, .. } = writer.due(dirty, &lookup, held);
-            if pass.takes(&due) {
+        scratch.dirty.clear();
+        for dirty in self.marks.entities(batch) {
+            if pass.is_due(dirty.net_id) && dirty.waits_for.is_none_or(|it| pass.takes(it)) {
+                if dirty.waits_for.is_some() {
+                    held.prefetch_record(dirty.net_id.handle());
+                    lookup.prefetch(dirty.net_id.handle());
+                }
+                scratch.dirty.push(dirty);
+            }
+        }
+        for &dirty in &scratch.dirty {
+            let due @ Due { record, dirty, .. } = writer.due(dirty, &lookup, held);
+            if !pass.takes(due.urgency) {
+                if due.is_urgency_stable {
+                    self.marks.set_waiting(&dirty, due.urgency);
+                }
+            } else {
                 scratch.due.push(due);
                 if dirty.columns != 0 {
                     let row =

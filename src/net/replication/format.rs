@@ -14,7 +14,7 @@ const HANDLE_LIMIT: u32 = 1 << HANDLE_BITS;
 pub(super) const HANDLE_BITS: u32 = 26;
 
 /// Identifies an entity in one faction's view by its kind and handle, ordered by kind first. It uses only
-/// the low 56 bits.
+/// the low 54 bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct NetId(pub u64);
 

@@ -17,6 +17,8 @@ pub(super) struct Due {
     /// The higher of the entity's present priority and the one that it was last sent with, since losing an
     /// entity is as urgent as its updates were.
     pub urgency: u8,
+    /// Whether the urgency can change only with something that marks the entity again.
+    pub is_urgency_stable: bool,
     has_new_priority: bool,
 }
 
@@ -49,14 +51,19 @@ impl<'a> Writer<'a> {
     }
 
     #[inline(always)]
-    pub fn due(&self, dirty: DirtyEntity, lookup: &Lookup<'_>, held: &KindCopy) -> Due {
+    pub fn due(&self, mut dirty: DirtyEntity, lookup: &Lookup<'_>, held: &KindCopy) -> Due {
         let (net_id, entry) = (dirty.net_id, lookup.entry(dirty.net_id.handle()));
-        let priority =
+        let (priority, is_urgency_stable) =
             self.sim.ruleset().priority(&self.view, net_id.kind(), net_id.handle(), entry);
         let record = held.record(net_id.handle());
         let urgency = record.sent_priority().max(priority as u8);
         let has_new_priority = record.sent_priority() != priority as u8;
-        Due { dirty, entry, record: record.with_sent_priority(priority), urgency, has_new_priority }
+        // An entity whose priority has risen may have marks that were parked at the lower one.
+        if urgency > record.sent_priority() && dirty.is_marked() {
+            (dirty.columns, dirty.is_state_dirty) = (u64::MAX, true);
+        }
+        let record = record.with_sent_priority(priority);
+        Due { dirty, entry, record, urgency, is_urgency_stable, has_new_priority }
     }
 
     /// Writes how an entity differs from `held`, and brings `held` up to date. Returns whether it wrote

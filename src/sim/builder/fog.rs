@@ -84,7 +84,7 @@ impl SimBuilder {
         mut self,
         rule: impl Fn(&Known<'_, K>) -> Priority + Send + Sync + 'static,
     ) -> Self {
-        self.parts.priorities.push((TypeId::of::<K>(), entity_rule(rule)));
+        self.parts.priorities.push((TypeId::of::<K>(), entity_rule(move |it| it.watching(&rule))));
         self.kind::<K>()
     }
 }

@@ -58,7 +58,7 @@ pub(crate) struct Parts {
     sight: Vec<SightSystem>,
     pub(super) disclosures: Disclosures,
     forgetting: Vec<(TypeId, ForgetRule)>,
-    priorities: Vec<(TypeId, EntityRule<Priority>)>,
+    priorities: Vec<(TypeId, EntityRule<(Priority, bool)>)>,
     filters: Vec<ErasedFilter>,
     modifiers: ModifierSetup,
     caches: Vec<Box<dyn AnyModifierCache>>,
@@ -176,7 +176,7 @@ impl SimBuilder {
             schema.levels = names(["public", "detected", "seen", "ally", "owner"]);
         }
         let global = schema.declare_kind::<Global>();
-        (global.public_names, global.floor) = (names([Global::NAME]), Level::new(1));
+        (global.public_names, global.floor) = (vec![Global::NAME.into()], Level::new(1));
         parts.caches.extend(std::mem::take(&mut parts.modifiers).install(&mut schema)?);
         // Sight systems and extensions may ask for the changes of any component.
         let is_watched = !parts.sight.is_empty() || !extensions.is_empty();
