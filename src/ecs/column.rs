@@ -246,6 +246,8 @@ fn is_worth_a_scan(touched: &SlotSet, entity_table: &EntityTable) -> bool {
 
 fn pass_owners(owners: &mut Vec<(Slot, Option<Faction>)>, entity_table: &mut EntityTable) {
     owners.drain(..).for_each(|(slot, owner)| entity_table.set_owner(slot, owner));
+    // Only setting up changes more owners than this.
+    owners.shrink_to(1 << 16);
 }
 
 /// Inserts, replaces or removes a component in hecs.

@@ -4,6 +4,8 @@ use std::any::{Any, TypeId, type_name};
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use ecow::EcoString;
+
 use super::column::{AnyColumn, Column};
 use super::relations::{AnyRelationIndex, RelationIndex};
 use super::seen_column::{AnySeenColumn, SeenColumn};
@@ -104,8 +106,8 @@ pub(crate) struct KindInfo {
     pub name: &'static str,
     pub index: usize,
     pub type_id: TypeId,
-    /// The names of the scenario's entities, in order of their public ids.
-    pub public_names: Vec<String>,
+    /// The names of the scenario's entities, in order of their public ids. Short ones need no allocation.
+    pub public_names: Vec<EcoString>,
     /// The key of scenario entity zero; the others follow it.
     first_key: Key,
     /// The level at which every faction knows every entity of the kind.
@@ -153,7 +155,7 @@ impl KindInfo {
     }
 
     pub fn handle_name(&self, handle: u32) -> String {
-        self.public_names.get(handle as usize).cloned().unwrap_or_else(|| handle.to_string())
+        self.public_names.get(handle as usize).map_or_else(|| handle.to_string(), String::from)
     }
 
     pub fn key_name(&self, key: Key) -> String {
@@ -281,7 +283,7 @@ impl Schema {
             kind.index = index;
             self.kind_indexes.insert(kind.type_id, index);
             if kind.stands_for_factions {
-                kind.public_names.clone_from(&self.factions);
+                kind.public_names = self.factions.iter().map(|it| it.as_str().into()).collect();
             }
         }
         (0..self.components.len()).try_for_each(|index| self.attach_component(index))?;
@@ -332,7 +334,10 @@ impl Schema {
         let names = kind.components.iter().map(|&index| self.components[index].name);
         // Dumps list these two beside the components.
         BuildError::unless_unique("component", names.chain(["knowledge", "memory"]))?;
-        BuildError::unless_unique("scenario name", kind.public_names.iter().map(String::as_str))?;
+        BuildError::unless_unique(
+            "scenario name",
+            kind.public_names.iter().map(EcoString::as_str),
+        )?;
         let what = format!("components of `{}` that leave the server", kind.name);
         BuildError::unless_within(&what, kind.shown.len(), Self::SHOWN_LIMIT)?;
         if kind.floor >= self.top_level() {

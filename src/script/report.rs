@@ -1,6 +1,7 @@
 //! What loading found, for `check` and for a game's own tools.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ops::Deref;
 
 use serde::Serialize;
 
@@ -171,7 +172,7 @@ impl Scripts {
 
     fn suggest(&self, word: &str, candidates: Candidates) -> Option<&str> {
         let lexicon = &self.lexicon;
-        fn keys<V>(map: &HashMap<Box<str>, V>) -> impl Iterator<Item = &str> {
+        fn keys<V>(map: &HashMap<impl Deref<Target = str>, V>) -> impl Iterator<Item = &str> {
             map.keys().map(|key| &**key)
         }
         let in_role = |role| {

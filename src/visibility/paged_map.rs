@@ -67,6 +67,10 @@ impl<T: Copy + Default> PagedMap<T> {
         }
     }
 
+    pub fn len(&self) -> usize {
+        self.0.iter().map(|page| page.filled.count_ones() as usize).sum()
+    }
+
     /// The entries in order of handle.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
         let pages = self.0.iter().enumerate();

@@ -15,11 +15,11 @@ pub(crate) struct KnowledgeSnapshot {
 
 impl KnowledgeSnapshot {
     pub fn of(knowledge: &Knowledge) -> Self {
-        let (mut tables, mut contacts) = (Vec::new(), Vec::new());
+        let sizes = knowledge.contacts.iter().map(|it| (it.next_handle, it.by_handle.len()));
+        let tables = Vec::from_iter(sizes);
+        let mut contacts = Vec::with_capacity(tables.iter().map(|it| it.1).sum());
         for table in &knowledge.contacts {
-            let first = contacts.len();
             table.by_handle.iter().for_each(|(handle, &contact)| contacts.push((handle, contact)));
-            tables.push((table.next_handle, contacts.len() - first));
         }
         let memories = knowledge.memories.iter().map(SeenRows::settled_copy).collect();
         Self { tables, contacts, memories, remembered: knowledge.remembered.clone() }

@@ -39,7 +39,7 @@ pub(super) fn read_list<T: Field>(
 
 /// Makes a list hold what `new` makes of each source. Items that it has are reused by `reuse`.
 #[inline]
-pub(super) fn refill<S, T>(
+fn refill<S, T>(
     list: &mut Vec<T>,
     sources: impl IntoIterator<Item = S>,
     reuse: impl Fn(S, &mut T),

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
-use serde::{Deserialize, Serialize};
+use ecow::EcoVec;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use super::collections::{refill, write_list};
+use super::collections::write_list;
 use super::inspect::inspect_entries;
 use super::keyed_view::{KNOWN, KeyedView};
 use super::{Codec, Fogged, Inspect, Interpolate, Vary};
@@ -26,27 +27,45 @@ use crate::ecs::{BitReader, BitWriter, DecodeError, Level, Schema};
 /// cargo.insert(String::from("rifles"), 5, Level::OWNER);
 /// assert_eq!(cargo.get(&String::from("rifles")), Some(&5));
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Keyed<K, V>(pub(super) Vec<(K, V, Level)>);
+// A clone shares the entries until one side changes them. That makes snapshots and the undo log cheap.
+#[derive(Clone, Debug, Eq)]
+pub struct Keyed<K, V>(pub(super) EcoVec<(K, V, Level)>);
 
 impl<K, V> Default for Keyed<K, V> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self(EcoVec::new())
     }
 }
 
-impl<K: Ord, V> Keyed<K, V> {
-    pub(super) fn position(&self, key: &K) -> Result<usize, usize> {
-        self.0.binary_search_by(|entry| entry.0.cmp(key))
+impl<K: PartialEq, V: PartialEq> PartialEq for Keyed<K, V> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(&self.0[..], &other.0[..]) || self.0 == other.0
     }
+}
 
+impl<K: Serialize, V: Serialize> Serialize for Keyed<K, V> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0[..].serialize(serializer)
+    }
+}
+
+impl<'de, K: Clone + Deserialize<'de>, V: Clone + Deserialize<'de>> Deserialize<'de>
+    for Keyed<K, V>
+{
+    // Through a `Vec`, which does not trust a stated length as `EcoVec` does.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(|entries| Self(entries.into()))
+    }
+}
+
+impl<K: Ord + Clone, V: Clone> Keyed<K, V> {
     /// Sets an entry, which factions will know from `level` up. No faction is shown an entry whose level is
     /// [`Level::UNKNOWN`].
     pub fn insert(&mut self, key: K, value: V, level: Level) {
         let is_last = self.0.last().is_none_or(|last| last.0 < key);
         match if is_last { Err(self.0.len()) } else { self.position(&key) } {
-            Ok(place) => self.0[place] = (key, value, level),
+            Ok(place) => self.0.make_mut()[place] = (key, value, level),
             Err(place) => self.0.insert(place, (key, value, level)),
         }
     }
@@ -56,20 +75,30 @@ impl<K: Ord, V> Keyed<K, V> {
         Some(self.0.remove(self.position(key).ok()?).1)
     }
 
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+
     /// Keeps the entries for which `keep` returns true.
     pub fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
         self.0.retain(|(key, value, _)| keep(key, value));
     }
 
-    /// An entry's value.
-    pub fn get(&self, key: &K) -> Option<&V> {
-        Some(&self.0[self.position(key).ok()?].1)
-    }
-
     /// An entry's value, to change.
     pub fn get_mut(&mut self, key: &K) -> Option<&mut V> {
         let place = self.position(key).ok()?;
-        Some(&mut self.0[place].1)
+        Some(&mut self.0.make_mut()[place].1)
+    }
+}
+
+impl<K: Ord, V> Keyed<K, V> {
+    pub(super) fn position(&self, key: &K) -> Result<usize, usize> {
+        self.0.binary_search_by(|entry| entry.0.cmp(key))
+    }
+
+    /// An entry's value.
+    pub fn get(&self, key: &K) -> Option<&V> {
+        Some(&self.0[self.position(key).ok()?].1)
     }
 
     /// The entries in key order, with their levels.
@@ -84,13 +113,34 @@ impl<K: Ord, V> Keyed<K, V> {
 }
 
 impl<K: Field, V: Field> Keyed<K, V> {
+    /// Makes the entries equal to those of `other`, without allocating if there is room.
     pub(crate) fn copy_entries(&mut self, other: &Self) {
+        if !self.0.is_unique() {
+            return self.0.clone_from(&other.0);
+        }
         let reuse = |(key, value, level): &(K, V, Level), held: &mut (K, V, Level)| {
             held.0.assign(key);
             held.1.assign(value);
             held.2 = *level;
         };
-        refill(&mut self.0, &other.0, reuse, Clone::clone);
+        self.refill(other.0.iter(), reuse, Clone::clone);
+    }
+
+    /// Makes it hold what `new` makes of each source. Entries that it has are reused by `reuse`.
+    #[inline]
+    fn refill<S>(
+        &mut self,
+        mut sources: impl Iterator<Item = S>,
+        reuse: impl Fn(S, &mut (K, V, Level)),
+        new: impl Fn(S) -> (K, V, Level),
+    ) {
+        if !self.0.is_unique() {
+            self.0.clear();
+        }
+        let pairs = self.0.make_mut().iter_mut().zip(&mut sources);
+        let reused = pairs.map(|(held, source)| reuse(source, held)).count();
+        self.0.truncate(reused);
+        self.0.extend(sources.map(new));
     }
 }
 
@@ -106,7 +156,7 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Codec for Keyed<K, V> {
     const SHAPE: Shape = Shape { has_levels: true, ..BTreeMap::<K, V>::SHAPE };
 
     fn write(&self, span: Span, out: &mut BitWriter) {
-        write_list(&self.0, out, |(key, value, level), out| {
+        write_list(self.entries(), out, |(key, value, level), out| {
             key.write(span, out);
             value.write(span, out);
             level.write(span, out);
@@ -136,7 +186,7 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Fogged<KeyedView<K, V::Seen>> f
             seen.0.assign(key);
             value.see_into(lens, &mut seen.1);
         };
-        refill(&mut seen.0.0, known, reuse, |it| (it.0.clone(), it.1.seen(lens), KNOWN));
+        seen.0.refill(known, reuse, |it| (it.0.clone(), it.1.seen(lens), KNOWN));
     }
 
     fn shows_nothing(seen: &KeyedView<K, V::Seen>) -> bool {

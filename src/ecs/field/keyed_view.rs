@@ -48,7 +48,9 @@ impl<K: Ord, V> KeyedView<K, V> {
     pub fn is_empty(&self) -> bool {
         self.0.entries().is_empty()
     }
+}
 
+impl<K: Ord + Clone, V: Clone> KeyedView<K, V> {
     /// Sets an entry, as a prediction or a filter might.
     pub fn insert(&mut self, key: K, value: V) {
         self.0.insert(key, value, KNOWN);
@@ -66,12 +68,11 @@ impl<K: Ord, V> KeyedView<K, V> {
             return;
         }
         let order = sorted_indexes(entries.len(), &|a, b| entries[a].0.cmp(&entries[b].0));
-        let mut unsorted = Vec::from_iter(entries.drain(..).map(Some));
-        entries.extend(order.into_iter().filter_map(|index| unsorted[index].take()));
+        *entries = order.into_iter().map(|index| entries[index].clone()).collect();
     }
 }
 
-impl<K: Ord, V> FromIterator<(K, V)> for KeyedView<K, V> {
+impl<K: Ord + Clone, V: Clone> FromIterator<(K, V)> for KeyedView<K, V> {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
         let mut view = Self::default();
         view.0.0.extend(entries.into_iter().map(|(key, value)| (key, value, KNOWN)));
@@ -101,7 +102,9 @@ impl<K: Ord + Serialize, V: Serialize> Serialize for KeyedView<K, V> {
     }
 }
 
-impl<'de, K: Ord + Deserialize<'de>, V: Deserialize<'de>> Deserialize<'de> for KeyedView<K, V> {
+impl<'de, K: Ord + Clone + Deserialize<'de>, V: Clone + Deserialize<'de>> Deserialize<'de>
+    for KeyedView<K, V>
+{
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(EntryVisitor(Self::default()))
     }
@@ -109,7 +112,9 @@ impl<'de, K: Ord + Deserialize<'de>, V: Deserialize<'de>> Deserialize<'de> for K
 
 struct EntryVisitor<K, V>(KeyedView<K, V>);
 
-impl<'de, K: Ord + Deserialize<'de>, V: Deserialize<'de>> Visitor<'de> for EntryVisitor<K, V> {
+impl<'de, K: Ord + Clone + Deserialize<'de>, V: Clone + Deserialize<'de>> Visitor<'de>
+    for EntryVisitor<K, V>
+{
     type Value = KeyedView<K, V>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -166,10 +171,10 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Codec for KeyedView<K, V> {
         // the unknown level marks an entry as removed.
         read_list(span, input, |key: K| {
             if let Ok(index) = self.0.position(&key) {
-                self.0.0[index].2 = Level::UNKNOWN;
+                self.0.0.make_mut()[index].2 = Level::UNKNOWN;
             }
         })
-        .inspect_err(|_| self.0.0.iter_mut().for_each(|entry| entry.2 = KNOWN))?;
+        .inspect_err(|_| self.0.0.make_mut().iter_mut().for_each(|entry| entry.2 = KNOWN))?;
         self.0.0.retain(|entry| entry.2 != Level::UNKNOWN);
         let mut added = Vec::new();
         while let Some(key) = Option::<K>::read(span, input)? {
@@ -178,7 +183,7 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Codec for KeyedView<K, V> {
                 None => added.push((key, V::read(span, input)?, KNOWN)),
             }
         }
-        self.0.0.append(&mut added);
+        self.0.0.extend(added);
         self.sort();
         Ok(())
     }
@@ -190,13 +195,13 @@ impl<K: Field<Seen = K> + Ord + Debug, V: Field> Fogged<KeyedView<K, V::Seen>> f
     }
 
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
-        self.0.0.iter_mut().for_each(|(_, value, _)| value.retain_references(keep));
+        self.0.0.make_mut().iter_mut().for_each(|(_, value, _)| value.retain_references(keep));
     }
 }
 
 impl<K: Field<Seen = K> + Ord + Debug, V: Field> Interpolate for KeyedView<K, V> {
     fn shift(&mut self, from: &Self, to: &Self, share: f64) {
-        for (key, value, _) in &mut self.0.0 {
+        for (key, value, _) in self.0.0.make_mut() {
             if let Some((from, to)) = from.get(key).zip(to.get(key)) {
                 value.shift(from, to, share);
             }

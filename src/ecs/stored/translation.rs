@@ -19,11 +19,11 @@ pub(crate) struct Translation {
 pub(super) fn match_names(
     sort: &str,
     old: &[String],
-    new: &[String],
+    new: &[impl AsRef<str>],
 ) -> Result<Vec<u32>, SaveProblem> {
-    let mut places: HashMap<&String, u32> = new.iter().zip(0..).collect();
+    let mut places: HashMap<&str, u32> = new.iter().map(AsRef::as_ref).zip(0..).collect();
     old.iter()
-        .map(|name| places.remove(name).ok_or_else(|| SaveProblem::missing(sort, name)))
+        .map(|name| places.remove(&**name).ok_or_else(|| SaveProblem::missing(sort, name)))
         .collect()
 }
 

@@ -130,7 +130,7 @@ impl StoredKind {
         let components = kind.components.iter().map(|&it| world.columns[it].store(&slots, schema));
         Ok(Self {
             name: kind.name.into(),
-            scenario: kind.public_names.clone(),
+            scenario: kind.public_names.iter().map(String::from).collect(),
             revealed: revealed.collect(),
             components: components.collect::<Result<_, _>>()?,
             entities,

@@ -10,6 +10,8 @@ mod vocabulary;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use ecow::EcoString;
+
 pub(super) use language::Construct;
 pub(super) use stored::{Shape, Slot, StoredUse, Table, Verb};
 pub(super) use vocabulary::{VOCABULARY, paths_named_in};
@@ -156,7 +158,7 @@ pub(super) enum ListSource {
     /// A fixed group, in ascending order.
     Group(Box<[u32]>),
     /// The entity's own group, which the property names.
-    SameGroup(PropertyId, FastMap<u64, ListId>),
+    SameGroup(PropertyId, Box<FastMap<u64, ListId>>),
     /// The entities that an entity's facts are about.
     Partners(TableId),
     /// The entities that have a fact about an entity.
@@ -237,9 +239,9 @@ pub(super) struct Lexicon {
     pub tests: Vec<NativeCall<NativeTest>>,
     pub effects: Vec<NativeCall<NativeEffect>>,
     pub macros: Vec<Macro>,
-    /// The scenario's entities, by name in lower case.
-    pub subjects: HashMap<Box<str>, Subject>,
-    pub groups: HashMap<Box<str>, ListId>,
+    /// The scenario's entities, by name in lower case. There may be a million, and short ones need no allocation.
+    pub subjects: HashMap<EcoString, Subject>,
+    pub groups: HashMap<EcoString, ListId>,
     pub modifier_keys: HashMap<Box<str>, (Definition, Operation)>,
     /// What is defined, switched off or not: each event's kind, and each effect template.
     pub events: HashMap<Box<str>, u8>,

@@ -93,7 +93,7 @@ impl Lexicon {
                 self.faction_kind = Some(kind);
             }
             for (index, name) in (0..).zip(&info.public_names) {
-                self.subjects.insert(lower_case(name).into(), Subject::new(kind, index));
+                self.subjects.insert((&*lower_case(name)).into(), Subject::new(kind, index));
             }
             vocabulary += &self.add_scope_words(kind, &format!("{:?}", schema.level_name(level)));
         }
@@ -229,11 +229,11 @@ impl Lexicon {
             let group = List { from: None, of: kind, source: ListSource::Group(members.into()) };
             let list = append(&mut self.lists, group);
             by_name.insert(name.0.into(), list);
-            self.groups.entry(lower_case(text).into()).or_insert(list);
+            self.groups.entry((&*lower_case(text)).into()).or_insert(list);
         }
         let property =
             Property { kind, sort: Sort::Name, source: PropertySource::Fixed(first.into()) };
-        let source = ListSource::SameGroup(append(&mut self.properties, property), by_name);
+        let source = ListSource::SameGroup(append(&mut self.properties, property), by_name.into());
         let meaning =
             Meaning::Grouping(append(&mut self.lists, List { from: Some(kind), of: kind, source }));
         let binding = Binding { kind: Some(kind), meaning, ..binding };

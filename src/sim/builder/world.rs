@@ -39,7 +39,8 @@ impl SimBuilder {
         mut self,
         entities: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
-        self.parts.schema.declare_kind::<K>().public_names = names(entities);
+        let names = entities.into_iter().map(|name| name.into().into());
+        self.parts.schema.declare_kind::<K>().public_names = names.collect();
         self
     }
 
