@@ -66,6 +66,11 @@ impl Marks {
         self.touched.contains(column) || self.fresh.contains(column)
     }
 
+    /// The indexes of the columns with fresh rows.
+    pub fn fresh_columns(&self) -> impl Iterator<Item = usize> {
+        self.fresh.iter()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &ColumnMarks> {
         self.columns.iter()
     }

@@ -29,7 +29,9 @@ mod outlined;
 mod pool;
 #[cfg(feature = "testing")]
 mod probe;
+mod reads;
 mod relations;
+mod row_index;
 mod schema;
 mod seen;
 mod seen_column;
@@ -73,6 +75,8 @@ pub use id::{Global, Handle, Id, Key, Kind, PublicId, Reference};
 pub(crate) use levels::{LevelTable, Levels};
 pub(crate) use marks::{ColumnMarks, Marks};
 pub(crate) use outlined::Outlined;
+pub(crate) use pool::empty_pool;
+pub(crate) use reads::{ColumnSet, Reads};
 pub use relations::{Owned, Related, Relation};
 pub use schema::{BuildError, Schema};
 pub(crate) use schema::{ComponentInfo, KindInfo, RelationInfo, registered};

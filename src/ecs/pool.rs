@@ -24,6 +24,11 @@ fn put_back(type_id: TypeId, value: Option<Box<dyn Any>>) {
     _ = POOL.try_with(|it| it.borrow_mut().entry(type_id).or_default().extend(value));
 }
 
+/// Frees this thread's buffers. Setting a match up makes them far larger than its ticks need.
+pub(crate) fn empty_pool() {
+    drop(POOL.take());
+}
+
 impl<T: Any + Default> Default for Pooled<T> {
     fn default() -> Self {
         Self(take(TypeId::of::<T>(), || Box::<T>::default()).downcast().ok())

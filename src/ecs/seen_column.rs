@@ -6,11 +6,13 @@ use std::mem::needs_drop;
 use prefetch_index::prefetch_index;
 use serde_json::Value;
 
+use super::row_index::RowIndex;
 use super::{AnyColumn, BitReader, BitWriter, Column, Component, DecodeError, Field, LevelDrop};
 use super::{Codec, Fogged, Inspect, Interpolate, StoredValues, Translation};
 use super::{KeepReference, Lens, Observer, RowError, SaveProblem, Schema, Slot, SlotSet, Span};
 
 pub(crate) struct SeenColumn<T: Component> {
+    index: RowIndex,
     cells: Vec<Option<T::Seen>>,
     /// What syncing has written, for reports of traffic.
     bits_written: u64,
@@ -22,7 +24,8 @@ pub(crate) struct SeenColumn<T: Component> {
 
 impl<T: Component> Default for SeenColumn<T> {
     fn default() -> Self {
-        Self { cells: Vec::new(), bits_written: 0, spares: Vec::new(), draft: None }
+        let (index, cells, spares) = Default::default();
+        Self { index, cells, bits_written: 0, spares, draft: None }
     }
 }
 
@@ -34,15 +37,16 @@ impl<T: Component> SeenColumn<T> {
 
     #[inline]
     pub fn get(&self, row: u32) -> Option<&T::Seen> {
-        self.cells.get(row as usize)?.as_ref()
+        self.cell_or_none(row).as_ref()
     }
 
     #[inline]
     fn cell(&mut self, row: u32) -> &mut Option<T::Seen> {
-        if row as usize >= self.cells.len() {
-            self.grow_to(row);
+        let mut place = self.index.cell(row);
+        if place >= self.cells.len() {
+            place = self.add_cell(row);
         }
-        &mut self.cells[row as usize]
+        &mut self.cells[place]
     }
 
     #[inline(never)]
@@ -57,8 +61,10 @@ impl<T: Component> SeenColumn<T> {
 
     #[cold]
     #[inline(never)]
-    fn grow_to(&mut self, row: u32) {
-        super::lengthen(&mut self.cells, (row as usize + 1).next_multiple_of(64), || None);
+    fn add_cell(&mut self, row: u32) -> usize {
+        let length = self.index.add(row, self.cells.len());
+        super::lengthen(&mut self.cells, length, || None);
+        self.index.cell(row)
     }
 
     /// Calls `work` with a value as a lens shows it.
@@ -80,7 +86,7 @@ impl<T: Component> SeenColumn<T> {
 
     #[inline(always)]
     fn set(&mut self, row: u32, seen: &Option<T::Seen>) {
-        if seen.is_none() && row as usize >= self.cells.len() {
+        if seen.is_none() && self.index.cell(row) >= self.cells.len() {
             return;
         } else if !needs_drop::<T::Seen>() {
             return self.cell(row).clone_from(seen);
@@ -122,7 +128,7 @@ impl<T: Component> SeenColumn<T> {
 
     #[inline]
     fn cell_or_none(&self, row: u32) -> &Option<T::Seen> {
-        self.cells.get(row as usize).unwrap_or(&None)
+        self.cells.get(self.index.cell(row)).unwrap_or(&None)
     }
 }
 
@@ -202,11 +208,13 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
 
 impl<T: Component> AnySeenColumn for SeenColumn<T> {
     fn settled_copy(&self) -> Box<dyn AnySeenColumn> {
-        Box::new(Self { cells: self.cells.clone(), ..Self::default() })
+        Box::new(Self { index: self.index.clone(), cells: self.cells.clone(), ..Self::default() })
     }
 
     fn copy(&mut self, from: Option<u32>, to: u32) {
-        let Some(from) = from else { return self.set_outlined(to, &None) };
+        let Some(from) = from.filter(|&it| self.is_filled(it)) else {
+            return self.set_outlined(to, &None);
+        };
         let source = self.cell(from).take();
         self.set_outlined(to, &source);
         *self.cell(from) = source;
@@ -233,7 +241,9 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
     }
 
     fn shift_as_far_as(&mut self, row: u32, from: &dyn Any, to: u32) {
-        if let Ok([cell, to]) = self.cells.get_disjoint_mut([row as usize, to as usize]) {
+        if let Ok([cell, to]) =
+            self.cells.get_disjoint_mut([self.index.cell(row), self.index.cell(to)])
+        {
             Self::shift_cell(cell, from, to, 1.0);
         }
     }
@@ -268,7 +278,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
         let column = Column::<T>::from_any(column);
         for level_drop in level_drops.iter() {
             column.prefetch(level_drop.slot as Slot);
-            prefetch_index(&self.cells, level_drop.row as usize);
+            prefetch_index(&self.cells, self.index.cell(level_drop.row));
         }
         for level_drop in level_drops {
             let slot = level_drop.slot as Slot;
@@ -294,7 +304,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
             // Fetching entry zero in place of the unwanted ones avoids an unpredictable branch.
             let is_wanted = (columns >> place & 1) as u32;
             column.prefetch((slot * is_wanted) as Slot);
-            prefetch_index(&self.cells, (row * is_wanted) as usize);
+            prefetch_index(&self.cells, self.index.cell(row * is_wanted));
         }
     }
 
@@ -321,11 +331,14 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
     }
 
     fn apply(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        super::read_if_changed(self.cell(row), Span::ANY, input)
+        // A row is given a cell only if it changes.
+        if input.flag()? { self.cell(row).read_change(Span::ANY, input) } else { Ok(()) }
     }
 
     fn retain_references(&mut self, row: u32, keep: &mut KeepReference<'_>) {
-        self.cell(row).retain_references(keep);
+        if self.is_filled(row) {
+            self.cell(row).retain_references(keep);
+        }
     }
 
     fn write(&self, row: u32, out: &mut BitWriter) {
@@ -333,7 +346,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
     }
 
     fn read(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        Codec::read(Span::ANY, input).map(|seen| *self.cell(row) = seen)
+        Codec::read(Span::ANY, input).map(|seen| self.set_outlined(row, &seen))
     }
 
     fn inspect(&self, row: u32, schema: &Schema) -> Option<Value> {

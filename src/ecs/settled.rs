@@ -6,9 +6,9 @@ use std::marker::PhantomData;
 
 use serde_json::{Value, json};
 
-use super::ColumnMarks;
 use super::{BitWriter, Column, Component, Entities, Faction, Global, Id, Kind, Related, Relation};
 use super::{Codec, EntityTable, Key, Owned, Pooled, Slot, SlotSet, Span, object_of, registered};
+use super::{ColumnMarks, ColumnSet, Reads};
 use crate::num::Now;
 
 /// A blake3 digest of simulated state. It prints as hexadecimal.
@@ -31,11 +31,29 @@ pub struct Settled<'w> {
     pub(crate) entities: &'w Entities,
     /// Everything counts as new, so that an incremental computation starts afresh.
     all_new: bool,
+    /// Where reads of components are noted, for a sight system.
+    reads: Option<&'w Reads>,
 }
 
 impl<'w> Settled<'w> {
     pub(crate) fn new(entities: &'w Entities) -> Self {
-        Self { entities, all_new: false }
+        Self { entities, all_new: false, reads: None }
+    }
+
+    pub(crate) fn noting(self, reads: &'w Reads) -> Self {
+        Self { reads: Some(reads), ..self }
+    }
+
+    #[inline]
+    fn note_read(&self, columns: ColumnSet) {
+        self.reads.inspect(|it| it.note(columns));
+    }
+
+    /// The entities, to read components from by another way than [`Self::values`].
+    #[inline]
+    pub(crate) fn whole(&self) -> &'w Entities {
+        self.note_read(ColumnSet::ALL);
+        self.entities
     }
 
     pub(crate) fn as_all_new(self) -> Self {
@@ -82,6 +100,7 @@ impl<'w> Settled<'w> {
     #[track_caller]
     pub fn values<T: Component>(&self) -> Values<'w, T> {
         let info = self.entities.schema.component::<T>();
+        self.note_read(ColumnSet::of([info.index]));
         Values {
             column: Column::from_any(&*self.entities.columns[info.index]),
             entity_table: &self.entities.entity_tables[info.kind],
@@ -126,12 +145,14 @@ impl<'w> Settled<'w> {
     pub fn related<L: Relation>(&self) -> Related<'w, L> {
         let Entities { schema, relations, .. } = self.entities;
         let index = schema.relations.iter().position(|it| it.type_id == TypeId::of::<L>());
-        Related(relations[registered::<L, _>(index, "relation")].sources(), PhantomData)
+        let index = registered::<L, _>(index, "relation");
+        self.note_read(ColumnSet::of([schema.relations[index].via_index]));
+        Related(relations[index].sources(), PhantomData)
     }
 
     /// Every entity, secrets included: `{"date": …, "entities": {KIND: {ID: {COMPONENT: …}}}}`.
     pub fn to_json(&self) -> Value {
-        let Entities { schema, entity_tables, columns, .. } = self.entities;
+        let Entities { schema, entity_tables, columns, .. } = self.whole();
         let kinds = schema.kinds.iter().map(|kind| {
             let entities = entity_tables[kind.index].in_key_order().map(|(slot, key, _)| {
                 let components = kind.components.iter().map(|&index| {

@@ -180,6 +180,6 @@ impl<'w> Settled<'w> {
         id: I,
     ) -> Option<impl Deref<Target = Modifiers<K>> + use<'w, K, I>> {
         let (_, entity) = self.entities.entity_table::<K>().find(id.into().0)?;
-        self.entities.hecs.get::<&Modifiers<K>>(entity).ok()
+        self.whole().hecs.get::<&Modifiers<K>>(entity).ok()
     }
 }

@@ -212,7 +212,7 @@ impl<K: Kind> Condition<K> {
         let reader = Reader::from(world);
         columns.begin_poll();
         let wanted = (self.kind, Some(self.untyped.trigger(&reader)));
-        let mask = columns.select((&reader, world.entities), wanted, None);
+        let mask = columns.select((&reader, world.whole()), wanted, None);
         Some(indexes(mask?).map(PublicId::new))
     }
 }

@@ -135,7 +135,11 @@ impl Extension for Scripts {
     }
 
     fn end_step(&self, world: &mut World, views: Views<'_>, is_tick: bool) {
-        play::list_decisions(world, views.knowledge, views.workers, is_tick);
+        play::list_decisions(world, views, is_tick);
+    }
+
+    fn days_to_rewrite(&self) -> u32 {
+        play::DAYS_BETWEEN_LISTS
     }
 
     fn rebuild_cache(&self, world: &mut World) {

@@ -55,7 +55,7 @@ enum Storage<'a> {
 impl<'a> From<Settled<'a>> for Reader<'a> {
     #[track_caller]
     fn from(world: Settled<'a>) -> Self {
-        Self::of_world(world.entities, world.content())
+        Self::of_world(world.whole(), world.content())
     }
 }
 

@@ -44,6 +44,12 @@ pub(super) struct UndoLog {
     points: VecDeque<UndoPoint>,
     /// The orders of every point except the first, oldest first.
     orders: VecDeque<Order>,
+    /// The earliest tick to go back to. Any points before it are kept for `rewind` to start from.
+    earliest: Tick,
+    /// The tick at which the latest replay ends that left out output which it would overwrite. Points before it
+    /// may lack some of that output.
+    abridged_until: Tick,
+    is_abridging: bool,
 }
 
 /// Whether a step that was undone was a tick, and its orders.
@@ -70,7 +76,18 @@ impl Sim {
     /// # Errors
     /// If the tick is not over yet, or is older than the [undo log](SimBuilder::undo_log) reaches.
     pub fn rewind(&mut self, tick: Tick) -> Result<(), RollbackError> {
-        self.roll_back(tick, |_, _| ())
+        // Running the days before it again restores any output that a replay has left out.
+        let again = if tick < self.undo.abridged_until { self.ticks_to_rewrite() } else { 0 };
+        let target = self.last_point_at(tick)?;
+        let first = Tick(tick.0.saturating_sub(again));
+        let start = self.undo.points.iter().rposition(|it| it.tick <= first).unwrap_or(0);
+        self.roll_back(start, |sim, undone| {
+            if start < target {
+                undone.into_iter().take(target - start).for_each(|step| sim.run_again(step));
+                sim.return_to_last_point();
+            }
+        });
+        Ok(())
     }
 
     /// Gives the match the future that it would have had if a command had been the last one submitted
@@ -118,26 +135,47 @@ impl Sim {
         if issuer.index() >= self.ruleset.factions().len() {
             return Err(SubmitError::Malformed.into());
         }
-        self.roll_back(tick, |sim, mut undone| {
+        let (place, end) = (self.last_point_at(tick)?, self.world.tick);
+        Ok(self.roll_back(place, |sim, mut undone| {
             undone[0].1.push(late);
+            // Records and journals are given hashes on the way, which need the whole state.
+            sim.undo.is_abridging = sim.step_senders.is_empty() && sim.ticks_to_rewrite() > 0;
+            sim.undo.abridged_until =
+                if sim.undo.is_abridging { end } else { sim.undo.abridged_until };
             let mut outcome = None;
-            for (is_tick, orders) in undone {
-                sim.queue_again(orders);
-                sim.run_queued(is_tick);
+            for step in undone {
+                sim.run_again(step);
                 outcome = outcome.or_else(|| sim.outcomes().last().cloned());
             }
+            sim.undo.is_abridging = false;
             outcome.expect("the late command has run")
-        })
+        }))
     }
 
-    fn roll_back<R>(
-        &mut self,
-        tick: Tick,
-        go_on: impl FnOnce(&mut Self, Vec<Undone>) -> R,
-    ) -> Result<R, RollbackError> {
+    fn run_again(&mut self, (is_tick, orders): Undone) {
+        self.queue_again(orders);
+        self.run_queued(is_tick);
+    }
+
+    /// The ticks within which every extension writes its output afresh, of those that do.
+    fn ticks_to_rewrite(&self) -> u32 {
+        let days = self.ruleset.extensions().map(|it| it.days_to_rewrite()).max();
+        self.world.schema.calendar.ticks_in(days.unwrap_or(0))
+    }
+
+    pub(super) fn will_be_rewritten(&self) -> bool {
+        self.undo.is_abridging
+            && self.undo.abridged_until - self.world.tick >= self.ticks_to_rewrite()
+    }
+
+    /// The index of the last point of a past tick.
+    fn last_point_at(&self, tick: Tick) -> Result<usize, RollbackError> {
         let place = self.undo.points.iter().rposition(|point| point.tick == tick);
-        let place =
-            place.filter(|_| tick < self.world.tick).ok_or(RollbackError::OutOfReach(tick))?;
+        let is_in_reach = (self.undo.earliest..self.world.tick).contains(&tick);
+        place.filter(|_| is_in_reach).ok_or(RollbackError::OutOfReach(tick))
+    }
+
+    fn roll_back<R>(&mut self, place: usize, go_on: impl FnOnce(&mut Self, Vec<Undone>) -> R) -> R {
         let waiting = self.take_waiting();
         self.world.begin_merging();
         self.settle();
@@ -146,7 +184,7 @@ impl Sim {
         let result = go_on(self, undone);
         self.world.end_merging();
         self.queue_again(waiting);
-        Ok(result)
+        result
     }
 
     /// Undoes every step after step `steps`, which the undo log must hold, and drops any waiting commands.
@@ -226,10 +264,11 @@ impl Sim {
     /// Adds the step that has just ended to the undo log. Its orders start at `first_logged` in the command
     /// log.
     pub(super) fn add_undo_point(&mut self, first_logged: usize) {
-        let UndoLog { ticks, points, orders } = &mut *self.undo;
-        if *ticks == 0 {
+        if self.undo.ticks == 0 {
             return;
         }
+        let margin = self.ticks_to_rewrite();
+        let UndoLog { ticks, points, orders, earliest, abridged_until, .. } = &mut *self.undo;
         let (logged, world): (&[Logged], _) = (&self.commands.log[first_logged..], &mut self.world);
         orders.extend(logged.iter().map(|it| it.order.clone()));
         let (causes, schema) = (world.causes_this_tick.clone(), world.schema.clone());
@@ -240,10 +279,13 @@ impl Sim {
             schema,
             orders: logged.len(),
         });
-        while world.tick - points[0].tick > *ticks
-            || points.len() > *ticks as usize + MAX_EXTRA_STEPS
+        *earliest = Tick(world.tick.0.saturating_sub(*ticks)).max(*earliest);
+        let margin = if *earliest < *abridged_until { margin } else { 0 };
+        while points[0].tick + margin < *earliest
+            || points.len() > (*ticks + margin) as usize + MAX_EXTRA_STEPS
         {
             points.pop_front();
+            *earliest = (points[0].tick + margin).min(world.tick).max(*earliest);
             orders.drain(..points[0].orders);
         }
         // Changes that are made between steps are logged as part of the next step.

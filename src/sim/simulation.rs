@@ -183,6 +183,7 @@ impl Sim {
     pub(super) fn set_schema(&mut self, schema: Arc<Schema>) {
         (self.world.schema, self.ruleset.schema) = (schema.clone(), schema);
         self.caches.iter_mut().for_each(|cache| cache.invalidate());
+        self.knowledge.wake_sight();
     }
 
     /// Starts timing every system, script and command from zero. That slows the match a little, and

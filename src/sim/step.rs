@@ -5,7 +5,7 @@ use super::builder::SetUp;
 use super::extension::{Extension, PendingExtensions, Views};
 use super::storage::StepEntry;
 use crate::commands::{Executed, Logged, Order};
-use crate::ecs::{Carrier, Faction, Key, Work};
+use crate::ecs::{Carrier, Faction, Key, Work, empty_pool};
 use crate::systems::World;
 use crate::visibility::View;
 
@@ -26,6 +26,7 @@ impl Sim {
         self.settle_with_extensions(false);
         self.world.compact_storage_if_moved(&sizes);
         self.restart_undo_log();
+        empty_pool();
     }
 
     /// Runs the queued commands without advancing the date, as a paused match does.
@@ -188,15 +189,17 @@ impl Sim {
     /// Settles the world, and then runs the extensions' work that needs up-to-date views.
     pub(super) fn settle_with_extensions(&mut self, is_tick: bool) {
         self.settle();
+        let will_be_rewritten = self.will_be_rewritten();
         for _ in 0..ANSWER_ROUNDS {
-            let views = Views { knowledge: &self.knowledge, workers: &self.workers };
+            let views =
+                Views { knowledge: &self.knowledge, workers: &self.workers, will_be_rewritten };
             let busy = self.ruleset.extensions().filter(|it| it.decide(&mut self.world, views));
             if busy.count() == 0 {
                 break;
             }
             self.settle();
         }
-        let views = Views { knowledge: &self.knowledge, workers: &self.workers };
+        let views = Views { knowledge: &self.knowledge, workers: &self.workers, will_be_rewritten };
         self.ruleset.extensions().for_each(|it| it.end_step(&mut self.world, views, is_tick));
         self.world.skip_in_trace();
         self.settle();

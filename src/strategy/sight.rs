@@ -5,81 +5,154 @@ use smallvec::SmallVec;
 use super::{
     Activity, Army, Diplomacy, Holding, Location, Map, Nation, Province, ProvinceId, Unit,
 };
-use crate::{Faction, FactionSet, Grants, Known, Level, Priority, Settled, Sight, SimBuilder};
+use crate::{Faction, FactionSet, Grants, Id, Known, Level, Priority, Related, Settled};
+use crate::{Sight, SimBuilder, Values};
 
 const DAYS_TO_FORGET: u32 = 180;
 
 type Provinces = SmallVec<[ProvinceId; 1024]>;
 
+/// Sight follows changes. Who watches a province is worked out only if a watcher may have gone. An army that
+/// arrives adds to its neighbours' watchers, and takes its own from its province.
 pub(super) fn watch(world: &Settled<'_>, sight: &mut Sight<'_>) {
-    let (map, armies_in) = (world.content::<Map>(), world.related::<Location>());
-    let (holdings, armies) = (world.values::<Holding>(), world.values::<Army>());
-    let nations = world.values::<Diplomacy>();
-    let allies =
-        |nation: Faction| nations.get(Nation::of(nation)).into_iter().flat_map(|it| &it.allies);
-    let owner = |province: ProvinceId| holdings.get(province).and_then(|holding| holding.owner);
+    let (board, mut affected) = (Board::of(world), Provinces::new());
+    board.find_affected(world, &mut affected);
     let (mut present, mut watchers) = (FactionSet::default(), FactionSet::default());
-    let mut affected = Provinces::new();
-    find_affected(world, &mut affected);
     for &province in &affected {
         present.clear();
-        for near in map.neighbours(province).chain([province]) {
-            present.extend(owner(near));
-            present
-                .extend(armies_in.to(near).filter_map(|id| armies.get(id)).map(|army| army.owner));
+        for near in board.around(province) {
+            present.extend(board.owner(near));
+            present.extend(board.armies_in(near).map(|(_, army)| army.owner));
         }
         watchers.clear();
-        watchers.extend(present.iter().flat_map(|nation| allies(nation).copied().chain([nation])));
-
-        let reveal = |mut grants: Grants<'_>, owner: Option<Faction>| {
-            grants.grant_all(Level::SEEN, &watchers);
-            owner
-                .into_iter()
-                .flat_map(allies)
-                .for_each(|&ally| _ = grants.grant(Level::ALLY, ally));
-        };
-        reveal(sight.of(province), owner(province));
-        for (id, army) in armies_in.to(province).filter_map(|id| Some((id, armies.get(id)?))) {
-            reveal(sight.of(id), Some(army.owner));
+        watchers.extend(present.iter().flat_map(|nation| board.with_allies(nation)));
+        board.set_watchers(sight, province, &watchers);
+    }
+    for (id, [from, to]) in board.moves() {
+        let Some(to @ (place, nation)) = to else { continue };
+        for province in board.seen_only_from(to, from) {
+            read_watchers(sight, province, &mut watchers);
+            if board.with_allies(nation).any(|it| !watchers.contains(it)) {
+                watchers.extend(board.with_allies(nation));
+                board.set_watchers(sight, province, &watchers);
+            }
         }
+        read_watchers(sight, place, &mut watchers);
+        board.reveal(sight.of(id), Some(nation), &watchers);
+    }
+    for id in board.with_new_allies(world).flat_map(|it| world.owned::<Unit>().by(it)) {
+        let Some(army) = board.armies.get(id) else { continue };
+        read_watchers(sight, army.location, &mut watchers);
+        board.reveal(sight.of(id), Some(army.owner), &watchers);
     }
 }
 
-/// The provinces in or next to which a watcher came, went, or changed its allies.
-fn find_affected(world: &Settled<'_>, affected: &mut Provinces) {
-    let (map, holdings, armies) =
-        (world.content::<Map>(), world.values::<Holding>(), world.values::<Army>());
-    let around = |province| map.neighbours(province).chain([province]);
-    let owner = |province: ProvinceId| holdings.get(province).and_then(|holding| holding.owner);
-    for change in armies.changes() {
-        let ends = [change.before, change.after].map(|it| it.map(|it| (it.location, it.owner)));
-        let [before, after] = ends;
-        affected.extend(after.filter(|_| before != after).map(|(province, _)| province));
-        for (one, other) in [(before, after), (after, before)] {
-            let Some((place, nation)) = one.filter(|_| before != after) else { continue };
-            // Skip the provinces that the nation sees from its own land, or from the other end of the move.
-            let is_seen_anyway = |province| {
-                around(province)
-                    .any(|near| other == Some((near, nation)) || owner(near) == Some(nation))
-            };
-            affected.extend(around(place).filter(|&it| !is_seen_anyway(it)));
+fn read_watchers(sight: &mut Sight<'_>, province: ProvinceId, watchers: &mut FactionSet) {
+    watchers.clear();
+    watchers.extend(sight.granted(province).map(|(nation, _)| nation));
+}
+
+/// Where an army stands, and whose it is.
+type Camp = (ProvinceId, Faction);
+
+/// All that sight depends on.
+struct Board<'w> {
+    map: &'w Map,
+    holdings: Values<'w, Holding>,
+    armies: Values<'w, Army>,
+    located: Related<'w, Location>,
+    nations: Values<'w, Diplomacy>,
+}
+
+impl<'w> Board<'w> {
+    fn of(world: &Settled<'w>) -> Self {
+        let (holdings, armies, nations) = (world.values(), world.values(), world.values());
+        Self { map: world.content(), holdings, armies, located: world.related(), nations }
+    }
+
+    fn around(&self, province: ProvinceId) -> impl Iterator<Item = ProvinceId> {
+        std::iter::once(province).chain(self.map.neighbours(province))
+    }
+
+    fn owner(&self, province: ProvinceId) -> Option<Faction> {
+        self.holdings.get(province)?.owner
+    }
+
+    fn armies_in(&self, province: ProvinceId) -> impl Iterator<Item = (Id<Unit>, &'w Army)> {
+        self.located.to(province).filter_map(|id| Some((id, self.armies.get(id)?)))
+    }
+
+    fn allies(&self, nation: Faction) -> impl Iterator<Item = Faction> {
+        self.nations.get(Nation::of(nation)).into_iter().flat_map(|it| &it.allies).copied()
+    }
+
+    fn with_allies(&self, nation: Faction) -> impl Iterator<Item = Faction> {
+        self.allies(nation).chain([nation])
+    }
+
+    /// The armies that came, went, moved or changed hands, with where they were and are.
+    fn moves(&self) -> impl Iterator<Item = (Id<Unit>, [Option<Camp>; 2])> {
+        let camp = |army: Option<&Army>| army.map(|it| (it.location, it.owner));
+        let all = self.armies.changes().map(move |it| (it.id, [it.before, it.after].map(camp)));
+        all.filter(|(_, [from, to])| from != to)
+    }
+
+    fn with_new_allies(&self, world: &Settled<'w>) -> impl Iterator<Item = Faction> {
+        self.nations.changes().filter_map(|change| {
+            let [before, after] = [change.before, change.after].map(|it| it.map(|it| &it.allies));
+            world.owner(change.id).filter(|_| before != after)
+        })
+    }
+
+    /// What a nation sees from one camp, but neither from its own land nor from the other.
+    fn seen_only_from(
+        &self,
+        (place, nation): Camp,
+        other: Option<Camp>,
+    ) -> impl Iterator<Item = ProvinceId> {
+        let is_held = move |near| other == Some((near, nation)) || self.owner(near) == Some(nation);
+        self.around(place).filter(move |&province| !self.around(province).any(is_held))
+    }
+
+    /// The provinces in or next to which an army went, land changed hands, or a watcher changed its allies.
+    fn find_affected(&self, world: &Settled<'w>, affected: &mut Provinces) {
+        for (_, [from, to]) in self.moves() {
+            from.into_iter().for_each(|from| affected.extend(self.seen_only_from(from, to)));
+        }
+        for change in self.holdings.changes() {
+            let [before, after] = [change.before, change.after].map(|it| it.map(|it| it.owner));
+            let province = change.id.public().filter(|_| before != after);
+            affected.extend(province.into_iter().flat_map(|it| self.around(it)));
+        }
+        for nation in self.with_new_allies(world) {
+            let land = world.owned::<Province>().by(nation).filter_map(|id| id.public());
+            let armies = world.owned::<Unit>().by(nation).filter_map(|id| self.armies.get(id));
+            affected
+                .extend(land.chain(armies.map(|it| it.location)).flat_map(|it| self.around(it)));
+        }
+        affected.sort_unstable();
+        affected.dedup();
+    }
+
+    /// Reveals a province, and the armies in it if it has other watchers than before.
+    fn set_watchers(&self, sight: &mut Sight<'_>, province: ProvinceId, watchers: &FactionSet) {
+        let is_as_before = sight.granted(province).map(|(nation, _)| nation).eq(watchers.iter());
+        self.reveal(sight.of(province), self.owner(province), watchers);
+        if is_as_before {
+            return;
+        }
+        for (id, army) in self.armies_in(province) {
+            self.reveal(sight.of(id), Some(army.owner), watchers);
         }
     }
-    for change in holdings.changes() {
-        let [before, after] = [change.before, change.after].map(|it| it.map(|it| it.owner));
-        affected
-            .extend(change.id.public().filter(|_| before != after).into_iter().flat_map(around));
+
+    fn reveal(&self, mut grants: Grants<'_>, owner: Option<Faction>, watchers: &FactionSet) {
+        grants.grant_all(Level::SEEN, watchers);
+        owner
+            .into_iter()
+            .flat_map(|it| self.allies(it))
+            .for_each(|it| _ = grants.grant(Level::ALLY, it));
     }
-    for change in world.values::<Diplomacy>().changes() {
-        let [before, after] = [change.before, change.after].map(|it| it.map(|it| &it.allies));
-        let Some(nation) = world.owner(change.id).filter(|_| before != after) else { continue };
-        let land = world.owned::<Province>().by(nation).filter_map(|id| id.public());
-        let camps =
-            world.owned::<Unit>().by(nation).filter_map(|id| Some(armies.get(id)?.location));
-        affected.extend(land.chain(camps).flat_map(around));
-    }
-    affected.sort_unstable();
-    affected.dedup();
 }
 
 /// An army is forgotten after half a year, or once the place where it was is seen without it.

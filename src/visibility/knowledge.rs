@@ -150,6 +150,11 @@ impl Knowledge {
         }
     }
 
+    /// Makes every sight system run at the next update. Call it when content has changed.
+    pub fn wake_sight(&mut self) {
+        self.granted.wake();
+    }
+
     pub fn level(&self, kind: usize, slot: Slot, faction: Faction) -> Level {
         self.levels[kind].level(slot, faction)
     }

@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::SharedSight;
+use crate::ecs::{ColumnSet, Global, LevelTable, Levels, Reads, SlotEntry};
 use crate::ecs::{
     Entities, Faction, FactionSet, Id, Kind, KindInfo, Level, Schema, Settled, Slot, SlotSet,
 };
-use crate::ecs::{Global, LevelTable, Levels, SlotEntry};
+use crate::num::Tick;
 
 pub(crate) type SightSystem = Box<dyn Fn(&Settled<'_>, &mut Sight<'_>) + Send + Sync>;
 
@@ -16,7 +17,8 @@ pub(crate) type SightSystem = Box<dyn Fn(&Settled<'_>, &mut Sight<'_>) + Send + 
 /// again, so it need only revisit what [changed](crate::Values::changes). A faction's level is the
 /// highest that any sight system grants, the world [reveals](crate::Entities::reveal), or another
 /// faction [shares](crate::Entities::share_sight). An entity's owner always has the last level.
-/// [`Sim::check_caches`](crate::Sim::check_caches) finds a system that missed a change.
+/// [`Sim::check_caches`](crate::Sim::check_caches) finds a system that missed a change. Within one tick, a
+/// system is not run for changes to components that it does not read.
 ///
 /// ```
 /// # use fogline::{Component, Faction, Kind, Level, Settled, Sight};
@@ -62,6 +64,25 @@ impl Sight<'_> {
         }
     }
 
+    /// What this system has granted for an entity, in order of faction. A system can add to that, or pass it
+    /// on to another entity, without working it out again. This is a cache, not state: after a load or a
+    /// rollback the grants must still follow from the world, which [`Sim::check_caches`](crate::Sim::check_caches)
+    /// tests.
+    ///
+    /// # Panics
+    /// If the kind was never registered.
+    #[inline]
+    #[track_caller]
+    pub fn granted<K: Kind>(
+        &mut self,
+        id: impl Into<Id<K>>,
+    ) -> impl Iterator<Item = (Faction, Level)> {
+        self.store_draft();
+        let kind = self.world.schema.kind::<K>().index;
+        let slot = self.world.entity_tables[kind].slot(id.into().0);
+        self.granted[kind].row(slot.unwrap_or(Slot::MAX)).listed()
+    }
+
     /// Most entities are granted what they had, and those need no further work.
     fn store_draft(&mut self) {
         if let Some((kind, slot)) = self.drafted.take()
@@ -105,6 +126,10 @@ pub(super) struct Granted {
     /// The slots whose levels may have changed.
     pub revisited: Vec<SlotSet>,
     draft: Levels,
+    /// For each system whose last run read nothing that had changed, what it read. Until some of that
+    /// changes, or an entity or the tick does, another run would be the same.
+    idle: Vec<Option<ColumnSet>>,
+    last_run: Tick,
 }
 
 impl Granted {
@@ -112,6 +137,8 @@ impl Granted {
         Self {
             by_system: vec![vec![LevelTable::default(); schema.kinds.len()]; systems],
             draft: Levels::default(),
+            idle: vec![None; systems],
+            last_run: Tick(0),
             revisited: schema.kinds.iter().map(|_| SlotSet::default()).collect(),
         }
     }
@@ -136,13 +163,29 @@ impl Granted {
                 self.by_system.iter_mut().for_each(|tables| tables[kind].clear(slot));
             }
         }
-        for (system, granted) in systems.iter().zip(&mut self.by_system) {
-            let (revisited, draft) = (&mut self.revisited, &mut self.draft);
+        let is_new_tick =
+            std::mem::replace(&mut self.last_run, world.entities.tick) != world.entities.tick;
+        let is_any_dirty = world.entities.entity_tables.iter().any(|it| !it.dirty.is_empty());
+        let changed = ColumnSet::of(world.entities.marks.fresh_columns());
+        for ((system, granted), idle) in systems.iter().zip(&mut self.by_system).zip(&mut self.idle)
+        {
+            let is_quiet = |read: &ColumnSet| !is_any_dirty && !read.overlaps(changed);
+            if !is_new_tick && idle.as_ref().is_some_and(is_quiet) {
+                continue;
+            }
+            let (revisited, draft, reads) =
+                (&mut self.revisited, &mut self.draft, Reads::default());
             let mut sight =
                 Sight { world: world.entities, granted, revisited, drafted: None, draft };
-            system(&world, &mut sight);
+            system(&world.noting(&reads), &mut sight);
             sight.store_draft();
+            *idle = Some(reads.columns()).filter(is_quiet);
         }
+    }
+
+    /// Makes every system run the next time. Call it when content has changed.
+    pub fn wake(&mut self) {
+        self.idle.fill(None);
     }
 
     /// The level that each sight system has granted a faction for an entity.

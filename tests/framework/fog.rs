@@ -245,3 +245,55 @@ fn a_game_can_name_its_own_levels_and_have_many_factions() {
     );
     assert_eq!(sim.view(last).to_json()["entities"]["star"]["Sol"]["knowledge"]["level"], "held");
 }
+
+#[test]
+fn within_a_tick_a_sight_system_runs_only_for_what_it_reads() {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    static RUNS: AtomicUsize = AtomicUsize::new(0);
+    // It reads headings only while the beacon is lit.
+    fn lit(world: &Settled, sight: &mut Sight) {
+        RUNS.fetch_add(1, Ordering::Relaxed);
+        let is_lit = world.get::<Beacon>(SOL).is_some_and(|it| it.signal > 0);
+        for (ship, _) in world.values::<Cargo>().iter() {
+            let mut grants = sight.of(ship);
+            if is_lit && world.get::<Heading>(ship).is_some() {
+                grants.grant(Level::SEEN, GREEN);
+            }
+        }
+    }
+    let mut sim = game().sight(lit).build().unwrap();
+    let ship = sim.world_mut().spawn(1_u64, "test", (hull(RED), Cargo::default()));
+    sim.step();
+    let mut runs_for = |change: &dyn Fn(&mut World)| {
+        RUNS.store(0, Ordering::Relaxed);
+        change(sim.world_mut());
+        sim.step();
+        let runs = RUNS.load(Ordering::Relaxed);
+        assert_eq!(sim.check_caches(), Ok(()));
+        (runs, sim.view(GREEN).all::<Ship>().filter(|it| it.level() == Level::SEEN).count())
+    };
+    let burn = |world: &mut World| world.get_mut::<Hull>(ship).unwrap().fuel -= 1;
+    assert_eq!([runs_for(&burn), runs_for(&burn)], [(1, 0), (0, 0)]);
+    assert_eq!(runs_for(&|world| _ = world.insert(ship, Heading(1))), (0, 0));
+    assert_eq!(runs_for(&|world| world.get_mut::<Beacon>(SOL).unwrap().signal = 1), (1, 1));
+    assert_eq!([runs_for(&burn), runs_for(&burn)], [(1, 1), (0, 1)]);
+    assert_eq!(runs_for(&|world| _ = world.remove::<Heading>(ship)), (1, 0));
+}
+
+#[test]
+fn a_sight_system_can_add_to_what_it_has_granted() {
+    // Whoever has owned a ship goes on seeing it.
+    fn former_owners(world: &Settled, sight: &mut Sight) {
+        for change in world.values::<Hull>().changes() {
+            let mut all = FactionSet::from_iter(sight.granted(change.id).map(|it| it.0));
+            all.extend(change.after.map(|it| it.owner));
+            sight.of(change.id).grant_all(Level::SEEN, &all);
+        }
+    }
+    let mut sim = game().sight(former_owners).build().unwrap();
+    let ship = launch(&mut sim, RED, 1);
+    [BLUE, GREEN].into_iter().for_each(|it| edit(&mut sim, ship, |hull| hull.owner = it));
+    let levels = [RED, BLUE, GREEN].map(|it| only_ship(&sim.view(it)).level());
+    assert_eq!(levels, [Level::SEEN, Level::SEEN, Level::OWNER]);
+    assert!(sim.check_caches().is_err(), "a save would lose this, since no component holds it");
+}

@@ -139,3 +139,36 @@ fn the_undo_log_keeps_only_so_many_paused_steps() {
     };
     assert_eq!([4_000, 4_200].map(can_rewind_after), [true, false]);
 }
+
+#[test]
+fn a_rewind_after_late_commands_has_the_decision_lists_of_its_day() {
+    use fogline::strategy::{ScenarioSource, Stabilise, Strategy, Synthetic};
+    let folder = tempfile::tempdir().unwrap();
+    let plan = Synthetic::new(300, 14).units(90).events(60).decisions(120).effects(60);
+    plan.seed(1).write(folder.path()).unwrap();
+    let game = Strategy::new(ScenarioSource::folder(folder.path()).load().unwrap()).unwrap();
+    let start = || game.builder().seed(1).threads(1).undo_log(20).build().unwrap();
+    let mut sim = start();
+    for _ in 0..5 {
+        sim.run_days(12);
+        let first = Tick(sim.now().tick().0.saturating_sub(20));
+        sim.submit_late(first, Faction::new(0), Stabilise).unwrap();
+    }
+    let mut expected = without_ai(start());
+    let lists =
+        |sim: &Sim| Vec::from_iter(sim.ruleset().factions().map(|it| sim.view(it).decisions()));
+    let days = Vec::from_iter((0..=60).map(|step| {
+        let today = (expected.hash(), lists(&expected));
+        sim.log().iter().filter(|it| it.step == step + 1).for_each(|it| _ = expected.resubmit(it));
+        expected.tick();
+        today
+    }));
+    assert_ne!(days[41].1, days[50].1);
+    assert_eq!(sim.hash(), days[60].0);
+    for back in [59, 50, 41, 40] {
+        sim.rewind(Tick(back)).unwrap();
+        assert_eq!((sim.hash(), sim.check_caches()), (days[back as usize].0, Ok(())), "{back}");
+        assert!(sim.outcomes().is_empty());
+    }
+    assert_eq!(sim.rewind(Tick(39)), Err(RollbackError::OutOfReach(Tick(39))));
+}

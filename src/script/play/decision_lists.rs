@@ -4,14 +4,15 @@ use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::{due_subjects, with_scripts};
-use crate::ecs::{Entities, Faction, Keyed, Pooled, Work, Workers, ones};
+use crate::ecs::{Entities, Faction, Keyed, Pooled, Work, ones};
 use crate::script::evaluate::{Answers, BatchBuffers, BatchEvaluator};
 use crate::script::state::{Listing, Name, Runtime, Subject};
 use crate::script::{Reader, Scripts};
+use crate::sim::Views;
 use crate::systems::World;
 use crate::visibility::{Knowledge, View};
 
-const DAYS_BETWEEN_LISTS: u32 = 7;
+pub(crate) const DAYS_BETWEEN_LISTS: u32 = 7;
 /// If lists × decisions is below this, waking other threads costs more than it saves.
 const PARALLEL_TESTS: usize = 8_000;
 
@@ -35,7 +36,7 @@ impl Batch {
             self.owners.iter().map(|it| view(it).into()).collect();
         let level = world.schema.top_level();
         self.lists.resize_with(self.lists.len().max(readers.len()), Keyed::default);
-        self.lists.iter_mut().for_each(|list| list.retain(|_, _| false));
+        self.lists.iter_mut().for_each(|list| list.clear());
 
         let is_in_play = |&lane: &usize| readers[lane].is_in_play(self.owners[lane]) != Some(false);
         let in_play: u64 = (0..readers.len()).filter(is_in_play).map(|lane| 1 << lane).sum();
@@ -76,18 +77,20 @@ impl Batch {
 
 /// Rebuilds the lists that are out of date, and after a tick also those whose weekly turn it is. The world
 /// must be settled.
-pub(crate) fn list_decisions(
-    world: &mut World,
-    knowledge: &Knowledge,
-    workers: &Workers,
-    is_tick: bool,
-) {
+pub(crate) fn list_decisions(world: &mut World, views: Views<'_>, is_tick: bool) {
+    let Views { knowledge, workers, .. } = views;
     with_scripts(world, |world, scripts| {
         let _lap = world.stopwatch.lap(Work::Engine, "listing decisions");
         let scope = scripts.lexicon.scope(scripts.lexicon.faction_kind?)?;
         let mut wanted = std::mem::take(&mut Runtime::of_mut(world).stale_lists);
         let due = due_subjects(world, scope.kind, DAYS_BETWEEN_LISTS).filter(|_| is_tick);
         wanted.extend(due.map(|it| Faction::new(it.index() as u16)));
+        if views.will_be_rewritten() {
+            // An empty list is made all the same, since the state hash shows whether it was ever filled.
+            let list =
+                |it: Faction| scope.stores.decisions.in_world(world, it.index() as u32, None);
+            wanted = wanted.iter().filter(|&it| list(it).from(None).next().is_none()).collect();
+        }
 
         let count = wanted.iter().count();
         let workers =

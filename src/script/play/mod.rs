@@ -15,7 +15,7 @@ mod switches;
 mod tooltips;
 
 pub use ai::play_scripts;
-pub(crate) use decision_lists::list_decisions;
+pub(crate) use decision_lists::{DAYS_BETWEEN_LISTS, list_decisions};
 pub use decisions::{Decision, DecisionTaken, TakeDecision};
 pub(crate) use disclosures::preserving_seat_state;
 pub use events::EventFired;

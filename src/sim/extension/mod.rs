@@ -97,6 +97,13 @@ pub trait Extension: Any + Send + Sync {
     /// Runs last in each step, with every view up to date.
     fn end_step(&self, world: &mut World, views: Views<'_>, is_tick: bool) {}
 
+    /// Within how many days [`end_step`](Self::end_step) writes afresh all that it writes, or zero if it does
+    /// not. Nothing else in a step may depend on that output. A rollback then need not produce it for its
+    /// earlier days; see [`Views::will_be_rewritten`].
+    fn days_to_rewrite(&self) -> u32 {
+        0
+    }
+
     /// Makes the cache anew, for a world that has been loaded or rolled back.
     fn rebuild_cache(&self, world: &mut World) {}
 
@@ -224,9 +231,16 @@ pub struct SavedExtension<'a> {
 pub struct Views<'a> {
     pub(crate) knowledge: &'a Knowledge,
     pub(crate) workers: &'a Workers,
+    pub(crate) will_be_rewritten: bool,
 }
 
 impl<'a> Views<'a> {
+    /// Whether this step is part of a rollback that goes on for at least
+    /// [`days_to_rewrite`](Extension::days_to_rewrite), so that nobody will see what `end_step` writes.
+    pub fn will_be_rewritten(self) -> bool {
+        self.will_be_rewritten
+    }
+
     /// What a faction knew when the world last settled.
     ///
     /// # Panics
