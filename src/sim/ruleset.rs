@@ -9,7 +9,7 @@ use crate::commands::{CommandSet, Orders, Packed};
 use crate::ecs::{BitWriter, Faction, Schema};
 use crate::modifiers::{EffectTemplate, Templates};
 use crate::num::Seed;
-use crate::visibility::{EntityRule, Entry, Filters, Priority, View};
+use crate::visibility::{Entry, Filters, Priority, PriorityRule, View};
 
 type Play = Box<dyn Fn(&View<'_>, &mut Orders<'_>) + Send + Sync>;
 
@@ -28,7 +28,7 @@ pub struct Ruleset {
     pub(crate) commands: Arc<CommandSet>,
     pub(crate) ai: Option<Arc<Ai>>,
     /// For each kind, the game's rule for send priorities, if it gave one.
-    pub(crate) priorities: Arc<[Option<EntityRule<(Priority, bool)>>]>,
+    pub(crate) priorities: Arc<[Option<PriorityRule>]>,
     pub(crate) filters: Arc<Filters>,
     pub(crate) content: Arc<ContentDigests>,
     pub(super) extensions: Extensions,

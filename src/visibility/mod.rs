@@ -23,7 +23,7 @@ pub(crate) use copy::{EntityRecord, KindCopy, ViewCopy};
 pub use filters::{Below, Filter, Interpolated, Predicted, Replicated, Stage};
 pub(crate) use filters::{Chain, Chains, ErasedFilter, FilterContext, Filters};
 pub(crate) use knowledge::{Knowledge, KnowledgeChange};
-pub(crate) use known::{EntityRule, entity_rule};
+pub(crate) use known::{EntityRule, PriorityRule, entity_rule};
 pub use known::{Known, Memory, Priority};
 pub(crate) use lapses::{ForgetRule, Lapses};
 pub(crate) use lookup::Lookup;

@@ -19,7 +19,7 @@ use crate::modifiers::{AnyModifierCache, ModifierSetup};
 use crate::num::Seed;
 use crate::systems::{EventBus, EventInfo, Schedule, System, Trigger, World};
 use crate::visibility::{
-    EntityRule, ErasedFilter, Filters, ForgetRule, Knowledge, Priority, ReportLapses, SharedSight,
+    ErasedFilter, Filters, ForgetRule, Knowledge, PriorityRule, ReportLapses, SharedSight,
     SightSystem, end_reports,
 };
 
@@ -58,7 +58,7 @@ pub(crate) struct Parts {
     sight: Vec<SightSystem>,
     pub(super) disclosures: Disclosures,
     forgetting: Vec<(TypeId, ForgetRule)>,
-    priorities: Vec<(TypeId, EntityRule<(Priority, bool)>)>,
+    priorities: Vec<(TypeId, PriorityRule)>,
     filters: Vec<ErasedFilter>,
     modifiers: ModifierSetup,
     caches: Vec<Box<dyn AnyModifierCache>>,
