@@ -34,6 +34,8 @@ struct UndoPoint {
     schema: Arc<Schema>,
     /// How many orders the step ran.
     orders: usize,
+    /// Whether it comes from a replay that may have left out output which a later step overwrites.
+    is_partial: bool,
 }
 
 /// The match's own part of the undo log. Rollback is off while there are no points.
@@ -46,8 +48,7 @@ pub(super) struct UndoLog {
     orders: VecDeque<Order>,
     /// The earliest tick to go back to. Any points before it are kept for `rewind` to start from.
     earliest: Tick,
-    /// The tick at which the latest replay ends that left out output which it would overwrite. Points before it
-    /// may lack some of that output.
+    /// The tick at which the latest abridged replay ends. No point from then on is partial.
     abridged_until: Tick,
     is_abridging: bool,
 }
@@ -76,14 +77,16 @@ impl Sim {
     /// # Errors
     /// If the tick is not over yet, or is older than the [undo log](SimBuilder::undo_log) reaches.
     pub fn rewind(&mut self, tick: Tick) -> Result<(), RollbackError> {
-        // Running the days before it again restores any output that a replay has left out.
-        let again = if tick < self.undo.abridged_until { self.ticks_to_rewrite() } else { 0 };
         let target = self.last_point_at(tick)?;
-        let first = Tick(tick.0.saturating_sub(again));
-        let start = self.undo.points.iter().rposition(|it| it.tick <= first).unwrap_or(0);
+        // Running the days before a partial point again restores what it lacks.
+        let first = Tick(tick.0.saturating_sub(self.ticks_to_rewrite()));
+        let mut earlier = self.undo.points.range(..=target);
+        let start = earlier.rposition(|it| !it.is_partial || it.tick <= first).unwrap_or(0);
         self.roll_back(start, |sim, undone| {
             if start < target {
+                let from = sim.steps;
                 undone.into_iter().take(target - start).for_each(|step| sim.run_again(step));
+                sim.mark_partial_after(from);
                 sim.return_to_last_point();
             }
         });
@@ -139,15 +142,17 @@ impl Sim {
         Ok(self.roll_back(place, |sim, mut undone| {
             undone[0].1.push(late);
             // Records and journals are given hashes on the way, which need the whole state.
-            sim.undo.is_abridging = sim.step_senders.is_empty() && sim.ticks_to_rewrite() > 0;
-            sim.undo.abridged_until =
-                if sim.undo.is_abridging { end } else { sim.undo.abridged_until };
-            let mut outcome = None;
+            if sim.step_senders.is_empty() && sim.ticks_to_rewrite() > 0 {
+                (sim.undo.is_abridging, sim.undo.abridged_until) = (true, end);
+            }
+            let (from, mut outcome) = (sim.steps, None);
             for step in undone {
                 sim.run_again(step);
                 outcome = outcome.or_else(|| sim.outcomes().last().cloned());
             }
-            sim.undo.is_abridging = false;
+            if std::mem::take(&mut sim.undo.is_abridging) {
+                sim.mark_partial_after(from);
+            }
             outcome.expect("the late command has run")
         }))
     }
@@ -155,6 +160,14 @@ impl Sim {
     fn run_again(&mut self, (is_tick, orders): Undone) {
         self.queue_again(orders);
         self.run_queued(is_tick);
+    }
+
+    /// Marks the points between a step and the present tick as partial.
+    fn mark_partial_after(&mut self, steps: u64) {
+        let points = self.undo.points.iter_mut();
+        points
+            .filter(|it| it.steps > steps && it.tick < self.world.tick)
+            .for_each(|it| it.is_partial = true);
     }
 
     /// The ticks within which every extension writes its output afresh, of those that do.
@@ -278,6 +291,7 @@ impl Sim {
             causes,
             schema,
             orders: logged.len(),
+            is_partial: false,
         });
         *earliest = Tick(world.tick.0.saturating_sub(*ticks)).max(*earliest);
         let margin = if *earliest < *abridged_until { margin } else { 0 };

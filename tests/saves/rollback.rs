@@ -172,3 +172,16 @@ fn a_rewind_after_late_commands_has_the_decision_lists_of_its_day() {
     }
     assert_eq!(sim.rewind(Tick(39)), Err(RollbackError::OutOfReach(Tick(39))));
 }
+
+#[test]
+fn a_rewind_after_a_late_command_keeps_an_earlier_edit_that_was_not_logged() {
+    use fogline::strategy::{Nation, Stabilise, Strategy, Treasury};
+    let mut sim = Strategy::earth().builder().seed(1).threads(1).undo_log(30).build().unwrap();
+    let nation = Nation::of(Faction::new(1));
+    sim.run_days(9);
+    sim.world_mut().get_mut::<Treasury>(nation).unwrap().treasury = Decimal::from_int(90_000);
+    sim.run_days(12);
+    sim.submit_late(Tick(11), Faction::new(0), Stabilise).unwrap();
+    sim.rewind(Tick(12)).unwrap();
+    assert!(sim.world().get::<Treasury>(nation).unwrap().treasury > Decimal::from_int(50_000));
+}
