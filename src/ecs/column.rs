@@ -3,19 +3,18 @@
 use std::any::Any;
 use std::mem::needs_drop;
 
-use prefetch_index::prefetch_index;
 use serde_json::Value;
 
 #[cfg(feature = "testing")]
 use super::erased_values::ErasedValues;
 use super::old_values::OldValues;
 use super::{BitWriter, Codec, ColumnMarks, Component, EntityTable, Faction, Schema, Slot, SlotOf};
+use super::{Chunk, Lens, Level, Shadow, SlotSet, Span, ones};
 use super::{Key, Pooled, RowError, SaveProblem, StoredValues, Translation, UndoRecords};
-use super::{Lens, Level, SlotSet, Span, ones};
 
 /// A component's values by slot, as of when the world last settled.
 pub(crate) struct Column<T> {
-    now: Vec<Option<T>>,
+    now: Shadow<T>,
     before: OldValues<T>,
     /// The owners that the last refresh has changed.
     new_owners: Vec<(Slot, Option<Faction>)>,
@@ -28,7 +27,7 @@ pub(crate) struct Column<T> {
 impl<T> Default for Column<T> {
     fn default() -> Self {
         Self {
-            now: Vec::new(),
+            now: Shadow::default(),
             before: OldValues::default(),
             new_owners: Vec::new(),
             undo_log: UndoRecords::default(),
@@ -59,16 +58,16 @@ impl<T: Component> Column<T> {
 
     #[inline]
     pub fn now(&self, slot: Slot) -> Option<&T> {
-        self.now.get(slot)?.as_ref()
+        self.now.get(slot)
     }
 
     pub(super) fn now_mut(column: &mut dyn AnyColumn, slot: Slot) -> Option<&mut T> {
-        (column as &mut dyn Any).downcast_mut::<Self>()?.now.get_mut(slot)?.as_mut()
+        (column as &mut dyn Any).downcast_mut::<Self>()?.now.get_mut(slot)
     }
 
     #[inline]
     pub fn prefetch(&self, slot: Slot) {
-        prefetch_index(&self.now, slot);
+        self.now.prefetch(slot);
     }
 
     /// What a fresh slot held when the world last settled.
@@ -77,17 +76,17 @@ impl<T: Component> Column<T> {
         self.before.get(slot)
     }
 
-    /// The values of the slots from `first` on.
-    #[inline]
-    pub fn now_from(&self, first: Slot) -> &[Option<T>] {
-        self.now.get(first..).unwrap_or_default()
+    /// The values of the slots from `64 * index` on.
+    #[inline(always)]
+    pub fn chunk(&self, index: usize) -> Chunk<'_, T> {
+        self.now.chunk(index)
     }
 
     #[inline(never)]
-    fn change(&mut self, slot: Slot, live: Option<&T>, keeps_old: bool, fresh: &mut SlotSet) {
-        let shadow = &mut self.now[slot];
+    fn change(&mut self, slot: Slot, live: Option<&T>, world: &Refresh<'_>, fresh: &mut SlotSet) {
+        let shadow = self.now.get(slot);
         // After a second change, the old value is still what the world last settled on.
-        if keeps_old && !fresh.contains(slot) {
+        if (needs_drop::<T>() || world.keeps_old) && !fresh.contains(slot) {
             self.before.keep(slot, shadow);
         }
         fresh.insert(slot);
@@ -95,76 +94,43 @@ impl<T: Component> Column<T> {
             && let Some(owner) = T::OWNER
         {
             let new = live.and_then(owner.in_world);
-            if new != shadow.as_ref().and_then(owner.in_world) {
+            if new != shadow.and_then(owner.in_world) {
                 self.new_owners.push((slot, new));
             }
         }
-        match (shadow, live) {
-            (Some(reused), Some(live)) => reused.assign(live),
-            (shadow, live) => *shadow = cloned(live),
-        }
+        self.now.set(slot, live, world.entity_table.slot_entries.len());
     }
 
     /// Compares every row that hecs has, or every touched one, and takes those out of `touched`.
     fn scan(
         &mut self,
-        hecs: &hecs::World,
+        world: &Refresh<'_>,
         (is_whole, touched): (bool, &mut SlotSet),
-        keeps_old: bool,
         fresh: &mut SlotSet,
     ) {
-        let mut has_all_changed = false;
-        for archetype in hecs.archetypes() {
+        for archetype in world.hecs.archetypes() {
             let Some(values) = archetype.get::<&T>() else { continue };
             let Some(slots) = archetype.get::<&SlotOf>() else { continue };
             for (chunk, slots) in slots.chunks(64).enumerate() {
                 let values = &values[chunk * 64..][..slots.len()];
                 let (rows, are_consecutive) = SlotOf::select(slots, is_whole, touched);
-                if const { !needs_drop::<T>() && T::OWNER.is_none() }
+                if const { Shadow::<T>::IS_DENSE && T::OWNER.is_none() }
                     && is_whole
-                    && !keeps_old
+                    && !world.keeps_old
                     && are_consecutive
+                    && let Some(changed) = self.now.overwrite(slots[0].get(), values)
                 {
-                    let changed = self.overwrite(slots[0].get(), values, has_all_changed);
                     fresh.insert_bits(slots[0].get(), changed);
-                    has_all_changed = changed == u64::MAX;
                     continue;
                 }
                 for row in ones(rows) {
                     let (slot, live) = (slots[row].get(), Some(&values[row]));
-                    if self.now[slot].as_ref() != live {
-                        self.change(slot, live, keeps_old, fresh);
+                    if self.now.get(slot) != live {
+                        self.change(slot, live, world, fresh);
                     }
                 }
             }
         }
-    }
-
-    /// Copies up to 64 values to consecutive slots, and returns a bit for each that has changed. Branching on
-    /// each row is twice as quick where the branches can be predicted, and far slower elsewhere.
-    #[inline]
-    fn overwrite(&mut self, first: Slot, values: &[T], is_predictable: bool) -> u64 {
-        let (shadows, rows) = (&mut self.now[first..][..values.len()], 0..values.len());
-        if !is_predictable {
-            let mut changed = 0;
-            for row in rows.rev() {
-                changed = changed * 2 + u64::from(shadows[row].as_ref() != Some(&values[row]));
-                shadows[row] = Some(values[row].clone());
-            }
-            return changed;
-        }
-        let mut changed = u64::MAX >> (64 - values.len());
-        for row in rows {
-            match &mut shadows[row] {
-                Some(shadow) if *shadow != values[row] => *shadow = values[row].clone(),
-                shadow => {
-                    std::hint::cold_path();
-                    changed ^= u64::from(shadow.is_some()) << row;
-                    *shadow = Some(values[row].clone());
-                }
-            }
-        }
-        changed
     }
 }
 
@@ -265,22 +231,18 @@ impl<T: Component> AnyColumn for Column<T> {
     fn refresh(&mut self, world: Refresh<'_>, marks: &mut ColumnMarks) {
         let Refresh { hecs, entity_table, .. } = world;
         let ColumnMarks { all_touched, touched, fresh, .. } = marks;
-        let keeps_old = world.keeps_old || needs_drop::<T>();
-        if self.now.len() < entity_table.slot_entries.len() {
-            super::lengthen(&mut self.now, entity_table.slot_entries.len(), || None);
-        }
         if fresh.is_empty() {
             self.before.clear();
         }
         let is_whole = std::mem::take(all_touched);
         if is_whole || is_worth_a_scan(touched, entity_table) {
-            self.scan(hecs, (is_whole, touched), keeps_old, fresh);
+            self.scan(&world, (is_whole, touched), fresh);
         }
         for slot in touched.iter() {
             let live =
                 entity_table.slot_entries[slot].entity.and_then(|it| hecs.get::<&T>(it).ok());
-            if !are_equal(self.now[slot].as_ref(), live.as_deref()) {
-                self.change(slot, live.as_deref(), keeps_old, fresh);
+            if !are_equal(self.now(slot), live.as_deref()) {
+                self.change(slot, live.as_deref(), &world, fresh);
             }
         }
         touched.clear();
@@ -318,7 +280,10 @@ impl<T: Component> AnyColumn for Column<T> {
     }
 
     fn write(&self, slot: Slot, out: &mut BitWriter) {
-        self.now.get(slot).unwrap_or(&None).write(Span::ANY, out);
+        out.flag(self.now(slot).is_some());
+        if let Some(value) = self.now(slot) {
+            value.write(Span::ANY, out);
+        }
     }
 
     fn inspect(&self, slot: Slot, schema: &Schema) -> Option<Value> {
@@ -390,7 +355,7 @@ impl<T: Component> AnyColumn for Column<T> {
         let (values, slots) = &mut self.origins;
         changed.refill(slots, &mut || {
             let (slot, origin) = values.pop()?;
-            Some((slot, !are_equal(self.now[slot].as_ref(), origin.as_ref())))
+            Some((slot, !are_equal(self.now.get(slot), origin.as_ref())))
         });
     }
 }

@@ -36,6 +36,7 @@ mod schema;
 mod seen;
 mod seen_column;
 mod settled;
+mod shadow;
 mod slots;
 mod stopwatch;
 mod stored;
@@ -84,6 +85,7 @@ pub(crate) use seen::{LevelDrop, SeenRows, Source};
 
 pub use pool::Pooled;
 pub use settled::{Change, Settled, StateHash, Values};
+pub(crate) use shadow::{Chunk, Shadow};
 pub(crate) use slots::{Slot, SlotSet, lengthen};
 pub(crate) use stopwatch::Stopwatch;
 pub use stopwatch::{Timing, Work};

@@ -1,5 +1,6 @@
 //! What the changed rows of a column held when the world last settled.
 
+use super::column::cloned;
 use super::{Field, Slot};
 
 const NONE: u32 = u32::MAX;
@@ -30,17 +31,20 @@ impl<T: Field> OldValues<T> {
     }
 
     #[inline]
-    pub fn keep(&mut self, slot: Slot, value: &Option<T>) {
-        if value.is_none() {
+    pub fn keep(&mut self, slot: Slot, value: Option<&T>) {
+        let Some(value) = value else {
             return self.places.get_mut(slot).into_iter().for_each(|place| *place = NONE);
-        }
+        };
         if slot >= self.places.len() {
             super::lengthen(&mut self.places, slot + 1, || NONE);
         }
         if self.used == self.values.len() {
             self.values.push(None);
         }
-        self.values[self.used].assign(value);
+        match &mut self.values[self.used] {
+            Some(reused) => reused.assign(value),
+            empty => *empty = cloned(Some(value)),
+        }
         self.places[slot] = self.used as u32;
         self.used += 1;
     }

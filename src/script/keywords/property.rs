@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 use super::Word;
-use crate::ecs::{Column, Component, Entities, FieldOf, Kind, PublicId, ones};
+use crate::ecs::{Chunk, Column, Component, Entities, FieldOf, Kind, PublicId, ones};
 use crate::script::Reader;
 use crate::script::bytecode::Interval;
 
@@ -63,14 +63,17 @@ fn filter_lanes<T>(items: &[T], lanes: u64, passes: impl Fn(&T) -> bool) -> u64 
 #[inline(always)]
 fn keep_rows<T: Component>(column: &Column<T>, mask: &mut [u64], passes: impl Fn(&T) -> bool) {
     for (word, lanes) in mask.iter_mut().enumerate().filter(|(_, lanes)| **lanes != 0) {
-        *lanes = filter_lanes(column.now_from(word * 64), *lanes, |row| match row {
-            Some(row) => passes(row),
-            None => {
-                // A kind's entities mostly have the same components, so this may branch.
-                std::hint::cold_path();
-                false
-            }
-        });
+        *lanes = match column.chunk(word) {
+            Chunk::Dense(rows, present) => filter_lanes(rows, *lanes & present, &passes),
+            Chunk::Optional(rows) => filter_lanes(rows, *lanes, |row| match row {
+                Some(row) => passes(row),
+                None => {
+                    // A kind's entities mostly have the same components, so this may branch.
+                    std::hint::cold_path();
+                    false
+                }
+            }),
+        };
     }
 }
 
