@@ -28,6 +28,7 @@ pub use known::{Known, Memory, Priority};
 pub(crate) use lapses::{ForgetRule, Lapses};
 pub(crate) use lookup::Lookup;
 pub(crate) use modifiers::FactionEffectsInView;
+pub(crate) use paged_map::PagedMap;
 pub(crate) use reports::{ReportLapses, end_reports};
 pub(crate) use sharing::SharedSight;
 pub(crate) use sight::SightSystem;

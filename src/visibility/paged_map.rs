@@ -16,7 +16,7 @@ struct Page<T> {
 /// The pages, and a pool of spare arrays. Handles only grow, so old pages empty out and their arrays are
 /// reused.
 #[derive(Default)]
-pub(super) struct PagedMap<T>(Vec<Page<T>>, Vec<Box<[T; PAGE]>>);
+pub(crate) struct PagedMap<T>(Vec<Page<T>>, Vec<Box<[T; PAGE]>>);
 
 #[inline]
 fn locate(handle: u32) -> (usize, usize) {

@@ -4,25 +4,14 @@
 use super::format::NetId;
 use super::tree::Root;
 use crate::ecs::BitWriter;
-use crate::visibility::ViewCopy;
+use crate::visibility::{PagedMap, ViewCopy};
 
-/// With more writes than this since the last root, it is quicker to start afresh.
-const MOST_WRITES: usize = 1 << 16;
-
-/// An entity's id and its digest, as the bytes that the root hashes.
-type Leaf = [[u8; 8]; 2];
-
-fn net_id_of(leaf: &Leaf) -> NetId {
-    NetId(u64::from_le_bytes(leaf[0]))
-}
-
-/// The digests of one copy. The server keeps them between checks, and so rehashes only what it has sent. A
-/// client starts afresh each time, since it is looking for changes that it did not make.
+/// The digests of the server's record of one client. They are kept between checks, so that only what has been
+/// sent is hashed again.
 #[derive(Default)]
 pub(super) struct Digests {
-    /// In order of entity. `None` until a root is asked for, and after too many writes.
-    kept: Option<Vec<Leaf>>,
-    written: Vec<NetId>,
+    /// By kind and handle. An entity that has been written since the last root has none.
+    kept: Vec<PagedMap<u64>>,
     /// The root hash, if nothing has been written since it was worked out.
     root: Option<Root>,
 }
@@ -31,45 +20,37 @@ impl Digests {
     /// Notes that the copy's entity has changed.
     #[inline]
     pub fn note(&mut self, net_id: NetId) {
-        if self.kept.is_some() {
+        if let Some(kept) = self.kept.get_mut(net_id.kind()) {
+            kept.remove(net_id.handle());
             self.root = None;
-            self.written.push(net_id);
-            self.kept.take_if(|_| self.written.len() > MOST_WRITES);
         }
     }
 
     pub fn root(&mut self, copy: &ViewCopy) -> Root {
-        if let Some(root) = self.root {
-            return root;
-        }
-        let mut bits = BitWriter::default();
-        let mut leaf = |it: NetId| {
-            let digest = copy.kinds[it.kind()].digest(it.handle(), &mut bits)?;
-            Some([it.0, digest].map(u64::to_le_bytes))
-        };
-        let Some(old) = self.kept.take() else {
-            let kinds = copy.kinds.iter().enumerate();
-            let all =
-                kinds.flat_map(|(kind, held)| held.handles().map(move |it| NetId::new(kind, it)));
-            return self.keep(all.filter_map(leaf).collect());
-        };
-        self.written.sort_unstable();
-        self.written.dedup();
-        let (mut leaves, mut rest) = (Vec::with_capacity(old.len() + self.written.len()), &old[..]);
-        for &net_id in &self.written {
-            let (before, from) = rest.split_at(rest.partition_point(|it| net_id_of(it) < net_id));
-            leaves.extend_from_slice(before);
-            leaves.extend(leaf(net_id));
-            rest = &from[usize::from(from.first().map(net_id_of) == Some(net_id))..];
-        }
-        leaves.extend_from_slice(rest);
-        self.keep(leaves)
+        *self.root.get_or_insert_with(|| {
+            self.kept.resize_with(copy.kinds.len(), PagedMap::default);
+            root_with(copy, &mut self.kept)
+        })
     }
+}
 
-    fn keep(&mut self, mut leaves: Vec<Leaf>) -> Root {
-        leaves.shrink_to_fit();
-        self.written.clear();
-        let leaves = self.kept.insert(leaves);
-        *self.root.insert(blake3::hash(leaves.as_flattened().as_flattened()).into())
+/// The root hash of a copy, from nothing that was kept. A client is looking for changes that it did not make.
+pub(super) fn fresh_root(copy: &ViewCopy) -> Root {
+    root_with(copy, &mut [])
+}
+
+fn root_with(copy: &ViewCopy, kept: &mut [PagedMap<u64>]) -> Root {
+    let (mut leaves, mut bits) = (Vec::new(), BitWriter::default());
+    for (kind, held) in copy.kinds.iter().enumerate() {
+        let mut kept = kept.get_mut(kind);
+        held.handles().for_each(|handle| {
+            let digest = kept.as_ref().and_then(|it| it.get(handle).copied()).or_else(|| {
+                let digest = held.digest(handle, &mut bits)?;
+                kept.iter_mut().for_each(|it| it.insert(handle, digest));
+                Some(digest)
+            });
+            leaves.extend(digest.map(|it| [NetId::new(kind, handle).0, it].map(u64::to_le_bytes)));
+        });
     }
+    blake3::hash(leaves.as_flattened().as_flattened()).into()
 }

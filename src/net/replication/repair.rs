@@ -61,7 +61,7 @@ impl Replicator {
 
 impl Mirror {
     pub(in crate::net) fn root(&self) -> Root {
-        super::digests::Digests::default().root(&self.copy)
+        super::digests::fresh_root(&self.copy)
     }
 
     /// Answers one of the server's messages. If `repair` is `None`, the message is the first of a new
