@@ -95,4 +95,4 @@ pub(crate) use stored::{
 pub use stored::{SaveProblem, maybe_hidden};
 pub(crate) use trace::{Carrier, Override, SideEffect, Timer, TracedRun};
 pub(crate) use undo_records::UndoRecords;
-pub(crate) use workers::{Workers, taken_from};
+pub(crate) use workers::Workers;

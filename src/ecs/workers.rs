@@ -1,21 +1,23 @@
 //! Sharing work among threads.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
+
+use rayon::prelude::*;
 
 use super::BuildError;
 
 const THREAD_LIMIT: usize = 1024;
-/// How many times the caller checks whether its helpers are done before it sleeps: some tens of microseconds.
-const SPIN_LIMIT: u32 = 4_000;
 
-/// The threads that a match may use. The caller's is always one of them, so that work starts at once
-/// and not when a helper has woken.
+type Job<'a> = &'a mut (dyn FnMut() + Send);
+
+/// The threads that a match may use.
+#[derive(Clone)]
 pub(crate) enum Workers {
+    /// The caller's thread alone.
     One,
-    /// The caller's thread, with helpers from rayon's global pool.
+    /// Rayon's global pool, or the pool that the caller is in.
     Shared,
-    Own(rayon::ThreadPool),
+    Own(Arc<rayon::ThreadPool>),
 }
 
 impl Workers {
@@ -25,15 +27,16 @@ impl Workers {
         if threads <= 1 {
             return Ok(Self::One);
         }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads - 1).build();
-        pool.map(Self::Own).map_err(|error| BuildError::Invalid(format!("no threads: {error}")))
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        pool.map(|it| Self::Own(it.into()))
+            .map_err(|error| BuildError::Invalid(format!("no threads: {error}")))
     }
 
     pub fn threads(&self) -> usize {
         match self {
             Self::One => 1,
             Self::Shared => rayon::current_num_threads(),
-            Self::Own(pool) => pool.current_num_threads() + 1,
+            Self::Own(pool) => pool.current_num_threads(),
         }
     }
 
@@ -42,23 +45,44 @@ impl Workers {
         if is_large { self } else { &Self::One }
     }
 
-    /// Runs `job` once on each of so many threads at most, and returns what the caller's run does.
-    pub fn share<R>(&self, most: usize, job: impl Fn() -> R + Sync) -> R {
-        // Erased, so that rayon's scope is compiled once and the job once, not both for every system.
-        let (job, mut result): (&(dyn Fn() -> R + Sync), _) = (&job, None);
-        self.run_with_helpers(most, &|| _ = job(), &mut || result = Some(job()));
-        result.expect("the caller's job always runs")
+    /// Runs `work` on one of the threads. Jobs that it shares out then start at once, and not when a thread
+    /// has woken. It logs where the caller does.
+    pub fn enter(&self, work: Job<'_>) {
+        if self.threads() == 1 {
+            return work();
+        }
+        let (log, span) =
+            (tracing::dispatcher::get_default(Clone::clone), tracing::Span::current());
+        let mut work = || tracing::dispatcher::with_default(&log, || span.in_scope(&mut *work));
+        match self {
+            Self::Own(pool) => pool.install(work),
+            _ => rayon::scope(|_| work()),
+        }
     }
 
-    #[inline(never)]
-    fn run_with_helpers(&self, most: usize, helper: &(dyn Fn() + Sync), own: &mut dyn FnMut()) {
-        let helpers = self.threads().min(most).saturating_sub(1);
-        let unfinished = &AtomicUsize::new(helpers);
+    /// Jobs are erased, so that rayon's iterator is compiled once.
+    fn run(&self, jobs: &mut [Job<'_>]) {
+        let mut share = || jobs.par_iter_mut().with_max_len(1).for_each(|job| job());
         match self {
-            _ if helpers == 0 => own(),
-            Self::Own(pool) => pool.in_place_scope(|scope| lead(scope, helper, own, unfinished)),
-            _ => rayon::in_place_scope(|scope| lead(scope, helper, own, unfinished)),
+            Self::Own(pool) => pool.install(share),
+            _ => share(),
         }
+    }
+
+    /// Calls `work` on every item.
+    pub fn for_each<I: Iterator<Item: Send>>(&self, items: I, work: impl Fn(I::Item) + Sync) {
+        if self.threads() == 1 {
+            return items.for_each(work);
+        }
+        let work = &work;
+        let mut jobs =
+            Vec::from_iter(items.map(Some).map(|mut it| move || _ = it.take().map(work)));
+        self.run(&mut Vec::from_iter(jobs.iter_mut().map(|it| it as Job<'_>)));
+    }
+
+    /// Runs `job` once for each thread.
+    pub fn on_each_thread(&self, job: &(dyn Fn() + Sync)) {
+        self.for_each(0..self.threads(), |_| job());
     }
 
     /// Runs two jobs, side by side if there is a second thread.
@@ -68,40 +92,8 @@ impl Workers {
         second: impl Fn() -> B + Sync,
     ) -> (A, B) {
         let (mut a, mut b) = (None, None);
-        let jobs: [&mut (dyn FnMut() + Send); 2] =
-            [&mut || a = Some(first()), &mut || b = Some(second())];
+        let jobs: [Job<'_>; 2] = [&mut || a = Some(first()), &mut || b = Some(second())];
         self.for_each(jobs.into_iter(), |job| job());
         a.zip(b).expect("both jobs have run")
     }
-
-    /// Calls `work` on every item. Each thread takes the next item whenever it is free.
-    pub fn for_each<I: ExactSizeIterator + Send>(&self, items: I, work: impl Fn(I::Item) + Sync) {
-        let (count, items) = (items.len(), Mutex::new(items));
-        self.share(count, || taken_from(&items).for_each(&work));
-    }
-}
-
-/// The items of an iterator that no other thread takes first.
-#[inline]
-pub(crate) fn taken_from<I: Iterator>(shared: &Mutex<I>) -> impl Iterator<Item = I::Item> {
-    std::iter::from_fn(|| shared.lock().unwrap_or_else(PoisonError::into_inner).next())
-}
-
-/// Starts the helpers, runs the caller's own job, and spins briefly so as not to sleep on the last helper.
-fn lead<'s>(
-    scope: &rayon::Scope<'s>,
-    helper: &'s (dyn Fn() + Sync),
-    own: &mut dyn FnMut(),
-    unfinished: &'s AtomicUsize,
-) {
-    for _ in 0..unfinished.load(Ordering::Relaxed) {
-        scope.spawn(move |_| {
-            helper();
-            unfinished.fetch_sub(1, Ordering::Relaxed);
-        });
-    }
-    own();
-    (0..SPIN_LIMIT)
-        .take_while(|_| unfinished.load(Ordering::Relaxed) > 0)
-        .for_each(|_| std::hint::spin_loop());
 }

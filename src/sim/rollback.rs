@@ -146,10 +146,12 @@ impl Sim {
                 (sim.undo.is_abridging, sim.undo.abridged_until) = (true, end);
             }
             let (from, mut outcome) = (sim.steps, None);
-            for step in undone {
-                sim.run_again(step);
-                outcome = outcome.or_else(|| sim.outcomes().last().cloned());
-            }
+            sim.on_workers(&mut |sim| {
+                for step in undone.drain(..) {
+                    sim.run_again(step);
+                    outcome = outcome.take().or_else(|| sim.outcomes().last().cloned());
+                }
+            });
             if std::mem::take(&mut sim.undo.is_abridging) {
                 sim.mark_partial_after(from);
             }

@@ -47,6 +47,8 @@ pub struct Sim {
     /// Where in the log this step's commands start.
     pub(super) first_logged: usize,
     pub(super) arrays_recomputed: usize,
+    /// Whether the last tick was long. That decides only which thread runs the next.
+    pub(super) has_long_ticks: bool,
     /// The operator's orders among the queued commands, ready to be carried out.
     pub(super) directives: Outlined<VecDeque<Prepared>>,
     /// In a mutex only so that threads can share the match.
@@ -106,6 +108,7 @@ impl Sim {
             steps: 0,
             history: new_history(),
             arrays_recomputed: 0,
+            has_long_ticks: false,
             ruleset,
             world: world.into(),
             schedule: schedule.into(),

@@ -1,5 +1,7 @@
 //! The order of things within a step.
 
+use std::time::{Duration, Instant};
+
 use super::Sim;
 use super::builder::SetUp;
 use super::extension::{Extension, PendingExtensions, Views};
@@ -9,6 +11,8 @@ use crate::ecs::{Carrier, Faction, Key, Work, empty_pool};
 use crate::systems::World;
 use crate::visibility::View;
 
+/// A shorter tick stays on the caller's thread, since moving to another and back takes tens of microseconds.
+const LONG_TICK: Duration = Duration::from_millis(1);
 /// With fewer AI turns than this in a tick, they stay on one thread.
 const PARALLEL_TURNS: usize = 8;
 /// How many times in one step the AI's answers may lead to events that it must answer. Any more
@@ -37,10 +41,21 @@ impl Sim {
     /// Lets the AI give its commands, runs all that are queued, advances the date, ends effects,
     /// fires timers, runs the systems that are due, and then the scripts.
     pub fn tick(&mut self) {
+        if self.has_long_ticks { self.on_workers(&mut Self::run_tick) } else { self.run_tick() }
+    }
+
+    fn run_tick(&mut self) {
         let _lap = self.lap("other");
+        let start = (!self.is_small() && self.workers.threads() > 1).then(Instant::now);
         self.begin_step();
         self.play_ai();
         self.finish_step(true);
+        self.has_long_ticks = start.is_some_and(|it| it.elapsed() >= LONG_TICK);
+    }
+
+    /// Runs `work` on one of the match's threads, unless the match is small.
+    pub(super) fn on_workers(&mut self, work: &mut (dyn FnMut(&mut Self) + Send)) {
+        self.workers.if_large(!self.is_small()).clone().enter(&mut || work(self));
     }
 
     /// A step or a tick in which the AI has no turn.
@@ -106,7 +121,8 @@ impl Sim {
 
     /// Runs as many ticks as there are in `days` days.
     pub fn run_days(&mut self, days: u32) {
-        (0..self.now().calendar().ticks_in(days)).for_each(|_| self.tick());
+        let ticks = self.now().calendar().ticks_in(days);
+        self.on_workers(&mut |sim| (0..ticks).for_each(|_| sim.run_tick()));
     }
 
     pub(crate) fn begin_step(&mut self) {
@@ -171,7 +187,6 @@ impl Sim {
             &self.knowledge,
         ) {
             // The next check must see this command's results, and only through up-to-date fog.
-            // That costs the rows that it touched, and any column that a handler borrowed mutably.
             match executed {
                 Executed::Refused => {}
                 Executed::Directive => {

@@ -153,7 +153,7 @@ pub(super) fn activity_on(route: &[ProvinceId], activity: Activity) -> Activity 
 }
 
 /// Moves an army along its route. Few armies arrive on any day, so `March` is only read here and changed in a
-/// deferred write. Borrowing it mutably would have every route compared with its shadow.
+/// deferred write. Finding which routes a mutable borrow had changed would mean comparing them all.
 pub(super) fn march(
     row: &mut Row<'_, Unit>,
     (army, march, modifiers): (&mut Army, &March, &Modifiers<Unit>),

@@ -19,8 +19,8 @@ pub(super) fn set_truce(world: &mut World, [a, b]: [Faction; 2], days: u32) {
     }
 }
 
-/// Ends expired truces. It changes them in a deferred write, because a column that a system borrows mutably
-/// is compared in full with its shadow copy.
+/// Ends expired truces. It changes them in a deferred write, because each row that a system borrows mutably
+/// is compared with its old value.
 pub(super) fn lapse(row: &mut Row<'_, Nation>, diplomacy: &Diplomacy) {
     let (nation, today) = (row.id(), row.now().tick());
     if diplomacy.truces.values().any(|&until| until <= today) {

@@ -1,7 +1,6 @@
 //! Turning a plain function into a system.
 
 use std::any::{TypeId, type_name};
-use std::time::Instant;
 
 use super::deferred::WriteQueue;
 use super::row::for_each_job;
@@ -23,8 +22,7 @@ pub struct Context<'w> {
     pub(super) rows: usize,
 }
 
-/// Runs a system. If it had helper threads, it returns the time at which its own thread ran out of work.
-type Run = dyn Fn(&Context<'_>) -> Option<Instant> + Send + Sync;
+type Run = dyn Fn(&Context<'_>) + Send + Sync;
 
 /// A function that is ready to be scheduled, with its name and order.
 pub struct System {
@@ -206,7 +204,6 @@ macro_rules! systems {
                 System::new(type_name::<Function>(), access, None, Box::new(move |context| {
                     fetch!(context, $($param: $param),*);
                     function($($param),*);
-                    None
                 }))
             }
         }

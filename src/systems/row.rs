@@ -1,14 +1,13 @@
 //! Visiting entities one by one, on as many threads as is worth it.
 
 use std::ops::{Deref, DerefMut};
-use std::sync::Mutex;
-use std::time::Instant;
+use std::sync::{Mutex, PoisonError};
 
 use super::deferred::WriteBatch;
 use super::function::Context;
 use super::written::{NoteWrites, WriteLog};
 use super::{Deferred, QueryData};
-use crate::ecs::{Entities, Fault, Id, Identity, SlotOf, taken_from};
+use crate::ecs::{Entities, Fault, Id, Identity, SlotOf};
 use crate::num::{Dice, Now};
 
 /// The entity that a row system is visiting. It dereferences to [`Deferred`].
@@ -80,7 +79,8 @@ const BATCHES_A_THREAD: usize = 16;
 
 type Located<Q> = (&'static Identity<<Q as QueryData>::Kind>, &'static SlotOf, Q);
 
-/// One thread's share of a row system: it takes batches of rows until none is left.
+/// One thread's share of a row system: it takes batches of rows until none is left. Hecs gives batches
+/// only through an iterator, which the threads therefore share.
 pub(super) struct Job<'a, 'q, Q: QueryData> {
     context: &'a Context<'a>,
     batches: &'a Mutex<hecs::BatchedIter<'q, Located<Q>>>,
@@ -96,7 +96,8 @@ impl<Q: QueryData> Job<'_, '_, Q> {
         let mut enter = |id: Id<Q::Kind>, item: Q::Item<'_>| {
             visit(&mut Row { id, entities: world, deferred: deferred.keyed(id.into()) }, item);
         };
-        for batch in taken_from(self.batches) {
+        let next_batch = || self.batches.lock().unwrap_or_else(PoisonError::into_inner).next();
+        while let Some(batch) = next_batch() {
             // Two loops, so that the compiler can vectorise the first.
             if buckets == 1 && (writes_most || !Q::WRITES) {
                 log.note_all();
@@ -124,18 +125,9 @@ impl<Q: QueryData> Job<'_, '_, Q> {
 pub(super) fn for_each_job<Q: QueryData>(
     context: &Context<'_>,
     run: impl Fn(Job<'_, '_, Q>) + Sync,
-) -> Option<Instant> {
+) {
     let (mut rows, threads) = (context.world.hecs.query::<Located<Q>>(), context.workers.threads());
     let batches = if threads > 1 { threads * BATCHES_A_THREAD } else { 1 };
     let batches = Mutex::new(rows.iter_batched((context.rows / batches + 1) as u32));
-    run_jobs(context, &|| run(Job { context, batches: &batches }))
-}
-
-/// Runs `job` on each thread. If there are helpers, returns when the caller's own job ended.
-fn run_jobs(context: &Context<'_>, job: &(dyn Fn() + Sync)) -> Option<Instant> {
-    let threads = context.workers.threads();
-    context.workers.share(threads, || {
-        job();
-        (threads > 1).then(Instant::now)
-    })
+    context.workers.on_each_thread(&|| run(Job { context, batches: &batches }));
 }

@@ -94,7 +94,7 @@ impl Scheduled {
         let Some(rows) = self.due else { return };
         let _lap = world.stopwatch.lap(Work::System, &self.system.name);
         let (writes, buckets, start) = (&self.writes, self.buckets, is_timed.then(Instant::now));
-        let own_end = (self.system.run)(&Context {
+        (self.system.run)(&Context {
             world,
             writes,
             written: &self.written,
@@ -103,9 +103,7 @@ impl Scheduled {
             workers,
             rows: rows * buckets as usize,
         });
-        // Waiting for helpers is not work.
-        self.work =
-            start.map(|it| (own_end.unwrap_or_else(Instant::now) - it) * workers.threads() as u32);
+        self.work = start.map(|it| it.elapsed() * workers.threads() as u32);
     }
 
     fn touch_written_rows(&mut self, world: &mut World) {

@@ -1,7 +1,6 @@
 //! The server's side of replication, for any number of clients.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use smallvec::SmallVec;
 
@@ -12,13 +11,15 @@ use super::traffic::{ComponentTraffic, TrafficMeter};
 use super::tree::Root;
 use super::{DiffRequest, Urgency};
 use crate::ecs::{BuildError, Kind, StateHash};
-use crate::ecs::{Faction, FactionSet, Fault, taken_from};
+use crate::ecs::{Faction, FactionSet, Fault};
 use crate::sim::Sim;
 use crate::visibility::{Chain, Filter, Filters, View};
 use crate::visibility::{KnowledgeChange, ViewCopy};
 
 /// With fewer diffs than this to write, waking other threads costs more than it saves.
 const PARALLEL_DIFFS: usize = 4;
+/// Threads finish together if each takes several shares of the clients.
+const SHARES_A_THREAD: usize = 4;
 
 /// One client of a [`Replicator`]. No other client of any replicator ever has the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +60,7 @@ pub struct Replicator {
     noted: (u64, u64),
     watchers: Vec<(Faction, u64)>,
     filters: Filters,
-    /// One for each thread that has written diffs, and one at least.
+    /// One for each share of the clients, and one at least.
     scratch: Vec<Scratch>,
     meter: TrafficMeter,
     pub(in crate::net) missed_changes: u64,
@@ -235,13 +236,12 @@ impl Replicator {
     pub(in crate::net) fn write_requested(&mut self, sim: &Sim) {
         self.note_step(sim);
         let count = self.feeds.iter().flatten().filter(|it| it.request.is_some()).count();
-        let (feeds, spare) =
-            (Mutex::new(self.feeds.iter_mut().flatten()), Mutex::new(&mut self.scratch));
-        let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
-        sim.workers.if_large(count >= PARALLEL_DIFFS).share(count, || {
-            let mut scratch = spare().pop().unwrap_or_default();
-            taken_from(&feeds).for_each(|feed| feed.serve((sim, &self.filters), &mut scratch));
-            spare().push(scratch);
+        let workers = sim.workers.if_large(count >= PARALLEL_DIFFS);
+        let shares = if workers.threads() > 1 { workers.threads() * SHARES_A_THREAD } else { 1 };
+        self.scratch.resize_with(self.scratch.len().max(shares), Scratch::default);
+        let each = self.feeds.len().div_ceil(shares).max(1);
+        workers.for_each(self.feeds.chunks_mut(each).zip(&mut self.scratch), |(feeds, scratch)| {
+            feeds.iter_mut().flatten().for_each(|feed| feed.serve((sim, &self.filters), scratch));
         });
         for feed in self.feeds.iter_mut().flatten().filter(|it| it.request.is_some()) {
             feed.request = None;
