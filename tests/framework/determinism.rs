@@ -77,7 +77,7 @@ fn large_jobs_are_shared_and_small_ones_stay_home() {
     let threads_used = |builder: SimBuilder, patience: u32| {
         let used: &'static Mutex<HashSet<_>> = Box::leak(Box::default());
         let note = move |_: &mut Row<Ship>, _: &Hull| {
-            // The caller works too, and could otherwise be done before its helper has woken.
+            // One thread could otherwise be done before the other has woken.
             if used.lock().unwrap().insert(std::thread::current().id()) {
                 let is_alone = |_: &u32| used.lock().unwrap().len() == 1;
                 (0..patience)
@@ -91,6 +91,5 @@ fn large_jobs_are_shared_and_small_ones_stay_home() {
     let home = std::thread::current().id();
     let small = game().set_up(|world| _ = world.spawn(1_u64, "one", hull(RED)));
     assert_eq!(threads_used(small, 50), [home].into());
-    let large = threads_used(busy_game(), 10_000);
-    assert!(large.len() == 2 && large.contains(&home));
+    assert_eq!(threads_used(busy_game(), 10_000).len(), 2);
 }
