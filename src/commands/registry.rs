@@ -47,15 +47,21 @@ impl Packed {
     pub const BYTE_LIMIT: usize = 16 * 1024;
 
     fn of<C: Command>(command: &C) -> Self {
+        Self::written(C::ID, &|out| command.write(Span::ANY, out))
+    }
+
+    #[inline(never)]
+    fn written(id: CommandId, write: &dyn Fn(&mut BitWriter)) -> Self {
         let mut out = BitWriter::default();
-        command.write(Span::ANY, &mut out);
-        Self { id: C::ID, bit_count: out.position() as u32, bytes: out.into_bytes().into() }
+        write(&mut out);
+        Self { id, bit_count: out.position() as u32, bytes: out.into_bytes().into() }
     }
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
+    #[inline(never)]
     pub fn unpack<C: Command>(&self, schema: &Schema) -> Option<C> {
         let mut input = BitReader::new(&self.bytes, schema);
         (self.id == C::ID).then(|| C::read(Span::ANY, &mut input).ok())?
@@ -87,19 +93,19 @@ impl CommandInfo {
             visit_handle_kinds: C::visit_handle_kinds,
             check: |packed, view| {
                 let command: C = packed.unpack(view.schema).expect("it decoded when it was packed");
-                command.check(view).map_err(Refusal::of::<C>)
+                check(&command, view)
             },
             execute: |packed, world, issuer| {
                 let command: C =
                     packed.unpack(&world.schema).expect("it decoded when it was packed");
                 let view = View::on_server(world, issuer.knowledge, issuer.faction);
-                command.check(&view).map_err(Refusal::of::<C>)?;
+                check(&command, &view)?;
                 command.apply(world, issuer);
                 Ok(())
             },
             predict: |packed, prediction| {
                 let command = packed.unpack::<C>(&prediction.copy.schema);
-                if let Some(command) = command.filter(|it| it.check(&prediction.view()).is_ok()) {
+                if let Some(command) = command.filter(|it| check(it, &prediction.view()).is_ok()) {
                     command.predict(prediction);
                 }
             },
@@ -116,6 +122,12 @@ impl CommandInfo {
         });
         missing.map_or(Ok(()), |name| Err(BuildError::unregistered(self.name, "kind", name)))
     }
+}
+
+/// One compiled copy of a command's check.
+#[inline(never)]
+fn check<C: Command>(command: &C, view: &View<'_>) -> Result<(), Refusal> {
+    command.check(view).map_err(Refusal::of::<C>)
 }
 
 /// Every command, in order of id. On the wire a command is named by its place in this list.

@@ -58,9 +58,7 @@ impl StoredOrder {
             return Err(unusable("its fields have changed".into()));
         }
         let packed = (info.read)(&mut BitReader::new(&self.1, schema).through(translation));
-        let order = translation
-            .apply(&issuer, schema)
-            .and_then(|issuer| Ok(Order::Command(issuer, packed?)));
-        order.map_err(|error| unusable(error.to_string()))
+        let issuer = translation.apply(&issuer, schema).map_err(unusable)?;
+        Ok(Order::Command(issuer, packed.map_err(|it| unusable(it.to_string()))?))
     }
 }

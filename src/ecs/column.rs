@@ -1,6 +1,6 @@
 //! The shadow copy of one component, against which changes are found.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::mem::needs_drop;
 
 use serde_json::Value;
@@ -108,9 +108,8 @@ impl<T: Component> Column<T> {
         (is_whole, touched): (bool, &mut SlotSet),
         fresh: &mut SlotSet,
     ) {
-        for archetype in world.hecs.archetypes() {
-            let Some(values) = archetype.get::<&T>() else { continue };
-            let Some(slots) = archetype.get::<&SlotOf>() else { continue };
+        visit_archetypes(world.hecs, TypeId::of::<T>(), &mut |archetype, slots| {
+            let Some(values) = archetype.get::<&T>() else { return };
             for (chunk, slots) in slots.chunks(64).enumerate() {
                 let values = &values[chunk * 64..][..slots.len()];
                 let (rows, are_consecutive) = SlotOf::select(slots, is_whole, touched);
@@ -130,7 +129,7 @@ impl<T: Component> Column<T> {
                     }
                 }
             }
-        }
+        });
     }
 }
 
@@ -219,11 +218,29 @@ fn pass_owners(owners: &mut Vec<(Slot, Option<Faction>)>, entity_table: &mut Ent
 /// Inserts, replaces or removes a component in hecs.
 #[inline(never)]
 pub(super) fn set<T: Component>(world: &mut hecs::World, entity: hecs::Entity, value: Option<T>) {
-    match (world.query_one_mut::<&mut T>(entity), value) {
-        (Ok(held), Some(value)) => *held = value,
-        (Err(_), Some(value)) => _ = world.insert_one(entity, value),
-        (_, None) => _ = world.remove_one::<T>(entity),
+    match value {
+        Some(value) => _ = world.insert_one(entity, value),
+        None => _ = world.remove_one::<T>(entity),
     }
+}
+
+/// Visits each archetype that has a component, with the slots of its rows.
+fn visit_archetypes(
+    hecs: &hecs::World,
+    component: TypeId,
+    visit: &mut dyn FnMut(&hecs::Archetype, &[SlotOf]),
+) {
+    for archetype in hecs.archetypes().filter(|it| !it.is_empty() && it.has_dynamic(component)) {
+        archetype.get::<&SlotOf>().into_iter().for_each(|slots| visit(archetype, &slots));
+    }
+}
+
+/// Touches a living entity's row and returns the entity, unless the row was touched already.
+#[inline(never)]
+fn touch_first(key: Key, entities: &EntityTable, touched: &mut SlotSet) -> Option<hecs::Entity> {
+    let (slot, entity) = entities.find(key).filter(|it| !touched.contains(it.0))?;
+    touched.insert(slot);
+    Some(entity)
 }
 
 // A game compiles these for each of its components. Plain loops are a third of the code of iterator adapters.
@@ -238,13 +255,13 @@ impl<T: Component> AnyColumn for Column<T> {
         if is_whole || is_worth_a_scan(touched, entity_table) {
             self.scan(&world, (is_whole, touched), fresh);
         }
-        for slot in touched.iter() {
+        touched.visit(&mut |slot| {
             let live =
                 entity_table.slot_entries[slot].entity.and_then(|it| hecs.get::<&T>(it).ok());
             if !are_equal(self.now(slot), live.as_deref()) {
                 self.change(slot, live.as_deref(), &world, fresh);
             }
-        }
+        });
         touched.clear();
     }
 
@@ -309,7 +326,7 @@ impl<T: Component> AnyColumn for Column<T> {
 
     fn settled_copy(&self) -> Box<dyn AnyColumn> {
         let mut copy = Self::boxed();
-        copy.now = self.now.clone();
+        copy.now.copy_from(&self.now);
         copy
     }
 
@@ -337,10 +354,7 @@ impl<T: Component> AnyColumn for Column<T> {
     ) {
         // Only an entity's oldest record matters.
         self.undo_log.undo_oldest_first(step, |(key, value)| {
-            if let Some((slot, entity)) = entity_table.find(*key)
-                && !touched.contains(slot)
-            {
-                touched.insert(slot);
+            if let Some(entity) = touch_first(*key, entity_table, touched) {
                 set(world, entity, value.take());
             }
         });

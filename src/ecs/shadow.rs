@@ -9,7 +9,6 @@ use super::{Field, Slot, lengthen};
 
 /// The values of one component. Those of a type that does not allocate are dense: a plain array beside a bitset.
 /// An `Option` would take as much as twice their room, and keep loops over them from being vectorised.
-#[derive(Clone)]
 pub(crate) struct Shadow<T> {
     /// Only for a dense type. An entry whose bit is clear has no meaning.
     dense: Vec<T>,
@@ -37,7 +36,7 @@ impl<T: Field> Shadow<T> {
     #[inline]
     pub fn get(&self, slot: Slot) -> Option<&T> {
         if const { Self::IS_DENSE } {
-            self.dense.get(slot).filter(|_| word(&self.present, slot / 64) >> (slot % 64) & 1 == 1)
+            if has_bit(&self.present, slot) { self.dense.get(slot) } else { None }
         } else {
             self.optional.get(slot)?.as_ref()
         }
@@ -49,6 +48,14 @@ impl<T: Field> Shadow<T> {
             self.dense.get_mut(slot)
         } else {
             self.optional[slot].as_mut()
+        }
+    }
+
+    pub fn copy_from(&mut self, other: &Self) {
+        if const { Self::IS_DENSE } {
+            (self.dense, self.present) = (other.dense.clone(), other.present.clone());
+        } else {
+            self.optional = other.optional.clone();
         }
     }
 
@@ -84,7 +91,9 @@ impl<T: Field> Shadow<T> {
                 }
                 self.dense[slot] = value.clone();
             }
-            set_bit(&mut self.present, slot, value.is_some(), slots);
+            if has_bit(&self.present, slot) != value.is_some() {
+                flip_bit(&mut self.present, slot, slots);
+            }
         } else {
             if slot >= self.optional.len() {
                 lengthen(&mut self.optional, slots, || None);
@@ -135,11 +144,14 @@ fn bits_from(words: &[u64], first: Slot) -> u64 {
 }
 
 #[inline]
-fn set_bit(words: &mut Vec<u64>, slot: Slot, is_set: bool, slots: usize) {
-    if slot / 64 >= words.len() {
-        lengthen(words, slots.div_ceil(64), u64::default);
-    }
-    words[slot / 64] = words[slot / 64] & !(1 << (slot % 64)) | u64::from(is_set) << (slot % 64);
+fn has_bit(words: &[u64], slot: Slot) -> bool {
+    word(words, slot / 64) >> (slot % 64) & 1 == 1
+}
+
+#[inline(never)]
+fn flip_bit(words: &mut Vec<u64>, slot: Slot, slots: usize) {
+    lengthen(words, slots.div_ceil(64), u64::default);
+    words[slot / 64] ^= 1 << (slot % 64);
 }
 
 #[cfg(test)]

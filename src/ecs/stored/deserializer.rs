@@ -156,6 +156,7 @@ impl<'a> Input<'a> {
     }
 }
 
+#[inline(never)]
 fn describe(error: Error) -> String {
     error.to_string()
 }

@@ -58,9 +58,25 @@ impl Translation {
 
     /// A value with its numbers checked and translated. Unpacking does both to whatever comes from
     /// outside, and puts collections in order, so the value is packed and unpacked.
-    pub fn apply<T: Codec>(&self, value: &T, schema: &Schema) -> Result<T, DecodeError> {
+    pub fn apply<T: Codec>(&self, value: &T, schema: &Schema) -> Result<T, String> {
+        let mut copy = None;
+        self.repack(schema, &|out| value.write(Span::ANY, out), &mut |input| {
+            T::read(Span::ANY, input).map(|it| copy = Some(it))
+        })?;
+        Ok(copy.expect("it has been read"))
+    }
+
+    /// The part of [`Self::apply`] that is compiled only once.
+    #[inline(never)]
+    fn repack(
+        &self,
+        schema: &Schema,
+        write: &dyn Fn(&mut BitWriter),
+        read: &mut dyn FnMut(&mut BitReader<'_>) -> Result<(), DecodeError>,
+    ) -> Result<(), String> {
         let mut out = BitWriter::default();
-        value.write(Span::ANY, &mut out);
-        T::read(Span::ANY, &mut BitReader::new(&out.into_bytes(), schema).through(self))
+        write(&mut out);
+        let bytes = out.into_bytes();
+        read(&mut BitReader::new(&bytes, schema).through(self)).map_err(|it| it.to_string())
     }
 }

@@ -28,6 +28,8 @@ enum Found<'i, 'a> {
     Migrated(Box<dyn Any>),
 }
 
+#[cold]
+#[inline(never)]
 fn with_advice(cause: String) -> String {
     cause + "; it needs a default, an alias or a migration"
 }
@@ -112,7 +114,7 @@ impl StoredValues {
                 Found::Current(input) => input.read().map_err(with_advice)?,
                 Found::Migrated(value) => *value.downcast().expect("found by type"),
             };
-            put(row, translation.apply(&value, schema).map_err(|it| it.to_string())?);
+            put(row, translation.apply(&value, schema)?);
             Ok(())
         })
     }
