@@ -25,8 +25,9 @@ const SLICES: u32 = 4;
 const EVERY_SLICE: u8 = (1 << SLICES) - 1;
 /// Neighbouring handles share a slice, since a small gap between two takes fewer bits.
 const HANDLES_IN_A_ROW: u32 = 8;
-/// A feed counts as overloaded once this many sends in a row have run out of budget.
-const LONGEST_BURST: u32 = 10;
+/// A feed counts as overloaded once this many sends in a row have run out of budget. Until then, no entity
+/// of normal priority has waited much longer than a low one does for its turn.
+const LONGEST_BURST: u32 = Priority::Low.period();
 
 /// Whether priorities hold anything back.
 #[derive(Clone, Copy, PartialEq, Eq)]
