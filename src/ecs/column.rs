@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::erased_values::ErasedValues;
 use super::old_values::OldValues;
 use super::{BitWriter, Codec, ColumnMarks, Component, EntityTable, Faction, Schema, Slot, SlotOf};
-use super::{Chunk, Lens, Level, Shadow, SlotSet, Span, ones};
+use super::{Chunk, Field, Lens, Level, Shadow, SlotSet, Span, ones};
 use super::{Key, Pooled, RowError, SaveProblem, StoredValues, Translation, UndoRecords};
 
 /// A component's values by slot, as of when the world last settled.
@@ -101,18 +101,21 @@ impl<T: Component> Column<T> {
         self.now.set(slot, live, world.entity_table.slot_entries.len());
     }
 
-    /// Compares every row that hecs has, or every touched one, and takes those out of `touched`.
+    /// Compares every row that hecs has, or every touched one, and takes those out of `touched`. Returns
+    /// whether most rows lie out of the order of their slots.
     fn scan(
         &mut self,
         world: &Refresh<'_>,
         (is_whole, touched): (bool, &mut SlotSet),
         fresh: &mut SlotSet,
-    ) {
+    ) -> bool {
+        let mut scattered = 0;
         visit_archetypes(world.hecs, TypeId::of::<T>(), &mut |archetype, slots| {
             let Some(values) = archetype.get::<&T>() else { return };
             for (chunk, slots) in slots.chunks(64).enumerate() {
                 let values = &values[chunk * 64..][..slots.len()];
                 let (rows, are_consecutive) = SlotOf::select(slots, is_whole, touched);
+                scattered += if are_consecutive { 0 } else { slots.len() };
                 if const { Shadow::<T>::IS_DENSE && T::OWNER.is_none() }
                     && is_whole
                     && !world.keeps_old
@@ -130,6 +133,7 @@ impl<T: Component> Column<T> {
                 }
             }
         });
+        scattered > world.entity_table.living() / 2
     }
 }
 
@@ -198,6 +202,15 @@ pub(super) fn cloned<T: Clone>(value: Option<&T>) -> Option<T> {
     value.cloned()
 }
 
+/// Makes `held` equal to `value`, and reuses what it has allocated.
+#[inline]
+pub(super) fn assign<T: Field>(held: &mut Option<T>, value: Option<&T>) {
+    match (held, value) {
+        (Some(reused), Some(value)) => reused.assign(value),
+        (held, value) => *held = cloned(value),
+    }
+}
+
 /// One compiled copy of a component's `==`, for the same callers.
 #[inline(never)]
 pub(super) fn are_equal<T: PartialEq>(one: Option<&T>, other: Option<&T>) -> bool {
@@ -205,8 +218,9 @@ pub(super) fn are_equal<T: PartialEq>(one: Option<&T>, other: Option<&T>) -> boo
 }
 
 /// Whether going through hecs's rows in order is quicker than looking each touched one up.
-fn is_worth_a_scan(touched: &SlotSet, entity_table: &EntityTable) -> bool {
-    touched.len() >= 16.max(entity_table.living() / 128)
+fn is_worth_a_scan(marks: &ColumnMarks, entity_table: &EntityTable) -> bool {
+    let rows_a_lookup = if marks.is_scattered { 16 } else { 128 };
+    marks.touched.len() >= 16.max(entity_table.living() / rows_a_lookup)
 }
 
 fn pass_owners(owners: &mut Vec<(Slot, Option<Faction>)>, entity_table: &mut EntityTable) {
@@ -247,13 +261,14 @@ fn touch_first(key: Key, entities: &EntityTable, touched: &mut SlotSet) -> Optio
 impl<T: Component> AnyColumn for Column<T> {
     fn refresh(&mut self, world: Refresh<'_>, marks: &mut ColumnMarks) {
         let Refresh { hecs, entity_table, .. } = world;
-        let ColumnMarks { all_touched, touched, fresh, .. } = marks;
+        let scans = marks.all_touched || is_worth_a_scan(marks, entity_table);
+        let ColumnMarks { all_touched, touched, fresh, is_scattered, .. } = marks;
         if fresh.is_empty() {
             self.before.clear();
         }
         let is_whole = std::mem::take(all_touched);
-        if is_whole || is_worth_a_scan(touched, entity_table) {
-            self.scan(&world, (is_whole, touched), fresh);
+        if scans {
+            *is_scattered = self.scan(&world, (is_whole, touched), fresh);
         }
         touched.visit(&mut |slot| {
             let live =

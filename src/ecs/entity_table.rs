@@ -73,6 +73,8 @@ pub(crate) struct EntityTable {
     pub owned: Vec<Vec<Key>>,
     /// Slots whose entity came, went or changed owner since the world last settled.
     pub dirty: SlotSet,
+    /// The factions that gained or lost an entity since the world last settled. One may repeat.
+    pub changed_owners: Vec<Faction>,
     /// Levels that were given outright. Unlike those that follow from sight, they are state.
     pub revealed: LevelTable,
     /// Slots whose revealed levels changed since the world last settled.
@@ -157,6 +159,7 @@ impl EntityTable {
 
     pub fn remove(&mut self, slot: Slot) {
         self.slot_entries[slot].entity = None;
+        self.changed_owners.extend(self.slot_entries[slot].owner);
         self.living -= 1;
         self.revealed.clear(slot);
         self.dirty.insert(slot);
@@ -166,6 +169,9 @@ impl EntityTable {
         self.despawned
             .extend(self.dirty.iter().filter(|&slot| self.slot_entries[slot].entity.is_none()));
         self.dirty.clear();
+        self.changed_owners.clear();
+        // Only setting up changes more owners than this.
+        self.changed_owners.shrink_to(1 << 16);
         self.newly_revealed.clear();
     }
 
@@ -193,6 +199,7 @@ impl EntityTable {
             keys.insert(keys.partition_point(|&other| other < key), key);
         }
         self.slot_entries[slot].owner = owner;
+        self.changed_owners.extend(former.into_iter().chain(owner));
         self.dirty.insert(slot);
     }
 

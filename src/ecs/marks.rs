@@ -17,6 +17,8 @@ pub(crate) struct ColumnMarks {
     pub step: SlotSet,
     /// Those of them whose change may show at the level at which every faction knows the kind.
     pub common: SlotSet,
+    /// Whether the last scan found hecs's rows out of the order of their slots, which makes a scan slow.
+    pub is_scattered: bool,
 }
 
 impl ColumnMarks {
@@ -58,6 +60,11 @@ impl Marks {
     pub fn touched_mut(&mut self, column: usize) -> &mut SlotSet {
         self.touched.insert(column);
         &mut self.columns[column].touched
+    }
+
+    /// How many rows have changed since the world last settled, in all columns.
+    pub fn fresh_rows(&self) -> usize {
+        self.fresh.iter().map(|it| self.columns[it].fresh.len()).sum()
     }
 
     /// Whether a column has any touched or fresh row.

@@ -86,7 +86,7 @@ pub(crate) use seen::{LevelDrop, SeenRows, Source};
 pub use pool::Pooled;
 pub use settled::{Change, Settled, StateHash, Values};
 pub(crate) use shadow::{Chunk, Shadow};
-pub(crate) use slots::{Slot, SlotSet, lengthen};
+pub(crate) use slots::{Slot, SlotSet, has_bit, lengthen};
 pub(crate) use stopwatch::Stopwatch;
 pub use stopwatch::{Timing, Work};
 pub(crate) use stored::{

@@ -1,6 +1,6 @@
 //! What the changed rows of a column held when the world last settled.
 
-use super::column::cloned;
+use super::column::assign;
 use super::{Field, Slot};
 
 const NONE: u32 = u32::MAX;
@@ -41,10 +41,7 @@ impl<T: Field> OldValues<T> {
         if self.used == self.values.len() {
             self.values.push(None);
         }
-        match &mut self.values[self.used] {
-            Some(reused) => reused.assign(value),
-            empty => *empty = cloned(Some(value)),
-        }
+        assign(&mut self.values[self.used], Some(value));
         self.places[slot] = self.used as u32;
         self.used += 1;
     }

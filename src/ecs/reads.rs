@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A set of columns. Some share a bit, so it may seem to hold more than it does.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct ColumnSet(u64);
 
 impl ColumnSet {
@@ -14,6 +14,20 @@ impl ColumnSet {
         Self(columns.into_iter().fold(0, |bits, column| bits | 1 << (column % 64)))
     }
 
+    /// Stands for which entities of a kind a faction owns. It counts from the other end than columns do.
+    #[cfg(feature = "script")]
+    #[inline]
+    pub fn ownership(kind: usize) -> Self {
+        Self(1 << (63 - kind % 64))
+    }
+
+    #[cfg(feature = "script")]
+    #[inline]
+    pub fn add(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
@@ -31,7 +45,8 @@ impl Reads {
         }
     }
 
-    pub fn columns(self) -> ColumnSet {
-        ColumnSet(self.0.into_inner())
+    #[inline]
+    pub fn columns(&self) -> ColumnSet {
+        ColumnSet(self.0.load(Ordering::Relaxed))
     }
 }

@@ -4,8 +4,8 @@ use std::mem::needs_drop;
 
 use prefetch_index::prefetch_index;
 
-use super::column::cloned;
-use super::{Field, Slot, lengthen};
+use super::column::assign;
+use super::{Field, Slot, has_bit, lengthen};
 
 /// The values of one component. Those of a type that does not allocate are dense: a plain array beside a bitset.
 /// An `Option` would take as much as twice their room, and keep loops over them from being vectorised.
@@ -98,10 +98,7 @@ impl<T: Field> Shadow<T> {
             if slot >= self.optional.len() {
                 lengthen(&mut self.optional, slots, || None);
             }
-            match (&mut self.optional[slot], value) {
-                (Some(reused), Some(value)) => reused.assign(value),
-                (held, value) => *held = cloned(value),
-            }
+            assign(&mut self.optional[slot], value);
         }
     }
 
@@ -141,11 +138,6 @@ fn word(words: &[u64], index: usize) -> u64 {
 fn bits_from(words: &[u64], first: Slot) -> u64 {
     let [low, high] = [0, 1].map(|it| u128::from(word(words, first / 64 + it)));
     ((high << 64 | low) >> (first % 64)) as u64
-}
-
-#[inline]
-fn has_bit(words: &[u64], slot: Slot) -> bool {
-    word(words, slot / 64) >> (slot % 64) & 1 == 1
 }
 
 #[inline(never)]

@@ -19,6 +19,12 @@ pub(crate) fn lengthen<T>(table: &mut Vec<T>, length: usize, filler: impl Fn() -
     }
 }
 
+/// Whether a bit is set. Those past the last word are not.
+#[inline]
+pub(crate) fn has_bit(words: &[u64], index: usize) -> bool {
+    words.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 == 1)
+}
+
 /// A bit for each slot.
 #[derive(Debug, Default)]
 pub(crate) struct SlotSet {
@@ -113,7 +119,7 @@ impl SlotSet {
 
     #[inline]
     pub fn contains(&self, slot: Slot) -> bool {
-        self.word(slot / 64) >> (slot % 64) & 1 == 1
+        has_bit(self.bits.as_raw_slice(), slot)
     }
 
     /// The bits of 64 slots.

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::BuildError;
 
 const THREAD_LIMIT: usize = 1024;
+/// Up to this many jobs are shared out without allocating.
+const USUAL_JOBS: usize = 32;
 
-type Job<'a> = &'a mut (dyn FnMut() + Send);
+type ErasedJob<'a> = &'a mut (dyn FnMut() + Send);
 
 /// The threads that a match may use.
 #[derive(Clone)]
@@ -47,7 +50,7 @@ impl Workers {
 
     /// Runs `work` on one of the threads. Jobs that it shares out then start at once, and not when a thread
     /// has woken. It logs where the caller does.
-    pub fn enter(&self, work: Job<'_>) {
+    pub fn enter(&self, work: ErasedJob<'_>) {
         if self.threads() == 1 {
             return work();
         }
@@ -61,7 +64,10 @@ impl Workers {
     }
 
     /// Jobs are erased, so that rayon's iterator is compiled once.
-    fn run(&self, jobs: &mut [Job<'_>]) {
+    fn run(&self, jobs: &mut [ErasedJob<'_>]) {
+        if let [only] = jobs {
+            return only();
+        }
         let mut share = || jobs.par_iter_mut().with_max_len(1).for_each(|job| job());
         match self {
             Self::Own(pool) => pool.install(share),
@@ -75,14 +81,10 @@ impl Workers {
             return items.for_each(work);
         }
         let work = &work;
-        let mut jobs =
-            Vec::from_iter(items.map(Some).map(|mut it| move || _ = it.take().map(work)));
-        self.run(&mut Vec::from_iter(jobs.iter_mut().map(|it| it as Job<'_>)));
-    }
-
-    /// Runs `job` once for each thread.
-    pub fn on_each_thread(&self, job: &(dyn Fn() + Sync)) {
-        self.for_each(0..self.threads(), |_| job());
+        let jobs = items.map(Some).map(|mut it| move || _ = it.take().map(work));
+        let mut jobs: SmallVec<[_; USUAL_JOBS]> = jobs.collect();
+        let erased = jobs.iter_mut().map(|it| it as ErasedJob<'_>);
+        self.run(&mut erased.collect::<SmallVec<[_; USUAL_JOBS]>>());
     }
 
     /// Runs two jobs, side by side if there is a second thread.
@@ -92,8 +94,27 @@ impl Workers {
         second: impl Fn() -> B + Sync,
     ) -> (A, B) {
         let (mut a, mut b) = (None, None);
-        let jobs: [Job<'_>; 2] = [&mut || a = Some(first()), &mut || b = Some(second())];
+        let jobs: [ErasedJob<'_>; 2] = [&mut || a = Some(first()), &mut || b = Some(second())];
         self.for_each(jobs.into_iter(), |job| job());
         a.zip(b).expect("both jobs have run")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::Workers;
+
+    #[test]
+    fn sharing_jobs_out_allocates_nothing() {
+        let (workers, sum) = (Workers::new(Some(2)).unwrap(), AtomicUsize::new(0));
+        let share = || workers.for_each(1..=20, |it| _ = sum.fetch_add(it, Ordering::Relaxed));
+        workers.enter(&mut || {
+            // Rayon registers each thread once, when it first looks for work.
+            let fewest = (0..3).map(|_| allocation_counter::measure(share).count_total).min();
+            assert_eq!(fewest, Some(0));
+        });
+        assert_eq!(sum.into_inner(), 3 * 210);
     }
 }

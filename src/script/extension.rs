@@ -128,6 +128,7 @@ impl Extension for Scripts {
 
     fn update_cache(&self, world: &mut World) {
         play::index_effects(world);
+        play::outdate_answers(world);
     }
 
     fn decide(&self, world: &mut World, views: Views<'_>) -> bool {

@@ -8,7 +8,7 @@ use super::state::{Runtime, Store, Stores, Subject};
 use crate::ecs::{
     Column, Component, Entities, Entries, Faction, Field, FieldOf, Global, Kind, Level,
 };
-use crate::ecs::{PublicId, Schema, SeenRows, Settled, Slot, SlotEntry, Source};
+use crate::ecs::{ColumnSet, PublicId, Reads, Schema, SeenRows, Settled, Slot, SlotEntry, Source};
 use crate::modifiers::{Active, Definition, EffectKey, Modifier, Scope, Templates, Totals};
 use crate::num::{Decimal, Now, Tick, name_hash};
 use crate::visibility::{Origin, View};
@@ -34,8 +34,11 @@ use crate::visibility::{Origin, View};
 pub struct Reader<'a> {
     pub(super) schema: &'a Schema,
     pub(super) scripts: &'a Scripts,
-    pub(super) tick: Tick,
+    tick: Tick,
     pub(super) source: ReadFrom<'a>,
+    /// Where a view's reader notes the columns that it reads of the faction's own entities. To read anything else
+    /// that can change counts as reading all columns.
+    pub(super) reads: Option<&'a Reads>,
 }
 
 #[derive(Clone, Copy)]
@@ -65,7 +68,7 @@ impl<'a> From<View<'a>> for Reader<'a> {
     #[track_caller]
     fn from(view: View<'a>) -> Self {
         let (scripts, tick) = (view.content(), view.now().tick());
-        Self { schema: view.schema, scripts, tick, source: ReadFrom::View(view) }
+        Self { schema: view.schema, scripts, tick, source: ReadFrom::View(view), reads: None }
     }
 }
 
@@ -73,12 +76,41 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn of_world(world: &'a Entities, scripts: &'a Scripts) -> Self {
         let source = ReadFrom::World(world, Runtime::of(world));
-        Self { schema: &world.schema, scripts, tick: world.tick, source }
+        Self { schema: &world.schema, scripts, tick: world.tick, source, reads: None }
+    }
+
+    #[inline]
+    pub(super) fn noting(self, reads: &'a Reads) -> Self {
+        Self { reads: Some(reads), ..self }
+    }
+
+    #[inline]
+    pub(super) fn note(&self, columns: ColumnSet) {
+        self.reads.inspect(|it| it.note(columns));
+    }
+
+    /// Whether reads must take the way that notes them. Once all columns count as read, they need not.
+    #[inline]
+    fn is_noting(&self) -> bool {
+        self.reads.is_some_and(|it| it.columns() != ColumnSet::ALL)
+    }
+
+    /// Notes a read of what a faction owns of a kind.
+    #[inline]
+    fn note_owned(&self, kind: usize, owner: Faction) {
+        let is_own = matches!(self.source, ReadFrom::View(view) if view.faction() == owner);
+        self.note(if is_own { ColumnSet::ownership(kind) } else { ColumnSet::ALL });
+    }
+
+    #[inline]
+    pub(super) fn tick(&self) -> Tick {
+        self.note(ColumnSet::ALL);
+        self.tick
     }
 
     /// The present moment.
     pub fn now(&self) -> Now<'a> {
-        self.schema.calendar.at(self.tick)
+        self.schema.calendar.at(self.tick())
     }
 
     /// Something given to [`SimBuilder::content`](crate::SimBuilder::content).
@@ -120,6 +152,7 @@ impl<'a> Reader<'a> {
         field: F,
     ) -> impl Fn(PublicId<<F::Component as Component>::Kind>) -> Option<&'a F::Value> + use<'a, F>
     {
+        self.note(ColumnSet::ALL);
         let (reader, info) = (*self, self.schema.component::<F::Component>());
         let count = self.schema.kinds[info.kind].public_count();
         let world = self.world_at(info.kind, F::Component::FIELDS[F::PLACE].1);
@@ -136,7 +169,9 @@ impl<'a> Reader<'a> {
     fn world_at(&self, kind: usize, level: Level) -> Option<&'a Entities> {
         match self.source {
             ReadFrom::World(world, _) => Some(world),
-            ReadFrom::View(view) => view.server_world().filter(|_| self.is_common(kind, level)),
+            ReadFrom::View(view) => {
+                view.server_world().filter(|_| self.is_common(kind, level) && !self.is_noting())
+            }
         }
     }
 
@@ -172,6 +207,7 @@ impl<'a> Reader<'a> {
         handle: u32,
         field: F,
     ) -> Option<&'a F::Value> {
+        self.note(ColumnSet::of([component]));
         match self.reach(kind, handle, F::Component::FIELDS[F::PLACE].1)? {
             Storage::World(world, slot, _) => {
                 Some(field.of(Column::from_any(&*world.columns[component]).now(slot)?))
@@ -209,6 +245,7 @@ impl<'a> Reader<'a> {
         by: Faction,
         visit: impl FnMut(u32),
     ) -> Option<()> {
+        self.note_owned(kind, by);
         let kind = &self.schema.kinds[kind];
         let is_common = self.is_common(kind.index, self.owner_level(kind.index));
         let (world, is_whole) = match self.source {
@@ -251,6 +288,8 @@ impl<'a> Reader<'a> {
             ReadFrom::World(world, _) => return Some(in_world(world)),
             ReadFrom::View(view) => view,
         };
+        self.note_owned(kind.index, owner);
+        self.note(ColumnSet::of([info.index]));
         let is_common = |level| self.is_common(kind.index, level);
         let is_own = view.faction() == owner && needed != Level::UNKNOWN;
         if !(is_own || is_common(needed) && is_common(self.owner_level(kind.index))) {
@@ -303,9 +342,11 @@ impl<'a> Reader<'a> {
                 world.entity_tables[kind].slot_entries[handle as Slot]
             && owner == Some(view.faction())
         {
+            self.note(ColumnSet::ownership(kind));
             let held = Storage::World(world, handle as Slot, Some(self.schema.top_level()));
             return (level != Level::UNKNOWN).then_some(held);
         }
+        self.note(ColumnSet::ALL);
         let entry = view.entry(kind, handle)?;
         let known = entry.state.level();
         (level != Level::UNKNOWN && known >= level).then(|| match view.origin {
@@ -320,12 +361,15 @@ impl<'a> Reader<'a> {
         self.reach(subject.kind().into(), subject.index(), level).is_some()
     }
 
-    /// The scripts' indexes, which a view may read only for what it [knows](Self::knows).
+    /// The scripts' indexes, which a view may read only for what it [knows](Self::knows). A reader that
+    /// notes its reads must go without.
     #[inline]
     pub(super) fn runtime(&self) -> Option<&'a Runtime> {
         match self.source {
             ReadFrom::World(_, runtime) => Some(runtime),
-            ReadFrom::View(view) => view.server_world().map(Runtime::of),
+            ReadFrom::View(view) => {
+                view.server_world().filter(|_| !self.is_noting()).map(Runtime::of)
+            }
         }
     }
 
@@ -341,6 +385,7 @@ impl<'a> Reader<'a> {
             return Some(Entries::EMPTY);
         };
         let store = store(&scope.stores);
+        self.note(ColumnSet::of(store.column()));
         Some(match self.reach(subject.kind().into(), subject.index(), level)? {
             Storage::World(world, slot, viewer) => store.in_world(world, slot as u32, viewer),
             Storage::Copy(rows, row) => store.in_copy(self.schema, rows, row),

@@ -98,7 +98,6 @@ impl Sim {
         schedule: Schedule,
         caches: Vec<Box<dyn AnyModifierCache>>,
         knowledge: Knowledge,
-        workers: Workers,
     ) -> Self {
         let factions = ruleset.factions().len();
         Self {
@@ -110,11 +109,11 @@ impl Sim {
             arrays_recomputed: 0,
             has_long_ticks: false,
             ruleset,
+            workers: world.workers.clone(),
             world: world.into(),
             schedule: schedule.into(),
             caches,
             knowledge: knowledge.into(),
-            workers,
             directives: VecDeque::new().into(),
             clean_ups: Mutex::default(),
             first_logged: 0,

@@ -1,5 +1,6 @@
 //! The order of things within a step.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use super::Sim;
@@ -7,7 +8,7 @@ use super::builder::SetUp;
 use super::extension::{Extension, PendingExtensions, Views};
 use super::storage::StepEntry;
 use crate::commands::{Executed, Logged, Order};
-use crate::ecs::{Carrier, Faction, Key, Work, empty_pool};
+use crate::ecs::{Carrier, Faction, Key, Work, Workers, empty_pool};
 use crate::systems::World;
 use crate::visibility::View;
 
@@ -15,6 +16,8 @@ use crate::visibility::View;
 const LONG_TICK: Duration = Duration::from_millis(1);
 /// With fewer AI turns than this in a tick, they stay on one thread.
 const PARALLEL_TURNS: usize = 8;
+/// After fewer changed rows than this, modifiers and sight stay on one thread.
+const PARALLEL_CHANGES: usize = 512;
 /// How many times in one step the AI's answers may lead to events that it must answer. Any more
 /// wait for the next step.
 const ANSWER_ROUNDS: usize = 16;
@@ -206,15 +209,14 @@ impl Sim {
         self.settle();
         let will_be_rewritten = self.will_be_rewritten();
         for _ in 0..ANSWER_ROUNDS {
-            let views =
-                Views { knowledge: &self.knowledge, workers: &self.workers, will_be_rewritten };
+            let views = Views { knowledge: &self.knowledge, will_be_rewritten };
             let busy = self.ruleset.extensions().filter(|it| it.decide(&mut self.world, views));
             if busy.count() == 0 {
                 break;
             }
             self.settle();
         }
-        let views = Views { knowledge: &self.knowledge, workers: &self.workers, will_be_rewritten };
+        let views = Views { knowledge: &self.knowledge, will_be_rewritten };
         self.ruleset.extensions().for_each(|it| it.end_step(&mut self.world, views, is_tick));
         self.world.skip_in_trace();
         self.settle();
@@ -240,8 +242,11 @@ impl Sim {
         self.knowledge.disclose(&mut self.world);
         self.world.skip_in_trace();
         if self.timed("finding changes", |sim| sim.world.find_changes()) {
-            self.update_modifiers();
-            self.timed("sight", |sim| sim.knowledge.update(&sim.world, sim.steps == 0));
+            let is_large =
+                self.workers.threads() > 1 && self.world.marks.fresh_rows() >= PARALLEL_CHANGES;
+            let workers = self.workers.if_large(is_large).clone();
+            self.update_modifiers_on(&workers);
+            self.timed("sight", |sim| sim.knowledge.update(&sim.world, sim.steps == 0, &workers));
             self.call_extensions(|it, world| it.update_cache(world));
             self.world.accept_changes();
         }
@@ -267,9 +272,16 @@ impl Sim {
     }
 
     pub(super) fn update_modifiers(&mut self) {
-        let _lap = self.lap("modifiers");
-        self.arrays_recomputed +=
-            self.caches.iter_mut().map(|it| it.update(&self.world)).sum::<usize>();
+        self.update_modifiers_on(&Workers::One);
+    }
+
+    fn update_modifiers_on(&mut self, workers: &Workers) {
+        let (_lap, recomputed) = (self.lap("modifiers"), AtomicUsize::new(0));
+        workers.for_each(self.caches.iter_mut(), |cache| match cache.update(&self.world) {
+            0 => {}
+            count => _ = recomputed.fetch_add(count, Ordering::Relaxed),
+        });
+        self.arrays_recomputed += recomputed.into_inner();
     }
 
     /// Times a part of the engine's own work, until the result is dropped.

@@ -1,6 +1,8 @@
 //! Turning a plain function into a system.
 
 use std::any::{TypeId, type_name};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use super::deferred::WriteQueue;
 use super::row::for_each_job;
@@ -20,6 +22,21 @@ pub struct Context<'w> {
     /// The threads among which a row system's rows are shared, and about how many rows there are.
     pub(super) workers: &'w Workers,
     pub(super) rows: usize,
+    /// The nanoseconds for which those threads have worked, if there are several.
+    pub(super) busy: AtomicU64,
+}
+
+impl Context<'_> {
+    pub(super) fn on_each_thread(&self, job: &(dyn Fn() + Sync)) {
+        if self.workers.threads() == 1 {
+            return job();
+        }
+        self.workers.for_each(0..self.workers.threads(), |_| {
+            let start = Instant::now();
+            job();
+            self.busy.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+        });
+    }
 }
 
 type Run = dyn Fn(&Context<'_>) + Send + Sync;

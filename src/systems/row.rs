@@ -129,5 +129,5 @@ pub(super) fn for_each_job<Q: QueryData>(
     let (mut rows, threads) = (context.world.hecs.query::<Located<Q>>(), context.workers.threads());
     let batches = if threads > 1 { threads * BATCHES_A_THREAD } else { 1 };
     let batches = Mutex::new(rows.iter_batched((context.rows / batches + 1) as u32));
-    context.workers.on_each_thread(&|| run(Job { context, batches: &batches }));
+    context.on_each_thread(&|| run(Job { context, batches: &batches }));
 }

@@ -94,7 +94,7 @@ impl Scheduled {
         let Some(rows) = self.due else { return };
         let _lap = world.stopwatch.lap(Work::System, &self.system.name);
         let (writes, buckets, start) = (&self.writes, self.buckets, is_timed.then(Instant::now));
-        (self.system.run)(&Context {
+        let context = Context {
             world,
             writes,
             written: &self.written,
@@ -102,8 +102,12 @@ impl Scheduled {
             buckets,
             workers,
             rows: rows * buckets as usize,
-        });
-        self.work = start.map(|it| it.elapsed() * workers.threads() as u32);
+            busy: 0.into(),
+        };
+        (self.system.run)(&context);
+        // The time for which one thread waits for another is no measure of the work.
+        let shared = Duration::from_nanos(context.busy.into_inner());
+        self.work = start.map(|it| if workers.threads() > 1 { shared } else { it.elapsed() });
     }
 
     fn touch_written_rows(&mut self, world: &mut World) {

@@ -3,9 +3,9 @@
 use std::ops::{Deref, DerefMut};
 
 use super::{Event, EventBus};
-use crate::ecs::Entities;
 #[cfg(feature = "testing")]
 use crate::ecs::{BitWriter, SideEffect};
+use crate::ecs::{Entities, Workers};
 use crate::num::Tick;
 
 /// The whole of a match, to change. Set-up functions, commands and deferred writes are given it.
@@ -14,6 +14,7 @@ use crate::num::Tick;
 pub struct World {
     pub(crate) entities: Entities,
     pub(crate) bus: EventBus,
+    pub(crate) workers: Workers,
 }
 
 impl World {

@@ -2,42 +2,16 @@
 
 use std::iter::repeat;
 
-use prefetch_index::prefetch_index;
-
 use super::contacts::{Contact, Contacts};
+use super::level_changes::{LevelChange, LevelChanges};
 use super::sight::Granted;
 use super::undo::ContactRecord;
 use super::{ForgetRule, KnowledgeState, SightSystem, View};
 use crate::ecs::{
     BitWriter, Entities, Faction, FactionSet, Fault, Key, KindInfo, Level, LevelDrop, SeenRows,
 };
-use crate::ecs::{ColumnMarks, LevelTable, Levels, Settled, Slot, SlotEntry, UndoRecords};
+use crate::ecs::{ColumnMarks, LevelTable, Levels, Settled, Slot, UndoRecords, Workers};
 use crate::num::Tick;
-
-/// A pending change of one faction's level for one entity.
-#[derive(Clone, Copy)]
-struct LevelChange {
-    key: Key,
-    slot: u32,
-    faction: Faction,
-    from: Level,
-    to: Level,
-    /// `None` if the faction has no handle for the entity yet.
-    handle: Option<u32>,
-    /// The index of the change in `falls`, if it may leave a memory.
-    fall: Option<u32>,
-}
-
-/// The levels that are changing for one kind.
-#[derive(Default)]
-struct LevelChanges {
-    all: Vec<LevelChange>,
-    falls: Vec<LevelDrop>,
-    /// The slots in which some level changes.
-    slots: Vec<Slot>,
-    /// Where an entity's levels are put together before they are compared.
-    draft: Levels,
-}
 
 /// A change in this step to a faction's level or memory for an entity. Replication marks the entity dirty.
 #[derive(Clone, Copy)]
@@ -217,15 +191,18 @@ impl Knowledge {
     }
 
     /// Runs the sight systems over the world's latest changes, and moves every level to match.
-    pub fn update(&mut self, world: &Entities, is_first: bool) {
-        self.granted.run(&self.systems, Settled::new(world));
-        let mut level_changes = std::mem::take(&mut self.level_changes);
+    pub fn update(&mut self, world: &Entities, is_first: bool, workers: &Workers) {
+        self.granted.run(&self.systems, Settled::new(world), workers);
+        let (mut level_changes, granted) = (std::mem::take(&mut self.level_changes), &self.granted);
+        let tables = self.levels.iter_mut().zip(&mut self.memories);
+        let kinds = world.schema.kinds.iter().zip(tables).zip(&mut level_changes);
+        workers.for_each(
+            kinds.filter(|((kind, _), _)| !granted.revisited[kind.index].is_empty()),
+            |((kind, tables), changes)| changes.find(world, (kind, granted), tables, is_first),
+        );
         // Memories are taken before any level moves, so that they refer to what was known then.
-        for (kind, level_changes) in world.schema.kinds.iter().zip(&mut level_changes) {
-            if !self.granted.revisited[kind.index].is_empty() {
-                self.find_level_changes(world, kind, is_first, level_changes);
-                self.take_memories(world, kind.index, &mut level_changes.falls);
-            }
+        for (kind, level_changes) in level_changes.iter_mut().enumerate() {
+            self.take_memories(world, kind, &mut level_changes.falls);
         }
         for (kind, level_changes) in world.schema.kinds.iter().zip(&mut level_changes) {
             if !level_changes.slots.is_empty() {
@@ -242,7 +219,7 @@ impl Knowledge {
 
     /// Moves every level to match the world's latest changes, and leaves handles and memories alone.
     pub(super) fn update_levels(&mut self, world: &Entities) {
-        self.granted.run(&self.systems, Settled::new(world));
+        self.granted.run(&self.systems, Settled::new(world), &Workers::One);
         for (kind, table) in world.schema.kinds.iter().zip(&mut self.levels) {
             let combined = self.granted.combined(world, kind);
             for slot in self.granted.revisited[kind.index].iter() {
@@ -256,50 +233,6 @@ impl Knowledge {
         self.remembered[kind].resize(self.memories[kind].len() as usize, Key::default());
         self.remembered[kind][row as usize] = of;
         row
-    }
-
-    fn find_level_changes(
-        &mut self,
-        world: &Entities,
-        kind: &KindInfo,
-        is_first: bool,
-        level_changes: &mut LevelChanges,
-    ) {
-        let (table, revisited) =
-            (&mut self.levels[kind.index], &self.granted.revisited[kind.index]);
-        let (combined, top) = (self.granted.combined(world, kind), world.schema.top_level());
-        let entity_table = &world.entity_tables[kind.index];
-        revisited.iter().for_each(|slot| {
-            table.prefetch(slot);
-            entity_table.revealed.prefetch(slot);
-            prefetch_index(&entity_table.slot_entries, slot);
-        });
-        let (memories, factions) = (&mut self.memories[kind.index], world.schema.factions.len());
-        let LevelChanges { all, falls, slots, draft } = level_changes;
-        revisited.iter().for_each(|slot| {
-            let SlotEntry { key, entity, .. } = entity_table.slot_entries[slot];
-            // On the first update, scenario entities' levels are set directly. A change record for each
-            // faction and entity would be wasted.
-            if is_first && key.public_index().is_some() {
-                return combined(slot, table.row_mut(slot));
-            }
-            combined(slot, draft);
-            if draft == table.row(slot) {
-                return;
-            }
-            slots.push(slot);
-            table.row(slot).for_each_difference(draft, factions, |faction, from, to| {
-                // An owner knows that its entity is gone. Others only stop seeing it.
-                let (slot, is_own_death) = (slot as u32, from == top && entity.is_none());
-                let may_lose = kind.memory_thresholds & to.steps_to(from) != 0 && !is_own_death;
-                let fall = may_lose.then(|| {
-                    let row = memories.add_row();
-                    falls.push(LevelDrop { key, slot, row, faction, from, to, is_loss: false });
-                    falls.len() as u32 - 1
-                });
-                all.push(LevelChange { key, slot, faction, from, to, handle: None, fall });
-            });
-        });
     }
 
     fn take_memories(&mut self, world: &Entities, kind: usize, falls: &mut [LevelDrop]) {
@@ -398,7 +331,7 @@ impl Knowledge {
     /// Describes an entity whose levels differ from those of sight computed afresh.
     pub fn find_stale(&self, world: &Entities) -> Option<String> {
         let mut afresh = Granted::new(&world.schema, self.systems.len());
-        afresh.run(&self.systems, Settled::new(world).as_all_new());
+        afresh.run(&self.systems, Settled::new(world).as_all_new(), &Workers::One);
         world.schema.kinds.iter().zip(&self.levels).find_map(|(kind, table)| {
             let (combined, mut levels) = (afresh.combined(world, kind), Levels::default());
             let (_, key, _) =

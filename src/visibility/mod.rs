@@ -7,6 +7,7 @@ mod forgetting;
 mod knowledge;
 mod known;
 mod lapses;
+mod level_changes;
 mod lookup;
 mod modifiers;
 mod paged_map;

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::SharedSight;
-use crate::ecs::{ColumnSet, Global, LevelTable, Levels, Reads, SlotEntry};
+use crate::ecs::{ColumnSet, Global, LevelTable, Levels, Reads, SlotEntry, Workers};
 use crate::ecs::{
     Entities, Faction, FactionSet, Id, Kind, KindInfo, Level, Schema, Settled, Slot, SlotSet,
 };
@@ -120,30 +120,43 @@ impl Grants<'_> {
     }
 }
 
-/// What each sight system has granted, by kind.
-pub(super) struct Granted {
-    by_system: Vec<Vec<LevelTable>>,
-    /// The slots whose levels may have changed.
-    pub revisited: Vec<SlotSet>,
+/// What one sight system has granted.
+struct SystemGrants {
+    /// By kind, the levels, and the slots in which the latest run changed them.
+    tables: Vec<LevelTable>,
+    revisited: Vec<SlotSet>,
     draft: Levels,
-    /// For each system whose last run read nothing that had changed, what it read. Until some of that
-    /// changes, or an entity or the tick does, another run would be the same.
-    idle: Vec<Option<ColumnSet>>,
+    /// If its last run read nothing that had changed, what it read. Until some of that changes, or an entity
+    /// or the tick does, another run would be the same.
+    idle: Option<ColumnSet>,
+}
+
+/// What each sight system has granted.
+pub(super) struct Granted {
+    by_system: Vec<SystemGrants>,
+    /// By kind, the slots whose levels may have changed.
+    pub revisited: Vec<SlotSet>,
     last_run: Tick,
 }
 
 impl Granted {
     pub fn new(schema: &Schema, systems: usize) -> Self {
-        Self {
-            by_system: vec![vec![LevelTable::default(); schema.kinds.len()]; systems],
+        let no_slots = || schema.kinds.iter().map(|_| SlotSet::default()).collect();
+        let no_grants = |_| SystemGrants {
+            tables: vec![LevelTable::default(); schema.kinds.len()],
+            revisited: no_slots(),
             draft: Levels::default(),
-            idle: vec![None; systems],
+            idle: None,
+        };
+        Self {
+            by_system: (0..systems).map(no_grants).collect(),
             last_run: Tick(0),
-            revisited: schema.kinds.iter().map(|_| SlotSet::default()).collect(),
+            revisited: no_slots(),
         }
     }
 
-    pub fn run(&mut self, systems: &[SightSystem], world: Settled<'_>) {
+    /// Runs the systems whose inputs have changed, side by side.
+    pub fn run(&mut self, systems: &[SightSystem], world: Settled<'_>, workers: &Workers) {
         let is_shared_anew = !world.entities.marks
             [world.entities.schema.component::<SharedSight>().index]
             .fresh
@@ -160,37 +173,42 @@ impl Granted {
                 .iter()
                 .filter(|&it| entity_table.slot_entries[it].entity.is_none())
             {
-                self.by_system.iter_mut().for_each(|tables| tables[kind].clear(slot));
+                self.by_system.iter_mut().for_each(|it| it.tables[kind].clear(slot));
             }
         }
         let is_new_tick =
             std::mem::replace(&mut self.last_run, world.entities.tick) != world.entities.tick;
         let is_any_dirty = world.entities.entity_tables.iter().any(|it| !it.dirty.is_empty());
         let changed = ColumnSet::of(world.entities.marks.fresh_columns());
-        for ((system, granted), idle) in systems.iter().zip(&mut self.by_system).zip(&mut self.idle)
-        {
-            let is_quiet = |read: &ColumnSet| !is_any_dirty && !read.overlaps(changed);
-            if !is_new_tick && idle.as_ref().is_some_and(is_quiet) {
-                continue;
-            }
-            let (revisited, draft, reads) =
-                (&mut self.revisited, &mut self.draft, Reads::default());
+        let is_quiet = |read: &ColumnSet| !is_any_dirty && !read.overlaps(changed);
+        let all = systems.iter().zip(&mut self.by_system);
+        let due = all.filter(|(_, it)| is_new_tick || !it.idle.as_ref().is_some_and(is_quiet));
+        workers.for_each(due, |(system, SystemGrants { tables, revisited, draft, idle })| {
+            let (granted, reads) = (tables, Reads::default());
             let mut sight =
                 Sight { world: world.entities, granted, revisited, drafted: None, draft };
             system(&world.noting(&reads), &mut sight);
             sight.store_draft();
             *idle = Some(reads.columns()).filter(is_quiet);
+        });
+        for system in &mut self.by_system {
+            for (all, own) in self.revisited.iter_mut().zip(&mut system.revisited) {
+                if !own.is_empty() {
+                    all.insert_all(own);
+                    own.clear();
+                }
+            }
         }
     }
 
     /// Makes every system run the next time. Call it when content has changed.
     pub fn wake(&mut self) {
-        self.idle.fill(None);
+        self.by_system.iter_mut().for_each(|it| it.idle = None);
     }
 
     /// The level that each sight system has granted a faction for an entity.
     pub fn to(&self, faction: Faction, kind: usize, slot: Slot) -> impl Iterator<Item = Level> {
-        self.by_system.iter().map(move |tables| tables[kind].level(slot, faction))
+        self.by_system.iter().map(move |it| it.tables[kind].level(slot, faction))
     }
 
     /// Returns a function that works out every faction's level for the entity of a kind in a slot. It
@@ -208,7 +226,7 @@ impl Granted {
                 return levels.clear();
             };
             levels.reset_to(kind.floor);
-            let granted = self.by_system.iter().map(|tables| &tables[kind.index]);
+            let granted = self.by_system.iter().map(|it| &it.tables[kind.index]);
             let rows = granted.chain([&entity_table.revealed]).map(|table| table.row(slot));
             rows.filter(|row| !row.is_empty()).for_each(|row| levels.raise_to(row));
             owner.into_iter().for_each(|owner| levels.raise(owner, schema.top_level()));

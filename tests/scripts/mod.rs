@@ -3,6 +3,7 @@
 mod decisions;
 mod diagnostics;
 mod events;
+mod kept_answers;
 mod language;
 mod limits;
 mod macros;

@@ -1,13 +1,14 @@
 //! The batch evaluator, which tests conditions for up to 64 factions at once, each on its own view.
 //!
 //! Each faction is a bit of a word, its lane. A value is read once for a lane, however many conditions
-//! compare it, and what has no such shortcut goes to the stack machine. A lane's answers and its count
-//! of steps do not depend on which other lanes there are.
+//! compare it, and what has no such shortcut goes to the stack machine. What is slow to work out about
+//! a faction itself is [kept](KeptAnswers). A lane's answers and its count of steps do not depend on which
+//! other lanes there are.
 
 use super::columns::MAX_INLINED_CALL;
 use super::machine::Code;
 use super::values::Frame;
-use super::{Machine, Memo};
+use super::{KeptAnswers, Machine, Memo};
 use crate::ecs::{Level, ones};
 use crate::modifiers::EffectKey;
 use crate::script::bytecode::{Interval, KeywordId, PropertyId, Target, Test, Trigger, children};
@@ -82,6 +83,7 @@ pub(in crate::script) struct BatchBuffers {
 /// Tests conditions on several views of one world, which must not change meanwhile.
 pub(in crate::script) struct BatchEvaluator<'p, 'a> {
     readers: &'p [Reader<'a>],
+    kept: &'p mut [KeptAnswers],
     buffers: &'p mut BatchBuffers,
     /// How many of the buffers' scopes are in use. The first is the factions' own.
     scopes: usize,
@@ -93,15 +95,17 @@ pub(in crate::script) struct BatchEvaluator<'p, 'a> {
 impl<'p, 'a> BatchEvaluator<'p, 'a> {
     pub const LANES: usize = LANES;
 
-    /// `roots` must have one entity for each reader, all of one kind.
+    /// `roots` must have each reader's faction, and `kept` that faction's answers.
     pub fn new(
         readers: &'p [Reader<'a>],
         roots: &[Subject],
+        kept: &'p mut [KeptAnswers],
         buffers: &'p mut BatchBuffers,
     ) -> Self {
         buffers.memo.clear();
+        kept.iter_mut().for_each(KeptAnswers::sweep);
         let mut evaluator =
-            Self { readers, buffers, scopes: 0, spent: [0; LANES], has_spent: false };
+            Self { readers, kept, buffers, scopes: 0, spent: [0; LANES], has_spent: false };
         evaluator.add_scope(None, roots[0].kind(), |lane| Some(Frame::of(roots[lane])));
         evaluator
     }
@@ -217,7 +221,14 @@ impl<'p, 'a> BatchEvaluator<'p, 'a> {
         }
         let Gathered { read, known, raws } = &mut gathered[*place as usize - 1];
         for lane in ones(lanes & !*read) {
-            let raw = memo.property(&self.readers[lane], property, frames[lane].this);
+            let (reader, this) = (&self.readers[lane], frames[lane].this);
+            let raw =
+                if scope == 0 && !reader.scripts.lexicon.properties[property as usize].is_cheap() {
+                    let find = |reader: &Reader<'_>| (memo.property(reader, property, this), 0);
+                    self.kept[lane].get_or_find((property as usize, u32::MAX), reader, find).0
+                } else {
+                    memo.property(reader, property, this)
+                };
             raws[lane] = raw.unwrap_or_default();
             *known |= u64::from(raw.is_some()) << lane;
         }
@@ -304,10 +315,21 @@ impl<'p, 'a> BatchEvaluator<'p, 'a> {
         let (BatchBuffers { memo, scopes }, mut answers) = (&mut *self.buffers, Answers::default());
         for lane in ones(lanes) {
             let context = Context::of(scopes[0].frames[lane].this);
-            let mut machine = Machine::new(&self.readers[lane], &context).with(memo);
-            machine.steps -= self.spent[lane];
-            answers.add(lane, machine.test(code, scopes[scope].frames[lane]));
-            self.spent[lane] = limits::CONDITION_STEPS - machine.steps;
+            let (reader, left) = (&self.readers[lane], limits::CONDITION_STEPS - self.spent[lane]);
+            let mut test = |reader: &Reader<'_>| {
+                let mut machine = Machine::new(reader, &context).with(memo);
+                machine.steps = left;
+                let truth = machine.test(code, scopes[scope].frames[lane]);
+                let answer = (truth != Truth::Unknown).then_some(i64::from(truth == Truth::Yes));
+                (answer, left - machine.steps)
+            };
+            let (answer, steps) = if scope == 0 {
+                self.kept[lane].get_or_find((code.as_ptr().addr(), left), reader, test)
+            } else {
+                test(reader)
+            };
+            answers.add(lane, answer.map(|it| it != 0).into());
+            self.spent[lane] += steps;
         }
         self.has_spent = true;
         answers

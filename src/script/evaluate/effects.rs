@@ -297,7 +297,7 @@ impl<'a> Run<'a> {
             Change::Remove => (Some(found), None),
             Change::Insert => {
                 let others = Selection { about: None, name: None, ..found };
-                (table.is_single.then_some(others), Some(Datum::Since(reader.tick)))
+                (table.is_single.then_some(others), Some(Datum::Since(reader.tick())))
             }
             Change::Calculate(operation, operand) => {
                 let operand =

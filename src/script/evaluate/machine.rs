@@ -165,8 +165,7 @@ impl<'r, 'a> Machine<'r, 'a> {
                 let Some(selection) = reader.select(query, frame, context)? else {
                     return Some(Truth::No);
                 };
-                let is_old_enough =
-                    |value| !matches!(value, Datum::Since(it) if reader.tick - it < age);
+                let is_old_enough = |value| !matches!(value, Datum::Since(it) if age > 0 && reader.tick() - it < age);
                 reader.facts(selection)?.any(|(_, fact)| is_old_enough(fact.value)).into()
             }
             Test::InGroup(list) => {

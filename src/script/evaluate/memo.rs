@@ -3,7 +3,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use crate::ecs::{FastMap, lengthen};
+use crate::ecs::{ColumnSet, FastMap, Reads, lengthen};
 use crate::script::Reader;
 use crate::script::bytecode::{ListId, PropertyId};
 use crate::script::keywords::ABSENT;
@@ -16,6 +16,9 @@ const MAX_MEMBERS: usize = 1 << 20;
 const VIEW_BITS: u32 = 12;
 
 const KNOWN: u64 = 1 << 63;
+
+/// A list's range among the cached members, and whether the list is complete.
+type List = (Range<usize>, bool);
 
 /// One property's value for one entity, as its latest reader found it.
 #[derive(Clone, Copy)]
@@ -33,11 +36,11 @@ pub(in crate::script) struct Memo {
     epoch: u64,
     /// What the world's reader has read, by property and then by entity.
     values: Vec<Vec<Value>>,
-    /// What views have read, each with its property and entity, at a place that a hash picks. A view reads few
-    /// of the entities, so a row for each would be nearly all unused.
-    of_views: Vec<((PropertyId, u32), Value)>,
-    /// By stamp, list and subject: the list's range in `members`, and whether the list is complete.
-    lists: FastMap<(u64, u64, u64), (Range<usize>, bool)>,
+    /// What views have read, each with its property and entity and the columns behind it, at a place that a
+    /// hash picks. A view reads few of the entities, so a row for each would be nearly all unused.
+    of_views: Vec<((PropertyId, u32), Value, ColumnSet)>,
+    /// By stamp, list and subject: the list, and the columns behind it.
+    lists: FastMap<(u64, u64, u64), (List, ColumnSet)>,
     members: Vec<Subject>,
 }
 
@@ -45,6 +48,18 @@ pub(in crate::script) struct Memo {
 fn place_of((property, index): (PropertyId, u32)) -> usize {
     let mixed = (u64::from(property) << 32 | u64::from(index)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (mixed >> (u64::BITS - VIEW_BITS)) as usize
+}
+
+/// Returns what `read` does, with the columns that it read. Those are all, unless the reader notes its reads.
+#[inline]
+fn with_reads<R>(reader: &Reader<'_>, read: impl FnOnce(&Reader<'_>) -> R) -> (R, ColumnSet) {
+    if reader.reads.is_none() {
+        return (read(reader), ColumnSet::ALL);
+    }
+    let reads = Reads::default();
+    let result = read(&reader.noting(&reads));
+    reader.note(reads.columns());
+    (result, reads.columns())
 }
 
 impl Memo {
@@ -63,6 +78,11 @@ impl Memo {
             ReadFrom::View(view) => 2 + view.faction().index() as u64,
         };
         self.epoch << 17 | viewer
+    }
+
+    #[inline]
+    fn is_current(&self, value: &Value, reader: &Reader<'_>) -> bool {
+        value.stamp & !KNOWN == self.stamp(reader)
     }
 
     /// Returns what [`Reader::property`] would, from the cache if possible.
@@ -84,27 +104,27 @@ impl Memo {
                 self.values.get(key.0 as usize).and_then(|it| it.get(key.1 as usize))
             }
             ReadFrom::View(_) => {
-                self.of_views.get(place_of(key)).filter(|it| it.0 == key).map(|it| &it.1)
+                let found = self.of_views.get(place_of(key));
+                let found = found.filter(|it| it.0 == key && self.is_current(&it.1, reader));
+                found.inspect(|it| reader.note(it.2)).map(|it| &it.1)
             }
         };
         match cached {
             _ if subject == Subject::NOBODY => Some(ABSENT),
-            Some(it) if it.stamp & !KNOWN == self.stamp(reader) => {
-                (it.stamp & KNOWN != 0).then_some(it.raw)
-            }
+            Some(it) if self.is_current(it, reader) => (it.stamp & KNOWN != 0).then_some(it.raw),
             _ => self.read(reader, property, subject),
         }
     }
 
     #[inline(never)]
     fn read(&mut self, reader: &Reader<'_>, property: PropertyId, subject: Subject) -> Option<i64> {
-        let raw = reader.property(property, subject);
+        let (raw, reads) = with_reads(reader, |it| it.property(property, subject));
         let value =
             Value { stamp: self.stamp(reader) | raw.map_or(0, |_| KNOWN), raw: raw.unwrap_or(0) };
         if let ReadFrom::View(_) = reader.source {
             let key = (property, subject.index());
-            self.of_views.resize(1 << VIEW_BITS, ((0, 0), Value { stamp: 0, raw: 0 }));
-            self.of_views[place_of(key)] = (key, value);
+            self.of_views.resize(1 << VIEW_BITS, ((0, 0), Value { stamp: 0, raw: 0 }, reads));
+            self.of_views[place_of(key)] = (key, value, reads);
             return raw;
         }
         let (property, index) = (property as usize, subject.index() as usize);
@@ -126,20 +146,22 @@ impl Memo {
         reader: &Reader<'_>,
         list: ListId,
         subject: Subject,
-    ) -> Option<(Range<usize>, bool)> {
+    ) -> Option<List> {
         let key = (self.stamp(reader), list.into(), subject.bits().into());
-        let start = self.members.len();
-        self.lists.get(&key).cloned().or_else(|| {
-            (start < MAX_MEMBERS).then(|| {
-                let is_whole = reader.members(list, subject, &mut |member| {
-                    self.members.push(member);
-                    ControlFlow::Continue(())
-                });
-                let found = (start..self.members.len(), is_whole.is_some());
-                self.lists.insert(key, found.clone());
-                found
+        if let Some((found, reads)) = self.lists.get(&key) {
+            reader.note(*reads);
+            return Some(found.clone());
+        }
+        let start = Some(self.members.len()).filter(|&it| it < MAX_MEMBERS)?;
+        let (is_whole, reads) = with_reads(reader, |reader| {
+            reader.members(list, subject, &mut |member| {
+                self.members.push(member);
+                ControlFlow::Continue(())
             })
-        })
+        });
+        let found = (start..self.members.len(), is_whole.is_some());
+        self.lists.insert(key, (found.clone(), reads));
+        Some(found)
     }
 
     pub(super) fn member(&self, place: usize) -> Subject {

@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 
+use crate::ecs::ColumnSet;
 use crate::num::Decimal;
 use crate::script::Reader;
 use crate::script::bytecode::{FactQuery, KeywordId, ListId, Operand, PropertyId, TableId, Target};
@@ -362,6 +363,7 @@ impl<'a> Reader<'a> {
 
     /// The index of a relation's holders, if the reader may know them all.
     fn index_of(&self, table: &Table) -> Option<&'a Runtime> {
+        self.note(ColumnSet::ALL);
         let knows_all = matches!(self.source, ReadFrom::World(..))
             || self.is_common(table.kind.into(), table.level);
         self.runtime().filter(|_| knows_all && table.shape == Shape::Relation)

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{due_subjects, with_scripts};
 use crate::ecs::{Entities, Faction, Keyed, Pooled, Work, ones};
-use crate::script::evaluate::{Answers, BatchBuffers, BatchEvaluator};
+use crate::script::evaluate::{Answers, BatchBuffers, BatchEvaluator, KeptAnswers};
 use crate::script::state::{Listing, Name, Runtime, Subject};
 use crate::script::{Reader, Scripts};
 use crate::sim::Views;
@@ -22,6 +22,8 @@ const PREFETCH_DISTANCE: usize = 3;
 #[derive(Default)]
 struct Batch {
     owners: Vec<Subject>,
+    /// Each owner's kept answers, on loan from the runtime.
+    kept: Vec<KeptAnswers>,
     /// A new list for each owner, and the lanes in which that differs from the old.
     lists: Vec<Keyed<Name, Listing>>,
     changed: u64,
@@ -40,7 +42,8 @@ impl Batch {
 
         let is_in_play = |&lane: &usize| readers[lane].is_in_play(self.owners[lane]) != Some(false);
         let in_play: u64 = (0..readers.len()).filter(is_in_play).map(|lane| 1 << lane).sum();
-        let mut evaluator = BatchEvaluator::new(&readers, &self.owners, &mut self.buffers);
+        let mut evaluator =
+            BatchEvaluator::new(&readers, &self.owners, &mut self.kept, &mut self.buffers);
         let all = &scripts.definitions.decisions.all;
         for (place, decision) in all.iter().enumerate() {
             // Each decision's code is read only once a tick, so it is prefetched into the processor's cache.
@@ -75,10 +78,19 @@ impl Batch {
     }
 }
 
+/// Tells the factions' kept answers of the world's latest changes.
+pub(crate) fn outdate_answers(world: &mut Entities) {
+    let mut kept = std::mem::take(&mut Runtime::of_mut(world).kept_answers);
+    if !kept.is_empty() {
+        KeptAnswers::follow_changes(&mut kept, world);
+    }
+    Runtime::of_mut(world).kept_answers = kept;
+}
+
 /// Rebuilds the lists that are out of date, and after a tick also those whose weekly turn it is. The world
 /// must be settled.
 pub(crate) fn list_decisions(world: &mut World, views: Views<'_>, is_tick: bool) {
-    let Views { knowledge, workers, .. } = views;
+    let (knowledge, workers) = (views.knowledge, world.workers.clone());
     with_scripts(world, |world, scripts| {
         let _lap = world.stopwatch.lap(Work::Engine, "listing decisions");
         let scope = scripts.lexicon.scope(scripts.lexicon.faction_kind?)?;
@@ -104,14 +116,20 @@ pub(crate) fn list_decisions(world: &mut World, views: Views<'_>, is_tick: bool)
         all.resize_with(length, Batch::default);
         let batches = &mut all[..needed];
         batches.iter_mut().for_each(|batch| batch.owners.clear());
+        let factions = world.schema.factions.len();
+        let kept = &mut Runtime::of_mut(world).kept_answers;
+        kept.resize_with(factions, KeptAnswers::default);
         for (place, faction) in wanted.iter().enumerate() {
-            batches[place * needed / count]
-                .owners
-                .push(scripts.lexicon.faction_subject(Some(faction)));
+            let batch = &mut batches[place * needed / count];
+            batch.owners.push(scripts.lexicon.faction_subject(Some(faction)));
+            batch.kept.push(std::mem::take(&mut kept[faction.index()]));
         }
 
         workers.for_each(batches.iter_mut(), |batch| batch.list(world, knowledge, scripts));
-        for Batch { owners, lists, changed, .. } in &*batches {
+        for Batch { owners, kept, lists, changed, .. } in batches {
+            for (owner, kept) in owners.iter().zip(kept.drain(..)) {
+                Runtime::of_mut(world).kept_answers[owner.index() as usize] = kept;
+            }
             for lane in ones(*changed) {
                 scope
                     .stores

@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn cooldown(&self, listing: &Listing) -> Option<Tick> {
-        listing.cooldown.filter(|&end| end > self.tick)
+        listing.cooldown.filter(|&end| end > self.tick())
     }
 }
 

@@ -15,7 +15,7 @@ mod switches;
 mod tooltips;
 
 pub use ai::play_scripts;
-pub(crate) use decision_lists::{DAYS_BETWEEN_LISTS, list_decisions};
+pub(crate) use decision_lists::{DAYS_BETWEEN_LISTS, list_decisions, outdate_answers};
 pub use decisions::{Decision, DecisionTaken, TakeDecision};
 pub(crate) use disclosures::preserving_seat_state;
 pub use events::EventFired;
@@ -27,8 +27,8 @@ pub(crate) use maintenance::{
 };
 pub use open_events::{AnswerEvent, EventOption, OpenEvent};
 pub(crate) use open_events::{answer_due, has_player, major_event_of, set_player};
-pub(super) use poll::poll_schedule;
 pub(crate) use poll::run_tick;
+pub(super) use poll::{PollShare, poll_schedule};
 pub use refusal::ScriptRefusal;
 pub use switches::{SwitchOff, SwitchOn};
 

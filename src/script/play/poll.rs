@@ -16,8 +16,18 @@ use crate::systems::World;
 
 /// The days over which the checks of effects are spread.
 const EFFECT_DAYS: u32 = 30;
+/// If events × entities is below this, waking other threads costs more than it saves.
+const PARALLEL_TESTS: usize = 200_000;
+
+/// One thread's buffers for polling.
+#[derive(Default)]
+pub(in crate::script) struct PollShare {
+    columns: Columns,
+    findings: Vec<Finding>,
+}
 
 /// Something that a poll found, to be done once the poll is over.
+#[derive(Clone, Copy)]
 enum Finding {
     /// An event to fire, with the ticks until it does.
     Event(Name, Subject, u32),
@@ -59,14 +69,33 @@ pub(crate) fn run_tick(world: &mut World) {
                 action.run(world, scripts, Context::of(subject));
             }
         }
-        let mut columns = std::mem::take(&mut Runtime::of_mut(world).columns);
-        let (reader, mut findings) =
-            (Reader::of_world(world, scripts), Pooled::<Vec<Finding>>::default());
-        findings.clear();
-        Poll { reader, world, findings: &mut findings }.run(&mut columns);
-        Runtime::of_mut(world).columns = columns;
-        findings.drain(..).for_each(|finding| _ = finding.act(world, scripts));
+        let mut shares = std::mem::take(&mut Runtime::of_mut(world).poll_shares);
+        let findings = poll(world, scripts, &mut shares);
+        findings.iter().for_each(|finding| _ = finding.act(world, scripts));
+        Runtime::of_mut(world).poll_shares = shares;
     });
+}
+
+/// Polls all that is due. The events and effects are shared among threads in runs, so the findings are in the
+/// same order on any number of threads.
+fn poll<'s>(world: &World, scripts: &Scripts, shares: &'s mut Vec<PollShare>) -> &'s [Finding] {
+    let (reader, now) = (Reader::of_world(world, scripts), world.tick.0);
+    let (schedule, mut due) =
+        (&scripts.definitions.poll_schedule, Pooled::<Vec<Polled>>::default());
+    due.clear();
+    due.extend(schedule.iter().filter(|it| now % it.period == it.phase).map(|it| it.polled));
+    let subjects: u32 = scripts.lexicon.scopes().map(|it| it.count).sum();
+    let workers = world.workers.if_large(due.len() * subjects as usize >= PARALLEL_TESTS);
+    shares.resize_with(shares.len().max(workers.threads()), PollShare::default);
+    let runs = due.chunks(due.len().div_ceil(workers.threads()).max(1));
+    shares.iter_mut().for_each(|it| it.findings.clear());
+    workers.for_each(runs.zip(shares.iter_mut()), |(run, PollShare { columns, findings })| {
+        Poll { reader, world, findings }.run(run, columns);
+    });
+    let (PollShare { findings, .. }, rest) = shares.split_first_mut().expect("there is a thread");
+    rest.iter_mut().for_each(|it| findings.append(&mut it.findings));
+    Poll { reader, world, findings }.check_due_switches();
+    findings
 }
 
 fn fire_due_events(world: &mut World, scripts: &Scripts) {
@@ -85,12 +114,10 @@ struct Poll<'a> {
 }
 
 impl Poll<'_> {
-    fn run(mut self, columns: &mut Columns) {
-        let (definitions, now) = (&self.reader.scripts.definitions, self.world.tick.0);
+    fn run(mut self, due: &[Polled], columns: &mut Columns) {
+        let definitions = &self.reader.scripts.definitions;
         columns.begin_poll();
-        for &PollEntry { polled, .. } in
-            definitions.poll_schedule.iter().filter(|it| now % it.period == it.phase)
-        {
+        for &polled in due {
             let _lap = self.world.stopwatch.lap(Work::Script, &definitions.origin_of(polled).title);
             let outcome = match polled {
                 Polled::Event(place) => {
@@ -102,6 +129,10 @@ impl Poll<'_> {
             };
             self.findings.extend(outcome.is_none().then_some(Finding::TooSlow(polled)));
         }
+    }
+
+    fn check_due_switches(mut self) {
+        let definitions = &self.reader.scripts.definitions;
         for scope in self.reader.scripts.lexicon.scopes() {
             if definitions.families.iter().any(|(kind, all)| *kind == scope.kind && !all.is_empty())
             {

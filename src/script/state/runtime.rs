@@ -5,9 +5,11 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use super::holders::Holders;
 use super::{Context, Datum, Fact, FactKey, Name, Subject};
-use crate::ecs::{DueQueue, Entities, FactionSet};
+use crate::ecs::{DueQueue, Entities, FactionSet, has_bit};
+use crate::script::evaluate::KeptAnswers;
 use crate::script::lexicon::Table;
-use crate::script::{Columns, Diagnostic, Scripts};
+use crate::script::play::PollShare;
+use crate::script::{Diagnostic, Scripts};
 
 /// What native code has asked scripts to do before the world next settles.
 pub(in crate::script) enum Job {
@@ -32,7 +34,9 @@ pub struct Runtime {
     pub(in crate::script) stale_lists: FactionSet,
     /// The factions' entities that have open events.
     pub(in crate::script) with_open_events: BTreeSet<Subject>,
-    pub(in crate::script) columns: Columns,
+    /// By faction. It is empty until decisions are first listed.
+    pub(in crate::script) kept_answers: Vec<KeptAnswers>,
+    pub(in crate::script) poll_shares: Vec<PollShare>,
     /// The limits that scripts reached in this step.
     pub(in crate::script) faults: Vec<Diagnostic>,
     /// The scripts whose faults have been logged.
@@ -41,7 +45,7 @@ pub struct Runtime {
 
 #[inline]
 pub(in crate::script) fn bit_is_set(bits: &[u64], index: u32) -> bool {
-    bits.get(index as usize / 64).is_some_and(|word| word >> (index % 64) & 1 == 1)
+    has_bit(bits, index as usize)
 }
 
 impl Runtime {
@@ -93,6 +97,7 @@ impl Runtime {
 
     /// Takes over the caches of `fresh`, and keeps the rest.
     pub(in crate::script) fn adopt(&mut self, fresh: Self) {
+        self.kept_answers.iter_mut().for_each(KeptAnswers::forget);
         (self.holders, self.with_open_events) = (fresh.holders, fresh.with_open_events);
         (self.expiry_timers, self.event_timers) = (fresh.expiry_timers, fresh.event_timers);
     }

@@ -201,6 +201,11 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         }
     }
 
+    #[inline]
+    pub fn column(&self) -> Option<usize> {
+        self.index
+    }
+
     /// The type of the component.
     pub fn component(&self) -> TypeId {
         self.type_id

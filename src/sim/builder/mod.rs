@@ -143,21 +143,15 @@ impl SimBuilder {
             .iter()
             .try_for_each(|info| BuildError::unless_storable(info.name, info.shape))?;
         let entities = Entities::new(ruleset.schema.clone(), seed);
-        let mut world = World { entities, bus: EventBus::new(parts.events) };
+        let workers = Workers::new(parts.threads)?;
+        let mut world = World { entities, bus: EventBus::new(parts.events), workers };
         parts.extensions.add_caches(&mut world);
         parts.resources.into_iter().for_each(|insert| insert(&mut world));
         let schedule = Schedule::new(parts.systems, &world)?;
         parts.set_ups.into_iter().for_each(|fill| fill(&mut world));
         let knowledge =
             Knowledge::new(&world, parts.sight, by_kind(parts.forgetting, &world.schema));
-        let mut sim = Sim::new(
-            ruleset,
-            world,
-            schedule,
-            parts.caches,
-            knowledge,
-            Workers::new(parts.threads)?,
-        );
+        let mut sim = Sim::new(ruleset, world, schedule, parts.caches, knowledge);
         (sim.source, sim.undo.ticks, sim.checks_caches) =
             (parts.source, parts.undo_ticks, parts.checks_caches);
         sim.keeps_whole_log = parts.keeps_whole_log;

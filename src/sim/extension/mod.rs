@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub(crate) use registry::{Extensions, PendingExtensions, SavedExtensions};
 
 use super::{GameError, Ruleset, SimBuilder};
-use crate::ecs::{BuildError, Entities, Faction, Workers};
+use crate::ecs::{BuildError, Entities, Faction};
 use crate::systems::World;
 use crate::visibility::{Knowledge, View};
 
@@ -230,7 +230,6 @@ pub struct SavedExtension<'a> {
 #[derive(Clone, Copy)]
 pub struct Views<'a> {
     pub(crate) knowledge: &'a Knowledge,
-    pub(crate) workers: &'a Workers,
     pub(crate) will_be_rewritten: bool,
 }
 
