@@ -1,12 +1,12 @@
-//! The reference scenario's tick, alone and served, a rollback, and the pause for a save. Each line is a name
+//! The reference scenario's tick, alone and served, a rollback, effects, and the pause for a save. Each line is a name
 //! and a time in milliseconds. `benches/baseline` builds this against two commits, and compares them.
 
 mod reference;
 
 use std::time::Duration;
 
-use fogline::strategy::{Stabilise, Strategy};
-use fogline::{Faction, Game, Sim};
+use fogline::strategy::{ProvinceId, Stabilise, Strategy};
+use fogline::{Effect, Faction, Game, Sim};
 use reference::crowd::Crowd;
 use reference::{YEAR, median, timed};
 
@@ -36,6 +36,22 @@ fn pause(sim: &Sim) -> Duration {
     median((0..9).map(|_| timed(|| sim.snapshot()).1))
 }
 
+/// A hundred effects, with the step that finds the changes and recomputes the arrays.
+fn effects(game: &Strategy) -> Duration {
+    let mut sim = reference::start(game, 1, false);
+    let templates = (0..2_000).map(|number| format!("modifier_{number}"));
+    let templates =
+        Vec::from_iter(templates.filter(|it| sim.ruleset().effect_template(it).is_some()));
+    let mut apply = |first: u32| {
+        for number in first..first + 100 {
+            let effect = Effect::new(&templates[number as usize % templates.len()]);
+            sim.world_mut().add_effect(ProvinceId::new(number * 7 % 10_000), effect).unwrap();
+        }
+        sim.step();
+    };
+    timed(|| (0..200).for_each(|run| apply(run * 100))).1 / 200
+}
+
 fn main() {
     let folder = reference::write(reference::plan(1));
     let game = reference::load(folder.path());
@@ -47,6 +63,7 @@ fn main() {
     report("32-clients-on-one-thread", served(&game, 1));
     report("32-clients-on-two-threads", served(&game, 2));
     report("rollback-on-two-threads", rollback(&game));
+    report("100-effects", effects(&game));
     report("pause-for-a-save-on-one-thread", pause(&alone));
     report("pause-for-a-save-on-two-threads", pause(&shared));
     eprintln!("{}", alone.hash());

@@ -100,8 +100,11 @@ pub fn record(input: &[u8]) -> Outcome {
         (split(input)?, tempfile::NamedTempFile::new().unwrap().into_temp_path());
     fs::write(&path, pack(b'R', &frames)).unwrap();
     let mut replay = game.replay(Record::read(&path)?)?;
-    replay.seek(replay.last_tick().min(replay.first_tick() + MOST_TICKS))?;
-    Ok(replay.seek(replay.first_tick())?)
+    for tick in [replay.first_tick() + MOST_TICKS / 2, replay.last_tick(), replay.first_tick()] {
+        replay.seek(tick)?;
+        replay.sim().ruleset().factions().for_each(|it| drop(replay.sim().view(it).to_json()));
+    }
+    Ok(())
 }
 
 const AUTOSAVE: &str = "autosave-000000000006.fog";

@@ -40,6 +40,11 @@ impl StoredOrder {
         self.0.is_none().then_some(&self.1)
     }
 
+    /// About how many bytes it takes to store.
+    pub fn size(&self) -> usize {
+        self.1.len() + 16
+    }
+
     /// Translates the order for this game. An operator's order is left as it is, for a later layer to
     /// translate.
     pub fn restore(

@@ -54,6 +54,9 @@ fn position(revision: usize, names: usize) -> u64 {
 
 fn restore(saved: SavedExtension<'_>) -> Result<StoredScripts, BuildError> {
     let mut stored: StoredScripts = unpack(saved.state)?;
+    if let Some(last) = saved.last_state {
+        stored.take_names_of(unpack(last)?);
+    }
     if saved.is_exact {
         let replaced = |edit: &_| {
             let (Edit::Edit(_, undo) | Edit::Reload(_, undo)) = unpack(edit).ok()?;

@@ -125,6 +125,13 @@ impl StoredScripts {
         replaced.chain(copy).for_each(|texts| self.patch.fill_from(texts));
     }
 
+    /// Takes the names of a later state of the same match, which begin with these.
+    pub fn take_names_of(&mut self, later: Self) {
+        if later.names.starts_with(&self.names) {
+            self.names = later.names;
+        }
+    }
+
     pub(super) fn names(&self) -> Names {
         Names::of(&self.names)
     }

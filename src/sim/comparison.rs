@@ -63,7 +63,9 @@ impl Difference<'_> {
 
 impl Sim {
     /// The [world's JSON](crate::Settled::to_json), and beside it all else that the hash covers.
-    pub(crate) fn state_to_json(&self) -> Value {
+    // For tests; it may change in any version.
+    #[doc(hidden)]
+    pub fn state_to_json(&self) -> Value {
         let (world, schema) = (&self.world, &*self.world.schema);
         let executed =
             |it| (schema.faction_name(it), Some(self.commands.executed(Some(it)).into()));

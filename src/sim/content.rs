@@ -102,8 +102,8 @@ impl SimBuilder {
     }
 
     /// Sets the bytes that the game gave to [`content_hash`](Self::content_hash), in order, when it wrote
-    /// files of format 1. This is needed only if those bytes have changed, so that old records and journals
-    /// are recognised.
+    /// files of format 1. This is needed only if those bytes have changed, so that old saves are recognised
+    /// as of the same content.
     pub fn content_hashes_in_format_1<'i>(
         mut self,
         identities: impl IntoIterator<Item = &'i [u8]>,

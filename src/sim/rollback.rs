@@ -141,8 +141,8 @@ impl Sim {
         let (place, end) = (self.last_point_at(tick)?, self.world.tick);
         Ok(self.roll_back(place, |sim, mut undone| {
             undone[0].1.push(late);
-            // Records and journals are given hashes on the way, which need the whole state.
-            if sim.step_senders.is_empty() && sim.ticks_to_rewrite() > 0 {
+            // Records and journals need the whole state on the way.
+            if sim.step_senders.is_empty() && !sim.capture.is_on() && sim.ticks_to_rewrite() > 0 {
                 (sim.undo.is_abridging, sim.undo.abridged_until) = (true, end);
             }
             let (from, mut outcome) = (sim.steps, None);
@@ -231,6 +231,7 @@ impl Sim {
             let executed = self.commands.executed(issuer);
             self.commands.set_executed(issuer, executed - 1);
         }
+        self.capture.note_undo(points[place].steps);
         self.step_senders.send(&StepEntry::Undo(undone.len() as u64));
         undone
     }

@@ -8,7 +8,7 @@ use super::builder::SetUp;
 use super::directives::Prepared;
 use super::receipts::Receipts;
 use super::rollback::UndoLog;
-use super::storage::StepSenders;
+use super::storage::{Capture, StepSenders};
 use super::{GameSource, Ruleset, SimBuilder};
 use crate::commands::{Command, CommandQueue, Logged, Order, Outcome, Packed, SubmitError};
 use crate::ecs::{
@@ -56,6 +56,7 @@ pub struct Sim {
     pub(super) source: Option<GameSource>,
     pub(super) undo: Outlined<UndoLog>,
     pub(super) step_senders: StepSenders,
+    pub(super) capture: Outlined<Capture>,
     pub(crate) receipts: Outlined<Receipts>,
     pub(crate) hosting: Hosting,
     pub(super) checks_caches: bool,
@@ -70,6 +71,8 @@ pub(crate) struct Hosting {
     pub accounts: Option<Arc<[u8]>>,
     /// Whether the match was loaded from a save.
     pub is_loaded: bool,
+    /// Whether a replay is showing a state of other rules, which a save of it must tell.
+    pub needs_fitting: bool,
 }
 
 pub(super) fn new_history() -> u64 {
@@ -121,6 +124,7 @@ impl Sim {
             source: None,
             undo: Outlined::default(),
             step_senders: StepSenders::default(),
+            capture: Outlined::default(),
             receipts: Outlined::default(),
             hosting: Hosting::default(),
             checks_caches: false,

@@ -21,7 +21,7 @@ const PARALLEL_CHANGES: usize = 512;
 /// How many times in one step the AI's answers may lead to events that it must answer. Any more
 /// wait for the next step.
 const ANSWER_ROUNDS: usize = 16;
-const TICKS_BETWEEN_RECORDED_HASHES: u32 = 30;
+const TICKS_BETWEEN_HASHES: u32 = 30;
 
 impl Sim {
     pub(super) fn start(&mut self, extensions: PendingExtensions, clean_ups: Vec<SetUp>) {
@@ -101,6 +101,9 @@ impl Sim {
     /// Passes a finished step on to the undo log, and to any records, journals and replicas.
     pub(super) fn end_step(&mut self, is_tick: bool) {
         self.add_undo_point(self.first_logged);
+        if self.capture.is_on() {
+            self.timed("recording", |sim| sim.capture_step(is_tick));
+        }
         if !self.step_senders.is_empty() {
             let orders = self.commands.log[self.first_logged..]
                 .iter()
@@ -111,7 +114,7 @@ impl Sim {
             } else {
                 StepEntry::Step(orders)
             });
-            if is_tick && self.world.tick.0.is_multiple_of(TICKS_BETWEEN_RECORDED_HASHES) {
+            if is_tick && self.world.tick.0.is_multiple_of(TICKS_BETWEEN_HASHES) {
                 self.step_senders.send(&StepEntry::Hash(self.hash().0.into()));
             }
         }
@@ -248,6 +251,7 @@ impl Sim {
             self.update_modifiers_on(&workers);
             self.timed("sight", |sim| sim.knowledge.update(&sim.world, sim.steps == 0, &workers));
             self.call_extensions(|it, world| it.update_cache(world));
+            self.capture.note_changes(&self.world, &self.knowledge);
             self.world.accept_changes();
         }
     }

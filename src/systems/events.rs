@@ -11,7 +11,9 @@ use serde_json::{Map, Value};
 use crate::ecs::{BitWriter, Codec, Field, Inspect, RowError, SaveProblem, Schema, Shape, Span};
 #[cfg(feature = "testing")]
 use crate::ecs::{Erased, Timer};
-use crate::ecs::{StoredValues, Translation, UndoRecords, object_of, registered};
+use crate::ecs::{
+    Rows, Section, StoredValues, Table, Translation, UndoRecords, object_of, registered,
+};
 use crate::num::Tick;
 
 /// Something that happened, for other systems to act on. Events stay on the server.
@@ -41,6 +43,9 @@ pub trait Event: Field + Serialize + DeserializeOwned {
 /// The events that wait for each date. No list is empty.
 type Timers = BTreeMap<Tick, Box<dyn EventList>>;
 
+/// For each of some timers, its list and its place there, or `None` if it is gone.
+type Places<'a> = dyn Iterator<Item = Option<(&'a dyn EventList, usize)>> + 'a;
+
 type Restore = fn(&StoredTimers, &mut Queue, (&Schema, &Translation)) -> Result<(), RowError>;
 
 pub(crate) struct EventInfo {
@@ -48,7 +53,7 @@ pub(crate) struct EventInfo {
     pub type_id: TypeId,
     pub shape: Shape,
     new_list: fn() -> Box<dyn EventList>,
-    store: fn(&Timers, &Schema) -> Result<StoredValues, SaveProblem>,
+    store: fn(&mut Places<'_>, &Schema) -> Result<StoredValues, SaveProblem>,
     restore: Restore,
 }
 
@@ -59,9 +64,10 @@ impl EventInfo {
             type_id: TypeId::of::<E>(),
             shape: E::SHAPE,
             new_list: || Box::new(Vec::<E>::new()),
-            store: |timers, schema| {
-                let events = timers.values().flat_map(|list| typed::<E>(&**list));
-                StoredValues::of(E::NAME, &mut events.map(Some), schema)
+            store: |places, schema| {
+                let event =
+                    &mut || Some(places.next()?.map(|(list, place)| &typed::<E>(list)[place]));
+                StoredValues::of(E::NAME, &mut std::iter::from_fn(event), schema)
             },
             restore: |stored, queue, game| {
                 stored.events.read(stored.dates.len(), game, &mut |row, event: E| {
@@ -77,6 +83,29 @@ impl EventInfo {
 pub(crate) struct StoredTimers {
     dates: Vec<Tick>,
     events: StoredValues,
+}
+
+/// The key of a timer's row in a record.
+fn timer_key(date: Tick, place: usize) -> u64 {
+    u64::from(date.0) << 32 | place as u64
+}
+
+impl StoredTimers {
+    pub fn into_rows(self) -> Rows {
+        let keys = self
+            .dates
+            .chunk_by(Tick::eq)
+            .flat_map(|it| (0..it.len()).map(|place| timer_key(it[0], place)));
+        Rows::new(Section::Timers, 0, keys.collect(), self.events)
+    }
+
+    pub fn from_rows(table: &Table<'_>) -> Self {
+        let keys = Vec::from_iter(table.rows.iter().map(|it| it.0));
+        Self {
+            dates: keys.iter().map(|it| Tick((it >> 32) as u32)).collect(),
+            events: table.values_for(&keys),
+        }
+    }
 }
 
 /// A `Vec` of events of any one type. Queues hold these, so that they are not compiled for each type.
@@ -156,12 +185,14 @@ struct Queue {
     round: Range<usize>,
     timers: Timers,
     undo_log: UndoRecords<(Tick, TimerUndo)>,
+    /// While the match is recorded, the rows of the timers that have been set or have fired.
+    noted: Option<Vec<u64>>,
 }
 
 impl Queue {
     fn new(info: EventInfo) -> Self {
         let (events, timers, undo_log) = ((info.new_list)(), Timers::new(), UndoRecords::default());
-        Self { info, events, round: 0..0, timers, undo_log }
+        Self { info, events, round: 0..0, timers, undo_log, noted: None }
     }
 
     fn clear(&mut self) {
@@ -177,6 +208,9 @@ impl Queue {
     /// Logs that a timer is being set, and returns the list to which the caller must add its event.
     fn begin_timer(&mut self, date: Tick, logged_step: Option<u64>) -> &mut dyn EventList {
         self.undo_log.note(logged_step, || (date, TimerUndo::RemoveLast));
+        if let Some(noted) = &mut self.noted {
+            noted.push(timer_key(date, self.timers.get(&date).map_or(0, |it| it.count())));
+        }
         self.timers_on(date)
     }
 
@@ -197,6 +231,9 @@ impl Queue {
         while let Some(timer) = self.timers.first_entry().filter(|timer| *timer.key() <= now) {
             let (date, list) = timer.remove_entry();
             self.events.copy_from(&*list);
+            if let Some(noted) = &mut self.noted {
+                noted.extend((0..list.count()).map(|place| timer_key(date, place)));
+            }
             self.undo_log.note(logged_step, || (date, TimerUndo::Restore(list)));
         }
     }
@@ -227,10 +264,22 @@ impl Queue {
     fn store(&self, schema: &Schema) -> Result<StoredTimers, SaveProblem> {
         let dates =
             self.timers.iter().flat_map(|(&date, list)| std::iter::repeat_n(date, list.count()));
-        Ok(StoredTimers {
-            dates: dates.collect(),
-            events: (self.info.store)(&self.timers, schema)?,
-        })
+        let mut places =
+            self.timers.values().flat_map(|list| (0..list.count()).map(|it| Some((&**list, it))));
+        Ok(StoredTimers { dates: dates.collect(), events: (self.info.store)(&mut places, schema)? })
+    }
+
+    fn changed_rows(&mut self, schema: &Schema, out: &mut Vec<Rows>) -> Result<(), SaveProblem> {
+        let Some(keys) = self.noted.as_mut().filter(|it| !it.is_empty()).map(std::mem::take) else {
+            return Ok(());
+        };
+        let place = |&key: &u64| {
+            let (list, place) = (self.timers.get(&Tick((key >> 32) as u32))?, key as u32 as usize);
+            (place < list.count()).then_some((&**list, place))
+        };
+        let events = (self.info.store)(&mut keys.iter().map(place), schema)?;
+        out.push(Rows::new(Section::Timers, 0, keys, events));
+        Ok(())
     }
 
     fn undo_after(&mut self, step: u64) {
@@ -339,6 +388,20 @@ impl EventBus {
 
     pub fn store(&self, schema: &Schema) -> Result<Vec<StoredTimers>, SaveProblem> {
         self.queues.iter().map(|queue| queue.store(schema)).collect()
+    }
+
+    /// Starts or stops noting which timers change.
+    pub fn note_timers(&mut self, is_on: bool) {
+        self.queues.iter_mut().for_each(|queue| queue.noted = is_on.then(Vec::new));
+    }
+
+    /// The rows of the timers that have changed since the last call.
+    pub fn changed_rows(
+        &mut self,
+        schema: &Schema,
+        out: &mut Vec<Rows>,
+    ) -> Result<(), SaveProblem> {
+        self.queues.iter_mut().try_for_each(|queue| queue.changed_rows(schema, out))
     }
 
     pub fn restore(

@@ -1,6 +1,6 @@
 //! Playback of a replay on the page, with seeking, as the whole world or as any nation knew it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::panels::Tone;
 use super::perspective::{Perspective, Viewpoint};
@@ -8,25 +8,29 @@ use super::protocol::{Action, Phase, Status};
 use super::{Backend, Viewer, text};
 use crate::{Faction, Replay, Ruleset, Sim, Tick};
 
-/// How long a seek may run before the page is answered again.
-const SLICE: Duration = Duration::from_millis(40);
-
 pub(crate) struct Playback {
     replay: Replay,
-    /// The record's last tick, or the last that could be played.
-    last: Tick,
     /// The tick that is wanted, with a fraction.
     playhead: f64,
     days_per_second: f64,
     is_paused: bool,
     watched: Option<Faction>,
     polled: Duration,
+    has_told_of_rules: bool,
 }
 
 impl Playback {
     pub fn new(replay: Replay, tick: Tick, watched: Option<Faction>) -> Self {
-        let (last, playhead, polled) = (replay.last_tick(), tick.0.into(), Duration::ZERO);
-        Self { replay, last, playhead, days_per_second: 10.0, is_paused: true, watched, polled }
+        let (playhead, polled) = (tick.0.into(), Duration::ZERO);
+        Self {
+            replay,
+            playhead,
+            days_per_second: 10.0,
+            is_paused: true,
+            watched,
+            polled,
+            has_told_of_rules: false,
+        }
     }
 
     pub fn ruleset(&self) -> &Ruleset {
@@ -43,21 +47,29 @@ impl Playback {
     }
 
     fn wanted(&self) -> Tick {
-        Tick(self.playhead as u32).clamp(self.replay.first_tick(), self.last)
+        self.replay.nearest_tick(Tick(self.playhead as u32))
     }
 
     pub fn poll(&mut self, viewer: &mut Viewer, now: Duration) {
         let elapsed = now - std::mem::replace(&mut self.polled, now);
         if self.tick() == self.wanted() {
             self.playhead += elapsed.as_secs_f64() * self.ticks_per_second();
-            self.is_paused |= self.tick() == self.last;
+            self.is_paused |= self.tick() == self.replay.last_tick();
         }
-        let start = Instant::now();
-        while self.tick() != self.wanted() && start.elapsed() < SLICE {
-            if let Err(error) = self.replay.scrub(self.wanted()) {
-                viewer.notes.notify(text::sentence(&error.to_string()), Tone::Bad);
-                self.last = self.tick();
-            }
+        let shown = self.tick();
+        if shown != self.wanted()
+            && let Err(error) = self.replay.seek(self.wanted())
+        {
+            viewer.notes.notify(text::sentence(&error.to_string()), Tone::Bad);
+            (self.playhead, self.is_paused) = (shown.0.into(), true);
+            _ = self.replay.seek(shown);
+        }
+        if let Some(why) = self.replay.unverified().filter(|_| !self.has_told_of_rules) {
+            viewer.notes.notify(
+                format!("Showing this record, and not verifying it: {}", why.problem()),
+                Tone::Plain,
+            );
+            self.has_told_of_rules = true;
         }
         viewer.lands.mark_all_dirty();
         viewer.answer_calls(self);
@@ -81,8 +93,9 @@ impl Backend for Playback {
             ticks_per_second: self.ticks_per_second(),
             days_per_second: self.days_per_second,
             is_paused: self.is_paused,
-            notice: (self.tick() + 30 < self.wanted()).then(|| "Seeking".into()),
-            span: Some([self.replay.first_tick(), self.wanted(), self.last].map(|it| it.0)),
+            span: Some(
+                [self.replay.first_tick(), self.wanted(), self.replay.last_tick()].map(|it| it.0),
+            ),
             ..Status::default()
         }
     }

@@ -4,6 +4,7 @@ use std::iter::repeat;
 
 use super::contacts::{Contact, Contacts};
 use super::level_changes::{LevelChange, LevelChanges};
+use super::rows::contact_key;
 use super::sight::Granted;
 use super::undo::ContactRecord;
 use super::{ForgetRule, KnowledgeState, SightSystem, View};
@@ -28,7 +29,7 @@ pub(crate) struct Knowledge {
     systems: Vec<SightSystem>,
     /// For each kind, the game's rule for when a memory is forgotten.
     pub(super) forget_rules: Vec<Option<ForgetRule>>,
-    granted: Granted,
+    pub(super) granted: Granted,
     pub(super) levels: Vec<LevelTable>,
     /// By faction, then kind.
     pub(super) contacts: Vec<Contacts>,
@@ -48,6 +49,8 @@ pub(crate) struct Knowledge {
     /// shadows.
     pub(super) seen_at: Tick,
     pub(super) undo_log: UndoRecords<ContactRecord>,
+    /// While the match is recorded, the kind and the row of each contact whose stored form has changed.
+    pub(super) noted_contacts: Option<Vec<(u16, u64)>>,
 }
 
 impl Knowledge {
@@ -73,6 +76,7 @@ impl Knowledge {
             changes_noted: 0,
             seen_at: world.tick,
             undo_log: UndoRecords::default(),
+            noted_contacts: None,
         }
     }
 
@@ -108,6 +112,13 @@ impl Knowledge {
         let new = update(old);
         contacts.store(handle, key, new);
         let holds_row = old.has_other_memory_than(new);
+        if let Some(noted) = &mut self.noted_contacts
+            && (holds_row
+                || !old.state.has_same_memory(new.state)
+                || key.public_index().is_none() && old.state.is_known() != new.state.is_known())
+        {
+            noted.push((kind as u16, contact_key(faction.index(), handle)));
+        }
         self.undo_log.note(logged_step, || ContactRecord {
             faction,
             kind: kind as u16,

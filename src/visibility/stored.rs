@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::contacts::Contact;
-use super::{Knowledge, KnowledgeState};
+use super::{Knowledge, KnowledgeState, RecordedLevels};
 use crate::ecs::{Entities, Faction, Key, KindInfo, Level, RowError, SaveProblem, StoredValues};
 use crate::ecs::{Translation, object_of};
 use crate::num::Tick;
@@ -15,18 +15,18 @@ const MOST_HANDLES: u64 = 1 << 30;
 
 /// The saved handles and memories of each kind, in the order of the saved world's kinds.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct StoredKnowledge(Vec<StoredKind>);
+pub(crate) struct StoredKnowledge(pub(super) Vec<StoredKind>);
 
 #[derive(Serialize, Deserialize)]
-struct StoredKind {
+pub(super) struct StoredKind {
     /// By faction, its next handle and its contacts.
-    factions: Vec<(u32, Vec<StoredContact>)>,
+    pub factions: Vec<(u32, Vec<StoredContact>)>,
     /// The remembered components, with one row for each contact that has a memory.
-    memories: Vec<StoredValues>,
+    pub memories: Vec<StoredValues>,
 }
 
 /// The handle, the entity, and the date and level of any memory.
-type StoredContact = (u32, Key, Option<(Tick, Level)>);
+pub(super) type StoredContact = (u32, Key, Option<(Tick, Level)>);
 
 impl Knowledge {
     fn contacts_with_keys<'a>(
@@ -63,10 +63,10 @@ impl Knowledge {
     }
 
     /// Replaces all knowledge with that of a save. The world must just have been restored, so that every
-    /// component counts as changed.
+    /// component counts as changed. Levels follow from sight, unless a record gives them.
     pub fn restore(
         &mut self,
-        stored: &StoredKnowledge,
+        (stored, levels): (&StoredKnowledge, Option<&RecordedLevels>),
         world: &Entities,
         translation: &Translation,
     ) -> Result<(), SaveProblem> {
@@ -79,6 +79,7 @@ impl Knowledge {
         }
         self.reset(world);
         self.update_levels(world);
+        levels.into_iter().try_for_each(|it| self.restore_levels(it, world, translation))?;
         for (old, stored) in stored.0.iter().enumerate() {
             if let Some(kind) = translation.kind(old) {
                 self.restore_kind(stored, world, &world.schema.kinds[kind], translation)?;
@@ -214,7 +215,7 @@ mod tests {
         let sim = &mut crate::Sim::builder().factions(["Ur"]).build().unwrap();
         let factions = vec![(MOST_HANDLES as u32 + 1, Vec::new())];
         let stored = StoredKnowledge(vec![StoredKind { factions, memories: Vec::new() }]);
-        let refusal = sim.knowledge.restore(&stored, &sim.world, &Translation::default());
+        let refusal = sim.knowledge.restore((&stored, None), &sim.world, &Translation::default());
         assert!(refusal.unwrap_err().to_string().contains("handles"));
     }
 }

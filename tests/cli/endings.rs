@@ -143,14 +143,29 @@ fn a_save_that_cannot_be_written_is_kept_in_the_home_folder() {
 }
 
 #[test]
-fn a_restart_keeps_the_record_of_each_earlier_run() {
+fn a_restart_goes_on_with_its_record_and_keeps_any_other_file_of_that_name() {
     let sandbox = Sandbox::new();
-    for days in [5, 10, 15] {
+    let serve = |days| {
         sandbox.run(&format!(
             "serve world --listen 0 --state kept --record all --days-per-second 999 --days {days}"
-        ));
+        ))
+    };
+    for days in [5, 10, 15] {
+        serve(days);
     }
-    let ends = ["all.1", "all.2", "all"]
-        .map(|it| sandbox.json(&format!("replay {it} --json"))["tick"].clone());
-    assert_eq!(ends, [5, 10, 15]);
+    let first_day = sandbox.json("run world --days 1 --json")["date"].take();
+    let until = format!("replay all --verify --json --until {}", first_day.as_str().unwrap());
+    assert_eq!(
+        [sandbox.json(&until), sandbox.json("replay all --verify --json")]
+            .map(|it| it["tick"].clone()),
+        [1, 15]
+    );
+    assert!(!sandbox.path("all.1").exists());
+
+    sandbox.run("run world --days 3 --record all");
+    serve(20);
+    assert_eq!(
+        ["all.1", "all"].map(|it| sandbox.json(&format!("replay {it} --json"))["tick"].clone()),
+        [3, 20]
+    );
 }

@@ -6,6 +6,34 @@ use std::process::Command;
 use crate::support::*;
 
 #[test]
+fn replay_shows_a_record_whose_scripts_have_changed_and_says_that_it_does_not_verify() {
+    let sandbox = Sandbox::new();
+    sandbox.run("run world --days 60 --save half --record all");
+    let whole = sandbox.json("run --load half --days 60 --record all --json");
+    let verified = sandbox.json("replay all --verify --json");
+    assert_eq!(verified, sandbox.json("run world --days 120 --json"));
+    let (tag, date) =
+        (sandbox.tag(), sandbox.json("inspect half")["date"].as_str().unwrap().to_owned());
+    let known = sandbox.json(&format!("inspect half --as {tag}"));
+    assert_eq!(sandbox.json(&format!("replay all --no-verify --until {date} --as {tag}")), known);
+
+    std::fs::remove_dir_all(sandbox.path("world/events")).unwrap();
+    let output = sandbox.command("replay all --json").output().unwrap();
+    assert!(
+        String::from_utf8_lossy(&output.stderr)
+            .contains("showing the record, and not verifying it")
+    );
+    let shown: serde_json::Value = stdout(output).parse().unwrap();
+    assert_eq!([&shown["hash"], &shown["units"]], [&whole["hash"], &whole["units"]]);
+    assert!(shown["unverified"].is_string() && shown.get("events_fired").is_none());
+    assert_eq!(sandbox.json(&format!("replay all --until {date} --as {tag} --save sought")), known);
+    assert_eq!(sandbox.json("run --load sought --days 5 --json")["tick"], 65);
+    assert_fails(&mut sandbox.command("replay all --verify"), 1, "so it cannot be verified");
+    let old = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/saves/samples/format-1/match.record");
+    assert_fails(fogline("replay").arg(old), 1, "tools/upgrade-record OLD NEW");
+}
+
+#[test]
 fn a_run_in_two_halves_or_replayed_equals_one_in_a_piece() {
     let sandbox = Sandbox::new();
     let whole = sandbox.json("run world --days 200 --seed 3 --record all --json");
@@ -217,6 +245,6 @@ fn debug_and_release_builds_agree() {
             Command::new(&release).args(run).args(&scenario).arg("--record").arg(&record),
         );
         assert_eq!(json_lines(fogline("").args(run).args(&scenario)), released);
-        assert_eq!(json_lines(fogline("replay --json").arg(&record)), released);
+        assert_eq!(json_lines(fogline("replay --verify --json").arg(&record)), released);
     }
 }

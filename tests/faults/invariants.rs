@@ -169,7 +169,7 @@ fn check_notes(
 
 fn check_replay(plan: &Plan, path: &std::path::Path, sim: &Sim) -> Result<(), fogline::GameError> {
     let mut replay = game(plan, Default::default()).replay(Record::read(path)?)?;
-    replay.seek(replay.last_tick())?;
+    replay.verify()?;
     replay.sim().check_caches()?;
     (replay.sim().hash() == sim.hash()).then_some(()).ok_or("it ends otherwise".into())
 }

@@ -116,7 +116,7 @@ fn its_edits_are_saved_recorded_and_rolled_back() {
     assert!(sim.world().to_json().to_string().contains("early"), "the Paradox scripts ran too");
 
     let mut replay = game(1).replay(Record::read(folder.path().join("record")).unwrap()).unwrap();
-    replay.seek(replay.last_tick()).unwrap();
+    replay.verify().unwrap();
     assert_eq!(replay.sim().hash(), sim.hash());
     let mut loaded = game(1).load(&sim.save().unwrap()).unwrap();
     loaded.run_days(1);

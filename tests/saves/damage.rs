@@ -8,13 +8,17 @@ fn guarded(bytes: &[u8]) -> Vec<u8> {
     [bytes, &blake3::hash(bytes).as_bytes()[..4]].concat()
 }
 
-fn frame_head(packed: usize, unpacked: usize) -> Vec<u8> {
+pub fn frame_head(packed: usize, unpacked: usize) -> Vec<u8> {
     guarded([packed as u32, unpacked as u32].map(u32::to_le_bytes).as_flattened())
 }
 
 /// The format as `docs/saves.md` gives it, with valid checksums around any contents.
 fn file_of(format: u32, frames: &[Vec<u8>]) -> Vec<u8> {
-    let mut file = guarded(&[b"FOGLINES", &format.to_le_bytes()[..]].concat());
+    file_of_kind(b"FOGLINES", format, frames)
+}
+
+pub fn file_of_kind(magic: &[u8; 8], format: u32, frames: &[Vec<u8>]) -> Vec<u8> {
+    let mut file = guarded(&[magic, &format.to_le_bytes()[..]].concat());
     let mut checksum = blake3::hash(&file);
     for contents in frames.iter().map(Some).chain([None]) {
         let packed = contents.map(|it| zstd::bulk::compress(it, 1).unwrap()).unwrap_or_default();
@@ -25,7 +29,7 @@ fn file_of(format: u32, frames: &[Vec<u8>]) -> Vec<u8> {
     file
 }
 
-fn frames_of(file: &[u8]) -> Vec<Vec<u8>> {
+pub fn frames_of(file: &[u8]) -> Vec<Vec<u8>> {
     let (mut frames, mut rest) = (Vec::new(), &file[16..]);
     while let length @ 1.. = u32::from_le_bytes(*rest.first_chunk().unwrap()) as usize {
         frames.push(zstd::decode_all(&rest[12..][..length]).unwrap());

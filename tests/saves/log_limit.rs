@@ -61,7 +61,7 @@ fn the_log_drops_whole_old_steps_and_disturbs_neither_records_nor_rollback() {
 
     recorder.finish(&bounded).unwrap();
     let mut replay = game().replay(Record::read(&path).unwrap()).unwrap();
-    replay.seek(replay.last_tick()).unwrap();
+    replay.verify().unwrap();
     assert_eq!(replay.sim().hash(), whole.hash());
 }
 

@@ -1,91 +1,14 @@
-//! Files of each stored format, which every later version must open. This game and its files are
-//! frozen. A new format gets a new folder: `FOGLINE_WRITE_SAMPLES=DIR cargo test --test engine samples`.
+//! Files of each stored format, which every later version must open. They are frozen.
+//! A new format gets a new folder: `FOGLINE_WRITE_SAMPLES=DIR cargo test --test engine samples`.
 
 use std::fs;
 use std::path::Path;
 
-use fogline::script::Files;
 use fogline::*;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-#[derive(Kind)]
-struct Realm;
-#[derive(Kind)]
-struct Scout;
-
-#[derive(Component, Clone, PartialEq, Serialize, Deserialize)]
-#[component(Scout)]
-#[know(seen, remember)]
-struct Party {
-    #[owner]
-    owner: Faction,
-    #[know(estimate = seen, exact = owner)]
-    men: u32,
-    #[know(owner)]
-    pay: Decimal,
-}
-
-#[derive(Event, Clone, PartialEq, Serialize, Deserialize)]
-struct Hides(Id<Scout>);
-
-#[derive(Command, Clone, Debug, PartialEq)]
-struct Muster {
-    men: u32,
-}
-
-const UR: Faction = Faction::new(0);
-const KISH: Faction = Faction::new(1);
-
-impl Command for Muster {
-    type Refusal = u8;
-
-    fn check(&self, _: &View) -> Result<(), u8> {
-        Ok(())
-    }
-
-    fn apply(&self, world: &mut World, issuer: &Issuer) {
-        let scout = issuer.spawn(
-            world,
-            0_u64,
-            Party { owner: UR, men: self.men, pay: "2.5".parse().unwrap() },
-        );
-        world.reveal(scout, KISH, Level::SEEN);
-        world.schedule(world.now().in_days(10), Hides(scout));
-    }
-}
-
-fn scripts(flag: &str) -> Files {
-    let events = format!(
-        "realm_event = {{ id = omen instant = yes fire_only_once = yes immediate = {{
-            add_realm_modifier = {{ name = awe duration = 99 }} realm_event = {{ id = doom days = 50 }} }} }}
-         realm_event = {{ id = doom is_triggered_only = yes option = {{ set_realm_flag = {flag} }} }}"
-    );
-    let mut files = Files::default();
-    files.add_texts(
-        "game",
-        [("events/a.txt", &*events), ("common/event_modifiers/a.txt", "awe = { }")],
-    );
-    files
-}
-
-fn game() -> SimBuilder {
-    let hide = |events: Events<Hides>, mut deferred: Deferred| {
-        for &Hides(scout) in events.iter() {
-            deferred.write(move |world| _ = world.reveal(scout, KISH, Level::UNKNOWN));
-        }
-    };
-    let builder = Sim::builder()
-        .seed(7)
-        .factions(["UR", "KISH"])
-        .faction_kind::<Realm>()
-        .component::<Party>();
-    builder
-        .command::<Muster>()
-        .on::<Hides, _>(hide)
-        .script_scope::<Realm>("realm")
-        .scripts(scripts("first"))
-}
+use super::lively::assert_refused;
+use super::sample_game::*;
 
 fn write_samples(path: &Path) {
     let mut folder = StateFolder::open(path.join("state")).unwrap();
@@ -119,23 +42,56 @@ fn assert_whole(save: &Save) {
     assert!(realm.contains("realm_flag/edited") && realm.contains("awe"), "{realm}");
 }
 
+fn copy_of(folder: &Path) -> tempfile::TempDir {
+    let copy = tempfile::tempdir().unwrap();
+    for file in folder.read_dir().unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), copy.path().join(file.file_name())).unwrap();
+    }
+    copy
+}
+
+/// Checks a folder's record and state folder, and returns the record's replay.
+#[track_caller]
+fn assert_record_and_folder_whole(samples: &Path) -> Replay {
+    let mut replay = game().replay(Record::read(samples.join("match.record")).unwrap()).unwrap();
+    replay.seek(replay.last_tick()).unwrap();
+    assert_whole(&replay.sim().save().unwrap());
+    let copy = copy_of(&samples.join("state"));
+    assert_whole(&StateFolder::open(&copy).unwrap().resume(game()).unwrap().save().unwrap());
+    replay
+}
+
 #[test]
 fn samples_of_every_format_open_whole() {
     std::env::var_os("FOGLINE_WRITE_SAMPLES").iter().for_each(|path| write_samples(path.as_ref()));
-    let formats =
-        Vec::from_iter(fs::read_dir("saves/samples").unwrap().map(|it| it.unwrap().path()));
-    assert!(!formats.is_empty());
-    for format in formats {
+    let [first, second] = ["format-1", "format-2"].map(|it| Path::new("saves/samples").join(it));
+    assert_eq!(fs::read_dir("saves/samples").unwrap().count(), 2);
+    for format in [&first, &second] {
         assert_whole(&Save::read(format.join("match.save")).unwrap());
-
-        let mut replay = game().replay(Record::read(format.join("match.record")).unwrap()).unwrap();
-        replay.seek(replay.last_tick()).unwrap();
-        assert_whole(&replay.sim().save().unwrap());
-
-        let copy = tempfile::tempdir().unwrap();
-        for file in format.join("state").read_dir().unwrap().map(Result::unwrap) {
-            fs::copy(file.path(), copy.path().join(file.file_name())).unwrap();
-        }
-        assert_whole(&StateFolder::open(&copy).unwrap().resume(game()).unwrap().save().unwrap());
     }
+    assert_record_and_folder_whole(&second);
+
+    // `.ci/upgrade` converts the first format's samples afresh, and names the result.
+    let upgraded = std::env::var_os("FOGLINE_UPGRADED").map_or(first.join("upgraded"), Into::into);
+    let mut converted = assert_record_and_folder_whole(&upgraded);
+    let mut recorded = game().replay(Record::read(second.join("match.record")).unwrap()).unwrap();
+    for tick in (0..=40).rev().map(Tick) {
+        let [old, new] = [&mut converted, &mut recorded].map(|replay| {
+            replay.seek(tick).unwrap();
+            let sim = replay.sim();
+            [sim.world().to_json(), sim.view(UR).to_json(), sim.view(KISH).to_json()]
+        });
+        assert_eq!(old, new);
+    }
+    assert!(converted.unverified().unwrap().to_string().contains("converted"));
+}
+
+#[test]
+fn a_record_or_an_unplayed_journal_of_the_first_format_names_the_tool_and_is_left_alone() {
+    let (first, advice) = (Path::new("saves/samples/format-1"), ["tools/upgrade-record OLD NEW"]);
+    assert_refused(Record::read(first.join("match.record")), &advice);
+    let copy = copy_of(&first.join("state"));
+    assert_refused(StateFolder::open(&copy), &advice);
+    let journal = |folder: &Path| fs::read(folder.join("journal-000000000000.fog")).unwrap();
+    assert_eq!(journal(copy.path()), journal(&first.join("state")));
 }

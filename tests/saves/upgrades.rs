@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::lively::{Ship, Star, assert_refused};
+use super::records::new_path;
 
 /// Declares a component whose stored name is `hold`, or another that is given.
 macro_rules! hold {
@@ -46,8 +47,10 @@ fn later() -> SimBuilder {
 }
 
 /// Blue remembers a ship of 7 tons, which now has 8, and an eclipse is coming.
-fn old_save() -> Save {
-    let mut sim = later().component::<First>().source(&source(&["/mods/ships"])).build().unwrap();
+fn old_match(record: &std::path::Path) -> Sim {
+    let game = later().seed(1).component::<First>();
+    let mut sim = game.source(&source(&["/mods/ships"])).build().unwrap();
+    let recorder = Recorder::start(&mut sim, record).unwrap();
     let ([red, blue], [sol, vega]) = ([0, 1].map(Faction::new), [0, 1].map(PublicId::new));
     let (world, mut tolls) = (sim.world_mut(), Keyed::default());
     tolls.insert(red, vega.into(), Level::PUBLIC);
@@ -60,7 +63,20 @@ fn old_save() -> Save {
     sim.world_mut().reveal(ship, blue, Level::UNKNOWN);
     sim.world_mut().get_mut::<First>(ship).unwrap().tons = 8;
     sim.step();
-    sim.save().unwrap()
+    recorder.finish(&sim).unwrap();
+    sim
+}
+
+fn old_save() -> Save {
+    old_match(&new_path()).save().unwrap()
+}
+
+/// The old match's record, as a game shows its end.
+fn shown_in(game: SimBuilder) -> Result<Replay, SaveError> {
+    let path = new_path();
+    old_match(&path);
+    let mut replay = game.replay(Record::read(&path)?)?;
+    replay.seek(Tick(0)).map(|()| replay)
 }
 
 fn source(mods: &[&str]) -> GameSource {
@@ -72,7 +88,10 @@ fn source(mods: &[&str]) -> GameSource {
 /// The ship's components, and those of Blue's memory of it.
 #[track_caller]
 fn ship_in(game: SimBuilder) -> [Value; 2] {
-    let sim = game.load(&old_save()).unwrap();
+    ship_of(&game.load(&old_save()).unwrap())
+}
+
+fn ship_of(sim: &Sim) -> [Value; 2] {
     let only =
         |all: Value| all["entities"]["ship"].as_object().unwrap().values().next().unwrap().clone();
     let mut memory = only(sim.view(sim.faction("blue").unwrap()).to_json())["memory"].take();
@@ -208,4 +227,34 @@ fn new_rules_of_sight_take_effect_on_loading() {
     for faction in sim.ruleset().factions() {
         assert_eq!(sim.view(faction).to_json()["entities"]["ship"]["0"]["hold"]["tons"], 8);
     }
+}
+
+#[test]
+fn a_record_passes_through_the_same_migrations_as_a_save() {
+    hold!(Cargo "cargo" { kilos: u32, #[serde(default)] rats: u32 });
+    #[derive(Deserialize)]
+    struct Old {
+        tons: u32,
+    }
+    let renumbered =
+        || galaxy(&["grey", "blue", "red"], &["Vega", "Rigel", "Sol"]).event::<Eclipse>();
+    let game = || {
+        (renumbered().component::<Cargo>().renamed("hold", "cargo"))
+            .migration(1, |old: Old| Cargo { kilos: old.tons * 1000, rats: 0 })
+            .migration(1, |old: Old| CargoView { kilos: old.tons * 1000, rats: 0 })
+            .after_upgrade(|world| {
+                for ship in Vec::from_iter(world.all::<Ship>()) {
+                    world.get_mut::<Cargo>(ship).unwrap().rats += 1;
+                }
+            })
+    };
+    let (replay, loaded) = (shown_in(game()).unwrap(), game().load(&old_save()).unwrap());
+    let cargo = |kilos, rats| json!({ "cargo": { "kilos": kilos, "rats": rats } });
+    assert_eq!(ship_of(replay.sim()), [cargo(8000, 1), cargo(7000, 0)]);
+    assert_eq!(replay.sim().state_to_json(), loaded.state_to_json());
+    assert_eq!(ship_of(&game().load(&replay.sim().save().unwrap()).unwrap()), ship_of(&loaded));
+    assert_refused(
+        shown_in(renumbered().component::<Cargo>()),
+        &["component \"hold\", which is missing"],
+    );
 }

@@ -95,7 +95,37 @@ fn a_record_and_a_journal_replay_though_the_files_have_been_edited() {
     let mut replay = edited().replay(Record::read(&path).unwrap()).unwrap();
     [60, 10, 60].into_iter().for_each(|tick| replay.seek(Tick(tick)).unwrap());
     assert_eq!(replay.sim().hash(), played.hash());
+    replay.verify().unwrap();
     assert_eq!(StateFolder::open(&folder).unwrap().resume(edited()).unwrap().hash(), played.hash());
+}
+
+#[test]
+fn a_record_shows_its_flags_and_events_after_the_scripts_that_named_them_are_gone() {
+    let (mut played, path) = (
+        busy().scripts(with_file("first")).build().unwrap(),
+        tempfile::NamedTempFile::new().unwrap(),
+    );
+    let (recorder, mut days) = (Recorder::start(&mut played, &path).unwrap(), Vec::new());
+    let day_of =
+        |sim: &Sim| [sim.world().to_json(), sim.view(AAA).to_json(), sim.view(BBB).to_json()];
+    for day in 0..60 {
+        match day {
+            20 => _ = played.reload_from(&with_file("second")).unwrap(),
+            40 => played.effect("set_country_flag = named_by_a_tool"),
+            _ => {}
+        }
+        days.push(day_of(&played));
+        played.tick();
+    }
+    recorder.finish(&played).unwrap();
+    assert!(days[59][0].to_string().contains("named_by_a_tool"));
+
+    let mut replay = game(&[]).replay(Record::read(&path).unwrap()).unwrap();
+    assert!(replay.unverified().is_some());
+    for (tick, day) in days.iter().enumerate().rev() {
+        replay.seek(Tick(tick as u32)).unwrap();
+        assert_eq!(day_of(replay.sim()), *day, "on tick {tick}");
+    }
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod demo;
 mod diff;
 mod eval;
 mod generate;
+mod import_record;
 mod inspect;
 pub(super) mod join;
 mod keywords;
@@ -47,6 +48,8 @@ pub(crate) enum Subcommand {
     Inspect(inspect::Inspect),
     Map(map::Map),
     Replay(replay::Replay),
+    #[command(hide = true)]
+    ImportRecord(import_record::ImportRecord),
     Diff(diff::Diff),
     Audit(audit::Audit),
     Check(check::Check),
@@ -80,6 +83,7 @@ impl Subcommand {
             Self::Inspect(command) => command.execute(loader),
             Self::Map(command) => command.execute(loader),
             Self::Replay(command) => command.execute(loader),
+            Self::ImportRecord(command) => command.execute(),
             Self::Diff(command) => command.execute(loader),
             Self::Audit(command) => command.execute(loader),
             Self::Check(command) => command.execute(loader),

@@ -1,4 +1,4 @@
-//! `fogline replay`: plays a record again and verifies it.
+//! `fogline replay`: shows a record, and verifies it if the rules are the same.
 
 use std::path::PathBuf;
 
@@ -9,10 +9,11 @@ use crate::cli::support::game::{DynGame, GameLoader};
 use crate::cli::support::outputs::check_distinct;
 use crate::cli::support::reports::{ScriptCounts, dump, print_result};
 use crate::cli::support::terminal::{day_bar, print};
+use crate::ecs::{Escaped, SaveProblem};
 use crate::num::{Date, Tick};
 use crate::sim::{GameError, Record};
 
-/// Play a record again, and verify its hashes
+/// Show a record, and verify it if the rules are the same
 #[derive(Args)]
 pub(crate) struct Replay {
     /// A record, from `run --record` or `serve --record`
@@ -30,6 +31,12 @@ pub(crate) struct Replay {
     /// Save the match where it stops
     #[arg(long, value_name = "FILE", conflicts_with = "view")]
     save: Option<PathBuf>,
+    /// Fail unless every day up to there is verified
+    #[arg(long, conflicts_with = "view")]
+    verify: bool,
+    /// Go straight to the day, and verify nothing
+    #[arg(long, conflicts_with = "verify")]
+    no_verify: bool,
     #[command(flatten)]
     content: StoredContent,
     /// Print one JSON object
@@ -44,7 +51,11 @@ impl Replay {
     fn open(&self, loader: GameLoader) -> Result<Opened, GameError> {
         let record = Record::read(&self.file)?;
         let (game, builder) = self.content.game(loader, record.start())?;
-        let replay = self.threads.apply(builder).replay(record)?;
+        let mut replay = self.threads.apply(builder).replay(record)?;
+        if self.no_verify {
+            replay
+                .stop_verifying(SaveProblem::OtherRules { cause: "--no-verify was given".into() });
+        }
         let (ticks, calendar) =
             (replay.first_tick()..=replay.last_tick(), replay.sim().now().calendar());
         let [first, last] = [*ticks.start(), *ticks.end()].map(|tick| calendar.date(tick));
@@ -53,7 +64,13 @@ impl Replay {
                 .tick(date)
                 .map(|it| it.max(*ticks.start()))
                 .filter(|_| (first..=last).contains(&date));
-            tick.ok_or(format!("the record runs from {first} to {last}, and has no {date}"))
+            let tick =
+                tick.ok_or(format!("the record runs from {first} to {last}, and has no {date}"))?;
+            let nearest = calendar.date(replay.nearest_tick(tick));
+            let gap = format!(
+                "the match was not being recorded on {date}; the last day before that is {nearest}"
+            );
+            if nearest == date { Ok(tick) } else { Err(gap) }
         });
         Ok((game, replay, until.transpose()?))
     }
@@ -66,19 +83,33 @@ impl Replay {
         let (game, mut replay, until) = self.open(loader)?;
         let (first, end) = (replay.first_tick(), until.unwrap_or(replay.last_tick()));
         let (bar, mut script_counts) = (day_bar(end - first), ScriptCounts::default());
-        replay.seek(first)?;
-        for tick in first.0..end.0 {
-            replay.seek(Tick(tick + 1))?;
-            script_counts.add(replay.sim());
+        let check = |replay: &crate::Replay| match replay.unverified() {
+            // No rule can have changed, so the match is not deterministic.
+            Some(why) if matches!(*why.problem(), SaveProblem::Diverged { tick, .. } if replay.is_of_this_program(tick)) => {
+                Err(format!("{why}. To show it all the same, give --no-verify"))
+            }
+            Some(why) if self.verify => Err(format!("{why}, so it cannot be verified")),
+            why => Ok(why.map(|it| it.problem().to_string())),
+        };
+        check(&replay)?;
+        replay.verify_until(end, &mut |sim| {
+            script_counts.add(sim);
             bar.inc(1);
-        }
+        })?;
         bar.finish_and_clear();
+        let unverified = check(&replay)?;
+        if let Some(why) = unverified.as_ref().filter(|_| !self.no_verify) {
+            eprintln!("{}", Escaped(&format!("showing the record, and not verifying it: {why}")));
+        }
         if let Some(path) = &self.save {
             replay.sim().save()?.write(path)?;
         }
         match self.viewer {
             Some(name) => Ok(print(dump(replay.sim(), Some(&name))?)?),
-            None => Ok(print_result(&*game, replay.sim(), &script_counts, self.json)?),
+            None => {
+                script_counts.unverified = unverified;
+                Ok(print_result(&*game, replay.sim(), &script_counts, self.json)?)
+            }
         }
     }
 }

@@ -172,14 +172,12 @@ impl Serve {
         }
         let has_map = screen.draws(sim.ruleset());
         let autosave_paths = has_map.then(|| screen.autosave_paths()).flatten();
-        if is_resumed {
-            self.outputs.keep_earlier_record()?;
-        }
         let mut writing = autosave_paths
             .into_iter()
             .fold(self.outputs, Outputs::or)
             .start(&mut sim, loaded.as_deref())?;
-        if let Some(folder) = folder.as_mut().filter(|_| !is_resumed) {
+        // An autosave names the record that goes on from it.
+        if let Some(folder) = folder.as_mut().filter(|_| !is_resumed || writing.has_record()) {
             folder.save(&mut sim)?;
         }
         folder.iter().zip(sim.source()).for_each(|(it, source)| content_copy::update(it, source));

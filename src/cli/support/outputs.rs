@@ -75,9 +75,13 @@ impl Outputs {
         Self { save: self.save.or(Some(save)), record: self.record.or(Some(record)) }
     }
 
-    /// Renames the record of a match's earlier run to `NAME.1`, or to the next number that is free.
-    pub fn keep_earlier_record(&self) -> Result<(), String> {
-        let Some(path) = self.record.as_ref().filter(|it| it.is_file()) else { return Ok(()) };
+    /// Renames a file that a loaded match's record would replace and not go on with, to `NAME.1` or to the next
+    /// number that is free.
+    fn keep_earlier_record(&self, sim: &Sim) -> Result<(), String> {
+        let is_in_the_way = |it: &&PathBuf| {
+            it.is_file() && sim.hosting.is_loaded && !Recorder::would_continue(sim, it)
+        };
+        let Some(path) = self.record.as_ref().filter(is_in_the_way) else { return Ok(()) };
         let numbered = (1_u32..).map(|number| path.with_added_extension(number.to_string()));
         let kept = numbered.into_iter().find(|it| !it.exists()).unwrap_or_default();
         std::fs::rename(path, &kept).map_err(|error| cannot_write(&kept, &error))
@@ -88,6 +92,7 @@ impl Outputs {
         check_distinct(self.record.as_deref(), self.save.as_deref())?;
         check_distinct(self.record.as_deref(), loaded)?;
         self.save.iter().chain(&self.record).try_for_each(|path| check_writable(path))?;
+        self.keep_earlier_record(sim)?;
         let recorder = self.record.map(|path| Recorder::start(sim, path)).transpose()?;
         Ok(OpenOutputs { save: self.save, recorder: Ok(recorder), next_sync: Duration::ZERO })
     }
@@ -96,6 +101,10 @@ impl Outputs {
 impl OpenOutputs {
     pub fn has_save(&self) -> bool {
         self.save.is_some()
+    }
+
+    pub fn has_record(&self) -> bool {
+        matches!(self.recorder, Ok(Some(_)))
     }
 
     pub fn update(&mut self, now: Duration) {

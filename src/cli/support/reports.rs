@@ -28,6 +28,8 @@ pub(crate) struct ScriptCounts {
     ticks: u32,
     events: u64,
     decisions: u64,
+    /// Why a replay has shown some ticks without running them. The counts are then not known.
+    pub unverified: Option<String>,
 }
 
 impl ScriptCounts {
@@ -51,11 +53,15 @@ pub(crate) fn print_result(
         (sim.now().date().to_string(), sim.now().tick().0, sim.hash().to_string());
     let scripted =
         [("events_fired", script_counts.events), ("decisions_taken", script_counts.decisions)];
+    let scripted = scripted.into_iter().filter(|_| script_counts.unverified.is_none());
     let counts = game.summary(sim.world()).into_iter().chain(scripted);
     let timings = sim.profile();
     if json {
         let mut report = json!({ "date": date, "tick": tick, "hash": hash });
         counts.for_each(|(name, count)| report[name] = count.into());
+        if let Some(why) = &script_counts.unverified {
+            report["unverified"] = json!(why);
+        }
         if !timings.is_empty() {
             report["profile"] = super::profile::to_json(&timings);
         }

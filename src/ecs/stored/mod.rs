@@ -3,14 +3,17 @@
 mod deserializer;
 mod migrations;
 mod problem;
+mod rows;
 mod tokens;
 mod translation;
 mod values;
 mod world;
+mod world_rows;
 
 pub(crate) use deserializer::from_message_pack;
 pub(crate) use migrations::Migrations;
 pub use problem::SaveProblem;
+pub(crate) use rows::{Rows, Section, Table, Tables};
 pub(crate) use translation::Translation;
 pub use values::maybe_hidden;
 pub(crate) use values::{RowError, StoredValues};

@@ -28,6 +28,12 @@ pub enum SaveProblem {
         /// The latest that can be read.
         known: u32,
     },
+    /// It is a record or a journal of 0.1.0, whose commands only that release's rules can play.
+    #[error(
+        "only the rules of Fogline 0.1.0 can play its commands; in a clone of Fogline, convert the record or \
+         the state folder with `tools/upgrade-record OLD NEW`"
+    )]
+    NeedsUpgrade,
     /// Its end is missing.
     #[error("it is cut short after {length} bytes")]
     Truncated {
@@ -65,12 +71,18 @@ pub enum SaveProblem {
     /// A replay has not come out as the match did.
     #[error("the replay differs from the match on {date} (tick {}), and agreed on tick {}", .tick.0, .agreed.0)]
     Diverged {
-        /// The first tick whose recorded hash differs.
+        /// The tick after the first step that differs.
         tick: Tick,
         /// Its date.
         date: Date,
-        /// The last tick whose hash was the same.
+        /// The tick before that step.
         agreed: Tick,
+    },
+    /// A record cannot be verified, since the game is not the one that played it.
+    #[error("{cause}")]
+    OtherRules {
+        /// How the game differs.
+        cause: String,
     },
     /// The game itself cannot be built.
     #[error(transparent)]

@@ -10,7 +10,7 @@ use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Unexpected, V
 use serde::{Deserialize, Deserializer};
 
 /// Far deeper than any field's type, and far less than the stack holds. A game's own type may be recursive.
-const MAX_DEPTH: usize = 100;
+pub(super) const MAX_DEPTH: usize = 100;
 
 /// One MessagePack value, or the head of one. Each stands for at least one byte of input.
 #[derive(Clone, Copy)]

@@ -3,11 +3,11 @@
 use std::any::{Any, TypeId};
 
 use rmp_serde::config::{DefaultConfig, StructMapConfig};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::deserializer::Input;
-use super::tokens::Parser;
+use super::tokens::{MAX_DEPTH, Parser};
 use super::{Migrations, SaveProblem, Translation};
 use crate::ecs::{Field, Schema};
 
@@ -28,6 +28,11 @@ enum Found<'i, 'a> {
     Migrated(Box<dyn Any>),
 }
 
+#[inline(never)]
+fn version_of(type_id: TypeId, schema: &Schema) -> u32 {
+    schema.content::<Migrations>().version(type_id)
+}
+
 #[cold]
 #[inline(never)]
 fn with_advice(cause: String) -> String {
@@ -38,7 +43,7 @@ fn with_advice(cause: String) -> String {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredValues {
     pub name: String,
-    version: u32,
+    pub version: u32,
     /// Before each value, how many rows have none.
     gaps: Vec<u32>,
     /// The values, one after another. They stay packed until it is known which type reads them.
@@ -55,18 +60,71 @@ impl StoredValues {
         rows: &mut dyn Iterator<Item = Option<&T>>,
         schema: &Schema,
     ) -> Result<Self, SaveProblem> {
-        Self::write_each(name, TypeId::of::<T>(), schema, &mut |out| match rows.next() {
+        Self::write_each(
+            name,
+            version_of(TypeId::of::<T>(), schema),
+            &mut |out| match rows.next() {
+                Some(Some(value)) => Written::Value(value.serialize(out)),
+                Some(None) => Written::Gap,
+                None => Written::End,
+            },
+        )
+    }
+
+    /// Values of the engine's own, which have no name and no migrations.
+    pub(super) fn plain<T: Serialize>(mut rows: impl Iterator<Item = Option<T>>) -> Self {
+        let written = Self::write_each("", 1, &mut |out| match rows.next() {
             Some(Some(value)) => Written::Value(value.serialize(out)),
             Some(None) => Written::Gap,
             None => Written::End,
-        })
+        });
+        written.expect("numbers always serialize")
+    }
+
+    /// Values that are packed already.
+    pub fn packed(name: &str, version: u32, rows: &mut dyn Iterator<Item = Option<&[u8]>>) -> Self {
+        let written = Self::write_each(name, version, &mut |out| match rows.next() {
+            Some(Some(bytes)) => {
+                out.get_mut().extend_from_slice(bytes);
+                Written::Value(Ok(()))
+            }
+            Some(None) => Written::Gap,
+            None => Written::End,
+        });
+        written.expect("nothing is serialized")
+    }
+
+    /// Gives each packed value to `visit` with its row, which is less than `rows`.
+    pub fn for_each_packed<'a>(
+        &'a self,
+        rows: usize,
+        visit: &mut dyn FnMut(usize, &'a [u8]),
+    ) -> Result<(), SaveProblem> {
+        let (mut decoder, mut row) = (rmp_serde::Deserializer::new(&self.values[..]), 0);
+        decoder.set_max_depth(MAX_DEPTH);
+        for &gap in &self.gaps {
+            let rest: &[u8] = decoder.get_ref();
+            row += gap as usize;
+            if IgnoredAny::deserialize(&mut decoder).is_err() || row >= rows {
+                return Err(SaveProblem::unusable(
+                    format!("`{}`", self.name),
+                    "a value is malformed, or nests too deep",
+                ));
+            }
+            visit(row, &rest[..rest.len() - decoder.get_ref().len()]);
+            row += 1;
+        }
+        Ok(())
+    }
+
+    pub fn size(&self) -> usize {
+        self.values.len() + self.gaps.len() * 4
     }
 
     /// The part of [`Self::of`] that is compiled only once.
     fn write_each(
         name: &str,
-        type_id: TypeId,
-        schema: &Schema,
+        version: u32,
         write_next: &mut dyn FnMut(&mut Output) -> Written,
     ) -> Result<Self, SaveProblem> {
         let (mut gaps, mut gap) = (Vec::new(), 0);
@@ -81,7 +139,6 @@ impl StoredValues {
                 Written::End => break,
             }
         }
-        let version = schema.content::<Migrations>().version(type_id);
         Ok(Self { name: name.into(), version, gaps, values: out.into_inner() })
     }
 

@@ -13,24 +13,24 @@ use crate::num::{Date, Seed, Tick};
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredWorld {
     seed: [u64; 2],
-    tick: Tick,
+    pub(super) tick: Tick,
     start: Date,
     /// The day on which each month begins, and the ticks in a day.
     calendar: (Vec<u32>, u32),
-    causes: BTreeMap<(u64, u64), u32>,
+    pub(super) causes: BTreeMap<(u64, u64), u32>,
     factions: Vec<String>,
     levels: Vec<String>,
-    kinds: Vec<StoredKind>,
+    pub(super) kinds: Vec<StoredKind>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredKind {
+pub(super) struct StoredKind {
     name: String,
     scenario: Vec<String>,
     /// The living entities. The components' rows are in this order.
-    entities: Vec<Key>,
-    revealed: Vec<(Key, Faction, Level)>,
-    components: Vec<StoredValues>,
+    pub(super) entities: Vec<Key>,
+    pub(super) revealed: Vec<(Key, Faction, Level)>,
+    pub(super) components: Vec<StoredValues>,
 }
 
 impl StoredWorld {
@@ -86,10 +86,9 @@ impl StoredWorld {
     /// heard of are as they are in `fresh`.
     pub fn restore(
         &self,
-        fresh: &Entities,
+        (schema, fresh): (&Arc<Schema>, &Entities),
         translation: &Translation,
     ) -> Result<Entities, SaveProblem> {
-        let schema: &Arc<Schema> = &fresh.schema;
         let mut world = Entities::new(schema.clone(), self.seed());
         (world.tick, world.causes_this_tick) =
             (self.tick, self.causes.clone().into_iter().collect());

@@ -72,7 +72,7 @@ pub(crate) struct Parts {
     threads: Option<usize>,
     pub(super) source: Option<GameSource>,
     pub(super) migrations: Migrations,
-    pub(super) upgrades: Vec<SetUp>,
+    pub(super) upgrades: Vec<super::storage::Upgrade>,
     pub(super) undo_ticks: u32,
     checks_caches: bool,
     pub(super) keeps_whole_log: bool,

@@ -224,6 +224,9 @@ pub struct SavedExtension<'a> {
     pub later_edits: &'a [Arc<[u8]>],
     /// What [`Extension::copy_source`] returned, if the steps are a state folder's.
     pub source: Option<&'a [u8]>,
+    /// What [`Extension::save`] returned at the end of a record, if one is to be replayed. The rules must be able to
+    /// make sense of the components of every day up to then.
+    pub last_state: Option<&'a [u8]>,
 }
 
 /// Every faction's view, for an [`Extension`] to decide from.

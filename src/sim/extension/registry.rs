@@ -94,6 +94,8 @@ pub(crate) struct SavedExtensions {
     /// If steps are to be played again, each extension's edits among those steps; otherwise `None`.
     pub later_edits: Option<BTreeMap<String, Vec<Arc<[u8]>>>>,
     pub sources: BTreeMap<String, ByteBuf>,
+    /// For a replay, each extension's state as the record ends.
+    pub last_states: BTreeMap<String, ByteBuf>,
 }
 
 impl SavedExtensions {
@@ -103,6 +105,7 @@ impl SavedExtensions {
             is_exact: self.later_edits.is_some(),
             later_edits: self.later_edits.as_ref().and_then(|it| it.get(name)).map_or(&[], |it| it),
             source: self.sources.get(name).map(|it| &it[..]),
+            last_state: self.last_states.get(name).map(|it| &it[..]),
         })
     }
 }

@@ -40,7 +40,7 @@ impl AtomicFile {
         Ok(Self::Beside(file.map_err(reworded)?, path))
     }
 
-    fn file(&mut self) -> &mut File {
+    pub(super) fn file(&mut self) -> &mut File {
         match self {
             Self::Beside(file, _) => file.as_file_mut(),
             Self::Direct(file) => file,

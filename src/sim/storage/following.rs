@@ -38,7 +38,7 @@ impl Leader {
 
     /// Packs a snapshot as a save's file, without the accounts or the paths of the host's folders.
     pub fn pack(snapshot: Snapshot) -> Result<Vec<u8>, SaveError> {
-        snapshot.into_save()?.with_source_of(None).without_accounts().to_bytes()
+        snapshot.into_save()?.with_source_of(None).without_secrets_of_the_host().to_bytes()
     }
 }
 

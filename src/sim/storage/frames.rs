@@ -1,7 +1,8 @@
 //! The container of every stored format: a preamble, and frames of compressed MessagePack whose
 //! checksums are chained, so that none can be lost, repeated or moved unnoticed.
 
-use std::io::{Read, Write};
+use std::fs::File;
+use std::io::{BufReader, Read, Seek, SeekFrom, Write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -12,8 +13,8 @@ const MAGIC: &[u8; 7] = b"FOGLINE";
 /// The version of the stored formats. Raise it whenever a stored type changes, and keep earlier formats
 /// readable.
 pub(super) const FORMAT: u32 = 2;
-/// The most that all the frames of a file may unpack to, in MiB.
-const LIMIT_MIB: usize = 512;
+/// The most that all the frames of a file may unpack to, in MiB. In a record it is the most for each frame.
+pub(super) const LIMIT_MIB: usize = 512;
 /// How many bytes of its own hash end a preamble or the head of a frame. They keep a damaged length or
 /// format from being trusted.
 const CHECK_BYTES: usize = 4;
@@ -54,9 +55,34 @@ fn number_at(bytes: &[u8], place: usize) -> u32 {
     u32::from_le_bytes(*bytes[place..].first_chunk().expect("heads have a fixed length"))
 }
 
-fn spend(budget: &mut usize, bytes: usize) -> Result<(), SaveProblem> {
-    *budget = budget.checked_sub(bytes).ok_or(SaveProblem::TooLarge { limit_mib: LIMIT_MIB })?;
-    Ok(())
+pub(super) fn too_large() -> SaveProblem {
+    SaveProblem::TooLarge { limit_mib: LIMIT_MIB }
+}
+
+/// How many more bytes a file's frames may unpack to.
+#[derive(Clone, Copy)]
+struct Budget {
+    left: usize,
+    is_for_each_frame: bool,
+}
+
+impl Budget {
+    fn of(kind: FileKind) -> Self {
+        Self { left: LIMIT_MIB << 20, is_for_each_frame: kind == FileKind::Record }
+    }
+
+    fn spend(&mut self, bytes: usize) -> Result<(), SaveProblem> {
+        let left = self.left.checked_sub(bytes).ok_or_else(too_large)?;
+        self.left = if self.is_for_each_frame { self.left } else { left };
+        Ok(())
+    }
+}
+
+/// A place between two frames, with the checksum that the second builds on.
+#[derive(Clone, Copy)]
+pub(super) struct FramePlace {
+    pub offset: u64,
+    checksum: [u8; 32],
 }
 
 /// One value, compressed. The default is the empty frame, which ends a file.
@@ -68,13 +94,42 @@ pub(super) struct Frame {
 
 impl Frame {
     pub fn of(value: &impl Serialize) -> Result<Self, SaveProblem> {
-        Self::compress(rmp_serde::to_vec_named(value))
+        Self::compact(value, 1)
     }
 
-    fn compress(encoded: Result<Vec<u8>, rmp_serde::encode::Error>) -> Result<Self, SaveProblem> {
+    /// A frame that is compressed at a level of zstd.
+    pub fn compact(value: &impl Serialize, level: i32) -> Result<Self, SaveProblem> {
+        Self::compress(rmp_serde::to_vec_named(value), level)
+    }
+
+    fn compress(
+        encoded: Result<Vec<u8>, rmp_serde::encode::Error>,
+        level: i32,
+    ) -> Result<Self, SaveProblem> {
         let bytes = encoded.map_err(|it| SaveProblem::unusable("the match", it))?;
-        spend(&mut (LIMIT_MIB << 20), bytes.len())?;
-        Ok(Self { packed: zstd::bulk::compress(&bytes, 1)?, unpacked_length: bytes.len() as u32 })
+        Budget::of(FileKind::Save).spend(bytes.len())?;
+        Ok(Self {
+            packed: zstd::bulk::compress(&bytes, level)?,
+            unpacked_length: bytes.len() as u32,
+        })
+    }
+
+    /// Reads and checks one frame of a record.
+    pub fn of_record_at(
+        mut file: &File,
+        FramePlace { offset, checksum }: FramePlace,
+    ) -> Result<Self, SaveProblem> {
+        file.seek(SeekFrom::Start(offset))?;
+        let (input, budget) = (BufReader::new(file), Budget::of(FileKind::Record));
+        FrameReader { input, offset, checksum, budget, format: FORMAT }.required()
+    }
+
+    /// The value, if it is at most `ratio` times as large as the frame is in its file.
+    pub fn value_within<T: DeserializeOwned>(&self, ratio: usize) -> Result<T, SaveProblem> {
+        if self.unpacked_length as usize > (self.packed.len() + HEAD + 32) * ratio {
+            return Err(Self::unreadable("a head is impossibly large".into()));
+        }
+        self.value()
     }
 
     pub fn value<T: DeserializeOwned>(&self) -> Result<T, SaveProblem> {
@@ -112,8 +167,8 @@ impl Frame {
 pub(super) struct FrameWriter<W> {
     pub out: W,
     checksum: [u8; 32],
-    /// How many more bytes may be written. This is the reader's limit, so that every file can be read again.
-    budget: usize,
+    /// This is the reader's limit, so that every file can be read again.
+    budget: Budget,
 }
 
 impl<W: Write> FrameWriter<W> {
@@ -121,11 +176,16 @@ impl<W: Write> FrameWriter<W> {
         let preamble =
             with_check_bytes(&[&MAGIC[..], &[kind as u8], &FORMAT.to_le_bytes()].concat());
         out.write_all(&preamble)?;
-        Ok(Self { out, checksum: blake3::hash(&preamble).into(), budget: LIMIT_MIB << 20 })
+        Ok(Self { out, checksum: blake3::hash(&preamble).into(), budget: Budget::of(kind) })
+    }
+
+    /// Goes on with a record of which `out` has been given all up to a place.
+    pub fn resume_record(out: W, FramePlace { checksum, .. }: FramePlace) -> Self {
+        Self { out, checksum, budget: Budget::of(FileKind::Record) }
     }
 
     pub fn write(&mut self, frame: &Frame) -> Result<(), SaveProblem> {
-        spend(&mut self.budget, frame.cost())?;
+        self.budget.spend(frame.cost())?;
         self.checksum = frame.checksum(&self.checksum);
         Ok(self.out.write_all(&[&frame.head(), &frame.packed, &self.checksum[..]].concat())?)
     }
@@ -147,12 +207,14 @@ pub(super) struct FrameReader<R> {
     input: R,
     offset: u64,
     checksum: [u8; 32],
-    budget: usize,
+    budget: Budget,
+    pub format: u32,
 }
 
 impl<R: Read> FrameReader<R> {
     pub fn new(input: R, wanted: FileKind) -> Result<Self, SaveProblem> {
-        let mut reader = Self { input, offset: 0, checksum: [0; 32], budget: LIMIT_MIB << 20 };
+        let mut reader =
+            Self { input, offset: 0, checksum: [0; 32], budget: Budget::of(wanted), format: 0 };
         let foreign = |found| SaveProblem::Foreign { found, wanted: wanted.names().0 };
         let mut preamble = reader.take_up_to(MAGIC.len())?;
         if !MAGIC.starts_with(&preamble) {
@@ -173,7 +235,7 @@ impl<R: Read> FrameReader<R> {
             _ if !has_valid_check_bytes(&preamble) => Err(SaveProblem::Damaged { offset: 0 }),
             _ if found > FORMAT => Err(SaveProblem::Newer { found, known: FORMAT }),
             Some(kind) if kind == wanted => {
-                Ok(Self { checksum: blake3::hash(&preamble).into(), ..reader })
+                Ok(Self { checksum: blake3::hash(&preamble).into(), format: found, ..reader })
             }
             other => Err(foreign(other.map_or("another of Fogline's files", |it| it.names().1))),
         }
@@ -200,7 +262,7 @@ impl<R: Read> FrameReader<R> {
             return Err(damaged);
         }
         let (length, unpacked_length) = (number_at(&head, 0), number_at(&head, 4));
-        spend(&mut self.budget, length.max(unpacked_length) as usize)?;
+        self.budget.spend(length.max(unpacked_length) as usize)?;
         let frame = Frame { packed: self.take(length as usize)?, unpacked_length };
         self.checksum = frame.checksum(&self.checksum);
         if self.take(32)? != self.checksum {
@@ -214,24 +276,37 @@ impl<R: Read> FrameReader<R> {
         }
     }
 
+    pub fn place(&self) -> FramePlace {
+        FramePlace { offset: self.offset, checksum: self.checksum }
+    }
+
     pub fn required(&mut self) -> Result<Frame, SaveProblem> {
         self.next()?.ok_or_else(|| SaveProblem::unusable("its contents", "a part is missing"))
     }
 
     /// After a damaged frame, whether another follows. If so, the damage is not a torn last write.
     fn has_later_frame(&mut self) -> Result<bool, SaveProblem> {
-        Ok(self.take_up_to(self.budget)?.windows(HEAD).any(has_valid_check_bytes))
+        let mut bytes = Vec::new();
+        while let more @ [_, ..] = &self.take_up_to(1 << 16)?[..] {
+            bytes.drain(..bytes.len().saturating_sub(HEAD - 1));
+            bytes.extend_from_slice(more);
+            if bytes.windows(HEAD).any(has_valid_check_bytes) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
-    /// Passes on each frame of a file that is appended to, and drops a last one that a crash has torn.
+    /// Passes on each frame of a file that is appended to, with the place after it. It drops a last one that a crash
+    /// has torn.
     pub fn read_appended(
         &mut self,
-        mut take: impl FnMut(Frame) -> Result<(), SaveProblem>,
+        mut take: impl FnMut(Frame, FramePlace) -> Result<(), SaveProblem>,
     ) -> Result<Ending, SaveProblem> {
         loop {
             let start = self.offset;
             match self.next() {
-                Ok(Some(frame)) => take(frame)?,
+                Ok(Some(frame)) => take(frame, self.place())?,
                 Ok(None) => return Ok(Ending::Whole),
                 Err(problem) if !is_damage(&problem) || self.has_later_frame()? => {
                     return Err(problem);

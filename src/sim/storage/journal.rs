@@ -66,12 +66,15 @@ pub(super) fn read(path: &Path, save: &Save, steps: &mut Steps) -> Result<(), Sa
         Err(SaveProblem::Truncated { .. }) => return Ok(()),
         other => other?,
     };
-    let mut is_first = true;
-    let ending = frames.read_appended(|frame| match std::mem::take(&mut is_first) {
+    let (mut is_first, earlier) = (true, steps.count);
+    let ending = frames.read_appended(|frame, _| match std::mem::take(&mut is_first) {
         false => steps.add(&frame),
         true if frame.value::<[u8; 32]>()? == save.header.layout => Ok(()),
         true => Err(SaveProblem::unusable("this journal", "it is not of its autosave's game")),
     })?;
+    if frames.format == 1 && steps.count != earlier {
+        return Err(SaveProblem::NeedsUpgrade);
+    }
     if let Ending::TornAt(start) = ending {
         tracing::warn!(
             "{}: the last write was torn at byte {start}, and is dropped",
@@ -115,6 +118,7 @@ pub(super) fn recover(
         sim.commands.log.clear();
     }
     if has_steps {
+        sim.capture.follow_journal(sim.steps);
         sim.apply_edits_after_recovery();
     }
     Ok(sim)

@@ -5,17 +5,20 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 use super::error::{InFile, SaveError};
-use super::save::{Save, State};
+use super::save::{Header, Save, State};
 use crate::commands::{Order, StoredOrder};
-use crate::ecs::{Faction, Field, SaveProblem, Translation};
+use crate::ecs::{Entities, Faction, Field, SaveProblem, Translation};
 use crate::sim::directives::translate_directive;
 use crate::sim::extension::SavedExtensions;
-use crate::sim::simulation::{Hosting, new_history};
+use crate::sim::simulation::new_history;
 use crate::sim::{GameSource, Sim, SimBuilder};
 use crate::systems::World;
+use crate::visibility::RecordedLevels;
 
 /// A bound on stored counters. No match comes near it, and counters that start below it cannot overflow.
-const MAX_COUNTER: u64 = 1 << 62;
+pub(super) const MAX_COUNTER: u64 = 1 << 62;
+
+pub(in crate::sim) type Upgrade = Box<dyn Fn(&mut World) + Send + Sync>;
 
 /// Saves.
 impl SimBuilder {
@@ -71,8 +74,8 @@ impl SimBuilder {
     }
 
     /// Adds a function that runs after a save has loaded into a game with other content or other
-    /// components, to fit the old world to them.
-    pub fn after_upgrade(mut self, adapt: impl FnOnce(&mut World) + Send + 'static) -> Self {
+    /// components, to fit the old world to them. A [replay](Self::replay) runs it for each state that it shows.
+    pub fn after_upgrade(mut self, adapt: impl Fn(&mut World) + Send + Sync + 'static) -> Self {
         self.parts.upgrades.push(Box::new(adapt));
         self
     }
@@ -100,16 +103,46 @@ impl SimBuilder {
         self.resume(save, known).in_file(save.file.as_deref())
     }
 
-    fn resume(mut self, save: &Save, known: SavedExtensions) -> Result<(Sim, Loaded), SaveProblem> {
-        let (mut state, header) = (save.state()?, &save.header);
+    fn resume(self, save: &Save, known: SavedExtensions) -> Result<(Sim, Loaded), SaveProblem> {
+        let header = &save.header;
+        let (mut sim, loaded, upgrades) = self.build_for(header, save.state()?, known)?;
+        loaded.restore(&mut sim)?;
+        let needs_fitting = loaded.change.is_some() || header.needs_fitting;
+        if needs_fitting {
+            sim.call_extensions(|it, world| it.after_edit(world));
+            if let Some(change) = loaded.change {
+                tracing::info!("{change} since the save");
+                upgrades.iter().for_each(|adapt| adapt(&mut sim.world));
+            }
+            sim.settle_with_extensions(false);
+        } else if header.fogline == env!("CARGO_PKG_VERSION") && sim.hash() != save.hash() {
+            tracing::warn!(
+                "the match is not as it was saved: sight has changed, or serde skips a field"
+            );
+        }
+        sim.hosting.accounts = header.accounts.as_ref().map(|it| it[..].into());
+        sim.capture.note_load(header.record.clone(), !needs_fitting);
+        sim.restart_undo_log();
+        Ok((sim, loaded))
+    }
+
+    /// Sets the game up for a stored match, and checks that it has what the match needs.
+    pub(super) fn build_for(
+        mut self,
+        header: &Header,
+        mut state: State,
+        known: SavedExtensions,
+    ) -> Result<(Sim, Loaded, Vec<Upgrade>), SaveProblem> {
         self.parts.extensions.saved =
             SavedExtensions { states: std::mem::take(&mut state.extensions), ..known };
-        self.parts.source = self.parts.source.take().or_else(|| save.source());
+        self.parts.source = self.parts.source.take().or_else(|| header.source());
         let upgrades = std::mem::take(&mut self.parts.upgrades);
         let mut sim = self.seed(state.world.seed()).build()?;
-        let has_its_content = header.is_of_content(&sim.ruleset);
+        sim.hosting.is_loaded = true;
         sim.ruleset.content.check_saved(&header.values)?;
-        if let (false, Some(needed), Some(given)) = (has_its_content, save.source(), &sim.source) {
+        if let (false, Some(needed), Some(given)) =
+            (header.is_of_content(&sim.ruleset), header.source(), &sim.source)
+        {
             check_mods(&needed.mods, &given.mods)?;
             let [saved, loaded] =
                 [&needed, given].map(|it| it.scenario.as_deref().and_then(Path::file_name));
@@ -121,28 +154,8 @@ impl SimBuilder {
                 );
             }
         }
-        let translation = state.world.translation(&sim.world.schema)?;
-        let has_its_layout = header.layout == sim.ruleset.layout_digest();
-        let change =
-            (!has_its_content).then_some("the game's content or a mod's files have changed");
-        let change = change
-            .or((!has_its_layout).then_some("the game's components or commands have changed"));
-        let loaded = Loaded { state, translation, steps: header.steps, change };
-        loaded.restore(&mut sim)?;
-        if let Some(change) = change {
-            tracing::info!("{change} since the save");
-            sim.call_extensions(|it, world| it.after_edit(world));
-            upgrades.into_iter().for_each(|adapt| adapt(&mut sim.world));
-            sim.settle_with_extensions(false);
-        } else if header.fogline == env!("CARGO_PKG_VERSION") && sim.hash() != save.hash() {
-            tracing::warn!(
-                "the match is not as it was saved: sight has changed, or serde skips a field"
-            );
-        }
-        let accounts = header.accounts.as_ref().map(|it| it[..].into());
-        sim.hosting = Hosting { accounts, is_loaded: true };
-        sim.restart_undo_log();
-        Ok((sim, loaded))
+        let loaded = Loaded::new(state, header.steps, header.change_in(&sim.ruleset), &sim)?;
+        Ok((sim, loaded, upgrades))
     }
 }
 
@@ -165,33 +178,48 @@ pub(super) struct Loaded {
     pub change: Option<&'static str>,
 }
 
+/// What loading needs besides, when a replay shows a state.
+pub(super) struct Shown<'a> {
+    /// The world as the game sets it up.
+    pub fresh: &'a Entities,
+    pub levels: &'a RecordedLevels,
+    /// They run before knowledge is restored, so that today's sight does not move it.
+    pub upgrades: &'a [Upgrade],
+}
+
 impl Loaded {
+    pub fn new(
+        state: State,
+        steps: u64,
+        change: Option<&'static str>,
+        sim: &Sim,
+    ) -> Result<Self, SaveProblem> {
+        Ok(Self { translation: state.world.translation(&sim.world.schema)?, state, steps, change })
+    }
+
     /// Unpacks a save for `sim`. Returns `None` unless the content, layout, seed and extensions are exactly
     /// the same.
     pub fn for_same_game(save: &Save, sim: &Sim) -> Result<Option<Self>, SaveProblem> {
         let (state, header) = (save.state()?, &save.header);
-        let is_same = header.is_of_content(&sim.ruleset)
-            && header.layout == sim.ruleset.layout_digest()
+        let is_same = header.change_in(&sim.ruleset).is_none()
             && state.world.seed() == sim.world.seed
             && state.extensions == sim.ruleset.saved_extensions();
-        let translation =
-            is_same.then(|| state.world.translation(&sim.world.schema)).transpose()?;
-        Ok(translation.map(|translation| Self {
-            state,
-            translation,
-            steps: header.steps,
-            change: None,
-        }))
+        is_same.then(|| Self::new(state, header.steps, None, sim)).transpose()
     }
 
     /// Replaces a match's state with the save's. The match must have the schema that the save was matched
     /// with.
     pub fn restore(&self, sim: &mut Sim) -> Result<(), SaveProblem> {
+        self.restore_as(sim, None)
+    }
+
+    pub fn restore_as(&self, sim: &mut Sim, shown: Option<Shown<'_>>) -> Result<(), SaveProblem> {
         let Self { state, translation, .. } = self;
         if state.executed.iter().chain([&self.steps]).any(|&count| count > MAX_COUNTER) {
             return Err(SaveProblem::unusable("its counters", "one is impossibly high"));
         }
-        let mut entities = state.world.restore(&sim.world, translation)?;
+        let fresh = shown.as_ref().map_or(&sim.world.entities, |it| it.fresh);
+        let mut entities = state.world.restore((&sim.world.schema, fresh), translation)?;
         std::mem::swap(&mut entities.extension_caches, &mut sim.world.extension_caches);
         sim.world.bus.restore(&state.timers, (&entities.schema, translation))?;
         (sim.world.entities, sim.steps, sim.history) = (entities, self.steps, new_history());
@@ -199,7 +227,18 @@ impl Loaded {
         sim.world.compact_storage();
         sim.world.find_changes();
         sim.update_modifiers();
-        sim.knowledge.restore(&state.knowledge, &sim.world, translation)?;
+        if let Some(Shown { upgrades: upgrades @ [_, ..], .. }) = shown {
+            sim.rebuild_extension_caches();
+            upgrades.iter().for_each(|adapt| adapt(&mut sim.world));
+            sim.world.disclosures.clear();
+            sim.world.find_changes();
+            sim.update_modifiers();
+        }
+        sim.knowledge.restore(
+            (&state.knowledge, shown.as_ref().map(|it| it.levels)),
+            &sim.world,
+            translation,
+        )?;
         sim.world.accept_changes();
         sim.rebuild_extension_caches();
 
@@ -213,7 +252,8 @@ impl Loaded {
         issuers
             .zip(&state.executed)
             .for_each(|(issuer, &count)| sim.commands.set_executed(issuer, count));
-        self.queue(&state.waiting, sim)
+        // A day can be shown without the commands that waited on it, which a changed game may not read.
+        self.queue(&state.waiting, sim).or_else(|problem| shown.map(drop).ok_or(problem))
     }
 
     /// Queues orders that were stored by the match that was saved.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufReader, Read, Write};
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use serde_bytes::ByteBuf;
 use super::atomic::write_atomically;
 use super::error::{InFile, SaveError};
 use super::frames::{FORMAT, FileKind, Frame, FrameReader, FrameWriter};
+use super::record::RecordMark;
 use crate::commands::{CommandLayouts, StoredOrder};
 use crate::ecs::{SaveProblem, StateHash, StoredWorld};
 use crate::num::{Date, Tick};
@@ -26,8 +27,8 @@ use crate::visibility::StoredKnowledge;
 pub(super) struct Header {
     /// The version of Fogline that wrote the save.
     pub fogline: String,
-    source: Option<StoredSource>,
-    date: Date,
+    pub source: Option<StoredSource>,
+    pub date: Date,
     pub tick: Tick,
     pub steps: u64,
     pub hash: [u8; 32],
@@ -43,6 +44,12 @@ pub(super) struct Header {
     /// Who owns each seat, in a form that only a server reads. It is not hashed.
     #[serde(default)]
     pub accounts: Option<ByteBuf>,
+    /// Where the match's record had got to.
+    #[serde(default)]
+    pub record: Option<RecordMark>,
+    /// Whether a replay showed the state under other rules, to which no extension has fitted it yet.
+    #[serde(default)]
+    pub needs_fitting: bool,
 }
 
 fn first_format() -> u32 {
@@ -50,7 +57,7 @@ fn first_format() -> u32 {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct StoredSource {
+pub(super) struct StoredSource {
     scenario: Option<String>,
     mods: Vec<String>,
     start: Option<Date>,
@@ -126,7 +133,26 @@ impl Header {
             format: FORMAT,
             values: sim.ruleset.content.values.clone(),
             accounts: sim.hosting.accounts.as_ref().map(|it| it.to_vec().into()),
+            record: sim.capture.mark(),
+            needs_fitting: sim.hosting.needs_fitting,
         }
+    }
+
+    pub fn source(&self) -> Option<GameSource> {
+        self.source.as_ref().map(|it| GameSource {
+            scenario: it.scenario.as_ref().map(PathBuf::from),
+            mods: it.mods.iter().map(PathBuf::from).collect(),
+            start: it.start,
+        })
+    }
+
+    /// How a game differs from the one that was saved, if it does.
+    pub fn change_in(&self, ruleset: &Ruleset) -> Option<&'static str> {
+        if !self.is_of_content(ruleset) {
+            return Some("the game's content or a mod's files have changed");
+        }
+        (self.layout != ruleset.layout_digest())
+            .then_some("the game's components or commands have changed")
     }
 
     /// Whether a game has the very content that was saved.
@@ -177,17 +203,14 @@ impl Save {
     /// If the save is over the size limit, or cannot be compressed.
     pub fn to_bytes(&self) -> Result<Vec<u8>, SaveError> {
         let mut frames = FrameWriter::new(Vec::new(), FileKind::Save)?;
-        self.write_frames(&mut frames)?;
+        frames.write(&Frame::of(&self.header)?)?;
+        frames.write(&self.state)?;
         Ok(frames.finish()?)
     }
 
     /// The scenario and mods that were given to [`SimBuilder::source`](crate::SimBuilder::source), if any.
     pub fn source(&self) -> Option<GameSource> {
-        self.header.source.as_ref().map(|it| GameSource {
-            scenario: it.scenario.as_ref().map(PathBuf::from),
-            mods: it.mods.iter().map(PathBuf::from).collect(),
-            start: it.start,
-        })
+        self.header.source()
     }
 
     /// The match's date when it was saved.
@@ -215,29 +238,19 @@ impl Save {
         self
     }
 
-    /// Removes the accounts, since a record or a replica must not be given password hashes.
-    pub(super) fn without_accounts(mut self) -> Self {
-        self.header.accounts = None;
+    /// Removes the accounts and the place of the record, since a record or a replica must not be given password
+    /// hashes or the host's paths.
+    pub(super) fn without_secrets_of_the_host(mut self) -> Self {
+        (self.header.accounts, self.header.record) = (None, None);
         self
     }
 
     fn read_from(input: impl Read) -> Result<Self, SaveProblem> {
         let mut frames = FrameReader::new(input, FileKind::Save)?;
-        let save = Self::read_frames(&mut frames)?;
+        let save =
+            Self { header: frames.required()?.value()?, state: frames.required()?, file: None };
         frames.next()?.map_or(Ok(save), |_| {
             Err(SaveProblem::unusable("its contents", "there is a part too many"))
         })
-    }
-
-    pub(super) fn read_frames(frames: &mut FrameReader<impl Read>) -> Result<Self, SaveProblem> {
-        Ok(Self { header: frames.required()?.value()?, state: frames.required()?, file: None })
-    }
-
-    pub(super) fn write_frames(
-        &self,
-        frames: &mut FrameWriter<impl Write>,
-    ) -> Result<(), SaveProblem> {
-        frames.write(&Frame::of(&self.header)?)?;
-        frames.write(&self.state)
     }
 }

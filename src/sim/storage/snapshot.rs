@@ -65,17 +65,20 @@ impl SmallParts {
     }
 
     fn save_with(self, world: &Entities, knowledge: &Knowledge) -> Result<Save, SaveError> {
-        let Self { mut header, timers, extensions, commands, executed, waiting, receipts, hashed } =
-            self;
         let mut out = BitWriter::default();
         Settled::new(world).write_state(&mut out);
-        out.append(&hashed[0]);
+        out.append(&self.hashed[0]);
         knowledge.write_state(world, &mut out);
-        out.append(&hashed[1]);
-        header.hash = out.digest().into();
+        out.append(&self.hashed[1]);
+        let header = Header { hash: out.digest().into(), ..self.header.clone() };
+        Ok(Save { header, state: Frame::of(&self.state_with(world, knowledge)?)?, file: None })
+    }
+
+    fn state_with(self, world: &Entities, knowledge: &Knowledge) -> Result<State, SaveProblem> {
+        let Self { timers, extensions, commands, executed, waiting, receipts, .. } = self;
         let (timers, knowledge, world) =
             (timers?, knowledge.store(world)?, StoredWorld::of(world)?);
-        let state = State {
+        Ok(State {
             world,
             timers,
             knowledge,
@@ -85,8 +88,7 @@ impl SmallParts {
             executed,
             waiting,
             receipts,
-        };
-        Ok(Save { header, state: Frame::of(&state)?, file: None })
+        })
     }
 }
 
@@ -97,6 +99,10 @@ impl Sim {
     /// If a component cannot be serialized, or the match is over the limit of a save's size.
     pub fn save(&self) -> Result<Save, SaveError> {
         SmallParts::of(self).save_with(&self.world, &self.knowledge)
+    }
+
+    pub(super) fn stored_state(&self) -> Result<State, SaveProblem> {
+        SmallParts::of(self).state_with(&self.world, &self.knowledge)
     }
 
     /// Copies what [`save`](Self::save) would hold, and leaves the slow part for later.

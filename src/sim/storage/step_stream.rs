@@ -1,4 +1,4 @@
-//! The step stream: a match's steps as records, journals and replicas receive them.
+//! The step stream: a match's steps as journals and replicas receive them.
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, Sender, channel};

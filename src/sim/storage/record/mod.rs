@@ -1,0 +1,78 @@
+//! Records, which hold what happened in a match as well as the commands that led to it.
+//!
+//! The match [captures](capture) the rows that each step changes. A [writer] on another thread keeps an [image] of
+//! all rows, and stores how each differs from before. A [cursor] reads the image back at any step, and a [replay]
+//! loads it as it would a save.
+
+mod capture;
+mod cursor;
+mod edits;
+mod image;
+mod import;
+mod index;
+mod parts;
+mod recorder;
+mod replay;
+mod rules;
+mod writer;
+
+use std::fs::File;
+use std::path::Path;
+
+pub(in crate::sim) use capture::Capture;
+use cursor::Cursor;
+use index::{Contents, Position, Timeline};
+pub(in crate::sim) use parts::RecordMark;
+pub use recorder::Recorder;
+pub use replay::Replay;
+
+use super::error::{InFile, SaveError};
+use super::frames::Frame;
+use super::save::Save;
+use crate::ecs::SaveProblem;
+
+/// A recorded match, for [`SimBuilder::replay`](crate::SimBuilder::replay). It keeps its file open, and reads
+/// from it what each seek needs.
+pub struct Record {
+    cursor: Cursor,
+    start: Save,
+}
+
+impl Record {
+    /// Opens a file, and checks all of it. One that was cut off is read up to its last whole part, with a warning
+    /// in the log.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is not a record, is damaged before its last part, or is of 0.1.0 and
+    /// [must be converted](SaveProblem::NeedsUpgrade).
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, SaveError> {
+        Self::read_path(path.as_ref()).in_file(path.as_ref())
+    }
+
+    fn read_path(path: &Path) -> Result<Self, SaveProblem> {
+        let file = File::open(path)?;
+        let timeline = Timeline::of(Contents::scan(&file)?)?;
+        if !timeline.contents.is_complete {
+            tracing::warn!(
+                "{}: the record was cut off, and is read as far as it goes",
+                path.display()
+            );
+        }
+        let (mut cursor, first) = (Cursor::new(file, timeline), Position::default());
+        let state = Frame::of(&cursor.state_at(first)?.0)?;
+        let mut header = cursor.timeline.segment(first).header.clone();
+        // A mod that was added on the way is needed for the days after that.
+        header.source = cursor.timeline.segment(cursor.timeline.end()).header.source.clone();
+        Ok(Self { cursor, start: Save { header, state, file: Some(path.into()) } })
+    }
+
+    /// Whether the recorder [finished](Recorder::finish) the record.
+    pub fn is_complete(&self) -> bool {
+        self.cursor.timeline.contents.is_complete
+    }
+
+    /// The match as the record starts. It names the scenario and the mods with which the record ends.
+    pub fn start(&self) -> &Save {
+        &self.start
+    }
+}
