@@ -1,4 +1,4 @@
-//! Saves, records and a server's state folder. `docs/saves.md` describes their formats.
+//! Saves, records and a server's state folder. `docs/saves.md` and `docs/records.md` describe their formats.
 
 mod atomic;
 mod error;
