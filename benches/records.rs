@@ -9,7 +9,7 @@ use fogline::strategy::Strategy;
 use fogline::{Game, Record, Recorder, Save, Seed, Sim, Tick};
 use reference::{median, timed};
 
-const DAYS_A_TURN: u32 = 5;
+const DAYS_A_TURN: u32 = 2;
 const SEEKS: usize = 60;
 
 fn play(sim: &mut Sim) {
@@ -19,7 +19,7 @@ fn play(sim: &mut Sim) {
 
 fn main() {
     let mut numbers = std::env::args().filter_map(|it| it.parse::<u32>().ok());
-    let (years, days_between_syncs) = (numbers.next().unwrap_or(100), numbers.next().unwrap_or(10));
+    let (years, days_between_syncs) = (numbers.next().unwrap_or(100), numbers.next().unwrap_or(2));
     let (earth, folder) = (Strategy::earth(), tempfile::tempdir().unwrap());
     let [record, save] = ["record", "save"].map(|name| folder.path().join(name));
     let game = || earth.builder().seed(1).threads(1);

@@ -13,6 +13,12 @@ const USUAL_JOBS: usize = 32;
 
 type ErasedJob<'a> = &'a mut (dyn FnMut() + Send);
 
+/// A function that runs a job on any thread so that it logs where this thread does.
+fn caller_s_log() -> impl Fn(ErasedJob<'_>) + Sync {
+    let (log, span) = (tracing::dispatcher::get_default(Clone::clone), tracing::Span::current());
+    move |job| tracing::dispatcher::with_default(&log, || span.in_scope(job))
+}
+
 /// The threads that a match may use.
 #[derive(Clone)]
 pub(crate) enum Workers {
@@ -49,14 +55,13 @@ impl Workers {
     }
 
     /// Runs `work` on one of the threads. Jobs that it shares out then start at once, and not when a thread
-    /// has woken. It logs where the caller does.
+    /// has woken.
     pub fn enter(&self, work: ErasedJob<'_>) {
         if self.threads() == 1 {
             return work();
         }
-        let (log, span) =
-            (tracing::dispatcher::get_default(Clone::clone), tracing::Span::current());
-        let mut work = || tracing::dispatcher::with_default(&log, || span.in_scope(&mut *work));
+        let log = caller_s_log();
+        let mut work = || log(work);
         match self {
             Self::Own(pool) => pool.install(work),
             _ => rayon::scope(|_| work()),
@@ -68,7 +73,8 @@ impl Workers {
         if let [only] = jobs {
             return only();
         }
-        let mut share = || jobs.par_iter_mut().with_max_len(1).for_each(|job| job());
+        let log = caller_s_log();
+        let mut share = || jobs.par_iter_mut().with_max_len(1).for_each(|job| log(*job));
         match self {
             Self::Own(pool) => pool.install(share),
             _ => share(),

@@ -361,15 +361,13 @@ impl<'a> Reader<'a> {
         self.reach(subject.kind().into(), subject.index(), level).is_some()
     }
 
-    /// The scripts' indexes, which a view may read only for what it [knows](Self::knows). A reader that
-    /// notes its reads must go without.
+    /// The scripts' indexes, which a view may read only for what it [knows](Self::knows). The caller notes
+    /// what it reads of them.
     #[inline]
     pub(super) fn runtime(&self) -> Option<&'a Runtime> {
         match self.source {
             ReadFrom::World(_, runtime) => Some(runtime),
-            ReadFrom::View(view) => {
-                view.server_world().filter(|_| !self.is_noting()).map(Runtime::of)
-            }
+            ReadFrom::View(view) => view.server_world().map(Runtime::of),
         }
     }
 

@@ -8,7 +8,7 @@ use super::builder::SetUp;
 use super::directives::Prepared;
 use super::receipts::Receipts;
 use super::rollback::UndoLog;
-use super::storage::{Capture, StepSenders};
+use super::storage::{Capture, Fitting, StepSenders};
 use super::{GameSource, Ruleset, SimBuilder};
 use crate::commands::{Command, CommandQueue, Logged, Order, Outcome, Packed, SubmitError};
 use crate::ecs::{
@@ -57,6 +57,7 @@ pub struct Sim {
     pub(super) undo: Outlined<UndoLog>,
     pub(super) step_senders: StepSenders,
     pub(super) capture: Outlined<Capture>,
+    pub(super) fitting: Fitting,
     pub(crate) receipts: Outlined<Receipts>,
     pub(crate) hosting: Hosting,
     pub(super) checks_caches: bool,
@@ -71,8 +72,8 @@ pub(crate) struct Hosting {
     pub accounts: Option<Arc<[u8]>>,
     /// Whether the match was loaded from a save.
     pub is_loaded: bool,
-    /// Whether a replay is showing a state of other rules, which a save of it must tell.
-    pub needs_fitting: bool,
+    /// Whether a server has it, whose loop must not wait long for a record.
+    pub is_served: bool,
 }
 
 pub(super) fn new_history() -> u64 {
@@ -125,6 +126,7 @@ impl Sim {
             undo: Outlined::default(),
             step_senders: StepSenders::default(),
             capture: Outlined::default(),
+            fitting: Fitting::Done,
             receipts: Outlined::default(),
             hosting: Hosting::default(),
             checks_caches: false,

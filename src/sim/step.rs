@@ -132,6 +132,7 @@ impl Sim {
     }
 
     pub(crate) fn begin_step(&mut self) {
+        self.fit_to_rules();
         self.steps += 1;
         self.trim_log();
         self.first_logged = self.commands.log.len();

@@ -66,7 +66,7 @@ impl Playback {
         }
         if let Some(why) = self.replay.unverified().filter(|_| !self.has_told_of_rules) {
             viewer.notes.notify(
-                format!("Showing this record, and not verifying it: {}", why.problem()),
+                format!("Showing this record, and not verifying all of it: {}", why.problem()),
                 Tone::Plain,
             );
             self.has_told_of_rules = true;

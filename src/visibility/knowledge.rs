@@ -204,16 +204,20 @@ impl Knowledge {
     /// Runs the sight systems over the world's latest changes, and moves every level to match.
     pub fn update(&mut self, world: &Entities, is_first: bool, workers: &Workers) {
         self.granted.run(&self.systems, Settled::new(world), workers);
-        let (mut level_changes, granted) = (std::mem::take(&mut self.level_changes), &self.granted);
-        let tables = self.levels.iter_mut().zip(&mut self.memories);
-        let kinds = world.schema.kinds.iter().zip(tables).zip(&mut level_changes);
-        workers.for_each(
-            kinds.filter(|((kind, _), _)| !granted.revisited[kind.index].is_empty()),
-            |((kind, tables), changes)| changes.find(world, (kind, granted), tables, is_first),
-        );
-        // Memories are taken before any level moves, so that they refer to what was known then.
-        for (kind, level_changes) in level_changes.iter_mut().enumerate() {
-            self.take_memories(world, kind, &mut level_changes.falls);
+        let mut level_changes = std::mem::take(&mut self.level_changes);
+        // Memories are taken before any level moves, so that they refer to what was known then. On the first update,
+        // finding the changes moves scenario entities' levels, so each kind must wait for the one before.
+        let together = if is_first { 1 } else { level_changes.len() };
+        for (first, changes) in (0..).step_by(together).zip(level_changes.chunks_mut(together)) {
+            let (granted, tables) = (&self.granted, self.levels.iter_mut().zip(&mut self.memories));
+            let kinds = world.schema.kinds.iter().zip(tables).skip(first).zip(&mut *changes);
+            workers.for_each(
+                kinds.filter(|((kind, _), _)| !granted.revisited[kind.index].is_empty()),
+                |((kind, tables), changes)| changes.find(world, (kind, granted), tables, is_first),
+            );
+            (first..)
+                .zip(changes)
+                .for_each(|(kind, it)| self.take_memories(world, kind, &mut it.falls));
         }
         for (kind, level_changes) in world.schema.kinds.iter().zip(&mut level_changes) {
             if !level_changes.slots.is_empty() {

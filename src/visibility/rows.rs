@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::stored::{StoredContact, StoredKind};
 use super::{Knowledge, StoredKnowledge};
-use crate::ecs::Translation;
 use crate::ecs::{Entities, Faction, Key, Level, Rows, SaveProblem, Section, SlotSet, Tables};
+use crate::ecs::{EntityTable, LevelTable, Translation};
 use crate::num::Tick;
 
 /// The level that every faction has for an entity, and the factions that have more.
@@ -77,6 +77,14 @@ impl Knowledge {
             (key, lives.then(|| (levels.floor(), Listed(levels.listed().collect()))))
         });
         Rows::of(Section::Levels, kind, rows)
+    }
+
+    pub fn recorded_levels(&self, world: &Entities) -> RecordedLevels {
+        let of_kind = |(entities, levels): (&EntityTable, &LevelTable)| {
+            let rows = entities.in_key_order().map(|(slot, key, _)| (key.0, levels.row(slot)));
+            rows.map(|(key, it)| (key, (it.floor(), it.listed().collect()))).collect()
+        };
+        world.entity_tables.iter().zip(&self.levels).map(of_kind).collect()
     }
 
     /// The rows of the contacts that have changed since the last call.

@@ -20,8 +20,7 @@ fn replay_shows_a_record_whose_scripts_have_changed_and_says_that_it_does_not_ve
     std::fs::remove_dir_all(sandbox.path("world/events")).unwrap();
     let output = sandbox.command("replay all --json").output().unwrap();
     assert!(
-        String::from_utf8_lossy(&output.stderr)
-            .contains("showing the record, and not verifying it")
+        String::from_utf8_lossy(&output.stderr).contains("showing the record, and not verifying")
     );
     let shown: serde_json::Value = stdout(output).parse().unwrap();
     assert_eq!([&shown["hash"], &shown["units"]], [&whole["hash"], &whole["units"]]);

@@ -64,7 +64,8 @@ fn a_record_under_a_new_name_starts_with_the_old_one_and_leaves_it_alone() {
 
 #[test]
 fn a_save_does_not_go_on_with_another_match_s_record_though_the_seed_is_the_same() {
-    let (path, mut days) = (new_path(), Vec::new());
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut days) = (folder.path().join("a.record"), Vec::new());
     let saves = sit(lively(3).build().unwrap(), &path, 20, &mut days);
     sit(lively(3).build().unwrap(), &path, 20, &mut Vec::new());
     sit(load(&saves[9]), &path, 5, &mut days);
@@ -85,7 +86,7 @@ fn days_that_were_not_recorded_are_missing_and_not_taken_from_another_future() {
         [10, 10, 10, 20, 25]
     );
     assert_shows(&mut replay, &days, [25, 20, 10, 21]);
-    replay.verify().unwrap();
+    assert_refused(replay.verify(), &["lacks some steps between 1.1.11 and 1.1.21"]);
 }
 
 #[test]
@@ -141,6 +142,77 @@ fn a_record_that_a_crash_cut_off_goes_on_from_the_state_folder() {
     recorder.finish(&sim).unwrap();
     let mut replay = open(lively(0), &path);
     assert_eq!([0, 20, 22, 23].map(|it| replay.nearest_tick(Tick(it)).0), [0, 20, 20, 23]);
-    replay.verify().unwrap();
+    assert_refused(replay.verify(), &["lacks some steps between 1.1.21 and 1.1.24"]);
     assert_eq!(replay.sim().hash(), after_days(3, 30).hash());
+}
+
+#[test]
+fn a_removed_record_is_found_in_a_later_one_and_a_damaged_one_is_not_replaced() {
+    let (folder, mut days) = (tempfile::tempdir().unwrap(), Vec::new());
+    let [first, second, third, fourth] =
+        ["1", "2", "3", "4"].map(|it| folder.path().join(it).with_extension("record"));
+    let saves = sit(lively(3).build().unwrap(), &first, 10, &mut days);
+    sit(load(&saves[9]), &second, 10, &mut days);
+    std::fs::remove_file(&first).unwrap();
+    let later = sit(load(&saves[4]), &third, 10, &mut days);
+    assert_whole(&third, &days);
+
+    let mut damaged = std::fs::read(&third).unwrap();
+    damaged[100] ^= 1;
+    std::fs::write(&third, &damaged).unwrap();
+    assert_refused(Recorder::start(&mut load(&later[9]), &third), &["3.record", "damaged"]);
+    assert_eq!(std::fs::read(&third).unwrap(), damaged);
+    sit(load(&later[9]), &fourth, 1, &mut days);
+    assert_shows(&mut open(lively(0), &fourth), &days, [0, 5, 15, 16]);
+}
+
+#[test]
+fn days_after_a_patch_to_compiled_rules_are_verified() {
+    let (path, mut days) = (new_path(), Vec::new());
+    let saves = sit(lively(3).build().unwrap(), &path, 20, &mut days);
+    let with_leak = |parts| {
+        lively(0).system(Rate::Daily, move |_: &mut Row<Ship>, hull: &mut Hull| hull.fuel /= parts)
+    };
+    sit(with_leak(2).load(&saves[19]).unwrap(), &path, 20, &mut days);
+    let mut replay = open(with_leak(2), &path);
+    let error = replay.verify().unwrap_err();
+    assert!(
+        matches!(error.problem(), SaveProblem::Diverged { tick, .. } if tick.0 < 20),
+        "{error}"
+    );
+    // Only a step that was run has outcomes or events.
+    let has_run = |tick| {
+        replay.seek(Tick(tick)).unwrap();
+        !replay.sim().events::<Refuel>().is_empty()
+    };
+    let ran = Vec::from_iter((10..=40).map(has_run));
+    assert!(!ran[..10].contains(&true) && ran[11..].contains(&true));
+}
+
+#[test]
+fn content_that_changed_while_nothing_recorded_is_no_divergence() {
+    let (path, mut days) = (new_path(), Vec::new());
+    let saves = sit(lively(3).build().unwrap(), &path, 10, &mut days);
+    let patched = || lively(0).content_hash("the map", b"patched");
+    let between = patched().load(&saves[9]).unwrap().save().unwrap();
+    sit(patched().load(&between).unwrap(), &path, 10, &mut days);
+    assert_refused(
+        open(patched(), &path).verify(),
+        &["before 1.1.11 it was played with other rules"],
+    );
+}
+
+#[test]
+fn a_change_between_loading_and_recording_is_not_verified() {
+    let (path, mut days) = (new_path(), Vec::new());
+    let saves = sit(lively(3).build().unwrap(), &path, 10, &mut days);
+    let all_seeing = |world: &Settled, sight: &mut Sight| {
+        world
+            .values::<Hull>()
+            .changes()
+            .for_each(|it| _ = sight.of(it.id).grant(Level::ALLY, BLUE));
+    };
+    let mut sim = lively(0).sight(all_seeing).load(&saves[9]).unwrap();
+    Recorder::start(&mut sim, &path).unwrap().finish(&sim).unwrap();
+    assert_refused(open(lively(0), &path).verify(), &["changed as it was loaded on 1.1.11"]);
 }

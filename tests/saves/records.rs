@@ -114,6 +114,25 @@ fn other_rules_show_every_day_as_it_was_and_as_each_faction_knew_it() {
 }
 
 #[test]
+fn a_save_of_a_shown_day_is_that_day_until_the_match_goes_on_under_the_new_rules() {
+    let (path, days) = record(|_| ());
+    let game = || changed_rules().into_iter().nth(1).unwrap().content_hash("the map", b"modded");
+    let mut replay = open(game(), &path);
+    replay.seek(Tick(200)).unwrap();
+    let loaded = game().load(&replay.sim().save().unwrap()).unwrap();
+    let mut again = game().load(&loaded.snapshot().into_save().unwrap()).unwrap();
+    assert_eq!([day_of(&loaded), day_of(&again)], [days[190].clone(), days[190].clone()]);
+    assert!(again.check_caches().is_err());
+
+    let recorder = Recorder::start(&mut again, &path).unwrap();
+    again.step();
+    assert_eq!(again.check_caches(), Ok(()));
+    again.run_days(10);
+    recorder.finish(&again).unwrap();
+    open(game(), &path).verify().unwrap();
+}
+
+#[test]
 fn other_content_is_shown_without_running_a_rule() {
     let (path, days) = record(|_| ());
     let game = lively(0)

@@ -71,17 +71,17 @@ fn samples_of_every_format_open_whole() {
     }
     assert_record_and_folder_whole(&second);
 
-    // `.ci/upgrade` converts the first format's samples afresh, and names the result.
+    // `.ci/upgrade` converts the first format's samples afresh, and names the result. The dumps are 0.1.0's own.
     let upgraded = std::env::var_os("FOGLINE_UPGRADED").map_or(first.join("upgraded"), Into::into);
     let mut converted = assert_record_and_folder_whole(&upgraded);
-    let mut recorded = game().replay(Record::read(second.join("match.record")).unwrap()).unwrap();
-    for tick in (0..=40).rev().map(Tick) {
-        let [old, new] = [&mut converted, &mut recorded].map(|replay| {
-            replay.seek(tick).unwrap();
-            let sim = replay.sim();
-            [sim.world().to_json(), sim.view(UR).to_json(), sim.view(KISH).to_json()]
-        });
-        assert_eq!(old, new);
+    let dumps = fs::read_to_string(upgraded.join("dumps.jsonl")).unwrap();
+    assert_eq!(dumps.lines().count(), 41);
+    for (tick, dump) in (0..).zip(dumps.lines()) {
+        converted.seek(Tick(tick)).unwrap();
+        let sim = converted.sim();
+        let shown =
+            json!([sim.world().to_json(), sim.view(UR).to_json(), sim.view(KISH).to_json()]);
+        assert_eq!(shown, dump.parse::<serde_json::Value>().unwrap());
     }
     assert!(converted.unverified().unwrap().to_string().contains("converted"));
 }

@@ -208,10 +208,13 @@ fn the_seed_fixes_the_scripts() {
 fn all_of_the_reference_scenario_is_active_and_its_events_fire() {
     let generated = Generated::reference();
     let game = Strategy::new(generated.folder.load()).unwrap();
-    let mut sim = game.builder().seed(1).build().unwrap();
+    let [mut sim, mut alone] = [3, 1].map(|it| game.builder().seed(1).threads(it).build().unwrap());
     let report = sim.world().content::<Scripts>().report();
     assert_eq!((report.diagnostics, report.switched_off), (vec![], vec![]));
     assert_eq!([report.events.active, report.decisions.active], [1_000, 500]);
     let fired: usize = (0..40).map(|_| (sim.tick(), sim.events::<EventFired>().len()).1).sum();
     assert!(fired > 30, "{fired}");
+    // No smaller game shares its polls, modifiers and sight among threads.
+    alone.run_days(40);
+    assert_eq!(sim.hash(), alone.hash());
 }

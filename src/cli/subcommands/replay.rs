@@ -9,7 +9,7 @@ use crate::cli::support::game::{DynGame, GameLoader};
 use crate::cli::support::outputs::check_distinct;
 use crate::cli::support::reports::{ScriptCounts, dump, print_result};
 use crate::cli::support::terminal::{day_bar, print};
-use crate::ecs::{Escaped, SaveProblem};
+use crate::ecs::Escaped;
 use crate::num::{Date, Tick};
 use crate::sim::{GameError, Record};
 
@@ -53,8 +53,7 @@ impl Replay {
         let (game, builder) = self.content.game(loader, record.start())?;
         let mut replay = self.threads.apply(builder).replay(record)?;
         if self.no_verify {
-            replay
-                .stop_verifying(SaveProblem::OtherRules { cause: "--no-verify was given".into() });
+            replay.stop_verifying("--no-verify was given");
         }
         let (ticks, calendar) =
             (replay.first_tick()..=replay.last_tick(), replay.sim().now().calendar());
@@ -84,8 +83,7 @@ impl Replay {
         let (first, end) = (replay.first_tick(), until.unwrap_or(replay.last_tick()));
         let (bar, mut script_counts) = (day_bar(end - first), ScriptCounts::default());
         let check = |replay: &crate::Replay| match replay.unverified() {
-            // No rule can have changed, so the match is not deterministic.
-            Some(why) if matches!(*why.problem(), SaveProblem::Diverged { tick, .. } if replay.is_of_this_program(tick)) => {
+            Some(why) if replay.is_desync() => {
                 Err(format!("{why}. To show it all the same, give --no-verify"))
             }
             Some(why) if self.verify => Err(format!("{why}, so it cannot be verified")),
@@ -99,7 +97,10 @@ impl Replay {
         bar.finish_and_clear();
         let unverified = check(&replay)?;
         if let Some(why) = unverified.as_ref().filter(|_| !self.no_verify) {
-            eprintln!("{}", Escaped(&format!("showing the record, and not verifying it: {why}")));
+            eprintln!(
+                "{}",
+                Escaped(&format!("showing the record, and not verifying all of it: {why}"))
+            );
         }
         if let Some(path) = &self.save {
             replay.sim().save()?.write(path)?;

@@ -78,10 +78,10 @@ pub enum SaveProblem {
         /// The tick before that step.
         agreed: Tick,
     },
-    /// A record cannot be verified, since the game is not the one that played it.
+    /// Some of a record cannot be verified: the game is not the one that played it, or days are missing.
     #[error("{cause}")]
-    OtherRules {
-        /// How the game differs.
+    Unverified {
+        /// Why not.
         cause: String,
     },
     /// The game itself cannot be built.

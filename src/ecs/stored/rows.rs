@@ -81,12 +81,11 @@ pub(crate) struct Table<'a> {
 impl Table<'_> {
     /// The values for some keys, which must be in order.
     pub fn values_for(&self, keys: &[u64]) -> StoredValues {
-        let mut rows = self.rows.iter().peekable();
-        let value = |key: &u64| {
-            while rows.next_if(|it| it.0 < *key).is_some() {}
-            rows.next_if(|it| it.0 == *key).map(|it| it.1)
-        };
-        StoredValues::packed(self.name, self.version, &mut keys.iter().map(value))
+        let rows = self
+            .rows
+            .iter()
+            .filter_map(|(key, bytes)| Some((keys.binary_search(key).ok()?, *bytes)));
+        StoredValues::packed(self.name, self.version, rows)
     }
 }
 

@@ -63,6 +63,7 @@ impl StoredValues {
         Self::write_each(
             name,
             version_of(TypeId::of::<T>(), schema),
+            rows.size_hint().0,
             &mut |out| match rows.next() {
                 Some(Some(value)) => Written::Value(value.serialize(out)),
                 Some(None) => Written::Gap,
@@ -73,7 +74,7 @@ impl StoredValues {
 
     /// Values of the engine's own, which have no name and no migrations.
     pub(super) fn plain<T: Serialize>(mut rows: impl Iterator<Item = Option<T>>) -> Self {
-        let written = Self::write_each("", 1, &mut |out| match rows.next() {
+        let written = Self::write_each("", 1, rows.size_hint().0, &mut |out| match rows.next() {
             Some(Some(value)) => Written::Value(value.serialize(out)),
             Some(None) => Written::Gap,
             None => Written::End,
@@ -81,17 +82,18 @@ impl StoredValues {
         written.expect("numbers always serialize")
     }
 
-    /// Values that are packed already.
-    pub fn packed(name: &str, version: u32, rows: &mut dyn Iterator<Item = Option<&[u8]>>) -> Self {
-        let written = Self::write_each(name, version, &mut |out| match rows.next() {
-            Some(Some(bytes)) => {
-                out.get_mut().extend_from_slice(bytes);
-                Written::Value(Ok(()))
-            }
-            Some(None) => Written::Gap,
-            None => Written::End,
-        });
-        written.expect("nothing is serialized")
+    /// Values that are packed already, in order of their rows.
+    pub fn packed<'v>(
+        name: &str,
+        version: u32,
+        rows: impl Iterator<Item = (usize, &'v [u8])>,
+    ) -> Self {
+        let (mut gaps, mut values, mut next) = (Vec::new(), Vec::new(), 0);
+        for (row, bytes) in rows {
+            gaps.push((row - std::mem::replace(&mut next, row + 1)) as u32);
+            values.extend_from_slice(bytes);
+        }
+        Self { name: name.into(), version, gaps, values }
     }
 
     /// Gives each packed value to `visit` with its row, which is less than `rows`.
@@ -125,10 +127,13 @@ impl StoredValues {
     fn write_each(
         name: &str,
         version: u32,
+        rows: usize,
         write_next: &mut dyn FnMut(&mut Output) -> Written,
     ) -> Result<Self, SaveProblem> {
-        let (mut gaps, mut gap) = (Vec::new(), 0);
-        let mut out = rmp_serde::Serializer::new(Vec::new()).with_struct_map();
+        // A record writes a few rows of each type on every step, and growing the buffers took a fifth of that time.
+        let room = rows.min(1024);
+        let (mut gaps, mut gap) = (Vec::with_capacity(room), 0);
+        let mut out = rmp_serde::Serializer::new(Vec::with_capacity(room * 80)).with_struct_map();
         loop {
             match write_next(&mut out) {
                 Written::Value(Ok(())) => gaps.push(std::mem::take(&mut gap)),

@@ -117,6 +117,8 @@ impl Server {
     }
 
     fn on(mut sim: Sim, link: Box<dyn Link>, mut options: ServerOptions) -> Self {
+        sim.fit_to_rules();
+        sim.hosting.is_served = true;
         options.bytes_per_second = options.bytes_per_second.max(1_000);
         sim.drop_undo_log();
         sim.keeps_whole_log |= options.keeps_log;

@@ -353,6 +353,8 @@ impl<'a> Reader<'a> {
     #[inline(never)]
     fn has_flag_slow_path(&self, table: &Table, key: &FactKey, subject: Subject) -> Option<bool> {
         let holder = self.as_kind(subject, table.kind)?;
+        let facts = self.scripts.lexicon.scope(table.kind).and_then(|it| it.stores.facts.column());
+        self.note(ColumnSet::of(facts));
         Some(match self.runtime() {
             _ if holder == Subject::NOBODY => false,
             _ if !self.knows(holder, table.level) => return None,

@@ -121,6 +121,9 @@ pub(crate) struct ScopeKind {
 /// entity on anything that the faction owns, and one for [`Global`](crate::Global) anywhere. One
 /// name may be bound for several kinds, and both as a trigger and as an effect.
 ///
+/// A function that reads must depend on nothing but its arguments, since its answers are kept until what it read
+/// through its [`Reader`] changes.
+///
 /// ```
 /// use fogline::script::{Keywords, Reader, Truth};
 /// use fogline::{Component, Decimal, Kind, PublicId, Sim, field};

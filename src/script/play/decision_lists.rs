@@ -115,7 +115,11 @@ pub(crate) fn list_decisions(world: &mut World, views: Views<'_>, is_tick: bool)
         let length = all.len().max(needed);
         all.resize_with(length, Batch::default);
         let batches = &mut all[..needed];
-        batches.iter_mut().for_each(|batch| batch.owners.clear());
+        // A panic in a keyword may have left another match's answers in a batch.
+        for batch in &mut *batches {
+            batch.owners.clear();
+            batch.kept.clear();
+        }
         let factions = world.schema.factions.len();
         let kept = &mut Runtime::of_mut(world).kept_answers;
         kept.resize_with(factions, KeptAnswers::default);

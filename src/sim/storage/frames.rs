@@ -145,7 +145,7 @@ impl Frame {
         SaveProblem::unusable("its contents", cause)
     }
 
-    fn cost(&self) -> usize {
+    pub fn cost(&self) -> usize {
         self.packed.len().max(self.unpacked_length as usize)
     }
 

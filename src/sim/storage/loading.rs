@@ -13,7 +13,6 @@ use crate::sim::extension::SavedExtensions;
 use crate::sim::simulation::new_history;
 use crate::sim::{GameSource, Sim, SimBuilder};
 use crate::systems::World;
-use crate::visibility::RecordedLevels;
 
 /// A bound on stored counters. No match comes near it, and counters that start below it cannot overflow.
 pub(super) const MAX_COUNTER: u64 = 1 << 62;
@@ -107,13 +106,11 @@ impl SimBuilder {
         let header = &save.header;
         let (mut sim, loaded, upgrades) = self.build_for(header, save.state()?, known)?;
         loaded.restore(&mut sim)?;
-        let needs_fitting = loaded.change.is_some() || header.needs_fitting;
-        if needs_fitting {
+        sim.fitting = header.fitting;
+        if let Some(change) = loaded.change {
+            tracing::info!("{change} since the save");
             sim.call_extensions(|it, world| it.after_edit(world));
-            if let Some(change) = loaded.change {
-                tracing::info!("{change} since the save");
-                upgrades.iter().for_each(|adapt| adapt(&mut sim.world));
-            }
+            upgrades.iter().for_each(|adapt| adapt(&mut sim.world));
             sim.settle_with_extensions(false);
         } else if header.fogline == env!("CARGO_PKG_VERSION") && sim.hash() != save.hash() {
             tracing::warn!(
@@ -121,7 +118,7 @@ impl SimBuilder {
             );
         }
         sim.hosting.accounts = header.accounts.as_ref().map(|it| it[..].into());
-        sim.capture.note_load(header.record.clone(), !needs_fitting);
+        sim.capture.note_load(header.record.clone());
         sim.restart_undo_log();
         Ok((sim, loaded))
     }
@@ -182,7 +179,6 @@ pub(super) struct Loaded {
 pub(super) struct Shown<'a> {
     /// The world as the game sets it up.
     pub fresh: &'a Entities,
-    pub levels: &'a RecordedLevels,
     /// They run before knowledge is restored, so that today's sight does not move it.
     pub upgrades: &'a [Upgrade],
 }
@@ -235,7 +231,7 @@ impl Loaded {
             sim.update_modifiers();
         }
         sim.knowledge.restore(
-            (&state.knowledge, shown.as_ref().map(|it| it.levels)),
+            (&state.knowledge, state.levels.as_ref()),
             &sim.world,
             translation,
         )?;

@@ -2,6 +2,7 @@
 
 mod atomic;
 mod error;
+mod fitting;
 mod folder;
 mod following;
 mod frames;
@@ -19,6 +20,7 @@ pub(crate) use atomic::AtomicFile;
 pub(crate) use atomic::write_atomically;
 pub(crate) use error::InFile;
 pub use error::SaveError;
+pub(super) use fitting::Fitting;
 pub use folder::StateFolder;
 pub(crate) use following::{Follower, Leader};
 pub(crate) use frames::{read_cache, write_cache};

@@ -10,6 +10,7 @@ use serde_bytes::ByteBuf;
 
 use super::atomic::write_atomically;
 use super::error::{InFile, SaveError};
+use super::fitting::Fitting;
 use super::frames::{FORMAT, FileKind, Frame, FrameReader, FrameWriter};
 use super::record::RecordMark;
 use crate::commands::{CommandLayouts, StoredOrder};
@@ -20,7 +21,7 @@ use crate::sim::directives::FORMAT_1_EXTENSION;
 use crate::sim::receipts::Receipts;
 use crate::sim::{GameSource, Ruleset, Sim};
 use crate::systems::StoredTimers;
-use crate::visibility::StoredKnowledge;
+use crate::visibility::{RecordedLevels, StoredKnowledge};
 
 /// What can be known of a save without its game.
 #[derive(Clone, Serialize, Deserialize)]
@@ -47,9 +48,8 @@ pub(super) struct Header {
     /// Where the match's record had got to.
     #[serde(default)]
     pub record: Option<RecordMark>,
-    /// Whether a replay showed the state under other rules, to which no extension has fitted it yet.
     #[serde(default)]
-    pub needs_fitting: bool,
+    pub fitting: Fitting,
 }
 
 fn first_format() -> u32 {
@@ -68,6 +68,9 @@ pub(super) struct State {
     pub world: StoredWorld,
     pub timers: Vec<StoredTimers>,
     pub knowledge: StoredKnowledge,
+    /// Only a state that a replay has shown has levels. Otherwise they follow from sight.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub levels: Option<RecordedLevels>,
     #[serde(default)]
     pub extensions: BTreeMap<String, ByteBuf>,
     /// Format 1 stores its only extension's data here, as a plain value rather than as bytes.
@@ -134,7 +137,7 @@ impl Header {
             values: sim.ruleset.content.values.clone(),
             accounts: sim.hosting.accounts.as_ref().map(|it| it.to_vec().into()),
             record: sim.capture.mark(),
-            needs_fitting: sim.hosting.needs_fitting,
+            fitting: sim.fitting,
         }
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_bytes::ByteBuf;
 
 use super::error::SaveError;
+use super::fitting::Fitting;
 use super::frames::Frame;
 use super::save::{Header, Save, State};
 use crate::commands::{CommandLayouts, StoredOrder};
@@ -12,7 +13,7 @@ use crate::ecs::{BitWriter, Entities, EntityTable, SaveProblem, Settled, StoredW
 use crate::sim::Sim;
 use crate::sim::receipts::Receipts;
 use crate::systems::StoredTimers;
-use crate::visibility::{Knowledge, KnowledgeSnapshot};
+use crate::visibility::{Knowledge, KnowledgeSnapshot, RecordedLevels};
 
 /// A match with fewer entities than this is saved in about a millisecond.
 const SMALL_MATCH: usize = 1_000;
@@ -43,6 +44,7 @@ struct SmallParts {
     executed: Vec<u64>,
     waiting: Vec<StoredOrder>,
     receipts: Receipts,
+    levels: Option<RecordedLevels>,
     /// The encoded state that the hash covers: the part between the world and knowledge, and the part after.
     hashed: [BitWriter; 2],
 }
@@ -60,6 +62,8 @@ impl SmallParts {
             executed: sim.issuers().map(|it| sim.commands.executed(it)).collect(),
             waiting: sim.commands.waiting().map(StoredOrder::from).collect(),
             receipts: sim.receipts.clone(),
+            levels: (sim.fitting != Fitting::Done)
+                .then(|| sim.knowledge.recorded_levels(&sim.world)),
             hashed,
         }
     }
@@ -75,13 +79,14 @@ impl SmallParts {
     }
 
     fn state_with(self, world: &Entities, knowledge: &Knowledge) -> Result<State, SaveProblem> {
-        let Self { timers, extensions, commands, executed, waiting, receipts, .. } = self;
+        let Self { timers, extensions, commands, executed, waiting, receipts, levels, .. } = self;
         let (timers, knowledge, world) =
             (timers?, knowledge.store(world)?, StoredWorld::of(world)?);
         Ok(State {
             world,
             timers,
             knowledge,
+            levels,
             extensions,
             scripts: None,
             commands,

@@ -38,6 +38,19 @@ fn stream_record(path: &Path, flags: &[OsString]) -> Result<(), GameError> {
     Ok(out.flush()?)
 }
 
+/// Prints a line for each tick: the world, and each view as `replay --as` prints it. Tests compare with these.
+fn dump_record(path: &Path, flags: &[OsString]) -> Result<(), GameError> {
+    let record = Record::read(path)?;
+    let mut replay = game_of(record.start(), flags)?.replay(record)?;
+    for tick in replay.first_tick().0..=replay.last_tick().0 {
+        replay.seek(Tick(tick))?;
+        let sim = replay.sim();
+        let views = sim.ruleset().factions().map(|it| format!(",{}", sim.view(it).to_json()));
+        println!("[{}{}]", sim.world().to_json(), String::from_iter(views));
+    }
+    Ok(())
+}
+
 /// Copies a state folder, and leaves the copy as a clean stop would.
 fn play_journal(old: &Path, new: &Path, flags: &[OsString]) -> Result<(), GameError> {
     // Its lock keeps a server from writing while the files are copied.
@@ -61,6 +74,7 @@ fn play_journal(old: &Path, new: &Path, flags: &[OsString]) -> Result<(), GameEr
 fn main() -> ExitCode {
     let outcome = match &Vec::from_iter(std::env::args_os().skip(1))[..] {
         [mode, old, flags @ ..] if mode == "record" => stream_record(old.as_ref(), flags),
+        [mode, old, flags @ ..] if mode == "dump" => dump_record(old.as_ref(), flags),
         [mode, old, new, flags @ ..] if mode == "folder" => {
             play_journal(old.as_ref(), new.as_ref(), flags)
         }

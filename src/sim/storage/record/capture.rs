@@ -6,18 +6,20 @@ use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use super::super::save::State;
-use super::parts::RecordMark;
+use super::parts::{RecordMark, rules_digest};
 use crate::commands::StoredOrder;
 use crate::ecs::{Entities, Rows, SaveProblem, Schema, Section, SlotSet};
 use crate::num::Tick;
 use crate::sim::Sim;
 use crate::visibility::Knowledge;
 
-const TICKS_BETWEEN_HASHES: u32 = 360;
+/// A hash scans the whole world. It adds only the fields that serde skips to what comparing rows finds.
+const TICKS_BETWEEN_HASHES: u32 = 3_600;
 /// With more bytes than this on their way to a writer, the match waits for it.
 const MOST_UNWRITTEN: usize = if cfg!(test) { 1 << 20 } else { 256 << 20 };
-/// A writer that does nothing in this time is given up.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// A writer that finishes no step in this time is given up. A server's clients would not wait so long.
+const PATIENCE: Duration = Duration::from_secs(60);
+const SERVER_S_PATIENCE: Duration = Duration::from_secs(1);
 
 /// The rows of a state, or those that differ from the state before.
 pub(super) struct StateRows {
@@ -27,7 +29,7 @@ pub(super) struct StateRows {
 }
 
 impl StateRows {
-    /// Takes a save's state apart. It lacks the levels.
+    /// Takes a save's state apart. It must have its levels.
     pub fn of(mut state: State) -> Self {
         let mut rows = Vec::new();
         state.world.take_rows(&mut rows);
@@ -35,17 +37,19 @@ impl StateRows {
         rows.extend(state.timers.drain(..).map(|it| it.into_rows()));
         rows.push(Rows::of(Section::Executed, 0, (0..).zip(state.executed.drain(..).map(Some))));
         rows.push(waiting_row(std::mem::take(&mut state.waiting)));
+        for (kind, levels) in state.levels.take().into_iter().flatten().enumerate() {
+            rows.push(Rows::of(
+                Section::Levels,
+                kind,
+                levels.into_iter().map(|it| (it.0, Some(it.1))),
+            ));
+        }
         Self { rows, outline: Some(state) }
     }
 
     pub fn whole(sim: &Sim) -> Result<Self, SaveProblem> {
-        let mut whole = Self::of(sim.stored_state()?);
-        for (kind, table) in sim.world.entity_tables.iter().enumerate() {
-            let mut slots = SlotSet::default();
-            slots.extend(table.in_key_order().map(|it| it.0));
-            whole.rows.push(sim.knowledge.level_rows(&sim.world, kind, &slots));
-        }
-        Ok(whole)
+        let levels = Some(sim.knowledge.recorded_levels(&sim.world));
+        Ok(Self::of(State { levels, ..sim.stored_state()? }))
     }
 }
 
@@ -94,14 +98,14 @@ pub(super) struct Backlog {
 
 impl Backlog {
     /// Waits while a writer that is far behind catches up. Returns `false` if it has stalled.
-    fn make_room(&self) -> bool {
+    fn make_room(&self, patience: Duration) -> bool {
         let bytes = || self.bytes.load(Ordering::Relaxed);
         let mut progress = None;
         while let now @ MOST_UNWRITTEN.. = bytes() {
             let (_, since) = *progress.insert(
                 progress.filter(|it: &(usize, _)| it.0 == now).unwrap_or((now, Instant::now())),
             );
-            if since.elapsed() > PATIENCE {
+            if since.elapsed() > patience {
                 self.is_given_up.store(true, Ordering::Relaxed);
                 return false;
             }
@@ -129,8 +133,8 @@ pub(in crate::sim) struct Capture {
     rollbacks: u64,
     /// The last point that a record has of this match, once no record is being written.
     closed_mark: Option<RecordMark>,
-    /// If the match has been loaded and not recorded since, whether that was into the very game that saved it.
-    pub(super) has_same_game: Option<bool>,
+    /// Whether the match has been loaded, and not recorded since.
+    pub(super) is_just_loaded: bool,
 }
 
 impl Capture {
@@ -144,8 +148,8 @@ impl Capture {
         open.or_else(|| Some(RecordMark { is_open: false, ..self.closed_mark.clone()? }))
     }
 
-    pub fn note_load(&mut self, mark: Option<RecordMark>, has_same_game: bool) {
-        (self.closed_mark, self.has_same_game) = (mark, Some(has_same_game));
+    pub fn note_load(&mut self, mark: Option<RecordMark>) {
+        (self.closed_mark, self.is_just_loaded) = (mark, true);
     }
 
     pub fn follow_journal(&mut self, steps: u64) {
@@ -224,13 +228,21 @@ impl Sim {
         };
         let state = state.map_err(|it| it.to_string());
         let step = Arc::new(CapturedStep { steps, tick, is_tick, orders, hash, state });
+        let patience = if self.hosting.is_served { SERVER_S_PATIENCE } else { PATIENCE };
+        let rules = step
+            .state
+            .as_ref()
+            .is_ok_and(|it| it.outline.is_some())
+            .then(|| rules_digest(&self.ruleset));
         let Capture { listeners, closed_mark, .. } = &mut *self.capture;
         listeners.retain_mut(|Listener { messages, backlog, mark }| {
-            let has_room = mark.is_none() || backlog.make_room();
+            let has_room = mark.is_none() || backlog.make_room(patience);
             backlog.bytes.fetch_add(step.size(), Ordering::Relaxed);
             let is_heard = has_room && messages.send(Message::Step(step.clone())).is_ok();
             match mark {
-                Some(mark) if is_heard => mark.steps = steps,
+                Some(mark) if is_heard => {
+                    (mark.steps, mark.rules) = (steps, rules.unwrap_or(mark.rules))
+                }
                 Some(_) => *closed_mark = mark.take(),
                 None => {}
             }
@@ -273,9 +285,17 @@ mod tests {
     fn a_writer_that_stalls_far_behind_is_given_up() {
         let (mut sim, (messages, unread)) =
             (Sim::builder().build().unwrap(), std::sync::mpsc::channel());
-        let mark =
-            RecordMark { segment: [0; 16], steps: 0, rollbacks: 0, is_open: true, path: None };
+        let mark = RecordMark {
+            segment: [0; 16],
+            steps: 0,
+            rollbacks: 0,
+            rules: [0; 32],
+            is_open: true,
+            path: None,
+            earlier: None,
+        };
         let backlog = sim.capture_to(messages, Some(mark));
+        sim.hosting.is_served = true;
         sim.run_days(5_000);
         assert!(backlog.is_given_up.load(Ordering::Relaxed) && !sim.capture.is_on());
         let sent = unread.try_iter().count() as u64;

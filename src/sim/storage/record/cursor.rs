@@ -12,7 +12,7 @@ use super::parts::StepsBody;
 use crate::commands::StoredOrder;
 use crate::ecs::{SaveProblem, Section};
 use crate::systems::StoredTimers;
-use crate::visibility::{RecordedLevels, StoredKnowledge};
+use crate::visibility::StoredKnowledge;
 
 pub(super) struct Cursor {
     file: File,
@@ -54,7 +54,11 @@ impl Cursor {
                 steps += 1;
             } else {
                 (part, steps) = (part + 1, 0);
-                self.body = self.body_at(self.timeline.contents.parts[part].body)?;
+                let frame =
+                    Frame::of_record_at(&self.file, self.timeline.contents.parts[part].body)?;
+                self.image.work = self.image.work.saturating_add(frame.cost());
+                self.image.check_work()?;
+                self.body = frame.value()?;
                 self.image.begin_reading(&mut self.body.changes)?;
             }
         }
@@ -68,8 +72,8 @@ impl Cursor {
         step.and_then(|it| self.body.orders.get(it)).map_or(&[], |it| it)
     }
 
-    /// The match at a position as a save would hold it, and its levels.
-    pub fn state_at(&mut self, at: Position) -> Result<(State, RecordedLevels), SaveProblem> {
+    /// The match at a position as a save would hold it, with its levels.
+    pub fn state_at(&mut self, at: Position) -> Result<State, SaveProblem> {
         self.move_to(at)?;
         let (mut state, tables) =
             (self.body_at::<State>(self.timeline.part(at).outline)?, self.image.tables());
@@ -84,6 +88,7 @@ impl Cursor {
             state.receipts = Default::default();
         }
         let levels = (0..kinds).map(|kind| tables.read(Section::Levels, kind));
-        Ok((state, levels.collect::<Result<_, _>>()?))
+        state.levels = Some(levels.collect::<Result<_, _>>()?);
+        Ok(state)
     }
 }

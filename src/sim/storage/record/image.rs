@@ -13,6 +13,9 @@ use crate::ecs::{Rows, SaveProblem, Section, Table, Tables};
 
 /// What a row and a key count for in the image's size, apart from the value.
 const ROW_OVERHEAD: usize = size_of::<Vec<u8>>();
+/// The most [work](Image::work) that a reader does, since a few bytes can ask for a large row again and again. A writer
+/// starts a keyframe after an eighth of that.
+pub(super) const MOST_WORK: usize = (LIMIT_MIB << 20) * 4 - 1;
 const MOST_TABLES: usize = 1 << 16;
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -63,20 +66,12 @@ pub(super) struct Changes {
     /// While writing, how many steps there are.
     #[serde(skip)]
     steps: usize,
-    /// While reading, the bytes of all the rows that have been made.
-    #[serde(skip)]
-    made: usize,
 }
 
 impl Changes {
     pub fn size(&self) -> usize {
         let keys = self.new_keys.iter().map(|it| it.len());
         self.tables.iter().map(|it| it.numbers.len() + it.bytes.len()).chain(keys).sum::<usize>()
-    }
-
-    /// The bytes of all the rows that it makes, which a reader limits.
-    pub fn made(&self) -> usize {
-        self.made
     }
 }
 
@@ -97,12 +92,22 @@ pub(super) struct Image {
     pub row_count: usize,
     /// How many times a row has been set, which is a measure of the time that reading takes.
     pub writes: usize,
+    /// The bytes that have been unpacked and copied since the keyframe began.
+    pub work: usize,
 }
 
 impl Image {
     fn grow(&mut self, bytes: usize) -> Result<(), SaveProblem> {
         self.size += bytes;
         if self.size > LIMIT_MIB << 20 { Err(too_large()) } else { Ok(()) }
+    }
+
+    pub fn check_work(&self) -> Result<(), SaveProblem> {
+        if self.work > MOST_WORK {
+            Err(SaveProblem::TooLarge { limit_mib: LIMIT_MIB * 4 })
+        } else {
+            Ok(())
+        }
     }
 
     fn add_table(&mut self, name: TableName) -> Result<usize, SaveProblem> {
@@ -141,13 +146,22 @@ impl Image {
         let (key, row) = (self.keys[*keys].all[number], at(rows, number));
         let hash = |value: &[u8]| {
             let row = (name.section, name.kind, &name.name, key, value);
-            if value.is_empty() { 0 } else { FixedState::default().hash_one(row) }
+            // A host may queue orders between loading a match and recording it.
+            if value.is_empty() || name.section == Section::Waiting {
+                0
+            } else {
+                FixedState::default().hash_one(row)
+            }
         };
         self.checksum = self.checksum.wrapping_add(hash(value)).wrapping_sub(hash(row));
         self.row_count =
             self.row_count + usize::from(!value.is_empty()) - usize::from(!row.is_empty());
         (self.size, self.writes) = (self.size - row.len(), self.writes + 1);
+        self.work = self.work.saturating_add(value.len() + ROW_OVERHEAD);
         if row.is_empty() {
+            // The model only counts as far as it has ever grown, since it keeps its room.
+            self.size += value.len().saturating_sub(model.capacity());
+            model.reserve_exact(value.len().saturating_sub(model.len()));
             value.clone_into(model);
         }
         if value.len() < row.capacity() / 2 {
@@ -222,7 +236,7 @@ impl Image {
                 edits::write(self.base(table, number), value, numbers, bytes);
             }
             self.set(table, number, value)?;
-            (next, out.made) = (number + 1, out.made + value.len());
+            next = number + 1;
         }
         Ok(table)
     }
@@ -233,7 +247,7 @@ impl Image {
         for table in &old.tables {
             self.write_table(table.name.clone(), &old.rows_of(table), false, &mut keyframe)?;
         }
-        self.writes = 0;
+        (self.writes, self.work) = (0, 0);
         Ok(keyframe)
     }
 
@@ -266,11 +280,7 @@ impl Image {
                     edits::read(base, (&mut rest.0, &mut rest.1), &mut value)
                         .ok_or_else(malformed)?;
                 }
-                // A few bytes can ask for a large row again and again.
-                changes.made += value.len();
-                if changes.made > LIMIT_MIB << 20 {
-                    return Err(too_large());
-                }
+                self.check_work()?;
                 self.set(table, number as usize, &value)?;
                 next = number + 1;
             }
@@ -305,27 +315,33 @@ fn malformed() -> SaveProblem {
 mod tests {
     use super::*;
 
+    /// An image with a row of 8 MiB, and keys for more.
+    fn with_a_large_row() -> Image {
+        let large = serde_bytes::ByteBuf::from(vec![0; 8 << 20]);
+        let (rows, mut image) =
+            (Rows::of(Section::Component, 0, [(0, Some(large))].into_iter()), Image::default());
+        image.write_step(&[rows], true, &mut Changes::default()).unwrap();
+        (1..70).for_each(|key| _ = image.add_key(0, key).unwrap());
+        image
+    }
+
     #[test]
     fn a_few_bytes_cannot_ask_for_rows_without_end() {
-        let large = serde_bytes::ByteBuf::from(vec![0; 8 << 20]);
-        let rows = Rows::of(Section::Component, 0, [(0, Some(large))].into_iter());
-        let (mut image, mut keyframe) = (Image::default(), Changes::default());
-        image.write_step(&[rows], true, &mut keyframe).unwrap();
-        (1..70).for_each(|key| _ = image.add_key(0, key).unwrap());
-        // Each step keeps the whole of a row: of the same one in one part, or of a new one in a part of its own.
-        let part = |numbers: Vec<u8>| Changes {
-            tables: vec![TableChanges { numbers, ..Default::default() }],
-            ..Default::default()
-        };
-        let mut same = part([1, 0, 0].repeat(70));
-        let error = (0..70).try_for_each(|_| image.read_step(&mut same)).unwrap_err();
-        assert!(matches!(error, SaveProblem::TooLarge { .. }) && image.row_count == 1);
-        let mut add = |row: u64| {
-            let mut numbers = Vec::new();
-            [1 + row * 2, 0].into_iter().for_each(|it| write_number(it, &mut numbers));
-            image.read_step(&mut part(numbers))
-        };
-        assert!(matches!((1..70).try_for_each(&mut add), Err(SaveProblem::TooLarge { .. })));
-        assert_eq!(image.row_count, 63);
+        // Each step makes a whole copy of the large row: in a new row, or in its own place.
+        for (rows_apart, limit, steps) in [(1, 512, 62), (0, 2048, 256)] {
+            let mut image = with_a_large_row();
+            let mut copy = |step: u64| {
+                let mut changes = TableChanges::default();
+                [1 + step * rows_apart * 2, 0]
+                    .into_iter()
+                    .for_each(|it| write_number(it, &mut changes.numbers));
+                image.read_step(&mut Changes { tables: vec![changes], ..Changes::default() })
+            };
+            let refusal = (1..300).find_map(|step| Some((step, copy(step).err()?)));
+            assert!(
+                matches!(refusal, Some((step, SaveProblem::TooLarge { limit_mib })) if (step, limit_mib) == (steps, limit)),
+                "{refusal:?}"
+            );
+        }
     }
 }

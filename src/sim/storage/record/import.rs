@@ -13,8 +13,7 @@ use super::capture::{CapturedStep, StateRows};
 use super::parts::Segment;
 use super::recorder::new_segment_id;
 use super::writer::PartWriter;
-use crate::ecs::{Rows, SaveProblem, Section, from_message_pack};
-use crate::visibility::RecordedLevels;
+use crate::ecs::{SaveProblem, from_message_pack};
 
 fn unusable(cause: impl ToString) -> SaveProblem {
     SaveProblem::unusable("the saves that it is to be made of", cause)
@@ -40,16 +39,8 @@ fn read_tick(input: &mut dyn Read) -> Result<Option<(Header, StateRows)>, SavePr
     let save = Save::from_bytes(&bytes).map_err(unusable)?.without_secrets_of_the_host();
     let mut state = save.state()?;
     state.receipts = Default::default();
-    let mut whole = StateRows::of(state);
-    let levels: RecordedLevels = from_message_pack(&read_piece(input)?).map_err(unusable)?;
-    for (kind, rows) in levels.into_iter().enumerate() {
-        whole.rows.push(Rows::of(
-            Section::Levels,
-            kind,
-            rows.into_iter().map(|it| (it.0, Some(it.1))),
-        ));
-    }
-    Ok(Some((save.header, whole)))
+    state.levels = Some(from_message_pack(&read_piece(input)?).map_err(unusable)?);
+    Ok(Some((save.header, StateRows::of(state))))
 }
 
 fn import(input: &mut dyn Read, path: &Path) -> Result<(), SaveProblem> {

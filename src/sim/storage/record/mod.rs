@@ -6,6 +6,7 @@
 
 mod capture;
 mod cursor;
+mod earlier;
 mod edits;
 mod image;
 mod import;
@@ -26,6 +27,7 @@ pub(in crate::sim) use parts::RecordMark;
 pub use recorder::Recorder;
 pub use replay::Replay;
 
+use super::Fitting;
 use super::error::{InFile, SaveError};
 use super::frames::Frame;
 use super::save::Save;
@@ -59,8 +61,10 @@ impl Record {
             );
         }
         let (mut cursor, first) = (Cursor::new(file, timeline), Position::default());
-        let state = Frame::of(&cursor.state_at(first)?.0)?;
-        let mut header = cursor.timeline.segment(first).header.clone();
+        let (mut state, mut header) =
+            (cursor.state_at(first)?, cursor.timeline.segment(first).header.clone());
+        state.levels.take_if(|_| header.fitting == Fitting::Done);
+        let state = Frame::of(&state)?;
         // A mod that was added on the way is needed for the days after that.
         header.source = cursor.timeline.segment(cursor.timeline.end()).header.source.clone();
         Ok(Self { cursor, start: Save { header, state, file: Some(path.into()) } })

@@ -10,6 +10,7 @@ use super::super::save::Header;
 use super::image::Changes;
 use crate::commands::StoredOrder;
 use crate::num::Tick;
+use crate::sim::Ruleset;
 
 /// The most steps in one part.
 pub(super) const MOST_STEPS: usize = 256;
@@ -23,10 +24,21 @@ pub(in crate::sim) struct RecordMark {
     pub(super) steps: u64,
     /// How many rollbacks there had been. A later one may have put other steps in place of these.
     pub(super) rollbacks: u64,
+    /// The [digest](rules_digest) of the game at that point.
+    pub(super) rules: [u8; 32],
     /// Whether the match was still being recorded.
     pub(super) is_open: bool,
     /// The record's file. A record itself names none.
     pub(super) path: Option<PathBuf>,
+    /// The point that the segment went on from, in case its own file is lost.
+    pub(super) earlier: Option<Box<Self>>,
+}
+
+/// A digest of a game's content and types, and of how often its extensions have been edited.
+pub(super) fn rules_digest(ruleset: &Ruleset) -> [u8; 32] {
+    let mut digest = blake3::Hasher::new_keyed(&ruleset.content_digest());
+    ruleset.extensions().for_each(|it| _ = digest.update(&(it.revision() as u64).to_le_bytes()));
+    digest.update(&ruleset.layout_digest()).finalize().into()
 }
 
 impl RecordMark {
@@ -44,7 +56,7 @@ pub(super) struct Segment {
     pub id: SegmentId,
     /// Where it goes on from.
     pub parent: Option<RecordMark>,
-    /// Whether the save was loaded into the very game that made it.
+    /// Whether it starts with the very game that its parent had at that point.
     pub has_same_game: bool,
     /// Whether its steps have their commands, which those of a converted record lack.
     pub has_commands: bool,

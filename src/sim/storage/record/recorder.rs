@@ -10,11 +10,11 @@ use std::time::Duration;
 
 use super::super::atomic::AtomicFile;
 use super::super::error::{InFile, SaveError};
-use super::super::frames::{FileKind, FramePlace, FrameWriter};
+use super::super::frames::{FileKind, FrameWriter};
 use super::super::save::Header;
 use super::capture::{Backlog, Message, StateRows};
-use super::index::Contents;
-use super::parts::{RecordMark, Segment, SegmentId, this_program};
+use super::earlier::Earlier;
+use super::parts::{RecordMark, Segment, SegmentId, rules_digest, this_program};
 use super::writer::PartWriter;
 use crate::ecs::SaveProblem;
 use crate::sim::{Sim, Task};
@@ -59,19 +59,6 @@ pub(super) fn new_segment_id() -> Result<SegmentId, SaveProblem> {
     Ok(id)
 }
 
-/// If a file is a record that has a mark's segment, the file and the end of its last whole part.
-fn record_with(mark: &RecordMark, path: &Path) -> Option<(File, FramePlace)> {
-    // Opening a pipe would wait for its other end.
-    let file = File::open(Some(path).filter(|it| it.is_file())?).ok()?;
-    let contents = Contents::scan(&file).ok()?;
-    contents.has_segment(mark.segment).then_some((file, contents.end))
-}
-
-/// The mark of the save that a match was loaded from, unless the match has been recorded since.
-fn loaded_mark(sim: &Sim) -> Option<RecordMark> {
-    sim.capture.has_same_game.and_then(|_| sim.capture.mark())
-}
-
 /// Writes a match's [`Record`](super::Record) as it is played, on a thread of its own. If the process is killed,
 /// the file holds the match up to the last [`sync`](Self::sync).
 ///
@@ -87,10 +74,12 @@ impl Recorder {
     /// Starts recording from the match's present state, and replaces any file at `path`.
     ///
     /// If the match was loaded from a save that was made while it was recorded, the new record starts with all
-    /// that led up to that save. It is taken from the file at `path`, or else from the file that was being written.
+    /// that led up to that save. It is taken from the file at `path`, from the file that was being written, or
+    /// from another record beside that.
     ///
     /// # Errors
-    /// If the match cannot be saved, or the file cannot be written. Any earlier file is then left whole.
+    /// If the match cannot be saved, the file cannot be written, or it is this match's own record and is damaged. Any
+    /// earlier file is then left whole.
     pub fn start(sim: &mut Sim, path: impl AsRef<Path>) -> Result<Self, SaveError> {
         Self::start_at(sim, path.as_ref()).in_file(path.as_ref())
     }
@@ -98,21 +87,17 @@ impl Recorder {
     /// Whether the file at `path` is a record that [`start`](Self::start) would go on with.
     #[cfg(feature = "cli")]
     pub(crate) fn would_continue(sim: &Sim, path: &Path) -> bool {
-        loaded_mark(sim).is_some_and(|mark| record_with(&mark, path).is_some())
+        Earlier::is_in(sim, path)
     }
 
     fn start_at(sim: &mut Sim, path: &Path) -> Result<Self, SaveProblem> {
         let (id, rollbacks) = (new_segment_id()?, sim.capture.rollbacks());
-        let earlier = loaded_mark(sim).and_then(|mark| {
-            let found =
-                record_with(&mark, path).or_else(|| record_with(&mark, mark.path.as_ref()?));
-            Some((found?, RecordMark { path: None, ..mark }))
-        });
-        let (earlier, parent) = earlier.unzip();
+        let (earlier, rules) = (Earlier::find(sim, path)?, rules_digest(&sim.ruleset));
+        let parent = earlier.as_ref().map(|it| it.mark.clone());
         let mut out = AtomicFile::create(path)?;
         let frames = match earlier {
             None => FrameWriter::new(out, FileKind::Record)?,
-            Some((mut file, end)) => {
+            Some(Earlier { mut file, end, .. }) => {
                 io::Seek::rewind(&mut file)?;
                 io::copy(&mut file.take(end.offset), out.file())?;
                 FrameWriter::resume_record(out, end)
@@ -120,7 +105,9 @@ impl Recorder {
         };
         let header =
             Header { hash: sim.hash().0.into(), accounts: None, record: None, ..Header::of(sim) };
-        let has_same_game = sim.capture.has_same_game == Some(true);
+        let has_same_game = parent.as_ref().is_some_and(|it| it.rules == rules);
+        let (earlier, parent) =
+            (parent.clone().map(Box::new), parent.map(|it| RecordMark { path: None, ..it }));
         let segment = Segment {
             id,
             parent,
@@ -135,10 +122,17 @@ impl Recorder {
         let ((messages, steps), (wake, calls)) = (channel(), channel());
         // A path that is not text cannot be stored.
         let named = path.canonicalize().ok().filter(|it| it.is_file() && it.to_str().is_some());
-        let mark =
-            RecordMark { segment: id, steps: sim.steps(), rollbacks, is_open: true, path: named };
+        let mark = RecordMark {
+            segment: id,
+            steps: sim.steps(),
+            rollbacks,
+            rules,
+            is_open: true,
+            path: named,
+            earlier,
+        };
         let backlog = sim.capture_to(messages.clone(), Some(mark));
-        sim.capture.has_same_game = None;
+        sim.capture.is_just_loaded = false;
         // A rollback could otherwise go back to before the segment starts.
         sim.restart_undo_log();
         let shared = backlog.clone();

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, channel};
 
 use super::super::error::{InFile, SaveError};
+use super::super::fitting::Fitting;
 use super::super::loading::{Loaded, Shown, Upgrade};
 use super::Record;
 use super::capture::Message;
 use super::cursor::Cursor;
 use super::image::{Changes, Image};
 use super::index::Position;
+use super::parts::this_program;
 use super::rules::Rules;
 use crate::ecs::{Entities, SaveProblem};
 use crate::num::Tick;
@@ -59,6 +61,8 @@ pub struct Replay {
     /// The first position from which commands are run.
     verifies_from: Option<Position>,
     unverified: Option<SaveError>,
+    /// Whether a step that this very program recorded has come out otherwise. No rule can then have changed.
+    is_desync: bool,
 }
 
 impl SimBuilder {
@@ -72,8 +76,8 @@ impl SimBuilder {
     }
 }
 
-fn other_rules(cause: impl ToString) -> SaveProblem {
-    SaveProblem::OtherRules { cause: cause.to_string() }
+fn unverified(cause: impl ToString) -> SaveProblem {
+    SaveProblem::Unverified { cause: cause.to_string() }
 }
 
 impl Replay {
@@ -81,7 +85,7 @@ impl Replay {
         let (mut rules, mut known) = Rules::of(&cursor)?;
         let mut header = cursor.timeline.segment(rules.base).header.clone();
         header.source = start.header.source;
-        let mut state = cursor.state_at(rules.base)?.0;
+        let mut state = cursor.state_at(rules.base)?;
         // A converted record lacks its edits, so all its days are shown with the rules that it ends with.
         if !cursor.timeline.segment(rules.base).has_commands {
             (state.extensions, known.later_edits) = (known.last_states.clone(), None);
@@ -97,13 +101,13 @@ impl Replay {
         let date = sim.now().calendar().date(timeline.tick(rules.base));
         let (verifies_from, problem) = match loaded.change {
             _ if !timeline.segment(rules.base).has_commands => {
-                (None, Some(other_rules("it was converted from an earlier release")))
+                (None, Some(unverified("it was converted from an earlier release")))
             }
-            Some(change) => (None, Some(other_rules(format!("{change} since it was made")))),
+            Some(change) => (None, Some(unverified(format!("{change} since it was made")))),
             None if rules.base.run == 0 => (Some(rules.base), None),
             None => (
                 Some(rules.base),
-                Some(other_rules(format!("before {date} it was played with other rules"))),
+                Some(unverified(format!("before {date} it was played with other rules"))),
             ),
         };
         let (fresh, file) = (sim.world.settled_copy(), start.file);
@@ -120,6 +124,7 @@ impl Replay {
             played,
             verifies_from,
             unverified,
+            is_desync: false,
         };
         replay.show(Position::default())?;
         Ok(replay)
@@ -150,7 +155,7 @@ impl Replay {
     }
 
     /// Why some or all of the record is shown without being verified: the game is not the one that was recorded, or
-    /// a seek has found that a step now comes out otherwise.
+    /// a seek has found that steps are missing or that one now comes out otherwise.
     pub fn unverified(&self) -> Option<&SaveError> {
         self.unverified.as_ref()
     }
@@ -186,8 +191,8 @@ impl Replay {
             Some(&SaveProblem::Diverged { tick, date, agreed }) => {
                 Err(SaveProblem::Diverged { tick, date, agreed })
             }
-            Some(SaveProblem::OtherRules { cause }) => Err(other_rules(cause)),
-            Some(other) => Err(other_rules(other)),
+            Some(SaveProblem::Unverified { cause }) => Err(unverified(cause)),
+            Some(other) => Err(unverified(other)),
         }
         .in_file(self.file.as_deref())
     }
@@ -201,9 +206,12 @@ impl Replay {
     ) -> Result<(), SaveError> {
         let end = self.cursor.timeline.end_of(tick);
         let mut verify = || {
-            if let Some(first) = self.verifies_from.filter(|&it| it <= end) {
+            while let Some(first) = self.verifies_from.filter(|&it| it <= end) {
                 self.show(first)?;
                 self.play(end, on_tick)?;
+                if self.position().is_some() {
+                    break;
+                }
             }
             self.move_to(end)
         };
@@ -212,16 +220,21 @@ impl Replay {
     }
 
     /// Makes every later seek show the record without running a command.
-    pub(crate) fn stop_verifying(&mut self, why: SaveProblem) {
+    #[cfg(feature = "cli")]
+    pub(crate) fn stop_verifying(&mut self, why: &str) {
         self.verifies_from = None;
-        self.unverified = Err::<(), _>(why).in_file(self.file.as_deref()).err();
+        self.note_unverified(unverified(why));
     }
 
-    /// Whether this very program wrote the tick that is shown. If so, no rule can have changed.
+    fn note_unverified(&mut self, why: SaveProblem) {
+        if !self.is_desync {
+            self.unverified = Err::<(), _>(why).in_file(self.file.as_deref()).err();
+        }
+    }
+
     #[cfg(feature = "cli")]
-    pub(crate) fn is_of_this_program(&self, tick: Tick) -> bool {
-        let program = self.cursor.timeline.segment(self.cursor.timeline.end_of(tick)).program;
-        program.is_some() && program == super::parts::this_program()
+    pub(crate) fn is_desync(&self) -> bool {
+        self.is_desync
     }
 
     fn position(&self) -> Option<Position> {
@@ -243,10 +256,15 @@ impl Replay {
         if self.position() == Some(wanted) { Ok(()) } else { self.show(wanted) }
     }
 
+    /// What the match itself had yet to do at a position.
+    fn fitting_at(&self, at: Position) -> Fitting {
+        if at.steps == 0 { self.cursor.timeline.segment(at).header.fitting } else { Fitting::Done }
+    }
+
     /// Loads the recorded state.
     fn show(&mut self, at: Position) -> Result<(), SaveProblem> {
         (self.shown, self.played) = (None, None);
-        let (state, levels) = self.cursor.state_at(at)?;
+        let state = self.cursor.state_at(at)?;
         let (sim, timeline) = (&mut self.sim, &self.cursor.timeline);
         sim.stop_capturing();
         // A segment's digests are of its start, before any edit.
@@ -256,41 +274,66 @@ impl Replay {
         sim.set_schema(self.rules.schema_at(at, &sim.ruleset));
         let loaded = Loaded::new(state, timeline.steps(at), change, sim)?;
         let upgrades = if change.is_some() { &self.upgrades[..] } else { &[] };
-        loaded.restore_as(sim, Some(Shown { fresh: &self.fresh, levels: &levels, upgrades }))?;
-        sim.hosting.needs_fitting = change.is_some();
+        loaded.restore_as(sim, Some(Shown { fresh: &self.fresh, upgrades }))?;
+        let needed = if change.is_some() { Fitting::Rules } else { Fitting::Sight };
         sim.restart_undo_log();
+        self.sim.fitting = needed.max(self.fitting_at(at));
         self.shown = Some((at, loaded));
         Ok(())
     }
 
-    /// Runs the steps up to a position, or until one comes out otherwise. The match is then nowhere.
+    /// Runs the steps up to a position. If one cannot be verified, the match is left nowhere, and the rest of that
+    /// segment is only shown from then on.
     fn play(&mut self, end: Position, on_tick: &mut dyn FnMut(&Sim)) -> Result<(), SaveProblem> {
         while let Some(at) = self.position().filter(|&it| it < end)
             && let Some(next) = self.cursor.timeline.after(at)
         {
             let (agreed, tick) = (self.cursor.timeline.tick(at), self.cursor.timeline.tick(next));
             if next.steps == 0 {
-                self.show(next)?;
+                self.cross(at, next)?;
                 continue;
             }
             let (_, loaded) = self.shown.take().expect("it has a position");
-            let problem = match self.play_step(next, &loaded)? {
-                Ok(true) => None,
-                Ok(false) => Some(SaveProblem::Diverged {
-                    tick,
-                    date: self.sim.now().calendar().date(tick),
-                    agreed,
-                }),
-                Err(unreadable) => Some(other_rules(unreadable)),
+            self.sim.fitting = self.fitting_at(at);
+            let outcome = match loaded.change {
+                Some(change) => Err(unverified(format!("{change} since it was made"))),
+                None => self.play_step(next, &loaded)?.map_err(unverified),
             };
-            if let Some(problem) = problem {
-                self.stop_verifying(problem);
-                break;
+            if let Ok(true) = outcome {
+                self.shown = Some((next, loaded));
+                if tick > agreed {
+                    on_tick(&self.sim);
+                }
+                continue;
             }
-            self.shown = Some((next, loaded));
-            if tick > agreed {
-                on_tick(&self.sim);
-            }
+            let timeline = &self.cursor.timeline;
+            let program = timeline.segment(next).program;
+            let is_desync = outcome.is_ok() && program.is_some() && program == this_program();
+            let later = (next.run..timeline.runs.len()).find(|&it| timeline.runs[it].length == 0);
+            self.verifies_from = later.map(|run| Position { run, steps: 0 });
+            let date = self.sim.now().calendar().date(tick);
+            self.note_unverified(outcome.err().unwrap_or(SaveProblem::Diverged {
+                tick,
+                date,
+                agreed,
+            }));
+            self.is_desync |= is_desync;
+        }
+        Ok(())
+    }
+
+    /// Goes on from the end of one segment to the start of the next, which should be the same state.
+    fn cross(&mut self, end: Position, start: Position) -> Result<(), SaveProblem> {
+        let checksum = self.cursor.image.checksum;
+        self.show(start)?;
+        let timeline = &self.cursor.timeline;
+        let [from, to] = [end, start].map(|it| self.sim.now().calendar().date(timeline.tick(it)));
+        if timeline.steps(end) != timeline.steps(start) {
+            self.note_unverified(unverified(format!(
+                "it lacks some steps between {from} and {to}"
+            )));
+        } else if checksum != self.cursor.image.checksum {
+            self.note_unverified(unverified(format!("the match changed as it was loaded on {to}")));
         }
         Ok(())
     }

@@ -7,17 +7,17 @@ use serde::Serialize;
 use super::super::frames::{Frame, FrameWriter};
 use super::super::save::State;
 use super::capture::{CapturedStep, StateRows};
-use super::image::{Changes, Image};
+use super::image::{Changes, Image, MOST_WORK};
 use super::parts::{Head, MOST_STEPS, Segment, StepsBody, StepsHead};
 use crate::ecs::SaveProblem;
 use crate::num::Tick;
 use crate::sim::directives::edit_in_directive;
 
-/// A part ends once its changes, or the rows that they make, have this many bytes.
+/// A part ends once its changes and orders have this many bytes.
 const PART_BYTES: usize = 32 << 20;
 /// A keyframe is due when reading the changes since the last would write each row this many times. That bounds a
 /// seek by the size of the world, however busy it is.
-const WRITES_A_ROW: usize = 6;
+const WRITES_A_ROW: usize = 2;
 /// The fewest writes between keyframes, in a small world.
 const FEWEST_WRITES: usize = 20_000;
 /// What a step and a part cost a reader, in writes.
@@ -110,10 +110,13 @@ impl<W: Write> PartWriter<W> {
         head.has_edits |=
             step.orders.iter().any(|it| it.directive().and_then(edit_in_directive).is_some());
         body.orders.push(step.orders.clone());
-        body.order_bytes += step.orders.iter().map(|it| it.size()).sum::<usize>();
+        let order_bytes: usize = step.orders.iter().map(|it| it.size()).sum();
+        body.order_bytes += order_bytes;
+        image.work += order_bytes;
 
-        let is_keyframe_due = image.writes >= FEWEST_WRITES.max(image.row_count * WRITES_A_ROW);
-        let size = body.changes.made().max(body.changes.size() + body.order_bytes);
+        let is_keyframe_due = image.writes >= FEWEST_WRITES.max(image.row_count * WRITES_A_ROW)
+            || image.work >= MOST_WORK / 8;
+        let size = body.changes.size() + body.order_bytes;
         if is_keyframe_due || head.are_ticks.len() == MOST_STEPS || size >= PART_BYTES {
             self.flush()?;
         }
