@@ -90,8 +90,8 @@ pub(crate) use slots::{Slot, SlotSet, has_bit, lengthen};
 pub(crate) use stopwatch::Stopwatch;
 pub use stopwatch::{Timing, Work};
 pub(crate) use stored::{
-    Migrations, RowError, Rows, Section, StoredValues, StoredWorld, Table, Tables, Translation,
-    from_message_pack,
+    Migrations, RowBatch, RowError, Rows, Section, StoredValues, StoredWorld, Table, TableOfRows,
+    Tables, Translation, from_message_pack,
 };
 pub use stored::{SaveProblem, maybe_hidden};
 pub(crate) use trace::{Carrier, Override, SideEffect, Timer, TracedRun};

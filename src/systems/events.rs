@@ -12,7 +12,7 @@ use crate::ecs::{BitWriter, Codec, Field, Inspect, RowError, SaveProblem, Schema
 #[cfg(feature = "testing")]
 use crate::ecs::{Erased, Timer};
 use crate::ecs::{
-    Rows, Section, StoredValues, Table, Translation, UndoRecords, object_of, registered,
+    RowBatch, Rows, Section, StoredValues, Table, Translation, UndoRecords, object_of, registered,
 };
 use crate::num::Tick;
 
@@ -269,7 +269,7 @@ impl Queue {
         Ok(StoredTimers { dates: dates.collect(), events: (self.info.store)(&mut places, schema)? })
     }
 
-    fn changed_rows(&mut self, schema: &Schema, out: &mut Vec<Rows>) -> Result<(), SaveProblem> {
+    fn changed_rows(&mut self, schema: &Schema, out: &mut RowBatch) -> Result<(), SaveProblem> {
         let Some(keys) = self.noted.as_mut().filter(|it| !it.is_empty()).map(std::mem::take) else {
             return Ok(());
         };
@@ -396,11 +396,7 @@ impl EventBus {
     }
 
     /// The rows of the timers that have changed since the last call.
-    pub fn changed_rows(
-        &mut self,
-        schema: &Schema,
-        out: &mut Vec<Rows>,
-    ) -> Result<(), SaveProblem> {
+    pub fn changed_rows(&mut self, schema: &Schema, out: &mut RowBatch) -> Result<(), SaveProblem> {
         self.queues.iter_mut().try_for_each(|queue| queue.changed_rows(schema, out))
     }
 

@@ -1,16 +1,43 @@
 //! Levels, handles and memories as a record's rows. A record holds levels, unlike a save, since the sight that
 //! granted them may be gone when it is shown.
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
 
 use super::stored::{StoredContact, StoredKind};
 use super::{Knowledge, StoredKnowledge};
-use crate::ecs::{Entities, Faction, Key, Level, Rows, SaveProblem, Section, SlotSet, Tables};
-use crate::ecs::{EntityTable, LevelTable, Translation};
+use crate::ecs::{
+    Entities, Faction, Key, Level, RowBatch, Rows, SaveProblem, Section, SlotSet, Tables,
+};
+use crate::ecs::{EntityTable, LevelTable, Levels, Translation};
 use crate::num::Tick;
 
-/// The level that every faction has for an entity, and the factions that have more.
-type StoredLevels = (Level, Vec<(Faction, Level)>);
+/// An entity's levels as bytes: the level that every faction has, and then for each faction that has more, its index
+/// in two bytes and its level.
+pub(crate) struct StoredLevels(SmallVec<[u8; 64]>);
+
+impl StoredLevels {
+    fn of(levels: &Levels) -> Self {
+        let mut bytes = SmallVec::from_slice(&[levels.floor().0]);
+        for (faction, level) in levels.listed() {
+            let [low, high] = (faction.index() as u16).to_le_bytes();
+            bytes.extend_from_slice(&[low, high, level.0]);
+        }
+        Self(bytes)
+    }
+}
+
+impl Serialize for StoredLevels {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_bytes(&self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for StoredLevels {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        serde_bytes::ByteBuf::deserialize(input).map(|it| Self(it.into_vec().into()))
+    }
+}
 
 /// By a save's kind, each entity's key and levels.
 pub(crate) type RecordedLevels = Vec<Vec<(u64, StoredLevels)>>;
@@ -22,7 +49,7 @@ pub(super) fn contact_key(faction: usize, handle: u32) -> u64 {
 }
 
 impl StoredKnowledge {
-    pub fn take_rows(&mut self, out: &mut Vec<Rows>) {
+    pub fn take_rows(&mut self, out: &mut RowBatch) {
         for (kind, StoredKind { factions, memories }) in self.0.drain(..).enumerate() {
             let handles = (0..).zip(&factions).map(|(faction, it)| (faction, Some(it.0)));
             out.push(Rows::of(Section::Handles, kind, handles));
@@ -73,8 +100,7 @@ impl Knowledge {
 
     pub fn level_rows(&self, world: &Entities, kind: usize, slots: &SlotSet) -> Rows {
         let rows = world.entity_tables[kind].rows_in(slots).map(|(slot, key, lives)| {
-            let levels = self.levels[kind].row(slot);
-            (key, lives.then(|| (levels.floor(), Listed(levels.listed().collect()))))
+            (key, lives.then(|| StoredLevels::of(self.levels[kind].row(slot))))
         });
         Rows::of(Section::Levels, kind, rows)
     }
@@ -82,7 +108,7 @@ impl Knowledge {
     pub fn recorded_levels(&self, world: &Entities) -> RecordedLevels {
         let of_kind = |(entities, levels): (&EntityTable, &LevelTable)| {
             let rows = entities.in_key_order().map(|(slot, key, _)| (key.0, levels.row(slot)));
-            rows.map(|(key, it)| (key, (it.floor(), it.listed().collect()))).collect()
+            rows.map(|(key, it)| (key, StoredLevels::of(it))).collect()
         };
         world.entity_tables.iter().zip(&self.levels).map(of_kind).collect()
     }
@@ -91,7 +117,7 @@ impl Knowledge {
     pub fn changed_rows(
         &mut self,
         world: &Entities,
-        out: &mut Vec<Rows>,
+        out: &mut RowBatch,
     ) -> Result<(), SaveProblem> {
         let Some(mut noted) = self.noted_contacts.take() else { return Ok(()) };
         noted.sort_unstable();
@@ -104,7 +130,11 @@ impl Knowledge {
                 .chunk_by(|a, b| a.1 >> 32 == b.1 >> 32)
                 .map(|it| (it[0].1 >> 32, Some(self.contacts(faction(it[0].1), kind).next_handle)));
             out.push(Rows::of(Section::Handles, kind, handles));
-            let (mut remembered, mut rows, mut others) = (Vec::new(), Vec::new(), Vec::new());
+            let (mut remembered, mut rows, mut others) = (
+                Vec::with_capacity(changed.len()),
+                Vec::with_capacity(changed.len()),
+                Vec::with_capacity(changed.len()),
+            );
             let contacts = changed.iter().map(|&(_, key)| {
                 let contact = self.contacts(faction(key), kind).by_handle.get(key as u32);
                 let memory = contact.filter(|it| it.state.has_memory());
@@ -138,12 +168,14 @@ impl Knowledge {
     ) -> Result<(), SaveProblem> {
         let invalid =
             || SaveProblem::unusable("a level", "its faction or the level does not exist");
-        let level = |old| Some(translation.level(old)).filter(|&it| it <= world.schema.top_level());
+        let level =
+            |old| Some(translation.level(Level(old))).filter(|&it| it <= world.schema.top_level());
         for (old, rows) in recorded.iter().enumerate() {
             let Some(kind) = translation.kind(old).map(|it| &world.schema.kinds[it]) else {
                 continue;
             };
-            for (key, (floor, listed)) in rows {
+            for (key, StoredLevels(bytes)) in rows {
+                let (floor, listed) = bytes.split_first().ok_or_else(invalid)?;
                 let key = translation.key(kind, Key(*key));
                 // A function of `after_upgrade` may have despawned the entity.
                 let Some((slot, _)) = key.and_then(|it| world.entity_tables[kind.index].find(it))
@@ -152,22 +184,15 @@ impl Knowledge {
                 };
                 let levels = self.levels[kind.index].row_mut(slot);
                 levels.reset_to(level(*floor).ok_or_else(invalid)?);
-                for &(faction, known) in listed {
-                    let found = translation.faction(faction.index()).zip(level(known));
+                for &[low, high, known] in listed.as_chunks().0 {
+                    let found = translation
+                        .faction(u16::from_le_bytes([low, high]).into())
+                        .zip(level(known));
                     let (faction, known) = found.ok_or_else(invalid)?;
                     levels.raise(Faction::new(faction as u16), known);
                 }
             }
         }
         Ok(())
-    }
-}
-
-/// A list of levels that is written without allocating.
-struct Listed(SmallVec<[(Faction, Level); 16]>);
-
-impl serde::Serialize for Listed {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        self.0[..].serialize(out)
     }
 }

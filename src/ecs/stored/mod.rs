@@ -3,6 +3,7 @@
 mod deserializer;
 mod migrations;
 mod problem;
+mod row_batch;
 mod rows;
 mod tokens;
 mod translation;
@@ -13,6 +14,7 @@ mod world_rows;
 pub(crate) use deserializer::from_message_pack;
 pub(crate) use migrations::Migrations;
 pub use problem::SaveProblem;
+pub(crate) use row_batch::{RowBatch, TableOfRows};
 pub(crate) use rows::{Rows, Section, Table, Tables};
 pub(crate) use translation::Translation;
 pub use values::maybe_hidden;

@@ -62,7 +62,7 @@ impl Rows {
         kind: usize,
         rows: impl Iterator<Item = (u64, Option<T>)>,
     ) -> Self {
-        let mut keys = Vec::with_capacity(rows.size_hint().0);
+        let mut keys = Vec::with_capacity(rows.size_hint().0.max(128));
         let values = StoredValues::plain(rows.map(|(key, value)| {
             keys.push(key);
             value

@@ -3,11 +3,11 @@
 use std::any::{Any, TypeId};
 
 use rmp_serde::config::{DefaultConfig, StructMapConfig};
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::deserializer::Input;
-use super::tokens::{MAX_DEPTH, Parser};
+use super::tokens::Parser;
 use super::{Migrations, SaveProblem, Translation};
 use crate::ecs::{Field, Schema};
 
@@ -43,12 +43,12 @@ fn with_advice(cause: String) -> String {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredValues {
     pub name: String,
-    pub version: u32,
+    pub(super) version: u32,
     /// Before each value, how many rows have none.
-    gaps: Vec<u32>,
+    pub(super) gaps: Vec<u32>,
     /// The values, one after another. They stay packed until it is known which type reads them.
     #[serde(with = "serde_bytes")]
-    values: Vec<u8>,
+    pub(super) values: Vec<u8>,
 }
 
 /// The row whose value cannot be read, and why not.
@@ -96,33 +96,6 @@ impl StoredValues {
         Self { name: name.into(), version, gaps, values }
     }
 
-    /// Gives each packed value to `visit` with its row, which is less than `rows`.
-    pub fn for_each_packed<'a>(
-        &'a self,
-        rows: usize,
-        visit: &mut dyn FnMut(usize, &'a [u8]),
-    ) -> Result<(), SaveProblem> {
-        let (mut decoder, mut row) = (rmp_serde::Deserializer::new(&self.values[..]), 0);
-        decoder.set_max_depth(MAX_DEPTH);
-        for &gap in &self.gaps {
-            let rest: &[u8] = decoder.get_ref();
-            row += gap as usize;
-            if IgnoredAny::deserialize(&mut decoder).is_err() || row >= rows {
-                return Err(SaveProblem::unusable(
-                    format!("`{}`", self.name),
-                    "a value is malformed, or nests too deep",
-                ));
-            }
-            visit(row, &rest[..rest.len() - decoder.get_ref().len()]);
-            row += 1;
-        }
-        Ok(())
-    }
-
-    pub fn size(&self) -> usize {
-        self.values.len() + self.gaps.len() * 4
-    }
-
     /// The part of [`Self::of`] that is compiled only once.
     fn write_each(
         name: &str,
@@ -131,7 +104,7 @@ impl StoredValues {
         write_next: &mut dyn FnMut(&mut Output) -> Written,
     ) -> Result<Self, SaveProblem> {
         // A record writes a few rows of each type on every step, and growing the buffers took a fifth of that time.
-        let room = rows.min(1024);
+        let room = rows.clamp(64, 1024);
         let (mut gaps, mut gap) = (Vec::with_capacity(room), 0);
         let mut out = rmp_serde::Serializer::new(Vec::with_capacity(room * 80)).with_struct_map();
         loop {

@@ -1,13 +1,13 @@
 //! Entities and components as a record's rows: from a save, from what has changed in a world, and back to a save.
 
 use super::world::StoredKind;
-use super::{Rows, SaveProblem, Section, StoredWorld, Tables};
+use super::{RowBatch, Rows, SaveProblem, Section, StoredWorld, Tables};
 use crate::ecs::{Entities, EntityTable, Faction, Key, Level, Slot, SlotSet};
 use crate::num::Tick;
 
 impl StoredWorld {
     /// Moves all that changes from step to step into rows. What stays is the seed, the calendar and the names.
-    pub fn take_rows(&mut self, out: &mut Vec<Rows>) {
+    pub fn take_rows(&mut self, out: &mut RowBatch) {
         self.tick = Tick(0);
         let causes = std::mem::take(&mut self.causes);
         out.push(Rows::of(Section::Causes, 0, [(0, Some(causes))].into_iter()));
@@ -67,7 +67,7 @@ impl EntityTable {
 
 impl Entities {
     /// The rows of the components that changed in this step, and of this tick's causes.
-    pub(crate) fn changed_rows(&self, out: &mut Vec<Rows>) -> Result<(), SaveProblem> {
+    pub(crate) fn changed_rows(&self, out: &mut RowBatch) -> Result<(), SaveProblem> {
         out.push(Rows::of(Section::Causes, 0, [(0, Some(self.causes()))].into_iter()));
         for info in self.schema.components.iter().filter(|it| !self.marks[it.index].step.is_empty())
         {
@@ -85,7 +85,7 @@ impl Entities {
     }
 
     /// The rows that say whether the entities in some slots live, and to whom they are revealed.
-    pub(crate) fn entity_rows(&self, kind: usize, slots: &SlotSet, out: &mut Vec<Rows>) {
+    pub(crate) fn entity_rows(&self, kind: usize, slots: &SlotSet, out: &mut RowBatch) {
         let table = &self.entity_tables[kind];
         let living = table.rows_in(slots).map(|(_, key, lives)| (key, lives.then_some(())));
         out.push(Rows::of(Section::Entities, kind, living));

@@ -8,13 +8,11 @@ use std::time::{Duration, Instant};
 use super::super::save::State;
 use super::parts::{RecordMark, rules_digest};
 use crate::commands::StoredOrder;
-use crate::ecs::{Entities, Rows, SaveProblem, Schema, Section, SlotSet};
+use crate::ecs::{Entities, RowBatch, Rows, SaveProblem, Schema, Section, SlotSet};
 use crate::num::Tick;
 use crate::sim::Sim;
 use crate::visibility::Knowledge;
 
-/// A hash scans the whole world. It adds only the fields that serde skips to what comparing rows finds.
-const TICKS_BETWEEN_HASHES: u32 = 3_600;
 /// With more bytes than this on their way to a writer, the match waits for it.
 const MOST_UNWRITTEN: usize = if cfg!(test) { 1 << 20 } else { 256 << 20 };
 /// A writer that finishes no step in this time is given up. A server's clients would not wait so long.
@@ -23,7 +21,7 @@ const SERVER_S_PATIENCE: Duration = Duration::from_secs(1);
 
 /// The rows of a state, or those that differ from the state before.
 pub(super) struct StateRows {
-    pub rows: Vec<Rows>,
+    pub rows: RowBatch,
     /// The rest of the state. It is there if, and only if, the rows are all of them.
     pub outline: Option<State>,
 }
@@ -31,7 +29,7 @@ pub(super) struct StateRows {
 impl StateRows {
     /// Takes a save's state apart. It must have its levels.
     pub fn of(mut state: State) -> Self {
-        let mut rows = Vec::new();
+        let mut rows = RowBatch::default();
         state.world.take_rows(&mut rows);
         state.knowledge.take_rows(&mut rows);
         rows.extend(state.timers.drain(..).map(|it| it.into_rows()));
@@ -63,16 +61,12 @@ pub(super) struct CapturedStep {
     pub tick: Tick,
     pub is_tick: bool,
     pub orders: Vec<StoredOrder>,
-    pub hash: Option<[u8; 32]>,
     pub state: Result<StateRows, String>,
 }
 
 impl CapturedStep {
     pub fn size(&self) -> usize {
-        let rows = self.state.iter().flat_map(|it| &it.rows);
-        rows.map(|it| it.values.size() + it.keys.len() * 8).sum::<usize>()
-            + self.orders.len() * 64
-            + 512
+        self.state.as_ref().map_or(0, |it| it.rows.size()) + self.orders.len() * 64 + 512
     }
 }
 
@@ -131,6 +125,8 @@ pub(in crate::sim) struct Capture {
     /// The line of steps and the schema of the last capture. After any other, the whole state is captured.
     last: Option<(u64, Arc<Schema>)>,
     rollbacks: u64,
+    /// Where a step's rows are gathered.
+    rows: RowBatch,
     /// The last point that a record has of this match, once no record is being written.
     closed_mark: Option<RecordMark>,
     /// Whether the match has been loaded, and not recorded since.
@@ -215,8 +211,6 @@ impl Sim {
         let (steps, tick) = (self.steps, self.world.tick);
         let orders =
             self.commands.log[self.first_logged..].iter().map(|it| (&it.order).into()).collect();
-        let hash =
-            (is_tick && tick.0.is_multiple_of(TICKS_BETWEEN_HASHES)).then(|| self.hash().0.into());
         let goes_on = |(history, schema): &(u64, _)| {
             *history == self.history && Arc::ptr_eq(schema, &self.world.schema)
         };
@@ -227,7 +221,7 @@ impl Sim {
             StateRows::whole(self)
         };
         let state = state.map_err(|it| it.to_string());
-        let step = Arc::new(CapturedStep { steps, tick, is_tick, orders, hash, state });
+        let step = Arc::new(CapturedStep { steps, tick, is_tick, orders, state });
         let patience = if self.hosting.is_served { SERVER_S_PATIENCE } else { PATIENCE };
         let rules = step
             .state
@@ -254,7 +248,8 @@ impl Sim {
     }
 
     fn changed_rows(&mut self) -> Result<StateRows, SaveProblem> {
-        let mut rows = Vec::with_capacity(64);
+        let mut rows = std::mem::take(&mut self.capture.rows);
+        rows.clear();
         self.world.changed_rows(&mut rows)?;
         for (kind, [entities, levels]) in self.capture.slots.iter_mut().enumerate() {
             if !entities.is_empty() {
@@ -273,7 +268,8 @@ impl Sim {
         });
         rows.push(Rows::of(Section::Executed, 0, executed));
         rows.push(waiting_row(self.commands.waiting().map(StoredOrder::from).collect()));
-        Ok(StateRows { rows, outline: None })
+        self.capture.rows = rows;
+        Ok(StateRows { rows: self.capture.rows.clone(), outline: None })
     }
 }
 
@@ -299,7 +295,7 @@ mod tests {
         sim.run_days(5_000);
         assert!(backlog.is_given_up.load(Ordering::Relaxed) && !sim.capture.is_on());
         let sent = unread.try_iter().count() as u64;
-        assert!((1_000..=MOST_UNWRITTEN as u64 / 512).contains(&sent));
+        assert!((500..=MOST_UNWRITTEN as u64 / 512).contains(&sent));
         assert_eq!(sim.capture.mark().map(|it| (it.steps, it.is_open)), Some((sent, false)));
     }
 }

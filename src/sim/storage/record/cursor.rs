@@ -42,7 +42,7 @@ impl Cursor {
                 None => {
                     let mut changes: Changes =
                         self.body_at(self.timeline.contents.parts[keyframe].body)?;
-                    self.image = Image::default();
+                    self.image = Image::compared();
                     self.image.begin_reading(&mut changes)?;
                     self.image.read_step(&mut changes)?;
                     (keyframe, 0)
@@ -66,10 +66,13 @@ impl Cursor {
         Ok(())
     }
 
-    /// The orders of the step that led to the image.
-    pub fn last_orders(&self) -> &[StoredOrder] {
-        let step = self.read.and_then(|(_, steps)| steps.checked_sub(1));
-        step.and_then(|it| self.body.orders.get(it)).map_or(&[], |it| it)
+    /// The orders of the step that leads to a position.
+    pub fn orders_to(&self, at: Position) -> Result<Vec<StoredOrder>, SaveProblem> {
+        let of_step = |body: &StepsBody| body.orders.get(at.steps - 1).cloned().unwrap_or_default();
+        Ok(match self.read {
+            Some((part, _)) if part == self.timeline.runs[at.run].part => of_step(&self.body),
+            _ => of_step(&self.body_at(self.timeline.part(at).body)?),
+        })
     }
 
     /// The match at a position as a save would hold it, with its levels.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::super::frames::{LIMIT_MIB, too_large};
 use super::edits::{self, read_number, write_number};
-use crate::ecs::{Rows, SaveProblem, Section, Table, Tables};
+use crate::ecs::{RowBatch, SaveProblem, Section, Table, TableOfRows, Tables};
 
 /// What a row and a key count for in the image's size, apart from the value.
 const ROW_OVERHEAD: usize = size_of::<Vec<u8>>();
@@ -26,14 +26,26 @@ struct TableName {
     version: u32,
 }
 
+impl TableName {
+    /// A row's part of a checksum.
+    fn hash_of(&self, key: u64, value: &[u8]) -> u64 {
+        // A host may queue orders between loading a match and recording it.
+        let counts = !value.is_empty() && self.section != Section::Waiting;
+        if counts {
+            FixedState::default().hash_one((self.section, self.kind, &self.name, key, value))
+        } else {
+            0
+        }
+    }
+}
+
 /// The keys of some tables, numbered as they first appear. Most are random, and would not compress.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Keys {
     all: Vec<u64>,
     numbers: foldhash::HashMap<u64, usize>,
 }
 
-#[derive(Clone)]
 struct TableRows {
     name: TableName,
     /// The index of its [`Keys`].
@@ -80,15 +92,15 @@ fn at<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
     &mut list[index]
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Image {
     tables: Vec<TableRows>,
     by_name: HashMap<TableName, usize>,
     keys: Vec<Keys>,
     keys_by_name: HashMap<(Section, u16), usize>,
     size: usize,
-    /// A sum over all rows, by which two images are compared. It is never stored.
-    pub checksum: u64,
+    /// A sum over all rows, by which two images are compared. It is never stored, and is kept only [if wanted](Self::compared).
+    pub checksum: Option<u64>,
     pub row_count: usize,
     /// How many times a row has been set, which is a measure of the time that reading takes.
     pub writes: usize,
@@ -97,6 +109,11 @@ pub(super) struct Image {
 }
 
 impl Image {
+    /// An empty image that keeps a checksum.
+    pub fn compared() -> Self {
+        Self { checksum: Some(0), ..Self::default() }
+    }
+
     fn grow(&mut self, bytes: usize) -> Result<(), SaveProblem> {
         self.size += bytes;
         if self.size > LIMIT_MIB << 20 { Err(too_large()) } else { Ok(()) }
@@ -144,16 +161,9 @@ impl Image {
         self.grow(added * ROW_OVERHEAD + value.len())?;
         let TableRows { name, keys, rows, model } = &mut self.tables[table];
         let (key, row) = (self.keys[*keys].all[number], at(rows, number));
-        let hash = |value: &[u8]| {
-            let row = (name.section, name.kind, &name.name, key, value);
-            // A host may queue orders between loading a match and recording it.
-            if value.is_empty() || name.section == Section::Waiting {
-                0
-            } else {
-                FixedState::default().hash_one(row)
-            }
-        };
-        self.checksum = self.checksum.wrapping_add(hash(value)).wrapping_sub(hash(row));
+        let hash = |value: &[u8]| name.hash_of(key, value);
+        self.checksum =
+            self.checksum.map(|it| it.wrapping_add(hash(value)).wrapping_sub(hash(row)));
         self.row_count =
             self.row_count + usize::from(!value.is_empty()) - usize::from(!row.is_empty());
         (self.size, self.writes) = (self.size - row.len(), self.writes + 1);
@@ -175,24 +185,46 @@ impl Image {
     /// Applies one step's rows, and adds what they change to `out`. With `is_whole`, all other rows are removed.
     pub fn write_step(
         &mut self,
-        step: &[Rows],
+        step: &RowBatch,
         is_whole: bool,
         out: &mut Changes,
     ) -> Result<(), SaveProblem> {
-        let (mut rows, mut unlisted) = (Vec::new(), vec![is_whole; self.tables.len()]);
-        for Rows { section, kind, keys, values } in step {
-            let (name, version) = (values.name.clone(), values.version);
-            rows.clear();
-            rows.extend(keys.iter().map(|&key| (key, &[][..])));
-            values.for_each_packed(keys.len(), &mut |row, bytes| rows[row].1 = bytes)?;
-            let name = TableName { section: *section, kind: *kind, name, version };
-            *at(&mut unlisted, self.write_table(name, &rows, is_whole, out)?) = false;
-        }
+        let mut unlisted = vec![is_whole; self.tables.len()];
+        step.for_each_table(&mut |TableOfRows { section, kind, name, version }, rows| {
+            let name = TableName { section, kind, name: name.into(), version };
+            *at(&mut unlisted, self.write_table(name, rows, is_whole, out)?) = false;
+            Ok(())
+        })?;
         for table in (0..unlisted.len()).filter(|&it| unlisted[it]) {
             self.write_table(self.tables[table].name.clone(), &[], true, out)?;
         }
         out.steps += 1;
         Ok(())
+    }
+
+    /// The checksum that [`write_step`](Self::write_step) would lead to.
+    pub fn checksum_after(
+        &self,
+        step: &RowBatch,
+        is_whole: bool,
+    ) -> Result<Option<u64>, SaveProblem> {
+        let (mut sum, mut distinct) =
+            (self.checksum.filter(|_| !is_whole).unwrap_or(0), Vec::new());
+        step.for_each_table(&mut |TableOfRows { section, kind, name, version }, rows| {
+            let name = TableName { section, kind, name: name.into(), version };
+            let table = self.by_name.get(&name).filter(|_| !is_whole).map(|&it| &self.tables[it]);
+            rows.clone_into(&mut distinct);
+            distinct.sort_unstable_by_key(|it| it.0);
+            distinct.dedup_by_key(|it| it.0);
+            for &(key, value) in &distinct {
+                let old = table.and_then(|it| it.rows.get(*self.keys[it.keys].numbers.get(&key)?));
+                sum = sum
+                    .wrapping_add(name.hash_of(key, value))
+                    .wrapping_sub(old.map_or(0, |it| name.hash_of(key, it)));
+            }
+            Ok(())
+        })?;
+        Ok(self.checksum.map(|_| sum))
     }
 
     fn write_table(
@@ -314,13 +346,14 @@ fn malformed() -> SaveProblem {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ecs::Rows;
 
     /// An image with a row of 8 MiB, and keys for more.
     fn with_a_large_row() -> Image {
         let large = serde_bytes::ByteBuf::from(vec![0; 8 << 20]);
-        let (rows, mut image) =
-            (Rows::of(Section::Component, 0, [(0, Some(large))].into_iter()), Image::default());
-        image.write_step(&[rows], true, &mut Changes::default()).unwrap();
+        let (mut rows, mut image) = (RowBatch::default(), Image::default());
+        rows.push(Rows::of(Section::Component, 0, [(0, Some(large))].into_iter()));
+        image.write_step(&rows, true, &mut Changes::default()).unwrap();
         (1..70).for_each(|key| _ = image.add_key(0, key).unwrap());
         image
     }

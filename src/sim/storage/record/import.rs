@@ -68,7 +68,7 @@ fn import(input: &mut dyn Read, path: &Path) -> Result<(), SaveProblem> {
             tick,
             is_tick: true,
             orders: Vec::new(),
-            hash: None,
+
             state: Ok(whole),
         })?;
     }

@@ -156,10 +156,10 @@ impl Timeline {
             if *keyframe == part || head.rollbacks > rollbacks {
                 continue;
             }
-            let (start, length, hashes) = (head.steps, head.are_ticks.len(), head.hashes.clone());
+            let (start, length, hash) = (head.steps, head.are_ticks.len(), head.hash);
             self.cut(start);
             self.runs.extend((length > 0).then_some(Run { segment, part, length }));
-            self.hashes.extend(hashes.into_iter().map(|(steps, hash)| ((segment, steps), hash)));
+            self.hashes.extend(hash.map(|(steps, hash)| ((segment, steps), hash)));
         }
         self.cut(steps);
     }

@@ -76,8 +76,8 @@ pub(super) struct StepsHead {
     pub are_ticks: Vec<bool>,
     /// Whether any order is an edit to an extension.
     pub has_edits: bool,
-    /// The state hash after some steps.
-    pub hashes: Vec<(u64, [u8; 32])>,
+    /// If the segment ends here, its steps and its state hash.
+    pub hash: Option<(u64, [u8; 32])>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -161,7 +161,7 @@ impl Recorder {
     /// As for [`update`](Self::update).
     pub fn sync(&mut self) -> Result<(), SaveError> {
         if let Some(writer) = &self.writer {
-            _ = (writer.messages.send(Message::Sync), writer.wake.send(()));
+            _ = writer.messages.send(Message::Sync);
         }
         self.update()
     }

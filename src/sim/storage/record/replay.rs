@@ -9,7 +9,6 @@ use super::super::loading::{Loaded, Shown, Upgrade};
 use super::Record;
 use super::capture::Message;
 use super::cursor::Cursor;
-use super::image::{Changes, Image};
 use super::index::Position;
 use super::parts::this_program;
 use super::rules::Rules;
@@ -56,8 +55,8 @@ pub struct Replay {
     upgrades: Vec<Upgrade>,
     /// Where the match is, and the last state that was loaded into it. It is `None` after an error.
     shown: Option<(Position, Loaded)>,
-    /// While commands are run, the image that follows from them, and their steps on the way to it.
-    played: Option<(Image, Receiver<Message>)>,
+    /// While commands are run, what their steps change.
+    played: Option<Receiver<Message>>,
     /// The first position from which commands are run.
     verifies_from: Option<Position>,
     unverified: Option<SaveError>,
@@ -346,31 +345,29 @@ impl Replay {
         loaded: &Loaded,
     ) -> Result<Result<bool, SaveProblem>, SaveProblem> {
         let Self { sim, cursor, played, .. } = self;
-        let (image, steps) = played.get_or_insert_with(|| {
+        let steps = played.get_or_insert_with(|| {
             let (sender, steps) = channel();
             sim.capture_to(sender, None);
-            (cursor.image.clone(), steps)
+            steps
         });
-        cursor.move_to(at)?;
         // Commands that were waiting as a segment began are also among its first step's orders.
         sim.take_waiting();
         sim.commands.log.clear();
-        if let Err(unreadable) = loaded.queue(cursor.last_orders(), sim) {
+        if let Err(unreadable) = loaded.queue(&cursor.orders_to(at)?, sim) {
             return Ok(Err(unreadable));
         }
+        sim.run_queued(cursor.timeline.part(at).head.are_ticks[at.steps - 1]);
+        let Ok(Message::Step(step)) = steps.try_recv() else {
+            unreachable!("every step is captured")
+        };
+        let state = step.state.as_ref().map_err(|it| SaveProblem::unusable("the match", it))?;
+        let checksum = cursor.image.checksum_after(&state.rows, state.outline.is_some())?;
+        cursor.move_to(at)?;
         let timeline = &cursor.timeline;
-        sim.run_queued(timeline.part(at).head.are_ticks[at.steps - 1]);
-        for message in steps.try_iter() {
-            if let Message::Step(step) = message {
-                let state =
-                    step.state.as_ref().map_err(|it| SaveProblem::unusable("the match", it))?;
-                image.write_step(&state.rows, state.outline.is_some(), &mut Changes::default())?;
-            }
-        }
         let hash = timeline.hashes.get(&(timeline.runs[at.run].segment, timeline.steps(at)));
         let is_there = (sim.steps(), sim.now().tick()) == (timeline.steps(at), timeline.tick(at));
         Ok(Ok(is_there
-            && image.checksum == cursor.image.checksum
+            && checksum == cursor.image.checksum
             && hash.is_none_or(|it| sim.hash().0 == *it)))
     }
 }

@@ -23,7 +23,7 @@ const FEWEST_WRITES: usize = 20_000;
 /// What a step and a part cost a reader, in writes.
 const WRITES_A_STEP: usize = 4;
 const WRITES_A_PART: usize = 200;
-const ZSTD_LEVEL: i32 = 6;
+const ZSTD_LEVEL: i32 = 3;
 
 pub(super) struct PartWriter<W> {
     pub frames: FrameWriter<W>,
@@ -106,7 +106,6 @@ impl<W: Write> PartWriter<W> {
         image.write_step(&state.rows, state.outline.is_some(), &mut body.changes)?;
         image.writes += WRITES_A_STEP;
         head.are_ticks.push(step.is_tick);
-        head.hashes.extend(step.hash.map(|it| (step.steps, it)));
         head.has_edits |=
             step.orders.iter().any(|it| it.directive().and_then(edit_in_directive).is_some());
         body.orders.push(step.orders.clone());
@@ -147,7 +146,7 @@ impl<W: Write> PartWriter<W> {
     /// Ends the file, with the state hash after so many steps.
     pub fn finish(mut self, hash: Option<(u64, [u8; 32])>) -> Result<W, SaveProblem> {
         self.has_news |= hash.is_some();
-        self.head.hashes.extend(hash);
+        self.head.hash = hash;
         self.flush()?;
         self.frames.finish()
     }
