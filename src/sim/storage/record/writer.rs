@@ -15,10 +15,8 @@ use crate::sim::directives::edit_in_directive;
 
 /// A part ends once its changes and orders have this many bytes.
 const PART_BYTES: usize = 32 << 20;
-/// A keyframe is due when reading the changes since the last would write each row this many times. That bounds a
-/// seek by the size of the world, however busy it is.
-const WRITES_A_ROW: usize = 2;
-/// The fewest writes between keyframes, in a small world.
+/// A keyframe is due when the changes since the last have as many writes as the image has rows, which bounds a seek
+/// by the size of the world. A small world waits for this many.
 const FEWEST_WRITES: usize = 20_000;
 /// What a step and a part cost a reader, in writes.
 const WRITES_A_STEP: usize = 4;
@@ -113,8 +111,8 @@ impl<W: Write> PartWriter<W> {
         body.order_bytes += order_bytes;
         image.work += order_bytes;
 
-        let is_keyframe_due = image.writes >= FEWEST_WRITES.max(image.row_count * WRITES_A_ROW)
-            || image.work >= MOST_WORK / 8;
+        let is_keyframe_due =
+            image.writes >= FEWEST_WRITES.max(image.row_count) || image.work >= MOST_WORK / 8;
         let size = body.changes.size() + body.order_bytes;
         if is_keyframe_due || head.are_ticks.len() == MOST_STEPS || size >= PART_BYTES {
             self.flush()?;
