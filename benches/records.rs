@@ -60,7 +60,11 @@ fn main() {
     let mut slow = game().build().unwrap();
     let mut recorder = Recorder::start(&mut slow, &record).unwrap();
     for _ in 0..days / DAYS_A_TURN {
-        play(&mut slow, |day| (day % 2 == 0).then(|| recorder.sync().unwrap()).unwrap_or_default());
+        play(&mut slow, |day| {
+            if day % 2 == 0 {
+                recorder.sync().unwrap()
+            }
+        });
     }
     recorder.finish(&slow).unwrap();
     println!("synced every two days: {:.1} MB", megabytes(&record));
