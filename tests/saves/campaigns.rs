@@ -126,7 +126,6 @@ fn a_record_that_a_crash_cut_off_goes_on_from_the_state_folder() {
     let mut state = StateFolder::open(&folder).unwrap();
     let mut sim = state.resume(lively(3)).unwrap();
     let recorder = Recorder::start(&mut sim, &path).unwrap();
-    state.save(&mut sim).unwrap();
     sim.run_days(20);
     drop(recorder);
     sim.run_days(3);
@@ -144,6 +143,21 @@ fn a_record_that_a_crash_cut_off_goes_on_from_the_state_folder() {
     assert_eq!([0, 20, 22, 23].map(|it| replay.nearest_tick(Tick(it)).0), [0, 20, 20, 23]);
     assert_refused(replay.verify(), &["lacks some steps between 1.1.21 and 1.1.24"]);
     assert_eq!(replay.sim().hash(), after_days(3, 30).hash());
+}
+
+#[test]
+fn a_record_outlasts_one_crash_after_another_between_two_autosaves() {
+    let (folder, path) = (tempfile::tempdir().unwrap(), new_path());
+    for _ in 0..3 {
+        let mut state = StateFolder::open(&folder).unwrap();
+        let mut sim = state.resume(lively(3)).unwrap();
+        let _recorder = Recorder::start(&mut sim, &path).unwrap();
+        sim.run_days(10);
+        state.commit(&mut sim).unwrap();
+    }
+    let mut replay = open(lively(0), &path);
+    replay.verify().unwrap();
+    assert_eq!((replay.first_tick(), replay.sim().hash()), (Tick(0), after_days(3, 30).hash()));
 }
 
 #[test]

@@ -176,8 +176,7 @@ impl Serve {
             .into_iter()
             .fold(self.outputs, Outputs::or)
             .start(&mut sim, loaded.as_deref())?;
-        // An autosave names the record that goes on from it.
-        if let Some(folder) = folder.as_mut().filter(|_| !is_resumed || writing.has_record()) {
+        if let Some(folder) = folder.as_mut().filter(|_| !is_resumed) {
             folder.save(&mut sim)?;
         }
         folder.iter().zip(sim.source()).for_each(|(it, source)| content_copy::update(it, source));

@@ -103,10 +103,6 @@ impl OpenOutputs {
         self.save.is_some()
     }
 
-    pub fn has_record(&self) -> bool {
-        matches!(self.recorder, Ok(Some(_)))
-    }
-
     pub fn update(&mut self, now: Duration) {
         let syncs = now >= self.next_sync;
         if syncs {

@@ -29,7 +29,12 @@ impl Leader {
     pub fn batch(&mut self, sim: &Sim, ends_in_hash: bool) -> Option<Vec<u8>> {
         let is_wanted = |entry: &StepEntry| {
             self.tick = self.tick + u32::from(matches!(entry, StepEntry::Tick(_)));
-            !matches!(entry, StepEntry::Hash(_)) || self.tick.0.is_multiple_of(TICKS_BETWEEN_HASHES)
+            match entry {
+                StepEntry::Hash(_) => self.tick.0.is_multiple_of(TICKS_BETWEEN_HASHES),
+                // It names a file of the host's.
+                StepEntry::Recording(_) => false,
+                _ => true,
+            }
         };
         let mut entries = Vec::from_iter(self.steps.try_iter().filter(is_wanted));
         entries.extend(ends_in_hash.then(|| StepEntry::Hash(sim.hash().0.into())));

@@ -10,7 +10,7 @@ use super::error::{InFile, SaveError};
 use super::frames::{Ending, FileKind, Frame, FrameReader, FrameWriter};
 use super::save::Save;
 use super::source_copy::SourceCopy;
-use super::step_stream::{StepStream, Steps};
+use super::step_stream::{StepEntry, StepStream, Steps};
 use crate::ecs::SaveProblem;
 use crate::sim::extension::SavedExtensions;
 use crate::sim::{Sim, SimBuilder};
@@ -109,6 +109,9 @@ pub(super) fn recover(
         ));
     }
     for entry in &steps.entries {
+        if let StepEntry::Recording(mark) = entry {
+            sim.capture.note_load(Some((**mark).clone()));
+        }
         if !entry.play(&mut sim, &loaded).in_file(save.file.as_deref())? {
             let date = sim.now().date();
             return refuse(&format!(

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::frames::Frame;
 use super::loading::Loaded;
+use super::record::RecordMark;
 use crate::commands::StoredOrder;
 use crate::ecs::{Faction, SaveProblem};
 use crate::sim::directives::edit_in_directive;
@@ -23,6 +24,8 @@ pub(in crate::sim) enum StepEntry {
     /// A rollback has undone this many steps.
     Undo(u64),
     Receipt(Faction, Option<Receipt>),
+    /// A recorder has started, so a match that is recovered from here on goes on with its record.
+    Recording(Box<RecordMark>),
 }
 
 /// The sending ends of a match's step streams. A stream whose receiver has been dropped is removed.
@@ -109,7 +112,7 @@ impl StepEntry {
     fn orders(&self) -> Option<&[StoredOrder]> {
         match self {
             Self::Step(orders) | Self::Tick(orders) => Some(orders),
-            Self::Hash(_) | Self::Undo(_) | Self::Receipt(..) => None,
+            Self::Hash(_) | Self::Undo(_) | Self::Receipt(..) | Self::Recording(_) => None,
         }
     }
 

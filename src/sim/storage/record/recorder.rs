@@ -12,6 +12,7 @@ use super::super::atomic::AtomicFile;
 use super::super::error::{InFile, SaveError};
 use super::super::frames::{FileKind, FrameWriter};
 use super::super::save::Header;
+use super::super::step_stream::StepEntry;
 use super::capture::{Backlog, Message, StateRows};
 use super::earlier::Earlier;
 use super::parts::{RecordMark, Segment, SegmentId, rules_digest, this_program};
@@ -131,6 +132,7 @@ impl Recorder {
             path: named,
             earlier,
         };
+        sim.step_senders.send(&StepEntry::Recording(mark.clone().into()));
         let backlog = sim.capture_to(messages.clone(), Some(mark));
         sim.capture.is_just_loaded = false;
         // A rollback could otherwise go back to before the segment starts.
