@@ -121,7 +121,7 @@ pub(super) fn recover(
         sim.commands.log.clear();
     }
     if has_steps {
-        sim.capture.follow_journal(sim.steps);
+        sim.capture.follow_journal(sim.steps, &sim.ruleset);
         sim.apply_edits_after_recovery();
     }
     Ok(sim)

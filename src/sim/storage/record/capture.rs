@@ -10,7 +10,7 @@ use super::parts::{RecordMark, rules_digest};
 use crate::commands::StoredOrder;
 use crate::ecs::{Entities, RowBatch, Rows, SaveProblem, Schema, Section, SlotSet};
 use crate::num::Tick;
-use crate::sim::Sim;
+use crate::sim::{Ruleset, Sim};
 use crate::visibility::Knowledge;
 
 /// With more bytes than this on their way to a writer, the match waits for it.
@@ -148,8 +148,8 @@ impl Capture {
         (self.closed_mark, self.is_just_loaded) = (mark, true);
     }
 
-    pub fn follow_journal(&mut self, steps: u64) {
-        self.closed_mark.iter_mut().for_each(|it| it.follow_journal(steps));
+    pub fn follow_journal(&mut self, steps: u64, ruleset: &Ruleset) {
+        self.closed_mark.iter_mut().for_each(|it| it.follow_journal(steps, ruleset));
     }
 
     /// Notes what the world's latest changes have touched, before they are accepted.

@@ -43,9 +43,9 @@ pub(super) fn rules_digest(ruleset: &Ruleset) -> [u8; 32] {
 
 impl RecordMark {
     /// Moves the mark on to the end of a journal that starts at it.
-    pub fn follow_journal(&mut self, steps: u64) {
+    pub fn follow_journal(&mut self, steps: u64, ruleset: &Ruleset) {
         if self.is_open {
-            (self.steps, self.rollbacks) = (steps, u64::MAX);
+            (self.steps, self.rollbacks, self.rules) = (steps, u64::MAX, rules_digest(ruleset));
         }
     }
 }
