@@ -8,14 +8,14 @@ use std::time::Duration;
 
 use fogline::script::{Columns, Reader, Truth};
 use fogline::strategy::{Nation, Province};
-use fogline::{Kind, PublicId, Sim};
+use fogline::{Id, Kind, Sim};
 use reference::timed;
 
 /// Tests each polled event's trigger for every subject in play, as the poll does and on the stack
 /// machine. No dice thin the subjects out, and nothing is kept from one event to the next.
 fn test_events<K: Kind>(sim: &mut Sim) -> (usize, [Duration; 2]) {
     let (mut columns, anyone) = (Columns::default(), sim.condition::<K>("always = yes").unwrap());
-    let in_play: Vec<PublicId<K>> = anyone.select(sim.world(), &mut columns).unwrap().collect();
+    let in_play: Vec<Id<K>> = anyone.select(sim.world(), &mut columns).unwrap().collect();
     let (triggers, reader) = (sim.polled_triggers::<K>(), Reader::from(sim.world()));
     let (polled, poll) = timed(|| {
         Vec::from_iter(

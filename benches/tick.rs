@@ -66,5 +66,6 @@ fn main() {
     report("100-effects", effects(&game));
     report("pause-for-a-save-on-one-thread", pause(&alone));
     report("pause-for-a-save-on-two-threads", pause(&shared));
-    eprintln!("{}", alone.hash());
+    // State hashes depend on which components a release has, and a dump does not.
+    eprintln!("{}", alone.world().to_json());
 }

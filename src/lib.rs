@@ -23,12 +23,14 @@
 //! | Hold state, and say who may know it | [`Component`], [`Field`], [`Keyed`], [`Relation`] |
 //! | Change it over time | [`IntoSystem`], [`Row`], [`Rate`], [`Event`] |
 //! | Let players and an AI act | [`Command`], [`Orders`] |
+//! | Set a match up, and end it | [`Setting`], [`SimBuilder::generate`], [`Entities::create_faction`], [`Entities::end_match`] |
 //! | Raise and lower numbers | [`Modifier`], [`Effect`] |
-//! | Decide who sees what | [`Sight`], [`Known`], [`Memory`], [`PerFaction`], [`Derived`], [`World::report`] |
+//! | Decide who sees what | [`radius`], [`Sight`], [`Known`], [`Memory`], [`PerFaction`], [`Derived`], [`World::report`] |
 //! | Let modders change the game | [`script`], [`Watcher`] |
 //! | Stop, resume, replay and rewind | [`Save`], [`Replay`], [`StateFolder`], [`Sim::submit_late`] |
 //! | Draw it smoothly, and make it feel immediate | [`present`], [`Prediction`], [`Steering`], [`Filter`], [`Diffable`] |
 //! | Host, join and test a match | [`net`], [`testing`] |
+//! | Look into a match from a program of your own | [`Sim::query`], [`Sim::fork`] |
 //! | Add another scripting language | [`Extension`] |
 //!
 //! # Features
@@ -71,16 +73,18 @@ mod viewer;
 mod visibility;
 
 pub use commands::{
-    Command, CommandId, Issuer, Logged, Orders, Outcome, Pose, Prediction, Refusal, Steer,
-    SteerRefusal, Steering, SubmitError,
+    Command, CommandId, Issuer, Logged, MatchRefusal, Orders, Outcome, Pose, Prediction, Refusal,
+    Steer, SteerRefusal, Steering, SubmitError,
 };
 pub use ecs::{
     BuildError, Bundle, Change, Component, DecodeError, Derived, Diffable, Entities, Estimate,
-    Faction, FactionSet, Field, FieldOf, Global, Handle, Id, Keyed, KeyedView, Kind, Level, Opaque,
-    Owned, PerFaction, PublicId, Quantity, Reference, Related, Relation, SaveProblem, Settled,
-    StateHash, Timing, Values, Work,
+    Faction, FactionError, FactionSet, FactionStatus, Field, FieldOf, Global, Handle, Id, Identity,
+    Keyed, KeyedView, Kind, Level, MatchResult, Opaque, Owned, PerFaction, PublicId, Quantity,
+    Reference, Related, Relation, SaveProblem, Setting, SettingError, SettingText, Settings,
+    Settled, StateHash, Timing, Values, Work,
 };
 pub use fogline_macros::{Command, Component, Event, Field, Kind};
+pub use hecs;
 pub use modifiers::{
     Contribution, Effect, EffectError, EffectTemplate, Explanation, Modified, Modifier, Modifiers,
     Operation, Scope,
@@ -102,7 +106,7 @@ pub use systems::{
 };
 pub use visibility::{
     Below, Filter, Grants, Interpolated, Known, Memory, Predicted, Priority, Replicated, Sight,
-    Stage, View,
+    Stage, View, radius,
 };
 
 /// What the derives expand to. It may change in any version.
@@ -128,6 +132,7 @@ pub mod __derive {
 #[doc = include_str!("../docs/steam.md")]
 #[doc = include_str!("../docs/hosting.md")]
 #[doc = include_str!("../docs/extensions.md")]
+#[doc = include_str!("../docs/embedding.md")]
 #[doc = include_str!("../docs/fog.md")]
 #[doc = include_str!("../docs/testing.md")]
 struct Manual;

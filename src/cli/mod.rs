@@ -25,13 +25,19 @@ use crate::script::ScriptError;
 use crate::sim::{Game, GameError};
 use subcommands::Arguments;
 use support::game::GameLoader;
+pub use support::hook::ServerHook;
 use support::line_queue::{STDERR, STDOUT};
 
 /// Parses the process's arguments, sets up logging, and runs the command that they name.
 ///
 /// The status is 0 for success, 1 for a reported failure, and 2 for wrong usage.
 pub fn main<G: Game>() -> ExitCode {
-    run(GameLoader::of::<G>())
+    main_with::<G, ()>()
+}
+
+/// Like [`main`], with a hook in each server that the process runs.
+pub fn main_with<G: Game, H: ServerHook + Default + 'static>() -> ExitCode {
+    run(GameLoader::of::<G>().with_hook(|| Box::new(H::default())))
 }
 
 /// The body of [`main`]. It is not generic, so a game's crate does not compile it again.

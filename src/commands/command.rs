@@ -152,7 +152,19 @@ impl<T: Field + fmt::Display + fmt::Debug> Reason for T {
     }
 }
 
-/// Why a command's check refused it. It prints as the command's own reason does.
+/// Why a command was refused before its own check.
+#[derive(fogline_macros::Field, Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MatchRefusal {
+    /// The issuer has been [eliminated](crate::FactionStatus::Eliminated).
+    #[error("your faction has been eliminated")]
+    Eliminated,
+    /// The rules have [ended](crate::Entities::end_match) the match.
+    #[error("the match is over")]
+    Over,
+}
+
+/// Why a command was refused: by its check, or with a [`MatchRefusal`]. It prints as the command's own reason does.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{reason}")]
 pub struct Refusal {
@@ -163,6 +175,10 @@ pub struct Refusal {
 impl Refusal {
     pub(super) fn of<C: Command>(reason: C::Refusal) -> Self {
         Self { command: C::ID, reason: Arc::new(reason) }
+    }
+
+    pub(super) fn by_match(command: CommandId, reason: MatchRefusal) -> Self {
+        Self { command, reason: Arc::new(reason) }
     }
 
     /// The type of command that was refused.

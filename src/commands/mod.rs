@@ -8,7 +8,7 @@ mod registry;
 mod steering;
 mod stored;
 
-pub use command::{Command, CommandId, Issuer, Named, Refusal};
+pub use command::{Command, CommandId, Issuer, MatchRefusal, Named, Refusal};
 pub use orders::Orders;
 pub use prediction::Prediction;
 pub(crate) use prediction::{PROVISIONAL_SEQUENCES, Touched, creating_sequence};

@@ -9,23 +9,43 @@ pub struct Orders<'a> {
     view: View<'a>,
     commands: &'a CommandSet,
     seed: Seed,
+    round: u32,
     pub(crate) given: Vec<Packed>,
+    pub(crate) looks_again: bool,
 }
 
 impl<'a> Orders<'a> {
-    pub(crate) fn new(view: View<'a>, commands: &'a CommandSet, seed: Seed) -> Self {
-        Self { view, commands, seed, given: Vec::new() }
+    /// The most rounds in one turn.
+    pub const ROUND_LIMIT: u32 = 64;
+
+    pub(crate) fn new(view: View<'a>, commands: &'a CommandSet, seed: Seed, round: u32) -> Self {
+        Self { view, commands, seed, round, given: Vec::new(), looks_again: false }
     }
 
-    /// Dice for one purpose on this tick. They have their own seed, so they reveal nothing of the match's
+    /// Asks for another round in this turn, once the commands that are given in this one have run. A scout can so move,
+    /// look, and move again. A round that gives no command is the last, and so is the [limit's](Self::ROUND_LIMIT).
+    pub fn look_again(&mut self) {
+        self.looks_again = true;
+    }
+
+    /// How many rounds of this turn came before this one.
+    pub fn round(&self) -> u32 {
+        self.round
+    }
+
+    /// Dice for one purpose in this round. They have their own seed, so they reveal nothing of the match's
     /// dice.
     pub fn dice(&self, purpose: &str) -> Dice {
-        self.seed.dice(self.view.now().tick(), purpose, self.view.faction())
+        self.seed.dice(
+            self.view.now().tick(),
+            purpose,
+            u64::from(self.view.faction()) | u64::from(self.round) << 32,
+        )
     }
 
     /// Gives a command if its check passes on the view, and returns whether it passed.
     ///
-    /// The view does not show this turn's earlier commands, so the command may still be refused later.
+    /// The view does not show this round's earlier commands, so the command may still be refused later.
     ///
     /// # Panics
     /// If the command could not be [submitted](crate::Sim::submit).

@@ -6,8 +6,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::prediction::provisional_handle;
-use super::{CommandId, CommandSet, Issuer, Packed, Refusal};
-use crate::ecs::{BitWriter, Carrier, Faction, Handle, Key, Kind, Observer};
+use super::{CommandId, CommandSet, Issuer, MatchRefusal, Packed, Refusal};
+use crate::ecs::{BitWriter, Carrier, Faction, FactionStatus, Handle, Key, Kind, KindId, Observer};
 use crate::num::Tick;
 use crate::systems::World;
 use crate::visibility::{Knowledge, View};
@@ -121,6 +121,18 @@ impl CommandQueue {
         Self { seats, operator, waiting, log: Vec::new(), outcomes: Vec::new() }
     }
 
+    /// Follows a change in the number of factions. No command of one that goes may be waiting.
+    pub fn resize(&mut self, factions: usize) {
+        self.seats.resize(factions, Seat::default());
+    }
+
+    /// A copy with an empty log.
+    pub fn fork(&self) -> Self {
+        let (seats, waiting, outcomes) =
+            (self.seats.clone(), self.waiting.clone(), self.outcomes.clone());
+        Self { seats, operator: self.operator, waiting, log: Vec::new(), outcomes }
+    }
+
     /// The number that the faction's next command will get.
     pub fn next_sequence(&self, faction: Faction) -> u64 {
         self.seats[faction.index()].submitted
@@ -185,12 +197,14 @@ impl CommandQueue {
         let info = commands.info(packed.id).expect("only registered commands are packed");
         let _lap = world.stopwatch.lap(crate::ecs::Work::Command, info.name);
         let spawned = RefCell::default();
-        let refusal = (info.execute)(
-            packed,
-            world,
-            &Issuer { faction: issuer, knowledge, spawned: &spawned },
-        )
-        .err();
+        let refusal = if world.result().is_some() {
+            Some(Refusal::by_match(info.id, MatchRefusal::Over))
+        } else if world.faction_status(issuer) == FactionStatus::Eliminated {
+            Some(Refusal::by_match(info.id, MatchRefusal::Eliminated))
+        } else {
+            (info.execute)(packed, world, &Issuer { faction: issuer, knowledge, spawned: &spawned })
+                .err()
+        };
         world.probe(|| format!("the command `{}`", info.name), &[]);
         let was_applied = refusal.is_none();
         if was_applied {
@@ -210,11 +224,9 @@ impl CommandQueue {
     ) {
         let Some(Outcome { issuer, created, .. }) = self.outcomes.last_mut() else { return };
         let view = View::on_server(world, knowledge, *issuer);
-        created.extend(
-            spawned
-                .into_iter()
-                .filter_map(|(kind, key)| Some((kind, view.handle_of(*issuer, kind, key)?))),
-        );
+        created.extend(spawned.into_iter().filter_map(|(kind, key)| {
+            Some((kind, view.handle_of(*issuer, KindId::Type(kind), key)?))
+        }));
     }
 
     pub fn write_state(&self, out: &mut BitWriter) {

@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use smallvec::SmallVec;
 
-use super::{Command, CommandId, Issuer, Prediction, Refusal, SteeringInfo};
+use super::{Command, CommandId, Issuer, MatchRefusal, Prediction, Refusal, SteeringInfo};
 use crate::ecs::{
     BitReader, BitWriter, BuildError, Codec, DecodeError, Schema, Span, VisitKind, width_of,
 };
@@ -208,11 +208,16 @@ impl CommandSet {
 
     pub fn write_refusal(&self, refusal: &Refusal, out: &mut BitWriter) {
         self.write_id(refusal.command, out);
+        out.flag(refusal.reason::<MatchRefusal>().is_some());
         refusal.reason.pack(out);
     }
 
     pub fn read_refusal(&self, input: &mut BitReader<'_>) -> Result<Refusal, DecodeError> {
-        (self.read_id(input)?.read_refusal)(input)
+        let info = self.read_id(input)?;
+        match input.flag()? {
+            true => Ok(Refusal::by_match(info.id, MatchRefusal::read(Span::ANY, input)?)),
+            false => (info.read_refusal)(input),
+        }
     }
 
     /// Writes all that two builds must agree on to read each other's commands.

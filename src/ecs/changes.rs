@@ -83,8 +83,12 @@ impl Entities {
             }
         }
         self.relations = relations;
-        let is_dirty = |it: &EntityTable| !(it.dirty.is_empty() && it.newly_revealed.is_empty());
-        !self.marks.fresh.is_empty() || self.entity_tables.iter().any(is_dirty)
+        let is_dirty = |it: &EntityTable| {
+            !(it.dirty.is_empty() && it.newly_revealed.is_empty() && it.modified.is_empty())
+        };
+        !self.marks.fresh.is_empty()
+            || !self.passings.is_empty()
+            || self.entity_tables.iter().any(is_dirty)
     }
 
     /// Ends what [`Self::find_changes`] began, once every cache has caught up.
@@ -100,6 +104,7 @@ impl Entities {
             fresh.clear();
         }
         self.marks.fresh.clear();
+        self.passings.clear();
         self.entity_tables.iter_mut().for_each(EntityTable::accept_changes);
     }
 

@@ -172,6 +172,9 @@ pub(crate) trait AnyColumn: Any + ErasedValues + Send + Sync {
     /// A column with the same present values, and no history.
     fn settled_copy(&self) -> Box<dyn AnyColumn>;
 
+    /// A column with the same present values, and the old values of these slots.
+    fn fork(&self, fresh: &SlotSet) -> Box<dyn AnyColumn>;
+
     /// Gives a slot's value, if it has one, to an entity of another world.
     fn copy_to(&self, slot: Slot, world: &mut hecs::World, entity: hecs::Entity);
 
@@ -342,6 +345,13 @@ impl<T: Component> AnyColumn for Column<T> {
     fn settled_copy(&self) -> Box<dyn AnyColumn> {
         let mut copy = Self::boxed();
         copy.now.copy_from(&self.now);
+        copy
+    }
+
+    fn fork(&self, fresh: &SlotSet) -> Box<dyn AnyColumn> {
+        let mut copy = Self::boxed();
+        copy.now.copy_from(&self.now);
+        fresh.visit(&mut |slot| copy.before.keep(slot, self.before(slot)));
         copy
     }
 

@@ -4,6 +4,7 @@ use super::{Faction, Key, Level};
 
 /// A requested change to a faction's knowledge. It waits until the world next settles, since the world
 /// cannot reach what factions know.
+#[derive(Clone)]
 pub(crate) enum Disclosure {
     Map {
         kind: usize,
@@ -20,4 +21,11 @@ pub(crate) enum Disclosure {
         report: (usize, Key),
         about: (usize, Key),
     },
+}
+
+/// An entity, by kind and key, has been at a place on its way. Sight systems are told of that once.
+#[derive(Clone)]
+pub(crate) struct Passing {
+    pub entity: (usize, Key),
+    pub place: std::sync::Arc<dyn std::any::Any + Send + Sync>,
 }

@@ -8,6 +8,7 @@ use crate::num::Tick;
 /// An item may come out twice, or when it needs no attention, so callers check it.
 ///
 /// Unlike a tree, a heap stops allocating once it has grown.
+#[derive(Clone)]
 pub(crate) struct DueQueue<T> {
     heap: BinaryHeap<Reverse<(Tick, T)>>,
     /// The length at which repeats are next removed.

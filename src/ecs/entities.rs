@@ -15,7 +15,7 @@ use super::trace::{SideEffect, Tracer};
 use super::undo::{EntityChange, EntityRecord};
 use super::{Bundle, Component, EntityTable, Global, Id, Key, Kind, Schema};
 use super::{Disclosure, Faction, Level, Settled, Slot, UndoRecords, registered};
-use super::{FastMap, Identity, KindInfo, Marks, Stopwatch};
+use super::{FastMap, Identity, KindInfo, Marks, Passing, Stopwatch};
 use crate::num::{Dice, Now, Seed, Tick, name_hash, scramble};
 
 /// Every entity of a match, hidden or not. A [`World`](crate::World) dereferences to it.
@@ -52,6 +52,7 @@ pub struct Entities {
     pub(crate) probe: Option<Box<Probe>>,
     pub(crate) tracer: Option<Box<Tracer>>,
     pub(crate) disclosures: Vec<Disclosure>,
+    pub(crate) passings: Vec<Passing>,
     pub(super) memo: Memo,
 }
 
@@ -123,6 +124,7 @@ impl Entities {
             probe: None,
             tracer: None,
             disclosures: Vec::new(),
+            passings: Vec::new(),
             memo: Memo::default(),
             tick: Tick(0),
             schema: schema.clone(),
@@ -135,6 +137,23 @@ impl Entities {
         let columns = self.columns.iter().map(|it| it.settled_copy()).collect();
         let (tick, causes_this_tick) = (self.tick, self.causes_this_tick.clone());
         Self { tick, causes_this_tick, ..Self::of(&self.schema, self.seed, entity_tables, columns) }
+    }
+
+    /// An independent copy, without the undo log or extensions' caches.
+    pub(crate) fn fork(&self) -> Self {
+        let columns =
+            self.columns.iter().zip(self.marks.iter()).map(|(it, marks)| it.fork(&marks.fresh));
+        Self {
+            hecs: super::fork::copy_world(&self.hecs, &self.schema),
+            marks: self.marks.clone(),
+            relations: self.relations.iter().map(|it| it.fork()).collect(),
+            has_extras: self.has_extras,
+            causes_this_tick: self.causes_this_tick.clone(),
+            tick: self.tick,
+            disclosures: self.disclosures.clone(),
+            passings: self.passings.clone(),
+            ..Self::of(&self.schema, self.seed, self.entity_tables.clone(), columns.collect())
+        }
     }
 
     /// The present moment.

@@ -6,10 +6,16 @@ use std::marker::PhantomData;
 use super::{Faction, FastMap, Id, Key, Kind, LevelTable, Slot, SlotSet};
 use crate::num::Dice;
 
-/// The hecs component that says which entity a row is.
+/// The hecs component that says which entity a row is, for [`Sim::query`](crate::Sim::query).
 pub struct Identity<K> {
     key: Key,
     kind: PhantomData<fn() -> K>,
+}
+
+impl<K> Clone for Identity<K> {
+    fn clone(&self) -> Self {
+        Self { key: self.key, kind: PhantomData }
+    }
 }
 
 impl<K: Kind> Identity<K> {
@@ -17,13 +23,15 @@ impl<K: Kind> Identity<K> {
         builder.add(Self { key, kind: PhantomData }).add(SlotOf(slot as u32));
     }
 
+    /// The entity.
     #[inline]
-    pub(crate) fn id(&self) -> Id<K> {
+    pub fn id(&self) -> Id<K> {
         Id::wrap(self.key)
     }
 }
 
 /// The hecs component that says which slot a row is in.
+#[derive(Clone)]
 pub struct SlotOf(u32);
 
 impl SlotOf {
@@ -53,13 +61,15 @@ pub(crate) struct SlotEntry {
     /// `None` once the entity is gone.
     pub entity: Option<hecs::Entity>,
     pub owner: Option<Faction>,
+    /// The owner as the entity was despawned.
+    pub last_owner: Option<Faction>,
 }
 
 /// The entities of one kind, by slot. A scenario entity's slot is its public id; spawned entities follow.
 ///
 /// A despawned entity keeps its slot and key until the next step begins, so that memories and change
 /// sets can still name it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct EntityTable {
     pub slot_entries: Vec<SlotEntry>,
     public_count: usize,
@@ -81,14 +91,29 @@ pub(crate) struct EntityTable {
     pub newly_revealed: SlotSet,
     /// Slots in which a component that can leave the server changed in this step.
     pub shown_changes: SlotSet,
+    /// Slots whose modifiers were recomputed since the world last settled.
+    pub modified: SlotSet,
+    /// Whether an entity was ever spawned in it.
+    pub has_had_spawns: bool,
 }
 
 impl EntityTable {
-    const VACANT: SlotEntry = SlotEntry { key: Key(0), entity: None, owner: None };
+    const VACANT: SlotEntry =
+        SlotEntry { key: Key(0), entity: None, owner: None, last_owner: None };
 
     pub fn new(public_count: usize, factions: usize) -> Self {
         let slot_entries = vec![Self::VACANT; public_count];
         Self { slot_entries, public_count, owned: vec![Vec::new(); factions], ..Self::default() }
+    }
+
+    /// Follows a change in the number of factions. The slot of a faction's entity outlasts a rollback of its creation, so
+    /// that change sets can still name it.
+    pub fn resize(&mut self, public_count: usize, factions: usize) {
+        self.owned.resize(factions, Vec::new());
+        if std::mem::replace(&mut self.public_count, public_count) < public_count {
+            self.slot_entries.resize(self.slot_entries.len().max(public_count), Self::VACANT);
+            self.free.retain(|&slot| slot >= public_count);
+        }
     }
 
     /// A partial copy. Once it is [ordered](Self::order_copy), it can list the entities in key order, with
@@ -138,9 +163,16 @@ impl EntityTable {
         })
     }
 
+    /// The living entities that were spawned, in key order.
+    pub fn spawned(&self) -> impl Iterator<Item = (Slot, Key)> {
+        let all = self.spawned_in_order.iter().map(|(&key, &slot)| (slot as Slot, key));
+        all.filter(|it| self.slot_entries[it.0].entity.is_some())
+    }
+
     pub fn add(&mut self, key: Key, spawn: impl FnOnce(Slot) -> hecs::Entity) -> Slot {
         let slot = self.slot(key).unwrap_or_else(|| {
             let slot = self.free.pop().unwrap_or_else(|| self.add_slot());
+            self.has_had_spawns = true;
             self.spawned.insert(key, slot as u32);
             self.spawned_in_order.insert(key, slot as u32);
             slot
@@ -159,6 +191,7 @@ impl EntityTable {
 
     pub fn remove(&mut self, slot: Slot) {
         self.slot_entries[slot].entity = None;
+        self.slot_entries[slot].last_owner = self.slot_entries[slot].owner;
         self.changed_owners.extend(self.slot_entries[slot].owner);
         self.living -= 1;
         self.revealed.clear(slot);
@@ -173,6 +206,7 @@ impl EntityTable {
         // Only setting up changes more owners than this.
         self.changed_owners.shrink_to(1 << 16);
         self.newly_revealed.clear();
+        self.modified.clear();
     }
 
     pub fn free_despawned_slots(&mut self) {

@@ -15,6 +15,9 @@ impl Faction {
     /// The most factions in a match.
     pub const LIMIT: usize = 4096;
 
+    /// The longest name of a faction that the rules create, in bytes.
+    pub const NAME_LIMIT: usize = 64;
+
     /// The faction at `index`, from zero.
     #[inline]
     pub const fn new(index: u16) -> Self {

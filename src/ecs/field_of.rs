@@ -9,7 +9,7 @@ pub trait FieldOf: Copy + Send + Sync + 'static {
     /// The component.
     type Component: Component;
     /// The field's type.
-    type Value: Field<Seen = Self::Value>;
+    type Value: Field;
 
     /// Its place among the component's fields.
     #[doc(hidden)]
@@ -53,7 +53,7 @@ impl<T, F, Read: Copy, const PLACE: usize> Copy for Projection<T, F, Read, PLACE
 impl<T, F, Read, const PLACE: usize> FieldOf for Projection<T, F, Read, PLACE>
 where
     T: Component,
-    F: Field<Seen = F>,
+    F: Field,
     Read: Fn(&T) -> &F + Copy + Send + Sync + 'static,
 {
     type Component = T;
@@ -67,7 +67,7 @@ where
 }
 
 /// What [`field!`](crate::field) expands to.
-pub fn projection<T: Component, F: Field<Seen = F>, const PLACE: usize>(
+pub fn projection<T: Component, F: Field, const PLACE: usize>(
     read: impl Fn(&T) -> &F + Copy + Send + Sync + 'static,
 ) -> impl FieldOf<Component = T, Value = F> {
     Projection::<T, F, _, PLACE>(read, PhantomData)

@@ -5,7 +5,7 @@ use std::ops::Index;
 use super::{Slot, SlotSet};
 
 /// The marks of one column.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct ColumnMarks {
     /// Whether any row may have been written.
     pub all_touched: bool,
@@ -31,6 +31,7 @@ impl ColumnMarks {
 
 /// The marks of every column. It also lists the columns that have any, so that settling the world after a
 /// command costs nothing for the columns that the command left alone.
+#[derive(Clone)]
 pub(crate) struct Marks {
     pub(super) columns: Vec<ColumnMarks>,
     /// The indexes of the columns with touched rows.

@@ -21,7 +21,6 @@ impl ColumnSet {
         Self(1 << (63 - kind % 64))
     }
 
-    #[cfg(feature = "script")]
     #[inline]
     pub fn add(&mut self, other: Self) {
         self.0 |= other.0;

@@ -43,21 +43,20 @@ pub trait Relation: 'static {
 type Keys = SmallVec<[Key; 2]>;
 
 /// For each target, the entities that refer to it, in order.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Sources {
     /// By public id.
     of_public: Vec<Keys>,
     /// No list is empty.
+    /// For spawned targets, and for the entities of new factions.
     of_spawned: FastMap<Key, Keys>,
 }
 
 impl Sources {
     #[inline]
     fn of(&self, target: Key) -> &[Key] {
-        let sources = match target.public_index() {
-            Some(index) => self.of_public.get(index as usize),
-            None => self.of_spawned.get(&target),
-        };
+        let public = target.public_index().and_then(|index| self.of_public.get(index as usize));
+        let sources = public.or_else(|| self.of_spawned.get(&target));
         sources.map_or(&[], |sources| sources)
     }
 
@@ -74,8 +73,8 @@ impl Sources {
     }
 
     fn edit(&mut self, target: Key, change: impl FnOnce(&mut Keys)) {
-        match target.public_index() {
-            Some(index) => _ = self.of_public.get_mut(index as usize).map(change),
+        match target.public_index().and_then(|index| self.of_public.get_mut(index as usize)) {
+            Some(sources) => change(sources),
             None => {
                 let sources = self.of_spawned.entry(target).or_default();
                 change(sources);
@@ -91,7 +90,7 @@ pub(crate) struct RelationIndex<L>(Sources, PhantomData<fn() -> L>);
 
 impl<L: Relation> RelationIndex<L> {
     pub fn new(schema: &Schema) -> Self {
-        let of_public = vec![Keys::new(); schema.kind::<L::To>().public_count() as usize];
+        let of_public = vec![Keys::new(); schema.scenario_names(schema.kind::<L::To>()).len()];
         Self(Sources { of_public, of_spawned: FastMap::default() }, PhantomData)
     }
 }
@@ -100,6 +99,8 @@ pub(crate) trait AnyRelationIndex: Any + Send + Sync {
     fn update(&mut self, world: Settled<'_>);
 
     fn sources(&self) -> &Sources;
+
+    fn fork(&self) -> Box<dyn AnyRelationIndex>;
 }
 
 impl<L: Relation> AnyRelationIndex for RelationIndex<L> {
@@ -117,6 +118,10 @@ impl<L: Relation> AnyRelationIndex for RelationIndex<L> {
     fn sources(&self) -> &Sources {
         &self.0
     }
+
+    fn fork(&self) -> Box<dyn AnyRelationIndex> {
+        Box::new(Self(self.0.clone(), PhantomData))
+    }
 }
 
 /// Follows a [`Relation`] backward. As a system's parameter, it is as of the start of the tick.
@@ -125,10 +130,11 @@ pub struct Related<'w, L>(pub(crate) &'w Sources, pub(crate) PhantomData<fn() ->
 impl<'w, L: Relation> Related<'w, L> {
     /// The entities that refer to `target`, in key order.
     #[inline]
-    pub fn to(
+    pub fn to<I: Into<Id<L::To>>>(
         &self,
-        target: impl Into<Id<L::To>>,
-    ) -> impl ExactSizeIterator<Item = Id<<L::Via as Component>::Kind>> + Clone {
+        target: I,
+    ) -> impl ExactSizeIterator<Item = Id<<L::Via as Component>::Kind>> + Clone + use<'w, L, I>
+    {
         self.0.of(target.into().0).iter().map(|&key| Id::wrap(key))
     }
 }

@@ -9,10 +9,11 @@ use ecow::EcoString;
 use super::column::{AnyColumn, Column};
 use super::relations::{AnyRelationIndex, RelationIndex};
 use super::seen_column::{AnySeenColumn, SeenColumn};
+use super::status::StatusCache;
 use super::{
     BitWriter, Codec, Component, Faction, FastMap, Fog, Identity, Key, Kind, Level, Relation,
 };
-use super::{Shape, Slot, Source, Span};
+use super::{Copier, SettingError, Settings, Shape, Slot, Source, Span};
 use crate::num::Calendar;
 
 /// A mistake in how a game is put together, found before the match begins.
@@ -58,6 +59,9 @@ pub enum BuildError {
         /// How many there may be.
         limit: usize,
     },
+    /// A [setting](crate::SimBuilder::set) has a wrong key or value.
+    #[error(transparent)]
+    Setting(#[from] SettingError),
     /// Any other mistake, explained.
     #[error("{0}")]
     Invalid(String),
@@ -123,6 +127,8 @@ pub(crate) struct KindInfo {
     pub identify: fn(&mut hecs::EntityBuilder, Key, Slot),
     /// Functions that add what entities of the kind carry besides components, such as a modifier array.
     pub extra_components: Vec<AddExtra>,
+    /// For what its entities carry in hecs besides components.
+    pub copiers: Vec<Copier>,
 }
 
 impl KindInfo {
@@ -141,6 +147,7 @@ impl KindInfo {
             memory_thresholds: 0,
             identify: Identity::<K>::add_to,
             extra_components: Vec::new(),
+            copiers: vec![Copier::of::<Identity<K>>()],
         }
     }
 
@@ -174,6 +181,7 @@ pub(crate) struct ComponentInfo {
     pub fog: Fog,
     pub shape: Shape,
     pub new_column: fn() -> Box<dyn AnyColumn>,
+    pub copier: Copier,
     pub new_seen_column: fn() -> Box<dyn AnySeenColumn>,
     pub shown_owner: fn(Source<'_>, &Self) -> Option<Faction>,
     /// The level from which its `#[owner]` field is shown; unknown if it never is.
@@ -195,6 +203,7 @@ impl ComponentInfo {
             fog: T::FOG,
             shape: T::SHAPE,
             new_column: || Column::<T>::boxed(),
+            copier: Copier::of::<T>(),
             // Chosen in a constant, so that no seen column is compiled for a server-only component.
             new_seen_column: const {
                 if T::FOG.is_shown() {
@@ -235,7 +244,16 @@ impl RelationInfo {
     }
 }
 
-/// What a game consists of. It holds no state of a match, and nothing secret.
+/// A kind, by its type or by its index in the schema.
+#[derive(Clone, Copy)]
+pub enum KindId {
+    /// By its type.
+    Type(TypeId),
+    /// By its index.
+    Index(usize),
+}
+
+/// What a game consists of, and a copy of the match's public status. It holds nothing secret.
 #[derive(Clone, Default)]
 pub struct Schema {
     pub(crate) kinds: Vec<KindInfo>,
@@ -244,6 +262,7 @@ pub struct Schema {
     pub(crate) factions: Vec<String>,
     pub(crate) levels: Vec<String>,
     pub(crate) calendar: Calendar,
+    pub(crate) status: StatusCache,
     pub(crate) content: FastMap<TypeId, Arc<dyn Any + Send + Sync>>,
     kind_indexes: FastMap<TypeId, usize>,
     component_indexes: FastMap<TypeId, usize>,
@@ -277,6 +296,7 @@ impl Schema {
         }
         BuildError::unless_unique("faction", self.factions.iter().map(String::as_str))?;
         BuildError::unless_unique("kind", self.kinds.iter().map(|kind| kind.name))?;
+        self.status.scenario_factions = self.factions.len();
         self.kinds.sort_unstable_by_key(|kind| kind.name);
         self.components.sort_by_key(|component| (component.kind_name, component.name));
         for (index, kind) in self.kinds.iter_mut().enumerate() {
@@ -381,6 +401,26 @@ impl Schema {
         (0..self.factions.len() as u16).map(Faction::new)
     }
 
+    /// The factions that the game has named, without those that its rules have created.
+    pub(crate) fn scenario_factions(&self) -> &[String] {
+        &self.factions[..self.status.scenario_factions]
+    }
+
+    /// The names of a kind's public entities, without those of factions that the rules have created.
+    pub(crate) fn scenario_names<'k>(&self, kind: &'k KindInfo) -> &'k [EcoString] {
+        let count =
+            if kind.stands_for_factions { self.status.scenario_factions } else { usize::MAX };
+        &kind.public_names[..count.min(kind.public_names.len())]
+    }
+
+    #[inline]
+    pub(crate) fn index_of(&self, kind: KindId) -> Option<usize> {
+        match kind {
+            KindId::Type(type_id) => self.kind_index(type_id),
+            KindId::Index(index) => (index < self.kinds.len()).then_some(index),
+        }
+    }
+
     pub(crate) fn faction_kind(&self) -> Option<&KindInfo> {
         self.kinds.iter().find(|kind| kind.stands_for_factions)
     }
@@ -433,11 +473,14 @@ impl Schema {
 
     /// Writes all that two builds must agree on to read each other's messages.
     pub(crate) fn describe(&self, out: &mut BitWriter) {
-        self.factions.write(Span::ANY, out);
+        self.scenario_factions().to_vec().write(Span::ANY, out);
+        for setting in self.content::<Settings>().iter() {
+            (setting.key.to_owned(), setting.allowed.to_owned()).write(Span::ANY, out);
+        }
         self.levels.write(Span::ANY, out);
         for kind in &self.kinds {
             out.bytes(kind.name.as_bytes());
-            (kind.public_count(), kind.floor.0).write(Span::ANY, out);
+            (self.scenario_names(kind).len() as u32, kind.floor.0).write(Span::ANY, out);
             for component in kind.shown.iter().map(|&index| &self.components[index]) {
                 out.bytes(component.name.as_bytes());
                 (component.shape.layout, component.fog.thresholds).write(Span::ANY, out);

@@ -101,6 +101,10 @@ impl SeenRows {
         Self { columns, free: Vec::new(), ..*self }
     }
 
+    pub fn fork(&self) -> Self {
+        Self { free: self.free.clone(), ..self.settled_copy() }
+    }
+
     /// One more than the highest row.
     pub fn len(&self) -> u32 {
         self.length

@@ -30,7 +30,7 @@ impl fmt::Display for StateHash {
 pub struct Settled<'w> {
     pub(crate) entities: &'w Entities,
     /// Everything counts as new, so that an incremental computation starts afresh.
-    all_new: bool,
+    pub(crate) all_new: bool,
     /// Where reads of components are noted, for a sight system.
     reads: Option<&'w Reads>,
 }
@@ -116,6 +116,18 @@ impl<'w> Settled<'w> {
     #[track_caller]
     pub fn count<K: Kind>(&self) -> usize {
         self.entities.entity_table::<K>().living()
+    }
+
+    /// For a sight system, the entities of a kind whose modifiers may have changed since it last ran, in key order. When
+    /// sight is computed afresh, that is all of them.
+    ///
+    /// # Panics
+    /// If the kind is not registered.
+    #[track_caller]
+    pub fn modifier_changes<K: Kind>(&self) -> impl Iterator<Item = Id<K>> + use<K> {
+        let table = self.whole().entity_table::<K>();
+        let rows = changed_rows(table, &table.modified, self.all_new.then_some(&|_| true));
+        (0..).map_while(move |place| Some(Id::wrap(rows.get(place)?.0)))
     }
 
     /// Who owns an entity.

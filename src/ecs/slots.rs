@@ -26,7 +26,7 @@ pub(crate) fn has_bit(words: &[u64], index: usize) -> bool {
 }
 
 /// A bit for each slot.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct SlotSet {
     bits: BitVec<u64>,
     /// The words that may have a bit set, so that a set of one costs next to nothing.

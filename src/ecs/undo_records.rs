@@ -13,6 +13,10 @@ impl<T> Default for UndoRecords<T> {
 }
 
 impl<T> UndoRecords<T> {
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().map(|it| &it.1)
+    }
+
     /// Keeps the record, unless there is no step to file it under because nothing is being logged.
     #[inline]
     pub fn note(&mut self, step: Option<u64>, record: impl FnOnce() -> T) {

@@ -119,6 +119,12 @@ pub struct Modifiers<K: Modified> {
     pub(super) values: K::Slots,
 }
 
+impl<K: Modified> Clone for Modifiers<K> {
+    fn clone(&self) -> Self {
+        Self { layout: self.layout.clone(), values: self.values.clone() }
+    }
+}
+
 impl<K: Modified> Modifiers<K> {
     /// The value of one modifier.
     ///

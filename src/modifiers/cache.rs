@@ -8,14 +8,21 @@ use super::explain::{Totals, effects_reaching};
 use super::registry::Entry;
 use super::{Effects, Layout, Modified, Modifiers, Templates};
 use crate::ecs::{
-    DueQueue, Entities, Faction, FastMap, Global, Id, Kind, Pooled, Schema, Settled, SlotEntry,
-    SlotSet,
+    Copier, DueQueue, Entities, Faction, FastMap, Global, Id, Kind, Pooled, Schema, Settled,
+    SlotEntry, SlotSet,
 };
 
 /// State that follows from the world's effects, and is never hashed or saved.
 pub(crate) trait AnyModifierCache: Send + Sync {
     /// Catches up with the world's latest changes, and returns how many arrays that recomputed.
     fn update(&mut self, world: &Entities) -> usize;
+
+    /// The kind and the slots of the arrays that the last update recomputed, if it recomputed any.
+    fn take_recomputed(&mut self) -> Option<(usize, &SlotSet)> {
+        None
+    }
+
+    fn fork(&self) -> Box<dyn AnyModifierCache>;
 
     /// Ends the effects whose time has come.
     fn expire(&mut self, _world: &mut Entities) {}
@@ -57,6 +64,10 @@ impl<K: Kind> AnyModifierCache for Expiries<K> {
         *self = Self::default();
     }
 
+    fn fork(&self) -> Box<dyn AnyModifierCache> {
+        Box::new(Self(self.0.clone()))
+    }
+
     fn expire(&mut self, world: &mut Entities) {
         let now = world.tick;
         while let Some(id) = self.0.pop_due(now) {
@@ -73,6 +84,7 @@ impl<K: Kind> AnyModifierCache for Expiries<K> {
 struct Inherited(Vec<Totals>, Vec<i32>);
 
 /// Where the world keeps all that the arrays of one kind depend on.
+#[derive(Clone)]
 struct Sources {
     kind: usize,
     /// The effects on the kind's entities, on the whole match, and on factions.
@@ -95,6 +107,7 @@ pub(super) struct ModifierCache<K> {
     /// `None` until the first update, since the schema is sealed after the cache is made.
     sources: Option<Sources>,
     dirty: SlotSet,
+    has_recomputed: bool,
     is_invalid: bool,
     /// What entities inherit: index 0 is for those with no owner, and then there is one entry for each
     /// faction.
@@ -114,6 +127,7 @@ impl<K: Modified> ModifierCache<K> {
         }
         schema.set_content(layout.clone());
         let shared = layout.clone();
+        schema.declare_kind::<K>().copiers.push(Copier::of::<Modifiers<K>>());
         schema.declare_kind::<K>().extra_components.push(Arc::new(move |entity| {
             entity.add(Modifiers::<K> { values: bases.clone(), layout: shared.clone() });
         }));
@@ -122,6 +136,7 @@ impl<K: Modified> ModifierCache<K> {
             layout,
             sources: None,
             dirty,
+            has_recomputed: false,
             is_invalid: true,
             inherited,
             totals,
@@ -199,6 +214,7 @@ fn inherited_index(owner: Option<Faction>) -> usize {
 impl<K: Modified> AnyModifierCache for ModifierCache<K> {
     fn update(&mut self, world: &Entities) -> usize {
         let sources = self.sources.get_or_insert_with(|| Sources::of::<K>(&world.schema));
+        self.is_invalid |= self.inherited.len() != world.schema.factions.len() + 1;
         let is_unsettled = sources.columns.iter().any(|&it| world.marks.is_unsettled(it));
         if !is_unsettled && !self.is_invalid && world.entity_tables[sources.kind].dirty.is_empty() {
             return 0;
@@ -214,7 +230,7 @@ impl<K: Modified> AnyModifierCache for ModifierCache<K> {
         let mut loan = query.query(&world.hecs);
         let mut arrays = loan.view();
         dirty.iter().for_each(|slot| {
-            let SlotEntry { key, entity, owner } = entity_table.slot_entries[slot];
+            let SlotEntry { key, entity, owner, .. } = entity_table.slot_entries[slot];
             let Some(array) = entity.and_then(|it| arrays.get_mut(it)) else { return };
             let (array, Inherited(totals, values)) =
                 (array.values.as_mut(), &self.inherited[inherited_index(owner)]);
@@ -231,8 +247,25 @@ impl<K: Modified> AnyModifierCache for ModifierCache<K> {
             }
             recomputed += 1;
         });
-        self.dirty = dirty;
+        (self.dirty, self.has_recomputed) = (dirty, true);
         recomputed
+    }
+
+    fn take_recomputed(&mut self) -> Option<(usize, &SlotSet)> {
+        let kind = self.sources.as_ref()?.kind;
+        std::mem::take(&mut self.has_recomputed).then_some((kind, &self.dirty))
+    }
+
+    fn fork(&self) -> Box<dyn AnyModifierCache> {
+        Box::new(Self {
+            layout: self.layout.clone(),
+            sources: self.sources.clone(),
+            dirty: self.dirty.clone(),
+            inherited: self.inherited.clone(),
+            totals: Vec::new(),
+            entries: self.entries.clone(),
+            ..*self
+        })
     }
 
     fn invalidate(&mut self) {

@@ -1,10 +1,12 @@
 //! The public state of a match: its members, their roles, the chat and the clock.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::ecs::Faction;
+use crate::num::Tick;
 use crate::sim::Ruleset;
 
 /// What a client is in a match, which fixes all that it is sent.
@@ -46,6 +48,11 @@ impl Role {
             Self::Overseer => "overseer".into(),
             Self::Standby => "standby".into(),
         }
+    }
+
+    /// The same sort of role for another faction.
+    pub(super) fn for_faction(self, faction: Faction) -> Self {
+        if self.seat().is_some() { Self::Player(faction) } else { Self::Observer(faction) }
     }
 
     pub(super) fn is_in(self, ruleset: &Ruleset) -> bool {
@@ -90,20 +97,41 @@ pub struct Clock {
     pub is_paused: bool,
     /// Whether the clock is slowed for a replica that lags.
     pub is_slowed: bool,
+    /// Whether the match is played in [turns](Lobby::turn). The speed is then only the most that it may have.
+    pub has_turns: bool,
 }
 
 impl Clock {
     /// How many times as long a tick takes while the clock is slowed.
     const SLOWDOWN: f64 = 4.0;
 
-    /// The present rate of ticks; zero while the clock is stopped.
+    /// The present rate of ticks; zero while the clock is stopped, and in a match of turns.
     pub fn ticks_per_second(&self, ruleset: &Ruleset) -> f64 {
         let full = self.days_per_second * f64::from(ruleset.schema.calendar.ticks_in(1));
-        match (self.has_started && !self.is_paused, self.is_slowed) {
+        match (self.has_started && !self.is_paused && !self.has_turns, self.is_slowed) {
             (false, _) => 0.0,
             (true, true) => full / Self::SLOWDOWN,
             (true, false) => full,
         }
+    }
+}
+
+/// The turn that is being played.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Turn {
+    /// The tick at which the match stands.
+    pub tick: Tick,
+    /// The seats whose players, connected or not, have yet to end the turn.
+    pub awaited: Vec<Faction>,
+    /// When it ends without them, in the time that is given to `update`. It is `None` without a time limit, and in a pause.
+    pub deadline: Option<Duration>,
+}
+
+impl Turn {
+    /// The turn with its deadline on another clock. A message holds the time that is left.
+    pub(super) fn retimed(&self, retime: impl FnOnce(Duration) -> Duration) -> Self {
+        Self { deadline: self.deadline.map(retime), ..self.clone() }
     }
 }
 
@@ -127,6 +155,7 @@ impl Chat {
 pub struct Lobby {
     pub(super) members: BTreeMap<MemberId, Member>,
     pub(super) clock: Clock,
+    pub(super) turn: Option<Turn>,
 }
 
 /// How a lobby has changed.
@@ -135,6 +164,7 @@ pub(super) struct LobbyUpdate {
     pub changed: Vec<Member>,
     pub gone: Vec<MemberId>,
     pub clock: Clock,
+    pub turn: Option<Turn>,
 }
 
 impl Lobby {
@@ -148,13 +178,19 @@ impl Lobby {
         self.clock
     }
 
-    pub(super) fn changes_since(&self, earlier: &Self) -> LobbyUpdate {
+    /// The turn that is being played, once a match of turns has started.
+    pub fn turn(&self) -> Option<&Turn> {
+        self.turn.as_ref()
+    }
+
+    pub(super) fn changes_since(&self, earlier: &Self, now: Duration) -> LobbyUpdate {
         let changed = self.members().filter(|it| earlier.members.get(&it.id) != Some(it));
         let gone = earlier.members.keys().filter(|id| !self.members.contains_key(id));
         LobbyUpdate {
             changed: changed.cloned().collect(),
             gone: gone.copied().collect(),
             clock: self.clock,
+            turn: self.turn().map(|it| it.retimed(|deadline| deadline.saturating_sub(now))),
         }
     }
 }

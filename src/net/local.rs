@@ -1,12 +1,13 @@
 //! A link within one process, for the hosting player.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::{Address, Delivery, DisconnectReason, Invitation, Link, LinkEvent, LinkStats};
 use super::{PeerId, SendError};
+use crate::net::SharedLink;
 
 /// A [`Link`] to a server in the same process, from [`Server::local_link`](super::Server::local_link).
 pub struct LocalLink {
@@ -14,7 +15,7 @@ pub struct LocalLink {
     /// The sending half. Dropping it closes the connection.
     outgoing: Option<Sender<Vec<u8>>>,
     /// The receiving half. It is dropped once the disconnection has been reported.
-    incoming: Option<Receiver<Vec<u8>>>,
+    incoming: Option<Mutex<Receiver<Vec<u8>>>>,
     /// The bytes that this end has sent and the other has not read, and then the reverse.
     unread: [Arc<AtomicUsize>; 2],
     is_announced: bool,
@@ -29,7 +30,7 @@ impl LocalLink {
         let end = |outgoing, incoming, unread| Self {
             peer,
             outgoing: Some(outgoing),
-            incoming: Some(incoming),
+            incoming: Some(Mutex::new(incoming)),
             unread,
             is_announced: false,
             handshake_hash,
@@ -52,7 +53,7 @@ impl Link for LocalLink {
         if !std::mem::replace(&mut self.is_announced, true) {
             return Some(LinkEvent::Connected(self.peer));
         }
-        let reason = match (self.incoming.as_ref()?.try_recv(), &self.outgoing) {
+        let reason = match (self.incoming.as_mut()?.get_mut().ok()?.try_recv(), &self.outgoing) {
             (_, None) => DisconnectReason::Closed,
             (Err(TryRecvError::Disconnected), _) => DisconnectReason::ClosedByPeer,
             (Err(TryRecvError::Empty), _) => return None,
@@ -90,13 +91,13 @@ impl Link for LocalLink {
 
 /// A server's remote link combined with its local links. Local peer ids count down from `u64::MAX`.
 pub(super) struct CombinedLink {
-    remote: Box<dyn Link>,
+    remote: SharedLink,
     locals: Vec<LocalLink>,
     locals_made: u64,
 }
 
 impl CombinedLink {
-    pub fn new(remote: Box<dyn Link>) -> Self {
+    pub fn new(remote: SharedLink) -> Self {
         Self { remote, locals: Vec::new(), locals_made: 0 }
     }
 
@@ -108,11 +109,11 @@ impl CombinedLink {
     }
 
     fn to(&self, peer: PeerId) -> &dyn Link {
-        self.locals.iter().find(|it| it.peer == peer).map_or(&*self.remote, |local| local)
+        self.locals.iter().find(|it| it.peer == peer).map_or(&self.remote, |local| local)
     }
 
     fn to_mut(&mut self, peer: PeerId) -> &mut dyn Link {
-        self.locals.iter_mut().find(|it| it.peer == peer).map_or(&mut *self.remote, |local| local)
+        self.locals.iter_mut().find(|it| it.peer == peer).map_or(&mut self.remote, |local| local)
     }
 }
 

@@ -19,12 +19,13 @@ pub mod steam;
 pub(crate) use client::Received;
 pub use client::{Check, Client, ClientError, ClientEvent, ClientStatus, Repair, Resync, Traffic};
 pub use identity::PlayerKey;
+use link::SharedLink;
 pub use link::{
     Address, Delivery, DisconnectReason, Invitation, Link, LinkEvent, LinkStats, ParseKeyError,
     PeerId, PublicKey, SendError, ServerKey, UdpLink,
 };
 pub(crate) use link::{Endpoint, Wire};
-pub use lobby::{Chat, Clock, Lobby, Member, MemberId, Role};
+pub use lobby::{Chat, Clock, Lobby, Member, MemberId, Role, Turn};
 pub use local::LocalLink;
 pub use password::Password;
 pub(crate) use protocol::{

@@ -103,17 +103,17 @@ impl Decimal {
     }
 }
 
-impl From<i32> for Decimal {
-    fn from(whole: i32) -> Self {
-        Self::from_int(whole.into())
-    }
+macro_rules! from_integers {
+    ($($integer:ty),*) => {$(
+        impl From<$integer> for Decimal {
+            fn from(whole: $integer) -> Self {
+                Self::from_int(whole.into())
+            }
+        }
+    )*};
 }
 
-impl From<u32> for Decimal {
-    fn from(whole: u32) -> Self {
-        Self::from_int(whole.into())
-    }
-}
+from_integers!(i8, u8, i16, u16, i32, u32);
 
 impl Add for Decimal {
     type Output = Self;

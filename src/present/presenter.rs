@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::collections::btree_map::{BTreeMap, Entry};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::input_stream::{InputStream, count_held};
@@ -26,11 +27,14 @@ pub(super) struct FrameEvents {
     pub events: Vec<ClientEvent>,
 }
 
-type Locals = BTreeMap<TypeId, Box<dyn Any + Send>>;
+/// Each is in a mutex only so that threads can share the presenter.
+type Locals = BTreeMap<TypeId, Mutex<Box<dyn Any + Send>>>;
 
 /// Turns one [`Client`]'s view into frames. It takes the place of [`Client::update`] in a game's loop.
 #[derive(Default)]
 pub struct Presenter {
+    /// What the game has asked for, and what applies at the match's pace.
+    wanted: Smoothing,
     smoothing: Smoothing,
     /// The game's filters, and any that were added with [`filter`](Self::filter).
     filters: Option<Filters>,
@@ -50,7 +54,7 @@ pub struct Presenter {
 impl Presenter {
     /// A presenter with these smoothing settings. The default presenter uses every technique.
     pub fn new(smoothing: Smoothing) -> Self {
-        Self { smoothing, ..Self::default() }
+        Self { wanted: smoothing, smoothing, ..Self::default() }
     }
 
     /// Updates the client and returns what to draw. It never waits. Call it for every frame, with the time
@@ -59,6 +63,8 @@ impl Presenter {
     /// # Errors
     /// If [`Client::update`] fails. The error is final, and every later call returns it again.
     pub fn poll(&mut self, client: &mut Client, now: Duration) -> Result<Frame<'_>, ClientError> {
+        let jumps = client.lobby().clock().has_turns && !self.wanted.interpolates_turns;
+        self.smoothing = if jumps { self.wanted.without_motion() } else { self.wanted };
         client.present(self.smoothing.predicts);
         self.filters.get_or_insert_with(|| (*client.ruleset().filters).clone());
         self.frame_events = FrameEvents::default();
@@ -83,6 +89,9 @@ impl Presenter {
             }
         }
         self.timeline.update_estimate();
+        if jumps {
+            self.timeline.jump_to_latest();
+        }
         self.draw(client);
         self.send_inputs(client, now);
         Ok(Frame {
@@ -306,7 +315,9 @@ impl Presenter {
         of: TypeId,
         new: fn() -> Box<dyn Any + Send>,
     ) -> &mut dyn Any {
-        &mut **self.locals.entry(entity).or_default().entry(of).or_insert_with(new)
+        let local =
+            self.locals.entry(entity).or_default().entry(of).or_insert_with(|| new().into());
+        &mut **local.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The interpolation delay: how long after its usual arrival an update is shown.

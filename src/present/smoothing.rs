@@ -17,11 +17,26 @@ pub struct Smoothing {
     pub blend: Duration,
     /// Shows commands and steering at once; on by default.
     pub predicts: bool,
+    /// Whether a match that is played in turns is interpolated and blended too. By default each change shows at once.
+    pub interpolates_turns: bool,
 }
 
 impl Default for Smoothing {
     fn default() -> Self {
         let [extrapolation, blend] = [400, 250].map(Duration::from_millis);
-        Self { interpolates: true, adapts: true, extrapolation, blend, predicts: true }
+        Self {
+            interpolates: true,
+            adapts: true,
+            extrapolation,
+            blend,
+            predicts: true,
+            interpolates_turns: false,
+        }
+    }
+}
+
+impl Smoothing {
+    pub(super) fn without_motion(self) -> Self {
+        Self { interpolates: false, extrapolation: Duration::ZERO, blend: Duration::ZERO, ..self }
     }
 }

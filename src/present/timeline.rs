@@ -47,6 +47,11 @@ impl Timeline {
         [self.playhead, self.prediction_head] = self.targets(round_trip, smoothing);
     }
 
+    pub fn jump_to_latest(&mut self) {
+        (self.estimate, self.playhead, self.prediction_head) = (self.known, self.known, self.known);
+        self.delay_weight = 0.0;
+    }
+
     pub fn is_running(&self) -> bool {
         self.rate > 0.0
     }

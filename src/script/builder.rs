@@ -2,7 +2,7 @@
 
 use super::load::LoadMode;
 use super::{AnswerEvent, DecisionTaken, EventFired, Files, Keywords, OwnedEntry, Report, Scripts};
-use super::{ScriptsReloaded, Setup, SwitchOff, SwitchOn, TakeDecision};
+use super::{ScriptsReloaded, Setup, SwitchOff, SwitchOn, TakeDecision, TakeDecisionFor};
 use crate::ecs::{BuildError, Global, Kind, Level, PublicId};
 use crate::sim::{Ruleset, SimBuilder};
 
@@ -23,6 +23,7 @@ impl SimBuilder {
         self.effects_on::<Global>()
             .command::<AnswerEvent>()
             .command::<TakeDecision>()
+            .command::<TakeDecisionFor>()
             .command::<SwitchOn>()
             .command::<SwitchOff>()
             .event::<EventFired>()
@@ -30,7 +31,8 @@ impl SimBuilder {
             .event::<ScriptsReloaded>()
     }
 
-    /// Lets scripts be about the scenario's entities of a kind, which they call `name`.
+    /// Lets scripts be about the entities of a kind, which they call `name`. If the kind has scenario entities, its spawned
+    /// ones count only with [`Keywords::by_id`].
     ///
     /// With the name `town` they get `town_event`, `any_town` and the other iterators, `town_id`, variables,
     /// and `set_town_flag`, `add_town_modifier` and the like. Flags and variables are known to an entity's

@@ -13,7 +13,7 @@ use super::problems::{ProblemKind, Problems};
 use super::state::{Context, Name};
 use super::{Block, Columns, Diagnostic, Document, Names, Reader, Scripts, Severity, Subject};
 use super::{Truth, Verdict};
-use crate::ecs::{Kind, PublicId, Schema, Settled};
+use crate::ecs::{Id, Key, Kind, Schema, Settled};
 use crate::modifiers::{Definition, Explanation, Templates};
 use crate::num::{Decimal, name_hash};
 use crate::sim::Extension;
@@ -92,12 +92,14 @@ impl Snippet<'_> {
 
     /// Runs the snippet as an effect. New names replace the world's schema, so the caller must update its own
     /// copy.
-    pub fn run(&self, world: &mut World, index: u32) -> Result<(), ScriptError> {
+    pub fn run(&self, world: &mut World, key: Key) -> Result<(), ScriptError> {
         let script: Script = self
             .compile(&mut world.schema, |compiler, block, scopes| compiler.script(block, scopes))?;
         let origin = Origin::new(Name::NONE, "the effect".into(), self.label, (1, 1));
-        let (schema, root) = (world.schema.clone(), Subject::new(self.kind as u8, index));
-        if root.key(&schema).is_some() {
+        let schema = world.schema.clone();
+        let reader = Reader::of_world(world, schema.content());
+        let root = reader.find(world.stored_subject(self.kind, key));
+        if reader.exists(root) == Some(true) {
             Run::start(world, (schema.content(), &origin), Context::of(root), |run| {
                 run.perform(Some(&script))
             });
@@ -141,15 +143,13 @@ impl UntypedCondition {
 /// Its methods panic if the scripts have been reloaded since it was compiled.
 pub struct Condition<K> {
     untyped: UntypedCondition,
-    kind: u8,
-    count: u32,
+
     marker: PhantomData<fn(K)>,
 }
 
 impl<K: Kind> Condition<K> {
-    pub(crate) fn new(untyped: UntypedCondition, schema: &Schema) -> Self {
-        let kind = schema.kind::<K>();
-        Self { untyped, kind: kind.index as u8, count: kind.public_count(), marker: PhantomData }
+    pub(crate) fn new(untyped: UntypedCondition) -> Self {
+        Self { untyped, marker: PhantomData }
     }
 
     #[track_caller]
@@ -163,28 +163,26 @@ impl<K: Kind> Condition<K> {
         let with_trigger = polled.filter_map(|event| {
             let untyped =
                 UntypedCondition { trigger: event.trigger.clone()?, digest: scripts.digest() };
-            Some((
-                schema.content::<Names>().text(event.origin.name).into(),
-                Self::new(untyped, schema),
-            ))
+            Some((schema.content::<Names>().text(event.origin.name).into(), Self::new(untyped)))
         });
         with_trigger.collect()
     }
 
     #[inline]
-    fn subject(&self, id: PublicId<K>) -> Subject {
-        if id.0 < self.count { Subject::new(self.kind, id.0) } else { Subject::NOBODY }
+    fn subject(reader: &Reader<'_>, id: Id<K>) -> Subject {
+        Some(reader.subject(id)).filter(|&it| reader.exists(it) != Some(false)).unwrap_or_default()
     }
 
-    /// Tests one entity on the stack machine. It allocates nothing, except to grow the buffers
+    /// Tests one entity on the stack machine. On a view, [`Reader::id`] gives the id for a handle.
+    /// It allocates nothing, except to grow the buffers
     /// that a thread keeps for the members of [lists](super::Keywords::list).
     ///
     /// # Panics
     /// If the scripts have been reloaded since the condition was compiled.
     #[inline]
     #[track_caller]
-    pub fn test(&self, reader: &Reader<'_>, id: PublicId<K>) -> Truth {
-        self.untyped.test(reader, self.subject(id))
+    pub fn test(&self, reader: &Reader<'_>, id: impl Into<Id<K>>) -> Truth {
+        self.untyped.test(reader, Self::subject(reader, id.into()))
     }
 
     /// Tests one entity, and says how each clause came out.
@@ -192,8 +190,8 @@ impl<K: Kind> Condition<K> {
     /// # Panics
     /// If the scripts have been reloaded since the condition was compiled.
     #[track_caller]
-    pub fn explain(&self, reader: &Reader<'_>, id: PublicId<K>) -> Verdict {
-        self.untyped.explain(reader, self.subject(id))
+    pub fn explain(&self, reader: &Reader<'_>, id: impl Into<Id<K>>) -> Verdict {
+        self.untyped.explain(reader, Self::subject(reader, id.into()))
     }
 
     /// The entities in play for which the condition holds, found all at once by the column evaluator, as in a
@@ -206,14 +204,15 @@ impl<K: Kind> Condition<K> {
     #[doc(hidden)]
     pub fn select<'c>(
         &self,
-        world: Settled<'_>,
+        world: Settled<'c>,
         columns: &'c mut Columns,
-    ) -> Option<impl Iterator<Item = PublicId<K>> + use<'c, K>> {
+    ) -> Option<impl Iterator<Item = Id<K>> + use<'c, K>> {
         let reader = Reader::from(world);
         columns.begin_poll();
-        let wanted = (self.kind, Some(self.untyped.trigger(&reader)));
+        let kind = reader.schema.kind::<K>().index;
+        let wanted = (kind as u8, Some(self.untyped.trigger(&reader)));
         let mask = columns.select((&reader, world.whole()), wanted, None);
-        Some(indexes(mask?).map(PublicId::new))
+        Some(indexes(mask?).map(move |index| reader.id_at(kind, index)))
     }
 }
 

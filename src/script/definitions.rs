@@ -92,6 +92,7 @@ impl EventScript {
 
 pub(super) struct DecisionScript {
     pub origin: Origin,
+    pub kind: u8,
     pub potential: Option<Trigger>,
     pub allow: Option<Trigger>,
     pub effect: Option<Script>,
@@ -176,7 +177,9 @@ impl<T> Catalogue<T> {
 #[derive(Default)]
 pub(super) struct Definitions {
     pub events: Catalogue<EventScript>,
+    /// The decisions of factions, and those of what they own.
     pub decisions: Catalogue<DecisionScript>,
+    pub entity_decisions: Catalogue<DecisionScript>,
     pub effects: Catalogue<ControlledEffect>,
     pub on_actions: Catalogue<OnActionScript>,
     /// When each event and effect is polled, so that a poll need not read every definition to find what is

@@ -113,6 +113,10 @@ impl Extension for Scripts {
         play::start(world, source.history);
     }
 
+    fn begin_match(&self, world: &mut World) {
+        play::begin_match(world);
+    }
+
     fn begin_step(&self, world: &mut World) {
         play::begin_step(world);
     }
@@ -131,6 +135,7 @@ impl Extension for Scripts {
 
     fn update_cache(&self, world: &mut World) {
         play::index_effects(world);
+        play::unindex_despawned(world);
         play::outdate_answers(world);
     }
 
@@ -148,6 +153,10 @@ impl Extension for Scripts {
 
     fn rebuild_cache(&self, world: &mut World) {
         play::rebuild_caches(world);
+    }
+
+    fn fork_cache(cache: &Runtime) -> Option<Runtime> {
+        Some(cache.fork())
     }
 
     fn find_stale_cache(&self, world: &Entities) -> Option<String> {

@@ -4,7 +4,7 @@ use super::sources::Patch;
 use super::{
     Condition, Diagnostic, Files, Runtime, ScriptError, Scripts, Snippet, UntypedCondition,
 };
-use crate::ecs::{Kind, PublicId};
+use crate::ecs::{Id, Key, Kind};
 use crate::sim::{Ruleset, Sim};
 
 /// Methods for scripts.
@@ -27,7 +27,7 @@ impl Sim {
     #[track_caller]
     pub fn condition<K: Kind>(&mut self, text: &str) -> Result<Condition<K>, ScriptError> {
         let snippet = Snippet { label: "trigger", text, kind: self.world.schema.kind::<K>().index };
-        Ok(Condition::new(self.compile_snippet(&snippet)?, &self.world.schema))
+        Ok(Condition::new(self.compile_snippet(&snippet)?))
     }
 
     /// The id and trigger of each active event for entities of kind `K` that is polled and has one.
@@ -51,9 +51,13 @@ impl Sim {
     /// # Panics
     /// If the kind `K` is not registered.
     #[track_caller]
-    pub fn run_effect<K: Kind>(&mut self, id: PublicId<K>, text: &str) -> Result<(), ScriptError> {
+    pub fn run_effect<K: Kind>(
+        &mut self,
+        id: impl Into<Id<K>>,
+        text: &str,
+    ) -> Result<(), ScriptError> {
         let snippet = Snippet { label: "effect", text, kind: self.world.schema.kind::<K>().index };
-        self.run_snippet(&snippet, id.0)
+        self.run_snippet(&snippet, id.into().0)
     }
 
     /// The limits that scripts reached in the last step. Each script's first fault is also logged.
@@ -66,16 +70,16 @@ impl Sim {
         snippet: &Snippet<'_>,
     ) -> Result<UntypedCondition, ScriptError> {
         let condition = snippet.condition(&mut self.world.schema);
-        self.ruleset.schema = self.world.schema.clone();
+        self.follow_status();
         condition
     }
 
     pub(crate) fn run_snippet(
         &mut self,
         snippet: &Snippet<'_>,
-        index: u32,
+        key: Key,
     ) -> Result<(), ScriptError> {
-        self.step_with(|world| snippet.run(world, index))
+        self.step_with(|world| snippet.run(world, key))
     }
 
     /// Reads the game's script files again, and queues any change for the next step. Returns whether

@@ -53,6 +53,7 @@ mod revisions;
 mod scripts;
 mod sources;
 mod state;
+mod subjects;
 mod syntax;
 mod truth;
 mod watcher;
@@ -65,12 +66,12 @@ pub use condition::{Condition, ScriptError};
 pub(crate) use condition::{Snippet, UntypedCondition};
 pub use evaluate::{Columns, Verdict};
 pub use files::{File, FileError, Files};
-pub use keywords::{Argument, Keyword, Keywords, Members, Switches, Word};
+pub use keywords::{Argument, ById, Keyword, Keywords, Members, Switches, Word};
 use load::Setup;
 pub(crate) use play::preserving_seat_state;
 pub use play::{
     AnswerEvent, Decision, DecisionTaken, EventFired, EventOption, OpenEvent, ScriptRefusal,
-    ScriptsReloaded, SwitchOff, SwitchOn, TakeDecision, play_scripts,
+    ScriptsReloaded, SwitchOff, SwitchOn, TakeDecision, TakeDecisionFor, play_scripts,
 };
 pub use reader::Reader;
 pub use report::{Count, KeywordCounts, Report, SwitchedOff};

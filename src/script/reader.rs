@@ -4,9 +4,11 @@ use std::any::Any;
 use std::fmt::Debug;
 
 use super::Scripts;
+use super::keywords::{ABSENT, Location, Word};
 use super::state::{Runtime, Store, Stores, Subject};
 use crate::ecs::{
-    Column, Component, Entities, Entries, Faction, Field, FieldOf, Global, Kind, Level,
+    Codec, Column, Component, Entities, Entries, Faction, Field, FieldOf, Id, Key, Kind, KindId,
+    Level, Observer, Relation,
 };
 use crate::ecs::{ColumnSet, PublicId, Reads, Schema, SeenRows, Settled, Slot, SlotEntry, Source};
 use crate::modifiers::{Active, Definition, EffectKey, Modifier, Scope, Templates, Totals};
@@ -17,6 +19,8 @@ use crate::visibility::{Origin, View};
 ///
 /// Each method returns `None` where the faction does not know the answer, so a trigger that passes
 /// that on with `?` is right on both. Nothing here allocates, and memories are not consulted.
+///
+/// On a view, the [`Id`] of a spawned entity stands for the faction's handle, and means nothing to another reader.
 ///
 /// ```
 /// # use fogline::{Component, Kind, PublicId, field};
@@ -51,6 +55,14 @@ pub(super) enum ReadFrom<'a> {
 enum Storage<'a> {
     World(&'a Entities, Slot, Option<Level>),
     Copy(&'a SeenRows, u32),
+}
+
+/// The world's value of any other field would tell a view too much.
+const fn assert_plain<F: FieldOf>() {
+    assert!(
+        F::Value::SHAPE.is_plain(),
+        "a reader cannot give a field with an `Id` or a `Keyed`; for an id use `follow`"
+    );
 }
 
 /// # Panics
@@ -130,14 +142,108 @@ impl<'a> Reader<'a> {
     #[track_caller]
     pub fn get<F: FieldOf>(
         &self,
-        id: PublicId<<F::Component as Component>::Kind>,
+        id: impl Into<Id<<F::Component as Component>::Kind>>,
         field: F,
     ) -> Option<&'a F::Value> {
         let info = self.schema.component::<F::Component>();
-        if id.0 >= self.schema.kinds[info.kind].public_count() {
-            return None;
+        const { assert_plain::<F>() };
+        self.field_at(info.index, info.kind, self.index_of(info.kind, id.into().0)?, field)
+    }
+
+    /// A field that holds an [`Id`], or an `Option` of one, which [`get`](Self::get) cannot give. On the world, an
+    /// entity that is gone counts as none.
+    ///
+    /// # Panics
+    /// If the field's component is not registered.
+    #[track_caller]
+    pub fn follow<F: FieldOf<Value: Word>>(
+        &self,
+        id: impl Into<Id<<F::Component as Component>::Kind>>,
+        field: F,
+    ) -> Option<F::Value> {
+        let info = self.schema.component::<F::Component>();
+        match self.raw_field(
+            (info.index, info.kind),
+            self.index_of(info.kind, id.into().0)?,
+            field,
+        )? {
+            ABSENT if !F::Value::IS_OPTIONAL => None,
+            raw if raw == ABSENT || !F::Value::IS_ID => Some(Word::from_raw(raw)),
+            index => Some(Word::from_raw(
+                self.key_at(self.kind_of::<F::Value>()?, index as u32).0 as i64,
+            )),
         }
-        self.field_at(info.index, info.kind, id.0, field)
+    }
+
+    /// A field's raw value, with an id turned into its slot or handle.
+    #[inline]
+    pub(super) fn raw_field<F: FieldOf<Value: Word>>(
+        &self,
+        (component, kind): Location,
+        index: u32,
+        field: F,
+    ) -> Option<i64> {
+        let (ReadFrom::View(view), true) = (&self.source, F::Value::IS_ID) else {
+            return self.raw_of(*self.field_at(component, kind, index, field)?);
+        };
+        self.note(ColumnSet::ALL);
+        let target = self.kind_of::<F::Value>()?;
+        let handle = match self.reach(kind, index, F::Component::FIELDS[F::PLACE].1)? {
+            Storage::World(world, slot, _) => {
+                match field.of(Column::from_any(&*world.columns[component]).now(slot)?).to_raw() {
+                    ABSENT => None,
+                    key => Some(view.handle_of(
+                        view.faction(),
+                        KindId::Index(target),
+                        Key(key as u64),
+                    )?),
+                }
+            }
+            Storage::Copy(rows, row) => {
+                let seen = rows.get::<F::Component>(&self.schema.components[component], row)?;
+                F::Value::handle_in(F::Component::seen_field(seen, F::PLACE)?)?
+            }
+        };
+        handle.map_or(Some(ABSENT), |it| self.if_live(view, target, it).map(i64::from))
+    }
+
+    /// Visits each entity whose `field` is `to`, in no set order. On the world it uses the index of `L`, which must
+    /// be the relation of that field. `None` means that there may be others.
+    ///
+    /// # Panics
+    /// If the relation is not registered.
+    #[track_caller]
+    pub fn related<L: Relation, F>(
+        &self,
+        to: F::Value,
+        field: F,
+        mut visit: impl FnMut(Id<<L::Via as Component>::Kind>),
+    ) -> Option<()>
+    where
+        F: FieldOf<Component = L::Via, Value: Word + Into<Id<L::To>>>,
+    {
+        let (info, wanted) = (self.schema.component::<L::Via>(), self.raw_of(to)?);
+        let mut offer = |index: u32| {
+            if self.raw_field((info.index, info.kind), index, field) == Some(wanted) {
+                visit(self.id_at(info.kind, index));
+            }
+        };
+        let ReadFrom::World(world, _) = self.source else {
+            (0..self.public_count(info.kind as u8)).for_each(&mut offer);
+            self.for_each_spawned(info.kind, &mut offer)?;
+            return (self.is_common(info.kind, F::Component::FIELDS[F::PLACE].1)
+                && !F::Value::IS_ID)
+                .then_some(());
+        };
+        // The index is as of the last settling, so what has changed since is read directly.
+        let changed = &world.marks[info.index].fresh;
+        let index = world.settled().related::<L>();
+        let indexed = index.to(to).filter_map(|id| self.index_of(info.kind, id.0));
+        indexed
+            .filter(|&it| !changed.contains(it as Slot))
+            .chain(changed.iter().map(|it| it as u32))
+            .for_each(offer);
+        Some(())
     }
 
     /// Returns a function that reads a field as [`get`](Self::get) does. It is quicker for many entities,
@@ -153,6 +259,7 @@ impl<'a> Reader<'a> {
     ) -> impl Fn(PublicId<<F::Component as Component>::Kind>) -> Option<&'a F::Value> + use<'a, F>
     {
         self.note(ColumnSet::ALL);
+        const { assert_plain::<F>() };
         let (reader, info) = (*self, self.schema.component::<F::Component>());
         let count = self.schema.kinds[info.kind].public_count();
         let world = self.world_at(info.kind, F::Component::FIELDS[F::PLACE].1);
@@ -160,7 +267,7 @@ impl<'a> Reader<'a> {
         move |id| match column {
             _ if id.0 >= count => None,
             Some(column) => Some(field.of(column.now(id.index())?)),
-            None => reader.field_if_known(info.index, info.kind, id.0, field),
+            None => reader.get(id, field),
         }
     }
 
@@ -173,6 +280,14 @@ impl<'a> Reader<'a> {
                 view.server_world().filter(|_| self.is_common(kind, level) && !self.is_noting())
             }
         }
+    }
+
+    /// The world, if the reader knows an entity at `level`, and has its slot as its handle.
+    #[inline]
+    fn world_with(&self, kind: usize, handle: u32, level: Level) -> Option<&'a Entities> {
+        let is_slot = matches!(self.source, ReadFrom::World(..))
+            || handle < self.schema.kinds[kind].public_count();
+        self.world_at(kind, level).filter(|_| is_slot)
     }
 
     /// Whether every faction knows every entity of a kind at `level`.
@@ -189,7 +304,7 @@ impl<'a> Reader<'a> {
         handle: u32,
         field: F,
     ) -> Option<&'a F::Value> {
-        match self.world_at(kind, F::Component::FIELDS[F::PLACE].1) {
+        match self.world_with(kind, handle, F::Component::FIELDS[F::PLACE].1) {
             Some(world) => {
                 Some(field.of(Column::from_any(&*world.columns[component]).now(handle as Slot)?))
             }
@@ -224,8 +339,8 @@ impl<'a> Reader<'a> {
     /// # Panics
     /// If the kind `K` is not registered.
     #[track_caller]
-    pub fn owner<K: Kind>(&self, id: PublicId<K>) -> Option<Option<Faction>> {
-        self.owner_of(Subject::of(self.schema, id))
+    pub fn owner<K: Kind>(&self, id: impl Into<Id<K>>) -> Option<Option<Faction>> {
+        self.owner_of(self.subject(id.into()))
     }
 
     /// Visits each of the scenario's entities of a kind that a faction owns, in order. `None`
@@ -236,6 +351,48 @@ impl<'a> Reader<'a> {
     #[track_caller]
     pub fn owned<K: Kind>(&self, by: Faction, mut visit: impl FnMut(PublicId<K>)) -> Option<()> {
         self.owned_of_kind(self.schema.kind::<K>().index, by, |index| visit(PublicId::new(index)))
+    }
+
+    /// Visits all that a faction owns of a kind, spawned entities included, in no set order. `None` means that there may
+    /// be others.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
+    #[track_caller]
+    pub fn all_owned<K: Kind>(&self, by: Faction, mut visit: impl FnMut(Id<K>)) -> Option<()> {
+        let kind = self.schema.kind::<K>().index;
+        self.all_owned_of_kind(kind, by, &mut |index| visit(self.id_at(kind, index)))
+    }
+
+    pub(super) fn all_owned_of_kind(
+        &self,
+        kind: usize,
+        by: Faction,
+        visit: &mut dyn FnMut(u32),
+    ) -> Option<()> {
+        let is_whole = self.owned_of_kind(kind, by, &mut *visit);
+        let is_own = matches!(self.source, ReadFrom::View(view) if view.faction() == by);
+        let world = match self.source {
+            ReadFrom::World(world, _) => Some(world),
+            ReadFrom::View(view) => view.server_world().filter(|_| is_own),
+        };
+        match world {
+            Some(world) => {
+                let owned = world.entity_tables[kind].owned.get(by.index()).into_iter().flatten();
+                owned
+                    .filter(|it| it.public_index().is_none())
+                    .filter_map(|&it| self.index_of(kind, it))
+                    .for_each(visit);
+            }
+            None => {
+                _ = self.for_each_spawned(kind, &mut |it| {
+                    if self.owner_at(kind, it) == Some(Some(by)) {
+                        visit(it);
+                    }
+                })
+            }
+        }
+        is_whole
     }
 
     #[inline]
@@ -278,6 +435,7 @@ impl<'a> Reader<'a> {
         number: impl Fn(&F::Value) -> Decimal,
     ) -> Option<Decimal> {
         let info = self.schema.component::<F::Component>();
+        const { assert_plain::<F>() };
         let (kind, needed) = (&self.schema.kinds[info.kind], F::Component::FIELDS[F::PLACE].1);
         let in_world = |world: &'a Entities| {
             let values = Settled::new(world).values::<F::Component>();
@@ -311,8 +469,12 @@ impl<'a> Reader<'a> {
     /// # Panics
     /// If the kind `K` is not registered.
     #[track_caller]
-    pub fn modifier<K: Kind>(&self, id: PublicId<K>, modifier: Modifier<K>) -> Option<Decimal> {
-        self.modifier_of(Subject::of(self.schema, id), modifier.definition)
+    pub fn modifier<K: Kind>(
+        &self,
+        id: impl Into<Id<K>>,
+        modifier: Modifier<K>,
+    ) -> Option<Decimal> {
+        self.modifier_of(self.subject(id.into()), modifier.definition)
     }
 
     /// Whether an entity has an effect of this template, from any source.
@@ -320,11 +482,11 @@ impl<'a> Reader<'a> {
     /// # Panics
     /// If the kind `K` is not registered.
     #[track_caller]
-    pub fn has_effect<K: Kind>(&self, id: PublicId<K>, template: &str) -> Option<bool> {
+    pub fn has_effect<K: Kind>(&self, id: impl Into<Id<K>>, template: &str) -> Option<bool> {
         let template = name_hash(template);
         let level = self.content::<Templates>().get(template).and_then(|it| it.level);
         let level = level.unwrap_or(self.schema.top_level());
-        let effects = self.entries(Subject::of(self.schema, id), level, |it| &it.effects)?;
+        let effects = self.entries(self.subject(id.into()), level, |it| &it.effects)?;
         Some(effects.from(None).any(|((name, _), _)| name.hash == template))
     }
 
@@ -382,7 +544,16 @@ impl<'a> Reader<'a> {
         let Some(scope) = self.scripts.lexicon.scope(subject.kind()) else {
             return Some(Entries::EMPTY);
         };
-        let store = store(&scope.stores);
+        self.entries_in(store(&scope.stores), subject, level)
+    }
+
+    #[inline]
+    pub(super) fn entries_in<K: Field + Ord + Debug, V: Field>(
+        &self,
+        store: &Store<K, V>,
+        subject: Subject,
+        level: Level,
+    ) -> Option<Entries<'a, K, V>> {
         self.note(ColumnSet::of(store.column()));
         Some(match self.reach(subject.kind().into(), subject.index(), level)? {
             Storage::World(world, slot, viewer) => store.in_world(world, slot as u32, viewer),
@@ -400,6 +571,9 @@ impl<'a> Reader<'a> {
             Some(kind) if kind.stands_for_factions => {
                 Some(Some(Faction::new(subject.index() as u16)))
             }
+            Some(kind) if kind.owner_component.is_some() && subject.is_missing() => {
+                (!subject.is_unknown()).then(|| subject.last_owner())
+            }
             Some(kind) if kind.owner_component.is_some() => {
                 self.owner_at(kind.index, subject.index())
             }
@@ -408,9 +582,9 @@ impl<'a> Reader<'a> {
     }
 
     fn owner_at(&self, kind: usize, handle: u32) -> Option<Option<Faction>> {
-        if let Some(world) = self.world_at(kind, self.owner_level(kind))
-            && let SlotEntry { owner, entity: Some(_), .. } =
-                world.entity_tables[kind].slot_entries[handle as Slot]
+        if let Some(world) = self.world_with(kind, handle, self.owner_level(kind))
+            && let Some(&SlotEntry { owner, entity: Some(_), .. }) =
+                world.entity_tables[kind].slot_entries.get(handle as Slot)
         {
             return Some(owner);
         }
@@ -420,9 +594,7 @@ impl<'a> Reader<'a> {
             is_own.then_some(Some(view.faction()))
         };
         match self.reach(kind, handle, self.owner_level(kind)) {
-            Some(Storage::World(world, slot, _)) => {
-                Some(world.entity_tables[kind].slot_entries[slot].owner)
-            }
+            Some(Storage::World(world, slot, _)) => Some(world.owner_in_slot(kind, slot)),
             Some(Storage::Copy(rows, row)) => own().or_else(|| {
                 Some(Source::Stored(rows, row).owner(self.schema, &self.schema.kinds[kind]))
             }),
@@ -436,7 +608,7 @@ impl<'a> Reader<'a> {
         subject: Subject,
     ) -> Option<impl Iterator<Item = (Scope, &'a EffectKey, &'a Active)> + use<'a>> {
         let (lexicon, top) = (&self.scripts.lexicon, self.schema.top_level());
-        let global = Subject::of(self.schema, Global::ID);
+        let global = lexicon.global();
         let owner = lexicon.faction_subject(self.owner_of(subject)?);
         let of = |holder: Subject, level| self.entries(holder, level, |it| &it.effects);
         let unless_own = |holder| if holder == subject { Subject::NOBODY } else { holder };

@@ -103,7 +103,7 @@ impl Scripts {
             events: Count { defined: findings.events, active: definitions.events.all.len() },
             decisions: Count {
                 defined: findings.decisions,
-                active: definitions.decisions.all.len(),
+                active: definitions.decisions.all.len() + definitions.entity_decisions.all.len(),
             },
             effects: Count { defined: findings.effects, active: findings.effects - effects_off },
             keywords: self.keyword_counts(),

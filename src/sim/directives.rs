@@ -1,5 +1,5 @@
-//! Directives, which are the operator's commands: seating a player, and editing an extension's rules. Both
-//! change the world, so both are queued and logged like a faction's commands.
+//! Directives, which are the operator's commands: seating a player, editing an extension's rules, changing a
+//! setting and generating the world. All change the world, so all are queued and logged like a faction's commands.
 
 use std::sync::Arc;
 
@@ -7,16 +7,19 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{Extension, GameError, Ruleset, Sim};
-use crate::ecs::{Faction, Schema, Translation, from_message_pack};
+use crate::ecs::{Faction, Schema, SettingError, Translation, from_message_pack};
 
 /// The name of the only extension in format 1, whose saves and logs do not store that name.
 pub(super) const FORMAT_1_EXTENSION: &str = "scripts";
 
 #[derive(Serialize, Deserialize)]
-enum Directive {
+pub(super) enum Directive {
     Seat(Faction, bool),
     /// An extension's name, and an edit in that extension's own form.
     Extension(String, ByteBuf),
+    /// A key and its value.
+    Setting(String, String),
+    Generate,
 }
 
 impl Directive {
@@ -46,9 +49,12 @@ pub(super) fn edit_in_directive(bytes: &[u8]) -> Option<(String, Arc<[u8]>)> {
 }
 
 /// A queued directive that has been checked, and so cannot fail.
+#[derive(Clone)]
 pub(super) enum Prepared {
     Seat(Faction, bool),
     Edit(Arc<Schema>),
+    Setting(String, String),
+    Generate,
 }
 
 impl Sim {
@@ -115,14 +121,27 @@ impl Sim {
     fn latest_schema(&self) -> &Arc<Schema> {
         let queued = self.directives.iter().rev().find_map(|directive| match directive {
             Prepared::Edit(schema) => Some(schema),
-            Prepared::Seat(..) => None,
+            _ => None,
         });
         queued.unwrap_or(&self.world.schema)
     }
 
-    fn queue_directive(&mut self, directive: &Directive) -> Result<u64, GameError> {
-        self.ruleset.extensions().next().ok_or("the game has no scripts")?;
+    pub(super) fn queue_directive(&mut self, directive: &Directive) -> Result<u64, GameError> {
+        let is_generated = || {
+            !self.is_in_lobby() || self.directives.iter().any(|it| matches!(it, Prepared::Generate))
+        };
         let prepared = match directive {
+            Directive::Setting(..) | Directive::Generate if is_generated() => {
+                return Err(SettingError::Fixed.into());
+            }
+            Directive::Setting(key, value) => {
+                let (key, value) = self.ruleset.settings().normalise(key, value)?;
+                Prepared::Setting(key, value)
+            }
+            Directive::Generate => Prepared::Generate,
+            _ if self.ruleset.extensions().next().is_none() => {
+                return Err("the game has no scripts".into());
+            }
             &Directive::Seat(faction, has_player) => {
                 let exists = faction.index() < self.ruleset.factions().len();
                 exists
@@ -151,6 +170,10 @@ impl Sim {
                     .extensions()
                     .for_each(|it| it.set_player(&mut self.world, faction, has_player));
             }
+            Prepared::Setting(key, value) => {
+                self.world.change_status(|it| _ = it.settings.insert(key, value))
+            }
+            Prepared::Generate => self.leave_lobby(),
             Prepared::Edit(schema) => {
                 self.set_schema(schema);
                 self.update_modifiers();

@@ -39,10 +39,15 @@ impl Ruleset {
     /// the layout's digest covers too.
     pub(crate) fn rule_parts(&self, with_hidden: bool) -> PartDigests {
         let (mut parts, schema) = (PartDigests::default(), &*self.schema);
-        parts.add_value("the factions", &schema.factions);
+        parts.add_value("the factions", &schema.scenario_factions().to_vec());
+        let settings = self.settings().iter().map(|it| (it.key.to_owned(), it.allowed.to_owned()));
+        parts.add_value("the settings", &Vec::from_iter(settings));
         parts.add_value("the levels", &schema.levels);
         for kind in &schema.kinds {
-            parts.add_value(format!("kind {}", kind.name), &(kind.public_count(), kind.floor.0));
+            parts.add_value(
+                format!("kind {}", kind.name),
+                &(schema.scenario_names(kind).len() as u32, kind.floor.0),
+            );
         }
         for it in schema.components.iter().filter(|it| with_hidden || it.shown_index.is_some()) {
             parts

@@ -53,6 +53,12 @@ pub(super) struct UndoLog {
     is_abridging: bool,
 }
 
+impl UndoLog {
+    pub fn reaching(ticks: u32) -> Self {
+        Self { ticks, ..Self::default() }
+    }
+}
+
 /// Whether a step that was undone was a tick, and its orders.
 type Undone = (bool, Vec<Order>);
 
@@ -134,11 +140,12 @@ impl Sim {
         issuer: Faction,
         command: Packed,
     ) -> Result<Outcome, RollbackError> {
-        let late = Order::Command(issuer, command);
-        if issuer.index() >= self.ruleset.factions().len() {
+        let (place, end) = (self.last_point_at(tick)?, self.world.tick);
+        let then = &self.undo.points[place].schema;
+        if issuer.index() >= then.factions.len() {
             return Err(SubmitError::Malformed.into());
         }
-        let (place, end) = (self.last_point_at(tick)?, self.world.tick);
+        let late = Order::Command(issuer, self.ruleset.commands.validate(command, then)?);
         Ok(self.roll_back(place, |sim, mut undone| {
             undone[0].1.push(late);
             // Records and journals need the whole state on the way.
@@ -152,8 +159,17 @@ impl Sim {
                     outcome = outcome.take().or_else(|| sim.outcomes().last().cloned());
                 }
             });
-            if std::mem::take(&mut sim.undo.is_abridging) {
-                sim.mark_partial_after(from);
+            match std::mem::take(&mut sim.undo.is_abridging) {
+                // The match has ended sooner, so no later tick has written what was left out.
+                true if sim.world.tick < end => {
+                    let place =
+                        sim.undo.points.iter().rposition(|it| it.steps == from).unwrap_or(0);
+                    let undone = sim.take_steps_after(place);
+                    sim.return_to_last_point();
+                    undone.into_iter().for_each(|step| sim.run_again(step));
+                }
+                true => sim.mark_partial_after(from),
+                false => {}
             }
             outcome.expect("the late command has run")
         }))
@@ -212,9 +228,18 @@ impl Sim {
 
     fn queue_again(&mut self, orders: impl IntoIterator<Item = Order>) {
         for order in orders {
-            // Only a reload can fail, if one that it builds on has been dropped.
-            if let Err(error) = self.queue_order(&order) {
-                tracing::warn!("a reload is dropped by a rollback: {error}");
+            // An order may name a faction that is no longer created, or build on a reload that has been dropped.
+            let has_lost_factions = self.played_by_ai.len() > self.ruleset.factions().len();
+            let is_readable = match &order {
+                Order::Command(_, it) if has_lost_factions => {
+                    self.ruleset.commands.validate(it.clone(), &self.world.schema).map(drop)
+                }
+                _ => Ok(()),
+            };
+            if let Err(error) =
+                is_readable.map_err(|it| it.to_string()).and_then(|()| self.queue_order(&order))
+            {
+                tracing::warn!("an order is dropped by a rollback: {error}");
             }
         }
     }
@@ -261,13 +286,15 @@ impl Sim {
         self.update_modifiers();
         self.knowledge.undo_after(steps, &self.world);
         self.world.accept_changes();
+        self.world.reread_status();
+        self.follow_status();
         self.rebuild_extension_caches();
     }
 
     /// Empties the undo log, and if it is to be kept, starts it from the present.
     pub(super) fn restart_undo_log(&mut self) {
         self.forget_until(self.steps);
-        *self.undo = UndoLog { ticks: self.undo.ticks, ..UndoLog::default() };
+        *self.undo = UndoLog::reaching(self.undo.ticks);
         self.world.logged_step = None;
         self.add_undo_point(self.commands.log.len());
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::content::ContentDigests;
 use super::extension::Extensions;
 use crate::commands::{CommandSet, Orders, Packed};
-use crate::ecs::{BitWriter, Faction, Schema};
+use crate::ecs::{BitWriter, Faction, Schema, Settings};
 use crate::modifiers::{EffectTemplate, Templates};
 use crate::num::Seed;
 use crate::visibility::{Entry, Filters, Priority, PriorityRule, View};
@@ -21,7 +21,8 @@ pub(crate) struct Ai {
 
 /// A game without a match: its kinds, components, commands, content and AI.
 ///
-/// It is all that a client needs, and holds nothing secret. It is cheap to clone.
+/// It is all that a client needs, and holds nothing secret. It is cheap to clone. The ruleset of a match or a client also
+/// has that match's settings, factions and result.
 #[derive(Clone)]
 pub struct Ruleset {
     pub(crate) schema: Arc<Schema>,
@@ -32,7 +33,10 @@ pub struct Ruleset {
     pub(crate) filters: Arc<Filters>,
     pub(crate) content: Arc<ContentDigests>,
     pub(super) extensions: Extensions,
+    pub(super) is_turn_based: bool,
 }
+
+crate::ecs::reads_status!(Ruleset, ruleset => ruleset.schema);
 
 impl Ruleset {
     /// The faction with this name. Letter case counts only where two names differ in nothing else.
@@ -43,14 +47,14 @@ impl Ruleset {
         find(|a, b| a == b).or_else(|| find(str::eq_ignore_ascii_case))
     }
 
-    /// A faction's name.
-    pub fn faction_name(&self, faction: Faction) -> &str {
-        self.schema.faction_name(faction)
+    /// The match's settings. Before a client has been admitted, they have their defaults.
+    pub fn settings(&self) -> &Settings {
+        self.schema.content()
     }
 
-    /// Every faction, in order.
-    pub fn factions(&self) -> impl ExactSizeIterator<Item = Faction> + use<> {
-        self.schema.all_factions()
+    /// Whether the game is [played in turns](crate::SimBuilder::turn_based).
+    pub fn is_turn_based(&self) -> bool {
+        self.is_turn_based
     }
 
     /// Something given to [`SimBuilder::content`](crate::SimBuilder::content), or an [`Extension`](crate::Extension)'s
@@ -110,10 +114,12 @@ impl Ruleset {
         out.digest().into()
     }
 
-    /// The commands of one turn of the AI.
-    pub(crate) fn play_ai(&self, view: View<'_>, seed: Seed) -> Vec<Packed> {
-        let mut orders = Orders::new(view, &self.commands, seed);
+    /// The commands of one round of the AI's turn, and whether it has another round.
+    pub(crate) fn play_ai(&self, view: View<'_>, seed: Seed, round: u32) -> (Vec<Packed>, bool) {
+        let mut orders = Orders::new(view, &self.commands, seed, round);
         self.ai.iter().for_each(|ai| (ai.play)(&view, &mut orders));
-        orders.given
+        let goes_on =
+            orders.looks_again && !orders.given.is_empty() && round + 1 < Orders::ROUND_LIMIT;
+        (orders.given, goes_on)
     }
 }

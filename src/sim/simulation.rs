@@ -6,13 +6,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::builder::SetUp;
 use super::directives::Prepared;
+use super::generation::Generator;
 use super::receipts::Receipts;
 use super::rollback::UndoLog;
 use super::storage::{Capture, Fitting, StepSenders};
 use super::{GameSource, Ruleset, SimBuilder};
 use crate::commands::{Command, CommandQueue, Logged, Order, Outcome, Packed, SubmitError};
 use crate::ecs::{
-    BitWriter, Faction, Outlined, Schema, Settled, StateHash, Stopwatch, Timing, Workers,
+    BitWriter, Faction, MatchResult, Outlined, Schema, Settled, StateHash, Stopwatch, Timing,
+    Workers,
 };
 use crate::modifiers::AnyModifierCache;
 use crate::num::{Now, Seed};
@@ -51,6 +53,7 @@ pub struct Sim {
     pub(super) has_long_ticks: bool,
     /// The operator's orders among the queued commands, ready to be carried out.
     pub(super) directives: Outlined<VecDeque<Prepared>>,
+    pub(super) generators: Arc<[Generator]>,
     /// In a mutex only so that threads can share the match.
     pub(super) clean_ups: Mutex<Vec<SetUp>>,
     pub(super) source: Option<GameSource>,
@@ -119,6 +122,7 @@ impl Sim {
             caches,
             knowledge: knowledge.into(),
             directives: VecDeque::new().into(),
+            generators: Arc::default(),
             clean_ups: Mutex::default(),
             first_logged: 0,
             ai_override: None,
@@ -183,15 +187,39 @@ impl Sim {
         exists.then(|| self.commands.push(issuer, command)).ok_or(SubmitError::Malformed)
     }
 
-    /// Sets whether the AI plays a faction, and returns whether it did. At first it plays them all.
+    /// Sets whether the AI plays a faction, and returns whether it did. At first it plays them all, new ones too.
     pub fn set_ai(&mut self, faction: Faction, plays: bool) -> bool {
         self.played_by_ai.get_mut(faction.index()).is_some_and(|it| std::mem::replace(it, plays))
     }
 
+    /// Changes the rules, and keeps the match's status.
     pub(super) fn set_schema(&mut self, schema: Arc<Schema>) {
+        let schema =
+            schema.with_status(&self.world.schema.status.stored).expect("the game is the same");
+        self.follow_status();
         (self.world.schema, self.ruleset.schema) = (schema.clone(), schema);
         self.caches.iter_mut().for_each(|cache| cache.invalidate());
         self.knowledge.wake_sight();
+    }
+
+    /// Catches up with the world's schema, whose status the rules or a rollback may have changed.
+    #[inline]
+    pub(crate) fn follow_status(&mut self) {
+        if !Arc::ptr_eq(&self.ruleset.schema, &self.world.schema) {
+            self.ruleset.schema = self.world.schema.clone();
+            let factions = self.world.schema.factions.len();
+            self.commands.resize(factions);
+            // It never shrinks, so that a faction which a rollback creates again stays with its player.
+            self.played_by_ai.resize(factions.max(self.played_by_ai.len()), true);
+            self.caches.iter_mut().for_each(|cache| cache.invalidate());
+            self.knowledge.wake_sight();
+            self.knowledge.follow_factions(&self.world);
+        }
+    }
+
+    /// How the rules have [ended](crate::Entities::end_match) the match, if they have.
+    pub fn result(&self) -> Option<&MatchResult> {
+        self.world.result()
     }
 
     /// Starts timing every system, script and command from zero. That slows the match a little, and

@@ -7,8 +7,8 @@ use super::Sim;
 use super::builder::SetUp;
 use super::extension::{Extension, PendingExtensions, Views};
 use super::storage::StepEntry;
-use crate::commands::{Executed, Logged, Order};
-use crate::ecs::{Carrier, Faction, Key, Work, Workers, empty_pool};
+use crate::commands::{Executed, Logged, Order, Packed};
+use crate::ecs::{Carrier, Faction, FactionStatus, Key, Work, Workers, empty_pool};
 use crate::systems::World;
 use crate::visibility::View;
 
@@ -24,12 +24,20 @@ const ANSWER_ROUNDS: usize = 16;
 const TICKS_BETWEEN_HASHES: u32 = 30;
 
 impl Sim {
-    pub(super) fn start(&mut self, extensions: PendingExtensions, clean_ups: Vec<SetUp>) {
+    pub(super) fn start(
+        &mut self,
+        extensions: PendingExtensions,
+        clean_ups: Vec<SetUp>,
+        is_for_lobby: bool,
+    ) {
         self.clean_ups = clean_ups.into();
         self.world.compact_storage();
         let sizes = self.world.archetype_sizes();
         self.settle();
         extensions.start(&mut self.world);
+        if !(is_for_lobby && self.is_in_lobby()) {
+            self.leave_lobby();
+        }
         self.settle_with_extensions(false);
         self.world.compact_storage_if_moved(&sizes);
         self.restart_undo_log();
@@ -42,12 +50,14 @@ impl Sim {
     }
 
     /// Lets the AI give its commands, runs all that are queued, advances the date, ends effects,
-    /// fires timers, runs the systems that are due, and then the scripts.
+    /// fires timers, runs the systems that are due, and then the scripts. Once the match has a
+    /// [result](Self::result), it is only a step.
     pub fn tick(&mut self) {
         if self.has_long_ticks { self.on_workers(&mut Self::run_tick) } else { self.run_tick() }
     }
 
     fn run_tick(&mut self) {
+        self.generate();
         let _lap = self.lap("other");
         let start = (!self.is_small() && self.workers.threads() > 1).then(Instant::now);
         self.begin_step();
@@ -70,6 +80,7 @@ impl Sim {
 
     fn finish_step(&mut self, is_tick: bool) {
         self.execute_commands();
+        let is_tick = is_tick && self.result().is_none();
         if is_tick {
             self.advance();
         }
@@ -125,10 +136,16 @@ impl Sim {
         }
     }
 
-    /// Runs as many ticks as there are in `days` days.
+    /// Runs as many ticks as there are in `days` days, or until the match has a [result](Self::result).
     pub fn run_days(&mut self, days: u32) {
         let ticks = self.now().calendar().ticks_in(days);
-        self.on_workers(&mut |sim| (0..ticks).for_each(|_| sim.run_tick()));
+        self.on_workers(&mut |sim| {
+            for _ in 0..ticks {
+                if sim.result().is_none() {
+                    sim.run_tick();
+                }
+            }
+        });
     }
 
     pub(crate) fn begin_step(&mut self) {
@@ -166,24 +183,44 @@ impl Sim {
                 .into_iter()
                 .for_each(|(issuer, it)| _ = self.commands.push(issuer, it));
         }
-        let Self { ruleset, world, knowledge, ai_seed, .. } = &*self;
-        let Some(ai) = &ruleset.ai else { return };
-        let _lap = world.stopwatch.lap(Work::Ai, "all turns");
+        let Some(period) = self.ruleset.ai.as_ref().map(|it| it.period) else { return };
         let is_due = |faction: &Faction| {
             self.played_by_ai[faction.index()]
-                && Key((*faction).into()).is_due(world.tick, ai.period)
+                && Key((*faction).into()).is_due(self.world.tick, period)
         };
-        let mut turns =
-            Vec::from_iter(ruleset.factions().filter(is_due).map(|it| (it, Vec::new())));
+        let (mut turns, factions) = (Vec::new(), self.ruleset.factions().len());
+        turns.extend(self.ruleset.factions().filter(is_due).map(|it| (it, (Vec::new(), true))));
+        for round in 0.. {
+            self.play_ai_round(&mut turns, round);
+            if turns.is_empty() {
+                break;
+            }
+            self.execute_commands();
+            // A replay queues all of a step's commands first, so none may name a faction that the step creates.
+            if self.ruleset.factions().len() != factions {
+                break;
+            }
+        }
+    }
+
+    /// Queues each turn's next commands, and keeps the turns that go on.
+    fn play_ai_round(&mut self, turns: &mut Vec<(Faction, (Vec<Packed>, bool))>, round: u32) {
+        let Self { ruleset, world, knowledge, ai_seed, .. } = &*self;
+        let _lap = world.stopwatch.lap(Work::Ai, "all turns");
+        turns.retain(|it| {
+            world.result().is_none() && world.faction_status(it.0) != FactionStatus::Eliminated
+        });
         self.workers.if_large(turns.len() >= PARALLEL_TURNS).for_each(
             turns.iter_mut(),
             |(faction, turn)| {
-                *turn = ruleset.play_ai(View::on_server(world, knowledge, *faction), *ai_seed);
+                *turn =
+                    ruleset.play_ai(View::on_server(world, knowledge, *faction), *ai_seed, round);
             },
         );
-        for (faction, turn) in turns {
-            turn.into_iter().for_each(|command| _ = self.commands.push(faction, command));
-        }
+        turns.retain_mut(|(faction, (commands, goes_on))| {
+            commands.drain(..).for_each(|command| _ = self.commands.push(*faction, command));
+            *goes_on
+        });
     }
 
     pub(super) fn execute_commands(&mut self) {
@@ -243,6 +280,7 @@ impl Sim {
     /// Handles waiting events, finds what changed, and brings every cache and view up to date.
     pub(crate) fn settle(&mut self) {
         self.handle_events();
+        self.follow_status();
         self.knowledge.disclose(&mut self.world);
         self.world.skip_in_trace();
         if self.timed("finding changes", |sim| sim.world.find_changes()) {
@@ -270,7 +308,7 @@ impl Sim {
         self.begin_step();
         self.execute_commands();
         let result = work(&mut self.world);
-        self.ruleset.schema = self.world.schema.clone();
+        self.follow_status();
         self.settle_with_extensions(false);
         self.end_step(false);
         result
@@ -287,6 +325,9 @@ impl Sim {
             count => _ = recomputed.fetch_add(count, Ordering::Relaxed),
         });
         self.arrays_recomputed += recomputed.into_inner();
+        for (kind, slots) in self.caches.iter_mut().filter_map(|it| it.take_recomputed()) {
+            self.world.entity_tables[kind].modified.insert_all(slots);
+        }
     }
 
     /// Times a part of the engine's own work, until the result is dropped.

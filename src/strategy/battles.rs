@@ -124,6 +124,7 @@ fn battle(world: &mut World, province: ProvinceId) {
             continue;
         }
         report(world, id, &army);
+        world.run_on_action("on_army_destroyed", id, Some(province));
         world.despawn(id);
         world.emit(ArmyDestroyed { owner: army.owner, province });
         for victor in sides.iter().map(|side| side.nation) {

@@ -19,7 +19,7 @@ pub(crate) enum Need {
 }
 
 /// Everything that one system's parameters borrow.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Access {
     pub(crate) needs: Vec<(Need, TypeId, &'static str)>,
 }

@@ -48,6 +48,7 @@ type Places<'a> = dyn Iterator<Item = Option<(&'a dyn EventList, usize)>> + 'a;
 
 type Restore = fn(&StoredTimers, &mut Queue, (&Schema, &Translation)) -> Result<(), RowError>;
 
+#[derive(Clone, Copy)]
 pub(crate) struct EventInfo {
     pub name: &'static str,
     pub type_id: TypeId,
@@ -310,6 +311,17 @@ impl EventBus {
     pub fn new(mut events: Vec<EventInfo>) -> Self {
         events.sort_unstable_by_key(|info| info.name);
         Self { queues: events.into_iter().map(Queue::new).collect(), is_idle: true }
+    }
+
+    /// A copy without the undo log.
+    pub fn fork(&self) -> Self {
+        let fork = |queue: &Queue| {
+            let mut copy = Queue { round: queue.round.clone(), ..Queue::new(queue.info) };
+            copy.events.copy_from(&*queue.events);
+            queue.timers.iter().for_each(|(&date, list)| copy.timers_on(date).copy_from(&**list));
+            copy
+        };
+        Self { queues: self.queues.iter().map(fork).collect(), is_idle: self.is_idle }
     }
 
     pub fn index(&self, event: TypeId) -> Option<usize> {

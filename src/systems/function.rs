@@ -1,6 +1,7 @@
 //! Turning a plain function into a system.
 
 use std::any::{TypeId, type_name};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
@@ -42,6 +43,7 @@ impl Context<'_> {
 type Run = dyn Fn(&Context<'_>) + Send + Sync;
 
 /// A function that is ready to be scheduled, with its name and order.
+#[derive(Clone)]
 pub struct System {
     pub(super) name: String,
     pub(super) access: Access,
@@ -49,12 +51,19 @@ pub struct System {
     pub(super) after: Vec<String>,
     /// The kind that a row system visits.
     pub(super) rows_of: Option<TypeId>,
-    pub(super) run: Box<Run>,
+    pub(super) run: Arc<Run>,
 }
 
 impl System {
     fn new(name: &str, access: Access, rows_of: Option<TypeId>, run: Box<Run>) -> Self {
-        Self { name: name.into(), access, before: Vec::new(), after: Vec::new(), rows_of, run }
+        Self {
+            name: name.into(),
+            access,
+            before: Vec::new(),
+            after: Vec::new(),
+            rows_of,
+            run: run.into(),
+        }
     }
 }
 

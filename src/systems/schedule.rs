@@ -226,6 +226,18 @@ impl Schedule {
         if stuck.is_empty() { Ok(Self { stages }) } else { Err(BuildError::Cycle(stuck)) }
     }
 
+    pub fn fork(&self) -> Self {
+        let fork = |it: &Scheduled| Scheduled {
+            system: it.system.clone(),
+            written_columns: it.written_columns.clone(),
+            kinds: it.kinds.clone(),
+            writes: WriteQueue::default(),
+            written: WrittenRows::default(),
+            ..*it
+        };
+        Self { stages: self.stages.iter().map(|stage| stage.iter().map(fork).collect()).collect() }
+    }
+
     /// The systems' names, in the order in which they were added.
     pub fn names(&self) -> Vec<&str> {
         let mut all = Vec::from_iter(self.stages.iter().flatten());

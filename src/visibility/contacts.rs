@@ -23,6 +23,7 @@ impl Contact {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Contacts {
     pub by_handle: PagedMap<Contact>,
     handles: FastMap<Key, u32>,

@@ -1,6 +1,6 @@
 //! A stored copy of one faction's view: what a client holds, and the server's record of that.
 
-use std::any::TypeId;
+use crate::ecs::KindId;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -219,7 +219,7 @@ pub(crate) struct ViewCopy {
 impl ViewCopy {
     pub fn new(schema: Arc<Schema>) -> Self {
         let empty = |kind: &KindInfo| KindCopy {
-            public: vec![EntityRecord::default(); kind.public_count() as usize],
+            public: vec![EntityRecord::default(); schema.scenario_names(kind).len()],
             ..KindCopy::blank(&schema, kind)
         };
         Self { kinds: Vec::from_iter(schema.kinds.iter().map(empty)).into(), schema }
@@ -230,16 +230,16 @@ impl ViewCopy {
         let (copy, mut found) = (&mut self.kinds[kind], SmallVec::new());
         for row in copy.record(handle).rows().into_iter().flatten() {
             copy.rows.retain_references(row, &mut |kind, handle| {
-                found.extend(self.schema.kind_index(kind).map(|kind| (kind, handle)));
+                found.extend(self.schema.index_of(kind).map(|kind| (kind, handle)));
                 true
             });
         }
         found
     }
 
-    fn holds(&self, kind: TypeId, handle: u32) -> bool {
+    fn holds(&self, kind: KindId, handle: u32) -> bool {
         self.schema
-            .kind_index(kind)
+            .index_of(kind)
             .is_some_and(|kind| self.kinds[kind].record(handle).state.is_known())
     }
 

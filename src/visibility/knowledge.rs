@@ -53,21 +53,25 @@ pub(crate) struct Knowledge {
     pub(super) noted_contacts: Option<Vec<(u16, u64)>>,
 }
 
+pub(super) fn salt_of(world: &Entities, faction: Faction) -> u64 {
+    world.seed.derive("estimates", 0).hash([faction.into(), 0, 0, 0])
+}
+
 impl Knowledge {
     pub fn new(
         world: &Entities,
         systems: Vec<SightSystem>,
         forget_rules: Vec<Option<ForgetRule>>,
     ) -> Self {
-        let (schema, secret) = (&*world.schema, world.seed.derive("estimates", 0));
+        let schema = &*world.schema;
         let contacts = |_| schema.kinds.iter().map(Contacts::new);
         Self {
-            granted: Granted::new(schema, systems.len()),
+            granted: Granted::new(schema, &systems),
             systems,
             forget_rules,
             levels: vec![LevelTable::default(); schema.kinds.len()],
             contacts: schema.all_factions().flat_map(contacts).collect(),
-            salts: schema.all_factions().map(|it| secret.hash([it.into(), 0, 0, 0])).collect(),
+            salts: schema.all_factions().map(|it| salt_of(world, it)).collect(),
             memories: schema.kinds.iter().map(|kind| SeenRows::new(schema, kind)).collect(),
             remembered: vec![Vec::new(); schema.kinds.len()],
             level_changes: schema.kinds.iter().map(|_| LevelChanges::default()).collect(),
@@ -80,7 +84,31 @@ impl Knowledge {
         }
     }
 
-    pub(super) fn reset(&mut self, world: &Entities) {
+    /// An independent copy, without the undo log.
+    pub fn fork(&self) -> Self {
+        let mut memories = Vec::from_iter(self.memories.iter().map(SeenRows::fork));
+        for record in self.undo_log.iter().filter(|it| it.holds_row) {
+            memories[usize::from(record.kind)].abandon_row(record.old.memory_row);
+        }
+        Self {
+            systems: self.systems.clone(),
+            forget_rules: self.forget_rules.clone(),
+            granted: self.granted.clone(),
+            levels: self.levels.clone(),
+            contacts: self.contacts.clone(),
+            memories,
+            remembered: self.remembered.clone(),
+            salts: self.salts.clone(),
+            level_changes: self.levels.iter().map(|_| LevelChanges::default()).collect(),
+            lost_a_handle: self.lost_a_handle.clone(),
+            changes: self.changes.clone(),
+            undo_log: UndoRecords::default(),
+            noted_contacts: None,
+            ..*self
+        }
+    }
+
+    pub fn reset(&mut self, world: &Entities) {
         *self = Self::new(
             world,
             std::mem::take(&mut self.systems),
@@ -204,6 +232,7 @@ impl Knowledge {
     /// Runs the sight systems over the world's latest changes, and moves every level to match.
     pub fn update(&mut self, world: &Entities, is_first: bool, workers: &Workers) {
         self.granted.run(&self.systems, Settled::new(world), workers);
+        self.remember_glimpses(world);
         let mut level_changes = std::mem::take(&mut self.level_changes);
         // Memories are taken before any level moves, so that they refer to what was known then. On the first update,
         // finding the changes moves scenario entities' levels, so each kind must wait for the one before.
@@ -235,6 +264,7 @@ impl Knowledge {
     /// Moves every level to match the world's latest changes, and leaves handles and memories alone.
     pub(super) fn update_levels(&mut self, world: &Entities) {
         self.granted.run(&self.systems, Settled::new(world), &Workers::One);
+        self.granted.glimpses.clear();
         for (kind, table) in world.schema.kinds.iter().zip(&mut self.levels) {
             let combined = self.granted.combined(world, kind);
             for slot in self.granted.revisited[kind.index].iter() {
@@ -345,7 +375,7 @@ impl Knowledge {
 
     /// Describes an entity whose levels differ from those of sight computed afresh.
     pub fn find_stale(&self, world: &Entities) -> Option<String> {
-        let mut afresh = Granted::new(&world.schema, self.systems.len());
+        let mut afresh = Granted::new(&world.schema, &self.systems);
         afresh.run(&self.systems, Settled::new(world).as_all_new(), &Workers::One);
         world.schema.kinds.iter().zip(&self.levels).find_map(|(kind, table)| {
             let (combined, mut levels) = (afresh.combined(world, kind), Levels::default());

@@ -182,7 +182,7 @@ impl Priority {
 }
 
 /// A game's function of a [`Known`], with the kind erased.
-pub(crate) type EntityRule<R> = Box<dyn Fn(&View<'_>, u32, Entry) -> R + Send + Sync>;
+pub(crate) type EntityRule<R> = std::sync::Arc<dyn Fn(&View<'_>, u32, Entry) -> R + Send + Sync>;
 
 /// Gives a priority, and whether it follows from the entity alone.
 pub(crate) type PriorityRule = EntityRule<(Priority, bool)>;
@@ -190,5 +190,7 @@ pub(crate) type PriorityRule = EntityRule<(Priority, bool)>;
 pub(crate) fn entity_rule<K: Kind, R>(
     rule: impl Fn(&Known<'_, K>) -> R + Send + Sync + 'static,
 ) -> EntityRule<R> {
-    Box::new(move |view, handle, entry| rule(&Known::new(*view, Handle::wrap(handle), entry)))
+    std::sync::Arc::new(move |view, handle, entry| {
+        rule(&Known::new(*view, Handle::wrap(handle), entry))
+    })
 }

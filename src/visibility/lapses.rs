@@ -12,6 +12,7 @@ use crate::num::Tick;
 const MOST_UNCHECKED: usize = 1 << 22;
 
 /// When the memories of a kind are forgotten.
+#[derive(Clone)]
 pub(crate) enum ForgetRule {
     /// A game's own rule. Nothing is known of what it reads, so it is asked of every memory on every tick.
     Asked(EntityRule<bool>),
@@ -26,6 +27,7 @@ fn key_of((faction, handle): Held) -> u64 {
     u64::from(faction) << 32 ^ u64::from(handle) ^ u64::from(faction) << 9
 }
 
+#[derive(Clone)]
 pub(crate) struct Lapses {
     days: u32,
     level: Level,

@@ -6,6 +6,7 @@ use crate::ecs::ones;
 
 const PAGE: usize = u64::BITS as usize;
 
+#[derive(Clone)]
 struct Page<T> {
     /// A bit for each entry that is filled. It lies outside the boxed array, so a miss reads no more
     /// memory.
@@ -15,7 +16,7 @@ struct Page<T> {
 
 /// The pages, and a pool of spare arrays. Handles only grow, so old pages empty out and their arrays are
 /// reused.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct PagedMap<T>(Vec<Page<T>>, Vec<Box<[T; PAGE]>>);
 
 #[inline]

@@ -186,10 +186,10 @@ impl Knowledge {
                 levels.reset_to(level(*floor).ok_or_else(invalid)?);
                 for &[low, high, known] in listed.as_chunks().0 {
                     let found = translation
-                        .faction(u16::from_le_bytes([low, high]).into())
+                        .existing_faction(u16::from_le_bytes([low, high]).into(), &world.schema)
                         .zip(level(known));
                     let (faction, known) = found.ok_or_else(invalid)?;
-                    levels.raise(Faction::new(faction as u16), known);
+                    levels.raise(faction, known);
                 }
             }
         }

@@ -6,6 +6,7 @@ use fogline_macros::Component;
 use serde::{Deserialize, Serialize};
 
 use super::contacts::Contact;
+use super::sight::Glimpse;
 use super::{Entry, Knowledge, KnowledgeChange, KnowledgeState, View};
 use crate::ecs::{Disclosure, Entities, Faction, Global, Key, Kind, KindInfo, Level, LevelDrop};
 
@@ -92,27 +93,50 @@ impl Knowledge {
         );
         // The receiver's new handles must not tell in what order the giver met them.
         entries.sort_unstable_by_key(|&(key, _)| key);
-        for (key, entry) in entries {
-            let handle = self.contacts(to, kind.index).handle(key);
-            let own = handle
-                .and_then(|it| View::on_server(world, self, to).entry(kind.index, it))
-                .unwrap_or_default();
-            let Some((state, memory_row)) =
-                self.copy_memory(world, kind, (key, entry), (to, own.state), up_to)
-            else {
-                continue;
-            };
-            let handle =
-                handle.unwrap_or_else(|| self.contacts_mut(to, kind.index).give_next_handle(key));
-            let contact = Contact { state, slot: own.live_at, memory_row };
-            self.update_contact((to, kind.index, handle, key), world.logged_step, |_| contact);
-            self.changes.push(KnowledgeChange {
-                faction: to,
-                kind: kind.index as u16,
-                handle,
-                only_lost_sight: false,
-            });
+        entries.into_iter().for_each(|it| self.give_memory(world, kind, it, (to, up_to)));
+    }
+
+    /// Leaves memories of what sight systems say that factions have seen in passing. Levels must still be those of the
+    /// last settling.
+    pub(super) fn remember_glimpses(&mut self, world: &Entities) {
+        let mut glimpses = std::mem::take(&mut self.granted.glimpses);
+        glimpses.sort_unstable();
+        glimpses.dedup();
+        for Glimpse { kind, key, faction, level, slot } in glimpses.drain(..) {
+            let (state, live_at) = (KnowledgeState::default().at(level), slot as u32);
+            let entry = Entry { state, kind: kind as u32, live_at, memory_row: 0 };
+            self.give_memory(world, &world.schema.kinds[kind], (key, entry), (faction, level));
         }
+        self.granted.glimpses = glimpses;
+    }
+
+    /// Gives a faction a memory of what an entry shows up to a level, if that is news to it.
+    fn give_memory(
+        &mut self,
+        world: &Entities,
+        kind: &KindInfo,
+        (key, entry): (Key, Entry),
+        (to, up_to): (Faction, Level),
+    ) {
+        let handle = self.contacts(to, kind.index).handle(key);
+        let own = handle
+            .and_then(|it| View::on_server(world, self, to).entry(kind.index, it))
+            .unwrap_or_default();
+        let Some((state, memory_row)) =
+            self.copy_memory(world, kind, (key, entry), (to, own.state), up_to)
+        else {
+            return;
+        };
+        let handle =
+            handle.unwrap_or_else(|| self.contacts_mut(to, kind.index).give_next_handle(key));
+        let contact = Contact { state, slot: own.live_at, memory_row };
+        self.update_contact((to, kind.index, handle, key), world.logged_step, |_| contact);
+        self.changes.push(KnowledgeChange {
+            faction: to,
+            kind: kind.index as u16,
+            handle,
+            only_lost_sight: false,
+        });
     }
 
     /// Copies the giver's entry into a memory for the receiver. Returns the receiver's new knowledge state

@@ -1,15 +1,64 @@
 //! Sight systems: plain functions that decide who knows each entity, and how well.
 
+use std::any::Any;
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::SharedSight;
-use crate::ecs::{ColumnSet, Global, LevelTable, Levels, Reads, SlotEntry, Workers};
+use crate::ecs::{ColumnSet, Global, Key, LevelTable, Levels, Reads, SlotEntry, Workers};
 use crate::ecs::{
     Entities, Faction, FactionSet, Id, Kind, KindInfo, Level, Schema, Settled, Slot, SlotSet,
 };
 use crate::num::Tick;
 
-pub(crate) type SightSystem = Box<dyn Fn(&Settled<'_>, &mut Sight<'_>) + Send + Sync>;
+/// The state of a sight system, with its type erased.
+trait SightState: Any + Send + Sync {
+    fn fork(&self) -> Box<dyn SightState>;
+}
+
+impl<S: Any + Clone + Send + Sync> SightState for S {
+    fn fork(&self) -> Box<dyn SightState> {
+        Box::new(self.clone())
+    }
+}
+
+impl Clone for Box<dyn SightState> {
+    fn clone(&self) -> Self {
+        (**self).fork()
+    }
+}
+
+type RunSight = dyn Fn(&mut dyn Any, &Settled<'_>, &mut Sight<'_>) + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) struct SightSystem {
+    new_state: fn() -> Box<dyn SightState>,
+    run: Arc<RunSight>,
+}
+
+impl SightSystem {
+    pub fn new<S: Any + Clone + Default + Send + Sync>(
+        run: impl Fn(&mut S, &Settled<'_>, &mut Sight<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            new_state: || Box::new(S::default()),
+            run: Arc::new(move |state, world, sight| {
+                run(state.downcast_mut().expect("it was made for this system"), world, sight);
+            }),
+        }
+    }
+}
+
+/// An entity that a faction has seen in passing. The order is that in which handles are given.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Glimpse {
+    pub kind: usize,
+    pub key: Key,
+    pub faction: Faction,
+    pub level: Level,
+    pub slot: Slot,
+}
 
 /// Where a sight system records who knows which entity.
 ///
@@ -44,6 +93,7 @@ pub struct Sight<'a> {
     /// The kind and slot of the entity whose grants are in `draft`.
     drafted: Option<(usize, Slot)>,
     draft: &'a mut Levels,
+    glimpses: &'a mut Vec<Glimpse>,
 }
 
 impl Sight<'_> {
@@ -54,9 +104,14 @@ impl Sight<'_> {
     #[inline]
     #[track_caller]
     pub fn of<K: Kind>(&mut self, id: impl Into<Id<K>>) -> Grants<'_> {
+        self.of_key(self.world.schema.kind::<K>().index, id.into().0)
+    }
+
+    #[inline]
+    pub(super) fn of_key(&mut self, kind: usize, key: Key) -> Grants<'_> {
         self.store_draft();
-        let (schema, kind) = (&self.world.schema, self.world.schema.kind::<K>().index);
-        self.drafted = self.world.entity_tables[kind].find(id.into().0).map(|it| (kind, it.0));
+        let schema = &self.world.schema;
+        self.drafted = self.world.entity_tables[kind].find(key).map(|it| (kind, it.0));
         Grants {
             levels: self.draft,
             highest: schema.highest_grant(),
@@ -81,6 +136,34 @@ impl Sight<'_> {
         let kind = self.world.schema.kind::<K>().index;
         let slot = self.world.entity_tables[kind].slot(id.into().0);
         self.granted[kind].row(slot.unwrap_or(Slot::MAX)).listed()
+    }
+
+    /// Leaves a faction a memory of an entity at `level`, as if it had seen it and lost sight of it again. The memory
+    /// is of the entity as it was before the latest changes, so decide by its [old values](crate::Change::before).
+    ///
+    /// # Panics
+    /// If the kind was never registered.
+    #[track_caller]
+    pub fn glimpse<K: Kind>(&mut self, id: impl Into<Id<K>>, faction: Faction, level: Level) {
+        self.glimpse_key((self.world.schema.kind::<K>().index, id.into().0), faction, level);
+    }
+
+    pub(super) fn glimpse_key(
+        &mut self,
+        (kind, key): (usize, Key),
+        faction: Faction,
+        level: Level,
+    ) {
+        let (schema, slot) = (&self.world.schema, self.world.entity_tables[kind].slot(key));
+        let (level, exists) =
+            (level.min(schema.highest_grant()), faction.index() < schema.factions.len());
+        self.glimpses.extend(slot.filter(|_| exists).map(|slot| Glimpse {
+            kind,
+            key,
+            faction,
+            level,
+            slot,
+        }));
     }
 
     /// Most entities are granted what they had, and those need no further work.
@@ -121,6 +204,7 @@ impl Grants<'_> {
 }
 
 /// What one sight system has granted.
+#[derive(Clone)]
 struct SystemGrants {
     /// By kind, the levels, and the slots in which the latest run changed them.
     tables: Vec<LevelTable>,
@@ -129,27 +213,35 @@ struct SystemGrants {
     /// If its last run read nothing that had changed, what it read. Until some of that changes, or an entity
     /// or the tick does, another run would be the same.
     idle: Option<ColumnSet>,
+    state: Box<dyn SightState>,
+    glimpses: Vec<Glimpse>,
 }
 
 /// What each sight system has granted.
+#[derive(Clone)]
 pub(super) struct Granted {
     by_system: Vec<SystemGrants>,
     /// By kind, the slots whose levels may have changed.
     pub revisited: Vec<SlotSet>,
+    /// What the latest run says that factions have seen in passing.
+    pub glimpses: Vec<Glimpse>,
     last_run: Tick,
 }
 
 impl Granted {
-    pub fn new(schema: &Schema, systems: usize) -> Self {
+    pub fn new(schema: &Schema, systems: &[SightSystem]) -> Self {
         let no_slots = || schema.kinds.iter().map(|_| SlotSet::default()).collect();
-        let no_grants = |_| SystemGrants {
+        let no_grants = |system: &SightSystem| SystemGrants {
+            state: (system.new_state)(),
+            glimpses: Vec::new(),
             tables: vec![LevelTable::default(); schema.kinds.len()],
             revisited: no_slots(),
             draft: Levels::default(),
             idle: None,
         };
         Self {
-            by_system: (0..systems).map(no_grants).collect(),
+            by_system: systems.iter().map(no_grants).collect(),
+            glimpses: Vec::new(),
             last_run: Tick(0),
             revisited: no_slots(),
         }
@@ -180,18 +272,30 @@ impl Granted {
             std::mem::replace(&mut self.last_run, world.entities.tick) != world.entities.tick;
         let is_any_dirty = world.entities.entity_tables.iter().any(|it| !it.dirty.is_empty());
         let changed = ColumnSet::of(world.entities.marks.fresh_columns());
-        let is_quiet = |read: &ColumnSet| !is_any_dirty && !read.overlaps(changed);
+        // Modifiers and passings are in no column, so a system that reads them reads all columns.
+        let is_quiet =
+            |read: &ColumnSet| !is_any_dirty && !read.overlaps(changed) && *read != ColumnSet::ALL;
         let all = systems.iter().zip(&mut self.by_system);
         let due = all.filter(|(_, it)| is_new_tick || !it.idle.as_ref().is_some_and(is_quiet));
-        workers.for_each(due, |(system, SystemGrants { tables, revisited, draft, idle })| {
-            let (granted, reads) = (tables, Reads::default());
-            let mut sight =
-                Sight { world: world.entities, granted, revisited, drafted: None, draft };
-            system(&world.noting(&reads), &mut sight);
-            sight.store_draft();
-            *idle = Some(reads.columns()).filter(is_quiet);
-        });
+        workers.for_each(
+            due,
+            |(system, SystemGrants { tables, revisited, draft, idle, state, glimpses })| {
+                let (granted, reads) = (tables, Reads::default());
+                let mut sight = Sight {
+                    world: world.entities,
+                    granted,
+                    revisited,
+                    drafted: None,
+                    draft,
+                    glimpses,
+                };
+                (system.run)(&mut **state, &world.noting(&reads), &mut sight);
+                sight.store_draft();
+                *idle = Some(reads.columns()).filter(is_quiet);
+            },
+        );
         for system in &mut self.by_system {
+            self.glimpses.append(&mut system.glimpses);
             for (all, own) in self.revisited.iter_mut().zip(&mut system.revisited) {
                 if !own.is_empty() {
                     all.insert_all(own);

@@ -62,7 +62,7 @@ impl Knowledge {
         world.schema.kinds.iter().map(store_kind).collect::<Result<_, _>>().map(StoredKnowledge)
     }
 
-    /// Replaces all knowledge with that of a save. The world must just have been restored, so that every
+    /// Fills knowledge that has been reset with that of a save. The world must just have been restored, so that every
     /// component counts as changed. Levels follow from sight, unless a record gives them.
     pub fn restore(
         &mut self,
@@ -77,7 +77,7 @@ impl Knowledge {
                 format!("there are over {MOST_HANDLES}"),
             ));
         }
-        self.reset(world);
+
         self.update_levels(world);
         levels.into_iter().try_for_each(|it| self.restore_levels(it, world, translation))?;
         for (old, stored) in stored.0.iter().enumerate() {
@@ -105,7 +105,7 @@ impl Knowledge {
         };
         let mut rows = Vec::new();
         for (old, (next_handle, contacts)) in stored.factions.iter().enumerate() {
-            let faction = Faction::new(translation.faction(old).ok_or_else(invalid)? as u16);
+            let faction = translation.existing_faction(old, &world.schema).ok_or_else(invalid)?;
             let next_handle = translation.handle(kind, *next_handle).max(kind.public_count());
             self.contacts_mut(faction, kind.index).next_handle = next_handle;
             for &(handle, key, memory) in contacts {

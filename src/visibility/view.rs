@@ -1,12 +1,12 @@
 //! [`View`]: what one faction knows, which is all that its player can read of a match.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 
 use serde_json::{Value, json};
 
 use super::{Knowledge, KnowledgeState, Known, Lookup, ViewCopy};
 use crate::ecs::{BitWriter, Component, Entities, Faction, Global, Handle, Key, Kind, Lens};
-use crate::ecs::{Observer, Schema, SeenRows, Slot, Source, StateHash};
+use crate::ecs::{KindId, Observer, Schema, SeenRows, Setting, Settings, Slot, Source, StateHash};
 use crate::num::{Now, Tick};
 
 /// What one faction knows.
@@ -80,6 +80,15 @@ impl<'a> View<'a> {
     #[track_caller]
     pub fn content<T: Any>(&self) -> &'a T {
         self.schema.content()
+    }
+
+    /// A setting's value.
+    ///
+    /// # Panics
+    /// If the setting was never registered.
+    #[track_caller]
+    pub fn setting<T: Copy + PartialEq>(&self, setting: Setting<T>) -> T {
+        self.content::<Settings>().get(setting)
     }
 
     /// What the faction knows of a resource.
@@ -240,8 +249,8 @@ impl<'a> View<'a> {
         }
     }
 
-    pub(super) fn knows(&self, kind: TypeId, handle: u32) -> bool {
-        self.schema.kind_index(kind).is_some_and(|kind| self.entry(kind, handle).is_some())
+    pub(super) fn knows(&self, kind: KindId, handle: u32) -> bool {
+        self.schema.index_of(kind).is_some_and(|kind| self.entry(kind, handle).is_some())
     }
 
     /// Calls `read` with the entry's live values, if it has any.
@@ -289,10 +298,12 @@ impl<'a> View<'a> {
     }
 }
 
+crate::ecs::reads_status!(View<'_>, view => view.schema);
+
 impl Observer for View<'_> {
-    fn handle_of(&self, faction: Faction, kind: TypeId, key: Key) -> Option<u32> {
+    fn handle_of(&self, faction: Faction, kind: KindId, key: Key) -> Option<u32> {
         let Origin::Server(_, knowledge) = self.origin else { return None };
-        let handle = knowledge.contacts(faction, self.schema.kind_index(kind)?).handle(key)?;
+        let handle = knowledge.contacts(faction, self.schema.index_of(kind)?).handle(key)?;
         Self { faction, ..*self }.knows(kind, handle).then_some(handle)
     }
 

@@ -110,7 +110,8 @@ fn agree_on_the_world<K: Subject>(
             answers.note(truth);
         }
         let selected = condition.select(sim.world(), &mut columns).unwrap();
-        let selected: Vec<Entity> = selected.map(|it| K::ENTITY(it.index())).collect();
+        let selected: Vec<Entity> =
+            selected.map(|it| K::ENTITY(it.public().unwrap().index())).collect();
         prop_assert_eq!(selected, walked::<K>(&case.model, tree), "the columns: {}", tree);
     }
     Ok(())

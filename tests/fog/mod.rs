@@ -5,6 +5,7 @@ mod derived;
 mod lapses;
 use crate::saves::lively;
 mod planted;
+mod radius;
 mod repair;
 mod rule_leaks;
 mod table;

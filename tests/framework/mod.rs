@@ -3,6 +3,7 @@
 mod changes;
 mod commands;
 mod determinism;
+mod embedding;
 mod entities;
 mod extensions;
 mod fog;

@@ -209,6 +209,10 @@ pub fn churn(world: &mut World, ships: &mut Vec<Id<Ship>>, dice: &mut Dice) {
             continue;
         };
         let level = Level::new(dice.roll(1..=5) as u8);
+        // A forged record may have lost a component.
+        if world.peek::<Radar>(ship).is_none() || world.peek::<Cargo>(ship).is_none() {
+            continue;
+        }
         match dice.roll(0..=13) {
             0 => ships.retain(|&other| other != ship || !world.despawn(ship)),
             1 => _ = world.insert(ship, Escort(*dice.pick(ships).unwrap())),

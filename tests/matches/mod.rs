@@ -2,6 +2,8 @@
 
 mod accounts;
 mod blind_lobby;
+mod factions;
+mod growing_game;
 mod harness;
 mod ledger_game;
 mod limits;
@@ -12,6 +14,8 @@ mod ownership;
 mod restarts;
 mod returning;
 mod roles;
+mod settings;
 mod steam;
 mod takeovers;
+mod turns;
 pub mod unbound;

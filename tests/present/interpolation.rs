@@ -243,3 +243,25 @@ fn a_manual_tick_on_a_paused_server_leaves_the_delay_bounded() {
     let longest = (0..288).map(|_| (rig.run(0.01), rig.presenter.delay()).1).max().unwrap();
     assert!(longest > ms(0) && longest < ms(1_000), "{longest:?}");
 }
+
+#[test]
+fn nothing_is_interpolated_between_turns_unless_the_game_asks() {
+    let places = |interpolates_turns| {
+        let mut rig = Rig::of(game, calm(), |it| (it.turns, it.wait_for) = (Some(true), 1));
+        let mut smoothing = Smoothing::default();
+        smoothing.interpolates_turns = interpolates_turns;
+        rig.presenter = Presenter::new(smoothing);
+        rig.set_speed(OWN, 10);
+        rig.run(1.0);
+        assert!(rig.client.end_turn());
+        let mut places = rig.positions(OWN, 3.0);
+        places.dedup();
+        assert_eq!(
+            (places.last(), rig.server.sim().now().tick()),
+            (Some(&rig.true_x(OWN)), Tick(1))
+        );
+        places.len()
+    };
+    assert_eq!(places(false), 2);
+    assert!(places(true) > 4);
+}

@@ -33,6 +33,19 @@ fn the_example_is_the_tutorial_s_code() {
 }
 
 #[test]
+fn the_guide_to_grids_quotes_frontier() {
+    let squeezed = |text: &str| String::from_iter(text.split_whitespace());
+    let files = std::fs::read_dir("../games/frontier/src").unwrap().map(|it| it.unwrap().path());
+    let files = files.chain(["../games/frontier/data/events/frontier.txt".into()]);
+    let source = squeezed(&String::from_iter(files.map(|it| std::fs::read_to_string(it).unwrap())));
+    let blocks = include_str!("../../docs/grid.md").split("```").skip(1).step_by(2);
+    let quotes =
+        Vec::from_iter(blocks.filter_map(|it| it.strip_prefix("rust").or(it.strip_prefix("text"))));
+    assert!(quotes.len() > 10);
+    quotes.iter().for_each(|it| assert!(source.contains(&squeezed(it)), "{it}"));
+}
+
+#[test]
 fn every_link_leads_somewhere() {
     let pages = std::fs::read_dir("../docs").unwrap().map(|it| it.unwrap().path());
     for path in

@@ -122,9 +122,14 @@ fn localisation_reads_alike_however_it_was_saved() {
 }
 
 #[test]
-fn a_scope_for_a_kind_that_is_only_spawned_is_an_error() {
+fn a_keyword_on_the_public_id_of_a_spawned_kind_is_an_error() {
     #[derive(fogline::Kind)]
     struct Army;
-    let error = game(&[]).kind::<Army>().script_scope::<Army>("army").build().err().unwrap();
-    assert!(error.to_string().contains("`army` has no scenario entities"), "{error}");
+    let game = game(&[]).kind::<Army>().script_scope::<Army>("army");
+    let error = game
+        .keywords(|words| _ = words.effect("rest", |_, _: fogline::PublicId<Army>, ()| ()))
+        .build()
+        .err()
+        .unwrap();
+    assert!(error.to_string().contains("by_id"), "{error}");
 }

@@ -10,4 +10,5 @@ mod macros;
 mod realms;
 mod reloading;
 mod saving;
+mod spawned;
 mod templates;

@@ -7,8 +7,10 @@ use clap::Subcommand;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::cli::support::arguments::speed;
-use crate::cli::support::members::member_json;
+use crate::cli::support::arguments::{setting, speed};
+use crate::cli::support::hook::ServerHook;
+use crate::cli::support::members::{member_json, turn_json};
+use crate::cli::support::reports::describe_settings;
 use crate::net::{ComponentTraffic, Member, MemberId, Password, Server};
 use crate::sim::{Ruleset, SaveError, Task};
 
@@ -23,6 +25,16 @@ pub(crate) enum AdminOrder {
     Traffic,
     /// Start the clock, whoever is missing
     Start,
+    /// Change a setting in the lobby, or with none given, list them
+    Set {
+        #[arg(value_name = "KEY=VALUE", value_parser = setting)]
+        settings: Vec<(String, String)>,
+    },
+    /// Give an order of the game's own
+    Game {
+        #[arg(value_name = "WORD")]
+        words: Vec<String>,
+    },
     /// Set the days a second
     Speed {
         #[arg(value_parser = speed)]
@@ -110,7 +122,8 @@ fn status(server: &Server, now: Duration) -> Value {
         "tick": time.tick().0,
         "clock": states.iter().find(|it| it.0).map_or("running", |it| it.1),
         "days_per_second": clock.days_per_second,
-        "members": Value::from_iter(members),
+        "turn": server.lobby().turn().map(|it| turn_json(it, ruleset, now)),
+    "members": Value::from_iter(members),
         "waiting": Value::from_iter(server.applicants().map(|(member, address)| located(member, address))),
     })
 }
@@ -132,7 +145,12 @@ fn find<'m>(
 }
 
 impl AdminOrder {
-    pub fn execute(self, server: &mut Server, now: Duration) -> Result<Answer, String> {
+    pub fn execute(
+        self,
+        server: &mut Server,
+        hook: &mut dyn ServerHook,
+        now: Duration,
+    ) -> Result<Answer, String> {
         let ruleset = server.sim().ruleset().clone();
         let seat = |tag: &str| {
             ruleset.faction(tag).ok_or(format!("{tag:?} is no nation, and nobody who waits"))
@@ -151,6 +169,21 @@ impl AdminOrder {
                 server.start();
                 "the clock is started".into()
             }
+            Self::Set { settings } => {
+                // None is changed unless all are right.
+                settings
+                    .iter()
+                    .try_for_each(|it| ruleset.settings().normalise(&it.0, &it.1).map(drop))
+                    .map_err(|it| it.to_string())?;
+                settings
+                    .iter()
+                    .try_for_each(|it| server.set_setting(&it.0, &it.1))
+                    .map_err(|it| it.to_string())?;
+                let (text, mut keys) = describe_settings(server.sim().ruleset());
+                keys["done"] = text.into();
+                return Ok(Answer::Now(keys));
+            }
+            Self::Game { words } => hook.admin(server, &words).map_err(|it| it.to_string())?,
             Self::Speed { days_per_second } => {
                 server.set_speed(days_per_second).then_some(()).ok_or("that is no speed")?;
                 format!("the speed is {days_per_second} days a second")

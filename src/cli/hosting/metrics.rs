@@ -5,6 +5,7 @@ use std::net::{SocketAddr, TcpListener};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use crate::cli::support::hook::ServerHook;
 use crate::http::{HttpServer, Request, StatusCode, respond};
 use crate::net::{ComponentTraffic, MemberReport, Server};
 
@@ -38,10 +39,10 @@ impl Metrics {
         Ok(Self { address, page, next_refresh: Duration::ZERO, _http })
     }
 
-    pub fn refresh(&mut self, server: &mut Server, now: Duration) {
+    pub fn refresh(&mut self, server: &mut Server, hook: &dyn ServerHook, now: Duration) {
         if now >= self.next_refresh {
             self.next_refresh = now + INTERVAL;
-            let page = Some((page(server, now), Instant::now()));
+            let page = Some((page(server, now) + &game_page(hook.metrics(server)), Instant::now()));
             *self.page.lock().unwrap_or_else(PoisonError::into_inner) = page;
         }
     }
@@ -64,7 +65,7 @@ fn page(server: &mut Server, now: Duration) -> String {
     let (sim, clock, reports) = (server.sim(), server.clock(), Vec::from_iter(server.reports(now)));
     let mut page = String::new();
     let describe = |page: &mut String, name: &str, help: &str| {
-        let sort = if name.ends_with("_total") { "counter" } else { "gauge" };
+        let sort = sort_of(name);
         _ = writeln!(page, "# HELP fogline_{name} {help}\n# TYPE fogline_{name} {sort}");
     };
     for (name, help, value) in [
@@ -105,6 +106,19 @@ fn page(server: &mut Server, now: Duration) -> String {
         _ = writeln!(page, "fogline_{name}{{kind=\"{kind}\",component=\"{component}\"}} {bytes}");
     }
     page
+}
+
+/// A character that no name of a metric may have becomes `_`.
+fn game_page(figures: Vec<(&str, f64)>) -> String {
+    let lines = |(name, value): (&str, f64)| {
+        let name = name.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        format!("# TYPE game_{name} {}\ngame_{name} {value}\n", sort_of(&name))
+    };
+    figures.into_iter().map(lines).collect()
+}
+
+fn sort_of(name: &str) -> &'static str {
+    if name.ends_with("_total") { "counter" } else { "gauge" }
 }
 
 fn escaped(label: &str) -> String {

@@ -8,7 +8,9 @@ use serde_json::json;
 use super::admin_orders::{Answer, Reply};
 use super::control::Control;
 use super::metrics::Metrics;
+use crate::cli::support::hook::ServerHook;
 use crate::cli::support::members::{describe, host_json, member_json, report_chat};
+use crate::cli::support::reports::{describe_result, result_json};
 use crate::cli::support::terminal::Reporter;
 use crate::net::{Address, Invitation, Server, ServerEvent};
 use crate::sim::Task;
@@ -16,6 +18,7 @@ use crate::sim::Task;
 pub(crate) struct Supervisor {
     control: Option<Control>,
     metrics: Option<Metrics>,
+    hook: Box<dyn ServerHook>,
     reporter: Reporter,
     /// A save that `admin` waits for. Later orders wait behind it.
     saving: Option<(Task<Reply>, Sender<Reply>)>,
@@ -43,17 +46,18 @@ impl Supervisor {
     /// Opens an admin channel, unless `control` already is one.
     pub fn new(
         server: &Server,
-        control: Option<Control>,
-        metrics: Option<Metrics>,
+        (control, metrics): (Option<Control>, Option<Metrics>),
+        hook: Box<dyn ServerHook>,
         reporter: Reporter,
     ) -> Self {
         let control = control.or_else(|| open_control(server.invitation()));
-        Self { control, metrics, reporter, saving: None }
+        Self { control, metrics, hook, reporter, saving: None }
     }
 
     /// Prints events, carries out orders and refreshes metrics. Call this after each update of the server.
     pub fn update(&mut self, server: &mut Server, now: Duration) {
         server.events().iter().for_each(|event| self.report(event, server));
+        self.hook.update(server, now);
         if self.saving.as_ref().is_some_and(|it| it.0.is_finished()) {
             self.finish_save();
         }
@@ -61,13 +65,18 @@ impl Supervisor {
             && let Some((order, reply)) =
                 self.control.as_ref().and_then(|it| it.orders.try_recv().ok())
         {
-            match order.execute(server, now) {
+            match order.execute(server, &mut *self.hook, now) {
                 Ok(Answer::Later(task)) => self.saving = Some((task, reply)),
                 Ok(Answer::Now(answer)) => _ = reply.send(Ok(answer)),
                 Err(error) => _ = reply.send(Err(error)),
             }
         }
-        self.metrics.iter_mut().for_each(|metrics| metrics.refresh(server, now));
+        self.metrics.iter_mut().for_each(|metrics| metrics.refresh(server, &*self.hook, now));
+    }
+
+    /// Call it once the server has been closed.
+    pub fn stop(&mut self, server: &Server) {
+        self.hook.stop(server);
     }
 
     fn finish_save(&mut self) {
@@ -91,6 +100,16 @@ impl Supervisor {
         };
         match event {
             ServerEvent::Joined(seat) => of_seat("joined", seat, "joined"),
+            ServerEvent::MissedDeadline(seat) => {
+                of_seat("missed_deadline", seat, "has missed the deadline")
+            }
+            ServerEvent::Ended(result) => {
+                self.reporter.report(
+                    "ended",
+                    describe_result(result, ruleset),
+                    json!({ "result": result_json(ruleset) }),
+                );
+            }
             ServerEvent::Left(seat) => of_seat("left", seat, "left"),
             ServerEvent::PauseAsked(seat, true) => of_seat("pause_asked", seat, "asks for a pause"),
             ServerEvent::PauseAsked(seat, false) => of_seat("resume_asked", seat, "asks to go on"),

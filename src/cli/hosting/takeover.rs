@@ -11,6 +11,7 @@ use super::content_copy;
 use super::control::Control;
 use super::listening::{listen, report_listening};
 use super::supervisor::{Supervisor, open_control, takeover_command};
+use crate::cli::support::hook::ServerHook;
 use crate::cli::support::keys::server_key;
 use crate::cli::support::terminal::Reporter;
 use crate::net::{Client, ClientEvent, UdpLink};
@@ -25,14 +26,21 @@ pub(crate) struct Takeover {
     /// The admin channel, while the replica waits for `admin takeover`.
     control: Option<Control>,
     supervisor: Option<Supervisor>,
+    new_hook: fn() -> Box<dyn ServerHook>,
     reporter: Reporter,
 }
 
 impl Takeover {
+    /// Call it once any server that the client runs has been closed.
+    pub fn stop(&mut self, client: &Client) {
+        self.supervisor.iter_mut().zip(client.server()).for_each(|(it, server)| it.stop(server));
+    }
+
     pub fn new(
         asked: Option<SocketAddr>,
         own: SocketAddr,
         (state, source): (Option<&Path>, &GameSource),
+        new_hook: fn() -> Box<dyn ServerHook>,
         reporter: Reporter,
     ) -> Result<Self, GameError> {
         let folder = state.map(StateFolder::open).transpose()?;
@@ -52,7 +60,15 @@ impl Takeover {
         }
         let listener = asked.map(|address| listen(address, &server_key(state)?)).transpose()?;
         folder.iter().for_each(|folder| content_copy::update(folder, source));
-        Ok(Self { pending: Some(own), listener, folder, control: None, supervisor: None, reporter })
+        Ok(Self {
+            pending: Some(own),
+            listener,
+            folder,
+            control: None,
+            supervisor: None,
+            new_hook,
+            reporter,
+        })
     }
 
     /// Call this after each update of the client.
@@ -71,10 +87,16 @@ impl Takeover {
             if let Some(Err(error)) = self.folder.take().map(|folder| server.keep_in(folder)) {
                 tracing::error!("the match goes on without a state folder: {error}");
             }
+            let mut hook = (self.new_hook)();
+            if let Err(error) = hook.start(server) {
+                tracing::error!(
+                    "the match goes on, though the game's hook has failed to start: {error}"
+                );
+            }
             let supervisor = Supervisor::new(
                 server,
-                self.control.take(),
-                None,
+                (self.control.take(), None),
+                hook,
                 self.reporter.with_prefix("host_"),
             );
             report_listening(self.reporter, "hosting", server, None);

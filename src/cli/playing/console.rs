@@ -2,14 +2,18 @@
 
 use std::io::{BufRead, Read};
 use std::sync::mpsc::{Receiver, sync_channel};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::cli::support::members::{describe, member_json, report_chat};
+use crate::cli::support::arguments::setting;
+use crate::cli::support::members::{describe, describe_turn, member_json, report_chat, turn_json};
+use crate::cli::support::reports::describe_settings;
 use crate::cli::support::terminal::Reporter;
-use crate::net::{Client, ClientEvent, ClientStatus, Member, Password, Role};
+use crate::net::{Client, ClientEvent, ClientStatus, Member, Password, Role, Server};
 
-const HELP: &str = "type to chat, or /who, /seat TAG, /ready, /unready, /pause or /resume";
+const HELP: &str =
+    "type to chat, or /who, /seat TAG, /ready, /unready, /set KEY=VALUE, /end, /pause or /resume";
 
 /// The bytes that are read of a line; the rest is skipped. This is far more than chat allows.
 const LINE_LIMIT: u64 = 16 << 10;
@@ -44,16 +48,21 @@ impl Console {
     }
 
     /// Prints the events and handles one typed line. Call this after each update of the client.
-    pub fn update(&self, client: &mut Client, events: &[ClientEvent]) {
-        events.iter().for_each(|event| self.report(event, client));
+    pub fn update(
+        &self,
+        (client, server): (&mut Client, Option<&mut Server>),
+        events: &[ClientEvent],
+        now: Duration,
+    ) {
+        events.iter().for_each(|event| self.report(event, client, now));
         if client.status() == ClientStatus::Playing
             && let Ok(line) = self.lines.try_recv()
         {
-            self.handle_line(line.trim(), client);
+            self.handle_line(line.trim(), client, server);
         }
     }
 
-    fn handle_line(&self, line: &str, client: &mut Client) {
+    fn handle_line(&self, line: &str, client: &mut Client, server: Option<&mut Server>) {
         match line.split_once(' ').unwrap_or((line, "")) {
             ("", _) => {}
             (word @ ("/ready" | "/unready"), "") => client.set_ready(word == "/ready"),
@@ -65,6 +74,18 @@ impl Console {
                 }
                 None => tracing::warn!("{tag:?} is no nation"),
             },
+            ("/end", "") if client.end_turn() => {}
+            ("/end", "") => tracing::warn!("there is no turn to end"),
+            ("/set", "") => self.report(&ClientEvent::SettingsChanged, client, Duration::ZERO),
+            ("/set", text) => {
+                let set = setting(text).and_then(|(key, value)| {
+                    let server = server
+                        .or(client.server_mut())
+                        .ok_or("only the host can change a setting")?;
+                    server.set_setting(&key, &value).map_err(|it| it.to_string())
+                });
+                set.unwrap_or_else(|error| tracing::warn!("{error}"));
+            }
             ("/who", "") => {
                 let (members, ruleset) = (|| client.lobby().members(), client.ruleset());
                 let text = Vec::from_iter(members().map(|it| describe(it, ruleset))).join(", ");
@@ -76,7 +97,7 @@ impl Console {
         }
     }
 
-    fn report(&self, event: &ClientEvent, client: &Client) {
+    fn report(&self, event: &ClientEvent, client: &Client, now: Duration) {
         let (ruleset, clock) = (client.ruleset(), client.lobby().clock());
         let of_member = |name, member: &Member, what: &str| {
             let mut keys = member_json(member, ruleset);
@@ -98,6 +119,7 @@ impl Console {
                 let text = match (clock.has_started, clock.is_paused) {
                     (false, _) => "the clock has yet to start".into(),
                     (true, true) => "the clock is stopped".into(),
+                    (true, false) if clock.has_turns => "the match goes on by turns".into(),
                     (true, false) if clock.is_slowed => {
                         "the clock runs slowly, for a player who lags".into()
                     }
@@ -106,6 +128,15 @@ impl Console {
                     }
                 };
                 self.reporter.report("clock", text, json!(clock));
+            }
+            ClientEvent::SettingsChanged => {
+                let (text, keys) = describe_settings(ruleset);
+                self.reporter.report("settings", text, keys);
+            }
+            ClientEvent::TurnChanged => {
+                let turn = client.lobby().turn().map(|it| turn_json(it, ruleset, now));
+                turn.into_iter()
+                    .for_each(|it| self.reporter.report("turn", describe_turn(&it), it));
             }
             ClientEvent::RoleRefused(why) => {
                 self.reporter.report("refused", why, json!({ "reason": why.to_string() }));

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::cli::support::home::SeatFiles;
 use crate::cli::support::keys::Pin;
 use crate::cli::support::members::host_json;
+use crate::cli::support::reports::{describe_result, result_json};
 use crate::cli::support::terminal::Reporter;
 use crate::net::{Address, Client, ClientEvent};
 
@@ -44,6 +45,10 @@ impl EventPrinter<'_> {
                     .iter()
                     .for_each(|it| it.write_dumps(tick, "json", [&dumps[0], &dumps[1]]));
                 dated("repaired");
+            }
+            ClientEvent::Ended(result) => {
+                let keys = json!({ "result": result_json(client.ruleset()) });
+                self.reporter.report("ended", describe_result(result, client.ruleset()), keys);
             }
             ClientEvent::Resyncing => dated("resyncing"),
             ClientEvent::Resynced(resync) => {

@@ -100,7 +100,11 @@ impl HostingPlayer {
             return Ok(());
         };
         match screen.poll((client, Some(server)), now) {
-            Ok(events) => self.console.iter().for_each(|console| console.update(client, &events)),
+            Ok(events) => {
+                if let Some(console) = &self.console {
+                    console.update((client, Some(server)), &events, now);
+                }
+            }
             Err(ClientError::Refused(refusal)) => return Err(refusal.to_string()),
             Err(error) => {
                 tracing::error!("the hosting player is out: {error}");

@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::cli::hosting::admin_orders::AdminOrder;
 use crate::cli::hosting::control::Endpoint;
 use crate::cli::support::keys::new_server_password;
+use crate::cli::support::members::describe_turn;
 use crate::cli::support::terminal::{print_escaped, print_json};
 use crate::net::Password;
 use crate::sim::GameError;
@@ -101,5 +102,6 @@ fn status_lines(status: &Value) -> Vec<String> {
         format!("{} {state:<9} {ping} ms, {loss:.1}% lost, {bytes} B/s, {repairs} repairs", who(it))
     });
     let waiting = list("waiting").map(|it| format!("{} waits to be admitted", who(it)));
-    [clock].into_iter().chain(members).chain(waiting).collect()
+    let turn = Some(&status["turn"]).filter(|it| it.is_object()).map(describe_turn);
+    [clock].into_iter().chain(turn).chain(members).chain(waiting).collect()
 }

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use crate::cli::support::arguments::Content;
+use crate::cli::support::arguments::{ChosenSettings, Content};
 use crate::cli::support::game::GameLoader;
 use crate::cli::support::terminal::print;
 use crate::sim::GameError;
@@ -13,6 +13,8 @@ use crate::testing::audit;
 pub(crate) struct Audit {
     #[command(flatten)]
     content: Content,
+    #[command(flatten)]
+    settings: ChosenSettings,
     /// The nation
     #[arg(long = "as", value_name = "TAG")]
     faction: String,
@@ -30,7 +32,9 @@ pub(crate) struct Audit {
 impl Audit {
     pub fn execute(self, loader: GameLoader) -> Result<(), GameError> {
         let game = self.content.load(loader)?;
-        let found = audit(&self.faction, self.days, || game.builder().seed(self.seed))?;
+        let found = audit(&self.faction, self.days, || {
+            self.settings.apply(game.builder()).seed(self.seed)
+        })?;
         Ok(if self.json {
             print(serde_json::to_value(found)?)
         } else {

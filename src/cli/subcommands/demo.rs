@@ -7,8 +7,9 @@ use serde_json::Value;
 use crate::cli::hosting::listening::listen;
 use crate::cli::playing::client_loop::play_to_end;
 use crate::cli::playing::screen::Terminal;
-use crate::cli::support::arguments::{Content, speed};
+use crate::cli::support::arguments::{ChosenSettings, Content, speed};
 use crate::cli::support::game::{DynGame, GameLoader};
+use crate::cli::support::reports::describe_result;
 use crate::cli::support::terminal::{BackgroundBar, Pacer, day_bar, print};
 use crate::net::{Client, Server, ServerKey, ServerOptions, UdpLink};
 use crate::num::{Seed, Tick};
@@ -20,6 +21,8 @@ use crate::visibility::Chain;
 pub(crate) struct Demo {
     #[command(flatten)]
     content: Content,
+    #[command(flatten)]
+    settings: ChosenSettings,
     /// How many clients
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=256))]
     clients: u16,
@@ -38,7 +41,7 @@ impl Demo {
     pub fn execute(self, loader: GameLoader) -> Result<(), GameError> {
         let game = self.content.load(loader)?;
         let seed = self.seed.map_or_else(Seed::from_os, |seed| Ok(seed.into()))?;
-        let sim = game.builder().seed(seed).build()?;
+        let sim = self.settings.apply(game.builder()).seed(seed).build()?;
         let key = ServerKey::generate()?;
         let link = listen(([127, 0, 0, 1], 0).into(), &key)?;
         let mut clients = Vec::new();
@@ -88,6 +91,7 @@ fn report(game: &dyn DynGame, sim: &Sim, clients: &[Client]) -> Result<(), GameE
     let summary: Vec<_> =
         summary.map(|(name, count)| format!("{} {name}", HumanCount(count))).collect();
     print(format_args!("On {} the world has {}.", sim.now().date(), summary.join(", ")))?;
+    sim.result().into_iter().try_for_each(|it| print(describe_result(it, sim.ruleset())))?;
     let mut all_equal = true;
     for (view, traffic) in clients.iter().filter_map(|it| Some((it.view()?, it.traffic()))) {
         let (held, expected) = (view.to_json(), sim.view(view.faction()).to_json());

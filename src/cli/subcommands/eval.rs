@@ -2,9 +2,10 @@
 
 use clap::Args;
 
-use crate::cli::support::arguments::Content;
+use crate::cli::support::arguments::{ChosenSettings, Content};
 use crate::cli::support::game::GameLoader;
 use crate::cli::support::terminal::{print, print_escaped};
+use crate::ecs::Key;
 use crate::script::{Reader, Snippet, Truth};
 use crate::sim::GameError;
 
@@ -13,6 +14,8 @@ use crate::sim::GameError;
 pub(crate) struct Eval {
     #[command(flatten)]
     content: Content,
+    #[command(flatten)]
+    settings: ChosenSettings,
     /// The entity that they are about: a nation's tag, or a province's number
     #[arg(long, value_name = "TAG|PROVINCE_ID")]
     scope: String,
@@ -38,7 +41,8 @@ pub(crate) struct Eval {
 
 impl Eval {
     pub fn execute(self, loader: GameLoader) -> Result<(), GameError> {
-        let mut sim = self.content.load(loader)?.builder().seed(self.seed).build()?;
+        let mut sim =
+            self.settings.apply(self.content.load(loader)?.builder()).seed(self.seed).build()?;
         sim.ruleset().factions().for_each(|faction| _ = sim.set_ai(faction, false));
         let scripts = sim.ruleset().scripts().ok_or("this game has no scripts")?;
         let unknown = |flag, name: &str| format!("{flag}: the scenario has no {name:?}");
@@ -61,7 +65,7 @@ impl Eval {
         for (number, text) in (1..).zip(&self.effects) {
             sim.run_snippet(
                 &Snippet { label: &format!("effect {number}"), text, kind },
-                subject.index(),
+                Key::public(sim.world.schema.kinds[kind].name, subject.index()),
             )?;
         }
         sim.run_days(self.days);

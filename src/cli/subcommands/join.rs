@@ -18,6 +18,7 @@ use crate::cli::support::game::GameLoader;
 use crate::cli::support::home::{SeatFiles, rescue};
 use crate::cli::support::keys::{Pin, server_password};
 use crate::cli::support::outputs::{cannot_write, check_writable, save_or_rescue};
+use crate::cli::support::reports::result_json;
 use crate::cli::support::signals::Interruption;
 use crate::cli::support::terminal::{BackgroundBar, LINGER_TIME, Reporter, join_bar};
 use crate::net::{Client, ClientError, ClientEvent, ClientStatus, DisconnectReason};
@@ -93,15 +94,17 @@ pub(crate) struct Join {
 }
 
 impl Join {
-    fn role(&self, ruleset: &Ruleset) -> Result<Role, String> {
-        let faction = |tag: &str| {
-            ruleset.faction(tag).ok_or(format!("{tag:?}: {}", JoinRefusal::NoSuchFaction))
-        };
+    /// The server looks up a name that the game lacks, since its rules may have created the faction.
+    fn client(&self, ruleset: Ruleset, link: UdpLink) -> Client {
         match (&self.faction, &self.observe) {
-            (Some(tag), _) => faction(tag).map(Role::Player),
-            (_, Some(all)) if all == "all" => Ok(Role::Overseer),
-            (_, Some(tag)) => faction(tag).map(Role::Observer),
-            _ => Ok(if self.standby { Role::Standby } else { Role::Visitor }),
+            (Some(name), _) => Client::new(ruleset, link, name),
+            (_, Some(all)) if all == "all" => Client::in_role(ruleset, link, Role::Overseer),
+            (_, Some(name)) => Client::observing(ruleset, link, name),
+            _ => Client::in_role(
+                ruleset,
+                link,
+                if self.standby { Role::Standby } else { Role::Visitor },
+            ),
         }
     }
 
@@ -143,25 +146,30 @@ impl Join {
         let source = self.source();
         let game = loader.load(&source)?;
         let ruleset = game.builder().ruleset()?;
-        let (role, pin) = (self.role(&ruleset)?, Pin::of(address));
+        let pin = Pin::of(address);
         self.dump.iter().chain(&self.save).try_for_each(|path| check_writable(path))?;
         let key = invited.map_or_else(|| pin.read(), |key| Ok(Some(key)))?;
         let link =
             UdpLink::connect(address, key).map_err(|it| format!("cannot reach {address}: {it}"))?;
         let own = SocketAddr::new(link.local_address().ip(), 0);
         let state = (self.state.as_deref(), &source);
-        let takeover = (!self.no_host).then(|| Takeover::new(self.listen, own, state, reporter));
+        let takeover = (!self.no_host)
+            .then(|| Takeover::new(self.listen, own, state, loader.new_hook, reporter));
         let mut takeover = takeover.transpose()?;
         let console = self.console || self.lobby && !self.viewer_flags.view;
         let password = self.client_flags.password()?;
         screen.begin(&ruleset, &password)?;
-        let who = role.describe(&ruleset);
+        let client = self.client(ruleset, link);
+        let role = client.role();
+        let created =
+            self.faction.as_ref().or(self.observe.as_ref()).filter(|_| role == Role::Visitor);
+        let who =
+            created.map_or_else(|| role.describe(client.ruleset()), |name| format!("{name:?}"));
         let files = SeatFiles::new(address, &who);
-        let mut client =
-            (self.client_flags.apply(Client::in_role(ruleset, link, role), &password)?)
-                .with_server_password(given_password.map_or_else(server_password, Ok)?)
-                .with_patience(Duration::from_secs(self.patience.into()))
-                .replicating(move || game.builder().source(&source));
+        let mut client = (self.client_flags.apply(client, &password)?)
+            .with_server_password(given_password.map_or_else(server_password, Ok)?)
+            .with_patience(Duration::from_secs(self.patience.into()))
+            .replicating(move || game.builder().source(&source));
         client = self.run_ahead.into_iter().fold(client, Client::running_ahead);
         client =
             if self.ask || self.viewer_flags.view { client.waiting_for_consent() } else { client };
@@ -207,11 +215,12 @@ impl Join {
                     .or_else(|| start_caching(client));
             }
             events.iter().for_each(|event| printer.print(event, client));
-            console.iter().for_each(|console| console.update(client, events));
+            console.iter().for_each(|console| console.update((client, None), events, now));
             takeover.iter_mut().for_each(|it| it.update(client, events, now));
         });
         bar.finish();
         let closed = client.server_mut().map_or(Ok(()), |server| server.close(last + LINGER_TIME));
+        takeover.iter_mut().for_each(|it| it.stop(&client));
         let sim = client.server().map(|server| server.sim()).or(client.sim());
         let kept = client.server().and_then(|_| screen.autosave_paths()).map(|[save, _]| save);
         // Whoever hosts, or has lost its host, may have the only copy.
@@ -253,6 +262,7 @@ impl Join {
         });
         let mut keys =
             json!({ "tick": now.map(|it| it.tick().0), "repairs": client.traffic().repairs });
+        keys["result"] = result_json(client.ruleset());
         sim.iter().for_each(|sim| keys["hash"] = sim.hash().to_string().into());
         reporter.report("finished", text, keys);
         Ok(())

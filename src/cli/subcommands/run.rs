@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use clap::Args;
 
-use crate::cli::support::arguments::{Content, Threads};
+use crate::cli::support::arguments::{ChosenSettings, Content, Threads};
 use crate::cli::support::game::GameLoader;
 use crate::cli::support::outputs::Outputs;
 use crate::cli::support::reports::{ScriptCounts, print_result};
@@ -19,7 +19,9 @@ use crate::sim::{GameError, Save};
 pub(crate) struct Run {
     #[command(flatten)]
     content: Content,
-    /// How many days
+    #[command(flatten)]
+    settings: ChosenSettings,
+    /// How many days, unless the rules end the match sooner
     #[arg(long, value_name = "N")]
     days: u32,
     /// The seed of the dice; 1 unless given. A loaded match keeps its own
@@ -31,7 +33,7 @@ pub(crate) struct Run {
     #[arg(long)]
     no_ai: bool,
     /// Go on from this save, with its scenario and mods unless others are given
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "set")]
     load: Option<PathBuf>,
     #[command(flatten)]
     outputs: Outputs,
@@ -53,12 +55,12 @@ impl Run {
     pub fn execute(self, loader: GameLoader) -> Result<(), GameError> {
         let save = self.load.as_ref().map(Save::read).transpose()?;
         let (game, builder) = self.content.game(loader, save.as_ref())?;
-        let builder = self.threads.apply(builder).seed(self.seed.unwrap_or(1));
+        let builder = self.threads.apply(self.settings.apply(builder)).seed(self.seed.unwrap_or(1));
         let mut sim = match save {
             Some(save) => builder.load(&save)?,
             None => builder.build()?,
         };
-        sim.ruleset().factions().for_each(|faction| _ = sim.set_ai(faction, !self.no_ai));
+        sim.generate();
         Vec::from_iter(sim.seated()).into_iter().for_each(|faction| sim.set_player(faction, false));
         let (mut writing, interruption) =
             (self.outputs.start(&mut sim, self.load.as_deref())?, Interruption::catch());
@@ -67,13 +69,21 @@ impl Run {
         if self.profile {
             sim.start_profile();
         }
-        for _ in (0..self.days).take_while(|_| !interruption.is_requested()) {
+        'days: for _ in (0..self.days).take_while(|_| !interruption.is_requested()) {
             match watcher.as_mut().map(|watcher| watcher.update(&mut sim, start.elapsed())) {
                 Some(Ok(true)) => tracing::info!("reloaded the scripts"),
                 Some(Err(error)) => log_broken_edit(&error),
                 _ => {}
             }
             for _ in 0..sim.now().calendar().ticks_in(1) {
+                if sim.result().is_some() {
+                    break 'days;
+                }
+                // The rules may have created a faction.
+                sim.ruleset()
+                    .factions()
+                    .filter(|_| self.no_ai)
+                    .for_each(|faction| _ = sim.set_ai(faction, false));
                 sim.tick();
                 script_counts.add(&sim);
                 if self.check_caches {

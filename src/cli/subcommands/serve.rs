@@ -13,11 +13,12 @@ use crate::cli::hosting::metrics::Metrics;
 use crate::cli::hosting::supervisor::Supervisor;
 use crate::cli::playing::player::PlayerFlags;
 use crate::cli::playing::screen::{Screen, Terminal};
-use crate::cli::support::arguments::{Content, address, speed};
+use crate::cli::support::arguments::{ChosenSettings, Content, address, duration, speed};
 use crate::cli::support::game::GameLoader;
 use crate::cli::support::home::rescue;
 use crate::cli::support::keys::{server_key, server_password};
 use crate::cli::support::outputs::Outputs;
+use crate::cli::support::reports::{describe_settings, result_json};
 use crate::cli::support::signals::Interruption;
 use crate::cli::support::terminal::{LINGER_TIME, Pacer, Reporter, log_broken_edit};
 use crate::net::{Address, Server, ServerOptions, UdpLink};
@@ -34,6 +35,8 @@ const SPEED_WITH_A_MAP: f64 = 2.0;
 pub(crate) struct Serve {
     #[command(flatten)]
     pub content: Content,
+    #[command(flatten)]
+    settings: ChosenSettings,
     /// HOST:PORT, or a port on loopback; port 0 picks a free one [default: 127.0.0.1:7777]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     listen: Option<SocketAddr>,
@@ -43,7 +46,7 @@ pub(crate) struct Serve {
     /// Let anyone take a nation that has no owner, also after the match has started
     #[arg(long)]
     open_seats: bool,
-    /// Start the clock once this many players are in, and all are ready
+    /// Start the clock once this many players are in, and all are ready [default: 0, or 1 with turns]
     #[arg(long, value_name = "N")]
     wait_for: Option<usize>,
     /// Start the clock only on `admin start`
@@ -64,8 +67,17 @@ pub(crate) struct Serve {
     /// The speed; a state folder keeps its own until this changes [default: 10, or 2 with a map]
     #[arg(long, value_name = "N", value_parser = speed)]
     days_per_second: Option<f64>,
+    /// Advance when every player has ended the turn, as a turn-based game does by default
+    #[arg(long)]
+    turns: bool,
+    /// How long a turn may take, such as 90s, 15m, 12h or 3d; the AI plays for whoever is late
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    turn_time: Option<Duration>,
+    /// Advance by the clock, even in a turn-based game
+    #[arg(long, conflicts_with_all = ["turns", "turn_time"])]
+    real_time: bool,
     /// Go on from this save, unless the state folder already holds a match
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "set")]
     load: Option<PathBuf>,
     #[command(flatten)]
     outputs: Outputs,
@@ -113,7 +125,11 @@ impl Serve {
         let (_, builder) = self.content.clone().game(loader, save.as_ref())?;
         Ok(match save {
             Some(save) => builder.load(&save)?,
-            None => self.seed.into_iter().fold(builder, |it, seed| it.seed(seed)).build()?,
+            None => self
+                .seed
+                .into_iter()
+                .fold(self.settings.apply(builder), |it, seed| it.seed(seed))
+                .build_for_lobby()?,
         })
     }
 
@@ -148,8 +164,7 @@ impl Serve {
         screen: &mut dyn Screen,
         player: Option<PlayerFlags>,
     ) -> Result<(), GameError> {
-        let (reporter, wait_for) =
-            (Reporter::new(self.json), self.wait_for.unwrap_or(player.is_some().into()));
+        let (reporter, mut hook) = (Reporter::new(self.json), (loader.new_hook)());
         let metrics = self.metrics.map(Metrics::listen).transpose()?;
         let interruption = Interruption::catch();
         let mut folder = self.open_folder()?;
@@ -166,6 +181,9 @@ impl Serve {
             true => self.resume(loader, &mut folder)?,
             false => self.begin(loader)?,
         };
+        let has_turns = !self.real_time
+            && (self.turns || self.turn_time.is_some() || sim.ruleset().is_turn_based());
+        let wait_for = self.wait_for.unwrap_or((player.is_some() || has_turns).into());
         let seats = sim.ruleset().factions().len();
         if wait_for > seats {
             return Err(format!("--wait-for is {wait_for}, but the match has {seats} seats").into());
@@ -188,7 +206,9 @@ impl Serve {
         // The page has a start button, and other players may still be picking their nations.
         let is_started_by_page =
             has_map && self.wait_for.is_none() && player.as_ref().is_some_and(|it| !it.is_bot());
-        let options = ServerOptions {
+        let mut options = ServerOptions {
+            turns: Some(has_turns),
+            turn_time: self.turn_time,
             days_per_second: self.days_per_second.unwrap_or(if has_map {
                 SPEED_WITH_A_MAP
             } else {
@@ -204,17 +224,23 @@ impl Serve {
             is_speed_given: self.days_per_second.is_some(),
             ..Default::default()
         };
+        hook.configure(&mut options);
         let mut server = Server::new(sim, link, options);
         folder.into_iter().try_for_each(|folder| server.keep_in(folder))?;
         if let Some(Address::Udp(address)) = server.former_host().map(|it| it.address) {
             server.notify_former_hosts(UdpLink::connect(address, None)?);
         }
+        hook.start(&mut server)?;
         let seated_here = player.filter(|_| server.replaced_by().is_none());
         let mut player =
             seated_here.map(|it| it.take_seat(&mut server, screen, reporter)).transpose()?;
         let scraped = metrics.as_ref().map(|it| it.address);
-        let mut supervisor = Supervisor::new(&server, None, metrics, reporter);
+        let mut supervisor = Supervisor::new(&server, (None, metrics), hook, reporter);
         report_listening(reporter, "listening", &server, scraped);
+        if server.sim().ruleset().settings().iter().len() > 0 {
+            let (text, keys) = describe_settings(server.sim().ruleset());
+            reporter.report("settings", text, keys);
+        }
         if is_resumed {
             let now = server.sim().now();
             reporter.report(
@@ -251,6 +277,7 @@ impl Serve {
         let is_unsaved = !is_latest || !is_finished && !writing.has_save();
         let has_started = server.clock().has_started;
         let closed = server.close(pacer.next());
+        supervisor.stop(&server);
         let needs_rescue = has_started && is_unsaved && (self.state.is_none() || closed.is_err());
         screen.finish_saving();
         // Files are written before clients are told, since a system that is shutting down may allow only seconds.
@@ -268,7 +295,7 @@ impl Serve {
         let ending = if is_finished { "finished" } else { "stopped" };
         let (now, hash) = (server.sim().now(), server.sim().hash().to_string());
         let text = format!("{ending} on {} with hash {hash}", now.date());
-        reporter.report(ending, text, json!({ "tick": now.tick().0, "hash": hash }));
+        reporter.report(ending, text, json!({ "tick": now.tick().0, "hash": hash, "result": result_json(server.sim().ruleset()) }));
         Ok(())
     }
 }

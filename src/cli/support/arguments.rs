@@ -2,6 +2,7 @@
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 
@@ -130,6 +131,37 @@ impl StoredContent {
     ) -> Result<(Box<dyn DynGame>, SimBuilder), GameError> {
         self.overrides.clone().game(loader, self.scenario.clone(), Some(save))
     }
+}
+
+/// The settings of a new match.
+#[derive(Args, Clone, Default)]
+pub(crate) struct ChosenSettings {
+    /// One of the game's settings; repeat it for several. A wrong key lists them
+    #[arg(long = "set", id = "set", value_name = "KEY=VALUE", value_parser = setting)]
+    all: Vec<(String, String)>,
+}
+
+impl ChosenSettings {
+    pub fn apply(&self, builder: SimBuilder) -> SimBuilder {
+        self.all.iter().fold(builder, |it, (key, value)| it.set(key, value))
+    }
+}
+
+pub(crate) fn setting(text: &str) -> Result<(String, String), String> {
+    text.split_once('=')
+        .map(|(key, value)| (key.into(), value.into()))
+        .ok_or_else(|| "write KEY=VALUE".into())
+}
+
+/// Reads a time such as `90`, `90s`, `15m`, `12h` or `3d`.
+pub(crate) fn duration(text: &str) -> Result<Duration, String> {
+    let units = [("s", 1.0), ("m", 60.0), ("h", 3_600.0), ("d", 86_400.0), ("", 1.0)];
+    let seconds =
+        |(unit, size)| Some(text.strip_suffix::<&str>(unit)?.trim().parse::<f64>().ok()? * size);
+    let time =
+        units.into_iter().find_map(seconds).and_then(|it| Duration::try_from_secs_f64(it).ok());
+    time.filter(|it| !it.is_zero())
+        .ok_or_else(|| "write a time above zero, such as 90s, 15m, 12h or 3d".into())
 }
 
 #[derive(Args)]

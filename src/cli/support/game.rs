@@ -6,6 +6,7 @@
 use std::any::TypeId;
 use std::path::Path;
 
+use super::hook::ServerHook;
 use crate::ecs::Settled;
 use crate::sim::{
     ContentCheck, Game, GameError, GameSource, MapRequest, Sim, SimBuilder, SyntheticSize,
@@ -46,6 +47,7 @@ pub(crate) struct GameLoader {
     load: fn(&GameSource) -> Loaded,
     load_for_check: fn(&GameSource, &mut ContentCheck) -> Loaded,
     generate: fn(&Path, SyntheticSize) -> Result<(), GameError>,
+    pub new_hook: fn() -> Box<dyn ServerHook>,
 }
 
 impl GameLoader {
@@ -55,7 +57,12 @@ impl GameLoader {
             load: |source| Ok(Box::new(G::load(source)?)),
             load_for_check: |source, check| Ok(Box::new(G::load_for_check(source, check)?)),
             generate: G::generate,
+            new_hook: || Box::new(()),
         }
+    }
+
+    pub fn with_hook(self, new_hook: fn() -> Box<dyn ServerHook>) -> Self {
+        Self { new_hook, ..self }
     }
 
     pub fn game_type(self) -> TypeId {

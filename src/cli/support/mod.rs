@@ -3,6 +3,7 @@
 pub(super) mod arguments;
 pub(super) mod game;
 pub(super) mod home;
+pub(crate) mod hook;
 pub(super) mod keys;
 pub(super) mod line_queue;
 pub(super) mod members;

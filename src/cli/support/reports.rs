@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::game::DynGame;
 use super::terminal::print;
-use crate::ecs::Faction;
+use crate::ecs::{Escaped, Faction, MatchResult};
 use crate::script::{DecisionTaken, EventFired};
-use crate::sim::{GameError, Sim};
+use crate::sim::{GameError, Ruleset, Sim};
 
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -20,6 +20,30 @@ pub(crate) fn dump(sim: &Sim, viewer: Option<&str>) -> Result<Value, GameError> 
 
 pub(crate) fn viewer_named(sim: &Sim, name: &str) -> Result<Faction, String> {
     sim.faction(name).ok_or_else(|| format!("--as: the match has no {name:?}"))
+}
+
+/// `{"winners": [NAME, …], "reason": …, "date": …}`, or `null` if the rules have not ended the match.
+pub(crate) fn result_json(ruleset: &Ruleset) -> Value {
+    ruleset.result().map_or(Value::Null, |MatchResult { winners, reason, tick }| {
+        let winners = Vec::from_iter(winners.iter().map(|&it| ruleset.faction_name(it)));
+        json!({ "winners": winners, "reason": reason, "date": ruleset.schema.calendar.date(*tick).to_string() })
+    })
+}
+
+pub(crate) fn describe_result(result: &MatchResult, ruleset: &Ruleset) -> String {
+    let winners = Vec::from_iter(result.winners.iter().map(|&it| ruleset.faction_name(it)));
+    let winners = if winners.is_empty() { "nobody".into() } else { winners.join(" and ") };
+    format!("won by {} ({})", Escaped(&winners), Escaped(&result.reason))
+}
+
+/// The settings as a line of text, and as JSON.
+pub(crate) fn describe_settings(ruleset: &Ruleset) -> (String, Value) {
+    let all = || ruleset.settings().iter();
+    let text = Vec::from_iter(all().map(|it| format!("{}={}", it.key, it.value))).join(" ");
+    (
+        format!("settings: {text}"),
+        json!({ "settings": Value::from_iter(all().map(|it| (it.key, it.value))) }),
+    )
 }
 
 /// What scripts have done in the ticks that a command has run.
@@ -57,7 +81,7 @@ pub(crate) fn print_result(
     let counts = game.summary(sim.world()).into_iter().chain(scripted);
     let timings = sim.profile();
     if json {
-        let mut report = json!({ "date": date, "tick": tick, "hash": hash });
+        let mut report = json!({ "date": date, "tick": tick, "hash": hash, "result": result_json(sim.ruleset()) });
         counts.for_each(|(name, count)| report[name] = count.into());
         if let Some(why) = &script_counts.unverified {
             report["unverified"] = json!(why);
@@ -72,5 +96,6 @@ pub(crate) fn print_result(
     }
     let counts: String =
         counts.map(|(name, count)| format!(", {count} {}", name.replace('_', " "))).collect();
+    sim.result().into_iter().try_for_each(|it| print(describe_result(it, sim.ruleset())))?;
     print(format_args!("{date} (tick {tick}){counts}\nhash {hash}"))
 }

@@ -169,60 +169,6 @@ impl<T: Field> Inspect for Option<T> {
     }
 }
 
-impl<A: Field, B: Field> Field for (A, B) {
-    type Seen = (A::Seen, B::Seen);
-
-    #[inline]
-    fn assign(&mut self, other: &Self) {
-        self.0.assign(&other.0);
-        self.1.assign(&other.1);
-    }
-}
-
-impl<A: Field, B: Field> Codec for (A, B) {
-    const SHAPE: Shape = A::SHAPE.with(B::SHAPE);
-
-    fn visit_handle_kinds(visit: &mut VisitKind<'_>) {
-        A::visit_handle_kinds(visit);
-        B::visit_handle_kinds(visit);
-    }
-
-    fn write(&self, span: Span, out: &mut BitWriter) {
-        self.0.write(span, out);
-        self.1.write(span, out);
-    }
-
-    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        Ok((A::read(span, input)?, B::read(span, input)?))
-    }
-}
-
-impl<A: Field, B: Field> Fogged<(A::Seen, B::Seen)> for (A, B) {
-    fn seen(&self, lens: &Lens<'_>) -> (A::Seen, B::Seen) {
-        (self.0.seen(lens), self.1.seen(lens))
-    }
-
-    fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
-        self.0.retain_references(keep);
-        self.1.retain_references(keep);
-    }
-}
-
-impl<A: Field, B: Field> Interpolate for (A, B) {
-    fn shift(&mut self, from: &Self, to: &Self, share: f64) {
-        self.0.shift(&from.0, &to.0, share);
-        self.1.shift(&from.1, &to.1, share);
-    }
-}
-
-impl<A: Field, B: Field> Vary for (A, B) {}
-
-impl<A: Field, B: Field> Inspect for (A, B) {
-    fn inspect(&self, schema: &Schema) -> Value {
-        [self.0.inspect(schema), self.1.inspect(schema)].into()
-    }
-}
-
 impl<T: Field, const N: usize> Field for [T; N] {
     type Seen = [T::Seen; N];
 }

@@ -1,9 +1,7 @@
 //! `Fogged`: what a faction is shown of a field, through its `Lens`.
 
-use std::any::TypeId;
-
 use super::Field;
-use crate::ecs::{Faction, Key, Level};
+use crate::ecs::{Faction, Key, KindId, Level};
 
 /// Turns a [`Field`] into `Seen`, which is what a faction is shown of it.
 #[diagnostic::on_unimplemented(
@@ -43,7 +41,7 @@ macro_rules! shown_as_is {
 pub(super) use shown_as_is;
 
 /// Decides whether a reference stays known, from its kind and, unless it is unknown, its handle.
-pub type KeepReference<'a> = dyn FnMut(TypeId, Option<u32>) -> bool + 'a;
+pub type KeepReference<'a> = dyn FnMut(KindId, Option<u32>) -> bool + 'a;
 
 /// Overwrites `seen` with what `lens` shows of a value that may be absent, reusing its allocations.
 #[inline]
@@ -79,14 +77,14 @@ impl Lens<'_> {
 /// What a [`Lens`] needs to know of factions.
 pub(crate) trait Observer {
     /// A faction's handle for an entity, if it knows of it.
-    fn handle_of(&self, faction: Faction, kind: TypeId, key: Key) -> Option<u32>;
+    fn handle_of(&self, faction: Faction, kind: KindId, key: Key) -> Option<u32>;
 
     /// A secret of a faction's, which places the edges of its estimates.
     fn salt(&self, faction: Faction) -> u64;
 }
 
 impl Observer for () {
-    fn handle_of(&self, _: Faction, _: TypeId, _: Key) -> Option<u32> {
+    fn handle_of(&self, _: Faction, _: KindId, _: Key) -> Option<u32> {
         None
     }
 

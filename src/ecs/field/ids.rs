@@ -8,8 +8,8 @@ use super::fog::shown_as_is;
 use super::{Codec, Fogged, Inspect, Interpolate, Vary, VisitKind};
 use super::{Field, KeepReference, Lens, Shape, Span};
 use crate::ecs::{
-    BitReader, BitWriter, DecodeError, Faction, Handle, Id, Key, Kind, Level, PublicId, Reference,
-    Schema, Translation,
+    BitReader, BitWriter, DecodeError, Faction, Handle, Id, Key, Kind, KindId, Level, PublicId,
+    Reference, Schema, Translation,
 };
 
 impl Field for Faction {
@@ -153,7 +153,7 @@ impl<K: Kind> Field for Id<K> {
 }
 
 impl<K: Kind> Codec for Id<K> {
-    const SHAPE: Shape = Shape { has_ids: true, ..Shape::named(K::NAME) };
+    const SHAPE: Shape = Shape { has_ids: true, has_keys: true, ..Shape::named(K::NAME) };
 
     fn write(&self, _: Span, out: &mut BitWriter) {
         out.bits(self.0.0, 64);
@@ -168,7 +168,11 @@ impl<K: Kind> Codec for Id<K> {
 
 impl<K: Kind> Fogged<Reference<K>> for Id<K> {
     fn seen(&self, lens: &Lens<'_>) -> Reference<K> {
-        Reference::wrap(lens.observer.handle_of(lens.faction, TypeId::of::<K>(), self.0))
+        Reference::wrap(lens.observer.handle_of(
+            lens.faction,
+            KindId::Type(TypeId::of::<K>()),
+            self.0,
+        ))
     }
 }
 
@@ -206,7 +210,7 @@ impl<K: Kind> Fogged<Self> for Reference<K> {
     shown_as_is!();
 
     fn retain_references(&mut self, keep: &mut KeepReference<'_>) {
-        if !keep(TypeId::of::<K>(), self.0) {
+        if !keep(KindId::Type(TypeId::of::<K>()), self.0) {
             self.0 = None;
         }
     }

@@ -13,6 +13,7 @@ mod opaque;
 mod per_faction;
 mod scalars;
 mod shape;
+mod tuples;
 mod vary;
 
 use std::fmt::Debug;
@@ -36,7 +37,7 @@ pub use vary::Vary;
 ///
 /// It is implemented for integers, `bool`, strings, [`Decimal`](crate::Decimal),
 /// [`Fixed`](crate::Fixed), [`Tick`](crate::Tick), [`Faction`](crate::Faction), ids, levels,
-/// [`Keyed`], [`PerFaction`], [`Opaque`], and for options, pairs, arrays, vectors and B-tree collections
+/// [`Keyed`], [`PerFaction`], [`Opaque`], and for options, tuples, arrays, vectors and B-tree collections
 /// of fields. Derive it for a struct or enum of your own; do not implement it by hand.
 ///
 /// ```

@@ -7,8 +7,10 @@ use crate::num::{name_hash, scramble};
 pub struct Shape {
     /// Differs between types that pack differently, so that mismatched builds notice.
     pub(crate) layout: u64,
-    /// It holds an `Id`, which must not leave the server.
+    /// It refers to entities, which a view names by handle.
     pub(crate) has_ids: bool,
+    /// It holds an `Id`, which must not leave the server.
+    pub(crate) has_keys: bool,
     /// It holds entries that are shown or hidden one by one.
     pub(crate) has_levels: bool,
     /// It holds entries that are for one faction alone.
@@ -16,7 +18,7 @@ pub struct Shape {
     /// It holds an `Estimate`, whose band differs from faction to faction.
     pub(crate) has_estimates: bool,
     /// Some value of it is nil in MessagePack.
-    pub(super) may_be_nil: bool,
+    pub(crate) may_be_nil: bool,
     /// It holds an option of such a type, so a save could not tell two of its values apart.
     pub(crate) is_ambiguous: bool,
 }
@@ -27,6 +29,7 @@ impl Shape {
         Self {
             layout: name_hash(name),
             has_ids: false,
+            has_keys: false,
             has_levels: false,
             is_personal: false,
             has_estimates: false,
@@ -40,6 +43,7 @@ impl Shape {
         Self {
             layout: scramble(self.layout) ^ part.layout,
             has_ids: self.has_ids | part.has_ids,
+            has_keys: self.has_keys | part.has_keys,
             has_levels: self.has_levels | part.has_levels,
             is_personal: self.is_personal | part.is_personal,
             has_estimates: self.has_estimates | part.has_estimates,
@@ -73,6 +77,6 @@ impl Shape {
 
     /// Whether a value can be shown to a faction as it is.
     pub const fn is_plain(self) -> bool {
-        !self.has_ids && !self.has_levels
+        !self.has_keys && !self.has_levels
     }
 }

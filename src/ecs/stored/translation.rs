@@ -4,12 +4,16 @@
 use std::collections::HashMap;
 
 use super::SaveProblem;
-use crate::ecs::{BitReader, BitWriter, Codec, DecodeError, Key, KindInfo, Level, Schema, Span};
+use crate::ecs::{
+    BitReader, BitWriter, Codec, DecodeError, Faction, Key, KindInfo, Level, Schema, Span,
+};
 
 /// Maps a save's numbers to the game's. Each list has the new number at the index of the old one.
 #[derive(Default)]
 pub(crate) struct Translation {
     pub(super) factions: Vec<u32>,
+    /// How many factions the game has named. Those that the rules have created follow them.
+    pub(super) scenario_factions: usize,
     pub(super) levels: Vec<u32>,
     pub(super) kinds: Vec<Option<usize>>,
     /// By the kind's new index.
@@ -28,8 +32,16 @@ pub(super) fn match_names(
 }
 
 impl Translation {
+    /// The faction may be one that the match has yet to create, so the caller must check that it exists.
     pub fn faction(&self, old: usize) -> Option<usize> {
-        Some(*self.factions.get(old)? as usize)
+        let created = || old - self.factions.len() + self.scenario_factions;
+        Some(self.factions.get(old).map_or_else(created, |&it| it as usize))
+            .filter(|&it| it < Faction::LIMIT)
+    }
+
+    /// The faction, if it exists in this schema.
+    pub fn existing_faction(&self, old: usize, schema: &Schema) -> Option<Faction> {
+        schema.all_factions().nth(self.faction(old)?)
     }
 
     pub fn level(&self, old: Level) -> Level {
@@ -42,12 +54,20 @@ impl Translation {
     }
 
     pub fn public_id(&self, kind: &KindInfo, old: u32) -> Option<u32> {
-        self.public_ids[kind.index].get(old as usize).copied()
+        let created =
+            || Some(self.faction(old as usize)? as u32).filter(|&it| it < kind.public_count());
+        let listed = self.public_ids[kind.index].get(old as usize).copied();
+        listed.or_else(|| kind.stands_for_factions.then(created)?)
     }
 
     /// Handles of spawned entities follow the public ids, and so move up with them.
     pub fn handle(&self, kind: &KindInfo, old: u32) -> u32 {
-        let added = kind.public_count() - self.public_ids[kind.index].len() as u32;
+        let named = if kind.stands_for_factions {
+            self.scenario_factions as u32
+        } else {
+            kind.public_count()
+        };
+        let added = named - self.public_ids[kind.index].len() as u32;
         self.public_id(kind, old).unwrap_or(old.saturating_add(added))
     }
 

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::translation::match_names;
 use super::{Migrations, RowError, SaveProblem, StoredValues, Translation};
-use crate::ecs::{Entities, Faction, Key, KindInfo, Level, Schema};
+use crate::ecs::{
+    Component, Entities, Faction, Global, Key, Kind, KindInfo, Level, MatchStatus, Schema,
+};
 use crate::num::{Date, Seed, Tick};
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +45,7 @@ impl StoredWorld {
             start: schema.calendar.date(Tick(0)),
             calendar: schema.calendar.shape(),
             causes: world.causes(),
-            factions: schema.factions.clone(),
+            factions: schema.scenario_factions().to_vec(),
             levels: schema.levels.clone(),
             kinds: kinds.collect::<Result<_, _>>()?,
         })
@@ -56,7 +58,8 @@ impl StoredWorld {
     /// Matches the save's names with a game's.
     pub fn translation(&self, schema: &Schema) -> Result<Translation, SaveProblem> {
         let mut translation = Translation {
-            factions: match_names("faction", &self.factions, &schema.factions)?,
+            factions: match_names("faction", &self.factions, schema.scenario_factions())?,
+            scenario_factions: schema.scenario_factions().len(),
             levels: match_names("knowledge level", &self.levels, &schema.levels)?,
             kinds: Vec::new(),
             public_ids: vec![Vec::new(); schema.kinds.len()],
@@ -65,7 +68,7 @@ impl StoredWorld {
             let kind = schema.kinds.iter().find(|kind| kind.name == name);
             if let Some(kind) = kind {
                 translation.public_ids[kind.index] =
-                    match_names(name, scenario, &kind.public_names)?;
+                    match_names(name, scenario, schema.scenario_names(kind))?;
             } else if !entities.is_empty() && !schema.content::<Migrations>().retired.contains(name)
             {
                 return Err(SaveProblem::missing("kind", name));
@@ -82,6 +85,19 @@ impl StoredWorld {
         Ok(translation)
     }
 
+    /// The game's schema with the stored match's settings, factions and result.
+    pub fn schema_for(&self, game: &Arc<Schema>) -> Result<Arc<Schema>, SaveProblem> {
+        let (mut status, unusable) =
+            (MatchStatus::default(), |it| SaveProblem::unusable("the match's status", it));
+        let global =
+            self.kinds.iter().filter(|it| it.name == Global::NAME).flat_map(|it| &it.components);
+        for stored in global.filter(|it| it.name == MatchStatus::NAME) {
+            let read = stored.read(1, (game, &Translation::default()), &mut |_, it| status = it);
+            read.map_err(|RowError(_, cause)| unusable(cause))?;
+        }
+        game.with_status(&status).map_err(unusable)
+    }
+
     /// A world that is yet to settle. Scenario entities and components that the save has never
     /// heard of are as they are in `fresh`.
     pub fn restore(
@@ -96,7 +112,7 @@ impl StoredWorld {
             let stored = self.kinds.iter().rfind(|it| it.name == kind.name);
             let read =
                 stored.map_or(Ok(Vec::new()), |it| it.restore(&mut world, kind, translation))?;
-            let mut is_new = vec![true; kind.public_names.len()];
+            let mut is_new = vec![true; schema.scenario_names(kind).len()];
             translation.public_ids[kind.index].iter().for_each(|&it| is_new[it as usize] = false);
             for &component in &kind.components {
                 let is_unheard_of = |slot: &usize| is_new[*slot] || !read.contains(&component);
@@ -110,6 +126,7 @@ impl StoredWorld {
                 }
             }
         }
+        world.store_status();
         Ok(world)
     }
 }
@@ -129,7 +146,7 @@ impl StoredKind {
         let components = kind.components.iter().map(|&it| world.columns[it].store(&slots, schema));
         Ok(Self {
             name: kind.name.into(),
-            scenario: kind.public_names.iter().map(String::from).collect(),
+            scenario: schema.scenario_names(kind).iter().map(String::from).collect(),
             revealed: revealed.collect(),
             components: components.collect::<Result<_, _>>()?,
             entities,
@@ -148,7 +165,8 @@ impl StoredKind {
         let keys = self.entities.iter().map(|&key| translation.key(kind, key));
         let keys: Vec<Key> =
             keys.collect::<Option<_>>().ok_or_else(|| invalid("an entity has no name"))?;
-        for &index in &translation.public_ids[kind.index] {
+        let created = schema.scenario_names(kind).len() as u32..kind.public_count();
+        for index in translation.public_ids[kind.index].iter().copied().chain(created) {
             world.remove_entity(kind.index, Key::public(kind.name, index));
         }
         for &key in &keys {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::ecs::{Faction, SaveProblem};
+use crate::ecs::{Faction, MatchStatus, SaveProblem};
 use crate::net::Mirror;
 use crate::sim::{Ruleset, read_cache, write_cache};
 
@@ -15,6 +15,7 @@ struct Cache {
     seat: [u8; 32],
     /// What each extension needs in order to read the copy, by its name.
     updates: BTreeMap<String, ByteBuf>,
+    status: MatchStatus,
     #[serde(with = "serde_bytes")]
     copy: Vec<u8>,
 }
@@ -31,6 +32,7 @@ pub(super) fn pack(ruleset: &Ruleset, mirror: &Mirror) -> Result<Vec<u8>, SavePr
     write_cache(&Cache {
         seat: seat(ruleset, mirror),
         updates: ruleset.collect_extensions(&|it| it.update_for_cache(ruleset)),
+        status: ruleset.schema.status.stored.clone(),
         copy: mirror.pack(),
     })
 }
@@ -46,6 +48,13 @@ pub(super) fn unpack(
     if cache.seat != seat(ruleset, &mirror) {
         return Err(SaveProblem::unusable("it", "it is of another game or faction"));
     }
+    let schema = ruleset
+        .schema
+        .with_status(&cache.status)
+        .map_err(|it| SaveProblem::unusable("its status", it))?;
+    let mut then = ruleset.clone();
+    then.schema = schema;
+    mirror.adopt(&then);
     mirror.unpack(&cache.copy).map_err(|error| SaveProblem::unusable("its contents", error))?;
     for (name, update) in cache.updates {
         ruleset

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Client, ClientError, ClientEvent, ClientStatus, WorldCopy};
+use crate::net::Link;
 use crate::net::identity::Binding;
 use crate::net::protocol::{GameDigests, Hello, JoinKind, ToServer};
 use crate::net::{Delivery, DisconnectReason, LinkEvent, Password, PeerId, Role, SendError};
@@ -19,7 +20,7 @@ impl Client {
     }
 
     pub(super) fn hello(&mut self, peer: PeerId, role: Role, seat: Password) -> Hello {
-        let proof = self.credentials.prove(Binding::of(&*self.link, peer));
+        let proof = self.credentials.prove(Binding::of(&self.link, peer));
         let has_copy = self.is_returning() && matches!(self.world_copy, WorldCopy::View(_));
         Hello {
             game: GameDigests::of(&self.ruleset, self.game.is_some()),
@@ -27,7 +28,8 @@ impl Client {
             keeps_key: self.credentials.kept_key.is_some(),
             instance: self.credentials.instance,
             name: self.name.clone(),
-            role,
+            role: self.wanted_by_name.as_ref().map_or(role, |it| it.0),
+            faction: self.wanted_by_name.as_ref().map(|it| it.1.clone()),
             join_kind: match self.is_returning() {
                 true => {
                     JoinKind::Return { oldest: self.outbox.oldest, term: self.reconnector.term() }

@@ -12,6 +12,7 @@ mod replica;
 mod settings;
 mod status;
 mod successor;
+mod turns;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -25,6 +26,7 @@ pub use repair::{Check, Repair};
 use replica::{MakeGame, Replica};
 pub use status::{ClientError, ClientEvent, ClientStatus, Resync, Traffic};
 use successor::Candidate;
+use turns::OwnTurn;
 
 use super::lobby::truncated;
 use super::protocol::{Request, ToServer};
@@ -32,7 +34,8 @@ use super::{Chat, DisconnectReason, Invitation, JoinRefusal, Link, Lobby, Member
 use super::{Password, PeerId, Role, Server};
 use crate::commands::{Command, Outcome, Packed, SubmitError};
 use crate::ecs::Outlined;
-use crate::ecs::StateHash;
+use crate::ecs::{Faction, FactionStatus, MatchStatus, StateHash};
+use crate::net::SharedLink;
 use crate::num::{Dice, Seed, Tick};
 use crate::sim::{Ruleset, Sim};
 use crate::visibility::View;
@@ -76,7 +79,7 @@ struct Membership {
 pub struct Client {
     ruleset: Ruleset,
     game: Option<MakeGame>,
-    link: Box<dyn Link>,
+    link: SharedLink,
     peer: Option<PeerId>,
     /// Whether messages from `peer` are still read. They are ignored once the host is taken to be lost.
     is_listening: bool,
@@ -86,6 +89,8 @@ pub struct Client {
     waits_for_consent: bool,
     is_ready: bool,
     role: Role,
+    /// Until the client is admitted, the role that it wants for a faction which its game lacks, and that faction's name.
+    wanted_by_name: Option<(Role, String)>,
     /// The roles that the client has asked to switch to and had no answer about, oldest first.
     requested_roles: VecDeque<Role>,
     /// Whether the last requested role waits for the operator. The client may then ask for another in its
@@ -96,6 +101,9 @@ pub struct Client {
     status: ClientStatus,
     failure: Option<ClientError>,
     lobby: Outlined<Lobby>,
+    /// The status that the server has last told of. A replica's own may be behind or ahead.
+    match_status: Outlined<MatchStatus>,
+    turn: Option<OwnTurn>,
     world_copy: WorldCopy,
     /// The view from a cache, which the client starts from once it has a seat.
     cached: Option<Mirror>,
@@ -120,23 +128,35 @@ pub struct Client {
 }
 
 impl Client {
-    /// Asks the server at the other end of `link` for the seat of the faction with this name.
+    /// Asks the server at the other end of `link` for the seat of the faction with this name. That may be one which
+    /// the rules have created.
     pub fn new(ruleset: Ruleset, link: impl Link + 'static, faction: &str) -> Self {
-        Self::for_seat(ruleset, Box::new(link), faction)
+        Self::by_name(ruleset, SharedLink::new(link), Role::Player, faction)
     }
 
-    fn for_seat(ruleset: Ruleset, link: Box<dyn Link>, faction: &str) -> Self {
-        let seat = ruleset.faction(faction);
-        let failure = seat.is_none().then(|| JoinRefusal::NoSuchFaction.into());
-        Self { failure, ..Self::on(ruleset, link, seat.map_or(Role::Visitor, Role::Player)) }
+    /// Asks to [observe](Role::Observer) the faction with this name.
+    pub fn observing(ruleset: Ruleset, link: impl Link + 'static, faction: &str) -> Self {
+        Self::by_name(ruleset, SharedLink::new(link), Role::Observer, faction)
+    }
+
+    fn by_name(ruleset: Ruleset, link: SharedLink, role: fn(Faction) -> Role, name: &str) -> Self {
+        if let Some(faction) = ruleset.faction(name) {
+            return Self::on(ruleset, link, role(faction));
+        }
+        Self {
+            failure: (name.len() > Faction::NAME_LIMIT).then(|| JoinRefusal::NoSuchFaction.into()),
+            wanted_by_name: Some((role(Faction::new(0)), name.into())),
+            is_ready: true,
+            ..Self::on(ruleset, link, Role::Visitor)
+        }
     }
 
     /// Asks for any role. A visitor is not [ready](Self::set_ready) at first, and anyone else is.
     pub fn in_role(ruleset: Ruleset, link: impl Link + 'static, role: Role) -> Self {
-        Self::on(ruleset, Box::new(link), role)
+        Self::on(ruleset, SharedLink::new(link), role)
     }
 
-    fn on(ruleset: Ruleset, link: Box<dyn Link>, role: Role) -> Self {
+    fn on(ruleset: Ruleset, link: SharedLink, role: Role) -> Self {
         Self {
             failure: (!role.is_in(&ruleset)).then(|| JoinRefusal::NoSuchFaction.into()),
             ruleset,
@@ -156,6 +176,9 @@ impl Client {
             was_admitted: false,
             status: ClientStatus::Connecting,
             lobby: Outlined::default(),
+            match_status: Outlined::default(),
+            turn: None,
+            wanted_by_name: None,
             world_copy: WorldCopy::Nothing,
             cached: None,
             repairs: Outlined::default(),
@@ -199,6 +222,7 @@ impl Client {
             self.play_ai();
             self.run_ahead();
             let result = self.keep_connected(now).and_then(|()| self.send_waiting());
+            let result = result.and_then(|()| self.send_end_of_turn());
             self.fail_on(result);
         }
         self.link.flush(now);
@@ -267,15 +291,16 @@ impl Client {
     /// Offers to take over on `listener` if the host goes. If this replica is then named the
     /// successor, the other members are told its address.
     pub fn offer_to_host(&mut self, listener: impl Link + 'static) {
-        self.requests
-            .extend(self.candidate.insert(Candidate::new(Box::new(listener), false)).offer());
+        self.requests.extend(
+            self.candidate.insert(Candidate::new(SharedLink::new(listener), false)).offer(),
+        );
     }
 
     /// Like [`offer_to_host`](Self::offer_to_host), but this client is preferred to those that only offer.
     /// Use it for a listener that the other members are known to be able to reach.
     pub fn ask_to_host(&mut self, listener: impl Link + 'static) {
         self.requests
-            .extend(self.candidate.insert(Candidate::new(Box::new(listener), true)).offer());
+            .extend(self.candidate.insert(Candidate::new(SharedLink::new(listener), true)).offer());
     }
 
     /// Leaves the match, and [closes](Server::close) any server that the client runs. Keep calling
@@ -308,7 +333,8 @@ impl Client {
         }
     }
 
-    /// The client's role. Until it is admitted, this is the role that it first asked for.
+    /// The client's role. Until it is admitted, this is the role that it first asked for, or a visitor's if
+    /// only the server can know the faction.
     pub fn role(&self) -> Role {
         self.role
     }
@@ -323,7 +349,7 @@ impl Client {
         &self.lobby
     }
 
-    /// The game, with any scripts that the server has reloaded.
+    /// The game, with the match's settings, factions and result, and any scripts that the server has reloaded.
     pub fn ruleset(&self) -> &Ruleset {
         &self.ruleset
     }
@@ -405,13 +431,23 @@ impl Client {
         let view = self
             .view()
             .filter(|_| is_free && self.repairs.is_trusted() && self.role.seat().is_some());
-        let (Some((seed, due)), Some(ai), Some(view)) = (self.bot, &self.ruleset.ai, view) else {
+        let has_turns = self.lobby.clock.has_turns;
+        let (Some((seed, due)), Some(view)) = (self.bot, view) else { return };
+        let (tick, period) =
+            (view.now().tick(), self.ruleset.ai.as_ref().map_or(1, |it| it.period));
+        let round = self.turn.map_or(0, |it| it.ai_rounds);
+        if if has_turns { !self.is_turn_open() } else { tick < due } {
             return;
-        };
-        if view.now().tick() >= due {
-            let (next, turn) = (view.now().tick() + ai.period, self.ruleset.play_ai(view, seed));
-            self.bot = Some((seed, next));
-            turn.into_iter().for_each(|command| _ = self.outbox.push(command, &self.ruleset));
+        }
+        let is_due = (round > 0 || tick >= due)
+            && view.faction_status(view.faction()) != FactionStatus::Eliminated;
+        let (commands, goes_on) =
+            if is_due { self.ruleset.play_ai(view, seed, round) } else { Default::default() };
+        commands.into_iter().for_each(|command| _ = self.outbox.push(command, &self.ruleset));
+        self.bot = Some((seed, if is_due { tick + period } else { due }));
+        self.turn.iter_mut().for_each(|it| it.ai_rounds += 1);
+        if !goes_on {
+            self.end_turn();
         }
     }
 
@@ -421,7 +457,7 @@ impl Client {
             (self.ahead, seat, &mut self.world_copy)
         {
             let clock = self.lobby.clock;
-            let ticks = if clock.has_started && !clock.is_paused { ticks } else { 0 };
+            let ticks = if clock.ticks_per_second(&self.ruleset) > 0.0 { ticks } else { 0 };
             self.received.is_unlisted |= replica.run_ahead(
                 (seat, self.credentials.client_id()),
                 |number| self.outbox.from(number),

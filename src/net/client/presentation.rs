@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{Client, ClientStatus, WorldCopy};
 use crate::commands::Packed;
 use crate::net::Delivery;
+use crate::net::Link;
 use crate::net::protocol::{Acknowledgement, Request, ToServer};
 use crate::num::Tick;
 

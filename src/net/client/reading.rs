@@ -6,14 +6,15 @@ use super::outbox::Outbox;
 use super::successor::Candidate;
 use super::{Client, ClientError, ClientEvent, ClientStatus, Membership, Traffic, WorldCopy};
 use crate::commands::Outcome;
-use crate::ecs::{DecodeError, Outlined};
+use crate::ecs::{DecodeError, MatchStatus, Outlined};
+use crate::net::Link;
 use crate::net::lobby::LobbyUpdate;
 use crate::net::protocol::{Acknowledgement, read_outcomes, unpack};
 use crate::net::protocol::{
     DisconnectNotice, FeedStart, MAX_COMMANDS, Mismatch, Request, SuccessorNotice, ToClient,
     ToServer, Welcome,
 };
-use crate::net::{Chat, Dismissal, Invitation, JoinRefusal, Member, Mirror, Role};
+use crate::net::{Chat, Dismissal, Invitation, JoinRefusal, Member, Mirror, Role, Turn};
 use crate::num::Tick;
 use crate::sim::PartDigests;
 
@@ -47,6 +48,8 @@ impl Client {
             ToClient::Welcome if is_asking => self.enter(unpack(body)?, tick, now)?,
             ToClient::DisconnectNotice => self.read_disconnect_notice(unpack(body)?, now)?,
             ToClient::Successor => self.read_successor(unpack(body)?)?,
+            // A new turn must not show before its changes have come.
+            ToClient::Heartbeat if self.lobby.clock.has_turns => {}
             // These messages are unreliable, so they can overtake the welcome.
             ToClient::Heartbeat => self.received.tick = self.received.tick.max(Some(tick)),
             ToClient::Steered | ToClient::Correction => {
@@ -54,7 +57,9 @@ impl Client {
                 self.received.acknowledgements.push((read, kind == ToClient::Correction));
             }
             _ if self.membership.is_none() => return Err(UNEXPECTED.into()),
-            ToClient::LobbyUpdate => self.read_lobby_update(unpack(body)?)?,
+            ToClient::LobbyUpdate => self.read_lobby_update(unpack(body)?, now)?,
+            ToClient::Status => self.read_status(unpack(body)?)?,
+            ToClient::TurnArrived => self.read_turn(tick),
             ToClient::Chat => {
                 let chat: Chat = unpack(body)?;
                 chat.from.iter().try_for_each(|from| self.check_member(from))?;
@@ -84,7 +89,14 @@ impl Client {
             ToClient::Finished => return Err(ClientError::Diverged),
             _ => self.read_state(message, (kind, tick, body))?,
         }
-        if let (Some(_), WorldCopy::View(mirror)) = (&self.membership, &mut self.world_copy) {
+        let tells_date = match kind {
+            ToClient::Status => false,
+            ToClient::TurnArrived | ToClient::Synchronised | ToClient::Finished => true,
+            _ => !self.lobby.clock.has_turns,
+        };
+        if let (Some(_), WorldCopy::View(mirror), true) =
+            (&self.membership, &mut self.world_copy, tells_date)
+        {
             mirror.advance_to(tick);
         }
         Ok(())
@@ -142,13 +154,37 @@ impl Client {
         };
         self.events.append(&mut self.repairs.events);
         if let Some(sim) = self.world_copy.sim() {
-            self.ruleset.schema = sim.ruleset().schema.clone();
+            let schema = sim.ruleset().schema.with_status(&self.match_status);
+            self.ruleset.schema = schema.map_err(|_| DecodeError::Invalid("status"))?;
         }
         reply.map_or(Ok(()), |reply| self.send(&reply).map(drop))
     }
 
+    fn read_status(&mut self, status: MatchStatus) -> Result<(), DecodeError> {
+        let schema =
+            self.ruleset.schema.with_status(&status).map_err(|_| DecodeError::Invalid("status"))?;
+        let (old, new) = (&self.ruleset.schema.status, &schema.status);
+        let factions = [old, new].map(|it| (&it.stored.new_factions, &it.stored.factions));
+        self.events.extend(
+            (old.stored.settings != new.stored.settings).then_some(ClientEvent::SettingsChanged),
+        );
+        self.events.extend((factions[0] != factions[1]).then_some(ClientEvent::FactionsChanged));
+        self.events
+            .extend(new.result.clone().filter(|_| old.result.is_none()).map(ClientEvent::Ended));
+        (self.ruleset.schema, *self.match_status) = (schema, status);
+        let copy =
+            if let WorldCopy::View(mirror) = &mut self.world_copy { Some(mirror) } else { None };
+        copy.into_iter().chain(&mut self.cached).for_each(|mirror| mirror.adopt(&self.ruleset));
+        Ok(())
+    }
+
     fn enter(&mut self, welcome: Welcome, tick: Tick, now: Duration) -> Result<(), ClientError> {
         let Welcome { id, role, feed, sequence, .. } = welcome;
+        self.read_status(welcome.status.clone())?;
+        if let Some((wanted, name)) = self.wanted_by_name.take() {
+            self.role = wanted
+                .for_faction(self.ruleset.faction(&name).ok_or(DecodeError::Invalid("role"))?);
+        }
         let (is_switch, is_return) = (self.membership.is_some(), self.is_returning());
         // The server ignores any request for a role that was sent while this welcome was on its way.
         let asked = std::mem::take(&mut self.requested_roles).front().copied().unwrap_or(self.role);
@@ -159,6 +195,7 @@ impl Client {
             self.resume_commands(&welcome)?;
         } else {
             (*self.outbox, self.world_copy) = (Outbox::starting_at(sequence), WorldCopy::Nothing);
+            self.turn = None;
         }
         self.cached.take_if(|_| role != self.role);
         (self.role, self.was_admitted) = (role, true);
@@ -282,9 +319,14 @@ impl Client {
 
     fn read_lobby_update(
         &mut self,
-        LobbyUpdate { changed, gone, clock }: LobbyUpdate,
+        LobbyUpdate { changed, gone, clock, turn }: LobbyUpdate,
+        now: Duration,
     ) -> Result<(), DecodeError> {
         changed.iter().try_for_each(|member| self.check_member(member))?;
+        if turn.iter().flat_map(|it| &it.awaited).any(|&it| !Role::Player(it).is_in(&self.ruleset))
+        {
+            return Err(DecodeError::Invalid("turn"));
+        }
         let (members, events) = (&mut self.lobby.members, &mut self.events);
         // A connection's first update lists every member, perhaps with ids from another host.
         let is_whole = self
@@ -314,6 +356,11 @@ impl Client {
         events.extend(gone.chain(earlier.into_iter().map(|it| it.1)).map(ClientEvent::Left));
         if std::mem::replace(&mut self.lobby.clock, clock) != clock {
             events.push(ClientEvent::ClockChanged);
+        }
+        let turn = turn.map(|it| it.retimed(|left| now.saturating_add(left)));
+        let public = |it: &Option<Turn>| it.as_ref().map(|it| it.retimed(|_| Duration::ZERO));
+        if public(&std::mem::replace(&mut self.lobby.turn, turn)) != public(&self.lobby.turn) {
+            events.push(ClientEvent::TurnChanged);
         }
         Ok(())
     }

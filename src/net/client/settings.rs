@@ -54,7 +54,7 @@ impl Client {
         self
     }
 
-    /// Lets the game's AI play the seat, from this client's view and with dice from `seed`.
+    /// Lets the game's AI play the seat, from this client's view and with dice from `seed`. It ends each turn.
     #[must_use]
     pub fn played_by_ai(self, seed: impl Into<Seed>) -> Self {
         Self { bot: Some((seed.into(), Tick(0))), ..self }

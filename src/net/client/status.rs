@@ -1,11 +1,12 @@
 //! The statuses, errors, events and traffic figures that a client reports to its game.
 
 use super::Repair;
-use crate::ecs::DecodeError;
+use crate::ecs::{DecodeError, MatchResult};
 use crate::net::{
     Chat, DisconnectReason, Dismissal, Invitation, JoinRefusal, LinkStats, Member, MemberId,
     SendError,
 };
+use crate::num::Tick;
 
 /// How far a [`Client`](super::Client) has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +73,16 @@ pub enum ClientEvent {
     Left(Member),
     /// The clock has started, stopped or changed its speed.
     ClockChanged,
+    /// A turn has begun, and the view holds all of it. It comes again after reconnecting.
+    TurnArrived(Tick),
+    /// Somebody has ended the [turn](crate::net::Lobby::turn) or taken that back, or its deadline has moved.
+    TurnChanged,
+    /// The match's [settings](crate::Ruleset::settings) are not those that the client had.
+    SettingsChanged,
+    /// A faction has been created, or its [status](crate::Ruleset::faction_status) has changed.
+    FactionsChanged,
+    /// The rules have ended the match. The last of the view follows.
+    Ended(MatchResult),
     /// A line of chat has arrived.
     Chat(Chat),
     /// A line of chat or a request for a pause came too soon after the others, and was dropped.

@@ -14,6 +14,7 @@ use std::time::Duration;
 use super::reconnector::SILENCE_TIMEOUT;
 use super::{Client, ClientEvent, ClientStatus, WorldCopy};
 use crate::ecs::{Faction, Outlined};
+use crate::net::SharedLink;
 use crate::net::identity::Binding;
 use crate::net::protocol::{Checkpoint, Confirmation, Hello, JoinKind, LEASE, Request, ToServer};
 use crate::net::protocol::{VOTE_TIME, Voter, votes_needed};
@@ -55,7 +56,7 @@ type WaitingPeers = BTreeMap<PeerId, (Duration, Option<Vec<u8>>)>;
 
 /// A replica that has offered to host.
 pub(super) struct Candidate {
-    listener: Box<dyn Link>,
+    listener: SharedLink,
     has_asked: bool,
     /// The latest appointment. It is kept after the successor is dropped, so that an operator can force a
     /// takeover.
@@ -68,7 +69,7 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
-    pub fn new(listener: Box<dyn Link>, has_asked: bool) -> Self {
+    pub fn new(listener: SharedLink, has_asked: bool) -> Self {
         Self {
             listener,
             has_asked,
@@ -152,7 +153,7 @@ impl Candidate {
                         continue;
                     };
                     *kept = Some(message);
-                    if hello.proof.is_valid_for(Binding::of(&*self.listener, peer)) {
+                    if hello.proof.is_valid_for(Binding::of(&self.listener, peer)) {
                         self.named().into_iter().for_each(|it| it.count_vote(&hello, earliest));
                     }
                 }
@@ -266,7 +267,7 @@ impl Client {
             self.role = Role::Visitor;
         }
         self.reconnector.arrive(None, now);
-        let link = std::mem::replace(&mut self.link, Box::new(server.local_link()));
+        let link = std::mem::replace(&mut self.link, SharedLink::new(server.local_link()));
         server.notify_through(link);
         (self.peer, self.membership) = (None, None);
         (*self.hosted, self.status) = (Some(server.into()), ClientStatus::Reconnecting);

@@ -17,6 +17,7 @@ mod pacing;
 mod rate_limit;
 mod reliable;
 mod sequence;
+mod shared;
 mod udp;
 
 use std::time::Duration;
@@ -24,6 +25,7 @@ use std::time::Duration;
 pub(crate) use endpoint::{Endpoint, Wire};
 pub use invitation::{Address, Invitation};
 pub use key::{ParseKeyError, PublicKey, ServerKey};
+pub(super) use shared::SharedLink;
 pub use udp::UdpLink;
 
 /// Connections to any number of peers: a server's clients, or a client's one server.

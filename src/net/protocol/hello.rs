@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{JoinRefusal, Mismatch, pack, unpack};
-use crate::ecs::DecodeError;
+use crate::ecs::{DecodeError, MatchStatus};
 use crate::net::identity::{KeyProof, PlayerId};
 use crate::net::{Member, MemberId, Password, Role};
 use crate::sim::{ClientId, Ruleset};
@@ -83,6 +83,8 @@ pub(in crate::net) struct Hello {
     pub instance: [u8; 16],
     pub name: String,
     pub role: Role,
+    /// The name of the role's faction, if the client's game lacks it. The rules may have created it.
+    pub faction: Option<String>,
     pub join_kind: JoinKind,
     pub is_ready: bool,
     pub has_cache: bool,
@@ -126,6 +128,7 @@ impl Hello {
 pub(in crate::net) struct Welcome {
     pub id: MemberId,
     pub role: Role,
+    pub status: MatchStatus,
     /// `None` if the client is kept in the lobby until the match starts.
     pub feed: Option<FeedStart>,
     /// The number of the client's next command to run.

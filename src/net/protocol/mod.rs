@@ -68,6 +68,10 @@ pub(super) enum ToClient {
     Checkpoint,
     /// The answer to a [`TakeoverNotice`]: whether this host has stopped.
     Yielded,
+    /// The match's settings, factions and result. It comes before any message that needs them.
+    Status,
+    /// In a match of turns, all of the header's tick has been sent.
+    TurnArrived,
 }
 
 /// Names the type of a message from the server, or says why its header cannot be read.
@@ -110,6 +114,8 @@ pub(super) enum Request {
     Confirm(Confirmation),
     /// The client will neither vote for nor be the successor of this term.
     ForgetSuccessor(u64),
+    /// The player has ended the turn of this tick, or takes that back.
+    EndTurn(Tick, bool),
 }
 
 impl Request {

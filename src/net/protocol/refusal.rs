@@ -67,6 +67,9 @@ pub enum JoinRefusal {
     /// The match is ending.
     #[error("the match is over")]
     Over,
+    /// The rules have made the faction the AI's alone, or have eliminated it.
+    #[error("that faction cannot be played")]
+    NotPlayable,
 }
 
 fn list(names: &[String]) -> String {
@@ -128,6 +131,9 @@ pub enum Dismissal {
     /// The match goes on at another host, which this client's link cannot dial.
     #[error("the match has moved; join it at {0}")]
     Moved(Invitation),
+    /// The rules have made the player's faction the AI's alone.
+    #[error("that faction can no longer be played")]
+    NotPlayable,
 }
 
 /// A server's last message to a member, which says what the member should do next.

@@ -11,6 +11,7 @@ use super::format::NetId;
 use super::referrers::{Referrers, unknown};
 use super::sweep::{NetIds, is_current, next_net_ids};
 use super::writer::{Due, Writer};
+use crate::ecs::MatchStatus;
 use crate::ecs::{BitWriter, Faction, SeenRows};
 use crate::net::protocol::ToClient;
 use crate::sim::{Ruleset, Sim};
@@ -84,6 +85,8 @@ pub(super) struct Feed {
     pub faction: Faction,
     /// What the client will hold once it has read every diff so far.
     pub held: ViewCopy,
+    /// The status that has gone with its diffs, if they are not a server's.
+    pub status: MatchStatus,
     pub digests: Digests,
     pub request: Option<DiffRequest>,
     /// The last diff that was written, or nothing if it had no entity.
@@ -122,6 +125,7 @@ impl Feed {
         let mut feed = Self {
             faction: view.faction(),
             held: ViewCopy::new(ruleset.schema.clone()),
+            status: MatchStatus::default(),
             digests: Digests::default(),
             request: None,
             message: Vec::new(),

@@ -1,8 +1,10 @@
 //! The client's side of replication.
 
+use serde_bytes::ByteBuf;
+
 use super::format::{Cursor, read_state};
-use crate::ecs::{BitReader, DecodeError, Faction};
-use crate::net::protocol::ToClient;
+use crate::ecs::{BitReader, DecodeError, Faction, MatchStatus};
+use crate::net::protocol::{ToClient, unpack};
 use crate::num::Tick;
 use crate::sim::Ruleset;
 use crate::visibility::{View, ViewCopy};
@@ -42,6 +44,17 @@ impl Mirror {
     /// # Errors
     /// If the bytes are not a well-formed diff. The copy is then incomplete, and the client must rejoin.
     pub fn apply(&mut self, diff: &[u8]) -> Result<(), DecodeError> {
+        let (ToClient::Status, tick, body) = ToClient::split(diff)? else {
+            return self.apply_changes(diff);
+        };
+        let (status, changes): (MatchStatus, ByteBuf) = unpack(body)?;
+        self.copy.schema =
+            self.copy.schema.with_status(&status).map_err(|_| DecodeError::Invalid("status"))?;
+        self.advance_to(tick);
+        if changes.is_empty() { Ok(()) } else { self.apply_changes(&changes) }
+    }
+
+    fn apply_changes(&mut self, diff: &[u8]) -> Result<(), DecodeError> {
         let (ToClient::Diff, tick, body) = ToClient::split(diff)? else {
             return Err(DecodeError::Invalid("message type"));
         };
@@ -74,7 +87,7 @@ impl Mirror {
         Ok(())
     }
 
-    /// Switches to the same game's new ruleset, after its scripts have been reloaded.
+    /// Switches to the same game's new ruleset, after its scripts or the match's status have changed.
     pub(in crate::net) fn adopt(&mut self, ruleset: &Ruleset) {
         self.copy.schema = ruleset.schema.clone();
     }

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use serde_bytes::Bytes;
 use smallvec::SmallVec;
 
 use super::dirty::DirtyMark;
@@ -12,6 +13,7 @@ use super::tree::Root;
 use super::{DiffRequest, Urgency};
 use crate::ecs::{BuildError, Kind, StateHash};
 use crate::ecs::{Faction, FactionSet, Fault};
+use crate::net::protocol::{ToClient, pack};
 use crate::sim::Sim;
 use crate::visibility::{Chain, Filter, Filters, View};
 use crate::visibility::{KnowledgeChange, ViewCopy};
@@ -95,6 +97,8 @@ impl Replicator {
         self.ids.resize(self.feeds.len(), None);
         (self.feeds[slot], self.ids[slot]) =
             (Some(Feed::new(&sim.view(faction), sim.ruleset())), Some(id));
+        self.feeds_by_faction
+            .resize(self.feeds_by_faction.len().max(faction.index() + 1), SmallVec::new());
         self.feeds_by_faction[faction.index()].push(slot);
         self.fed_factions.insert(faction);
         id
@@ -119,7 +123,7 @@ impl Replicator {
     /// If the filter's component is not registered, or never leaves the server.
     pub fn filter<K: Kind>(&mut self, sim: &Sim, filter: Filter<K>) -> Result<(), BuildError> {
         self.filters.add(filter.0, &sim.world.schema)?;
-        self.feeds.iter_mut().flatten().for_each(|it| it.mark_all_dirty(&sim.view(it.faction)));
+        self.mark_all_dirty(sim);
         Ok(())
     }
 
@@ -152,17 +156,23 @@ impl Replicator {
         match (history == sim.history).then(|| sim.steps().wrapping_sub(step)) {
             Some(0) => {}
             Some(1) => self.mark_changes(sim),
-            _ => self
-                .feeds
-                .iter_mut()
-                .flatten()
-                .for_each(|it| it.mark_all_dirty(&sim.view(it.faction))),
+            _ => self.mark_all_dirty(sim),
         }
+    }
+
+    /// A rollback may have undone the creation of a client's faction.
+    fn mark_all_dirty(&mut self, sim: &Sim) {
+        let feeds = self
+            .feeds
+            .iter_mut()
+            .flatten()
+            .filter(|it| it.faction.index() < sim.ruleset().factions().len());
+        feeds.for_each(|it| it.mark_all_dirty(&sim.view(it.faction)));
     }
 
     fn mark_changes(&mut self, sim: &Sim) {
         let mut mark_dirty = |faction: Faction, mark: DirtyMark| {
-            for &id in &self.feeds_by_faction[faction.index()] {
+            for &id in self.feeds_by_faction.get(faction.index()).into_iter().flatten() {
                 if let Some(feed) = &mut self.feeds[id] {
                     feed.mark_dirty(mark);
                 }
@@ -220,7 +230,15 @@ impl Replicator {
         self.note_step(sim);
         let id = self.slot(feed);
         let feed = self.feeds[id].as_mut().expect("its id was found");
+        sim.ruleset().factions().nth(feed.faction.index())?;
         feed.write((sim, &self.filters), urgency, bytes, &mut self.scratch[0]);
+        let status = &sim.world.schema.status.stored;
+        // A server tells its members of the status by itself. Here it goes with the first diff that may need it.
+        if feed.status != *status {
+            feed.status = status.clone();
+            feed.message = ToClient::Status
+                .message(sim.now().tick(), &pack(&(status, Bytes::new(&feed.message))));
+        }
         self.meter.all_bytes += feed.message.len() as u64;
         Some(&feed.message[..]).filter(|it| !it.is_empty())
     }

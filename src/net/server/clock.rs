@@ -47,6 +47,7 @@ pub(super) struct ClockSettings {
 
 pub(super) struct MatchClock {
     pub settings: ClockSettings,
+    pub has_turns: bool,
     phase: Phase,
     is_slowed: bool,
     is_told_to_start: bool,
@@ -57,7 +58,7 @@ pub(super) struct MatchClock {
 }
 
 impl MatchClock {
-    pub fn new(days_per_second: f64) -> Self {
+    pub fn new(days_per_second: f64, has_turns: bool) -> Self {
         // Infinity cannot be stored, and no other speed that high is any different.
         let speed = if days_per_second > 0.0 { days_per_second.min(f64::MAX) } else { 0.0 };
         Self {
@@ -67,6 +68,7 @@ impl MatchClock {
                 is_paused: false,
                 paused_by: None,
             },
+            has_turns,
             phase: Phase::Lobby,
             is_slowed: false,
             is_told_to_start: false,
@@ -108,6 +110,7 @@ impl MatchClock {
             has_started: !matches!(self.phase, Phase::Lobby | Phase::Starting(_)),
             is_paused: self.settings.is_paused || self.settings.paused_by.is_some(),
             is_slowed: self.is_slowed,
+            has_turns: self.has_turns,
         }
     }
 
@@ -125,7 +128,8 @@ impl MatchClock {
         let patience = options.pause_for_major_events;
         let awaits_event = patience.is_some_and(|it| awaits_major_event(sim, sessions, it, now));
         let is_stopped = self.public().is_paused || awaits_event || is_held;
-        let running = Clock { has_started: true, is_paused: false, ..self.public() };
+        let running =
+            Clock { has_started: true, is_paused: false, has_turns: false, ..self.public() };
         let tick_time =
             Duration::try_from_secs_f64(running.ticks_per_second(sim.ruleset()).recip())
                 .unwrap_or(Duration::MAX);
@@ -160,7 +164,9 @@ impl MatchClock {
                 self.last_tick = now;
                 Phase::Running
             }
-            Phase::Running if options.days.is_some_and(is_old_enough) => Phase::Ending(now),
+            Phase::Running if options.days.is_some_and(is_old_enough) || sim.result().is_some() => {
+                Phase::Ending(now)
+            }
             Phase::Ending(since) if sessions.by_peer.is_empty() || now > since + ENDING_TIME => {
                 Phase::Over
             }
@@ -180,6 +186,10 @@ impl MatchClock {
         let Some(returning) = &self.returning else {
             return count >= options.wait_for && sessions.players().all(|it| it.1.member.is_ready);
         };
+        // Players of turns need never be connected at the same time.
+        if self.has_turns && options.wait_for != usize::MAX {
+            return true;
+        }
         // No new player can join a match that has started, so the match must not wait for more than it had.
         let needed = match options.wait_for {
             wanted @ ..usize::MAX if !options.open_seats => wanted.min(returning.len().max(1)),

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
+use crate::net::SharedLink;
 use crate::net::local::CombinedLink;
 use crate::net::{Delivery, Link, LinkEvent, LocalLink, PeerId, SendError};
 
@@ -42,7 +43,7 @@ pub(super) struct Connections {
 }
 
 impl Connections {
-    pub fn new(link: Box<dyn Link>) -> Self {
+    pub fn new(link: SharedLink) -> Self {
         let (open, held, next_checkpoint, successor) = Default::default();
         Self { link: CombinedLink::new(link), open, held, next_checkpoint, successor }
     }
@@ -196,7 +197,7 @@ mod tests {
     #[test]
     fn only_so_much_waits_for_a_successor() {
         let link = UdpLink::listen(([127, 0, 0, 1], 0).into(), &ServerKey::from_bytes([1; 32]));
-        let mut connections = Connections::new(Box::new(link.unwrap()));
+        let mut connections = Connections::new(SharedLink::new(link.unwrap()));
         let (peer, message) = (PeerId(0), vec![0; 1 << 20]);
         connections.require(1, None);
         connections.hold(peer);

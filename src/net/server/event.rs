@@ -1,6 +1,6 @@
 //! The events that a server reports to its host program.
 
-use crate::ecs::Faction;
+use crate::ecs::{Faction, MatchResult};
 use crate::net::{Chat, Invitation, Member};
 
 /// Something that happened during an [`update`](super::Server::update), or since the one before.
@@ -9,12 +9,17 @@ use crate::net::{Chat, Invitation, Member};
 pub enum ServerEvent {
     /// A player has its seat and, unless it is kept in the lobby, its view.
     Joined(Faction),
-    /// A player has gone. If the AI had the seat before, it has it again from the next tick.
+    /// A player has gone. If the AI had the seat before, it has it again from the next tick, or in a match
+    /// of turns after a missed deadline.
     Left(Faction),
     /// A client waits for the operator to [admit](super::Server::admit) it.
     Applied(Member),
     /// The clock has started.
     Started,
+    /// A player has not ended the turn in time, so the AI has played it.
+    MissedDeadline(Faction),
+    /// The rules have ended the match. Clients are now brought up to date, and released.
+    Ended(MatchResult),
     /// A player has asked for the clock to stop (`true`) or to go on.
     PauseAsked(Faction, bool),
     /// A member or the operator has sent a line of chat.

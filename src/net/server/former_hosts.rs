@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::net::SharedLink;
 use crate::net::protocol::{TakeoverNotice, ToClient, ToServer, Token};
 use crate::net::{Delivery, Invitation, Link, LinkEvent};
 
@@ -25,7 +26,7 @@ pub(in crate::net) struct FormerHost {
 
 /// Calls each former host in turn, until that host confirms that it has stopped.
 pub(super) struct TakeoverNotifier {
-    link: Box<dyn Link>,
+    link: SharedLink,
     /// The hosts to call, each with the earliest time for its call. The first is being called, or is next.
     waiting: Vec<(FormerHost, Duration)>,
     call_ends: Option<Duration>,
@@ -33,7 +34,7 @@ pub(super) struct TakeoverNotifier {
 }
 
 impl TakeoverNotifier {
-    pub fn new(link: Box<dyn Link>, hosts: &[FormerHost]) -> Self {
+    pub fn new(link: SharedLink, hosts: &[FormerHost]) -> Self {
         let waiting = hosts.iter().rev().map(|&it| (it, Duration::ZERO)).collect();
         Self { link, waiting, call_ends: None, since: None }
     }

@@ -6,7 +6,7 @@ use super::clock::Phase;
 use super::login::{Login, LoginResult};
 use super::session::{FeedRequest, Session};
 use super::{Server, ServerEvent};
-use crate::ecs::Faction;
+use crate::ecs::{Faction, FactionStatus};
 use crate::net::identity::Binding;
 use crate::net::protocol::{DisconnectNotice, Hello, JoinKind, ToClient, Welcome, pack};
 use crate::net::{Address, Dismissal, JoinRefusal, Member, Password, PeerId, Role};
@@ -28,7 +28,10 @@ impl Server {
     }
 
     fn check_hello(&mut self, peer: PeerId, hello: Box<Hello>) -> Result<Applicant, JoinRefusal> {
-        let (link, ruleset, role) = (self.connections.link(), self.sim.ruleset(), hello.role);
+        let (link, ruleset) = (self.connections.link(), self.sim.ruleset());
+        let named = |name: &String| ruleset.faction(name).unwrap_or(Faction::new(u16::MAX));
+        let role =
+            hello.faction.as_ref().map_or(hello.role, |it| hello.role.for_faction(named(it)));
         let address = link.address(peer);
         let is_host = address == Some(Address::Local);
         let can_replicate = hello.game.layout.is_some();
@@ -131,6 +134,9 @@ impl Server {
             (_, Some(Phase::Over), _) | (JoinKind::New { .. }, Some(Phase::Ending(_)), _) => {
                 ClaimResult::Refused(JoinRefusal::Over)
             }
+            (join_kind, _, Role::Player(seat)) if self.is_unplayable(seat, claim, join_kind) => {
+                ClaimResult::Refused(JoinRefusal::NotPlayable)
+            }
             (JoinKind::Return { .. }, _, Role::Player(seat))
                 if self.has_chosen(seat, claim)
                     || self.sim.receipts.of(seat, claim.client).is_some() =>
@@ -152,6 +158,20 @@ impl Server {
                 ClaimResult::Allowed
             }
             _ => ClaimResult::NeedsConsent(JoinRefusal::Barred),
+        }
+    }
+
+    /// The owner of an eliminated faction may come back to watch.
+    fn is_unplayable(&self, seat: Faction, claim: &Claim, join_kind: &JoinKind) -> bool {
+        let ruleset = self.sim.ruleset();
+        match (ruleset.faction_status(seat), join_kind) {
+            (FactionStatus::Playable, _) | (FactionStatus::Eliminated, JoinKind::Return { .. }) => {
+                false
+            }
+            (FactionStatus::Eliminated, _) => {
+                !self.accounts.seat(ruleset.faction_name(seat)).owner.is_proved_by(claim)
+            }
+            (FactionStatus::NotPlayable, _) => true,
         }
     }
 
@@ -201,7 +221,8 @@ impl Server {
             matches!(role, Role::Visitor | Role::Standby) || is_replica && self.options.lockstep;
         let has_feed = self.clock.phase() != Phase::Lobby || is_earned || is_exempt;
         let feed = has_feed.then(|| self.sessions.start_feed(peer, request, &self.sim));
-        let welcome = pack(&Welcome { id, role, feed, sequence, outcomes });
+        let status = self.sim.world.schema.status.stored.clone();
+        let welcome = pack(&Welcome { id, role, status, feed, sequence, outcomes });
         self.store_state();
         self.connections.hold(peer);
         _ = self
@@ -220,6 +241,7 @@ impl Server {
         }
         if let Some(seat) = former.member.role.seat().filter(|_| former.member.role != role) {
             self.vacate(&former);
+            self.release_seat(seat);
             let account = self.accounts.seat_mut(self.sim.ruleset().faction_name(seat));
             let was_only_chosen = account.choice.take().is_some();
             if !was_only_chosen {

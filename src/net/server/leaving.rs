@@ -3,6 +3,7 @@
 use super::clock::Phase;
 use super::session::{Session, Stage};
 use super::{Server, ServerEvent};
+use crate::ecs::{Faction, FactionStatus};
 use crate::net::protocol::{DisconnectNotice, ToClient, pack};
 use crate::net::{Delivery, Dismissal, JoinRefusal, PeerId};
 
@@ -24,6 +25,24 @@ impl Server {
             .for_each(|it| self.send_at_once(peer, ToClient::DisconnectNotice, &pack(it)));
         self.connections.close(peer);
         self.forget(peer, matches!(disconnect_notice, Some(DisconnectNotice::Final(_))));
+    }
+
+    /// Sends away the players whose factions the rules have made the AI's alone.
+    pub(super) fn dismiss_unplayable(&mut self) {
+        while let Some((peer, _)) = self.sessions.find(|it| {
+            it.member.role.seat().is_some_and(|it| {
+                self.sim.ruleset().faction_status(it) == FactionStatus::NotPlayable
+            })
+        }) {
+            self.dismiss(peer, Some(DisconnectNotice::Final(Dismissal::NotPlayable)));
+        }
+    }
+
+    /// Gives a seat to the AI with the next tick, unless a player is connected to it.
+    pub(super) fn release_seat(&mut self, seat: Faction) {
+        if self.seats.held().any(|it| it == seat) && self.sessions.holder_of(seat).is_none() {
+            self.seats.vacate(seat);
+        }
     }
 
     /// Stops the clock and disconnects everyone. Seats are not vacated, so a resumed match finds them as
@@ -52,7 +71,8 @@ impl Server {
 
     pub(super) fn vacate(&mut self, session: &Session) {
         let Some(seat) = session.member.role.seat() else { return };
-        if self.clock.phase() != Phase::Lobby {
+        // A match of turns keeps the seat for its player until a deadline is missed.
+        if self.clock.phase() != Phase::Lobby && !self.clock.has_turns {
             self.seats.vacate(seat);
         }
         self.clock.settings.paused_by.take_if(|it| *it == seat);

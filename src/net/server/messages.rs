@@ -120,6 +120,7 @@ impl Server {
                     now,
                     bytes_per_second: 0,
                     is_ending: false,
+                    has_turns: false,
                 };
                 let sent = view.send_message(outgoing, &mut context);
                 return sent
@@ -154,6 +155,14 @@ impl Server {
         match request {
             // These requests are not rate-limited, since they only set a value that the next send uses.
             Request::Ready(is_ready) => session.member.is_ready = is_ready,
+            Request::EndTurn(tick, has_ended) => {
+                session
+                    .member
+                    .role
+                    .seat()
+                    .into_iter()
+                    .for_each(|seat| self.read_end_of_turn(seat, tick, has_ended));
+            }
             Request::Promptness => {
                 if let Feed::View(view) = &mut session.feed {
                     view.predicts = true;

@@ -7,6 +7,7 @@ use super::former_hosts::{FORMER_HOSTS_KEPT, FormerHost, TakeoverNotifier};
 use super::succession::Succession;
 use super::{MigrationState, Server, ServerEvent};
 use crate::ecs::Faction;
+use crate::net::SharedLink;
 use crate::net::protocol::DisconnectNotice;
 use crate::net::{Dismissal, Invitation, Link};
 use crate::sim::Sim;
@@ -17,7 +18,7 @@ impl Server {
     /// address of the old host, or `None` if that host has quit for good.
     pub(in crate::net) fn take_over(
         mut sim: Sim,
-        listener: Box<dyn Link>,
+        listener: SharedLink,
         (state, seat): (MigrationState, Option<Faction>),
         former: Option<Invitation>,
     ) -> Self {
@@ -34,6 +35,7 @@ impl Server {
         former_hosts.drain(..former_hosts.len().saturating_sub(FORMER_HOSTS_KEPT));
         *server.succession = Succession::inherit(host.succession, former_hosts);
         server.clock.restore(host.clock, false);
+        server.turns.restore(host.turn);
         server.adopt(host.accounts, returning);
         server
     }
@@ -47,10 +49,10 @@ impl Server {
     /// replaced. A successor does that by itself, so this is needed only after a restart from a state
     /// folder.
     pub fn notify_former_hosts(&mut self, link: impl Link + 'static) {
-        self.notify_through(Box::new(link));
+        self.notify_through(SharedLink::new(link));
     }
 
-    pub(in crate::net) fn notify_through(&mut self, link: Box<dyn Link>) {
+    pub(in crate::net) fn notify_through(&mut self, link: SharedLink) {
         self.notifier = Some(TakeoverNotifier::new(link, &self.succession.record().former_hosts));
     }
 

@@ -25,6 +25,7 @@ mod session;
 mod sessions;
 mod storage;
 mod succession;
+mod turns;
 mod update;
 mod view_feed;
 
@@ -45,10 +46,12 @@ use sessions::Sessions;
 use storage::Storage;
 pub(super) use succession::MigrationState;
 use succession::Succession;
+use turns::Turns;
 
 use super::protocol::DisconnectNotice;
 use super::{Clock, Dismissal, Invitation, Link, Lobby, LocalLink};
 use crate::ecs::{BuildError, Faction, Kind, Outlined};
+use crate::net::SharedLink;
 use crate::num::Tick;
 use crate::sim::{SaveError, Sim};
 use crate::visibility::Filter;
@@ -88,6 +91,7 @@ pub struct Server {
     sessions: Sessions,
     seats: Outlined<Seats>,
     clock: MatchClock,
+    turns: Outlined<Turns>,
     lobby_feed: Outlined<LobbyFeed>,
     succession: Outlined<Succession>,
     notifier: Option<TakeoverNotifier>,
@@ -111,12 +115,13 @@ struct Updates {
 }
 
 impl Server {
-    /// Hosts `sim` on `link`. A match that was loaded keeps the owners of its seats.
+    /// Hosts `sim` on `link`. A match that was loaded keeps the owners of its seats. One that was
+    /// [built for a lobby](crate::SimBuilder::build_for_lobby) is generated as it starts.
     pub fn new(sim: Sim, link: impl Link + 'static, options: ServerOptions) -> Self {
-        Self::on(sim, Box::new(link), options)
+        Self::on(sim, SharedLink::new(link), options)
     }
 
-    fn on(mut sim: Sim, link: Box<dyn Link>, mut options: ServerOptions) -> Self {
+    fn on(mut sim: Sim, link: SharedLink, mut options: ServerOptions) -> Self {
         sim.fit_to_rules();
         sim.hosting.is_served = true;
         options.bytes_per_second = options.bytes_per_second.max(1_000);
@@ -124,13 +129,16 @@ impl Server {
         sim.keeps_whole_log |= options.keeps_log;
         let mut accounts = Accounts::from_save(sim.hosting.accounts.as_deref());
         accounts.set_password(std::mem::take(&mut options.password).hash(options.quick_passwords));
-        let (mut clock, seated) =
-            (MatchClock::new(options.days_per_second), seats::occupied_seats(&sim, &accounts));
+        let has_turns = options.turns.unwrap_or(sim.ruleset().is_turn_based());
+        let (mut clock, seated) = (
+            MatchClock::new(options.days_per_second, has_turns),
+            seats::occupied_seats(&sim, &accounts),
+        );
         if sim.hosting.is_loaded && (!seated.is_empty() || sim.now().tick() > Tick(0)) {
             accounts.note_start();
         }
         let mut seats = Seats::default();
-        seated.iter().for_each(|&seat| seats.vacate(seat));
+        seated.iter().for_each(|&seat| seats.resume(seat, has_turns, &mut sim, &accounts));
         if !seated.is_empty() {
             clock.expect_back(seated);
         }
@@ -142,6 +150,7 @@ impl Server {
             lobby_feed: Outlined::default(),
             succession: Outlined::default(),
             notifier: None,
+            turns: Outlined::default(),
             storage: Outlined::default(),
             updates: Updates::default(),
             sim,
@@ -174,6 +183,7 @@ impl Server {
             self.store_and_send(now);
         }
         self.stop();
+        self.turns.store_time();
         self.store_state();
         self.connections.flush(now);
         let is_replaced = self.replaced_by().is_some();
@@ -246,7 +256,7 @@ impl Server {
 
     /// The members, and the clock.
     pub fn lobby(&self) -> Lobby {
-        lobby_feed::lobby_of(&self.sessions, self.clock())
+        lobby_feed::lobby_of(&self.sessions, (self.clock(), self.public_turn()))
     }
 
     /// The state of the clock, as clients are told it.

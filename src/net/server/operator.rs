@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::accounts::{Access, Account};
 use super::session::Stage;
 use super::{Server, ServerEvent};
-use crate::ecs::Faction;
+use crate::ecs::{Faction, SettingError};
 use crate::net::lobby::truncated;
 use crate::net::protocol::DisconnectNotice;
 use crate::net::{Address, Chat, ComponentTraffic, Dismissal, JoinRefusal, LinkStats};
@@ -58,6 +58,17 @@ impl Server {
     /// Starts the match, whoever is missing or not ready. The clock runs once the players have their views.
     pub fn start(&mut self) {
         self.clock.start();
+    }
+
+    /// Changes a setting of a match that was [built for a lobby](crate::SimBuilder::build_for_lobby). Members are told.
+    ///
+    /// # Errors
+    /// If the key or the value is wrong, or the world has been generated.
+    pub fn set_setting(&mut self, key: &str, value: &str) -> Result<(), SettingError> {
+        self.sim.set_setting(key, value)?;
+        self.sessions.replicator.note_step(&self.sim);
+        self.store_journal(true);
+        Ok(())
     }
 
     /// Sets the speed. Returns `false`, and changes nothing, unless the speed is finite and above zero.
@@ -135,6 +146,7 @@ impl Server {
     pub fn bar_seat(&mut self, seat: Faction) {
         self.sim.note_receipt(seat, None);
         self.change_account(seat, |it| it.access = Some(Access::Barred));
+        self.release_seat(seat);
     }
 
     /// Disconnects a member or refuses an applicant, and returns whether there was one with that id. A
@@ -149,7 +161,8 @@ impl Server {
         };
         self.accounts.set_kicked(session.key, true);
         self.admission.note_kick(session.address);
-        if let Some(seat) = session.member.role.seat() {
+        let seat = session.member.role.seat();
+        if let Some(seat) = seat {
             let account = self.accounts.seat_mut(self.sim.ruleset().faction_name(seat));
             // A seat that the member had only chosen in the lobby is not barred.
             if account.choice.take().is_none() {
@@ -157,6 +170,7 @@ impl Server {
             }
         }
         self.dismiss(peer, Some(DisconnectNotice::Final(Dismissal::Kicked)));
+        seat.into_iter().for_each(|seat| self.release_seat(seat));
         self.store_state();
         true
     }
@@ -166,6 +180,7 @@ impl Server {
         if let Some(peer) = self.sessions.holder_of(seat) {
             self.dismiss(peer, Some(DisconnectNotice::Final(Dismissal::Kicked)));
         }
+        self.release_seat(seat);
         self.sim.note_receipt(seat, None);
         self.change_account(seat, |it| {
             *it = Account { access: Some(Access::Open), ..Account::default() }

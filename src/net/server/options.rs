@@ -13,6 +13,12 @@ pub struct ServerOptions {
     /// The speed; 10 by default. A server runs at most one tick in each [`update`](super::Server::update).
     /// A match that resumes from a state folder keeps its speed, unless this has been given a new value.
     pub days_per_second: f64,
+    /// Whether the clock advances by turns, of a tick each: once every seated player, connected or not, has
+    /// [ended the turn](crate::net::Client::end_turn). By default that is as [the game says](crate::SimBuilder::turn_based).
+    pub turns: Option<bool>,
+    /// How long a turn may take; for ever by default. The AI plays for those who miss the deadline. Time in a pause, or
+    /// while the server is down, does not count.
+    pub turn_time: Option<Duration>,
     /// The clock starts once this many players are in, and every player is ready; none by default.
     /// With `usize::MAX` it waits for [`start`](super::Server::start).
     pub wait_for: usize,
@@ -21,7 +27,7 @@ pub struct ServerOptions {
     /// The match ends when it is this many days old.
     pub days: Option<u32>,
     /// The bytes that each client may be sent in a second once it has joined; 5,000 by default, and 1,000 at
-    /// least.
+    /// least. A new turn is sent as fast as the link allows.
     pub bytes_per_second: u32,
     /// Keeps every command in the match's [log](crate::Sim::log), and turns the log's limit off. Clients can
     /// then grow the log without bound, unless the host [takes](crate::Sim::take_log) it. By default the log
@@ -49,6 +55,8 @@ impl Default for ServerOptions {
     fn default() -> Self {
         Self {
             days_per_second: 10.0,
+            turns: None,
+            turn_time: None,
             wait_for: 0,
             open_seats: false,
             days: None,

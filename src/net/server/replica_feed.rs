@@ -109,6 +109,8 @@ pub(super) struct ReplicaFeed {
     unanswered: VecDeque<(Duration, bool)>,
     has_caught_up: bool,
     has_last_steps: bool,
+    /// The latest turn that the replica has been told of.
+    whole_turn: Option<Tick>,
     /// The revision of the accounts that the replica was last sent.
     owners: Option<u64>,
     /// When the replica last diverged, and how many times in a row it has.
@@ -190,6 +192,12 @@ impl ReplicaFeed {
         if self.state == State::Following && self.stage == Stage::Joining {
             self.stage = Stage::Playing;
             to.send(ToClient::Synchronised, &[])?;
+        }
+        if to.has_turns
+            && self.stage == Stage::Playing
+            && self.whole_turn.replace(tick) != Some(tick)
+        {
+            to.send(ToClient::TurnArrived, &[])?;
         }
         if self.state == State::Following && self.has_last_steps && self.unanswered.is_empty() {
             self.stage = to.release(to.sim.hash().0.as_bytes())?;

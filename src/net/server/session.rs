@@ -51,6 +51,7 @@ pub(super) struct SendContext<'a> {
     pub now: Duration,
     pub bytes_per_second: u32,
     pub is_ending: bool,
+    pub has_turns: bool,
 }
 
 impl SendContext<'_> {

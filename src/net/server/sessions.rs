@@ -99,7 +99,7 @@ impl Sessions {
         &mut self,
         (sim, accounts, options): (&mut Sim, &Accounts, &ServerOptions),
         connections: &mut Connections,
-        (now, is_ending): (Duration, bool),
+        (now, is_ending, has_turns): (Duration, bool, bool),
         events: &mut Vec<ServerEvent>,
     ) -> Vec<PeerId> {
         let replicas = self.by_peer.values().filter_map(Session::replica);
@@ -110,8 +110,15 @@ impl Sessions {
                 self.replicator.write_requested(sim);
             }
             for (&peer, session) in self.by_peer.iter_mut() {
-                let to =
-                    &mut SendContext { sim, connections, peer, now, bytes_per_second, is_ending };
+                let to = &mut SendContext {
+                    sim,
+                    connections,
+                    peer,
+                    now,
+                    bytes_per_second,
+                    is_ending,
+                    has_turns,
+                };
                 let sent = match has_diffs {
                     _ if failed.contains(&peer) => continue,
                     false => session.begin_send(&mut self.replicator, &batch, to),

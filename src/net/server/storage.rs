@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::accounts::{Access, Accounts};
 use super::clock::ClockSettings;
 use super::succession::SuccessionRecord;
+use super::turns::TurnRecord;
 use crate::ecs::SaveProblem;
 use crate::sim::{InFile, SaveError, Sim, StateFolder, read_text, write_atomically};
 
@@ -21,10 +22,12 @@ pub(super) struct HostState {
     pub accounts: Accounts,
     pub clock: ClockSettings,
     pub succession: SuccessionRecord,
+    #[serde(default)]
+    pub turn: TurnRecord,
 }
 
 /// A value that changes whenever the [`HostState`] does, and is cheap to make and compare.
-pub(super) type Revision = (u64, ClockSettings, u64);
+pub(super) type Revision = (u64, ClockSettings, u64, u64);
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -73,7 +76,12 @@ impl Format1 {
             };
         }
         let clock = ClockSettings { is_paused: self.is_paused, ..clock };
-        HostState { accounts, clock, succession: SuccessionRecord::default() }
+        HostState {
+            accounts,
+            clock,
+            succession: SuccessionRecord::default(),
+            turn: TurnRecord::default(),
+        }
     }
 }
 

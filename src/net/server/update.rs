@@ -18,9 +18,9 @@ impl Server {
         self.updates.events.drain(..self.updates.reported);
         self.receive(now);
         let (is_sending, is_in_doubt) = (now >= self.updates.next_send, self.is_in_doubt());
-        let game = (&self.sim, &self.options);
-        if self.clock.take_due_tick(game, &mut self.sessions, is_in_doubt, now) {
-            self.tick();
+        let is_held = self.waits_for_turn(now) || is_in_doubt;
+        if self.clock.take_due_tick((&self.sim, &self.options), &mut self.sessions, is_held, now) {
+            if self.clock.has_turns { self.end_turn() } else { self.tick() }
         } else if is_sending && !is_in_doubt {
             self.step();
         }
@@ -52,15 +52,23 @@ impl Server {
             && let Some(phase) = self.clock.advance((&self.sim, &self.options), &self.sessions, now)
         {
             match phase {
-                Phase::Starting(_) => self.fix_seats(),
+                Phase::Starting(_) => {
+                    self.sim.generate();
+                    self.sessions.replicator.note_step(&self.sim);
+                    self.dismiss_unplayable();
+                    self.fix_seats();
+                }
                 Phase::Running => self.updates.events.push(ServerEvent::Started),
                 Phase::Over => self.succession.fence(&mut self.connections),
-                Phase::Lobby | Phase::Ending(_) => {}
+                Phase::Ending(_) => {
+                    self.updates.events.extend(self.sim.result().cloned().map(ServerEvent::Ended))
+                }
+                Phase::Lobby => {}
             }
         }
     }
 
-    fn tick(&mut self) {
+    pub(super) fn tick(&mut self) {
         self.seats.hand_vacant_to_ai(&mut self.sim, &mut self.accounts);
         self.sessions.tick(&mut self.sim);
         self.clear_log_unless_kept();
@@ -92,6 +100,7 @@ impl Server {
             self.updates.events.push(ServerEvent::Dropped(late.member.clone()));
             self.dismiss(peer, Some(DisconnectNotice::ComeBack));
         }
+        self.dismiss_unplayable();
         let Self { succession, sessions, connections, updates, .. } = self;
         succession.review(sessions, connections, now, &mut updates.events);
         self.store_journal(self.sessions.by_peer.values().any(|it| it.inbox.has_answers()));
@@ -101,15 +110,26 @@ impl Server {
 
     pub(crate) fn send(&mut self, now: Duration) {
         let (tick, revision) = (self.sim.now().tick(), self.revision());
-        let is_ending = matches!(self.clock.phase(), Phase::Ending(_));
+        let (is_ending, turn) =
+            (matches!(self.clock.phase(), Phase::Ending(_)), self.public_turn());
         let Self { sim, options, connections, accounts, sessions, seats, clock, .. } = self;
-        self.lobby_feed.send(sessions, connections, (clock.public(), tick));
+        self.lobby_feed.send((sessions, connections), (sim, now), (clock.public(), turn));
         self.succession.announce(sessions, connections, tick);
         let events = &mut self.updates.events;
-        let failed = sessions.send((sim, accounts, options), connections, (now, is_ending), events);
+        let failed = sessions.send(
+            (sim, accounts, options),
+            connections,
+            (now, is_ending, clock.has_turns),
+            events,
+        );
         let state = |own: &Succession, voters, token| {
             let (accounts, succession) = (accounts.clone(), own.record_for_successor());
-            let host = HostState { accounts, clock: clock.settings, succession };
+            let host = HostState {
+                accounts,
+                clock: clock.settings,
+                succession,
+                turn: self.turns.record().clone(),
+            };
             let (options, without_ai) = (options.clone(), seats.without_ai(sim));
             let is_in_lobby = clock.phase() == Phase::Lobby;
             MigrationState { options, host, without_ai, is_in_lobby, voters, token }

@@ -19,7 +19,7 @@ const DATAGRAM_OVERHEAD: usize = 28;
 /// A send that has begun, and waits for the diffs to be written.
 #[derive(Default)]
 struct Begun {
-    /// Whether the client is joining or finishing, and so is sent all that its link allows.
+    /// Whether the client is joining, finishing or owed a turn, and so is sent all that its link allows.
     is_streaming: bool,
     has_room: bool,
     has_requested_diff: bool,
@@ -33,6 +33,8 @@ pub(super) struct ViewFeed {
     pub stage: Stage,
     budget: Budget,
     told_tick: Tick,
+    /// The latest turn that the client has been sent whole.
+    whole_turn: Option<Tick>,
     quiet_sends: u32,
     /// The position of the client's copy of each extension's rules, as `Extension::admit` gives it.
     extensions: Vec<u64>,
@@ -59,6 +61,7 @@ impl ViewFeed {
             stage: Stage::Joining,
             budget: Budget::default(),
             told_tick: Tick(0),
+            whole_turn: None,
             quiet_sends: 0,
             extensions,
             has_cache,
@@ -84,7 +87,7 @@ impl ViewFeed {
         self.budget.begin_send(to.bytes_per_second);
         self.budget.follow_link(link, (!self.is_in_bulk).then_some(to.bytes_per_second));
         self.quiet_sends += 1;
-        let is_streaming = self.stage == Stage::Joining || to.is_ending;
+        let is_streaming = self.stage == Stage::Joining || to.is_ending || self.owes_turn(to);
         self.is_in_bulk &= backlog > to.bytes_per_second as usize / 10;
         // Diffs alone never queue this much, since they stop at a second's worth.
         self.is_in_bulk |= is_streaming || backlog > 2 * to.bytes_per_second as usize;
@@ -106,7 +109,7 @@ impl ViewFeed {
         } else {
             // The check goes first, so that the diff has what is left of the budget.
             self.check(replicator, to)?;
-            (Urgency::ByPriority, self.budget.room())
+            (if to.has_turns { Urgency::AllNow } else { Urgency::ByPriority }, self.budget.room())
         };
         if self.checks.is_in_sync() {
             self.request_diff(replicator, inbox, wanted, to);
@@ -145,6 +148,10 @@ impl ViewFeed {
             self.transmit(Delivery::Unreliable, &ToClient::Heartbeat.header(tick), to)?;
         }
         Ok(())
+    }
+
+    fn owes_turn(&self, to: &SendContext<'_>) -> bool {
+        to.has_turns && self.whole_turn != Some(to.sim.now().tick())
     }
 
     fn prepare_stream(&mut self, replicator: &mut Replicator, to: &SendContext<'_>) {
@@ -232,6 +239,10 @@ impl ViewFeed {
         if self.stage == Stage::Joining {
             self.stage = Stage::Playing;
             self.transmit(Delivery::Ordered, &ToClient::Synchronised.header(tick), to)?;
+        }
+        if self.owes_turn(to) {
+            self.whole_turn = Some(tick);
+            self.transmit(Delivery::Ordered, &ToClient::TurnArrived.header(tick), to)?;
         }
         if to.is_ending && self.checks.is_confirmed() {
             self.stage = to.release(

@@ -254,8 +254,11 @@ impl<'p, 'a> BatchEvaluator<'p, 'a> {
     }
 
     fn flag(&mut self, key: &FactKey, level: Level, scope: usize, lanes: u64) -> Option<Answers> {
+        // The index is by slot, and a view names a spawned entity by handle.
+        let kind =
+            Some(self.buffers.scopes[scope].kind).filter(|&it| !self.readers[0].has_spawned(it))?;
         let (holders, known) =
-            (self.readers[0].runtime()?.holders(key), lanes & self.knowing(scope, level));
+            (self.readers[0].runtime()?.holders(kind, key), lanes & self.knowing(scope, level));
         let frames = &self.buffers.scopes[scope].frames;
         let holds = |lane: usize| u64::from(bit_is_set(holders, frames[lane].this.index())) << lane;
         Some(Answers::of(known, if holders.is_empty() { 0 } else { ones(known).map(holds).sum() }))

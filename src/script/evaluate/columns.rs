@@ -85,11 +85,15 @@ impl Columns {
         (kind, trigger): (u8, Option<&Trigger>),
         prefilter: Option<Prefilter<'_>>,
     ) -> Option<&[u64]> {
-        let scope = reader.scripts.lexicon.scope(kind);
-        let (count, in_play) = scope.map_or((0, None), |it| (it.count, it.in_play));
+        let in_play = reader.scripts.lexicon.scope(kind).and_then(|it| it.in_play);
         let mut mask = std::mem::take(&mut self.selected);
-        masks::fill(&mut mask, count);
         let mut pass = Pass { columns: self, reader, world, kind, steps: limits::RUN_STEPS };
+        pass.fill(kind, &mut mask);
+        if Some(kind) == reader.scripts.lexicon.faction_kind
+            && !world.schema.status.stored.factions.is_empty()
+        {
+            retain(&mut mask, |it| !reader.is_eliminated(Subject::new(kind, it)));
+        }
         let outcome = Cost::ALL.into_iter().try_for_each(|cost| {
             if let Some(Prefilter { is_cheap, narrow_mask }) = prefilter
                 && cost == (if is_cheap { Cost::Field } else { Cost::Machine })
@@ -111,6 +115,24 @@ impl<'a> Pass<'_, 'a> {
     fn spend(&mut self, steps: u32) -> Outcome {
         self.steps = self.steps.checked_sub(steps).ok_or(OutOfSteps)?;
         Ok(())
+    }
+
+    /// Sets a mask to every entity of a kind that scripts are about.
+    fn fill(&self, kind: u8, mask: &mut Vec<u64>) {
+        masks::fill(mask, self.reader.public_count(kind));
+        if self.reader.has_spawned(kind) {
+            let slots = &self.world.entity_tables[usize::from(kind)].slot_entries;
+            mask.resize(slots.len().div_ceil(64), 0);
+            for (slot, entry) in slots.iter().enumerate().take(Subject::LIMIT) {
+                mask[slot / 64] |= u64::from(entry.entity.is_some()) << (slot % 64);
+            }
+        }
+    }
+
+    /// How many entities of a kind there are. A mask's length would depend on free slots.
+    fn size(&self, kind: u8) -> u32 {
+        let living = self.world.entity_tables[usize::from(kind)].living() as u32;
+        if self.reader.has_spawned(kind) { living } else { self.reader.public_count(kind) }
     }
 
     /// The cost of the code's most expensive clause.
@@ -247,7 +269,7 @@ impl<'a> Pass<'_, 'a> {
 
     /// Narrows the mask by one clause, which cannot be split into parts that must all hold.
     fn narrow_by_clause(&mut self, code: &Code, mask: &mut [u64]) -> Outcome {
-        self.spend(mask.len() as u32)?;
+        self.spend(self.size(self.kind).div_ceil(64))?;
         let lexicon = &self.reader.scripts.lexicon;
         match code[0].op {
             Test::Any => self.drop_those(mask, |pass, failing| {
@@ -261,7 +283,7 @@ impl<'a> Pass<'_, 'a> {
             }
             Test::Inside(property, interval) => self.narrow_to(property, interval, mask),
             Test::Flag(table, ref key) if lexicon.tables[table as usize].kind == self.kind => {
-                keep_only(mask, Runtime::of(self.world).holders(key));
+                keep_only(mask, Runtime::of(self.world).holders(self.kind, key));
             }
             Test::InGroup(list) if lexicon.lists[list as usize].of == self.kind => {
                 if let ListSource::Group(members) = &lexicon.lists[list as usize].source {
@@ -269,7 +291,8 @@ impl<'a> Pass<'_, 'a> {
                 }
             }
             Test::Affected(kind, ref key, _) if kind == self.kind => {
-                let indexed = Runtime::of(self.world).holders(&FactKey::of_effect(kind, key));
+                let indexed =
+                    Runtime::of(self.world).holders(self.kind, &FactKey::of_effect(kind, key));
                 let unsettled =
                     lexicon.scope(kind).and_then(|it| it.stores.effects.unsettled(self.world));
                 for (place, word) in mask.iter_mut().enumerate() {
@@ -323,7 +346,7 @@ impl<'a> Pass<'_, 'a> {
         mask: &mut [u64],
         holds: impl FnOnce(&mut Self, u32) -> Outcome<bool>,
     ) -> Outcome {
-        let holders = Runtime::of(self.world).holders(key);
+        let holders = Runtime::of(self.world).holders(self.kind, key);
         let one = indexes(mask).find(|&it| !bit_is_set(holders, it));
         if let Some(one) = one
             && !holds(self, one)?
@@ -347,8 +370,9 @@ impl<'a> Pass<'_, 'a> {
             return Ok(());
         };
         self.with_spare_mask(|pass, passing| {
-            masks::fill(passing, others.count);
-            let costliest = if others.count <= count { Cost::Gathered } else { Cost::Field };
+            pass.fill(others.kind, passing);
+            let all = masks::count(passing);
+            let costliest = if all <= count { Cost::Gathered } else { Cost::Field };
             pass.kind = others.kind;
             let outcome =
                 Cost::ALL.into_iter().filter(|&it| it <= costliest).try_for_each(|cost| {
@@ -358,7 +382,7 @@ impl<'a> Pass<'_, 'a> {
             pass.kind = kind;
             match masks::count(passing) {
                 0 => mask.fill(0),
-                left if left == others.count => {}
+                left if left == all => {}
                 _ => retain(mask, |it| traversal.reaches(reader, Subject::new(kind, it), passing)),
             }
             outcome
@@ -392,7 +416,7 @@ impl<'a> Pass<'_, 'a> {
             _ => {}
         }
         if let Some(key) = self.key_of_value(id, interval) {
-            return keep_only(mask, Runtime::of(self.world).holders(&key));
+            return keep_only(mask, Runtime::of(self.world).holders(self.kind, &key));
         } else if let Some(table) = self.table_of(id) {
             _ = self.rule_out_those_without(&FactKey::of(table.name), mask, |pass, it| {
                 Ok(is_inside(pass, it))

@@ -5,7 +5,9 @@ use std::ops::ControlFlow;
 use smallvec::SmallVec;
 
 use super::Machine;
-use super::values::{Frame, Selection, with_spare_list};
+use super::lists::with_spare_list;
+use super::values::{Frame, Selection};
+use crate::ecs::Level;
 use crate::modifiers::{Active, EffectKey};
 use crate::num::{Decimal, Dice, Tick};
 use crate::script::bytecode::{
@@ -14,7 +16,7 @@ use crate::script::bytecode::{
 use crate::script::definitions::Origin;
 use crate::script::lexicon::Table;
 use crate::script::play::Next;
-use crate::script::state::{Context, Datum, Fact, FactKey, Runtime, Subject};
+use crate::script::state::{Context, Datum, Fact, FactKey, Name, Runtime, Shown, Subject};
 use crate::script::{Reader, Scripts, Truth, limits};
 use crate::systems::World;
 
@@ -102,7 +104,7 @@ impl<'a> Run<'a> {
 
     /// Dice for this script and subject, which the rolls of other scripts and entities cannot shift.
     pub fn dice(&mut self, subject: Subject) -> Dice {
-        let key = subject.key(&self.world.schema).unwrap_or_default();
+        let key = self.reader().key_of(subject);
         self.world.fresh_dice(&self.origin.title, key)
     }
 
@@ -114,7 +116,8 @@ impl<'a> Run<'a> {
     }
 
     fn as_kind(&self, subject: Subject, kind: u8) -> Subject {
-        self.reader().as_kind(subject, kind).unwrap_or_default()
+        let reader = self.reader();
+        reader.as_kind(subject, kind).and_then(|it| reader.if_exists(it)).unwrap_or_default()
     }
 
     fn act(&mut self, code: &Code, frame: Frame) -> Result<(), Halt> {
@@ -261,7 +264,10 @@ impl<'a> Run<'a> {
                 }
                 members.truncate(most as usize);
             }
-            members.iter().try_for_each(|&member| self.in_order(code, inner(member)))
+            members.iter().try_for_each(|&member| match self.reader().exists(inner(member).this) {
+                Some(true) => self.in_order(code, inner(member)),
+                _ => Ok(()),
+            })
         })
     }
 
@@ -291,7 +297,7 @@ impl<'a> Run<'a> {
     fn store(&mut self, query: &FactQuery, change: &Change, until: Option<Tick>, frame: Frame) {
         let (reader, scripts) = (self.reader(), self.scripts);
         let Some(Some(found)) = reader.select(query, frame, &self.context) else { return };
-        let (holder, key) = (found.holder, found.key());
+        let (holder, key, found_table) = (found.holder, found.key(), found.table_id);
         let table = &scripts.lexicon.tables[found.table_id as usize];
         let (outgoing, value) = match change {
             Change::Remove => (Some(found), None),
@@ -320,6 +326,14 @@ impl<'a> Run<'a> {
             .map(|it| *it.0)
             .collect();
         outgoing.into_iter().for_each(|key| self.write_both_ways(table, holder, key, None));
+        if key.about.is_spawned() {
+            self.remove_facts_about_despawned(table, holder);
+        }
+        let value = if found_table == scripts.lexicon.own.saved_targets {
+            self.note_global_target(key.name, value)
+        } else {
+            value
+        };
         if let Some(value) = value {
             self.write_both_ways(
                 table,
@@ -328,6 +342,41 @@ impl<'a> Run<'a> {
                 (value != table.default).then_some(Fact { value, until }),
             );
         }
+    }
+
+    /// Nothing reads such facts. Removing them as others are written keeps them from piling up.
+    fn remove_facts_about_despawned(&mut self, table: &Table, holder: Subject) {
+        let reader = self.reader();
+        let facts = reader.entries(holder, table.level, |it| &it.facts);
+        let keys = facts
+            .into_iter()
+            .flat_map(|it| it.from(Some(&FactKey::of(table.name))))
+            .map(|it| *it.0);
+        let stale = keys
+            .take_while(|it| it.table == table.name)
+            .filter(|it| reader.find(it.about).is_missing());
+        for key in SmallVec::<[FactKey; 8]>::from_iter(stale) {
+            self.scripts.write_fact(self.world, table, holder, key, None);
+        }
+    }
+
+    /// Keeps the world's spawned targets in line with a change of its saved ones, and returns the value for the fact.
+    fn note_global_target(&mut self, name: Name, value: Option<Datum>) -> Option<Datum> {
+        let Some(store) = &self.scripts.lexicon.spawned_targets else { return value };
+        let spawned = match value {
+            Some(Datum::Subject(it)) if it.is_spawned(&self.world.schema) => {
+                Some(self.reader().store(it))
+            }
+            _ => None,
+        };
+        if spawned.is_some() || store.in_world(self.world, 0, None).from(None).next().is_some() {
+            store.edit(self.world, 0, |all| match spawned {
+                Some(it) => all.insert(name, Shown(it), Level::new(1)),
+                // No name stands for every name.
+                None => all.retain(|key, _| ![*key, Name::NONE].contains(&name)),
+            });
+        }
+        spawned.map(|it| Datum::Subject(Subject::unknown(it.kind()))).or(value)
     }
 
     fn write_both_ways(
@@ -339,13 +388,9 @@ impl<'a> Run<'a> {
     ) {
         self.scripts.write_fact(self.world, table, holder, key, fact);
         if table.is_mutual && key.about.kind() == table.kind {
-            self.scripts.write_fact(
-                self.world,
-                table,
-                key.about,
-                FactKey { about: holder, ..key },
-                fact,
-            );
+            let (other, about) =
+                (self.reader().find(key.about), self.reader().store(holder).without_owner());
+            self.scripts.write_fact(self.world, table, other, FactKey { about, ..key }, fact);
         }
     }
 
@@ -363,7 +408,8 @@ impl<'a> Run<'a> {
             is_new
         });
         if self.scripts.has_effect_hooks(&key.0) {
-            Runtime::of_mut(self.world).expiry_timers.extend(until.map(|until| (until, subject)));
+            let stored = self.reader().store(subject).without_owner();
+            Runtime::of_mut(self.world).expiry_timers.extend(until.map(|until| (until, stored)));
         }
         if is_new == Some(true) { self.run_effect_hooks(subject, &key.0, true) } else { Ok(()) }
     }
@@ -371,7 +417,7 @@ impl<'a> Run<'a> {
     /// Ends an effect. An empty source in the key matches any source.
     pub fn remove_effect(&mut self, subject: Subject, key: &EffectKey) -> Result<(), Halt> {
         let Some(scope) = self.scripts.lexicon.scope(subject.kind()) else { return Ok(()) };
-        if self.reader().is_affected(subject, key, crate::ecs::Level::UNKNOWN) != Some(true) {
+        if self.reader().is_affected(subject, key, Level::UNKNOWN) != Some(true) {
             return Ok(());
         }
         let is_gone = scope.stores.effects.edit(self.world, subject.index(), |effects| {

@@ -61,6 +61,9 @@ impl Reader<'_> {
             }
             Datum::Number(number) => number.to_string(),
             Datum::Name(name) => self.content::<Names>().text(name).into(),
+            Datum::Subject(subject) if subject.is_spawned(self.schema) => {
+                format!("some {}", self.scripts.lexicon.scope_name(subject.kind()))
+            }
             Datum::Subject(subject) => subject.name(self.schema).unwrap_or("nobody").into(),
             Datum::Nothing | Datum::Since(_) => "nothing".into(),
         }

@@ -28,7 +28,8 @@ pub(in crate::script) struct KeptAnswers {
 
 impl KeptAnswers {
     /// Notes the world's latest changes for each faction.
-    pub fn follow_changes(by_faction: &mut [Self], world: &Entities) {
+    pub fn follow_changes(by_faction: &mut Vec<Self>, world: &Entities) {
+        by_faction.resize_with(by_faction.len().max(world.factions().len()), Self::default);
         for column in world.marks.fresh_columns() {
             let entities = &world.entity_tables[world.schema.components[column].kind].slot_entries;
             for owner in world.marks[column].fresh.iter().filter_map(|it| entities[it].owner) {

@@ -180,7 +180,7 @@ impl<'r, 'a> Machine<'r, 'a> {
             }
             Test::Native(test, ref operands) => {
                 let test = &reader.scripts.lexicon.tests[test as usize];
-                let subject = reader.as_kind(frame.this, test.kind)?;
+                let subject = reader.if_exists(reader.as_kind(frame.this, test.kind)?)?;
                 match reader.arguments((operands, &test.parameters), frame, context)? {
                     Some(raws) if subject != Subject::NOBODY => {
                         (test.call)(reader, subject.index(), raws)
@@ -191,7 +191,7 @@ impl<'r, 'a> Machine<'r, 'a> {
                 }
             }
             Test::IsSomebody(target) => {
-                (reader.target(target, frame, context)? != Subject::NOBODY).into()
+                reader.exists(reader.target(target, frame, context)?)?.into()
             }
             Test::Scratch => self.scratch(code, frame),
             // Only an empty connective gets here, since one with children is jumped over.

@@ -97,7 +97,7 @@ impl Memo {
         if source.is_cheap() {
             return reader.property(property, subject);
         }
-        let subject = reader.as_kind(subject, source.kind)?;
+        let subject = reader.if_exists(reader.as_kind(subject, source.kind)?)?;
         let key = (property, subject.index());
         let cached = match reader.source {
             ReadFrom::World(..) => {

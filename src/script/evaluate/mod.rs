@@ -7,6 +7,7 @@ mod dependencies;
 mod effects;
 mod explain;
 mod kept;
+mod lists;
 mod machine;
 mod masks;
 mod memo;

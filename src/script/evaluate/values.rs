@@ -1,17 +1,18 @@
-//! Reads the values, scopes, facts and lists that scripts name, from the world or a view. `None` always means
+//! Reads the values, scopes and facts that scripts name, from the world or a view. `None` always means
 //! unknown.
 
-use std::cell::RefCell;
 use std::ops::ControlFlow;
 
-use crate::ecs::ColumnSet;
+use crate::ecs::{ColumnSet, Level};
 use crate::num::Decimal;
 use crate::script::Reader;
-use crate::script::bytecode::{FactQuery, KeywordId, ListId, Operand, PropertyId, TableId, Target};
+use crate::script::bytecode::{FactQuery, KeywordId, Operand, PropertyId, TableId, Target};
 use crate::script::keywords::{ABSENT, MAX_ARGUMENTS, Parameter, Sort, Word};
-use crate::script::lexicon::{ListSource, Property, PropertySource, Shape, Table};
+use crate::script::lexicon::{Property, PropertySource, Table};
 use crate::script::reader::ReadFrom;
-use crate::script::state::{Context, Datum, Fact, FactKey, Name, Runtime, Subject, bit_is_set};
+use crate::script::state::{
+    Context, Datum, Fact, FactKey, Name, StoredSubject, Subject, bit_is_set,
+};
 
 /// The scopes that change as a script goes deeper.
 #[derive(Clone, Copy)]
@@ -37,7 +38,7 @@ pub(super) struct Selection<'a> {
     pub table_id: TableId,
     pub table: &'a Table,
     pub holder: Subject,
-    pub about: Option<Subject>,
+    pub about: Option<StoredSubject>,
     pub name: Option<Name>,
 }
 
@@ -47,19 +48,6 @@ impl Selection<'_> {
         let (about, name) = (self.about.unwrap_or_default(), self.name.unwrap_or_default());
         FactKey { table: self.table.name, about, name }
     }
-}
-
-thread_local! {
-    /// Lists that earlier iterators have finished with, so that evaluation does not allocate.
-    static SPARE_LISTS: RefCell<Vec<Vec<u32>>> = const { RefCell::new(Vec::new()) };
-}
-
-pub(super) fn with_spare_list<R>(work: impl FnOnce(&mut Vec<u32>) -> R) -> R {
-    let mut list = SPARE_LISTS.with_borrow_mut(Vec::pop).unwrap_or_default();
-    list.clear();
-    let result = work(&mut list);
-    SPARE_LISTS.with_borrow_mut(|spare| spare.push(list));
-    result
 }
 
 impl<'a> Reader<'a> {
@@ -97,7 +85,7 @@ impl<'a> Reader<'a> {
 
     #[inline(never)]
     fn property_slow_path(&self, property: &Property, subject: Subject) -> Option<i64> {
-        let subject = self.as_kind(subject, property.kind)?;
+        let subject = self.if_exists(self.as_kind(subject, property.kind)?)?;
         match &property.source {
             _ if subject == Subject::NOBODY => Some(ABSENT),
             PropertySource::Field(read, at) | PropertySource::Computed(read, at) => {
@@ -111,7 +99,7 @@ impl<'a> Reader<'a> {
     /// What it means when native code has no answer: on the world the value is absent, and on a view it is
     /// unknown.
     #[inline]
-    pub(super) fn absent(&self) -> Option<i64> {
+    pub(in crate::script) fn absent(&self) -> Option<i64> {
         matches!(self.source, ReadFrom::World(..)).then_some(ABSENT)
     }
 
@@ -146,7 +134,7 @@ impl<'a> Reader<'a> {
                 first
             }
             PropertySource::Fixed(ref names) => {
-                Some(names[subject.index() as usize]).filter(|&it| it != Name::NONE).to_raw()
+                names.get(subject.index() as usize).copied().filter(|&it| it != Name::NONE).to_raw()
             }
             PropertySource::Class(of, ref classes) => {
                 classes.get(&(self.property(of, subject)? as u64)).copied().to_raw()
@@ -167,8 +155,10 @@ impl<'a> Reader<'a> {
         let (sort, raw) =
             (lexicon.properties[property as usize].sort, self.property(property, subject)?);
         // Native code may give an id that the scenario does not have.
-        let exists =
-            |kind| lexicon.scope(kind).is_some_and(|it| (0..it.count.into()).contains(&raw));
+        let exists = |kind| {
+            (0..Subject::LIMIT as i64).contains(&raw)
+                && self.exists(Subject::new(kind, raw as u32)) != Some(false)
+        };
         let is_valid = if let Sort::Subject(kind) = sort { exists(kind) } else { true };
         Some(if is_valid { Datum::from_raw(sort, raw) } else { Datum::Nothing })
     }
@@ -176,6 +166,7 @@ impl<'a> Reader<'a> {
     pub(in crate::script) fn is_in_play(&self, subject: Subject) -> Option<bool> {
         match self.scripts.lexicon.scope(subject.kind()) {
             None => Some(false),
+            Some(_) if self.is_eliminated(subject) || !self.exists(subject)? => Some(false),
             Some(scope) => {
                 scope.in_play.map_or(Some(true), |it| Some(self.property(it, subject)? > 0))
             }
@@ -197,18 +188,29 @@ impl<'a> Reader<'a> {
             Target::Prev => frame.prev,
             Target::Fixed(subject) => subject,
             Target::Keyword(keyword) => subject(self.keyword(keyword, frame.this)?),
-            Target::Saved(name) => match context.targets.iter().find(|saved| saved.0 == name) {
-                Some(saved) => saved.1,
-                None => {
-                    let lexicon = &self.scripts.lexicon;
-                    subject(self.value(self.select_one(
-                        lexicon.own.saved_targets,
-                        lexicon.global(),
-                        name,
-                    ))?)
-                }
-            },
+            Target::Saved(name) => {
+                self.if_exists(match context.targets.iter().find(|saved| saved.0 == name) {
+                    Some(saved) => saved.1,
+                    None => self.global_target(name)?,
+                })?
+            }
         })
+    }
+
+    fn global_target(&self, name: Name) -> Option<Subject> {
+        let (lexicon, global) = (&self.scripts.lexicon, self.scripts.lexicon.global());
+        Some(
+            match (
+                self.value(self.select_one(lexicon.own.saved_targets, global, name))?,
+                &lexicon.spawned_targets,
+            ) {
+                (Datum::Subject(it), Some(store)) if it.is_unknown() => {
+                    self.find(**self.entries_in(store, global, Level::new(1))?.get(&name)?)
+                }
+                (Datum::Subject(it), _) => it,
+                _ => Subject::NOBODY,
+            },
+        )
     }
 
     pub(super) fn operand(
@@ -222,7 +224,8 @@ impl<'a> Reader<'a> {
             Operand::Constant(datum) => datum,
             Operand::Target(which, kind) => {
                 let found = target(which)?;
-                let subject = kind.map_or(Some(found), |kind| self.as_kind(found, kind))?;
+                let subject =
+                    self.if_exists(kind.map_or(Some(found), |kind| self.as_kind(found, kind))?)?;
                 if subject == Subject::NOBODY { Datum::Nothing } else { Datum::Subject(subject) }
             }
             Operand::Keyword(of, keyword) => self.keyword(keyword, target(of)?)?,
@@ -247,6 +250,13 @@ impl<'a> Reader<'a> {
         let mut raws = [ABSENT; MAX_ARGUMENTS];
         for ((raw, operand), parameter) in raws.iter_mut().zip(operands).zip(parameters) {
             *raw = self.operand(operand, frame, context)?.to_raw(parameter.sort);
+            if let (Sort::Subject(kind), 0..) = (parameter.sort, *raw) {
+                *raw = match parameter.is_id {
+                    true => self.key_at(kind.into(), *raw as u32).0 as i64,
+                    false if *raw < i64::from(self.public_count(kind)) => *raw,
+                    false => ABSENT,
+                };
+            }
             let is_left_out =
                 matches!(operand, Operand::Constant(_) | Operand::Target(Target::Fixed(_), _));
             if *raw == ABSENT && !(parameter.is_optional && is_left_out) {
@@ -256,14 +266,14 @@ impl<'a> Reader<'a> {
         Some(Some(raws))
     }
 
-    fn select_all(&self, table_id: TableId, holder: Subject) -> Selection<'a> {
+    pub(super) fn select_all(&self, table_id: TableId, holder: Subject) -> Selection<'a> {
         let table = &self.scripts.lexicon.tables[table_id as usize];
         Selection { table_id, table, holder, about: None, name: None }
     }
 
     fn select_one(&self, table: TableId, holder: Subject, name: Name) -> Selection<'a> {
         Selection {
-            about: Some(Subject::NOBODY),
+            about: Some(Subject::NOBODY.into()),
             name: Some(name),
             ..self.select_all(table, holder)
         }
@@ -291,18 +301,27 @@ impl<'a> Reader<'a> {
         let about = match query.about {
             Some(about) => {
                 let about = self.target(about, frame, context)?;
-                Some(table.partner.map_or(Some(about), |kind| self.as_kind(about, kind))?)
+                Some(self.if_exists(
+                    table.partner.map_or(Some(about), |kind| self.as_kind(about, kind))?,
+                )?)
             }
             None => None,
         };
-        let holder = self.as_kind(holder, table.kind)?;
+        let holder = self.if_exists(self.as_kind(holder, table.kind)?)?;
         if holder == Subject::NOBODY || about == Some(Subject::NOBODY) {
             return Some(None);
         }
         // A name without `@` is about nobody, rather than about anybody.
         let about =
             about.or((table.partner.is_none() && name.is_some()).then_some(Subject::NOBODY));
+        let about = about.map_or(Some(None), |it| self.fact_partner(it).map(Some))?;
         Some(Some(Selection { table_id, table, holder, about, name }))
+    }
+
+    /// What a fact's key holds of the entity that it is about. A view is shown no fact about a spawned one.
+    pub(super) fn fact_partner(&self, subject: Subject) -> Option<StoredSubject> {
+        (self.absent().is_some() || !subject.is_spawned(self.schema))
+            .then(|| self.store(subject).without_owner())
     }
 
     pub(super) fn facts(
@@ -311,6 +330,12 @@ impl<'a> Reader<'a> {
     ) -> Option<impl Iterator<Item = (&'a FactKey, &'a Fact)> + use<'a>> {
         let (Selection { table, holder, about, name, .. }, first) = (selection, selection.key());
         let is_exact = about.is_some() && name.is_some();
+        if about.is_none() && table.partner.is_some_and(|it| self.has_spawned(it)) {
+            self.absent()?;
+        }
+        let reader = *self;
+        let is_current =
+            move |key: &FactKey| !key.about.is_spawned() || !reader.find(key.about).is_missing();
         let all = self.entries(holder, table.level, |stores| &stores.facts)?.from(Some(&first));
         let in_range = move |key: &FactKey| {
             key.table == table.name
@@ -319,7 +344,7 @@ impl<'a> Reader<'a> {
         };
         Some(
             all.take_while(move |it| in_range(it.0))
-                .filter(move |it| name.is_none_or(|name| name == it.0.name)),
+                .filter(move |it| name.is_none_or(|name| name == it.0.name) && is_current(it.0)),
         )
     }
 
@@ -344,7 +369,7 @@ impl<'a> Reader<'a> {
         let table = &self.scripts.lexicon.tables[table as usize];
         match self.source {
             ReadFrom::World(_, runtime) if subject.kind() == table.kind => {
-                Some(bit_is_set(runtime.holders(key), subject.index()))
+                Some(bit_is_set(runtime.holders(table.kind, key), subject.index()))
             }
             _ => self.has_flag_slow_path(table, key, subject),
         }
@@ -358,102 +383,10 @@ impl<'a> Reader<'a> {
         Some(match self.runtime() {
             _ if holder == Subject::NOBODY => false,
             _ if !self.knows(holder, table.level) => return None,
-            Some(runtime) => bit_is_set(runtime.holders(key), holder.index()),
-            None => self.entries(holder, table.level, |it| &it.facts)?.get(key).is_some(),
+            Some(runtime) if !holder.is_spawned(self.schema) => {
+                bit_is_set(runtime.holders(table.kind, key), holder.index())
+            }
+            _ => self.entries(holder, table.level, |it| &it.facts)?.get(key).is_some(),
         })
-    }
-
-    /// The index of a relation's holders, if the reader may know them all.
-    fn index_of(&self, table: &Table) -> Option<&'a Runtime> {
-        self.note(ColumnSet::ALL);
-        let knows_all = matches!(self.source, ReadFrom::World(..))
-            || self.is_common(table.kind.into(), table.level);
-        self.runtime().filter(|_| knows_all && table.shape == Shape::Relation)
-    }
-
-    /// Visits the known members of a list in order, until `visit` breaks. `None` means that there
-    /// may be others.
-    pub(super) fn members(
-        &self,
-        list: ListId,
-        subject: Subject,
-        visit: &mut dyn FnMut(Subject) -> ControlFlow<()>,
-    ) -> Option<()> {
-        let lexicon = &self.scripts.lexicon;
-        let list = &lexicon.lists[list as usize];
-        let from = list.from.map_or(Some(subject), |kind| self.as_kind(subject, kind))?;
-        if from == Subject::NOBODY {
-            return Some(());
-        }
-        let count = lexicon.scope(list.of).map_or(0, |scope| scope.count);
-        let mut visit = |index: u32| visit(Subject::new(list.of, index));
-        let mut those_for_which = |test: &dyn Fn(Subject) -> Option<bool>| {
-            let mut is_whole = true;
-            _ = (0..count).try_for_each(|index| {
-                let passes = test(Subject::new(list.of, index));
-                is_whole &= passes.is_some();
-                if passes == Some(true) { visit(index) } else { ControlFlow::Continue(()) }
-            });
-            is_whole.then_some(())
-        };
-        let about = |table, holder, about| Selection { about, ..self.select_all(table, holder) };
-        match list.source {
-            ListSource::Everyone => return those_for_which(&|member| self.is_in_play(member)),
-            ListSource::Holders(table) => match self.index_of(&lexicon.tables[table as usize]) {
-                None => {
-                    return those_for_which(&|it| {
-                        Some(self.facts(about(table, it, Some(from)))?.next().is_some())
-                    });
-                }
-                Some(runtime) => {
-                    let key =
-                        FactKey { name: Runtime::ANY_NAME, ..about(table, from, Some(from)).key() };
-                    _ = super::indexes(runtime.holders(&key)).try_for_each(visit);
-                }
-            },
-            ListSource::Partners(table) => {
-                let mut last = Subject::NOBODY;
-                let partners = self.facts(about(table, from, None))?.map(|(key, _)| key.about);
-                let distinct = partners
-                    .filter(|&it| std::mem::replace(&mut last, it) != it && it.kind() == list.of);
-                _ = distinct.map(Subject::index).try_for_each(visit);
-            }
-            ListSource::Group(ref members) => _ = members.iter().copied().try_for_each(visit),
-            ListSource::SameGroup(property, ref groups) => {
-                if let Some(&group) = groups.get(&(self.property(property, from)? as u64)) {
-                    return self.members(group, from, &mut |member| visit(member.index()));
-                }
-            }
-            ListSource::Pooled(own, others) => {
-                return with_spare_list(|members| {
-                    let mut is_whole = true;
-                    let mut gather = |holder| {
-                        let mut keep = |member: Subject| {
-                            members.push(member.index());
-                            ControlFlow::Continue(())
-                        };
-                        is_whole &= self.members(own, holder, &mut keep).is_some();
-                        ControlFlow::Continue(())
-                    };
-                    _ = gather(from);
-                    let are_all_found = self.members(others, from, &mut gather).is_some();
-                    members.sort_unstable();
-                    members.dedup();
-                    _ = members.iter().copied().try_for_each(visit);
-                    (is_whole && are_all_found).then_some(())
-                });
-            }
-            ListSource::Native(ref fill) => {
-                return with_spare_list(|members| {
-                    let is_whole =
-                        fill(self, from.index(), members).is_some() || self.absent().is_some();
-                    members.sort_unstable();
-                    members.dedup();
-                    _ = members.iter().copied().take_while(|&it| it < count).try_for_each(visit);
-                    is_whole.then_some(())
-                });
-            }
-        }
-        Some(())
     }
 }

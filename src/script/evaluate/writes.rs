@@ -1,10 +1,10 @@
 //! Writes facts, and keeps the index of their holders up to date.
 
 use crate::ecs::Entities;
-use crate::script::Scripts;
 use crate::script::bytecode::TableId;
 use crate::script::lexicon::{Shape, Table};
 use crate::script::state::{Datum, Fact, FactKey, Name, Runtime, Subject};
+use crate::script::{Reader, Scripts};
 
 impl Scripts {
     /// Sets or removes a fact of one of the language's own tables.
@@ -38,7 +38,7 @@ impl Scripts {
             return;
         }
         let exists = store.edit_entry(world, index, &|facts| match fact {
-            Some(fact) => facts.insert(key, fact, table.level),
+            Some(fact) => facts.insert(key, fact, key.level(table.level)),
             None => _ = facts.remove(&key),
         });
         let any_name = FactKey { name: Name::NONE, ..key };
@@ -46,12 +46,13 @@ impl Scripts {
             let next = store.in_world(world, index, None).from(Some(&any_name)).next();
             next.is_some_and(|(next, _)| (next.table, next.about) == (key.table, key.about))
         };
+        let stored = Reader::of_world(world, self).store(holder).without_owner();
         let (runtime, fact) = (Runtime::of_mut(world), fact.filter(|_| exists));
-        runtime.expiry_timers.extend(fact.and_then(|fact| fact.until).map(|until| (until, holder)));
-        old.into_iter().for_each(|old| runtime.index(table, (key, old), index, false));
-        fact.into_iter().for_each(|new| runtime.index(table, (key, new), index, true));
+        runtime.expiry_timers.extend(fact.and_then(|fact| fact.until).map(|until| (until, stored)));
+        old.into_iter().for_each(|old| runtime.index(table, (key, old), holder, false));
+        fact.into_iter().for_each(|new| runtime.index(table, (key, new), holder, true));
         if table.shape == Shape::Relation {
-            runtime.set_holder(FactKey { name: Runtime::ANY_NAME, ..key }, index, is_related);
+            runtime.set_holder(FactKey { name: Runtime::ANY_NAME, ..key }, holder, is_related);
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The Rust types that keywords take and give.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 
-use crate::ecs::{Faction, Kind, PublicId};
+use crate::ecs::{Faction, Id, Key, Kind, PublicId, Reference};
 use crate::num::Decimal;
 use crate::script::Name;
 
@@ -36,6 +36,8 @@ pub enum Sort<K> {
 pub struct Parameter<K> {
     pub(in crate::script) sort: Sort<K>,
     pub(in crate::script) is_optional: bool,
+    /// Whether it takes an `Id`, and so a spawned entity too.
+    pub(in crate::script) is_id: bool,
 }
 
 /// A type that a script writes as one word.
@@ -46,10 +48,22 @@ pub struct Parameter<K> {
 /// | [`Decimal`], `u8`, `u16`, `u32`, `i8`, `i16`, `i32` | A number. An integer is rounded down and saturates |
 /// | [`Name`] | Any word |
 /// | [`PublicId`], [`Faction`] | A scope, such as `ROOT`, a tag or a province's number |
+/// | [`Id`] | Any scope of its kind, spawned or not |
 /// | `Option` of one | As a result, it may be nothing. As an argument, it may be left out |
 pub trait Word: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const IS_OPTIONAL: bool = false;
+
+    /// Whether the raw form is a key, which a reader turns into a slot or a handle.
+    #[doc(hidden)]
+    const IS_ID: bool = false;
+
+    /// For an id, the handle in what a view shows of it; `Some(None)` if it is known to be none.
+    #[doc(hidden)]
+    fn handle_in(_seen: &dyn Any) -> Option<Option<u32>> {
+        None
+    }
+
     #[doc(hidden)]
     fn sort() -> Sort<KindName>;
     #[doc(hidden)]
@@ -124,8 +138,35 @@ impl Word for Decimal {
     }
 }
 
+impl<K: Kind> Word for Id<K> {
+    const IS_ID: bool = true;
+
+    fn handle_in(seen: &dyn Any) -> Option<Option<u32>> {
+        let optional = || seen.downcast_ref::<Option<Reference<K>>>().copied();
+        let reference = seen.downcast_ref().copied().map(Some).or_else(optional)?;
+        reference.map_or(Some(None), |it| it.0.map(Some))
+    }
+
+    fn sort() -> Sort<KindName> {
+        Sort::Subject(KindName::of::<K>())
+    }
+
+    fn to_raw(self) -> i64 {
+        self.0.0 as i64
+    }
+
+    fn from_raw(raw: i64) -> Self {
+        Self::wrap(Key(raw as u64))
+    }
+}
+
 impl<W: Word> Word for Option<W> {
     const IS_OPTIONAL: bool = true;
+    const IS_ID: bool = W::IS_ID;
+
+    fn handle_in(seen: &dyn Any) -> Option<Option<u32>> {
+        W::handle_in(seen)
+    }
 
     fn sort() -> Sort<KindName> {
         W::sort()
@@ -154,7 +195,7 @@ pub trait Argument: 'static {
 }
 
 fn parameter<W: Word>() -> Parameter<KindName> {
-    Parameter { sort: W::sort(), is_optional: W::IS_OPTIONAL }
+    Parameter { sort: W::sort(), is_optional: W::IS_OPTIONAL, is_id: W::IS_ID }
 }
 
 impl<W: Word> Argument for W {

@@ -47,9 +47,14 @@ pub(in crate::script) struct Family {
 }
 
 /// A folder of effects that has just been added to [`Keywords`]. Its methods configure the folder.
-pub struct Switches<'a, K>(&'a mut Family, PhantomData<fn(K)>);
+///
+/// `I` is how its functions are given an entity.
+pub struct Switches<'a, K, I = PublicId<K>>(&'a mut Family, Ids<I>, PhantomData<fn(K)>);
 
-impl<K: Kind> Switches<'_, K> {
+/// Gives the id for a reader's index, and for a slot of the world.
+pub(super) type Ids<I> = (fn(&Reader<'_>, u32) -> I, fn(&World, u32) -> I);
+
+impl<K: Kind, I: 'static> Switches<'_, K, I> {
     /// Lets factions know of these effects from this level up. Otherwise only the owner does.
     pub fn known_at(self, level: Level) -> Self {
         self.0.level = Some(level);
@@ -59,10 +64,11 @@ impl<K: Kind> Switches<'_, K> {
     /// Works out what an entity's owner pays, from the `cost` in the script.
     pub fn priced(
         self,
-        price: impl Fn(&Reader<'_>, PublicId<K>, Decimal) -> Option<Decimal> + Send + Sync + 'static,
+        price: impl Fn(&Reader<'_>, I, Decimal) -> Option<Decimal> + Send + Sync + 'static,
     ) -> Self {
+        let (id_for, _) = self.1;
         self.0.price =
-            Some(Arc::new(move |reader, index, cost| price(reader, PublicId::new(index), cost)));
+            Some(Arc::new(move |reader, index, cost| price(reader, id_for(reader, index), cost)));
         self
     }
 
@@ -71,13 +77,14 @@ impl<K: Kind> Switches<'_, K> {
     /// Such an order is refused for an entity that `is_busy`.
     pub fn delayed(
         self,
-        is_busy: impl Fn(&Reader<'_>, PublicId<K>) -> Option<bool> + Send + Sync + 'static,
-        begin: impl Fn(&mut World, PublicId<K>, Name, Decimal) + Send + Sync + 'static,
+        is_busy: impl Fn(&Reader<'_>, I) -> Option<bool> + Send + Sync + 'static,
+        begin: impl Fn(&mut World, I, Name, Decimal) + Send + Sync + 'static,
     ) -> Self {
+        let (id_for, id_in) = self.1;
         self.0.delay = Some(Delay {
-            is_busy: Arc::new(move |reader, index| is_busy(reader, PublicId::new(index))),
+            is_busy: Arc::new(move |reader, index| is_busy(reader, id_for(reader, index))),
             begin: Arc::new(move |world, index, name, time| {
-                begin(world, PublicId::new(index), name, time);
+                begin(world, id_in(world, index), name, time);
             }),
         });
         self
@@ -133,16 +140,20 @@ impl Keywords {
         funds: impl Fn(&Reader<'_>, Faction) -> Option<Decimal> + Send + Sync + 'static,
         pay: impl Fn(&mut World, Faction, Decimal) + Send + Sync + 'static,
     ) -> Switches<'_, K> {
-        let family = Family {
-            folder: folder.into(),
-            kind: KindName::of::<K>(),
-            level: None,
-            price: None,
-            delay: None,
-            funds: Arc::new(funds),
-            pay: Arc::new(pay),
-        };
-        Switches(self.families.push_mut(family), PhantomData)
+        self.note_public_id::<K>(folder);
+        let ids: Ids<_> = (|_, index| PublicId::new(index), |_, index| PublicId::new(index));
+        self.add_family(folder, (Arc::new(funds), Arc::new(pay)), ids)
+    }
+
+    pub(super) fn add_family<K: Kind, I>(
+        &mut self,
+        folder: &str,
+        (funds, pay): (Funds, Pay),
+        ids: Ids<I>,
+    ) -> Switches<'_, K, I> {
+        let (folder, kind) = (folder.into(), KindName::of::<K>());
+        let family = Family { folder, kind, level: None, price: None, delay: None, funds, pay };
+        Switches(self.families.push_mut(family), ids, PhantomData)
     }
 
     /// Makes each definition in a folder an effect that an entity has while its `potential` and
@@ -160,11 +171,20 @@ impl Keywords {
         apply: impl Fn(&mut World, PublicId<K>) + Send + Sync + 'static,
         remove: impl Fn(&mut World, PublicId<K>) + Send + Sync + 'static,
     ) {
+        self.note_public_id::<K>(template);
+        self.add_hook::<K>(
+            template,
+            Arc::new(move |world, index| apply(world, PublicId::new(index))),
+            Arc::new(move |world, index| remove(world, PublicId::new(index))),
+        );
+    }
+
+    pub(super) fn add_hook<K: Kind>(&mut self, template: &str, apply: Callback, remove: Callback) {
         self.hooks.push(Hook {
             template: template.into(),
             kind: KindName::of::<K>(),
-            apply: Arc::new(move |world, index| apply(world, PublicId::new(index))),
-            remove: Arc::new(move |world, index| remove(world, PublicId::new(index))),
+            apply,
+            remove,
         });
     }
 }

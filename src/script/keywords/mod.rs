@@ -1,6 +1,7 @@
 //! How a game binds words of the script language to Rust.
 
 mod argument;
+mod by_id;
 mod families;
 mod property;
 
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 pub(super) use argument::{ABSENT, KindName, MAX_ARGUMENTS, Parameter, Sort};
 pub use argument::{Argument, Word};
+pub use by_id::ById;
 pub use families::Switches;
 pub(super) use families::{Delay, Family, Hook, OnAction, Schedule, TriggeredFolder};
 use property::{Computed, Plain};
@@ -16,7 +18,7 @@ pub(super) use property::{Location, Read};
 
 use super::Reader;
 use super::state::Stores;
-use crate::ecs::{Component, FieldOf, Kind, Level, PublicId};
+use crate::ecs::{Component, FieldOf, Id, Kind, Level, PublicId};
 use crate::modifiers::{Definition, Modifier, Operation};
 use crate::systems::World;
 
@@ -90,23 +92,31 @@ impl Keyword {
 }
 
 /// Where a [list](Keywords::list) puts its members. Order and repeats do not matter.
-pub struct Members<'a, K>(&'a mut Vec<u32>, PhantomData<fn(K)>);
+pub struct Members<'a, K> {
+    indexes: &'a mut Vec<u32>,
+    reader: &'a Reader<'a>,
+    kind: PhantomData<fn(K)>,
+}
 
-impl<K> Members<'_, K> {
+impl<K: Kind> Members<'_, K> {
     /// Adds a member.
     #[inline]
-    pub fn push(&mut self, member: PublicId<K>) {
-        self.0.push(member.0);
+    pub fn push(&mut self, member: impl Into<Id<K>>) {
+        let key = member.into().0;
+        self.indexes.extend(
+            key.public_index()
+                .or_else(|| self.reader.index_of(self.reader.schema.kind::<K>().index, key)),
+        );
     }
 }
 
-impl<K> Extend<PublicId<K>> for Members<'_, K> {
-    fn extend<I: IntoIterator<Item = PublicId<K>>>(&mut self, members: I) {
-        self.0.extend(members.into_iter().map(|member| member.0));
+impl<K: Kind, I: Into<Id<K>>> Extend<I> for Members<'_, K> {
+    fn extend<All: IntoIterator<Item = I>>(&mut self, members: All) {
+        members.into_iter().for_each(|member| self.push(member));
     }
 }
 
-/// A kind whose scenario entities scripts can be about.
+/// A kind that scripts can be about.
 pub(crate) struct ScopeKind {
     pub(super) name: String,
     pub(super) kind: KindName,
@@ -117,7 +127,8 @@ pub(crate) struct ScopeKind {
 
 /// A game's simulated keywords, from [`SimBuilder::keywords`](crate::SimBuilder::keywords).
 ///
-/// A keyword belongs to the kind of its closure's id. Scripts may also use one for a faction's
+/// A keyword belongs to the kind of its closure's id. For a kind that is spawned, add it through [`by_id`](Self::by_id).
+/// Scripts may also use one for a faction's
 /// entity on anything that the faction owns, and one for [`Global`](crate::Global) anywhere. One
 /// name may be bound for several kinds, and both as a trigger and as an effect.
 ///
@@ -165,6 +176,10 @@ pub struct Keywords {
     pub(super) families: Vec<Family>,
     pub(super) triggered_folders: Vec<TriggeredFolder>,
     pub(super) hooks: Vec<Hook>,
+    /// The kinds whose spawned entities are scopes too.
+    pub(super) with_spawned: Vec<KindName>,
+    /// The keywords whose functions take a `PublicId`, which a spawned entity lacks.
+    pub(super) by_public_id: Vec<(KindName, String)>,
 }
 
 impl Keywords {
@@ -197,7 +212,20 @@ impl Keywords {
         name: &str,
         read: impl Fn(&Reader<'_>, PublicId<K>) -> Option<W> + Send + Sync + 'static,
     ) -> &mut Keyword {
-        self.add::<K>(name, Native::Value(W::sort(), Arc::new(Computed(read, PhantomData))))
+        self.note_public_id::<K>(name);
+        self.add_value::<K, W>(name, move |reader, index| read(reader, PublicId::new(index)))
+    }
+
+    fn note_public_id<K: Kind>(&mut self, name: &str) {
+        self.by_public_id.push((KindName::of::<K>(), name.into()));
+    }
+
+    fn add_value<K: Kind, W: Word>(
+        &mut self,
+        name: &str,
+        read: impl Fn(&Reader<'_>, u32) -> Option<W> + Send + Sync + 'static,
+    ) -> &mut Keyword {
+        self.add::<K>(name, Native::Value(W::sort(), Arc::new(Computed(read))))
     }
 
     /// Adds a trigger that holds only for the entity that it names, as `tag` does. Polls go straight to that
@@ -212,6 +240,7 @@ impl Keywords {
         name: &str,
         test: impl Fn(&Reader<'_>, PublicId<K>, A) -> Option<bool> + Send + Sync + 'static,
     ) -> &mut Keyword {
+        self.note_public_id::<K>(name);
         let test: NativeTest = Arc::new(move |reader, index, raws| {
             test(reader, PublicId::new(index), A::from_raws(raws))
         });
@@ -224,6 +253,7 @@ impl Keywords {
         name: &str,
         apply: impl Fn(&mut World, PublicId<K>, A) + Send + Sync + 'static,
     ) -> &mut Keyword {
+        self.note_public_id::<K>(name);
         let apply: NativeEffect = Arc::new(move |world, index, raws| {
             apply(world, PublicId::new(index), A::from_raws(raws));
         });
@@ -240,8 +270,9 @@ impl Keywords {
         + Sync
         + 'static,
     ) -> &mut Keyword {
-        let fill: NativeList = Arc::new(move |reader, index, members| {
-            fill(reader, PublicId::new(index), &mut Members(members, PhantomData))
+        self.note_public_id::<K>(name);
+        let fill: NativeList = Arc::new(move |reader, index, indexes| {
+            fill(reader, PublicId::new(index), &mut Members { indexes, reader, kind: PhantomData })
         });
         self.add::<K>(name, Native::List(KindName::of::<Of>(), fill))
     }

@@ -1,10 +1,9 @@
 //! Properties that are bound in Rust: reading one entity's value, or testing all entities at once.
 
 use std::any::TypeId;
-use std::marker::PhantomData;
 
 use super::Word;
-use crate::ecs::{Chunk, Column, Component, Entities, FieldOf, Kind, PublicId, ones};
+use crate::ecs::{Chunk, Column, Component, Entities, FieldOf, ones};
 use crate::script::Reader;
 use crate::script::bytecode::Interval;
 
@@ -77,14 +76,11 @@ fn keep_rows<T: Component>(column: &Column<T>, mask: &mut [u64], passes: impl Fn
     }
 }
 
-pub(super) struct Computed<K, W, F>(pub F, pub PhantomData<fn(K) -> W>);
+pub(super) struct Computed<F>(pub F);
 
-impl<K: Kind, W: Word, F> Read for Computed<K, W, F>
-where
-    F: Fn(&Reader<'_>, PublicId<K>) -> Option<W> + Send + Sync,
-{
+impl<W: Word, F: Fn(&Reader<'_>, u32) -> Option<W> + Send + Sync> Read for Computed<F> {
     fn one(&self, reader: &Reader<'_>, _: Location, index: u32) -> Option<i64> {
-        self.0(reader, PublicId::new(index)).map(W::to_raw)
+        reader.raw_of(self.0(reader, index)?)
     }
 }
 
@@ -95,11 +91,14 @@ impl<F: FieldOf<Value: Word>> Read for Plain<F> {
         Some(TypeId::of::<F::Component>())
     }
 
-    fn one(&self, reader: &Reader<'_>, (component, kind): Location, index: u32) -> Option<i64> {
-        reader.field_at(component, kind, index, self.0).map(|value| value.to_raw())
+    fn one(&self, reader: &Reader<'_>, at: Location, index: u32) -> Option<i64> {
+        reader.raw_field(at, index, self.0)
     }
 
     fn narrow(&self, world: &Entities, at: Location, interval: Interval, mask: &mut [u64]) -> bool {
+        if F::Value::IS_ID {
+            return false;
+        }
         // The shadow is dense already, so copying a column out of it would only add work.
         let (column, field) = (Column::from_any(&*world.columns[at.0]), self.0);
         match interval.only_low() {

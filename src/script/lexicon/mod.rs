@@ -18,7 +18,7 @@ pub(super) use vocabulary::{VOCABULARY, paths_named_in};
 
 use super::bytecode::{KeywordId, ListId, PropertyId, TableId};
 use super::keywords::{Location, NativeEffect, NativeList, NativeTest, Parameter, Read, Sort};
-use super::state::{Name, Stores, Subject};
+use super::state::{Name, Stores, Subject, TargetStore};
 use super::{Block, Entry};
 use crate::ecs::{Faction, FastMap, Level, Schema};
 use crate::modifiers::{Definition, Operation};
@@ -163,6 +163,8 @@ pub(super) enum ListSource {
     Partners(TableId),
     /// The entities that have a fact about an entity.
     Holders(TableId),
+    /// What the entity's faction owns.
+    Owned,
     /// The members of the first list, for an entity and for each member of the second.
     Pooled(ListId, ListId),
 }
@@ -204,12 +206,16 @@ impl Macro {
 pub(super) struct Scope {
     pub name: Box<str>,
     pub kind: u8,
-    pub count: u32,
+    pub scenario_count: u32,
+    /// Whether its spawned entities are scopes too.
+    pub has_spawned: bool,
     pub has_owner: bool,
     pub stores: Stores,
     pub variables: TableId,
     /// The triggered effects that each entity has.
     pub triggered: TableId,
+    /// The decisions that each entity may not try yet, if it can have an owner.
+    pub cooldowns: Option<TableId>,
     pub in_play: Option<PropertyId>,
 }
 
@@ -236,6 +242,8 @@ pub(super) struct Lexicon {
     pub lists: Vec<List>,
     pub tables: Vec<Table>,
     pub own: OwnTables,
+    /// `None` unless some scope has spawned entities.
+    pub spawned_targets: Option<TargetStore>,
     pub tests: Vec<NativeCall<NativeTest>>,
     pub effects: Vec<NativeCall<NativeEffect>>,
     pub macros: Vec<Macro>,

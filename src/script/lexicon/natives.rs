@@ -9,7 +9,7 @@ use crate::modifiers::{Operation, Templates};
 use crate::script::keywords::{Keyword, Keywords, KindName, Native, Parameter, Sort};
 use crate::script::problems::Problems;
 use crate::script::sources::Parsed;
-use crate::script::state::{Name, Names, Subject};
+use crate::script::state::{Name, Names, Subject, TargetStore};
 use crate::script::{Document, lower_case};
 
 impl Lexicon {
@@ -30,6 +30,9 @@ impl Lexicon {
         for keyword in &keywords.natives {
             lexicon.add_native(schema, keyword, names)?;
         }
+        lexicon.add_owned_lists();
+        lexicon.spawned_targets =
+            Some(TargetStore::of_targets(schema)).filter(|it| it.column().is_some());
         lexicon.add_modifier_keys(schema, keywords)?;
         let (own_vocabulary, _) = Document::parse_text("the language", own_vocabulary);
         lexicon.add_vocabulary(schema, &own_vocabulary, files, names, problems);
@@ -69,10 +72,17 @@ impl Lexicon {
             let Some(scope) = keywords.scopes.iter().find(|it| is_this(it.kind)) else { continue };
             let (kind, name) = (info.index as u8, lower_case(&scope.name));
             BuildError::unless_within(&name, info.public_names.len(), Subject::LIMIT)?;
-            if info.public_names.is_empty() && !info.stands_for_factions {
+            let has_spawned = keywords.has_spawned(info);
+            if has_spawned && info.stands_for_factions {
                 return Err(BuildError::Invalid(format!(
-                    "the script scope `{name}` has no scenario entities, and scripts cannot be about \
-                     spawned ones; give its kind some with `scenario_entities`"
+                    "the script scope `{name}` stands for factions, so its keywords take a `PublicId`"
+                )));
+            } else if let Some((_, keyword)) =
+                keywords.by_public_id.iter().find(|it| has_spawned && is_this(it.0))
+            {
+                return Err(BuildError::Invalid(format!(
+                    "`{keyword}` takes a `PublicId`, which the spawned entities of the script scope `{name}` lack; \
+                     add it through `Keywords::by_id`"
                 )));
             }
             let level = scope.level.unwrap_or(schema.top_level());
@@ -80,9 +90,17 @@ impl Lexicon {
             let triggered = names.intern(&format!("{name}_triggered_effect"));
             let triggered = Table::new(triggered, kind, crate::ecs::Level::UNKNOWN, Shape::Set);
             self.scopes[info.index] = Some(Scope {
-                name: name.into(),
+                name: (*name).into(),
                 kind,
-                count: info.public_count(),
+                scenario_count: schema.scenario_names(info).len() as u32,
+                has_spawned,
+                cooldowns: info.owner_component.map(|_| {
+                    let cooldowns = names.intern(&format!("{name}_decision_cooldown"));
+                    append(
+                        &mut self.tables,
+                        Table::new(cooldowns, kind, schema.top_level(), Shape::Set),
+                    )
+                }),
                 has_owner: info.owner_component.is_some(),
                 stores: scope.stores.clone().resolved(schema),
                 variables: append(&mut self.tables, variables),
@@ -92,12 +110,33 @@ impl Lexicon {
             if info.stands_for_factions {
                 self.faction_kind = Some(kind);
             }
-            for (index, name) in (0..).zip(&info.public_names) {
+            for (index, name) in (0..).zip(schema.scenario_names(info)) {
                 self.subjects.insert((&*lower_case(name)).into(), Subject::new(kind, index));
             }
             vocabulary += &self.add_scope_words(kind, &format!("{:?}", schema.level_name(level)));
         }
         Ok(vocabulary)
+    }
+
+    /// Adds `any_owned_NAME` and the like for each scope of spawned entities, unless the game has its own.
+    fn add_owned_lists(&mut self) {
+        let owned = self
+            .scopes()
+            .filter(|it| it.has_spawned && it.has_owner && self.faction_kind.is_some());
+        for (name, of) in Vec::from_iter(owned.map(|it| (format!("owned_{}", it.name), it.kind))) {
+            if self.word(&format!("any_{name}")).is_none() {
+                let list = append(
+                    &mut self.lists,
+                    List { from: self.faction_kind, of, source: ListSource::Owned },
+                );
+                self.bind_list(
+                    &name,
+                    list,
+                    None,
+                    &Binding::new(Class::Language, "All that it owns."),
+                );
+            }
+        }
     }
 
     fn add_native(
@@ -176,8 +215,8 @@ impl Lexicon {
             let problem = format!("the keyword `{}` needs a key for each argument", names[0]);
             return Err(BuildError::Invalid(problem));
         }
-        let resolve = |&Parameter { sort, is_optional }: &Parameter<KindName>| {
-            Ok(Parameter { sort: self.sort_of(schema, sort, &names[0])?, is_optional })
+        let resolve = |&Parameter { sort, is_optional, is_id }: &Parameter<KindName>| {
+            Ok(Parameter { sort: self.sort_of(schema, sort, &names[0])?, is_optional, is_id })
         };
         parameters.iter().map(resolve).collect()
     }
@@ -214,7 +253,7 @@ impl Lexicon {
         names: &mut Names,
         binding: Binding,
     ) {
-        let count = self.scope(kind).map_or(0, |scope| scope.count);
+        let count = self.scope(kind).map_or(0, |scope| scope.scenario_count);
         let (mut first, mut by_name) = (vec![Name::NONE; count as usize], FastMap::default());
         for (text, members) in groups {
             let (name, mut members) = (names.intern(text), members.clone());

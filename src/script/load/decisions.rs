@@ -4,7 +4,7 @@ use super::Loader;
 use crate::num::Decimal;
 use crate::script::bytecode::Weight;
 use crate::script::compile::Scopes;
-use crate::script::definitions::DecisionScript;
+use crate::script::definitions::{DecisionScript, Definitions};
 use crate::script::problems::excerpt;
 use crate::script::sources::Parsed;
 
@@ -22,9 +22,18 @@ impl Loader<'_, '_> {
         let (lexicon, problems) = (self.compiler.lexicon, &mut *self.compiler.problems);
         let mut found = Vec::new();
         for (key, entry, block) in problems.blocks_of(files.within(FOLDER)) {
-            match lexicon.faction_kind {
-                Some(_) if key.ends_with("_decisions") => {
-                    found.extend(problems.blocks_among(block))
+            let named = key
+                .strip_suffix("_decisions")
+                .and_then(|it| lexicon.scope_named(it))
+                .filter(|it| it.has_owner);
+            match named.map(|it| it.kind).or(lexicon.faction_kind) {
+                Some(kind) if key.ends_with("_decisions") => {
+                    found.extend(
+                        problems
+                            .blocks_among(block)
+                            .into_iter()
+                            .map(|(name, entry, _)| (name, entry, kind)),
+                    );
                 }
                 Some(kind) => {
                     let (wanted, found) = (lexicon.scope_name(kind), excerpt(&key));
@@ -38,8 +47,8 @@ impl Loader<'_, '_> {
         }
         let found = problems.keep_last("decision", found);
         self.findings.decisions = found.len();
-        let scopes = Scopes::rooted_in(lexicon.faction_kind.unwrap_or_default());
-        for (name, entry, _) in found {
+        for (name, entry, kind) in found {
+            let scopes = Scopes::rooted_in(kind);
             let (parts, origin) =
                 (self.parts(entry, "decision", KEYS), self.origin("decision", &name, entry));
             let is_major = self.is_yes(parts.last("major"));
@@ -50,6 +59,7 @@ impl Loader<'_, '_> {
                 parts.last("ai_importance").and_then(|it| compiler.note(compiler.number(&it)));
             let decision = DecisionScript {
                 origin,
+                kind,
                 potential: compiler.trigger_of_blocks(parts.all("potential"), scopes),
                 allow: compiler.trigger_of_blocks(parts.all("allow"), scopes),
                 effect: compiler.script_of_blocks(parts.all("effect"), scopes),
@@ -65,7 +75,10 @@ impl Loader<'_, '_> {
                 importance: importance.unwrap_or_default().max(Decimal::ONE),
             };
             if self.finish("decision", &name) {
-                self.definitions.decisions.add(decision.origin.name, decision);
+                let Definitions { decisions, entity_decisions, .. } = &mut self.definitions;
+                let all =
+                    if Some(kind) == lexicon.faction_kind { decisions } else { entity_decisions };
+                all.add(decision.origin.name, decision);
             }
         }
     }

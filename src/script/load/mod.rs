@@ -68,6 +68,13 @@ impl Setup {
             .scopes
             .iter()
             .flat_map(|it| it.stores.components(is_faction(it.kind)))
+            .chain(
+                schema
+                    .kinds
+                    .iter()
+                    .any(|it| self.keywords.has_spawned(it))
+                    .then(super::state::TargetStore::component_info),
+            )
             .collect()
     }
 

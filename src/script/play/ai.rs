@@ -1,8 +1,9 @@
 //! The part of an AI that scripts' own weights drive.
 
 use super::switches::Switch;
-use super::{AnswerEvent, SwitchOff, SwitchOn, TakeDecision, draw};
+use super::{AnswerEvent, SwitchOff, SwitchOn, TakeDecision, TakeDecisionFor, draw};
 use crate::commands::Orders;
+use crate::ecs::Faction;
 use crate::num::Decimal;
 use crate::script::definitions::Control;
 use crate::script::evaluate::Machine;
@@ -27,7 +28,40 @@ pub fn play_scripts(view: &View<'_>, orders: &mut Orders<'_>) {
         orders.give(AnswerEvent { number, option });
     }
     decide(&reader, reader.scripts.lexicon.faction_subject(Some(view.faction())), orders);
+    decide_for_entities(&reader, view.faction(), orders);
     (0..reader.scripts.definitions.families.len()).for_each(|it| _ = switch(view, it, orders));
+}
+
+/// The handles of a faction's entities that scripts are about, in order.
+fn owned(reader: &Reader<'_>, kind: u8, faction: Faction) -> Vec<u32> {
+    let mut owned = Vec::new();
+    if reader.has_spawned(kind) {
+        reader.all_owned_of_kind(kind.into(), faction, &mut |index| owned.push(index));
+        reader.sort(kind, &mut owned);
+    } else {
+        reader.owned_of_kind(kind.into(), faction, |index| owned.push(index));
+    }
+    owned
+}
+
+/// Weighs the decisions of one entity of each kind that has any, and may take one for it.
+fn decide_for_entities(reader: &Reader<'_>, faction: Faction, orders: &mut Orders<'_>) {
+    let all = &reader.scripts.definitions.entity_decisions.all;
+    for scope in
+        reader.scripts.lexicon.scopes().filter(|scope| all.iter().any(|it| it.kind == scope.kind))
+    {
+        let mut dice = orders.dice(&format!("{} decisions", scope.name));
+        let Some(&entity) = dice.pick(&owned(reader, scope.kind, faction)) else { continue };
+        let wanted = all.iter().filter(|it| it.kind == scope.kind).filter_map(|decision| {
+            let command = TakeDecisionFor { decision: decision.origin.name, entity };
+            let weight = Machine::new(reader, &command.check_with(reader, faction).ok()?)
+                .weigh(&decision.weight);
+            dice.chance(weight).then(|| (command, weight * decision.importance))
+        });
+        if let Some(command) = draw(orders.dice(&format!("{} decision", scope.name)), wanted) {
+            orders.give(command);
+        }
+    }
 }
 
 fn decide(reader: &Reader<'_>, owner: Subject, orders: &mut Orders<'_>) {
@@ -50,9 +84,7 @@ fn switch(view: &View<'_>, family: usize, orders: &mut Orders<'_>) -> Option<()>
     let (kind, effects) = &reader.scripts.definitions.families[family];
     let mut dice = orders.dice(&reader.scripts.setup.keywords.families[family].folder);
     let first = effects.len().checked_sub(1).map(|last| dice.below(last as u64 + 1) as usize)?;
-    let mut owned = Vec::new();
-    reader.owned_of_kind((*kind).into(), view.faction(), |index| owned.push(index));
-    let &entity = dice.pick(&owned)?;
+    let &entity = dice.pick(&owned(&reader, *kind, view.faction()))?;
     let mut wanted = Vec::new();
     for &effect in effects.iter().cycle().skip(first).take(effects.len().min(SWITCHES_PER_TURN)) {
         let switch =

@@ -95,7 +95,7 @@ pub(crate) fn list_decisions(world: &mut World, views: Views<'_>, is_tick: bool)
         let _lap = world.stopwatch.lap(Work::Engine, "listing decisions");
         let scope = scripts.lexicon.scope(scripts.lexicon.faction_kind?)?;
         let mut wanted = std::mem::take(&mut Runtime::of_mut(world).stale_lists);
-        let due = due_subjects(world, scope.kind, DAYS_BETWEEN_LISTS).filter(|_| is_tick);
+        let due = due_subjects(world, scope, DAYS_BETWEEN_LISTS).filter(|_| is_tick);
         wanted.extend(due.map(|it| Faction::new(it.index() as u16)));
         if views.will_be_rewritten() {
             // An empty list is made all the same, since the state hash shows whether it was ever filled.

@@ -8,7 +8,7 @@ use crate::commands::{Command, Issuer};
 use crate::ecs::{Entries, Faction};
 use crate::num::Tick;
 use crate::script::definitions::DecisionScript;
-use crate::script::evaluate::{Machine, Run};
+use crate::script::evaluate::{Halt, Machine, Run};
 use crate::script::state::{Context, Listing, Name, Runtime, Subject};
 use crate::script::{Names, Reader, Scripts, Truth};
 use crate::systems::World;
@@ -32,7 +32,7 @@ pub struct Decision {
     pub category: Option<String>,
     /// Whether its script says `major = yes`.
     pub is_major: bool,
-    /// Whether its conditions held when the list was made, at most a week ago.
+    /// Whether its conditions held when the list was made, which for a faction's own is at most a week ago.
     pub allowed: Truth,
     /// When it may next be tried, if that is still to come.
     pub cooldown: Option<Tick>,
@@ -51,8 +51,55 @@ pub struct DecisionTaken {
 }
 
 impl DecisionScript {
+    pub(super) fn describe(
+        &self,
+        reader: &Reader<'_>,
+        allowed: Truth,
+        cooldown: Option<Tick>,
+    ) -> Decision {
+        let (name, is_major) = (self.origin.name, self.is_major);
+        let text = |suffix| {
+            reader
+                .scripts
+                .text_or_key(&format!("{}_{suffix}", reader.content::<Names>().text(name)))
+        };
+        let category = self.category.as_deref().map(String::from);
+        Decision {
+            name,
+            allowed,
+            title: text("title"),
+            description: text("desc"),
+            category,
+            is_major,
+            cooldown,
+        }
+    }
+
+    /// Takes the decision for the root if it can be taken. Before that, `wait` is told when it may next be tried.
+    pub(super) fn try_to_take(
+        &self,
+        run: &mut Run<'_>,
+        faction: Faction,
+        wait: impl FnOnce(&mut World, Tick),
+    ) -> Result<(), Halt> {
+        let is_possible = run.holds(self.potential.as_ref())? && run.holds(self.allow.as_ref())?;
+        let now = run.world.now();
+        let end =
+            if is_possible { now.tick() + self.cooldown } else { now.in_days(DAYS_BEFORE_RETRY) };
+        wait(run.world, end);
+        if !is_possible {
+            return Ok(());
+        }
+        run.world.emit(DecisionTaken {
+            faction,
+            decision: self.origin.name,
+            is_major: self.is_major,
+        });
+        run.perform(self.effect.as_ref())
+    }
+
     /// Whether the decision can be taken, or `None` if its potential is known not to hold.
-    fn allowed(&self, machine: &mut Machine<'_, '_>) -> Option<Truth> {
+    pub(super) fn allowed(&self, machine: &mut Machine<'_, '_>) -> Option<Truth> {
         let potential =
             Some(machine.holds(self.potential.as_ref())).filter(|&it| it != Truth::No)?;
         Some(potential.min(machine.holds(self.allow.as_ref())))
@@ -77,19 +124,8 @@ impl View<'_> {
         let reader = Reader::from(*self);
         let listings = reader.listings(scripts.lexicon.faction_subject(Some(self.faction())));
         let describe = |decision: &DecisionScript| {
-            let (name, listing) = (decision.origin.name, listings.get(&decision.origin.name)?);
-            let text = |suffix| {
-                scripts.text_or_key(&format!("{}_{suffix}", self.content::<Names>().text(name)))
-            };
-            Some(Decision {
-                name,
-                allowed: listing.allowed?,
-                title: text("title"),
-                description: text("desc"),
-                category: decision.category.as_deref().map(String::from),
-                is_major: decision.is_major,
-                cooldown: reader.cooldown(listing),
-            })
+            let listing = listings.get(&decision.origin.name)?;
+            Some(decision.describe(&reader, listing.allowed?, reader.cooldown(listing)))
         };
         scripts.definitions.decisions.all.iter().filter_map(describe).collect()
     }
@@ -132,28 +168,14 @@ impl Command for TakeDecision {
             );
             Runtime::of_mut(world).stale_lists.insert(issuer.faction());
             Run::start(world, (scripts, &decision.origin), Context::of(owner), |run| {
-                let is_possible = run.holds(decision.potential.as_ref())?
-                    && run.holds(decision.allow.as_ref())?;
-                let (now, level) = (run.world.now(), run.world.schema.top_level());
-                let end = if is_possible {
-                    now.tick() + decision.cooldown
-                } else {
-                    now.in_days(DAYS_BEFORE_RETRY)
-                };
-                let listing = Listing { allowed: None, cooldown: Some(end) };
-                scope
-                    .stores
-                    .decisions
-                    .edit(run.world, owner.index(), |it| it.insert(self.decision, listing, level));
-                if !is_possible {
-                    return Ok(());
-                }
-                run.world.emit(DecisionTaken {
-                    faction: issuer.faction(),
-                    decision: self.decision,
-                    is_major: decision.is_major,
-                });
-                run.perform(decision.effect.as_ref())
+                decision.try_to_take(run, issuer.faction(), |world, end| {
+                    let (listing, level) =
+                        (Listing { allowed: None, cooldown: Some(end) }, world.schema.top_level());
+                    scope
+                        .stores
+                        .decisions
+                        .edit(world, owner.index(), |it| it.insert(self.decision, listing, level));
+                })
             });
             Some(())
         });

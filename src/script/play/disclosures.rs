@@ -18,13 +18,18 @@ impl Origin {
     /// If a trace is on, attributes the latest changes to this script.
     #[inline]
     pub(in crate::script) fn trace(&self, world: &mut Entities, root: Subject) {
+        let table = world.entity_tables.get(usize::from(root.kind()));
+        let key = table
+            .and_then(|it| it.slot_entries.get(root.index() as usize))
+            .map(|it| it.key)
+            .unwrap_or_default();
         world.trace(|| {
             // The only nameless script in a tick is the one that ends expired effects.
             let carrier = match self.name {
                 Name::NONE => Carrier::EXPIRY,
                 _ => Carrier::Script(self.carrier_name().into()),
             };
-            (carrier, root.bits().into())
+            (carrier, key.0)
         });
     }
 }
@@ -47,7 +52,7 @@ impl Scripts {
     pub fn carriers(&self) -> Vec<String> {
         let all = &self.definitions;
         (all.events.all.iter().map(|it| &it.origin))
-            .chain(all.decisions.all.iter().map(|it| &it.origin))
+            .chain(all.decisions.all.iter().chain(&all.entity_decisions.all).map(|it| &it.origin))
             .chain(all.on_actions.all.iter().map(|it| &it.origin))
             .chain(all.effects.all.iter().map(|it| &it.origin))
             .map(Origin::carrier_name)

@@ -85,6 +85,8 @@ impl<'a> Run<'a> {
             self.queue(Next::Event(event), context);
             return Ok(());
         }
+        let (stored, context) =
+            (self.reader().store(root).without_owner(), self.reader().store_context(&context));
         let is_added = scope.stores.agenda.edit(self.world, root.index(), |agenda| {
             let that_day =
                 agenda.iter().filter(|((day, _), _)| *day == due).map(|((_, place), _)| place + 1);
@@ -94,7 +96,7 @@ impl<'a> Run<'a> {
                 .then(|| agenda.insert((due, place), Waiting { event, context }, Level::UNKNOWN))
         });
         match is_added {
-            Some(Some(())) => Runtime::of_mut(self.world).event_timers.set(due, root),
+            Some(Some(())) => Runtime::of_mut(self.world).event_timers.set(due, stored),
             Some(None) => {
                 let limit = limits::PENDING_EVENTS;
                 self.fault(format_args!(

@@ -12,7 +12,6 @@ use crate::ecs::Entities;
 use crate::num::{Decimal, Dice};
 use crate::script::definitions::{Origin, Polling};
 use crate::script::evaluate::retain;
-use crate::script::state::Subject;
 
 /// Drawing a candidate costs about as much as testing this many entities in a column.
 const RARITY_FOR_DRAWING: u32 = 16;
@@ -23,6 +22,8 @@ pub(super) struct FiringChance<'a> {
     pub origin: &'a Origin,
     pub polling: &'a Polling,
     pub kind: u8,
+    /// Candidates are drawn by index, and a spawned entity's slot must decide nothing.
+    pub has_spawned: bool,
 }
 
 impl FiringChance<'_> {
@@ -30,6 +31,7 @@ impl FiringChance<'_> {
     pub fn is_rare(&self) -> bool {
         let Polling { period, min_mean_time, .. } = *self.polling;
         self.polling.mean_time.is_some()
+            && !self.has_spawned
             && min_mean_time >= Decimal::from(period) * RARITY_FOR_DRAWING.into()
     }
 
@@ -52,7 +54,8 @@ impl FiringChance<'_> {
 
     /// The subject's dice, if their first roll succeeds.
     fn roll(&self, index: u32, mean_time: Decimal) -> Option<Dice> {
-        let key = Subject::new(self.kind, index).key(&self.world.schema)?;
+        let key =
+            self.world.entity_tables[usize::from(self.kind)].slot_entries.get(index as usize)?.key;
         let mut dice = self.world.dice("mean time", key.0 ^ self.origin.bucket);
         let certain =
             if self.is_rare() { self.polling.min_mean_time } else { self.polling.period.into() };

@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 
 use super::{Next, draw, subjects, with_scripts};
-use crate::ecs::{Kind, PublicId};
+use crate::ecs::{Id, Kind, PublicId};
 use crate::script::definitions::OnActionScript;
 use crate::script::evaluate::Run;
 use crate::script::keywords::Schedule;
 use crate::script::load::History;
-use crate::script::state::{Context, Job, Name, Runtime, Subject};
+use crate::script::state::{Context, Job, Name, Runtime, StoredContext, StoredSubject, Subject};
 use crate::script::{Names, Reader, Scripts, limits};
 use crate::systems::World;
 
@@ -25,8 +25,11 @@ impl Scripts {
 
 impl OnActionScript {
     pub(super) fn run(&self, world: &mut World, scripts: &Scripts, context: Context) {
+        // An action may be about an entity's death.
+        let reader = Reader::of_world(world, scripts);
+        let is_gone = reader.has_spawned(self.kind) && reader.exists(context.root) == Some(false);
         if context.root.kind() != self.kind
-            || Reader::of_world(world, scripts).is_in_play(context.root) != Some(true)
+            || !is_gone && reader.is_in_play(context.root) != Some(true)
         {
             return;
         }
@@ -71,6 +74,11 @@ impl OnActionScript {
 }
 
 impl World {
+    #[track_caller]
+    fn subject_with<K: Kind>(&self, id: Id<K>) -> StoredSubject {
+        self.stored_subject(self.schema.kind::<K>().index, id.0)
+    }
+
     fn add_job(&mut self, name: &str, job: impl FnOnce(Name) -> Job) {
         if let Some(name) = self.schema.find_content::<Names>().and_then(|names| names.find(name)) {
             Runtime::of_mut(self).jobs.push_back(job(name));
@@ -83,13 +91,17 @@ impl World {
     /// # Panics
     /// If the kind `K` is not registered.
     #[track_caller]
-    pub fn fire_event<K: Kind>(&mut self, id: PublicId<K>, event: &str) {
-        let context = Context::of(Subject::of(&self.schema, id));
+    pub fn fire_event<K: Kind>(&mut self, id: impl Into<Id<K>>, event: &str) {
+        let context = StoredContext {
+            root: self.subject_with(id.into()),
+            from: StoredSubject::default(),
+            targets: Vec::new(),
+        };
         self.add_job(event, |event| Job::Event(event, context));
     }
 
     /// Runs an [on-action](crate::script::Keywords::on_action) for an entity before the world next
-    /// settles, if scripts define it. `from` is its `FROM`.
+    /// settles, if scripts define it. `from` is its `FROM`. It runs even if the entity has been despawned by then.
     ///
     /// # Panics
     /// If the kind `K`, or the kind of a given `from`, is not registered.
@@ -97,12 +109,31 @@ impl World {
     pub fn run_on_action<K: Kind, From: Kind>(
         &mut self,
         action: &str,
-        id: PublicId<K>,
+        id: impl Into<Id<K>>,
         from: Option<PublicId<From>>,
     ) {
-        let from = from.map_or(Subject::NOBODY, |from| Subject::of(&self.schema, from));
-        let context = Context { from, ..Context::of(Subject::of(&self.schema, id)) };
-        self.add_job(action, |action| Job::OnAction(action, context));
+        let from = from.map(|it| self.subject_with(it.into())).unwrap_or_default();
+        self.add_on_action(action, self.subject_with(id.into()), from);
+    }
+
+    /// Like [`run_on_action`](Self::run_on_action), with a `FROM` that may be spawned.
+    ///
+    /// # Panics
+    /// If either kind is not registered.
+    #[track_caller]
+    pub fn run_on_action_from<K: Kind, From: Kind>(
+        &mut self,
+        action: &str,
+        id: impl Into<Id<K>>,
+        from: impl Into<Id<From>>,
+    ) {
+        self.add_on_action(action, self.subject_with(id.into()), self.subject_with(from.into()));
+    }
+
+    fn add_on_action(&mut self, action: &str, root: StoredSubject, from: StoredSubject) {
+        self.add_job(action, |action| {
+            Job::OnAction(action, StoredContext { root, from, targets: Vec::new() })
+        });
     }
 
     /// Starts a [switched](crate::script::Keywords::switches) effect before the world next settles,
@@ -111,8 +142,8 @@ impl World {
     /// # Panics
     /// If the kind `K` is not registered, or the game has no scripts.
     #[track_caller]
-    pub fn switch_on<K: Kind>(&mut self, id: PublicId<K>, effect: Name) {
-        let subject = Subject::of(&self.schema, id);
+    pub fn switch_on<K: Kind>(&mut self, id: impl Into<Id<K>>, effect: Name) {
+        let subject = self.subject_with(id.into());
         Runtime::of_mut(self).jobs.push_back(Job::Start(effect, subject));
     }
 
@@ -122,8 +153,8 @@ impl World {
     /// # Panics
     /// If the kind `K` is not registered.
     #[track_caller]
-    pub fn switch_off<K: Kind>(&mut self, id: PublicId<K>, effect: &str) {
-        let subject = Subject::of(&self.schema, id);
+    pub fn switch_off<K: Kind>(&mut self, id: impl Into<Id<K>>, effect: &str) {
+        let subject = self.subject_with(id.into());
         self.add_job(effect, |effect| Job::End(effect, subject));
     }
 }
@@ -147,6 +178,7 @@ pub(crate) fn run_jobs(world: &mut World, rounds: u32) -> bool {
                     definitions.effects.get(name).map(|it| &it.origin)
                 }
             };
+            let reader = Reader::of_world(world, scripts);
             match (origin, job) {
                 (None, _) => {}
                 (Some(origin), _) if is_endless => {
@@ -158,8 +190,12 @@ pub(crate) fn run_jobs(world: &mut World, rounds: u32) -> bool {
                     Runtime::of_mut(world).jobs.drain(..count - done);
                     return false;
                 }
-                (_, Job::Event(name, context)) => scripts.fire(world, name, context, 0),
+                (_, Job::Event(name, context)) => {
+                    let context = reader.find_context(&context);
+                    scripts.fire(world, name, context, 0);
+                }
                 (_, Job::OnAction(name, context)) => {
+                    let context = reader.find_context(&context);
                     definitions
                         .on_actions
                         .get(name)
@@ -167,6 +203,7 @@ pub(crate) fn run_jobs(world: &mut World, rounds: u32) -> bool {
                         .for_each(|it| it.run(world, scripts, context.clone()));
                 }
                 (_, Job::Start(name, subject)) => {
+                    let subject = reader.find(subject);
                     let effect =
                         definitions.effects.get(name).filter(|it| it.kind == subject.kind());
                     effect
@@ -174,6 +211,7 @@ pub(crate) fn run_jobs(world: &mut World, rounds: u32) -> bool {
                         .for_each(|it| it.start(world, scripts, Context::of(subject)));
                 }
                 (_, Job::End(name, subject)) => {
+                    let subject = reader.find(subject);
                     definitions
                         .effects
                         .get(name)
@@ -186,7 +224,7 @@ pub(crate) fn run_jobs(world: &mut World, rounds: u32) -> bool {
     })
 }
 
-/// Runs history, and then the on-actions of a match's start.
+/// Runs history.
 pub(crate) fn start(world: &mut World, history: History) {
     with_scripts(world, |world, scripts| {
         for (subject, origin, script) in &history.compiled {
@@ -194,12 +232,18 @@ pub(crate) fn start(world: &mut World, history: History) {
                 run.perform(Some(script))
             });
         }
+    });
+}
+
+/// Runs the on-actions of a match's start.
+pub(crate) fn begin_match(world: &mut World) {
+    with_scripts(world, |world, scripts| {
         world.refresh_shadows();
         for action in
             scripts.definitions.on_actions.all.iter().filter(|it| it.schedule == Schedule::AtStart)
         {
-            subjects(scripts, action.kind)
-                .for_each(|it| action.run(world, scripts, Context::of(it)));
+            let all = scripts.lexicon.scope(action.kind).map(|scope| subjects(world, scope));
+            all.into_iter().flatten().for_each(|it| action.run(world, scripts, Context::of(it)));
         }
         super::maintenance::mark_lists_stale(world);
     });

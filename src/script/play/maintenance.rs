@@ -8,11 +8,11 @@ use smallvec::SmallVec;
 
 use super::{subjects, with_scripts};
 use crate::ecs::{Entities, SlotSet};
-use crate::script::Scripts;
 use crate::script::definitions::Origin;
 use crate::script::evaluate::Run;
 use crate::script::lexicon::{Shape, Table};
 use crate::script::state::{Context, FactKey, Name, Runtime, Subject};
+use crate::script::{Reader, Scripts};
 use crate::systems::World;
 
 /// The scripts have been replaced. A mechanic that keeps something worked out from them can
@@ -45,6 +45,7 @@ pub(crate) fn remove_expired(world: &mut World) {
     with_scripts(world, |world, scripts| {
         let now = world.tick;
         while let Some(subject) = Runtime::of_mut(world).expiry_timers.pop_due(now) {
+            let subject = Reader::of_world(world, scripts).find(subject);
             let Some(scope) = scripts.lexicon.scope(subject.kind()) else { continue };
             let facts = scope.stores.facts.in_world(world, subject.index(), None).from(None);
             let expired: SmallVec<[FactKey; 8]> = facts
@@ -87,12 +88,21 @@ pub(crate) fn index_effects(world: &mut World) {
         let mut caches = std::mem::take(&mut world.extension_caches);
         let index: &mut Runtime = caches.find_mut::<Scripts, _>().expect("the game has scripts");
         for scope in scripts.lexicon.scopes() {
-            scope.stores.effects.for_each_change(world, scope.count, |entity, [before, after]| {
+            let count = if scope.has_spawned {
+                u32::MAX
+            } else {
+                world.schema.kinds[usize::from(scope.kind)].public_count()
+            };
+            scope.stores.effects.for_each_change(world, count, |entity, [before, after]| {
                 for (one, other, holds) in [(before, after, false), (after, before, true)] {
                     let alone =
                         one.iter().filter(|it| !other.iter().any(|kept| kept.0.0 == it.0.0));
                     alone.for_each(|it| {
-                        index.set_holder(FactKey::of_effect(scope.kind, &it.0), entity, holds)
+                        index.set_holder(
+                            FactKey::of_effect(scope.kind, &it.0),
+                            Subject::new(scope.kind, entity),
+                            holds,
+                        )
                     });
                 }
             });
@@ -101,33 +111,50 @@ pub(crate) fn index_effects(world: &mut World) {
     });
 }
 
+/// Takes despawned entities out of the index of holders, since others will get their slots.
+pub(crate) fn unindex_despawned(world: &mut World) {
+    let Some(scripts) = world.schema.find_content::<Scripts>() else { return };
+    let mut despawned = SmallVec::<[Subject; 16]>::new();
+    for scope in scripts.lexicon.scopes().filter(|it| it.has_spawned) {
+        let slots = &world.entity_tables[usize::from(scope.kind)].slot_entries;
+        let changed = scope.stores.facts.unsettled(world).into_iter().flat_map(SlotSet::iter);
+        despawned.extend(
+            changed
+                .filter(|&it| slots[it].entity.is_none())
+                .map(|it| Subject::new(scope.kind, it as u32)),
+        );
+    }
+    despawned.into_iter().for_each(|it| Runtime::of_mut(world).remove_holder(it));
+}
+
 /// Computes the scripts' caches from the world.
 fn fresh_runtime(world: &Entities, scripts: &Scripts) -> Runtime {
-    let mut runtime = Runtime::default();
+    let (mut runtime, reader) = (Runtime::default(), Reader::of_world(world, scripts));
     for (scope, subject) in scripts
         .lexicon
         .scopes()
-        .flat_map(|it| subjects(scripts, it.kind).map(move |subject| (it, subject)))
+        .flat_map(|it| subjects(world, it).map(move |subject| (it, subject)))
     {
         let (stores, index) = (&scope.stores, subject.index());
+        let stored = || reader.store(subject).without_owner();
         for (&key, fact) in stores.facts.in_world(world, index, None).from(None) {
-            runtime.expiry_timers.extend(fact.until.map(|until| (until, subject)));
+            runtime.expiry_timers.extend(fact.until.map(|until| (until, stored())));
             let Some(table) = scripts.table_of(scope.kind, key.table) else { continue };
-            runtime.index(table, (key, *fact), index, true);
+            runtime.index(table, (key, *fact), subject, true);
             if table.shape == Shape::Relation {
-                runtime.set_holder(FactKey { name: Runtime::ANY_NAME, ..key }, index, true);
+                runtime.set_holder(FactKey { name: Runtime::ANY_NAME, ..key }, subject, true);
             }
         }
         for (key, _) in stores.effects.in_world(world, index, None).from(None) {
-            runtime.set_holder(FactKey::of_effect(scope.kind, key), index, true);
+            runtime.set_holder(FactKey::of_effect(scope.kind, key), subject, true);
         }
         let effects = stores.effects.in_world(world, index, None).from(None);
         let ends = effects
             .filter(|(key, _)| scripts.has_effect_hooks(&key.0))
             .filter_map(|(_, it)| it.until);
-        runtime.expiry_timers.extend(ends.map(|until| (until, subject)));
+        runtime.expiry_timers.extend(ends.map(|until| (until, stored())));
         runtime.event_timers.extend(
-            stores.agenda.in_world(world, index, None).from(None).map(|(key, _)| (key.0, subject)),
+            stores.agenda.in_world(world, index, None).from(None).map(|(key, _)| (key.0, stored())),
         );
         runtime
             .with_open_events
@@ -158,12 +185,9 @@ pub(super) fn mark_lists_stale(world: &mut Entities) {
 /// defines it any more, so that undoing an edit loses nothing.
 pub(crate) fn after_reload(world: &mut World) {
     with_scripts(world, |world, scripts| {
-        for (scope, subject) in scripts
-            .lexicon
-            .scopes()
-            .flat_map(|it| subjects(scripts, it.kind).map(move |subject| (it, subject)))
-        {
-            update_levels(world, scripts, scope, subject);
+        for scope in scripts.lexicon.scopes() {
+            subjects(world, scope)
+                .for_each(|subject| update_levels(world, scripts, scope, subject));
         }
         rebuild_caches(world);
         Runtime::of_mut(world).logged.clear();
@@ -180,9 +204,9 @@ fn update_levels(
     subject: Subject,
 ) {
     let (stores, index, schema) = (&scope.stores, subject.index(), world.schema.clone());
-    stores
-        .facts
-        .update_levels(world, index, |key| Some(scripts.table_of(scope.kind, key.table)?.level));
+    stores.facts.update_levels(world, index, |key| {
+        Some(key.level(scripts.table_of(scope.kind, key.table)?.level))
+    });
     if scope.kind != scripts.lexicon.global_kind {
         stores.effects.update_levels(world, index, |key| {
             Some(scripts.lexicon.effect_level(&schema, scope.kind, &key.0))

@@ -4,6 +4,7 @@ mod ai;
 mod decision_lists;
 mod decisions;
 mod disclosures;
+mod entity_decisions;
 mod events;
 mod firing_chance;
 mod jobs;
@@ -18,12 +19,14 @@ pub use ai::play_scripts;
 pub(crate) use decision_lists::{DAYS_BETWEEN_LISTS, list_decisions, outdate_answers};
 pub use decisions::{Decision, DecisionTaken, TakeDecision};
 pub(crate) use disclosures::preserving_seat_state;
+pub use entity_decisions::TakeDecisionFor;
 pub use events::EventFired;
 pub(super) use events::Next;
-pub(crate) use jobs::{run_jobs, start};
+pub(crate) use jobs::{begin_match, run_jobs, start};
 pub use maintenance::ScriptsReloaded;
 pub(crate) use maintenance::{
     after_reload, begin_step, find_stale, index_effects, rebuild_caches, remove_expired,
+    unindex_despawned,
 };
 pub use open_events::{AnswerEvent, EventOption, OpenEvent};
 pub(crate) use open_events::{answer_due, has_player, major_event_of, set_player};
@@ -33,8 +36,9 @@ pub use refusal::ScriptRefusal;
 pub use switches::{SwitchOff, SwitchOn};
 
 use super::Scripts;
+use super::lexicon::Scope;
 use super::state::Subject;
-use crate::ecs::{Entities, Key};
+use crate::ecs::{Entities, Key, Pooled};
 use crate::num::{Decimal, Dice};
 use crate::systems::World;
 
@@ -44,18 +48,62 @@ fn with_scripts<R: Default>(world: &mut World, work: impl FnOnce(&mut World, &Sc
     schema.find_content().map(|scripts| work(world, scripts)).unwrap_or_default()
 }
 
-/// The entities of a kind whose turn falls on this tick. Each has a turn once every `days`.
-fn due_subjects(world: &Entities, kind: u8, days: u32) -> impl Iterator<Item = Subject> + use<> {
+/// The entities of a kind whose turn falls on this tick, in order of key. Each has a turn once every `days`.
+fn due_subjects(
+    world: &Entities,
+    scope: &Scope,
+    days: u32,
+) -> impl Iterator<Item = Subject> + use<> {
     let (info, period) =
-        (&world.schema.kinds[usize::from(kind)], world.schema.calendar.ticks_in(days));
+        (&world.schema.kinds[usize::from(scope.kind)], world.schema.calendar.ticks_in(days));
     let due = Key::public(info.name, 0).due_among(info.public_count(), world.tick, period);
-    due.map(move |index| Subject::new(kind, index))
+    with_spawned(due, world, scope, |key| key.is_due(world.tick, period))
 }
 
-/// Every entity of a kind.
-fn subjects(scripts: &Scripts, kind: u8) -> impl Iterator<Item = Subject> + use<> {
-    let count = scripts.lexicon.scope(kind).map_or(0, |scope| scope.count);
-    (0..count).map(move |index| Subject::new(kind, index))
+/// Every entity of a scope, in order of key.
+fn subjects(world: &Entities, scope: &Scope) -> impl Iterator<Item = Subject> + use<> {
+    with_spawned(
+        0..world.schema.kinds[usize::from(scope.kind)].public_count(),
+        world,
+        scope,
+        |_| true,
+    )
+}
+
+/// The spawned entities are listed at once, since scripts may add to them.
+fn with_spawned<I: Iterator<Item = u32>, F: Fn(Key) -> bool>(
+    public: I,
+    world: &Entities,
+    &Scope { kind, has_spawned, .. }: &Scope,
+    is_wanted: F,
+) -> WithSpawned<I> {
+    let (mut slots, table) =
+        (Pooled::<Vec<u32>>::default(), &world.entity_tables[usize::from(kind)]);
+    slots.clear();
+    slots.extend(
+        table
+            .spawned()
+            .take_while(|_| has_spawned)
+            .filter(|it| is_wanted(it.1))
+            .map(|it| it.0 as u32),
+    );
+    slots.reverse();
+    WithSpawned { kind, public, slots }
+}
+
+struct WithSpawned<I> {
+    kind: u8,
+    public: I,
+    /// The last comes first.
+    slots: Pooled<Vec<u32>>,
+}
+
+impl<I: Iterator<Item = u32>> Iterator for WithSpawned<I> {
+    type Item = Subject;
+
+    fn next(&mut self) -> Option<Subject> {
+        Some(Subject::new(self.kind, self.public.next().or_else(|| self.slots.pop())?))
+    }
 }
 
 /// Draws one of the choices by weight. Returns `None` if no weight is positive.

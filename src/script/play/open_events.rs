@@ -4,14 +4,14 @@
 use fogline_macros::Command;
 use smallvec::SmallVec;
 
-use super::{ScriptRefusal, subjects, with_scripts};
+use super::{ScriptRefusal, with_scripts};
 use crate::commands::{Command, Issuer};
-use crate::ecs::{Entities, Entries, Faction, Kind, PublicId};
+use crate::ecs::{Entities, Entries, Faction, Handle, Kind, PublicId};
 use crate::num::{Decimal, Dice, Tick, scramble};
 use crate::script::bytecode::Trigger;
 use crate::script::definitions::EventScript;
 use crate::script::evaluate::{Machine, Run};
-use crate::script::state::{Context, Datum, Name, Open, Runtime, Subject};
+use crate::script::state::{Context, Datum, Name, Open, Runtime, Shown, Subject};
 use crate::script::{Reader, Scripts, Truth, limits};
 use crate::systems::World;
 use crate::visibility::{Knowledge, View};
@@ -41,9 +41,16 @@ pub struct OpenEvent {
 }
 
 impl OpenEvent {
-    /// The entity that the event is about, if it is of kind `K`.
+    /// The scenario entity that the event is about, if it is of kind `K`.
     pub fn subject<K: Kind>(&self, view: &View<'_>) -> Option<PublicId<K>> {
-        self.subject.id(view.schema)
+        Some(PublicId::new(self.handle::<K>(view)?.0))
+            .filter(|_| !self.subject.is_spawned(view.schema))
+    }
+
+    /// The entity that the event is about, spawned or not, if it is of kind `K` and the faction knows that it exists.
+    pub fn handle<K: Kind>(&self, view: &View<'_>) -> Option<Handle<K>> {
+        let is_of_kind = view.schema.find_kind::<K>()?.index == usize::from(self.subject.kind());
+        (is_of_kind && !self.subject.is_missing()).then(|| Handle::wrap(self.subject.index()))
     }
 }
 
@@ -60,7 +67,7 @@ pub struct EventOption {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn open_events_of(&self, faction: Faction) -> Entries<'a, u32, Open> {
+    pub(super) fn open_events_of(&self, faction: Faction) -> Entries<'a, u32, Shown<Open>> {
         let owner = self.scripts.lexicon.faction_subject(Some(faction));
         self.entries(owner, self.schema.top_level(), |it| &it.events).unwrap_or(Entries::EMPTY)
     }
@@ -76,7 +83,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn ai_choice(&self, open: &Open, dice: Dice) -> Option<u16> {
         self.script_to_answer(open)?.choose(
-            &mut Machine::new(self, &open.context),
+            &mut Machine::new(self, &self.find_context(&open.context)),
             &open.barred,
             dice,
         )
@@ -84,7 +91,8 @@ impl<'a> Reader<'a> {
 
     fn available(&self, open: &Open) -> super::events::Options {
         let available = |event: &EventScript| {
-            event.available(&mut Machine::new(self, &open.context), &open.barred)
+            event
+                .available(&mut Machine::new(self, &self.find_context(&open.context)), &open.barred)
         };
         self.script_to_answer(open).map(available).unwrap_or_default()
     }
@@ -110,11 +118,12 @@ impl View<'_> {
     pub fn open_events(&self) -> Vec<OpenEvent> {
         let Some(scripts) = self.schema.find_content::<Scripts>() else { return Vec::new() };
         let reader = Reader::from(*self);
-        let describe = |(&number, open): (&u32, &Open)| {
+        let describe = |(&number, open): (&u32, &Shown<Open>)| {
+            let context = reader.find_context(&open.context);
             let event = scripts.definitions.events.get(open.event)?;
             let first_fitting = |texts: &[(Option<Trigger>, Box<str>)]| {
                 let fits = |it: &&(Option<Trigger>, _)| {
-                    Machine::new(&reader, &open.context).holds(it.0.as_ref()) == Truth::Yes
+                    Machine::new(&reader, &context).holds(it.0.as_ref()) == Truth::Yes
                 };
                 texts.iter().find(fits).map(|(_, key)| scripts.text_or_key(key)).unwrap_or_default()
             };
@@ -131,7 +140,7 @@ impl View<'_> {
                 options: reader.available(open).into_iter().map(option).collect(),
                 deadline: open.deadline,
                 is_major: event.is_major,
-                subject: open.context.root,
+                subject: context.root,
             })
         };
         reader.open_events_of(self.faction()).from(None).filter_map(describe).collect()
@@ -177,8 +186,10 @@ impl AnswerEvent {
         };
         let event = reader.script_to_answer(open).and(scripts.definitions.events.get(open.event));
         let is_possible = |option| reader.available(open).contains(&(option, Truth::Yes));
-        let (barred, context) =
-            (self.option.filter(|&option| !is_possible(option)), open.context.clone());
+        let (barred, context) = (
+            self.option.filter(|&option| !is_possible(option)),
+            reader.find_context(&open.context),
+        );
         let is_clear = scope.stores.events.edit(world, owner.index(), |open_events| {
             match barred {
                 Some(option) => open_events
@@ -209,7 +220,7 @@ impl Run<'_> {
         reader
             .open_events_of(faction)
             .from(None)
-            .any(|(_, open)| open.event == event && open.context.root == root)
+            .any(|(_, open)| open.event == event && reader.find(open.context.root) == root)
     }
 
     /// Opens the running event for the factions that should see it. Returns whether it must wait for an
@@ -221,8 +232,7 @@ impl Run<'_> {
                 owner != Subject::NOBODY && (event.needs_view() || self.reader().has_player(owner));
             return is_asked && self.open(event, owner, self.context.clone());
         }
-        for owner in lexicon.faction_kind.into_iter().flat_map(|kind| subjects(self.scripts, kind))
-        {
+        for owner in self.world.factions().map(|it| lexicon.faction_subject(Some(it))) {
             if self.reader().has_player(owner) {
                 self.open(event, owner, Context::of(self.context.root));
             }
@@ -239,7 +249,8 @@ impl Run<'_> {
         let number = self.reader().own_number(counter, owner).unwrap_or_default().floor() as u32;
         let (deadline, level) =
             (self.world.now().in_days(DAYS_TO_ANSWER), self.world.schema.top_level());
-        let open = Open { event: event.origin.name, context, deadline, barred: Vec::new() };
+        let context = self.reader().store_context(&context);
+        let open = Shown(Open { event: event.origin.name, context, deadline, barred: Vec::new() });
         let is_added = scope.stores.events.edit(self.world, owner.index(), |open_events| {
             let has_room = open_events.iter().len() < limits::PENDING_EVENTS;
             has_room.then(|| open_events.insert(number, open, level))
@@ -269,7 +280,7 @@ pub(crate) fn answer_due(world: &mut World, knowledge: &Knowledge) -> bool {
         for &owner in &Runtime::of(world).with_open_events {
             let faction = Faction::new(owner.index() as u16);
             let reader = Reader::from(View::on_server(world, knowledge, faction));
-            let has_no_player = !reader.has_player(owner);
+            let has_no_player = !reader.has_player(owner) || reader.is_eliminated(owner);
             for (&number, open) in reader
                 .open_events_of(faction)
                 .from(None)

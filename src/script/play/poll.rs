@@ -65,8 +65,12 @@ pub(crate) fn run_tick(world: &mut World) {
         fire_due_events(world, scripts);
         for action in &scripts.definitions.on_actions.all {
             let Schedule::EveryDays(days) = action.schedule else { continue };
-            for subject in due_subjects(world, action.kind, days) {
-                action.run(world, scripts, Context::of(subject));
+            let Some(scope) = scripts.lexicon.scope(action.kind) else { continue };
+            for subject in due_subjects(world, scope, days) {
+                // An earlier entity's script may have despawned this one.
+                if Reader::of_world(world, scripts).exists(subject) == Some(true) {
+                    action.run(world, scripts, Context::of(subject));
+                }
             }
         }
         let mut shares = std::mem::take(&mut Runtime::of_mut(world).poll_shares);
@@ -84,8 +88,9 @@ fn poll<'s>(world: &World, scripts: &Scripts, shares: &'s mut Vec<PollShare>) ->
         (&scripts.definitions.poll_schedule, Pooled::<Vec<Polled>>::default());
     due.clear();
     due.extend(schedule.iter().filter(|it| now % it.period == it.phase).map(|it| it.polled));
-    let subjects: u32 = scripts.lexicon.scopes().map(|it| it.count).sum();
-    let workers = world.workers.if_large(due.len() * subjects as usize >= PARALLEL_TESTS);
+    let subjects: usize =
+        scripts.lexicon.scopes().map(|it| world.entity_tables[usize::from(it.kind)].living()).sum();
+    let workers = world.workers.if_large(due.len() * subjects >= PARALLEL_TESTS);
     shares.resize_with(shares.len().max(workers.threads()), PollShare::default);
     let runs = due.chunks(due.len().div_ceil(workers.threads()).max(1));
     shares.iter_mut().for_each(|it| it.findings.clear());
@@ -101,8 +106,10 @@ fn poll<'s>(world: &World, scripts: &Scripts, shares: &'s mut Vec<PollShare>) ->
 fn fire_due_events(world: &mut World, scripts: &Scripts) {
     let now = world.tick;
     while let Some(subject) = Runtime::of_mut(world).event_timers.pop_due(now) {
+        let subject = Reader::of_world(world, scripts).find(subject);
         for waiting in Run::take_due(world, scripts, subject, now) {
-            scripts.fire(world, waiting.event, waiting.context, 0);
+            let context = Reader::of_world(world, scripts).find_context(&waiting.context);
+            scripts.fire(world, waiting.event, context, 0);
         }
     }
 }
@@ -119,6 +126,7 @@ impl Poll<'_> {
         columns.begin_poll();
         for &polled in due {
             let _lap = self.world.stopwatch.lap(Work::Script, &definitions.origin_of(polled).title);
+            let first = self.findings.len();
             let outcome = match polled {
                 Polled::Event(place) => {
                     self.poll_event(columns, &definitions.events.all[place as usize])
@@ -127,6 +135,18 @@ impl Poll<'_> {
                     self.poll_effect(columns, &definitions.effects.all[place as usize])
                 }
             };
+            let subject = |it: &Finding| match *it {
+                Finding::Event(_, subject, _) | Finding::Effect(_, subject, _) => subject,
+                Finding::TooSlow(_) => Subject::NOBODY,
+            };
+            // Masks are in order of slot.
+            if self
+                .findings
+                .get(first)
+                .is_some_and(|it| self.reader.has_spawned(subject(it).kind()))
+            {
+                self.findings[first..].sort_unstable_by_key(|it| self.reader.key_of(subject(it)));
+            }
             self.findings.extend(outcome.is_none().then_some(Finding::TooSlow(polled)));
         }
     }
@@ -136,8 +156,7 @@ impl Poll<'_> {
         for scope in self.reader.scripts.lexicon.scopes() {
             if definitions.families.iter().any(|(kind, all)| *kind == scope.kind && !all.is_empty())
             {
-                due_subjects(self.world, scope.kind, EFFECT_DAYS)
-                    .for_each(|it| self.check_switches(it));
+                due_subjects(self.world, scope, EFFECT_DAYS).for_each(|it| self.check_switches(it));
             }
         }
     }
@@ -148,8 +167,9 @@ impl Poll<'_> {
         else {
             return Some(());
         };
+        let (kind, has_spawned) = (event.kind, self.reader.has_spawned(event.kind));
         let chance =
-            FiringChance { world: self.world, origin: &event.origin, polling, kind: event.kind };
+            FiringChance { world: self.world, origin: &event.origin, polling, kind, has_spawned };
         let prefilter =
             Prefilter { is_cheap: chance.is_rare(), narrow_mask: &|mask| chance.narrow_mask(mask) };
         let wanted = (event.kind, event.trigger.as_ref());
@@ -179,7 +199,7 @@ impl Poll<'_> {
             return;
         };
         let held = Runtime::of(self.world)
-            .holders(&FactKey { name: effect.origin.name, ..FactKey::of(table.name) });
+            .holders(effect.kind, &FactKey { name: effect.origin.name, ..FactKey::of(table.name) });
         for (now, before, should_have) in [(wanted, held, true), (held, wanted, false)] {
             let changed = indexes(now).filter(|&index| !bit_is_set(before, index));
             self.findings.extend(changed.map(|it| {

@@ -4,7 +4,7 @@ use fogline_macros::Command;
 
 use super::{Next, ScriptRefusal, with_scripts};
 use crate::commands::{Command, Issuer};
-use crate::ecs::{Faction, PublicId};
+use crate::ecs::{Faction, Handle};
 use crate::modifiers::{EffectKey, Label};
 use crate::num::Decimal;
 use crate::script::definitions::{Control, ControlledEffect};
@@ -19,6 +19,30 @@ impl ControlledEffect {
     pub(super) fn key(&self) -> EffectKey {
         (self.template.clone().into(), Label::of(""))
     }
+}
+
+impl Reader<'_> {
+    /// The scopes for an order about a faction's own entity: that entity, with its owner as `FROM`.
+    pub(super) fn own_context(
+        &self,
+        kind: u8,
+        index: u32,
+        faction: Faction,
+    ) -> Result<Context, ScriptRefusal> {
+        ScriptRefusal::NotYours.unless(index < Subject::LIMIT as u32)?;
+        let (root, from) =
+            (Subject::new(kind, index), self.scripts.lexicon.faction_subject(Some(faction)));
+        ScriptRefusal::NotYours.unless(
+            self.exists(root) == Some(true) && self.owner_of(root) == Some(Some(faction)),
+        )?;
+        Ok(Context { from, ..Context::of(root) })
+    }
+}
+
+/// The slot of the living entity for which a command's issuer has a handle.
+pub(super) fn slot_of(world: &World, issuer: &Issuer<'_>, kind: u8, handle: u32) -> Option<u32> {
+    let view = issuer.view(world);
+    Some(view.entry(kind.into(), handle).filter(|it| it.state.is_live())?.live_at)
 }
 
 /// One effect of a family, on one entity.
@@ -43,13 +67,10 @@ impl<'a> Switch<'a> {
         let Control::Switched { family, cost, time, .. } = effect.control else {
             return Err(ScriptRefusal::NoSuchThing);
         };
-        ScriptRefusal::NotYours
-            .unless(scripts.lexicon.scope(effect.kind).is_some_and(|it| index < it.count))?;
-        let (root, from) =
-            (Subject::new(effect.kind, index), scripts.lexicon.faction_subject(Some(faction)));
-        ScriptRefusal::NotYours.unless(reader.owner_of(root) == Some(Some(faction)))?;
-        let family = &scripts.setup.keywords.families[family];
-        let context = Context { from, ..Context::of(root) };
+        let (family, context) = (
+            &scripts.setup.keywords.families[family],
+            reader.own_context(effect.kind, index, faction)?,
+        );
         Ok(Self { effect, family, cost, time, faction, context })
     }
 
@@ -119,8 +140,8 @@ pub struct SwitchOff {
 
 impl SwitchOn {
     /// The effect of this name, on an entity of its folder's kind.
-    pub fn new<K>(effect: Name, entity: PublicId<K>) -> Self {
-        Self { effect, entity: entity.0 }
+    pub fn new<K>(effect: Name, entity: impl Into<Handle<K>>) -> Self {
+        Self { effect, entity: entity.into().0 }
     }
 
     /// What this would cost the view's faction, if it could give the order and knows the price.
@@ -137,8 +158,8 @@ impl SwitchOn {
 
 impl SwitchOff {
     /// The effect of this name, on an entity of its folder's kind.
-    pub fn new<K>(effect: Name, entity: PublicId<K>) -> Self {
-        Self { effect, entity: entity.0 }
+    pub fn new<K>(effect: Name, entity: impl Into<Handle<K>>) -> Self {
+        Self { effect, entity: entity.into().0 }
     }
 }
 
@@ -155,16 +176,21 @@ impl Command for SwitchOn {
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         with_scripts(world, |world, scripts| {
             let reader = Reader::of_world(world, scripts);
+            let slot = slot_of(
+                world,
+                issuer,
+                scripts.definitions.effects.get(self.effect)?.kind,
+                self.entity,
+            )?;
             let switch =
-                Switch::find(&reader, scripts, (self.effect, self.entity), issuer.faction())
-                    .ok()?;
+                Switch::find(&reader, scripts, (self.effect, slot), issuer.faction()).ok()?;
             let (price, _) = switch
                 .price_and_funds(&reader)
                 .filter(|_| switch.check_on(&reader) == Ok(Truth::Yes))?;
             (switch.family.pay)(world, issuer.faction(), price);
             match switch.delay() {
                 Some(delay) => {
-                    (delay.begin)(world, self.entity, self.effect, switch.time);
+                    (delay.begin)(world, slot, self.effect, switch.time);
                     switch.effect.origin.trace(world, switch.context.root);
                 }
                 None => switch.effect.start(world, scripts, switch.context),
@@ -184,10 +210,11 @@ impl Command for SwitchOff {
         ScriptRefusal::NoChange.unless(switch.is_on(&reader) != Some(false))
     }
 
-    fn apply(&self, world: &mut World, _: &Issuer<'_>) {
+    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         with_scripts(world, |world, scripts| {
             let effect = scripts.definitions.effects.get(self.effect)?;
-            effect.end(world, scripts, Subject::new(effect.kind, self.entity));
+            let slot = slot_of(world, issuer, effect.kind, self.entity)?;
+            effect.end(world, scripts, Subject::new(effect.kind, slot));
             Some(())
         });
     }

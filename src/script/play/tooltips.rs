@@ -1,7 +1,7 @@
 //! Why a decision, an option or a switch is allowed or not, as far as a faction knows.
 
 use super::switches::Switch;
-use crate::ecs::PublicId;
+use crate::ecs::{Handle, Kind};
 use crate::script::bytecode::Trigger;
 use crate::script::evaluate::Machine;
 use crate::script::state::{Context, Name};
@@ -34,19 +34,39 @@ impl<'a> View<'a> {
         Some(explain(&reader, &context, [&decision.potential, &decision.allow]))
     }
 
+    /// Explains the `potential` and `allow` of a decision for one of the faction's entities.
+    pub fn explain_decision_for<K: Kind>(
+        &self,
+        name: Name,
+        entity: impl Into<Handle<K>>,
+    ) -> Option<Vec<Verdict>> {
+        let reader = self.reader()?;
+        let decision = reader.scripts.definitions.entity_decisions.get(name)?;
+        let is_of_kind = self.schema.find_kind::<K>()?.index == usize::from(decision.kind);
+        let context = reader
+            .own_context(decision.kind, entity.into().0, self.faction())
+            .ok()
+            .filter(|_| is_of_kind)?;
+        Some(explain(&reader, &context, [&decision.potential, &decision.allow]))
+    }
+
     /// Explains the condition of an open event's option, given the event's number and the option's place.
     pub fn explain_option(&self, number: u32, place: u16) -> Option<Vec<Verdict>> {
         let reader = self.reader()?;
         let open = reader.open_events_of(self.faction()).get(&number)?;
         let option = reader.script_to_answer(open)?.options.get(usize::from(place))?;
-        Some(explain(&reader, &open.context, [&option.trigger]))
+        Some(explain(&reader, &reader.find_context(&open.context), [&option.trigger]))
     }
 
     /// Explains the conditions of a switched effect for one of the faction's entities.
-    pub fn explain_switch<K>(&self, name: Name, entity: PublicId<K>) -> Option<Vec<Verdict>> {
+    pub fn explain_switch<K>(
+        &self,
+        name: Name,
+        entity: impl Into<Handle<K>>,
+    ) -> Option<Vec<Verdict>> {
         let reader = self.reader()?;
         let switch =
-            Switch::find(&reader, reader.scripts, (name, entity.0), self.faction()).ok()?;
+            Switch::find(&reader, reader.scripts, (name, entity.into().0), self.faction()).ok()?;
         Some(explain(&reader, &switch.context, [&switch.effect.potential, &switch.effect.trigger]))
     }
 }

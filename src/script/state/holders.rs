@@ -4,8 +4,8 @@
 use super::{FactKey, Name, Runtime, Subject};
 use crate::ecs::FastMap;
 
-/// The bit masks of the index. No mask is empty or ends with a zero word, so equal sets compare equal.
-#[derive(Default)]
+/// The bit masks of the index for one kind. No mask is empty or ends with a zero word, so equal sets compare equal.
+#[derive(Clone, Default)]
 pub(super) struct Holders {
     /// The masks by name, and then in order of table. Most conditions start with a flag, and hashing its key
     /// would take a third of their time.
@@ -18,7 +18,7 @@ pub(super) struct Holders {
 
 #[inline]
 fn is_name_alone(key: &FactKey) -> bool {
-    key.about == Subject::NOBODY && key.name != Runtime::ANY_NAME
+    key.about.fallback() == Subject::NOBODY && key.name != Runtime::ANY_NAME
 }
 
 fn set_bit(bits: &mut Vec<u64>, index: u32, holds: bool) {
@@ -50,6 +50,18 @@ impl Holders {
     #[inline(never)]
     fn of_other(&self, key: &FactKey) -> &[u64] {
         self.by_key.get(key).map_or(&[], |bits| bits)
+    }
+
+    /// Takes an entity out of every mask, before another gets its slot.
+    pub fn remove_entity(&mut self, index: u32) {
+        let keeps = |bits: &mut Vec<u64>| {
+            if super::bit_is_set(bits, index) {
+                set_bit(bits, index, false);
+            }
+            !bits.is_empty()
+        };
+        self.by_name.iter_mut().for_each(|tables| tables.retain_mut(|(_, bits)| keeps(bits)));
+        self.by_key.retain(|_, bits| keeps(bits));
     }
 
     pub fn set(&mut self, key: FactKey, index: u32, holds: bool) {

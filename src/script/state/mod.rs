@@ -50,13 +50,15 @@ mod holders;
 mod names;
 mod pending;
 mod runtime;
+mod stored_subject;
 mod stores;
 mod subject;
 
 pub(super) use facts::{Datum, Fact, FactKey};
 pub use names::{Name, Names};
-pub(super) use pending::{Context, Listing, Open, Waiting};
+pub(super) use pending::{Context, Listing, Open, StoredContext, Waiting};
 pub(crate) use runtime::Runtime;
 pub(super) use runtime::{Job, bit_is_set};
-pub(super) use stores::{Store, Stores};
+pub(super) use stored_subject::{Shown, Spawned, StoredSubject};
+pub(super) use stores::{Store, Stores, TargetStore};
 pub(crate) use subject::Subject;

@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use super::holders::Holders;
-use super::{Context, Datum, Fact, FactKey, Name, Subject};
+use super::{Datum, Fact, FactKey, Name, StoredContext, StoredSubject, Subject};
 use crate::ecs::{DueQueue, Entities, FactionSet, has_bit};
 use crate::script::evaluate::KeptAnswers;
 use crate::script::lexicon::Table;
@@ -12,23 +12,25 @@ use crate::script::play::PollShare;
 use crate::script::{Diagnostic, Scripts};
 
 /// What native code has asked scripts to do before the world next settles.
+#[derive(Clone)]
 pub(in crate::script) enum Job {
-    Event(Name, Context),
-    OnAction(Name, Context),
+    Event(Name, StoredContext),
+    OnAction(Name, StoredContext),
     /// Starts a switched effect.
-    Start(Name, Subject),
+    Start(Name, StoredSubject),
     /// Ends a switched effect.
-    End(Name, Subject),
+    End(Name, StoredSubject),
 }
 
 /// The indexes and queues that scripts keep in a world.
 #[derive(Default)]
 pub struct Runtime {
-    holders: Holders,
+    /// By kind.
+    holders: Vec<Holders>,
     /// When an entity may have a fact or an effect to end.
-    pub(in crate::script) expiry_timers: DueQueue<Subject>,
+    pub(in crate::script) expiry_timers: DueQueue<StoredSubject>,
     /// When an entity may have an event to fire.
-    pub(in crate::script) event_timers: DueQueue<Subject>,
+    pub(in crate::script) event_timers: DueQueue<StoredSubject>,
     pub(in crate::script) jobs: VecDeque<Job>,
     /// The factions whose decisions must be listed anew in this step.
     pub(in crate::script) stale_lists: FactionSet,
@@ -70,12 +72,21 @@ impl Runtime {
 
     /// A bit for each entity that has the fact. The words after the last set bit are left out.
     #[inline]
-    pub(in crate::script) fn holders(&self, key: &FactKey) -> &[u64] {
-        self.holders.of(key)
+    pub(in crate::script) fn holders(&self, kind: u8, key: &FactKey) -> &[u64] {
+        self.holders.get(usize::from(kind)).map_or(&[], |it| it.of(key))
     }
 
-    pub(in crate::script) fn set_holder(&mut self, key: FactKey, index: u32, holds: bool) {
-        self.holders.set(key, index, holds);
+    pub(in crate::script) fn set_holder(&mut self, key: FactKey, holder: Subject, holds: bool) {
+        self.holders_mut(holder.kind()).set(key, holder.index(), holds);
+    }
+
+    pub(in crate::script) fn remove_holder(&mut self, holder: Subject) {
+        self.holders_mut(holder.kind()).remove_entity(holder.index());
+    }
+
+    fn holders_mut(&mut self, kind: u8) -> &mut Holders {
+        self.holders.resize_with(self.holders.len().max(usize::from(kind) + 1), Holders::default);
+        &mut self.holders[usize::from(kind)]
     }
 
     /// Records whether an entity has a fact of an [indexed](Table::is_indexed) table. A fact whose value is a
@@ -84,14 +95,27 @@ impl Runtime {
         &mut self,
         table: &Table,
         (key, fact): (FactKey, Fact),
-        index: u32,
+        holder: Subject,
         holds: bool,
     ) {
         if table.is_indexed() {
-            self.set_holder(key, index, holds);
+            self.set_holder(key, holder, holds);
             if let (Name::NONE, Datum::Name(name @ Name(1..))) = (key.name, fact.value) {
-                self.set_holder(FactKey { name, ..key }, index, holds);
+                self.set_holder(FactKey { name, ..key }, holder, holds);
             }
+        }
+    }
+
+    pub(in crate::script) fn fork(&self) -> Self {
+        Self {
+            holders: self.holders.clone(),
+            expiry_timers: self.expiry_timers.clone(),
+            event_timers: self.event_timers.clone(),
+            jobs: self.jobs.clone(),
+            stale_lists: self.stale_lists.clone(),
+            with_open_events: self.with_open_events.clone(),
+            logged: self.logged.clone(),
+            ..Self::default()
         }
     }
 
@@ -104,7 +128,11 @@ impl Runtime {
 
     /// Whether these caches hold all that those of `fresh` do. An extra timer is harmless.
     pub(in crate::script) fn covers(&self, fresh: &Self) -> bool {
-        self.holders == fresh.holders
+        let none = Holders::default();
+        let is_equal = |kind| {
+            self.holders.get(kind).unwrap_or(&none) == fresh.holders.get(kind).unwrap_or(&none)
+        };
+        (0..self.holders.len().max(fresh.holders.len())).all(is_equal)
             && self.with_open_events == fresh.with_open_events
             && self.expiry_timers.covers(&fresh.expiry_timers)
             && self.event_timers.covers(&fresh.event_timers)

@@ -7,9 +7,9 @@ use std::marker::PhantomData;
 use fogline_macros::Component;
 use serde::{Deserialize, Serialize};
 
-use super::{Fact, FactKey, Listing, Name, Open, Waiting};
+use super::{Fact, FactKey, Listing, Name, Open, Shown, StoredSubject, Waiting};
 use crate::ecs::{AnyColumn, Column, Component, ComponentInfo, Entities, Field, Keyed, Kind};
-use crate::ecs::{Entries, KeyedView, Level, PublicId, Schema, SeenRows, SlotSet};
+use crate::ecs::{Entries, Global, Id, KeyedView, Level, Schema, SeenRows, SlotSet};
 use crate::modifiers::{Active, EffectKey, Effects};
 use crate::num::Tick;
 
@@ -81,7 +81,8 @@ macro_rules! components {
 components! {
     Facts.known: FactKey => Fact;
     Agenda.waiting: (Tick, u32) => Waiting;
-    Events.open: u32 => Open;
+    Events.open: u32 => Shown<Open>;
+    EventTargets.spawned: Name => Shown<StoredSubject>;
     Decisions.listed: Name => Listing;
 }
 wraps!(Effects.active: EffectKey => Active);
@@ -102,6 +103,26 @@ pub(in crate::script) struct Store<K: 'static, V: 'static> {
 
 type Edit<'a, K, V> = &'a dyn Fn(&mut Keyed<K, V>);
 
+fn id_at<K: Kind>(world: &Entities, slot: u32) -> Option<Id<K>> {
+    let entry = world.entity_table::<K>().slot_entries.get(slot as usize)?;
+    entry.entity.map(|_| Id::wrap(entry.key))
+}
+
+/// The spawned entities that the world has saved as event targets. Each also has a fact, which only says its kind.
+pub(in crate::script) type TargetStore = Store<Name, Shown<StoredSubject>>;
+
+impl TargetStore {
+    pub fn of_targets(schema: &Schema) -> Self {
+        let mut store = Self::of::<EventTargets<Global>>();
+        store.resolve(schema);
+        store
+    }
+
+    pub fn component_info() -> ComponentInfo {
+        ComponentInfo::of::<EventTargets<Global>>()
+    }
+}
+
 impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
     fn of<T: Wrapper<K, V>>() -> Self {
         Self {
@@ -114,15 +135,15 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
             },
             seen: |rows, info, row| rows.get::<T>(info, row).map(T::seen_entries),
             live: |world, index| {
-                let id = PublicId::<T::Kind>::new(index);
+                let id = id_at::<T::Kind>(world, index)?;
                 if world.get_mut::<T>(id).is_none() {
                     world.insert(id, T::default());
                 }
                 world.get_mut::<T>(id).map(T::entries_mut)
             },
             with_shadow: |world, index, change| {
-                world.edit_with_shadow::<T>(PublicId::new(index).into(), |it| {
-                    change(it.entries_mut())
+                id_at(world, index).is_some_and(|id| {
+                    world.edit_with_shadow::<T>(id, |it| change(it.entries_mut()))
                 })
             },
         }
@@ -148,7 +169,7 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         Some(&world.marks[self.index?].fresh)
     }
 
-    /// Visits each changed collection among the first `count` entities, with its old and new entries.
+    /// Visits each changed collection among the first `count` slots, with its old and new entries.
     pub fn for_each_change(
         &self,
         world: &Entities,
@@ -223,7 +244,7 @@ pub(in crate::script) struct Stores {
     /// The scheduled events, by date and then in the order in which they were sent.
     pub agenda: Store<(Tick, u32), Waiting>,
     pub effects: Store<EffectKey, Active>,
-    pub events: Store<u32, Open>,
+    pub events: Store<u32, Shown<Open>>,
     pub decisions: Store<Name, Listing>,
 }
 

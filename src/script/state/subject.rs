@@ -1,10 +1,13 @@
-//! What a script is about: one of the scenario's entities.
+//! What a running script is about.
 
 use serde::{Deserialize, Serialize};
 
-use crate::ecs::{Key, Kind, PublicId, Schema};
+use crate::ecs::{Faction, Schema};
 
-/// A scenario entity of any kind, or nobody. It is the same in the world and in every view.
+/// An entity of any kind as one reader finds it, or nobody. Its index is its slot in the world, and its handle in a view.
+///
+/// For a scenario entity both are its public id. A spawned one's mean nothing outside the reader and the step, so what
+/// is kept is a [`StoredSubject`](super::StoredSubject).
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -12,21 +15,43 @@ pub(crate) struct Subject(u32);
 
 impl Subject {
     pub const NOBODY: Self = Self(0);
-    /// The most entities of a kind that scripts can name.
-    pub const LIMIT: usize = 1 << 24;
+    /// The most entities of a kind that scripts can name. Indexes from here on stand for those that are gone or unknown.
+    pub const LIMIT: usize = 0xff_0000;
     /// The most kinds in a game that has scripts.
     pub const KIND_LIMIT: usize = 254;
+
+    const UNKNOWN: u32 = 0xff_ffff;
 
     #[inline]
     pub const fn new(kind: u8, index: u32) -> Self {
         Self((kind as u32 + 1) << 24 | index)
     }
 
-    /// The subject with this id, or `NOBODY` if the scenario has no such entity.
-    #[track_caller]
-    pub fn of<K: Kind>(schema: &Schema, id: PublicId<K>) -> Self {
-        let kind = schema.kind::<K>();
-        kind.public_key(id.0).map_or(Self::NOBODY, |_| Self::new(kind.index as u8, id.0))
+    /// A spawned entity that no longer exists.
+    pub fn gone(kind: u8, last_owner: Option<Faction>) -> Self {
+        Self::new(kind, Self::LIMIT as u32 + last_owner.map_or(0, |it| it.index() as u32 + 1))
+    }
+
+    /// A spawned entity that a view does not show.
+    pub const fn unknown(kind: u8) -> Self {
+        Self::new(kind, Self::UNKNOWN)
+    }
+
+    #[inline]
+    pub const fn is_unknown(self) -> bool {
+        self.index() == Self::UNKNOWN
+    }
+
+    /// Whether it is gone or unknown, and so has no slot or handle.
+    #[inline]
+    pub const fn is_missing(self) -> bool {
+        self.index() >= Self::LIMIT as u32
+    }
+
+    /// The owner of one that is [gone](Self::gone).
+    pub fn last_owner(self) -> Option<Faction> {
+        let index = self.index().checked_sub(Self::LIMIT as u32 + 1)?;
+        (index < Faction::LIMIT as u32).then(|| Faction::new(index as u16))
     }
 
     /// The index of the subject's kind in the schema. For `NOBODY` it matches no kind.
@@ -45,16 +70,15 @@ impl Subject {
         self.0
     }
 
-    /// Its public id, if it is of this kind.
-    pub fn id<K: Kind>(self, schema: &Schema) -> Option<PublicId<K>> {
-        let is_of_kind = schema.find_kind::<K>()?.index == usize::from(self.kind());
-        is_of_kind.then(|| PublicId::new(self.index()))
+    #[inline]
+    pub fn is_spawned(self, schema: &Schema) -> bool {
+        schema
+            .kinds
+            .get(usize::from(self.kind()))
+            .is_some_and(|it| self.index() >= it.public_count())
     }
 
-    pub fn key(self, schema: &Schema) -> Option<Key> {
-        schema.kinds.get(usize::from(self.kind()))?.public_key(self.index())
-    }
-
+    /// A scenario entity's name.
     pub fn name(self, schema: &Schema) -> Option<&str> {
         let kind = schema.kinds.get(usize::from(self.kind()))?;
         Some(kind.public_names.get(self.index() as usize)?)
@@ -69,8 +93,14 @@ field_packed_as!(
         None => Some(Subject::NOBODY),
         Some((kind, index)) => {
             let kind = input.translation.map_or(Some(kind.into()), |it| it.kind(kind.into()))?;
-            Some(Subject::new(kind as u8, input.public_id(input.schema.kinds.get(kind)?, index)?))
+            let (info, unknown) =
+                (input.schema.kinds.get(kind)?, (index == Subject::UNKNOWN).then_some(index));
+            Some(Subject::new(kind as u8, unknown.or_else(|| input.public_id(info, index))?))
         }
     },
-    |subject, schema| subject.name(schema).into()
+    |subject, schema| if subject.is_unknown() {
+        "spawned".into()
+    } else {
+        subject.name(schema).into()
+    }
 );

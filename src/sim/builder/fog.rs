@@ -2,9 +2,19 @@
 
 use std::any::TypeId;
 
-use super::{SimBuilder, names};
+use super::{Plugin, SimBuilder, names};
 use crate::ecs::{Handle, Kind, Level, Settled};
-use crate::visibility::{ForgetRule, Known, Lapses, Memory, Priority, Sight, entity_rule};
+use crate::visibility::radius::{RadiusSight, Space};
+use crate::visibility::{
+    ForgetRule, Known, Lapses, Memory, Priority, Sight, SightSystem, entity_rule,
+};
+
+impl<S: Space> Plugin for RadiusSight<S> {
+    fn install(self, mut builder: SimBuilder) -> SimBuilder {
+        self.kinds.iter().for_each(|declare| declare(&mut builder.parts.schema));
+        builder.add_sight("radius", self.into_system())
+    }
+}
 
 /// Fog.
 impl SimBuilder {
@@ -24,11 +34,48 @@ impl SimBuilder {
     /// Adds a sight system; see [`Sight`]. It runs whenever the world has changed, so it should
     /// depend on components and content, and not on the date.
     pub fn sight(
-        mut self,
+        self,
         system: impl Fn(&Settled<'_>, &mut Sight<'_>) + Send + Sync + 'static,
     ) -> Self {
-        self.parts.disclosures.sight_names.push(std::any::type_name_of_val(&system));
-        self.parts.sight.push(Box::new(system));
+        let name = std::any::type_name_of_val(&system);
+        self.add_sight(name, SightSystem::new(move |(), world, sight| system(world, sight)))
+    }
+
+    /// Adds a sight system that keeps state between its runs, such as an index of who stands where.
+    ///
+    /// The state is a cache, and is never saved. It starts from its default in a new or loaded match, where every value
+    /// counts as changed, and a rollback is a change like any other. So grants must follow from the present world
+    /// alone, which [`Sim::check_caches`](crate::Sim::check_caches) tests.
+    ///
+    /// ```
+    /// # use std::collections::BTreeSet;
+    /// # use fogline::{Component, Id, Kind, Level, Settled, Sight, Sim};
+    /// # #[derive(Kind)] struct Tower;
+    /// # #[derive(Component, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+    /// # #[component(Tower)]
+    /// # struct Beacon;
+    /// /// Everyone sees the beacons once three are lit.
+    /// fn beacons(lit: &mut BTreeSet<Id<Tower>>, world: &Settled, sight: &mut Sight) {
+    ///     for change in world.values::<Beacon>().changes() {
+    ///         sight.of(change.id);
+    ///         if change.after.is_some() { lit.insert(change.id) } else { lit.remove(&change.id) };
+    ///     }
+    ///     let watchers = world.factions().filter(|_| lit.len() >= 3).collect();
+    ///     lit.iter().for_each(|&tower| _ = sight.of(tower).grant_all(Level::SEEN, &watchers));
+    /// }
+    /// Sim::builder().component::<Beacon>().sight_with_state(beacons).build()?;
+    /// # Ok::<(), fogline::BuildError>(())
+    /// ```
+    pub fn sight_with_state<S: Clone + Default + Send + Sync + 'static>(
+        self,
+        system: impl Fn(&mut S, &Settled<'_>, &mut Sight<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        self.add_sight(std::any::type_name_of_val(&system), SightSystem::new(system))
+    }
+
+    fn add_sight(mut self, name: &'static str, system: SightSystem) -> Self {
+        self.parts.disclosures.sight_names.push(name);
+        self.parts.sight.push(system);
         self
     }
 

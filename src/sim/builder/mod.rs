@@ -9,11 +9,13 @@ use std::sync::Arc;
 
 use super::content::ContentSetup;
 use super::extension::PendingExtensions;
+use super::generation::Generator;
 use super::ruleset::Ai;
 use super::{Disclosures, GameSource, Ruleset, Sim};
 use crate::commands::{CommandInfo, CommandSet};
 use crate::ecs::{
-    BuildError, ComponentInfo, Entities, Global, Kind, Level, Migrations, Outlined, Schema, Workers,
+    BuildError, ComponentInfo, Declaration, Entities, Global, Kind, Level, MatchStatus, Migrations,
+    Outlined, Schema, Settings, Workers,
 };
 use crate::modifiers::{AnyModifierCache, ModifierSetup};
 use crate::num::Seed;
@@ -65,6 +67,10 @@ pub(crate) struct Parts {
     resources: Vec<SetUp>,
     set_ups: Vec<SetUp>,
     clean_ups: Vec<SetUp>,
+    pub(super) settings: Vec<Declaration>,
+    pub(super) chosen_settings: Vec<(String, String)>,
+    pub(super) generators: Vec<Generator>,
+    is_turn_based: bool,
     pub(crate) extensions: PendingExtensions,
     ai: Option<Ai>,
     pub(super) content: ContentSetup,
@@ -126,12 +132,25 @@ impl SimBuilder {
         self.seal()
     }
 
-    /// Builds a match, and runs its set-up functions.
+    /// Builds a match, and runs its set-up functions and [generators](Self::generate).
     ///
     /// # Errors
     /// In every case in which [`ruleset`](Self::ruleset) fails. Also if an event or a system is invalid, the
     /// match's threads cannot be started, or no seed was given and the operating system supplies none.
-    pub fn build(mut self) -> Result<Sim, BuildError> {
+    pub fn build(self) -> Result<Sim, BuildError> {
+        self.build_match(false)
+    }
+
+    /// Builds a match whose [settings](Self::setting) can still be changed, since its world is not
+    /// [generated](Sim::generate) until it starts. Give this to a server whose host is to choose in the lobby.
+    ///
+    /// # Errors
+    /// As for [`build`](Self::build).
+    pub fn build_for_lobby(self) -> Result<Sim, BuildError> {
+        self.build_match(true)
+    }
+
+    fn build_match(mut self, is_for_lobby: bool) -> Result<Sim, BuildError> {
         self = self.on::<ReportLapses, _>(end_reports);
         let ruleset = self.seal()?;
         let parts = *self.parts.into_inner();
@@ -146,6 +165,9 @@ impl SimBuilder {
         let workers = Workers::new(parts.threads)?;
         let mut world = World { entities, bus: EventBus::new(parts.events), workers };
         parts.extensions.add_caches(&mut world);
+        if !parts.generators.is_empty() || ruleset.settings().iter().len() > 0 {
+            world.change_status(|it| it.is_in_lobby = true);
+        }
         parts.resources.into_iter().for_each(|insert| insert(&mut world));
         let schedule = Schedule::new(parts.systems, &world)?;
         parts.set_ups.into_iter().for_each(|fill| fill(&mut world));
@@ -155,7 +177,8 @@ impl SimBuilder {
         (sim.source, sim.undo.ticks, sim.checks_caches) =
             (parts.source, parts.undo_ticks, parts.checks_caches);
         sim.keeps_whole_log = parts.keeps_whole_log;
-        sim.start(parts.extensions, parts.clean_ups);
+        sim.generators = parts.generators.into();
+        sim.start(parts.extensions, parts.clean_ups, is_for_lobby);
         Ok(sim)
     }
 
@@ -165,7 +188,9 @@ impl SimBuilder {
         *self = extensions.register(std::mem::take(self));
         let parts = &mut **self.parts;
         let mut schema = std::mem::take(&mut parts.schema);
-        schema.components.push(ComponentInfo::of::<SharedSight>());
+        schema
+            .components
+            .extend([ComponentInfo::of::<SharedSight>(), ComponentInfo::of::<MatchStatus>()]);
         if schema.levels.is_empty() {
             schema.levels = names(["public", "detected", "seen", "ally", "owner"]);
         }
@@ -177,7 +202,16 @@ impl SimBuilder {
         schema.components.iter_mut().for_each(|it| it.is_followed |= is_watched);
         schema.seal()?;
         schema.set_content(std::mem::take(&mut parts.migrations));
+        let (settings, mut status) =
+            (Settings::new(std::mem::take(&mut parts.settings)), MatchStatus::default());
+        for (key, value) in
+            settings.values().iter().chain(parts.chosen_settings.iter().map(|it| (&it.0, &it.1)))
+        {
+            status.settings.extend([settings.normalise(key, value)?]);
+        }
+        schema.set_content(settings);
         let mut ruleset = Ruleset {
+            is_turn_based: parts.is_turn_based,
             commands: Arc::new(CommandSet::new(
                 &schema,
                 parts.commands.drain(..).map(|it| it.1).collect(),
@@ -187,7 +221,7 @@ impl SimBuilder {
             filters: Filters::new(parts.filters.drain(..), &schema)?.into(),
             content: std::mem::take(&mut parts.content).seal(&schema)?.into(),
             extensions: Default::default(),
-            schema: Arc::new(schema),
+            schema: Arc::new(schema).with_status(&status).map_err(BuildError::Invalid)?,
         };
         extensions.load(&mut ruleset)?;
         parts.extensions = extensions;

@@ -94,6 +94,13 @@ impl SimBuilder {
         self
     }
 
+    /// Says that the game is played in turns, of one tick each. A [`Server`](crate::net::Server) then waits for its
+    /// players to end each turn, unless its [options](crate::net::ServerOptions::turns) say otherwise.
+    pub fn turn_based(mut self) -> Self {
+        self.parts.is_turn_based = true;
+        self
+    }
+
     /// Sets the AI, which plays each vacant faction once in `every_ticks` ticks, from that faction's view
     /// alone.
     pub fn ai(

@@ -70,6 +70,10 @@ pub trait Extension: Any + Send + Sync {
     {
     }
 
+    /// Runs once as a match begins: after [`start`](Self::start), and after the world has been
+    /// [generated](SimBuilder::generate).
+    fn begin_match(&self, world: &mut World) {}
+
     /// Runs first in each step.
     fn begin_step(&self, world: &mut World) {}
 
@@ -106,6 +110,14 @@ pub trait Extension: Any + Send + Sync {
 
     /// Makes the cache anew, for a world that has been loaded or rolled back.
     fn rebuild_cache(&self, world: &mut World) {}
+
+    /// A copy of the cache for a [fork](crate::Sim::fork), if that is quicker than [rebuilding](Self::rebuild_cache) it.
+    fn fork_cache(cache: &Self::Cache) -> Option<Self::Cache>
+    where
+        Self: Sized,
+    {
+        None
+    }
 
     /// Describes a part of the cache that differs from what the components imply, if there is one.
     fn find_stale_cache(&self, world: &Entities) -> Option<String> {

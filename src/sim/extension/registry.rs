@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_bytes::ByteBuf;
 
 use super::{Extension, SavedExtension};
-use crate::ecs::{BuildError, Entities, Schema};
+use crate::ecs::{BuildError, Entities, ExtensionCaches, Schema};
 use crate::sim::{GameError, Ruleset, SimBuilder};
 use crate::systems::World;
 
@@ -18,6 +18,8 @@ struct Entry {
     get: fn(&Schema) -> &dyn Extension,
     edit: fn(&mut Ruleset, &[u8]) -> Result<(), GameError>,
     update: fn(&mut Ruleset, &[u8]) -> Result<(), GameError>,
+    /// Adds a copy of its cache, and returns `true`, or else adds an empty one.
+    fork_cache: fn(&Entities, &mut ExtensionCaches) -> bool,
 }
 
 /// Replaces an extension's rules. After an error the ruleset is as it was.
@@ -46,6 +48,17 @@ impl Ruleset {
 
     pub(crate) fn named_extensions(&self) -> impl Iterator<Item = (&'static str, &dyn Extension)> {
         self.extensions.0.iter().map(|it| it.name).zip(self.extensions())
+    }
+
+    /// The caches for a fork of a world, and the extensions that must rebuild theirs.
+    pub(in crate::sim) fn fork_caches(
+        &self,
+        world: &Entities,
+    ) -> (ExtensionCaches, Vec<&dyn Extension>) {
+        let mut caches = ExtensionCaches::default();
+        let empty = self.extensions.0.iter().filter(|it| !(it.fork_cache)(world, &mut caches));
+        let empty = empty.map(|it| (it.get)(&self.schema)).collect();
+        (caches, empty)
     }
 
     /// Each extension's revision in this schema.
@@ -130,6 +143,12 @@ impl<E: Extension> Pending for SourceOf<E> {
                 replace::<E>(ruleset, |old, next| old.edited(next, edit).map(Some))
             },
             update: |ruleset, update| replace::<E>(ruleset, |old, next| old.updated(next, update)),
+            fork_cache: |world, caches| {
+                let copy = world.extension_cache::<E>().and_then(E::fork_cache);
+                let is_copied = copy.is_some();
+                caches.add::<E, _>(copy.unwrap_or_default());
+                is_copied
+            },
         }
     }
 

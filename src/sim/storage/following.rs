@@ -1,12 +1,10 @@
 //! Keeping one match in lockstep with another, from a snapshot of the leader and the leader's steps since.
 
-use std::sync::mpsc::Receiver;
-
 use super::error::SaveError;
 use super::loading::Loaded;
 use super::save::Save;
 use super::snapshot::Snapshot;
-use super::step_stream::{StepEntry, Steps};
+use super::step_stream::{StepEntry, StepReceiver, Steps};
 use crate::commands::Packed;
 use crate::ecs::{Faction, SaveProblem, StateHash, from_message_pack};
 use crate::num::Tick;
@@ -16,7 +14,7 @@ const TICKS_BETWEEN_HASHES: u32 = 60;
 
 /// The leading side: a match's steps, in batches.
 pub(crate) struct Leader {
-    steps: Receiver<StepEntry>,
+    steps: StepReceiver,
     tick: Tick,
 }
 

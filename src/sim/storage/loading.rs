@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use super::error::{InFile, SaveError};
 use super::save::{Header, Save, State};
 use crate::commands::{Order, StoredOrder};
-use crate::ecs::{Entities, Faction, Field, SaveProblem, Translation};
+use crate::ecs::{Entities, Field, SaveProblem, Translation};
 use crate::sim::directives::translate_directive;
 use crate::sim::extension::SavedExtensions;
 use crate::sim::simulation::new_history;
@@ -83,7 +83,8 @@ impl SimBuilder {
     /// go on waiting for any [players](Sim::set_player) that it had.
     ///
     /// The game is set up as for a new match, and the save then replaces all that it knows of. So
-    /// scenario entities, and their components, that have been added since start as they usually do.
+    /// scenario entities, and their components, that have been added since start as they usually do. The settings are the
+    /// save's, and no [generator](Self::generate) runs.
     ///
     /// # Errors
     /// If the game cannot be built, lacks something that the save needs, or has other
@@ -109,7 +110,9 @@ impl SimBuilder {
         sim.fitting = header.fitting;
         if let Some(change) = loaded.change {
             tracing::info!("{change} since the save");
-            sim.call_extensions(|it, world| it.after_edit(world));
+            if !header.is_of_content(&sim.ruleset) {
+                sim.call_extensions(|it, world| it.after_edit(world));
+            }
             upgrades.iter().for_each(|adapt| adapt(&mut sim.world));
             sim.settle_with_extensions(false);
         } else if header.fogline == env!("CARGO_PKG_VERSION") && sim.hash() != save.hash() {
@@ -134,7 +137,8 @@ impl SimBuilder {
             SavedExtensions { states: std::mem::take(&mut state.extensions), ..known };
         self.parts.source = self.parts.source.take().or_else(|| header.source());
         let upgrades = std::mem::take(&mut self.parts.upgrades);
-        let mut sim = self.seed(state.world.seed()).build()?;
+        self.parts.chosen_settings.clear();
+        let mut sim = self.seed(state.world.seed()).build_for_lobby()?;
         sim.hosting.is_loaded = true;
         sim.ruleset.content.check_saved(&header.values)?;
         if let (false, Some(needed), Some(given)) =
@@ -215,10 +219,14 @@ impl Loaded {
             return Err(SaveProblem::unusable("its counters", "one is impossibly high"));
         }
         let fresh = shown.as_ref().map_or(&sim.world.entities, |it| it.fresh);
-        let mut entities = state.world.restore((&sim.world.schema, fresh), translation)?;
+        let schema = state.world.schema_for(&sim.world.schema)?;
+        let mut entities = state.world.restore((&schema, fresh), translation)?;
         std::mem::swap(&mut entities.extension_caches, &mut sim.world.extension_caches);
         sim.world.bus.restore(&state.timers, (&entities.schema, translation))?;
         (sim.world.entities, sim.steps, sim.history) = (entities, self.steps, new_history());
+        sim.take_waiting();
+        sim.knowledge.reset(&sim.world);
+        sim.follow_status();
         sim.caches.iter_mut().for_each(|cache| cache.reset());
         sim.world.compact_storage();
         sim.world.find_changes();
@@ -227,6 +235,7 @@ impl Loaded {
             sim.rebuild_extension_caches();
             upgrades.iter().for_each(|adapt| adapt(&mut sim.world));
             sim.world.disclosures.clear();
+            sim.follow_status();
             sim.world.find_changes();
             sim.update_modifiers();
         }
@@ -239,12 +248,11 @@ impl Loaded {
         sim.rebuild_extension_caches();
 
         *sim.receipts = state.receipts.translated(translation);
-        sim.take_waiting();
         sim.commands.log.clear();
         sim.commands.outcomes.clear();
         sim.issuers().for_each(|issuer| sim.commands.set_executed(issuer, 0));
-        let factions = (0..).map_while(|old| translation.faction(old));
-        let issuers = [None].into_iter().chain(factions.map(|it| Some(Faction::new(it as u16))));
+        let factions = (0..).map_while(|old| translation.existing_faction(old, &schema));
+        let issuers = [None].into_iter().chain(factions.map(Some));
         issuers
             .zip(&state.executed)
             .for_each(|(issuer, &count)| sim.commands.set_executed(issuer, count));

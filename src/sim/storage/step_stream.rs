@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
@@ -37,10 +38,10 @@ impl StepSenders {
         self.0.is_empty()
     }
 
-    pub fn add(&mut self) -> Receiver<StepEntry> {
+    pub fn add(&mut self) -> StepReceiver {
         let (sender, steps) = channel();
         self.0.push(sender);
-        steps
+        StepReceiver(steps.into())
     }
 
     pub fn send(&mut self, entry: &StepEntry) {
@@ -48,9 +49,18 @@ impl StepSenders {
     }
 }
 
+/// The receiving end of a step stream. It is in a mutex only so that threads can share its owner.
+pub(in crate::sim) struct StepReceiver(Mutex<Receiver<StepEntry>>);
+
+impl StepReceiver {
+    pub fn try_iter(&mut self) -> impl Iterator<Item = StepEntry> {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner).try_iter()
+    }
+}
+
 /// Gathers a match's steps from now on.
 pub(super) struct StepStream {
-    steps: Receiver<StepEntry>,
+    steps: StepReceiver,
     pub unwritten: Vec<StepEntry>,
 }
 

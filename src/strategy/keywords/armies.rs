@@ -1,8 +1,9 @@
 //! Keywords for armies. The game has one type of soldier, so infantry, cavalry and artillery are all alike.
 
+use super::super::battles::FEWEST_MEN;
 use super::super::economy::REGIMENT;
 use super::super::relations::exists;
-use super::super::{Army, Holding, ProvinceId, Standing};
+use super::super::{Army, Holding, Location, ProvinceId, Standing, Unit};
 use super::{NationId, faction};
 use crate::script::{Keywords, Reader};
 use crate::{Decimal, Faction, World, field};
@@ -35,6 +36,41 @@ pub(super) fn add(words: &mut Keywords) {
             capital.into_iter().for_each(|capital| raise(world, capital, owner));
         })
         .about("Raises a free regiment in its capital, for that nation.");
+}
+
+pub(super) fn add_for_army_scope(words: &mut Keywords) {
+    words.field("owner", field!(Army.owner)).about("Whose army it is.");
+    words.field("army_location", field!(Army.location)).about("The province that it is in.");
+    words.field("army_men", field!(Army.men)).about("Its soldiers.");
+    words.field("army_morale", field!(Army.morale)).about("Its will to fight, from 0 to 100.");
+    words
+        .list("army_in_province", |reader, province: ProvinceId, armies| {
+            reader.related::<Location, _>(province, field!(Army.location), |army| armies.push(army))
+        })
+        .about("The armies that are in it.");
+    words.on_action::<Unit>(
+        "on_army_destroyed",
+        "An army has been destroyed in battle. `FROM` is the province.",
+    );
+    let mut armies = words.by_id::<Unit>();
+    armies
+        .effect("add_army_men", |world, id, men: i32| {
+            let Some(army) = world.get_mut::<Army>(id) else { return };
+            army.men = army.men.saturating_add_signed(men);
+            if army.men < FEWEST_MEN {
+                world.despawn(id);
+            }
+        })
+        .about("Adds soldiers, or takes them away. An army that is left too small breaks up.");
+    armies
+        .effect("add_army_morale", |world, id, morale: i8| {
+            let change = |it: &mut Army| {
+                it.morale = it.morale.saturating_add_signed(morale).min(Army::FULL_MORALE)
+            };
+            world.get_mut::<Army>(id).into_iter().for_each(change);
+        })
+        .about("Adds to its morale.");
+    armies.effect("disband_army", |world, id, ()| _ = world.despawn(id)).about("Breaks it up.");
 }
 
 pub(super) fn regiments(reader: &Reader<'_>, nation: NationId) -> Option<Decimal> {

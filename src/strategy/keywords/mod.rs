@@ -13,7 +13,7 @@ mod religions;
 mod territory;
 
 use super::state::faction;
-use super::{Nation, Province, ProvinceId, Scenario};
+use super::{Nation, Province, ProvinceId, Scenario, Unit};
 use crate::script::{Keywords, Reader};
 use crate::{Decimal, Faction, Global, PublicId, SimBuilder, World};
 
@@ -44,6 +44,7 @@ pub(super) fn install(builder: SimBuilder, scenario: &Scenario) -> SimBuilder {
     let builder = builder
         .script_scope::<Nation>("country")
         .script_scope::<Province>("province")
+        .script_scope::<Unit>("army")
         .scripts(scenario.files.clone())
         .keywords(|words| geography::groups(words, scenario))
         .keywords(geography::add)
@@ -52,6 +53,7 @@ pub(super) fn install(builder: SimBuilder, scenario: &Scenario) -> SimBuilder {
         .keywords(nations::add)
         .keywords(finances::add)
         .keywords(armies::add)
+        .keywords(armies::add_for_army_scope)
         .keywords(relations::add)
         .keywords(opinions::add)
         .keywords(religions::add)

@@ -72,7 +72,7 @@ impl Side {
     pub fn readings(&self, probes: &[Packed], decision: u64) -> Vec<(String, String)> {
         let (view, commands) = (self.view(), &self.ruleset.commands);
         let turn =
-            ("the AI's turn".into(), format!("{:?}", self.ruleset.play_ai(view, Seed::from(1))));
+            ("the AI's turn".into(), format!("{:?}", self.ruleset.play_ai(view, Seed::from(1), 0)));
         let mut readings = [vec![turn], super::scripts::readings(&view, decision)].concat();
         let name = |probe: &Packed| commands.info(probe.id).map_or("", |info| info.name);
         readings.extend(probes.iter().map(|it| {

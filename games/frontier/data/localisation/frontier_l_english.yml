@@ -1,0 +1,13 @@
+l_english:
+ frontier.1.t:0 "Fever"
+ frontier.1.d:0 "A fever is going from house to house."
+ frontier.1.a:0 "Let it run its course"
+ frontier.1.b:0 "Keep everyone indoors"
+ frontier.3.t:0 "Twice victorious"
+ frontier.3.d:0 "This unit has learnt things that no drill could teach."
+ frontier.3.a:0 "Keep them at the front"
+ frontier.3.b:0 "Let them rest, and write it down"
+ grant_a_charter_title:0 "Grant a charter"
+ grant_a_charter_desc:0 "A conquered city that has laws of its own does not rebel."
+ levy_workers_title:0 "Levy workers"
+ levy_workers_desc:0 "The work is done sooner, and some people leave."

@@ -1,0 +1,133 @@
+//! The AI. It reads the same view as a player, and gives the same commands.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use fogline::radius::Hex;
+use fogline::{Orders, View};
+
+use crate::cities::{Building, City, Found, Project, SPACING, SetQueue, Town, Works};
+use crate::empires::{self, Learn, ShareSight, Technology};
+use crate::map::{Land, Terrain, Tile};
+use crate::units::{Class, FULL_HEALTH, March, Troop, Unit};
+
+/// How many steps each hex of known land is from the nearest of some goals.
+struct Distances(HashMap<Hex, u32>);
+
+impl Distances {
+    fn to(goals: impl Iterator<Item = Hex>, land: &HashSet<Hex>) -> Self {
+        let mut steps = HashMap::from_iter(goals.map(|it| (it, 0)));
+        let mut open = VecDeque::from_iter(steps.iter().map(|(&at, &steps)| (at, steps)));
+        while let Some((at, so_far)) = open.pop_front() {
+            for next in at.neighbours().into_iter().filter(|it| land.contains(it)) {
+                steps.entry(next).or_insert_with(|| {
+                    open.push_back((next, so_far + 1));
+                    so_far + 1
+                });
+            }
+        }
+        Self(steps)
+    }
+
+    /// The first steps towards the nearest goal, if one can be reached.
+    fn path(&self, from: Hex, steps: u8) -> Option<Vec<Hex>> {
+        let nearer = |at: &Hex| {
+            let wanted = self.0.get(at)?.checked_sub(1)?;
+            at.neighbours().into_iter().find(|it| self.0.get(it) == Some(&wanted))
+        };
+        let path = Vec::from_iter(std::iter::successors(nearer(&from), nearer).take(steps.into()));
+        (!path.is_empty()).then_some(path)
+    }
+}
+
+/// Where each class of unit wants to go.
+struct Goals {
+    unexplored: Distances,
+    sites: Distances,
+    rivals: Distances,
+}
+
+impl Goals {
+    fn of(view: &View<'_>) -> Self {
+        let tiles = Vec::from_iter(view.all::<Tile>().filter_map(|it| it.latest::<Land>()));
+        let known = HashSet::<Hex>::from_iter(tiles.iter().map(|it| it.at));
+        let land = HashSet::from_iter(
+            tiles.iter().filter(|it| it.terrain != Terrain::Water).map(|it| it.at),
+        );
+        let edges = land.iter().filter(|at| at.neighbours().iter().any(|it| !known.contains(it)));
+        let towns = Vec::from_iter(view.all::<City>().filter_map(|it| it.latest::<Town>()));
+        let sites = land.iter().filter(|at| towns.iter().all(|it| it.at.distance(**at) >= SPACING));
+        let friends = empires::court(view).map(|it| it.shown_by).unwrap_or_default();
+        let rivals =
+            towns.iter().filter(|it| it.owner != view.faction() && !friends.contains(&it.owner));
+        Self {
+            unexplored: Distances::to(edges.copied(), &land),
+            sites: Distances::to(sites.copied(), &land),
+            rivals: Distances::to(rivals.map(|it| it.at), &land),
+        }
+    }
+}
+
+pub(crate) fn play(view: &View<'_>, orders: &mut Orders<'_>) {
+    let goals = Goals::of(view);
+    if orders.round() == 0 {
+        govern(view, orders);
+        fill_queues(view, &goals, orders);
+    }
+    for unit in view.owned::<Unit>() {
+        let Some(troop) = unit.get::<Troop>() else { continue };
+        let (unit, moves) = (unit.handle(), troop.moves.unwrap_or(0));
+        let path = |goal: &Distances| goal.path(troop.at, moves);
+        let path = match troop.class {
+            Class::Settlers if orders.give(Found { unit }) => None,
+            Class::Settlers => path(&goals.sites),
+            Class::Scouts => path(&goals.unexplored),
+            _ if troop.health < FULL_HEALTH / 2 => None,
+            _ => path(&goals.rivals).or_else(|| path(&goals.unexplored)),
+        };
+        // A unit that stops short of its moves has reached the edge of what is known.
+        if let Some(path) = path {
+            if path.len() < usize::from(moves) {
+                orders.look_again();
+            }
+            orders.give(March { unit, path });
+        }
+    }
+}
+
+/// Learns the cheapest technology, and shares sight with exactly those who share theirs.
+fn govern(view: &View<'_>, orders: &mut Orders<'_>) {
+    Technology::ALL.into_iter().find(|&it| orders.give(Learn(it)));
+    let Some(court) = empires::court(view) else { return };
+    for &with in court.shows.symmetric_difference(&court.shown_by) {
+        orders.give(ShareSight { with, is_on: court.shown_by.contains(&with) });
+    }
+}
+
+fn fill_queues(view: &View<'_>, goals: &Goals, orders: &mut Orders<'_>) {
+    let classes =
+        Vec::from_iter(view.owned::<Unit>().filter_map(|it| Some(it.get::<Troop>()?.class)));
+    let count = |class| classes.iter().filter(|&&it| it == class).count();
+    let (cities, mut dice) = (view.owned::<City>().count(), orders.dice("queue"));
+    let wishes = [
+        (
+            Project::Train(Class::Settlers),
+            !goals.sites.0.is_empty() && count(Class::Settlers) <= cities / 4,
+        ),
+        (
+            Project::Train(Class::Scouts),
+            !goals.unexplored.0.is_empty() && count(Class::Scouts) == 0,
+        ),
+        (Project::Train(Class::Warriors), count(Class::Warriors) < cities * 2),
+        (Project::Train(Class::Rangers), count(Class::Rangers) < cities / 2),
+    ];
+    let buildings = [Building::Granary, Building::Library, Building::Walls, Building::Watchtower];
+    let units = wishes.into_iter().filter(|it| it.1).flat_map(|it| [it.0; 2]);
+    let projects = Vec::from_iter(units.chain(buildings.map(Project::Build)));
+    for city in
+        view.owned::<City>().filter(|it| it.get::<Works>().is_some_and(|it| it.queue.is_empty()))
+    {
+        let first = dice.below(projects.len() as u64) as usize;
+        let mut choices = projects[first..].iter().chain(&projects[..first]);
+        choices.find(|&&it| orders.give(SetQueue { city: city.handle(), queue: vec![it] }));
+    }
+}
