@@ -209,10 +209,6 @@ pub fn churn(world: &mut World, ships: &mut Vec<Id<Ship>>, dice: &mut Dice) {
             continue;
         };
         let level = Level::new(dice.roll(1..=5) as u8);
-        // A forged record may have lost a component.
-        if world.peek::<Radar>(ship).is_none() || world.peek::<Cargo>(ship).is_none() {
-            continue;
-        }
         match dice.roll(0..=13) {
             0 => ships.retain(|&other| other != ship || !world.despawn(ship)),
             1 => _ = world.insert(ship, Escort(*dice.pick(ships).unwrap())),
@@ -226,7 +222,8 @@ pub fn churn(world: &mut World, ships: &mut Vec<Id<Ship>>, dice: &mut Dice) {
             5 => _ = world.get_mut::<Cargo>(ship).unwrap().0.remove(&(dice.below(4) as u8)),
             6 => world.get_mut::<Hull>(ship).unwrap().crew = dice.below(3_000) as u32,
             7 => world.get_mut::<Hull>(ship).unwrap().owner = faction,
-            8 => world.get_mut::<Beacon>(SOL).unwrap().signal += 1,
+            // A forged record may have lost the beacon.
+            8 => world.get_mut::<Beacon>(SOL).into_iter().for_each(|it| it.signal += 1),
             9 | 10 => _ = world.get_mut::<Radar>(ship).unwrap().0.remove(&faction),
             _ => _ = world.get_mut::<Radar>(ship).unwrap().0.insert(faction, level.rank()),
         }

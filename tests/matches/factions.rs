@@ -205,13 +205,52 @@ fn a_long_reason_is_cut_at_a_character() {
 
 #[test]
 fn the_audit_finds_a_secret_that_decides_a_factions_name() {
-    fn christen(houses: Query<&Books>, mut deferred: Deferred) {
+    fn christen(now: Now, houses: Query<&Books>, mut deferred: Deferred) {
         let luck: u32 = houses.iter().map(|it| it.1.luck).sum();
-        deferred.write(move |world| _ = world.create_faction(&format!("band {luck}")));
+        let name = format!("band {} {luck}", now.tick().0);
+        deferred.write(move |world| _ = world.create_faction(&name));
     }
-    let leaky = || game().system(Rate::Days(5), christen);
+    let fill = |world: &mut World| {
+        let sim = game().build().unwrap();
+        [RED, BLUE].into_iter().for_each(|it| _ = world.spawn(it, "house", books(&sim, it)));
+    };
+    let leaky = || {
+        Sim::builder()
+            .factions(NAMES)
+            .component::<Books>()
+            .set_up(fill)
+            .system(Rate::Days(5), christen)
+    };
     let error = testing::audit("red", 20, leaky).unwrap_err().to_string();
     let line = "books.luck -> system christen -> match_status.new_factions";
     assert!(error.contains(line), "{error}");
     testing::audit("red", 20, || leaky().discloses(line)).unwrap();
+}
+
+#[test]
+fn the_checks_stop_with_the_match_and_outlast_the_audited_faction() {
+    let changes: [fn(&mut World); 3] = [
+        |world| world.end_match([], "time"),
+        |world| world.set_faction_status(RED, FactionStatus::Eliminated),
+        |world| world.set_faction_status(RED, FactionStatus::NotPlayable),
+    ];
+    // The audit's client comes back on the twelfth tick.
+    let cases = [(5, [5, 20, 4]), (12, [11; 3])]
+        .into_iter()
+        .flat_map(|(day, ticks)| changes.into_iter().zip(ticks).map(move |it| (day, it)));
+    for (day, (change, ticks)) in cases {
+        let fill = |world: &mut World| {
+            _ = world.spawn(BLUE, "house", books(&game().build().unwrap(), BLUE))
+        };
+        let rule = move |mut deferred: Deferred| deferred.write(change);
+        let game = || {
+            Sim::builder()
+                .factions(NAMES)
+                .component::<Books>()
+                .set_up(fill)
+                .system(Rate::Days(day), rule)
+        };
+        assert_eq!(testing::audit("red", 20, game).unwrap().inert_ticks, ticks);
+        testing::check_determinism(20, game).unwrap();
+    }
 }

@@ -40,7 +40,7 @@ fn with_bands(texts: &[(&str, &str)]) -> SimBuilder {
 fn start(texts: &[(&str, &str)]) -> Sim {
     assert_eq!(with_bands(texts).check_scripts().unwrap().diagnostics, []);
     let mut sim = with_bands(texts).check_caches_every_step().build().unwrap();
-    sim.set_ai(AAA, false);
+    sim.set_player(AAA, true);
     sim.step();
     sim
 }
@@ -145,7 +145,7 @@ fn an_event_about_a_spawned_entity_is_answered_by_its_owner_after_a_load() {
     let band = [5, 50].map(|men| raise(&mut sim, AAA, men))[1];
     sim.run_days(2);
     let mut sim = with_bands(&[MUTINY]).load(&sim.save().unwrap()).unwrap();
-    sim.set_ai(AAA, false);
+    sim.set_player(AAA, true);
     let [event] = &sim.view(AAA).open_events()[..] else { panic!("not one event") };
     let handle = event.handle::<Band>(&sim.view(AAA)).unwrap();
     assert_eq!(sim.view(AAA).get::<Ranks>(handle).unwrap().men, Some(50));

@@ -1,9 +1,10 @@
 //! The AI. It reads the same view as a player, and gives the same commands.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 
 use fogline::radius::Hex;
 use fogline::{Orders, View};
+use foldhash::{HashMap, HashSet};
 
 use crate::cities::{Building, City, Found, Project, SPACING, SetQueue, Town, Works};
 use crate::empires::{self, Learn, ShareSight, Technology};
@@ -55,7 +56,11 @@ impl Goals {
         );
         let edges = land.iter().filter(|at| at.neighbours().iter().any(|it| !known.contains(it)));
         let towns = Vec::from_iter(view.all::<City>().filter_map(|it| it.latest::<Town>()));
-        let sites = land.iter().filter(|at| towns.iter().all(|it| it.at.distance(**at) >= SPACING));
+        let around = |all: HashSet<Hex>, _| {
+            all.iter().flat_map(|it| it.neighbours()).chain(all.clone()).collect()
+        };
+        let crowded = (1..SPACING).fold(towns.iter().map(|it| it.at).collect(), around);
+        let sites = land.difference(&crowded);
         let friends = empires::court(view).map(|it| it.shown_by).unwrap_or_default();
         let rivals =
             towns.iter().filter(|it| it.owner != view.faction() && !friends.contains(&it.owner));
@@ -73,6 +78,8 @@ pub(crate) fn play(view: &View<'_>, orders: &mut Orders<'_>) {
         govern(view, orders);
         fill_queues(view, &goals, orders);
     }
+    let mut unguarded =
+        HashSet::from_iter(view.owned::<City>().filter_map(|it| Some(it.get::<Town>()?.at)));
     for unit in view.owned::<Unit>() {
         let Some(troop) = unit.get::<Troop>() else { continue };
         let (unit, moves) = (unit.handle(), troop.moves.unwrap_or(0));
@@ -81,7 +88,7 @@ pub(crate) fn play(view: &View<'_>, orders: &mut Orders<'_>) {
             Class::Settlers if orders.give(Found { unit }) => None,
             Class::Settlers => path(&goals.sites),
             Class::Scouts => path(&goals.unexplored),
-            _ if troop.health < FULL_HEALTH / 2 => None,
+            _ if unguarded.remove(&troop.at) || troop.health <= FULL_HEALTH / 2 => None,
             _ => path(&goals.rivals).or_else(|| path(&goals.unexplored)),
         };
         // A unit that stops short of its moves has reached the edge of what is known.
@@ -117,7 +124,7 @@ fn fill_queues(view: &View<'_>, goals: &Goals, orders: &mut Orders<'_>) {
             Project::Train(Class::Scouts),
             !goals.unexplored.0.is_empty() && count(Class::Scouts) == 0,
         ),
-        (Project::Train(Class::Warriors), count(Class::Warriors) < cities * 2),
+        (Project::Train(Class::Warriors), count(Class::Warriors) < cities * 3),
         (Project::Train(Class::Rangers), count(Class::Rangers) < cities / 2),
     ];
     let buildings = [Building::Granary, Building::Library, Building::Walls, Building::Watchtower];

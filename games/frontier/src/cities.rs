@@ -18,7 +18,7 @@ pub const INDUSTRY: Modifier<City> = Modifier::new("industry", Decimal::ONE);
 /// The science that it gives in a turn, besides 1 for each point of its size.
 pub const SCIENCE: Modifier<City> = Modifier::new("science", Decimal::ZERO);
 /// The strength that it adds to its defender's.
-pub const DEFENCE: Modifier<City> = Modifier::new("defence", Decimal::from_int(4));
+pub const DEFENCE: Modifier<City> = Modifier::new("defence", Decimal::from_int(10));
 /// How far it sees rangers. Below 0 it sees none.
 pub const WATCH: Modifier<City> = Modifier::new("watch", Decimal::from_int(-1));
 /// The least distance between cities. Settlers see every city that is nearer.

@@ -48,10 +48,10 @@ impl Technology {
         match self {
             Self::Writing => (60, None),
             Self::Bronze => (150, None),
-            Self::Woodcraft => (400, None),
-            Self::Optics => (1000, Some(Self::Writing)),
-            Self::Steel => (4000, Some(Self::Bronze)),
-            Self::Flight => (60_000, Some(Self::Steel)),
+            Self::Woodcraft => (300, None),
+            Self::Optics => (600, Some(Self::Writing)),
+            Self::Steel => (1500, Some(Self::Bronze)),
+            Self::Flight => (8000, Some(Self::Steel)),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The words that scripts and mods can use, and the game's own scripts.
 
 use fogline::script::{Files, Keywords};
-use fogline::{Decimal, Operation, SimBuilder, field};
+use fogline::{Decimal, Operation, PublicId, SimBuilder, field};
 
 use crate::cities::{City, DEFENCE, FOOD, INDUSTRY, SCIENCE, Town, WATCH, Works};
 use crate::empires::{self, Court, Empire};
@@ -37,13 +37,12 @@ pub(crate) fn add(game: SimBuilder) -> SimBuilder {
 fn empire_words(words: &mut Keywords) {
     words.field("science", field!(Court.science)).about("Its unspent science.");
     words
-        .by_id::<Empire>()
-        .effect("add_science", |world, empire, science: Decimal| {
+        .effect("add_science", |world, empire: PublicId<Empire>, science: Decimal| {
             world.get_mut::<Court>(empire).into_iter().for_each(|it| it.science += science);
         })
         .about("Gives science, or takes it.");
     words
-        .value("num_of_cities", |reader, empire: fogline::PublicId<Empire>| {
+        .value("num_of_cities", |reader, empire: PublicId<Empire>| {
             let mut count = 0;
             reader.all_owned::<City>(reader.owner(empire)??, |_| count += 1)?;
             Some(count)

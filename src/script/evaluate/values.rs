@@ -76,9 +76,12 @@ impl<'a> Reader<'a> {
     ) -> Option<i64> {
         let property = &self.scripts.lexicon.properties[property as usize];
         match &property.source {
-            PropertySource::Field(read, at) if subject.kind() == property.kind => {
-                read.one(self, *at, subject.index()).or_else(|| self.absent())
-            }
+            PropertySource::Field(read, at) if subject.kind() == property.kind => read
+                .one(self, *at, subject.index())
+                .or_else(|| match subject.is_missing() && read.is_owner() {
+                    true => Some(self.owner_of(subject)?.to_raw()),
+                    false => self.absent(),
+                }),
             _ => self.property_slow_path(property, subject),
         }
     }

@@ -19,6 +19,11 @@ pub(in crate::script) trait Read: Send + Sync {
         None
     }
 
+    /// Whether the property is an `#[owner]` field, which outlasts its entity.
+    fn is_owner(&self) -> bool {
+        false
+    }
+
     fn one(&self, reader: &Reader<'_>, at: Location, index: u32) -> Option<i64>;
 
     /// For a plain field, clears the bit of each entity whose value is not in the interval, and returns
@@ -89,6 +94,10 @@ pub(super) struct Plain<F>(pub F);
 impl<F: FieldOf<Value: Word>> Read for Plain<F> {
     fn component(&self) -> Option<TypeId> {
         Some(TypeId::of::<F::Component>())
+    }
+
+    fn is_owner(&self) -> bool {
+        F::Component::OWNER.is_some_and(|it| it.place == F::PLACE)
     }
 
     fn one(&self, reader: &Reader<'_>, at: Location, index: u32) -> Option<i64> {

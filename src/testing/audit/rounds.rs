@@ -103,6 +103,9 @@ impl<'a> Rounds<'a> {
         let ticks = calendar.ticks_in(days);
         let end = ticks.checked_sub(1).map_or(0, |last| ticks.max(last - last % period + length));
         for tick in 0..end {
+            if self.sim.result().is_some() {
+                break;
+            }
             let (is_first_round, is_in_round) = (tick < length, tick % period < length);
             if tick % period == 0 {
                 self.end_round(audit);

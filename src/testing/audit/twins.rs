@@ -6,7 +6,7 @@ use super::side::Side;
 use super::variation::{self, Decoys};
 use super::{Audit, Leak, probes};
 use crate::commands::{Logged, Packed};
-use crate::ecs::Faction;
+use crate::ecs::{Faction, FactionStatus};
 use crate::net::{ClientEvent, ClientStatus, describe_message};
 use crate::num::{Dice, Seed, Tick};
 use crate::sim::{Difference, Sim, differences};
@@ -50,9 +50,16 @@ impl Twins {
     pub fn play(&mut self, days: u32, audit: &mut Audit) -> Result<(), Box<Leak>> {
         audit.joins += 1;
         for tick in 0..self.first().now().calendar().ticks_in(days) {
+            if self.first().result().is_some() {
+                break;
+            }
             self.disturb_clients(tick, audit);
+            self.sides[0].server.tick_now(Duration::ZERO);
+            if self.is_shut_out() {
+                break;
+            }
             let first = &mut self.sides[0].server;
-            first.tick_now(Duration::ZERO);
+
             let mut others = first.sim_mut().take_log();
             others.retain(|it| it.issuer.is_some_and(|issuer| issuer != self.faction));
             first.sim_mut().begin_step();
@@ -63,6 +70,13 @@ impl Twins {
             audit.inert_ticks += 1;
         }
         Ok(())
+    }
+
+    /// Whether the last tick has cost the client its seat, or come too soon for it to join.
+    fn is_shut_out(&self) -> bool {
+        let status = self.first().ruleset().faction_status(self.faction);
+        let is_closed = self.first().result().is_some() || status == FactionStatus::Eliminated;
+        status == FactionStatus::NotPlayable || is_closed && self.sides[0].client.id().is_none()
     }
 
     fn disturb_clients(&mut self, tick: u32, audit: &mut Audit) {
@@ -76,7 +90,9 @@ impl Twins {
                 self.owes_damage = !side.client.corrupt(&mut dice.clone());
                 side.server.check_soon();
             }
-        } else if tick % CYCLE == reconnection {
+        } else if tick % CYCLE == reconnection
+            && self.first().ruleset().faction_status(self.faction) == FactionStatus::Playable
+        {
             let with_cache = tick / CYCLE % 3 != 2;
             self.sides.iter_mut().for_each(|side| side.reconnect(with_cache));
             *(if with_cache { &mut audit.reconnections } else { &mut audit.joins }) += 1;

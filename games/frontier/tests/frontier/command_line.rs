@@ -1,6 +1,6 @@
 //! The stock command line, with servers on loopback that end by themselves.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
@@ -27,6 +27,12 @@ impl Drop for Running {
     }
 }
 
+fn start(folder: &TempDir, arguments: &str) -> (Running, impl Iterator<Item = Value> + use<>) {
+    let mut server = Running(frontier(folder, arguments).spawn().unwrap());
+    let lines = BufReader::new(server.0.stdout.take().unwrap()).lines();
+    (server, lines.map(|it| it.unwrap().parse().unwrap()))
+}
+
 #[test]
 fn run_reports_the_result_and_its_record_needs_no_settings() {
     let folder = tempdir().unwrap();
@@ -40,7 +46,9 @@ fn run_reports_the_result_and_its_record_needs_no_settings() {
 #[test]
 fn a_wrong_setting_is_answered_with_the_right_ones() {
     let folder = tempdir().unwrap();
-    for command in ["run --days 1", "serve --listen 0 --days 0", "audit --as Amber", "demo"] {
+    for command in
+        ["run --days 1", "serve --listen 0 --days 0", "audit --as Amber --days 1", "demo"]
+    {
         let output = frontier(&folder, &format!("{command} --set size=9"))
             .stderr(Stdio::piped())
             .output()
@@ -57,9 +65,7 @@ fn a_wrong_setting_is_answered_with_the_right_ones() {
 fn two_bots_play_to_the_end_over_udp() {
     let folder = tempdir().unwrap();
     let serve = "serve --listen 0 --wait-for 2 --days 2000 --turn-time 20s --seed 1 --set width=12 --set height=12 --json";
-    let mut server = Running(frontier(&folder, serve).spawn().unwrap());
-    let lines = BufReader::new(server.0.stdout.take().unwrap()).lines();
-    let mut events = lines.map(|it| it.unwrap().parse::<Value>().unwrap());
+    let (_server, mut events) = start(&folder, serve);
     let listening = events.find(|it| it["event"] == "listening").unwrap();
     let join =
         |name| format!("join {} --as {name} --bot --json", listening["address"].as_str().unwrap());
@@ -73,4 +79,38 @@ fn two_bots_play_to_the_end_over_udp() {
         bots.into_iter()
             .for_each(|it| assert_eq!(it.join().unwrap()["result"], finished["result"]));
     });
+}
+
+#[test]
+fn a_server_with_a_hook_has_admin_metrics_and_recovery() {
+    let folder = tempdir().unwrap();
+    let serve =
+        "serve --listen 0 --metrics 0 --manual-start --days 2000 --real-time --state state --json";
+    let admin = |order: &str| frontier(&folder, &format!("admin {order}")).output().unwrap();
+    let answer = |order| String::from_utf8(admin(order).stdout).unwrap();
+    for is_first in [true, false] {
+        let (_killed, mut events) = start(&folder, serve);
+        let listening = events.find(|it| it["event"] == "listening").unwrap();
+        if is_first {
+            assert!(
+                admin("set width=13").status.success() && !admin("set width=1").status.success()
+            );
+            assert!(admin("start").status.success());
+            events.find(|it| it["event"] == "started").unwrap();
+            assert!(admin("save").status.success());
+        }
+        assert!(answer("set").contains("13") && !admin("set width=14").status.success());
+        assert!(
+            answer("game standings").contains("Scarlet: ") && !admin("game dance").status.success()
+        );
+
+        let mut page = String::new();
+        let mut stream =
+            std::net::TcpStream::connect(listening["metrics"].as_str().unwrap()).unwrap();
+        stream
+            .write_all(b"GET /metrics HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+            .unwrap();
+        stream.read_to_string(&mut page).unwrap();
+        assert!(page.contains("game_empires 4") && page.contains("fogline_"), "{page}");
+    }
 }
