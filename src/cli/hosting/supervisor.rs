@@ -11,7 +11,7 @@ use super::metrics::Metrics;
 use crate::cli::support::hook::ServerHook;
 use crate::cli::support::members::{describe, host_json, member_json, report_chat};
 use crate::cli::support::reports::{describe_result, result_json};
-use crate::cli::support::terminal::Reporter;
+use crate::cli::support::terminal::{Reporter, program};
 use crate::net::{Address, Invitation, Server, ServerEvent};
 use crate::sim::Task;
 
@@ -39,7 +39,7 @@ fn port_of(invitation: Option<Invitation>) -> u16 {
 
 /// What the operator types to make the process at this invitation the host.
 pub(crate) fn takeover_command(invitation: Option<Invitation>) -> String {
-    format!("fogline admin takeover --server {}", port_of(invitation))
+    format!("{} admin takeover --server {}", program(), port_of(invitation))
 }
 
 impl Supervisor {
@@ -117,7 +117,7 @@ impl Supervisor {
                 of_member(
                     "applied",
                     member,
-                    &format!("waits for `fogline admin admit {}`", member.id.0),
+                    &format!("waits for `{} admin admit {}`", program(), member.id.0),
                 );
             }
             ServerEvent::Repairing(member) => of_member("repairing", member, "has a wrong copy"),

@@ -6,7 +6,7 @@ use crate::cli::support::home::SeatFiles;
 use crate::cli::support::keys::Pin;
 use crate::cli::support::members::host_json;
 use crate::cli::support::reports::{describe_result, result_json};
-use crate::cli::support::terminal::Reporter;
+use crate::cli::support::terminal::{Reporter, program};
 use crate::net::{Address, Client, ClientEvent};
 
 pub(crate) struct EventPrinter<'a> {
@@ -26,7 +26,8 @@ impl EventPrinter<'_> {
             |name| self.reporter.report(name, format!("{name}{on}"), json!({ "tick": tick }));
         match event {
             ClientEvent::Waiting(id) => {
-                let text = format!("waiting for the operator's `fogline admin admit {}`", id.0);
+                let text =
+                    format!("waiting for the operator's `{} admin admit {}`", program(), id.0);
                 self.reporter.report("waiting", text, json!({ "id": id.0 }));
             }
             ClientEvent::Synchronised if self.has_joined && self.is_away => {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::terminal::program;
 use crate::net::Invitation;
 use crate::sim::{GameError, Sim, write_atomically};
 
@@ -23,10 +24,11 @@ pub(crate) fn rescue(sim: &Sim, other_host: Option<Invitation>) -> Result<(), Ga
     let path = write_in(&home.join("rescued"), &name, &save.to_bytes()?)
         .map_err(|error| format!("the match is not saved: {error}"))?;
     match other_host {
-        None => tracing::warn!("to go on with the match, run: fogline serve --load {path:?}"),
+        None => tracing::warn!("to go on with the match, run: {} serve --load {path:?}", program()),
         Some(host) => tracing::warn!(
-            "the match should be going on at {}. Only if it is not, run: fogline serve --load {path:?}",
-            host.address
+            "the match should be going on at {}. Only if it is not, run: {} serve --load {path:?}",
+            host.address,
+            program()
         ),
     }
     Ok(())
@@ -73,7 +75,7 @@ impl SeatFiles {
             self.write("repairs", &format!("{}-{tick}-{side}.{extension}", self.name), dump)
         });
         if let [Some(client), Some(server)] = paths {
-            tracing::warn!("to see what was wrong, run: fogline diff {client:?} {server:?}");
+            tracing::warn!("to see what was wrong, run: {} diff {client:?} {server:?}", program());
         }
     }
 

@@ -138,3 +138,9 @@ impl Pacer {
         self.last
     }
 }
+
+/// This program's name, for advice that quotes a command. Each game has a program of its own.
+pub(crate) fn program() -> String {
+    let path = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    path.file_stem().map_or("fogline".into(), |it| it.to_string_lossy().into())
+}
