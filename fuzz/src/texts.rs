@@ -89,7 +89,11 @@ fn compare_evaluators<K: Kind>(sim: &Sim, count: u32) {
             continue;
         };
         for id in (0..count).map(fogline::PublicId::new) {
-            assert_ne!(trigger.test(&reader, id), Truth::from(!selected.contains(&id)), "{event}");
+            assert_ne!(
+                trigger.test(&reader, id),
+                Truth::from(!selected.contains(&id.into())),
+                "{event}"
+            );
         }
     }
 }

@@ -48,7 +48,11 @@ pub(super) fn copy_world(world: &hecs::World, schema: &Schema) -> hecs::World {
         handles.clear();
         handles.extend(entities.by_ref().take(archetype.len() as usize));
         debug_assert!(handles.iter().map(|it| it.id()).eq(archetype.ids().iter().copied()));
-        copy.spawn_column_batch_at(&handles, batch.build().expect("every column was filled"));
+        // `spawn_column_batch_at` would search the free list for each handle.
+        copy.set_freelist(&handles);
+        copy.spawn_column_batch(batch.build().expect("every column was filled"));
+        debug_assert!(handles.iter().all(|&it| copy.contains(it)));
     }
+    copy.set_freelist(&Vec::from_iter(world.freelist()));
     copy
 }

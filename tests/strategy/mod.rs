@@ -1,5 +1,6 @@
 //! The starter game: its rules on a small map, and long runs on Earth and on real mods.
 
+mod army_scopes;
 mod buildings;
 mod charts;
 mod determinism;
