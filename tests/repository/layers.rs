@@ -167,7 +167,10 @@ fn a_planted_cycle_is_noticed() {
     let cycle = ["cli::support::line_queue", "cli::support::terminal"];
     for (planted, expected) in [
         ("use super::terminal::print;", &cycle[..]),
-        ("use crate::cli::{\n    support::{home::home, terminal::{self, Pacer}},\n};", &cycle[..]),
+        (
+            "use crate::cli::{\n    support::{hook::ServerHook, terminal::{self, Pacer}},\n};",
+            &cycle[..],
+        ),
         ("fn f() { crate::cli::support::terminal::print(1); }", &cycle[..]),
         ("// use super::terminal::print;", &[]),
     ] {
