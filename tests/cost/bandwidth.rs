@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fogline::strategy::Strategy;
 use fogline::testing::Staleness;
-use fogline::{Component, Game, Kind, Level, PublicId, Rate, Row, Sim, World};
+use fogline::{Component, Game, Kind, Level, Priority, PublicId, Rate, Row, Sim, World};
 use serde::{Deserialize, Serialize};
 
 use super::crowd::{Crowd, POLL};
@@ -20,13 +20,18 @@ struct Worst {
 
 /// The richest nations have players, and the AI has the rest.
 fn play(seconds: u32, players: usize, loss: f64) -> Worst {
-    let game = Strategy::earth();
-    let mut crowd =
-        Crowd::losing(loss, game.builder().seed(1).build().unwrap(), &game.seats()[..players]);
+let game = Strategy::earth();
+let crowd = Crowd::losing(loss, game.builder().seed(1).build().unwrap(), &game.seats()[..players]);
+let worst = measure(crowd, seconds);
+println!("{seconds} s of Earth with {players} players, at a loss of {loss}: {worst:?}");
+worst
+}
+
+fn measure(mut crowd: Crowd, seconds: u32) -> Worst {
     let follow =
         |it: &fogline::net::Client| Staleness::new(crowd.server.sim(), it.role().seat().unwrap());
     let mut followers = Vec::from_iter(crowd.clients.iter().map(follow));
-    let (mut worst, mut sent) = (Worst::default(), vec![Vec::new(); players]);
+    let (mut worst, mut sent) = (Worst::default(), vec![Vec::new(); crowd.clients.len()]);
     for _ in 0..seconds as usize * POLLS_A_SECOND {
         crowd.poll();
         for (all, report) in sent.iter_mut().zip(crowd.server.reports(crowd.now())) {
@@ -45,7 +50,6 @@ fn play(seconds: u32, players: usize, loss: f64) -> Worst {
     }
     assert!(crowd.tick() + 1 >= seconds * 10);
     crowd.finish();
-    println!("{seconds} s of Earth with {players} players, at a loss of {loss}: {worst:?}");
     worst
 }
 
@@ -104,4 +108,29 @@ fn a_client_that_always_fills_its_budget_is_not_left_behind_by_resends() {
     assert!(sent > 120 * 4_000, "{sent}");
     // Without loss it is two days behind, and resends may cost one more.
     assert!(tenths_of_a_day <= 30, "{tenths_of_a_day}");
+}
+
+#[test]
+fn bursts_of_top_priority_do_not_put_off_the_low_priority() {
+    const QUIET: usize = 64;
+    let heave = |row: &mut Row<Buoy>, swell: &mut Swell| {
+        let is_quiet = row.id().public().unwrap().index() < QUIET;
+        if is_quiet || row.now().tick().0.is_multiple_of(47) {
+            swell.0 = row.dice("swell").bits();
+        }
+    };
+    let fill = |world: &mut World| {
+        (0..600).for_each(|it| _ = world.insert(PublicId::new(it), Swell(0)));
+    };
+    let sim = (Sim::builder().seed(1).factions(["Ur"]).component::<Swell>().set_up(fill))
+        .scenario_entities::<Buoy>((0..600).map(|it| it.to_string()))
+        .known_to_all::<Buoy>(Level::PUBLIC)
+        .priority::<Buoy>(|it| match (it.handle().number() as usize) < QUIET {
+            true => Priority::Low,
+            false => Priority::Top,
+        })
+        .system(Rate::Daily, heave);
+    let worst = measure(Crowd::losing(0.0, sim.build().unwrap(), &["Ur".into()]), 60);
+    assert!(worst.second > 4_400, "the bursts fill the budget: {worst:?}");
+    assert_is_within_budget(worst);
 }

@@ -165,3 +165,28 @@ fn an_ai_that_always_looks_again_is_stopped_at_the_limit() {
     sim.run_days(3);
     assert_eq!(books(&sim, RED).ai_turns, 3 * Orders::ROUND_LIMIT);
 }
+
+#[test]
+fn a_successor_goes_on_with_the_turn_that_was_half_played() {
+    let mut harness = Harness::new(by_turns(Some(100.0)));
+    let standby = harness.replica(Role::Standby);
+    let [red, blue] =
+        [(RED, 1), (BLUE, 2)].map(|(seat, of)| harness.dial(Role::Player(seat), |it| it.with_key(key(of))));
+    harness.run_until(|it| [red, blue].iter().all(|&at| it.guests[at].whole_turn().is_some()));
+    harness.guests[red].note();
+    harness.guests[red].end_turn();
+    harness.run(40.0);
+
+    harness.server = None;
+    harness.run_until(|it| it.guests[standby].server().is_some_and(|it| it.clock().has_started));
+    harness.run_until(|it| it.guests.iter().all(Guest::is_playing));
+    let host = harness.guests[standby].server().unwrap();
+    let turn = host.lobby().turn().unwrap().clone();
+    assert_eq!((turn.tick, &turn.awaited[..]), (Tick(0), &[BLUE][..]));
+    assert!(turn.deadline.unwrap() - harness.network.now() >= seconds(55.0), "{turn:?}");
+    assert_eq!(books(host.sim(), RED).entries, [0]);
+
+    harness.guests[blue].end_turn();
+    let waited = harness.run_until(|it| it.guests[red].whole_turn() == Some(Tick(1)));
+    assert!(waited < seconds(2.0), "{waited:?}");
+}

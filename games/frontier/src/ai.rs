@@ -1,12 +1,13 @@
 //! The AI. It reads the same view as a player, and gives the same commands.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 
 use fogline::radius::Hex;
 use fogline::{Orders, View};
 use foldhash::{HashMap, HashSet};
 
-use crate::cities::{Building, City, Found, Project, SPACING, SetQueue, Town, Works};
+use crate::cities::{Building, City, Found, Project, SPACING, SetQueue, Town, TownView, Works};
 use crate::empires::{self, Learn, ShareSight, Technology};
 use crate::map::{Land, Terrain, Tile};
 use crate::units::{Class, FULL_HEALTH, March, Troop, Unit};
@@ -40,35 +41,49 @@ impl Distances {
     }
 }
 
-/// Where each class of unit wants to go.
-struct Goals {
-    unexplored: Distances,
-    sites: Distances,
-    rivals: Distances,
+/// Where each class of unit wants to go. A search is made only once some unit or city asks for it.
+struct Goals<'a> {
+    view: View<'a>,
+    known: HashSet<Hex>,
+    land: HashSet<Hex>,
+    unexplored: OnceCell<Distances>,
+    sites: OnceCell<Distances>,
+    rivals: OnceCell<Distances>,
 }
 
-impl Goals {
-    fn of(view: &View<'_>) -> Self {
+impl<'a> Goals<'a> {
+    fn of(view: &View<'a>) -> Self {
         let tiles = Vec::from_iter(view.all::<Tile>().filter_map(|it| it.latest::<Land>()));
-        let known = HashSet::<Hex>::from_iter(tiles.iter().map(|it| it.at));
-        let land = HashSet::from_iter(
-            tiles.iter().filter(|it| it.terrain != Terrain::Water).map(|it| it.at),
-        );
-        let edges = land.iter().filter(|at| at.neighbours().iter().any(|it| !known.contains(it)));
-        let towns = Vec::from_iter(view.all::<City>().filter_map(|it| it.latest::<Town>()));
-        let around = |all: HashSet<Hex>, _| {
-            all.iter().flat_map(|it| it.neighbours()).chain(all.clone()).collect()
-        };
-        let crowded = (1..SPACING).fold(towns.iter().map(|it| it.at).collect(), around);
-        let sites = land.difference(&crowded);
-        let friends = empires::court(view).map(|it| it.shown_by).unwrap_or_default();
-        let rivals =
-            towns.iter().filter(|it| it.owner != view.faction() && !friends.contains(&it.owner));
-        Self {
-            unexplored: Distances::to(edges.copied(), &land),
-            sites: Distances::to(sites.copied(), &land),
-            rivals: Distances::to(rivals.map(|it| it.at), &land),
-        }
+        let known = tiles.iter().map(|it| it.at).collect();
+        let land = tiles.iter().filter(|it| it.terrain != Terrain::Water).map(|it| it.at).collect();
+        let (unexplored, sites, rivals) = Default::default();
+        Self { view: *view, known, land, unexplored, sites, rivals }
+    }
+
+    fn towns(&self) -> impl Iterator<Item = TownView> {
+        self.view.all::<City>().filter_map(|it| it.latest::<Town>())
+    }
+
+    fn unexplored(&self) -> &Distances {
+        let is_edge = |at: &Hex| at.neighbours().iter().any(|it| !self.known.contains(it));
+        let edges = self.land.iter().copied().filter(is_edge);
+        self.unexplored.get_or_init(|| Distances::to(edges, &self.land))
+    }
+
+    fn sites(&self) -> &Distances {
+        self.sites.get_or_init(|| {
+            let crowded = HashSet::from_iter(self.towns().flat_map(|it| it.at.within(SPACING - 1)));
+            Distances::to(self.land.difference(&crowded).copied(), &self.land)
+        })
+    }
+
+    fn rivals(&self) -> &Distances {
+        self.rivals.get_or_init(|| {
+            let mut friends = empires::court(&self.view).map(|it| it.shown_by).unwrap_or_default();
+            friends.insert(self.view.faction());
+            let rivals = self.towns().filter(|it| !friends.contains(&it.owner));
+            Distances::to(rivals.map(|it| it.at), &self.land)
+        })
     }
 }
 
@@ -86,10 +101,10 @@ pub(crate) fn play(view: &View<'_>, orders: &mut Orders<'_>) {
         let path = |goal: &Distances| goal.path(troop.at, moves);
         let path = match troop.class {
             Class::Settlers if orders.give(Found { unit }) => None,
-            Class::Settlers => path(&goals.sites),
-            Class::Scouts => path(&goals.unexplored),
+            Class::Settlers => path(goals.sites()),
+            Class::Scouts => path(goals.unexplored()),
             _ if unguarded.remove(&troop.at) || troop.health <= FULL_HEALTH / 2 => None,
-            _ => path(&goals.rivals).or_else(|| path(&goals.unexplored)),
+            _ => path(goals.rivals()).or_else(|| path(goals.unexplored())),
         };
         // A unit that stops short of its moves has reached the edge of what is known.
         if let Some(path) = path {
@@ -110,7 +125,7 @@ fn govern(view: &View<'_>, orders: &mut Orders<'_>) {
     }
 }
 
-fn fill_queues(view: &View<'_>, goals: &Goals, orders: &mut Orders<'_>) {
+fn fill_queues(view: &View<'_>, goals: &Goals<'_>, orders: &mut Orders<'_>) {
     let classes =
         Vec::from_iter(view.owned::<Unit>().filter_map(|it| Some(it.get::<Troop>()?.class)));
     let count = |class| classes.iter().filter(|&&it| it == class).count();
@@ -118,11 +133,11 @@ fn fill_queues(view: &View<'_>, goals: &Goals, orders: &mut Orders<'_>) {
     let wishes = [
         (
             Project::Train(Class::Settlers),
-            !goals.sites.0.is_empty() && count(Class::Settlers) <= cities / 4,
+            !goals.sites().0.is_empty() && count(Class::Settlers) <= cities / 4,
         ),
         (
             Project::Train(Class::Scouts),
-            !goals.unexplored.0.is_empty() && count(Class::Scouts) == 0,
+            !goals.unexplored().0.is_empty() && count(Class::Scouts) == 0,
         ),
         (Project::Train(Class::Warriors), count(Class::Warriors) < cities * 3),
         (Project::Train(Class::Rangers), count(Class::Rangers) < cities / 2),

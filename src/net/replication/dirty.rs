@@ -134,10 +134,9 @@ impl DirtyMarks {
         self.list.extend(self.parked.extract_if(.., is_due));
     }
 
-    /// Splits the merged list into the range from `first` to the end, and the range before `first`.
-    pub fn split_at(&self, first: NetId) -> [Range<usize>; 2] {
-        let start = self.list.partition_point(|mark| mark.net_id() < first);
-        [start..self.list.len(), 0..start]
+    /// The part of the merged list from `first` to the end.
+    pub fn starting_at(&self, first: NetId) -> Range<usize> {
+        self.list.partition_point(|mark| mark.net_id() < first)..self.list.len()
     }
 
     /// Takes the marks of a few entities of one kind from the front of `part`. Returns the kind and their

@@ -42,9 +42,13 @@ pub(in crate::net) enum Urgency {
 #[derive(Clone, Copy)]
 struct Pass {
     priority: Priority,
-    /// A bit for each slice that is due and not yet written.
+    /// A bit for each slice whose turn has come, and has not begun.
     due_slices: u8,
+    /// The slices that the budget cut short. They are finished before any others are begun.
+    begun_slices: u8,
     resume_at: NetId,
+    /// How many sends in a row have ended with a slice unfinished.
+    sends_late: u32,
 }
 
 impl Pass {
@@ -60,8 +64,8 @@ impl Pass {
         if send.is_multiple_of(every) { slices } else { 0 }
     }
 
-    fn is_due(&self, net_id: NetId) -> bool {
-        self.due_slices & 1 << (net_id.handle() / HANDLES_IN_A_ROW % SLICES) != 0
+    fn unfinished_slices(&self) -> u8 {
+        self.due_slices | self.begun_slices
     }
 
     /// Whether this pass writes the entity. The low-priority pass takes whatever is still waiting;
@@ -69,6 +73,10 @@ impl Pass {
     fn takes(&self, urgency: u8) -> bool {
         urgency == self.priority as u8 || self.priority == Priority::Low
     }
+}
+
+fn is_in_slices(net_id: NetId, slices: u8) -> bool {
+    slices & 1 << (net_id.handle() / HANDLES_IN_A_ROW % SLICES) != 0
 }
 
 /// What a server wants written for a client at this send.
@@ -102,7 +110,10 @@ pub(super) struct Feed {
     /// Whether the diff being written removes an entity to which others refer.
     has_lost_target: bool,
     passes: [Pass; 3],
+    /// Every send counts, or one with no room for a diff would put off each later turn of the lower priorities.
     sends: u64,
+    /// The sends that had room for a diff.
+    diffs: u64,
     /// How many sends in a row have run out of budget.
     sends_behind: u32,
 }
@@ -121,7 +132,7 @@ pub(super) struct Scratch {
 
 impl Feed {
     pub fn new(view: &View<'_>, ruleset: &Ruleset) -> Self {
-        let pass = |priority| Pass { priority, due_slices: 0, resume_at: NetId::default() };
+        let pass = |priority| Pass { priority, due_slices: 0, begun_slices: 0, resume_at: NetId::default(), sends_late: 0 };
         let mut feed = Self {
             faction: view.faction(),
             held: ViewCopy::new(ruleset.schema.clone()),
@@ -138,6 +149,7 @@ impl Feed {
             passes: [Priority::Top, Priority::Normal, Priority::Low].map(pass),
             // Clients join together, and their low priorities would otherwise all fall on one tick.
             sends: view.faction().index() as u64,
+            diffs: view.faction().index() as u64,
             sends_behind: 0,
         };
         feed.mark_all_dirty(view);
@@ -191,7 +203,9 @@ impl Feed {
 
     /// Does what a server has requested, and sweeps a few more entities.
     pub fn serve(&mut self, game @ (sim, filters): (&Sim, &Filters), scratch: &mut Scratch) {
-        let Some(DiffRequest { urgency, bytes, prepares_root }) = self.request else { return };
+        let Some(DiffRequest { urgency, bytes, prepares_root }) = self.request else {
+            return self.count_send(Urgency::ByPriority);
+        };
         // The diffs of a join are far larger than any that follow.
         self.message.clear();
         self.message.shrink_to(bytes.max(KEPT_BYTES));
@@ -199,6 +213,15 @@ impl Feed {
         self.missed = self.sweep(sim, filters, scratch);
         if prepares_root {
             self.digests.root(&self.held);
+        }
+    }
+
+    fn count_send(&mut self, urgency: Urgency) {
+        self.sends += 1;
+        for pass in &mut self.passes {
+pass.sends_late = if pass.unfinished_slices() == 0 { 0 } else { pass.sends_late.saturating_add(1) };
+pass.due_slices |=
+                if urgency == Urgency::AllNow { EVERY_SLICE } else { pass.turn(self.sends) };
         }
     }
 
@@ -213,11 +236,8 @@ impl Feed {
         while let Some(kind) = self.newly_known_kinds.pop_first() {
             self.mark_referrers(unknown(kind));
         }
-        self.sends += 1;
-        for pass in &mut self.passes {
-            pass.due_slices |=
-                if urgency == Urgency::AllNow { EVERY_SLICE } else { pass.turn(self.sends) };
-        }
+        self.count_send(urgency);
+        self.diffs += 1;
         let mut writer = Writer::new(sim, filters, sim.view(self.faction), out);
         // Prefetch the records, so that they load while the list is sorted.
         let (mut kind, mut lookup) = (0, writer.lookup(0));
@@ -229,21 +249,24 @@ impl Feed {
             lookup.prefetch(net_id.handle());
         }
         let lower = &self.passes[1..];
-        if lower.iter().any(|pass| pass.due_slices != 0) {
-            self.marks.unpark(|id, of| lower.iter().any(|pass| pass.is_due(id) && pass.takes(of)));
+        if lower.iter().any(|pass| pass.unfinished_slices() != 0) {
+            self.marks.unpark(|net_id, urgency| {
+lower.iter().any(|it| is_in_slices(net_id, it.unfinished_slices()) && it.takes(urgency))
+});
         }
         self.marks.merge();
         let is_overloaded = self.sends_behind >= LONGEST_BURST;
-        let order = match self.sends % 8 {
+        let order = match self.diffs % 8 {
             // Each lower priority sometimes goes first, so that none starves.
             3 if is_overloaded => [1, 0, 2],
             7 if is_overloaded => [2, 0, 1],
-            // The low priority has waited longest by the time its turn comes.
-            _ if !is_overloaded && urgency == Urgency::ByPriority => [0, 2, 1],
-            _ => [0, 1, 2],
+            _ if is_overloaded || urgency == Urgency::AllNow => [0, 1, 2],
+// A burst of top priority can last a second, and the low priority has waited two already.
+_ if self.passes[2].sends_late > 0 => [2, 0, 1],
+_ => [0, 2, 1],
         };
         let is_done = order.into_iter().all(|it| self.pass(it, bytes, &mut writer, scratch));
-        self.sends_behind = if is_done { 0 } else { self.sends_behind.saturating_add(1) };
+self.sends_behind = if is_done { 0 } else { self.sends_behind.saturating_add(1) };
         if is_done {
             self.marks.park();
         }
@@ -282,24 +305,34 @@ impl Feed {
         writer: &mut Writer<'_>,
         scratch: &mut Scratch,
     ) -> bool {
-        let pass = self.passes[index];
-        if pass.due_slices == 0 {
-            return true;
-        }
-        let stopped_at = self.marks.split_at(pass.resume_at).into_iter().find_map(|mut part| {
-            while let Some((kind, batch)) = self.marks.next_batch(&mut part) {
-                self.find_due(kind, batch, pass, writer, scratch);
-                if let Some(last) = self.write_due(kind, &scratch.due, bytes, writer) {
-                    return Some(last);
-                }
+        while self.passes[index].unfinished_slices() != 0 {
+            let pass = &mut self.passes[index];
+            if pass.begun_slices == 0 {
+                pass.begun_slices = std::mem::take(&mut pass.due_slices);
             }
-            None
-        });
-        self.marks.compact();
-        let resume_at = stopped_at.map_or(NetId::default(), |net_id| NetId(net_id.0 + 1));
-        let due_slices = if stopped_at.is_some() { pass.due_slices } else { 0 };
-        self.passes[index] = Pass { due_slices, resume_at, ..pass };
-        stopped_at.is_none()
+            let stopped_at = self.write_begun(self.passes[index], bytes, writer, scratch);
+            self.marks.compact();
+            let pass = &mut self.passes[index];
+            if let Some(last) = stopped_at {
+                pass.resume_at = NetId(last.0 + 1);
+                return false;
+            }
+            (pass.begun_slices, pass.resume_at, pass.sends_late) = (0, NetId::default(), 0);
+        }
+        true
+    }
+
+    /// Writes the rest of the slices that a pass has begun. If the budget runs out, returns the last entity
+    /// that it wrote.
+    fn write_begun(&mut self, pass: Pass, bytes: usize, writer: &mut Writer<'_>, scratch: &mut Scratch) -> Option<NetId> {
+        let mut part = self.marks.starting_at(pass.resume_at);
+        while let Some((kind, batch)) = self.marks.next_batch(&mut part) {
+            self.find_due(kind, batch, pass, writer, scratch);
+            if let Some(last) = self.write_due(kind, &scratch.due, bytes, writer) {
+                return Some(last);
+            }
+        }
+        None
     }
 
     /// Collects in `scratch` the dirty entities of a batch that this pass takes, and prefetches their
@@ -317,7 +350,7 @@ impl Feed {
         scratch.values.clear();
         scratch.dirty.clear();
         for dirty in self.marks.entities(batch) {
-            if pass.is_due(dirty.net_id) && dirty.waits_for.is_none_or(|it| pass.takes(it)) {
+            if is_in_slices(dirty.net_id, pass.begun_slices) && dirty.waits_for.is_none_or(|it| pass.takes(it)) {
                 if dirty.waits_for.is_some() {
                     held.prefetch_record(dirty.net_id.handle());
                     lookup.prefetch(dirty.net_id.handle());

@@ -68,6 +68,15 @@ impl Hex {
             .map(|(q, r)| Self::new(self.q.wrapping_add(q), self.r.wrapping_add(r)))
     }
 
+    /// Every hex that is at most `steps` away, this one included.
+    pub fn within(self, steps: u32) -> impl Iterator<Item = Self> {
+        let steps = i64::from(steps.min(i16::MAX as u32));
+        (-steps..=steps).flat_map(move |q| {
+            let rows = (-steps).max(-q - steps)..=steps.min(steps - q);
+            rows.map(move |r| Self::new(self.q.wrapping_add(q as i16), self.r.wrapping_add(r as i16)))
+        })
+    }
+
     /// The fewest steps to another hex.
     pub fn distance(self, other: Self) -> u32 {
         let [q, r] =
@@ -89,10 +98,9 @@ impl Space for Hexes {
 
     fn cells_within(&self, centre: Hex, radius: Decimal, cells: &mut Vec<u64>) -> bool {
         let steps = radius.floor();
-        for q in (-steps..=steps).take_while(|_| steps <= WIDEST) {
-            let rows = (-steps).max(-q - steps)..=steps.min(steps - q);
-            cells.extend(rows.map(|r| cell_at(i64::from(centre.q) + q, i64::from(centre.r) + r)));
-        }
+        if (0..=WIDEST).contains(&steps) {
+centre.within(steps as u32).for_each(|it| cells.push(self.cell(it)));
+}
         steps <= WIDEST
     }
 
