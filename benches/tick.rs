@@ -68,4 +68,6 @@ fn main() {
     report("pause-for-a-save-on-two-threads", pause(&shared));
     // State hashes depend on which components a release has, and a dump does not.
     eprintln!("{}", alone.world().to_json());
+    (0..game.seats().len() as u16)
+        .for_each(|it| eprintln!("{}", alone.view(Faction::new(it)).to_json()));
 }

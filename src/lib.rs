@@ -42,6 +42,7 @@
 //! | `strategy` | [`strategy`]: the starter game and its Earth. It brings `script` |
 //! | `cli` | `cli`: the command line for any game. It brings `script` and `testing` |
 //! | `viewer` | The starter game's page. It brings `cli` and `strategy`, and is the default |
+//! | `websocket` | `web`: players in a browser, and `serve --web` |
 //! | `steam` | `Steam::new`, which links Valve's library |
 
 // Some of the core's private items serve only the layers that features add.
@@ -54,7 +55,7 @@ extern crate self as fogline;
 pub mod cli;
 mod commands;
 mod ecs;
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", all(feature = "websocket", not(target_family = "wasm"))))]
 mod http;
 mod modifiers;
 pub mod net;
@@ -71,6 +72,8 @@ pub mod testing;
 #[cfg(feature = "viewer")]
 mod viewer;
 mod visibility;
+#[cfg(feature = "websocket")]
+pub mod web;
 
 pub use commands::{
     Command, CommandId, Issuer, Logged, MatchRefusal, Orders, Outcome, Pose, Prediction, Refusal,

@@ -33,7 +33,7 @@ impl Workers {
     pub fn new(threads: Option<usize>) -> Result<Self, BuildError> {
         let Some(threads) = threads else { return Ok(Self::Shared) };
         BuildError::unless_within("threads", threads, THREAD_LIMIT)?;
-        if threads <= 1 {
+        if threads <= 1 || cfg!(target_family = "wasm") {
             return Ok(Self::One);
         }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();

@@ -5,9 +5,8 @@ use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::{Address, Delivery, DisconnectReason, Invitation, Link, LinkEvent, LinkStats};
+use super::{Address, Delivery, DisconnectReason, Link, LinkEvent, LinkStats};
 use super::{PeerId, SendError};
-use crate::net::SharedLink;
 
 /// A [`Link`] to a server in the same process, from [`Server::local_link`](super::Server::local_link).
 pub struct LocalLink {
@@ -23,7 +22,16 @@ pub struct LocalLink {
 }
 
 impl LocalLink {
-    fn pair(peer: PeerId) -> [Self; 2] {
+    pub(super) fn peer(&self) -> PeerId {
+        self.peer
+    }
+
+    /// Whether the end of the connection has been reported.
+    pub(super) fn has_ended(&self) -> bool {
+        self.incoming.is_none()
+    }
+
+    pub(super) fn pair(peer: PeerId) -> [Self; 2] {
         let ((to_second, from_first), (to_first, from_second)) = (channel(), channel());
         let [first, second]: [Arc<AtomicUsize>; 2] = Default::default();
         let handshake_hash = super::random_bytes();
@@ -86,76 +94,5 @@ impl Link for LocalLink {
 
     fn handshake_hash(&self, _: PeerId) -> Option<[u8; 32]> {
         Some(self.handshake_hash)
-    }
-}
-
-/// A server's remote link combined with its local links. Local peer ids count down from `u64::MAX`.
-pub(super) struct CombinedLink {
-    remote: SharedLink,
-    locals: Vec<LocalLink>,
-    locals_made: u64,
-}
-
-impl CombinedLink {
-    pub fn new(remote: SharedLink) -> Self {
-        Self { remote, locals: Vec::new(), locals_made: 0 }
-    }
-
-    pub fn add_local(&mut self) -> LocalLink {
-        let [near, far] = LocalLink::pair(PeerId(u64::MAX - self.locals_made));
-        self.locals_made += 1;
-        self.locals.push(near);
-        far
-    }
-
-    fn to(&self, peer: PeerId) -> &dyn Link {
-        self.locals.iter().find(|it| it.peer == peer).map_or(&self.remote, |local| local)
-    }
-
-    fn to_mut(&mut self, peer: PeerId) -> &mut dyn Link {
-        self.locals.iter_mut().find(|it| it.peer == peer).map_or(&mut self.remote, |local| local)
-    }
-}
-
-impl Link for CombinedLink {
-    fn send(&mut self, peer: PeerId, delivery: Delivery, message: &[u8]) -> Result<(), SendError> {
-        self.to_mut(peer).send(peer, delivery, message)
-    }
-
-    fn receive(&mut self, now: Duration) -> Option<LinkEvent> {
-        self.locals.retain(|local| local.incoming.is_some());
-        self.locals.iter_mut().find_map(|it| it.receive(now)).or_else(|| self.remote.receive(now))
-    }
-
-    fn flush(&mut self, now: Duration) {
-        self.remote.flush(now);
-    }
-
-    fn backlog(&self, peer: PeerId) -> usize {
-        self.to(peer).backlog(peer)
-    }
-
-    fn stats(&self, peer: PeerId) -> Option<LinkStats> {
-        self.to(peer).stats(peer)
-    }
-
-    fn close(&mut self, peer: PeerId) {
-        self.to_mut(peer).close(peer);
-    }
-
-    fn address(&self, peer: PeerId) -> Option<Address> {
-        self.to(peer).address(peer)
-    }
-
-    fn limit_rate(&mut self, peer: PeerId, bytes_per_second: Option<u32>) {
-        self.to_mut(peer).limit_rate(peer, bytes_per_second);
-    }
-
-    fn handshake_hash(&self, peer: PeerId) -> Option<[u8; 32]> {
-        self.to(peer).handshake_hash(peer)
-    }
-
-    fn invitation(&self) -> Option<Invitation> {
-        self.remote.invitation()
     }
 }

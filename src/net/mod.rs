@@ -5,6 +5,7 @@
 //! diffs some other way, use a [`Replicator`] and a [`Mirror`].
 
 mod client;
+mod combined;
 mod identity;
 pub(crate) mod key_file;
 mod link;
@@ -14,17 +15,22 @@ mod password;
 mod protocol;
 mod replication;
 mod server;
+#[cfg(not(target_family = "wasm"))]
 pub mod steam;
 
 pub(crate) use client::Received;
 pub use client::{Check, Client, ClientError, ClientEvent, ClientStatus, Repair, Resync, Traffic};
 pub use identity::PlayerKey;
 use link::SharedLink;
+#[cfg(not(target_family = "wasm"))]
+pub use link::UdpLink;
+#[cfg(feature = "websocket")]
+pub(crate) use link::limits as link_limits;
 pub use link::{
     Address, Delivery, DisconnectReason, Invitation, Link, LinkEvent, LinkStats, ParseKeyError,
-    PeerId, PublicKey, SendError, ServerKey, UdpLink,
+    PeerId, PublicKey, SendError, ServerKey,
 };
-pub(crate) use link::{Endpoint, Wire};
+pub(crate) use link::{Carrier, Endpoint, Wire, origin_of};
 pub use lobby::{Chat, Clock, Lobby, Member, MemberId, Role, Turn};
 pub use local::LocalLink;
 pub use password::Password;

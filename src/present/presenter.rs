@@ -94,11 +94,16 @@ impl Presenter {
         }
         self.draw(client);
         self.send_inputs(client, now);
-        Ok(Frame {
+        Ok(self.frame())
+    }
+
+    /// The frame of the last [`poll`](Self::poll), for a renderer that reads it in several places.
+    pub fn frame(&self) -> Frame<'_> {
+        Frame {
             scene: self.scene.as_ref(),
             frame_events: &self.frame_events,
             time: self.timeline.playhead.max(0.0),
-        })
+        }
     }
 
     /// Applies one client update, whose outcomes start at index `answered` of the frame's outcomes.

@@ -67,7 +67,7 @@ impl Sim {
     }
 
     /// The factions that have [players](Self::set_player), as far as an extension records that.
-    pub(crate) fn seated(&self) -> impl Iterator<Item = Faction> {
+    pub fn seated(&self) -> impl Iterator<Item = Faction> {
         let has_player = |&faction: &Faction| {
             self.ruleset.extensions().any(|it| it.has_player(&self.world, faction))
         };

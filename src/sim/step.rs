@@ -1,7 +1,9 @@
 //! The order of things within a step.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::Sim;
 use super::builder::SetUp;

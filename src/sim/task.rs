@@ -22,9 +22,9 @@ fn join(thread: JoinHandle<AnyResult>) -> io::Result<AnyResult> {
 }
 
 impl<T: Send + 'static> Task<T> {
-    /// Starts the work on a new thread. With `is_inline` the work is done at once, on the calling thread.
+    /// Starts the work on a new thread. With `is_inline`, or in a browser, the work is done at once.
     pub fn start(is_inline: bool, work: impl FnOnce() -> T + Send + 'static) -> Self {
-        if is_inline {
+        if is_inline || cfg!(target_family = "wasm") {
             return Self::Done(Ok(work()));
         }
         match spawn(Box::new(|| -> AnyResult { Box::new(work()) })) {

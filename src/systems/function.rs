@@ -3,7 +3,8 @@
 use std::any::{TypeId, type_name};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::deferred::WriteQueue;
 use super::row::for_each_job;

@@ -1,7 +1,9 @@
 //! Ordering systems into stages, and running them.
 
 use std::any::TypeId;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use smallvec::SmallVec;
 

@@ -94,6 +94,7 @@ impl Process {
         writeln!(self.0.0.stdin.as_mut().unwrap(), "{line}").unwrap();
     }
 
+    #[cfg(unix)]
     pub fn signal(&self, name: &str) {
         let kill = format!("kill -{name} {}", self.0.0.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());

@@ -20,11 +20,12 @@ struct Worst {
 
 /// The richest nations have players, and the AI has the rest.
 fn play(seconds: u32, players: usize, loss: f64) -> Worst {
-let game = Strategy::earth();
-let crowd = Crowd::losing(loss, game.builder().seed(1).build().unwrap(), &game.seats()[..players]);
-let worst = measure(crowd, seconds);
-println!("{seconds} s of Earth with {players} players, at a loss of {loss}: {worst:?}");
-worst
+    let game = Strategy::earth();
+    let crowd =
+        Crowd::losing(loss, game.builder().seed(1).build().unwrap(), &game.seats()[..players]);
+    let worst = measure(crowd, seconds);
+    println!("{seconds} s of Earth with {players} players, at a loss of {loss}: {worst:?}");
+    worst
 }
 
 fn measure(mut crowd: Crowd, seconds: u32) -> Worst {

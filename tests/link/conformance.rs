@@ -9,11 +9,16 @@ use fogline::net::steam::SteamLink;
 use fogline::net::{Address, Invitation, Link, LinkEvent, LinkStats, PeerId, SendError, ServerKey};
 use fogline::testing::{Conditions, FakeSteam, Network, SimulatedLink};
 
+use fogline::web::WebSocketLink;
+
 use super::pair::{STEP, Side, internet, message, ms};
 
 /// Makes one kind of link, each on a machine of its own.
 trait Rig {
     type Link: Link;
+
+    /// Whether the wire under the link resends whatever is lost.
+    const IS_LOSSLESS: bool = false;
 
     fn network(&self) -> &Network;
 
@@ -69,6 +74,32 @@ impl Rig for OnSteam {
     fn connect(&self, server: Invitation) -> (SteamLink, Address) {
         let user = self.1.sign_in("guest");
         (SteamLink::connect(&user, server).unwrap(), Address::Steam(user.account()))
+    }
+}
+
+struct OnTheWeb(Network);
+
+fn web() -> OnTheWeb {
+    OnTheWeb(Network::new(1, internet()))
+}
+
+impl Rig for OnTheWeb {
+    type Link = WebSocketLink;
+
+    const IS_LOSSLESS: bool = true;
+
+    fn network(&self) -> &Network {
+        &self.0
+    }
+
+    fn listen(&self) -> WebSocketLink {
+        self.0.listen_web()
+    }
+
+    fn connect(&self, server: Invitation) -> (WebSocketLink, Address) {
+        let Address::Web(server) = server.address else { panic!("{server} is not a WebSocket") };
+        let (link, address) = self.0.connect_web(server);
+        (link, Address::Web(address))
     }
 }
 
@@ -162,16 +193,18 @@ fn unordered_messages_arrive_once(rig: impl Rig) {
     assert!(trial.server.messages == sent);
 }
 
-fn unreliable_messages_are_neither_resent_nor_doubled(rig: impl Rig) {
+fn unreliable_messages_are_neither_resent_nor_doubled<R: Rig>(rig: R) {
     let mut trial = Trial::connected(rig, internet().loss(0.3).duplication(1.0));
     for number in 0..1000_u16 {
         trial.server.send(Unreliable, &number.to_be_bytes());
         trial.run(STEP);
     }
-    trial.run(ms(1000));
-    assert!((640..760).contains(&trial.client.messages.len()));
+    trial.run(ms(3000));
+    let (arrived, lost) =
+        if R::IS_LOSSLESS { (1000..=1000, 0.0..=0.0) } else { (640..=759, 0.24..=0.36) };
+    assert!(arrived.contains(&trial.client.messages.len()));
     assert!(trial.client.messages.is_sorted_by(|earlier, later| earlier < later));
-    assert!((0.24..0.36).contains(&trial.client.stats().loss()));
+    assert!(lost.contains(&trial.client.stats().loss()));
 }
 
 fn big_messages_arrive_whole(rig: impl Rig) {
@@ -347,6 +380,11 @@ macro_rules! conformance {
             #[test]
             fn steam() {
                 super::$check(super::steam());
+            }
+
+            #[test]
+            fn web() {
+                super::$check(super::web());
             }
         })*
 

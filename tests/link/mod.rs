@@ -9,3 +9,4 @@ mod loopback;
 mod pair;
 mod steam;
 mod strangers;
+mod web;

@@ -19,3 +19,4 @@ mod steam;
 mod takeovers;
 mod turns;
 pub mod unbound;
+mod web;

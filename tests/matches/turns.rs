@@ -170,8 +170,8 @@ fn an_ai_that_always_looks_again_is_stopped_at_the_limit() {
 fn a_successor_goes_on_with_the_turn_that_was_half_played() {
     let mut harness = Harness::new(by_turns(Some(100.0)));
     let standby = harness.replica(Role::Standby);
-    let [red, blue] =
-        [(RED, 1), (BLUE, 2)].map(|(seat, of)| harness.dial(Role::Player(seat), |it| it.with_key(key(of))));
+    let [red, blue] = [(RED, 1), (BLUE, 2)]
+        .map(|(seat, of)| harness.dial(Role::Player(seat), |it| it.with_key(key(of))));
     harness.run_until(|it| [red, blue].iter().all(|&at| it.guests[at].whole_turn().is_some()));
     harness.guests[red].note();
     harness.guests[red].end_turn();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
     "num",
     "ecs",
     "systems",
@@ -15,8 +15,9 @@ const LAYERS: [&str; 15] = [
     "present",
     "script",
     "strategy",
-    "testing",
     "http",
+    "web",
+    "testing",
     "viewer",
     "cli",
 ];

@@ -1,5 +1,7 @@
 //! Frontier, with Fogline's command line and a server that can say who is ahead.
 
+use std::path::{Path, PathBuf};
+
 use fogline::GameError;
 use fogline::cli::ServerHook;
 use fogline::net::Server;
@@ -19,6 +21,18 @@ impl ServerHook for Standings {
             format!("{}: {} cities", world.faction_name(it), world.owned::<City>().by(it).len())
         };
         Ok(Vec::from_iter(world.factions().map(line)).join("\n"))
+    }
+
+    fn web_client(&self) -> Result<Option<PathBuf>, GameError> {
+        let client = Path::new(env!("CARGO_MANIFEST_DIR")).join("client");
+        match client.join("dist") {
+            folder if folder.exists() => Ok(Some(folder)),
+            _ => Err(format!(
+                "the web client is not built; run {}",
+                client.join("build-web").display()
+            )
+            .into()),
+        }
     }
 
     fn metrics(&self, server: &Server) -> Vec<(&'static str, f64)> {

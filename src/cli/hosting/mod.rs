@@ -7,3 +7,5 @@ pub(super) mod listening;
 pub(super) mod metrics;
 pub(super) mod supervisor;
 pub(super) mod takeover;
+#[cfg(feature = "websocket")]
+pub(super) mod web;

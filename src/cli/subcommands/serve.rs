@@ -40,6 +40,9 @@ pub(crate) struct Serve {
     /// HOST:PORT, or a port on loopback; port 0 picks a free one [default: 127.0.0.1:7777]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     listen: Option<SocketAddr>,
+    #[cfg(feature = "websocket")]
+    #[command(flatten)]
+    web: crate::cli::hosting::web::WebFlags,
     /// The seed of the dice; left out, a secret one from the operating system
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -177,6 +180,8 @@ impl Serve {
             Err(_) if self.listen.is_none() && player.is_some() => listen(on_loopback(0), &key)?,
             link => link?,
         };
+        #[cfg(feature = "websocket")]
+        let web = self.web.listen(&key, &*hook)?;
         let mut sim = match is_resumed {
             true => self.resume(loader, &mut folder)?,
             false => self.begin(loader)?,
@@ -237,6 +242,8 @@ impl Serve {
         let scraped = metrics.as_ref().map(|it| it.address);
         let mut supervisor = Supervisor::new(&server, (None, metrics), hook, reporter);
         report_listening(reporter, "listening", &server, scraped);
+        #[cfg(feature = "websocket")]
+        web.into_iter().for_each(|it| it.add_to(&mut server, reporter));
         if server.sim().ruleset().settings().iter().len() > 0 {
             let (text, keys) = describe_settings(server.sim().ruleset());
             reporter.report("settings", text, keys);

@@ -1,5 +1,6 @@
 //! How a game takes part in the stock server.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::net::{Server, ServerOptions};
@@ -40,6 +41,14 @@ use crate::sim::GameError;
 pub trait ServerHook {
     /// Changes the options that the flags have given. A successor has its former host's instead.
     fn configure(&mut self, options: &mut ServerOptions) {}
+
+    /// The folder of the game's wasm client, which `--web` serves unless `--web-client` names another.
+    ///
+    /// # Errors
+    /// An error stops `serve`. Use it to say how the client is built.
+    fn web_client(&self) -> Result<Option<PathBuf>, GameError> {
+        Ok(None)
+    }
 
     /// Runs once, after any recovery and before the first update. Add [filters](Server::filter) here.
     ///

@@ -66,7 +66,9 @@ impl Client {
                     _ if self.is_done() => {}
                     DisconnectReason::KeyChanged { .. } => return Err(reason.into()),
                     _ if is_lost => {}
-                    DisconnectReason::TimedOut | DisconnectReason::Replaced
+                    DisconnectReason::TimedOut
+                    | DisconnectReason::Cut
+                    | DisconnectReason::Replaced
                         if self.reconnector.host.is_some() =>
                     {
                         self.lose_host(now);
@@ -104,7 +106,10 @@ impl Client {
         if self.reconnector.has_given_up(now) {
             return Err(DisconnectReason::NoAnswer.into());
         } else if let Some(server) = self.reconnector.next_dial(now) {
-            self.link.dial(server).then_some(()).ok_or(DisconnectReason::TimedOut)?;
+            // A browser cannot reach a successor's UDP port, but its host may yet come back.
+            let host = self.reconnector.host.filter(|&it| it != server);
+            let has_dialled = self.link.dial(server) || host.is_some_and(|it| self.link.dial(it));
+            has_dialled.then_some(()).ok_or(DisconnectReason::TimedOut)?;
             self.peer = None;
         }
         Ok(())

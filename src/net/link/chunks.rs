@@ -41,6 +41,11 @@ impl Packer {
         self.push(message);
     }
 
+    #[cfg(feature = "websocket")]
+    pub fn next_size(&self) -> Option<usize> {
+        self.chunks.front().map(Vec::len)
+    }
+
     pub fn pop(&mut self) -> Option<Vec<u8>> {
         self.chunks.pop_front().inspect(|chunk| self.bytes -= chunk.len())
     }
@@ -82,7 +87,7 @@ impl Unpacker {
     pub fn read(
         &mut self,
         mut chunk: &[u8],
-        deliver: &mut impl FnMut(Vec<u8>),
+        deliver: &mut dyn FnMut(Vec<u8>),
     ) -> Result<(), Violation> {
         while let [byte, tail @ ..] = chunk {
             if let Some(bits) = self.length_bits {

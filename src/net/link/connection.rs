@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::channels::Channels;
 use super::cipher::SEAL_BYTES;
 use super::frame::{Body, Channel, Frame, Violation};
 use super::limits::{self, MessageLimits};
 use super::pacing::Pacer;
 use super::rate_limit::RateLimit;
-use super::reliable::Reliable;
-use super::{Delivery, DisconnectReason, SendError};
+
+use super::{Carrier, Delivery, DisconnectReason, SendError};
 
 /// An acknowledgement covers 33 packets, so at this rate three in a row can be lost unnoticed.
 const CHUNKS_PER_ACK: usize = 8;
@@ -32,18 +33,18 @@ enum Phase {
 pub struct Connection {
     limits: MessageLimits,
     phase: Phase,
-    reliable: Reliable,
+    reliable: Box<dyn Channels>,
     unreliable: VecDeque<Vec<u8>>,
     pacer: Pacer,
     rate_limit: RateLimit,
 }
 
 impl Connection {
-    pub fn new(now: Duration, limits: MessageLimits) -> Self {
+    pub fn new(now: Duration, limits: MessageLimits, carrier: Carrier) -> Self {
         Self {
             limits,
             phase: Phase::Open,
-            reliable: Reliable::new(now, limits.incoming),
+            reliable: (carrier.channels)(now, limits.incoming),
             unreliable: VecDeque::new(),
             pacer: Pacer::new(now),
             rate_limit: RateLimit::default(),
@@ -237,7 +238,7 @@ mod tests {
     }
 
     fn server_reads(frames: impl IntoIterator<Item = Vec<u8>>) -> Result<(), DisconnectReason> {
-        let mut server = Connection::new(Duration::ZERO, MessageLimits::SERVER);
+        let mut server = Connection::new(Duration::ZERO, MessageLimits::SERVER, Carrier::DATAGRAMS);
         let mut read = |frame: Vec<u8>| server.read(Duration::ZERO, &frame, &mut drop, &mut |_| {});
         frames.into_iter().try_for_each(&mut read)
     }
@@ -269,7 +270,8 @@ mod tests {
         let mut dice = Seed::from(1).dice(Tick(0), "frames", 0_u64);
         let mut survived = 0;
         for _ in 0..200 {
-            let mut server = Connection::new(Duration::ZERO, MessageLimits::SERVER);
+            let mut server =
+                Connection::new(Duration::ZERO, MessageLimits::SERVER, Carrier::DATAGRAMS);
             server.send(Delivery::Ordered, &[7; 200_000]).unwrap();
             for step in 0..100 {
                 let now = Duration::from_millis(step * 40);

@@ -12,11 +12,11 @@ use super::handshake::{Acceptor, Attempt, Dialer};
 use super::invitation::origin_of;
 use super::limits::{self, MessageLimits};
 use super::{
-    Address, Delivery, DisconnectReason, Invitation, LinkEvent, LinkStats, PeerId, PublicKey,
-    SendError, ServerKey,
+    Address, Carrier, Delivery, DisconnectReason, Invitation, LinkEvent, LinkStats, PeerId,
+    PublicKey, SendError, ServerKey,
 };
 
-/// An unreliable, non-blocking carrier of datagrams: a UDP socket, Steam or the simulated network.
+/// A non-blocking carrier of datagrams: a UDP socket, Steam, WebSockets or the simulated network.
 pub(crate) trait Wire {
     fn transmit(&mut self, to: SocketAddr, datagram: &[u8]);
 
@@ -63,30 +63,38 @@ struct Peer {
 /// The protocol logic that every link shares. The caller supplies the [`Wire`].
 pub(crate) struct Endpoint {
     role: Role,
+    carrier: Carrier,
     server_key: Option<PublicKey>,
     peers: BTreeMap<PeerId, Peer>,
     by_address: BTreeMap<SocketAddr, PeerId>,
-    peer_limit: usize,
+    pub peer_limit: usize,
     next_id: PeerId,
     events: VecDeque<LinkEvent>,
     polled: usize,
 }
 
 impl Endpoint {
-    pub fn server(key: &ServerKey) -> io::Result<Self> {
-        Ok(Self::new(Role::Server(Acceptor::new(key)?), Some(key.public())))
+    pub fn server(key: &ServerKey, carrier: Carrier) -> io::Result<Self> {
+        Ok(Self::new(Role::Server(Acceptor::new(key)?), carrier, Some(key.public())))
     }
 
-    pub fn client(server: SocketAddr, pinned: Option<PublicKey>) -> io::Result<Self> {
+    pub fn client(
+        server: SocketAddr,
+        pinned: Option<PublicKey>,
+        carrier: Carrier,
+    ) -> io::Result<Self> {
         let dialer = Some(Box::new(Dialer::new(server)?));
-        Ok(Self::new(Role::Client { server, dialer, pinned }, None))
+        Ok(Self::new(Role::Client { server, dialer, pinned }, carrier, None))
     }
 
     /// A fresh client endpoint to replace this one, with peer ids that this one has not used. Returns
     /// `None` on a server, or if no handshake can be started.
     pub fn redialled(&self, server: SocketAddr, pinned: Option<PublicKey>) -> Option<Self> {
         let Role::Client { .. } = self.role else { return None };
-        Some(Self { next_id: PeerId(self.next_id.0 + 1), ..Self::client(server, pinned).ok()? })
+        Some(Self {
+            next_id: PeerId(self.next_id.0 + 1),
+            ..Self::client(server, pinned, self.carrier).ok()?
+        })
     }
 
     pub fn invitation(&self, own: SocketAddr) -> Invitation {
@@ -94,20 +102,21 @@ impl Endpoint {
             Role::Server(_) => (own, None),
             Role::Client { server, pinned, .. } => (server, pinned),
         };
-        Invitation::new(Address::Udp(address), self.server_key.or(pinned))
+        Invitation::new((self.carrier.address)(address), self.server_key.or(pinned))
     }
 
     pub fn address(&self, id: PeerId) -> Option<Address> {
-        Some(Address::Udp(self.peers.get(&id)?.route.address))
+        Some((self.carrier.address)(self.peers.get(&id)?.route.address))
     }
 
     pub fn handshake_hash(&self, id: PeerId) -> Option<[u8; 32]> {
         Some(self.peers.get(&id)?.route.cipher.handshake_hash)
     }
 
-    fn new(role: Role, server_key: Option<PublicKey>) -> Self {
+    fn new(role: Role, carrier: Carrier, server_key: Option<PublicKey>) -> Self {
         Self {
             role,
+            carrier,
             server_key,
             peers: BTreeMap::new(),
             by_address: BTreeMap::new(),
@@ -154,6 +163,12 @@ impl Endpoint {
         if let Some(peer) = self.peers.get_mut(&id) {
             peer.connection.limit_rate(bytes_per_second);
         }
+    }
+
+    /// Whether `address` belongs to a peer that has been reported as connected.
+    #[cfg(feature = "websocket")]
+    pub fn is_connected_to(&self, address: SocketAddr) -> bool {
+        self.by_address.get(&address).is_some_and(|id| self.peers[id].is_announced)
     }
 
     /// Whether `address` belongs to a peer, or is being dialled.
@@ -244,7 +259,12 @@ impl Endpoint {
                     self.disconnect(self.next_id, DisconnectReason::KeyChanged { pinned, found });
                 } else {
                     self.server_key = Some(found);
-                    self.add_peer(from, cipher, Connection::new(now, MessageLimits::CLIENT), None);
+                    self.add_peer(
+                        from,
+                        cipher,
+                        Connection::new(now, MessageLimits::CLIENT, self.carrier),
+                        None,
+                    );
                 }
             }
         }
@@ -305,7 +325,7 @@ impl Endpoint {
             acceptor.keep(handshake);
             return None;
         }
-        let connection = Connection::new(now, MessageLimits::SERVER);
+        let connection = Connection::new(now, MessageLimits::SERVER, self.carrier);
         Some((self.add_peer(from, handshake.cipher, connection, Some(handshake.attempt)), frame))
     }
 
@@ -373,12 +393,12 @@ mod tests {
     }
 
     fn server() -> Endpoint {
-        Endpoint::server(&ServerKey::from_bytes([1; 32])).unwrap()
+        Endpoint::server(&ServerKey::from_bytes([1; 32]), Carrier::DATAGRAMS).unwrap()
     }
 
     fn connect(server: &mut Endpoint, from: SocketAddr) -> Option<LinkEvent> {
         let mut wire = TestWire { remote: from, ..TestWire::new(0) };
-        let mut client = Endpoint::client(wire.remote, None).unwrap();
+        let mut client = Endpoint::client(wire.remote, None, Carrier::DATAGRAMS).unwrap();
         (0..3).find_map(|_| {
             client.flush(NOW, &mut wire);
             wire.turn_around();

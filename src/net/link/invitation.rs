@@ -13,6 +13,8 @@ use super::PublicKey;
 pub enum Address {
     /// A socket.
     Udp(SocketAddr),
+    /// A WebSocket. A client that knows its server only by name has the unspecified address here.
+    Web(SocketAddr),
     /// A Steam account, by its 64-bit id.
     Steam(u64),
     /// The server's own process.
@@ -20,7 +22,7 @@ pub enum Address {
 }
 
 /// The IPv4 address of a socket, or its IPv6 /64 network, since one person can easily own a whole /64.
-pub(super) fn origin_of(socket: SocketAddr) -> IpAddr {
+pub(crate) fn origin_of(socket: SocketAddr) -> IpAddr {
     match socket.ip().to_canonical() {
         // The lowest network holds only loopback, and the aliases of links that are not UDP.
         IpAddr::V6(ip) if ip.to_bits() >> 64 != 0 => {
@@ -32,15 +34,15 @@ pub(super) fn origin_of(socket: SocketAddr) -> IpAddr {
 
 impl Address {
     /// The address without the parts that one person can easily vary: the port, and the host within an
-    /// IPv6 network. Limits are counted by origin.
+    /// IPv6 network, and the sort of socket. Limits are counted by origin.
     pub(crate) fn origin(self) -> Self {
-        let Self::Udp(socket) = self else { return self };
+        let (Self::Udp(socket) | Self::Web(socket)) = self else { return self };
         Self::Udp((origin_of(socket), 0).into())
     }
 
     /// Whether the address is a loopback one, and so of no use to another machine.
     pub(crate) fn is_loopback(self) -> bool {
-        matches!(self, Self::Udp(socket) if socket.ip().to_canonical().is_loopback())
+        matches!(self, Self::Udp(socket) | Self::Web(socket) if socket.ip().to_canonical().is_loopback())
     }
 }
 
@@ -48,6 +50,7 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Udp(socket) => socket.fmt(f),
+            Self::Web(socket) => write!(f, "ws://{socket}"),
             Self::Steam(id) => write!(f, "steam:{id}"),
             Self::Local => f.write_str("local"),
         }

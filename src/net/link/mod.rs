@@ -3,29 +3,39 @@
 //! A link knows nothing of matches or worlds. Only `udp` may name a socket, and nothing here reads
 //! the time, so the same code runs on the simulated network. `docs/transport.md` has the formats.
 
+mod carrier;
+mod channels;
 mod chunks;
 mod cipher;
 mod connection;
 mod endpoint;
 mod frame;
 mod handshake;
+#[cfg(feature = "websocket")]
+mod in_order;
 mod invitation;
 mod key;
+#[cfg(not(target_family = "wasm"))]
 mod laminar;
-mod limits;
+pub(crate) mod limits;
 mod pacing;
 mod rate_limit;
+#[cfg(not(target_family = "wasm"))]
 mod reliable;
 mod sequence;
 mod shared;
+#[cfg(not(target_family = "wasm"))]
 mod udp;
 
 use std::time::Duration;
 
+pub(crate) use carrier::Carrier;
 pub(crate) use endpoint::{Endpoint, Wire};
+pub(crate) use invitation::origin_of;
 pub use invitation::{Address, Invitation};
 pub use key::{ParseKeyError, PublicKey, ServerKey};
 pub(super) use shared::SharedLink;
+#[cfg(not(target_family = "wasm"))]
 pub use udp::UdpLink;
 
 /// Connections to any number of peers: a server's clients, or a client's one server.
@@ -131,6 +141,9 @@ pub enum DisconnectReason {
     /// The peer stopped acknowledging.
     #[error("the connection timed out")]
     TimedOut,
+    /// The stream under the link, such as a WebSocket, ended before either side had closed the link.
+    #[error("the connection was cut")]
+    Cut,
     /// The handshake was not completed in time.
     #[error("the server did not answer")]
     NoAnswer,

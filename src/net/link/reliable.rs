@@ -1,8 +1,9 @@
-//! The reliable channels: laminar, with the timer, windows and duplicate check that it lacks.
+//! The reliable channels over datagrams: laminar, with the timer, windows and duplicate check that it lacks.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::channels::{Channels, KEEP_ALIVE};
 use super::chunks::{Packer, Unpacker, WHOLE_MESSAGE_BYTES};
 use super::frame::{Ack, Channel, Chunk, Violation};
 use super::laminar::{Emitted, Laminar, RESEND_DISTANCE, STALE_DISTANCE};
@@ -11,9 +12,6 @@ use super::pacing::Pacer;
 use super::rate_limit::RateLimit;
 use super::sequence::{SequenceWindow, widen};
 
-/// An idle connection sends an empty chunk this often, to check that the peer is alive and to measure the
-/// round trip.
-const KEEP_ALIVE: Duration = Duration::from_secs(1);
 /// How many send times are kept. They outlast a resend, because otherwise the round trip of a path that
 /// has slowed down could never be measured.
 const SEND_TIMES: usize = 256;
@@ -37,7 +35,6 @@ struct Outgoing {
     next_id: u16,
 }
 
-/// Both reliable channels of one connection, in both directions.
 pub struct Reliable {
     laminar: Laminar,
     /// Indexed by [`Channel`].
@@ -79,7 +76,40 @@ impl Reliable {
         }
     }
 
-    pub fn queue(&mut self, channel: Channel, message: &[u8]) {
+    /// Hands laminar one new chunk, if there is one that the peer is sure to have room for.
+    fn enqueue_chunk(&mut self, now: Duration) {
+        if self.unacked.len() >= CHUNKS_IN_FLIGHT {
+            return;
+        }
+        // The channels take turns, so that neither can starve the other.
+        let mut channels = [Channel::Unordered, Channel::Ordered];
+        channels.rotate_left((self.laminar.next_sequence() % 2) as usize);
+        let queued = channels.into_iter().find_map(|channel| {
+            let Outgoing { packer, next_id } = &mut self.outgoing[channel as usize];
+            let is_far_ahead = self.unacked.iter().any(|Unacked { chunk, .. }| {
+                chunk.channel == channel && next_id.wrapping_sub(chunk.id) >= CHUNK_SPAN
+            });
+            if is_far_ahead { None } else { Some((channel, packer.pop()?)) }
+        });
+        let is_idle = self.unacked.is_empty() && now >= self.next_keep_alive;
+        let Some((channel, bytes)) = queued.or(is_idle.then_some((Channel::Unordered, Vec::new())))
+        else {
+            return;
+        };
+        if self.unacked.is_empty() {
+            self.last_progress = now;
+        }
+        let next_id = &mut self.outgoing[channel as usize].next_id;
+        let emitted = self.laminar.send(channel, *next_id, bytes);
+        *next_id = next_id.wrapping_add(1);
+        self.unacked.extend(
+            emitted.into_iter().map(|chunk| Unacked { chunk, progress: Progress::Waiting }),
+        );
+    }
+}
+
+impl Channels for Reliable {
+    fn queue(&mut self, channel: Channel, message: &[u8]) {
         if channel == Channel::Unordered && message.len() <= WHOLE_MESSAGE_BYTES {
             self.outgoing[Channel::Unordered as usize].packer.push_whole(message);
         } else {
@@ -89,17 +119,16 @@ impl Reliable {
         }
     }
 
-    pub fn backlog(&self) -> usize {
+    fn backlog(&self) -> usize {
         let queued = self.outgoing.iter().map(|channel| channel.packer.bytes());
         queued.chain(self.unacked.iter().map(|unacked| unacked.chunk.bytes.len())).sum()
     }
 
-    pub fn resends(&self) -> u64 {
+    fn resends(&self) -> u64 {
         self.resends
     }
 
-    /// How long chunks have been outstanding without any of them being acknowledged.
-    pub fn silence(&self, now: Duration) -> Duration {
+    fn silence(&self, now: Duration) -> Duration {
         if self.unacked.is_empty() {
             Duration::ZERO
         } else {
@@ -112,7 +141,7 @@ impl Reliable {
     /// laminar resends a packet only once a packet 33 newer is acknowledged. So this fakes such an
     /// acknowledgement, for a sequence number under which laminar holds nothing. That takes no datagram
     /// and no round trip.
-    pub fn resend_overdue(&mut self, now: Duration, resend_timeout: Duration) {
+    fn resend_overdue(&mut self, now: Duration, resend_timeout: Duration) {
         for unacked in &mut self.unacked {
             if matches!(unacked.progress, Progress::Sent(at) if now >= at + resend_timeout) {
                 unacked.progress = Progress::Overdue;
@@ -145,8 +174,8 @@ impl Reliable {
         }
     }
 
-    /// The next chunk to transmit, resends first, with the acknowledgement to go with it.
-    pub fn next_to_send(
+    /// Resends go first.
+    fn next_to_send(
         &mut self,
         now: Duration,
         pacer: &mut Pacer,
@@ -176,43 +205,7 @@ impl Reliable {
         Some((ack, Chunk { channel, sequence: sequence as u16, id, bytes }))
     }
 
-    /// Hands laminar one new chunk, if there is one that the peer is sure to have room for.
-    fn enqueue_chunk(&mut self, now: Duration) {
-        if self.unacked.len() >= CHUNKS_IN_FLIGHT {
-            return;
-        }
-        // The channels take turns, so that neither can starve the other.
-        let mut channels = [Channel::Unordered, Channel::Ordered];
-        channels.rotate_left((self.laminar.next_sequence() % 2) as usize);
-        let queued = channels.into_iter().find_map(|channel| {
-            let Outgoing { packer, next_id } = &mut self.outgoing[channel as usize];
-            let is_far_ahead = self.unacked.iter().any(|Unacked { chunk, .. }| {
-                chunk.channel == channel && next_id.wrapping_sub(chunk.id) >= CHUNK_SPAN
-            });
-            if is_far_ahead { None } else { Some((channel, packer.pop()?)) }
-        });
-        let is_idle = self.unacked.is_empty() && now >= self.next_keep_alive;
-        let Some((channel, bytes)) = queued.or(is_idle.then_some((Channel::Unordered, Vec::new())))
-        else {
-            return;
-        };
-        if self.unacked.is_empty() {
-            self.last_progress = now;
-        }
-        let next_id = &mut self.outgoing[channel as usize].next_id;
-        let emitted = self.laminar.send(channel, *next_id, bytes);
-        *next_id = next_id.wrapping_add(1);
-        self.unacked.extend(
-            emitted.into_iter().map(|chunk| Unacked { chunk, progress: Progress::Waiting }),
-        );
-    }
-
-    pub fn read_ack(
-        &mut self,
-        now: Duration,
-        ack: Ack,
-        pacer: &mut Pacer,
-    ) -> Result<(), Violation> {
+    fn read_ack(&mut self, now: Duration, ack: Ack, pacer: &mut Pacer) -> Result<(), Violation> {
         let next_sequence = self.laminar.next_sequence();
         let newest = widen(ack.newest.into(), 16, next_sequence);
         if newest >= next_sequence {
@@ -239,10 +232,10 @@ impl Reliable {
         Ok(())
     }
 
-    pub fn read_chunk(
+    fn read_chunk(
         &mut self,
         chunk: Chunk,
-        deliver: &mut impl FnMut(Vec<u8>),
+        deliver: &mut dyn FnMut(Vec<u8>),
     ) -> Result<(), Violation> {
         self.arrived.insert(self.arrived.widen(chunk.sequence.into(), 16));
         self.chunks_to_ack += 1;
@@ -272,15 +265,13 @@ impl Reliable {
         Ok(())
     }
 
-    pub fn chunks_to_ack(&self) -> usize {
+    fn chunks_to_ack(&self) -> usize {
         self.chunks_to_ack
     }
 
-    /// The acknowledgement for a frame that is about to leave.
-    ///
     /// laminar's own acknowledgements are not used: they travel only on reliable packets, which would need
     /// acknowledging in their turn.
-    pub fn take_ack(&mut self) -> Option<Ack> {
+    fn take_ack(&mut self) -> Option<Ack> {
         let newest = self.arrived.newest()?;
         self.chunks_to_ack = 0;
         let is_first = self.last_acked.replace(newest) != Some(newest);

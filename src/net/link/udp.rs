@@ -5,8 +5,8 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use super::{
-    Address, Delivery, Endpoint, Invitation, Link, LinkEvent, LinkStats, PeerId, PublicKey,
-    SendError, ServerKey, Wire,
+    Address, Carrier, Delivery, Endpoint, Invitation, Link, LinkEvent, LinkStats, PeerId,
+    PublicKey, SendError, ServerKey, Wire,
 };
 use crate::ecs::Outlined;
 
@@ -53,7 +53,7 @@ impl UdpLink {
     /// # Errors
     /// If the socket cannot be bound, or the operating system supplies no randomness.
     pub fn listen(address: SocketAddr, key: &ServerKey) -> io::Result<Self> {
-        Self::bind(address, Endpoint::server(key)?)
+        Self::bind(address, Endpoint::server(key, Carrier::DATAGRAMS)?)
     }
 
     /// Creates a client, which starts its handshake at the first flush. With no `pinned` key it accepts
@@ -76,7 +76,8 @@ impl UdpLink {
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let mut link = Self::bind((local, 0).into(), Endpoint::client(server, pinned)?)?;
+        let mut link =
+            Self::bind((local, 0).into(), Endpoint::client(server, pinned, Carrier::DATAGRAMS)?)?;
         // Only a connected socket is told that the server's port is closed. Connecting fails while there
         // is no route, and the link then works without those reports.
         link.socket.is_connected = link.socket.udp.connect(server).is_ok();

@@ -132,7 +132,13 @@ pub(super) struct Scratch {
 
 impl Feed {
     pub fn new(view: &View<'_>, ruleset: &Ruleset) -> Self {
-        let pass = |priority| Pass { priority, due_slices: 0, begun_slices: 0, resume_at: NetId::default(), sends_late: 0 };
+        let pass = |priority| Pass {
+            priority,
+            due_slices: 0,
+            begun_slices: 0,
+            resume_at: NetId::default(),
+            sends_late: 0,
+        };
         let mut feed = Self {
             faction: view.faction(),
             held: ViewCopy::new(ruleset.schema.clone()),
@@ -219,8 +225,9 @@ impl Feed {
     fn count_send(&mut self, urgency: Urgency) {
         self.sends += 1;
         for pass in &mut self.passes {
-pass.sends_late = if pass.unfinished_slices() == 0 { 0 } else { pass.sends_late.saturating_add(1) };
-pass.due_slices |=
+            pass.sends_late =
+                if pass.unfinished_slices() == 0 { 0 } else { pass.sends_late.saturating_add(1) };
+            pass.due_slices |=
                 if urgency == Urgency::AllNow { EVERY_SLICE } else { pass.turn(self.sends) };
         }
     }
@@ -251,8 +258,10 @@ pass.due_slices |=
         let lower = &self.passes[1..];
         if lower.iter().any(|pass| pass.unfinished_slices() != 0) {
             self.marks.unpark(|net_id, urgency| {
-lower.iter().any(|it| is_in_slices(net_id, it.unfinished_slices()) && it.takes(urgency))
-});
+                lower
+                    .iter()
+                    .any(|it| is_in_slices(net_id, it.unfinished_slices()) && it.takes(urgency))
+            });
         }
         self.marks.merge();
         let is_overloaded = self.sends_behind >= LONGEST_BURST;
@@ -261,12 +270,12 @@ lower.iter().any(|it| is_in_slices(net_id, it.unfinished_slices()) && it.takes(u
             3 if is_overloaded => [1, 0, 2],
             7 if is_overloaded => [2, 0, 1],
             _ if is_overloaded || urgency == Urgency::AllNow => [0, 1, 2],
-// A burst of top priority can last a second, and the low priority has waited two already.
-_ if self.passes[2].sends_late > 0 => [2, 0, 1],
-_ => [0, 2, 1],
+            // A burst of top priority can last a second, and the low priority has waited two already.
+            _ if self.passes[2].sends_late > 0 => [2, 0, 1],
+            _ => [0, 2, 1],
         };
         let is_done = order.into_iter().all(|it| self.pass(it, bytes, &mut writer, scratch));
-self.sends_behind = if is_done { 0 } else { self.sends_behind.saturating_add(1) };
+        self.sends_behind = if is_done { 0 } else { self.sends_behind.saturating_add(1) };
         if is_done {
             self.marks.park();
         }
@@ -324,7 +333,13 @@ self.sends_behind = if is_done { 0 } else { self.sends_behind.saturating_add(1) 
 
     /// Writes the rest of the slices that a pass has begun. If the budget runs out, returns the last entity
     /// that it wrote.
-    fn write_begun(&mut self, pass: Pass, bytes: usize, writer: &mut Writer<'_>, scratch: &mut Scratch) -> Option<NetId> {
+    fn write_begun(
+        &mut self,
+        pass: Pass,
+        bytes: usize,
+        writer: &mut Writer<'_>,
+        scratch: &mut Scratch,
+    ) -> Option<NetId> {
         let mut part = self.marks.starting_at(pass.resume_at);
         while let Some((kind, batch)) = self.marks.next_batch(&mut part) {
             self.find_due(kind, batch, pass, writer, scratch);
@@ -350,7 +365,9 @@ self.sends_behind = if is_done { 0 } else { self.sends_behind.saturating_add(1) 
         scratch.values.clear();
         scratch.dirty.clear();
         for dirty in self.marks.entities(batch) {
-            if is_in_slices(dirty.net_id, pass.begun_slices) && dirty.waits_for.is_none_or(|it| pass.takes(it)) {
+            if is_in_slices(dirty.net_id, pass.begun_slices)
+                && dirty.waits_for.is_none_or(|it| pass.takes(it))
+            {
                 if dirty.waits_for.is_some() {
                     held.prefetch_record(dirty.net_id.handle());
                     lookup.prefetch(dirty.net_id.handle());

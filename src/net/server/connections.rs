@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use crate::net::SharedLink;
-use crate::net::local::CombinedLink;
-use crate::net::{Delivery, Link, LinkEvent, LocalLink, PeerId, SendError};
+use crate::net::combined::CombinedLink;
+use crate::net::identity::Binding;
+use crate::net::{Delivery, Invitation, Link, LinkEvent, LocalLink, PeerId, SendError};
 
 /// The most bytes that may be held for one peer, which is as much as a link would queue.
 const HELD_BYTES: usize = 68 << 20;
@@ -29,6 +30,7 @@ struct Held {
     is_closing: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Connections {
     link: CombinedLink,
     /// Every connection that the link has, including those that are being closed.
@@ -43,14 +45,21 @@ pub(super) struct Connections {
 }
 
 impl Connections {
-    pub fn new(link: SharedLink) -> Self {
-        let (open, held, next_checkpoint, successor) = Default::default();
-        Self { link: CombinedLink::new(link), open, held, next_checkpoint, successor }
+    pub fn add_remote(&mut self, link: SharedLink) {
+        self.link.add_remote(link);
     }
 
     /// The link, for asking about peers. Send messages through the other methods, so that they can be held.
     pub fn link(&self) -> &dyn Link {
         &self.link
+    }
+
+    pub fn binding(&self, peer: PeerId) -> Binding {
+        self.link.binding(peer)
+    }
+
+    pub fn invitations(&self) -> impl Iterator<Item = Invitation> {
+        self.link.invitations()
     }
 
     pub fn add_local(&mut self) -> LocalLink {
@@ -197,7 +206,8 @@ mod tests {
     #[test]
     fn only_so_much_waits_for_a_successor() {
         let link = UdpLink::listen(([127, 0, 0, 1], 0).into(), &ServerKey::from_bytes([1; 32]));
-        let mut connections = Connections::new(SharedLink::new(link.unwrap()));
+        let mut connections = Connections::default();
+        connections.add_remote(SharedLink::new(link.unwrap()));
         let (peer, message) = (PeerId(0), vec![0; 1 << 20]);
         connections.require(1, None);
         connections.hold(peer);

@@ -7,7 +7,7 @@ use super::login::{Login, LoginResult};
 use super::session::{FeedRequest, Session};
 use super::{Server, ServerEvent};
 use crate::ecs::{Faction, FactionStatus};
-use crate::net::identity::Binding;
+
 use crate::net::protocol::{DisconnectNotice, Hello, JoinKind, ToClient, Welcome, pack};
 use crate::net::{Address, Dismissal, JoinRefusal, Member, Password, PeerId, Role};
 use crate::sim::Receipt;
@@ -39,7 +39,7 @@ impl Server {
         let is_replica = can_replicate
             && (needs_replica || self.options.lockstep && role.seat().is_some() && !is_host);
         let mismatch = hello.game.compare(ruleset, is_replica).err();
-        if !hello.proof.is_valid_for(Binding::of(link, peer)) {
+        if !hello.proof.is_valid_for(self.connections.binding(peer)) {
             return Err(JoinRefusal::WrongProof);
         } else if mismatch.is_none() && !role.is_in(ruleset) {
             return Err(JoinRefusal::NoSuchFaction);

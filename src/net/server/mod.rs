@@ -121,7 +121,15 @@ impl Server {
         Self::on(sim, SharedLink::new(link), options)
     }
 
-    fn on(mut sim: Sim, link: SharedLink, mut options: ServerOptions) -> Self {
+    fn on(sim: Sim, link: SharedLink, options: ServerOptions) -> Self {
+        let mut server = Self::offline(sim, options);
+        server.connections.add_remote(link);
+        server
+    }
+
+    /// Hosts `sim` for [local links](Self::local_link) only, as for one player. It opens no socket, and so runs in a
+    /// browser too.
+    pub fn offline(mut sim: Sim, mut options: ServerOptions) -> Self {
         sim.fit_to_rules();
         sim.hosting.is_served = true;
         options.bytes_per_second = options.bytes_per_second.max(1_000);
@@ -143,7 +151,7 @@ impl Server {
             clock.expect_back(seated);
         }
         Self {
-            connections: Connections::new(link).into(),
+            connections: Outlined::default(),
             admission: Outlined::default(),
             sessions: Sessions::new(&sim),
             seats: seats.into(),
@@ -160,15 +168,28 @@ impl Server {
         }
     }
 
+    /// Takes clients from one more link, such as browsers beside players on UDP. A successor does not inherit it.
+    ///
+    /// # Panics
+    /// If the server has 255 links already.
+    pub fn add_link(&mut self, link: impl Link + 'static) {
+        self.connections.add_remote(SharedLink::new(link));
+    }
+
     /// A link for a client in this process, which is sent a view like any other. It needs neither the
     /// server's password nor consent, except to take a seat that another owns.
     pub fn local_link(&mut self) -> LocalLink {
         self.connections.add_local()
     }
 
-    /// The address and key with which clients can reach the server, if its link knows them.
+    /// The address and key with which clients can reach the server, if its first link knows them.
     pub fn invitation(&self) -> Option<Invitation> {
         self.connections.link().invitation()
+    }
+
+    /// The invitation of each link that has one, in the order in which the links were added.
+    pub fn invitations(&self) -> impl Iterator<Item = Invitation> {
+        self.connections.invitations()
     }
 
     /// Stops the match where it is, and saves to any state folder. With one, clients wait for it to

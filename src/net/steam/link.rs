@@ -11,8 +11,8 @@ use super::packet::{account_of, alias};
 use super::server_wire::ServerWire;
 use super::{Steam, SteamError};
 use crate::net::{
-    Address, Delivery, Endpoint, Invitation, Link, LinkEvent, LinkStats, PeerId, SendError,
-    ServerKey,
+    Address, Carrier, Delivery, Endpoint, Invitation, Link, LinkEvent, LinkStats, PeerId,
+    SendError, ServerKey,
 };
 
 /// A [`Link`] between Steam accounts, with the promises and limits of
@@ -40,7 +40,11 @@ impl SteamLink {
     /// already. [`SteamError::Io`] if the operating system supplies no randomness.
     pub fn listen(steam: &Steam, key: &ServerKey) -> Result<Self, SteamError> {
         let side = Side::Server(ServerWire::new(steam).ok_or(SteamError::CannotListen)?);
-        Ok(Self { steam: steam.clone(), side, endpoint: Endpoint::server(key)? })
+        Ok(Self {
+            steam: steam.clone(),
+            side,
+            endpoint: Endpoint::server(key, Carrier::DATAGRAMS)?,
+        })
     }
 
     /// Creates a client, which starts to connect at the first flush. Steam proves the server's account, so
@@ -53,7 +57,7 @@ impl SteamLink {
         let Address::Steam(host) = server.address else {
             return Err(SteamError::NotSteam(server.address));
         };
-        let endpoint = Endpoint::client(alias(host), server.key)?;
+        let endpoint = Endpoint::client(alias(host), server.key, Carrier::DATAGRAMS)?;
         Ok(Self {
             steam: steam.clone(),
             side: Side::Client(ClientWire::new(steam, host)),

@@ -5,13 +5,12 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::Network;
+use super::medium::NEEDS_RANDOMNESS;
 use crate::ecs::Outlined;
 use crate::net::{
-    Address, Delivery, Endpoint, Invitation, Link, LinkEvent, LinkStats, PeerId, PublicKey,
-    SendError, ServerKey, Wire,
+    Address, Carrier, Delivery, Endpoint, Invitation, Link, LinkEvent, LinkStats, PeerId,
+    PublicKey, SendError, ServerKey, Wire,
 };
-
-const NEEDS_RANDOMNESS: &str = "the operating system supplies randomness";
 
 /// A [`Link`] on a [`Network`]. Dropping it simulates a crash of its process: its peers are told nothing,
 /// but its machine reports the closed port. To simulate a failed machine, [partition](Network::partition)
@@ -31,8 +30,8 @@ enum Role {
 impl Role {
     fn start(&self) -> Endpoint {
         let endpoint = match self {
-            Self::Server(key) => Endpoint::server(key),
-            Self::Client(server, pinned) => Endpoint::client(*server, *pinned),
+            Self::Server(key) => Endpoint::server(key, Carrier::DATAGRAMS),
+            Self::Client(server, pinned) => Endpoint::client(*server, *pinned, Carrier::DATAGRAMS),
         };
         endpoint.expect(NEEDS_RANDOMNESS)
     }
@@ -41,8 +40,7 @@ impl Role {
 impl SimulatedLink {
     /// A server, which has the key of any earlier server on that address.
     pub(super) fn server(network: &Network, address: SocketAddr) -> Self {
-        let generate = || ServerKey::generate().expect(NEEDS_RANDOMNESS);
-        let key = network.medium().keys.entry(address).or_insert_with(generate).clone();
+        let key = network.medium().key_of(address);
         Self::new(network, address, Role::Server(key))
     }
 

@@ -8,6 +8,8 @@ use super::conditions::{Conditions, Path};
 use crate::net::ServerKey;
 use crate::{Seed, Tick};
 
+pub(super) const NEEDS_RANDOMNESS: &str = "the operating system supplies randomness";
+
 /// A datagram that a [`Network`](super::Network) recorded.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -35,6 +37,9 @@ pub(super) struct Medium {
     pub to_drop: BTreeMap<SocketAddr, usize>,
     pub inboxes: BTreeMap<SocketAddr, Inbox>,
     pub keys: BTreeMap<SocketAddr, ServerKey>,
+    /// By server, the streams that it has not accepted yet.
+    #[cfg(feature = "websocket")]
+    pub unaccepted: BTreeMap<SocketAddr, std::collections::VecDeque<[super::pipe::SharedPipe; 2]>>,
     pub cut_off: BTreeSet<IpAddr>,
     /// For each link behind a simulated NAT, by its own address, the address that others see.
     pub outer_addresses: BTreeMap<SocketAddr, SocketAddr>,
@@ -55,6 +60,8 @@ impl Medium {
             to_drop: BTreeMap::new(),
             inboxes: BTreeMap::new(),
             keys: BTreeMap::new(),
+            #[cfg(feature = "websocket")]
+            unaccepted: BTreeMap::new(),
             cut_off: BTreeSet::new(),
             outer_addresses: BTreeMap::new(),
             refusals: BTreeMap::new(),
@@ -71,11 +78,17 @@ impl Medium {
         ([127, high, middle, low], 1).into()
     }
 
-    pub fn transmit(&mut self, from: SocketAddr, to: SocketAddr, bytes: &[u8]) {
-        let inner = self.outer_addresses.iter().find(|it| *it.1 == to).map(|it| *it.0);
-        let (has_moved, to) = (self.outer_addresses.contains_key(&to), inner.unwrap_or(to));
-        let is_cut = self.cut_off.contains(&from.ip()) != self.cut_off.contains(&to.ip());
-        let arrivals = if has_moved || is_cut {
+    /// The key of every server on this address.
+    pub fn key_of(&mut self, server: SocketAddr) -> ServerKey {
+        self.keys
+            .entry(server)
+            .or_insert_with(|| ServerKey::generate().expect(NEEDS_RANDOMNESS))
+            .clone()
+    }
+
+    /// When each copy of a packet arrives.
+    pub fn carry(&mut self, from: SocketAddr, to: SocketAddr, size: usize) -> Vec<Duration> {
+        if self.cut_off.contains(&from.ip()) != self.cut_off.contains(&to.ip()) {
             Vec::new()
         } else if let Some(left @ 1..) = self.to_drop.get_mut(&from) {
             *left -= 1;
@@ -83,8 +96,14 @@ impl Medium {
         } else {
             let dice = || self.seed.dice(Tick(0), &format!("{from} to {to}"), 0_u64);
             let path = self.paths.entry((from, to)).or_insert_with(|| Path::new(dice()));
-            path.carry(&self.conditions, self.now, bytes.len())
-        };
+            path.carry(&self.conditions, self.now, size)
+        }
+    }
+
+    pub fn transmit(&mut self, from: SocketAddr, to: SocketAddr, bytes: &[u8]) {
+        let inner = self.outer_addresses.iter().find(|it| *it.1 == to).map(|it| *it.0);
+        let (has_moved, to) = (self.outer_addresses.contains_key(&to), inner.unwrap_or(to));
+        let arrivals = if has_moved { Vec::new() } else { self.carry(from, to, bytes.len()) };
         if let (false, Some(&arrival)) = (self.inboxes.contains_key(&to), arrivals.first()) {
             self.refusals.entry(from).or_insert(arrival + (arrival - self.now));
         }

@@ -3,6 +3,10 @@
 mod conditions;
 mod link;
 mod medium;
+#[cfg(feature = "websocket")]
+mod pipe;
+#[cfg(feature = "websocket")]
+mod web;
 
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};

@@ -73,7 +73,9 @@ impl Hex {
         let steps = i64::from(steps.min(i16::MAX as u32));
         (-steps..=steps).flat_map(move |q| {
             let rows = (-steps).max(-q - steps)..=steps.min(steps - q);
-            rows.map(move |r| Self::new(self.q.wrapping_add(q as i16), self.r.wrapping_add(r as i16)))
+            rows.map(move |r| {
+                Self::new(self.q.wrapping_add(q as i16), self.r.wrapping_add(r as i16))
+            })
         })
     }
 
@@ -99,8 +101,8 @@ impl Space for Hexes {
     fn cells_within(&self, centre: Hex, radius: Decimal, cells: &mut Vec<u64>) -> bool {
         let steps = radius.floor();
         if (0..=WIDEST).contains(&steps) {
-centre.within(steps as u32).for_each(|it| cells.push(self.cell(it)));
-}
+            centre.within(steps as u32).for_each(|it| cells.push(self.cell(it)));
+        }
         steps <= WIDEST
     }
 

@@ -114,3 +114,28 @@ fn a_server_with_a_hook_has_admin_metrics_and_recovery() {
         assert!(page.contains("game_empires 4") && page.contains("fogline_"), "{page}");
     }
 }
+
+#[test]
+fn the_web_is_served_on_loopback_with_a_link_that_holds_the_key() {
+    let folder = tempdir().unwrap();
+    let serve = "serve --listen 0 --web 0 --web-client page --json";
+    let refusal = frontier(&folder, serve).output().unwrap();
+    assert!(
+        String::from_utf8_lossy(&refusal.stderr).contains("index.html")
+            && !refusal.status.success()
+    );
+
+    std::fs::create_dir(folder.path().join("page")).unwrap();
+    std::fs::write(folder.path().join("page/index.html"), "<canvas>").unwrap();
+    let (_server, mut events) = start(&folder, serve);
+    let [listening, web] =
+        ["listening", "web"].map(|name| events.find(|it| it["event"] == name).unwrap());
+    let (address, key) =
+        (web["address"].as_str().unwrap(), &listening["invitation"].as_str().unwrap()[..64]);
+    assert!(address.starts_with("127.0.0.1:"));
+    assert_eq!(web["url"], format!("http://{address}/#{key}"));
+    let (mut stream, mut page) = (std::net::TcpStream::connect(address).unwrap(), String::new());
+    stream.write_all(b"GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n").unwrap();
+    stream.read_to_string(&mut page).unwrap();
+    assert!(page.ends_with("<canvas>"), "{page}");
+}
