@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["**/target/"] },
+  { ignores: ["**/target/", "**/dist/"] },
   js.configs.recommended,
   {
     rules: {
@@ -16,6 +16,6 @@ export default [
       ],
     },
   },
-  { files: ["src/**"], languageOptions: { globals: globals.browser } },
-  { files: ["tests/**", "benches/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["src/**", "games/**/page/**"], languageOptions: { globals: globals.browser } },
+  { files: ["**/tests/**", "benches/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

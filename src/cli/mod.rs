@@ -27,6 +27,7 @@ use subcommands::Arguments;
 use support::game::GameLoader;
 pub use support::hook::ServerHook;
 use support::line_queue::{STDERR, STDOUT};
+pub use support::relay::Relay;
 
 /// Parses the process's arguments, sets up logging, and runs the command that they name.
 ///
@@ -38,6 +39,12 @@ pub fn main<G: Game>() -> ExitCode {
 /// Like [`main`], with a hook in each server that the process runs.
 pub fn main_with<G: Game, H: ServerHook + Default + 'static>() -> ExitCode {
     run(GameLoader::of::<G>().with_hook(|| Box::new(H::default())))
+}
+
+/// Like [`main_with`], with a [`Relay`] for `--relay`.
+pub fn main_with_relay<G: Game, H: ServerHook + Default + 'static, R: Relay + 'static>() -> ExitCode
+{
+    run(GameLoader::of::<G>().with_hook(|| Box::new(H::default())).with_relay::<R>())
 }
 
 /// The body of [`main`]. It is not generic, so a game's crate does not compile it again.

@@ -119,4 +119,8 @@ impl Link for CombinedLink {
     fn invitation(&self) -> Option<Invitation> {
         self.remotes.first()?.invitation()
     }
+
+    fn invitation_text(&self) -> Option<String> {
+        self.remotes.first()?.invitation_text()
+    }
 }

@@ -50,6 +50,11 @@ impl PlayerKey {
         self.0.to_bytes()
     }
 
+    /// The public half, by which a server can [assign](super::Server::assign_seats) the player a seat.
+    pub fn public(&self) -> PublicKey {
+        PublicKey::from_bytes(self.id().0)
+    }
+
     pub(super) fn id(&self) -> PlayerId {
         PlayerId(self.0.verifying_key().to_bytes())
     }

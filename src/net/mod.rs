@@ -21,16 +21,18 @@ pub mod steam;
 pub(crate) use client::Received;
 pub use client::{Check, Client, ClientError, ClientEvent, ClientStatus, Repair, Resync, Traffic};
 pub use identity::PlayerKey;
-use link::SharedLink;
-#[cfg(not(target_family = "wasm"))]
-pub use link::UdpLink;
+pub(crate) use link::SharedLink;
 #[cfg(feature = "websocket")]
 pub(crate) use link::limits as link_limits;
+#[cfg(all(feature = "websocket", not(target_family = "wasm")))]
+pub(crate) use link::reachable;
 pub use link::{
-    Address, Delivery, DisconnectReason, Invitation, Link, LinkEvent, LinkStats, ParseKeyError,
-    PeerId, PublicKey, SendError, ServerKey,
+    Address, Delivery, DisconnectReason, Invitation, Link, LinkEvent, LinkStats,
+    ParseInvitationError, ParseKeyError, PeerId, PublicKey, SendError, ServerKey,
 };
 pub(crate) use link::{Carrier, Endpoint, Wire, origin_of};
+#[cfg(not(target_family = "wasm"))]
+pub use link::{DatagramLink, Datagrams, UdpLink};
 pub use lobby::{Chat, Clock, Lobby, Member, MemberId, Role, Turn};
 pub use local::LocalLink;
 pub use password::Password;

@@ -69,7 +69,7 @@ impl WebSocketLink {
         Self::client((ServerUrl::parse(url)?, pinned), dial)
     }
 
-    /// The address of the server, which may be this link.
+    /// The address of the server, which may be this link. In place of a wildcard, it is one that others can use.
     pub fn server_address(&self) -> SocketAddr {
         match &self.side {
             Side::Server(address, _) => *address,

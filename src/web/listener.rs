@@ -19,8 +19,9 @@ use super::link::WebSocketLink;
 use super::origins::AllowedOrigins;
 use super::sockets::STRANGERS;
 use crate::http::{HttpServer, MAX_CONNECTIONS, Request, Response, StatusCode, respond};
-use crate::net::ServerKey;
+
 use crate::net::link_limits::PEERS;
+use crate::net::{ServerKey, reachable};
 
 /// Open files that peers may not have: those of strangers, of HTTP with a file each, of upgrades that wait for
 /// the link, and some for the match's own saves.
@@ -79,14 +80,28 @@ impl WebSocketLink {
             proxy: options.proxy,
             upgraded,
         });
-        let listener = TcpListener::bind(address)?;
-        let address = listener.local_addr()?;
+        let listener = bind(address)?;
+        let address = reachable(listener.local_addr()?);
         let http = HttpServer::start(listener, move |request| site.clone().answer(request))?;
         Self::server((address, key), peer_limit, move || {
             let _lives_as_long_as_the_link = &http;
             waiting.try_recv().ok().map(|(address, socket)| (address, Box::new(socket) as _))
         })
     }
+}
+
+/// As `TcpListener::bind`, but `[::]` takes IPv4 too on every system.
+fn bind(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket =
+        socket2::Socket::new(socket2::Domain::for_address(address), socket2::Type::STREAM, None)?;
+    if address.is_ipv6() {
+        socket.set_only_v6(false)?;
+    }
+    // On Windows this would let another program take the port.
+    socket.set_reuse_address(!cfg!(windows))?;
+    socket.bind(&address.into())?;
+    socket.listen(128)?;
+    Ok(socket.into())
 }
 
 fn refusal(status: StatusCode, why: &'static str) -> Response {
@@ -146,7 +161,10 @@ impl Site {
         let forwarded =
             header.and_then(|it| it.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
         let is_proxy = self.proxy.is_some_and(|it| it.to_canonical() == peer.ip().to_canonical());
-        Some(forwarded.filter(|_| is_proxy).map_or(peer, |ip| SocketAddr::new(ip, peer.port())))
+        Some(SocketAddr::new(
+            forwarded.filter(|_| is_proxy).unwrap_or(peer.ip()).to_canonical(),
+            peer.port(),
+        ))
     }
 }
 

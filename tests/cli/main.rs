@@ -1,6 +1,7 @@
 //! The binary, as a script would drive it. Servers listen on loopback and end by themselves.
 #![cfg(feature = "cli")]
 
+mod agones;
 #[cfg(unix)]
 mod endings;
 mod hosting;
@@ -9,6 +10,7 @@ mod matches;
 mod mods;
 mod operation;
 mod saves;
+mod sidecar;
 mod support;
 #[cfg(feature = "viewer")]
 mod viewer;

@@ -1,6 +1,9 @@
 //! Real sockets. The clock is still counted in steps, so a busy machine cannot cause a timeout.
 
-use fogline::net::{Delivery, DisconnectReason, PublicKey, ServerKey, UdpLink};
+use fogline::net::{
+    Delivery, DisconnectReason, Invitation, Link, ParseInvitationError, PublicKey, ServerKey,
+    UdpLink,
+};
 
 use super::pair::{STEP, Side, message, ms};
 
@@ -72,4 +75,22 @@ fn keys_can_be_stored_and_print_no_secret() {
     assert_eq!(public.to_string().parse(), Ok(public));
     assert!("12é".parse::<PublicKey>().is_err());
     assert_eq!(format!("{key:?}"), format!("ServerKey {{ public: PublicKey({public}), .. }}"));
+}
+
+#[test]
+fn invitations_are_read_as_they_are_written_and_may_name_a_public_address() {
+    let key = ServerKey::from_bytes([1; 32]);
+    let link = UdpLink::listen(([127, 0, 0, 1], 0).into(), &key).unwrap();
+    let text = link.with_public_address(([192, 0, 2, 1], 7).into()).invitation_text().unwrap();
+    assert_eq!(text, format!("{}@192.0.2.1:7", key.public()));
+    for text in
+        [&text, "[::1]:7", "ws://127.0.0.1:80", "steam:7", &format!("{0}@iroh:{0}", key.public())]
+    {
+        assert_eq!(format!(" {text}\r\n").parse::<Invitation>().unwrap().to_string(), text);
+    }
+    let error = |text: &str| text.parse::<Invitation>().unwrap_err();
+    assert_eq!(
+        [error("12@127.0.0.1:7"), error("iroh:12")],
+        [ParseInvitationError::Key, ParseInvitationError::Address]
+    );
 }

@@ -7,6 +7,7 @@ mod delivery;
 mod lifecycle;
 mod loopback;
 mod pair;
+mod promises;
 mod steam;
 mod strangers;
 mod web;

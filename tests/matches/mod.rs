@@ -1,6 +1,7 @@
 //! Lobbies, accounts, reconnection, lockstep and host migration, on the simulated network.
 
 mod accounts;
+mod assigned;
 mod blind_lobby;
 mod factions;
 mod growing_game;

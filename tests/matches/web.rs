@@ -30,7 +30,7 @@ fn each_player_has_its_own_view_and_every_command_runs_once_through_an_outage() 
     harness.dial(Role::Player(RED), |it| it);
     let blue = browse(&mut harness, web, BLUE, 2);
     harness.run_until(|it| it.guests.iter().all(Guest::is_playing));
-harness.play(5.0);
+    harness.play(5.0);
     harness.network.partition([harness.guests[blue].address.ip()]);
     harness.play(8.0);
     harness.network.partition([]);

@@ -38,7 +38,8 @@ fn app(count: u64, adrift: u64) -> App {
         }
     };
     let heave = |_: &mut Row<Buoy>, (swell, _): (&mut Swell, &Adrift)| swell.height += 100;
-    let game = Sim::builder().factions(["Ur"]).component::<Swell>().component::<Adrift>().set_up(moor);
+    let game =
+        Sim::builder().factions(["Ur"]).component::<Swell>().component::<Adrift>().set_up(moor);
     let sim = game.system(Rate::Daily, heave).threads(1).build().unwrap();
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, FoglinePlugin))
@@ -59,7 +60,8 @@ fn compare_all(session: Res<Session>, map: Res<EntityMap<Buoy>>, held: Query<&Se
 }
 
 fn main() {
-    let mut criterion = Criterion::default().measurement_time(Duration::from_secs(3)).configure_from_args();
+    let mut criterion =
+        Criterion::default().measurement_time(Duration::from_secs(3)).configure_from_args();
     let mut scanning = app(20_000, 0);
     scanning.add_systems(Update, compare_all);
     for (name, mut app) in [

@@ -32,21 +32,32 @@ pub(crate) fn mirror_entities<K: Kind>(
 ) {
     map.bypass_change_detection().unlisted.clear();
     if *extent == Extent::NewView {
-        std::mem::take(&mut map.entities).into_values().for_each(|it| commands.entity(it).try_despawn());
+        std::mem::take(&mut map.entities)
+            .into_values()
+            .for_each(|it| commands.entity(it).try_despawn());
     }
-    let Some((frame, view)) = session.as_ref().and_then(|it| Some((it.frame(), it.view()?))) else { return };
+    let Some((frame, view)) = session.as_ref().and_then(|it| Some((it.frame(), it.view()?))) else {
+        return;
+    };
     rename(frame, &mut map, &mut commands);
     if *extent != Extent::Listed {
-        let mut all = Vec::from_iter(view.all::<K>().map(|it| it.handle()).chain(map.entities.keys().copied()));
+        let mut all = Vec::from_iter(
+            view.all::<K>().map(|it| it.handle()).chain(map.entities.keys().copied()),
+        );
         all.sort_unstable();
         all.dedup();
         map.bypass_change_detection().unlisted = all;
     }
     let listed = frame.changed_entities::<K>().filter(|_| *extent == Extent::Listed);
     for handle in Vec::from_iter(listed.chain(map.unlisted.iter().copied())) {
-        let knowledge = view.entity(handle).map(|it| Knowledge { level: it.level(), memory: it.memory().map(|it| (it.tick(), it.level())) });
+        let knowledge = view.entity(handle).map(|it| Knowledge {
+            level: it.level(),
+            memory: it.memory().map(|it| (it.tick(), it.level())),
+        });
         match (map.get(handle), knowledge) {
-            (Some(entity), Some(knowledge)) if held.get(entity) != Ok(&knowledge) => _ = commands.entity(entity).try_insert(knowledge),
+            (Some(entity), Some(knowledge)) if held.get(entity) != Ok(&knowledge) => {
+                _ = commands.entity(entity).try_insert(knowledge)
+            }
             (Some(entity), None) => {
                 map.entities.remove(&handle);
                 commands.entity(entity).try_despawn();
@@ -78,7 +89,9 @@ pub(crate) fn mirror_component<T: fogline::Component>(
     (seen, remembered): (Query<&Seen<T>>, Query<&Remembered<T>>),
     mut commands: Commands,
 ) {
-    let Some((frame, view)) = session.as_ref().and_then(|it| Some((it.frame(), it.view()?))) else { return };
+    let Some((frame, view)) = session.as_ref().and_then(|it| Some((it.frame(), it.view()?))) else {
+        return;
+    };
     let mut handles = Vec::from_iter(frame.changed::<T>().chain(map.unlisted.iter().copied()));
     if !map.unlisted.is_empty() {
         handles.sort_unstable();
@@ -88,12 +101,20 @@ pub(crate) fn mirror_component<T: fogline::Component>(
         let Some((entity, known)) = map.get(handle).zip(view.entity(handle)) else { continue };
         // The memory goes first, so that an observer of `Seen`'s removal finds it.
         let mut commands = commands.entity(entity);
-        assign(&mut commands, remembered.get(entity).ok(), known.memory().and_then(|it| it.get::<T>()).map(Remembered::<T>));
+        assign(
+            &mut commands,
+            remembered.get(entity).ok(),
+            known.memory().and_then(|it| it.get::<T>()).map(Remembered::<T>),
+        );
         assign(&mut commands, seen.get(entity).ok(), known.get::<T>().map(Seen::<T>));
     }
 }
 
-fn assign<C: Component + Deref<Target: PartialEq>>(entity: &mut EntityCommands, held: Option<&C>, wanted: Option<C>) {
+fn assign<C: Component + Deref<Target: PartialEq>>(
+    entity: &mut EntityCommands,
+    held: Option<&C>,
+    wanted: Option<C>,
+) {
     if held.map(Deref::deref) != wanted.as_deref() {
         match wanted {
             Some(component) => entity.try_insert(component),

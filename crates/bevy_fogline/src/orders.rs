@@ -28,6 +28,8 @@ impl CommandsExt for Commands<'_, '_> {
     }
 
     fn end_turn(&mut self) {
-        self.queue(|world: &mut World| _ = world.get_resource_mut::<Session>().map(|mut it| it.client_mut().end_turn()));
+        self.queue(|world: &mut World| {
+            _ = world.get_resource_mut::<Session>().map(|mut it| it.client_mut().end_turn())
+        });
     }
 }

@@ -76,7 +76,8 @@ impl AppExt for App {
         if self.world().contains_resource::<EntityMap<K>>() {
             return self;
         }
-        self.insert_resource(EntityMap::<K>::new()).add_systems(PreUpdate, mirror_entities::<K>.in_set(FoglineSystems::Entities))
+        self.insert_resource(EntityMap::<K>::new())
+            .add_systems(PreUpdate, mirror_entities::<K>.in_set(FoglineSystems::Entities))
     }
 }
 
@@ -89,7 +90,13 @@ struct Outputs<'w> {
     server: MessageWriter<'w, ServerMessage>,
 }
 
-fn receive(session: Option<ResMut<Session>>, time: Res<Time<Real>>, mut extent: ResMut<Extent>, mut viewer: Local<Option<Faction>>, mut out: Outputs) {
+fn receive(
+    session: Option<ResMut<Session>>,
+    time: Res<Time<Real>>,
+    mut extent: ResMut<Extent>,
+    mut viewer: Local<Option<Faction>>,
+    mut out: Outputs,
+) {
     let Some(mut session) = session else {
         *extent = if viewer.take().is_some() { Extent::NewView } else { Extent::Listed };
         out.connection.set_if_neq(Connection::Idle);
@@ -102,7 +109,9 @@ fn receive(session: Option<ResMut<Session>>, time: Res<Time<Real>>, mut extent: 
     let (frame, client) = (session.frame(), session.client());
     out.answers.write_batch(frame.outcomes().iter().cloned().map(Answered));
     out.client.write_batch(frame.events().iter().cloned().map(ClientMessage));
-    out.connection.set_if_neq(result.map_or_else(Connection::Failed, |()| Connection::Active(client.status())));
+    out.connection.set_if_neq(
+        result.map_or_else(Connection::Failed, |()| Connection::Active(client.status())),
+    );
     if out.lobby.0 != *client.lobby() {
         out.lobby.0 = client.lobby().clone();
     }

@@ -27,12 +27,19 @@ impl Session {
 
     /// Runs `server`, and plays the faction with this name in it. The host sees only what that faction knows.
     pub fn host(server: Server, faction: &str) -> Self {
-        Self::host_with(server, |server| Client::new(server.sim().ruleset().clone(), server.local_link(), faction))
+        Self::host_with(server, |server| {
+            Client::new(server.sim().ruleset().clone(), server.local_link(), faction)
+        })
     }
 
     /// Like [`host`](Self::host), with a client of your own making on the server's [local link](Server::local_link).
     pub fn host_with(mut server: Server, client: impl FnOnce(&mut Server) -> Client) -> Self {
-        Self { client: client(&mut server), server: Some(server), presenter: Presenter::default(), updated: None }
+        Self {
+            client: client(&mut server),
+            server: Some(server),
+            presenter: Presenter::default(),
+            updated: None,
+        }
     }
 
     /// Chooses how changes are interpolated and predicted. By default every technique is used.
@@ -76,7 +83,11 @@ impl Session {
     ///
     /// # Errors
     /// As for [`Presenter::steer`].
-    pub fn steer<I: Steering>(&mut self, entity: Handle<I::Kind>, input: I) -> Result<(), SubmitError> {
+    pub fn steer<I: Steering>(
+        &mut self,
+        entity: Handle<I::Kind>,
+        input: I,
+    ) -> Result<(), SubmitError> {
         self.presenter.steer(&self.client, entity, input)
     }
 

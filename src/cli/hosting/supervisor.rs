@@ -12,10 +12,11 @@ use crate::cli::support::hook::ServerHook;
 use crate::cli::support::members::{describe, host_json, member_json, report_chat};
 use crate::cli::support::reports::{describe_result, result_json};
 use crate::cli::support::terminal::{Reporter, program};
-use crate::net::{Address, Invitation, Server, ServerEvent};
+use crate::net::{Server, ServerEvent};
 use crate::sim::Task;
 
 pub(crate) struct Supervisor {
+    port: u16,
     control: Option<Control>,
     metrics: Option<Metrics>,
     hook: Box<dyn ServerHook>,
@@ -24,34 +25,28 @@ pub(crate) struct Supervisor {
     saving: Option<(Task<Reply>, Sender<Reply>)>,
 }
 
-/// Opens the admin channel of a server that listens, or would listen, at this invitation.
-pub(crate) fn open_control(invitation: Option<Invitation>) -> Option<Control> {
-    let control = Control::open(port_of(invitation));
-    control.inspect_err(|it| tracing::warn!("`admin` cannot reach this process: {it}")).ok()
+/// Opens the admin channel of a server that listens, or would listen, on this port.
+pub(crate) fn open_control(port: u16) -> Option<Control> {
+    Control::open(port)
+        .inspect_err(|it| tracing::warn!("`admin` cannot reach this process: {it}"))
+        .ok()
 }
 
-fn port_of(invitation: Option<Invitation>) -> u16 {
-    match invitation.map(|it| it.address) {
-        Some(Address::Udp(address)) => address.port(),
-        _ => 0,
-    }
-}
-
-/// What the operator types to make the process at this invitation the host.
-pub(crate) fn takeover_command(invitation: Option<Invitation>) -> String {
-    format!("{} admin takeover --server {}", program(), port_of(invitation))
+/// What the operator types to make the process with this port the host.
+pub(crate) fn takeover_command(port: u16) -> String {
+    format!("{} admin takeover --server {port}", program())
 }
 
 impl Supervisor {
     /// Opens an admin channel, unless `control` already is one.
     pub fn new(
-        server: &Server,
+        port: u16,
         (control, metrics): (Option<Control>, Option<Metrics>),
         hook: Box<dyn ServerHook>,
         reporter: Reporter,
     ) -> Self {
-        let control = control.or_else(|| open_control(server.invitation()));
-        Self { control, metrics, hook, reporter, saving: None }
+        let control = control.or_else(|| open_control(port));
+        Self { port, control, metrics, hook, reporter, saving: None }
     }
 
     /// Prints events, carries out orders and refreshes metrics. Call this after each update of the server.
@@ -136,7 +131,7 @@ impl Supervisor {
                     "the match stands still, since it may have gone on at {}. It goes on here once that is \
                      ruled out, or with `{}`",
                     successor.address,
-                    takeover_command(server.invitation())
+                    takeover_command(self.port)
                 );
                 self.reporter.report("in_doubt", text, host_json(successor));
             }

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::admin_orders::{AdminOrder, done};
 use super::content_copy;
 use super::control::Control;
-use super::listening::{listen, report_listening};
+use super::listening::{Listener, Transport, listen, report_listening};
 use super::supervisor::{Supervisor, open_control, takeover_command};
 use crate::cli::support::hook::ServerHook;
 use crate::cli::support::keys::server_key;
@@ -22,6 +22,10 @@ pub(crate) struct Takeover {
     pending: Option<SocketAddr>,
     /// An address that was asked for is taken at once, so that a bad one is an error.
     listener: Option<UdpLink>,
+    transport: Transport,
+    /// The port that `admin` knows this process by, and its link if that is not the one that was offered.
+    port: u16,
+    spare: Option<UdpLink>,
     folder: Option<StateFolder>,
     /// The admin channel, while the replica waits for `admin takeover`.
     control: Option<Control>,
@@ -37,8 +41,8 @@ impl Takeover {
     }
 
     pub fn new(
-        asked: Option<SocketAddr>,
-        own: SocketAddr,
+        (asked, own): (Option<SocketAddr>, SocketAddr),
+        transport: Transport,
         (state, source): (Option<&Path>, &GameSource),
         new_hook: fn() -> Box<dyn ServerHook>,
         reporter: Reporter,
@@ -63,6 +67,9 @@ impl Takeover {
         Ok(Self {
             pending: Some(own),
             listener,
+            transport,
+            port: 0,
+            spare: None,
             folder,
             control: None,
             supervisor: None,
@@ -74,11 +81,12 @@ impl Takeover {
     /// Call this after each update of the client.
     pub fn update(&mut self, client: &mut Client, events: &[ClientEvent], now: Duration) {
         if let Some(own) = self.pending.take_if(|_| client.sim().is_some()) {
-            let state = self.folder.as_ref().map(StateFolder::path);
-            let is_chosen = self.listener.is_some() || state.is_some();
-            match self.listener.take().map_or_else(|| listen(own, &server_key(state)?), Ok) {
-                Ok(listener) if is_chosen => client.ask_to_host(listener),
-                Ok(listener) => client.offer_to_host(listener),
+            let is_chosen = self.listener.is_some() || self.folder.is_some();
+            match self.listen(own) {
+                Ok(Listener { bound, main, spare }) => {
+                    (self.port, self.spare) = (bound.port(), spare);
+                    if is_chosen { client.ask_to_host(main) } else { client.offer_to_host(main) }
+                }
                 Err(error) => tracing::warn!("this replica cannot take over: {error}"),
             }
         }
@@ -87,6 +95,7 @@ impl Takeover {
             if let Some(Err(error)) = self.folder.take().map(|folder| server.keep_in(folder)) {
                 tracing::error!("the match goes on without a state folder: {error}");
             }
+            self.spare.take().into_iter().for_each(|link| server.add_link(link));
             let mut hook = (self.new_hook)();
             if let Err(error) = hook.start(server) {
                 tracing::error!(
@@ -94,21 +103,26 @@ impl Takeover {
                 );
             }
             let supervisor = Supervisor::new(
-                server,
+                self.port,
                 (self.control.take(), None),
                 hook,
                 self.reporter.with_prefix("host_"),
             );
-            report_listening(self.reporter, "hosting", server, None);
+            report_listening(self.reporter, "hosting", server, [None; 2]);
             supervisor
         });
         supervisor.update(server, now);
     }
 
+    fn listen(&mut self, own: SocketAddr) -> Result<Listener, GameError> {
+        let key = server_key(self.folder.as_ref().map(StateFolder::path))?;
+        self.transport.listener(self.listener.take().map_or_else(|| listen(own, &key), Ok)?, &key)
+    }
+
     fn await_operator(&mut self, client: &mut Client, events: &[ClientEvent]) {
         if events.contains(&ClientEvent::TakeoverNeedsOperator) {
-            self.control = open_control(client.listening_at());
-            let command = takeover_command(client.listening_at());
+            self.control = open_control(self.port);
+            let command = takeover_command(self.port);
             let text = format!(
                 "the host is lost, and may have gone on without this replica. If it is gone for good, \
                  host the match here with `{command}`"

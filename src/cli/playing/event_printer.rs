@@ -7,7 +7,7 @@ use crate::cli::support::keys::Pin;
 use crate::cli::support::members::host_json;
 use crate::cli::support::reports::{describe_result, result_json};
 use crate::cli::support::terminal::{Reporter, program};
-use crate::net::{Address, Client, ClientEvent};
+use crate::net::{Client, ClientEvent};
 
 pub(crate) struct EventPrinter<'a> {
     pub reporter: Reporter,
@@ -70,8 +70,8 @@ impl EventPrinter<'_> {
                 );
             }
             ClientEvent::Migrated(host) => {
-                if let (Address::Udp(address), Some(key)) = (host.address, host.key) {
-                    Pin::of(address).write(key);
+                if let Some(key) = host.key {
+                    Pin::of(host.address).write(key);
                 }
                 let text = format!("the match has moved to {}", host.address);
                 self.reporter.report("migrated", text, host_json(host));

@@ -7,13 +7,16 @@ use std::time::Duration;
 use clap::{ArgGroup, Args};
 use serde_json::json;
 
+use crate::cli::hosting::listening::Transport;
 use crate::cli::hosting::takeover::Takeover;
 use crate::cli::playing::client_loop::play_to_end;
 use crate::cli::playing::console::Console;
 use crate::cli::playing::event_printer::EventPrinter;
 use crate::cli::playing::player::ClientFlags;
 use crate::cli::playing::screen::{Screen, Terminal};
-use crate::cli::support::arguments::{NO_VIEWER, Overrides, ViewerFlags, address, invitation};
+use crate::cli::support::arguments::{
+    Destination, NO_VIEWER, Overrides, ViewerFlags, address, invitation,
+};
 use crate::cli::support::game::GameLoader;
 use crate::cli::support::home::{SeatFiles, rescue};
 use crate::cli::support::keys::{Pin, server_password};
@@ -22,7 +25,7 @@ use crate::cli::support::reports::result_json;
 use crate::cli::support::signals::Interruption;
 use crate::cli::support::terminal::{BackgroundBar, LINGER_TIME, Reporter, join_bar};
 use crate::net::{Client, ClientError, ClientEvent, ClientStatus, DisconnectReason};
-use crate::net::{JoinRefusal, Password, PublicKey, Role, UdpLink};
+use crate::net::{Invitation, JoinRefusal, Password, Role, SharedLink};
 use crate::sim::{GameError, GameSource, Ruleset, Task, write_atomically};
 
 const CACHE_INTERVAL: Duration = Duration::from_secs(10);
@@ -34,9 +37,12 @@ const CACHE_INTERVAL: Duration = Duration::from_secs(10);
     ArgGroup::new("purpose").args(["faction", "lobby", "observe", "standby", "view"]).multiple(true).required(true)
 ))]
 pub(crate) struct Join {
-    /// The server: HOST:PORT, a port on loopback, or an invitation, which is KEY@HOST:PORT
+    /// The server: HOST:PORT, a port on loopback, or the invitation that it has printed
     #[arg(value_name = "ADDR", value_parser = invitation)]
-    server: (SocketAddr, Option<PublicKey>),
+    server: Destination,
+    /// Reach the server through this relay, in place of any that the invitation names
+    #[arg(long, value_name = "URL")]
+    relay: Option<String>,
     /// The nation to play
     #[arg(long = "as", value_name = "TAG", group = "role")]
     faction: Option<String>,
@@ -95,7 +101,7 @@ pub(crate) struct Join {
 
 impl Join {
     /// The server looks up a name that the game lacks, since its rules may have created the faction.
-    fn client(&self, ruleset: Ruleset, link: UdpLink) -> Client {
+    fn client(&self, ruleset: Ruleset, link: SharedLink) -> Client {
         match (&self.faction, &self.observe) {
             (Some(name), _) => Client::new(ruleset, link, name),
             (_, Some(all)) if all == "all" => Client::in_role(ruleset, link, Role::Overseer),
@@ -142,19 +148,21 @@ impl Join {
         screen: &mut dyn Screen,
         given_password: Option<Password>,
     ) -> Result<(), GameError> {
-        let ((address, invited), reporter) = (self.server, Reporter::new(self.json));
+        let (Invitation { address, key: invited, .. }, reporter) =
+            (self.server.server, Reporter::new(self.json));
+        let transport =
+            Transport::new(loader, self.relay.as_deref().or(self.server.relay.as_deref()))?;
         let source = self.source();
         let game = loader.load(&source)?;
         let ruleset = game.builder().ruleset()?;
         let pin = Pin::of(address);
         self.dump.iter().chain(&self.save).try_for_each(|path| check_writable(path))?;
         let key = invited.map_or_else(|| pin.read(), |key| Ok(Some(key)))?;
-        let link =
-            UdpLink::connect(address, key).map_err(|it| format!("cannot reach {address}: {it}"))?;
-        let own = SocketAddr::new(link.local_address().ip(), 0);
+        let (link, own) = transport.connect(Invitation::new(address, key))?;
         let state = (self.state.as_deref(), &source);
-        let takeover = (!self.no_host)
-            .then(|| Takeover::new(self.listen, own, state, loader.new_hook, reporter));
+        let takeover = (!self.no_host).then(|| {
+            Takeover::new((self.listen, own), transport, state, loader.new_hook, reporter)
+        });
         let mut takeover = takeover.transpose()?;
         let console = self.console || self.lobby && !self.viewer_flags.view;
         let password = self.client_flags.password()?;

@@ -11,6 +11,7 @@ mod generate;
 mod import_record;
 mod inspect;
 pub(super) mod join;
+mod key;
 mod keywords;
 mod map;
 pub(super) mod play;
@@ -45,6 +46,7 @@ pub(crate) enum Subcommand {
     Join(join::Join),
     Play(play::Play),
     Admin(admin::Admin),
+    Key(key::Key),
     Inspect(inspect::Inspect),
     Map(map::Map),
     Replay(replay::Replay),
@@ -80,6 +82,7 @@ impl Subcommand {
             Self::Join(command) => command.execute(loader),
             Self::Play(command) => command.execute(loader),
             Self::Admin(command) => command.execute(),
+            Self::Key(command) => command.execute(),
             Self::Inspect(command) => command.execute(loader),
             Self::Map(command) => command.execute(loader),
             Self::Replay(command) => command.execute(loader),

@@ -7,8 +7,10 @@ use std::time::Duration;
 use clap::Args;
 use serde_json::json;
 
+use crate::cli::hosting::agones::Agones;
 use crate::cli::hosting::content_copy;
-use crate::cli::hosting::listening::{listen, report_listening};
+use crate::cli::hosting::idleness::{EmptyTimer, poll_interval};
+use crate::cli::hosting::listening::{Listener, Transport, listen, report_listening};
 use crate::cli::hosting::metrics::Metrics;
 use crate::cli::hosting::supervisor::Supervisor;
 use crate::cli::playing::player::PlayerFlags;
@@ -21,7 +23,7 @@ use crate::cli::support::outputs::Outputs;
 use crate::cli::support::reports::{describe_settings, result_json};
 use crate::cli::support::signals::Interruption;
 use crate::cli::support::terminal::{LINGER_TIME, Pacer, Reporter, log_broken_edit};
-use crate::net::{Address, Server, ServerOptions, UdpLink};
+use crate::net::{Invitation, Server, ServerKey, ServerOptions};
 use crate::script::Watcher;
 use crate::sim::{GameError, Save, Sim, StateFolder};
 
@@ -40,6 +42,12 @@ pub(crate) struct Serve {
     /// HOST:PORT, or a port on loopback; port 0 picks a free one [default: 127.0.0.1:7777]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     listen: Option<SocketAddr>,
+    /// The address to put in the invitation, if a router forwards a port from there
+    #[arg(long, value_name = "ADDR", value_parser = address, conflicts_with = "relay")]
+    public_address: Option<SocketAddr>,
+    /// Take players from anywhere through this relay, with no forwarded port
+    #[arg(long, value_name = "URL")]
+    relay: Option<String>,
     #[cfg(feature = "websocket")]
     #[command(flatten)]
     web: crate::cli::hosting::web::WebFlags,
@@ -67,6 +75,9 @@ pub(crate) struct Serve {
     /// End the match when it is this many days old
     #[arg(long, value_name = "N")]
     days: Option<u32>,
+    /// Stop once no player has been in for this long [default: never, or on Agones 5m]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    empty_time: Option<Duration>,
     /// The speed; a state folder keeps its own until this changes [default: 10, or 2 with a map]
     #[arg(long, value_name = "N", value_parser = speed)]
     days_per_second: Option<f64>,
@@ -122,6 +133,24 @@ impl Serve {
         Ok(folder.map(|it| it.autosave_every(self.autosave_days)))
     }
 
+    fn listener(
+        &self,
+        transport: &Transport,
+        key: &ServerKey,
+        has_player: bool,
+    ) -> Result<Listener, GameError> {
+        let on_loopback = |port| SocketAddr::from(([127, 0, 0, 1], port));
+        let link = match listen(self.listen.unwrap_or(on_loopback(DEFAULT_PORT)), key) {
+            // A player who has named no port does not mind which it is.
+            Err(_) if self.listen.is_none() && has_player => listen(on_loopback(0), key)?,
+            link => link?,
+        };
+        transport.listener(
+            self.public_address.into_iter().fold(link, |it, public| it.with_public_address(public)),
+            key,
+        )
+    }
+
     /// A new match, or that of `--load`.
     fn begin(&self, loader: GameLoader) -> Result<Sim, GameError> {
         let save = self.load.as_ref().map(Save::read).transpose()?;
@@ -173,13 +202,10 @@ impl Serve {
         let mut folder = self.open_folder()?;
         let is_resumed = folder.as_ref().is_some_and(|it| it.autosave().is_some());
         let loaded = self.load.clone().filter(|_| !is_resumed);
-        let (key, on_loopback) =
-            (server_key(self.state.as_deref())?, |port| SocketAddr::from(([127, 0, 0, 1], port)));
-        let link = match listen(self.listen.unwrap_or(on_loopback(DEFAULT_PORT)), &key) {
-            // A player who has named no port does not mind which it is.
-            Err(_) if self.listen.is_none() && player.is_some() => listen(on_loopback(0), &key)?,
-            link => link?,
-        };
+        let (key, transport) =
+            (server_key(self.state.as_deref())?, Transport::new(loader, self.relay.as_deref())?);
+        let Listener { bound, main, spare } = self.listener(&transport, &key, player.is_some())?;
+        let mut agones = if player.is_none() { Agones::from_environment()? } else { None };
         #[cfg(feature = "websocket")]
         let web = self.web.listen(&key, &*hook)?;
         let mut sim = match is_resumed {
@@ -188,7 +214,8 @@ impl Serve {
         };
         let has_turns = !self.real_time
             && (self.turns || self.turn_time.is_some() || sim.ruleset().is_turn_based());
-        let wait_for = self.wait_for.unwrap_or((player.is_some() || has_turns).into());
+        let wait_for =
+            self.wait_for.unwrap_or((player.is_some() || has_turns || agones.is_some()).into());
         let seats = sim.ruleset().factions().len();
         if wait_for > seats {
             return Err(format!("--wait-for is {wait_for}, but the match has {seats} seats").into());
@@ -230,18 +257,23 @@ impl Serve {
             ..Default::default()
         };
         hook.configure(&mut options);
-        let mut server = Server::new(sim, link, options);
+        let mut empty = EmptyTimer::new(self.empty_time, agones.is_some(), options.turn_time);
+        let mut server = Server::new(sim, main, options);
+        spare.into_iter().for_each(|link| server.add_link(link));
         folder.into_iter().try_for_each(|folder| server.keep_in(folder))?;
-        if let Some(Address::Udp(address)) = server.former_host().map(|it| it.address) {
-            server.notify_former_hosts(UdpLink::connect(address, None)?);
+        // A former host that was reached through a relay cannot be told without one.
+        if let Some(Ok((link, _))) =
+            server.former_host().map(|it| transport.connect(Invitation::new(it.address, None)))
+        {
+            server.notify_former_hosts(link);
         }
         hook.start(&mut server)?;
         let seated_here = player.filter(|_| server.replaced_by().is_none());
         let mut player =
             seated_here.map(|it| it.take_seat(&mut server, screen, reporter)).transpose()?;
         let scraped = metrics.as_ref().map(|it| it.address);
-        let mut supervisor = Supervisor::new(&server, (None, metrics), hook, reporter);
-        report_listening(reporter, "listening", &server, scraped);
+        let mut supervisor = Supervisor::new(bound.port(), (None, metrics), hook, reporter);
+        report_listening(reporter, "listening", &server, [Some(bound), scraped]);
         #[cfg(feature = "websocket")]
         web.into_iter().for_each(|it| it.add_to(&mut server, reporter));
         if server.sim().ruleset().settings().iter().len() > 0 {
@@ -258,13 +290,18 @@ impl Serve {
         }
 
         let (mut watcher, mut pacer) = (self.watch.then(Watcher::default), Pacer::new());
-        let mut seated = Ok(());
+        let (mut seated, mut is_empty) = (Ok(()), false);
         while !server.is_finished()
             && !interruption.is_requested()
             && seated.is_ok()
+            && !is_empty
             && !screen.is_left()
         {
-            let now = pacer.next();
+            let now = if player.is_some() {
+                pacer.next()
+            } else {
+                pacer.next_after(poll_interval(&server))
+            };
             writing.update(now);
             match watcher.as_mut().map(|watcher| watcher.update(server.sim_mut(), now)) {
                 Some(Ok(true)) => reporter.report("reloaded", "reloaded the scripts", json!({})),
@@ -275,10 +312,22 @@ impl Serve {
                 }
                 _ => {}
             }
-            server.update(now);
+            // Until it is allocated, a server may be scaled down at any time, and so reads nothing from players.
+            let is_open =
+                agones.as_mut().map_or(Ok(true), |it| it.update(&mut server, reporter, now));
+            if matches!(is_open, Ok(true)) {
+                server.update(now);
+                is_empty = empty.has_expired(&server, now);
+            }
             supervisor.update(&mut server, now);
-            seated =
-                player.iter_mut().try_for_each(|player| player.update(&mut server, screen, now));
+            seated = is_open.and_then(|_| {
+                Ok(player
+                    .iter_mut()
+                    .try_for_each(|player| player.update(&mut server, screen, now))?)
+            });
+        }
+        if is_empty {
+            reporter.report("empty", "no player is left", json!({}));
         }
         let (is_finished, is_latest) = (server.is_finished(), server.replaced_by().is_none());
         let is_unsaved = !is_latest || !is_finished && !writing.has_save();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::game::{DynGame, GameLoader};
-use crate::net::PublicKey;
+use crate::net::Invitation;
 use crate::num::Date;
 use crate::sim::{GameError, GameSource, Save, SimBuilder};
 
@@ -187,10 +187,26 @@ pub(crate) fn address(text: &str) -> Result<SocketAddr, String> {
     found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the host has no address".into())
 }
 
-/// Reads an address, with `KEY@` before it if it is an invitation.
-pub(crate) fn invitation(text: &str) -> Result<(SocketAddr, Option<PublicKey>), String> {
-    let Some((key, place)) = text.split_once('@') else { return Ok((address(text)?, None)) };
-    Ok((address(place)?, Some(key.parse().map_err(|error| format!("before the @: {error}"))?)))
+/// A server to join, with the relay that its invitation names.
+#[derive(Clone)]
+pub(crate) struct Destination {
+    pub server: Invitation,
+    pub relay: Option<String>,
+}
+
+/// Reads an address, with `KEY@` before it if it is an invitation, and `?relay=URL` after it if it has a relay.
+pub(crate) fn invitation(text: &str) -> Result<Destination, String> {
+    let (text, relay) = text
+        .trim()
+        .split_once("?relay=")
+        .map_or((text.trim(), None), |it| (it.0, Some(it.1.into())));
+    let (key, place) = text.split_at(text.find('@').map_or(0, |it| it + 1));
+    // Only a socket may have a name to look up.
+    let place = if place.starts_with("iroh:") { place.into() } else { address(place)?.to_string() };
+    Ok(Destination {
+        server: format!("{key}{place}").parse().map_err(|it| format!("{it}"))?,
+        relay,
+    })
 }
 
 pub(crate) fn speed(text: &str) -> Result<f64, String> {

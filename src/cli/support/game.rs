@@ -7,6 +7,7 @@ use std::any::TypeId;
 use std::path::Path;
 
 use super::hook::ServerHook;
+use super::relay::Relay;
 use crate::ecs::Settled;
 use crate::sim::{
     ContentCheck, Game, GameError, GameSource, MapRequest, Sim, SimBuilder, SyntheticSize,
@@ -38,6 +39,7 @@ impl<G: Game> DynGame for G {
     }
 }
 
+type Opened = Result<Box<dyn Relay>, GameError>;
 type Loaded = Result<Box<dyn DynGame>, GameError>;
 
 /// The associated functions of a [`Game`], as function pointers.
@@ -48,6 +50,7 @@ pub(crate) struct GameLoader {
     load_for_check: fn(&GameSource, &mut ContentCheck) -> Loaded,
     generate: fn(&Path, SyntheticSize) -> Result<(), GameError>,
     pub new_hook: fn() -> Box<dyn ServerHook>,
+    pub open_relay: fn(&str) -> Opened,
 }
 
 impl GameLoader {
@@ -58,11 +61,18 @@ impl GameLoader {
             load_for_check: |source, check| Ok(Box::new(G::load_for_check(source, check)?)),
             generate: G::generate,
             new_hook: || Box::new(()),
+            open_relay: |_| {
+                Err("this build has no relays; the one from the crate fogline-iroh has".into())
+            },
         }
     }
 
     pub fn with_hook(self, new_hook: fn() -> Box<dyn ServerHook>) -> Self {
         Self { new_hook, ..self }
+    }
+
+    pub fn with_relay<R: Relay + 'static>(self) -> Self {
+        Self { open_relay: |url| Ok(Box::new(R::open(url)?)), ..self }
     }
 
     pub fn game_type(self) -> TypeId {

@@ -51,7 +51,7 @@ pub(crate) struct SeatFiles {
 
 impl SeatFiles {
     /// A cache is offered only to the address that it came from, since its digests reveal its contents.
-    pub fn new(server: std::net::SocketAddr, faction: &str) -> Option<Self> {
+    pub fn new(server: crate::net::Address, faction: &str) -> Option<Self> {
         let name = blake3::hash(format!("{server} {}", faction.to_lowercase()).as_bytes()).to_hex()
             [..16]
             .into();

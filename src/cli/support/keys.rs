@@ -1,12 +1,12 @@
 //! A server's key, a player's, the keys that a client has pinned, and passwords.
 
 use std::io;
-use std::net::SocketAddr;
+
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::home::home;
-use crate::net::{Password, PlayerKey, PublicKey, ServerKey, key_file};
+use crate::net::{Address, Password, PlayerKey, PublicKey, ServerKey, key_file};
 use crate::sim::{GameError, write_atomically};
 
 /// Reads the secret in a file of this folder, or creates it. Returns `None` if it cannot be created.
@@ -36,7 +36,7 @@ pub(crate) fn player_key() -> io::Result<Option<PlayerKey>> {
 pub(crate) struct Pin(Option<PathBuf>);
 
 impl Pin {
-    pub fn of(server: SocketAddr) -> Self {
+    pub fn of(server: Address) -> Self {
         let name =
             server.to_string().replace(|it: char| !it.is_ascii_alphanumeric() && it != '.', "_");
         Self(home().map(|home| home.join("servers").join(name)))

@@ -9,6 +9,7 @@ pub(super) mod line_queue;
 pub(super) mod members;
 pub(super) mod outputs;
 pub(super) mod profile;
+pub(super) mod relay;
 pub(super) mod reports;
 pub(super) mod signals;
 pub(super) mod terminal;

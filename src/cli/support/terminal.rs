@@ -125,7 +125,7 @@ pub(crate) struct Pacer {
 }
 
 impl Pacer {
-    const INTERVAL: Duration = Duration::from_millis(1);
+    pub const INTERVAL: Duration = Duration::from_millis(1);
 
     pub fn new() -> Self {
         Self { start: Instant::now(), last: Duration::ZERO }
@@ -133,7 +133,11 @@ impl Pacer {
 
     /// Waits out what is left of the interval since the last call, and returns the time.
     pub fn next(&mut self) -> Duration {
-        std::thread::sleep((self.last + Self::INTERVAL).saturating_sub(self.start.elapsed()));
+        self.next_after(Self::INTERVAL)
+    }
+
+    pub fn next_after(&mut self, interval: Duration) -> Duration {
+        std::thread::sleep((self.last + interval).saturating_sub(self.start.elapsed()));
         self.last = self.start.elapsed();
         self.last
     }

@@ -98,11 +98,14 @@ impl Endpoint {
     }
 
     pub fn invitation(&self, own: SocketAddr) -> Invitation {
-        let (address, pinned) = match self.role {
-            Role::Server(_) => (own, None),
-            Role::Client { server, pinned, .. } => (server, pinned),
-        };
-        Invitation::new((self.carrier.address)(address), self.server_key.or(pinned))
+        let address = if let Role::Client { server, .. } = self.role { server } else { own };
+        Invitation::new((self.carrier.address)(address), self.expected_key())
+    }
+
+    /// The server's key as far as it is known: its own, proved or pinned.
+    pub fn expected_key(&self) -> Option<PublicKey> {
+        let pinned = if let Role::Client { pinned, .. } = self.role { pinned } else { None };
+        self.server_key.or(pinned)
     }
 
     pub fn address(&self, id: PeerId) -> Option<Address> {

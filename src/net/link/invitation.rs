@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,8 @@ pub enum Address {
     Web(SocketAddr),
     /// A Steam account, by its 64-bit id.
     Steam(u64),
+    /// An iroh endpoint, by its public key. See the crate `fogline-iroh`.
+    Iroh(PublicKey),
     /// The server's own process.
     Local,
 }
@@ -52,16 +55,17 @@ impl fmt::Display for Address {
             Self::Udp(socket) => socket.fmt(f),
             Self::Web(socket) => write!(f, "ws://{socket}"),
             Self::Steam(id) => write!(f, "steam:{id}"),
+            Self::Iroh(id) => write!(f, "iroh:{id}"),
             Self::Local => f.write_str("local"),
         }
     }
 }
 
-/// A server's address, and the key that it must prove. It prints as `KEY@ADDRESS`.
+/// A server's address, and the key that it must prove. It prints and parses as `KEY@ADDRESS`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Invitation {
-    /// The address on which the server listens.
+    /// The address at which the server is reached.
     pub address: Address,
     /// The key that the server must prove. With `None`, any server at the address is accepted.
     pub key: Option<PublicKey>,
@@ -85,6 +89,8 @@ impl Invitation {
                 Address::Udp((seen.ip().to_canonical(), said.port()).into())
             }
             (Address::Steam(_), Address::Steam(_)) => seen,
+            // A listener is an endpoint of its own. A third party would fail to prove the key.
+            (Address::Iroh(_), Address::Iroh(_)) => self.address,
             _ => return None,
         };
         Some(Self { address, ..self })
@@ -96,4 +102,36 @@ impl fmt::Display for Invitation {
         self.key.iter().try_for_each(|key| write!(f, "{key}@"))?;
         self.address.fmt(f)
     }
+}
+
+impl FromStr for Invitation {
+    type Err = ParseInvitationError;
+
+    /// It looks up no names, so a socket must be written in numbers.
+    fn from_str(text: &str) -> Result<Self, ParseInvitationError> {
+        let (key, place) =
+            text.trim().split_once('@').map_or((None, text.trim()), |it| (Some(it.0), it.1));
+        let address = match place.split_once(':') {
+            Some(("iroh", id)) => id.parse().ok().map(Address::Iroh),
+            Some(("steam", id)) => id.parse().ok().map(Address::Steam),
+            Some(("ws", socket)) => socket.trim_matches('/').parse().ok().map(Address::Web),
+            _ => place.parse().ok().map(Address::Udp),
+        };
+        let key = key.map(str::parse).transpose().map_err(|_| ParseInvitationError::Key)?;
+        Ok(Self { address: address.ok_or(ParseInvitationError::Address)?, key })
+    }
+}
+
+/// The text is not an [`Invitation`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ParseInvitationError {
+    /// What stands before the `@` is no key.
+    #[error("before the @: a public key is 64 hexadecimal digits")]
+    Key,
+    /// The address is cut short, or of no known sort.
+    #[error(
+        "the address is not IP:PORT, ws://IP:PORT, steam:ACCOUNT or iroh: with 64 hexadecimal digits"
+    )]
+    Address,
 }

@@ -27,14 +27,14 @@ impl ServerKey {
     }
 
     /// Reads the key in a file. A missing file is created with a new key, and only its owner can read it.
-///
-/// # Errors
-/// If the file cannot be read or made, or holds no key. The error names the file.
-pub fn load_or_create(path: impl AsRef<std::path::Path>) -> io::Result<Self> {
-crate::net::key_file::load_or_create(path.as_ref()).map(Self::from_bytes)
-}
+    ///
+    /// # Errors
+    /// If the file cannot be read or made, or holds no key. The error names the file.
+    pub fn load_or_create(path: impl AsRef<std::path::Path>) -> io::Result<Self> {
+        crate::net::key_file::load_or_create(path.as_ref()).map(Self::from_bytes)
+    }
 
-/// The key that [`to_bytes`](Self::to_bytes) stored.
+    /// The key that [`to_bytes`](Self::to_bytes) stored.
     #[expect(clippy::missing_panics_doc, reason = "any 32 bytes are an X25519 secret")]
     pub fn from_bytes(secret: [u8; 32]) -> Self {
         let mut curve =
@@ -61,8 +61,8 @@ impl fmt::Debug for ServerKey {
     }
 }
 
-/// The public half of a [`ServerKey`]. It prints and parses as 64 hexadecimal digits.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// The public half of a [`ServerKey`], or of a player's key. It prints and parses as 64 hexadecimal digits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PublicKey(#[serde(with = "serde_bytes")] [u8; 32]);
 
 impl PublicKey {

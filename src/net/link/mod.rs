@@ -1,6 +1,6 @@
 //! Links: encrypted connections that carry whole messages.
 //!
-//! A link knows nothing of matches or worlds. Only `udp` may name a socket, and nothing here reads
+//! A link knows nothing of matches or worlds. Only `udp_socket` may name a socket, and nothing here reads
 //! the time, so the same code runs on the simulated network. `docs/transport.md` has the formats.
 
 mod carrier;
@@ -8,6 +8,8 @@ mod channels;
 mod chunks;
 mod cipher;
 mod connection;
+#[cfg(not(target_family = "wasm"))]
+mod datagrams;
 mod endpoint;
 mod frame;
 mod handshake;
@@ -26,17 +28,23 @@ mod sequence;
 mod shared;
 #[cfg(not(target_family = "wasm"))]
 mod udp;
+#[cfg(not(target_family = "wasm"))]
+mod udp_socket;
 
 use std::time::Duration;
 
 pub(crate) use carrier::Carrier;
+#[cfg(not(target_family = "wasm"))]
+pub use datagrams::{DatagramLink, Datagrams};
 pub(crate) use endpoint::{Endpoint, Wire};
 pub(crate) use invitation::origin_of;
-pub use invitation::{Address, Invitation};
+pub use invitation::{Address, Invitation, ParseInvitationError};
 pub use key::{ParseKeyError, PublicKey, ServerKey};
-pub(super) use shared::SharedLink;
+pub(crate) use shared::SharedLink;
 #[cfg(not(target_family = "wasm"))]
 pub use udp::UdpLink;
+#[cfg(all(feature = "websocket", not(target_family = "wasm")))]
+pub(crate) use udp_socket::reachable;
 
 /// Connections to any number of peers: a server's clients, or a client's one server.
 ///
@@ -91,6 +99,11 @@ pub trait Link: Send {
     /// dialled, with any key that has been proved.
     fn invitation(&self) -> Option<Invitation> {
         None
+    }
+
+    /// The invitation as one string for a player to paste, with whatever else is needed to use it, such as a relay.
+    fn invitation_text(&self) -> Option<String> {
+        self.invitation().map(|it| it.to_string())
     }
 
     /// Makes a client drop its connection, without telling the peer or reporting an event, and connect to

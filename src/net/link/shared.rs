@@ -5,11 +5,16 @@ use std::time::Duration;
 
 use super::{Address, Delivery, Invitation, Link, LinkEvent, LinkStats, PeerId, SendError};
 
-pub(in crate::net) struct SharedLink(Mutex<Box<dyn Link>>);
+pub(crate) struct SharedLink(Mutex<Box<dyn Link>>);
 
 impl SharedLink {
     pub fn new(link: impl Link + 'static) -> Self {
         Self(Mutex::new(Box::new(link)))
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn from_box(link: Box<dyn Link>) -> Self {
+        Self(Mutex::new(link))
     }
 
     fn lock(&self) -> MutexGuard<'_, Box<dyn Link>> {
@@ -60,6 +65,10 @@ impl Link for SharedLink {
 
     fn invitation(&self) -> Option<Invitation> {
         self.lock().invitation()
+    }
+
+    fn invitation_text(&self) -> Option<String> {
+        self.lock().invitation_text()
     }
 
     fn dial(&mut self, server: Invitation) -> bool {

@@ -1,12 +1,13 @@
 //! [`UdpLink`]: a link over a real UDP socket.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 use std::{fmt, io};
 
+use super::udp_socket::{Socket, reachable};
 use super::{
     Address, Carrier, Delivery, Endpoint, Invitation, Link, LinkEvent, LinkStats, PeerId,
-    PublicKey, SendError, ServerKey, Wire,
+    PublicKey, SendError, ServerKey,
 };
 use crate::ecs::Outlined;
 
@@ -44,16 +45,30 @@ use crate::ecs::Outlined;
 pub struct UdpLink {
     socket: Socket,
     address: SocketAddr,
+    /// The address in the invitation of a server.
+    public: SocketAddr,
     endpoint: Outlined<Endpoint>,
 }
 
 impl UdpLink {
     /// Starts a server on `address`. With port zero, the system picks a port.
     ///
+    /// On `0.0.0.0` it answers from whichever of the machine's addresses was dialled, and `[::]` takes IPv4 too. Its
+    /// invitation then names the address from which the machine reaches others.
+    ///
     /// # Errors
     /// If the socket cannot be bound, or the operating system supplies no randomness.
     pub fn listen(address: SocketAddr, key: &ServerKey) -> io::Result<Self> {
-        Self::bind(address, Endpoint::server(key, Carrier::DATAGRAMS)?)
+        let mut link =
+            Self::on(Socket::listen(address)?, Endpoint::server(key, Carrier::DATAGRAMS)?)?;
+        link.public = reachable(link.address);
+        Ok(link)
+    }
+
+    /// Sets the address in a server's invitation, for when a router forwards a port to it.
+    #[must_use]
+    pub fn with_public_address(self, public: SocketAddr) -> Self {
+        Self { public, ..self }
     }
 
     /// Creates a client, which starts its handshake at the first flush. With no `pinned` key it accepts
@@ -76,23 +91,15 @@ impl UdpLink {
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let mut link =
-            Self::bind((local, 0).into(), Endpoint::client(server, pinned, Carrier::DATAGRAMS)?)?;
-        // Only a connected socket is told that the server's port is closed. Connecting fails while there
-        // is no route, and the link then works without those reports.
-        link.socket.is_connected = link.socket.udp.connect(server).is_ok();
-        Ok(link)
+        Self::on(
+            Socket::connect(local, server)?,
+            Endpoint::client(server, pinned, Carrier::DATAGRAMS)?,
+        )
     }
 
-    fn bind(address: SocketAddr, endpoint: Endpoint) -> io::Result<Self> {
-        let udp = UdpSocket::bind(address)?;
-        udp.set_nonblocking(true)?;
-        let address = udp.local_addr()?;
-        Ok(Self {
-            address,
-            socket: Socket { udp, is_connected: false, refusals: 0 },
-            endpoint: endpoint.into(),
-        })
+    fn on(socket: Socket, endpoint: Endpoint) -> io::Result<Self> {
+        let address = socket.local_address()?;
+        Ok(Self { socket, address, public: address, endpoint: endpoint.into() })
     }
 
     /// The address that the socket is bound to.
@@ -117,6 +124,7 @@ impl Link for UdpLink {
 
     fn flush(&mut self, now: Duration) {
         self.endpoint.flush(now, &mut self.socket);
+        self.socket.keep_routes(|peer| self.endpoint.is_talking_to(peer));
     }
 
     fn backlog(&self, peer: PeerId) -> usize {
@@ -144,7 +152,7 @@ impl Link for UdpLink {
     }
 
     fn invitation(&self) -> Option<Invitation> {
-        Some(self.endpoint.invitation(self.address))
+        Some(self.endpoint.invitation(self.public))
     }
 
     /// Opens a new socket, since the old one may be bound to an interface that has gone.
@@ -162,52 +170,5 @@ impl Link for UdpLink {
 impl fmt::Debug for UdpLink {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("UdpLink").field("address", &self.address).finish_non_exhaustive()
-    }
-}
-
-struct Socket {
-    udp: UdpSocket,
-    is_connected: bool,
-    refusals: u64,
-}
-
-impl Socket {
-    /// Counts the error if it means that the peer's port is closed.
-    fn count_refusal(&mut self, error: &io::Error) {
-        // Windows reports a closed port as a reset.
-        use io::ErrorKind::{ConnectionRefused, ConnectionReset};
-        self.refusals += u64::from(matches!(error.kind(), ConnectionRefused | ConnectionReset));
-    }
-}
-
-/// Socket errors count as packet loss: most are temporary, and a lasting one ends in a timeout.
-impl Wire for Socket {
-    fn transmit(&mut self, to: SocketAddr, datagram: &[u8]) {
-        let sent = match self.is_connected {
-            true => self.udp.send(datagram),
-            false => self.udp.send_to(datagram, to),
-        };
-        if let Err(error) = sent {
-            tracing::trace!(%to, %error, "datagram not sent");
-            self.count_refusal(&error);
-        }
-    }
-
-    fn poll(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)> {
-        match self.udp.recv_from(buffer) {
-            Ok(received) => Some(received),
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => None,
-            // Closed ports are reported here, and on Windows so are oversized datagrams. Returning an
-            // empty datagram keeps the endpoint reading, so the error does not delay the datagrams behind
-            // it.
-            Err(error) => {
-                self.count_refusal(&error);
-                Some((0, (Ipv4Addr::UNSPECIFIED, 0).into()))
-            }
-        }
-    }
-
-    fn take_port_refusals(&mut self) -> u64 {
-        std::mem::take(&mut self.refusals)
     }
 }

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod admission;
+mod assignment;
 mod budget;
 mod checks;
 mod clock;
@@ -185,6 +186,11 @@ impl Server {
     /// The address and key with which clients can reach the server, if its first link knows them.
     pub fn invitation(&self) -> Option<Invitation> {
         self.connections.link().invitation()
+    }
+
+    /// The [invitation](Self::invitation) as one string for a player to paste, with any relay.
+    pub fn invitation_text(&self) -> Option<String> {
+        self.connections.link().invitation_text()
     }
 
     /// The invitation of each link that has one, in the order in which the links were added.

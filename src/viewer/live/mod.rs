@@ -174,7 +174,7 @@ impl Backend for LiveBackend<'_> {
                 client.traffic().link.round_trip.as_millis(),
                 self.memory.bytes_per_second,
             )),
-            invitation: self.server().and_then(Server::invitation).map(|it| it.to_string()),
+            invitation: self.server().and_then(Server::invitation_text),
             members: members.chain(applicants.map(|it| self.member_info(it.0, true))).collect(),
             renamed: self.memory.renamed.iter().copied().collect(),
             span: None,

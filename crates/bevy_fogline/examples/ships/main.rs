@@ -1,3 +1,5 @@
+//! Run this to host, and again with 127.0.0.1:7777 to join.
+
 use bevy::prelude::*;
 use bevy_fogline::{AppExt, CommandsExt, FoglinePlugin, Known, Seen, Session};
 use fogline::net::{Client, Server, ServerKey, ServerOptions, UdpLink};
@@ -7,7 +9,11 @@ use rules::{Hull, Sail, Ship};
 
 fn main() -> Result {
     let session = match std::env::args().nth(1) {
-        Some(host) => Session::join(Client::new(rules::game().ruleset()?, UdpLink::connect(host.parse()?, None)?, "Kish")),
+        Some(host) => Session::join(Client::new(
+            rules::game().ruleset()?,
+            UdpLink::connect(host.parse()?, None)?,
+            "Kish",
+        )),
         None => {
             let link = UdpLink::listen("127.0.0.1:7777".parse()?, &ServerKey::generate()?)?;
             let mut options = ServerOptions::default();

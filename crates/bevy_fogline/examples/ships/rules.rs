@@ -1,7 +1,10 @@
 //! A game for the guide and the tests: ships on a strait, which see three leagues.
 
 use fogline::radius::{Eye, Hex, Hexes, RadiusSight, Target};
-use fogline::{Command, Component, Faction, Field, Handle, Issuer, Kind, Prediction, Sim, SimBuilder, View, World};
+use fogline::{
+    Command, Component, Faction, Field, Handle, Issuer, Kind, Prediction, Sim, SimBuilder, View,
+    World,
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Kind)]
@@ -25,7 +28,12 @@ pub fn game() -> SimBuilder {
             world.spawn(owner, "launch", Hull { owner, at });
         }
     };
-    Sim::builder().factions(["Ur", "Kish"]).component::<Hull>().plugin(sight).set_up(launch).command::<Sail>()
+    Sim::builder()
+        .factions(["Ur", "Kish"])
+        .component::<Hull>()
+        .plugin(sight)
+        .set_up(launch)
+        .command::<Sail>()
 }
 
 #[derive(Field, Clone, Debug, PartialEq, thiserror::Error)]
@@ -47,7 +55,9 @@ impl Command for Sail {
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
-        if let Some(hull) = issuer.resolve(world, self.ship).and_then(|it| world.get_mut::<Hull>(it)) {
+        if let Some(hull) =
+            issuer.resolve(world, self.ship).and_then(|it| world.get_mut::<Hull>(it))
+        {
             hull.at = self.to;
         }
     }

@@ -8,14 +8,22 @@ use crate::rig::*;
 use crate::rules::{Hull, Sail, Ship};
 
 fn watch(rig: &mut Rig) {
-    type Any = Or<(Changed<Seen<Hull>>, Changed<Remembered<Hull>>, Changed<Knowledge>, Changed<Known<Ship>>)>;
+    type Any = Or<(
+        Changed<Seen<Hull>>,
+        Changed<Remembered<Hull>>,
+        Changed<Knowledge>,
+        Changed<Known<Ship>>,
+    )>;
     let changed = |ships: Query<Latest<Hull>, Any>, mut noticed: ResMut<Noticed>| {
         noticed.0.extend(ships.iter().map(|it| format!("changed at {}", it.get().at)));
     };
     let appeared = |on: On<Appeared>, ships: Query<&Seen<Hull>>, mut noticed: ResMut<Noticed>| {
         noticed.0.push(format!("appeared at {}", ships.get(on.entity).unwrap().at));
     };
-    let lost = |on: On<Remove, Seen<Hull>>, ships: Query<Has<Remembered<Hull>>>, _: Res<Session>, mut noticed: ResMut<Noticed>| {
+    let lost = |on: On<Remove, Seen<Hull>>,
+                ships: Query<Has<Remembered<Hull>>>,
+                _: Res<Session>,
+                mut noticed: ResMut<Noticed>| {
         noticed.0.push(format!("lost, remembered: {}", ships.get(on.entity).unwrap()));
     };
     rig.0.add_systems(Update, changed).add_observer(appeared).add_observer(lost);
@@ -48,7 +56,9 @@ fn a_ship_is_hidden_then_seen_then_remembered_and_nothing_else_is_noticed() {
 
 #[test]
 fn a_change_to_one_component_leaves_the_others_alone() {
-    let load = |world: &mut fogline::World| world.search::<Hull>(|_| true).into_iter().for_each(|it| _ = world.insert(it, Cargo(0)));
+    let load = |world: &mut fogline::World| {
+        world.search::<Hull>(|_| true).into_iter().for_each(|it| _ = world.insert(it, Cargo(0)))
+    };
     let stow = |_: &mut Row<Ship>, cargo: &mut Cargo| cargo.0 = cargo.0.wrapping_add(1);
     let mut rig = Rig::hosting(game().set_up(load).system(Rate::Daily, stow));
     watch(&mut rig);
@@ -67,14 +77,19 @@ fn a_predicted_ship_keeps_its_entity_and_loses_what_was_wrongly_predicted() {
     guest.submit(Launch(11));
     guest.submit(Launch(13));
     guest.run(5);
-    let [_, (kept, provisional, 11), (refused, _, 13)] = guest.ships()[..] else { panic!("{:?}", guest.ships()) };
+    let [_, (kept, provisional, 11), (refused, _, 13)] = guest.ships()[..] else {
+        panic!("{:?}", guest.ships())
+    };
     assert!(provisional.is_provisional() && guest.0.world().get::<Seen<Cargo>>(kept).is_some());
     guest.noticed();
 
     (0..100).for_each(|_| [&mut host, &mut guest].into_iter().for_each(|it| it.run(1)));
     let [_, (entity, real, 11)] = guest.ships()[..] else { panic!("{:?}", guest.ships()) };
     assert!(entity == kept && !real.is_provisional());
-    assert!(guest.0.world().get::<Seen<Cargo>>(kept).is_none() && guest.0.world().get_entity(refused).is_err());
+    assert!(
+        guest.0.world().get::<Seen<Cargo>>(kept).is_none()
+            && guest.0.world().get_entity(refused).is_err()
+    );
     assert!(!guest.noticed().iter().any(|it| it.starts_with("appeared")));
 }
 
@@ -82,7 +97,9 @@ fn a_predicted_ship_keeps_its_entity_and_loses_what_was_wrongly_predicted() {
 fn random_orders_leave_the_entities_equal_to_the_view_in_every_frame() {
     for seed in 0..8 {
         let mut dice = Seed::from(seed).dice(Tick(0), "orders", 0_u64);
-        let mut host = Rig::hosting(game().forget::<Ship>(|it| it.memory().is_some_and(|memory| memory.tick() + 5 < it.view().now().tick())));
+        let mut host = Rig::hosting(game().forget::<Ship>(|it| {
+            it.memory().is_some_and(|memory| memory.tick() + 5 < it.view().now().tick())
+        }));
         let mut guest = host.guest("Kish");
         for _ in 0..150 {
             let rig = if dice.below(2) == 0 { &mut host } else { &mut guest };

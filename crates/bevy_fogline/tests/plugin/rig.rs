@@ -18,7 +18,7 @@ pub const KISH: Faction = Faction::new(1);
 #[know(owner)]
 pub struct Cargo(pub u8);
 
-/// Builds a ship. The prediction wrongly gives it a cargo, and the server refuses it a place beyond 12.
+/// Builds a ship. The prediction wrongly gives it a cargo, and wrongly builds one beyond 12.
 #[derive(Command, Clone, Debug, PartialEq)]
 pub struct Launch(pub i16);
 
@@ -26,11 +26,13 @@ impl Command for Launch {
     type Refusal = CannotSail;
 
     fn check(&self, _: &View<'_>) -> Result<(), CannotSail> {
-        (self.0 <= 12).then_some(()).ok_or(CannotSail)
+        Ok(())
     }
 
     fn apply(&self, world: &mut fogline::World, issuer: &Issuer<'_>) {
-        issuer.spawn(world, issuer.faction(), Hull { owner: issuer.faction(), at: self.0 });
+        if self.0 <= 12 {
+            issuer.spawn(world, issuer.faction(), Hull { owner: issuer.faction(), at: self.0 });
+        }
     }
 
     fn predict(&self, prediction: &mut Prediction<'_>) {
@@ -77,7 +79,11 @@ impl Rig {
 
     /// A second app, whose client is on this one's server.
     pub fn guest(&mut self, faction: &str) -> Self {
-        Self::new(Session::join(Client::new(game().ruleset().unwrap(), self.server().local_link(), faction)))
+        Self::new(Session::join(Client::new(
+            game().ruleset().unwrap(),
+            self.server().local_link(),
+            faction,
+        )))
     }
 
     pub fn run(&mut self, frames: usize) {
@@ -107,7 +113,9 @@ impl Rig {
     /// Each ship with its latest place, in order of handle.
     pub fn ships(&mut self) -> Vec<(Entity, Handle<Ship>, i16)> {
         let mut query = self.0.world_mut().query::<(Entity, &Known<Ship>, Latest<Hull>)>();
-        let mut ships = Vec::from_iter(query.iter(self.0.world()).map(|it| (it.0, it.1.handle(), it.2.get().at)));
+        let mut ships = Vec::from_iter(
+            query.iter(self.0.world()).map(|it| (it.0, it.1.handle(), it.2.get().at)),
+        );
         ships.sort_by_key(|it| it.1);
         ships
     }
@@ -118,12 +126,18 @@ impl Rig {
         let view = world.get_resource::<Session>().and_then(Session::view);
         query.iter(world).count() == view.map_or(0, |it| it.all::<Ship>().count())
             && query.iter(world).all(|(entity, known, knowledge)| {
-                let Some(ship) = view.and_then(|it| it.entity(known.handle())) else { return false };
+                let Some(ship) = view.and_then(|it| it.entity(known.handle())) else {
+                    return false;
+                };
                 world.resource::<EntityMap<Ship>>().get(known.handle()) == Some(entity)
-                    && (knowledge.level, knowledge.memory) == (ship.level(), ship.memory().map(|it| (it.tick(), it.level())))
-                    && world.get::<Seen<Hull>>(entity).map(|it| &**it) == ship.get::<Hull>().as_ref()
-                    && world.get::<Seen<Cargo>>(entity).map(|it| &**it) == ship.get::<Cargo>().as_ref()
-                    && world.get::<Remembered<Hull>>(entity).map(|it| &**it) == ship.memory().and_then(|it| it.get::<Hull>()).as_ref()
+                    && (knowledge.level, knowledge.memory)
+                        == (ship.level(), ship.memory().map(|it| (it.tick(), it.level())))
+                    && world.get::<Seen<Hull>>(entity).map(|it| &**it)
+                        == ship.get::<Hull>().as_ref()
+                    && world.get::<Seen<Cargo>>(entity).map(|it| &**it)
+                        == ship.get::<Cargo>().as_ref()
+                    && world.get::<Remembered<Hull>>(entity).map(|it| &**it)
+                        == ship.memory().and_then(|it| it.get::<Hull>()).as_ref()
             })
     }
 

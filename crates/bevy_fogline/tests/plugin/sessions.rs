@@ -43,15 +43,23 @@ fn commands_are_answered_and_those_that_cannot_be_sent_are_reported() {
 #[test]
 fn the_lobby_and_the_connection_change_only_when_they_do() {
     let mut host = Rig::hosting(game());
-    let note = |lobby: Res<MatchLobby>, connection: Res<Connection>, mut noticed: ResMut<Noticed>| {
-        noticed.0.extend((lobby.is_changed() || connection.is_changed()).then(|| lobby.members().len().to_string()));
-    };
+    let note =
+        |lobby: Res<MatchLobby>, connection: Res<Connection>, mut noticed: ResMut<Noticed>| {
+            noticed.0.extend(
+                (lobby.is_changed() || connection.is_changed())
+                    .then(|| lobby.members().len().to_string()),
+            );
+        };
     host.0.add_systems(Update, note);
     host.run(100);
     assert_eq!(host.noticed(), ["1"]);
 
     let mut guest = host.guest("Kish");
-    assert!(listen(&mut host, &mut guest).iter().any(|it: &ServerMessage| it.0 == ServerEvent::Joined(KISH)));
+    assert!(
+        listen(&mut host, &mut guest)
+            .iter()
+            .any(|it: &ServerMessage| it.0 == ServerEvent::Joined(KISH))
+    );
     assert_eq!(connection(&guest), &Connection::Active(ClientStatus::Playing));
     guest.session().client_mut().say("ahoy");
     let heard: Vec<ClientMessage> = listen(&mut host, &mut guest);
@@ -60,7 +68,7 @@ fn the_lobby_and_the_connection_change_only_when_they_do() {
     guest.0.world_mut().remove_resource::<Session>();
     listen::<Answered>(&mut host, &mut guest);
     assert_eq!(host.noticed(), ["2", "1"]);
-    assert_eq!((connection(&guest), guest.ships().len()), (&Connection::Idle, 0));
+    assert_eq!((guest.ships().len(), connection(&guest)), (0, &Connection::Idle));
 }
 
 #[test]
@@ -70,7 +78,11 @@ fn a_host_that_quits_tells_its_guest_whose_entities_stay() {
     listen::<Answered>(&mut host, &mut guest);
     drop(host);
     guest.run(5);
-    assert!(matches!(connection(&guest), Connection::Failed(ClientError::Dismissed(_))), "{:?}", connection(&guest));
+    assert!(
+        matches!(connection(&guest), Connection::Failed(ClientError::Dismissed(_))),
+        "{:?}",
+        connection(&guest)
+    );
     assert_eq!(guest.ships().len(), 1);
 }
 
@@ -97,5 +109,8 @@ fn a_turn_ends_after_its_commands() {
     rig.0.world_mut().commands().submit(Sail { ship, to: 1 });
     rig.0.world_mut().commands().end_turn();
     rig.run(50);
-    assert_eq!((rig.0.world().resource::<MatchLobby>().turn().unwrap().tick, rig.ships()[0].2), (before + 1, 1));
+    assert_eq!(
+        (rig.0.world().resource::<MatchLobby>().turn().unwrap().tick, rig.ships()[0].2),
+        (before + 1, 1)
+    );
 }

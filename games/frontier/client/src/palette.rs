@@ -5,7 +5,7 @@ use fogline::Faction;
 
 pub const NIGHT: Color = Color::srgb_u8(13, 19, 30);
 pub const UNEXPLORED: Color = Color::srgb_u8(21, 29, 43);
-pub const CARD: Color = Color::srgba_u8(22, 31, 46, 250);
+pub const CARD: Color = Color::srgb_u8(22, 31, 46);
 pub const EDGE: Color = Color::srgb_u8(54, 68, 92);
 pub const BUTTON: Color = Color::srgb_u8(44, 58, 82);
 pub const TEXT: Color = Color::srgb_u8(238, 234, 222);

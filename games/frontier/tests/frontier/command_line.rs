@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use serde_json::Value;
 use tempfile::{TempDir, tempdir};
 
-fn frontier(folder: &TempDir, arguments: &str) -> Command {
+pub fn frontier(folder: &TempDir, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_frontier"));
     command.args(arguments.split(' ')).current_dir(folder).env("FOGLINE_HOME", folder.path());
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
@@ -19,7 +19,7 @@ fn last_line(command: &mut Command) -> Value {
     String::from_utf8(output.stdout).unwrap().lines().last().unwrap().parse().unwrap()
 }
 
-struct Running(Child);
+pub struct Running(Child);
 
 impl Drop for Running {
     fn drop(&mut self) {
@@ -28,7 +28,11 @@ impl Drop for Running {
 }
 
 fn start(folder: &TempDir, arguments: &str) -> (Running, impl Iterator<Item = Value> + use<>) {
-    let mut server = Running(frontier(folder, arguments).spawn().unwrap());
+    start_command(&mut frontier(folder, arguments))
+}
+
+pub fn start_command(command: &mut Command) -> (Running, impl Iterator<Item = Value> + use<>) {
+    let mut server = Running(command.spawn().unwrap());
     let lines = BufReader::new(server.0.stdout.take().unwrap()).lines();
     (server, lines.map(|it| it.unwrap().parse().unwrap()))
 }
@@ -119,7 +123,7 @@ fn a_server_with_a_hook_has_admin_metrics_and_recovery() {
 fn the_web_is_served_on_loopback_with_a_link_that_holds_the_key() {
     let folder = tempdir().unwrap();
     let serve = "serve --listen 0 --web 0 --web-client page --json";
-    let refusal = frontier(&folder, serve).output().unwrap();
+    let refusal = frontier(&folder, serve).stderr(Stdio::piped()).output().unwrap();
     assert!(
         String::from_utf8_lossy(&refusal.stderr).contains("index.html")
             && !refusal.status.success()

@@ -1,8 +1,11 @@
 //! Frontier's rules, its AI, and its command line.
 
 mod command_line;
+mod fleet;
 mod matches;
 mod rules;
+#[path = "../../../../tests/cli/sidecar.rs"]
+mod sidecar;
 
 use fogline::{Game, GameSource, SimBuilder};
 

@@ -52,7 +52,9 @@ export function lobby(session, state) {
         h("input", { "aria-label": "Invitation", value: invitation, readOnly: true, onfocus }),
         h("small", {}, invitation.includes("@127.")
           ? "It works on this computer. The menu can host for others."
-          : "If it ends in 0.0.0.0 and a port, put this computer's address in place of the zeros.")),
+          : invitation.includes("?relay=")
+            ? "It works from anywhere."
+            : "It works on this network. From elsewhere, it needs your router's address and a forwarded port.")),
       h("section.stack", {},
         h("button.main", { onclick, disabled: !canCommand }, isHost ? "Start the match" : isReady ? "Not ready" : "Ready"),
         h("button", { onclick: () => openMenu(session) }, "Load, join or replay"))));

@@ -75,7 +75,7 @@ fn draw_cities(
 fn draw_border(canvas: &mut Canvas, colour: Color) {
     for (direction, at) in (0..).zip(Hex::default().neighbours()) {
         canvas.origin = centre(at);
-        canvas.hexagon(RADIUS, colour.with_alpha(0.1));
+
         // The first neighbour is to the east, and so is a hexagon's second side.
         (0..3).for_each(|it| canvas.rim(((direction + it) % 6, 6), [RADIUS - 3.5, RADIUS], colour));
     }

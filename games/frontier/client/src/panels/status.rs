@@ -1,13 +1,14 @@
 //! What is always on the screen: the empire's science, its rivals, and the turn.
 
 use bevy::prelude::*;
+use bevy_fogline::Connection;
 use fogline::{Command, Faction, FactionStatus, View};
 use frontier::empires::{self, Learn, ShareSight, Technology};
 
 use super::actions::Action;
 use super::widget::{Widget, button, heading, muted, text};
 use super::{Context, dialogs, lobby};
-use crate::{palette, selection};
+use crate::{names, palette, selection};
 
 fn turn_number(view: &View<'_>) -> u32 {
     view.now().tick().0 + 1
@@ -97,7 +98,11 @@ pub fn set_title(context: Context, mut window: Single<&mut Window>) {
             format!("Turn {}{}", turn_number(&view), if is_awaited { ", your move" } else { "" })
         }),
         None if context.session.client().id().is_some() => "Lobby".into(),
-        None => "Not connected".into(),
+        None => "Joining".into(),
+    };
+    let stage = match &*context.connection {
+        Connection::Failed(error) if context.ruleset().result().is_none() => names::sentence(error),
+        _ => stage,
     };
     let title = format!("{stage} - {seat} - Frontier");
     if window.title != title {

@@ -1,0 +1,148 @@
+//! What runs in the background: binding an endpoint, making its connections, and reading them.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use bytes::Bytes;
+use iroh::endpoint::Connection;
+use iroh::{Endpoint, EndpointAddr, EndpointId, SecretKey};
+use tokio::runtime::Runtime;
+use tokio::sync::{Semaphore, mpsc, oneshot};
+use tokio::time::{sleep, timeout};
+
+use crate::relay::Relay;
+
+const ALPN: &[u8] = b"fogline/1";
+/// A server's 1,280 peers, and some who are still on their way in.
+const CONNECTIONS: usize = 1_536;
+/// A link sends something every second, and gives a peer up after 15 s.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(20);
+const RETRY_TIME: Duration = Duration::from_millis(250);
+/// How long a server's relay may be out of reach before that is logged.
+const RELAY_PATIENCE: Duration = Duration::from_secs(5);
+/// How long a dropped socket's last datagrams have to leave.
+const LINGER_TIME: Duration = Duration::from_millis(200);
+
+pub fn runtime() -> io::Result<&'static Runtime> {
+    static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()
+    });
+    RUNTIME.as_ref().map_err(|error| io::Error::new(error.kind(), error.to_string()))
+}
+
+#[derive(Default)]
+struct Table {
+    connections: BTreeMap<[u8; 32], Connection>,
+    /// The last datagram that had no connection. A client's first hello then need not wait for its retry.
+    held: Option<([u8; 32], Bytes)>,
+}
+
+/// One endpoint's connections.
+pub struct Peers {
+    table: Mutex<Table>,
+    arrivals: mpsc::Sender<(EndpointId, Bytes)>,
+}
+
+impl Peers {
+    pub fn new(arrivals: mpsc::Sender<(EndpointId, Bytes)>) -> Self {
+        Self { table: Mutex::default(), arrivals }
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn send(&self, to: [u8; 32], datagram: Bytes) {
+        let mut table = self.table();
+        match table.connections.get(&to) {
+            Some(connection) => _ = connection.send_datagram(datagram),
+            None => table.held = Some((to, datagram)),
+        }
+    }
+
+    /// Reads a connection until it ends, or falls silent.
+    async fn carry(&self, connection: Connection) {
+        let id = connection.remote_id();
+        {
+            let mut table = self.table();
+            table
+                .connections
+                .insert(*id.as_bytes(), connection.clone())
+                .inspect(|old| old.close(0_u8.into(), b""));
+            table
+                .held
+                .take_if(|it| it.0 == *id.as_bytes())
+                .map(|it| connection.send_datagram(it.1));
+        }
+        while let Ok(Ok(datagram)) = timeout(SILENCE_TIMEOUT, connection.read_datagram()).await {
+            _ = self.arrivals.try_send((id, datagram));
+        }
+        connection.close(0_u8.into(), b"");
+        self.table().connections.retain(|_, it| it.stable_id() != connection.stable_id());
+    }
+}
+
+/// Runs an endpoint until `stopped`: a client's if it has a server, and otherwise a server's.
+pub async fn run(
+    relay: Relay,
+    (secret, server): (SecretKey, Option<EndpointId>),
+    peers: Arc<Peers>,
+    stopped: oneshot::Receiver<()>,
+) {
+    let alpns = if server.is_none() { vec![ALPN.into()] } else { Vec::new() };
+    let endpoint = match relay.endpoint().secret_key(secret).alpns(alpns).bind().await {
+        Ok(endpoint) => endpoint,
+        Err(error) => return tracing::error!("iroh cannot bind its sockets: {error}"),
+    };
+    let work = async {
+        match server {
+            Some(server) => {
+                dial(&endpoint, EndpointAddr::new(server).with_relay_url(relay.url.clone()), &peers)
+                    .await
+            }
+            None => accept(&endpoint, &peers).await,
+        }
+    };
+    let watch = async {
+        if timeout(RELAY_PATIENCE, endpoint.online()).await.is_err() {
+            tracing::warn!(
+                "the relay at {} cannot be reached, or its certificate is not trusted",
+                relay.url
+            );
+        }
+    };
+    tokio::select! {
+        _ = async { tokio::join!(work, watch) } => {}
+        _ = async { (stopped.await, sleep(LINGER_TIME).await) } => {}
+    }
+    endpoint.close().await;
+}
+
+async fn dial(endpoint: &Endpoint, server: EndpointAddr, peers: &Peers) {
+    loop {
+        match endpoint.connect(server.clone(), ALPN).await {
+            Ok(connection) => peers.carry(connection).await,
+            Err(error) => tracing::debug!("iroh has not connected: {error}"),
+        }
+        sleep(RETRY_TIME).await;
+    }
+}
+
+async fn accept(endpoint: &Endpoint, peers: &Arc<Peers>) {
+    let places = Arc::new(Semaphore::new(CONNECTIONS));
+    while let Some(incoming) = endpoint.accept().await {
+        let Ok(place) = places.clone().try_acquire_owned() else {
+            incoming.refuse();
+            continue;
+        };
+        let peers = peers.clone();
+        tokio::spawn(async move {
+            if let Ok(Ok(connection)) = timeout(SILENCE_TIMEOUT, incoming).await {
+                peers.carry(connection).await;
+            }
+            drop(place);
+        });
+    }
+}
