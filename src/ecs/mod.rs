@@ -25,6 +25,8 @@ mod fork;
 mod id;
 mod levels;
 mod marks;
+#[cfg(not(target_pointer_width = "64"))]
+mod narrow_bits;
 mod old_values;
 mod outlined;
 mod pool;

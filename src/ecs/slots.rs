@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use bitvec::vec::BitVec;
+#[cfg(target_pointer_width = "64")]
+type Bits = bitvec::vec::BitVec<u64>;
+#[cfg(not(target_pointer_width = "64"))]
+use super::narrow_bits::Bits;
 
 /// Where an entity's data lies among that of its kind. Slots are reused, and mean nothing else.
 pub(crate) type Slot = usize;
@@ -28,7 +31,7 @@ pub(crate) fn has_bit(words: &[u64], index: usize) -> bool {
 /// A bit for each slot.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SlotSet {
-    bits: BitVec<u64>,
+    bits: Bits,
     /// The words that may have a bit set, so that a set of one costs next to nothing.
     used: Range<usize>,
 }
