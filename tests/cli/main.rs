@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod agones;
+mod deploy;
 #[cfg(unix)]
 mod endings;
 mod hosting;

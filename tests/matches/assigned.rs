@@ -30,7 +30,7 @@ fn assigned_seats_open_only_for_their_keys_and_the_clock_waits_for_all() {
 fn a_seat_is_listed_as_free_exactly_while_a_stranger_could_take_it() {
     let mut harness = Harness::new(|it| it.wait_for = 2);
     harness.claim(RED, 1).unwrap();
-    assert_eq!(free(&mut harness), [BLUE, GREEN]);
+    assert_eq!(free(&mut harness), [BLUE, GREEN, GOLD]);
     harness.claim(BLUE, 2).unwrap();
     harness.run(1.0);
     assert_eq!((free(&mut harness), harness.claim(GREEN, 3)), (vec![], Err(JoinRefusal::Started)));
