@@ -20,7 +20,7 @@ impl ServerHook for Standings {
         let line = |it| {
             format!("{}: {} cities", world.faction_name(it), world.owned::<City>().by(it).len())
         };
-        Ok(Vec::from_iter(world.factions().map(line)).join("\n"))
+        Ok(Vec::from_iter(world.factions().map(line)).join("; "))
     }
 
     fn web_client(&self) -> Result<Option<PathBuf>, GameError> {

@@ -7,15 +7,16 @@ import { launch } from "../../../../tests/browser/rig.js";
 import { BUTTONS, Rig, picture, until } from "./rig.js";
 
 async function open(context, url) {
-  const browser = await launch();
+  const browser = await launch("--force-device-scale-factor=0.5");
   context.after(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
+  // Half the size is a quarter of the work for a software renderer.
+  const page = await browser.newPage({ viewport: { width: 1280, height: 720 }, deviceScaleFactor: 0.5 });
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("request", (it) => it.url().startsWith(new URL(url).origin) || faults.push(it.url()));
   await page.goto(url);
   const says = (pattern) => async () => pattern.test(await page.title());
-  const click = (button) => async () => (await page.mouse.click(...BUTTONS[button], { delay: 50 }), sleep(300));
+  const click = (button) => async () => (await page.mouse.click(...BUTTONS[button], { delay: 50 }), sleep(500));
   return { page, faults, says, click };
 }
 
@@ -34,8 +35,7 @@ test("a friend opens the link, keeps the seat across a reload, and finishes agai
   await page.screenshot({ path: picture("browser-lobby") });
   await until("a seat", says(/^Lobby - Jade/), click("playJade"));
   await until("the start", says(/^Turn 1, your move/), click("start"));
-  await sleep(2000);
-  await click("found")();
+  await until("a city", () => rig.admin("game", "standings").includes("Jade: 1"), click("found"));
   await until("turn 3", says(/^Turn ([3-9]), your move/), click("endTurn"));
 
   await sleep(2000);

@@ -1,6 +1,6 @@
 // Starting Frontier's programs, and where the client's buttons are at 1280 by 720.
 
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -44,6 +44,12 @@ export class Rig {
     const all = (name) => lines.map((it) => JSON.parse(it)).filter((it) => it.event === name);
     const next = async (name) => (await until(name, () => all(name).length), all(name)[0]);
     return Object.assign(next, { all });
+  }
+
+  /** Gives an order to the first program, which is a server. */
+  admin(...words) {
+    const env = { ...process.env, FOGLINE_HOME: join(this.folder, "home-0") };
+    return execFileSync(process.env.FRONTIER, ["admin", ...words], { env }).toString();
   }
 
   close() {
