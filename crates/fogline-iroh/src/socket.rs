@@ -18,6 +18,7 @@ const UNREAD_DATAGRAMS: usize = 4096;
 /// An endpoint that runs in the background until this is dropped.
 struct Running {
     id: EndpointId,
+    server: Option<EndpointId>,
     peers: Arc<Peers>,
     unread: mpsc::Receiver<(EndpointId, Bytes)>,
     _stop: oneshot::Sender<()>,
@@ -66,8 +67,13 @@ impl IrohSocket {
         let ((arrivals, unread), (stop, stopped)) =
             (mpsc::channel(UNREAD_DATAGRAMS), oneshot::channel());
         let peers = Arc::new(Peers::new(arrivals));
-        self.running =
-            Some(Running { id: secret.public(), peers: peers.clone(), unread, _stop: stop });
+        self.running = Some(Running {
+            id: secret.public(),
+            server,
+            peers: peers.clone(),
+            unread,
+            _stop: stop,
+        });
         self.runtime.spawn(tasks::run(self.relay.clone(), (secret, server), peers, stopped));
     }
 }
@@ -90,9 +96,14 @@ impl Datagrams for IrohSocket {
         self.running.as_ref().map_or(Address::Local, |it| address_of(it.id))
     }
 
-    /// Each attempt has a new endpoint, since the old one's sockets or paths may be what has failed.
+    /// A connection that is lost is replaced with its endpoint, whose sockets or paths may be what has failed.
     fn dial(&mut self, server: Address) -> bool {
-        id_of(server).inspect(|&server| self.start(SecretKey::generate(), Some(server))).is_some()
+        let Some(server) = id_of(server) else { return false };
+        let is_still_trying = |it: &Running| it.server == Some(server) && !it.peers.has_connected();
+        if !self.running.as_ref().is_some_and(is_still_trying) {
+            self.start(SecretKey::generate(), Some(server));
+        }
+        true
     }
 
     fn invitation_text(&self, invitation: Invitation) -> String {

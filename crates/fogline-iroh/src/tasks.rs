@@ -19,6 +19,8 @@ const ALPN: &[u8] = b"fogline/1";
 const CONNECTIONS: usize = 1_536;
 /// A link sends something every second, and gives a peer up after 15 s.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(20);
+/// QUIC waits ever longer between its tries, so a server that has just come up is found sooner by a new attempt.
+const ATTEMPT_TIME: Duration = Duration::from_secs(5);
 const RETRY_TIME: Duration = Duration::from_millis(250);
 /// How long a server's relay may be out of reach before that is logged.
 const RELAY_PATIENCE: Duration = Duration::from_secs(5);
@@ -37,6 +39,7 @@ struct Table {
     connections: BTreeMap<[u8; 32], Connection>,
     /// The last datagram that had no connection. A client's first hello then need not wait for its retry.
     held: Option<([u8; 32], Bytes)>,
+    has_connected: bool,
 }
 
 /// One endpoint's connections.
@@ -54,6 +57,10 @@ impl Peers {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub fn has_connected(&self) -> bool {
+        self.table().has_connected
+    }
+
     pub fn send(&self, to: [u8; 32], datagram: Bytes) {
         let mut table = self.table();
         match table.connections.get(&to) {
@@ -67,6 +74,7 @@ impl Peers {
         let id = connection.remote_id();
         {
             let mut table = self.table();
+            table.has_connected = true;
             table
                 .connections
                 .insert(*id.as_bytes(), connection.clone())
@@ -122,9 +130,10 @@ pub async fn run(
 
 async fn dial(endpoint: &Endpoint, server: EndpointAddr, peers: &Peers) {
     loop {
-        match endpoint.connect(server.clone(), ALPN).await {
-            Ok(connection) => peers.carry(connection).await,
-            Err(error) => tracing::debug!("iroh has not connected: {error}"),
+        match timeout(ATTEMPT_TIME, endpoint.connect(server.clone(), ALPN)).await {
+            Ok(Ok(connection)) => peers.carry(connection).await,
+            Ok(Err(error)) => tracing::debug!("iroh has not connected: {error}"),
+            Err(_) => {}
         }
         sleep(RETRY_TIME).await;
     }

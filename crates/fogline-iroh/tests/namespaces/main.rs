@@ -2,6 +2,7 @@
 //! network namespace with no way out.
 
 mod conformance;
+mod page;
 #[path = "../../../../tests/link/pair.rs"]
 #[expect(dead_code, reason = "Fogline's own tests use the rest")]
 mod pair;

@@ -100,6 +100,7 @@ fn ordinary_routers_give_a_direct_path_which_outlives_the_relay() {
     game.relay = None;
     println!("direct: a player gets and sends {:?} B/s", Match::bob_s_rates(&game.internet));
     assert_eq!(game.finish(), 0);
+    assert!(!game.bob.has_said("reconnecting") && !game.standby.has_said("reconnecting"));
 
     game.internet.sh("ann", "bash -c 'echo >/dev/udp/203.0.113.1/9'");
     assert!(

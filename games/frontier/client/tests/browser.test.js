@@ -35,7 +35,8 @@ test("a friend opens the link, keeps the seat across a reload, and finishes agai
   await page.screenshot({ path: picture("browser-lobby") });
   await until("a seat", says(/^Lobby - Jade/), click("playJade"));
   await until("the start", says(/^Turn 1, your move/), click("start"));
-  await until("a city", () => rig.admin("game", "standings").includes("Jade: 1"), click("found"));
+  const hasCity = () => rig.admin("game", "standings").includes("Jade: 1");
+  await until("a city", hasCity, () => click("next")().then(click("found")));
   await until("turn 3", says(/^Turn ([3-9]), your move/), click("endTurn"));
 
   await sleep(2000);

@@ -44,10 +44,14 @@ test("a host sets the map, founds a city, resumes after quitting, answers an eve
   await sleep(3000);
   await click(BUTTONS.narrower, BUTTONS.narrower)();
   keep("desktop-lobby");
-  await until("the start", says(/^Turn 1, your move/), click(BUTTONS.start));
+  await click(BUTTONS.start)();
+  await until("the start", says(/^Turn 1, your move/));
   await sleep(2000);
   await click(BUTTONS.found)();
-  await until("turn 6", says(/^Turn 6, your move/), click(BUTTONS.endTurn));
+  for (const turn of [2, 3, 4, 5, 6]) {
+    await click(BUTTONS.endTurn)();
+    await until(`turn ${turn}`, says(RegExp(`^Turn ${turn}, your move`)));
+  }
   first.kill("SIGINT");
   assert.deepEqual(await once(first, "exit"), [130, null]);
 

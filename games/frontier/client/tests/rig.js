@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const BUTTONS = {
-  playJade: [838, 365], narrower: [784, 434], start: [640, 538], found: [196, 674], endTurn: [1168, 674],
+  playJade: [838, 365], narrower: [784, 434], start: [640, 538], next: [1168, 631], found: [196, 674], endTurn: [1168, 674],
 };
 
 /** A software renderer may draw only a few frames a second, so a click can come too soon. This repeats it. */
