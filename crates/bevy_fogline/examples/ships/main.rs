@@ -9,11 +9,10 @@ use rules::{Hull, Sail, Ship};
 
 fn main() -> Result {
     let session = match std::env::args().nth(1) {
-        Some(host) => Session::join(Client::new(
-            rules::game().ruleset()?,
-            UdpLink::connect(host.parse()?, None)?,
-            "Kish",
-        )),
+        Some(host) => {
+            let link = UdpLink::connect(host.parse()?, None)?;
+            Session::join(Client::new(rules::game().ruleset()?, link, "Kish"))
+        }
         None => {
             let link = UdpLink::listen("127.0.0.1:7777".parse()?, &ServerKey::generate()?)?;
             let mut options = ServerOptions::default();
