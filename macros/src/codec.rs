@@ -14,6 +14,7 @@ pub struct Part {
     pub ty: Tokens,
     pub span: Tokens,
     /// Whether the part is an `Option` that is `None` when the faction does not know it.
+    /// Dumps leave such a part out, as they do one that serde skips if it is `None`.
     pub may_be_hidden: bool,
 }
 
@@ -21,7 +22,11 @@ impl Part {
     pub fn all(fields: &Fields) -> Result<Vec<Self>> {
         let part = |(field, member): (&syn::Field, Member)| {
             let (ty, span) = (field.ty.to_token_stream(), attributes::span(&field.attrs)?);
-            Ok(Self { member, ty, span, may_be_hidden: false })
+            let skips_none = |it: &syn::Attribute| {
+                it.path().is_ident("serde")
+                    && it.meta.to_token_stream().to_string().contains("Option::is_none")
+            };
+            Ok(Self { member, ty, span, may_be_hidden: field.attrs.iter().any(skips_none) })
         };
         fields.iter().zip(fields.members()).map(part).collect()
     }

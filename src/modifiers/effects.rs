@@ -6,7 +6,7 @@ use fogline_macros::{Component, Field};
 use serde::{Deserialize, Serialize};
 
 use super::{Label, Templates};
-use crate::ecs::{Entities, Id, Keyed, Kind};
+use crate::ecs::{Entities, Id, Keyed, Kind, Level};
 use crate::num::{Decimal, Tick, name_hash};
 
 /// One application of an [`EffectTemplate`](crate::EffectTemplate).
@@ -26,9 +26,19 @@ pub(crate) type EffectKey = (Label, Label);
 pub(crate) struct Active {
     pub strength: Decimal,
     pub until: Option<Tick>,
+    /// Format 1 does not say when an effect began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Tick>,
 }
 
 impl Active {
+    /// Puts this among `effects`. One that it renews keeps its beginning.
+    pub fn put_in(self, effects: &mut ActiveEffects, key: EffectKey, level: Level, now: Tick) {
+        let since =
+            effects.get(&key).filter(|it| it.lasts_into(now)).map_or(Some(now), |it| it.since);
+        effects.insert(key, Self { since, ..self }, level);
+    }
+
     pub fn lasts_into(&self, tick: Tick) -> bool {
         self.until.is_none_or(|end| end > tick)
     }
@@ -37,7 +47,7 @@ impl Active {
 impl<'a> Effect<'a> {
     /// An effect of the template with this name, at full strength and with no end.
     pub fn new(template: &'a str) -> Self {
-        let active = Active { strength: Decimal::ONE, until: None };
+        let active = Active { strength: Decimal::ONE, until: None, since: None };
         Self { template, source: "", active }
     }
 
@@ -74,7 +84,7 @@ pub enum EffectError {
 
 pub(crate) type ActiveEffects = Keyed<EffectKey, Active>;
 
-const LOWEST: crate::ecs::Level = crate::ecs::Level::new(1);
+const LOWEST: Level = Level::new(1);
 
 #[derive(Component, Serialize, Deserialize)]
 #[component(K)]
@@ -131,14 +141,25 @@ impl Entities {
         if self.get_mut::<Effects<K>>(id).is_none() {
             self.insert(id, Effects::<K>::default());
         }
-        let is_over = !active.lasts_into(self.tick);
+        let now = self.tick;
         let effects = self.get_mut::<Effects<K>>(id).ok_or(EffectError::NoSuchEntity)?;
-        if is_over {
-            effects.active.remove(&key);
+        if active.lasts_into(now) {
+            active.put_in(&mut effects.active, key, level, now);
         } else {
-            effects.active.insert(key, active, level);
+            effects.active.remove(&key);
         }
         Ok(())
+    }
+
+    /// Ends every effect that an entity has from this source.
+    ///
+    /// # Panics
+    /// If the kind `K` is not registered.
+    #[track_caller]
+    pub fn remove_effects_from<K: Kind>(&mut self, id: impl Into<Id<K>>, source: &str) {
+        if let Some(Effects { active, .. }) = self.get_mut::<Effects<K>>(id) {
+            active.retain(|key, _| &*key.1 != source);
+        }
     }
 
     /// Ends the effect that has the same template and source as `effect`, and returns whether it was active.

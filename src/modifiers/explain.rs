@@ -35,6 +35,8 @@ pub struct Contribution {
     pub operation: Operation,
     /// The template's amount, times the effect's strength.
     pub amount: Decimal,
+    /// When the effect began; `None` if a save of 0.1.0 had it.
+    pub since: Option<Tick>,
     /// When the effect ends; `None` if it is permanent.
     pub until: Option<Tick>,
 }
@@ -118,6 +120,7 @@ impl Explanation {
                     scope,
                     operation: entry.operation,
                     amount: totals.count(entry, active),
+                    since: active.since,
                     until: active.until,
                 });
             }

@@ -27,21 +27,35 @@ pub(crate) fn annotate(diagnostics: &[Diagnostic], files: Option<&Files>) -> Str
         let here = std::env::current_dir().unwrap_or_default();
         path.strip_prefix(here).unwrap_or(path).display().to_string()
     });
+    // The line, and the characters and bytes of it that earlier diagnostics have passed.
+    let mut passed = (0, 0, 0);
     let render_one = |diagnostic: &Diagnostic| {
         let file = path.as_ref().unwrap_or(&diagnostic.file);
         let message: String = diagnostic.message.chars().take(MAX_MESSAGE).collect();
         let shown = Diagnostic::new(diagnostic.severity, file, message);
-        let line = lines.get((diagnostic.line as usize).wrapping_sub(1));
-        render(&shown.at(diagnostic.line, diagnostic.column), line.unwrap_or(&""))
+        let line =
+            lines.get((diagnostic.line as usize).wrapping_sub(1)).copied().unwrap_or_default();
+        let skipped = diagnostic.column.saturating_sub(CONTEXT as u32 + 1);
+        if passed.0 != diagnostic.line || passed.1 > skipped {
+            passed = (diagnostic.line, 0, 0);
+        }
+        let bytes: usize =
+            line[passed.2..].chars().take((skipped - passed.1) as usize).map(char::len_utf8).sum();
+        passed = (diagnostic.line, skipped, passed.2 + bytes);
+        render(
+            &shown.at(diagnostic.line, diagnostic.column),
+            &line[passed.2..],
+            diagnostic.column - skipped,
+        )
     };
     diagnostics.iter().map(render_one).collect::<Vec<_>>().join("\n")
 }
 
 /// The title is the diagnostic's own one-line form, which is escaped and starts with `file:line:column`. The
 /// snippet has no path, since the renderer would count the column from the start of the excerpt.
-fn render(diagnostic: &Diagnostic, line: &str) -> String {
+fn render(diagnostic: &Diagnostic, line: &str, column: u32) -> String {
     let title = Level::ERROR.no_name().primary_title(diagnostic.to_string());
-    let snippet = excerpt(line, diagnostic.column).map(|(text, span)| {
+    let snippet = excerpt(line, column).map(|(text, span)| {
         Snippet::source(text)
             .line_start(diagnostic.line as usize)
             .annotation(AnnotationKind::Primary.span(span))

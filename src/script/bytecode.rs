@@ -88,6 +88,25 @@ pub(super) struct Routine<Op> {
     pub depth: u32,
     /// How many instructions the routine would have if every call were inlined.
     pub inlined_size: u64,
+    /// Whether a vocabulary file declares it, so that to a mod it is one keyword.
+    pub is_keyword: bool,
+}
+
+impl<Op> Routine<Op> {
+    pub fn lines(&self) -> Vec<&str> {
+        self.labels.split('\n').collect()
+    }
+}
+
+/// The code of each child of the first instruction, with the labels from its own on.
+pub(super) fn labelled_children<'c, 'l, Op>(
+    code: &'c [Instruction<Op>],
+    labels: &'l [&'l str],
+) -> impl Iterator<Item = (&'c [Instruction<Op>], &'l [&'l str])> {
+    children(code).scan(1, move |place, child| {
+        *place += child.len();
+        Some((child, &labels[*place - child.len()..]))
+    })
 }
 
 pub(super) type Trigger = Arc<Routine<Test>>;
@@ -100,6 +119,7 @@ pub(super) enum Target {
     Root,
     From,
     Prev,
+    /// The entity with a name. A faction's may pass to another; see [`Reader::bearer`](super::Reader::bearer).
     Fixed(Subject),
     Saved(Name),
     /// What a keyword such as `owner` gives for the present scope.
@@ -170,6 +190,12 @@ pub(super) struct Interval {
 }
 
 impl Interval {
+    /// The one value that stands for an entity.
+    #[inline]
+    pub fn of_subject(subject: Subject) -> Self {
+        Self { low: subject.index().into(), span: 0 }
+    }
+
     #[inline(always)]
     pub fn contains(self, raw: i64) -> bool {
         raw.wrapping_sub(self.low) as u64 <= self.span
@@ -206,6 +232,8 @@ pub(super) enum Test {
     Count(ListId, Option<KeywordId>),
     Call(Trigger),
     Inside(PropertyId, Interval),
+    /// Holds if the property is the faction that now bears this one's name.
+    Bears(PropertyId, Subject),
     Compare(Box<(Operand, Comparison, Operand)>),
     /// A fact whose key is constant, which the world tests as a bit.
     Flag(TableId, FactKey),
@@ -247,6 +275,12 @@ pub(super) enum Change {
 /// An instruction of an effect. Children run in order.
 pub(super) enum Act {
     Sequence,
+    /// A sequence that tooltips leave out.
+    Hidden,
+    /// The key of a text for tooltips.
+    Text(Box<str>),
+    /// Effects that tooltips describe, and that never run. They are compiled only to be shown.
+    Shown(Box<str>),
     /// Runs the first `Case` whose limit holds.
     Branch,
     Case(Option<Trigger>),
@@ -266,6 +300,10 @@ pub(super) enum Act {
     Store(Box<(FactQuery, Change)>, Option<u32>),
     /// Fires an event. The fields are its kind, its id, a delay in ticks, and the most random extra ticks.
     Fire(u8, Name, u32, u32),
+    /// Fires one of the events whose triggers hold, by weight. An empty name fires nothing.
+    FireOneOf(Box<[(Name, Decimal)]>),
+    /// Exchanges the names of two factions.
+    SwapNames(Operand),
     SaveTarget(Name),
     AddEffect(u8, Box<EffectKey>, Option<u32>),
     RemoveEffect(u8, Box<EffectKey>),

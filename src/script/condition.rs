@@ -11,8 +11,9 @@ use super::definitions::Origin;
 use super::evaluate::{Machine, Run, indexes};
 use super::problems::{ProblemKind, Problems};
 use super::state::{Context, Name};
+use super::text::Writer;
 use super::{Block, Columns, Diagnostic, Document, Names, Reader, Scripts, Severity, Subject};
-use super::{Truth, Verdict};
+use super::{Sentence, Truth, Verdict};
 use crate::ecs::{Id, Key, Kind, Schema, Settled};
 use crate::modifiers::{Definition, Explanation, Templates};
 use crate::num::{Decimal, name_hash};
@@ -159,7 +160,8 @@ impl<K: Kind> Condition<K> {
             return Vec::new();
         };
         let events = scripts.definitions.events.all.iter();
-        let polled = events.filter(|it| it.polling.is_some() && usize::from(it.kind) == kind);
+        let polled =
+            events.filter(|it| it.polling.is_some() && !it.is_rule && usize::from(it.kind) == kind);
         let with_trigger = polled.filter_map(|event| {
             let untyped =
                 UntypedCondition { trigger: event.trigger.clone()?, digest: scripts.digest() };
@@ -192,6 +194,16 @@ impl<K: Kind> Condition<K> {
     #[track_caller]
     pub fn explain(&self, reader: &Reader<'_>, id: impl Into<Id<K>>) -> Verdict {
         self.untyped.explain(reader, Self::subject(reader, id.into()))
+    }
+
+    /// What the condition requires of one entity, in sentences for a player.
+    ///
+    /// # Panics
+    /// If the scripts have been reloaded since the condition was compiled.
+    #[track_caller]
+    pub fn describe(&self, reader: &Reader<'_>, id: impl Into<Id<K>>) -> Vec<Sentence> {
+        Writer::new(reader, Context::of(Self::subject(reader, id.into())))
+            .requirements(self.untyped.trigger(reader))
     }
 
     /// The entities in play for which the condition holds, found all at once by the column evaluator, as in a

@@ -59,10 +59,19 @@ pub(super) struct OptionScript {
 pub(super) struct Polling {
     /// The ticks between checks.
     pub period: u32,
-    /// The mean time in ticks. Without one, the event fires at the first check that it passes.
-    pub mean_time: Option<Weight>,
-    /// The least that the mean time can be.
+    /// In ticks. Without one, the event fires at the first check that it passes.
+    pub half_life: Option<Weight>,
+    /// The least that [`mean_time`](Self::mean_time) can be.
     pub min_mean_time: Decimal,
+}
+
+impl Polling {
+    /// The mean wait with which half of the subjects have had the event after `half_life`. That is `half_life / ln 2`,
+    /// corrected for checking only once a period.
+    pub fn mean_time(period: u32, half_life: Decimal) -> Decimal {
+        let correction = Decimal::percent(72) - Decimal::percent(22) * period.into();
+        half_life * Decimal::from_raw(14_427) + correction
+    }
 }
 
 pub(super) struct EventScript {
@@ -79,6 +88,8 @@ pub(super) struct EventScript {
     pub fires_once: bool,
     pub is_hidden: bool,
     pub is_major: bool,
+    /// Whether a vocabulary file declares it. It then counts as part of the game, and not as an event.
+    pub is_rule: bool,
 }
 
 impl EventScript {
@@ -187,6 +198,12 @@ pub(super) struct Definitions {
     pub poll_schedule: Vec<PollEntry>,
     /// The switched and triggered effects, by the name of their template.
     pub controlled: foldhash::HashMap<Arc<str>, Name>,
+    /// The templates that each one ends as it starts.
+    pub obsoletes: foldhash::HashMap<Arc<str>, Vec<Arc<str>>>,
+    /// The hashes of the static templates, which the game's rules may give.
+    pub given_by_rules: foldhash::HashSet<u64>,
+    /// The rules that are tried as the match is set up.
+    pub at_start: Vec<Name>,
     /// For each family of switches, its kind and its effects.
     pub families: Vec<(u8, Vec<Name>)>,
     /// The native hooks, each with its template and its kind.

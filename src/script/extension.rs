@@ -91,7 +91,13 @@ impl Extension for Scripts {
     ) -> Result<Self, BuildError> {
         let (setup, stored) = (std::mem::take(&mut source.setup), saved.map(restore).transpose()?);
         let schema = std::sync::Arc::make_mut(&mut ruleset.schema);
+        let start = web_time::Instant::now();
         let scripts = setup.load(schema, stored, &mut source.history, source.mode)?;
+        tracing::info!(
+            "loaded {} script files in {:.2} s",
+            scripts.findings.files,
+            start.elapsed().as_secs_f32()
+        );
         if source.mode == LoadMode::Play {
             if let Some(error) = scripts.errors().next() {
                 return Err(BuildError::Invalid(error.to_string()));

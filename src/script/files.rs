@@ -1,16 +1,23 @@
 //! The files of a game and its mods, seen as one folder in which letter case does not matter.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs};
 
-use super::{Diagnostic, Severity, decode};
+use super::{Diagnostic, Document, Severity, decode};
 
 /// The folders that are looked into. A mod's pictures and sounds are never listed.
-pub(super) const FOLDERS: [&str; 6] =
-    ["common", "decisions", "events", "history", "localisation", "map"];
+pub(super) const FOLDERS: [&str; 7] = [
+    "common",
+    "customizable_localization",
+    "decisions",
+    "events",
+    "history",
+    "localisation",
+    "map",
+];
 const MAX_FOLDER_DEPTH: usize = 4;
 const MAX_LISTED: usize = 500_000;
 
@@ -33,6 +40,13 @@ pub enum FileError {
 
 fn refused(path: &Path) -> impl Fn(io::Error) -> FileError {
     move |cause| FileError::Io { path: path.to_owned(), cause }
+}
+
+/// A path in lower case, with one `/` between its parts.
+fn normal(path: &str) -> String {
+    Vec::from_iter(path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")))
+        .join("/")
+        .to_lowercase()
 }
 
 #[derive(Clone)]
@@ -98,17 +112,19 @@ pub(super) fn load_order(layer: u32, name: &str) -> (u32, &str) {
 }
 
 #[derive(Clone, Debug)]
-enum Layer {
+pub(super) enum Layer {
     Folder(PathBuf),
     Texts(String, Vec<File>),
 }
 
 /// Layers of files, each laid over the last: a file replaces an earlier one of the same name.
 ///
-/// Only `common`, `decisions`, `events`, `history`, `localisation` and `map` are listed.
+/// Each `replace_path` in a folder's `descriptor.mod` hides the earlier files that are at that path or directly in it.
+///
+/// Only `common`, `customizable_localization`, `decisions`, `events`, `history`, `localisation` and `map` are listed.
 #[derive(Clone, Debug, Default)]
 pub struct Files {
-    layers: Vec<Layer>,
+    pub(super) layers: Vec<Layer>,
     /// The files, by name in lower case.
     by_name: BTreeMap<String, File>,
     /// Each file that replaced an earlier one, and the earlier file's layer.
@@ -149,8 +165,7 @@ impl Files {
 
     /// The file with this name. Only listed files are found, so no name reaches outside.
     pub fn find(&self, name: &str) -> Option<&File> {
-        let parts = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
-        self.by_name.get(&parts.collect::<Vec<_>>().join("/").to_lowercase())
+        self.by_name.get(&normal(name))
     }
 
     /// The `.txt` files directly in a folder, in the order in which they load: layer by layer, and
@@ -197,7 +212,9 @@ impl Files {
 
     fn add_layer(&mut self, layer: Layer, wanted: &[&str]) -> Result<(), FileError> {
         let result = match &layer {
-            Layer::Folder(root) => self.walk(root, "", wanted),
+            Layer::Folder(root) => {
+                self.hide_replaced(root).and_then(|()| self.walk(root, "", wanted))
+            }
             Layer::Texts(_, files) => {
                 files.iter().for_each(|file| self.add(file.clone()));
                 Ok(())
@@ -205,6 +222,31 @@ impl Files {
         };
         self.layers.push(layer);
         result
+    }
+
+    fn hide_replaced(&mut self, root: &Path) -> Result<(), FileError> {
+        let is_descriptor = |path: &PathBuf| {
+            path.extension().is_some_and(|it| it.eq_ignore_ascii_case("mod")) && path.is_file()
+        };
+        for path in fs::read_dir(root)
+            .map_err(refused(root))?
+            .flatten()
+            .map(|it| it.path())
+            .filter(is_descriptor)
+        {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let file = File { name, layer: 0, content: Content::Disk(path) };
+            let (descriptor, _) = Document::parse(file.name(), &file.read(Document::MAX_BYTES)?);
+            let paths = descriptor.root().entries().filter(|it| it.has_key("replace_path"));
+            let hidden = BTreeSet::from_iter(
+                paths.filter_map(|it| Some(normal(it.value().scalar()?.raw()))),
+            );
+            let folder_of = |name: &str| name.rsplit_once('/').map_or(0, |it| it.0.len());
+            self.by_name.retain(|name, _| {
+                !hidden.contains(name) && !hidden.contains(&name[..folder_of(name)])
+            });
+        }
+        Ok(())
     }
 
     fn walk(&mut self, folder: &Path, prefix: &str, wanted: &[&str]) -> Result<(), FileError> {

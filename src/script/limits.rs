@@ -29,3 +29,14 @@ pub(super) const JOBS: usize = 200_000;
 pub(super) const PENDING_EVENTS: usize = 2_000;
 /// The most event targets that one chain of events may save.
 pub(super) const SAVED_TARGETS: usize = 256;
+/// The most entities of a kind beyond which a script may spawn none.
+pub(super) const SPAWNED: usize = 100_000;
+
+/// The deepest that texts may name other texts, the most names in all, and the most bytes of the result.
+pub(super) const TEXT_NESTING: u32 = 16;
+pub(super) const TEXT_PARTS: u32 = 2_000;
+pub(super) const TEXT_BYTES: usize = 64 << 10;
+/// The most instructions that one tooltip reads.
+pub(super) const TOOLTIP_STEPS: u32 = 5_000;
+/// The words of one definition for which a search repeats its pattern.
+pub(super) const OTHER_WORDS: usize = 1_000;

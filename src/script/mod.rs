@@ -42,8 +42,8 @@ mod in_match;
 mod keywords;
 mod lexicon;
 mod limits;
+mod liveness;
 mod load;
-mod localisation;
 mod play;
 mod problems;
 mod reader;
@@ -55,7 +55,9 @@ mod sources;
 mod state;
 mod subjects;
 mod syntax;
+mod text;
 mod truth;
+mod unread;
 mod watcher;
 
 use std::borrow::Cow;
@@ -70,11 +72,12 @@ pub use keywords::{Argument, ById, Keyword, Keywords, Members, Switches, Word};
 use load::Setup;
 pub(crate) use play::preserving_seat_state;
 pub use play::{
-    AnswerEvent, Decision, DecisionTaken, EventFired, EventOption, OpenEvent, ScriptRefusal,
-    ScriptsReloaded, SwitchOff, SwitchOn, TakeDecision, TakeDecisionFor, play_scripts,
+    AnswerEvent, Decision, DecisionTaken, EventCoverage, EventFired, EventOption, Obstacle,
+    OpenEvent, ScriptRefusal, ScriptsReloaded, StoredState, SwitchOff, SwitchOn, TakeDecision,
+    TakeDecisionFor, Tooltip, play_scripts,
 };
 pub use reader::Reader;
-pub use report::{Count, KeywordCounts, Report, SwitchedOff};
+pub use report::{Count, Dormant, KeywordCounts, Report, SwitchedOff};
 
 pub use scripts::Scripts;
 
@@ -84,6 +87,7 @@ pub use syntax::{
     Block, Diagnostic, Document, Entries, Entry, Operator, OwnedEntry, Scalar, Severity, Value,
     decode,
 };
+pub use text::Sentence;
 pub use truth::Truth;
 pub use watcher::Watcher;
 

@@ -45,8 +45,8 @@ pub(super) struct Problems {
 
 /// The start of `text`, short enough for a message.
 pub(super) fn excerpt(text: &str) -> &str {
-    let line = text.split(['\r', '\n']).next().unwrap_or(text);
-    &line[..line.floor_char_boundary(80)]
+    let line_end = text.bytes().take(80).position(|byte| byte == b'\r' || byte == b'\n');
+    &text[..line_end.unwrap_or_else(|| text.floor_char_boundary(80))]
 }
 
 pub(super) fn warning_at(entry: Entry<'_>, message: impl Into<String>) -> Diagnostic {

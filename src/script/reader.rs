@@ -38,7 +38,7 @@ use crate::visibility::{Origin, View};
 pub struct Reader<'a> {
     pub(super) schema: &'a Schema,
     pub(super) scripts: &'a Scripts,
-    tick: Tick,
+    pub(super) tick: Tick,
     pub(super) source: ReadFrom<'a>,
     /// Where a view's reader notes the columns that it reads of the faction's own entities. To read anything else
     /// that can change counts as reading all columns.

@@ -41,7 +41,14 @@ impl Scripts {
             // Bindings that differ only in their scope share a row.
             let mut rows = BTreeMap::<_, Vec<&str>>::new();
             for word in &lexicon.words {
-                for binding in word.bindings(role).iter().filter(|it| it.class == class) {
+                let specials =
+                    word.specials.iter().flat_map(|it| &it.binding).filter(|it| it.0 == role);
+                for binding in word
+                    .bindings(role)
+                    .iter()
+                    .chain(specials.map(|it| &it.1))
+                    .filter(|it| it.class == class)
+                {
                     let scope = binding.kind.filter(|&it| it != lexicon.global_kind);
                     let scopes =
                         rows.entry((&word.name, &binding.form, &binding.about)).or_default();
@@ -64,6 +71,13 @@ impl Scripts {
             format!("| `{key}` | {action} `{}` | {} |", modifier.name, modifier.base)
         });
         table(&mut page, "Modifier keys", &["Key", "Action", "Base"], keys);
+        let refused = lexicon.words.iter().filter_map(|word| {
+            let values = Vec::from_iter(
+                word.specials.iter().filter(|it| it.binding.is_none()).map(|it| &*it.value),
+            );
+            (!values.is_empty()).then(|| format!("| `{}` | `{}` |", word.name, values.join("`, `")))
+        });
+        table(&mut page, "Values that switch a script off", &["Keyword", "Values"], refused);
         let actions = self.setup.keywords.on_actions.iter();
         table(
             &mut page,

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Deref;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::lexicon::{Class, Role};
+use super::liveness::Writes;
 use super::problems::{Candidates, Problem, ProblemKind, Problems, closest};
 use super::{Diagnostic, Scripts, Severity};
 
@@ -20,6 +22,9 @@ pub(super) struct Findings {
     pub switched_off: Vec<SwitchedOff>,
     pub unread_modifiers: BTreeMap<String, usize>,
     pub unused_history: BTreeMap<String, usize>,
+    pub history_writes: Arc<Writes>,
+    /// The files that look meant to be read, and are not.
+    pub unread_files: Vec<Diagnostic>,
 }
 
 /// How many definitions of a sort there are.
@@ -30,6 +35,24 @@ pub struct Count {
     pub defined: usize,
     /// The definitions that are not switched off.
     pub active: usize,
+    /// Those of the active ones that are [`Dormant`].
+    pub dormant: usize,
+}
+
+/// An active event or decision that tests state which no history, rule or loaded effect can set.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Dormant {
+    /// `event` or `decision`.
+    pub sort: &'static str,
+    /// Its name, in lower case.
+    pub name: String,
+    /// `FILE:LINE` of its definition.
+    pub place: String,
+    /// Up to eight of the clauses, each of which always has the same answer.
+    pub clauses: BTreeSet<String>,
+    /// False if those answers keep it from ever firing or being taken.
+    pub can_run: bool,
 }
 
 /// How many keywords there are, apart from the language's own.
@@ -50,7 +73,7 @@ pub struct KeywordCounts {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct SwitchedOff {
-    /// `event`, `decision`, `effect`, or a `statement` of an on-action.
+    /// `event`, `decision`, `effect`, `rule`, or a `statement` of an on-action.
     pub sort: &'static str,
     /// Its name, in lower case.
     pub name: String,
@@ -78,6 +101,8 @@ pub struct Report {
     pub keywords: KeywordCounts,
     /// What is switched off.
     pub switched_off: Vec<SwitchedOff>,
+    /// What is active, and tests state that nothing sets.
+    pub dormant: Vec<Dormant>,
     /// How often templates use each modifier key that no rule reads.
     pub unread_modifiers: BTreeMap<String, usize>,
     /// How often history uses each key that has no meaning here, as `province: extra_cost`.
@@ -91,21 +116,34 @@ impl Scripts {
     pub fn report(&self) -> Report {
         let (findings, definitions) = (&self.findings, &self.definitions);
         let mut diagnostics = self.render(findings.problems.all.iter());
-        diagnostics.extend(self.setup.files.replacements());
+        diagnostics
+            .extend(self.setup.files.replacements().chain(findings.unread_files.iter().cloned()));
         diagnostics.sort_unstable();
         if findings.problems.omitted > 0 {
             let message = format!("{} more warnings are not shown", findings.problems.omitted);
             diagnostics.push(Diagnostic::new(Severity::Warning, ".", message));
         }
         let effects_off = findings.switched_off.iter().filter(|it| it.sort == "effect").count();
+        let dormant = self.dormant();
+        let count = |sort, defined, active| Count {
+            defined,
+            active,
+            dormant: dormant.iter().filter(|it| it.sort == sort).count(),
+        };
         Report {
             files: findings.files,
-            events: Count { defined: findings.events, active: definitions.events.all.len() },
-            decisions: Count {
-                defined: findings.decisions,
-                active: definitions.decisions.all.len() + definitions.entity_decisions.all.len(),
-            },
-            effects: Count { defined: findings.effects, active: findings.effects - effects_off },
+            events: count(
+                "event",
+                findings.events,
+                definitions.events.all.iter().filter(|it| !it.is_rule).count(),
+            ),
+            decisions: count(
+                "decision",
+                findings.decisions,
+                definitions.decisions.all.len() + definitions.entity_decisions.all.len(),
+            ),
+            effects: count("effect", findings.effects, findings.effects - effects_off),
+            dormant,
             keywords: self.keyword_counts(),
             switched_off: findings.switched_off.clone(),
             unread_modifiers: findings.unread_modifiers.clone(),
@@ -116,7 +154,8 @@ impl Scripts {
 
     /// Logs a warning if anything will not work as written.
     pub(crate) fn log_summary(&self) {
-        let Findings { problems, switched_off, .. } = &self.findings;
+        let Findings { problems, switched_off, unread_files, .. } = &self.findings;
+        unread_files.iter().take(5).for_each(|warning| tracing::warn!("{warning}"));
         let mistakes = problems.all.iter().filter(|it| it.kind == ProblemKind::Mistake);
         if let Some(first) = self.render(mistakes.clone().take(1)).first() {
             let (count, off) = (mistakes.count() + problems.omitted, switched_off.len());

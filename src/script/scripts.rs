@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::definitions::Definitions;
 use super::extension::{Edit, pack};
 use super::lexicon::Lexicon;
-use super::localisation::Localisation;
 use super::problems::{Problem, ProblemKind};
 use super::report::Findings;
 use super::revisions::Revisions;
 use super::sources::{Digests, Patch, Sources, Stamps};
+use super::text::Localisation;
 use super::{Diagnostic, Files, Names, ScriptError, Setup, Severity, files, limits};
 use crate::ecs::Schema;
 use crate::sim::{Extension, GameError};
@@ -37,7 +37,7 @@ pub struct Scripts {
     pub(super) revisions: Revisions,
     pub(super) lexicon: Lexicon,
     pub(super) definitions: Definitions,
-    localisation: Localisation,
+    pub(super) localisation: Localisation,
     pub(super) findings: Findings,
 }
 
@@ -64,7 +64,7 @@ impl Scripts {
         }
     }
 
-    /// The text that `localisation` has for a key.
+    /// The text that `localisation` has for a key, as it is written. [`View::text`](crate::View::text) fills it in.
     pub fn text(&self, key: &str) -> Option<String> {
         self.localisation.text(key)
     }
@@ -162,6 +162,7 @@ impl Scripts {
             None,
         );
         let mut new = compiled.map_err(|error| ScriptError::of("the game", error.to_string()))?;
+        new.findings.history_writes = self.findings.history_writes.clone();
         new.revisions = self.revisions.followed_by(&self.sources, patch, new.digest());
         Ok(new)
     }

@@ -15,6 +15,7 @@ use super::syntax::digest;
 use super::{Diagnostic, Document, File, FileError, Files, Severity, decode, limits};
 
 pub(super) const LOCALISATION: &str = "localisation";
+pub(super) const DEFINED_TEXTS: &str = "customizable_localization";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Source {
@@ -165,9 +166,12 @@ impl Sources {
         self.0.get(name).map(Source::text_digest)
     }
 
-    pub fn localisation(&self) -> Vec<Arc<str>> {
-        let files = self.in_order().into_iter().filter(|(name, _)| is_localisation(name));
-        files.map(|(_, source)| source.text.clone()).collect()
+    /// The files of texts in a folder, in the order of loading. Those in a `replace` folder come last.
+    pub fn texts_in(&self, folder: &str) -> Vec<Source> {
+        let mut files = self.in_order();
+        files.retain(|(name, _)| is_localisation(name) && name.starts_with(folder));
+        files.sort_by_key(|(name, _)| name.contains("/replace/"));
+        files.into_iter().map(|(_, source)| source.clone()).collect()
     }
 
     /// Parses in parallel. Results follow the order of loading.
@@ -230,13 +234,14 @@ impl Source {
         blake3::hash(self.text.as_bytes()).into()
     }
 
-    fn parse(&self) -> (Document, Vec<Diagnostic>) {
+    pub fn parse(&self) -> (Document, Vec<Diagnostic>) {
         Document::parse_text(&*self.name, self.text.to_string())
     }
 }
 
+/// Whether a file holds only texts, on which no rule depends.
 fn is_localisation(name: &str) -> bool {
-    name.starts_with(LOCALISATION) && name.ends_with(".yml")
+    name.starts_with(LOCALISATION) && name.ends_with(".yml") || name.starts_with(DEFINED_TEXTS)
 }
 
 /// Whether a file is the one at `path`, or directly in that folder.

@@ -85,6 +85,20 @@ pub(super) fn recall(timers: Events<'_, SpyReturns>, mut deferred: Deferred<'_>)
     }
 }
 
+/// Ends all spying by and on these nations.
+pub(super) fn end_spying(world: &mut World, nations: [Faction; 2]) {
+    for id in
+        world.search(|it: &Spies| !it.until.is_empty()).into_iter().filter_map(|id| id.public())
+    {
+        let is_ended =
+            |on: &Faction, _: &mut _| nations.contains(&faction(id)) || nations.contains(on);
+        let ended = Vec::from_iter(
+            world.get_mut::<Spies>(id).into_iter().flat_map(|it| it.until.extract_if(.., is_ended)),
+        );
+        ended.into_iter().for_each(|(on, _)| reveal_land(world, on, faction(id), Level::UNKNOWN));
+    }
+}
+
 fn reveal_land(world: &mut World, owner: Faction, to: Faction, level: Level) {
     for province in search_map(world, |holding| holding.owner == Some(owner)) {
         world.reveal(province, to, level);

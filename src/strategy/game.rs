@@ -12,7 +12,7 @@ use super::{Map, Nation, Province, Scenario, ScenarioError, ScenarioSource, Synt
 use super::{
     ai, battles, conditions, diplomacy, domestic, economy, espionage, modifiers, movement,
 };
-use super::{colonies, construction, morale, naming, opinions, truces};
+use super::{colonies, construction, court, exchange, morale, naming, opinions, subjects, truces};
 use super::{devastation, fervor, keywords, religion, set_up, sieges, sight, standing, unrest};
 use crate::{Calendar, Decimal, Game, GameError, GameSource, IntoSystem, Level, Plugin, Rate};
 use crate::{ContentCheck, MapRequest, Settled, Sim, SimBuilder, SyntheticSize};
@@ -78,6 +78,9 @@ impl Plugin for &Strategy {
             .plugin(modifiers::install)
             .plugin(commands)
             .plugin(rules)
+            .plugin(court::install)
+            .plugin(subjects::install)
+            .plugin(exchange::install)
             .plugin(fog)
             .plugin(super::disclosures::install)
             .ai(ai::DAYS_PER_TURN, ai::play)

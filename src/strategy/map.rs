@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use bitvec::vec::BitVec;
+
 use super::{ProvinceId, ProvinceKind, ProvinceSetup, Scenario};
 use crate::{Decimal, Fixed};
 
@@ -19,6 +21,7 @@ pub struct Map {
     borders: Vec<(ProvinceId, u32)>,
     /// The index in `borders` at which each province's neighbours start, and finally the length of `borders`.
     starts: Vec<u32>,
+    is_land: BitVec,
 }
 
 impl Map {
@@ -31,7 +34,8 @@ impl Map {
             }));
             starts.push(borders.len() as u32);
         }
-        Self { scenario, borders, starts }
+        let is_land = scenario.provinces.iter().map(|it| it.kind == ProvinceKind::Land).collect();
+        Self { scenario, borders, starts, is_land }
     }
 
     /// The scenario as it was loaded, with names, colours and groups.
@@ -53,6 +57,16 @@ impl Map {
     #[inline]
     pub fn neighbours(&self, province: ProvinceId) -> impl Iterator<Item = ProvinceId> {
         self.borders(province).iter().map(|&(neighbour, _)| neighbour)
+    }
+
+    /// The neighbours that are land which can be owned.
+    #[inline]
+    pub(super) fn land_beside(&self, province: ProvinceId) -> impl Iterator<Item = ProvinceId> {
+        self.neighbours(province).filter(|it| self.is_land[it.index()])
+    }
+
+    pub(super) fn is_strait(&self, a: ProvinceId, b: ProvinceId) -> bool {
+        self.scenario.straits.binary_search(&[a.min(b).index(), a.max(b).index()]).is_ok()
     }
 
     /// The days that an army of ordinary speed takes to cross a border, if there is one.

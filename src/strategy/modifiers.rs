@@ -31,6 +31,8 @@ pub const DEVELOPMENT_COST: Modifier<Province> = factor("development_cost");
 pub const BUILD_COST: Modifier<Province> = factor("build_cost");
 /// What a province's buildings cost its owner a month.
 pub const LOCAL_UPKEEP: Modifier<Province> = sum("local_upkeep");
+/// The level of fort that a province's buildings give it.
+pub const FORT_LEVEL: Modifier<Province> = sum("fort_level");
 
 /// Multiplies a nation's income from trade.
 pub const TRADE_EFFICIENCY: Modifier<Nation> = factor("trade_efficiency");
@@ -76,6 +78,7 @@ pub(super) const OF_PROVINCES: &[Modifier<Province>] = &[
     DEVELOPMENT_COST,
     BUILD_COST,
     LOCAL_UPKEEP,
+    FORT_LEVEL,
 ];
 pub(super) const OF_NATIONS: &[Modifier<Nation>] = &[
     TRADE_EFFICIENCY,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::modifiers::MOBILISATION;
 use super::opinions::{ATTACK_OPINION, BROKEN_ALLIANCE_OPINION, add_opinion};
+use super::subjects::note_attack;
 use super::territory::{annex_occupied, return_occupied};
 use super::truces::{TRUCE_DAYS, set_truce};
 use super::{Diplomacy, Nation, Offers};
@@ -28,6 +29,10 @@ pub struct PeaceMade {
     /// The two nations.
     pub between: [Faction; 2],
 }
+
+/// Two nations are at war, by a declaration or by joining one.
+#[derive(Event, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct WarBegun(pub [Faction; 2]);
 
 fn diplomacy(world: &World, nation: Faction) -> Diplomacy {
     world.get(Nation::of(nation)).unwrap_or_default()
@@ -75,7 +80,7 @@ pub(super) fn declare_war(world: &mut World, attacker: Faction, defender: Factio
     world.emit(WarDeclared { attacker, defender });
 }
 
-/// Sets two nations at war, with no allies called and no event.
+/// Sets two nations at war, with no allies called. The first is the attacker.
 pub(super) fn begin_war(world: &mut World, enemies: [Faction; 2]) {
     if !are_at_peace(world, enemies) {
         return;
@@ -89,6 +94,8 @@ pub(super) fn begin_war(world: &mut World, enemies: [Faction; 2]) {
     for nation in enemies.map(Nation::of) {
         _ = world.add_effect(nation, Effect::new(MOBILISATION).until(until));
     }
+    note_attack(world, enemies);
+    world.emit(WarBegun(enemies));
 }
 
 /// Ends a war, and each keeps what it occupies of the other.

@@ -74,7 +74,7 @@ impl Holding {
     pub const IMPASSABLE: u8 = 2;
     /// The flag of its owner's capital.
     pub const CAPITAL: u8 = 4;
-    /// The highest level of fort.
+    /// The highest level of a fort that is not a building.
     pub const STRONGEST_FORT: u8 = 4;
 }
 

@@ -10,6 +10,9 @@ use super::standing::add_conquest_infamy;
 use super::{Diplomacy, Holding, Nation, Objection, Offers, Province, ProvinceId, Unit};
 use crate::{Command, Event, Faction, Issuer, View, World};
 
+/// The source of the effects that `add_province_modifier` gives.
+const UNTIL_CEDED: &str = "until_ceded";
+
 /// A province has a new owner.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -132,6 +135,7 @@ fn transfer(world: &mut World, province: ProvinceId, to: Option<Faction>) {
     let from = std::mem::replace(&mut holding.owner, to);
     holding.controller = to;
     unmark_capital(world, province);
+    world.remove_effects_from(province, UNTIL_CEDED);
     if let Some(founded) = to.filter(|&to| !exists(world, to)) {
         world.get_mut::<Diplomacy>(Nation::of(founded)).into_iter().for_each(|it| it.exists = true);
         move_capital(world, founded, province);

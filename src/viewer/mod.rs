@@ -219,6 +219,7 @@ impl Viewer {
             armies: map_state::armies(&perspective),
             date: perspective.now().map(|now| text::date(now.date())),
             viewer: perspective.own_view().map(|view| view.faction().index()),
+            aliases: perspective.borrowed_names(),
             gauges: builder.gauges(),
             outline: builder.outline(),
             event: builder.event(),

@@ -53,7 +53,21 @@ impl<'a> Perspective<'a> {
     }
 
     pub fn nation_name(&self, nation: Faction) -> &'a str {
-        &self.scenario().nations[nation.index()].name
+        &self.scenario().nations[self.known_as(nation).index()].name
+    }
+
+    /// The nation whose name and colour this one now bears.
+    fn known_as(&self, nation: Faction) -> Faction {
+        self.view_of(None).map_or(nation, |view| crate::script::Reader::from(view).known_as(nation))
+    }
+
+    /// Each nation that bears another's name, and that other.
+    pub fn borrowed_names(&self) -> Vec<(usize, usize)> {
+        self.ruleset
+            .factions()
+            .map(|it| (it.index(), self.known_as(it).index()))
+            .filter(|it| it.0 != it.1)
+            .collect()
     }
 
     pub fn now(&self) -> Option<Now<'a>> {

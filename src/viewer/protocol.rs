@@ -96,6 +96,8 @@ pub(super) struct PageState {
     pub date: Option<String>,
     /// The nation whose knowledge this is.
     pub viewer: Option<usize>,
+    /// Each nation that bears the name and colour of another in the atlas, and that other.
+    pub aliases: Vec<(usize, usize)>,
     pub gauges: Vec<Line>,
     pub outline: Option<Panel>,
     pub event: Option<Panel>,

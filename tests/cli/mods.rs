@@ -79,3 +79,28 @@ fn a_watching_server_reloads_a_saved_file_for_its_client() {
     stdout(join.arg(&joined).arg("--dump").arg(&dump).output().unwrap());
     assert!(std::fs::read_to_string(dump).unwrap().contains("global_flag/edited"));
 }
+
+#[test]
+fn check_lists_what_is_dormant_and_run_lists_what_fired() {
+    let folder = tempfile::tempdir().unwrap();
+    let events = "country_event = { id = a.1 instant = yes trigger = { tag = FRA } }
+        country_event = { id = a.2 trigger = { tag = FRA has_country_flag = never } }";
+    write(folder.path(), "events/a.txt", events);
+    let text = |words| stdout(fogline(words).current_dir(&folder).output().unwrap());
+    let checked = text("check --mod .");
+    let line = "events/a.txt:2: the event `a.2` is dormant, and can never run: nothing sets what `has_country_flag = never` tests";
+    assert!(checked.contains(line) && checked.contains("active, 1 of them dormant"), "{checked}");
+    let covered = text("run --mod . --days 3 --coverage");
+    assert!(
+        covered.contains("a.1 fired 3 times")
+            && covered.contains("a.2 never fired: `has_country_flag = never` failed"),
+        "{covered}"
+    );
+    let report =
+        json_lines(fogline("run --days 3 --coverage --json --mod").arg(folder.path())).remove(0);
+    let last = report["coverage"].as_array().unwrap().last().unwrap();
+    assert_eq!(
+        (&last["event"], &last["stopped_by"]["clause"]),
+        (&"a.2".into(), &"has_country_flag = never".into())
+    );
+}

@@ -14,7 +14,7 @@ namespace = round
 country_event = {
     id = round.1
     trigger = { NOT = { has_country_flag = feasting } num_of_cities = 1 any_owned_province = { development = 3 } }
-    mean_time_to_happen = { days = 40 modifier = { factor = 0.5 is_at_war = yes } }
+    mean_time_to_happen = { days = 27.7 modifier = { factor = 0.5 is_at_war = yes } }
     immediate = { set_country_flag = feasting country_event = { id = round.2 days = 20 } }
     option = {
         ai_chance = { factor = 2 modifier = { factor = 2 treasury = 50 } }
@@ -32,10 +32,10 @@ country_event = { id = round.3 is_triggered_only = yes option = { random = { cha
 province_event = {
     id = round.4
     trigger = { owner = { exists = yes } NOT = { has_province_modifier = fair } }
-    mean_time_to_happen = { days = 60 }
+    mean_time_to_happen = { days = 41.6 }
     option = { add_province_modifier = { name = fair duration = 25 } }
 }
-country_event = { id = round.5 trigger = { prestige = -100 } mean_time_to_happen = { days = 600 } option = { add_prestige = -1 } }
+country_event = { id = round.5 trigger = { prestige = -100 } mean_time_to_happen = { days = 416 } option = { add_prestige = -1 } }
 ";
 const MODIFIERS: &str = "feast = { global_tax_modifier = 0.1 } fair = { local_tax_modifier = 0.2 }";
 const DECISIONS: &str = "country_decisions = {

@@ -108,7 +108,7 @@ impl Place {
             (any::<bool>(), to).prop_map(move |(is_equal, to)| Tree::Leads(reference, is_equal, to))
         };
         let flag = |scope| (0..FLAGS.len()).prop_map(move |flag| Tree::Flag(scope, flag));
-        let town = self.target(|it, _| !matches!(it, Target::Fixed(Entity::Realm(_))));
+        let town = self.target(|it, scope| scope == Scope::Town || matches!(it, Target::From));
         let mut leaves = vec![
             (1, any::<bool>().prop_map(Tree::Always).boxed()),
             (1, any::<bool>().prop_map(Tree::Exists).boxed()),
@@ -123,7 +123,14 @@ impl Place {
             leaves.extend([
                 (12, numbers(TOWN_NUMBERS).boxed()),
                 (1, leads(Target::Market, town).boxed()),
-                (2, leads(Target::Owner, self.target(|_, _| true)).boxed()),
+                (
+                    2,
+                    leads(
+                        Target::Owner,
+                        self.target(|it, _| !matches!(it, Target::Fixed(Entity::Town(_)))),
+                    )
+                    .boxed(),
+                ),
                 (3, flag(Some(Scope::Town)).boxed()),
                 (1, (0..SHIRES.len()).prop_map(Tree::InShire).boxed()),
             ]);

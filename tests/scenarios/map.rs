@@ -86,10 +86,10 @@ fn straits_read_alike_however_saved() {
         let folder = Folder::small().with("map/definition.csv", definitions);
         folder.with("map/adjacencies.csv", straits).load()
     };
-    let expected = load(b"From;To;Type\n1;3;sea\n2;1200;canal\n-1;-1;\n");
+    let expected = load(b"From;To;Type\n1;3;sea\n2;1200;land\n-1;-1;\n");
     assert_eq!(neighbours(&expected)[..2], [&[1, 2, 3], &[0, 2, 4]]);
     for form in [
-        &b"\xEF\xBB\xBFsep=,\r\nType,To,From\r\nsea,3.0,1\r\ncanal,\"1,200\",2\r\n,,\r\n"[..],
+        &b"\xEF\xBB\xBFsep=,\r\nType,To,From\r\nsea,3.0,1\r\nland,\"1,200\",2\r\n,,\r\n"[..],
         b"1;3;\"\xD8resund\n\nand Belt\"\n2;1.200",
         b"1\t3\r2\t1\xA0200\r",
         b"1;3;\"stray\n2;1'200;stray\"\n",
@@ -235,4 +235,32 @@ fn content_hash_follows_what_was_read_and_the_start() {
     assert_ne!(Folder::small().with_image("map/provinces.bmp", &["4321"]).load().digests, hash);
     let later = Folder::small().source().starting(Date::new(1501, 1, 1)).load().unwrap();
     assert_ne!(later.digests, hash);
+}
+
+#[test]
+fn the_type_of_an_adjacency_is_honoured() {
+    let load = |rows| {
+        Folder::small()
+            .with_image("map/provinces.bmp", &["12340"])
+            .with("map/adjacencies.csv", rows)
+            .load()
+    };
+    let typed = load("From;To;Type\n2;3;Impassable\n1;3;impassable\n2;4;canal\n1;4;sea\n1;2;sea\n");
+    assert_eq!(neighbours(&typed), [&[1, 3][..], &[0], &[3], &[0, 2]]);
+    assert_eq!(typed.straits, [[0, 3]]);
+    assert_ne!(
+        typed.digests,
+        load("From;To;Type\n2;3;sea\n1;3;sea\n2;4;sea\n1;4;sea\n1;2;sea\n").digests
+    );
+}
+
+#[test]
+fn a_colour_may_be_given_by_hue() {
+    for (colour, expected) in
+        [("hsv { 0.5 1 1 }", [0, 255, 255]), ("hsv360 { 0 100 50 }", [127, 0, 0])]
+    {
+        let scenario =
+            Folder::small().with("common/countries/Aland.txt", format!("color = {colour}")).load();
+        assert_eq!(scenario.nations[0].colour, expected);
+    }
 }

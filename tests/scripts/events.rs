@@ -147,8 +147,8 @@ fn a_province_s_event_goes_to_its_owner_and_the_world_s_to_every_player() {
     sim.assert("prestige == 1");
 }
 
-/// The mean days from the start until an entity first has an event, over 3,000 such waits.
-fn mean_wait(timing: &str) -> f64 {
+/// The share of 3,000 events that have come to their entities after so many days.
+fn share_within(timing: &str, days: u32) -> f64 {
     #[derive(Kind)]
     struct Atom;
     const ATOMS: usize = 5;
@@ -166,28 +166,25 @@ fn mean_wait(timing: &str) -> f64 {
         .scripts(files(&[("events/a.txt", &(0..EVENTS).map(event).collect::<String>())]))
         .build()
         .unwrap();
-    let mut waits = Vec::new();
-    while waits.len() < ATOMS * EVENTS {
-        assert!(sim.now().tick() < Tick(20_000));
-        waits.extend(sim.fired_in(100).into_iter().map(|it| f64::from(it.1)));
-    }
-    waits.iter().sum::<f64>() / waits.len() as f64
+    sim.fired_in(days).len() as f64 / (ATOMS * EVENTS) as f64
 }
 
 #[test]
-fn the_measured_mean_time_is_the_script_s() {
+fn the_mean_time_to_happen_is_a_half_life() {
     for (timing, days) in [
-        ("days = 3", 3.0),
-        ("days = 20", 20.0),
-        ("days = 45", 45.0),
-        ("years = 1", 365.0),
+        ("days = 3", 3),
+        ("days = 20", 20),
+        ("days = 45", 45),
+        ("years = 1", 365),
         (
             "months = 4 modifier = { factor = 0.5 always = yes } modifier = { factor = 9 always = no }",
-            60.8,
+            61,
         ),
-        ("days = 10 modifier = { factor = 8 always = yes }", 80.0),
+        ("days = 10 modifier = { factor = 8 always = yes }", 80),
     ] {
-        let ratio = mean_wait(timing) / days;
-        assert!((0.93..1.07).contains(&ratio), "{timing}: {ratio}");
+        for (half_lives, expected) in [(1, 0.5), (2, 0.75)] {
+            let share = share_within(timing, half_lives * days);
+            assert!((share - expected).abs() < 0.035, "{timing}, {half_lives} half-lives: {share}");
+        }
     }
 }

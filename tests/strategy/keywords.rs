@@ -77,9 +77,11 @@ fn a_provinces_yield() {
 #[test]
 fn land_and_capitals() {
     assert_cases(&[
-        ("9 = { cede_province = ROOT }", "owns = 9 num_of_cities = 4 num_of_ports = 2", |it| {
-            it.holders(9) == [Some(A); 2]
-        }),
+        (
+            "9 = { cede_province = ROOT }",
+            "owns = 9 num_of_cities = 4 num_of_total_ports = 2",
+            |it| it.holders(9) == [Some(A); 2],
+        ),
         ("3 = { cede_province = --- }", "3 = { is_empty = yes }", |it| it.holders(3) == [None; 2]),
         ("8 = { cede_province = AAA }", "NOT = { exists = DDD }", |it| !it.diplomacy(D).exists),
         ("inherit = BBB", "is_neighbor_of = CCC 5 = { owner = { tag = AAA } }", |it| {

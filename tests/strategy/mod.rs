@@ -3,12 +3,14 @@
 mod army_scopes;
 mod buildings;
 mod charts;
+mod courts;
 mod determinism;
 mod earth;
 mod earth_scripts;
 mod fervor;
 mod fog;
 mod keywords;
+mod meanings;
 mod modifiers;
 mod nations;
 mod peacetime;

@@ -58,8 +58,8 @@ fn assert_polls_agree_with_the_machine<K: Kind>(sim: &mut Sim) {
 fn enough_is_active_and_nothing_is_off_for_the_language() {
     // Aveia's one malformed event gives a nation a core on another nation.
     for (name, defined, least_percent, malformed) in [
-        ("aveia", [292, 88], [50, 35], &["strongholders_event.2"][..]),
-        ("anbennar", [8_706, 466], [35, 18], &[]),
+        ("aveia", [292, 88], [80, 75], &["strongholders_event.2"][..]),
+        ("anbennar", [8_706, 466], [90, 80], &[]),
     ] {
         let report = builder(name).check_scripts().unwrap();
         let counts = [report.events, report.decisions];

@@ -30,7 +30,7 @@ fn all_stored_state_can_be_read_and_changed_and_everything_is_described() {
             }
         }
     }
-    assert!(tables > 100);
+    assert!(tables > 100, "{tables}");
     assert_eq!(Strip::report(&[]).diagnostics, []);
 }
 
@@ -63,7 +63,7 @@ fn the_court_and_the_estates() {
     strip.assert_causes(&[
         ("2 = { change_culture = ROOT }", "2 = { culture = elf has_owner_culture = yes }"),
         (
-            "set_ruler_flag = old define_heir = { mil = 6 }",
+            "set_ruler_flag = old define_heir = { mil = 6 age = 15 }",
             "heir_dynasty = oak has_ruler_flag = old",
         ),
         ("kill_ruler = yes", "mil == 6 has_heir = no NOT = { has_ruler_flag = old }"),

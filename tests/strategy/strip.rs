@@ -46,7 +46,7 @@ impl Strip {
     }
 
     /// The files last only while `finish` runs.
-    fn builder<T>(files: &[(&str, &str)], finish: impl FnOnce(SimBuilder) -> T) -> T {
+    pub fn builder<T>(files: &[(&str, &str)], finish: impl FnOnce(SimBuilder) -> T) -> T {
         let folder = tempfile::tempdir().unwrap();
         let write = |name: &str, text: String| {
             let path = folder.path().join(name);

@@ -182,3 +182,18 @@ fn a_mistake_in_a_declaration_is_located() {
         assert!(only.message.contains(words), "{only}");
     }
 }
+
+#[test]
+fn a_search_repeats_its_pattern_for_only_so_many_other_words() {
+    let vocabulary = "greet = { type = effect look_up = value from = common/things within = members
+        with = { add_treasury = 1 set_country_flag = $other$ } is = { $with$ } }";
+    let members = String::from_iter((0..1_100).map(|n| format!("m{n} ")));
+    let mut strip = declaring_with(
+        vocabulary,
+        ("common/things/a.txt", &format!("club = {{ members = {{ {members} }} }}")),
+    );
+    strip.assert_causes(&[(
+        "greet = m1",
+        "treasury == 1100 has_country_flag = m0 NOT = { has_country_flag = m1 }",
+    )]);
+}

@@ -11,7 +11,7 @@ use crate::cli::support::game::GameLoader;
 use crate::cli::support::reports::counted;
 use crate::cli::support::terminal::print;
 use crate::ecs::Escaped;
-use crate::script::{Diagnostic, Report, Scripts, Severity};
+use crate::script::{Diagnostic, Dormant, Report, Scripts, Severity};
 use crate::sim::{ContentCheck, GameError};
 
 /// How many of the commonest keys a summary names.
@@ -50,6 +50,7 @@ impl Check {
             for in_file in report.diagnostics.chunk_by(|a, b| a.file == b.file) {
                 print(crate::script::annotate(in_file, scripts.map(Scripts::files)))?;
             }
+            report.dormant.iter().try_for_each(|it| print(describe_dormant(it)))?;
             print(summary(&report, &content))?;
         }
         match report.diagnostics.iter().filter(is_error).count() {
@@ -57,6 +58,18 @@ impl Check {
             errors => Err(counted(errors, "error").into()),
         }
     }
+}
+
+fn describe_dormant(Dormant { sort, name, place, clauses, can_run }: &Dormant) -> String {
+    let (state, clauses) = (
+        if *can_run { "is dormant" } else { "is dormant, and can never run" },
+        Vec::from_iter(clauses.iter().map(|it| format!("`{it}`"))),
+    );
+    Escaped(&format!(
+        "{place}: the {sort} `{name}` {state}: nothing sets what {} tests",
+        clauses.join(" or ")
+    ))
+    .to_string()
 }
 
 /// The number of keys, and the commonest of them.
@@ -82,7 +95,12 @@ fn summary(report: &Report, content: &ContentCheck) -> String {
         ("decisions", report.decisions),
         ("effect templates", report.effects),
     ] {
-        _ = writeln!(text, "{sort}: {} of {} active", count.active, count.defined);
+        let dormant = if count.dormant == 0 {
+            String::new()
+        } else {
+            format!(", {} of them dormant", count.dormant)
+        };
+        _ = writeln!(text, "{sort}: {} of {} active{dormant}", count.active, count.defined);
     }
     let mut unknown = BTreeMap::new();
     report

@@ -46,6 +46,9 @@ pub(crate) struct Run {
     /// Show where the time goes, by system and script
     #[arg(long)]
     profile: bool,
+    /// List the events that fired, and what stopped each of the others
+    #[arg(long)]
+    coverage: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -68,6 +71,9 @@ impl Run {
         let (mut watcher, start) = (self.watch.then(Watcher::default), Instant::now());
         if self.profile {
             sim.start_profile();
+        }
+        if self.coverage {
+            sim.start_coverage();
         }
         'days: for _ in (0..self.days).take_while(|_| !interruption.is_requested()) {
             match watcher.as_mut().map(|watcher| watcher.update(&mut sim, start.elapsed())) {

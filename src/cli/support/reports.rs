@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::game::DynGame;
 use super::terminal::print;
 use crate::ecs::{Escaped, Faction, MatchResult};
-use crate::script::{DecisionTaken, EventFired};
+use crate::script::{DecisionTaken, EventCoverage, EventFired, Obstacle};
 use crate::sim::{GameError, Ruleset, Sim};
 
 pub(crate) fn counted(count: usize, noun: &str) -> String {
@@ -67,6 +67,24 @@ impl ScriptCounts {
     }
 }
 
+fn print_coverage(all: &[EventCoverage]) -> std::io::Result<()> {
+    let (fired, silent): (Vec<_>, Vec<_>) = all.iter().partition(|it| it.fired > 0);
+    for it in fired.iter().chain(&silent) {
+        let fate = match &it.stopped_by {
+            _ if it.fired > 0 => format!("fired {}", counted(it.fired as usize, "time")),
+            Some(Obstacle { clause, times }) => {
+                format!("never fired: `{clause}` failed in {times} of {} tests", it.tried)
+            }
+            None if it.tried == 0 => "never fired: nothing sent it".into(),
+            None => "never fired: its trigger held, but its time did not come".into(),
+        };
+        print(Escaped(&format!("{}: {} {fate}", it.place, it.event)))?;
+    }
+    all.first().map_or(Ok(()), |_| {
+        print(format_args!("{} of {} active events fired\n", fired.len(), all.len()))
+    })
+}
+
 pub(crate) fn print_result(
     game: &dyn DynGame,
     sim: &Sim,
@@ -79,7 +97,7 @@ pub(crate) fn print_result(
         [("events_fired", script_counts.events), ("decisions_taken", script_counts.decisions)];
     let scripted = scripted.into_iter().filter(|_| script_counts.unverified.is_none());
     let counts = game.summary(sim.world()).into_iter().chain(scripted);
-    let timings = sim.profile();
+    let (timings, coverage) = (sim.profile(), sim.coverage());
     if json {
         let mut report = json!({ "date": date, "tick": tick, "hash": hash, "result": result_json(sim.ruleset()) });
         counts.for_each(|(name, count)| report[name] = count.into());
@@ -89,11 +107,15 @@ pub(crate) fn print_result(
         if !timings.is_empty() {
             report["profile"] = super::profile::to_json(&timings);
         }
+        if !coverage.is_empty() {
+            report["coverage"] = json!(coverage);
+        }
         return print(report);
     }
     if !timings.is_empty() {
         super::profile::print(&timings, script_counts.ticks)?;
     }
+    print_coverage(&coverage)?;
     let counts: String =
         counts.map(|(name, count)| format!(", {count} {}", name.replace('_', " "))).collect();
     sim.result().into_iter().try_for_each(|it| print(describe_result(it, sim.ruleset())))?;

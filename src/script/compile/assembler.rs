@@ -1,12 +1,11 @@
 //! The assembler, which writes the instructions of one routine.
 
-use std::fmt::Write;
 use std::sync::Arc;
 
 use super::Clause;
+use crate::script::Value;
 use crate::script::bytecode::{Act, Instruction, Routine, Test, resolve_exits};
 use crate::script::problems::excerpt;
-use crate::script::{Operator, Value};
 
 pub(in crate::script) struct Assembler<Op> {
     code: Vec<Instruction<Op>>,
@@ -33,10 +32,8 @@ impl<Op> Default for Assembler<Op> {
 impl<Op: Branching> Assembler<Op> {
     /// Writes an instruction whose children follow, until it is closed.
     pub(super) fn open(&mut self, op: Op, clause: Option<&Clause<'_>>) -> usize {
-        if Op::IS_EXPLAINED {
-            clause.into_iter().for_each(|clause| self.label(clause, false));
-            self.labels.push('\n');
-        }
+        clause.into_iter().for_each(|clause| self.label(clause, false));
+        self.labels.push('\n');
         self.code.push(Instruction { op, length: 1, exits: Instruction::<Op>::last_exits(1) });
         self.open += 1;
         self.depth = self.depth.max(self.open);
@@ -51,9 +48,7 @@ impl<Op: Branching> Assembler<Op> {
 
     /// Writes an instruction with no children, labelled with the whole clause.
     pub(super) fn leaf(&mut self, op: Op, clause: Option<&Clause<'_>>) {
-        if Op::IS_EXPLAINED {
-            clause.into_iter().for_each(|clause| self.label(clause, true));
-        }
+        clause.into_iter().for_each(|clause| self.label(clause, true));
         let opened = self.open(op, None);
         self.close(opened);
     }
@@ -79,25 +74,25 @@ impl<Op: Branching> Assembler<Op> {
         Op::resolve_jumps(&mut self.code);
         let inlined_size = self.called.saturating_add(self.code.len() as u64);
         let (code, labels) = (self.code.into(), self.labels.into());
-        Arc::new(Routine { code, labels, depth: self.depth, inlined_size })
+        Arc::new(Routine { code, labels, depth: self.depth, inlined_size, is_keyword: false })
     }
 
     fn label(&mut self, clause: &Clause<'_>, with_block: bool) {
         self.labels += excerpt(clause.key.raw());
-        let operator = match clause.operator {
-            Operator::Assign => " = ",
-            Operator::Equal => " == ",
-            Operator::NotEqual => " != ",
-            Operator::Less => " < ",
-            Operator::LessOrEqual => " <= ",
-            Operator::Greater => " > ",
-            Operator::GreaterOrEqual => " >= ",
-        };
+        let operator = clause.operator.as_str();
         match clause.value {
-            Value::Scalar(word) => self.labels.extend([operator, excerpt(word.raw())]),
+            Value::Scalar(word) if word.is_quoted() => {
+                self.labels.extend([" ", operator, " \"", excerpt(word.raw()), "\""])
+            }
+            Value::Scalar(word) => self.labels.extend([" ", operator, " ", excerpt(word.raw())]),
             Value::Block(block) if with_block => {
-                _ = write!(self.labels, "{operator}{{");
-                for part in block.entries().filter_map(Clause::of).take(8) {
+                self.labels.extend([" ", operator, " {"]);
+                for part in block
+                    .entries()
+                    .filter_map(Clause::of)
+                    .filter(|it| it.value.scalar().is_some())
+                    .take(12)
+                {
                     self.labels.push(' ');
                     self.label(&part, false);
                 }
@@ -110,7 +105,6 @@ impl<Op: Branching> Assembler<Op> {
 
 /// How conditions and effects each branch on the kind of the scope.
 pub(in crate::script) trait Branching: Sized {
-    const IS_EXPLAINED: bool;
     const BRANCH: Self;
 
     /// Writes the arm for one kind.
@@ -128,7 +122,6 @@ pub(in crate::script) trait Branching: Sized {
 }
 
 impl Branching for Test {
-    const IS_EXPLAINED: bool = true;
     const BRANCH: Self = Self::Branch;
 
     fn for_kind<R>(
@@ -150,7 +143,6 @@ impl Branching for Test {
 }
 
 impl Branching for Act {
-    const IS_EXPLAINED: bool = false;
     const BRANCH: Self = Self::Branch;
 
     fn for_kind<R>(

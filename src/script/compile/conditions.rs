@@ -11,6 +11,11 @@ use crate::script::{Entry, Operator, Value, lower_case};
 
 type Out = Assembler<Test>;
 
+/// Whether an iterator's block has `type = all`.
+fn says_all(block: crate::script::Block<'_>) -> bool {
+    block.get("type").and_then(|entry| entry.value().scalar()).is_some_and(|word| word.is("all"))
+}
+
 impl Compiler<'_> {
     /// Compiles these entries as one condition, which needs them all to hold.
     pub fn trigger<'d>(
@@ -151,7 +156,7 @@ impl Compiler<'_> {
 
     fn condition(&mut self, clause: &Clause<'_>, scopes: Scopes, out: &mut Out) -> Compiled {
         let (lexicon, key) = (self.lexicon, lower_case(clause.key.raw()));
-        let word = lexicon.word(&key).filter(|(_, word)| !word.bindings(Role::Trigger).is_empty());
+        let word = lexicon.word(&key).filter(|(_, word)| word.is_bound(Role::Trigger));
         if let Some((target, kind)) = self.scope_target(clause, &key, Role::Trigger, scopes) {
             return self.connective(Test::Within(target), clause, &[], scopes.entering(kind), out);
         }
@@ -162,7 +167,7 @@ impl Compiler<'_> {
                 .ok_or_else(|| self.unknown_keyword(clause, Role::Trigger))?;
             return self.over_group(clause, *group, scopes, out);
         };
-        let bindings = (clause, word.bindings(Role::Trigger));
+        let bindings = (clause, self.bindings_for(clause, word, Role::Trigger)?);
         self.dispatch(bindings, scopes, out, |compiler, binding, scopes, out| {
             compiler.bound_condition(clause, (keyword, binding), scopes, out)
         })
@@ -185,8 +190,11 @@ impl Compiler<'_> {
             out.close(negation);
             return Ok(());
         }
-        match &binding.meaning {
-            Meaning::Stored(stored) => return self.stored_condition(clause, stored, scopes, out),
+        match binding.meaning {
+            Meaning::Stored(ref stored) => {
+                return self.stored_condition(clause, stored, scopes, out);
+            }
+            Meaning::Macro(index) if self.lexicon.macros[index as usize].takes_operator() => {}
             _ => self.only_equals(clause)?,
         }
         match &binding.meaning {
@@ -252,7 +260,12 @@ impl Compiler<'_> {
             Construct::Or => return self.connective(Test::Any, clause, &[], scopes, out),
             Construct::Not => return self.connective(Test::Neither, clause, &[], scopes, out),
             Construct::Wrapper => {
-                return self.connective(Test::All, clause, &["tooltip"], scopes, out);
+                let block = self.block(clause)?;
+                let text = block.get("tooltip").map(|it| Clause { value: it.value(), ..*clause });
+                let all = out.open(Test::All, Some(&text.unwrap_or(*clause)));
+                self.conditions(&Body::of(block, &["tooltip"]), scopes, out);
+                out.close(all);
+                return Ok(());
             }
             Construct::CountTrue => return self.count_true(clause, scopes, out),
             Construct::Switch => return self.condition_switch(clause, scopes, out),
@@ -282,7 +295,8 @@ impl Compiler<'_> {
     ) -> Compiled {
         let sort = self.lexicon.properties[property as usize].sort;
         let comparison = self.comparison_of(clause, sort, Comparison::AtLeast)?;
-        let operand = self.operand(clause, sort, Some(keyword), scopes)?;
+        let like = self.lexicon.likes.get(&property).and_then(|it| self.lexicon.word(it));
+        let operand = self.operand(clause, sort, Some(like.map_or(keyword, |it| it.0)), scopes)?;
         let constant = match operand {
             Operand::Constant(datum) => datum,
             Operand::Target(Target::Fixed(subject), _) => Datum::Subject(subject),
@@ -293,7 +307,13 @@ impl Compiler<'_> {
         let raw = Some(constant.to_raw(sort)).filter(|&raw| raw != crate::script::keywords::ABSENT);
         match raw.and_then(|raw| positive.interval(raw)) {
             Some(interval) => {
-                Self::negated_if(is_negated, Test::Inside(property, interval), clause, out)
+                let test = match constant {
+                    Datum::Subject(it) if Some(it.kind()) == self.lexicon.faction_kind => {
+                        Test::Bears(property, it)
+                    }
+                    _ => Test::Inside(property, interval),
+                };
+                Self::negated_if(is_negated, test, clause, out)
             }
             None => {
                 let own = Operand::Keyword(Target::This, keyword);
@@ -312,6 +332,7 @@ impl Compiler<'_> {
     ) -> Compiled {
         let inner = scopes.entering(Some(self.lexicon.lists[list as usize].of));
         let mut body = Body::of(self.block(clause)?, &["type"]);
+        let quantifier = if says_all(self.block(clause)?) { Quantifier::All } else { quantifier };
         if quantifier == Quantifier::Any {
             return self.members(Test::Some(list), (clause, &body), filter, inner, out);
         }
@@ -354,10 +375,7 @@ impl Compiler<'_> {
         scopes: Scopes,
         out: &mut Out,
     ) -> Compiled {
-        let sort = self.block(clause)?.get("type").and_then(|entry| entry.value().scalar());
-        let is_all = sort.is_some_and(|word| word.is("all"));
-        let quantifier = if is_all { Quantifier::All } else { Quantifier::Any };
-        self.quantified(clause, (quantifier, list, None), scopes, out)
+        self.quantified(clause, (Quantifier::Any, list, None), scopes, out)
     }
 
     fn grouping(

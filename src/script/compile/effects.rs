@@ -4,7 +4,8 @@ use super::{Assembler, Body, Clause, Compiled, Compiler, Scopes, Statement};
 use crate::num::Decimal;
 use crate::script::bytecode::{Act, Arithmetic, Change, ListId, Operand, Script, Target, Weight};
 use crate::script::keywords::Sort;
-use crate::script::lexicon::{Binding, Construct, Meaning, Quantifier, Role};
+use crate::script::lexicon::{Binding, Construct, Meaning, Quantifier, Role, Verb, Word};
+use crate::script::load::report_faults;
 use crate::script::problems::Candidates;
 use crate::script::state::{Datum, Name};
 use crate::script::{Entry, Value, lower_case};
@@ -56,7 +57,17 @@ impl Compiler<'_> {
 
     /// Writes `act` with a body as its children, which run only if the body's limits hold.
     fn guarded(&mut self, act: Act, body: &Body<'_>, scopes: Scopes, out: &mut Out) {
-        let opened = out.open(act, None);
+        self.labelled((act, None), body, scopes, out);
+    }
+
+    fn labelled(
+        &mut self,
+        (act, label): (Act, Option<&Clause<'_>>),
+        body: &Body<'_>,
+        scopes: Scopes,
+        out: &mut Out,
+    ) {
+        let opened = out.open(act, label);
         match self.trigger_of_blocks(&body.limits, scopes) {
             None => self.statements(body, scopes, out),
             limit => {
@@ -117,20 +128,23 @@ impl Compiler<'_> {
         let (lexicon, key) = (self.lexicon, lower_case(clause.key.raw()));
         if let Some((target, kind)) = self.scope_target(clause, &key, role, scopes) {
             let body = Body::of(self.block(clause)?, &[]);
-            self.guarded(Act::Within(target), &body, scopes.entering(kind), out);
+            self.labelled((Act::Within(target), Some(clause)), &body, scopes.entering(kind), out);
             return Ok(());
         }
-        let word =
-            lexicon.word(&key).map(|(_, word)| [word.bindings(role), word.bindings(Role::Effect)]);
-        let Some(bindings) = word.into_iter().flatten().find(|bindings| !bindings.is_empty())
+        let bound = |word: &&Word| [role, Role::Effect].into_iter().find(|&it| word.is_bound(it));
+        let Some((role, word)) =
+            lexicon.word(&key).and_then(|(_, word)| Some((bound(&word)?, word)))
         else {
             let group =
                 lexicon.groups.get(&*key).ok_or_else(|| self.unknown_keyword(clause, role))?;
             return self.each(clause, (Quantifier::Every, *group, None), scopes, out);
         };
-        self.dispatch((clause, bindings), scopes, out, |compiler, binding, scopes, out| {
-            compiler.bound_effect(clause, binding, scopes, out)
-        })
+        self.dispatch(
+            (clause, self.bindings_for(clause, word, role)?),
+            scopes,
+            out,
+            |compiler, binding, scopes, out| compiler.bound_effect(clause, binding, scopes, out),
+        )
     }
 
     fn bound_effect(
@@ -160,7 +174,14 @@ impl Compiler<'_> {
                 }
                 Act::Native(*effect, self.arguments(clause, signature, parameters, scopes)?)
             }
-            Meaning::Stored(stored) => self.stored_effect(clause, stored, scopes)?,
+            Meaning::Stored(stored) => {
+                if let Some(first) =
+                    stored.via.and_then(|it| it.first).filter(|_| stored.verb != Verb::Remove)
+                {
+                    out.leaf(Act::Native(first, Box::default()), None);
+                }
+                self.stored_effect(clause, stored, scopes)?
+            }
             Meaning::Effects(verb, source, signature) => {
                 self.effect_change(clause, *verb, (binding, source, signature))?
             }
@@ -170,7 +191,7 @@ impl Compiler<'_> {
                 return Err(self.unknown_keyword(clause, Role::Effect));
             }
         };
-        out.leaf(act, None);
+        out.leaf(act, Some(clause));
         Ok(())
     }
 
@@ -183,9 +204,28 @@ impl Compiler<'_> {
     ) -> Compiled {
         let act = match construct {
             Construct::Wrapper => {
-                self.guarded(Act::Sequence, &Body::of(self.block(clause)?, &[]), scopes, out);
+                self.guarded(Act::Hidden, &Body::of(self.block(clause)?, &[]), scopes, out);
                 return Ok(());
             }
+            Construct::Text => match clause.value {
+                Value::Block(block) => Act::Shown(block.source().into()),
+                value => Act::Text(value.scalar().map_or("", |it| it.raw()).into()),
+            },
+            Construct::SwapNames => {
+                let kind = self
+                    .lexicon
+                    .faction_kind
+                    .ok_or_else(|| self.unknown_keyword(clause, Role::Effect))?;
+                Act::SwapNames(self.operand(clause, Sort::Subject(kind), None, scopes)?)
+            }
+            Construct::FireAll => {
+                for (event, _) in self.event_list(clause)? {
+                    out.leaf(Act::FireOneOf([(event, Decimal::ONE)].into()), None);
+                }
+                return Ok(());
+            }
+            Construct::FireOneOf => Act::FireOneOf(self.event_list(clause)?.into()),
+            Construct::AddFactors => return self.add_factors_to_variable(clause, scopes, out),
             Construct::While => {
                 let body = Body::of(self.block(clause)?, &[]);
                 let limit = self.trigger_of_blocks(&body.limits, scopes);
@@ -244,7 +284,9 @@ impl Compiler<'_> {
         let body = Body::of(block, if is_random { &["type", "amount"] } else { &["type"] });
         let inner = scopes.entering(Some(self.lexicon.lists[list as usize].of));
         let limit = self.limit((clause, &body.limits), filter, inner)?;
-        self.unguarded(Act::Each(list, limit, is_random.then_some(most)), &body, inner, out);
+        let each = out.open(Act::Each(list, limit, is_random.then_some(most)), Some(clause));
+        self.statements(&body, inner, out);
+        out.close(each);
         Ok(())
     }
 
@@ -289,6 +331,27 @@ impl Compiler<'_> {
         let kind = self.lexicon.events.get(&*lower_case(word));
         let kind = *kind.ok_or_else(|| self.undefined(id, "event", Candidates::Events))?;
         Ok((self.names.intern(word), kind))
+    }
+
+    /// `{ ID … }` or `{ WEIGHT = ID … }`, where the id 0 stands for no event.
+    pub fn event_list(&mut self, list: &Clause<'_>) -> Compiled<Vec<(Name, Decimal)>> {
+        let mut events = Vec::new();
+        for item in self.block(list)? {
+            let clause = |value| Clause { value, ..*list };
+            let weight =
+                item.key().map_or(Ok(Decimal::ONE), |it| self.number(&clause(Value::Scalar(it))));
+            let event = match item.value().scalar() {
+                Some(word) if word.is("0") => Ok(Name::NONE),
+                _ => self.event_named(&clause(item.value())).map(|(event, _)| event),
+            };
+            let mut left_out = |fault: Box<super::Fault>| {
+                report_faults(self.problems, &[*fault], "; it is left out")
+            };
+            // An event that is missing keeps its share, or the others would come too often.
+            let event = event.map_err(&mut left_out).unwrap_or_default();
+            events.extend(weight.map_err(left_out).map(|weight| (event, weight)));
+        }
+        Ok(events)
     }
 
     fn fire(&mut self, clause: &Clause<'_>) -> Compiled<Act> {

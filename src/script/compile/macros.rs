@@ -8,10 +8,11 @@ use super::assembler::Branching;
 use super::{Assembler, Cause, Clause, Compiled, Compiler, Fault, Scopes};
 use crate::script::bytecode::{Act, Routine, Test};
 use crate::script::lexicon::{Macro, Role};
-use crate::script::{Document, Severity, Value, limits, lower_case, yes_or_no};
+use crate::script::{Block, Document, Severity, Value, limits, lower_case, yes_or_no};
 
-/// Each parameter's name in lower case, and its text.
-type Arguments = Vec<(Box<str>, Box<str>)>;
+/// A parameter's name in lower case, and its text.
+pub(in crate::script) type Argument = (Box<str>, Box<str>);
+type Arguments = Vec<Argument>;
 
 /// A macro, its arguments, and the kind of the scope if that is known.
 pub(super) type Call = (u32, Arguments, Option<u8>);
@@ -33,6 +34,10 @@ pub(super) struct Calls {
 }
 
 impl Calls {
+    pub fn is_expanding(&self) -> bool {
+        !self.open.is_empty()
+    }
+
     pub fn begin_definition(&mut self) {
         self.bytes_before_definition = self.bytes;
         self.failed.clear();
@@ -54,7 +59,7 @@ fn parameter(text: &str) -> Option<(&str, &str)> {
 }
 
 /// The parameters that a body uses, in order of first use.
-fn parameters(body: &str) -> Vec<String> {
+pub(in crate::script) fn parameters(body: &str) -> Vec<String> {
     let mut names = Vec::new();
     for (start, mark) in body.match_indices(['$', '[']) {
         let name = match mark {
@@ -69,10 +74,11 @@ fn parameters(body: &str) -> Vec<String> {
 /// The parameters that a call may give.
 fn keys_of(called: &Macro) -> Vec<String> {
     let mut keys = parameters(&called.body);
+    // `$a$_$b$` has no parameter called `_`.
+    keys.retain(|it| it != "op" && it != "_");
     if let Some(look_up) = &called.look_up {
-        let (key, prefix) = (&*look_up.parameter, format!("{}_", look_up.parameter));
-        keys.retain(|it| it != key && !it.starts_with(&prefix));
-        keys.insert(0, key.into());
+        keys.retain(|it| **it != *look_up.parameter && !look_up.gives(it));
+        keys.insert(0, look_up.parameter[..].into());
     }
     keys
 }
@@ -92,7 +98,8 @@ pub(in crate::script) fn form_of_macro(called: &Macro) -> String {
 /// The name in `[[name]` at the start of `text`, and what follows it.
 fn optional(text: &str) -> Option<(&str, &str)> {
     let inside = text.strip_prefix("[[")?;
-    let (name, rest) = inside.split_at(inside.find([']', '[', '\n'])?);
+    let (name, rest) =
+        inside.split_at(inside.bytes().position(|byte| matches!(byte, b']' | b'[' | b'\n'))?);
     Some((name.trim(), rest.strip_prefix(']')?))
 }
 
@@ -125,7 +132,9 @@ fn substitute(
 ) -> bool {
     let given = |name: &str| arguments.iter().rev().find(|(key, _)| key.eq_ignore_ascii_case(name));
     let mut is_quoted = false;
-    while let Some(mark) = rest.find(['$', '[', '#', '"']).filter(|_| out.len() <= most) {
+    let next_mark =
+        |text: &str| text.bytes().position(|byte| matches!(byte, b'$' | b'[' | b'#' | b'"'));
+    while let Some(mark) = next_mark(rest).filter(|_| out.len() <= most) {
         out.push_str(&rest[..mark]);
         rest = &rest[mark..];
         if let Some(((_, text), after)) = parameter(rest).and_then(|it| Some((given(it.0)?, it.1)))
@@ -145,7 +154,7 @@ fn substitute(
             if is_given == (wanted == name) {
                 substitute(inside, arguments, depth + 1, (most, out));
             } else {
-                out.extend(inside.matches('\n'));
+                out.extend(inside.bytes().filter(|&byte| byte == b'\n').map(char::from));
             }
             rest = after.get(1..).unwrap_or_default();
         } else if rest.starts_with('#') && !is_quoted {
@@ -158,6 +167,12 @@ fn substitute(
     }
     out.push_str(rest);
     out.len() <= most
+}
+
+/// A body with its parameters filled in, unless that is larger than a file may be.
+pub(in crate::script) fn fill_in(body: &str, arguments: &Arguments) -> Option<String> {
+    let mut text = String::new();
+    substitute(body, arguments, 0, (Document::MAX_BYTES, &mut text)).then_some(text)
 }
 
 /// What conditions and effects each do with a macro.
@@ -206,26 +221,45 @@ impl Compiler<'_> {
         called: &Macro,
     ) -> Compiled<(Arguments, bool)> {
         let is_declared = called.texts.is_some();
-        let block = match clause.value {
-            Value::Block(block) => block,
-            _ if called.body.contains("$value$")
-                && (is_declared || self.yes_or_no(clause).is_err()) =>
-            {
+        let mut arguments = match clause.value {
+            Value::Block(block) => self.block_arguments(clause, block, called)?,
+            _ if called.takes_word && (is_declared || self.yes_or_no(clause).is_err()) => {
                 let word = self.word(clause, "a word")?;
                 let is_quoted =
                     is_declared && clause.value.scalar().is_some_and(|it| it.is_quoted());
                 let text = if is_quoted { format!("\"{word}\"") } else { word.into() };
-                return Ok((vec![("value".into(), text.into())], true));
+                vec![("value".into(), text.into())]
             }
             _ => return Ok((Vec::new(), self.yes_or_no(clause)?)),
         };
-        let known = called.texts.as_ref().map(|texts| (texts, keys_of(called)));
+        if called.takes_operator() {
+            arguments.push(("op".into(), clause.operator.as_str().into()));
+        }
+        if let Some(look_up) = &called.look_up {
+            arguments.extend_from_slice(look_up.arguments(&arguments));
+        }
+        Ok((arguments, true))
+    }
+
+    fn block_arguments(
+        &mut self,
+        clause: &Clause<'_>,
+        block: Block<'_>,
+        called: &Macro,
+    ) -> Compiled<Arguments> {
+        let is_declared = called.texts.is_some();
         let mut arguments = Arguments::new();
         for part in self.parts(block) {
             let key = lower_case(part.key.raw());
-            match &known {
-                Some((texts, _)) if texts.iter().any(|text| **text == *key) => continue,
-                Some((_, known)) if !known.iter().any(|it| *it == *key) => {
+            match &called.texts {
+                Some(texts) if texts.iter().any(|text| **text == *key) => continue,
+                Some(_)
+                    if !called
+                        .keys
+                        .get_or_init(|| keys_of(called))
+                        .iter()
+                        .any(|it| *it == *key) =>
+                {
                     return Err(self.unknown_key(&part, clause.name(), None));
                 }
                 _ => self.only_equals(&part)?,
@@ -240,10 +274,7 @@ impl Compiler<'_> {
             };
             arguments.push((key.into(), text));
         }
-        if let Some(look_up) = &called.look_up {
-            arguments.extend_from_slice(look_up.arguments(&arguments));
-        }
-        Ok((arguments, true))
+        Ok(arguments)
     }
 
     fn expand<Op: Expandable>(&mut self, clause: &Clause<'_>, call: &Call) -> Compiled<Memo<Op>> {
@@ -275,7 +306,8 @@ impl Compiler<'_> {
         let outer_faults = std::mem::take(&mut self.faults);
         let outer_origin = std::mem::replace(&mut self.origin, called.position);
         self.calls.open.push(call.0);
-        let routine = Op::compile(self, &document, Scopes { this: call.2, ..Scopes::default() });
+        let mut routine = Op::compile(self, &document, Scopes::within(call.2));
+        Arc::get_mut(&mut routine).expect("it is new").is_keyword = called.texts.is_some();
         self.calls.open.pop();
         self.origin = outer_origin;
         let mut shown: Vec<Fault> = Vec::new();
@@ -384,7 +416,7 @@ impl Compiler<'_> {
             let routine = self.routine(clause, (index, arguments, kind.or(scopes.this)), out)?;
             let hop =
                 kind.filter(|_| kind != scopes.this).map(|kind| out.open(Act::As(kind), None));
-            out.leaf(Act::Call(routine), None);
+            out.leaf(Act::Call(routine), Some(clause));
             hop.into_iter().for_each(|hop| out.close(hop));
         }
         Ok(())
@@ -408,7 +440,7 @@ impl Compiler<'_> {
                     continue;
                 }
                 let (document, _) = Document::parse_text(&*called.file, called.body.to_string());
-                let scopes = Scopes { this: binding.kind, ..Scopes::default() };
+                let scopes = Scopes::within(binding.kind);
                 (self.origin, self.calls.open) = (called.position, vec![index]);
                 match role {
                     Role::Trigger => _ = self.trigger(document.root(), scopes),

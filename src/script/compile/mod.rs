@@ -15,10 +15,10 @@ use std::collections::HashMap;
 
 use assembler::Assembler;
 pub(super) use body::{Body, Statement};
-pub(super) use macros::form_of_macro;
+pub(super) use macros::{Argument, fill_in, form_of_macro, parameters};
 
 use super::bytecode::{Act, Test};
-use super::lexicon::{Binding, Lexicon, Role};
+use super::lexicon::{Binding, Lexicon, Role, Word};
 use super::problems::{Candidates, ProblemKind, Problems, excerpt};
 use super::state::{Name, Names};
 use super::{Block, Diagnostic, Document, Entry, Operator, Scalar, Severity, Value, limits};
@@ -79,6 +79,11 @@ pub(super) struct Scopes {
 }
 
 impl Scopes {
+    /// For code that runs within another script's scopes.
+    pub fn within(kind: Option<u8>) -> Self {
+        Self { this: kind, ..Self::default() }
+    }
+
     pub fn rooted_in(kind: u8) -> Self {
         Self { this: Some(kind), root: Some(kind), prev: None }
     }
@@ -97,6 +102,8 @@ pub(super) struct Compiler<'a> {
     faults: Vec<Fault>,
     /// Where the text being compiled begins in its file, if it is a macro's.
     origin: (u32, u32),
+    /// Where to report faults instead, for text that is in no file as it stands.
+    pub fixed_place: Option<(u32, u32)>,
     nesting: u32,
     calls: macros::Calls,
     trigger_memo: HashMap<macros::Call, macros::Memo<Test>>,
@@ -118,6 +125,7 @@ impl<'a> Compiler<'a> {
             problems,
             faults: Vec::new(),
             origin: (1, 1),
+            fixed_place: None,
             nesting: 0,
             calls: macros::Calls::default(),
             trigger_memo: HashMap::new(),
@@ -140,7 +148,9 @@ impl<'a> Compiler<'a> {
     fn locate(&self, document: &Document, offset: usize, message: String) -> Diagnostic {
         let ((line, column), origin) = (document.position(offset), self.origin);
         let column = if line == 1 { column + origin.1 - 1 } else { column };
-        Diagnostic::new(Severity::Warning, document.file(), message).at(line + origin.0 - 1, column)
+        let fixed = self.fixed_place.filter(|_| !self.calls.is_expanding());
+        let (line, column) = fixed.unwrap_or((line + origin.0 - 1, column));
+        Diagnostic::new(Severity::Warning, document.file(), message).at(line, column)
     }
 
     #[cold]
@@ -257,6 +267,48 @@ impl<'a> Compiler<'a> {
     fn too_deep(&self, clause: &Clause<'_>) -> Box<Fault> {
         let message = format!("`{}` nests more than {} deep", clause.name(), limits::NESTING);
         self.fault(clause, Cause::Limit, message)
+    }
+
+    /// A word's bindings, or the one that it has for the clause's special value.
+    fn bindings_for<'w>(
+        &self,
+        clause: &Clause<'_>,
+        word: &'w Word,
+        role: Role,
+    ) -> Compiled<&'w [Binding]> {
+        for special in &word.specials {
+            let is_it = |value: Value<'_>| value.scalar().is_some_and(|it| it.is(&special.value));
+            match &special.binding {
+                Some((its_role, binding)) if *its_role == role && is_it(clause.value) => {
+                    return Ok(std::slice::from_ref(binding));
+                }
+                None if is_it(clause.value)
+                    || clause.value.block().into_iter().flatten().any(|it| is_it(it.value())) =>
+                {
+                    let (key, value) = (&word.name, &special.value);
+                    let message = format!(
+                        "`{value}` has a special meaning in `{key}`, which this game lacks"
+                    );
+                    return Err(self.fault(
+                        clause,
+                        Cause::Keyword(format!("{key} = {value}").into()),
+                        message,
+                    ));
+                }
+                _ => {}
+            }
+        }
+        let values = || {
+            Vec::from_iter(
+                word.specials
+                    .iter()
+                    .filter(|it| it.binding.is_some())
+                    .map(|it| format!("`{}`", it.value)),
+            )
+        };
+        Some(word.bindings(role))
+            .filter(|it| !it.is_empty())
+            .ok_or_else(|| self.expected(clause, &values().join(" or ")))
     }
 
     /// Compiles a keyword by the first of its bindings that suits the scope and the value. Where

@@ -162,11 +162,22 @@ impl Compiler<'_> {
             |target| matches!(target, Target::Fixed(_)) && written.contains(char::is_lowercase);
         match (sort, target, like) {
             (Sort::Subject(kind), Some((target, found)), _) => {
-                let reaches = |found| self.lexicon.reachable_from(found).any(|it| it == kind);
-                if matches!(target, Target::Fixed(_)) && found.is_some_and(|it| !reaches(it)) {
-                    return Err(
-                        self.expected(clause, &format!("a {}", self.lexicon.scope_name(kind)))
-                    );
+                // A province stands for its owner, but its bare number does not.
+                let is_named = matches!(target, Target::Fixed(_));
+                let fits = |found| {
+                    found == kind
+                        || !is_named && self.lexicon.reachable_from(found).any(|it| it == kind)
+                };
+                if found.is_some_and(|it| !fits(it)) {
+                    let [wanted, found] = [Some(kind), found]
+                        .map(|it| it.map_or("", |it| self.lexicon.scope_name(it)));
+                    let (key, word) = (clause.name(), excerpt(written));
+                    let cause = Cause::Keyword(format!("{} = {found}", key.to_lowercase()).into());
+                    return Err(self.fault(
+                        clause,
+                        cause,
+                        format!("`{key}` takes a {wanted}, and `{word}` is a {found}"),
+                    ));
                 }
                 Ok(Operand::Target(target, Some(kind)))
             }
@@ -213,7 +224,16 @@ impl Compiler<'_> {
             }
             (Some(block), _) => {
                 for part in self.parts(block) {
-                    match signature.keys.iter().find(|(key, _)| part.key.is(key)) {
+                    let takes_any_key = |key: &str| key == Slot::WRITTEN[Slot::Name as usize];
+                    let found = signature
+                        .keys
+                        .iter()
+                        .find(|(key, _)| part.key.is(key) || takes_any_key(key));
+                    if found.is_some_and(|(key, _)| takes_any_key(key)) {
+                        slots[Slot::Name as usize] =
+                            Some(Clause { value: crate::script::Value::Scalar(part.key), ..part });
+                    }
+                    match found {
                         Some(&(_, Some(slot))) => slots[usize::from(slot)] = Some(part),
                         Some((_, None)) => {}
                         None => return Err(self.unknown_key(&part, clause.name(), None)),

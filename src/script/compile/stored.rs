@@ -37,10 +37,12 @@ impl Compiler<'_> {
         scopes: Scopes,
     ) -> Compiled<FactQuery> {
         let table = &self.lexicon.tables[stored.table as usize];
-        let mut query =
-            FactQuery { table: Some(stored.table), holder: Target::This, about: None, name: None };
-        // The `like` keyword gives a name only for a set. For any other table it gives the value.
-        let like = self.like(&stored.signature).filter(|_| table.shape == Shape::Set);
+        let holder = stored.via.map_or(Target::This, |via| Target::Keyword(via.link));
+        let mut query = FactQuery { table: Some(stored.table), holder, about: None, name: None };
+        // The `like` keyword gives a name only where there is no value for it to give.
+        let like = self
+            .like(&stored.signature)
+            .filter(|_| table.shape == Shape::Set || stored.verb == Verb::Remove);
         if let Some(part) = &slots[Slot::Name as usize] {
             let word = self.word(part, "a name")?;
             query.name = Some(if word.contains('@') && table.partner.is_none() {
@@ -140,7 +142,10 @@ impl Compiler<'_> {
             (
                 Shape::Set,
                 &FactQuery {
-                    about: None, name: Some(Operand::Constant(Datum::Name(name))), ..
+                    holder: Target::This,
+                    about: None,
+                    name: Some(Operand::Constant(Datum::Name(name))),
+                    ..
                 },
                 0,
             ) => Test::Flag(stored.table, FactKey { name, ..FactKey::of(table.name) }),

@@ -3,7 +3,7 @@
 use super::{Assembler, Cause, Clause, Compiled, Compiler, Scopes};
 use crate::num::name_hash;
 use crate::script::bytecode::{
-    Arithmetic, Comparison, FactQuery, MAX_LOCALS, Operand, Target, Test,
+    Act, Arithmetic, Change, Comparison, FactQuery, MAX_LOCALS, Operand, Target, Test, Weight,
 };
 use crate::script::keywords::Sort;
 use crate::script::lexicon::{Construct, Meaning, Role};
@@ -92,6 +92,27 @@ impl Compiler<'_> {
         let (variable, operand, part) = self.variable_operation(clause, scopes)?;
         let comparison = self.comparison_of(&part, Sort::Number, usual)?;
         Ok(Test::Compare(Box::new((self.value_of(variable), comparison, operand))))
+    }
+
+    /// Adds to a variable the `factor` of each `modifier` that holds.
+    pub(super) fn add_factors_to_variable(
+        &mut self,
+        clause: &Clause<'_>,
+        scopes: Scopes,
+        out: &mut Assembler<Act>,
+    ) -> Compiled {
+        let name = self.word(&self.required(clause, "which")?, "a variable's name")?;
+        let (variable, mut weight) =
+            (self.variable(name, Target::This, scopes), Weight::constant(1.into()));
+        self.add_factors(self.block(clause)?, &mut weight, scopes);
+        for (factor, condition) in weight.factors {
+            let add = Change::Calculate(Arithmetic::Add, Operand::Constant(Datum::Number(factor)));
+            let (branch, case) =
+                (out.open(Act::Branch, None), out.open(Act::Case(Some(condition)), None));
+            out.leaf(Act::Store(Box::new((variable.clone(), add)), None), None);
+            [case, branch].into_iter().for_each(|it| out.close(it));
+        }
+        Ok(())
     }
 
     fn modifier_sum(&self, key: &str, of: Target) -> Operand {

@@ -29,7 +29,7 @@ impl Compiler<'_> {
         weight
     }
 
-    /// Compiles a mean time in ticks. Returns `None` if the block gives no time.
+    /// Compiles a mean time to happen, which is a half-life in ticks. Returns `None` if the block gives no time.
     pub fn mean_time(&mut self, clause: &Clause<'_>, scopes: Scopes) -> Option<Weight> {
         let block = self.note(self.block(clause))?;
         let (mut days, mut factor) = (None, Decimal::ONE);

@@ -158,9 +158,9 @@ impl<'p, 'a> BatchEvaluator<'p, 'a> {
 
     #[inline]
     fn test(&mut self, code: &Code, scope: usize, lanes: u64) -> Answers {
-        match code[0].op {
-            Test::Inside(property, interval) => self.compare(property, interval, scope, lanes),
-            _ => self.test_slow_path(code, scope, lanes),
+        match self.readers[0].as_interval(&code[0].op) {
+            Some((property, interval)) => self.compare(property, interval, scope, lanes),
+            None => self.test_slow_path(code, scope, lanes),
         }
     }
 

@@ -161,13 +161,15 @@ impl<'a> Pass<'_, 'a> {
                     Cost::Bits
                 }
             }
-            Test::Inside(id, interval) => match &lexicon.properties[id as usize] {
-                property if property.kind != self.kind => Cost::Machine,
-                property if matches!(property.source, PropertySource::Identity) => Cost::Bits,
-                _ if self.key_of_value(id, interval).is_some() => Cost::Bits,
-                property if property.is_cheap() => Cost::Field,
-                _ => Cost::Gathered,
-            },
+            ref test if let Some((id, interval)) = self.reader.as_interval(test) => {
+                match &lexicon.properties[id as usize] {
+                    property if property.kind != self.kind => Cost::Machine,
+                    property if matches!(property.source, PropertySource::Identity) => Cost::Bits,
+                    _ if self.key_of_value(id, interval).is_some() => Cost::Bits,
+                    property if property.is_cheap() => Cost::Field,
+                    _ => Cost::Gathered,
+                }
+            }
             Test::Flag(table, _) if lexicon.tables[table as usize].kind == self.kind => Cost::Bits,
             Test::InGroup(list) if lexicon.lists[list as usize].of == self.kind => Cost::Bits,
             Test::Affected(kind, ..) if kind == self.kind => Cost::Bits,
@@ -281,7 +283,9 @@ impl<'a> Pass<'_, 'a> {
                     mask.fill(0);
                 }
             }
-            Test::Inside(property, interval) => self.narrow_to(property, interval, mask),
+            ref test if let Some((property, interval)) = self.reader.as_interval(test) => {
+                self.narrow_to(property, interval, mask)
+            }
             Test::Flag(table, ref key) if lexicon.tables[table as usize].kind == self.kind => {
                 keep_only(mask, Runtime::of(self.world).holders(self.kind, key));
             }

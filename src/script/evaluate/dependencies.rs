@@ -54,7 +54,9 @@ impl DependencyScan<'_> {
             | Test::Tally(_, Operand::Constant(_)) => {
                 children(code).all(|child| self.is_same_for_all(child, kind))
             }
-            Test::Inside(property, _) => lexicon.properties[property as usize].kind == global,
+            Test::Inside(property, _) | Test::Bears(property, _) => {
+                lexicon.properties[property as usize].kind == global
+            }
             Test::Flag(table, _) => lexicon.tables[table as usize].kind == global,
             Test::Within(Target::Fixed(_)) => !self.uses_outer_scope(code),
             Test::Some(list) | Test::Every(list) | Test::Count(list, _) => {
@@ -91,7 +93,11 @@ impl DependencyScan<'_> {
             Test::IsKind(_) | Test::As(_) | Test::Some(_) | Test::Every(_) | Test::Count(..) => {
                 false
             }
-            Test::Inside(..) | Test::Flag(..) | Test::InGroup(_) | Test::Affected(..) => false,
+            Test::Inside(..)
+            | Test::Bears(..)
+            | Test::Flag(..)
+            | Test::InGroup(_)
+            | Test::Affected(..) => false,
         })
     }
 }
@@ -116,6 +122,7 @@ pub(super) fn sole_fact(lexicon: &Lexicon, test: &Test, kind: u8) -> Option<(u8,
     (query.holder == Target::This
         && query.about.is_none()
         && table.partner.is_none()
+        && table.plus.is_none()
         && table.is_indexed())
     .then_some((table.kind, FactKey { name, ..FactKey::of(table.name) }))
 }

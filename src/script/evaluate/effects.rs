@@ -8,7 +8,7 @@ use super::Machine;
 use super::lists::with_spare_list;
 use super::values::{Frame, Selection};
 use crate::ecs::Level;
-use crate::modifiers::{Active, EffectKey};
+use crate::modifiers::{Active, EffectKey, Label};
 use crate::num::{Decimal, Dice, Tick};
 use crate::script::bytecode::{
     Act, Change, FactQuery, Instruction, ListId, Operand, Script, Trigger, children,
@@ -123,7 +123,10 @@ impl<'a> Run<'a> {
     fn act(&mut self, code: &Code, frame: Frame) -> Result<(), Halt> {
         self.spend(1)?;
         match code[0].op {
-            Act::Sequence | Act::Case(_) | Act::WeightedCase(_) => self.in_order(code, frame)?,
+            Act::Sequence | Act::Hidden | Act::Case(_) | Act::WeightedCase(_) => {
+                self.in_order(code, frame)?
+            }
+            Act::Text(_) | Act::Shown(_) => {}
             Act::Call(ref routine) => self.act(&routine.code, frame)?,
             Act::Branch => {
                 for case in children(code) {
@@ -172,6 +175,15 @@ impl<'a> Run<'a> {
                     self.reader().arguments((operands, &effect.parameters), frame, &self.context);
                 let subject = self.as_kind(frame.this, effect.kind);
                 if let Some(raws) = raws.flatten().filter(|_| subject != Subject::NOBODY) {
+                    if let Some(kind) = effect
+                        .spawns
+                        .filter(|&it| self.world.entity_tables[it].living() >= limits::SPAWNED)
+                    {
+                        let (limit, kind) = (limits::SPAWNED, self.world.schema.kinds[kind].name);
+                        return Err(self.fault(format_args!(
+                            "would make more than {limit} of the kind `{kind}`, and was stopped"
+                        )));
+                    }
                     (effect.call)(self.world, subject.index(), raws);
                     self.world.refresh_shadows();
                 }
@@ -195,6 +207,19 @@ impl<'a> Run<'a> {
                     targets: self.context.targets.clone(),
                 };
                 self.send(event, context, ticks.saturating_add(extra))?;
+            }
+            Act::FireOneOf(ref events) => self.fire_one_of(events, frame.this)?,
+            Act::SwapNames(ref other) => {
+                let own = scripts
+                    .lexicon
+                    .faction_kind
+                    .map_or(Subject::NOBODY, |it| self.as_kind(frame.this, it));
+                if let Some(Datum::Subject(other)) =
+                    self.reader().operand(other, frame, &self.context)
+                    && own != Subject::NOBODY
+                {
+                    scripts.swap_names(self.world, [own, other]);
+                }
             }
             Act::SaveTarget(name) => {
                 self.context.targets.retain(|saved| saved.0 != name);
@@ -402,9 +427,18 @@ impl<'a> Run<'a> {
     ) -> Result<(), Halt> {
         let Some(scope) = self.scripts.lexicon.scope(subject.kind()) else { return Ok(()) };
         let level = self.scripts.lexicon.effect_level(&self.world.schema, scope.kind, &key.0);
+        for template in self.scripts.definitions.obsoletes.get(&*key.0).into_iter().flatten() {
+            self.remove_effect(subject, &(template.clone().into(), Label::of("")))?;
+        }
+        let now = self.world.tick;
         let is_new = scope.stores.effects.edit(self.world, subject.index(), |effects| {
             let is_new = !effects.iter().any(|((template, _), _)| *template == key.0);
-            effects.insert(key.clone(), Active { strength: Decimal::ONE, until }, level);
+            Active { strength: Decimal::ONE, until, since: None }.put_in(
+                effects,
+                key.clone(),
+                level,
+                now,
+            );
             is_new
         });
         if self.scripts.has_effect_hooks(&key.0) {

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use super::Machine;
 use super::machine::Code;
 use super::values::Frame;
-use crate::script::bytecode::{Operand, Routine, Test, children};
+use crate::script::bytecode::{Operand, Routine, Test, labelled_children};
 use crate::script::keywords::Sort;
 use crate::script::state::{Datum, Names, Subject};
 use crate::script::{Reader, Truth};
@@ -64,7 +64,9 @@ impl Reader<'_> {
             Datum::Subject(subject) if subject.is_spawned(self.schema) => {
                 format!("some {}", self.scripts.lexicon.scope_name(subject.kind()))
             }
-            Datum::Subject(subject) => subject.name(self.schema).unwrap_or("nobody").into(),
+            Datum::Subject(subject) => {
+                self.named_as(subject).name(self.schema).unwrap_or("nobody").into()
+            }
             Datum::Nothing | Datum::Since(_) => "nothing".into(),
         }
     }
@@ -84,7 +86,7 @@ impl Machine<'_, '_> {
 
 impl Explainer<'_, '_, '_> {
     fn routine(&mut self, routine: &Routine<Test>, frame: Frame) -> Verdict {
-        self.clause(&routine.code, &routine.labels.split('\n').collect::<Vec<_>>(), frame)
+        self.clause(&routine.code, &routine.lines(), frame)
     }
 
     fn test(&self, code: &Code, frame: Frame) -> Truth {
@@ -115,19 +117,18 @@ impl Explainer<'_, '_, '_> {
     }
 
     fn parts(&mut self, code: &Code, labels: &[&str], frame: Frame) -> Vec<Verdict> {
-        let (mut parts, mut place) = (Vec::new(), 1);
+        let mut parts = Vec::new();
         let (is_branch, mut limit) = (matches!(code[0].op, Test::Branch), Truth::No);
-        for (index, child) in children(code).enumerate() {
+        for (index, (child, labels)) in labelled_children(code, labels).enumerate() {
             let is_body = is_branch && index % 2 == 1;
             if !(is_body && limit == Truth::No || matches!(child[0].op, Test::Count(..))) {
-                parts.push(self.clause(child, &labels[place..], frame));
+                parts.push(self.clause(child, labels, frame));
             }
             if is_body && limit == Truth::Yes {
                 break;
             } else if is_branch && !is_body {
                 limit = self.test(child, frame);
             }
-            place += child.len();
         }
         parts
     }
@@ -139,7 +140,7 @@ impl Explainer<'_, '_, '_> {
         let value =
             |it: &Operand| reader.operand(it, frame, context).map(|it| reader.describe(it, None));
         match code[0].op {
-            Test::Inside(property, _) => {
+            Test::Inside(property, _) | Test::Bears(property, _) => {
                 let (sort, raw) = (
                     reader.scripts.lexicon.properties[property as usize].sort,
                     reader.property(property, frame.this),

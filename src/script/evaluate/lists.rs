@@ -35,7 +35,7 @@ impl<'a> Reader<'a> {
 
     /// Visits the known members of a list in order, until `visit` breaks. `None` means that there
     /// may be others.
-    pub(super) fn members(
+    pub(in crate::script) fn members(
         &self,
         list: ListId,
         subject: Subject,

@@ -8,7 +8,7 @@ use crate::ecs::Level;
 use crate::modifiers::EffectKey;
 use crate::num::Decimal;
 use crate::script::bytecode::{Comparison, Instruction, KeywordId, ListId, MAX_LOCALS, Operand};
-use crate::script::bytecode::{Test, Trigger, Weight, children, first_to_run};
+use crate::script::bytecode::{Interval, Test, Trigger, Weight, children, first_to_run};
 use crate::script::lexicon::ListSource;
 use crate::script::state::{Context, Datum, Subject};
 use crate::script::{Reader, Truth, limits};
@@ -47,7 +47,7 @@ impl<'r, 'a> Machine<'r, 'a> {
         self.weigh_in(weight, Frame::of(self.context.root))
     }
 
-    pub(super) fn weigh_in(&mut self, weight: &Weight, frame: Frame) -> Decimal {
+    pub(in crate::script) fn weigh_in(&mut self, weight: &Weight, frame: Frame) -> Decimal {
         let counting =
             weight.factors.iter().filter(|(_, it)| self.test(&it.code, frame) == Truth::Yes);
         counting.fold(weight.base, |product, &(factor, _)| product * factor).max(Decimal::ZERO)
@@ -55,7 +55,7 @@ impl<'r, 'a> Machine<'r, 'a> {
 
     /// Whether the first instruction holds.
     #[inline]
-    pub(super) fn test(&mut self, code: &Code, frame: Frame) -> Truth {
+    pub(in crate::script) fn test(&mut self, code: &Code, frame: Frame) -> Truth {
         self.run(code, (0, code[0].exits[1] as usize), frame)
     }
 
@@ -146,6 +146,9 @@ impl<'r, 'a> Machine<'r, 'a> {
             Test::Always(holds) => holds.into(),
             Test::IsKind(kind) => (frame.this.kind() == kind).into(),
             Test::Branch => self.branch(code, frame),
+            Test::Bears(property, named) => Interval::of_subject(reader.bearer(named))
+                .contains(reader.property(property, frame.this)?)
+                .into(),
             Test::Call(ref routine) => self.test(&routine.code, frame),
             Test::Within(_) | Test::As(_) => match self.enter(&code[0].op, frame)? {
                 Frame { this: Subject::NOBODY, .. } => Truth::No,
@@ -204,7 +207,7 @@ impl<'r, 'a> Machine<'r, 'a> {
     }
 
     /// The frame of the children of `Within` or `As`.
-    pub(super) fn enter(&self, test: &Test, frame: Frame) -> Option<Frame> {
+    pub(in crate::script) fn enter(&self, test: &Test, frame: Frame) -> Option<Frame> {
         Some(match *test {
             Test::Within(target) => {
                 frame.entering(self.reader.target(target, frame, self.context)?)
@@ -279,7 +282,7 @@ impl<'r, 'a> Machine<'r, 'a> {
     }
 
     /// The least and the most that the children of a tally can come to.
-    pub(super) fn count(&mut self, code: &Code, frame: Frame) -> (Decimal, Decimal) {
+    pub(in crate::script) fn count(&mut self, code: &Code, frame: Frame) -> (Decimal, Decimal) {
         let (mut least, mut most) = (Decimal::ZERO, Decimal::ZERO);
         let mut add = |truth: Truth, worth: Option<Decimal>| match (truth, worth) {
             (Truth::No, _) => {}

@@ -2,6 +2,7 @@
 //! evaluator for many views at once, and the runner of effects.
 
 mod batch;
+mod bearers;
 mod columns;
 mod dependencies;
 mod effects;
@@ -23,3 +24,4 @@ pub(super) use kept::KeptAnswers;
 pub(super) use machine::Machine;
 pub(super) use masks::{indexes, retain};
 use memo::Memo;
+pub(super) use values::Frame;

@@ -120,6 +120,18 @@ impl<'a> Reader<'a> {
         Some(match *source {
             PropertySource::Stored(table) => self.value(whole(table))?.to_raw(sort),
             PropertySource::Facts(table) => count(self.facts(whole(table))?.count()),
+            PropertySource::Total(table) => {
+                self.facts(whole(table))?.map(|it| it.1.value.number()).sum::<Decimal>().to_raw()
+            }
+            PropertySource::Highest(table) => {
+                // Names are numbered as the files have them, so the first wins a tie.
+                let rank = |it: &(&FactKey, &Fact)| std::cmp::Reverse(it.1.value.number());
+                self.facts(whole(table))?.min_by_key(rank).map(|it| it.0.name).to_raw()
+            }
+            PropertySource::Via(link, inner, otherwise) => match self.keyword(link, subject)? {
+                Datum::Subject(other) => self.property(inner, other)?,
+                _ => otherwise,
+            },
             PropertySource::Members(list) => {
                 let mut members = 0;
                 self.members(list, subject, &mut |_| {
@@ -148,7 +160,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub(super) fn keyword(&self, keyword: KeywordId, subject: Subject) -> Option<Datum> {
+    pub(in crate::script) fn keyword(&self, keyword: KeywordId, subject: Subject) -> Option<Datum> {
         let lexicon = &self.scripts.lexicon;
         let Some(&Some(property)) =
             lexicon.words[keyword as usize].properties.get(usize::from(subject.kind()))
@@ -177,7 +189,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(super) fn target(
+    pub(in crate::script) fn target(
         &self,
         target: Target,
         frame: Frame,
@@ -189,7 +201,7 @@ impl<'a> Reader<'a> {
             Target::Root => context.root,
             Target::From => context.from,
             Target::Prev => frame.prev,
-            Target::Fixed(subject) => subject,
+            Target::Fixed(subject) => self.bearer(subject),
             Target::Keyword(keyword) => subject(self.keyword(keyword, frame.this)?),
             Target::Saved(name) => {
                 self.if_exists(match context.targets.iter().find(|saved| saved.0 == name) {
@@ -216,7 +228,7 @@ impl<'a> Reader<'a> {
         )
     }
 
-    pub(super) fn operand(
+    pub(in crate::script) fn operand(
         &self,
         operand: &Operand,
         frame: Frame,
@@ -233,7 +245,7 @@ impl<'a> Reader<'a> {
             }
             Operand::Keyword(of, keyword) => self.keyword(keyword, target(of)?)?,
             Operand::Fact(ref query) => match self.select(query, frame, context)? {
-                Some(selection) => self.value(selection)?,
+                Some(selection) => self.value_with_additions(selection)?,
                 None => Datum::Nothing,
             },
             Operand::Modifier(of, hash) => {
@@ -355,6 +367,22 @@ impl<'a> Reader<'a> {
         let facts =
             self.entries(selection.holder, selection.table.level, |stores| &stores.facts)?;
         Some(facts.get(&selection.key()).map_or(selection.table.default, |fact| fact.value))
+    }
+
+    fn value_with_additions(&self, selection: Selection<'a>) -> Option<Datum> {
+        let own = self.value(selection)?;
+        let Some((plus, name)) = selection.table.plus.zip(selection.name) else { return Some(own) };
+        let names = self.content::<crate::script::Names>();
+        let counts = |key: &FactKey| {
+            names
+                .text(key.name)
+                .split_once('/')
+                .is_some_and(|(it, _)| it == "all" || it == names.text(name))
+        };
+        let additions =
+            self.facts(self.select_all(plus, selection.holder))?.filter(|it| counts(it.0));
+        let sum = additions.fold(own.number(), |sum, it| sum + it.1.value.number());
+        Some(selection.table.within_bounds(Datum::Number(sum)))
     }
 
     /// A number, or yes as 1, from one of the language's own tables.

@@ -55,7 +55,7 @@ impl Keywords {
     }
 }
 
-fn id_for<K: Kind>(reader: &Reader<'_>, index: u32) -> Id<K> {
+pub(super) fn id_for<K: Kind>(reader: &Reader<'_>, index: u32) -> Id<K> {
     reader.id_at(reader.schema.kind::<K>().index, index)
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Keywords, KindName};
 use crate::ecs::{Faction, Kind, Level, PublicId};
+use crate::modifiers::Modifier;
 use crate::num::Decimal;
 use crate::script::{Name, Reader};
 use crate::systems::World;
@@ -177,6 +178,18 @@ impl Keywords {
             Arc::new(move |world, index| apply(world, PublicId::new(index))),
             Arc::new(move |world, index| remove(world, PublicId::new(index))),
         );
+    }
+
+    /// Calls `changed` when a command or a script starts or ends an effect whose template has this modifier.
+    pub fn on_modifier<K: Kind>(
+        &mut self,
+        modifier: Modifier<K>,
+        changed: impl Fn(&mut World, PublicId<K>) + Send + Sync + 'static,
+    ) {
+        self.note_public_id::<K>(modifier.name());
+        let apply: Callback = Arc::new(move |world, index| changed(world, PublicId::new(index)));
+        let (template, kind) = (modifier.name().into(), KindName::of::<K>());
+        self.modifier_hooks.push(Hook { template, kind, remove: apply.clone(), apply });
     }
 
     pub(super) fn add_hook<K: Kind>(&mut self, template: &str, apply: Callback, remove: Callback) {

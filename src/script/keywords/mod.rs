@@ -5,6 +5,7 @@ mod by_id;
 mod families;
 mod property;
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use property::{Computed, Plain};
 pub(super) use property::{Location, Read};
 
 use super::Reader;
+use super::lexicon::Role;
 use super::state::Stores;
 use crate::ecs::{Component, FieldOf, Id, Kind, Level, PublicId};
 use crate::modifiers::{Definition, Modifier, Operation};
@@ -27,6 +29,7 @@ pub(super) type NativeTest = Arc<dyn Fn(&Reader<'_>, u32, Raws) -> Option<bool> 
 pub(super) type NativeEffect = Arc<dyn Fn(&mut World, u32, Raws) + Send + Sync>;
 pub(super) type NativeList =
     Arc<dyn Fn(&Reader<'_>, u32, &mut Vec<u32>) -> Option<()> + Send + Sync>;
+pub(super) type NativeText = Arc<dyn Fn(&Reader<'_>, u32) -> Option<String> + Send + Sync>;
 
 pub(super) enum Native {
     Value(Sort<KindName>, Arc<dyn Read>),
@@ -47,7 +50,8 @@ pub struct Keyword {
     pub(super) keys: Vec<String>,
     pub(super) texts: Vec<String>,
     pub(super) like: Option<String>,
-    pub(super) is_for_history: bool,
+    pub(super) only_in: Option<Role>,
+    pub(super) spawns: Option<TypeId>,
 }
 
 impl Keyword {
@@ -86,7 +90,25 @@ impl Keyword {
 
     /// Makes an effect one that only [history](crate::SimBuilder::history) can use.
     pub fn only_in_history(&mut self) -> &mut Self {
-        self.is_for_history = true;
+        self.only_in = Some(Role::History);
+        self
+    }
+
+    /// Gives a list only the iterators `any_` and `all_`.
+    pub fn only_in_triggers(&mut self) -> &mut Self {
+        self.only_in = Some(Role::Trigger);
+        self
+    }
+
+    /// Gives a list only the iterators `every_` and `random_`.
+    pub fn only_in_effects(&mut self) -> &mut Self {
+        self.only_in = Some(Role::Effect);
+        self
+    }
+
+    /// Says that an effect spawns entities of a kind. A script that uses it is stopped once there are 100,000.
+    pub fn spawns<K: Kind>(&mut self) -> &mut Self {
+        self.spawns = Some(TypeId::of::<K>());
         self
     }
 }
@@ -176,6 +198,9 @@ pub struct Keywords {
     pub(super) families: Vec<Family>,
     pub(super) triggered_folders: Vec<TriggeredFolder>,
     pub(super) hooks: Vec<Hook>,
+    /// Hooks for every template that has a modifier, which each names in place of a template.
+    pub(super) modifier_hooks: Vec<Hook>,
+    pub(super) texts: Vec<(String, KindName, NativeText)>,
     /// The kinds whose spawned entities are scopes too.
     pub(super) with_spawned: Vec<KindName>,
     /// The keywords whose functions take a `PublicId`, which a spawned entity lacks.
@@ -192,7 +217,8 @@ impl Keywords {
             keys: Vec::new(),
             texts: Vec::new(),
             like: None,
-            is_for_history: false,
+            only_in: None,
+            spawns: None,
         })
     }
 
@@ -288,6 +314,16 @@ impl Keywords {
             (name.into(), members.into_iter().map(|member| member.0).collect())
         });
         self.add::<K>(name, Native::Groups(groups.collect()))
+    }
+
+    /// Adds a command for texts, such as `GetName` in `[Root.GetName]`. `None` means that the reader does not know.
+    pub fn text<K: Kind>(
+        &mut self,
+        command: &str,
+        write: impl Fn(&Reader<'_>, Id<K>) -> Option<String> + Send + Sync + 'static,
+    ) {
+        let write = move |reader: &Reader<'_>, index| write(reader, by_id::id_for(reader, index));
+        self.texts.push((command.into(), KindName::of::<K>(), Arc::new(write)));
     }
 
     /// Names the yes-or-no keyword that says which entities of a kind are in play. Only those

@@ -24,6 +24,12 @@ pub(in crate::script) enum Construct {
     RandomList,
     /// A block such as `hidden_effect`, whose contents count as if they were written outside it.
     Wrapper,
+    /// Something that only tooltips show.
+    Text,
+    FireAll,
+    FireOneOf,
+    SwapNames,
+    AddFactors,
     CheckVariable,
     VariableEquals,
     ChangeVariable(Arithmetic),
@@ -51,8 +57,8 @@ const TRIGGERS: &[(&str, Construct, &str, &str)] = &[
     ("calc_true_if", Construct::CountTrue, "{ amount = NUMBER … }", "So many hold. An `all_` iterator counts each member that passes."),
     ("if", Construct::If, "{ limit = { … } … }", "The first branch whose limit holds must hold. `else_if` and `else` may follow."),
     ("trigger_switch", Construct::Switch, "{ on_trigger = KEYWORD VALUE = { … } }", "The first case for which `KEYWORD = VALUE` holds must hold."),
-    ("hidden_trigger", Construct::Wrapper, BLOCK, "All hold."),
-    ("custom_trigger_tooltip", Construct::Wrapper, "{ tooltip = TEXT … }", "All hold."),
+    ("hidden_trigger", Construct::Wrapper, BLOCK, "All hold. Tooltips leave them out."),
+    ("custom_trigger_tooltip", Construct::Wrapper, "{ tooltip = TEXT … }", "All hold. Tooltips show the text instead."),
     ("check_variable", Construct::CheckVariable, VARIABLE, "The variable is at least the value."),
     ("is_variable_equal", Construct::VariableEquals, VARIABLE, "The variable equals the value."),
     ("variable_arithmetic_trigger", Construct::Scratch, BLOCK, "Works on variables that it then discards, and checks them."),
@@ -69,7 +75,11 @@ const EFFECTS: &[(&str, Construct, &str, &str)] = &[
     ("while", Construct::While, "{ limit = { … } … }", "Runs again and again while the limit holds."),
     ("random", Construct::Random, "{ chance = NUMBER … }", "Runs with that chance in a hundred."),
     ("random_list", Construct::RandomList, "{ WEIGHT = { … } }", "Runs one, by weight. Each may have a `trigger` and `modifier`s."),
-    ("hidden_effect", Construct::Wrapper, BLOCK, "Runs its contents."),
+    ("hidden_effect", Construct::Wrapper, BLOCK, "Runs its contents, which tooltips leave out."),
+    ("events", Construct::FireAll, "{ EVENT … }", "Fires each event whose trigger holds."),
+    ("random_events", Construct::FireOneOf, "{ WEIGHT = EVENT … }", "Fires one of the events whose triggers hold, by weight. `0` is no event."),
+    ("swap_names_with", Construct::SwapNames, "SCOPE", "Scripts and texts call this faction by that one's name from now on, and the other way round."),
+    ("add_factors_to_variable", Construct::AddFactors, "{ which = NAME modifier = { factor = NUMBER … } }", "Adds the factor of each `modifier` that holds."),
     ("set_variable", Construct::ChangeVariable(Arithmetic::Set), VARIABLE, "Sets a variable."),
     ("change_variable", Construct::ChangeVariable(Arithmetic::Add), VARIABLE, "Adds to a variable."),
     ("subtract_variable", Construct::ChangeVariable(Arithmetic::Subtract), VARIABLE, "Subtracts from a variable."),
@@ -98,7 +108,8 @@ impl Lexicon {
             ("tooltip", BLOCK, "Describes effects without running them."),
             ("custom_tooltip", "TEXT", "A line of text."),
         ] {
-            let binding = Binding { form: form.into(), ..Binding::new(Class::Cosmetic, about) };
+            let (meaning, form) = (Meaning::Language(Construct::Text), form.into());
+            let binding = Binding { meaning, form, ..Binding::new(Class::Cosmetic, about) };
             self.bind(name, Role::Effect, binding);
         }
     }
@@ -155,6 +166,8 @@ impl Lexicon {
         self.own.saved_targets = add(self, "event_target", global, Level::new(1), Shape::Name);
         self.own.fired_events = add(self, "fired_event", global, Level::UNKNOWN, Shape::Set);
         let Some(kind) = self.faction_kind else { return };
+        self.own.bearers = add(self, "bearer", global, Level::new(1), Shape::Name);
+        self.tables[self.own.bearers as usize].partner = Some(kind);
         let ai = add(self, "ai", kind, schema.top_level(), Shape::YesOrNo);
         self.tables[ai as usize].default = crate::script::state::Datum::Number(1.into());
         self.own.seats =

@@ -1,23 +1,28 @@
 //! The lexicon: the symbol table of every word that scripts may use. The compiler looks words up here, and
 //! the evaluators index its lists.
 
+mod definitions;
+mod derived;
 mod language;
-mod look_up;
 mod natives;
+mod rules;
 mod stored;
 mod vocabulary;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ecow::EcoString;
 
 pub(super) use language::Construct;
-pub(super) use stored::{Shape, Slot, StoredUse, Table, Verb};
+pub(super) use rules::Rule;
+pub(super) use stored::{Shape, Slot, StoredUse, Table, Verb, Via};
 pub(super) use vocabulary::{VOCABULARY, paths_named_in};
 
 use super::bytecode::{KeywordId, ListId, PropertyId, TableId};
-use super::keywords::{Location, NativeEffect, NativeList, NativeTest, Parameter, Read, Sort};
+use super::keywords::{
+    Location, NativeEffect, NativeList, NativeTest, NativeText, Parameter, Read, Sort,
+};
 use super::state::{Name, Stores, Subject, TargetStore};
 use super::{Block, Entry};
 use crate::ecs::{Faction, FastMap, Level, Schema};
@@ -101,9 +106,23 @@ pub(super) struct Word {
     bindings: [Vec<Binding>; 3],
     /// By kind, the property that gives the word's value.
     pub properties: Vec<Option<PropertyId>>,
+    pub specials: Vec<Special>,
+}
+
+/// A value that a keyword never takes as a name, such as `random`.
+pub(super) struct Special {
+    pub value: Box<str>,
+    /// What the keyword means with it, if the game has that meaning.
+    pub binding: Option<(Role, Binding)>,
 }
 
 impl Word {
+    /// Whether it means anything in this role, if only for some values.
+    pub fn is_bound(&self, role: Role) -> bool {
+        !self.bindings(role).is_empty()
+            || self.specials.iter().flat_map(|it| &it.binding).any(|it| it.0 == role)
+    }
+
     pub fn bindings(&self, role: Role) -> &[Binding] {
         &self.bindings[role as usize]
     }
@@ -134,6 +153,12 @@ pub(super) enum PropertySource {
     Stored(TableId),
     /// How many facts of a table an entity has, or as yes or no, whether it has any.
     Facts(TableId),
+    /// The sum of an entity's numbers in a table.
+    Total(TableId),
+    /// The name under which an entity has its highest number in a table.
+    Highest(TableId),
+    /// A property of the entity that a link leads to, and the raw value where it leads nowhere.
+    Via(KeywordId, PropertyId, i64),
     /// How many members a list has, or as yes or no, whether it has any.
     Members(ListId),
     /// The first member of a list.
@@ -173,6 +198,8 @@ pub(super) struct NativeCall<F> {
     pub kind: u8,
     pub parameters: Vec<Parameter<u8>>,
     pub call: F,
+    /// The kind of entity that an effect may spawn.
+    pub spawns: Option<usize>,
 }
 
 /// A scripted trigger or effect, or a keyword that a vocabulary file defines as one.
@@ -186,7 +213,11 @@ pub(super) struct Macro {
     /// For a declared keyword, the text-only keys that it takes besides its parameters. `None` allows any
     /// key.
     pub texts: Option<Vec<Box<str>>>,
-    pub look_up: Option<Arc<look_up::LookUp>>,
+    pub look_up: Option<Arc<definitions::LookUp>>,
+    /// Whether its value may be one word, which is then `$value$`.
+    pub takes_word: bool,
+    /// The parameters that a call may give, found on first use.
+    pub keys: OnceLock<Vec<String>>,
 }
 
 impl Macro {
@@ -198,7 +229,14 @@ impl Macro {
             position: entry.document().position(body.span().start),
             texts: None,
             look_up: None,
+            takes_word: body.source().contains("$value$"),
+            keys: OnceLock::new(),
         }
+    }
+
+    /// Whether it passes a call's operator on, as `$op$`.
+    pub fn takes_operator(&self) -> bool {
+        self.texts.is_some() && self.body.contains("$op$")
     }
 }
 
@@ -224,6 +262,8 @@ pub(super) struct Scope {
 pub(super) struct OwnTables {
     pub saved_targets: TableId,
     pub fired_events: TableId,
+    /// For each faction whose name another has taken, that other.
+    pub bearers: TableId,
     /// Whether each faction has a player, and how many events it has had to answer.
     pub seats: Option<(TableId, TableId)>,
 }
@@ -239,6 +279,11 @@ pub(super) struct Lexicon {
     hidden_words: Vec<Box<str>>,
     word_ids: HashMap<Box<str>, KeywordId>,
     pub properties: Vec<Property>,
+    /// For some properties, the keyword whose value a scope stands for when compared with them.
+    pub likes: HashMap<PropertyId, Box<str>>,
+    pub rules: Vec<Rule>,
+    /// The commands of texts, by name in lower case, each for a kind.
+    pub texts: HashMap<Box<str>, Vec<(u8, NativeText)>>,
     pub lists: Vec<List>,
     pub tables: Vec<Table>,
     pub own: OwnTables,
@@ -350,6 +395,17 @@ impl Lexicon {
 
     /// Binds the four iterators of a list.
     fn bind_list(&mut self, name: &str, list: ListId, filter: Option<u32>, like: &Binding) {
+        self.bind_iterators(name, (list, filter), None, like);
+    }
+
+    /// Binds a list's iterators for one role, or for both.
+    fn bind_iterators(
+        &mut self,
+        name: &str,
+        (list, filter): (ListId, Option<u32>),
+        only: Option<Role>,
+        like: &Binding,
+    ) {
         let List { from, of, .. } = self.lists[list as usize];
         let form: Arc<str> = format!("{{ {} }}", self.scope_name(of)).into();
         for (prefix, quantifier, role) in [
@@ -360,7 +416,9 @@ impl Lexicon {
         ] {
             let meaning = Meaning::Iterator(quantifier, list, filter);
             let binding = Binding { kind: from, meaning, form: form.clone(), ..like.clone() };
-            self.bind(&format!("{prefix}_{name}"), role, binding);
+            if only.is_none_or(|only| only == role) {
+                self.bind(&format!("{prefix}_{name}"), role, binding);
+            }
         }
     }
 
@@ -376,7 +434,9 @@ impl Lexicon {
     pub fn define_macro(&mut self, role: Role, definition: Macro) {
         let name = definition.name.clone();
         let meaning = Meaning::Macro(append(&mut self.macros, definition));
-        self.word_mut(&name).bindings[role as usize] =
+        let word = self.word_mut(&name);
+        word.specials.clear();
+        word.bindings[role as usize] =
             vec![Binding { meaning, ..Binding::new(Class::Scripted, "") }];
     }
 
@@ -421,7 +481,12 @@ impl Binding {
     /// Whether this binding shadows a later one. Bindings are tried in order, so the first for a given kind
     /// and form of value takes every use.
     fn hides(&self, later: &Self) -> bool {
-        self.kind == later.kind && self.form.starts_with('{') == later.form.starts_with('{')
+        let takes_any_word = ["NAME", "VALUE", "TEXT"].contains(&&*self.form);
+        let is_taken = match [self, later].map(|it| it.form.starts_with('{')) {
+            [false, false] => takes_any_word || self.form == later.form,
+            [is_block, other] => is_block == other,
+        };
+        self.kind == later.kind && is_taken
     }
 
     /// A binding with placeholder fields, for use with struct update syntax.

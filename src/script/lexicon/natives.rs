@@ -30,6 +30,10 @@ impl Lexicon {
         for keyword in &keywords.natives {
             lexicon.add_native(schema, keyword, names)?;
         }
+        for (name, kind, call) in &keywords.texts {
+            let kind = lexicon.kind_of(schema, *kind, name)?;
+            lexicon.texts.entry(lower_case(name).into()).or_default().push((kind, call.clone()));
+        }
         lexicon.add_owned_lists();
         lexicon.spawned_targets =
             Some(TargetStore::of_targets(schema)).filter(|it| it.column().is_some());
@@ -172,19 +176,23 @@ impl Lexicon {
             Native::Test(parameters, call) => {
                 let parameters = self.parameters_of(schema, parameters, keyword)?;
                 self.bind_call(keyword, Role::Trigger, self.tests.len(), &parameters, binding);
-                self.tests.push(NativeCall { kind, parameters, call: call.clone() });
+                self.tests.push(NativeCall { kind, parameters, call: call.clone(), spawns: None });
             }
             Native::Effect(parameters, call) => {
                 let parameters = self.parameters_of(schema, parameters, keyword)?;
-                let role = if keyword.is_for_history { Role::History } else { Role::Effect };
+                let role =
+                    keyword.only_in.filter(|&it| it == Role::History).unwrap_or(Role::Effect);
+                let spawns = keyword.spawns.and_then(|it| schema.kind_index(it));
                 self.bind_call(keyword, role, self.effects.len(), &parameters, binding);
-                self.effects.push(NativeCall { kind, parameters, call: call.clone() });
+                self.effects.push(NativeCall { kind, parameters, call: call.clone(), spawns });
             }
             Native::List(of, fill) => {
                 let (of, source) =
                     (self.kind_of(schema, *of, name)?, ListSource::Native(fill.clone()));
                 let list = append(&mut self.lists, List { from: Some(kind), of, source });
-                keyword.names.iter().for_each(|name| self.bind_list(name, list, None, &binding));
+                keyword.names.iter().for_each(|name| {
+                    self.bind_iterators(name, (list, None), keyword.only_in, &binding)
+                });
             }
             Native::Groups(groups) => self.add_groups(&keyword.names, kind, groups, names, binding),
         }

@@ -7,7 +7,7 @@ use super::{Binding, Lexicon, List, ListSource, Meaning, Property, PropertySourc
 use super::{Signature, append};
 use crate::ecs::{Level, Schema};
 use crate::num::Decimal;
-use crate::script::bytecode::TableId;
+use crate::script::bytecode::{KeywordId, TableId};
 use crate::script::keywords::Sort;
 use crate::script::state::{Datum, Name, Names};
 use crate::script::{Entry, Value, lower_case};
@@ -51,6 +51,8 @@ pub(in crate::script) struct Table {
     pub is_mutual: bool,
     /// The name `all`, and the set whose members an effect reaches when it names `all`.
     pub all: Option<(Name, TableId)>,
+    /// A table whose numbers named `NAME/…` or `all/…` count towards this one's number of that name.
+    pub plus: Option<TableId>,
 }
 
 impl Table {
@@ -67,6 +69,7 @@ impl Table {
             is_single: false,
             is_mutual: false,
             all: None,
+            plus: None,
         }
     }
 
@@ -100,12 +103,22 @@ pub(in crate::script) enum Slot {
 
 impl Slot {
     pub const COUNT: usize = 6;
-    const WRITTEN: [&str; Self::COUNT] =
+    pub const WRITTEN: [&str; Self::COUNT] =
         ["$name$", "$who$", "$value$", "$days$", "$months$", "$years$"];
 }
 
+/// How a keyword of one entity reaches the state of another.
+#[derive(Clone, Copy)]
+pub(in crate::script) struct Via {
+    pub link: KeywordId,
+    /// The native effect that makes the other entity, if there is none to write to.
+    pub first: Option<u32>,
+}
+
+#[derive(Clone)]
 pub(in crate::script) struct StoredUse {
     pub table: TableId,
+    pub via: Option<Via>,
     pub verb: Verb,
     /// The keyword is used on the partner, and `$who$` is the holder.
     pub is_reversed: bool,
@@ -170,13 +183,16 @@ impl Declaration<'_, '_> {
             table.partner = Some(self.scope("to", at.0)?);
         }
         (table.is_single, table.is_mutual) = (self.is_yes("single")?, self.is_yes("mutual")?);
-        if let Some(entry) = self.entry("all") {
+        let mut earlier = |key, shape, wanted| {
+            let Some(entry) = self.entry(key) else { return Some(None) };
             let name = entry.value().scalar().and_then(|word| names.find(word.raw()));
-            let is_it = |it: &Table| Some(it.name) == name && it.shape == Shape::Set;
-            let set = at.0.tables.iter().position(is_it);
-            let set = set.or_else(|| self.wrong(entry, "a set that is already declared"))?;
-            table.all = Some((names.intern("all"), set as TableId));
-        }
+            let found =
+                at.0.tables.iter().position(|it| Some(it.name) == name && it.shape == shape);
+            found.or_else(|| self.wrong(entry, wanted)).map(|it| Some(it as TableId))
+        };
+        table.plus = earlier("plus", Shape::Number, "a number that is already declared")?;
+        table.all = earlier("all", Shape::Set, "a set that is already declared")?
+            .map(|set| (names.intern("all"), set));
         let low = self.number("min", Decimal::MIN)?;
         table.bounds = (low, self.number("max", Decimal::MAX)?.max(low));
         table.default = match shape {
@@ -214,13 +230,16 @@ impl Lexicon {
                     let is_plain = signature.word == Some(Some(Slot::Value as u8)) && !is_reversed;
                     if let Some(sort) = shape.sort().filter(|_| is_plain && verb == Verb::Test) {
                         let source = PropertySource::Stored(table);
-                        self.bind_property(&keyword, Property { kind, sort, source }, &binding);
+                        let id =
+                            self.bind_property(&keyword, Property { kind, sort, source }, &binding);
+                        self.likes.extend(like.clone().map(|like| (id, like)));
                         like.get_or_insert(lower_case(&keyword).into());
                         continue;
                     }
                     let form = signature.form(|slot| self.form_of_slot(slot, shape, other)).into();
                     let signature = Signature { like: like.clone(), ..signature };
-                    let stored = Arc::new(StoredUse { table, verb, is_reversed, signature });
+                    let stored =
+                        Arc::new(StoredUse { table, via: None, verb, is_reversed, signature });
                     let meaning = Meaning::Stored(stored);
                     self.bind(
                         &keyword,
@@ -252,6 +271,20 @@ impl Lexicon {
             for keyword in keywords(key) {
                 let source = list.map_or(PropertySource::Facts(table), PropertySource::Members);
                 self.bind_property(keyword, Property { kind, sort, source }, &binding);
+            }
+        }
+        for (key, sort) in [("total", Sort::Number), ("highest", Sort::Name)] {
+            for keyword in keywords(key) {
+                let source = if sort == Sort::Name {
+                    PropertySource::Highest
+                } else {
+                    PropertySource::Total
+                };
+                self.bind_property(
+                    keyword,
+                    Property { kind, sort, source: source(table) },
+                    &binding,
+                );
             }
         }
         let Some((list, of)) = list.zip(other) else { return };

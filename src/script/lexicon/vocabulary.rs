@@ -1,20 +1,12 @@
 //! Reading `common/vocabulary`, where a game or a mod declares keywords without any Rust.
 
-use std::sync::Arc;
-
-use super::look_up::LookUp;
-use super::{
-    Binding, Class, Lexicon, Macro, Meaning, Property, PropertySource, Role, Shape, append,
-};
-use super::{List, ListSource};
-use crate::ecs::{FastMap, Schema};
+use super::{Binding, Class, Lexicon, Macro, Role, Shape};
+use crate::ecs::Schema;
 use crate::num::Decimal;
-use crate::script::bytecode::ListId;
-use crate::script::keywords::Sort;
 use crate::script::problems::{Problems, excerpt};
 use crate::script::sources::Parsed;
-use crate::script::state::{Name, Names};
-use crate::script::{Block, Document, Entry, lower_case, named_blocks};
+use crate::script::state::Names;
+use crate::script::{Block, Document, Entry, lower_case};
 
 pub(in crate::script) const VOCABULARY: &str = "common/vocabulary";
 
@@ -25,7 +17,8 @@ const KEYS: &[&str] = &[
     "reverse_test", "reverse_set", "reverse_add", "reverse_subtract", "reverse_remove",
     "reverse_history", "reverse_any", "reverse_count", "reverse_list", "reverse_link",
     "source", "is", "text", "from", "of", "where", "weight", "members", "called", "look_up", "all",
-    "pooled_with",
+    "pooled_with", "via", "first", "only", "depth", "within", "with", "without", "needs", "start", "plus", "total",
+    "highest",
 ];
 
 /// The further files and folders that a vocabulary file reads.
@@ -37,7 +30,7 @@ pub(in crate::script) fn paths_named_in(vocabulary: &Document) -> impl Iterator<
 /// One block of a vocabulary file. Its methods return `None` once they have reported a mistake.
 pub(super) struct Declaration<'d, 'p> {
     pub name: String,
-    at: Entry<'d>,
+    pub at: Entry<'d>,
     block: Block<'d>,
     /// The keys that have been asked for, so that the others can be reported.
     used: Vec<Entry<'d>>,
@@ -56,7 +49,7 @@ impl<'d> Declaration<'d, '_> {
         self.block.get(key)
     }
 
-    fn required(&mut self, key: &str) -> Option<Entry<'d>> {
+    pub fn required(&mut self, key: &str) -> Option<Entry<'d>> {
         self.entry(key).or_else(|| {
             let name = excerpt(&self.name);
             self.problems.mistake(self.at, format!("`{name}` needs `{key}`; ignored"));
@@ -84,12 +77,12 @@ impl<'d> Declaration<'d, '_> {
 
     /// The keywords to bind: those under `called`, or else the declaration's name. `called` exists because
     /// two declarations cannot share a name.
-    fn keywords(&mut self) -> Vec<String> {
+    pub fn keywords(&mut self) -> Vec<String> {
         let called: Vec<_> = self.words("called").into_iter().map(str::to_lowercase).collect();
         if called.is_empty() { vec![self.name.clone()] } else { called }
     }
 
-    fn parsed<T>(
+    pub fn parsed<T>(
         &mut self,
         entry: Entry<'_>,
         wanted: &str,
@@ -120,21 +113,14 @@ impl<'d> Declaration<'d, '_> {
         Binding::new(Class::Stored, &about.map(|about| about.text()).unwrap_or_default())
     }
 
-    fn body(&mut self, key: &str) -> Option<Macro> {
+    pub fn body(&mut self, key: &str) -> Option<Macro> {
         let entry = self.required(key)?;
         let body = entry.value().block().or_else(|| self.wrong(entry, "`{ … }`"))?;
         Some(Macro::new(&self.name, entry, body))
     }
 
-    /// The definitions in the file or folder that `from` names.
-    fn definitions<'f>(&mut self, files: &'f Parsed) -> Option<Vec<(String, Block<'f>)>> {
-        let path = self.required("from").and_then(|_| self.word("from"))?.to_lowercase();
-        let blocks = files.within(&path).flat_map(|document| named_blocks(document.root()));
-        Some(blocks.map(|(name, _, block)| (name, block)).collect())
-    }
-
     /// The bindings of the keyword that `of` names, with `prefix` put before the name.
-    fn basis(&mut self, lexicon: &Lexicon, prefix: &str) -> Option<Vec<(Role, Binding)>> {
+    pub fn basis(&mut self, lexicon: &Lexicon, prefix: &str) -> Option<Vec<(Role, Binding)>> {
         let entry = self.required("of")?;
         let find = |name: &str| lexicon.word(&lower_case(&format!("{prefix}{name}")));
         let (_, word) = self.parsed(entry, "a keyword that is already declared", find)?;
@@ -153,7 +139,16 @@ impl Lexicon {
         problems: &mut Problems,
     ) {
         let documents = std::iter::once(own).chain(files.within(VOCABULARY));
-        let blocks = problems.blocks_of(documents);
+        let mut blocks = problems.blocks_of(documents);
+        // A game may replace the language's own declarations without a warning.
+        let is_own = |entry: &Entry<'_>| std::ptr::eq(entry.document(), own);
+        for place in 0..blocks.iter().take_while(|it| is_own(&it.1)).count() {
+            if let Some(later) =
+                blocks.iter().position(|it| it.0 == blocks[place].0 && !is_own(&it.1))
+            {
+                blocks[place] = blocks.remove(later);
+            }
+        }
         for (name, at, block) in problems.keep_last("declaration", blocks) {
             let mut declaration = Declaration { name, at, block, used: Vec::new(), problems };
             self.hidden_words.clear();
@@ -197,14 +192,9 @@ impl Lexicon {
             "list" | "count" => self.declare_on_list(declaration, sort == "count"),
             "class" => self.declare_class(declaration, files, names),
             "groups" => self.declare_groups(declaration, files, names),
-            "alias" => {
-                let keywords = declaration.keywords();
-                for (role, other) in declaration.basis(self, "")? {
-                    let alias = Binding { about: binding.about.clone(), ..other };
-                    keywords.iter().for_each(|keyword| self.bind(keyword, role, alias.clone()));
-                }
-                Some(())
-            }
+            "alias" => self.declare_alias(declaration),
+            "special" => self.declare_specials(declaration),
+            "rule" => self.declare_rules(declaration, files),
             "cosmetic" => {
                 let binding = Binding { class: Class::Cosmetic, form: "TEXT".into(), ..binding };
                 for keyword in declaration.keywords() {
@@ -215,149 +205,8 @@ impl Lexicon {
             _ => declaration.wrong(
                 entry,
                 "number, name, yes_or_no, set, relation, modifier, trigger, effect, history, \
-                 list, count, class, groups, alias or cosmetic",
+                 list, count, class, groups, alias, special, rule or cosmetic",
             ),
         }
-    }
-
-    fn declare_macro(
-        &mut self,
-        declaration: &mut Declaration<'_, '_>,
-        role: Role,
-        files: &Parsed,
-    ) -> Option<()> {
-        let kind = match declaration.entry("scope") {
-            Some(_) => Some(declaration.scope("scope", self)?),
-            None => None,
-        };
-        let texts = declaration.words("text").into_iter().map(|it| lower_case(it).into()).collect();
-        let look_up = match declaration.word("look_up") {
-            Some(parameter) => {
-                Some(Arc::new(LookUp::new(parameter, declaration.definitions(files)?)))
-            }
-            None => None,
-        };
-        let pattern = Macro { texts: Some(texts), look_up, ..declaration.body("is")? };
-        let is_family = declaration.entry("from").is_some() && pattern.look_up.is_none();
-        let keywords = match is_family {
-            true => declaration.definitions(files)?.into_iter().map(|it| it.0).collect(),
-            false => declaration.keywords(),
-        };
-        for keyword in keywords {
-            let body: Box<str> = match is_family {
-                true => pattern.body.replace("$key$", &keyword).into(),
-                false => pattern.body.clone(),
-            };
-            let definition = Macro { name: keyword[..].into(), body, ..pattern.clone() };
-            let form = crate::script::compile::form_of_macro(&definition).into();
-            let meaning = Meaning::Macro(append(&mut self.macros, definition));
-            self.bind(&keyword, role, Binding { kind, meaning, form, ..declaration.binding() });
-        }
-        Some(())
-    }
-
-    /// Declares a narrower or wider list, or a trigger that counts a list's members.
-    fn declare_on_list(
-        &mut self,
-        declaration: &mut Declaration<'_, '_>,
-        is_count: bool,
-    ) -> Option<()> {
-        let (basis, keywords) = (declaration.basis(self, "any_")?, declaration.keywords());
-        let filter = match declaration.entry("where") {
-            Some(_) => Some(append(&mut self.macros, declaration.body("where")?)),
-            None => None,
-        };
-        let weight = match declaration.entry("weight").filter(|_| is_count) {
-            Some(entry) => {
-                Some(declaration.parsed(entry, "a keyword", |it| self.word(&lower_case(it)))?.0)
-            }
-            None => None,
-        };
-        let pool = match declaration.entry("pooled_with") {
-            Some(entry) => Some(
-                declaration.parsed(entry, "a list with no `where`", |it| self.plain_list(it))?,
-            ),
-            None => None,
-        };
-        for (_, other) in basis {
-            let Meaning::Iterator(_, mut list, inherited) = other.meaning else { continue };
-            if let Some(pool) = pool {
-                let List { from, of, .. } = self.lists[list as usize];
-                list = append(
-                    &mut self.lists,
-                    List { from, of, source: ListSource::Pooled(list, pool) },
-                );
-            }
-            if inherited.and(filter).is_some() {
-                return declaration.wrong(declaration.at, "a list that has no `where` of its own");
-            }
-            let (filter, binding) = (filter.or(inherited), declaration.binding());
-            if is_count {
-                let (meaning, form) =
-                    (Meaning::Tally(list, filter, weight), "{ value = NUMBER … }".into());
-                let binding = Binding { kind: other.kind, meaning, form, ..binding };
-                keywords.iter().for_each(|it| self.bind(it, Role::Trigger, binding.clone()));
-            } else {
-                keywords.iter().for_each(|it| self.bind_list(it, list, filter, &binding));
-            }
-        }
-        Some(())
-    }
-
-    fn plain_list(&self, name: &str) -> Option<ListId> {
-        let (_, word) = self.word(&lower_case(&format!("any_{name}")))?;
-        match word.bindings(Role::Trigger).first()?.meaning {
-            Meaning::Iterator(_, list, None) => Some(list),
-            _ => None,
-        }
-    }
-
-    /// Declares a trigger for the class of a name, from files that list each class's members.
-    fn declare_class(
-        &mut self,
-        declaration: &mut Declaration<'_, '_>,
-        files: &Parsed,
-        names: &mut Names,
-    ) -> Option<()> {
-        let mut classes = FastMap::<u64, Name>::default();
-        for (class, members) in declaration.definitions(files)? {
-            let class = names.intern(&class);
-            for (member, ..) in named_blocks(members) {
-                classes.insert(names.intern(&member).0.into(), class);
-            }
-        }
-        let classes = Arc::new(classes);
-        for (_, other) in declaration.basis(self, "")? {
-            let Meaning::Value(of) = other.meaning else { continue };
-            let (kind, source) =
-                (self.properties[of as usize].kind, PropertySource::Class(of, classes.clone()));
-            let binding = declaration.binding();
-            self.bind_property(
-                &declaration.name,
-                Property { kind, sort: Sort::Name, source },
-                &binding,
-            );
-        }
-        Some(())
-    }
-
-    fn declare_groups(
-        &mut self,
-        declaration: &mut Declaration<'_, '_>,
-        files: &Parsed,
-        names: &mut Names,
-    ) -> Option<()> {
-        let (kind, key) = (declaration.scope("scope", self)?, declaration.word("members"));
-        let members = |block: Block<'_>| -> Vec<u32> {
-            let list = key.map_or(Some(block), |key| block.get(key)?.value().block());
-            let words = list.into_iter().flatten().filter(|entry| entry.key().is_none());
-            let subjects =
-                words.filter_map(|it| self.subject(&lower_case(it.value().scalar()?.raw())));
-            subjects.filter(|it| it.kind() == kind).map(|it| it.index()).collect()
-        };
-        let groups = declaration.definitions(files)?.into_iter();
-        let groups: Vec<_> = groups.map(|(name, block)| (name, members(block))).collect();
-        self.add_groups(&declaration.keywords(), kind, &groups, names, declaration.binding());
-        Some(())
     }
 }

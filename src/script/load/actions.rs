@@ -3,15 +3,12 @@
 
 use super::{Loader, report_faults};
 use crate::ecs::BuildError;
-use crate::num::Decimal;
 use crate::script::compile::{Body, Clause, Scopes};
 use crate::script::definitions::OnActionScript;
 use crate::script::lexicon::Role;
 use crate::script::problems::{Candidates, ProblemKind, excerpt, warning_at};
 use crate::script::report::SwitchedOff;
 use crate::script::sources::Parsed;
-use crate::script::state::Name;
-use crate::script::{Entry, Operator, Value};
 
 pub(super) const FOLDER: &str = "common/on_actions";
 const LEFT_OUT: &str = "; this statement is left out";
@@ -47,8 +44,15 @@ impl Loader<'_, '_> {
                 },
             );
             let mut lists = |key| {
-                let lists = block.entries().filter(|it| it.has_key(key));
-                lists.map(|list| self.event_list(list)).collect::<Vec<_>>()
+                let lists = block.entries().filter(|it| it.has_key(key)).filter_map(Clause::of);
+                let compiler = &mut *self.compiler;
+                let read = |list| {
+                    let events = compiler.event_list(&list);
+                    events
+                        .map_err(|fault| report_faults(compiler.problems, &[*fault], LEFT_OUT))
+                        .ok()
+                };
+                lists.filter_map(read).collect::<Vec<_>>()
             };
             let events = lists("events").into_iter().flatten().map(|(event, _)| event).collect();
             let (random_lists, origin) =
@@ -64,32 +68,5 @@ impl Loader<'_, '_> {
             self.definitions.on_actions.add(action.origin.name, action);
         }
         Ok(())
-    }
-
-    /// `{ ID … }` or `{ WEIGHT = ID … }`, where the id 0 stands for no event.
-    fn event_list(&mut self, list: Entry<'_>) -> Vec<(Name, Decimal)> {
-        let (compiler, mut events) = (&mut *self.compiler, Vec::new());
-        for item in compiler.contents(&[list]) {
-            let Some(key) = list.key() else { continue };
-            let clause = |value| Clause {
-                key,
-                operator: Operator::Assign,
-                value,
-                document: item.document(),
-            };
-            let weight = item
-                .key()
-                .map_or(Ok(Decimal::ONE), |it| compiler.number(&clause(Value::Scalar(it))));
-            let event = match item.value().scalar() {
-                Some(word) if word.is("0") => Ok(Name::NONE),
-                _ => compiler.event_named(&clause(item.value())).map(|(event, _)| event),
-            };
-            // An event that is missing keeps its share, or the others would come too often.
-            let event = compiler.note(event).unwrap_or_default();
-            events.extend(compiler.note(weight).map(|weight| (event, weight)));
-        }
-        let faults = compiler.take_faults();
-        report_faults(compiler.problems, &faults, "; it is left out");
-        events
     }
 }

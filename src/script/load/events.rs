@@ -4,8 +4,8 @@ use super::{Loader, Parts};
 use crate::num::Decimal;
 use crate::script::bytecode::{Trigger, Weight};
 use crate::script::compile::{Clause, Scopes};
-use crate::script::definitions::{EventScript, OptionScript, Polling};
-use crate::script::lexicon::Lexicon;
+use crate::script::definitions::{EventScript, OptionScript, Origin, Polling};
+use crate::script::lexicon::{Lexicon, Rule};
 use crate::script::problems::{Problems, excerpt};
 use crate::script::sources::Parsed;
 use crate::script::{Document, Entry, lower_case};
@@ -51,6 +51,15 @@ pub(super) fn find<'d>(
     }
     let found = problems.keep_last("event", found);
     lexicon.events = found.iter().map(|(id, _, kind)| (id[..].into(), *kind)).collect();
+    // An event replaces a rule with its id, and a later rule an earlier one.
+    let mut rules = std::mem::take(&mut lexicon.rules);
+    rules.reverse();
+    rules.retain(|rule| match lexicon.events.entry(rule.id[..].into()) {
+        std::collections::hash_map::Entry::Vacant(place) => *place.insert(rule.kind) == rule.kind,
+        std::collections::hash_map::Entry::Occupied(_) => false,
+    });
+    rules.reverse();
+    lexicon.rules = rules;
     found
 }
 
@@ -58,26 +67,49 @@ impl Loader<'_, '_> {
     pub(super) fn load_events(&mut self, found: Vec<Found<'_>>) {
         self.findings.events = found.len();
         for (id, entry, kind) in found {
-            let (parts, scopes) = (self.parts(entry, "event", KEYS), Scopes::rooted_in(kind));
-            let mut event = EventScript {
-                origin: self.origin("event", &id, entry),
-                kind,
-                trigger: self.compiler.trigger_of_blocks(parts.all("trigger"), scopes),
-                polling: self.polling(&parts, scopes),
-                immediate: self.compiler.script_of_blocks(parts.all("immediate"), scopes),
-                options: parts.all("option").iter().map(|&it| self.option(it, scopes)).collect(),
-                after: self.compiler.script_of_blocks(parts.all("after"), scopes),
-                fires_once: self.is_yes(parts.last("fire_only_once")),
-                is_hidden: self.is_yes(parts.last("hidden")),
-                is_major: self.is_yes(parts.last("major")),
-                titles: Vec::new(),
-                descriptions: Vec::new(),
-            };
-            if self.finish("event", &id) {
-                event.titles = self.texts(parts.all("title"), "title", scopes);
-                event.descriptions = self.texts(parts.all("desc"), "desc", scopes);
-                self.definitions.events.add(event.origin.name, event);
-            }
+            let origin = self.origin("event", &id, entry);
+            self.load_event(("event", &id), origin, entry, kind);
+        }
+        for Rule { id, kind, text, file, position, is_at_start } in &self.compiler.lexicon.rules {
+            let (document, _) = Document::parse_text(file, text.clone());
+            let Some(entry) = document.root().entries().next() else { continue };
+            let name = self.compiler.names.intern(id);
+            let origin = Origin::new(name, format!("the rule `{}`", excerpt(id)), file, *position);
+            self.compiler.fixed_place = Some(*position);
+            self.load_event(("rule", id), origin, entry, *kind);
+            self.definitions.at_start.extend(is_at_start.then_some(name));
+        }
+        self.compiler.fixed_place = None;
+    }
+
+    fn load_event(
+        &mut self,
+        (sort, id): (&'static str, &str),
+        origin: Origin,
+        entry: Entry<'_>,
+        kind: u8,
+    ) {
+        let (parts, scopes, is_rule) =
+            (self.parts(entry, sort, KEYS), Scopes::rooted_in(kind), sort == "rule");
+        let mut event = EventScript {
+            origin,
+            kind,
+            trigger: self.compiler.trigger_of_blocks(parts.all("trigger"), scopes),
+            polling: self.polling(&parts, scopes),
+            immediate: self.compiler.script_of_blocks(parts.all("immediate"), scopes),
+            options: parts.all("option").iter().map(|&it| self.option(it, scopes)).collect(),
+            after: self.compiler.script_of_blocks(parts.all("after"), scopes),
+            fires_once: self.is_yes(parts.last("fire_only_once")),
+            is_hidden: is_rule || self.is_yes(parts.last("hidden")),
+            is_major: self.is_yes(parts.last("major")),
+            is_rule,
+            titles: Vec::new(),
+            descriptions: Vec::new(),
+        };
+        if self.finish(sort, id) {
+            event.titles = self.texts(parts.all("title"), "title", scopes);
+            event.descriptions = self.texts(parts.all("desc"), "desc", scopes);
+            self.definitions.events.add(event.origin.name, event);
         }
     }
 
@@ -107,7 +139,7 @@ impl Loader<'_, '_> {
         if self.is_yes(parts.last("is_triggered_only")) {
             return None;
         }
-        let mean_time =
+        let half_life =
             parts.last("mean_time_to_happen").and_then(|it| self.compiler.mean_time(&it, scopes));
         let least = |weight: &Weight| {
             let shortening =
@@ -115,17 +147,14 @@ impl Loader<'_, '_> {
             // Multiplying in another order may round a little lower.
             shortening.fold(weight.base, |time, factor| time * factor.max(Decimal::ZERO))
         };
-        let min_mean_time = mean_time.as_ref().map_or(Decimal::MAX, least);
+        let shortest = half_life.as_ref().map_or(Decimal::MAX, least);
         let longest = match self.is_yes(parts.last("instant")) {
             true => 1,
             false => self.compiler.schema.calendar.ticks_in(POLL_DAYS),
         };
-        // A check fires the event at most once, so the period must be no longer than the shortest mean time.
-        Some(Polling {
-            period: min_mean_time.floor().clamp(1, longest.into()) as u32,
-            mean_time,
-            min_mean_time,
-        })
+        // A check fires the event at most once, so a half-life must hold several.
+        let period = (shortest.floor() / 4).clamp(1, longest.into()) as u32;
+        Some(Polling { period, half_life, min_mean_time: Polling::mean_time(period, shortest) })
     }
 
     fn option(&mut self, entry: Entry<'_>, scopes: Scopes) -> OptionScript {

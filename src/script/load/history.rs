@@ -7,6 +7,7 @@ use crate::script::compile::{Body, Cause, Scopes, Statement};
 use crate::script::definitions::Origin;
 use crate::script::keywords::KindName;
 use crate::script::lexicon::Role;
+use crate::script::liveness::Writes;
 use crate::script::problems::excerpt;
 use crate::script::state::{Name, Subject};
 use crate::script::{OwnedEntry, lower_case};
@@ -81,6 +82,8 @@ impl Loader<'_, '_> {
                 ));
             }
         }
+        self.findings.history_writes =
+            Writes::of(lexicon, history.compiled.iter().map(|it| &it.2)).into();
         Ok(())
     }
 }

@@ -16,12 +16,12 @@ use super::compile::{Cause, Clause, Compiler, Fault};
 use super::definitions::{Definitions, Origin};
 use super::keywords::Keywords;
 use super::lexicon::{Lexicon, Macro, Role, VOCABULARY};
-use super::localisation::Localisation;
 use super::problems::{Candidates, ProblemKind, Problems, excerpt};
 use super::report::{Findings, SwitchedOff};
 use super::revisions::StoredScripts;
-use super::sources::{LOCALISATION, Sources};
+use super::sources::{DEFINED_TEXTS, LOCALISATION, Sources};
 use super::state::Names;
+use super::text::Localisation;
 use super::{Diagnostic, Entry, Files, Scripts};
 use crate::ecs::{BuildError, ComponentInfo, Schema};
 use crate::modifiers::Templates;
@@ -80,7 +80,14 @@ impl Setup {
 
     pub(super) fn folders(&self) -> Vec<String> {
         let Keywords { families, triggered_folders, .. } = &self.keywords;
-        let own = [VOCABULARY, LOCALISATION, events::FOLDER, decisions::FOLDER, actions::FOLDER];
+        let own = [
+            VOCABULARY,
+            LOCALISATION,
+            DEFINED_TEXTS,
+            events::FOLDER,
+            decisions::FOLDER,
+            actions::FOLDER,
+        ];
         let own = own.into_iter().chain(MACROS.map(|it| it.0)).chain(templates::FOLDERS);
         let games = families
             .iter()
@@ -148,14 +155,17 @@ impl Setup {
         loader.load_events(events);
         loader.load_decisions(&files);
         loader.load_on_actions(&files)?;
+        let localisation = Localisation::new(&sources);
         if let Some(first) = first {
-            loader.finish_first_load(first)?;
+            let folders = Vec::from_iter(self.folders().into_iter().chain(sources.named_paths()));
+            loader.findings.unread_files =
+                self.files.misplaced_layers().chain(self.files.unread_near(&folders)).collect();
+            loader.finish_first_load(first, &localisation)?;
         }
         let Loader { mut definitions, findings, .. } = loader;
         definitions.poll_schedule = super::play::poll_schedule(&definitions, &schema.calendar);
         schema.set_content(templates);
         schema.set_content(names);
-        let localisation = Localisation::new(sources.localisation());
         let findings = Findings { problems, ..findings };
         Ok(Scripts::new(self, (sources, digests), lexicon, definitions, localisation, findings))
     }
@@ -180,12 +190,24 @@ pub(super) fn report_faults(problems: &mut Problems, faults: &[Fault], outcome: 
 }
 
 impl Loader<'_, '_> {
-    fn finish_first_load(&mut self, first: FirstLoad<'_>) -> Result<(), BuildError> {
+    fn finish_first_load(
+        &mut self,
+        first: FirstLoad<'_>,
+        texts: &Localisation,
+    ) -> Result<(), BuildError> {
         for error in first.errors {
             self.compiler.problems.add(error, ProblemKind::Mistake, None);
         }
         self.load_history(first.history)?;
         if first.mode == LoadMode::Check {
+            // Texts must not change how names are numbered.
+            let compiler = &mut *self.compiler;
+            let mut names = compiler.names.clone();
+            texts.check(&mut Compiler::new(
+                (compiler.lexicon, compiler.schema),
+                &mut names,
+                compiler.problems,
+            ));
             self.compiler.check_unused_macros(|compiler, called, faults| {
                 let outcome =
                     format!("; whatever uses `{}` would be switched off", excerpt(&called.name));

@@ -25,7 +25,7 @@ const ON_END: &[&str] = &["on_deactivation", "on_destroyed"];
 const KEYS: &[&str] = &[
     "potential", "keep_trigger", "trigger", "build_trigger", "on_activation", "on_built",
     "on_deactivation", "on_destroyed", "cost", "time", "ai_will_do", "known",
-    "effect", "modifier", "add", "multiply",
+    "effect", "modifier", "add", "multiply", "make_obsolete",
 ];
 
 /// What sort of folder a template is in.
@@ -117,11 +117,21 @@ impl Loader<'_, '_> {
                 .hooks
                 .extend(template.map(|(template, _)| (template.clone(), kind, hook.clone())));
         }
+        self.definitions.given_by_rules = templates.all().map(|it| name_hash(&it.name)).collect();
         self.findings.effects = found.len();
         for (name, entry, (block, folder)) in found {
             let (template, level) = lexicon.templates[&name[..]].clone();
             let mut entries = Vec::new();
             self.read_amounts(block, None, !matches!(folder, Folder::Plain), &mut entries);
+            for hook in &self.keywords.modifier_hooks {
+                if entries.iter().any(|it| it.modifier.name == hook.template) {
+                    let kind = lexicon.kind_of(schema, hook.kind, &hook.template)?;
+                    self.definitions.hooks.push((template.clone(), kind, hook.clone()));
+                }
+            }
+            if Parsed::is_in(entry.document(), FOLDERS[0]) {
+                self.definitions.given_by_rules.insert(name_hash(&template));
+            }
             templates.insert(EffectTemplate { name: template.clone(), entries, level });
             self.load_control((&name, template), (entry, block), folder);
         }
@@ -237,6 +247,14 @@ impl Loader<'_, '_> {
         };
         let [on_start, on_end] =
             [ON_START, ON_END].map(|keys| compiler.script_of_blocks(&with_keys(keys), scopes));
+        let obsolete =
+            with_keys(&["make_obsolete"]).into_iter().filter_map(|it| it.value().scalar());
+        let obsolete =
+            obsolete.filter_map(|it| compiler.lexicon.templates.get(&*lower_case(it.raw())));
+        let replaced = Vec::from_iter(obsolete.map(|it| it.0.clone()).filter(|it| *it != template));
+        self.definitions
+            .obsoletes
+            .extend((!replaced.is_empty()).then(|| (template.clone(), replaced)));
         if !self.finish("effect", name) {
             return;
         }

@@ -10,6 +10,7 @@ use crate::num::Tick;
 use crate::script::definitions::DecisionScript;
 use crate::script::evaluate::{Halt, Machine, Run};
 use crate::script::state::{Context, Listing, Name, Runtime, Subject};
+use crate::script::text::Writer;
 use crate::script::{Names, Reader, Scripts, Truth};
 use crate::systems::World;
 use crate::visibility::View;
@@ -54,15 +55,14 @@ impl DecisionScript {
     pub(super) fn describe(
         &self,
         reader: &Reader<'_>,
+        context: Context,
         allowed: Truth,
         cooldown: Option<Tick>,
     ) -> Decision {
         let (name, is_major) = (self.origin.name, self.is_major);
-        let text = |suffix| {
-            reader
-                .scripts
-                .text_or_key(&format!("{}_{suffix}", reader.content::<Names>().text(name)))
-        };
+        let writer = Writer::new(reader, context);
+        let text =
+            |suffix| writer.text(&format!("{}_{suffix}", reader.content::<Names>().text(name)));
         let category = self.category.as_deref().map(String::from);
         Decision {
             name,
@@ -122,10 +122,16 @@ impl View<'_> {
     pub fn decisions(&self) -> Vec<Decision> {
         let Some(scripts) = self.schema.find_content::<Scripts>() else { return Vec::new() };
         let reader = Reader::from(*self);
-        let listings = reader.listings(scripts.lexicon.faction_subject(Some(self.faction())));
+        let owner = scripts.lexicon.faction_subject(Some(self.faction()));
+        let listings = reader.listings(owner);
         let describe = |decision: &DecisionScript| {
             let listing = listings.get(&decision.origin.name)?;
-            Some(decision.describe(&reader, listing.allowed?, reader.cooldown(listing)))
+            Some(decision.describe(
+                &reader,
+                Context::of(owner),
+                listing.allowed?,
+                reader.cooldown(listing),
+            ))
         };
         scripts.definitions.decisions.all.iter().filter_map(describe).collect()
     }

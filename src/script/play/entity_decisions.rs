@@ -40,7 +40,12 @@ impl View<'_> {
         let context = reader.own_context(kind, handle, self.faction()).ok()?;
         let describe = |decision: &DecisionScript| {
             let allowed = decision.allowed(&mut Machine::new(&reader, &context))?;
-            Some(decision.describe(&reader, allowed, decision.cooldown_of(&reader, context.root)))
+            Some(decision.describe(
+                &reader,
+                context.clone(),
+                allowed,
+                decision.cooldown_of(&reader, context.root),
+            ))
         };
         let all =
             reader.scripts.definitions.entity_decisions.all.iter().filter(|it| it.kind == kind);

@@ -153,7 +153,12 @@ impl<'a> Run<'a> {
         // A polled event must not fire while it is open, or it would repeat until an answer made its trigger
         // false.
         let is_unanswered = || event.polling.is_some() && self.is_open(event.origin.name, root);
-        Ok(is_possible && !is_unanswered() && self.holds(event.trigger.as_ref())?)
+        let is_tried = is_possible && !is_unanswered();
+        let holds = is_tried && self.holds(event.trigger.as_ref())?;
+        if is_tried {
+            super::coverage::note_try(self.world, self.scripts, event, &self.context);
+        }
+        Ok(holds)
     }
 
     fn fire(&mut self, event: &'a EventScript) -> Result<(), Halt> {
@@ -172,7 +177,10 @@ impl<'a> Run<'a> {
             );
         }
         let faction = self.reader().owner_of(root).flatten();
-        self.world.emit(EventFired { event: name, faction, is_major: event.is_major });
+        if !event.is_rule {
+            self.world.emit(EventFired { event: name, faction, is_major: event.is_major });
+            super::coverage::note_fired(self.world, name);
+        }
         self.perform(event.immediate.as_ref())?;
         if !event.is_hidden && self.present(event, lexicon.faction_subject(faction)) {
             return Ok(());

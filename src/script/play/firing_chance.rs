@@ -30,7 +30,7 @@ impl FiringChance<'_> {
     /// Whether the event is rare enough for candidates to be drawn first.
     pub fn is_rare(&self) -> bool {
         let Polling { period, min_mean_time, .. } = *self.polling;
-        self.polling.mean_time.is_some()
+        self.polling.half_life.is_some()
             && !self.has_spawned
             && min_mean_time >= Decimal::from(period) * RARITY_FOR_DRAWING.into()
     }
@@ -42,7 +42,7 @@ impl FiringChance<'_> {
                 [self.polling.period.into(), self.polling.min_mean_time].map(Decimal::raw);
             let chance = ((period as u128) << 64) / min_mean_time as u128;
             draw(self.world.dice("candidates", self.origin.bucket), chance as u64, mask);
-        } else if self.polling.mean_time.is_some() {
+        } else if self.polling.half_life.is_some() {
             retain(mask, |index| self.roll(index, self.polling.min_mean_time).is_some());
         }
     }

@@ -4,12 +4,14 @@ use smallvec::SmallVec;
 
 use super::{Next, draw, subjects, with_scripts};
 use crate::ecs::{Id, Kind, PublicId};
-use crate::script::definitions::OnActionScript;
-use crate::script::evaluate::Run;
+use crate::modifiers::Label;
+use crate::num::Decimal;
+use crate::script::definitions::{OnActionScript, Origin};
+use crate::script::evaluate::{Halt, Machine, Run};
 use crate::script::keywords::Schedule;
 use crate::script::load::History;
 use crate::script::state::{Context, Job, Name, Runtime, StoredContext, StoredSubject, Subject};
-use crate::script::{Names, Reader, Scripts, limits};
+use crate::script::{Names, Reader, Scripts, Truth, limits};
 use crate::systems::World;
 
 impl Scripts {
@@ -20,6 +22,49 @@ impl Scripts {
                 run.send(event, context, ticks)
             });
         }
+    }
+}
+
+impl Run<'_> {
+    /// The scopes for an event of a list. A faction's event, in the list of an entity that it owns, goes to the faction.
+    fn context_for(&self, event: Name, subject: Subject) -> Option<Context> {
+        let root =
+            self.reader().as_kind(subject, self.scripts.definitions.events.get(event)?.kind)?;
+        Some(Context { root, ..self.context.clone() })
+    }
+
+    fn queue_for(&mut self, event: Name, subject: Subject) {
+        if let Some(context) = self.context_for(event, subject) {
+            self.queue(Next::Event(event), context);
+        }
+    }
+
+    /// Fires one of the events whose triggers hold, by weight.
+    pub(in crate::script) fn fire_one_of(
+        &mut self,
+        events: &[(Name, Decimal)],
+        subject: Subject,
+    ) -> Result<(), Halt> {
+        self.spend(super::events::STEPS_TO_SEND)?;
+        let (scripts, mut cases) = (self.scripts, SmallVec::<[_; 32]>::new());
+        for &(name, weight) in events {
+            // An event that is switched off keeps its share, or the others would come too often.
+            let is_possible =
+                match scripts.definitions.events.get(name).zip(self.context_for(name, subject)) {
+                    Some((event, context)) => {
+                        let own = std::mem::replace(&mut self.context, context);
+                        let is_possible = self.may_fire(event);
+                        self.context = own;
+                        is_possible?
+                    }
+                    None => true,
+                };
+            cases.extend(is_possible.then_some((name, weight)));
+        }
+        draw(self.dice(subject), cases.into_iter())
+            .into_iter()
+            .for_each(|it| self.queue_for(it, subject));
+        Ok(())
     }
 }
 
@@ -35,40 +80,11 @@ impl OnActionScript {
         }
         Run::start(world, (scripts, &self.origin), context, |run| {
             run.perform(Some(&self.effect))?;
-            let context = run.context.clone();
-            // A faction's event, in the on-action of an entity that the faction owns, goes to the faction.
-            let for_event = |run: &Run<'_>, name| {
-                let event = scripts.definitions.events.get(name)?;
-                Some((
-                    event,
-                    Context {
-                        root: run.reader().as_kind(context.root, event.kind)?,
-                        ..context.clone()
-                    },
-                ))
-            };
-            let mut chosen = SmallVec::<[Name; 16]>::from_slice(&self.events);
-            for random_list in &self.random_lists {
-                let mut cases = SmallVec::<[_; 32]>::new();
-                for &(name, weight) in random_list {
-                    // An event that is switched off keeps its share, or the others would come too often.
-                    let is_possible = match for_event(run, name) {
-                        Some((event, its_context)) => {
-                            run.context = its_context;
-                            run.may_fire(event)?
-                        }
-                        None => true,
-                    };
-                    cases.extend(is_possible.then_some((name, weight)));
-                }
-                chosen.extend(draw(run.dice(context.root), cases.into_iter()));
+            let root = run.context.root;
+            for &event in &self.events {
+                run.queue_for(event, root);
             }
-            for name in chosen {
-                for_event(run, name)
-                    .into_iter()
-                    .for_each(|(_, context)| run.queue(Next::Event(name), context));
-            }
-            Ok(())
+            self.random_lists.iter().try_for_each(|list| run.fire_one_of(list, root))
         });
     }
 }
@@ -180,6 +196,16 @@ pub(crate) fn run_jobs(world: &mut World, rounds: u32) -> bool {
             };
             let reader = Reader::of_world(world, scripts);
             match (origin, job) {
+                // An effect that is switched off for a fault can still be had, without its scripts.
+                (None, Job::Start(name, subject)) => {
+                    let (subject, text) =
+                        (reader.find(subject), reader.content::<Names>().text(name));
+                    let Some((template, _)) = scripts.lexicon.templates.get(text) else { continue };
+                    let origin = Origin::new(name, format!("the effect `{text}`"), "", (1, 1));
+                    Run::start(world, (scripts, &origin), Context::of(subject), |run| {
+                        run.add_effect(subject, &(template.clone().into(), Label::of("")), None)
+                    });
+                }
                 (None, _) => {}
                 (Some(origin), _) if is_endless => {
                     origin.report(
@@ -235,10 +261,22 @@ pub(crate) fn start(world: &mut World, history: History) {
     });
 }
 
-/// Runs the on-actions of a match's start.
+/// Runs the rules and then the on-actions of a match's start.
 pub(crate) fn begin_match(world: &mut World) {
     with_scripts(world, |world, scripts| {
         world.refresh_shadows();
+        for rule in
+            scripts.definitions.at_start.iter().filter_map(|&it| scripts.definitions.events.get(it))
+        {
+            for subject in
+                scripts.lexicon.scope(rule.kind).map(|it| subjects(world, it)).into_iter().flatten()
+            {
+                let (reader, context) = (Reader::of_world(world, scripts), Context::of(subject));
+                if Machine::new(&reader, &context).holds(rule.trigger.as_ref()) == Truth::Yes {
+                    scripts.fire(world, rule.origin.name, context, 0);
+                }
+            }
+        }
         for action in
             scripts.definitions.on_actions.all.iter().filter(|it| it.schedule == Schedule::AtStart)
         {

@@ -32,8 +32,16 @@ pub(crate) fn begin_step(world: &mut Entities) {
 
 impl Scripts {
     /// The table of a fact, unless a reload has taken it away.
-    fn table_of(&self, kind: u8, name: Name) -> Option<&Table> {
+    pub(super) fn table_of(&self, kind: u8, name: Name) -> Option<&Table> {
         self.lexicon.tables.iter().find(|table| table.kind == kind && table.name == name)
+    }
+
+    pub(super) fn remove_fact(&self, world: &mut Entities, holder: Subject, key: FactKey) {
+        if let Some(table) = self.table_of(holder.kind(), key.table) {
+            self.write_fact(world, table, holder, key, None);
+        } else if let Some(scope) = self.lexicon.scope(holder.kind()) {
+            scope.stores.facts.edit(world, holder.index(), |facts| facts.remove(&key));
+        }
     }
 }
 
@@ -52,17 +60,7 @@ pub(crate) fn remove_expired(world: &mut World) {
                 .filter(|it| it.1.until.is_some_and(|end| end <= now))
                 .map(|it| *it.0)
                 .collect();
-            for key in expired {
-                match scripts.table_of(scope.kind, key.table) {
-                    Some(table) => scripts.write_fact(world, table, subject, key, None),
-                    None => {
-                        _ = scope
-                            .stores
-                            .facts
-                            .edit(world, subject.index(), |facts| facts.remove(&key))
-                    }
-                }
-            }
+            expired.into_iter().for_each(|key| scripts.remove_fact(world, subject, key));
             let effects = scope.stores.effects.in_world(world, subject.index(), None).from(None);
             let expired = effects.filter(|(key, active)| {
                 !active.lasts_into(now) && scripts.has_effect_hooks(&key.0)
@@ -141,6 +139,8 @@ fn fresh_runtime(world: &Entities, scripts: &Scripts) -> Runtime {
             runtime.expiry_timers.extend(fact.until.map(|until| (until, stored())));
             let Some(table) = scripts.table_of(scope.kind, key.table) else { continue };
             runtime.index(table, (key, *fact), subject, true);
+            runtime.has_swapped_names |=
+                std::ptr::eq(table, &scripts.lexicon.tables[scripts.lexicon.own.bearers as usize]);
             if table.shape == Shape::Relation {
                 runtime.set_holder(FactKey { name: Runtime::ANY_NAME, ..key }, subject, true);
             }

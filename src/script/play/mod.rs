@@ -1,21 +1,26 @@
 //! Scripts in a running match: events, decisions, on-actions, and effects that go on and off.
 
 mod ai;
+mod coverage;
 mod decision_lists;
 mod decisions;
 mod disclosures;
 mod entity_decisions;
 mod events;
+mod exchange;
 mod firing_chance;
 mod jobs;
 mod maintenance;
 mod open_events;
 mod poll;
 mod refusal;
+mod stored;
 mod switches;
 mod tooltips;
 
 pub use ai::play_scripts;
+pub(super) use coverage::Tallies;
+pub use coverage::{EventCoverage, Obstacle};
 pub(crate) use decision_lists::{DAYS_BETWEEN_LISTS, list_decisions, outdate_answers};
 pub use decisions::{Decision, DecisionTaken, TakeDecision};
 pub(crate) use disclosures::preserving_seat_state;
@@ -33,7 +38,9 @@ pub(crate) use open_events::{answer_due, has_player, major_event_of, set_player}
 pub(crate) use poll::run_tick;
 pub(super) use poll::{PollShare, poll_schedule};
 pub use refusal::ScriptRefusal;
+pub use stored::StoredState;
 pub use switches::{SwitchOff, SwitchOn};
+pub use tooltips::Tooltip;
 
 use super::Scripts;
 use super::lexicon::Scope;

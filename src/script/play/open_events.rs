@@ -12,6 +12,7 @@ use crate::script::bytecode::Trigger;
 use crate::script::definitions::EventScript;
 use crate::script::evaluate::{Machine, Run};
 use crate::script::state::{Context, Datum, Name, Open, Runtime, Shown, Subject};
+use crate::script::text::Writer;
 use crate::script::{Reader, Scripts, Truth, limits};
 use crate::systems::World;
 use crate::visibility::{Knowledge, View};
@@ -107,7 +108,7 @@ impl<'a> Reader<'a> {
 }
 
 impl Scripts {
-    pub(super) fn text_or_key(&self, key: &str) -> String {
+    pub(in crate::script) fn text_or_key(&self, key: &str) -> String {
         self.text(key).unwrap_or_else(|| key.into())
     }
 }
@@ -121,15 +122,16 @@ impl View<'_> {
         let describe = |(&number, open): (&u32, &Shown<Open>)| {
             let context = reader.find_context(&open.context);
             let event = scripts.definitions.events.get(open.event)?;
+            let writer = Writer::new(&reader, context.clone());
             let first_fitting = |texts: &[(Option<Trigger>, Box<str>)]| {
                 let fits = |it: &&(Option<Trigger>, _)| {
                     Machine::new(&reader, &context).holds(it.0.as_ref()) == Truth::Yes
                 };
-                texts.iter().find(fits).map(|(_, key)| scripts.text_or_key(key)).unwrap_or_default()
+                texts.iter().find(fits).map(|(_, key)| writer.text(key)).unwrap_or_default()
             };
             let option = |(place, allowed): (u16, Truth)| EventOption {
                 place,
-                text: scripts.text_or_key(&event.options[usize::from(place)].text),
+                text: writer.text(&event.options[usize::from(place)].text),
                 allowed,
             };
             Some(OpenEvent {

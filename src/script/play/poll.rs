@@ -6,7 +6,7 @@ use super::{due_subjects, with_scripts};
 use crate::ecs::{Entities, Key, Pooled, Work};
 use crate::num::Calendar;
 use crate::script::definitions::{
-    Control, ControlledEffect, Definitions, EventScript, Origin, PollEntry, Polled,
+    Control, ControlledEffect, Definitions, EventScript, Origin, PollEntry, Polled, Polling,
 };
 use crate::script::evaluate::{Machine, Prefilter, Run, indexes};
 use crate::script::keywords::Schedule;
@@ -73,6 +73,7 @@ pub(crate) fn run_tick(world: &mut World) {
                 }
             }
         }
+        super::coverage::sample(world, scripts);
         let mut shares = std::mem::take(&mut Runtime::of_mut(world).poll_shares);
         let findings = poll(world, scripts, &mut shares);
         findings.iter().for_each(|finding| _ = finding.act(world, scripts));
@@ -175,8 +176,9 @@ impl Poll<'_> {
         let wanted = (event.kind, event.trigger.as_ref());
         for index in indexes(columns.select((&self.reader, self.world), wanted, Some(prefilter))?) {
             let context = Context::of(Subject::new(event.kind, index));
-            let wait = polling.mean_time.as_ref().map_or(Some(0), |mean_time| {
-                chance.wait(index, Machine::new(&self.reader, &context).weigh(mean_time))
+            let wait = polling.half_life.as_ref().map_or(Some(0), |half_life| {
+                let half_life = Machine::new(&self.reader, &context).weigh(half_life);
+                chance.wait(index, Polling::mean_time(polling.period, half_life))
             });
             self.findings
                 .extend(wait.map(|it| Finding::Event(event.origin.name, context.root, it)));

@@ -8,7 +8,7 @@ use super::{Datum, Fact, FactKey, Name, StoredContext, StoredSubject, Subject};
 use crate::ecs::{DueQueue, Entities, FactionSet, has_bit};
 use crate::script::evaluate::KeptAnswers;
 use crate::script::lexicon::Table;
-use crate::script::play::PollShare;
+use crate::script::play::{PollShare, Tallies};
 use crate::script::{Diagnostic, Scripts};
 
 /// What native code has asked scripts to do before the world next settles.
@@ -39,6 +39,10 @@ pub struct Runtime {
     /// By faction. It is empty until decisions are first listed.
     pub(in crate::script) kept_answers: Vec<KeptAnswers>,
     pub(in crate::script) poll_shares: Vec<PollShare>,
+    /// False only if every faction has its own name.
+    pub(in crate::script) has_swapped_names: bool,
+    /// What has fired and what has not, if that is being counted.
+    pub(in crate::script) coverage: Option<Tallies>,
     /// The limits that scripts reached in this step.
     pub(in crate::script) faults: Vec<Diagnostic>,
     /// The scripts whose faults have been logged.
@@ -115,6 +119,7 @@ impl Runtime {
             stale_lists: self.stale_lists.clone(),
             with_open_events: self.with_open_events.clone(),
             logged: self.logged.clone(),
+            has_swapped_names: self.has_swapped_names,
             ..Self::default()
         }
     }
@@ -122,6 +127,7 @@ impl Runtime {
     /// Takes over the caches of `fresh`, and keeps the rest.
     pub(in crate::script) fn adopt(&mut self, fresh: Self) {
         self.kept_answers.iter_mut().for_each(KeptAnswers::forget);
+        self.has_swapped_names = fresh.has_swapped_names;
         (self.holders, self.with_open_events) = (fresh.holders, fresh.with_open_events);
         (self.expiry_timers, self.event_timers) = (fresh.expiry_timers, fresh.event_timers);
     }
@@ -133,6 +139,7 @@ impl Runtime {
             self.holders.get(kind).unwrap_or(&none) == fresh.holders.get(kind).unwrap_or(&none)
         };
         (0..self.holders.len().max(fresh.holders.len())).all(is_equal)
+            && self.has_swapped_names >= fresh.has_swapped_names
             && self.with_open_events == fresh.with_open_events
             && self.expiry_timers.covers(&fresh.expiry_timers)
             && self.event_timers.covers(&fresh.event_timers)

@@ -164,6 +164,11 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         (self.settled)(&*world.columns[self.index?], index)
     }
 
+    /// An entity's entries, each with its level.
+    pub fn held<'a>(&self, world: &'a Entities, index: u32) -> &'a [(K, V, Level)] {
+        self.settled(world, index).map_or(&[], Keyed::entries)
+    }
+
     /// The slots whose collections have changed since the world last settled.
     pub fn unsettled<'a>(&self, world: &'a Entities) -> Option<&'a SlotSet> {
         Some(&world.marks[self.index?].fresh)
@@ -213,8 +218,7 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         index: u32,
         level_of: impl Fn(&K) -> Option<Level>,
     ) {
-        let entries = self.settled(world, index).map_or(&[][..], Keyed::entries);
-        let moved = entries.iter().filter_map(|(key, value, old)| {
+        let moved = self.held(world, index).iter().filter_map(|(key, value, old)| {
             level_of(key).filter(|new| new != old).map(|new| (key.clone(), value.clone(), new))
         });
         for (key, value, level) in moved.collect::<Vec<_>>() {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::tree::{Block, Node};
-use super::{Diagnostic, Severity, decode, parser};
+use super::{Diagnostic, Severity, constants, decode, parser};
 
 /// A script file and its tree. It is cheap to clone.
 ///
@@ -27,6 +27,14 @@ pub(super) struct Contents {
     pub nodes: Vec<Node>,
     /// The offset of each line. It is computed on demand, since most files never need a position.
     line_starts: OnceLock<Vec<u32>>,
+    /// The characters before each stretch of bytes, so that a long line is not counted anew for each column.
+    character_counts: OnceLock<Vec<usize>>,
+}
+
+const BYTES_PER_STRETCH: usize = 1024;
+
+fn characters_in(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count()
 }
 
 impl Document {
@@ -55,8 +63,19 @@ impl Document {
     }
 
     fn parse_decoded(file: String, text: String) -> (Self, Vec<Diagnostic>) {
-        let (nodes, faults) = parser::parse(&text);
-        let document = Self(Arc::new(Contents { file, text, nodes, line_starts: OnceLock::new() }));
+        let (document, diagnostics) = Self::parse_as_written(file, text);
+        match constants::substituted(&document) {
+            Some(text) if text.len() > Self::MAX_BYTES => Self::too_large(document.file().into()),
+            Some(text) => Self::parse_as_written(document.file().into(), text),
+            None => (document, diagnostics),
+        }
+    }
+
+    fn parse_as_written(file: String, text: String) -> (Self, Vec<Diagnostic>) {
+        let ((nodes, faults), (line_starts, character_counts)) =
+            (parser::parse(&text), Default::default());
+        let document =
+            Self(Arc::new(Contents { file, text, nodes, line_starts, character_counts }));
         let diagnostics = faults
             .into_iter()
             .map(|fault| document.diagnostic(fault.severity, fault.offset as usize, fault.message))
@@ -76,7 +95,7 @@ impl Document {
         &self.0.file
     }
 
-    /// The decoded text. All offsets count its bytes.
+    /// The decoded text, with each `@constant` filled in. All offsets count its bytes.
     pub fn text(&self) -> &str {
         &self.0.text
     }
@@ -96,8 +115,23 @@ impl Document {
         let offset = self.0.text.floor_char_boundary(offset);
         let starts = self.line_starts();
         let line = starts.partition_point(|&start| start as usize <= offset);
-        let column = self.0.text[starts[line - 1] as usize..offset].chars().count() + 1;
-        (line as u32, column as u32)
+        let start = starts[line - 1] as usize;
+        let before = match offset - start {
+            ..BYTES_PER_STRETCH => self.0.text[start..offset].chars().count(),
+            _ => self.characters_before(offset) - self.characters_before(start),
+        };
+        (line as u32, before as u32 + 1)
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let (bytes, stretch) = (self.0.text.as_bytes(), offset / BYTES_PER_STRETCH);
+        let counts = self.0.character_counts.get_or_init(|| {
+            let stretches = bytes.chunks(BYTES_PER_STRETCH).chain([&[][..]]);
+            stretches
+                .scan(0, |sum, it| Some(std::mem::replace(sum, *sum + characters_in(it))))
+                .collect()
+        });
+        counts[stretch] + characters_in(&bytes[stretch * BYTES_PER_STRETCH..offset])
     }
 
     /// The text of a line, counted from 1, without its end.

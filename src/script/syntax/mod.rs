@@ -1,5 +1,6 @@
 //! The reader of Paradox script: bytes in, a tree with positions out. It knows no keywords.
 
+mod constants;
 mod decode;
 mod digest;
 mod document;

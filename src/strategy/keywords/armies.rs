@@ -3,7 +3,7 @@
 use super::super::battles::FEWEST_MEN;
 use super::super::economy::REGIMENT;
 use super::super::relations::exists;
-use super::super::{Army, Holding, Location, ProvinceId, Standing, Unit};
+use super::super::{Army, Holding, Location, Nation, ProvinceId, Standing, Unit};
 use super::{NationId, faction};
 use crate::script::{Keywords, Reader};
 use crate::{Decimal, Faction, World, field};
@@ -18,23 +18,32 @@ pub(super) fn add(words: &mut Keywords) {
         .keys(["who", "value"])
         .about("It has at least so many times that nation's soldiers.");
     words
-        .test("units_in_province", |reader, province: ProvinceId, nation: Faction| {
-            let is_here = |at: &ProvinceId| u32::from(*at == province).into();
-            Some(reader.total(nation, field!(Army.location), is_here)? > Decimal::ZERO)
+        .value("land_forcelimit", force_limit)
+        .about("The regiments that befit it: 6, and one for every 10 development.");
+    words
+        .value("army_size_percentage", |reader, nation| {
+            Some(regiments(reader, nation)? / force_limit(reader, nation)?)
         })
-        .about("That nation has an army in it.");
+        .about("Its army as a share of its `land_forcelimit`.");
+    words
+        .effect("build_to_forcelimit", build_up)
+        .keys(["infantry", "cavalry", "artillery"])
+        .spawns::<Unit>()
+        .about("Raises a free army here, of these shares of its owner's `land_forcelimit`.");
 
     words
         .effect("raise_regiment", raise)
         .also("infantry")
         .also("cavalry")
         .also("artillery")
+        .spawns::<Unit>()
         .about("Raises a free regiment here, for that nation.");
     words
         .effect("raise_regiment", |world, nation: NationId, owner: Faction| {
             let capital = world.get::<Standing>(nation).and_then(|it| it.capital);
             capital.into_iter().for_each(|capital| raise(world, capital, owner));
         })
+        .spawns::<Unit>()
         .about("Raises a free regiment in its capital, for that nation.");
 }
 
@@ -75,6 +84,26 @@ pub(super) fn add_for_army_scope(words: &mut Keywords) {
 
 pub(super) fn regiments(reader: &Reader<'_>, nation: NationId) -> Option<Decimal> {
     Some(reader.total(faction(nation), field!(Army.men), |&men| men.into())? / REGIMENT.into())
+}
+
+fn force_limit(reader: &Reader<'_>, nation: NationId) -> Option<Decimal> {
+    let development =
+        reader.total(faction(nation), field!(Holding.development), |&it| u32::from(it).into())?;
+    Some(Decimal::from(6) + development / 10.into())
+}
+
+fn build_up(
+    world: &mut World,
+    province: ProvinceId,
+    shares: (Option<Decimal>, Option<Decimal>, Option<Decimal>),
+) {
+    let Some(owner) = world.get::<Holding>(province).and_then(|it| it.owner) else { return };
+    let limit = force_limit(&world.settled().into(), Nation::of(owner)).unwrap_or_default();
+    let regiments =
+        (limit * <[_; 3]>::from(shares).into_iter().flatten().sum()).floor().clamp(0, 1_000) as u32;
+    if regiments > 0 {
+        world.spawn(owner, "scripted army", Army::raise(owner, province, regiments * REGIMENT));
+    }
 }
 
 /// A landless nation gets no army, since it could neither pay nor order one.

@@ -1,14 +1,16 @@
-//! The modifier keys of effect templates, and the folders of templates that can be switched on and off.
+//! The modifier keys of effect templates, the folders of templates that go on and off, and keywords for buildings.
 
 use super::super::economy::pay;
 use super::super::modifiers::*;
-use super::super::{Construction, Nation, Province, Treasury, construction};
-use crate::script::{Keywords, Reader};
+use super::super::{Construction, Holding, Nation, Province, ProvinceId, Treasury, construction};
+use super::NationId;
+use super::provinces::is_seen;
+use crate::script::{Keywords, Name, Names, Reader};
 use crate::{Decimal, Faction, Level, Operation, field};
 
 pub(super) fn add(words: &mut Keywords) {
     for (modifier, keys) in [
-        (TAX, &["global_tax_modifier", "local_tax_modifier"][..]),
+        (TAX, &["global_tax_modifier", "local_tax_modifier", "tax_efficiency"][..]),
         (PRODUCTION, &["local_production_efficiency"]),
         (GOODS_SIZE, &["global_trade_goods_size_modifier", "trade_goods_size_modifier"]),
         (TRADE_POWER, &["global_trade_power", "province_trade_power_modifier"]),
@@ -37,6 +39,47 @@ pub(super) fn add(words: &mut Keywords) {
     words.triggered_effects::<Nation>("common/triggered_modifiers", None);
     let is_added = Some("has_province_triggered_modifier");
     words.triggered_effects::<Province>("common/province_triggered_modifiers", is_added);
+}
+
+/// Keywords that end effects, and that put up buildings.
+pub(super) fn add_for_buildings(words: &mut Keywords) {
+    words
+        .effect("end_modifiers_from", |world, nation: NationId, source: Name| {
+            let source = world.content::<Names>().text(source).to_owned();
+            world.remove_effects_from(nation, &source);
+        })
+        .about("Ends the effects that a declaration with that `source` gave it.");
+    words
+        .test("has_construction", |reader, province: ProvinceId, sort: Name| {
+            is_seen(reader, province)?;
+            let is_any = ["any", "building"].contains(&reader.content::<Names>().text(sort));
+            Some(reader.get(province, field!(Construction.building)).is_some_and(|&it| is_any || it == sort))
+        })
+        .about("That building is being put up, or with `any` or `building` some is. Nothing else takes time to make.");
+    words
+        .effect("begin_construction", |world, province: ProvinceId, (building, months, share): (Name, Decimal, Decimal)| {
+            match world.get::<Construction>(province) {
+                None if months * share > Decimal::ZERO => construction::begin(world, province, building, months * share),
+                _ => world.switch_on(province, building),
+            }
+        })
+        .keys(["building", "months", "share"])
+        .about("Puts up a building in that share of so many months, or at once if another is under way.");
+    words
+        .effect(
+            "charge_owner",
+            |world, province: ProvinceId, (price, share): (Decimal, Decimal)| {
+                let owner = world.get::<Holding>(province).and_then(|it| it.owner);
+                owner.into_iter().for_each(|owner| pay(world, owner, price * share));
+            },
+        )
+        .keys(["price", "share"])
+        .about("Its owner pays that share of the price.");
+    words
+        .effect("cancel_construction", |world, province: ProvinceId, ()| {
+            _ = world.remove::<Construction>(province)
+        })
+        .about("Gives up the building that is under way. Nothing is paid back.");
 }
 
 fn treasury(reader: &Reader<'_>, nation: Faction) -> Option<Decimal> {

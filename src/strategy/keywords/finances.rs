@@ -1,8 +1,8 @@
 //! Keywords for a nation's money and manpower. Scripts count men in thousands.
 
-use super::super::Treasury;
-use super::super::economy::{REGIMENT, add_manpower, pay, yearly_recruits};
-use super::super::modifiers::UPKEEP;
+use super::super::economy::{MONTHS_TO_PAY, REGIMENT, add_manpower, pay, yearly_recruits};
+use super::super::modifiers::{GOODS_SIZE, PRODUCTION, UPKEEP};
+use super::super::{Economy, Holding, ProvinceId, Treasury};
 use super::armies::regiments;
 use super::{NationId, faction, ratio};
 use crate::script::{Keywords, Reader};
@@ -24,6 +24,11 @@ fn money(words: &mut Keywords) {
         .about("Adds to its money.");
     words.field("monthly_income", field!(Treasury.income)).about("Its income last month.");
     words
+        .value("yearly_income", |reader, nation: NationId| {
+            Some(*reader.get(nation, field!(Treasury.income))? * MONTHS_PER_YEAR)
+        })
+        .about("Twelve times its income last month.");
+    words
         .value("years_of_income", |reader, nation: NationId| {
             let yearly = *reader.get(nation, field!(Treasury.income))? * MONTHS_PER_YEAR;
             Some(ratio(*reader.get(nation, field!(Treasury.treasury))?, yearly))
@@ -35,10 +40,29 @@ fn money(words: &mut Keywords) {
             pay(world, faction(nation), -amount);
         })
         .about("Adds so many years of its income to its money.");
-    words.value("current_income_balance", balance).about("Its income less its armies' upkeep.");
+    words
+        .effect("add_years_of_production_income", |world, province: ProvinceId, years: Decimal| {
+            let Some((owner, economy)) = world
+                .get::<Holding>(province)
+                .and_then(|it| it.owner)
+                .zip(world.get::<Economy>(province))
+            else {
+                return;
+            };
+            let factor = |modifier| {
+                world.settled().modifier(province, modifier).unwrap_or_default().max(Decimal::ZERO)
+            };
+            let monthly = economy.production * factor(GOODS_SIZE) * factor(PRODUCTION)
+                / Decimal::from_int(MONTHS_TO_PAY);
+            pay(world, owner, -monthly * MONTHS_PER_YEAR * years);
+        })
+        .about("Its owner gains what its production pays in so many years.");
+    words
+        .value("current_income_balance", balance)
+        .about("Its income less the upkeep of its armies and buildings.");
     words
         .value("is_in_deficit", |reader, nation| Some(balance(reader, nation)? < Decimal::ZERO))
-        .about("Its armies cost more than its income.");
+        .about("Its armies and buildings cost more than its income.");
     words
         .value("is_bankrupt", |reader, nation: NationId| {
             Some(*reader.get(nation, field!(Treasury.treasury))? < Decimal::ZERO)
@@ -79,5 +103,9 @@ fn finances(world: &World, nation: NationId) -> Treasury {
 
 fn balance(reader: &Reader<'_>, nation: NationId) -> Option<Decimal> {
     let upkeep = regiments(reader, nation)? * reader.modifier(nation, UPKEEP)?;
-    Some(*reader.get(nation, field!(Treasury.income))? - upkeep)
+    Some(
+        *reader.get(nation, field!(Treasury.income))?
+            - *reader.get(nation, field!(Treasury.upkeep))?
+            - upkeep,
+    )
 }

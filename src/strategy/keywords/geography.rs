@@ -1,9 +1,11 @@
 //! Keywords for the fixed shape of the map.
 
-use super::super::{Holding, Map, Province, ProvinceGroup, ProvinceId, Scenario};
-use super::{NationId, sum_over_provinces};
-use crate::script::{Keywords, Members, Name, Names, Reader};
-use crate::{Decimal, field};
+use std::collections::HashSet;
+
+use super::super::{Holding, Map, Nation, Province, ProvinceGroup, ProvinceId, Scenario, Standing};
+use super::{NationId, faction, sum_over_provinces};
+use crate::script::{Keyword, Keywords, Members, Name, Names, Reader};
+use crate::{Decimal, Faction, field};
 
 pub(super) fn groups(words: &mut Keywords, scenario: &Scenario) {
     for (name, groups) in [
@@ -37,31 +39,107 @@ pub(super) fn add(words: &mut Keywords) {
         })
         .about("Its terrain.");
 
-    words
-        .list("neighbor_province", |reader, province, members: &mut Members<'_, Province>| {
-            members.extend(reader.content::<Map>().neighbours(province));
-            Some(())
-        })
-        .about("The provinces across its borders and straits.");
+    neighbours(words);
     words.value("has_port", has_port).about("It is land beside the sea.");
     words
-        .value("num_of_ports", |reader, nation: NationId| {
+        .value("num_of_total_ports", |reader, nation: NationId| {
             sum_over_provinces(reader, nation, |it| Some(u32::from(has_port(reader, it)?).into()))
         })
-        .also("num_of_total_ports")
         .about("How many of its provinces lie beside the sea.");
+    words
+        .value("num_of_ports", |reader, nation: NationId| {
+            home_land(reader, nation)?
+                .into_iter()
+                .map(|it| Some(u32::from(has_port(reader, it)?)))
+                .sum::<Option<u32>>()
+        })
+        .about("How many of its provinces lie beside the sea, and are `is_in_capital_area`.");
+    words
+        .value("is_in_capital_area", |reader, province: ProvinceId| {
+            let Some(owner) = reader.owner(province)? else { return Some(false) };
+            Some(home_land(reader, Nation::of(owner))?.contains(&province))
+        })
+        .about("Its owner's land and straits join it to the capital.");
     words
         .value("is_island", |reader, province| {
             Some(has_port(reader, province)? && !is_beside(reader, province, is_land)?)
         })
-        .also("island")
         .about("It lies in the sea, with no border or strait to other land.");
+    words
+        .value("island", |reader, province| {
+            let map = reader.content::<Map>();
+            Some(
+                has_port(reader, province)?
+                    && map.land_beside(province).all(|it| map.is_strait(province, it)),
+            )
+        })
+        .about("It lies in the sea, with no border to other land. It may have straits.");
     words
         .test("province_distance", |reader, from, (to, least): (ProvinceId, Decimal)| {
             Some(Decimal::from(reader.content::<Map>().pixels_between(from, to)) >= least)
         })
         .keys(["who", "distance"])
         .about("That province is at least so many pixels away.");
+}
+
+/// Triggers meet all the land beside a province, and effects only what is owned.
+fn neighbours(words: &mut Keywords) {
+    for is_owned_only in [false, true] {
+        let beside = move |reader: &Reader<'_>,
+                           province,
+                           own: Option<Faction>,
+                           members: &mut Members<'_, Province>| {
+            for neighbour in reader.content::<Map>().land_beside(province) {
+                let counts = || {
+                    reader
+                        .owner(neighbour)
+                        .map(|it| it.map_or(!is_owned_only, |it| Some(it) != own))
+                };
+                members.extend((!is_owned_only && own.is_none() || counts()?).then_some(neighbour));
+            }
+            Some(())
+        };
+        let restrict = |list: &mut Keyword, of: &str| match is_owned_only {
+            true => {
+                _ = list
+                    .only_in_effects()
+                    .about(&format!("The owned land across {of} borders and straits."))
+            }
+            false => {
+                _ = list
+                    .only_in_triggers()
+                    .about(&format!("The land across {of} borders and straits."))
+            }
+        };
+        restrict(
+            words.list("neighbor_province", move |reader, province, members| {
+                beside(reader, province, None, members)
+            }),
+            "its",
+        );
+        let of_nation =
+            move |reader: &Reader<'_>, nation: NationId, members: &mut Members<'_, Province>| {
+                let mut is_known = Some(());
+                reader
+                    .owned(faction(nation), |it| {
+                        is_known = is_known.and(beside(reader, it, Some(faction(nation)), members))
+                    })
+                    .and(is_known)
+            };
+        restrict(words.list("neighbor_province", of_nation), "its outer");
+    }
+}
+
+/// The provinces that a nation's own land joins to its capital.
+fn home_land(reader: &Reader<'_>, nation: NationId) -> Option<HashSet<ProvinceId>> {
+    let (mut reached, mut waiting) =
+        (HashSet::new(), Vec::from_iter(*reader.get(nation, field!(Standing.capital))?));
+    while let Some(province) = waiting.pop() {
+        if reader.owner(province)? == Some(faction(nation)) && reached.insert(province) {
+            waiting.extend(reader.content::<Map>().land_beside(province));
+        }
+    }
+    Some(reached)
 }
 
 pub(super) fn has_flag(reader: &Reader<'_>, province: ProvinceId, flag: u8) -> Option<bool> {

@@ -3,7 +3,10 @@
 mod armies;
 mod effects;
 mod finances;
+mod forts;
+mod garrisons;
 mod geography;
+mod names;
 mod nations;
 mod on_actions;
 mod opinions;
@@ -14,8 +17,8 @@ mod territory;
 
 use super::state::faction;
 use super::{Nation, Province, ProvinceId, Scenario, Unit};
-use crate::script::{Keywords, Reader};
-use crate::{Decimal, Faction, Global, PublicId, SimBuilder, World};
+use crate::script::{Keywords, Name, Names, Reader};
+use crate::{Date, Decimal, Faction, Global, PublicId, SimBuilder, World};
 
 type NationId = PublicId<Nation>;
 
@@ -58,6 +61,10 @@ pub(super) fn install(builder: SimBuilder, scenario: &Scenario) -> SimBuilder {
         .keywords(opinions::add)
         .keywords(religions::add)
         .keywords(effects::add)
+        .keywords(effects::add_for_buildings)
+        .keywords(forts::add)
+        .keywords(garrisons::add)
+        .keywords(names::add)
         .keywords(calendar)
         .plugin(on_actions::install);
     // A nation's history may refer to its provinces, so the provinces' history runs first.
@@ -74,4 +81,15 @@ fn calendar(words: &mut Keywords) {
     words
         .value("is_month", |reader, _: PublicId<Global>| Some(reader.now().date().month - 1))
         .about("The month, from 0.");
+    words
+        .test("is_date", |reader, _: PublicId<Global>, date: Name| {
+            Some(
+                reader
+                    .content::<Names>()
+                    .text(date)
+                    .parse()
+                    .is_ok_and(|it: Date| reader.now().date() >= it),
+            )
+        })
+        .about("That day, such as `1510.1.1`, has come.");
 }

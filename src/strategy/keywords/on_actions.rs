@@ -3,7 +3,7 @@
 use super::super::WarDeclared;
 use super::super::{Converted, Nation, PeaceMade, Province, ProvinceChangedHands, SiegeWon};
 use super::NationId;
-use crate::script::Keywords;
+use crate::script::{Keywords, Name, Names};
 use crate::{Deferred, Event, Events, SimBuilder, World};
 
 /// Each pulse's name, its period in days, and how many copies it has. Later copies are named `_2`, `_3` and
@@ -54,6 +54,12 @@ fn after<E: Event + Copy>(act: fn(&mut World, E)) -> impl FnOnce(SimBuilder) -> 
 }
 
 fn declare(words: &mut Keywords) {
+    words
+        .effect("run_on_action", |world, nation: NationId, action: Name| {
+            let action = world.content::<Names>().text(action).to_owned();
+            world.run_on_action(&action, nation, None::<NationId>);
+        })
+        .about("Runs that on-action for it, once the script has ended.");
     words.on_start::<Nation>("on_startup");
     for (name, days, copies) in PULSES {
         words.pulse::<Nation>(name, days);

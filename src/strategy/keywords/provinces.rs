@@ -1,4 +1,4 @@
-//! Keywords for a province's development, unrest, devastation and fort.
+//! Keywords for a province's development, unrest and devastation.
 
 use super::super::devastation::{Devastation, add_devastation};
 use super::super::development::set_economy;
@@ -23,13 +23,6 @@ const PARTS: [(&str, Part); 3] = [
 pub(super) fn add(words: &mut Keywords) {
     development(words);
     unrest_and_devastation(words);
-    words.field("fort_level", field!(Holding.fort)).about("The level of its fort, 0 for none.");
-    words
-        .effect("set_fort_level", |world, province: ProvinceId, level: u8| {
-            let holding = world.get_mut::<Holding>(province).into_iter();
-            holding.for_each(|it| it.fort = level.min(Holding::STRONGEST_FORT));
-        })
-        .about("Gives it a fort of that level, up to 4.");
 }
 
 fn development(words: &mut Keywords) {
@@ -66,8 +59,22 @@ fn development(words: &mut Keywords) {
 fn unrest_and_devastation(words: &mut Keywords) {
     words
         .value("unrest", unrest)
-        .also("pure_unrest")
         .about("Its whole unrest: stirred up, from modifiers, and from its religion.");
+    words
+        .value("pure_unrest", |reader, province: ProvinceId| {
+            is_seen(reader, province)?;
+            Some(reader.get(province, field!(Unrest.stirred)).copied().unwrap_or_default())
+        })
+        .about("The unrest that was stirred up in it, with no modifiers.");
+    words
+        .value("average_autonomy", |reader, nation: NationId| {
+            Some(ratio(
+                sum_over_provinces(reader, nation, |it| reader.number(it, "local_autonomy"))?,
+                size(reader, nation)?,
+            ))
+        })
+        .also("average_autonomy_above_min")
+        .about("The mean `local_autonomy` of its provinces.");
     words
         .effect("add_unrest", add_unrest)
         .about("Stirs up unrest in it, which fades by 0.1 a month.");
@@ -98,7 +105,7 @@ fn change_economy(world: &mut World, province: ProvinceId, change: impl FnOnce(&
 
 /// `Some` if the reader sees the province. Every province has an economy, so this tells whether another
 /// component is absent or only hidden.
-fn is_seen(reader: &Reader<'_>, province: ProvinceId) -> Option<()> {
+pub(super) fn is_seen(reader: &Reader<'_>, province: ProvinceId) -> Option<()> {
     reader.get(province, field!(Economy.tax)).map(drop)
 }
 

@@ -1,10 +1,10 @@
 //! Keywords for wars and alliances.
 
 use super::super::relations::{break_alliance, declare_war, make_alliance, make_white_peace};
-use super::super::{Diplomacy, Nation, Spies};
-use super::{NationId, faction, of_nation};
-use crate::script::{Keywords, Members};
-use crate::{Faction, World, field};
+use super::super::{Diplomacy, Holding, Nation, Spies};
+use super::{NationId, faction, of_nation, ratio, sum_over_provinces};
+use crate::script::{Keywords, Members, Reader};
+use crate::{Decimal, Faction, World, field};
 
 pub(super) fn add(words: &mut Keywords) {
     wars(words);
@@ -35,11 +35,45 @@ fn wars(words: &mut Keywords) {
         })
         .about("The nations that it is at war with.");
     words
+        .test("war_score_against", |reader, nation: NationId, (enemy, least): (Faction, Decimal)| {
+            Some(reader.get(nation, field!(Diplomacy.wars))?.contains_key(&enemy) && score(reader, faction(nation), enemy)? >= least)
+        })
+        .keys(["who", "value"])
+        .about("It is at war with that nation, and holds so many percent more of its development than it has lost to it.");
+    words
+        .value("war_score", |reader, nation: NationId| {
+            let mut enemies = reader.get(nation, field!(Diplomacy.wars))?.keys();
+            enemies.try_fold(None, |best: Option<Decimal>, &it| {
+                Some(best.max(Some(score(reader, faction(nation), it)?)))
+            })
+        })
+        .about("The best of its scores in `war_score_against`. It has none in peace.");
+    words
         .effect("declare_war", of_nation(declare_war))
         .about("It attacks that nation, whose allies join the war.");
     words
         .effect("white_peace", between(make_white_peace))
         .about("Ends its war with that nation. Each gives back what it occupies.");
+}
+
+fn score(reader: &Reader<'_>, nation: Faction, enemy: Faction) -> Option<Decimal> {
+    let share_held = |holder, owner| {
+        let development =
+            |it| Some(Decimal::from(u32::from(*reader.get(it, field!(Holding.development))?)));
+        let held = |it| {
+            Some(
+                development(it)?
+                    * u32::from(*reader.get(it, field!(Holding.controller))? == Some(holder))
+                        .into(),
+            )
+        };
+        let owner = Nation::of(owner);
+        Some(ratio(
+            sum_over_provinces(reader, owner, held)? * 100.into(),
+            sum_over_provinces(reader, owner, development)?,
+        ))
+    };
+    Some(share_held(nation, enemy)? - share_held(enemy, nation)?)
 }
 
 fn alliances(words: &mut Keywords) {

@@ -1,10 +1,9 @@
 //! Keywords for the faiths of nations and provinces.
 
-use super::super::{Faith, Nation, ProvinceId, StateFaith, religion};
-use super::territory::size;
+use super::super::{Faith, Holding, Nation, ProvinceId, StateFaith, religion};
 use super::{NationId, of_nation, ratio, sum_over_provinces};
 use crate::script::{Keywords, Name, Reader};
-use crate::{World, field};
+use crate::{Decimal, World, field};
 
 pub(super) fn add(words: &mut Keywords) {
     words.field("religion", field!(StateFaith.religion)).about("Its religion.");
@@ -20,10 +19,16 @@ pub(super) fn add(words: &mut Keywords) {
         .about("Its religion.");
     words
         .value("religious_unity", |reader, nation: NationId| {
-            let faithful = |it| Some(u32::from(has_owner_religion(reader, it)?).into());
-            Some(ratio(sum_over_provinces(reader, nation, faithful)?, size(reader, nation)?))
+            let development =
+                |it| Some(Decimal::from(u32::from(*reader.get(it, field!(Holding.development))?)));
+            let faithful =
+                |it| Some(development(it)? * u32::from(has_owner_religion(reader, it)?).into());
+            Some(ratio(
+                sum_over_provinces(reader, nation, faithful)?,
+                sum_over_provinces(reader, nation, development)?,
+            ))
         })
-        .about("The share of its provinces that have its religion, from 0 to 1.");
+        .about("The share of its development that has its religion, from 0 to 1.");
 
     words.field("religion", field!(Faith.religion)).about("Its religion.");
     let convert = |world: &mut World, province: ProvinceId, religion: Name| {

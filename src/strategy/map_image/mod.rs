@@ -4,6 +4,7 @@ mod canvas;
 mod paint;
 
 use super::{Army, Holding, Map, ProvinceId, Unit};
+use crate::script::Reader;
 use crate::{Faction, GameError, Level, MapRequest, Settled, Sim, View};
 
 /// How well a province is known.
@@ -34,6 +35,15 @@ struct Marker {
 struct MapContents {
     lands: Vec<Land>,
     armies: Vec<Marker>,
+    /// Each nation's colour, which is that of the tag that it now bears.
+    colours: Vec<canvas::Colour>,
+}
+
+fn colours(reader: Reader<'_>) -> Vec<canvas::Colour> {
+    let nations = &reader.content::<Map>().scenario().nations;
+    (0..nations.len() as u16)
+        .map(|it| nations[reader.known_as(Faction::new(it)).index()].colour)
+        .collect()
 }
 
 impl MapContents {
@@ -52,6 +62,7 @@ impl MapContents {
         Self {
             lands: world.content::<Map>().provinces().map(land).collect(),
             armies: world.values::<Army>().iter().map(marker).collect(),
+            colours: colours(world.into()),
         }
     }
 
@@ -75,6 +86,7 @@ impl MapContents {
         Self {
             lands: view.content::<Map>().provinces().map(land).collect(),
             armies: armies.collect(),
+            colours: colours(view.into()),
         }
     }
 }

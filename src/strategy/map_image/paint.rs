@@ -30,10 +30,6 @@ fn apply_fog(colour: Colour, knowledge: Knowledge) -> Colour {
     }
 }
 
-fn colour_of(scenario: &Scenario, nation: Faction) -> Colour {
-    scenario.nations[nation.index()].colour
-}
-
 /// Each province has its owner's colour, striped with its occupier's.
 pub(super) fn lands(
     canvas: &mut Canvas,
@@ -46,7 +42,7 @@ pub(super) fn lands(
         let colour = |holder: Option<Faction>| match (kind(province), holder) {
             (ProvinceKind::Sea, _) => SEA,
             (ProvinceKind::Impassable, _) => WASTELAND,
-            (_, Some(nation)) => mix(colour_of(scenario, nation), PAPER, 15),
+            (_, Some(nation)) => mix(contents.colours[nation.index()], PAPER, 15),
             (_, None) => WILDERNESS,
         };
         [land.owner, land.controller].map(|holder| apply_fog(colour(holder), land.knowledge))
@@ -86,11 +82,11 @@ pub(super) fn armies(canvas: &mut Canvas, contents: &MapContents, scenario: &Sce
         *shift += radius + DOTS_PER_PIXEL;
         let [rim, edge] = [1, 2].map(|pixels| radius + pixels * DOTS_PER_PIXEL);
         if is_seen {
-            canvas.ring(centre, [0, radius], colour_of(scenario, owner));
+            canvas.ring(centre, [0, radius], contents.colours[owner.index()]);
             canvas.ring(centre, [radius, rim], PAPER);
             canvas.ring(centre, [rim, edge], INK);
         } else {
-            canvas.ring(centre, [radius, edge], mix(colour_of(scenario, owner), PAPER, 50));
+            canvas.ring(centre, [radius, edge], mix(contents.colours[owner.index()], PAPER, 50));
         }
     }
 }

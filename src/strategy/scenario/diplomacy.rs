@@ -19,8 +19,15 @@ const DEPENDENCIES: [(&str, &str); 4] = [
     ("dependency", "vassal"),
 ];
 
-/// Reads diplomatic history, and returns the alliances. Only scripts know of subjects, so each dependency is
-/// added to the overlord's history as a script effect.
+/// Each other relation that only scripts know of, and the effect by which `first` enters it.
+const TIES: [(&str, &str); 2] =
+    [("royal_marriage", "create_marriage"), ("guarantee", "create_guarantee")];
+/// Each title that one nation holds, and the effect that gives it.
+const TITLES: [(&str, &str); 2] =
+    [("emperor", "crown_emperor = THIS"), ("celestial_emperor", "set_emperor_of_china = THIS")];
+
+/// Reads diplomatic history, and returns the alliances. Only scripts know of the rest, so that is added to the nations'
+/// history as script effects.
 pub(super) fn relations(
     files: &Files,
     start: Date,
@@ -29,10 +36,20 @@ pub(super) fn relations(
 ) -> Result<Vec<(usize, usize)>> {
     let documents = scripts_in(files, FOLDER, report)?;
     let mut alliances = BTreeSet::new();
+    let mut holders = [None; TITLES.len()];
     for relation in history::until(start, documents.iter().flat_map(Document::root), report) {
+        if let Some(title) = TITLES.iter().position(|it| relation.has_key(it.0)) {
+            let is_vacant = relation.value().scalar().is_some_and(|it| it.is("---"));
+            holders[title] = (!is_vacant)
+                .then(|| report.nation(relation, nations))
+                .flatten()
+                .map(|it| (it, relation));
+            continue;
+        }
+        let tie = TIES.iter().find(|(key, _)| relation.has_key(key));
         let dependency = DEPENDENCIES.iter().find(|(key, _)| relation.has_key(key));
         let mut subject_type = dependency.map(|&(_, usual)| usual);
-        if !relation.has_key("alliance") && dependency.is_none() {
+        if !relation.has_key("alliance") && dependency.is_none() && tie.is_none() {
             report.unused(FOLDER, relation);
             continue;
         }
@@ -50,21 +67,30 @@ pub(super) fn relations(
             }
         }
         let Some((a, b)) = first.zip(second).filter(|(first, second)| first != second) else {
-            let what = if dependency.is_some() { "a dependency" } else { "an alliance" };
+            let what = if relation.has_key("alliance") {
+                "an alliance"
+            } else if tie.is_some() {
+                "a relation"
+            } else {
+                "a dependency"
+            };
             report.warn(relation, format!("{what} needs two nations, `first` and `second`"));
             continue;
         };
-        match subject_type {
+        let tag = &nations[b].tag;
+        let subjection = subject_type.map(|sort| {
+            format!("create_subject = {{ subject = {tag} subject_type = \"{sort}\" }}")
+        });
+        match subjection.or(tie.map(|(_, keyword)| format!("{keyword} = {tag}"))) {
             _ if !is_in_force => {}
             None => _ = alliances.insert((a.min(b), a.max(b))),
-            Some(sort) => {
-                let tag = &nations[b].tag;
-                let effect =
-                    format!("create_subject = {{ subject = {tag} subject_type = \"{sort}\" }}");
-                let (script, _) = Document::parse_text(relation.document().file(), effect);
-                nations[a].history.extend(script.root().entries().map(Into::into));
-            }
+            Some(effect) => nations[a].history.extend(history::effect(relation, effect)),
         }
+    }
+    for (holder, (_, effect)) in holders.into_iter().zip(TITLES) {
+        holder.into_iter().for_each(|(nation, entry)| {
+            nations[nation].history.extend(history::effect(entry, effect.into()))
+        });
     }
     Ok(alliances.into_iter().collect())
 }

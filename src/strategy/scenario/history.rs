@@ -4,7 +4,7 @@ use super::error::Result;
 use super::files::{scripts_in, stem};
 use super::report::{Report, excerpt, keyword};
 use crate::script::Files;
-use crate::script::{Document, Entry};
+use crate::script::{Document, Entry, OwnedEntry};
 use crate::{Calendar, Date};
 
 const START_WITHOUT_BOOKMARKS: Date = Date::new(1444, 11, 11);
@@ -61,6 +61,11 @@ pub(super) fn until<'a>(
     dated.sort_by_key(|&(date, _)| date);
     entries.extend(dated.into_iter().flat_map(|(_, block)| block));
     entries
+}
+
+/// An effect that stands for an entry of history.
+pub(super) fn effect(entry: Entry, text: String) -> Vec<OwnedEntry> {
+    Document::parse_text(entry.document().file(), text).0.root().entries().map(Into::into).collect()
 }
 
 /// The history of one province or nation, from all files in order.

@@ -142,27 +142,52 @@ impl<'a> MapFiles<'a> {
         Ok((provinces, palette))
     }
 
-    pub fn straits(
+    pub fn adjacencies(
         &self,
         provinces: &[ProvinceSetup],
         report: &mut Report,
-    ) -> Result<Vec<[usize; 2]>> {
-        let Some(file) = self.file("adjacencies") else { return Ok(Vec::new()) };
-        let mut straits = Vec::new();
-        for row in table::read(file, ["from", "to"], report)? {
+    ) -> Result<Adjacencies> {
+        let mut found = Adjacencies::default();
+        let Some(file) = self.file("adjacencies") else { return Ok(found) };
+        let rows = table::read(file, ["from", "to"], report)?;
+        let is_closed = |row: &table::Row<2>| {
+            ["impassable", "canal"]
+                .map(|it| row.label.as_ref().is_some_and(|sort| sort.eq_ignore_ascii_case(it)))
+        };
+        // The table's own digest leaves labels out, and these decide where armies can go.
+        let closed = Vec::from_iter(rows.iter().flat_map(is_closed).map(u8::from));
+        if closed.contains(&1) {
+            report.digests.insert(
+                format!("the types in {}", file.name().to_lowercase()),
+                blake3::hash(&closed),
+            );
+        }
+        for row in rows {
             let ends = row.numbers.map(|number| province_index(provinces, number.try_into().ok()?));
             match (row.numbers, ends) {
                 // The customary last row.
                 ([-1, -1], _) => {}
-                (_, [Some(from), Some(to)]) if from != to => straits.push([from, to]),
+                (_, [Some(from), Some(to)]) if from != to => match is_closed(&row) {
+                    [true, _] => found.barriers.push([from, to]),
+                    // A canal has to be dug, and no rule digs one.
+                    [_, true] => {}
+                    _ => found.straits.push([from, to]),
+                },
                 ([from, to], _) => {
                     let message = format!("{from} and {to} are not two defined provinces; ignored");
                     report.warn_line(file.name(), row.line, message);
                 }
             }
         }
-        Ok(straits)
+        Ok(found)
     }
+}
+
+/// The pairs of provinces that `adjacencies.csv` joins, and those that it parts even if they touch.
+#[derive(Default)]
+pub(super) struct Adjacencies {
+    pub straits: Vec<[usize; 2]>,
+    pub barriers: Vec<[usize; 2]>,
 }
 
 /// The index of the province that each colour stands for.

@@ -19,6 +19,7 @@ mod table;
 
 pub use error::ScenarioError;
 pub use province_image::ProvinceMap;
+pub(super) use provinces::FORT_LEVELS;
 pub use setup::{
     NationSetup, ProvinceGroup, ProvinceKind, ProvinceSetup, Scenario, Terrain, WarSetup,
 };

@@ -1,6 +1,7 @@
 //! Tags, the definitions of countries, and their history.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::error::Result;
 use super::files::{parse_all, scripts_in, stem};
@@ -45,6 +46,7 @@ pub(super) fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSet
             name: appearance.name.unwrap_or_else(|| path.map_or(tag.as_str(), stem).to_owned()),
             colour: appearance.colour.unwrap_or([red, green, blue]),
             tag,
+            ruler_names: appearance.ruler_names,
             capital: None,
             treasury: None,
             history: Vec::new(),
@@ -83,6 +85,7 @@ fn tags<'a>(documents: &'a [Document], report: &mut Report) -> Result<BTreeMap<S
 struct Appearance {
     name: Option<String>,
     colour: Option<[u8; 3]>,
+    ruler_names: [Arc<str>; 2],
 }
 
 impl Appearance {
@@ -94,11 +97,25 @@ impl Appearance {
                     appearance.name = report.text(entry).map(|name| excerpt(&name).to_owned())
                 }
                 "color" => appearance.colour = report.colour(entry),
+                "monarch_names" => {
+                    appearance.ruler_names = [false, true].map(|it| ruler_names(entry, it))
+                }
                 _ => report.unused("common/countries", entry),
             }
         }
         appearance
     }
+}
+
+/// Reads entries such as `"Ann #2" = -10`. A weight below zero marks a woman's name.
+fn ruler_names(list: Entry, of_women: bool) -> Arc<str> {
+    let name = |entry: Entry| {
+        let (weight, name) =
+            (entry.value().scalar()?.raw(), entry.key()?.raw().split('#').next()?.trim());
+        (weight != "0" && weight.starts_with('-') == of_women)
+            .then(|| format!("{}\n", excerpt(name)))
+    };
+    String::from_iter(list.value().block().into_iter().flatten().filter_map(name)).into()
 }
 
 pub(super) fn apply_history(

@@ -3,15 +3,15 @@
 use super::error::Result;
 use super::files::script;
 use super::report::{Report, keyword};
-use super::setup::province_index;
+use super::setup::{nation_index, province_index};
 use super::{NationSetup, ProvinceSetup, history};
-use crate::script::Entry;
-use crate::script::Files;
+use crate::script::{Document, Entry, File, Files};
 use crate::{Date, Decimal};
 
 const FOLDER: &str = "history/provinces";
 const MEN_PER_REGIMENT: u32 = 1000;
-const FORT_LEVELS: [(&str, u8); 5] =
+/// The level of each fort, unless `common/buildings` defines it.
+pub(in crate::strategy) const FORT_LEVELS: [(&str, u8); 5] =
     [("fort_14th", 1), ("fort_15th", 1), ("fort_16th", 2), ("fort_17th", 3), ("fort_18th", 4)];
 
 pub(super) fn apply_history(
@@ -27,6 +27,7 @@ pub(super) fn apply_history(
     let find = |number: &str| province_index(provinces, number.parse().ok()?);
     let histories =
         history::by_subject(&documents, "province", provinces.len(), split_number, find, report);
+    let are_buildings = forts_that_are_buildings(files)?;
     for (province, history) in provinces.iter_mut().zip(histories) {
         // Mods recycle rows of the definitions and leave the old names in them.
         if let Some(title) = history.title {
@@ -36,7 +37,10 @@ pub(super) fn apply_history(
         for entry in history::until(start, history.entries, report) {
             let key = keyword(entry);
             match FORT_LEVELS.iter().position(|&(name, _)| name == key) {
-                Some(fort) => forts[fort] = report.flag(entry).unwrap_or(forts[fort]),
+                Some(fort) => {
+                    forts[fort] = report.flag(entry).unwrap_or(forts[fort]);
+                    province.history.extend(are_buildings[fort].then(|| entry.into()));
+                }
                 None => _ = apply(province, &key, entry, nations, report),
             }
         }
@@ -46,6 +50,14 @@ pub(super) fn apply_history(
         province.controller = province.owner.and(province.controller.or(province.owner));
     }
     Ok(())
+}
+
+/// The scripts report any fault in these files, when they read them in full.
+fn forts_that_are_buildings(files: &Files) -> Result<[bool; FORT_LEVELS.len()]> {
+    let parse = |file: &File| Ok(Document::parse(file.name(), &file.read(Document::MAX_BYTES)?).0);
+    let documents =
+        files.scripts_in("common/buildings").into_iter().map(parse).collect::<Result<Vec<_>>>()?;
+    Ok(FORT_LEVELS.map(|(name, _)| documents.iter().any(|it| it.root().get(name).is_some())))
 }
 
 fn split_number(name: &str) -> (&str, &str) {
@@ -81,6 +93,16 @@ fn apply(
         "controller" => province.controller = holder(entry, nations, report)?,
         "infantry" | "cavalry" | "artillery" => {
             province.armies.push((report.nation(entry, nations)?, MEN_PER_REGIMENT));
+        }
+        // Any other word is a technology group.
+        "discovered_by"
+            if let Some(nation) =
+                entry.value().scalar().and_then(|it| nation_index(nations, it.raw())) =>
+        {
+            province.history.extend(history::effect(
+                entry,
+                format!("discover_country = {}", nations[nation].tag),
+            ));
         }
         "" => report.unused(FOLDER, entry),
         _ => province.history.push(entry.into()),

@@ -174,6 +174,8 @@ impl Report {
         let colour = match entry.value() {
             Value::Block(block) => channels(block),
             Value::Tagged { tag, block } if tag.is("rgb") => channels(block),
+            Value::Tagged { tag, block } if tag.is("hsv") => from_hsv(block, [1, 1, 1]),
+            Value::Tagged { tag, block } if tag.is("hsv360") => from_hsv(block, [360, 100, 100]),
             _ => None,
         };
         if colour.is_none() {
@@ -183,11 +185,27 @@ impl Report {
     }
 }
 
-fn channels(block: Block) -> Option<[u8; 3]> {
+fn three_numbers(block: Block) -> Option<[Decimal; 3]> {
     let number = |entry: Entry| entry.value().scalar()?.raw().trim_end_matches(',').parse().ok();
-    let numbers: Vec<Decimal> = block.entries().map(number).collect::<Option<_>>()?;
+    block.entries().map(number).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+/// `full` is the most of hue, saturation and value.
+fn from_hsv(block: Block, full: [i32; 3]) -> Option<[u8; 3]> {
+    let (numbers, [zero, one, four, six]) =
+        (three_numbers(block)?, [0, 1, 4, 6].map(Decimal::from_int));
+    let [hue, saturation, value] =
+        [0, 1, 2].map(|it| (numbers[it] / full[it].into()).clamp(zero, one));
+    Some([5, 3, 1].map(|offset| {
+        let sector = Decimal::from_raw((hue * six + Decimal::from_int(offset)).raw() % six.raw());
+        (value * (one - saturation * sector.min(four - sector).clamp(zero, one)) * 255.into())
+            .floor() as u8
+    }))
+}
+
+fn channels(block: Block) -> Option<[u8; 3]> {
+    let numbers = three_numbers(block)?;
     let are_shares = block.source().contains('.') && numbers.iter().all(|&n| n <= Decimal::ONE);
     let scale = Decimal::from_int(if are_shares { 255 } else { 1 });
-    let numbers: [Decimal; 3] = numbers.try_into().ok()?;
     Some(numbers.map(|number| (number * scale).floor().clamp(0, 255) as u8))
 }

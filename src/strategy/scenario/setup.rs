@@ -1,6 +1,7 @@
 //! What a loaded scenario holds.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::province_image::ProvinceImage;
 use super::{ProvinceMap, ScenarioError};
@@ -34,6 +35,8 @@ pub struct Scenario {
     pub continents: Vec<ProvinceGroup>,
     /// False if there is no province image, so that only straits join provinces.
     pub has_borders: bool,
+    /// The pairs of provinces that only a strait joins: ascending, with the lower index first. There are none without an image.
+    pub straits: Vec<[usize; 2]>,
     /// The width and height of the province image, if there is one.
     pub image_size: Option<(u32, u32)>,
     /// A hash of the content that the rules read from each file, by the file's relative name in lower case.
@@ -152,6 +155,8 @@ pub struct NationSetup {
     pub name: String,
     /// Its colour on a political map.
     pub colour: [u8; 3],
+    /// The usual names of its men and of its women, one to a line.
+    pub ruler_names: [Arc<str>; 2],
     /// The capital that its history names, which it does not always own.
     pub capital: Option<usize>,
     /// Its money, if its history gives any.

@@ -1,6 +1,6 @@
 //! Where a scenario comes from, and the order in which its parts are read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -19,6 +19,16 @@ use crate::script::{File, Files, Severity};
 /// The vocabulary and the static modifiers, which lie under every scenario.
 static BASE: Dir = include_dir!("$CARGO_MANIFEST_DIR/data/base");
 static EARTH: Dir = include_dir!("$CARGO_MANIFEST_DIR/data/earth");
+
+/// The folders of scripts that a scenario is read from.
+const FOLDERS: [&str; 6] = [
+    "common/bookmarks",
+    "common/country_tags",
+    "history/countries",
+    "history/provinces",
+    "history/diplomacy",
+    "history/wars",
+];
 
 /// A scenario that is yet to be loaded, with its mods and its start date.
 ///
@@ -98,6 +108,7 @@ impl ScenarioSource {
         report.accept(files.replacements().collect());
         let map_files = MapFiles::read(&files, report)?;
         let (provinces, palette) = map_files.provinces(report)?;
+        let joins = map_files.adjacencies(&provinces, report)?;
         let (image, count) = (map_files.image(report), provinces.len());
         // The texts are read on this thread. Allocators keep what a thread frees for that thread, and the
         // match can then use the memory again.
@@ -112,11 +123,24 @@ impl ScenarioSource {
         if let Some(ImageData { province_image, size, measurements }) = image_data {
             map_files.check_size(size, report);
             measurements.record(&mut scenario.provinces);
+            let borders = BTreeSet::from_iter(
+                measurements.borders.iter().map(|&[a, b]| [a.min(b), a.max(b)]),
+            );
+            scenario.straits =
+                BTreeSet::from_iter(joins.straits.iter().map(|&[a, b]| [a.min(b), a.max(b)]))
+                    .difference(&borders)
+                    .copied()
+                    .collect();
             measurements::join(&mut scenario.provinces, &measurements.borders);
             scenario.has_borders = true;
             scenario.image_size = Some(size);
             scenario.province_image = Some(province_image);
         }
+        measurements::join(&mut scenario.provinces, &joins.straits);
+        for (from, to) in joins.barriers.into_iter().flat_map(|[a, b]| [(a, b), (b, a)]) {
+            scenario.provinces[from].neighbours.retain(|&it| it != to);
+        }
+        report.accept(files.unread_near(&FOLDERS));
         Ok(Scenario {
             digests: digests(scenario.start, &report.digests),
             format_1_digests: digests(scenario.start, &report.byte_digests).into_values().collect(),
@@ -148,8 +172,6 @@ impl ScenarioSource {
         report: &mut Report,
     ) -> Result<Scenario> {
         let start = history::start(files, self.start, report)?;
-        let straits = map_files.straits(&provinces, report)?;
-        measurements::join(&mut provinces, &straits);
         geography::mark_wasteland(map_files, &mut provinces, report)?;
         let terrains = geography::terrains(map_files, &mut provinces, report)?;
 
@@ -174,6 +196,7 @@ impl ScenarioSource {
             superregions,
             continents,
             has_borders: false,
+            straits: Vec::new(),
             image_size: None,
             province_image: None,
             files: Files::default(),

@@ -22,7 +22,7 @@ const FILLER: &str = "x";
 pub(super) struct Row<const N: usize> {
     pub line: u32,
     pub numbers: [i64; N],
-    /// The cell that follows the numbers, or the one under the heading `name`.
+    /// The cell that follows the numbers, or the one under the heading `name` or `type`.
     pub label: Option<String>,
 }
 
@@ -39,7 +39,12 @@ impl<const N: usize> Columns<N> {
         let numbers: Vec<usize> =
             headings.iter().map(|&heading| under(heading).next()).collect::<Option<_>>()?;
         let after_numbers = numbers.iter().max()? + 1;
-        let labels = under("name").chain(under(FILLER)).take(4).chain([after_numbers]).collect();
+        let labels = under("name")
+            .chain(under("type"))
+            .chain(under(FILLER))
+            .take(4)
+            .chain([after_numbers])
+            .collect();
         Some(Self { numbers: numbers.try_into().ok()?, labels })
     }
 

@@ -82,7 +82,11 @@ lands: Array<ProvinceState>, armies: Array<ArmyMarker>, date: string | null,
 /**
  * The nation whose knowledge this is.
  */
-viewer: number | null, gauges: Array<Line>, outline: Panel | null, event: Panel | null, panel: Panel | null, hover: Panel | null, route: RoutePreview | null, stage: Phase, canCommand: boolean, canSave: boolean,
+viewer: number | null,
+/**
+ * Each nation that bears the name and colour of another in the atlas, and that other.
+ */
+aliases: Array<[number, number]>, gauges: Array<Line>, outline: Panel | null, event: Panel | null, panel: Panel | null, hover: Panel | null, route: RoutePreview | null, stage: Phase, canCommand: boolean, canSave: boolean,
 /**
  * Whether this process hosts the match, and so sets the speed.
  */

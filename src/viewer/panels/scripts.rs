@@ -1,56 +1,50 @@
 //! What mods add: decisions, events, and effects that are switched on.
 
 use super::{Line, Panel, PanelBuilder, Tone};
-use crate::script::{Decision, EventOption, Names, Reader, SwitchOn, Truth, Verdict};
+use crate::script::{Decision, EventOption, Names, Reader, Sentence, SwitchOn, Tooltip, Truth};
 use crate::strategy::Province;
 use crate::viewer::orders::Order;
 use crate::viewer::text::plain;
 use crate::{Faction, Kind, PublicId};
 
-/// A tooltip of clauses, each with whether it holds.
-fn clauses(verdicts: &[Verdict]) -> Vec<Line> {
-    let lines = |verdict: &Verdict| {
-        let (word, tone) = match verdict.truth {
-            Truth::Yes => ("yes", Tone::Good),
-            Truth::No => ("no", Tone::Bad),
-            _ => ("unknown", Tone::Faint),
+/// A line for each sentence. A requirement's shows whether it is met.
+fn lines(sentences: &[Sentence]) -> Vec<Line> {
+    let line = |it: &Sentence| {
+        let marked = |word, tone| Line::new(plain(&it.text), word).tone(tone);
+        let line = match it.truth {
+            Some(Truth::Yes) => marked("yes", Tone::Good),
+            Some(Truth::No) => marked("no", Tone::Bad),
+            Some(_) => marked("unknown", Tone::Faint),
+            None => Line::new(plain(&it.text), ""),
         };
-        let parts = clauses(&verdict.parts);
-        match verdict.clause.as_str() {
-            "" => parts,
-            _ => vec![Line::new(quote(verdict), word).tone(tone).tip(parts)],
-        }
+        line.tip(lines(&it.parts))
     };
-    verdicts.iter().flat_map(lines).collect()
+    sentences.iter().map(line).collect()
 }
 
-fn quote(verdict: &Verdict) -> String {
-    let found = verdict.found.as_ref().map(|it| format!(" ({it})"));
-    format!("{}{}", verdict.clause, found.unwrap_or_default())
+fn tip(tooltip: &Tooltip) -> impl Iterator<Item = Line> {
+    lines(&tooltip.requirements).into_iter().chain(lines(&tooltip.effects))
 }
 
-/// The first clause that is known to fail, with the first few of its parts.
-fn obstacle(verdicts: &[Verdict]) -> Option<String> {
-    let failed = verdicts.iter().find(|it| it.truth == Truth::No)?;
-    if failed.clause.is_empty() {
-        return obstacle(&failed.parts);
-    }
-    let parts = Vec::from_iter(failed.parts.iter().take(3).map(quote)).join(", ");
-    let parts = if parts.is_empty() { parts } else { format!(" {{ {parts} }}") };
-    Some(format!("Needs {}{parts}", quote(failed)))
+/// The first requirement that is known to fail, with the first few of its parts.
+fn obstacle(tooltip: &Tooltip) -> Option<String> {
+    let failed = tooltip.requirements.iter().find(|it| it.truth == Some(Truth::No))?;
+    let parts = Vec::from_iter(failed.parts.iter().take(3).map(|it| it.text.trim_end_matches(':')))
+        .join("; ");
+    Some(plain(format!("{} {parts}", failed.text).trim_end()))
 }
 
 impl PanelBuilder<'_> {
     pub(super) fn decisions(&self) -> Option<Panel> {
         let view = self.perspective.own_view()?;
         let line = |decision: &Decision| {
-            let verdicts = view.explain_decision(decision.name).unwrap_or_default();
+            let tooltip = view.describe_decision(decision.name).unwrap_or_default();
             let wait = decision.cooldown.map(|end| format!("Not until {}", self.date(end)));
             let order = Order::Decide(self.text_of(decision.name).into());
             Line::new(plain(&decision.title), "")
-                .note(wait.or_else(|| obstacle(&verdicts)))
+                .note(wait.or_else(|| obstacle(&tooltip)))
                 .tip([Line::new(plain(&decision.description), "")])
-                .tip(clauses(&verdicts))
+                .tip(tip(&tooltip))
                 .buttons(self.commander().map(|_| self.button("Take", order)))
         };
         let (open, blocked): (Vec<_>, Vec<_>) = (view.decisions().into_iter())
@@ -74,10 +68,10 @@ impl PanelBuilder<'_> {
         };
         let event = view.open_events().into_iter().find(|it| !is_answered(it.number))?;
         let answer = |text: &str, option: Option<u16>| {
-            let verdicts =
-                option.and_then(|it| view.explain_option(event.number, it)).unwrap_or_default();
+            let tooltip =
+                option.and_then(|it| view.describe_option(event.number, it)).unwrap_or_default();
             let button = self.button(plain(text), Order::Answer { number: event.number, option });
-            Line::of_buttons([button]).tip(clauses(&verdicts))
+            Line::of_buttons([button]).tip(tip(&tooltip))
         };
         let options = event.options.iter().map(|it: &EventOption| answer(&it.text, Some(it.place)));
         let place = event.subject::<Province>(&view).map(|it| self.province_line("In", it));
@@ -116,9 +110,14 @@ impl PanelBuilder<'_> {
             }
             let name = view.content::<Names>().find(effect).filter(|_| is_own)?;
             let price = SwitchOn::new(name, id).price(&view)?;
-            let verdicts = view.explain_switch(name, id).unwrap_or_default();
+            let tooltip = view.describe_switch(name, id).unwrap_or_default();
             let button = self.purchase(start, price, order(true));
-            Some(line("").note(obstacle(&verdicts)).tip(clauses(&verdicts)).buttons([button]))
+            Some(
+                line("")
+                    .note(obstacle(&tooltip))
+                    .tip(lines(&tooltip.requirements))
+                    .buttons([button]),
+            )
         };
         scripts.switches_in(folder).filter_map(line).collect()
     }

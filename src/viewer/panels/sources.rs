@@ -10,8 +10,11 @@ impl PanelBuilder<'_> {
         let source = |it: &Contribution| {
             let is_share = explanation.base == Decimal::ONE || it.operation == Operation::Multiply;
             let amount = if is_share { percent(it.amount, signed) } else { signed(it.amount) };
-            let until = it.until.map(|tick| format!("until {}", self.date(tick)));
-            Line::new(self.title(&it.effect), amount).note(until)
+            let ends = [("since", it.since), ("until", it.until)];
+            let ends = ends
+                .into_iter()
+                .filter_map(|(word, tick)| Some(format!("{word} {}", self.date(tick?))));
+            Line::new(self.title(&it.effect), amount).note(ends.reduce(|a, b| format!("{a}, {b}")))
         };
         explanation
             .contributions

@@ -37,6 +37,7 @@ export class MapLayers {
   constructor(painter, atlas, runs) {
     this.painter = painter;
     this.atlas = atlas;
+    this.nationsAtStart = atlas.nations;
     this.image = unpackImage(atlas, runs);
     this.camera = new Camera(atlas);
     this.armies = new Armies(this.camera);
@@ -58,6 +59,11 @@ export class MapLayers {
     for (const land of state.lands) this.lands[land.province] = land;
     if (state.tick !== this.state?.tick) this.times.tick = performance.now();
     this.drawn.hasNewLands ||= state.lands.length > 0;
+    if (String(state.aliases) !== String(this.state?.aliases ?? [])) {
+      const aliases = new Map(state.aliases);
+      this.atlas.nations = this.nationsAtStart.map((_, index, all) => all[aliases.get(index) ?? index]);
+      this.drawn.hasNewLands = true;
+    }
     this.drawn.hasNewArmies = true;
     this.armies.update(state);
     this.state = state;

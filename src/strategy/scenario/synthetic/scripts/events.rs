@@ -5,6 +5,7 @@ use super::generator::Generator;
 use super::names::{self, STORY_LENGTH, Scope};
 use super::text::{block, pair};
 use super::triggers::has_flag;
+use crate::Decimal;
 
 /// The part that an event plays in its story.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,7 +77,11 @@ fn timing(generator: &mut Generator, role: Role, story: usize) -> Vec<String> {
         // Provinces far outnumber nations, so each waits longer.
         (_, Scope::Province) => (generator.threshold(scope), 40..=150),
     };
-    let months = pair("months", 12 * generator.roll(years));
+    // A half-life is 0.693 of the mean time.
+    let months = pair(
+        "months",
+        Decimal::from_int(12 * 693 * i64::from(generator.roll(years))) / 1000.into(),
+    );
     let trigger = block("trigger", generator.trigger(scope, opening));
     vec![trigger, generator.weighted("mean_time_to_happen", months, scope)]
 }

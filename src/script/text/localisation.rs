@@ -5,15 +5,19 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::lower_case;
+use super::defined::DefinedTexts;
+use crate::script::compile::Compiler;
+use crate::script::lower_case;
+use crate::script::sources::{DEFINED_TEXTS, LOCALISATION, Sources};
 
 /// By key in lower case, the file and the place in it.
 type Index = HashMap<Box<str>, (usize, Range<usize>)>;
 
-pub(super) struct Localisation {
+pub(in crate::script) struct Localisation {
     files: Vec<Arc<str>>,
     /// Built on first use, so a server never builds it.
     index: OnceLock<Index>,
+    pub(super) defined: DefinedTexts,
 }
 
 /// The key of a line, and where in the line its text is.
@@ -38,11 +42,20 @@ fn is_foreign(file: &str) -> bool {
 
 impl Localisation {
     /// A later file wins, but English wins over any other language.
-    pub fn new(files: Vec<Arc<str>>) -> Self {
-        let (mut files, english): (Vec<_>, Vec<_>) =
-            files.into_iter().partition(|file| is_foreign(file));
+    pub fn new(sources: &Sources) -> Self {
+        let files = sources.texts_in(LOCALISATION).into_iter().map(|it| it.text);
+        let (mut files, english): (Vec<_>, Vec<_>) = files.partition(|file| is_foreign(file));
         files.extend(english);
-        Self { files, index: OnceLock::new() }
+        Self {
+            files,
+            index: OnceLock::new(),
+            defined: DefinedTexts::new(sources.texts_in(DEFINED_TEXTS)),
+        }
+    }
+
+    /// Compiles every condition of the defined texts, only to find the faults.
+    pub fn check(&self, compiler: &mut Compiler<'_>) {
+        self.defined.check(compiler);
     }
 
     pub fn text(&self, key: &str) -> Option<String> {

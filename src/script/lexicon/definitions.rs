@@ -1,0 +1,146 @@
+//! What a vocabulary file reads from a mod's definitions, such as its reforms or its estates.
+
+use std::collections::HashMap;
+
+use super::vocabulary::Declaration;
+use crate::script::compile::{Argument, parameters};
+use crate::script::sources::Parsed;
+use crate::script::{Block, Document, Entry, Value, limits, lower_case, named_blocks, yes_or_no};
+
+/// A definition's name in lower case, its entry and its block.
+pub(super) type Definition<'f> = (String, Entry<'f>, Block<'f>);
+
+impl Declaration<'_, '_> {
+    /// The definitions in the file or folder that `from` names. With `depth = 2` they are inside groups, and so on.
+    pub fn definitions<'f>(&mut self, files: &'f Parsed) -> Option<Vec<Definition<'f>>> {
+        let path = self.required("from").and_then(|_| self.word("from"))?.to_lowercase();
+        let mut found =
+            Vec::from_iter(files.within(&path).flat_map(|document| named_blocks(document.root())));
+        for _ in 1..self.number("depth", 1.into())?.floor().min(Document::MAX_DEPTH as i64) {
+            found = found.into_iter().flat_map(|(.., group)| named_blocks(group)).collect();
+        }
+        Some(found)
+    }
+}
+
+/// Each entry of a definition as the argument `PREFIX_KEY`, if `wanted` has that name. A block gives its contents.
+pub(super) fn entries_as_arguments(
+    prefix: &str,
+    block: Block<'_>,
+    wanted: &[String],
+) -> Vec<Argument> {
+    let argument = |entry: Entry<'_>| {
+        let key = entry.key()?;
+        let name = wanted.iter().find(|it| {
+            it.strip_prefix(prefix).and_then(|it| it.strip_prefix('_')).is_some_and(|it| key.is(it))
+        })?;
+        let text = match entry.value() {
+            // The line end closes any comment.
+            Value::Block(block) => format!("{}\n", block.source()).into(),
+            Value::Scalar(_) => entry.document().text()[entry.value_span()].into(),
+            _ => return None,
+        };
+        Some((name[..].into(), text))
+    };
+    block.entries().filter_map(argument).collect()
+}
+
+/// The further arguments that a macro gets for the word that one of its parameters names.
+pub(in crate::script) struct LookUp {
+    pub parameter: Box<str>,
+    by_word: HashMap<String, Vec<Argument>>,
+}
+
+impl LookUp {
+    /// The word names a definition, whose entries become arguments. If the declaration has `with`, the word is instead
+    /// looked for inside every definition.
+    pub(super) fn new(
+        parameter: &str,
+        body: &str,
+        declaration: &mut Declaration<'_, '_>,
+        files: &Parsed,
+    ) -> Option<Self> {
+        let (parameter, definitions) = (lower_case(parameter), declaration.definitions(files)?);
+        let by_word = if declaration.entry("with").is_some() {
+            let patterns = ["with", "without"]
+                .map(|key| (key, declaration.entry(key).and_then(|it| it.value().block())));
+            search(&definitions, &declaration.words("within"), patterns)
+        } else {
+            let wanted = parameters(body);
+            definitions
+                .into_iter()
+                .map(|(name, _, block)| (name, entries_as_arguments(&parameter, block, &wanted)))
+                .collect()
+        };
+        Some(Self { parameter: parameter.into(), by_word })
+    }
+
+    /// Whether a parameter is one that the look-up fills, and so no key of a call.
+    pub fn gives(&self, name: &str) -> bool {
+        ["with", "without"].contains(&name)
+            || name.strip_prefix(&*self.parameter).is_some_and(|it| it.starts_with('_'))
+    }
+
+    /// The arguments that the look-up adds to those `given`. A word that is not found adds none.
+    pub fn arguments(&self, given: &[Argument]) -> &[Argument] {
+        let name = given.iter().rfind(|(key, _)| *key == self.parameter);
+        let found = name.and_then(|it| self.by_word.get(&*lower_case(it.1.trim_matches('"'))));
+        found.map_or(&[], |arguments| arguments)
+    }
+}
+
+/// The words that a definition lists under the keys `within`, as values, items or keys.
+fn listed<'d>(definition: Block<'d>, within: &[&str]) -> Vec<(&'d str, Entry<'d>)> {
+    let lists = definition.entries().filter(|entry| within.iter().any(|key| entry.has_key(key)));
+    let words = |entry: Entry<'d>| match entry.value().block() {
+        Some(items) => Vec::from_iter(
+            items.entries().filter_map(|it| Some((it.key().or(it.value().scalar())?.raw(), it))),
+        ),
+        None => Vec::from_iter(entry.value().scalar().map(|it| (it.raw(), entry))),
+    };
+    lists.flat_map(words).collect()
+}
+
+/// For each word, the first pattern once for each definition that has the word, and the second for each that says `no`
+/// to it. A word counts as a key of the definition, or if it is listed there. A pattern with `$other$` is repeated for
+/// each of the other words that are listed.
+fn search(
+    definitions: &[Definition<'_>],
+    within: &[&str],
+    patterns: [(&str, Option<Block<'_>>); 2],
+) -> HashMap<String, Vec<Argument>> {
+    let mut texts = HashMap::<String, [String; 2]>::new();
+    for (name, _, block) in definitions {
+        let filled = patterns.map(|(_, it)| {
+            it.map(|it| it.source().replace("$key$", name) + "\n").unwrap_or_default()
+        });
+        let listed = listed(*block, within);
+        let keys = block.entries().filter_map(|entry| Some((entry.key()?.raw(), entry)));
+        for (word, entry) in keys.chain(listed.iter().copied()) {
+            let side = usize::from(
+                entry.value().scalar().and_then(|it| yes_or_no(it.raw())) == Some(false),
+            );
+            let (text, pattern) = (
+                &mut texts.entry(word.to_lowercase()).or_default()[side],
+                filled[side].replace("$word$", word),
+            );
+            match pattern.split_once("$other$") {
+                Some((before, after)) => {
+                    let others = listed
+                        .iter()
+                        .map(|it| it.0)
+                        .filter(|other| !other.eq_ignore_ascii_case(word));
+                    text.extend(
+                        others.take(limits::OTHER_WORDS).flat_map(|other| [before, other, after]),
+                    );
+                }
+                None => *text += &pattern,
+            }
+        }
+    }
+    let arguments = |texts: [String; 2]| {
+        let named = patterns.iter().zip(texts).filter(|(_, text)| !text.is_empty());
+        named.map(|(&(key, _), text)| (key.into(), text.into())).collect()
+    };
+    texts.into_iter().map(|(word, texts)| (word, arguments(texts))).collect()
+}
