@@ -60,7 +60,7 @@ struct Tally {
 fn for_each_required(
     code: &[Instruction<Test>],
     labels: &[&str],
-    visit: &mut dyn FnMut(&[Instruction<Test>], &[&str]),
+    visit: &mut impl FnMut(&[Instruction<Test>], &[&str]),
 ) {
     match code[0].op {
         Test::All if labels[0].is_empty() || labels[0].eq_ignore_ascii_case("and") => {
