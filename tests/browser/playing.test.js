@@ -90,7 +90,7 @@ play("a newcomer picks a nation, gives orders, saves, loads and looks back", asy
   await ann.reads("Details", `Marching to ${ann.atlas.provinces[route.at(-1)].name}`);
 
   await ann.press("Decisions");
-  await ann.reads("Blocked", "Needs stability = 3 (it is 0)");
+  await ann.reads("Blocked", "Have at least 3 stability (now 0)");
   await ann.press("Take", page.locator(".row", { hasText: "Hold a Feast" }));
   await ann.reads("Event", MARKUP);
   await ann.shoot("5-event");

@@ -56,11 +56,9 @@ fn assert_polls_agree_with_the_machine<K: Kind>(sim: &mut Sim) {
 #[test]
 #[ignore = "needs the real mods"]
 fn enough_is_active_and_nothing_is_off_for_the_language() {
-    // Aveia's one malformed event gives a nation a core on another nation.
-    for (name, defined, least_percent, malformed) in [
-        ("aveia", [292, 88], [80, 75], &["strongholders_event.2"][..]),
-        ("anbennar", [8_706, 466], [90, 80], &[]),
-    ] {
+    for (name, defined, least_percent) in
+        [("aveia", [292, 88], [80, 75]), ("anbennar", [8_706, 466], [90, 80])]
+    {
         let report = builder(name).check_scripts().unwrap();
         let counts = [report.events, report.decisions];
         println!("{name}: {counts:?} {:?}", report.keywords);
@@ -70,7 +68,7 @@ fn enough_is_active_and_nothing_is_off_for_the_language() {
         }
         let off = report.switched_off.iter();
         let found = Vec::from_iter(off.filter(|it| it.is_malformed).map(|it| &it.name));
-        assert_eq!(found, malformed);
+        assert!(found.is_empty(), "{found:?}");
         let errors = report.diagnostics.iter().filter(|it| it.severity == Severity::Error);
         assert_eq!(errors.count(), 0, "{name}");
 
