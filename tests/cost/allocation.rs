@@ -59,7 +59,8 @@ fn count(extra: impl FnOnce(SimBuilder) -> SimBuilder) -> (Vec<u64>, [usize; 3])
     let factions = Vec::from_iter(sim.ruleset().factions());
     for &faction in &factions {
         sim.set_ai(faction, false);
-        sim.run_effect(Nation::of(faction), "add_treasury = 900").unwrap();
+        // With prestige from the start, its effect is first written during the warm-up, whatever the dice do.
+        sim.run_effect(Nation::of(faction), "add_treasury = 900 add_prestige = 50").unwrap();
         patrol(&mut sim, faction);
     }
     let mut replicator = Replicator::new(&sim);
