@@ -4,6 +4,7 @@ use super::super::battles::FEWEST_MEN;
 use super::super::economy::REGIMENT;
 use super::super::relations::exists;
 use super::super::{Army, Holding, Location, Nation, ProvinceId, Standing, Unit};
+use super::provinces::total_development;
 use super::{NationId, faction};
 use crate::script::{Keywords, Reader};
 use crate::{Decimal, Faction, World, field};
@@ -87,9 +88,7 @@ pub(super) fn regiments(reader: &Reader<'_>, nation: NationId) -> Option<Decimal
 }
 
 fn force_limit(reader: &Reader<'_>, nation: NationId) -> Option<Decimal> {
-    let development =
-        reader.total(faction(nation), field!(Holding.development), |&it| u32::from(it).into())?;
-    Some(Decimal::from(6) + development / 10.into())
+    Some(Decimal::from(6) + total_development(reader, nation)? / 10.into())
 }
 
 fn build_up(

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::super::{Holding, Map, Nation, Province, ProvinceGroup, ProvinceId, Scenario, Standing};
 use super::{NationId, faction, sum_over_provinces};
-use crate::script::{Keyword, Keywords, Members, Name, Names, Reader};
+use crate::script::{Keywords, Members, Name, Names, Reader};
 use crate::{Decimal, Faction, field};
 
 pub(super) fn groups(words: &mut Keywords, scenario: &Scenario) {
@@ -84,50 +84,58 @@ pub(super) fn add(words: &mut Keywords) {
 
 /// Triggers meet all the land beside a province, and effects only what is owned.
 fn neighbours(words: &mut Keywords) {
-    for is_owned_only in [false, true] {
-        let beside = move |reader: &Reader<'_>,
-                           province,
-                           own: Option<Faction>,
-                           members: &mut Members<'_, Province>| {
-            for neighbour in reader.content::<Map>().land_beside(province) {
-                let counts = || {
-                    reader
-                        .owner(neighbour)
-                        .map(|it| it.map_or(!is_owned_only, |it| Some(it) != own))
-                };
-                members.extend((!is_owned_only && own.is_none() || counts()?).then_some(neighbour));
-            }
+    words
+        .list("neighbor_province", |reader, province, members: &mut Members<'_, Province>| {
+            members.extend(reader.content::<Map>().land_beside(province));
             Some(())
-        };
-        let restrict = |list: &mut Keyword, of: &str| match is_owned_only {
-            true => {
-                _ = list
-                    .only_in_effects()
-                    .about(&format!("The owned land across {of} borders and straits."))
-            }
-            false => {
-                _ = list
-                    .only_in_triggers()
-                    .about(&format!("The land across {of} borders and straits."))
-            }
-        };
-        restrict(
-            words.list("neighbor_province", move |reader, province, members| {
-                beside(reader, province, None, members)
-            }),
-            "its",
-        );
-        let of_nation =
-            move |reader: &Reader<'_>, nation: NationId, members: &mut Members<'_, Province>| {
-                let mut is_known = Some(());
-                reader
-                    .owned(faction(nation), |it| {
-                        is_known = is_known.and(beside(reader, it, Some(faction(nation)), members))
-                    })
-                    .and(is_known)
-            };
-        restrict(words.list("neighbor_province", of_nation), "its outer");
+        })
+        .only_in_triggers()
+        .about("The land across its borders and straits.");
+    words
+        .list("neighbor_province", |reader, nation, members| {
+            add_land_around(reader, nation, members, |_| true)
+        })
+        .only_in_triggers()
+        .about("The land across its outer borders and straits.");
+    words
+        .list("neighbor_province", |reader, province, members| {
+            add_land_beside(reader, province, members, |owner| owner.is_some())
+        })
+        .only_in_effects()
+        .about("The owned land across its borders and straits.");
+    words
+        .list("neighbor_province", |reader, nation, members| {
+            add_land_around(reader, nation, members, |owner| owner.is_some())
+        })
+        .only_in_effects()
+        .about("The owned land across its outer borders and straits.");
+}
+
+/// Adds the land beside a province whose owner passes a test.
+fn add_land_beside(
+    reader: &Reader<'_>,
+    province: ProvinceId,
+    members: &mut Members<'_, Province>,
+    test: impl Fn(Option<Faction>) -> bool,
+) -> Option<()> {
+    for neighbour in reader.content::<Map>().land_beside(province) {
+        members.extend(test(reader.owner(neighbour)?).then_some(neighbour));
     }
+    Some(())
+}
+
+/// Adds the land beside a nation's that is not its own, and whose owner passes a test.
+fn add_land_around(
+    reader: &Reader<'_>,
+    nation: NationId,
+    members: &mut Members<'_, Province>,
+    test: fn(Option<Faction>) -> bool,
+) -> Option<()> {
+    let (own, mut is_known) = (faction(nation), Some(()));
+    let counts = |owner| owner != Some(own) && test(owner);
+    reader
+        .owned(own, |it| is_known = is_known.and(add_land_beside(reader, it, members, counts)))?;
+    is_known
 }
 
 /// The provinces that a nation's own land joins to its capital.

@@ -44,11 +44,7 @@ fn development(words: &mut Keywords) {
             })
             .about(&format!("Sets its base {name}."));
     }
-    words
-        .value("total_development", |reader, nation: NationId| {
-            reader.total(faction(nation), field!(Holding.development), |&it| u32::from(it).into())
-        })
-        .about("The development of its provinces.");
+    words.value("total_development", total_development).about("The development of its provinces.");
     words
         .value("total_base_tax", |reader, nation: NationId| {
             reader.total(faction(nation), field!(Economy.tax), |&tax| tax)
@@ -95,6 +91,22 @@ fn unrest_and_devastation(words: &mut Keywords) {
     words
         .effect("add_devastation", add_devastation)
         .about("Lengthens its devastation, by two years for 100 points.");
+}
+
+pub(super) fn total_development(reader: &Reader<'_>, nation: NationId) -> Option<Decimal> {
+    reader.total(faction(nation), field!(Holding.development), |&it| u32::from(it).into())
+}
+
+/// The development of those of a nation's provinces that pass a test.
+pub(super) fn development_where(
+    reader: &Reader<'_>,
+    nation: NationId,
+    test: impl Fn(ProvinceId) -> Option<bool>,
+) -> Option<Decimal> {
+    sum_over_provinces(reader, nation, |it| {
+        let development = u32::from(*reader.get(it, field!(Holding.development))?);
+        Some(if test(it)? { development.into() } else { Decimal::ZERO })
+    })
 }
 
 fn change_economy(world: &mut World, province: ProvinceId, change: impl FnOnce(&mut Economy)) {

@@ -2,7 +2,8 @@
 
 use super::super::relations::{break_alliance, declare_war, make_alliance, make_white_peace};
 use super::super::{Diplomacy, Holding, Nation, Spies};
-use super::{NationId, faction, of_nation, ratio, sum_over_provinces};
+use super::provinces::{development_where, total_development};
+use super::{NationId, faction, of_nation, ratio};
 use crate::script::{Keywords, Members, Reader};
 use crate::{Decimal, Faction, World, field};
 
@@ -58,20 +59,9 @@ fn wars(words: &mut Keywords) {
 
 fn score(reader: &Reader<'_>, nation: Faction, enemy: Faction) -> Option<Decimal> {
     let share_held = |holder, owner| {
-        let development =
-            |it| Some(Decimal::from(u32::from(*reader.get(it, field!(Holding.development))?)));
-        let held = |it| {
-            Some(
-                development(it)?
-                    * u32::from(*reader.get(it, field!(Holding.controller))? == Some(holder))
-                        .into(),
-            )
-        };
-        let owner = Nation::of(owner);
-        Some(ratio(
-            sum_over_provinces(reader, owner, held)? * 100.into(),
-            sum_over_provinces(reader, owner, development)?,
-        ))
+        let is_held = |it| Some(*reader.get(it, field!(Holding.controller))? == Some(holder));
+        let held = development_where(reader, Nation::of(owner), is_held)?;
+        Some(ratio(held * 100.into(), total_development(reader, Nation::of(owner))?))
     };
     Some(share_held(nation, enemy)? - share_held(enemy, nation)?)
 }

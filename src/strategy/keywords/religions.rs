@@ -1,9 +1,10 @@
 //! Keywords for the faiths of nations and provinces.
 
-use super::super::{Faith, Holding, Nation, ProvinceId, StateFaith, religion};
-use super::{NationId, of_nation, ratio, sum_over_provinces};
+use super::super::{Faith, Nation, ProvinceId, StateFaith, religion};
+use super::provinces::{development_where, total_development};
+use super::{NationId, of_nation, ratio};
 use crate::script::{Keywords, Name, Reader};
-use crate::{Decimal, World, field};
+use crate::{World, field};
 
 pub(super) fn add(words: &mut Keywords) {
     words.field("religion", field!(StateFaith.religion)).about("Its religion.");
@@ -19,14 +20,8 @@ pub(super) fn add(words: &mut Keywords) {
         .about("Its religion.");
     words
         .value("religious_unity", |reader, nation: NationId| {
-            let development =
-                |it| Some(Decimal::from(u32::from(*reader.get(it, field!(Holding.development))?)));
-            let faithful =
-                |it| Some(development(it)? * u32::from(has_owner_religion(reader, it)?).into());
-            Some(ratio(
-                sum_over_provinces(reader, nation, faithful)?,
-                sum_over_provinces(reader, nation, development)?,
-            ))
+            let faithful = development_where(reader, nation, |it| has_owner_religion(reader, it))?;
+            Some(ratio(faithful, total_development(reader, nation)?))
         })
         .about("The share of its development that has its religion, from 0 to 1.");
 
