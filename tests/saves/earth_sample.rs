@@ -16,8 +16,13 @@ const SAMPLE: &str = "saves/samples/format-1/earth";
 /// The places of the values that `new` lacks or has otherwise. It may have more, as the game grows.
 fn lost(old: &Value, new: &Value, path: &str) -> Vec<String> {
     match old {
-        // Which decisions are open is worked out again, since Earth's scripts have changed.
-        _ if path.ends_with("/decisions/listed") => Vec::new(),
+        // Earth's scripts have changed, so which decisions are open is worked out again. No cooldown may be lost.
+        _ if path.contains("/decisions/listed/")
+            && (path.ends_with("/allowed")
+                || new.is_null() && old.get("cooldown") == Some(&Value::Null)) =>
+        {
+            Vec::new()
+        }
         Value::Object(all) if new.is_object() => {
             all.iter().flat_map(|(key, it)| lost(it, &new[key], &format!("{path}/{key}"))).collect()
         }
