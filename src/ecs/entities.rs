@@ -372,6 +372,21 @@ impl Entities {
         self.hecs.query_one_mut::<&mut T>(entity).ok()
     }
 
+    /// Makes a small change to a component, and returns whether the entity has one. Many changes to a large component
+    /// are quicker this way than with [`get_mut`](Self::get_mut). `change` may be called on two equal copies.
+    ///
+    /// # Panics
+    /// If the component is not registered.
+    #[track_caller]
+    pub fn edit<T: Component>(
+        &mut self,
+        id: impl Into<Id<T::Kind>>,
+        change: impl Fn(&mut T),
+    ) -> bool {
+        let id = id.into();
+        self.edit_with_shadow(id, &change) || self.get_mut(id).map(change).is_some()
+    }
+
     /// Makes one change to a component and to its shadow, if the two are equal and already count as
     /// changed. That spares comparing and copying a large one. Returns whether it did.
     pub(crate) fn edit_with_shadow<T: Component>(

@@ -44,8 +44,8 @@ impl From<Faction> for u64 {
     }
 }
 
-/// A set of factions, a bit each. The first 1,024 need no allocation.
-#[derive(Clone, Debug, Default)]
+/// A set of factions, a bit each. The first 1,024 need no allocation. It can be a field of a component.
+#[derive(Clone, Debug, Default, Eq)]
 pub struct FactionSet(SmallVec<[u64; 16]>);
 
 impl FactionSet {
@@ -61,6 +61,12 @@ impl FactionSet {
     #[inline(never)]
     fn make_room(&mut self, faction: Faction) {
         self.0.resize(faction.index() / 64 + 1, 0);
+    }
+
+    /// Takes a faction out.
+    pub fn remove(&mut self, faction: Faction) {
+        let word = self.0.get_mut(faction.index() / 64);
+        word.into_iter().for_each(|word| *word &= !(1 << (faction.index() % 64)));
     }
 
     /// Whether it holds this faction.
@@ -82,6 +88,13 @@ impl FactionSet {
     #[inline]
     pub(crate) fn words(&self) -> &[u64] {
         &self.0
+    }
+}
+
+impl PartialEq for FactionSet {
+    fn eq(&self, other: &Self) -> bool {
+        let used = |words: &[u64]| words.iter().rposition(|&it| it != 0).map_or(0, |last| last + 1);
+        self.0[..used(&self.0)] == other.0[..used(&other.0)]
     }
 }
 

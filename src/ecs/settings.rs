@@ -214,6 +214,11 @@ impl Settings {
         })
     }
 
+    /// Whether every setting has its default value.
+    pub fn are_default(&self) -> bool {
+        self.declared.iter().all(|it| self.values[it.key] == it.default)
+    }
+
     pub(crate) fn values(&self) -> &BTreeMap<String, String> {
         &self.values
     }

@@ -211,7 +211,9 @@ impl Scripts {
 
     fn suggest(&self, word: &str, candidates: Candidates) -> Option<&str> {
         let lexicon = &self.lexicon;
-        fn keys<V>(map: &HashMap<impl Deref<Target = str>, V>) -> impl Iterator<Item = &str> {
+        fn keys<V>(
+            map: &foldhash::HashMap<impl Deref<Target = str>, V>,
+        ) -> impl Iterator<Item = &str> {
             map.keys().map(|key| &**key)
         }
         let in_role = |role| {

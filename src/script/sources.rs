@@ -179,6 +179,8 @@ impl Sources {
         let mut scripts = self.in_order();
         scripts.retain(|(name, _)| !is_localisation(name));
         let parsed: Vec<_> = scripts.par_iter().map(|(_, source)| source.parse()).collect();
+        // Every definition's line is asked for later, on one thread.
+        parsed.par_iter().for_each(|(document, _)| _ = document.position(0));
         let documents = scripts.iter().zip(parsed).map(|((name, _), (document, faults))| {
             faults.into_iter().for_each(|fault| problems.add(fault, ProblemKind::Mistake, None));
             (name.to_string(), document)

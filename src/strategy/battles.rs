@@ -43,12 +43,33 @@ pub struct BattleReport {
     pub survivors: u32,
 }
 
-fn report(world: &mut World, id: Id<Unit>, army: &Army) {
+/// What a battle has cost an army. It comes with the army's [`BattleReport`].
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[component(Dispatch)]
+#[know(seen)]
+#[non_exhaustive]
+pub struct BattleLosses {
+    /// The men that it has lost.
+    #[know(estimate = seen, exact = ally)]
+    pub men: u32,
+    /// Whether it has fled the field.
+    pub has_fled: bool,
+}
+
+/// An army's size as its latest battle began. Only the server has this.
+#[derive(Component, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[component(Unit)]
+pub(super) struct Engaged {
+    men: u32,
+}
+
+fn report(world: &mut World, id: Id<Unit>, army: &Army, has_fled: bool) {
     let (is_destroyed, ended) = (army.men < FEWEST_MEN, world.now().tick());
     let survivors = if is_destroyed { 0 } else { army.men };
     let report =
         BattleReport { owner: army.owner, province: army.location, ended, is_destroyed, survivors };
-    world.report(id, REPORT_DAYS, report);
+    let men = world.get::<Engaged>(id).map_or(army.men, |it| it.men).saturating_sub(survivors);
+    world.report(id, REPORT_DAYS, (report, BattleLosses { men, has_fled }));
 }
 
 /// An army was destroyed in battle.
@@ -115,7 +136,7 @@ fn battle(world: &mut World, province: ProvinceId) {
             Some((side, losses)) => take_losses(world, (id, &mut army), side, losses),
             None if army.activity == Activity::Fighting => {
                 army.activity = Activity::Resting;
-                report(world, id, &army);
+                report(world, id, &army, false);
             }
             None => continue,
         }
@@ -123,7 +144,7 @@ fn battle(world: &mut World, province: ProvinceId) {
             world.get_mut(id).into_iter().for_each(|held| *held = army);
             continue;
         }
-        report(world, id, &army);
+        report(world, id, &army, false);
         world.run_on_action("on_army_destroyed", id, Some(province));
         world.despawn(id);
         world.emit(ArmyDestroyed { owner: army.owner, province });
@@ -137,6 +158,9 @@ fn battle(world: &mut World, province: ProvinceId) {
 
 /// Applies an army's losses, and makes it flee if its morale is gone and it has somewhere to go.
 fn take_losses(world: &mut World, (id, army): (Id<Unit>, &mut Army), side: &Side, losses: Decimal) {
+    if army.activity != Activity::Fighting {
+        world.insert(id, Engaged { men: army.men });
+    }
     let field = world.get::<Holding>(army.location);
     let losses = field.map_or(losses, |field| losses * loss_factor(world, (id, army), field));
     let fallen = (Decimal::from(army.men) * losses.min(Decimal::ONE)).floor() as u32;
@@ -147,7 +171,7 @@ fn take_losses(world: &mut World, (id, army): (Id<Unit>, &mut Army), side: &Side
         && side.enemy_men < side.men * OVERWHELMING_ODDS
         && let Some(retreat_target) = retreat_target(world, army)
     {
-        report(world, id, army);
+        report(world, id, army, true);
         (army.location, army.activity) = (retreat_target, Activity::Resting);
         world.get_mut::<March>(id).into_iter().for_each(|march| march.route.clear());
     }

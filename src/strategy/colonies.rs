@@ -9,8 +9,6 @@ use super::territory::change_owner;
 use super::{Holding, Map, Nation, Objection, ProvinceId};
 use crate::{Command, Component, Decimal, Issuer, Prediction, Row, Tick, View, World};
 
-const DAYS_TO_SETTLE: u32 = 730;
-
 /// The land that a nation is settling. A nation that is settling none lacks this component.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Nation)]
@@ -31,6 +29,8 @@ pub struct Colonise {
 }
 
 impl Colonise {
+    /// How long settling takes.
+    pub const DAYS: u32 = 730;
     /// What a colony costs.
     pub const PRICE: Decimal = Decimal::from_int(40);
 }
@@ -62,13 +62,13 @@ impl Command for Colonise {
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         pay(world, issuer.faction(), Self::PRICE);
-        let settled = world.now().in_days(DAYS_TO_SETTLE);
+        let settled = world.now().in_days(Colonise::DAYS);
         world.insert(Nation::of(issuer.faction()), Colony { province: self.province, settled });
     }
 
     fn predict(&self, prediction: &mut Prediction<'_>) {
         let (own, settled) =
-            (prediction.view().faction(), prediction.view().now().in_days(DAYS_TO_SETTLE));
+            (prediction.view().faction(), prediction.view().now().in_days(Colonise::DAYS));
         predict_payment(prediction, Self::PRICE);
         prediction.insert(Nation::of(own), &Colony { province: self.province, settled });
     }

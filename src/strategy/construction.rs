@@ -12,7 +12,7 @@ const LONGEST_DAYS: i64 = 100 * 365;
 /// What is being built in a province. A province with no building work lacks this component.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(Province)]
-#[know(seen)]
+#[know(seen, remember)]
 #[non_exhaustive]
 pub struct Construction {
     /// The building's name in `common/buildings`.

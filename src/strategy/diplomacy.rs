@@ -1,12 +1,8 @@
-//! The commands of war, peace and alliance.
+//! The commands that begin wars and end alliances, and the checks that all dealings share.
 
-use serde::{Deserialize, Serialize};
-
-use super::relations::{break_alliance, declare_war, make_alliance, make_peace};
-use super::{Diplomacy, DiplomacyView, Nation, Objection, Offers, Treaty};
-use crate::{Command, Event, Events, Faction, Issuer, Now, Prediction, Query, View, World};
-
-const DAYS_TO_ACCEPT: u32 = 60;
+use super::relations::{break_alliance, declare_war};
+use super::{Diplomacy, DiplomacyView, Nation, Objection, Treaty};
+use crate::{Command, Faction, Issuer, Prediction, View, World};
 
 /// The issuer's own diplomacy. Refuses if `other` is the issuer, or if either nation has no land.
 pub(super) fn check_can_negotiate(
@@ -25,7 +21,11 @@ fn check_neutral(view: &View<'_>, other: Faction) -> Result<(), Objection> {
     Objection::Allied.unless(!own.allies.contains(&other))
 }
 
-fn check_treaty(view: &View<'_>, other: Faction, treaty: Treaty) -> Result<(), Objection> {
+pub(super) fn check_treaty(
+    view: &View<'_>,
+    other: Faction,
+    treaty: Treaty,
+) -> Result<(), Objection> {
     match treaty {
         Treaty::Peace => {
             Objection::NotAtWar.unless(check_can_negotiate(view, other)?.wars.contains_key(&other))
@@ -35,7 +35,7 @@ fn check_treaty(view: &View<'_>, other: Faction, treaty: Treaty) -> Result<(), O
 }
 
 /// Predicts a change to the relations between the issuer and `other`, on both sides.
-fn predict_relation(
+pub(super) fn predict_relation(
     prediction: &mut Prediction<'_>,
     other: Faction,
     change: impl Fn(&mut DiplomacyView, Faction),
@@ -67,86 +67,6 @@ impl Command for DeclareWar {
     fn predict(&self, prediction: &mut Prediction<'_>) {
         let today = prediction.view().now().tick();
         predict_relation(prediction, self.on, |it, enemy| _ = it.wars.insert(enemy, today));
-    }
-}
-
-/// Proposes a treaty, which the other nation has 60 days to [`Accept`].
-#[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Propose {
-    /// The other nation.
-    pub to: Faction,
-    /// The treaty.
-    pub treaty: Treaty,
-}
-
-/// A timer: some proposal to this nation may have lapsed.
-#[derive(Event, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct OfferLapses(Faction);
-
-impl Command for Propose {
-    type Refusal = Objection;
-
-    fn check(&self, view: &View<'_>) -> Result<(), Objection> {
-        check_treaty(view, self.to, self.treaty)
-    }
-
-    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
-        let lapses = world.now().in_days(DAYS_TO_ACCEPT);
-        let Some(offers) = world.get_mut::<Offers>(Nation::of(self.to)) else { return };
-        let earlier = offers.from.insert(issuer.faction(), (self.treaty, lapses));
-        if earlier.is_none_or(|(_, set_for)| set_for != lapses) {
-            world.schedule(lapses, OfferLapses(self.to));
-        }
-    }
-}
-
-pub(super) fn lapse(
-    timers: Events<'_, OfferLapses>,
-    mut offers: Query<'_, &mut Offers>,
-    now: Now<'_>,
-) {
-    for &OfferLapses(nation) in timers.iter() {
-        if let Some(offers) = offers.get_mut(Nation::of(nation)) {
-            offers.from.retain(|_, &mut (_, lapses)| lapses > now.tick());
-        }
-    }
-}
-
-/// Signs a treaty that another nation has proposed.
-#[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Accept {
-    /// The other nation.
-    pub from: Faction,
-    /// The treaty.
-    pub treaty: Treaty,
-}
-
-impl Command for Accept {
-    type Refusal = Objection;
-
-    fn check(&self, view: &View<'_>) -> Result<(), Objection> {
-        let offers = view.get::<Offers>(Nation::of(view.faction()));
-        let offered =
-            offers.and_then(|offers| offers.from.get(&self.from).map(|&(treaty, _)| treaty));
-        Objection::NoOffer.unless(offered == Some(self.treaty))?;
-        check_treaty(view, self.from, self.treaty)
-    }
-
-    fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
-        let between = [issuer.faction(), self.from];
-        match self.treaty {
-            Treaty::Alliance => make_alliance(world, between),
-            Treaty::Peace => make_peace(world, between),
-        }
-    }
-
-    fn predict(&self, prediction: &mut Prediction<'_>) {
-        let own = Nation::of(prediction.view().faction());
-        prediction.edit::<Offers>(own, |offers| _ = offers.from.remove(&self.from));
-        predict_relation(prediction, self.from, |it, other| match self.treaty {
-            Treaty::Alliance => _ = it.allies.insert(other),
-            Treaty::Peace => _ = it.wars.remove(&other),
-        });
     }
 }
 

@@ -26,11 +26,12 @@ const MONTHS_KEPT: Decimal = Decimal::from_int(120);
 const LEAST_KEPT: Decimal = Decimal::from_int(1_000);
 /// The share of any money above that limit that is wasted each month.
 const WASTE: Decimal = Decimal::percent(5);
-const DAYS_OF_TRAINING: u32 = 90;
 
 /// What a nation's provinces yield.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Yield {
+    tax: Decimal,
+    /// Tax and production, rounded together.
     pub revenue: Decimal,
     trade: Decimal,
     manpower: Decimal,
@@ -48,6 +49,7 @@ impl Yield {
         let calm =
             (Decimal::ONE - unrest * LOSS_PER_POINT_OF_UNREST).clamp(Decimal::ZERO, Decimal::ONE);
         let (goods, power) = (economy.production * factor(GOODS_SIZE), factor(TRADE_POWER));
+        self.tax += economy.tax * factor(TAX) * calm;
         self.revenue += (economy.tax * factor(TAX) + goods * factor(PRODUCTION)) * calm;
         self.trade += goods * power / (power + FOREIGN_TRADE_POWER) * calm;
         self.manpower += economy.manpower * factor(MANPOWER) * calm;
@@ -56,6 +58,13 @@ impl Yield {
     pub fn monthly_income(self, trade_efficiency: Decimal) -> Decimal {
         (self.revenue + self.trade * trade_efficiency.max(Decimal::ZERO))
             / Decimal::from_int(MONTHS_TO_PAY)
+    }
+
+    /// What tax, production and trade each yield in a month.
+    pub fn monthly_parts(self, trade_efficiency: Decimal) -> [Decimal; 3] {
+        let [tax, revenue] =
+            [self.tax, self.revenue].map(|it| it / Decimal::from_int(MONTHS_TO_PAY));
+        [tax, revenue - tax, self.monthly_income(trade_efficiency) - revenue]
     }
 
     /// The cap on the nation's manpower. It is at least a regiment, so that even the smallest nation can
@@ -157,6 +166,8 @@ pub struct Recruit {
 }
 
 impl Recruit {
+    /// How long a new army has the effect `raw_recruits`.
+    pub const DAYS_OF_TRAINING: u32 = 90;
     /// The largest army that one order raises.
     pub const MOST_REGIMENTS: u8 = 100;
 
@@ -198,7 +209,7 @@ impl Command for Recruit {
             self.province,
             Army::raise(issuer.faction(), self.province, self.men()),
         );
-        let training = Effect::new(RAW_RECRUITS).until(world.now().in_days(DAYS_OF_TRAINING));
+        let training = Effect::new(RAW_RECRUITS).until(world.now().in_days(Self::DAYS_OF_TRAINING));
         _ = world.add_effect(army, training);
     }
 

@@ -13,7 +13,6 @@ use crate::{
 };
 
 const PRICE: Decimal = Decimal::from_int(20);
-const DAYS_OF_SPYING: u32 = 365;
 
 /// Shows the issuer a nation's provinces, but not the armies in them, for a year from now.
 #[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +33,9 @@ fn price(spy_cost: Decimal) -> Decimal {
 }
 
 impl Spy {
+    /// How long a spy works.
+    pub const DAYS: u32 = 365;
+
     /// What spying on any nation would cost the view's faction.
     pub fn price(view: &View<'_>) -> Decimal {
         price(own_modifier(view, SPY_COST))
@@ -49,7 +51,7 @@ impl Command for Spy {
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
-        let (by, on, until) = (issuer.faction(), self.on, world.now().in_days(DAYS_OF_SPYING));
+        let (by, on, until) = (issuer.faction(), self.on, world.now().in_days(Spy::DAYS));
         let cost = world.settled().modifier(Nation::of(by), SPY_COST).unwrap_or_default();
         pay(world, by, price(cost));
         let Some(spies) = world.get_mut::<Spies>(Nation::of(by)) else { return };
@@ -65,7 +67,7 @@ impl Command for Spy {
     fn predict(&self, prediction: &mut Prediction<'_>) {
         let view = prediction.view();
         let (own, price) = (view.faction(), Self::price(&view));
-        let until = view.now().in_days(DAYS_OF_SPYING);
+        let until = view.now().in_days(Spy::DAYS);
         predict_payment(prediction, price);
         prediction.edit::<Spies>(Nation::of(own), |it| _ = it.until.insert(self.on, until));
     }

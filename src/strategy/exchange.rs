@@ -12,7 +12,7 @@ use super::{
     Aggressions, Army, Colony, Court, Diplomacy, Domestic, Holding, Nation, Offers, Opinions,
     Person,
 };
-use super::{Standing, StateFaith, Treasury};
+use super::{Proposals, Standing, StateFaith, Treasury};
 use crate::{Component, Deferred, Event, Events, Faction, PublicId, SimBuilder, World};
 
 /// Two nations exchange their land, armies, state and names. A plugin that keeps state for nations
@@ -55,6 +55,8 @@ fn exchange(world: &mut World, both @ [a, b]: [Faction; 2]) {
     end_spying(world, both);
     edit_all(world, |it: &mut Offers| it.from.retain(|from, _| !both.contains(from)));
     both.into_iter().for_each(|it| _ = world.insert(Nation::of(it), Offers::default()));
+    edit_all(world, |it: &mut Proposals| it.to.retain(|to, _| !both.contains(to)));
+    both.into_iter().for_each(|it| _ = world.remove::<Proposals>(Nation::of(it)));
 
     edit_all(world, |it: &mut Holding| {
         (it.owner, it.controller) = (it.owner.map(other), it.controller.map(other))

@@ -10,10 +10,12 @@ use super::{ArmyDestroyed, PeaceMade, ProvinceChangedHands, SiegeWon, WarDeclare
 use super::{Develop, Domestic, Spies, Spy, Stabilise, Standing};
 use super::{Map, Nation, Province, Scenario, ScenarioError, ScenarioSource, Synthetic, Unit};
 use super::{
-    ai, battles, conditions, diplomacy, domestic, economy, espionage, modifiers, movement,
+    ai, battles, conditions, domestic, economy, espionage, goal, modifiers, movement, proposals,
+};
+use super::{
+    charts, devastation, fervor, keywords, religion, set_up, sieges, sight, standing, unrest,
 };
 use super::{colonies, construction, court, exchange, morale, naming, opinions, subjects, truces};
-use super::{devastation, fervor, keywords, religion, set_up, sieges, sight, standing, unrest};
 use crate::{Calendar, Decimal, Game, GameError, GameSource, IntoSystem, Level, Plugin, Rate};
 use crate::{ContentCheck, MapRequest, Settled, Sim, SimBuilder, SyntheticSize};
 
@@ -79,8 +81,10 @@ impl Plugin for &Strategy {
             .plugin(commands)
             .plugin(rules)
             .plugin(court::install)
+            .plugin(charts::install)
             .plugin(subjects::install)
             .plugin(exchange::install)
+            .plugin(goal::install)
             .plugin(fog)
             .plugin(super::disclosures::install)
             .ai(ai::DAYS_PER_TURN, ai::play)
@@ -96,6 +100,7 @@ fn state(builder: SimBuilder) -> SimBuilder {
         .component::<Treasury>()
         .component::<Diplomacy>()
         .component::<Offers>()
+        .component::<proposals::Proposals>()
         .component::<Spies>()
         .component::<Standing>()
         .component::<Domestic>()
@@ -103,6 +108,8 @@ fn state(builder: SimBuilder) -> SimBuilder {
         .component::<Army>()
         .component::<March>()
         .component::<battles::BattleReport>()
+        .component::<battles::BattleLosses>()
+        .component::<battles::Engaged>()
         .component::<naming::PrivateName>()
         .component::<religion::Faith>()
         .component::<religion::StateFaith>()
@@ -120,6 +127,7 @@ fn commands(builder: SimBuilder) -> SimBuilder {
         .command::<DeclareWar>()
         .command::<Propose>()
         .command::<Accept>()
+        .command::<proposals::Decline>()
         .command::<BreakAlliance>()
         .command::<CedeProvince>()
         .command::<Develop>()
@@ -147,7 +155,7 @@ fn rules(builder: SimBuilder) -> SimBuilder {
         .bucketed(Rate::Days(30), economy::desert)
         .bucketed(Rate::Days(morale::DAYS_PER_REST), morale::recover.after(economy::desert))
         .on::<SiegeWon, _>(sieges::occupy)
-        .on::<diplomacy::OfferLapses, _>(diplomacy::lapse)
+        .on::<proposals::OfferLapses, _>(proposals::lapse)
         .on::<espionage::SpyReturns, _>(espionage::recall)
         .event::<ArmyDestroyed>()
         .event::<ProvinceChangedHands>()

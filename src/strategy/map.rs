@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bitvec::vec::BitVec;
 
 use super::{ProvinceId, ProvinceKind, ProvinceSetup, Scenario};
-use crate::{Decimal, Fixed};
+use crate::{Decimal, Faction, Fixed};
 
 /// Every march takes this long at least, however small the provinces.
 const DAYS_TO_SET_OUT: u32 = 2;
@@ -22,6 +22,8 @@ pub struct Map {
     /// The index in `borders` at which each province's neighbours start, and finally the length of `borders`.
     starts: Vec<u32>,
     is_land: BitVec,
+    /// By nation, its development on the first day.
+    first_development: Vec<u32>,
 }
 
 impl Map {
@@ -35,7 +37,18 @@ impl Map {
             starts.push(borders.len() as u32);
         }
         let is_land = scenario.provinces.iter().map(|it| it.kind == ProvinceKind::Land).collect();
-        Self { scenario, borders, starts, is_land }
+        let mut first_development = vec![0; scenario.nations.len()];
+        for province in &scenario.provinces {
+            province
+                .owner
+                .into_iter()
+                .for_each(|it| first_development[it] += u32::from(province.development()));
+        }
+        Self { scenario, borders, starts, is_land, first_development }
+    }
+
+    pub(super) fn first_development(&self, nation: Faction) -> u32 {
+        self.first_development.get(nation.index()).copied().unwrap_or(0)
     }
 
     /// The scenario as it was loaded, with names, colours and groups.

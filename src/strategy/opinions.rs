@@ -15,7 +15,6 @@ const FADES_PER_MONTH: Decimal = Decimal::percent(50);
 pub(super) const ATTACK_OPINION: Decimal = Decimal::from_int(-80);
 pub(super) const CONQUEST_OPINION: Decimal = Decimal::from_int(-10);
 pub(super) const BROKEN_ALLIANCE_OPINION: Decimal = Decimal::from_int(-50);
-const ENVOY_OPINION: Decimal = Decimal::from_int(25);
 
 /// What a nation thinks of the others.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +50,8 @@ pub struct SendEnvoy {
 }
 
 impl SendEnvoy {
+    /// What an envoy adds to the opinion.
+    pub const OPINION: Decimal = Decimal::from_int(25);
     /// What an envoy costs.
     pub const PRICE: Decimal = Decimal::from_int(15);
 }
@@ -66,7 +67,7 @@ impl Command for SendEnvoy {
 
     fn apply(&self, world: &mut World, issuer: &Issuer<'_>) {
         pay(world, issuer.faction(), Self::PRICE);
-        add_opinion(world, self.to, (issuer.faction(), ENVOY_OPINION));
+        add_opinion(world, self.to, (issuer.faction(), Self::OPINION));
     }
 
     fn predict(&self, prediction: &mut Prediction<'_>) {

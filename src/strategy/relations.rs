@@ -7,7 +7,7 @@ use super::opinions::{ATTACK_OPINION, BROKEN_ALLIANCE_OPINION, add_opinion};
 use super::subjects::note_attack;
 use super::territory::{annex_occupied, return_occupied};
 use super::truces::{TRUCE_DAYS, set_truce};
-use super::{Diplomacy, Nation, Offers};
+use super::{Diplomacy, Nation, Offers, Proposals};
 use crate::{Effect, Event, Faction, World};
 
 const DAYS_OF_MOBILISATION: u32 = 730;
@@ -62,6 +62,7 @@ fn update_relations(
     for (nation, other) in [(Nation::of(a), b), (Nation::of(b), a)] {
         world.get_mut::<Diplomacy>(nation).into_iter().for_each(|it| change(it, other));
         world.get_mut::<Offers>(nation).into_iter().for_each(|it| _ = it.from.remove(&other));
+        world.get_mut::<Proposals>(nation).into_iter().for_each(|it| _ = it.to.remove(&other));
     }
 }
 

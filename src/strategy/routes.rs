@@ -40,6 +40,11 @@ impl<'a> Crossings<'a> {
         Self { reader, map: view.content(), open }
     }
 
+    /// Opens every nation's land.
+    fn ignoring_neutrality(self, view: &View<'_>) -> Self {
+        Self { open: view.factions().collect(), ..self }
+    }
+
     /// A test of whether an army may go from one province into a neighbour.
     pub fn crossing_test(&self) -> impl Fn(ProvinceId, ProvinceId) -> bool {
         let controller = self.reader.column(field!(Holding.controller));
@@ -54,7 +59,7 @@ impl<'a> Crossings<'a> {
     }
 
     /// Searches by A* for the first province that `is_goal` accepts, looking at no more than `limit` others.
-    /// `fewest_days` is the heuristic, and must never overestimate the days that are left.
+    /// `fewest_days` is the heuristic, and the route is the quickest if that never overestimates.
     pub fn search(
         &self,
         start: ProvinceId,
@@ -105,7 +110,28 @@ impl Route {
     /// # Panics
     /// If the view is not of the starter game.
     pub fn find(view: &View<'_>, from: ProvinceId, to: ProvinceId) -> Option<Self> {
-        let crossings = Crossings::new(view);
+        Self::among(&Crossings::new(view), view, [from, to])
+    }
+
+    /// The nations whose land closes the quickest way, in order. It is `None` if no treaty or war would open one.
+    ///
+    /// # Panics
+    /// If the view is not of the starter game.
+    pub fn closed_by(view: &View<'_>, from: ProvinceId, to: ProvinceId) -> Option<Vec<Faction>> {
+        let route = Self::among(&Crossings::new(view).ignoring_neutrality(view), view, [from, to])?;
+        let (open, mut nations) = (Crossings::new(view).open, Vec::new());
+        for holder in route.provinces.iter().filter_map(|&it| view.get::<Holding>(it)?.controller) {
+            nations
+                .extend((!open.contains(holder) && !nations.contains(&holder)).then_some(holder));
+        }
+        Some(nations)
+    }
+
+    fn among(
+        crossings: &Crossings<'_>,
+        view: &View<'_>,
+        [from, to]: [ProvinceId; 2],
+    ) -> Option<Self> {
         view.entity(from).and(view.entity(to))?;
         crossings.search(
             from,

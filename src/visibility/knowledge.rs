@@ -324,8 +324,8 @@ impl Knowledge {
                 None => (all[first_seen], first_seen) = (all[index], first_seen + 1),
             }
         }
-        // Entities that are first seen together get their handles in key order.
-        all[..first_seen].sort_unstable_by_key(|change| change.key);
+        // Entities that are first seen together get their handles in key order. Going by faction keeps its tables in the cache.
+        all[..first_seen].sort_unstable_by_key(|change| (change.faction, change.key));
         for change in &mut all[..first_seen] {
             let contacts = self.contacts_mut(change.faction, kind.index);
             if Fault::HandlesFromOneCounter.is_planted() {

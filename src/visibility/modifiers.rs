@@ -1,10 +1,10 @@
 //! Modifiers as a faction can work them out, from the effects that it knows.
 
-use super::{Known, Origin, View};
+use super::{Known, Memory, Origin, View};
 use crate::ecs::{Column, Entries, Faction, Global, Kind, PublicId, Slot};
 use crate::modifiers::Totals;
 use crate::modifiers::{Active, EffectKey, Effects, Explanation, Modified, Modifier, Scope};
-use crate::num::Decimal;
+use crate::num::{Decimal, name_hash};
 
 type KnownEffects<'a> = Entries<'a, EffectKey, Active>;
 
@@ -56,6 +56,18 @@ impl<'a, K: Kind> Known<'a, K> {
                 .from(None)
                 .map(move |(key, active)| (scope, key, active))
         })
+    }
+}
+
+impl<K: Modified> Memory<'_, K> {
+    /// Whether the entity is remembered to have had an effect of this template, from any source.
+    ///
+    /// # Panics
+    /// If the kind's modifiers were never registered.
+    #[track_caller]
+    pub fn has_effect(&self, template: &str) -> bool {
+        let (effects, template) = (self.get::<Effects<K>>(), name_hash(template));
+        effects.is_some_and(|it| it.active.iter().any(|((name, _), _)| name.hash == template))
     }
 }
 

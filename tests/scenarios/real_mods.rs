@@ -53,7 +53,7 @@ fn touching(map: &ProvinceMap, joins_east_to_west: bool) -> BTreeSet<(usize, usi
 #[ignore = "needs FOGLINE_MODS"]
 fn aveia_loads() {
     let scenario = ScenarioSource::folder(real_mod("aveia")).load().unwrap();
-    assert_eq!((scenario.start, scenario.nations.len()), (Date::new(1272, 8, 6), 619));
+    assert_eq!((scenario.start, scenario.nations.len()), (Date::new(1272, 8, 6), 619 + 75));
     let owners = owners(&scenario, 0..scenario.provinces.len());
     assert_eq!(owners.iter().map(|(_, count)| count).sum::<usize>(), 2559);
     assert_eq!(owners[..3], [("RAU", 215), ("SHE", 118), ("GUL", 90)]);
@@ -74,7 +74,7 @@ fn aveia_loads() {
 #[ignore = "needs FOGLINE_MODS"]
 fn anbennar_loads() {
     let scenario = ScenarioSource::folder(real_mod("anbennar")).load().unwrap();
-    assert_eq!((scenario.start, scenario.nations.len()), (Date::new(1444, 11, 11), 1049));
+    assert_eq!((scenario.start, scenario.nations.len()), (Date::new(1444, 11, 11), 1049 + 75));
     assert!(!scenario.has_borders);
     assert_eq!(count(&scenario.diagnostics, "there are no borders"), 1);
     let repeated = |warning: &Diagnostic| {

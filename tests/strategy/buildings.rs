@@ -1,8 +1,9 @@
 //! Buildings come from files.
 
+use fogline::Level;
 use fogline::script::ScriptRefusal;
-use fogline::strategy::Construction;
 use fogline::strategy::modifiers::TAX;
+use fogline::strategy::{Construction, Spy};
 
 use super::strip::*;
 
@@ -71,4 +72,13 @@ fn a_building_with_a_time_is_built_alone_and_then_costs_upkeep() {
     assert_eq!(means.upkeep.to_string(), "0.5");
     assert_eq!(means.treasury, before + means.income - means.upkeep);
     strip.switch_on("well", province(2)).unwrap();
+}
+
+#[test]
+fn a_spy_s_memory_keeps_the_buildings() {
+    let mut strip = Strip::with_files(FILES);
+    strip.order(D, Spy { on: B }).unwrap();
+    strip.0.run_days(400);
+    let known = strip.0.view(D).entity(province(5)).unwrap();
+    assert!(known.level() < Level::SEEN && known.memory().unwrap().has_effect("mint"));
 }

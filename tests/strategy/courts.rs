@@ -122,3 +122,48 @@ fn a_script_that_raises_regiments_without_end_is_stopped() {
     assert!(strip.0.script_faults()[0].message.contains("100000"), "{:?}", strip.0.script_faults());
     assert!(strip.0.world().count::<Unit>() <= 100_000);
 }
+
+#[test]
+fn five_overseas_cities_form_a_colonial_nation_that_takes_in_later_ones() {
+    let mut strip = Strip::with_files(&[
+        ("map/continent.txt", "old = { 1 2 3 4 } new = { 5 6 7 8 9 10 }"),
+        ("common/colonial_regions/a.txt", "far = { provinces = { 5 6 7 8 9 10 } }"),
+    ]);
+    let settle = |strip: &mut Strip, provinces: &[u32]| {
+        provinces.iter().for_each(|it| strip.run(&format!("{it} = {{ cede_province = ROOT }}")));
+        strip.run_months(2);
+    };
+    strip.run("set_government = monarchy change_primary_culture = elf");
+    settle(&mut strip, &[6, 7, 8, 9]);
+    assert!(strip.holds("num_of_cities == 7 NOT = { colony = 1 }"));
+    settle(&mut strip, &[10]);
+    assert!(strip.holds(
+        "num_of_cities == 3 10 = { owner = { is_colonial_nation_of = AAA primary_culture = elf } }"
+    ));
+    settle(&mut strip, &[5]);
+    assert!(
+        strip
+            .holds("num_of_subjects == 1 any_subject_country = { num_of_cities == 6 is_core = 5 }")
+    );
+}
+
+#[test]
+fn a_nation_with_a_government_launches_ships_up_to_its_limit() {
+    let mut strip = Strip::new();
+    strip.run("set_government = monarchy BBB = { set_government = monarchy }");
+    strip.run_months(240);
+    assert!(strip.holds("navy_size == 7 BBB = { navy_size == 0 }"));
+}
+
+#[test]
+fn charts_of_format_1_are_kept() {
+    let old = "discovery = { type = relation scope = province to = country known = public add = chart_as_before }";
+    let mut strip = Strip::with_files(&[("common/vocabulary/old.txt", old)]);
+    strip.run("6 = { chart_as_before = ROOT chart_as_before = BBB }");
+    let save = strip.0.save().unwrap();
+    let mut loaded = Strip(Strip::builder(&[], |it| it.load(&save).unwrap()));
+    assert!(
+        loaded
+            .holds("6 = { is_charted_by = AAA is_charted_by = BBB NOT = { is_charted_by = DDD } }")
+    );
+}

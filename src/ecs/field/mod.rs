@@ -3,6 +3,7 @@
 mod codec;
 mod collections;
 mod estimate;
+mod faction_set;
 mod fog;
 mod ids;
 mod inspect;

@@ -25,7 +25,9 @@ pub(super) struct Mark {
 
 impl<Op> Default for Assembler<Op> {
     fn default() -> Self {
-        Self { code: Vec::new(), labels: String::new(), open: 0, depth: 0, called: 0 }
+        // Most routines fit in this, and growing by steps took a tenth of the compiler's time.
+        let (code, labels) = (Vec::with_capacity(16), String::with_capacity(512));
+        Self { code, labels, open: 0, depth: 0, called: 0 }
     }
 }
 

@@ -29,7 +29,7 @@ pub(in crate::script) struct Body<'d> {
 /// Returns whether an entry is a lone `$parameter$` that was not given, and so stands for no statements.
 pub(super) fn is_blank(entry: Entry<'_>) -> bool {
     let word = entry.value().scalar().filter(|_| entry.key().is_none());
-    word.is_some_and(|word| word.raw().starts_with('$') && word.raw().ends_with('$'))
+    word.is_some_and(|word| matches!(word.raw().as_bytes(), [b'$'] | [b'$', .., b'$']))
 }
 
 fn is_else(entry: Entry<'_>) -> bool {

@@ -131,6 +131,13 @@ impl Compiler<'_> {
             self.labelled((Act::Within(target), Some(clause)), &body, scopes.entering(kind), out);
             return Ok(());
         }
+        if clause.value.block().is_some() && key.bytes().all(|it| it.is_ascii_digit()) {
+            // A map is defined whole, so no other file could supply this. Unlike a condition, it has no answer to get wrong.
+            let message =
+                format!("no scope `{}` is defined, so its effects never run", clause.name());
+            self.warn((clause.document, clause.key.span().start), message, None);
+            return Ok(());
+        }
         let bound = |word: &&Word| [role, Role::Effect].into_iter().find(|&it| word.is_bound(it));
         let Some((role, word)) =
             lexicon.word(&key).and_then(|(_, word)| Some((bound(&word)?, word)))

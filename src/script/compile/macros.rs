@@ -1,8 +1,9 @@
 //! Scripted triggers and effects: their parameters are substituted as text, and each distinct
 //! expansion is compiled once.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::assembler::Branching;
 use super::{Assembler, Cause, Clause, Compiled, Compiler, Fault, Scopes};
@@ -53,9 +54,15 @@ impl Calls {
 
 /// The name in `$name$` at the start of `text`, and what follows it.
 fn parameter(text: &str) -> Option<(&str, &str)> {
-    let inside = text.strip_prefix('$')?;
+    let inside = after(b'$', text)?;
     let (name, rest) = inside.split_at(inside.find(|it: char| !it.is_alphanumeric() && it != '_')?);
-    Some((name, rest.strip_prefix('$').filter(|_| !name.is_empty())?))
+    Some((name, after(b'$', rest).filter(|_| !name.is_empty())?))
+}
+
+/// The text after an ASCII mark, if it starts with that. `strip_prefix` takes several times as long.
+#[inline]
+fn after(mark: u8, text: &str) -> Option<&str> {
+    text.as_bytes().first().filter(|&&it| it == mark).map(|_| &text[1..])
 }
 
 /// The parameters that a body uses, in order of first use.
@@ -97,10 +104,10 @@ pub(in crate::script) fn form_of_macro(called: &Macro) -> String {
 
 /// The name in `[[name]` at the start of `text`, and what follows it.
 fn optional(text: &str) -> Option<(&str, &str)> {
-    let inside = text.strip_prefix("[[")?;
+    let inside = after(b'[', after(b'[', text)?)?;
     let (name, rest) =
         inside.split_at(inside.bytes().position(|byte| matches!(byte, b']' | b'[' | b'\n'))?);
-    Some((name.trim(), rest.strip_prefix(']')?))
+    Some((name.trim(), after(b']', rest)?))
 }
 
 /// The length of an optional block's contents, up to the `]` that closes it.
@@ -157,10 +164,10 @@ fn substitute(
                 out.extend(inside.bytes().filter(|&byte| byte == b'\n').map(char::from));
             }
             rest = after.get(1..).unwrap_or_default();
-        } else if rest.starts_with('#') && !is_quoted {
+        } else if rest.as_bytes()[0] == b'#' && !is_quoted {
             rest = &rest[rest.find(['\n', '\r']).unwrap_or(rest.len())..];
         } else {
-            is_quoted ^= rest.starts_with('"');
+            is_quoted ^= rest.as_bytes()[0] == b'"';
             out.push_str(&rest[..1]);
             rest = &rest[1..];
         }

@@ -11,7 +11,7 @@ mod stored;
 mod variables;
 mod weights;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use assembler::Assembler;
 pub(super) use body::{Body, Statement};
@@ -128,8 +128,8 @@ impl<'a> Compiler<'a> {
             fixed_place: None,
             nesting: 0,
             calls: macros::Calls::default(),
-            trigger_memo: HashMap::new(),
-            effect_memo: HashMap::new(),
+            trigger_memo: HashMap::default(),
+            effect_memo: HashMap::default(),
             locals: Vec::new(),
         }
     }

@@ -16,7 +16,7 @@ impl Compiler<'_> {
     /// The clause's value, which must be one word.
     pub fn word<'d>(&self, clause: &Clause<'d>, wanted: &str) -> Compiled<&'d str> {
         let word = clause.value.scalar().ok_or_else(|| self.expected(clause, wanted))?;
-        if word.raw().contains('$') && !word.is_quoted() {
+        if word.raw().bytes().any(|it| it == b'$') && !word.is_quoted() {
             let (text, at) = (excerpt(word.raw()), (clause.document, word.span().start));
             return Err(self.fault_at(at, Cause::Definition(text.into()), missing_parameter(text)));
         }

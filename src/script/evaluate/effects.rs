@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use smallvec::SmallVec;
 
 use super::Machine;
+use super::clauses::Clauses;
 use super::lists::with_spare_list;
 use super::values::{Frame, Selection};
 use crate::ecs::Level;
@@ -267,16 +268,25 @@ impl<'a> Run<'a> {
     ) -> Result<(), Halt> {
         let kind = self.scripts.lexicon.lists[list as usize].of;
         let inner = |index: u32| frame.entering(Subject::new(kind, index));
+        // A limit rules out most of a large map, so it is tested before whether a member is in play.
+        let is_whole_map = limit.is_some() && self.reader().is_whole_map(list);
         with_spare_list(|members| {
-            _ = self.reader().members(list, frame.this, &mut |member| {
-                members.push(member.index());
-                ControlFlow::Continue(())
-            });
+            if is_whole_map {
+                members.extend(0..self.reader().public_count(kind));
+            } else {
+                _ = self.reader().members(list, frame.this, &mut |member| {
+                    members.push(member.index());
+                    ControlFlow::Continue(())
+                });
+            }
             self.spend(members.len() as u32)?;
             // The members are chosen first, so that what is done to one cannot rule another out.
-            let mut chosen = 0;
+            let (mut chosen, mut clauses) = (0, Clauses::of(limit));
             for place in 0..members.len() {
-                if self.holds_in(limit, inner(members[place]))? {
+                let member = inner(members[place]);
+                if (limit.is_none() || self.evaluate(|it| clauses.hold(it, member))?)
+                    && (!is_whole_map || self.reader().is_in_play(member.this) == Some(true))
+                {
                     members.swap(chosen, place);
                     chosen += 1;
                 }

@@ -3,6 +3,7 @@
 
 mod batch;
 mod bearers;
+mod clauses;
 mod columns;
 mod dependencies;
 mod effects;

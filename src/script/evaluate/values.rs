@@ -387,7 +387,16 @@ impl<'a> Reader<'a> {
 
     /// A number, or yes as 1, from one of the language's own tables.
     pub(in crate::script) fn own_number(&self, table: TableId, holder: Subject) -> Option<Decimal> {
-        Some(self.value(self.select_one(table, holder, Name::NONE))?.number())
+        self.own_value(table, holder, Name::NONE).map(Datum::number)
+    }
+
+    pub(in crate::script) fn own_value(
+        &self,
+        table: TableId,
+        holder: Subject,
+        name: Name,
+    ) -> Option<Datum> {
+        self.value(self.select_one(table, holder, name))
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! What a vocabulary file reads from a mod's definitions, such as its reforms or its estates.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::vocabulary::Declaration;
 use crate::script::compile::{Argument, parameters};
@@ -109,7 +109,7 @@ fn search(
     within: &[&str],
     patterns: [(&str, Option<Block<'_>>); 2],
 ) -> HashMap<String, Vec<Argument>> {
-    let mut texts = HashMap::<String, [String; 2]>::new();
+    let mut texts = HashMap::<String, [String; 2]>::default();
     for (name, _, block) in definitions {
         let filled = patterns.map(|(_, it)| {
             it.map(|it| it.source().replace("$key$", name) + "\n").unwrap_or_default()

@@ -172,6 +172,8 @@ impl Lexicon {
         self.tables[ai as usize].default = crate::script::state::Datum::Number(1.into());
         self.own.seats =
             Some((ai, add(self, "events_opened", kind, Level::UNKNOWN, Shape::Number)));
+        self.own.lapsed_answers =
+            add(self, "lapsed_answer", kind, schema.top_level(), Shape::Number);
         let property = Property { kind, sort: Sort::YesOrNo, source: PropertySource::Stored(ai) };
         let about: Arc<str> = "No player has the seat.".into();
         self.bind_property("ai", property, &Binding::new(Class::Simulated, &about));

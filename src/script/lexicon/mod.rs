@@ -9,10 +9,10 @@ mod rules;
 mod stored;
 mod vocabulary;
 
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use ecow::EcoString;
+use foldhash::HashMap;
 
 pub(super) use language::Construct;
 pub(super) use rules::Rule;
@@ -266,6 +266,8 @@ pub(super) struct OwnTables {
     pub bearers: TableId,
     /// Whether each faction has a player, and how many events it has had to answer.
     pub seats: Option<(TableId, TableId)>,
+    /// For each faction and event, one more than the option that was last taken for a player who did not answer.
+    pub lapsed_answers: TableId,
 }
 
 #[derive(Default)]

@@ -7,8 +7,9 @@ mod events;
 mod history;
 mod templates;
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 pub(crate) use history::History;
 

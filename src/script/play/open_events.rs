@@ -147,6 +147,14 @@ impl View<'_> {
         };
         reader.open_events_of(self.faction()).from(None).filter_map(describe).collect()
     }
+
+    /// The [place](EventOption::place) of the option that was taken when the faction's player last let this event lapse.
+    pub fn lapsed_answer(&self, event: Name) -> Option<u16> {
+        let lexicon = &self.schema.find_content::<Scripts>()?.lexicon;
+        let owner = lexicon.own.seats.map(|_| lexicon.faction_subject(Some(self.faction())))?;
+        let noted = Reader::from(*self).own_value(lexicon.own.lapsed_answers, owner, event)?;
+        u16::try_from(noted.number().floor() - 1).ok()
+    }
 }
 
 /// Answers an [`OpenEvent`]. If hidden facts prevent the option, the event stays open without it.
@@ -291,10 +299,19 @@ pub(crate) fn answer_due(world: &mut World, knowledge: &Knowledge) -> bool {
                 let subject = u64::from(faction)
                     ^ scramble(u64::from(number) << 16 | open.barred.len() as u64);
                 let option = reader.ai_choice(open, world.dice("answer", subject));
-                answers.push((faction, AnswerEvent { number, option }));
+                let lapsed = (!has_no_player).then_some(open.event);
+                answers.push((faction, AnswerEvent { number, option }, lapsed));
             }
         }
-        answers.iter().for_each(|&(faction, answer)| answer.apply_for(world, scripts, faction));
+        for &(faction, answer, lapsed) in &answers {
+            if let Some(event) = lapsed {
+                let (owner, place) =
+                    (scripts.lexicon.faction_subject(Some(faction)), answer.option);
+                let noted = place.map(|it| Datum::Number((u32::from(it) + 1).into()));
+                scripts.write_own(world, scripts.lexicon.own.lapsed_answers, owner, event, noted);
+            }
+            answer.apply_for(world, scripts, faction);
+        }
         !answers.is_empty()
     })
 }

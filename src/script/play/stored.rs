@@ -1,7 +1,7 @@
 //! How a game's rules reach the state that vocabulary files declare.
 
 use super::with_scripts;
-use crate::ecs::{Id, Kind};
+use crate::ecs::{Id, Kind, PublicId};
 use crate::num::Decimal;
 use crate::script::state::{Datum, Fact, FactKey};
 use crate::script::{Name, Names, Reader, lower_case};
@@ -12,6 +12,12 @@ use crate::systems::World;
 pub struct StoredState(Vec<(FactKey, Fact)>);
 
 impl StoredState {
+    /// The scenario's entities that it relates to. `K` is the kind that the declaration had as `to`.
+    pub fn partners<K>(&self) -> impl Iterator<Item = PublicId<K>> {
+        let partners = self.0.iter().map(|it| it.0.about.fallback()).filter(|it| !it.is_missing());
+        partners.map(|it| PublicId::new(it.index()))
+    }
+
     /// Whether the entity had nothing, or only the default.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()

@@ -1,8 +1,8 @@
 //! The words of scripts, interned.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 /// A word that scripts use, such as a flag, a religion or an event's id. [`Names`] has its text.
@@ -33,7 +33,7 @@ pub struct Names {
 
 impl Default for Names {
     fn default() -> Self {
-        Self { texts: vec!["".into()], ids: HashMap::from([("".into(), Name::NONE)]) }
+        Self { texts: vec!["".into()], ids: HashMap::from_iter([("".into(), Name::NONE)]) }
     }
 }
 

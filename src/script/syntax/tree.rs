@@ -82,10 +82,13 @@ impl<'a> Scalar<'a> {
     }
 
     /// The text without its quotes, escapes untouched.
+    #[inline]
     pub fn raw(self) -> &'a str {
-        match self.source.strip_prefix('"') {
-            Some(inside) => inside.strip_suffix('"').unwrap_or(inside),
-            None => self.source,
+        // A `char` pattern calls `memcmp`, which took a sixth of the compiler's time.
+        match self.source.as_bytes() {
+            [b'"', .., b'"'] => &self.source[1..self.source.len() - 1],
+            [b'"', ..] => &self.source[1..],
+            _ => self.source,
         }
     }
 
@@ -108,13 +111,15 @@ impl<'a> Scalar<'a> {
     }
 
     /// Whether this is `word`, ignoring quotes and ASCII letter case.
+    #[inline]
     pub fn is(self, word: &str) -> bool {
         self.raw().eq_ignore_ascii_case(word)
     }
 
     /// Whether it was written in quotes.
+    #[inline]
     pub fn is_quoted(self) -> bool {
-        self.source.starts_with('"')
+        self.source.as_bytes().first() == Some(&b'"')
     }
 
     /// Where it is in [`Document::text`], quotes included.
@@ -182,12 +187,14 @@ impl<'a> Entry<'a> {
     }
 
     /// The key; `None` for a value alone.
+    #[inline]
     pub fn key(self) -> Option<Scalar<'a>> {
         let node = self.node();
         node.operator.map(|_| Scalar::new(self.document, node.start, node.key_end))
     }
 
     /// Whether the key is `word`, ignoring ASCII letter case.
+    #[inline]
     pub fn has_key(self, word: &str) -> bool {
         self.key().is_some_and(|key| key.is(word))
     }

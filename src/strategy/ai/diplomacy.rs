@@ -2,17 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::super::{Accept, DeclareWar, Diplomacy, Holding, Map, Nation, Offers, Propose};
+use super::super::colonies::near;
+use super::super::{
+    Accept, DeclareWar, Decline, Diplomacy, Grounds, Holding, Map, Nation, Offers, Propose,
+};
 use super::super::{Opinions, Province, SendEnvoy, Standing, Treasury, Treaty};
-use super::NationState;
+use super::{NationState, intelligence};
 use crate::{Decimal, Dice, Faction, Orders, View};
 
 const MAX_ALLIES: usize = 2;
 /// The chances in each turn of seeking an ally, a war and a peace.
 const SEEKS_ALLY: Decimal = Decimal::percent(4);
 const SEEKS_WAR: Decimal = Decimal::percent(1);
+/// The chance that it also looks across the sea for a target. An ocean touches so many coasts that most wars would be there.
+const LOOKS_OVERSEAS: Decimal = Decimal::percent(10);
 const SEEKS_PEACE: Decimal = Decimal::percent(15);
-/// The chance of trusting a nation is even, plus this for each point of reputation less infamy.
+/// The trust in a stranger, which is enough to accept it as an ally.
+const EVEN_TRUST: Decimal = Decimal::percent(50);
+/// Trust grows by this for each point of reputation less infamy.
 const TRUST_PER_POINT: Decimal = Decimal::percent(5);
 /// Each point of a nation's infamy adds this to the AI's daring, and to its wish to attack it.
 const ANGER_PER_POINT: Decimal = Decimal::percent(2);
@@ -28,19 +35,9 @@ pub(super) fn give_orders(state: &NationState<'_>, orders: &mut Orders<'_>) {
     let days_at_war = |enemy| diplomacy.wars.get(&enemy).map_or(0, |&it| view.now().days_since(it));
     let wants_ally = diplomacy.allies.len() < MAX_ALLIES;
     let mut dice = orders.dice("statecraft");
-    let offers =
-        view.get::<Offers>(Nation::of(view.faction())).map(|it| it.from).unwrap_or_default();
-    for (from, (treaty, _)) in offers {
-        let is_losing = || state.provinces.iter().any(|(_, it)| it.controller == Some(from));
-        let is_welcome = match treaty {
-            Treaty::Alliance => wants_ally && dice.chance(trust(view, from)),
-            Treaty::Peace => days_at_war(from) > DAYS_TO_TIRE * if is_losing() { 1 } else { 2 },
-        };
-        if is_welcome && orders.give(Accept { from, treaty }) {
-            return;
-        }
+    if answer_offers(state, orders) {
+        return;
     }
-
     for &enemy in diplomacy.wars.keys() {
         if days_at_war(enemy) > DAYS_TO_TIRE && dice.chance(SEEKS_PEACE) {
             orders.give(Propose { to: enemy, treaty: Treaty::Peace });
@@ -48,7 +45,7 @@ pub(super) fn give_orders(state: &NationState<'_>, orders: &mut Orders<'_>) {
     }
     if wants_ally
         && dice.chance(SEEKS_ALLY)
-        && let Some(&to) = dice.pick(&neighbours(state))
+        && let Some(&to) = dice.pick(&neighbours(state, false))
         && dice.chance(trust(view, to))
     {
         let finances = view.get::<Treasury>(Nation::of(view.faction()));
@@ -65,6 +62,39 @@ pub(super) fn give_orders(state: &NationState<'_>, orders: &mut Orders<'_>) {
     }
 }
 
+/// Answers every proposal, and returns whether it has signed a treaty.
+fn answer_offers(state: &NationState<'_>, orders: &mut Orders<'_>) -> bool {
+    let offers = state.view.get::<Offers>(Nation::of(state.view.faction())).map(|it| it.from);
+    let (mut allies, mut has_signed) = (state.diplomacy.allies.len(), false);
+    for (from, (treaty, _)) in offers.unwrap_or_default() {
+        let grounds = match treaty {
+            Treaty::Alliance if allies >= MAX_ALLIES => Some(Grounds::EnoughAllies),
+            Treaty::Alliance => {
+                (trust(&state.view, from) < EVEN_TRUST).then_some(Grounds::Distrust)
+            }
+            Treaty::Peace => against_peace(state, from),
+        };
+        if let Some(grounds) = grounds {
+            orders.give(Decline { from, grounds });
+        } else if orders.give(Accept { from, treaty }) {
+            (allies, has_signed) = (allies + usize::from(treaty == Treaty::Alliance), true);
+        }
+    }
+    has_signed
+}
+
+fn against_peace(state: &NationState<'_>, enemy: Faction) -> Option<Grounds> {
+    let days = state.view.now().days_since(*state.diplomacy.wars.get(&enemy)?);
+    let lost = state.provinces.iter().filter(|(_, it)| it.controller == Some(enemy)).count();
+    match days.div_ceil(DAYS_TO_TIRE) {
+        // Peace saves a nation that is being overrun from being divided up.
+        _ if 2 * lost > state.provinces.len() => None,
+        ..=1 => Some(Grounds::TooSoon),
+        2 if lost == 0 => Some(Grounds::Hopeful),
+        _ => None,
+    }
+}
+
 /// A nation's infamy, less the AI's opinion of it.
 fn resentment(view: &View<'_>, nation: Faction) -> Decimal {
     let infamy = view.get::<Standing>(Nation::of(nation)).map_or(Decimal::ZERO, |it| it.infamy);
@@ -73,11 +103,11 @@ fn resentment(view: &View<'_>, nation: Faction) -> Decimal {
     infamy - opinion / OPINION_PER_POINT
 }
 
-/// The chance that the AI will have a nation as an ally.
+/// How far the AI trusts a nation, which is also the chance that it goes through with a proposal.
 fn trust(view: &View<'_>, nation: Faction) -> Decimal {
     let reputation = view.get::<Standing>(Nation::of(nation)).map(|it| it.reputation);
     let esteem = reputation.unwrap_or_default() - resentment(view, nation);
-    Decimal::percent(50) + esteem * TRUST_PER_POINT
+    EVEN_TRUST + esteem * TRUST_PER_POINT
 }
 
 /// How keen the AI is to attack a nation: 1 for one with no infamy that it has no opinion of, less for a
@@ -87,23 +117,26 @@ fn anger(view: &View<'_>, nation: Faction) -> Decimal {
 }
 
 fn pick_target(state: &NationState<'_>, dice: &mut Dice) -> Option<Faction> {
+    let targets = beatable_neighbours(state, dice.chance(LOOKS_OVERSEAS));
     let wish = |nation| anger(&state.view, nation) * dice.roll(1..=100).into();
-    let targets = beatable_neighbours(state);
     targets.iter().copied().map(wish).zip(&targets).max().map(|(_, &target)| target)
 }
 
-/// The nations across a land border or a strait, other than allies.
-fn neighbours(state: &NationState<'_>) -> Vec<Faction> {
-    let (view, map) = (&state.view, state.view.content::<Map>());
-    let across = state.provinces.iter().flat_map(|&(province, _)| map.neighbours(province));
-    let owners: BTreeSet<Faction> =
-        across.filter_map(|it| view.get::<Holding>(it)?.owner).collect();
+/// The nations across a border or a strait, and perhaps across one sea, other than allies.
+fn neighbours(state: &NationState<'_>, looks_overseas: bool) -> Vec<Faction> {
+    let (view, own) = (&state.view, state.provinces.iter().map(|it| it.0));
+    let owner = |it| view.get::<Holding>(it)?.owner;
+    let owners: BTreeSet<Faction> = if looks_overseas {
+        own.flat_map(|it| near(view, it)).filter_map(owner).collect()
+    } else {
+        own.flat_map(|it| view.content::<Map>().neighbours(it)).filter_map(owner).collect()
+    };
     owners.difference(&state.diplomacy.allies).copied().filter(|&it| it != view.faction()).collect()
 }
 
-/// The neighbours that the AI dares to attack. Armies and treasuries are hidden, so strength is judged by
-/// development, which is public.
-fn beatable_neighbours(state: &NationState<'_>) -> Vec<Faction> {
+/// The neighbours that the AI dares to attack. Treasuries and most armies are hidden, so strength is judged by
+/// development, which is public, unless it has seen more soldiers than it has.
+fn beatable_neighbours(state: &NationState<'_>, looks_overseas: bool) -> Vec<Faction> {
     let view = &state.view;
     let mut development = BTreeMap::<Option<Faction>, i64>::new();
     for holding in view.all::<Province>().filter_map(|province| province.get::<Holding>()) {
@@ -119,5 +152,10 @@ fn beatable_neighbours(state: &NationState<'_>) -> Vec<Faction> {
     let dares =
         |&nation: &Faction| Decimal::from_int(with_allies(nation)) < own * anger(view, nation);
     let is_fair_game = |nation: &Faction| !state.diplomacy.truces.contains_key(nation);
-    neighbours(state).into_iter().filter(is_fair_game).filter(dares).collect()
+    neighbours(state, looks_overseas)
+        .into_iter()
+        .filter(is_fair_game)
+        .filter(dares)
+        .filter(|&it| !intelligence::is_outnumbered_by(state, it))
+        .collect()
 }

@@ -2,13 +2,15 @@
 
 mod colonisation;
 mod diplomacy;
+mod intelligence;
 mod investment;
+mod landings;
 mod marching;
 mod recruitment;
 
 use super::{Army, ArmyView, Diplomacy, DiplomacyView, Holding, HoldingView, Nation, Province};
 use super::{ProvinceId, Unit};
-use crate::{Handle, Orders, View};
+use crate::{Faction, Handle, Orders, View};
 
 pub(super) const DAYS_PER_TURN: u32 = 10;
 
@@ -18,6 +20,12 @@ struct NationState<'a> {
     diplomacy: DiplomacyView,
     provinces: Vec<(ProvinceId, HoldingView)>,
     armies: Vec<(Handle<Unit>, ArmyView)>,
+}
+
+impl NationState<'_> {
+    fn controller(&self, province: ProvinceId) -> Option<Faction> {
+        self.view.get::<Holding>(province)?.controller
+    }
 }
 
 pub(super) fn play(view: &View<'_>, orders: &mut Orders<'_>) {
@@ -34,7 +42,8 @@ pub(super) fn play(view: &View<'_>, orders: &mut Orders<'_>) {
     };
     diplomacy::give_orders(&state, orders);
     let disbanded = recruitment::raise_or_disband(&state, orders);
-    marching::give_orders(&state, disbanded, orders);
+    let scout = intelligence::gather(&state, disbanded, orders);
+    marching::give_orders(&state, disbanded.or(scout), orders);
     investment::spend(&state, orders);
     crate::script::play_scripts(view, orders);
 }

@@ -5,7 +5,7 @@ use super::super::modifiers::*;
 use super::super::{Construction, Holding, Nation, Province, ProvinceId, Treasury, construction};
 use super::NationId;
 use super::provinces::is_seen;
-use crate::script::{Keywords, Name, Names, Reader};
+use crate::script::{Keywords, Name, Names, Reader, Scripts};
 use crate::{Decimal, Faction, Level, Operation, field};
 
 pub(super) fn add(words: &mut Keywords) {
@@ -56,6 +56,9 @@ pub(super) fn add_for_buildings(words: &mut Keywords) {
             Some(reader.get(province, field!(Construction.building)).is_some_and(|&it| is_any || it == sort))
         })
         .about("That building is being put up, or with `any` or `building` some is. Nothing else takes time to make.");
+    words.value("num_free_building_slots", free_slots).about(
+        "Two, and one for every 10 development, less its buildings and any under way. The rules set no such limit.",
+    );
     words
         .effect("begin_construction", |world, province: ProvinceId, (building, months, share): (Name, Decimal, Decimal)| {
             match world.get::<Construction>(province) {
@@ -80,6 +83,15 @@ pub(super) fn add_for_buildings(words: &mut Keywords) {
             _ = world.remove::<Construction>(province)
         })
         .about("Gives up the building that is under way. Nothing is paid back.");
+}
+
+fn free_slots(reader: &Reader<'_>, province: ProvinceId) -> Option<i32> {
+    is_seen(reader, province)?;
+    let mut used = i32::from(reader.get(province, field!(Construction.building)).is_some());
+    for building in reader.content::<Scripts>().switches_in("common/buildings") {
+        used += i32::from(reader.has_effect(province, building)?);
+    }
+    Some((2 + i32::from(*reader.get(province, field!(Holding.development))?) / 10 - used).max(0))
 }
 
 fn treasury(reader: &Reader<'_>, nation: Faction) -> Option<Decimal> {

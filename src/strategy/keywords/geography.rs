@@ -1,9 +1,9 @@
 //! Keywords for the fixed shape of the map.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::super::{Holding, Map, Nation, Province, ProvinceGroup, ProvinceId, Scenario, Standing};
-use super::{NationId, faction, sum_over_provinces};
+use super::{NationId, faction, ratio, sum_over_provinces};
 use crate::script::{Keywords, Members, Name, Names, Reader};
 use crate::{Decimal, Faction, field};
 
@@ -41,11 +41,7 @@ pub(super) fn add(words: &mut Keywords) {
 
     neighbours(words);
     words.value("has_port", has_port).about("It is land beside the sea.");
-    words
-        .value("num_of_total_ports", |reader, nation: NationId| {
-            sum_over_provinces(reader, nation, |it| Some(u32::from(has_port(reader, it)?).into()))
-        })
-        .about("How many of its provinces lie beside the sea.");
+    words.value("num_of_total_ports", ports).about("How many of its provinces lie beside the sea.");
     words
         .value("num_of_ports", |reader, nation: NationId| {
             home_land(reader, nation)?
@@ -54,6 +50,14 @@ pub(super) fn add(words: &mut Keywords) {
                 .sum::<Option<u32>>()
         })
         .about("How many of its provinces lie beside the sea, and are `is_in_capital_area`.");
+    words
+        .value("naval_forcelimit", naval_force_limit)
+        .about("The ships that befit it: 6, and one for each port. Without a port it is none.");
+    words
+        .value("navy_size_percentage", |reader, nation| {
+            Some(ratio(reader.number(nation, "navy_size")?, naval_force_limit(reader, nation)?))
+        })
+        .about("Its `navy_size` as a share of its `naval_forcelimit`.");
     words
         .value("is_in_capital_area", |reader, province: ProvinceId| {
             let Some(owner) = reader.owner(province)? else { return Some(false) };
@@ -141,7 +145,7 @@ fn add_land_around(
 /// The provinces that a nation's own land joins to its capital.
 fn home_land(reader: &Reader<'_>, nation: NationId) -> Option<HashSet<ProvinceId>> {
     let (mut reached, mut waiting) =
-        (HashSet::new(), Vec::from_iter(*reader.get(nation, field!(Standing.capital))?));
+        (HashSet::default(), Vec::from_iter(*reader.get(nation, field!(Standing.capital))?));
     while let Some(province) = waiting.pop() {
         if reader.owner(province)? == Some(faction(nation)) && reached.insert(province) {
             waiting.extend(reader.content::<Map>().land_beside(province));
@@ -160,6 +164,14 @@ pub(super) fn is_land(reader: &Reader<'_>, province: ProvinceId) -> Option<bool>
 
 fn is_sea(reader: &Reader<'_>, province: ProvinceId) -> Option<bool> {
     has_flag(reader, province, Holding::SEA)
+}
+
+fn ports(reader: &Reader<'_>, nation: NationId) -> Option<Decimal> {
+    sum_over_provinces(reader, nation, |it| Some(u32::from(has_port(reader, it)?).into()))
+}
+
+fn naval_force_limit(reader: &Reader<'_>, nation: NationId) -> Option<Decimal> {
+    ports(reader, nation).map(|it| if it > Decimal::ZERO { it + 6.into() } else { it })
 }
 
 fn has_port(reader: &Reader<'_>, province: ProvinceId) -> Option<bool> {

@@ -6,6 +6,7 @@ mod finances;
 mod forts;
 mod garrisons;
 mod geography;
+mod income;
 mod names;
 mod nations;
 mod on_actions;
@@ -55,6 +56,7 @@ pub(super) fn install(builder: SimBuilder, scenario: &Scenario) -> SimBuilder {
         .keywords(provinces::add)
         .keywords(nations::add)
         .keywords(finances::add)
+        .keywords(income::add)
         .keywords(armies::add)
         .keywords(armies::add_for_army_scope)
         .keywords(relations::add)

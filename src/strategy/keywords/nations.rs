@@ -1,8 +1,8 @@
 //! Keywords for a nation's tag, existence, prestige, infamy, reputation, stability and war exhaustion.
 
-use super::super::{Diplomacy, Domestic, Nation, Standing, domestic, standing};
+use super::super::{Diplomacy, Domestic, Map, Nation, Standing, domestic, standing};
 use super::{NationId, of_nation};
-use crate::script::Keywords;
+use crate::script::{Keywords, Members};
 use crate::{Global, PublicId, field};
 
 pub(super) fn add(words: &mut Keywords) {
@@ -14,6 +14,20 @@ pub(super) fn add(words: &mut Keywords) {
         })
         .about("That nation owns land.");
     words.in_play::<Nation>("exists");
+    words
+        .list("unused_colony", |reader, _: PublicId<Global>, members: &mut Members<'_, Nation>| {
+            let nations = (0..).map(NationId::new).zip(&reader.content::<Map>().scenario().nations);
+            for (id, _) in nations.filter(|(_, it)| it.is_for_colonies) {
+                members.extend((!reader.get(id, field!(Diplomacy.exists))?).then_some(id));
+            }
+            Some(())
+        })
+        .about("The landless nations that are kept for colonial nations.");
+    words
+        .value("num_of_colonists", |reader, nation: NationId| {
+            Some(u32::from(*reader.get(nation, field!(Diplomacy.exists))?))
+        })
+        .about("How many colonies it can settle at once: one, if it has land.");
 
     words.field("prestige", field!(Standing.prestige)).about("Its prestige, from -100 to 100.");
     words.effect("add_prestige", of_nation(standing::add_prestige)).about("Adds to its prestige.");

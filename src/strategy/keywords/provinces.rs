@@ -121,7 +121,7 @@ pub(super) fn is_seen(reader: &Reader<'_>, province: ProvinceId) -> Option<()> {
     reader.get(province, field!(Economy.tax)).map(drop)
 }
 
-fn unrest(reader: &Reader<'_>, province: ProvinceId) -> Option<Decimal> {
+pub(super) fn unrest(reader: &Reader<'_>, province: ProvinceId) -> Option<Decimal> {
     let local = reader.modifier(province, LOCAL_UNREST)?;
     let global = match reader.owner(province)? {
         Some(owner) => reader.modifier(Nation::of(owner), GLOBAL_UNREST)?,

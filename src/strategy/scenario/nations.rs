@@ -16,6 +16,9 @@ use crate::{Date, Decimal};
 const KEYWORDS: [&str; 10] =
     ["AND", "OR", "NOT", "IF", "YES", "NO", "ROOT", "FROM", "PREV", "THIS"];
 
+/// How many landless nations a scenario with colonial regions gets. Their tags come last, so they renumber no other.
+const COLONIAL_NATIONS: usize = 75;
+
 pub(super) fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSetup>> {
     let documents = scripts_in(files, "common/country_tags", report)?;
     let tags = tags(&documents, report)?;
@@ -41,18 +44,21 @@ pub(super) fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSet
                 Appearance::default()
             }
         };
-        let [red, green, blue, ..] = *blake3::hash(tag.as_bytes()).as_bytes();
-        NationSetup {
-            name: appearance.name.unwrap_or_else(|| path.map_or(tag.as_str(), stem).to_owned()),
-            colour: appearance.colour.unwrap_or([red, green, blue]),
-            tag,
-            ruler_names: appearance.ruler_names,
-            capital: None,
-            treasury: None,
-            history: Vec::new(),
-        }
+        let name = path.map_or(tag.as_str(), stem).to_owned();
+        appearance.nation(tag, name)
     };
-    Ok(tags.into_iter().map(nation).collect())
+    let has_colonies = !files.scripts_in("common/colonial_regions").is_empty();
+    let room =
+        if has_colonies { COLONIAL_NATIONS.min(Scenario::MAX_NATIONS - tags.len()) } else { 0 };
+    let spare = (1..=room).map(|number| (format!("ZZCOL{number:02}"), format!("Colony {number}")));
+    let spare = spare.filter(|(tag, _)| !tags.contains_key(tag)).map(|(tag, name)| NationSetup {
+        is_for_colonies: true,
+        ..Appearance::default().nation(tag, name)
+    });
+    let mut nations = Vec::from_iter(spare);
+    nations.extend(tags.into_iter().map(nation));
+    nations.sort_by(|a, b| a.tag.cmp(&b.tag));
+    Ok(nations)
 }
 
 fn tags<'a>(documents: &'a [Document], report: &mut Report) -> Result<BTreeMap<String, Entry<'a>>> {
@@ -89,6 +95,20 @@ struct Appearance {
 }
 
 impl Appearance {
+    fn nation(self, tag: String, usual_name: String) -> NationSetup {
+        let [red, green, blue, ..] = *blake3::hash(tag.as_bytes()).as_bytes();
+        NationSetup {
+            name: self.name.unwrap_or(usual_name),
+            colour: self.colour.unwrap_or([red, green, blue]),
+            tag,
+            ruler_names: self.ruler_names,
+            capital: None,
+            treasury: None,
+            history: Vec::new(),
+            is_for_colonies: false,
+        }
+    }
+
     fn read(definition: Block, report: &mut Report) -> Self {
         let mut appearance = Self::default();
         for entry in definition {

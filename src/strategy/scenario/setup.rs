@@ -145,6 +145,13 @@ pub struct ProvinceSetup {
     pub history: Vec<OwnedEntry>,
 }
 
+impl ProvinceSetup {
+    /// The sum of its base values, rounded up and capped at 255.
+    pub fn development(&self) -> u8 {
+        (self.base_tax + self.base_production + self.base_manpower).ceil().clamp(0, 255) as u8
+    }
+}
+
 /// A nation on the first day.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -163,6 +170,8 @@ pub struct NationSetup {
     pub treasury: Option<Decimal>,
     /// The rest of its history up to the first day, which is run as script.
     pub history: Vec<OwnedEntry>,
+    /// Whether no file defines it, and it is kept for a colonial nation.
+    pub is_for_colonies: bool,
 }
 
 /// A kind of terrain.

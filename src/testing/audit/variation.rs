@@ -95,11 +95,15 @@ fn vary_value(
     donor: Slot,
     dice: &mut Dice,
 ) -> Option<InertChange> {
-    let (&component, slot_entry) =
-        (dice.pick(&kind.components)?, &world.entity_tables[kind.index].slot_entries[slot]);
+    let slot_entry = &world.entity_tables[kind.index].slot_entries[slot];
     let lens = Lens { faction: view.faction(), level, key: &slot_entry.key, observer: view };
-    let (entity, new) =
-        (slot_entry.entity?, world.columns[component].vary([slot, donor], &lens, dice.bits())?);
+    // An entity lacks many of its kind's components, and others hide nothing.
+    let (earlier, later) =
+        kind.components.split_at(dice.below(kind.components.len().max(1) as u64) as usize);
+    let (component, new) = later.iter().chain(earlier).find_map(|&component| {
+        Some((component, world.columns[component].vary([slot, donor], &lens, dice.bits())?))
+    })?;
+    let entity = slot_entry.entity?;
     Some(Box::new(move |world, tally| {
         world.columns[component].set_live(&mut world.hecs, entity, new.as_deref());
         world.marks.touch(component, slot);
