@@ -85,6 +85,18 @@ impl Member {
     pub const NAME_LIMIT: usize = 64;
 }
 
+/// Why a member has gone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Departure {
+    /// It has left, or the match is over.
+    Left,
+    /// The operator or the rules have sent it away, or another client has logged in to its seat.
+    Removed,
+    /// Its connection has failed, and it may come back.
+    Disconnected,
+}
+
 /// How a match's clock runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -95,6 +107,10 @@ pub struct Clock {
     pub has_started: bool,
     /// Whether the host or a player has paused the clock.
     pub is_paused: bool,
+    /// The player whose pause it is. No player can end a pause that has none, since it is the host's.
+    pub paused_by: Option<Faction>,
+    /// Whether the clock [waits](super::ServerOptions::pause_for_major_events) for some player to answer an event.
+    pub awaits_answer: bool,
     /// Whether the clock is slowed for a replica that lags.
     pub is_slowed: bool,
     /// Whether the match is played in [turns](Lobby::turn). The speed is then only the most that it may have.
@@ -162,7 +178,7 @@ pub struct Lobby {
 #[derive(Serialize, Deserialize)]
 pub(super) struct LobbyUpdate {
     pub changed: Vec<Member>,
-    pub gone: Vec<MemberId>,
+    pub gone: Vec<(MemberId, Departure)>,
     pub clock: Clock,
     pub turn: Option<Turn>,
 }
@@ -183,12 +199,19 @@ impl Lobby {
         self.turn.as_ref()
     }
 
-    pub(super) fn changes_since(&self, earlier: &Self, now: Duration) -> LobbyUpdate {
+    pub(super) fn changes_since(
+        &self,
+        earlier: &Self,
+        departures: &BTreeMap<MemberId, Departure>,
+        now: Duration,
+    ) -> LobbyUpdate {
         let changed = self.members().filter(|it| earlier.members.get(&it.id) != Some(it));
         let gone = earlier.members.keys().filter(|id| !self.members.contains_key(id));
         LobbyUpdate {
             changed: changed.cloned().collect(),
-            gone: gone.copied().collect(),
+            gone: gone
+                .map(|&id| (id, departures.get(&id).copied().unwrap_or(Departure::Left)))
+                .collect(),
             clock: self.clock,
             turn: self.turn().map(|it| it.retimed(|deadline| deadline.saturating_sub(now))),
         }

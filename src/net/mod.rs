@@ -33,7 +33,7 @@ pub use link::{
 pub(crate) use link::{Carrier, Endpoint, Wire, origin_of};
 #[cfg(not(target_family = "wasm"))]
 pub use link::{DatagramLink, Datagrams, UdpLink};
-pub use lobby::{Chat, Clock, Lobby, Member, MemberId, Role, Turn};
+pub use lobby::{Chat, Clock, Departure, Lobby, Member, MemberId, Role, Turn};
 pub use local::LocalLink;
 pub use password::Password;
 pub(crate) use protocol::{
@@ -43,7 +43,7 @@ pub(crate) use protocol::{
 pub use protocol::{Dismissal, JoinRefusal};
 pub use replication::{ComponentTraffic, FeedId, Mirror, Replicator};
 pub(crate) use server::SENDS_PER_SECOND;
-pub use server::{MemberReport, Server, ServerEvent, ServerOptions};
+pub use server::{MemberReport, SeatReport, Server, ServerEvent, ServerOptions};
 
 fn random_bytes<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];

@@ -135,3 +135,21 @@ fn bursts_of_top_priority_do_not_put_off_the_low_priority() {
     assert!(worst.second > 4_400, "the bursts fill the budget: {worst:?}");
     assert_is_within_budget(worst);
 }
+
+#[test]
+fn on_a_lossy_link_the_low_priority_goes_early_enough_for_resends() {
+    let heave = |row: &mut Row<Buoy>, swell: &mut Swell| swell.0 = row.dice("swell").bits();
+    let fill = |world: &mut World| {
+        (0..64).for_each(|it| _ = world.insert(PublicId::new(it), Swell(0)));
+    };
+    let sim = (Sim::builder().seed(1).factions(["Ur"]).component::<Swell>().set_up(fill))
+        .scenario_entities::<Buoy>((0..64).map(|it| it.to_string()))
+        .known_to_all::<Buoy>(Level::PUBLIC)
+        .priority::<Buoy>(
+            |it| if it.handle().number() == 0 { Priority::Top } else { Priority::Low },
+        )
+        .system(Rate::Daily, heave);
+    // A diff is lost twice in a row about once in ten seconds.
+    let worst = measure(Crowd::losing(0.1, sim.build().unwrap(), &["Ur".into()]), 300);
+    assert!((1_200..=2_500).contains(&worst.staleness.as_millis()), "{worst:?}");
+}

@@ -42,6 +42,7 @@ impl Client {
             },
             is_ready: self.is_ready,
             has_cache: has_copy || self.cached.is_some() && role == self.role,
+            wants_record: self.record.is_some(),
         }
     }
 

@@ -3,10 +3,12 @@
 mod cache;
 mod connection;
 mod credentials;
+mod membership;
 mod outbox;
 mod presentation;
 mod reading;
 mod reconnector;
+mod record;
 mod repair;
 mod replica;
 mod settings;
@@ -21,6 +23,7 @@ use credentials::Credentials;
 use outbox::Outbox;
 pub(crate) use presentation::Received;
 use reconnector::Reconnector;
+use record::IncomingRecord;
 use repair::Repairs;
 pub use repair::{Check, Repair};
 use replica::{MakeGame, Replica};
@@ -30,7 +33,9 @@ use turns::OwnTurn;
 
 use super::lobby::truncated;
 use super::protocol::{Request, ToServer};
-use super::{Chat, DisconnectReason, Invitation, JoinRefusal, Link, Lobby, MemberId, Mirror};
+use super::{
+    Chat, Departure, DisconnectReason, Invitation, JoinRefusal, Link, Lobby, MemberId, Mirror,
+};
 use super::{Password, PeerId, Role, Server};
 use crate::commands::{Command, Outcome, Packed, SubmitError};
 use crate::ecs::Outlined;
@@ -124,6 +129,12 @@ pub struct Client {
     traffic: Traffic,
     candidate: Outlined<Option<Candidate>>,
     hosted: Outlined<Option<Box<Server>>>,
+    /// `None` unless the client wants the record.
+    record: Option<IncomingRecord>,
+    /// Why the latest members to go have gone.
+    departures: VecDeque<(MemberId, Departure)>,
+    /// The tick of the server's latest message.
+    server_tick: Option<Tick>,
     is_leaving: bool,
 }
 
@@ -195,6 +206,9 @@ impl Client {
             traffic: Traffic::default(),
             candidate: Outlined::default(),
             hosted: Outlined::default(),
+            record: None,
+            departures: VecDeque::new(),
+            server_tick: None,
             is_leaving: false,
         }
     }

@@ -23,6 +23,7 @@ const UNEXPECTED: DecodeError = DecodeError::Invalid("message type");
 impl Client {
     pub(super) fn read(&mut self, message: &[u8], now: Duration) -> Result<(), ClientError> {
         let (kind, tick, body) = ToClient::split(message)?;
+        self.server_tick = Some(tick);
         let has_joined = self.status == ClientStatus::Playing;
         let Traffic { join_bytes, play_bytes, diffs, .. } = &mut self.traffic;
         *(if has_joined { play_bytes } else { join_bytes }) += message.len() as u64;
@@ -64,6 +65,9 @@ impl Client {
                 let chat: Chat = unpack(body)?;
                 chat.from.iter().try_for_each(|from| self.check_member(from))?;
                 self.events.push(ClientEvent::Chat(chat));
+            }
+            ToClient::Record if self.ruleset.result().is_some() => {
+                self.record.as_mut().ok_or(UNEXPECTED)?.read(unpack(body)?)?;
             }
             ToClient::Throttled => self.events.push(ClientEvent::Throttled),
             ToClient::MigrationState => {
@@ -201,6 +205,12 @@ impl Client {
         (self.role, self.was_admitted) = (role, true);
         self.membership = Some(Membership { id, entities: None, knows_lobby: false });
         self.start_feed(feed, tick);
+        self.events.extend(
+            welcome
+                .ai_since
+                .filter(|&it| it < tick)
+                .map(|since| ClientEvent::AiHasPlayed(since, tick)),
+        );
         if self.reconnector.arrive(self.link.invitation(), now) {
             self.events.extend(self.reconnector.host.map(ClientEvent::Migrated));
         }
@@ -323,10 +333,11 @@ impl Client {
         now: Duration,
     ) -> Result<(), DecodeError> {
         changed.iter().try_for_each(|member| self.check_member(member))?;
-        if turn.iter().flat_map(|it| &it.awaited).any(|&it| !Role::Player(it).is_in(&self.ruleset))
-        {
-            return Err(DecodeError::Invalid("turn"));
+        let awaited = turn.iter().flat_map(|it| &it.awaited);
+        if awaited.chain(&clock.paused_by).any(|&it| !Role::Player(it).is_in(&self.ruleset)) {
+            return Err(DecodeError::Invalid("faction"));
         }
+        self.note_departures(&gone);
         let (members, events) = (&mut self.lobby.members, &mut self.events);
         // A connection's first update lists every member, perhaps with ids from another host.
         let is_whole = self
@@ -352,7 +363,7 @@ impl Client {
                 (None, None) => events.push(ClientEvent::Joined(member)),
             }
         }
-        let gone = gone.iter().filter_map(|id| members.remove(id));
+        let gone = gone.iter().filter_map(|(id, _)| members.remove(id));
         events.extend(gone.chain(earlier.into_iter().map(|it| it.1)).map(ClientEvent::Left));
         if std::mem::replace(&mut self.lobby.clock, clock) != clock {
             events.push(ClientEvent::ClockChanged);

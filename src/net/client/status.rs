@@ -63,13 +63,15 @@ pub enum ClientEvent {
     /// The client has received all that its role gives it. This happens in the lobby, as the match starts,
     /// in a new role and after reconnecting.
     Synchronised,
+    /// The client has a seat that the AI has played since its last player left, from the first tick to the second.
+    AiHasPlayed(Tick, Tick),
     /// A request for another role was refused, and the client keeps the role that it had.
     RoleRefused(JoinRefusal),
     /// A member has joined. A new client gets this event for every member, itself included.
     Joined(Member),
-    /// A member's role or readiness has changed.
+    /// A member's name, role or readiness has changed.
     Changed(Member),
-    /// A member has left.
+    /// A member has gone. [`Client::departure`](super::Client::departure) says why.
     Left(Member),
     /// The clock has started, stopped or changed its speed.
     ClockChanged,
@@ -85,7 +87,7 @@ pub enum ClientEvent {
     Ended(MatchResult),
     /// A line of chat has arrived.
     Chat(Chat),
-    /// A line of chat or a request for a pause came too soon after the others, and was dropped.
+    /// A line of chat, a name or a request for a pause came too soon after the others, and was dropped.
     Throttled,
     /// The client's view has been found wrong. The view does not change until it is repaired.
     Repairing,

@@ -9,6 +9,7 @@ use super::{JoinRefusal, Mismatch, pack, unpack};
 use crate::ecs::{DecodeError, MatchStatus};
 use crate::net::identity::{KeyProof, PlayerId};
 use crate::net::{Member, MemberId, Password, Role};
+use crate::num::Tick;
 use crate::sim::{ClientId, Ruleset};
 
 /// The protocol's version. Raise it whenever a message changes.
@@ -88,6 +89,7 @@ pub(in crate::net) struct Hello {
     pub join_kind: JoinKind,
     pub is_ready: bool,
     pub has_cache: bool,
+    pub wants_record: bool,
 }
 
 /// The id of one run of a client. It needs the secret `instance`, so no other client can claim it.
@@ -135,6 +137,8 @@ pub(in crate::net) struct Welcome {
     pub sequence: u64,
     /// The packed outcomes that the client's receipt holds, by sequence number.
     pub outcomes: Vec<(u64, ByteBuf)>,
+    /// When the AI took the seat over from its last player, if it has.
+    pub ai_since: Option<Tick>,
 }
 
 /// Describes the feed that a member is about to be sent: a view or the whole match.

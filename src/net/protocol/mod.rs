@@ -72,6 +72,22 @@ pub(super) enum ToClient {
     Status,
     /// In a match of turns, all of the header's tick has been sent.
     TurnArrived,
+    /// A [`RecordPiece`].
+    Record,
+}
+
+/// A part of the record of a match that has ended.
+#[derive(Serialize, Deserialize)]
+pub(super) struct RecordPiece {
+    pub offset: usize,
+    /// The length of the whole record.
+    pub total: usize,
+    pub bytes: serde_bytes::ByteBuf,
+}
+
+impl RecordPiece {
+    /// The largest record that is sent.
+    pub const MAX_TOTAL: usize = 256 << 20;
 }
 
 /// Names the type of a message from the server, or says why its header cannot be read.
@@ -116,6 +132,9 @@ pub(super) enum Request {
     ForgetSuccessor(u64),
     /// The player has ended the turn of this tick, or takes that back.
     EndTurn(Tick, bool),
+    Rename(String),
+    /// The member no longer wants the role for which it waits.
+    Withdraw,
 }
 
 impl Request {

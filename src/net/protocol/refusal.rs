@@ -70,6 +70,9 @@ pub enum JoinRefusal {
     /// The rules have made the faction the AI's alone, or have eliminated it.
     #[error("that faction cannot be played")]
     NotPlayable,
+    /// The client has [taken its request back](crate::net::Client::withdraw_request).
+    #[error("the request was withdrawn")]
+    Withdrawn,
 }
 
 fn list(names: &[String]) -> String {

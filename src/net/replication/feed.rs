@@ -24,6 +24,8 @@ const SWEPT_AT_ONCE: usize = 16;
 /// Entities of low priority take turns in slices, so that they never all fall on one send.
 const SLICES: u32 = 4;
 const EVERY_SLICE: u8 = (1 << SLICES) - 1;
+/// The time from one slice's turn to the next, in thirds of a send.
+const SLICE_TIME: u64 = 3 * (Priority::Low.period() / SLICES) as u64;
 /// Neighbouring handles share a slice, since a small gap between two takes fewer bits.
 const HANDLES_IN_A_ROW: u32 = 8;
 /// A feed counts as overloaded once this many sends in a row have run out of budget. Until then, no entity
@@ -52,18 +54,6 @@ struct Pass {
 }
 
 impl Pass {
-    /// A bit for each slice that falls due at this send.
-    fn turn(&self, send: u64) -> u8 {
-        let period = u64::from(self.priority.period());
-        let (every, slices) = match self.priority {
-            Priority::Low => {
-                (period / u64::from(SLICES), 1 << (send % period * u64::from(SLICES) / period))
-            }
-            _ => (period, EVERY_SLICE),
-        };
-        if send.is_multiple_of(every) { slices } else { 0 }
-    }
-
     fn unfinished_slices(&self) -> u8 {
         self.due_slices | self.begun_slices
     }
@@ -86,6 +76,8 @@ pub(in crate::net) struct DiffRequest {
     pub bytes: usize,
     /// Whether to work out the root hash as well, since the next send will ask for it.
     pub prepares_root: bool,
+    /// Whether the link has lately lost something.
+    pub is_lossy: bool,
 }
 
 /// The replication state of one client.
@@ -112,6 +104,9 @@ pub(super) struct Feed {
     passes: [Pass; 3],
     /// Every send counts, or one with no room for a diff would put off each later turn of the lower priorities.
     sends: u64,
+    /// The time by which slices of low priority take their turns. See [`SLICE_TIME`].
+    slice_clock: u64,
+    is_lossy: bool,
     /// The sends that had room for a diff.
     diffs: u64,
     /// How many sends in a row have run out of budget.
@@ -155,6 +150,8 @@ impl Feed {
             passes: [Priority::Top, Priority::Normal, Priority::Low].map(pass),
             // Clients join together, and their low priorities would otherwise all fall on one tick.
             sends: view.faction().index() as u64,
+            slice_clock: 3 * view.faction().index() as u64,
+            is_lossy: false,
             diffs: view.faction().index() as u64,
             sends_behind: 0,
         };
@@ -209,9 +206,10 @@ impl Feed {
 
     /// Does what a server has requested, and sweeps a few more entities.
     pub fn serve(&mut self, game @ (sim, filters): (&Sim, &Filters), scratch: &mut Scratch) {
-        let Some(DiffRequest { urgency, bytes, prepares_root }) = self.request else {
+        let Some(DiffRequest { urgency, bytes, prepares_root, is_lossy }) = self.request else {
             return self.count_send(Urgency::ByPriority);
         };
+        self.is_lossy = is_lossy;
         // The diffs of a join are far larger than any that follow.
         self.message.clear();
         self.message.shrink_to(bytes.max(KEPT_BYTES));
@@ -224,11 +222,19 @@ impl Feed {
 
     fn count_send(&mut self, urgency: Urgency) {
         self.sends += 1;
+        // With loss the turns come sooner, which leaves time for a diff to be sent three times.
+        let before = self.slice_clock / SLICE_TIME;
+        self.slice_clock += if self.is_lossy { 5 } else { 3 };
+        let turn = self.slice_clock / SLICE_TIME;
         for pass in &mut self.passes {
             pass.sends_late =
                 if pass.unfinished_slices() == 0 { 0 } else { pass.sends_late.saturating_add(1) };
-            pass.due_slices |=
-                if urgency == Urgency::AllNow { EVERY_SLICE } else { pass.turn(self.sends) };
+            pass.due_slices |= match pass.priority {
+                _ if urgency == Urgency::AllNow => EVERY_SLICE,
+                Priority::Low => u8::from(turn > before) << (turn % u64::from(SLICES)),
+                other if self.sends.is_multiple_of(other.period().into()) => EVERY_SLICE,
+                _ => 0,
+            };
         }
     }
 

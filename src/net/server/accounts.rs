@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::net::JoinRefusal;
 use crate::net::identity::PlayerId;
+use crate::num::Tick;
 use crate::sim::ClientId;
 
 /// How many guests, and how many kicked players, are remembered.
@@ -39,6 +40,10 @@ pub(super) struct Account {
     pub choice: Option<(ClientId, Owner)>,
     /// The seat had a player as of the last tick. A resumed match waits for that player.
     pub is_occupied: bool,
+    /// The name under which the owner claimed it.
+    pub name: String,
+    /// When the AI took it over from its last player, unless it has a player again.
+    pub ai_since: Option<Tick>,
 }
 
 /// Someone whom the operator has admitted to watch.
@@ -148,6 +153,11 @@ impl Accounts {
 
     pub fn seat(&self, name: &str) -> Account {
         self.seats.get(name).cloned().unwrap_or_default()
+    }
+
+    /// The seats that have owners, each with its faction's name.
+    pub fn owned_seats(&self) -> impl Iterator<Item = (&String, &Account)> {
+        self.seats.iter().filter(|(_, it)| it.owner != Owner::default())
     }
 
     pub fn seat_mut(&mut self, name: &str) -> &mut Account {

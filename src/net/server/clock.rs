@@ -18,6 +18,8 @@ const RETURN_TIME: Duration = Duration::from_secs(3);
 const STARTING_TIME: Duration = Duration::from_secs(10);
 /// How long a finished match waits for its slowest client.
 const ENDING_TIME: Duration = Duration::from_secs(60);
+/// How long it waits while a record is being sent.
+const ENDING_TIME_WITH_RECORD: Duration = Duration::from_secs(600);
 /// A clock that falls further behind than this slows down; it does not race to catch up.
 const CATCH_UP_TIME: Duration = Duration::from_millis(250);
 
@@ -50,6 +52,7 @@ pub(super) struct MatchClock {
     pub has_turns: bool,
     phase: Phase,
     is_slowed: bool,
+    awaits_answer: bool,
     is_told_to_start: bool,
     last_tick: Duration,
     /// If the match has been played before, the seats that then had players.
@@ -71,6 +74,7 @@ impl MatchClock {
             has_turns,
             phase: Phase::Lobby,
             is_slowed: false,
+            awaits_answer: false,
             is_told_to_start: false,
             last_tick: Duration::ZERO,
             returning: None,
@@ -109,6 +113,8 @@ impl MatchClock {
             days_per_second: self.settings.days_per_second,
             has_started: !matches!(self.phase, Phase::Lobby | Phase::Starting(_)),
             is_paused: self.settings.is_paused || self.settings.paused_by.is_some(),
+            paused_by: self.settings.paused_by.filter(|_| !self.settings.is_paused),
+            awaits_answer: self.awaits_answer,
             is_slowed: self.is_slowed,
             has_turns: self.has_turns,
         }
@@ -126,8 +132,8 @@ impl MatchClock {
         self.is_slowed = replicas.any(|it| it.holds_clock_back(now));
         drop(replicas);
         let patience = options.pause_for_major_events;
-        let awaits_event = patience.is_some_and(|it| awaits_major_event(sim, sessions, it, now));
-        let is_stopped = self.public().is_paused || awaits_event || is_held;
+        self.awaits_answer = patience.is_some_and(|it| awaits_major_event(sim, sessions, it, now));
+        let is_stopped = self.public().is_paused || self.awaits_answer || is_held;
         let running =
             Clock { has_started: true, is_paused: false, has_turns: false, ..self.public() };
         let tick_time =
@@ -155,6 +161,10 @@ impl MatchClock {
         let is_old_enough = |days| sim.now().days_since(Tick(0)) >= days;
         let may_start = self.phase == Phase::Lobby
             && (self.is_told_to_start || self.has_enough_players(options, sessions, now));
+        let patience = || match sessions.is_sending_record() {
+            true => ENDING_TIME_WITH_RECORD,
+            false => ENDING_TIME,
+        };
         self.phase = match self.phase {
             Phase::Lobby if may_start => Phase::Starting(now),
             Phase::Starting(since)
@@ -167,7 +177,7 @@ impl MatchClock {
             Phase::Running if options.days.is_some_and(is_old_enough) || sim.result().is_some() => {
                 Phase::Ending(now)
             }
-            Phase::Ending(since) if sessions.by_peer.is_empty() || now > since + ENDING_TIME => {
+            Phase::Ending(since) if sessions.by_peer.is_empty() || now > since + patience() => {
                 Phase::Over
             }
             _ => return None,

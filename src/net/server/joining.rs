@@ -193,8 +193,10 @@ impl Server {
         let (role, is_switch) = (member.role, self.sessions.by_peer.contains_key(&peer));
         let former = self.end_former_session(peer, &claim, role);
         member.id = former.as_ref().map_or(member.id, |it| it.member.id);
+        let account = |seat| self.accounts.seat(self.sim.ruleset().faction_name(seat));
+        let ai_since = role.seat().and_then(|seat| account(seat).ai_since);
         let (receipt, is_earned) = match role.seat() {
-            Some(seat) => self.give_seat(seat, &claim, &hello.join_kind),
+            Some(seat) => self.give_seat(seat, (&claim, &member.name), &hello.join_kind),
             None => (None, false),
         };
         if !is_return {
@@ -213,6 +215,7 @@ impl Server {
         let request = FeedRequest { is_replica, extensions, has_cache: hello.has_cache };
         (session.withheld, session.has_returned, session.is_switching) =
             (Some(request.clone()), is_return, is_switch);
+        session.record_sent = (hello.wants_record && role != Role::Visitor).then_some(0);
         former.iter().for_each(|former| session.inherit_limits(former));
         self.sessions.by_peer.insert(peer, session);
 
@@ -222,7 +225,7 @@ impl Server {
         let has_feed = self.clock.phase() != Phase::Lobby || is_earned || is_exempt;
         let feed = has_feed.then(|| self.sessions.start_feed(peer, request, &self.sim));
         let status = self.sim.world.schema.status.stored.clone();
-        let welcome = pack(&Welcome { id, role, status, feed, sequence, outcomes });
+        let welcome = pack(&Welcome { id, role, status, feed, sequence, outcomes, ai_since });
         self.store_state();
         self.connections.hold(peer);
         _ = self
@@ -260,7 +263,7 @@ impl Server {
     fn give_seat(
         &mut self,
         seat: Faction,
-        claim: &Claim,
+        (claim, name): (&Claim, &str),
         join_kind: &JoinKind,
     ) -> (Option<Receipt>, bool) {
         let rival = self.sessions.holder_of(seat);
@@ -283,6 +286,7 @@ impl Server {
             _ => {
                 (account.owner, account.access, account.choice) =
                     (account.owner.after(claim), None, None);
+                account.name = name.into();
                 self.sim.note_receipt(seat, None);
                 let next = self.sim.commands.next_sequence(seat);
                 Some(Receipt { client: claim.client, next, outcomes: Vec::new() })
@@ -307,6 +311,7 @@ impl Server {
             let account = self.accounts.seat_mut(self.sim.ruleset().faction_name(seat));
             if let Some((_, owner)) = account.choice.take() {
                 (account.owner, account.access) = (owner, None);
+                account.name.clone_from(&session.member.name);
                 self.sim.note_receipt(seat, None);
                 self.sim.note_receipt(seat, Some(session.inbox.receipt()));
             }

@@ -5,7 +5,7 @@ use super::session::{Session, Stage};
 use super::{Server, ServerEvent};
 use crate::ecs::{Faction, FactionStatus};
 use crate::net::protocol::{DisconnectNotice, ToClient, pack};
-use crate::net::{Delivery, Dismissal, JoinRefusal, PeerId};
+use crate::net::{Delivery, Departure, Dismissal, JoinRefusal, PeerId};
 
 impl Server {
     /// Refuses a request for a role. A newcomer is disconnected, and a member keeps the role that it has.
@@ -24,7 +24,8 @@ impl Server {
             .iter()
             .for_each(|it| self.send_at_once(peer, ToClient::DisconnectNotice, &pack(it)));
         self.connections.close(peer);
-        self.forget(peer, matches!(disconnect_notice, Some(DisconnectNotice::Final(_))));
+        let is_for_good = matches!(disconnect_notice, Some(DisconnectNotice::Final(_)));
+        self.forget(peer, if is_for_good { Departure::Removed } else { Departure::Disconnected });
     }
 
     /// Sends away the players whose factions the rules have made the AI's alone.
@@ -58,13 +59,15 @@ impl Server {
         members.chain(others).for_each(|peer| self.dismiss(peer, Some(disconnect_notice)));
     }
 
-    /// Removes a peer's session and vacates its seat. `is_for_good` is false if the client may still be
-    /// looking for this host or its successor.
-    pub(super) fn forget(&mut self, peer: PeerId, is_for_good: bool) {
+    /// Removes a peer's session and vacates its seat. One that is only disconnected may still be looking for this host
+    /// or its successor.
+    pub(super) fn forget(&mut self, peer: PeerId, why: Departure) {
         self.admission.remove(peer);
         let Some(session) = self.sessions.remove(peer) else { return };
         self.vacate(&session);
-        if is_for_good || session.stage() == Stage::Released {
+        let why = if session.stage() == Stage::Released { Departure::Left } else { why };
+        self.lobby_feed.note_departure(session.member.id, why);
+        if why != Departure::Disconnected {
             self.succession.note_departure(&session);
         }
     }

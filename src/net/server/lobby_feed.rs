@@ -1,12 +1,13 @@
 //! Telling every member about the lobby, the chat and the match's status.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::connections::Connections;
 use super::sessions::Sessions;
 use crate::ecs::MatchStatus;
 use crate::net::protocol::{ToClient, pack};
-use crate::net::{Chat, Clock, Lobby, Turn};
+use crate::net::{Chat, Clock, Departure, Lobby, MemberId, Turn};
 use crate::sim::Sim;
 
 /// A member whose backlog is at least this many bytes is not sent chat.
@@ -18,6 +19,8 @@ pub(super) struct LobbyFeed {
     published: Lobby,
     status: MatchStatus,
     unsent: Vec<Chat>,
+    /// Why each member has gone since the last send.
+    departures: BTreeMap<MemberId, Departure>,
 }
 
 pub(super) fn lobby_of(sessions: &Sessions, (clock, turn): (Clock, Option<Turn>)) -> Lobby {
@@ -28,6 +31,10 @@ pub(super) fn lobby_of(sessions: &Sessions, (clock, turn): (Clock, Option<Turn>)
 impl LobbyFeed {
     pub fn post(&mut self, chat: Chat) {
         self.unsent.push(chat);
+    }
+
+    pub fn note_departure(&mut self, member: MemberId, why: Departure) {
+        self.departures.insert(member, why);
     }
 
     fn is_current(&self, sessions: &Sessions, (clock, turn): &(Clock, Option<Turn>)) -> bool {
@@ -48,9 +55,10 @@ impl LobbyFeed {
         if has_new_status {
             self.status = status.clone();
         }
+        let departures = std::mem::take(&mut self.departures);
         let changes = (!self.is_current(sessions, &clock)).then(|| {
             let earlier = std::mem::replace(&mut self.published, lobby_of(sessions, clock));
-            pack(&self.published.changes_since(&earlier, now))
+            pack(&self.published.changes_since(&earlier, &departures, now))
         });
         let chats = std::mem::take(&mut self.unsent);
         for (&peer, session) in sessions.by_peer.iter_mut() {
@@ -64,7 +72,7 @@ impl LobbyFeed {
             if !std::mem::replace(&mut session.knows_lobby, true) {
                 send_to(
                     ToClient::LobbyUpdate,
-                    &pack(&self.published.changes_since(&Lobby::default(), now)),
+                    &pack(&self.published.changes_since(&Lobby::default(), &departures, now)),
                 );
             } else if let Some(changes) = &changes {
                 send_to(ToClient::LobbyUpdate, changes);

@@ -6,7 +6,9 @@ use super::session::{Feed, SendContext, Stage};
 use super::{Server, ServerEvent};
 use crate::ecs::DecodeError;
 use crate::net::protocol::{DisconnectNotice, Request, TakeoverNotice, ToClient, ToServer};
-use crate::net::{Chat, DisconnectReason, Dismissal, JoinRefusal, LinkEvent, PeerId};
+use crate::net::{
+    Chat, Departure, DisconnectReason, Dismissal, JoinRefusal, LinkEvent, Member, PeerId,
+};
 
 const UNEXPECTED: DecodeError = DecodeError::Invalid("message type");
 
@@ -35,7 +37,8 @@ impl Server {
             }
             LinkEvent::Disconnected(peer, reason) => {
                 tracing::debug!(peer = peer.0, %reason, "a connection ended");
-                self.forget(peer, reason == DisconnectReason::ClosedByPeer);
+                let has_left = reason == DisconnectReason::ClosedByPeer;
+                self.forget(peer, if has_left { Departure::Left } else { Departure::Disconnected });
             }
         }
     }
@@ -121,6 +124,7 @@ impl Server {
                     bytes_per_second: 0,
                     is_ending: false,
                     has_turns: false,
+                    record: None,
                 };
                 let sent = view.send_message(outgoing, &mut context);
                 return sent
@@ -180,11 +184,19 @@ impl Server {
             Request::Say(text) if text.len() > Chat::TEXT_LIMIT => {
                 return Err(DecodeError::Invalid("length of a chat line"));
             }
+            Request::Rename(name) if name.len() > Member::NAME_LIMIT => {
+                return Err(DecodeError::Invalid("length of a name"));
+            }
+            Request::Withdraw if self.admission.waiting().any(|it| it.0 == peer) => {
+                self.refuse(peer, JoinRefusal::Withdrawn);
+            }
+            Request::Withdraw => {}
             _ if !session.spend_request() => self.send_to(peer, ToClient::Throttled, &[]),
             Request::Say(text) => {
                 let from = Some(session.member.clone());
                 self.post(Chat { from, text });
             }
+            Request::Rename(name) => session.member.name = name,
             Request::Pause(wanted) => {
                 let Some(seat) = session.member.role.seat() else { return Ok(()) };
                 if self.options.grants_pauses {

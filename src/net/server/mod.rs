@@ -39,7 +39,7 @@ use connections::Connections;
 pub use event::ServerEvent;
 use former_hosts::TakeoverNotifier;
 use lobby_feed::LobbyFeed;
-pub use operator::MemberReport;
+pub use operator::{MemberReport, SeatReport};
 pub use options::ServerOptions;
 use seats::Seats;
 use session::Stage;

@@ -5,12 +5,12 @@ use std::time::Duration;
 use super::accounts::{Access, Account};
 use super::session::Stage;
 use super::{Server, ServerEvent};
-use crate::ecs::{Faction, SettingError};
+use crate::ecs::{Faction, SaveProblem, SettingError};
 use crate::net::lobby::truncated;
-use crate::net::protocol::DisconnectNotice;
+use crate::net::protocol::{DisconnectNotice, RecordPiece};
 use crate::net::{Address, Chat, ComponentTraffic, Dismissal, JoinRefusal, LinkStats};
 use crate::net::{Member, MemberId, Password, PeerId};
-use crate::sim::{SaveError, Task};
+use crate::sim::{Record, SaveError, Task};
 
 /// How one member is doing.
 #[derive(Clone, Debug)]
@@ -34,6 +34,18 @@ pub struct MemberReport {
     pub lag: Option<Duration>,
 }
 
+/// A seat that has an owner.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SeatReport {
+    /// The seat.
+    pub faction: Faction,
+    /// The name under which its owner claimed it. This is any text, perhaps empty.
+    pub name: String,
+    /// Whether a player is connected to it.
+    pub is_held: bool,
+}
+
 /// Operating.
 impl Server {
     /// How each member is doing.
@@ -48,6 +60,36 @@ impl Server {
             corrections: it.inputs.corrections,
             lag: it.replica().map(|replica| replica.lag(now)),
         })
+    }
+
+    /// The seats that have owners, connected or not.
+    pub fn owned_seats(&self) -> impl Iterator<Item = SeatReport> {
+        self.accounts.owned_seats().filter_map(|(faction, account)| {
+            let (faction, name) = (self.sim.ruleset().faction(faction)?, account.name.clone());
+            Some(SeatReport { faction, name, is_held: self.sessions.holder_of(faction).is_some() })
+        })
+    }
+
+    /// Whether the rules have ended the match, and a member [wants](crate::net::Client::wanting_record) a record that
+    /// has yet to be [shared](Self::share_record). Ask after each update, since members are soon released.
+    pub fn is_record_wanted(&self) -> bool {
+        self.sim.result().is_some()
+            && self.sessions.record.is_none()
+            && self.sessions.by_peer.values().any(|it| it.record_sent.is_some())
+    }
+
+    /// Sends the file of the match's finished [`Record`] to the members that want it, without this machine's paths.
+    /// A record holds every secret, so this returns `false`, and sends nothing, until the rules have ended the match.
+    ///
+    /// # Errors
+    /// If the bytes are not a whole record, or are over 256 MiB.
+    pub fn share_record(&mut self, record: &[u8]) -> Result<bool, SaveError> {
+        if record.len() > RecordPiece::MAX_TOTAL {
+            return Err(SaveProblem::TooLarge { limit_mib: RecordPiece::MAX_TOTAL >> 20 }.into());
+        } else if self.sim.result().is_some() && self.sessions.record.is_none() {
+            self.sessions.record = Some(Record::with_source(record, None)?);
+        }
+        Ok(self.sessions.record.is_some())
     }
 
     /// The bytes of all diffs that the server has sent, by component, largest first.

@@ -26,7 +26,8 @@ pub(super) struct Seats {
 
 impl Seats {
     pub fn take(&mut self, seat: Faction, sim: &mut Sim, accounts: &mut Accounts) {
-        accounts.seat_mut(sim.ruleset().faction_name(seat)).is_occupied = true;
+        let account = accounts.seat_mut(sim.ruleset().faction_name(seat));
+        (account.is_occupied, account.ai_since) = (true, None);
         self.hold(seat, sim);
         sim.set_player(seat, true);
     }
@@ -61,9 +62,13 @@ impl Seats {
             |it: &Faction| sim.ruleset().faction_status(*it) == FactionStatus::NotPlayable;
         self.vacated.extend(self.held.extract_if(.., is_for_ai));
         while let Some(seat) = self.vacated.pop_first() {
-            accounts.seat_mut(sim.ruleset().faction_name(seat)).is_occupied = false;
+            let account = accounts.seat_mut(sim.ruleset().faction_name(seat));
+            account.is_occupied = false;
             if self.taken_from_ai.remove(&seat) {
                 sim.set_ai(seat, true);
+            }
+            if sim.played_by_ai[seat.index()] {
+                account.ai_since.get_or_insert(sim.now().tick());
             }
             sim.set_player(seat, false);
         }

@@ -10,12 +10,15 @@ use super::inputs::InputStreams;
 use super::replica_feed::{Batch, ReplicaFeed};
 use super::view_feed::ViewFeed;
 use crate::net::identity::PlayerId;
-use crate::net::protocol::ToClient;
+use crate::net::protocol::{RecordPiece, ToClient, pack};
 use crate::net::{Address, Invitation, Member, PeerId, Replicator, SendError};
 use crate::sim::{ClientId, Sim};
 
 /// How many requests a member may make at once. After that it may make one a second.
 const REQUEST_BURST: u32 = 10;
+const RECORD_PIECE: usize = 16 << 10;
+/// The most bytes of a record that may be in flight to a member.
+const RECORD_WINDOW: usize = 256 << 10;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Stage {
@@ -52,6 +55,8 @@ pub(super) struct SendContext<'a> {
     pub bytes_per_second: u32,
     pub is_ending: bool,
     pub has_turns: bool,
+    /// The record that the member is owed, and how many of its bytes have been sent.
+    pub record: Option<(&'a [u8], &'a mut usize)>,
 }
 
 impl SendContext<'_> {
@@ -70,8 +75,20 @@ impl SendContext<'_> {
         inbox.take_answers(self.sim).inspect(|_| self.connections.hold(self.peer))
     }
 
-    /// Ends the match for this client, with the digest of what it should hold.
+    /// Ends the match for this client, with the digest of what it should hold. It must be called again at each send
+    /// until any record has gone.
     pub fn release(&mut self, digest: &[u8]) -> Result<Stage, SendError> {
+        if let Some((record, sent)) = self.record.take() {
+            while *sent < record.len() {
+                if self.connections.backlog(self.peer) >= RECORD_WINDOW {
+                    return Ok(Stage::Playing);
+                }
+                let bytes = record[*sent..record.len().min(*sent + RECORD_PIECE)].to_vec().into();
+                let piece = RecordPiece { offset: *sent, total: record.len(), bytes };
+                self.send(ToClient::Record, &pack(&piece))?;
+                *sent += piece.bytes.len();
+            }
+        }
         self.send(ToClient::Finished, digest)?;
         self.connections.close_when_sent(self.peer);
         Ok(Stage::Released)
@@ -103,6 +120,8 @@ pub(super) struct Session {
     pub offer: Option<(Invitation, bool)>,
     /// The latest major event for which the clock has stopped, and when it did.
     pub paused_for: Option<(u32, Duration)>,
+    /// If the member wants the record, how many of its bytes have been sent.
+    pub record_sent: Option<usize>,
     pub repairs: u64,
     pub bytes_per_second: u64,
     /// When `bytes_per_second` was last measured, and the bytes sent by then.
@@ -137,6 +156,7 @@ impl Session {
             knows_successor: false,
             offer: None,
             paused_for: None,
+            record_sent: None,
             repairs: 0,
             bytes_per_second: 0,
             metered: None,

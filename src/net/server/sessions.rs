@@ -17,13 +17,15 @@ use crate::sim::Sim;
 pub(super) struct Sessions {
     pub by_peer: Outlined<BTreeMap<PeerId, Session>>,
     pub replicator: Outlined<Replicator>,
+    /// The record of a match that has ended, once the host has shared it.
+    pub record: Option<Vec<u8>>,
     broadcast: Broadcast,
 }
 
 impl Sessions {
     pub fn new(sim: &Sim) -> Self {
         let (by_peer, broadcast) = Default::default();
-        Self { by_peer, replicator: Replicator::new(sim).into(), broadcast }
+        Self { by_peer, replicator: Replicator::new(sim).into(), record: None, broadcast }
     }
 
     pub fn find(&self, is_wanted: impl Fn(&Session) -> bool) -> Option<(PeerId, &Session)> {
@@ -37,6 +39,10 @@ impl Sessions {
     /// The sessions that have a seat, each with its faction.
     pub fn players(&self) -> impl Iterator<Item = (Faction, &Session)> {
         self.by_peer.values().filter_map(|it| Some((it.member.role.seat()?, it)))
+    }
+
+    pub fn is_sending_record(&self) -> bool {
+        self.by_peer.values().any(|it| it.record_sent > Some(0))
     }
 
     pub fn remove(&mut self, peer: PeerId) -> Option<Session> {
@@ -110,6 +116,7 @@ impl Sessions {
                 self.replicator.write_requested(sim);
             }
             for (&peer, session) in self.by_peer.iter_mut() {
+                let mut record_sent = session.record_sent;
                 let to = &mut SendContext {
                     sim,
                     connections,
@@ -118,12 +125,14 @@ impl Sessions {
                     bytes_per_second,
                     is_ending,
                     has_turns,
+                    record: self.record.as_deref().zip(record_sent.as_mut()),
                 };
                 let sent = match has_diffs {
                     _ if failed.contains(&peer) => continue,
                     false => session.begin_send(&mut self.replicator, &batch, to),
                     true => session.finish_send(&mut self.replicator, to),
                 };
+                session.record_sent = record_sent;
                 if let Err(error) = sent {
                     tracing::warn!(member = session.member.id.0, %error, "a client cannot be sent to");
                     failed.push(peer);

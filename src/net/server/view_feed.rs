@@ -16,6 +16,9 @@ const STREAM_WINDOW: usize = 64 * 1024;
 /// What a message is charged for the datagram around it.
 const DATAGRAM_OVERHEAD: usize = 28;
 
+/// A link counts as lossy for this many sends after a resend.
+const SENDS_OF_LOSS: u32 = 120 * SENDS_PER_SECOND;
+
 /// A send that has begun, and waits for the diffs to be written.
 #[derive(Default)]
 struct Begun {
@@ -36,6 +39,8 @@ pub(super) struct ViewFeed {
     /// The latest turn that the client has been sent whole.
     whole_turn: Option<Tick>,
     quiet_sends: u32,
+    /// The link's count of resends, and for how many more sends it counts as lossy.
+    loss: (u64, u32),
     /// The position of the client's copy of each extension's rules, as `Extension::admit` gives it.
     extensions: Vec<u64>,
     /// Whether the client has a cached view that has not been compared yet.
@@ -63,6 +68,7 @@ impl ViewFeed {
             told_tick: Tick(0),
             whole_turn: None,
             quiet_sends: 0,
+            loss: (0, 0),
             extensions,
             has_cache,
             checks: Checks::for_faction(faction),
@@ -87,6 +93,9 @@ impl ViewFeed {
         self.budget.begin_send(to.bytes_per_second);
         self.budget.follow_link(link, (!self.is_in_bulk).then_some(to.bytes_per_second));
         self.quiet_sends += 1;
+        let sends_left =
+            if link.resends > self.loss.0 { SENDS_OF_LOSS } else { self.loss.1.saturating_sub(1) };
+        self.loss = (link.resends, sends_left);
         let is_streaming = self.stage == Stage::Joining || to.is_ending || self.owes_turn(to);
         self.is_in_bulk &= backlog > to.bytes_per_second as usize / 10;
         // Diffs alone never queue this much, since they stop at a second's worth.
@@ -204,6 +213,7 @@ impl ViewFeed {
             urgency: if is_urgent { Urgency::AllNow } else { urgency },
             bytes: room.saturating_sub(DATAGRAM_OVERHEAD),
             prepares_root: self.checks.is_due_next(),
+            is_lossy: self.loss.1 > 0,
         };
         replicator.request(self.feed, request);
         (self.begun.has_requested_diff, self.begun.answers) = (true, answers);

@@ -63,6 +63,17 @@ pub(super) struct StoredSource {
     start: Option<Date>,
 }
 
+impl From<&GameSource> for StoredSource {
+    fn from(GameSource { scenario, mods, start }: &GameSource) -> Self {
+        let text = |path: &PathBuf| path.to_string_lossy().into_owned();
+        Self {
+            scenario: scenario.as_ref().map(text),
+            mods: mods.iter().map(text).collect(),
+            start: *start,
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct State {
     pub world: StoredWorld,
@@ -119,14 +130,9 @@ impl Ruleset {
 impl Header {
     /// Makes the header of a match. The caller must fill in `hash`.
     pub fn of(sim: &Sim) -> Self {
-        let text = |path: &PathBuf| path.to_string_lossy().into_owned();
         Self {
             fogline: env!("CARGO_PKG_VERSION").into(),
-            source: sim.source.as_ref().map(|it| StoredSource {
-                scenario: it.scenario.as_ref().map(text),
-                mods: it.mods.iter().map(text).collect(),
-                start: it.start,
-            }),
+            source: sim.source.as_ref().map(StoredSource::from),
             date: sim.now().date(),
             tick: sim.world.tick,
             steps: sim.steps(),

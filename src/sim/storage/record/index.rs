@@ -14,7 +14,7 @@ use crate::ecs::SaveProblem;
 use crate::num::Tick;
 
 /// The most that a head may unpack to, as a multiple of its size in the file. All heads are kept in memory.
-const HEAD_RATIO: usize = 64;
+pub(super) const HEAD_RATIO: usize = 64;
 
 /// A keyframe, or some steps.
 pub(super) struct Part {

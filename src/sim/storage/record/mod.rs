@@ -22,16 +22,18 @@ use std::path::Path;
 
 pub(in crate::sim) use capture::Capture;
 use cursor::Cursor;
-use index::{Contents, Position, Timeline};
+use index::{Contents, HEAD_RATIO, Position, Timeline};
+use parts::Head;
 pub(in crate::sim) use parts::RecordMark;
 pub use recorder::Recorder;
 pub use replay::Replay;
 
 use super::Fitting;
 use super::error::{InFile, SaveError};
-use super::frames::Frame;
-use super::save::Save;
+use super::frames::{FileKind, Frame, FrameReader, FrameWriter};
+use super::save::{Save, StoredSource};
 use crate::ecs::SaveProblem;
+use crate::sim::GameSource;
 
 /// A recorded match, for [`SimBuilder::replay`](crate::SimBuilder::replay). It keeps its file open, and reads
 /// from it what each seek needs.
@@ -68,6 +70,28 @@ impl Record {
         // A mod that was added on the way is needed for the days after that.
         header.source = cursor.timeline.segment(cursor.timeline.end()).header.source.clone();
         Ok(Self { cursor, start: Save { header, state, file: Some(path.into()) } })
+    }
+
+    /// A copy of a finished record's file that names another scenario and mods, or none. A record that has come from
+    /// another machine needs this one's.
+    ///
+    /// # Errors
+    /// If the bytes are not a whole record.
+    pub fn with_source(record: &[u8], source: Option<&GameSource>) -> Result<Vec<u8>, SaveError> {
+        let mut frames = FrameReader::new(record, FileKind::Record)?;
+        if frames.format == 1 {
+            return Err(SaveProblem::NeedsUpgrade.into());
+        }
+        let mut copy = FrameWriter::new(Vec::new(), FileKind::Record)?;
+        while let Some(mut frame) = frames.next()? {
+            if let Head::Keyframe(Some(mut segment)) = frame.value_within(HEAD_RATIO)? {
+                segment.header.source = source.map(StoredSource::from);
+                frame = Frame::of(&Head::Keyframe(Some(segment)))?;
+            }
+            copy.write(&frame)?;
+            copy.write(&frames.required()?)?;
+        }
+        Ok(copy.finish()?)
     }
 
     /// Whether the recorder [finished](Recorder::finish) the record.
