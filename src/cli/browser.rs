@@ -1,6 +1,6 @@
 //! Runs subcommands in the viewer: prints its address, and opens the matches that its page asks for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::json;
@@ -13,11 +13,12 @@ use super::subcommands::replay::Replay;
 use super::support::arguments::invitation;
 use super::support::game::GameLoader;
 use super::support::home::home;
+use super::support::outputs::cannot_write;
 use super::support::signals::Interruption;
 use super::support::terminal::{Pacer, Reporter};
 use crate::net::{Client, ClientError, ClientEvent, Password, Server};
-use crate::sim::{GameError, Ruleset, Task};
-use crate::viewer::{FileType, LiveMatch, OpenRequest, SavedMatches, Viewer};
+use crate::sim::{GameError, Ruleset, Task, write_atomically};
+use crate::viewer::{FileType, LiveMatch, OpenRequest, SavedMatches, Viewer, remove_saved};
 
 const TIME_BETWEEN_SAVES: Duration = Duration::from_secs(60);
 
@@ -63,7 +64,12 @@ struct Browser {
     autosave_paths: Option<[PathBuf; 2]>,
     /// When the match is next saved. `None` until its clock starts, before which it is not worth keeping.
     next_save: Option<Duration>,
+    /// Whether the match's files have their summary.
+    is_described: bool,
     saving: Option<Task<()>>,
+    /// The record of the latest match, and the tag of the nation that was played in it.
+    record: Option<PathBuf>,
+    nation: Option<String>,
     interruption: Option<Interruption>,
 }
 
@@ -78,14 +84,13 @@ impl Browser {
         let saved_matches = SavedMatches(home().map(|home| home.join("matches")));
         let mut browser = Self { saved_matches, reporter, opens, ..Self::default() };
         let mut result = first(&mut browser);
-        browser.drop_unplayed();
-        if browser.has_open_request() {
-            browser.show_error(std::mem::replace(&mut result, Ok(())));
-            while let Some(open_request) = browser.next_open_request() {
-                let result = browser.open(loader, open_request, host);
-                browser.drop_unplayed();
-                browser.show_error(result);
-            }
+        browser.close_match(&result);
+        // The page says how the match has ended, and offers its replay and others, for as long as it is open.
+        while let Some(open_request) = browser.next_open_request() {
+            browser.viewer.iter_mut().for_each(Viewer::clear_error);
+            let opened = browser.open(loader, open_request, host);
+            browser.close_match(&opened);
+            result = Ok(());
         }
         // Pruning comes last, since it could remove a file that the page has asked to open.
         browser.saved_matches.prune();
@@ -102,7 +107,7 @@ impl Browser {
 
     fn next_open_request(&mut self) -> Option<OpenRequest> {
         let mut pacer = Pacer::new();
-        while !self.is_left() {
+        while !self.is_left() && self.viewer.as_ref()?.is_watched() {
             pacer.next();
             self.viewer.as_mut()?.idle();
         }
@@ -122,6 +127,7 @@ impl Browser {
                 host.again(save, is_public).host(loader, self)
             }
             OpenRequest::Join { address, name, password } => {
+                self.record = None;
                 let join = Join::from_page(&address, host.source(), name, self.reporter)?;
                 join.take_part(
                     loader,
@@ -129,30 +135,48 @@ impl Browser {
                     Some(password).filter(|it| !it.is_empty()).map(Password::from),
                 )
             }
-            OpenRequest::Replay(name) => self
-                .show_replay(loader, Replay::of(self.saved_matches.path(FileType::Replay, &name)?)),
+            OpenRequest::Replay(name) => self.show_replay(
+                loader,
+                Replay::of(self.saved_matches.path(FileType::Replay, &name)?, None),
+            ),
+            OpenRequest::LastReplay(()) => {
+                let record = self.record.clone().ok_or("the match has no record here")?;
+                self.show_replay(loader, Replay::of(record, self.nation.clone()))
+            }
         }
     }
 
-    fn show_error(&mut self, result: Result<(), GameError>) {
-        if let (Err(error), Some(viewer)) = (result, &mut self.viewer) {
-            tracing::error!("{error}");
-            viewer.show_error(&error);
+    /// Describes or drops the match's files, and tells the page how it has ended.
+    fn close_match(&mut self, result: &Result<(), GameError>) {
+        let is_played = self.next_save.take().is_some();
+        self.is_described = false;
+        let paths = self.autosave_paths.take().into_iter().flatten();
+        let Some(viewer) = &mut self.viewer else { return paths.for_each(|it| remove_saved(&it)) };
+        paths.for_each(
+            |path| if is_played { _ = viewer.describe(&path) } else { remove_saved(&path) },
+        );
+        viewer.offer_replay(self.record.as_ref().is_some_and(|it| it.is_file()));
+        if let Err(error) = result {
+            viewer.show_error(error);
+            // The process goes on, so the error would not be printed soon.
+            if viewer.is_watched() {
+                tracing::error!("{error}");
+            }
         }
-    }
-
-    fn drop_unplayed(&mut self) {
-        let is_unplayed = self.next_save.take().is_none();
-        let paths = self.autosave_paths.take().filter(|_| is_unplayed).into_iter().flatten();
-        paths.for_each(|path| _ = std::fs::remove_file(path));
     }
 
     /// Saves the match every minute, so that little is lost if the process is killed.
     fn autosave(&mut self, server: &Server, now: Duration) {
         let due = self.next_save.get_or_insert(now + TIME_BETWEEN_SAVES);
-        let Some([path, _]) = self.autosave_paths.as_ref().filter(|_| now >= *due) else { return };
-        if self.saving.as_ref().is_none_or(Task::is_finished) && server.replaced_by().is_none() {
+        let Some([path, _]) = &self.autosave_paths else { return };
+        // The record is in the menu before the first save.
+        if !self.is_described {
+            self.is_described = self.viewer.as_ref().is_some_and(|it| it.describe(path));
+        }
+        let is_free = self.saving.as_ref().is_none_or(Task::is_finished);
+        if now >= *due && is_free && server.replaced_by().is_none() {
             *due = now + TIME_BETWEEN_SAVES;
+            self.viewer.iter().for_each(|it| _ = it.describe(path));
             let (snapshot, path) = (server.sim().snapshot(), path.clone());
             self.saving = Some(Task::start(false, || {
                 if let Err(error) = snapshot.into_save().and_then(|save| save.write(path)) {
@@ -215,6 +239,22 @@ impl Screen for Browser {
         Ok(())
     }
 
+    fn usual_settings(&self) -> &'static [(&'static str, &'static str)] {
+        &[("goal", "150"), ("years", "30")]
+    }
+
+    fn note_record(&mut self, path: &Path) {
+        self.record = Some(path.into());
+    }
+
+    fn keep_record(&mut self, record: &[u8]) {
+        let kept = self.saved_matches.automatic().and_then(|[_, path]| {
+            write_atomically(&path, record).map_err(|it| cannot_write(&path, &it)).map(|()| path)
+        });
+        self.record = kept.inspect_err(|it| tracing::warn!("the record is not kept: {it}")).ok();
+        self.viewer.iter().zip(&self.record).for_each(|(viewer, path)| _ = viewer.describe(path));
+    }
+
     fn autosave_paths(&mut self) -> Option<[PathBuf; 2]> {
         let paths = self.saved_matches.automatic();
         self.autosave_paths =
@@ -228,6 +268,10 @@ impl Screen for Browser {
         now: Duration,
     ) -> Result<Vec<ClientEvent>, ClientError> {
         self.announce();
+        let (nation, ruleset) = (table.0.role().faction(), table.0.ruleset());
+        if self.nation.as_deref() != nation.map(|it| ruleset.faction_name(it)) {
+            self.nation = nation.map(|it| ruleset.faction_name(it).into());
+        }
         let server = table.1.as_deref().or(table.0.server());
         server
             .filter(|it| it.clock().has_started)

@@ -21,6 +21,9 @@ pub(super) struct Atlas {
     /// The run-length encoded image: pairs of little-endian `u16`, each a province and a number of pixels.
     #[serde(skip)]
     pub runs: Bytes,
+    /// For each run, the pixels up to its end.
+    #[serde(skip)]
+    run_ends: Vec<u32>,
 }
 
 #[derive(Serialize)]
@@ -79,6 +82,10 @@ impl Atlas {
             colour: it.colour,
         });
         let runs = image.indexes.chunk_by(u32::eq).flat_map(|run| run.chunks(u16::MAX.into()));
+        let run_ends = runs
+            .clone()
+            .scan(0, |end, run| Some(*end + run.len() as u32).inspect(|it| *end = *it))
+            .collect();
         let runs =
             runs.flat_map(|run| [run[0] as u16, run.len() as u16]).flat_map(u16::to_le_bytes);
         Ok(Self {
@@ -88,7 +95,18 @@ impl Atlas {
             nations: nations.collect(),
             terrains: scenario.terrains.iter().map(|it| it.name.clone()).collect(),
             runs: runs.collect(),
+            run_ends,
         })
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        [self.width, self.height]
+    }
+
+    /// The index of the province at a pixel. It is out of range where there is none.
+    pub fn province_at(&self, x: u32, y: u32) -> u32 {
+        let run = self.run_ends.partition_point(|&end| end <= y * self.width + x);
+        self.runs[4 * run..].first_chunk().map_or(u32::MAX, |&it| u16::from_le_bytes(it).into())
     }
 }
 

@@ -6,7 +6,7 @@ use super::perspective::{Knowledge, Perspective, Viewpoint, id_of};
 use crate::strategy::{Activity, Army, Holding, March, ProvinceId, Unit};
 use crate::{Faction, Known};
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Clone, Default, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ProvinceState {
@@ -18,6 +18,8 @@ pub(super) struct ProvinceState {
     is_seen: bool,
     /// The tick at which the province was last seen, if it is remembered and out of sight.
     remembered: Option<u32>,
+    /// The player's own name for it.
+    name: Option<String>,
 }
 
 impl ProvinceState {
@@ -26,11 +28,11 @@ impl ProvinceState {
         let remembered =
             if let Knowledge::Remembered(tick) = knowledge { Some(tick.0) } else { None };
         let is_seen = knowledge == Knowledge::Seen;
-        let bare = Self { province, is_seen, remembered, ..Self::default() };
+        let name = perspective.private_name(id);
+        let bare = Self { province, is_seen, remembered, name, ..Self::default() };
         if let Viewpoint::Files = perspective.viewpoint {
             let it = &perspective.scenario().provinces[province];
-            let development = (it.base_tax + it.base_production + it.base_manpower).ceil();
-            let development = development.clamp(0, 255) as u8;
+            let development = it.development();
             let capital = it.owner.and_then(|owner| perspective.scenario().nations[owner].capital);
             let is_capital = capital == Some(province);
             return Self {
@@ -41,13 +43,14 @@ impl ProvinceState {
                 ..bare
             };
         }
-        perspective.latest::<Holding>(id).map_or(bare, |it| Self {
+        let Some(it) = perspective.latest::<Holding>(id) else { return bare };
+        Self {
             owner: it.owner.map(Faction::index),
             controller: it.controller.map(Faction::index),
             development: it.development,
             is_capital: it.flags & Holding::CAPITAL != 0,
             ..bare
-        })
+        }
     }
 }
 
@@ -73,9 +76,13 @@ impl ProvinceStates {
     }
 
     pub fn refresh(&mut self, perspective: &Perspective<'_>) {
+        self.refresh_as_of(perspective, self.revision + 1);
+    }
+
+    pub fn refresh_as_of(&mut self, perspective: &Perspective<'_>, revision: u64) {
         let count = perspective.map().provinces().len();
         self.all.resize(count, Default::default());
-        self.revision += 1;
+        self.revision = revision;
         let dirty = self.dirty.replace(Default::default());
         for index in dirty.unwrap_or_else(|| (0..count as u32).collect()) {
             let (land, held) = (
@@ -93,7 +100,7 @@ impl ProvinceStates {
     }
 
     pub fn since(&self, revision: u64) -> Vec<ProvinceState> {
-        self.all.iter().filter(|it| it.1 > revision).map(|it| it.0).collect()
+        self.all.iter().filter(|it| it.1 > revision).map(|it| it.0.clone()).collect()
     }
 }
 

@@ -3,11 +3,15 @@
 //! The page holds no rules. All that it is sent is made from a [`Perspective`], which for a player holds
 //! only the faction's view.
 
+mod advice;
 mod atlas;
+mod closing;
 #[cfg(test)]
 mod declarations;
+mod ledger;
 mod live;
 mod map_state;
+mod news;
 mod notifications;
 mod orders;
 mod page_server;
@@ -16,36 +20,47 @@ mod perspective;
 mod playback;
 mod protocol;
 mod saved_matches;
+mod summary;
 mod text;
 
 use std::any::TypeId;
 use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use atlas::Atlas;
+use closing::Closing;
 use map_state::ProvinceStates;
 use notifications::Notifications;
-use orders::Order;
 use page_server::{PageServer, Reply};
-use panels::{PanelBuilder, Tone};
+use panels::{PanelBuilder, Progress};
 use perspective::Perspective;
-use protocol::{Action, ApiRequest, PageState, StateQuery, Status};
+use protocol::{Action, ApiRequest, PageState, Parting, StateQuery, Status, Truth};
+use summary::Summary;
 
 pub(crate) use live::LiveMatch;
 pub(crate) use playback::Playback;
 pub(crate) use protocol::OpenRequest;
-pub(crate) use saved_matches::{FileType, SavedMatches};
+pub(crate) use saved_matches::{FileType, SavedMatches, remove as remove_saved};
 
 use crate::sim::Task;
 use crate::strategy::{Map, Strategy};
 use crate::{GameError, Ruleset, SaveError, Sim};
 
+/// A page that has not called for this long is taken to be closed. A tab in the background calls once a minute.
+const PAGE_TIMEOUT: Duration = Duration::from_secs(90);
+
 /// Supplies the page's state and receives its actions: a live match, a replay, or only the menu.
 trait Backend {
     fn perspective(&self) -> Option<Perspective<'_>>;
     fn status(&self) -> Status;
-    /// The orders that the server has not answered yet, and that no prediction shows.
-    fn unanswered(&self) -> Vec<Order> {
-        Vec::new()
+    /// What the player has done in this process.
+    fn progress(&self) -> Option<&Progress> {
+        None
+    }
+    /// The whole world, if it is to be shown beside what a nation knew.
+    fn truth(&self) -> Option<Perspective<'_>> {
+        None
     }
     /// The whole match, if this process has it. It is only written to a file, and never shown.
     fn sim_to_save(&self) -> Option<&Sim> {
@@ -55,7 +70,13 @@ trait Backend {
     fn act(&mut self, act: Action) -> Result<(), String>;
 }
 
-struct Menu;
+/// How the last match has ended for the player, which stays on the page until another is opened.
+#[derive(Clone, Default)]
+struct Menu {
+    closing: Option<Closing>,
+    parting: Option<Parting>,
+    is_public: bool,
+}
 
 impl Backend for Menu {
     fn perspective(&self) -> Option<Perspective<'_>> {
@@ -63,7 +84,8 @@ impl Backend for Menu {
     }
 
     fn status(&self) -> Status {
-        Status::default()
+        let Self { closing, parting, is_public } = self.clone();
+        Status { closing, parting, is_public, ..Status::default() }
     }
 
     fn act(&mut self, _: Action) -> Result<(), String> {
@@ -85,7 +107,12 @@ pub(crate) struct Viewer {
     /// Counts the matches, so that a page knows when to start afresh.
     epoch: u32,
     lands: ProvinceStates,
+    true_lands: ProvinceStates,
     notes: Notifications,
+    menu: Menu,
+    /// The present match, as of its latest day.
+    summary: Option<Summary>,
+    last_call: Option<Instant>,
     /// What the page has asked to open in place of the present match.
     pub open_request: Option<OpenRequest>,
 }
@@ -98,7 +125,7 @@ impl Drop for Viewer {
 
 impl Viewer {
     pub fn open(saved_matches: SavedMatches, check_address: AddressCheck) -> io::Result<Self> {
-        let (lands, notes) = Default::default();
+        let (lands, true_lands, notes, menu) = Default::default();
         Ok(Self {
             page_server: PageServer::open()?,
             saved_matches,
@@ -107,7 +134,11 @@ impl Viewer {
             atlas: None,
             epoch: 0,
             lands,
+            true_lands,
             notes,
+            menu,
+            summary: None,
+            last_call: None,
             open_request: None,
         })
     }
@@ -136,25 +167,51 @@ impl Viewer {
     pub fn begin(&mut self, ruleset: &Ruleset) -> Result<(), GameError> {
         let map = ruleset.content::<Map>().ok_or("only the starter game has a map to show")?;
         self.atlas = Some(Atlas::of(map)?);
-        (self.lands, self.epoch) = (ProvinceStates::default(), self.epoch + 1);
+        (self.lands, self.true_lands, self.summary) = Default::default();
+        (self.menu.closing, self.menu.parting, self.epoch) = (None, None, self.epoch + 1);
         self.notes.clear();
         Ok(())
     }
 
     /// Tells the player why a match or a replay could not be opened, or has ended.
     pub fn show_error(&mut self, error: &GameError) {
-        self.notes.notify(text::sentence(&error.to_string()), Tone::Bad);
+        let text = text::sentence(&error.to_string());
+        self.menu.parting.get_or_insert(Parting { text, needs_password: false });
+    }
+
+    /// Forgets why the player was out, before another match is tried.
+    pub fn clear_error(&mut self) {
+        self.menu.parting = None;
+    }
+
+    /// Says whether the closing screen has a replay to offer, once the match is closed.
+    pub fn offer_replay(&mut self, is_there: bool) {
+        let reason = (!is_there).then(|| "The host has sent no record.".into());
+        self.menu.closing.take_if(|it| !it.has_ended);
+        self.menu.closing.iter_mut().for_each(|it| it.no_replay.clone_from(&reason));
+    }
+
+    /// Whether some page is open.
+    pub fn is_watched(&self) -> bool {
+        self.last_call.is_some_and(|it| it.elapsed() < PAGE_TIMEOUT)
+    }
+
+    /// Keeps the present match's nation, date and map beside one of its files, for the menu. Returns `false` until the
+    /// player has a view.
+    pub fn describe(&self, path: &Path) -> bool {
+        self.summary.as_ref().inspect(|it| saved_matches::write_summary(path, it)).is_some()
     }
 
     /// Answers the page while no match is open.
     pub fn idle(&mut self) {
-        self.answer_calls(&mut Menu);
+        self.answer_calls(&mut self.menu.clone());
     }
 
     fn answer_calls(&mut self, backend: &mut impl Backend) {
         while self.open_request.is_none()
             && let Some((request, caller)) = self.page_server.next_call()
         {
+            self.last_call = Some(Instant::now());
             let atlas = self.atlas.as_ref();
             let reply = match request {
                 ApiRequest::Atlas => Reply::json(&atlas),
@@ -194,7 +251,15 @@ impl Viewer {
         }
         let path = self.saved_matches.path_for_named(name)?;
         let snapshot = backend.sim_to_save().ok_or("only the host can save")?.snapshot();
-        Ok(|| snapshot.into_save()?.write(path))
+        let summary = backend
+            .perspective()
+            .zip(self.atlas.as_ref())
+            .and_then(|(it, atlas)| Summary::of(&it, atlas));
+        Ok(move || {
+            snapshot.into_save()?.write(&path)?;
+            summary.iter().for_each(|it| saved_matches::write_summary(&path, it));
+            Ok(())
+        })
     }
 
     fn accept_open_request(&mut self, open_request: OpenRequest) -> Result<(), String> {
@@ -211,8 +276,17 @@ impl Viewer {
         let Some(perspective) = backend.perspective() else { return state };
         self.lands.refresh(&perspective);
         let known = if look.epoch == self.epoch { look.revision } else { 0 };
-        let (can_command, unanswered) = (state.status.can_command, backend.unanswered());
-        let builder = PanelBuilder { perspective: &perspective, can_command, unanswered };
+        let truth = backend.truth().map(|it| {
+            self.true_lands.refresh_as_of(&it, self.lands.revision());
+            Truth { lands: self.true_lands.since(known), armies: map_state::armies(&it) }
+        });
+        if truth.is_none() {
+            // A page that is opened meanwhile will need all of them.
+            self.true_lands = ProvinceStates::default();
+        }
+        let (can_command, progress) = (state.status.can_command, backend.progress());
+        let builder =
+            PanelBuilder { perspective: &perspective, can_command, progress, notes: &self.notes };
         PageState {
             revision: self.lands.revision(),
             lands: self.lands.since(known),
@@ -226,6 +300,7 @@ impl Viewer {
             panel: look.focus.and_then(|focus| builder.panel(focus)),
             hover: look.hover.and_then(|province| builder.province_tooltip(province)),
             route: builder.route(look),
+            truth,
             ..state
         }
     }

@@ -3,15 +3,17 @@
 use serde::{Deserialize, Serialize};
 
 use super::perspective::Perspective;
+use super::{advice, text};
 use crate::net::Client;
-use crate::script::{AnswerEvent, Names, SwitchOff, SwitchOn, TakeDecision};
+use crate::script::{AnswerEvent, Names, ScriptRefusal, SwitchOff, SwitchOn, TakeDecision};
 use crate::strategy::{
-    Accept, Aspect, BreakAlliance, Colonise, DeclareWar, Develop, Disband, Move,
+    Accept, Aspect, BreakAlliance, Colonise, DeclareWar, Decline, Develop, Disband, Grounds, Move,
+    Nation, Treasury,
 };
 use crate::strategy::{Objection, Propose, Recruit, Rename, SendEnvoy, Spy, Stabilise, Treaty};
-use crate::{Command, PublicId, View};
+use crate::{Command, Decimal, PublicId, View};
 
-pub(super) const ASPECTS: [Aspect; 3] = [Aspect::Tax, Aspect::Production, Aspect::Manpower];
+const ASPECTS: [Aspect; 3] = [Aspect::Tax, Aspect::Production, Aspect::Manpower];
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -47,6 +49,7 @@ pub(super) enum Order {
     DeclareWar(usize),
     Propose(usize, #[cfg_attr(test, ts(type = "string"))] Treaty),
     Accept(usize, #[cfg_attr(test, ts(type = "string"))] Treaty),
+    Decline(usize),
     BreakAlliance(usize),
     SendEnvoy(usize),
     Spy(usize),
@@ -58,19 +61,45 @@ pub(super) enum Order {
     },
 }
 
+/// Why an order is refused.
+pub(super) enum Refused {
+    ByRules(Objection),
+    ByScripts(ScriptRefusal),
+    Otherwise(String),
+}
+
+impl From<Objection> for Refused {
+    fn from(objection: Objection) -> Self {
+        Self::ByRules(objection)
+    }
+}
+
+impl From<ScriptRefusal> for Refused {
+    fn from(refusal: ScriptRefusal) -> Self {
+        Self::ByScripts(refusal)
+    }
+}
+
+impl From<&str> for Refused {
+    fn from(reason: &str) -> Self {
+        Self::Otherwise(reason.into())
+    }
+}
+
 /// Checks a command, and submits it if there is a client.
 struct Submitter<'a>(View<'a>, Option<&'a mut Client>);
 
 impl Submitter<'_> {
-    fn submit(self, command: impl Command) -> Result<Option<u64>, String> {
-        command.check(&self.0).map_err(|refusal| refusal.to_string())?;
-        self.1.map(|client| client.submit(command).map_err(|it| it.to_string())).transpose()
+    fn submit(self, command: impl Command<Refusal: Into<Refused>>) -> Result<Option<u64>, Refused> {
+        command.check(&self.0).map_err(Into::into)?;
+        let submitted = self.1.map(|client| client.submit(command)).transpose();
+        submitted.map_err(|it| Refused::Otherwise(it.to_string()))
     }
 }
 
 impl Order {
     /// Returns whether the client can predict the order's result. It cannot for scripts, which run only on
-    /// the server, or for a proposal, of which only the other nation learns.
+    /// the server, and does not for a proposal.
     pub fn is_predicted(&self) -> bool {
         !matches!(
             self,
@@ -78,20 +107,79 @@ impl Order {
         )
     }
 
+    /// The order as the cause of a change in the top bar.
+    pub fn cause(&self, perspective: &Perspective<'_>) -> String {
+        let view = perspective.own_view();
+        let named = match self {
+            Self::Recruit { .. } => Some("Recruiting".into()),
+            Self::Disband(_) => Some("Disbanding".into()),
+            Self::Develop { .. } => Some("Development".into()),
+            Self::Colonise(_) => Some("A colony".into()),
+            Self::SendEnvoy(_) => Some("An envoy".into()),
+            Self::Spy(_) => Some("A spy".into()),
+            Self::Stabilise => Some("Raising stability".into()),
+            Self::Switch { effect, .. } => Some(text::title(perspective.ruleset, effect)),
+            Self::Decide(name) => {
+                let mut decisions = view.iter().flat_map(View::decisions);
+                decisions.find(|it| perspective.text_of(it.name) == name).map(|it| it.title)
+            }
+            Self::Answer { number, .. } => view
+                .iter()
+                .flat_map(View::open_events)
+                .find(|it| it.number == *number)
+                .map(|it| it.title),
+            _ => None,
+        };
+        named.map_or("Your order".into(), |it| text::plain(&it))
+    }
+
+    /// What the order takes from the treasury, if it has a price. A decision's cost is among its effects.
+    pub fn price(&self, perspective: &Perspective<'_>) -> Option<Decimal> {
+        let view = perspective.own_view()?;
+        match *self {
+            Self::Recruit { province, regiments } => {
+                Some(Recruit { province: perspective.province(province)?, regiments }.price(&view))
+            }
+            Self::Develop { province, aspect } => {
+                Develop { province: perspective.province(province)?, aspect: *ASPECTS.get(aspect)? }
+                    .price(&view)
+                    .ok()
+            }
+            Self::Switch { ref effect, entity, is_on: true } => {
+                SwitchOn::new(view.content::<Names>().find(effect)?, PublicId::<()>::new(entity))
+                    .price(&view)
+            }
+            Self::Colonise(_) => Some(Colonise::PRICE),
+            Self::SendEnvoy(_) => Some(SendEnvoy::PRICE),
+            Self::Spy(_) => Some(Spy::price(&view)),
+            Self::Stabilise => {
+                Some(Stabilise::price(view.get::<Treasury>(Nation::of(view.faction()))?.income))
+            }
+            _ => None,
+        }
+    }
+
     /// Checks the order against the view that is drawn. Given a client, it also submits the command, and
-    /// returns its sequence number.
+    /// returns its sequence number. A refusal says what would allow the order.
     pub fn check_and_submit(
         &self,
         perspective: &Perspective<'_>,
         client: Option<&mut Client>,
     ) -> Result<Option<u64>, String> {
+        self.give(perspective, client)
+            .map_err(|refused| advice::explain(perspective, self, refused))
+    }
+
+    fn give(
+        &self,
+        perspective: &Perspective<'_>,
+        client: Option<&mut Client>,
+    ) -> Result<Option<u64>, Refused> {
         let view = perspective.own_view().ok_or("pick a nation first")?;
         let submitter = Submitter(view, client);
         let province = |&index| perspective.province(index).ok_or("there is no such province");
         let nation = |&index| perspective.nation(index).ok_or("there is no such nation");
-        let army = |&id| {
-            perspective.army(id).map(|it| it.handle()).ok_or(Objection::NotYourArmy.to_string())
-        };
+        let army = |&id| perspective.army(id).map(|it| it.handle()).ok_or(Objection::NotYourArmy);
         let name = |text| view.content::<Names>().find(text).ok_or("no script has that name");
         match self {
             Self::Recruit { province: at, regiments } => {
@@ -100,8 +188,7 @@ impl Order {
             Self::Disband(id) => submitter.submit(Disband { army: army(id)? }),
             Self::Move { army: id, to, is_queued } => {
                 let plan = if *is_queued { Move::then_to } else { Move::to };
-                submitter
-                    .submit(plan(&view, army(id)?, province(to)?).map_err(|it| it.to_string())?)
+                submitter.submit(plan(&view, army(id)?, province(to)?)?)
             }
             Self::Halt(id) => {
                 submitter.submit(Move { army: army(id)?, route: Vec::new(), queued: false })
@@ -126,6 +213,9 @@ impl Order {
             }
             Self::Accept(from, treaty) => {
                 submitter.submit(Accept { from: nation(from)?, treaty: *treaty })
+            }
+            Self::Decline(from) => {
+                submitter.submit(Decline { from: nation(from)?, grounds: Grounds::Unstated })
             }
             Self::BreakAlliance(with) => submitter.submit(BreakAlliance { with: nation(with)? }),
             Self::SendEnvoy(to) => submitter.submit(SendEnvoy { to: nation(to)? }),

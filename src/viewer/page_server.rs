@@ -7,7 +7,7 @@
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Bytes;
@@ -135,13 +135,15 @@ impl Router {
         let api_request = serde_json::from_slice(&body.to_bytes())
             .map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))?;
         let (caller, reply) = oneshot::channel();
-        _ = self.calls.try_send((api_request, caller));
+        if let Err(TrySendError::Full(_)) = self.calls.try_send((api_request, caller)) {
+            return Err((StatusCode::SERVICE_UNAVAILABLE, "the match is busy".into()));
+        }
         match reply.await {
             Ok(Reply::Json(json)) => Ok(respond(StatusCode::OK, "application/json", json)),
             Ok(Reply::Binary(bytes)) => {
                 Ok(respond(StatusCode::OK, "application/octet-stream", bytes))
             }
-            Err(_) => Err((StatusCode::SERVICE_UNAVAILABLE, "the match is busy".into())),
+            Err(_) => Err((StatusCode::GONE, "the process is stopping".into())),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! The perspective from which the page sees a match, which limits what it may be shown.
 
-use crate::strategy::{Map, Province, ProvinceId, Scenario, Unit};
+use super::text;
+use crate::script::{Name, Names};
+use crate::strategy::{Holding, Map, PrivateName, Province, ProvinceId, Scenario, Unit};
 use crate::{Component, Faction, Known, Level, Now, PublicId, Ruleset, Sim, Tick, View};
 
 #[derive(Clone, Copy)]
@@ -102,6 +104,37 @@ impl<'a> Perspective<'a> {
             known => (known.and_then(|it| it.memory()))
                 .map_or(Knowledge::Unknown, |memory| Knowledge::Remembered(memory.tick())),
         }
+    }
+
+    pub fn date(&self, tick: Tick) -> String {
+        text::date(self.ruleset.schema.calendar.date(tick))
+    }
+
+    /// The player's own name for a province, if it has given one.
+    pub fn private_name(&self, province: ProvinceId) -> Option<String> {
+        self.own_view()?.get::<PrivateName>(province)?.name
+    }
+
+    pub fn province_name(&self, province: ProvinceId) -> String {
+        self.private_name(province)
+            .unwrap_or_else(|| self.scenario().provinces[province.index()].name.clone())
+    }
+
+    /// A script's name in words.
+    pub fn title(&self, name: Name) -> String {
+        text::title(self.ruleset, self.text_of(name))
+    }
+
+    pub fn text_of(&self, name: Name) -> &'a str {
+        self.ruleset.content::<Names>().map_or("", |names| names.text(name))
+    }
+
+    /// The provinces of `owner` that `holder` controls.
+    pub fn held_by(&self, owner: Faction, holder: Faction) -> Vec<ProvinceId> {
+        let wanted = Some((Some(owner), Some(holder)));
+        let is_held =
+            |&id: &_| self.latest::<Holding>(id).map(|it| (it.owner, it.controller)) == wanted;
+        self.map().provinces().filter(is_held).collect()
     }
 
     pub fn armies(&self) -> Vec<Known<'a, Unit>> {

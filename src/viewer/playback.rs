@@ -72,6 +72,7 @@ impl Playback {
             self.has_told_of_rules = true;
         }
         viewer.lands.mark_all_dirty();
+        viewer.true_lands.mark_all_dirty();
         viewer.answer_calls(self);
     }
 }
@@ -100,6 +101,12 @@ impl Backend for Playback {
         }
     }
 
+    fn truth(&self) -> Option<Perspective<'_>> {
+        let sim = self.replay.sim();
+        self.watched
+            .map(|_| Perspective { ruleset: sim.ruleset(), viewpoint: Viewpoint::World(sim) })
+    }
+
     fn sim_to_save(&self) -> Option<&Sim> {
         Some(self.replay.sim())
     }
@@ -113,7 +120,6 @@ impl Backend for Playback {
                 let nation = |index| self.replay.sim().ruleset().factions().nth(index);
                 self.watched = index.and_then(nation);
             }
-
             _ => return Err("a replay cannot be changed".into()),
         }
         Ok(())

@@ -4,10 +4,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::closing::Closing;
 use super::map_state::{ArmyMarker, ProvinceState};
 use super::notifications::Notification;
 use super::orders::Order;
 use super::panels::{Line, Panel};
+use crate::Faction;
+use crate::strategy::ProvinceId;
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -45,6 +48,17 @@ pub(super) enum Focus {
     Nation(usize),
     Army(u64),
     Decisions(()),
+    News(()),
+}
+
+impl Focus {
+    pub fn of_province(province: ProvinceId) -> Self {
+        Self::Province(province.index() as u32)
+    }
+
+    pub fn of_nation(nation: Faction) -> Self {
+        Self::Nation(nation.index())
+    }
 }
 
 #[derive(Deserialize)]
@@ -56,7 +70,14 @@ pub(super) enum Action {
         nation: usize,
         password: String,
     },
+    /// Asks to watch one nation's view, or with `None` the whole world.
+    Observe(Option<usize>),
+    /// Takes back a request that waits for the host.
+    Withdraw(()),
+    Name(String),
     Ready(bool),
+    Set(String, String),
+    HideHints(()),
     Start(()),
     /// Hosts the match here, although another process may.
     TakeOver(()),
@@ -64,7 +85,10 @@ pub(super) enum Action {
     Speed(f64),
     Say(String),
     Admit(u64),
-    TurnAway(u64),
+    /// Sends a member or an applicant away.
+    Remove(u64),
+    /// Forgets the owner of a nation's seat.
+    ResetSeat(usize),
     Save(String),
     Seek(u32),
     /// In a replay, shows what one nation knew, or with `None` the whole world.
@@ -76,9 +100,18 @@ pub(super) enum Action {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(crate) enum OpenRequest {
-    Host { save: Option<String>, is_public: bool },
-    Join { address: String, name: String, password: String },
+    Host {
+        save: Option<String>,
+        is_public: bool,
+    },
+    Join {
+        address: String,
+        name: String,
+        password: String,
+    },
     Replay(String),
+    /// The record of the match that is open or has just ended, as the player knew it.
+    LastReplay(()),
 }
 
 #[derive(Default, Serialize)]
@@ -104,6 +137,25 @@ pub(super) struct PageState {
     pub panel: Option<Panel>,
     pub hover: Option<Panel>,
     pub route: Option<RoutePreview>,
+    /// In a replay of what a nation knew, the map as it really was.
+    pub truth: Option<Truth>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(super) struct Truth {
+    pub lands: Vec<ProvinceState>,
+    pub armies: Vec<ArmyMarker>,
+}
+
+/// Why the player is out of a match.
+#[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Parting {
+    pub text: String,
+    /// Whether joining again with the server's password would help.
+    pub needs_password: bool,
 }
 
 #[derive(Serialize)]
@@ -132,6 +184,9 @@ pub(super) enum Phase {
 pub(super) struct Status {
     pub stage: Phase,
     pub can_command: bool,
+    /// Whether the player has a seat or watches.
+    pub has_role: bool,
+    pub has_started: bool,
     pub can_save: bool,
     /// Whether this process hosts the match, and so sets the speed.
     pub is_host: bool,
@@ -140,8 +195,29 @@ pub(super) struct Status {
     pub ticks_per_second: f64,
     pub days_per_second: f64,
     pub is_paused: bool,
+    /// Who has stopped the clock, and why.
+    pub pause: Option<String>,
+    /// Why the player cannot stop or restart the clock.
+    pub no_pause: Option<String>,
     /// A banner, such as "Reconnecting".
     pub notice: Option<String>,
+    /// Whether a request for a role waits for the host, and can be withdrawn.
+    pub is_waiting: bool,
+    /// The nation whose seat has just asked for its password.
+    pub needs_password: Option<usize>,
+    /// Whether this process could be sent the whole world.
+    pub can_oversee: bool,
+    /// Whether other computers can reach this host.
+    pub is_public: bool,
+    /// In the lobby of a match that has been played before, its date.
+    pub resumes_on: Option<String>,
+    pub settings: Vec<SettingInfo>,
+    /// Whether this process can still change the settings.
+    pub can_set: bool,
+    /// For the host, the seats whose owners are away.
+    pub absent: Vec<SeatInfo>,
+    pub closing: Option<Closing>,
+    pub parting: Option<Parting>,
     /// Whether this process waits for the player to confirm that no other process hosts the match.
     pub can_take_over: bool,
     /// The round trip in milliseconds, and the bytes received in a second.
@@ -166,4 +242,25 @@ pub(super) struct MemberInfo {
     pub is_self: bool,
     /// Whether the member waits for the host's consent.
     pub is_waiting: bool,
+    pub is_host: bool,
+    /// For the host, what keeps the member from playing, such as "Joining".
+    pub trouble: Option<String>,
+    /// For the host, the member's round trip in milliseconds, the share of its datagrams that are lost, and the bytes
+    /// that it is sent in a second.
+    pub link: Option<(u128, f64, u64)>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(super) struct SeatInfo {
+    pub nation: usize,
+    pub name: String,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(super) struct SettingInfo {
+    pub key: String,
+    pub value: String,
+    pub about: String,
 }

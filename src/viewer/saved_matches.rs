@@ -1,15 +1,22 @@
 //! The folder of saves and replays that the page can list, write and open. It can reach no other file.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::Serialize;
+
+use super::summary::Summary;
+use crate::Save;
+use crate::sim::write_atomically;
 
 /// The prefix that is reserved for the names of automatic saves and records.
 const AUTOMATIC: &str = "auto-";
 const AUTOMATIC_KEPT: usize = 16;
 const MAX_NAME_LENGTH: usize = 60;
+/// The extension of the file that holds the summary of the save and the record with its name.
+const SUMMARY: &str = "summary";
+const MAX_SUMMARY_BYTES: u64 = 256 << 10;
 
 #[derive(Clone, Copy, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -37,6 +44,7 @@ pub(super) struct SavedFile {
     name: String,
     /// In milliseconds since 1970.
     written: u64,
+    summary: Option<Summary>,
 }
 
 fn milliseconds(time: SystemTime) -> u64 {
@@ -62,14 +70,28 @@ impl SavedMatches {
         Ok(folder.join(format!("{name}.{}", sort.extension())))
     }
 
-    /// Lists the files, newest first.
+    /// Lists the files with their summaries, newest first.
     pub(super) fn list(&self) -> Vec<SavedFile> {
+        let describe = |file: SavedFile| {
+            let summary =
+                self.path(FileType::Save, &file.name).ok().and_then(|it| read_summary(&it));
+            SavedFile { summary, ..file }
+        };
+        self.files().into_iter().map(describe).collect()
+    }
+
+    fn files(&self) -> Vec<SavedFile> {
         let entry = |file: fs::DirEntry| {
             let (path, written) =
                 (file.path(), milliseconds(file.metadata().ok()?.modified().ok()?));
             let extension = path.extension()?;
             let sort = FileType::ALL.into_iter().find(|it| extension == it.extension())?;
-            Some(SavedFile { sort, name: path.file_stem()?.to_str()?.into(), written })
+            Some(SavedFile {
+                sort,
+                name: path.file_stem()?.to_str()?.into(),
+                written,
+                summary: None,
+            })
         };
         let files = self.0.iter().flat_map(fs::read_dir).flatten().flatten();
         let mut entries = Vec::from_iter(files.filter_map(entry));
@@ -77,12 +99,19 @@ impl SavedMatches {
         entries
     }
 
-    /// Where a save that the player has named goes.
+    /// Where a save that the player has named goes. It replaces one whose name differs only in letter case.
     pub(super) fn path_for_named(&self, name: &str) -> Result<PathBuf, String> {
         if name.trim().starts_with(AUTOMATIC) {
             return Err(format!("names that start with {AUTOMATIC} are kept only for a while"));
         }
-        self.path(FileType::Save, name.trim())
+        let is_same = |it: &SavedFile| {
+            matches!(it.sort, FileType::Save)
+                && it.name.to_lowercase() == name.trim().to_lowercase()
+        };
+        self.path(
+            FileType::Save,
+            self.files().iter().find(|it| is_same(it)).map_or(name.trim(), |it| &it.name),
+        )
     }
 
     /// Where to keep a save and a record of a match that is about to be hosted.
@@ -93,8 +122,31 @@ impl SavedMatches {
 
     /// Removes all but the newest automatic saves and records.
     pub fn prune(&self) {
-        let automatic = self.list().into_iter().filter(|it| it.name.starts_with(AUTOMATIC));
+        let automatic = self.files().into_iter().filter(|it| it.name.starts_with(AUTOMATIC));
         let old = automatic.skip(AUTOMATIC_KEPT * FileType::ALL.len());
-        old.flat_map(|it| self.path(it.sort, &it.name)).for_each(|path| _ = fs::remove_file(path));
+        old.flat_map(|it| self.path(it.sort, &it.name)).for_each(|path| remove(&path));
     }
+}
+
+/// Removes a save or a record, and its summary unless the other still needs that.
+pub(crate) fn remove(path: &Path) {
+    _ = fs::remove_file(path);
+    if !FileType::ALL.iter().any(|it| path.with_extension(it.extension()).exists()) {
+        _ = fs::remove_file(path.with_extension(SUMMARY));
+    }
+}
+
+/// Keeps a summary beside a save or a record. The match does not need it, so a failure is only logged.
+pub(super) fn write_summary(path: &Path, summary: &Summary) {
+    let json = serde_json::to_vec(summary).expect("a summary has no maps");
+    if let Err(error) = write_atomically(&path.with_extension(SUMMARY), &json) {
+        tracing::warn!("cannot describe {}: {error}", path.display());
+    }
+}
+
+fn read_summary(save: &Path) -> Option<Summary> {
+    let path = Some(save.with_extension(SUMMARY))
+        .filter(|it| it.metadata().is_ok_and(|it| it.len() <= MAX_SUMMARY_BYTES));
+    let kept = path.and_then(|it| serde_json::from_slice(&fs::read(it).ok()?).ok());
+    kept.or_else(|| Some(Summary::of_date(Save::read(save).ok()?.date())))
 }

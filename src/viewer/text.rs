@@ -1,5 +1,6 @@
 //! Formats numbers, dates and names for the player.
 
+use crate::strategy::Treaty;
 use crate::{Date, Decimal, Estimate, Ruleset};
 
 const MONTHS: [&str; 12] =
@@ -37,7 +38,35 @@ pub(super) fn count(value: u32) -> String {
 }
 
 pub(super) fn men(men: Estimate<u32>) -> String {
-    men.exact().map_or_else(|| format!("{} to {}", count(men.low()), count(men.high())), count)
+    range([men.low(), men.high()])
+}
+
+pub(super) fn range(ends @ [low, high]: [u32; 2]) -> String {
+    if low == high { count(low) } else { ends.map(count).join(" to ") }
+}
+
+pub(super) fn treaty(treaty: Treaty) -> &'static str {
+    match treaty {
+        Treaty::Peace => "peace",
+        Treaty::Alliance => "an alliance",
+    }
+}
+
+/// Joins names as in a sentence, and counts those after the first few.
+pub(super) fn list<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    const NAMED: usize = 4;
+    let mut names = Vec::from_iter(names.into_iter().map(|it| it.as_ref().to_owned()));
+    if names.len() > NAMED {
+        let more = names.split_off(NAMED - 1).len();
+        names.push(format!("{more} more"));
+    }
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+}
+
+/// A number of things, as in `1 day` and `2 days`.
+pub(super) fn plural(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", count(number as u32), if number == 1 { "" } else { "s" })
 }
 
 /// Capitalises the first letter.
@@ -67,5 +96,7 @@ fn values_read_as_people_write_them() {
     assert_eq!(percent(Decimal::percent(25), signed), "+25%");
     assert_eq!([7, 1_000, 12_034_005].map(count), ["7", "1,000", "12,034,005"]);
     assert_eq!(date(Date::new(2020, 3, 4)), "4 Mar 2020");
+    let lists = [0, 1, 2, 4, 6].map(|it| list(&["a", "b", "c", "d", "e", "f"][..it]));
+    assert_eq!(lists, ["", "a", "a and b", "a, b, c and d", "a, b, c and 3 more"]);
     assert_eq!(plain("a §Ybright§! day§"), "a bright day");
 }

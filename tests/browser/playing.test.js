@@ -1,25 +1,14 @@
-// The page, in Chromium. `cargo test --test cli -- --ignored chromium` runs it.
+// Playing on the page. `cargo test --test cli -- --ignored chromium` runs it, and so does `firefox`.
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { Rig, launch, until } from "./rig.js";
+import { Rig, launch, testsIn, until } from "./rig.js";
 
 const MARKUP = "<img src=x onerror=alert(1)><b>bold</b>";
 const browser = await launch();
 after(() => browser.close());
-
-function play(name, body, options = {}) {
-  test(name, { timeout: 240_000, ...options }, async () => {
-    const rig = new Rig(browser);
-    try {
-      await body(rig);
-      assert.deepEqual(rig.players.flatMap((player) => player.faults), []);
-    } finally {
-      await rig.close();
-    }
-  });
-}
+const play = testsIn(browser);
 
 function writeMod(rig) {
   rig.write("feast/decisions/feast.txt", `country_decisions = {
@@ -53,12 +42,6 @@ async function recruit(player, province) {
   return player.sees("the recruits", (state) => own(state).find(isNew));
 }
 
-async function startPaused(host) {
-  await host.press("Start the match");
-  await host.press("Pause");
-  await host.sees("a pause", (state) => state.isPaused);
-}
-
 play("a newcomer picks a nation, gives orders, saves, loads and looks back", async (rig) => {
   writeMod(rig);
   const ann = await rig.host("--mod", "feast");
@@ -67,11 +50,11 @@ play("a newcomer picks a nation, gives orders, saves, loads and looks back", asy
   await ann.shoot("1-world");
   await ann.pick("France");
   await ann.shoot("2-lobby");
-  await startPaused(ann);
+  await ann.startPaused();
 
   const army = await recruit(ann, "Paris");
   assert.deepEqual([ann.atlas.provinces[army.province].name, army.men], ["Paris", [3000, 3000]]);
-  await page.getByText("Treasury").hover();
+  await page.getByText("A month").hover();
   await page.getByRole("tooltip").getByText("Taxes and production").waitFor();
   await ann.shoot("3-province");
   await until("an empty treasury", async () => {
@@ -128,14 +111,12 @@ play("a newcomer picks a nation, gives orders, saves, loads and looks back", asy
 
 play("two players know different things, and what they write stays text", async (rig) => {
   const ann = await rig.host("--as", "FRA", "--name", MARKUP);
-  const bob = await rig.open((await rig.run("play", "--no-open", "--listen", "0")("map")).url);
-  await bob.press("Load, join or replay");
-  await bob.type("Address or invitation", ann.invitation);
+  const bob = await rig.guest(ann, "Bob");
   await bob.reads("Lobby", MARKUP);
   await bob.pick("Germany");
   await bob.type("Say something", MARKUP);
   await ann.reads("Chat", MARKUP);
-  await startPaused(ann);
+  await ann.startPaused();
 
   /** Whether any message to Bob's page has had a French army in a province. */
   const hasHeard = (province) => bob.messages.map((text) => JSON.parse(text)).some((message) =>
@@ -157,8 +138,7 @@ play("two players know different things, and what they write stays text", async 
   for (const { page } of [ann, bob]) assert.equal(await page.locator("#hud img, #hud b b").count(), 0);
 
   await bob.find("France");
-  await bob.press("Declare war");
-  await bob.press("Declare war", bob.page.getByRole("dialog"));
+  await bob.confirm("Declare war");
   await ann.page.getByText("War with Germany").waitFor();
   await bob.press("Propose peace");
   await ann.press("Accept", ann.part("Proposals"));
@@ -176,7 +156,7 @@ play("it draws a mod's own world", async (rig) => {
 }, { skip: !process.env.FOGLINE_MODS && "FOGLINE_MODS is not set" });
 
 test("a browser without WebGL, or an address without its token, is told so", async () => {
-  const rig = new Rig(await launch("--disable-3d-apis"));
+  const rig = new Rig(await launch({ hasWebGl: false }));
   try {
     const { page } = await rig.host();
     await page.getByRole("alert").getByText("needs WebGL2").waitFor();

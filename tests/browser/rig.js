@@ -1,22 +1,46 @@
-// Starting Fogline and Chromium, and using the page as a player would.
+// Starting Fogline and a browser, and using the page as a player would.
 
-import { spawn } from "node:child_process";
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
 import { on } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const PATIENCE = 60_000;
+/** The page's policy refuses the style that Playwright adds for a screenshot in Firefox. */
+const SCREENSHOT_STYLE = "sha256-YjaKGiklmzC6wjXA513HAMmzus8VE";
 const OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
 
-export function launch(...flags) {
-  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
-  return chromium.launch({ executablePath, args: [...OFFLINE, "--enable-unsafe-swiftshader", ...flags] });
+const installed = (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)).find(existsSync);
+
+/** Starts Chromium, or Firefox if BROWSER says so. */
+export function launch({ hasWebGl = true, flags = [] } = {}) {
+  if (process.env.BROWSER === "firefox") {
+    const executablePath = process.env.FIREFOX ?? installed("firefox-esr");
+    const firefoxUserPrefs = { "webgl.disabled": !hasWebGl, "webgl.force-enabled": hasWebGl };
+    // Firefox has WebGL only with a display. Playwright after 1.64 sends commands that Debian's Firefox lacks.
+    return firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs, headless: false });
+  }
+  const args = [...OFFLINE, hasWebGl ? "--enable-unsafe-swiftshader" : "--disable-3d-apis", ...flags];
+  return chromium.launch({ executablePath: process.env.CHROMIUM ?? installed("chromium"), args });
 }
+
+/** Returns a function that declares a test with a rig of its own, in which no page may meet a fault. */
+export const testsIn = (browser) => (name, body, { viewport, ...options } = {}) =>
+  test(name, { timeout: 300_000, ...options }, async () => {
+    const rig = new Rig(browser, viewport);
+    try {
+      await body(rig);
+      assert.deepEqual(rig.players.flatMap((player) => player.faults), []);
+    } finally {
+      await rig.close();
+    }
+  });
 
 /** Tries until the answer is truthy, and returns it. */
 export async function until(what, attempt) {
@@ -59,6 +83,12 @@ export class Rig {
     };
   }
 
+  /** Gives the first process's server a password. */
+  setServerPassword(password) {
+    const env = { ...process.env, FOGLINE_HOME: join(this.folder, "home-0"), FOGLINE_SERVER_PASSWORD: password };
+    execFileSync(process.env.FOGLINE, ["admin", "password"], { env });
+  }
+
   async open(url) {
     const player = new Player(await this.browser.newPage({ viewport: this.viewport }), url);
     this.players.push(player);
@@ -71,6 +101,16 @@ export class Rig {
     const next = this.run("play", "--no-open", "--listen", "0", "--seed", "1", ...flags);
     const { invitation } = await next("listening");
     return Object.assign(await this.open((await next("map")).url), { invitation });
+  }
+
+  /** Starts another person's process, and joins from its page. */
+  async guest({ invitation }, name, ...flags) {
+    const guest = await this.open((await this.run("play", "--no-open", "--listen", "0", ...flags)("map")).url);
+    await guest.press("Load, join or replay");
+    await guest.part("Name to join under").fill(name);
+    await guest.type("Address or invitation", invitation);
+    await guest.sees("the other process's match", (state) => !state.isHost);
+    return guest;
   }
 
   async close() {
@@ -89,7 +129,7 @@ export class Player {
   constructor(page, url) {
     this.page = page;
     page.setDefaultTimeout(PATIENCE);
-    page.on("pageerror", (error) => this.faults.push(error.message));
+    page.on("pageerror", ({ message }) => message.includes(SCREENSHOT_STYLE) || this.faults.push(message));
     page.on("console", (line) => line.type() === "error" && this.faults.push(line.text()));
     page.on("request", (it) => new URL(it.url()).origin === new URL(url).origin || this.faults.push(it.url()));
     page.on("response", async (response) => {
@@ -146,6 +186,23 @@ export class Player {
     await this.find(nation);
     await this.press(`Play as ${nation}`);
     await this.reads("Lobby", "Ready?");
+  }
+
+  async startPaused() {
+    await this.press("Start the match");
+    await this.press("Pause");
+    await this.sees("a pause", (state) => state.isPaused);
+  }
+
+  /** Waits for a banner, or a piece of news. */
+  isTold(text) {
+    return this.page.getByRole("status").getByText(text).first().waitFor();
+  }
+
+  /** Presses a button, and its like in the dialog that asks again. */
+  async confirm(name, within) {
+    await this.press(name, within);
+    await this.press(name, this.page.getByRole("dialog"));
   }
 
   /** Pictures are kept only if FOGLINE_SHOTS names a folder for them. */

@@ -128,6 +128,22 @@ fn a_call_about_what_does_not_exist_is_refused_with_a_reason() {
 }
 
 #[test]
+fn a_refused_march_says_whose_land_closes_the_way() {
+    let (sandbox, line) = (Sandbox::new(), "play --no-open --listen 0 --as CHE --seed 1");
+    let process = Process::start(&mut sandbox.command(line));
+    let page = Page::of(&process);
+    page.look_until(|it| it["members"][0]["nation"].is_number());
+    page.act(json!({ "start": null }));
+    let state = page.look_until(|it| it["stage"] == "playing" && it["armies"][0].is_object());
+    let army = state["armies"].as_array().unwrap().iter().find(|it| it["owner"] == state["viewer"]);
+    let atlas = page.ask(json!("atlas"));
+    let to = atlas["provinces"].as_array().unwrap().iter().position(|it| it["name"] == "Tirol");
+    let order = json!({ "move": { "army": army.unwrap()["id"], "to": to, "isQueued": false } });
+    let refusal = page.act(json!({ "order": order })).to_string();
+    assert!(refusal.contains("Austria") && refusal.contains("war"), "{refusal}");
+}
+
+#[test]
 fn a_match_that_is_left_is_kept_and_a_failed_open_request_leads_to_the_menu() {
     let sandbox = Sandbox::new();
     let (_process, page) = host(&sandbox, "--days-per-second 200");
@@ -138,10 +154,15 @@ fn a_match_that_is_left_is_kept_and_a_failed_open_request_leads_to_the_menu() {
     let missing = json!({ "wish": { "replay": "missing" } });
     page.ask(missing.clone());
     let menu = page.look_until(|it| it["stage"] == "menu");
-    assert!(menu["notes"].to_string().contains("missing.record"), "{menu}");
+    assert!(menu["parting"]["text"].to_string().contains("missing.record"), "{menu}");
 
     let shelf = page.ask(json!("shelf"));
     assert_eq!(shelf.as_array().unwrap().len(), 2);
+    for summary in [0, 1].map(|it| &shelf[it]["summary"]) {
+        let dots = summary["runs"].as_array().unwrap().iter().map(|it| it[1].as_u64().unwrap());
+        assert!(summary["nation"].is_string() && summary["date"].is_string(), "{summary}");
+        assert_eq!(dots.sum::<u64>(), 96 * 54);
+    }
     page.ask(json!({ "wish": { "host": { "save": shelf[0]["name"], "isPublic": false } } }));
     let loaded = page.look_until(|it| it["date"].is_string());
     assert!(loaded["viewer"] == played["viewer"] && loaded["tick"].as_u64() > Some(20));
@@ -156,7 +177,8 @@ fn a_host_who_is_put_out_still_has_the_menu() {
     let sandbox = Sandbox::new();
     let (_process, page) = host(&sandbox, "");
     sandbox.run(&format!("admin kick {}", sandbox.tag()));
-    page.look_until(|it| it["stage"] == "menu");
+    let menu = page.look_until(|it| it["stage"] == "menu");
+    assert_eq!(menu["parting"]["text"], "The host has removed you");
 }
 
 #[test]
@@ -191,10 +213,22 @@ fn a_remote_player_and_a_replay_show_the_same_knowledge() {
     assert_ne!(truth["lands"], known["lands"]);
 }
 
+fn play_in(browser: &str) {
+    let mut node = Command::new("node");
+    node.args(["--test", "--test-reporter", "spec", "--test-concurrency", "1"]);
+    node.args(["playing", "table"].map(|it| format!("tests/browser/{it}.test.js")));
+    node.env("FOGLINE", env!("CARGO_BIN_EXE_fogline")).env("BROWSER", browser);
+    assert!(node.status().unwrap().success());
+}
+
 #[test]
 #[ignore = "needs Chromium, Node and `npm ci`"]
 fn the_page_plays_in_chromium() {
-    let mut node = Command::new("node");
-    node.args(["--test", "--test-reporter", "spec", "tests/browser/playing.test.js"]);
-    assert!(node.env("FOGLINE", env!("CARGO_BIN_EXE_fogline")).status().unwrap().success());
+    play_in("chromium");
+}
+
+#[test]
+#[ignore = "needs Firefox, Node and `npm ci`"]
+fn the_page_plays_in_firefox() {
+    play_in("firefox");
 }

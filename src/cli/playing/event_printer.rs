@@ -51,6 +51,14 @@ impl EventPrinter<'_> {
                 let keys = json!({ "result": result_json(client.ruleset()) });
                 self.reporter.report("ended", describe_result(result, client.ruleset()), keys);
             }
+            &ClientEvent::AiHasPlayed(since, until) => {
+                let text = format!("the AI has played this seat for {} ticks", until - since);
+                self.reporter.report(
+                    "ai_has_played",
+                    text,
+                    json!({ "since": since.0, "tick": until.0 }),
+                );
+            }
             ClientEvent::Resyncing => dated("resyncing"),
             ClientEvent::Resynced(resync) => {
                 self.files

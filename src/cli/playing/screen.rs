@@ -1,6 +1,6 @@
 //! Where the player in this process sees its match.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::net::{Client, ClientError, ClientEvent, Password, Server};
@@ -22,6 +22,17 @@ pub(crate) trait Screen {
     fn autosave_paths(&mut self) -> Option<[PathBuf; 2]> {
         None
     }
+
+    /// The settings of a match that this screen starts, where no flag gives others.
+    fn usual_settings(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
+    /// Says which file the hosted match is recorded in.
+    fn note_record(&mut self, _path: &Path) {}
+
+    /// Takes the record that the host has sent, made to name this machine's scenario and mods.
+    fn keep_record(&mut self, _record: &[u8]) {}
 
     /// Updates the client, and returns what has happened to it. A host passes its server.
     fn poll(

@@ -26,7 +26,7 @@ use crate::cli::support::signals::Interruption;
 use crate::cli::support::terminal::{BackgroundBar, LINGER_TIME, Reporter, join_bar};
 use crate::net::{Client, ClientError, ClientEvent, ClientStatus, DisconnectReason};
 use crate::net::{Invitation, JoinRefusal, Password, Role, SharedLink};
-use crate::sim::{GameError, GameSource, Ruleset, Task, write_atomically};
+use crate::sim::{GameError, GameSource, Record, Ruleset, Task, write_atomically};
 
 const CACHE_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -167,7 +167,9 @@ impl Join {
         let console = self.console || self.lobby && !self.viewer_flags.view;
         let password = self.client_flags.password()?;
         screen.begin(&ruleset, &password)?;
+        let wants_record = screen.draws(&ruleset);
         let client = self.client(ruleset, link);
+        let client = if wants_record { client.wanting_record() } else { client };
         let role = client.role();
         let created =
             self.faction.as_ref().or(self.observe.as_ref()).filter(|_| role == Role::Visitor);
@@ -227,6 +229,11 @@ impl Join {
             takeover.iter_mut().for_each(|it| it.update(client, events, now));
         });
         bar.finish();
+        match client.record().map(|it| Record::with_source(it, Some(&self.source()))) {
+            Some(Ok(record)) => screen.keep_record(&record),
+            Some(Err(error)) => tracing::warn!("the host's record cannot be read: {error}"),
+            None => {}
+        }
         let closed = client.server_mut().map_or(Ok(()), |server| server.close(last + LINGER_TIME));
         takeover.iter_mut().for_each(|it| it.stop(&client));
         let sim = client.server().map(|server| server.sim()).or(client.sim());

@@ -117,8 +117,9 @@ impl Replay {
 
 #[cfg(feature = "viewer")]
 impl Replay {
-    pub fn of(file: PathBuf) -> Self {
-        Self { file, ..crate::cli::support::arguments::parsed(["replay", "-"]) }
+    /// `viewer` is the tag of the nation whose knowledge is shown.
+    pub fn of(file: PathBuf, viewer: Option<String>) -> Self {
+        Self { file, viewer, ..crate::cli::support::arguments::parsed(["replay", "-"]) }
     }
 
     /// The replay for the page, at the day and with the nation that the flags name.

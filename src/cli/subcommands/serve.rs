@@ -123,7 +123,8 @@ impl Serve {
         let content = if load.is_some() { Content::default() } else { self.content.clone() };
         let host = if is_public { [0, 0, 0, 0] } else { [127, 0, 0, 1] };
         let port = self.listen.map(|it| it.port()).or(is_public.then_some(DEFAULT_PORT));
-        let listen = port.map(|port| (host, port).into());
+        let kept = self.listen.filter(|it| it.ip().is_loopback() != is_public);
+        let listen = kept.or(port.map(|port| (host, port).into()));
         let (outputs, state, days) = Default::default();
         Self { content, listen, load, outputs, state, days, ..self.clone() }
     }
@@ -221,11 +222,19 @@ impl Serve {
             return Err(format!("--wait-for is {wait_for}, but the match has {seats} seats").into());
         }
         let has_map = screen.draws(sim.ruleset());
+        // The page has a start button, and other players may still be picking their nations.
+        let is_started_by_page =
+            has_map && self.wait_for.is_none() && player.as_ref().is_some_and(|it| !it.is_bot());
+        if is_started_by_page && sim.is_in_lobby() && !is_resumed && loaded.is_none() {
+            let mut usual = screen.usual_settings().iter().filter(|it| !self.settings.has(it.0));
+            usual.try_for_each(|(key, value)| sim.set_setting(key, value))?;
+        }
         let autosave_paths = has_map.then(|| screen.autosave_paths()).flatten();
         let mut writing = autosave_paths
             .into_iter()
             .fold(self.outputs, Outputs::or)
             .start(&mut sim, loaded.as_deref())?;
+        writing.record.iter().for_each(|it| screen.note_record(it));
         if let Some(folder) = folder.as_mut().filter(|_| !is_resumed) {
             folder.save(&mut sim)?;
         }
@@ -235,9 +244,6 @@ impl Serve {
                 "the clock starts at once, so each player will need `admin admit`; see --wait-for and --open-seats"
             );
         }
-        // The page has a start button, and other players may still be picking their nations.
-        let is_started_by_page =
-            has_map && self.wait_for.is_none() && player.as_ref().is_some_and(|it| !it.is_bot());
         let mut options = ServerOptions {
             turns: Some(has_turns),
             turn_time: self.turn_time,
@@ -276,7 +282,7 @@ impl Serve {
         report_listening(reporter, "listening", &server, [Some(bound), scraped]);
         #[cfg(feature = "websocket")]
         web.into_iter().for_each(|it| it.add_to(&mut server, reporter));
-        if server.sim().ruleset().settings().iter().len() > 0 {
+        if !server.sim().ruleset().settings().are_default() {
             let (text, keys) = describe_settings(server.sim().ruleset());
             reporter.report("settings", text, keys);
         }
@@ -317,6 +323,7 @@ impl Serve {
                 agones.as_mut().map_or(Ok(true), |it| it.update(&mut server, reporter, now));
             if matches!(is_open, Ok(true)) {
                 server.update(now);
+                writing.share_record(&mut server);
                 is_empty = empty.has_expired(&server, now);
             }
             supervisor.update(&mut server, now);

@@ -142,6 +142,10 @@ pub(crate) struct ChosenSettings {
 }
 
 impl ChosenSettings {
+    pub fn has(&self, key: &str) -> bool {
+        self.all.iter().any(|it| it.0.trim().eq_ignore_ascii_case(key))
+    }
+
     pub fn apply(&self, builder: SimBuilder) -> SimBuilder {
         self.all.iter().fold(builder, |it, (key, value)| it.set(key, value))
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::home::rescue;
+use crate::net::Server;
 use crate::sim::{AtomicFile, GameError, Recorder, SaveError, Sim};
 
 /// How often a record is flushed to disk, which bounds what is lost if the process is killed.
@@ -24,6 +25,7 @@ pub(crate) struct Outputs {
 /// The outputs of a match that is running.
 pub(crate) struct OpenOutputs {
     save: Option<PathBuf>,
+    pub record: Option<PathBuf>,
     /// A failure ends the record, but not the match, and is reported at the end.
     recorder: Result<Option<Recorder>, SaveError>,
     next_sync: Duration,
@@ -93,8 +95,13 @@ impl Outputs {
         check_distinct(self.record.as_deref(), loaded)?;
         self.save.iter().chain(&self.record).try_for_each(|path| check_writable(path))?;
         self.keep_earlier_record(sim)?;
-        let recorder = self.record.map(|path| Recorder::start(sim, path)).transpose()?;
-        Ok(OpenOutputs { save: self.save, recorder: Ok(recorder), next_sync: Duration::ZERO })
+        let recorder = self.record.as_ref().map(|path| Recorder::start(sim, path)).transpose()?;
+        Ok(OpenOutputs {
+            save: self.save,
+            record: self.record,
+            recorder: Ok(recorder),
+            next_sync: Duration::ZERO,
+        })
     }
 }
 
@@ -113,6 +120,24 @@ impl OpenOutputs {
         {
             tracing::error!("the match goes on without its record: {error}");
             self.recorder = Err(error);
+        }
+    }
+
+    /// Once the rules have ended the match, finishes the record and sends it to the members that want it.
+    pub fn share_record(&mut self, server: &mut Server) {
+        let (Some(path), Ok(open)) = (
+            self.record.as_ref().filter(|it| server.is_record_wanted() && it.is_file()),
+            &mut self.recorder,
+        ) else {
+            return;
+        };
+        let Some(recorder) = open.take() else { return };
+        if let Err(error) = recorder.finish(server.sim()) {
+            self.recorder = Err(error);
+        } else if let Err(error) =
+            std::fs::read(path).map_err(SaveError::from).and_then(|it| server.share_record(&it))
+        {
+            tracing::warn!("the record is not sent to the players: {error}");
         }
     }
 

@@ -1,38 +1,52 @@
 //! A live match on the page. This is all that it takes to connect a renderer: poll a [`Presenter`],
 //! redraw what its frame says has changed, and submit commands.
 
-mod notifier;
+mod actions;
+mod notices;
+mod status;
+mod waiting;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::orders::Order;
+use super::news::NewsWatch;
+use super::panels::Progress;
 use super::perspective::{Perspective, Viewpoint, army_id};
-use super::protocol::{Action, MemberInfo, Phase, Status};
+use super::protocol::{Action, Parting, Status};
+use super::summary::Summary;
 use super::{Backend, Viewer};
-use crate::net::{Client, ClientError, ClientEvent, ClientStatus};
-use crate::net::{Member, MemberId, Password, Role, Server};
+use crate::net::{
+    Client, ClientError, ClientEvent, ClientStatus, Dismissal, JoinRefusal, MemberId, Password,
+    Server, ServerEvent,
+};
 use crate::present::{Frame, Presenter, Smoothing};
-use crate::strategy::{Province, Unit};
-use crate::{Faction, Sim};
+use crate::strategy::{Nation, Province, Unit};
+use crate::{Faction, Sim, Tick};
 
 const RENAMINGS_KEPT: usize = 16;
 
 pub(crate) struct LiveMatch {
     presenter: Presenter,
-    notifier: notifier::Notifier,
-    memory: StatusMemory,
+    notices: notices::Notices,
+    memory: Memory,
+    /// The tick of the view that was last looked at.
+    seen_tick: Option<Tick>,
 }
 
-/// What is kept from earlier frames for the page's next [`Status`].
+/// What is kept from earlier frames.
 #[derive(Default)]
-struct StatusMemory {
+struct Memory {
     /// The password for a seat that the player picks without typing one.
     password: Password,
+    /// The seat that was last asked for, and whether it has asked for its password.
+    asked_seat: Option<(Faction, bool)>,
     renamed: VecDeque<(u64, u64)>,
-    /// Unpredicted orders that wait for their outcome, by sequence number.
-    unanswered: BTreeMap<u64, Order>,
+    progress: Progress,
+    news: NewsWatch,
+    waiting: waiting::Waiting,
     is_resyncing: bool,
+    /// For the host, the members whose copies are being repaired.
+    repairing: Vec<MemberId>,
     /// Whether the client has lost its host, and will not take over unless the player says so.
     needs_operator: bool,
     /// When the present second began, and the bytes received by then.
@@ -42,10 +56,17 @@ struct StatusMemory {
 
 impl LiveMatch {
     pub fn new(password: Password) -> Self {
-        // Nothing in this game moves between days but the markers, which the page glides itself.
-        let presenter = Presenter::new(Smoothing { interpolates: false, ..Smoothing::default() });
-        let memory = StatusMemory { password, ..StatusMemory::default() };
-        Self { presenter, notifier: notifier::Notifier::default(), memory }
+        // Nothing in this game moves between days but the markers, which the page glides itself. A figure that was
+        // eased would seem to change many times.
+        let (extrapolation, blend) = (Duration::ZERO, Duration::ZERO);
+        let presenter = Presenter::new(Smoothing {
+            interpolates: false,
+            extrapolation,
+            blend,
+            ..Smoothing::default()
+        });
+        let memory = Memory { password, ..Memory::default() };
+        Self { presenter, notices: notices::Notices::default(), memory, seen_tick: None }
     }
 
     /// Updates the client, answers the page, and returns what has happened. A host passes its server.
@@ -55,29 +76,61 @@ impl LiveMatch {
         (client, server): (&mut Client, Option<&mut Server>),
         now: Duration,
     ) -> Result<Vec<ClientEvent>, ClientError> {
-        let frame = self.presenter.poll(client, now)?;
+        let frame =
+            self.presenter.poll(client, now).inspect_err(|it| viewer.menu.parting = parting(it))?;
         viewer.lands.mark_dirty(frame.changed_entities::<Province>().map(|it| it.number()));
         if !frame.events().is_empty() || client.view().is_none() {
             viewer.lands.mark_all_dirty();
         }
-        self.memory.update(&frame, client, now);
-        let mut backend = LiveBackend { frame, client, server, memory: &mut self.memory };
-        backend
-            .perspective()
-            .iter()
-            .for_each(|it| self.notifier.notify(&frame, it, &mut viewer.notes));
+        self.memory.update(&frame, client, server.as_deref().or(client.server()), now);
+        let mut backend = LiveBackend { frame, client, server, memory: &mut self.memory, now };
+        self.notices.update(&backend, &mut viewer.notes);
+        let tick = backend.perspective().and_then(|it| it.now()).map(|it| it.tick());
+        let has_changes = frame.changed_entities::<Nation>().next().is_some()
+            || frame.changed_entities::<Province>().next().is_some()
+            || frame.changed_entities::<Unit>().next().is_some();
+        let is_new_day = std::mem::replace(&mut self.seen_tick, tick) != tick;
+        if is_new_day || has_changes || !frame.events().is_empty() || !frame.outcomes().is_empty() {
+            backend.follow_view(viewer, is_new_day);
+        }
+        if backend.client.ruleset().result().is_some() {
+            viewer.menu.closing = backend.closing();
+        }
+        if backend.client.status() == ClientStatus::Finished && viewer.menu.closing.is_none() {
+            let text = "The match has ended".into();
+            viewer.menu.parting = Some(Parting { text, needs_password: false });
+        }
+        viewer.menu.is_public = backend.is_public();
         viewer.answer_calls(&mut backend);
         Ok(frame.events().to_vec())
     }
 }
 
-impl StatusMemory {
-    fn update(&mut self, frame: &Frame<'_>, client: &Client, now: Duration) {
+/// The terminal's message also names flags, which a page has none of.
+fn parting(error: &ClientError) -> Option<Parting> {
+    let needs_password = *error == ClientError::Refused(JoinRefusal::WrongServerPassword);
+    let text = match error {
+        ClientError::Dismissed(Dismissal::Kicked) => "The host has removed you".into(),
+        ClientError::Dismissed(why) => super::text::sentence(&why.to_string()),
+        _ if needs_password => "This match needs the server's password".into(),
+        _ => return None,
+    };
+    Some(Parting { text, needs_password })
+}
+
+impl Memory {
+    fn update(
+        &mut self,
+        frame: &Frame<'_>,
+        client: &Client,
+        server: Option<&Server>,
+        now: Duration,
+    ) {
         for ((old, new), own) in frame.renamed::<Unit>().zip(client.role().seat().iter().cycle()) {
             self.renamed.push_front((army_id(*own, old.number()), army_id(*own, new.number())));
             self.renamed.truncate(RENAMINGS_KEPT);
         }
-        frame.outcomes().iter().for_each(|it| _ = self.unanswered.remove(&it.sequence));
+        frame.outcomes().iter().for_each(|it| self.progress.note_outcome(it.sequence));
         for event in frame.events() {
             match event {
                 ClientEvent::Reconnecting => self.needs_operator = false,
@@ -86,9 +139,22 @@ impl StatusMemory {
                 ClientEvent::Repaired(_) | ClientEvent::Resynced(_) | ClientEvent::Synchronised => {
                     self.is_resyncing = false;
                 }
+                ClientEvent::RoleRefused(JoinRefusal::WrongPassword) => {
+                    self.asked_seat.iter_mut().for_each(|it| it.1 = true);
+                }
                 _ => {}
             }
         }
+        for event in server.into_iter().flat_map(Server::events) {
+            match event {
+                ServerEvent::Repairing(it) if !self.repairing.contains(&it.id) => {
+                    self.repairing.push(it.id)
+                }
+                ServerEvent::Repaired(it) => self.repairing.retain(|&id| id != it.id),
+                _ => {}
+            }
+        }
+        self.repairing.retain(|&id| client.lobby().members().any(|it| it.id == id));
         if now >= self.second.0 + Duration::from_secs(1) {
             let bytes = client.traffic().join_bytes + client.traffic().play_bytes;
             self.bytes_per_second = bytes.saturating_sub(self.second.1);
@@ -101,7 +167,16 @@ struct LiveBackend<'a> {
     frame: Frame<'a>,
     client: &'a mut Client,
     server: Option<&'a mut Server>,
-    memory: &'a mut StatusMemory,
+    memory: &'a mut Memory,
+    now: Duration,
+}
+
+fn perspective_of<'a>(frame: &Frame<'a>, client: &'a Client) -> Perspective<'a> {
+    let viewpoint = match (client.role().faction(), client.sim()) {
+        (Some(_), _) => frame.view().map_or(Viewpoint::Files, Viewpoint::Faction),
+        (None, sim) => sim.map_or(Viewpoint::Files, Viewpoint::World),
+    };
+    Perspective { ruleset: client.ruleset(), viewpoint }
 }
 
 impl LiveBackend<'_> {
@@ -113,132 +188,44 @@ impl LiveBackend<'_> {
         self.server.as_deref_mut().or(self.client.server_mut()).ok_or("only the host can do that")
     }
 
-    fn notice(&self) -> Option<String> {
-        Some(match self.client.status() {
-            ClientStatus::Connecting => "Connecting".into(),
-            ClientStatus::Waiting => "Waiting for the host's consent".into(),
-            ClientStatus::Joining => format!("Joining: {:.0}%", self.client.progress() * 100.0),
-            ClientStatus::Reconnecting => "Reconnecting".into(),
-            ClientStatus::Finished => "The match has ended".into(),
-            _ if self.memory.is_resyncing => "Resynchronising".into(),
-            _ if self.client.lobby().clock().is_slowed => "Slowed, for a player who lags".into(),
-            _ => return None,
-        })
+    /// Whether this process hosts a match that nobody else is in.
+    fn is_alone(&self) -> bool {
+        self.server().is_some() && self.client.lobby().members().len() == 1
     }
 
-    fn member_info(&self, member: &Member, is_waiting: bool) -> MemberInfo {
-        MemberInfo {
-            id: member.id.0,
-            name: notifier::shown_name(member, self.client.lobby()),
-            nation: member.role.seat().map(Faction::index),
-            role: member.role.describe(self.client.ruleset()),
-            is_ready: member.is_ready,
-            is_self: Some(member.id) == self.client.id(),
-            is_waiting,
+    /// Brings up to date all that is worked out from changes of the view.
+    fn follow_view(&mut self, viewer: &mut Viewer, is_new_day: bool) {
+        let perspective = perspective_of(&self.frame, self.client);
+        let Some(today) = perspective.now().map(|it| it.tick()) else { return };
+        for news in self.memory.news.update(&perspective) {
+            viewer.notes.announce(news, perspective.date(today));
         }
+        perspective.own_view().iter().for_each(|view| self.memory.progress.update(view));
+        if is_new_day {
+            viewer.summary = viewer.atlas.as_ref().and_then(|it| Summary::of(&perspective, it));
+        }
+        self.wait_for_answers(viewer.is_watched());
     }
 }
 
 impl Backend for LiveBackend<'_> {
     fn perspective(&self) -> Option<Perspective<'_>> {
-        let viewpoint = match (self.client.role().faction(), self.client.sim()) {
-            (Some(_), _) => self.frame.view().map_or(Viewpoint::Files, Viewpoint::Faction),
-            (None, sim) => sim.map_or(Viewpoint::Files, Viewpoint::World),
-        };
-        Some(Perspective { ruleset: self.client.ruleset(), viewpoint })
+        Some(perspective_of(&self.frame, self.client))
     }
 
     fn status(&self) -> Status {
-        let (client, clock) = (&self.client, self.client.lobby().clock());
-        let members = client.lobby().members().map(|it| self.member_info(it, false));
-        let applicants = self.server().into_iter().flat_map(Server::applicants);
-        let is_playing = clock.has_started && client.role() != Role::Visitor;
-        let is_running = client.status() == ClientStatus::Playing;
-        Status {
-            stage: if is_playing { Phase::Playing } else { Phase::Lobby },
-            can_command: client.role().seat().is_some(),
-            can_save: self.sim_to_save().is_some(),
-            is_host: self.server().is_some(),
-            tick: self.perspective().and_then(|it| it.now()).map_or(0, |now| now.tick().0),
-            ticks_per_second: if is_running {
-                clock.ticks_per_second(client.ruleset())
-            } else {
-                0.0
-            },
-            days_per_second: clock.days_per_second,
-            is_paused: clock.is_paused,
-            notice: self.notice(),
-            can_take_over: self.server().is_some_and(Server::is_in_doubt)
-                || self.memory.needs_operator && client.can_take_over(),
-            link: Some((
-                client.traffic().link.round_trip.as_millis(),
-                self.memory.bytes_per_second,
-            )),
-            invitation: self.server().and_then(Server::invitation_text),
-            members: members.chain(applicants.map(|it| self.member_info(it.0, true))).collect(),
-            renamed: self.memory.renamed.iter().copied().collect(),
-            span: None,
-        }
+        self.current_status()
     }
 
     fn sim_to_save(&self) -> Option<&Sim> {
         self.server().map(Server::sim).or(self.client.sim())
     }
 
-    fn unanswered(&self) -> Vec<Order> {
-        self.memory.unanswered.values().cloned().collect()
+    fn progress(&self) -> Option<&Progress> {
+        Some(&self.memory.progress)
     }
 
     fn act(&mut self, act: Action) -> Result<(), String> {
-        let unless = |is_done: bool, reason: &str| is_done.then_some(()).ok_or(reason.to_owned());
-        match act {
-            Action::Order(order) => {
-                let ruleset = self.client.ruleset().clone();
-                let viewpoint = self.frame.view().map_or(Viewpoint::Files, Viewpoint::Faction);
-                let sequence = order.check_and_submit(
-                    &Perspective { ruleset: &ruleset, viewpoint },
-                    Some(self.client),
-                )?;
-                self.memory
-                    .unanswered
-                    .extend(sequence.filter(|_| !order.is_predicted()).zip(Some(order)));
-            }
-            Action::Sit { nation, password } => {
-                let seat = self.client.ruleset().factions().nth(nation);
-                let role = Role::Player(seat.ok_or("there is no such nation")?);
-                let password = if password.is_empty() {
-                    self.memory.password.clone()
-                } else {
-                    password.into()
-                };
-                unless(
-                    self.client.ask_for_role(role, password),
-                    "that seat cannot be asked for now",
-                )?;
-                self.memory.unanswered.clear();
-            }
-            Action::Ready(is_ready) => self.client.set_ready(is_ready),
-            Action::Start(()) => self.server_mut()?.start(),
-            Action::TakeOver(()) => {
-                let has_stayed = self.server_mut().is_ok_and(Server::stay_host);
-                unless(has_stayed || self.client.take_over(), "the match has a host")?;
-            }
-            Action::Pause(is_paused) => match self.server_mut() {
-                Ok(server) => server.set_paused(is_paused),
-                Err(_) => self.client.ask_for_pause(is_paused),
-            },
-            Action::Speed(speed) => {
-                unless(self.server_mut()?.set_speed(speed), "that is no speed")?
-            }
-            Action::Say(text) => self.client.say(&text),
-            Action::Admit(id) => {
-                unless(self.server_mut()?.admit(MemberId(id)), "they could not come in")?
-            }
-            Action::TurnAway(id) => _ = self.server_mut()?.kick(MemberId(id)),
-            Action::Save(_) | Action::Seek(_) | Action::Watch(_) => {
-                return Err("that is only for a replay".into());
-            }
-        }
-        Ok(())
+        self.carry_out(act)
     }
 }

@@ -7,7 +7,8 @@
 
 /**
  * @param {string} selector A tag and its classes, as in `div.card.wide`.
- * @param {Record<string, unknown>} props Properties of the element, and `aria-` attributes.
+ * @param {Record<string, unknown>} props Properties of the element, and `aria-` attributes. A canvas's `paint` is
+ *   called with its context.
  * @param {...(Child | Child[])} children
  * @returns {VNode}
  */
@@ -64,7 +65,8 @@ function elementFor(vnode, old) {
 /** @type {(element: HTMLElement, name: string, value: any) => void} */
 function assign(element, name, value) {
   if (name === "key" || name === "tip") return;
-  if (name === "colour") element.style.setProperty("--colour", value ?? null);
+  if (name === "paint" && element instanceof HTMLCanvasElement) value?.(element.getContext("2d"));
+  else if (name === "colour") element.style.setProperty("--colour", value ?? null);
   else if (!name.startsWith("aria-") && name !== "list") Object.assign(element, { [name]: value ?? "" });
   else if (value === undefined) element.removeAttribute(name);
   else element.setAttribute(name, value);
@@ -87,6 +89,15 @@ export function form(selector, submit, ...children) {
 
 /** @type {(label: string, name: string, props?: object) => VNode} */
 export const field = (label, name, props) => h("input", { name, placeholder: label, "aria-label": label, ...props });
+
+/**
+ * A click handler that ignores the second click of a pair, by when another button may lie under the pointer.
+ * @type {(handle: () => unknown) => (event: MouseEvent) => unknown}
+ */
+export const once = (handle) => (event) => event.detail < 2 && handle();
+
+/** @type {(title: string, ...body: (Child | Child[])[]) => VNode} */
+export const section = (title, ...body) => h("section", { "aria-label": title }, h("h3", {}, title), ...body);
 
 /** @type {<T extends HTMLElement>(id: string) => T} */
 export const byId = (id) => /** @type {any} */ (document.getElementById(id));

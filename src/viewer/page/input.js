@@ -35,9 +35,12 @@ function command(session, point, isQueued) {
   } else if (owner !== null) session.select({ nation: owner });
 }
 
-/** @param {Session} session */
-function watchPointer(session) {
-  const map = byId("armies");
+/**
+ * @param {Session} session
+ * @param {HTMLElement} map
+ * @param {boolean} isMain Only the main map can be pointed at. Any can be moved.
+ */
+function watchPointer(session, map, isMain) {
   /** @type {{x: number, y: number, travel: number} | undefined} */
   let press;
   map.onpointerdown = (event) => {
@@ -47,14 +50,17 @@ function watchPointer(session) {
   };
   map.onpointermove = ({ x, y, shiftKey }) => {
     const before = session.hovered;
-    Object.assign(session, { pointer: [x, y], isQueuing: shiftKey });
+    Object.assign(session, { pointer: isMain ? [x, y] : undefined, isQueuing: shiftKey });
     if (press) {
       session.map?.camera.pan(press.x - x, press.y - y);
       press = { x, y, travel: press.travel + Math.hypot(press.x - x, press.y - y) };
     } else if (session.hovered !== before) session.refresh();
   };
-  map.onpointerup = ({ x, y }) => {
-    if (press && press.travel < CLICK_SLACK) choose(session, [x, y]);
+  map.onpointerup = ({ x, y, shiftKey }) => {
+    const isClick = isMain && press && press.travel < CLICK_SLACK;
+    // Firefox keeps Shift and a right-click for its own menu, so Shift and a click add to a route too.
+    if (isClick && shiftKey && session.focus?.army !== undefined) command(session, [x, y], true);
+    else if (isClick) choose(session, [x, y]);
     press = undefined;
   };
   map.onpointercancel = () => (press = undefined);
@@ -62,12 +68,12 @@ function watchPointer(session) {
   map.oncontextmenu = (event) => {
     event.preventDefault();
     press = undefined;
-    command(session, [event.x, event.y], event.shiftKey);
+    if (isMain) command(session, [event.x, event.y], event.shiftKey);
   };
   map.addEventListener("wheel", (event) => {
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode === event.DOM_DELTA_PIXEL ? 1 : 35);
-    session.map?.camera.zoomBy(2 ** (-pixels / 300), [event.x, event.y]);
+    session.map?.camera.zoomBy(2 ** (-pixels / 300), [event.x - map.offsetLeft, event.y]);
   }, { passive: false });
 }
 
@@ -83,23 +89,26 @@ const keys = (session) => ({
   ArrowRight: () => session.map?.camera.pan(KEY_STRIDE, 0),
   ArrowUp: () => session.map?.camera.pan(0, -KEY_STRIDE),
   ArrowDown: () => session.map?.camera.pan(0, KEY_STRIDE),
-  Escape: () => session.select(),
+  Escape: () => (session.isTableOpen ? session.set({ isTableOpen: false }) : session.select()),
   ...Object.fromEntries(MODES.map((mode, place) => [place + 1, () => (session.mode = mode)])),
 });
 
 /** @param {Session} session */
 export function watchInput(session) {
-  watchPointer(session);
+  watchPointer(session, byId("map"), true);
+  watchPointer(session, byId("truth"), false);
   const actions = keys(session);
   onkeyup = (event) => (session.isQueuing = event.shiftKey);
   onkeydown = (event) => {
     session.isQueuing = event.shiftKey;
-    const isTyping = document.activeElement?.matches("input, select, dialog *");
-    const isPressing = event.key === " " && document.activeElement?.matches("button");
-    if (isTyping || isPressing || event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
+    // A slider has a use for the arrow keys, and a button for the space bar.
+    const users = event.key === " " ? "input:not([type=range]), button" : "input";
+    const isTaken = document.activeElement?.matches(`${users}, select, dialog *`);
+    if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
     event.preventDefault();
     actions[event.key]();
   };
   // A button that was clicked gives the space bar back to the clock.
   byId("hud").onpointerup = ({ target }) => target instanceof Element && target.closest("button")?.blur();
+  byId("hud").onchange = ({ target }) => target instanceof HTMLSelectElement && target.blur();
 }

@@ -4,22 +4,25 @@ import { byId, render } from "./dom.js";
 import { hud } from "./hud/hud.js";
 import { watchTips } from "./hud/tips.js";
 import { watchInput } from "./input.js";
-import { LandPainter } from "./map/land.js";
-import { Rejection } from "./protocol.js";
+import { Pane } from "./map/pane.js";
 import { Session } from "./session.js";
 
 async function start() {
-  const session = new Session(new LandPainter(byId("land")));
+  const session = new Session(new Pane(byId("map")), showHalt);
   const showTip = watchTips(session);
   let last = performance.now();
   /** @param {number} now */
   const frame = (now) => {
     requestAnimationFrame(frame);
-    const { mode, focus, hovered } = session;
-    session.map?.draw(now, Math.max(now - last, 0) / 1000, { mode, focus, hovered });
+    const { mode, focus, hovered, map, trueMap, state } = session;
+    const seconds = Math.max(now - last, 0) / 1000;
+    const isMoving = map?.camera.advance(seconds, innerWidth / (state?.truth ? 2 : 1), innerHeight) ?? false;
+    map?.draw(now, seconds, { mode, focus, hovered, isMoving });
+    if (state?.truth) trueMap?.draw(now, seconds, { mode, focus, hovered, isMoving });
     last = now;
     if (!session.isChanged) return;
     session.isChanged = false;
+    byId("truth").hidden = !state?.truth;
     render(byId("hud"), hud(session));
     showTip();
   };
@@ -30,12 +33,9 @@ async function start() {
   await session.follow();
 }
 
-/** @param {Error} error */
-function halt(error) {
-  const isGone = error instanceof TypeError && /fetch|load failed/i.test(error.message);
-  const reason = error instanceof Rejection ? `Fogline says: ${error.message}.` : error.message;
-  const textContent = isGone ? "Fogline has stopped. Its terminal says why." : reason;
-  Object.assign(byId("halt"), { textContent, hidden: false });
+/** @param {string} textContent Why the page cannot go on, or nothing once it can. */
+function showHalt(textContent) {
+  Object.assign(byId("halt"), { textContent, hidden: !textContent });
 }
 
-start().catch(halt);
+start().catch((error) => showHalt(error.message));

@@ -16,8 +16,20 @@
 
 /** @typedef {OneOf<Api.Focus>} Focus */
 
-/** The server has answered with an error. */
-export class Rejection extends Error {}
+/** A call has failed. */
+export class CallError extends Error {
+  /**
+   * @param {string} message
+   * @param {boolean} mayPass Whether the same call could succeed later.
+   */
+  constructor(message, mayPass) {
+    super(message);
+    this.mayPass = mayPass;
+  }
+}
+
+const [GONE, BUSY] = [410, 503];
+const stopped = () => Promise.reject(new CallError("Fogline has stopped.", true));
 
 /** @param {Api.ApiRequest} request */
 async function call(request) {
@@ -25,19 +37,20 @@ async function call(request) {
     method: "POST",
     headers: { authorization: `Bearer ${location.hash.slice(1)}` },
     body: JSON.stringify(request),
-  });
-  if (!response.ok) throw new Rejection(await response.text());
+  }).catch(stopped);
+  if (response.status === GONE) return stopped();
+  if (!response.ok) throw new CallError(`Fogline says: ${await response.text()}.`, response.status === BUSY);
   return response;
 }
 
 /** @type {(request: Api.ApiRequest) => Promise<any>} */
-const json = async (request) => (await call(request)).json();
+const json = async (request) => (await call(request)).json().catch(stopped);
 
 export const server = {
   /** @type {() => Promise<Api.Atlas>} */
   atlas: () => json("atlas"),
   /** The run-length encoded image: pairs of a province and a length. */
-  image: async () => new Uint16Array(await (await call("image")).arrayBuffer()),
+  image: async () => new Uint16Array(await (await call("image")).arrayBuffer().catch(stopped)),
   /** @type {() => Promise<Api.SavedFile[]>} */
   savedMatches: () => json("shelf"),
   /** @type {(query: Partial<Api.StateQuery>) => Promise<Api.PageState>} Rust gives any missing key its default. */

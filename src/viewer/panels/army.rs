@@ -2,15 +2,16 @@
 
 use super::{Line, Panel, PanelBuilder, Tone};
 use crate::strategy::modifiers::{DISCIPLINE, FIRE_DAMAGE, LAND_MORALE, SHOCK_DAMAGE, SPEED};
-use crate::strategy::{Activity, Army, ArmyView, March, Objection, Route, Unit};
+use crate::strategy::{Activity, Army, ArmyView, March, Route, Unit};
+use crate::viewer::advice;
 use crate::viewer::orders::Order;
 use crate::viewer::perspective::id_of;
 use crate::viewer::protocol::{Focus, RoutePreview, StateQuery};
-use crate::viewer::text::{men, sentence};
+use crate::viewer::text::men;
 use crate::{Decimal, Known};
 
 impl PanelBuilder<'_> {
-    /// Describes what an army is describe_activity, or when it was last seen.
+    /// Describes what an army is doing, or when it was last seen.
     pub(super) fn describe_activity(&self, unit: &Known<'_, Unit>, army: &ArmyView) -> String {
         if let Some(memory) = unit.memory().filter(|_| unit.get::<Army>().is_none()) {
             return format!("Last seen on {}", self.date(memory.tick()));
@@ -60,7 +61,7 @@ impl PanelBuilder<'_> {
         let orders = self.commander_of(Some(army.owner)).map(|_| {
             let halt = march.map(|_| self.button("Halt", Order::Halt(id)));
             let disband = self.button("Disband", Order::Disband(id));
-            let hint = "Right-click a province to march there. Shift adds to the route.";
+            let hint = "Right-click a province to march there. Shift and a click add to the route.";
             Line::of_buttons(halt)
                 .buttons([disband.warning("Send it home?".into())])
                 .note(Some(hint.into()))
@@ -84,7 +85,7 @@ impl PanelBuilder<'_> {
         let from =
             Some(end.filter(|_| look.is_queued).unwrap_or(army.location)).filter(|&it| it != to)?;
         let Some(route) = Route::find(&view, from, to) else {
-            let text = sentence(&Objection::NoWay.to_string());
+            let text = advice::no_way(self.perspective, from, to)?;
             return Some(RoutePreview { provinces: Vec::new(), text });
         };
         let days = Decimal::from(route.days) / unit.modifier(SPEED).max(Decimal::percent(10));

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::viewer::orders::Order;
 use crate::viewer::protocol::Focus;
+use crate::viewer::text::signed;
 use crate::{Decimal, Faction};
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
@@ -83,6 +84,16 @@ impl Line {
         Self { label: label.into(), value: value.into(), ..Self::default() }
     }
 
+    /// A line that is only a sentence.
+    pub fn of(text: impl Into<String>) -> Self {
+        Self::new(text, "")
+    }
+
+    /// A signed amount, of which more is better.
+    pub fn flow(label: impl Into<String>, amount: Decimal) -> Self {
+        Self::new(label, signed(amount)).tone(Tone::of(amount))
+    }
+
     pub fn of_buttons(buttons: impl IntoIterator<Item = Button>) -> Self {
         Self::default().buttons(buttons)
     }
@@ -124,6 +135,8 @@ pub(in crate::viewer) struct Button {
     pub refusal: Option<String>,
     /// A question to be confirmed first.
     pub warning: Option<String>,
+    /// What the order would do.
+    pub tip: Vec<Line>,
 }
 
 impl Button {

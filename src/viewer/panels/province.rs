@@ -2,9 +2,9 @@
 
 use super::{Line, Panel, PanelBuilder, Tone};
 use crate::strategy::modifiers::{GLOBAL_UNREST, LOCAL_UNREST, MANPOWER, PRODUCTION, TAX};
-use crate::strategy::{Army, Colonise, Colony, Construction, Develop, Economy, Faith, Holding};
-use crate::strategy::{Nation, Province, ProvinceId, ProvinceKind, Recruit, Unrest};
-use crate::viewer::orders::{ASPECTS, Order};
+use crate::strategy::{Army, Colony, Construction, ConstructionView, Economy, Faith, Holding};
+use crate::strategy::{Nation, Province, ProvinceId, ProvinceKind, Unrest};
+use crate::viewer::orders::Order;
 use crate::viewer::perspective::Knowledge;
 use crate::viewer::text::{number, signed};
 use crate::{Decimal, Faction, Known};
@@ -31,7 +31,8 @@ impl PanelBuilder<'_> {
         };
         let knowledge = self.perspective.own_view().map(|_| match self.perspective.knowledge(id) {
             Knowledge::Seen => Line::new("Knowledge", "In sight").tone(Tone::Good),
-            Knowledge::Remembered(tick) => Line::new("Last seen", self.date(tick)),
+            Knowledge::Remembered(tick) => Line::new("Knowledge", "Remembered")
+                .note(Some(format!("Last seen on {}. Its owner is today's.", self.date(tick)))),
             Knowledge::Unknown => Line::new("Knowledge", "Never seen").tone(Tone::Faint),
         });
         let occupier = controller.filter(|_| controller != owner);
@@ -52,17 +53,70 @@ impl PanelBuilder<'_> {
         let known = self.perspective.view_of(owner).and_then(|view| view.entity(id));
         let is_land = self.perspective.scenario().provinces[id.index()].kind == ProvinceKind::Land;
         let Some(known) = known.filter(|_| is_land) else { return panel.section("Armies", armies) };
+        let panel = panel
+            .section("Known to all", self.public_facts(id, &known))
+            .section("Settlers", self.settlers(id).filter(|_| owner.is_none()));
+        let armies = armies.into_iter().chain(self.recruiting(id, owner));
+        if let Knowledge::Remembered(_) = self.perspective.knowledge(id) {
+            let remembered =
+                self.economy(id, &known, None).into_iter().chain(self.remembered(&known));
+            return panel.section("As last seen", remembered).section("Armies", armies);
+        }
         let buildings =
             self.switches("common/buildings", (id, owner), ["Built", "Build", "Demolish"]);
-        let works = known.get::<Construction>().map(|it| {
-            let value = format!("ready {}", self.date(it.finished));
-            Line::new(self.title(self.text_of(it.building)), value).tone(Tone::Good)
-        });
+        let works = known.get::<Construction>().map(|it| self.works(&it).tone(Tone::Good));
         panel
             .section("Land", self.economy(id, &known, owner))
-            .section("Settlers", self.settlers(id).filter(|_| owner.is_none()))
-            .section("Armies", armies.into_iter().chain(self.recruiting(id, owner)))
+            .section("Armies", armies)
             .section("Buildings", works.into_iter().chain(buildings))
+    }
+
+    fn public_facts(
+        &self,
+        id: ProvinceId,
+        known: &Known<'_, Province>,
+    ) -> impl Iterator<Item = Line> {
+        let development = self
+            .perspective
+            .latest::<Holding>(id)
+            .map(|it| Line::new("Development", it.development.to_string()));
+        development.into_iter().chain(
+            known
+                .get::<Faith>()
+                .map(|it| Line::new("Religion", self.perspective.title(it.religion))),
+        )
+    }
+
+    fn works(&self, site: &ConstructionView) -> Line {
+        Line::new(
+            self.perspective.title(site.building),
+            format!("ready {}", self.date(site.finished)),
+        )
+    }
+
+    /// What a memory has beside the economy: the date, an owner who has since lost the province, and the buildings.
+    fn remembered(&self, known: &Known<'_, Province>) -> Vec<Line> {
+        let Some(memory) = known.memory() else { return Vec::new() };
+        let [then, now] =
+            [memory.get::<Holding>(), known.get::<Holding>()].map(|it| it.and_then(|it| it.owner));
+        let owner = then.filter(|_| then != now).map(|it| self.nation_line(it, "Owner then"));
+        let buildings = self
+            .perspective
+            .ruleset
+            .scripts()
+            .into_iter()
+            .flat_map(|it| it.switches_in("common/buildings"));
+        let buildings = buildings
+            .filter(|it| memory.has_effect(it))
+            .map(|it| Line::new(self.title(it), "Built").tip(self.template(it)));
+        let lines = owner
+            .into_iter()
+            .chain(buildings)
+            .chain(memory.get::<Construction>().map(|it| self.works(&it)));
+        lines
+            .chain([Line::new("Seen on", self.date(memory.tick()))])
+            .map(|it| it.tone(Tone::Faint))
+            .collect()
     }
 
     fn economy(
@@ -71,36 +125,30 @@ impl PanelBuilder<'_> {
         known: &Known<'_, Province>,
         owner: Option<Faction>,
     ) -> Vec<Line> {
-        let (holding, view) = (self.perspective.latest::<Holding>(id), known.view());
-        let is_own = owner == Some(view.faction());
+        let is_own = owner == Some(known.view().faction());
         let is_seen = self.perspective.knowledge(id) == Knowledge::Seen;
         let fact = |label, value: Option<String>| match value {
             Some(value) => {
                 Line::new(label, value).tone(if is_seen { Tone::Plain } else { Tone::Faint })
             }
-            None => Line::new(label, "?").tone(Tone::Faint).tip([Line::new("Go and look", "")]),
+            None => Line::new(label, "?")
+                .tone(Tone::Faint)
+                .tip([Line::of("An army nearby or a spy would show it")]),
         };
-        let development = holding.as_ref().map(|it| it.development.to_string()).unwrap_or_default();
-        let mut lines = vec![Line::new("Development", development)];
         let parts =
             self.perspective.latest::<Economy>(id).map(|it| [it.tax, it.production, it.manpower]);
         let factors = [("Tax", TAX), ("Production", PRODUCTION), ("Manpower", MANPOWER)];
-        for (place, (label, factor)) in factors.into_iter().enumerate() {
-            let button = self.commander_of(owner).and_then(|view| {
-                let price = Develop { province: id, aspect: ASPECTS[place] }.price(&view).ok()?;
-                let order = Order::Develop { province: id.index() as u32, aspect: place };
-                Some(self.purchase("+1", price, order))
-            });
-            let efficiency = is_own.then(|| self.modifier(known, ("Efficiency", factor)));
-            lines.push(
-                fact(label, parts.map(|it| number(it[place]))).tip(efficiency).buttons(button),
-            );
-        }
+        let mut lines =
+            Vec::from_iter(factors.into_iter().enumerate().map(|(aspect, (label, factor))| {
+                let order = Order::Develop { province: id.index() as u32, aspect };
+                let button = self.commander_of(owner).map(|_| self.button("+1", order));
+                let efficiency = is_own.then(|| self.modifier(known, ("Efficiency", factor)));
+                fact(label, parts.map(|it| number(it[aspect]))).tip(efficiency).buttons(button)
+            }));
+        let holding = self.perspective.latest::<Holding>(id);
         let fort =
             holding.and_then(|it| it.fort).or_else(|| known.memory()?.get::<Holding>()?.fort);
         lines.push(fact("Fort", fort.map(|level| level.to_string())));
-        let faith = known.get::<Faith>().map(|it| self.title(self.text_of(it.religion)));
-        lines.extend(faith.map(|it| Line::new("Religion", it)));
         lines.extend(self.unrest(known).filter(|_| is_own));
         lines
     }
@@ -127,16 +175,17 @@ impl PanelBuilder<'_> {
             (colony.province == id).then(|| self.nation_line(nation, self.date(colony.settled)))
         });
         let order = Order::Colonise(id.index() as u32);
-        let button = self.commander().map(|_| self.purchase("Colonise", Colonise::PRICE, order));
+        let button = self.commander().map(|_| self.button("Colonise", order));
         settling.or(button.map(|button| Line::new("Nobody owns it", "").buttons([button])))
     }
 
     fn recruiting(&self, id: ProvinceId, owner: Option<Faction>) -> Option<Line> {
-        let view = self.commander_of(owner)?;
+        self.commander_of(owner)?;
         let button = |regiments| {
-            let price = Recruit { province: id, regiments }.price(&view);
-            let order = Order::Recruit { province: id.index() as u32, regiments };
-            self.purchase(format!("{regiments}k"), price, order)
+            self.button(
+                format!("{regiments}k"),
+                Order::Recruit { province: id.index() as u32, regiments },
+            )
         };
         Some(Line::new("Recruit", "").buttons([1, 3, 10].map(button)))
     }

@@ -40,10 +40,13 @@ impl PanelBuilder<'_> {
         let line = |decision: &Decision| {
             let tooltip = view.describe_decision(decision.name).unwrap_or_default();
             let wait = decision.cooldown.map(|end| format!("Not until {}", self.date(end)));
-            let order = Order::Decide(self.text_of(decision.name).into());
+            let order = Order::Decide(self.perspective.text_of(decision.name).into());
             Line::new(plain(&decision.title), "")
                 .note(wait.or_else(|| obstacle(&tooltip)))
-                .tip([Line::new(plain(&decision.description), "")])
+                .tip(
+                    (!decision.description.ends_with("_desc"))
+                        .then(|| Line::of(plain(&decision.description))),
+                )
                 .tip(tip(&tooltip))
                 .buttons(self.commander().map(|_| self.button("Take", order)))
         };
@@ -62,8 +65,7 @@ impl PanelBuilder<'_> {
     pub fn event(&self) -> Option<Panel> {
         let view = self.commander()?;
         let is_answered = |event| {
-            self.unanswered
-                .iter()
+            self.unanswered()
                 .any(|it| matches!(it, &Order::Answer { number, .. } if number == event))
         };
         let event = view.open_events().into_iter().find(|it| !is_answered(it.number))?;
@@ -109,13 +111,13 @@ impl PanelBuilder<'_> {
                 return Some(line(state).tone(Tone::Good).buttons(button));
             }
             let name = view.content::<Names>().find(effect).filter(|_| is_own)?;
-            let price = SwitchOn::new(name, id).price(&view)?;
+            SwitchOn::new(name, id).price(&view)?;
             let tooltip = view.describe_switch(name, id).unwrap_or_default();
-            let button = self.purchase(start, price, order(true));
+            let button = self.button(start, order(true));
             Some(
-                line("")
+                Line::of(self.title(effect))
                     .note(obstacle(&tooltip))
-                    .tip(lines(&tooltip.requirements))
+                    .tip(tip(&tooltip))
                     .buttons([button]),
             )
         };

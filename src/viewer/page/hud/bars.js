@@ -1,12 +1,14 @@
 // The bars along the top and the bottom of the screen.
 
-import { field, form, h } from "../dom.js";
+import { h } from "../dom.js";
 import { MODES } from "../map/palette.js";
 import { openMenu } from "./menu.js";
 import { flag, tipLines } from "./panels.js";
+import { searchBox } from "./search.js";
 
 /** @import {Child, VNode} from "../dom.js" */
 /** @import {PageState} from "../generated.js" */
+/** @import {Focus} from "../protocol.js" */
 /** @import {Session} from "../session.js" */
 
 /** In days a second. */
@@ -20,9 +22,13 @@ export function changeSpeed(session, direction) {
 }
 
 /** @type {(session: Session, state: PageState) => VNode} */
-function clock(session, { date, stage, isPaused, isHost, daysPerSecond }) {
+function clock(session, { date, stage, isPaused, isHost, daysPerSecond, noPause }) {
   const isOn = stage === "playing" || stage === "replay";
-  const pause = { "aria-label": isPaused ? "Resume" : "Pause", onclick: () => session.act({ pause: !isPaused }) };
+  const pause = {
+    "aria-label": isPaused ? "Resume" : "Pause",
+    onclick: () => session.act({ pause: !isPaused }),
+    tip: noPause && (() => [h("div.bad", {}, noPause)]),
+  };
   const pips = SPEEDS.map((speed) =>
     h(speed <= daysPerSecond ? "button.pip.lit" : "button.pip", {
       "aria-label": `${speed} days a second`,
@@ -31,28 +37,20 @@ function clock(session, { date, stage, isPaused, isHost, daysPerSecond }) {
       onclick: () => session.act({ speed }),
     }));
   return h("div.clock", {},
-    isOn && h(isPaused ? "button.icon.main" : "button.icon", pause, isPaused ? "▶" : "❚❚"),
+    isOn && h(noPause ? "button.icon.refused" : isPaused ? "button.icon.main" : "button.icon", pause, isPaused ? "▶" : "❚❚"),
     h("time", {}, date),
     isOn && h("div.pips", {}, pips));
 }
 
-/** @type {(session: Session, text: string) => void} */
-function find(session, text) {
-  const { nations = [], provinces = [] } = session.map?.atlas ?? {};
-  const wanted = text.trim().toLowerCase();
-  /** @type {((name: string) => boolean)[]} */
-  const matches = [(name) => name === wanted, (name) => name.startsWith(wanted), (name) => name.includes(wanted)];
-  for (const fits of matches) {
-    const nation = nations.findIndex(({ name, tag }) => fits(name.toLowerCase()) || tag.toLowerCase() === wanted);
-    const province = provinces.findIndex(({ name }) => fits(name.toLowerCase()));
-    if (nation >= 0 || province >= 0) return session.visit(nation >= 0 ? { nation } : { province });
-  }
-  return session.toast(`Nothing is called ${text}`, "plain");
-}
-
 /** @type {(session: Session, state: PageState) => VNode} */
 export function topBar(session, state) {
-  const { viewer } = state;
+  const [{ viewer, stage }, { isTableOpen }] = [state, session];
+  const toggleTable = () => session.set({ isTableOpen: !isTableOpen });
+  /** @type {(label: string, focus: Focus) => VNode} */
+  const tab = (label, focus) => {
+    const isOpen = JSON.stringify(session.focus) === JSON.stringify(focus);
+    return h("button", { "aria-pressed": isOpen, onclick: () => session.select(isOpen ? undefined : focus) }, label);
+  };
   const name = session.map?.atlas.nations[viewer ?? -1]?.name;
   const gauges = state.gauges.map(({ label, value, tone, tip }) =>
     h("div.gauge", { tip: () => tipLines(tip) }, h("small", {}, label), h(`b.${tone}`, {}, value)));
@@ -61,12 +59,11 @@ export function topBar(session, state) {
       ? h("h1", {}, "Fogline")
       : h("button.link.realm", { onclick: () => session.visit({ nation: viewer }) }, flag(session, viewer), h("h1", {}, name)),
     h("div.gauges", {}, gauges),
-    viewer !== null && h("button", { onclick: () => session.select({ decisions: null }) }, "Decisions"),
-    form("form", ({ text }, element) => {
-      find(session, text);
-      element.reset();
-      element.querySelector("input")?.blur();
-    }, field("Find a place", "text", { required: true })),
+    h("div.tabs", {},
+      viewer !== null && tab("Decisions", { decisions: null }),
+      stage === "playing" && tab("News", { news: null }),
+      stage === "playing" && h("button", { "aria-pressed": isTableOpen, onclick: toggleTable }, "Players"),
+      state.closing && h("button", { onclick: () => session.set({ dismissed: "" }) }, "Result")),
     clock(session, state),
     h("button.icon", { "aria-label": "Menu", onclick: () => openMenu(session) }, "☰"));
 }
@@ -90,7 +87,7 @@ function timeline(session, { span, viewer }) {
 /** @type {(session: Session, state: PageState) => VNode} */
 export function bottomBar(session, state) {
   const modes = MODES.map((mode) => {
-    const onclick = () => Object.assign(session, { mode, isChanged: true });
+    const onclick = () => session.set({ mode });
     return h("button", { "aria-pressed": mode === session.mode, onclick }, mode[0].toUpperCase() + mode.slice(1));
   });
   const legend = [["seen", "In sight"], ["remembered", "Remembered"], ["unknown", "Never seen"]].map(([sort, text]) =>
@@ -99,6 +96,7 @@ export function bottomBar(session, state) {
   return h("nav.bottom", {},
     timeline(session, state),
     h("div.card.modes", {},
+      searchBox(session),
       modes,
       state.viewer !== null && h("div.legend", {}, legend),
       link && h("small", { "aria-label": "Connection" }, `${link[0]} ms · ${(link[1] / 1000).toFixed(1)} kB/s`)));

@@ -1,6 +1,6 @@
 // Modal dialogs.
 
-import { byId, h, render } from "../dom.js";
+import { byId, h, once, render } from "../dom.js";
 
 /** @import {Child} from "../dom.js" */
 
@@ -18,11 +18,12 @@ export function ask(title, body) {
   dialog.querySelector("input")?.focus();
 }
 
-/** @type {(question: string, verb: string, proceed: () => unknown) => void} */
-export const confirm = (question, verb, proceed) =>
+/** @type {(question: string, verb: string, proceed: () => unknown, details?: Child[]) => void} */
+export const confirm = (question, verb, proceed, details = []) =>
   ask(verb, (close) => [
     h("p", {}, question),
+    h("section", {}, details),
     h("div.inline", {},
-      h("button.main", { onclick: () => close(proceed()) }, verb),
+      h("button.main", { onclick: once(() => close(proceed())) }, verb),
       h("button", { onclick: close }, "Cancel")),
   ]);

@@ -1,11 +1,12 @@
 // The menu: saving, and opening another match or a replay.
 
-import { field, form, h } from "../dom.js";
+import { css } from "../colours.js";
+import { field, form, h, section } from "../dom.js";
 import { server } from "../protocol.js";
 import { ask, confirm } from "./dialogs.js";
 
 /** @import {Child, VNode} from "../dom.js" */
-/** @import {OpenRequest, SavedFile} from "../generated.js" */
+/** @import {OpenRequest, SavedFile, Summary} from "../generated.js" */
 /** @import {Session} from "../session.js" */
 
 const KEPT = "This match ends for everyone in it. The last 16 that have started are kept automatically.";
@@ -14,12 +15,38 @@ const CONTROLS = [
   ["Wheel, or + and −", "Zoom"],
   ["Click", "Choose a province or an army"],
   ["Right-click", "March there, or open the nation"],
+  ["Shift and click", "Add to the army's route"],
   ["Space; comma and full stop", "Pause; change speed"],
   ["1 to 4", "Map modes"],
 ];
 
-/** @type {(title: string, ...body: (Child | Child[])[]) => VNode} */
-const part = (title, ...body) => h("section", { "aria-label": title }, h("h3", {}, title), ...body);
+/** @type {(summary: Summary | null) => VNode} */
+function thumbnail(summary) {
+  const { size: [width, height] = [0, 0], runs = [] } = summary ?? {};
+  /** @param {CanvasRenderingContext2D} ctx */
+  const paint = (ctx) => {
+    let dot = 0;
+    for (const [colour, length] of runs) {
+      ctx.fillStyle = css(colour);
+      const end = Math.min(dot + length, width * height);
+      for (; dot < end; dot++) ctx.fillRect(dot % width, Math.floor(dot / width), 1, 1);
+    }
+  };
+  return h("canvas.thumbnail", { width, height, paint });
+}
+
+/** @type {(file: SavedFile, button: VNode) => VNode} */
+function fileRow({ name, written, summary }, button) {
+  const about = [summary?.nation, summary?.date].filter(Boolean).join(", ");
+  const when = new Date(written).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const isAutomatic = name.startsWith("auto-");
+  return h("div.row.line", {},
+    thumbnail(summary),
+    h("div.label", {},
+      isAutomatic ? about || "A match" : name,
+      h("small", {}, [isAutomatic ? "Kept automatically" : about, when].filter(Boolean).join(" · "))),
+    button);
+}
 
 /** @type {(session: Session, files: SavedFile[], close: () => void) => Child[]} */
 function menu(session, files, close) {
@@ -31,46 +58,48 @@ function menu(session, files, close) {
     const question = state.isHost ? KEPT : "You give up your seat.";
     return confirm(question, "Leave the match", () => session.open(request));
   };
-  /** @param {string} name */
-  const save = async (name) => {
+  /** @type {(name: string, refuse: (reason: string) => void) => Promise<void>} */
+  const save = async (name, refuse) => {
+    const refusal = await session.attempt({ save: name });
+    if (refusal) return refuse(refusal);
     close();
-    if (await session.act({ save: name })) session.toast(`Saved as ${name}`, "good");
+    return session.toast(`Saved as ${name}`, "good");
   };
-  /** @type {(fields: Record<string, string>) => unknown} */
-  const saveAs = ({ name }) =>
-    files.some((it) => it.sort === "save" && it.name.toLowerCase() === name.trim().toLowerCase())
-      ? confirm(`There is a save called ${name}.`, "Replace it", () => save(name))
-      : save(name);
-  let isPublic = false;
+  /** @type {(fields: Record<string, string>, form: HTMLFormElement) => unknown} */
+  const saveAs = ({ name }, element) => {
+    const old = files.find((it) => it.sort === "save" && it.name.toLowerCase() === name.trim().toLowerCase());
+    if (!old) return save(name, (reason) => element.nextElementSibling?.replaceChildren(reason));
+    // The old name is kept, since some file systems tell letter case apart.
+    return confirm(`There is a save called ${old.name}.`, "Replace it", () => save(old.name, (it) => session.toast(it, "bad")));
+  };
+  let isPublic = state?.isPublic ?? false;
   /** @type {(sort: SavedFile["sort"], verb: string, request: (name: string) => OpenRequest) => VNode} */
   const list = (sort, verb, request) => {
-    const rows = files.filter((it) => it.sort === sort).map(({ name, written }) =>
-      h("div.row.line", {},
-        h("span.words", {},
-          h("span.label", {}, name.startsWith("auto-") ? "Kept automatically" : name),
-          h("span.value.faint", {}, new Date(written).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }))),
-        h("button", { onclick: () => leaveFor(request(name)) }, verb)));
+    const rows = files.filter((it) => it.sort === sort).map((file) =>
+      fileRow(file, h("button", { onclick: () => leaveFor(request(file.name)) }, verb)));
     return h("div.shelf", {}, rows.length ? rows : h("small", {}, "There are none yet."));
   };
   const nation = map?.atlas.nations[state?.viewer ?? -1]?.tag ?? "World";
   return [
-    state?.canSave && part("Save",
+    state?.canSave && section("Save",
       form("form.inline", saveAs,
         field("Name of the save", "name", { value: `${nation} ${state.date ?? ""}`.trim(), required: true }),
-        h("button.main", {}, "Save"))),
-    part("Host",
+        h("button.main", {}, "Save")),
+      h("small.bad", { role: "alert" })),
+    section("Host",
       h("div.inline", {},
-        h("label", {}, h("input", { type: "checkbox", onchange: () => (isPublic = !isPublic) }), "Let other computers join"),
+        h("label", {},
+          h("input", { type: "checkbox", checked: isPublic, onchange: () => (isPublic = !isPublic) }),
+          "Let other computers join"),
         h("button", { onclick: () => leaveFor({ host: { save: null, isPublic } }) }, "New match")),
       list("save", "Load", (name) => ({ host: { save: name, isPublic } }))),
-    part("Join",
-      form("form.inline", ({ address, name, password }) => leaveFor({ join: { address, name, password } }),
+    section("Join",
+      form("form.inline", ({ address, name }) => leaveFor({ join: { address, name, password: "" } }),
         field("Address or invitation", "address", { required: true }),
-        field("Your name", "name"),
-        field("Any password", "password", { type: "password" }),
+        field("Name to join under", "name"),
         h("button", {}, "Join"))),
-    part("Replays", list("replay", "Watch", (replay) => ({ replay }))),
-    part("Controls", CONTROLS.map(([keys, effect]) =>
+    section("Replays", list("replay", "Watch", (replay) => ({ replay }))),
+    section("Controls", CONTROLS.map(([keys, effect]) =>
       h("div.line", {}, h("span.label", {}, keys), h("span.value.faint", {}, effect)))),
   ];
 }

@@ -1,7 +1,7 @@
 // Laying out the panels that the server writes, and their tooltips.
 
 import { css } from "../colours.js";
-import { field, form, h } from "../dom.js";
+import { field, form, h, once } from "../dom.js";
 import { ask, confirm } from "./dialogs.js";
 
 /** @import {Child, VNode} from "../dom.js" */
@@ -17,32 +17,35 @@ export const colourOf = (session, nation) => {
 /** @type {(session: Session, nation: number | null) => Child} */
 export const flag = (session, nation) => nation !== null && h("i.flag", { colour: colourOf(session, nation) });
 
+/** @type {(line: Line) => VNode[]} The tone colours the value, or the label if there is none. */
+const words = ({ label, value, tone }) =>
+  [h(value ? "span.label" : `span.label.${tone}`, {}, label), h(`span.value.${tone}`, {}, value)];
+
 /** @type {(lines: Line[]) => VNode[]} */
 export const tipLines = (lines) =>
   lines.map((line) =>
     h("div", {},
-      h("div.line", {}, h("span.label", {}, line.label), h(`span.value.${line.tone}`, {}, line.value)),
+      h("div.line", {}, words(line)),
       line.note && h("small", {}, line.note),
       h("div.parts", {}, tipLines(line.tip))));
 
 /** @type {(session: Session, button: Button) => VNode} A refused order's button can still be pressed, to show why. */
-function orderButton(session, { label, price, order, refusal, warning }) {
-  const give = async () => {
-    const isSent = await session.act({ order });
-    if (isSent && typeof order === "object" && "propose" in order) session.toast("They have 60 days to accept", "plain");
-  };
-  const onclick = () => (warning && !refusal ? confirm(warning, label, give) : give());
-  const tip = refusal && (() => [h("div.bad", {}, refusal)]);
+function orderButton(session, { label, price, order, refusal, warning, tip: effects }) {
+  const give = () => session.act({ order });
+  const press = () => (warning && !refusal ? confirm(warning, label, give, tipLines(effects)) : give());
+  const isRepeatable = typeof order === "object" && ("develop" in order || "recruit" in order);
+  const onclick = isRepeatable ? press : once(press);
+  const tip = () => [...(refusal ? [h("div.bad", {}, refusal)] : []), ...tipLines(effects)];
   return h(refusal ? "button.refused" : "button", { onclick, tip }, label, price && h("span.price", {}, price));
 }
 
 /** @type {(session: Session, line: Line) => VNode} */
 export function row(session, line) {
   const { focus, buttons } = line;
-  const words = [flag(session, line.flag), h("span.label", {}, line.label), h(`span.value.${line.tone}`, {}, line.value)];
+  const text = [flag(session, line.flag), ...words(line)];
   return h(line.tip.length ? "div.row.explained" : "div.row", { tip: line.tip.length > 0 && (() => tipLines(line.tip)) },
     h("div.line", {},
-      line.label && (focus ? h("button.link", { onclick: () => session.visit(focus) }, words) : h("span.words", {}, words)),
+      line.label && (focus ? h("button.link", { onclick: () => session.visit(focus) }, text) : h("span.words", {}, text)),
       buttons.map((button) => orderButton(session, button))),
     line.note && h("small", {}, line.note));
 }
@@ -50,7 +53,10 @@ export function row(session, line) {
 /** @type {(session: Session, panel: Panel) => VNode[]} */
 export const sections = (session, panel) =>
   panel.sections.map(({ title, lines }) =>
-    h("section", { "aria-label": title || undefined }, title && h("h3", {}, title), lines.map((line) => row(session, line))));
+    h("section", { "aria-label": title || undefined },
+      title && h("h3", {}, title,
+        title === "First steps" && h("button.link", { onclick: () => session.act({ hideHints: null }) }, "Hide")),
+      lines.map((line) => row(session, line))));
 
 /** @type {(session: Session, province: number) => void} */
 const rename = (session, province) =>

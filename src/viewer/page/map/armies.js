@@ -1,17 +1,21 @@
 // Armies on the map: gliding them, stacking those that are together, and drawing their routes.
 
 import { css } from "../colours.js";
+import { isClear } from "./boxes.js";
 
 /** @import {ArmyMarker, PageState} from "../generated.js" */
 /** @import {Point} from "../protocol.js" */
+/** @import {Box} from "./boxes.js" */
 /** @import {Camera} from "./camera.js" */
-/** @typedef {{armies: ArmyMarker[], place: Point, text: string, box: number[] | null}} Stack */
+/** @typedef {{armies: ArmyMarker[], place: Point, text: string, box: Box | null}} Stack */
 
 /** The share of the distance to its target that a marker has left after a second. */
 const LAG = 0.004;
 /** Below this zoom, a foreign army is drawn as a dot. */
 const LABELLED_FROM = 1.6;
 const HEIGHT = 17;
+/** Where a marker may lie, in order of preference, in its own widths and heights from its army. */
+const OFFSETS = [[0, 0], [0, -1], [0.6, 0], [-0.6, 0], [0, -2], [1, -1], [-1, -1], [0, 2], [1, 1], [-1, 1], [0, -3], [0, 3]];
 
 /** @type {(men: number) => string} */
 const thousands = (men) => (men / 1000).toFixed(men < 9950 ? 1 : 0).replace(".0", "");
@@ -47,10 +51,13 @@ export class Armies {
       /** @type {Point} */
       const place = [...(before?.place ?? this.centre(province))];
       const isGuess = group[0].men[0] !== group[0].men[1];
-      const text = low !== high ? `${low}–${high}k` : `${isGuess ? "~" : ""}${low}k`;
+      const { isSeen, isFighting, isBesieging } = group[0];
+      const men = low !== high ? `${low}–${high}k` : `${isGuess ? "~" : ""}${low}k`;
+      const text = `${men}${isFighting ? " ⚔" : isBesieging ? " ♜" : isSeen ? "" : " ?"}`;
       return { armies: group, place, text, box: before?.box ?? null };
     });
-    this.stacks.sort((a, b) => Number(a.armies[0].owner === viewer) - Number(b.armies[0].owner === viewer));
+    // The player's own come first, and so get the best places.
+    this.stacks.sort((a, b) => Number(b.armies[0].owner === viewer) - Number(a.armies[0].owner === viewer));
     this.stackOf = new Map(this.stacks.flatMap((stack) => stack.armies.map((army) => [army.id, stack])));
   }
 
@@ -78,13 +85,11 @@ export class Armies {
 
   /** @type {(point: Point) => ArmyMarker[]} The stack whose marker is at a point of the screen. */
   at([x, y]) {
-    /** @type {(stack: Stack) => boolean} */
-    const isHit = ({ box }) => box !== null && x >= box[0] && x <= box[0] + box[2] && y >= box[1] && y <= box[1] + HEIGHT;
-    return this.stacks.findLast(isHit)?.armies ?? [];
+    return this.stacks.find(({ box }) => box && !isClear({ left: x, top: y, width: 1, height: 1 }, [box]))?.armies ?? [];
   }
 
-  /** @type {(ctx: CanvasRenderingContext2D, state: PageState, chosen?: number) => void} */
-  draw(ctx, { viewer, route: preview }, chosen) {
+  /** @type {(ctx: CanvasRenderingContext2D, state: PageState, names: Box[], chosen?: number) => void} */
+  draw(ctx, { viewer, route: preview }, names, chosen) {
     const { camera } = this;
     for (const { armies, place } of this.stacks) {
       const army = armies.find(({ id }) => id === chosen) ?? armies[0];
@@ -93,20 +98,33 @@ export class Armies {
     }
     if (preview?.provinces.length) this.drawRoute(ctx, preview.provinces.map((it) => this.centre(it)), "#fff", [7, 6]);
     Object.assign(ctx, { font: "600 11px system-ui, sans-serif", textAlign: "left", textBaseline: "middle" });
-    /** @type {Map<number, number>} */
-    const crowds = new Map();
+    const taken = [...names];
+    /** @type {Map<number, number>} How many dots each province has. */
+    const dots = new Map();
     for (const stack of this.stacks) {
-      const { owner, province, leg } = stack.armies[0];
+      const { owner, province, isSeen } = stack.armies[0];
       const [x, y] = camera.toScreen(stack.place);
       stack.box = null;
       if (!camera.shows([x, y], 60)) continue;
-      const row = leg ? 0 : (crowds.get(province) ?? 0);
-      if (!leg) crowds.set(province, row + 1);
       const colour = css(camera.atlas.nations[owner].colour);
       const isChosen = stack === this.stackOf.get(chosen ?? -1);
-      ctx.globalAlpha = stack.armies[0].isSeen ? 1 : 0.6;
-      if (camera.at.zoom < LABELLED_FROM && owner !== viewer && !isChosen) drawDot(ctx, [x + row * 4, y], colour);
-      else stack.box = drawPlate(ctx, [x, y - row * (HEIGHT + 2)], stack, { colour, isChosen, isOwn: owner === viewer });
+      const isNeeded = owner === viewer || isChosen;
+      ctx.globalAlpha = isSeen ? 1 : 0.6;
+      if (isNeeded || camera.at.zoom >= LABELLED_FROM) {
+        const width = Math.ceil(ctx.measureText(stack.text).width) + 20;
+        /** @type {(offset: number[]) => Box} */
+        const boxAt = ([across, down]) =>
+          ({ left: x + across * (width + 2) - width / 2, top: y + down * (HEIGHT + 2) - HEIGHT / 2 - 3, width, height: HEIGHT });
+        const offset = OFFSETS.find((it) => isClear(boxAt(it), taken)) ?? (isNeeded ? OFFSETS[0] : undefined);
+        stack.box = offset ? boxAt(offset) : null;
+      }
+      if (stack.box) {
+        taken.push(stack.box);
+        drawPlate(ctx, [x, y], stack.box, stack, { colour, isChosen, isOwn: owner === viewer });
+      } else {
+        drawDot(ctx, [x + (dots.get(province) ?? 0) * 4, y], colour);
+        dots.set(province, (dots.get(province) ?? 0) + 1);
+      }
     }
     ctx.globalAlpha = 1;
   }
@@ -144,16 +162,20 @@ function drawDot(ctx, [x, y], colour) {
 
 /**
  * @param {CanvasRenderingContext2D} ctx
- * @param {Point} place
+ * @param {Point} place Where the army is. A marker that has had to make room points there.
+ * @param {Box} box
  * @param {Stack} stack
  * @param {{colour: string, isChosen: boolean, isOwn: boolean}} style
- * @returns {number[]} Its left, top and width.
  */
-function drawPlate(ctx, [x, y], { armies, text }, { colour, isChosen, isOwn }) {
-  const { isSeen, isFighting, isBesieging, morale } = armies[0];
-  const label = `${text}${isFighting ? " ⚔" : isBesieging ? " ♜" : isSeen ? "" : " ?"}`;
-  const width = Math.ceil(ctx.measureText(label).width) + 20;
-  const [left, top] = [x - width / 2, y - HEIGHT / 2 - 3];
+function drawPlate(ctx, place, { left, top, width }, { armies, text }, { colour, isChosen, isOwn }) {
+  const { isSeen, isFighting, morale } = armies[0];
+  ctx.beginPath();
+  ctx.moveTo(...place);
+  ctx.lineTo(left + width / 2, top + HEIGHT / 2);
+  ctx.setLineDash([]);
+  // The line goes beneath the markers that are already there.
+  Object.assign(ctx, { strokeStyle: "#0b0e16", lineWidth: 1, globalCompositeOperation: "destination-over" }).stroke();
+  ctx.globalCompositeOperation = "source-over";
   ctx.beginPath();
   ctx.roundRect(left, top, width, HEIGHT, 3);
   Object.assign(ctx, { fillStyle: isFighting ? "#6e1d1d" : "#121826" }).fill();
@@ -161,9 +183,8 @@ function drawPlate(ctx, [x, y], { armies, text }, { colour, isChosen, isOwn }) {
   ctx.setLineDash(isSeen ? [] : [3, 2]);
   Object.assign(ctx, { strokeStyle: edge, lineWidth: isChosen ? 2.5 : 1 }).stroke();
   Object.assign(ctx, { fillStyle: colour }).fillRect(left + 2, top + 2, 10, HEIGHT - 4);
-  Object.assign(ctx, { fillStyle: "#f3f5fa" }).fillText(label, left + 15, top + HEIGHT / 2 + 0.5);
+  Object.assign(ctx, { fillStyle: "#f3f5fa" }).fillText(text, left + 15, top + HEIGHT / 2 + 0.5);
   if (morale !== null && morale < 100) {
     Object.assign(ctx, { fillStyle: "#7fd68a" }).fillRect(left + 14, top + HEIGHT - 3, ((width - 17) * morale) / 100, 2);
   }
-  return [left, top, width];
 }

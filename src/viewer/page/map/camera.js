@@ -65,11 +65,11 @@ export class Camera {
 
   /**
    * Moves towards the goal, and returns whether anything has changed.
-   * @param {number} seconds
+   * @type {(seconds: number, width: number, height: number) => boolean}
    */
-  advance(seconds) {
-    const isResized = this.width !== innerWidth || this.height !== innerHeight;
-    [this.width, this.height] = [innerWidth, innerHeight];
+  advance(seconds, width, height) {
+    const isResized = this.width !== width || this.height !== height;
+    [this.width, this.height] = [width, height];
     const { at, goal } = this;
     goal.zoom = this.limited(goal.zoom);
     const slack = Math.max(this.atlas.height - (this.height - 120) / goal.zoom, 0) / 2;

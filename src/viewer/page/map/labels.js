@@ -1,7 +1,10 @@
 // Names on the map: of nations from afar, and of provinces close up.
 
+import { isClear } from "./boxes.js";
+
 /** @import {Atlas, ProvinceState} from "../generated.js" */
 /** @import {Point} from "../protocol.js" */
+/** @import {Box} from "./boxes.js" */
 /** @import {Camera} from "./camera.js" */
 /** @typedef {{owner: number, centre: Point, angle: number, length: number, area: number, isSeen: boolean}} Realm */
 
@@ -77,8 +80,10 @@ export function drawRealms(ctx, camera, realms) {
   }
 }
 
-/** @type {(ctx: CanvasRenderingContext2D, camera: Camera, lands: ProvinceState[]) => void} */
+/** @type {(ctx: CanvasRenderingContext2D, camera: Camera, lands: ProvinceState[]) => Box[]} Returns where the names are. */
 export function drawProvinces(ctx, camera, lands) {
+  /** @type {Box[]} */
+  const boxes = [];
   Object.assign(ctx, { font: "11px system-ui, sans-serif", letterSpacing: "0px" });
   const least = (NAMED_FROM / camera.at.zoom) ** 2;
   for (const land of lands) {
@@ -88,7 +93,13 @@ export function drawProvinces(ctx, camera, lands) {
     if (!centre || !(isNamed || (land.isCapital && camera.at.zoom > 2))) continue;
     const [x, y] = camera.toScreen(centre);
     if (!camera.shows([x, y], 80)) continue;
+    const text = `${land.isCapital ? "★" : ""}${isNamed ? (land.name ?? name) : ""}`;
+    const width = Math.min(ctx.measureText(text).width, Math.sqrt(pixels) * camera.at.zoom * 1.5);
+    const box = { left: x - width / 2, top: y + 8, width, height: 12 };
+    if (!land.isCapital && !isClear(box, boxes)) continue;
+    if (isNamed) boxes.push(box);
     ctx.fillStyle = isKnown ? "#15171fd0" : "#9aa3b890";
-    ctx.fillText(`${land.isCapital ? "★" : ""}${isNamed ? name : ""}`, x, y + 14, Math.sqrt(pixels) * camera.at.zoom * 1.5);
+    ctx.fillText(text, x, y + 14, width);
   }
+  return boxes;
 }

@@ -1,57 +1,47 @@
 // One match's map: its three layers, each redrawn only in a frame in which it has changed.
 
-import { byId } from "../dom.js";
 import { Armies } from "./armies.js";
-import { Camera } from "./camera.js";
 import { drawProvinces, drawRealms, findRealms } from "./labels.js";
 import { palette } from "./palette.js";
-import { unpackImage } from "./textures.js";
 
-/** @import {Atlas, PageState, ProvinceState} from "../generated.js" */
+/** @import {PageState, ProvinceState} from "../generated.js" */
 /** @import {Focus, Point} from "../protocol.js" */
-/** @import {LandPainter} from "./land.js" */
+/** @import {Box} from "./boxes.js" */
+/** @import {Camera} from "./camera.js" */
 /** @import {Mode} from "./palette.js" */
+/** @import {Pane} from "./pane.js" */
 
 /** With no graphics card, the land is coarse while the camera moves, and is recoloured this many ms apart. */
 const SLOW = { sharpness: 0.35, interval: 1000 };
 /** Remembered provinces are coloured by age, so they are recoloured after this many ticks. */
 const TICKS_A_SHADE = 100;
 
-/** @type {(id: string, camera: Camera) => CanvasRenderingContext2D} */
-function cleared(id, camera) {
-  const canvas = /** @type {HTMLCanvasElement} */ (byId(id));
-  const [width, height] = [camera.width, camera.height].map((side) => Math.round(side * devicePixelRatio));
-  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  const ctx = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  ctx.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-  ctx.clearRect(0, 0, camera.width, camera.height);
-  return ctx;
-}
-
 export class MapLayers {
   /**
-   * @param {LandPainter} painter
-   * @param {Atlas} atlas
-   * @param {Uint16Array} runs
+   * @param {Pane} pane
+   * @param {Camera} camera
+   * @param {Uint16Array} image
    */
-  constructor(painter, atlas, runs) {
-    this.painter = painter;
+  constructor(pane, camera, image) {
+    const { atlas } = camera;
+    this.pane = pane;
     this.atlas = atlas;
-    this.nationsAtStart = atlas.nations;
-    this.image = unpackImage(atlas, runs);
-    this.camera = new Camera(atlas);
+    this.image = image;
+    this.camera = camera;
     this.armies = new Armies(this.camera);
     /** @type {ProvinceState[]} */
     this.lands = [];
     /** @type {ReturnType<typeof findRealms>} */
     this.realms = [];
+    /** @type {Box[]} Where provinces' names are. */
+    this.names = [];
     /** @type {PageState | undefined} */
     this.state = undefined;
     /** When the state's tick was first heard of, and when the palette was last made. */
     this.times = { tick: 0, palette: -Infinity };
     /** What each layer was last drawn with. */
     this.drawn = { palette: "", land: "", hasNewLands: false, hasNewArmies: false };
-    painter.setImage(atlas, this.image);
+    pane.painter.setImage(atlas, image);
   }
 
   /** @param {PageState} state */
@@ -59,11 +49,7 @@ export class MapLayers {
     for (const land of state.lands) this.lands[land.province] = land;
     if (state.tick !== this.state?.tick) this.times.tick = performance.now();
     this.drawn.hasNewLands ||= state.lands.length > 0;
-    if (String(state.aliases) !== String(this.state?.aliases ?? [])) {
-      const aliases = new Map(state.aliases);
-      this.atlas.nations = this.nationsAtStart.map((_, index, all) => all[aliases.get(index) ?? index]);
-      this.drawn.hasNewLands = true;
-    }
+    this.drawn.hasNewLands ||= String(state.aliases) !== String(this.state?.aliases ?? []);
     this.drawn.hasNewArmies = true;
     this.armies.update(state);
     this.state = state;
@@ -86,11 +72,10 @@ export class MapLayers {
     if (point) camera.flyTo(point, zoom);
   }
 
-  /** @type {(now: number, seconds: number, look: {mode: Mode, focus?: Focus, hovered?: number}) => void} */
-  draw(now, seconds, { mode, focus, hovered }) {
-    const { camera, painter, state, drawn } = this;
+  /** @type {(now: number, seconds: number, look: {mode: Mode, focus?: Focus, hovered?: number, isMoving: boolean}) => void} */
+  draw(now, seconds, { mode, focus, hovered, isMoving }) {
+    const { camera, pane, pane: { painter }, state, drawn } = this;
     if (!state || this.lands.length === 0) return;
-    const isMoving = camera.advance(seconds);
     const shade = mode === "knowledge" ? Math.floor(state.tick / TICKS_A_SHADE) : 0;
     const scheme = `${mode} ${focus?.nation} ${shade} ${state.viewer}`;
     const isDue = !painter.isSlow || now > this.times.palette + SLOW.interval;
@@ -111,13 +96,15 @@ export class MapLayers {
     if (isMoving || isRecoloured || drawn.land !== JSON.stringify(look)) painter.draw(camera, look);
     drawn.land = JSON.stringify(look);
     if (isMoving || isRecoloured) {
-      const ctx = cleared("labels", camera);
+      const ctx = pane.cleared("labels", camera);
       drawRealms(ctx, camera, this.realms);
-      drawProvinces(ctx, camera, this.lands);
+      this.names = drawProvinces(ctx, camera, this.lands);
     }
     const ahead = ((now - this.times.tick) / 1000) * state.ticksPerSecond;
     const hasGlided = this.armies.glide(state.tick + Math.min(ahead, 1 + state.ticksPerSecond / 10), seconds);
-    if (isMoving || hasGlided || drawn.hasNewArmies) this.armies.draw(cleared("armies", camera), state, focus?.army);
+    if (isMoving || hasGlided || drawn.hasNewArmies) {
+      this.armies.draw(pane.cleared("armies", camera), state, this.names, focus?.army);
+    }
     drawn.hasNewArmies = false;
   }
 }
