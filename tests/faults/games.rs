@@ -23,6 +23,9 @@ pub struct Ledger {
     pub luck: u32,
 }
 
+#[derive(Serialize)]
+struct FoundsFactions(bool);
+
 #[derive(Kind)]
 struct Cabal;
 
@@ -67,12 +70,17 @@ impl Command for Note {
             *world.content::<Option<Bug>>() == Some(Bug::CommandRunsTwice) && self.number == 7;
         let notes = world.resource_mut::<Ledger>().notes.get_mut(issuer.faction()).unwrap();
         notes.extend(std::iter::repeat_n(*self, 1 + usize::from(is_doubled)));
+        if world.content::<FoundsFactions>().0 && self.number % 20 == 3 {
+            let name = format!("band {} {} {}", issuer.faction().index(), self.life, self.number);
+            let owner = world.create_faction(&name).unwrap();
+            world.spawn(owner, "plot", Plot { owner: Some(owner), name, text: String::new() });
+        }
     }
 }
 
 /// The byte after [`SECRET`] says whose it is.
 pub fn secret_mark(faction: Faction) -> u8 {
-    b'a' + faction.index() as u8
+    b'a' + faction.index().min(25) as u8
 }
 
 fn secret(owner: Faction, now: Now) -> String {
@@ -148,6 +156,7 @@ pub fn game(plan: &Plan, glitch: Arc<AtomicBool>) -> SimBuilder {
     base.seed(plan.seed)
         .threads(1)
         .content(plan.bug)
+        .content(FoundsFactions(plan.founds_factions))
         .resource(Ledger::default())
         .component::<Plot>()
         .command::<Note>()

@@ -74,9 +74,14 @@ impl Guest {
         })
     }
 
-    pub fn start(&mut self, plan: Plan, ruleset: &Ruleset, network: &Network, host: SocketAddr) {
-        let link = network.connect_to(host);
-        let (address, glitch) = (link.local_address(), Arc::<AtomicBool>::default());
+    pub fn start(
+        &mut self,
+        plan: Plan,
+        ruleset: &Ruleset,
+        network: &Network,
+        (link, address): (Box<dyn Link>, SocketAddr),
+    ) {
+        let glitch = Arc::<AtomicBool>::default();
         let dice = &mut dice(plan.seed, &format!("{address}"));
         let garbling = self.is_vandal.then(|| dice.clone());
         let (link, interceptor) = Interceptor::new(
@@ -150,6 +155,10 @@ impl Guest {
                     self.role
                 )));
             }
+        }
+        // Otherwise the deadline ends the turn.
+        if !life.given.is_multiple_of(3) {
+            client.end_turn();
         }
         let own = self.role.faction().map(secret_mark);
         match interceptor.lock().unwrap().secrets.iter().find(|&&it| Some(it) != own && !is_trusted)

@@ -33,6 +33,8 @@ pub struct Harness {
     /// What it will start from, if it has been stopped in order to load that.
     pub save: Option<Save>,
     pub first_address: SocketAddr,
+    /// Where it takes WebSockets.
+    web_address: SocketAddr,
     /// Where the latest host is, which a new process dials.
     pub address: SocketAddr,
     pub guests: Vec<Guest>,
@@ -70,6 +72,7 @@ impl Harness {
             last_sure: Duration::ZERO,
             one_host: OneHost::default(),
             first_address: address,
+            web_address: (address.ip(), 3).into(),
             recorders: BTreeMap::new(),
             counts: BTreeMap::new(),
             heals_at: None,
@@ -104,12 +107,13 @@ impl Harness {
         (options.days_per_second, options.bytes_per_second) =
             (plan.days_per_second, plan.bytes_per_second);
         options.wait_for = if plan.has_lobby { usize::MAX } else { 0 };
+        (options.turns, options.turn_time) = (Some(plan.turn_time.is_some()), plan.turn_time);
         let is_deaf_to_successors = plan.bug == Some(Bug::ReplacedHostGoesOn);
         let state = interceptor::State { is_deaf_to_successors, ..Default::default() };
         let (link, interceptor) =
-            Interceptor::new(self.network.listen_on(self.first_address), state);
+            Interceptor::new(Box::new(self.network.listen_on(self.first_address)), state);
         let game = game(&plan, Default::default());
-        let server = if plan.survival.has_folder() {
+        let mut server = if plan.survival.has_folder() {
             let mut folder = StateFolder::open(self.state_path()).unwrap().autosave_every(60);
             let mut server = Server::new(folder.resume(game).unwrap(), link, options);
             server.keep_in(folder).unwrap();
@@ -119,6 +123,12 @@ impl Harness {
         } else {
             Server::new(game.build().unwrap(), link, options)
         };
+        if plan.has_web {
+            server.add_link(Interceptor::sharing(
+                Box::new(self.network.listen_web_on(self.web_address)),
+                &interceptor,
+            ));
+        }
         self.recorders.remove(&self.first_address);
         self.one_host.note_restart(self.first_address);
         self.first_host = Some((server, interceptor));
@@ -254,7 +264,17 @@ impl Harness {
             // Every other life knows only of the first host, and must be sent on.
             let is_stale = guest.lives.len() % 2 == 1 && self.first_host.is_some();
             let host = if is_stale { self.first_address } else { self.address };
-            guest.start(self.plan, &self.ruleset, &self.network, host);
+            let is_browser = self.plan.has_web && (place + guest.lives.len()).is_multiple_of(2);
+            let link: (Box<dyn Link>, _) = if is_browser {
+                *self.counts.entry("browsers".into()).or_default() += 1;
+                let (link, address) = self.network.connect_web(self.web_address);
+                (Box::new(link), address)
+            } else {
+                let link = self.network.connect_to(host);
+                let address = link.local_address();
+                (Box::new(link), address)
+            };
+            guest.start(self.plan, &self.ruleset, &self.network, link);
         }
         if let Some(error) = guest.update(&self.plan, now)? {
             if !guest.is_vandal {
@@ -278,6 +298,8 @@ impl Harness {
                 }
                 ClientEvent::Repaired(_) | ClientEvent::Resynced(_) => self.count("repairs"),
                 ClientEvent::Reconnecting => self.count("reconnections"),
+                ClientEvent::FactionsChanged => self.count("news of factions"),
+                ClientEvent::TurnArrived(..) => self.count("turns"),
                 _ => {}
             }
         }

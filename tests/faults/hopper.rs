@@ -26,7 +26,7 @@ pub struct Hopper {
 impl Hopper {
     pub fn new(ruleset: &Ruleset, network: &Network, host: SocketAddr) -> Self {
         let (link, interceptor) =
-            Interceptor::new(network.connect_to(host), interceptor::State::default());
+            Interceptor::new(Box::new(network.connect_to(host)), interceptor::State::default());
         let mut client = Client::in_role(ruleset.clone(), link, Role::Visitor);
         fix_identity(&mut client, network.now().as_millis() as u64);
         Self { client, interceptor, hops: 0, next_hop: Duration::ZERO }

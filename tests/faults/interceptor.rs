@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use fogline::Dice;
 use fogline::net::*;
-use fogline::testing::SimulatedLink;
 
 use super::games::SECRET;
 use super::plan::Bug;
@@ -28,7 +27,7 @@ pub struct State {
 pub type Shared = Arc<Mutex<State>>;
 
 pub struct Interceptor {
-    link: SimulatedLink,
+    link: Box<dyn Link>,
     state: Shared,
     received: u64,
     repeat: Option<LinkEvent>,
@@ -36,9 +35,14 @@ pub struct Interceptor {
 }
 
 impl Interceptor {
-    pub fn new(link: SimulatedLink, state: State) -> (Self, Shared) {
+    pub fn new(link: Box<dyn Link>, state: State) -> (Self, Shared) {
         let state = Arc::new(Mutex::new(state));
-        (Self { link, state: state.clone(), received: 0, repeat: None, hoard: Vec::new() }, state)
+        (Self::sharing(link, &state), state)
+    }
+
+    /// Another link of the same process.
+    pub fn sharing(link: Box<dyn Link>, state: &Shared) -> Self {
+        Self { link, state: state.clone(), received: 0, repeat: None, hoard: Vec::new() }
     }
 }
 

@@ -24,7 +24,7 @@ use rayon::prelude::*;
 
 type Symptom = fn(&Failure) -> bool;
 
-const QUICK_SEEDS: Range<u64> = 0..128;
+const QUICK_SEEDS: Range<u64> = 0..160;
 
 /// Everything stays on one thread, so that its memory can be counted.
 fn simulate(plan: Plan) -> Result<Summary, Failure> {
@@ -69,6 +69,9 @@ fn any_seed_ends_well() {
             "replaced hosts",
             "repairs",
             "reconnections",
+            "browsers",
+            "turns",
+            "news of factions",
         ]) {
             assert!(counts.get(what) >= Some(&3), "too few {what}");
         }

@@ -63,6 +63,12 @@ pub struct Plan {
     pub has_observer: bool,
     /// The match, and any that is loaded, waits for its players. Someone tries their seats meanwhile.
     pub has_lobby: bool,
+    /// How long a turn may take, if the match is paced by turns.
+    pub turn_time: Option<Duration>,
+    /// Some of the players' notes found factions.
+    pub founds_factions: bool,
+    /// Some processes connect as browsers do. Those cannot follow a successor.
+    pub has_web: bool,
     pub days_per_second: f64,
     pub bytes_per_second: u32,
     pub fault_time: Duration,
@@ -117,6 +123,13 @@ impl Plan {
                 .duplication(duplication)
                 .reordering(reordering, millis(dice, 400)),
             rates: super::injector::NAMES.map(|_| *dice.pick(&[0, 0, 5, 10, 25]).unwrap()),
+            turn_time: dice
+                .pick(&[None, None, None, Some(Duration::from_secs(1))])
+                .copied()
+                .flatten(),
+            // The other games have a fixed list of factions.
+            founds_factions: dice.below(3) > 0 && scenario == Omens,
+            has_web: dice.below(2) == 0 && !survival.has_successor(),
             bug: None,
         }
     }
