@@ -5,7 +5,8 @@ mod reference;
 
 use std::time::Duration;
 
-use fogline::strategy::{ProvinceId, Stabilise, Strategy};
+use fogline::script::EventFired;
+use fogline::strategy::{Army, ProvinceId, Stabilise, Strategy};
 use fogline::{Effect, Faction, Game, Sim};
 use reference::crowd::Crowd;
 use reference::{YEAR, median, timed};
@@ -66,8 +67,12 @@ fn main() {
     report("100-effects", effects(&game));
     report("pause-for-a-save-on-one-thread", pause(&alone));
     report("pause-for-a-save-on-two-threads", pause(&shared));
-    // State hashes depend on which components a release has, and a dump does not.
-    eprintln!("{}", alone.world().to_json());
-    (0..game.seats().len() as u16)
-        .for_each(|it| eprintln!("{}", alone.view(Faction::new(it)).to_json()));
+    // The rules and the AI differ between releases, so the worlds do too. These show whether the work is comparable.
+    let (mut sim, mut work) = (reference::start(&game, 2, true), [0, 0]);
+    for _ in 0..YEAR {
+        sim.tick();
+        work[0] += sim.events::<EventFired>().len();
+        work[1] += sim.world().values::<Army>().changed_in_step().len();
+    }
+    eprintln!("{} events and {} changes of armies in the year", work[0], work[1]);
 }

@@ -7,7 +7,7 @@ import { launch } from "../../../../tests/browser/rig.js";
 import { BUTTONS, Rig, picture, until } from "./rig.js";
 
 async function open(context, url) {
-  const browser = await launch("--force-device-scale-factor=0.5");
+  const browser = await launch({ flags: ["--force-device-scale-factor=0.5"] });
   context.after(() => browser.close());
   // Half the size is a quarter of the work for a software renderer.
   const page = await browser.newPage({ viewport: { width: 1280, height: 720 }, deviceScaleFactor: 0.5 });
