@@ -177,7 +177,8 @@ fn a_priority_or_a_refusal_that_peeks_at_the_world_is_caught() {
         };
         peek(builder, secret).priority(hurry)
     });
-    assert!(found.message.contains("Diff"), "{found}");
+    // Outcomes are early only if a diff follows them.
+    assert!(["Diff", "EarlyOutcomes"].iter().any(|it| found.message.contains(it)), "{found}");
 
     #[derive(Command, Clone, Debug, PartialEq)]
     struct Ask;
