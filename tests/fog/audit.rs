@@ -175,10 +175,15 @@ fn a_priority_or_a_refusal_that_peeks_at_the_world_is_caught() {
         let hurry = |_: &Known<Ship>| {
             [Priority::Top, Priority::Low][secret.load(Ordering::Relaxed) as usize % 2]
         };
-        peek(builder, secret).priority(hurry)
+        // Commands soon stop, or their outcomes would go ahead of a diff and show the leak first.
+        let launch = |view: &View, orders: &mut Orders| {
+            if view.now().tick() < Tick(16) {
+                orders.give(Launch);
+            }
+        };
+        peek(builder, secret).priority(hurry).ai(4, launch)
     });
-    // Outcomes are early only if a diff follows them.
-    assert!(["Diff", "EarlyOutcomes"].iter().any(|it| found.message.contains(it)), "{found}");
+    assert!(found.message.contains("Diff"), "{found}");
 
     #[derive(Command, Clone, Debug, PartialEq)]
     struct Ask;
