@@ -150,6 +150,13 @@ export class Player {
     return within.getByRole("button", { name }).first().click();
   }
 
+  /** Presses a button that the match may take away at any moment, unless it does. */
+  async tryPress(name, within = this.page) {
+    await within.getByRole("button", { name }).first().click({ timeout: 2000 }).catch((error) => {
+      if (error.name !== "TimeoutError") throw error;
+    });
+  }
+
   reads(name, text) {
     return this.part(name).getByText(text).first().waitFor();
   }

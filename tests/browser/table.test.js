@@ -61,12 +61,16 @@ play("alone: prices, news, a clock that waits, victory, and the replay beside th
   await ann.press("Resume");
   await ann.isTold("The clock waits for your answer");
   assert.equal(await rowOf(ann, /a.second/i).count(), 1);
+  await until("the comet", async () => {
+    if (ann.state.event?.title === "A Comet") return true;
+    if (ann.state.event) await ann.tryPress(/^(?!How nice)/, ann.part("Event"));
+  });
   await ann.reads("Event", "A Comet");
   await ann.press("How nice.");
   await ann.sees("the clock", (state) => !state.isPaused || state.event?.title !== "A Comet");
   await until("a pause of her own", async () => {
-    if (ann.state.event) await ann.part("Event").getByRole("button").first().click({ timeout: 2000 }).catch(() => {});
-    else if (!ann.state.isPaused) await ann.press("Pause").catch(() => {});
+    if (ann.state.event) await ann.tryPress(/./, ann.part("Event"));
+    else if (!ann.state.isPaused) await ann.tryPress("Pause");
     return ann.state.pause === "Paused" && !ann.state.event;
   });
 
@@ -83,7 +87,7 @@ play("alone: prices, news, a clock that waits, victory, and the replay beside th
   await ann.press("Take", rowOf(ann, /grow/i));
   await ann.press("30 days a second");
   await until("the end", async () => {
-    if (ann.state.isPaused && !ann.state.closing) await ann.press("Resume");
+    if (ann.state.isPaused && !ann.state.closing) await ann.tryPress("Resume");
     return ann.state.closing?.noReplay === null && ann.state.stage === "menu";
   });
   await ann.reads("Result", "Victory");
