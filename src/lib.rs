@@ -82,9 +82,9 @@ pub use commands::{
 pub use ecs::{
     BuildError, Bundle, Change, Component, DecodeError, Derived, Diffable, Entities, Estimate,
     Faction, FactionError, FactionSet, FactionStatus, Field, FieldOf, Global, Handle, Id, Identity,
-    Keyed, KeyedView, Kind, Level, MatchResult, Opaque, Owned, PerFaction, PublicId, Quantity,
-    Reference, Related, Relation, SaveProblem, Setting, SettingError, SettingText, Settings,
-    Settled, StateHash, Timing, Values, Work,
+    Keyed, KeyedView, Kind, Level, MatchResult, Opaque, Owned, PerFaction, Pooled, PublicId,
+    Quantity, Reference, Related, Relation, SaveProblem, Setting, SettingError, SettingText,
+    Settings, Settled, StateHash, Timing, Values, Work,
 };
 pub use fogline_macros::{Command, Component, Event, Field, Kind};
 pub use hecs;

@@ -5,6 +5,7 @@ use std::any::TypeId;
 use smallvec::SmallVec;
 
 use super::{Command, CommandId, Issuer, MatchRefusal, Prediction, Refusal, SteeringInfo};
+use crate::ecs::Pooled;
 use crate::ecs::{
     BitReader, BitWriter, BuildError, Codec, DecodeError, Schema, Span, VisitKind, width_of,
 };
@@ -52,9 +53,13 @@ impl Packed {
 
     #[inline(never)]
     fn written(id: CommandId, write: &dyn Fn(&mut BitWriter)) -> Self {
-        let mut out = BitWriter::default();
-        write(&mut out);
-        Self { id, bit_count: out.position() as u32, bytes: out.into_bytes().into() }
+        let (out, bytes) = &mut *Pooled::<(BitWriter, Vec<u8>)>::default();
+        out.rewind(0);
+        write(out);
+        let bit_count = out.position() as u32;
+        bytes.clear();
+        out.drain_into(bytes);
+        Self { id, bit_count, bytes: SmallVec::from_slice(bytes) }
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -1,8 +1,10 @@
 //! Reading and writing values that do not end on byte boundaries.
 
 use std::any::TypeId;
+use std::sync::Arc;
 
 use super::{KindInfo, Schema, Translation};
+use crate::num::Tick;
 
 /// Why bytes from outside are not a valid message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,15 +31,30 @@ const fn low_bits(value: u64, count: u32) -> u64 {
     if count < 64 { value & ((1 << count) - 1) } else { value }
 }
 
+/// The most texts of one message that later parts of it can refer to.
+const SHARED_TEXTS: usize = 256;
+
 /// Packs bits, least significant first.
 #[derive(Debug, Default, PartialEq)]
 pub struct BitWriter {
     words: Vec<u64>,
     open_word: u64,
     open_bits: u32,
+    /// The tick of the diff that is being written, if one is. A diff has shorter forms of texts, ticks and round
+    /// numbers than hashes and records have, whose bits must never change.
+    pub(super) diff_tick: Option<Tick>,
+    /// The hash and position of each text that the diff has in full.
+    shared: Vec<(u64, usize)>,
 }
 
 impl BitWriter {
+    /// Drops what has been written, and begins a diff.
+    pub(crate) fn begin_diff(&mut self, tick: Tick) {
+        self.rewind(0);
+        self.shared.reserve(SHARED_TEXTS);
+        self.diff_tick = Some(tick);
+    }
+
     /// Appends `value`, which must fit in `count` bits.
     #[inline(always)]
     pub fn bits(&mut self, value: u64, count: u32) {
@@ -95,6 +112,20 @@ impl BitWriter {
         bytes.iter().for_each(|&byte| self.bits(byte.into(), 8));
     }
 
+    /// Appends a text, or in a diff its place among the earlier ones.
+    pub(crate) fn shared_text(&mut self, text: &str, hash: u64) {
+        if self.diff_tick.is_some() {
+            let (position, shared) = (self.position(), &mut self.shared);
+            let (count, place) = (shared.len(), shared.iter().position(|it| it.0 == hash));
+            shared.extend((place.is_none() && count < SHARED_TEXTS).then_some((hash, position)));
+            self.flag(place.is_some());
+            if let Some(place) = place {
+                return self.bits(place as u64, width_of(count));
+            }
+        }
+        self.bytes(text.as_bytes());
+    }
+
     pub(crate) fn append(&mut self, other: &Self) {
         other.words.iter().for_each(|&word| self.bits(word, 64));
         self.bits(other.open_word, other.open_bits);
@@ -113,6 +144,7 @@ impl BitWriter {
         self.words.truncate(position / 64);
         self.open_bits = (position % 64) as u32;
         self.open_word = low_bits(word, self.open_bits);
+        while self.shared.pop_if(|it| it.1 >= position).is_some() {}
     }
 
     /// Moves the bits to the end of `bytes`, padded with zeros.
@@ -138,16 +170,38 @@ impl BitWriter {
     }
 
     pub(crate) fn digest(self) -> blake3::Hash {
-        // In pieces, so that the state of a large match is not held twice.
-        let (mut hasher, mut piece) = (blake3::Hasher::new(), Vec::new());
-        for words in self.words.chunks(8 << 10) {
-            piece.clear();
-            piece.extend(words.iter().map(|word| word.to_le_bytes()));
-            hasher.update(piece.as_flattened());
+        StateHasher { bits: self, hasher: blake3::Hasher::new() }.finish()
+    }
+}
+
+/// Works out the digest of a [`BitWriter`] as it is written, so that the state of a large match is never held whole.
+#[derive(Default)]
+pub(crate) struct StateHasher {
+    bits: BitWriter,
+    hasher: blake3::Hasher,
+}
+
+impl StateHasher {
+    /// blake3 is quickest on this many words at once.
+    const PIECE: usize = 4 << 10;
+
+    /// Where to write the next part.
+    pub fn bits(&mut self) -> &mut BitWriter {
+        self.take_in(self.bits.words.len() / Self::PIECE * Self::PIECE);
+        &mut self.bits
+    }
+
+    fn take_in(&mut self, words: usize) {
+        for piece in self.bits.words[..words].chunks(Self::PIECE) {
+            self.hasher
+                .update(Vec::from_iter(piece.iter().map(|it| it.to_le_bytes())).as_flattened());
         }
-        hasher
-            .update(&self.open_word.to_le_bytes()[..self.open_bits.div_ceil(8) as usize])
-            .finalize()
+        self.bits.words.drain(..words);
+    }
+
+    pub fn finish(mut self) -> blake3::Hash {
+        self.take_in(self.bits.words.len());
+        self.hasher.update(&self.bits.into_bytes()).finalize()
     }
 }
 
@@ -161,11 +215,21 @@ pub struct BitReader<'a> {
     pub(crate) translation: Option<&'a Translation>,
     /// Replaces each handle, given its kind.
     pub(crate) rename: Option<&'a dyn Fn(TypeId, u32) -> u32>,
+    /// The tick of the diff that is being read, if one is.
+    pub(super) diff_tick: Option<Tick>,
+    /// The texts that the diff has had in full.
+    shared: Vec<Arc<str>>,
 }
 
 impl<'a> BitReader<'a> {
     pub(crate) fn new(bytes: &'a [u8], schema: &'a Schema) -> Self {
-        Self { bytes, position: 0, schema, translation: None, rename: None }
+        let (translation, rename, diff_tick, shared) = Default::default();
+        Self { bytes, position: 0, schema, translation, rename, diff_tick, shared }
+    }
+
+    /// For the bits that followed [`BitWriter::begin_diff`].
+    pub(crate) fn of_diff(self, tick: Tick) -> Self {
+        Self { diff_tick: Some(tick), ..self }
     }
 
     pub(crate) fn through(self, translation: &'a Translation) -> Self {
@@ -237,6 +301,23 @@ impl<'a> BitReader<'a> {
         (0..length).map(|_| Ok(self.bits(8)? as u8)).collect()
     }
 
+    pub(crate) fn text(&mut self) -> Result<String, DecodeError> {
+        String::from_utf8(self.bytes()?).map_err(|_| DecodeError::Invalid("text"))
+    }
+
+    pub(crate) fn shared_text(&mut self) -> Result<Arc<str>, DecodeError> {
+        let is_diff = self.diff_tick.is_some();
+        if is_diff && self.flag()? {
+            let place = self.bits(width_of(self.shared.len()))? as usize;
+            return self.shared.get(place).cloned().ok_or(DecodeError::Invalid("text"));
+        }
+        let text = Arc::<str>::from(self.text()?);
+        if is_diff && self.shared.len() < SHARED_TEXTS {
+            self.shared.push(text.clone());
+        }
+        Ok(text)
+    }
+
     /// Checks that only padding is left.
     pub(crate) fn finish(mut self) -> Result<(), DecodeError> {
         match self.remaining() {
@@ -249,7 +330,7 @@ impl<'a> BitReader<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::num::{Seed, Tick};
+    use crate::num::Seed;
 
     #[test]
     fn every_code_reads_back_around_rewinds() {
@@ -278,6 +359,25 @@ mod tests {
             assert_eq!(input.golomb(count % 20), Ok(value as u32));
         }
         assert_eq!(input.finish(), Ok(()));
+    }
+
+    #[test]
+    fn shared_texts_read_back_around_rewinds_and_past_their_limit() {
+        let texts = Vec::from_iter((0..2_000).map(|it| (it * it % 601).to_string()));
+        let mut out = BitWriter::default();
+        out.begin_diff(Tick(0));
+        for text in &texts {
+            let mark = out.position();
+            out.shared_text("taken back", 0);
+            out.rewind(mark);
+            out.shared_text(text, crate::num::name_hash(text));
+        }
+        assert_eq!(out.shared.len(), SHARED_TEXTS);
+        let (bytes, schema) = (out.into_bytes(), Schema::default());
+        let mut input = BitReader::new(&bytes, &schema).of_diff(Tick(0));
+        texts.iter().for_each(|text| assert_eq!(*input.shared_text().unwrap(), **text));
+        let unknown = BitReader::new(&[1], &schema).of_diff(Tick(0)).shared_text();
+        assert_eq!(unknown, Err(DecodeError::Invalid("text")));
     }
 
     #[test]

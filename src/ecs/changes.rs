@@ -22,7 +22,9 @@ impl Entities {
     /// Brings the shadows and the owners up to date, for a script that reads what it has written.
     #[inline]
     pub(crate) fn refresh_shadows(&mut self) {
-        self.refresh_shadows_on(&Workers::One);
+        if !self.marks.touched.is_empty() {
+            self.refresh_shadows_on(&Workers::One);
+        }
     }
 
     /// Does what [`Self::refresh_shadows`] does, with a thread for each column if there is much to compare.

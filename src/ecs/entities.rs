@@ -403,7 +403,7 @@ impl Entities {
         self.tracer.iter_mut().for_each(|it| it.note_row(info.index, slot));
         let shadow = Column::<T>::now_mut(&mut *self.columns[info.index], slot);
         let both = shadow.zip(self.hecs.query_one_mut::<&mut T>(entity).ok());
-        both.map(|(shadow, live)| [shadow, live].map(change)).is_some()
+        both.map(|(shadow, live)| (change(shadow), change(live))).is_some()
     }
 
     /// A resource, to change.

@@ -51,6 +51,7 @@ mod undo;
 mod undo_records;
 mod workers;
 
+pub(crate) use bits::StateHasher;
 pub(crate) use bits::width_of;
 pub use bits::{BitReader, BitWriter, DecodeError};
 pub(crate) use column::{AnyColumn, Column};

@@ -12,7 +12,14 @@ thread_local! {
 
 /// A value from this thread's pool, as its last user left it. It goes back when it is dropped.
 ///
-/// Nothing in it may reach a result.
+/// It is scratch space for a system or an AI that is not to allocate. What it held before must never reach a
+/// result, so clear it first. Collecting into one does that.
+///
+/// ```
+/// let mut prices: fogline::Pooled<Vec<u32>> = [30, 10, 20].into_iter().collect();
+/// prices.sort_unstable();
+/// assert_eq!(prices[1], 20);
+/// ```
 pub struct Pooled<T: Any>(Option<Box<T>>);
 
 fn take(type_id: TypeId, new: fn() -> Box<dyn Any>) -> Box<dyn Any> {
@@ -32,6 +39,15 @@ pub(crate) fn empty_pool() {
 impl<T: Any + Default> Default for Pooled<T> {
     fn default() -> Self {
         Self(take(TypeId::of::<T>(), || Box::<T>::default()).downcast().ok())
+    }
+}
+
+impl<T: Any> FromIterator<T> for Pooled<Vec<T>> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let mut list = Self::default();
+        list.clear();
+        list.extend(items);
+        list
     }
 }
 

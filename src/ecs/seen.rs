@@ -2,10 +2,21 @@
 
 use serde_json::Value;
 
-use super::seen_column::{AnySeenColumn, SeenColumn};
+use super::seen_column::{AnySeenColumn, ChangeWriter, SeenColumn};
 use super::{BitReader, BitWriter, Column, Component, DecodeError, Faction, KeepReference};
 use super::{ComponentInfo, Entities, KindInfo, Lens, Level, Schema, Slot, object_of, ones};
 use super::{Key, Observer, RowError, SaveProblem, StoredValues, Translation};
+
+/// The most columns for which a change has a bit each. With more, it lists those that changed.
+const MASKED_COLUMNS: usize = 8;
+
+/// The bits that list a column after `skipped` others, and their count: a one, and then a Golomb code of scale 1.
+#[inline]
+fn listed(skipped: usize) -> (u32, u32) {
+    let shifted = skipped as u32 + 2;
+    let top = shifted.ilog2();
+    (1 | 1 << top | (shifted - (1 << top)) << (top + 1), 2 * top + 1)
+}
 
 /// Where the seen values of one entity come from.
 #[derive(Clone, Copy)]
@@ -57,6 +68,8 @@ pub(crate) struct SeenRows {
     referring: u64,
     /// A bit for each column that a memory leaves out.
     unremembered: u64,
+    /// By level, a bit for each column that the level does not show.
+    hidden: [u64; Level::LIMIT + 1],
     /// A bit for each column that shows each faction something of its own.
     personal: u64,
     free: Vec<u32>,
@@ -66,15 +79,16 @@ pub(crate) struct SeenRows {
 impl SeenRows {
     pub fn new(schema: &Schema, kind: &KindInfo) -> Self {
         let shown = || kind.shown.iter().map(|&index| &schema.components[index]);
-        let those = |test: fn(&ComponentInfo) -> bool| {
+        let those = |test: &dyn Fn(&ComponentInfo) -> bool| {
             shown().rev().fold(0, |bits, info| bits << 1 | u64::from(test(info)))
         };
         Self {
             columns: shown().map(|info| (info.index, (info.new_seen_column)())).collect(),
-            all: those(|_| true),
-            referring: those(|info| info.shape.has_ids),
-            unremembered: those(|info| !info.fog.remember),
-            personal: those(|info| info.shape.is_personal),
+            all: those(&|_| true),
+            referring: those(&|info| info.shape.has_ids),
+            unremembered: those(&|info| !info.fog.remember),
+            hidden: std::array::from_fn(|at| those(&|info| usize::from(info.fog.level.0) > at)),
+            personal: those(&|info| info.shape.is_personal),
             free: Vec::new(),
             length: 0,
         }
@@ -128,10 +142,34 @@ impl SeenRows {
         self.columns.iter_mut().for_each(|(_, column)| column.copy(Some(from), to));
     }
 
+    /// A bit for each column that memories have.
+    pub fn remembered(&self) -> u64 {
+        self.all & !self.unremembered
+    }
+
+    /// Copies the columns that memories have.
+    pub fn copy_remembered(&mut self, from: u32, to: u32) {
+        ones(self.remembered()).for_each(|place| self.columns[place].1.copy(Some(from), to));
+    }
+
+    /// Empties the columns that a memory leaves out.
+    pub fn keep_remembered(&mut self, row: u32) {
+        self.empty(row, self.unremembered);
+    }
+
+    /// Empties the columns that a level does not show.
+    pub fn keep_shown_at(&mut self, level: Level, row: u32) {
+        self.empty(row, self.hidden[usize::from(level.0)]);
+    }
+
+    fn empty(&mut self, row: u32, columns: u64) {
+        ones(columns).for_each(|place| self.columns[place].1.copy(None, row));
+    }
+
     /// Copies a memory, less what means something only to the faction that has it.
     pub fn copy_for_another(&mut self, from: u32, to: u32) {
         self.copy_row(from, to);
-        ones(self.personal).for_each(|place| self.columns[place].1.copy(None, to));
+        self.empty(to, self.personal);
         self.retain_references(to, &mut |_, _| false);
     }
 
@@ -213,33 +251,49 @@ impl SeenRows {
         }
     }
 
-    /// Makes the `dirty` columns of a row equal to `source`. Writes a bit for every column and
-    /// after it any change, and returns whether there was one.
+    /// Makes the `dirty` columns of a row equal to `source`. Writes which columns changed and how, and returns
+    /// whether any did.
     #[inline(always)]
     pub fn sync(&mut self, row: u32, dirty: u64, source: Source<'_>, out: &mut BitWriter) -> bool {
-        let (count, mut passed, mut any) = (self.columns.len(), 0, false);
+        let (count, mut passed) = (self.columns.len(), 0);
+        let is_listed = count > MASKED_COLUMNS;
         for place in ones(dirty & self.all) {
-            if place > passed {
-                out.bits(0, (place - passed) as u32);
-            }
-            passed = place + 1;
-            let (index, column) = &mut self.columns[place];
-            any |= match source {
+            let (prefix, prefix_bits) = match is_listed {
+                true => listed(place - passed),
+                false => (1 << (place - passed), 1 + (place - passed) as u32),
+            };
+            let ((index, column), to) =
+                (&mut self.columns[place], ChangeWriter { out, prefix, prefix_bits });
+            let differs = match source {
                 Source::World(world, slot, lens) => {
-                    column.sync_with_world(row, &*world.columns[*index], slot, lens, out)
+                    column.sync_with_world(row, &*world.columns[*index], slot, lens, to)
                 }
                 Source::Stored(rows, from) => {
-                    column.sync_with_stored(row, &*rows.columns[place].1, from, out)
+                    column.sync_with_stored(row, &*rows.columns[place].1, from, to)
                 }
             };
+            passed = if differs { place + 1 } else { passed };
         }
-        out.bits(0, (count - passed) as u32);
-        any
+        out.bits(0, if is_listed { 1 } else { (count - passed) as u32 });
+        passed > 0
     }
 
     /// Makes the changes that [`Self::sync`] wrote.
     pub fn apply(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        self.columns.iter_mut().try_for_each(|(_, column)| column.apply(row, input))
+        let count = self.columns.len();
+        if count <= MASKED_COLUMNS {
+            let mut columns = self.columns.iter_mut();
+            return columns.try_for_each(|(_, column)| match input.flag()? {
+                true => column.apply(row, input),
+                false => Ok(()),
+            });
+        }
+        let mut columns = self.columns.iter_mut();
+        while input.flag()? {
+            let column = columns.nth(input.golomb(1)? as usize);
+            column.ok_or(DecodeError::Invalid("component"))?.1.apply(row, input)?;
+        }
+        Ok(())
     }
 
     pub fn retain_references(&mut self, row: u32, keep: &mut KeepReference<'_>) {
@@ -252,9 +306,7 @@ impl SeenRows {
 
     /// These rows of the columns that memories have.
     pub fn store(&self, rows: &[u32], schema: &Schema) -> Result<Vec<StoredValues>, SaveProblem> {
-        ones(self.all & !self.unremembered)
-            .map(|it| self.columns[it].1.store(rows, schema))
-            .collect()
+        ones(self.remembered()).map(|it| self.columns[it].1.store(rows, schema)).collect()
     }
 
     /// Fills in one component of these memories, if the game still remembers it.

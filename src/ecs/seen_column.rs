@@ -11,6 +11,13 @@ use super::{AnyColumn, BitReader, BitWriter, Column, Component, DecodeError, Fie
 use super::{Codec, Fogged, Inspect, Interpolate, StoredValues, Translation};
 use super::{KeepReference, Lens, Observer, RowError, SaveProblem, Schema, Slot, SlotSet, Span};
 
+/// Where a column writes a change, and the bits that go before it to say which column it is.
+pub(crate) struct ChangeWriter<'a> {
+    pub out: &'a mut BitWriter,
+    pub prefix: u32,
+    pub prefix_bits: u32,
+}
+
 pub(crate) struct SeenColumn<T: Component> {
     index: RowIndex,
     cells: Vec<Option<T::Seen>>,
@@ -109,17 +116,18 @@ impl<T: Component> SeenColumn<T> {
     }
 
     #[inline(always)]
-    fn sync(&mut self, row: u32, seen: &Option<T::Seen>, out: &mut BitWriter) -> bool {
-        let held = self.cell_or_none(row);
-        let differs = out.flag(seen != held);
+    fn sync(&mut self, row: u32, seen: &Option<T::Seen>, to: ChangeWriter<'_>) -> bool {
+        let differs = seen != self.cell_or_none(row);
         if differs {
-            self.write_change(row, seen, out);
+            self.write_change(row, seen, to);
         }
         differs
     }
 
     #[inline(never)]
-    fn write_change(&mut self, row: u32, seen: &Option<T::Seen>, out: &mut BitWriter) {
+    fn write_change(&mut self, row: u32, seen: &Option<T::Seen>, to: ChangeWriter<'_>) {
+        let ChangeWriter { out, prefix, prefix_bits } = to;
+        out.bits(prefix.into(), prefix_bits);
         let start = out.position();
         seen.write_change(self.cell_or_none(row), Span::ANY, out);
         self.bits_written += (out.position() - start) as u64;
@@ -175,7 +183,7 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
         column: &dyn AnyColumn,
         slot: Slot,
         lens: &Lens<'_>,
-        out: &mut BitWriter,
+        to: ChangeWriter<'_>,
     ) -> bool;
 
     fn sync_with_stored(
@@ -183,7 +191,7 @@ pub(crate) trait AnySeenColumn: Any + Send + Sync {
         row: u32,
         column: &dyn AnySeenColumn,
         from: u32,
-        out: &mut BitWriter,
+        to: ChangeWriter<'_>,
     ) -> bool;
 
     fn apply(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError>;
@@ -314,10 +322,10 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
         column: &dyn AnyColumn,
         slot: Slot,
         lens: &Lens<'_>,
-        out: &mut BitWriter,
+        to: ChangeWriter<'_>,
     ) -> bool {
         let value = Column::<T>::from_any(column).now(slot);
-        self.with_seen((value, lens), |column, seen| column.sync(row, seen, out))
+        self.with_seen((value, lens), |column, seen| column.sync(row, seen, to))
     }
 
     fn sync_with_stored(
@@ -325,14 +333,13 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
         row: u32,
         column: &dyn AnySeenColumn,
         from: u32,
-        out: &mut BitWriter,
+        to: ChangeWriter<'_>,
     ) -> bool {
-        self.sync(row, Self::from_any(column).cell_or_none(from), out)
+        self.sync(row, Self::from_any(column).cell_or_none(from), to)
     }
 
     fn apply(&mut self, row: u32, input: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        // A row is given a cell only if it changes.
-        if input.flag()? { self.cell(row).read_change(Span::ANY, input) } else { Ok(()) }
+        self.cell(row).read_change(Span::ANY, input)
     }
 
     fn retain_references(&mut self, row: u32, keep: &mut KeepReference<'_>) {

@@ -95,12 +95,12 @@ impl Field for Label {
 impl Codec for Label {
     const SHAPE: Shape = <Arc<str>>::SHAPE;
 
-    fn write(&self, span: Span, out: &mut BitWriter) {
-        self.text.write(span, out);
+    fn write(&self, _: Span, out: &mut BitWriter) {
+        out.shared_text(&self.text, self.hash);
     }
 
-    fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        <Arc<str>>::read(span, input).map(Self::from)
+    fn read(_: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        input.shared_text().map(Self::from)
     }
 }
 

@@ -204,18 +204,23 @@ impl FromStr for Decimal {
     type Err = ParseDecimalError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-        let digits = || whole.bytes().chain(fraction.bytes());
-        if digits().next().is_none() || !digits().all(|digit| digit.is_ascii_digit()) {
+        let (is_negative, unsigned) = match text.as_bytes() {
+            [sign @ (b'+' | b'-'), rest @ ..] => (*sign == b'-', rest),
+            all => (false, all),
+        };
+        let mut parts = unsigned.splitn(2, |&byte| byte == b'.');
+        let [whole, fraction] = [parts.next(), parts.next()].map(Option::unwrap_or_default);
+        let are_digits = |part: &[u8]| part.iter().all(u8::is_ascii_digit);
+        if whole.len() + fraction.len() == 0 || !are_digits(whole) || !are_digits(fraction) {
             return Err(ParseDecimalError::NotANumber);
         }
-        let kept = digits().chain(std::iter::repeat(b'0')).take(whole.len() + PLACES);
-        let rounds_up = fraction.as_bytes().get(PLACES).is_some_and(|&digit| digit >= b'5');
-        let size = kept
-            .fold(0_i128, |sum, digit| sum.saturating_mul(10).saturating_add((digit - b'0').into()))
-            .saturating_add(rounds_up.into());
-        let signed = if text.starts_with('-') { -size } else { size };
+        let append =
+            |sum: u64, digit: &u8| sum.saturating_mul(10).saturating_add((digit - b'0').into());
+        let places = (0..PLACES).map(|place| fraction.get(place).unwrap_or(&b'0'));
+        let rounds_up = fraction.get(PLACES).is_some_and(|&digit| digit >= b'5');
+        let size =
+            i128::from(places.fold(whole.iter().fold(0, append), append)) + i128::from(rounds_up);
+        let signed = if is_negative { -size } else { size };
         i64::try_from(signed).map(Self::from_raw).map_err(|_| ParseDecimalError::TooLarge)
     }
 }

@@ -14,6 +14,7 @@ pub(super) type ListId = u32;
 pub(super) type TableId = u32;
 pub(super) type KeywordId = u32;
 
+#[derive(Clone)]
 pub(super) struct Instruction<Op> {
     pub op: Op,
     /// How many instructions this one spans, with its children. A short circuit skips that many.
@@ -80,6 +81,7 @@ pub(super) fn children<Op>(code: &[Instruction<Op>]) -> impl Iterator<Item = &[I
 }
 
 /// One instruction and its children. Calls share it, so a scripted trigger is compiled once.
+#[derive(Clone)]
 pub(super) struct Routine<Op> {
     pub code: Box<[Instruction<Op>]>,
     /// A line of the script for each instruction, for explanations.
@@ -213,6 +215,7 @@ impl Interval {
 pub(super) const MAX_LOCALS: usize = 16;
 
 /// An instruction of a condition. All of its children must hold, unless the variant says otherwise.
+#[derive(Clone)]
 pub(super) enum Test {
     Always(bool),
     All,
@@ -273,6 +276,7 @@ pub(super) enum Change {
 }
 
 /// An instruction of an effect. Children run in order.
+#[derive(Clone)]
 pub(super) enum Act {
     Sequence,
     /// A sequence that tooltips leave out.

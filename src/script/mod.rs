@@ -93,8 +93,22 @@ pub use watcher::Watcher;
 
 /// Converts a word to lower case. Most words are in lower case already, and then nothing is allocated.
 fn lower_case(word: &str) -> Cow<'_, str> {
-    let is_plain = word.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
-    if is_plain { word.into() } else { word.to_lowercase().into() }
+    // Eight bytes at a time: adding sets the top bit of each byte from `A` up, or of each past `Z`.
+    let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
+    let may_differ = |eight: &[u8; 8]| {
+        let bytes = u64::from_ne_bytes(*eight);
+        let [from_a, past_z] = [0x80 - b'A', 0x7f - b'Z'].map(|it| bytes.wrapping_add(each(it)));
+        (from_a & !past_z | bytes) & each(0x80) != 0
+    };
+    let may_differ = match word.as_bytes().last_chunk() {
+        Some(last) => may_differ(last) || word.as_bytes().as_chunks().0.iter().any(may_differ),
+        None => word.bytes().any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii()),
+    };
+    match may_differ {
+        false => word.into(),
+        true if word.is_ascii() => word.to_ascii_lowercase().into(),
+        true => word.to_lowercase().into(),
+    }
 }
 
 fn yes_or_no(word: &str) -> Option<bool> {
@@ -106,4 +120,12 @@ fn yes_or_no(word: &str) -> Option<bool> {
 fn named_blocks(block: Block<'_>) -> impl Iterator<Item = (String, Entry<'_>, Block<'_>)> {
     let named = |entry: Entry<'_>| Some(entry.key()?.raw().to_lowercase());
     block.entries().filter_map(move |entry| Some((named(entry)?, entry, entry.value().block()?)))
+}
+
+#[test]
+fn any_letter_at_any_place_goes_to_lower_case() {
+    for (letter, place) in ('\0'..'ǿ').flat_map(|it| (0..20).map(move |place| (it, place))) {
+        let word = format!("{}{letter}{}", "a".repeat(place), "_".repeat(place % 3 * 5));
+        assert_eq!(lower_case(&word), word.to_lowercase());
+    }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Block, Diagnostic, Document, Entry, Severity, limits};
+use super::{Block, Diagnostic, Document, Entry, Scalar, Severity, limits};
+
+const EXCERPT_BYTES: usize = 80;
 
 /// The words that a misspelt one may have been meant for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,8 +47,15 @@ pub(super) struct Problems {
 
 /// The start of `text`, short enough for a message.
 pub(super) fn excerpt(text: &str) -> &str {
-    let line_end = text.bytes().take(80).position(|byte| byte == b'\r' || byte == b'\n');
-    &text[..line_end.unwrap_or_else(|| text.floor_char_boundary(80))]
+    let start = &text[..text.floor_char_boundary(EXCERPT_BYTES)];
+    memchr::memchr2(b'\r', b'\n', start.as_bytes()).map_or(start, |end| &start[..end])
+}
+
+/// An [`excerpt`] of a word. Only a quoted one can hold a line end.
+#[inline]
+pub(super) fn excerpt_of(word: Scalar<'_>) -> &str {
+    let raw = word.raw();
+    if word.is_quoted() || raw.len() > EXCERPT_BYTES { excerpt(raw) } else { raw }
 }
 
 pub(super) fn warning_at(entry: Entry<'_>, message: impl Into<String>) -> Diagnostic {
@@ -71,6 +80,13 @@ impl Problems {
             self.all.push(Problem { diagnostic, misspelt, kind });
         } else {
             self.omitted += 1;
+        }
+    }
+
+    pub fn extend(&mut self, later: Self) {
+        self.omitted += later.omitted;
+        for Problem { diagnostic, misspelt, kind } in later.all {
+            self.add(diagnostic, kind, misspelt.as_ref().map(|it| (&*it.0, it.1)));
         }
     }
 

@@ -129,6 +129,7 @@ impl<'a> Reader<'a> {
     ///
     /// # Panics
     /// If the game has no content of type `T`.
+    #[inline]
     #[track_caller]
     pub fn content<T: Any>(&self) -> &'a T {
         self.schema.content()

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
@@ -12,7 +13,7 @@ use super::files::load_order;
 use super::lexicon::{VOCABULARY, paths_named_in};
 use super::problems::{ProblemKind, Problems};
 use super::syntax::digest;
-use super::{Diagnostic, Document, File, FileError, Files, Severity, decode, limits};
+use super::{Diagnostic, Document, File, FileError, Files, Severity, decode, limits, lower_case};
 
 pub(super) const LOCALISATION: &str = "localisation";
 pub(super) const DEFINED_TEXTS: &str = "customizable_localization";
@@ -107,39 +108,41 @@ impl Sources {
     }
 
     fn add(&mut self, files: Vec<&File>, errors: &mut Vec<Diagnostic>) {
-        let mut total: usize = self.0.values().map(|source| source.text.len()).sum();
+        let total = AtomicUsize::new(self.0.values().map(|source| source.text.len()).sum());
+        // Reading stops at the limit, so that little more than that is ever in memory.
         let read = |file: &&File| {
-            let text = decode(&file.read(Document::MAX_BYTES)?).into();
-            Ok::<_, FileError>(Source { name: file.name().into(), layer: file.layer, text })
-        };
-        // Files are read in batches, so that little more than the limit is ever in memory.
-        for result in files.chunks(16).flat_map(|it| it.par_iter().map(read).collect::<Vec<_>>()) {
-            let Ok(source) = result.map_err(|error| errors.push(error.into())) else { continue };
-            total += source.text.len();
-            if total > limits::SOURCE_BYTES {
-                // Parsing what was read would only delay the refusal, and double its memory.
-                self.0.clear();
+            let text = file.read(Document::MAX_BYTES).map(|bytes| Arc::<str>::from(decode(&bytes)));
+            let size = text.as_ref().map_or(0, |it| it.len());
+            if total.fetch_add(size, Ordering::Relaxed) + size > limits::SOURCE_BYTES {
                 let message =
                     format!("the scripts are over {} MiB in all", limits::SOURCE_BYTES >> 20);
-                return errors.push(Diagnostic::new(Severity::Error, &*source.name, message));
+                return Err(Diagnostic::new(Severity::Error, file.name(), message));
             }
-            self.0.insert(source.name.to_lowercase(), source);
+            Ok(text.map(|text| Source { name: file.name().into(), layer: file.layer, text }))
+        };
+        let all = files.par_iter().map(read).collect::<Result<Vec<_>, _>>();
+        let Ok(all) = all.map_err(|refusal| errors.push(refusal)) else {
+            // Parsing what was read would only delay the refusal, and double its memory.
+            return self.0.clear();
+        };
+        for result in all {
+            match result {
+                Ok(source) => _ = self.0.insert(source.name.to_lowercase(), source),
+                Err(error) => errors.push(error.into()),
+            }
         }
     }
 
     fn in_order(&self) -> Vec<(&str, &Source)> {
         let mut all: Vec<_> = self.0.iter().map(|(name, source)| (name.as_str(), source)).collect();
-        all.sort_unstable_by_key(|&(name, source)| (load_order(source.layer, &source.name), name));
+        all.sort_by_cached_key(|&(name, source)| (load_order(source.layer, &source.name), name));
         all
     }
 
     /// The files by folder, and within a folder in the order of loading. Only that order affects the rules.
     fn by_folder(&self) -> Vec<(&str, &Source)> {
         let mut all = self.in_order();
-        all.sort_unstable_by_key(|&(name, source)| {
-            let folder = name.rsplit_once('/').map(|(folder, _)| folder);
-            (folder, load_order(source.layer, &source.name), name)
-        });
+        all.sort_by_cached_key(|(name, _)| name.rsplit_once('/').map(|(folder, _)| folder));
         all
     }
 
@@ -174,18 +177,15 @@ impl Sources {
         files.into_iter().map(|(_, source)| source.clone()).collect()
     }
 
-    /// Parses in parallel. Results follow the order of loading.
-    pub fn parse(&self, problems: &mut Problems) -> Parsed {
-        let mut scripts = self.in_order();
-        scripts.retain(|(name, _)| !is_localisation(name));
-        let parsed: Vec<_> = scripts.par_iter().map(|(_, source)| source.parse()).collect();
-        // Every definition's line is asked for later, on one thread.
-        parsed.par_iter().for_each(|(document, _)| _ = document.position(0));
-        let documents = scripts.iter().zip(parsed).map(|((name, _), (document, faults))| {
-            faults.into_iter().for_each(|fault| problems.add(fault, ProblemKind::Mistake, None));
-            (name.to_string(), document)
-        });
-        Parsed(documents.collect())
+    /// The scripts, each of which is parsed when it is first asked for.
+    pub fn parsed(&self) -> Parsed {
+        let scripts = self.in_order().into_iter().filter(|(name, _)| !is_localisation(name));
+        let script = |(name, source): (&str, &Source)| Script {
+            name: name.into(),
+            source: source.clone(),
+            tree: OnceLock::new(),
+        };
+        Parsed(scripts.map(script).collect())
     }
 
     /// The patch from these sources to `new`.
@@ -237,7 +237,7 @@ impl Source {
     }
 
     pub fn parse(&self) -> (Document, Vec<Diagnostic>) {
-        Document::parse_text(&*self.name, self.text.to_string())
+        Document::parse_shared(&*self.name, self.text.clone())
     }
 }
 
@@ -248,25 +248,51 @@ fn is_localisation(name: &str) -> bool {
 
 /// Whether a file is the one at `path`, or directly in that folder.
 fn is_within(name: &str, path: &str) -> bool {
-    name == path || name.rsplit_once('/').is_some_and(|(folder, _)| folder == path)
+    let is_file = |rest: &str| rest.strip_prefix('/').is_some_and(|file| !file.contains('/'));
+    name.strip_prefix(path).is_some_and(|rest| rest.is_empty() || is_file(rest))
 }
 
 /// Every script's tree, in the order of loading.
-pub(super) struct Parsed(Vec<(String, Document)>);
+pub(super) struct Parsed(Vec<Script>);
+
+struct Script {
+    name: String,
+    source: Source,
+    tree: OnceLock<(Document, Vec<Diagnostic>)>,
+}
+
+impl Script {
+    fn tree(&self) -> &(Document, Vec<Diagnostic>) {
+        self.tree.get_or_init(|| self.source.parse())
+    }
+}
 
 impl Parsed {
+    /// Parses in parallel what has not been asked for yet.
+    pub fn parse_ahead(&self) {
+        self.0.par_iter().for_each(|script| _ = script.tree());
+    }
+
+    pub fn problems(&self) -> Problems {
+        let mut problems = Problems::default();
+        for fault in self.0.iter().flat_map(|script| &script.tree().1) {
+            problems.add(fault.clone(), ProblemKind::Mistake, None);
+        }
+        problems
+    }
+
     /// The document at `path`, or those directly in that folder. `path` must be in lower case.
     pub fn within<'p>(&'p self, path: &str) -> impl Iterator<Item = &'p Document> + use<'p> {
         let path = path.trim_end_matches('/').to_owned();
-        self.0.iter().filter(move |(name, _)| is_within(name, &path)).map(|(_, document)| document)
+        self.0.iter().filter(move |it| is_within(&it.name, &path)).map(|it| &it.tree().0)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Document> {
-        self.0.iter().map(|(_, document)| document)
+        self.0.iter().map(|it| &it.tree().0)
     }
 
     pub fn is_in(document: &Document, folder: &str) -> bool {
-        is_within(&document.file().to_lowercase(), &folder.to_lowercase())
+        is_within(&lower_case(document.file()), &lower_case(folder))
     }
 
     pub fn len(&self) -> usize {

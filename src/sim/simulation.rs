@@ -13,8 +13,8 @@ use super::storage::{Capture, Fitting, StepSenders};
 use super::{GameSource, Ruleset, SimBuilder};
 use crate::commands::{Command, CommandQueue, Logged, Order, Outcome, Packed, SubmitError};
 use crate::ecs::{
-    BitWriter, Faction, MatchResult, Outlined, Schema, Settled, StateHash, Stopwatch, Timing,
-    Workers,
+    BitWriter, Faction, MatchResult, Outlined, Schema, Settled, StateHash, StateHasher, Stopwatch,
+    Timing, Workers,
 };
 use crate::modifiers::AnyModifierCache;
 use crate::num::{Now, Seed};
@@ -315,12 +315,12 @@ impl Sim {
     /// A digest of all that the future depends on: entities, timers, handles, memories, sequence
     /// numbers, reloads, the tick and the seed. It would tell players about hidden things; keep it from them.
     pub fn hash(&self) -> StateHash {
-        let mut out = BitWriter::default();
-        self.world().write_state(&mut out);
-        self.world.bus.write_state(&mut out);
+        let mut out = StateHasher::default();
+        self.world().write_state(out.bits());
+        self.world.bus.write_state(out.bits());
         self.knowledge.write_state(&self.world, &mut out);
-        self.write_orders_state(&mut out);
-        StateHash(out.digest())
+        self.write_orders_state(out.bits());
+        StateHash(out.finish())
     }
 
     /// What the hash covers of past commands and reloads.

@@ -10,6 +10,7 @@ use super::builder::SetUp;
 use super::extension::{Extension, PendingExtensions, Views};
 use super::storage::StepEntry;
 use crate::commands::{Executed, Logged, Order, Packed};
+use crate::ecs::Pooled;
 use crate::ecs::{Carrier, Faction, FactionStatus, Key, Work, Workers, empty_pool};
 use crate::systems::World;
 use crate::visibility::View;
@@ -190,8 +191,8 @@ impl Sim {
             self.played_by_ai[faction.index()]
                 && Key((*faction).into()).is_due(self.world.tick, period)
         };
-        let (mut turns, factions) = (Vec::new(), self.ruleset.factions().len());
-        turns.extend(self.ruleset.factions().filter(is_due).map(|it| (it, (Vec::new(), true))));
+        let turns = self.ruleset.factions().filter(is_due).map(|it| (it, (Vec::new(), true)));
+        let (mut turns, factions) = (Pooled::from_iter(turns), self.ruleset.factions().len());
         for round in 0.. {
             self.play_ai_round(&mut turns, round);
             if turns.is_empty() {

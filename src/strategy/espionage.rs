@@ -13,8 +13,12 @@ use crate::{
 };
 
 const PRICE: Decimal = Decimal::from_int(20);
+/// A vast nation is reported in parts, so that a player's budget of bytes can carry each.
+const PROVINCES_IN_A_REPORT: usize = 250;
+const DAYS_BETWEEN_REPORTS: u32 = 20;
 
-/// Shows the issuer a nation's provinces, but not the armies in them, for a year from now.
+/// Shows the issuer a nation's provinces, but not the armies in them, for a year from now. It shows 250 at
+/// once, and as many again every 20 days.
 #[derive(Command, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spy {
     /// The nation to spy on. It is not told.
@@ -26,6 +30,27 @@ pub struct Spy {
 pub(super) struct SpyReturns {
     by: Faction,
     on: Faction,
+}
+
+/// A timer: a spy reports on more of a nation's provinces.
+#[derive(Event, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct SpyReports {
+    by: Faction,
+    on: Faction,
+    /// The first that it has yet to report on.
+    from: ProvinceId,
+}
+
+impl SpyReports {
+    fn deliver(self, world: &mut World) {
+        let mut land = land_of(world, self.on).into_iter().filter(|&it| it >= self.from);
+        for province in land.by_ref().take(PROVINCES_IN_A_REPORT) {
+            world.reveal(province, self.by, Level::SEEN);
+        }
+        if let Some(from) = land.next() {
+            world.schedule(world.now().in_days(DAYS_BETWEEN_REPORTS), Self { from, ..self });
+        }
+    }
 }
 
 fn price(spy_cost: Decimal) -> Decimal {
@@ -60,7 +85,7 @@ impl Command for Spy {
             world.schedule(until, SpyReturns { by, on });
         }
         if earlier.is_none() {
-            reveal_land(world, on, by, Level::SEEN);
+            SpyReports { by, on, from: ProvinceId::new(0) }.deliver(world);
         }
     }
 
@@ -73,6 +98,17 @@ impl Command for Spy {
     }
 }
 
+pub(super) fn report(timers: Events<'_, SpyReports>, mut deferred: Deferred<'_>) {
+    for &report in timers.iter() {
+        deferred.write(move |world| {
+            let spies = world.get::<Spies>(Nation::of(report.by));
+            if spies.is_some_and(|it| it.until.contains_key(&report.on)) {
+                report.deliver(world);
+            }
+        });
+    }
+}
+
 pub(super) fn recall(timers: Events<'_, SpyReturns>, mut deferred: Deferred<'_>) {
     for &SpyReturns { by, on } in timers.iter() {
         deferred.write(move |world| {
@@ -81,7 +117,7 @@ pub(super) fn recall(timers: Events<'_, SpyReturns>, mut deferred: Deferred<'_>)
             // A renewal has a later timer of its own.
             if spies.until.get(&on).is_some_and(|&until| until <= today) {
                 spies.until.remove(&on);
-                reveal_land(world, on, by, Level::UNKNOWN);
+                hide_land(world, on, by);
             }
         });
     }
@@ -97,13 +133,18 @@ pub(super) fn end_spying(world: &mut World, nations: [Faction; 2]) {
         let ended = Vec::from_iter(
             world.get_mut::<Spies>(id).into_iter().flat_map(|it| it.until.extract_if(.., is_ended)),
         );
-        ended.into_iter().for_each(|(on, _)| reveal_land(world, on, faction(id), Level::UNKNOWN));
+        ended.into_iter().for_each(|(on, _)| hide_land(world, on, faction(id)));
     }
 }
 
-fn reveal_land(world: &mut World, owner: Faction, to: Faction, level: Level) {
-    for province in search_map(world, |holding| holding.owner == Some(owner)) {
-        world.reveal(province, to, level);
+/// A nation's provinces, in order.
+fn land_of(world: &World, owner: Faction) -> Vec<ProvinceId> {
+    search_map(world, |holding| holding.owner == Some(owner))
+}
+
+fn hide_land(world: &mut World, owner: Faction, from: Faction) {
+    for province in land_of(world, owner) {
+        world.reveal(province, from, Level::UNKNOWN);
     }
 }
 

@@ -156,6 +156,7 @@ fn rules(builder: SimBuilder) -> SimBuilder {
         .bucketed(Rate::Days(morale::DAYS_PER_REST), morale::recover.after(economy::desert))
         .on::<SiegeWon, _>(sieges::occupy)
         .on::<proposals::OfferLapses, _>(proposals::lapse)
+        .on::<espionage::SpyReports, _>(espionage::report)
         .on::<espionage::SpyReturns, _>(espionage::recall)
         .event::<ArmyDestroyed>()
         .event::<ProvinceChangedHands>()

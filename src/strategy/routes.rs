@@ -4,11 +4,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::HashMap;
 
 use super::{Diplomacy, Holding, Map, Nation, ProvinceId};
 use crate::script::Reader;
-use crate::{Faction, FactionSet, View, field};
+use crate::{Faction, FactionSet, Pooled, View, field};
+
+/// The room that searches keep from one to the next.
+const KEPT_PROVINCES: usize = 3_000;
 
 /// Whether an army may enter a province. It may enter unheld land and sea, and what its nation, its allies or
 /// its enemies hold; `is_open` tests a holder for that. An army that a peace has stranded may also cross the
@@ -68,7 +71,11 @@ impl<'a> Crossings<'a> {
         fewest_days: impl Fn(ProvinceId) -> u32,
     ) -> Option<Route> {
         // `best` is never iterated, so the hash map's order cannot affect the result.
-        let (mut best, mut open) = (HashMap::with_capacity(200), BinaryHeap::with_capacity(64));
+        let (best, open) = &mut *Pooled::<(HashMap<_, _>, BinaryHeap<_>)>::default();
+        best.clear();
+        // Clearing takes time for all the room that the longest search has made.
+        best.shrink_to(KEPT_PROVINCES);
+        open.clear();
         best.insert(start, (0, start));
         open.push(Reverse((0, 0, start)));
         let may_cross = self.crossing_test();

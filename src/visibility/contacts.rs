@@ -48,6 +48,12 @@ impl Contacts {
         key.public_index().or_else(|| self.handles.get(&key).copied())
     }
 
+    /// Makes room for this many more handles.
+    pub fn reserve(&mut self, count: usize) {
+        self.handles.reserve(count);
+    }
+
+    #[inline]
     pub fn give_next_handle(&mut self, key: Key) -> u32 {
         self.handles.insert(key, self.next_handle);
         self.next_handle += 1;

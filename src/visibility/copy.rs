@@ -40,6 +40,12 @@ impl EntityRecord {
         Self { memory_and_priority: self.memory_and_priority & !3 | priority as u32, ..self }
     }
 
+    /// Whether a new state is a closer look at something that is both known and remembered.
+    #[inline]
+    pub fn is_seen_again_in(&self, new: KnowledgeState) -> bool {
+        self.state.is_live() && self.state.has_memory() && new.level() > self.state.level()
+    }
+
     /// The live row and the memory's, where they are in use.
     #[inline]
     pub fn rows(&self) -> [Option<u32>; 2] {
@@ -168,8 +174,8 @@ impl KindCopy {
     }
 
     /// Gives a record a new knowledge state, and starts its rows from the nearest values that were held: a
-    /// new memory from what was last seen, and a new sighting from the memory. Server and client both call
-    /// this, so the changes that follow apply to the same values on each side.
+    /// new memory from what was last seen, and a new sighting from the memory, each less what it cannot hold.
+    /// Server and client both call this, so the changes that follow apply to the same values on each side.
     #[inline(always)]
     pub fn change_state(&mut self, record: &mut EntityRecord, new: KnowledgeState) {
         let (rows, [mut live, mut memory]) = (&mut self.rows, record.rows());
@@ -181,9 +187,16 @@ impl KindCopy {
                 } else {
                     std::mem::swap(&mut live, &mut memory);
                 }
+                memory.into_iter().for_each(|row| rows.keep_remembered(row));
+            }
+            Some(row) if record.is_seen_again_in(new) => {
+                rows.copy_remembered(record.memory_row(), row);
             }
             None if !new.has_memory() => std::mem::swap(&mut live, &mut memory),
             _ => {}
+        }
+        if let Some(row) = live.filter(|_| new.is_live() && record.state.is_live()) {
+            rows.keep_shown_at(new.level(), row);
         }
         self.provide_rows(record, [live, memory], new);
     }

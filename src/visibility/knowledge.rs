@@ -9,9 +9,9 @@ use super::sight::Granted;
 use super::undo::ContactRecord;
 use super::{ForgetRule, KnowledgeState, SightSystem, View};
 use crate::ecs::{
-    BitWriter, Entities, Faction, FactionSet, Fault, Key, KindInfo, Level, LevelDrop, SeenRows,
+    ColumnMarks, LevelTable, Levels, Settled, Slot, StateHasher, UndoRecords, Workers,
 };
-use crate::ecs::{ColumnMarks, LevelTable, Levels, Settled, Slot, UndoRecords, Workers};
+use crate::ecs::{Entities, Faction, FactionSet, Key, KindInfo, Level, LevelDrop, SeenRows};
 use crate::num::Tick;
 
 /// A change in this step to a faction's level or memory for an entity. Replication marks the entity dirty.
@@ -250,7 +250,7 @@ impl Knowledge {
         }
         for (kind, level_changes) in world.schema.kinds.iter().zip(&mut level_changes) {
             if !level_changes.slots.is_empty() {
-                self.apply_level_changes(world, kind, level_changes);
+                self.apply_level_changes(world, kind, level_changes, workers);
             }
         }
         if is_first {
@@ -300,7 +300,8 @@ impl Knowledge {
         &mut self,
         world: &Entities,
         kind: &KindInfo,
-        LevelChanges { all, falls, slots, .. }: &mut LevelChanges,
+        LevelChanges { all, falls, slots, first_sightings, .. }: &mut LevelChanges,
+        workers: &Workers,
     ) {
         let (table, combined) = (&mut self.levels[kind.index], self.granted.combined(world, kind));
         slots.drain(..).for_each(|slot| combined(slot, table.row_mut(slot)));
@@ -324,18 +325,12 @@ impl Knowledge {
                 None => (all[first_seen], first_seen) = (all[index], first_seen + 1),
             }
         }
-        // Entities that are first seen together get their handles in key order. Going by faction keeps its tables in the cache.
-        all[..first_seen].sort_unstable_by_key(|change| (change.faction, change.key));
-        for change in &mut all[..first_seen] {
-            let contacts = self.contacts_mut(change.faction, kind.index);
-            if Fault::HandlesFromOneCounter.is_planted() {
-                contacts.next_handle =
-                    contacts.next_handle.max(world.entity_tables[kind.index].living() as u32);
-            }
-            change.handle = Some(contacts.give_next_handle(change.key));
-        }
-        for change in &all[..first_seen] {
-            self.apply_level_change(world, kind, change, change.handle.unwrap_or_default(), falls);
+        if first_seen > 0 {
+            self.see_for_the_first_time(
+                (world, kind.index),
+                (&all[..first_seen], first_sightings),
+                workers,
+            );
         }
         all.clear();
         falls.clear();
@@ -388,10 +383,10 @@ impl Knowledge {
         })
     }
 
-    pub fn write_state(&self, world: &Entities, out: &mut BitWriter) {
+    pub fn write_state(&self, world: &Entities, out: &mut StateHasher) {
         let schema = &world.schema;
         for (faction, kind) in schema.all_factions().flat_map(|it| repeat(it).zip(&schema.kinds)) {
-            let contacts = self.contacts(faction, kind.index);
+            let (contacts, out) = (self.contacts(faction, kind.index), out.bits());
             out.number(contacts.next_handle.into(), 32);
             for (handle, contact) in contacts.by_handle.iter() {
                 out.flag(true);

@@ -2,6 +2,7 @@
 
 use prefetch_index::prefetch_index;
 
+use super::first_sightings::FirstSightings;
 use super::sight::Granted;
 use crate::ecs::{Entities, Faction, Key, KindInfo, Level, LevelDrop, LevelTable, Levels};
 use crate::ecs::{SeenRows, Slot, SlotEntry};
@@ -27,6 +28,7 @@ pub(super) struct LevelChanges {
     pub falls: Vec<LevelDrop>,
     /// The slots in which some level changes.
     pub slots: Vec<Slot>,
+    pub first_sightings: FirstSightings,
     /// Where an entity's levels are put together before they are compared.
     draft: Levels,
 }
@@ -49,7 +51,7 @@ impl LevelChanges {
             prefetch_index(&entity_table.slot_entries, slot);
         });
         let factions = world.schema.factions.len();
-        let Self { all, falls, slots, draft } = self;
+        let Self { all, falls, slots, draft, .. } = self;
         revisited.iter().for_each(|slot| {
             let SlotEntry { key, entity, .. } = entity_table.slot_entries[slot];
             // On the first update, scenario entities' levels are set directly. A change record for each

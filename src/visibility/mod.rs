@@ -3,6 +3,7 @@
 mod contacts;
 mod copy;
 mod filters;
+mod first_sightings;
 mod forgetting;
 mod knowledge;
 mod known;

@@ -6,7 +6,7 @@ use crate::ecs::ones;
 
 const PAGE: usize = u64::BITS as usize;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Page<T> {
     /// A bit for each entry that is filled. It lies outside the boxed array, so a miss reads no more
     /// memory.
@@ -14,10 +14,17 @@ struct Page<T> {
     entries: Option<Box<[T; PAGE]>>,
 }
 
-/// The pages, and a pool of spare arrays. Handles only grow, so old pages empty out and their arrays are
-/// reused.
+/// Handles only grow, so old pages empty out. Their arrays and their places are reused, and the map stays as large as
+/// what it holds.
 #[derive(Clone, Default)]
-pub(crate) struct PagedMap<T>(Vec<Page<T>>, Vec<Box<[T; PAGE]>>);
+pub(crate) struct PagedMap<T> {
+    /// The number of the first of `pages`.
+    first: usize,
+    pages: Vec<Page<T>>,
+    /// The earlier pages that are still in use, by number.
+    old: Vec<(usize, Page<T>)>,
+    spares: Vec<Box<[T; PAGE]>>,
+}
 
 #[inline]
 fn locate(handle: u32) -> (usize, usize) {
@@ -26,9 +33,60 @@ fn locate(handle: u32) -> (usize, usize) {
 
 impl<T: Copy + Default> PagedMap<T> {
     #[inline]
+    fn page(&self, number: usize) -> Option<&Page<T>> {
+        match number.checked_sub(self.first) {
+            Some(place) => self.pages.get(place),
+            None => Some(&self.old[self.old_place(number).ok()?].1),
+        }
+    }
+
+    #[inline(never)]
+    fn old_place(&self, number: usize) -> Result<usize, usize> {
+        self.old.binary_search_by_key(&number, |it| it.0)
+    }
+
+    /// The page of this number, made if need be, and the spare arrays.
+    #[inline]
+    fn page_mut(&mut self, number: usize) -> (&mut Page<T>, &mut Vec<Box<[T; PAGE]>>) {
+        if self.page(number).is_none() {
+            self.add_page(number);
+        }
+        let page = match number.checked_sub(self.first) {
+            Some(place) => &mut self.pages[place],
+            None => {
+                let (Ok(place) | Err(place)) = self.old_place(number);
+                &mut self.old[place].1
+            }
+        };
+        (page, &mut self.spares)
+    }
+
+    #[cold]
+    fn add_page(&mut self, number: usize) {
+        if number < self.first {
+            let (Ok(place) | Err(place)) = self.old_place(number);
+            return self.old.insert(place, (number, Page::default()));
+        }
+        let half = self.pages.len() / 2;
+        if number == self.first + self.pages.capacity()
+            && 2 * self.pages[..half].iter().filter(|it| it.filled != 0).count() <= half
+        {
+            self.old.retain(|it| it.1.filled != 0);
+            self.old
+                .extend((self.first..).zip(self.pages.drain(..half)).filter(|it| it.1.filled != 0));
+            self.first += half;
+        }
+        self.pages.resize_with(number - self.first + 1, Page::default);
+    }
+
+    fn all_pages(&self) -> impl Iterator<Item = (usize, &Page<T>)> {
+        self.old.iter().map(|(number, page)| (*number, page)).chain((self.first..).zip(&self.pages))
+    }
+
+    #[inline]
     pub fn get(&self, handle: u32) -> Option<&T> {
         let (page, offset) = locate(handle);
-        let page = self.0.get(page).filter(|page| page.filled >> offset & 1 == 1)?;
+        let page = self.page(page).filter(|page| page.filled >> offset & 1 == 1)?;
         Some(&page.entries.as_ref()?[offset])
     }
 
@@ -36,7 +94,7 @@ impl<T: Copy + Default> PagedMap<T> {
     #[inline]
     pub fn prefetch(&self, handle: u32) {
         let (page, offset) = locate(handle);
-        if let Some(entries) = self.0.get(page).and_then(|page| page.entries.as_deref()) {
+        if let Some(entries) = self.page(page).and_then(|page| page.entries.as_deref()) {
             prefetch_index(entries, offset);
         }
     }
@@ -44,12 +102,9 @@ impl<T: Copy + Default> PagedMap<T> {
     #[inline]
     pub fn insert(&mut self, handle: u32, value: T) {
         let (page, offset) = locate(handle);
-        if page >= self.0.len() {
-            self.0.resize_with(page + 1, || Page { filled: 0, entries: None });
-        }
-        let page = &mut self.0[page];
+        let (page, spares) = self.page_mut(page);
         page.filled |= 1 << offset;
-        page.entries.get_or_insert_with(|| self.1.pop().unwrap_or_else(Self::new_page))[offset] =
+        page.entries.get_or_insert_with(|| spares.pop().unwrap_or_else(Self::new_page))[offset] =
             value;
     }
 
@@ -61,24 +116,49 @@ impl<T: Copy + Default> PagedMap<T> {
     #[inline]
     pub fn remove(&mut self, handle: u32) {
         let (page, offset) = locate(handle);
-        let Some(page) = self.0.get_mut(page) else { return };
+        if self.page(page).is_none() {
+            return;
+        }
+        let (page, spares) = self.page_mut(page);
         page.filled &= !(1 << offset);
         if page.filled == 0 {
-            self.1.extend(page.entries.take());
+            spares.extend(page.entries.take());
         }
     }
 
     pub fn len(&self) -> usize {
-        self.0.iter().map(|page| page.filled.count_ones() as usize).sum()
+        self.all_pages().map(|(_, page)| page.filled.count_ones() as usize).sum()
     }
 
     /// The entries in order of handle.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
-        let pages = self.0.iter().enumerate();
-        let pages =
-            pages.filter_map(|(index, it)| Some((index * PAGE, it.filled, it.entries.as_ref()?)));
+        let pages = self
+            .all_pages()
+            .filter_map(|(index, it)| Some((index * PAGE, it.filled, it.entries.as_ref()?)));
         pages.flat_map(|(first, filled, entries)| {
             ones(filled).map(move |offset| ((first + offset) as u32, &entries[offset]))
         })
     }
+}
+
+#[test]
+fn it_holds_what_a_tree_holds_in_room_that_does_not_grow() {
+    let mut dice = crate::num::Seed::from(1).dice(crate::num::Tick(0), "pages", 0_u64);
+    let (mut map, mut tree) = (PagedMap::default(), std::collections::BTreeMap::new());
+    for handle in 0..100_000_u32 {
+        // Most entries are soon gone. A few stay, and a few come back as a rollback brings them.
+        let (gone, back) = (handle.wrapping_sub(100), dice.below(u64::from(handle) + 1) as u32);
+        for added in [handle].into_iter().chain((handle % 9_000 == 0).then_some(back)) {
+            map.insert(added, handle);
+            tree.insert(added, handle);
+        }
+        if gone % 7_000 != 0 {
+            map.remove(gone);
+            tree.remove(&gone);
+        }
+        assert_eq!(map.get(back), tree.get(&back));
+    }
+    assert!(map.iter().eq(tree.iter().map(|(&handle, it)| (handle, it))));
+    assert_eq!(map.len(), tree.len());
+    assert!(map.pages.capacity() <= 8 && map.old.len() <= 27, "{}", map.pages.capacity());
 }

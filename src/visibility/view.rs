@@ -5,6 +5,7 @@ use std::any::Any;
 use serde_json::{Value, json};
 
 use super::{Knowledge, KnowledgeState, Known, Lookup, ViewCopy};
+use crate::ecs::Pooled;
 use crate::ecs::{BitWriter, Component, Entities, Faction, Global, Handle, Key, Kind, Lens};
 use crate::ecs::{KindId, Observer, Schema, SeenRows, Setting, Settings, Slot, Source, StateHash};
 use crate::num::{Now, Tick};
@@ -147,7 +148,7 @@ impl<'a> View<'a> {
     #[track_caller]
     pub fn owned<K: Kind>(&self) -> impl Iterator<Item = Known<'a, K>> + use<'a, K> {
         let (view, kind) = (*self, self.schema.kind::<K>().index);
-        let mut handles: Vec<u32> = match self.origin {
+        let mut handles: Pooled<Vec<u32>> = match self.origin {
             Origin::Server(world, knowledge) => (world.settled().owned::<K>().by(self.faction))
                 .filter_map(|id| knowledge.contacts(self.faction, kind).handle(id.0))
                 .collect(),
@@ -157,7 +158,7 @@ impl<'a> View<'a> {
                 .collect(),
         };
         handles.sort_unstable();
-        handles.into_iter().filter_map(move |handle| view.entity(Handle::wrap(handle)))
+        (0..handles.len()).filter_map(move |place| view.entity(Handle::wrap(handles[place])))
     }
 
     /// A digest of all that the faction knows, apart from the date. A client that has received

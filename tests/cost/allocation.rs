@@ -37,17 +37,34 @@ province_event = {
 }
 country_event = { id = round.5 trigger = { prestige = -100 } mean_time_to_happen = { days = 416 } option = { add_prestige = -1 } }
 ";
-const MODIFIERS: &str = "feast = { global_tax_modifier = 0.1 } fair = { local_tax_modifier = 0.2 }";
+const MODIFIERS: &str = "
+feast = { global_tax_modifier = 0.1 }
+fair = { local_tax_modifier = 0.2 }
+stagnation = { development_cost = 10000 }
+";
 const DECISIONS: &str = "country_decisions = {
     clear_the_tables = { potential = { has_country_flag = feasting } allow = { has_country_modifier = feast } effect = { } }
     count_the_towns = { potential = { capital_scope = { development = 1 } } allow = { any_owned_province = { has_province_modifier = fair } } effect = { } }
 }";
 
 const WARM_UP: u32 = 3_000;
+/// The warm-up begins with parades and with a fair in every province, which make collections larger than chance will later.
+const PARADES: u32 = 8;
+const FAIRS: &str =
+    "every_owned_province = { add_province_modifier = { name = fair duration = 1000 } }";
 const MEASURED: u32 = 1_000;
 
-/// The allocations of each measured tick, and then the events, moves and diffs that there were.
-fn count(extra: impl FnOnce(SimBuilder) -> SimBuilder) -> (Vec<u64>, [usize; 3]) {
+/// What happened in one tick.
+#[derive(Debug)]
+struct Count {
+    allocations: u64,
+    events: usize,
+    moves: usize,
+    diffs: usize,
+    commands: usize,
+}
+
+fn count(has_ai: bool, extra: impl FnOnce(SimBuilder) -> SimBuilder) -> Vec<Count> {
     let files = [
         ("events/a.txt", EVENTS),
         ("common/event_modifiers/a.txt", MODIFIERS),
@@ -58,17 +75,24 @@ fn count(extra: impl FnOnce(SimBuilder) -> SimBuilder) -> (Vec<u64>, [usize; 3])
     let mut sim = extra(game.builder()).seed(1).threads(1).build().unwrap();
     let factions = Vec::from_iter(sim.ruleset().factions());
     for &faction in &factions {
-        sim.set_ai(faction, false);
+        sim.set_ai(faction, has_ai);
         // With prestige from the start, its effect is first written during the warm-up, whatever the dice do.
         sim.run_effect(Nation::of(faction), "add_treasury = 900 add_prestige = 50").unwrap();
+        sim.run_effect(Nation::of(faction), FAIRS).unwrap();
+        if has_ai {
+            stop_growth(&mut sim, faction);
+        }
         patrol(&mut sim, faction);
     }
     let mut replicator = Replicator::new(&sim);
     let join = |&it: &Faction| {
         (replicator.add(&sim, it), Mirror::new(sim.ruleset(), it), Vec::with_capacity(1 << 16))
     };
-    let (mut clients, mut seen) = (Vec::from_iter(factions.iter().map(join)), [0; 3]);
-    let allocations = (0..WARM_UP + MEASURED).map(|tick| {
+    let (mut clients, mut parading) = (Vec::from_iter(factions.iter().map(join)), Vec::new());
+    let counts = (0..WARM_UP + MEASURED).map(|tick| {
+        if tick < PARADES {
+            parade(&mut sim, &mut parading);
+        }
         let allocations = measure(|| {
             sim.tick();
             for (feed, _, diff) in &mut clients {
@@ -80,11 +104,43 @@ fn count(extra: impl FnOnce(SimBuilder) -> SimBuilder) -> (Vec<u64>, [usize; 3])
             mirror.apply(&std::mem::replace(diff, Vec::with_capacity(1 << 16))).unwrap();
             diffs += 1;
         }
-        let today = [sim.events::<EventFired>().len(), moves, diffs];
-        seen.iter_mut().zip(today).filter(|_| tick >= WARM_UP).for_each(|(all, more)| *all += more);
-        allocations.count_total
+        let (events, commands) = (sim.events::<EventFired>().len(), sim.outcomes().len());
+        Count { allocations: allocations.count_total, events, moves, diffs, commands }
     });
-    (allocations.collect::<Vec<_>>().split_off(WARM_UP as usize), seen)
+    counts.collect::<Vec<_>>().split_off(WARM_UP as usize)
+}
+
+/// Asserts that the ticks were busy, and that none of them allocated.
+#[track_caller]
+fn assert_allocate_nothing(ticks: &[Count]) {
+    let total = |of: fn(&Count) -> usize| ticks.iter().map(of).sum::<usize>();
+    let (events, moves, diffs) =
+        (total(|it| it.events), total(|it| it.moves), total(|it| it.diffs));
+    assert!(
+        events > 500 && moves > 500 && diffs > 1_000,
+        "{events} events, {moves} moves, {diffs} diffs"
+    );
+    let wasteful = Vec::from_iter(ticks.iter().enumerate().filter(|it| it.1.allocations > 0));
+    assert!(wasteful.is_empty(), "{wasteful:?}");
+}
+
+/// Raises hundreds of armies for each nation, or sends the last parade home.
+fn parade(sim: &mut Sim, armies: &mut Vec<Id<Unit>>) {
+    if !armies.is_empty() {
+        return armies.drain(..).for_each(|it| _ = sim.world_mut().despawn(it));
+    }
+    for faction in Vec::from_iter(sim.ruleset().factions()).repeat(400) {
+        let capital = sim.world().get::<Standing>(Nation::of(faction)).unwrap().capital.unwrap();
+        armies.push(sim.world_mut().spawn(faction, "parade", Army::raise(faction, capital, 1_000)));
+    }
+}
+
+/// Keeps the AI from war and from development, with which its armies would never have been as many as they get.
+fn stop_growth(sim: &mut Sim, faction: Faction) {
+    let (nation, others) = (Nation::of(faction), sim.ruleset().factions());
+    let truces = others.map(|it| (it, Tick(u32::MAX))).collect();
+    sim.world_mut().get_mut::<Diplomacy>(nation).unwrap().truces = truces;
+    sim.run_effect(nation, "add_country_modifier = stagnation").unwrap();
 }
 
 /// Sends each army to and fro between a border and the interior, in and out of a neighbour's sight.
@@ -105,19 +161,20 @@ fn patrol(sim: &mut Sim, faction: Faction) {
 
 #[test]
 fn a_warm_tick_of_rules_scripts_sight_and_diffs_allocates_nothing() {
-    let (allocations, [events, moves, diffs]) = count(|builder| builder);
-    assert!(
-        events > 500 && moves > 500 && diffs > 1_000,
-        "{events} events, {moves} moves, {diffs} diffs"
-    );
-    // A faction's handles only grow, so a table of them still doubles, ever more rarely.
-    let longest = allocations.split(|&it| it > 0).map(<[u64]>::len).max();
-    assert!(longest >= Some(365) && allocations.iter().sum::<u64>() <= 10, "{allocations:?}");
+    assert_allocate_nothing(&count(false, |builder| builder));
+}
+
+#[test]
+fn a_warm_tick_in_which_the_ai_gives_no_command_allocates_nothing() {
+    let (quiet, busy): (Vec<_>, Vec<_>) =
+        count(true, |builder| builder).into_iter().partition(|it| it.commands == 0);
+    assert!(busy.len() > 100);
+    assert_allocate_nothing(&quiet);
 }
 
 #[test]
 fn a_system_that_allocates_is_noticed() {
     let wasteful = || drop(std::hint::black_box(Box::new(1)));
-    let (allocations, _) = count(|builder| builder.system(Rate::Daily, wasteful));
-    assert!(allocations.iter().all(|&it| it > 0));
+    let ticks = count(false, |builder| builder.system(Rate::Daily, wasteful));
+    assert!(ticks.iter().all(|it| it.allocations > 0));
 }

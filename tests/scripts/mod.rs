@@ -8,6 +8,7 @@ mod language;
 mod limits;
 mod liveness;
 mod macros;
+mod many_events;
 mod realms;
 mod reloading;
 mod saving;

@@ -70,6 +70,23 @@ fn a_spy_shows_provinces_until_a_year_after_the_last_renewal() {
 }
 
 #[test]
+fn a_spy_reports_on_a_vast_nation_in_parts() {
+    let provinces = (1..=600).map(|it| format!("{it};{};{};0;P{it}\n", it % 256, it / 256));
+    let owners = (12..=600).map(|it| format!("{it} = {{ owner = CCC base_tax = 1 }}\n"));
+    let (provinces, owners) = (String::from_iter(provinces), String::from_iter(owners));
+    let files = [("map/definition.csv", &*provinces), ("history/provinces/vast.txt", &owners)];
+    let mut strip = Strip::with_files(&files);
+    strip.order(A, Spy { on: C }).unwrap();
+    let seen_after = [0, 19, 1, 20, 324, 1].map(|days| {
+        strip.0.run_days(days);
+        let is_theirs = |it: &Known<Province>| it.get::<Holding>().unwrap().owner == Some(C);
+        let view = strip.0.view(A);
+        view.all::<Province>().filter(|it| is_theirs(it) && it.level() >= Level::SEEN).count()
+    });
+    assert_eq!(seen_after, [250, 250, 500, 591, 591, 0]);
+}
+
+#[test]
 fn a_spy_follows_the_borders() {
     let mut strip = Strip::new();
     strip.order(A, Spy { on: C }).unwrap();

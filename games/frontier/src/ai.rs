@@ -1,94 +1,62 @@
 //! The AI. It reads the same view as a player, and gives the same commands.
 
 use std::cell::OnceCell;
-use std::collections::VecDeque;
 
 use fogline::radius::Hex;
 use fogline::{Orders, View};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
+use crate::chart::{Chart, Distances};
 use crate::cities::{Building, City, Found, Project, SPACING, SetQueue, Town, TownView, Works};
 use crate::empires::{self, Learn, ShareSight, Technology};
-use crate::map::{Land, Terrain, Tile};
 use crate::units::{Class, FULL_HEALTH, March, Troop, Unit};
-
-/// How many steps each hex of known land is from the nearest of some goals.
-struct Distances(HashMap<Hex, u32>);
-
-impl Distances {
-    fn to(goals: impl Iterator<Item = Hex>, land: &HashSet<Hex>) -> Self {
-        let mut steps = HashMap::from_iter(goals.map(|it| (it, 0)));
-        let mut open = VecDeque::from_iter(steps.iter().map(|(&at, &steps)| (at, steps)));
-        while let Some((at, so_far)) = open.pop_front() {
-            for next in at.neighbours().into_iter().filter(|it| land.contains(it)) {
-                steps.entry(next).or_insert_with(|| {
-                    open.push_back((next, so_far + 1));
-                    so_far + 1
-                });
-            }
-        }
-        Self(steps)
-    }
-
-    /// The first steps towards the nearest goal, if one can be reached.
-    fn path(&self, from: Hex, steps: u8) -> Option<Vec<Hex>> {
-        let nearer = |at: &Hex| {
-            let wanted = self.0.get(at)?.checked_sub(1)?;
-            at.neighbours().into_iter().find(|it| self.0.get(it) == Some(&wanted))
-        };
-        let path = Vec::from_iter(std::iter::successors(nearer(&from), nearer).take(steps.into()));
-        (!path.is_empty()).then_some(path)
-    }
-}
 
 /// Where each class of unit wants to go. A search is made only once some unit or city asks for it.
 struct Goals<'a> {
     view: View<'a>,
-    known: HashSet<Hex>,
-    land: HashSet<Hex>,
-    unexplored: OnceCell<Distances>,
-    sites: OnceCell<Distances>,
-    rivals: OnceCell<Distances>,
+    chart: &'a Chart,
+    unexplored: OnceCell<Distances<'a>>,
+    sites: OnceCell<Distances<'a>>,
+    rivals: OnceCell<Distances<'a>>,
 }
 
 impl<'a> Goals<'a> {
-    fn of(view: &View<'a>) -> Self {
-        let tiles = Vec::from_iter(view.all::<Tile>().filter_map(|it| it.latest::<Land>()));
-        let known = tiles.iter().map(|it| it.at).collect();
-        let land = tiles.iter().filter(|it| it.terrain != Terrain::Water).map(|it| it.at).collect();
+    fn of(view: &View<'a>, chart: &'a Chart) -> Self {
         let (unexplored, sites, rivals) = Default::default();
-        Self { view: *view, known, land, unexplored, sites, rivals }
+        Self { view: *view, chart, unexplored, sites, rivals }
     }
 
     fn towns(&self) -> impl Iterator<Item = TownView> {
         self.view.all::<City>().filter_map(|it| it.latest::<Town>())
     }
 
-    fn unexplored(&self) -> &Distances {
-        let is_edge = |at: &Hex| at.neighbours().iter().any(|it| !self.known.contains(it));
-        let edges = self.land.iter().copied().filter(is_edge);
-        self.unexplored.get_or_init(|| Distances::to(edges, &self.land))
+    fn unexplored(&self) -> &Distances<'a> {
+        let is_edge = |at: &Hex| at.neighbours().iter().any(|&it| !self.chart.is_known(it));
+        let edges = self.chart.land.iter().copied().filter(is_edge);
+        self.unexplored.get_or_init(|| self.chart.distances_to(edges))
     }
 
-    fn sites(&self) -> &Distances {
+    fn sites(&self) -> &Distances<'a> {
         self.sites.get_or_init(|| {
             let crowded = HashSet::from_iter(self.towns().flat_map(|it| it.at.within(SPACING - 1)));
-            Distances::to(self.land.difference(&crowded).copied(), &self.land)
+            self.chart
+                .distances_to(self.chart.land.iter().copied().filter(|it| !crowded.contains(it)))
         })
     }
 
-    fn rivals(&self) -> &Distances {
+    fn rivals(&self) -> &Distances<'a> {
         self.rivals.get_or_init(|| {
             let mut friends = empires::court(&self.view).map(|it| it.shown_by).unwrap_or_default();
             friends.insert(self.view.faction());
             let rivals = self.towns().filter(|it| !friends.contains(&it.owner));
-            Distances::to(rivals.map(|it| it.at), &self.land)
+            self.chart.distances_to(rivals.map(|it| it.at))
         })
     }
 }
 
 pub(crate) fn play(view: &View<'_>, orders: &mut Orders<'_>) {
-    let goals = Goals::of(view);
+    let chart = Chart::of(view);
+    let goals = Goals::of(view, &chart);
     if orders.round() == 0 {
         govern(view, orders);
         fill_queues(view, &goals, orders);
@@ -98,7 +66,7 @@ pub(crate) fn play(view: &View<'_>, orders: &mut Orders<'_>) {
     for unit in view.owned::<Unit>() {
         let Some(troop) = unit.get::<Troop>() else { continue };
         let (unit, moves) = (unit.handle(), troop.moves.unwrap_or(0));
-        let path = |goal: &Distances| goal.path(troop.at, moves);
+        let path = |goal: &Distances<'_>| goal.path(troop.at, moves);
         let path = match troop.class {
             Class::Settlers if orders.give(Found { unit }) => None,
             Class::Settlers => path(goals.sites()),
@@ -133,12 +101,9 @@ fn fill_queues(view: &View<'_>, goals: &Goals<'_>, orders: &mut Orders<'_>) {
     let wishes = [
         (
             Project::Train(Class::Settlers),
-            !goals.sites().0.is_empty() && count(Class::Settlers) <= cities / 4,
+            goals.sites().has_goal && count(Class::Settlers) <= cities / 4,
         ),
-        (
-            Project::Train(Class::Scouts),
-            !goals.unexplored().0.is_empty() && count(Class::Scouts) == 0,
-        ),
+        (Project::Train(Class::Scouts), goals.unexplored().has_goal && count(Class::Scouts) == 0),
         (Project::Train(Class::Warriors), count(Class::Warriors) < cities * 3),
         (Project::Train(Class::Rangers), count(Class::Rangers) < cities / 2),
     ];

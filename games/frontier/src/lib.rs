@@ -3,6 +3,7 @@
 //! Each module adds its own state, rules and commands to the game. `docs/grid.md` is a guide to them.
 
 mod ai;
+mod chart;
 pub mod cities;
 pub mod empires;
 pub mod map;

@@ -14,6 +14,7 @@ mod opaque;
 mod per_faction;
 mod scalars;
 mod shape;
+mod short_forms;
 mod tuples;
 mod vary;
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::fog::shown_as_is;
+use super::short_forms;
 use super::{Codec, Field, Fogged, Inspect, Interpolate, Lens, Shape, Vary};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Schema};
 use crate::num::{Decimal, Fixed, Tick};
@@ -74,6 +75,9 @@ fn write_quantity<T: Quantity>(value: T, span: Span, out: &mut BitWriter) {
             return;
         }
     }
+    if is_decimal::<T>() && out.diff_tick.is_some() {
+        return short_forms::write_decimal(raw as i64, out);
+    }
     let zigzag = if T::SIGNED { (raw << 1) ^ (raw >> 127) } else { raw };
     out.number(zigzag as u64, T::BITS);
 }
@@ -86,8 +90,41 @@ fn read_quantity<T: Quantity>(span: Span, input: &mut BitReader<'_>) -> Result<T
             return Ok(T::narrow(low + i128::from(code)));
         }
     }
+    if is_decimal::<T>() && input.diff_tick.is_some() {
+        return Ok(T::narrow(short_forms::read_decimal(input)?.into()));
+    }
     let zigzag = i128::from(input.number(T::BITS)?);
     Ok(T::narrow(if T::SIGNED { (zigzag >> 1) ^ -(zigzag & 1) } else { zigzag }))
+}
+
+const fn is_decimal<T: Quantity>() -> bool {
+    T::UNIT == Decimal::ONE.raw() as i128
+}
+
+/// Whether a change may be packed as a difference.
+#[inline(always)]
+fn takes_difference<T: Quantity>(span: Span, diff_tick: Option<Tick>) -> bool {
+    is_decimal::<T>() && diff_tick.is_some() && span.codes::<T>().is_none()
+}
+
+#[inline(always)]
+fn write_quantity_change<T: Quantity>(new: T, old: T, span: Span, out: &mut BitWriter) {
+    match takes_difference::<T>(span, out.diff_tick) {
+        true => short_forms::write_decimal_change(new.widen() as i64, old.widen() as i64, out),
+        false => write_quantity(new, span, out),
+    }
+}
+
+#[inline(always)]
+fn read_quantity_change<T: Quantity>(
+    old: T,
+    span: Span,
+    input: &mut BitReader<'_>,
+) -> Result<T, DecodeError> {
+    match takes_difference::<T>(span, input.diff_tick) {
+        true => Ok(T::narrow(short_forms::read_decimal_change(old.widen() as i64, input)?.into())),
+        false => read_quantity(span, input),
+    }
 }
 
 macro_rules! quantities {
@@ -126,6 +163,20 @@ macro_rules! quantities {
             #[inline(always)]
             fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
                 read_quantity(span, input)
+            }
+
+            #[inline(always)]
+            fn write_change(&self, old: &Self, span: Span, out: &mut BitWriter) {
+                write_quantity_change(*self, *old, span, out);
+            }
+
+            #[inline(always)]
+            fn read_change(
+                &mut self,
+                span: Span,
+                input: &mut BitReader<'_>,
+            ) -> Result<(), DecodeError> {
+                read_quantity_change(*self, span, input).map(|new| *self = new)
             }
         }
 
@@ -202,11 +253,17 @@ impl Codec for Tick {
 
     #[inline]
     fn write(&self, span: Span, out: &mut BitWriter) {
-        self.0.write(span, out);
+        match out.diff_tick {
+            Some(now) => short_forms::write_signed(i64::from(self.0) - i64::from(now.0), out),
+            None => self.0.write(span, out),
+        }
     }
 
     fn read(span: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        u32::read(span, input).map(Self)
+        Ok(Self(match input.diff_tick {
+            Some(now) => now.0.wrapping_add_signed(short_forms::read_signed(input)? as i32),
+            None => u32::read(span, input)?,
+        }))
     }
 }
 
@@ -238,8 +295,7 @@ macro_rules! texts {
             }
 
             fn read(_: Span, input: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-                let text = String::from_utf8(input.bytes()?);
-                text.map(Self::from).map_err(|_| DecodeError::Invalid("text"))
+                input.text().map(Self::from)
             }
         }
 

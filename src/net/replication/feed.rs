@@ -195,12 +195,12 @@ impl Feed {
         scratch: &mut Scratch,
     ) {
         let mut bits = std::mem::take(&mut scratch.bits);
+        bits.begin_diff(game.0.now().tick());
         self.message.clear();
         if self.write_bits(game, urgency, bytes, (&mut bits, scratch)) {
             self.message.extend(ToClient::Diff.header(game.0.now().tick()));
             bits.drain_into(&mut self.message);
         }
-        bits.rewind(0);
         scratch.bits = bits;
     }
 

@@ -35,18 +35,25 @@ impl NetId {
     }
 }
 
-/// The state of the delta coding of entity ids within one diff.
+/// The state of the delta coding of entity ids and knowledge states within one diff.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor {
     kind_bits: u32,
     last: Option<NetId>,
     /// A running mean of the gaps between handles, which picks the Golomb code for the next gap.
     usual_gap: u32,
+    /// The last knowledge state that was written. Sight mostly changes for many entities alike.
+    last_state: KnowledgeState,
 }
 
 impl Cursor {
     pub fn new(kinds: usize) -> Self {
-        Self { kind_bits: width_of(kinds), last: None, usual_gap: 32 }
+        Self {
+            kind_bits: width_of(kinds),
+            last: None,
+            usual_gap: 32,
+            last_state: KnowledgeState::default(),
+        }
     }
 
     #[inline]
@@ -95,18 +102,38 @@ impl Cursor {
         self.advance(NetId::new(kind, handle), gap);
         Ok(self.last)
     }
+
+    #[inline(always)]
+    pub fn write_state(
+        &mut self,
+        new: KnowledgeState,
+        held: KnowledgeState,
+        now: Tick,
+        out: &mut BitWriter,
+    ) {
+        if out.flag(new != held) && out.flag(new != std::mem::replace(&mut self.last_state, new)) {
+            write_new_state(new, held, now, out);
+        }
+    }
+
+    pub fn read_state(
+        &mut self,
+        held: KnowledgeState,
+        now: Tick,
+        input: &mut BitReader<'_>,
+    ) -> Result<KnowledgeState, DecodeError> {
+        if !input.flag()? {
+            return Ok(held);
+        }
+        if input.flag()? {
+            self.last_state = read_new_state(held, now, input)?;
+        }
+        Ok(self.last_state)
+    }
 }
 
 #[inline(always)]
-pub(super) fn write_state(
-    new: KnowledgeState,
-    held: KnowledgeState,
-    now: Tick,
-    out: &mut BitWriter,
-) {
-    if !out.flag(new != held) {
-        return;
-    }
+fn write_new_state(new: KnowledgeState, held: KnowledgeState, now: Tick, out: &mut BitWriter) {
     out.bits(
         u64::from(new.level().0) | u64::from(new.has_memory()) << Level::BITS,
         Level::BITS + 1,
@@ -120,7 +147,7 @@ pub(super) fn write_state(
     out.golomb(now - new.memory_tick(), 1);
 }
 
-pub(super) fn read_state(
+fn read_new_state(
     held: KnowledgeState,
     now: Tick,
     input: &mut BitReader<'_>,
@@ -129,9 +156,6 @@ pub(super) fn read_state(
         let level = Level(input.bits(Level::BITS)? as u8);
         (level <= input.schema.top_level()).then_some(level).ok_or(DecodeError::Invalid("level"))
     };
-    if !input.flag()? {
-        return Ok(held);
-    }
     let level = read_level(input)?;
     if !input.flag()? {
         return Ok(KnowledgeState::default().at(level));

@@ -2,7 +2,7 @@
 
 use serde_bytes::ByteBuf;
 
-use super::format::{Cursor, read_state};
+use super::format::Cursor;
 use crate::ecs::{BitReader, DecodeError, Faction, MatchStatus};
 use crate::net::protocol::{ToClient, unpack};
 use crate::num::Tick;
@@ -60,13 +60,13 @@ impl Mirror {
         };
         self.advance_to(tick);
         self.changed.clear();
-        let mut input = BitReader::new(body, &self.copy.schema);
+        let mut input = BitReader::new(body, &self.copy.schema).of_diff(tick);
         let (mut cursor, mut has_removals) = (Cursor::new(self.copy.kinds.len()), false);
         while let Some(net_id) = cursor.read_net_id(&mut input)? {
             self.changed.push((net_id.kind(), net_id.handle()));
             let copy = &mut self.copy.kinds[net_id.kind()];
             let mut record = copy.record(net_id.handle());
-            let state = read_state(record.state, tick, &mut input)?;
+            let state = cursor.read_state(record.state, tick, &mut input)?;
             if state != record.state {
                 copy.change_state(&mut record, state);
                 copy.store(net_id.handle(), record);

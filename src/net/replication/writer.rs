@@ -2,7 +2,7 @@
 
 use super::dirty::DirtyEntity;
 use super::filtering::{LIVE, MEMORY, filter};
-use super::format::{Cursor, NetId, write_state};
+use super::format::{Cursor, NetId};
 use crate::ecs::{BitWriter, Fault, SeenRows, Slot, Source};
 use crate::sim::Sim;
 use crate::visibility::{Chain, EntityRecord, Entry, Filters, KindCopy, Lookup, View};
@@ -74,6 +74,9 @@ impl<'a> Writer<'a> {
         let filtered_columns = self.filters.of(Chain::Replication, dirty.net_id.kind()).columns;
         // A filter may give another result for the same value at another level.
         dirty.columns |= if dirty.is_state_dirty { filtered_columns } else { 0 };
+        if record.is_seen_again_in(entry.state) {
+            dirty.columns |= held.rows.remembered();
+        }
         let is_filtered = dirty.columns & filtered_columns != 0;
         if is_filtered {
             self.run_filters(dirty.net_id, &entry);
@@ -82,7 +85,7 @@ impl<'a> Writer<'a> {
             (&mut *self.out, self.filtered.as_ref().filter(|_| is_filtered).map(|it| &it.1));
         let (start, cursor_before) = (out.position(), self.cursor);
         self.cursor.write_net_id(dirty.net_id, out);
-        write_state(entry.state, record.state, lookup.world.tick, out);
+        self.cursor.write_state(entry.state, record.state, lookup.world.tick, out);
         let is_state_changed = entry.state != record.state;
         let mut differs = is_state_changed || Fault::DiffsOfUnchangedEntities.is_planted();
         if is_state_changed {

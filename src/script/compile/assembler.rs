@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::Clause;
-use crate::script::Value;
+use crate::ecs::Pooled;
 use crate::script::bytecode::{Act, Instruction, Routine, Test, resolve_exits};
-use crate::script::problems::excerpt;
+use crate::script::problems::excerpt_of;
+use crate::script::{Operator, Value};
 
-pub(in crate::script) struct Assembler<Op> {
-    code: Vec<Instruction<Op>>,
-    labels: String,
+pub(in crate::script) struct Assembler<Op: 'static> {
+    code: Pooled<Vec<Instruction<Op>>>,
+    labels: Pooled<String>,
     open: u32,
     depth: u32,
     /// The total inlined size of the routines that this one calls.
@@ -25,8 +26,10 @@ pub(super) struct Mark {
 
 impl<Op> Default for Assembler<Op> {
     fn default() -> Self {
-        // Most routines fit in this, and growing by steps took a tenth of the compiler's time.
-        let (code, labels) = (Vec::with_capacity(16), String::with_capacity(512));
+        // A buffer for each routine, grown and then cut to size, took a sixth of the compiler's time.
+        let (mut code, mut labels) = <(Pooled<Vec<_>>, Pooled<String>)>::default();
+        code.clear();
+        labels.clear();
         Self { code, labels, open: 0, depth: 0, called: 0 }
     }
 }
@@ -75,20 +78,31 @@ impl<Op: Branching> Assembler<Op> {
     pub(super) fn finish(mut self) -> Arc<Routine<Op>> {
         Op::resolve_jumps(&mut self.code);
         let inlined_size = self.called.saturating_add(self.code.len() as u64);
-        let (code, labels) = (self.code.into(), self.labels.into());
+        let (code, labels) = (self.code.drain(..).collect(), self.labels[..].into());
         Arc::new(Routine { code, labels, depth: self.depth, inlined_size, is_keyword: false })
     }
 
+    #[inline]
+    fn label_operator(&mut self, operator: Operator) {
+        self.labels.push(' ');
+        *self.labels += operator.as_str();
+    }
+
     fn label(&mut self, clause: &Clause<'_>, with_block: bool) {
-        self.labels += excerpt(clause.key.raw());
-        let operator = clause.operator.as_str();
+        *self.labels += excerpt_of(clause.key);
         match clause.value {
             Value::Scalar(word) if word.is_quoted() => {
-                self.labels.extend([" ", operator, " \"", excerpt(word.raw()), "\""])
+                self.label_operator(clause.operator);
+                self.labels.extend([" \"", excerpt_of(word), "\""])
             }
-            Value::Scalar(word) => self.labels.extend([" ", operator, " ", excerpt(word.raw())]),
+            Value::Scalar(word) => {
+                self.label_operator(clause.operator);
+                self.labels.push(' ');
+                *self.labels += excerpt_of(word);
+            }
             Value::Block(block) if with_block => {
-                self.labels.extend([" ", operator, " {"]);
+                self.label_operator(clause.operator);
+                *self.labels += " {";
                 for part in block
                     .entries()
                     .filter_map(Clause::of)
@@ -98,7 +112,7 @@ impl<Op: Branching> Assembler<Op> {
                     self.labels.push(' ');
                     self.label(&part, false);
                 }
-                self.labels += " }";
+                *self.labels += " }";
             }
             _ => {}
         }

@@ -1,11 +1,16 @@
 //! Sorting the entries of a block: its limits, its chains of `if` and `else`, and the rest.
 
-use crate::script::Entry;
+use smallvec::{SmallVec, smallvec};
+
+use crate::script::{Entry, Scalar};
+
+/// A few entries, which mostly need no allocation.
+pub(in crate::script) type Entries<'d> = SmallVec<[Entry<'d>; 2]>;
 
 pub(in crate::script) enum Statement<'d> {
     One(Entry<'d>),
     /// An `if`, and each `else_if` and `else` that follows it.
-    Chain(Vec<Entry<'d>>),
+    Chain(Entries<'d>),
 }
 
 impl<'d> Statement<'d> {
@@ -19,19 +24,22 @@ impl<'d> Statement<'d> {
 
 #[derive(Default)]
 pub(in crate::script) struct Body<'d> {
-    pub statements: Vec<Statement<'d>>,
+    pub statements: SmallVec<[Statement<'d>; 4]>,
     /// The `limit` blocks. A limit need not come first, and there may be several.
-    pub limits: Vec<Entry<'d>>,
+    pub limits: Entries<'d>,
     /// In the body of a branch, the branches that are written inside it.
     inner_branches: Vec<Entry<'d>>,
 }
 
 /// Returns whether an entry is a lone `$parameter$` that was not given, and so stands for no statements.
+#[inline]
 pub(super) fn is_blank(entry: Entry<'_>) -> bool {
-    let word = entry.value().scalar().filter(|_| entry.key().is_none());
-    word.is_some_and(|word| matches!(word.raw().as_bytes(), [b'$'] | [b'$', .., b'$']))
+    let is_parameter =
+        |word: Scalar<'_>| matches!(word.raw().as_bytes(), [b'$'] | [b'$', .., b'$']);
+    entry.operator().is_none() && entry.value().scalar().is_some_and(is_parameter)
 }
 
+#[inline]
 fn is_else(entry: Entry<'_>) -> bool {
     entry.has_key("else") || entry.has_key("else_if")
 }
@@ -53,7 +61,7 @@ impl<'d> Body<'d> {
             if entry.has_key("limit") {
                 body.limits.push(entry);
             } else if entry.has_key("if") {
-                body.statements.push(Statement::Chain(vec![entry]));
+                body.statements.push(Statement::Chain(smallvec![entry]));
             } else if is_else(entry) {
                 body.add_else(entry, is_branch);
             } else if !own_keys.iter().any(|key| entry.has_key(key)) {
@@ -73,13 +81,14 @@ impl<'d> Body<'d> {
         match chain.filter(|chain| !chain[chain.len() - 1].has_key("else")) {
             Some(chain) => chain.push(entry),
             None if is_branch => self.inner_branches.push(entry),
-            None => self.statements.push(Statement::Chain(vec![entry])),
+            None => self.statements.push(Statement::Chain(smallvec![entry])),
         }
     }
 
     /// Each branch of a chain in the order in which it is tried, with its body.
     pub fn branches(chain: &[Entry<'d>]) -> Vec<(Entry<'d>, Self)> {
-        let (mut waiting, mut branches) = (Vec::from_iter(chain.iter().rev().copied()), Vec::new());
+        let (mut waiting, mut branches) =
+            (Entries::from_iter(chain.iter().rev().copied()), Vec::with_capacity(chain.len()));
         while let Some(branch) = waiting.pop() {
             let mut body = Self::sort(branch.value().block().into_iter().flatten(), &[], true);
             waiting.extend(body.inner_branches.drain(..).rev());

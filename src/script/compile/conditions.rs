@@ -30,8 +30,8 @@ impl Compiler<'_> {
 
     /// Compiles the contents of these blocks as one condition. Returns `None` if there is nothing to test.
     pub fn trigger_of_blocks(&mut self, blocks: &[Entry<'_>], scopes: Scopes) -> Option<Trigger> {
-        let inside = self.contents(blocks);
-        (!inside.is_empty()).then(|| self.trigger(inside, scopes))
+        let mut inside = self.contents(blocks).peekable();
+        inside.peek().is_some().then(|| self.trigger(inside, scopes))
     }
 
     /// Compiles an iterator's `limit` blocks, together with the list's `filter` macro, as one condition.
@@ -58,9 +58,13 @@ impl Compiler<'_> {
     }
 
     /// What is inside each of these entries, which must be blocks.
-    pub fn contents<'d>(&mut self, blocks: &[Entry<'d>]) -> Vec<Entry<'d>> {
+    pub fn contents<'d, 'b>(
+        &mut self,
+        blocks: &'b [Entry<'d>],
+    ) -> impl Iterator<Item = Entry<'d>> + Clone + use<'d, 'b> {
         let clauses = blocks.iter().filter_map(|&entry| Clause::of(entry));
-        clauses.filter_map(|clause| self.note(self.block(&clause))).flatten().collect()
+        clauses.clone().for_each(|clause| _ = self.note(self.block(&clause)));
+        clauses.filter_map(|clause| clause.value.block()).flatten()
     }
 
     /// Writes exactly one instruction, with its children.
@@ -156,11 +160,13 @@ impl Compiler<'_> {
 
     fn condition(&mut self, clause: &Clause<'_>, scopes: Scopes, out: &mut Out) -> Compiled {
         let (lexicon, key) = (self.lexicon, lower_case(clause.key.raw()));
-        let word = lexicon.word(&key).filter(|(_, word)| word.is_bound(Role::Trigger));
-        if let Some((target, kind)) = self.scope_target(clause, &key, Role::Trigger, scopes) {
+        let word = lexicon.word(&key);
+        if let Some((target, kind)) =
+            self.scope_target(clause, (&key, word.map(|it| it.1)), Role::Trigger, scopes)
+        {
             return self.connective(Test::Within(target), clause, &[], scopes.entering(kind), out);
         }
-        let Some((keyword, word)) = word else {
+        let Some((keyword, word)) = word.filter(|(_, word)| word.is_bound(Role::Trigger)) else {
             let group = lexicon
                 .groups
                 .get(&*key)

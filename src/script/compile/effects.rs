@@ -28,8 +28,8 @@ impl Compiler<'_> {
 
     /// Compiles the contents of these blocks as one effect. Returns `None` if there is nothing to do.
     pub fn script_of_blocks(&mut self, blocks: &[Entry<'_>], scopes: Scopes) -> Option<Script> {
-        let inside = self.contents(blocks);
-        (!inside.is_empty()).then(|| self.script(inside, scopes))
+        let mut inside = self.contents(blocks).peekable();
+        inside.peek().is_some().then(|| self.script(inside, scopes))
     }
 
     /// Compiles statements that do not depend on each other. A statement with a fault is left out alone, and
@@ -126,7 +126,8 @@ impl Compiler<'_> {
     ) -> Compiled {
         self.only_equals(clause)?;
         let (lexicon, key) = (self.lexicon, lower_case(clause.key.raw()));
-        if let Some((target, kind)) = self.scope_target(clause, &key, role, scopes) {
+        let word = lexicon.word(&key).map(|(_, word)| word);
+        if let Some((target, kind)) = self.scope_target(clause, (&key, word), role, scopes) {
             let body = Body::of(self.block(clause)?, &[]);
             self.labelled((Act::Within(target), Some(clause)), &body, scopes.entering(kind), out);
             return Ok(());
@@ -139,9 +140,7 @@ impl Compiler<'_> {
             return Ok(());
         }
         let bound = |word: &&Word| [role, Role::Effect].into_iter().find(|&it| word.is_bound(it));
-        let Some((role, word)) =
-            lexicon.word(&key).and_then(|(_, word)| Some((bound(&word)?, word)))
-        else {
+        let Some((role, word)) = word.and_then(|word| Some((bound(&word)?, word))) else {
             let group =
                 lexicon.groups.get(&*key).ok_or_else(|| self.unknown_keyword(clause, role))?;
             return self.each(clause, (Quantifier::Every, *group, None), scopes, out);

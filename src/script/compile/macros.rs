@@ -1,19 +1,15 @@
-//! Scripted triggers and effects: their parameters are substituted as text, and each distinct
-//! expansion is compiled once.
+//! Scripted triggers and effects: each distinct expansion is compiled once.
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::assembler::Branching;
+use super::substitution::{Arguments, parameters};
 use super::{Assembler, Cause, Clause, Compiled, Compiler, Fault, Scopes};
 use crate::script::bytecode::{Act, Routine, Test};
 use crate::script::lexicon::{Macro, Role};
-use crate::script::{Block, Document, Severity, Value, limits, lower_case, yes_or_no};
-
-/// A parameter's name in lower case, and its text.
-pub(in crate::script) type Argument = (Box<str>, Box<str>);
-type Arguments = Vec<Argument>;
+use crate::script::{Block, Document, Severity, Value, limits, lower_case};
 
 /// A macro, its arguments, and the kind of the scope if that is known.
 pub(super) type Call = (u32, Arguments, Option<u8>);
@@ -32,6 +28,8 @@ pub(super) struct Calls {
     failed: HashMap<u32, Arc<[Fault]>>,
     bytes: usize,
     bytes_before_definition: usize,
+    /// How much of the limit for all definitions is kept for other compilers.
+    bytes_elsewhere: usize,
 }
 
 impl Calls {
@@ -45,37 +43,11 @@ impl Calls {
     }
 
     fn bytes_left(&self) -> usize {
-        let of_all = limits::EXPANSION_BYTES.saturating_sub(self.bytes);
+        let of_all = limits::EXPANSION_BYTES.saturating_sub(self.bytes + self.bytes_elsewhere);
         of_all.min(
             limits::EXPANSION_BYTES_EACH.saturating_sub(self.bytes - self.bytes_before_definition),
         )
     }
-}
-
-/// The name in `$name$` at the start of `text`, and what follows it.
-fn parameter(text: &str) -> Option<(&str, &str)> {
-    let inside = after(b'$', text)?;
-    let (name, rest) = inside.split_at(inside.find(|it: char| !it.is_alphanumeric() && it != '_')?);
-    Some((name, after(b'$', rest).filter(|_| !name.is_empty())?))
-}
-
-/// The text after an ASCII mark, if it starts with that. `strip_prefix` takes several times as long.
-#[inline]
-fn after(mark: u8, text: &str) -> Option<&str> {
-    text.as_bytes().first().filter(|&&it| it == mark).map(|_| &text[1..])
-}
-
-/// The parameters that a body uses, in order of first use.
-pub(in crate::script) fn parameters(body: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    for (start, mark) in body.match_indices(['$', '[']) {
-        let name = match mark {
-            "$" => parameter(&body[start..]).map(|(name, _)| name),
-            _ => optional(&body[start..]).map(|(name, _)| name.trim_start_matches('!')),
-        };
-        names.extend(name.map(str::to_lowercase).filter(|name| !names.contains(name)));
-    }
-    names
 }
 
 /// The parameters that a call may give.
@@ -100,86 +72,6 @@ pub(in crate::script) fn form_of_macro(called: &Macro) -> String {
             all.iter().map(|it| format!("{it} = …")).collect::<Vec<_>>().join(" ")
         ),
     }
-}
-
-/// The name in `[[name]` at the start of `text`, and what follows it.
-fn optional(text: &str) -> Option<(&str, &str)> {
-    let inside = after(b'[', after(b'[', text)?)?;
-    let (name, rest) =
-        inside.split_at(inside.bytes().position(|byte| matches!(byte, b']' | b'[' | b'\n'))?);
-    Some((name.trim(), after(b']', rest)?))
-}
-
-/// The length of an optional block's contents, up to the `]` that closes it.
-fn optional_length(text: &str) -> usize {
-    let (mut depth, mut is_quoted, mut is_comment) = (0_usize, false, false);
-    for (at, byte) in text.bytes().enumerate() {
-        match byte {
-            b'\n' | b'\r' => is_comment = false,
-            _ if is_comment => {}
-            b'"' => is_quoted = !is_quoted,
-            _ if is_quoted => {}
-            b'#' => is_comment = true,
-            b'[' => depth += 1,
-            b']' if depth == 0 => return at,
-            b']' => depth -= 1,
-            _ => {}
-        }
-    }
-    text.len()
-}
-
-/// Appends a body with its parameters filled in, keeping its line numbers. Returns whether the result stayed
-/// within `most` bytes.
-fn substitute(
-    mut rest: &str,
-    arguments: &Arguments,
-    depth: usize,
-    (most, out): (usize, &mut String),
-) -> bool {
-    let given = |name: &str| arguments.iter().rev().find(|(key, _)| key.eq_ignore_ascii_case(name));
-    let mut is_quoted = false;
-    let next_mark =
-        |text: &str| text.bytes().position(|byte| matches!(byte, b'$' | b'[' | b'#' | b'"'));
-    while let Some(mark) = next_mark(rest).filter(|_| out.len() <= most) {
-        out.push_str(&rest[..mark]);
-        rest = &rest[mark..];
-        if let Some(((_, text), after)) = parameter(rest).and_then(|it| Some((given(it.0)?, it.1)))
-        {
-            // A second pair of quotes would end the first.
-            let bare = text.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
-            out.push_str(bare.filter(|_| is_quoted).unwrap_or(text));
-            rest = after;
-        } else if let Some((name, after)) = optional(rest).filter(|_| depth < Document::MAX_DEPTH) {
-            let (inside, after) = after.split_at(optional_length(after));
-            let wanted = name.trim_start_matches('!');
-            // `no` leaves a block out, unless the block passes that `no` on.
-            let is_given = given(wanted).is_some_and(|(key, text)| {
-                yes_or_no(text) != Some(false) || lower_case(inside).contains(&format!("${key}$"))
-            });
-            out.push(' ');
-            if is_given == (wanted == name) {
-                substitute(inside, arguments, depth + 1, (most, out));
-            } else {
-                out.extend(inside.bytes().filter(|&byte| byte == b'\n').map(char::from));
-            }
-            rest = after.get(1..).unwrap_or_default();
-        } else if rest.as_bytes()[0] == b'#' && !is_quoted {
-            rest = &rest[rest.find(['\n', '\r']).unwrap_or(rest.len())..];
-        } else {
-            is_quoted ^= rest.as_bytes()[0] == b'"';
-            out.push_str(&rest[..1]);
-            rest = &rest[1..];
-        }
-    }
-    out.push_str(rest);
-    out.len() <= most
-}
-
-/// A body with its parameters filled in, unless that is larger than a file may be.
-pub(in crate::script) fn fill_in(body: &str, arguments: &Arguments) -> Option<String> {
-    let mut text = String::new();
-    substitute(body, arguments, 0, (Document::MAX_BYTES, &mut text)).then_some(text)
 }
 
 /// What conditions and effects each do with a macro.
@@ -242,9 +134,6 @@ impl Compiler<'_> {
         if called.takes_operator() {
             arguments.push(("op".into(), clause.operator.as_str().into()));
         }
-        if let Some(look_up) = &called.look_up {
-            arguments.extend_from_slice(look_up.arguments(&arguments));
-        }
         Ok((arguments, true))
     }
 
@@ -285,15 +174,18 @@ impl Compiler<'_> {
     }
 
     fn expand<Op: Expandable>(&mut self, clause: &Clause<'_>, call: &Call) -> Compiled<Memo<Op>> {
-        let (called, mut text) = (&self.lexicon.macros[call.0 as usize], String::new());
+        let called = &self.lexicon.macros[call.0 as usize];
+        let looked_up = called.look_up.as_ref().map_or(&[][..], |it| it.arguments(&call.1));
         let most = self.calls.bytes_left().min(Document::MAX_BYTES);
         // A macro with parameters may stop recursing, so only the limits on depth and size can refuse it.
         let is_endless =
             call.1.is_empty() && self.calls.open.contains(&call.0) && !called.body.contains("[[");
+        self.substitution.text.clear();
         let fits = !is_endless
             && most >= MIN_EXPANSION_BYTES
-            && substitute(&called.body, &call.1, 0, (most, &mut text));
-        self.calls.bytes += text.len().max(MIN_EXPANSION_BYTES);
+            && self.substitution.append(&called.body, ([&call.1, looked_up], most), 0);
+        let text = Arc::<str>::from(if fits { &self.substitution.text[..] } else { "" });
+        self.calls.bytes += self.substitution.text.len().max(MIN_EXPANSION_BYTES);
         if !fits || self.nesting + 1 >= limits::NESTING {
             let message = format!("`{}` expands without end, or to too much text", called.name);
             // Nothing more is expanded for this definition, or its other calls would take as long.
@@ -302,7 +194,7 @@ impl Compiler<'_> {
             self.calls.bytes = self.calls.bytes.max(limits::EXPANSION_BYTES_EACH);
             return Err(self.fault(clause, Cause::Limit, message));
         }
-        let (document, problems) = Document::parse_text(&*called.file, text);
+        let (document, problems) = Document::parse_shared(&*called.file, text);
         if let Some(refusal) = problems.iter().find(|it| it.severity == Severity::Error) {
             return Err(self.fault(
                 clause,
@@ -429,12 +321,25 @@ impl Compiler<'_> {
         Ok(())
     }
 
+    /// Lowers the limit on the text that all definitions may expand to.
+    pub fn limit_expansions(&mut self, bytes: usize) {
+        self.calls.bytes_elsewhere = limits::EXPANSION_BYTES - bytes;
+    }
+
+    /// The macros that have been called, with repeats.
+    pub fn called_macros(&self) -> impl Iterator<Item = u32> {
+        self.trigger_memo.keys().chain(self.effect_memo.keys()).map(|call| call.0)
+    }
+
     /// Compiles each macro that nothing has called and that takes no parameters, only to find its
     /// faults.
-    pub fn check_unused_macros(&mut self, mut found: impl FnMut(&mut Self, &Macro, Vec<Fault>)) {
+    pub fn check_unused_macros(
+        &mut self,
+        called_elsewhere: &[u32],
+        mut found: impl FnMut(&mut Self, &Macro, Vec<Fault>),
+    ) {
         let lexicon = self.lexicon;
-        let calls = self.trigger_memo.keys().chain(self.effect_memo.keys());
-        let used: std::collections::HashSet<u32> = calls.map(|call| call.0).collect();
+        let used = HashSet::from_iter(self.called_macros().chain(called_elsewhere.iter().copied()));
         for (role, word) in
             lexicon.words.iter().flat_map(|word| [(Role::Trigger, word), (Role::Effect, word)])
         {

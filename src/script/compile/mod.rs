@@ -8,14 +8,17 @@ mod effects;
 mod macros;
 mod operands;
 mod stored;
+mod substitution;
 mod variables;
 mod weights;
 
 use foldhash::HashMap;
 
 use assembler::Assembler;
-pub(super) use body::{Body, Statement};
-pub(super) use macros::{Argument, fill_in, form_of_macro, parameters};
+pub(super) use body::{Body, Entries, Statement};
+pub(super) use macros::form_of_macro;
+use substitution::Substitution;
+pub(super) use substitution::{Argument, fill_in, parameters};
 
 use super::bytecode::{Act, Test};
 use super::lexicon::{Binding, Lexicon, Role, Word};
@@ -60,6 +63,7 @@ pub(super) struct Clause<'d> {
 
 impl<'d> Clause<'d> {
     /// Returns `None` for a value with no key.
+    #[inline]
     pub fn of(entry: Entry<'d>) -> Option<Self> {
         let (key, operator) = (entry.key()?, entry.operator()?);
         Some(Self { key, operator, value: entry.value(), document: entry.document() })
@@ -106,6 +110,7 @@ pub(super) struct Compiler<'a> {
     pub fixed_place: Option<(u32, u32)>,
     nesting: u32,
     calls: macros::Calls,
+    substitution: Substitution<'a>,
     trigger_memo: HashMap<macros::Call, macros::Memo<Test>>,
     effect_memo: HashMap<macros::Call, macros::Memo<Act>>,
     /// The variables of the `variable_arithmetic_trigger` being compiled.
@@ -128,6 +133,7 @@ impl<'a> Compiler<'a> {
             fixed_place: None,
             nesting: 0,
             calls: macros::Calls::default(),
+            substitution: Substitution::default(),
             trigger_memo: HashMap::default(),
             effect_memo: HashMap::default(),
             locals: Vec::new(),

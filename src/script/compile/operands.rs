@@ -4,7 +4,7 @@ use super::{Cause, Clause, Compiled, Compiler, Scopes, missing_parameter};
 use crate::num::Decimal;
 use crate::script::bytecode::{Comparison, KeywordId, Operand, Target};
 use crate::script::keywords::{Parameter, Sort};
-use crate::script::lexicon::{Meaning, Role, Signature, Slot};
+use crate::script::lexicon::{Meaning, Role, Signature, Slot, Word};
 use crate::script::problems::{Candidates, excerpt};
 use crate::script::state::{Datum, Name, Subject};
 use crate::script::{Block, Operator, lower_case, yes_or_no};
@@ -16,11 +16,11 @@ impl Compiler<'_> {
     /// The clause's value, which must be one word.
     pub fn word<'d>(&self, clause: &Clause<'d>, wanted: &str) -> Compiled<&'d str> {
         let word = clause.value.scalar().ok_or_else(|| self.expected(clause, wanted))?;
-        if word.raw().bytes().any(|it| it == b'$') && !word.is_quoted() {
+        if !word.is_quoted() && memchr::memchr(b'$', word.raw().as_bytes()).is_some() {
             let (text, at) = (excerpt(word.raw()), (clause.document, word.span().start));
             return Err(self.fault_at(at, Cause::Definition(text.into()), missing_parameter(text)));
         }
-        Ok(word.raw().trim())
+        Ok(if word.is_quoted() || !word.raw().is_ascii() { word.raw().trim() } else { word.raw() })
     }
 
     pub fn name(&mut self, clause: &Clause<'_>) -> Compiled<Name> {
@@ -52,13 +52,16 @@ impl Compiler<'_> {
     }
 
     /// The clauses of a block. A word that stands alone among them is noted and passed over.
-    pub fn parts<'d>(&mut self, block: Block<'d>) -> Vec<Clause<'d>> {
-        for entry in block.entries().filter(|entry| entry.key().is_none()) {
+    pub fn parts<'d>(
+        &mut self,
+        block: Block<'d>,
+    ) -> impl Iterator<Item = Clause<'d>> + Clone + use<'d> {
+        for entry in block.entries().filter(|entry| entry.operator().is_none()) {
             let message =
                 format!("expected `key = value`, found `{}`; ignored", excerpt(entry.source()));
             self.warn((entry.document(), entry.span().start), message, None);
         }
-        block.entries().filter_map(Clause::of).collect()
+        block.entries().filter_map(Clause::of)
     }
 
     pub(super) fn only_equals(&self, clause: &Clause<'_>) -> Compiled {
@@ -113,12 +116,12 @@ impl Compiler<'_> {
     pub(super) fn scope_target(
         &mut self,
         clause: &Clause<'_>,
-        key: &str,
+        (key, word): (&str, Option<&Word>),
         role: Role,
         scopes: Scopes,
     ) -> Option<(Target, Option<u8>)> {
         clause.value.block()?;
-        let binding = self.lexicon.word(key).and_then(|(_, word)| word.bindings(role).first());
+        let binding = word.and_then(|word| word.bindings(role).first());
         // A tag may be spelt like a keyword. Only a tag is written all in capitals.
         let is_keyword = binding.is_some_and(|binding| match binding.meaning {
             Meaning::Language(_) => true,

@@ -1,5 +1,7 @@
 //! Compiling the keywords of variables.
 
+use smallvec::SmallVec;
+
 use super::{Assembler, Cause, Clause, Compiled, Compiler, Scopes};
 use crate::num::name_hash;
 use crate::script::bytecode::{
@@ -50,7 +52,7 @@ impl Compiler<'_> {
         clause: &Clause<'d>,
         scopes: Scopes,
     ) -> Compiled<(FactQuery, Operand, Clause<'d>)> {
-        let mut parts = self.parts(self.block(clause)?);
+        let mut parts = SmallVec::<[_; 4]>::from_iter(self.parts(self.block(clause)?));
         let (name, other) = match (parts.iter().position(|part| part.key.is("which")), &parts[..]) {
             (Some(which), [_, _]) => {
                 (self.word(&parts.remove(which), "a variable's name")?, parts[0])
@@ -139,10 +141,10 @@ impl Compiler<'_> {
     ) -> Compiled<(FactQuery, Operand)> {
         let block = self.block(clause)?;
         if let Some(part) =
-            self.parts(block).iter().find(|part| !EXPORT_KEYS.iter().any(|key| part.key.is(key)))
+            self.parts(block).find(|part| !EXPORT_KEYS.iter().any(|key| part.key.is(key)))
         {
             return Err(self.unknown_key(
-                part,
+                &part,
                 clause.name(),
                 Some(Candidates::Words(EXPORT_KEYS)),
             ));
@@ -182,7 +184,7 @@ impl Compiler<'_> {
         scopes: Scopes,
         out: &mut Assembler<Test>,
     ) -> Compiled {
-        let parts = self.parts(self.block(clause)?);
+        let parts = Vec::from_iter(self.parts(self.block(clause)?));
         let scratch = out.open(Test::Scratch, Some(clause));
         let mut steps = parts.iter().filter(|part| !part.key.is("custom_tooltip"));
         let result = steps.try_for_each(|part| self.scratch_step(part, scopes, out));
@@ -248,7 +250,7 @@ impl Compiler<'_> {
                 return Ok(());
             }
             Some(Meaning::Language(Construct::Not)) => {
-                let checks = self.parts(self.block(part)?);
+                let checks = Vec::from_iter(self.parts(self.block(part)?));
                 return checks
                     .iter()
                     .try_for_each(|it| self.negated_scratch_check(it, scopes, out));

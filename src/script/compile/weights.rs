@@ -16,12 +16,14 @@ impl Compiler<'_> {
             return Weight::constant(self.note(self.number(clause)).unwrap_or_default());
         };
         let mut weight = Weight::constant(Decimal::ONE);
-        for part in self.parts(block).iter().filter(|part| !part.key.is("modifier")) {
+        for part in self.parts(block).filter(|part| !part.key.is("modifier")) {
             let factor = match part.key.is("factor") || part.key.is("base") {
-                true => self.number(part),
-                false => {
-                    Err(self.unknown_key(part, clause.name(), Some(Candidates::Words(WEIGHT_KEYS))))
-                }
+                true => self.number(&part),
+                false => Err(self.unknown_key(
+                    &part,
+                    clause.name(),
+                    Some(Candidates::Words(WEIGHT_KEYS)),
+                )),
             };
             weight.base *= self.note(factor).unwrap_or_default();
         }

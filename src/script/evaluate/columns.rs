@@ -109,6 +109,27 @@ impl Columns {
         self.selected = mask;
         outcome.ok().map(|()| &self.selected[..])
     }
+
+    /// Returns a bit for each entity of a kind that passes a condition's cheap clauses, and the steps that this
+    /// took. None of those clauses reads another scope, so the condition may be part of any script.
+    pub(in crate::script) fn candidates<'a>(
+        &mut self,
+        (reader, world): (&Reader<'a>, &'a Entities),
+        (kind, trigger): (u8, Option<&Trigger>),
+    ) -> (&[u64], u32) {
+        self.begin_poll();
+        let mut mask = std::mem::take(&mut self.selected);
+        let mut pass = Pass { columns: self, reader, world, kind, steps: limits::RUN_STEPS };
+        pass.fill(kind, &mut mask);
+        if let Some(trigger) = trigger {
+            // A pass that runs out of steps has cleared only bits that it should.
+            let narrow = |cost| pass.narrow_by_clauses_of(cost, &trigger.code, &mut mask);
+            _ = [Cost::Bits, Cost::Field].into_iter().try_for_each(narrow);
+        }
+        let steps = limits::RUN_STEPS - pass.steps;
+        self.selected = mask;
+        (&self.selected, steps)
+    }
 }
 
 impl<'a> Pass<'_, 'a> {

@@ -4,11 +4,11 @@ use std::ops::ControlFlow;
 
 use smallvec::SmallVec;
 
-use super::Machine;
 use super::clauses::Clauses;
 use super::lists::with_spare_list;
 use super::values::{Frame, Selection};
-use crate::ecs::Level;
+use super::{Columns, Machine, indexes};
+use crate::ecs::{Level, Pooled};
 use crate::modifiers::{Active, EffectKey, Label};
 use crate::num::{Decimal, Dice, Tick};
 use crate::script::bytecode::{
@@ -158,37 +158,39 @@ impl<'a> Run<'a> {
                 }
             }
             Act::RandomList => self.random_list(code, frame)?,
+            Act::Native(effect, ref operands) => self.call_native(effect, operands, frame)?,
             _ => self.change(&code[0].op, frame)?,
         }
         Ok(())
     }
 
-    /// Runs an instruction that has no children.
+    #[inline(never)]
+    fn call_native(&mut self, effect: u32, operands: &[Operand], frame: Frame) -> Result<(), Halt> {
+        let (effect, reader) = (&self.scripts.lexicon.effects[effect as usize], self.reader());
+        let subject = reader.as_kind(frame.this, effect.kind).and_then(|it| reader.if_exists(it));
+        let raws = reader.arguments((operands, &effect.parameters), frame, &self.context).flatten();
+        let Some((subject, raws)) = subject.filter(|&it| it != Subject::NOBODY).zip(raws) else {
+            return Ok(());
+        };
+        let is_full = |&kind: &usize| self.world.entity_tables[kind].living() >= limits::SPAWNED;
+        if let Some(kind) = effect.spawns.filter(is_full) {
+            let (limit, kind) = (limits::SPAWNED, self.world.schema.kinds[kind].name);
+            return Err(self.fault(format_args!(
+                "would make more than {limit} of the kind `{kind}`, and was stopped"
+            )));
+        }
+        (effect.call)(self.world, subject.index(), raws);
+        self.world.refresh_shadows();
+        Ok(())
+    }
+
+    /// Runs any other instruction that has no children.
     #[inline(never)]
     fn change(&mut self, act: &Act, frame: Frame) -> Result<(), Halt> {
         let (scripts, now) = (self.scripts, self.world.tick);
         // A duration of zero ends as the next tick begins.
         let until = |ticks: Option<u32>| ticks.map(|ticks| now + ticks.max(1));
         match *act {
-            Act::Native(effect, ref operands) => {
-                let effect = &scripts.lexicon.effects[effect as usize];
-                let raws =
-                    self.reader().arguments((operands, &effect.parameters), frame, &self.context);
-                let subject = self.as_kind(frame.this, effect.kind);
-                if let Some(raws) = raws.flatten().filter(|_| subject != Subject::NOBODY) {
-                    if let Some(kind) = effect
-                        .spawns
-                        .filter(|&it| self.world.entity_tables[it].living() >= limits::SPAWNED)
-                    {
-                        let (limit, kind) = (limits::SPAWNED, self.world.schema.kinds[kind].name);
-                        return Err(self.fault(format_args!(
-                            "would make more than {limit} of the kind `{kind}`, and was stopped"
-                        )));
-                    }
-                    (effect.call)(self.world, subject.index(), raws);
-                    self.world.refresh_shadows();
-                }
-            }
             Act::Store(ref store, ticks) => match self.each_named(&store.0, frame) {
                 Some(each) => {
                     each.iter().for_each(|it| self.store(it, &store.1, until(ticks), frame))
@@ -268,13 +270,16 @@ impl<'a> Run<'a> {
     ) -> Result<(), Halt> {
         let kind = self.scripts.lexicon.lists[list as usize].of;
         let inner = |index: u32| frame.entering(Subject::new(kind, index));
-        // A limit rules out most of a large map, so it is tested before whether a member is in play.
-        let is_whole_map = limit.is_some() && self.reader().is_whole_map(list);
         with_spare_list(|members| {
-            if is_whole_map {
-                members.extend(0..self.reader().public_count(kind));
+            let reader = self.reader();
+            if limit.is_some() && reader.is_whole_kind(list) {
+                let mut columns = Pooled::<Columns>::default();
+                let (mask, steps) = columns.candidates((&reader, self.world), (kind, limit));
+                let is_in_play = |&it: &u32| reader.is_in_play(inner(it).this) == Some(true);
+                members.extend(indexes(mask).filter(is_in_play));
+                self.spend(steps.saturating_add(mask.len() as u32))?;
             } else {
-                _ = self.reader().members(list, frame.this, &mut |member| {
+                _ = reader.members(list, frame.this, &mut |member| {
                     members.push(member.index());
                     ControlFlow::Continue(())
                 });
@@ -284,9 +289,7 @@ impl<'a> Run<'a> {
             let (mut chosen, mut clauses) = (0, Clauses::of(limit));
             for place in 0..members.len() {
                 let member = inner(members[place]);
-                if (limit.is_none() || self.evaluate(|it| clauses.hold(it, member))?)
-                    && (!is_whole_map || self.reader().is_in_play(member.this) == Some(true))
-                {
+                if limit.is_none() || self.evaluate(|it| clauses.hold(it, member))? {
                     members.swap(chosen, place);
                     chosen += 1;
                 }

@@ -33,12 +33,10 @@ impl<'a> Reader<'a> {
         self.runtime().filter(|_| knows_all && table.shape == Shape::Relation)
     }
 
-    /// Whether a list has all that are in play of a scenario's kind, other than the factions'.
-    pub(super) fn is_whole_map(&self, list: ListId) -> bool {
-        let (lexicon, list) = (&self.scripts.lexicon, &self.scripts.lexicon.lists[list as usize]);
-        matches!(list.source, ListSource::Everyone)
-            && Some(list.of) != lexicon.faction_kind
-            && !self.has_spawned(list.of)
+    /// Whether a list has all that are in play of a scenario's kind.
+    pub(super) fn is_whole_kind(&self, list: ListId) -> bool {
+        let list = &self.scripts.lexicon.lists[list as usize];
+        matches!(list.source, ListSource::Everyone) && !self.has_spawned(list.of)
     }
 
     /// Visits the known members of a list in order, until `visit` breaks. `None` means that there

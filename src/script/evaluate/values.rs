@@ -263,7 +263,8 @@ impl<'a> Reader<'a> {
         context: &Context,
     ) -> Option<Option<[i64; MAX_ARGUMENTS]>> {
         let mut raws = [ABSENT; MAX_ARGUMENTS];
-        for ((raw, operand), parameter) in raws.iter_mut().zip(operands).zip(parameters) {
+        for (place, operand) in operands.iter().enumerate() {
+            let (raw, parameter) = (&mut raws[place], &parameters[place]);
             *raw = self.operand(operand, frame, context)?.to_raw(parameter.sort);
             if let (Sort::Subject(kind), 0..) = (parameter.sort, *raw) {
                 *raw = match parameter.is_id {

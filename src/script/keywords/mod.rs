@@ -14,12 +14,12 @@ pub use argument::{Argument, Word};
 pub use by_id::ById;
 pub use families::Switches;
 pub(super) use families::{Delay, Family, Hook, OnAction, Schedule, TriggeredFolder};
-use property::{Computed, Plain};
+use property::{Computed, Named, Plain};
 pub(super) use property::{Location, Read};
 
-use super::Reader;
 use super::lexicon::Role;
 use super::state::Stores;
+use super::{Name, Reader};
 use crate::ecs::{Component, FieldOf, Id, Kind, Level, PublicId};
 use crate::modifiers::{Definition, Modifier, Operation};
 use crate::systems::World;
@@ -33,6 +33,8 @@ pub(super) type NativeText = Arc<dyn Fn(&Reader<'_>, u32) -> Option<String> + Se
 
 pub(super) enum Native {
     Value(Sort<KindName>, Arc<dyn Read>),
+    /// Some names, and what makes a property of them once they are interned.
+    Named(Vec<String>, Box<dyn Fn(Vec<Name>) -> Arc<dyn Read> + Send + Sync>),
     Identity,
     Test(Vec<Parameter<KindName>>, NativeTest),
     Effect(Vec<Parameter<KindName>>, NativeEffect),
@@ -228,6 +230,19 @@ impl Keywords {
     /// may be a scope, to compare with. A field that names an entity is also a scope.
     pub fn field<F: FieldOf<Value: Word>>(&mut self, name: &str, field: F) -> &mut Keyword {
         let native = Native::Value(F::Value::sort(), Arc::new(Plain(field)));
+        self.add::<<F::Component as Component>::Kind>(name, native)
+    }
+
+    /// Adds a trigger for a field that holds an index into `names`, such as a terrain. Scripts write the name, and
+    /// it is as quick to poll as a [`field`](Self::field).
+    pub fn named_field<F: FieldOf<Value: Copy + Into<u32>>>(
+        &mut self,
+        name: &str,
+        field: F,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> &mut Keyword {
+        let texts = names.into_iter().map(Into::into).collect();
+        let native = Native::Named(texts, Box::new(move |names| Arc::new(Named(field, names))));
         self.add::<<F::Component as Component>::Kind>(name, native)
     }
 

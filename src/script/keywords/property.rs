@@ -4,8 +4,8 @@ use std::any::TypeId;
 
 use super::Word;
 use crate::ecs::{Chunk, Column, Component, Entities, FieldOf, ones};
-use crate::script::Reader;
 use crate::script::bytecode::Interval;
+use crate::script::{Name, Reader};
 
 /// With fewer candidates than this among 64 entities, it is quicker to visit only the candidates.
 const MIN_FOR_FULL_SCAN: u32 = 34;
@@ -115,6 +115,32 @@ impl<F: FieldOf<Value: Word>> Read for Plain<F> {
             Some(low) => keep_rows(column, mask, |row| field.of(row).is_at_least(low)),
             None => keep_rows(column, mask, |row| interval.contains(field.of(row).to_raw())),
         }
+        true
+    }
+}
+
+/// A field that holds an index into a list of names.
+pub(super) struct Named<F>(pub F, pub Vec<Name>);
+
+impl<F: FieldOf<Value: Copy + Into<u32>>> Named<F> {
+    #[inline]
+    fn raw(&self, index: F::Value) -> Option<i64> {
+        self.1.get(index.into() as usize).map(|name| name.to_raw())
+    }
+}
+
+impl<F: FieldOf<Value: Copy + Into<u32>>> Read for Named<F> {
+    fn component(&self) -> Option<TypeId> {
+        Some(TypeId::of::<F::Component>())
+    }
+
+    fn one(&self, reader: &Reader<'_>, (component, kind): Location, index: u32) -> Option<i64> {
+        self.raw(*reader.field_at(component, kind, index, self.0)?)
+    }
+
+    fn narrow(&self, world: &Entities, at: Location, interval: Interval, mask: &mut [u64]) -> bool {
+        let passes = |row: &_| self.raw(*self.0.of(row)).is_some_and(|raw| interval.contains(raw));
+        keep_rows(Column::from_any(&*world.columns[at.0]), mask, passes);
         true
     }
 }

@@ -1,5 +1,7 @@
 //! What a vocabulary file reads from a mod's definitions, such as its reforms or its estates.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 
 use super::vocabulary::Declaration;
@@ -83,7 +85,7 @@ impl LookUp {
 
     /// The arguments that the look-up adds to those `given`. A word that is not found adds none.
     pub fn arguments(&self, given: &[Argument]) -> &[Argument] {
-        let name = given.iter().rfind(|(key, _)| *key == self.parameter);
+        let name = given.iter().rfind(|(key, _)| **key == *self.parameter);
         let found = name.and_then(|it| self.by_word.get(&*lower_case(it.1.trim_matches('"'))));
         found.map_or(&[], |arguments| arguments)
     }
@@ -109,10 +111,16 @@ fn search(
     within: &[&str],
     patterns: [(&str, Option<Block<'_>>); 2],
 ) -> HashMap<String, Vec<Argument>> {
-    let mut texts = HashMap::<String, [String; 2]>::default();
+    let mut texts = HashMap::<Cow<'_, str>, [String; 2]>::default();
     for (name, _, block) in definitions {
         let filled = patterns.map(|(_, it)| {
             it.map(|it| it.source().replace("$key$", name) + "\n").unwrap_or_default()
+        });
+        // Each pattern's text before and after `$other$`, in the pieces that `$word$` separates.
+        let pieces = filled.each_ref().map(|pattern| {
+            let (before, after) = pattern.split_once("$other$").unzip();
+            let pieces = |text| Vec::from_iter(str::split(text, "$word$"));
+            (pieces(before.unwrap_or(pattern)), after.map(pieces))
         });
         let listed = listed(*block, within);
         let keys = block.entries().filter_map(|entry| Some((entry.key()?.raw(), entry)));
@@ -120,21 +128,19 @@ fn search(
             let side = usize::from(
                 entry.value().scalar().and_then(|it| yes_or_no(it.raw())) == Some(false),
             );
-            let (text, pattern) = (
-                &mut texts.entry(word.to_lowercase()).or_default()[side],
-                filled[side].replace("$word$", word),
-            );
-            match pattern.split_once("$other$") {
-                Some((before, after)) => {
-                    let others = listed
-                        .iter()
-                        .map(|it| it.0)
-                        .filter(|other| !other.eq_ignore_ascii_case(word));
-                    text.extend(
-                        others.take(limits::OTHER_WORDS).flat_map(|other| [before, other, after]),
-                    );
-                }
-                None => *text += &pattern,
+            let text = &mut texts.entry(lower_case(word)).or_default()[side];
+            let append = |text: &mut String, pieces: &[&str]| {
+                text.extend(pieces.iter().flat_map(|&piece| [word, piece]).skip(1));
+            };
+            let (before, Some(after)) = &pieces[side] else {
+                append(text, &pieces[side].0);
+                continue;
+            };
+            let others = listed.iter().map(|it| it.0).filter(|it| !it.eq_ignore_ascii_case(word));
+            for other in others.take(limits::OTHER_WORDS) {
+                append(text, before);
+                text.push_str(other);
+                append(text, after);
             }
         }
     }
@@ -142,5 +148,5 @@ fn search(
         let named = patterns.iter().zip(texts).filter(|(_, text)| !text.is_empty());
         named.map(|(&(key, _), text)| (key.into(), text.into())).collect()
     };
-    texts.into_iter().map(|(word, texts)| (word, arguments(texts))).collect()
+    texts.into_iter().map(|(word, texts)| (word.into(), arguments(texts))).collect()
 }

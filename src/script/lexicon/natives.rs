@@ -6,7 +6,7 @@ use super::{Binding, Class, Lexicon, List, ListSource, Meaning, NativeCall, Prop
 use super::{PropertySource, Role, Scope, Shape, Signature, Table, append};
 use crate::ecs::{BuildError, FastMap, Global, Schema};
 use crate::modifiers::{Operation, Templates};
-use crate::script::keywords::{Keyword, Keywords, KindName, Native, Parameter, Sort};
+use crate::script::keywords::{Keyword, Keywords, KindName, Native, Parameter, Read, Sort};
 use crate::script::problems::Problems;
 use crate::script::sources::Parsed;
 use crate::script::state::{Name, Names, Subject, TargetStore};
@@ -154,18 +154,15 @@ impl Lexicon {
         let binding =
             Binding { kind: Some(kind), ..Binding::new(Class::Simulated, &keyword.about) };
         match &keyword.native {
-            Native::Value(sort, read) => {
-                let component = read.component().map_or(Some(0), |id| schema.component_index(id));
-                let missing = || BuildError::unregistered(name, "component", "that it reads");
-                let location = (component.ok_or_else(missing)?, kind.into());
-                let sort = self.sort_of(schema, *sort, name)?;
-                for name in &keyword.names {
-                    let source = match read.component() {
-                        Some(_) => PropertySource::Field(read.clone(), location),
-                        None => PropertySource::Computed(read.clone(), location),
-                    };
-                    self.bind_property(name, Property { kind, sort, source }, &binding);
-                }
+            Native::Value(sort, read) => self.add_value(
+                schema,
+                keyword,
+                (self.sort_of(schema, *sort, name)?, read),
+                &binding,
+            )?,
+            Native::Named(texts, with_names) => {
+                let read = with_names(texts.iter().map(|it| names.intern(it)).collect());
+                self.add_value(schema, keyword, (Sort::Name, &read), &binding)?;
             }
             Native::Identity => {
                 for name in &keyword.names {
@@ -195,6 +192,27 @@ impl Lexicon {
                 });
             }
             Native::Groups(groups) => self.add_groups(&keyword.names, kind, groups, names, binding),
+        }
+        Ok(())
+    }
+
+    fn add_value(
+        &mut self,
+        schema: &Schema,
+        keyword: &Keyword,
+        (sort, read): (Sort<u8>, &Arc<dyn Read>),
+        binding: &Binding,
+    ) -> Result<(), BuildError> {
+        let (name, kind) = (&keyword.names[0], binding.kind.unwrap_or_default());
+        let component = read.component().map_or(Some(0), |id| schema.component_index(id));
+        let missing = || BuildError::unregistered(name, "component", "that it reads");
+        let location = (component.ok_or_else(missing)?, kind.into());
+        for name in &keyword.names {
+            let source = match read.component() {
+                Some(_) => PropertySource::Field(read.clone(), location),
+                None => PropertySource::Computed(read.clone(), location),
+            };
+            self.bind_property(name, Property { kind, sort, source }, binding);
         }
         Ok(())
     }

@@ -64,12 +64,14 @@ pub(super) fn find<'d>(
 }
 
 impl Loader<'_, '_> {
-    pub(super) fn load_events(&mut self, found: Vec<Found<'_>>) {
-        self.findings.events = found.len();
-        for (id, entry, kind) in found {
-            let origin = self.origin("event", &id, entry);
-            self.load_event(("event", &id), origin, entry, kind);
+    pub(super) fn load_events(&mut self, found: &[Found<'_>]) {
+        for &(ref id, entry, kind) in found {
+            let origin = self.origin("event", id, entry);
+            self.load_event(("event", id), origin, entry, kind);
         }
+    }
+
+    pub(super) fn load_rules(&mut self) {
         for Rule { id, kind, text, file, position, is_at_start } in &self.compiler.lexicon.rules {
             let (document, _) = Document::parse_text(file, text.clone());
             let Some(entry) = document.root().entries().next() else { continue };
@@ -158,11 +160,10 @@ impl Loader<'_, '_> {
     }
 
     fn option(&mut self, entry: Entry<'_>, scopes: Scopes) -> OptionScript {
-        let inside = self.compiler.contents(&[entry]);
-        let with_key = |key| Vec::from_iter(inside.iter().copied().filter(|it| it.has_key(key)));
+        let inside = self.compiler.contents(std::slice::from_ref(&entry));
+        let with_key = |key| Vec::from_iter(inside.clone().filter(|it| it.has_key(key)));
         let last = |key| with_key(key).pop().and_then(Clause::of);
-        let effects =
-            inside.iter().copied().filter(|it| !OPTION_KEYS.iter().any(|key| it.has_key(key)));
+        let effects = inside.clone().filter(|it| !OPTION_KEYS.iter().any(|key| it.has_key(key)));
         OptionScript {
             text: last("name")
                 .and_then(|it| it.value.scalar())

@@ -1,26 +1,26 @@
-//! The loader, which turns files into [`Scripts`]. It parses in parallel, resolves names, and then compiles
-//! in the order of the files, so that no id depends on which thread finished first.
+//! The loader, which turns files into [`Scripts`]. It parses in parallel, resolves names, and then compiles.
+//! No id depends on which thread finished first.
 
 mod actions;
 mod decisions;
 mod events;
 mod history;
+mod renumbering;
+mod shares;
 mod templates;
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 pub(crate) use history::History;
 
-use super::compile::{Cause, Clause, Compiler, Fault};
+use super::compile::{Cause, Clause, Compiler, Entries, Fault};
 use super::definitions::{Definitions, Origin};
 use super::keywords::Keywords;
 use super::lexicon::{Lexicon, Macro, Role, VOCABULARY};
 use super::problems::{Candidates, ProblemKind, Problems, excerpt};
 use super::report::{Findings, SwitchedOff};
 use super::revisions::StoredScripts;
-use super::sources::{DEFINED_TEXTS, LOCALISATION, Sources};
+use super::sources::{DEFINED_TEXTS, LOCALISATION, Parsed, Sources};
 use super::state::Names;
 use super::text::Localisation;
 use super::{Diagnostic, Entry, Files, Scripts};
@@ -57,6 +57,8 @@ struct Loader<'a, 'c> {
     keywords: &'a Keywords,
     definitions: Definitions,
     findings: Findings,
+    /// The macros that other compilers have called.
+    called_elsewhere: Vec<u32>,
 }
 
 impl Setup {
@@ -128,47 +130,79 @@ impl Setup {
         self: Arc<Self>,
         schema: &mut Schema,
         sources: Sources,
-        mut names: Names,
+        names: Names,
         first: Option<FirstLoad<'_>>,
     ) -> Result<Scripts, BuildError> {
-        let (mut problems, keywords) = (Problems::default(), &self.keywords);
-        let (files, digests) = rayon::join(|| sources.parse(&mut problems), || sources.digests());
+        let (files, localisation, mut digests) =
+            (sources.parsed(), Localisation::new(&sources), None);
+        let (lexicon, definitions, findings) = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| {
+                files.parse_ahead();
+                digests = Some(sources.digests());
+            });
+            let first = first.map(|first| (first, &sources, &localisation));
+            self.compile_files(schema, &files, names, first)
+        })?;
+        let sources = (sources, digests.expect("the scope has waited for them"));
+        Ok(Scripts::new(self, sources, lexicon, definitions, localisation, findings))
+    }
+
+    fn compile_files(
+        &self,
+        schema: &mut Schema,
+        files: &Parsed,
+        mut names: Names,
+        mut first: Option<(FirstLoad<'_>, &Sources, &Localisation)>,
+    ) -> Result<(Lexicon, Definitions, Findings), BuildError> {
+        let (keywords, mut problems) = (&self.keywords, Problems::default());
         schema.set_content(self.templates.clone());
-        let mut lexicon = Lexicon::build((schema, keywords), &files, &mut names, &mut problems)?;
+        let mut lexicon = Lexicon::build((schema, keywords), files, &mut names, &mut problems)?;
         for (folder, role, sort) in MACROS {
             let blocks = problems.blocks_of(files.within(folder));
             for (name, entry, body) in problems.keep_last(sort, blocks) {
                 lexicon.define_macro(role, Macro::new(&name, entry, body));
             }
         }
-        let events = events::find(&files, &mut lexicon, &mut problems);
-        let effects = templates::find((schema, keywords), &files, &mut lexicon, &mut problems)?;
+        let events = events::find(files, &mut lexicon, &mut problems);
+        let effects = templates::find((schema, keywords), files, &mut lexicon, &mut problems)?;
 
         let mut compiler = Compiler::new((&lexicon, schema), &mut names, &mut problems);
-        let findings = Findings { files: files.len(), ..Findings::default() };
-        let mut loader = Loader {
-            compiler: &mut compiler,
-            keywords,
-            definitions: Definitions::default(),
-            findings,
-        };
-        let templates = loader.load_templates(effects, self.templates.clone())?;
-        loader.load_events(events);
-        loader.load_decisions(&files);
-        loader.load_on_actions(&files)?;
-        let localisation = Localisation::new(&sources);
-        if let Some(first) = first {
-            let folders = Vec::from_iter(self.folders().into_iter().chain(sources.named_paths()));
-            loader.findings.unread_files =
-                self.files.misplaced_layers().chain(self.files.unread_near(&folders)).collect();
-            loader.finish_first_load(first, &localisation)?;
+        let mut loader = Loader::new(&mut compiler, keywords);
+        (loader.findings.files, loader.findings.events) = (files.len(), events.len());
+        let (game, mut shares) = ((&lexicon, &*schema, keywords), Vec::new());
+        let common_names =
+            (events.len() >= shares::FEWEST_EVENTS).then(|| loader.compiler.names.clone());
+        let templates = rayon::in_place_scope(|scope| {
+            if let Some(names) = &common_names {
+                scope.spawn(|_| shares = shares::compile(game, names, &events));
+            }
+            let templates = loader.load_templates(effects, self.templates.clone())?;
+            loader.load_events(if common_names.is_some() { &[] } else { &events });
+            loader.load_rules();
+            loader.load_decisions(files);
+            loader.load_on_actions(files)?;
+            if let Some((first, sources, _)) = &mut first {
+                let folders =
+                    Vec::from_iter(self.folders().into_iter().chain(sources.named_paths()));
+                loader.findings.unread_files =
+                    self.files.misplaced_layers().chain(self.files.unread_near(&folders)).collect();
+                loader.load_first_only(first)?;
+            }
+            Ok::<_, BuildError>(templates)
+        })?;
+        if let Some(names) = common_names {
+            loader.adopt(shares, names.len(), &events);
         }
-        let Loader { mut definitions, findings, .. } = loader;
+        if let Some((FirstLoad { mode: LoadMode::Check, .. }, _, texts)) = first {
+            loader.check_unused(texts);
+        }
+        let Loader { mut definitions, mut findings, .. } = loader;
         definitions.poll_schedule = super::play::poll_schedule(&definitions, &schema.calendar);
         schema.set_content(templates);
         schema.set_content(names);
-        let findings = Findings { problems, ..findings };
-        Ok(Scripts::new(self, (sources, digests), lexicon, definitions, localisation, findings))
+        findings.problems = files.problems();
+        findings.problems.extend(problems);
+        Ok((lexicon, definitions, findings))
     }
 }
 
@@ -190,32 +224,29 @@ pub(super) fn report_faults(problems: &mut Problems, faults: &[Fault], outcome: 
     }
 }
 
-impl Loader<'_, '_> {
-    fn finish_first_load(
-        &mut self,
-        first: FirstLoad<'_>,
-        texts: &Localisation,
-    ) -> Result<(), BuildError> {
-        for error in first.errors {
+impl<'a, 'c> Loader<'a, 'c> {
+    fn new(compiler: &'c mut Compiler<'a>, keywords: &'a Keywords) -> Self {
+        let (definitions, findings, called_elsewhere) = Default::default();
+        Self { compiler, keywords, definitions, findings, called_elsewhere }
+    }
+
+    fn load_first_only(&mut self, first: &mut FirstLoad<'_>) -> Result<(), BuildError> {
+        for error in first.errors.drain(..) {
             self.compiler.problems.add(error, ProblemKind::Mistake, None);
         }
-        self.load_history(first.history)?;
-        if first.mode == LoadMode::Check {
-            // Texts must not change how names are numbered.
-            let compiler = &mut *self.compiler;
-            let mut names = compiler.names.clone();
-            texts.check(&mut Compiler::new(
-                (compiler.lexicon, compiler.schema),
-                &mut names,
-                compiler.problems,
-            ));
-            self.compiler.check_unused_macros(|compiler, called, faults| {
-                let outcome =
-                    format!("; whatever uses `{}` would be switched off", excerpt(&called.name));
-                report_faults(compiler.problems, &faults, &outcome);
-            });
-        }
-        Ok(())
+        self.load_history(first.history)
+    }
+
+    /// Finds the faults of what a match does not compile: texts, and macros that nothing calls.
+    fn check_unused(&mut self, texts: &Localisation) {
+        // Texts must not change how names are numbered.
+        let Compiler { lexicon, schema, names, problems, .. } = &mut *self.compiler;
+        texts.check(&mut Compiler::new((lexicon, schema), &mut names.clone(), problems));
+        self.compiler.check_unused_macros(&self.called_elsewhere, |compiler, called, faults| {
+            let outcome =
+                format!("; whatever uses `{}` would be switched off", excerpt(&called.name));
+            report_faults(compiler.problems, &faults, &outcome);
+        });
     }
 
     fn origin(&mut self, sort: &str, name: &str, entry: Entry<'_>) -> Origin {
@@ -242,10 +273,10 @@ impl Loader<'_, '_> {
         sort: &str,
         known: &'static [&'static str],
     ) -> Parts<'d> {
-        let mut parts = Parts::default();
+        let mut parts = Parts { known, entries: vec![Entries::new(); known.len()] };
         for entry in entry.value().block().into_iter().flatten() {
-            match (known.iter().find(|key| entry.has_key(key)), Clause::of(entry)) {
-                (Some(key), _) => parts.0.entry(key).or_default().push(entry),
+            match (known.iter().position(|key| entry.has_key(key)), Clause::of(entry)) {
+                (Some(place), _) => parts.entries[place].push(entry),
                 (None, Some(part)) => {
                     let fault =
                         self.compiler.unknown_key(&part, sort, Some(Candidates::Words(known)));
@@ -264,12 +295,15 @@ impl Loader<'_, '_> {
     }
 }
 
-#[derive(Default)]
-struct Parts<'d>(HashMap<&'static str, Vec<Entry<'d>>>);
+struct Parts<'d> {
+    known: &'static [&'static str],
+    /// The entries with each known key.
+    entries: Vec<Entries<'d>>,
+}
 
 impl<'d> Parts<'d> {
     fn all(&self, key: &str) -> &[Entry<'d>] {
-        self.0.get(key).map_or(&[], |entries| entries)
+        self.known.iter().position(|it| *it == key).map_or(&[], |place| &self.entries[place])
     }
 
     fn last(&self, key: &str) -> Option<Clause<'d>> {

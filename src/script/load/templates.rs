@@ -191,9 +191,10 @@ impl Loader<'_, '_> {
     /// Counts a modifier key that no rule reads. Such a key has no slot, but is kept for explanations and
     /// scripts.
     fn unread(&mut self, key: &str, entry: Entry<'_>) -> (Definition, Operation) {
-        let count = self.findings.unread_modifiers.entry(key.into()).or_default();
-        *count += 1;
-        if *count == 1 {
+        if let Some(count) = self.findings.unread_modifiers.get_mut(key) {
+            *count += 1;
+        } else {
+            self.findings.unread_modifiers.insert(key.into(), 1);
             let doubt = warning_at(entry, format!("no rule reads the modifier `{}`", excerpt(key)));
             self.compiler.problems.add(
                 doubt,
@@ -238,7 +239,8 @@ impl Loader<'_, '_> {
             let text =
                 only_where.map(|keyword| format!("{keyword} = \"{name}\"")).unwrap_or_default();
             let (enabled, _) = Document::parse_text(entry.document().file(), text);
-            let conditions = compiler.contents(&with_keys(&[POTENTIAL, TRIGGER].concat()));
+            let blocks = with_keys(&[POTENTIAL, TRIGGER].concat());
+            let conditions = compiler.contents(&blocks);
             (
                 Control::Triggered,
                 None,

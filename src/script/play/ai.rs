@@ -1,10 +1,14 @@
 //! The part of an AI that scripts' own weights drive.
 
+use std::fmt::{self, Write};
+
+use smallvec::SmallVec;
+
 use super::switches::Switch;
 use super::{AnswerEvent, SwitchOff, SwitchOn, TakeDecision, TakeDecisionFor, draw};
 use crate::commands::Orders;
-use crate::ecs::Faction;
-use crate::num::Decimal;
+use crate::ecs::{Faction, Pooled};
+use crate::num::{Decimal, Dice};
 use crate::script::definitions::Control;
 use crate::script::evaluate::Machine;
 use crate::script::state::{Context, Subject};
@@ -24,7 +28,7 @@ pub fn play_scripts(view: &View<'_>, orders: &mut Orders<'_>) {
     }
     let reader = Reader::from(*view);
     for (&number, open) in reader.open_events_of(view.faction()).from(None) {
-        let option = reader.ai_choice(open, orders.dice(&format!("event {number}")));
+        let option = reader.ai_choice(open, dice_for(orders, format_args!("event {number}")));
         orders.give(AnswerEvent { number, option });
     }
     decide(&reader, reader.scripts.lexicon.faction_subject(Some(view.faction())), orders);
@@ -32,9 +36,16 @@ pub fn play_scripts(view: &View<'_>, orders: &mut Orders<'_>) {
     (0..reader.scripts.definitions.families.len()).for_each(|it| _ = switch(view, it, orders));
 }
 
+fn dice_for(orders: &Orders<'_>, purpose: fmt::Arguments<'_>) -> Dice {
+    let mut text = Pooled::<String>::default();
+    text.clear();
+    _ = text.write_fmt(purpose);
+    orders.dice(&text)
+}
+
 /// The handles of a faction's entities that scripts are about, in order.
-fn owned(reader: &Reader<'_>, kind: u8, faction: Faction) -> Vec<u32> {
-    let mut owned = Vec::new();
+fn owned(reader: &Reader<'_>, kind: u8, faction: Faction) -> Pooled<Vec<u32>> {
+    let mut owned = Pooled::from_iter([]);
     if reader.has_spawned(kind) {
         reader.all_owned_of_kind(kind.into(), faction, &mut |index| owned.push(index));
         reader.sort(kind, &mut owned);
@@ -50,7 +61,7 @@ fn decide_for_entities(reader: &Reader<'_>, faction: Faction, orders: &mut Order
     for scope in
         reader.scripts.lexicon.scopes().filter(|scope| all.iter().any(|it| it.kind == scope.kind))
     {
-        let mut dice = orders.dice(&format!("{} decisions", scope.name));
+        let mut dice = dice_for(orders, format_args!("{} decisions", scope.name));
         let Some(&entity) = dice.pick(&owned(reader, scope.kind, faction)) else { continue };
         let wanted = all.iter().filter(|it| it.kind == scope.kind).filter_map(|decision| {
             let command = TakeDecisionFor { decision: decision.origin.name, entity };
@@ -58,7 +69,9 @@ fn decide_for_entities(reader: &Reader<'_>, faction: Faction, orders: &mut Order
                 .weigh(&decision.weight);
             dice.chance(weight).then(|| (command, weight * decision.importance))
         });
-        if let Some(command) = draw(orders.dice(&format!("{} decision", scope.name)), wanted) {
+        if let Some(command) =
+            draw(dice_for(orders, format_args!("{} decision", scope.name)), wanted)
+        {
             orders.give(command);
         }
     }
@@ -85,7 +98,7 @@ fn switch(view: &View<'_>, family: usize, orders: &mut Orders<'_>) -> Option<()>
     let mut dice = orders.dice(&reader.scripts.setup.keywords.families[family].folder);
     let first = effects.len().checked_sub(1).map(|last| dice.below(last as u64 + 1) as usize)?;
     let &entity = dice.pick(&owned(&reader, *kind, view.faction()))?;
-    let mut wanted = Vec::new();
+    let mut wanted = SmallVec::<[_; SWITCHES_PER_TURN]>::new();
     for &effect in effects.iter().cycle().skip(first).take(effects.len().min(SWITCHES_PER_TURN)) {
         let switch =
             Switch::find(&reader, reader.scripts, (effect, entity), view.faction()).ok()?;

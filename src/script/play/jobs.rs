@@ -7,10 +7,12 @@ use crate::ecs::{Id, Kind, PublicId};
 use crate::modifiers::Label;
 use crate::num::Decimal;
 use crate::script::definitions::{OnActionScript, Origin};
-use crate::script::evaluate::{Halt, Machine, Run};
+use crate::script::evaluate::{Columns, Halt, Machine, Run};
 use crate::script::keywords::Schedule;
 use crate::script::load::History;
-use crate::script::state::{Context, Job, Name, Runtime, StoredContext, StoredSubject, Subject};
+use crate::script::state::{
+    Context, Job, Name, Runtime, StoredContext, StoredSubject, Subject, bit_is_set,
+};
 use crate::script::{Names, Reader, Scripts, Truth, limits};
 use crate::systems::World;
 
@@ -265,11 +267,17 @@ pub(crate) fn start(world: &mut World, history: History) {
 pub(crate) fn begin_match(world: &mut World) {
     with_scripts(world, |world, scripts| {
         world.refresh_shadows();
+        let mut columns = Columns::default();
         for rule in
             scripts.definitions.at_start.iter().filter_map(|&it| scripts.definitions.events.get(it))
         {
-            for subject in
-                scripts.lexicon.scope(rule.kind).map(|it| subjects(world, it)).into_iter().flatten()
+            let (reader, question) =
+                (Reader::of_world(world, scripts), (rule.kind, rule.trigger.as_ref()));
+            let (candidates, _) = columns.candidates((&reader, world), question);
+            let has_any = candidates.iter().any(|&it| it != 0);
+            let all =
+                scripts.lexicon.scope(rule.kind).filter(|_| has_any).map(|it| subjects(world, it));
+            for subject in all.into_iter().flatten().filter(|it| bit_is_set(candidates, it.index()))
             {
                 let (reader, context) = (Reader::of_world(world, scripts), Context::of(subject));
                 if Machine::new(&reader, &context).holds(rule.trigger.as_ref()) == Truth::Yes {

@@ -23,7 +23,7 @@ pub struct Document(pub(super) Arc<Contents>);
 #[derive(Debug)]
 pub(super) struct Contents {
     file: String,
-    pub text: String,
+    pub text: Arc<str>,
     pub nodes: Vec<Node>,
     /// The offset of each line. It is computed on demand, since most files never need a position.
     line_starts: OnceLock<Vec<u32>>,
@@ -51,27 +51,34 @@ impl Document {
         if bytes.len() > Self::MAX_BYTES {
             return Self::too_large(file.into());
         }
-        Self::parse_decoded(file.into(), decode(bytes).into_owned())
+        Self::parse_decoded(file.into(), decode(bytes).into())
     }
 
     /// Parses text that is already decoded, such as the result of substituting parameters.
     pub fn parse_text(file: impl Into<String>, text: String) -> (Self, Vec<Diagnostic>) {
+        Self::parse_shared(file, text.into())
+    }
+
+    pub(in crate::script) fn parse_shared(
+        file: impl Into<String>,
+        text: Arc<str>,
+    ) -> (Self, Vec<Diagnostic>) {
         if text.len() > Self::MAX_BYTES {
             return Self::too_large(file.into());
         }
         Self::parse_decoded(file.into(), text)
     }
 
-    fn parse_decoded(file: String, text: String) -> (Self, Vec<Diagnostic>) {
+    fn parse_decoded(file: String, text: Arc<str>) -> (Self, Vec<Diagnostic>) {
         let (document, diagnostics) = Self::parse_as_written(file, text);
         match constants::substituted(&document) {
             Some(text) if text.len() > Self::MAX_BYTES => Self::too_large(document.file().into()),
-            Some(text) => Self::parse_as_written(document.file().into(), text),
+            Some(text) => Self::parse_as_written(document.file().into(), text.into()),
             None => (document, diagnostics),
         }
     }
 
-    fn parse_as_written(file: String, text: String) -> (Self, Vec<Diagnostic>) {
+    fn parse_as_written(file: String, text: Arc<str>) -> (Self, Vec<Diagnostic>) {
         let ((nodes, faults), (line_starts, character_counts)) =
             (parser::parse(&text), Default::default());
         let document =
@@ -84,7 +91,7 @@ impl Document {
     }
 
     fn too_large(file: String) -> (Self, Vec<Diagnostic>) {
-        let (document, _) = Self::parse_decoded(file, String::new());
+        let (document, _) = Self::parse_decoded(file, Arc::default());
         let message = format!("a script file may hold at most {} MiB", Self::MAX_BYTES >> 20);
         let refusal = document.diagnostic(Severity::Error, 0, message);
         (document, vec![refusal])
@@ -154,10 +161,9 @@ impl Document {
     fn line_starts(&self) -> &[u32] {
         self.0.line_starts.get_or_init(|| {
             let bytes = self.0.text.as_bytes();
-            let ends_line = |&at: &usize| {
-                bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
-            };
-            let later = (0..bytes.len()).filter(ends_line).map(|end| end as u32 + 1);
+            let ends_line = |&at: &usize| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n');
+            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(ends_line);
+            let later = ends.map(|end| end as u32 + 1);
             std::iter::once(0).chain(later).collect()
         })
     }

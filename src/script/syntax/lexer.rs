@@ -150,7 +150,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn line_end(&self, from: usize) -> usize {
-        self.find(from, |byte| matches!(byte, b'\n' | b'\r'))
+        memchr::memchr2(b'\n', b'\r', &self.bytes[from..]).map_or(self.bytes.len(), |it| from + it)
     }
 
     /// The offset just after the next `]`, or failing that, of the end of the line or block.

@@ -77,6 +77,7 @@ pub struct Scalar<'a> {
 }
 
 impl<'a> Scalar<'a> {
+    #[inline]
     fn new(document: &'a Document, start: u32, end: u32) -> Self {
         Self { source: &document.0.text[start as usize..end as usize], start }
     }
@@ -158,6 +159,7 @@ pub enum Value<'a> {
 
 impl<'a> Value<'a> {
     /// The word or string, if this is one.
+    #[inline]
     pub fn scalar(self) -> Option<Scalar<'a>> {
         match self {
             Self::Scalar(scalar) => Some(scalar),
@@ -166,6 +168,7 @@ impl<'a> Value<'a> {
     }
 
     /// The block, if this is a plain one.
+    #[inline]
     pub fn block(self) -> Option<Block<'a>> {
         match self {
             Self::Block(block) => Some(block),
@@ -182,6 +185,7 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    #[inline]
     fn node(self) -> &'a Node {
         &self.document.0.nodes[self.index as usize]
     }
@@ -196,15 +200,20 @@ impl<'a> Entry<'a> {
     /// Whether the key is `word`, ignoring ASCII letter case.
     #[inline]
     pub fn has_key(self, word: &str) -> bool {
-        self.key().is_some_and(|key| key.is(word))
+        let node = self.node();
+        // Most keys differ in length, even allowing for quotes, and their text need not be read.
+        let fits = ((node.key_end - node.start) as usize).wrapping_sub(word.len()) <= 2;
+        fits && self.key().is_some_and(|key| key.is(word))
     }
 
     /// The operator; `None` for a value alone.
+    #[inline]
     pub fn operator(self) -> Option<Operator> {
         self.node().operator
     }
 
     /// The value.
+    #[inline]
     pub fn value(self) -> Value<'a> {
         let (document, node) = (self.document, self.node());
         let block = || Block {
@@ -246,6 +255,7 @@ impl<'a> Entry<'a> {
     }
 
     /// The file that it is in.
+    #[inline]
     pub fn document(self) -> &'a Document {
         self.document
     }
@@ -306,6 +316,7 @@ impl<'a> Block<'a> {
     }
 
     /// The entries, in the order written.
+    #[inline]
     pub fn entries(self) -> Entries<'a> {
         Entries { document: self.document, next: self.nodes.0, end: self.nodes.1 }
     }
@@ -352,6 +363,7 @@ pub struct Entries<'a> {
 impl<'a> Iterator for Entries<'a> {
     type Item = Entry<'a>;
 
+    #[inline]
     fn next(&mut self) -> Option<Entry<'a>> {
         (self.next < self.end).then(|| {
             let entry = Entry { document: self.document, index: self.next };

@@ -9,7 +9,9 @@ use super::fitting::Fitting;
 use super::frames::Frame;
 use super::save::{Header, Save, State};
 use crate::commands::{CommandLayouts, StoredOrder};
-use crate::ecs::{BitWriter, Entities, EntityTable, SaveProblem, Settled, StoredWorld};
+use crate::ecs::{
+    BitWriter, Entities, EntityTable, SaveProblem, Settled, StateHasher, StoredWorld,
+};
 use crate::sim::Sim;
 use crate::sim::receipts::Receipts;
 use crate::systems::StoredTimers;
@@ -69,12 +71,12 @@ impl SmallParts {
     }
 
     fn save_with(self, world: &Entities, knowledge: &Knowledge) -> Result<Save, SaveError> {
-        let mut out = BitWriter::default();
-        Settled::new(world).write_state(&mut out);
-        out.append(&self.hashed[0]);
+        let mut out = StateHasher::default();
+        Settled::new(world).write_state(out.bits());
+        out.bits().append(&self.hashed[0]);
         knowledge.write_state(world, &mut out);
-        out.append(&self.hashed[1]);
-        let header = Header { hash: out.digest().into(), ..self.header.clone() };
+        out.bits().append(&self.hashed[1]);
+        let header = Header { hash: out.finish().into(), ..self.header.clone() };
         Ok(Save { header, state: Frame::of(&self.state_with(world, knowledge)?)?, file: None })
     }
 

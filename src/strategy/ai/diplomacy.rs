@@ -1,14 +1,12 @@
 //! The AI's choice of wars, peaces and allies.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::super::colonies::near;
 use super::super::{
     Accept, DeclareWar, Decline, Diplomacy, Grounds, Holding, Map, Nation, Offers, Propose,
 };
 use super::super::{Opinions, Province, SendEnvoy, Standing, Treasury, Treaty};
 use super::{NationState, intelligence};
-use crate::{Decimal, Dice, Faction, Orders, View};
+use crate::{Decimal, Dice, Faction, FactionSet, Orders, Pooled, field};
 
 const MAX_ALLIES: usize = 2;
 /// The chances in each turn of seeking an ally, a war and a peace.
@@ -31,14 +29,14 @@ const ENVOY_RESERVE_FACTOR: Decimal = Decimal::from_int(4);
 const DAYS_TO_TIRE: u32 = 300;
 
 pub(super) fn give_orders(state: &NationState<'_>, orders: &mut Orders<'_>) {
-    let NationState { view, diplomacy, .. } = state;
-    let days_at_war = |enemy| diplomacy.wars.get(&enemy).map_or(0, |&it| view.now().days_since(it));
-    let wants_ally = diplomacy.allies.len() < MAX_ALLIES;
+    let NationState { view, allies, wars, .. } = state;
+    let days_at_war = |enemy| wars.get(&enemy).map_or(0, |&it| view.now().days_since(it));
+    let wants_ally = allies.len() < MAX_ALLIES;
     let mut dice = orders.dice("statecraft");
     if answer_offers(state, orders) {
         return;
     }
-    for &enemy in diplomacy.wars.keys() {
+    for &enemy in wars.keys() {
         if days_at_war(enemy) > DAYS_TO_TIRE && dice.chance(SEEKS_PEACE) {
             orders.give(Propose { to: enemy, treaty: Treaty::Peace });
         }
@@ -46,14 +44,14 @@ pub(super) fn give_orders(state: &NationState<'_>, orders: &mut Orders<'_>) {
     if wants_ally
         && dice.chance(SEEKS_ALLY)
         && let Some(&to) = dice.pick(&neighbours(state, false))
-        && dice.chance(trust(view, to))
+        && dice.chance(trust(state, to))
     {
         let finances = view.get::<Treasury>(Nation::of(view.faction()));
         if finances.is_some_and(|it| it.treasury >= SendEnvoy::PRICE * ENVOY_RESERVE_FACTOR) {
             orders.give(SendEnvoy { to });
         }
         orders.give(Propose { to, treaty: Treaty::Alliance });
-    } else if diplomacy.wars.is_empty()
+    } else if wars.is_empty()
         && !state.armies.is_empty()
         && dice.chance(SEEKS_WAR)
         && let Some(on) = pick_target(state, &mut dice)
@@ -64,14 +62,12 @@ pub(super) fn give_orders(state: &NationState<'_>, orders: &mut Orders<'_>) {
 
 /// Answers every proposal, and returns whether it has signed a treaty.
 fn answer_offers(state: &NationState<'_>, orders: &mut Orders<'_>) -> bool {
-    let offers = state.view.get::<Offers>(Nation::of(state.view.faction())).map(|it| it.from);
-    let (mut allies, mut has_signed) = (state.diplomacy.allies.len(), false);
-    for (from, (treaty, _)) in offers.unwrap_or_default() {
+    let offers = state.reader.get(state.nation(), field!(Offers.from));
+    let (mut allies, mut has_signed) = (state.allies.len(), false);
+    for (&from, &(treaty, _)) in offers.into_iter().flatten() {
         let grounds = match treaty {
             Treaty::Alliance if allies >= MAX_ALLIES => Some(Grounds::EnoughAllies),
-            Treaty::Alliance => {
-                (trust(&state.view, from) < EVEN_TRUST).then_some(Grounds::Distrust)
-            }
+            Treaty::Alliance => (trust(state, from) < EVEN_TRUST).then_some(Grounds::Distrust),
             Treaty::Peace => against_peace(state, from),
         };
         if let Some(grounds) = grounds {
@@ -84,7 +80,7 @@ fn answer_offers(state: &NationState<'_>, orders: &mut Orders<'_>) -> bool {
 }
 
 fn against_peace(state: &NationState<'_>, enemy: Faction) -> Option<Grounds> {
-    let days = state.view.now().days_since(*state.diplomacy.wars.get(&enemy)?);
+    let days = state.view.now().days_since(*state.wars.get(&enemy)?);
     let lost = state.provinces.iter().filter(|(_, it)| it.controller == Some(enemy)).count();
     match days.div_ceil(DAYS_TO_TIRE) {
         // Peace saves a nation that is being overrun from being divided up.
@@ -96,66 +92,68 @@ fn against_peace(state: &NationState<'_>, enemy: Faction) -> Option<Grounds> {
 }
 
 /// A nation's infamy, less the AI's opinion of it.
-fn resentment(view: &View<'_>, nation: Faction) -> Decimal {
-    let infamy = view.get::<Standing>(Nation::of(nation)).map_or(Decimal::ZERO, |it| it.infamy);
-    let opinions = view.get::<Opinions>(Nation::of(view.faction()));
-    let opinion = opinions.and_then(|it| it.of.get(&nation).copied()).unwrap_or_default();
+fn resentment(state: &NationState<'_>, nation: Faction) -> Decimal {
+    let infamy =
+        state.view.get::<Standing>(Nation::of(nation)).map_or(Decimal::ZERO, |it| it.infamy);
+    let opinions = state.reader.get(state.nation(), field!(Opinions.of));
+    let opinion = opinions.and_then(|it| it.get(&nation).copied()).unwrap_or_default();
     infamy - opinion / OPINION_PER_POINT
 }
 
 /// How far the AI trusts a nation, which is also the chance that it goes through with a proposal.
-fn trust(view: &View<'_>, nation: Faction) -> Decimal {
-    let reputation = view.get::<Standing>(Nation::of(nation)).map(|it| it.reputation);
-    let esteem = reputation.unwrap_or_default() - resentment(view, nation);
+fn trust(state: &NationState<'_>, nation: Faction) -> Decimal {
+    let reputation = state.view.get::<Standing>(Nation::of(nation)).map(|it| it.reputation);
+    let esteem = reputation.unwrap_or_default() - resentment(state, nation);
     EVEN_TRUST + esteem * TRUST_PER_POINT
 }
 
 /// How keen the AI is to attack a nation: 1 for one with no infamy that it has no opinion of, less for a
 /// friend.
-fn anger(view: &View<'_>, nation: Faction) -> Decimal {
-    Decimal::ONE + resentment(view, nation) * ANGER_PER_POINT
+fn anger(state: &NationState<'_>, nation: Faction) -> Decimal {
+    Decimal::ONE + resentment(state, nation) * ANGER_PER_POINT
 }
 
 fn pick_target(state: &NationState<'_>, dice: &mut Dice) -> Option<Faction> {
     let targets = beatable_neighbours(state, dice.chance(LOOKS_OVERSEAS));
-    let wish = |nation| anger(&state.view, nation) * dice.roll(1..=100).into();
-    targets.iter().copied().map(wish).zip(&targets).max().map(|(_, &target)| target)
+    let wish = |nation| anger(state, nation) * dice.roll(1..=100).into();
+    targets.iter().copied().map(wish).zip(&*targets).max().map(|(_, &target)| target)
 }
 
 /// The nations across a border or a strait, and perhaps across one sea, other than allies.
-fn neighbours(state: &NationState<'_>, looks_overseas: bool) -> Vec<Faction> {
+fn neighbours(state: &NationState<'_>, looks_overseas: bool) -> Pooled<Vec<Faction>> {
     let (view, own) = (&state.view, state.provinces.iter().map(|it| it.0));
     let owner = |it| view.get::<Holding>(it)?.owner;
-    let owners: BTreeSet<Faction> = if looks_overseas {
+    let owners: FactionSet = if looks_overseas {
         own.flat_map(|it| near(view, it)).filter_map(owner).collect()
     } else {
         own.flat_map(|it| view.content::<Map>().neighbours(it)).filter_map(owner).collect()
     };
-    owners.difference(&state.diplomacy.allies).copied().filter(|&it| it != view.faction()).collect()
+    owners.iter().filter(|it| *it != view.faction() && !state.allies.contains(it)).collect()
 }
 
 /// The neighbours that the AI dares to attack. Treasuries and most armies are hidden, so strength is judged by
 /// development, which is public, unless it has seen more soldiers than it has.
-fn beatable_neighbours(state: &NationState<'_>, looks_overseas: bool) -> Vec<Faction> {
-    let view = &state.view;
-    let mut development = BTreeMap::<Option<Faction>, i64>::new();
+fn beatable_neighbours(state: &NationState<'_>, looks_overseas: bool) -> Pooled<Vec<Faction>> {
+    let NationState { view, reader, .. } = state;
+    let mut development = Pooled::from_iter(view.factions().map(|_| 0));
     for holding in view.all::<Province>().filter_map(|province| province.get::<Holding>()) {
-        *development.entry(holding.owner).or_default() += i64::from(holding.development);
+        holding
+            .owner
+            .into_iter()
+            .for_each(|it| development[it.index()] += i64::from(holding.development));
     }
-    let strength = |nation: Faction| development.get(&Some(nation)).copied().unwrap_or(0);
+    let strength = |nation: Faction| development[nation.index()];
     let with_allies = |nation: Faction| {
-        let allies =
-            view.get::<Diplomacy>(Nation::of(nation)).map(|it| it.allies).unwrap_or_default();
-        strength(nation) + allies.into_iter().map(strength).sum::<i64>() / 2
+        let allies = reader.get(Nation::of(nation), field!(Diplomacy.allies)).into_iter().flatten();
+        strength(nation) + allies.copied().map(strength).sum::<i64>() / 2
     };
     let own = Decimal::from_int(strength(view.faction()));
-    let dares =
-        |&nation: &Faction| Decimal::from_int(with_allies(nation)) < own * anger(view, nation);
-    let is_fair_game = |nation: &Faction| !state.diplomacy.truces.contains_key(nation);
-    neighbours(state, looks_overseas)
-        .into_iter()
-        .filter(is_fair_game)
-        .filter(dares)
-        .filter(|&it| !intelligence::is_outnumbered_by(state, it))
-        .collect()
+    let truces = reader.get(state.nation(), field!(Diplomacy.truces));
+    let mut targets = neighbours(state, looks_overseas);
+    targets.retain(|&nation| {
+        truces.is_none_or(|it| !it.contains_key(&nation))
+            && Decimal::from_int(with_allies(nation)) < own * anger(state, nation)
+            && !intelligence::is_outnumbered_by(state, nation)
+    });
+    targets
 }

@@ -1,10 +1,10 @@
 //! The AI's spies and scouts, and what it makes of their findings.
 
 use super::super::routes::Crossings;
-use super::super::{Activity, Army, Move, Nation, ProvinceId, Spies, Spy, Treasury, Unit};
+use super::super::{Activity, Army, Move, ProvinceId, Spies, Spy, Treasury, Unit};
 use super::NationState;
 use super::landings::is_at_sea;
-use crate::{Decimal, Faction, Handle, Level, Orders};
+use crate::{Decimal, Faction, Handle, Level, Orders, field};
 
 /// The chances in each turn of spying on an enemy, and of sending out a scout in peace.
 const SEEKS_SPY: Decimal = Decimal::percent(3);
@@ -20,7 +20,7 @@ pub(super) fn gather(
     disbanded: Option<Handle<Unit>>,
     orders: &mut Orders<'_>,
 ) -> Option<Handle<Unit>> {
-    let (mut dice, is_at_peace) = (orders.dice("intelligence"), state.diplomacy.wars.is_empty());
+    let (mut dice, is_at_peace) = (orders.dice("intelligence"), state.wars.is_empty());
     if is_at_peace && disbanded.is_none() && dice.chance(SEEKS_SCOUT) {
         return scout(state, orders);
     } else if !is_at_peace && dice.chance(SEEKS_SPY) {
@@ -30,9 +30,9 @@ pub(super) fn gather(
 }
 
 fn spy(state: &NationState<'_>, orders: &mut Orders<'_>) -> Option<bool> {
-    let nation = state.view.entity(Nation::of(state.view.faction()))?;
-    let (spies, money) = (nation.get::<Spies>()?, nation.get::<Treasury>()?.treasury);
-    let &on = state.diplomacy.wars.keys().find(|it| !spies.until.contains_key(it))?;
+    let spies = state.reader.get(state.nation(), field!(Spies.until))?;
+    let money = state.view.get::<Treasury>(state.nation())?.treasury;
+    let &on = state.wars.keys().find(|it| !spies.contains_key(it))?;
     Some(money >= Spy::price(&state.view) * SPY_RESERVE_FACTOR && orders.give(Spy { on }))
 }
 

@@ -1,6 +1,6 @@
 //! The AI's spending of spare money on stability, colonies and development.
 
-use super::super::{Aspect, Colonise, Develop, Nation, Stabilise, Treasury};
+use super::super::{Aspect, Colonise, Develop, Stabilise, Treasury};
 use super::{NationState, colonisation};
 use crate::{Decimal, Orders};
 
@@ -9,8 +9,8 @@ const MONTHS_IN_RESERVE: Decimal = Decimal::from_int(24);
 
 /// Buys at most one thing, and nothing at war.
 pub(super) fn spend(state: &NationState<'_>, orders: &mut Orders<'_>) {
-    let finances = state.view.get::<Treasury>(Nation::of(state.view.faction()));
-    let Some(finances) = finances.filter(|_| state.diplomacy.wars.is_empty()) else { return };
+    let finances = state.view.get::<Treasury>(state.nation());
+    let Some(finances) = finances.filter(|_| state.wars.is_empty()) else { return };
     let spare = finances.treasury - finances.income * MONTHS_IN_RESERVE;
     if spare >= Stabilise::price(finances.income) && orders.give(Stabilise) {
         return;

@@ -33,7 +33,7 @@ pub(super) fn way_to_an_enemy(
     from: ProvinceId,
     mut dice: Dice,
 ) -> Option<Vec<ProvinceId>> {
-    let wars = &state.diplomacy.wars;
+    let wars = state.wars;
     if wars.is_empty() || !dice.chance(SEEKS_LANDING) {
         return None;
     }

@@ -1,12 +1,11 @@
 //! The AI's marching orders for idle armies.
 
-use std::collections::{BTreeMap, BTreeSet};
+use foldhash::{HashMap, HashSet};
 
 use super::super::routes::Crossings;
 use super::super::{Activity, Army, Disband, Holding, March, Move, Province, ProvinceId, Unit};
 use super::{NationState, landings};
-use crate::script::Reader;
-use crate::{FactionSet, Handle, Known, Orders, field};
+use crate::{FactionSet, Handle, Known, Orders, Pooled, field};
 
 /// The most provinces looked at for one army, which bounds the cost of a turn.
 const SEARCH_LIMIT: usize = 150;
@@ -21,13 +20,14 @@ pub(super) fn give_orders(
     busy: Option<Handle<Unit>>,
     orders: &mut Orders<'_>,
 ) {
-    let (view, wars, own) = (&state.view, &state.diplomacy.wars, Some(state.view.faction()));
-    let controllers = Reader::from(*view).column(field!(Holding.controller));
+    let (view, wars, own) = (&state.view, state.wars, Some(state.view.faction()));
+    let controllers = state.reader.column(field!(Holding.controller));
     let controller = |province| controllers(province).copied().flatten();
-    let mut idle: Vec<_> = (state.armies.iter())
+    let mut idle: Pooled<Vec<_>> = (state.armies.iter())
         .filter(|(handle, army)| army.activity == Activity::Resting && Some(*handle) != busy)
         .filter(|(_, army)| army.morale >= Some(LEAST_MORALE))
         .filter(|(_, army)| !wars.is_empty() || controller(army.location) != own)
+        .cloned()
         .collect();
     if idle.is_empty() {
         return;
@@ -41,11 +41,11 @@ pub(super) fn give_orders(
         (claimed_provinces(state), FactionSet::from_iter(wars.keys().copied()));
     // Where a search has failed, with how many men and the long march that was found instead. It would fail again there
     // with no more.
-    let mut stuck: Vec<(ProvinceId, u32, Option<Vec<ProvinceId>>)> = Vec::new();
+    let mut stuck = Pooled::<Vec<(ProvinceId, u32, Option<Vec<ProvinceId>>)>>::from_iter([]);
     let mut has_sought_landing = false;
     // A siege takes as long with any army, so forts are left to those under twice the smallest.
     let smallest = state.armies.iter().map(|(_, it)| it.men.middle().saturating_mul(2)).min();
-    for &(army, ref seen) in idle.into_iter().take(ORDERS_PER_TURN) {
+    for &(army, ref seen) in idle.iter().take(ORDERS_PER_TURN) {
         let (from, own_men) = (seen.location, seen.men.middle());
         let is_goal = |province: ProvinceId| match enemy_men.get(&province) {
             _ if wars.is_empty() => controller(province) == own,
@@ -94,21 +94,24 @@ fn has_known_fort(state: &NationState<'_>, province: ProvinceId) -> bool {
 }
 
 /// The best guess at the enemy's men in each province, from sight and from memory.
-fn enemy_men(state: &NationState<'_>) -> BTreeMap<ProvinceId, u64> {
-    let mut men = BTreeMap::new();
+fn enemy_men(state: &NationState<'_>) -> Pooled<HashMap<ProvinceId, u64>> {
+    let mut men = Pooled::<HashMap<_, _>>::default();
+    men.clear();
     let armies = state.view.all::<Unit>().filter_map(|unit| unit.latest::<Army>());
-    for army in armies.filter(|army| state.diplomacy.wars.contains_key(&army.owner)) {
+    for army in armies.filter(|army| state.wars.contains_key(&army.owner)) {
         *men.entry(army.location).or_default() += u64::from(army.men.middle());
     }
     men
 }
 
 /// Where the nation's armies are besieging, or heading.
-fn claimed_provinces(state: &NationState<'_>) -> BTreeSet<ProvinceId> {
-    let busy = state.armies.iter().filter(|(_, army)| army.activity != Activity::Resting);
-    busy.map(|(handle, army)| {
-        let destination = state.view.get::<March>(*handle).and_then(|it| it.route.last().copied());
-        destination.unwrap_or(army.location)
-    })
-    .collect()
+fn claimed_provinces(state: &NationState<'_>) -> Pooled<HashSet<ProvinceId>> {
+    let mut claimed = Pooled::<HashSet<_>>::default();
+    claimed.clear();
+    for (handle, army) in state.armies.iter().filter(|(_, army)| army.activity != Activity::Resting)
+    {
+        let route = state.reader.get(state.reader.id(*handle), field!(March.route));
+        claimed.insert(route.and_then(|it| it.last().copied()).unwrap_or(army.location));
+    }
+    claimed
 }

@@ -2,9 +2,9 @@
 
 use super::super::economy::REGIMENT;
 use super::super::modifiers::{REGIMENT_COST, UPKEEP};
-use super::super::{Activity, Disband, Nation, Recruit, Treasury, Unit};
+use super::super::{Activity, Disband, Recruit, Treasury, Unit};
 use super::NationState;
-use crate::{Decimal, Handle, Orders};
+use crate::{Decimal, Handle, Orders, Pooled};
 
 /// The AI spreads its men over about this many armies.
 const ARMIES_WANTED: i64 = 8;
@@ -15,9 +15,9 @@ pub(super) fn raise_or_disband(
     state: &NationState<'_>,
     orders: &mut Orders<'_>,
 ) -> Option<Handle<Unit>> {
-    let nation = state.view.entity(Nation::of(state.view.faction()))?;
+    let nation = state.view.entity(state.nation())?;
     let finances = nation.get::<Treasury>()?;
-    let share_of_income = Decimal::percent(if state.diplomacy.wars.is_empty() { 60 } else { 110 });
+    let share_of_income = Decimal::percent(if state.wars.is_empty() { 60 } else { 110 });
     let affordable =
         ((finances.income - finances.upkeep) * share_of_income / nation.modifier(UPKEEP)).floor();
     let men: i64 = state.armies.iter().map(|(_, army)| i64::from(army.men.middle())).sum();
@@ -35,9 +35,8 @@ pub(super) fn raise_or_disband(
         .min((finances.treasury / nation.modifier(REGIMENT_COST)).floor())
         .min((finances.manpower / REGIMENT).into());
     if within_means >= usual_size {
-        let held: Vec<_> =
-            state.provinces.iter().filter(|(_, it)| it.controller == it.owner).collect();
-        let &&(province, _) = orders.dice("muster").pick(&held)?;
+        let held = state.provinces.iter().filter(|(_, it)| it.controller == it.owner);
+        let &province = orders.dice("muster").pick(&Pooled::from_iter(held.map(|it| it.0)))?;
         orders.give(Recruit { province, regiments: usual_size as u8 });
     }
     None

@@ -4,10 +4,13 @@ use foldhash::HashSet;
 
 use super::super::{Holding, Map, Nation, Province, ProvinceGroup, ProvinceId, Scenario, Standing};
 use super::{NationId, faction, ratio, sum_over_provinces};
-use crate::script::{Keywords, Members, Name, Names, Reader};
+use crate::script::{Keywords, Members, Reader};
 use crate::{Decimal, Faction, field};
 
-pub(super) fn groups(words: &mut Keywords, scenario: &Scenario) {
+/// The keywords that take the scenario's own names.
+pub(super) fn add_named(words: &mut Keywords, scenario: &Scenario) {
+    let terrains = scenario.terrains.iter().map(|it| &it.name);
+    words.named_field("has_terrain", field!(Holding.terrain), terrains).about("Its terrain.");
     for (name, groups) in [
         ("area", &scenario.areas),
         ("region", &scenario.regions),
@@ -31,13 +34,6 @@ pub(super) fn add(words: &mut Keywords) {
     words
         .value("is_wasteland", |reader, province| has_flag(reader, province, Holding::IMPASSABLE))
         .about("No army can enter it.");
-    words
-        .test("has_terrain", |reader, province: ProvinceId, terrain: Name| {
-            let own = usize::from(*reader.get(province, field!(Holding.terrain))?);
-            let own = reader.content::<Map>().scenario().terrains.get(own)?;
-            Some(own.name == reader.content::<Names>().text(terrain))
-        })
-        .about("Its terrain.");
 
     neighbours(words);
     words.value("has_port", has_port).about("It is land beside the sea.");

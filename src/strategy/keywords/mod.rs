@@ -50,7 +50,7 @@ pub(super) fn install(builder: SimBuilder, scenario: &Scenario) -> SimBuilder {
         .script_scope::<Province>("province")
         .script_scope::<Unit>("army")
         .scripts(scenario.files.clone())
-        .keywords(|words| geography::groups(words, scenario))
+        .keywords(|words| geography::add_named(words, scenario))
         .keywords(geography::add)
         .keywords(territory::add)
         .keywords(provinces::add)

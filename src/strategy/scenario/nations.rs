@@ -19,7 +19,19 @@ const KEYWORDS: [&str; 10] =
 /// How many landless nations a scenario with colonial regions gets. Their tags come last, so they renumber no other.
 const COLONIAL_NATIONS: usize = 75;
 
-pub(super) fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSetup>> {
+/// The nations, as their history leaves them at the start.
+pub(super) fn read(
+    files: &Files,
+    start: Date,
+    provinces: &[ProvinceSetup],
+    report: &mut Report,
+) -> Result<Vec<NationSetup>> {
+    let mut nations = define(files, report)?;
+    apply_history(files, start, &mut nations, provinces, report)?;
+    Ok(nations)
+}
+
+fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSetup>> {
     let documents = scripts_in(files, "common/country_tags", report)?;
     let tags = tags(&documents, report)?;
 
@@ -117,9 +129,7 @@ impl Appearance {
                     appearance.name = report.text(entry).map(|name| excerpt(&name).to_owned())
                 }
                 "color" => appearance.colour = report.colour(entry),
-                "monarch_names" => {
-                    appearance.ruler_names = [false, true].map(|it| ruler_names(entry, it))
-                }
+                "monarch_names" => appearance.ruler_names = ruler_names(entry),
                 _ => report.unused("common/countries", entry),
             }
         }
@@ -127,18 +137,20 @@ impl Appearance {
     }
 }
 
-/// Reads entries such as `"Ann #2" = -10`. A weight below zero marks a woman's name.
-fn ruler_names(list: Entry, of_women: bool) -> Arc<str> {
-    let name = |entry: Entry| {
-        let (weight, name) =
-            (entry.value().scalar()?.raw(), entry.key()?.raw().split('#').next()?.trim());
-        (weight != "0" && weight.starts_with('-') == of_women)
-            .then(|| format!("{}\n", excerpt(name)))
-    };
-    String::from_iter(list.value().block().into_iter().flatten().filter_map(name)).into()
+/// Reads entries such as `"Ann #2" = -10` into men's names and women's. A weight below zero marks a woman's.
+fn ruler_names(list: Entry) -> [Arc<str>; 2] {
+    let mut names = [String::new(), String::new()];
+    for entry in list.value().block().into_iter().flatten() {
+        let Some((key, weight)) = entry.key().zip(entry.value().scalar()) else { continue };
+        let name = key.raw().split_once('#').map_or(key.raw(), |(name, _)| name).trim();
+        if weight.raw() != "0" {
+            names[usize::from(weight.raw().starts_with('-'))].extend([excerpt(name), "\n"]);
+        }
+    }
+    names.map(Arc::from)
 }
 
-pub(super) fn apply_history(
+fn apply_history(
     files: &Files,
     start: Date,
     nations: &mut [NationSetup],

@@ -14,16 +14,18 @@ const MEN_PER_REGIMENT: u32 = 1000;
 pub(in crate::strategy) const FORT_LEVELS: [(&str, u8); 5] =
     [("fort_14th", 1), ("fort_15th", 1), ("fort_16th", 2), ("fort_17th", 3), ("fort_18th", 4)];
 
+pub(super) fn read_history(files: &Files, report: &mut Report) -> Result<Vec<Document>> {
+    // These can be hundreds of megabytes, which other threads would keep. They read the image and the nations meanwhile.
+    files.scripts_in(FOLDER).into_iter().map(|file| script(file, report)).collect()
+}
+
 pub(super) fn apply_history(
-    files: &Files,
+    (files, documents): (&Files, Vec<Document>),
     start: Date,
     provinces: &mut [ProvinceSetup],
     nations: &[NationSetup],
     report: &mut Report,
 ) -> Result<()> {
-    // These can be hundreds of megabytes, which other threads would keep. The image is being read meanwhile.
-    let documents = files.scripts_in(FOLDER).into_iter().map(|file| script(file, report));
-    let documents: Vec<_> = documents.collect::<Result<_>>()?;
     let find = |number: &str| province_index(provinces, number.parse().ok()?);
     let histories =
         history::by_subject(&documents, "province", provinces.len(), split_number, find, report);

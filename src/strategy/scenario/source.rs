@@ -175,9 +175,14 @@ impl ScenarioSource {
         geography::mark_wasteland(map_files, &mut provinces, report)?;
         let terrains = geography::terrains(map_files, &mut provinces, report)?;
 
-        let mut nations = nations::define(files, report)?;
-        nations::apply_history(files, start, &mut nations, &provinces, report)?;
-        provinces::apply_history(files, start, &mut provinces, &nations, report)?;
+        let (mut nations, mut their_report) = (Ok(Vec::new()), Report::default());
+        let histories = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| nations = nations::read(files, start, &provinces, &mut their_report));
+            provinces::read_history(files, report)
+        });
+        report.merge(their_report);
+        let mut nations = nations?;
+        provinces::apply_history((files, histories?), start, &mut provinces, &nations, report)?;
 
         let mut groups = |part, members| geography::groups(map_files, part, members, report);
         let continents = groups("continent", Members::Provinces(&provinces))?;
