@@ -1,7 +1,7 @@
 # Build it from the repository's root: docker build --file deploy/Dockerfile --tag fogline .
 FROM rust:1.95-bookworm AS build
 COPY . /source
-RUN cargo install --locked --path /source --no-default-features --features cli,strategy --root /built
+RUN cargo install --locked --path /source --no-default-features --features cli,mimalloc,strategy --root /built
 
 FROM debian:bookworm-slim
 COPY --from=build /built/bin/fogline /usr/local/bin/

@@ -108,11 +108,11 @@ impl Extension for Scripts {
     }
 
     fn digest(&self) -> [u8; 32] {
-        self.revisions.digest()
+        self.revisions().digest()
     }
 
     fn part_digests(&self) -> Vec<(String, [u8; 32])> {
-        self.file_digests.clone()
+        self.digests().files.clone()
     }
 
     fn start(&self, source: ScriptSource, world: &mut World) {
@@ -182,7 +182,7 @@ impl Extension for Scripts {
     }
 
     fn revision(&self) -> usize {
-        self.revisions.latest()
+        Scripts::revision(self)
     }
 
     fn edited(&self, ruleset: &mut Ruleset, edit: &[u8]) -> Result<Self, GameError> {
@@ -212,7 +212,7 @@ impl Extension for Scripts {
     fn version(&self, ruleset: &Ruleset) -> Vec<u8> {
         let names = ruleset.schema.content::<Names>();
         let names = (names.len() as u32, names.digest(names.len()));
-        pack(&Version { digest: self.digest(), first_digest: self.revisions.first(), names })
+        pack(&Version { digest: self.digest(), first_digest: self.revisions().first(), names })
     }
 
     /// A client that joins after a reload may have loaded the files before the edit or after it. In an
@@ -221,8 +221,8 @@ impl Extension for Scripts {
         let Version { digest, first_digest, names: (count, names) } = unpack(version).ok()?;
         let own_names = ruleset.schema.content::<Names>().digest(count as usize);
         let shared = if own_names.is_some() && own_names == names { count as usize } else { 0 };
-        let as_it_is = self.revisions.find(digest).map(|revision| position(revision, shared));
-        as_it_is.or_else(|| Some(position(self.revisions.find(first_digest)?, 0)))
+        let as_it_is = self.revisions().find(digest).map(|revision| position(revision, shared));
+        as_it_is.or_else(|| Some(position(self.revisions().find(first_digest)?, 0)))
     }
 
     fn update_for(&self, ruleset: &Ruleset, client: &mut u64) -> Option<Vec<u8>> {
@@ -244,6 +244,6 @@ impl Extension for Scripts {
     }
 
     fn hashed_digest(&self) -> [u8; 32] {
-        self.revisions.text_digest.unwrap_or(self.digest())
+        self.revisions().text_digest.unwrap_or(self.digest())
     }
 }

@@ -93,12 +93,9 @@ pub use watcher::Watcher;
 
 /// Converts a word to lower case. Most words are in lower case already, and then nothing is allocated.
 fn lower_case(word: &str) -> Cow<'_, str> {
-    // Eight bytes at a time: adding sets the top bit of each byte from `A` up, or of each past `Z`.
-    let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
-    let may_differ = |eight: &[u8; 8]| {
-        let bytes = u64::from_ne_bytes(*eight);
-        let [from_a, past_z] = [0x80 - b'A', 0x7f - b'Z'].map(|it| bytes.wrapping_add(each(it)));
-        (from_a & !past_z | bytes) & each(0x80) != 0
+    let may_differ = |bytes: &[u8; 8]| {
+        let bytes = syntax::EightBytes::of(bytes);
+        bytes.within(b'A'..=b'Z') | bytes.not_ascii() != 0
     };
     let may_differ = match word.as_bytes().last_chunk() {
         Some(last) => may_differ(last) || word.as_bytes().as_chunks().0.iter().any(may_differ),

@@ -1,6 +1,6 @@
 //! The problems that loading finds in scripts, and the spelling suggestions that go with them.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::{Block, Diagnostic, Document, Entry, Scalar, Severity, limits};
 

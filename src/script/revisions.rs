@@ -107,7 +107,7 @@ impl StoredScripts {
     pub fn of(scripts: &Scripts, names: &Names) -> Self {
         Self {
             names: names.texts().to_vec(),
-            revisions: scripts.revisions.clone(),
+            revisions: scripts.revisions().clone(),
             patch: scripts.patch_since(0),
             is_pinned: false,
             is_whole: false,

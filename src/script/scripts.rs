@@ -1,7 +1,7 @@
 //! A match's compiled scripts, and how one revision of them leads to the next.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -33,8 +33,9 @@ pub struct Scripts {
     pub(super) sources: Sources,
     /// On a client that has been updated, its own files, to go back to if a new host never had a reload.
     own_sources: Option<Sources>,
-    pub(super) file_digests: Vec<(String, [u8; 32])>,
-    pub(super) revisions: Revisions,
+    /// These two are worked out when a save or a connection first needs them, since that reads every script again.
+    digests: OnceLock<Digests>,
+    pub(super) revisions: OnceLock<Revisions>,
     pub(super) lexicon: Lexicon,
     pub(super) definitions: Definitions,
     pub(super) localisation: Localisation,
@@ -44,24 +45,40 @@ pub struct Scripts {
 impl Scripts {
     pub(super) fn new(
         setup: Arc<Setup>,
-        (sources, digests): (Sources, Digests),
+        sources: Sources,
         lexicon: Lexicon,
         definitions: Definitions,
         localisation: Localisation,
         findings: Findings,
     ) -> Self {
-        let (revisions, file_digests) = (Revisions::starting(digests.all), digests.files);
+        let (digests, revisions) = Default::default();
         Self {
             setup,
             sources,
             own_sources: None,
-            file_digests,
+            digests,
             revisions,
             lexicon,
             definitions,
             localisation,
             findings,
         }
+    }
+
+    pub(super) fn digests(&self) -> &Digests {
+        self.digests.get().unwrap_or_else(|| {
+            // Not under the cell's lock, since a thread that waits for rayon takes up other work, which might need it.
+            let digests = self.sources.digests();
+            self.digests.get_or_init(|| digests)
+        })
+    }
+
+    #[inline]
+    pub(super) fn revisions(&self) -> &Revisions {
+        self.revisions.get().unwrap_or_else(|| {
+            let first = self.digests().all;
+            self.revisions.get_or_init(|| Revisions::starting(first))
+        })
     }
 
     /// The text that `localisation` has for a key, as it is written. [`View::text`](crate::View::text) fills it in.
@@ -84,7 +101,7 @@ impl Scripts {
 
     /// How many reloads have led to these scripts.
     pub fn revision(&self) -> usize {
-        self.revisions.latest()
+        self.revisions.get().map_or(0, Revisions::latest)
     }
 
     /// The patch that gives every file its present text.
@@ -136,7 +153,7 @@ impl Scripts {
     /// have the same digest.
     pub(crate) fn edits_since_start(&self) -> Result<Patch, ScriptError> {
         let files = self.read(&self.setup.files)?;
-        let reloaded = self.patch_since(0).filtered(|it| self.revisions.is_original(it, &files));
+        let reloaded = self.patch_since(0).filtered(|it| self.revisions().is_original(it, &files));
         let wanted = files.patched(&reloaded);
         let patch = Some(self.sources.patch_to(&wanted)).filter(|it| !it.is_empty());
         Ok(patch.filter(|_| wanted.digests().all != self.digest()).unwrap_or_default())
@@ -163,7 +180,7 @@ impl Scripts {
         );
         let mut new = compiled.map_err(|error| ScriptError::of("the game", error.to_string()))?;
         new.findings.history_writes = self.findings.history_writes.clone();
-        new.revisions = self.revisions.followed_by(&self.sources, patch, new.digest());
+        new.revisions = self.revisions().followed_by(&self.sources, patch, new.digest()).into();
         Ok(new)
     }
 
@@ -177,7 +194,8 @@ impl Scripts {
     ) -> Result<Self, ScriptError> {
         let names = schema.content::<Names>().clone();
         let mut new = self.patched(schema, patch, names)?;
-        new.revisions.text_digest = hashes_text.then(|| new.sources.text_digest());
+        let text_digest = hashes_text.then(|| new.sources.text_digest());
+        new.revisions.get_mut().into_iter().for_each(|it| it.text_digest = text_digest);
         if new.patch_since(0).bytes() > limits::PATCH_BYTES {
             let message = format!(
                 "reloads have changed over {} MiB of files; restart",
@@ -198,7 +216,7 @@ impl Scripts {
     }
 
     pub(super) fn patch_since(&self, revision: usize) -> Patch {
-        self.sources.patch_of(self.revisions.changed_since(revision))
+        self.sources.patch_of(self.revisions().changed_since(revision))
     }
 
     /// The edit that applies a patch, or `None` if the patch is empty.

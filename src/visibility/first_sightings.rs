@@ -9,7 +9,7 @@ use super::level_changes::LevelChange;
 use super::rows::contact_key;
 use super::undo::ContactRecord;
 use super::{Knowledge, KnowledgeState};
-use crate::ecs::{Entities, Fault, Key, Level, Workers};
+use crate::ecs::{Entities, Fault, Key, Level, SlotEntry, Workers};
 
 /// Fewer sightings than this take less time than waking another thread.
 const PARALLEL_SIGHTINGS: usize = 20_000;
@@ -33,16 +33,20 @@ pub(super) struct FirstSightings {
 
 impl FirstSightings {
     /// A counting sort. Each entity's changes must be together.
-    fn sort(&mut self, changes: &[LevelChange], factions: usize) {
+    fn sort(&mut self, changes: &[LevelChange], slots: &[SlotEntry], factions: usize) {
         let Self { entities, ends, all } = self;
         entities.clear();
         ends.clear();
         ends.resize(factions, 0);
-        for (place, &LevelChange { key, slot, faction, .. }) in changes.iter().enumerate() {
+        for (place, &LevelChange { slot, faction, .. }) in changes.iter().enumerate() {
             ends[faction.index()] += 1;
-            match entities.last_mut().filter(|it| it.key == key) {
+            match entities.last_mut().filter(|it| it.slot == slot) {
                 Some(entity) => entity.changes.end += 1,
-                None => entities.push(Sighted { key, slot, changes: place..place + 1 }),
+                None => entities.push(Sighted {
+                    key: slots[slot as usize].key,
+                    slot,
+                    changes: place..place + 1,
+                }),
             }
         }
         entities.sort_unstable_by_key(|it| it.key);
@@ -83,7 +87,7 @@ impl Knowledge {
         workers: &Workers,
     ) {
         let (factions, kinds) = (world.schema.factions.len(), self.levels.len());
-        sightings.sort(changes, factions);
+        sightings.sort(changes, &world.entity_tables[kind].slot_entries, factions);
         let (sightings, workers) =
             (&*sightings, workers.if_large(changes.len() >= PARALLEL_SIGHTINGS));
         let each = factions.div_ceil(workers.threads());

@@ -3,7 +3,7 @@
 use std::iter::repeat;
 
 use super::contacts::{Contact, Contacts};
-use super::level_changes::{LevelChange, LevelChanges};
+use super::level_changes::{Index, LevelChange, LevelChanges};
 use super::rows::contact_key;
 use super::sight::Granted;
 use super::undo::ContactRecord;
@@ -187,12 +187,16 @@ impl Knowledge {
     ) -> Option<Key> {
         kind.public_key(handle).or_else(|| {
             let contact = self.contacts(faction, kind.index).by_handle.get(handle)?;
-            Some(if contact.state.is_live() {
-                world.entity_tables[kind.index].slot_entries[contact.slot as Slot].key
-            } else {
-                self.remembered[kind.index][contact.memory_row as usize]
-            })
+            Some(self.key_of_spawned(world, kind.index, contact))
         })
+    }
+
+    #[inline]
+    fn key_of_spawned(&self, world: &Entities, kind: usize, contact: &Contact) -> Key {
+        match contact.state.is_live() {
+            true => world.entity_tables[kind].slot_entries[contact.slot as Slot].key,
+            false => self.remembered[kind][contact.memory_row as usize],
+        }
     }
 
     /// Fills `found` with each faction in `wanted` that may be shown one of this step's changes to a component
@@ -306,31 +310,24 @@ impl Knowledge {
         let (table, combined) = (&mut self.levels[kind.index], self.granted.combined(world, kind));
         slots.drain(..).for_each(|slot| combined(slot, table.row_mut(slot)));
         drop(combined);
+        let slot_entries = &world.entity_tables[kind.index].slot_entries;
         for change in all.iter_mut() {
             let contacts = self.contacts(change.faction, kind.index);
-            change.handle = contacts.handle(change.key);
+            let handle = contacts.handle(slot_entries[change.slot as Slot].key);
+            change.handle = handle.map(Index::new);
             // A scenario entity that is neither lost nor remembered has no contact to fetch.
             let has_contact =
                 |&it: &u32| change.fall.is_some() || contacts.by_handle.get(it).is_some();
+            handle.filter(has_contact).into_iter().for_each(|it| contacts.by_handle.prefetch(it));
+        }
+        all.retain(|change| {
             change
                 .handle
-                .filter(has_contact)
-                .into_iter()
-                .for_each(|it| contacts.by_handle.prefetch(it));
-        }
-        let mut first_seen = 0;
-        for index in 0..all.len() {
-            match all[index].handle {
-                Some(handle) => self.apply_level_change(world, kind, &all[index], handle, falls),
-                None => (all[first_seen], first_seen) = (all[index], first_seen + 1),
-            }
-        }
-        if first_seen > 0 {
-            self.see_for_the_first_time(
-                (world, kind.index),
-                (&all[..first_seen], first_sightings),
-                workers,
-            );
+                .map(|it| self.apply_level_change(world, kind, change, it.get(), falls))
+                .is_none()
+        });
+        if !all.is_empty() {
+            self.see_for_the_first_time((world, kind.index), (all, first_sightings), workers);
         }
         all.clear();
         falls.clear();
@@ -345,8 +342,9 @@ impl Knowledge {
         handle: u32,
         falls: &[LevelDrop],
     ) {
-        let (LevelChange { key, slot, faction, from, to, .. }, tick) = (*change, self.seen_at);
-        let loss = change.fall.map(|fall| &falls[fall as usize]).filter(|fall| fall.is_loss);
+        let (LevelChange { slot, faction, from, to, .. }, tick) = (*change, self.seen_at);
+        let key = world.entity_tables[kind.index].slot_entries[slot as Slot].key;
+        let loss = change.fall.map(|fall| &falls[fall.get() as usize]).filter(|fall| fall.is_loss);
         let is_live = to != Level::UNKNOWN;
         self.update_contact((faction, kind.index, handle, key), world.logged_step, |old| {
             let is_memory_useful =
@@ -391,10 +389,8 @@ impl Knowledge {
             for (handle, contact) in contacts.by_handle.iter() {
                 out.flag(true);
                 out.number(handle.into(), 32);
-                out.bits(
-                    self.key_of_handle(world, faction, kind, handle).unwrap_or_default().0,
-                    64,
-                );
+                let spawned = || self.key_of_spawned(world, kind.index, contact);
+                out.bits(kind.public_key(handle).unwrap_or_else(spawned).0, 64);
                 contact.state.write(out);
                 if contact.state.has_memory() {
                     self.memories[kind.index].write(contact.memory_row, out);

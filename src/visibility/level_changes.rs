@@ -1,24 +1,42 @@
 //! Finding the levels that must change once the sight systems have run. Each kind can have a thread.
 
+use std::num::NonZeroU32;
+
 use prefetch_index::prefetch_index;
 
 use super::first_sightings::FirstSightings;
 use super::sight::Granted;
-use crate::ecs::{Entities, Faction, Key, KindInfo, Level, LevelDrop, LevelTable, Levels};
+use crate::ecs::{Entities, Faction, KindInfo, Level, LevelDrop, LevelTable, Levels};
 use crate::ecs::{SeenRows, Slot, SlotEntry};
 
+/// A number below the greatest, whose `Option` takes no more room.
+#[derive(Clone, Copy)]
+pub(super) struct Index(NonZeroU32);
+
+impl Index {
+    #[inline]
+    pub fn new(index: u32) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index))
+    }
+
+    #[inline]
+    pub fn get(self) -> u32 {
+        self.0.get() - 1
+    }
+}
+
 /// A pending change of one faction's level for one entity.
+// Sixteen bytes, since a match can start with a million.
 #[derive(Clone, Copy)]
 pub(super) struct LevelChange {
-    pub key: Key,
     pub slot: u32,
     pub faction: Faction,
     pub from: Level,
     pub to: Level,
     /// `None` if the faction has no handle for the entity yet.
-    pub handle: Option<u32>,
+    pub handle: Option<Index>,
     /// The index of the change in `falls`, if it may leave a memory.
-    pub fall: Option<u32>,
+    pub fall: Option<Index>,
 }
 
 /// The levels that are changing for one kind.
@@ -52,6 +70,11 @@ impl LevelChanges {
         });
         let factions = world.schema.factions.len();
         let Self { all, falls, slots, draft, .. } = self;
+        if is_first && kind.floor != Level::UNKNOWN {
+            all.reserve(
+                entity_table.living().saturating_sub(kind.public_count() as usize) * factions,
+            );
+        }
         revisited.iter().for_each(|slot| {
             let SlotEntry { key, entity, .. } = entity_table.slot_entries[slot];
             // On the first update, scenario entities' levels are set directly. A change record for each
@@ -71,9 +94,9 @@ impl LevelChanges {
                 let fall = may_lose.then(|| {
                     let row = memories.add_row();
                     falls.push(LevelDrop { key, slot, row, faction, from, to, is_loss: false });
-                    falls.len() as u32 - 1
+                    Index::new(falls.len() as u32 - 1)
                 });
-                all.push(LevelChange { key, slot, faction, from, to, handle: None, fall });
+                all.push(LevelChange { slot, faction, from, to, handle: None, fall });
             });
         });
     }

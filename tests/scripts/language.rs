@@ -280,3 +280,30 @@ fn on_actions_run_at_the_start_in_pulses_and_when_called() {
     sim.step();
     sim.assert("treasury == 111 BBB = { has_country_flag = rude treasury == 1 }");
 }
+
+#[test]
+fn a_condition_that_is_written_twice_keeps_each_place_s_scope_and_faults() {
+    let event = |id: &str, kind: &str, test: &str| {
+        format!(
+            "{kind}_event = {{ id = {id} is_triggered_only = yes trigger = {{ {test} }} immediate = {{ add_prestige = 1 }} }}\n"
+        )
+    };
+    let texts = [
+        event("a", "province", "base_tax = 1"),
+        event("b", "country", "base_tax = 1"),
+        event("c", "country", "base_tax = 1"),
+    ];
+    let report = report(&[("events/a.txt", &texts.concat())]);
+    let lines = Vec::from_iter(report.diagnostics.iter().map(|it| it.line));
+    assert_eq!((report.events.active, lines), (1, vec![2, 3]));
+}
+
+#[test]
+fn an_iterator_gives_an_effect_its_arguments_as_they_are_for_each_member() {
+    let mut sim = sim(&[]);
+    sim.effect("BBB = { every_province = { limit = { area = west_area } cede_province = PREV } }");
+    sim.assert("1 = { owner = BBB } 2 = { owner = BBB } 3 = { owner = AAA }");
+    // A limit's cheap clauses see what the same script has just done.
+    sim.effect("3 = { add_base_tax = 9 set_province_flag = rich } every_province = { limit = { base_tax = 10 has_province_flag = rich } add_base_tax = 1 }");
+    sim.assert("3 = { base_tax == 13 } 6 = { base_tax == 6 }");
+}

@@ -30,6 +30,12 @@ impl Compiler<'_> {
 
     /// Compiles the contents of these blocks as one condition. Returns `None` if there is nothing to test.
     pub fn trigger_of_blocks(&mut self, blocks: &[Entry<'_>], scopes: Scopes) -> Option<Trigger> {
+        blocks.first()?;
+        if let [only] = blocks
+            && let Some(block) = only.value().block().filter(|_| only.key().is_some())
+        {
+            return block.entries().next().map(|_| self.trigger_of_block(block, "", scopes));
+        }
         let mut inside = self.contents(blocks).peekable();
         inside.peek().is_some().then(|| self.trigger(inside, scopes))
     }

@@ -7,6 +7,7 @@ mod conditions;
 mod effects;
 mod macros;
 mod operands;
+mod repeats;
 mod stored;
 mod substitution;
 mod variables;
@@ -75,7 +76,7 @@ impl<'d> Clause<'d> {
 }
 
 /// The kinds of the scopes, where they are known before the script runs.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Scopes {
     this: Option<u8>,
     root: Option<u8>,
@@ -113,6 +114,7 @@ pub(super) struct Compiler<'a> {
     substitution: Substitution<'a>,
     trigger_memo: HashMap<macros::Call, macros::Memo<Test>>,
     effect_memo: HashMap<macros::Call, macros::Memo<Act>>,
+    repeats: repeats::Repeats,
     /// The variables of the `variable_arithmetic_trigger` being compiled.
     locals: Vec<Name>,
 }
@@ -136,6 +138,7 @@ impl<'a> Compiler<'a> {
             substitution: Substitution::default(),
             trigger_memo: HashMap::default(),
             effect_memo: HashMap::default(),
+            repeats: HashMap::default(),
             locals: Vec::new(),
         }
     }

@@ -65,8 +65,7 @@ impl Compiler<'_> {
                 .get("factor")
                 .and_then(Clause::of)
                 .map_or(Ok(Decimal::ONE), |it| self.number(&it));
-            let condition =
-                self.trigger(block.entries().filter(|it| !it.has_key("factor")), scopes);
+            let condition = self.trigger_of_block(block, "factor", scopes);
             weight.factors.extend(self.note(factor).map(|factor| (factor, condition)));
         }
     }

@@ -111,11 +111,12 @@ impl Columns {
     }
 
     /// Returns a bit for each entity of a kind that passes a condition's cheap clauses, and the steps that this
-    /// took. None of those clauses reads another scope, so the condition may be part of any script.
+    /// took. `in_play` counts as one more clause. None of those clauses reads another scope, so the condition may be part of any script.
     pub(in crate::script) fn candidates<'a>(
         &mut self,
         (reader, world): (&Reader<'a>, &'a Entities),
         (kind, trigger): (u8, Option<&Trigger>),
+        in_play: Option<PropertyId>,
     ) -> (&[u64], u32) {
         self.begin_poll();
         let mut mask = std::mem::take(&mut self.selected);
@@ -126,6 +127,8 @@ impl Columns {
             let narrow = |cost| pass.narrow_by_clauses_of(cost, &trigger.code, &mut mask);
             _ = [Cost::Bits, Cost::Field].into_iter().try_for_each(narrow);
         }
+        let is_cheap = |&it: &PropertyId| reader.scripts.lexicon.properties[it as usize].is_cheap();
+        in_play.into_iter().filter(is_cheap).for_each(|it| pass.narrow_to(it, YES, &mut mask));
         let steps = limits::RUN_STEPS - pass.steps;
         self.selected = mask;
         (&self.selected, steps)

@@ -12,7 +12,7 @@ use crate::ecs::{Level, Pooled};
 use crate::modifiers::{Active, EffectKey, Label};
 use crate::num::{Decimal, Dice, Tick};
 use crate::script::bytecode::{
-    Act, Change, FactQuery, Instruction, ListId, Operand, Script, Trigger, children,
+    Act, Change, FactQuery, Instruction, ListId, Operand, Script, Target, Trigger, children,
 };
 use crate::script::definitions::Origin;
 use crate::script::lexicon::Table;
@@ -274,7 +274,9 @@ impl<'a> Run<'a> {
             let reader = self.reader();
             if limit.is_some() && reader.is_whole_kind(list) {
                 let mut columns = Pooled::<Columns>::default();
-                let (mask, steps) = columns.candidates((&reader, self.world), (kind, limit));
+                let in_play = self.scripts.lexicon.scope(kind).and_then(|it| it.in_play);
+                let (mask, steps) =
+                    columns.candidates((&reader, self.world), (kind, limit), in_play);
                 let is_in_play = |&it: &u32| reader.is_in_play(inner(it).this) == Some(true);
                 members.extend(indexes(mask).filter(is_in_play));
                 self.spend(steps.saturating_add(mask.len() as u32))?;
@@ -302,11 +304,51 @@ impl<'a> Run<'a> {
                 }
                 members.truncate(most as usize);
             }
+            if let [_, Instruction { op: Act::Native(effect, operands), .. }] = code
+                && self.call_for_all((*effect, operands), (kind, members), frame)?
+            {
+                return Ok(());
+            }
             members.iter().try_for_each(|&member| match self.reader().exists(inner(member).this) {
                 Some(true) => self.in_order(code, inner(member)),
                 _ => Ok(()),
             })
         })
+    }
+
+    /// Calls native code for each of a scenario's entities, if its arguments are the same whatever it does, and returns
+    /// whether they are. A large mod's history charts the map in this way.
+    fn call_for_all(
+        &mut self,
+        (effect, operands): (u32, &[Operand]),
+        (kind, members): (u8, &[u32]),
+        frame: Frame,
+    ) -> Result<bool, Halt> {
+        let (effect, reader) = (&self.scripts.lexicon.effects[effect as usize], self.reader());
+        let frame = frame.entering(Subject::NOBODY);
+        let is_fixed = |operand: &Operand| match *operand {
+            Operand::Constant(_) => true,
+            Operand::Target(target @ (Target::Root | Target::From | Target::Prev), Some(kind)) => {
+                !reader.has_spawned(kind)
+                    && reader
+                        .target(target, frame, &self.context)
+                        .is_some_and(|it| it.kind() == kind)
+            }
+            _ => false,
+        };
+        let is_plain = effect.kind == kind && effect.spawns.is_none() && !reader.has_spawned(kind);
+        let arguments =
+            || reader.arguments((operands, &effect.parameters), frame, &self.context)?;
+        let Some(raws) = (is_plain && operands.iter().all(is_fixed)).then(arguments).flatten()
+        else {
+            return Ok(false);
+        };
+        for &member in members {
+            self.spend(1)?;
+            (effect.call)(self.world, member, raws);
+            self.world.refresh_shadows();
+        }
+        Ok(true)
     }
 
     fn random_list(&mut self, code: &Code, frame: Frame) -> Result<(), Halt> {

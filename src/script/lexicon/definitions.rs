@@ -1,13 +1,16 @@
 //! What a vocabulary file reads from a mod's definitions, such as its reforms or its estates.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
 use super::vocabulary::Declaration;
 use crate::script::compile::{Argument, parameters};
 use crate::script::sources::Parsed;
-use crate::script::{Block, Document, Entry, Value, limits, lower_case, named_blocks, yes_or_no};
+use crate::script::{
+    Block, Document, Entry, OwnedEntry, Value, limits, lower_case, named_blocks, yes_or_no,
+};
 
 /// A definition's name in lower case, its entry and its block.
 pub(super) type Definition<'f> = (String, Entry<'f>, Block<'f>);
@@ -47,10 +50,13 @@ pub(super) fn entries_as_arguments(
     block.entries().filter_map(argument).collect()
 }
 
+type ByWord = HashMap<String, Vec<Argument>>;
+
 /// The further arguments that a macro gets for the word that one of its parameters names.
 pub(in crate::script) struct LookUp {
     pub parameter: Box<str>,
-    by_word: HashMap<String, Vec<Argument>>,
+    /// It is made on first use, which for many look-ups never comes.
+    by_word: LazyLock<ByWord, Box<dyn FnOnce() -> ByWord + Send>>,
 }
 
 impl LookUp {
@@ -62,19 +68,25 @@ impl LookUp {
         declaration: &mut Declaration<'_, '_>,
         files: &Parsed,
     ) -> Option<Self> {
-        let (parameter, definitions) = (lower_case(parameter), declaration.definitions(files)?);
-        let by_word = if declaration.entry("with").is_some() {
-            let patterns = ["with", "without"]
-                .map(|key| (key, declaration.entry(key).and_then(|it| it.value().block())));
-            search(&definitions, &declaration.words("within"), patterns)
-        } else {
-            let wanted = parameters(body);
-            definitions
-                .into_iter()
-                .map(|(name, _, block)| (name, entries_as_arguments(&parameter, block, &wanted)))
-                .collect()
+        let owned = |(name, entry, _): Definition<'_>| (name, OwnedEntry::from(entry));
+        let definitions = Vec::from_iter(declaration.definitions(files)?.into_iter().map(owned));
+        let (is_search, wanted) = (declaration.entry("with").is_some(), parameters(body));
+        let mut source = |key| Some(declaration.entry(key)?.value().block()?.source().to_owned());
+        let patterns = ["with", "without"].map(|key| (key, source(key)));
+        let within = Vec::from_iter(declaration.words("within").into_iter().map(String::from));
+        let (parameter, prefix) = (lower_case(parameter).into(), parameter.to_lowercase());
+        let make = move || {
+            let all = definitions
+                .iter()
+                .filter_map(|(name, it)| Some((&name[..], it.entry().value().block()?)));
+            match is_search {
+                true => search(all, &within, &patterns),
+                false => all
+                    .map(|(name, it)| (name.into(), entries_as_arguments(&prefix, it, &wanted)))
+                    .collect(),
+            }
         };
-        Some(Self { parameter: parameter.into(), by_word })
+        Some(Self { parameter, by_word: LazyLock::new(Box::new(make)) })
     }
 
     /// Whether a parameter is one that the look-up fills, and so no key of a call.
@@ -92,7 +104,7 @@ impl LookUp {
 }
 
 /// The words that a definition lists under the keys `within`, as values, items or keys.
-fn listed<'d>(definition: Block<'d>, within: &[&str]) -> Vec<(&'d str, Entry<'d>)> {
+fn listed<'d>(definition: Block<'d>, within: &[String]) -> Vec<(&'d str, Entry<'d>)> {
     let lists = definition.entries().filter(|entry| within.iter().any(|key| entry.has_key(key)));
     let words = |entry: Entry<'d>| match entry.value().block() {
         Some(items) => Vec::from_iter(
@@ -106,15 +118,15 @@ fn listed<'d>(definition: Block<'d>, within: &[&str]) -> Vec<(&'d str, Entry<'d>
 /// For each word, the first pattern once for each definition that has the word, and the second for each that says `no`
 /// to it. A word counts as a key of the definition, or if it is listed there. A pattern with `$other$` is repeated for
 /// each of the other words that are listed.
-fn search(
-    definitions: &[Definition<'_>],
-    within: &[&str],
-    patterns: [(&str, Option<Block<'_>>); 2],
-) -> HashMap<String, Vec<Argument>> {
+fn search<'d>(
+    definitions: impl Iterator<Item = (&'d str, Block<'d>)>,
+    within: &[String],
+    patterns: &[(&str, Option<String>); 2],
+) -> ByWord {
     let mut texts = HashMap::<Cow<'_, str>, [String; 2]>::default();
-    for (name, _, block) in definitions {
-        let filled = patterns.map(|(_, it)| {
-            it.map(|it| it.source().replace("$key$", name) + "\n").unwrap_or_default()
+    for (name, block) in definitions {
+        let filled = patterns.each_ref().map(|(_, it)| {
+            it.as_ref().map(|it| it.replace("$key$", name) + "\n").unwrap_or_default()
         });
         // Each pattern's text before and after `$other$`, in the pieces that `$word$` separates.
         let pieces = filled.each_ref().map(|pattern| {
@@ -122,7 +134,7 @@ fn search(
             let pieces = |text| Vec::from_iter(str::split(text, "$word$"));
             (pieces(before.unwrap_or(pattern)), after.map(pieces))
         });
-        let listed = listed(*block, within);
+        let listed = listed(block, within);
         let keys = block.entries().filter_map(|entry| Some((entry.key()?.raw(), entry)));
         for (word, entry) in keys.chain(listed.iter().copied()) {
             let side = usize::from(

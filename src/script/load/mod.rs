@@ -120,7 +120,7 @@ impl Setup {
             for file in sources.patch_to(&sources.patched(&patch)).names() {
                 tracing::info!(file, "this file is as the match had it, and not as it is on disk");
             }
-            scripts.revisions = stored.revisions(&sources, &patch, scripts.digest());
+            scripts.revisions = stored.revisions(&sources, &patch, scripts.digest()).into();
         }
         Ok(scripts)
     }
@@ -133,17 +133,12 @@ impl Setup {
         names: Names,
         first: Option<FirstLoad<'_>>,
     ) -> Result<Scripts, BuildError> {
-        let (files, localisation, mut digests) =
-            (sources.parsed(), Localisation::new(&sources), None);
+        let (files, localisation) = (sources.parsed(), Localisation::new(&sources));
         let (lexicon, definitions, findings) = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| {
-                files.parse_ahead();
-                digests = Some(sources.digests());
-            });
+            scope.spawn(|_| files.parse_ahead());
             let first = first.map(|first| (first, &sources, &localisation));
             self.compile_files(schema, &files, names, first)
         })?;
-        let sources = (sources, digests.expect("the scope has waited for them"));
         Ok(Scripts::new(self, sources, lexicon, definitions, localisation, findings))
     }
 

@@ -273,7 +273,7 @@ pub(crate) fn begin_match(world: &mut World) {
         {
             let (reader, question) =
                 (Reader::of_world(world, scripts), (rule.kind, rule.trigger.as_ref()));
-            let (candidates, _) = columns.candidates((&reader, world), question);
+            let (candidates, _) = columns.candidates((&reader, world), question, None);
             let has_any = candidates.iter().any(|&it| it != 0);
             let all =
                 scripts.lexicon.scope(rule.kind).filter(|_| has_any).map(|it| subjects(world, it));

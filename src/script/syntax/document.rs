@@ -161,10 +161,12 @@ impl Document {
     fn line_starts(&self) -> &[u32] {
         self.0.line_starts.get_or_init(|| {
             let bytes = self.0.text.as_bytes();
-            let ends_line = |&at: &usize| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n');
-            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(ends_line);
-            let later = ends.map(|end| end as u32 + 1);
-            std::iter::once(0).chain(later).collect()
+            let next = |&start: &u32| {
+                let rest = &bytes[start as usize..];
+                let end = memchr::memchr2(b'\n', b'\r', rest)?;
+                Some(start + end as u32 + 1 + u32::from(rest[end..].starts_with(b"\r\n")))
+            };
+            std::iter::successors(Some(0), next).collect()
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Splits text into tokens. Every token begins and ends on a character boundary.
 
-use super::Operator;
+use super::{EightBytes, Operator};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -119,6 +119,17 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     fn skip(&self, mut at: usize, class: Class) -> usize {
+        // The commonest bytes of the class are passed eight at a time.
+        while let Some(next) = self.bytes[at..].first_chunk().map(EightBytes::of) {
+            let passed = EightBytes::leading(match class {
+                Class::Space => next.within(1..=b' '),
+                _ => next.within(b'^'..=b'z') | next.within(b'?'..=b'Z') | next.within(b'$'..=b':'),
+            });
+            at += passed;
+            if passed < 8 {
+                break;
+            }
+        }
         while self.bytes.get(at).is_some_and(|&byte| CLASSES[byte as usize] == class) {
             at += 1;
         }

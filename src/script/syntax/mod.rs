@@ -4,6 +4,7 @@ mod constants;
 mod decode;
 mod digest;
 mod document;
+mod eight_bytes;
 mod lexer;
 mod parser;
 #[cfg(test)]
@@ -14,4 +15,5 @@ pub use crate::sim::{Diagnostic, Severity};
 pub use decode::decode;
 pub(super) use digest::digest;
 pub use document::Document;
+pub(super) use eight_bytes::EightBytes;
 pub use tree::{Block, Entries, Entry, Operator, OwnedEntry, Scalar, Value};

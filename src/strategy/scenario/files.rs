@@ -44,14 +44,23 @@ pub(super) fn scripts_in(
 
 /// Parses in parallel. Results, and the choice among errors, follow the order of `files`.
 pub(super) fn parse_all(files: &[&File], report: &mut Report) -> Result<Vec<Document>> {
-    let parse = |file: &&File| {
+    in_parallel(files, report, |file, report| script(file, report)).into_iter().collect()
+}
+
+/// Results and reports follow the order of `items`.
+pub(super) fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    report: &mut Report,
+    work: impl Fn(&T, &mut Report) -> R + Sync,
+) -> Vec<R> {
+    let with_report = |item| {
         let mut report = Report::default();
-        (script(file, &mut report), report)
+        (work(item, &mut report), report)
     };
-    let parsed: Vec<_> = files.par_iter().map(parse).collect();
-    let merge = |(document, own_report)| {
+    let done: Vec<_> = items.par_iter().map(with_report).collect();
+    let merge = |(result, own_report)| {
         report.merge(own_report);
-        document
+        result
     };
-    parsed.into_iter().map(merge).collect()
+    done.into_iter().map(merge).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::error::Result;
-use super::files::{parse_all, scripts_in, stem};
+use super::files::{in_parallel, parse_all, scripts_in, stem};
 use super::report::{Report, excerpt, keyword, refuse};
 use super::setup::nation_index;
 use super::{NationSetup, ProvinceSetup, Scenario, history};
@@ -40,10 +40,9 @@ fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSetup>> {
     let named = tags.values().filter_map(|&entry| file_of(entry));
     let named: BTreeMap<&str, &File> = named.map(|file| (file.name(), file)).collect();
     let countries = parse_all(&Vec::from_iter(named.into_values()), report)?;
-    let appearances: BTreeMap<&str, Appearance> = countries
-        .iter()
-        .map(|country| (country.file(), Appearance::read(country.root(), report)))
-        .collect();
+    let appearances =
+        in_parallel(&countries, report, |it, report| Appearance::read(it.root(), report));
+    let appearances = BTreeMap::from_iter(countries.iter().map(Document::file).zip(appearances));
 
     let nation = |(tag, entry): (String, Entry)| {
         let path = entry.value().scalar().map(|path| path.raw());
