@@ -92,6 +92,7 @@ pub use truth::Truth;
 pub use watcher::Watcher;
 
 /// Converts a word to lower case. Most words are in lower case already, and then nothing is allocated.
+#[inline]
 fn lower_case(word: &str) -> Cow<'_, str> {
     let may_differ = |bytes: &[u8; 8]| {
         let bytes = syntax::EightBytes::of(bytes);

@@ -135,7 +135,10 @@ impl Problems {
         sort: &str,
         definitions: impl IntoIterator<Item = (String, Entry<'d>, T)>,
     ) -> Vec<(String, Entry<'d>, T)> {
-        let (mut kept, mut places) = (Vec::<(String, Entry<'_>, T)>::new(), HashMap::new());
+        let definitions = definitions.into_iter();
+        let count = definitions.size_hint().0;
+        let (mut kept, mut places) =
+            (Vec::<(String, Entry<'_>, T)>::with_capacity(count), HashMap::with_capacity(count));
         for definition in definitions {
             let place = *places.entry(definition.0.clone()).or_insert(kept.len());
             if let Some(earlier) = kept.get_mut(place) {

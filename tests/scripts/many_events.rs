@@ -69,7 +69,7 @@ fn one_share_may_take_most_of_what_macros_may_expand_to() {
     let padded = format!("pad = {{ add_prestige = $x$ {} }}", " ".repeat(20 << 20));
     let event = |n: usize| {
         let effect =
-            if n < 5 { format!("pad = {{ x = {n} }}") } else { "nonsense = yes".repeat(n / 2_499) };
+            if n < 8 { format!("pad = {{ x = {n} }}") } else { "nonsense = yes".repeat(n / 2_499) };
         format!("country_event = {{ id = e{n} immediate = {{ {effect} }} }}\n")
     };
     let events = String::from_iter((0..2_500).map(event));

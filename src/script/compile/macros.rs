@@ -175,7 +175,8 @@ impl Compiler<'_> {
 
     fn expand<Op: Expandable>(&mut self, clause: &Clause<'_>, call: &Call) -> Compiled<Memo<Op>> {
         let called = &self.lexicon.macros[call.0 as usize];
-        let looked_up = called.look_up.as_ref().map_or(&[][..], |it| it.arguments(&call.1));
+        let looked_up =
+            called.look_up.as_ref().and_then(|it| it.arguments(&call.1)).unwrap_or_default();
         let most = self.calls.bytes_left().min(Document::MAX_BYTES);
         // A macro with parameters may stop recursing, so only the limits on depth and size can refuse it.
         let is_endless =
@@ -183,7 +184,7 @@ impl Compiler<'_> {
         self.substitution.text.clear();
         let fits = !is_endless
             && most >= MIN_EXPANSION_BYTES
-            && self.substitution.append(&called.body, ([&call.1, looked_up], most), 0);
+            && self.substitution.append(&called.body, ([&call.1, &looked_up], most), 0);
         let text = Arc::<str>::from(if fits { &self.substitution.text[..] } else { "" });
         self.calls.bytes += self.substitution.text.len().max(MIN_EXPANSION_BYTES);
         if !fits || self.nesting + 1 >= limits::NESTING {

@@ -340,6 +340,7 @@ impl<'a> Reader<'a> {
             .then(|| self.store(subject).without_owner())
     }
 
+    #[inline]
     pub(super) fn facts(
         &self,
         selection: Selection<'a>,
@@ -364,6 +365,7 @@ impl<'a> Reader<'a> {
         )
     }
 
+    #[inline]
     pub(super) fn value(&self, selection: Selection<'a>) -> Option<Datum> {
         let facts =
             self.entries(selection.holder, selection.table.level, |stores| &stores.facts)?;

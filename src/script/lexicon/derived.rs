@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::definitions::LookUp;
+use super::look_up::LookUp;
 use super::vocabulary::Declaration;
 use super::{
     Binding, Lexicon, List, ListSource, Macro, Meaning, Property, PropertySource, Role, Special,

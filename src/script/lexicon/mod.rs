@@ -4,6 +4,7 @@
 mod definitions;
 mod derived;
 mod language;
+mod look_up;
 mod natives;
 mod rules;
 mod stored;
@@ -213,7 +214,7 @@ pub(super) struct Macro {
     /// For a declared keyword, the text-only keys that it takes besides its parameters. `None` allows any
     /// key.
     pub texts: Option<Vec<Box<str>>>,
-    pub look_up: Option<Arc<definitions::LookUp>>,
+    pub look_up: Option<Arc<look_up::LookUp>>,
     /// Whether its value may be one word, which is then `$value$`.
     pub takes_word: bool,
     /// The parameters that a call may give, found on first use.
@@ -352,6 +353,7 @@ impl Lexicon {
     }
 
     /// Looks up a word. `name` must be in lower case.
+    #[inline]
     pub fn word(&self, name: &str) -> Option<(KeywordId, &Word)> {
         self.word_ids.get(name).map(|&id| (id, &self.words[id as usize]))
     }

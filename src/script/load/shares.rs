@@ -18,7 +18,8 @@ use crate::script::{Severity, limits};
 
 /// With fewer events, compiling the macros that they have in common once for each share costs more than it saves.
 pub(super) const FEWEST_EVENTS: usize = 2_000;
-const SHARES: usize = 4;
+/// Each share compiles the common macros again, so more shares were slower on two cores.
+const SHARES: usize = 2;
 
 pub(super) struct Share {
     events: Vec<EventScript>,

@@ -19,7 +19,8 @@ type Key = Option<(Token, Operator)>;
 pub(super) fn parse(text: &str) -> (Vec<Node>, Vec<Fault>) {
     let mut lexer = Lexer::new(text);
     let ahead = lexer.token();
-    let nodes = Vec::with_capacity(text.len() / 24);
+    // Few files need more, and room that is never touched costs nothing.
+    let nodes = Vec::with_capacity(text.len() / 12);
     let mut parser = Parser { text, lexer, ahead, nodes, open: Vec::new(), faults: Vec::new() };
     match parser.entries() {
         Ok(()) => {

@@ -213,7 +213,7 @@ impl<'a> Entry<'a> {
     }
 
     /// The value.
-    #[inline]
+    #[inline(always)]
     pub fn value(self) -> Value<'a> {
         let (document, node) = (self.document, self.node());
         let block = || Block {

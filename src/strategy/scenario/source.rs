@@ -12,7 +12,7 @@ use super::map_files::{MapFiles, Palette};
 use super::measurements::{self, MAX_BORDERS, Measurements};
 use super::province_image::ProvinceImage;
 use super::report::Report;
-use super::{ProvinceSetup, Scenario, diplomacy, history, nations, provinces};
+use super::{ProvinceGroup, ProvinceSetup, Scenario, diplomacy, history, nations, provinces};
 use crate::Date;
 use crate::script::{File, Files, Severity};
 
@@ -176,19 +176,14 @@ impl ScenarioSource {
         let terrains = geography::terrains(map_files, &mut provinces, report)?;
 
         let (mut nations, mut their_report) = (Ok(Vec::new()), Report::default());
-        let histories = rayon::in_place_scope(|scope| {
+        let (histories, groups) = rayon::in_place_scope(|scope| {
             scope.spawn(|_| nations = nations::read(files, start, &provinces, &mut their_report));
-            provinces::read_history(files, report)
+            (provinces::read_history(files, report), read_groups(map_files, &provinces, report))
         });
         report.merge(their_report);
         let mut nations = nations?;
         provinces::apply_history((files, histories?), start, &mut provinces, &nations, report)?;
-
-        let mut groups = |part, members| geography::groups(map_files, part, members, report);
-        let continents = groups("continent", Members::Provinces(&provinces))?;
-        let areas = groups("area", Members::Provinces(&provinces))?;
-        let regions = groups("region", Members::Groups(&areas, "a defined area"))?;
-        let superregions = groups("superregion", Members::Groups(&regions, "a defined region"))?;
+        let [continents, areas, regions, superregions] = groups?;
         Ok(Scenario {
             start,
             alliances: diplomacy::relations(files, start, &mut nations, report)?,
@@ -212,6 +207,20 @@ impl ScenarioSource {
             unused_keys: Default::default(),
         })
     }
+}
+
+/// The continents, areas, regions and superregions.
+fn read_groups(
+    map_files: &MapFiles,
+    provinces: &[ProvinceSetup],
+    report: &mut Report,
+) -> Result<[Vec<ProvinceGroup>; 4]> {
+    let mut groups = |part, members| geography::groups(map_files, part, members, report);
+    let continents = groups("continent", Members::Provinces(provinces))?;
+    let areas = groups("area", Members::Provinces(provinces))?;
+    let regions = groups("region", Members::Groups(&areas, "a defined area"))?;
+    let superregions = groups("superregion", Members::Groups(&regions, "a defined region"))?;
+    Ok([continents, areas, regions, superregions])
 }
 
 fn embedded(folder: &Dir<'static>) -> Vec<(String, &'static [u8])> {
