@@ -24,6 +24,18 @@ fn the_last_packet_is_resent_however_often_it_is_lost() {
 }
 
 #[test]
+fn one_lost_acknowledgement_does_not_resend_a_burst() {
+    let mut pair = Pair::connected(1, internet());
+    for number in 0..20 {
+        pair.server.send(Ordered, &message(number, 2_000));
+        pair.run(ms(45));
+        pair.network.drop_next(&pair.client.link, 1);
+        pair.settle();
+    }
+    assert_eq!((pair.client.messages.len(), pair.server.stats().resends), (20, 0));
+}
+
+#[test]
 fn one_way_traffic_goes_on_without_resends() {
     let mut pair = Pair::connected(1, internet());
     for number in 0..2000 {

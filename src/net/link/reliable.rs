@@ -7,7 +7,7 @@ use super::channels::{Channels, KEEP_ALIVE};
 use super::chunks::{Packer, Unpacker, WHOLE_MESSAGE_BYTES};
 use super::frame::{Ack, Channel, Chunk, Violation};
 use super::laminar::{Emitted, Laminar, RESEND_DISTANCE, STALE_DISTANCE};
-use super::limits::{CHUNK_SPAN, CHUNKS_IN_FLIGHT};
+use super::limits::{CHUNK_BYTES, CHUNK_SPAN, CHUNKS_IN_FLIGHT};
 use super::pacing::Pacer;
 use super::rate_limit::RateLimit;
 use super::sequence::{SequenceWindow, widen};
@@ -15,6 +15,9 @@ use super::sequence::{SequenceWindow, widen};
 /// How many send times are kept. They outlast a resend, because otherwise the round trip of a path that
 /// has slowed down could never be measured.
 const SEND_TIMES: usize = 256;
+/// A chunk of this size is acknowledged twice. One lost acknowledgement would otherwise have a whole burst resent, which can use
+/// up a second of the peer's byte budget.
+const LARGE_CHUNK_BYTES: usize = CHUNK_BYTES / 2;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
@@ -51,6 +54,7 @@ pub struct Reliable {
     arrived: SequenceWindow,
     last_acked: Option<u64>,
     chunks_to_ack: usize,
+    owes_second_ack: bool,
     unordered_ids: SequenceWindow,
     next_ordered_id: u16,
     ordered: Unpacker,
@@ -70,6 +74,7 @@ impl Reliable {
             arrived: SequenceWindow::default(),
             last_acked: None,
             chunks_to_ack: 0,
+            owes_second_ack: false,
             unordered_ids: SequenceWindow::default(),
             next_ordered_id: 0,
             ordered: Unpacker::new(incoming_limit),
@@ -239,6 +244,7 @@ impl Channels for Reliable {
     ) -> Result<(), Violation> {
         self.arrived.insert(self.arrived.widen(chunk.sequence.into(), 16));
         self.chunks_to_ack += 1;
+        self.owes_second_ack |= chunk.bytes.len() >= LARGE_CHUNK_BYTES;
         match chunk.channel {
             // Duplicates are dropped here, since laminar would deliver an unordered chunk again with every
             // resend.
@@ -266,14 +272,14 @@ impl Channels for Reliable {
     }
 
     fn chunks_to_ack(&self) -> usize {
-        self.chunks_to_ack
+        self.chunks_to_ack.max(self.owes_second_ack.into())
     }
 
     /// laminar's own acknowledgements are not used: they travel only on reliable packets, which would need
     /// acknowledging in their turn.
     fn take_ack(&mut self) -> Option<Ack> {
         let newest = self.arrived.newest()?;
-        self.chunks_to_ack = 0;
+        self.owes_second_ack &= std::mem::take(&mut self.chunks_to_ack) > 0;
         let is_first = self.last_acked.replace(newest) != Some(newest);
         Some(Ack { newest: newest as u16, earlier: self.arrived.before_newest(), is_first })
     }
