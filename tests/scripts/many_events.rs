@@ -76,3 +76,20 @@ fn one_share_may_take_most_of_what_macros_may_expand_to() {
     let report = report(&[("common/scripted_effects/a.txt", &padded), ("events/a.txt", &events)]);
     assert_eq!((report.events.active, report.diagnostics.len()), (2_499, 1));
 }
+
+#[test]
+fn an_endless_macro_is_reported_alike_with_and_without_shares() {
+    let diagnostics = |count: usize| {
+        let event = |n: usize| {
+            let effect = if n % (count - 1) == 0 { "again = yes" } else { "add_prestige = 1" };
+            format!("country_event = {{ id = e{} immediate = {{ {effect} }} }}\n", count - n)
+        };
+        let events = String::from_iter((0..count).map(event));
+        let macros = "again = { again = yes }";
+        let report =
+            report(&[("common/scripted_effects/a.txt", macros), ("events/a.txt", &events)]);
+        assert_eq!(report.events.active, count - 2);
+        Vec::from_iter(report.diagnostics.into_iter().map(|it| (it.severity, it.file)))
+    };
+    assert_eq!(diagnostics(2_500), diagnostics(5));
+}

@@ -327,6 +327,12 @@ impl Compiler<'_> {
         self.calls.bytes_elsewhere = limits::EXPANSION_BYTES - bytes;
     }
 
+    /// Whether less of that limit is left than one definition may use.
+    pub fn is_near_expansion_limit(&self) -> bool {
+        let Calls { bytes, bytes_elsewhere, .. } = self.calls;
+        bytes + bytes_elsewhere + limits::EXPANSION_BYTES_EACH > limits::EXPANSION_BYTES
+    }
+
     /// The macros that have been called, with repeats.
     pub fn called_macros(&self) -> impl Iterator<Item = u32> {
         self.trigger_memo.keys().chain(self.effect_memo.keys()).map(|call| call.0)

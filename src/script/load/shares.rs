@@ -11,10 +11,10 @@ use crate::script::compile::Compiler;
 use crate::script::definitions::EventScript;
 use crate::script::keywords::Keywords;
 use crate::script::lexicon::Lexicon;
+use crate::script::limits;
 use crate::script::problems::Problems;
 use crate::script::report::SwitchedOff;
 use crate::script::state::{Name, Names};
-use crate::script::{Severity, limits};
 
 /// With fewer events, compiling the macros that they have in common once for each share costs more than it saves.
 pub(super) const FEWEST_EVENTS: usize = 2_000;
@@ -27,6 +27,22 @@ pub(super) struct Share {
     problems: Problems,
     switched_off: Vec<SwitchedOff>,
     called_macros: Vec<u32>,
+    /// Whether its own part of the limit on expansions may have stopped it.
+    is_near_limit: bool,
+}
+
+/// Cuts the events into shares with about as much text in each.
+fn divide<'e, 'd>(mut events: &'e [Found<'d>]) -> [&'e [Found<'d>]; SHARES] {
+    let size = |event: &Found<'_>| event.1.span().len();
+    std::array::from_fn(|done| {
+        let mut wanted = events.iter().map(size).sum::<usize>() / (SHARES - done);
+        let fills = |event| {
+            wanted = wanted.saturating_sub(size(event));
+            wanted == 0
+        };
+        let count = events.iter().position(fills).map_or(0, |last| last + 1);
+        events.split_off(..count).unwrap_or_default()
+    })
 }
 
 pub(super) fn compile(
@@ -42,9 +58,10 @@ pub(super) fn compile(
         loader.load_events(events);
         let (events, switched_off) = (loader.definitions.events.all, loader.findings.switched_off);
         let called_macros = compiler.called_macros().collect();
-        Share { events, names, problems, switched_off, called_macros }
+        let is_near_limit = compiler.is_near_expansion_limit();
+        Share { events, names, problems, switched_off, called_macros, is_near_limit }
     };
-    events.par_chunks(events.len().div_ceil(SHARES)).with_max_len(1).map(share).collect()
+    divide(events).into_par_iter().with_max_len(1).map(share).collect()
 }
 
 impl Loader<'_, '_> {
@@ -56,9 +73,7 @@ impl Loader<'_, '_> {
         events: &[Found<'_>],
     ) {
         let rules = std::mem::take(&mut self.definitions.events).all;
-        let mut problems = shares.iter().flat_map(|it| &it.problems.all);
-        if problems.any(|it| it.diagnostic.severity == Severity::Error) {
-            // A share may have passed only its own part of a limit.
+        if shares.iter().any(|it| it.is_near_limit) {
             shares.clear();
             self.load_events(events);
         }
