@@ -3,6 +3,8 @@
 //! An input is several parts with separators between them: files, frames or messages. A target returns
 //! an error for what is refused, which is fine. A panic, a hang or too much memory is a finding.
 
+pub mod accounts;
+pub mod lines;
 #[allow(dead_code)]
 #[path = "../../tests/saves/lively.rs"]
 mod lively;
@@ -10,6 +12,9 @@ pub mod messages;
 #[allow(dead_code)]
 #[path = "../../tests/scripts/realms.rs"]
 mod realms;
+#[allow(dead_code)]
+#[path = "../../tests/saves/sample_game.rs"]
+mod sample_game;
 pub mod stored;
 pub mod texts;
 #[allow(dead_code)]
@@ -46,6 +51,8 @@ pub fn sow(name: &str) {
         "record" => (stored::records(), stored::record),
         "journal" => (stored::journals(), stored::journal),
         "cache" => (stored::caches(), stored::cache),
+        "accounts" => (accounts::samples(), accounts::accounts),
+        "line" => (lines::lines(), lines::line),
         "to_server" => (messages::conversations(true), messages::to_server),
         _ => (messages::conversations(false), messages::to_client),
     };

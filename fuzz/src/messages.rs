@@ -8,12 +8,14 @@ use fogline::Faction;
 use fogline::net::*;
 use fogline::testing::{Conditions, Network, Tap, corrupt_copy, fix_identity};
 
-use crate::stored::game;
+use crate::stored::{EVENTFUL, game};
 use crate::{Outcome, joined, parts};
 
-const POLL: Duration = Duration::from_millis(50);
+pub const POLL: Duration = Duration::from_millis(50);
 const PEER: PeerId = PeerId(0);
 const MOST_MESSAGES: usize = 120;
+/// The bit of the first byte for a match of turns.
+const TURNS: u8 = 8;
 
 /// A link that delivers one of its messages in each update, and discards whatever is sent on it.
 #[derive(Default)]
@@ -67,13 +69,15 @@ fn server(choice: u8, link: impl Link + 'static) -> Server {
     let mut options = ServerOptions::default();
     (options.lockstep, options.open_seats, options.quick_passwords) =
         (is_lockstep(choice), true, true);
+    options.turns = Some(choice & TURNS != 0);
     Server::new(game(choice).build().unwrap(), link, options)
 }
 
 fn client(choice: u8, link: impl Link + 'static) -> Client {
     let mut client =
         Client::in_role(game(choice).ruleset().unwrap(), link, Role::Player(Faction::new(0)))
-            .played_by_ai(1);
+            .played_by_ai(1)
+            .wanting_record();
     fix_identity(&mut client, 1);
     if is_lockstep(choice) { client.replicating(move || game(choice)) } else { client }
 }
@@ -85,7 +89,7 @@ pub struct Conversation {
     sides: [Vec<Vec<u8>>; 2],
 }
 
-/// A short match with a chat, a pause and a repair in it.
+/// A short match with a chat, a new name, a pause and a repair in it.
 pub fn converse(choice: u8, cache: Option<&[u8]>) -> Conversation {
     let network = Network::new(1, Conditions::default());
     let listener = network.listen();
@@ -97,14 +101,21 @@ pub fn converse(choice: u8, cache: Option<&[u8]>) -> Conversation {
     for poll in 0..200 {
         match poll {
             12 => client.say("hello"),
+            13 => client.rename("Ada"),
             14 | 16 => client.ask_for_pause(poll == 14),
             18 => _ = corrupt_copy(&mut client, 1),
-            30 => server.finish(),
+            30 if choice & EVENTFUL == 0 => server.finish(),
             _ if client.status() == ClientStatus::Finished => break,
             _ => {}
         }
+        client.end_turn();
         network.advance(POLL);
         server.update(network.now());
+        if server.is_record_wanted() {
+            server
+                .share_record(include_bytes!("../../tests/saves/samples/format-2/match.record"))
+                .unwrap();
+        }
         error = client.update(network.now()).err();
     }
     let sides = [said, heard].map(|it| it.take().into_iter().map(|(_, message)| message).collect());
@@ -115,7 +126,7 @@ pub fn conversations(to_server: bool) -> Vec<Vec<u8>> {
     let seed = |choice| {
         [vec![choice], joined(&converse(choice, None).sides[usize::from(!to_server)])].concat()
     };
-    (0..4).map(seed).collect()
+    [0, 1, 2, 3, EVENTFUL, EVENTFUL | 2, EVENTFUL | TURNS, TURNS | 3].map(seed).into()
 }
 
 fn times(messages: &[&[u8]]) -> impl Iterator<Item = Duration> + use<> {

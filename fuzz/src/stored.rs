@@ -3,22 +3,34 @@
 
 use std::fs;
 
-use fogline::{Record, Recorder, Save, Sim, SimBuilder, StateFolder};
+use fogline::{Deferred, Faction, Now, Rate, Record, Recorder, Save, Sim, SimBuilder, StateFolder};
 
 use crate::messages::converse;
 use crate::{Outcome, joined, parts};
 
 const PREAMBLE: usize = 16;
 const HEAD: usize = 12;
-const GAMES: [u8; 2] = [0, 1];
+const GAMES: [u8; 3] = [0, 1, EVENTFUL];
+/// Bits of the first byte: a game that gains a faction and ends, and the game of the samples of format 1.
+pub const EVENTFUL: u8 = 4;
+const FORMAT_1: u8 = 16;
 /// The most ticks that a target plays. A stored match may have any number, and the target tests reading.
 const MOST_TICKS: u32 = 40;
 
 pub fn game(choice: u8) -> SimBuilder {
-    if choice.is_multiple_of(2) {
-        crate::lively::lively_unchecked(1).threads(1)
-    } else {
-        crate::texts::scripted(None)
+    let game = match choice {
+        _ if choice & FORMAT_1 != 0 => crate::sample_game::game().threads(1),
+        _ if choice.is_multiple_of(2) => crate::lively::lively_unchecked(1).threads(1),
+        _ => crate::texts::scripted(None),
+    };
+    if choice & EVENTFUL != 0 { game.system(Rate::Daily, rebel_and_win) } else { game }
+}
+
+fn rebel_and_win(now: Now, mut deferred: Deferred<'_>) {
+    match now.tick().0 {
+        2 => deferred.write(|world| _ = world.create_faction("rebels")),
+        10 => deferred.write(|world| world.end_match([Faction::new(0)], "time")),
+        _ => {}
     }
 }
 
@@ -27,7 +39,11 @@ fn guarded(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn pack(sort: u8, frames: &[&[u8]]) -> Vec<u8> {
-    let mut file = guarded(&[b"FOGLINE", &[sort][..], &2_u32.to_le_bytes()].concat());
+    pack_as(2, sort, frames)
+}
+
+fn pack_as(format: u32, sort: u8, frames: &[&[u8]]) -> Vec<u8> {
+    let mut file = guarded(&[b"FOGLINE", &[sort][..], &format.to_le_bytes()].concat());
     let mut checksum = *blake3::hash(&file).as_bytes();
     let packed = frames.iter().map(|it| (zstd::bulk::compress(it, -5).unwrap(), it.len()));
     for (packed, length) in packed.chain((sort != b'J').then(Default::default)) {
@@ -75,13 +91,17 @@ fn exercise(mut sim: Sim) -> Outcome {
 }
 
 pub fn saves() -> Vec<Vec<u8>> {
-    seeds(|_, sim| vec![sim.save().unwrap().to_bytes().unwrap()])
+    let old = unpack(include_bytes!("../../tests/saves/samples/format-1/match.save"));
+    let mut all = seeds(|_, sim| vec![sim.save().unwrap().to_bytes().unwrap()]);
+    all.push([vec![FORMAT_1], joined(old)].concat());
+    all
 }
 
 pub fn save(input: &[u8]) -> Outcome {
     _ = Save::from_bytes(input);
     let (game, frames) = split(input)?;
-    exercise(game.load(&Save::from_bytes(&pack(b'S', &frames))?)?)
+    let format = if input[0] & FORMAT_1 != 0 { 1 } else { 2 };
+    exercise(game.load(&Save::from_bytes(&pack_as(format, b'S', &frames))?)?)
 }
 
 pub fn records() -> Vec<Vec<u8>> {
@@ -139,7 +159,7 @@ pub fn caches() -> Vec<Vec<u8>> {
 
 pub fn cache(input: &[u8]) -> Outcome {
     let (choice, file) =
-        (*input.first().ok_or("it is empty")? % 2, pack(b'C', &parts(&input[1..])));
+        (*input.first().ok_or("it is empty")? & (EVENTFUL | 1), pack(b'C', &parts(&input[1..])));
     // Whatever cache it is given, a client must end up with its view.
     let talk = converse(choice, Some(&file));
     assert_eq!(talk.error, None);

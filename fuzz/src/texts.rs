@@ -7,7 +7,7 @@ use fogline::{Kind, Sim, SimBuilder};
 use crate::realms::{self, AAA, Country, Province};
 use crate::{Outcome, joined, parts};
 
-const SCRIPTS: [(&str, &str); 9] = [
+const SCRIPTS: [(&str, &str); 14] = [
     (
         "events/a.txt",
         "namespace = a
@@ -40,14 +40,60 @@ const SCRIPTS: [(&str, &str); 9] = [
     ("common/triggered_modifiers/a.txt", "pride = { potential = { } trigger = { prestige = 1 } morale = 2 }"),
     ("common/on_actions/a.txt", "on_startup = { add_prestige = 1 random_events = { 1 = a.2 1 = 0 } }"),
     ("localisation/a_l_english.yml", "l_english:\n a.t:0 \"A title\" # and a comment"),
+    (
+        "localisation/replace/b_l_english.yml",
+        "l_english:
+ a.o:0 \"$a.t$ §Yof§! £adm£ [Root.Capital_scope.Owner.GetName]: [Root.GetMood], [BBB.GetTreasury], [Root.n.GetValue], [host.GetCreed]\\n\"
+ glad:0 \"glad, by $a.t$\"
+ trigger.honour:0 \"Have $least$ honour|Lack $value$\"
+ effect.add_treasury:0 \"Gain $value*prestige$|Lose $value*2$\"
+ effect.country.set_creed:0 \"Follow $value*name$\"",
+    ),
+    (
+        "customizable_localization/a.txt",
+        "defined_text = { name = GetMood random = no text = { localisation_key = glad trigger = { BBB = { treasury = 50 } } } text = { localisation_key = a.t } }",
+    ),
+    ("common/creeds/a.txt", "elder = { old = { zeal = 2 gifts = { alms = yes } } new = { zeal = 1 gifts = { alms = no psalms = yes } } }"),
+    (
+        "common/vocabulary/b.txt",
+        "creed_group = { type = class of = creed from = common/creeds }
+        unknown = { type = special called = { first_creed } of = { creed set_creed } }
+        feud = { type = relation scope = country to = country known = public mutual = yes test = is_foe reverse_test = is_feared list = foe count = foes
+            add = { add_foe = { target = $who$ months = $months$ } } remove = remove_foe }
+        rite = { type = set scope = country known = owner test = has_rite add = add_rite remove = remove_rite }
+        favour = { type = number scope = country min = 0 max = 9 default = 5 all = rite
+            test = { favour = { rite = $name$ value = $value$ } } add = { add_favour = { rite = $name$ value = $value$ } } }
+        preach = { type = effect scope = country from = common/creeds depth = 2 look_up = creed is = { add_prestige = $creed_zeal$ } }
+        has_gift = { type = trigger scope = country from = common/creeds depth = 2 look_up = value within = { gifts }
+            with = { creed = $key$ } is = { OR = { $with$ } } }
+        revival = { type = rule scope = country start = yes from = common/creeds depth = 2 needs = { zeal }
+            is = { trigger = { creed = $key$ } mean_time_to_happen = { days = 2 } immediate = { add_honour = $its_zeal$ } } }
+        rich_province = { type = list of = owned_province pooled_with = foe where = { base_tax = 2 } }
+        riches = { type = count of = owned_province where = { base_tax = 1 } }
+        fame = { type = alias of = honour }",
+    ),
+    (
+        "decisions/b.txt",
+        "country_decisions = { crusade = {
+            allow = { hidden_trigger = { fame < 9 } custom_trigger_tooltip = { tooltip = glad riches = { value = 1 } } any_rich_province = { base_tax = 1 }
+                OR = { creed_group = elder has_gift = alms favour = { rite = a value = 1 } } }
+            effect = { custom_tooltip = a.o hidden_effect = { set_creed = new } add_rite = a add_favour = { rite = all value = 1 } preach = { creed = old }
+                add_foe = { target = BBB months = 1 } every_foe = { if = { limit = { is_foe = ROOT } add_prestige = -1 } } } } }",
+    ),
 ];
 
 pub fn scripts() -> Vec<Vec<u8>> {
-    vec![joined(SCRIPTS.map(|(_, text)| text))]
+    let report = scripted(Some(&usual_scripts())).check_scripts().unwrap();
+    assert_eq!(report.diagnostics, []);
+    vec![usual_scripts()]
+}
+
+fn usual_scripts() -> Vec<u8> {
+    joined(SCRIPTS.map(|(_, text)| text))
 }
 
 fn files(input: Option<&[u8]>) -> Files {
-    let (mut files, usual) = (Files::default(), scripts().remove(0));
+    let (mut files, usual) = (Files::default(), usual_scripts());
     files.add_texts(
         "the input",
         SCRIPTS.map(|(name, _)| name).into_iter().zip(parts(input.unwrap_or(&usual))),
@@ -62,17 +108,26 @@ pub fn scripted(input: Option<&[u8]>) -> SimBuilder {
 
 pub fn script(input: &[u8]) -> Outcome {
     let mut sim = scripted(Some(input)).build()?;
+    std::hint::black_box(scripted(Some(input)).check_scripts()?);
     sim.set_player(AAA, true);
+    sim.start_coverage();
     for _ in 0..5 {
         sim.tick();
         let (events, decisions) = (sim.view(AAA).open_events(), sim.view(AAA).decisions());
-        std::hint::black_box(events);
+        for event in events.iter().take(3) {
+            std::hint::black_box([0, 1].map(|it| sim.view(AAA).describe_option(event.number, it)));
+        }
         for decision in decisions.iter().take(3).map(|it| it.name) {
-            std::hint::black_box(sim.view(AAA).explain_decision(decision));
+            let view = sim.view(AAA);
+            std::hint::black_box((
+                view.explain_decision(decision),
+                view.describe_decision(decision),
+            ));
             _ = sim.submit(AAA, TakeDecision { decision });
         }
     }
     assert_eq!(sim.check_caches(), Ok(()));
+    std::hint::black_box((sim.coverage(), sim.view(AAA).text("a.o")));
     compare_evaluators::<Country>(&sim, 3);
     compare_evaluators::<Province>(&sim, 6);
     // State that the input's scripts created must still work once those scripts are gone.
@@ -98,7 +153,7 @@ fn compare_evaluators<K: Kind>(sim: &Sim, count: u32) {
     }
 }
 
-const SCENARIO: [&str; 15] = [
+const SCENARIO: [&str; 18] = [
     "map/default.map",
     "map/definition.csv",
     "map/adjacencies.csv",
@@ -114,6 +169,9 @@ const SCENARIO: [&str; 15] = [
     "history/countries/00_all.txt",
     "history/provinces/00_part_000.txt",
     "history/wars/00_all.txt",
+    "descriptor.mod",
+    "history/diplomacy/00_all.txt",
+    "common/countries/Far.txt",
 ];
 
 pub fn scenarios() -> Vec<Vec<u8>> {
@@ -121,7 +179,14 @@ pub fn scenarios() -> Vec<Vec<u8>> {
     Synthetic::new(6, 2).write(folder.path()).unwrap();
     let mut files =
         SCENARIO.map(|name| std::fs::read(folder.path().join(name)).unwrap_or_default());
-    (files[2], files[9]) = (b"From;To;Type\n1;6;sea;-1\n".into(), b"impassable = { }".into());
+    files[2] = b"From;To;Type\n1;6;sea;-1\n1;2;impassable\n2;5;canal\n".into();
+    files[9] = b"impassable = { }".into();
+    files[11].extend(b"\nFAR = \"countries/Far.txt\"");
+    files[15] = b"name = \"A mod\" tags = { \"Map\" } replace_path = \"common/buildings\"".into();
+    files[16] = b"vassal = { first = AAA second = AAB start_date = 1400.1.1 end_date = 1500.1.1 }
+        dependency = { subject_type = march first = AAB second = FAR } 1400.1.1 = { emperor = AAA }".into();
+    files[17] =
+        b"color = hsv { 0.5 1 1 } monarch_names = { \"Ada #2\" = -10 \"Bo #0\" = 5 }".into();
     vec![joined(files)]
 }
 
