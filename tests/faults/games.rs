@@ -72,7 +72,8 @@ impl Command for Note {
         notes.extend(std::iter::repeat_n(*self, 1 + usize::from(is_doubled)));
         if world.content::<FoundsFactions>().0 && self.number % 20 == 3 {
             let name = format!("band {} {} {}", issuer.faction().index(), self.life, self.number);
-            let owner = world.create_faction(&name).unwrap();
+            // A vandal's garbled note may repeat another. The ledger shows any honest one that is doubled.
+            let Ok(owner) = world.create_faction(&name) else { return };
             world.spawn(owner, "plot", Plot { owner: Some(owner), name, text: String::new() });
         }
     }

@@ -47,7 +47,7 @@ pub fn province(number: u32) -> PublicId<Province> {
 }
 
 fn add_treasury(world: &mut World, id: PublicId<Country>, amount: Decimal) {
-    world.get_mut::<Court>(id).unwrap().treasury += amount;
+    world.edit(id, |court: &mut Court| court.treasury += amount);
 }
 
 fn keywords(words: &mut Keywords) {
@@ -57,7 +57,7 @@ fn keywords(words: &mut Keywords) {
     words.field("treasury", field!(Court.treasury));
     words.effect("add_treasury", add_treasury);
     words.effect("add_prestige", |world, id: PublicId<Country>, amount: Decimal| {
-        world.get_mut::<Court>(id).unwrap().prestige += amount;
+        world.edit(id, |court: &mut Court| court.prestige += amount);
     });
     words.list("owned_province", |reader, id: PublicId<Country>, all: &mut Members<Province>| {
         reader.owned(Faction::new(id.index() as u16), |it| all.push(it))
@@ -66,10 +66,10 @@ fn keywords(words: &mut Keywords) {
     words.field("owner", field!(Land.owner)).also("owned_by");
     words.field("base_tax", field!(Land.tax));
     words.effect("add_base_tax", |world, id: PublicId<Province>, amount: Decimal| {
-        world.get_mut::<Land>(id).unwrap().tax += amount;
+        world.edit(id, |land: &mut Land| land.tax += amount);
     });
     words.effect("cede_province", |world, id: PublicId<Province>, to: Faction| {
-        world.get_mut::<Land>(id).unwrap().owner = to;
+        world.edit(id, |land: &mut Land| land.owner = to);
     });
     let group =
         |name, numbers: &[u32]| (name, Vec::from_iter(numbers.iter().map(|&n| province(n))));
