@@ -67,6 +67,30 @@ fn a_suspended_host_finds_that_it_is_replaced_and_sends_callers_on_even_after_a_
 }
 
 #[test]
+fn a_replaced_host_cannot_end_its_doubt_by_sending_members_away() {
+    let kick = |harness: &mut Harness, is_standby: bool| {
+        let lobby = harness.server().lobby();
+        let members = lobby.members().filter(|it| (it.role == Role::Standby) == is_standby);
+        members.for_each(|it| assert!(harness.server().kick(it.id)));
+    };
+    let displace = |harness: &mut Harness| {
+        harness.dial(Role::Player(RED), |it| it.with_key(key(1)));
+        harness.dial(Role::Player(BLUE), |it| it.with_key(key(2)));
+    };
+    let ways: [&dyn Fn(&mut Harness); 3] = [&|it| kick(it, false), &|it| kick(it, true), &displace];
+    for (number, send_away) in ways.into_iter().enumerate() {
+        let (mut harness, _folder) = with_standby();
+        let suspended = harness.server.take();
+        take_over(&mut harness);
+        harness.network.partition(Vec::from_iter(harness.guests.iter().map(|it| it.address.ip())));
+        harness.server = suspended;
+        send_away(&mut harness);
+        harness.run(9.0);
+        assert!(harness.server().is_in_doubt(), "way {number}");
+    }
+}
+
+#[test]
 fn a_host_that_restarts_late_runs_no_tick_and_sends_callers_on() {
     for downtime in [1.0, 100.0, 700.0] {
         let (mut harness, folder) = with_standby();

@@ -59,15 +59,15 @@ impl Server {
         members.chain(others).for_each(|peer| self.dismiss(peer, Some(disconnect_notice)));
     }
 
-    /// Removes a peer's session and vacates its seat. One that is only disconnected may still be looking for this host
-    /// or its successor.
+    /// Removes a peer's session and vacates its seat.
     pub(super) fn forget(&mut self, peer: PeerId, why: Departure) {
         self.admission.remove(peer);
         let Some(session) = self.sessions.remove(peer) else { return };
         self.vacate(&session);
         let why = if session.stage() == Stage::Released { Departure::Left } else { why };
         self.lobby_feed.note_departure(session.member.id, why);
-        if why != Departure::Disconnected {
+        // One that is cut off or sent away may not know it, and may already have gone over to the successor.
+        if why == Departure::Left {
             self.succession.note_departure(&session);
         }
     }

@@ -225,7 +225,7 @@ impl Succession {
         }
     }
 
-    /// Records that a member has left for good, and so will neither vote nor take over.
+    /// Records that a member has itself left for good, and so will neither vote nor take over.
     pub fn note_departure(&mut self, session: &Session) {
         self.note_withdrawal(session, false);
     }
