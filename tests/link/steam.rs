@@ -167,11 +167,11 @@ fn silent_strangers_are_bounded_and_cannot_keep_their_places() {
     scene.run(STEP, &mut [&mut player]);
     assert_eq!(scene.fake.usage(&scene.ada).sockets, 2);
 
-    (0..1100).for_each(|_| scene.fake.connect_raw(&scene.fake.sign_in(""), &scene.ada, &[]));
+    (0..2600).for_each(|_| scene.fake.connect_raw(&scene.fake.sign_in(""), &scene.ada, &[]));
     let mut latecomer = connect(&scene.fake.sign_in("Cy"), scene.invitation());
     player.send(Ordered, b"still here");
     scene.run(ms(1000), &mut [&mut player, &mut latecomer]);
-    assert_eq!(scene.fake.usage(&scene.ada).sockets, 1024);
+    assert_eq!(scene.fake.usage(&scene.ada).sockets, 2560);
     assert!(scene.server.messages == [b"still here"] && latecomer.connected.is_empty());
     scene.run(ms(14_000), &mut [&mut player, &mut latecomer]);
     assert_eq!((scene.fake.usage(&scene.ada).sockets, latecomer.connected.len()), (2, 1));
