@@ -150,3 +150,22 @@ fn read_summary(save: &Path) -> Option<Summary> {
     let kept = path.and_then(|it| serde_json::from_slice(&fs::read(it).ok()?).ok());
     kept.or_else(|| Some(Summary::of_date(Save::read(save).ok()?.date())))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_summary_that_is_too_large_is_passed_over() {
+        let folder = tempfile::tempdir().unwrap();
+        let (save, summary) =
+            (folder.path().join("a"), Summary::of_date("1444.11.11".parse().unwrap()));
+        let is_read = |bytes: usize| {
+            let json = serde_json::to_string(&summary).unwrap();
+            fs::write(save.with_extension(SUMMARY), " ".repeat(bytes - json.len()) + &json)
+                .unwrap();
+            read_summary(&save).is_some()
+        };
+        assert_eq!([256 << 10, (256 << 10) + 1].map(is_read), [true, false]);
+    }
+}

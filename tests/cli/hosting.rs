@@ -198,6 +198,25 @@ fn the_admin_channel_wants_its_token() {
 }
 
 #[test]
+fn the_admin_channel_holds_only_so_many_connections() {
+    let sandbox = Sandbox::new();
+    let server = Process::start(&mut sandbox.command("serve world --listen 0"));
+    server.next("listening");
+    let mut cards = sandbox.path("home/running").read_dir().unwrap().map(|it| it.unwrap().path());
+    let path = cards.find(|it| it.extension().unwrap() == "json").unwrap();
+    let card: Value = std::fs::read_to_string(path).unwrap().parse().unwrap();
+    let port = card["control_port"].as_u64().unwrap() as u16;
+    let silent = [(); 40].map(|()| TcpStream::connect(("127.0.0.1", port)).unwrap());
+    // They are taken in order, so once the last has been closed, all have been decided.
+    assert_eq!((&silent[39]).read(&mut [0]).unwrap(), 0);
+    let is_open = |stream: &&TcpStream| {
+        stream.set_nonblocking(true).unwrap();
+        stream.peek(&mut [0]).is_err()
+    };
+    assert_eq!(silent.iter().filter(is_open).count(), 32);
+}
+
+#[test]
 fn friends_meet_in_the_lobby_of_one_s_game() {
     let sandbox = Sandbox::new();
     let tags = sandbox.tags();

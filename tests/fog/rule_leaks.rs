@@ -334,6 +334,18 @@ fn a_script_is_named_and_its_mod_can_declare_it() {
 }
 
 #[test]
+fn a_file_of_disclosures_is_only_so_large() {
+    let folder = tempfile::tempdir().unwrap();
+    let disclosures = folder.path().join("common/disclosures");
+    std::fs::create_dir_all(&disclosures).unwrap();
+    std::fs::File::create(disclosures.join("a.txt")).unwrap().set_len((64 << 20) + 1).unwrap();
+    let mut files = Files::default();
+    files.add_folder(folder.path()).unwrap();
+    let error = audit("Ur", 1, || scripted(&[]).scripts(files.clone())).unwrap_err().to_string();
+    assert!(error.contains("a.txt") && error.contains("64 MiB"), "{error}");
+}
+
+#[test]
 fn an_event_that_another_script_fires_is_named_itself() {
     let action = ("common/on_actions/a.txt", "on_monthly = { events = { feast } }");
     let event = "city_event = { id = feast is_triggered_only = yes hidden = yes

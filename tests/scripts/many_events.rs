@@ -81,7 +81,8 @@ fn one_share_may_take_most_of_what_macros_may_expand_to() {
 fn an_endless_macro_is_reported_alike_with_and_without_shares() {
     let diagnostics = |count: usize| {
         let event = |n: usize| {
-            let effect = if n % (count - 1) == 0 { "again = yes" } else { "add_prestige = 1" };
+            let effect =
+                if n.is_multiple_of(count - 1) { "again = yes" } else { "add_prestige = 1" };
             format!("country_event = {{ id = e{} immediate = {{ {effect} }} }}\n", count - n)
         };
         let events = String::from_iter((0..count).map(event));

@@ -95,8 +95,9 @@ impl Control {
         let sender = Arc::new(sender);
         std::thread::Builder::new().spawn(move || {
             for stream in listener.incoming().flatten() {
-                let sender = sender.clone();
+                // The count has this thread's own sender in it.
                 if Arc::strong_count(&sender) <= MAX_CONNECTIONS {
+                    let sender = sender.clone();
                     _ = std::thread::Builder::new().spawn(move || answer(&stream, token, &sender));
                 }
             }

@@ -203,6 +203,28 @@ mod tests {
     use super::*;
 
     #[test]
+    fn an_answer_that_is_too_large_is_asked_for_again() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let sidecar = Sidecar::start(listener.local_addr().unwrap().port()).unwrap();
+        let answer = |padding: usize| {
+            let (mut stream, mut start) = (listener.accept().unwrap().0, [0; 12]);
+            let was_answered = sidecar.exchange().game_server.is_some();
+            stream.read_exact(&mut start).unwrap();
+            let body = " ".repeat(padding) + "{}";
+            let head = format!(
+                "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
+                body.len()
+            );
+            _ = stream.write_all((head + &body).as_bytes());
+            _ = stream.read_to_end(&mut Vec::new());
+            was_answered
+        };
+        assert_eq!([2 << 20, 1 << 20, 0].map(answer), [false, false, true]);
+        sidecar.exchange().ends_by = Some(Instant::now());
+        answer(0);
+    }
+
+    #[test]
     fn health_is_reported_only_when_the_matchs_loop_has_come_round() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let sidecar = Sidecar::start(listener.local_addr().unwrap().port()).unwrap();

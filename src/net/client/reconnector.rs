@@ -125,3 +125,18 @@ impl Reconnector {
         self.elsewhere.filter(|_| dials_elsewhere).or(self.host)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_client_follows_only_so_many_redirects_in_a_row() {
+        let (host, now) = ("127.0.0.1:1".parse().unwrap(), Duration::ZERO);
+        let mut reconnector = Reconnector::default();
+        for _ in 0..2 {
+            assert_eq!((0..100).take_while(|_| reconnector.redirect(host, now)).count(), 16);
+            reconnector.arrive(Some(host), now);
+        }
+    }
+}

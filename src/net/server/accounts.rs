@@ -271,3 +271,26 @@ fn keep_latest<T>(latest: &mut VecDeque<T>, item: T) {
     latest.drain(..(latest.len() + 1).saturating_sub(PEOPLE_KEPT));
     latest.push_back(item);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_latest_guests_and_kicked_keys_are_kept() {
+        let key = |number: u16| PlayerId(*blake3::hash(&number.to_le_bytes()).as_bytes());
+        let mut accounts = Accounts::default();
+        for number in 0..257 {
+            let claim = Claim {
+                key: key(number),
+                keeps_key: true,
+                client: Default::default(),
+                password: None,
+            };
+            accounts.add_guest(&claim, "all".into(), false);
+            accounts.set_kicked(key(1_000 + number), true);
+        }
+        let is_kept = |it| [accounts.is_guest(key(it), "all"), accounts.is_kicked(key(1_000 + it))];
+        assert_eq!([0, 1, 256].map(is_kept), [[false; 2], [true; 2], [true; 2]]);
+    }
+}

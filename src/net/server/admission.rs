@@ -196,4 +196,13 @@ mod tests {
             [true, false, false]
         );
     }
+
+    #[test]
+    fn only_the_latest_kicked_addresses_are_kept() {
+        let address =
+            |number: u32| Some(Address::Udp(((0x0a00_0000 + number).to_be_bytes(), 1).into()));
+        let mut admission = Admission::default();
+        (0..257).for_each(|it| admission.note_kick(address(it)));
+        assert_eq!([0, 1, 256].map(|it| admission.is_kicked(address(it))), [false, true, true]);
+    }
 }

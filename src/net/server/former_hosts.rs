@@ -8,7 +8,7 @@ use crate::net::SharedLink;
 use crate::net::protocol::{TakeoverNotice, ToClient, ToServer, Token};
 use crate::net::{Delivery, Invitation, Link, LinkEvent};
 
-pub(super) const FORMER_HOSTS_KEPT: usize = 8;
+const FORMER_HOSTS_KEPT: usize = 8;
 /// How long one call to a former host lasts. An unanswered call repeats its handshake four times a second.
 const CALL_TIME: Duration = Duration::from_secs(4);
 /// For this long after a takeover, an unanswered call is repeated at once.
@@ -22,6 +22,12 @@ const PAUSE: Duration = Duration::from_secs(30);
 pub(in crate::net) struct FormerHost {
     pub invitation: Invitation,
     pub token: Token,
+}
+
+/// Adds the latest former host, and forgets the oldest beyond the limit.
+pub(super) fn note_former_host(hosts: &mut Vec<FormerHost>, latest: Option<FormerHost>) {
+    hosts.extend(latest);
+    hosts.drain(..hosts.len().saturating_sub(FORMER_HOSTS_KEPT));
 }
 
 /// Calls each former host in turn, until that host confirms that it has stopped.
@@ -83,5 +89,19 @@ impl TakeoverNotifier {
             }
         }
         (has_yielded == Some(false)).then_some(host.invitation)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_latest_former_hosts_are_called() {
+        let (invitation, mut hosts) = ("127.0.0.1:1".parse().unwrap(), Vec::new());
+        for token in (0..10).map(|term| Token { term, secret: [0; 32] }) {
+            note_former_host(&mut hosts, Some(FormerHost { invitation, token }));
+        }
+        assert!(hosts.iter().map(|it| it.token.term).eq(2..10));
     }
 }

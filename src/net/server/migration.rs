@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::clock::Phase;
-use super::former_hosts::{FORMER_HOSTS_KEPT, FormerHost, TakeoverNotifier};
+use super::former_hosts::{FormerHost, TakeoverNotifier, note_former_host};
 use super::succession::Succession;
 use super::{MigrationState, Server, ServerEvent};
 use crate::ecs::Faction;
@@ -31,8 +31,10 @@ impl Server {
         }
         let mut server = Self::on(sim, listener, options);
         let mut former_hosts = host.succession.former_hosts.clone();
-        former_hosts.extend(former.map(|invitation| FormerHost { invitation, token }));
-        former_hosts.drain(..former_hosts.len().saturating_sub(FORMER_HOSTS_KEPT));
+        note_former_host(
+            &mut former_hosts,
+            former.map(|invitation| FormerHost { invitation, token }),
+        );
         *server.succession = Succession::inherit(host.succession, former_hosts);
         server.clock.restore(host.clock, false);
         server.turns.restore(host.turn);

@@ -359,6 +359,17 @@ mod tests {
     }
 
     #[test]
+    fn a_record_has_only_so_many_tables() {
+        let mut image = Image::default();
+        let table =
+            |version| TableName { section: Section::Component, kind: 0, name: "a".into(), version };
+        assert_eq!(
+            (0..70_000).take_while(|&it| image.add_table(table(it)).is_ok()).count(),
+            1 << 16
+        );
+    }
+
+    #[test]
     fn a_few_bytes_cannot_ask_for_rows_without_end() {
         // Each step makes a whole copy of the large row: in a new row, or in its own place.
         for (rows_apart, limit, steps) in [(1, 512, 62), (0, 2048, 256)] {
