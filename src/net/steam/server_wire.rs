@@ -11,11 +11,12 @@ use std::time::Duration;
 use super::Steam;
 use super::packet::{Packet, account_of, alias, unwrap_datagram};
 use super::platform::{Listener, Session, Socket, Verdict};
-use crate::net::{DisconnectReason, Endpoint, Wire, link_limits};
+use crate::net::link::limits::PEERS;
+use crate::net::{DisconnectReason, Endpoint, Wire};
 
 /// The most Steam connections, in any stage. It is twice the endpoint's peer limit, so that a full
 /// endpoint can still tell a client so.
-const MAX_CONNECTIONS: usize = 2 * link_limits::PEERS;
+const MAX_CONNECTIONS: usize = 2 * PEERS;
 /// The time allowed for the ticket and Steam's verdict. It is shorter than a client's own timeout, so that
 /// the client hears the refusal.
 const TICKET_TIME: Duration = Duration::from_secs(10);
