@@ -387,6 +387,33 @@ impl Entities {
         self.edit_with_shadow(id, &change) || self.get_mut(id).map(change).is_some()
     }
 
+    /// Does what [`edit`](Self::edit) does for each of many entities, and sooner, though it allocates. Returns those that lack
+    /// the component.
+    ///
+    /// # Panics
+    /// If the component is not registered.
+    #[track_caller]
+    pub fn edit_each<T: Component, I: Into<Id<T::Kind>> + Copy>(
+        &mut self,
+        ids: impl IntoIterator<Item = I>,
+        change: impl Fn(&mut T),
+    ) -> Vec<I> {
+        let info = self.schema.component::<T>();
+        let (marks, table) = (&self.marks[info.index], &self.entity_tables[info.kind]);
+        let is_fit = |&(slot, _): &_| !marks.is_touched(slot) && marks.fresh.contains(slot);
+        let (column, mut rows) = (&mut *self.columns[info.index], self.hecs.view_mut::<&mut T>());
+        let mut edit_with_shadow = |id: I| {
+            let (slot, entity) = table.find(id.into().0).filter(is_fit)?;
+            self.tracer.iter_mut().for_each(|it| it.note_row(info.index, slot));
+            let (shadow, live) = Column::<T>::now_mut(column, slot).zip(rows.get_mut(entity))?;
+            Some((change(shadow), change(live)))
+        };
+        let mut rest = Vec::from_iter(ids.into_iter().filter(|&id| edit_with_shadow(id).is_none()));
+        drop(rows);
+        rest.retain(|&id| self.get_mut(id).map(&change).is_none());
+        rest
+    }
+
     /// Makes one change to a component and to its shadow, if the two are equal and already count as
     /// changed. That spares comparing and copying a large one. Returns whether it did.
     pub(crate) fn edit_with_shadow<T: Component>(

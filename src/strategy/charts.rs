@@ -34,6 +34,14 @@ fn chart(world: &mut World, province: ProvinceId, nation: Faction) {
     }
 }
 
+fn chart_each(world: &mut World, provinces: &mut dyn Iterator<Item = ProvinceId>, nation: Faction) {
+    if provinces.size_hint().0 == 1 {
+        return provinces.for_each(|province| chart(world, province, nation));
+    }
+    let uncharted = world.edit_each(provinces, |it: &mut Charted| it.by.insert(nation));
+    uncharted.into_iter().for_each(|province| chart(world, province, nation));
+}
+
 fn forget(world: &mut World, province: ProvinceId, nation: Faction) {
     if world.peek::<Charted>(province).is_some_and(|it| it.by.contains(nation)) {
         world.edit(province, |it: &mut Charted| it.by.remove(nation));
@@ -46,17 +54,17 @@ fn keywords(words: &mut Keywords) {
             Some(reader.get(province, field!(Charted.by)).is_some_and(|it| it.contains(nation)))
         })
         .about("That nation has charted it.");
-    let changes: [(_, Change, _); 2] =
-        [("discover", chart, "charts"), ("undiscover", forget, "loses its chart of")];
+    words.effect_on_many("discover_country", chart_each).about("That nation charts it.");
+    words.effect("undiscover_country", forget).about("That nation loses its chart of it.");
+    let changes: [(_, Change, _); 2] = [
+        ("discover_province", chart, "charts"),
+        ("undiscover_province", forget, "loses its chart of"),
+    ];
     for (word, change, verb) in changes {
-        words.effect(&format!("{word}_country"), change).about(&format!("That nation {verb} it."));
         words
-            .effect(
-                &format!("{word}_province"),
-                move |world, nation: PublicId<Nation>, province| {
-                    change(world, province, faction(nation));
-                },
-            )
+            .effect(word, move |world, nation: PublicId<Nation>, province| {
+                change(world, province, faction(nation));
+            })
             .about(&format!("It {verb} that province."));
     }
 }

@@ -156,6 +156,23 @@ fn a_nation_with_a_government_launches_ships_up_to_its_limit() {
 }
 
 #[test]
+fn charting_many_provinces_at_once_is_as_charting_each() {
+    // A second statement keeps an iterator from passing all its members in one call.
+    let [together, singly] = ["", "add_base_tax = 0"].map(|second| {
+        let mut strip = Strip::new();
+        let chart = |tag| format!("every_province = {{ discover_country = {tag} {second} }}");
+        strip.run("2 = { discover_country = DDD }");
+        strip.run(&["AAA", "BBB", "CCC"].map(chart).join(" "));
+        assert!(strip.holds(
+            "all_province = { is_charted_by = AAA is_charted_by = BBB is_charted_by = CCC }"
+        ));
+        assert!(strip.holds("2 = { is_charted_by = DDD } 3 = { NOT = { is_charted_by = DDD } }"));
+        (strip.0.hash(), strip.0.view(A).to_json())
+    });
+    assert_eq!(together, singly);
+}
+
+#[test]
 fn charts_of_format_1_are_kept() {
     let old = "discovery = { type = relation scope = province to = country known = public add = chart_as_before }";
     let mut strip = Strip::with_files(&[("common/vocabulary/old.txt", old)]);

@@ -179,8 +179,7 @@ impl<'a> Run<'a> {
                 "would make more than {limit} of the kind `{kind}`, and was stopped"
             )));
         }
-        (effect.call)(self.world, subject.index(), raws);
-        self.world.refresh_shadows();
+        (effect.call)(self.world, &[subject.index()], raws);
         Ok(())
     }
 
@@ -343,10 +342,9 @@ impl<'a> Run<'a> {
         else {
             return Ok(false);
         };
-        for &member in members {
-            self.spend(1)?;
-            (effect.call)(self.world, member, raws);
-            self.world.refresh_shadows();
+        self.spend(members.len() as u32)?;
+        if !members.is_empty() {
+            (effect.call)(self.world, members, raws);
         }
         Ok(true)
     }

@@ -94,7 +94,7 @@ impl<K: Kind> ById<'_, K> {
         let apply = move |world: &mut World, slot, raws| {
             apply(world, id_in(world, slot), A::from_raws(raws))
         };
-        self.0.add::<K>(name, Native::Effect(A::parameters(), Arc::new(apply)))
+        self.0.add::<K>(name, Native::Effect(A::parameters(), super::one_by_one(apply)))
     }
 
     /// Adds the iterators `any_NAME`, `all_NAME`, `every_NAME` and `random_NAME`.

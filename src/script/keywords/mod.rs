@@ -26,7 +26,19 @@ use crate::systems::World;
 
 type Raws = [i64; MAX_ARGUMENTS];
 pub(super) type NativeTest = Arc<dyn Fn(&Reader<'_>, u32, Raws) -> Option<bool> + Send + Sync>;
-pub(super) type NativeEffect = Arc<dyn Fn(&mut World, u32, Raws) + Send + Sync>;
+/// It is given one entity, or all that an iterator has chosen.
+pub(super) type NativeEffect = Arc<dyn Fn(&mut World, &[u32], Raws) + Send + Sync>;
+
+/// An effect that is applied to one entity at a time.
+fn one_by_one(apply: impl Fn(&mut World, u32, Raws) + Send + Sync + 'static) -> NativeEffect {
+    Arc::new(move |world, indexes, raws| {
+        for &index in indexes {
+            apply(world, index, raws);
+            world.refresh_shadows();
+        }
+    })
+}
+
 pub(super) type NativeList =
     Arc<dyn Fn(&Reader<'_>, u32, &mut Vec<u32>) -> Option<()> + Send + Sync>;
 pub(super) type NativeText = Arc<dyn Fn(&Reader<'_>, u32) -> Option<String> + Send + Sync>;
@@ -295,8 +307,23 @@ impl Keywords {
         apply: impl Fn(&mut World, PublicId<K>, A) + Send + Sync + 'static,
     ) -> &mut Keyword {
         self.note_public_id::<K>(name);
-        let apply: NativeEffect = Arc::new(move |world, index, raws| {
+        let apply = one_by_one(move |world, index, raws| {
             apply(world, PublicId::new(index), A::from_raws(raws));
+        });
+        self.add::<K>(name, Native::Effect(A::parameters(), apply))
+    }
+
+    /// Adds an effect that is quicker to apply to many entities together. An iterator whose only statement it is may pass
+    /// all its members in one call. The result must be that of a call for each.
+    pub fn effect_on_many<K: Kind, A: Argument>(
+        &mut self,
+        name: &str,
+        apply: impl Fn(&mut World, &mut dyn Iterator<Item = PublicId<K>>, A) + Send + Sync + 'static,
+    ) -> &mut Keyword {
+        self.note_public_id::<K>(name);
+        let apply: NativeEffect = Arc::new(move |world, indexes, raws| {
+            apply(world, &mut indexes.iter().map(|&it| PublicId::new(it)), A::from_raws(raws));
+            world.refresh_shadows();
         });
         self.add::<K>(name, Native::Effect(A::parameters(), apply))
     }

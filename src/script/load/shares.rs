@@ -79,7 +79,7 @@ impl Loader<'_, '_> {
         }
         let (lexicon, names) = (self.compiler.lexicon, &mut *self.compiler.names);
         let numbers = Vec::from_iter(shares.iter().map(|share| {
-            let own = share.names.texts()[common_names..].iter().map(|text| names.intern(text));
+            let own = share.names.texts()[common_names..].iter().map(|text| names.adopt(text));
             Vec::from_iter((0..common_names as u32).map(Name).chain(own))
         }));
         shares.par_iter_mut().zip(&numbers).with_max_len(1).for_each(|(share, numbers)| {

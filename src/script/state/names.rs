@@ -62,6 +62,14 @@ impl Names {
         })
     }
 
+    /// Interns a text of another table, which is in lower case already.
+    pub(in crate::script) fn adopt(&mut self, text: &Arc<str>) -> Name {
+        *self.ids.entry(text.clone()).or_insert_with(|| {
+            self.texts.push(text.clone());
+            Name(self.texts.len() as u32 - 1)
+        })
+    }
+
     /// Interns these texts, so that ids follow their order.
     pub(in crate::script) fn of<'t>(texts: impl IntoIterator<Item = &'t Arc<str>>) -> Self {
         let mut names = Self::default();
