@@ -400,16 +400,16 @@ impl Entities {
     ) -> Vec<I> {
         let info = self.schema.component::<T>();
         let (marks, table) = (&self.marks[info.index], &self.entity_tables[info.kind]);
-        let is_fit = |&(slot, _): &_| !marks.is_touched(slot) && marks.fresh.contains(slot);
+        let is_fit = can_edit_with_shadow(&self.schema, info, marks);
         let (column, mut rows) = (&mut *self.columns[info.index], self.hecs.view_mut::<&mut T>());
         let mut edit_with_shadow = |id: I| {
-            let (slot, entity) = table.find(id.into().0).filter(is_fit)?;
+            let (slot, entity) = table.find(id.into().0).filter(|it| is_fit(it.0))?;
             self.tracer.iter_mut().for_each(|it| it.note_row(info.index, slot));
             let (shadow, live) = Column::<T>::now_mut(column, slot).zip(rows.get_mut(entity))?;
             Some((change(shadow), change(live)))
         };
         let mut rest = Vec::from_iter(ids.into_iter().filter(|&id| edit_with_shadow(id).is_none()));
-        drop(rows);
+        drop((rows, is_fit));
         rest.retain(|&id| self.get_mut(id).map(&change).is_none());
         rest
     }
@@ -423,8 +423,10 @@ impl Entities {
     ) -> bool {
         let info = self.schema.component::<T>();
         let marks = &self.marks[info.index];
-        let is_fit = |&(slot, _): &_| !marks.is_touched(slot) && marks.fresh.contains(slot);
-        let Some((slot, entity)) = self.entity_tables[info.kind].find(id.0).filter(is_fit) else {
+        let is_fit = can_edit_with_shadow(&self.schema, info, marks);
+        let Some((slot, entity)) =
+            self.entity_tables[info.kind].find(id.0).filter(|it| is_fit(it.0))
+        else {
             return false;
         };
         self.tracer.iter_mut().for_each(|it| it.note_row(info.index, slot));
@@ -540,4 +542,15 @@ impl Entities {
             *entity = self.hecs.spawn(self.builder.build());
         }
     }
+}
+
+/// Tests whether a row and its shadow are equal, and already count as changed. No row of a component with an owner is fit,
+/// since only a comparison tells the entity table of a new owner.
+fn can_edit_with_shadow<'m>(
+    schema: &Schema,
+    info: &super::ComponentInfo,
+    marks: &'m super::ColumnMarks,
+) -> impl Fn(Slot) -> bool + use<'m> {
+    let has_owner = schema.kinds[info.kind].owner_component == Some(info.index);
+    move |slot| !has_owner && !marks.is_touched(slot) && marks.fresh.contains(slot)
 }

@@ -54,6 +54,14 @@ fn pending_events_cooldowns_and_flags_have_the_same_future_after_loading() {
 }
 
 #[test]
+fn a_province_that_is_ceded_twice_in_one_script_belongs_to_the_last_owner() {
+    let mut sim = sim(&[]);
+    sim.effect("4 = { cede_province = AAA cede_province = CCC }");
+    let owned = |owner| sim.view(owner).owned::<Province>().count();
+    assert_eq!([0, 1, 2].map(Faction::new).map(owned), [3, 1, 2]);
+}
+
+#[test]
 fn a_mod_can_be_added_to_a_running_save() {
     let mut old = busy().build().unwrap();
     old.effect("set_country_flag = kept add_country_modifier = { name = zeal duration = -1 }");
