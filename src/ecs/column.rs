@@ -57,12 +57,18 @@ impl<T: Component> Column<T> {
     }
 
     #[inline]
+    pub(super) fn from_any_mut(column: &mut dyn AnyColumn) -> &mut Self {
+        (column as &mut dyn Any).downcast_mut().expect("columns are made from the schema")
+    }
+
+    #[inline]
     pub fn now(&self, slot: Slot) -> Option<&T> {
         self.now.get(slot)
     }
 
-    pub(super) fn now_mut(column: &mut dyn AnyColumn, slot: Slot) -> Option<&mut T> {
-        (column as &mut dyn Any).downcast_mut::<Self>()?.now.get_mut(slot)
+    #[inline]
+    pub(super) fn now_mut(&mut self, slot: Slot) -> Option<&mut T> {
+        self.now.get_mut(slot)
     }
 
     #[inline]

@@ -372,69 +372,6 @@ impl Entities {
         self.hecs.query_one_mut::<&mut T>(entity).ok()
     }
 
-    /// Makes a small change to a component, and returns whether the entity has one. Many changes to a large component
-    /// are quicker this way than with [`get_mut`](Self::get_mut). `change` may be called on two equal copies.
-    ///
-    /// # Panics
-    /// If the component is not registered.
-    #[track_caller]
-    pub fn edit<T: Component>(
-        &mut self,
-        id: impl Into<Id<T::Kind>>,
-        change: impl Fn(&mut T),
-    ) -> bool {
-        let id = id.into();
-        self.edit_with_shadow(id, &change) || self.get_mut(id).map(change).is_some()
-    }
-
-    /// Does what [`edit`](Self::edit) does for each of many entities, and sooner, though it allocates. Returns those that lack
-    /// the component.
-    ///
-    /// # Panics
-    /// If the component is not registered.
-    #[track_caller]
-    pub fn edit_each<T: Component, I: Into<Id<T::Kind>> + Copy>(
-        &mut self,
-        ids: impl IntoIterator<Item = I>,
-        change: impl Fn(&mut T),
-    ) -> Vec<I> {
-        let info = self.schema.component::<T>();
-        let (marks, table) = (&self.marks[info.index], &self.entity_tables[info.kind]);
-        let is_fit = can_edit_with_shadow(&self.schema, info, marks);
-        let (column, mut rows) = (&mut *self.columns[info.index], self.hecs.view_mut::<&mut T>());
-        let mut edit_with_shadow = |id: I| {
-            let (slot, entity) = table.find(id.into().0).filter(|it| is_fit(it.0))?;
-            self.tracer.iter_mut().for_each(|it| it.note_row(info.index, slot));
-            let (shadow, live) = Column::<T>::now_mut(column, slot).zip(rows.get_mut(entity))?;
-            Some((change(shadow), change(live)))
-        };
-        let mut rest = Vec::from_iter(ids.into_iter().filter(|&id| edit_with_shadow(id).is_none()));
-        drop((rows, is_fit));
-        rest.retain(|&id| self.get_mut(id).map(&change).is_none());
-        rest
-    }
-
-    /// Makes one change to a component and to its shadow, if the two are equal and already count as
-    /// changed. That spares comparing and copying a large one. Returns whether it did.
-    pub(crate) fn edit_with_shadow<T: Component>(
-        &mut self,
-        id: Id<T::Kind>,
-        change: impl Fn(&mut T),
-    ) -> bool {
-        let info = self.schema.component::<T>();
-        let marks = &self.marks[info.index];
-        let is_fit = can_edit_with_shadow(&self.schema, info, marks);
-        let Some((slot, entity)) =
-            self.entity_tables[info.kind].find(id.0).filter(|it| is_fit(it.0))
-        else {
-            return false;
-        };
-        self.tracer.iter_mut().for_each(|it| it.note_row(info.index, slot));
-        let shadow = Column::<T>::now_mut(&mut *self.columns[info.index], slot);
-        let both = shadow.zip(self.hecs.query_one_mut::<&mut T>(entity).ok());
-        both.map(|(shadow, live)| (change(shadow), change(live))).is_some()
-    }
-
     /// A resource, to change.
     ///
     /// # Panics
@@ -542,15 +479,4 @@ impl Entities {
             *entity = self.hecs.spawn(self.builder.build());
         }
     }
-}
-
-/// Tests whether a row and its shadow are equal, and already count as changed. No row of a component with an owner is fit,
-/// since only a comparison tells the entity table of a new owner.
-fn can_edit_with_shadow<'m>(
-    schema: &Schema,
-    info: &super::ComponentInfo,
-    marks: &'m super::ColumnMarks,
-) -> impl Fn(Slot) -> bool + use<'m> {
-    let has_owner = schema.kinds[info.kind].owner_component == Some(info.index);
-    move |slot| !has_owner && !marks.is_touched(slot) && marks.fresh.contains(slot)
 }

@@ -8,6 +8,7 @@ mod delta;
 mod derived;
 mod disclosure;
 mod due_queue;
+mod edits;
 mod entities;
 mod entity_table;
 mod erased;

@@ -35,11 +35,8 @@ fn chart(world: &mut World, province: ProvinceId, nation: Faction) {
 }
 
 fn chart_each(world: &mut World, provinces: &mut dyn Iterator<Item = ProvinceId>, nation: Faction) {
-    if provinces.size_hint().0 == 1 {
-        return provinces.for_each(|province| chart(world, province, nation));
-    }
     let uncharted = world.edit_each(provinces, |it: &mut Charted| it.by.insert(nation));
-    uncharted.into_iter().for_each(|province| chart(world, province, nation));
+    uncharted.iter().for_each(|&province| chart(world, province, nation));
 }
 
 fn forget(world: &mut World, province: ProvinceId, nation: Faction) {

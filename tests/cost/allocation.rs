@@ -26,7 +26,7 @@ country_event = {
 country_event = {
     id = round.2
     is_triggered_only = yes
-    option = { clr_country_flag = feasting every_owned_province = { add_unrest = 1 } country_event = { id = round.3 } }
+    option = { clr_country_flag = feasting every_owned_province = { add_unrest = 1 } every_owned_province = { discover_country = ROOT } country_event = { id = round.3 } }
 }
 country_event = { id = round.3 is_triggered_only = yes option = { random = { chance = 50 add_treasury = 5 } } }
 province_event = {
@@ -170,6 +170,16 @@ fn a_warm_tick_in_which_the_ai_gives_no_command_allocates_nothing() {
         count(true, |builder| builder).into_iter().partition(|it| it.commands == 0);
     assert!(busy.len() > 100);
     assert_allocate_nothing(&quiet);
+}
+
+#[test]
+fn walking_over_a_view_allocates_nothing() {
+    let (game, _folder) = generated(Synthetic::new(120, 6).units(12), &[]);
+    let sim = game.builder().build().unwrap();
+    let (view, mut counts) = (sim.view(Faction::new(0)), [0; 2]);
+    let walk = || counts = [view.all::<Province>().count(), view.all::<Unit>().count()];
+    assert_eq!(measure(walk).count_total, 0);
+    assert!(counts[0] == 120 && counts[1] > 0);
 }
 
 #[test]
