@@ -159,3 +159,15 @@ fn file(path: &str) -> Option<Response> {
     };
     Some(respond(StatusCode::OK, content_type, PAGE.get_file(name)?.contents()))
 }
+
+#[test]
+fn only_so_many_calls_wait_for_the_match() {
+    let server = PageServer::open().unwrap();
+    let Router { port, token, calls } = &*server.router;
+    let call = || (ApiRequest::Atlas, oneshot::channel().0);
+    assert_eq!((0..1_000).take_while(|_| calls.try_send(call()).is_ok()).count(), 64);
+    let agent = ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build());
+    let request = agent.post(format!("http://127.0.0.1:{port}/api"));
+    let answer = request.header("authorization", format!("Bearer {token}")).send(r#""atlas""#);
+    assert!(matches!(answer, Err(ureq::Error::StatusCode(503))), "{answer:?}");
+}

@@ -99,6 +99,23 @@ fn an_entity_whose_command_is_refused_goes_with_the_orders_that_it_was_given() {
 }
 
 #[test]
+fn only_the_latest_provisional_handles_stand_for_their_entities() {
+    let (mut rig, mut carts) = (Rig::new(), Vec::new());
+    for _ in 0..41 {
+        (0..25).for_each(|_| _ = rig.client.submit(Make).unwrap());
+        let handles = rig.frame().view().unwrap().owned::<Cart>().map(|it| it.handle());
+        carts.extend(handles.filter(|it| it.is_provisional()));
+        rig.run(0.4);
+    }
+    assert_eq!((carts.len(), rig.outcomes.len()), (1_025, 1_025));
+    carts[..2].iter().for_each(|&it| _ = rig.client.submit(Stow(it, 7)).unwrap());
+    rig.run(1.0);
+    let loads = made(rig.server.sim().view(RED));
+    assert_eq!(loads[..2], [(false, 0), (false, 7)]);
+    assert!(rig.outcomes[1_025].refusal.is_some());
+}
+
+#[test]
 fn a_provisional_handle_outlasts_an_outage_that_loses_its_answer() {
     let mut rig = Rig::new();
     rig.client.submit(Make).unwrap();

@@ -12,9 +12,6 @@ use tokio::sync::{mpsc, oneshot};
 use crate::relay::Relay;
 use crate::tasks::{self, Peers};
 
-/// Datagrams that wait for the link. More are dropped, as a UDP socket would drop them.
-const UNREAD_DATAGRAMS: usize = 4096;
-
 /// An endpoint that runs in the background until this is dropped.
 struct Running {
     id: EndpointId,
@@ -64,9 +61,7 @@ impl IrohSocket {
     }
 
     fn start(&mut self, secret: SecretKey, server: Option<EndpointId>) {
-        let ((arrivals, unread), (stop, stopped)) =
-            (mpsc::channel(UNREAD_DATAGRAMS), oneshot::channel());
-        let peers = Arc::new(Peers::new(arrivals));
+        let ((peers, unread), (stop, stopped)) = (Peers::new(), oneshot::channel());
         self.running = Some(Running {
             id: secret.public(),
             server,

@@ -17,6 +17,8 @@ use crate::relay::Relay;
 const ALPN: &[u8] = b"fogline/1";
 /// A server's 1,280 peers, and some who are still on their way in.
 const CONNECTIONS: usize = 1_536;
+/// Datagrams that wait for the link. More are dropped, as a UDP socket would drop them.
+const UNREAD_DATAGRAMS: usize = 4096;
 /// A link sends something every second, and gives a peer up after 15 s.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(20);
 /// QUIC waits ever longer between its tries, so a server that has just come up is found sooner by a new attempt.
@@ -49,8 +51,10 @@ pub struct Peers {
 }
 
 impl Peers {
-    pub fn new(arrivals: mpsc::Sender<(EndpointId, Bytes)>) -> Self {
-        Self { table: Mutex::default(), arrivals }
+    /// Also returns the queue of what they send.
+    pub fn new() -> (Arc<Self>, mpsc::Receiver<(EndpointId, Bytes)>) {
+        let (arrivals, unread) = mpsc::channel(UNREAD_DATAGRAMS);
+        (Arc::new(Self { table: Mutex::default(), arrivals }), unread)
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
@@ -110,7 +114,7 @@ pub async fn run(
                 dial(&endpoint, EndpointAddr::new(server).with_relay_url(relay.url.clone()), &peers)
                     .await
             }
-            None => accept(&endpoint, &peers).await,
+            None => accept(&endpoint, &peers, CONNECTIONS).await,
         }
     };
     let watch = async {
@@ -139,8 +143,8 @@ async fn dial(endpoint: &Endpoint, server: EndpointAddr, peers: &Peers) {
     }
 }
 
-async fn accept(endpoint: &Endpoint, peers: &Arc<Peers>) {
-    let places = Arc::new(Semaphore::new(CONNECTIONS));
+async fn accept(endpoint: &Endpoint, peers: &Arc<Peers>, places: usize) {
+    let places = Arc::new(Semaphore::new(places));
     while let Some(incoming) = endpoint.accept().await {
         let Ok(place) = places.clone().try_acquire_owned() else {
             incoming.refuse();
@@ -153,5 +157,64 @@ async fn accept(endpoint: &Endpoint, peers: &Arc<Peers>) {
             }
             drop(place);
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use iroh::endpoint::presets;
+
+    use super::*;
+
+    /// It has no relay, and no socket but this.
+    async fn on_loopback() -> Endpoint {
+        let builder = Endpoint::builder(presets::Minimal).clear_ip_transports();
+        builder.alpns(vec![ALPN.into()]).bind_addr("127.0.0.1:0").unwrap().bind().await.unwrap()
+    }
+
+    async fn serve(peers: Arc<Peers>, places: usize) -> EndpointAddr {
+        let server = on_loopback().await;
+        let address = EndpointAddr::new(server.id()).with_ip_addr(server.bound_sockets()[0]);
+        tokio::spawn(async move { accept(&server, &peers, places).await });
+        address
+    }
+
+    async fn within_a_minute(work: impl Future<Output = ()>) {
+        timeout(Duration::from_secs(60), work).await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn a_connection_beyond_the_last_place_is_refused_until_one_ends() {
+        within_a_minute(async {
+            let (server, mut held) = (serve(Peers::new().0, 3).await, Vec::new());
+            for _ in 0..3 {
+                let client = on_loopback().await;
+                held.push((client.connect(server.clone(), ALPN).await.unwrap(), client));
+            }
+            let late = on_loopback().await;
+            assert!(late.connect(server.clone(), ALPN).await.is_err());
+            held[0].0.close(0_u8.into(), b"");
+            while late.connect(server.clone(), ALPN).await.is_err() {
+                sleep(RETRY_TIME).await;
+            }
+        })
+        .await;
+    }
+
+    #[tokio::test]
+    async fn datagrams_that_nobody_reads_are_dropped_beyond_the_limit() {
+        within_a_minute(async {
+            let ((peers, unread), client) = (Peers::new(), on_loopback().await);
+            let connection = client.connect(serve(peers.clone(), 1).await, ALPN).await.unwrap();
+            for _ in 0..120 {
+                (0..50).for_each(|_| connection.send_datagram(Bytes::from("x")).unwrap());
+                sleep(Duration::from_millis(1)).await;
+            }
+            while unread.capacity() > 0 {
+                sleep(RETRY_TIME).await;
+            }
+            assert_eq!((unread.len(), connection.close_reason()), (4_096, None));
+        })
+        .await;
     }
 }
