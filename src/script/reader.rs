@@ -291,6 +291,31 @@ impl<'a> Reader<'a> {
         self.world_at(kind, level).filter(|_| is_slot)
     }
 
+    /// Does what [`Self::reach`] does, for a read that is the same at any level that shows it. For a field that
+    /// everyone knows, the faction's level need not be looked up.
+    fn reach_field(&self, kind: usize, handle: u32, level: Level) -> Option<Storage<'a>> {
+        if self.is_noting() && self.own_world(kind, handle).is_none() {
+            self.note(ColumnSet::ALL);
+            if let Some(world) = self.world_with(kind, handle, level)
+                && world.entity_tables[kind].slot_entries[handle as Slot].entity.is_some()
+            {
+                return Some(Storage::World(world, handle as Slot, Some(level)));
+            }
+        }
+        self.reach(kind, handle, level)
+    }
+
+    /// The world, if the reader is a view of it whose faction owns this scenario entity.
+    #[inline]
+    fn own_world(&self, kind: usize, handle: u32) -> Option<&'a Entities> {
+        let ReadFrom::View(view) = &self.source else { return None };
+        let world =
+            view.server_world().filter(|_| handle < self.schema.kinds[kind].public_count())?;
+        let SlotEntry { owner, entity, .. } =
+            world.entity_tables[kind].slot_entries[handle as Slot];
+        (entity.is_some() && owner == Some(view.faction())).then_some(world)
+    }
+
     /// Whether every faction knows every entity of a kind at `level`.
     #[inline]
     pub(super) fn is_common(&self, kind: usize, level: Level) -> bool {
@@ -324,7 +349,7 @@ impl<'a> Reader<'a> {
         field: F,
     ) -> Option<&'a F::Value> {
         self.note(ColumnSet::of([component]));
-        match self.reach(kind, handle, F::Component::FIELDS[F::PLACE].1)? {
+        match self.reach_field(kind, handle, F::Component::FIELDS[F::PLACE].1)? {
             Storage::World(world, slot, _) => {
                 Some(field.of(Column::from_any(&*world.columns[component]).now(slot)?))
             }
@@ -499,12 +524,7 @@ impl<'a> Reader<'a> {
             ReadFrom::View(view) => view,
         };
         // An owner knows all that can be known, and most of what scripts read is the faction's own.
-        if let Some(world) = view.server_world()
-            && handle < self.schema.kinds[kind].public_count()
-            && let SlotEntry { owner, entity: Some(_), .. } =
-                world.entity_tables[kind].slot_entries[handle as Slot]
-            && owner == Some(view.faction())
-        {
+        if let Some(world) = self.own_world(kind, handle) {
             self.note(ColumnSet::ownership(kind));
             let held = Storage::World(world, handle as Slot, Some(self.schema.top_level()));
             return (level != Level::UNKNOWN).then_some(held);
@@ -594,7 +614,7 @@ impl<'a> Reader<'a> {
             let is_own = view.entry(kind, handle)?.state.level() == self.schema.top_level();
             is_own.then_some(Some(view.faction()))
         };
-        match self.reach(kind, handle, self.owner_level(kind)) {
+        match self.reach_field(kind, handle, self.owner_level(kind)) {
             Some(Storage::World(world, slot, _)) => Some(world.owner_in_slot(kind, slot)),
             Some(Storage::Copy(rows, row)) => own().or_else(|| {
                 Some(Source::Stored(rows, row).owner(self.schema, &self.schema.kinds[kind]))

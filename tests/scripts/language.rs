@@ -163,6 +163,26 @@ fn scopes_lead_where_they_should() {
 }
 
 #[test]
+fn a_loop_is_run_once_for_all_only_if_its_prev_is_never_the_subject() {
+    let mut sim = sim(&[]);
+    let mut selected = |trigger: &str| {
+        let condition = sim.condition::<Country>(trigger).unwrap();
+        condition.select(sim.world(), &mut Columns::default()).unwrap().count()
+    };
+    let everyone = selected("always = yes");
+    for (trigger, expected) in [
+        ("any_province = { base_tax == 6 owned_by = PREV }", 1),
+        ("any_province = { base_tax == 6 PREV = { tag = CCC } }", 1),
+        ("any_country = { any_owned_province = { base_tax == 6 owned_by = ROOT } }", 1),
+        ("any_country = { any_owned_province = { base_tax == 6 owned_by = PREV } }", everyone),
+        ("any_country = { any_owned_province = { base_tax == 6 } PREV = { tag = CCC } }", 1),
+    ] {
+        assert_eq!(selected(trigger), expected, "{trigger}");
+    }
+    assert!(everyone > 1);
+}
+
+#[test]
 fn iterators_visit_their_members() {
     assert_answers(&[
         ("any_owned_province = { base_tax = 3 }", true),

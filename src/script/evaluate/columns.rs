@@ -3,7 +3,7 @@
 //! Clauses narrow the mask in order of cost, and each looks only at the entities that are still in
 //! question. What has no column is left to the stack machine, and so is tested last.
 
-use super::dependencies::{DependencyScan, Traversal, sole_fact};
+use super::dependencies::{DependencyScan, Traversal, is_loop, sole_fact};
 use super::machine::Code;
 use super::masks::{self, indexes, is_empty, keep_members, keep_only, retain};
 use super::values::Frame;
@@ -44,10 +44,12 @@ enum Cost {
     /// The value is computed for each entity, but only once in a poll.
     Gathered,
     Machine,
+    /// The stack machine may go through a list for each entity.
+    Loop,
 }
 
 impl Cost {
-    const ALL: [Self; 4] = [Self::Bits, Self::Field, Self::Gathered, Self::Machine];
+    const ALL: [Self; 5] = [Self::Bits, Self::Field, Self::Gathered, Self::Machine, Self::Loop];
 }
 
 /// A way to clear the bits of entities that the caller has no use for.
@@ -168,7 +170,7 @@ impl<'a> Pass<'_, 'a> {
                 let mut costliest = Cost::Bits;
                 for child in children(code) {
                     costliest = costliest.max(self.cost(child)?);
-                    if costliest == Cost::Machine {
+                    if costliest == Cost::Loop {
                         break;
                     }
                 }
@@ -198,7 +200,11 @@ impl<'a> Pass<'_, 'a> {
             Test::InGroup(list) if lexicon.lists[list as usize].of == self.kind => Cost::Bits,
             Test::Affected(kind, ..) if kind == self.kind => Cost::Bits,
             ref test if self.own_fact(test).is_some() => Cost::Field,
-            _ => Cost::Machine,
+            _ => {
+                self.spend(code.len() as u32 - 1)?;
+                let may_loop = |it: &Test| is_loop(it) || matches!(it, Test::Call(_));
+                if code.iter().any(|it| may_loop(&it.op)) { Cost::Loop } else { Cost::Machine }
+            }
         })
     }
 

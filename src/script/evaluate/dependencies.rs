@@ -20,23 +20,30 @@ pub(super) struct DependencyScan<'a> {
     pub steps: u32,
 }
 
-fn uses_outer_scope(target: Target) -> bool {
-    matches!(target, Target::Root | Target::Prev)
-}
+/// How many scopes have been entered since the subject's own.
+#[derive(Clone, Copy)]
+struct Depth(u32);
 
-fn query_uses_outer_scope(query: &FactQuery) -> bool {
-    uses_outer_scope(query.holder)
-        || query.about.is_some_and(uses_outer_scope)
-        || query.name.as_ref().is_some_and(operand_uses_outer_scope)
-}
+impl Depth {
+    /// Whether a target may be the subject. From the second scope on, `PREV` is one that was entered.
+    fn is_outer(self, target: Target) -> bool {
+        target == Target::Root || target == Target::Prev && self.0 < 2
+    }
 
-fn operand_uses_outer_scope(operand: &Operand) -> bool {
-    match *operand {
-        Operand::Constant(_) | Operand::Local(_) => false,
-        Operand::Target(it, _) | Operand::Keyword(it, _) | Operand::Modifier(it, _) => {
-            uses_outer_scope(it)
+    fn is_outer_query(self, query: &FactQuery) -> bool {
+        self.is_outer(query.holder)
+            || query.about.is_some_and(|it| self.is_outer(it))
+            || query.name.as_ref().is_some_and(|it| self.is_outer_operand(it))
+    }
+
+    fn is_outer_operand(self, operand: &Operand) -> bool {
+        match *operand {
+            Operand::Constant(_) | Operand::Local(_) => false,
+            Operand::Target(it, _) | Operand::Keyword(it, _) | Operand::Modifier(it, _) => {
+                self.is_outer(it)
+            }
+            Operand::Fact(ref query) => self.is_outer_query(query),
         }
-        Operand::Fact(ref query) => query_uses_outer_scope(query),
     }
 }
 
@@ -58,32 +65,35 @@ impl DependencyScan<'_> {
                 lexicon.properties[property as usize].kind == global
             }
             Test::Flag(table, _) => lexicon.tables[table as usize].kind == global,
-            Test::Within(Target::Fixed(_)) => !self.uses_outer_scope(code),
+            Test::Within(Target::Fixed(_)) => !self.uses_outer_scope(code, Depth(0)),
             Test::Some(list) | Test::Every(list) | Test::Count(list, _) => {
                 let list = &lexicon.lists[list as usize];
                 let is_fixed = matches!(list.source, ListSource::Everyone | ListSource::Group(_));
-                is_fixed && list.from.is_none_or(|it| it == global) && !self.uses_outer_scope(code)
+                is_fixed
+                    && list.from.is_none_or(|it| it == global)
+                    && !self.uses_outer_scope(code, Depth(0))
             }
             ref test => sole_fact(lexicon, test, kind).is_some_and(|(holder, _)| holder == global),
         }
     }
 
-    /// Whether the code may name `ROOT` or `PREV`.
-    fn uses_outer_scope(&mut self, code: &Code) -> bool {
-        self.steps = self.steps.saturating_add(code.len() as u32);
-        code.iter().any(|instruction| match instruction.op {
-            Test::Within(target) | Test::IsSomebody(target) => uses_outer_scope(target),
+    /// Whether the code may name the subject, as `ROOT` or `PREV`.
+    fn uses_outer_scope(&mut self, code: &Code, depth: Depth) -> bool {
+        self.steps = self.steps.saturating_add(1);
+        let is_named = match code[0].op {
+            Test::Within(target) | Test::IsSomebody(target) => depth.is_outer(target),
             Test::Call(ref routine) => {
-                routine.inlined_size > MAX_INLINED_CALL || self.uses_outer_scope(&routine.code)
+                routine.inlined_size > MAX_INLINED_CALL
+                    || self.uses_outer_scope(&routine.code, depth)
             }
             Test::Tally(_, ref operand) | Test::Calculate(.., ref operand) => {
-                operand_uses_outer_scope(operand)
+                depth.is_outer_operand(operand)
             }
             Test::Compare(ref parts) => {
-                operand_uses_outer_scope(&parts.0) || operand_uses_outer_scope(&parts.2)
+                depth.is_outer_operand(&parts.0) || depth.is_outer_operand(&parts.2)
             }
-            Test::Holds(ref query, _) => query_uses_outer_scope(query),
-            Test::Native(_, ref operands) => operands.iter().any(operand_uses_outer_scope),
+            Test::Holds(ref query, _) => depth.is_outer_query(query),
+            Test::Native(_, ref operands) => operands.iter().any(|it| depth.is_outer_operand(it)),
             Test::Always(_)
             | Test::All
             | Test::Any
@@ -98,8 +108,16 @@ impl DependencyScan<'_> {
             | Test::Flag(..)
             | Test::InGroup(_)
             | Test::Affected(..) => false,
-        })
+        };
+        let enters = matches!(code[0].op, Test::Within(_)) || is_loop(&code[0].op);
+        let inside = Depth(depth.0 + u32::from(enters));
+        is_named || children(code).any(|child| self.uses_outer_scope(child, inside))
     }
+}
+
+/// Whether a test goes through the members of a list.
+pub(super) fn is_loop(test: &Test) -> bool {
+    matches!(test, Test::Some(_) | Test::Every(_) | Test::Count(..))
 }
 
 /// If a test reads nothing but one fact of its scope, the kind that holds that fact, and its key.

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::switches::Switch;
@@ -82,10 +83,14 @@ fn decide(reader: &Reader<'_>, owner: Subject, orders: &mut Orders<'_>) {
     let listings = reader.listings(owner).from(None);
     let open =
         listings.filter(|(_, it)| it.allowed > Some(Truth::No) && reader.cooldown(it).is_none());
-    let wanted = open.filter_map(|(&name, _)| {
-        let decision = reader.scripts.definitions.decisions.get(name)?;
+    let open = Pooled::from_iter(open.map(|it| *it.0));
+    let open = || open.iter().filter_map(|&it| reader.scripts.definitions.decisions.get(it));
+    // Each weight is three reads from memory away. In passes, those of different decisions overlap.
+    open().for_each(|it| prefetch_index(&it.weight.factors, 0));
+    open().flat_map(|it| &it.weight.factors).for_each(|it| prefetch_index(&it.1.code, 0));
+    let wanted = open().filter_map(|decision| {
         let weight = Machine::new(reader, &context).weigh(&decision.weight);
-        dice.chance(weight).then(|| (name, weight * decision.importance))
+        dice.chance(weight).then(|| (decision.origin.name, weight * decision.importance))
     });
     if let Some(decision) = draw(orders.dice("decision"), wanted) {
         orders.give(TakeDecision { decision });
