@@ -34,7 +34,7 @@ impl Watcher {
 
 /// Every faction's level for one entity. Equal levels always make equal lists.
 #[derive(Default, PartialEq, Eq)]
-pub(crate) struct Levels(SmallVec<[Watcher; 12]>);
+pub(crate) struct Levels(SmallVec<[Watcher; 8]>);
 
 impl Clone for Levels {
     #[inline]

@@ -111,7 +111,7 @@ pub(crate) struct KindInfo {
     pub index: usize,
     pub type_id: TypeId,
     /// The names of the scenario's entities, in order of their public ids. Short ones need no allocation.
-    pub public_names: Vec<EcoString>,
+    pub public_names: Arc<[EcoString]>,
     /// The key of scenario entity zero; the others follow it.
     first_key: Key,
     /// The level at which every faction knows every entity of the kind.
@@ -137,7 +137,7 @@ impl KindInfo {
             name: K::NAME,
             index: 0,
             type_id: TypeId::of::<K>(),
-            public_names: Vec::new(),
+            public_names: Arc::default(),
             first_key: Key::public(K::NAME, 0),
             floor: Level::UNKNOWN,
             stands_for_factions: false,

@@ -5,6 +5,8 @@ use prefetch_index::prefetch_index;
 use crate::ecs::ones;
 
 const PAGE: usize = u64::BITS as usize;
+/// A map starts fewer than this many pages before its first handle. On a vast map, a faction knows only its own part.
+const PAGES_BEFORE_FIRST: usize = 256;
 
 #[derive(Clone, Default)]
 struct Page<T> {
@@ -63,6 +65,9 @@ impl<T: Copy + Default> PagedMap<T> {
 
     #[cold]
     fn add_page(&mut self, number: usize) {
+        if self.pages.is_empty() {
+            self.first = number - number % PAGES_BEFORE_FIRST;
+        }
         if number < self.first {
             let (Ok(place) | Err(place)) = self.old_place(number);
             return self.old.insert(place, (number, Page::default()));
@@ -161,4 +166,12 @@ fn it_holds_what_a_tree_holds_in_room_that_does_not_grow() {
     assert!(map.iter().eq(tree.iter().map(|(&handle, it)| (handle, it))));
     assert_eq!(map.len(), tree.len());
     assert!(map.pages.capacity() <= 8 && map.old.len() <= 27, "{}", map.pages.capacity());
+}
+
+#[test]
+fn it_has_no_pages_far_before_its_handles() {
+    let (mut map, handles) = (PagedMap::default(), 880_000..901_000);
+    handles.clone().rev().for_each(|it| map.insert(it, it));
+    assert!(map.iter().map(|(handle, &it)| (handle, it)).eq(handles.map(|it| (it, it))));
+    assert!(map.pages.len() + map.old.len() < 400);
 }

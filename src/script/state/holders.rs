@@ -10,6 +10,8 @@ pub(super) struct Holders {
     /// The masks by name, and then in order of table. Most conditions start with a flag, and hashing its key
     /// would take a third of their time.
     by_name: Vec<Vec<(Name, Vec<u64>)>>,
+    /// By name, its place in `by_name` plus one, or zero. Few names are those of facts, and a large map has a million.
+    places: Vec<u32>,
     /// The masks of facts that are about another entity.
     by_key: FastMap<FactKey, Vec<u64>>,
     /// Masks that have emptied, kept for their allocations.
@@ -29,21 +31,26 @@ fn set_bit(bits: &mut Vec<u64>, index: u32, holds: bool) {
 }
 
 impl PartialEq for Holders {
-    /// `by_name` never shrinks, so its length means nothing.
+    /// A name's place depends on when it was first set, and so means nothing.
     fn eq(&self, other: &Self) -> bool {
-        let [ours, theirs] = [self, other]
-            .map(|it| it.by_name.iter().enumerate().filter(|(_, tables)| !tables.is_empty()));
-        ours.eq(theirs) && self.by_key == other.by_key
+        let mut names = (0..self.places.len().max(other.places.len()) as u32).map(Name);
+        names.all(|it| self.tables(it) == other.tables(it)) && self.by_key == other.by_key
     }
 }
 
 impl Holders {
     #[inline]
+    fn tables(&self, name: Name) -> &[(Name, Vec<u64>)] {
+        let place = self.places.get(name.0 as usize).and_then(|it| it.checked_sub(1));
+        place.map_or(&[], |it| &self.by_name[it as usize])
+    }
+
+    #[inline]
     pub fn of(&self, key: &FactKey) -> &[u64] {
         if !is_name_alone(key) {
             return self.of_other(key);
         }
-        let tables = self.by_name.get(key.name.0 as usize).map_or(&[][..], |tables| tables);
+        let tables = self.tables(key.name);
         tables.binary_search_by_key(&key.table, |(table, _)| *table).map_or(&[], |it| &tables[it].1)
     }
 
@@ -75,8 +82,12 @@ impl Holders {
             return;
         }
         let name = key.name.0 as usize;
-        self.by_name.resize(self.by_name.len().max(name + 1), Vec::new());
-        let tables = &mut self.by_name[name];
+        self.places.resize(self.places.len().max(name + 1), 0);
+        if self.places[name] == 0 {
+            self.by_name.push(Vec::new());
+            self.places[name] = self.by_name.len() as u32;
+        }
+        let tables = &mut self.by_name[self.places[name] as usize - 1];
         let place = tables.partition_point(|(table, _)| *table < key.table);
         if tables.get(place).is_none_or(|(table, _)| *table != key.table) {
             tables.insert(place, (key.table, self.spares.pop().unwrap_or_default()));

@@ -195,7 +195,7 @@ impl SimBuilder {
             schema.levels = names(["public", "detected", "seen", "ally", "owner"]);
         }
         let global = schema.declare_kind::<Global>();
-        (global.public_names, global.floor) = (vec![Global::NAME.into()], Level::new(1));
+        (global.public_names, global.floor) = ([Global::NAME.into()].into(), Level::new(1));
         parts.caches.extend(std::mem::take(&mut parts.modifiers).install(&mut schema)?);
         // Sight systems and extensions may ask for the changes of any component.
         let is_watched = !parts.sight.is_empty() || !extensions.is_empty();
