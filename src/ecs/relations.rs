@@ -105,14 +105,14 @@ pub(crate) trait AnyRelationIndex: Any + Send + Sync {
 
 impl<L: Relation> AnyRelationIndex for RelationIndex<L> {
     fn update(&mut self, world: Settled<'_>) {
-        for change in world.values::<L::Via>().changes() {
+        world.values::<L::Via>().for_each_change(|change| {
             let targets = |via: Option<_>| via.into_iter().flat_map(L::targets).map(|id| id.0);
             if targets(change.before).eq(targets(change.after)) {
-                continue;
+                return;
             }
             targets(change.before).for_each(|target| self.0.remove(target, change.id.0));
             targets(change.after).for_each(|target| self.0.add(target, change.id.0));
-        }
+        });
     }
 
     fn sources(&self) -> &Sources {

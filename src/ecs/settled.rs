@@ -259,6 +259,20 @@ impl<'w, T: Component> Values<'w, T> {
         )
     }
 
+    /// The same changes in no fixed order, which spares a sort.
+    pub(crate) fn for_each_change(&self, mut visit: impl FnMut(Change<'w, T>)) {
+        let Self { column, entity_table, marks, all_new } = *self;
+        let mut visit = |slot: Slot| {
+            let id = Id::wrap(entity_table.slot_entries[slot].key);
+            let before = column.before(slot).filter(|_| !all_new);
+            visit(Change { id, before, after: column.now(slot) });
+        };
+        match all_new {
+            true => (0..entity_table.slot_entries.len()).for_each(visit),
+            false => marks.fresh.visit(&mut visit),
+        }
+    }
+
     /// The change set: the entities whose component came, changed or went in the last step, in key
     /// order. Writing the value that it already had is no change.
     pub fn changed_in_step(&self) -> Vec<Id<T::Kind>> {

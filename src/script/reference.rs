@@ -35,6 +35,7 @@ impl Scripts {
         let (lexicon, mut page) = (&self.lexicon, String::from("# Keywords\n\n"));
         page +=
             "`fogline keywords` writes this page. [Modding](modding.md) explains the language.\n";
+        page += "For a list's `any_`, `all_`, `every_` and `random_`, the meaning says who is in the list.\n";
         for ((class, heading), (role, sort)) in
             CLASSES.into_iter().flat_map(|it| ROLES.map(|role| (it, role)))
         {

@@ -4,14 +4,39 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use foldhash::HashMap;
-
 use super::{Diplomacy, Holding, Map, Nation, ProvinceId};
 use crate::script::Reader;
 use crate::{Faction, FactionSet, Pooled, View, field};
 
-/// The room that searches keep from one to the next.
-const KEPT_PROVINCES: usize = 3_000;
+/// The quickest ways that a search has found so far.
+#[derive(Default)]
+struct Ways {
+    /// Each province that has been reached, with its days and the place in this list of the province before it.
+    found: Vec<(ProvinceId, u32, u32)>,
+    /// By province, its place in `found`. It is never cleared, so it counts only where `found` agrees.
+    places: Vec<u32>,
+}
+
+impl Ways {
+    #[inline]
+    fn place(&self, province: ProvinceId) -> Option<usize> {
+        let place = self.places[province.index()] as usize;
+        self.found.get(place).filter(|it| it.0 == province).map(|_| place)
+    }
+
+    fn add(&mut self, way: (ProvinceId, u32, u32)) {
+        self.places[way.0.index()] = self.found.len() as u32;
+        self.found.push(way);
+    }
+
+    /// The provinces after the start, up to the one in a place.
+    fn route_to(&self, place: usize) -> Vec<ProvinceId> {
+        let back = std::iter::successors(Some(place), |&it| Some(self.found[it].2 as usize));
+        let mut route = Vec::from_iter(back.take_while(|&it| it != 0).map(|it| self.found[it].0));
+        route.reverse();
+        route
+    }
+}
 
 /// Whether an army may enter a province. It may enter unheld land and sea, and what its nation, its allies or
 /// its enemies hold; `is_open` tests a holder for that. An army that a peace has stranded may also cross the
@@ -70,29 +95,28 @@ impl<'a> Crossings<'a> {
         is_goal: impl Fn(ProvinceId) -> bool,
         fewest_days: impl Fn(ProvinceId) -> u32,
     ) -> Option<Route> {
-        // `best` is never iterated, so the hash map's order cannot affect the result.
-        let (best, open) = &mut *Pooled::<(HashMap<_, _>, BinaryHeap<_>)>::default();
-        best.clear();
-        // Clearing takes time for all the room that the longest search has made.
-        best.shrink_to(KEPT_PROVINCES);
+        let (ways, open) = &mut *Pooled::<(Ways, BinaryHeap<_>)>::default();
+        ways.found.clear();
+        ways.places.resize(self.map.provinces().len(), 0);
+        ways.add((start, 0, 0));
         open.clear();
-        best.insert(start, (0, start));
         open.push(Reverse((0, 0, start)));
         let may_cross = self.crossing_test();
-        while let Some(Reverse((_, days, here))) = open.pop().filter(|_| best.len() <= limit) {
-            if days > best[&here].0 {
+        while let Some(Reverse((_, days, here))) = open.pop().filter(|_| ways.found.len() <= limit)
+        {
+            let Some(place) = ways.place(here).filter(|&it| days <= ways.found[it].1) else {
                 continue;
-            }
+            };
             if is_goal(here) {
-                let back = std::iter::successors(Some(here), |step| Some(best[step].1));
-                let mut provinces: Vec<_> = back.take_while(|&step| step != start).collect();
-                provinces.reverse();
-                return Some(Route { provinces, days });
+                return Some(Route { provinces: ways.route_to(place), days });
             }
             for &(next, crossing) in self.map.borders(here) {
-                let days = days.saturating_add(crossing);
-                if best.get(&next).is_none_or(|&(known, _)| days < known) && may_cross(here, next) {
-                    best.insert(next, (days, here));
+                let (days, known) = (days.saturating_add(crossing), ways.place(next));
+                if known.is_none_or(|it| days < ways.found[it].1) && may_cross(here, next) {
+                    match known {
+                        Some(known) => ways.found[known] = (next, days, place as u32),
+                        None => ways.add((next, days, place as u32)),
+                    }
                     open.push(Reverse((days.saturating_add(fewest_days(next)), days, next)));
                 }
             }

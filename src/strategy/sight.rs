@@ -6,7 +6,7 @@ use super::{
     Activity, Army, Diplomacy, Holding, Location, Map, Nation, Province, ProvinceId, Unit,
 };
 use crate::{Faction, FactionSet, Grants, Id, Known, Level, Priority, Related, Settled};
-use crate::{Sight, SimBuilder, Values};
+use crate::{Pooled, Sight, SimBuilder, Values};
 
 const DAYS_TO_FORGET: u32 = 180;
 
@@ -16,7 +16,8 @@ type Provinces = SmallVec<[ProvinceId; 1024]>;
 /// arrives adds to its neighbours' watchers, and takes its own from its province.
 pub(super) fn watch(world: &Settled<'_>, sight: &mut Sight<'_>) {
     let (board, mut affected) = (Board::of(world), Provinces::new());
-    board.find_affected(world, &mut affected);
+    let moves = Pooled::from_iter(board.moves());
+    board.find_affected(world, &moves, &mut affected);
     let (mut present, mut watchers) = (FactionSet::default(), FactionSet::default());
     for &province in &affected {
         present.clear();
@@ -28,7 +29,7 @@ pub(super) fn watch(world: &Settled<'_>, sight: &mut Sight<'_>) {
         watchers.extend(present.iter().flat_map(|nation| board.with_allies(nation)));
         board.set_watchers(sight, province, &watchers);
     }
-    for (id, [from, to]) in board.moves() {
+    for &(id, [from, to]) in moves.iter() {
         let Some(to @ (place, nation)) = to else { continue };
         for province in board.seen_only_from(to, from) {
             read_watchers(sight, province, &mut watchers);
@@ -54,6 +55,9 @@ fn read_watchers(sight: &mut Sight<'_>, province: ProvinceId, watchers: &mut Fac
 
 /// Where an army stands, and whose it is.
 type Camp = (ProvinceId, Faction);
+
+/// An army, with where it was and where it is.
+type Movement = (Id<Unit>, [Option<Camp>; 2]);
 
 /// All that sight depends on.
 struct Board<'w> {
@@ -90,8 +94,8 @@ impl<'w> Board<'w> {
         self.allies(nation).chain([nation])
     }
 
-    /// The armies that came, went, moved or changed hands, with where they were and are.
-    fn moves(&self) -> impl Iterator<Item = (Id<Unit>, [Option<Camp>; 2])> {
+    /// The armies that came, went, moved or changed hands.
+    fn moves(&self) -> impl Iterator<Item = Movement> {
         let camp = |army: Option<&Army>| army.map(|it| (it.location, it.owner));
         let all = self.armies.changes().map(move |it| (it.id, [it.before, it.after].map(camp)));
         all.filter(|(_, [from, to])| from != to)
@@ -111,12 +115,14 @@ impl<'w> Board<'w> {
         other: Option<Camp>,
     ) -> impl Iterator<Item = ProvinceId> {
         let is_held = move |near| other == Some((near, nation)) || self.owner(near) == Some(nation);
-        self.around(place).filter(move |&province| !self.around(province).any(is_held))
+        // Borders run both ways, so all that is around a held place is seen from it.
+        let candidates = (!is_held(place)).then(|| self.around(place)).into_iter().flatten();
+        candidates.filter(move |&province| !self.around(province).any(is_held))
     }
 
     /// The provinces in or next to which an army went, land changed hands, or a watcher changed its allies.
-    fn find_affected(&self, world: &Settled<'w>, affected: &mut Provinces) {
-        for (_, [from, to]) in self.moves() {
+    fn find_affected(&self, world: &Settled<'w>, moves: &[Movement], affected: &mut Provinces) {
+        for &(_, [from, to]) in moves {
             from.into_iter().for_each(|from| affected.extend(self.seen_only_from(from, to)));
         }
         for change in self.holdings.changes() {

@@ -61,4 +61,15 @@ impl<'a> Lookup<'a> {
         };
         Entry { state, kind: self.kind, live_at, memory_row }
     }
+
+    /// Each entity that the faction knows or remembers, by handle.
+    #[inline]
+    pub fn entries(self) -> impl Iterator<Item = (u32, Entry)> + use<'a> {
+        let public = (0..self.public_count).map(move |handle| (handle, self.entry(handle)));
+        let spawned = self.contacts.iter().filter(move |it| it.0 >= self.public_count);
+        let spawned = spawned.map(move |(handle, &Contact { state, slot, memory_row })| {
+            (handle, Entry { state, kind: self.kind, live_at: slot, memory_row })
+        });
+        public.chain(spawned).filter(|(_, entry)| entry.state.is_known())
+    }
 }

@@ -109,9 +109,15 @@ impl Sight<'_> {
 
     #[inline]
     pub(super) fn of_key(&mut self, kind: usize, key: Key) -> Grants<'_> {
+        self.of_slot(kind, self.world.entity_tables[kind].find(key).map(|it| it.0))
+    }
+
+    /// The slot must be a living entity's. Without one, nothing is granted.
+    #[inline]
+    pub(super) fn of_slot(&mut self, kind: usize, slot: Option<Slot>) -> Grants<'_> {
         self.store_draft();
         let schema = &self.world.schema;
-        self.drafted = self.world.entity_tables[kind].find(key).map(|it| (kind, it.0));
+        self.drafted = slot.map(|it| (kind, it));
         Grants {
             levels: self.draft,
             highest: schema.highest_grant(),
@@ -145,25 +151,18 @@ impl Sight<'_> {
     /// If the kind was never registered.
     #[track_caller]
     pub fn glimpse<K: Kind>(&mut self, id: impl Into<Id<K>>, faction: Faction, level: Level) {
-        self.glimpse_key((self.world.schema.kind::<K>().index, id.into().0), faction, level);
+        let kind = self.world.schema.kind::<K>().index;
+        if let Some(slot) = self.world.entity_tables[kind].slot(id.into().0) {
+            self.glimpse_slot(kind, slot, faction, level);
+        }
     }
 
-    pub(super) fn glimpse_key(
-        &mut self,
-        (kind, key): (usize, Key),
-        faction: Faction,
-        level: Level,
-    ) {
-        let (schema, slot) = (&self.world.schema, self.world.entity_tables[kind].slot(key));
-        let (level, exists) =
-            (level.min(schema.highest_grant()), faction.index() < schema.factions.len());
-        self.glimpses.extend(slot.filter(|_| exists).map(|slot| Glimpse {
-            kind,
-            key,
-            faction,
-            level,
-            slot,
-        }));
+    pub(super) fn glimpse_slot(&mut self, kind: usize, slot: Slot, faction: Faction, level: Level) {
+        let (schema, table) = (&self.world.schema, &self.world.entity_tables[kind]);
+        if faction.index() < schema.factions.len() {
+            let (key, level) = (table.slot_entries[slot].key, level.min(schema.highest_grant()));
+            self.glimpses.push(Glimpse { kind, key, faction, level, slot });
+        }
     }
 
     /// Most entities are granted what they had, and those need no further work.

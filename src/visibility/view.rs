@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use rayon::iter::Either;
 use serde_json::{Value, json};
 
 use super::{Knowledge, KnowledgeState, Known, Lookup, ViewCopy};
@@ -229,8 +230,11 @@ impl<'a> View<'a> {
 
     pub(crate) fn entries(&self, kind: usize) -> impl Iterator<Item = (u32, Entry)> + use<'a> {
         let view = *self;
-        self.handles_from(kind, 0)
-            .filter_map(move |handle| Some((handle, view.entry(kind, handle)?)))
+        let Origin::Server(world, knowledge) = self.origin else {
+            let handles = self.handles_from(kind, 0);
+            return Either::Left(handles.filter_map(move |it| Some((it, view.entry(kind, it)?))));
+        };
+        Either::Right(Lookup::new(world, knowledge, self.faction, kind).entries())
     }
 
     /// In order, every handle from `first` on that may have an entry.
@@ -238,15 +242,17 @@ impl<'a> View<'a> {
         &self,
         kind: usize,
         first: u32,
-    ) -> Box<dyn Iterator<Item = u32> + 'a> {
+    ) -> impl Iterator<Item = u32> + use<'a> {
         let public = self.schema.kinds[kind].public_count();
         match self.origin {
             Origin::Server(_, knowledge) => {
                 let contacts =
                     knowledge.contacts(self.faction, kind).by_handle.iter().map(|it| it.0);
-                Box::new((first..public).chain(contacts.filter(move |&it| it >= public.max(first))))
+                Either::Left(
+                    (first..public).chain(contacts.filter(move |&it| it >= public.max(first))),
+                )
             }
-            Origin::Copy(copy) => Box::new(copy.kinds[kind].handles_from(first)),
+            Origin::Copy(copy) => Either::Right(copy.kinds[kind].handles_from(first)),
         }
     }
 

@@ -24,6 +24,7 @@ struct Hull {
     #[owner]
     owner: Faction,
     at: (i16, i16),
+    #[know(seen)]
     range: u8,
     stealth: u32,
     detection: u32,
@@ -175,6 +176,27 @@ fn a_unit_that_passes_within_a_step_leaves_a_memory() {
         Vec::from_iter(memories.map(|it| (it.get::<Hull>().unwrap().at, it.level())))
     };
     assert_eq!([remembered(false), remembered(true)], [vec![], vec![((20, 1), Level::SEEN)]]);
+}
+
+#[test]
+fn a_passing_unit_leaves_a_memory_of_what_the_eyes_that_are_there_show_less_well() {
+    let remembered = |watcher: Hull, detection| {
+        let mut sim = hexes().build().unwrap();
+        let own = sim.world_mut().spawn(0u32, "own", Hull { detection, ..ship(0, (0, 0)) });
+        sim.world_mut().spawn(0u32, "watcher", watcher);
+        sim.world_mut().spawn(0u32, "afloat", ship(1, (20, 1)));
+        sim.world_mut().spawn(0u32, "submerged", Hull { stealth: 1, ..ship(1, (20, 1)) });
+        sim.step();
+        sim.world_mut().pass_through(own, Hex::new(20, 0));
+        sim.step();
+        let memories = sim.view(RED).all::<Ship>().filter_map(|it| it.memory());
+        memories.filter(|it| it.level() == Level::SEEN).count()
+    };
+    let sonar = |owner| Hull { detection: 1, ..ship(owner, (20, 2)) };
+    assert_eq!(remembered(sonar(0), 1), 0);
+    assert_eq!(remembered(sonar(2), 1), 2, "another faction's eye");
+    assert_eq!(remembered(ship(0, (20, 2)), 1), 1, "an eye with less detection");
+    assert_eq!(remembered(ship(0, (20, 4)), 0), 1, "an eye that only detects");
 }
 
 #[test]

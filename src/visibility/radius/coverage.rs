@@ -1,21 +1,68 @@
-//! The index of sight by radius: for each cell, the targets that are in it and the eyes that cover it.
+//! The index of sight by radius: for each cell, the targets that are in it and how eyes cover it.
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::{Eye, Space, Target};
-use crate::ecs::{Faction, FastMap, Key, Slot};
+use crate::ecs::{Faction, FastMap, Key, Level, Slot};
 use crate::num::scramble;
 use crate::visibility::Sight;
 
 /// A target or an eye, by its rule and its entity's slot.
 type Entry = (u32, u32);
 
+/// How an eye covers a cell.
+#[derive(Clone, Copy, PartialEq)]
+struct Cover {
+    faction: Faction,
+    level: Level,
+    detection: u32,
+    /// The eye, unless cells are exact. Then its place does not matter, and a whole stack of units makes one cover.
+    eye: Entry,
+}
+
+impl Cover {
+    fn of<S: Space>(entry: Entry, (faction, eye): (Faction, Eye<S::Place>)) -> Self {
+        let Eye { level, detection, .. } = eye;
+        Self { faction, level, detection, eye: if S::HAS_EXACT_CELLS { (0, 0) } else { entry } }
+    }
+
+    /// In an exact cell, whether this shows all that the other does.
+    fn includes(&self, other: &Self) -> bool {
+        self.faction == other.faction
+            && self.level >= other.level
+            && self.detection >= other.detection
+    }
+}
+
 #[derive(Clone, Default)]
 struct Cell {
     targets: SmallVec<[Entry; 2]>,
-    eyes: SmallVec<[Entry; 2]>,
+    /// Each with the number of eyes that make it.
+    covers: SmallVec<[(Cover, u32); 2]>,
+}
+
+impl Cell {
+    /// Returns whether no other eye makes this cover.
+    fn add(&mut self, cover: Cover) -> bool {
+        let is_new = self.covers.iter_mut().find(|it| it.0 == cover).map(|it| it.1 += 1).is_none();
+        if is_new {
+            self.covers.push((cover, 1));
+        }
+        is_new
+    }
+
+    /// Returns whether no other eye makes this cover.
+    fn remove(&mut self, cover: Cover) -> bool {
+        let place = self.covers.iter().position(|it| it.0 == cover).expect("it was added");
+        self.covers[place].1 -= 1;
+        let is_gone = self.covers[place].1 == 0;
+        if is_gone {
+            self.covers.swap_remove(place);
+        }
+        is_gone
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -96,7 +143,7 @@ impl<S: Space> Coverage<S> {
     fn edit_cell(cells: &mut FastMap<u64, Cell>, cell: u64, edit: impl FnOnce(&mut Cell)) {
         let held = cells.entry(scramble(cell)).or_default();
         edit(held);
-        if held.targets.is_empty() && held.eyes.is_empty() {
+        if held.targets.is_empty() && held.covers.is_empty() {
             cells.remove(&scramble(cell));
         }
     }
@@ -138,25 +185,27 @@ impl<S: Space> Coverage<S> {
             }
             cells.sort_unstable();
         }
-        // A cell that the eye covers before and after, and in the same way, needs no work.
-        let sense = |it: Option<(Faction, Eye<_>)>| {
-            it.map(|(faction, it)| (faction, it.level, it.detection))
-        };
-        let sees_alike = S::HAS_EXACT_CELLS && sense(old) == sense(new);
+        let [old, new] = [old, new].map(|it| Some(Cover::of::<S>(entry, it?)));
         let [before, after] = &self.buffers;
-        for &cell in before.iter().filter(|it| after.binary_search(it).is_err()) {
+        // A cell that the eye covers before and after, and in the same way, needs no work.
+        let is_kept = |cell: &u64, others: &[u64]| {
+            S::HAS_EXACT_CELLS && old == new && others.binary_search(cell).is_ok()
+        };
+        for (&cell, cover) in after.iter().filter(|it| !is_kept(it, before)).zip(new.iter().cycle())
+        {
             Self::edit_cell(&mut self.cells, cell, |it| {
-                it.eyes.retain(|it| *it != entry);
-                self.stale.extend(&it.targets);
+                if it.add(*cover) || !S::HAS_EXACT_CELLS {
+                    self.stale.extend(&it.targets);
+                }
             });
         }
-        for (&cell, is_kept) in after.iter().map(|it| (it, before.binary_search(it).is_ok())) {
-            if !(is_kept && sees_alike) {
-                Self::edit_cell(&mut self.cells, cell, |it| {
-                    it.eyes.extend((!is_kept).then_some(entry));
+        for (&cell, cover) in before.iter().filter(|it| !is_kept(it, after)).zip(old.iter().cycle())
+        {
+            Self::edit_cell(&mut self.cells, cell, |it| {
+                if it.remove(*cover) {
                     self.stale.extend(&it.targets);
-                });
-            }
+                }
+            });
         }
     }
 
@@ -173,17 +222,26 @@ impl<S: Space> Coverage<S> {
         place: S::Place,
         sight: &mut Sight<'_>,
     ) {
-        let Some(&(faction, eye)) = self.eyes.get((rule as u32, slot as u32)) else { return };
+        let entry = (rule as u32, slot as u32);
+        let Some(&(faction, eye)) = self.eyes.get(entry) else { return };
+        let (eye, cover) = (Eye { place, ..eye }, Cover::of::<S>(entry, (faction, eye)));
         self.buffers[0].clear();
         let is_by_cell = self.space.cells_within(place, eye.radius, &mut self.buffers[0]);
-        let cells = self.buffers[0].iter().filter_map(|&it| self.cells.get(&scramble(it)));
-        let near = cells.flat_map(|it| &it.targets).copied().take_while(|_| is_by_cell);
-        let all = (!is_by_cell).then(|| self.targets.entries()).into_iter().flatten();
-        for placed in near.chain(all).filter_map(|it| self.targets.get(it)) {
-            if self.sees(&Eye { place, ..eye }, &placed.target, is_by_cell) {
-                sight.glimpse_key(placed.entity, faction, eye.level);
+        let look_at = |entry: Entry| {
+            if let Some(Placed { entity, target }) = self.targets.get(entry)
+                && self.sees(&eye, target, is_by_cell)
+            {
+                sight.glimpse_slot(entity.0, entry.1 as Slot, faction, eye.level);
             }
+        };
+        if !is_by_cell {
+            return self.targets.entries().for_each(look_at);
         }
+        // What the faction sees already leaves it no memory.
+        let is_seen =
+            |it: &Cell| S::HAS_EXACT_CELLS && it.covers.iter().any(|it| it.0.includes(&cover));
+        let cells = self.buffers[0].iter().filter_map(|&it| self.cells.get(&scramble(it)));
+        cells.filter(|it| !is_seen(it)).flat_map(|it| &it.targets).copied().for_each(look_at);
     }
 
     /// Grants afresh whatever the changes since the last call may have touched.
@@ -194,18 +252,20 @@ impl<S: Space> Coverage<S> {
         }
         self.stale.sort_unstable();
         self.stale.dedup();
-        for Placed { entity, target } in self.stale.iter().filter_map(|&it| self.targets.get(it)) {
-            let mut grants = sight.of_key(entity.0, entity.1);
-            let near = self.cells[&scramble(self.space.cell(target.place))]
-                .eyes
-                .iter()
-                .map(|&it| (it, true));
-            for (eye, is_by_cell) in near.chain(self.wide_eyes.iter().map(|&it| (it, false))) {
-                if let Some((faction, eye)) =
-                    self.eyes.get(eye).filter(|it| self.sees(&it.1, target, is_by_cell))
+        for &entry in &self.stale {
+            let Some(Placed { entity, target }) = self.targets.get(entry) else { continue };
+            let mut grants = sight.of_slot(entity.0, Some(entry.1 as Slot));
+            let seeing =
+                |eye: Entry| self.eyes.get(eye).filter(|it| self.sees(&it.1, target, false));
+            for (cover, _) in &self.cells[&scramble(self.space.cell(target.place))].covers {
+                if target.stealth <= cover.detection
+                    && (S::HAS_EXACT_CELLS || seeing(cover.eye).is_some())
                 {
-                    grants.grant(eye.level, *faction);
+                    grants.grant(cover.level, cover.faction);
                 }
+            }
+            for (faction, eye) in self.wide_eyes.iter().copied().filter_map(seeing) {
+                grants.grant(eye.level, *faction);
             }
         }
         self.stale.clear();
