@@ -3,6 +3,7 @@
 
 mod reference;
 
+use std::io::{self, BufRead};
 use std::time::Duration;
 
 use fogline::script::EventFired;
@@ -12,15 +13,37 @@ use reference::crowd::Crowd;
 use reference::{YEAR, median, timed};
 
 const TICKS_BACK: u32 = 30;
+/// A turn is short, since a shared machine's speed changes within seconds.
+const DAYS_A_TURN: u32 = 10;
+
+/// With `--by-turns`, two of these programs are piped into each other. Each line that one writes lets the other run.
+fn wait_for_turn() {
+    if std::env::args().any(|it| it == "--by-turns") {
+        io::stdin().lock().skip_until(b'\n').unwrap();
+    }
+}
+
+fn in_turn(time: impl FnOnce() -> Duration) -> Duration {
+    if std::env::args().any(|it| it == "--by-turns") {
+        println!();
+    }
+    wait_for_turn();
+    time()
+}
+
+/// The mean time of a day, given that of some days.
+fn year(mut play: impl FnMut(u32) -> Duration) -> Duration {
+    (0..YEAR / DAYS_A_TURN).map(|_| in_turn(|| play(DAYS_A_TURN))).sum::<Duration>() / YEAR
+}
 
 fn tick(game: &Strategy, threads: usize) -> (Duration, Sim) {
     let mut sim = reference::start(game, threads, true);
-    (timed(|| sim.run_days(YEAR)).1 / YEAR, sim)
+    (year(|days| timed(|| sim.run_days(days)).1), sim)
 }
 
 fn served(game: &Strategy, threads: usize) -> Duration {
     let mut crowd = Crowd::simulated(reference::start(game, threads, true), &game.seats()[..32]);
-    crowd.play(YEAR).into_iter().sum::<Duration>() / YEAR
+    year(|days| crowd.play(days).into_iter().sum())
 }
 
 fn rollback(game: &Strategy) -> Duration {
@@ -28,13 +51,13 @@ fn rollback(game: &Strategy) -> Duration {
     median((0..YEAR / TICKS_BACK).map(|_| {
         let first = sim.now().tick();
         sim.run_days(TICKS_BACK);
-        timed(|| sim.submit_late(first, Faction::new(0), Stabilise).unwrap()).1
+        in_turn(|| timed(|| sim.submit_late(first, Faction::new(0), Stabilise).unwrap()).1)
     }))
 }
 
 /// How long a server's match stands still for an autosave.
 fn pause(sim: &Sim) -> Duration {
-    median((0..9).map(|_| timed(|| sim.snapshot()).1))
+    median((0..9).map(|_| in_turn(|| timed(|| sim.snapshot()).1)))
 }
 
 /// A hundred effects, with the step that finds the changes and recomputes the arrays.
@@ -50,13 +73,14 @@ fn effects(game: &Strategy) -> Duration {
         }
         sim.step();
     };
-    timed(|| (0..200).for_each(|run| apply(run * 100))).1 / 200
+    in_turn(|| timed(|| (0..200).for_each(|run| apply(run * 100))).1) / 200
 }
 
 fn main() {
+    wait_for_turn();
     let folder = reference::write(reference::plan(1));
     let game = reference::load(folder.path());
-    let report = |name, time: Duration| println!("{name} {:.3}", time.as_secs_f64() * 1e3);
+    let report = |name, time: Duration| eprintln!("{name} {:.3}", time.as_secs_f64() * 1e3);
     let ((one, alone), (two, shared)) = (tick(&game, 1), tick(&game, 2));
     assert_eq!(alone.hash(), shared.hash());
     report("tick-on-one-thread", one);
@@ -67,6 +91,8 @@ fn main() {
     report("100-effects", effects(&game));
     report("pause-for-a-save-on-one-thread", pause(&alone));
     report("pause-for-a-save-on-two-threads", pause(&shared));
+    // This lets the other program make its last measurement alone.
+    in_turn(Duration::default);
     // The rules and the AI differ between releases, so the worlds do too. These show whether the work is comparable.
     let (mut sim, mut work) = (reference::start(&game, 2, true), [0, 0]);
     for _ in 0..YEAR {

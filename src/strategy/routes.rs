@@ -8,11 +8,20 @@ use super::{Diplomacy, Holding, Map, Nation, ProvinceId};
 use crate::script::Reader;
 use crate::{Faction, FactionSet, Pooled, View, field};
 
+/// The quickest known way to a province.
+#[derive(Clone, Copy)]
+struct Way {
+    to: ProvinceId,
+    days: u32,
+    /// The place in [`Ways::found`] of the province before it.
+    previous: u32,
+}
+
 /// The quickest ways that a search has found so far.
 #[derive(Default)]
 struct Ways {
-    /// Each province that has been reached, with its days and the place in this list of the province before it.
-    found: Vec<(ProvinceId, u32, u32)>,
+    /// The start comes first.
+    found: Vec<Way>,
     /// By province, its place in `found`. It is never cleared, so it counts only where `found` agrees.
     places: Vec<u32>,
 }
@@ -21,18 +30,18 @@ impl Ways {
     #[inline]
     fn place(&self, province: ProvinceId) -> Option<usize> {
         let place = self.places[province.index()] as usize;
-        self.found.get(place).filter(|it| it.0 == province).map(|_| place)
+        self.found.get(place).filter(|it| it.to == province).map(|_| place)
     }
 
-    fn add(&mut self, way: (ProvinceId, u32, u32)) {
-        self.places[way.0.index()] = self.found.len() as u32;
+    fn add(&mut self, way: Way) {
+        self.places[way.to.index()] = self.found.len() as u32;
         self.found.push(way);
     }
 
     /// The provinces after the start, up to the one in a place.
     fn route_to(&self, place: usize) -> Vec<ProvinceId> {
-        let back = std::iter::successors(Some(place), |&it| Some(self.found[it].2 as usize));
-        let mut route = Vec::from_iter(back.take_while(|&it| it != 0).map(|it| self.found[it].0));
+        let back = std::iter::successors(Some(place), |&it| Some(self.found[it].previous as usize));
+        let mut route = Vec::from_iter(back.take_while(|&it| it != 0).map(|it| self.found[it].to));
         route.reverse();
         route
     }
@@ -95,16 +104,17 @@ impl<'a> Crossings<'a> {
         is_goal: impl Fn(ProvinceId) -> bool,
         fewest_days: impl Fn(ProvinceId) -> u32,
     ) -> Option<Route> {
+        let count = Some(self.map.provinces().len()).filter(|&it| start.index() < it)?;
         let (ways, open) = &mut *Pooled::<(Ways, BinaryHeap<_>)>::default();
         ways.found.clear();
-        ways.places.resize(self.map.provinces().len(), 0);
-        ways.add((start, 0, 0));
+        ways.places.resize(count, 0);
+        ways.add(Way { to: start, days: 0, previous: 0 });
         open.clear();
         open.push(Reverse((0, 0, start)));
         let may_cross = self.crossing_test();
         while let Some(Reverse((_, days, here))) = open.pop().filter(|_| ways.found.len() <= limit)
         {
-            let Some(place) = ways.place(here).filter(|&it| days <= ways.found[it].1) else {
+            let Some(place) = ways.place(here).filter(|&it| days <= ways.found[it].days) else {
                 continue;
             };
             if is_goal(here) {
@@ -112,10 +122,11 @@ impl<'a> Crossings<'a> {
             }
             for &(next, crossing) in self.map.borders(here) {
                 let (days, known) = (days.saturating_add(crossing), ways.place(next));
-                if known.is_none_or(|it| days < ways.found[it].1) && may_cross(here, next) {
+                if known.is_none_or(|it| days < ways.found[it].days) && may_cross(here, next) {
+                    let way = Way { to: next, days, previous: place as u32 };
                     match known {
-                        Some(known) => ways.found[known] = (next, days, place as u32),
-                        None => ways.add((next, days, place as u32)),
+                        Some(known) => ways.found[known] = way,
+                        None => ways.add(way),
                     }
                     open.push(Reverse((days.saturating_add(fewest_days(next)), days, next)));
                 }

@@ -7,7 +7,7 @@ use crate::ecs::FastMap;
 /// The bit masks of the index for one kind. No mask is empty or ends with a zero word, so equal sets compare equal.
 #[derive(Clone, Default)]
 pub(super) struct Holders {
-    /// The masks by name, and then in order of table. Most conditions start with a flag, and hashing its key
+    /// For each name that is a fact's, its masks in order of table. Most conditions start with a flag, and hashing its key
     /// would take a third of their time.
     by_name: Vec<Vec<(Name, Vec<u64>)>>,
     /// By name, its place in `by_name` plus one, or zero. Few names are those of facts, and a large map has a million.
