@@ -245,32 +245,27 @@ impl<'w, T: Component> Values<'w, T> {
     /// For a sight system, what changed since it last ran, in key order. When sight is computed
     /// afresh, every value is new. Elsewhere there are none; see [`Self::changed_in_step`].
     pub fn changes(&self) -> impl Iterator<Item = Change<'w, T>> + use<'w, T> {
-        let Self { column, entity_table, marks, all_new } = *self;
+        let values @ Self { column, entity_table, marks, all_new } = Self { ..*self };
         let changed = (all_new || !marks.fresh.is_empty()).then(|| {
             let has_value: &dyn Fn(Slot) -> bool = &|slot| column.now(slot).is_some();
             changed_rows(entity_table, &marks.fresh, all_new.then_some(has_value))
         });
-        (0..).map_while(move |place| changed.as_ref()?.get(place).copied()).map(
-            move |(key, slot)| Change {
-                id: Id::wrap(key),
-                before: column.before(slot).filter(|_| !all_new),
-                after: column.now(slot),
-            },
-        )
+        (0..).map_while(move |place| Some(values.change(*changed.as_ref()?.get(place)?)))
     }
 
     /// The same changes in no fixed order, which spares a sort.
     pub(crate) fn for_each_change(&self, mut visit: impl FnMut(Change<'w, T>)) {
-        let Self { column, entity_table, marks, all_new } = *self;
-        let mut visit = |slot: Slot| {
-            let id = Id::wrap(entity_table.slot_entries[slot].key);
-            let before = column.before(slot).filter(|_| !all_new);
-            visit(Change { id, before, after: column.now(slot) });
-        };
-        match all_new {
-            true => (0..entity_table.slot_entries.len()).for_each(visit),
-            false => marks.fresh.visit(&mut visit),
+        let entries = &self.entity_table.slot_entries;
+        let mut visit = |slot: Slot| visit(self.change((entries[slot].key, slot)));
+        match self.all_new {
+            true => (0..entries.len()).for_each(visit),
+            false => self.marks.fresh.visit(&mut visit),
         }
+    }
+
+    fn change(&self, (key, slot): (Key, Slot)) -> Change<'w, T> {
+        let before = self.column.before(slot).filter(|_| !self.all_new);
+        Change { id: Id::wrap(key), before, after: self.column.now(slot) }
     }
 
     /// The change set: the entities whose component came, changed or went in the last step, in key

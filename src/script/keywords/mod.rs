@@ -9,6 +9,8 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use ecow::EcoString;
+
 pub(super) use argument::{ABSENT, KindName, MAX_ARGUMENTS, Parameter, Sort};
 pub use argument::{Argument, Word};
 pub use by_id::ById;
@@ -52,7 +54,7 @@ pub(super) enum Native {
     Effect(Vec<Parameter<KindName>>, NativeEffect),
     List(KindName, NativeList),
     /// Each group's name and members.
-    Groups(Vec<(String, Vec<u32>)>),
+    Groups(Vec<(EcoString, Arc<[u32]>)>),
 }
 
 /// A keyword that has just been added to [`Keywords`]. Its methods configure the keyword.
@@ -353,7 +355,7 @@ impl Keywords {
         groups: impl IntoIterator<Item = (impl Into<String>, Group)>,
     ) -> &mut Keyword {
         let groups = groups.into_iter().map(|(name, members)| {
-            (name.into(), members.into_iter().map(|member| member.0).collect())
+            (name.into().into(), members.into_iter().map(|member| member.0).collect())
         });
         self.add::<K>(name, Native::Groups(groups.collect()))
     }

@@ -255,7 +255,7 @@ impl Lexicon {
         names: &mut Names,
     ) -> Option<()> {
         let (kind, key) = (declaration.scope("scope", self)?, declaration.word("members"));
-        let members = |block: Block<'_>| -> Vec<u32> {
+        let members = |block: Block<'_>| {
             let list = key.map_or(Some(block), |key| block.get(key)?.value().block());
             let words = list.into_iter().flatten().filter(|entry| entry.key().is_none());
             let subjects =
@@ -263,7 +263,7 @@ impl Lexicon {
             subjects.filter(|it| it.kind() == kind).map(|it| it.index()).collect()
         };
         let groups = declaration.definitions(files)?.into_iter();
-        let groups: Vec<_> = groups.map(|(name, _, block)| (name, members(block))).collect();
+        let groups: Vec<_> = groups.map(|(name, _, block)| (name.into(), members(block))).collect();
         self.add_groups(&declaration.keywords(), kind, &groups, names, declaration.binding());
         Some(())
     }

@@ -182,7 +182,7 @@ pub(super) enum ListSource {
     /// Every entity that is in play.
     Everyone,
     /// A fixed group, in ascending order.
-    Group(Box<[u32]>),
+    Group(Arc<[u32]>),
     /// The entity's own group, which the property names.
     SameGroup(PropertyId, Box<FastMap<u64, ListId>>),
     /// The entities that an entity's facts are about.

@@ -1,6 +1,9 @@
 //! Adds the scopes and keywords that a game registered in Rust to the lexicon, resolved against the schema.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use ecow::EcoString;
 
 use super::{Binding, Class, Lexicon, List, ListSource, Meaning, NativeCall, Property};
 use super::{PropertySource, Role, Scope, Shape, Signature, Table, append};
@@ -275,7 +278,7 @@ impl Lexicon {
         &mut self,
         keywords: &[String],
         kind: u8,
-        groups: &[(String, Vec<u32>)],
+        groups: &[(EcoString, Arc<[u32]>)],
         names: &mut Names,
         binding: Binding,
     ) {
@@ -283,15 +286,17 @@ impl Lexicon {
         let (mut first, mut by_name) = (vec![Name::NONE; count as usize], FastMap::default());
         for (text, members) in groups {
             let (name, mut members) = (names.intern(text), members.clone());
-            members.retain(|&member| member < count);
-            members.sort_unstable();
-            members.dedup();
-            for &member in &members {
+            // A list that is in order already is shared, since a large map's groups have millions of members.
+            if !members.is_sorted_by(u32::lt) || members.last() >= Some(&count) {
+                let valid = members.iter().copied().filter(|&it| it < count);
+                members = BTreeSet::from_iter(valid).into_iter().collect();
+            }
+            for &member in &*members {
                 if first[member as usize] == Name::NONE {
                     first[member as usize] = name;
                 }
             }
-            let group = List { from: None, of: kind, source: ListSource::Group(members.into()) };
+            let group = List { from: None, of: kind, source: ListSource::Group(members) };
             let list = append(&mut self.lists, group);
             by_name.insert(name.0.into(), list);
             self.groups.entry((&*lower_case(text)).into()).or_insert(list);

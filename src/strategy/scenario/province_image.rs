@@ -51,7 +51,8 @@ impl std::fmt::Debug for ProvinceMap {
 #[derive(Clone)]
 pub(super) struct ProvinceImage {
     file: File,
-    palette: Arc<Palette>,
+    /// As a list, which takes less than half the room.
+    palette: Arc<[([u8; 3], u32)]>,
     digest: blake3::Hash,
 }
 
@@ -64,7 +65,7 @@ impl std::fmt::Debug for ProvinceImage {
 impl ProvinceImage {
     pub fn read(
         file: &File,
-        palette: Arc<Palette>,
+        palette: Palette,
         report: &mut Report,
     ) -> Result<(Self, ProvinceMap)> {
         let image = decode(&read_file(file, MAX_FILE_BYTES, report)?)
@@ -86,11 +87,12 @@ impl ProvinceImage {
         let digest =
             blake3::Hasher::new().update(&map.width.to_le_bytes()).update(&image).finalize();
         record_digest(file, digest, report);
-        Ok((Self { file: file.clone(), palette, digest }, map))
+        Ok((Self { file: file.clone(), palette: palette.into_iter().collect(), digest }, map))
     }
 
     pub fn reread(&self) -> Result<ProvinceMap> {
-        let (now, map) = Self::read(&self.file, self.palette.clone(), &mut Report::default())?;
+        let palette = self.palette.iter().copied().collect();
+        let (now, map) = Self::read(&self.file, palette, &mut Report::default())?;
         if now.digest != self.digest {
             let message = "the image has changed since the scenario was loaded";
             return Err(ScenarioError::invalid(self.file.name(), message));

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use include_dir::{Dir, DirEntry, include_dir};
 
@@ -242,7 +241,7 @@ struct ImageData {
 
 impl ImageData {
     fn read(file: &File, palette: Palette, provinces: usize, report: &mut Report) -> Result<Self> {
-        let (province_image, map) = ProvinceImage::read(file, Arc::new(palette), report)?;
+        let (province_image, map) = ProvinceImage::read(file, palette, report)?;
         let measurements = Measurements::of(&map, provinces).ok_or_else(|| {
             let message = format!("more than {MAX_BORDERS} pairs of provinces touch");
             ScenarioError::invalid(file.name(), message)
