@@ -62,6 +62,18 @@ fn a_route_is_the_quickest_that_the_nation_may_take() {
 }
 
 #[test]
+fn the_ai_finds_no_route_for_an_army_that_is_off_the_map() {
+    let mut strip = Strip::new();
+    let [lost, other] = [9_999, 3].map(|at| strip.army(A, at, 1_000));
+    strip.order(A, DeclareWar { on: B }).unwrap();
+    strip.0.set_ai(A, true);
+    strip.0.run_days(30);
+    let place = |army| Some(strip.0.view(A).get::<Army>(army)?.location);
+    assert!(place(lost).is_none_or(|it| it == province(9_999)));
+    assert_ne!(place(other), Some(province(3)));
+}
+
+#[test]
 fn an_army_follows_its_queue_and_arrives_on_time() {
     let mut strip = Strip::new();
     let army = strip.army(A, 1, 1_000);
