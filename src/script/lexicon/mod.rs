@@ -295,8 +295,10 @@ pub(super) struct Lexicon {
     pub tests: Vec<NativeCall<NativeTest>>,
     pub effects: Vec<NativeCall<NativeEffect>>,
     pub macros: Vec<Macro>,
-    /// The scenario's entities, by name in lower case. There may be a million, and short ones need no allocation.
+    /// The scenario's entities, by name in lower case.
     pub subjects: HashMap<EcoString, Subject>,
+    /// Those whose names are numbers, of which there may be a million.
+    numbered_subjects: HashMap<u32, Subject>,
     pub groups: HashMap<EcoString, ListId>,
     pub modifier_keys: HashMap<Box<str>, (Definition, Operation)>,
     /// What is defined, switched off or not: each event's kind, and each effect template.
@@ -360,8 +362,18 @@ impl Lexicon {
 
     /// The entity with this tag or number. `name` must be in lower case.
     pub fn subject(&self, name: &str) -> Option<Subject> {
-        let unpadded = || name.trim_start_matches('0');
-        self.subjects.get(name).or_else(|| self.subjects.get(unpadded())).copied()
+        let find = |name| match plain_number(name) {
+            Some(number) => self.numbered_subjects.get(&number),
+            None => self.subjects.get(name),
+        };
+        find(name).or_else(|| find(name.trim_start_matches('0'))).copied()
+    }
+
+    fn add_subject(&mut self, name: &str, subject: Subject) {
+        match plain_number(name) {
+            Some(number) => self.numbered_subjects.insert(number, subject),
+            None => self.subjects.insert(name.into(), subject),
+        };
     }
 
     /// The kinds whose keywords an entity of this kind can use, nearest first.
@@ -497,4 +509,9 @@ impl Binding {
     fn new(class: Class, about: &str) -> Self {
         Self { kind: None, meaning: Meaning::Cosmetic, class, form: "".into(), about: about.into() }
     }
+}
+
+/// The number that is written just so, with no sign and no leading zero.
+fn plain_number(name: &str) -> Option<u32> {
+    name.parse().ok().filter(|_| !name.starts_with(['0', '+']))
 }

@@ -118,7 +118,7 @@ impl Lexicon {
                 self.faction_kind = Some(kind);
             }
             for (index, name) in (0..).zip(schema.scenario_names(info)) {
-                self.subjects.insert((&*lower_case(name)).into(), Subject::new(kind, index));
+                self.add_subject(&lower_case(name), Subject::new(kind, index));
             }
             vocabulary += &self.add_scope_words(kind, &format!("{:?}", schema.level_name(level)));
         }

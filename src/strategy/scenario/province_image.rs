@@ -63,11 +63,7 @@ impl std::fmt::Debug for ProvinceImage {
 }
 
 impl ProvinceImage {
-    pub fn read(
-        file: &File,
-        palette: Palette,
-        report: &mut Report,
-    ) -> Result<(Self, ProvinceMap)> {
+    pub fn read(file: &File, palette: Palette, report: &mut Report) -> Result<(Self, ProvinceMap)> {
         let image = decode(&read_file(file, MAX_FILE_BYTES, report)?)
             .map_err(|cause| ScenarioError::invalid(file.name(), cause))?;
         let map = index(&image, &palette);
