@@ -4,6 +4,8 @@
 //! an error for what is refused, which is fine. A panic, a hang or too much memory is a finding.
 
 pub mod accounts;
+pub mod datagrams;
+pub mod frames;
 pub mod lines;
 #[allow(dead_code)]
 #[path = "../../tests/saves/lively.rs"]
@@ -20,6 +22,9 @@ pub mod texts;
 #[allow(dead_code)]
 #[path = "../../tests/framework/toy.rs"]
 mod toy;
+#[allow(dead_code)]
+#[path = "../../src/web/url.rs"]
+mod url;
 
 use std::path::Path;
 
@@ -50,6 +55,9 @@ pub fn sow(name: &str) {
         "save" => (stored::saves(), stored::save),
         "record" => (stored::records(), stored::record),
         "journal" => (stored::journals(), stored::journal),
+        "import" => (stored::imports(), stored::import),
+        "datagrams" => (datagrams::replays(), datagrams::datagrams),
+        "frames" => (frames::conversations(), frames::frames),
         "cache" => (stored::caches(), stored::cache),
         "accounts" => (accounts::samples(), accounts::accounts),
         "line" => (lines::lines(), lines::line),

@@ -7,6 +7,7 @@ use fogline::net::{Invitation, PublicKey};
 use fogline::{Date, Decimal, Setting, Sim, testing};
 
 use crate::Outcome;
+use crate::url::ServerUrl;
 
 pub fn lines() -> Vec<Vec<u8>> {
     let key = PublicKey::from_bytes([7; 32]);
@@ -16,6 +17,7 @@ pub fn lines() -> Vec<Vec<u8>> {
     let relayed = format!("{key}@iroh:{}", "ab".repeat(32));
     let others =
         ["1444.11.11", "-12.0625", "40", "court.treasury, country -> engine scripts -> land.tax"];
+    let others = others.into_iter().chain(["https://example.org/game/#key", "ws://[::1]:9/?a"]);
     let all =
         invitations.into_iter().chain([relayed, key.to_string()]).chain(others.map(Into::into));
     all.map(String::into_bytes).collect()
@@ -32,6 +34,10 @@ pub fn line(input: &[u8]) -> Outcome {
     let text = str::from_utf8(input)?;
     if text.contains("->") {
         _ = testing::audit("AAA", 0, || crate::realms::game(&[]).threads(1).discloses(text));
+        return Ok(());
+    }
+    if let Ok(url) = ServerUrl::parse(text) {
+        assert_eq!(ServerUrl::parse(&url.text).unwrap(), url);
         return Ok(());
     }
     let width = Setting::<i16>::number("width", 32, 12..=256);

@@ -119,11 +119,46 @@ pub fn record(input: &[u8]) -> Outcome {
     let ((game, frames), path) =
         (split(input)?, tempfile::NamedTempFile::new().unwrap().into_temp_path());
     fs::write(&path, pack(b'R', &frames)).unwrap();
-    let mut replay = game.replay(Record::read(&path)?)?;
+    show(game, Record::read(&path)?)
+}
+
+fn show(game: SimBuilder, record: Record) -> Outcome {
+    let mut replay = game.replay(record)?;
     for tick in [replay.first_tick() + MOST_TICKS / 2, replay.last_tick(), replay.first_tick()] {
         replay.seek(tick)?;
         replay.sim().ruleset().factions().for_each(|it| drop(replay.sim().view(it).to_json()));
     }
+    Ok(())
+}
+
+/// For each of three ticks, a save's two frames and its levels.
+pub fn imports() -> Vec<Vec<u8>> {
+    // In MessagePack: one kind, whose entity 1 is known to all, and better to faction 0.
+    let levels = b"\x91\x91\x92\x01\xc4\x04\x01\x00\x00\x03".to_vec();
+    let seed = |choice| {
+        let mut sim = game(choice).build().unwrap();
+        let tick = |_| {
+            sim.tick();
+            unpack(&sim.save().unwrap().to_bytes().unwrap()).into_iter().chain([levels.clone()])
+        };
+        [vec![choice], joined((0..3).flat_map(tick))].concat()
+    };
+    GAMES.map(seed).into()
+}
+
+pub fn import(input: &[u8]) -> Outcome {
+    let ((game, frames), folder) = (split(input)?, tempfile::tempdir().unwrap());
+    let (path, mut stream) = (folder.path().join("new"), Vec::new());
+    let (ticks, rest) = frames.as_chunks();
+    for &[header, state, levels] in ticks {
+        for piece in [&pack(b'S', &[header, state]), levels] {
+            stream.extend([&(piece.len() as u32).to_le_bytes(), piece].concat());
+        }
+    }
+    stream.extend(rest.first().map_or(&[0; 4][..], |it| it));
+    Record::import(&stream[..], &path)?;
+    // Importing needs no game, so the game may still refuse the record.
+    _ = show(game, Record::read(&path)?);
     Ok(())
 }
 
