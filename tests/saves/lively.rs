@@ -30,6 +30,10 @@ const THRIFT: Modifier<Ship> = Modifier::new("thrift", Decimal::ONE);
 
 fn stir(world: &mut World) {
     let (mut ships, mut dice) = (Vec::from_iter(world.all::<Ship>()), world.dice("stir", 0_u64));
+    // A forged save may have ships without them.
+    ships.retain(|&it| {
+        world.get::<Hull>(it).and(world.get::<Cargo>(it)).and(world.get::<Radar>(it)).is_some()
+    });
     churn(world, &mut ships, &mut dice);
     churn(world, &mut ships, &mut dice);
     let [Some(&ship), other] = [dice.pick(&ships), dice.pick(&ships)] else { return };
