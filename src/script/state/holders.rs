@@ -1,8 +1,11 @@
 //! The index of holders: for each flag, variable, stored value and effect template, a bit for each entity
 //! that has it.
 
-use super::{FactKey, Name, Runtime, Subject};
+use super::{FactKey, Name, Subject};
 use crate::ecs::FastMap;
+
+/// Later names are hashed, since a forged save may hold any number as a name. `Runtime::ANY_NAME` is one of them.
+const PLACED_NAMES: u32 = 1 << 22;
 
 /// The bit masks of the index for one kind. No mask is empty or ends with a zero word, so equal sets compare equal.
 #[derive(Clone, Default)]
@@ -12,7 +15,7 @@ pub(super) struct Holders {
     by_name: Vec<Vec<(Name, Vec<u64>)>>,
     /// By name, its place in `by_name` plus one, or zero. Few names are those of facts, and a large map has a million.
     places: Vec<u32>,
-    /// The masks of facts that are about another entity.
+    /// The masks of facts that are about another entity, or whose name has no place.
     by_key: FastMap<FactKey, Vec<u64>>,
     /// Masks that have emptied, kept for their allocations.
     spares: Vec<Vec<u64>>,
@@ -20,7 +23,7 @@ pub(super) struct Holders {
 
 #[inline]
 fn is_name_alone(key: &FactKey) -> bool {
-    key.about.fallback() == Subject::NOBODY && key.name != Runtime::ANY_NAME
+    key.about.fallback() == Subject::NOBODY && key.name.0 < PLACED_NAMES
 }
 
 fn set_bit(bits: &mut Vec<u64>, index: u32, holds: bool) {
@@ -96,5 +99,16 @@ impl Holders {
         if tables[place].1.is_empty() {
             self.spares.push(tables.remove(place).1);
         }
+    }
+}
+
+#[test]
+fn a_name_of_any_number_is_indexed_in_little_room() {
+    let mut holders = Holders::default();
+    for number in [PLACED_NAMES - 1, PLACED_NAMES, 1 << 31, u32::MAX - 1, u32::MAX] {
+        let key = FactKey { name: Name(number), ..FactKey::of(Name(1)) };
+        let used = allocation_counter::measure(|| holders.set(key, 3, true)).bytes_max;
+        assert!(used < 17 << 20, "{number}: {used}");
+        assert_eq!(holders.of(&key), [1 << 3]);
     }
 }
