@@ -222,8 +222,11 @@ pub fn churn(world: &mut World, ships: &mut Vec<Id<Ship>>, dice: &mut Dice) {
             5 => _ = world.get_mut::<Cargo>(ship).unwrap().0.remove(&(dice.below(4) as u8)),
             6 => world.get_mut::<Hull>(ship).unwrap().crew = dice.below(3_000) as u32,
             7 => world.get_mut::<Hull>(ship).unwrap().owner = faction,
-            // A forged record may have lost the beacon.
-            8 => world.get_mut::<Beacon>(SOL).into_iter().for_each(|it| it.signal += 1),
+            // A forged record may have lost the beacon, or have any number in it.
+            8 => world
+                .get_mut::<Beacon>(SOL)
+                .into_iter()
+                .for_each(|it| it.signal = it.signal.wrapping_add(1)),
             9 | 10 => _ = world.get_mut::<Radar>(ship).unwrap().0.remove(&faction),
             _ => _ = world.get_mut::<Radar>(ship).unwrap().0.insert(faction, level.rank()),
         }

@@ -59,13 +59,13 @@ fn stir(world: &mut World) {
 fn refuel(events: Events<Refuel>, mut deferred: Deferred) {
     for &Refuel(ship) in events.iter() {
         deferred.write(move |world| {
-            world.get_mut::<Hull>(ship).into_iter().for_each(|it| it.fuel += 6)
+            world.get_mut::<Hull>(ship).into_iter().for_each(|it| it.fuel = it.fuel.wrapping_add(6))
         });
     }
 }
 
 fn grow(_: &mut Row<Ship>, (hull, modifiers): (&mut Hull, &Modifiers<Ship>)) {
-    hull.crew += modifiers.get(THRIFT).floor() as u32;
+    hull.crew = hull.crew.wrapping_add(modifiers.get(THRIFT).floor() as u32);
 }
 
 fn play(view: &View, orders: &mut fogline::Orders) {
