@@ -25,6 +25,7 @@ mod toy;
 #[allow(dead_code)]
 #[path = "../../src/web/url.rs"]
 mod url;
+pub mod values;
 
 use std::path::Path;
 
