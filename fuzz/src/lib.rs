@@ -5,12 +5,14 @@
 
 pub mod accounts;
 pub mod datagrams;
+mod entries;
 pub mod frames;
 pub mod lines;
 #[allow(dead_code)]
 #[path = "../../tests/saves/lively.rs"]
 mod lively;
 pub mod messages;
+pub mod mutation;
 #[allow(dead_code)]
 #[path = "../../tests/scripts/realms.rs"]
 mod realms;
@@ -25,7 +27,7 @@ mod toy;
 #[allow(dead_code)]
 #[path = "../../src/web/url.rs"]
 mod url;
-pub mod values;
+mod values;
 
 use std::path::Path;
 

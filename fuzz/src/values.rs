@@ -1,29 +1,13 @@
 //! Mutation of whole MessagePack values. A change of bytes seldom makes a number wider or a list longer and leaves the
 //! rest readable.
 
-use fogline::{Dice, Seed, Tick};
+use fogline::Dice;
 use rmpv::Value;
 
+use crate::mutation::index;
 use crate::{joined, parts};
 
-/// A mutator for inputs whose first byte is a choice. Half of its changes are libFuzzer's own.
-pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
-    let mut dice = Seed::from(u64::from(seed)).dice(Tick(0), "mutate", 0_u64);
-    let rest = data[..size].get(1..).filter(|_| dice.below(2) == 0);
-    match rest.and_then(|it| with_changed_part(it, &mut dice)).filter(|it| it.len() < max_size) {
-        Some(rest) => {
-            data[1..][..rest.len()].copy_from_slice(&rest);
-            1 + rest.len()
-        }
-        None => libfuzzer_sys::fuzzer_mutate(data, size, max_size),
-    }
-}
-
-fn index(length: usize, dice: &mut Dice) -> Option<usize> {
-    (length > 0).then(|| dice.below(length as u64) as usize)
-}
-
-fn with_changed_part(input: &[u8], dice: &mut Dice) -> Option<Vec<u8>> {
+pub fn with_changed_part(input: &[u8], dice: &mut Dice) -> Option<Vec<u8>> {
     // A long part is chosen more often.
     let place = parts(&input[..index(input.len(), dice)?]).len() - 1;
     let mut all = parts(input);

@@ -1,9 +1,11 @@
 #![no_main]
 
+use fogline_fuzz::mutation::{Syntax, mutate};
+
 libfuzzer_sys::fuzz_target!(init: fogline_fuzz::sow("cache"), |input: &[u8]| {
     _ = fogline_fuzz::stored::cache(input);
 });
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
-    fogline_fuzz::values::mutate(data, size, max_size, seed)
+    mutate(Syntax::MessagePack, data, size, max_size, seed)
 });

@@ -1,5 +1,11 @@
 #![no_main]
 
+use fogline_fuzz::mutation::{Syntax, mutate};
+
 libfuzzer_sys::fuzz_target!(init: fogline_fuzz::sow("script"), |input: &[u8]| {
     _ = fogline_fuzz::texts::script(input);
+});
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    mutate(Syntax::Script(include_str!("../../docs/modding.md")), data, size, max_size, seed)
 });
