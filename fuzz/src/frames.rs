@@ -44,6 +44,8 @@ const IN_ORDER: u8 = 1;
 const CAPPED: u8 = 2;
 const CLOSES: u8 = 4;
 const SLOW: u8 = 8;
+/// The seed's peer sends a message that is a byte over the limit.
+const TOO_LONG: u8 = 16;
 const LONGEST_READ: usize = 2_000;
 const LONGEST_SENT: usize = 150_000;
 
@@ -81,13 +83,14 @@ fn talk(choice: u8, mut answer: impl FnMut(Duration, Vec<Vec<u8>>) -> Option<Vec
             break;
         }
     }
-    (heard >= 3).then_some(()).ok_or("a message is missing".into())
+    (heard > 0).then_some(()).ok_or("it delivers nothing".into())
 }
 
-/// What an honest peer answers. Over datagrams, it misses every seventh frame.
+/// What a real peer answers. Over datagrams, it misses every seventh frame.
 pub fn conversations() -> Vec<Vec<u8>> {
     let seed = |choice| {
-        let limits = MessageLimits { outgoing: LONGEST_READ, incoming: LONGEST_SENT };
+        let outgoing = LONGEST_READ + usize::from(choice & TOO_LONG != 0);
+        let limits = MessageLimits { outgoing, incoming: LONGEST_SENT };
         let (mut peer, mut arrivals) = (busy(choice, limits), 1..);
         let (mut queue, mut said) = (VecDeque::new(), Vec::new());
         let answer = |now, frames: Vec<Vec<u8>>| {
@@ -104,7 +107,7 @@ pub fn conversations() -> Vec<Vec<u8>> {
         talk(choice, answer).unwrap();
         [vec![choice], joined(said)].concat()
     };
-    (0..16).map(seed).collect()
+    (0..=TOO_LONG | IN_ORDER).map(seed).collect()
 }
 
 pub fn frames(input: &[u8]) -> Outcome {
