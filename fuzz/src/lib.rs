@@ -4,6 +4,9 @@
 //! an error for what is refused, which is fine. A panic, a hang or too much memory is a finding.
 
 pub mod accounts;
+#[allow(dead_code)]
+#[path = "../../tests/present/carts.rs"]
+mod carts;
 pub mod datagrams;
 mod entries;
 pub mod frames;
@@ -13,6 +16,7 @@ pub mod lines;
 mod lively;
 pub mod messages;
 pub mod mutation;
+mod playback;
 #[allow(dead_code)]
 #[path = "../../tests/scripts/realms.rs"]
 mod realms;

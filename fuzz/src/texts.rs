@@ -106,6 +106,13 @@ pub fn scripted(input: Option<&[u8]>) -> SimBuilder {
     realms::game(&[]).scripts(files(input)).threads(1).ai(2, fogline::script::play_scripts)
 }
 
+/// Changes an event and a text, as a mod's author would in a running match.
+pub fn reload(sim: &mut Sim) {
+    let changed =
+        SCRIPTS.map(|it| it.1.replace("@sum = 5", "@sum = 6").replace("A title", "Another"));
+    assert!(sim.reload_from(&files(Some(&joined(changed)))).unwrap());
+}
+
 pub fn script(input: &[u8]) -> Outcome {
     let mut sim = scripted(Some(input)).build()?;
     std::hint::black_box(scripted(Some(input)).check_scripts()?);

@@ -69,7 +69,7 @@ impl Command for Stow {
     type Refusal = No;
 
     fn check(&self, view: &View) -> Result<(), No> {
-        view.get::<Load>(self.0).filter(|it| it.0 + self.1 <= 100).map(drop).ok_or(No)
+        view.get::<Load>(self.0).filter(|it| it.0.saturating_add(self.1) <= 100).map(drop).ok_or(No)
     }
 
     fn apply(&self, world: &mut World, issuer: &Issuer) {
@@ -78,7 +78,7 @@ impl Command for Stow {
     }
 
     fn predict(&self, prediction: &mut Prediction) {
-        prediction.edit::<Load>(self.0, |it| it.0 += self.1);
+        prediction.edit::<Load>(self.0, |it| it.0 = it.0.saturating_add(self.1));
     }
 }
 
