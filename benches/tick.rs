@@ -17,14 +17,18 @@ const TICKS_BACK: u32 = 30;
 const DAYS_A_TURN: u32 = 10;
 
 /// With `--by-turns`, two of these programs are piped into each other. Each line that one writes lets the other run.
+fn is_by_turns() -> bool {
+    std::env::args().any(|it| it == "--by-turns")
+}
+
 fn wait_for_turn() {
-    if std::env::args().any(|it| it == "--by-turns") {
+    if is_by_turns() {
         io::stdin().lock().skip_until(b'\n').unwrap();
     }
 }
 
 fn in_turn(time: impl FnOnce() -> Duration) -> Duration {
-    if std::env::args().any(|it| it == "--by-turns") {
+    if is_by_turns() {
         println!();
     }
     wait_for_turn();
