@@ -1,7 +1,7 @@
 //! The whole system under faults. One seed picks a game, a kind of match, its players and what goes
 //! wrong, and drives the real server and clients on a virtual clock.
 //!
-//! `FOGLINE_SEEDS=0..10000 cargo test --test engine any_seed` tries more seeds, or one that has failed.
+//! `FOGLINE_SEEDS=0..10000 cargo test --profile soak --test engine any_seed` tries more seeds.
 
 mod games;
 mod guest;
