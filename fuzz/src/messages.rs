@@ -14,6 +14,8 @@ use crate::stored::{self, EVENTFUL};
 use crate::{Outcome, joined, parts, texts};
 
 pub const POLL: Duration = Duration::from_millis(50);
+/// After this poll the server asks nothing new, so a client's silences are not kept.
+const LAST_TIMED_POLL: usize = 42;
 
 // The bits of the first byte, beside those of `stored::game`.
 const SCRIPTED: u8 = 1;
@@ -112,6 +114,7 @@ pub fn converse(choice: u8, cache: Option<&[u8]>) -> Conversation {
         None,
     );
     player.client = cache.into_iter().fold(player.client, Client::with_cache);
+    let mut sent = Vec::new();
     for poll in 0..200 {
         let client = &mut player.client;
         match (poll, choice & RESTLESS != 0) {
@@ -139,8 +142,13 @@ pub fn converse(choice: u8, cache: Option<&[u8]>) -> Conversation {
                 .unwrap();
         }
         error = player.update(network.now()).err();
+        // An answer that is played back before its question would end the conversation.
+        for (_, message) in said.take() {
+            sent.resize(sent.len().max(poll.min(LAST_TIMED_POLL)), Vec::new());
+            sent.push(message);
+        }
     }
-    let sides = [said, heard].map(|it| it.take().into_iter().map(|(_, message)| message).collect());
+    let sides = [sent, heard.take().into_iter().map(|(_, message)| message).collect()];
     Conversation { client: player.client, error, sides }
 }
 
@@ -155,7 +163,7 @@ pub fn conversations(to_server: bool) -> Vec<Vec<u8>> {
 }
 
 fn answer_to_another_game() -> Vec<u8> {
-    let hello = converse(CARTS, None).sides[0].remove(0);
+    let hello = converse(CARTS, None).sides[0].iter().find(|it| !it.is_empty()).unwrap().clone();
     let (link, heard) = Tap::new(Playback::of(&[&hello]));
     let mut server = server(0, link);
     times(&[]).for_each(|now| _ = server.update(now));

@@ -12,7 +12,8 @@ const PEER: PeerId = PeerId(0);
 pub const CLIENT: IpAddr = IpAddr::V4(Ipv4Addr::new(127, 9, 9, 9));
 const ADDRESS: Address = Address::Udp(SocketAddr::new(CLIENT, 1));
 
-/// A link that delivers one of its messages in each update, and discards whatever is sent on it.
+/// A link that delivers one of its messages in each update, and discards whatever is sent on it. An empty
+/// message stands for an update in which nothing comes.
 #[derive(Default)]
 pub struct Playback {
     events: VecDeque<LinkEvent>,
@@ -36,7 +37,8 @@ impl Link for Playback {
     }
 
     fn receive(&mut self, _: Duration) -> Option<LinkEvent> {
-        self.events.pop_front_if(|_| !std::mem::replace(&mut self.has_delivered, true))
+        let next = self.events.pop_front_if(|_| !std::mem::replace(&mut self.has_delivered, true));
+        next.filter(|it| !matches!(it, LinkEvent::Message(_, message) if message.is_empty()))
     }
 
     fn flush(&mut self, _: Duration) {
