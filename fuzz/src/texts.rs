@@ -1,13 +1,13 @@
 //! Scripts, from their text to their evaluation, and the files of a scenario.
 
-use fogline::script::{Columns, Files, Reader, TakeDecision, Truth};
+use fogline::script::{Columns, Files, Keywords, Reader, TakeDecision, Truth};
 use fogline::strategy::{ScenarioSource, Synthetic};
-use fogline::{Kind, Sim, SimBuilder};
+use fogline::{Kind, PublicId, Sim, SimBuilder};
 
 use crate::realms::{self, AAA, Country, Province};
 use crate::{Outcome, joined, parts};
 
-const SCRIPTS: [(&str, &str); 14] = [
+const SCRIPTS: [(&str, &str); 20] = [
     (
         "events/a.txt",
         "namespace = a
@@ -80,12 +80,55 @@ const SCRIPTS: [(&str, &str); 14] = [
             effect = { custom_tooltip = a.o hidden_effect = { set_creed = new } add_rite = a add_favour = { rite = all value = 1 } preach = { creed = old }
                 add_foe = { target = BBB months = 1 } every_foe = { if = { limit = { is_foe = ROOT } add_prestige = -1 } } } } }",
     ),
+    (
+        "common/policies/a.txt",
+        "drill = { cost = 3 potential = { prestige < 50 } trigger = { treasury = 0 } effect = { morale = 2 multiply = { morale = 0.5 } } }",
+    ),
+    (
+        "common/buildings/a.txt",
+        "mill = { cost = 7 build_trigger = { base_tax = 2 } ai_will_do = { factor = 2 modifier = { factor = 0 owned_by = BBB } } }
+        great_mill = { cost = 9 make_obsolete = mill }",
+    ),
+    ("common/lands/a.txt", "hills = { provinces = { 1 3 } } dales = { provinces = { 2 } }"),
+    (
+        "common/vocabulary/c.txt",
+        "land = { type = groups scope = province from = common/lands members = provinces }
+        shrine = { type = yes_or_no scope = province known = public test = has_shrine set = set_shrine }
+        has_holy_capital = { type = alias scope = country of = has_shrine via = capital_scope }
+        hallow_capital = { type = alias scope = country of = set_shrine via = capital_scope first = feed }
+        capital_tax = { type = alias scope = country of = base_tax via = capital_scope }
+        is_old = { type = trigger scope = country only = { old elder } is = { creed = old } }
+        play_music = { type = cosmetic }",
+    ),
+    (
+        "common/scripted_effects/b.txt",
+        "reckon = {
+            export_to_variable = { which = $into$ value = treasury who = BBB } export_to_variable = { which = m value = modifier:morale }
+            add_factors_to_variable = { which = m modifier = { factor = 2 outranks = BBB } } divide_variable = { which = m which = $into$ }
+            trigger_switch = { on_trigger = creed old = { add_prestige = variable:m } new = { feed = yes } }
+            random_owned_province = { amount = 2 limit = { land = hills } add_base_tax = 1 }
+            if = { limit = { is_old = elder } hallow_capital = yes } else_if = { limit = { capital_tax = 2 } swap_names_with = BBB } }",
+    ),
+    (
+        "decisions/c.txt",
+        "country_decisions = { census = {
+            allow = { NOT = { all_owned_province = { land = dales } any_owned_province = { base_tax <= 0 } has_holy_capital = yes }
+                has_global_modifier_value = { which = morale value = 0 }
+                if = { limit = { has_saved_global_event_target = seat } event_target:seat = { base_tax = 1 } } else = { always = yes }
+                trigger_switch = { on_trigger = tag AAA = { calc_true_if = { amount = 1 prestige != 3 outranks = CCC } } }
+                variable_arithmetic_trigger = { export_to_variable = { which = a value = treasury } multiply_variable = { which = a value = 2 }
+                    check_variable = { which = a value = 1 } NOT = { is_variable_equal = { which = a which = n } } } }
+            effect = { reckon = { into = k } tooltip = { add_treasury = 1 } play_music = \"a \\\"tune\\\"\"
+                capital_scope = { save_global_event_target_as = seat } events = { a.2 } country_event = { id = a.2 days = 400 } } } }",
+    ),
 ];
 
 pub fn scripts() -> Vec<Vec<u8>> {
     let report = scripted(Some(&usual_scripts())).check_scripts().unwrap();
     assert_eq!(report.diagnostics, []);
-    vec![usual_scripts()]
+    let mut padded = usual_scripts();
+    padded.resize(padded.len().next_multiple_of(16), b' ');
+    vec![usual_scripts(), padded]
 }
 
 fn usual_scripts() -> Vec<u8> {
@@ -103,7 +146,33 @@ fn files(input: Option<&[u8]>) -> Files {
 
 /// A small game with every sort of script, or with the input's.
 pub fn scripted(input: Option<&[u8]>) -> SimBuilder {
-    realms::game(&[]).scripts(files(input)).threads(1).ai(2, fogline::script::play_scripts)
+    game_with(files(input))
+}
+
+fn game_with(files: Files) -> SimBuilder {
+    let keywords = |words: &mut Keywords| {
+        words.test("outranks", |_, id: PublicId<Country>, other: PublicId<Country>| {
+            Some(id < other)
+        });
+        words.effect("feed", |_, _: PublicId<Country>, (): ()| {});
+    };
+    realms::game(&[])
+        .keywords(keywords)
+        .scripts(files)
+        .threads(1)
+        .ai(2, fogline::script::play_scripts)
+}
+
+/// The events of a large mod are compiled in shares, whose names are then renumbered. That must change nothing.
+fn compare_with_large_mod(input: &[u8]) -> Outcome {
+    let mut large = files(Some(input));
+    let idle =
+        |number| format!("country_event = {{ id = idle.{number} is_triggered_only = yes }}\n");
+    large.add_texts("more", [("events/0.txt", String::from_iter((0..2_000).map(idle)))]);
+    let (mut small, mut large) = (scripted(Some(input)).build()?, game_with(large).build()?);
+    [&mut small, &mut large].into_iter().for_each(|it| it.run_days(5));
+    assert_eq!(small.world().to_json(), large.world().to_json());
+    Ok(())
 }
 
 /// Changes an event and a text, as a mod's author would in a running match.
@@ -116,6 +185,10 @@ pub fn reload(sim: &mut Sim) {
 pub fn script(input: &[u8]) -> Outcome {
     let mut sim = scripted(Some(input)).build()?;
     std::hint::black_box(scripted(Some(input)).check_scripts()?);
+    // It takes several times as long as the rest.
+    if input.len().is_multiple_of(16) {
+        compare_with_large_mod(input)?;
+    }
     sim.set_player(AAA, true);
     sim.start_coverage();
     for _ in 0..5 {
@@ -150,7 +223,7 @@ fn compare_evaluators<K: Kind>(sim: &Sim, count: u32) {
         let Some(selected) = trigger.select(sim.world(), &mut columns).map(Vec::from_iter) else {
             continue;
         };
-        for id in (0..count).map(fogline::PublicId::new) {
+        for id in (0..count).map(PublicId::new) {
             assert_ne!(
                 trigger.test(&reader, id),
                 Truth::from(!selected.contains(&id.into())),
