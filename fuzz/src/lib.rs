@@ -23,8 +23,9 @@ mod realms;
 #[allow(dead_code)]
 #[path = "../../tests/saves/sample_game.rs"]
 mod sample_game;
+pub mod scenarios;
+pub mod scripts;
 pub mod stored;
-pub mod texts;
 #[allow(dead_code)]
 #[path = "../../tests/framework/toy.rs"]
 mod toy;
@@ -57,8 +58,8 @@ fn joined(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
 /// Puts valid inputs in a target's corpus. Each must be accepted, or the fuzzer would get nowhere.
 pub fn sow(name: &str) {
     let (seeds, target): (Vec<Vec<u8>>, Target) = match name {
-        "script" => (texts::scripts(), texts::script),
-        "scenario" => (texts::scenarios(), texts::scenario),
+        "script" => (scripts::scripts(), scripts::script),
+        "scenario" => (scenarios::scenarios(), scenarios::scenario),
         "save" => (stored::saves(), stored::save),
         "record" => (stored::records(), stored::record),
         "journal" => (stored::journals(), stored::journal),

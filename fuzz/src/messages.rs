@@ -11,7 +11,7 @@ use fogline::{Faction, SimBuilder};
 use crate::carts::{self, Make, OWN, Reins, Stow};
 use crate::playback::{CLIENT, MOST_MESSAGES, Playback};
 use crate::stored::{self, EVENTFUL};
-use crate::{Outcome, joined, parts, texts};
+use crate::{Outcome, joined, parts, scripts};
 
 pub const POLL: Duration = Duration::from_millis(50);
 /// After this poll the server asks nothing new, so a client's silences are not kept.
@@ -123,7 +123,7 @@ pub fn converse(choice: u8, cache: Option<&[u8]>) -> Conversation {
             (13, _) => client.rename("Ada"),
             (14 | 16, _) => client.ask_for_pause(poll == 14),
             (18, _) => _ = corrupt_copy(client, 1),
-            (22, true) if choice & SCRIPTED != 0 => texts::reload(server.sim_mut()),
+            (22, true) if choice & SCRIPTED != 0 => scripts::reload(server.sim_mut()),
             (26, true) => server.say("ask for another role"),
             (38, true) => (0..12).for_each(|_| client.say("hello")),
             (42, true) if choice & LOCKSTEP != 0 => network.partition([CLIENT]),

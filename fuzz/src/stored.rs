@@ -21,7 +21,7 @@ pub fn game(choice: u8) -> SimBuilder {
     let game = match choice {
         _ if choice & FORMAT_1 != 0 => crate::sample_game::game().threads(1),
         _ if choice.is_multiple_of(2) => crate::lively::lively_unchecked(1).threads(1),
-        _ => crate::texts::scripted(None),
+        _ => crate::scripts::scripted(None),
     };
     if choice & EVENTFUL != 0 { game.system(Rate::Daily, rebel_and_win) } else { game }
 }

@@ -3,7 +3,7 @@
 use fogline_fuzz::mutation::{Syntax, mutate};
 
 libfuzzer_sys::fuzz_target!(init: fogline_fuzz::sow("script"), |input: &[u8]| {
-    _ = fogline_fuzz::texts::script(input);
+    _ = fogline_fuzz::scripts::script(input);
 });
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
