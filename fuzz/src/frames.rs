@@ -83,7 +83,9 @@ fn talk(choice: u8, mut answer: impl FnMut(Duration, Vec<Vec<u8>>) -> Option<Vec
             break;
         }
     }
-    (heard > 0).then_some(()).ok_or("it delivers nothing".into())
+    // A message over the limit ends the connection.
+    let expected = if choice & TOO_LONG != 0 { 1 } else { 3 };
+    (heard >= expected).then_some(()).ok_or("a message is missing".into())
 }
 
 /// What a real peer answers. Over datagrams, it misses every seventh frame.

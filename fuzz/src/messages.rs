@@ -156,7 +156,16 @@ pub fn conversations(to_server: bool) -> Vec<Vec<u8>> {
     let seed = |choice| {
         [vec![choice], joined(&converse(choice, None).sides[usize::from(!to_server)])].concat()
     };
-    let sorts = [0, SCRIPTED, EVENTFUL, EVENTFUL | TURNS, CARTS, RESTLESS | SCRIPTED, LOBBY];
+    let sorts = [
+        0,
+        SCRIPTED,
+        EVENTFUL,
+        EVENTFUL | TURNS,
+        SCRIPTED | TURNS,
+        CARTS,
+        RESTLESS | SCRIPTED,
+        LOBBY,
+    ];
     let mut all = Vec::from_iter(sorts.into_iter().flat_map(|it| [it, it | LOCKSTEP]).map(seed));
     all.extend((!to_server).then(|| joined([seed(0), answer_to_another_game()])));
     all
