@@ -127,6 +127,13 @@ pub mod __derive {
     };
 }
 
+/// For Fogline's own tests. As unit tests, they would have the starter game compiled twice.
+#[cfg(feature = "viewer")]
+#[doc(hidden)]
+pub mod __tests {
+    pub use crate::viewer::NewsReader;
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/systems.md")]

@@ -90,7 +90,7 @@ mod tests {
     fn the_viewer_draws_only_games_that_are_built_on_the_starter_game() {
         use crate::cli::browser::can_draw;
         use crate::cli::support::game::GameLoader;
-        use crate::strategy::{Map, ScenarioSource};
+        use crate::strategy::{Map, Scenario};
         use crate::{Game, GameError, GameSource, Settled, Sim, SimBuilder};
 
         struct Other<const HAS_MAP: bool>;
@@ -102,7 +102,7 @@ mod tests {
 
             fn builder(&self) -> SimBuilder {
                 if HAS_MAP {
-                    let map = Map::new(ScenarioSource::earth().load().unwrap().into());
+                    let map = Map::new(Scenario::default().into());
                     Sim::builder().content_with_digest(map, &[])
                 } else {
                     Sim::builder().factions(["A"])

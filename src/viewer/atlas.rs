@@ -116,11 +116,8 @@ mod tests {
 
     #[test]
     fn the_page_shows_only_so_many_provinces() {
-        use crate::strategy::ScenarioSource;
-        let mut scenario = ScenarioSource::earth().load().unwrap();
-        let first = scenario.provinces[0].clone();
-        let more = (100_000..).map(|number| ProvinceSetup { number, ..first.clone() });
-        scenario.provinces.extend(more.take(MAX_PROVINCES + 1 - scenario.provinces.len()));
+        let mut scenario = crate::strategy::Scenario::default();
+        scenario.provinces = vec![ProvinceSetup::default(); MAX_PROVINCES + 1];
         let refusal = Atlas::of(&Map::new(scenario.into())).err().unwrap();
         assert!(refusal.to_string().contains("65000 provinces"));
     }

@@ -39,6 +39,7 @@ use protocol::{Action, ApiRequest, PageState, Parting, StateQuery, Status, Truth
 use summary::Summary;
 
 pub(crate) use live::LiveMatch;
+pub use news::NewsReader;
 pub(crate) use playback::Playback;
 pub(crate) use protocol::OpenRequest;
 pub(crate) use saved_matches::{FileType, SavedMatches, remove as remove_saved};

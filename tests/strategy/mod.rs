@@ -14,6 +14,7 @@ mod keywords;
 mod meanings;
 mod modifiers;
 mod nations;
+mod news;
 mod opponent;
 mod peacetime;
 mod predictions;

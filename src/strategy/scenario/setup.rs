@@ -11,6 +11,7 @@ use crate::{Date, Decimal};
 /// The world on the first day of a match. Every `usize` in it is an index into
 /// [`provinces`](Self::provinces) or [`nations`](Self::nations).
 #[derive(Clone, Debug)]
+#[cfg_attr(test, derive(Default))]
 #[non_exhaustive]
 pub struct Scenario {
     /// The first day.

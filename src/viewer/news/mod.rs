@@ -4,8 +4,7 @@
 mod battles;
 mod dealings;
 mod land;
-#[cfg(test)]
-mod tests;
+mod reader;
 
 use std::collections::BTreeMap;
 
@@ -19,6 +18,7 @@ use crate::strategy::Province;
 use crate::{Faction, View};
 
 pub(super) use dealings::{awaited, grounds};
+pub use reader::NewsReader;
 
 /// What news is found from, and what has been found.
 struct Findings<'a> {

@@ -1,14 +1,13 @@
 //! Matches on Earth, as France's news tells them.
 
-use super::NewsWatch;
-use crate::script::{Names, SwitchOn};
-use crate::strategy::*;
-use crate::viewer::perspective::{Perspective, Viewpoint};
-use crate::{Command, Faction, Game, Sim};
+use fogline::__tests::NewsReader;
+use fogline::script::{Names, SwitchOn};
+use fogline::strategy::*;
+use fogline::{Command, Faction, Game, Sim};
 
 struct Match {
     sim: Sim,
-    watch: NewsWatch,
+    news: NewsReader,
     france: Faction,
     spain: Faction,
 }
@@ -19,7 +18,7 @@ impl Match {
         let mut sim = Strategy::earth().builder().seed(1).build().unwrap();
         let [france, spain] = ["FRA", "ESP"].map(|it| sim.faction(it).unwrap());
         sim.ruleset().factions().for_each(|it| _ = sim.set_ai(it, false));
-        let mut new = Self { sim, watch: NewsWatch::default(), france, spain };
+        let mut new = Self { sim, news: NewsReader::default(), france, spain };
         assert_eq!(new.play(0), "");
         new
     }
@@ -46,10 +45,9 @@ impl Match {
         let mut told = String::new();
         for day in 0..=days {
             self.sim.run_days(day.min(1));
-            let viewpoint = Viewpoint::Faction(self.sim.view(self.france));
-            for news in self.watch.update(&Perspective { ruleset: self.sim.ruleset(), viewpoint }) {
-                assert!(news.focus.is_some(), "{}", news.text);
-                told += &(news.text + "\n");
+            for (text, has_place) in self.news.read(&self.sim, self.france) {
+                assert!(has_place, "{text}");
+                told += &(text + "\n");
             }
         }
         told
@@ -76,10 +74,7 @@ fn a_war_is_told_from_its_first_battle_to_its_peace() {
     assert_tells(&told, &["War with Spain", defeat]);
     assert_tells(&told, &["Spain besieges Gironde", "Spain has occupied Gironde"]);
     game.order(spain, Propose { to: france, treaty: Treaty::Peace });
-    assert_eq!(
-        (game.play(0), game.watch.questions().count()),
-        ("Spain proposes peace\n".into(), 1)
-    );
+    assert_eq!((game.play(0), game.news.questions()), ("Spain proposes peace\n".into(), 1));
     game.order(france, Accept { from: spain, treaty: Treaty::Peace });
     assert_eq!(game.play(0), "Peace with Spain\nYou have lost 1 province to Spain: Gironde\n");
 }
