@@ -3,6 +3,7 @@
 use std::io::Cursor;
 use std::sync::Arc;
 
+use image::buffer::ConvertBuffer;
 use image::{DynamicImage, ImageDecoder, ImageReader, RgbImage};
 use rayon::prelude::*;
 
@@ -106,7 +107,11 @@ fn decode(bytes: &[u8]) -> std::result::Result<RgbImage, String> {
     let decoder = decoder.map_err(|cause| unreadable(&cause))?;
     // Only the header has been read so far, so a false claim costs nothing.
     check_size(decoder.dimensions())?;
-    Ok(DynamicImage::from_decoder(decoder).map_err(|cause| unreadable(&cause))?.into_rgb8())
+    Ok(match DynamicImage::from_decoder(decoder).map_err(|cause| unreadable(&cause))? {
+        // `convert` is generic, so it is optimised even where `image` is not.
+        DynamicImage::ImageRgba8(image) => image.convert(),
+        other => other.into_rgb8(),
+    })
 }
 
 /// The width and height in the header of a PNG, or of any BMP but the oldest kind.
