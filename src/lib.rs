@@ -43,7 +43,7 @@
 //! | `cli` | `cli`: the command line for any game. It brings `script` and `testing` |
 //! | `viewer` | The starter game's page. It brings `cli` and `strategy`, and is the default |
 //! | `websocket` | `web`: players in a browser, and `serve --web` |
-//! | `steam` | `Steam::new`, which links Valve's library |
+//! | `steam` | `net::steam`, with `Steam::new`, which links Valve's library. `testing` brings the module without it |
 
 // Some of the core's private items serve only the layers that features add.
 #![cfg_attr(not(feature = "viewer"), allow(dead_code, unused_imports))]
@@ -122,7 +122,7 @@ pub mod __derive {
     pub use crate::ecs::{
         BitReader, BitWriter, Blur, Codec, Fog, Fogged, Inspect, Interpolate, KeepReference, Lens,
         MaybeFaction, OwnerField, Schema, Shape, Span, Vary, VisitKind, maybe_hidden,
-        object_of as object, place_of_field, projection, read_if_changed, see_optional_into,
+        object_of_fields as object, place_of_field, projection, read_if_changed, see_optional_into,
         write_if_changed,
     };
 }

@@ -353,10 +353,10 @@ fn inspect(variant: Option<&Ident>, parts: &[Part]) -> Tokens {
         let known = if part.may_be_hidden { quote!(#binding.is_some()) } else { quote!(true) };
         quote!((#name, #known.then(|| #field::inspect(#binding, schema))))
     });
-    let object = quote!(::fogline::__derive::object([#(#entries),*]));
+    let object = quote!(::fogline::__derive::object(&mut [#(#entries),*]));
     match variant.map(attributes::snake_case) {
         None => object,
         Some(name) if parts.is_empty() => quote!(#name.into()),
-        Some(name) => quote!(::fogline::__derive::object([(#name, #object.into())])),
+        Some(name) => quote!(::fogline::__derive::object(&mut [(#name, #object.into())])),
     }
 }

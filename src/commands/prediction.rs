@@ -1,6 +1,6 @@
 //! Client-side prediction: the edits that a command makes to a client's view before the server answers.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 
 use crate::ecs::{Component, Faction, Handle, Kind, Level};
@@ -83,22 +83,30 @@ impl Prediction<'_> {
         value: Option<T::Seen>,
     ) {
         let (handle, info) = (entity.into(), self.copy.schema.component::<T>());
-        let (kind, before) = (info.kind, self.view().get::<T>(handle));
-        let record = self.copy.kinds[kind].record(handle.0);
-        let Some(column) = info.shown_index.filter(|_| record.state.is_live()) else { return };
+        let before = self.view().get::<T>(handle);
+        if let Some(column) = info.shown_index {
+            self.set_cell((info.kind, handle.0, column), &before, &value);
+        }
+    }
+
+    /// The part of [`Self::set`] that a game's crate does not compile again.
+    fn set_cell(
+        &mut self,
+        (kind, handle, column): (usize, u32, usize),
+        before: &dyn Any,
+        value: &dyn Any,
+    ) {
+        let record = self.copy.kinds[kind].record(handle);
+        if !record.state.is_live() {
+            return;
+        }
         let (faction, level, rows) =
             (self.faction, record.state.level(), &mut self.copy.kinds[kind].rows);
-        rows.column_mut(column).assign(record.live_row, &value);
-        let context = FilterContext {
-            faction,
-            handle: handle.0,
-            level,
-            key: None,
-            other: &before,
-            progress: 1.0,
-        };
+        rows.column_mut(column).assign(record.live_row, value);
+        let context =
+            FilterContext { faction, handle, level, key: None, other: before, progress: 1.0 };
         self.filters.of(Chain::Prediction, kind).run(rows, (column, record.live_row), context);
-        *self.touched.entry((kind, handle.0)).or_default() |= 1 << column;
+        *self.touched.entry((kind, handle)).or_default() |= 1 << column;
     }
 
     /// Creates an entity of the faction's own, with no components. It stands for the one that the
@@ -117,7 +125,7 @@ impl Prediction<'_> {
             kinds.iter().filter(|&&it| it == TypeId::of::<K>()).count() as u32,
         )?;
         kinds.push(TypeId::of::<K>());
-        self.set_level::<K>(handle, self.copy.schema.top_level());
+        self.set_level(self.copy.schema.kind::<K>().index, handle, self.copy.schema.top_level());
         Some(Handle::wrap(handle))
     }
 
@@ -129,13 +137,11 @@ impl Prediction<'_> {
     pub fn despawn<K: Kind>(&mut self, entity: impl Into<Handle<K>>) {
         let handle = entity.into();
         if self.view().entity(handle).is_some() {
-            self.set_level::<K>(handle.0, Level::UNKNOWN);
+            self.set_level(self.copy.schema.kind::<K>().index, handle.0, Level::UNKNOWN);
         }
     }
 
-    #[track_caller]
-    fn set_level<K: Kind>(&mut self, handle: u32, level: Level) {
-        let kind = self.copy.schema.kind::<K>().index;
+    fn set_level(&mut self, kind: usize, handle: u32, level: Level) {
         self.copy.kinds[kind].set_state(handle, KnowledgeState::default().at(level));
         self.touched.insert((kind, handle), u64::MAX);
     }

@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use super::{Command, CommandId, Issuer, MatchRefusal, Prediction, Refusal, SteeringInfo};
 use crate::ecs::Pooled;
 use crate::ecs::{
-    BitReader, BitWriter, BuildError, Codec, DecodeError, Schema, Span, VisitKind, width_of,
+    BitReader, BitWriter, BuildError, Codec, DecodeError, Schema, SharedSort, Span, VisitKind,
+    width_of,
 };
 use crate::systems::World;
 use crate::visibility::View;
@@ -142,7 +143,7 @@ impl CommandSet {
     pub fn new(schema: &Schema, mut commands: Vec<CommandInfo>) -> Result<Self, BuildError> {
         BuildError::unless_unique("command", commands.iter().map(|info| info.name))?;
         commands.iter().try_for_each(|info| info.check_kinds(schema))?;
-        commands.sort_by_key(|info| info.id);
+        commands.shared_sort_by_key(|info| info.id);
         if let Some([a, b]) = commands.array_windows().find(|[a, b]| a.id == b.id) {
             let problem = format!("`{}` and `{}` have the same id; rename one", a.name, b.name);
             return Err(BuildError::Invalid(problem));

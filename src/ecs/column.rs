@@ -332,7 +332,7 @@ impl<T: Component> AnyColumn for Column<T> {
     }
 
     fn store(&self, slots: &[Slot], schema: &Schema) -> Result<StoredValues, SaveProblem> {
-        StoredValues::of(T::NAME, &mut slots.iter().map(|&slot| self.now(slot)), schema)
+        StoredValues::of(T::NAME, slots.iter().map(|&slot| self.now(slot)), schema)
     }
 
     fn restore(

@@ -1,7 +1,8 @@
 //! `DueQueue`: items that each need attention on a date.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::{BinaryHeap, HashSet};
+use std::hash::Hash;
 
 use crate::num::Tick;
 
@@ -38,8 +39,11 @@ impl<T: Ord> DueQueue<T> {
     }
 
     /// Whether this queue has every item of `other`.
-    pub fn covers(&self, other: &Self) -> bool {
-        let own = BTreeSet::from_iter(&self.heap);
+    pub fn covers(&self, other: &Self) -> bool
+    where
+        T: Hash,
+    {
+        let own = HashSet::<_>::from_iter(&self.heap);
         other.heap.iter().all(|item| own.contains(item))
     }
 }

@@ -372,6 +372,18 @@ impl Entities {
         self.hecs.query_one_mut::<&mut T>(entity).ok()
     }
 
+    /// An entity's component, which it is first given if it lacks one.
+    pub(crate) fn get_mut_or_default<T: Component + Default>(
+        &mut self,
+        id: Id<T::Kind>,
+    ) -> Option<&mut T> {
+        let entity = self.touch::<T>(id)?;
+        if self.hecs.query_one_mut::<&mut T>(entity).is_err() {
+            super::column::set(&mut self.hecs, entity, Some(T::default()));
+        }
+        self.hecs.query_one_mut::<&mut T>(entity).ok()
+    }
+
     /// A resource, to change.
     ///
     /// # Panics

@@ -43,6 +43,7 @@ mod settings;
 mod settled;
 mod shadow;
 mod slots;
+mod sorting;
 mod status;
 mod status_changes;
 mod stopwatch;
@@ -73,10 +74,10 @@ pub use faction::{Faction, FactionSet, Level};
 pub use fault::Fault;
 pub use field::{
     Blur, Codec, Estimate, Field, Fogged, Inspect, Interpolate, KeepReference, Keyed, KeyedView,
-    Lens, Opaque, PerFaction, Quantity, Shape, Span, Vary, VisitKind, object_of, read_if_changed,
-    see_optional_into, write_if_changed,
+    Lens, Opaque, PerFaction, Quantity, Shape, Span, Vary, VisitKind, object_of_fields,
+    read_if_changed, see_optional_into, write_if_changed,
 };
-pub(crate) use field::{Entries, Observer};
+pub(crate) use field::{Entries, Observer, object_of};
 #[cfg(feature = "testing")]
 pub(crate) use field_access::Donor;
 pub use field_of::{FieldOf, place_of_field, projection};
@@ -99,6 +100,7 @@ pub use settings::{Setting, SettingError, SettingText, Settings};
 pub use settled::{Change, Settled, StateHash, Values};
 pub(crate) use shadow::{Chunk, Shadow};
 pub(crate) use slots::{Slot, SlotSet, has_bit, lengthen};
+pub(crate) use sorting::SharedSort;
 pub(crate) use status::MatchStatus;
 pub use status::{FactionError, FactionStatus, MatchResult};
 pub(crate) use status_changes::reads_status;

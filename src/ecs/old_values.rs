@@ -36,7 +36,7 @@ impl<T: Field> OldValues<T> {
             return self.places.get_mut(slot).into_iter().for_each(|place| *place = NONE);
         };
         if slot >= self.places.len() {
-            super::lengthen(&mut self.places, slot + 1, || NONE);
+            add_places(&mut self.places, slot + 1);
         }
         if self.used == self.values.len() {
             self.values.push(None);
@@ -49,4 +49,9 @@ impl<T: Field> OldValues<T> {
     pub fn clear(&mut self) {
         self.used = 0;
     }
+}
+
+/// Not generic, so that it is not compiled for each component.
+fn add_places(places: &mut Vec<u32>, length: usize) {
+    super::lengthen(places, length, || NONE);
 }

@@ -12,6 +12,7 @@ use super::seen_column::{AnySeenColumn, SeenColumn};
 use super::status::StatusCache;
 use super::{
     BitWriter, Codec, Component, Faction, FastMap, Fog, Identity, Key, Kind, Level, Relation,
+    SharedSort,
 };
 use super::{Copier, SettingError, Settings, Shape, Slot, Source, Span};
 use crate::num::Calendar;
@@ -220,6 +221,11 @@ impl ComponentInfo {
             has_owner: T::OWNER.is_some(),
         }
     }
+
+    /// Moves the component to another kind than its type names.
+    pub fn on_kind(self, kind: &KindInfo) -> Self {
+        Self { kind_name: kind.name, ..self }
+    }
 }
 
 #[derive(Clone)]
@@ -297,8 +303,8 @@ impl Schema {
         BuildError::unless_unique("faction", self.factions.iter().map(String::as_str))?;
         BuildError::unless_unique("kind", self.kinds.iter().map(|kind| kind.name))?;
         self.status.scenario_factions = self.factions.len();
-        self.kinds.sort_unstable_by_key(|kind| kind.name);
-        self.components.sort_by_key(|component| (component.kind_name, component.name));
+        self.kinds.shared_sort_by_key(|kind| kind.name);
+        self.components.shared_sort_by_key(|component| (component.kind_name, component.name));
         for (index, kind) in self.kinds.iter_mut().enumerate() {
             kind.index = index;
             self.kind_indexes.insert(kind.type_id, index);

@@ -365,7 +365,7 @@ impl<T: Component> AnySeenColumn for SeenColumn<T> {
         if const { !T::FOG.remember } {
             unreachable!("only remembered components are stored");
         }
-        StoredValues::of(T::NAME, &mut rows.iter().map(|&row| self.get(row)), schema)
+        StoredValues::of(T::NAME, rows.iter().map(|&row| self.get(row)), schema)
     }
 
     fn restore(

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Entities, Settled, registered};
+use super::{Entities, Settled, SharedSort, registered};
 
 /// Something that a host chooses before a match, such as the size of its map.
 ///
@@ -188,7 +188,7 @@ impl Settings {
     /// Of several declarations with one key, the last is kept.
     pub(crate) fn new(mut declared: Vec<Declaration>) -> Self {
         declared.reverse();
-        declared.sort_by_key(|it| it.key);
+        declared.shared_sort_by_key(|it| it.key);
         declared.dedup_by_key(|it| it.key);
         let values = declared.iter().map(|it| (it.key.into(), it.default.clone())).collect();
         Self { declared: declared.into(), values }

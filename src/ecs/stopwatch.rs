@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use web_time::Instant;
 
+use super::SharedSort;
+
 /// A sort of work that a match does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
@@ -90,7 +92,7 @@ impl Stopwatch {
     /// Each part's time, the slowest first.
     pub fn timings(&self) -> Vec<Timing> {
         let mut all = self.0.as_ref().map(|it| lock(it).timings.clone()).unwrap_or_default();
-        all.sort_by_key(|it| Reverse(it.time));
+        all.shared_sort_by_key(|it| Reverse(it.time));
         all
     }
 }

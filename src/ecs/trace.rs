@@ -1,11 +1,12 @@
 //! Recording which rule wrote what during a tick, for the leak check.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Marks;
 use super::{
-    Cell, Disclosure, Entities, Erased, Faction, FastMap, Key, Level, Place, Slot, SlotSet,
+    Cell, Disclosure, Entities, Erased, Faction, FastMap, Key, Level, Place, SharedSort, Slot,
+    SlotSet,
 };
 use crate::num::Tick;
 
@@ -94,7 +95,7 @@ pub(crate) struct Tracer {
     latest: FastMap<(usize, Key), Cell>,
     /// By component, the rows that were written since the last run and are no longer marked as touched.
     refreshed: Vec<SlotSet>,
-    repeats: BTreeMap<(Carrier, u64), u32>,
+    repeats: HashMap<(Carrier, u64), u32>,
     /// The side effects of the current run.
     side_effects: Vec<SideEffect>,
     /// How many of the world's waiting disclosures earlier runs asked for.
@@ -255,7 +256,7 @@ impl Entities {
                 }
             }
         }
-        writes.sort_unstable_by_key(|&(cell, _)| cell);
+        writes.shared_sort_by_key(|&(cell, _)| cell);
         writes
     }
 

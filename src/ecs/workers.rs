@@ -70,8 +70,8 @@ impl Workers {
 
     /// Jobs are erased, so that rayon's iterator is compiled once.
     fn run(&self, jobs: &mut [ErasedJob<'_>]) {
-        if let [only] = jobs {
-            return only();
+        if jobs.len() == 1 || self.threads() == 1 {
+            return jobs.iter_mut().for_each(|job| job());
         }
         let log = caller_s_log();
         let mut share = || jobs.par_iter_mut().with_max_len(1).for_each(|job| log(*job));
@@ -86,11 +86,17 @@ impl Workers {
         if self.threads() == 1 {
             return items.for_each(work);
         }
-        let work = &work;
-        let jobs = items.map(Some).map(|mut it| move || _ = it.take().map(work));
-        let mut jobs: SmallVec<[_; USUAL_JOBS]> = jobs.collect();
-        let erased = jobs.iter_mut().map(|it| it as ErasedJob<'_>);
-        self.run(&mut erased.collect::<SmallVec<[_; USUAL_JOBS]>>());
+        // Collecting would be twice the code, for each caller.
+        let (work, mut jobs) = (&work, SmallVec::<[_; USUAL_JOBS]>::new());
+        for item in items {
+            let mut item = Some(item);
+            jobs.push(move || _ = item.take().map(work));
+        }
+        let mut erased = SmallVec::<[ErasedJob<'_>; USUAL_JOBS]>::new();
+        for job in &mut jobs {
+            erased.push(job);
+        }
+        self.run(&mut erased);
     }
 
     /// Runs two jobs, side by side if there is a second thread.
@@ -100,8 +106,7 @@ impl Workers {
         second: impl Fn() -> B + Sync,
     ) -> (A, B) {
         let (mut a, mut b) = (None, None);
-        let jobs: [ErasedJob<'_>; 2] = [&mut || a = Some(first()), &mut || b = Some(second())];
-        self.for_each(jobs.into_iter(), |job| job());
+        self.run(&mut [&mut || a = Some(first()), &mut || b = Some(second())]);
         a.zip(b).expect("both jobs have run")
     }
 }

@@ -1,6 +1,6 @@
 //! Serving HTTP from one background thread, for metrics, the viewer and browsers' clients.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
@@ -65,7 +65,7 @@ impl HttpServer {
 
 /// Counts the open connections of each origin, by the clones of its token.
 #[derive(Default)]
-struct Origins(BTreeMap<IpAddr, Arc<()>>);
+struct Origins(HashMap<IpAddr, Arc<()>>);
 
 impl Origins {
     /// A token to hold while the connection lasts, or `None` if its origin has too many.

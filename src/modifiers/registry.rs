@@ -7,7 +7,9 @@ use super::arrays::{Definition, Slots};
 use super::cache::ModifierCache;
 use super::effects::{ActiveEffects, Effects};
 use super::{AnyModifierCache, Label, Modified, Modifier};
-use crate::ecs::{BuildError, Faction, FastMap, Kind, Level, PublicId, Schema, Settled};
+use crate::ecs::{
+    BuildError, Faction, FastMap, Kind, Level, PublicId, Schema, Settled, SharedSort,
+};
 use crate::num::{Decimal, name_hash};
 
 /// How an entry of an effect acts on a modifier.
@@ -180,7 +182,7 @@ impl ModifierSetup {
         schema.set_content(Templates { modifiers, by_name, faction_effects: self.faction_effects });
         let install = |KindSetup { name, capacity, mut definitions, install }| {
             // Two plugins may share a modifier, if they agree on its base.
-            definitions.sort_by_key(|it| (it.name, it.base));
+            definitions.shared_sort_by_key(|it| (it.name, it.base));
             definitions.dedup();
             BuildError::unless_unique("modifier", definitions.iter().map(|it| it.name))?;
             let what = format!("modifiers of `{name}`");

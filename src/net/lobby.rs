@@ -1,6 +1,6 @@
 //! The public state of a match: its members, their roles, the chat and the clock.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -202,7 +202,7 @@ impl Lobby {
     pub(super) fn changes_since(
         &self,
         earlier: &Self,
-        departures: &BTreeMap<MemberId, Departure>,
+        departures: &HashMap<MemberId, Departure>,
         now: Duration,
     ) -> LobbyUpdate {
         let changed = self.members().filter(|it| earlier.members.get(&it.id) != Some(it));

@@ -16,6 +16,7 @@ mod protocol;
 mod replication;
 mod server;
 #[cfg(not(target_family = "wasm"))]
+#[cfg(any(feature = "steam", feature = "testing"))]
 pub mod steam;
 
 pub(crate) use client::Received;

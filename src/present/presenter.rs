@@ -1,7 +1,8 @@
 //! `Presenter`, which updates a client and turns its view into frames.
 
 use std::any::{Any, TypeId};
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -28,7 +29,7 @@ pub(super) struct FrameEvents {
 }
 
 /// Each is in a mutex only so that threads can share the presenter.
-type Locals = BTreeMap<TypeId, Mutex<Box<dyn Any + Send>>>;
+type Locals = HashMap<TypeId, Mutex<Box<dyn Any + Send>>>;
 
 /// Turns one [`Client`]'s view into frames. It takes the place of [`Client::update`] in a game's loop.
 #[derive(Default)]
@@ -47,7 +48,7 @@ pub struct Presenter {
     /// were pending. `None` forces a new prediction.
     prediction_basis: Option<(u32, u64, usize)>,
     /// The renderer's own state for each entity, by kind and handle.
-    locals: Outlined<BTreeMap<(TypeId, u32), Locals>>,
+    locals: Outlined<HashMap<(TypeId, u32), Locals>>,
     frame_events: FrameEvents,
 }
 

@@ -1,6 +1,6 @@
 //! The scene, which turns the view that a client holds into the view that is drawn.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::Smoothing;
 use super::input_stream::InputStream;
@@ -33,9 +33,13 @@ pub(super) struct Scene {
     first_unshown: u64,
 }
 
-/// Every handle of a kind that the view or the copy holds.
-fn all_handles(view: &View<'_>, copy: &ViewCopy, kind: usize) -> BTreeSet<u32> {
-    view.entries(kind).map(|it| it.0).chain(copy.kinds[kind].handles()).collect()
+/// Every handle of a kind that the view or one of the copies holds, in order.
+fn all_handles(view: &View<'_>, copies: &[&ViewCopy], kind: usize) -> Vec<u32> {
+    let mut handles = Vec::from_iter(view.entries(kind).map(|it| it.0));
+    copies.iter().for_each(|copy| handles.extend(copy.kinds[kind].handles()));
+    handles.sort_unstable();
+    handles.dedup();
+    handles
 }
 
 impl Scene {
@@ -75,7 +79,7 @@ impl Scene {
         for (kind, tracks) in self.kind_tracks.iter_mut().enumerate() {
             tracks.clear();
             let (latest, shown) = (&mut self.predicted.copy, &mut self.shown);
-            for handle in &all_handles(view, latest, kind) | &all_handles(view, shown, kind) {
+            for handle in all_handles(view, &[latest, shown], kind) {
                 latest.kinds[kind].take_from(view, kind, handle);
                 let changed = shown.kinds[kind].assign(handle, &latest.kinds[kind], handle);
                 tracks.changes.extend(changed.map(|columns| (handle, columns)));
@@ -100,16 +104,19 @@ impl Scene {
             (&client.received, client.ruleset());
         let tick = tick.map_or(self.confirmed, |tick| tick.max(self.confirmed));
         let ticks = [std::mem::replace(&mut self.confirmed, tick), tick].map(|it| f64::from(it.0));
-        let mut places = BTreeSet::from_iter(
-            self.predicted.revert(view).into_keys().chain(changed.iter().copied()),
-        );
+        let mut places = Vec::from_iter(self.predicted.revert(view).into_keys());
+        places.extend(changed);
         for (kind, held) in self.predicted.copy.kinds.iter().enumerate() {
             if *is_unlisted || *has_removals && held.rows.referring() != 0 {
                 places.extend(
-                    all_handles(view, &self.predicted.copy, kind).into_iter().map(|it| (kind, it)),
+                    all_handles(view, &[&self.predicted.copy], kind)
+                        .into_iter()
+                        .map(|it| (kind, it)),
                 );
             }
         }
+        places.sort_unstable();
+        places.dedup();
         for (kind, handle) in places {
             self.predicted.copy.kinds[kind].take_from(view, kind, handle);
             let (priority, _) =

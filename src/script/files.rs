@@ -1,6 +1,6 @@
 //! The files of a game and its mods, seen as one folder in which letter case does not matter.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -238,7 +238,7 @@ impl Files {
             let file = File { name, layer: 0, content: Content::Disk(path) };
             let (descriptor, _) = Document::parse(file.name(), &file.read(Document::MAX_BYTES)?);
             let paths = descriptor.root().entries().filter(|it| it.has_key("replace_path"));
-            let hidden = BTreeSet::from_iter(
+            let hidden = HashSet::<_>::from_iter(
                 paths.filter_map(|it| Some(normal(it.value().scalar()?.raw()))),
             );
             let folder_of = |name: &str| name.rsplit_once('/').map_or(0, |it| it.0.len());

@@ -157,14 +157,19 @@ impl Problems {
 /// The candidate that `word` is most likely a misspelling of.
 pub(super) fn closest<'a>(
     word: &str,
-    candidates: impl Iterator<Item = &'a str>,
+    mut candidates: impl Iterator<Item = &'a str>,
 ) -> Option<&'a str> {
+    closest_of(word, &mut || candidates.next())
+}
+
+/// The part of [`closest`] that is compiled only once.
+fn closest_of<'a>(word: &str, next: &mut dyn FnMut() -> Option<&'a str>) -> Option<&'a str> {
     let word = super::lower_case(word);
     let max_edits = (word.len() / 4).clamp(1, 2);
     // One edit adds or removes at most two distinct letters, which is far quicker to test than the distance.
     let letters = |text: &str| text.bytes().fold(0_u64, |set, byte| set | 1 << (byte % 64));
     let own_letters = letters(&word);
-    candidates
+    std::iter::from_fn(next)
         .filter(|it| it.len().abs_diff(word.len()) <= max_edits && **it != *word)
         .filter(|it| (letters(it) ^ own_letters).count_ones() as usize <= 2 * max_edits)
         .map(|it| (strsim::osa_distance(&word, it), it))

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use super::Scripts;
 use super::lexicon::{Class, Role};
+use crate::ecs::SharedSort;
 use crate::modifiers::Operation;
 
 const CLASSES: [(Class, &str); 4] = [
@@ -66,7 +67,7 @@ impl Scripts {
             table(&mut page, &format!("{heading}: {sort}"), &["Keyword", "Scope", "Meaning"], rows);
         }
         let mut keys: Vec<_> = lexicon.modifier_keys.iter().collect();
-        keys.sort_unstable_by_key(|&(key, _)| key);
+        keys.shared_sort_by_key(|&(key, _)| key);
         let keys = keys.into_iter().map(|(key, (modifier, operation))| {
             let action = if *operation == Operation::Add { "Adds to" } else { "Multiplies" };
             format!("| `{key}` | {action} `{}` | {} |", modifier.name, modifier.base)

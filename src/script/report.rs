@@ -10,6 +10,7 @@ use super::lexicon::{Class, Role};
 use super::liveness::Writes;
 use super::problems::{Candidates, Problem, ProblemKind, Problems, closest};
 use super::{Diagnostic, Scripts, Severity};
+use crate::ecs::SharedSort;
 
 /// What the loader notes as it goes.
 #[derive(Default)]
@@ -118,7 +119,7 @@ impl Scripts {
         let mut diagnostics = self.render(findings.problems.all.iter());
         diagnostics
             .extend(self.setup.files.replacements().chain(findings.unread_files.iter().cloned()));
-        diagnostics.sort_unstable();
+        diagnostics.shared_sort_by(Ord::cmp);
         if findings.problems.omitted > 0 {
             let message = format!("{} more warnings are not shown", findings.problems.omitted);
             diagnostics.push(Diagnostic::new(Severity::Warning, ".", message));
@@ -204,7 +205,7 @@ impl Scripts {
                 Some(diagnostic)
             })
             .collect();
-        diagnostics.sort_unstable();
+        diagnostics.shared_sort_by(Ord::cmp);
         diagnostics.dedup();
         diagnostics
     }

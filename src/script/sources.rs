@@ -14,6 +14,7 @@ use super::lexicon::{VOCABULARY, paths_named_in};
 use super::problems::{ProblemKind, Problems};
 use super::syntax::digest;
 use super::{Diagnostic, Document, File, FileError, Files, Severity, decode, limits, lower_case};
+use crate::ecs::SharedSort;
 
 pub(super) const LOCALISATION: &str = "localisation";
 pub(super) const DEFINED_TEXTS: &str = "customizable_localization";
@@ -142,7 +143,7 @@ impl Sources {
     /// The files by folder, and within a folder in the order of loading. Only that order affects the rules.
     fn by_folder(&self) -> Vec<(&str, &Source)> {
         let mut all = self.in_order();
-        all.sort_by_cached_key(|(name, _)| name.rsplit_once('/').map(|(folder, _)| folder));
+        all.shared_sort_by_key(|(name, _)| name.rsplit_once('/').map(|(folder, _)| folder));
         all
     }
 
@@ -173,7 +174,7 @@ impl Sources {
     pub fn texts_in(&self, folder: &str) -> Vec<Source> {
         let mut files = self.in_order();
         files.retain(|(name, _)| is_localisation(name) && name.starts_with(folder));
-        files.sort_by_key(|(name, _)| name.contains("/replace/"));
+        files.shared_sort_by_key(|(name, _)| name.contains("/replace/"));
         files.into_iter().map(|(_, source)| source.clone()).collect()
     }
 

@@ -7,6 +7,7 @@ use super::files::{FOLDERS, Layer};
 use super::problems::closest;
 use super::sources::LOCALISATION;
 use super::{Diagnostic, Files, Severity};
+use crate::ecs::SharedSort;
 
 /// The most entries of a folder that are looked at.
 const MAX_ENTRIES: usize = 1_000;
@@ -21,7 +22,7 @@ fn warning(file: impl Into<String>, message: String) -> Diagnostic {
 fn names_in(folder: &Path) -> Vec<String> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_ENTRIES);
     let mut names = Vec::from_iter(entries.map(|it| it.file_name().to_string_lossy().into_owned()));
-    names.sort_unstable();
+    names.shared_sort_by(Ord::cmp);
     names
 }
 

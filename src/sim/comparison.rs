@@ -1,11 +1,9 @@
 //! Finding where two states differ, by comparing their JSON.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 
 use super::Sim;
-use crate::ecs::object_of;
+use crate::ecs::{SharedSort, object_of};
 
 /// A place at which two JSON values differ.
 pub(crate) struct Difference<'v> {
@@ -29,7 +27,10 @@ fn descend<'v>(
     match values {
         [left, right] if left == right => {}
         [Some(Value::Object(left)), Some(Value::Object(right))] => {
-            for key in BTreeSet::from_iter(left.keys().chain(right.keys())) {
+            let mut keys = Vec::from_iter(left.keys().chain(right.keys()));
+            keys.shared_sort_by(Ord::cmp);
+            keys.dedup();
+            for key in keys {
                 path.push(key.clone());
                 descend([left.get(key), right.get(key)], path, found);
                 path.pop();

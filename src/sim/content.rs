@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::{self, digest_of};
 use super::{PartDigests, SimBuilder};
-use crate::ecs::{BuildError, SaveProblem, Schema};
+use crate::ecs::{BuildError, SaveProblem, Schema, SharedSort};
 use crate::num::Tick;
 
 /// One value that a game has given to [`SimBuilder::content`].
@@ -136,7 +136,7 @@ impl ContentSetup {
     pub fn seal(self, schema: &Schema) -> Result<ContentDigests, BuildError> {
         let (mut parts, chain) = self.named;
         let mut values = self.values.into_iter().map(|it| it.1).collect::<Result<Vec<_>, _>>()?;
-        values.sort_by_key(|it| it.digest);
+        values.shared_sort_by_key(|it| it.digest);
         let mut all = blake3::Hasher::new_keyed(&chain);
         let mut add = |name: &str, digest: [u8; 32]| {
             parts.add(name, &digest);

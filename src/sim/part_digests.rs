@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Ruleset;
-use crate::ecs::{BitWriter, Field, Span};
+use crate::ecs::{BitWriter, Field, SharedSort, Span};
 
 /// A short digest of each part, by its name.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ impl PartDigests {
     pub fn differences(&self, other: &Self) -> Vec<String> {
         let names = self.0.keys().chain(other.0.keys());
         let mut names = Vec::from_iter(names.filter(|&it| self.0.get(it) != other.0.get(it)));
-        names.sort();
+        names.shared_sort_by(Ord::cmp);
         names.dedup();
         names.into_iter().cloned().collect()
     }

@@ -48,8 +48,11 @@ impl Receipts {
     }
 
     pub(super) fn translated(&self, translation: &Translation) -> Self {
-        let seats = self.0.iter().map(|(&old, it)| Some((seat_in(translation, old)?, it.clone())));
-        Self(seats.flatten().collect())
+        let mut translated = Self::default();
+        for (&old, receipt) in &self.0 {
+            translated.0.extend(seat_in(translation, old).map(|seat| (seat, receipt.clone())));
+        }
+        translated
     }
 }
 

@@ -50,7 +50,9 @@ fn exchange(world: &mut World, both @ [a, b]: [Faction; 2]) {
             it
         }
     };
-    let in_set = |set: &mut BTreeSet<Faction>| *set = set.iter().copied().map(other).collect();
+    let in_set = |set: &mut BTreeSet<Faction>| {
+        std::mem::take(set).into_iter().for_each(|it| _ = set.insert(other(it)));
+    };
     // Spies and proposals have timers that name their nations, so they end.
     end_spying(world, both);
     edit_all(world, |it: &mut Offers| it.from.retain(|from, _| !both.contains(from)));
@@ -88,7 +90,7 @@ fn exchange(world: &mut World, both @ [a, b]: [Faction; 2]) {
 }
 
 fn in_keys<V>(map: &mut BTreeMap<Faction, V>, change: impl Fn(Faction) -> Faction) {
-    *map = std::mem::take(map).into_iter().map(|(key, value)| (change(key), value)).collect();
+    std::mem::take(map).into_iter().for_each(|(key, value)| _ = map.insert(change(key), value));
 }
 
 fn edit_all<T: Component>(world: &mut World, change: impl Fn(&mut T)) {

@@ -8,7 +8,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::ecs::{BitWriter, Codec, Field, Inspect, RowError, SaveProblem, Schema, Shape, Span};
+use crate::ecs::{
+    BitWriter, Codec, Field, Inspect, RowError, SaveProblem, Schema, Shape, SharedSort, Span,
+};
 #[cfg(feature = "testing")]
 use crate::ecs::{Erased, Timer};
 use crate::ecs::{
@@ -66,9 +68,8 @@ impl EventInfo {
             shape: E::SHAPE,
             new_list: || Box::new(Vec::<E>::new()),
             store: |places, schema| {
-                let event =
-                    &mut || Some(places.next()?.map(|(list, place)| &typed::<E>(list)[place]));
-                StoredValues::of(E::NAME, &mut std::iter::from_fn(event), schema)
+                let event = || Some(places.next()?.map(|(list, place)| &typed::<E>(list)[place]));
+                StoredValues::of(E::NAME, std::iter::from_fn(event), schema)
             },
             restore: |stored, queue, game| {
                 stored.events.read(stored.dates.len(), game, &mut |row, event: E| {
@@ -309,7 +310,7 @@ pub(crate) struct EventBus {
 impl EventBus {
     /// The events' names must differ.
     pub fn new(mut events: Vec<EventInfo>) -> Self {
-        events.sort_unstable_by_key(|info| info.name);
+        events.shared_sort_by_key(|info| info.name);
         Self { queues: events.into_iter().map(Queue::new).collect(), is_idle: true }
     }
 

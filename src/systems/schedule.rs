@@ -11,7 +11,7 @@ use super::deferred::WriteQueue;
 use super::function::Context;
 use super::written::WrittenRows;
 use super::{Need, Rate, System, World};
-use crate::ecs::{BuildError, Carrier, Global, Id, Schema, Work, Workers};
+use crate::ecs::{BuildError, Carrier, Global, Id, Schema, SharedSort, Work, Workers};
 
 /// For less work than this, waking other threads costs more than it saves.
 const PARALLEL_TIME: Duration = Duration::from_micros(150);
@@ -243,7 +243,7 @@ impl Schedule {
     /// The systems' names, in the order in which they were added.
     pub fn names(&self) -> Vec<&str> {
         let mut all = Vec::from_iter(self.stages.iter().flatten());
-        all.sort_unstable_by_key(|it| it.index);
+        all.shared_sort_by_key(|it| it.index);
         all.into_iter().map(|it| &*it.system.name).collect()
     }
 

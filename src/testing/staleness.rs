@@ -1,6 +1,6 @@
 //! Measuring how far a client's copy lags behind its faction's view.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use crate::ecs::{BitWriter, Faction};
@@ -28,9 +28,9 @@ pub struct Staleness {
     replicator: Replicator,
     feed: FeedId,
     ideal: Mirror,
-    digests: BTreeMap<KindAndHandle, Option<u64>>,
+    digests: HashMap<KindAndHandle, Option<u64>>,
     /// For each entity that the client may have wrong, its past digests and when each ceased to be true.
-    pasts: BTreeMap<KindAndHandle, Vec<(Option<u64>, Duration)>>,
+    pasts: HashMap<KindAndHandle, Vec<(Option<u64>, Duration)>>,
     bits: BitWriter,
 }
 

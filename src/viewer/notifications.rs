@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::panels::Tone;
 use super::protocol::Focus;
+use crate::ecs::SharedSort;
 
 /// How many of each are kept: of the news, and of all else.
 const KEPT: usize = 200;
@@ -74,7 +75,7 @@ impl Notifications {
         let mut later = Vec::from_iter(
             self.news.iter().chain(&self.others).filter(|it| it.serial > serial).cloned(),
         );
-        later.sort_by_key(|it| it.serial);
+        later.shared_sort_by_key(|it| it.serial);
         later
     }
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::summary::Summary;
 use crate::Save;
+use crate::ecs::SharedSort;
 use crate::sim::write_atomically;
 
 /// The prefix that is reserved for the names of automatic saves and records.
@@ -95,7 +96,7 @@ impl SavedMatches {
         };
         let files = self.0.iter().flat_map(fs::read_dir).flatten().flatten();
         let mut entries = Vec::from_iter(files.filter_map(entry));
-        entries.sort_by_key(|it| std::cmp::Reverse(it.written));
+        entries.shared_sort_by_key(|it| std::cmp::Reverse(it.written));
         entries
     }
 

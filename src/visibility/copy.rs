@@ -8,6 +8,7 @@ use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::paged_map::PagedMap;
+use super::walk::HeldHandles;
 use super::{KnowledgeState, Priority, View};
 use crate::ecs::{BitWriter, Handle, KindInfo, Outlined, Schema, SeenRows, Source};
 
@@ -153,15 +154,13 @@ impl KindCopy {
         }
     }
 
-    pub fn handles(&self) -> impl Iterator<Item = u32> {
+    pub fn handles(&self) -> HeldHandles<'_> {
         self.handles_from(0)
     }
 
-    pub fn handles_from(&self, first: u32) -> impl Iterator<Item = u32> {
-        let public = (first..self.public.len() as u32)
-            .filter(|&it| self.public[it as usize].state.is_known());
-        let others = self.spawned.iter().map(|it| it.0).chain(self.provisional.keys().copied());
-        public.chain(others.filter(move |&it| it >= first))
+    pub fn handles_from(&self, first: u32) -> HeldHandles<'_> {
+        let (spawned, provisional) = (self.spawned.iter(), self.provisional.keys());
+        HeldHandles { first, public: &self.public, spawned, provisional }
     }
 
     /// Sets an entity's knowledge state. Each row that is still needed keeps its values.

@@ -4,6 +4,7 @@ use prefetch_index::prefetch_index;
 
 use super::contacts::Contact;
 use super::paged_map::PagedMap;
+use super::walk::{Entries, EntrySource};
 use super::{Entry, Knowledge, KnowledgeState};
 use crate::ecs::{Entities, Faction, LevelTable, SeenRows, Slot};
 
@@ -50,26 +51,25 @@ impl<'a> Lookup<'a> {
     /// The entity's entry. Its knowledge state says whether the faction knows of the entity at all.
     #[inline(always)]
     pub fn entry(&self, handle: u32) -> Entry {
-        let (state, live_at, memory_row) = match self.contacts.get(handle) {
-            Some(contact) => (contact.state, contact.slot, contact.memory_row),
+        let (state, live_at) = match self.contacts.get(handle) {
+            Some(contact) => return self.entry_of(contact),
             None if handle < self.public_count => (
                 KnowledgeState::default().at(self.levels.level(handle as Slot, self.faction)),
                 handle,
-                0,
             ),
             None => Default::default(),
         };
-        Entry { state, kind: self.kind, live_at, memory_row }
+        Entry { state, kind: self.kind, live_at, memory_row: 0 }
+    }
+
+    #[inline]
+    pub(super) fn entry_of(&self, &Contact { state, slot, memory_row }: &Contact) -> Entry {
+        Entry { state, kind: self.kind, live_at: slot, memory_row }
     }
 
     /// Each entity that the faction knows or remembers, by handle.
-    #[inline]
-    pub fn entries(self) -> impl Iterator<Item = (u32, Entry)> + use<'a> {
-        let public = (0..self.public_count).map(move |handle| (handle, self.entry(handle)));
-        let spawned = self.contacts.iter().filter(move |it| it.0 >= self.public_count);
-        let spawned = spawned.map(move |(handle, &Contact { state, slot, memory_row })| {
-            (handle, Entry { state, kind: self.kind, live_at: slot, memory_row })
-        });
-        public.chain(spawned).filter(|(_, entry)| entry.state.is_known())
+    pub fn entries(self) -> Entries<'a> {
+        let (public, contacts) = (0..self.public_count, self.contacts.iter());
+        Entries(EntrySource::Server { lookup: self, public, contacts })
     }
 }

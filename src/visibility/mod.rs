@@ -23,6 +23,7 @@ mod state;
 mod stored;
 mod undo;
 mod view;
+mod walk;
 
 pub(crate) use copy::{EntityRecord, KindCopy, ViewCopy};
 pub use filters::{Below, Filter, Interpolated, Predicted, Replicated, Stage};

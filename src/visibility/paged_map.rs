@@ -2,8 +2,6 @@
 
 use prefetch_index::prefetch_index;
 
-use crate::ecs::ones;
-
 const PAGE: usize = u64::BITS as usize;
 /// A map starts fewer than this many pages before its first handle. On a vast map, a faction knows only its own part.
 const PAGES_BEFORE_FIRST: usize = 256;
@@ -84,10 +82,6 @@ impl<T: Copy + Default> PagedMap<T> {
         self.pages.resize_with(number - self.first + 1, Page::default);
     }
 
-    fn all_pages(&self) -> impl Iterator<Item = (usize, &Page<T>)> {
-        self.old.iter().map(|(number, page)| (*number, page)).chain((self.first..).zip(&self.pages))
-    }
-
     #[inline]
     pub fn get(&self, handle: u32) -> Option<&T> {
         let (page, offset) = locate(handle);
@@ -132,17 +126,57 @@ impl<T: Copy + Default> PagedMap<T> {
     }
 
     pub fn len(&self) -> usize {
-        self.all_pages().map(|(_, page)| page.filled.count_ones() as usize).sum()
+        let pages = self.old.iter().map(|it| &it.1).chain(&self.pages);
+        pages.map(|page| page.filled.count_ones() as usize).sum()
     }
 
     /// The entries in order of handle.
-    pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
-        let pages = self
-            .all_pages()
-            .filter_map(|(index, it)| Some((index * PAGE, it.filled, it.entries.as_ref()?)));
-        pages.flat_map(|(first, filled, entries)| {
-            ones(filled).map(move |offset| ((first + offset) as u32, &entries[offset]))
-        })
+    pub fn iter(&self) -> Iter<'_, T> {
+        Iter { map: self, next_page: 0, first: 0, filled: 0, entries: &[] }
+    }
+}
+
+/// A map's entries. It is written out, because a chain of adapters is compiled anew by each of its many users.
+pub(crate) struct Iter<'a, T> {
+    map: &'a PagedMap<T>,
+    /// Counts through the old pages, and then the others.
+    next_page: usize,
+    /// The present page's first handle, and those of its entries that are still to come.
+    first: usize,
+    filled: u64,
+    entries: &'a [T],
+}
+
+impl<T> Iter<'_, T> {
+    /// Moves to the next page that has an entry.
+    #[inline(never)]
+    fn turn_page(&mut self) -> Option<()> {
+        let PagedMap { first, pages, old, .. } = self.map;
+        while self.filled == 0 {
+            let (number, page) = match self.next_page.checked_sub(old.len()) {
+                None => (old[self.next_page].0, &old[self.next_page].1),
+                Some(place) => (first + place, pages.get(place)?),
+            };
+            self.next_page += 1;
+            if let Some(entries) = &page.entries {
+                (self.first, self.filled, self.entries) = (number * PAGE, page.filled, &**entries);
+            }
+        }
+        Some(())
+    }
+}
+
+impl<'a, T> Iterator for Iter<'a, T> {
+    type Item = (u32, &'a T);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.filled == 0 {
+            self.turn_page()?;
+        }
+        let offset = self.filled.trailing_zeros() as usize;
+        self.filled &= self.filled - 1;
+        Some(((self.first + offset) as u32, &self.entries[offset]))
     }
 }
 

@@ -5,6 +5,7 @@ use std::any::Any;
 use rayon::iter::Either;
 use serde_json::{Value, json};
 
+use super::walk::{Entries, EntrySource};
 use super::{Knowledge, KnowledgeState, Known, Lookup, ViewCopy};
 use crate::ecs::Pooled;
 use crate::ecs::{BitWriter, Component, Entities, Faction, Global, Handle, Key, Kind, Lens};
@@ -148,18 +149,25 @@ impl<'a> View<'a> {
     /// If the kind was never registered.
     #[track_caller]
     pub fn owned<K: Kind>(&self) -> impl Iterator<Item = Known<'a, K>> + use<'a, K> {
-        let (view, kind) = (*self, self.schema.kind::<K>().index);
+        let (view, handles) = (*self, self.owned_handles(self.schema.kind::<K>().index));
+        (0..handles.len()).filter_map(move |place| view.entity(Handle::wrap(handles[place])))
+    }
+
+    fn owned_handles(&self, kind: usize) -> Pooled<Vec<u32>> {
         let mut handles: Pooled<Vec<u32>> = match self.origin {
-            Origin::Server(world, knowledge) => (world.settled().owned::<K>().by(self.faction))
-                .filter_map(|id| knowledge.contacts(self.faction, kind).handle(id.0))
-                .collect(),
+            Origin::Server(world, knowledge) => {
+                let (contacts, table) =
+                    (knowledge.contacts(self.faction, kind), &world.entity_tables[kind]);
+                let owned = table.owned.get(self.faction.index()).into_iter().flatten();
+                owned.filter_map(|&key| contacts.handle(key)).collect()
+            }
             Origin::Copy(_) => (self.entries(kind))
                 .filter(|(_, entry)| entry.state.level() == self.schema.top_level())
                 .map(|(handle, _)| handle)
                 .collect(),
         };
         handles.sort_unstable();
-        (0..handles.len()).filter_map(move |place| view.entity(Handle::wrap(handles[place])))
+        handles
     }
 
     /// A digest of all that the faction knows, apart from the date. A client that has received
@@ -228,13 +236,16 @@ impl<'a> View<'a> {
         (0..self.schema.kinds.len()).map(|kind| self.entries(kind).count()).sum()
     }
 
-    pub(crate) fn entries(&self, kind: usize) -> impl Iterator<Item = (u32, Entry)> + use<'a> {
-        let view = *self;
-        let Origin::Server(world, knowledge) = self.origin else {
-            let handles = self.handles_from(kind, 0);
-            return Either::Left(handles.filter_map(move |it| Some((it, view.entry(kind, it)?))));
-        };
-        Either::Right(Lookup::new(world, knowledge, self.faction, kind).entries())
+    pub(crate) fn entries(&self, kind: usize) -> Entries<'a> {
+        match self.origin {
+            Origin::Server(world, knowledge) => {
+                Lookup::new(world, knowledge, self.faction, kind).entries()
+            }
+            Origin::Copy(copy) => {
+                let handles = copy.kinds[kind].handles();
+                Entries(EntrySource::Copy { view: *self, kind, handles })
+            }
+        }
     }
 
     /// In order, every handle from `first` on that may have an entry.

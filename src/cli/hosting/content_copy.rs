@@ -1,6 +1,6 @@
 //! A state folder's copy of its scenario and mods, so that its journal can be played after they are edited.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -54,7 +54,7 @@ impl Listing {
     }
 }
 
-fn remove_all_but(folder: &Path, kept: &BTreeSet<PathBuf>) -> io::Result<()> {
+fn remove_all_but(folder: &Path, kept: &HashSet<PathBuf>) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let (path, is_folder) = entry.and_then(|it| Ok((it.path(), it.file_type()?.is_dir())))?;
         if is_folder {

@@ -10,7 +10,7 @@ use crate::cli::support::arguments::Content;
 use crate::cli::support::game::GameLoader;
 use crate::cli::support::reports::counted;
 use crate::cli::support::terminal::print;
-use crate::ecs::Escaped;
+use crate::ecs::{Escaped, SharedSort};
 use crate::script::{Diagnostic, Dormant, Report, Scripts, Severity};
 use crate::sim::{ContentCheck, GameError};
 
@@ -40,7 +40,7 @@ impl Check {
         }
         report.files += content.files;
         report.diagnostics.append(&mut content.diagnostics);
-        report.diagnostics.sort_unstable();
+        report.diagnostics.shared_sort_by(Ord::cmp);
         report.diagnostics.dedup();
         if self.json {
             let mut object = serde_json::to_value(&report)?;
@@ -73,13 +73,13 @@ fn describe_dormant(Dormant { sort, name, place, clauses, can_run }: &Dormant) -
 }
 
 /// The number of keys, and the commonest of them.
-fn commonest<K: AsRef<str>>(counts: &BTreeMap<K, usize>) -> String {
+fn commonest(counts: &BTreeMap<String, usize>) -> String {
     let mut ranked: Vec<_> = counts.iter().collect();
-    ranked.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    ranked.shared_sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     let mut text = counts.len().to_string();
     for (place, (key, count)) in ranked.into_iter().take(NAMED).enumerate() {
         text += if place == 0 { ", such as " } else { ", " };
-        _ = write!(text, "{} ({count})", Escaped(key.as_ref()));
+        _ = write!(text, "{} ({count})", Escaped(key));
     }
     text
 }
@@ -107,7 +107,7 @@ fn summary(report: &Report, content: &ContentCheck) -> String {
         .switched_off
         .iter()
         .flat_map(|it| &it.keywords)
-        .for_each(|it| *unknown.entry(it).or_default() += 1);
+        .for_each(|it| *unknown.entry(it.clone()).or_default() += 1);
     let known = format!(
         "{} simulated, {} stored, {} cosmetic",
         keywords.simulated, keywords.stored, keywords.cosmetic

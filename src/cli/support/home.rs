@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::terminal::program;
+use crate::ecs::SharedSort;
 use crate::net::Invitation;
 use crate::sim::{GameError, Sim, write_atomically};
 
@@ -96,7 +97,7 @@ fn prune(folder: &Path) -> io::Result<()> {
     let dated = |entry: fs::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()));
     let mut files =
         Vec::from_iter(fs::read_dir(folder)?.flatten().filter(is_ours).filter_map(dated));
-    files.sort();
+    files.shared_sort_by(Ord::cmp);
     // Another client may be removing the same ones.
     files.iter().rev().skip(FILES_KEPT).for_each(|(_, path)| _ = fs::remove_file(path));
     Ok(())

@@ -9,7 +9,7 @@ use std::fmt::Debug;
 
 use serde_json::Value;
 
-use super::inspect::inspect_entries;
+use super::inspect::{inspect_entries, inspect_items};
 use super::{Codec, Fogged, Inspect, Interpolate, Vary, VisitKind};
 use super::{Field, KeepReference, Lens, Shape, Span, read_if_changed, write_if_changed};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Schema};
@@ -224,7 +224,7 @@ impl<T: Field, const N: usize> Vary for [T; N] {}
 
 impl<T: Field, const N: usize> Inspect for [T; N] {
     fn inspect(&self, schema: &Schema) -> Value {
-        self.iter().map(|item| item.inspect(schema)).collect()
+        inspect_items(self.iter(), schema)
     }
 }
 
@@ -292,7 +292,7 @@ impl<T: Field> Vary for Vec<T> {}
 
 impl<T: Field> Inspect for Vec<T> {
     fn inspect(&self, schema: &Schema) -> Value {
-        self.iter().map(|item| item.inspect(schema)).collect()
+        inspect_items(self.iter(), schema)
     }
 }
 
@@ -352,7 +352,7 @@ impl<T: Field<Seen = T> + Ord + Debug> Vary for BTreeSet<T> {}
 
 impl<T: Field<Seen = T> + Ord + Debug> Inspect for BTreeSet<T> {
     fn inspect(&self, schema: &Schema) -> Value {
-        self.iter().map(|item| item.inspect(schema)).collect()
+        inspect_items(self.iter(), schema)
     }
 }
 

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Codec, Fogged, Inspect, Interpolate, Vary};
-use super::{Field, Lens, Quantity, Shape, Span};
+use super::{Field, Lens, Quantity, Shape, Span, object_of_fields};
 use crate::ecs::{BitReader, BitWriter, DecodeError, Level, Schema};
 use crate::num::{Seed, scramble};
 
@@ -170,7 +170,10 @@ impl<T: Quantity> Inspect for Estimate<T> {
     fn inspect(&self, schema: &Schema) -> Value {
         match self.exact() {
             Some(value) => value.inspect(schema),
-            None => json!({ "low": self.low.inspect(schema), "high": self.high.inspect(schema) }),
+            None => object_of_fields(&mut [
+                ("low", Some(self.low.inspect(schema))),
+                ("high", Some(self.high.inspect(schema))),
+            ]),
         }
     }
 }

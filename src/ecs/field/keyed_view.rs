@@ -12,6 +12,7 @@ use super::collections::{read_list, write_list, write_map_change};
 use super::inspect::inspect_entries;
 use super::{Codec, Fogged, Inspect, Interpolate, Vary, VisitKind};
 use super::{Field, KeepReference, Keyed, Lens, Shape, Span};
+use crate::ecs::sorting::sorted_indexes;
 use crate::ecs::{BitReader, BitWriter, DecodeError, Level, Schema};
 
 /// The level of every entry, since a faction is not told from which level an entry is known.
@@ -67,7 +68,7 @@ impl<K: Ord + Clone, V: Clone> KeyedView<K, V> {
         if entries.is_sorted_by(|a, b| a.0 < b.0) {
             return;
         }
-        let order = sorted_indexes(entries.len(), &|a, b| entries[a].0.cmp(&entries[b].0));
+        let order = latest_by_key(entries.len(), &|a, b| entries[a].0.cmp(&entries[b].0));
         *entries = order.into_iter().map(|index| entries[index].clone()).collect();
     }
 }
@@ -81,11 +82,9 @@ impl<K: Ord + Clone, V: Clone> FromIterator<(K, V)> for KeyedView<K, V> {
     }
 }
 
-/// The indexes of `count` entries in order of key, with only the last of any that have equal keys. It is not
-/// generic, so that every type of entry shares one compiled sort.
-fn sorted_indexes(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
-    let mut indexes = Vec::from_iter(0..count);
-    indexes.sort_unstable_by(|&a, &b| compare(a, b).then(b.cmp(&a)));
+/// The indexes of `count` entries in order of key, with only the last of any that have equal keys.
+fn latest_by_key(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    let mut indexes = sorted_indexes(count, &|a, b| compare(a, b).then(b.cmp(&a)));
     indexes.dedup_by(|a, b| compare(*a, *b).is_eq());
     indexes
 }

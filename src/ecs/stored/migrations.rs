@@ -1,7 +1,7 @@
 //! What a game says about its older saves.
 
 use std::any::{Any, TypeId};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::de::DeserializeOwned;
 
@@ -13,7 +13,7 @@ type Upgrade = Box<dyn Fn(&mut Input<'_>) -> Result<Box<dyn Any>, String> + Send
 #[derive(Default)]
 pub(crate) struct Migrations {
     /// By the type that each makes, and the version that it reads.
-    upgrades: BTreeMap<(TypeId, u32), Upgrade>,
+    upgrades: HashMap<(TypeId, u32), Upgrade>,
     pub renamed: BTreeMap<String, String>,
     pub retired: BTreeSet<String>,
 }
@@ -35,8 +35,8 @@ impl Migrations {
 
     /// A type's present version: 1, or one more than the last that it has a migration from.
     pub(super) fn version(&self, of: TypeId) -> u32 {
-        let last = self.upgrades.range((of, 0)..=(of, u32::MAX)).next_back();
-        last.map_or(1, |((_, version), _)| version.saturating_add(1))
+        let last = self.upgrades.keys().filter(|it| it.0 == of).map(|it| it.1).max();
+        last.map_or(1, |version| version.saturating_add(1))
     }
 
     pub(super) fn upgrade(&self, to: TypeId, version: u32) -> Option<&Upgrade> {

@@ -55,21 +55,17 @@ pub(crate) struct StoredValues {
 pub(crate) struct RowError(pub usize, pub String);
 
 impl StoredValues {
-    pub fn of<T: Serialize + 'static>(
+    pub fn of<'v, T: Serialize + 'static>(
         name: &str,
-        rows: &mut dyn Iterator<Item = Option<&T>>,
+        mut rows: impl Iterator<Item = Option<&'v T>>,
         schema: &Schema,
     ) -> Result<Self, SaveProblem> {
-        Self::write_each(
-            name,
-            version_of(TypeId::of::<T>(), schema),
-            rows.size_hint().0,
-            &mut |out| match rows.next() {
-                Some(Some(value)) => Written::Value(value.serialize(out)),
-                Some(None) => Written::Gap,
-                None => Written::End,
-            },
-        )
+        let (version, count) = (version_of(TypeId::of::<T>(), schema), rows.size_hint().0);
+        Self::write_each(name, version, count, &mut |out| match rows.next() {
+            Some(Some(value)) => Written::Value(value.serialize(out)),
+            Some(None) => Written::Gap,
+            None => Written::End,
+        })
     }
 
     /// Values of the engine's own, which have no name and no migrations.

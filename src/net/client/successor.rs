@@ -8,7 +8,7 @@
 //! - Enough players have connected to vote for it, which they do only if never told that it was dropped.
 //! - There are no other players, and the host's port closed while the lease still ran.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use super::reconnector::SILENCE_TIMEOUT;
@@ -49,7 +49,7 @@ struct Appointment {
     lease_until: Duration,
     has_host_died_in_lease: bool,
     /// When each seat's player last connected to vote.
-    votes: BTreeMap<Faction, Duration>,
+    votes: HashMap<Faction, Duration>,
 }
 
 type WaitingPeers = BTreeMap<PeerId, (Duration, Option<Vec<u8>>)>;
@@ -99,7 +99,7 @@ impl Candidate {
             next_confirmation: Duration::ZERO,
             lease_until: Duration::ZERO,
             has_host_died_in_lease: false,
-            votes: BTreeMap::new(),
+            votes: HashMap::new(),
         });
     }
 

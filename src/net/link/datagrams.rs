@@ -1,6 +1,6 @@
 //! [`DatagramLink`]: the usual protocol, over datagrams that another crate carries.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::net::{Ipv6Addr, SocketAddr};
 use std::time::Duration;
 use std::{fmt, io};
@@ -42,7 +42,7 @@ pub struct DatagramLink<D> {
 /// An endpoint tells peers apart by socket, so each other address gets one from its hash.
 struct Aliased<D> {
     datagrams: D,
-    addresses: BTreeMap<SocketAddr, Address>,
+    addresses: HashMap<SocketAddr, Address>,
 }
 
 impl<D> Aliased<D> {
@@ -77,7 +77,7 @@ impl<D: Datagrams> DatagramLink<D> {
     /// If the operating system supplies no randomness.
     pub fn listen(datagrams: D, key: &ServerKey) -> io::Result<Self> {
         let endpoint = Endpoint::server(key, Carrier::DATAGRAMS)?.into();
-        Ok(Self { wire: Aliased { datagrams, addresses: BTreeMap::new() }, server: None, endpoint })
+        Ok(Self { wire: Aliased { datagrams, addresses: HashMap::new() }, server: None, endpoint })
     }
 
     /// Creates a client, which starts its handshake at the first flush.
@@ -91,7 +91,7 @@ impl<D: Datagrams> DatagramLink<D> {
                 format!("this link cannot dial {}", server.address),
             ));
         }
-        let mut wire = Aliased { datagrams, addresses: BTreeMap::new() };
+        let mut wire = Aliased { datagrams, addresses: HashMap::new() };
         let endpoint =
             Endpoint::client(wire.alias(server.address), server.key, Carrier::DATAGRAMS)?.into();
         Ok(Self { wire, server: Some(server.address), endpoint })

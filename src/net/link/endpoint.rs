@@ -1,6 +1,6 @@
 //! One end of a link: routes datagrams to handshakes and connections, and queues the resulting events.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -66,7 +66,7 @@ pub(crate) struct Endpoint {
     carrier: Carrier,
     server_key: Option<PublicKey>,
     peers: BTreeMap<PeerId, Peer>,
-    by_address: BTreeMap<SocketAddr, PeerId>,
+    by_address: HashMap<SocketAddr, PeerId>,
     pub peer_limit: usize,
     next_id: PeerId,
     events: VecDeque<LinkEvent>,
@@ -122,7 +122,7 @@ impl Endpoint {
             carrier,
             server_key,
             peers: BTreeMap::new(),
-            by_address: BTreeMap::new(),
+            by_address: HashMap::new(),
             peer_limit: limits::PEERS,
             next_id: PeerId(0),
             events: VecDeque::new(),

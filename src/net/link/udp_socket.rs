@@ -1,6 +1,6 @@
 //! A UDP socket as a wire, and what differs between a machine's addresses.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::io::{self, ErrorKind, IoSliceMut};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::ops::Range;
@@ -22,7 +22,7 @@ pub(super) struct Socket {
 struct Wildcard {
     state: UdpSocketState,
     /// Each peer as the system writes it, and the address that it has dialled.
-    routes: BTreeMap<SocketAddr, (SocketAddr, Option<IpAddr>)>,
+    routes: HashMap<SocketAddr, (SocketAddr, Option<IpAddr>)>,
     /// The system may hand over several datagrams of one sender at once.
     batch: Vec<u8>,
     meta: RecvMeta,
@@ -42,7 +42,7 @@ impl Socket {
             let (state, batch) = (UdpSocketState::new((&socket.udp).into())?, vec![0; 1 << 16]);
             socket.wildcard = Some(Box::new(Wildcard {
                 state,
-                routes: BTreeMap::new(),
+                routes: HashMap::new(),
                 batch,
                 meta: RecvMeta::default(),
                 unread: 0..0,

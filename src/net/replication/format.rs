@@ -15,7 +15,7 @@ pub(super) const HANDLE_BITS: u32 = 26;
 
 /// Identifies an entity in one faction's view by its kind and handle, ordered by kind first. It uses only
 /// the low 54 bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct NetId(pub u64);
 
 impl NetId {

@@ -4,13 +4,13 @@
 //! holds the reference has not changed. This index finds those holders without comparing everything that
 //! the client holds.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::format::NetId;
 
 #[derive(Default)]
 pub(super) struct Referrers {
-    targets: BTreeMap<NetId, Vec<NetId>>,
+    targets: HashMap<NetId, Vec<NetId>>,
     /// Pairs of a target and an entity that refers to it.
     holders: BTreeSet<(NetId, NetId)>,
 }

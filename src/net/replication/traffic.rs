@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::ecs::Schema;
+use crate::ecs::{Schema, SharedSort};
 use crate::visibility::ViewCopy;
 
 /// How many bytes one component's values have taken in all diffs, from
@@ -49,7 +49,7 @@ impl TrafficMeter {
         }));
         let rest = self.all_bytes - all.iter().map(|it| it.bytes).sum::<u64>();
         all.push(ComponentTraffic { kind: "", component: "", bytes: rest });
-        all.sort_by_key(|it| Reverse(it.bytes));
+        all.shared_sort_by_key(|it| Reverse(it.bytes));
         all
     }
 }

@@ -1,7 +1,7 @@
 //! A server's connections. Messages that reveal a command's result are held here until the successor has
 //! confirmed that it has the command's step.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::time::Duration;
 
 use crate::net::SharedLink;
@@ -34,7 +34,7 @@ struct Held {
 pub(super) struct Connections {
     link: CombinedLink,
     /// Every connection that the link has, including those that are being closed.
-    open: BTreeSet<PeerId>,
+    open: HashSet<PeerId>,
     held: BTreeMap<PeerId, Held>,
     /// The checkpoint that new answers wait for; `None` while nobody could take over, and so nothing is
     /// held.

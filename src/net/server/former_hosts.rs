@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::ecs::SharedSort;
 use crate::net::SharedLink;
 use crate::net::protocol::{TakeoverNotice, ToClient, ToServer, Token};
 use crate::net::{Delivery, Invitation, Link, LinkEvent};
@@ -85,7 +86,7 @@ impl TakeoverNotifier {
             };
             if has_yielded != Some(true) {
                 self.waiting.push((host, now + pause));
-                self.waiting.sort_by_key(|it| it.1);
+                self.waiting.shared_sort_by_key(|it| it.1);
             }
         }
         (has_yielded == Some(false)).then_some(host.invitation)

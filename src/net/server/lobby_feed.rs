@@ -1,6 +1,6 @@
 //! Telling every member about the lobby, the chat and the match's status.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use super::connections::Connections;
@@ -20,7 +20,7 @@ pub(super) struct LobbyFeed {
     status: MatchStatus,
     unsent: Vec<Chat>,
     /// Why each member has gone since the last send.
-    departures: BTreeMap<MemberId, Departure>,
+    departures: HashMap<MemberId, Departure>,
 }
 
 pub(super) fn lobby_of(sessions: &Sessions, (clock, turn): (Clock, Option<Turn>)) -> Lobby {

@@ -1,6 +1,6 @@
 //! Checking passwords. Checks run one at a time on another thread, and each wrong guess delays the next.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use crate::ecs::Faction;
@@ -43,7 +43,7 @@ impl Login {
 }
 
 /// What wrong guesses are counted against: the address that they come from, or the seat that they are for.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum ThrottleKey {
     Origin(Option<Address>),
     Seat(Option<Faction>),
@@ -53,7 +53,7 @@ pub(super) enum ThrottleKey {
 pub(super) struct LoginThrottle {
     current: Option<(MemberId, [ThrottleKey; 2], Task<LoginResult>)>,
     /// For each key, how many guesses have been wrong and when the last was.
-    failures: BTreeMap<ThrottleKey, (u32, Duration)>,
+    failures: HashMap<ThrottleKey, (u32, Duration)>,
 }
 
 impl LoginThrottle {

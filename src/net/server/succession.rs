@@ -7,7 +7,7 @@
 //! - It has acknowledged being dropped.
 //! - Its lease has run out, and so many players have acknowledged that too few are left to vote for it.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ use super::session::{Session, Stage};
 use super::sessions::Sessions;
 use super::storage::{HostState, Revision};
 use super::{ServerEvent, ServerOptions};
-use crate::ecs::Faction;
+use crate::ecs::{Faction, SharedSort};
 use crate::net::protocol::{Checkpoint, Confirmation, LEASE, SuccessorNotice, ToClient, Token};
 use crate::net::protocol::{VOTE_TIME, Voter, pack, votes_needed};
 use crate::net::{Address, Delivery, Invitation, PeerId, Role, random_bytes};
@@ -111,7 +111,7 @@ pub(super) struct Succession {
     checkpoints_sent: u64,
     lease_until: Duration,
     /// For each voter that has withdrawn, the time from which no vote of its can still count.
-    withdrawn: BTreeMap<ClientId, Duration>,
+    withdrawn: HashMap<ClientId, Duration>,
     /// Whether the successor has acknowledged that it is dropped, or has left.
     has_resigned: bool,
 }
@@ -337,7 +337,7 @@ impl Succession {
         let others = sessions.players().filter(|it| it.1.client != appointment.client);
         let remote = others.filter(|it| !it.1.member.is_host);
         let mut voters = Vec::from_iter(remote.map(|(seat, it)| Voter { seat, client: it.client }));
-        voters.sort_by_key(|it| it.seat);
+        voters.shared_sort_by_key(|it| it.seat);
         if appointment.voters.last().is_none_or(|it| it.1 != voters) {
             appointment.voters.push((self.checkpoints_sent + 1, voters));
             self.revision += 1;

@@ -1,6 +1,6 @@
 //! The signed-in account, and its friends.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
@@ -15,7 +15,7 @@ pub struct Steam {
     account: u64,
     pub(super) platform: Arc<dyn Platform>,
     /// How many `SteamLobby` values stand for each lobby, since Steam does not count.
-    pub(super) memberships: Arc<Mutex<BTreeMap<LobbyId, usize>>>,
+    pub(super) memberships: Arc<Mutex<HashMap<LobbyId, usize>>>,
 }
 
 /// A friend who is in one of this game's lobbies.

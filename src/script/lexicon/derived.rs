@@ -8,7 +8,7 @@ use super::{
     Binding, Lexicon, List, ListSource, Macro, Meaning, Property, PropertySource, Role, Special,
     StoredUse, Via, append,
 };
-use crate::ecs::FastMap;
+use crate::ecs::{FastMap, SharedSort};
 use crate::script::bytecode::{ListId, PropertyId};
 use crate::script::compile::form_of_macro;
 use crate::script::keywords::{ABSENT, Sort};
@@ -40,7 +40,7 @@ impl Lexicon {
         if declaration.entry("from").is_some() && pattern.look_up.is_none() {
             keywords.retain(|it| *it != declaration.name);
             keywords.extend(declaration.definitions(files)?.into_iter().map(|it| it.0));
-            keywords.sort_unstable();
+            keywords.shared_sort_by(Ord::cmp);
             keywords.dedup();
             pattern.body = pattern.body.replace("$key$", "$keyword$").into();
         }

@@ -1,6 +1,5 @@
 //! Adds the scopes and keywords that a game registered in Rust to the lexicon, resolved against the schema.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ecow::EcoString;
@@ -109,7 +108,7 @@ impl Lexicon {
                     )
                 }),
                 has_owner: info.owner_component.is_some(),
-                stores: scope.stores.clone().resolved(schema),
+                stores: scope.stores.clone().resolved(schema, info),
                 variables: append(&mut self.tables, variables),
                 triggered: append(&mut self.tables, triggered),
                 in_play: None,
@@ -288,8 +287,10 @@ impl Lexicon {
             let (name, mut members) = (names.intern(text), members.clone());
             // A list that is in order already is shared, since a large map's groups have millions of members.
             if !members.is_sorted_by(u32::lt) || members.last() >= Some(&count) {
-                let valid = members.iter().copied().filter(|&it| it < count);
-                members = BTreeSet::from_iter(valid).into_iter().collect();
+                let mut valid = Vec::from_iter(members.iter().copied().filter(|&it| it < count));
+                valid.sort_unstable();
+                valid.dedup();
+                members = valid.into();
             }
             for &member in &*members {
                 if first[member as usize] == Name::NONE {

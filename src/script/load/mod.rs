@@ -64,13 +64,14 @@ struct Loader<'a, 'c> {
 impl Setup {
     /// The components that scripts keep their state in.
     pub fn components(&self, schema: &Schema) -> Vec<ComponentInfo> {
-        let faction_kind = schema.faction_kind().map(|kind| kind.type_id);
-        let is_faction =
-            |kind| matches!(kind, super::keywords::KindName::Of(id, _) if Some(id) == faction_kind);
+        let if_faction_kind = |kind| {
+            let super::keywords::KindName::Of(id, _) = kind else { return None };
+            schema.faction_kind().filter(|it| it.type_id == id)
+        };
         self.keywords
             .scopes
             .iter()
-            .flat_map(|it| it.stores.components(is_faction(it.kind)))
+            .flat_map(|it| it.stores.components(if_faction_kind(it.kind)))
             .chain(
                 schema
                     .kinds

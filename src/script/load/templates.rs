@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Loader;
-use crate::ecs::{BuildError, Level, Schema};
+use crate::ecs::{BuildError, Level, Schema, SharedSort};
 use crate::modifiers::{self, Definition, EffectTemplate, Operation, Templates};
 use crate::num::{Decimal, name_hash};
 use crate::script::bytecode::Weight;
@@ -71,7 +71,7 @@ pub(super) fn find<'d>(
         found.extend(blocks.map(|(name, entry, block)| (name, entry, (block, folder, level))));
     }
     let mut natives = Vec::from_iter(schema.content::<Templates>().all());
-    natives.sort_unstable_by_key(|template| &template.name);
+    natives.shared_sort_by_key(|template| &template.name);
     for template in natives {
         lexicon
             .templates

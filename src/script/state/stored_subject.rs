@@ -13,7 +13,9 @@ use crate::ecs::{
 use crate::ecs::{KeepReference, Key, KindId, Lens, Schema, Shape, Span, Vary};
 
 /// A subject that outlasts the step. The order is that of keys.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(from = "InSave", into = "InSave")]
 pub(in crate::script) struct StoredSubject {
     /// What it is if no entity is found by `spawned`.

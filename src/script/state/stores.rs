@@ -4,12 +4,12 @@ use std::any::TypeId;
 use std::fmt::Debug;
 use std::marker::PhantomData;
 
-use fogline_macros::Component;
+use fogline_macros::{Component, Kind};
 use serde::{Deserialize, Serialize};
 
 use super::{Fact, FactKey, Listing, Name, Open, Shown, StoredSubject, Waiting};
 use crate::ecs::{AnyColumn, Column, Component, ComponentInfo, Entities, Field, Keyed, Kind};
-use crate::ecs::{Entries, Global, Id, KeyedView, Level, Schema, SeenRows, SlotSet};
+use crate::ecs::{Entries, Global, Id, KeyedView, KindInfo, Level, Schema, SeenRows, SlotSet};
 use crate::modifiers::{Active, EffectKey, Effects};
 use crate::num::Tick;
 
@@ -87,6 +87,11 @@ components! {
 }
 wraps!(Effects.active: EffectKey => Active);
 
+/// Stands in for the kind that stands for factions, which alone has events and decisions. Their components
+/// are then compiled once, and not for each scope.
+#[derive(Kind)]
+struct FactionEntity;
+
 /// Type-erased access to one of the scripts' components on one kind.
 #[derive(Clone)]
 pub(in crate::script) struct Store<K: 'static, V: 'static> {
@@ -103,8 +108,10 @@ pub(in crate::script) struct Store<K: 'static, V: 'static> {
 
 type Edit<'a, K, V> = &'a dyn Fn(&mut Keyed<K, V>);
 
-fn id_at<K: Kind>(world: &Entities, slot: u32) -> Option<Id<K>> {
-    let entry = world.entity_table::<K>().slot_entries.get(slot as usize)?;
+/// The entity in a slot of the kind that has the component `T`.
+fn id_at<T: Component>(world: &Entities, slot: u32) -> Option<Id<T::Kind>> {
+    let entity_table = &world.entity_tables[world.schema.component::<T>().kind];
+    let entry = entity_table.slot_entries.get(slot as usize)?;
     entry.entity.map(|_| Id::wrap(entry.key))
 }
 
@@ -135,14 +142,11 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
             },
             seen: |rows, info, row| rows.get::<T>(info, row).map(T::seen_entries),
             live: |world, index| {
-                let id = id_at::<T::Kind>(world, index)?;
-                if world.get_mut::<T>(id).is_none() {
-                    world.insert(id, T::default());
-                }
-                world.get_mut::<T>(id).map(T::entries_mut)
+                let id = id_at::<T>(world, index)?;
+                world.get_mut_or_default::<T>(id).map(T::entries_mut)
             },
             with_shadow: |world, index, change| {
-                id_at(world, index).is_some_and(|id| {
+                id_at::<T>(world, index).is_some_and(|id| {
                     world.edit_with_shadow::<T>(id, |it| change(it.entries_mut()))
                 })
             },
@@ -200,6 +204,7 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         index: u32,
         change: impl FnOnce(&mut Keyed<K, V>) -> R,
     ) -> Option<R> {
+        self.index?;
         let result = (self.live)(world, index).map(change);
         world.refresh_shadows();
         result
@@ -208,7 +213,8 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
     /// Changes one entry. Unlike [`edit`](Self::edit), it is quick however many entries there are. Returns
     /// whether the entity exists.
     pub fn edit_entry(&self, world: &mut Entities, index: u32, change: Edit<'_, K, V>) -> bool {
-        (self.with_shadow)(world, index, change) || self.edit(world, index, change).is_some()
+        self.index.is_some() && (self.with_shadow)(world, index, change)
+            || self.edit(world, index, change).is_some()
     }
 
     /// Gives each of an entity's entries the level that `level_of` has for it, if any.
@@ -258,23 +264,29 @@ impl Stores {
             facts: Store::of::<Facts<K>>(),
             agenda: Store::of::<Agenda<K>>(),
             effects: Store::of::<Effects<K>>(),
-            events: Store::of::<Events<K>>(),
-            decisions: Store::of::<Decisions<K>>(),
+            events: Store::of::<Events<FactionEntity>>(),
+            decisions: Store::of::<Decisions<FactionEntity>>(),
         }
     }
 
-    /// The components to register, apart from the effects, which modifiers need too.
-    pub fn components(&self, stands_for_factions: bool) -> impl Iterator<Item = ComponentInfo> {
-        let all = [self.facts.info, self.agenda.info, self.events.info, self.decisions.info];
-        all.into_iter().take(if stands_for_factions { 4 } else { 2 }).map(|info| info())
+    /// The components to register, apart from the effects, which modifiers need too. `faction_kind` is this
+    /// kind, if it stands for factions.
+    pub fn components(&self, faction_kind: Option<&KindInfo>) -> Vec<ComponentInfo> {
+        let mut all = vec![(self.facts.info)(), (self.agenda.info)()];
+        if let Some(kind) = faction_kind {
+            all.extend([self.events.info, self.decisions.info].map(|info| info().on_kind(kind)));
+        }
+        all
     }
 
-    pub fn resolved(mut self, schema: &Schema) -> Self {
+    pub fn resolved(mut self, schema: &Schema, kind: &KindInfo) -> Self {
         self.facts.resolve(schema);
         self.agenda.resolve(schema);
         self.effects.resolve(schema);
-        self.events.resolve(schema);
-        self.decisions.resolve(schema);
+        if kind.stands_for_factions {
+            self.events.resolve(schema);
+            self.decisions.resolve(schema);
+        }
         self
     }
 }

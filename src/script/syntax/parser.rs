@@ -3,6 +3,7 @@
 use super::lexer::{Kind, Lexer, Token};
 use super::tree::{Node, Shape};
 use super::{Document, Operator, Severity};
+use crate::ecs::SharedSort;
 
 /// The words that make `key = word { ... }` one value. After any other word the block stands alone.
 const BLOCK_TAGS: [&str; 5] = ["rgb", "hsv", "hsv360", "hex", "list"];
@@ -24,7 +25,7 @@ pub(super) fn parse(text: &str) -> (Vec<Node>, Vec<Fault>) {
     let mut parser = Parser { text, lexer, ahead, nodes, open: Vec::new(), faults: Vec::new() };
     match parser.entries() {
         Ok(()) => {
-            parser.faults.sort_by_key(|fault| fault.offset);
+            parser.faults.shared_sort_by_key(|fault| fault.offset);
             (parser.nodes, parser.faults)
         }
         Err(refusal) => (Vec::new(), vec![refusal]),

@@ -1,7 +1,7 @@
 //! A game's extensions with their types erased: in the builder, in the ruleset and in saves.
 
 use std::any::Any;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde_bytes::ByteBuf;
@@ -105,7 +105,7 @@ impl Ruleset {
 pub(crate) struct SavedExtensions {
     pub states: BTreeMap<String, ByteBuf>,
     /// If steps are to be played again, each extension's edits among those steps; otherwise `None`.
-    pub later_edits: Option<BTreeMap<String, Vec<Arc<[u8]>>>>,
+    pub later_edits: Option<HashMap<String, Vec<Arc<[u8]>>>>,
     pub sources: BTreeMap<String, ByteBuf>,
     /// For a replay, each extension's state as the record ends.
     pub last_states: BTreeMap<String, ByteBuf>,

@@ -12,7 +12,7 @@ use super::journal::{self, Journal};
 use super::save::Save;
 use super::source_copy::SourceCopy;
 use super::step_stream::Steps;
-use crate::ecs::SaveProblem;
+use crate::ecs::{SaveProblem, SharedSort};
 use crate::num::Tick;
 use crate::sim::{Sim, SimBuilder, Task};
 
@@ -236,7 +236,7 @@ impl FolderLayout {
             steps.filter(|&it| self.file(kind, it).ends_with(name))
         };
         let mut all: Vec<u64> = self.names()?.iter().filter_map(steps_in).collect();
-        all.sort_unstable();
+        all.shared_sort_by(Ord::cmp);
         Ok(all)
     }
 

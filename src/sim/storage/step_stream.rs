@@ -1,6 +1,6 @@
 //! The step stream: a match's steps as journals and replicas receive them.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Mutex, PoisonError};
 
@@ -108,7 +108,7 @@ impl Steps {
     /// Collects the edits among these steps, so that each extension can load exactly the rules that they
     /// began with.
     pub fn exact_rules(&self) -> SavedExtensions {
-        let mut edits = BTreeMap::<_, Vec<_>>::new();
+        let mut edits = HashMap::<_, Vec<_>>::new();
         for order in self.entries.iter().filter_map(StepEntry::orders).flatten() {
             if let Some((name, edit)) = order.directive().and_then(edit_in_directive) {
                 edits.entry(name).or_default().push(edit);

@@ -1,12 +1,13 @@
 //! Painting provinces, borders and armies on a map image.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::super::{ProvinceKind, ProvinceMap, Scenario};
 use super::canvas::{Canvas, Colour, DOTS_PER_PIXEL};
 use super::{Knowledge, MapContents};
 use crate::Faction;
+use crate::ecs::SharedSort;
 
 const SEA: Colour = [74, 120, 160];
 const WILDERNESS: Colour = [196, 186, 160];
@@ -71,8 +72,8 @@ pub(super) fn armies(canvas: &mut Canvas, contents: &MapContents, scenario: &Sce
     }
     let mut stacks = Vec::from_iter(stacks);
     // Large stacks are drawn first, so that small ones lie on top.
-    stacks.sort_by_key(|&(_, men)| Reverse(men));
-    let mut drawn_in = BTreeMap::<_, u32>::new();
+    stacks.shared_sort_by_key(|&(_, men)| Reverse(men));
+    let mut drawn_in = HashMap::<_, u32>::new();
     for ((location, owner, is_seen), men) in stacks {
         let centre = scenario.provinces[location.index()].centre;
         let Some((x, y)) = centre.and_then(|it| canvas.dot_over(it)) else { continue };

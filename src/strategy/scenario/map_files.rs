@@ -7,6 +7,7 @@ use super::files::script;
 use super::report::{Report, excerpt, keyword, refuse};
 use super::setup::province_index;
 use super::{ProvinceKind, ProvinceSetup, Scenario, table};
+use crate::ecs::SharedSort;
 use crate::script::{Diagnostic, Document, Severity};
 use crate::script::{File, Files};
 
@@ -29,14 +30,14 @@ pub(super) struct MapFiles<'a> {
     files: &'a Files,
     document: Document,
     /// The path of each of the `PARTS`.
-    paths: BTreeMap<&'static str, String>,
+    paths: HashMap<&'static str, String>,
 }
 
 impl<'a> MapFiles<'a> {
     pub fn read(files: &'a Files, report: &mut Report) -> Result<Self> {
         let missing = || ScenarioError::invalid(DEFAULT_MAP, "not found; every scenario has one");
         let document = script(files.find(DEFAULT_MAP).ok_or_else(missing)?, report)?;
-        let mut paths = BTreeMap::from(PARTS.map(|(key, name)| (key, format!("map/{name}"))));
+        let mut paths = HashMap::from(PARTS.map(|(key, name)| (key, format!("map/{name}"))));
         for entry in document.root() {
             let key = keyword(entry);
             if let Some(path) = paths.get_mut(key.as_str()) {
@@ -195,7 +196,7 @@ pub(super) type Palette = HashMap<[u8; 3], u32>;
 
 fn palette(provinces: &[ProvinceSetup], lines: &[u32], file: &str, report: &mut Report) -> Palette {
     let mut in_file_order: Vec<usize> = (0..provinces.len()).collect();
-    in_file_order.sort_unstable_by_key(|&index| lines[index]);
+    in_file_order.shared_sort_by_key(|&index| lines[index]);
     let mut palette = Palette::new();
     for index in in_file_order {
         if let Some(earlier) = palette.insert(provinces[index].colour, index as u32) {

@@ -1,6 +1,6 @@
 //! Tags, the definitions of countries, and their history.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::error::Result;
@@ -8,6 +8,7 @@ use super::files::{in_parallel, parse_all, scripts_in, stem};
 use super::report::{Report, excerpt, keyword, refuse};
 use super::setup::nation_index;
 use super::{NationSetup, ProvinceSetup, Scenario, history};
+use crate::ecs::SharedSort;
 use crate::script::{Block, Document, Entry};
 use crate::script::{File, Files};
 use crate::{Date, Decimal};
@@ -42,7 +43,8 @@ fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSetup>> {
     let countries = parse_all(&Vec::from_iter(named.into_values()), report)?;
     let appearances =
         in_parallel(&countries, report, |it, report| Appearance::read(it.root(), report));
-    let appearances = BTreeMap::from_iter(countries.iter().map(Document::file).zip(appearances));
+    let appearances =
+        HashMap::<_, _>::from_iter(countries.iter().map(Document::file).zip(appearances));
 
     let nation = |(tag, entry): (String, Entry)| {
         let path = entry.value().scalar().map(|path| path.raw());
@@ -68,7 +70,7 @@ fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSetup>> {
     });
     let mut nations = Vec::from_iter(spare);
     nations.extend(tags.into_iter().map(nation));
-    nations.sort_by(|a, b| a.tag.cmp(&b.tag));
+    nations.shared_sort_by(|a, b| a.tag.cmp(&b.tag));
     Ok(nations)
 }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use super::error::ScenarioError;
 use super::setup::{nation_index, province_index};
 use super::{NationSetup, ProvinceSetup};
+use crate::ecs::SharedSort;
 use crate::script::{Block, Diagnostic, Entry, Severity, Value};
 use crate::{Date, Decimal};
 
@@ -78,7 +79,7 @@ impl Report {
     pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
         let mut warnings = std::mem::take(&mut self.warnings);
         warnings.append(&mut self.errors);
-        warnings.sort();
+        warnings.shared_sort_by(Ord::cmp);
         if self.omitted > 0 {
             let message = format!("{} more warnings are not shown", self.omitted);
             warnings.push(Diagnostic::new(Severity::Warning, ".", message));

@@ -1,6 +1,6 @@
 //! Where a scenario comes from, and the order in which its parts are read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use include_dir::{Dir, DirEntry, include_dir};
@@ -122,14 +122,11 @@ impl ScenarioSource {
         if let Some(ImageData { province_image, size, measurements }) = image_data {
             map_files.check_size(size, report);
             measurements.record(&mut scenario.provinces);
-            let borders = BTreeSet::from_iter(
-                measurements.borders.iter().map(|&[a, b]| [a.min(b), a.max(b)]),
-            );
-            scenario.straits =
-                BTreeSet::from_iter(joins.straits.iter().map(|&[a, b]| [a.min(b), a.max(b)]))
-                    .difference(&borders)
-                    .copied()
-                    .collect();
+            let ascending = |&[a, b]: &[usize; 2]| [a.min(b), a.max(b)];
+            let mut straits = HashSet::<_>::from_iter(joins.straits.iter().map(ascending));
+            measurements.borders.iter().for_each(|it| _ = straits.remove(&ascending(it)));
+            scenario.straits = straits.into_iter().collect();
+            scenario.straits.sort_unstable();
             measurements::join(&mut scenario.provinces, &measurements.borders);
             scenario.has_borders = true;
             scenario.image_size = Some(size);

@@ -1,10 +1,11 @@
 //! Pairing up the runs of two traces of one tick.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
+use std::hash::Hash;
 
 /// Aligns two lists as a diff does, pairing as many equal items as possible. Each entry of the result has
 /// an item's index in each list, or `None` for the list that lacks it.
-pub(super) fn align<T: Ord>(lists: [&[T]; 2]) -> Vec<[Option<usize>; 2]> {
+pub(super) fn align<T: Eq + Hash>(lists: [&[T]; 2]) -> Vec<[Option<usize>; 2]> {
     let (mut all, mut next) = (Vec::new(), [0, 0]);
     let ends = lists.map(<[T]>::len);
     for pair in common_subsequence(lists).into_iter().chain([ends]) {
@@ -17,11 +18,11 @@ pub(super) fn align<T: Ord>(lists: [&[T]; 2]) -> Vec<[Option<usize>; 2]> {
 }
 
 /// The index in each list of every item of a longest common subsequence.
-fn common_subsequence<T: Ord>(lists: [&[T]; 2]) -> Vec<[usize; 2]> {
+fn common_subsequence<T: Eq + Hash>(lists: [&[T]; 2]) -> Vec<[usize; 2]> {
     // The table is quadratic, so it leaves out the shared start and what only one list has.
     let start = lists[0].iter().zip(lists[1]).take_while(|(one, other)| one == other).count();
     let [left, right] = [0, 1].map(|side| {
-        let others = BTreeSet::from_iter(&lists[1 - side][start..]);
+        let others = HashSet::<_>::from_iter(&lists[1 - side][start..]);
         Vec::from_iter((start..lists[side].len()).filter(|&it| others.contains(&lists[side][it])))
     });
     let is_equal = |row: usize, column: usize| lists[0][left[row]] == lists[1][right[column]];

@@ -1,6 +1,6 @@
 //! Reading the lines in which a game and its mods declare their disclosures.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::names::{AuditedField, NameTable};
 use super::{AuditError, scripts};
@@ -12,7 +12,7 @@ const SCRIPT_SORTS: [&str; 4] = ["event", "decision", "on-action", "effect"];
 #[derive(Default)]
 pub(super) struct Declarations {
     /// For each carrier, the hidden fields and the shown ones of each of its lines.
-    lines: BTreeMap<Carrier, Vec<[Vec<AuditedField>; 2]>>,
+    lines: HashMap<Carrier, Vec<[Vec<AuditedField>; 2]>>,
     /// Every field that some line has on its left.
     disclosed: BTreeSet<AuditedField>,
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Leak;
 use super::flows::{Evidence, Flow};
 use super::names::{AuditedField, NameTable};
-use crate::ecs::{Carrier, Global};
+use crate::ecs::{Carrier, Global, SharedSort};
 use crate::num::Tick;
 use crate::sim::{Difference, Sim};
 
@@ -13,7 +13,7 @@ use crate::sim::{Difference, Sim};
 pub(super) type FlowRoute = (AuditedField, Carrier, AuditedField);
 
 /// How far a flow went. The variants are in order, with the worst first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Reach {
     View,
     /// A hidden field that some declaration discloses, or an event that waits for the faction.
@@ -72,7 +72,7 @@ impl Findings {
     pub fn leaks(&self, names: &NameTable) -> Vec<Leak> {
         let (mut leaks, mut rest): (Vec<_>, Vec<_>) =
             self.0.iter().partition(|(_, it)| it.reach < Reach::HiddenField);
-        leaks.sort_by_key(|(_, it)| (it.reach, it.tick));
+        leaks.shared_sort_by_key(|(_, it)| (it.reach, it.tick));
         let mut next = 0;
         while let Some(&(&(hidden, ..), _)) = leaks.get(next) {
             leaks.extend(rest.extract_if(.., |(route, _)| route.2 == hidden));

@@ -6,7 +6,7 @@ use crate::ecs::{Carrier, ComponentInfo, Place, Schema};
 use crate::sim::Sim;
 
 /// Something that can hold information, over all entities. Each `usize` is an index in the game.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum AuditedField {
     /// A component's field, or its presence.
     Value(usize, Place),

@@ -1,7 +1,7 @@
 //! The lasting phase: playing a match, and choosing which hidden fields to try on which ticks.
 
 use std::any::TypeId;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::changes::{self, TrialChange};
@@ -45,13 +45,13 @@ pub(super) struct Rounds<'a> {
     /// The fields that can be varied, with the next in the rotation first.
     fields: Vec<AuditedField>,
     /// The carriers that have run on a tick on which every field was tried.
-    covered: BTreeSet<Carrier>,
+    covered: HashSet<Carrier>,
     /// Timers that depend on something hidden. Each is varied on the tick on which it is due.
     timers: Vec<(Timer, bool)>,
     /// How many made-up commands of each type the faction (`true`) and the others have given.
-    made_up: BTreeMap<(bool, CommandId), u64>,
+    made_up: HashMap<(bool, CommandId), u64>,
     /// By field, how many trials of this round have panicked.
-    panics: BTreeMap<AuditedField, u32>,
+    panics: HashMap<AuditedField, u32>,
     findings: Findings,
 }
 
@@ -86,10 +86,10 @@ impl<'a> Rounds<'a> {
             history: Vec::new(),
             dice: sim.world.dice("audit", 1_u32),
             fields: names.all_fields().filter(|&it| can_vary(&sim, it)).collect(),
-            covered: BTreeSet::new(),
+            covered: HashSet::new(),
             timers: Vec::new(),
-            made_up: BTreeMap::new(),
-            panics: BTreeMap::new(),
+            made_up: HashMap::new(),
+            panics: HashMap::new(),
             findings: Findings::default(),
             sim,
         })

@@ -1,6 +1,6 @@
 //! One trial from start to end: running it, and deciding which of its flows are undeclared.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use super::changes::{TrialChange, holds_own_scheduled_events};
 use super::declarations::Declarations;
@@ -26,7 +26,7 @@ pub(super) fn judge(
     (declared, findings): (&Declarations, &mut Findings),
 ) -> Option<TrialResult> {
     let (outcome, flows) = compare(trial, control, &mut changes, Vec::new())?;
-    let own_agendas = BTreeSet::from_iter(flows.iter().filter_map(|flow| {
+    let own_agendas = HashSet::<_>::from_iter(flows.iter().filter_map(|flow| {
         let (AuditedField::Value(component, _), (_, key)) = (flow.field, flow.entity?) else {
             return None;
         };
@@ -39,7 +39,7 @@ pub(super) fn judge(
         false if own_agendas.contains(&(flow.field, flow.entity)) => Reach::DisclosedField,
         false => Reach::HiddenField,
     };
-    let (mut judged, mut disclosures) = (BTreeSet::new(), 0);
+    let (mut judged, mut disclosures) = (HashSet::new(), 0);
     for flow in flows.iter().filter(|it| it.is_shown || it.field != hidden) {
         let route = (hidden, flow.carrier.clone(), flow.field);
         if findings.has(&route, reach(flow)) || !judged.insert((route.clone(), reach(flow))) {

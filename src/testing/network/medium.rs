@@ -1,6 +1,6 @@
 //! The datagrams under way in a simulated network, and its clock.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
@@ -34,19 +34,19 @@ pub(super) struct Medium {
     pub conditions: Conditions,
     pub recording: Option<Vec<Datagram>>,
     /// How many of each sender's next datagrams to lose.
-    pub to_drop: BTreeMap<SocketAddr, usize>,
-    pub inboxes: BTreeMap<SocketAddr, Inbox>,
-    pub keys: BTreeMap<SocketAddr, ServerKey>,
+    pub to_drop: HashMap<SocketAddr, usize>,
+    pub inboxes: HashMap<SocketAddr, Inbox>,
+    pub keys: HashMap<SocketAddr, ServerKey>,
     /// By server, the streams that it has not accepted yet.
     #[cfg(feature = "websocket")]
-    pub unaccepted: BTreeMap<SocketAddr, std::collections::VecDeque<[super::pipe::SharedPipe; 2]>>,
-    pub cut_off: BTreeSet<IpAddr>,
+    pub unaccepted: HashMap<SocketAddr, std::collections::VecDeque<[super::pipe::SharedPipe; 2]>>,
+    pub cut_off: HashSet<IpAddr>,
     /// For each link behind a simulated NAT, by its own address, the address that others see.
     pub outer_addresses: BTreeMap<SocketAddr, SocketAddr>,
     /// By sender, when it is next told "port unreachable".
-    refusals: BTreeMap<SocketAddr, Duration>,
+    refusals: HashMap<SocketAddr, Duration>,
     seed: Seed,
-    paths: BTreeMap<(SocketAddr, SocketAddr), Path>,
+    paths: HashMap<(SocketAddr, SocketAddr), Path>,
     addresses_given: u32,
     copies_sent: u64,
 }
@@ -57,16 +57,16 @@ impl Medium {
             now: Duration::ZERO,
             conditions,
             recording: None,
-            to_drop: BTreeMap::new(),
-            inboxes: BTreeMap::new(),
-            keys: BTreeMap::new(),
+            to_drop: HashMap::new(),
+            inboxes: HashMap::new(),
+            keys: HashMap::new(),
             #[cfg(feature = "websocket")]
-            unaccepted: BTreeMap::new(),
-            cut_off: BTreeSet::new(),
+            unaccepted: HashMap::new(),
+            cut_off: HashSet::new(),
             outer_addresses: BTreeMap::new(),
-            refusals: BTreeMap::new(),
+            refusals: HashMap::new(),
             seed,
-            paths: BTreeMap::new(),
+            paths: HashMap::new(),
             addresses_given: 0,
             copies_sent: 0,
         }

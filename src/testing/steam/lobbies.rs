@@ -1,6 +1,6 @@
 //! The fake's lobbies and friends, and what a player does in the overlay.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{FakeSteam, User};
 use crate::net::steam::platform::{Lobbies, OnEntry};
@@ -12,8 +12,8 @@ pub struct LobbyState {
     created: u64,
     /// Each friendship is stored in both directions.
     friendships: BTreeSet<(u64, u64)>,
-    invite_dialogs: BTreeMap<u64, LobbyId>,
-    join_requests: BTreeMap<u64, LobbyId>,
+    invite_dialogs: HashMap<u64, LobbyId>,
+    join_requests: HashMap<u64, LobbyId>,
     answers: Vec<(OnEntry, Option<LobbyId>)>,
 }
 
@@ -22,7 +22,7 @@ struct FakeLobby {
     max_members: usize,
     /// The first member is the owner.
     members: Vec<u64>,
-    invited: BTreeSet<u64>,
+    invited: HashSet<u64>,
     data: BTreeMap<String, String>,
 }
 

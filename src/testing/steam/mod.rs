@@ -4,7 +4,7 @@ mod lobbies;
 mod sockets;
 mod tickets;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt;
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -57,7 +57,7 @@ pub struct SteamUsage {
 
 #[derive(Default)]
 struct State {
-    names: BTreeMap<u64, String>,
+    names: HashMap<u64, String>,
     sockets: sockets::SocketState,
     tickets: tickets::TicketState,
     lobbies: lobbies::LobbyState,

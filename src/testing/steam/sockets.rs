@@ -1,6 +1,7 @@
 //! The fake's connections.
 
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::net::{Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ const HOST: usize = 1;
 #[derive(Default)]
 pub struct SocketState {
     /// Each account that listens, and how many dead connections its listener keeps open.
-    listening: BTreeMap<u64, usize>,
+    listening: HashMap<u64, usize>,
     connections: BTreeMap<u64, Connection>,
     /// The last serial number given to a connection or a message.
     count: u64,

@@ -1,6 +1,6 @@
 //! The fake's tickets, and the sessions that check them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::{AccountStatus, FakeSteam, User};
@@ -13,11 +13,11 @@ const TICKET_BYTES: usize = 1024;
 
 #[derive(Default)]
 pub struct TicketState {
-    statuses: BTreeMap<u64, AccountStatus>,
+    statuses: HashMap<u64, AccountStatus>,
     /// By serial number.
     issued: Vec<IssuedTicket>,
     /// Each open session, as the host and the account that it checks.
-    sessions: BTreeSet<(u64, u64)>,
+    sessions: HashSet<(u64, u64)>,
 }
 
 struct IssuedTicket {

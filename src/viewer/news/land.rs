@@ -1,6 +1,6 @@
 //! News of sieges, of land that changes hands, and of finished buildings.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 
 use super::Findings;
 use crate::Faction;
@@ -17,7 +17,7 @@ type Holders = [Option<Faction>; 2];
 pub(super) struct Land {
     holders: Vec<Holders>,
     /// Each siege that the nation lays or suffers, with the besieger.
-    sieges: BTreeSet<(ProvinceId, Faction)>,
+    sieges: HashSet<(ProvinceId, Faction)>,
     works: BTreeMap<ProvinceId, Name>,
 }
 
@@ -62,7 +62,7 @@ impl Land {
     fn update_sieges(&mut self, findings: &mut Findings<'_>) {
         let (view, perspective, own) =
             (findings.view, findings.perspective, findings.view.faction());
-        let mut sieges = BTreeSet::new();
+        let mut sieges = HashSet::new();
         for army in view.all::<Unit>().filter_map(|it| it.get::<Army>()) {
             let Activity::Besieging { until } = army.activity else { continue };
             let is_ours =
