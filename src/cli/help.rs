@@ -102,7 +102,7 @@ mod tests {
 
             fn builder(&self) -> SimBuilder {
                 if HAS_MAP {
-                    let map = Map::new(Scenario::default().into());
+                    let map = Map::new(Scenario::empty("1444.11.11".parse().unwrap()).into());
                     Sim::builder().content_with_digest(map, &[])
                 } else {
                     Sim::builder().factions(["A"])

@@ -30,7 +30,6 @@ impl Sub for Tick {
 
 /// A day as people write it, `1444.11.11`. A [`Calendar`] says whether it exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(test, derive(Default))]
 pub struct Date {
     /// The year, which may be zero or negative.
     pub year: i32,

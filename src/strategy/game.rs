@@ -16,7 +16,6 @@ use super::{
     charts, devastation, fervor, keywords, religion, set_up, sieges, sight, standing, unrest,
 };
 use super::{colonies, construction, court, exchange, morale, naming, opinions, subjects, truces};
-use crate::ecs::SharedSort;
 use crate::{Calendar, Decimal, Game, GameError, GameSource, IntoSystem, Level, Plugin, Rate};
 use crate::{ContentCheck, MapRequest, Settled, Sim, SimBuilder, SyntheticSize};
 
@@ -208,7 +207,7 @@ impl Game for Strategy {
                 *wealth[owner].0.get_or_insert(Decimal::ZERO) += province.base_tax;
             }
         }
-        wealth.shared_sort_by_key(|&(tax, _)| Reverse(tax));
+        wealth.sort_by_key(|&(tax, _)| Reverse(tax));
         wealth.into_iter().filter_map(|(tax, tag)| tax.map(|_| tag.clone())).collect()
     }
 
@@ -250,7 +249,7 @@ fn report(scenario: &Scenario) {
         tracing::warn!("the scenario has no province image, so it has no borders");
     }
     let mut unused: Vec<_> = scenario.unused_keys.iter().collect();
-    unused.shared_sort_by_key(|&(_, count)| Reverse(count));
+    unused.sort_by_key(|&(_, count)| Reverse(count));
     let describe = |(key, count): &(&String, &usize)| format!("{} ({count})", key.escape_debug());
     unused.iter().for_each(|key| tracing::debug!("unused key {}", describe(key)));
     if !unused.is_empty() {

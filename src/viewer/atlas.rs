@@ -116,7 +116,7 @@ mod tests {
 
     #[test]
     fn the_page_shows_only_so_many_provinces() {
-        let mut scenario = crate::strategy::Scenario::default();
+        let mut scenario = crate::strategy::Scenario::empty("1444.11.11".parse().unwrap());
         scenario.provinces = vec![ProvinceSetup::default(); MAX_PROVINCES + 1];
         let refusal = Atlas::of(&Map::new(scenario.into())).err().unwrap();
         assert!(refusal.to_string().contains("65000 provinces"));

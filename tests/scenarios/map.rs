@@ -39,6 +39,13 @@ fn png_reads_as_bmp_does() {
     let png =
         Folder::small().without("map/provinces.bmp").with_image("map/Provinces.png", &["1234"]);
     assert_eq!(png.load().provinces, Folder::small().load().provinces);
+
+    let path = png.path().join("map/Provinces.png");
+    let (plain, digests) = (image::open(&path).unwrap(), png.load().digests);
+    for other in [image::DynamicImage::from(plain.to_rgba8()), plain.to_rgb16().into()] {
+        other.save(&path).unwrap();
+        assert_eq!(png.load().digests, digests, "{:?}", other.color());
+    }
 }
 
 #[test]

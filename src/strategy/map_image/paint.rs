@@ -7,7 +7,6 @@ use super::super::{ProvinceKind, ProvinceMap, Scenario};
 use super::canvas::{Canvas, Colour, DOTS_PER_PIXEL};
 use super::{Knowledge, MapContents};
 use crate::Faction;
-use crate::ecs::SharedSort;
 
 const SEA: Colour = [74, 120, 160];
 const WILDERNESS: Colour = [196, 186, 160];
@@ -72,7 +71,7 @@ pub(super) fn armies(canvas: &mut Canvas, contents: &MapContents, scenario: &Sce
     }
     let mut stacks = Vec::from_iter(stacks);
     // Large stacks are drawn first, so that small ones lie on top.
-    stacks.shared_sort_by_key(|&(_, men)| Reverse(men));
+    stacks.sort_by_key(|&(_, men)| Reverse(men));
     let mut drawn_in = HashMap::<_, u32>::new();
     for ((location, owner, is_seen), men) in stacks {
         let centre = scenario.provinces[location.index()].centre;

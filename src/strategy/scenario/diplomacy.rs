@@ -7,7 +7,6 @@ use super::files::{scripts_in, stem};
 use super::report::{Report, keyword};
 use super::{NationSetup, WarSetup, history};
 use crate::Date;
-use crate::ecs::SharedSort;
 use crate::script::Files;
 use crate::script::{Document, Entry};
 
@@ -150,7 +149,7 @@ fn war(
         }
     }
     let mut members = Vec::from_iter(members);
-    members.shared_sort_by_key(|&(_, (moment, _))| moment);
+    members.sort_unstable_by_key(|&(_, (moment, _))| moment);
     for (nation, (_, attacks)) in members {
         if attacks { &mut war.attackers } else { &mut war.defenders }.push(nation);
     }

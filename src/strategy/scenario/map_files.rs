@@ -7,7 +7,6 @@ use super::files::script;
 use super::report::{Report, excerpt, keyword, refuse};
 use super::setup::province_index;
 use super::{ProvinceKind, ProvinceSetup, Scenario, table};
-use crate::ecs::SharedSort;
 use crate::script::{Diagnostic, Document, Severity};
 use crate::script::{File, Files};
 
@@ -196,7 +195,7 @@ pub(super) type Palette = HashMap<[u8; 3], u32>;
 
 fn palette(provinces: &[ProvinceSetup], lines: &[u32], file: &str, report: &mut Report) -> Palette {
     let mut in_file_order: Vec<usize> = (0..provinces.len()).collect();
-    in_file_order.shared_sort_by_key(|&index| lines[index]);
+    in_file_order.sort_unstable_by_key(|&index| lines[index]);
     let mut palette = Palette::new();
     for index in in_file_order {
         if let Some(earlier) = palette.insert(provinces[index].colour, index as u32) {

@@ -8,7 +8,6 @@ use super::files::{in_parallel, parse_all, scripts_in, stem};
 use super::report::{Report, excerpt, keyword, refuse};
 use super::setup::nation_index;
 use super::{NationSetup, ProvinceSetup, Scenario, history};
-use crate::ecs::SharedSort;
 use crate::script::{Block, Document, Entry};
 use crate::script::{File, Files};
 use crate::{Date, Decimal};
@@ -70,7 +69,7 @@ fn define(files: &Files, report: &mut Report) -> Result<Vec<NationSetup>> {
     });
     let mut nations = Vec::from_iter(spare);
     nations.extend(tags.into_iter().map(nation));
-    nations.shared_sort_by(|a, b| a.tag.cmp(&b.tag));
+    nations.sort_by(|a, b| a.tag.cmp(&b.tag));
     Ok(nations)
 }
 

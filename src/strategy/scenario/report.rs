@@ -6,7 +6,6 @@ use std::str::FromStr;
 use super::error::ScenarioError;
 use super::setup::{nation_index, province_index};
 use super::{NationSetup, ProvinceSetup};
-use crate::ecs::SharedSort;
 use crate::script::{Block, Diagnostic, Entry, Severity, Value};
 use crate::{Date, Decimal};
 
@@ -79,7 +78,7 @@ impl Report {
     pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
         let mut warnings = std::mem::take(&mut self.warnings);
         warnings.append(&mut self.errors);
-        warnings.shared_sort_by(Ord::cmp);
+        warnings.sort();
         if self.omitted > 0 {
             let message = format!("{} more warnings are not shown", self.omitted);
             warnings.push(Diagnostic::new(Severity::Warning, ".", message));

@@ -11,7 +11,6 @@ use crate::{Date, Decimal};
 /// The world on the first day of a match. Every `usize` in it is an index into
 /// [`provinces`](Self::provinces) or [`nations`](Self::nations).
 #[derive(Clone, Debug)]
-#[cfg_attr(test, derive(Default))]
 #[non_exhaustive]
 pub struct Scenario {
     /// The first day.
@@ -65,6 +64,31 @@ impl Scenario {
     pub const MAX_NATIONS: usize = crate::Faction::LIMIT;
     /// The most kinds of terrain in a scenario.
     pub const MAX_TERRAINS: usize = 255;
+
+    pub(crate) fn empty(start: Date) -> Self {
+        Self {
+            start,
+            provinces: Vec::new(),
+            nations: Vec::new(),
+            terrains: Vec::new(),
+            alliances: Vec::new(),
+            wars: Vec::new(),
+            areas: Vec::new(),
+            regions: Vec::new(),
+            superregions: Vec::new(),
+            continents: Vec::new(),
+            has_borders: false,
+            straits: Vec::new(),
+            image_size: None,
+            digests: BTreeMap::new(),
+            format_1_digests: Vec::new(),
+            script_files: 0,
+            diagnostics: Vec::new(),
+            unused_keys: BTreeMap::new(),
+            files: Files::default(),
+            province_image: None,
+        }
+    }
 
     /// The index of the province with this number.
     pub fn province_index(&self, number: u32) -> Option<usize> {

@@ -181,7 +181,6 @@ impl ScenarioSource {
         provinces::apply_history((files, histories?), start, &mut provinces, &nations, report)?;
         let [continents, areas, regions, superregions] = groups?;
         Ok(Scenario {
-            start,
             alliances: diplomacy::relations(files, start, &mut nations, report)?,
             wars: diplomacy::wars(files, start, &nations, report)?,
             provinces,
@@ -191,16 +190,7 @@ impl ScenarioSource {
             regions,
             superregions,
             continents,
-            has_borders: false,
-            straits: Vec::new(),
-            image_size: None,
-            province_image: None,
-            files: Files::default(),
-            digests: BTreeMap::new(),
-            format_1_digests: Vec::new(),
-            script_files: 0,
-            diagnostics: Vec::new(),
-            unused_keys: Default::default(),
+            ..Scenario::empty(start)
         })
     }
 }
