@@ -80,7 +80,7 @@ pub(crate) struct EntityTable {
     despawned: Vec<Slot>,
     living: usize,
     /// The keys that each faction owns, sorted.
-    pub owned: Vec<Vec<Key>>,
+    owned: Vec<Vec<Key>>,
     /// Slots whose entity came, went or changed owner since the world last settled.
     pub dirty: SlotSet,
     /// The factions that gained or lost an entity since the world last settled. One may repeat.
@@ -218,6 +218,12 @@ impl EntityTable {
                 self.free.push(slot);
             }
         }
+    }
+
+    /// The keys that a faction owns, sorted.
+    #[inline]
+    pub fn owned_by(&self, faction: Faction) -> &[Key] {
+        self.owned.get(faction.index()).map_or(&[], |keys| keys)
     }
 
     pub fn set_owner(&mut self, slot: Slot, owner: Option<Faction>) {

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 
-use super::{Component, Faction, FastMap, Id, Key, Kind, Schema, Settled};
+use super::{Component, EntityTable, Faction, FastMap, Id, Key, Kind, Schema, Settled};
 
 /// A relation that a component states, such as where a unit is or which systems a star adjoins.
 ///
@@ -140,7 +140,7 @@ impl<'w, L: Relation> Related<'w, L> {
 }
 
 /// What each faction owns of one kind. As a system's parameter, it is as of the start of the tick.
-pub struct Owned<'w, K>(pub(crate) &'w [Vec<Key>], pub(crate) PhantomData<fn() -> K>);
+pub struct Owned<'w, K>(pub(crate) &'w EntityTable, pub(crate) PhantomData<fn() -> K>);
 
 impl<'w, K> Owned<'w, K> {
     /// The faction's entities, in key order.
@@ -148,7 +148,6 @@ impl<'w, K> Owned<'w, K> {
         &self,
         faction: Faction,
     ) -> impl ExactSizeIterator<Item = Id<K>> + Clone + use<'w, K> {
-        let keys = self.0.get(faction.index()).map_or(&[][..], |keys| keys);
-        keys.iter().map(|&key| Id::wrap(key))
+        self.0.owned_by(faction).iter().map(|&key| Id::wrap(key))
     }
 }

@@ -146,7 +146,7 @@ impl<'w> Settled<'w> {
     /// If the kind is not registered.
     #[track_caller]
     pub fn owned<K: Kind>(&self) -> Owned<'w, K> {
-        Owned(&self.entities.entity_table::<K>().owned, PhantomData)
+        Owned(self.entities.entity_table::<K>(), PhantomData)
     }
 
     /// What is related to each entity.

@@ -404,7 +404,7 @@ impl<'a> Reader<'a> {
         };
         match world {
             Some(world) => {
-                let owned = world.entity_tables[kind].owned.get(by.index()).into_iter().flatten();
+                let owned = world.entity_tables[kind].owned_by(by).iter();
                 owned
                     .filter(|it| it.public_index().is_none())
                     .filter_map(|&it| self.index_of(kind, it))
@@ -437,8 +437,7 @@ impl<'a> Reader<'a> {
         };
         match world.filter(|_| is_whole) {
             Some(world) => {
-                let owned =
-                    world.entity_tables[kind.index].owned.get(by.index()).into_iter().flatten();
+                let owned = world.entity_tables[kind.index].owned_by(by).iter();
                 owned.map_while(|key| key.public_index()).for_each(visit);
             }
             None => (0..kind.public_count())

@@ -48,6 +48,7 @@ impl Receipts {
     }
 
     pub(super) fn translated(&self, translation: &Translation) -> Self {
+        // Collecting into a tree would compile a sort.
         let mut translated = Self::default();
         for (&old, receipt) in &self.0 {
             translated.0.extend(seat_in(translation, old).map(|seat| (seat, receipt.clone())));

@@ -50,6 +50,7 @@ fn exchange(world: &mut World, both @ [a, b]: [Faction; 2]) {
             it
         }
     };
+    // This and `in_keys` insert, since collecting into a tree would compile a sort for each type.
     let in_set = |set: &mut BTreeSet<Faction>| {
         std::mem::take(set).into_iter().for_each(|it| _ = set.insert(other(it)));
     };

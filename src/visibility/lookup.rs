@@ -4,7 +4,7 @@ use prefetch_index::prefetch_index;
 
 use super::contacts::Contact;
 use super::paged_map::PagedMap;
-use super::walk::{Entries, EntrySource};
+use super::walk::{EntrySource, KnownEntries};
 use super::{Entry, Knowledge, KnowledgeState};
 use crate::ecs::{Entities, Faction, LevelTable, SeenRows, Slot};
 
@@ -68,8 +68,8 @@ impl<'a> Lookup<'a> {
     }
 
     /// Each entity that the faction knows or remembers, by handle.
-    pub fn entries(self) -> Entries<'a> {
+    pub fn entries(self) -> KnownEntries<'a> {
         let (public, contacts) = (0..self.public_count, self.contacts.iter());
-        Entries(EntrySource::Server { lookup: self, public, contacts })
+        KnownEntries(EntrySource::Server { lookup: self, public, contacts })
     }
 }

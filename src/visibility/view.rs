@@ -5,7 +5,7 @@ use std::any::Any;
 use rayon::iter::Either;
 use serde_json::{Value, json};
 
-use super::walk::{Entries, EntrySource};
+use super::walk::{EntrySource, KnownEntries};
 use super::{Knowledge, KnowledgeState, Known, Lookup, ViewCopy};
 use crate::ecs::Pooled;
 use crate::ecs::{BitWriter, Component, Entities, Faction, Global, Handle, Key, Kind, Lens};
@@ -156,10 +156,9 @@ impl<'a> View<'a> {
     fn owned_handles(&self, kind: usize) -> Pooled<Vec<u32>> {
         let mut handles: Pooled<Vec<u32>> = match self.origin {
             Origin::Server(world, knowledge) => {
-                let (contacts, table) =
-                    (knowledge.contacts(self.faction, kind), &world.entity_tables[kind]);
-                let owned = table.owned.get(self.faction.index()).into_iter().flatten();
-                owned.filter_map(|&key| contacts.handle(key)).collect()
+                let contacts = knowledge.contacts(self.faction, kind);
+                let owned = world.entity_tables[kind].owned_by(self.faction);
+                owned.iter().filter_map(|&key| contacts.handle(key)).collect()
             }
             Origin::Copy(_) => (self.entries(kind))
                 .filter(|(_, entry)| entry.state.level() == self.schema.top_level())
@@ -236,14 +235,14 @@ impl<'a> View<'a> {
         (0..self.schema.kinds.len()).map(|kind| self.entries(kind).count()).sum()
     }
 
-    pub(crate) fn entries(&self, kind: usize) -> Entries<'a> {
+    pub(crate) fn entries(&self, kind: usize) -> KnownEntries<'a> {
         match self.origin {
             Origin::Server(world, knowledge) => {
                 Lookup::new(world, knowledge, self.faction, kind).entries()
             }
             Origin::Copy(copy) => {
                 let handles = copy.kinds[kind].handles();
-                Entries(EntrySource::Copy { view: *self, kind, handles })
+                KnownEntries(EntrySource::Copy { view: *self, kind, handles })
             }
         }
     }

@@ -34,14 +34,14 @@ impl Iterator for HeldHandles<'_> {
 }
 
 /// Each entity that a faction knows or remembers, with its handle.
-pub(crate) struct Entries<'a>(pub(super) EntrySource<'a>);
+pub(crate) struct KnownEntries<'a>(pub(super) EntrySource<'a>);
 
 pub(super) enum EntrySource<'a> {
     Server { lookup: Lookup<'a>, public: Range<u32>, contacts: Iter<'a, Contact> },
     Copy { view: View<'a>, kind: usize, handles: HeldHandles<'a> },
 }
 
-impl Entries<'_> {
+impl KnownEntries<'_> {
     /// The next entity, once the server's scenario entities are done.
     #[inline(never)]
     fn next_other(&mut self) -> Option<(u32, Entry)> {
@@ -58,7 +58,7 @@ impl Entries<'_> {
     }
 }
 
-impl Iterator for Entries<'_> {
+impl Iterator for KnownEntries<'_> {
     type Item = (u32, Entry);
 
     #[inline]

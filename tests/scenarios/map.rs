@@ -42,7 +42,11 @@ fn png_reads_as_bmp_does() {
 
     let path = png.path().join("map/Provinces.png");
     let (plain, digests) = (image::open(&path).unwrap(), png.load().digests);
-    for other in [image::DynamicImage::from(plain.to_rgba8()), plain.to_rgb16().into()] {
+    for other in [
+        image::DynamicImage::from(plain.to_rgba8()),
+        plain.to_rgb16().into(),
+        plain.to_rgba16().into(),
+    ] {
         other.save(&path).unwrap();
         assert_eq!(png.load().digests, digests, "{:?}", other.color());
     }

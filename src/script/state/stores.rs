@@ -197,7 +197,7 @@ impl<K: Field + Ord + Debug, V: Field> Store<K, V> {
         Entries::of_view(held)
     }
 
-    /// Changes an entity's collection, if the entity exists, so that the next read sees it.
+    /// Changes an entity's collection so that the next read sees it, if the entity exists and its kind has the component.
     pub fn edit<R>(
         &self,
         world: &mut Entities,

@@ -110,6 +110,8 @@ fn decode(bytes: &[u8]) -> std::result::Result<RgbImage, String> {
     Ok(match DynamicImage::from_decoder(decoder).map_err(|cause| unreadable(&cause))? {
         // `convert` is generic, so it is optimised even where `image` is not.
         DynamicImage::ImageRgba8(image) => image.convert(),
+        DynamicImage::ImageRgb16(image) => image.convert(),
+        DynamicImage::ImageRgba16(image) => image.convert(),
         other => other.into_rgb8(),
     })
 }
