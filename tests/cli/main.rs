@@ -5,11 +5,15 @@ mod agones;
 mod deploy;
 #[cfg(unix)]
 mod endings;
+#[cfg(feature = "viewer")]
+mod fuzzing;
 mod hosting;
 mod map;
 mod matches;
 mod mods;
 mod operation;
+#[cfg(feature = "viewer")]
+mod page;
 mod saves;
 mod sidecar;
 mod support;
