@@ -84,7 +84,7 @@ play("a newcomer picks a nation, gives orders, saves, loads and looks back", asy
   await ann.press("30 days a second");
   await ann.press("Resume");
   await ann.sees("the army's arrival", (state) => own(state).some((it) => it.province === route.at(-1)));
-  await ann.press("Pause");
+  await ann.ensurePaused();
   await ann.press("Menu");
   await ann.type("Name of the save", "My France");
   await page.getByText("Saved as My France").waitFor();

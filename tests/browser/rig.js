@@ -37,6 +37,9 @@ export const testsIn = (browser) => (name, body, { viewport, ...options } = {}) 
     try {
       await body(rig);
       assert.deepEqual(rig.players.flatMap((player) => player.faults), []);
+    } catch (error) {
+      await Promise.allSettled(rig.players.map((player, index) => player.shoot(`failed-${name.split(/[:,]/)[0]}-${index}`)));
+      throw error;
     } finally {
       await rig.close();
     }
@@ -198,6 +201,12 @@ export class Player {
   async startPaused() {
     await this.press("Start the match");
     await this.press("Pause");
+    await this.sees("a pause", (state) => state.isPaused);
+  }
+
+  /** A proposal may stop the clock first. The button is found and clicked at once, before it can become Resume. */
+  async ensurePaused() {
+    await this.page.evaluate(() => document.querySelector("[aria-label=Pause]")?.click());
     await this.sees("a pause", (state) => state.isPaused);
   }
 

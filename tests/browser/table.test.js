@@ -8,11 +8,12 @@ const browser = await launch();
 after(() => browser.close());
 const play = testsIn(browser);
 
-/** Each decision costs 10 and can be taken once. */
+/** Each decision costs 10 and can be taken once. The AI, which has France until a guest comes, takes none. */
 function writeMod(rig) {
   const decision = (name, effect) => `${name} = {
     potential = { tag = FRA NOT = { has_country_flag = ${name} } }
     effect = { set_country_flag = ${name} add_treasury = -10 ${effect} }
+    ai_will_do = { factor = 0 }
   }`;
   rig.write("fate/decisions/fate.txt", `country_decisions = {
     ${decision("a_first", "country_event = { id = fate.1 days = 5 }")}
