@@ -111,6 +111,23 @@ pub(super) fn load_order(layer: u32, name: &str) -> (u32, &str) {
     (layer, name.rsplit('/').next().unwrap_or(name))
 }
 
+/// Each `replace_path` of a folder's descriptors.
+pub(super) fn replaced_paths(root: &Path) -> Result<HashSet<String>, FileError> {
+    let is_descriptor = |path: &PathBuf| {
+        path.extension().is_some_and(|it| it.eq_ignore_ascii_case("mod")) && path.is_file()
+    };
+    let entries = fs::read_dir(root).map_err(refused(root))?;
+    let mut replaced = HashSet::new();
+    for path in entries.flatten().map(|it| it.path()).filter(is_descriptor) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let file = File { name, layer: 0, content: Content::Disk(path) };
+        let (descriptor, _) = Document::parse(file.name(), &file.read(Document::MAX_BYTES)?);
+        let paths = descriptor.root().entries().filter(|it| it.has_key("replace_path"));
+        replaced.extend(paths.filter_map(|it| Some(normal(it.value().scalar()?.raw()))));
+    }
+    Ok(replaced)
+}
+
 #[derive(Clone, Debug)]
 pub(super) enum Layer {
     Folder(PathBuf),
@@ -225,27 +242,10 @@ impl Files {
     }
 
     fn hide_replaced(&mut self, root: &Path) -> Result<(), FileError> {
-        let is_descriptor = |path: &PathBuf| {
-            path.extension().is_some_and(|it| it.eq_ignore_ascii_case("mod")) && path.is_file()
-        };
-        for path in fs::read_dir(root)
-            .map_err(refused(root))?
-            .flatten()
-            .map(|it| it.path())
-            .filter(is_descriptor)
-        {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let file = File { name, layer: 0, content: Content::Disk(path) };
-            let (descriptor, _) = Document::parse(file.name(), &file.read(Document::MAX_BYTES)?);
-            let paths = descriptor.root().entries().filter(|it| it.has_key("replace_path"));
-            let hidden = HashSet::<_>::from_iter(
-                paths.filter_map(|it| Some(normal(it.value().scalar()?.raw()))),
-            );
-            let folder_of = |name: &str| name.rsplit_once('/').map_or(0, |it| it.0.len());
-            self.by_name.retain(|name, _| {
-                !hidden.contains(name) && !hidden.contains(&name[..folder_of(name)])
-            });
-        }
+        let hidden = replaced_paths(root)?;
+        let folder_of = |name: &str| name.rsplit_once('/').map_or(0, |it| it.0.len());
+        self.by_name
+            .retain(|name, _| !hidden.contains(name) && !hidden.contains(&name[..folder_of(name)]));
         Ok(())
     }
 

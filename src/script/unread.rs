@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::files::{FOLDERS, Layer};
+use super::files::{FOLDERS, Layer, replaced_paths};
 use super::problems::closest;
 use super::sources::LOCALISATION;
 use super::{Diagnostic, Files, Severity};
@@ -19,6 +19,10 @@ fn warning(file: impl Into<String>, message: String) -> Diagnostic {
     Diagnostic::new(Severity::Warning, file, message)
 }
 
+fn extension(name: &str) -> String {
+    Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
 fn names_in(folder: &Path) -> Vec<String> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_ENTRIES);
     let mut names = Vec::from_iter(entries.map(|it| it.file_name().to_string_lossy().into_owned()));
@@ -28,6 +32,12 @@ fn names_in(folder: &Path) -> Vec<String> {
 
 fn has_listed_folder(root: &Path) -> bool {
     names_in(root).iter().any(|name| FOLDERS.iter().any(|it| it.eq_ignore_ascii_case(name)))
+}
+
+/// Whether a mod with no listed folder is meant just to hide earlier files.
+fn only_hides(root: &Path, names: &[String]) -> bool {
+    let is_script = |name: &String| matches!(&*extension(name), "txt" | "yml");
+    !names.iter().any(is_script) && replaced_paths(root).is_ok_and(|paths| !paths.is_empty())
 }
 
 fn slips_at_top(root: &Path) -> Vec<Diagnostic> {
@@ -50,11 +60,12 @@ fn slips_at_top(root: &Path) -> Vec<Diagnostic> {
                 "it seems to be unpacked one folder too deep, so name `{}` instead",
                 place(inner)
             ),
+            None if only_hides(root, &names) => return slips,
             None => format!("its files belong in folders such as `{}`", FOLDERS.join("`, `")),
         };
         slips.push(warning(
             root.display().to_string(),
-            format!("nothing in this folder is read; {advice}"),
+            format!("no script in this folder is read; {advice}"),
         ));
     }
     slips
@@ -87,9 +98,6 @@ impl Files {
             let is_texts =
                 folders.contains(&LOCALISATION) && folder.split('/').next() == Some(LOCALISATION);
             let (wanted, parent) = (if is_texts { "yml" } else { "txt" }, folder.rsplit_once('/'));
-            let extension = |name: &str| {
-                Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase()
-            };
             if is_texts || folders.contains(&&**folder) {
                 let odd = names
                     .iter()

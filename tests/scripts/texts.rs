@@ -97,6 +97,22 @@ fn replace_path_hides_the_earlier_files_of_a_folder() {
 }
 
 #[test]
+fn a_mod_that_only_hides_files_gets_a_warning_only_for_stray_scripts() {
+    let descriptor = ("descriptor.mod", "replace_path=\"events\"");
+    assert_eq!(with_mod(&[descriptor, ("thumbnail.png", "x")]), (0, String::new()));
+    for (files, events, words) in [
+        ([descriptor, ("b.TXT", "x")], 0, "belong in folders"),
+        ([descriptor, ("b.yml", "x")], 0, "belong in folders"),
+        ([descriptor, ("inner/events/b.txt", "x")], 0, "one folder too deep"),
+        ([("descriptor.mod", "name=\"x\""), ("thumbnail.png", "x")], 1, "belong in folders"),
+    ] {
+        let (defined, warnings) = with_mod(&files);
+        assert!(defined == events && warnings.contains(words), "{files:?}: {warnings}");
+        assert!(warnings.contains("no script in this folder is read"), "{warnings}");
+    }
+}
+
+#[test]
 fn a_file_that_looks_meant_to_be_read_gets_a_warning() {
     for (name, words) in [
         ("inner/events/b.txt", "one folder too deep"),
